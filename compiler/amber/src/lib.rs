@@ -1,0 +1,1 @@
+//! Runs AmberScript compute tests on shc's simulator.

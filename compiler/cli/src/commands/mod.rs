@@ -1,0 +1,7 @@
+//! One module for each command: its `Args`, and a `run` that carries them out.
+
+pub mod assemble;
+pub mod check;
+pub mod compile;
+pub mod disassemble;
+pub mod run;

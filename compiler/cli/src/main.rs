@@ -1,0 +1,41 @@
+//! The `shc` command.
+
+mod commands;
+mod io;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// A shader compiler for AMD GPUs
+#[derive(Parser)]
+#[command(name = "shc", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    compile: commands::compile::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run Amber scripts on the simulator
+    Run(commands::run::Args),
+    /// Assemble a listing in LLVM's syntax
+    As(commands::assemble::Args),
+    /// Disassemble machine code
+    Disasm(commands::disassemble::Args),
+    /// Report missing waits and hazards in assembly or machine code
+    Check(commands::check::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        None => commands::compile::run(cli.compile),
+        Some(Command::Run(args)) => commands::run::run(args),
+        Some(Command::As(args)) => commands::assemble::run(args),
+        Some(Command::Disasm(args)) => commands::disassemble::run(args),
+        Some(Command::Check(args)) => commands::check::run(args),
+    };
+    outcome.map_or_else(io::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,1 @@
+//! shc's SPIR-V reader.

@@ -1,0 +1,15 @@
+//! What every part of shc shares: typed ids, list pools, diagnostics and the launch convention.
+
+mod diagnostic;
+mod ids;
+pub mod launch;
+mod pool;
+
+pub use diagnostic::Diagnostic;
+pub use ids::{Id, IdVec};
+pub use pool::{List, Pool};
+
+/// The hash map of the project. Its order must never reach an output.
+pub type HashMap<K, V> = fxhash::FxHashMap<K, V>;
+/// The hash set of the project. Its order must never reach an output.
+pub type HashSet<K> = fxhash::FxHashSet<K>;

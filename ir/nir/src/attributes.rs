@@ -1,0 +1,163 @@
+//! The constant operands of an instruction, which NIR prints as `(name=value, ...)`.
+
+use crate::Op;
+
+/// Sixty-four bits that need only the alignment of thirty-two, which keeps an instruction small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bits([u32; 2]);
+
+impl Bits {
+    #[inline]
+    pub const fn new(bits: u64) -> Self {
+        Self([bits as u32, (bits >> 32) as u32])
+    }
+
+    #[inline]
+    pub const fn get(self) -> u64 {
+        self.0[0] as u64 | (self.0[1] as u64) << 32
+    }
+}
+
+/// For each component of the result, the component of the operand that it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Swizzle(Bits);
+
+impl Swizzle {
+    pub fn new(components: impl IntoIterator<Item = u8>) -> Self {
+        Self(Bits::new(components.into_iter().zip(0..16).map(|(from, to)| u64::from(from) << (4 * to)).sum()))
+    }
+
+    #[inline]
+    pub fn get(self, component: u8) -> u8 {
+        (self.0.get() >> (4 * component)) as u8 & 15
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Attrs {
+    None,
+    Constant(Bits),
+    Swizzle(Swizzle),
+    Memory(Memory),
+    /// Of the `shared2` ops: two offsets in elements, or in 64 elements with `stride64`.
+    Pair {
+        offsets: [u8; 2],
+        stride64: bool,
+    },
+    Barrier(Barrier),
+    /// Of reductions and scans. A cluster size of 0 is the whole subgroup.
+    Reduce {
+        op: Op,
+        cluster_size: u8,
+    },
+    Resource {
+        set: u32,
+        binding: u32,
+    },
+    /// An index into the launch arguments, and the most that the argument can hold (0: unknown).
+    Arg {
+        index: u32,
+        upper_bound: u32,
+    },
+    /// Of the `swizzle_amd` ops and `dpp16_shift_amd`: the pattern as `ds_swizzle_b32` takes it, or the shift.
+    Lanes {
+        pattern: i32,
+        fetch_inactive: bool,
+    },
+    /// The cluster size of `rotate` (0: the whole subgroup), a parameter's index or a callee's.
+    Index(u32),
+    /// Of `decl_reg`: the type of an element, and the length of the array (0: not an array).
+    Register {
+        ty: crate::Type,
+        length: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Memory {
+    /// Added to the offset operand.
+    pub base: i32,
+    /// The components that a store writes.
+    pub write_mask: u16,
+    /// The address, `base` included, is `align_offset` past a multiple of 2 to this power, which is at most 8.
+    pub align_log2: u8,
+    pub align_offset: u8,
+    pub access: Access,
+    pub atomic: Option<AtomicOp>,
+}
+
+impl Memory {
+    /// A plain access whose address is a multiple of `alignment`. A store writes every component.
+    pub fn aligned(alignment: u32) -> Self {
+        let align_log2 = alignment.trailing_zeros().min(8) as u8;
+        Self { base: 0, write_mask: u16::MAX, align_log2, align_offset: 0, access: Access::empty(), atomic: None }
+    }
+
+    /// The largest power of two that is known to divide the address.
+    pub fn alignment(self) -> u32 {
+        1 << u32::from(self.align_offset).trailing_zeros().min(self.align_log2.into())
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Access: u8 {
+        /// Other workgroups' writes must be seen, and this one's be seen by them.
+        const COHERENT = 1;
+        const VOLATILE = 1 << 1;
+        /// No other binding reaches this memory.
+        const RESTRICT = 1 << 2;
+        /// The shader does not write through this binding.
+        const READ_ONLY = 1 << 3;
+        const WRITE_ONLY = 1 << 4;
+        /// Nothing writes this memory during the dispatch, so a load may move, merge or use the scalar cache.
+        const REORDERABLE = 1 << 5;
+        /// The descriptor may differ between lanes.
+        const NON_UNIFORM = 1 << 6;
+        const NON_TEMPORAL = 1 << 7;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Iadd,
+    Imin,
+    Umin,
+    Imax,
+    Umax,
+    Iand,
+    Ior,
+    Ixor,
+    Exchange,
+    CompareExchange,
+    Fadd,
+    Fmin,
+    Fmax,
+    /// `old >= data ? 0 : old + 1`
+    IncrementWrap,
+    /// `old == 0 || old > data ? data : old - 1`
+    DecrementWrap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Barrier {
+    /// The invocations that wait for each other.
+    pub execution: Scope,
+    /// The invocations between which memory is ordered.
+    pub memory: Scope,
+    pub acquire: bool,
+    pub release: bool,
+    pub shared: bool,
+    /// Storage buffers and global addresses.
+    pub buffers: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scope {
+    None,
+    Invocation,
+    Subgroup,
+    Workgroup,
+    QueueFamily,
+    Device,
+}

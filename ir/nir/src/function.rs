@@ -1,0 +1,211 @@
+//! Instructions, blocks and the control-flow tree, all in flat tables.
+//!
+//! The tree is stored as its text reads: blocks in order, each followed by the [`Marker`] that opens, divides or
+//! closes a construct. So a loop over the blocks walks the tree, and nothing recurses.
+
+use crate::{Attrs, Op};
+use shc_base::{IdVec, List, Pool, id};
+
+id!(
+    /// An instruction, and the value that it defines.
+    pub Value, "%"
+);
+id!(pub BlockId, "b");
+id!(
+    /// An if, a loop or a scope. They are numbered in the order in which they open.
+    pub ConstructId, "c"
+);
+
+/// Values have a size and no kind: the op says whether the bits are an integer or a float.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    /// 1, 8, 16, 32 or 64.
+    pub bits: u8,
+    /// 1 to 16.
+    pub components: u8,
+}
+
+impl Type {
+    /// The type of an instruction without a result.
+    pub const VOID: Self = Self { bits: 0, components: 0 };
+    pub const BOOL: Self = Self::scalar(1);
+    pub const B8: Self = Self::scalar(8);
+    pub const B16: Self = Self::scalar(16);
+    pub const B32: Self = Self::scalar(32);
+    pub const B64: Self = Self::scalar(64);
+
+    pub const fn scalar(bits: u8) -> Self {
+        Self { bits, components: 1 }
+    }
+
+    pub const fn vector(bits: u8, components: u8) -> Self {
+        Self { bits, components }
+    }
+
+    pub const fn total_bits(self) -> u32 {
+        self.bits as u32 * self.components as u32
+    }
+
+    /// All ones in one component.
+    pub const fn mask(self) -> u64 {
+        u64::MAX.unbounded_shr(64 - self.bits as u32)
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u8 {
+        /// `!`: no rewrite may change the result, so no contraction or reassociation.
+        const EXACT = 1;
+        const NO_UNSIGNED_WRAP = 1 << 1;
+        const NO_SIGNED_WRAP = 1 << 2;
+        const PRESERVE_SIGNED_ZERO = 1 << 3;
+        const PRESERVE_INFINITY = 1 << 4;
+        const PRESERVE_NAN = 1 << 5;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    /// Operands in [`Function::operands`]. A phi has one for each of [`Cfg::preds`](crate::Cfg::preds), in order.
+    pub args: List,
+    pub attrs: Attrs,
+    /// The byte offset in the input that this instruction comes from.
+    pub source: u32,
+}
+
+const _: () = assert!(size_of::<Inst>() <= 32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Jump {
+    /// To the block after an enclosing loop or scope, however far out.
+    Break(ConstructId),
+    /// To the top of an enclosing loop.
+    Continue(ConstructId),
+}
+
+/// What stands between a block and the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    Open(ConstructId),
+    /// Every if has one.
+    Else(ConstructId),
+    Close(ConstructId),
+    /// The function ends. An early return is a break from a scope around the whole body.
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    /// Instructions in [`Function::order`], phis first.
+    pub insts: List,
+    /// Only the last block of an arm or a body has one.
+    pub jump: Option<Jump>,
+    pub next: Marker,
+    /// The innermost construct around the block.
+    pub parent: Option<ConstructId>,
+    /// A block that no path reaches is empty, has no jump and is nobody's predecessor. The marker after it opens
+    /// nothing.
+    pub reachable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstructKind {
+    If {
+        condition: Value,
+        first_else: BlockId,
+    },
+    Loop,
+    /// Runs once. It exists to be left by a break.
+    Scope,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Construct {
+    pub kind: ConstructKind,
+    /// The first block inside.
+    pub first: BlockId,
+    /// The block after it, where its paths join.
+    pub after: BlockId,
+    pub parent: Option<ConstructId>,
+}
+
+impl Construct {
+    pub fn contains(&self, block: BlockId) -> bool {
+        (self.first..self.after).contains(&block)
+    }
+}
+
+/// Constants and undefined values are scalars that belong to no block, and can be used anywhere. Any other
+/// instruction is part of the program only while a block lists it.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub insts: IdVec<Value, Inst>,
+    pub operands: Pool<Value>,
+    pub order: Pool<Value>,
+    pub blocks: IdVec<BlockId, Block>,
+    pub constructs: IdVec<ConstructId, Construct>,
+}
+
+impl std::ops::Index<Value> for Function {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+}
+
+impl Function {
+    /// Empties the function and keeps its memory.
+    pub fn clear(&mut self) {
+        self.insts.clear();
+        self.operands.clear();
+        self.order.clear();
+        self.blocks.clear();
+        self.constructs.clear();
+    }
+
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        &self.operands[self.insts[value].args]
+    }
+
+    #[inline]
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        &mut self.operands[self.insts[value].args]
+    }
+
+    #[inline]
+    pub fn block_insts(&self, block: BlockId) -> &[Value] {
+        &self.order[self.blocks[block].insts]
+    }
+
+    pub fn phis(&self, block: BlockId) -> &[Value] {
+        let insts = self.block_insts(block);
+        &insts[..insts.iter().take_while(|&&value| self[value].op == Op::Phi).count()]
+    }
+
+    /// The instructions of all blocks, in program order.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| &self.order[block.insts]).copied()
+    }
+
+    /// The bits of a constant, zero-extended.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        match self.insts[value].attrs {
+            Attrs::Constant(bits) => Some(bits.get()),
+            _ => None,
+        }
+    }
+
+    /// Whether the value belongs to no block.
+    #[inline]
+    pub fn is_floating(&self, value: Value) -> bool {
+        matches!(self.insts[value].op, Op::Const | Op::Undef)
+    }
+}

@@ -1,0 +1,16 @@
+//! NIR: a structured SSA IR, with its text form, validator, builder and reference interpreter.
+
+mod attributes;
+mod builder;
+mod cfg;
+mod function;
+mod op;
+mod shader;
+pub mod simplify;
+
+pub use attributes::*;
+pub use builder::Builder;
+pub use cfg::Cfg;
+pub use function::*;
+pub use op::*;
+pub use shader::*;

@@ -1,0 +1,457 @@
+//! The op table: the one place that names each op and gives its operands, result and properties.
+
+use crate::Type;
+
+/// How an op reads or writes the bits of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Int,
+    Float,
+    Bool,
+    /// Only moved.
+    Any,
+}
+
+/// The type of an operand or a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub kind: Kind,
+    /// 0: any size. The unsized slots of an op agree, but for a conversion's result.
+    pub bits: u8,
+    /// 0: any number. Such slots of an op agree; an ALU op then works on each component alone.
+    pub components: u8,
+}
+
+const fn slot(kind: Kind, bits: u8, components: u8) -> Slot {
+    Slot { kind, bits, components }
+}
+
+const I: Slot = slot(Kind::Int, 0, 0);
+const F: Slot = slot(Kind::Float, 0, 0);
+const A: Slot = slot(Kind::Any, 0, 0);
+const B: Slot = slot(Kind::Bool, 1, 0);
+const I8: Slot = slot(Kind::Int, 8, 0);
+const I16: Slot = slot(Kind::Int, 16, 0);
+const I32: Slot = slot(Kind::Int, 32, 0);
+const I64: Slot = slot(Kind::Int, 64, 0);
+const F16: Slot = slot(Kind::Float, 16, 0);
+const F32: Slot = slot(Kind::Float, 32, 0);
+const FLAG: Slot = slot(Kind::Bool, 1, 1);
+const SCALAR: Slot = slot(Kind::Any, 0, 1);
+const WORD: Slot = slot(Kind::Int, 32, 1);
+const WORD3: Slot = slot(Kind::Int, 32, 3);
+const ADDRESS: Slot = slot(Kind::Int, 64, 1);
+/// A buffer: 32x4 for its descriptor, or 32 for a handle from `vulkan_resource_index`. It agrees with no other slot.
+pub const BUFFER: Slot = slot(Kind::Any, 32, u8::MAX);
+/// One bit for each lane, as 32, 64 or 32x4. It agrees with no other slot.
+pub const LANES: Slot = slot(Kind::Any, u8::MAX, u8::MAX);
+pub const VOID: Slot = slot(Kind::Any, u8::MAX, 0);
+
+const fn ints(bits: u8, components: u8) -> Slot {
+    slot(Kind::Int, bits, components)
+}
+
+const fn floats(bits: u8, components: u8) -> Slot {
+    slot(Kind::Float, bits, components)
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Properties: u32 {
+        /// Printed as `@name (operands) (attributes)`.
+        const INTRINSIC = 1;
+        /// The first two operands can change places.
+        const COMMUTATIVE = 1 << 1;
+        /// The name ends in the size of the result, as in `u2f32`.
+        const CONVERSION = 1 << 2;
+        /// Any number of operands.
+        const VARIADIC = 1 << 3;
+        const READS = 1 << 4;
+        const WRITES = 1 << 5;
+        /// Must run even if its result is unused.
+        const EFFECT = 1 << 6;
+        /// The result depends on which lanes are active.
+        const CONVERGENT = 1 << 7;
+        /// The result is the same in all active lanes, whatever the operands.
+        const UNIFORM = 1 << 8;
+        /// The result can differ between lanes, whatever the operands.
+        const DIVERGENT = 1 << 9;
+        /// The address space. An op that reads and has none reads memory that nothing writes.
+        const IN_BUFFERS = 1 << 10;
+        const IN_SHARED = 1 << 11;
+        const IN_SCRATCH = 1 << 12;
+        const IN_REGISTERS = 1 << 13;
+    }
+}
+
+#[derive(Debug)]
+pub struct OpInfo {
+    pub name: &'static str,
+    pub operands: &'static [Slot],
+    pub result: Slot,
+    pub properties: Properties,
+}
+
+macro_rules! ops {
+    ($($(#[$doc:meta])* $op:ident $name:literal ($($operand:expr),*) -> $result:expr $(, $property:ident)*;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Op {
+            $($(#[$doc])* $op,)*
+        }
+
+        static TABLE: &[OpInfo] = &[$(OpInfo {
+            name: $name,
+            operands: &[$($operand),*],
+            result: $result,
+            properties: Properties::empty()$(.union(Properties::$property))*,
+        },)*];
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$op,)*];
+        }
+    };
+}
+
+impl Op {
+    #[inline]
+    pub fn info(self) -> &'static OpInfo {
+        &TABLE[self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    /// Whether the op has any of these properties.
+    #[inline]
+    pub fn is(self, properties: Properties) -> bool {
+        self.info().properties.intersects(properties)
+    }
+
+    #[inline]
+    pub fn is_alu(self) -> bool {
+        !self.is(Properties::INTRINSIC) && !matches!(self, Op::Const | Op::Undef | Op::Phi | Op::Call)
+    }
+
+    /// The type that an ALU op other than a conversion, a `vec` or a `mov` gives for these operands.
+    pub fn result_type(self, operands: impl IntoIterator<Item = Type>) -> Type {
+        let info = self.info();
+        let mut ty = Type::vector(info.result.bits, info.result.components);
+        for (slot, operand) in info.operands.iter().zip(operands) {
+            if ty.bits == 0 && slot.bits == 0 {
+                ty.bits = operand.bits;
+            }
+            if ty.components == 0 && slot.components == 0 {
+                ty.components = operand.components;
+            }
+        }
+        ty
+    }
+}
+
+ops! {
+    /// A scalar, with `Attrs::Constant`.
+    Const "load_const" () -> SCALAR;
+    Undef "undefined" () -> SCALAR;
+    Phi "phi" () -> A, VARIADIC;
+    /// With `Attrs::Swizzle`: any components of the operand. Other ops take whole values, so `%1.y` is one of these.
+    Mov "mov" (A) -> A;
+    Vec "vec" () -> A, VARIADIC;
+    /// With `Attrs::Index`. A callee gives results through the registers that it is passed.
+    Call "call" () -> VOID, VARIADIC, EFFECT;
+
+    Iadd "iadd" (I, I) -> I, COMMUTATIVE;
+    Imul "imul" (I, I) -> I, COMMUTATIVE;
+    Iand "iand" (I, I) -> I, COMMUTATIVE;
+    Ior "ior" (I, I) -> I, COMMUTATIVE;
+    Ixor "ixor" (I, I) -> I, COMMUTATIVE;
+    Imin "imin" (I, I) -> I, COMMUTATIVE;
+    Imax "imax" (I, I) -> I, COMMUTATIVE;
+    Umin "umin" (I, I) -> I, COMMUTATIVE;
+    Umax "umax" (I, I) -> I, COMMUTATIVE;
+    ImulHigh "imul_high" (I, I) -> I, COMMUTATIVE;
+    UmulHigh "umul_high" (I, I) -> I, COMMUTATIVE;
+    IaddSat "iadd_sat" (I, I) -> I, COMMUTATIVE;
+    UaddSat "uadd_sat" (I, I) -> I, COMMUTATIVE;
+    UaddCarry "uadd_carry" (I, I) -> I, COMMUTATIVE;
+    Ihadd "ihadd" (I, I) -> I, COMMUTATIVE;
+    Uhadd "uhadd" (I, I) -> I, COMMUTATIVE;
+    Irhadd "irhadd" (I, I) -> I, COMMUTATIVE;
+    Urhadd "urhadd" (I, I) -> I, COMMUTATIVE;
+    Isub "isub" (I, I) -> I;
+    IsubSat "isub_sat" (I, I) -> I;
+    UsubSat "usub_sat" (I, I) -> I;
+    UsubBorrow "usub_borrow" (I, I) -> I;
+    UabsIsub "uabs_isub" (I, I) -> I;
+    UabsUsub "uabs_usub" (I, I) -> I;
+    Ineg "ineg" (I) -> I;
+    Iabs "iabs" (I) -> I;
+    Isign "isign" (I) -> I;
+    Inot "inot" (I) -> I;
+    BitfieldReverse "bitfield_reverse" (I) -> I;
+    /// Division by zero gives an unspecified value. `irem` has the sign of the dividend and `imod` that of the divisor.
+    Idiv "idiv" (I, I) -> I;
+    Udiv "udiv" (I, I) -> I;
+    Irem "irem" (I, I) -> I;
+    Imod "imod" (I, I) -> I;
+    Umod "umod" (I, I) -> I;
+    /// The low 24 bits of each operand, extended.
+    Imul24 "imul24" (I32, I32) -> I32, COMMUTATIVE;
+    Umul24 "umul24" (I32, I32) -> I32, COMMUTATIVE;
+    Imul2x32_64 "imul_2x32_64" (I32, I32) -> I64, COMMUTATIVE;
+    Umul2x32_64 "umul_2x32_64" (I32, I32) -> I64, COMMUTATIVE;
+    /// The count is taken modulo the size.
+    Ishl "ishl" (I, I32) -> I;
+    Ishr "ishr" (I, I32) -> I;
+    Ushr "ushr" (I, I32) -> I;
+    Urol "urol" (I, I32) -> I;
+    Uror "uror" (I, I32) -> I;
+    /// `(value, offset, bits)`, both modulo 32.
+    Ubfe "ubfe" (I32, I32, I32) -> I32;
+    Ibfe "ibfe" (I32, I32, I32) -> I32;
+    /// `(value, offset, bits)`, where `bits` may be 32.
+    UbitfieldExtract "ubitfield_extract" (I32, I32, I32) -> I32;
+    IbitfieldExtract "ibitfield_extract" (I32, I32, I32) -> I32;
+    /// `(base, insert, offset, bits)`
+    BitfieldInsert "bitfield_insert" (I32, I32, I32, I32) -> I32;
+    /// `(bits, offset)`: that many ones, shifted; both modulo 32.
+    Bfm "bfm" (I32, I32) -> I32;
+    /// `(mask, insert, base)`
+    BitfieldSelect "bitfield_select" (I, I, I) -> I;
+    /// `(high, low, count)`: the low word of the pair, shifted right.
+    Shfr "shfr" (I32, I32, I32) -> I32;
+    BitCount "bit_count" (I) -> I32;
+    /// The finds give -1 where there is no such bit. The `_rev` ones count from the top.
+    FindLsb "find_lsb" (I) -> I32;
+    UfindMsb "ufind_msb" (I) -> I32;
+    IfindMsb "ifind_msb" (I) -> I32;
+    UfindMsbRev "ufind_msb_rev" (I) -> I32;
+    IfindMsbRev "ifind_msb_rev" (I) -> I32;
+    Uclz "uclz" (I32) -> I32;
+    /// `(value, index)`. The index is a constant.
+    ExtractU8 "extract_u8" (I, I) -> I;
+    ExtractI8 "extract_i8" (I, I) -> I;
+    ExtractU16 "extract_u16" (I, I) -> I;
+    ExtractI16 "extract_i16" (I, I) -> I;
+    InsertU8 "insert_u8" (I, I) -> I;
+    InsertU16 "insert_u16" (I, I) -> I;
+    /// `(a, b, accumulator)`
+    Sdot4x8Iadd "sdot_4x8_iadd" (I32, I32, I32) -> I32;
+    Udot4x8Uadd "udot_4x8_uadd" (I32, I32, I32) -> I32;
+    Sudot4x8Iadd "sudot_4x8_iadd" (I32, I32, I32) -> I32;
+    Sdot4x8IaddSat "sdot_4x8_iadd_sat" (I32, I32, I32) -> I32;
+    Udot4x8UaddSat "udot_4x8_uadd_sat" (I32, I32, I32) -> I32;
+    Sudot4x8IaddSat "sudot_4x8_iadd_sat" (I32, I32, I32) -> I32;
+    Sdot2x16Iadd "sdot_2x16_iadd" (I32, I32, I32) -> I32;
+    Udot2x16Uadd "udot_2x16_uadd" (I32, I32, I32) -> I32;
+    Sdot2x16IaddSat "sdot_2x16_iadd_sat" (I32, I32, I32) -> I32;
+    Udot2x16UaddSat "udot_2x16_uadd_sat" (I32, I32, I32) -> I32;
+    Msad4x8 "msad_4x8" (I32, I32, I32) -> I32;
+
+    Ieq "ieq" (I, I) -> B, COMMUTATIVE;
+    Ine "ine" (I, I) -> B, COMMUTATIVE;
+    Ilt "ilt" (I, I) -> B;
+    Ige "ige" (I, I) -> B;
+    Ult "ult" (I, I) -> B;
+    Uge "uge" (I, I) -> B;
+    /// `(value, bit)`, modulo the size.
+    Bitz "bitz" (I, I32) -> B;
+    Bitnz "bitnz" (I, I32) -> B;
+    /// A `u` at the end: also true if either operand is a NaN.
+    Feq "feq" (F, F) -> B, COMMUTATIVE;
+    Fneu "fneu" (F, F) -> B, COMMUTATIVE;
+    Fequ "fequ" (F, F) -> B, COMMUTATIVE;
+    Fneo "fneo" (F, F) -> B, COMMUTATIVE;
+    Ford "ford" (F, F) -> B, COMMUTATIVE;
+    Funord "funord" (F, F) -> B, COMMUTATIVE;
+    Flt "flt" (F, F) -> B;
+    Fge "fge" (F, F) -> B;
+    Fltu "fltu" (F, F) -> B;
+    Fgeu "fgeu" (F, F) -> B;
+    Bcsel "bcsel" (B, A, A) -> A;
+
+    Fadd "fadd" (F, F) -> F, COMMUTATIVE;
+    Fmul "fmul" (F, F) -> F, COMMUTATIVE;
+    /// A NaN loses to a number, and -0 is below +0.
+    Fmin "fmin" (F, F) -> F, COMMUTATIVE;
+    Fmax "fmax" (F, F) -> F, COMMUTATIVE;
+    Fsub "fsub" (F, F) -> F;
+    Fdiv "fdiv" (F, F) -> F;
+    Fmod "fmod" (F, F) -> F;
+    Frem "frem" (F, F) -> F;
+    Fpow "fpow" (F, F) -> F;
+    Ffma "ffma" (F, F, F) -> F, COMMUTATIVE;
+    Flrp "flrp" (F, F, F) -> F;
+    /// Zero times anything is +0.
+    Fmulz "fmulz" (F32, F32) -> F32, COMMUTATIVE;
+    Ffmaz "ffmaz" (F32, F32, F32) -> F32, COMMUTATIVE;
+    Fneg "fneg" (F) -> F;
+    Fabs "fabs" (F) -> F;
+    Fsat "fsat" (F) -> F;
+    Fsign "fsign" (F) -> F;
+    Ffloor "ffloor" (F) -> F;
+    Fceil "fceil" (F) -> F;
+    Ftrunc "ftrunc" (F) -> F;
+    FroundEven "fround_even" (F) -> F;
+    Ffract "ffract" (F) -> F;
+    Frcp "frcp" (F) -> F;
+    Frsq "frsq" (F) -> F;
+    Fsqrt "fsqrt" (F) -> F;
+    Fexp2 "fexp2" (F) -> F;
+    Flog2 "flog2" (F) -> F;
+    Fsin "fsin" (F) -> F;
+    Fcos "fcos" (F) -> F;
+    /// The angle is in turns.
+    FsinAmd "fsin_amd" (F) -> F;
+    FcosAmd "fcos_amd" (F) -> F;
+    Ldexp "ldexp" (F, I32) -> F;
+    FrexpSig "frexp_sig" (F) -> F;
+    FrexpExp "frexp_exp" (F) -> I32;
+    Fquantize2f16 "fquantize2f16" (F32) -> F32;
+
+    I2i "i2i" (I) -> I, CONVERSION;
+    U2u "u2u" (I) -> I, CONVERSION;
+    I2f "i2f" (I) -> F, CONVERSION;
+    U2f "u2f" (I) -> F, CONVERSION;
+    /// Toward zero. Out of range the result is unspecified.
+    F2i "f2i" (F) -> I, CONVERSION;
+    F2u "f2u" (F) -> I, CONVERSION;
+    F2f "f2f" (F) -> F, CONVERSION;
+    F2f16Rtne "f2f16_rtne" (F) -> F16;
+    F2f16Rtz "f2f16_rtz" (F) -> F16;
+    B2i "b2i" (B) -> I, CONVERSION;
+    B2f "b2f" (B) -> F, CONVERSION;
+    I2b1 "i2b1" (I) -> B;
+    F2b1 "f2b1" (F) -> B;
+
+    Pack64_2x32Split "pack_64_2x32_split" (I32, I32) -> I64;
+    Pack32_2x16Split "pack_32_2x16_split" (I16, I16) -> I32;
+    Pack32_4x8Split "pack_32_4x8_split" (I8, I8, I8, I8) -> I32;
+    Unpack64_2x32SplitX "unpack_64_2x32_split_x" (I64) -> I32;
+    Unpack64_2x32SplitY "unpack_64_2x32_split_y" (I64) -> I32;
+    Unpack32_2x16SplitX "unpack_32_2x16_split_x" (I32) -> I16;
+    Unpack32_2x16SplitY "unpack_32_2x16_split_y" (I32) -> I16;
+    Pack64_2x32 "pack_64_2x32" (ints(32, 2)) -> ADDRESS;
+    Pack64_4x16 "pack_64_4x16" (ints(16, 4)) -> ADDRESS;
+    Pack32_2x16 "pack_32_2x16" (ints(16, 2)) -> WORD;
+    Pack32_4x8 "pack_32_4x8" (ints(8, 4)) -> WORD;
+    Unpack64_2x32 "unpack_64_2x32" (ADDRESS) -> ints(32, 2);
+    Unpack64_4x16 "unpack_64_4x16" (ADDRESS) -> ints(16, 4);
+    Unpack32_2x16 "unpack_32_2x16" (WORD) -> ints(16, 2);
+    Unpack32_4x8 "unpack_32_4x8" (WORD) -> ints(8, 4);
+    PackHalf2x16Split "pack_half_2x16_split" (F32, F32) -> I32;
+    PackHalf2x16RtzSplit "pack_half_2x16_rtz_split" (F32, F32) -> I32;
+    UnpackHalf2x16SplitX "unpack_half_2x16_split_x" (I32) -> F32;
+    UnpackHalf2x16SplitY "unpack_half_2x16_split_y" (I32) -> F32;
+    PackHalf2x16 "pack_half_2x16" (floats(32, 2)) -> WORD;
+    PackUnorm2x16 "pack_unorm_2x16" (floats(32, 2)) -> WORD;
+    PackSnorm2x16 "pack_snorm_2x16" (floats(32, 2)) -> WORD;
+    PackUnorm4x8 "pack_unorm_4x8" (floats(32, 4)) -> WORD;
+    PackSnorm4x8 "pack_snorm_4x8" (floats(32, 4)) -> WORD;
+    /// Each component is clamped to 16 bits.
+    PackUint2x16 "pack_uint_2x16" (ints(32, 2)) -> WORD;
+    PackSint2x16 "pack_sint_2x16" (ints(32, 2)) -> WORD;
+    UnpackHalf2x16 "unpack_half_2x16" (WORD) -> floats(32, 2);
+    UnpackUnorm2x16 "unpack_unorm_2x16" (WORD) -> floats(32, 2);
+    UnpackSnorm2x16 "unpack_snorm_2x16" (WORD) -> floats(32, 2);
+    UnpackUnorm4x8 "unpack_unorm_4x8" (WORD) -> floats(32, 4);
+    UnpackSnorm4x8 "unpack_snorm_4x8" (WORD) -> floats(32, 4);
+
+    LoadLocalInvocationId "load_local_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT;
+    LoadGlobalInvocationId "load_global_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT;
+    LoadLocalInvocationIndex "load_local_invocation_index" () -> WORD, INTRINSIC, DIVERGENT;
+    LoadSubgroupInvocation "load_subgroup_invocation" () -> WORD, INTRINSIC, DIVERGENT;
+    LoadWorkgroupId "load_workgroup_id" () -> WORD3, INTRINSIC;
+    LoadNumWorkgroups "load_num_workgroups" () -> WORD3, INTRINSIC;
+    LoadWorkgroupSize "load_workgroup_size" () -> WORD3, INTRINSIC;
+    LoadSubgroupId "load_subgroup_id" () -> WORD, INTRINSIC;
+    LoadNumSubgroups "load_num_subgroups" () -> WORD, INTRINSIC;
+    LoadSubgroupSize "load_subgroup_size" () -> WORD, INTRINSIC;
+    LoadSubgroupEqMask "load_subgroup_eq_mask" () -> LANES, INTRINSIC, DIVERGENT;
+    LoadSubgroupGeMask "load_subgroup_ge_mask" () -> LANES, INTRINSIC, DIVERGENT;
+    LoadSubgroupGtMask "load_subgroup_gt_mask" () -> LANES, INTRINSIC, DIVERGENT;
+    LoadSubgroupLeMask "load_subgroup_le_mask" () -> LANES, INTRINSIC, DIVERGENT;
+    LoadSubgroupLtMask "load_subgroup_lt_mask" () -> LANES, INTRINSIC, DIVERGENT;
+    LoadScalarArgAmd "load_scalar_arg_amd" () -> I32, INTRINSIC;
+    LoadVectorArgAmd "load_vector_arg_amd" () -> I32, INTRINSIC, DIVERGENT;
+    LoadParam "load_param" () -> A, INTRINSIC;
+
+    /// `(element)`: a handle, which phis and selects may carry.
+    VulkanResourceIndex "vulkan_resource_index" (WORD) -> WORD, INTRINSIC;
+    GetSsboSize "get_ssbo_size" (BUFFER) -> WORD, INTRINSIC;
+    /// `(buffer, offset)`. Past the end of a buffer, a dword reads as 0 and is not written.
+    LoadUbo "load_ubo" (BUFFER, WORD) -> A, INTRINSIC, READS;
+    LoadSsbo "load_ssbo" (BUFFER, WORD) -> A, INTRINSIC, READS, IN_BUFFERS;
+    StoreSsbo "store_ssbo" (A, BUFFER, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_BUFFERS;
+    SsboAtomic "ssbo_atomic" (BUFFER, WORD, SCALAR) -> SCALAR, INTRINSIC, READS, WRITES, EFFECT, DIVERGENT, IN_BUFFERS;
+    /// `(buffer, offset, expected, new)`
+    SsboAtomicSwap "ssbo_atomic_swap" (BUFFER, WORD, SCALAR, SCALAR) -> SCALAR, INTRINSIC, READS, WRITES, EFFECT, DIVERGENT, IN_BUFFERS;
+    LoadPushConstant "load_push_constant" (WORD) -> A, INTRINSIC, READS;
+    LoadConstant "load_constant" (WORD) -> A, INTRINSIC, READS;
+    LoadSmemAmd "load_smem_amd" (ADDRESS, WORD) -> I32, INTRINSIC, READS;
+    LoadGlobal "load_global" (ADDRESS) -> A, INTRINSIC, READS, IN_BUFFERS;
+    StoreGlobal "store_global" (A, ADDRESS) -> VOID, INTRINSIC, WRITES, EFFECT, IN_BUFFERS;
+    GlobalAtomic "global_atomic" (ADDRESS, SCALAR) -> SCALAR, INTRINSIC, READS, WRITES, EFFECT, DIVERGENT, IN_BUFFERS;
+    GlobalAtomicSwap "global_atomic_swap" (ADDRESS, SCALAR, SCALAR) -> SCALAR, INTRINSIC, READS, WRITES, EFFECT, DIVERGENT, IN_BUFFERS;
+    /// The `global_amd` ops end in an unsigned offset, which is added to the address.
+    LoadGlobalAmd "load_global_amd" (ADDRESS, WORD) -> A, INTRINSIC, READS, IN_BUFFERS;
+    StoreGlobalAmd "store_global_amd" (A, ADDRESS, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_BUFFERS;
+    GlobalAtomicAmd "global_atomic_amd" (ADDRESS, SCALAR, WORD) -> SCALAR, INTRINSIC, READS, WRITES, EFFECT, DIVERGENT, IN_BUFFERS;
+    GlobalAtomicSwapAmd "global_atomic_swap_amd" (ADDRESS, SCALAR, SCALAR, WORD) -> SCALAR, INTRINSIC, READS, WRITES, EFFECT, DIVERGENT, IN_BUFFERS;
+    LoadShared "load_shared" (WORD) -> A, INTRINSIC, READS, IN_SHARED;
+    StoreShared "store_shared" (A, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_SHARED;
+    SharedAtomic "shared_atomic" (WORD, SCALAR) -> SCALAR, INTRINSIC, READS, WRITES, EFFECT, DIVERGENT, IN_SHARED;
+    SharedAtomicSwap "shared_atomic_swap" (WORD, SCALAR, SCALAR) -> SCALAR, INTRINSIC, READS, WRITES, EFFECT, DIVERGENT, IN_SHARED;
+    LoadShared2Amd "load_shared2_amd" (WORD) -> ints(0, 2), INTRINSIC, READS, IN_SHARED;
+    StoreShared2Amd "store_shared2_amd" (ints(0, 2), WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_SHARED;
+    /// Adds or subtracts the number of active lanes at `base`, and gives the old value.
+    SharedAppendAmd "shared_append_amd" () -> WORD, INTRINSIC, READS, WRITES, EFFECT, CONVERGENT, UNIFORM, IN_SHARED;
+    SharedConsumeAmd "shared_consume_amd" () -> WORD, INTRINSIC, READS, WRITES, EFFECT, CONVERGENT, UNIFORM, IN_SHARED;
+    LoadScratch "load_scratch" (WORD) -> A, INTRINSIC, READS, DIVERGENT, IN_SCRATCH;
+    StoreScratch "store_scratch" (A, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_SCRATCH;
+    Barrier "barrier" () -> VOID, INTRINSIC, EFFECT, CONVERGENT;
+    /// A variable, or an array of them. The indirect ops add an element index to `base`.
+    DeclReg "decl_reg" () -> WORD, INTRINSIC, IN_REGISTERS;
+    LoadReg "load_reg" (WORD) -> A, INTRINSIC, READS, IN_REGISTERS;
+    StoreReg "store_reg" (A, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_REGISTERS;
+    LoadRegIndirect "load_reg_indirect" (WORD, WORD) -> A, INTRINSIC, READS, IN_REGISTERS;
+    StoreRegIndirect "store_reg_indirect" (A, WORD, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_REGISTERS;
+
+    Ballot "ballot" (FLAG) -> LANES, INTRINSIC, CONVERGENT, UNIFORM;
+    InverseBallot "inverse_ballot" (LANES) -> FLAG, INTRINSIC, DIVERGENT;
+    Elect "elect" () -> FLAG, INTRINSIC, CONVERGENT, DIVERGENT;
+    FirstInvocation "first_invocation" () -> WORD, INTRINSIC, CONVERGENT, UNIFORM;
+    LastInvocation "last_invocation" () -> WORD, INTRINSIC, CONVERGENT, UNIFORM;
+    VoteAny "vote_any" (FLAG) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM;
+    VoteAll "vote_all" (FLAG) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM;
+    VoteIeq "vote_ieq" (I) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM;
+    VoteFeq "vote_feq" (F) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM;
+    ReadFirstInvocation "read_first_invocation" (A) -> A, INTRINSIC, CONVERGENT, UNIFORM;
+    AsUniform "as_uniform" (A) -> A, INTRINSIC, CONVERGENT, UNIFORM;
+    /// `(value, lane)`. The lane is the same in all active lanes.
+    ReadInvocation "read_invocation" (A, WORD) -> A, INTRINSIC, CONVERGENT, UNIFORM;
+    /// Reading a lane that is inactive or out of range gives an unspecified value.
+    Shuffle "shuffle" (A, WORD) -> A, INTRINSIC, CONVERGENT;
+    ShuffleXor "shuffle_xor" (A, WORD) -> A, INTRINSIC, CONVERGENT;
+    ShuffleUp "shuffle_up" (A, WORD) -> A, INTRINSIC, CONVERGENT;
+    ShuffleDown "shuffle_down" (A, WORD) -> A, INTRINSIC, CONVERGENT;
+    Rotate "rotate" (A, WORD) -> A, INTRINSIC, CONVERGENT;
+    QuadBroadcast "quad_broadcast" (A, WORD) -> A, INTRINSIC, CONVERGENT;
+    QuadSwapHorizontal "quad_swap_horizontal" (A) -> A, INTRINSIC, CONVERGENT;
+    QuadSwapVertical "quad_swap_vertical" (A) -> A, INTRINSIC, CONVERGENT;
+    QuadSwapDiagonal "quad_swap_diagonal" (A) -> A, INTRINSIC, CONVERGENT;
+    QuadVoteAny "quad_vote_any" (FLAG) -> FLAG, INTRINSIC, CONVERGENT;
+    QuadVoteAll "quad_vote_all" (FLAG) -> FLAG, INTRINSIC, CONVERGENT;
+    Reduce "reduce" (A) -> A, INTRINSIC, CONVERGENT;
+    InclusiveScan "inclusive_scan" (A) -> A, INTRINSIC, CONVERGENT, DIVERGENT;
+    ExclusiveScan "exclusive_scan" (A) -> A, INTRINSIC, CONVERGENT, DIVERGENT;
+    /// `(mask, addend)`: the bits of the mask below this lane, counted.
+    MbcntAmd "mbcnt_amd" (LANES, WORD) -> WORD, INTRINSIC, DIVERGENT;
+    MaskedSwizzleAmd "masked_swizzle_amd" (A) -> A, INTRINSIC, CONVERGENT, DIVERGENT;
+    QuadSwizzleAmd "quad_swizzle_amd" (A) -> A, INTRINSIC, CONVERGENT, DIVERGENT;
+    Dpp16ShiftAmd "dpp16_shift_amd" (A) -> A, INTRINSIC, CONVERGENT, DIVERGENT;
+    /// `(value, selectors of lanes 0 to 7, of lanes 8 to 15)`, within each row of 16.
+    LanePermute16Amd "lane_permute_16_amd" (WORD, WORD, WORD) -> WORD, INTRINSIC, CONVERGENT, DIVERGENT;
+    /// `(value, value for one lane, that lane)`
+    WriteInvocationAmd "write_invocation_amd" (A, A, WORD) -> A, INTRINSIC, DIVERGENT;
+}

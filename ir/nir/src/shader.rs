@@ -1,0 +1,108 @@
+//! A compute shader: its code, and what a launch must know of it.
+
+use crate::Function;
+use shc_base::HashMap;
+use shc_base::launch::{Arg, Binding};
+
+/// The deepest nest of ifs, loops and scopes that a reader accepts.
+pub const MAX_NESTING: usize = 1023;
+/// The deepest chain of calls.
+pub const MAX_CALL_DEPTH: usize = 1024;
+/// The most instructions in a function, after inlining and unrolling.
+pub const MAX_INSTRUCTIONS: usize = 4_000_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Shader {
+    pub info: Info,
+    pub main: Function,
+    /// The functions that `call` names by index. Inlining leaves none.
+    pub callees: Vec<Function>,
+    pub source_map: SourceMap,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Info {
+    pub name: Option<String>,
+    /// The `target:` line, which only a back end can interpret.
+    pub target: Option<String>,
+    pub wave_size: Option<u32>,
+    /// The `args:` line, which `load_scalar_arg_amd` and `load_vector_arg_amd` index.
+    pub args: Option<Vec<Arg>>,
+    pub workgroup_size: [u32; 3],
+    /// Bytes of shared memory for a workgroup.
+    pub shared_size: u32,
+    /// Bytes of scratch memory for an invocation.
+    pub scratch_size: u32,
+    pub constant_data: Vec<u8>,
+    /// The buffers that the shader declares or uses, sorted. They are its layout unless the caller gives one.
+    pub bindings: Vec<Binding>,
+    /// The float modes of 16-, 32- and 64-bit arithmetic.
+    pub float_modes: [FloatMode; 3],
+    /// The byte offset in the input at which the shader starts.
+    pub source: u32,
+}
+
+impl Info {
+    pub fn invocations(&self) -> u32 {
+        self.workgroup_size.iter().product()
+    }
+
+    pub fn float_mode(&self, bits: u8) -> FloatMode {
+        self.float_modes[usize::from(bits / 32)]
+    }
+
+    /// Whether denormals survive. Where the shader leaves it open, 32-bit ones are flushed and the others kept;
+    /// the hardware has one switch for 16 and 64 bits.
+    pub fn keeps_denormals(&self, bits: u8) -> bool {
+        let asked = |bits| self.float_mode(bits).denormals;
+        if bits == 32 {
+            return asked(32) == Denormals::Preserve;
+        }
+        let both = [asked(16), asked(64)];
+        both.contains(&Denormals::Preserve) || !both.contains(&Denormals::Flush)
+    }
+}
+
+/// What the shader asks of all float arithmetic of one width.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FloatMode {
+    pub denormals: Denormals,
+    pub rounding: Rounding,
+    /// The `PRESERVE_` flags that hold for every instruction, besides its own.
+    pub preserve: crate::Flags,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Denormals {
+    #[default]
+    Any,
+    Preserve,
+    Flush,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rounding {
+    /// Compiled as nearest-even.
+    #[default]
+    Any,
+    NearestEven,
+    TowardZero,
+}
+
+/// Names and lines of the source that a binary input was made from, by the `source` offset of an instruction.
+#[derive(Clone, Debug, Default)]
+pub struct SourceMap {
+    pub files: Vec<String>,
+    /// Sorted by offset. Each entry holds until the next.
+    pub lines: Vec<SourceLine>,
+    pub names: HashMap<u32, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    pub offset: u32,
+    pub file: u32,
+    /// From 1; 0 where the input has no line.
+    pub line: u32,
+    pub column: u32,
+}

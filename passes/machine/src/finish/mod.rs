@@ -1,0 +1,1 @@
+//! The passes over hardware instructions: waits, hazards, hints and layout.

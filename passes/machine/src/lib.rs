@@ -1,0 +1,3 @@
+//! shc's machine passes: exec masks, scheduling, spilling, register allocation and emission.
+
+pub mod finish;

@@ -1,0 +1,1 @@
+//! The last steps before instruction selection: closing constructs, and divergence.

@@ -1,0 +1,3 @@
+//! shc's optimiser, lowering and divergence analysis.
+
+pub mod backend;

@@ -1,0 +1,1 @@
+//! shc's instruction selection, from NIR to machine IR.

@@ -1,0 +1,1 @@
+//! Wait counters and hazards: the rules, and a checker that reads them.

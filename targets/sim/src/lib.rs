@@ -1,0 +1,1 @@
+//! A simulator of AMD GPU machine code.

@@ -1,0 +1,1 @@
+//! Integration tests, the random shader generator and benchmarks.
