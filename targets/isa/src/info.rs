@@ -1,0 +1,366 @@
+//! The columns of the op table.
+
+use crate::{Op, Type};
+
+/// Everything about an op that is the same on all targets. The rest is in the methods of [`Op`].
+#[derive(Clone, Copy, Debug)]
+pub struct OpInfo {
+    pub format: Format,
+    pub defs: &'static [OperandInfo],
+    pub srcs: &'static [OperandInfo],
+    pub flags: Flags,
+    pub modifiers: Modifiers,
+    /// Registers that are read without being named. Vector ops read exec unless they have `IGNORES_EXEC`.
+    pub reads: Implicit,
+    pub writes: Implicit,
+    pub immediate: Immediate,
+    pub timing: Timing,
+    /// The op that gives the same result with the first two sources exchanged.
+    pub commuted: Option<Op>,
+    pub compare: Option<Compare>,
+    /// The form whose last source is its destination: `v_fmac_f32` for `v_fma_f32`.
+    pub accumulating: Option<Op>,
+    /// The form whose second source is a literal: `v_fmamk_f32`.
+    pub literal_factor: Option<Op>,
+    /// The form whose third source is a literal: `v_fmaak_f32`.
+    pub literal_addend: Option<Op>,
+    /// The SOPK form, for a constant of 16 bits: `s_movk_i32` for `s_mov_b32`.
+    pub short_immediate: Option<Op>,
+    /// The opcode as half of a VOPD pair. Those from 16 on can only be the second half.
+    pub vopd: Option<u8>,
+    pub memory: Option<Memory>,
+    /// By target. A `Vop` op has its VOP3 number, whose range tells whether there is a short encoding.
+    pub(crate) opcodes: [u16; 6],
+    /// By target; empty where the mnemonic is the op's name.
+    pub(crate) mnemonics: [&'static str; 6],
+}
+
+impl OpInfo {
+    /// Whether it has any of these flags.
+    #[inline]
+    pub const fn is(&self, flags: Flags) -> bool {
+        self.flags.intersects(flags)
+    }
+
+    #[inline]
+    pub const fn unit(&self) -> Unit {
+        match self.format {
+            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => Unit::Salu,
+            Format::Smem => Unit::Smem,
+            Format::Vop | Format::Vop3p => Unit::Valu,
+            Format::Ds => Unit::Lds,
+            Format::Buffer | Format::Flat | Format::Global | Format::Scratch => Unit::Vmem,
+        }
+    }
+}
+
+/// The family of encodings. Memory ops have their result in `defs[0]`, and their sources in fixed places, with
+/// `Operand::None` for those that are `off` or unused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Format {
+    Sop1,
+    Sop2,
+    Sopk,
+    Sopc,
+    Sopp,
+    /// `[base or descriptor, scalar offset]`
+    Smem,
+    /// VOP3, and on some targets VOP1, VOP2 or VOPC as well.
+    Vop,
+    /// Packed, mixed-precision, dot and matrix ops.
+    Vop3p,
+    /// `[address, data0, data1]`
+    Ds,
+    /// `[vector address, descriptor, scalar offset, data]`. An atomic's result starts at its data's register.
+    Buffer,
+    /// `[vector address, None, data]`
+    Flat,
+    /// `[vector address, scalar base, data]`. With a base, the vector address is one dword.
+    Global,
+    /// `[vector address, scalar address, data]`
+    Scratch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    /// Branches, waits and the other SOPP ops too.
+    Salu,
+    Smem,
+    Valu,
+    Lds,
+    Vmem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OperandInfo {
+    pub place: Place,
+    pub ty: Type,
+    /// 0 where the wave size, the target or the addressing decides: see `Inst::def_dwords` and `Inst::src_dwords`.
+    pub dwords: u8,
+}
+
+/// What an operand may be in the op's most general encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// A gap in a memory op's fixed order.
+    Unused,
+    /// A scalar register.
+    Sgpr,
+    /// A scalar register or a constant.
+    Scalar,
+    Vgpr,
+    Agpr,
+    /// A VGPR or, where the target has them, an AGPR: memory data and the matrices of an MFMA.
+    Vector,
+    /// The addend of a matrix op: in the file of the result, or an inline constant.
+    Accumulator,
+    /// A VGPR, a scalar register or a constant.
+    Any,
+    /// A constant that always takes the literal word.
+    Literal,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Flags: u32 {
+        /// Jumps by `imm`.
+        const BRANCH = 1;
+        const CONDITIONAL = 1 << 1;
+        /// Jumps to an address in registers.
+        const INDIRECT_JUMP = 1 << 2;
+        const ENDS_PROGRAM = 1 << 3;
+        /// Must stay even if no result is used: stores, atomics, control flow, waits, barriers, mode changes.
+        const SIDE_EFFECTS = 1 << 4;
+        /// Running it with an empty exec changes nothing but its results, and cannot fault.
+        const SAFE_WITHOUT_LANES = 1 << 5;
+        /// Acts the same whatever exec holds, unless it names exec: scalar ops, `v_readlane` and `v_writelane`.
+        const IGNORES_EXEC = 1 << 6;
+        /// The old value of `defs[0]` is an input. See also `Inst::reads_def`.
+        const READS_DEF = 1 << 7;
+        /// `srcs[0]` is written too: `v_swap_b32`.
+        const SWAPS = 1 << 8;
+        /// rcp, rsq, sqrt, exp, log, sin and cos, at any width.
+        const TRANS = 1 << 9;
+        const DOT = 1 << 10;
+        const WMMA = 1 << 11;
+        const MFMA = 1 << 12;
+        const PERMLANE = 1 << 13;
+        /// `v_readlane`, `v_readfirstlane` and `v_writelane`.
+        const LANE_ACCESS = 1 << 14;
+        /// A lane's result depends on other lanes, or on which are active.
+        const CROSS_LANE = 1 << 15;
+        /// A 16-bit result leaves the other half of its register alone on gfx9 too; see `Op::keeps_other_half`.
+        const KEEPS_HALF_ON_GFX9 = 1 << 16;
+        /// Has no VOP3 encoding.
+        const SHORT_ONLY = 1 << 17;
+        /// Reads at most one SGPR or literal on every target: the 64-bit shifts.
+        const NARROW_BUS = 1 << 18;
+        /// Waits for a counter.
+        const WAIT = 1 << 19;
+        /// Changes only the timing: `s_nop`, `s_clause`, `s_delay_alu` and the like.
+        const HINT = 1 << 20;
+        const BARRIER = 1 << 21;
+        /// Invalidates or writes back a cache.
+        const CACHE_CONTROL = 1 << 22;
+        /// `v_fma_mix` and `v_mad_mix`: `op_sel_hi` says which sources are f16.
+        const MIX = 1 << 23;
+        /// Works on two halves at once.
+        const PACKED = 1 << 24;
+        /// Indexes registers by m0, so that it touches others than it names.
+        const RELATIVE = 1 << 25;
+        /// From gfx11 on, a wave64 issues it once and not twice, unless it has DPP.
+        const SINGLE_ISSUE = 1 << 26;
+        /// Its first source is the second of the operation: `v_subrev_u32`, `v_lshlrev_b32`.
+        const REVERSED = 1 << 27;
+        /// Sends a message.
+        const MESSAGE = 1 << 28;
+    }
+
+    /// What a VALU op takes on at least one target; `Op::modifiers` narrows it to a target.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Modifiers: u8 {
+        /// `neg` and `neg_hi`.
+        const NEG = 1;
+        const ABS = 2;
+        const CLAMP = 4;
+        const OMOD = 8;
+        const OP_SEL = 16;
+        const DPP = 32;
+        const SDWA = 64;
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Implicit: u8 {
+        const SCC = 1;
+        const EXEC = 2;
+        const VCC = 4;
+        const M0 = 8;
+    }
+}
+
+/// What the 16-bit field of a SOPK or SOPP op means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Immediate {
+    None,
+    Signed,
+    Unsigned,
+    Branch,
+    Waitcnt,
+    Depctr,
+    DelayAlu,
+    Hwreg,
+    Message,
+}
+
+/// The classes of the cost model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Timing {
+    Valu,
+    /// 64-bit shifts and `v_mad_u64_u32`.
+    Valu64,
+    /// 32-bit multiplies.
+    QuarterRate,
+    Trans,
+    /// gfx12's transcendentals with a scalar result.
+    ScalarTrans,
+    DoubleConvert,
+    DoubleAdd,
+    Double,
+    DoubleTrans,
+    /// With 16-bit, 8-bit and 4-bit inputs.
+    Wmma16,
+    Wmma8,
+    Wmma4,
+    /// `passes` of four cycles each; `f32_inputs` have other hazards than the narrow ones.
+    Mfma {
+        passes: u8,
+        f32_inputs: bool,
+    },
+    Salu,
+    SaluFloat,
+    Smem,
+    Lds,
+    Vmem,
+    /// Messages too.
+    Branch,
+    /// Waits, `s_delay_alu` and barriers, which use no unit.
+    Wait,
+}
+
+/// A scalar or vector comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Compare {
+    pub condition: Condition,
+    /// The width is that of the first source.
+    pub domain: Domain,
+    /// The op with the opposite result, for NaNs too.
+    pub inverse: Option<Op>,
+    /// The `v_cmpx` form of a `v_cmp`.
+    pub to_exec: Option<Op>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+/// But for `Class`, the number is the set of outcomes that pass: 1 less, 2 equal, 4 greater, 8 unordered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    False,
+    Lt,
+    Eq,
+    Le,
+    Gt,
+    /// Less or greater, which is how integers differ.
+    Lg,
+    Ge,
+    Ordered,
+    Unordered,
+    Nge,
+    Nlg,
+    Ngt,
+    Nle,
+    Neq,
+    Nlt,
+    True,
+    Class,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    pub space: Space,
+    pub access: Access,
+    /// What a lane moves, at each of the addresses. For a compare-and-swap, the size of one value.
+    pub bytes: u8,
+    /// A load of less than its register or half extends the sign.
+    pub signed: bool,
+    /// The half of the register that a d16 op loads or stores.
+    pub d16: Option<Half>,
+    /// For a two-address DS op, the bytes in a unit of its offsets; otherwise 0.
+    pub pair_stride: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// Global memory through the scalar cache, by address.
+    Scalar,
+    /// The same, by descriptor.
+    ScalarBuffer,
+    Lds,
+    Buffer,
+    Global,
+    Scratch,
+    Flat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Load,
+    Store,
+    /// It returns the old value if the instruction has a result.
+    Atomic(Atomic),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Half {
+    Low,
+    High,
+}
+
+/// In a vector-memory compare-and-swap the data is the new value, then the one to compare with. DS has the one to
+/// compare with in `data0` before gfx11, and in `data1` from then on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Atomic {
+    Swap,
+    CompareSwap,
+    Add,
+    Sub,
+    /// `data - old`
+    ReverseSub,
+    /// `old - data`, or 0 if that would wrap.
+    ClampedSub,
+    /// `old - data`, or `old` if that would wrap.
+    ConditionalSub,
+    SignedMin,
+    UnsignedMin,
+    SignedMax,
+    UnsignedMax,
+    And,
+    Or,
+    Xor,
+    /// `old & !data0 | data1`
+    MaskedOr,
+    /// `if old >= data { 0 } else { old + 1 }`
+    Increment,
+    /// `if old == 0 || old > data { data } else { old - 1 }`
+    Decrement,
+    FloatAdd,
+    FloatMin,
+    FloatMax,
+    FloatCompareSwap,
+    PackedF16Add,
+    PackedBf16Add,
+}

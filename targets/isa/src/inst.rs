@@ -1,0 +1,190 @@
+//! A machine instruction, independent of how it is encoded.
+
+use crate::{Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Reg, Target, Type, Unused, Variant};
+
+/// ALU operands are in the order of the assembly syntax, with every lane mask spelled out, also where a short
+/// encoding implies vcc. From gfx10 on a `v_cmpx` has no `defs`. [`Format`] has the order for memory ops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub encoding: Encoding,
+    /// A bit for each source that takes the literal word although it could be an inline constant.
+    pub forced_literals: u8,
+    pub defs: [Operand; 2],
+    pub srcs: [Operand; 4],
+    pub mods: Mods,
+}
+
+/// The choice that a `Format::Vop` op has. All other ops are `Auto`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    /// The shortest that can express the instruction.
+    #[default]
+    Auto,
+    /// VOP1, VOP2 or VOPC.
+    Short,
+    Vop3,
+}
+
+/// What the hardware issues as one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Item {
+    Single(Inst),
+    /// VOPD. Both halves read their sources before either writes.
+    Dual([Inst; 2]),
+}
+
+impl Item {
+    pub fn insts(&self) -> &[Inst] {
+        match self {
+            Self::Single(inst) => std::slice::from_ref(inst),
+            Self::Dual(pair) => pair,
+        }
+    }
+}
+
+impl From<Inst> for Item {
+    fn from(inst: Inst) -> Self {
+        Self::Single(inst)
+    }
+}
+
+impl Mods {
+    /// The modifiers that change nothing, which for packed ops is not `Mods::default()`.
+    #[inline]
+    pub fn of(op: Op) -> Self {
+        let info = op.info();
+        let straight = info.format == Format::Vop3p && !info.is(Flags::MIX.union(Flags::MFMA));
+        Self { op_sel_hi: if straight { (1 << info.srcs.len()) - 1 } else { 0 }, ..Self::default() }
+    }
+}
+
+impl Inst {
+    #[inline]
+    pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Self {
+        let at = |operands: &[Operand], index: usize| operands.get(index).copied().unwrap_or_default();
+        debug_assert!(defs.len() <= 2 && srcs.len() <= 4);
+        Self {
+            op,
+            encoding: Encoding::Auto,
+            forced_literals: 0,
+            defs: std::array::from_fn(|index| at(defs, index)),
+            srcs: std::array::from_fn(|index| at(srcs, index)),
+            mods: Mods::of(op),
+        }
+    }
+
+    /// A wait, a branch or another op that has only an immediate.
+    pub fn immediate(op: Op, imm: i32) -> Self {
+        Self::new(op, &[], &[]).with_imm(imm)
+    }
+
+    pub fn with_imm(mut self, imm: i32) -> Self {
+        self.mods.imm = imm;
+        self
+    }
+
+    pub fn with_mods(self, mods: Mods) -> Self {
+        Self { mods, ..self }
+    }
+
+    /// The data that a store or an atomic sends; for DS, `data0`.
+    pub fn memory_data(&self) -> Operand {
+        match self.op.info().format {
+            Format::Ds => self.srcs[1],
+            Format::Flat | Format::Global | Format::Scratch => self.srcs[2],
+            Format::Buffer => self.srcs[3],
+            _ => Operand::None,
+        }
+    }
+
+    /// The registers that this result must have, if it is there.
+    pub fn def_dwords(&self, index: usize, config: Config) -> u8 {
+        self.op.info().defs.get(index).map_or(0, |def| self.dwords(def, true, config))
+    }
+
+    /// The registers that this source must have, if it is in registers.
+    pub fn src_dwords(&self, index: usize, config: Config) -> u8 {
+        self.op.info().srcs.get(index).map_or(0, |src| self.dwords(src, index == 2, config))
+    }
+
+    #[inline]
+    pub(crate) fn dwords(&self, operand: &OperandInfo, is_accumulator: bool, config: Config) -> u8 {
+        let info = self.op.info();
+        match info.format {
+            _ if operand.dwords != 0 => operand.dwords,
+            _ if operand.ty == Type::Mask => config.mask_dwords(),
+            Format::Buffer => u8::from(self.mods.offen) + u8::from(self.mods.idxen),
+            Format::Global => 1 + u8::from(self.srcs[1].is_none()),
+            Format::Vop3p => {
+                // A 16 by 16 matrix is spread evenly, but gfx11 repeats the factors in every 16 lanes and gives
+                // each element of the sum a register.
+                let gfx11 = config.target == Target::Gfx1100;
+                let element_bits = match (is_accumulator, info.timing) {
+                    (true, _) if gfx11 || operand.ty == Type::F32 || operand.ty == Type::B32 => 32,
+                    (false, crate::Timing::Wmma8) => 8,
+                    (false, crate::Timing::Wmma4) => 4,
+                    _ => 16,
+                };
+                let lanes = if gfx11 && !is_accumulator { 16 } else { config.wave_size };
+                (256 * element_bits / 32u32).div_ceil(lanes) as u8
+            }
+            _ => 0,
+        }
+    }
+
+    /// Whether some of the old value of `defs[0]` is an input or survives in an active lane.
+    pub fn reads_def(&self, target: Target) -> bool {
+        let keeps_some = match self.mods.variant {
+            Variant::Sdwa(sdwa) => sdwa.dst_unused == Unused::Preserve && sdwa.dst_sel != crate::Select::Dword,
+            Variant::Dpp16(dpp) if !dpp.bound_ctrl || dpp.row_mask & dpp.bank_mask != 0xf => true,
+            _ => self.op.keeps_other_half(target),
+        };
+        self.op.info().is(Flags::READS_DEF) || (keeps_some && self.defs[0].is_vector())
+    }
+
+    /// Visits the sources, a destination that the op reads (`Flags::READS_DEF`), and the implicit registers.
+    /// A destination of which a part merely survives is left out, and so is `null`.
+    #[inline]
+    pub fn for_each_read(&self, config: Config, mut visit: impl FnMut(Reg, u8)) {
+        let info = self.op.info();
+        self.srcs.iter().for_each(|src| visit_operand(src, &mut visit));
+        if info.is(Flags::READS_DEF) {
+            visit_operand(&self.defs[0], &mut visit);
+        }
+        visit_implicit(info.reads, config, &mut visit);
+        if matches!(info.format, Format::Scratch | Format::Flat) && config.target == Target::Gfx900 {
+            visit(Reg::FLAT_SCRATCH, 2);
+        }
+    }
+
+    /// Visits the results and the implicit registers, without `null`.
+    #[inline]
+    pub fn for_each_write(&self, config: Config, mut visit: impl FnMut(Reg, u8)) {
+        let info = self.op.info();
+        self.defs.iter().for_each(|def| visit_operand(def, &mut visit));
+        if info.is(Flags::SWAPS) {
+            visit_operand(&self.srcs[0], &mut visit);
+        }
+        visit_implicit(info.writes, config, &mut visit);
+    }
+}
+
+#[inline]
+fn visit_operand(operand: &Operand, visit: &mut impl FnMut(Reg, u8)) {
+    match *operand {
+        Operand::Reg { reg: Reg::NULL, .. } | Operand::None | Operand::Const(_) => {}
+        Operand::Reg { reg, dwords } => visit(reg, if reg.is_widthless() { 1 } else { dwords }),
+    }
+}
+
+#[inline]
+fn visit_implicit(set: Implicit, config: Config, visit: &mut impl FnMut(Reg, u8)) {
+    let mask = config.mask_dwords();
+    let all = [(Implicit::SCC, Reg::SCC, 1), (Implicit::EXEC, Reg::EXEC, mask), (Implicit::VCC, Reg::VCC, mask)];
+    for (flag, reg, dwords) in all.into_iter().chain([(Implicit::M0, Reg::M0, 1)]) {
+        if set.contains(flag) {
+            visit(reg, dwords);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What the table says about an op on a given target.
+
+use crate::table::{ABSENT, INFO, NAMES};
+use crate::{Flags, Format, Generation, Modifiers, Op, OpInfo, Target, Type};
+use std::fmt;
+
+/// The three encodings of one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShortForm {
+    Vop1,
+    Vop2,
+    Vopc,
+}
+
+impl ShortForm {
+    /// Where its opcodes lie among those of VOP3.
+    pub(crate) fn base(self, target: Target) -> u16 {
+        match self {
+            Self::Vopc => 0,
+            Self::Vop2 => 0x100,
+            Self::Vop1 if target.generation() == Generation::Gfx9 => 0x140,
+            Self::Vop1 => 0x180,
+        }
+    }
+}
+
+impl Op {
+    #[inline]
+    pub fn info(self) -> &'static OpInfo {
+        &INFO[self as usize]
+    }
+
+    /// The name of the variant, which is the mnemonic of the first generation that has the op.
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize]
+    }
+
+    pub fn mnemonic(self, target: Target) -> &'static str {
+        match self.info().mnemonics[target as usize] {
+            "" => self.name(),
+            renamed => renamed,
+        }
+    }
+
+    #[inline]
+    pub fn exists_on(self, target: Target) -> bool {
+        self.info().opcodes[target as usize] != ABSENT
+    }
+
+    /// Whether it has any of these flags.
+    #[inline]
+    pub fn is(self, flags: Flags) -> bool {
+        self.info().is(flags)
+    }
+
+    /// The encoding of one word that the op has on this target.
+    #[inline]
+    pub fn short_form(self, target: Target) -> Option<ShortForm> {
+        let info = self.info();
+        let vop1 = ShortForm::Vop1.base(target);
+        match info.opcodes[target as usize] {
+            _ if info.format != Format::Vop => None,
+            0..0x100 => Some(ShortForm::Vopc),
+            0x100..0x140 => Some(ShortForm::Vop2),
+            opcode => (vop1..vop1 + 0x80).contains(&opcode).then_some(ShortForm::Vop1),
+        }
+    }
+
+    /// The modifiers that the op takes on this target, in one encoding or another.
+    #[inline]
+    pub fn modifiers(self, target: Target) -> Modifiers {
+        let (mut modifiers, chip) = (self.info().modifiers, target.info());
+        let short = self.short_form(target);
+        if !chip.sdwa || short.is_none() {
+            modifiers -= Modifiers::SDWA;
+        }
+        if !chip.dpp_on_vop3 && short.is_none() {
+            modifiers -= Modifiers::DPP;
+        }
+        let gfx9_legacy = chip.generation == Generation::Gfx9 && !self.is(Flags::KEEPS_HALF_ON_GFX9);
+        if !chip.true16 && (short.is_some() || (gfx9_legacy && self.has_16_bit_result())) {
+            modifiers -= Modifiers::OP_SEL;
+        }
+        modifiers
+    }
+
+    /// Whether a 16-bit result leaves the other half of its register alone, instead of clearing it.
+    pub fn keeps_other_half(self, target: Target) -> bool {
+        match self.info().memory {
+            Some(memory) => memory.d16.is_some() && self.has_16_bit_result() && target.info().d16_keeps_other_half,
+            None => {
+                self.has_16_bit_result()
+                    && (target.generation() > Generation::Gfx9 || self.is(Flags::KEEPS_HALF_ON_GFX9))
+            }
+        }
+    }
+
+    fn has_16_bit_result(self) -> bool {
+        let info = self.info();
+        info.defs.first().is_some_and(|def| matches!(def.ty, Type::B16 | Type::F16) && def.place != crate::Place::Sgpr)
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
