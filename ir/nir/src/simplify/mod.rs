@@ -1,1 +1,255 @@
 //! A builder that folds, rewrites and value-numbers each instruction as it is made.
+//!
+//! Operands are final when an instruction is made, so one sweep does what a loop over separate passes would.
+//! What it leaves behind is dead code and loop phis that never change, which the next sweep does not copy.
+
+mod facts;
+mod fold;
+mod numbering;
+mod variables;
+mod vectors;
+
+pub use facts::Facts;
+pub use fold::{float_bits, fold};
+pub use variables::Variable;
+pub use vectors::is_packed;
+
+use crate::*;
+use arrayvec::ArrayVec;
+use numbering::Numbering;
+use shc_base::{IdVec, List};
+use variables::Variables;
+
+/// As with a [`Builder`], while [`Simplifier::is_reachable`] is false the caller may only close constructs or start
+/// an else arm. Phis come from variables.
+#[derive(Default)]
+pub struct Simplifier {
+    /// The input offset that new instructions are given.
+    pub source: u32,
+    /// The flags that new ALU instructions are given.
+    pub flags: Flags,
+    /// Makes no optional rewrite: vectors are still split and variables still become SSA.
+    pub verbatim: bool,
+    builder: Builder,
+    /// Only the float modes and the sizes.
+    info: Info,
+    facts: IdVec<Value, Facts>,
+    numbering: Numbering,
+    variables: Variables,
+}
+
+impl Simplifier {
+    /// Starts an empty function of a shader, in the memory of the last one.
+    pub fn restart(&mut self, info: &Info) {
+        self.info.float_modes = info.float_modes;
+        self.info.workgroup_size = info.workgroup_size;
+        self.info.wave_size = info.wave_size;
+        self.builder.restart();
+        self.facts.clear();
+        self.numbering.clear();
+        self.variables.clear();
+    }
+
+    /// Gives the finished function to `destination`, and takes its memory for the next [`Simplifier::restart`].
+    pub fn finish_into(&mut self, destination: &mut Function) {
+        self.place_phis();
+        self.builder.finish_into(destination);
+    }
+
+    /// The function so far. Its blocks list their phis only once it is finished.
+    #[inline]
+    pub fn function(&self) -> &Function {
+        &self.builder.function
+    }
+
+    pub fn current_block(&self) -> BlockId {
+        self.builder.current_block()
+    }
+
+    pub fn is_reachable(&self) -> bool {
+        self.builder.is_reachable()
+    }
+
+    pub fn depth(&self) -> usize {
+        self.builder.depth()
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.function()[value].ty
+    }
+
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        self.function().constant(value)
+    }
+
+    /// What is known of every component of a value.
+    #[inline]
+    pub fn facts(&self, value: Value) -> Facts {
+        self.facts[value]
+    }
+
+    /// Records that a value never exceeds `max`, wherever it is used.
+    pub fn bound(&mut self, value: Value, max: u64) {
+        self.facts[value] = self.facts[value].and(Facts::up_to(max));
+    }
+
+    /// Any instruction but a constant, an undefined value or a phi.
+    pub fn inst(&mut self, op: Op, ty: Type, args: &[Value], attrs: Attrs) -> Value {
+        match (op, attrs) {
+            (Op::Vec, _) => self.vector(args),
+            (Op::Mov, Attrs::Swizzle(swizzle)) => self.swizzle(args[0], swizzle, ty.components),
+            _ if op.is_alu() => self.typed_alu(op, ty, args),
+            _ => self.emit(op, ty, args, attrs),
+        }
+    }
+
+    /// An ALU op whose operands decide its type: any but a conversion.
+    pub fn alu(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = op.result_type(args.iter().map(|&arg| self.ty(arg)));
+        self.typed_alu(op, ty, args)
+    }
+
+    pub fn convert(&mut self, op: Op, bits: u8, value: Value) -> Value {
+        self.typed_alu(op, Type::vector(bits, self.ty(value).components), &[value])
+    }
+
+    pub fn constant(&mut self, bits: u8, value: u64) -> Value {
+        let value = value & Type::scalar(bits).mask();
+        self.floating(Op::Const, bits, Attrs::Constant(Bits::new(value)), Facts::exactly(value))
+    }
+
+    /// The nearest float of that size.
+    pub fn float(&mut self, bits: u8, value: f64) -> Value {
+        self.constant(bits, float_bits(bits, value))
+    }
+
+    pub fn undef(&mut self, bits: u8) -> Value {
+        self.floating(Op::Undef, bits, Attrs::None, Facts::unknown(bits))
+    }
+
+    pub fn begin_if(&mut self, condition: Value) -> ConstructId {
+        let id = self.builder.begin_if(condition);
+        self.enter(id)
+    }
+
+    /// Every if needs one, even with nothing in it.
+    pub fn begin_else(&mut self) {
+        self.note_fall_through();
+        self.builder.begin_else();
+        self.numbering.leave();
+        self.numbering.enter();
+    }
+
+    pub fn begin_loop(&mut self) -> ConstructId {
+        // The stores of the last trip are still to come.
+        self.numbering.clobber(Properties::all());
+        let id = self.builder.begin_loop();
+        self.enter(id)
+    }
+
+    pub fn begin_scope(&mut self) -> ConstructId {
+        let id = self.builder.begin_scope();
+        self.enter(id)
+    }
+
+    /// Closes the innermost construct.
+    pub fn end(&mut self) {
+        let id = self.note_fall_through();
+        self.builder.end();
+        self.numbering.leave();
+        self.complete_header(id);
+    }
+
+    pub fn jump(&mut self, jump: Jump) {
+        self.variables.note_edge(self.builder.current_block(), jump);
+        self.builder.jump(jump);
+    }
+
+    fn enter(&mut self, id: ConstructId) -> ConstructId {
+        self.numbering.enter();
+        self.variables.note_construct(&self.builder.function, id);
+        id
+    }
+
+    /// Records the edge from the end of an arm or a body, and gives its construct.
+    fn note_fall_through(&mut self) -> ConstructId {
+        let block = self.current_block();
+        let id = self.function().blocks[block].parent.expect("an open construct");
+        if self.is_reachable() {
+            let repeats = self.function().constructs[id].kind == ConstructKind::Loop;
+            self.variables.note_edge(block, if repeats { Jump::Continue(id) } else { Jump::Break(id) });
+        }
+        id
+    }
+
+    #[inline]
+    fn typed_alu(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        if ty.components > 1 || self.ty(args[0]).components > 1 {
+            return self.vector_alu(op, ty, args);
+        }
+        if self.verbatim {
+            return self.emit(op, ty, args, Attrs::None);
+        }
+        if let Some(bits) = self.try_fold(op, ty, args) {
+            return self.constant(ty.bits, bits);
+        }
+        let mut args: ArrayVec<Value, 4> = args.iter().copied().collect();
+        if op.is(Properties::COMMUTATIVE) && self.as_constant(args[0]).is_some() {
+            args.swap(0, 1);
+        }
+        self.emit(op, ty, &args, Attrs::None)
+    }
+
+    #[inline]
+    fn try_fold(&self, op: Op, ty: Type, args: &[Value]) -> Option<u64> {
+        let mut operands = ArrayVec::<_, 4>::new();
+        for &arg in args {
+            operands.push((self.as_constant(arg)?, self.ty(arg).bits));
+        }
+        fold(op, ty.bits, &operands, &self.info)
+    }
+
+    /// Appends the instruction as it is, unless an equal one is at hand.
+    fn emit(&mut self, op: Op, ty: Type, args: &[Value], attrs: Attrs) -> Value {
+        let flags = self.flags & numbering::meaningful_flags(op);
+        let version = self.numbering.version(op, attrs, self.current_block()).filter(|_| !self.verbatim);
+        let key = version.map(|version| numbering::Key { op, ty, flags, args, attrs, version });
+        let vacancy = match key.map(|key| self.numbering.find(&self.builder.function, &key)) {
+            Some(Ok(value)) => return value,
+            Some(Err(vacancy)) => Some(vacancy),
+            None => None,
+        };
+        let facts = self.derive_facts(op, ty, args, attrs);
+        if facts.max == 0 && ty.components == 1 && !self.verbatim {
+            return self.constant(ty.bits, 0);
+        }
+        self.builder.source = self.source;
+        self.builder.flags = flags;
+        let value = self.builder.inst(op, ty, args, attrs);
+        self.facts.push(facts);
+        match vacancy {
+            Some(vacancy) => self.numbering.insert(vacancy, value, false),
+            None => self.numbering.note_effect(op),
+        }
+        value
+    }
+
+    fn floating(&mut self, op: Op, bits: u8, attrs: Attrs, facts: Facts) -> Value {
+        let ty = Type::scalar(bits);
+        let key = numbering::Key { op, ty, flags: Flags::empty(), args: &[], attrs, version: 0 };
+        self.numbering.find(&self.builder.function, &key).unwrap_or_else(|vacancy| {
+            let value = self.define(op, ty, attrs, facts);
+            self.numbering.insert(vacancy, value, true);
+            value
+        })
+    }
+
+    /// A value without operands that no block lists.
+    fn define(&mut self, op: Op, ty: Type, attrs: Attrs, facts: Facts) -> Value {
+        self.facts.push(facts);
+        let inst = Inst { op, ty, flags: Flags::empty(), args: List::default(), attrs, source: self.source };
+        self.builder.function.insts.push(inst)
+    }
+}
