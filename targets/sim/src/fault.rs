@@ -1,0 +1,122 @@
+//! What stops a launch, and where.
+
+use std::fmt;
+
+/// Why a launch was refused, or stopped before its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// Absent if no wave was at fault.
+    pub site: Option<Box<Site>>,
+}
+
+/// The instruction and the wave at fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Site {
+    /// The instruction's byte offset in the code.
+    pub offset: u32,
+    /// The instruction as assembly, or nothing if it could not be decoded.
+    pub instruction: String,
+    pub group: [u32; 3],
+    /// The wave's index in its workgroup.
+    pub wave: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Lds,
+    Scratch,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// The kernel or its launch is one that the hardware would not take.
+    Launch(String),
+    /// The bytes are no instruction, or execution has left the code.
+    Decode(String),
+    /// An instruction or a form of it that the simulator does not model.
+    Unsupported(String),
+    /// A register was used before the wait for the load at byte `load` of the code.
+    Unwaited { register: String, load: u32 },
+    /// A register is beyond the count that the kernel declares.
+    UndeclaredRegister { register: String, declared: u32 },
+    /// Lanes `lane` and `lane + 32` wrote different values to the storage that they share.
+    SharedVgprConflict { register: String, lane: u32 },
+    /// An access is outside every allocation, or outside the declared LDS or scratch.
+    OutOfRange { space: Space, address: u64, bytes: usize },
+    /// An access would not reach the bytes at its address.
+    Misaligned { space: Space, address: u64, alignment: u32 },
+    /// The wave waits at a barrier that can never complete.
+    Deadlock,
+    /// The wave has executed this many instructions.
+    StepLimit(u64),
+    /// The code executed `s_trap`.
+    Trap,
+}
+
+impl Fault {
+    pub(crate) fn launch(cause: impl Into<String>) -> Self {
+        FaultKind::Launch(cause.into()).into()
+    }
+}
+
+impl From<FaultKind> for Fault {
+    fn from(kind: FaultKind) -> Self {
+        Self { kind, site: None }
+    }
+}
+
+impl fmt::Display for Space {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Global => "global memory",
+            Self::Lds => "LDS",
+            Self::Scratch => "scratch",
+        })
+    }
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Launch(cause) => write!(f, "cannot launch: {cause}"),
+            Self::Decode(cause) => write!(f, "cannot decode: {cause}"),
+            Self::Unsupported(what) => write!(f, "the simulator does not model {what}"),
+            Self::Unwaited { register, load } => {
+                write!(f, "{register} is used before the wait for the load at byte {load:#x}")
+            }
+            Self::UndeclaredRegister { register, declared } => {
+                write!(f, "{register} is beyond the {declared} registers that the kernel declares")
+            }
+            Self::SharedVgprConflict { register, lane } => {
+                write!(f, "lanes {lane} and {} write different values to the shared {register}", lane + 32)
+            }
+            Self::OutOfRange { space, address, bytes } => {
+                write!(f, "an access of {bytes} bytes at {address:#x} is out of range in {space}")
+            }
+            Self::Misaligned { space, address, alignment } => {
+                write!(f, "address {address:#x} in {space} must be a multiple of {alignment}")
+            }
+            Self::Deadlock => f.write_str("the barrier can never complete"),
+            Self::StepLimit(limit) => write!(f, "the wave has not ended after {limit} instructions"),
+            Self::Trap => f.write_str("the code trapped"),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.kind)?;
+        let Some(site) = &self.site else { return Ok(()) };
+        let Site { offset, instruction, group: [x, y, z], wave } = &**site;
+        if !instruction.is_empty() {
+            write!(f, ": `{instruction}`")?;
+        }
+        write!(f, " at byte {offset:#x}, in wave {wave} of workgroup ({x}, {y}, {z})")
+    }
+}
+
+impl std::error::Error for Fault {}
