@@ -1,6 +1,6 @@
 //! The constant operands of an instruction, which NIR prints as `(name=value, ...)`.
 
-use crate::Op;
+use crate::{Op, Properties};
 
 /// Sixty-four bits that need only the alignment of thirty-two, which keeps an instruction small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -72,6 +72,80 @@ pub enum Attrs {
         length: u32,
     },
 }
+
+/// Which of the [`Attrs`] an op has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AttrKind {
+    None,
+    Constant,
+    Swizzle,
+    Memory,
+    Pair,
+    Barrier,
+    Reduce,
+    Resource,
+    Arg,
+    Lanes,
+    Index,
+    Register,
+}
+
+impl Attrs {
+    pub(crate) fn kind(self) -> AttrKind {
+        match self {
+            Self::None => AttrKind::None,
+            Self::Constant(_) => AttrKind::Constant,
+            Self::Swizzle(_) => AttrKind::Swizzle,
+            Self::Memory(_) => AttrKind::Memory,
+            Self::Pair { .. } => AttrKind::Pair,
+            Self::Barrier(_) => AttrKind::Barrier,
+            Self::Reduce { .. } => AttrKind::Reduce,
+            Self::Resource { .. } => AttrKind::Resource,
+            Self::Arg { .. } => AttrKind::Arg,
+            Self::Lanes { .. } => AttrKind::Lanes,
+            Self::Index(_) => AttrKind::Index,
+            Self::Register { .. } => AttrKind::Register,
+        }
+    }
+}
+
+impl Op {
+    pub(crate) fn attr_kind(self) -> AttrKind {
+        match self {
+            Op::Const => AttrKind::Constant,
+            Op::Mov => AttrKind::Swizzle,
+            Op::LoadShared2Amd | Op::StoreShared2Amd => AttrKind::Pair,
+            Op::Barrier => AttrKind::Barrier,
+            Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => AttrKind::Reduce,
+            Op::VulkanResourceIndex => AttrKind::Resource,
+            Op::LoadScalarArgAmd | Op::LoadVectorArgAmd => AttrKind::Arg,
+            Op::MaskedSwizzleAmd | Op::QuadSwizzleAmd | Op::Dpp16ShiftAmd => AttrKind::Lanes,
+            Op::Call | Op::LoadParam | Op::Rotate => AttrKind::Index,
+            Op::DeclReg => AttrKind::Register,
+            _ if self.is(Properties::READS | Properties::WRITES) => AttrKind::Memory,
+            _ => AttrKind::None,
+        }
+    }
+
+    /// Whether the op has an [`AtomicOp`].
+    pub fn is_atomic(self) -> bool {
+        self.is(Properties::READS) && self.is(Properties::WRITES) && !self.is(Properties::CONVERGENT)
+    }
+
+    /// Whether an atomic op takes an expected value before the new one.
+    pub fn is_atomic_swap(self) -> bool {
+        matches!(self, Op::SsboAtomicSwap | Op::SharedAtomicSwap | Op::GlobalAtomicSwap | Op::GlobalAtomicSwapAmd)
+    }
+
+    /// The ops that a reduction or a scan can combine lanes with.
+    pub const REDUCTIONS: [Op; 13] = {
+        use Op::*;
+        [Iadd, Imul, Imin, Imax, Umin, Umax, Iand, Ior, Ixor, Fadd, Fmul, Fmin, Fmax]
+    };
+}
+
+/// The bit of a `ds_swizzle_b32` pattern that makes its low byte four lane selectors within a quad.
+pub const QUAD_PATTERN: i32 = 0x8000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Memory {

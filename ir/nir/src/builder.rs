@@ -167,7 +167,8 @@ impl Builder {
         debug_assert!(self.is_reachable(), "a construct that nothing reaches");
         let parent = self.open.last().map(|open| open.id);
         // Until it is closed, a construct contains every later block.
-        let construct = Construct { kind, first: self.function.blocks.next_id(), after: BlockId(u32::MAX), parent };
+        let (first, after) = (self.function.blocks.next_id(), BlockId(u32::MAX));
+        let construct = Construct { kind, hint: Hint::None, first, after, parent };
         let id = self.function.constructs.push(construct);
         self.open.push(OpenConstruct { id, arrivals: 0 });
         self.end_block(Marker::Open(id), true);

@@ -52,6 +52,16 @@ impl Type {
     }
 }
 
+impl std::fmt::Display for Type {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.components {
+            0 => f.pad("nothing"),
+            1 => f.pad(&self.bits.to_string()),
+            components => f.pad(&format!("{}x{components}", self.bits)),
+        }
+    }
+}
+
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u8 {
@@ -123,9 +133,19 @@ pub enum ConstructKind {
     Scope,
 }
 
+/// What the author of a shader asked for a loop.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hint {
+    #[default]
+    None,
+    Unroll,
+    DontUnroll,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Construct {
     pub kind: ConstructKind,
+    pub hint: Hint,
     /// The first block inside.
     pub first: BlockId,
     /// The block after it, where its paths join.

@@ -7,6 +7,8 @@ mod function;
 mod op;
 mod shader;
 pub mod simplify;
+mod text;
+mod validate;
 
 pub use attributes::*;
 pub use builder::Builder;
@@ -14,3 +16,5 @@ pub use cfg::Cfg;
 pub use function::*;
 pub use op::*;
 pub use shader::*;
+pub use text::parse;
+pub use validate::validate;

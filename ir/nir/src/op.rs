@@ -81,6 +81,8 @@ bitflags::bitflags! {
         const IN_SHARED = 1 << 11;
         const IN_SCRATCH = 1 << 12;
         const IN_REGISTERS = 1 << 13;
+        /// Its integer operands may also be booleans.
+        const LOGICAL = 1 << 14;
     }
 }
 
@@ -162,9 +164,9 @@ ops! {
 
     Iadd "iadd" (I, I) -> I, COMMUTATIVE;
     Imul "imul" (I, I) -> I, COMMUTATIVE;
-    Iand "iand" (I, I) -> I, COMMUTATIVE;
-    Ior "ior" (I, I) -> I, COMMUTATIVE;
-    Ixor "ixor" (I, I) -> I, COMMUTATIVE;
+    Iand "iand" (I, I) -> I, COMMUTATIVE, LOGICAL;
+    Ior "ior" (I, I) -> I, COMMUTATIVE, LOGICAL;
+    Ixor "ixor" (I, I) -> I, COMMUTATIVE, LOGICAL;
     Imin "imin" (I, I) -> I, COMMUTATIVE;
     Imax "imax" (I, I) -> I, COMMUTATIVE;
     Umin "umin" (I, I) -> I, COMMUTATIVE;
@@ -187,7 +189,7 @@ ops! {
     Ineg "ineg" (I) -> I;
     Iabs "iabs" (I) -> I;
     Isign "isign" (I) -> I;
-    Inot "inot" (I) -> I;
+    Inot "inot" (I) -> I, LOGICAL;
     BitfieldReverse "bitfield_reverse" (I) -> I;
     /// Division by zero gives an unspecified value. `irem` has the sign of the dividend and `imod` that of the divisor.
     Idiv "idiv" (I, I) -> I;
@@ -248,8 +250,8 @@ ops! {
     Udot2x16UaddSat "udot_2x16_uadd_sat" (I32, I32, I32) -> I32;
     Msad4x8 "msad_4x8" (I32, I32, I32) -> I32;
 
-    Ieq "ieq" (I, I) -> B, COMMUTATIVE;
-    Ine "ine" (I, I) -> B, COMMUTATIVE;
+    Ieq "ieq" (I, I) -> B, COMMUTATIVE, LOGICAL;
+    Ine "ine" (I, I) -> B, COMMUTATIVE, LOGICAL;
     Ilt "ilt" (I, I) -> B;
     Ige "ige" (I, I) -> B;
     Ult "ult" (I, I) -> B;
@@ -424,7 +426,7 @@ ops! {
     LastInvocation "last_invocation" () -> WORD, INTRINSIC, CONVERGENT, UNIFORM;
     VoteAny "vote_any" (FLAG) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM;
     VoteAll "vote_all" (FLAG) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM;
-    VoteIeq "vote_ieq" (I) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM;
+    VoteIeq "vote_ieq" (I) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM, LOGICAL;
     VoteFeq "vote_feq" (F) -> FLAG, INTRINSIC, CONVERGENT, UNIFORM;
     ReadFirstInvocation "read_first_invocation" (A) -> A, INTRINSIC, CONVERGENT, UNIFORM;
     AsUniform "as_uniform" (A) -> A, INTRINSIC, CONVERGENT, UNIFORM;

@@ -10,6 +10,14 @@ pub const MAX_NESTING: usize = 1023;
 pub const MAX_CALL_DEPTH: usize = 1024;
 /// The most instructions in a function, after inlining and unrolling.
 pub const MAX_INSTRUCTIONS: usize = 4_000_000;
+/// The most invocations in a workgroup.
+pub const MAX_INVOCATIONS: u32 = 1024;
+/// The most bytes of shared memory for a workgroup.
+pub const MAX_SHARED_SIZE: u32 = 64 << 10;
+/// The most bytes of scratch memory for an invocation, or of one register array.
+pub const MAX_SCRATCH_SIZE: u32 = 1 << 20;
+/// The most descriptors in one binding.
+pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Shader {

@@ -1,0 +1,279 @@
+//! Reads the `(name=value, ...)` that ends an intrinsic.
+
+use super::cursor::{Cursor, Parsed, shown};
+use super::spelling::{self, ACCESS, ATOMICS, NO_BARRIER, SCOPES, Spelling};
+use crate::*;
+use shc_base::Diagnostic;
+
+/// Whatever the text gave, before the op picks what it needs.
+#[derive(Default)]
+struct Given {
+    base: Option<i32>,
+    write_mask: Option<u16>,
+    align_mul: u32,
+    align_offset: u32,
+    access: Access,
+    atomic: Option<AtomicOp>,
+    offsets: [u8; 2],
+    stride64: bool,
+    barrier: Option<Barrier>,
+    reduction: Option<Op>,
+    cluster_size: u8,
+    set: Option<u32>,
+    binding: Option<u32>,
+    upper_bound: u32,
+    pattern: Option<i32>,
+    fetch_inactive: bool,
+    parameter: Option<u32>,
+    register_bits: Option<u8>,
+    register_components: Option<u8>,
+    register_length: u32,
+}
+
+/// `data` is the type that a memory op moves, whose components are taken as aligned unless the text says otherwise.
+pub fn parse(cursor: &mut Cursor, spelling: &Spelling, data: Type) -> Parsed<Attrs> {
+    let start = cursor.at;
+    let mut given = Given::default();
+    if cursor.eat(b'(') && !cursor.eat(b')') {
+        if matches!(cursor.peek(), b'0'..=b'9' | b'-') {
+            given.read_commented(cursor, spelling.op)?;
+        } else {
+            given.read(cursor, spelling.op)?;
+            while cursor.eat(b',') {
+                given.read(cursor, spelling.op)?;
+            }
+            cursor.expect(b')')?;
+        }
+    }
+    let missing = |name| Diagnostic::at(start, format!("`{}` needs the attribute `{name}`", spelling.op.name()));
+    given.into_attrs(spelling, data).map_err(missing)
+}
+
+impl Given {
+    /// The 2019 dialect has a list of bare numbers, and then each again in a comment with its name.
+    fn read_commented(&mut self, cursor: &mut Cursor, op: Op) -> Parsed<()> {
+        cursor.take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b',' | b' ' | b'\t'));
+        cursor.expect(b')')?;
+        if !cursor.rest().starts_with(b"/*") {
+            return Err(cursor.expected("the attributes by name, as in `/* binding=2 */`"));
+        }
+        while cursor.rest().starts_with(b"/*") {
+            let mut comment = *cursor;
+            comment.advance(2);
+            let mut ahead = comment;
+            if ahead.key().is_empty() || ahead.peek() != b'=' {
+                break;
+            }
+            self.read_value(&mut comment, op)?;
+            if !comment.eat_text(b"*/") {
+                return Err(comment.expected("`*/`"));
+            }
+            *cursor = comment;
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, cursor: &mut Cursor, op: Op) -> Parsed<()> {
+        self.read_value(cursor, op)?;
+        cursor.skip_comments();
+        Ok(())
+    }
+
+    fn read_value(&mut self, cursor: &mut Cursor, op: Op) -> Parsed<()> {
+        let start = cursor.at;
+        let key = cursor.key();
+        if key.is_empty() {
+            return Err(cursor.expected("an attribute such as `base=0`"));
+        }
+        cursor.expect(b'=')?;
+        match key {
+            b"base" => self.base = Some(base(cursor)?),
+            b"wrmask" | b"write_mask" => self.write_mask = Some(write_mask(cursor)?),
+            b"align_mul" => {
+                self.align_mul = cursor.number()?;
+                if self.align_mul.count_ones() > 1 {
+                    return Err(Diagnostic::at(start, "`align_mul` must be a power of two"));
+                }
+            }
+            b"align_offset" => self.align_offset = cursor.number()?,
+            b"access" => self.access = access(cursor)?,
+            b"atomic_op" => {
+                let find = |word: &[u8]| ATOMICS.iter().find(|row| row.0.as_bytes() == word).map(|row| row.2);
+                self.atomic = Some(named(cursor, "atomic op", find)?);
+            }
+            b"offset0" => self.offsets[0] = cursor.number()?,
+            b"offset1" => self.offsets[1] = cursor.number()?,
+            b"st64" => self.stride64 = switch(cursor)?,
+            b"execution_scope" => self.barrier().execution = scope(cursor)?,
+            b"memory_scope" | b"mem_scope" => self.barrier().memory = scope(cursor)?,
+            b"mem_semantics" => semantics(cursor, self.barrier())?,
+            b"mem_modes" => modes(cursor, self.barrier())?,
+            b"reduction_op" => {
+                self.reduction = Some(named(cursor, "reduction", |word| spelling::op(word).map(|found| found.op))?);
+            }
+            b"cluster_size" => self.cluster_size = cursor.number()?,
+            b"desc_set" | b"desc-set" => self.set = Some(cursor.number()?),
+            b"binding" => self.binding = Some(cursor.number()?),
+            b"arg_upper_bound_u32_amd" => self.upper_bound = base(cursor)? as u32,
+            b"swizzle_mask" if op == Op::QuadSwizzleAmd => self.pattern = Some(quad_pattern(cursor)?),
+            b"swizzle_mask" => self.pattern = Some(masked_pattern(cursor)?),
+            b"fetch_inactive" => self.fetch_inactive = switch(cursor)?,
+            b"param_idx" => self.parameter = Some(cursor.number()?),
+            b"bit_size" => self.register_bits = Some(cursor.number()?),
+            b"num_components" => self.register_components = Some(cursor.number()?),
+            b"num_array_elems" => self.register_length = cursor.number()?,
+            b"legacy_fabs" | b"legacy_fneg" | b"legacy_fsat" if !switch(cursor)? => {}
+            // Hints, which change no result.
+            b"range" | b"range_base" | b"desc_type" | b"divergent" => drop(cursor.key()),
+            _ => return Err(Diagnostic::at(start, format!("unsupported attribute `{}`", shown(key)))),
+        }
+        Ok(())
+    }
+
+    fn barrier(&mut self) -> &mut Barrier {
+        self.barrier.get_or_insert(NO_BARRIER)
+    }
+
+    /// The error is the name of an attribute that is missing.
+    fn into_attrs(self, spelling: &Spelling, data: Type) -> Result<Attrs, &'static str> {
+        let op = spelling.op;
+        Ok(match op.attr_kind() {
+            AttrKind::None | AttrKind::Constant | AttrKind::Swizzle => Attrs::None,
+            AttrKind::Memory => {
+                let swap = op.is_atomic_swap().then_some(AtomicOp::CompareExchange);
+                let atomic = self.atomic.or(spelling.atomic).or(swap);
+                if op.is_atomic() && atomic.is_none() {
+                    return Err("atomic_op");
+                }
+                let natural = u32::from(data.bits / 8).max(1);
+                let aligned = Memory::aligned(if self.align_mul == 0 { natural } else { self.align_mul });
+                Attrs::Memory(Memory {
+                    base: self.base.unwrap_or(0),
+                    write_mask: self.write_mask.unwrap_or(u16::MAX),
+                    align_offset: (self.align_offset % (1 << aligned.align_log2)) as u8,
+                    access: self.access,
+                    atomic,
+                    ..aligned
+                })
+            }
+            AttrKind::Pair => Attrs::Pair { offsets: self.offsets, stride64: self.stride64 },
+            AttrKind::Barrier => Attrs::Barrier(self.barrier.unwrap_or(spelling.barrier)),
+            AttrKind::Reduce => {
+                Attrs::Reduce { op: self.reduction.ok_or("reduction_op")?, cluster_size: self.cluster_size }
+            }
+            AttrKind::Resource => {
+                Attrs::Resource { set: self.set.ok_or("desc_set")?, binding: self.binding.ok_or("binding")? }
+            }
+            AttrKind::Arg => Attrs::Arg { index: self.base.ok_or("base")? as u32, upper_bound: self.upper_bound },
+            AttrKind::Lanes => {
+                let pattern = match op {
+                    Op::Dpp16ShiftAmd => self.base.ok_or("base")?,
+                    _ => self.pattern.ok_or("swizzle_mask")?,
+                };
+                Attrs::Lanes { pattern, fetch_inactive: self.fetch_inactive }
+            }
+            AttrKind::Index if op == Op::Rotate => Attrs::Index(self.cluster_size.into()),
+            AttrKind::Index => Attrs::Index(self.parameter.ok_or("param_idx")?),
+            AttrKind::Register => Attrs::Register {
+                ty: Type::vector(self.register_bits.ok_or("bit_size")?, self.register_components.unwrap_or(1)),
+                length: self.register_length,
+            },
+        })
+    }
+}
+
+/// Thirty-two bits, printed with or without a sign.
+fn base(cursor: &mut Cursor) -> Parsed<i32> {
+    if cursor.peek() == b'-' { cursor.number() } else { Ok(cursor.number::<u32>()? as i32) }
+}
+
+fn switch(cursor: &mut Cursor) -> Parsed<bool> {
+    named(cursor, "switch", |word| spelling::find(&[("0", false), ("1", true), ("false", false), ("true", true)], word))
+}
+
+fn named<T>(cursor: &mut Cursor, what: &str, find: impl Fn(&[u8]) -> Option<T>) -> Parsed<T> {
+    let start = cursor.at;
+    let word = cursor.key();
+    find(word).ok_or_else(|| Diagnostic::at(start, format!("unsupported {what} `{}`", shown(word))))
+}
+
+/// Words with `|` between them, each of which stands for some bits.
+fn alternatives(cursor: &mut Cursor, what: &str, find: impl Fn(&[u8]) -> Option<u8>) -> Parsed<u8> {
+    let mut bits = named(cursor, what, &find)?;
+    while cursor.eat(b'|') {
+        bits |= named(cursor, what, &find)?;
+    }
+    Ok(bits)
+}
+
+fn write_mask(cursor: &mut Cursor) -> Parsed<u16> {
+    if cursor.peek().is_ascii_digit() {
+        return cursor.number();
+    }
+    named(cursor, "write mask", |letters| {
+        letters.iter().try_fold(0, |mask, &letter| Some(mask | 1 << spelling::component(letter)?))
+    })
+}
+
+fn access(cursor: &mut Cursor) -> Parsed<Access> {
+    let mut access = if cursor.peek().is_ascii_digit() {
+        let bits: u32 = cursor.number()?;
+        ACCESS.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, &(_, access))| access).collect()
+    } else {
+        Access::from_bits_retain(alternatives(cursor, "access", |word| match word {
+            b"none" | b"speculatable" | b"include-helpers" | b"keep-scalar" => Some(0),
+            b"smem-amd" => Some(Access::REORDERABLE.bits()),
+            _ => spelling::find(&ACCESS, word).map(|access| access.bits()),
+        })?)
+    };
+    // `readonly` alone is not enough: another binding may write the same memory.
+    if access.contains(Access::READ_ONLY | Access::RESTRICT) && !access.contains(Access::VOLATILE) {
+        access |= Access::REORDERABLE;
+    }
+    Ok(access)
+}
+
+fn scope(cursor: &mut Cursor) -> Parsed<Scope> {
+    named(cursor, "scope", |word| spelling::find(&SCOPES, word))
+}
+
+fn semantics(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
+    // Every release makes writes available, and every acquire makes them visible.
+    const WORDS: [(&str, u8); 5] = [("none", 0), ("acq", 1), ("rel", 2), ("available", 0), ("visible", 0)];
+    let bits = alternatives(cursor, "memory semantics", |word| spelling::find(&WORDS, word))?;
+    (barrier.acquire, barrier.release) = (bits & 1 != 0, bits & 2 != 0);
+    Ok(())
+}
+
+fn modes(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
+    let bits = alternatives(cursor, "memory mode", |word| match word {
+        b"shared" => Some(1),
+        b"ssbo" | b"global" => Some(2),
+        b"0" | b"none" | b"uniform" | b"ubo" | b"image" | b"shader_out" | b"task_payload" => Some(0),
+        _ => None,
+    })?;
+    (barrier.shared, barrier.buffers) = (bits & 1 != 0, bits & 2 != 0);
+    Ok(())
+}
+
+/// Four digits: the lane that each lane of a quad reads.
+fn quad_pattern(cursor: &mut Cursor) -> Parsed<i32> {
+    named(cursor, "quad swizzle", |digits| {
+        let valid = digits.len() == 4 && digits.iter().all(|digit| (b'0'..=b'3').contains(digit));
+        valid.then(|| QUAD_PATTERN | digits.iter().rfold(0, |pattern, digit| pattern << 2 | i32::from(digit - b'0')))
+    })
+}
+
+/// `((id & A) | O) ^ X`
+fn masked_pattern(cursor: &mut Cursor) -> Parsed<i32> {
+    let start = cursor.at;
+    let mut pattern = 0;
+    for (field, before) in ["((id&", ")|", ")^"].into_iter().enumerate() {
+        before.bytes().try_for_each(|byte| cursor.expect(byte))?;
+        match cursor.integer()? {
+            mask @ 0..32 => pattern |= (mask as i32) << (5 * field),
+            _ => return Err(Diagnostic::at(start, "the masks of a swizzle have five bits")),
+        }
+    }
+    Ok(pattern)
+}

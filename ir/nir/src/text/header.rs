@@ -1,0 +1,183 @@
+//! Reads the lines between `shader:` and the first `impl`.
+
+use super::cursor::{Cursor, Parsed};
+use super::spelling;
+use crate::*;
+use shc_base::Diagnostic;
+use shc_base::launch::{Arg, ArgKind, Binding};
+
+#[derive(Default)]
+pub struct Header {
+    info: Info,
+    has_workgroup_size: bool,
+    has_bindings: bool,
+    required_subgroup_size: Option<u32>,
+    /// The `constants:` line: its place, and the size of data that the dump itself leaves out.
+    constants: Option<(usize, u32)>,
+    /// The binding and array length of each `decl_var` of a buffer. A dump does not print the set.
+    declared: Vec<(u32, u32)>,
+}
+
+impl Header {
+    pub fn new(source: usize) -> Self {
+        Self { info: Info { source: source as u32, ..Info::default() }, ..Self::default() }
+    }
+
+    /// Reads one line. Mesa prints many facts that a back end does not need, so unknown lines are skipped.
+    pub fn read_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let start = cursor.at;
+        let key = cursor.key();
+        let info = &mut self.info;
+        if key == b"decl_var" {
+            return self.read_variable(cursor);
+        }
+        match if cursor.eat(b':') { key } else { b"" } {
+            b"name" => info.name = Some(cursor.line().into()),
+            b"target" => info.target = Some(String::from_utf8_lossy(cursor.key()).into()),
+            b"wave_size" => match cursor.number()? {
+                size @ (32 | 64) => info.wave_size = Some(size),
+                size => return Err(Diagnostic::at(start, format!("a wave has 32 or 64 lanes, not {size}"))),
+            },
+            b"subgroup_size" => {
+                self.required_subgroup_size = cursor.number().ok().filter(|size| matches!(size, 32 | 64));
+                cursor.skip_line();
+            }
+            b"args" => {
+                let at = cursor.at;
+                let line = cursor.line();
+                let place = |(entry, cause)| Diagnostic::at(at + line.find(entry).unwrap_or(0), cause);
+                info.args = Some(Arg::parse_list(line).map_err(place)?);
+            }
+            b"workgroup_size" | b"workgroup-size" | b"local-size" => {
+                for (axis, size) in info.workgroup_size.iter_mut().enumerate() {
+                    if axis > 0 {
+                        cursor.expect(b',')?;
+                    }
+                    *size = cursor.number()?;
+                }
+                if cursor.eat_text(b"(variable)") {
+                    return Err(Diagnostic::at(start, "a variable workgroup size is not supported"));
+                }
+                self.has_workgroup_size = true;
+            }
+            b"shared_size" | b"shared-size" | b"shared" => info.shared_size = info.shared_size.max(cursor.number()?),
+            b"scratch" | b"scratch_size" => info.scratch_size = cursor.number()?,
+            b"constants" => self.constants = Some((start, cursor.number()?)),
+            b"constant_data" => {
+                while cursor.peek().is_ascii_hexdigit() {
+                    cursor.eat_text(b"0x");
+                    let too_long = cursor.error("constant data is written as words of 32 bits");
+                    let word = u32::try_from(cursor.digits::<16>()?).map_err(|_| too_long)?;
+                    info.constant_data.extend(word.to_le_bytes());
+                }
+            }
+            b"float_controls_execution_mode" => {
+                let unknown = cursor.error("these float controls are unknown or contradict each other");
+                info.float_modes = spelling::float_modes(cursor.number()?).ok_or(unknown)?;
+            }
+            b"bindings" => {
+                self.has_bindings = true;
+                while cursor.peek().is_ascii_digit() {
+                    let set = cursor.number()?;
+                    cursor.expect(b':')?;
+                    info.bindings.push(Binding { set, binding: cursor.number()?, count: array_length(cursor)? });
+                }
+            }
+            _ => cursor.skip_line(),
+        }
+        cursor
+            .expect_line_end()
+            .and_then(|()| crate::validate::limits(info).map_err(|cause| Diagnostic::at(start, cause)))
+    }
+
+    /// `decl_var ssbo QUALIFIERS TYPE[LENGTH] NAME (LOCATION, DRIVER_LOCATION, BINDING)`
+    fn read_variable(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        if matches!(cursor.word(), b"ssbo" | b"ubo") {
+            let up_to =
+                |cursor: &mut Cursor, stop| cursor.take_while(|byte| ![stop, b'(', b'\n', b'\r'].contains(&byte)).len();
+            up_to(cursor, b'[');
+            let count = array_length(cursor)?;
+            up_to(cursor, b'(');
+            if cursor.eat(b'(') {
+                for _ in 0..2 {
+                    up_to(cursor, b',');
+                    cursor.expect(b',')?;
+                }
+                self.declared.push((cursor.number()?, count));
+            }
+        }
+        cursor.skip_line();
+        Ok(())
+    }
+
+    /// Completes the header with what the code says about it.
+    pub fn finish<'a>(mut self, functions: impl Iterator<Item = &'a Function>) -> Parsed<Info> {
+        if !self.has_workgroup_size {
+            return Err(Diagnostic::at(self.info.source as usize, "the shader has no `workgroup_size:` line"));
+        }
+        self.info.wave_size = self.info.wave_size.or(self.required_subgroup_size);
+        let mut loads_args = false;
+        for function in functions {
+            for (value, inst) in function.insts.enumerated() {
+                loads_args |= matches!(inst.attrs, Attrs::Arg { .. });
+                if let (Attrs::Resource { set, binding }, &[element]) = (inst.attrs, function.args(value)) {
+                    let count = (function.constant(element).unwrap_or(0) as u32).saturating_add(1);
+                    self.info.bindings.push(Binding { set, binding, count: count.min(MAX_DESCRIPTORS) });
+                }
+            }
+        }
+        merge(&mut self.info.bindings);
+        if !self.has_bindings {
+            self.add_declared_bindings();
+        }
+        if let Some((at, size)) = self.constants.filter(|&(_, size)| size as usize > self.info.constant_data.len()) {
+            // Such a dump cannot be launched, so only the size of its data matters.
+            if !(loads_args && self.info.args.is_none()) || size > 1 << 24 {
+                return Err(Diagnostic::at(at, format!("a `constant_data:` line must give these {size} bytes")));
+            }
+            self.info.constant_data.resize(size as usize, 0);
+        }
+        Ok(self.info)
+    }
+
+    /// A variable is in each set where the code uses its binding, or else in the first set that the shader has.
+    fn add_declared_bindings(&mut self) {
+        let Info { bindings, args, .. } = &mut self.info;
+        let arg_sets = args.iter().flatten().filter_map(|arg| match arg.kind {
+            ArgKind::Set(set) => Some(u32::from(set)),
+            _ => None,
+        });
+        let first_set = arg_sets.chain(bindings.first().map(|first| first.set)).min().unwrap_or(0);
+        let used = bindings.len();
+        for &(binding, count) in &self.declared {
+            let before = bindings.len();
+            for set in 0..shc_base::launch::MAX_SETS {
+                if bindings[..used].binary_search_by_key(&(set, binding), |used| (used.set, used.binding)).is_ok() {
+                    bindings.push(Binding { set, binding, count });
+                }
+            }
+            if bindings.len() == before {
+                bindings.push(Binding { set: first_set, binding, count });
+            }
+        }
+        merge(bindings);
+    }
+}
+
+/// Sorts, and keeps the longest of the entries for one binding.
+fn merge(bindings: &mut Vec<Binding>) {
+    bindings.sort_unstable_by_key(|entry| (entry.set, entry.binding, std::cmp::Reverse(entry.count)));
+    bindings.dedup_by_key(|entry| (entry.set, entry.binding));
+}
+
+/// The product of any `[N]` here.
+fn array_length(cursor: &mut Cursor) -> Parsed<u32> {
+    let mut count = 1u32;
+    while cursor.eat(b'[') {
+        if cursor.peek() != b']' {
+            count = count.saturating_mul(cursor.number::<u32>()?.max(1));
+        }
+        cursor.expect(b']')?;
+    }
+    Ok(count)
+}

@@ -1,0 +1,60 @@
+//! Checks everything that the passes take for granted, so that no input can make one of them panic.
+
+mod calls;
+mod flow;
+mod types;
+
+use crate::*;
+use shc_base::Diagnostic;
+use shc_base::launch::MAX_SETS;
+
+/// Checks the header's limits, the control-flow tree, dominance, types, attributes and calls.
+pub fn validate(shader: &Shader) -> Result<(), Diagnostic> {
+    let info = &shader.info;
+    header(info).map_err(|cause| Diagnostic::at(info.source as usize, cause))?;
+    for function in std::iter::once(&shader.main).chain(&shader.callees) {
+        flow::check(function)?;
+        let floating = function.insts.ids().filter(|&value| function.is_floating(value));
+        for value in floating.chain(function.values()) {
+            types::check(info, function, value).map_err(|cause| fault(function, value, &cause))?;
+        }
+    }
+    calls::check(shader)
+}
+
+fn header(info: &Info) -> Result<(), String> {
+    limits(info)?;
+    if info.workgroup_size.contains(&0) {
+        return Err("a workgroup has at least one invocation along each axis".into());
+    }
+    if !info.bindings.is_sorted_by(|a, b| (a.set, a.binding) < (b.set, b.binding)) {
+        return Err("the bindings are not sorted, or one is listed twice".into());
+    }
+    match info.bindings.iter().find(|entry| entry.set >= MAX_SETS || entry.count > MAX_DESCRIPTORS) {
+        Some(entry) => Err(format!(
+            "binding {} of set {}: there are {MAX_SETS} sets, and a binding has at most {MAX_DESCRIPTORS} descriptors",
+            entry.binding, entry.set
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The limits that hold for a header even while it is incomplete.
+pub(crate) fn limits(info: &Info) -> Result<(), String> {
+    let invocations: u128 = info.workgroup_size.iter().map(|&size| u128::from(size)).product();
+    let rows = [
+        (invocations, MAX_INVOCATIONS, "invocations in a workgroup"),
+        (info.shared_size.into(), MAX_SHARED_SIZE, "bytes of shared memory"),
+        (info.scratch_size.into(), MAX_SCRATCH_SIZE, "bytes of scratch memory"),
+    ];
+    match rows.into_iter().find(|&(asked, most, _)| asked > u128::from(most)) {
+        Some((asked, most, what)) => Err(format!("{asked} {what}, but the most is {most}")),
+        None => Ok(()),
+    }
+}
+
+#[cold]
+fn fault(function: &Function, value: Value, cause: &str) -> Diagnostic {
+    let inst = &function[value];
+    Diagnostic::at(inst.source as usize, format!("`{}`: {cause}", inst.op.name()))
+}

@@ -1,0 +1,3 @@
+//! Tests of NIR's text, validator and interpreter.
+
+mod dumps;
