@@ -15,7 +15,7 @@ pub struct Inst {
     pub mods: Mods,
 }
 
-/// The choice that a `Format::Vop` op has. All other ops are `Auto`.
+/// The choice between encodings that mean the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Encoding {
     /// The shortest that can express the instruction.
@@ -24,6 +24,8 @@ pub enum Encoding {
     /// VOP1, VOP2 or VOPC.
     Short,
     Vop3,
+    /// gfx9's scalar load with both a register and an immediate offset, although the immediate is 0.
+    BothOffsets,
 }
 
 /// What the hardware issues as one instruction.
@@ -95,6 +97,17 @@ impl Inst {
             Format::Flat | Format::Global | Format::Scratch => self.srcs[2],
             Format::Buffer => self.srcs[3],
             _ => Operand::None,
+        }
+    }
+
+    /// How the instruction reads this source, and so what a constant there means.
+    #[inline]
+    pub fn src_type(&self, index: usize, config: Config) -> Type {
+        let info = self.op.info();
+        match info.srcs.get(index) {
+            Some(_) if info.is(Flags::MIX) && self.mods.op_sel_hi >> index & 1 != 0 => Type::F16,
+            Some(src) => src.ty.in_wave(config.wave_size),
+            None => Type::B32,
         }
     }
 

@@ -1,5 +1,6 @@
 //! AMD GPU instruction sets: op table, codec, assembly text and hazard rules.
 
+pub mod fields;
 pub mod hazards;
 mod info;
 mod inst;
