@@ -1,1 +1,18 @@
 //! Runs AmberScript compute tests on shc's simulator.
+//!
+//! [`Script::parse`] reads a script and [`Script::run`] carries it out. Every diagnostic is placed in the script's
+//! text, those from inside an embedded shader too.
+
+mod expect;
+mod format;
+mod machine_code;
+mod parse;
+mod program;
+mod run;
+mod script;
+mod tools;
+
+pub use parse::is_vkscript;
+pub use run::{Options, Report};
+pub use script::Script;
+pub use tools::{SourceLanguage, to_spirv};

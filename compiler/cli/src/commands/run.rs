@@ -1,9 +1,234 @@
-use crate::io::{Failure, Outcome};
+//! `shc run`: runs Amber scripts on all cores, and reports them in the order of their paths.
+
+use crate::io::{self, Failure, Outcome};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+use shc_amber::{Options, Report, Script};
+use shc_base::Diagnostic;
+use shc_isa::Config;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::sync::mpsc;
+use target::TargetArgs;
+
+#[path = "../target.rs"]
+mod target;
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Args {}
+pub struct Args {
+    /// Scripts, or folders to search for .amber files
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    target: TargetArgs,
+    /// Run each script in all ten configurations
+    #[arg(long, conflicts_with_all = ["target", "wave"])]
+    all_targets: bool,
+    /// Print each script's executed instructions, and the cycles that the timing model gives it
+    #[arg(long)]
+    stats: bool,
+    /// Print one JSON object a line for each script
+    #[arg(long)]
+    json: bool,
+    /// Has no effect: the compiler always validates here
+    #[arg(long)]
+    validate: bool,
+    /// Stop a wave as running away after this many instructions
+    #[arg(long, value_name = "N", help_heading = "Simulator", default_value_t = shc_sim::Options::default().step_limit)]
+    step_limit: u64,
+    /// Switch between a workgroup's waves at random
+    #[arg(long, value_name = "SEED", help_heading = "Simulator")]
+    interleave: Option<u64>,
+    /// Make transcendental instructions as inexact as the hardware may be
+    #[arg(long, help_heading = "Simulator")]
+    inexact_transcendentals: bool,
+    /// Threads for the workgroups of one dispatch; 0 is one for each core
+    #[arg(long, value_name = "N", help_heading = "Simulator", default_value_t = 1)]
+    threads: usize,
+}
 
-pub fn run(_: Args) -> Outcome {
-    Err(Failure::Usage("this build cannot run".into()))
+impl Args {
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.simulator.step_limit = self.step_limit;
+        options.simulator.interleave = self.interleave;
+        options.simulator.inexact_transcendentals = self.inexact_transcendentals;
+        options.simulator.threads = self.threads;
+        options.simulator.timing = self.stats || self.json;
+        options
+    }
+
+    fn configs(&self, script: &Script) -> Outcome<Vec<Config>> {
+        Ok(match (self.all_targets, script.own_config()) {
+            (true, None) => Config::ALL.to_vec(),
+            (_, own) => vec![self.target.config(own.map(|own| own.target), own.map(|own| own.wave_size))?],
+        })
+    }
+}
+
+struct Input {
+    path: PathBuf,
+    /// Whether it was found in a folder, rather than named.
+    found: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+/// One script in one configuration, or one that could not be read.
+struct Run {
+    verdict: Verdict,
+    config: Option<Config>,
+    messages: Vec<String>,
+    executed: u64,
+    cycles: u64,
+}
+
+impl Run {
+    fn not_started(verdict: Verdict, message: String) -> Self {
+        Self { verdict, config: None, messages: vec![message], executed: 0, cycles: 0 }
+    }
+
+    fn of_report(report: Report, config: Config, render: impl Fn(&Diagnostic) -> String) -> Self {
+        let (verdict, messages) = match report.skipped {
+            Some(reason) => (Verdict::Skipped, vec![reason.message]),
+            None if report.failures.is_empty() => (Verdict::Passed, Vec::new()),
+            None => (Verdict::Failed, report.failures.iter().map(render).collect()),
+        };
+        Self { verdict, config: Some(config), messages, executed: report.executed, cycles: report.cycles }
+    }
+
+    fn print(&self, name: &str, args: &Args) -> Outcome {
+        let Self { verdict, config, executed, cycles, .. } = *self;
+        let title = config.map_or_else(|| name.into(), |config| format!("{name} on {config}"));
+        match verdict {
+            _ if args.json => io::print(format!("{}\n", self.json(name)))?,
+            Verdict::Passed if args.stats => {
+                io::print(format!("PASS {title}: {executed} instructions executed, {cycles} cycles (model)\n"))?;
+            }
+            Verdict::Passed => {}
+            Verdict::Failed => io::print(format!("FAIL {title}\n"))?,
+            Verdict::Skipped => io::print(format!("SKIP {title}: {}\n", self.messages.concat()))?,
+        }
+        if verdict == Verdict::Failed {
+            io::warn(&self.messages.join("\n"));
+        }
+        Ok(())
+    }
+
+    fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::json!({
+            "path": name,
+            "target": self.config.map(|config| config.target.to_string()),
+            "wave_size": self.config.map(|config| config.wave_size),
+            "passed": self.verdict == Verdict::Passed,
+            "skipped": self.verdict == Verdict::Skipped,
+            "executed": self.executed,
+            "cycles": self.cycles,
+            "messages": self.messages,
+        })
+    }
+}
+
+pub fn run(args: Args) -> Outcome {
+    args.target.config(None, None)?;
+    let (inputs, options) = (find_scripts(&args.paths)?, args.options());
+    panic::set_hook(Box::new(|panic| LAST_PANIC.set(panic.to_string())));
+
+    let mut counts = [0; 3];
+    std::thread::scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        let (args, inputs, options) = (&args, &inputs, &options);
+        // Sending fails once the receiver has given up, which stops the workers too.
+        scope.spawn(move || {
+            let work = inputs.iter().enumerate().par_bridge();
+            work.try_for_each(|(index, input)| sender.send((index, run_script(input, args, options))).ok())
+        });
+        let (mut finished, mut next) = (BTreeMap::new(), 0);
+        for (index, runs) in receiver {
+            finished.insert(index, runs);
+            while let Some(runs) = finished.remove(&next) {
+                for run in runs {
+                    run.print(&io::name(&inputs[next].path), args)?;
+                    counts[run.verdict as usize] += 1;
+                }
+                next += 1;
+            }
+        }
+        Ok(())
+    })?;
+
+    let [passed, failed, skipped] = counts;
+    let skipped = if skipped == 0 { String::new() } else { format!(", {skipped} skipped") };
+    let summary = format!("{passed} passed, {failed} failed{skipped}");
+    if args.json {
+        io::warn(&summary);
+    } else {
+        io::print(summary + "\n")?;
+    }
+    if failed == 0 && passed > 0 { Ok(()) } else { Err(Failure::Reported) }
+}
+
+fn find_scripts(paths: &[PathBuf]) -> Outcome<Vec<Input>> {
+    let mut inputs = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            inputs.push(Input { path: path.clone(), found: false });
+            continue;
+        }
+        let before = inputs.len();
+        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            let entry = entry.map_err(|error| Failure::of_file(path, error))?;
+            let is_script = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("amber"));
+            if is_script && entry.file_type().is_file() {
+                inputs.push(Input { path: entry.into_path(), found: true });
+            }
+        }
+        if inputs.len() == before {
+            return Err(Failure::of_file(path, "this folder holds no .amber file"));
+        }
+    }
+    Ok(inputs)
+}
+
+thread_local! {
+    static LAST_PANIC: Cell<String> = const { Cell::new(String::new()) };
+}
+
+/// Turns a panic into a failure of one script, so that the others still run.
+fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Diagnostic> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| Diagnostic::new(format!("a bug in shc: {}", LAST_PANIC.take().replacen('\n', " ", 1))))
+}
+
+fn run_script(input: &Input, args: &Args, options: &Options) -> Vec<Run> {
+    let name = io::name(&input.path);
+    let runs = || {
+        let bytes = io::read(&input.path)?;
+        let text = String::from_utf8_lossy(&bytes);
+        if input.found && shc_amber::is_vkscript(&text) {
+            return Ok(vec![Run::not_started(Verdict::Skipped, "shc does not read VkScript".into())]);
+        }
+        let render = |error: &Diagnostic| error.render(&name, &text);
+        let script = guarded(|| Script::parse(&text)).flatten().map_err(|error| Failure::Input(render(&error)))?;
+        let run_in = |config| match guarded(|| script.run(config, options)) {
+            Ok(report) => Run::of_report(report, config, render),
+            Err(bug) => Run { config: Some(config), ..Run::not_started(Verdict::Failed, render(&bug)) },
+        };
+        Ok(args.configs(&script)?.into_iter().map(run_in).collect())
+    };
+    runs().unwrap_or_else(|failure| {
+        let message = match failure {
+            Failure::Input(message) => message,
+            Failure::Usage(cause) => format!("{name}: error: {cause}"),
+            Failure::Reported | Failure::ClosedPipe => String::new(),
+        };
+        vec![Run::not_started(Verdict::Failed, message)]
+    })
 }

@@ -1,0 +1,100 @@
+//! Carries out a script's commands in one configuration.
+
+use crate::expect::verify;
+use crate::program::Program;
+use crate::script::{Command, Pipeline, Script, WaveSize};
+use shc_base::Diagnostic;
+use shc_isa::{Config, Op};
+use std::collections::BTreeSet;
+
+/// A script stops after this many failed expectations.
+const MAX_FAILURES: usize = 3;
+
+/// How shaders are compiled and run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub simulator: shc_sim::Options,
+}
+
+/// What became of a script.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The first expectations that failed, and the fault that stopped the script, if one did.
+    pub failures: Vec<Diagnostic>,
+    /// Why the script was not run: it requires a wave size that the target lacks.
+    pub skipped: Option<Diagnostic>,
+    /// Instructions, summed over all waves of all runs.
+    pub executed: u64,
+    /// The timing model's cycles, summed over all runs; 0 unless the simulator's `timing` is on.
+    pub cycles: u64,
+    /// Every machine op that was executed.
+    pub ops: BTreeSet<Op>,
+    /// The final contents of the buffers, in the order of their declarations.
+    pub buffers: Vec<Vec<u8>>,
+}
+
+impl Report {
+    pub fn passed(&self) -> bool {
+        self.failures.is_empty() && self.skipped.is_none()
+    }
+}
+
+impl Pipeline<'_> {
+    /// A required subgroup size overrides the configuration's.
+    fn config(&self, base: Config) -> Result<Config, Diagnostic> {
+        let wave_size = match self.wave_size {
+            None => base.wave_size,
+            Some(WaveSize::Exactly(size)) => size,
+            Some(WaveSize::Smallest) if base.info().wave32 => 32,
+            Some(WaveSize::Smallest) => 64,
+        };
+        Config::new(base.target, wave_size).map_err(|error| error.within(self.at))
+    }
+}
+
+impl Script<'_> {
+    /// The configuration that a shader's launch header names, if one does.
+    pub fn own_config(&self) -> Option<Config> {
+        self.shaders.iter().find_map(|shader| shader.own_config())
+    }
+
+    /// Runs the script from its initial buffers. A shader is compiled when its pipeline first runs.
+    pub fn run(&self, config: Config, options: &Options) -> Report {
+        let buffers = self.buffers.iter().map(|buffer| buffer.data.clone()).collect();
+        let mut report = Report { buffers, ..Report::default() };
+        match self.pipelines.iter().map(|pipeline| pipeline.config(config)).collect::<Result<Vec<_>, _>>() {
+            Ok(configs) => {
+                let stopped = self.carry_out(&configs, options, &mut report);
+                report.failures.extend(stopped.err());
+            }
+            Err(reason) => report.skipped = Some(reason),
+        }
+        report
+    }
+
+    fn carry_out(&self, configs: &[Config], options: &Options, report: &mut Report) -> Result<(), Diagnostic> {
+        let mut programs: Vec<Option<Program>> = self.pipelines.iter().map(|_| None).collect();
+        for command in self.steps.iter().flat_map(|step| (0..step.times).flat_map(|_| &step.commands)) {
+            match *command {
+                Command::Run { at, pipeline: index, groups } => {
+                    let pipeline = &self.pipelines[index];
+                    let program = match &mut programs[index] {
+                        Some(program) => program,
+                        empty => empty.insert(Program::build(self, pipeline, configs[index], options)?),
+                    };
+                    program.dispatch(pipeline, groups, options, report).map_err(|cause| Diagnostic::at(at, cause))?;
+                }
+                Command::Copy { from, to } => report.buffers[to] = report.buffers[from].clone(),
+                Command::Expect { buffer, ref check } => {
+                    report.failures.extend(verify(self, &report.buffers, buffer, check).err());
+                    if report.failures.len() == MAX_FAILURES {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
