@@ -1,0 +1,99 @@
+//! The reference interpreter: what a shader means, lane by lane.
+//!
+//! It is the witness for the optimiser and the back end, so it shares no arithmetic with either, nor with the
+//! simulator. Lanes rejoin as early as the control-flow tree allows (maximal reconvergence). Workgroups run one after
+//! another, and the waves of one take turns.
+
+mod alu;
+mod float;
+mod integer;
+mod memory;
+mod space;
+mod subgroup;
+mod system;
+mod wave;
+
+use crate::Shader;
+use shc_base::Diagnostic;
+use space::Space;
+pub use space::buffer_address;
+use wave::{Group, Program, State, Wave};
+
+/// What an unspecified result reads as, cut to its size: an undefined value, uninitialised memory, a shuffle from an
+/// idle lane, a division by zero.
+pub const UNSPECIFIED: u64 = 0xdead_beef_dead_beef;
+
+/// One descriptor. The entries with the same set and binding are the elements of an array, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BoundBuffer {
+    pub set: u32,
+    pub binding: u32,
+    /// An index into the buffers that [`interpret`] is given.
+    pub buffer: usize,
+    pub offset: u32,
+    /// In bytes. It is cut to what the buffer holds, so `u32::MAX` binds the rest.
+    pub size: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    pub wave_size: u32,
+    pub groups: [u32; 3],
+    /// They also lay out the descriptor sets, which hold them in binding order without gaps.
+    pub bindings: Vec<BoundBuffer>,
+    pub push_constants: Vec<u8>,
+    /// The most instructions and blocks that all waves together may execute.
+    pub step_limit: u64,
+}
+
+impl Default for Dispatch {
+    fn default() -> Self {
+        Self { wave_size: 64, groups: [1; 3], bindings: Vec::new(), push_constants: Vec::new(), step_limit: 1 << 28 }
+    }
+}
+
+/// Runs a valid shader, and gives the number of steps that it took.
+///
+/// It is an error to write outside shared memory, scratch or a register array, to use a global address outside every
+/// buffer, or to access memory at less than the stated alignment.
+pub fn interpret(shader: &Shader, dispatch: &Dispatch, buffers: &mut [Vec<u8>]) -> Result<u64, Diagnostic> {
+    if !matches!(dispatch.wave_size, 32 | 64) {
+        return Err(Diagnostic::new(format!("a wave has 32 or 64 lanes, not {}", dispatch.wave_size)));
+    }
+    let program = Program::new(shader, dispatch)?;
+    let mut group = Group { id: [0; 3], space: Space::new(dispatch, buffers)?, shared: Vec::new(), steps: 0 };
+    let mut waves: Vec<_> = (0..program.waves()).map(|index| Wave::new(&program, index)).collect();
+    let [columns, rows, layers] = dispatch.groups;
+    if dispatch.groups.contains(&0) {
+        return Ok(0);
+    }
+    for z in 0..layers {
+        for y in 0..rows {
+            for x in 0..columns {
+                group.id = [x, y, z];
+                group.shared.clear();
+                group.shared.extend(unspecified_bytes().take(shader.info.shared_size as usize));
+                run_workgroup(&mut waves, &mut group)?;
+            }
+        }
+    }
+    Ok(group.steps)
+}
+
+fn unspecified_bytes() -> impl Iterator<Item = u8> {
+    UNSPECIFIED.to_le_bytes().into_iter().cycle()
+}
+
+/// A wave that has ended counts as having reached every barrier.
+fn run_workgroup(waves: &mut [Wave], group: &mut Group) -> Result<(), Diagnostic> {
+    waves.iter_mut().for_each(Wave::start);
+    while waves.iter().any(|wave| wave.state != State::Ended) {
+        let all_wait = waves.iter().all(|wave| wave.state != State::Running);
+        for wave in waves.iter_mut() {
+            if wave.state == State::Running || all_wait && wave.state == State::AtBarrier {
+                wave.run(group)?;
+            }
+        }
+    }
+    Ok(())
+}
