@@ -99,6 +99,13 @@ pub struct OperandInfo {
     pub dwords: u8,
 }
 
+impl OperandInfo {
+    /// Whether it is 16 bits that may lie in either half of a VGPR.
+    pub const fn is_half(&self) -> bool {
+        matches!(self.ty, Type::B16 | Type::F16) && matches!(self.place, Place::Vgpr | Place::Vector | Place::Any)
+    }
+}
+
 /// What an operand may be in the op's most general encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {

@@ -1,5 +1,6 @@
 //! AMD GPU instruction sets: op table, codec, assembly text and hazard rules.
 
+mod codec;
 pub mod fields;
 pub mod hazards;
 mod info;
@@ -11,7 +12,9 @@ mod operand;
 mod reg;
 mod table;
 mod target;
+mod text;
 
+pub use codec::{can_pair, decode, encode, encode_item, encoded_words};
 pub use info::*;
 pub use inst::{Encoding, Inst, Item};
 pub use mods::*;
@@ -21,3 +24,4 @@ pub use operand::{Operand, Type};
 pub use reg::Reg;
 pub use table::Op;
 pub use target::*;
+pub use text::{Listing, disassemble};

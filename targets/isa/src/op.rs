@@ -1,7 +1,7 @@
 //! What the table says about an op on a given target.
 
 use crate::table::{ABSENT, INFO, NAMES};
-use crate::{Flags, Format, Generation, Modifiers, Op, OpInfo, Target, Type};
+use crate::{Flags, Format, Generation, Modifiers, Mods, Op, OpInfo, OperandInfo, Target};
 use std::fmt;
 
 /// The three encodings of one word.
@@ -84,6 +84,36 @@ impl Op {
         modifiers
     }
 
+    /// A bit for each source that takes `neg`, and `abs` if the op has that.
+    pub fn neg_sources(self) -> u8 {
+        let info = self.info();
+        let floats = self.sources_where(|src| src.ty.is_float());
+        match info.format {
+            _ if !info.modifiers.contains(Modifiers::NEG) => 0,
+            Format::Vop3p if info.is(Flags::PACKED) || floats != 0 => self.sources_where(|_| true),
+            // A select, or the factors of an integer product.
+            _ if floats == 0 => 0b11,
+            _ => floats,
+        }
+    }
+
+    /// The bits of `op_sel` that the op takes on this target.
+    pub fn op_sel_operands(self, target: Target) -> u8 {
+        let info = self.info();
+        match info.format {
+            _ if !self.modifiers(target).contains(Modifiers::OP_SEL) => 0,
+            _ if info.is(Flags::PERMLANE) => 0b11,
+            _ if info.is(Flags::WMMA) => u8::from(target == Target::Gfx1100) << 2,
+            _ if info.is(Flags::DOT) && target == Target::Gfx942 => 0,
+            Format::Vop3p => self.sources_where(|_| true),
+            _ => self.sources_where(OperandInfo::is_half) | if self.has_16_bit_result() { Mods::OP_SEL_DEF } else { 0 },
+        }
+    }
+
+    fn sources_where(self, test: impl Fn(&OperandInfo) -> bool) -> u8 {
+        self.info().srcs.iter().rev().fold(0, |mask, src| mask << 1 | u8::from(test(src)))
+    }
+
     /// Whether a 16-bit result leaves the other half of its register alone, instead of clearing it.
     pub fn keeps_other_half(self, target: Target) -> bool {
         match self.info().memory {
@@ -96,8 +126,7 @@ impl Op {
     }
 
     fn has_16_bit_result(self) -> bool {
-        let info = self.info();
-        info.defs.first().is_some_and(|def| matches!(def.ty, Type::B16 | Type::F16) && def.place != crate::Place::Sgpr)
+        self.info().defs.first().is_some_and(OperandInfo::is_half)
     }
 }
 

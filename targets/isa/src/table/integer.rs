@@ -14,10 +14,10 @@ family! { $ integer_rows:
     vop(&[V64], &[B64]) => {
         v_mov_b64 [_ 0x178 _ _ _ _];
     }
-    vop(&[V32], &[B32, B32, MASK_IN]).takes(NEG).takes(ABS) => {
+    vop(&[V32], &[B32, B32, MASK]).takes(NEG).takes(ABS) => {
         v_cndmask_b32 [0x100 0x100 0x101 0x101 0x101 0x101] .vopd(9).single_issue();
     }
-    vop(&[V16], &[B16, B16, MASK_IN]).takes(NEG).takes(ABS) => {
+    vop(&[V16], &[B16, B16, MASK]).takes(NEG).takes(ABS) => {
         v_cndmask_b16 [_ _ _ _ 0x25d 0x25d] .single_issue();
     }
     vop(&[V32], &[V32]).swaps() => {
@@ -84,7 +84,7 @@ family! { $ integer_rows:
         v_sub_co_u32    [0x11a 0x11a 0x310 0x310 0x301 0x301] .commutes_to(v_subrev_co_u32);
         v_subrev_co_u32 [0x11b 0x11b 0x319 0x319 0x302 0x302] .reverses(v_sub_co_u32);
     }
-    vop(&[V32, MASK], &[B32, B32, MASK_IN]).takes(CLAMP) => {
+    vop(&[V32, MASK], &[B32, B32, MASK]).takes(CLAMP) => {
         v_addc_co_u32    [0x11c 0x11c 0x128 0x128 0x120 0x120] .commutes().gfx10("v_add_co_ci_u32");
         v_subb_co_u32    [0x11d 0x11d 0x129 0x129 0x121 0x121] .commutes_to(v_subbrev_co_u32).gfx10("v_sub_co_ci_u32");
         v_subbrev_co_u32 [0x11e 0x11e 0x12a 0x12a 0x122 0x122] .reverses(v_subb_co_u32).gfx10("v_subrev_co_ci_u32");

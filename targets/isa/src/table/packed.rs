@@ -127,6 +127,9 @@ family! { $ packed_rows:
     mfma!(B32 * 16 <- B32 * 2, 8) => {
         v_mfma_i32_32x32x16_i8 [_ 86 _ _ _ _];
     }
+    mfma!(F32 * 4 <- PackedF16 * 2, 2) => {
+        v_mfma_f32_4x4x4_16b_f16 [_ 74 _ _ _ _];
+    }
     mfma!(F32 * 4 <- F32 * 1, 8) => {
         v_mfma_f32_16x16x4_f32 [_ 69 _ _ _ _];
     }

@@ -16,7 +16,7 @@ macro_rules! operands {
 operands! {
     Sgpr: R32 = B32 * 1, R64 = B64 * 2, R96 = B32 * 3, R128 = B32 * 4, R256 = B32 * 8, R512 = B32 * 16;
     Sgpr: RF16 = F16 * 1, RF32 = F32 * 1, MASK = Mask * 0;
-    Scalar: S32 = B32 * 1, S64 = B64 * 2, SI64 = I64 * 2, SF16 = F16 * 1, SF32 = F32 * 1, MASK_IN = Mask * 0;
+    Scalar: S32 = B32 * 1, S64 = B64 * 2, SI64 = I64 * 2, SF16 = F16 * 1, SF32 = F32 * 1;
     Literal: K32 = B32 * 1, KF16 = F16 * 1, KF32 = F32 * 1;
     Vgpr: V16 = B16 * 1, V32 = B32 * 1, V64 = B64 * 2, VF16 = F16 * 1, VF32 = F32 * 1, VF64 = F64 * 2;
     Vgpr: VPK = PackedB16 * 1, VPKF = PackedF16 * 1, VPKF32 = PackedF32 * 2, ADDRESS = B32 * 0;
