@@ -13,6 +13,6 @@ mod script;
 mod tools;
 
 pub use parse::is_vkscript;
-pub use run::{Options, Report};
+pub use run::{Engine, Options, Report};
 pub use script::Script;
 pub use tools::{SourceLanguage, to_spirv};

@@ -1,15 +1,17 @@
 //! Makes a pipeline's shader ready to run, and runs it on the buffers.
 
 use crate::machine_code::{read_kernel, read_spirv_hex};
-use crate::run::{Options, Report};
-use crate::script::{Language, Pipeline, Script, Shader};
+use crate::run::{Engine, Options, Report};
+use crate::script::{Bind, Language, Pipeline, Script, Shader};
 use crate::tools::to_spirv;
 use shc_base::Diagnostic;
 use shc_isa::Config;
 use shc_sim::{BoundBuffer, Dispatch, Fault, Kernel, Memory};
+use shc_spirv::{SpecValue, Specialization};
 
 pub enum Program {
     Machine(Kernel),
+    Interpreted { shader: Box<shc_nir::Shader>, wave_size: u32 },
 }
 
 impl Shader<'_> {
@@ -27,77 +29,135 @@ impl Shader<'_> {
             Language::Source(language) => to_spirv(language, self.text, self.environment),
             _ => read_spirv_hex(self.text),
         });
-        made.as_deref().map_err(|error| self.place(error.clone()))
+        made.as_deref().map_err(|error| self.place_in_text(error.clone()))
     }
 
     /// Moves a fault from the shader's text into the script's. One without a place is put on the shader's name.
-    fn place(&self, error: Diagnostic) -> Diagnostic {
+    fn place_in_text(&self, error: Diagnostic) -> Diagnostic {
         let start = if error.offset.is_some() { self.text_at } else { self.at };
         error.within(start)
+    }
+
+    /// The same for a fault of the compiler's input, which is not the text if it is SPIR-V.
+    fn place(&self, error: Diagnostic) -> Diagnostic {
+        match (self.language, error.offset) {
+            (Language::Nir, _) | (_, None) => self.place_in_text(error),
+            (_, Some(byte)) => Diagnostic::at(self.at, format!("word {} of the SPIR-V: {error}", byte / 4)),
+        }
+    }
+
+    fn kernel(&self, config: Config) -> Result<Kernel, Diagnostic> {
+        let kernel = read_kernel(self.text, config).map_err(|error| self.place_in_text(error))?;
+        if kernel.config != config {
+            let cause = format!("`{}` is code for {}, so it cannot run on {config}", self.name, kernel.config);
+            return Err(Diagnostic::at(self.at, cause));
+        }
+        Ok(kernel)
+    }
+
+    fn nir(&self) -> Result<shc_nir::Shader, Diagnostic> {
+        let mut shaders = shc_nir::parse(self.text).map_err(|error| self.place(error))?;
+        match shaders.get(1) {
+            Some(second) => {
+                Err(Diagnostic::at(self.text_at + second.info.source as usize, "a SHADER holds one shader"))
+            }
+            None => Ok(shaders.swap_remove(0)),
+        }
     }
 }
 
 impl Program {
-    pub fn build(script: &Script, pipeline: &Pipeline, config: Config, _: &Options) -> Result<Self, Diagnostic> {
-        let shader = &script.shaders[pipeline.shader];
-        match shader.language {
-            Language::MachineCode => {
-                let kernel = read_kernel(shader.text, config).map_err(|error| shader.place(error))?;
-                if kernel.config != config {
-                    let cause =
-                        format!("`{}` is code for {}, so it cannot run on {config}", shader.name, kernel.config);
-                    return Err(Diagnostic::at(shader.at, cause));
-                }
-                Ok(Self::Machine(kernel))
+    pub fn build(script: &Script, pipeline: &Pipeline, config: Config, options: &Options) -> Result<Self, Diagnostic> {
+        let source = &script.shaders[pipeline.shader];
+        let shader = match source.language {
+            Language::MachineCode if options.engine == Engine::Simulator => {
+                return source.kernel(config).map(Self::Machine);
             }
-            _ => {
-                let _ = (shader.module()?, pipeline.layout(), script.robust);
-                Err(Diagnostic::at(shader.at, "this build cannot compile"))
+            Language::MachineCode => return Err(Diagnostic::at(source.at, "the interpreter cannot run machine code")),
+            Language::Nir => source.nir()?,
+            Language::SpirvHex | Language::Source(_) => {
+                let constant = |&(id, bits)| Specialization { id, value: SpecValue::Bits(bits) };
+                let reading = shc_spirv::Options {
+                    entry: pipeline.entry,
+                    specialization: &pipeline.constants.iter().map(constant).collect::<Vec<_>>(),
+                    wave_size: config.wave_size,
+                    robust_buffer_access: script.robust,
+                    simplify: options.optimize,
+                };
+                shc_spirv::Reader::default().read(source.module()?, &reading).map_err(|error| source.place(error))?
             }
-        }
-    }
-
-    pub fn dispatch(
-        &self,
-        pipeline: &Pipeline,
-        groups: [u32; 3],
-        options: &Options,
-        report: &mut Report,
-    ) -> Result<(), String> {
-        match self {
-            Self::Machine(kernel) => {
-                simulate(kernel, pipeline, groups, &options.simulator, report).map_err(|fault| fault.to_string())
+        };
+        match options.engine {
+            Engine::Simulator => {
+                let _ = pipeline.layout();
+                Err(Diagnostic::at(source.at, "this build cannot compile"))
+            }
+            Engine::Interpreter => {
+                shc_nir::validate(&shader).map_err(|error| source.place(error))?;
+                Ok(Self::Interpreted { shader: Box::new(shader), wave_size: config.wave_size })
             }
         }
     }
 }
 
-fn simulate(
-    kernel: &Kernel,
-    pipeline: &Pipeline,
-    groups: [u32; 3],
-    options: &shc_sim::Options,
-    report: &mut Report,
-) -> Result<(), Fault> {
-    let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new(groups));
-    let mut addresses = vec![None; report.buffers.len()];
-    for bind in &pipeline.binds {
-        for (buffer, range) in &bind.elements {
-            let start = addresses[*buffer].map_or_else(|| memory.upload(&report.buffers[*buffer]), Ok)?;
-            addresses[*buffer] = Some(start);
-            let (address, bytes) = (start + range.start as u64, range.len() as u32);
-            dispatch.buffers.push(BoundBuffer { set: bind.set, binding: bind.binding, address, bytes });
+/// One `RUN`.
+pub struct Run<'a> {
+    pub at: usize,
+    pub pipeline: &'a Pipeline<'a>,
+    pub source: &'a Shader<'a>,
+    pub groups: [u32; 3],
+}
+
+impl Run<'_> {
+    pub fn dispatch(&self, program: &Program, options: &Options, report: &mut Report) -> Result<(), Diagnostic> {
+        match program {
+            Program::Machine(kernel) => self
+                .simulate(kernel, &options.simulator, report)
+                .map_err(|fault| Diagnostic::at(self.at, fault.to_string())),
+            Program::Interpreted { shader, wave_size } => {
+                self.interpret(shader, *wave_size, report).map_err(|error| self.source.place(error))
+            }
         }
     }
-    dispatch.push_constants = pipeline.push_constants.map(|buffer| report.buffers[buffer].clone()).unwrap_or_default();
-    let done = shc_sim::dispatch(&memory, kernel, &dispatch, options)?;
-    report.executed += done.executed;
-    report.cycles += done.cycles.unwrap_or(0);
-    report.ops.extend(done.ops);
-    for (data, address) in report.buffers.iter_mut().zip(addresses) {
-        if let Some(address) = address {
-            *data = memory.read(address, data.len())?;
-        }
+
+    fn push_constants(&self, report: &Report) -> Vec<u8> {
+        self.pipeline.push_constants.map(|buffer| report.buffers[buffer].clone()).unwrap_or_default()
     }
-    Ok(())
+
+    fn interpret(&self, shader: &shc_nir::Shader, wave_size: u32, report: &mut Report) -> Result<(), Diagnostic> {
+        let push_constants = self.push_constants(report);
+        let mut dispatch = shc_nir::Dispatch { wave_size, groups: self.groups, push_constants, ..Default::default() };
+        for &Bind { set, binding, ref elements } in &self.pipeline.binds {
+            for &(buffer, ref range) in elements {
+                let (offset, size) = (range.start as u32, range.len() as u32);
+                dispatch.bindings.push(shc_nir::BoundBuffer { set, binding, buffer, offset, size });
+            }
+        }
+        report.executed += shc_nir::interpret(shader, &dispatch, &mut report.buffers)?;
+        Ok(())
+    }
+
+    fn simulate(&self, kernel: &Kernel, options: &shc_sim::Options, report: &mut Report) -> Result<(), Fault> {
+        let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new(self.groups));
+        let mut addresses = vec![None; report.buffers.len()];
+        for bind in &self.pipeline.binds {
+            for (buffer, range) in &bind.elements {
+                let start = addresses[*buffer].map_or_else(|| memory.upload(&report.buffers[*buffer]), Ok)?;
+                addresses[*buffer] = Some(start);
+                let (address, bytes) = (start + range.start as u64, range.len() as u32);
+                dispatch.buffers.push(BoundBuffer { set: bind.set, binding: bind.binding, address, bytes });
+            }
+        }
+        dispatch.push_constants = self.push_constants(report);
+        let done = shc_sim::dispatch(&memory, kernel, &dispatch, options)?;
+        report.executed += done.executed;
+        report.cycles += done.cycles.unwrap_or(0);
+        report.ops.extend(done.ops);
+        for (data, address) in report.buffers.iter_mut().zip(addresses) {
+            if let Some(address) = address {
+                *data = memory.read(address, data.len())?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -1,7 +1,7 @@
 //! Carries out a script's commands in one configuration.
 
 use crate::expect::verify;
-use crate::program::Program;
+use crate::program::{Program, Run};
 use crate::script::{Command, Pipeline, Script, WaveSize};
 use shc_base::Diagnostic;
 use shc_isa::{Config, Op};
@@ -11,10 +11,28 @@ use std::collections::BTreeSet;
 const MAX_FAILURES: usize = 3;
 
 /// How shaders are compiled and run.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    pub engine: Engine,
+    pub optimize: bool,
     pub simulator: shc_sim::Options,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { engine: Engine::Simulator, optimize: true, simulator: Default::default() }
+    }
+}
+
+/// What executes the shaders. Comparing engines tells which part of the compiler is at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// Their machine code runs on the simulator.
+    Simulator,
+    /// Their NIR runs on the reference interpreter, as it was read.
+    Interpreter,
 }
 
 /// What became of a script.
@@ -84,7 +102,8 @@ impl Script<'_> {
                         Some(program) => program,
                         empty => empty.insert(Program::build(self, pipeline, configs[index], options)?),
                     };
-                    program.dispatch(pipeline, groups, options, report).map_err(|cause| Diagnostic::at(at, cause))?;
+                    let run = Run { at, pipeline, source: &self.shaders[pipeline.shader], groups };
+                    run.dispatch(program, options, report)?;
                 }
                 Command::Copy { from, to } => report.buffers[to] = report.buffers[from].clone(),
                 Command::Expect { buffer, ref check } => {

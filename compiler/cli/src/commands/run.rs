@@ -2,7 +2,7 @@
 
 use crate::io::{self, Failure, Outcome};
 use rayon::iter::{ParallelBridge, ParallelIterator};
-use shc_amber::{Options, Report, Script};
+use shc_amber::{Engine, Options, Report, Script};
 use shc_base::Diagnostic;
 use shc_isa::Config;
 use std::cell::Cell;
@@ -32,6 +32,12 @@ pub struct Args {
     /// Print one JSON object a line for each script
     #[arg(long)]
     json: bool,
+    /// Run NIR on the reference interpreter, in place of machine code on the simulator
+    #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true, default_missing_value = "read")]
+    interpret: Option<Stage>,
+    /// Leave out the optimiser
+    #[arg(long)]
+    no_optimize: bool,
     /// Has no effect: the compiler always validates here
     #[arg(long)]
     validate: bool,
@@ -49,9 +55,20 @@ pub struct Args {
     threads: usize,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Stage {
+    /// The shader as it was read
+    Read,
+}
+
 impl Args {
     fn options(&self) -> Options {
         let mut options = Options::default();
+        options.engine = match self.interpret {
+            None => Engine::Simulator,
+            Some(Stage::Read) => Engine::Interpreter,
+        };
+        options.optimize = !self.no_optimize;
         options.simulator.step_limit = self.step_limit;
         options.simulator.interleave = self.interleave;
         options.simulator.inexact_transcendentals = self.inexact_transcendentals;
@@ -109,6 +126,9 @@ impl Run {
         let title = config.map_or_else(|| name.into(), |config| format!("{name} on {config}"));
         match verdict {
             _ if args.json => io::print(format!("{}\n", self.json(name)))?,
+            Verdict::Passed if args.stats && args.interpret.is_some() => {
+                io::print(format!("PASS {title}: {executed} steps interpreted\n"))?;
+            }
             Verdict::Passed if args.stats => {
                 io::print(format!("PASS {title}: {executed} instructions executed, {cycles} cycles (model)\n"))?;
             }
