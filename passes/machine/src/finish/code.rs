@@ -17,8 +17,8 @@ pub struct Code {
 }
 
 /// In `mods.imm` of an ALU instruction, which has no other use for that field.
-const ADDRESSES_DATA: i32 = 1;
-const ISSUES_WITH_NEXT: i32 = 2;
+pub(super) const ADDRESSES_DATA: i32 = 1;
+pub(super) const ISSUES_WITH_NEXT: i32 = 2;
 
 impl Code {
     pub fn clear(&mut self) {
@@ -47,7 +47,7 @@ impl Code {
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The farthest that a branch may jump, in dwords. Tests shrink it; less than 32 counts as 32.
+    /// The farthest that a branch may jump, in dwords. Tests shrink it. It grows where the hops need more room.
     pub branch_range: u32,
     /// Adds `s_clause` and `s_delay_alu`, and frees the VGPRs before the end where that pays.
     pub hints: bool,

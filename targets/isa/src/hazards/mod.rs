@@ -1,19 +1,27 @@
-//! Wait counters and hazards.
+//! Wait counters and hazards: what must stand between two instructions, on any path through a program.
+//!
+//! A [`Survey`] boils each instruction down to the facts that rules ask about. A [`Model`] steps a [`State`] over
+//! those facts and says what an instruction still needs, and a [`Flow`] carries states along branches until they
+//! settle. The compiler inserts what is needed; [`check`] reports it.
 
-use crate::{Inst, Target};
+mod check;
+mod counters;
+mod facts;
+mod flow;
+mod lanes;
+mod limits;
+mod model;
+mod open;
+mod pending;
+mod program;
+mod rule;
+#[rustfmt::skip]
+mod rules;
 
-bitflags::bitflags! {
-    /// Kinds of memory operation that a wave can wait for.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traffic: u8 {
-        const LOADS = 1;
-        const STORES = 2;
-        const LDS = 4;
-        const SMEM = 8;
-    }
-}
-
-/// The instructions that wait until all of this traffic has ended.
-pub fn wait_for(_: Traffic, _: Target) -> impl Iterator<Item = Inst> {
-    std::iter::from_fn(|| unimplemented!("there is no op table"))
-}
+pub use check::{CheckOptions, Finding, MAX_FINDINGS, check};
+pub use counters::{Traffic, Wait, wait_for};
+pub use facts::{DEALLOC_VGPRS, Facts, Kinds, Roles, Span, Survey, Use};
+pub use flow::{Flow, Join};
+pub use limits::FAULTY_BRANCH_DISTANCE;
+pub use model::{Model, State, wait_before_new_branch};
+pub use rule::Level;

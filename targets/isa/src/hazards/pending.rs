@@ -1,0 +1,227 @@
+//! The memory operations that a wave has issued and not yet waited for.
+
+use super::counters::{Counter, Wait};
+use super::facts::{Facts, Kinds, Roles, Span, Survey};
+use super::flow::Join;
+use crate::{Counters, Generation, Target};
+
+/// Something that an unfinished operation will write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Outstanding {
+    pub span: Span,
+    /// The operation's index; after a join, one of them.
+    pub origin: u32,
+    counter: Counter,
+    order: Order,
+    /// The fewest operations, on any path, that were issued after it and must end after it.
+    later: u8,
+}
+
+/// What a count above zero proves about an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Order {
+    /// It has ended if the count is no more than the operations after it.
+    Kept,
+    /// Nothing.
+    Free,
+    /// It has ended by that reasoning, but the counter held unordered operations too, and LLVM trusts no such count.
+    Distrusted,
+}
+
+/// Why an instruction has to wait for an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Clash {
+    Read,
+    Overwrite,
+    /// An LDS load into the register of an earlier one. They stay in order, but LLVM waits.
+    LdsReload,
+    /// See `Order::Distrusted`.
+    Distrusted,
+    /// A barrier after an LDS write, or the release of the VGPRs after a scratch store.
+    Unsettled,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Pending {
+    list: Vec<Outstanding>,
+    /// A bit for each counter that may be above zero ...
+    busy: u8,
+    /// ... and for each that may count an operation which ends out of order.
+    mixed: u8,
+}
+
+impl Clone for Pending {
+    fn clone(&self) -> Self {
+        Self { list: self.list.clone(), ..*self }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.list.clone_from(&source.list);
+        (self.busy, self.mixed) = (source.busy, source.mixed);
+    }
+}
+
+impl Outstanding {
+    /// The least wait that ends it.
+    pub fn wait(&self) -> Wait {
+        Wait::until(self.counter, if self.order == Order::Kept { self.later } else { 0 })
+    }
+}
+
+impl Pending {
+    /// Visits each operation that has to end before this instruction, with the registers at stake.
+    #[inline]
+    pub fn clashes(&self, survey: &Survey, facts: &Facts, mut visit: impl FnMut(&Outstanding, Span, Clash)) {
+        const TOUCHES: Roles = Roles::READS.union(Roles::WRITES).union(Roles::AWAITS_MEMORY);
+        for outstanding in &self.list {
+            for used in survey.uses(facts) {
+                if !used.span.overlaps(outstanding.span) || !used.roles.intersects(TOUCHES) {
+                    continue;
+                }
+                let target = survey.config().target;
+                let follows = outstanding.order != Order::Free
+                    && facts.counter == Some(outstanding.counter)
+                    && !facts.unordered
+                    && !facts.kinds.contains(Kinds::FLAT);
+                let clash = match used.roles {
+                    _ if outstanding.order == Order::Distrusted => Clash::Distrusted,
+                    Roles::AWAITS_MEMORY => Clash::Unsettled,
+                    roles if roles.intersects(Roles::READS) => Clash::Read,
+                    _ if follows && outstanding.counter == Counter::Lds => Clash::LdsReload,
+                    // gfx12 counts loads in order, but may write their data out of order.
+                    _ if follows && target.generation() < Generation::Gfx12 => continue,
+                    _ => Clash::Overwrite,
+                };
+                visit(outstanding, used.span.shared_with(outstanding.span), clash);
+            }
+        }
+    }
+
+    /// The wait that satisfies both ACO's and LLVM's reading before this instruction.
+    #[inline]
+    pub fn needed(&self, survey: &Survey, facts: &Facts) -> Wait {
+        let mut wait = Wait::NONE;
+        self.clashes(survey, facts, |outstanding, _, _| {
+            let mixed = self.mixed & outstanding.counter.bit() != 0;
+            wait = wait.and(if mixed { Wait::until(outstanding.counter, 0) } else { outstanding.wait() });
+        });
+        wait
+    }
+
+    /// The part of a wait that has something to wait for.
+    pub fn useful(&self, wait: Wait) -> Wait {
+        wait.only(self.busy)
+    }
+
+    pub fn is_busy(&self, counter: Counter) -> bool {
+        self.busy & counter.bit() != 0
+    }
+
+    pub fn is_writing_registers_or_scratch(&self) -> bool {
+        self.list.iter().any(|outstanding| outstanding.span != Span::LDS)
+    }
+
+    pub fn forget(&mut self, done: &Outstanding) {
+        self.list.retain(|outstanding| outstanding != done);
+    }
+
+    pub fn wait(&mut self, wait: Wait) {
+        self.busy &= !wait.drained();
+        self.mixed &= self.busy;
+        self.list.retain_mut(|outstanding| {
+            let count = wait.count(outstanding.counter);
+            if outstanding.order == Order::Kept && count <= outstanding.later {
+                outstanding.order = Order::Distrusted;
+                return self.mixed & outstanding.counter.bit() != 0;
+            }
+            count != 0
+        });
+    }
+
+    /// Steps over an instruction. Its vector results are left out unless `lanes` is set.
+    #[inline]
+    pub fn step(&mut self, survey: &Survey, index: u32, lanes: bool) {
+        let facts = survey.facts(index);
+        if facts.kinds.contains(Kinds::COUNTER_WAIT) {
+            self.wait(facts.wait);
+        } else if let Some(counter) = facts.counter {
+            let target = survey.config().target;
+            let written = || survey.spans(facts, Roles::WRITES | Roles::CHANGES_MEMORY);
+            let written = || written().filter(|span| lanes || span.end <= crate::Reg::VGPR0.0);
+            let flat = facts.kinds.contains(Kinds::FLAT);
+            // A flat access that turns out to be for the LDS gives its vector count back at once on gfx9.
+            let unordered = facts.unordered || (flat && target.info().counters == Counters::Joint);
+            self.issue(target, counter, unordered, index, written());
+            if flat {
+                self.issue(target, Counter::Lds, true, index, written());
+            }
+            // Cache control has no result that could overtake another.
+            if unordered && (flat || !facts.kinds.intersects(Kinds::VMEM)) {
+                self.mixed |= counter.bit();
+            }
+            self.mixed |= if flat { Counter::Lds.bit() } else { 0 };
+        }
+    }
+
+    fn issue(
+        &mut self,
+        target: Target,
+        counter: Counter,
+        unordered: bool,
+        origin: u32,
+        to: impl Iterator<Item = Span>,
+    ) {
+        self.busy |= counter.bit();
+        if !unordered {
+            // A full counter holds the next operation back until the oldest has ended.
+            let capacity = counter.capacity(target);
+            self.list.retain_mut(|outstanding| {
+                outstanding.later += u8::from(outstanding.counter == counter && outstanding.order == Order::Kept);
+                outstanding.counter != counter || outstanding.later < capacity
+            });
+        }
+        let order = if unordered { Order::Free } else { Order::Kept };
+        for span in to {
+            self.add(Outstanding { span, origin, counter, order, later: 0 });
+        }
+    }
+
+    /// Says whether it was news.
+    fn add(&mut self, new: Outstanding) -> bool {
+        let alike =
+            |old: &&mut Outstanding| old.span.covers(new.span) && (old.counter, old.order) == (new.counter, new.order);
+        for old in self.list.iter_mut().filter(alike) {
+            if old.later <= new.later {
+                return false;
+            }
+            if old.span == new.span {
+                *old = new;
+                return true;
+            }
+        }
+        self.list.push(new);
+        true
+    }
+}
+
+impl Join for Pending {
+    fn join(&mut self, other: &Self) -> bool {
+        let mut changed = other.busy & !self.busy | other.mixed & !self.mixed != 0;
+        self.busy |= other.busy;
+        self.mixed |= other.mixed;
+        for (at, outstanding) in other.list.iter().enumerate() {
+            changed |= self.list.get(at) != Some(outstanding) && self.add(*outstanding);
+        }
+        changed
+    }
+
+    fn widen(&mut self) {
+        for outstanding in &mut self.list {
+            (outstanding.span, outstanding.later) = (outstanding.span.whole_file(), 0);
+        }
+        let key =
+            |outstanding: &Outstanding| (outstanding.span.start, outstanding.counter as u8, outstanding.order as u8);
+        self.list.sort_unstable_by_key(key);
+        self.list.dedup_by_key(|outstanding| key(outstanding));
+    }
+}

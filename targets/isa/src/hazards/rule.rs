@@ -1,0 +1,196 @@
+//! The shape of a hazard rule: a first instruction, a window that it opens, and an instruction that must not come
+//! while that window is open.
+
+use super::facts::{Facts, Kinds, Roles};
+use crate::{Config, Target};
+
+/// How sure a finding is. ACO and LLVM are the two witnesses of what the hardware needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// Both compilers avoid it.
+    Error,
+    /// Only one does.
+    Warning,
+    /// Only one does, and the other's ordinary output is full of it.
+    Pedantic,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rule {
+    /// Shared by the readings of one hazard.
+    pub name: &'static str,
+    pub why: &'static str,
+    /// A bit for each `Target`.
+    pub targets: u8,
+    pub wave64_only: bool,
+    pub xnack_only: bool,
+    pub level: Level,
+    /// Who holds this reading, unless both do.
+    pub dispute: &'static str,
+    /// Code that obeys another row obeys this one too, so the compiler leaves it out.
+    pub implied: bool,
+
+    /// What must have happened to the first instruction's register at some earlier time.
+    pub past: Past,
+    pub first: Pattern,
+    /// An instruction of these kinds has to come between the two.
+    pub across: Kinds,
+    /// After `across` a second vector register has to be written, which opens a window of this many instead, and
+    /// the last instruction has to read both.
+    pub second_write: Option<u8>,
+    pub then: Pattern,
+    pub link: Link,
+
+    /// The window closes once so many instructions of these kinds have passed. `s_nop N` counts N + 1 times.
+    pub counts: [(Kinds, u8); 2],
+    /// The first count is relative to the passes of an MFMA: this many more, or fewer.
+    pub beyond_passes: Option<i8>,
+    pub closed_by: Kinds,
+    pub fix: Fix,
+    /// For `Fix::Depctr`.
+    pub field: Kinds,
+}
+
+/// An instruction of one of `kinds` and none of `unless`, and its registers in one of `roles`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pattern {
+    pub kinds: Kinds,
+    pub unless: Kinds,
+    pub roles: Roles,
+}
+
+impl Pattern {
+    pub const fn unless(self, unless: Kinds) -> Self {
+        Self { unless, ..self }
+    }
+
+    #[inline]
+    pub fn matches(&self, facts: &Facts) -> bool {
+        facts.kinds.intersects(self.kinds) & !facts.kinds.intersects(self.unless) & facts.roles.intersects(self.roles)
+    }
+}
+
+/// How the registers of the two instructions have to be related.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Link {
+    Unrelated,
+    Overlap,
+    /// They overlap without being the same tuple.
+    PartOverlap,
+    /// They overlap, and the ops differ.
+    OtherOp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Past {
+    Anything,
+    /// A VALU instruction read it as a lane mask. ACO forgets that at the next VALU read of any SGPR, and LLVM when
+    /// the register is overwritten; neither has yet ...
+    MaskReadForBoth,
+    /// ... or at most one has.
+    MaskReadForEither,
+    /// A VALU instruction read either half of its aligned pair.
+    PairRead,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fix {
+    /// `s_waitcnt_depctr` with a field at zero.
+    Depctr,
+    /// `s_waitcnt_vscnt null, 0`
+    StoreWait,
+    /// `s_mov_b32 null, 0`
+    ScalarMove,
+    /// A `v_mov_b32` of the last instruction's first source onto itself.
+    VectorMove,
+    VectorNop,
+    /// `s_nop`, for the wait states that are missing.
+    Nops,
+}
+
+/// The methods spell a row of the table.
+impl Rule {
+    pub const fn new(name: &'static str, targets: &[Target], first: Pattern, then: Pattern, why: &'static str) -> Self {
+        let unrelated = first.roles.union(then.roles).contains(Roles::ITSELF);
+        Self {
+            name,
+            why,
+            targets: 0,
+            wave64_only: false,
+            xnack_only: false,
+            level: Level::Error,
+            dispute: "",
+            implied: false,
+            past: Past::Anything,
+            first,
+            across: Kinds::empty(),
+            second_write: None,
+            then,
+            link: if unrelated { Link::Unrelated } else { Link::Overlap },
+            counts: [(Kinds::empty(), 1); 2],
+            beyond_passes: None,
+            closed_by: Kinds::empty(),
+            fix: Fix::Nops,
+            field: Kinds::empty(),
+        }
+        .on(targets)
+    }
+
+    pub const fn on(mut self, mut targets: &[Target]) -> Self {
+        self.targets = 0;
+        while let [target, rest @ ..] = targets {
+            self.targets |= 1 << *target as u8;
+            targets = rest;
+        }
+        self
+    }
+
+    pub const fn first(self, first: Pattern) -> Self {
+        Self { first, ..self }
+    }
+
+    pub const fn then(self, then: Pattern) -> Self {
+        Self { then, ..self }
+    }
+
+    pub const fn link(self, link: Link) -> Self {
+        Self { link, ..self }
+    }
+
+    pub const fn within(self, count: u8, kinds: Kinds) -> Self {
+        Self { counts: [(kinds, count), self.counts[0]], ..self }
+    }
+
+    pub const fn wait_states(self, count: u8) -> Self {
+        self.within(count, Kinds::ANY)
+    }
+
+    pub const fn passes_plus(self, states: i8) -> Self {
+        Self { beyond_passes: Some(states), ..self.wait_states(0) }
+    }
+
+    /// More kinds that close the window.
+    pub const fn until(self, kinds: Kinds) -> Self {
+        Self { closed_by: self.closed_by.union(kinds), ..self }
+    }
+
+    pub const fn fix(self, fix: Fix) -> Self {
+        Self { fix, ..self }
+    }
+
+    pub const fn depctr(self, field: Kinds) -> Self {
+        Self { field, ..self.fix(Fix::Depctr).until(field) }
+    }
+
+    pub const fn implied(self) -> Self {
+        Self { implied: true, ..self }
+    }
+
+    pub const fn disputed(self, level: Level, dispute: &'static str) -> Self {
+        Self { level, dispute, ..self }
+    }
+
+    pub fn applies_to(&self, config: Config) -> bool {
+        self.targets >> config.target as u8 & 1 != 0 && (config.wave_size == 64 || !self.wave64_only)
+    }
+}
