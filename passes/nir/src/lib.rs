@@ -1,3 +1,58 @@
 //! shc's optimiser, lowering and divergence analysis.
 
 pub mod backend;
+mod inline;
+mod lower;
+mod optimize;
+mod registers;
+mod replay;
+
+pub use lower::check_lowered;
+
+use shc_base::Diagnostic;
+use shc_base::launch::Binding;
+use shc_isa::Config;
+use shc_nir::Shader;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    pub config: Config,
+    /// Where descriptors lie in their sets. Without one, the shader's own bindings are the layout.
+    pub layout: Option<&'a [Binding]>,
+    /// Whether to make optional rewrites.
+    pub optimize: bool,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { config: Config::default(), layout: None, optimize: true }
+    }
+}
+
+/// The memory of the passes, which one shader after another can use.
+#[derive(Default)]
+pub struct Context {
+    replay: replay::Replay,
+    registers: registers::Registers,
+    optimizing: optimize::Buffers,
+    lowering: lower::Buffers,
+}
+
+impl Context {
+    /// Improves valid NIR, and leaves it alone unless [`Options::optimize`] is set.
+    pub fn optimize(&mut self, shader: &mut Shader, options: &Options) -> Result<(), Diagnostic> {
+        if !options.optimize {
+            return Ok(());
+        }
+        shader.info.wave_size = Some(options.config.wave_size);
+        inline::inline_calls(shader)?;
+        optimize::optimize(self, shader)
+    }
+
+    /// Turns valid NIR into the part of NIR that instruction selection takes, as [`check_lowered`] defines it.
+    pub fn lower(&mut self, shader: &mut Shader, options: &Options) -> Result<(), Diagnostic> {
+        shader.info.wave_size = Some(options.config.wave_size);
+        inline::inline_calls(shader)?;
+        lower::lower(self, shader, options)
+    }
+}

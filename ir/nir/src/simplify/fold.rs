@@ -159,7 +159,8 @@ fn is_plain(bits: u8, value: f64, info: &Info) -> bool {
     value == 0.0 || value.abs() >= least_normal || !value.is_nan() && info.keeps_denormals(bits)
 }
 
-fn rounds_to_nearest(bits: u8, info: &Info) -> bool {
+/// Whether the hardware rounds floats of this size to nearest in this shader.
+pub fn rounds_to_nearest(bits: u8, info: &Info) -> bool {
     let toward_zero = |bits| info.float_mode(bits).rounding == Rounding::TowardZero;
     // One switch serves 16 and 64 bits.
     if bits == 32 { !toward_zero(32) } else { !toward_zero(16) && !toward_zero(64) }

@@ -6,11 +6,15 @@
 mod facts;
 mod fold;
 mod numbering;
+mod pattern;
+mod rules;
 mod variables;
 mod vectors;
 
 pub use facts::Facts;
-pub use fold::{float_bits, fold};
+pub use fold::{float_bits, fold, rounds_to_nearest};
+pub use pattern::{Match, Pattern, Rule, Rules, Term};
+pub use rules::RULES;
 pub use variables::Variable;
 pub use vectors::is_packed;
 
@@ -19,6 +23,14 @@ use arrayvec::ArrayVec;
 use numbering::Numbering;
 use shc_base::{IdVec, List};
 use variables::Variables;
+
+/// The promises that an integer op does not overflow.
+pub const WRAPS: Flags = Flags::NO_UNSIGNED_WRAP.union(Flags::NO_SIGNED_WRAP);
+/// How deep the replacement of a rule may itself be rewritten.
+const MAX_REWRITE_DEPTH: u8 = 6;
+
+/// Gives other instructions for a scalar ALU op with a result of so many bits, or none if the op may stay.
+pub type Expansion = fn(&mut Simplifier, Op, u8, &[Value]) -> Option<Value>;
 
 /// As with a [`Builder`], while [`Simplifier::is_reachable`] is false the caller may only close constructs or start
 /// an else arm. Phis come from variables.
@@ -30,10 +42,14 @@ pub struct Simplifier {
     pub flags: Flags,
     /// Makes no optional rewrite: vectors are still split and variables still become SSA.
     pub verbatim: bool,
+    /// Sees every scalar ALU op that no rule has replaced, those that it makes itself included.
+    pub expansion: Option<Expansion>,
     builder: Builder,
+    rewrite_depth: u8,
     /// Only the float modes and the sizes.
     info: Info,
     facts: IdVec<Value, Facts>,
+    varies: IdVec<Value, bool>,
     numbering: Numbering,
     variables: Variables,
 }
@@ -46,8 +62,14 @@ impl Simplifier {
         self.info.wave_size = info.wave_size;
         self.builder.restart();
         self.facts.clear();
+        self.varies.clear();
         self.numbering.clear();
         self.variables.clear();
+    }
+
+    /// For a reader that learns the size only after it has made constants.
+    pub fn set_workgroup_size(&mut self, size: [u32; 3]) {
+        self.info.workgroup_size = size;
     }
 
     /// Gives the finished function to `destination`, and takes its memory for the next [`Simplifier::restart`].
@@ -88,6 +110,36 @@ impl Simplifier {
     #[inline]
     pub fn facts(&self, value: Value) -> Facts {
         self.facts[value]
+    }
+
+    /// Whether the value depends on one that differs between lanes. Control flow can make more values divergent.
+    #[inline]
+    pub fn varies(&self, value: Value) -> bool {
+        self.varies[value]
+    }
+
+    /// Records that a phi takes a value that [`Simplifier::varies`].
+    pub fn note_varying(&mut self, phi: Value) {
+        self.varies[phi] = true;
+    }
+
+    /// The float modes, the workgroup size and the wave size of the shader.
+    pub fn info(&self) -> &Info {
+        &self.info
+    }
+
+    /// Whether the float instruction being made is inexact, and may treat these special values carelessly.
+    pub fn ignores(&self, bits: u8, specials: Flags) -> bool {
+        let mode = self.info.float_mode(bits);
+        !self.verbatim
+            && !(self.flags | mode.preserve).intersects(specials | Flags::EXACT)
+            && mode.denormals != Denormals::Flush
+    }
+
+    /// The operands of a value, if this op made it.
+    #[inline]
+    pub fn operands<const N: usize>(&self, op: Op, value: Value) -> Option<[Value; N]> {
+        (self.function()[value].op == op).then(|| self.function().args(value).try_into().ok())?
     }
 
     /// Records that a value never exceeds `max`, wherever it is used.
@@ -149,6 +201,11 @@ impl Simplifier {
         self.enter(id)
     }
 
+    /// Sets the hint of the loop that has just begun.
+    pub fn hint(&mut self, hint: Hint) {
+        self.builder.function.constructs.last_mut().expect("a loop").hint = hint;
+    }
+
     pub fn begin_scope(&mut self) -> ConstructId {
         let id = self.builder.begin_scope();
         self.enter(id)
@@ -189,17 +246,25 @@ impl Simplifier {
         if ty.components > 1 || self.ty(args[0]).components > 1 {
             return self.vector_alu(op, ty, args);
         }
-        if self.verbatim {
-            return self.emit(op, ty, args, Attrs::None);
-        }
-        if let Some(bits) = self.try_fold(op, ty, args) {
-            return self.constant(ty.bits, bits);
-        }
         let mut args: ArrayVec<Value, 4> = args.iter().copied().collect();
-        if op.is(Properties::COMMUTATIVE) && self.as_constant(args[0]).is_some() {
-            args.swap(0, 1);
+        if !self.verbatim {
+            if let Some(bits) = self.try_fold(op, ty, &args) {
+                return self.constant(ty.bits, bits);
+            }
+            if op.is(Properties::COMMUTATIVE) && self.as_constant(args[0]).is_some() {
+                args.swap(0, 1);
+            }
+            if self.rewrite_depth < MAX_REWRITE_DEPTH {
+                self.rewrite_depth += 1;
+                let replacement = RULES.apply(self, op, ty.bits, &args);
+                self.rewrite_depth -= 1;
+                if let Some(value) = replacement {
+                    return value;
+                }
+            }
         }
-        self.emit(op, ty, &args, Attrs::None)
+        let expanded = self.expansion.and_then(|expand| expand(self, op, ty.bits, &args));
+        expanded.unwrap_or_else(|| self.emit(op, ty, &args, Attrs::None))
     }
 
     #[inline]
@@ -229,6 +294,8 @@ impl Simplifier {
         self.builder.flags = flags;
         let value = self.builder.inst(op, ty, args, attrs);
         self.facts.push(facts);
+        let inherits = !op.is(Properties::UNIFORM) && op != Op::Reduce && args.iter().any(|&arg| self.varies[arg]);
+        self.varies.push(inherits || op.is(Properties::DIVERGENT));
         match vacancy {
             Some(vacancy) => self.numbering.insert(vacancy, value, false),
             None => self.numbering.note_effect(op),
@@ -249,6 +316,7 @@ impl Simplifier {
     /// A value without operands that no block lists.
     fn define(&mut self, op: Op, ty: Type, attrs: Attrs, facts: Facts) -> Value {
         self.facts.push(facts);
+        self.varies.push(false);
         let inst = Inst { op, ty, flags: Flags::empty(), args: List::default(), attrs, source: self.source };
         self.builder.function.insts.push(inst)
     }

@@ -2,12 +2,12 @@
 //!
 //! An entry belongs to the arm or body in which it was made, and is stale once that has ended.
 
+use super::WRAPS;
 use crate::*;
 
 const FIRST_CAPACITY: usize = 1024;
 const SPACES: [Properties; 4] =
     [Properties::IN_BUFFERS, Properties::IN_SHARED, Properties::IN_SCRATCH, Properties::IN_REGISTERS];
-const WRAPS: Flags = Flags::NO_UNSIGNED_WRAP.union(Flags::NO_SIGNED_WRAP);
 
 pub(super) struct Key<'a> {
     pub op: Op,

@@ -219,6 +219,7 @@ impl Simplifier {
         let block = function.constructs[id].after;
         let phi = self.define(Op::Phi, self.ty(first), Attrs::None, facts);
         self.builder.set_args(phi, &self.variables.values);
+        self.varies[phi] = self.variables.values.iter().any(|&value| self.varies[value]);
         self.variables.phis.push((block, phi));
         phi
     }
