@@ -1,10 +1,16 @@
-//! The address space that a launch sees.
+//! The global address space of a launch: the device's allocations, the code, and the launcher's tables.
 
-use crate::memory::Region;
 use shc_base::launch::ADDRESS_HIGH;
 
-/// What undefined registers and memory hold.
-pub const POISON: u32 = 0xdead_beef;
+use crate::memory::{Memory, Region};
+
+/// Low enough that the result of `s_getpc_b64` is the same whether or not a chip extends its sign.
+pub const CODE_BASE: u64 = 1 << 32;
+/// The base of scratch memory, which a launch in another convention than Vulkan's passes to its kernel.
+pub const SCRATCH_BASE: u64 = (1 << 32) + (1 << 31);
+/// The high halves of the flat addresses that stand for LDS and for a lane's scratch.
+pub const SHARED_APERTURE: u64 = 1 << 16;
+pub const PRIVATE_APERTURE: u64 = 2 << 16;
 
 const TABLE_BITS: u32 = 24;
 
@@ -16,7 +22,32 @@ impl Tables {
     /// Returns the low half of the table's address.
     pub fn add(&mut self, words: &[u32]) -> u32 {
         let low = (self.0.len() as u32 + 1) << TABLE_BITS;
-        self.0.push(Region::of_words(u64::from(ADDRESS_HIGH) << 32 | u64::from(low), words));
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        self.0.push(Region::holding(u64::from(ADDRESS_HIGH) << 32 | u64::from(low), &bytes));
         low
+    }
+}
+
+pub struct AddressSpace<'a> {
+    memory: &'a Memory,
+    tables: Tables,
+    code: Region,
+}
+
+impl<'a> AddressSpace<'a> {
+    pub fn new(memory: &'a Memory, tables: Tables, code: &[u8]) -> Self {
+        Self { memory, tables, code: Region::holding(CODE_BASE, code) }
+    }
+
+    /// The region that holds all of an access, and the offset in it.
+    pub fn find(&self, address: u64, bytes: usize) -> Option<(&Region, usize)> {
+        let region = match address >> 32 {
+            high if high == CODE_BASE >> 32 => &self.code,
+            high if high == ADDRESS_HIGH.into() => {
+                self.tables.0.get(((address as u32 >> TABLE_BITS) as usize).wrapping_sub(1))?
+            }
+            _ => self.memory.region(address)?,
+        };
+        Some((region, region.reach(address, bytes)?))
     }
 }

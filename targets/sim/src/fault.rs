@@ -43,7 +43,7 @@ pub enum FaultKind {
     Unwaited { register: String, load: u32 },
     /// A register is beyond the count that the kernel declares.
     UndeclaredRegister { register: String, declared: u32 },
-    /// Lanes `lane` and `lane + 32` wrote different values to the storage that they share.
+    /// Lanes `lane` and `lane + 32` write at once to the storage that they share.
     SharedVgprConflict { register: String, lane: u32 },
     /// An access is outside every allocation, or outside the declared LDS or scratch.
     OutOfRange { space: Space, address: u64, bytes: usize },
@@ -92,7 +92,7 @@ impl fmt::Display for FaultKind {
                 write!(f, "{register} is beyond the {declared} registers that the kernel declares")
             }
             Self::SharedVgprConflict { register, lane } => {
-                write!(f, "lanes {lane} and {} write different values to the shared {register}", lane + 32)
+                write!(f, "lanes {lane} and {} both write to the shared {register}", lane + 32)
             }
             Self::OutOfRange { space, address, bytes } => {
                 write!(f, "an access of {bytes} bytes at {address:#x} is out of range in {space}")

@@ -69,16 +69,20 @@ impl Kernel {
         self.config.waves_per_workgroup(self.invocations())
     }
 
-    /// Waves on a SIMD.
-    pub(crate) fn occupancy(&self) -> u32 {
-        self.config.occupancy(&Resources {
+    /// The workgroups that a compute unit holds at once.
+    pub(crate) fn resident_workgroups(&self) -> u32 {
+        let chip = self.config.info();
+        let waves_per_simd = self.config.occupancy(&Resources {
             vgprs: self.vgprs,
             agprs: self.agprs,
             shared_vgprs: self.shared_vgprs,
             sgprs: self.sgprs.unwrap_or(0),
             lds_bytes: self.shared_bytes,
             workgroup_size: self.invocations(),
-        })
+        });
+        // The waves of a SIMD are rounded up, which would hide a limit that LDS sets.
+        let by_lds = chip.lds_bytes / self.shared_bytes.max(1).next_multiple_of(chip.lds_granule);
+        (waves_per_simd * chip.simds_per_cu / self.waves()).min(by_lds)
     }
 
     pub(crate) fn first_shared_vgpr(&self) -> u32 {
@@ -109,7 +113,7 @@ impl Kernel {
         if self.invocations() == 0 {
             return Err(Fault::launch("the workgroup is empty"));
         }
-        if self.occupancy() == 0 {
+        if self.resident_workgroups() == 0 {
             let (size, vgprs) = (self.invocations(), self.vgprs);
             return Err(Fault::launch(format!("{size} invocations of {vgprs} VGPRs do not fit a compute unit")));
         }

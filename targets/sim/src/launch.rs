@@ -1,9 +1,20 @@
 //! The raw launch: a grid of workgroups, with given values in their first registers.
 
-use crate::address::Tables;
-use crate::fault::{Fault, FaultKind};
+use std::panic::resume_unwind;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+
+use crate::access::{Spaces, scratch_bytes_per_wave, scratch_of_wave};
+use crate::address::{AddressSpace, Tables};
+use crate::fault::Fault;
 use crate::kernel::{Kernel, Options, Report};
-use crate::memory::Memory;
+use crate::memory::{Memory, Region};
+use crate::program::Program;
+use crate::workgroup::{Tally, Workgroup};
+
+/// Along y and z, whose ids gfx12 keeps in 16 bits each.
+const MAX_GROUPS: u32 = 1 << 16;
 
 /// A launch in any convention. The kernel's arguments place what the hardware writes (ids, the group info, the
 /// scratch offset) and the scratch base; the other SGPRs are given here.
@@ -21,6 +32,29 @@ impl Launch {
     pub fn new(groups: [u32; 3]) -> Self {
         Self { groups, ..Self::default() }
     }
+
+    /// The workgroups in all.
+    fn count(&self, kernel: &Kernel) -> Result<u64, Fault> {
+        let ends = [0, 1, 2].map(|axis| self.base_group[axis].checked_add(self.groups[axis]));
+        if !matches!(ends, [Some(_), Some(..=MAX_GROUPS), Some(..=MAX_GROUPS)]) {
+            return Err(Fault::launch(format!(
+                "workgroup ids must fit 32 bits along x, and be below {MAX_GROUPS} along y and z"
+            )));
+        }
+        if let Some((number, _)) =
+            self.sgprs.iter().find(|&&(number, _)| u32::from(number) >= kernel.config.info().sgprs)
+        {
+            return Err(Fault::launch(format!("{} has no s{number}", kernel.config.target)));
+        }
+        Ok(self.groups.map(u64::from).iter().product())
+    }
+
+    /// Workgroups are numbered with x changing fastest.
+    fn id_of(&self, number: u64) -> [u32; 3] {
+        let [width, height, _] = self.groups.map(u64::from);
+        let place = [number % width, number / width % height, number / width / height];
+        [0, 1, 2].map(|axis| self.base_group[axis] + place[axis] as u32)
+    }
 }
 
 /// Runs a kernel to its end.
@@ -29,6 +63,48 @@ pub fn launch(memory: &Memory, kernel: &Kernel, state: &Launch, options: &Option
     run(memory, Tables::default(), kernel, state, options)
 }
 
-pub(crate) fn run(_: &Memory, _: Tables, _: &Kernel, _: &Launch, _: &Options) -> Result<Report, Fault> {
-    Err(FaultKind::Unsupported("execution".into()).into())
+pub(crate) fn run(
+    memory: &Memory,
+    tables: Tables,
+    kernel: &Kernel,
+    state: &Launch,
+    options: &Options,
+) -> Result<Report, Fault> {
+    let count = state.count(kernel)?;
+    let (program, global) = (Program::new(kernel), AddressSpace::new(memory, tables, &kernel.code));
+    let next = AtomicU64::new(0);
+    let work = || {
+        let lds = Region::zeroed(0, kernel.shared_bytes as usize);
+        let scratch_bytes = scratch_bytes_per_wave(kernel) * u64::from(kernel.waves());
+        let scratch = Region::zeroed(scratch_of_wave(kernel, 0), scratch_bytes as usize);
+        let spaces = Spaces { kernel, global: &global, lds: &lds, scratch: &scratch };
+        let (mut workgroup, mut tally) = (Workgroup::new(&program, spaces, state, options), Tally::default());
+        while let Ok(number) = next.try_update(Relaxed, Relaxed, |number| (number < count).then(|| number + 1)) {
+            match workgroup.run(state.id_of(number), number) {
+                Ok(done) => tally.add(done),
+                Err(fault) => {
+                    next.store(count, Relaxed);
+                    return Err((number, fault));
+                }
+            }
+        }
+        Ok(tally)
+    };
+    let cores = || thread::available_parallelism().map_or(1, usize::from);
+    let threads = (if options.threads == 0 { cores() } else { options.threads } as u64).min(count);
+    let mut outcomes = thread::scope(|scope| {
+        let helpers: Vec<_> =
+            (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+        let own = work();
+        let theirs = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        theirs.chain([own]).collect::<Vec<_>>()
+    });
+    // Every workgroup before a faulty one has started, so the first fault is the same on any number of threads.
+    outcomes.sort_by_key(|outcome| outcome.as_ref().err().map(|&(number, _)| number));
+    let mut total = Tally::default();
+    for outcome in outcomes {
+        total.add(outcome.map_err(|(_, fault)| fault)?);
+    }
+    let cycles = options.timing.then(|| total.cost.cycles(kernel));
+    Ok(Report { executed: total.executed, cycles, ops: program.ops().collect() })
 }

@@ -1,7 +1,7 @@
 //! Device memory: allocations at 64-bit addresses, shared by every workgroup.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 use crate::fault::{Fault, FaultKind, Space};
@@ -35,7 +35,7 @@ impl Memory {
             self.slots.push(None);
         }
         let address = ((slot as u64 + 1) << SLOT_BITS) + START_IN_SLOT;
-        self.slots[slot] = Some(Region::zeroed(address, bytes));
+        self.slots[slot] = Some(Region::zeroed(address, bytes as usize));
         Ok(address)
     }
 
@@ -62,16 +62,16 @@ impl Memory {
 
     pub fn read(&self, address: u64, bytes: usize) -> Result<Vec<u8>, Fault> {
         let (region, offset) = self.range(address, bytes)?;
-        let mut contents = Vec::with_capacity(bytes + 3);
-        for at in (0..bytes).step_by(4) {
-            contents.extend(region.load(offset + at, (bytes - at).min(4)).to_le_bytes());
+        let mut contents = Vec::with_capacity(bytes + 7);
+        for at in (0..bytes).step_by(8) {
+            contents.extend(region.load(offset + at, (bytes - at).min(8)).to_le_bytes());
         }
         contents.truncate(bytes);
         Ok(contents)
     }
 
     /// The storage of the whole allocation that holds `address`, for a host that maps it. It never moves.
-    pub fn words(&self, address: u64) -> Result<Arc<[AtomicU32]>, Fault> {
+    pub fn words(&self, address: u64) -> Result<Arc<[AtomicU64]>, Fault> {
         Ok(self.range(address, 0)?.0.words.clone())
     }
 
@@ -86,65 +86,87 @@ impl Memory {
     }
 }
 
-/// Bytes at an address. They are kept as atomic dwords, so that workgroups on threads can share them.
+/// Bytes at an address. They are kept in atomic words, so that workgroups on threads can share them.
 #[derive(Debug)]
 pub(crate) struct Region {
     address: u64,
     bytes: usize,
-    words: Arc<[AtomicU32]>,
+    words: Arc<[AtomicU64]>,
 }
 
 impl Region {
-    pub fn zeroed(address: u64, bytes: u32) -> Self {
-        let words = (0..bytes.div_ceil(4)).map(|_| AtomicU32::new(0)).collect();
-        Self { address, bytes: bytes as usize, words }
+    pub fn zeroed(address: u64, bytes: usize) -> Self {
+        Self { address, bytes, words: (0..bytes.div_ceil(8)).map(|_| AtomicU64::new(0)).collect() }
     }
 
-    pub fn of_words(address: u64, words: &[u32]) -> Self {
-        Self { address, bytes: 4 * words.len(), words: words.iter().copied().map(AtomicU32::new).collect() }
+    pub fn holding(address: u64, contents: &[u8]) -> Self {
+        let region = Self::zeroed(address, contents.len());
+        region.write(0, contents);
+        region
     }
 
     /// Where an access starts, if all of it is inside.
     pub fn offset_of(&self, address: u64, bytes: usize) -> Option<usize> {
+        self.offset_below(self.bytes, address, bytes)
+    }
+
+    /// As `offset_of`, for a wave. It may touch all of the last dword, as compilers widen narrow loads to that.
+    pub fn reach(&self, address: u64, bytes: usize) -> Option<usize> {
+        self.offset_below(self.bytes.next_multiple_of(4), address, bytes)
+    }
+
+    fn offset_below(&self, end: usize, address: u64, bytes: usize) -> Option<usize> {
         let offset = usize::try_from(address.checked_sub(self.address)?).ok()?;
-        (offset.checked_add(bytes)? <= self.bytes).then_some(offset)
+        (offset.checked_add(bytes)? <= end).then_some(offset)
     }
 
-    pub fn write(&self, offset: usize, contents: &[u8]) {
-        for (index, chunk) in contents.chunks(4).enumerate() {
-            let value = chunk.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
-            self.store(offset + 4 * index, chunk.len(), value);
+    pub fn address_of(&self, offset: usize) -> u64 {
+        self.address + offset as u64
+    }
+
+    pub fn fill(&self, dword: u32) {
+        self.words.iter().for_each(|word| word.store(u64::from(dword) << 32 | u64::from(dword), Release));
+    }
+
+    fn write(&self, offset: usize, contents: &[u8]) {
+        for (index, chunk) in contents.chunks(8).enumerate() {
+            let value = chunk.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+            self.store(offset + 8 * index, chunk.len(), value);
         }
     }
 
-    /// Reads one to four bytes at any alignment.
-    pub fn load(&self, offset: usize, bytes: usize) -> u32 {
-        let (word, skip) = (offset / 4, offset % 4);
-        let mut pair = u64::from(self.words[word].load(Acquire));
-        if skip + bytes > 4 {
-            pair |= u64::from(self.words[word + 1].load(Acquire)) << 32;
+    /// Reads one to eight bytes at any alignment.
+    pub fn load(&self, offset: usize, bytes: usize) -> u64 {
+        let (word, skip) = (offset / 8, offset % 8);
+        let mut value = self.words[word].load(Acquire) >> (8 * skip);
+        if skip + bytes > 8 {
+            value |= self.words[word + 1].load(Acquire) << (64 - 8 * skip);
         }
-        (pair >> (8 * skip)) as u32 & u32::MAX >> (32 - 8 * bytes)
+        value & low_bytes(bytes)
     }
 
-    /// Writes one to four bytes at any alignment, without disturbing another thread's writes beside them.
-    pub fn store(&self, offset: usize, bytes: usize, value: u32) {
-        let (word, skip) = (offset / 4, offset % 4);
-        if (skip, bytes) == (0, 4) {
-            return self.words[word].store(value, Release);
+    /// Writes one to eight bytes at any alignment, without disturbing another thread's writes beside them.
+    pub fn store(&self, offset: usize, bytes: usize, value: u64) {
+        let room = 8 - offset % 8;
+        if (room, bytes) == (8, 8) {
+            return self.words[offset / 8].store(value, Release);
         }
-        let mask = u64::from(u32::MAX >> (32 - 8 * bytes)) << (8 * skip);
-        let value = u64::from(value) << (8 * skip) & mask;
-        self.update(4 * word, |old| old & !mask as u32 | value as u32);
-        if skip + bytes > 4 {
-            self.update(4 * word + 4, |old| old & !(mask >> 32) as u32 | (value >> 32) as u32);
+        self.update(offset, bytes.min(room), |_| value);
+        if bytes > room {
+            self.update(offset + room, bytes - room, |_| value >> (8 * room));
         }
     }
 
-    /// Replaces an aligned dword atomically, and returns what it held.
-    pub fn update(&self, offset: usize, change: impl Fn(u32) -> u32) -> u32 {
-        self.words[offset / 4].update(AcqRel, Acquire, change)
+    /// Atomically replaces bytes that lie in one word, and returns what they held.
+    pub fn update(&self, offset: usize, bytes: usize, change: impl Fn(u64) -> u64) -> u64 {
+        let (shift, mask) = (8 * (offset % 8), low_bytes(bytes));
+        let replace = |word: u64| word & !(mask << shift) | (change(word >> shift & mask) & mask) << shift;
+        self.words[offset / 8].update(AcqRel, Acquire, replace) >> shift & mask
     }
+}
+
+fn low_bytes(count: usize) -> u64 {
+    u64::MAX >> (64 - 8 * count)
 }
 
 #[cfg(test)]

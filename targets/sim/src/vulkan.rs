@@ -3,11 +3,12 @@
 
 use shc_base::launch::{ADDRESS_HIGH, ArgKind, MAX_PUSH_BYTES};
 
-use crate::address::{POISON, Tables};
+use crate::address::Tables;
 use crate::fault::Fault;
 use crate::kernel::{Kernel, Options, Report};
 use crate::launch::{Launch, run};
 use crate::memory::Memory;
+use crate::registers::POISON;
 
 /// A range of device memory behind one buffer descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

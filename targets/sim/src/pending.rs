@@ -1,0 +1,149 @@
+//! The wait counters: which memory operations of a wave are known to be complete.
+//!
+//! A load gives its value at once, but its registers stay marked until a wait proves that hardware would have
+//! delivered it too. A store is held back, out of other waves' sight, until a wait proves it complete.
+
+use std::collections::VecDeque;
+
+use shc_isa::{Counters, Reg, TargetInfo};
+
+use crate::memory::Region;
+
+/// The operations of a queue complete in order, but for `Scalar`'s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Queue {
+    /// On gfx9, vector stores too.
+    Loads,
+    Stores,
+    Lds,
+    Scalar,
+}
+
+impl Queue {
+    pub const ALL: [Self; 4] = [Self::Loads, Self::Stores, Self::Lds, Self::Scalar];
+
+    /// Where vector-memory operations without a result count.
+    pub fn of_stores(chip: &TargetInfo) -> Self {
+        if chip.counters == Counters::Joint { Self::Loads } else { Self::Stores }
+    }
+}
+
+/// For each queue, how many operations a wait leaves in flight.
+pub type Wait = [Option<u32>; 4];
+
+/// Registers that a load has yet to write.
+#[derive(Clone, Copy, Debug)]
+pub struct Arrival {
+    pub queue: Queue,
+    pub first: Reg,
+    pub dwords: u8,
+    pub lanes: u64,
+    /// The bits that it writes of each dword.
+    pub bits: u32,
+    /// The load's byte offset in the code.
+    pub load: u32,
+}
+
+impl Arrival {
+    fn registers(&self) -> std::ops::Range<usize> {
+        self.first.index()..self.first.index() + usize::from(self.dwords)
+    }
+}
+
+/// One piece of a store.
+pub struct Write<'a> {
+    pub region: &'a Region,
+    pub offset: usize,
+    pub bytes: usize,
+    pub value: u64,
+}
+
+/// The things of a queue each carry the number of their operation, counted from 1.
+#[derive(Default)]
+struct InFlight<'a> {
+    issued: u64,
+    complete: u64,
+    arrivals: VecDeque<(u64, Arrival)>,
+    writes: VecDeque<(u64, Write<'a>)>,
+}
+
+pub struct Pending<'a> {
+    queues: [InFlight<'a>; 4],
+    /// The most operations that each counter can hold.
+    capacities: [u64; 4],
+    /// For each register, the arrivals that name it.
+    awaited: [u32; Reg::COUNT],
+    arrivals: usize,
+}
+
+impl<'a> Pending<'a> {
+    pub fn new(chip: &TargetInfo) -> Self {
+        let capacities = [chip.max_vmem_count, chip.max_vmem_count, chip.max_lds_count, u32::MAX].map(u64::from);
+        Self { queues: Default::default(), capacities, awaited: [0; Reg::COUNT], arrivals: 0 }
+    }
+
+    /// Counts a new operation. A full counter stalls it until the oldest is complete.
+    pub fn issue(&mut self, queue: Queue) {
+        self.queues[queue as usize].issued += 1;
+        self.retire(queue, self.capacities[queue as usize]);
+    }
+
+    /// Marks the result of the operation that was issued last.
+    pub fn expect(&mut self, arrival: Arrival) {
+        self.awaited[arrival.registers()].iter_mut().for_each(|count| *count += 1);
+        self.arrivals += 1;
+        let queue = &mut self.queues[arrival.queue as usize];
+        queue.arrivals.push_back((queue.issued, arrival));
+    }
+
+    /// Holds back a write of the operation that was issued last.
+    pub fn hold(&mut self, queue: Queue, write: Write<'a>) {
+        let queue = &mut self.queues[queue as usize];
+        queue.writes.push_back((queue.issued, write));
+    }
+
+    pub fn wait(&mut self, wait: Wait) {
+        for (queue, left) in Queue::ALL.into_iter().zip(wait) {
+            // Scalar loads overtake each other, so only a count of 0 says which are complete.
+            if let Some(left) = left.filter(|&left| queue != Queue::Scalar || left == 0) {
+                self.retire(queue, left.into());
+            }
+        }
+    }
+
+    fn retire(&mut self, queue: Queue, left: u64) {
+        let queue = &mut self.queues[queue as usize];
+        queue.complete = queue.complete.max(queue.issued.saturating_sub(left));
+        while let Some((_, arrival)) = queue.arrivals.pop_front_if(|(number, _)| *number <= queue.complete) {
+            self.awaited[arrival.registers()].iter_mut().for_each(|count| *count -= 1);
+            self.arrivals -= 1;
+        }
+        while let Some((_, write)) = queue.writes.pop_front_if(|(number, _)| *number <= queue.complete) {
+            write.region.store(write.offset, write.bytes, write.value);
+        }
+    }
+
+    /// Lets a queue's held writes land, without telling the wave that they have.
+    pub fn release(&mut self, queue: Queue) {
+        for (_, write) in self.queues[queue as usize].writes.drain(..) {
+            write.region.store(write.offset, write.bytes, write.value);
+        }
+    }
+
+    pub fn holds_writes(&self) -> bool {
+        self.queues.iter().any(|queue| !queue.writes.is_empty())
+    }
+
+    pub fn expects_any(&self) -> bool {
+        self.arrivals > 0
+    }
+
+    pub fn expects(&self, reg: Reg) -> bool {
+        self.awaited[reg.index()] > 0
+    }
+
+    pub fn arrivals_in(&self, reg: Reg) -> impl Iterator<Item = &Arrival> {
+        let all = self.queues.iter().flat_map(|queue| &queue.arrivals).map(|(_, arrival)| arrival);
+        all.filter(move |arrival| arrival.registers().contains(&reg.index()))
+    }
+}

@@ -1,0 +1,139 @@
+//! The code of a launch. An instruction is decoded when a wave first reaches it, so constant data never is.
+
+use std::sync::OnceLock;
+
+use shc_isa::{Flags, Inst, Item, Memory, Op, Reg, Unit};
+use smallvec::SmallVec;
+
+use crate::alu::Alu;
+use crate::control::wait_of;
+use crate::fault::FaultKind;
+use crate::kernel::Kernel;
+use crate::pending::Wait;
+use crate::registers::Declared;
+use crate::scalar::Scalar;
+
+/// Which part of the simulator executes an instruction.
+#[expect(clippy::large_enum_variant, reason = "a step is boxed already, and the large variant is the common one")]
+pub enum Action {
+    Scalar(Scalar),
+    Alu(Alu),
+    Lanes,
+    ScalarLoad(Memory),
+    Transfer(Memory),
+    CacheControl,
+    Wait(Wait),
+    Control,
+    Nothing,
+}
+
+pub struct Step {
+    pub item: Item,
+    pub bytes: u32,
+    pub action: Action,
+    /// Every register that it reads, and then every one that it writes.
+    pub registers: SmallVec<[Reg; 12]>,
+    reads: usize,
+}
+
+impl Step {
+    /// The first of a VOPD pair stands for both.
+    pub fn inst(&self) -> &Inst {
+        &self.item.insts()[0]
+    }
+
+    pub fn reads(&self) -> &[Reg] {
+        &self.registers[..self.reads]
+    }
+
+    pub fn writes(&self) -> &[Reg] {
+        &self.registers[self.reads..]
+    }
+}
+
+pub struct Program<'a> {
+    kernel: &'a Kernel,
+    words: Vec<u32>,
+    /// By dword.
+    steps: Vec<OnceLock<Box<Step>>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(kernel: &'a Kernel) -> Self {
+        let words: Vec<u32> = kernel.code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        Self { kernel, steps: words.iter().map(|_| OnceLock::new()).collect(), words }
+    }
+
+    /// The instruction at a byte offset.
+    #[inline]
+    pub fn step(&self, offset: u32) -> Result<&Step, FaultKind> {
+        match self.steps.get(offset as usize / 4).and_then(OnceLock::get) {
+            Some(step) => Ok(step),
+            None => self.prepare(offset),
+        }
+    }
+
+    /// The ops that were reached.
+    pub fn ops(&self) -> impl Iterator<Item = Op> {
+        self.steps.iter().filter_map(OnceLock::get).flat_map(|step| step.item.insts()).map(|inst| inst.op)
+    }
+
+    /// The instruction as assembly, or nothing if there is none.
+    pub fn text(&self, offset: u32) -> String {
+        self.decode(offset).map_or(String::new(), |(item, _)| item.display(self.kernel.config).to_string())
+    }
+
+    fn decode(&self, offset: u32) -> Result<(Item, usize), FaultKind> {
+        let rest = self.words.get(offset as usize / 4..).filter(|rest| !rest.is_empty());
+        let rest = rest.ok_or_else(|| FaultKind::Decode("execution has left the code".into()))?;
+        shc_isa::decode(rest, self.kernel.config).map_err(|error| FaultKind::Decode(error.to_string()))
+    }
+
+    #[cold]
+    fn prepare(&self, offset: u32) -> Result<&Step, FaultKind> {
+        let (item, dwords) = self.decode(offset)?;
+        let step = Step::new(item, 4 * dwords as u32, self.kernel)?;
+        Ok(self.steps[offset as usize / 4].get_or_init(|| Box::new(step)))
+    }
+}
+
+impl Step {
+    pub fn new(item: Item, bytes: u32, kernel: &Kernel) -> Result<Self, FaultKind> {
+        let mut tuples = SmallVec::<[(Reg, u8); 12]>::new();
+        for inst in item.insts() {
+            // What a load leaves of its destination is merged in when the data arrives, not read when it is issued.
+            let keeps_part = inst.op.info().memory.is_some() && inst.op.is(Flags::READS_DEF);
+            let reader = if keeps_part { Inst { defs: Default::default(), ..*inst } } else { *inst };
+            reader.for_each_read(kernel.config, |reg, dwords| tuples.push((reg, dwords)));
+        }
+        let reads = tuples.iter().map(|&(_, dwords)| usize::from(dwords)).sum();
+        for inst in item.insts() {
+            inst.for_each_write(kernel.config, |reg, dwords| tuples.push((reg, dwords)));
+        }
+        let declared = Declared::by(kernel);
+        tuples.iter().try_for_each(|&(reg, dwords)| declared.check(reg, dwords.into()))?;
+        let registers = tuples.iter().flat_map(|&(reg, dwords)| (0..dwords.into()).map(move |index| reg.offset(index)));
+        let unsupported = || FaultKind::Unsupported(format!("`{}`", item.insts()[0].op.mnemonic(kernel.config.target)));
+        let action = action(&item, kernel).ok_or_else(unsupported)?;
+        Ok(Self { item, bytes, action, registers: registers.collect(), reads })
+    }
+}
+
+fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
+    let inst = &item.insts()[0];
+    let (info, alu) = (inst.op.info(), || Alu::new(item.insts(), kernel.config).map(Action::Alu));
+    match (info.unit(), info.memory) {
+        (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),
+        (_, Some(memory)) => Some(Action::Transfer(memory)),
+        _ if info.is(Flags::WAIT) => Some(Action::Wait(wait_of(inst, kernel.config.target))),
+        _ if info.is(Flags::HINT) || matches!(inst.op, Op::v_nop | Op::s_wakeup) => Some(Action::Nothing),
+        _ if info.is(Flags::CACHE_CONTROL) => Some(Action::CacheControl),
+        _ if info.is(Flags::WMMA | Flags::MFMA) => None,
+        _ if info.is(Flags::CROSS_LANE) => Some(Action::Lanes),
+        _ if info.is(Flags::SIDE_EFFECTS) || inst.op == Op::s_getpc_b64 => Some(Action::Control),
+        (Unit::Salu, _) if !info.defs.iter().chain(info.srcs).any(|operand| operand.ty.is_float()) => {
+            Scalar::new(inst).map(Action::Scalar)
+        }
+        _ => alu(),
+    }
+}

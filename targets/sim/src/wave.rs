@@ -1,0 +1,216 @@
+//! One wave: its first state, and the execution of its instructions.
+
+use shc_base::launch::ArgKind;
+use shc_isa::{Flags, Generation, Op, Operand, Reg, ScratchSetup, Target, Unit};
+
+use crate::access::{ScalarCache, Spaces, Transfer, queue_of, scratch_of_wave, written_bits};
+use crate::address::SCRATCH_BASE;
+use crate::alu::Workspace;
+use crate::control::{self, Flow};
+use crate::fault::FaultKind;
+use crate::float::Mode;
+use crate::kernel::Kernel;
+use crate::lanes;
+use crate::launch::Launch;
+use crate::pending::{Arrival, Pending, Queue};
+use crate::program::{Action, Program, Step};
+use crate::registers::{Registers, low_bits, register_name};
+use crate::timing::Clock;
+
+/// What the waves of a workgroup have in common.
+pub struct Shared<'a> {
+    pub program: &'a Program<'a>,
+    pub spaces: Spaces<'a>,
+    pub scalar_cache: ScalarCache,
+    pub workspace: Workspace,
+}
+
+pub struct Wave<'a> {
+    pub index: u32,
+    /// The byte offset of the instruction that is running, or of the next one.
+    pub offset: u32,
+    pub executed: u64,
+    pub pending: Pending<'a>,
+    pub clock: Option<Box<Clock>>,
+    registers: Registers,
+}
+
+impl<'a> Wave<'a> {
+    pub fn new(kernel: &Kernel, index: u32) -> Self {
+        let (pending, registers) = (Pending::new(kernel.config.info()), Registers::new(kernel));
+        Self { index, offset: 0, executed: 0, pending, clock: None, registers }
+    }
+
+    /// Gives the wave the state in which hardware starts it.
+    pub fn start(&mut self, kernel: &Kernel, launch: &Launch, group: [u32; 3], timed: bool) -> Result<(), FaultKind> {
+        let (config, registers) = (kernel.config, &mut self.registers);
+        (self.offset, self.executed) = (kernel.entry, 0);
+        self.clock = timed.then(|| Box::new(Clock::new(kernel)));
+        registers.poison();
+        let flags = [(kernel.dx10_clamp, Mode::DX10_CLAMP), (kernel.ieee_mode, Mode::IEEE)];
+        let mode =
+            flags.iter().fold(kernel.float_mode.into(), |mode, &(is_on, bit)| if is_on { mode | bit } else { mode });
+        registers.set_mode(mode, config.target);
+
+        let first = self.index * config.wave_size;
+        let exec = low_bits((kernel.invocations() - first).min(config.wave_size));
+        registers.set_scalar(Reg::EXEC, 2, exec);
+        let scratch = scratch_of_wave(kernel, self.index);
+        if config.info().scratch_setup == ScratchSetup::Preset {
+            registers.set_scalar(Reg::FLAT_SCRATCH, 2, scratch);
+        }
+        if config.info().ids_in_ttmp {
+            for (ttmp, value) in [(7, group[1] & 0xffff | group[2] << 16), (8, self.index << 25), (9, group[0])] {
+                registers.set_scalar(Reg::ttmp(ttmp), 1, value.into());
+            }
+        }
+        for &(number, value) in &launch.sgprs {
+            registers.set_scalar(Reg::sgpr(number.into()), 1, value.into());
+        }
+
+        let [width, height, _] = kernel.workgroup_size;
+        let local_id = |lane: usize| {
+            let invocation = first + lane as u32;
+            [invocation % width, invocation / width % height, invocation / width / height]
+        };
+        let late_index = if config.target >= Target::Gfx1030 { self.index << 20 } else { 0 };
+        for arg in &kernel.args {
+            let (sgpr, vgpr) = (Reg::sgpr(arg.register.into()), Reg::vgpr(arg.register.into()));
+            match arg.kind {
+                ArgKind::Scratch => registers.set_scalar(sgpr, 2, SCRATCH_BASE | 1 << 63),
+                ArgKind::ScratchOffset => registers.set_scalar(sgpr, 1, scratch - SCRATCH_BASE),
+                ArgKind::Group(axis) => registers.set_scalar(sgpr, 1, group[usize::from(axis)].into()),
+                ArgKind::GroupInfo => {
+                    registers.set_scalar(sgpr, 1, (kernel.waves() | self.index << 6 | late_index).into())
+                }
+                // Code that has no use for an id need not declare its register.
+                _ if arg.in_vgprs && u32::from(arg.register) >= kernel.vgprs => {}
+                ArgKind::Local(axis) => registers.set_lanes(vgpr, exec, |lane| local_id(lane)[usize::from(axis)])?,
+                ArgKind::LocalPacked => {
+                    registers
+                        .set_lanes(vgpr, exec, |lane| local_id(lane).iter().rev().fold(0, |ids, id| ids << 10 | id))?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Executes up to `count` instructions. It stops early at a barrier or at the end, and stays there.
+    pub fn run(&mut self, count: u64, shared: &mut Shared<'a>) -> Result<Flow, FaultKind> {
+        let program = shared.program;
+        for _ in 0..count {
+            let step = program.step(self.offset)?;
+            if self.pending.expects_any() {
+                self.check_waits(step, shared.spaces.kernel)?;
+            }
+            if let Some(clock) = &mut self.clock {
+                clock.advance(step);
+            }
+            self.executed += 1;
+            match self.execute(step, shared)? {
+                Flow::Next => self.offset += step.bytes,
+                Flow::Jump(offset) => self.offset = offset,
+                stop => return Ok(stop),
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    #[inline]
+    fn execute(&mut self, step: &Step, shared: &mut Shared<'a>) -> Result<Flow, FaultKind> {
+        let (inst, kernel, registers) = (step.inst(), shared.spaces.kernel, &mut self.registers);
+        match &step.action {
+            Action::Scalar(scalar) => scalar.run(registers),
+            Action::Alu(alu) => alu.run(registers, &mut shared.workspace)?,
+            Action::Control => return control::run(inst, self.offset + step.bytes, kernel.config.target, registers),
+            Action::Wait(wait) => self.pending.wait(*wait),
+            Action::Transfer(memory) => {
+                Transfer::new(inst, *memory, shared.spaces, self.index, registers, &mut self.pending)
+                    .run(self.offset)?;
+            }
+            Action::ScalarLoad(memory) => {
+                shared.scalar_cache.load(inst, *memory, shared.spaces, registers)?;
+                self.await_result(Queue::Scalar, inst.defs[0], u64::MAX);
+            }
+            Action::Lanes => {
+                lanes::run(inst, kernel.config, registers)?;
+                if inst.op.info().unit() == Unit::Lds {
+                    self.await_result(Queue::Lds, inst.defs[0], self.registers.exec());
+                }
+            }
+            Action::CacheControl => match inst.op {
+                Op::s_dcache_inv | Op::s_dcache_inv_vol => shared.scalar_cache.invalidate(),
+                Op::global_inv => self.pending.issue(Queue::Loads),
+                Op::global_wb | Op::global_wbinv => self.pending.issue(Queue::Stores),
+                _ => {}
+            },
+            Action::Nothing => {}
+        }
+        Ok(Flow::Next)
+    }
+
+    fn await_result(&mut self, queue: Queue, result: Operand, lanes: u64) {
+        self.pending.issue(queue);
+        if let Operand::Reg { reg: first, dwords } = result
+            && !first.is_widthless()
+            && lanes != 0
+        {
+            self.pending.expect(Arrival { queue, first, dwords, lanes, bits: u32::MAX, load: self.offset });
+        }
+    }
+
+    /// Faults if the instruction touches a register in lanes that a load may still write.
+    fn check_waits(&self, step: &Step, kernel: &Kernel) -> Result<(), FaultKind> {
+        if step.inst().op.is(Flags::RELATIVE) {
+            let moved = control::indexed(step.inst(), &self.registers)?;
+            return self.check_registers(&Step::new(moved.into(), step.bytes, kernel)?, kernel);
+        }
+        self.check_registers(step, kernel)
+    }
+
+    #[inline]
+    fn check_registers(&self, step: &Step, kernel: &Kernel) -> Result<(), FaultKind> {
+        for (index, &reg) in step.registers.iter().enumerate().filter(|&(_, &reg)| self.pending.expects(reg)) {
+            let is_write = index >= step.reads().len();
+            let touched = self.lanes_touched(step, reg, is_write, kernel);
+            let collides =
+                |arrival: &&Arrival| arrival.lanes & touched != 0 && !(is_write && may_follow(arrival, step, kernel));
+            if let Some(arrival) = self.pending.arrivals_in(reg).find(collides) {
+                return Err(FaultKind::Unwaited { register: register_name(reg), load: arrival.load });
+            }
+        }
+        Ok(())
+    }
+
+    /// Compilers reuse a register on the other side of a divergent branch without waiting, so lanes count.
+    #[cold]
+    fn lanes_touched(&self, step: &Step, reg: Reg, is_write: bool, kernel: &Kernel) -> u64 {
+        let (inst, exec) = (step.inst(), self.registers.exec());
+        let shuffle = if let Action::Alu(alu) = &step.action { alu.shuffle() } else { None };
+        let reads_inactive = match inst.op {
+            Op::v_permlane64_b32 | Op::ds_bpermute_fi_b32 => true,
+            op if op.is(Flags::PERMLANE) => inst.mods.op_sel & 1 != 0,
+            _ => shuffle.is_some_and(|shuffle| shuffle.fetches_inactive),
+        };
+        // From gfx11 on, the ALU disturbs a load even in lanes that the load skips.
+        let is_whole = inst.op.info().unit() == Unit::Valu && kernel.config.target.generation() >= Generation::Gfx11;
+        let lanes = match shuffle {
+            _ if reg.is_scalar() || is_whole || (reads_inactive && !is_write) => u64::MAX,
+            _ if inst.op.is(Flags::LANE_ACCESS) => 1 << lanes::accessed_lane(inst, &self.registers),
+            Some(shuffle) if is_write => shuffle.written(exec),
+            _ => exec,
+        };
+        if self.registers.declared.is_shared(reg) { lanes | lanes.rotate_left(32) } else { lanes }
+    }
+}
+
+/// Whether an instruction is a load that may write the same register as an earlier one, without a wait between them.
+fn may_follow(earlier: &Arrival, step: &Step, kernel: &Kernel) -> bool {
+    let inst = step.inst();
+    if !matches!(inst.op.info().unit(), Unit::Lds | Unit::Vmem) {
+        return false;
+    }
+    let writes_in_order = earlier.queue == Queue::Lds || kernel.config.target.generation() < Generation::Gfx12;
+    earlier.bits & written_bits(inst, kernel) == 0 || (earlier.queue == queue_of(inst, kernel) && writes_in_order)
+}

@@ -1,0 +1,170 @@
+//! Runs workgroups one after another: takes turns among their waves, and keeps their barrier.
+
+use crate::access::{ScalarCache, Spaces};
+use crate::alu::Workspace;
+use crate::control::Flow;
+use crate::fault::{Fault, FaultKind, Site};
+use crate::kernel::Options;
+use crate::launch::Launch;
+use crate::pending::Queue;
+use crate::program::Program;
+use crate::registers::POISON;
+use crate::timing::Cost;
+use crate::wave::{Shared, Wave};
+
+/// The instructions of a turn, after which a wave that spins lets the others run.
+const TURN: u64 = 4096;
+/// The longest turn under seeded interleaving.
+const RANDOM_TURN: u64 = 24;
+/// Stores land by themselves after this many instructions of their wave, so that it can signal through memory.
+const STORE_DELAY: u64 = 2048;
+
+#[derive(Clone, Copy, Default)]
+struct Status {
+    has_ended: bool,
+    has_signalled: bool,
+    /// The barrier has completed since the wave last passed it.
+    may_pass: bool,
+    /// It stands at a barrier instruction that waits.
+    is_waiting: bool,
+    /// The count of its instructions at the end of the first turn that left stores held.
+    holding_since: Option<u64>,
+}
+
+impl Status {
+    fn can_run(self) -> bool {
+        !self.has_ended && (!self.is_waiting || self.may_pass)
+    }
+}
+
+/// What some workgroups have done.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub executed: u64,
+    pub cost: Cost,
+}
+
+impl Tally {
+    pub fn add(&mut self, other: Self) {
+        self.executed += other.executed;
+        self.cost.add(other.cost);
+    }
+}
+
+pub struct Workgroup<'a> {
+    shared: Shared<'a>,
+    waves: Vec<Wave<'a>>,
+    statuses: Vec<Status>,
+    launch: &'a Launch,
+    options: &'a Options,
+    /// The modelled time of the latest signal.
+    signal_time: u64,
+    /// That of the signal which last completed the barrier.
+    barrier_time: u64,
+}
+
+impl<'a> Workgroup<'a> {
+    pub fn new(program: &'a Program<'a>, spaces: Spaces<'a>, launch: &'a Launch, options: &'a Options) -> Self {
+        let waves = (0..spaces.kernel.waves()).map(|index| Wave::new(spaces.kernel, index)).collect();
+        let workspace = Workspace::new(options.inexact_transcendentals);
+        let shared = Shared { program, spaces, scalar_cache: ScalarCache::default(), workspace };
+        Self { shared, waves, statuses: Vec::new(), launch, options, signal_time: 0, barrier_time: 0 }
+    }
+
+    /// `number` is the workgroup's place in the launch.
+    pub fn run(&mut self, group: [u32; 3], number: u64) -> Result<Tally, Fault> {
+        self.start(group)?;
+        let mut random = self.options.interleave.map(|seed| fastrand::Rng::with_seed(seed ^ number.rotate_left(32)));
+        let mut current = self.waves.len() - 1;
+        while let Some(next) = self.pick(current, random.as_mut()) {
+            current = next;
+            let turn = random.as_mut().map_or(TURN, |random| random.u64(1..=RANDOM_TURN));
+            self.take_turn(current, turn).map_err(|kind| self.fault(kind, group, current))?;
+        }
+        if let Some(stuck) = self.statuses.iter().position(|status| !status.has_ended) {
+            return Err(self.fault(FaultKind::Deadlock, group, stuck));
+        }
+        let cost = Cost::of_workgroup(self.waves.iter().filter_map(|wave| wave.clock.as_deref()));
+        Ok(Tally { executed: self.waves.iter().map(|wave| wave.executed).sum(), cost })
+    }
+
+    fn start(&mut self, group: [u32; 3]) -> Result<(), FaultKind> {
+        let spaces = self.shared.spaces;
+        spaces.lds.fill(POISON);
+        spaces.scratch.fill(POISON);
+        self.shared.scalar_cache.invalidate();
+        self.statuses.clear();
+        self.statuses.resize(self.waves.len(), Status::default());
+        (self.signal_time, self.barrier_time) = (0, 0);
+        self.waves.iter_mut().try_for_each(|wave| wave.start(spaces.kernel, self.launch, group, self.options.timing))
+    }
+
+    /// The next wave to run. Of those that leave a barrier, the ones that still hold stores go last, so that the
+    /// others can see that those are missing.
+    fn pick(&self, current: usize, random: Option<&mut fastrand::Rng>) -> Option<usize> {
+        let count = self.waves.len();
+        let first = random.map_or(current + 1, |random| random.usize(..count));
+        let ready = (first..first + count).map(|index| index % count).filter(|&index| self.statuses[index].can_run());
+        let is_leaving = |index: &usize| self.statuses[*index].is_waiting;
+        let next = ready.clone().next()?;
+        let is_settled = |index: &usize| !self.waves[*index].pending.holds_writes();
+        Some(if is_leaving(&next) { ready.filter(is_leaving).find(is_settled).unwrap_or(next) } else { next })
+    }
+
+    fn take_turn(&mut self, index: usize, turn: u64) -> Result<(), FaultKind> {
+        let (wave, status) = (&mut self.waves[index], &mut self.statuses[index]);
+        if status.is_waiting {
+            (status.is_waiting, status.may_pass) = (false, false);
+            wave.offset += self.shared.program.step(wave.offset)?.bytes;
+            wave.clock.iter_mut().for_each(|clock| clock.stall_until(self.barrier_time));
+        }
+        let left = self.options.step_limit - wave.executed;
+        if left == 0 {
+            return Err(FaultKind::StepLimit(self.options.step_limit));
+        }
+        let flow = wave.run(turn.min(left), &mut self.shared)?;
+        if !wave.pending.holds_writes() {
+            status.holding_since = None;
+        } else if wave.executed - *status.holding_since.get_or_insert(wave.executed) > STORE_DELAY {
+            Queue::ALL.into_iter().for_each(|queue| wave.pending.release(queue));
+            status.holding_since = None;
+        }
+        match flow {
+            Flow::Barrier { signals, waits } => {
+                if signals {
+                    status.has_signalled = true;
+                    self.signal_time = self.signal_time.max(wave.clock.as_ref().map_or(0, |clock| clock.now()));
+                }
+                // A wave that is alone has no barrier, and so does not wait.
+                status.may_pass |= self.shared.spaces.kernel.waves() == 1;
+                status.is_waiting = waits;
+                if !waits {
+                    wave.offset += self.shared.program.step(wave.offset)?.bytes;
+                }
+            }
+            Flow::End => {
+                status.has_ended = true;
+                wave.pending.wait([Some(0); 4]);
+            }
+            Flow::Next | Flow::Jump(_) => return Ok(()),
+        }
+        self.complete_barrier();
+        Ok(())
+    }
+
+    /// As in hardware, a barrier does not wait for waves that have ended.
+    fn complete_barrier(&mut self) {
+        if self.statuses.iter().all(|status| status.has_ended || status.has_signalled) {
+            self.statuses.iter_mut().for_each(|status| (status.has_signalled, status.may_pass) = (false, true));
+            self.barrier_time = self.signal_time;
+        }
+    }
+
+    fn fault(&self, kind: FaultKind, group: [u32; 3], index: usize) -> Fault {
+        let Wave { offset, index: wave, .. } = self.waves[index];
+        Fault {
+            kind,
+            site: Some(Box::new(Site { offset, instruction: self.shared.program.text(offset), group, wave })),
+        }
+    }
+}
