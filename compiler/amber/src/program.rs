@@ -5,6 +5,7 @@ use crate::run::{Engine, Options, Report};
 use crate::script::{Bind, Language, Pipeline, Script, Shader};
 use crate::tools::to_spirv;
 use shc_base::Diagnostic;
+use shc_base::launch::Binding;
 use shc_isa::Config;
 use shc_sim::{BoundBuffer, Dispatch, Fault, Kernel, Memory};
 use shc_spirv::{SpecValue, Specialization};
@@ -69,7 +70,7 @@ impl Shader<'_> {
 impl Program {
     pub fn build(script: &Script, pipeline: &Pipeline, config: Config, options: &Options) -> Result<Self, Diagnostic> {
         let source = &script.shaders[pipeline.shader];
-        let shader = match source.language {
+        let mut shader = match source.language {
             Language::MachineCode if options.engine == Engine::Simulator => {
                 return source.kernel(config).map(Self::Machine);
             }
@@ -88,16 +89,38 @@ impl Program {
             }
         };
         match options.engine {
-            Engine::Simulator => {
-                let _ = pipeline.layout();
-                Err(Diagnostic::at(source.at, "this build cannot compile"))
-            }
-            Engine::Interpreter => {
-                shc_nir::validate(&shader).map_err(|error| source.place(error))?;
+            Engine::Simulator => Err(Diagnostic::at(source.at, "this build cannot compile")),
+            _ => {
+                prepare(&mut shader, &pipeline.layout(), config, options).map_err(|error| source.place(error))?;
                 Ok(Self::Interpreted { shader: Box::new(shader), wave_size: config.wave_size })
             }
         }
     }
+}
+
+/// Takes a shader through the passes that come before the engine's stage, and validates it after each.
+fn prepare(
+    shader: &mut shc_nir::Shader,
+    layout: &[Binding],
+    config: Config,
+    options: &Options,
+) -> Result<(), Diagnostic> {
+    let after =
+        |pass| move |error: Diagnostic| Diagnostic { message: format!("invalid after {pass}: {error}"), ..error };
+    let mut passes = shc_nir_passes::Context::default();
+    let pass_options = shc_nir_passes::Options { config, layout: Some(layout), optimize: options.optimize };
+    shc_nir::validate(shader).map_err(after("reading"))?;
+    if options.engine != Engine::Interpreter {
+        passes.optimize(shader, &pass_options)?;
+        shc_nir::validate(shader).map_err(after("optimising"))?;
+    }
+    if options.engine == Engine::InterpreterLowered {
+        passes.lower(shader, &pass_options)?;
+        shc_nir::validate(shader)
+            .and_then(|()| shc_nir_passes::check_lowered(shader, config))
+            .map_err(after("lowering"))?;
+    }
+    Ok(())
 }
 
 /// One `RUN`.

@@ -33,6 +33,10 @@ pub enum Engine {
     Simulator,
     /// Their NIR runs on the reference interpreter, as it was read.
     Interpreter,
+    /// The same, after the optimiser.
+    InterpreterOptimized,
+    /// The same, after the optimiser and lowering: as the back end receives it.
+    InterpreterLowered,
 }
 
 /// What became of a script.

@@ -59,6 +59,10 @@ pub struct Args {
 enum Stage {
     /// The shader as it was read
     Read,
+    /// After the optimiser
+    Optimized,
+    /// After the optimiser and lowering
+    Lowered,
 }
 
 impl Args {
@@ -67,6 +71,8 @@ impl Args {
         options.engine = match self.interpret {
             None => Engine::Simulator,
             Some(Stage::Read) => Engine::Interpreter,
+            Some(Stage::Optimized) => Engine::InterpreterOptimized,
+            Some(Stage::Lowered) => Engine::InterpreterLowered,
         };
         options.optimize = !self.no_optimize;
         options.simulator.step_limit = self.step_limit;
