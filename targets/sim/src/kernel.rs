@@ -137,7 +137,7 @@ impl Kernel {
 pub struct Options {
     /// The instructions after which a wave counts as running away.
     pub step_limit: u64,
-    /// A seed for switching between a workgroup's waves every few instructions, at random.
+    /// A seed for shuffling the workgroups, and for switching between the waves of each every few instructions.
     pub interleave: Option<u64>,
     /// Makes transcendental instructions as wrong as the hardware may be: by up to 1 ulp in f32.
     pub inexact_transcendentals: bool,

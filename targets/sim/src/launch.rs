@@ -57,6 +57,34 @@ impl Launch {
     }
 }
 
+/// The order in which workgroups start: it steps through them by a stride that reaches each once.
+struct Order {
+    count: u64,
+    first: u64,
+    stride: u64,
+}
+
+impl Order {
+    fn new(count: u64, seed: Option<u64>) -> Self {
+        let Some(mut random) = seed.filter(|_| count > 1).map(fastrand::Rng::with_seed) else {
+            return Self { count, first: 0, stride: 1 };
+        };
+        let reaches_all = |&stride: &u64| {
+            let (mut larger, mut smaller) = (count, stride);
+            while smaller != 0 {
+                (larger, smaller) = (smaller, larger % smaller);
+            }
+            larger == 1
+        };
+        let stride = (random.u64(1..count)..count).find(reaches_all).unwrap_or(1);
+        Self { count, first: random.u64(..count), stride }
+    }
+
+    fn place(&self, number: u64) -> u64 {
+        ((u128::from(number) * u128::from(self.stride) + u128::from(self.first)) % u128::from(self.count)) as u64
+    }
+}
+
 /// Runs a kernel to its end.
 pub fn launch(memory: &Memory, kernel: &Kernel, state: &Launch, options: &Options) -> Result<Report, Fault> {
     kernel.validate()?;
@@ -72,7 +100,7 @@ pub(crate) fn run(
 ) -> Result<Report, Fault> {
     let count = state.count(kernel)?;
     let (program, global) = (Program::new(kernel), AddressSpace::new(memory, tables, &kernel.code));
-    let next = AtomicU64::new(0);
+    let (next, order) = (AtomicU64::new(0), Order::new(count, options.interleave));
     let work = || {
         let lds = Region::zeroed(0, kernel.shared_bytes as usize);
         let scratch_bytes = scratch_bytes_per_wave(kernel) * u64::from(kernel.waves());
@@ -80,7 +108,7 @@ pub(crate) fn run(
         let spaces = Spaces { kernel, global: &global, lds: &lds, scratch: &scratch };
         let (mut workgroup, mut tally) = (Workgroup::new(&program, spaces, state, options), Tally::default());
         while let Ok(number) = next.try_update(Relaxed, Relaxed, |number| (number < count).then(|| number + 1)) {
-            match workgroup.run(state.id_of(number), number) {
+            match workgroup.run(state.id_of(order.place(number)), number) {
                 Ok(done) => tally.add(done),
                 Err(fault) => {
                     next.store(count, Relaxed);

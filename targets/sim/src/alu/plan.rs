@@ -1,7 +1,7 @@
 //! Turns a decoded ALU instruction into passes.
 
 use arrayvec::ArrayVec;
-use shc_isa::{Compare, Condition, Config, Domain, Flags, Format, Implicit, Inst, Mods, Op, Operand, Reg};
+use shc_isa::{Compare, Condition, Config, Domain, Flags, Format, Generation, Implicit, Inst, Mods, Op, Operand, Reg};
 use shc_isa::{Sdwa, Type, Unit, Unused, Variant};
 
 use super::floating::{self, FloatFunction};
@@ -42,6 +42,12 @@ impl<'a> Planner<'a> {
         if inst.op.info().format != Format::Vop3p {
             // The other encodings take the halves of a packed source as they lie.
             (mods.op_sel_hi, mods.neg_hi) = (0b111, mods.neg);
+        }
+        let is_inline = inst.srcs[0].as_const().is_some_and(|bits| Type::PackedF16.is_inline(bits));
+        let repeats_constant = inst.op == Op::v_pk_fmac_f16 && config.target.generation() >= Generation::Gfx11;
+        if repeats_constant && is_inline && inst.forced_literals & 1 == 0 {
+            // Every other packed op finds an inline constant in the low half alone.
+            mods.op_sel_hi = 0b110;
         }
         let sdwa = if let Variant::Sdwa(sdwa) = mods.variant { Some(sdwa) } else { None };
         Self { inst, mods, sdwa, config, signed: false, factor_bits: 64 }
