@@ -58,7 +58,10 @@ impl<'a, 'i> Locator<'a, 'i> {
             Format::Ds => (None, 0),
             _ => (None, registers.uniform(inst.srcs[1])),
         };
-        Self { spaces, inst, descriptor, scalar, flat_scratch: registers.scalar(Reg::FLAT_SCRATCH, 2), own_scratch }
+        // Above its 48 bits, ACO fills the base with ones and LLVM with zeros.
+        let base = registers.scalar(Reg::FLAT_SCRATCH, 2);
+        let flat_scratch = if base >> 48 == 0xffff { base << 16 >> 16 } else { base };
+        Self { spaces, inst, descriptor, scalar, flat_scratch, own_scratch }
     }
 
     /// `immediate` is the instruction's offset in bytes.
