@@ -126,6 +126,10 @@ impl Header {
                 }
             }
         }
+        if loads_args {
+            // RADV clears shared memory 16 bytes at a time, even past the size that it prints.
+            self.info.shared_size = self.info.shared_size.next_multiple_of(16);
+        }
         merge(&mut self.info.bindings);
         if !self.has_bindings {
             self.add_declared_bindings();

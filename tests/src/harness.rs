@@ -1,0 +1,182 @@
+//! Checks one stage of the compiler on a random program, and shrinks the program if it fails.
+
+use crate::case::{Case, Contents, to_words};
+use crate::{Features, Recipe};
+use shc_base::Diagnostic;
+use shc_isa::Config;
+use shc_nir::Shader;
+use std::cell::RefCell;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// How far a program is taken before its result is compared with the interpreter's for the original.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Stage {
+    /// Printed, parsed again and interpreted.
+    Text,
+    /// Optimised and interpreted.
+    Optimized,
+    /// Lowered for the target and interpreted.
+    Lowered,
+    /// Compiled, with every validator on, and run on the simulator.
+    Compiled,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub stage: Stage,
+    pub config: Config,
+    pub optimize: bool,
+    pub max_vgprs: Option<u32>,
+    pub max_sgprs: Option<u32>,
+}
+
+impl Setup {
+    pub fn new(stage: Stage, config: Config) -> Self {
+        Self { stage, config, optimize: true, max_vgprs: None, max_sgprs: None }
+    }
+
+    /// The options of `shc run` for this setup, which `shc-random` also takes.
+    fn options(&self) -> String {
+        let mut options = format!("--target {} --wave {}", self.config.target, self.config.wave_size);
+        options.extend((!self.optimize).then_some(" --no-optimize"));
+        options.extend(self.max_vgprs.map(|limit| format!(" --max-vgprs {limit}")));
+        options.extend(self.max_sgprs.map(|limit| format!(" --max-sgprs {limit}")));
+        options
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub recipe: Recipe,
+    pub setup: Setup,
+    pub cause: String,
+}
+
+impl Failure {
+    /// A script that shows the failure to `shc run`, with the interpreter's results as its expectations.
+    pub fn script(&self) -> String {
+        let (case, wave_size) = (self.recipe.generate(self.setup.config), self.setup.config.wave_size);
+        let comment: String = self.to_string().lines().map(|line| format!("# {line}\n")).collect();
+        let expected = case.interpret(&case.shader, wave_size).ok();
+        format!("#!amber\n{comment}\n{}", case.script(wave_size, expected.as_ref()))
+    }
+}
+
+/// The cause, and the command that fails again.
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Recipe { seed, size, features } = self.recipe;
+        let stage = format!("{:?}", self.setup.stage).to_lowercase();
+        write!(
+            f,
+            "{}\nshc-random --count 1 --seed {seed} --size {size} --stage {stage} {}",
+            self.cause,
+            self.setup.options()
+        )?;
+        if features != Features::all() {
+            let names: Vec<_> = features.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+            write!(f, " --only={}", names.join(","))?;
+        }
+        Ok(())
+    }
+}
+
+thread_local! {
+    /// Set while a check runs: where it has panicked, if it has.
+    static PANIC_PLACE: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// From now on, a panic during a check is not printed, and its place becomes part of the failure.
+pub fn record_panics() {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        PANIC_PLACE.with_borrow_mut(|place| match (place, panic.location()) {
+            (Some(place), Some(location)) => *place = format!(" at {location}"),
+            _ => print(panic),
+        })
+    }));
+}
+
+/// A panic in the compiler is a failure like any other.
+pub fn check(recipe: Recipe, setup: Setup) -> Result<(), Failure> {
+    let case = recipe.generate(setup.config);
+    PANIC_PLACE.set(Some(String::new()));
+    let outcome = catch_unwind(AssertUnwindSafe(|| agree(&case, setup, recipe.seed)));
+    let place = PANIC_PLACE.take().unwrap_or_default();
+    let outcome = outcome.unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(format!("panic{place}: {}", text.unwrap_or_default()))
+    });
+    outcome.map_err(|cause| Failure { recipe, setup, cause })
+}
+
+/// Looks for a smaller program of the same seed that also fails: with fewer statements, and fewer features.
+pub fn shrink(mut failure: Failure) -> Failure {
+    let smallest = |failure: &Failure, features, sizes: u32| {
+        let sizes = std::iter::successors(Some(0), |size| Some(size + 1 + size / 8)).take_while(|&size| size < sizes);
+        sizes
+            .chain([failure.recipe.size])
+            .find_map(|size| check(Recipe { size, features, ..failure.recipe }, failure.setup).err())
+    };
+    let used = failure.recipe.used_features();
+    failure = smallest(&failure, used, failure.recipe.size).unwrap_or(failure);
+    for feature in used.iter() {
+        failure = smallest(&failure, failure.recipe.features - feature, failure.recipe.size).unwrap_or(failure);
+    }
+    failure
+}
+
+fn agree(case: &Case, setup: Setup, seed: u64) -> Result<(), String> {
+    let wave_size = setup.config.wave_size;
+    let original = shc_nir::validate(&case.shader).and_then(|()| case.interpret(&case.shader, wave_size));
+    let expected = original.map_err(|fault| format!("the generator is at fault: {fault}"))?;
+    let found = match setup.stage {
+        Stage::Compiled => simulate(case, setup, seed)?,
+        Stage::Text => case.interpret(&reread(&case.shader)?, wave_size).map_err(|fault| fault.message)?,
+        Stage::Optimized | Stage::Lowered => transform(&case.shader, setup)
+            .and_then(|shader| case.interpret(&shader, wave_size))
+            .map_err(|fault| fault.message)?,
+    };
+    case.compare(&found, &expected)
+}
+
+/// Reading may add what the text implies, but the second reading must change nothing more.
+fn reread(shader: &Shader) -> Result<Shader, String> {
+    let read = |text: &str| {
+        shc_nir::parse(text).map(|mut shaders| shaders.remove(0)).map_err(|fault| fault.render("text", text))
+    };
+    let once = read(&shader.to_string())?;
+    let text = once.to_string();
+    if read(&text)?.to_string() == text { Ok(once) } else { Err("the text changes each time that it is read".into()) }
+}
+
+fn transform(shader: &Shader, setup: Setup) -> Result<Shader, Diagnostic> {
+    let mut shader = shader.clone();
+    let options = shc_nir_passes::Options { config: setup.config, optimize: setup.optimize, ..Default::default() };
+    let mut context = shc_nir_passes::Context::default();
+    context.optimize(&mut shader, &options)?;
+    shc_nir::validate(&shader)?;
+    if setup.stage == Stage::Lowered {
+        context.lower(&mut shader, &options)?;
+        shc_nir::validate(&shader)?;
+        shc_nir_passes::check_lowered(&shader, setup.config)?;
+    }
+    Ok(shader)
+}
+
+/// By way of a script, so that what fails here also fails when it is written out.
+fn simulate(case: &Case, setup: Setup, seed: u64) -> Result<Contents, String> {
+    let text = case.script(setup.config.wave_size, None).to_string();
+    let script = shc_amber::Script::parse(&text).map_err(|fault| fault.render("script", &text))?;
+    let mut options = shc_amber::Options::default();
+    options.optimize = setup.optimize;
+    options.simulator.interleave = Some(seed);
+    options.simulator.inexact_transcendentals = true;
+    options.simulator.threads = 1;
+    let report = script.run(setup.config, &options);
+    match report.failures.first().or(report.skipped.as_ref()) {
+        Some(fault) => Err(fault.message.clone()),
+        None => Ok(report.buffers.iter().map(|bytes| to_words(bytes)).collect()),
+    }
+}

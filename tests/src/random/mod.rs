@@ -1,0 +1,303 @@
+//! Random compute shaders, with their inputs.
+//!
+//! Each program ends, is free of races and has exactly one right result, whatever order its waves run in and
+//! whatever a compiler may lawfully do to it. Nearly every value that it computes reaches its output.
+
+mod floats;
+mod flow;
+mod integers;
+mod lanes;
+mod layout;
+mod memory;
+mod values;
+
+use crate::Case;
+use fastrand::Rng;
+use layout::Plan;
+use shc_isa::Config;
+use shc_nir::*;
+
+bitflags::bitflags! {
+    /// What a program may contain, beyond 32-bit integer and boolean arithmetic on values from a buffer.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Features: u32 {
+        const IFS = 1;
+        const LOOPS = 1 << 1;
+        /// Scopes, and jumps out of several constructs at once.
+        const SCOPES = 1 << 2;
+        const RETURNS = 1 << 3;
+        const CALLS = 1 << 4;
+        /// 8- and 16-bit values.
+        const NARROW = 1 << 5;
+        /// 64-bit values.
+        const WIDE = 1 << 6;
+        const VECTORS = 1 << 7;
+        /// Every integer op of the table, rather than the common ones.
+        const RARE_OPS = 1 << 8;
+        const FLOATS = 1 << 9;
+        /// Flushed denormals and rounding toward zero.
+        const FLOAT_MODES = 1 << 10;
+        /// Ballots, votes and shuffles.
+        const SUBGROUPS = 1 << 11;
+        const REDUCTIONS = 1 << 12;
+        /// The `_amd` intrinsics for lanes and shared memory.
+        const AMD = 1 << 13;
+        /// Every kind of buffer, push constants and constant data.
+        const BUFFERS = 1 << 14;
+        const SHARED = 1 << 15;
+        const SCRATCH = 1 << 16;
+        const REGISTERS = 1 << 17;
+        const ATOMICS = 1 << 18;
+        const BARRIERS = 1 << 19;
+        /// Accesses that are less aligned than their components.
+        const UNALIGNED = 1 << 20;
+        /// Many values live at once.
+        const PRESSURE = 1 << 21;
+        /// RADV's form: a launch header, descriptors loaded from their sets, and global addresses.
+        const LOWERED = 1 << 22;
+    }
+}
+
+/// All that decides a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recipe {
+    pub seed: u64,
+    /// The number of statements. Each is some ten instructions.
+    pub size: u32,
+    /// A program uses a random part of these, since faults hide when every feature competes for room.
+    pub features: Features,
+}
+
+impl Recipe {
+    /// With every feature, and a size from 4 to 64.
+    pub fn new(seed: u64) -> Self {
+        Self { seed, size: 4 << Rng::with_seed(!seed).u8(..5), features: Features::all() }
+    }
+
+    /// The part of the features that this seed uses.
+    pub fn used_features(self) -> Features {
+        Plan::new(&mut Rng::with_seed(self.seed), self, Config::default()).features
+    }
+
+    /// Only the launch header depends on the configuration.
+    pub fn generate(self, config: Config) -> Case {
+        let mut rng = Rng::with_seed(self.seed);
+        let plan = Plan::new(&mut rng, self, config);
+        let mut buffers = plan.buffers(&mut rng);
+        let mut generator = Generator::new(&plan, plan.features, rng, self.size);
+        generator.slots = Some(vec!["the checksum".into()]);
+        generator.main();
+        let slots = generator.slots.take().unwrap_or_default();
+        buffers[0].words = vec![0; slots.len() * plan.invocations() as usize];
+        buffers[0].rows = slots;
+        let Generator { b, callees, .. } = generator;
+        let shader = Shader { info: plan.info.clone(), main: b.finish(), callees, source_map: SourceMap::default() };
+        Case { shader, groups: plan.groups, buffers }
+    }
+}
+
+/// A value that phis carry. The first is the checksum of all that the lane has observed.
+#[derive(Clone, Copy)]
+struct Variable {
+    value: Value,
+    /// It is given only values that look uniform.
+    uniform: bool,
+}
+
+/// What the generator knows of a value. Both are guesses that steer choices; no result depends on them being right.
+#[derive(Clone, Copy)]
+struct Notes {
+    uniform: bool,
+    used: bool,
+}
+
+/// Writes one function.
+struct Generator<'a> {
+    plan: &'a Plan,
+    features: Features,
+    rng: Rng,
+    b: Builder,
+    /// Statements left to write.
+    budget: u32,
+    /// Scalars that dominate this point, each with fully defined bits. The newest is last.
+    pool: Vec<Value>,
+    notes: Vec<Notes>,
+    variables: Vec<Variable>,
+    nest: flow::Nest,
+    /// The invocation's index in its workgroup and in the dispatch.
+    local: Value,
+    global: Value,
+    /// Eight times a number below 64 that differs between the lanes of a wave.
+    spread: Value,
+    /// Each with the type of an element and the length of the array.
+    registers: Vec<(Value, Type, u32)>,
+    /// What each row of the output holds. A callee has none.
+    slots: Option<Vec<String>>,
+    callees: Vec<Function>,
+}
+
+type Statement<'a> = fn(&mut Generator<'a>);
+
+impl<'a> Generator<'a> {
+    fn new(plan: &'a Plan, features: Features, rng: Rng, budget: u32) -> Self {
+        let mut generator = Self {
+            plan,
+            features,
+            rng,
+            b: Builder::new(),
+            budget,
+            pool: Vec::new(),
+            notes: Vec::new(),
+            variables: Vec::new(),
+            nest: flow::Nest::default(),
+            local: Value::default(),
+            global: Value::default(),
+            spread: Value::default(),
+            registers: Vec::new(),
+            slots: None,
+            callees: Vec::new(),
+        };
+        generator.load_ids();
+        generator
+    }
+
+    fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+
+    fn chance(&mut self, percent: u32) -> bool {
+        self.rng.u32(..100) < percent
+    }
+
+    fn one_of<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.rng.usize(..items.len())]
+    }
+
+    fn load_ids(&mut self) {
+        let [columns, rows, _] = self.plan.groups;
+        let id = self.intrinsic(Op::LoadWorkgroupId, Type::vector(32, 3), &[]);
+        let mut group = self.b.channel(id, 0);
+        for (axis, stride) in [(1, columns), (2, columns * rows)] {
+            if self.plan.groups[usize::from(axis)] > 1 {
+                let along = self.b.channel(id, axis);
+                let scaled = self.with(Op::Imul, along, stride.into());
+                group = self.b.alu(Op::Iadd, &[group, scaled]);
+            }
+        }
+        self.local = self.intrinsic(Op::LoadLocalInvocationIndex, Type::B32, &[]);
+        let first = self.with(Op::Imul, group, self.plan.info.invocations().into());
+        self.global = self.b.alu(Op::Iadd, &[first, self.local]);
+        let low = self.with(Op::Iand, self.global, 63);
+        self.spread = self.with(Op::Ishl, low, 3);
+        let checksum = self.b.constant(32, 1);
+        self.variables.push(Variable { value: checksum, uniform: false });
+    }
+
+    fn main(&mut self) {
+        self.prepare_memory();
+        self.declare_variables();
+        // A lane that has returned could not meet the others at a barrier.
+        if self.has(Features::RETURNS) && !self.has(Features::BARRIERS) {
+            self.returning_body(|g| g.store_checksum());
+        } else {
+            self.body();
+            self.observe_memory();
+            self.store_checksum();
+        }
+    }
+
+    fn declare_variables(&mut self) {
+        let most = if self.has(Features::PRESSURE) { self.plan.pressure / 2 } else { 4 };
+        for _ in 0..self.rng.usize(..=most.min(2 * self.budget as usize)) {
+            let (ty, uniform) = (self.any_type(), self.chance(35));
+            let value = self.vector(ty.components, |g| g.pick(ty.bits, uniform));
+            self.variables.push(Variable { value, uniform });
+        }
+    }
+
+    /// Spends the whole budget, and observes all that is left over.
+    fn body(&mut self) {
+        while self.budget > 0 && self.b.is_reachable() {
+            self.statement();
+        }
+        if self.b.is_reachable() {
+            self.observe_unused(Value(0));
+            for index in 1..self.variables.len() {
+                self.observe(self.variables[index].value);
+            }
+        }
+    }
+
+    fn statement(&mut self) {
+        use Features as F;
+        let deep = self.b.depth() >= 7;
+        let has_variables = self.variables.len() > 1;
+        let has_own_memory = self.features.intersects(F::BUFFERS | F::SHARED | F::SCRATCH) && self.slots.is_some();
+        let rows: [(u32, bool, Statement<'a>); 20] = [
+            (22, true, Self::integer_op),
+            (3, true, Self::logic),
+            (2, true, Self::system_value),
+            (8, has_variables, Self::assign),
+            (3, has_variables, Self::exchange_variables),
+            (12, self.has(F::FLOATS), Self::float_op),
+            (9, self.has(F::IFS) && !deep, Self::branch),
+            (5, self.has(F::LOOPS) && !deep && self.nest.loops < 3, Self::repeat),
+            (3, self.has(F::SCOPES) && !deep, Self::scope),
+            (6, self.nest.can_jump(), Self::conditional_jump),
+            (1, self.has(F::CALLS), Self::call),
+            (8, self.has(F::SUBGROUPS), Self::subgroup_op),
+            (5, self.has(F::REDUCTIONS), Self::reduction),
+            (5, self.has(F::BUFFERS), Self::read_only_load),
+            (9, has_own_memory, Self::own_access),
+            (4, !self.registers.is_empty(), Self::register_access),
+            (4, self.has(F::ATOMICS), Self::atomic),
+            (4, self.has(F::BARRIERS) && self.nest.is_converged(), Self::exchange_across_barrier),
+            (
+                2,
+                self.has(F::BARRIERS | F::LOOPS) && self.nest.is_converged() && self.nest.loops < 2,
+                Self::converged_loop,
+            ),
+            (2, self.has(F::PRESSURE), Self::many_loads),
+        ];
+        let allowed = || rows.iter().filter(|(_, allowed, _)| *allowed);
+        let mut choice = self.rng.u32(..allowed().map(|(weight, ..)| weight).sum::<u32>());
+        self.budget = self.budget.saturating_sub(1);
+        for &(weight, _, statement) in allowed() {
+            match choice.checked_sub(weight) {
+                Some(rest) => choice = rest,
+                None => return statement(self),
+            }
+        }
+    }
+
+    /// The callee takes a register, in which it leaves its checksum, and then some values.
+    fn call(&mut self) {
+        use Features as F;
+        let types: Vec<_> = (0..self.rng.u8(..4)).map(|_| self.any_type()).collect();
+        let budget = self.rng.u32(..=self.budget.min(8));
+        self.budget -= budget;
+        let features = self.features - (F::CALLS | F::ATOMICS | F::BARRIERS | F::PRESSURE);
+        let mut callee = Generator::new(self.plan, features, self.rng.fork(), budget);
+        for (index, &ty) in (1..).zip(&types) {
+            let parameter = callee.b.inst(Op::LoadParam, ty, &[], Attrs::Index(index));
+            callee.keep(parameter);
+        }
+        callee.declare_variables();
+        callee.returning_body(|g| {
+            let result = g.b.inst(Op::LoadParam, Type::B32, &[], Attrs::Index(0));
+            g.b.inst(Op::StoreReg, Type::VOID, &[g.variables[0].value, result], Attrs::Memory(Memory::aligned(4)));
+        });
+        self.callees.push(callee.b.finish());
+        let result = self.b.inst(Op::DeclReg, Type::B32, &[], Attrs::Register { ty: Type::B32, length: 0 });
+        for _ in 0..self.rng.u8(1..3) {
+            let mut args = vec![result];
+            for ty in &types {
+                let uniform = self.chance(30);
+                args.push(self.vector(ty.components, |g| g.pick(ty.bits, uniform)));
+            }
+            self.b.inst(Op::Call, Type::VOID, &args, Attrs::Index(self.callees.len() as u32 - 1));
+            let returned = self.b.inst(Op::LoadReg, Type::B32, &[result], Attrs::Memory(Memory::aligned(4)));
+            self.keep(returned);
+        }
+    }
+}
