@@ -6,6 +6,8 @@ mod lower;
 mod optimize;
 mod registers;
 mod replay;
+#[cfg(test)]
+mod tests;
 
 pub use lower::check_lowered;
 

@@ -76,14 +76,21 @@ fn is_24_bit(s: &Simplifier, value: Value) -> bool {
 }
 
 /// Native forms that are better for the hardware, and would only hide something from the optimiser.
-static CHEAPER: Rules = rules! {
+pub static CHEAPER: Rules = rules! {
     [s, a, b, c, d, K, L, k, l, size, bits]
 
     // The vector unit multiplies 24 bits four times as fast, and can add in the same instruction.
     (Imul a b) for 32 if is_24_bit(s, a) && is_24_bit(s, b) && (s.varies(a) || s.varies(b)) => (Umul24 a b);
+    (Iand (Ushr a K) 0xff) for 32 if k % 8 == 0 => (ExtractU8 a {k % 32 / 8});
+    (Iand (Ushr a b) K) for 32 if (k + 1).is_power_of_two() && k < u32::MAX.into() => (Ubfe a b {k.count_ones()});
+    (Iand (ExtractU8 a K) L) for 32 if (l + 1).is_power_of_two() && l < 0xff => (Ubfe a {8 * k} {l.count_ones()});
+    (Ushr (ExtractU8 a K) L) for 32 if l < 8 => (Ubfe a {8 * k + l} {8 - l});
+    (Ishr (Ishl a K) L) for 32 if k <= l && 0 < l && l < 32 => (Ibfe a {l - k} {32 - l});
+    (Iand a (Bfm b 0)) => (Ubfe a 0 b);
+    (Iadd (Ishl 1 a) ONES) for 32 => (Bfm a 0);
 };
 
-static EXPANSIONS: Rules = rules! {
+pub static EXPANSIONS: Rules = rules! {
     [s, a, b, c, d, K, L, k, l, size, bits]
 
     (Ineg a) => (Isub 0 a);

@@ -18,12 +18,12 @@
 //! - Subgroups. Lane masks have the wave's width, and data crosses lanes 32 bits at a time. Reductions and scans are
 //!   of floats, or of integers of 32 or 64 bits; a cluster is the wave (0) or a smaller power of two, and never 1.
 
-mod alu;
+pub(crate) mod alu;
 mod arguments;
 mod atomics;
 mod contract;
 mod division;
-mod float;
+pub(crate) mod float;
 mod memory;
 mod subgroup;
 

@@ -1,0 +1,3 @@
+//! Tests that need the private rule tables.
+
+mod rules;
