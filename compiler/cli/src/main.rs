@@ -2,6 +2,7 @@
 
 mod commands;
 mod io;
+mod target;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;

@@ -1,6 +1,8 @@
 //! A machine instruction, independent of how it is encoded.
 
-use crate::{Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Reg, Target, Type, Unused, Variant};
+use crate::{
+    Cache, Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Reg, Target, Type, Unused, Variant,
+};
 
 /// ALU operands are in the order of the assembly syntax, with every lane mask spelled out, also where a short
 /// encoding implies vcc. From gfx10 on a `v_cmpx` has no `defs`. [`Format`] has the order for memory ops.
@@ -98,6 +100,15 @@ impl Inst {
             Format::Buffer => self.srcs[3],
             _ => Operand::None,
         }
+    }
+
+    /// The cache control as it is encoded, with the bit that asks an atomic for its old value.
+    pub(crate) fn cache_bits(&self) -> Cache {
+        let mut cache = self.mods.cache;
+        if self.op.is_vector_atomic() {
+            cache.set(Cache::GLC, !self.defs[0].is_none());
+        }
+        cache
     }
 
     /// How the instruction reads this source, and so what a constant there means.

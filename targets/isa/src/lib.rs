@@ -24,4 +24,4 @@ pub use operand::{Operand, Type};
 pub use reg::Reg;
 pub use table::Op;
 pub use target::*;
-pub use text::{Listing, disassemble};
+pub use text::*;

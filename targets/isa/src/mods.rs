@@ -176,6 +176,10 @@ pub enum Unused {
     Preserve,
 }
 
+impl Unused {
+    pub const ALL: [Self; 3] = [Self::Pad, Self::SignExtend, Self::Preserve];
+}
+
 bitflags::bitflags! {
     /// Cache control. The bit that asks an atomic for its old value is not kept here: it follows from the result.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! What the table says about an op on a given target.
 
 use crate::table::{ABSENT, INFO, NAMES};
-use crate::{Flags, Format, Generation, Modifiers, Mods, Op, OpInfo, OperandInfo, Target};
+use crate::{Access, Flags, Format, Generation, Modifiers, Mods, Op, OpInfo, OperandInfo, Target, Unit};
 use std::fmt;
 
 /// The three encodings of one word.
@@ -123,6 +123,12 @@ impl Op {
                     && (target.generation() > Generation::Gfx9 || self.is(Flags::KEEPS_HALF_ON_GFX9))
             }
         }
+    }
+
+    /// Whether it is an atomic whose result is optional, and asked for by a cache bit.
+    pub(crate) fn is_vector_atomic(self) -> bool {
+        let info = self.info();
+        info.unit() == Unit::Vmem && info.memory.is_some_and(|memory| matches!(memory.access, Access::Atomic(_)))
     }
 
     fn has_16_bit_result(self) -> bool {

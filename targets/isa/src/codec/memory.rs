@@ -3,7 +3,7 @@
 use super::layouts::{FORMATS, Layout, layout, layouts};
 use super::words::{FIRST_VGPR, Field, Reader, Writer, in_file, is_agpr, scalar_code};
 use super::{Checked, Slot, UNKNOWN, find_op, require};
-use crate::{Access, Cache, Encoding, Format, Generation, Inst, Operand, Place, Reg, Space, Target, Unit};
+use crate::{Cache, Encoding, Flags, Format, Generation, Inst, Op, Place, Reg, Space, Target};
 use std::ops::RangeInclusive;
 
 /// gfx9's SMEM has an immediate offset, or a register's number in its place, or both.
@@ -46,9 +46,15 @@ fn offsets(inst: &Inst, target: Target) -> RangeInclusive<i32> {
     }
 }
 
-fn is_vector_atomic(inst: &Inst) -> bool {
-    let info = inst.op.info();
-    info.unit() == Unit::Vmem && info.memory.is_some_and(|memory| matches!(memory.access, Access::Atomic(_)))
+fn cache_bits(op: Op, layout: &Layout, target: Target) -> Cache {
+    layout.cache_bits()
+        & match (op.info().format, target) {
+            (Format::Buffer, Target::Gfx942) if op.is(Flags::CACHE_CONTROL) => Cache::SC0 | Cache::SC1,
+            (Format::Global, _) if op.is(Flags::CACHE_CONTROL) => Cache::SCOPE_SYS,
+            _ if op.info().memory.is_none() => Cache::empty(),
+            (Format::Buffer, Target::Gfx1010 | Target::Gfx1030) if op.is_vector_atomic() => !Cache::DLC,
+            _ => Cache::all(),
+        }
 }
 
 pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
@@ -62,12 +68,9 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     require(offsets(inst, target).contains(&mods.imm), "the offset is out of range")?;
     out.put(layout.offset, mods.imm as u32);
 
-    let mut cache = mods.cache;
-    if is_vector_atomic(inst) {
-        cache.set(Cache::GLC, !inst.defs[0].is_none());
-    }
+    let cache = inst.cache_bits();
     if !cache.is_empty() {
-        require(layout.cache_bits().contains(cache), "the target has no such cache control")?;
+        require(cache_bits(inst.op, layout, target).contains(cache), "it has no such cache control")?;
         layout.cache.into_iter().enumerate().for_each(|(bit, field)| out.put(field, cache.bits() >> bit));
     }
 
@@ -85,7 +88,7 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     require(out.literal.is_none(), "a memory instruction has no room for a literal")?;
     match info.format {
         Format::Smem => smem_address(inst, layout, &mut codes, out)?,
-        Format::Buffer => buffer_address(inst, &mut codes, out)?,
+        Format::Buffer => buffer_address(inst, &codes, out)?,
         Format::Ds => {}
         _ => flat_address(inst, layout, &mut codes, out)?,
     }
@@ -117,16 +120,14 @@ fn require_base(inst: &Inst, index: usize) -> Checked {
     if inst.srcs[index].as_reg() == Some(Reg::NULL) { Err(Slot::Src(index).fault("cannot be null")) } else { Ok(()) }
 }
 
-fn buffer_address(inst: &Inst, codes: &mut [u32; 4], out: &mut Writer) -> Checked {
+fn buffer_address(inst: &Inst, codes: &[u32; 4], out: &mut Writer) -> Checked {
     require_base(inst, 1)?;
     let in_place = inst.srcs[3].is_none() || inst.defs[0].is_none() || inst.defs[0].as_reg() == inst.srcs[3].as_reg();
     require(in_place, "a buffer atomic's result must start at its data")?;
     if !out.config.info().buffer_constant_soffset {
         out.put(BUFFER_FORMAT, true);
-        match inst.srcs[2] {
-            Operand::Const(0) => codes[2] = no_scalar(Format::Buffer, out.config.target),
-            _ if codes[2] > OFF => return Err(Slot::Src(2).fault("must be a scalar register")),
-            _ => {}
+        if codes[2] > OFF {
+            return Err(Slot::Src(2).fault("must be a scalar register; `null` is zero"));
         }
     }
     Ok(())
@@ -136,7 +137,10 @@ fn flat_address(inst: &Inst, layout: &Layout, codes: &mut [u32; 4], out: &mut Wr
     let (format, target, chip) = (inst.op.info().format, out.config.target, out.config.info());
     let [vector, scalar] = [0, 1].map(|index| !inst.srcs[index].is_none());
     require_base(inst, 1)?;
-    require(codes[1] != OFF, "exec_hi cannot be an address")?;
+    require(
+        codes[1] != OFF && !(format == Format::Global && codes[1] == Reg::EXEC.0.into()),
+        "exec cannot be an address",
+    )?;
     if !scalar {
         codes[1] = no_scalar(format, target);
     }
@@ -169,7 +173,7 @@ pub fn read(input: &mut Reader) -> Checked<Inst> {
         (inst.mods.offen, inst.mods.idxen) = (input.flag(layout.offen), input.flag(layout.idxen));
     }
     let mut has_result = !info.defs.is_empty();
-    if is_vector_atomic(&inst) {
+    if inst.op.is_vector_atomic() {
         has_result = inst.mods.cache.contains(Cache::GLC);
         inst.mods.cache -= Cache::GLC;
     }

@@ -16,7 +16,7 @@ pub use dual::can_pair;
 pub(crate) use legal::hides_def;
 
 use crate::table::ABSENT;
-use crate::{Config, Format, Generation, Inst, Item, Op, Target, Unit};
+use crate::{Config, Format, Generation, Inst, Item, Op, OpInfo, Operand, OperandInfo, Target, Unit};
 use shc_base::Diagnostic;
 use std::sync::OnceLock;
 use words::{Field, Reader, Writer};
@@ -43,6 +43,20 @@ impl From<&'static str> for Fault {
 }
 
 impl Slot {
+    pub fn of(self, info: &OpInfo) -> &OperandInfo {
+        match self {
+            Self::Def(index) => &info.defs[index],
+            Self::Src(index) => &info.srcs[index],
+        }
+    }
+
+    pub fn in_inst(self, inst: &mut Inst) -> &mut Operand {
+        match self {
+            Self::Def(index) => &mut inst.defs[index],
+            Self::Src(index) => &mut inst.srcs[index],
+        }
+    }
+
     fn fault(self, cause: &'static str) -> Fault {
         Fault { slot: Some(self), cause }
     }

@@ -2,7 +2,7 @@
 
 use super::words::{Field, LITERAL, Reader, Writer};
 use super::{Checked, find_op, require};
-use crate::{Format, Immediate, Inst, Place};
+use crate::{Flags, Format, Immediate, Inst, Place, Reg, Target};
 
 const SOURCES: [Field; 2] = [Field(0, 8), Field(8, 8)];
 const RESULT: Field = Field(16, 7);
@@ -29,6 +29,7 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     let imm = inst.mods.imm;
     match info.immediate {
         Immediate::None => require(imm == 0, "it takes no immediate")?,
+        _ if info.format == Format::Sop1 => require(u8::try_from(imm).is_ok(), "the message does not fit 8 bits")?,
         Immediate::Branch => require(i16::try_from(imm).is_ok(), "the branch is longer than 16 bits of dwords")?,
         _ => require((-0x8000..=0xffff).contains(&imm), "the immediate does not fit 16 bits")?,
     }
@@ -41,7 +42,17 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
             out.put(fields.next().unwrap_or(Field::ABSENT), code);
         }
     }
-    Ok(())
+    let source = inst.srcs[0].as_reg();
+    match info.format {
+        Format::Sopk if info.is(Flags::WAIT) && out.config.target >= Target::Gfx1100 => {
+            require(source == Some(Reg::NULL), "its register must be null")
+        }
+        Format::Sop1 if info.is(Flags::BARRIER) => require(
+            source.is_none_or(|reg| reg == Reg::M0) && out.literal.is_none(),
+            "a barrier is named by m0 or an inline constant",
+        ),
+        _ => Ok(()),
+    }
 }
 
 pub fn read(input: &mut Reader) -> Checked<Inst> {
@@ -57,6 +68,7 @@ pub fn read(input: &mut Reader) -> Checked<Inst> {
         op,
         match op.info().immediate {
             Immediate::None => 0,
+            _ if format == Format::Sop1 => input.get(SOURCES[0]) as i32,
             Immediate::Signed | Immediate::Branch => input.signed(IMMEDIATE),
             _ => input.get(IMMEDIATE) as i32,
         },

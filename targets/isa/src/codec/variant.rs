@@ -152,8 +152,7 @@ pub fn read_sdwa(inst: &mut Inst, input: &mut Reader) -> Checked<([u32; 2], u32)
     let select = |field| Select::ALL.get(input.get(field) as usize).copied().ok_or(RESERVED);
     let (mut sdwa, mut mask) = (Sdwa::default(), Reg::VCC.0.into());
     if info.compare.is_none() {
-        let unused = [Unused::Pad, Unused::SignExtend, Unused::Preserve];
-        sdwa.dst_unused = *unused.get(input.get(SDWA_DST_UNUSED) as usize).ok_or(RESERVED)?;
+        sdwa.dst_unused = *Unused::ALL.get(input.get(SDWA_DST_UNUSED) as usize).ok_or(RESERVED)?;
         sdwa.dst_sel = select(SDWA_DST_SEL)?;
         (mods.clamp, mods.omod) = (input.flag(SDWA_CLAMP), OMODS[input.get(SDWA_OMOD) as usize]);
     } else if input.flag(SDWA_HAS_MASK) {

@@ -174,6 +174,11 @@ fn write_long(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
         require((0..1 << 10).contains(&mods.imm), "cbsz, abid or blgp is out of range")?;
         let one_file = !inst.srcs[2].is_vector() || is_agpr(inst.srcs[2]) == is_agpr(inst.defs[0]);
         require(one_file, "the sum and the addend must both be in VGPRs or both in AGPRs")?;
+        let apart =
+            inst.srcs[2].as_reg().zip(inst.defs[0].as_reg()).map_or(0, |(addend, sum)| addend.0.abs_diff(sum.0));
+        // Only a sum of four registers is read in full before any of it is written.
+        let dwords = u16::from(inst.defs[0].dwords());
+        require(dwords <= 4 || !(1..dwords).contains(&apart), "the sum overlaps a part of the addend")?;
         out.put(MFMA_BROADCAST, mods.imm as u32);
         out.put(MFMA_LANE_GROUPS, mods.imm as u32 >> 7);
         out.put(MFMA_SUM_IN_AGPRS, is_agpr(inst.defs[0]));

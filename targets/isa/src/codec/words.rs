@@ -111,8 +111,8 @@ impl Writer {
         self.count + usize::from(self.literal.is_some())
     }
 
-    pub fn words(&self) -> impl Iterator<Item = u32> {
-        self.words[..self.count].iter().copied().chain(self.literal)
+    pub fn words(&self) -> impl Iterator<Item = u32> + use<> {
+        self.words.into_iter().take(self.count).chain(self.literal)
     }
 
     #[inline]

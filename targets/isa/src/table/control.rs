@@ -101,10 +101,10 @@ family! { $ control_rows:
         s_memtime     [36 36 36 36 _ _];
         s_memrealtime [37 37 37 37 _ _];
     }
-    sop1(&[R32], &[S32]).message() => {
+    sop1(&[R32], &[]).imm(Message).message() => {
         s_sendmsg_rtn_b32 [_ _ _ _ 76 76];
     }
-    sop1(&[R64], &[S32]).message() => {
+    sop1(&[R64], &[]).imm(Message).message() => {
         s_sendmsg_rtn_b64 [_ _ _ _ 77 77];
     }
 }

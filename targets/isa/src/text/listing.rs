@@ -37,8 +37,10 @@ impl Listing<'_> {
             let start = text.len();
             let target = item.and_then(|item| branch_target(&item, at)).filter(|_| !self.is_padded_by_llvm(own));
             let target = target.and_then(label);
-            let exact =
-                |item: &Item| write_item(item, self.config).is_ok_and(|out| out.words().eq(own.iter().copied()));
+            let exact = |item: &Item| {
+                item.has_llvm_syntax(self.config)
+                    && write_item(item, self.config).is_ok_and(|out| out.words().eq(own.iter().copied()))
+            };
             let hex = |prefix: &str| own.iter().map(|word| format!("{prefix}{word:08x}")).collect::<Vec<_>>();
             // Writing to a string cannot fail.
             let _ = match item {

@@ -1,7 +1,18 @@
 //! Assembly text in LLVM's syntax.
 
+mod argument;
+mod assemble;
+mod cursor;
+mod declared;
+mod expression;
+mod gaps;
+mod immediate;
 mod listing;
+mod modifiers;
 mod names;
+mod parse;
 mod print;
 
+pub use assemble::{Assembly, DirectiveBlock, SourceLine, assemble};
+pub use declared::{declared_config, require_known_target};
 pub use listing::{Listing, disassemble};

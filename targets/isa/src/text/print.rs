@@ -3,8 +3,8 @@
 use super::names::{self, Position};
 use crate::codec::Slot;
 use crate::fields::{Depctr, Hwreg, Waitcnt};
-use crate::{Access, Cache, Config, DppControl, Encoding, Flags, Format, Generation, Immediate, Inst, Item, Mods};
-use crate::{Omod, Op, Operand, Place, Reg, Target, Type, Unit, Variant};
+use crate::{Cache, Config, DppControl, Encoding, Flags, Format, Generation, Immediate, Inst, Item, Mods};
+use crate::{Modifiers, Omod, Op, Operand, Place, Reg, Target, Type, Unit, Variant};
 use std::fmt::{self, Display, Formatter, Write};
 
 impl Inst {
@@ -121,14 +121,24 @@ impl Printer<'_> {
         })
     }
 
-    /// With true16 a VGPR names its half.
+    /// Whether VGPRs name their halves. LLVM takes that on gfx1200 only with `+real-true16`, so it is kept for the
+    /// instructions that have no other spelling.
+    fn names_halves(&self) -> bool {
+        let op = self.inst.op;
+        let always = matches!(op, Op::v_mov_b16 | Op::v_swap_b16);
+        let list_suffices = op.short_form(self.target()).is_none() && op.info().modifiers.contains(Modifiers::CLAMP);
+        self.config.info().true16
+            && op.info().format == Format::Vop
+            && (always || (self.inst.mods.op_sel != 0 && !list_suffices))
+    }
+
     fn half(&self, slot: Slot) -> &'static str {
         let (inst, info) = (self.inst, self.inst.op.info());
         let (operand, wanted, bit) = match slot {
             Slot::Def(index) => (inst.defs[index], &info.defs[index], Mods::OP_SEL_DEF),
             Slot::Src(index) => (inst.srcs[index], &info.srcs[index], 1 << index),
         };
-        match self.config.info().true16 && info.format == Format::Vop && wanted.is_half() && operand.is_vector() {
+        match self.names_halves() && wanted.is_half() && operand.is_vector() {
             true if inst.mods.op_sel & bit != 0 => ".h",
             true => ".l",
             false => "",
@@ -146,6 +156,8 @@ impl Printer<'_> {
         let [neg, abs, sext] = [mods.neg, mods.abs, sext].map(|mask| inline_signs && mask >> index & 1 != 0);
         let constant = inst.srcs[index].as_const();
         let (open, close) = match (neg, abs) {
+            (true, true) if inst.forced_literals >> index & 1 != 0 => ("neg(abs(", "))"),
+            (false, true) if inst.forced_literals >> index & 1 != 0 => ("abs(", ")"),
             (true, true) => ("-|", "|"),
             (false, true) => ("|", "|"),
             // A minus would be taken for the constant's own sign.
@@ -164,10 +176,16 @@ impl Printer<'_> {
 
     fn constant(&self, index: usize, bits: u64, f: &mut Formatter<'_>) -> fmt::Result {
         let (inst, ty) = (self.inst, self.inst.src_type(index, self.config));
+        // LLVM applies no modifier to a double that is written as an integer.
+        let as_double =
+            ty == Type::F64 && (inst.mods.neg | inst.mods.abs) >> index & 1 != 0 && f64::from_bits(bits).is_normal();
+        let forced = inst.forced_literals >> index & 1 != 0;
         match ty.inline_code(bits) {
+            Some(_) if forced && as_double => write!(f, "lit({:?})", f64::from_bits(bits)),
+            None if as_double => write!(f, "{:.17e}", f64::from_bits(bits)),
             _ if inst.op.info().srcs[index].place == Place::Literal => write!(f, "{bits:#x}"),
             _ if !ty.is_inline(bits) && !ty.fits_literal(bits) => write!(f, "{bits:#x}"),
-            Some(_) if inst.forced_literals >> index & 1 != 0 => write!(f, "lit({:#x})", ty.literal_word(bits)),
+            Some(_) if forced => write!(f, "lit({:#x})", ty.literal_word(bits)),
             Some(code @ ..=192) => write!(f, "{}", code - 128),
             Some(code @ ..=208) => write!(f, "-{}", code - 192),
             Some(248) if ty.bits() == 64 => f.write_str(names::INVERSE_TWO_PI_F64),
@@ -229,7 +247,10 @@ impl Printer<'_> {
                 }
                 f.write_char(')')
             }
-            Immediate::Message => match names::messages(target).iter().find(|&&(_, id)| id == bits && id < 128) {
+            Immediate::Message => match names::messages(target)
+                .iter()
+                .find(|&&(_, id)| id == bits && (id >= 128) == (info.format == Format::Sop1))
+            {
                 Some((name, _)) => write!(f, "sendmsg({name})"),
                 None => write!(f, "{bits:#x}"),
             },
@@ -262,11 +283,7 @@ impl Printer<'_> {
     }
 
     fn cache(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (inst, info) = (self.inst, self.inst.op.info());
-        let mut cache = inst.mods.cache;
-        if info.unit() == Unit::Vmem && info.memory.is_some_and(|memory| matches!(memory.access, Access::Atomic(_))) {
-            cache.set(Cache::GLC, !inst.defs[0].is_none());
-        }
+        let (inst, cache) = (self.inst, self.inst.cache_bits());
         if self.target().generation() < Generation::Gfx12 {
             return names::cache_flags(inst.op, self.target())
                 .iter()

@@ -1,0 +1,292 @@
+//! The assembler: lines, labels and directives.
+//!
+//! The size of a line never depends on a symbol below it, since such a constant always takes a literal. So a second
+//! pass knows every label, and only symbols defined from later symbols need more.
+
+use super::cursor::{self, Cursor, Parsed, quoted};
+use super::expression::{Scope, Value};
+use super::parse;
+use crate::Config;
+use shc_base::Diagnostic;
+use std::ops::Range;
+
+const MAX_CODE_BYTES: usize = 64 << 20;
+const MAX_PASSES: usize = 8;
+const NOP: i64 = 0xbf80_0000;
+
+/// Directives whose contents describe a kernel, with those that end them.
+const BLOCKS: [(&str, &str); 5] = [
+    (".amdhsa_kernel", ".end_amdhsa_kernel"),
+    (".amd_kernel_code_t", ".end_amd_kernel_code_t"),
+    (".amdgpu_metadata", ".end_amdgpu_metadata"),
+    (".amd_amdgpu_hsa_metadata", ".end_amd_amdgpu_hsa_metadata"),
+    (".amdgpu_pal_metadata", ".end_amdgpu_pal_metadata"),
+];
+
+/// Directives that add nothing to the code.
+#[rustfmt::skip]
+const IGNORED: [&str; 23] = [
+    ".globl", ".global", ".weak", ".local", ".hidden", ".protected", ".type", ".size", ".ident", ".file", ".loc",
+    ".addrsig", ".addrsig_sym", ".comm", ".amdgcn_target", ".amdhsa_code_object_version", ".amdgpu_hsa_kernel",
+    ".amdgpu_lds", ".amd_amdgpu_isa", ".amd_amdgpu_pal_metadata", ".hsa_code_object_version", ".hsa_code_object_isa",
+    ".end",
+];
+
+/// The code of a listing, and where in the text it came from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Assembly {
+    pub words: Vec<u32>,
+    /// One for each instruction, in order. Words from `.long` and the like have none.
+    pub lines: Vec<SourceLine>,
+    /// The labels in the code, with their byte addresses.
+    pub labels: Vec<(String, usize)>,
+    pub blocks: Vec<DirectiveBlock>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    /// The index of the instruction's first word.
+    pub word: usize,
+    /// The byte offset of its mnemonic in the text.
+    pub source: usize,
+}
+
+/// A kernel descriptor or metadata, unread. It takes no room in the code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DirectiveBlock {
+    /// Such as `.amdhsa_kernel`.
+    pub directive: &'static str,
+    /// The bytes of the text between the directive and the one that ends it.
+    pub source: Range<usize>,
+    /// The byte address that the code had reached.
+    pub address: usize,
+}
+
+/// Assembles the text sections of a listing in LLVM's syntax.
+pub fn assemble(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
+    let clean = cursor::without_comments(text)?;
+    let mut earlier = None;
+    for _ in 0..MAX_PASSES {
+        let scope = Scope { earlier, ..Scope::default() };
+        let mut pass =
+            Pass { config, scope, in_code: true, code: Vec::new(), unknown: None, assembly: Assembly::default() };
+        let mut lines = cursor::lines(&clean);
+        while let Some(line) = lines.next() {
+            pass.line(line, &mut lines)?;
+        }
+        let Pass { scope, code, mut assembly, unknown, .. } = pass;
+        let settled = scope.earlier.as_ref() == Some(&scope.symbols);
+        match unknown {
+            Some(at) if settled => return Err(Diagnostic::at(at, "a symbol here is defined in terms of itself")),
+            None if settled || !scope.looked_ahead.get() => {
+                let (words, []) = code.as_chunks() else {
+                    return Err(Diagnostic::new("the code is not a whole number of dwords"));
+                };
+                assembly.words = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
+                return Ok(assembly);
+            }
+            _ => earlier = Some(scope.symbols),
+        }
+    }
+    Err(Diagnostic::new(format!(
+        "the symbols have not settled after {MAX_PASSES} passes; define them before their use"
+    )))
+}
+
+struct Pass<'a> {
+    config: Config,
+    scope: Scope<'a>,
+    /// The current section is a text section.
+    in_code: bool,
+    code: Vec<u8>,
+    /// The first line of code that used a stand-in for a value.
+    unknown: Option<usize>,
+    assembly: Assembly,
+}
+
+impl<'a> Pass<'a> {
+    fn line(&mut self, mut cursor: Cursor<'a>, later: &mut impl Iterator<Item = Cursor<'a>>) -> Parsed {
+        self.scope.here = self.code.len() as i64;
+        self.scope.used_unknown.set(false);
+        if is_heading(cursor) {
+            return Ok(());
+        }
+        while self.label(&mut cursor)? {}
+        let (start, mut ahead, before) = (cursor, cursor, self.code.len());
+        match ahead.word() {
+            _ if cursor.is_done() => {}
+            name if !name.is_empty() && ahead.eat("=") => self.define(name, ahead)?,
+            name if name.starts_with('.') => self.directive(start, &name.to_ascii_lowercase(), ahead, later)?,
+            _ if ahead.eat("(") && ahead.eat_word("then", "") && ahead.eat_word("repeated", "") => {
+                self.repeat(ahead)?
+            }
+            _ if !self.in_code => return Err(start.error("an instruction must be in a text section")),
+            _ if !before.is_multiple_of(4) => {
+                return Err(start.error("the data above leaves this instruction unaligned"));
+            }
+            _ => {
+                self.code.extend(parse::instruction(cursor, &self.scope, self.config)?.flat_map(u32::to_le_bytes));
+                self.assembly.lines.push(SourceLine { word: before / 4, source: start.offset() });
+            }
+        }
+        if self.scope.used_unknown.get() && self.code.len() > before {
+            self.unknown.get_or_insert(start.offset());
+        }
+        Ok(())
+    }
+
+    /// Takes `name:`, or what a disassembler puts first: `0100 <name>:`, or an address and the encoding.
+    fn label(&mut self, cursor: &mut Cursor<'a>) -> Parsed<bool> {
+        let (start, mut ahead) = (*cursor, *cursor);
+        let mut name = ahead.name();
+        if (name.is_empty() || is_hex(name)) && ahead.eat("<") {
+            name = ahead.take(ahead.rest().rfind('>').unwrap_or(0));
+            ahead.eat(">");
+        }
+        if name.is_empty() || ahead.rest().starts_with("::") || !ahead.eat(":") {
+            return Ok(false);
+        }
+        *cursor = ahead;
+        while is_hex(name) && is_hex(cursor.peek_word()) && [2, 8].contains(&cursor.peek_word().len()) {
+            cursor.word();
+        }
+        if name.starts_with(|first: char| first.is_ascii_digit()) {
+            return Ok(true);
+        }
+        let value = self.in_code.then_some(Value { number: self.scope.here, labels: 1, ..Value::default() });
+        if self.scope.symbols.insert(name, value).is_some() {
+            return Err(start.error(format!("{} is defined twice", quoted(name))));
+        }
+        self.assembly.labels.extend(value.map(|_| (name.to_owned(), self.code.len())));
+        Ok(true)
+    }
+
+    fn define(&mut self, name: &'a str, mut cursor: Cursor) -> Parsed {
+        if name.is_empty() || name == "." {
+            return Err(cursor.error("expected the name of a symbol"));
+        }
+        let value = self.scope.expression(&mut cursor).ok().filter(|_| cursor.is_done());
+        self.scope.symbols.insert(name, value);
+        Ok(())
+    }
+
+    /// ACO's listings shorten a run of one instruction to `(then repeated 2 times)`.
+    fn repeat(&mut self, mut cursor: Cursor) -> Parsed {
+        let last = *self.assembly.lines.last().ok_or_else(|| cursor.error("there is no instruction to repeat"))?;
+        let bytes = self.code[4 * last.word..].to_vec();
+        for _ in 0..self.scope.number(&mut cursor, 0..=0xffff)? {
+            self.assembly.lines.push(SourceLine { word: self.code.len() / 4, ..last });
+            self.fill(cursor, &bytes, 1)?;
+        }
+        Ok(())
+    }
+
+    fn directive(
+        &mut self,
+        start: Cursor,
+        name: &str,
+        mut cursor: Cursor<'a>,
+        later: &mut impl Iterator<Item = Cursor<'a>>,
+    ) -> Parsed {
+        if let Some(&(directive, end)) = BLOCKS.iter().find(|block| block.0 == name) {
+            let last = later.find(|line| line.peek_word().eq_ignore_ascii_case(end));
+            let last = last.ok_or_else(|| start.error(format!("`{directive}` has no `{end}`")))?;
+            let source = cursor.offset()..last.offset();
+            self.assembly.blocks.push(DirectiveBlock { directive, source, address: self.code.len() });
+            return Ok(());
+        }
+        match name {
+            ".text" | ".hsatext" => self.in_code = true,
+            ".data" | ".rodata" | ".bss" => self.in_code = false,
+            ".section" => {
+                self.in_code = matches!(cursor.name(), section if section == ".text" || section.starts_with(".text."))
+            }
+            ".set" | ".equ" => {
+                let name = cursor.name();
+                cursor.expect(",")?;
+                self.define(name, cursor)?;
+            }
+            ".macro" | ".rept" | ".irp" | ".irpc" | ".if" | ".ifdef" | ".ifndef" | ".include" | ".incbin" => {
+                return Err(start.error(format!("`{name}` is not supported; `llvm-mc` can expand the listing first")));
+            }
+            ".pushsection" | ".popsection" | ".previous" => {
+                return Err(start.error(format!("`{name}` is not supported")));
+            }
+            _ if !self.in_code || IGNORED.contains(&name) || name.starts_with(".cfi_") => {}
+            _ => self.data(start, name, &mut cursor).and_then(|()| cursor.expect_end())?,
+        }
+        Ok(())
+    }
+
+    fn data(&mut self, start: Cursor, name: &str, cursor: &mut Cursor) -> Parsed {
+        const MOST: i64 = MAX_CODE_BYTES as i64;
+        let scope = &self.scope;
+        let optional = |cursor: &mut Cursor, range| cursor.eat(",").then(|| scope.number(cursor, range)).transpose();
+        let (count, size, value) = match name {
+            ".byte" => return self.values(cursor, 1),
+            ".short" | ".2byte" => return self.values(cursor, 2),
+            ".long" | ".int" | ".4byte" => return self.values(cursor, 4),
+            ".quad" | ".8byte" => return self.values(cursor, 8),
+            ".zero" | ".space" | ".skip" => (scope.number(cursor, 0..=MOST)?, 1, optional(cursor, -128..=255)?),
+            ".fill" => (
+                scope.number(cursor, 0..=MOST)?,
+                optional(cursor, 1..=8)?.unwrap_or(1),
+                optional(cursor, 0..=u32::MAX.into())?,
+            ),
+            ".p2align" | ".p2alignl" | ".align" | ".balign" => {
+                let alignment = if name.starts_with(".p2") {
+                    1 << scope.number(cursor, 0..=16)?
+                } else {
+                    scope.number(cursor, 1..=1 << 16)?
+                };
+                let gap = (-scope.here).rem_euclid(alignment);
+                match optional(cursor, 0..=if name == ".p2alignl" { u32::MAX.into() } else { 255 })? {
+                    Some(byte) if name != ".p2alignl" => (gap, 1, Some(byte)),
+                    word => {
+                        self.fill(start, &[0], gap as usize % 4)?;
+                        (gap / 4, 4, word.or(Some(NOP)))
+                    }
+                }
+            }
+            _ => return Err(start.error(format!("unknown directive {}", quoted(name)))),
+        };
+        self.fill(start, &value.unwrap_or(0).to_le_bytes()[..size as usize], count as usize)
+    }
+
+    fn values(&mut self, cursor: &mut Cursor, size: usize) -> Parsed {
+        loop {
+            self.scope.here = self.code.len() as i64;
+            let (start, value) = (*cursor, self.scope.expression(cursor)?);
+            if value.labels != 0 || (size < 8 && !(-1 << (8 * size - 1)..1 << (8 * size)).contains(&value.number)) {
+                return Err(start.error(format!("expected a number of {} bits", 8 * size)));
+            }
+            self.fill(start, &value.number.to_le_bytes()[..size], 1)?;
+            if !cursor.eat(",") {
+                return Ok(());
+            }
+        }
+    }
+
+    fn fill(&mut self, start: Cursor, bytes: &[u8], count: usize) -> Parsed {
+        if self.code.len() + bytes.len() * count > MAX_CODE_BYTES {
+            return Err(start.error(format!("the code is over the limit of {} MiB", MAX_CODE_BYTES >> 20)));
+        }
+        self.code.extend(bytes.repeat(count));
+        Ok(())
+    }
+}
+
+fn is_hex(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The lines that objdump puts above its listing, the launch header's, and the fence of a Markdown block.
+fn is_heading(mut cursor: Cursor) -> bool {
+    let line = cursor.rest();
+    line.starts_with("Disassembly of section")
+        || line.starts_with("```")
+        || line.contains("file format elf")
+        || (cursor.eat_word("target", ":") && cursor.peek_word().to_ascii_lowercase().starts_with("gfx"))
+        || (cursor.eat_word("wave_size", ":") && ["32", "64"].contains(&cursor.rest()))
+}

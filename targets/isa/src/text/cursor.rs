@@ -1,0 +1,135 @@
+//! A place in one line of assembly, and the tokens that can be read there.
+
+use shc_base::Diagnostic;
+
+pub type Parsed<T = ()> = Result<T, Diagnostic>;
+
+/// The text with spaces for comments and for every other kind of blank, and `\n` for every line end, so that each
+/// byte keeps its offset.
+pub fn without_comments(text: &str) -> Parsed<String> {
+    let mut clean = String::with_capacity(text.len());
+    let mut line_is_blank = true;
+    while let Some(first) = text[clean.len()..].chars().next() {
+        let rest = &text[clean.len()..];
+        let line_end = || rest.find(['\n', '\r']).unwrap_or(rest.len());
+        let (length, keep) = match first {
+            ';' => (line_end(), false),
+            '#' if line_is_blank => (line_end(), false),
+            '/' if rest.starts_with("//") => (line_end(), false),
+            '/' if rest.starts_with("/*") => {
+                let end =
+                    rest[2..].find("*/").ok_or_else(|| Diagnostic::at(clean.len(), "this comment is never closed"))?;
+                (end + 4, false)
+            }
+            '"' => (
+                rest[1..]
+                    .find(['"', '\n', '\r'])
+                    .filter(|&end| rest[1 + end..].starts_with('"'))
+                    .map_or(1, |end| end + 2),
+                true,
+            ),
+            _ => (first.len_utf8(), !first.is_whitespace() && first != '\u{feff}'),
+        };
+        match first {
+            '\n' | '\r' => clean.push('\n'),
+            _ if keep => clean.push_str(&rest[..length]),
+            _ => clean.extend(std::iter::repeat_n(' ', length)),
+        }
+        line_is_blank = matches!(first, '\n' | '\r') || (line_is_blank && !keep);
+    }
+    Ok(clean)
+}
+
+/// A cursor for each line of cleaned text.
+pub fn lines(text: &str) -> impl Iterator<Item = Cursor<'_>> {
+    let mut end = 0;
+    text.split_inclusive('\n').map(move |line| {
+        let (start, line_text) = (end, line.trim_end());
+        end += line.len();
+        Cursor { rest: line_text.trim_start(), end: start + line_text.len() }
+    })
+}
+
+/// It always stands on a token or at the end of the line.
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    rest: &'a str,
+    end: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn rest(&self) -> &'a str {
+        self.rest
+    }
+
+    /// The offset in the whole text.
+    pub fn offset(&self) -> usize {
+        self.end - self.rest.len()
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::at(self.offset(), message)
+    }
+
+    pub fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest.trim_start();
+        taken
+    }
+
+    pub fn eat(&mut self, symbol: &str) -> bool {
+        self.rest.starts_with(symbol) && !self.take(symbol.len()).is_empty()
+    }
+
+    pub fn expect(&mut self, symbol: &str) -> Parsed {
+        if self.eat(symbol) { Ok(()) } else { Err(self.error(format!("expected `{symbol}`"))) }
+    }
+
+    pub fn expect_end(&self) -> Parsed {
+        if self.is_done() { Ok(()) } else { Err(self.error("expected the end of the line")) }
+    }
+
+    /// A name or a number, or nothing.
+    pub fn word(&mut self) -> &'a str {
+        let in_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
+        self.take(self.rest.bytes().position(|byte| !in_word(byte)).unwrap_or(self.rest.len()))
+    }
+
+    pub fn peek_word(mut self) -> &'a str {
+        self.word()
+    }
+
+    /// Takes `name` and the `symbol` after it if both are next, in any letter case.
+    pub fn eat_word(&mut self, name: &str, symbol: &str) -> bool {
+        let mut ahead = *self;
+        let found = ahead.word().eq_ignore_ascii_case(name) && (symbol.is_empty() || ahead.eat(symbol));
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    /// Text in quotes, or else a word.
+    pub fn name(&mut self) -> &'a str {
+        match self.rest.strip_prefix('"').and_then(|inner| inner.find('"')) {
+            Some(length) => &self.take(length + 2)[1..=length],
+            None => self.word(),
+        }
+    }
+
+    /// The index of the next word among `names`.
+    pub fn one_of(&mut self, names: &[&str]) -> Parsed<usize> {
+        let (start, word) = (*self, self.word());
+        let index = names.iter().position(|name| name.eq_ignore_ascii_case(word));
+        index.ok_or_else(|| start.error(format!("expected one of {}", names.join(", "))))
+    }
+}
+
+/// A word of the input, cut short enough for a message.
+pub fn quoted(word: &str) -> String {
+    format!("`{word:.60}`")
+}

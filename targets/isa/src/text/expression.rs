@@ -1,0 +1,171 @@
+//! Integer expressions over symbols and labels, with the precedence of the GNU assembler.
+
+use super::cursor::{Cursor, Parsed, quoted};
+use shc_base::HashMap;
+use std::cell::Cell;
+use std::ops::RangeInclusive;
+
+const MAX_NESTING: u32 = 64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Value {
+    pub number: i64,
+    /// Labels added less labels subtracted: 0 for a plain number, 1 for an address.
+    pub labels: i64,
+    /// It depends on something defined further down, so it must not decide any size.
+    pub forward: bool,
+    /// A stand-in for what no pass has computed yet.
+    pub unknown: bool,
+}
+
+/// A symbol whose value cannot be had is a fault only where it is used: listings define many that no code needs.
+pub type Symbols<'a> = HashMap<&'a str, Option<Value>>;
+
+#[derive(Default)]
+pub struct Scope<'a> {
+    pub symbols: Symbols<'a>,
+    /// The symbols at the end of the pass before, if there was one.
+    pub earlier: Option<Symbols<'a>>,
+    /// The value of `.`.
+    pub here: i64,
+    pub looked_ahead: Cell<bool>,
+    pub used_unknown: Cell<bool>,
+}
+
+/// Longer spellings first, with their precedence.
+#[rustfmt::skip]
+const OPERATORS: [(&str, u8); 18] = [
+    ("||", 1), ("&&", 2), ("==", 3), ("!=", 3), ("<=", 3), (">=", 3), ("<<", 6), (">>", 6),
+    ("<", 3), (">", 3), ("+", 4), ("-", 4), ("|", 5), ("^", 5), ("&", 5), ("*", 6), ("/", 6), ("%", 6),
+];
+
+impl Scope<'_> {
+    pub fn expression(&self, cursor: &mut Cursor) -> Parsed<Value> {
+        self.binary(cursor, 0, 0)
+    }
+
+    /// An expression without operators outside parentheses, as between the bars of an absolute value.
+    pub fn term(&self, cursor: &mut Cursor) -> Parsed<Value> {
+        self.unary(cursor, 0)
+    }
+
+    /// A number that is known where it stands.
+    pub fn number(&self, cursor: &mut Cursor, range: RangeInclusive<i64>) -> Parsed<i64> {
+        let (start, value) = (*cursor, self.expression(cursor)?);
+        match value {
+            Value { forward: true, .. } => Err(start.error("this needs a value that is defined above it")),
+            Value { labels: 0, number, .. } if range.contains(&number) => Ok(number),
+            _ => Err(start.error(format!("expected a number from {} to {}", range.start(), range.end()))),
+        }
+    }
+
+    fn binary(&self, cursor: &mut Cursor, above: u8, depth: u32) -> Parsed<Value> {
+        let mut left = self.unary(cursor, depth)?;
+        while let Some(&(operator, level)) = OPERATORS.iter().find(|(symbol, _)| cursor.rest().starts_with(symbol))
+            && level > above
+        {
+            let start = *cursor;
+            cursor.eat(operator);
+            let right = self.binary(cursor, level, depth + 1)?;
+            left = apply(operator, left, right).map_err(|cause| start.error(cause))?;
+        }
+        Ok(left)
+    }
+
+    fn unary(&self, cursor: &mut Cursor, depth: u32) -> Parsed<Value> {
+        let start = *cursor;
+        if depth > MAX_NESTING {
+            return Err(start.error(format!("the expression is nested more than {MAX_NESTING} deep")));
+        }
+        for (symbol, operator, left) in [("-", "-", 0), ("+", "+", 0), ("~", "^", -1), ("!", "!", 0)] {
+            if cursor.eat(symbol) {
+                let (left, right) = (Value { number: left, ..Value::default() }, self.unary(cursor, depth + 1)?);
+                return apply(operator, left, right).map_err(|cause| start.error(cause));
+            }
+        }
+        if cursor.eat("(") {
+            let inner = self.binary(cursor, 0, depth + 1)?;
+            return cursor.expect(")").map(|()| inner);
+        }
+        match cursor.name() {
+            "" => Err(start.error("expected a register, a number or a symbol")),
+            "." => Ok(Value { number: self.here, labels: 1, ..Value::default() }),
+            _ if cursor.rest().starts_with('@') => {
+                Err(start.error("relocations are not supported: they need a linker"))
+            }
+            word if word.starts_with(|first: char| first.is_ascii_digit()) => {
+                let number = integer(word)
+                    .ok_or_else(|| start.error(format!("{} is not an integer of 64 bits", quoted(word))))?;
+                Ok(Value { number, ..Value::default() })
+            }
+            name => {
+                let value = self.symbol(name).map_err(|cause| start.error(format!("{} {cause}", quoted(name))))?;
+                self.used_unknown.set(self.used_unknown.get() || value.unknown);
+                Ok(value)
+            }
+        }
+    }
+
+    fn symbol(&self, name: &str) -> Result<Value, &'static str> {
+        const NO_VALUE: &str = "has no value that code can use";
+        if let Some(value) = self.symbols.get(name) {
+            return value.ok_or(NO_VALUE);
+        }
+        self.looked_ahead.set(true);
+        let Some(earlier) = &self.earlier else {
+            return Ok(Value { forward: true, unknown: true, ..Value::default() });
+        };
+        Ok(Value {
+            forward: true,
+            ..earlier.get(name).ok_or("is not a register, and is not defined")?.ok_or(NO_VALUE)?
+        })
+    }
+}
+
+fn integer(word: &str) -> Option<i64> {
+    let (digits, radix) = match word.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&word[2..], 16),
+        [b'0', b'b' | b'B', ..] => (&word[2..], 2),
+        [b'0', _, ..] => (word, 8),
+        _ => (word, 10),
+    };
+    u64::from_str_radix(digits, radix).ok().map(|bits| bits as i64)
+}
+
+fn apply(operator: &str, left: Value, right: Value) -> Result<Value, &'static str> {
+    let (forward, a, b) = (left.forward || right.forward, left.number, right.number);
+    if left.unknown || right.unknown {
+        return Ok(Value { forward, unknown: true, ..Value::default() });
+    }
+    let labels = match operator {
+        "+" => left.labels.wrapping_add(right.labels),
+        "-" => left.labels.wrapping_sub(right.labels),
+        _ if left.labels != 0 || right.labels != 0 => return Err("an address can only be added to or subtracted from"),
+        _ => 0,
+    };
+    let number = match operator {
+        "+" => a.wrapping_add(b),
+        "-" => a.wrapping_sub(b),
+        "*" => a.wrapping_mul(b),
+        "/" | "%" if b == 0 => return Err("division by zero"),
+        "/" => a.wrapping_div(b),
+        "%" => a.wrapping_rem(b),
+        "<<" | ">>" if !(0..64).contains(&b) => return Err("a shift must be by 0 to 63 bits"),
+        "<<" => a << b,
+        ">>" => (a as u64 >> b) as i64,
+        "|" => a | b,
+        "^" => a ^ b,
+        "&" => a & b,
+        "!" => i64::from(b == 0),
+        "||" => i64::from(a != 0 || b != 0),
+        "&&" => i64::from(a != 0 && b != 0),
+        // A comparison that holds is all ones.
+        "==" => -i64::from(a == b),
+        "!=" => -i64::from(a != b),
+        "<=" => -i64::from(a <= b),
+        ">=" => -i64::from(a >= b),
+        "<" => -i64::from(a < b),
+        _ => -i64::from(a > b),
+    };
+    Ok(Value { number, labels, forward, unknown: false })
+}

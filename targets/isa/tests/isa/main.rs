@@ -1,0 +1,6 @@
+//! The codec, the printer and the assembler, against each other and against LLVM.
+
+mod llvm;
+mod peers;
+mod round_trip;
+mod samples;
