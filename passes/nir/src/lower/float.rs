@@ -19,7 +19,7 @@ pub static EXPANSIONS: Rules = rules! {
     (Fmod a b) => (Fsub a (Fmul b (Ffloor (Fdiv a b))));
     (Frem a b) => (Fsub a (Fmul b (Ftrunc (Fdiv a b))));
     (Flrp a b c) => (Fadd (Fmul a (Fsub 1.0 c)) (Fmul b c));
-    (Ffmaz a b c) => (Fadd (Fmulz a b) c);
+    (Ffmaz a b c) => {fused_with_zero(s, a, b, c)};
     (Fsign a) => {sign(s, a)};
     (Fpow a b) for 32 => {power(s, a, b)};
     (Fpow a b) => (F2f size (Fpow (F2f 32 a) (F2f 32 b)));
@@ -132,6 +132,11 @@ fn divide_doubles(s: &mut Simplifier, a: Value, b: Value) -> Value {
     let estimate = build!(s, (Fmul a inverse));
     let corrected = build!(s, (Ffma (Ffma (Fneg b) estimate a) inverse estimate));
     unless_special(s, corrected, estimate)
+}
+
+fn fused_with_zero(s: &mut Simplifier, a: Value, b: Value, addend: Value) -> Value {
+    let is_zero = build!(s, (Ior (Feq a 0.0) (Feq b 0.0)));
+    build!(s, (Ffma (Bcsel is_zero 0 a) (Bcsel is_zero 0 b) addend))
 }
 
 fn power(s: &mut Simplifier, base: Value, exponent: Value) -> Value {
