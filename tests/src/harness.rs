@@ -170,7 +170,9 @@ fn simulate(case: &Case, setup: Setup, seed: u64) -> Result<Contents, String> {
     let text = case.script(setup.config.wave_size, None).to_string();
     let script = shc_amber::Script::parse(&text).map_err(|fault| fault.render("script", &text))?;
     let mut options = shc_amber::Options::default();
-    options.optimize = setup.optimize;
+    (options.optimize, options.max_vgprs, options.max_sgprs) = (setup.optimize, setup.max_vgprs, setup.max_sgprs);
+    // The rare paths of the allocator and of branch layout get their share of the programs.
+    (options.always_compact, options.branch_range) = (seed % 8 == 3, (seed % 8 == 5).then_some(40));
     options.simulator.interleave = Some(seed);
     options.simulator.inexact_transcendentals = true;
     options.simulator.threads = 1;

@@ -13,6 +13,7 @@ mod script;
 mod tools;
 
 pub use parse::is_vkscript;
+pub use program::kernel_of;
 pub use run::{Engine, Options, Report};
 pub use script::Script;
 pub use tools::{SourceLanguage, to_spirv};

@@ -4,11 +4,12 @@ use crate::machine_code::{read_kernel, read_spirv_hex};
 use crate::run::{Engine, Options, Report};
 use crate::script::{Bind, Language, Pipeline, Script, Shader};
 use crate::tools::to_spirv;
+use shc::Input;
 use shc_base::Diagnostic;
-use shc_base::launch::Binding;
 use shc_isa::Config;
 use shc_sim::{BoundBuffer, Dispatch, Fault, Kernel, Memory};
 use shc_spirv::{SpecValue, Specialization};
+use std::cell::RefCell;
 
 pub enum Program {
     Machine(Kernel),
@@ -70,57 +71,88 @@ impl Shader<'_> {
 impl Program {
     pub fn build(script: &Script, pipeline: &Pipeline, config: Config, options: &Options) -> Result<Self, Diagnostic> {
         let source = &script.shaders[pipeline.shader];
-        let mut shader = match source.language {
-            Language::MachineCode if options.engine == Engine::Simulator => {
-                return source.kernel(config).map(Self::Machine);
+        let constant = |&(id, bits)| Specialization { id, value: SpecValue::Bits(bits) };
+        let mut compiling = shc::Options::new(config);
+        (compiling.layout, compiling.validate) = (Some(pipeline.layout()), true);
+        (compiling.optimize, compiling.always_compact) = (options.optimize, options.always_compact);
+        (compiling.max_vgprs, compiling.max_sgprs) = (options.max_vgprs, options.max_sgprs);
+        (compiling.branch_range, compiling.robust_buffer_access) = (options.branch_range, script.robust);
+        compiling.entry = pipeline.entry.map(String::from);
+        compiling.specialization = pipeline.constants.iter().map(constant).collect();
+
+        let input = match (source.language, options.engine) {
+            (Language::MachineCode, Engine::Simulator) => return source.kernel(config).map(Self::Machine),
+            (Language::MachineCode, _) => {
+                return Err(Diagnostic::at(source.at, "the interpreter cannot run machine code"));
             }
-            Language::MachineCode => return Err(Diagnostic::at(source.at, "the interpreter cannot run machine code")),
-            Language::Nir => source.nir()?,
-            Language::SpirvHex | Language::Source(_) => {
-                let constant = |&(id, bits)| Specialization { id, value: SpecValue::Bits(bits) };
-                let reading = shc_spirv::Options {
-                    entry: pipeline.entry,
-                    specialization: &pipeline.constants.iter().map(constant).collect::<Vec<_>>(),
-                    wave_size: config.wave_size,
-                    robust_buffer_access: script.robust,
-                    simplify: options.optimize,
-                };
-                shc_spirv::Reader::default().read(source.module()?, &reading).map_err(|error| source.place(error))?
-            }
+            (Language::Nir, _) => Input::Nir(&source.nir()?),
+            (Language::SpirvHex | Language::Source(_), _) => Input::Spirv(source.module()?),
         };
-        match options.engine {
-            Engine::Simulator => Err(Diagnostic::at(source.at, "this build cannot compile")),
-            _ => {
-                prepare(&mut shader, &pipeline.layout(), config, options).map_err(|error| source.place(error))?;
-                Ok(Self::Interpreted { shader: Box::new(shader), wave_size: config.wave_size })
-            }
-        }
+        let built = match options.engine {
+            Engine::Simulator => compile(input, &compiling).map(Self::Machine),
+            engine => prepare(input, &compiling, engine)
+                .map(|shader| Self::Interpreted { shader: Box::new(shader), wave_size: config.wave_size }),
+        };
+        built.map_err(|error| source.place(error))
     }
 }
 
+fn compile(input: Input, options: &shc::Options) -> Result<Kernel, Diagnostic> {
+    thread_local! {
+        /// One compiler for all scripts, as a driver has: what a compile leaves behind must not reach the next.
+        static COMPILER: RefCell<shc::Compiler> = RefCell::default();
+    }
+    let mut compiler = COMPILER.take();
+    let compiled = compiler.compile(input, options);
+    COMPILER.set(compiler);
+    Ok(kernel_of(&compiled?))
+}
+
+/// What the simulator needs to run a compiled shader. It faults on any register or memory beyond the statistics.
+pub fn kernel_of(binary: &shc::Binary) -> Kernel {
+    let used = &binary.statistics;
+    let mut kernel = Kernel::new(binary.config, binary.words.iter().flat_map(|word| word.to_le_bytes()).collect());
+    (kernel.args, kernel.workgroup_size, kernel.float_mode) =
+        (binary.args.clone(), binary.workgroup_size, binary.float_mode());
+    (kernel.shared_bytes, kernel.scratch_bytes) = (used.lds, used.scratch);
+    (kernel.sgprs, kernel.vgprs, kernel.shared_vgprs) = (Some(used.sgprs), used.vgprs, used.shared_vgprs);
+    kernel
+}
+
 /// Takes a shader through the passes that come before the engine's stage, and validates it after each.
-fn prepare(
-    shader: &mut shc_nir::Shader,
-    layout: &[Binding],
-    config: Config,
-    options: &Options,
-) -> Result<(), Diagnostic> {
+fn prepare(input: Input, options: &shc::Options, engine: Engine) -> Result<shc_nir::Shader, Diagnostic> {
+    let config = options.config;
+    let mut shader = match input {
+        Input::Nir(shader) => shader.clone(),
+        Input::Spirv(module) => {
+            let reading = shc_spirv::Options {
+                entry: options.entry.as_deref(),
+                specialization: &options.specialization,
+                wave_size: config.wave_size,
+                robust_buffer_access: options.robust_buffer_access,
+                simplify: options.optimize,
+            };
+            shc_spirv::Reader::default().read(module, &reading)?
+        }
+        _ => unreachable!("a script's NIR is parsed already"),
+    };
     let after =
         |pass| move |error: Diagnostic| Diagnostic { message: format!("invalid after {pass}: {error}"), ..error };
     let mut passes = shc_nir_passes::Context::default();
-    let pass_options = shc_nir_passes::Options { config, layout: Some(layout), optimize: options.optimize };
-    shc_nir::validate(shader).map_err(after("reading"))?;
-    if options.engine != Engine::Interpreter {
-        passes.optimize(shader, &pass_options)?;
-        shc_nir::validate(shader).map_err(after("optimising"))?;
+    let pass_options =
+        shc_nir_passes::Options { config, layout: options.layout.as_deref(), optimize: options.optimize };
+    shc_nir::validate(&shader).map_err(after("reading"))?;
+    if engine != Engine::Interpreter {
+        passes.optimize(&mut shader, &pass_options)?;
+        shc_nir::validate(&shader).map_err(after("optimising"))?;
     }
-    if options.engine == Engine::InterpreterLowered {
-        passes.lower(shader, &pass_options)?;
-        shc_nir::validate(shader)
-            .and_then(|()| shc_nir_passes::check_lowered(shader, config))
+    if engine == Engine::InterpreterLowered {
+        passes.lower(&mut shader, &pass_options)?;
+        shc_nir::validate(&shader)
+            .and_then(|()| shc_nir_passes::check_lowered(&shader, config))
             .map_err(after("lowering"))?;
     }
-    Ok(())
+    Ok(shader)
 }
 
 /// One `RUN`.

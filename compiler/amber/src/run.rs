@@ -15,13 +15,26 @@ const MAX_FAILURES: usize = 3;
 #[non_exhaustive]
 pub struct Options {
     pub engine: Engine,
+    /// These are as in [`shc::Options`].
     pub optimize: bool,
+    pub max_vgprs: Option<u32>,
+    pub max_sgprs: Option<u32>,
+    pub branch_range: Option<u32>,
+    pub always_compact: bool,
     pub simulator: shc_sim::Options,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { engine: Engine::Simulator, optimize: true, simulator: Default::default() }
+        Self {
+            engine: Engine::Simulator,
+            optimize: true,
+            max_vgprs: None,
+            max_sgprs: None,
+            branch_range: None,
+            always_compact: false,
+            simulator: Default::default(),
+        }
     }
 }
 

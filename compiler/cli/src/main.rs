@@ -2,6 +2,8 @@
 
 mod commands;
 mod io;
+mod source;
+mod statistics;
 mod target;
 
 use clap::{Parser, Subcommand};

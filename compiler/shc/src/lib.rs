@@ -1,1 +1,35 @@
-//! A shader compiler for AMD GPUs.
+//! A shader compiler for AMD GPUs: NIR text or SPIR-V in, machine code and its register settings out.
+//!
+//! ```
+//! let text = "shader: MESA_SHADER_COMPUTE
+//! workgroup_size: 64, 1, 1
+//! impl main {
+//!     block b0:
+//!     32 %0 = @load_local_invocation_index
+//!     32 %1 = load_const (0x00000004)
+//!     32 %2 = imul %0, %1
+//!     32 %3 = load_const (0x00000000)
+//!     32 %4 = @vulkan_resource_index (%3) (desc_set=0, binding=0, desc_type=SSBO)
+//!     @store_ssbo (%0, %4, %2) (wrmask=x, align_mul=4, align_offset=0)
+//! }";
+//! let options = shc::Options::new(shc::Config::new(shc::Target::Gfx1100, 32)?);
+//! let binary = shc::Compiler::new().compile(shc::Input::NirText(text), &options)?;
+//! assert!(binary.assembly().contains("buffer_store_b32"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod binary;
+mod error;
+mod options;
+mod pipeline;
+mod registers;
+
+pub use binary::{Binary, Statistics};
+pub use error::Error;
+pub use options::{Input, Options};
+pub use pipeline::{Compiler, PASSES};
+pub use shc_base::Diagnostic;
+pub use shc_base::launch::{Arg, ArgKind, Binding};
+pub use shc_isa::{Config, Target};
+pub use shc_nir::{Shader, parse as parse_nir};
+pub use shc_spirv::{SpecValue, Specialization, is_spirv};

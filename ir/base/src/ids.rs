@@ -43,7 +43,7 @@ macro_rules! id {
 }
 
 /// A vector that only ids of one type can index.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct IdVec<I, T> {
     items: Vec<T>,
     id: PhantomData<I>,
@@ -52,6 +52,16 @@ pub struct IdVec<I, T> {
 impl<I, T> Default for IdVec<I, T> {
     fn default() -> Self {
         Self { items: Vec::new(), id: PhantomData }
+    }
+}
+
+impl<I, T: Clone> Clone for IdVec<I, T> {
+    fn clone(&self) -> Self {
+        Self { items: self.items.clone(), id: PhantomData }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.items.clone_from(&source.items);
     }
 }
 

@@ -17,12 +17,22 @@ impl List {
 }
 
 /// Lists are added and never freed; the pool is cleared as a whole.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Pool<T>(Vec<T>);
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
         Self(Vec::new())
+    }
+}
+
+impl<T: Clone> Clone for Pool<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.0.clone_from(&source.0);
     }
 }
 

@@ -1,1 +1,20 @@
-//! shc's typed machine IR, with a logical and a linear control-flow graph.
+//! The machine IR: typed SSA over hardware ops and pseudo-ops, with two control-flow graphs.
+//!
+//! The *logical* graph is the path of one lane. The *linear* graph is the path of the wave, which runs both arms of
+//! a divergent if. A vector register has a value for each lane, so it lives on the logical graph; a scalar register
+//! belongs to the wave, so it lives on the linear one.
+
+mod class;
+mod inst;
+mod operand;
+mod print;
+mod program;
+mod pseudo;
+mod validate;
+
+pub use class::{Bank, Class, File, PerBank};
+pub use inst::{Inst, InstFlags, InstId, Op, Ordering};
+pub use operand::{Operand, Temp};
+pub use program::{Block, BlockId, BlockKind, Graph, Program, Resources};
+pub use pseudo::{Combiner, Pending, Pseudo, Reduction, Span};
+pub use validate::validate;

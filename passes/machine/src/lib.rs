@@ -1,3 +1,26 @@
-//! shc's machine passes: exec masks, scheduling, spilling, register allocation and emission.
+//! The passes over machine IR, in the order in which they run.
 
+mod allocate;
+mod branches;
+mod budget;
+mod dead_code;
+mod emit;
+mod exec;
 pub mod finish;
+mod liveness;
+mod lower;
+mod peephole;
+mod schedule;
+mod spill;
+
+pub use allocate::{Allocator, check_allocation};
+pub use branches::BranchCleaner;
+pub use budget::{Limits, Usage};
+pub use dead_code::DeadCode;
+pub use emit::emit;
+pub use exec::ExecLowering;
+pub use liveness::{Demand, Liveness};
+pub use lower::Lowering;
+pub use peephole::Peephole;
+pub use schedule::Scheduler;
+pub use spill::Spiller;

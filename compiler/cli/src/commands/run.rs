@@ -1,6 +1,8 @@
 //! `shc run`: runs Amber scripts on all cores, and reports them in the order of their paths.
 
+use super::compile::Tuning;
 use crate::io::{self, Failure, Outcome};
+use crate::target::TargetArgs;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use shc_amber::{Engine, Options, Report, Script};
 use shc_base::Diagnostic;
@@ -10,10 +12,6 @@ use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::mpsc;
-use target::TargetArgs;
-
-#[path = "../target.rs"]
-mod target;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -35,11 +33,10 @@ pub struct Args {
     /// Run NIR on the reference interpreter, in place of machine code on the simulator
     #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true, default_missing_value = "read")]
     interpret: Option<Stage>,
-    /// Leave out the optimiser
-    #[arg(long)]
-    no_optimize: bool,
+    #[command(flatten)]
+    tuning: Tuning,
     /// Has no effect: the compiler always validates here
-    #[arg(long)]
+    #[arg(long, help_heading = "Compiler")]
     validate: bool,
     /// Stop a wave as running away after this many instructions
     #[arg(long, value_name = "N", help_heading = "Simulator", default_value_t = shc_sim::Options::default().step_limit)]
@@ -74,7 +71,8 @@ impl Args {
             Some(Stage::Optimized) => Engine::InterpreterOptimized,
             Some(Stage::Lowered) => Engine::InterpreterLowered,
         };
-        options.optimize = !self.no_optimize;
+        (options.optimize, options.branch_range) = (!self.tuning.no_optimize, self.tuning.branch_range);
+        (options.max_vgprs, options.max_sgprs) = (self.tuning.max_vgprs, self.tuning.max_sgprs);
         options.simulator.step_limit = self.step_limit;
         options.simulator.interleave = self.interleave;
         options.simulator.inexact_transcendentals = self.inexact_transcendentals;

@@ -1,0 +1,86 @@
+//! An input of the compiler: which language it is in, and how its faults are placed.
+
+use crate::io::{self, Failure, Outcome};
+use crate::target::TargetArgs;
+use shc::{Config, Diagnostic, Shader, Target};
+use shc_amber::SourceLanguage;
+use std::path::Path;
+
+/// The newest environment, since a file does not say which it needs.
+const ENVIRONMENT: &str = "vulkan1.3";
+
+pub struct Source {
+    name: String,
+    content: Content,
+}
+
+enum Content {
+    Text(String),
+    Spirv(Vec<u8>),
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Outcome<Self> {
+        let (name, bytes) = (io::name(path), io::read(path)?);
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if shc::is_spirv(&bytes) || extension == "spv" {
+            return Ok(Self { name, content: Content::Spirv(bytes) });
+        }
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let language = match extension.to_str() {
+            Some("comp" | "glsl") => SourceLanguage::Glsl,
+            Some("spvasm") => SourceLanguage::SpirvAssembly,
+            _ => return Ok(Self { name, content: Content::Text(text) }),
+        };
+        let module = shc_amber::to_spirv(language, &text, ENVIRONMENT)
+            .map_err(|fault| Failure::Input(fault.render(&name, &text)))?;
+        Ok(Self { name, content: Content::Spirv(module) })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn spirv(&self) -> Option<&[u8]> {
+        match &self.content {
+            Content::Spirv(module) => Some(module),
+            Content::Text(_) => None,
+        }
+    }
+
+    pub fn nir(&self) -> Outcome<Vec<Shader>> {
+        match &self.content {
+            Content::Text(text) => shc::parse_nir(text).map_err(|fault| self.failure(fault)),
+            Content::Spirv(_) => Ok(Vec::new()),
+        }
+    }
+
+    pub fn failure(&self, fault: Diagnostic) -> Failure {
+        Failure::Input(match (&self.content, fault.offset) {
+            (Content::Text(text), _) => fault.render(&self.name, text),
+            (Content::Spirv(_), None) => fault.render(&self.name, ""),
+            (Content::Spirv(_), Some(byte)) => {
+                Diagnostic::new(format!("word {} of the SPIR-V: {fault}", byte / 4)).render(&self.name, "")
+            }
+        })
+    }
+
+    /// The options, or else the shader's own header.
+    pub fn config_of(&self, shader: &Shader, asked: TargetArgs) -> Outcome<Config> {
+        let info = &shader.info;
+        let own = info.target.as_deref().map(str::parse::<Target>).transpose();
+        let own = own.or_else(|unknown| {
+            if asked.target.is_some() { Ok(None) } else { Err(self.failure(unknown.within(info.source as usize))) }
+        })?;
+        let config = asked.config(own, info.wave_size)?;
+        let differs =
+            own.is_some_and(|own| own != config.target) || info.wave_size.is_some_and(|own| own != config.wave_size);
+        if differs && info.args.is_some() {
+            io::warn(&format!(
+                "{}: warning: the shader's header is not for {config}; what it assumes of descriptors, arguments and the wave size is kept",
+                self.name
+            ));
+        }
+        Ok(config)
+    }
+}

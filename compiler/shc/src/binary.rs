@@ -1,0 +1,61 @@
+//! What comes out of a compile.
+
+use crate::{Arg, Binding, Config};
+
+/// Machine code, and all that a driver must know to launch it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Binary {
+    pub config: Config,
+    /// What a driver uploads: the instructions, the padding that the prefetcher reads, then the constant data.
+    pub words: Vec<u32>,
+    /// The word at which the constant data starts.
+    pub data_start: usize,
+    /// What a wave must find in its registers.
+    pub args: Vec<Arg>,
+    /// The buffers that the shader declares or uses, in order of set and binding.
+    pub bindings: Vec<Binding>,
+    pub workgroup_size: [u32; 3],
+    /// `COMPUTE_PGM_RSRC1`, `2` and `3`.
+    pub rsrc: [u32; 3],
+    pub statistics: Statistics,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Without the hints `s_clause` and `s_delay_alu`.
+    pub instructions: u32,
+    /// Bytes of instructions.
+    pub code_size: u32,
+    /// Without vcc.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub shared_vgprs: u32,
+    /// Dwords that were given a spill slot.
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+    /// Bytes for a workgroup.
+    pub lds: u32,
+    /// Bytes for a lane.
+    pub scratch: u32,
+    /// The waves that one SIMD holds at once.
+    pub waves: u32,
+}
+
+impl Binary {
+    /// The instructions alone.
+    pub fn code(&self) -> &[u32] {
+        &self.words[..self.statistics.code_size as usize / 4]
+    }
+
+    /// The instructions in LLVM's syntax.
+    pub fn assembly(&self) -> String {
+        shc_isa::disassemble(self.code(), self.config)
+    }
+
+    /// The rounding and denormal modes: bits 19:12 of RSRC1.
+    pub fn float_mode(&self) -> u8 {
+        (self.rsrc[0] >> 12) as u8
+    }
+}

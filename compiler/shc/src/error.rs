@@ -1,0 +1,39 @@
+//! Why a compile gave no code.
+
+use shc_base::Diagnostic;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is malformed, unsupported or past a limit. An offset counts bytes of the input.
+    Input(Diagnostic),
+    /// A check of [`Options::validate`](crate::Options::validate) failed, which is a bug in shc.
+    Internal { pass: &'static str, cause: String },
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Input(diagnostic)
+    }
+}
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Input(diagnostic) => diagnostic,
+            internal => Self::new(internal.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(diagnostic) => diagnostic.fmt(f),
+            Self::Internal { pass, cause } => write!(f, "a bug in shc, found after the pass `{pass}`: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

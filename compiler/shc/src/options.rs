@@ -1,0 +1,63 @@
+//! What goes into a compile.
+
+use crate::{Binding, Config, Shader, Specialization};
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// Text that holds one shader. [`parse_nir`](crate::parse_nir) reads one that holds several.
+    NirText(&'a str),
+    Nir(&'a Shader),
+    /// A module, in either byte order.
+    Spirv(&'a [u8]),
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    pub config: Config,
+    /// The bindings of the pipeline's descriptor sets. Without them, the shader's own bindings are the layout.
+    pub layout: Option<Vec<Binding>>,
+    /// Register limits, below those of the chip and the workgroup's size. What does not fit is spilled.
+    pub max_vgprs: Option<u32>,
+    pub max_sgprs: Option<u32>,
+    /// Whether the optimiser runs on NIR.
+    pub optimize: bool,
+    /// Checks the IR after every pass, the allocation, and the final code's waits and hazards.
+    pub validate: bool,
+
+    /// SPIR-V's entry point. Without a name it is the only compute entry point, or else `main`.
+    pub entry: Option<String>,
+    pub specialization: Vec<Specialization>,
+    /// Keeps every access of a SPIR-V shader inside its variable or buffer.
+    pub robust_buffer_access: bool,
+
+    /// For tests: the farthest that one branch may jump, in dwords.
+    pub branch_range: Option<u32>,
+    /// For tests: the allocator packs all registers afresh for every tuple.
+    pub always_compact: bool,
+}
+
+impl Options {
+    pub fn new(config: Config) -> Self {
+        Self {
+            config,
+            layout: None,
+            max_vgprs: None,
+            max_sgprs: None,
+            optimize: true,
+            validate: false,
+            entry: None,
+            specialization: Vec::new(),
+            robust_buffer_access: false,
+            branch_range: None,
+            always_compact: false,
+        }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new(Config::default())
+    }
+}

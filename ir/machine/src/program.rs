@@ -1,0 +1,254 @@
+//! A machine program: flat tables of temps, instructions and blocks.
+
+use crate::*;
+use shc_base::launch::Arg;
+use shc_base::{IdVec, List, Pool, id};
+use shc_isa::{Config, Mods};
+
+id!(
+    /// Blocks are in layout order. Only a loop's back edge goes to a lower id.
+    pub BlockId, "BB"
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Graph {
+    Logical,
+    Linear,
+}
+
+impl Graph {
+    pub fn phi(self) -> Pseudo {
+        if self == Self::Logical { Pseudo::Phi } else { Pseudo::LinearPhi }
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct BlockKind: u8 {
+        /// Every lane that was launched is active.
+        const TOP_LEVEL = 1;
+        const LOOP_HEADER = 1 << 1;
+        /// A header that sees fewer lanes on later trips.
+        const DRAINING = 1 << 2;
+        const LOOP_EXIT = 1 << 3;
+        /// Ends in a divergent if.
+        const BRANCH = 1 << 4;
+        /// Between the arms of a divergent if.
+        const INVERT = 1 << 5;
+        /// Lanes that were apart meet here.
+        const MERGE = 1 << 6;
+    }
+}
+
+/// A block holds phis, then exec writes, the logical part if lanes can be in it, more exec writes, and a branch.
+/// Neither graph has a critical edge, and a block with phis is the only successor of its predecessors.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Block {
+    pub insts: List,
+    pub kind: BlockKind,
+    pub loop_depth: u16,
+    preds: [List; 2],
+    succs: [[BlockId; 2]; 2],
+    succ_counts: [u8; 2],
+}
+
+/// What a launch must provide.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Resources {
+    /// One more than the highest register that holds a temp.
+    pub registers: PerBank<u32>,
+    /// VGPRs above those, for whole-wave code and spilled SGPRs.
+    pub linear_vgprs: u32,
+    /// Whether an SGPR above those holds the address of spill slots.
+    pub spill_address: bool,
+    pub shared_vgprs: u32,
+    pub spilled: PerBank<u32>,
+    pub lds_bytes: u32,
+    /// For each lane.
+    pub scratch_bytes: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub config: Config,
+    pub invocations: u32,
+    /// What `p_startpgm` defines.
+    pub args: Vec<Arg>,
+    pub resources: Resources,
+    pub temps: IdVec<Temp, Class>,
+    pub insts: IdVec<InstId, Inst>,
+    pub blocks: IdVec<BlockId, Block>,
+    operands: Pool<Operand>,
+    order: Pool<InstId>,
+    edges: Pool<BlockId>,
+}
+
+impl Program {
+    /// Empties the program and keeps its memory.
+    pub fn reset(&mut self, config: Config) {
+        (self.config, self.invocations, self.resources) = (config, 0, Resources::default());
+        self.args.clear();
+        self.temps.clear();
+        self.insts.clear();
+        self.blocks.clear();
+        self.operands.clear();
+        self.order.clear();
+        self.edges.clear();
+    }
+
+    /// Whether every wave starts with all its lanes.
+    pub fn has_full_waves(&self) -> bool {
+        self.invocations.is_multiple_of(self.config.wave_size)
+    }
+
+    #[inline]
+    pub fn new_temp(&mut self, class: Class) -> Operand {
+        Operand::whole(self.temps.push(class), class)
+    }
+
+    #[inline]
+    pub fn operand(&self, temp: Temp) -> Operand {
+        Operand::whole(temp, self.temps[temp])
+    }
+
+    #[inline]
+    pub fn footprint(&self, temp: Temp) -> u32 {
+        self.temps[temp].footprint(self.config)
+    }
+
+    /// Whether the operand is a temp, and all of it.
+    #[inline]
+    pub fn is_whole(&self, operand: Operand) -> bool {
+        operand.temp().is_some_and(|temp| self.temps[temp].dwords() == operand.dwords())
+    }
+
+    /// Makes an instruction that is in no block yet.
+    #[inline]
+    pub fn new_inst(&mut self, op: impl Into<Op>, defs: &[Operand], srcs: &[Operand]) -> InstId {
+        let operands = self.operands.add(defs.iter().chain(srcs).copied());
+        let (def_count, flags, ordering) = (defs.len() as u16, InstFlags::empty(), Ordering::Normal);
+        let op = op.into();
+        let mods = op.hardware().map_or_else(Mods::default, Mods::of);
+        self.insts.push(Inst { op, operands, def_count, flags, ordering, mods })
+    }
+
+    #[inline]
+    pub fn op(&self, inst: InstId) -> Op {
+        self.insts[inst].op
+    }
+
+    #[inline]
+    pub fn defs(&self, inst: InstId) -> &[Operand] {
+        self.operands(inst).0
+    }
+
+    #[inline]
+    pub fn srcs(&self, inst: InstId) -> &[Operand] {
+        self.operands(inst).1
+    }
+
+    /// The definitions and the sources.
+    #[inline]
+    pub fn operands(&self, inst: InstId) -> (&[Operand], &[Operand]) {
+        let inst = &self.insts[inst];
+        self.operands[inst.operands].split_at(inst.def_count.into())
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self, inst: InstId) -> (&mut [Operand], &mut [Operand]) {
+        let inst = &self.insts[inst];
+        self.operands[inst.operands].split_at_mut(inst.def_count.into())
+    }
+
+    #[inline]
+    pub fn block_insts(&self, block: BlockId) -> &[InstId] {
+        &self.order[self.blocks[block].insts]
+    }
+
+    pub fn phis(&self, block: BlockId) -> &[InstId] {
+        let insts = self.block_insts(block);
+        &insts[..insts.iter().take_while(|&&inst| self.op(inst).is_phi()).count()]
+    }
+
+    /// Gives a block a new list of instructions.
+    pub fn set_insts(&mut self, block: BlockId, insts: &[InstId]) {
+        let list = &mut self.blocks[block].insts;
+        if insts.len() <= list.len as usize {
+            list.len = insts.len() as u32;
+            self.order[*list].copy_from_slice(insts);
+        } else {
+            *list = self.order.add(insts.iter().copied());
+        }
+    }
+
+    /// Where code for the block's outgoing edge goes in a list of its instructions: on the logical graph while exec
+    /// still holds the block's lanes, on the linear graph just before the branch.
+    pub fn edge_position(&self, insts: &[InstId], graph: Graph) -> usize {
+        match graph {
+            Graph::Logical => {
+                insts.iter().rposition(|&inst| self.op(inst) == Pseudo::LogicalEnd).expect("a logical end")
+            }
+            Graph::Linear => insts.len() - 1,
+        }
+    }
+
+    /// In order of id, so a loop's entry comes first.
+    #[inline]
+    pub fn preds(&self, block: BlockId, graph: Graph) -> &[BlockId] {
+        &self.edges[self.blocks[block].preds[graph as usize]]
+    }
+
+    #[inline]
+    pub fn succs(&self, block: BlockId, graph: Graph) -> &[BlockId] {
+        let block = &self.blocks[block];
+        &block.succs[graph as usize][..block.succ_counts[graph as usize].into()]
+    }
+
+    /// Which source of the phis of `block` comes from `pred`.
+    pub fn phi_slot(&self, block: BlockId, pred: BlockId, graph: Graph) -> usize {
+        self.preds(block, graph).binary_search(&pred).expect("a predecessor")
+    }
+
+    /// The predecessors are stale until [`Program::link_preds`].
+    pub fn add_edge(&mut self, from: BlockId, to: BlockId, graph: Graph) {
+        let block = &mut self.blocks[from];
+        let count = &mut block.succ_counts[graph as usize];
+        block.succs[graph as usize][usize::from(*count)] = to;
+        *count += 1;
+    }
+
+    pub fn set_succs(&mut self, from: BlockId, succs: &[BlockId], graph: Graph) {
+        self.blocks[from].succ_counts[graph as usize] = 0;
+        for &to in succs {
+            self.add_edge(from, to, graph);
+        }
+    }
+
+    /// Derives the predecessors from the successors.
+    pub fn link_preds(&mut self, graph: Graph) {
+        let side = graph as usize;
+        let succs = |block: Block| block.succs[side].into_iter().take(block.succ_counts[side].into());
+        for block in self.blocks.iter_mut() {
+            block.preds[side] = List::default();
+        }
+        for from in self.blocks.ids() {
+            succs(self.blocks[from]).for_each(|to| self.blocks[to].preds[side].len += 1);
+        }
+        for block in self.blocks.iter_mut() {
+            let room = self.edges.add(std::iter::repeat_n(BlockId(0), block.preds[side].len as usize));
+            block.preds[side] = List { len: 0, ..room };
+        }
+        for from in self.blocks.ids() {
+            for to in succs(self.blocks[from]) {
+                let preds = &mut self.blocks[to].preds[side];
+                preds.len += 1;
+                self.edges[*preds][preds.len as usize - 1] = from;
+            }
+        }
+    }
+
+    /// The block with the back edge, if this is a loop's header.
+    pub fn latch(&self, header: BlockId) -> Option<BlockId> {
+        self.preds(header, Graph::Linear).last().copied().filter(|&last| last >= header)
+    }
+}

@@ -1,0 +1,129 @@
+//! Who is in which register of one bank.
+
+use shc_base::IdVec;
+use shc_isa::{Config, Reg};
+use shc_machine::{Class, File, Temp};
+use std::ops::{BitOr, BitOrAssign};
+
+const REGISTERS: usize = 256;
+
+#[derive(Clone, Copy, Default)]
+pub struct RegisterSet([u64; REGISTERS / 64]);
+
+impl RegisterSet {
+    /// The words that a range touches, with its bits in each. A range is at most 32 long.
+    #[inline]
+    fn parts(first: u16, count: u8) -> [(usize, u64); 2] {
+        let bits = ((1u128 << count) - 1) << (first % 64);
+        let word = usize::from(first / 64);
+        [(word % 4, bits as u64), ((word + 1) % 4, (bits >> 64) as u64)]
+    }
+
+    #[inline]
+    pub fn insert(&mut self, first: u16, count: u8) {
+        Self::parts(first, count).into_iter().for_each(|(word, bits)| self.0[word] |= bits);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, first: u16, count: u8) {
+        Self::parts(first, count).into_iter().for_each(|(word, bits)| self.0[word] &= !bits);
+    }
+
+    #[inline]
+    pub fn is_clear(self, first: u16, count: u8) -> bool {
+        Self::parts(first, count).into_iter().all(|(word, bits)| self.0[word] & bits == 0)
+    }
+
+    /// The lowest aligned gap for a value of this class that ends by `bound`.
+    pub fn find_clear(self, class: Class, config: Config, bound: u16) -> Option<u16> {
+        let last = bound.checked_sub(class.dwords().into())?;
+        let word = self.0.iter().position(|&word| word != u64::MAX)?;
+        let lowest = 64 * word as u16 + self.0[word].trailing_ones() as u16;
+        let alignment = u16::from(class.alignment(config));
+        (lowest.next_multiple_of(alignment)..=last)
+            .step_by(alignment.into())
+            .find(|&at| self.is_clear(at, class.dwords()))
+    }
+}
+
+impl BitOr for RegisterSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+impl BitOrAssign for RegisterSet {
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+#[derive(Default)]
+pub struct RegisterFile {
+    taken: RegisterSet,
+    /// Meaningful only for registers that are taken.
+    owners: Vec<Temp>,
+    /// Where each temp is, or last was.
+    registers: IdVec<Temp, u16>,
+    high_water: u16,
+}
+
+impl RegisterFile {
+    pub fn reset(&mut self, temps: usize) {
+        self.owners.resize(REGISTERS, Temp(0));
+        self.registers.refill(temps, 0);
+        self.high_water = 0;
+    }
+
+    pub fn clear(&mut self) {
+        self.taken = RegisterSet::default();
+    }
+
+    #[inline]
+    pub fn taken(&self) -> RegisterSet {
+        self.taken
+    }
+
+    #[inline]
+    pub fn register(&self, temp: Temp) -> u16 {
+        self.registers[temp]
+    }
+
+    pub fn owner(&self, register: u16) -> Option<Temp> {
+        (!self.taken.is_clear(register, 1)).then(|| self.owners[usize::from(register)])
+    }
+
+    /// One more than the highest register that was ever used, vcc aside.
+    pub fn high_water(&self) -> u16 {
+        self.high_water
+    }
+
+    #[inline]
+    pub fn put(&mut self, temp: Temp, class: Class, register: u16) {
+        self.taken.insert(register, class.dwords());
+        self.owners[register.into()..][..class.dwords().into()].fill(temp);
+        self.note(temp, class, register);
+    }
+
+    #[inline]
+    pub fn take(&mut self, temp: Temp, class: Class) {
+        self.taken.remove(self.registers[temp], class.dwords());
+    }
+
+    /// Records where a temp is without taking its registers.
+    #[inline]
+    pub fn note(&mut self, temp: Temp, class: Class, register: u16) {
+        self.registers[temp] = register;
+        self.note_use(class, register);
+    }
+
+    #[inline]
+    pub fn note_use(&mut self, class: Class, register: u16) {
+        if class.file != File::Mask || register != Reg::VCC.0 {
+            self.high_water = self.high_water.max(register + u16::from(class.dwords()));
+        }
+    }
+}

@@ -1,0 +1,345 @@
+//! Register allocation on SSA form.
+//!
+//! Blocks are coloured in layout order, in which a dominator comes first, and each bank along its own graph. A temp
+//! need not stay where it was defined: when a tuple does not fit, others move aside. The first edge into a block
+//! decides where its live temps and phis lie, and every later edge gets a parallel copy that puts them there. So
+//! nothing is renamed, and splitting a live range needs no new phis.
+//!
+//! Requires: liveness is current, and its demand plus [`slack`] is within the limits.
+//! Ensures:  every operand has a register; a phi and its sources share one.
+
+mod affinity;
+mod check;
+mod file;
+mod room;
+
+pub use check::check_allocation;
+
+use crate::liveness::{Demand, Liveness};
+use affinity::Affinities;
+use file::{RegisterFile, RegisterSet};
+use shc_base::IdVec;
+use shc_isa::Unit;
+use shc_isa::{Config, Reg};
+use shc_machine::{Bank, BlockId, Class, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
+
+/// The registers beyond the demand that alignment can waste even when everything is packed.
+pub fn slack(bank: Bank, config: Config) -> u32 {
+    u32::from(bank == Bank::Sgpr || Class::V2.alignment(config) > 1)
+}
+
+#[derive(Default)]
+pub struct Allocator {
+    /// Makes every tuple take the rarest path, on which all live temps are packed afresh. For tests.
+    pub always_compact: bool,
+    file: RegisterFile,
+    affinities: Affinities,
+    /// Where each block expects its live temps, parallel to the live-in lists.
+    entry_registers: Vec<u16>,
+    entered: IdVec<BlockId, bool>,
+    insts: Vec<InstId>,
+    /// The temps that must move before the instruction at hand, each with its old register.
+    moved: Vec<(Temp, u16)>,
+    copy_defs: Vec<Operand>,
+    copy_srcs: Vec<Operand>,
+    pieces: Vec<room::Piece>,
+}
+
+/// The allocation of one bank.
+struct Colouring<'a> {
+    state: &'a mut Allocator,
+    program: &'a mut Program,
+    liveness: &'a Liveness,
+    bank: Bank,
+    /// Registers below this are used freely. It rises only when they cannot be made to do.
+    bound: u16,
+    limit: u16,
+}
+
+impl Allocator {
+    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, limits: Demand) {
+        self.affinities.find(program);
+        self.entry_registers.clear();
+        self.entry_registers.resize(liveness.live_in_total(), 0);
+        for bank in Bank::ALL.into_iter().filter(|&bank| liveness.demand[bank] > 0) {
+            // Scalar registers hardly ever limit occupancy, and vector registers come four or more at a time.
+            let wanted = if bank == Bank::Sgpr { limits[bank] } else { liveness.demand[bank].next_multiple_of(4) };
+            let (bound, limit) = (wanted.min(limits[bank]) as u16, limits[bank] as u16);
+            self.file.reset(program.temps.len());
+            self.affinities.forget_reservations();
+            self.entered.refill(program.blocks.len(), false);
+            self.entered[BlockId(0)] = true;
+            let mut colouring = Colouring { state: self, program, liveness, bank, bound, limit };
+            for block in colouring.program.blocks.ids() {
+                if colouring.state.entered[block] {
+                    colouring.colour_block(block);
+                }
+            }
+            program.resources.registers[bank] = self.file.high_water().into();
+        }
+    }
+}
+
+impl Colouring<'_> {
+    fn class(&self, temp: Temp) -> Class {
+        self.program.temps[temp]
+    }
+
+    /// The operand with the register that its part of the temp is in now.
+    #[inline]
+    fn located(&self, operand: Operand, temp: Temp) -> Operand {
+        operand.at(self.bank.reg(self.state.file.register(temp) + u16::from(operand.first())))
+    }
+
+    fn colour_block(&mut self, block: BlockId) {
+        self.state.file.clear();
+        let expected = self.liveness.live_in_range(block, self.bank);
+        for (&temp, at) in self.liveness.live_in(block, self.bank).iter().zip(expected) {
+            self.state.file.put(temp, self.class(temp), self.state.entry_registers[at]);
+        }
+        self.state.insts.clear();
+        for at in 0..self.program.block_insts(block).len() {
+            let inst = self.program.block_insts(block)[at];
+            if !self.program.op(inst).is_phi() {
+                self.colour_inst(inst);
+            } else if let def = self.program.defs(inst)[0]
+                && let Some(temp) = def.temp_in(self.bank).filter(|_| !def.dies())
+            {
+                self.state.file.put(temp, self.class(temp), number(def));
+            }
+            self.state.insts.push(inst);
+        }
+        let graph = self.bank.graph();
+        for index in 0..self.program.succs(block, graph).len() {
+            self.cross_edge(block, self.program.succs(block, graph)[index]);
+        }
+        if self.state.insts.len() > self.program.block_insts(block).len() {
+            self.program.set_insts(block, &self.state.insts);
+        }
+    }
+
+    fn colour_inst(&mut self, inst: InstId) {
+        let bank = self.bank;
+        self.locate_sources(inst);
+        let (defs, srcs) = self.program.operands(inst);
+        // Sources that die are off the file from here on. Their registers are in `dying`.
+        let mut dying = RegisterSet::default();
+        for temp in srcs.iter().filter(|src| src.dies()).filter_map(|src| src.temp_in(bank)) {
+            dying.insert(self.state.file.register(temp), self.class(temp).dwords());
+            self.state.file.take(temp, self.class(temp));
+        }
+        if defs.iter().all(|def| def.temp_in(bank).is_none()) {
+            return;
+        }
+        for index in 0..defs.len() {
+            let def = self.program.defs(inst)[index];
+            let Some(temp) = def.temp_in(bank) else { continue };
+            let compact = self.state.always_compact && def.dwords() > 1 && !self.is_prescribed(inst);
+            match self.choose(inst, index, dying).filter(|_| !compact) {
+                Some(register) => self.state.file.put(temp, self.class(temp), register),
+                None if !compact && self.make_room(inst, temp, dying) => {}
+                None => {
+                    self.compact(inst);
+                    break;
+                }
+            }
+        }
+        if !self.state.moved.is_empty() {
+            self.emit_moves();
+            self.locate_sources(inst);
+        }
+        for index in 0..self.program.defs(inst).len() {
+            let def = self.program.defs(inst)[index];
+            let Some(temp) = def.temp_in(bank) else { continue };
+            self.program.operands_mut(inst).0[index] = self.located(def, temp);
+            self.state.affinities.settle(temp, self.state.file.register(temp));
+            if def.dies() {
+                self.state.file.take(temp, self.class(temp));
+            }
+        }
+    }
+
+    #[inline]
+    fn locate_sources(&mut self, inst: InstId) {
+        for src in self.program.operands_mut(inst).1 {
+            if let Some(temp) = src.temp_in(self.bank) {
+                *src = src.at(self.bank.reg(self.state.file.register(temp) + u16::from(src.first())));
+            }
+        }
+    }
+
+    fn is_prescribed(&self, inst: InstId) -> bool {
+        self.program.op(inst) == Pseudo::StartProgram || self.program.insts[inst].flags.contains(InstFlags::TIED)
+    }
+
+    /// A register for a definition that is free as things lie.
+    fn choose(&self, inst: InstId, index: usize, dying: RegisterSet) -> Option<u16> {
+        let (defs, srcs) = self.program.operands(inst);
+        let (def, flags) = (defs[index], self.program.insts[inst].flags);
+        if self.is_prescribed(inst) {
+            return Some(number(*srcs.last().unwrap_or(&def)));
+        }
+        let temp = def.temp()?;
+        let mut taken = self.state.file.taken();
+        if flags.contains(InstFlags::EARLY_CLOBBER) {
+            taken |= dying;
+        }
+        let in_bank = |src: &Operand| src.temp_in(self.bank).map(|_| number(*src));
+        let fits = |&register: &u16| self.fits(temp, register, taken);
+        // The register that turns a copy into nothing.
+        let in_place = match self.program.op(inst) {
+            Op::Pseudo(Pseudo::ParallelCopy) => in_bank(&srcs[index]).filter(fits),
+            Op::Pseudo(Pseudo::SplitVector) => {
+                let offset: u8 = defs[..index].iter().map(|earlier| earlier.dwords()).sum();
+                in_bank(&srcs[0]).map(|base| base + u16::from(offset)).filter(fits)
+            }
+            Op::Pseudo(Pseudo::CreateVector) => {
+                let offsets =
+                    srcs.iter().scan(0, |offset, src| Some(std::mem::replace(offset, *offset + src.dwords())));
+                srcs.iter().zip(offsets).filter_map(|(src, offset)| in_bank(src)?.checked_sub(offset.into())).find(fits)
+            }
+            _ => None,
+        };
+        // The short encodings of compares, selects and carries can only name vcc.
+        let wants_vcc = def.file() == Some(File::Mask)
+            && !self.liveness.crosses_blocks(temp)
+            && self
+                .program
+                .op(inst)
+                .hardware()
+                .is_some_and(|op| op.info().unit() == Unit::Valu || self.state.affinities.selects(temp));
+        let vcc = Some(Reg::VCC.0).filter(|vcc| wants_vcc && fits(vcc));
+        in_place
+            .or_else(|| self.state.affinities.wish(temp).filter(fits))
+            .or(vcc)
+            .or_else(|| self.first_fit(temp, taken))
+    }
+
+    fn fits(&self, temp: Temp, register: u16, taken: RegisterSet) -> bool {
+        let class = self.class(temp);
+        let end = register + u16::from(class.dwords());
+        let in_range = end <= self.bound || (class.file == File::Mask && register == Reg::VCC.0);
+        in_range
+            && register.is_multiple_of(class.alignment(self.program.config).into())
+            && taken.is_clear(register, class.dwords())
+    }
+
+    /// The lowest free registers. If it costs none beyond those needed anyway, they leave room for the tuple that the
+    /// temp will be part of, and avoid what other tuples and phis hope for.
+    fn first_fit(&self, temp: Temp, taken: RegisterSet) -> Option<u16> {
+        let (class, config, affinities) = (self.class(temp), self.program.config, &self.state.affinities);
+        let needed_anyway = (self.liveness.demand[self.bank] as u16).max(self.state.file.high_water());
+        let thrifty = if self.bank == Bank::Sgpr { self.bound } else { needed_anyway.min(self.bound) };
+        let unwanted = taken | affinities.reserved();
+        let (root, offset) = affinities.root(temp);
+        let in_tuple = (self.class(root).dwords() > class.dwords())
+            .then(|| unwanted.find_clear(self.class(root), config, self.bound))
+            .flatten()
+            .map(|base| base + u16::from(offset))
+            .filter(|&register| self.fits(temp, register, taken));
+        in_tuple
+            .or_else(|| unwanted.find_clear(class, config, thrifty))
+            .or_else(|| taken.find_clear(class, config, self.bound))
+    }
+
+    fn emit_moves(&mut self) {
+        for index in 0..self.state.moved.len() {
+            let (temp, from) = self.state.moved[index];
+            let operand = self.program.operand(temp);
+            self.add_copy(self.located(operand, temp), operand.at(self.bank.reg(from)));
+        }
+        self.state.moved.clear();
+        self.flush_copies(self.state.insts.len());
+    }
+
+    fn add_copy(&mut self, to: Operand, from: Operand) {
+        if to.reg() != from.reg() {
+            self.state.copy_defs.push(to.dying(false));
+            self.state.copy_srcs.push(from.dying(false));
+        }
+    }
+
+    fn flush_copies(&mut self, position: usize) {
+        if !self.state.copy_defs.is_empty() {
+            let copy = self.program.new_inst(Pseudo::ParallelCopy, &self.state.copy_defs, &self.state.copy_srcs);
+            self.state.insts.insert(position, copy);
+            self.state.copy_defs.clear();
+            self.state.copy_srcs.clear();
+        }
+    }
+
+    /// Brings the live temps and the phi sources to where the successor expects them.
+    fn cross_edge(&mut self, block: BlockId, succ: BlockId) {
+        let (bank, graph) = (self.bank, self.bank.graph());
+        let slot = self.program.phi_slot(succ, block, graph);
+        if !std::mem::replace(&mut self.state.entered[succ], true) {
+            self.lay_out_entry(succ, slot);
+        }
+        for (&temp, at) in self.liveness.live_in(succ, bank).iter().zip(self.liveness.live_in_range(succ, bank)) {
+            if self.state.entry_registers[at] != self.state.file.register(temp) {
+                let operand = self.program.operand(temp);
+                self.add_copy(operand.at(bank.reg(self.state.entry_registers[at])), self.located(operand, temp));
+            }
+        }
+        for at in 0..self.program.phis(succ).len() {
+            let phi = self.program.block_insts(succ)[at];
+            let (def, source) = (self.program.defs(phi)[0], self.program.srcs(phi)[slot]);
+            let Some(register) = def.temp_in(bank).and(def.reg()) else { continue };
+            if let Some(temp) = source.temp() {
+                self.add_copy(source.at(register), self.located(source, temp));
+                self.program.operands_mut(phi).1[slot] = source.at(register);
+            } else if !source.is_undefined() {
+                let constant = self.program.new_temp(self.class(def.temp().expect("a temp"))).at(register);
+                self.add_copy(constant, source);
+                self.program.operands_mut(phi).1[slot] = constant;
+            }
+        }
+        if !self.state.copy_defs.is_empty() {
+            self.flush_copies(self.program.edge_position(&self.state.insts, graph));
+        }
+    }
+
+    /// On the first edge into a block: its live temps stay where they are, and its phis take their sources' registers.
+    fn lay_out_entry(&mut self, block: BlockId, slot: usize) {
+        let bank = self.bank;
+        let mut taken = RegisterSet::default();
+        for (&temp, at) in self.liveness.live_in(block, bank).iter().zip(self.liveness.live_in_range(block, bank)) {
+            self.state.entry_registers[at] = self.state.file.register(temp);
+            taken.insert(self.state.file.register(temp), self.class(temp).dwords());
+        }
+        for only_in_place in [true, false] {
+            for at in 0..self.program.phis(block).len() {
+                let phi = self.program.block_insts(block)[at];
+                let (def, source) = (self.program.defs(phi)[0], self.program.srcs(phi)[slot]);
+                let Some(temp) = def.temp_in(bank).filter(|_| def.reg().is_none()) else { continue };
+                let wish = match only_in_place {
+                    true => source.temp().map(|source| self.state.file.register(source)),
+                    false => self.state.affinities.wish(temp),
+                };
+                let register = match wish.filter(|&register| self.fits(temp, register, taken)) {
+                    Some(register) => register,
+                    None if only_in_place => continue,
+                    None => match self.first_fit(temp, taken) {
+                        Some(register) => register,
+                        None => return self.compact_entry(block),
+                    },
+                };
+                taken.insert(register, def.dwords());
+                self.place_phi(phi, register);
+            }
+        }
+    }
+
+    fn place_phi(&mut self, phi: InstId, register: u16) {
+        let def = &mut self.program.operands_mut(phi).0[0];
+        *def = def.at(self.bank.reg(register));
+        let temp = def.temp().expect("a phi defines a temp");
+        self.state.file.note_use(self.class(temp), register);
+        self.state.affinities.settle(temp, register);
+    }
+}
+
+/// The number of an operand's register in its bank.
+fn number(operand: Operand) -> u16 {
+    operand.reg().expect("an operand with a register").0 % 256
+}

@@ -1,0 +1,77 @@
+//! How many registers a program may have, and how many it took.
+
+use crate::Demand;
+use shc_isa as isa;
+use shc_machine::{Bank, PerBank, Program};
+
+/// The most registers of each bank that temps and the reserved registers above them may take.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits(pub Demand);
+
+impl Limits {
+    /// What the chip and the workgroup's size allow, within what the user asked for.
+    pub fn new(program: &Program, max_sgprs: Option<u32>, max_vgprs: Option<u32>) -> Self {
+        let Self(cap) = Self::for_waves(program, program.config.min_waves(program.invocations));
+        let within = |bank, asked: Option<u32>| asked.map_or(cap[bank], |asked| cap[bank].min(asked));
+        Self(PerBank([within(Bank::Sgpr, max_sgprs), within(Bank::Vgpr, max_vgprs), 0]))
+    }
+
+    fn for_waves(program: &Program, waves: u32) -> Self {
+        let (config, shared) = (program.config, program.resources.shared_vgprs);
+        let budget = config.register_budget(waves);
+        // A shared VGPR takes half the room of a private one, but a whole register number.
+        let vgprs = (budget.vector_total - shared / 2).min(config.info().vgprs - shared);
+        Self(PerBank([budget.sgprs, vgprs - vgprs % config.vgpr_granule(), 0]))
+    }
+
+    /// What is left for temps.
+    pub fn for_temps(self, program: &Program) -> Demand {
+        let Self(mut limits) = self;
+        limits[Bank::Sgpr] = limits[Bank::Sgpr].saturating_sub(program.resources.spill_address.into());
+        if program.resources.linear_vgprs > 0 {
+            let below = limits[Bank::Vgpr].saturating_sub(program.resources.linear_vgprs);
+            limits[Bank::Vgpr] = below - below % program.config.info().vgpr_alignment;
+        }
+        limits
+    }
+
+    /// The registers for temps that cost no more occupancy than `demand` does already.
+    pub fn at_no_cost(self, program: &Program, demand: Demand) -> Demand {
+        let free = Self::for_waves(program, Usage::with(program, demand).waves).for_temps(program);
+        let allowed = self.for_temps(program);
+        PerBank(Bank::ALL.map(|bank| free[bank].min(allowed[bank])))
+    }
+}
+
+/// The registers that a program takes, reserved ones included, and the occupancy that follows.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub waves: u32,
+}
+
+impl Usage {
+    /// Of an allocated program.
+    pub fn of(program: &Program) -> Self {
+        Self::with(program, program.resources.registers)
+    }
+
+    fn with(program: &Program, temps: Demand) -> Self {
+        let resources = &program.resources;
+        let sgprs = temps[Bank::Sgpr] + u32::from(resources.spill_address);
+        let vgprs = match resources.linear_vgprs {
+            0 => temps[Bank::Vgpr],
+            linear => temps[Bank::Vgpr].next_multiple_of(program.config.info().vgpr_alignment) + linear,
+        };
+        let waves = program.config.occupancy(&isa::Resources {
+            vgprs,
+            agprs: temps[Bank::Agpr],
+            shared_vgprs: resources.shared_vgprs,
+            sgprs,
+            lds_bytes: resources.lds_bytes,
+            workgroup_size: program.invocations,
+        });
+        Self { sgprs, vgprs, waves }
+    }
+}

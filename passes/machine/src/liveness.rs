@@ -1,0 +1,276 @@
+//! Which temps are live where, and how many registers that takes.
+//!
+//! Each temp that crosses a block boundary is followed backwards from its uses to its definitions, on its own
+//! graph. So the cost is the size of the answer, and a temp that the spiller defines twice needs no special care.
+//!
+//! Requires: predecessors are linked.
+//! Ensures:  every operand's `dies` flag is right.
+
+use bitvec::vec::BitVec;
+use shc_base::{Id, IdVec};
+use shc_machine::{Bank, BlockId, Graph, InstFlags, InstId, PerBank, Program, Temp};
+
+/// Registers in use, by bank.
+pub type Demand = PerBank<u32>;
+
+const NOWHERE: BlockId = BlockId(u32::MAX);
+const END: u32 = u32::MAX;
+
+/// A block that defines a temp, or needs it from its predecessors.
+#[derive(Clone, Copy)]
+struct Mention {
+    block: BlockId,
+    defines: bool,
+    next: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Trail {
+    /// The block in which the scan last met a definition.
+    defined_in: BlockId,
+    needed_in: BlockId,
+    mentions: u32,
+}
+
+#[derive(Default)]
+pub struct Liveness {
+    /// The most that any point of the program needs.
+    pub demand: Demand,
+    pub block_demand: IdVec<BlockId, Demand>,
+    /// What is needed while an instruction runs. The scheduler, spiller and allocator all go by this.
+    pub inst_demand: IdVec<InstId, Demand>,
+    /// Where the live-in list of each block and bank starts in `live_in`.
+    starts: Vec<u32>,
+    live_in: Vec<Temp>,
+    crosses_blocks: BitVec,
+    trails: IdVec<Temp, Trail>,
+    mentions: Vec<Mention>,
+    found: Vec<(u32, Temp)>,
+    /// For each block, the last temp that it was found to define, and to have live on entry.
+    marks: IdVec<BlockId, [Temp; 2]>,
+    stack: Vec<BlockId>,
+    /// The block whose backward scan holds the temp live.
+    live_in_scan: IdVec<Temp, BlockId>,
+}
+
+fn list_index(block: BlockId, bank: Bank) -> usize {
+    block.index() * Bank::ALL.len() + bank as usize
+}
+
+impl Liveness {
+    /// The temps that are live before the block's phis, in order of id. What only a phi reads is not among them.
+    pub fn live_in(&self, block: BlockId, bank: Bank) -> &[Temp] {
+        &self.live_in[self.live_in_range(block, bank)]
+    }
+
+    /// The place of that list among all lists, for data that runs parallel to them.
+    pub fn live_in_range(&self, block: BlockId, bank: Bank) -> std::ops::Range<usize> {
+        let index = list_index(block, bank);
+        self.starts[index] as usize..self.starts[index + 1] as usize
+    }
+
+    pub fn live_in_total(&self) -> usize {
+        self.live_in.len()
+    }
+
+    pub fn crosses_blocks(&self, temp: Temp) -> bool {
+        self.crosses_blocks[temp.index()]
+    }
+
+    pub fn compute(&mut self, program: &mut Program) {
+        self.collect_mentions(program);
+        self.follow_temps(program);
+        self.sort_by_block(program.blocks.len());
+        self.demand = Demand::default();
+        self.block_demand.refill(program.blocks.len(), Demand::default());
+        self.inst_demand.refill(program.insts.len(), Demand::default());
+        self.live_in_scan.refill(program.temps.len(), NOWHERE);
+        for block in program.blocks.ids() {
+            self.scan(program, block);
+            raise(&mut self.demand, self.block_demand[block]);
+        }
+    }
+
+    fn collect_mentions(&mut self, program: &Program) {
+        self.trails.refill(program.temps.len(), Trail { defined_in: NOWHERE, needed_in: NOWHERE, mentions: END });
+        self.crosses_blocks.clear();
+        self.crosses_blocks.resize(program.temps.len(), false);
+        self.mentions.clear();
+        for block in program.blocks.ids() {
+            for &inst in program.block_insts(block) {
+                let (defs, srcs) = program.operands(inst);
+                if !program.op(inst).is_phi() {
+                    srcs.iter().filter_map(|src| src.allocatable()).for_each(|(temp, _)| self.need(temp, block));
+                }
+                for (temp, _) in defs.iter().filter_map(|def| def.allocatable()) {
+                    self.trails[temp].defined_in = block;
+                    self.mention(temp, block, true);
+                }
+            }
+            for graph in [Graph::Logical, Graph::Linear] {
+                phi_sources(program, block, graph).for_each(|temp| self.need(temp, block));
+            }
+        }
+    }
+
+    #[inline]
+    fn need(&mut self, temp: Temp, block: BlockId) {
+        let trail = &mut self.trails[temp];
+        if trail.defined_in != block && trail.needed_in != block {
+            trail.needed_in = block;
+            self.crosses_blocks.set(temp.index(), true);
+            self.mention(temp, block, false);
+        }
+    }
+
+    #[inline]
+    fn mention(&mut self, temp: Temp, block: BlockId, defines: bool) {
+        let next = std::mem::replace(&mut self.trails[temp].mentions, self.mentions.len() as u32);
+        self.mentions.push(Mention { block, defines, next });
+    }
+
+    fn follow_temps(&mut self, program: &Program) {
+        self.found.clear();
+        self.marks.refill(program.blocks.len(), [Temp(u32::MAX); 2]);
+        for temp in self.crosses_blocks.iter_ones().map(Temp::new) {
+            let bank = program.temps[temp].file.bank().expect("scc stays in its block");
+            let mut next = self.trails[temp].mentions;
+            while let Some(mention) = self.mentions.get(next as usize) {
+                self.marks[mention.block][usize::from(!mention.defines)] = temp;
+                self.stack.extend((!mention.defines).then_some(mention.block));
+                next = mention.next;
+            }
+            while let Some(block) = self.stack.pop() {
+                self.found.push((list_index(block, bank) as u32, temp));
+                for &pred in program.preds(block, bank.graph()) {
+                    if !self.marks[pred].contains(&temp) {
+                        self.marks[pred][1] = temp;
+                        self.stack.push(pred);
+                    }
+                }
+            }
+        }
+    }
+
+    /// A counting sort, which keeps each list in order of temp.
+    fn sort_by_block(&mut self, blocks: usize) {
+        self.starts.clear();
+        self.starts.resize(blocks * Bank::ALL.len() + 2, 0);
+        for &(list, _) in &self.found {
+            self.starts[list as usize + 2] += 1;
+        }
+        for index in 1..self.starts.len() {
+            self.starts[index] += self.starts[index - 1];
+        }
+        self.live_in.clear();
+        self.live_in.resize(self.found.len(), Temp(0));
+        for &(list, temp) in &self.found {
+            let next = &mut self.starts[list as usize + 1];
+            self.live_in[*next as usize] = temp;
+            *next += 1;
+        }
+    }
+
+    fn scan(&mut self, program: &mut Program, block: BlockId) {
+        let mut live = self.enliven_outgoing(program, block);
+        let mut most = live;
+        let phis = program.phis(block).len();
+        for at in (phis..program.block_insts(block).len()).rev() {
+            let inst = program.block_insts(block)[at];
+            let needed = self.step_back(program, block, inst, &mut live);
+            self.inst_demand[inst] = needed;
+            raise(&mut most, needed);
+        }
+        for at in 0..phis {
+            let phi = program.block_insts(block)[at];
+            let def = program.defs(phi)[0];
+            let (temp, bank) = def.allocatable().expect("a phi defines a temp");
+            let unused = self.live_in_scan[temp] != block;
+            live[bank] += if unused { program.footprint(temp) } else { 0 };
+            program.operands_mut(phi).0[0] = def.dying(unused);
+        }
+        raise(&mut most, live);
+        self.block_demand[block] = most;
+    }
+
+    /// Marks what is live at the end of the block, and the phi sources that end there.
+    fn enliven_outgoing(&mut self, program: &mut Program, block: BlockId) -> Demand {
+        let mut live = Demand::default();
+        for bank in Bank::ALL {
+            for &succ in program.succs(block, bank.graph()) {
+                for &temp in &self.live_in[self.live_in_range(succ, bank)] {
+                    if std::mem::replace(&mut self.live_in_scan[temp], block) != block {
+                        live[bank] += program.footprint(temp);
+                    }
+                }
+            }
+        }
+        for graph in [Graph::Logical, Graph::Linear] {
+            let &[succ] = program.succs(block, graph) else { continue };
+            let slot = program.phi_slot(succ, block, graph);
+            for at in 0..program.phis(succ).len() {
+                let phi = program.block_insts(succ)[at];
+                if program.op(phi) == graph.phi()
+                    && let Some((temp, bank)) = program.srcs(phi)[slot].allocatable()
+                {
+                    let dies = std::mem::replace(&mut self.live_in_scan[temp], block) != block;
+                    live[bank] += if dies { program.footprint(temp) } else { 0 };
+                    let source = &mut program.operands_mut(phi).1[slot];
+                    *source = source.dying(dies);
+                }
+            }
+        }
+        live
+    }
+
+    /// Turns what is live after the instruction into what is live before, and gives what it needs meanwhile.
+    #[inline]
+    fn step_back(&mut self, program: &mut Program, block: BlockId, inst: InstId, live: &mut Demand) -> Demand {
+        let early_clobber = program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER);
+        let (mut written, mut killed) = (Demand::default(), Demand::default());
+        for at in 0..program.defs(inst).len() {
+            let def = program.defs(inst)[at];
+            let Some(temp) = def.temp() else { continue };
+            let unused = std::mem::replace(&mut self.live_in_scan[temp], NOWHERE) != block;
+            program.operands_mut(inst).0[at] = def.dying(unused);
+            if let Some((_, bank)) = def.allocatable() {
+                written[bank] += program.footprint(temp);
+                live[bank] -= if unused { 0 } else { program.footprint(temp) };
+            }
+        }
+        for src in program.operands_mut(inst).1 {
+            *src = src.dying(src.temp().is_some_and(|temp| self.live_in_scan[temp] != block));
+        }
+        for src in program.srcs(inst).iter().filter(|src| src.dies()) {
+            let Some(temp) = src.temp() else { continue };
+            if std::mem::replace(&mut self.live_in_scan[temp], block) != block
+                && let Some((_, bank)) = src.allocatable()
+            {
+                killed[bank] += program.footprint(temp);
+            }
+        }
+        let mut needed = *live;
+        for bank in Bank::ALL {
+            needed[bank] += if early_clobber { written[bank] + killed[bank] } else { written[bank].max(killed[bank]) };
+            live[bank] += killed[bank];
+        }
+        needed
+    }
+}
+
+/// The temps that the block gives to its successor's phis on one graph.
+fn phi_sources(program: &Program, block: BlockId, graph: Graph) -> impl Iterator<Item = Temp> {
+    let (phis, slot) = match *program.succs(block, graph) {
+        [succ] => (program.phis(succ), program.phi_slot(succ, block, graph)),
+        _ => (&[][..], 0),
+    };
+    let on_graph = phis.iter().filter(move |&&phi| program.op(phi) == graph.phi());
+    on_graph.filter_map(move |&phi| program.srcs(phi)[slot].temp())
+}
+
+#[inline]
+fn raise(most: &mut Demand, demand: Demand) {
+    for bank in Bank::ALL {
+        most[bank] = most[bank].max(demand[bank]);
+    }
+}

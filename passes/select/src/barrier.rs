@@ -1,0 +1,73 @@
+//! Barriers and cache bits: how each chip keeps the promises of the memory model.
+//!
+//! Workgroups run in CU mode, where their waves share a cache. So a workgroup needs only to wait for its accesses;
+//! the device also needs coherent accesses to pass that cache by, and an acquire to empty it.
+
+use crate::Selection;
+use shc_isa::{self as isa, Cache, Op as Hw, Target};
+use shc_machine::{Operand, Pending, Pseudo};
+use shc_nir::{Attrs, Scope, Value};
+
+/// The bits that take an access to the cache that the whole device shares.
+pub fn device_coherent(target: Target, access: isa::Access) -> Cache {
+    use isa::Access::{Atomic, Load, Store};
+    match (target, access) {
+        (Target::Gfx1200, _) => Cache::SCOPE_DEV,
+        (_, Atomic(_)) | (Target::Gfx1100, Store) => Cache::empty(),
+        (Target::Gfx942, _) => Cache::SC1,
+        (Target::Gfx1010 | Target::Gfx1030, Load) => Cache::GLC | Cache::DLC,
+        (Target::Gfx900 | Target::Gfx1010 | Target::Gfx1030 | Target::Gfx1100, _) => Cache::GLC,
+    }
+}
+
+fn invalidations(target: Target) -> &'static [(Hw, Cache)] {
+    const NONE: Cache = Cache::empty();
+    match target {
+        Target::Gfx900 => &[(Hw::buffer_wbinvl1_vol, NONE)],
+        Target::Gfx942 => &[(Hw::buffer_inv, Cache::SC1)],
+        Target::Gfx1010 | Target::Gfx1030 | Target::Gfx1100 => {
+            &[(Hw::buffer_gl1_inv, NONE), (Hw::buffer_gl0_inv, NONE)]
+        }
+        Target::Gfx1200 => &[(Hw::global_inv, Cache::SCOPE_DEV)],
+    }
+}
+
+impl Selection<'_> {
+    fn control_cache(&mut self, op: Hw, cache: Cache) {
+        let inst = self.push(op, &[], &[]);
+        self.program.insts[inst].mods.cache = cache;
+    }
+
+    pub fn barrier(&mut self, value: Value) -> Option<Operand> {
+        let Attrs::Barrier(barrier) = self.nir[value].attrs else { return None };
+        // One wave's accesses are in order anyway.
+        let has_other_waves = self.program.invocations > self.config.wave_size;
+        let orders_group =
+            barrier.memory >= Scope::Workgroup && has_other_waves && (barrier.acquire || barrier.release);
+        let orders_device =
+            barrier.memory > Scope::Workgroup && barrier.buffers && (barrier.acquire || barrier.release);
+
+        if orders_device && barrier.release && self.has(Hw::buffer_wbl2) {
+            self.control_cache(Hw::buffer_wbl2, Cache::SC1);
+        }
+        let mut pending = Pending::empty();
+        pending.set(Pending::SHARED, orders_group && barrier.shared);
+        pending.set(Pending::LOADS | Pending::STORES, orders_device || (orders_group && barrier.buffers));
+        self.mark(Pseudo::Fence(pending));
+
+        if barrier.execution >= Scope::Workgroup && has_other_waves {
+            if self.config.info().split_barrier {
+                // -1 names the workgroup's barrier.
+                self.push(Hw::s_barrier_signal, &[], &[Operand::signed(-1, 1)]);
+                let wait = self.push(Hw::s_barrier_wait, &[], &[]);
+                self.program.insts[wait].mods.imm = -1;
+            } else {
+                self.push(Hw::s_barrier, &[], &[]);
+            }
+        }
+        if orders_device && barrier.acquire {
+            invalidations(self.config.target).iter().for_each(|&(op, cache)| self.control_cache(op, cache));
+        }
+        Some(Operand::OFF)
+    }
+}

@@ -1,0 +1,68 @@
+//! The start of the program, and the values that a wave is launched with.
+
+use crate::Selection;
+use shc_base::launch::ArgKind;
+use shc_isa::{Op as Hw, Reg, ScratchSetup};
+use shc_machine::{BlockKind, Class, Operand, Pseudo};
+use shc_nir::{Attrs, Op, Value};
+use smallvec::SmallVec;
+
+impl Selection<'_> {
+    pub fn start_program(&mut self) {
+        self.program.invocations = self.info.invocations();
+        (self.program.resources.lds_bytes, self.program.resources.scratch_bytes) =
+            (self.info.shared_size, self.info.scratch_size);
+        self.program.args.extend(self.info.args.iter().flatten());
+        self.open_block(BlockKind::empty());
+
+        // An argument need not be aligned as a tuple is, so each of its dwords is a temp.
+        self.state.args.clear();
+        let mut defs = SmallVec::<[Operand; 24]>::new();
+        for arg in self.info.args.iter().flatten() {
+            for number in (arg.register..arg.end()).map(u32::from) {
+                let (class, reg) =
+                    if arg.in_vgprs { (Class::V1, Reg::vgpr(number)) } else { (Class::S1, Reg::sgpr(number)) };
+                let temp = self.program.new_temp(class);
+                self.state.args.push(temp);
+                defs.push(temp.at(reg));
+            }
+        }
+        self.push(Pseudo::StartProgram, &defs, &[]);
+
+        let find = |kind| Some(self.arg_dwords(self.program.args.iter().position(|arg| arg.kind == kind)?));
+        if self.config.info().scratch_setup != ScratchSetup::Preset
+            && let (Some(&[low, high]), Some(&[wave_offset])) = (find(ArgKind::Scratch), find(ArgKind::ScratchOffset))
+        {
+            let scc = self.new_scc();
+            self.push(Pseudo::InitScratch, &[scc], &[low, high, wave_offset]);
+        }
+        self.mark(Pseudo::LogicalStart);
+    }
+
+    fn arg_dwords(&self, index: usize) -> &[Operand] {
+        let first: usize = self.program.args[..index].iter().map(|arg| usize::from(arg.dwords)).sum();
+        &self.state.args[first..][..self.program.args[index].dwords.into()]
+    }
+
+    pub fn launch_value(&mut self, value: Value) -> Option<Operand> {
+        let ttmp = |number| Operand::fixed(Reg::ttmp(number), 1);
+        let inst = &self.nir[value];
+        Some(match (inst.op, inst.attrs) {
+            (Op::LoadScalarArgAmd | Op::LoadVectorArgAmd, Attrs::Arg { index, .. }) => {
+                let dwords = self.arg_dwords(index as usize).get(..inst.ty.components.into())?;
+                match SmallVec::<[Operand; 4]>::from(dwords)[..] {
+                    [only] => only,
+                    ref several => self.collect(several),
+                }
+            }
+            (Op::LoadWorkgroupId, _) if self.config.info().ids_in_ttmp => {
+                let x = self.copy(Class::S1, ttmp(9));
+                let y = self.salu(Hw::s_and_b32, [ttmp(7), Operand::constant(0xffff)]);
+                let z = self.salu(Hw::s_lshr_b32, [ttmp(7), Operand::constant(16)]);
+                self.collect(&[x, y, z])
+            }
+            (Op::LoadSubgroupId, _) if self.config.info().ids_in_ttmp => self.field(ttmp(8), 25, 5, false),
+            _ => return None,
+        })
+    }
+}

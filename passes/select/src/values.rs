@@ -1,0 +1,126 @@
+//! What each NIR value has become, and how rules look at the instructions behind their operands.
+
+use crate::Selection;
+use shc_machine::{Class, Operand, Pseudo};
+use shc_nir::{BlockId, ConstructKind, Op, Type, Value};
+
+#[derive(Clone, Copy)]
+pub struct Selected {
+    pub operand: Operand,
+    pub uses: u32,
+    block: BlockId,
+    /// The bits that could be garbage are 0: those above a narrow value, or in a lane mask those of the lanes that
+    /// were inactive in its block.
+    pub is_clean: bool,
+    /// It has swallowed an operand's instruction, so swallowing it in turn would save nothing.
+    pub is_fused: bool,
+}
+
+pub fn dwords(ty: Type) -> u8 {
+    ty.total_bits().div_ceil(32) as u8
+}
+
+impl<'a> Selection<'a> {
+    pub fn count_uses(&mut self) {
+        let unselected =
+            Selected { operand: Operand::OFF, uses: 0, block: BlockId(u32::MAX), is_clean: false, is_fused: false };
+        self.state.values.refill(self.nir.insts.len(), unselected);
+        for &operand in self.nir.values().flat_map(|value| self.nir.args(value)) {
+            self.state.values[operand].uses += 1;
+        }
+        for construct in self.nir.constructs.iter() {
+            if let ConstructKind::If { condition, .. } = construct.kind {
+                self.state.values[condition].uses += 1;
+            }
+        }
+    }
+
+    pub fn define(&mut self, value: Value, operand: Operand) {
+        (self.state.values[value].operand, self.state.values[value].block) = (operand, self.nir_block);
+    }
+
+    pub fn clean(&mut self, value: Value, operand: Operand) -> Option<Operand> {
+        self.state.values[value].is_clean = true;
+        Some(operand)
+    }
+
+    pub fn args<const N: usize>(&self, value: Value) -> [Value; N] {
+        std::array::from_fn(|index| self.nir.args(value)[index])
+    }
+
+    pub fn operands<const N: usize>(&mut self, value: Value) -> [Operand; N] {
+        self.args(value).map(|arg| self.get(arg))
+    }
+
+    /// A boolean constant is 0 or 1. A narrow one is sign-extended, which keeps small negative numbers inline.
+    /// An undefined value is 0.
+    pub fn get(&mut self, value: Value) -> Operand {
+        if !self.nir.is_floating(value) {
+            return self.state.values[value].operand;
+        }
+        let bits = self.nir.constant(value).unwrap_or(0);
+        match self.nir[value].ty.bits {
+            8 => Operand::constant(bits as i8 as u32),
+            16 => Operand::constant(bits as i16 as u32),
+            64 => Operand::wide_constant(bits)
+                .unwrap_or_else(|| self.collect(&[bits, bits >> 32].map(|half| Operand::constant(half as u32)))),
+            _ => Operand::constant(bits as u32),
+        }
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        !self.uniformity.is_divergent(value)
+    }
+
+    /// Whether the value was made under the exec mask that holds now.
+    pub fn is_local(&self, value: Value) -> bool {
+        self.state.values[value].block == self.nir_block
+    }
+
+    /// The operands of a value that its user may swallow: it has this op, is nearby, and nothing else needs it.
+    pub fn only_use_of(&self, value: Value, op: Op) -> Option<&'a [Value]> {
+        let Selected { uses, is_fused, .. } = self.state.values[value];
+        (self.nir[value].op == op && uses == 1 && !is_fused && self.is_local(value)).then(|| self.nir.args(value))
+    }
+
+    /// A tuple of these parts, in VGPRs if any of them is.
+    pub fn collect(&mut self, parts: &[Operand]) -> Operand {
+        let dwords = parts.iter().map(|part| part.dwords()).sum();
+        let is_vector = parts.iter().any(|part| part.is_vector());
+        self.collect_as(if is_vector { Class::vector(dwords) } else { Class::scalar(dwords) }, parts)
+    }
+
+    pub fn collect_as(&mut self, class: Class, parts: &[Operand]) -> Operand {
+        // Parts that lie in order in one tuple are that tuple.
+        if let Some(temp) = parts[0].temp().filter(|_| parts[0].file() == Some(class.file) && parts[0].first() == 0) {
+            let tuple = self.program.operand(temp);
+            if tuple.dwords() == class.dwords()
+                && parts.len() == class.dwords().into()
+                && (0..).zip(parts).all(|(index, &part)| part == tuple.dword(index))
+            {
+                return tuple;
+            }
+        }
+        let tuple = self.program.new_temp(class);
+        self.push(Pseudo::CreateVector, &[tuple], parts);
+        tuple
+    }
+
+    /// One dword of an operand, from where it was before it was collected.
+    pub fn dword(&self, operand: Operand, index: u8) -> Operand {
+        let collected = operand
+            .temp()
+            .filter(|_| operand.dwords() > 1)
+            .and_then(|temp| self.state.definitions.get(temp.0 as usize));
+        let parts = collected
+            .filter(|&&inst| self.program.op(inst) == Pseudo::CreateVector && self.program.defs(inst)[0] == operand);
+        match parts.map(|&inst| self.program.srcs(inst)).filter(|parts| parts.len() == operand.dwords().into()) {
+            Some(parts) => parts[usize::from(index)],
+            None => operand.dword(index),
+        }
+    }
+
+    pub fn halves(&self, operand: Operand) -> [Operand; 2] {
+        [0, 1].map(|half| self.dword(operand, half))
+    }
+}
