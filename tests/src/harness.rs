@@ -132,7 +132,7 @@ fn agree(case: &Case, setup: Setup, seed: u64) -> Result<(), String> {
     let original = shc_nir::validate(&case.shader).and_then(|()| case.interpret(&case.shader, wave_size));
     let expected = original.map_err(|fault| format!("the generator is at fault: {fault}"))?;
     let found = match setup.stage {
-        Stage::Compiled => simulate(case, setup, seed)?,
+        Stage::Compiled => simulate(case, setup, seed, &expected)?,
         Stage::Text => case.interpret(&reread(&case.shader)?, wave_size).map_err(|fault| fault.message)?,
         Stage::Optimized | Stage::Lowered => transform(&case.shader, setup)
             .and_then(|shader| case.interpret(&shader, wave_size))
@@ -166,8 +166,8 @@ fn transform(shader: &Shader, setup: Setup) -> Result<Shader, Diagnostic> {
 }
 
 /// By way of a script, so that what fails here also fails when it is written out.
-fn simulate(case: &Case, setup: Setup, seed: u64) -> Result<Contents, String> {
-    let text = case.script(setup.config.wave_size, None).to_string();
+fn simulate(case: &Case, setup: Setup, seed: u64, expected: &Contents) -> Result<Contents, String> {
+    let text = case.script(setup.config.wave_size, Some(expected)).to_string();
     let script = shc_amber::Script::parse(&text).map_err(|fault| fault.render("script", &text))?;
     let mut options = shc_amber::Options::default();
     (options.optimize, options.max_vgprs, options.max_sgprs) = (setup.optimize, setup.max_vgprs, setup.max_sgprs);
