@@ -54,9 +54,10 @@ impl Selection<'_> {
         }
         let class = self.class_of(phi);
         let source = match class.file {
+            // Even an undefined flag must be 0 or 1, for `true | undefined` to be 1.
+            File::Scalar if self.nir[phi].ty == Type::BOOL => self.flag(arg),
             _ if self.nir[arg].op == Op::Undef => return Operand::undefined(class.dwords()),
             File::Mask => self.mask(arg),
-            File::Scalar if self.nir[phi].ty == Type::BOOL => self.flag(arg),
             File::Scalar => {
                 let operand = self.get(arg);
                 self.as_scalar(operand)

@@ -91,15 +91,16 @@ impl<'a> Selection<'a> {
     }
 
     pub fn collect_as(&mut self, class: Class, parts: &[Operand]) -> Operand {
-        // Parts that lie in order in one tuple are that tuple.
-        if let Some(temp) = parts[0].temp().filter(|_| parts[0].file() == Some(class.file) && parts[0].first() == 0) {
-            let tuple = self.program.operand(temp);
-            if tuple.dwords() == class.dwords()
-                && parts.len() == class.dwords().into()
-                && (0..).zip(parts).all(|(index, &part)| part == tuple.dword(index))
-            {
-                return tuple;
-            }
+        // Parts that lie in order in one tuple are that part of it, if it is aligned as the class must be.
+        let (first, size) = (parts[0].first(), class.dwords());
+        if let Some(temp) = parts[0].temp().filter(|_| parts[0].file() == Some(class.file))
+            && let tuple = self.program.operand(temp)
+            && parts.len() == size.into()
+            && first + size <= tuple.dwords()
+            && first.is_multiple_of(class.alignment(self.config))
+            && (first..).zip(parts).all(|(index, &part)| part == tuple.dword(index))
+        {
+            return tuple.part(first, size);
         }
         let tuple = self.program.new_temp(class);
         self.push(Pseudo::CreateVector, &[tuple], parts);
