@@ -65,6 +65,11 @@ impl Selection<'_> {
                 -15..0 => self.move_by_dpp(data, DppControl::RowShr(-distance as u8)),
                 _ => Operand::ZERO,
             },
+            (Op::LanePermute16Amd, _) if !self.has(v_permlane16_b32) => {
+                let [_, low, high] = self.operands(value);
+                let selectors = self.collect(&[low, high]);
+                self.permute_in_rows(data, selectors)
+            }
             (Op::LanePermute16Amd, _) => {
                 let operands = self.operands::<3>(value);
                 let zero_from_idle_lanes = Mods { op_sel: 0b10, ..Mods::default() };
@@ -156,6 +161,18 @@ impl Selection<'_> {
         let fetched = self.program.new_temp(Class::V1);
         self.push(ds_bpermute_b32, &[fetched], &[address, data]);
         fetched
+    }
+
+    /// Each lane has four bits of `selectors`, which name a lane of its own row.
+    fn permute_in_rows(&mut self, data: Operand, selectors: Operand) -> Operand {
+        let (all, two) = (Operand::constant(u32::MAX), Operand::constant(2));
+        let low = self.valu(v_mbcnt_lo_u32_b32, [all, Operand::ZERO]);
+        let lane = self.valu(v_mbcnt_hi_u32_b32, [all, low]);
+        let shift = self.valu(v_lshlrev_b32, [two, lane]);
+        let selector = self.valu(v_lshrrev_b64, [shift, selectors]).dword(0);
+        let source = self.valu(v_bfi_b32, [Operand::constant(15), selector, lane]);
+        let (address, data) = (self.valu(v_lshlrev_b32, [two, source]), self.in_vgprs(data));
+        self.permute(address, data)
     }
 
     fn shuffle(&mut self, data: Operand, lane: Operand) -> Operand {

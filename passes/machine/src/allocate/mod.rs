@@ -284,8 +284,8 @@ impl Colouring<'_> {
         for at in 0..self.program.phis(succ).len() {
             let phi = self.program.block_insts(succ)[at];
             let def = self.program.defs(phi)[0];
-let Some(register) = def.temp_in(bank).and(def.reg()) else { continue };
-let source = self.program.srcs(phi)[slot];
+            let Some(register) = def.temp_in(bank).and(def.reg()) else { continue };
+            let source = self.program.srcs(phi)[slot];
             if let Some(temp) = source.temp() {
                 self.add_copy(source.at(register), self.located(source, temp));
                 self.program.operands_mut(phi).1[slot] = source.at(register);
@@ -312,8 +312,8 @@ let source = self.program.srcs(phi)[slot];
             for at in 0..self.program.phis(block).len() {
                 let phi = self.program.block_insts(block)[at];
                 let def = self.program.defs(phi)[0];
-let Some(temp) = def.temp_in(bank).filter(|_| def.reg().is_none()) else { continue };
-let source = self.program.srcs(phi)[slot];
+                let Some(temp) = def.temp_in(bank).filter(|_| def.reg().is_none()) else { continue };
+                let source = self.program.srcs(phi)[slot];
                 let wish = match only_in_place {
                     true => source.temp().map(|source| self.state.file.register(source)),
                     false => self.state.affinities.wish(temp),

@@ -227,8 +227,7 @@ fn check(rules: &Rules, is_seen: impl Fn(&Tree) -> bool) {
         let mut rng = Rng::with_seed(index as u64);
         let mut runs = 0;
         for _ in 0..MOST_ATTEMPTS {
-            let is_tame =
-                rng.u8(..4) == 0 || tolerance(root, 32).is_some() || matches!(root, Op::Fmod | Op::Frem);
+            let is_tame = rng.u8(..4) == 0 || tolerance(root, 32).is_some() || matches!(root, Op::Fmod | Op::Frem);
             let mut instance = Instance { rng: &mut rng, names: Default::default(), is_float: [false; 4], is_tame };
             let bits = instance.size(root.info().result, root);
             let Some(tree) = instance.grow(&rule.pattern, bits, Kind::Any) else { continue };
