@@ -10,6 +10,9 @@ use shc_machine::{Class, InstFlags, InstId, Operand, Ordering, Pseudo};
 use shc_nir::{Access, AtomicOp, Attrs, Memory, Op, Properties, Type, Value};
 use std::ops::RangeInclusive;
 
+/// The size of the widest access.
+const MOST_BYTES: i32 = 64;
+
 /// For a byte, a half, and one to four dwords.
 type BySize = [Hw; 6];
 
@@ -159,7 +162,15 @@ impl Selection<'_> {
         if matches!(inst.op, Op::LoadConstant | Op::LoadSmemAmd) {
             memory.access |= Access::REORDERABLE;
         }
-        let location = Location { space, resource, offset: self.get(offset), memory };
+        let mut location = Location { space, resource, offset: self.get(offset), memory };
+        // The terms of a global address add up in 64 bits, so the base cannot always join the 32-bit offset.
+        let fits = match location.offset.bits() {
+            Some(offset) => i32::try_from(offset as i64 + i64::from(memory.base)).is_ok_and(|sum| sum >= 0),
+            None => (0..=self.config.info().global_offset.end() - MOST_BYTES).contains(&memory.base),
+        };
+        if space == Space::Global && memory.base != 0 && !fits {
+            location = self.with_base_in_address(location);
+        }
         match (memory.atomic, stored) {
             (Some(op), _) => self.atomic(value, location, hardware_atomic(op), data),
             (None, &[data]) => {
@@ -194,6 +205,8 @@ impl Selection<'_> {
             && self.is_uniform(value)
             && ty.bits >= 32
             && matches!(location.space, Space::Buffer | Space::Global);
+        let location =
+            if is_scalar && self.nir[value].op != Op::LoadSmemAmd { self.for_scalar_unit(location) } else { location };
         let mut parts = ArrayVec::<Operand, 8>::new();
         let mut done = 0;
         while done < dwords(ty) {
@@ -213,6 +226,31 @@ impl Selection<'_> {
             [only] => self.clean(value, only),
             _ => Some(self.collect(&parts)),
         }
+    }
+
+    /// A scalar load drops the low two bits of each term of its address, and its sum does not wrap at 32 bits. So
+    /// terms that are not known to be aligned and positive are added beforehand.
+    fn for_scalar_unit(&mut self, mut location: Location) -> Location {
+        let Location { space, offset, memory: Memory { base, .. }, .. } = location;
+        if space == Space::Buffer {
+            if offset.bits().is_none() && base != 0 {
+                let offset = self.as_scalar(offset);
+                (location.offset, location.memory.base) = (self.word_op(Op::Iadd, offset, Operand::signed(base, 1)), 0);
+            }
+        } else if offset.bits().is_none_or(|offset| (offset as u32).wrapping_add_signed(base) % 4 != 0) {
+            let address = self.wide_sum(true, self.halves(location.resource), [offset, Operand::ZERO], true);
+            (location.resource, location.offset) = (address, Operand::ZERO);
+            if base % 4 != 0 || base < 0 {
+                location = self.with_base_in_address(location);
+            }
+        }
+        location
+    }
+
+    fn with_base_in_address(&mut self, location: Location) -> Location {
+        let (address, base) = (self.halves(location.resource), self.halves(Operand::signed(location.memory.base, 2)));
+        let resource = self.wide_sum(true, address, base, !location.resource.is_vector());
+        Location { resource, memory: Memory { base: 0, ..location.memory }, ..location }
     }
 
     /// Loads as many of the dwords as one instruction can.

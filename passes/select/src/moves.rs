@@ -16,6 +16,7 @@ impl Selection<'_> {
         let (inst, args) = (&self.nir[value], self.nir.args(value));
         let (bits, from) = (inst.ty.bits, self.nir[*args.first()?].ty);
         Some(match (inst.op, inst.attrs) {
+            (Op::Mov, _) if from.components == 1 && inst.ty == from => self.get(args[0]),
             (Op::Mov | Op::Vec, _) if inst.ty == Type::vector(16, 2) => {
                 let halves = self.pair_of_halves(value)?;
                 self.pack(halves, false)
@@ -27,7 +28,7 @@ impl Selection<'_> {
             (Op::Mov, Attrs::Swizzle(swizzle)) if inst.ty.components == 1 => {
                 let (vector, start) = (self.get(args[0]), u32::from(swizzle.get(0)) * u32::from(bits));
                 match (bits, start % 32) {
-                    (64, _) => vector.part((start / 32) as u8, 2),
+                    (64, _) => self.part(vector, (start / 32) as u8, 2),
                     (_, 0) => self.dword(vector, (start / 32) as u8),
                     (_, shift) => {
                         self.word_op(Op::Ushr, self.dword(vector, (start / 32) as u8), Operand::constant(shift))

@@ -109,16 +109,26 @@ impl<'a> Selection<'a> {
 
     /// One dword of an operand, from where it was before it was collected.
     pub fn dword(&self, operand: Operand, index: u8) -> Operand {
-        let collected = operand
+        self.part(operand, index, 1)
+    }
+
+    pub fn part(&self, operand: Operand, first: u8, dwords: u8) -> Operand {
+        let maker = operand
             .temp()
-            .filter(|_| operand.dwords() > 1)
+            .filter(|_| operand.dwords() > dwords)
             .and_then(|temp| self.state.definitions.get(temp.0 as usize));
-        let parts = collected
-            .filter(|&&inst| self.program.op(inst) == Pseudo::CreateVector && self.program.defs(inst)[0] == operand);
-        match parts.map(|&inst| self.program.srcs(inst)).filter(|parts| parts.len() == operand.dwords().into()) {
-            Some(parts) => parts[usize::from(index)],
-            None => operand.dword(index),
+        if let Some(&inst) = maker
+            .filter(|&&inst| self.program.op(inst) == Pseudo::CreateVector && self.program.defs(inst)[0] == operand)
+        {
+            let mut skipped = 0;
+            for source in self.program.srcs(inst) {
+                if first >= skipped && first + dwords <= skipped + source.dwords() {
+                    return source.part(first - skipped, dwords);
+                }
+                skipped += source.dwords();
+            }
         }
+        operand.part(first, dwords)
     }
 
     pub fn halves(&self, operand: Operand) -> [Operand; 2] {

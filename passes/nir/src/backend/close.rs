@@ -10,12 +10,13 @@
 
 use super::{ancestors, jumps};
 use shc_base::{HashMap, IdVec};
-use shc_nir::{Attrs, BlockId, Cfg, ConstructId, ConstructKind, Flags, Function, Inst, Op, Value};
+use shc_nir::{Attrs, BlockId, Cfg, ConstructId, ConstructKind, Flags, Function, Inst, Op, Swizzle, Value};
 
 #[derive(Default)]
 pub struct Closer {
     /// The construct that a value may not leave.
     homes: IdVec<Value, Option<ConstructId>>,
+    blocks: IdVec<Value, BlockId>,
     first_exits: IdVec<ConstructId, BlockId>,
     phi_after: HashMap<(ConstructId, Value), Value>,
     added: Vec<(BlockId, Value)>,
@@ -32,7 +33,9 @@ impl Closer {
         self.added.clear();
         for block in function.blocks.ids() {
             for at in 0..function.block_insts(block).len() {
-                self.close_operands(function, cfg, block, function.block_insts(block)[at]);
+                let user = function.block_insts(block)[at];
+                self.extract_at_home(function, block, user);
+                self.close_operands(function, cfg, block, user);
             }
         }
         for id in function.constructs.ids() {
@@ -48,7 +51,7 @@ impl Closer {
             self.close_operands(function, cfg, block, phi);
             done += 1;
         }
-        self.list_new_phis(function);
+        self.list_new_values(function);
     }
 
     fn find_homes(&mut self, function: &Function) {
@@ -59,13 +62,30 @@ impl Closer {
             }
         }
         self.homes.refill(function.insts.len(), None);
+        self.blocks.refill(function.insts.len(), BlockId(0));
         for (id, block) in function.blocks.enumerated().filter(|(_, block)| block.insts.len > 0) {
             let home = ancestors(function, block.parent).find(|&around| {
                 function.constructs[around].kind != ConstructKind::Scope || self.first_exits[around] < id
             });
             for &value in function.block_insts(id) {
-                self.homes[value] = home;
+                (self.homes[value], self.blocks[value]) = (home, id);
             }
+        }
+    }
+
+    /// A component of a vector leaves on its own, so that no phi needs the registers of all the others.
+    fn extract_at_home(&mut self, function: &mut Function, block: BlockId, user: Value) {
+        let (Op::Mov, 1, &[vector]) = (function[user].op, function[user].ty.components, function.args(user)) else {
+            return;
+        };
+        let home = self.homes[vector].filter(|&home| !function.constructs[home].contains(block));
+        if home.is_some() && function[vector].ty.total_bits() > 32 {
+            let args = function.operands.add([vector]);
+            let component = function.insts.push(Inst { args, ..function[user] });
+            self.homes.push(home);
+            self.added.push((self.blocks[vector], component));
+            function.args_mut(user)[0] = component;
+            function.insts[user].attrs = Attrs::Swizzle(Swizzle::new([0]));
         }
     }
 
@@ -93,13 +113,15 @@ impl Closer {
         })
     }
 
-    fn list_new_phis(&mut self, function: &mut Function) {
+    fn list_new_values(&mut self, function: &mut Function) {
         self.added.sort_unstable();
-        for phis in self.added.chunk_by(|a, b| a.0 == b.0) {
-            let block = phis[0].0;
+        for added in self.added.chunk_by(|a, b| a.0 == b.0) {
+            let block = added[0].0;
+            let insts = &function.insts;
+            let new =
+                |phis| added.iter().map(|&(_, value)| value).filter(move |&value| (insts[value].op == Op::Phi) == phis);
             self.list.clear();
-            self.list.extend(phis.iter().map(|&(_, phi)| phi));
-            self.list.extend(function.block_insts(block));
+            self.list.extend(new(true).chain(function.block_insts(block).iter().copied()).chain(new(false)));
             function.blocks[block].insts = function.order.add(self.list.iter().copied());
         }
     }
