@@ -45,11 +45,12 @@ pub fn write(x: &Inst, y: &Inst, config: Config) -> Checked<Writer> {
     require((result_x ^ result_y) & 1 == 1, "one result of VOPD must be even and the other odd")?;
     out.put(RESULT_X, result_x);
     out.put(RESULT_Y, result_y >> 1);
-    require(!banks_conflict(x, y, config), "the halves of VOPD read different VGPRs from one bank")?;
+    require(!banks_conflict(x, y, config), "the halves of VOPD read two VGPRs from one bank")?;
     Ok(out)
 }
 
 /// Each of the three source ports reads one VGPR from a bank. The first two see four banks, the third two.
+/// As in LLVM, one VGPR that both halves name counts twice.
 fn banks_conflict(x: &Inst, y: &Inst, config: Config) -> bool {
     let gfx12 = config.target.generation() >= Generation::Gfx12;
     // There a second move reads through the third port.
@@ -62,7 +63,7 @@ fn banks_conflict(x: &Inst, y: &Inst, config: Config) -> bool {
         operand.as_reg().filter(|reg| reg.is_vgpr()).map(Reg::number)
     };
     [4, 4, 2].into_iter().enumerate().any(|(port, banks)| match (vgpr(x, port), vgpr(y, port)) {
-        (Some(a), Some(b)) => a % banks == b % banks && !(gfx12 && a == b),
+        (Some(a), Some(b)) => a % banks == b % banks,
         _ => false,
     })
 }

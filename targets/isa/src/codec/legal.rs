@@ -2,7 +2,7 @@
 
 use super::{Checked, Slot, require};
 use crate::{Access, Config, Flags, Format, Generation, Implicit, Inst, Mods, Operand, OperandInfo, Place, Reg};
-use crate::{Op, Type, Unit};
+use crate::{Type, Unit};
 use arrayvec::ArrayVec;
 
 /// Each operand is of the kind and size that the table asks for, and names registers that exist.
@@ -29,14 +29,6 @@ pub fn operands(inst: &Inst, config: Config) -> Checked {
             None if src.is_none() => {}
             None => return Err(slot.fault("is one too many")),
         }
-    }
-    // From gfx11 on this one op repeats an inline constant in both halves.
-    if inst.op == Op::v_pk_fmac_f16
-        && config.info().true16
-        && inst.forced_literals == 0
-        && inst.srcs[0].as_const().is_some_and(|bits| bits != 0 && Type::PackedF16.is_inline(bits))
-    {
-        return Err(Slot::Src(0).fault("is not supported as an inline constant"));
     }
     Ok(())
 }

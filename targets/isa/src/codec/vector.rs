@@ -5,7 +5,7 @@ use super::variant::{self, SDWA};
 use super::words::{FIRST_VGPR, Field, LITERAL, Reader, Writer, in_file, is_agpr};
 use super::{Checked, Slot, UNKNOWN, find_op, require};
 use crate::{Config, Encoding, Flags, Format, Generation, Inst, Modifiers, Mods, Omod, Operand, OperandInfo, Place};
-use crate::{Reg, ShortForm, Target, Type, Variant};
+use crate::{Op, Reg, ShortForm, Target, Type, Variant};
 
 pub const SHORT_SOURCE0: Field = Field(0, 9);
 pub const SHORT_SOURCE1: Field = Field(9, 8);
@@ -70,6 +70,7 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     if inst.mods != Mods::of(inst.op) {
         check_modifiers(inst, config.target)?;
     }
+    check_exceptions(inst, config)?;
     let short = inst.op.short_form(config.target).map(|form| (form, fits_short(inst, config)));
     let must_be_short =
         inst.encoding == Encoding::Short || info.is(Flags::SHORT_ONLY) || matches!(inst.mods.variant, Variant::Sdwa(_));
@@ -82,6 +83,20 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     let mut bus = ConstantBus::default();
     bus.add(inst, config);
     bus.check(out.literal.is_some(), if info.is(Flags::NARROW_BUS) { 1 } else { config.info().constant_bus })
+}
+
+#[inline]
+fn check_exceptions(inst: &Inst, config: Config) -> Checked {
+    let is_inline = |bits| bits != 0 && Type::PackedF16.is_inline(bits) && inst.forced_literals == 0;
+    let writes_float = || inst.op.info().defs[0].ty.is_float();
+    // From gfx11 on this one op repeats an inline constant in both halves, which is not what the operand says.
+    if inst.op == Op::v_pk_fmac_f16 && config.info().true16 && inst.srcs[0].as_const().is_some_and(is_inline) {
+        Err(Slot::Src(0).fault("is not supported as an inline constant"))
+    } else if matches!(inst.defs[0].as_reg(), Some(Reg::EXEC | Reg::EXEC_HI)) && writes_float() {
+        Err(Slot::Def(0).fault("cannot be exec"))
+    } else {
+        Ok(())
+    }
 }
 
 fn check_modifiers(inst: &Inst, target: Target) -> Checked {
