@@ -36,20 +36,33 @@ pub fn run(args: Args) -> Outcome {
             "`--emit hsaco` is not supported; `--emit code` gives the instruction bytes".into(),
         ));
     }
-    if args
-        .input
-        .canonicalize()
-        .is_ok_and(|input| input.is_file() && args.output.canonicalize().is_ok_and(|output| input == output))
-    {
-        return Err(Failure::Usage("the output would replace the input".into()));
-    }
+    require_apart(&args.input, &args.output)?;
     let bytes = io::read(&args.input)?;
-    let (_, assembly) = assemble_text(&args.input, &String::from_utf8_lossy(&bytes), args.target)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let (_, assembly) = assemble_with(shc_isa::assemble_padding_branches, &args.input, &text, args.target)?;
     io::write(&args.output, &assembly.words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
 }
 
-/// Assembles a listing for the target that the options name, or else the listing itself.
+pub fn require_apart(input: &Path, output: &Path) -> Outcome {
+    match (input.canonicalize(), output.canonicalize()) {
+        (Ok(input), Ok(output)) if input == output && input.is_file() => {
+            Err(Failure::Usage("the output would replace the input".into()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Assembles a listing as it is written, for the target that the options name, or else the listing itself.
 pub fn assemble_text(path: &Path, text: &str, options: TargetArgs) -> Outcome<(Config, Assembly)> {
+    assemble_with(shc_isa::assemble, path, text, options)
+}
+
+fn assemble_with(
+    assemble: fn(&str, Config) -> Result<Assembly, Diagnostic>,
+    path: &Path,
+    text: &str,
+    options: TargetArgs,
+) -> Outcome<(Config, Assembly)> {
     let refuse = |error: Diagnostic| Failure::Input(error.render(&io::name(path), text));
     if text.contains('\0') {
         return Err(Failure::of_file(path, "this is not assembly text in UTF-8"));
@@ -58,7 +71,17 @@ pub fn assemble_text(path: &Path, text: &str, options: TargetArgs) -> Outcome<(C
     }
     let (target, wave_size) = shc_isa::declared_config(text);
     let config = options.config(target, wave_size)?;
-    match shc_isa::assemble(text, config).map_err(refuse)? {
+    let explain = |error: Diagnostic| {
+        let assumed = match (options.target.or(target), options.wave.or(wave_size)) {
+            (None, _) => format!("\nnote: {} is assumed; --target names another", config.target),
+            (_, None) if error.message.contains("lane mask") && config.info().wave32 => {
+                "\nnote: wave64 is assumed; --wave 32 changes that".into()
+            }
+            _ => String::new(),
+        };
+        Failure::Input(error.render(&io::name(path), text) + &assumed)
+    };
+    match assemble(text, config).map_err(explain)? {
         assembly if assembly.words.is_empty() => Err(Failure::of_file(path, "there are no instructions")),
         assembly => Ok((config, assembly)),
     }

@@ -6,12 +6,15 @@
 use super::cursor::{self, Cursor, Parsed, quoted};
 use super::expression::{Scope, Value};
 use super::parse;
-use crate::Config;
+use crate::hazards::FAULTY_BRANCH_DISTANCE;
+use crate::{Config, Flags, Target, decode};
 use shc_base::Diagnostic;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 const MAX_CODE_BYTES: usize = 64 << 20;
 const MAX_PASSES: usize = 8;
+const MAX_PADDING_ROUNDS: usize = 16;
 const NOP: i64 = 0xbf80_0000;
 
 /// Directives whose contents describe a kernel, with those that end them.
@@ -25,12 +28,13 @@ const BLOCKS: [(&str, &str); 5] = [
 
 /// Directives that add nothing to the code.
 #[rustfmt::skip]
-const IGNORED: [&str; 23] = [
+const IGNORED: [&str; 22] = [
     ".globl", ".global", ".weak", ".local", ".hidden", ".protected", ".type", ".size", ".ident", ".file", ".loc",
     ".addrsig", ".addrsig_sym", ".comm", ".amdgcn_target", ".amdhsa_code_object_version", ".amdgpu_hsa_kernel",
     ".amdgpu_lds", ".amd_amdgpu_isa", ".amd_amdgpu_pal_metadata", ".hsa_code_object_version", ".hsa_code_object_isa",
-    ".end",
 ];
+
+const PREPROCESSING: [&str; 7] = [".macro", ".rept", ".rep", ".irp", ".irpc", ".include", ".incbin"];
 
 /// The code of a listing, and where in the text it came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -63,19 +67,54 @@ pub struct DirectiveBlock {
     pub address: usize,
 }
 
-/// Assembles the text sections of a listing in LLVM's syntax.
+/// Assembles the text sections of a listing in LLVM's syntax, and adds nothing to what is written.
 pub fn assemble(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
-    let clean = cursor::without_comments(text)?;
+    settle(&cursor::without_comments(text)?, config, &BTreeSet::new()).map(|(assembly, _)| assembly)
+}
+
+/// As [`assemble`], but with an `s_nop` after each branch to a label that gfx1010 would get wrong. `llvm-mc` does the
+/// same, and LLVM's listings rely on it.
+pub fn assemble_padding_branches(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
+    let (clean, mut padded) = (cursor::without_comments(text)?, BTreeSet::new());
+    // Each `s_nop` lengthens the branches around it, which may bring them to that distance in turn.
+    for _ in 0..MAX_PADDING_ROUNDS {
+        let (assembly, faulty) = settle(&clean, config, &padded)?;
+        if faulty.iter().all(|branch| padded.contains(branch)) {
+            return Ok(assembly);
+        }
+        padded.extend(faulty);
+    }
+    Err(Diagnostic::new(format!("some branch is still 0x3f dwords long after {MAX_PADDING_ROUNDS} rounds of padding")))
+}
+
+/// Whether the word is a branch by the one distance that gfx1010 gets wrong.
+pub(super) fn is_faulty_branch(word: u32, config: Config) -> bool {
+    config.target == Target::Gfx1010
+        && i32::from(word as i16) == FAULTY_BRANCH_DISTANCE
+        && decode(&[word], config).is_ok_and(|(item, _)| item.insts()[0].op.is(Flags::BRANCH))
+}
+
+/// Makes passes until every symbol is known. Branches, both padded and faulty, go by their offset in the text.
+fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>) -> Parsed<(Assembly, Vec<usize>)> {
     let mut earlier = None;
     for _ in 0..MAX_PASSES {
         let scope = Scope { earlier, ..Scope::default() };
-        let mut pass =
-            Pass { config, scope, in_code: true, code: Vec::new(), unknown: None, assembly: Assembly::default() };
-        let mut lines = cursor::lines(&clean);
+        let mut pass = Pass {
+            config,
+            scope,
+            padded,
+            faulty: Vec::new(),
+            in_code: true,
+            code: Vec::new(),
+            last_instruction: 0..0,
+            unknown: None,
+            assembly: Assembly::default(),
+        };
+        let mut lines = cursor::lines(clean);
         while let Some(line) = lines.next() {
             pass.line(line, &mut lines)?;
         }
-        let Pass { scope, code, mut assembly, unknown, .. } = pass;
+        let Pass { scope, code, mut assembly, unknown, faulty, .. } = pass;
         let settled = scope.earlier.as_ref() == Some(&scope.symbols);
         match unknown {
             Some(at) if settled => return Err(Diagnostic::at(at, "a symbol here is defined in terms of itself")),
@@ -84,7 +123,7 @@ pub fn assemble(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
                     return Err(Diagnostic::new("the code is not a whole number of dwords"));
                 };
                 assembly.words = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
-                return Ok(assembly);
+                return Ok((assembly, faulty));
             }
             _ => earlier = Some(scope.symbols),
         }
@@ -97,9 +136,13 @@ pub fn assemble(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
 struct Pass<'a> {
     config: Config,
     scope: Scope<'a>,
+    padded: &'a BTreeSet<usize>,
+    faulty: Vec<usize>,
     /// The current section is a text section.
     in_code: bool,
     code: Vec<u8>,
+    /// Its bytes in the code.
+    last_instruction: Range<usize>,
     /// The first line of code that used a stand-in for a value.
     unknown: Option<usize>,
     assembly: Assembly,
@@ -109,7 +152,7 @@ impl<'a> Pass<'a> {
     fn line(&mut self, mut cursor: Cursor<'a>, later: &mut impl Iterator<Item = Cursor<'a>>) -> Parsed {
         self.scope.here = self.code.len() as i64;
         self.scope.used_unknown.set(false);
-        if is_heading(cursor) {
+        if is_heading(cursor) || is_constant_data(cursor) {
             return Ok(());
         }
         while self.label(&mut cursor)? {}
@@ -125,15 +168,35 @@ impl<'a> Pass<'a> {
             _ if !before.is_multiple_of(4) => {
                 return Err(start.error("the data above leaves this instruction unaligned"));
             }
-            _ => {
-                self.code.extend(parse::instruction(cursor, &self.scope, self.config)?.flat_map(u32::to_le_bytes));
-                self.assembly.lines.push(SourceLine { word: before / 4, source: start.offset() });
-            }
+            _ => self.instruction(cursor).map_err(|error| self.mention_titles(start, error))?,
         }
         if self.scope.used_unknown.get() && self.code.len() > before {
             self.unknown.get_or_insert(start.offset());
         }
         Ok(())
+    }
+
+    /// Prose above the code is not skipped, since it could be a mistyped instruction. Every mnemonic has a `_`.
+    fn mention_titles(&self, line: Cursor, mut error: Diagnostic) -> Diagnostic {
+        if self.code.is_empty() && !line.peek_word().contains('_') {
+            error.message += "; a title or log text must be a comment, after `;`";
+        }
+        error
+    }
+
+    fn instruction(&mut self, cursor: Cursor) -> Parsed {
+        let (source, before) = (cursor.offset(), self.code.len());
+        self.scope.used_label.set(false);
+        let words = parse::instruction(cursor, &self.scope, self.config)?;
+        for (index, word) in words.enumerate() {
+            if index == 0 && self.scope.used_label.get() && is_faulty_branch(word, self.config) {
+                self.faulty.push(source);
+            }
+            self.code.extend(word.to_le_bytes());
+        }
+        self.last_instruction = before..self.code.len();
+        self.assembly.lines.push(SourceLine { word: before / 4, source });
+        self.fill(cursor, &(NOP as u32).to_le_bytes(), self.padded.contains(&source).into())
     }
 
     /// Takes `name:`, or what a disassembler puts first: `0100 <name>:`, or an address and the encoding.
@@ -173,13 +236,15 @@ impl<'a> Pass<'a> {
 
     /// ACO's listings shorten a run of one instruction to `(then repeated 2 times)`.
     fn repeat(&mut self, mut cursor: Cursor) -> Parsed {
-        let last = *self.assembly.lines.last().ok_or_else(|| cursor.error("there is no instruction to repeat"))?;
-        let bytes = self.code[4 * last.word..].to_vec();
+        let last = self.assembly.lines.last().filter(|_| self.last_instruction.end == self.code.len());
+        let last = *last.ok_or_else(|| cursor.error("there is no instruction to repeat"))?;
+        let bytes = self.code[self.last_instruction.clone()].to_vec();
         for _ in 0..self.scope.number(&mut cursor, 0..=0xffff)? {
             self.assembly.lines.push(SourceLine { word: self.code.len() / 4, ..last });
             self.fill(cursor, &bytes, 1)?;
         }
-        Ok(())
+        cursor.eat_word("times", "");
+        cursor.expect(")").and_then(|()| cursor.expect_end())
     }
 
     fn directive(
@@ -197,17 +262,19 @@ impl<'a> Pass<'a> {
             return Ok(());
         }
         match name {
+            ".end" => later.for_each(drop),
+            "..." => return Err(start.error("objdump has left out zeros here; its option -z shows them")),
             ".text" | ".hsatext" => self.in_code = true,
             ".data" | ".rodata" | ".bss" => self.in_code = false,
             ".section" => {
                 self.in_code = matches!(cursor.name(), section if section == ".text" || section.starts_with(".text."))
             }
-            ".set" | ".equ" => {
+            ".set" | ".equ" | ".equiv" => {
                 let name = cursor.name();
                 cursor.expect(",")?;
                 self.define(name, cursor)?;
             }
-            ".macro" | ".rept" | ".irp" | ".irpc" | ".if" | ".ifdef" | ".ifndef" | ".include" | ".incbin" => {
+            _ if name.starts_with(".if") || PREPROCESSING.contains(&name) => {
                 return Err(start.error(format!("`{name}` is not supported; `llvm-mc` can expand the listing first")));
             }
             ".pushsection" | ".popsection" | ".previous" => {
@@ -281,11 +348,17 @@ fn is_hex(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// The lines that objdump puts above its listing, the launch header's, and the fence of a Markdown block.
+/// ACO ends a listing with rows like `[000032] 08082b2b 08080808`, which are no part of its instructions.
+fn is_constant_data(mut cursor: Cursor) -> bool {
+    cursor.eat("[") && is_hex(cursor.word()) && cursor.eat("]") && cursor.rest().split_whitespace().all(is_hex)
+}
+
+/// The lines that objdump puts above its listing, the launch header's, a shell prompt, and a Markdown fence.
 fn is_heading(mut cursor: Cursor) -> bool {
     let line = cursor.rest();
     line.starts_with("Disassembly of section")
         || line.starts_with("```")
+        || line.starts_with("$ ")
         || line.contains("file format elf")
         || (cursor.eat_word("target", ":") && cursor.peek_word().to_ascii_lowercase().starts_with("gfx"))
         || (cursor.eat_word("wave_size", ":") && ["32", "64"].contains(&cursor.rest()))

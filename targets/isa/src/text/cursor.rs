@@ -46,8 +46,16 @@ pub fn lines(text: &str) -> impl Iterator<Item = Cursor<'_>> {
     text.split_inclusive('\n').map(move |line| {
         let (start, line_text) = (end, line.trim_end());
         end += line.len();
-        Cursor { rest: line_text.trim_start(), end: start + line_text.len() }
+        Cursor { rest: without_line_number(line_text.trim_start()), end: start + line_text.len() }
     })
+}
+
+/// Drops the `12.` or `12` that a paste site or `cat -n` puts first. Eight digits would be a word of code.
+pub fn without_line_number(line: &str) -> &str {
+    let digits = line.bytes().take_while(u8::is_ascii_digit).count();
+    let rest = line[digits..].strip_prefix('.').unwrap_or(&line[digits..]);
+    let numbered = (1..8).contains(&digits) && rest.chars().next().is_none_or(char::is_whitespace);
+    if numbered { rest.trim_start() } else { line }
 }
 
 /// It always stands on a token or at the end of the line.

@@ -1,5 +1,6 @@
 //! What a listing says of its own target.
 
+use super::cursor::without_line_number;
 use crate::Target;
 use shc_base::Diagnostic;
 
@@ -22,7 +23,7 @@ fn declarations(text: &str) -> impl Iterator<Item = (usize, Declared)> {
     text.split_inclusive(['\n', '\r'])
         .scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)))
         .filter_map(|(at, line)| {
-            let content = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+            let content = without_line_number(line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
             let in_comment = content.starts_with([';', '/', '#']);
             let mut words = content
                 .split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c))

@@ -30,6 +30,7 @@ pub struct Scope<'a> {
     pub here: i64,
     pub looked_ahead: Cell<bool>,
     pub used_unknown: Cell<bool>,
+    pub used_label: Cell<bool>,
 }
 
 /// Longer spellings first, with their precedence.
@@ -93,6 +94,9 @@ impl Scope<'_> {
             _ if cursor.rest().starts_with('@') => {
                 Err(start.error("relocations are not supported: they need a linker"))
             }
+            word if word.strip_suffix(['b', 'f']).is_some_and(|label| label.parse::<u32>().is_ok()) => {
+                Err(start.error("numbered labels are not supported; give the label a name"))
+            }
             word if word.starts_with(|first: char| first.is_ascii_digit()) => {
                 let number = integer(word)
                     .ok_or_else(|| start.error(format!("{} is not an integer of 64 bits", quoted(word))))?;
@@ -101,6 +105,7 @@ impl Scope<'_> {
             name => {
                 let value = self.symbol(name).map_err(|cause| start.error(format!("{} {cause}", quoted(name))))?;
                 self.used_unknown.set(self.used_unknown.get() || value.unknown);
+                self.used_label.set(self.used_label.get() || value.labels != 0);
                 Ok(value)
             }
         }

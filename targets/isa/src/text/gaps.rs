@@ -1,7 +1,7 @@
 //! Valid instructions that LLVM's assembler refuses, or turns into other words.
 
-use super::names;
-use crate::{Cache, Config, Flags, Format, Inst, Item, Op, Operand, Reg, Target, Type};
+use super::{names, print};
+use crate::{Cache, Config, Flags, Format, Inst, Item, Op, Operand, Reg, Target, Type, Variant};
 
 impl Item {
     /// Whether `llvm-mc` 22 assembles the instruction's text to its words. A listing shows the others as `.long`.
@@ -22,9 +22,20 @@ fn is_gap(inst: &Inst, config: Config) -> bool {
     let (info, cache) = (inst.op.info(), inst.cache_bits());
     match inst.op {
         _ if info.compare.is_some() => inst.mods.variant.is_dpp() && config.target < Target::Gfx1100,
+        // LLVM counts the implied vcc apart from one that is named.
+        Op::v_div_fmas_f32 | Op::v_div_fmas_f64 => inst.srcs.iter().any(|src| src.as_reg() == Some(Reg::VCC)),
+        Op::v_cndmask_b16 => !print::halves_say_all(inst),
+        _ if info.is(Flags::MIX) => inst.mods.variant.is_dpp() && !inst.srcs[1].is_vector(),
         _ if info.is(Flags::LANE_ACCESS) => inst.defs[0].as_reg() == Some(Reg::M0),
         Op::global_atomic_add_f32 | Op::global_atomic_pk_add_f16 if inst.defs[0].as_reg().is_some_and(Reg::is_agpr) => {
             true
+        }
+        // LLVM loses sc1 from these.
+        _ if inst.op.is_vector_atomic()
+            && inst.op.name().ends_with("_f64")
+            && inst.defs[0].as_reg().is_some_and(Reg::is_agpr) =>
+        {
+            cache.contains(Cache::SC1)
         }
         _ if info.format == Format::Smem && inst.defs[0].dwords() == 3 => {
             inst.defs[0].as_reg().is_some_and(Reg::is_ttmp)
@@ -42,6 +53,14 @@ fn has_constant(inst: &Inst, index: usize, config: Config) -> bool {
     let Operand::Const(bits) = inst.srcs[index] else { return true };
     let (ty, forced) = (inst.src_type(index, config), inst.forced_literals >> index & 1 != 0);
     match ty {
+        Type::PackedBf16 if ty.inline_code(bits) == Some(names::INVERSE_TWO_PI_CODE) && !forced => {
+            !inst.op.is(Flags::WMMA) && !inst.mods.variant.is_dpp()
+        }
+        _ if inst.op == Op::v_ldexp_f16
+            && matches!(inst.mods.variant, Variant::Sdwa(sdwa) if sdwa.sext >> index & 1 != 0) =>
+        {
+            false
+        }
         _ if ty.is_inline(bits) && !forced => true,
         _ if forced && inst.op.is(Flags::SHORT_ONLY) && inst.op.is(Flags::READS_DEF) => false,
         Type::F64 if (inst.mods.neg | inst.mods.abs) >> index & 1 != 0 => f64::from_bits(bits).is_normal(),

@@ -1,7 +1,9 @@
 //! The disassembler: a listing that assembles to the same words again.
 
+use super::assemble::is_faulty_branch;
 use crate::codec::{read_item, write_item};
-use crate::{Config, Flags, Item, Target};
+use crate::fields::Waitcnt;
+use crate::{Config, Flags, Format, Item, Op, Operand};
 use std::fmt::Write;
 
 /// Lists code with a label at each branch target. Words that are no instruction, or that the syntax cannot
@@ -16,17 +18,19 @@ pub struct Listing<'a> {
     config: Config,
     /// Follows each line with a comment that has its byte address and its words.
     pub encodings: bool,
+    /// Shows an instruction as text even if the text loses bits that the hardware ignores, which ACO often sets.
+    pub drop_ignored_bits: bool,
     /// Labels are this and a number. Listings that share a file need different ones.
     pub label_prefix: &'a str,
 }
 
 impl Listing<'_> {
     pub fn new(config: Config) -> Self {
-        Self { config, encodings: false, label_prefix: "BB" }
+        Self { config, encodings: false, drop_ignored_bits: false, label_prefix: "BB" }
     }
 
     pub fn print(&self, words: &[u32]) -> String {
-        let labels = self.branch_targets(words);
+        let (config, labels) = (self.config, self.branch_targets(words));
         let label =
             |at: usize| labels.binary_search(&at).ok().map(|index| format!("{}{}", self.label_prefix, index + 1));
         let mut text = String::new();
@@ -35,20 +39,18 @@ impl Listing<'_> {
                 text += &format!("{label}:\n");
             }
             let start = text.len();
-            let target = item.and_then(|item| branch_target(&item, at)).filter(|_| !self.is_padded_by_llvm(own));
-            let target = target.and_then(label);
-            let exact = |item: &Item| {
-                item.has_llvm_syntax(self.config)
-                    && write_item(item, self.config).is_ok_and(|out| out.words().eq(own.iter().copied()))
-            };
+            let target = item.and_then(|item| branch_target(&item, at));
+            // With a label, an assembler would pad it.
+            let target = target.filter(|_| !is_faulty_branch(own[0], self.config)).and_then(label);
             let hex = |prefix: &str| own.iter().map(|word| format!("{prefix}{word:08x}")).collect::<Vec<_>>();
             // Writing to a string cannot fail.
-            let _ = match item {
-                Some(item) if exact(&item) => {
-                    write!(text, "\t{}", item.display_with_label(self.config, target.as_deref()))
+            let _ = match (item, item.and_then(|item| self.spelling(item, own))) {
+                (_, Some((item, true))) => write!(text, "\t{}", item.display_with_label(config, target.as_deref())),
+                (_, Some((item, false))) => {
+                    write!(text, "\t{} ; with ignored bits: {}", item.display(config), hex("").join(" "))
                 }
-                Some(item) => write!(text, "\t.long {} ; {}", hex("0x").join(", "), item.display(self.config)),
-                None => write!(text, "\t.long {}", hex("0x").join(", ")),
+                (Some(item), None) => write!(text, "\t.long {} ; {}", hex("0x").join(", "), item.display(config)),
+                (None, None) => write!(text, "\t.long {}", hex("0x").join(", ")),
             };
             if self.encodings {
                 let padding = 64usize.saturating_sub(text.len() - start);
@@ -57,6 +59,14 @@ impl Listing<'_> {
             text.push('\n');
         }
         text + &label(words.len()).map_or_else(String::new, |label| format!("{label}:\n"))
+    }
+
+    /// The instruction to print for these words if there is one, and whether its text gives the very same words.
+    fn spelling(&self, item: Item, words: &[u32]) -> Option<(Item, bool)> {
+        let item = if self.drop_ignored_bits { without_ignored_bits(item, self.config) } else { item };
+        let again = write_item(&item, self.config).ok().filter(|_| item.has_llvm_syntax(self.config))?;
+        let exact = again.words().eq(words.iter().copied());
+        (exact || (self.drop_ignored_bits && again.len() == words.len())).then_some((item, exact))
     }
 
     /// Each instruction or stray word, with its place and its words.
@@ -82,11 +92,24 @@ impl Listing<'_> {
         targets.dedup();
         targets
     }
+}
 
-    /// LLVM puts an `s_nop` after a gfx1010 branch to a label at the one distance that the chip gets wrong.
-    fn is_padded_by_llvm(&self, words: &[u32]) -> bool {
-        self.config.target == Target::Gfx1010 && words[0] & 0xffff == 0x3f
+/// Clears the ignored bits that the decoder keeps: a wait's reserved ones, and the top of a 16-bit literal.
+fn without_ignored_bits(mut item: Item, config: Config) -> Item {
+    let Item::Single(inst) = &mut item else { return item };
+    if inst.op == Op::s_waitcnt {
+        inst.mods.imm = Waitcnt::decode(inst.mods.imm, config.target).encode(config.target);
+    } else if inst.op.info().format == Format::Vop {
+        for (index, (src, wanted)) in inst.srcs.iter_mut().zip(inst.op.info().srcs).enumerate() {
+            if let Operand::Const(bits) = src
+                && wanted.is_half()
+                && inst.mods.op_sel >> index & 1 == 0
+            {
+                *bits &= 0xffff;
+            }
+        }
     }
+    item
 }
 
 fn branch_target(item: &Item, at: usize) -> Option<usize> {

@@ -13,6 +13,6 @@ mod names;
 mod parse;
 mod print;
 
-pub use assemble::{Assembly, DirectiveBlock, SourceLine, assemble};
+pub use assemble::{Assembly, DirectiveBlock, SourceLine, assemble, assemble_padding_branches};
 pub use declared::{declared_config, require_known_target};
 pub use listing::{Listing, disassemble};

@@ -39,6 +39,7 @@ pub const REGISTERS: [(&str, Reg, u8); 28] = [
 
 /// In the order of their source numbers. The last is 1/2π, which has more digits as a double.
 pub const INLINE_FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
+pub const INVERSE_TWO_PI_CODE: u16 = 248;
 pub const INVERSE_TWO_PI_F64: &str = "0.15915494309189532";
 
 pub const SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];

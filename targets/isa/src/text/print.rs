@@ -188,7 +188,9 @@ impl Printer<'_> {
             Some(_) if forced => write!(f, "lit({:#x})", ty.literal_word(bits)),
             Some(code @ ..=192) => write!(f, "{}", code - 128),
             Some(code @ ..=208) => write!(f, "-{}", code - 192),
-            Some(248) if ty.bits() == 64 => f.write_str(names::INVERSE_TWO_PI_F64),
+            Some(names::INVERSE_TWO_PI_CODE) if ty.bits() == 64 || inst.op.is(Flags::WMMA) => {
+                f.write_str(names::INVERSE_TWO_PI_F64)
+            }
             Some(code) => f.write_str(names::INLINE_FLOATS[usize::from(code - 240)]),
             // Without `lit`, such a word would be read as a whole double, and so as an inline constant.
             None if ty == Type::F64 && bits >> 32 <= 64 => write!(f, "lit({:#x})", bits >> 32),
@@ -315,7 +317,7 @@ impl Printer<'_> {
             bits(f, "neg_hi", mods.neg_hi, sources, mods.neg_hi != 0)?;
         } else if info.is(Flags::PERMLANE) {
             bits(f, "op_sel", mods.op_sel, 2, mods.op_sel != 0)?;
-        } else if mods.op_sel != 0 && !inst.is_short(self.config) {
+        } else if mods.op_sel != 0 && !inst.is_short(self.config) && !halves_say_all(inst) {
             let (values, def) = (names::op_sel_sources(inst.op), mods.op_sel >> 3);
             let accumulator = if info.is(Flags::READS_DEF) { def << 2 } else { 0 };
             bits(f, "op_sel", mods.op_sel & 7 | accumulator | def << values, values + 1, true)?;
@@ -360,6 +362,12 @@ impl Printer<'_> {
             }
         }
     }
+}
+
+/// LLVM takes no `op_sel` list on `v_cndmask_b16`, so it has one only for the high half of a scalar.
+pub(super) fn halves_say_all(inst: &Inst) -> bool {
+    inst.op == Op::v_cndmask_b16
+        && (0..2).all(|index| inst.mods.op_sel >> index & 1 == 0 || inst.srcs[index].is_vector())
 }
 
 fn flag(f: &mut Formatter<'_>, name: &str, set: bool) -> fmt::Result {

@@ -4,3 +4,4 @@ mod llvm;
 mod peers;
 mod round_trip;
 mod samples;
+mod syntax;

@@ -20,77 +20,111 @@ fn hex_words(text: &str) -> Vec<u32> {
     text.split_whitespace().map_while(|word| u32::from_str_radix(word, 16).ok().filter(|_| word.len() == 8)).collect()
 }
 
-/// ACO's code for gfx942 is no reference: it uses instructions that the chip lacks.
-fn aco_configs() -> impl Iterator<Item = Config> {
-    Config::ALL.into_iter().filter(|config| config.target != Target::Gfx942)
+/// The configurations that a set of data was made for, with their folders. ACO's code for gfx942 is no reference: it
+/// uses instructions that the chip lacks.
+fn aco_folders(set: &str) -> Vec<(Config, PathBuf)> {
+    let configs = Config::ALL.into_iter().filter(|config| config.target != Target::Gfx942);
+    let folders = configs.map(|config| (config, folder("SHC_PEER_DATA").join(format!("{set}/{config}"))));
+    let folders: Vec<_> = folders.filter(|(_, folder)| folder.is_dir()).collect();
+    assert!(!folders.is_empty(), "SHC_PEER_DATA has no {set}");
+    folders
+}
+
+/// Lists and reassembles shaders of one configuration.
+struct RoundTrips {
+    config: Config,
+    shaders: usize,
+    instructions: usize,
+    /// The words of each instruction but the branches, once.
+    distinct: BTreeSet<Vec<u32>>,
+}
+
+impl RoundTrips {
+    fn new(config: Config) -> Self {
+        Self { config, shaders: 0, instructions: 0, distinct: BTreeSet::new() }
+    }
+
+    fn add(&mut self, code: &[u32], path: &Path) {
+        let (config, mut rest) = (self.config, code);
+        while !rest.is_empty() {
+            let (item, count) = decode(rest, config).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+            if !item.insts()[0].op.is(Flags::BRANCH) {
+                self.distinct.insert(rest[..count].to_vec());
+            }
+            self.instructions += 1;
+            rest = &rest[count..];
+        }
+        let listing = disassemble(code, config);
+        assert!(assemble(&listing, config).unwrap().words == code, "{}", path.display());
+        assert!(self.shaders > 0 || llvm_code(&listing, config) == code, "{}", path.display());
+        self.shaders += 1;
+    }
+
+    /// LLVM assembles our text of every instruction, of which next to none may hide in a `.long`.
+    fn finish(self) {
+        let Self { config, shaders, instructions, distinct } = self;
+        let code: Vec<u32> = distinct.iter().flatten().copied().collect();
+        assert!(llvm_code(&disassemble(&code, config), config) == code, "{config}");
+        let mut readable = Listing::new(config);
+        readable.drop_ignored_bits = true;
+        let listing = readable.print(&code);
+        assert!(llvm_code(&listing, config) == assemble(&listing, config).unwrap().words, "{config}");
+        let as_words: Vec<&str> = listing.lines().filter(|line| line.contains(".long")).collect();
+        let (distinct, hidden) = (distinct.len(), as_words.len());
+        println!("{config}: {shaders} shaders, {instructions} instructions, {distinct} distinct, {hidden} as .long");
+        assert!(hidden <= distinct / 100, "{}", as_words.join("\n"));
+    }
+}
+
+/// A line of ACO's listing is an older LLVM's disassembly, so it must mean what our decoder finds in the words beside
+/// it. That LLVM shows no 16-bit halves and no reserved bits.
+fn compare_line(line: &str, config: Config) {
+    let Some((text, words)) = line.split_once(';') else { return };
+    let Ok((mut item, _)) = decode(&hex_words(words), config) else { return };
+    if let Item::Single(inst) = &mut item {
+        let has_halves = inst.op.info().format == Format::Vop && (inst.mods.op_sel != 0 || inst.op == Op::v_mov_b16);
+        if has_halves || inst.op.is(Flags::BRANCH) {
+            return;
+        } else if inst.op == Op::s_waitcnt {
+            inst.mods.imm = fields::Waitcnt::decode(inst.mods.imm, config.target).encode(config.target);
+        }
+    }
+    let mut ours = Vec::new();
+    if item.has_llvm_syntax(config) && encode_item(&item, config, &mut ours).is_ok() {
+        assert_eq!(assemble(text, config).map(|assembly| assembly.words), Ok(ours), "{config}: {line}");
+    }
 }
 
 #[test]
 #[ignore = "needs SHC_PEER_DATA and llvm-mc-22"]
-fn acos_kernels_decode_and_their_listings_assemble_to_the_same_words() {
-    let (mut faults, mut total, mut as_data) = (BTreeSet::new(), 0, 0);
-    for config in aco_configs() {
-        let mut distinct = BTreeSet::new();
-        for (index, path) in files(&folder("SHC_PEER_DATA").join(format!("ggml/{config}")), "s").into_iter().enumerate()
-        {
-            let text = std::fs::read_to_string(&path).unwrap();
-            let encodings = text.lines().filter_map(|line| line.split_once(';'));
-            let code = words_of(&std::fs::read(path.with_extension("bin")).unwrap());
-            distinct.extend(encodings.map(|(line, words)| (hex_words(words), line.trim().to_owned())));
-            let listing = disassemble(&code, config);
-            assert!(assemble(&listing, config).unwrap().words == code, "{}", path.display());
-            assert!(index % 16 != 0 || llvm_code(&listing, config) == code, "{}", path.display());
+fn acos_kernels_decode_and_assemble_back() {
+    for (config, folder) in aco_folders("ggml") {
+        let (mut trips, mut lines) = (RoundTrips::new(config), BTreeSet::new());
+        for path in files(&folder, "bin") {
+            trips.add(&words_of(&std::fs::read(&path).unwrap()), &path);
+            lines.extend(std::fs::read_to_string(path.with_extension("s")).unwrap().lines().map(str::to_owned));
         }
-        for (words, line) in distinct {
-            total += 1;
-            let ours = match decode(&words, config) {
-                Ok((item, count)) if count == words.len() => item,
-                other => {
-                    faults.insert(format!("{config}: {line} => {:?} {words:08x?}", other.map(|(_, count)| count)));
-                    continue;
-                }
-            };
-            let mut again = Vec::new();
-            if let Err(error) = encode_item(&ours, config, &mut again) {
-                faults.insert(format!("{config}: {line} => {}", error.message.rsplit(": ").next().unwrap()));
-            } else if again != words || !ours.has_llvm_syntax(config) {
-                as_data += 1;
-                if std::env::var_os("SHOW").is_some() {
-                    faults.insert(format!("{config}: {line} => ours {again:08x?} {words:08x?}"));
-                }
-            }
-            // ACO's own text is LLVM's disassembly, which must mean what our decoder found.
-            if ours.has_llvm_syntax(config) && !ours.insts()[0].op.is(Flags::BRANCH) {
-                match assemble(&line, config) {
-                    Ok(theirs) if theirs.words == again => {}
-                    Ok(theirs) => {
-                        _ = faults.insert(format!("{config}: {line} => ours {again:08x?} text {:08x?}", theirs.words))
-                    }
-                    Err(error) => _ = faults.insert(format!("{config}: {line} => text: {error}")),
-                }
-            }
-        }
+        trips.finish();
+        lines.iter().for_each(|line| compare_line(line, config));
     }
-    println!("{total} distinct instructions, {as_data} listed as data");
-    assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), Vec::from_iter(faults).join("\n"));
 }
 
 #[test]
-#[ignore = "needs SHC_PEER_DATA"]
-fn acos_conformance_code_decodes_to_its_end() {
-    for config in aco_configs() {
-        for path in files(&folder("SHC_PEER_DATA").join(format!("cts-aco/{config}")), "amber") {
+#[ignore = "needs SHC_PEER_DATA and llvm-mc-22"]
+fn acos_conformance_code_decodes_and_assembles_back() {
+    // On every target, five of these stand between the instructions and the constant data.
+    const PADDING: [u32; 5] = [0xbf9f_0000; 5];
+    for (config, folder) in aco_folders("cts-aco") {
+        let mut trips = RoundTrips::new(config);
+        for path in files(&folder, "amber") {
             for shader in std::fs::read_to_string(&path).unwrap().split("\ncode:").skip(1) {
-                let (code, mut at) = (hex_words(shader), 0);
-                assert!(!code.is_empty(), "{}", path.display());
-                while at < code.len() {
-                    let (item, count) =
-                        decode(&code[at..], config).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-                    let padding = item.insts()[0].op == Op::s_code_end || code[at..].get(count) == Some(&0xbf9f_0000);
-                    at = if padding { code.len() } else { at + count };
-                }
+                let words = hex_words(shader);
+                let end = words.array_windows().position(|window| *window == PADDING).unwrap_or(words.len());
+                assert!(end > 0, "{}", path.display());
+                trips.add(&words[..end], &path);
             }
         }
+        trips.finish();
     }
 }
 

@@ -74,6 +74,9 @@ fn any_words_give_a_listing_that_assembles_to_them() {
                 )),
             }
         }
+        let mut readable = Listing::new(config);
+        readable.drop_ignored_bits = true;
+        assert_eq!(assemble(&readable.print(&code), config).unwrap().words.len(), code.len());
         assert!(!faults.is_empty() || assemble(&disassemble(&code, config), config).unwrap().words == code);
     }
     assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), faults.join("\n"));

@@ -1,0 +1,52 @@
+//! `shc as` and `shc disasm`.
+
+use crate::Folder;
+use pretty_assertions::assert_eq;
+
+const LISTING: &str = "BB1:\n\tv_cmp_gt_u32_e32 vcc_lo, 7, v4\n\ts_cbranch_vccnz BB1\n\ts_endpgm\n";
+/// From `llvm-mc -mcpu=gfx1100`.
+const CODE: [u8; 12] = [0x87, 0x08, 0x98, 0x7c, 0xfe, 0xff, 0xa4, 0xbf, 0x00, 0x00, 0xb0, 0xbf];
+
+#[test]
+fn a_listing_assembles_and_disassembles() {
+    let folder = Folder::new();
+    folder.write("a.s", format!("; target: gfx1100\n; wave_size: 32\n{LISTING}"));
+    assert_eq!(folder.shc("as a.s --emit code -o a.bin").status, 0);
+    assert_eq!(folder.read("a.bin"), CODE);
+    let run = folder.shc("disasm --target gfx1100 --wave 32 a.bin");
+    assert_eq!((run.status, &*run.stdout, &*run.stderr), (0, LISTING, ""));
+    assert!(folder.shc("disasm --target gfx1100 --encodings a.bin").stdout.ends_with("// 000008: bfb00000\n"));
+    assert!(folder.shc("disasm --target gfx900 a.bin").stderr.contains("another target than gfx900"));
+}
+
+#[test]
+fn a_refusal_names_its_cause_and_leaves_the_files_alone() {
+    let folder = Folder::new();
+    folder.write("a.s", LISTING);
+    folder.write("code", CODE);
+    folder.write("cut", &CODE[..10]);
+    folder.write("elf", b"\x7fELF\0\0\0\0");
+    folder.write("empty", "");
+    folder.write("out", "before");
+    for (arguments, status, cause) in [
+        ("as a.s --target gfx1100 -o out", 1, "a.s:2:19: error: this lane mask"),
+        ("as a.s --target gfx1100 -o new", 1, "--wave 32"),
+        ("as a.s -o out", 1, "gfx1010 is assumed"),
+        ("as a.s --wave 32 -o nowhere/out", 1, "nowhere/out: error"),
+        ("as a.s --wave 32 -o ./a.s", 2, "would replace the input"),
+        ("as a.s --target gfx900 --wave 32 -o out", 2, "gfx900"),
+        ("as missing.s -o out", 1, "missing.s: error"),
+        ("as code -o out", 1, "not assembly text"),
+        ("as empty -o out", 1, "no instructions"),
+        ("disasm a.s -o out", 1, "this is text"),
+        ("disasm cut -o out", 1, "10 bytes"),
+        ("disasm elf -o out", 1, "code objects are not supported"),
+        ("disasm empty -o out", 1, "is empty"),
+        ("disasm code -o code", 2, "would replace the input"),
+    ] {
+        let run = folder.shc(arguments);
+        assert!(run.status == status && run.stderr.contains(cause) && run.stdout.is_empty(), "{arguments}: {run:?}");
+    }
+    assert_eq!([folder.read("out"), folder.read("a.s"), folder.read("code")], [b"before", LISTING.as_bytes(), &CODE]);
+    assert_eq!(folder.file_count(), 6);
+}

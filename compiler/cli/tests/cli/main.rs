@@ -1,0 +1,41 @@
+//! The `shc` command, run as a user runs it.
+
+mod assembly;
+
+use std::process::{Command, Stdio};
+
+/// A temporary working directory.
+struct Folder(tempfile::TempDir);
+
+#[derive(Debug)]
+struct Run {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn file_count(&self) -> usize {
+        self.0.path().read_dir().unwrap().count()
+    }
+
+    /// Runs `shc` here. Spaces separate the arguments.
+    fn shc(&self, arguments: &str) -> Run {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shc"));
+        let output = command.args(arguments.split(' ')).current_dir(&self.0).stdin(Stdio::null()).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        Run { status: output.status.code().expect("shc was ended by a signal"), stdout, stderr }
+    }
+}
