@@ -1,0 +1,127 @@
+//! `shc INPUT...`
+
+use crate::Folder;
+use pretty_assertions::assert_eq;
+use std::process::{Command, Stdio};
+
+const EXAMPLE: &str = include_str!("../../../../corpora/compute.nir");
+
+fn with_example() -> Folder {
+    let folder = Folder::new();
+    folder.write("a.nir", EXAMPLE);
+    folder
+}
+
+#[test]
+fn the_listing_assembles_to_the_code() {
+    let folder = with_example();
+    for target in ["gfx900 --wave 64", "gfx1100 --wave 32"] {
+        folder.write("a.s", folder.shc(&format!("a.nir --target {target}")).stdout);
+        assert_eq!(folder.shc(&format!("a.nir --target {target} --emit code -o direct")).stdout, "");
+        assert_eq!(folder.shc(&format!("as a.s --target {target} --emit code -o assembled")).status, 0);
+        assert_eq!(folder.read("assembled"), folder.read("direct"));
+    }
+    folder.shc("a.nir --target gfx1100 --wave 32 -o upload");
+    assert!(
+        folder.read("upload").starts_with(&folder.read("direct")) && folder.read("upload").len().is_multiple_of(128)
+    );
+    folder.shc("a.nir --target gfx1100 --wave 32 -o b.s");
+    assert_eq!(folder.read("b.s"), folder.read("a.s"));
+}
+
+#[test]
+fn dumps_replace_the_listing() {
+    let folder = with_example();
+    let allocated = folder.shc("--dump-ra a.nir").stdout;
+    assert!(allocated.starts_with("After RA:\nBB0\n/* logical preds: / linear preds: / kind: "), "{allocated}");
+    assert!(allocated.contains("p_swap_half_waves") && !allocated.contains("s_waitcnt"));
+    assert!(folder.shc("--dump-isel a.nir").stdout.contains("p_linear_phi"));
+    assert!(folder.shc("--dump-asm a.nir").stdout.contains("// 000000: "));
+    assert!(folder.shc("--dump-after exec a.nir").stdout.starts_with("After exec:\n"));
+    assert_eq!(folder.shc("--dump-after nothing a.nir").status, 2);
+}
+
+#[test]
+fn dumped_nir_compiles_again() {
+    let folder = with_example();
+    folder.write("b.nir", folder.shc("--dump-nir a.nir").stdout);
+    let again = folder.shc("b.nir --validate --stats");
+    assert_eq!((again.status, again.stderr.as_str()), (0, ""));
+}
+
+#[test]
+fn statistics_are_one_object_a_shader() {
+    let folder = with_example();
+    folder.write("two.nir", format!("$ run\n{EXAMPLE}\nsome output\n{}", EXAMPLE.replace("64, 1, 1", "16, 2, 1")));
+    let run = folder.shc("--stats --json --time-passes two.nir a.nir");
+    let objects: Vec<serde_json::Value> = run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let names: Vec<_> = objects
+        .iter()
+        .map(|object| format!("{} {} {}", object["path"], object["shader"], object["workgroup_size"]))
+        .collect();
+    assert_eq!(names, ["\"two.nir\" 1 [64,1,1]", "\"two.nir\" 2 [16,2,1]", "\"a.nir\" 1 [64,1,1]"]);
+    for key in "instructions code_size sgprs vgprs spilled_sgprs spilled_vgprs lds scratch waves".split(' ') {
+        assert!(objects[0][key].is_u64(), "{key}");
+    }
+    assert_eq!(run.stderr.matches("allocate").count(), 3);
+}
+
+#[test]
+fn the_header_picks_the_target_unless_an_option_does() {
+    let folder = Folder::new();
+    folder.write("a.nir", EXAMPLE.replace("workgroup_size", "target: gfx1200\nwave_size: 32\nworkgroup_size"));
+    assert!(folder.shc("a.nir --stats").stdout.contains("for gfx1200-32"));
+    assert!(folder.shc("a.nir --stats --target gfx900").stdout.contains("for gfx900-64"));
+    assert_eq!(folder.shc("a.nir --target gfx900 --wave 32").status, 2);
+}
+
+#[test]
+fn bad_input_is_placed_and_leaves_the_output_alone() {
+    let folder = with_example();
+    folder.write("out", "old");
+    folder.write("bad.nir", EXAMPLE.replace("bit_count", "bit_cont"));
+    let run = folder.shc("a.nir bad.nir -o out --emit asm");
+    let line = EXAMPLE.lines().position(|line| line.contains("bit_count")).unwrap() + 1;
+    assert!(
+        run.stderr.starts_with(&format!("bad.nir:{line}:14: error: ")) && run.stderr.contains("`bit_cont`"),
+        "{run:?}"
+    );
+    assert_eq!((run.status, folder.read("out"), folder.file_count()), (1, b"old".to_vec(), 3));
+
+    for (name, bytes) in [("empty", &b""[..]), ("noise", &[0xff, 0, 0x80]), ("short.spv", &[3, 2, 0x23, 7])] {
+        folder.write(name, bytes);
+        let run = folder.shc(name);
+        assert!(run.status == 1 && run.stderr.starts_with(name), "{run:?}");
+    }
+    assert_eq!(folder.shc("missing").status, 1);
+}
+
+#[test]
+fn a_binary_holds_one_shader() {
+    let folder = Folder::new();
+    folder.write("two.nir", EXAMPLE.repeat(2));
+    assert_eq!((folder.shc("two.nir -o out").status, folder.file_count()), (2, 1));
+    assert_eq!(folder.shc("two.nir --shader 3 -o out").status, 1);
+    assert_eq!((folder.shc("two.nir --shader 2 -o out").status, folder.file_count()), (0, 2));
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shc"));
+    let mut child =
+        command.arg("-").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    std::io::Write::write_all(&mut child.stdin.take().unwrap(), EXAMPLE.as_bytes()).unwrap();
+    let done = child.wait_with_output().unwrap();
+    assert_eq!((done.status.code(), done.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn glsl_takes_specialization() {
+    let folder = Folder::new();
+    folder.write("a.comp", "#version 450\nlayout(local_size_x_id = 3) in;\nlayout(set = 1, binding = 4) buffer B { uint b; };\nvoid main() { b = 1; }");
+    let stats = folder.shc("a.comp --spec 3=96 --stats").stdout;
+    assert!(stats.contains("96, 1, 1") && stats.contains("set 1, binding 4, count 1"), "{stats}");
+    assert!(folder.shc("a.comp --entry other").stderr.contains("`other`"));
+}

@@ -1,0 +1,60 @@
+//! The library from end to end: what it makes of a shader, and what that code then does on the simulator.
+
+mod divergence;
+mod dumps;
+mod limits;
+mod llvm;
+mod samples;
+
+use shc::{Binary, Compiler, Config, Input, Options};
+use shc_sim::{BoundBuffer, Dispatch, Memory};
+use std::path::PathBuf;
+
+const COLLATZ: &str = include_str!("../../../corpora/compute.nir");
+
+fn options(config: Config) -> Options {
+    let mut options = Options::new(config);
+    options.validate = true;
+    options
+}
+
+fn compile(text: &str, config: Config) -> Binary {
+    let compiled = Compiler::new().compile(Input::NirText(text), &options(config));
+    compiled.unwrap_or_else(|error| panic!("{config}: {}", shc::Diagnostic::from(error).render("shader", text)))
+}
+
+/// The program as one pass leaves it.
+fn dump(text: &str, config: Config, pass: &str) -> String {
+    let mut dump = String::new();
+    let mut keep = |name: &'static str, program: &dyn std::fmt::Display| {
+        if name == pass {
+            dump = program.to_string();
+        }
+    };
+    Compiler::new().compile_observed(Input::NirText(text), &options(config), &mut keep).unwrap();
+    dump
+}
+
+/// Runs workgroups along x. The buffers are the bindings of set 0, and come back as the shader left them.
+fn run<const N: usize>(binary: &Binary, groups: u32, buffers: [&[u32]; N]) -> [Vec<u32>; N] {
+    let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new([groups, 1, 1]));
+    for (binding, words) in (0..).zip(buffers) {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let address = memory.upload(&bytes).unwrap();
+        dispatch.buffers.push(BoundBuffer { set: 0, binding, address, bytes: bytes.len() as u32 });
+    }
+    shc_sim::dispatch(&memory, &shc_amber::kernel_of(binary), &dispatch, &Default::default()).unwrap();
+    std::array::from_fn(|index| {
+        let BoundBuffer { address, bytes, .. } = dispatch.buffers[index];
+        words(&memory.read(address, bytes as usize).unwrap())
+    })
+}
+
+fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+/// The folder that an environment variable names.
+fn folder(variable: &str) -> PathBuf {
+    std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} must name a folder")).into()
+}
