@@ -23,7 +23,9 @@ fn read_back(path: &Path) -> Vec<String> {
 #[test]
 #[ignore = "needs SHC_PEER_DATA"]
 fn dumps_of_mesa_22_and_25_read_back() {
-    for (below, extension) in [("ggml", "nir"), ("ggml-old", "nir"), ("cts-nir", "amber")] {
+    // Only a full set of data has the kernels of `ggml-all`.
+    let all = folder("SHC_PEER_DATA", "ggml-all").exists().then_some(("ggml-all", "nir"));
+    for (below, extension) in [("ggml", "nir"), ("ggml-old", "nir"), ("cts-nir", "amber")].into_iter().chain(all) {
         let files =
             walkdir::WalkDir::new(folder("SHC_PEER_DATA", below)).into_iter().map(|entry| entry.unwrap().into_path());
         let read =
