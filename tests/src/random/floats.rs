@@ -4,6 +4,7 @@
 //! or a chip may still choose (the bits of a NaN, denormals unless they are preserved) is erased from its result. A
 //! relaxed one has no marks, and takes numbers so small that no order of evaluation has to round.
 
+use super::approximate::is_approximate;
 use super::integers::involves_floats;
 use super::layout::{edge_value, float_bits, fraction_bits};
 use super::{Features, Generator};
@@ -13,38 +14,13 @@ use std::sync::LazyLock;
 const STRICT: Flags =
     Flags::EXACT.union(Flags::PRESERVE_SIGNED_ZERO).union(Flags::PRESERVE_INFINITY).union(Flags::PRESERVE_NAN);
 
-/// The ops whose results are right only within a tolerance.
-pub const APPROXIMATE: [Op; 18] = {
-    use Op::*;
-    [
-        Fdiv,
-        Fmod,
-        Frem,
-        Fpow,
-        Flrp,
-        Frcp,
-        Frsq,
-        Fsqrt,
-        Fexp2,
-        Flog2,
-        Fsin,
-        Fcos,
-        FsinAmd,
-        FcosAmd,
-        UnpackUnorm2x16,
-        UnpackSnorm2x16,
-        UnpackUnorm4x8,
-        UnpackSnorm4x8,
-    ]
-};
-
 const ARITHMETIC: [Op; 12] = {
     use Op::*;
     [Fadd, Fadd, Fsub, Fmul, Fmul, Fmul, Ffma, Fneg, Fneg, Fabs, Fmin, Fmax]
 };
 
 static EXACT: LazyLock<Vec<Op>> = LazyLock::new(|| {
-    Op::ALL.iter().copied().filter(|op| op.is_alu() && involves_floats(*op) && !APPROXIMATE.contains(op)).collect()
+    Op::ALL.iter().copied().filter(|op| op.is_alu() && involves_floats(*op) && !is_approximate(*op)).collect()
 });
 
 fn sign(bits: u8) -> u64 {

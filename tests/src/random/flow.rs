@@ -276,6 +276,8 @@ impl Generator<'_> {
         let before = self.edge();
         let zero = self.b.constant(32, 0);
         let construct = self.b.begin_loop();
+        self.b.function.constructs[construct].hint =
+            self.one_of(&[Hint::None, Hint::None, Hint::Unroll, Hint::DontUnroll]);
         self.nest.loops += 1;
         let counter = self.b.phi(Type::B32, &[zero]);
         let mut phis = Vec::new();

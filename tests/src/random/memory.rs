@@ -1,7 +1,6 @@
-//! Loads, stores, atomics and barriers, kept free of races.
+//! Loads, stores and barriers, kept free of races.
 //!
 //! An invocation writes only its own region of each address space, and others read it only between two barriers.
-//! Contended atomics each have cells that no other kind of op touches.
 
 use super::layout::*;
 use super::{Features, Generator};
@@ -30,18 +29,18 @@ const SHARED: Ops =
     Ops { load: Op::LoadShared, store: Op::StoreShared, atomic: Op::SharedAtomic, swap: Op::SharedAtomicSwap };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Space {
+pub(super) enum Space {
     Buffer(Binding),
     Shared,
     Scratch,
 }
 
-/// An offset, and what is known of it: it is `remainder` past a multiple of `modulus`.
+/// An offset, and what is known of it: it is `constant` past a multiple of `modulus`.
 #[derive(Clone, Copy)]
-struct Offset {
-    dynamic: Value,
-    constant: u32,
-    modulus: u32,
+pub(super) struct Offset {
+    pub dynamic: Value,
+    pub constant: u32,
+    pub modulus: u32,
 }
 
 impl Offset {
@@ -83,7 +82,7 @@ impl Generator<'_> {
     }
 
     /// Where `bytes` lie within the first `room`, at least as aligned as `least`.
-    fn offset_within(&mut self, room: u32, bytes: u32, least: u32, uniform: bool) -> Offset {
+    pub(super) fn offset_within(&mut self, room: u32, bytes: u32, least: u32, uniform: bool) -> Offset {
         let modulus = (least << self.rng.u8(..3)).min(REGION);
         let steps = ((room - bytes) / modulus + 1).ilog2();
         let steps = if self.chance(35) { 1 } else { 1 << self.rng.u32(..=steps) };
@@ -170,7 +169,7 @@ impl Generator<'_> {
     }
 
     /// Any access to writable memory. `data` is empty for a load, and what a store or an atomic takes.
-    fn access(
+    pub(super) fn access(
         &mut self,
         space: Space,
         ty: Type,
@@ -206,7 +205,7 @@ impl Generator<'_> {
         self.b.inst(op, ty, &[args, after.into_iter().collect()].concat(), Attrs::Memory(memory))
     }
 
-    fn own_space(&mut self, with_scratch: bool) -> Space {
+    pub(super) fn own_space(&mut self, with_scratch: bool) -> Space {
         let mut spaces = vec![Space::Buffer(REGIONS)];
         spaces.extend(self.has(Features::SHARED).then_some(Space::Shared));
         spaces.extend((with_scratch && self.has(Features::SCRATCH)).then_some(Space::Scratch));
@@ -214,7 +213,7 @@ impl Generator<'_> {
     }
 
     /// Moves an offset into the region of the invocation of this workgroup with the given index.
-    fn in_region(&mut self, space: Space, owner: Value, offset: Offset) -> Offset {
+    pub(super) fn in_region(&mut self, space: Space, owner: Value, offset: Offset) -> Offset {
         let (index, skipped) = match space {
             Space::Scratch => return offset,
             Space::Shared => (owner, SHARED_COUNTERS),
@@ -274,7 +273,12 @@ impl Generator<'_> {
         let skipped = (SHARED_COUNTERS / u32::from(bytes)) as u8;
         let offsets = [first, (first + self.rng.u8(1..count)) % count].map(|element| element + skipped);
         let (start, attrs) = (self.with(Op::Imul, self.local, REGION.into()), Attrs::Pair { offsets, stride64: false });
-        if self.chance(50) {
+        if ty.bits == 32 && self.chance(20) {
+            // Two different strides would reach the regions of others.
+            let start = self.with(Op::Iadd, start, u64::from(offsets[0] - 64) * 4);
+            let loaded = self.b.inst(Op::LoadShared2Amd, ty, &[start], Attrs::Pair { offsets: [1; 2], stride64: true });
+            self.keep(loaded);
+        } else if self.chance(50) {
             let data = self.vector(2, |g| g.pick(ty.bits, false));
             self.b.inst(Op::StoreShared2Amd, Type::VOID, &[data, start], attrs);
         } else {
@@ -283,7 +287,7 @@ impl Generator<'_> {
         }
     }
 
-    fn barrier(&mut self, scope: Scope, space: Space) {
+    pub(super) fn barrier(&mut self, scope: Scope, space: Space) {
         let both = self.chance(25);
         let (shared, buffers) = (both || space == Space::Shared, both || space != Space::Shared);
         let barrier = Barrier { execution: scope, memory: scope, acquire: true, release: true, shared, buffers };
@@ -307,89 +311,6 @@ impl Generator<'_> {
         self.barrier(Scope::Workgroup, space);
     }
 
-    pub(super) fn atomic(&mut self) {
-        match self.rng.u8(..5) {
-            0 | 1 => self.contended_atomic(),
-            2 if self.has(Features::SUBGROUPS) => self.wave_atomic(),
-            _ => self.own_atomic(),
-        }
-    }
-
-    fn atomic_access(&mut self, space: Space, op: AtomicOp, data: &[Value], offset: Offset) -> Value {
-        let ty = self.b.ty(data[0]);
-        let aligned = Memory::aligned((ty.bits / 8).into());
-        self.access(space, ty, data, offset, |memory| {
-            *memory = Memory { base: memory.base, atomic: Some(op), ..aligned }
-        })
-    }
-
-    /// Any integer atomic, with its result: nothing else touches the cell.
-    fn own_atomic(&mut self) {
-        use AtomicOp::*;
-        let op = self.one_of(&[
-            Iadd,
-            Imin,
-            Umin,
-            Imax,
-            Umax,
-            Iand,
-            Ior,
-            Ixor,
-            Exchange,
-            CompareExchange,
-            IncrementWrap,
-            DecrementWrap,
-        ]);
-        let (space, bits, uniform) = (self.own_space(false), self.size_among(&[64]), self.chance(25));
-        let offset = self.offset_within(REGION, (bits / 8).into(), (bits / 8).into(), false);
-        let offset = self.in_region(space, self.local, offset);
-        let mut data = vec![self.pick(bits, uniform)];
-        if op == CompareExchange {
-            let (current, matches) = (self.access(space, Type::scalar(bits), &[], offset, |_| {}), self.pick(1, false));
-            data.insert(0, self.b.alu(Op::Bcsel, &[matches, current, data[0]]));
-        }
-        let old = self.atomic_access(space, op, &data, offset);
-        self.keep(old);
-    }
-
-    /// All active lanes add the same number to a cell of the first. The sum of what they get is free of their order.
-    fn wave_atomic(&mut self) {
-        let (space, bits) = (self.own_space(false), self.size_among(&[64]));
-        let (owner, addend) = (self.surely_uniform(self.local), self.pick(bits, true));
-        let cell = Offset { dynamic: self.b.constant(32, 0), constant: 8 * self.rng.u32(..4), modulus: 8 };
-        let (offset, addend) = (self.in_region(space, owner, cell), self.surely_uniform(addend));
-        self.barrier(Scope::Subgroup, space);
-        let old = self.atomic_access(space, AtomicOp::Iadd, &[addend], offset);
-        self.barrier(Scope::Subgroup, space);
-        let sum = self.b.inst(Op::Reduce, self.b.ty(old), &[old], Attrs::Reduce { op: Op::Iadd, cluster_size: 0 });
-        self.keep(sum);
-    }
-
-    fn has_shared_counters(&self) -> bool {
-        self.has(Features::SHARED | Features::ATOMICS | Features::BARRIERS)
-    }
-
-    fn contended_atomic(&mut self) {
-        let index = self.rng.usize(..COUNTERS.len());
-        let (op, bits) = COUNTERS[index];
-        let is_float = matches!(op, AtomicOp::Fadd | AtomicOp::Fmin | AtomicOp::Fmax);
-        if is_float && !self.has(Features::FLOATS) || bits == 64 && !self.has(Features::WIDE) {
-            return self.contended_atomic();
-        }
-        let space = if self.has_shared_counters() && self.chance(50) { Space::Shared } else { Space::Buffer(COUNTS) };
-        let constant = index as u32 * COUNTER_BYTES;
-        if space == Space::Shared && (op, bits) == (AtomicOp::Iadd, 32) && self.has(Features::AMD) {
-            let op = self.one_of(&[Op::SharedAppendAmd, Op::SharedConsumeAmd]);
-            self.b.inst(op, Type::B32, &[], Attrs::Memory(Memory { base: constant as i32, ..Memory::aligned(4) }));
-            return;
-        }
-        let (uniform_data, uniform_cell) = (self.chance(40), self.chance(50));
-        let data = if is_float { self.small(bits, uniform_data) } else { self.pick(bits, uniform_data) };
-        let cell = self.below(2, uniform_cell);
-        let offset = Offset { dynamic: self.with(Op::Ishl, cell, 3), constant, modulus: 8 };
-        self.atomic_access(space, op, &[data], offset);
-    }
-
     pub(super) fn register_access(&mut self) {
         let (register, ty, length) = self.one_of(&self.registers.clone());
         let uniform = self.chance(40);
@@ -403,7 +324,7 @@ impl Generator<'_> {
             return self.keep(loaded);
         }
         args.insert(0, self.vector(ty.components, |g| g.pick(ty.bits, uniform)));
-        memory.write_mask = self.rng.u16(1..1 << ty.components);
+        memory.write_mask = self.rng.u32(1..1 << ty.components) as u16;
         self.b.inst(
             if index.is_some() { Op::StoreRegIndirect } else { Op::StoreReg },
             Type::VOID,

@@ -3,6 +3,8 @@
 //! Each program ends, is free of races and has exactly one right result, whatever order its waves run in and
 //! whatever a compiler may lawfully do to it. Nearly every value that it computes reaches its output.
 
+mod approximate;
+mod atomics;
 mod floats;
 mod flow;
 mod integers;
@@ -32,7 +34,7 @@ bitflags::bitflags! {
         /// 64-bit values.
         const WIDE = 1 << 6;
         const VECTORS = 1 << 7;
-        /// Every integer op of the table, rather than the common ones.
+        /// Every integer op of the table, rather than the common ones, and the approximate float ops.
         const RARE_OPS = 1 << 8;
         const FLOATS = 1 << 9;
         /// Flushed denormals and rounding toward zero.
@@ -233,13 +235,14 @@ impl<'a> Generator<'a> {
         let deep = self.b.depth() >= 7;
         let has_variables = self.variables.len() > 1;
         let has_own_memory = self.features.intersects(F::BUFFERS | F::SHARED | F::SCRATCH) && self.slots.is_some();
-        let rows: [(u32, bool, Statement<'a>); 20] = [
+        let rows: [(u32, bool, Statement<'a>); 21] = [
             (22, true, Self::integer_op),
             (3, true, Self::logic),
             (2, true, Self::system_value),
             (8, has_variables, Self::assign),
             (3, has_variables, Self::exchange_variables),
             (12, self.has(F::FLOATS), Self::float_op),
+            (3, self.has(F::FLOATS | F::RARE_OPS), Self::approximate_op),
             (9, self.has(F::IFS) && !deep, Self::branch),
             (5, self.has(F::LOOPS) && !deep && self.nest.loops < 3, Self::repeat),
             (3, self.has(F::SCOPES) && !deep, Self::scope),

@@ -1,0 +1,38 @@
+//! Random programs mean the same after each stage of the compiler.
+
+mod coverage;
+
+use rayon::prelude::*;
+use shc_isa::Config;
+use shc_tests::{Recipe, Setup, Stage, check};
+use std::ops::Range;
+
+/// The programs take turns among the ten configurations.
+fn agree(seeds: Range<u64>, setup: impl Fn(Config) -> Setup + Sync) {
+    let failure = seeds
+        .into_par_iter()
+        .find_map_first(|seed| check(Recipe::new(seed), setup(Config::ALL[seed as usize % Config::ALL.len()])).err());
+    if let Some(failure) = failure {
+        panic!("{failure}");
+    }
+}
+
+#[test]
+fn printed_programs_read_back() {
+    agree(0..200, |config| Setup::new(Stage::Text, config));
+}
+
+#[test]
+fn optimised_programs_agree() {
+    agree(1000..1300, |config| Setup::new(Stage::Optimized, config));
+}
+
+#[test]
+fn lowered_programs_agree() {
+    agree(2000..2300, |config| Setup::new(Stage::Lowered, config));
+}
+
+#[test]
+fn programs_lowered_without_the_optimiser_agree() {
+    agree(3000..3200, |config| Setup { optimize: false, ..Setup::new(Stage::Lowered, config) });
+}
