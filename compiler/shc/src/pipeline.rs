@@ -35,6 +35,7 @@ const MAX_SCRATCH_BYTES: u32 = 128 << 10;
 #[derive(Default)]
 pub struct Compiler {
     shader: Shader,
+    parser: shc_nir::Parser,
     reader: shc_spirv::Reader,
     middle: shc_nir_passes::Context,
     cfg: Cfg,
@@ -116,7 +117,7 @@ impl Compiler {
         match input {
             Input::Nir(shader) => copy_shader(&mut self.shader, shader),
             Input::NirText(text) => {
-                let mut shaders = shc_nir::parse(text)?;
+                let mut shaders = self.parser.parse(text)?;
                 if let Some(second) = shaders.get(1) {
                     return Err(Diagnostic::at(
                         second.info.source as usize,

@@ -18,5 +18,5 @@ pub use function::*;
 pub use interpreter::{BoundBuffer, Dispatch, UNSPECIFIED, buffer_address, interpret};
 pub use op::*;
 pub use shader::*;
-pub use text::parse;
+pub use text::{Parser, parse};
 pub use validate::validate;

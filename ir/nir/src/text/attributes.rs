@@ -52,7 +52,7 @@ pub fn parse(cursor: &mut Cursor, spelling: &Spelling, data: Type) -> Parsed<Att
 impl Given {
     /// The 2019 dialect has a list of bare numbers, and then each again in a comment with its name.
     fn read_commented(&mut self, cursor: &mut Cursor, op: Op) -> Parsed<()> {
-        cursor.take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b',' | b' ' | b'\t'));
+        cursor.take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b',' | b' '));
         cursor.expect(b')')?;
         if !cursor.rest().starts_with(b"/*") {
             return Err(cursor.expected("the attributes by name, as in `/* binding=2 */`"));

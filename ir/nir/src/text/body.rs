@@ -7,6 +7,7 @@ use shc_base::{Diagnostic, HashMap, Id};
 use std::ops::Range;
 
 /// What the numbers in the text stand for.
+#[derive(Default)]
 pub struct Numbered<T> {
     /// Each entry has the generation that wrote it, so that starting a function costs nothing.
     dense: Vec<(u32, T)>,
@@ -17,8 +18,11 @@ pub struct Numbered<T> {
 }
 
 impl<T: Copy + Default> Numbered<T> {
-    fn new(dense_limit: usize) -> Self {
-        Self { dense: Vec::new(), sparse: HashMap::default(), dense_limit, generation: 0 }
+    /// Prepares for a text of this many bytes.
+    fn restart(&mut self, bytes: usize) -> &mut Self {
+        self.dense.clear();
+        (self.dense_limit, self.generation) = (bytes, 0);
+        self
     }
 
     fn clear(&mut self) {
@@ -71,17 +75,26 @@ struct Open<'a> {
     at: usize,
 }
 
+/// The tables that grow with a function, which one text after another can use.
+#[derive(Default)]
+pub struct Tables {
+    builder: Builder,
+    values: Numbered<Value>,
+    labels: Numbered<Option<BlockId>>,
+    cfg: Cfg,
+}
+
 pub struct Body<'a> {
     pub cursor: Cursor<'a>,
-    pub builder: Builder,
-    pub values: Numbered<Value>,
+    pub builder: &'a mut Builder,
+    pub values: &'a mut Numbered<Value>,
     pub phis: Vec<(Value, Range<usize>)>,
     pub phi_operands: Vec<PhiOperand>,
     pub operands: Vec<Value>,
     /// `None` for a block that nothing reaches.
-    labels: Numbered<Option<BlockId>>,
+    labels: &'a mut Numbered<Option<BlockId>>,
     open: Vec<Open<'a>>,
-    cfg: Cfg,
+    cfg: &'a mut Cfg,
 }
 
 /// Whether a line can only be part of a function.
@@ -102,7 +115,9 @@ pub fn looks_like_code(mut cursor: Cursor) -> bool {
 /// The `con` and `div` marks of a dump are sometimes stale, so they are not kept.
 #[inline]
 pub fn skip_marks(cursor: &mut Cursor) {
-    let _ = cursor.eat_word(b"con") || cursor.eat_word(b"div");
+    if matches!(cursor.rest().first_chunk(), Some(b"con " | b"div ")) {
+        cursor.advance(4);
+    }
 }
 
 /// `b3`, or `block_3` in the older dialects.
@@ -111,21 +126,21 @@ pub fn block_number(cursor: &mut Cursor) -> Parsed<u32> {
         return Err(cursor.expected("a block such as `b3`"));
     }
     let at = cursor.at;
-    u32::try_from(cursor.digits::<10>()?).map_err(|_| Diagnostic::at(at, "the number of this block is too large"))
+    u32::try_from(cursor.decimal()?).map_err(|_| Diagnostic::at(at, "the number of this block is too large"))
 }
 
 impl<'a> Body<'a> {
-    pub fn new(cursor: Cursor<'a>) -> Self {
+    pub fn new(cursor: Cursor<'a>, Tables { builder, values, labels, cfg }: &'a mut Tables) -> Self {
         Self {
             cursor,
-            builder: Builder::new(),
-            values: Numbered::new(cursor.text_len()),
+            builder,
+            values: values.restart(cursor.rest().len()),
             phis: Vec::new(),
             phi_operands: Vec::new(),
             operands: Vec::new(),
-            labels: Numbered::new(cursor.text_len()),
+            labels: labels.restart(cursor.rest().len()),
             open: Vec::new(),
-            cfg: Cfg::default(),
+            cfg,
         }
     }
 
@@ -147,9 +162,7 @@ impl<'a> Body<'a> {
         }
         *cursor = self.cursor;
         self.resolve_phis()?;
-        let mut function = Function::default();
-        self.builder.finish_into(&mut function);
-        Ok(function)
+        Ok(self.builder.function.clone())
     }
 
     /// False if there is a `return` but no scope for it to leave.
@@ -162,8 +175,10 @@ impl<'a> Body<'a> {
             self.builder.source = start.at as u32;
             skip_marks(&mut self.cursor);
             let first = self.cursor;
+            let is_instruction = matches!(first.peek(), b'0'..=b'9' | b'@') && self.builder.is_reachable();
             let keyword = if first.peek().is_ascii_lowercase() { self.cursor.word() } else { b"" };
             match keyword {
+                _ if is_instruction => self.instruction()?,
                 b"block" => self.label()?,
                 b"if" => self.begin_if(start.at)?,
                 b"loop" => self.begin(Nest::Loop, start.at, Builder::begin_loop)?,
@@ -186,7 +201,7 @@ impl<'a> Body<'a> {
                 }
                 _ if !self.builder.is_reachable() => {
                     self.cursor = first;
-                    self.cursor.take_while(|byte| !matches!(byte, b'}' | b'\n' | b'\r' | b'/' | b'#'));
+                    self.cursor.take_while(|byte| !matches!(byte, b'}' | b'\n' | b'/' | b'#'));
                     if self.cursor.peek() != b'}' {
                         self.cursor.skip_line();
                     }
@@ -226,7 +241,7 @@ impl<'a> Body<'a> {
         let condition = if self.builder.is_reachable() {
             self.operand()?
         } else {
-            self.cursor.take_while(|byte| !matches!(byte, b'{' | b'\n' | b'\r'));
+            self.cursor.take_while(|byte| !matches!(byte, b'{' | b'\n'));
             return self.push(Nest::Then, None, b"", at);
         };
         let ty = self.builder.ty(condition);
@@ -239,7 +254,7 @@ impl<'a> Body<'a> {
 
     fn begin(&mut self, nest: Nest, at: usize, begin: fn(&mut Builder) -> ConstructId) -> Parsed<()> {
         let label = self.cursor.word();
-        let construct = self.builder.is_reachable().then(|| begin(&mut self.builder));
+        let construct = self.builder.is_reachable().then(|| begin(self.builder));
         if nest == Nest::Loop && self.cursor.eat(b'(') {
             let unknown = self.cursor.expected("`unroll` or `dont_unroll`");
             let hint = spelling::find(&spelling::HINTS, self.cursor.word()).ok_or(unknown)?;

@@ -4,16 +4,25 @@ use shc_base::Diagnostic;
 
 pub type Parsed<T> = Result<T, Diagnostic>;
 
-/// The text in lower case, with each unusual space and byte-order mark blanked. Every byte keeps its offset.
-pub fn normalise(text: &str) -> Vec<u8> {
-    let mut bytes = text.as_bytes().to_ascii_lowercase();
+/// The text in lower case, with one kind of line end, and with a plain space for any other or for a byte-order mark.
+/// Every byte keeps its offset.
+pub fn normalise(text: &str, bytes: &mut Vec<u8>) {
+    bytes.clear();
+    bytes.extend(text.bytes().map(|byte| {
+        let byte = if byte == b'\r' { b'\n' } else { byte };
+        if byte == b'\t' { b' ' } else { byte.to_ascii_lowercase() }
+    }));
     if !text.is_ascii() {
         let is_blank = |c: char| !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
         for (at, blank) in text.match_indices(is_blank) {
             bytes[at..at + blank.len()].fill(b' ');
         }
     }
-    bytes
+}
+
+/// Eight copies of a byte.
+const fn splat(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
 }
 
 static IS_WORD: [bool; 256] = {
@@ -43,10 +52,6 @@ impl<'a> Cursor<'a> {
         cursor
     }
 
-    pub fn text_len(&self) -> usize {
-        self.bytes.len()
-    }
-
     /// The next byte. The end of the text reads as the end of a line.
     #[inline]
     pub fn peek(&self) -> u8 {
@@ -64,19 +69,35 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn at_line_end(&self) -> bool {
-        matches!(self.peek(), b'\n' | b'\r')
+        self.peek() == b'\n'
+    }
+
+    /// The next eight bytes, the first lowest. Dumps are mostly runs of spaces and comments, whose lengths a loop
+    /// over single bytes would mispredict.
+    #[inline]
+    fn peek_eight(&self) -> u64 {
+        match self.rest().first_chunk() {
+            Some(&bytes) => u64::from_le_bytes(bytes),
+            None => self.rest().iter().rfold(splat(b'\n'), |bytes, &byte| bytes << 8 | u64::from(byte)),
+        }
     }
 
     #[inline]
     pub fn skip_spaces(&mut self) {
-        while matches!(self.peek(), b' ' | b'\t') {
-            self.at += 1;
+        while self.peek() == b' ' {
+            self.at += (self.peek_eight() ^ splat(b' ')).trailing_zeros() as usize / 8;
         }
     }
 
     /// Skips spaces and comments, up to the end of the line at most.
     #[inline]
     pub fn skip_comments(&mut self) {
+        if matches!(self.peek(), b'/' | b'#') {
+            self.skip_some_comments();
+        }
+    }
+
+    fn skip_some_comments(&mut self) {
         while matches!(self.peek(), b'/' | b'#') {
             match self.rest() {
                 [b'/', b'*', ..] => {
@@ -93,7 +114,11 @@ impl<'a> Cursor<'a> {
 
     /// Moves to the end of this line.
     pub fn skip_line(&mut self) {
-        self.at += self.rest().iter().position(|&byte| byte == b'\n' || byte == b'\r').unwrap_or(self.rest().len());
+        while !self.at_line_end() {
+            // Subtracting one borrows first in the lowest byte that is zero.
+            let others = self.peek_eight() ^ splat(b'\n');
+            self.at += (others.wrapping_sub(splat(1)) & !others & splat(0x80)).trailing_zeros() as usize / 8;
+        }
     }
 
     /// Moves to the next token, on this line or a later one.
@@ -101,9 +126,6 @@ impl<'a> Cursor<'a> {
         self.skip_comments();
         while self.at_line_end() && !self.at_end() {
             self.at += 1;
-            while self.rest().starts_with(b"    ") {
-                self.at += 4;
-            }
             self.skip_spaces();
             if self.numbered {
                 self.skip_line_number();
@@ -154,9 +176,15 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn expect(&mut self, byte: u8) -> Parsed<()> {
         self.skip_comments();
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(byte)))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
     }
 
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Diagnostic {
+        self.expected(&format!("`{}`", char::from(byte)))
+    }
+
+    #[inline]
     pub fn expect_line_end(&mut self) -> Parsed<()> {
         self.skip_comments();
         if self.at_line_end() { Ok(()) } else { Err(self.expected("the end of the line")) }
@@ -193,26 +221,39 @@ impl<'a> Cursor<'a> {
         &self.original[self.original.floor_char_boundary(start)..self.original.floor_char_boundary(end)]
     }
 
-    #[inline]
-    pub fn digits<const RADIX: u32>(&mut self) -> Parsed<u64> {
-        let start = self.at;
-        let mut number = 0u64;
-        while let Some(digit) = char::from(self.peek()).to_digit(RADIX) {
-            let next = number.checked_mul(RADIX.into()).and_then(|shifted| shifted.checked_add(digit.into()));
-            number = next.ok_or_else(|| Diagnostic::at(start, "the number does not fit in 64 bits"))?;
-            self.at += 1;
+    /// Nearly every number is short, and so needs no check for overflow.
+    #[inline(always)]
+    pub fn decimal(&mut self) -> Parsed<u64> {
+        let (mut bytes, mut number, mut length) = (self.peek_eight() ^ splat(b'0'), 0, 0);
+        // After eight digits, the shifted-in ones end the loop.
+        while bytes & 0xff < 10 {
+            (bytes, number, length) = (bytes >> 8 | 0xff << 56, 10 * number + (bytes & 0xff), length + 1);
         }
-        if self.at == start {
+        if !(1..8).contains(&length) {
+            return self.digits::<10>();
+        }
+        self.advance(length);
+        Ok(number)
+    }
+
+    pub fn digits<const RADIX: u32>(&mut self) -> Parsed<u64> {
+        let (mut number, mut length) = (0u64, 0);
+        for digit in self.rest().iter().map_while(|&byte| char::from(byte).to_digit(RADIX)) {
+            let next = number.checked_mul(RADIX.into()).and_then(|shifted| shifted.checked_add(digit.into()));
+            number = next.ok_or_else(|| self.error("the number does not fit in 64 bits"))?;
+            length += 1;
+        }
+        if length == 0 {
             return Err(self.expected("a number"));
         }
-        self.skip_spaces();
+        self.advance(length);
         Ok(number)
     }
 
     /// Decimal or hexadecimal, perhaps negative. The 2019 dialect pads with spaces after `0x`.
     pub fn integer(&mut self) -> Parsed<i128> {
         let negative = self.eat(b'-');
-        let magnitude = i128::from(if self.eat_text(b"0x") { self.digits::<16>()? } else { self.digits::<10>()? });
+        let magnitude = i128::from(if self.eat_text(b"0x") { self.digits::<16>()? } else { self.decimal()? });
         Ok(if negative { -magnitude } else { magnitude })
     }
 

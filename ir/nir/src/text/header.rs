@@ -94,7 +94,7 @@ impl Header {
     fn read_variable(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         if matches!(cursor.word(), b"ssbo" | b"ubo") {
             let up_to =
-                |cursor: &mut Cursor, stop| cursor.take_while(|byte| ![stop, b'(', b'\n', b'\r'].contains(&byte)).len();
+                |cursor: &mut Cursor, stop| cursor.take_while(|byte| ![stop, b'(', b'\n'].contains(&byte)).len();
             up_to(cursor, b'[');
             let count = array_length(cursor)?;
             up_to(cursor, b'(');

@@ -127,7 +127,7 @@ impl<'a> Body<'a> {
                 return Err(Diagnostic::at(at, format!("the constant does not fit in {} bit(s)", ty.bits)));
             }
             if cursor.peek() == b'=' {
-                cursor.take_while(|byte| !matches!(byte, b',' | b')' | b'\n' | b'\r'));
+                cursor.take_while(|byte| !matches!(byte, b',' | b')' | b'\n'));
             }
             self.operands.push(self.builder.constant(ty.bits, bits as u64));
         }
@@ -171,8 +171,13 @@ impl<'a> Body<'a> {
     }
 
     /// A value, or some of its components through a new `mov`.
+    #[inline(always)]
     pub fn operand(&mut self) -> Parsed<Value> {
         let whole = self.whole_operand()?;
+        if self.cursor.peek() == b'.' { self.swizzled(whole) } else { Ok(whole) }
+    }
+
+    fn swizzled(&mut self, whole: Value) -> Parsed<Value> {
         let ty = self.builder.ty(whole);
         Ok(match self.swizzle(whole)? {
             Some((swizzle, taken)) if taken != ty.components || swizzle != Swizzle::new(0..taken) => {
@@ -182,7 +187,7 @@ impl<'a> Body<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn whole_operand(&mut self) -> Parsed<Value> {
         let at = self.cursor.at;
         let number = value_number(&mut self.cursor)?;
@@ -214,10 +219,10 @@ impl<'a> Body<'a> {
 fn result_type(cursor: &mut Cursor) -> Parsed<Type> {
     let at = cursor.at;
     let (bits, components) = if cursor.eat_text(b"vec") {
-        let components = cursor.digits::<10>()?;
-        (cursor.digits::<10>()?, components)
+        let components = cursor.decimal()?;
+        (cursor.decimal()?, components)
     } else {
-        (cursor.digits::<10>()?, if cursor.eat(b'x') { cursor.digits::<10>()? } else { 1 })
+        (cursor.decimal()?, if cursor.eat(b'x') { cursor.decimal()? } else { 1 })
     };
     if !matches!((bits, components), (1 | 8 | 16 | 32 | 64, 1..=16)) {
         return Err(Diagnostic::at(at, "a type has 1 to 16 components of 1, 8, 16, 32 or 64 bits"));
@@ -232,21 +237,21 @@ fn starts_value(cursor: &mut Cursor) -> bool {
 }
 
 /// `%7`, or `ssa_7` in the older dialects.
-#[inline]
+#[inline(always)]
 fn value_number(cursor: &mut Cursor) -> Parsed<u32> {
     cursor.skip_comments();
     let at = cursor.at;
     if !cursor.eat(b'%') && !cursor.eat_text(b"ssa_") {
         return Err(cursor.expected("a value such as `%7`"));
     }
-    u32::try_from(cursor.digits::<10>()?).map_err(|_| Diagnostic::at(at, "the number of this value is too large"))
+    u32::try_from(cursor.decimal()?).map_err(|_| Diagnostic::at(at, "the number of this value is too large"))
 }
 
 /// A constant operand repeats its value in brackets, for the reader.
-#[inline]
+#[inline(always)]
 fn skip_constant_hint(cursor: &mut Cursor) -> Parsed<()> {
     if cursor.eat(b'(') {
-        cursor.take_while(|byte| !matches!(byte, b')' | b'%' | b'\n' | b'\r'));
+        cursor.take_while(|byte| !matches!(byte, b')' | b'%' | b'\n'));
         cursor.expect(b')')?;
     }
     Ok(())

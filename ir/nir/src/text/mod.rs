@@ -20,12 +20,29 @@ use shc_base::{Diagnostic, HashMap};
 ///
 /// Nothing is simplified, but code that no path reaches is dropped.
 pub fn parse(text: &str) -> Result<Vec<Shader>, Diagnostic> {
-    if u32::try_from(text.len()).is_err() {
-        return Err(Diagnostic::new("the text is larger than 4 GiB"));
+    Parser::default().parse(text)
+}
+
+/// The memory of the parser, which one text after another can use.
+#[derive(Default)]
+pub struct Parser {
+    normalised: Vec<u8>,
+    tables: body::Tables,
+}
+
+impl Parser {
+    /// Does what [`parse`] does.
+    pub fn parse(&mut self, text: &str) -> Result<Vec<Shader>, Diagnostic> {
+        if u32::try_from(text.len()).is_err() {
+            return Err(Diagnostic::new("the text is larger than 4 GiB"));
+        }
+        cursor::normalise(text, &mut self.normalised);
+        let cursor = Cursor::new(&self.normalised, text);
+        shaders(cursor, Body::new(cursor, &mut self.tables))
     }
-    let normalised = cursor::normalise(text);
-    let mut cursor = Cursor::new(&normalised, text);
-    let mut body = Body::new(cursor);
+}
+
+fn shaders<'a>(mut cursor: Cursor<'a>, mut body: Body<'a>) -> Parsed<Vec<Shader>> {
     let mut shaders = Vec::new();
     loop {
         cursor.numbered = false;

@@ -35,7 +35,9 @@ pub fn check(shader: &Shader) -> Result<(), Diagnostic> {
         let caller = function(index);
         // A function that the entry point never reaches has no signature, and is never compiled.
         let signature = signatures[index].take();
-        if let Some(signature) = &signature {
+        let has_handles =
+            caller.insts.iter().any(|inst| inst.op == Op::LoadParam || inst.op.is(Properties::IN_REGISTERS));
+        if let Some(signature) = signature.as_ref().filter(|_| has_handles) {
             for value in caller.values() {
                 handles(caller, signature, value).map_err(|cause| fault(caller, value, &cause))?;
             }

@@ -104,7 +104,7 @@ fn uses(function: &Function, cfg: &Cfg, dominance: &Dominance) -> Result<(), Dia
     type Homes = IdVec<Value, Option<BlockId>>;
     let mut homes: Homes = IdVec::filled(function.insts.len(), None);
     let available = |homes: &Homes, value: Value, block| match homes.get(value.index()) {
-        Some(&Some(home)) => dominance.dominates(home, block) && function[value].ty != Type::VOID,
+        Some(&Some(home)) => (home == block || dominance.dominates(home, block)) && function[value].ty != Type::VOID,
         Some(None) => function.is_floating(value),
         None => false,
     };

@@ -15,9 +15,8 @@ pub fn validate(shader: &Shader) -> Result<(), Diagnostic> {
     for function in std::iter::once(&shader.main).chain(&shader.callees) {
         flow::check(function)?;
         let floating = function.insts.ids().filter(|&value| function.is_floating(value));
-        for value in floating.chain(function.values()) {
-            types::check(info, function, value).map_err(|cause| fault(function, value, &cause))?;
-        }
+        let check = |value| types::check(info, function, value).map_err(|cause| fault(function, value, &cause));
+        floating.chain(function.values()).try_for_each(check)?;
     }
     calls::check(shader)
 }

@@ -39,6 +39,7 @@ pub fn check(info: &Info, function: &Function, value: Value) -> Checked {
     let index_bits = match op {
         Op::ExtractU8 | Op::ExtractI8 | Op::InsertU8 => 8,
         Op::ExtractU16 | Op::ExtractI16 | Op::InsertU16 => 16,
+        _ if inst.attrs == Attrs::None => return Ok(()),
         _ => return attributes(info, function, inst, args),
     };
     let parts = u64::from(ty.bits / index_bits);
@@ -80,7 +81,7 @@ fn slots(op: Op, result: Type, operands: impl Iterator<Item = Type>) -> Checked 
 }
 
 /// The error says what would fit.
-#[inline]
+#[inline(always)]
 fn fit(op: Op, slot: Slot, ty: Type, open: &mut Type) -> Checked {
     if slot == BUFFER {
         require!(matches!((ty.bits, ty.components), (32, 1 | 4)), "32 or 32x4");

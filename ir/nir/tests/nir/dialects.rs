@@ -165,13 +165,15 @@ fn mutate(rng: &mut fastrand::Rng, text: &str) -> String {
 #[test]
 fn a_mutated_shader_is_refused_with_a_place_or_reads_back_and_runs() {
     let (mut accepted, mut refused) = (0, 0);
+    // One parser for all, so that what a refused text leaves behind would show.
+    let mut parser = Parser::default();
     for seed in 0..20_000 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut text = String::from(*DIALECTS.get(rng.usize(..6)).unwrap_or(&EXTRAS));
         for _ in 0..rng.u8(1..3) {
             text = mutate(&mut rng, &text);
         }
-        match parse(&text) {
+        match parser.parse(&text) {
             Ok(shaders) => {
                 accepted += 1;
                 let again = read(&shaders[0].to_string());
