@@ -36,3 +36,17 @@ fn lowered_programs_agree() {
 fn programs_lowered_without_the_optimiser_agree() {
     agree(3000..3200, |config| Setup { optimize: false, ..Setup::new(Stage::Lowered, config) });
 }
+
+#[test]
+fn compiled_programs_agree() {
+    agree(4000..4300, |config| Setup::new(Stage::Compiled, config));
+}
+
+#[test]
+fn programs_compiled_with_few_registers_agree() {
+    agree(5000..5200, |config| Setup {
+        max_vgprs: Some(16),
+        max_sgprs: Some(40),
+        ..Setup::new(Stage::Compiled, config)
+    });
+}
