@@ -5,11 +5,12 @@ use super::facts::{Kinds, Span};
 use super::lanes::Cases;
 use super::limits::LIMITS;
 use super::model::{State, fix_inst, must_drain};
-use super::open::{Rulebook, Window};
+use super::open::Window;
 use super::pending::{Clash, Outstanding, Pending};
 use super::program::{Program, Walker};
-use super::rule::Level;
-use crate::{Config, Generation, Inst};
+use super::rule::{BlindSpot, Level};
+use super::rulebook::Rulebook;
+use crate::{Config, Generation, Inst, Reg};
 use shc_base::Diagnostic;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -67,6 +68,15 @@ impl fmt::Display for Finding {
     }
 }
 
+/// The name of every rule that a finding can have, some more than once.
+pub fn rule_names() -> impl Iterator<Item = &'static str> {
+    let hazards = super::rules::all().map(|rule| rule.name);
+    [WAIT, BARRIER_WAIT].into_iter().chain(hazards).chain(LIMITS.iter().map(|limit| limit.name))
+}
+
+const WAIT: &str = "wait";
+const BARRIER_WAIT: &str = "barrier-wait";
+
 /// No more findings than this are returned; the surest are kept.
 pub const MAX_FINDINGS: usize = 1000;
 
@@ -79,7 +89,7 @@ pub fn check(words: &[u32], config: Config, options: &CheckOptions) -> Result<Ve
         rule.level <= options.level && rule.xnack_only <= options.xnack
     });
 
-    let mut wave = WaveWalker { program: &program, book: &book, faults: Faults::default(), doubts: false };
+    let mut wave = WaveWalker { program: &program, book: &mut book, faults: Faults::default(), doubts: false };
     program.walk(&mut wave, &State::default());
     let mut faults = wave.faults;
     if wave.doubts {
@@ -134,11 +144,10 @@ impl Faults {
     }
 
     fn add_wait(&mut self, index: u32, outstanding: &Outstanding, span: Span, clash: Clash, lanes: Lanes) {
-        let (rule, level) = match (clash, lanes) {
-            (Clash::Unsettled, _) if span == Span::LDS => ("barrier-wait", Level::Warning),
-            (Clash::LdsReload | Clash::Distrusted, _) => ("wait", Level::Pedantic),
-            (_, Lanes::Others) => ("wait", Level::Warning),
-            _ => ("wait", Level::Error),
+        let (rule, level) = match clash {
+            Clash::Unsettled if span == Span::LDS => (BARRIER_WAIT, Level::Warning),
+            Clash::LdsReload | Clash::Distrusted => (WAIT, Level::Pedantic),
+            _ => (WAIT, Level::Error),
         };
         let level = if lanes == Lanes::Unproven { Level::Pedantic } else { level };
         let fault = Fault::Wait { cause: outstanding.origin, span, wait: outstanding.wait(), clash, lanes };
@@ -150,7 +159,7 @@ impl Faults {
 /// instruction makes one finding.
 struct WaveWalker<'a> {
     program: &'a Program<'a>,
-    book: &'a Rulebook,
+    book: &'a mut Rulebook,
     faults: Faults,
     /// A missing wait was found that depends on the lanes.
     doubts: bool,
@@ -162,6 +171,7 @@ impl Walker for WaveWalker<'_> {
     fn step(&mut self, state: &mut State, index: u32) {
         let survey = &self.program.survey;
         let facts = survey.facts(index);
+        let bearing = self.book.bearing(facts);
         let mut cure = Cure::default();
         state.pending.clashes(survey, facts, |outstanding, span, clash| {
             let by_lane = span.is_vector() && is_sure(clash);
@@ -171,18 +181,31 @@ impl Walker for WaveWalker<'_> {
         });
         cure.apply(&mut state.pending);
         if must_drain(survey, facts) && state.useful(Wait::ALL) != Wait::NONE {
-            self.faults.add(index, "barrier-wait", Level::Pedantic, Fault::Undrained(state.useful(Wait::ALL)));
+            self.faults.add(index, BARRIER_WAIT, Level::Pedantic, Fault::Undrained(state.useful(Wait::ALL)));
         }
-        let mut broken: Vec<Window> = state.open.broken_by(self.book, survey, facts).copied().collect();
+        let mut rules = state.open.windows().iter().map(|window| self.book.rule(window.rule));
+        if facts.kinds.contains(Kinds::SALU_USING_VCC)
+            && rules.any(|rule| rule.field == Kinds::VA_VCC && rule.level < Level::Pedantic)
+        {
+            state.open.excuse(self.book, BlindSpot::MixedVcc, |window| window.span.start >= Reg::VCC.0);
+        }
+        let mut broken: Vec<Window> = state.open.broken_by(self.book, survey, facts, bearing).copied().collect();
         // The window that needs most decides the fix.
         broken.sort_by_key(|window| std::cmp::Reverse(window.left[0]));
         for window in &broken {
-            let rule = self.book.of(window);
-            self.faults.add(index, rule.name, rule.level, Fault::Hazard(*window));
+            let rule = self.book.rule(window.rule);
+            let level = if window.excused { Level::Warning } else { rule.level };
+            self.faults.add(index, rule.name, level, Fault::Hazard(*window));
         }
         broken.iter().for_each(|window| state.open.close(window.rule));
         state.pending.step(survey, index, true);
-        state.open.step(self.book, survey, index);
+        state.open.step(self.book, survey, index, bearing);
+    }
+
+    fn turn(&mut self, state: &mut State, index: u32, taken: bool) {
+        if let Some(top) = self.program.loop_top(index).filter(|_| taken) {
+            state.open.excuse(self.book, BlindSpot::Lap, |window| self.program.offset(window.origin) < top);
+        }
     }
 }
 
@@ -235,7 +258,7 @@ impl Walker for LaneWalker<'_> {
                 if is_sure(clash) && span.is_vector() && (lanes == Lanes::Same || spoils) {
                     self.faults.add_wait(index, outstanding, span, clash, lanes);
                 }
-                if lanes == Lanes::Same || !span.is_vector() {
+                if lanes == Lanes::Same || spoils || !span.is_vector() {
                     cure.add(outstanding, clash);
                 }
             });
@@ -265,15 +288,16 @@ fn describe(program: &Program, book: &Rulebook, index: u32, rule: &'static str, 
             (why.into(), None, insert(&mut wait.insts(config.target)))
         }
         Fault::Hazard(window) => {
-            let rule = book.of(&window);
+            let rule = book.rule(window.rule);
             let facts = program.survey.facts(index);
             let mut fix = std::iter::once(fix_inst(rule.fix, rule.field, window.left[0], &program.survey, facts));
             let mut why = rule.why.to_owned();
             if let Some(registers) = window.span.name() {
                 why = format!("{registers}: {why}");
             }
-            if !rule.dispute.is_empty() {
-                why = format!("{why} ({})", rule.dispute);
+            let dispute = rule.blind_spot.filter(|_| window.excused).map_or(rule.dispute, BlindSpot::dispute);
+            if !dispute.is_empty() {
+                why = format!("{why} ({dispute})");
             }
             (why, Some(window.origin), insert(&mut fix))
         }
@@ -285,7 +309,7 @@ fn describe(program: &Program, book: &Rulebook, index: u32, rule: &'static str, 
 fn explain_wait(span: Span, clash: Clash, lanes: Lanes) -> String {
     let Some(registers) = span.name() else {
         return match (span, clash) {
-            (_, Clash::Distrusted) => "only a count above zero says that this write has ended (ACO allows it)",
+            (_, Clash::Distrusted) => "only a count above zero says that this write has ended (ACO and LLVM differ)",
             (Span::LDS, _) => "an LDS write may not have ended at the barrier, which does not wait for it",
             _ => "the VGPRs are freed while a scratch store may be under way",
         }
@@ -295,7 +319,7 @@ fn explain_wait(span: Span, clash: Clash, lanes: Lanes) -> String {
         Clash::Read | Clash::Unsettled => "is read before its load has been waited for",
         Clash::Overwrite => "is overwritten before its load has been waited for",
         Clash::LdsReload => "is loaded from the LDS twice without a wait (ACO allows it)",
-        Clash::Distrusted => "is awaited by a count that includes unordered operations (ACO allows it)",
+        Clash::Distrusted => "is awaited by a count that includes other kinds of access (ACO and LLVM differ)",
     };
     let whom = match lanes {
         Lanes::Same => "",

@@ -69,8 +69,20 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1100],
         level: Level::Error,
         concerns: |op| op == Op::v_mad_u64_u32 || op == Op::v_mad_i64_i32,
-        is_broken: |inst| overlaps_any(inst.defs[0], &inst.srcs),
+        is_broken: |inst| {
+            let low_addend = inst.srcs[2].as_reg().map_or(Operand::None, Operand::from);
+            overlaps_any(inst.defs[0], &[inst.srcs[0], inst.srcs[1], low_addend])
+        },
         why: "half of the result is written before all of the sources are read",
+        fix: "give the result registers of its own",
+    },
+    Limit {
+        name: "mad64-overlap",
+        targets: &[Gfx1100],
+        level: Level::Pedantic,
+        concerns: |op| op == Op::v_mad_u64_u32 || op == Op::v_mad_i64_i32,
+        is_broken: |inst| overlaps_any(inst.defs[0], &inst.srcs),
+        why: "the result overwrites the addend's high half early (LLVM allows it where that half does not matter)",
         fix: "give the result registers of its own",
     },
     Limit {

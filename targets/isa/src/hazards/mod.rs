@@ -15,13 +15,16 @@ mod open;
 mod pending;
 mod program;
 mod rule;
+mod rulebook;
 #[rustfmt::skip]
 mod rules;
+mod survey;
 
-pub use check::{CheckOptions, Finding, MAX_FINDINGS, check};
+pub use check::{CheckOptions, Finding, MAX_FINDINGS, check, rule_names};
 pub use counters::{Traffic, Wait, wait_for};
-pub use facts::{DEALLOC_VGPRS, Facts, Kinds, Roles, Span, Survey, Use};
+pub use facts::{Facts, Kinds, Roles, Span, Use};
 pub use flow::{Flow, Join};
 pub use limits::FAULTY_BRANCH_DISTANCE;
 pub use model::{Model, State, wait_before_new_branch};
 pub use rule::Level;
+pub use survey::{DEALLOC_VGPRS, Survey};

@@ -1,11 +1,13 @@
 //! What a compiler asks: which waits and fixes does this instruction need, under the stricter reading of each rule?
 
 use super::counters::{Counter, Traffic, Wait, wait_for};
-use super::facts::{Facts, Kinds, Roles, Survey};
+use super::facts::{Facts, Kinds, Roles};
 use super::flow::Join;
-use super::open::{Open, Rulebook, Window};
+use super::open::{Open, Window};
 use super::pending::Pending;
 use super::rule::Fix;
+use super::rulebook::{Bearing, Rulebook};
+use super::survey::Survey;
 use crate::fields::Depctr;
 use crate::{Config, Inst, Op, Operand, Reg, Target};
 
@@ -80,19 +82,25 @@ impl Model {
     }
 
     #[inline]
-    pub fn step(&self, state: &mut State, survey: &Survey, index: u32) {
+    pub fn step(&mut self, state: &mut State, survey: &Survey, index: u32) {
         state.pending.step(survey, index, true);
-        state.open.step(&self.book, survey, index);
+        let bearing = self.book.bearing(survey.facts(index));
+        state.open.step(&self.book, survey, index, bearing);
     }
 
     /// The next fix that this instruction needs. Step over it and ask again: one fix often closes other windows, and
     /// `s_nop` comes last because every other fix counts as a wait state.
     #[inline]
-    pub fn fix_before(&self, state: &State, survey: &Survey, facts: &Facts) -> Option<Inst> {
-        let broken = || state.open.broken_by(&self.book, survey, facts);
-        let fix = broken().map(|window| self.book.of(window).fix).min()?;
-        let alike = |window: &&Window| self.book.of(window).fix == fix;
-        let field = |fields, window: &Window| fields | self.book.of(window).field;
+    pub fn fix_before(&mut self, state: &State, survey: &Survey, facts: &Facts) -> Option<Inst> {
+        let bearing = self.book.bearing(facts);
+        if state.open.may_be_broken(bearing) { self.choose_fix(state, survey, facts, bearing) } else { None }
+    }
+
+    fn choose_fix(&self, state: &State, survey: &Survey, facts: &Facts, bearing: Bearing) -> Option<Inst> {
+        let broken = || state.open.broken_by(&self.book, survey, facts, bearing);
+        let fix = broken().map(|window| self.book.rule(window.rule).fix).min()?;
+        let alike = |window: &&Window| self.book.rule(window.rule).fix == fix;
+        let field = |fields, window: &Window| fields | self.book.rule(window.rule).field;
         // Brief waits that are not due yet ride along, which saves their own instruction.
         let riders = state.open.windows().iter().filter(alike).fold(Kinds::empty(), field) & BRIEF_FIELDS;
         let fields = broken().filter(alike).fold(riders, field);

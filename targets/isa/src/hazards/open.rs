@@ -1,8 +1,10 @@
 //! The hazard windows that are open at a point of the program: the one machine that runs every rule.
 
-use super::facts::{Facts, Kinds, Roles, Span, Survey};
+use super::facts::{Facts, Kinds, Roles, Span};
 use super::flow::Join;
-use super::rule::{Link, Past, Rule};
+use super::rule::{BlindSpot, Link, Past, Rule};
+use super::rulebook::{Bearing, Rulebook};
+use super::survey::Survey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Window {
@@ -15,6 +17,8 @@ pub(super) struct Window {
     /// An index into the rules in force.
     pub rule: u8,
     stage: Stage,
+    /// It has passed its rule's blind spot. Only the checker sets it.
+    pub excused: bool,
     /// What is left of the rule's counts.
     pub left: [u8; 2],
 }
@@ -29,50 +33,20 @@ enum Stage {
 #[derive(Debug, Default)]
 pub(super) struct Open {
     windows: Vec<Window>,
+    /// A bit for each rule that has a window.
+    rules: u64,
     /// The SGPRs that a VALU instruction has read. On gfx1100 only lane masks, as ACO and as LLVM remember them.
     read: [u128; 2],
 }
 
 impl Clone for Open {
     fn clone(&self) -> Self {
-        Self { windows: self.windows.clone(), read: self.read }
+        Self { windows: self.windows.clone(), ..*self }
     }
 
     fn clone_from(&mut self, source: &Self) {
         self.windows.clone_from(&source.windows);
-        self.read = source.read;
-    }
-}
-
-/// The rules that are in force for one program.
-#[derive(Default)]
-pub(super) struct Rulebook {
-    pub rules: Vec<&'static Rule>,
-    /// All that can open a window.
-    openers: Kinds,
-    notes_masks: bool,
-    notes_pairs: bool,
-}
-
-impl Rulebook {
-    /// Picks the wanted rules of the target. One whose instructions the program lacks costs nothing afterwards.
-    pub fn select(&mut self, survey: &Survey, possible: Kinds, wanted: impl Fn(&Rule) -> bool) {
-        let occurs = |kinds: Kinds| kinds.is_empty() || kinds.intersects(survey.kinds() | possible);
-        let fits = |rule: &&Rule| {
-            rule.applies_to(survey.config())
-                && wanted(rule)
-                && [rule.first.kinds, rule.across, rule.then.kinds].into_iter().all(occurs)
-        };
-        self.rules.clear();
-        self.rules.extend(super::rules::all().filter(fits));
-        self.openers = self.rules.iter().fold(Kinds::empty(), |kinds, rule| kinds | rule.first.kinds);
-        self.notes_pairs = self.rules.iter().any(|rule| rule.past == Past::PairRead);
-        self.notes_masks = !self.notes_pairs && self.rules.iter().any(|rule| rule.past != Past::Anything);
-    }
-
-    #[inline]
-    pub fn of(&self, window: &Window) -> &'static Rule {
-        self.rules[usize::from(window.rule)]
+        (self.rules, self.read) = (source.rules, source.read);
     }
 }
 
@@ -86,18 +60,36 @@ impl Open {
         &self.windows
     }
 
+    /// A quick test before `broken_by`.
+    #[inline]
+    pub fn may_be_broken(&self, bearing: Bearing) -> bool {
+        self.rules & bearing.breaks != 0
+    }
+
     /// The windows that this instruction must not come in.
     #[inline]
-    pub fn broken_by(&self, book: &Rulebook, survey: &Survey, facts: &Facts) -> impl Iterator<Item = &Window> {
+    pub fn broken_by(
+        &self,
+        book: &Rulebook,
+        survey: &Survey,
+        facts: &Facts,
+        bearing: Bearing,
+    ) -> impl Iterator<Item = &Window> {
         self.windows.iter().filter(move |window| {
-            let rule = book.of(window);
-            if window.stage != Stage::Armed || !rule.then.matches(facts) {
+            if window.stage != Stage::Armed || bearing.breaks >> window.rule & 1 == 0 {
                 return false;
             }
+            let rule = book.rule(window.rule);
             let touches = |span: Span| survey.spans(facts, rule.then.roles).any(|own| own.overlaps(span));
             match rule.link {
                 Link::Unrelated => true,
                 Link::Overlap => touches(window.span) && (rule.second_write.is_none() || touches(window.detail)),
+                Link::SeparateOperands => {
+                    let has_both = |own: Span| own.overlaps(window.span) && own.overlaps(window.detail);
+                    touches(window.span)
+                        && touches(window.detail)
+                        && !survey.spans(facts, rule.then.roles).any(has_both)
+                }
                 Link::OtherOp => touches(window.span) && op_as_detail(facts) != window.detail,
                 Link::PartOverlap => {
                     survey.spans(facts, rule.then.roles).any(|own| own.overlaps(window.span) && own != window.detail)
@@ -106,15 +98,22 @@ impl Open {
         })
     }
 
+    pub fn excuse(&mut self, book: &Rulebook, spot: BlindSpot, passes: impl Fn(&Window) -> bool) {
+        for window in &mut self.windows {
+            window.excused |= book.rule(window.rule).blind_spot == Some(spot) && passes(window);
+        }
+    }
+
     pub fn close(&mut self, rule: u8) {
         self.windows.retain(|window| window.rule != rule);
+        self.rules &= !(1 << rule);
     }
 
     #[inline]
-    pub fn step(&mut self, book: &Rulebook, survey: &Survey, index: u32) {
+    pub fn step(&mut self, book: &Rulebook, survey: &Survey, index: u32, bearing: Bearing) {
         let facts = survey.facts(index);
-        if !self.windows.is_empty() {
-            self.advance(book, survey, facts);
+        if self.rules & bearing.moves != 0 {
+            self.advance(book, survey, facts, bearing);
         }
         if facts.kinds.contains(Kinds::VALU_READING_SCALAR) {
             if book.notes_pairs {
@@ -125,12 +124,11 @@ impl Open {
                 self.read[0] = 0;
             }
         }
-        if facts.kinds.intersects(book.openers) {
-            for (number, rule) in book.rules.iter().enumerate() {
-                if rule.first.matches(facts) {
-                    self.open(number as u8, rule, survey, index);
-                }
-            }
+        let mut opens = bearing.opens;
+        while opens != 0 {
+            let number = opens.trailing_zeros() as u8;
+            self.open(number, book.rule(number), survey, index);
+            opens &= opens - 1;
         }
         if book.notes_masks && facts.roles.intersects(Roles::WRITES_SCALAR | Roles::LANE_MASK) {
             let bits = |roles| survey.spans(facts, roles).fold(0, |bits, span| bits | span.scalar_bits());
@@ -140,14 +138,18 @@ impl Open {
     }
 
     /// Moves the open windows past an instruction.
-    fn advance(&mut self, book: &Rulebook, survey: &Survey, facts: &Facts) {
+    fn advance(&mut self, book: &Rulebook, survey: &Survey, facts: &Facts, bearing: Bearing) {
+        if self.rules & bearing.closes != 0 {
+            self.rules &= !bearing.closes;
+            self.windows.retain(|window| bearing.closes >> window.rule & 1 == 0);
+        }
+        if self.rules & bearing.moves == 0 {
+            return;
+        }
         let (count, mut kept) = (self.windows.len(), 0);
         for at in 0..count {
             let mut window = self.windows[at];
-            let rule = book.of(&window);
-            if facts.kinds.intersects(rule.closed_by) {
-                continue;
-            }
+            let rule = book.rule(window.rule);
             if let Some(reach) = rule.second_write {
                 let written = survey.spans(facts, Roles::WRITES_VECTOR).next().unwrap_or_default();
                 if written.covers(window.span) || (window.stage == Stage::Armed && written.covers(window.detail)) {
@@ -171,6 +173,7 @@ impl Open {
         } else {
             self.windows.drain(kept..count);
         }
+        self.rules = self.windows.iter().fold(0, |rules, window| rules | 1 << window.rule);
     }
 
     fn open(&mut self, number: u8, rule: &Rule, survey: &Survey, origin: u32) {
@@ -181,6 +184,7 @@ impl Open {
             span: Span::default(),
             detail: Span::default(),
             rule: number,
+            excused: false,
             stage: if rule.across.is_empty() { Stage::Armed } else { Stage::BeforeAcross },
             left: [first_count, rule.counts[1].1],
         };
@@ -215,7 +219,7 @@ impl Open {
             wide.span.covers(narrow.span) && wide.left[0] >= narrow.left[0] && wide.left[1] >= narrow.left[1]
         };
         for old in &mut self.windows {
-            if (old.rule, old.stage, old.detail) == (new.rule, new.stage, new.detail) {
+            if (old.rule, old.stage, old.detail, old.excused) == (new.rule, new.stage, new.detail, new.excused) {
                 if includes(old, &new) {
                     return false;
                 }
@@ -226,6 +230,7 @@ impl Open {
             }
         }
         self.windows.push(new);
+        self.rules |= 1 << new.rule;
         true
     }
 }

@@ -1,8 +1,9 @@
 //! The memory operations that a wave has issued and not yet waited for.
 
 use super::counters::{Counter, Wait};
-use super::facts::{Facts, Kinds, Roles, Span, Survey};
+use super::facts::{Facts, Kinds, Roles, Span};
 use super::flow::Join;
+use super::survey::Survey;
 use crate::{Counters, Generation, Target};
 
 /// Something that an unfinished operation will write.
@@ -24,7 +25,8 @@ enum Order {
     Kept,
     /// Nothing.
     Free,
-    /// It has ended by that reasoning, but the counter held unordered operations too, and LLVM trusts no such count.
+    /// It has ended by that reasoning, but the counter held scalar loads or flat accesses too. Not every compiler
+    /// trusts such a count.
     Distrusted,
 }
 
@@ -41,12 +43,14 @@ pub(super) enum Clash {
     Unsettled,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub(super) struct Pending {
     list: Vec<Outstanding>,
+    /// At least that of the list, so that most instructions need no look at it.
+    footprint: u64,
     /// A bit for each counter that may be above zero ...
     busy: u8,
-    /// ... and for each that may count an operation which ends out of order.
+    /// ... and for each that may count a scalar load, a message or a flat access.
     mixed: u8,
 }
 
@@ -57,7 +61,7 @@ impl Clone for Pending {
 
     fn clone_from(&mut self, source: &Self) {
         self.list.clone_from(&source.list);
-        (self.busy, self.mixed) = (source.busy, source.mixed);
+        (self.footprint, self.busy, self.mixed) = (source.footprint, source.busy, source.mixed);
     }
 }
 
@@ -101,6 +105,9 @@ impl Pending {
     #[inline]
     pub fn needed(&self, survey: &Survey, facts: &Facts) -> Wait {
         let mut wait = Wait::NONE;
+        if self.footprint & facts.footprint == 0 {
+            return wait;
+        }
         self.clashes(survey, facts, |outstanding, _, _| {
             let mixed = self.mixed & outstanding.counter.bit() != 0;
             wait = wait.and(if mixed { Wait::until(outstanding.counter, 0) } else { outstanding.wait() });
@@ -136,6 +143,7 @@ impl Pending {
             }
             count != 0
         });
+        self.footprint = self.list.iter().fold(0, |bits, outstanding| bits | outstanding.span.footprint());
     }
 
     /// Steps over an instruction. Its vector results are left out unless `lanes` is set.
@@ -153,7 +161,7 @@ impl Pending {
             let unordered = facts.unordered || (flat && target.info().counters == Counters::Joint);
             self.issue(target, counter, unordered, index, written());
             if flat {
-                self.issue(target, Counter::Lds, true, index, written());
+                self.issue(target, Counter::Lds, unordered, index, written());
             }
             // Cache control has no result that could overtake another.
             if unordered && (flat || !facts.kinds.intersects(Kinds::VMEM)) {
@@ -200,6 +208,7 @@ impl Pending {
             }
         }
         self.list.push(new);
+        self.footprint |= new.span.footprint();
         true
     }
 }
@@ -216,6 +225,7 @@ impl Join for Pending {
     }
 
     fn widen(&mut self) {
+        self.footprint = u64::MAX;
         for outstanding in &mut self.list {
             (outstanding.span, outstanding.later) = (outstanding.span.whole_file(), 0);
         }

@@ -1,7 +1,7 @@
 //! Finds the instructions and the blocks in bare machine code, by following its branches.
 
-use super::facts::Survey;
 use super::flow::{Flow, Join};
+use super::survey::Survey;
 use crate::{Config, Flags, Inst, Item, Op, decode};
 use shc_base::Diagnostic;
 
@@ -22,8 +22,8 @@ pub(super) trait Walker {
 
     fn step(&mut self, state: &mut Self::State, index: u32);
 
-    /// Leaves out of the state whatever cannot go this way at a branch.
-    fn turn(&mut self, _state: &mut Self::State, _index: u32, _taken: bool) {}
+    /// Goes one way at a branch that has been stepped over.
+    fn turn(&mut self, state: &mut Self::State, index: u32, taken: bool);
 }
 
 pub(super) struct Program<'a> {
@@ -135,6 +135,12 @@ impl<'a> Program<'a> {
     /// In bytes.
     pub fn offset(&self, index: u32) -> usize {
         4 * self.places[index as usize].start as usize
+    }
+
+    /// The byte offset that a branch leads to, if it leads back.
+    pub fn loop_top(&self, index: u32) -> Option<usize> {
+        let place = self.places[index as usize];
+        place.jumps_to.filter(|&target| target <= place.start).map(|target| 4 * target as usize)
     }
 
     pub fn item(&self, index: u32) -> Item {

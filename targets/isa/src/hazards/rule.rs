@@ -11,7 +11,7 @@ pub enum Level {
     Error,
     /// Only one does.
     Warning,
-    /// Only one does, and the other's ordinary output is full of it.
+    /// Only one does, and the other ships it in ordinary shaders.
     Pedantic,
 }
 
@@ -27,6 +27,7 @@ pub(super) struct Rule {
     pub level: Level,
     /// Who holds this reading, unless both do.
     pub dispute: &'static str,
+    pub blind_spot: Option<BlindSpot>,
     /// Code that obeys another row obeys this one too, so the compiler leaves it out.
     pub implied: bool,
 
@@ -70,6 +71,24 @@ impl Pattern {
     }
 }
 
+/// A shape of control flow in which one compiler misses a hazard that it knows. There it is only a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum BlindSpot {
+    /// The window opened before a loop and went round it.
+    Lap,
+    /// The register is vcc, and a SALU instruction read it where another path brought a VALU write of it.
+    MixedVcc,
+}
+
+impl BlindSpot {
+    pub fn dispute(self) -> &'static str {
+        match self {
+            Self::Lap => "ACO does not look past the top of a loop twice; LLVM does",
+            Self::MixedVcc => "LLVM 22 forgets the write where another path has a VALU write of vcc; ACO does not",
+        }
+    }
+}
+
 /// How the registers of the two instructions have to be related.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Link {
@@ -79,6 +98,8 @@ pub(super) enum Link {
     PartOverlap,
     /// They overlap, and the ops differ.
     OtherOp,
+    /// With `second_write`: the two registers are read, and no operand has both.
+    SeparateOperands,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +141,7 @@ impl Rule {
             xnack_only: false,
             level: Level::Error,
             dispute: "",
+            blind_spot: None,
             implied: false,
             past: Past::Anything,
             first,
@@ -182,12 +204,21 @@ impl Rule {
         Self { field, ..self.fix(Fix::Depctr).until(field) }
     }
 
+    pub const fn missed_at(self, blind_spot: BlindSpot) -> Self {
+        Self { blind_spot: Some(blind_spot), ..self }
+    }
+
     pub const fn implied(self) -> Self {
         Self { implied: true, ..self }
     }
 
     pub const fn disputed(self, level: Level, dispute: &'static str) -> Self {
         Self { level, dispute, ..self }
+    }
+
+    /// The kinds of instruction that change an open window.
+    pub fn movers(&self) -> Kinds {
+        self.closed_by | self.across | self.counts[0].0 | self.counts[1].0
     }
 
     pub fn applies_to(&self, config: Config) -> bool {

@@ -5,7 +5,7 @@
 
 use super::facts::{Kinds, Roles};
 use super::rule::Level::{Pedantic, Warning};
-use super::rule::{Fix, Link, Past, Pattern, Rule};
+use super::rule::{BlindSpot, Fix, Link, Past, Pattern, Rule};
 use crate::Target::{self, *};
 
 /// `an!(VALU)` is any VALU instruction, and `an!(VALU: WRITES_VCC)` one that writes vcc, with that register.
@@ -165,7 +165,7 @@ const fn replays(unit: Kinds, targets: &[Target]) -> [Rule; 3] {
 const XNACK_RULES: &[Rule] = [replays(Kinds::SMEM, &[Gfx900, Gfx942, Gfx1010]), replays(Kinds::VMEM, GFX9)].as_flattened();
 
 const SCALAR_AFTER_VMEM: Rule = Rule::new(
-    "vmem-sgpr-overwrite", &[Gfx1010], an!(VMEM | DS: READS_SCALAR | OBEYS_EXEC), an!(SALU | SMEM: WRITES_SCALAR),
+    "vmem-sgpr-overwrite", &[Gfx1010], an!(VMEM | DS: READS_SCALAR | OBEYS_EXEC), an!(SALU | SMEM: NAMED_SCALAR_RESULT),
     "a scalar register is overwritten before a vector memory or LDS instruction has read it",
 ).depctr(Kinds::VM_VSRC).until(kinds!(VALU | WAITCNT_ZERO));
 
@@ -187,6 +187,8 @@ const LDS_BRANCH_VMEM: Rule = Rule {
     ).fix(Fix::StoreWait).until(kinds!(DRAINS_STORES | DS | BUFFER | GLOBAL))
 };
 
+const FLAT_DISPUTE: &str = "LLVM counts a flat access as vector memory, and ACO ignores it";
+
 const CMPX_PERMLANE: Rule = Rule::new(
     "cmpx-permlane", &[Gfx1010], an!(COMPARE: WRITES_EXEC), an!(PERMLANE),
     "v_permlane reads exec before a v_cmpx has written it",
@@ -196,14 +198,17 @@ const GFX10_RULES: &[Rule] = &[
     SCALAR_AFTER_VMEM.first(an!(VMEM: READS_SCALAR | OBEYS_EXEC).unless(Kinds::LOAD)).until(Kinds::DRAINS_STORES).implied(),
     SCALAR_AFTER_VMEM.first(an!(LOAD: READS_SCALAR | OBEYS_EXEC).unless(kinds!(DS | SMEM))).until(Kinds::DRAINS_LOADS).implied(),
     SCALAR_AFTER_VMEM.first(an!(DS: READS_SCALAR | OBEYS_EXEC)).until(Kinds::DRAINS_LDS).implied(),
-    SCALAR_AFTER_VMEM.disputed(Pedantic, "ACO accepts a wait for that instruction's counter"),
+    SCALAR_AFTER_VMEM.then(an!(SALU | SMEM: WRITES_SCALAR))
+        .disputed(Pedantic, "ACO accepts a wait for that instruction's counter, and LLVM overlooks a saveexec"),
     VALU_AFTER_SMEM.until(Kinds::WORKING_SALU).implied(),
     VALU_AFTER_SMEM.disputed(Warning, "LLVM accepts a SALU instruction without a result between them"),
     EXEC_OVERWRITE.implied(),
     EXEC_OVERWRITE.first(an!(ANY: READS_EXEC | OBEYS_EXEC).unless(Kinds::VALU))
         .disputed(Pedantic, "ACO counts only instructions that name exec"),
-    LDS_BRANCH_VMEM,
-    LDS_BRANCH_VMEM.first(an!(BUFFER | GLOBAL)).then(an!(DS)),
+    LDS_BRANCH_VMEM.until(Kinds::FLAT).implied(),
+    LDS_BRANCH_VMEM.until(Kinds::FLAT).first(an!(BUFFER | GLOBAL)).then(an!(DS)).implied(),
+    LDS_BRANCH_VMEM.then(an!(VMEM)).disputed(Pedantic, FLAT_DISPUTE),
+    LDS_BRANCH_VMEM.first(an!(VMEM)).then(an!(DS)).disputed(Pedantic, FLAT_DISPUTE),
     CMPX_PERMLANE,
     Rule::new(
         "atomic-denorm-mode", &[Gfx1010, Gfx1030], an!(FLOAT_ATOMIC), an!(SETS_DENORM_MODE),
@@ -217,6 +222,16 @@ const AWAITS_VGPRS: Kinds = kinds!(VMEM | DS);
 const AWAITS_SALU: Kinds = kinds!(VMEM | SMEM | VALU_WRITING_SCALAR | BRANCH_ON_SCC_OR_VCC);
 const AWAITS_VALU_SGPR: Kinds = kinds!(VMEM | SMEM | SALU_USING_SGPR);
 const AWAITS_VALU_VCC: Kinds = kinds!(VMEM | SMEM | SALU_USING_VCC);
+
+const FORWARDING: Rule = Rule {
+    wave64_only: true,
+    across: Kinds::SALU_WRITING_EXEC,
+    second_write: Some(5),
+    ..Rule::new(
+        "partial-forwarding", &[Gfx1100], an!(VALU: WRITES_VECTOR), an!(VALU: READS_VECTOR),
+        "two fresh VGPRs that were written under different exec masks cannot both be forwarded",
+    ).within(3, Kinds::VALU).depctr(Kinds::VA_VDST).until(AWAITS_VGPRS)
+};
 
 const SALU_WRITE: Pattern = an!(SALU: WRITES_SGPR | WRITES_VCC);
 const ALU_READ: Pattern = an!(SALU | VALU: READS_SGPR | READS_VCC);
@@ -236,15 +251,8 @@ const GFX11_RULES: &[Rule] = &[
         "trans-use", &[Gfx1100], an!(TRANS: WRITES_VECTOR), an!(VALU: READS_VECTOR),
         "a transcendental's result is read before it has landed",
     ).within(6, Kinds::VALU).within(2, Kinds::TRANS).depctr(Kinds::VA_VDST).until(AWAITS_VGPRS),
-    Rule {
-        wave64_only: true,
-        across: Kinds::SALU_WRITING_EXEC,
-        second_write: Some(5),
-        ..Rule::new(
-            "partial-forwarding", &[Gfx1100], an!(VALU: WRITES_VECTOR), an!(VALU: READS_VECTOR),
-            "two fresh VGPRs that were written under different exec masks cannot both be forwarded",
-        ).within(3, Kinds::VALU).depctr(Kinds::VA_VDST).until(AWAITS_VGPRS)
-    },
+    FORWARDING.link(Link::SeparateOperands).missed_at(BlindSpot::Lap).implied(),
+    FORWARDING.disputed(Pedantic, "LLVM takes the registers of one operand for a single one"),
     mask_write(Past::MaskReadForBoth, SALU_WRITE, Kinds::SA_SDST)
         .then(ALU_READ.unless(Kinds::BRANCH)).until(AWAITS_SALU).implied(),
     mask_write(Past::MaskReadForBoth, an!(VALU: WRITES_SGPR), Kinds::VA_SDST)
@@ -270,14 +278,23 @@ const fn sgpr_write(write: Pattern, read: Pattern, field: Kinds) -> Rule {
     Rule { past: Past::PairRead, ..rule }
 }
 
+const VALU_SGPR_WRITE: Rule =
+    sgpr_write(an!(VALU: WRITES_SGPR), VALU_READ, Kinds::VA_SDST).until(AWAITS_VALU_SGPR).implied();
+const VALU_VCC_WRITE: Rule =
+    sgpr_write(an!(VALU: WRITES_VCC), VALU_READ, Kinds::VA_VCC).until(AWAITS_VALU_VCC).implied();
+
+const CARRY_DISPUTE: &str = "the ACO of Mesa 25.0 overlooks a carry-out; later versions and LLVM wait";
 const SGPR_DISPUTE: &str = "ACO and LLVM differ on what else waits for the write";
 
 const GFX12_RULES: &[Rule] = &[
     sgpr_write(SALU_WRITE, an!(WORKING_SALU: READS_SGPR | READS_VCC), Kinds::SA_SDST)
-        .within(10, Kinds::WORKING_SALU).until(AWAITS_SALU).implied(),
-    sgpr_write(SALU_WRITE, VALU_READ, Kinds::SA_SDST).within(11, Kinds::WORKING_SALU).until(AWAITS_SALU).implied(),
-    sgpr_write(an!(VALU: WRITES_SGPR), VALU_READ, Kinds::VA_SDST).until(AWAITS_VALU_SGPR).implied(),
-    sgpr_write(an!(VALU: WRITES_VCC), VALU_READ, Kinds::VA_VCC).until(AWAITS_VALU_VCC).implied(),
+        .within(10, Kinds::WORKING_SALU).until(AWAITS_SALU).missed_at(BlindSpot::MixedVcc).implied(),
+    sgpr_write(SALU_WRITE, VALU_READ, Kinds::SA_SDST)
+        .within(11, Kinds::WORKING_SALU).until(AWAITS_SALU).missed_at(BlindSpot::MixedVcc).implied(),
+    VALU_SGPR_WRITE.first(VALU_SGPR_WRITE.first.unless(Kinds::CARRY_OUT)),
+    VALU_VCC_WRITE.first(VALU_VCC_WRITE.first.unless(Kinds::CARRY_OUT)),
+    VALU_SGPR_WRITE.first(an!(CARRY_OUT: WRITES_SGPR)).disputed(Warning, CARRY_DISPUTE),
+    VALU_VCC_WRITE.first(an!(CARRY_OUT: WRITES_VCC)).disputed(Warning, CARRY_DISPUTE),
     sgpr_write(SALU_WRITE, ALU_READ, Kinds::SA_SDST).disputed(Pedantic, SGPR_DISPUTE),
     sgpr_write(an!(VALU: WRITES_SGPR), VALU_READ, Kinds::VA_SDST).disputed(Pedantic, SGPR_DISPUTE),
     sgpr_write(an!(VALU: WRITES_VCC), VALU_READ, Kinds::VA_VCC).disputed(Pedantic, SGPR_DISPUTE),
