@@ -1,0 +1,178 @@
+//! The checker against the code of the two compilers that run on real chips: it must accept that code, and notice
+//! when one of its waits or fixes is deleted.
+
+use crate::llvm;
+use shc_isa::hazards::{CheckOptions, Finding, Level, check};
+use shc_isa::{Config, Flags, Inst, Op, Target, assemble, decode};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+fn folder(variable: &str) -> PathBuf {
+    std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set")).into()
+}
+
+/// `SHC_HAZARD_SCALE` makes the runs longer.
+fn scale() -> u64 {
+    std::env::var("SHC_HAZARD_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}
+
+fn aco_kernels(config: Config) -> Vec<(String, Vec<u32>)> {
+    let entries = std::fs::read_dir(folder("SHC_PEER_DATA").join(format!("ggml/{config}"))).unwrap();
+    let paths = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "bin");
+    let read =
+        |path: PathBuf| (path.file_stem().unwrap().display().to_string(), crate::words(&std::fs::read(path).unwrap()));
+    let mut kernels: Vec<_> = paths.map(read).collect();
+    assert!(!kernels.is_empty());
+    kernels.sort();
+    kernels
+}
+
+/// ACO's code for gfx942 is not meant for that chip.
+fn aco_configs() -> impl Iterator<Item = Config> {
+    Config::ALL.into_iter().filter(|config| config.target != Target::Gfx942)
+}
+
+/// The two faults of Mesa 25.0.7 that docs/checker.md describes.
+fn is_known_fault(kernel: &str, finding: &Finding) -> bool {
+    let known =
+        [("im2col_3d_f32_bda", "sgpr-overwrite"), ("mul_mat_vec_id_q4_k_f32_f32_subgroup", "partial-forwarding")];
+    finding.level == Level::Warning && known.contains(&(kernel, finding.rule))
+}
+
+#[test]
+#[ignore = "needs SHC_PEER_DATA"]
+fn acos_code_passes() {
+    for config in aco_configs() {
+        for (name, words) in aco_kernels(config) {
+            for finding in check(&words, config, &CheckOptions::default()).unwrap() {
+                assert!(is_known_fault(&name, &finding), "{config} {name}: {finding}");
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs SHC_SHARED"]
+fn the_sample_kernels_have_seven_hazards() {
+    let findings = |name: &str, target, wave_size| {
+        let config = Config { target, wave_size };
+        let text = std::fs::read_to_string(folder("SHC_SHARED").join("samples").join(name)).unwrap();
+        let findings = check(&assemble(&text, config).unwrap().words, config, &CheckOptions::default()).unwrap();
+        findings.iter().map(|finding| (finding.level, finding.rule)).collect::<Vec<_>>()
+    };
+    assert_eq!(findings("gemm-f16-gfx1100.s", Target::Gfx1100, 32), [(Level::Error, "trans-use"); 7]);
+    assert_eq!(findings("matmul-i8-gfx942.s", Target::Gfx942, 64), []);
+    assert_eq!(findings("conv-f32-gfx900.s", Target::Gfx900, 64), []);
+}
+
+/// Each instruction, or first half of one, with its position.
+fn instructions(words: &[u32], config: Config) -> Vec<(usize, Inst)> {
+    let (mut all, mut at) = (Vec::new(), 0);
+    while at < words.len() {
+        let (item, size) = decode(&words[at..], config).unwrap_or_else(|error| panic!("{error}"));
+        all.push((at, item.insts()[0]));
+        at += size;
+    }
+    all
+}
+
+/// Deletes an instruction of one word.
+fn without(words: &[u32], insts: &[(usize, Inst)], victim: usize) -> Vec<u32> {
+    let mut words = words.to_vec();
+    for &(at, inst) in insts.iter().filter(|(_, inst)| inst.op.is(Flags::BRANCH)) {
+        let moved = |position: i32| position - i32::from(position > victim as i32);
+        let distance = moved(at as i32 + 1 + inst.mods.imm) - moved(at as i32) - 1;
+        words[at] = words[at] & !0xffff | distance as u32 & 0xffff;
+    }
+    words.remove(victim);
+    words
+}
+
+/// For each kind of deleted instruction: how many made a finding of each level, and how many went unnoticed.
+#[derive(Default)]
+struct Tally(BTreeMap<&'static str, [u32; 4]>);
+
+impl Tally {
+    fn mutate(&mut self, words: &[u32], config: Config, count: usize, rng: &mut fastrand::Rng) {
+        // LLVM takes XNACK for possible, and keeps memory instructions apart for it.
+        let options = CheckOptions { xnack: true, ..CheckOptions::strictest() };
+        let counts = |words: &[u32]| {
+            let findings = check(words, config, &options).unwrap();
+            // Shortening the code may bring a branch to the faulty distance, which is another fault.
+            let findings = findings.iter().filter(|finding| finding.rule != "branch-0x3f");
+            [Level::Error, Level::Warning, Level::Pedantic]
+                .map(|level| findings.clone().filter(|f| f.level <= level).count())
+        };
+        let (insts, before) = (instructions(words, config), counts(words));
+        let kind = |(at, inst): &(usize, Inst)| match inst.op {
+            Op::s_waitcnt_depctr => Some((*at, "depctr")),
+            Op::s_waitcnt_vscnt | Op::s_wait_storecnt => Some((*at, "store wait")),
+            Op::v_nop => Some((*at, "nop")),
+            // Runs of s_nop align a loop, and so does nearly every one from gfx10 on.
+            Op::s_nop
+                if config.target > Target::Gfx942
+                    || words[..*at].last() == words.get(*at)
+                    || words.get(at + 1) == words.get(*at) =>
+            {
+                None
+            }
+            Op::s_nop => Some((*at, "nop")),
+            op => op.is(Flags::WAIT).then_some((*at, "wait")),
+        };
+        for (victim, kind) in rng.choose_multiple(insts.iter().filter_map(kind), count) {
+            let after = counts(&without(words, &insts, victim));
+            let outcome = (0..3).find(|&level| after[level] > before[level]).unwrap_or(3);
+            self.0.entry(kind).or_default()[outcome] += 1;
+        }
+    }
+
+    /// Fails if less than these percentages were noticed.
+    fn expect(&self, compiler: &str, least: &[(&str, u32)]) {
+        for (kind, [errors, warnings, pedantic, unnoticed]) in &self.0 {
+            println!(
+                "{compiler}, {kind}: {errors} errors, {warnings} warnings, {pedantic} pedantic, {unnoticed} unnoticed"
+            );
+        }
+        for &(kind, percent) in least {
+            let [errors, warnings, pedantic, unnoticed] = self.0[kind];
+            let noticed = errors + warnings + pedantic;
+            assert!(100 * noticed >= percent * (noticed + unnoticed), "{compiler}, {kind}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs SHC_PEER_DATA"]
+fn deletions_from_acos_code_are_found() {
+    let (mut tally, mut rng) = (Tally::default(), fastrand::Rng::with_seed(1));
+    for config in aco_configs() {
+        let kernels = aco_kernels(config);
+        let each = (300 * scale() as usize).div_ceil(kernels.len());
+        kernels.iter().for_each(|(_, words)| tally.mutate(words, config, each, &mut rng));
+    }
+    tally.expect("ACO", &[("wait", 90), ("depctr", 90), ("nop", 50)]);
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-objcopy-22"]
+fn llvms_code_passes_and_deletions_from_it_are_found() {
+    let (mut tally, mut rng) = (Tally::default(), fastrand::Rng::with_seed(2));
+    let mut noise = Vec::new();
+    for config in Config::ALL {
+        let words = llvm::compile(config, 4 * scale());
+        let findings = check(&words, config, &CheckOptions { xnack: true, ..CheckOptions::default() }).unwrap();
+        noise.extend(findings.iter().map(|finding| format!("{config} {finding}")));
+
+        let insts = instructions(&words, config);
+        for function in insts.split_inclusive(|(_, inst)| matches!(inst.op, Op::s_endpgm | Op::s_setpc_b64)) {
+            let padding = function.iter().take_while(|(_, inst)| matches!(inst.op, Op::s_nop | Op::s_code_end));
+            let [(start, _), .., (last, end)] = function[padding.count()..] else { continue };
+            // A kernel that ends in several places falls into pieces whose branches lead out of them.
+            if end.op == Op::s_endpgm && check(&words[start..=last], config, &CheckOptions::default()).is_ok() {
+                tally.mutate(&words[start..=last], config, 10, &mut rng);
+            }
+        }
+    }
+    assert!(noise.is_empty(), "{}", noise.join("\n"));
+    tally.expect("LLVM", &[("wait", 70), ("depctr", 70), ("nop", 70)]);
+}
