@@ -177,7 +177,7 @@ impl Compiler {
         check_scratch(program)?;
         watch.machine("spill", program)?;
         self.allocator.always_compact = options.always_compact;
-        self.allocator.run(program, liveness, limits.for_temps(program));
+        self.allocator.run(program, liveness, limits.at_no_cost(program, liveness.demand), limits.for_temps(program));
         watch.after("allocate", program, || shc_machine::validate(program).and_then(|()| check_allocation(program)))
     }
 
@@ -192,6 +192,7 @@ impl Compiler {
 
         self.code.clear();
         emit(program, &mut self.code);
+        pair_instructions(&mut self.code, config);
         self.code.constant_data.extend(&self.shader.info.constant_data);
         let mut finishing = finish::Options::default();
         finishing.branch_range =

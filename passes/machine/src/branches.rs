@@ -61,10 +61,18 @@ impl BranchCleaner {
         for block in program.blocks.ids().rev() {
             let mut needed = program.succs(block, Linear).iter().any(|&succ| self.needs_exec[succ]);
             self.insts.clear();
-            for &inst in program.block_insts(block).iter().rev() {
+            // The last read of a mask, if the instruction after this one had it and was dropped.
+            let mut last_read = None;
+            for at in (0..program.block_insts(block).len()).rev() {
+                let inst = program.block_insts(block)[at];
+                if let Some(mask) = last_read.take() {
+                    let sources = program.operands_mut(inst).1.iter_mut();
+                    sources.filter(|src| src.dying(true) == mask).for_each(|src| *src = mask);
+                }
                 let (defs, srcs) = program.operands(inst);
                 if defs.contains(&exec) {
                     if !needed && defs.iter().all(|def| def.is_exec() || def.dies()) {
+                        last_read = srcs.iter().copied().find(|src| src.dies());
                         continue;
                     }
                     needed = false;

@@ -27,6 +27,38 @@ pub struct DeadCode {
     work: Vec<InstId>,
     insts: Vec<InstId>,
     pieces: Vec<Operand>,
+    condition: Condition,
+}
+
+/// What scc holds. The selector repeats a compare for each of its users, not knowing what will survive between them.
+#[derive(Default)]
+struct Condition {
+    /// Its instruction, and that one's place in the block.
+    maker: Option<(InstId, usize)>,
+}
+
+impl Condition {
+    /// The scheduler moves a compare and its users as one, so they must stay near each other.
+    const REACH: usize = 6;
+
+    /// Also points the instruction at the scc that survived.
+    fn is_repeated_by(&mut self, program: &mut Program, inst: InstId, place: usize) -> bool {
+        let is_scc = |operand: Option<&Operand>| operand.is_some_and(|operand| operand.file() == Some(File::Scc));
+        if let Some((maker, _)) = self.maker.filter(|_| is_scc(program.srcs(inst).last())) {
+            let scc = *program.defs(maker).last().expect("scc");
+            *program.operands_mut(inst).1.last_mut().expect("scc") = scc;
+        }
+        let (defs, srcs) = program.operands(inst);
+        if !is_scc(defs.last()) {
+            return false;
+        }
+        let is_same = |(maker, at): (InstId, usize)| {
+            place - at <= Self::REACH && program.op(maker) == program.op(inst) && program.srcs(maker) == srcs
+        };
+        let repeats = defs.len() == 1 && self.maker.is_some_and(is_same);
+        self.maker = if repeats { self.maker } else { Some((inst, place)) };
+        repeats
+    }
 }
 
 fn has_effect(program: &Program, inst: InstId) -> bool {
@@ -46,12 +78,15 @@ impl DeadCode {
         self.mark(program);
         for block in program.blocks.ids() {
             self.insts.clear();
+            self.condition = Condition::default();
             for at in 0..program.block_insts(block).len() {
                 let inst = program.block_insts(block)[at];
                 if self.needed[inst.index()] {
-                    self.insts.push(inst);
                     self.read_pieces(program, inst);
-                    self.cut(program, inst);
+                    if !self.condition.is_repeated_by(program, inst, self.insts.len()) {
+                        self.insts.push(inst);
+                        self.cut(program, inst);
+                    }
                 }
             }
             program.set_insts(block, &self.insts);

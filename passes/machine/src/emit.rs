@@ -4,7 +4,7 @@
 //! Ensures:  a branch is made only where the wave does not just go on to the next block with code.
 
 use crate::finish::{Code, Traffic, wait_for};
-use shc_isa::{self as isa, Op as Hw};
+use shc_isa::{self as isa, Op as Hw, Reg};
 use shc_machine::{BlockId, Graph, InstId, Op, Operand, Pending, Program, Pseudo};
 
 pub fn emit(program: &Program, code: &mut Code) {
@@ -70,11 +70,10 @@ fn branch(program: &Program, block: BlockId, inst: InstId, code: &mut Code) {
             if Some(taken) == next || otherwise <= block {
                 (otherwise, taken, if_zero) = (taken, otherwise, !if_zero);
             }
-            let on_exec = program.srcs(inst)[0].is_exec();
-            let ops = if on_exec {
-                [Hw::s_cbranch_execnz, Hw::s_cbranch_execz]
-            } else {
-                [Hw::s_cbranch_scc1, Hw::s_cbranch_scc0]
+            let ops = match program.srcs(inst)[0].reg() {
+                Some(Reg::EXEC) => [Hw::s_cbranch_execnz, Hw::s_cbranch_execz],
+                Some(Reg::VCC) => [Hw::s_cbranch_vccnz, Hw::s_cbranch_vccz],
+                _ => [Hw::s_cbranch_scc1, Hw::s_cbranch_scc0],
             };
             jump(ops[usize::from(if_zero)], taken);
             otherwise

@@ -3,7 +3,7 @@
 //! Requires: pseudo-ops are lowered, and the `dies` flags are those of the allocation.
 //! Ensures:  the same results, from fewer or shorter instructions.
 
-use shc_isa::{Flags, Mods, Op as Hw, Unit};
+use shc_isa::{Flags, Mods, Op as Hw, Reg, Unit};
 use shc_machine::{InstId, Operand, Program};
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ impl Peephole {
                 accumulate_in_place(program, inst).or_else(|| shorten_constant(program, inst));
                 self.insts.push(inst);
             }
+            branch_on_vcc(program, &mut self.insts);
             program.set_insts(block, &self.insts);
         }
     }
@@ -75,6 +76,21 @@ fn compare_into_exec(program: &mut Program, compare: InstId, user: InstId) -> Op
         let fused = program.new_inst(op, &[written, exec], &[a, b]);
         program.insts[fused].mods = program.insts[compare].mods;
         fused
+    })
+}
+
+/// A uniform branch on a compare in vcc needs no `and` with exec, as the bits of inactive lanes are 0 already.
+fn branch_on_vcc(program: &mut Program, insts: &mut Vec<InstId>) -> Option<()> {
+    let &[.., compare, and, branch] = &insts[..] else { return None };
+    let (&[result, _], &[mask, exec]) = program.operands(and) else { return None };
+    let is_test =
+        matches!(program.op(and).hardware()?, Hw::s_and_b32 | Hw::s_and_b64) && exec.is_exec() && result.dies();
+    let is_clean = program.op(compare).hardware()?.info().compare.is_some()
+        && program.defs(compare).first()?.reg() == Some(Reg::VCC);
+    let on_scc = program.srcs(branch).first()?.reg() == Some(Reg::SCC);
+    (is_test && is_clean && on_scc && mask.reg() == Some(Reg::VCC)).then(|| {
+        program.operands_mut(branch).1[0] = mask;
+        insts.remove(insts.len() - 2);
     })
 }
 

@@ -1,22 +1,26 @@
-//! Orders each block so that loads start early and their results are needed late.
+//! Orders each block so that loads start early, and no instruction waits for a result while another could run.
 //!
 //! A list scheduler with a clock. At each step it takes a load, or something that a load waits for, if one is ready;
-//! else the oldest instruction whose sources have arrived. An instruction that overtakes others makes its results
-//! live across them, so it may do so only where the register pressure stays within the budget.
+//! else the oldest instruction whose sources have arrived; else the one that waits least. An instruction that overtakes
+//! others makes its results live across them, so it may do so only where the register pressure stays within the budget.
 //!
 //! Requires: liveness is current.
 //! Ensures:  instructions stay inside their logical part, where exec does not change, and memory order is kept.
-//! Cost:     each step looks at most `WINDOW` instructions ahead.
+//! Cost:     each step looks at a bounded number of instructions, and none overtakes more than a load's latency.
 
 use crate::{Demand, Liveness};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
 use shc_base::IdVec;
-use shc_isa::{Access, Flags, Space};
-use shc_machine::{Bank, BlockId, File, InstFlags, InstId, Op, Ordering, Program, Pseudo, Temp};
+use shc_isa::{Access, Flags, Generation, Space, Timing};
+use shc_machine::{Bank, BlockId, File, Graph, InstFlags, InstId, Op, Ordering, Program, Pseudo, Temp};
 use std::ops::Range;
 
-const WINDOW: usize = 64;
+/// How far ahead any instruction is looked for, and how many of the next loads and their feeders are.
+const WINDOW: usize = 16;
+const URGENT_WINDOW: usize = 16;
+/// The registers beyond the program's demand that are spent on hiding the latency of arithmetic.
+const ROOM_FOR_ARITHMETIC: i32 = 8;
 /// Left free below the budget, so that the allocator seldom has to move anything to fit a tuple.
 const ROOM_FOR_TUPLES: [u32; 2] = [8, 2];
 const NONE: u32 = u32::MAX;
@@ -39,10 +43,12 @@ fn pressure(demand: Demand) -> Pressure {
 #[derive(Clone)]
 struct Unit {
     insts: Range<usize>,
-    /// In issue slots; 0 unless it loads.
+    /// In issue slots.
     latency: u32,
-    /// It loads, or a load waits for it.
-    urgent: bool,
+    /// How many units it may overtake for the sake of a load: itself, or one that waits for it. 0 if there is none.
+    reach: u32,
+    /// While the unit before this one is still to go, pressure there keeps it from overtaking.
+    held_back_until: usize,
     done: bool,
     unmet: u32,
     ready_at: u32,
@@ -79,17 +85,20 @@ impl Scheduler {
         let mut moved = false;
         self.temps.refill(program.temps.len(), TempState { block: BlockId(NONE), producer: NONE, unscheduled_uses: 0 });
         let (budget, demand) = (pressure(budget), pressure(liveness.demand));
-        // Only loads are worth more registers than the program needs anyway.
-        let for_others = [0, 1].map(|side| demand[side].min(budget[side]));
-        let for_loads = [0, 1].map(|side| for_others[side].max(budget[side] - ROOM_FOR_TUPLES[side] as i32));
+        let for_loads =
+            [0, 1].map(|side| demand[side].min(budget[side]).max(budget[side] - ROOM_FOR_TUPLES[side] as i32));
+        let for_others = [0, 1].map(|side| for_loads[side].min(demand[side] + ROOM_FOR_ARITHMETIC));
+        let overlaps_arithmetic = program.config.info().generation > Generation::Gfx9;
         for block in program.blocks.ids() {
             let insts = program.block_insts(block);
-            if !insts.iter().any(|&inst| load_latency(program, inst) > 0) {
+            // Less than the markers, the branch and three instructions leaves no choice worth making.
+            if insts.len() < 6 || !(overlaps_arithmetic || insts.iter().any(|&inst| timing(program, inst).1 > 0)) {
                 continue;
             }
-            let find =
-                |marker: Pseudo| insts.iter().position(|&inst| program.op(inst) == marker).expect("a logical part");
-            let (start, end) = (find(Pseudo::LogicalStart) + 1, find(Pseudo::LogicalEnd));
+            let Some(marker) = insts.iter().position(|&inst| program.op(inst) == Pseudo::LogicalStart) else {
+                continue;
+            };
+            let (start, end) = (marker + 1, program.edge_position(insts, Graph::Logical));
             self.arena.reset();
             let (units, edges) = (BumpVec::with_capacity_in(end - start, &self.arena), BumpVec::new_in(&self.arena));
             let mut region = Region { program, block, insts, temps: &mut self.temps, units, edges };
@@ -97,7 +106,7 @@ impl Scheduler {
             region.find_dependencies(&self.arena);
             self.order.clear();
             self.order.extend(&insts[..start]);
-            region.schedule([for_others, for_loads], &mut self.order);
+            region.schedule([for_others, for_loads], &mut self.order, &self.arena);
             self.order.extend(&insts[self.order.len()..]);
             drop(region);
             moved |= self.order != insts;
@@ -107,15 +116,26 @@ impl Scheduler {
     }
 }
 
-fn load_latency(program: &Program, inst: InstId) -> u32 {
-    let Some(info) = program.op(inst).hardware().map(|op| op.info()) else { return 0 };
-    match info.unit() {
-        _ if program.defs(inst).is_empty() => 0,
-        shc_isa::Unit::Vmem => 200,
-        shc_isa::Unit::Smem => 30,
-        shc_isa::Unit::Lds => 20,
-        shc_isa::Unit::Salu | shc_isa::Unit::Valu => 0,
-    }
+/// The issue slots until the result can be used; and of a load, how many instructions it is worth overtaking.
+fn timing(program: &Program, inst: InstId) -> (u32, u32) {
+    let info = match program.op(inst).hardware() {
+        Some(op) if !program.defs(inst).is_empty() => op.info(),
+        _ => return (0, 0),
+    };
+    let in_wave32 = match info.timing {
+        Timing::Vmem => return (320, 400),
+        Timing::Smem => return (30, 100),
+        Timing::Lds => return (20, 40),
+        // gfx9 finishes one instruction of a wave before it starts the next.
+        _ if program.config.info().generation == Generation::Gfx9 => 0,
+        Timing::Salu => return (1, 0),
+        Timing::SaluFloat => return (3, 0),
+        Timing::Valu | Timing::Valu64 => 4,
+        Timing::QuarterRate | Timing::ScalarTrans => 6,
+        _ => 9,
+    };
+    // A wave64 issues each vector instruction twice.
+    (in_wave32 * 32 / program.config.wave_size, 0)
 }
 
 /// The spaces in which the instruction keeps its place, and whether it does so even among loads.
@@ -156,29 +176,29 @@ struct Region<'a> {
 impl Region<'_> {
     /// A condition for the block's branch is still live at the end, so it joins no unit and stays where it is.
     fn form_units(&mut self, liveness: &Liveness, range: Range<usize>) {
-        let (mut start, mut scc_is_live, mut latency, mut most) = (range.start, false, 0, Pressure::default());
+        let (mut start, mut scc_is_live, mut slowest, mut most) = (range.start, false, (0, 0), Pressure::default());
         for at in range {
             let inst = self.insts[at];
             let (defs, srcs) = self.program.operands(inst);
             for scc in [srcs.last(), defs.last()].into_iter().flatten().filter(|last| last.file() == Some(File::Scc)) {
                 scc_is_live = !scc.dies();
             }
-            latency = latency.max(load_latency(self.program, inst));
+            slowest = slowest.max(timing(self.program, inst));
             most = higher(most, pressure(liveness.inst_demand[inst]));
             if !scc_is_live {
-                let (insts, urgent) = (start..at + 1, latency > 0);
-                let unit = Unit {
+                let (insts, (latency, reach)) = (start..at + 1, slowest);
+                self.units.push(Unit {
                     insts,
                     latency,
-                    urgent,
+                    reach,
+                    held_back_until: 0,
                     done: false,
                     unmet: 0,
                     ready_at: 0,
                     dependents: NONE,
                     pressure: most,
-                };
-                self.units.push(unit);
-                (start, latency, most) = (at + 1, 0, Pressure::default());
+                });
+                (start, slowest, most) = (at + 1, (0, 0), Pressure::default());
             }
         }
     }
@@ -225,16 +245,23 @@ impl Region<'_> {
         for unit in (0..self.units.len()).rev() {
             let mut next = self.units[unit].dependents;
             while let Some(edge) = self.edges.get(next as usize) {
-                self.units[unit].urgent |= edge.carries_data && self.units[edge.to as usize].urgent;
+                let reach = if edge.carries_data { self.units[edge.to as usize].reach } else { 0 };
+                self.units[unit].reach = self.units[unit].reach.max(reach);
                 next = edge.next;
             }
         }
     }
 
-    fn schedule(&mut self, caps: [Pressure; 2], order: &mut Vec<InstId>) {
+    fn schedule(&mut self, caps: [Pressure; 2], order: &mut Vec<InstId>, arena: &Bump) {
         let (mut oldest, mut clock) = (0, 0);
+        // The oldest is last.
+        let mut urgent =
+            BumpVec::from_iter_in((0..self.units.len()).rev().filter(|&unit| self.units[unit].reach > 0), arena);
         while oldest < self.units.len() {
-            let (chosen, growth) = self.choose(oldest, clock, caps);
+            let (chosen, growth) = self.choose(oldest, &urgent, clock, caps);
+            if self.units[chosen].reach > 0 {
+                urgent.remove(urgent.iter().rposition(|&unit| unit == chosen).expect("an urgent unit"));
+            }
             for overtaken in &mut self.units[oldest..chosen] {
                 overtaken.pressure = [0, 1].map(|side| overtaken.pressure[side] + growth[side]);
             }
@@ -259,23 +286,39 @@ impl Region<'_> {
     }
 
     /// The next unit, and what its going now adds to the pressure of those that it overtakes.
-    fn choose(&self, oldest: usize, clock: u32, caps: [Pressure; 2]) -> (usize, Pressure) {
-        let (mut filler, mut overtaken) = (None, Pressure::default());
-        let window = self.units.iter().enumerate().skip(oldest).take(WINDOW);
-        for (index, unit) in window.filter(|(_, unit)| !unit.done) {
-            if unit.unmet == 0 && unit.ready_at <= clock && (unit.urgent || filler.is_none()) {
-                let growth = if index == oldest { Pressure::default() } else { self.growth(unit) };
-                let cap = caps[usize::from(unit.urgent)];
-                if (0..2).all(|side| growth[side] <= 0 || overtaken[side] + growth[side] <= cap[side]) {
-                    if unit.urgent {
-                        return (index, growth);
-                    }
-                    filler = Some((index, growth));
-                }
+    fn choose(&mut self, oldest: usize, urgent: &[usize], clock: u32, caps: [Pressure; 2]) -> (usize, Pressure) {
+        // What waits least, should nothing be ready.
+        let mut soonest = (self.units[oldest].ready_at, oldest, Pressure::default());
+        let urgent = urgent.iter().rev().take(URGENT_WINDOW).copied();
+        for index in urgent.chain(oldest..self.units.len().min(oldest + WINDOW)) {
+            let unit = &self.units[index];
+            let is_near = index - oldest < WINDOW.max(unit.reach as usize);
+            let is_better = unit.ready_at <= clock || unit.ready_at < soonest.0;
+            if unit.done || unit.unmet > 0 || !is_near || !is_better {
+                continue;
             }
-            overtaken = higher(overtaken, unit.pressure);
+            let (ready_at, cap) = (unit.ready_at, caps[usize::from(unit.reach > 0)]);
+            match self.try_to_overtake(index, oldest, cap) {
+                Some(growth) if ready_at <= clock => return (index, growth),
+                Some(growth) => soonest = (ready_at, index, growth),
+                None => {}
+            }
         }
-        filler.unwrap_or((oldest, Pressure::default()))
+        (soonest.1, soonest.2)
+    }
+
+    fn try_to_overtake(&mut self, index: usize, oldest: usize, cap: Pressure) -> Option<Pressure> {
+        if index == oldest {
+            return Some(Pressure::default());
+        }
+        let unit = Some(&self.units[index]).filter(|unit| unit.held_back_until <= oldest)?;
+        let growth = self.growth(unit);
+        let is_full = |other: &Unit| {
+            !other.done && (0..2).any(|side| growth[side] > 0 && other.pressure[side] + growth[side] > cap[side])
+        };
+        let Some(full) = self.units[oldest..index].iter().rposition(is_full) else { return Some(growth) };
+        self.units[index].held_back_until = oldest + full + 1;
+        None
     }
 
     fn growth(&self, unit: &Unit) -> Pressure {

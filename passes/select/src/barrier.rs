@@ -20,6 +20,11 @@ pub fn device_coherent(target: Target, access: isa::Access) -> Cache {
     }
 }
 
+/// The same for a scalar load, which has no `sc1`.
+pub fn scalar_coherent(target: Target) -> Cache {
+    if target == Target::Gfx942 { Cache::GLC } else { device_coherent(target, isa::Access::Load) }
+}
+
 fn invalidations(target: Target) -> &'static [(Hw, Cache)] {
     const NONE: Cache = Cache::empty();
     match target {

@@ -79,7 +79,7 @@ impl Selection<'_> {
         self.salu(op, if inverted { [if_false, if_true, scc] } else { [if_true, if_false, scc] })
     }
 
-    /// Puts a uniform boolean in scc, or its opposite if the second result says so. A compare from this block is
+    /// Puts a uniform boolean in scc, or its opposite if the second result says so. A compare is
     /// repeated, which is no dearer than testing its saved result and often makes saving it needless.
     pub fn scc(&mut self, mut value: Value) -> (Operand, bool) {
         let mut inverted = false;
@@ -90,7 +90,12 @@ impl Selection<'_> {
             let mask = self.get(value);
             return (self.mask_op(AND, &[mask, Operand::exec(self.config)]).1, inverted);
         }
-        if let Some((scc, opposite)) = self.is_local(value).then(|| self.test_on_scalar_unit(value)).flatten() {
+        // A vote depends on exec, and logic on flags would keep two of them alive in place of one.
+        let is_compare =
+            self.nir[value].op.is_alu() && self.nir.args(value).first().is_some_and(|&arg| self.nir[arg].ty.bits > 1);
+        if let Some((scc, opposite)) =
+            (is_compare || self.is_local(value)).then(|| self.test_on_scalar_unit(value)).flatten()
+        {
             return (scc, inverted != opposite);
         }
         let flag = self.get(value);
@@ -117,6 +122,9 @@ impl Selection<'_> {
             (Op::Ixor, 1) => (s_xor_b32, true),
             (Op::Bitz, 32) => (s_bitcmp0_b32, false),
             (Op::Bitnz, 32) => (s_bitcmp1_b32, false),
+            (_, 32) if let Some(compare) = crate::scalar_floats::compare(op) => {
+                (self.stays_scalar(value).then_some(compare)?, false)
+            }
             (_, bits @ (1 | 32 | 64)) => (compares(op)?.1[usize::from(bits / 64)]?, false),
             _ => return None,
         };

@@ -45,7 +45,7 @@ impl Selection<'_> {
         (self.program.blocks[block].kind, self.program.blocks[block].loop_depth) = (kind, self.loop_depth);
         self.state.insts.clear();
         self.state.copies.clear();
-        self.block = Some(block);
+        (self.block, self.block_start) = (Some(block), self.program.insts.next_id());
         block
     }
 

@@ -16,7 +16,7 @@ pub struct Copy {
 /// A copy is found again only while it is recent, so that reuse does not keep it in a register for long.
 const REMEMBERED_COPIES: usize = 12;
 
-type Sources = ArrayVec<Operand, 4>;
+pub type Sources = ArrayVec<Operand, 4>;
 
 impl Selection<'_> {
     pub fn push(&mut self, op: impl Into<Op>, defs: &[Operand], srcs: &[Operand]) -> InstId {
@@ -98,7 +98,7 @@ impl Selection<'_> {
     }
 
     /// The operand with a constant cut to the slot's width, and whether that constant needs a literal.
-    fn read_as(&self, operand: Operand, slot: &OperandInfo) -> (Operand, bool) {
+    pub fn read_as(&self, operand: Operand, slot: &OperandInfo) -> (Operand, bool) {
         let ty = slot.ty.in_wave(self.config.wave_size);
         match operand.bits() {
             Some(bits) if ty.bits() == 16 => (Operand::constant(bits as u16 as u32), !ty.is_inline(bits & 0xffff)),
@@ -145,14 +145,43 @@ impl Selection<'_> {
             let swap = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
             (op, mods.neg, mods.abs, mods.op_sel) = (commuted, swap(mods.neg), swap(mods.abs), swap(mods.op_sel));
         }
+        self.read_parts(op, &mut srcs, &mut mods);
+        op = self.literal_form(op, &mut srcs, mods).unwrap_or(op);
         self.legalize(op, &mut srcs, mods);
-        let defs: ArrayVec<_, 2> = op.info().defs.iter().map(|slot| self.result_for(slot)).collect();
+        let mut defs: ArrayVec<_, 2> = op.info().defs.iter().map(|slot| self.result_for(slot)).collect();
+        let is_wide_product = matches!(op, Hw::v_mad_u64_u32 | Hw::v_mad_i64_i32);
+        if is_wide_product && self.config.info().null {
+            defs[1] = Operand::fixed(Reg::NULL, defs[1].dwords());
+        }
         let inst = self.push(op, &defs, &srcs);
         self.program.insts[inst].mods = mods;
-        if matches!(op, Hw::v_mad_u64_u32 | Hw::v_mad_i64_i32) && self.config.target == Target::Gfx1100 {
+        if is_wide_product && self.config.target == Target::Gfx1100 {
             self.program.insts[inst].flags |= InstFlags::EARLY_CLOBBER;
         }
         [defs[0], defs.get(1).copied().unwrap_or(Operand::OFF)]
+    }
+
+    /// A multiply-add with one literal has a short form, which is also the only one that takes a literal on gfx9.
+    fn literal_form(&self, op: Hw, srcs: &mut Sources, mods: Mods) -> Option<Hw> {
+        let (info, [a, b, c]) = (op.info(), &mut srcs[..]) else { return None };
+        let is_literal = |&mut src: &mut Operand| self.read_as(src, &info.srcs[0]).1;
+        let is_free = |src: &mut Operand| src.is_vector() || (src.bits().is_some() && !is_literal(src));
+        let (form, swaps) = match (is_literal(a), is_literal(b), is_literal(c)) {
+            (false, false, true) if is_free(a) && is_free(b) && (a.is_vector() || b.is_vector()) => {
+                (info.literal_addend, !b.is_vector())
+            }
+            (false, true, false) if is_free(a) && c.is_vector() => (info.literal_factor, false),
+            (true, false, false) if is_free(b) && c.is_vector() => (info.literal_factor, true),
+            _ => return None,
+        };
+        let form = form.filter(|&form| self.has(form) && mods == Mods::default())?;
+        if swaps {
+            std::mem::swap(a, b);
+        }
+        for (src, slot) in srcs.iter_mut().zip(info.srcs) {
+            *src = self.read_as(*src, slot).0;
+        }
+        Some(form)
     }
 
     fn bus_width(&self, op: Hw) -> usize {

@@ -3,7 +3,7 @@
 use crate::Selection;
 use arrayvec::ArrayVec;
 use shc_isa::Op::{self as Hw, *};
-use shc_isa::{Modifiers, Mods};
+use shc_isa::{Modifiers, Mods, Omod, Select, Variant};
 use shc_machine::Operand;
 use shc_nir::{Denormals, Flags, Op, Properties, Value};
 
@@ -59,6 +59,14 @@ impl Selection<'_> {
         if from.components > 1 {
             return self.packed_float(value);
         }
+        if let Some(result) = self.scalar_float(value).or_else(|| self.mixed(value)) {
+            return Some(result);
+        }
+        if from.bits == 32
+            && let Some(result) = self.float_extremum(value).or_else(|| self.scale(value))
+        {
+            return Some(result);
+        }
         if let Some(op) = conversion(inst.op, from.bits, inst.ty.bits) {
             return Some(self.convert(value, op));
         }
@@ -90,7 +98,7 @@ impl Selection<'_> {
     }
 
     /// The value under any negations and absolute values, and whether they add up to `neg` and `abs`.
-    fn strip_signs(&self, mut value: Value) -> (Value, bool, bool) {
+    pub fn strip_signs(&self, mut value: Value) -> (Value, bool, bool) {
         let (mut neg, mut abs) = (false, false);
         while let op @ (Op::Fneg | Op::Fabs) = self.nir[value].op {
             (neg, abs) = (neg ^ (op == Op::Fneg && !abs), abs || op == Op::Fabs);
@@ -117,14 +125,19 @@ impl Selection<'_> {
     }
 
     /// The factors and the addend of a sum that may swallow its product, and which of them are negated.
-    fn contraction(&self, sum: Value) -> Option<([Value; 3], u8)> {
+    pub fn contraction(&self, sum: Value) -> Option<([Value; 3], u8)> {
         let may_round_once = |value: Value| !self.nir[value].flags.contains(Flags::EXACT);
         let (op @ (Op::Fadd | Op::Fsub), &[left, right]) = (self.nir[sum].op, self.nir.args(sum)) else { return None };
         let subtracts = u8::from(op == Op::Fsub);
         [(left, right, subtracts << 2), (right, left, subtracts)].into_iter().find_map(|(term, addend, negations)| {
             let (product, negations) =
                 self.only_use_of(term, Op::Fneg).map_or((term, negations), |args| (args[0], negations ^ 1));
-            let &[a, b] = self.only_use_of(product, Op::Fmul)? else { return None };
+            // A product that the scalar unit has made is as good as free.
+            let &[a, b] =
+                self.only_use_of(product, Op::Fmul).filter(|_| self.state.values[product].operand.is_vector())?
+            else {
+                return None;
+            };
             (may_round_once(sum) && may_round_once(product)).then_some(([a, b, addend], negations))
         })
     }
@@ -151,20 +164,46 @@ impl Selection<'_> {
         if ty.bits == 64 { self.collect(&[self.dword(operand, 0), top]) } else { top }
     }
 
-    fn saturate(&mut self, arg: Value, max: Hw) -> Operand {
-        let (op, operand) = (self.nir[arg].op, self.get(arg));
-        if let Some(temp) =
-            operand.temp().filter(|_| direct(op).is_some() && op != Op::FrexpExp && self.only_use_of(arg, op).is_some())
+    /// Whether the shader needs any of these special values from the instruction, or its exact result.
+    pub fn must_keep(&self, value: Value, special: Flags) -> bool {
+        (self.nir[value].flags | self.info.float_mode(self.nir[value].ty.bits).preserve)
+            .intersects(special | Flags::EXACT)
+    }
+
+    /// The modifiers of the float instruction that made the value, if it takes this one and has no other user.
+    fn output_modifiers(&mut self, value: Value, modifier: Modifiers) -> Option<&mut Mods> {
+        let (nir_op, operand) = (self.nir[value].op, self.get(value));
+        self.only_use_of(value, nir_op)
+            .filter(|_| direct(nir_op).is_some() && nir_op != Op::FrexpExp && operand.is_vector())?;
+        let (inst, op) = self.maker(operand)?;
+        let is_able =
+            op.modifiers(self.config.target).contains(modifier) && self.reads_directly(op, self.program.srcs(inst));
+        is_able.then(|| &mut self.program.insts[inst].mods)
+    }
+
+    /// A result can be doubled, quadrupled or halved for free. That flushes denormals and the sign of zero.
+    fn scale(&mut self, product: Value) -> Option<Operand> {
+        let (Op::Fmul, &[arg, factor]) = (self.nir[product].op, self.nir.args(product)) else { return None };
+        let omod = match f32::from_bits(self.nir.constant(factor)? as u32) {
+            2.0 => Omod::Mul2,
+            4.0 => Omod::Mul4,
+            0.5 => Omod::Div2,
+            _ => return None,
+        };
+        if self.info.keeps_denormals(32)
+            || [product, arg].iter().any(|&value| self.must_keep(value, Flags::PRESERVE_SIGNED_ZERO))
         {
-            let inst = self.state.definitions[temp];
-            let can_clamp = |op: Hw| {
-                op.modifiers(self.config.target).contains(Modifiers::CLAMP)
-                    && self.reads_directly(op, self.program.srcs(inst))
-            };
-            if self.program.op(inst).hardware().is_some_and(can_clamp) {
-                self.program.insts[inst].mods.clamp = true;
-                return operand;
-            }
+            return None;
+        }
+        self.output_modifiers(arg, Modifiers::OMOD).filter(|mods| mods.variant == Variant::Plain)?.omod = omod;
+        self.state.values[product].is_fused = true;
+        Some(self.get(arg))
+    }
+
+    fn saturate(&mut self, arg: Value, max: Hw) -> Operand {
+        if let Some(mods) = self.output_modifiers(arg, Modifiers::CLAMP) {
+            mods.clamp = true;
+            return self.get(arg);
         }
         let clamp = Mods { clamp: true, ..Mods::default() };
         if self.nir[arg].ty.components == 1 {
@@ -177,13 +216,12 @@ impl Selection<'_> {
     fn convert(&mut self, value: Value, op: Hw) -> Operand {
         let (nir_op, [arg]) = (self.nir[value].op, self.args(value));
         if matches!(op, Hw::v_cvt_f32_u32 | Hw::v_cvt_f32_i32)
-            && let (Op::ExtractU8, &[word, byte]) = (self.nir[arg].op, self.nir.args(arg))
-            && let Some(byte) = self.nir.constant(byte)
+            && let Some(part) = self.as_part(self.state.values[arg].operand).filter(|part| !part.signed)
+            && let byte @ (Select::Byte0 | Select::Byte1 | Select::Byte2 | Select::Byte3) = part.select
         {
-            let word = self.get(word);
             return self.valu(
-                [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3][byte as usize % 4],
-                [word],
+                [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3][byte as usize],
+                [part.word],
             );
         }
         let converted = self.float_op(op, &[arg], 0);

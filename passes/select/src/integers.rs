@@ -79,24 +79,6 @@ fn packed(op: Op) -> Option<Hw> {
     })
 }
 
-/// `outer(inner(a, b), c)` as one instruction with the sources `a, b, c`.
-const FUSIONS: &[(Op, Op, Hw)] = &[
-    (Op::Iadd, Op::Umul24, v_mad_u32_u24),
-    (Op::Iadd, Op::Imul24, v_mad_i32_i24),
-    (Op::Iadd, Op::Ishl, v_lshl_add_u32),
-    (Op::Iadd, Op::Iadd, v_add3_u32),
-    (Op::Iadd, Op::Ixor, v_xad_u32),
-    (Op::Ishl, Op::Iadd, v_add_lshl_u32),
-    (Op::Ior, Op::Ishl, v_lshl_or_b32),
-    (Op::Ior, Op::Iand, v_and_or_b32),
-    (Op::Ior, Op::Ior, v_or3_b32),
-    (Op::Ixor, Op::Ixor, v_xor3_b32),
-    (Op::Imin, Op::Imin, v_min3_i32),
-    (Op::Imax, Op::Imax, v_max3_i32),
-    (Op::Umin, Op::Umin, v_min3_u32),
-    (Op::Umax, Op::Umax, v_max3_u32),
-];
-
 /// The dot products: the op, the factors that it takes as signed by their `neg` bits, and whether it saturates.
 fn dot(op: Op) -> Option<(Hw, u8, bool)> {
     use Op::*;
@@ -138,7 +120,8 @@ impl Selection<'_> {
             return Some(self.field(word, offset as u32 % 32, bits as u32 % 32, op == Op::Ibfe));
         }
         if ty.bits == 32
-            && let Some(fused) = if is_scalar { self.scalar_shift_add(value) } else { self.fuse(value) }
+            && let Some(fused) =
+                self.count_if(value).or_else(|| if is_scalar { self.scalar_shift_add(value) } else { self.fuse(value) })
         {
             self.state.values[value].is_fused = true;
             return Some(fused);
@@ -182,43 +165,6 @@ impl Selection<'_> {
             (0, 16, true) => self.salu(s_sext_i32_i16, [word]),
             _ => self.salu(if signed { s_bfe_i32 } else { s_bfe_u32 }, [word, Operand::constant(offset | bits << 16)]),
         }
-    }
-
-    /// The operands of a binary op, in each order that it allows.
-    fn either_order(&self, value: Value) -> impl Iterator<Item = [Value; 2]> + use<> {
-        let pair = <[Value; 2]>::try_from(self.nir.args(value)).ok();
-        let swapped = pair.filter(|_| self.nir[value].op.is(Properties::COMMUTATIVE)).map(|[a, b]| [b, a]);
-        pair.into_iter().chain(swapped)
-    }
-
-    fn fuse(&mut self, value: Value) -> Option<Operand> {
-        let outer = self.nir[value].op;
-        for &(_, inner, hardware) in FUSIONS.iter().filter(|fusion| fusion.0 == outer) {
-            for [swallowed, c] in self.either_order(value) {
-                if let Some(&[a, b]) = self.only_use_of(swallowed, inner).filter(|_| self.has(hardware)) {
-                    let operands = [a, b, c].map(|arg| self.get(arg));
-                    if self.reads_directly(hardware, &operands) {
-                        return Some(self.valu(hardware, operands));
-                    }
-                }
-            }
-        }
-        None
-    }
-
-    fn scalar_shift_add(&mut self, value: Value) -> Option<Operand> {
-        let (shifted, shift, addend) =
-            self.either_order(value).filter(|_| self.nir[value].op == Op::Iadd).find_map(|[a, addend]| {
-                let &[shifted, shift] = self.only_use_of(a, Op::Ishl)? else { return None };
-                Some((shifted, self.nir.constant(shift).filter(|shift| (1..=4).contains(shift))?, addend))
-            })?;
-        let operands = [self.get(shifted), self.get(addend)];
-        Some(
-            self.salu(
-                [s_lshl1_add_u32, s_lshl2_add_u32, s_lshl3_add_u32, s_lshl4_add_u32][shift as usize - 1],
-                operands,
-            ),
-        )
     }
 
     fn compound_integer(&mut self, op: Op, operands: &[Operand], is_scalar: bool) -> Option<Operand> {

@@ -56,10 +56,9 @@ impl Selection<'_> {
                 }
             }
             (Op::LoadWorkgroupId, _) if self.config.info().ids_in_ttmp => {
-                let x = self.copy(Class::S1, ttmp(9));
                 let y = self.salu(Hw::s_and_b32, [ttmp(7), Operand::constant(0xffff)]);
                 let z = self.salu(Hw::s_lshr_b32, [ttmp(7), Operand::constant(16)]);
-                self.collect(&[x, y, z])
+                self.collect(&[ttmp(9), y, z])
             }
             (Op::LoadSubgroupId, _) if self.config.info().ids_in_ttmp => self.field(ttmp(8), 25, 5, false),
             _ => return None,

@@ -13,11 +13,15 @@ mod booleans;
 mod control;
 mod emit;
 mod floats;
+mod fusions;
 mod integers;
 mod launch;
 mod memory;
+mod mixed;
 mod moves;
+mod parts;
 mod phis;
+mod scalar_floats;
 mod subgroup;
 mod values;
 
@@ -61,6 +65,8 @@ struct Selection<'a> {
     nir_block: nir::BlockId,
     /// The block being written; none where nothing reaches.
     block: Option<BlockId>,
+    /// Instructions are numbered as they are made, so those from this one on are in the block.
+    block_start: InstId,
     loop_depth: u16,
     /// An op that was asked for although the target lacks it.
     missing: Option<shc_isa::Op>,
@@ -91,6 +97,7 @@ impl Selector {
             config,
             nir_block,
             block: None,
+            block_start: InstId(0),
             loop_depth: 0,
             missing: None,
         };

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics: first the address for the space, then the instruction for the kind of access.
 
 use crate::Selection;
-use crate::barrier::device_coherent;
+use crate::barrier::{device_coherent, scalar_coherent};
 use crate::values::dwords;
 use arrayvec::ArrayVec;
 use shc_isa::Op::{self as Hw, *};
@@ -199,8 +199,7 @@ impl Selection<'_> {
     fn load(&mut self, value: Value, location: Location) -> Option<Operand> {
         let (ty, access) = (self.nir[value].ty, location.memory.access);
         // The scalar cache does not see vector stores.
-        let is_constant =
-            access.contains(Access::REORDERABLE) && !access.intersects(Access::VOLATILE | Access::COHERENT);
+        let is_constant = access.contains(Access::REORDERABLE) && !access.contains(Access::VOLATILE);
         let is_scalar = is_constant
             && self.is_uniform(value)
             && ty.bits >= 32
@@ -268,6 +267,9 @@ impl Selection<'_> {
             &[base, offset],
         );
         (self.program.insts[inst].mods.imm, self.program.insts[inst].ordering) = (imm, Ordering::Free);
+        if location.memory.access.contains(Access::COHERENT) {
+            self.program.insts[inst].mods.cache = scalar_coherent(self.config.target);
+        }
         Some(result)
     }
 

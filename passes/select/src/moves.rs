@@ -19,11 +19,11 @@ impl Selection<'_> {
             (Op::Mov, _) if from.components == 1 && inst.ty == from => self.get(args[0]),
             (Op::Mov | Op::Vec, _) if inst.ty == Type::vector(16, 2) => {
                 let halves = self.pair_of_halves(value)?;
-                self.pack(halves, false)
+                self.pack(halves, args)
             }
             (Op::Pack32_2x16Split, _) => {
                 let halves = self.args(value).map(|arg| self.half(arg));
-                self.pack(halves, self.state.values[args[0]].is_clean && !halves[0].1)
+                self.pack(halves, args)
             }
             (Op::Mov, Attrs::Swizzle(swizzle)) if inst.ty.components == 1 => {
                 let (vector, start) = (self.get(args[0]), u32::from(swizzle.get(0)) * u32::from(bits));
@@ -76,6 +76,7 @@ impl Selection<'_> {
                 32 => self.select_by(args[0], Operand::constant(1f32.to_bits()), Operand::ZERO),
                 _ => self.select_by(args[0], Operand::wide_constant(1f64.to_bits())?, Operand::signed(0, 2)),
             },
+            (Op::Bcsel, _) if let Some(counted) = self.count_if(value) => counted,
             (Op::Bcsel, _) if from == Type::BOOL && inst.ty.total_bits() <= 64 => {
                 let (if_true, if_false) = (self.get(args[1]), self.get(args[2]));
                 self.select_by(args[0], if_true, if_false)
@@ -107,7 +108,17 @@ impl Selection<'_> {
         }
     }
 
-    fn pack(&mut self, [(low, low_is_high), (high, high_is_high)]: [Half; 2], low_is_clean: bool) -> Operand {
+    fn pack(&mut self, [(low, low_is_high), (high, high_is_high)]: [Half; 2], args: &[Value]) -> Operand {
+        let low_is_clean = args.len() == 2 && self.state.values[args[0]].is_clean;
+        if let &[_, last] = args
+            && !low_is_high
+            && !high_is_high
+            && low.is_vector()
+            && self.state.values[last].uses == 1
+            && let Some(pair) = self.write_beside(low, high)
+        {
+            return pair;
+        }
         if let (Some(low), Some(high)) = (low.bits(), high.bits()) {
             let half = |bits: u64, is_high: bool| u32::from((bits >> (16 * u32::from(is_high))) as u16);
             return Operand::constant(half(low, low_is_high) | half(high, high_is_high) << 16);

@@ -21,7 +21,8 @@ impl Selection<'_> {
         let ty = self.nir[phi].ty;
         let is_made_in_vgprs = |&arg: &Value| {
             let (op, operand) = (self.nir[arg].op, self.state.values[arg].operand);
-            let is_float = op.info().result.kind == Kind::Float;
+            let is_float =
+                op.info().result.kind == Kind::Float && (!self.config.info().scalar_floats || op == Op::Ffma);
             operand.is_vector() || (operand.is_off() && (is_float || op.is(Properties::IN_SHARED)))
         };
         match self.is_uniform(phi) {

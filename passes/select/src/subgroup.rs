@@ -41,7 +41,8 @@ impl Selection<'_> {
                 Op::ExclusiveScan => Span::Exclusive,
                 _ => Span::Cluster(if cluster_size == 0 { self.config.wave_size as u8 } else { cluster_size }),
             };
-            return Some(self.reduce(args[0], Reduction { combiner: combiner(op)?, bits: inst.ty.bits, span }));
+            let reduction = Reduction { combiner: combiner(op)?, bits: inst.ty.bits, span };
+            return Some(self.reduce_uniform(args[0], reduction).unwrap_or_else(|| self.reduce(args[0], reduction)));
         }
         let data = self.get(*args.first().filter(|_| inst.ty == shc_nir::Type::B32)?);
         Some(match (inst.op, inst.attrs) {
@@ -118,11 +119,15 @@ impl Selection<'_> {
             }
             Op::MbcntAmd => {
                 let [mask, addend] = self.operands(value);
-                let low = self.valu(v_mbcnt_lo_u32_b32, [self.dword(mask, 0), addend]);
-                if self.has_upper_half() { self.valu(v_mbcnt_hi_u32_b32, [self.dword(mask, 1), low]) } else { low }
+                self.count_lanes_below(mask, addend)
             }
             _ => return None,
         })
+    }
+
+    fn count_lanes_below(&mut self, mask: Operand, addend: Operand) -> Operand {
+        let low = self.valu(v_mbcnt_lo_u32_b32, [self.dword(mask, 0), addend]);
+        if self.has_upper_half() { self.valu(v_mbcnt_hi_u32_b32, [self.dword(mask, 1), low]) } else { low }
     }
 
     fn has_upper_half(&self) -> bool {
@@ -165,9 +170,8 @@ impl Selection<'_> {
 
     /// Each lane has four bits of `selectors`, which name a lane of its own row.
     fn permute_in_rows(&mut self, data: Operand, selectors: Operand) -> Operand {
-        let (all, two) = (Operand::constant(u32::MAX), Operand::constant(2));
-        let low = self.valu(v_mbcnt_lo_u32_b32, [all, Operand::ZERO]);
-        let lane = self.valu(v_mbcnt_hi_u32_b32, [all, low]);
+        let (lane, two) =
+            (self.count_lanes_below(Operand::lanes(true, self.config), Operand::ZERO), Operand::constant(2));
         let shift = self.valu(v_lshlrev_b32, [two, lane]);
         let selector = self.valu(v_lshrrev_b64, [shift, selectors]).dword(0);
         let source = self.valu(v_bfi_b32, [Operand::constant(15), selector, lane]);
@@ -213,6 +217,27 @@ impl Selection<'_> {
         let reserved = &mut self.program.resources.linear_vgprs;
         *reserved = (*reserved).max((first + dwords).into());
         Operand::linear(first.into(), dwords)
+    }
+
+    /// The sum of equal values is a multiple of one, and most other results are that value itself.
+    fn reduce_uniform(&mut self, arg: Value, Reduction { combiner, bits, span }: Reduction) -> Option<Operand> {
+        use Combiner::*;
+        let (value, exec) = (Some(arg).filter(|&arg| self.is_uniform(arg))?, Operand::exec(self.config));
+        let is_whole = span == Span::Cluster(self.config.wave_size as u8);
+        let count = match (combiner, span) {
+            (Imin | Imax | Umin | Umax | Iand | Ior, Span::Cluster(_) | Span::Inclusive) => {
+                return Some(self.get(value));
+            }
+            _ if combiner != Iadd || bits != 32 => return None,
+            (_, Span::Inclusive | Span::Exclusive) => {
+                let active = self.copy(Class::scalar(exec.dwords()), exec);
+                self.count_lanes_below(active, Operand::constant((span == Span::Inclusive).into()))
+            }
+            _ if is_whole => self.salu(if exec.dwords() == 1 { s_bcnt1_i32_b32 } else { s_bcnt1_i32_b64 }, [exec]),
+            _ => return None,
+        };
+        let value = self.get(value);
+        Some(if value.bits() == Some(1) { count } else { self.word_op(Op::Imul, count, value) })
     }
 
     fn reduce(&mut self, arg: Value, reduction: Reduction) -> Operand {

@@ -8,6 +8,8 @@ use shc_nir::{BlockId, ConstructKind, Op, Type, Value};
 pub struct Selected {
     pub operand: Operand,
     pub uses: u32,
+    /// Those by a sum or a product of floats.
+    pub arithmetic_uses: u32,
     block: BlockId,
     /// The bits that could be garbage are 0: those above a narrow value, or in a lane mask those of the lanes that
     /// were inactive in its block.
@@ -22,11 +24,21 @@ pub fn dwords(ty: Type) -> u8 {
 
 impl<'a> Selection<'a> {
     pub fn count_uses(&mut self) {
-        let unselected =
-            Selected { operand: Operand::OFF, uses: 0, block: BlockId(u32::MAX), is_clean: false, is_fused: false };
+        let unselected = Selected {
+            operand: Operand::OFF,
+            uses: 0,
+            arithmetic_uses: 0,
+            block: BlockId(u32::MAX),
+            is_clean: false,
+            is_fused: false,
+        };
         self.state.values.refill(self.nir.insts.len(), unselected);
-        for &operand in self.nir.values().flat_map(|value| self.nir.args(value)) {
-            self.state.values[operand].uses += 1;
+        for user in self.nir.values() {
+            let is_arithmetic = matches!(self.nir[user].op, Op::Fadd | Op::Fsub | Op::Fmul | Op::Ffma | Op::Fneg);
+            for &operand in self.nir.args(user) {
+                self.state.values[operand].uses += 1;
+                self.state.values[operand].arithmetic_uses += u32::from(is_arithmetic);
+            }
         }
         for construct in self.nir.constructs.iter() {
             if let ConstructKind::If { condition, .. } = construct.kind {

@@ -99,6 +99,8 @@ pub struct TargetInfo {
     pub true16: bool,
     pub vopd: bool,
     pub scalar_floats: bool,
+    /// Once the vector unit has read a pair of SGPRs, every later write to it must be waited for.
+    pub tracks_valu_sgpr_reads: bool,
     /// There is a `null` register.
     pub null: bool,
     /// `v_cmpx` writes a mask as well as exec.
@@ -183,6 +185,7 @@ const GFX900: TargetInfo = TargetInfo {
     true16: false,
     vopd: false,
     scalar_floats: false,
+    tracks_valu_sgpr_reads: false,
     null: false,
     cmpx_writes_mask: true,
     d16_keeps_other_half: true,
@@ -304,6 +307,7 @@ const GFX1200: TargetInfo = TargetInfo {
     generation: Generation::Gfx12,
     dpp_scalar_src1: true,
     scalar_floats: true,
+    tracks_valu_sgpr_reads: true,
     bpermute_reach: 64,
     smem_offset: signed(24),
     buffer_offset: 0..=(1 << 23) - 1,

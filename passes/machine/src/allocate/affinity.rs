@@ -6,7 +6,7 @@
 use super::file::RegisterSet;
 use shc_base::IdVec;
 use shc_isa::Unit;
-use shc_machine::{File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
+use shc_machine::{Bank, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
 
 #[derive(Clone, Copy)]
 struct Member {
@@ -14,6 +14,7 @@ struct Member {
     offset: u8,
     /// Whether a vector instruction reads it as a lane mask.
     selects: bool,
+    feeds_valu: bool,
     // Of a root.
     dwords: u8,
     unsettled: u32,
@@ -35,6 +36,7 @@ impl Affinities {
             parent: temp,
             offset: 0,
             selects: false,
+            feeds_valu: false,
             dwords: class.dwords(),
             unsettled: 0,
             home: None,
@@ -55,6 +57,12 @@ impl Affinities {
     fn link_sources(&mut self, program: &Program, inst: InstId) {
         let (defs, srcs) = program.operands(inst);
         let Some(&def) = defs.first() else { return };
+        if def.is_vector() || program.op(inst).hardware().is_some_and(|op| op.info().unit() == Unit::Valu) {
+            for (src, temp) in srcs.iter().filter_map(|src| Some((src, src.temp_in(Bank::Sgpr)?))) {
+                self.members[temp].feeds_valu = true;
+                self.members[temp].selects |= src.file() == Some(File::Mask);
+            }
+        }
         match program.op(inst) {
             _ if program.insts[inst].flags.contains(InstFlags::TIED) => {
                 self.link(program, srcs[srcs.len() - 1], def, 0)
@@ -70,11 +78,6 @@ impl Affinities {
                 }
             }
             Op::Hardware(op) if op.info().accumulating.is_some() => self.link(program, srcs[2], def, 0),
-            Op::Hardware(op) if op.info().unit() == Unit::Valu => {
-                for temp in srcs.iter().filter(|src| src.file() == Some(File::Mask)).filter_map(|src| src.temp()) {
-                    self.members[temp].selects = true;
-                }
-            }
             _ => {}
         }
     }
@@ -115,6 +118,10 @@ impl Affinities {
 
     pub fn selects(&self, temp: Temp) -> bool {
         self.members[temp].selects
+    }
+
+    pub fn feeds_valu(&self, temp: Temp) -> bool {
+        self.members[temp].feeds_valu
     }
 
     /// The register that would put the temp with the rest of its group.

@@ -11,6 +11,10 @@ const REGISTERS: usize = 256;
 pub struct RegisterSet([u64; REGISTERS / 64]);
 
 impl RegisterSet {
+    pub fn with_parity_of(register: u16) -> Self {
+        Self([0x5555_5555_5555_5555 << (register % 2); REGISTERS / 64])
+    }
+
     /// The words that a range touches, with its bits in each. A range is at most 32 long.
     #[inline]
     fn parts(first: u16, count: u8) -> [(usize, u64); 2] {

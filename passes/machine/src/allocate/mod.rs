@@ -34,6 +34,10 @@ pub struct Allocator {
     pub always_compact: bool,
     file: RegisterFile,
     affinities: Affinities,
+    /// The pairs of SGPRs that the vector unit has read so far, where the chip then makes a write to them wait.
+    read_by_valu: RegisterSet,
+    /// The VGPR that the latest instruction that could be half of a VOPD pair wrote.
+    last_dual_result: u16,
     /// Where each block expects its live temps, parallel to the live-in lists.
     entry_registers: Vec<u16>,
     entered: IdVec<BlockId, bool>,
@@ -57,16 +61,17 @@ struct Colouring<'a> {
 }
 
 impl Allocator {
-    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, limits: Demand) {
+    /// Registers up to `budget` cost no occupancy, and are taken sooner than a temp is moved.
+    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, budget: Demand, limits: Demand) {
         self.affinities.find(program);
         self.entry_registers.clear();
         self.entry_registers.resize(liveness.live_in_total(), 0);
         for bank in Bank::ALL.into_iter().filter(|&bank| liveness.demand[bank] > 0) {
-            // Scalar registers hardly ever limit occupancy, and vector registers come four or more at a time.
-            let wanted = if bank == Bank::Sgpr { limits[bank] } else { liveness.demand[bank].next_multiple_of(4) };
+            let wanted = budget[bank].max(liveness.demand[bank]);
             let (bound, limit) = (wanted.min(limits[bank]) as u16, limits[bank] as u16);
             self.file.reset(program.temps.len());
             self.affinities.forget_reservations();
+            self.read_by_valu = RegisterSet::default();
             self.entered.refill(program.blocks.len(), false);
             self.entered[BlockId(0)] = true;
             let mut colouring = Colouring { state: self, program, liveness, bank, bound, limit };
@@ -128,6 +133,15 @@ impl Colouring<'_> {
             dying.insert(self.state.file.register(temp), self.class(temp).dwords());
             self.state.file.take(temp, self.class(temp));
         }
+        let info = self.program.op(inst).hardware().map(|op| op.info());
+        if bank == Bank::Sgpr
+            && self.program.config.info().tracks_valu_sgpr_reads
+            && info.is_some_and(|info| info.unit() == Unit::Valu)
+        {
+            for src in srcs.iter().filter(|src| src.temp_in(bank).is_some()) {
+                self.state.read_by_valu.insert(number(*src) & !1, 2);
+            }
+        }
         if defs.iter().all(|def| def.temp_in(bank).is_none()) {
             return;
         }
@@ -153,6 +167,9 @@ impl Colouring<'_> {
             let Some(temp) = def.temp_in(bank) else { continue };
             self.program.operands_mut(inst).0[index] = self.located(def, temp);
             self.state.affinities.settle(temp, self.state.file.register(temp));
+            if info.is_some_and(|info| info.vopd.is_some()) {
+                self.state.last_dual_result = self.state.file.register(temp);
+            }
             if def.dies() {
                 self.state.file.take(temp, self.class(temp));
             }
@@ -209,10 +226,38 @@ impl Colouring<'_> {
                 .hardware()
                 .is_some_and(|op| op.info().unit() == Unit::Valu || self.state.affinities.selects(temp));
         let vcc = Some(Reg::VCC.0).filter(|vcc| wants_vcc && fits(vcc));
+        let vcc = vcc.filter(|&vcc| self.state.read_by_valu.is_clear(vcc, 1) || !self.state.affinities.selects(temp));
         in_place
             .or_else(|| self.state.affinities.wish(temp).filter(fits))
             .or(vcc)
+            .or_else(|| self.least_hindered(inst, temp, taken))
             .or_else(|| self.first_fit(temp, taken))
+    }
+
+    /// A register that spares the instruction a wait, or lets it issue with its neighbour.
+    fn least_hindered(&self, inst: InstId, temp: Temp, taken: RegisterSet) -> Option<u16> {
+        let (config, affinities) = (self.program.config, &self.state.affinities);
+        let info = self.program.op(inst).hardware().map(|op| op.info());
+        if self.bank == Bank::Sgpr {
+            if !config.info().tracks_valu_sgpr_reads {
+                return None;
+            }
+            // What the vector unit reads goes to the upper registers, and so leaves the lower ones free of waits.
+            let mut unwanted = taken;
+            if affinities.feeds_valu(temp) {
+                unwanted.insert(0, (self.bound / 4).min(20) as u8 & !1);
+            }
+            if info.is_none_or(|info| info.unit() != Unit::Smem) {
+                unwanted |= self.state.read_by_valu;
+            }
+            return self.first_fit(temp, unwanted);
+        }
+        if !(config.info().vopd && config.wave_size == 32 && info?.vopd.is_some()) || affinities.root(temp).0 != temp {
+            return None;
+        }
+        // The halves of a pair write one even and one odd register.
+        let unwanted = taken | affinities.reserved() | RegisterSet::with_parity_of(self.state.last_dual_result);
+        unwanted.find_clear(self.class(temp), config, self.bound)
     }
 
     fn fits(&self, temp: Temp, register: u16, taken: RegisterSet) -> bool {

@@ -4,7 +4,7 @@
 //! `v_swap_b32`, and SGPRs through m0. Neither touches scc, so a copy may stand between a compare and its branch.
 
 use super::{M0, Writer};
-use shc_isa::{Op as Hw, Reg, Type};
+use shc_isa::{Config, Op as Hw, Reg, Type};
 use shc_machine::Operand;
 
 pub struct Sequencer {
@@ -42,10 +42,14 @@ impl Sequencer {
     pub(super) fn write(&mut self, writer: &mut Writer) {
         self.ready.extend(self.targets.iter().rev());
         while let Some(target) = self.ready.pop() {
-            if let Some((to, from)) =
-                self.pair(target).or_else(|| Some((Operand::fixed(target, 1), self.movable(target)?)))
+            if let Some((to, from)) = self
+                .pair(target, writer.program.config)
+                .or_else(|| Some((Operand::fixed(target, 1), self.movable(target)?)))
             {
-                writer.mov(to, from);
+                match (to.is_vector(), to.dwords()) {
+                    (true, 2) => _ = writer.emit(Hw::v_lshrrev_b64, &[to], &[Operand::ZERO, from]),
+                    _ => writer.mov(to, from),
+                }
                 for done in dwords(&[to]).filter_map(Operand::reg) {
                     let freed = self.finish(done);
                     self.ready.extend(freed);
@@ -63,9 +67,9 @@ impl Sequencer {
         self.sources[target.index()].filter(|_| self.readers[target.index()] == 0)
     }
 
-    /// One move for the aligned pair of SGPRs that the register is in.
-    fn pair(&self, target: Reg) -> Option<(Operand, Operand)> {
-        let even = Some(Reg(target.0 & !1)).filter(|even| !even.is_vector())?;
+    /// One move for the aligned pair that the register is in. Where there is VOPD, two moves of VGPRs are the faster.
+    fn pair(&self, target: Reg, config: Config) -> Option<(Operand, Operand)> {
+        let even = Some(Reg(target.0 & !1)).filter(|even| !even.is_vector() || !config.info().vopd)?;
         let (low, high) = (self.movable(even)?, self.movable(even.offset(1))?);
         let from = match (low.reg(), high.reg()) {
             (Some(first), Some(second)) if first.0 % 2 == 0 && second == first.offset(1) => {
@@ -142,7 +146,7 @@ mod tests {
             for inst in insts {
                 let (defs, srcs) = program.operands(inst);
                 assert!(!program.op(inst).hardware().unwrap().info().writes.contains(shc_isa::Implicit::SCC));
-                let old = actual.clone();
+                let (old, srcs) = (actual.clone(), &srcs[srcs.len() - 1..]);
                 for (to, from) in dwords(defs).zip(dwords(srcs)) {
                     actual[to.reg().unwrap().index()] = read(&old, from);
                     if program.op(inst) == Hw::v_swap_b32 {

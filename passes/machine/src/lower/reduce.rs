@@ -26,9 +26,13 @@ pub(super) fn expand(writer: &mut Writer, reduction: Reduction, defs: &[Operand]
     let &[result, total, moved, saved, scalar, carry, _] = defs else { unreachable!("seven definitions") };
     let spare = (moved.dwords() > total.dwords()).then(|| moved.dword(total.dwords()));
     let mut reducer = Reducer { writer, reduction, total, moved: moved.part(0, total.dwords()), spare, scalar, carry };
-    reducer.load(source, saved);
+    // The first step of a reduction writes every lane, and so can read the source where it is.
+    let is_direct = saved.is_off() && matches!(reduction.span, Span::Cluster(_)) && reducer.dpp_op().is_some();
+    if !is_direct {
+        reducer.load(source, saved);
+    }
     match reduction.span {
-        Span::Cluster(size) => reducer.reduce(size.into()),
+        Span::Cluster(size) => reducer.reduce(if is_direct { source } else { total }, size.into()),
         Span::Inclusive => reducer.scan(),
         Span::Exclusive => {
             reducer.shift_up();
@@ -95,12 +99,12 @@ impl Reducer<'_, '_> {
     }
 
     /// Afterwards every lane has its cluster's result; or, for the whole wave, at least the last lane has.
-    fn reduce(&mut self, cluster: u32) {
+    fn reduce(&mut self, mut source: Operand, cluster: u32) {
         use DppControl::{RowHalfMirror, RowMirror};
         let butterflies =
             [DppControl::quad_perm([1, 0, 3, 2]), DppControl::quad_perm([2, 3, 0, 1]), RowHalfMirror, RowMirror];
         for control in butterflies.into_iter().take(cluster.ilog2() as usize) {
-            self.step(control, ALL_ROWS, false);
+            self.step(std::mem::replace(&mut source, self.total), control, ALL_ROWS, false);
         }
         match (cluster, self.writer.program.config.info().dpp_across_rows) {
             (..32, _) => {}
@@ -127,7 +131,7 @@ impl Reducer<'_, '_> {
 
     fn scan(&mut self) {
         for distance in [1, 2, 4, 8] {
-            self.step(DppControl::RowShr(distance), ALL_ROWS, true);
+            self.step(self.total, DppControl::RowShr(distance), ALL_ROWS, true);
         }
         let (config, exec) = (self.writer.program.config, self.writer.exec());
         if config.info().dpp_across_rows {
@@ -166,8 +170,8 @@ impl Reducer<'_, '_> {
     }
 
     fn broadcast_rows(&mut self) {
-        self.step(DppControl::RowBcast15, 0b1010, true);
-        self.step(DppControl::RowBcast31, 0b1100, true);
+        self.step(self.total, DppControl::RowBcast15, 0b1010, true);
+        self.step(self.total, DppControl::RowBcast31, 0b1100, true);
     }
 
     fn fetch_end_of_other_row(&mut self) {
@@ -185,10 +189,10 @@ impl Reducer<'_, '_> {
     }
 
     /// Combines each lane with another. A lane that has no other stays as it is.
-    fn step(&mut self, control: DppControl, row_mask: u8, some_have_no_other: bool) {
-        let (dpp, target) = (Dpp16 { row_mask, ..Dpp16::new(control) }, self.writer.program.config.target);
-        match self.single_op().filter(|op| self.total.dwords() == 1 && op.modifiers(target).contains(Modifiers::DPP)) {
-            Some(op) => self.writer.emit(op, &[self.total], &[self.total; 2]).variant = Variant::Dpp16(dpp),
+    fn step(&mut self, source: Operand, control: DppControl, row_mask: u8, some_have_no_other: bool) {
+        let dpp = Dpp16 { row_mask, ..Dpp16::new(control) };
+        match self.dpp_op() {
+            Some(op) => self.writer.emit(op, &[self.total], &[source; 2]).variant = Variant::Dpp16(dpp),
             None => {
                 if some_have_no_other {
                     self.fill_with_identity(self.moved);
@@ -197,6 +201,11 @@ impl Reducer<'_, '_> {
                 self.combine(self.moved);
             }
         }
+    }
+
+    fn dpp_op(&self) -> Option<Hw> {
+        let target = self.writer.program.config.target;
+        self.single_op().filter(|op| self.total.dwords() == 1 && op.modifiers(target).contains(Modifiers::DPP))
     }
 
     /// The instruction that does the operation, on each dword for the bitwise ones.
