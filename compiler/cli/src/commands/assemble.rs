@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Outcome {
     require_apart(&args.input, &args.output)?;
     let bytes = io::read(&args.input)?;
     let text = String::from_utf8_lossy(&bytes);
-    let (_, assembly) = assemble_with(shc_isa::assemble_padding_branches, &args.input, &text, args.target)?;
+    let (_, assembly) = assemble_text(&args.input, &text, args.target)?;
     io::write(&args.output, &assembly.words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
 }
 
@@ -52,17 +52,8 @@ pub fn require_apart(input: &Path, output: &Path) -> Outcome {
     }
 }
 
-/// Assembles a listing as it is written, for the target that the options name, or else the listing itself.
+/// Assembles a listing for the target that the options name, or else the listing itself.
 pub fn assemble_text(path: &Path, text: &str, options: TargetArgs) -> Outcome<(Config, Assembly)> {
-    assemble_with(shc_isa::assemble, path, text, options)
-}
-
-fn assemble_with(
-    assemble: fn(&str, Config) -> Result<Assembly, Diagnostic>,
-    path: &Path,
-    text: &str,
-    options: TargetArgs,
-) -> Outcome<(Config, Assembly)> {
     let refuse = |error: Diagnostic| Failure::Input(error.render(&io::name(path), text));
     if text.contains('\0') {
         return Err(Failure::of_file(path, "this is not assembly text in UTF-8"));
@@ -81,7 +72,7 @@ fn assemble_with(
         };
         Failure::Input(error.render(&io::name(path), text) + &assumed)
     };
-    match assemble(text, config).map_err(explain)? {
+    match shc_isa::assemble_padding_branches(text, config).map_err(explain)? {
         assembly if assembly.words.is_empty() => Err(Failure::of_file(path, "there are no instructions")),
         assembly => Ok((config, assembly)),
     }

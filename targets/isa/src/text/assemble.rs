@@ -196,7 +196,11 @@ impl<'a> Pass<'a> {
         }
         self.last_instruction = before..self.code.len();
         self.assembly.lines.push(SourceLine { word: before / 4, source });
-        self.fill(cursor, &(NOP as u32).to_le_bytes(), self.padded.contains(&source).into())
+        if self.padded.contains(&source) {
+            self.assembly.lines.push(SourceLine { word: self.code.len() / 4, source });
+            self.code.extend((NOP as u32).to_le_bytes());
+        }
+        Ok(())
     }
 
     /// Takes `name:`, or what a disassembler puts first: `0100 <name>:`, or an address and the encoding.

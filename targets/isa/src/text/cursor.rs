@@ -4,7 +4,7 @@ use shc_base::Diagnostic;
 
 pub type Parsed<T = ()> = Result<T, Diagnostic>;
 
-/// The text with spaces for comments and for every other kind of blank, and `\n` for every line end, so that each
+/// The text with spaces for comments, colour codes and every other kind of blank, and `\n` for every line end, so that each
 /// byte keeps its offset.
 pub fn without_comments(text: &str) -> Parsed<String> {
     let mut clean = String::with_capacity(text.len());
@@ -21,6 +21,7 @@ pub fn without_comments(text: &str) -> Parsed<String> {
                     rest[2..].find("*/").ok_or_else(|| Diagnostic::at(clean.len(), "this comment is never closed"))?;
                 (end + 4, false)
             }
+            '\x1b' if rest.starts_with("\x1b[") => (colour_code_length(rest), false),
             '"' => (
                 rest[1..]
                     .find(['"', '\n', '\r'])
@@ -38,6 +39,12 @@ pub fn without_comments(text: &str) -> Parsed<String> {
         line_is_blank = matches!(first, '\n' | '\r') || (line_is_blank && !keep);
     }
     Ok(clean)
+}
+
+/// Of a terminal's `ESC [ 1;31 m`.
+fn colour_code_length(text: &str) -> usize {
+    let end = 2 + text[2..].bytes().take_while(|&byte| byte.is_ascii_digit() || byte == b';').count();
+    end + usize::from(text[end..].starts_with(['m', 'K']))
 }
 
 /// A cursor for each line of cleaned text.

@@ -32,7 +32,7 @@ pub fn instruction(mut cursor: Cursor, scope: &Scope, config: Config) -> Parsed<
     write_item(&item, config).map(|out| out.words()).map_err(|fault| blamed.explain(fault, config))
 }
 
-/// The target's own mnemonics, and those of other generations where they are free.
+/// The target's own mnemonics, and those of other generations where they are free. The op may not exist on it.
 fn find_op(mnemonic: &str, target: Target) -> Option<Op> {
     static INDEX: [OnceLock<HashMap<&str, Op>>; 6] = [const { OnceLock::new() }; 6];
     let index = INDEX[target as usize].get_or_init(|| {
@@ -82,10 +82,14 @@ impl<'a> Statement<'a> {
         let mut name = lower.as_str();
         let [dpp, sdwa, short, long] =
             ["_dpp", "_sdwa", "_e32", "_e64"].map(|suffix| name.strip_suffix(suffix).map(|rest| name = rest).is_some());
+        let name = match name {
+            "v_accvgpr_read" => "v_accvgpr_read_b32",
+            "v_accvgpr_write" => "v_accvgpr_write_b32",
+            name => name,
+        };
         let half = name.strip_prefix("v_dual_");
         let op = match half {
             Some(half) => find_op(&format!("v_{half}"), target),
-            None if name == "v_accvgpr_read" || name == "v_accvgpr_write" => find_op(&format!("{name}_b32"), target),
             None => find_op(name, target),
         };
         let op = op.ok_or_else(|| match word {
@@ -96,6 +100,11 @@ impl<'a> Statement<'a> {
             let others: Vec<_> =
                 Target::ALL.into_iter().filter(|&it| op.exists_on(it)).map(|it| it.info().name).collect();
             return Err(start.error(format!("{target} has no `{name}`; it exists on {}", others.join(", "))));
+        }
+        // An older name is an alias. A newer one means that the listing is for another target.
+        if half.is_none() && !Target::ALL.into_iter().any(|other| other <= target && op.mnemonic(other) == name) {
+            let own = op.mnemonic(target);
+            return Err(start.error(format!("`{name}` is a later target's name for {target}'s `{own}`")));
         }
         let mut inst = Inst::new(op, &[], &[]);
         match op.info().format {

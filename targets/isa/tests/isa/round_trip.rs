@@ -85,11 +85,11 @@ fn any_words_give_a_listing_that_assembles_to_them() {
 #[test]
 fn any_text_gives_code_or_a_message() {
     #[rustfmt::skip]
-    const PIECES: [&str; 48] = [
+    const PIECES: [&str; 50] = [
         "(", ")", "[", "]", ":", "::", ",", "|", "-", "~", "<", ">", "<<", "/", "/*", "*/", "\"", "@", "=", ".", "\n",
         "\r", "é", "\u{feff}", " ", "0", "1e", "1.5", "0x", "99999999999999999999", "0x8000000000000000", "v255", "s[",
         "off", "null", "x", "x:", ".h", "lit(", "offset:", "swizzle(", "op_sel:[1", "\n.set x, ", "\n.fill ",
-        "\n.p2align ", "\n.byte ", "\n.amdhsa_kernel ", "\n(then repeated ",
+        "\n.p2align ", "\n.byte ", "\n.amdhsa_kernel ", "\n(then repeated ", "\x1b[", "\n7. ",
     ];
     let (mut rng, mut outcomes) = (Rng::with_seed(2), [0; 2]);
     for config in Config::ALL {
