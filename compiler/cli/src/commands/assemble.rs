@@ -40,6 +40,13 @@ pub fn run(args: Args) -> Outcome {
     let bytes = io::read(&args.input)?;
     let text = String::from_utf8_lossy(&bytes);
     let (_, assembly) = assemble_text(&args.input, &text, args.target)?;
+    if let Some(&first) = assembly.relocations.first() {
+        let (line, column, _) = Diagnostic::at(first, "").locate(&text).unwrap_or_default();
+        let (name, count) = (io::name(&args.input), assembly.relocations.len());
+        io::warn(&format!(
+            "{name}:{line}:{column}: warning: {count} relocation(s) from here on are left as 0, so the code cannot run unlinked"
+        ));
+    }
     io::write(&args.output, &assembly.words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
 }
 

@@ -20,6 +20,14 @@ fn a_listing_assembles_and_disassembles() {
 }
 
 #[test]
+fn a_relocation_is_warned_of() {
+    let folder = Folder::new();
+    folder.write("a.s", "s_getpc_b64 s[0:1]\n s_add_u32 s0, s0, table@rel32@lo+4");
+    let run = folder.shc("as a.s -o a.bin");
+    assert!(run.status == 0 && run.stderr.starts_with("a.s:2:2: warning: 1 relocation"), "{run:?}");
+}
+
+#[test]
 fn a_refusal_names_its_cause_and_leaves_the_files_alone() {
     let folder = Folder::new();
     folder.write("a.s", LISTING);

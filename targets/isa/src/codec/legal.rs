@@ -132,8 +132,7 @@ pub fn unused_modifiers(inst: &Inst) -> Checked {
     let kept = match info.format {
         Format::Vop | Format::Vop3p if info.is(Flags::MFMA) => Mods { imm, ..none },
         Format::Vop | Format::Vop3p => Mods { imm: 0, cache: none.cache, offen: false, idxen: false, ..mods },
-        Format::Sop1 | Format::Sop2 | Format::Sopc => none,
-        Format::Sopk | Format::Sopp | Format::Ds => Mods { imm, ..none },
+        Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Ds => Mods { imm, ..none },
         _ if info.memory.is_none() => Mods { cache, ..none },
         Format::Buffer => Mods { imm, cache, offen, idxen, ..none },
         Format::Smem | Format::Flat | Format::Global | Format::Scratch => Mods { imm, cache, ..none },

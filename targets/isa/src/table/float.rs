@@ -122,11 +122,11 @@ family! { $ float_rows:
         v_fmac_f16 [_ _ 0x136 0x136 0x136 0x136] .single_issue();
         v_mac_f16  [0x123 0x123 _ _ _ _];
     }
-    vop(&[VF16], &[F16, KF16, F16]).plain().short_only().keeps_half() => {
+    vop(&[VF16], &[F16, KF16, F16]).plain().takes(OP_SEL).short_only().keeps_half() => {
         v_fmamk_f16 [_ _ 0x137 0x137 0x137 0x137] .single_issue();
         v_madmk_f16 [0x124 0x124 _ _ _ _];
     }
-    vop(&[VF16], &[F16, F16, KF16]).plain().short_only().keeps_half().commutes() => {
+    vop(&[VF16], &[F16, F16, KF16]).plain().takes(OP_SEL).short_only().keeps_half().commutes() => {
         v_fmaak_f16 [_ _ 0x138 0x138 0x138 0x138] .single_issue();
         v_madak_f16 [0x125 0x125 _ _ _ _];
     }

@@ -46,6 +46,8 @@ pub struct Assembly {
     /// The labels in the code, with their byte addresses.
     pub labels: Vec<(String, usize)>,
     pub blocks: Vec<DirectiveBlock>,
+    /// The offsets in the text of the lines with a relocation, such as `table@rel32@lo`. The code has 0 there.
+    pub relocations: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +119,9 @@ fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>) -> Parsed<(Asse
         let Pass { scope, code, mut assembly, unknown, faulty, .. } = pass;
         let settled = scope.earlier.as_ref() == Some(&scope.symbols);
         match unknown {
-            Some(at) if settled => return Err(Diagnostic::at(at, "a symbol here is defined in terms of itself")),
+            Some(at) if settled => {
+                return Err(Diagnostic::at(at, "a symbol here is defined in terms of itself or of a relocation"));
+            }
             None if settled || !scope.looked_ahead.get() => {
                 let (words, []) = code.as_chunks() else {
                     return Err(Diagnostic::new("the code is not a whole number of dwords"));
@@ -152,6 +156,7 @@ impl<'a> Pass<'a> {
     fn line(&mut self, mut cursor: Cursor<'a>, later: &mut impl Iterator<Item = Cursor<'a>>) -> Parsed {
         self.scope.here = self.code.len() as i64;
         self.scope.used_unknown.set(false);
+        self.scope.used_relocation.set(false);
         if is_heading(cursor) || is_constant_data(cursor) {
             return Ok(());
         }
@@ -169,6 +174,9 @@ impl<'a> Pass<'a> {
                 return Err(start.error("the data above leaves this instruction unaligned"));
             }
             _ => self.instruction(cursor).map_err(|error| self.mention_titles(start, error))?,
+        }
+        if self.scope.used_relocation.get() && self.code.len() > before {
+            self.assembly.relocations.push(start.offset());
         }
         if self.scope.used_unknown.get() && self.code.len() > before {
             self.unknown.get_or_insert(start.offset());

@@ -6,6 +6,8 @@ use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 const MAX_NESTING: u32 = 64;
+/// The parts of `symbol@rel32@lo` and its like.
+const RELOCATIONS: [&str; 8] = ["rel32", "rel64", "abs32", "abs64", "gotpcrel", "gotpcrel32", "lo", "hi"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Value {
@@ -14,7 +16,7 @@ pub struct Value {
     pub labels: i64,
     /// It depends on something defined further down, so it must not decide any size.
     pub forward: bool,
-    /// A stand-in for what no pass has computed yet.
+    /// A stand-in for what no pass has computed yet, or only a linker can. It is 0.
     pub unknown: bool,
 }
 
@@ -31,6 +33,7 @@ pub struct Scope<'a> {
     pub looked_ahead: Cell<bool>,
     pub used_unknown: Cell<bool>,
     pub used_label: Cell<bool>,
+    pub used_relocation: Cell<bool>,
 }
 
 /// Longer spellings first, with their precedence.
@@ -92,7 +95,11 @@ impl Scope<'_> {
             "" => Err(start.error("expected a register, a number or a symbol")),
             "." => Ok(Value { number: self.here, labels: 1, ..Value::default() }),
             _ if cursor.rest().starts_with('@') => {
-                Err(start.error("relocations are not supported: they need a linker"))
+                while cursor.eat("@") {
+                    cursor.one_of(&RELOCATIONS)?;
+                }
+                self.used_relocation.set(true);
+                Ok(Value { forward: true, unknown: true, ..Value::default() })
             }
             word if word.strip_suffix(['b', 'f']).is_some_and(|label| label.parse::<u32>().is_ok()) => {
                 Err(start.error("numbered labels are not supported; give the label a name"))

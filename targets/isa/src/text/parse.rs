@@ -190,13 +190,22 @@ impl<'a> Statement<'a> {
             Slot::Def(_) => (Mods::OP_SEL_DEF, wanted.ty),
             Slot::Src(index) => (1 << index, inst.src_type(index, config)),
         };
-        let (operand, literal) = argument.operand(ty)?;
+        let (operand, mut literal) = argument.operand(ty)?;
+        // LLVM takes these halves for integers, so the bits of an inline float are a literal there.
+        if let (Written::Integer(value), Format::Sop1 | Format::Sopc, Type::F16) = (argument.written, info.format, ty) {
+            literal |= ty.is_inline(value.number as u64) && !Type::B16.is_inline(value.number as u64);
+        }
         *slot.in_inst(inst) = operand;
         self.places.push((slot, argument.start));
 
         let when = |set: bool| if set { bit } else { 0 };
         if let Written::Register(_, Some(half)) = argument.written {
-            if !config.info().true16 || !wanted.is_half() || info.format != Format::Vop {
+            // LLVM names the low half for the shift of these two, though only its low bits count.
+            let is_shift = matches!(inst.op, Op::v_alignbit_b32 | Op::v_alignbyte_b32) && slot == Slot::Src(2);
+            if !config.info().true16
+                || !(wanted.is_half() || (is_shift && half == Half::Low))
+                || info.format != Format::Vop
+            {
                 return refuse("this operand is a whole register, not a half");
             } else if half == Half::Low && inst.mods.op_sel & bit != 0 {
                 return refuse("`op_sel` picks the high half of this operand");

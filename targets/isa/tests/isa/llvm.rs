@@ -125,3 +125,49 @@ fn llvm_assembles_the_listing_of_damaged_code() {
     }
     assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), faults.join("\n"));
 }
+
+/// What LLVM encodes and we refuse on purpose: mostly modifiers on operands that they mean nothing for.
+fn is_meaningless(inst: &Inst, cause: &str) -> bool {
+    let info = inst.op.info();
+    let is_whole = |operand: Option<&OperandInfo>| operand.is_some_and(|operand| !operand.is_half());
+    let operands = [info.srcs.first(), info.srcs.get(1), info.srcs.get(2), info.defs.first()];
+    let any = |mask: u8, test: &dyn Fn(Option<&OperandInfo>) -> bool| {
+        (0..4).any(|bit| mask >> bit & 1 != 0 && test(operands[bit]))
+    };
+    let is_integer = |operand: Option<&OperandInfo>| operand.is_some_and(|operand| !operand.ty.is_float());
+    match cause.rsplit(": ").next().unwrap() {
+        "op_sel is not allowed there" => any(inst.mods.op_sel, &is_whole),
+        "neg is not allowed there" => any(inst.mods.neg, &is_integer),
+        "neg_hi is not allowed there" => any(inst.mods.neg_hi, &is_integer),
+        "abs is not allowed there" => any(inst.mods.abs, &is_integer),
+        "it takes no clamp" => is_integer(info.defs.first()),
+        "it has no such cache control" => info.is(Flags::CACHE_CONTROL),
+        "source 0 cannot be null" => info.format == Format::Smem,
+        _ => inst.op == Op::v_pk_fmac_f16,
+    }
+}
+
+/// The other tests try only what the table allows, so they cannot find a row that allows too little.
+#[test]
+#[ignore = "needs llvm-mc-22"]
+fn what_llvm_assembles_is_not_refused() {
+    let mut faults = Vec::new();
+    for config in Config::ALL {
+        let code: Vec<u32> = (4..7).flat_map(|seed| crate::round_trip::damaged_code(config, seed)).collect();
+        let refused = |at: usize| {
+            let (item, count) = decode(&code[at..], config).ok()?;
+            let cause = encode_item(&item, config, &mut Vec::new()).err()?.message;
+            if is_meaningless(&item.insts()[0], &cause) {
+                return None;
+            }
+            Some((item.display(config).to_string(), (&code[at..at + count], cause)))
+        };
+        let (lines, originals): (Vec<_>, Vec<_>) = (0..code.len()).filter_map(refused).unzip();
+        assert!(lines.len() > 100);
+        let features: &[&str] = if config.info().true16 { &["-mattr=+real-true16"] } else { &[] };
+        for (answer, (words, cause)) in assemble_lines(&lines, config, features).into_iter().zip(originals) {
+            faults.extend(answer.is_ok_and(|(_, theirs)| theirs == words).then_some(cause));
+        }
+    }
+    assert!(faults.is_empty(), "{} are refused:\n{}", faults.len(), faults.join("\n"));
+}

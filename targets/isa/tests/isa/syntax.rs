@@ -38,6 +38,11 @@ const LISTINGS: &[(Target, &str, &[u32])] = &[
     (Gfx900, "v_add_f32 v0, -|v1|, 0.5\nv_mov_b32 v0, 1.5", &[0xd101_0100, 0x2001_e101, 0x7e00_02ff, 0x3fc0_0000]),
     (Gfx900, "s_waitcnt vmcnt(0) & lgkmcnt(0)\ns_waitcnt 0", &[0xbf8c_0070, 0xbf8c_0000]),
     (Gfx900, "ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,16)", &[0xd87a_401f, 1]),
+    (Gfx900, "s_add_u32 s0, s0, table@rel32@lo+4", &[0x8000_ff00, 0]),
+    (Gfx1100, "v_fmaak_f16 v4.l, v4.l, v4.h, 0x4280", &[0x7009_0904, 0x4280]),
+    (Gfx1200, "s_cmp_lt_f16 s4, 0x3c00\ns_cmp_lt_f16 s4, 1.0", &[0xbf51_ff04, 0x3c00, 0xbf51_f204]),
+    (Gfx1100, "v_alignbit_b32 v0, v1, v2, v3.l", &[0xd616_0000, 0x040e_0501]),
+    (Gfx1100, "s_sendmsg_rtn_b64 s[2:3], sendmsg(MSG_RTN_GET_REALTIME)", &[0xbe82_4d83]),
     (Gfx1100, "s_load_dword s0, s[2:3], 4\ns_load_b32 s0, s[2:3]", &[0xf400_0001, 0xf800_0004, 0xf400_0001, 0xf800_0000]),
 ];
 
@@ -145,7 +150,7 @@ fn refusals_name_the_place_and_the_cause() {
         ("s_branch far\n.fill 32768, 4, 0\nfar:", (1, 1), "longer than 16 bits"),
         ("a:\na:", (2, 1), "defined twice"),
         ("a = b\nb = a\n.long a", (3, 1), "in terms of itself"),
-        ("s_add_u32 s0, s0, table@rel32@lo+4", (1, 19), "relocations"),
+        ("s_add_u32 s0, s0, table@plt", (1, 25), "expected one of rel32"),
         (".long 1 / 0", (1, 9), "division by zero"),
         (".data\n.ifeq 1", (2, 1), "`.ifeq` is not supported"),
         (".byte 1\ns_nop 0", (2, 1), "unaligned"),
