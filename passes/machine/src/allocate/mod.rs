@@ -71,7 +71,7 @@ impl Allocator {
             let (bound, limit) = (wanted.min(limits[bank]) as u16, limits[bank] as u16);
             self.file.reset(program.temps.len());
             self.affinities.forget_reservations();
-            self.read_by_valu = RegisterSet::default();
+            (self.read_by_valu, self.last_dual_result) = (RegisterSet::default(), 0);
             self.entered.refill(program.blocks.len(), false);
             self.entered[BlockId(0)] = true;
             let mut colouring = Colouring { state: self, program, liveness, bank, bound, limit };
