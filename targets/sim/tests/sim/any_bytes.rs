@@ -1,0 +1,142 @@
+//! Any code and any launch end in a result or a message. A panic, or a hang, fails these tests.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use pretty_assertions::assert_eq;
+use shc_isa::{Flags, Inst, Op, Operand, Place, Reg};
+
+use crate::*;
+
+/// Some plain form of an op, with its operands in the first 32 registers.
+fn some_form(op: Op, config: Config, random: &mut Rng) -> Option<Vec<u32>> {
+    (0..40).find_map(|_| {
+        let mut operand = |place, dwords: u8| {
+            let number = 4 * random.u32(..4);
+            match place {
+                _ if place == Place::Unused || dwords == 0 && random.bool() => Operand::None,
+                Place::Literal => Operand::Const(random.u16(..).into()),
+                Place::Sgpr | Place::Scalar => Operand::reg(Reg::sgpr(number), dwords.max(1)),
+                Place::Agpr => Operand::reg(Reg::agpr(number), dwords),
+                _ => Operand::reg(Reg::vgpr(number), dwords.max(1)),
+            }
+        };
+        let mut inst = Inst::immediate(op, 0);
+        for (index, src) in op.info().srcs.iter().enumerate().rev() {
+            inst.srcs[index] = operand(src.place, inst.src_dwords(index, config));
+        }
+        for (index, def) in op.info().defs.iter().enumerate() {
+            inst.defs[index] = operand(def.place, inst.def_dwords(index, config));
+        }
+        let mut words = Vec::new();
+        shc_isa::encode(&inst, config, &mut words).ok().map(|()| words)
+    })
+}
+
+/// Runs code among registers that hold addresses, small numbers and extremes.
+fn run(config: Config, words: &[u32], random: &mut Rng) -> Result<Report, Fault> {
+    let mut memory = Memory::new();
+    let address = memory.allocate(1024).unwrap();
+    let mut code = Vec::new();
+    for number in 0..16 {
+        let copy = Inst::new(Op::v_mov_b32, &[Reg::vgpr(number).into()], &[Reg::sgpr(16 + number).into()]);
+        shc_isa::encode(&copy, config, &mut code).unwrap();
+    }
+    code.extend(words);
+    shc_isa::encode(&Inst::immediate(Op::s_endpgm, 0), config, &mut code).unwrap();
+
+    let mut kernel = Kernel::new(config, code.into_iter().flat_map(u32::to_le_bytes).collect());
+    kernel.workgroup_size[0] = [1, 3, 70][random.usize(..3)];
+    (kernel.shared_bytes, kernel.scratch_bytes, kernel.agprs) = (256, 16, config.info().agprs / 8);
+    (kernel.vgprs, kernel.float_mode, kernel.ieee_mode) = (48, random.u8(..), random.bool());
+    kernel.shared_vgprs = if config == GFX1010 { 8 } else { 0 };
+    let mut launch = Launch::new([1; 3]);
+    for pair in 0..16 {
+        let edges = [0, 1, 0x7f80_0000, 0x7ff0_0000, 0x7fff_ffff, 1 << 31, 0x7c00_8001, u32::MAX, random.u32(..)];
+        let [low, high] = match random.u8(..5) {
+            0 => [address as u32, (address >> 32) as u32],
+            1 => [random.u32(..16), 0],
+            2 => [1024, config.info().buffer_word3],
+            _ => [(); 2].map(|()| edges[random.usize(..edges.len())]),
+        };
+        launch.sgprs.extend([(2 * pair, low), (2 * pair + 1, high)]);
+    }
+    let mut options = Options::default();
+    (options.step_limit, options.timing, options.inexact_transcendentals) = (100, random.bool(), random.bool());
+    options.interleave = random.bool().then_some(1);
+    shc_sim::launch(&memory, &kernel, &launch, &options).inspect_err(|fault| assert!(fault.site.is_some(), "{fault}"))
+}
+
+/// `SHC_SEED` tries other cases.
+fn seeded() -> Rng {
+    Rng::with_seed(std::env::var("SHC_SEED").map_or(1, |seed| seed.parse().unwrap()))
+}
+
+#[test]
+fn every_op_runs_with_any_bits_flipped() {
+    let (mut random, mut ran) = (seeded(), BTreeSet::new());
+    for config in Config::ALL {
+        for &op in Op::ALL.iter().filter(|op| op.exists_on(config.target)) {
+            for flips in 0..4 {
+                let Some(mut words) = some_form(op, config, &mut random) else { break };
+                for _ in 0..flips {
+                    let index = random.usize(..words.len());
+                    words[index] ^= 1 << random.u32(..32);
+                }
+                ran.extend(run(config, &words, &mut random).into_iter().flat_map(|report| report.ops));
+            }
+        }
+    }
+    assert!(ran.len() > Op::ALL.len() * 3 / 4, "only {} of {} ops ran", ran.len(), Op::ALL.len());
+}
+
+#[test]
+fn only_the_ops_that_the_manual_names_are_not_modelled() {
+    let (mut random, mut refused) = (seeded(), BTreeSet::new());
+    // These are modelled for some values of their immediate or source.
+    let in_part = |op: Op| op.is(Flags::BARRIER) || op.name().contains("etreg") || op == Op::s_sendmsg;
+    for config in Config::ALL {
+        for &op in Op::ALL.iter().filter(|op| op.exists_on(config.target) && !in_part(**op)) {
+            let fault = some_form(op, config, &mut random).and_then(|words| run(config, &words, &mut random).err());
+            if fault.is_some_and(|it| matches!(it.kind, FaultKind::Unsupported(_))) && !op.is(Flags::WMMA | Flags::MFMA)
+            {
+                refused.insert(op.name());
+            }
+        }
+    }
+    assert_eq!(refused, ["s_memrealtime", "s_memtime", "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64", "s_sethalt"].into());
+}
+
+#[test]
+fn random_words_end_in_a_result_or_a_message() {
+    let (mut random, mut outcomes) = (seeded(), [0; 2]);
+    for config in Config::ALL.into_iter().cycle().take(20_000) {
+        // Sparse words name low registers and leave reserved bits clear, so that more of them get past the decoder.
+        let mut word =
+            || random.u32(..) & (random.u32(..) | 0xff00_0000) & if random.bool() { u32::MAX } else { 0xfe1f_1f1f };
+        let words = [word(), word(), word()];
+        outcomes[usize::from(run(config, &words, &mut random).is_ok())] += 1;
+    }
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}
+
+#[test]
+fn any_launch_ends_in_a_result_or_a_message() {
+    let (mut random, mut outcomes) = (seeded(), [0; 2]);
+    for config in Config::ALL.into_iter().cycle().take(5000) {
+        let mut trial = Trial::of_v1(config, "");
+        let Kernel { entry, shared_bytes, scratch_bytes, vgprs, agprs, shared_vgprs, workgroup_size, config, .. } =
+            &mut trial.kernel;
+        let mut fields = vec![entry, shared_bytes, scratch_bytes, vgprs, agprs, shared_vgprs, &mut config.wave_size];
+        fields.extend(workgroup_size);
+        for _ in 0..2 {
+            let index = random.usize(..fields.len());
+            *fields[index] = [0, 1, 2, 8, 255, 256, 1 << 31, u32::MAX][random.usize(..8)];
+        }
+        let kinds = [ArgKind::Scratch, ArgKind::GroupInfo, ArgKind::LocalPacked, ArgKind::Local(random.u8(..4))];
+        trial.kernel.args.push(Arg::new(kinds[random.usize(..kinds.len())], random.u8(..80)));
+        trial.options.timing = true;
+        outcomes[usize::from(trial.run().is_ok())] += 1;
+    }
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}

@@ -1,0 +1,77 @@
+//! Tests of the simulator on assembly. The expected values follow from the hardware's rules or from the host.
+
+mod any_bytes;
+mod faults;
+mod floats;
+mod lanes;
+mod launches;
+mod timing;
+
+use shc_base::launch::{Arg, ArgKind};
+use shc_isa::{Config, Generation, Target};
+use shc_sim::{Fault, FaultKind, Kernel, Launch, Memory, Options, Report};
+
+const GFX900: Config = Config { target: Target::Gfx900, wave_size: 64 };
+const GFX1010: Config = Config { target: Target::Gfx1010, wave_size: 64 };
+const GFX1030: Config = Config { target: Target::Gfx1030, wave_size: 32 };
+const GFX1100: Config = Config { target: Target::Gfx1100, wave_size: 32 };
+const GFX1200: Config = Config { target: Target::Gfx1200, wave_size: 32 };
+
+/// A launch of some assembly. It finds the address of `data` in s[0:1], the workgroup's id in s2 and the local id
+/// in v0.
+struct Trial {
+    kernel: Kernel,
+    groups: u32,
+    data: Vec<u32>,
+    options: Options,
+}
+
+impl Trial {
+    /// One wave, with 256 bytes of LDS and 256 zeroed dwords. A `|` between spaces separates instructions.
+    fn new(config: Config, text: &str) -> Self {
+        let text = text.replace(" | ", "\n") + "\ns_endpgm";
+        let assembly = shc_isa::assemble(&text, config).unwrap_or_else(|it| panic!("{}", it.render("test", &text)));
+        let mut kernel = Kernel::new(config, assembly.words.into_iter().flat_map(u32::to_le_bytes).collect());
+        kernel.args = vec![Arg::new(ArgKind::Group(0), 2), Arg::new(ArgKind::Local(0), 0)];
+        (kernel.workgroup_size[0], kernel.vgprs, kernel.shared_bytes) = (config.wave_size, 16, 256);
+        Self { kernel, groups: 1, data: vec![0; 256], options: Options::default() }
+    }
+
+    /// The same, and every lane then stores its v1 in `data`.
+    fn of_v1(config: Config, text: &str) -> Self {
+        let store = if config.target.generation() < Generation::Gfx11 { "dword" } else { "b32" };
+        Self::new(config, &format!("{text} | v_lshlrev_b32 v15, 2, v0 | global_store_{store} v15, v1, s[0:1]"))
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    fn waves(self, count: u32) -> Self {
+        self.with(|it| it.kernel.workgroup_size[0] = count * it.kernel.config.wave_size)
+    }
+
+    fn run(&self) -> Result<(Vec<u32>, Report), Fault> {
+        let mut memory = Memory::new();
+        let address = memory.upload(&self.data.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
+        let mut launch = Launch::new([self.groups, 1, 1]);
+        launch.sgprs = vec![(0, address as u32), (1, (address >> 32) as u32)];
+        let report = shc_sim::launch(&memory, &self.kernel, &launch, &self.options)?;
+        Ok((dwords(&memory, address, self.data.len()), report))
+    }
+
+    #[track_caller]
+    fn values(&self) -> Vec<u32> {
+        self.run().unwrap().0
+    }
+
+    #[track_caller]
+    fn fault(&self) -> FaultKind {
+        self.run().unwrap_err().kind
+    }
+}
+
+fn dwords(memory: &Memory, address: u64, count: usize) -> Vec<u32> {
+    memory.read(address, 4 * count).unwrap().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
