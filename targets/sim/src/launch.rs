@@ -16,6 +16,9 @@ use crate::workgroup::{Tally, Workgroup};
 /// Along y and z, whose ids gfx12 keeps in 16 bits each.
 const MAX_GROUPS: u32 = 1 << 16;
 
+/// A launch runs this many instructions before it starts threads, which would cost a small one more than they save.
+const INSTRUCTIONS_ALONE: u64 = 10_000;
+
 /// A launch in any convention. The kernel's arguments place what the hardware writes (ids, the group info, the
 /// scratch offset) and the scratch base; the other SGPRs are given here.
 #[derive(Clone, Debug, Default)]
@@ -101,13 +104,15 @@ pub(crate) fn run(
     let count = state.count(kernel)?;
     let (program, global) = (Program::new(kernel), AddressSpace::new(memory, tables, &kernel.code));
     let (next, order) = (AtomicU64::new(0), Order::new(count, options.interleave));
-    let work = || {
+    let work = |enough: u64| {
         let lds = Region::zeroed(0, kernel.shared_bytes as usize);
         let scratch_bytes = scratch_bytes_per_wave(kernel) * u64::from(kernel.waves());
         let scratch = Region::zeroed(scratch_of_wave(kernel, 0), scratch_bytes as usize);
         let spaces = Spaces { kernel, global: &global, lds: &lds, scratch: &scratch };
         let (mut workgroup, mut tally) = (Workgroup::new(&program, spaces, state, options), Tally::default());
-        while let Ok(number) = next.try_update(Relaxed, Relaxed, |number| (number < count).then(|| number + 1)) {
+        while tally.executed < enough
+            && let Ok(number) = next.try_update(Relaxed, Relaxed, |number| (number < count).then(|| number + 1))
+        {
             match workgroup.run(state.id_of(order.place(number)), number) {
                 Ok(done) => tally.add(done),
                 Err(fault) => {
@@ -118,15 +123,18 @@ pub(crate) fn run(
         }
         Ok(tally)
     };
-    let cores = || thread::available_parallelism().map_or(1, usize::from);
-    let threads = (if options.threads == 0 { cores() } else { options.threads } as u64).min(count);
-    let mut outcomes = thread::scope(|scope| {
-        let helpers: Vec<_> =
-            (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let own = work();
-        let theirs = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        theirs.chain([own]).collect::<Vec<_>>()
-    });
+    let mut outcomes = vec![work(if options.threads == 1 { u64::MAX } else { INSTRUCTIONS_ALONE })];
+    let left = count - next.load(Relaxed);
+    if left > 0 {
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        let threads = (if options.threads == 0 { cores() } else { options.threads } as u64).min(left);
+        thread::scope(|scope| {
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || work(u64::MAX)).ok();
+            let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+            outcomes.push(work(u64::MAX));
+            outcomes.extend(helpers.into_iter().map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))));
+        });
+    }
     // Every workgroup before a faulty one has started, so the first fault is the same on any number of threads.
     outcomes.sort_by_key(|outcome| outcome.as_ref().err().map(|&(number, _)| number));
     let mut total = Tally::default();

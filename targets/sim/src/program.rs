@@ -121,7 +121,7 @@ impl Step {
 
 fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
     let inst = &item.insts()[0];
-    let (info, alu) = (inst.op.info(), || Alu::new(item.insts(), kernel.config).map(Action::Alu));
+    let (info, alu) = (inst.op.info(), || Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu));
     match (info.unit(), info.memory) {
         (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),
         (_, Some(memory)) => Some(Action::Transfer(memory)),

@@ -109,10 +109,12 @@ impl Registers {
             Mode(if target.generation() >= Generation::Gfx12 { bits & !Mode::IEEE | Mode::DX10_CLAMP } else { bits });
     }
 
+    #[inline]
     pub fn exec(&self) -> u64 {
         self.mask(Reg::EXEC)
     }
 
+    #[inline]
     pub fn mask(&self, reg: Reg) -> u64 {
         self.scalar(reg, (self.wave_size / 32) as u8)
     }
@@ -178,15 +180,18 @@ impl Registers {
         }
     }
 
+    #[inline]
     fn row(&self, reg: Reg) -> usize {
         (reg.number() + if reg.is_agpr() { self.declared.end_of_shared } else { 0 }) as usize
     }
 
+    #[inline]
     pub fn vector(&self, reg: Reg) -> &Lanes {
         &self.vectors[self.row(reg)]
     }
 
-    /// Must be followed by `share`.
+    /// Must be followed by `share`, if the register may be shared.
+    #[inline]
     pub fn vector_mut(&mut self, reg: Reg) -> &mut Lanes {
         let row = self.row(reg);
         &mut self.vectors[row]

@@ -7,7 +7,7 @@ use std::num::Wrapping;
 
 use shc_isa::Op::{self, *};
 
-use super::quick::{each_lane, outcome};
+use super::quick::{each_lane, each_shift, outcome};
 use super::{ExactFunction, Function, LaneLoop};
 
 /// One of its two forms is always there.
@@ -45,6 +45,16 @@ macro_rules! words {
     (|$a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {
         IntegerFunction {
             words: Some(|inputs, results| each_lane(inputs, results, |$a, $b, $c| $body)),
+            ..IntegerFunction::NONE
+        }
+    };
+}
+
+/// On `u32`s, with a bit for each source that counts places.
+macro_rules! shift {
+    ($counts:literal, $function:expr) => {
+        IntegerFunction {
+            words: Some(|inputs, results| each_shift::<$counts>(inputs, results, $function)),
             ..IntegerFunction::NONE
         }
     };
@@ -103,17 +113,17 @@ fn moves_and_bits(op: Op) -> Option<IntegerFunction> {
         v_lshlrev_b16 | v_pk_lshlrev_b16 => words!(|by, a, _| a << (by % 16)),
         v_lshrrev_b16 | v_pk_lshrrev_b16 => words!(|by, a, _| a >> (by % 16)),
         v_ashrrev_i16 | v_pk_ashrrev_i16 => signed_words!(|by, a, _| a >> (by & 15)),
-        v_lshlrev_b32 => words!(|by, a, _| a << (by % 32)),
-        v_lshrrev_b32 => words!(|by, a, _| a >> (by % 32)),
-        v_ashrrev_i32 => signed_words!(|by, a, _| a >> (by & 31)),
+        v_lshlrev_b32 => shift!(0b001, |by, a, _| a << (by % 32)),
+        v_lshrrev_b32 => shift!(0b001, |by, a, _| a >> (by % 32)),
+        v_ashrrev_i32 => shift!(0b001, |by, a, _| (a as i32 >> (by % 32)) as u32).signed(),
         v_lshlrev_b64 => exact(|by, a, _| a << (by & 63)),
         v_lshrrev_b64 => exact(|by, a, _| a >> (by & 63)),
         v_ashrrev_i64 => exact(|by, a, _| a >> (by & 63)).signed(),
-        v_lshl_or_b32 => words!(|a, by, c| a << (by % 32) | c),
+        v_lshl_or_b32 => shift!(0b010, |a, by, c| a << (by % 32) | c),
         v_alignbit_b32 => words!(|high, low, by| (joined(high, low) >> (by % 32)) as u32),
         v_alignbyte_b32 => words!(|high, low, by| (joined(high, low) >> (by % 4 * 8)) as u32),
 
-        v_bfe_u32 => words!(|a, first, count| a >> (first % 32) & !(u32::MAX << (count % 32))),
+        v_bfe_u32 => shift!(0b110, |a, first, count| a >> (first % 32) & !(u32::MAX << (count % 32))),
         v_bfe_i32 => signed_words!(|a, first, count| match count & 31 {
             0 => 0,
             count => a >> (first & 31) << (32 - count) >> (32 - count),
@@ -174,8 +184,8 @@ fn arithmetic(op: Op) -> Option<IntegerFunction> {
         v_mul_hi_i32 => signed_words!(|a, b, _| (i64::from(a) * i64::from(b)) >> 32),
         v_mul_hi_u32_u24 => arithmetic(v_mul_hi_u32)?.of_24_bits(),
         v_mul_hi_i32_i24 => arithmetic(v_mul_hi_i32)?.of_24_bits(),
-        v_lshl_add_u32 => words!(|a, by, c| (a << (by % 32)).wrapping_add(c)),
-        v_add_lshl_u32 => words!(|a, b, by| a.wrapping_add(b) << (by % 32)),
+        v_lshl_add_u32 => shift!(0b010, |a, by, c| (a << (by % 32)).wrapping_add(c)),
+        v_add_lshl_u32 => shift!(0b100, |a, b, by| a.wrapping_add(b) << (by % 32)),
         v_lshl_add_u64 => exact(|a, by, c| (a << (by & 7)) + c),
         v_xad_u32 => words!(|a, b, c| (a ^ b).wrapping_add(c)),
         _ => return None,

@@ -4,6 +4,7 @@
 //! function to every lane and has one destination. Packed ops, carries, swaps and VOPD are two passes, both of which
 //! read before either writes.
 
+mod direct;
 mod dpp;
 mod floating;
 mod integer;
@@ -18,15 +19,19 @@ use crate::fault::FaultKind;
 use crate::registers::{Lanes, Registers, lanes_of, low_bits};
 pub use dpp::Shuffle;
 use floating::FloatFunction;
-use operands::{Field, Number, Source};
+use operands::{Field, Number, Origin, Source};
 
 /// `v_dot2_f32_f16` has the most: four halves and an addend.
 const MAX_SOURCES: usize = 5;
+
+type Sources = ArrayVec<Source, MAX_SOURCES>;
 
 /// The first three sources of a pass.
 #[derive(Clone, Copy)]
 struct Inputs<'a> {
     words: [&'a Lanes; 3],
+    /// A bit for each that is known to be the same in all lanes.
+    uniform: u8,
     /// The bits to clear in an f32 denormal: none if denormals are kept.
     flushed_bits: u32,
 }
@@ -73,7 +78,9 @@ enum Destination {
 #[derive(Clone)]
 struct Pass {
     function: Function,
-    sources: ArrayVec<Source, MAX_SOURCES>,
+    sources: Sources,
+    /// As `Inputs::uniform`.
+    uniform_sources: u8,
     result: Number,
     destination: Destination,
 }
@@ -83,6 +90,7 @@ pub struct Alu {
     shuffle: Option<Box<Shuffle>>,
     /// It computes one value, whatever exec holds.
     is_scalar: bool,
+    is_direct: bool,
 }
 
 /// The low and the high dwords of a value in each lane.
@@ -129,8 +137,41 @@ impl Alu {
         self.shuffle.as_deref()
     }
 
+    #[inline]
     pub fn run(&self, registers: &mut Registers, workspace: &mut Workspace) -> Result<(), FaultKind> {
         let exec = if self.is_scalar { 1 } else { registers.exec() };
+        let is_done = self.is_direct
+            && match exec {
+                0..0x1_0000_0000 => self.run_directly::<32>(exec, registers, workspace),
+                _ => self.run_directly::<64>(exec, registers, workspace),
+            };
+        if is_done { Ok(()) } else { self.run_in_full(exec, registers, workspace) }
+    }
+
+    /// Returns false, having changed nothing, if the instruction must be run in full.
+    #[inline]
+    fn run_directly<const WIDTH: usize>(
+        &self,
+        exec: u64,
+        registers: &mut Registers,
+        workspace: &mut Workspace,
+    ) -> bool {
+        let Workspace { sources, results, inexact_transcendentals } = workspace;
+        for (pass, [result, _]) in self.passes.iter().zip(&mut *results) {
+            if !pass.compute_directly::<WIDTH>(registers, sources, *inexact_transcendentals, result) {
+                return false;
+            }
+        }
+        for (pass, [result, _]) in self.passes.iter().zip(results) {
+            if let Destination::Dwords { reg, .. } = pass.destination {
+                blend(registers.vector_mut(reg), &result[..WIDTH], exec, |_, new| new);
+            }
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn run_in_full(&self, exec: u64, registers: &mut Registers, workspace: &mut Workspace) -> Result<(), FaultKind> {
         let width = match exec {
             _ if self.is_scalar => 1,
             0..0x1_0000_0000 => 32,
@@ -147,12 +188,19 @@ impl Alu {
 }
 
 impl Pass {
+    fn new(function: Function, sources: Sources, result: Number, destination: Destination) -> Self {
+        let is_uniform = |source: &Source| u8::from(matches!(source.origin, Origin::Uniform(_)));
+        let uniform_sources = sources.iter().rev().fold(0, |mask, source| mask << 1 | is_uniform(source));
+        Self { function, sources, uniform_sources, result, destination }
+    }
+
     fn compute(&self, registers: &Registers, extent: Extent, room: &mut [Column], inexact: bool, result: &mut Column) {
         let mut fetched = [[&ZEROS; 2]; MAX_SOURCES];
         for ((source, room), column) in self.sources.iter().zip(room).zip(&mut fetched) {
             *column = source.fetch(registers, extent, room);
         }
-        let inputs = |flushed_bits| Inputs { words: [fetched[0][0], fetched[1][0], fetched[2][0]], flushed_bits };
+        let words = [fetched[0][0], fetched[1][0], fetched[2][0]];
+        let inputs = |flushed_bits| Inputs { words, uniform: self.uniform_sources, flushed_bits };
         let bits = |index: usize, lane: usize| fetched[index].map(|dword| u64::from(dword[lane]));
         let bits = |index, lane| bits(index, lane)[0] | bits(index, lane)[1] << 32;
         let exact = |function: ExactFunction, lane| {
@@ -197,7 +245,7 @@ fn mask_where(words: &[u32], test: impl Fn(u32) -> bool) -> u64 {
 }
 
 /// Sets each of `lanes` in `row` to `merge(old, new)`.
-#[inline]
+#[inline(always)]
 fn blend(row: &mut Lanes, new: &[u32], lanes: u64, merge: impl Fn(u32, u32) -> u32) {
     if lanes == low_bits(new.len() as u32) {
         return row.iter_mut().zip(new).for_each(|(old, &new)| *old = merge(*old, new));

@@ -6,16 +6,14 @@ use shc_isa::{Sdwa, Type, Unit, Unused, Variant};
 
 use super::floating::{self, FloatFunction};
 use super::operands::{Field, Number, Origin, Source};
-use super::{Alu, Destination, Function, MAX_SOURCES, Pass, Shuffle, integer, quick};
+use super::{Alu, Destination, Function, Pass, Shuffle, Sources, integer, quick};
 use crate::float::{F16, F32, F64};
-use crate::registers::low_bits;
-
-type Sources = ArrayVec<Source, MAX_SOURCES>;
+use crate::registers::{Declared, low_bits};
 
 impl Alu {
     /// From one instruction or a VOPD pair. Nothing, if the simulator has no meaning for it.
-    pub fn new(insts: &[Inst], config: Config) -> Option<Self> {
-        let mut passes = ArrayVec::new();
+    pub fn new(insts: &[Inst], config: Config, declared: Declared) -> Option<Self> {
+        let mut passes = ArrayVec::<Pass, 2>::new();
         for inst in insts {
             for pass in Planner::new(inst, config).passes()? {
                 passes.try_push(pass).ok()?;
@@ -23,7 +21,9 @@ impl Alu {
         }
         let is_scalar =
             matches!(passes.first(), Some(Pass { destination: Destination::Scalar { .. } | Destination::Scc, .. }));
-        Some(Self { passes, shuffle: Shuffle::of(insts[0].mods.variant).map(Box::new), is_scalar })
+        let shuffle = Shuffle::of(insts[0].mods.variant).map(Box::new);
+        let is_direct = shuffle.is_none() && passes.iter().all(|pass| pass.is_direct(declared));
+        Some(Self { passes, shuffle, is_scalar, is_direct })
     }
 }
 
@@ -60,7 +60,7 @@ impl<'a> Planner<'a> {
         }
         let function = self.function()?;
         let result = Number::of(info.defs[0].ty, self.signed);
-        let pass = |sources, result, destination| Pass { function, sources, result, destination };
+        let pass = |sources, result, destination| Pass::new(function, sources, result, destination);
         let only = |source| [source].into_iter().collect::<Sources>();
         let halves = [false, true];
         Some(match floating::packs_into(op) {
@@ -102,7 +102,7 @@ impl<'a> Planner<'a> {
         let is_lopsided = FloatFunction::new(|unit, [a, b, c, ..]| unit.div_scale(a, b, c).1.into());
         let function = integer::carry(self.inst.op).unwrap_or(Function::Float(is_lopsided));
         let destination = Destination::Mask { reg, is_new_exec: false };
-        Some(Pass { function, sources: value.sources.clone(), result: Number::WORD, destination })
+        Some(Pass::new(function, value.sources.clone(), Number::WORD, destination))
     }
 
     fn comparison(&mut self, compare: Compare) -> Pass {
@@ -125,7 +125,7 @@ impl<'a> Planner<'a> {
             Unit::Salu => Destination::Scc,
             _ => Destination::Mask { reg, is_new_exec: info.writes.contains(Implicit::EXEC) },
         };
-        Pass { function, sources, result: Number::WORD, destination }
+        Pass::new(function, sources, Number::WORD, destination)
     }
 
     /// The destination counts as one more source if the op accumulates into it.

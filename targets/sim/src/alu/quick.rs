@@ -9,6 +9,7 @@ use super::{Inputs, LaneLoop};
 const EXPONENT: u32 = 0x7f80_0000;
 pub const MAGNITUDE: u32 = 0x7fff_ffff;
 
+#[inline(always)]
 pub fn any_nan(words: &[u32]) -> bool {
     words.iter().fold(false, |found, &word| found | f32::from_bits(word).is_nan())
 }
@@ -19,6 +20,17 @@ pub fn each_lane(inputs: Inputs, results: &mut [u32], function: impl Fn(u32, u32
     for (((result, &a), &b), &c) in results.iter_mut().zip(a).zip(b).zip(c) {
         *result = function(a, b, c);
     }
+}
+
+/// For shifts, which many hosts vectorise only if all lanes move alike. `COUNTS` marks the sources that say how far.
+#[inline(always)]
+pub fn each_shift<const COUNTS: u8>(inputs: Inputs, results: &mut [u32], function: impl Fn(u32, u32, u32) -> u32) {
+    if inputs.uniform & COUNTS != COUNTS {
+        return each_lane(inputs, results, function);
+    }
+    let first = inputs.words.map(|words| words[0]);
+    let pick = |index: usize, own| if COUNTS >> index & 1 != 0 { first[index] } else { own };
+    each_lane(inputs, results, |a, b, c| function(pick(0, a), pick(1, b), pick(2, c)));
 }
 
 #[inline(always)]
@@ -32,14 +44,16 @@ fn each_float(inputs: Inputs, results: &mut [u32], function: impl Fn(f32, f32, f
     each_lane(inputs, results, |a, b, c| read(function(read(a), read(b), read(c)).to_bits()).to_bits());
 }
 
-/// Rounding the f64 sum a second time can only go wrong if it lies half way between two f32s, or is denormal.
+/// Rounding the f64 sum can only go wrong if that is rounded itself, and lies half way between two f32s or is denormal.
 #[inline(always)]
 fn fma(a: f32, b: f32, c: f32) -> f32 {
-    let sum = f64::from(a) * f64::from(b) + f64::from(c);
+    let (product, addend) = (f64::from(a) * f64::from(b), f64::from(c));
+    let sum = product + addend;
+    let is_exact = (sum - product == addend) & (sum - addend == product);
     let rounded = sum as f32;
     let is_half_way = (sum.to_bits() as u32) << 3 == 1 << 31;
-    let is_tiny = (rounded.abs() <= f32::MIN_POSITIVE) & (sum != 0.0);
-    f32::from_bits(rounded.to_bits() | if is_half_way | is_tiny { u32::MAX } else { 0 })
+    let is_tiny = rounded.abs() <= f32::MIN_POSITIVE;
+    f32::from_bits(rounded.to_bits() | if !is_exact & (is_half_way | is_tiny) { u32::MAX } else { 0 })
 }
 
 /// `a` if it wins, `b` if that wins or they are alike, and otherwise a NaN.
