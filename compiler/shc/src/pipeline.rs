@@ -169,7 +169,7 @@ impl Compiler {
 
         let limits = Limits::new(program, options.max_sgprs, options.max_vgprs);
         liveness.compute(program);
-        if self.scheduler.run(program, liveness, limits.at_no_cost(program, liveness.demand)) {
+        if self.scheduler.run(program, liveness, limits) {
             liveness.compute(program);
         }
         watch.machine("schedule", program)?;

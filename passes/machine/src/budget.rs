@@ -35,6 +35,14 @@ impl Limits {
         limits
     }
 
+    /// The registers that are worth spending on loads from memory. Among the last few steps of occupancy, more
+    /// loads under way in each wave hide more latency than more waves do.
+    pub fn for_loads(self, program: &Program, mut demand: Demand) -> Demand {
+        const WORTH_OCCUPANCY: u32 = 40;
+        demand[Bank::Vgpr] = demand[Bank::Vgpr].max(WORTH_OCCUPANCY);
+        self.at_no_cost(program, demand)
+    }
+
     /// The registers for temps that cost no more occupancy than `demand` does already.
     pub fn at_no_cost(self, program: &Program, demand: Demand) -> Demand {
         let free = Self::for_waves(program, Usage::with(program, demand).waves).for_temps(program);

@@ -8,7 +8,7 @@
 //! Ensures:  instructions stay inside their logical part, where exec does not change, and memory order is kept.
 //! Cost:     each step looks at a bounded number of instructions, and none overtakes more than a load's latency.
 
-use crate::{Demand, Liveness};
+use crate::{Demand, Limits, Liveness};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
 use shc_base::IdVec;
@@ -19,6 +19,10 @@ use std::ops::Range;
 /// How far ahead any instruction is looked for, and how many of the next loads and their feeders are.
 const WINDOW: usize = 16;
 const URGENT_WINDOW: usize = 16;
+/// The reach of a load from memory.
+const FAR_REACH: u32 = 400;
+/// A wait of this many slots is worth a longer search for other work.
+const LONG_WAIT: u32 = 40;
 /// The registers beyond the program's demand that are spent on hiding the latency of arithmetic.
 const ROOM_FOR_ARITHMETIC: i32 = 8;
 /// Left free below the budget, so that the allocator seldom has to move anything to fit a tuple.
@@ -37,6 +41,14 @@ type Pressure = [i32; 2];
 
 fn pressure(demand: Demand) -> Pressure {
     [demand[Bank::Sgpr] as i32, (demand[Bank::Vgpr] + demand[Bank::Agpr]) as i32]
+}
+
+/// The pressure up to which an instruction may overtake others, by what it gains.
+#[derive(Clone, Copy)]
+struct Caps {
+    arithmetic: Pressure,
+    near_loads: Pressure,
+    far_loads: Pressure,
 }
 
 /// Instructions that move as one: a producer of scc with its consumers, or else a single instruction.
@@ -81,13 +93,17 @@ pub struct Scheduler {
 
 impl Scheduler {
     /// Gives whether anything moved, which makes liveness stale.
-    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, budget: Demand) -> bool {
+    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, limits: Limits) -> bool {
         let mut moved = false;
         self.temps.refill(program.temps.len(), TempState { block: BlockId(NONE), producer: NONE, unscheduled_uses: 0 });
-        let (budget, demand) = (pressure(budget), pressure(liveness.demand));
-        let for_loads =
-            [0, 1].map(|side| demand[side].min(budget[side]).max(budget[side] - ROOM_FOR_TUPLES[side] as i32));
-        let for_others = [0, 1].map(|side| for_loads[side].min(demand[side] + ROOM_FOR_ARITHMETIC));
+        let demand = pressure(liveness.demand);
+        let cap = |budget| {
+            let budget = pressure(budget);
+            [0, 1].map(|side| demand[side].min(budget[side]).max(budget[side] - ROOM_FOR_TUPLES[side] as i32))
+        };
+        let near_loads = cap(limits.at_no_cost(program, liveness.demand));
+        let arithmetic = [0, 1].map(|side| near_loads[side].min(demand[side] + ROOM_FOR_ARITHMETIC));
+        let caps = Caps { arithmetic, near_loads, far_loads: cap(limits.for_loads(program, liveness.demand)) };
         let overlaps_arithmetic = program.config.info().generation > Generation::Gfx9;
         for block in program.blocks.ids() {
             let insts = program.block_insts(block);
@@ -101,12 +117,12 @@ impl Scheduler {
             let (start, end) = (marker + 1, program.edge_position(insts, Graph::Logical));
             self.arena.reset();
             let (units, edges) = (BumpVec::with_capacity_in(end - start, &self.arena), BumpVec::new_in(&self.arena));
-            let mut region = Region { program, block, insts, temps: &mut self.temps, units, edges };
+            let mut region = Region { program, block, insts, temps: &mut self.temps, units, edges, searched: 0 };
             region.form_units(liveness, start..end);
             region.find_dependencies(&self.arena);
             self.order.clear();
             self.order.extend(&insts[..start]);
-            region.schedule([for_others, for_loads], &mut self.order, &self.arena);
+            region.schedule(caps, &mut self.order, &self.arena);
             self.order.extend(&insts[self.order.len()..]);
             drop(region);
             moved |= self.order != insts;
@@ -123,7 +139,7 @@ fn timing(program: &Program, inst: InstId) -> (u32, u32) {
         _ => return (0, 0),
     };
     let in_wave32 = match info.timing {
-        Timing::Vmem => return (320, 400),
+        Timing::Vmem => return (320, FAR_REACH),
         Timing::Smem => return (30, 100),
         Timing::Lds => return (20, 40),
         // gfx9 finishes one instruction of a wave before it starts the next.
@@ -171,6 +187,8 @@ struct Region<'a> {
     temps: &'a mut IdVec<Temp, TempState>,
     units: BumpVec<'a, Unit>,
     edges: BumpVec<'a, Edge>,
+    /// How far ahead work has been sought for a long wait.
+    searched: usize,
 }
 
 impl Region<'_> {
@@ -252,7 +270,7 @@ impl Region<'_> {
         }
     }
 
-    fn schedule(&mut self, caps: [Pressure; 2], order: &mut Vec<InstId>, arena: &Bump) {
+    fn schedule(&mut self, caps: Caps, order: &mut Vec<InstId>, arena: &Bump) {
         let (mut oldest, mut clock) = (0, 0);
         // The oldest is last.
         let mut urgent =
@@ -286,7 +304,7 @@ impl Region<'_> {
     }
 
     /// The next unit, and what its going now adds to the pressure of those that it overtakes.
-    fn choose(&mut self, oldest: usize, urgent: &[usize], clock: u32, caps: [Pressure; 2]) -> (usize, Pressure) {
+    fn choose(&mut self, oldest: usize, urgent: &[usize], clock: u32, caps: Caps) -> (usize, Pressure) {
         // What waits least, should nothing be ready.
         let mut soonest = (self.units[oldest].ready_at, oldest, Pressure::default());
         let urgent = urgent.iter().rev().take(URGENT_WINDOW).copied();
@@ -297,11 +315,30 @@ impl Region<'_> {
             if unit.done || unit.unmet > 0 || !is_near || !is_better {
                 continue;
             }
-            let (ready_at, cap) = (unit.ready_at, caps[usize::from(unit.reach > 0)]);
+            let ready_at = unit.ready_at;
+            let cap = match unit.reach {
+                0 => caps.arithmetic,
+                FAR_REACH => caps.far_loads,
+                _ => caps.near_loads,
+            };
             match self.try_to_overtake(index, oldest, cap) {
                 Some(growth) if ready_at <= clock => return (index, growth),
                 Some(growth) => soonest = (ready_at, index, growth),
                 None => {}
+            }
+        }
+        if soonest.0 > clock + LONG_WAIT {
+            // The search never goes back, which keeps it linear.
+            for index in self.searched.max(oldest + WINDOW)..self.units.len().min(oldest + FAR_REACH as usize / 2) {
+                let unit = &self.units[index];
+                self.searched = index + 1;
+                if !unit.done
+                    && unit.unmet == 0
+                    && unit.ready_at < clock + LONG_WAIT / 2
+                    && let Some(growth) = self.try_to_overtake(index, oldest, caps.near_loads)
+                {
+                    return (index, growth);
+                }
             }
         }
         (soonest.1, soonest.2)

@@ -4,7 +4,7 @@
 //! the device also needs coherent accesses to pass that cache by, and an acquire to empty it.
 
 use crate::Selection;
-use shc_isa::{self as isa, Cache, Op as Hw, Target};
+use shc_isa::{self as isa, Cache, Generation, Op as Hw, Target};
 use shc_machine::{Operand, Pending, Pseudo};
 use shc_nir::{Attrs, Scope, Value};
 
@@ -57,7 +57,9 @@ impl Selection<'_> {
         }
         let mut pending = Pending::empty();
         pending.set(Pending::SHARED, orders_group && barrier.shared);
-        pending.set(Pending::LOADS | Pending::STORES, orders_device || (orders_group && barrier.buffers));
+        // On gfx9 the cache of a compute unit keeps the accesses of all its waves in order.
+        let waits_for_buffers = orders_group && barrier.buffers && self.config.info().generation > Generation::Gfx9;
+        pending.set(Pending::LOADS | Pending::STORES, orders_device || waits_for_buffers);
         self.mark(Pseudo::Fence(pending));
 
         if barrier.execution >= Scope::Workgroup && has_other_waves {

@@ -145,6 +145,12 @@ impl Selection<'_> {
 
     /// A 32-bit op, on the unit where its operands are.
     pub fn word_op(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
+        // The halves of a 64-bit constant are often 0 or all ones.
+        match (op, a.bits(), b.bits()) {
+            (Op::Ior | Op::Ixor, _, Some(0)) | (Op::Iand, _, Some(0xffff_ffff)) | (Op::Iand, Some(0), _) => return a,
+            (Op::Ior | Op::Ixor, Some(0), _) | (Op::Iand, Some(0xffff_ffff), _) | (Op::Iand, _, Some(0)) => return b,
+            _ => {}
+        }
         let (scalar, vector) = direct(op, 32).expect("an op of one instruction");
         self.on_either_unit(scalar.filter(|_| !a.is_vector() && !b.is_vector()), vector, &[a, b])
     }

@@ -136,10 +136,11 @@ impl Colouring<'_> {
         let info = self.program.op(inst).hardware().map(|op| op.info());
         if bank == Bank::Sgpr
             && self.program.config.info().tracks_valu_sgpr_reads
-            && info.is_some_and(|info| info.unit() == Unit::Valu)
+            && (info.is_some_and(|info| info.unit() == Unit::Valu)
+                || (info.is_none() && defs.first().is_some_and(|def| def.is_vector())))
         {
             for src in srcs.iter().filter(|src| src.temp_in(bank).is_some()) {
-                self.state.read_by_valu.insert(number(*src) & !1, 2);
+                self.state.read_by_valu.insert(number(*src) & !1, src.dwords().next_multiple_of(2));
             }
         }
         if defs.iter().all(|def| def.temp_in(bank).is_none()) {
