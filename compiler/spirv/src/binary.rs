@@ -2,6 +2,7 @@
 
 use shc_base::Diagnostic;
 use spirv::{MAGIC_NUMBER, Op};
+use std::sync::LazyLock;
 
 /// The largest module that is read.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -97,12 +98,16 @@ pub fn operands_at(words: &[u32], at: u32) -> Result<&[u32]> {
     }
 }
 
+/// Looking a core opcode up here spares the search through ranges that `Op::from_u32` makes.
+static CORE_OPS: LazyLock<[Option<Op>; 512]> = LazyLock::new(|| std::array::from_fn(|code| Op::from_u32(code as u32)));
+
 impl<'a> Inst<'a> {
     #[inline]
     pub fn at(words: &'a [u32], at: u32) -> Result<Self> {
         let operands = operands_at(words, at)?;
         let code = words[at as usize] & 0xffff;
-        let Some(op) = Op::from_u32(code) else { refuse!("unknown opcode {code}") };
+        let op = CORE_OPS.get(code as usize).copied().unwrap_or_else(|| Op::from_u32(code));
+        let Some(op) = op else { refuse!("unknown opcode {code}") };
         Ok(Self { op, at, operands })
     }
 

@@ -164,7 +164,7 @@ impl Translator {
         if from.bits == to.bits {
             return Ok(source);
         }
-        let source = Components::new(from.bits, self.scalars[source].iter().copied());
+        let source = Components::of(from.bits, &self.scalars[source]);
         let mut values = ArrayVec::<Value, 4>::new();
         if from.bits < to.bits {
             values.extend(source.chunks((to.bits / from.bits).into()).map(|parts| self.join_bits(parts)));

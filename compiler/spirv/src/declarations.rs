@@ -66,8 +66,8 @@ impl Translator {
             }
             Op::TypeArray => {
                 let [_, element, length] = inst.first()?;
-                let length = self.constant_word(length)?;
-                ensure!(length != 0, "an array must have at least one element");
+                // SPIR-V forbids a length of 0, but real shaders specialize the arrays that they do not use to it.
+                let length = self.constant_word(length)?.max(1);
                 self.types.add_repeated(Form::Array, self.type_named(element)?, length, stride)?
             }
             Op::TypeRuntimeArray => {

@@ -67,6 +67,8 @@ impl Translator {
                     let ([id], name) = inst.split()?;
                     let set = if binary::string_bytes(name).eq(*b"GLSL.std.450") {
                         Definition::GlslSet
+                    } else if binary::string_bytes(name).eq(*b"SPV_AMD_shader_trinary_minmax") {
+                        Definition::TrinarySet
                     } else if binary::string_bytes(name).take(12).eq(*b"NonSemantic.") {
                         Definition::NonSemanticSet
                     } else {

@@ -33,6 +33,8 @@ pub struct Globals {
     pub has_shared_blocks: bool,
     /// Whether the entry point may write any buffer.
     pub writes_buffers: bool,
+    /// Whether the survey is done, without which no variable can be placed.
+    is_prepared: bool,
     variables: Vec<Global>,
     /// Each buffer variable's binding, and whether it is written. Sorted.
     views: Vec<(Binding, bool)>,
@@ -42,6 +44,7 @@ pub struct Globals {
 
 impl Globals {
     pub fn clear(&mut self) {
+        self.is_prepared = false;
         self.variables.clear();
         self.views.clear();
     }
@@ -76,7 +79,7 @@ impl Translator {
 
     /// Lists the bindings, and clears the workgroup memory that has an initializer.
     pub fn prepare_globals(&mut self) -> Result {
-        self.globals.has_shared_blocks = false;
+        (self.globals.is_prepared, self.globals.has_shared_blocks) = (true, false);
         let mut shared_bytes = 0u32;
         for index in 0..self.globals.variables.len() {
             let global = self.globals.variables[index];
@@ -113,6 +116,7 @@ impl Translator {
 
     pub fn place_global(&mut self, index: u32) -> Result<Pointer> {
         let global = self.globals.variables[index as usize];
+        ensure!(self.globals.is_prepared, "%{} is a variable, where a constant is needed", global.id);
         let user = std::mem::replace(&mut self.at, global.at);
         self.types.check_supported(global.ty)?;
         let decorated = self.decorated(global.id);

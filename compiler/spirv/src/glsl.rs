@@ -1,4 +1,4 @@
-//! The GLSL.std.450 extended instructions.
+//! The extended instructions: GLSL.std.450, and AMD's minimum, maximum and median of three.
 
 use crate::arithmetic::Row;
 use crate::binary::{self, Result, ensure, enumerant, refuse};
@@ -8,8 +8,10 @@ use crate::types::{Class, TypeId};
 use crate::values::Components;
 use arrayvec::ArrayVec;
 use shc_base::List;
-use shc_nir::{Flags, Kind, Op, Type, Value};
+use shc_nir::{Denormals, Flags, Kind, Op, Type, Value};
 use spirv::GlslStd450Op as Glsl;
+
+const SMALLEST_NORMAL_HALF: f64 = 1.0 / 16384.0;
 
 type Formula = for<'s, 'a> fn(&[Term<'s, 'a>]) -> Term<'s, 'a>;
 
@@ -177,6 +179,24 @@ impl Translator {
         }
     }
 
+    /// `SPV_AMD_shader_trinary_minmax` numbers three minima from 1, then three maxima and three medians.
+    pub fn trinary(&mut self, number: u32, ty: TypeId, ids: &[u32]) -> Result<List> {
+        const KINDS: [(Class, Op, Op); 3] =
+            [(Class::Float, Op::Fmin, Op::Fmax), (Class::Int, Op::Umin, Op::Umax), (Class::Int, Op::Imin, Op::Imax)];
+        ensure!((1..=9).contains(&number), "unknown SPV_AMD_shader_trinary_minmax instruction {number}");
+        let (class, min, max) = KINDS[(number as usize - 1) % 3];
+        let size = self.result_size(ty, class)?;
+        let x = self.alike(ids, 3, class, size)?;
+        let op = if number <= 3 { min } else { max };
+        let of_two = self.on_vectors(op, size.bits, &x[..2]);
+        let last = match number {
+            ..=6 => [of_two, x[2]],
+            _ => [self.on_vectors(min, size.bits, &x[..2]), self.on_vectors(min, size.bits, &[of_two, x[2]])],
+        };
+        let values = self.on_vectors(op, size.bits, &last);
+        self.result(ty, class, &values)
+    }
+
     /// Up to three operands of one type.
     fn alike(&mut self, ids: &[u32], count: usize, class: Class, size: Type) -> Result<ArrayVec<Components, 3>> {
         ensure!(ids.len() == count, "{count} operands are needed, not {}", ids.len());
@@ -223,7 +243,14 @@ impl Translator {
             self.operand(binary::first::<1>(ids)?[0], class(from), Type::vector(from.bits, from.components))?;
         let operand = self.nir.vector(&operand);
         let value = self.nir.alu(op, &[operand]);
-        let values = self.channels(value);
+        let mut values = self.channels(value);
+        // Vulkan counts this as a 32-bit instruction, so that mode flushes the halves, though they are normal in 32.
+        let [half, single] = [16, 32].map(|bits| self.info.float_mode(bits).denormals);
+        if op == Op::UnpackHalf2x16 && single == Denormals::Flush && half != Denormals::Preserve {
+            let sink = Sink::new(&mut self.nir);
+            let flush = |x: Term| x.abs().is_below(SMALLEST_NORMAL_HALF).choose(x * 0.0, x).value;
+            values = Components::new(32, values.iter().map(|&value| flush(Term::new(&sink, value))));
+        }
         self.result(ty, class(to), &values)
     }
 

@@ -26,6 +26,7 @@ pub enum Definition {
     /// An `OpString` that has become this file of the source map.
     File(u32),
     GlslSet,
+    TrinarySet,
     NonSemanticSet,
     /// Any other extended instruction set, by the place of its instruction.
     OtherSet(u32),

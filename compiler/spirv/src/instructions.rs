@@ -27,10 +27,10 @@ impl Translator {
     }
 
     fn instruction_with_result(&mut self, words: &[u32], inst: Inst) -> Result {
-        let ([ty, id], operands) = inst.split()?;
-        let Ok(ty) = self.type_named(ty) else {
-            refuse!("%{ty} is not a type, or this is an instruction without a result that is not supported")
+        let Ok(([ty, id], operands)) = inst.split() else {
+            refuse!("Op{:?} is not supported, or lacks its operands", inst.op)
         };
+        let Ok(ty) = self.type_named(ty) else { refuse!("Op{:?} is not supported, or %{ty} is not a type", inst.op) };
         let facts = self.ids.get(id).facts;
         if facts.contains(Facts::DECORATED) {
             self.apply_decorations(id);
@@ -52,6 +52,7 @@ impl Translator {
                 let ([set, number], operands) = binary::split(operands)?;
                 match self.ids.get(set).definition {
                     Definition::GlslSet => self.glsl(number, ty, operands)?,
+                    Definition::TrinarySet => self.trinary(number, ty, operands)?,
                     Definition::NonSemanticSet => return Ok(()),
                     Definition::OtherSet(at) => {
                         let name = binary::string(Inst::at(words, at)?.split::<1>()?.1);

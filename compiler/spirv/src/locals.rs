@@ -108,6 +108,7 @@ impl Translator {
                 continue;
             }
             let ty = self.types[pointer_type].element;
+            self.spend(self.types.value_size(ty)?)?;
             let pointer = match self.table_of(id, initializer.first().copied(), ty) {
                 Some(constant) => self.place_table(constant, ty)?,
                 None => self.place_leaves(ty, entry.facts.contains(Facts::INDEXED))?,
@@ -171,7 +172,6 @@ impl Translator {
     }
 
     fn place_leaves(&mut self, ty: TypeId, is_indexed: bool) -> Result<Pointer> {
-        self.types.value_size(ty)?;
         let pointer = Pointer::new(Space::Local { leaf: self.locals.leaves.len() as u32 }, ty, Marks::empty(), false);
         self.type_walk.clear();
         self.type_walk.push((ty, 1));

@@ -44,9 +44,7 @@ impl Translator {
     fn matrix(&mut self, id: u32) -> Result<Matrix> {
         let (ty, list) = self.value(id)?;
         let (bits, rows, _) = self.matrix_size(ty)?;
-        Ok(Matrix(
-            self.scalars[list].chunks(rows).map(|column| Components::new(bits, column.iter().copied())).collect(),
-        ))
+        Ok(Matrix(self.scalars[list].chunks(rows).map(|column| Components::of(bits, column)).collect()))
     }
 
     fn matrix_result(&mut self, ty: TypeId, matrix: Matrix) -> Result<List> {

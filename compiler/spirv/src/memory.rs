@@ -122,7 +122,7 @@ impl Translator {
             return Ok(());
         }
         self.for_each_access(pointer, |this, pointer, size| {
-            let values = Components::new(size.bits, this.scalars[scalars][..size.components.into()].iter().copied());
+            let values = Components::of(size.bits, &this.scalars[scalars][..size.components.into()]);
             scalars = List { start: scalars.start + values.len() as u32, len: scalars.len - values.len() as u32 };
             match pointer.space {
                 Space::Local { leaf } => this.store_local(leaf, pointer, &values),

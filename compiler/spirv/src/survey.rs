@@ -20,7 +20,7 @@ const INPUT_PER_INSTRUCTION: u64 = 4;
 enum Progress {
     #[default]
     Unseen,
-    InProgress,
+    Open,
     Done,
 }
 
@@ -146,7 +146,7 @@ impl Survey {
             };
             match self.functions[callee as usize].progress {
                 Progress::Unseen => self.scan(module, callee)?,
-                Progress::InProgress => refuse!("function %{id} is recursive, which Vulkan forbids"),
+                Progress::Open => refuse!("function %{id} is recursive, which Vulkan forbids"),
                 Progress::Done => self.take_in_call(module, caller, callee, arguments)?,
             }
         }
@@ -214,7 +214,7 @@ impl Survey {
                 }
                 Op::Label => inst = self.scan_block(module, inst, &mut size)?,
                 Op::Line | Op::NoLine => self.lines.push(inst.at),
-                Op::ExtInst | Op::Nop => {}
+                Op::ExtInst | Op::ExtInstWithForwardRefsKHR | Op::Nop => {}
                 Op::FunctionEnd => break,
                 _ => refuse!("the instruction is outside any block"),
             }
@@ -223,7 +223,7 @@ impl Survey {
         function.blocks = first_block..self.blocks.len() as u32;
         ensure!(!function.blocks.is_empty(), "the function has no body; linking is not supported");
         (function.parameters, function.calls) = (parameters, first_call..self.calls.len());
-        (function.size, function.progress) = (size, Progress::InProgress);
+        (function.size, function.progress) = (size, Progress::Open);
         self.reached.push(index);
         self.stack.push(index);
         Ok(())
@@ -243,6 +243,7 @@ impl Survey {
             *size += 1;
             match inst.op {
                 Op::Line | Op::NoLine => self.lines.push(inst.at),
+                Op::Nop | Op::ExtInstWithForwardRefsKHR => {}
                 Op::Phi => {
                     ensure!(!has_body, "a phi must come before the other instructions of its block");
                     let (pairs, odd) = inst.split::<2>()?.1.as_chunks();

@@ -25,6 +25,12 @@ impl Components {
         }
         components
     }
+
+    /// Copies one to four values without a loop, whose length the processor would often guess wrong.
+    #[inline]
+    pub fn of(bits: u8, values: &[Value]) -> Self {
+        Self { values: std::array::from_fn(|at| values[at.min(values.len() - 1)]), count: values.len() as u8, bits }
+    }
 }
 
 impl std::ops::Deref for Components {
@@ -38,7 +44,7 @@ impl std::ops::Deref for Components {
 
 impl Translator {
     /// What an id stands for, if its definition dominates this place.
-    #[inline]
+    #[inline(always)]
     pub fn available(&mut self, id: u32) -> Result<Entry> {
         let entry = *self.ids.get(id);
         let dominates = self.control.dominance.holds(entry.block, self.nir.current_block());
@@ -55,6 +61,7 @@ impl Translator {
         }
     }
 
+    #[inline(never)]
     fn make_scalars(&mut self, id: u32, entry: Entry) -> Result<List> {
         match entry.definition {
             Definition::Null | Definition::Undefined => {
@@ -94,7 +101,7 @@ impl Translator {
         let (ty, list) = self.value(id)?;
         let ty = &self.types[ty];
         ensure!(ty.class() == Some(class), "%{id} has the wrong type: {ty}, where {class:?} components are needed");
-        Ok(Components::new(ty.bits, self.scalars[list].iter().copied()))
+        Ok(Components::of(ty.bits, &self.scalars[list]))
     }
 
     /// An operand of this class and this size. A size of 0 bits stands for any.
