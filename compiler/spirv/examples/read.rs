@@ -12,6 +12,7 @@ const ROUNDS: usize = 5;
 fn main() -> Result<(), Box<dyn Error>> {
     let paths: Vec<String> = std::env::args().skip(1).collect();
     let (mut reader, mut shader) = (Reader::default(), Shader::default());
+    reader.keep_source_map(false);
     let (mut times, mut instructions) = (Vec::new(), 0);
     for path in &paths {
         let bytes = std::fs::read(path).map_err(|cause| format!("{path}: {cause}"))?;
