@@ -12,7 +12,11 @@ pub fn verify(script: &Script, contents: &[Vec<u8>], buffer: usize, check: &Chec
     let scalar = format.scalar;
     let mismatch = |at, offset, wanted: String, others: usize| {
         let found = scalar.show(scalar.read(data, offset));
-        let others = if others == 0 { String::new() } else { format!("; {others} more values are wrong") };
+        let others = match others {
+            0 => String::new(),
+            1 => "; 1 more value is wrong".into(),
+            _ => format!("; {others} more values are wrong"),
+        };
         Err(Diagnostic::at(at, format!("`{name}` holds {found} at byte {offset}, expected {wanted}{others}")))
     };
     match *check {

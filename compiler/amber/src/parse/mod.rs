@@ -24,8 +24,10 @@ impl<'a> Script<'a> {
         if is_vkscript(text) {
             return Err(Diagnostic::new("this is VkScript, which shc does not read; write the test in AmberScript"));
         }
+        let start = start_of_script(text);
+        refuse_hidden_text(&text[start..]).map_err(|error| error.within(start))?;
         let mut parser = Parser {
-            words: Words::new(text, start_of_script(text)),
+            words: Words::new(text, start),
             script: Script::default(),
             names: HashMap::default(),
             buffer_bytes: 0,
@@ -46,6 +48,20 @@ fn start_of_script(text: &str) -> usize {
         Words::new(line, 0).word().is_some_and(|word| STATEMENTS.split([',', ' ']).any(|known| known == word.text))
     };
     text.find("\n#!amber").filter(|&at| !text[..at].lines().any(is_statement)).unwrap_or(0)
+}
+
+/// Where an editor shows another text than the reader sees, a comment could swallow a statement.
+fn refuse_hidden_text(text: &str) -> Parsed {
+    let stray = text.match_indices(['\r', '\u{1b}']).find(|&(at, _)| !text[at + 1..].starts_with(['\r', '\n']));
+    match stray {
+        Some((at, "\r")) if at + 1 < text.len() => {
+            Err(Diagnostic::at(at, "this line ends in a bare carriage return; save the script with LF or CRLF"))
+        }
+        Some((at, "\u{1b}")) => {
+            Err(Diagnostic::at(at, "this is a terminal's colour code; save the script without them"))
+        }
+        _ => Ok(()),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod compile;
+mod run;
 
 use std::process::{Command, Stdio};
 
