@@ -1,0 +1,47 @@
+//! The compute tests of the Khronos conformance suite: from their source, from RADV's NIR, and as ACO's code.
+
+use crate::{Setting, assert_all_pass, files, folder, read, sample};
+use shc_isa::{Config, Target};
+
+#[test]
+#[ignore = "needs SHC_SHARED, glslangValidator and spirv-as"]
+fn from_source() {
+    let mut paths = files(&folder("SHC_SHARED").join("cts"), "amber");
+    paths.retain(|path| !shc_amber::is_vkscript(&read(path)));
+    assert_all_pass(&sample(paths, 5), |index| Setting::spread(index, 2));
+}
+
+/// At most about this many converted scripts make a sample. Each names its own configuration.
+const SAMPLE: usize = 500;
+
+#[test]
+#[ignore = "needs SHC_PEER_DATA"]
+fn from_the_nir_of_radv() {
+    let paths = files(&folder("SHC_PEER_DATA").join("cts-nir"), "amber");
+    let step = paths.len().div_ceil(SAMPLE);
+    assert_all_pass(&sample(paths, step), |_| {
+        vec![Setting::plain(Config::default()), Setting::scarce(Config::default())]
+    });
+}
+
+/// ACO gives `v_ldexp_f16` an exponent that it has not clamped to the 16 bits that the instruction reads.
+const MISCOMPILED_BY_ACO: [&str; 6] = [
+    "ldexp_float16_int32.amber",
+    "ldexp_float16_int64.amber",
+    "ldexp_f16vec2_i32vec2.amber",
+    "ldexp_f16vec2_i64vec2.amber",
+    "ldexp_f16vec4_i32vec4.amber",
+    "ldexp_f16vec4_i64vec4.amber",
+];
+
+/// This tests the simulator. ACO's code for gfx942 has instructions that the chip lacks.
+#[test]
+#[ignore = "needs SHC_PEER_DATA"]
+fn as_the_code_of_aco() {
+    let root = folder("SHC_PEER_DATA").join("cts-aco");
+    let configs = Config::ALL.into_iter().filter(|config| config.target != Target::Gfx942);
+    let mut paths: Vec<_> = configs.flat_map(|config| files(&root.join(config.to_string()), "amber")).collect();
+    paths.retain(|path| !MISCOMPILED_BY_ACO.iter().any(|name| path.ends_with(name)));
+    let step = paths.len().div_ceil(SAMPLE);
+    assert_all_pass(&sample(paths, step), |_| vec![Setting::plain(Config::default())]);
+}
