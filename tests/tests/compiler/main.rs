@@ -5,6 +5,7 @@ mod dumps;
 mod limits;
 mod llvm;
 mod samples;
+mod selection;
 
 use shc::{Binary, Compiler, Config, Input, Options};
 use shc_sim::{BoundBuffer, Dispatch, Memory};
