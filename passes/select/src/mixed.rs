@@ -63,6 +63,8 @@ impl Selection<'_> {
                 (srcs[index], mods.op_sel) = (part.word, mods.op_sel | 1 << index);
             }
         }
-        self.reads_directly(op, &srcs).then(|| self.valu_with(op, &srcs, mods)[0])
+        // LLVM's assembler has no spelling for a 32-bit literal here.
+        let has_literal = srcs.iter().any(|&src| self.read_as(src, &op.info().srcs[0]).1);
+        (!has_literal && self.reads_directly(op, &srcs)).then(|| self.valu_with(op, &srcs, mods)[0])
     }
 }
