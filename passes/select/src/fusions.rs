@@ -53,35 +53,37 @@ impl Selection<'_> {
     /// There is no multiply-add of 32 bits, but the one of 64 takes no longer than the product alone, and its low
     /// half does not depend on the addend's high half.
     fn multiply_add(&mut self, sum: Value) -> Option<Operand> {
-        self.either_order(sum)
-            .filter(|_| self.nir[sum].op == Op::Iadd)
-            .collect::<arrayvec::ArrayVec<_, 2>>()
-            .into_iter()
-            .rev()
-            .find_map(|[product, addend]| {
-                let &[a, b] =
-                    self.only_use_of(product, Op::Imul).filter(|_| self.state.values[product].operand.is_vector())?
-                else {
-                    return None;
-                };
-                let [a, b, c] = [a, b, addend].map(|arg| self.get(arg));
-                // An addend that lives on would have to be copied into the pair.
-                let is_movable =
-                    c.bits().map_or(self.state.values[addend].uses == 1 && self.is_local(addend), |bits| {
-                        (-16..=64).contains(&(bits as i32))
-                    });
-                if !is_movable
-                    || !self.reads_directly(v_mad_u64_u32, &[a, b, if c.bits().is_some() { Operand::ZERO } else { c }])
-                {
-                    return None;
-                }
-                let pair = match (c.bits(), self.maker(c)) {
-                    (Some(bits), _) => Operand::signed(bits as i32, 2),
-                    (_, Some((inst, Hw::v_mad_u64_u32))) if c.first() == 0 => self.program.defs(inst)[0],
-                    _ => self.collect(&[c, Operand::undefined(1)]),
-                };
-                Some(self.valu(v_mad_u64_u32, [a, b, pair]).dword(0))
-            })
+        // A pair seldom fits where the phi is, and would have to be copied there.
+        let (Op::Iadd, &[left, right], false) =
+            (self.nir[sum].op, self.nir.args(sum), self.state.values[sum].feeds_phi)
+        else {
+            return None;
+        };
+        self.product_plus(right, left).or_else(|| self.product_plus(left, right))
+    }
+
+    fn product_plus(&mut self, product: Value, addend: Value) -> Option<Operand> {
+        let &[a, b] = self.only_use_of(product, Op::Imul).filter(|_| self.state.values[product].operand.is_vector())?
+        else {
+            return None;
+        };
+        let [a, b, c] = [a, b, addend].map(|arg| self.get(arg));
+        // An addend that lives on would have to be copied into the pair.
+        let is_movable = match c.bits() {
+            Some(bits) => (-16..=64).contains(&(bits as i32)),
+            None => self.state.values[addend].uses == 1 && self.is_local(addend),
+        };
+        if !is_movable
+            || !self.reads_directly(v_mad_u64_u32, &[a, b, if c.bits().is_some() { Operand::ZERO } else { c }])
+        {
+            return None;
+        }
+        let pair = match (c.bits(), self.maker(c)) {
+            (Some(bits), _) => Operand::signed(bits as i32, 2),
+            (_, Some((inst, Hw::v_mad_u64_u32))) if c.first() == 0 => self.program.defs(inst)[0],
+            _ => self.collect(&[c, Operand::undefined(1)]),
+        };
+        Some(self.valu(v_mad_u64_u32, [a, b, pair]).dword(0))
     }
 
     /// `[value, first bound, second bound]` of `outer(inner(value, first), second)`, with the bounds' bits.

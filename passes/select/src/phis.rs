@@ -3,17 +3,18 @@
 use crate::Selection;
 use crate::values::dwords;
 use shc_machine::{Class, File, Operand, Pseudo};
-use shc_nir::{BlockId, Kind, Op, Properties, Type, Value};
+use shc_nir::{BlockId, Kind, Marker, Op, Properties, Type, Value};
 
 impl Selection<'_> {
     fn source_index(&self, phi: Value, slot: usize) -> usize {
         self.nir[phi].args.start as usize + slot
     }
 
-    /// A uniform phi of one value only closes a construct, and is that value.
-    fn is_alias(&self, phi: Value) -> bool {
-        let args = self.nir.args(phi);
-        self.is_uniform(phi) && args.iter().all(|&arg| arg == args[0])
+    /// A phi of one value only closes a construct. It is that value, unless lanes bring it at different times.
+    fn is_alias(&self, phi: Value, block: BlockId) -> bool {
+        let (args, before) = (self.nir.args(phi), self.nir.blocks[BlockId(block.0 - 1)].next);
+        let arrive_together = matches!(before, Marker::Close(construct) if !self.uniformity.splits_lanes(construct));
+        (arrive_together || self.is_uniform(phi)) && args.iter().all(|&arg| arg == args[0])
     }
 
     /// A uniform phi stays in VGPRs if its inputs are made there, rather than go to and fro.
@@ -44,7 +45,7 @@ impl Selection<'_> {
             }
             if self.state.phi_sources[index].is_off() {
                 self.state.phi_sources[index] =
-                    if self.is_alias(phi) { self.get(arg) } else { self.phi_source(phi, arg) };
+                    if self.is_alias(phi, to) { self.get(arg) } else { self.phi_source(phi, arg) };
             }
         }
     }
@@ -84,7 +85,7 @@ impl Selection<'_> {
         for &phi in self.nir.phis(join) {
             let index = self.source_index(phi, self.cfg.phi_slot(first_else));
             let source = self.state.phi_sources[index];
-            if source.bits().is_some() && !self.is_alias(phi) && self.class_of(phi).file != File::Mask {
+            if source.bits().is_some() && !self.is_alias(phi, join) && self.class_of(phi).file != File::Mask {
                 self.state.phi_sources[index] = self.copy(self.class_of(phi), source);
             }
         }
@@ -94,7 +95,7 @@ impl Selection<'_> {
         let sources = std::mem::take(&mut self.state.phi_sources);
         for &phi in self.nir.phis(block) {
             let (first, def) = (self.source_index(phi, 0), self.state.values[phi].operand);
-            if self.is_alias(phi) {
+            if self.is_alias(phi, block) {
                 self.state.values[phi].operand = sources[first];
                 continue;
             }
@@ -116,7 +117,7 @@ impl Selection<'_> {
 
     pub fn complete_loop_phis(&mut self, header: BlockId) {
         for &phi in self.nir.phis(header) {
-            if let Some(temp) = self.state.values[phi].operand.temp().filter(|_| !self.is_alias(phi)) {
+            if let Some(temp) = self.state.values[phi].operand.temp().filter(|_| !self.is_alias(phi, header)) {
                 let source = self.state.phi_sources[self.source_index(phi, 1)];
                 self.program.operands_mut(self.state.definitions[temp]).1[1] = source;
             }

@@ -10,6 +10,7 @@ pub struct Selected {
     pub uses: u32,
     /// Those by a sum or a product of floats.
     pub arithmetic_uses: u32,
+    pub feeds_phi: bool,
     block: BlockId,
     /// The bits that could be garbage are 0: those above a narrow value, or in a lane mask those of the lanes that
     /// were inactive in its block.
@@ -28,6 +29,7 @@ impl<'a> Selection<'a> {
             operand: Operand::OFF,
             uses: 0,
             arithmetic_uses: 0,
+            feeds_phi: false,
             block: BlockId(u32::MAX),
             is_clean: false,
             is_fused: false,
@@ -37,6 +39,7 @@ impl<'a> Selection<'a> {
             let is_arithmetic = matches!(self.nir[user].op, Op::Fadd | Op::Fsub | Op::Fmul | Op::Ffma | Op::Fneg);
             for &operand in self.nir.args(user) {
                 self.state.values[operand].uses += 1;
+                self.state.values[operand].feeds_phi |= self.nir[user].op == Op::Phi;
                 self.state.values[operand].arithmetic_uses += u32::from(is_arithmetic);
             }
         }
