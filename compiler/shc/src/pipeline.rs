@@ -241,12 +241,13 @@ impl Compiler {
 /// A derived `clone_from` would give up the memory of the tables.
 fn copy_shader(to: &mut Shader, from: &Shader) {
     (to.info, to.callees, to.source_map) = (from.info.clone(), from.callees.clone(), from.source_map.clone());
-    let (to, Function { insts, operands, order, blocks, constructs }) = (&mut to.main, &from.main);
+    let (to, Function { insts, operands, order, blocks, constructs, is_simplified }) = (&mut to.main, &from.main);
     to.insts.clone_from(insts);
     to.operands.clone_from(operands);
     to.order.clone_from(order);
     to.blocks.clone_from(blocks);
     to.constructs.clone_from(constructs);
+    to.is_simplified = *is_simplified;
 }
 
 fn check_scratch(program: &Program) -> Result<(), Diagnostic> {

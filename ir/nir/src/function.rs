@@ -168,6 +168,8 @@ pub struct Function {
     pub order: Pool<Value>,
     pub blocks: IdVec<BlockId, Block>,
     pub constructs: IdVec<ConstructId, Construct>,
+    /// A hint that the simplifier has made it, so that a sweep which only simplifies would gain nothing.
+    pub is_simplified: bool,
 }
 
 impl std::ops::Index<Value> for Function {
@@ -187,6 +189,7 @@ impl Function {
         self.order.clear();
         self.blocks.clear();
         self.constructs.clear();
+        self.is_simplified = false;
     }
 
     #[inline]

@@ -25,6 +25,7 @@ pub struct Registers {
     /// Only the registers with an index that is not constant.
     homes: HashMap<Value, Home>,
     elements: HashMap<(Value, u32), Variable>,
+    declared: usize,
 }
 
 /// The type of an element, and how many there are.
@@ -52,10 +53,16 @@ impl Registers {
         let function = &shader.main;
         self.homes.clear();
         self.elements.clear();
-        let is_indirect = |&value: &Value| matches!(function[value].op, Op::LoadRegIndirect | Op::StoreRegIndirect);
-        for value in function.values().filter(is_indirect).filter(|&value| live.is_live(value)) {
+        self.declared = 0;
+        for value in
+            function.values().filter(|&value| function[value].op.is(Properties::IN_REGISTERS) && live.is_live(value))
+        {
+            if function[value].op == Op::DeclReg {
+                self.declared += 1;
+                continue;
+            }
             let (register, index) = place(function[value].op, function.args(value));
-            if index.is_some_and(|&index| function.is_floating(index)) || self.homes.contains_key(&register) {
+            if index.is_none_or(|&index| function.is_floating(index)) || self.homes.contains_key(&register) {
                 continue;
             }
             let (ty, length) = declaration(function, register);
@@ -78,9 +85,9 @@ impl Registers {
         Ok(())
     }
 
-    /// Whether the sweep that was planned leaves any register.
-    pub fn keeps_any(&self) -> bool {
-        self.homes.values().any(|&home| home == Home::Register)
+    /// Whether the sweep that was planned takes out any register.
+    pub fn promotes_any(&self) -> bool {
+        self.declared > self.homes.len()
     }
 
     /// The new form of a register op. `scratch` makes a `load_scratch` or a `store_scratch`.

@@ -3,6 +3,7 @@
 //! Operands are final when an instruction is made, so one sweep does what a loop over separate passes would.
 //! What it leaves behind is dead code and loop phis that never change, which the next sweep does not copy.
 
+mod conditions;
 mod facts;
 mod fold;
 mod numbering;
@@ -21,7 +22,7 @@ pub use vectors::is_packed;
 use crate::*;
 use arrayvec::ArrayVec;
 use numbering::Numbering;
-use shc_base::{IdVec, List};
+use shc_base::{HashMap, IdVec, List};
 use variables::Variables;
 
 /// The promises that an integer op does not overflow.
@@ -50,6 +51,8 @@ pub struct Simplifier {
     info: Info,
     facts: IdVec<Value, Facts>,
     varies: IdVec<Value, bool>,
+    /// The value of a condition from a block on, to the end of its arm or body.
+    decisions: HashMap<Value, (bool, BlockId)>,
     numbering: Numbering,
     variables: Variables,
 }
@@ -63,8 +66,14 @@ impl Simplifier {
         self.builder.restart();
         self.facts.clear();
         self.varies.clear();
+        self.decisions.clear();
         self.numbering.clear();
         self.variables.clear();
+    }
+
+    /// Straight after a restart, makes room for about this many instructions.
+    pub fn reserve(&mut self, instructions: usize) {
+        self.numbering.reserve(instructions);
     }
 
     /// For a reader that learns the size only after it has made constants.
@@ -75,6 +84,7 @@ impl Simplifier {
     /// Gives the finished function to `destination`, and takes its memory for the next [`Simplifier::restart`].
     pub fn finish_into(&mut self, destination: &mut Function) {
         self.place_phis();
+        self.builder.function.is_simplified = !self.verbatim;
         self.builder.finish_into(destination);
     }
 
@@ -183,13 +193,15 @@ impl Simplifier {
 
     pub fn begin_if(&mut self, condition: Value) -> ConstructId {
         let id = self.builder.begin_if(condition);
+        self.note_arm(id, true);
         self.enter(id)
     }
 
     /// Every if needs one, even with nothing in it.
     pub fn begin_else(&mut self) {
-        self.note_fall_through();
+        let id = self.note_fall_through();
         self.builder.begin_else();
+        self.note_arm(id, false);
         self.numbering.leave();
         self.numbering.enter();
     }
@@ -215,6 +227,7 @@ impl Simplifier {
     pub fn end(&mut self) {
         let id = self.note_fall_through();
         self.builder.end();
+        self.note_join(id);
         self.numbering.leave();
         self.complete_header(id);
     }

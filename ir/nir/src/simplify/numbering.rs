@@ -105,6 +105,12 @@ impl Numbering {
         self.enter();
     }
 
+    /// The table must be empty.
+    pub fn reserve(&mut self, entries: usize) {
+        debug_assert_eq!(self.used, 0);
+        self.table.resize((2 * entries).next_power_of_two().max(FIRST_CAPACITY), Entry::default());
+    }
+
     pub fn enter(&mut self) {
         self.open.push(self.is_open.len() as u32);
         self.is_open.push(true);

@@ -39,7 +39,6 @@ pub static RULES: Rules = crate::rules! {
     (Imul (Imul a K) L) => (Imul a {k.wrapping_mul(l)});
     (Imul (Ishl a K) L) => (Imul a {l << count(k, size)});
     (Imul (Iadd a K) L) for 32 64 => (Iadd (Imul a L) {k.wrapping_mul(l)});
-    (Imul (Ior a K) L) for 32 if ones(s, a) & k == 0 => (Iadd (Imul a L) {k.wrapping_mul(l)});
     (Imul (B2i a) b) => (Bcsel a b 0);
     (UmulHigh a K) if k.is_power_of_two() && k > 1 => (Ushr a {u32::from(size) - k.ilog2()});
 
@@ -64,9 +63,11 @@ pub static RULES: Rules = crate::rules! {
     (Ishl (Ishl a K) L) if count(k, size) + count(l, size) < size => (Ishl a {k + l});
     (Ushr (Ushr a K) L) if count(k, size) + count(l, size) < size => (Ushr a {k + l});
     (Ishr (Ishr a K) L) => (Ishr a {(count(k, size) + count(l, size)).min(size - 1)});
+    (Ishl (Iand a K) L) if (!k & mask(size)) << count(l, size) & mask(size) == 0 => (Ishl a L);
+    // Fields at several distances from one variable place then share a shift.
+    (Ushr a (Iadd b K)) for 32 if max(s, b) + k < 32 => (Ushr (Ushr a b) K);
     (Ishl (Imul a K) L) => (Imul a {k << count(l, size)});
     (Ishl (Iadd a K) L) for 32 64 => (Iadd (Ishl a L) {k << count(l, size)});
-    (Ishl (Ior a K) L) for 32 if ones(s, a) & k == 0 => (Iadd (Ishl a L) {k << count(l, size)});
     // A carry out of the sum would be shifted out again.
     (Ishl (Ushr (Iadd a b) K) L) for 32 if k <= l && l < 32 && constant_multiple(s, b, k) =>
         (Iadd (Ishl (Ushr a K) L) (Ishl b {l - k}));
@@ -91,6 +92,8 @@ pub static RULES: Rules = crate::rules! {
     (Iand (Ior a b) a) => a;
     (Iand (Ior a b) K) if ones(s, b) & k == 0 => (Iand a K);
     (Iand (Iadd a b) K) if is_multiple(s, b, significant(k)) => (Iand a K);
+    (Iand (Ishl (Ushr a K) L) b) for 32 if k.max(l) < 32 && s.as_constant(b).is_some() =>
+        (Iand (Ishl (Ushr a {k.saturating_sub(l)}) {l.saturating_sub(k)}) (Iand b {mask(32) >> k << l}));
     (Iand (Inot a) (Inot b)) => (Inot (Ior a b));
     (Iand (Pack64_2x32Split a b) K) => (Pack64_2x32Split (Iand a k) (Iand b {k >> 32}));
     (Ior a 0) => a;
@@ -98,6 +101,7 @@ pub static RULES: Rules = crate::rules! {
     (Ior a a) => a;
     (Ior a (Inot a)) => {!0};
     (Ior (Ior a K) L) => (Ior a {k | l});
+    (Ior a K) for 32 if ones(s, a) & k == 0 && k < 1 << 16 => (Iadd a K);
     (Ior (Ior a b) a) => (Ior a b);
     (Ior (Iand a b) a) => a;
     (Ior (Iand a K) (Iand a L)) => (Iand a {k | l});
@@ -163,6 +167,9 @@ pub static RULES: Rules = crate::rules! {
     (Ine (Iadd a K) L) => (Ine a {l.wrapping_sub(k)});
     (Ieq (Isub a b) 0) => (Ieq a b);
     (Ine (Isub a b) 0) => (Ine a b);
+    (Ieq (Iand (Ushr a K) L) 0) if k < size.into() => (Ieq (Iand a {l << k}) 0);
+    (Ine (Iand (Ushr a K) L) 0) if k < size.into() => (Ine (Iand a {l << k}) 0);
+    (Ine (Iand (Ishl a K) L) 0) if k < size.into() => (Ine (Iand a {l >> k}) 0);
     (Ine (B2i a) 0) => a;
     (Ieq (B2i a) 0) => (Inot a);
     (Ieq (B2i a) 1) => a;
@@ -206,6 +213,8 @@ pub static RULES: Rules = crate::rules! {
     (Bcsel a (Inot a) b) for 1 => (Iand (Inot a) b);
     (Bcsel a b (Inot a)) for 1 => (Ior (Inot a) b);
     (Bcsel a 1 0) for 8 16 32 => (B2i size a);
+    (Bcsel a (Iadd b 1) b) for 32 => (Iadd b (B2i 32 a));
+    (Bcsel (Uge a b) (Isub a b) a) for 32 => (Umin a (Isub a b));
     (Bcsel (Ult a b) a b) for 16 32 => (Umin a b);
     (Bcsel (Ult a b) b a) for 16 32 => (Umax a b);
     (Bcsel (Ilt a b) a b) for 16 32 => (Imin a b);
@@ -218,6 +227,7 @@ pub static RULES: Rules = crate::rules! {
     (I2i a) if bits <= size || is_natural(s, a) => (U2u bits a);
     (U2u (U2u a)) if bits <= size || max(s, a) <= mask(size) => (U2u bits a);
     (U2u (U2u a)) if s.ty(a).bits == bits => (Iand a {mask(size)});
+    (U2u (U2u a)) for 8 if bits == 32 => (Iand (U2u 32 a) 0xff);
     (U2u (I2i a)) if bits <= size => (I2i bits a);
     (I2i (I2i a)) if s.ty(a).bits <= size => (I2i bits a);
     (I2i (U2u a)) for 8 if s.ty(a).bits == 32 && bits == 32 => (ExtractI8 a 0);
@@ -256,6 +266,8 @@ pub static RULES: Rules = crate::rules! {
     (Fmul a 1.0) if s.ignores(size, ROUNDING) => a;
     (Fmul a {-1.0}) if s.ignores(size, ROUNDING) => (Fneg a);
     (Fmul a 0.0) if s.ignores(size, ZERO | INFINITY | NAN) => 0.0;
+    (Fmul a (Bcsel b {-1.0} 1.0)) if s.ignores(size, ROUNDING) => (Bcsel b (Fneg a) a);
+    (Fmul a (Bcsel b 1.0 {-1.0})) if s.ignores(size, ROUNDING) => (Bcsel b a (Fneg a));
     (Fmul (Fneg a) (Fneg b)) => (Fmul a b);
     (Fmul (Fneg a) K) => (Fmul a (Fneg K));
     (Fmul (Fmul a K) L) if s.ignores(size, INFINITY | NAN) && are_moderate(s, &[K, L]) => (Fmul a (Fmul K L));

@@ -3,17 +3,17 @@
 //! Where the shader brings no layout, arguments are listed as the sweep asks for them. Only those that survive it
 //! are given registers.
 
+use super::tables::Tables;
 use super::{load_near, memory, subgroup};
 use crate::replay::Liveness;
-use shc_base::launch::{Arg, ArgKind, MAX_PUSH_BYTES};
+use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES};
 use shc_base::{Diagnostic, HashMap};
 use shc_isa::{Config, Target};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
+use std::ops::Range;
 
 const MAX_USER_SGPRS: u32 = 16;
-/// The most unused dwords that one load of push constants spans between two used ones.
-const MOST_SKIPPED_DWORDS: u32 = 3;
 
 #[derive(Default)]
 pub struct Arguments {
@@ -27,11 +27,13 @@ pub struct Arguments {
     loaded: u64,
     /// The components that are read of each old id, since a given layout may lack the others.
     used_axes: HashMap<Value, u8>,
+    /// Those that are read of the workgroup counts anywhere.
+    grid_axes: u8,
     config: Config,
 }
 
 /// The dwords that an access at a constant offset touches.
-fn push_dwords(offset: u64, memory: Memory, ty: Type) -> Option<std::ops::Range<u32>> {
+fn table_dwords(offset: u64, memory: Memory, ty: Type) -> Option<Range<u32>> {
     let start = (offset as u32).wrapping_add(memory.base as u32);
     let end = start.checked_add(ty.total_bits() / 8).filter(|&end| end <= MAX_PUSH_BYTES)?;
     Some(start / 4..end.div_ceil(4))
@@ -43,6 +45,7 @@ impl Arguments {
         self.config = config;
         self.is_open = shader.info.args.is_none();
         self.used_axes.clear();
+        self.grid_axes = 0;
         self.list.clear();
         self.list.extend(shader.info.args.iter().flatten());
         let (mut sets, mut pushed, mut is_indexed, mut grid) = (0u32, 0u64, false, 0);
@@ -54,7 +57,7 @@ impl Arguments {
             match (inst.op, inst.attrs) {
                 (Op::LoadPushConstant, Attrs::Memory(memory)) => {
                     let offset = function.constant(function.args(value)[0]);
-                    match offset.and_then(|offset| push_dwords(offset, memory, inst.ty)) {
+                    match offset.and_then(|offset| table_dwords(offset, memory, inst.ty)) {
                         Some(dwords) => dwords.for_each(|dword| pushed |= 1 << dword),
                         None => is_indexed = true,
                     }
@@ -84,10 +87,12 @@ impl Arguments {
     fn note_used_axes(&mut self, function: &Function, user: Value) {
         let Inst { ty, attrs, .. } = function[user];
         for &id in function.args(user).iter().filter(|&&arg| function[arg].op.info().result.components == 3) {
-            *self.used_axes.entry(id).or_default() |= match attrs {
+            let axes = match attrs {
                 Attrs::Swizzle(swizzle) => (0..ty.components).fold(0, |mask, index| mask | 1 << swizzle.get(index)),
                 _ => 0b111,
             };
+            *self.used_axes.entry(id).or_default() |= axes;
+            self.grid_axes |= if function[id].op == Op::LoadNumWorkgroups { axes } else { 0 };
         }
     }
 
@@ -203,23 +208,40 @@ impl Arguments {
         if kind == ArgKind::Grid {
             return Ok(argument);
         }
-        let operands = [build!(s, (Pack64_2x32 argument)), s.constant(32, 0)];
-        Ok(s.inst(Op::LoadSmemAmd, Type::vector(32, 3), &operands, Attrs::Memory(Memory::aligned(4))))
+        let (first, last) = (self.grid_axes.trailing_zeros() as u8, self.grid_axes.ilog2() as u8);
+        let operands = [build!(s, (Pack64_2x32 argument)), s.constant(32, (4 * first).into())];
+        let ty = Type::vector(32, last + 1 - first);
+        let counts = s.inst(Op::LoadSmemAmd, ty, &operands, Attrs::Memory(Memory::aligned(4)));
+        Ok(s.vector_of(
+            3,
+            |s, axis| if (first..=last).contains(&axis) { s.channel(counts, axis - first) } else { s.undef(32) },
+        ))
+    }
+
+    /// Loads the workgroup counts here, where every use can share them. A missing argument is reported at the use.
+    pub fn preload_grid(&mut self, s: &mut Simplifier) {
+        if self.grid_axes != 0 && !s.verbatim {
+            self.grid(s).ok();
+        }
     }
 
     pub fn push_constant(
         &mut self,
         s: &mut Simplifier,
+        tables: &Tables,
         ty: Type,
         offset: Value,
         memory: Memory,
     ) -> Result<Value, Diagnostic> {
         let mut pieces = memory::Pieces::default();
         if let Some(constant) = s.as_constant(offset)
-            && let Some(dwords) = push_dwords(constant, memory, ty)
+            && let Some(dwords) = table_dwords(constant, memory, ty)
         {
             for dword in dwords {
-                let word = self.push_dword(s, dword)?;
+                let word = match self.inline >> dword & 1 {
+                    1 => self.load(s, ArgKind::Push(4 * dword as u16), 0)?,
+                    _ => tables.read(s, self, ArgKind::PushAddress, dword, 1)?,
+                };
                 pieces.push(s, word);
             }
             return Ok(pieces.take(s, (constant as u32).wrapping_add(memory.base as u32) % 4, ty));
@@ -231,30 +253,22 @@ impl Arguments {
         }))
     }
 
-    /// Dwords that lie close together come from one load, which value numbering shares.
-    fn push_dword(&mut self, s: &mut Simplifier, dword: u32) -> Result<Value, Diagnostic> {
-        if self.inline >> dword & 1 == 1 {
-            return self.load(s, ArgKind::Push(4 * dword as u16), 0);
-        }
-        let mut wanted = if self.loaded >> dword & 1 == 1 && !s.verbatim { self.loaded } else { 1 << dword };
-        let (start, count) = loop {
-            let first = wanted.trailing_zeros();
-            let mut end = first + 1;
-            while let gap @ ..=MOST_SKIPPED_DWORDS = wanted.unbounded_shr(end).trailing_zeros()
-                && end + gap - first < 16
-            {
-                end += gap + 1;
-            }
-            if dword < end {
-                // A size that is rounded up reaches backward, where the memory is known to exist.
-                let count = (end - first).next_power_of_two();
-                break if count <= end { (end - count, count) } else { single_or_half(first, count, dword) };
-            }
-            wanted &= u64::MAX << end;
-        };
-        let (address, offset) = (self.load(s, ArgKind::PushAddress, 0)?, s.constant(32, (4 * start).into()));
-        let dwords = load_near(s, address, offset, count as u8, 4);
-        Ok(s.channel(dwords, (dword - start) as u8))
+    /// The dwords of push constants that are read at a constant offset, and are no arguments.
+    pub fn loaded_push_dwords(&self) -> impl Iterator<Item = u32> {
+        (0..u64::BITS - self.loaded.leading_zeros()).filter(|dword| self.loaded >> dword & 1 == 1)
+    }
+
+    /// What a `load_smem_amd` reads, if that is a fixed part of the push constants or of a descriptor set.
+    pub fn table_read_by(&self, function: &Function, load: Value) -> Option<(ArgKind, Range<u32>)> {
+        let Inst { op: Op::LoadSmemAmd, ty, attrs: Attrs::Memory(memory), .. } = function[load] else { return None };
+        let &[address, offset] = function.args(load) else { return None };
+        let (Op::Pack64_2x32Split, &[low, high]) = (function[address].op, function.args(address)) else { return None };
+        let Attrs::Arg { index, .. } = function[low].attrs else { return None };
+        let (kind, offset) = (self.list[index as usize].kind, function.constant(offset)?);
+        let is_table = matches!(kind, ArgKind::PushAddress | ArgKind::Set(_))
+            && function.constant(high) == Some(ADDRESS_HIGH.into())
+            && (offset | memory.base as u64) % 4 == 0;
+        Some((kind, table_dwords(offset, memory, ty)?)).filter(|_| is_table)
     }
 
     /// Gives registers to the arguments that the function reads, in the order of RADV's convention.
@@ -291,11 +305,6 @@ impl Arguments {
         shader.info.args = Some(args);
         Ok(())
     }
-}
-
-/// For a run too near the start to reach backward: its first half, or else the dword alone.
-fn single_or_half(first: u32, count: u32, dword: u32) -> (u32, u32) {
-    if dword < first + count / 2 { (first, count / 2) } else { (dword, 1) }
 }
 
 fn place_in_convention(kind: ArgKind) -> (u8, u16) {

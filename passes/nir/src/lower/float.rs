@@ -152,6 +152,9 @@ fn whole_exponent(s: &mut Simplifier, x: Value) -> Value {
 /// A zero keeps its sign, and a NaN gives 0.
 fn sign(s: &mut Simplifier, x: Value) -> Value {
     let bits = s.ty(x).bits;
+    if bits == 32 && s.ignores(bits, Flags::PRESERVE_NAN | Flags::PRESERVE_SIGNED_ZERO) {
+        return build!(s, (Fmax (Fmin (Fmulz x {f64::INFINITY}) 1.0) {-1.0}));
+    }
     if s.ignores(bits, Flags::PRESERVE_NAN) {
         return build!(s, (Bcsel (Flt 0.0 x) 1.0 (Bcsel (Flt x 0.0) {-1.0} x)));
     }

@@ -1,6 +1,7 @@
 //! Cuts loads and stores into the sizes that the hardware moves, and folds constants into their offset fields.
 
 use super::atomics;
+use crate::optimize::merge::{Bytes, bytes_of};
 use arrayvec::ArrayVec;
 use shc_isa::Config;
 use shc_nir::simplify::Simplifier;
@@ -36,9 +37,23 @@ impl Pieces {
         }
     }
 
+    /// Leaves a gap before the value.
+    pub fn push_at(&mut self, s: &mut Simplifier, start: u32, value: Value) {
+        self.bytes = start;
+        self.push(s, value);
+    }
+
     /// The bytes from `start` on, as another type.
     pub fn take(&self, s: &mut Simplifier, start: u32, ty: Type) -> Value {
-        s.vector_of(ty.components, |s, index| self.scalar(s, start + u32::from(index * (ty.bits / 8)), ty.bits))
+        self.take_some(s, start, ty, Bytes::MAX)
+    }
+
+    /// The components whose bytes are not `wanted` are undefined.
+    pub fn take_some(&self, s: &mut Simplifier, start: u32, ty: Type, wanted: Bytes) -> Value {
+        s.vector_of(ty.components, |s, index| match index * (ty.bits / 8) {
+            at if wanted >> at & 1 == 0 => s.undef(ty.bits),
+            at => self.scalar(s, start + u32::from(at), ty.bits),
+        })
     }
 
     fn scalar(&self, s: &mut Simplifier, start: u32, bits: u8) -> Value {
@@ -68,75 +83,136 @@ fn advanced(memory: Memory, bytes: u32) -> Memory {
     Memory { base: memory.base.wrapping_add(bytes as i32), align_offset, write_mask: u16::MAX, ..memory }
 }
 
+/// An access with its address in the form that the hardware takes.
+pub struct Site {
+    op: Op,
+    args: ArrayVec<Value, 5>,
+    memory: Memory,
+}
+
 /// Any op with `Attrs::Memory` but those of push constants and registers. A buffer operand is a descriptor.
 pub fn access(s: &mut Simplifier, config: Config, op: Op, ty: Type, args: &[Value], memory: Memory) -> Value {
-    let mut args: ArrayVec<Value, 5> = args.iter().copied().collect();
-    let (op, memory) = match op {
-        Op::SharedAppendAmd | Op::SharedConsumeAmd => return s.inst(op, ty, &args, Attrs::Memory(memory)),
-        Op::LoadGlobal | Op::StoreGlobal | Op::GlobalAtomic | Op::GlobalAtomicSwap => {
-            split_address(s, op, &mut args, memory)
-        }
-        Op::LoadGlobalAmd | Op::StoreGlobalAmd | Op::GlobalAtomicAmd | Op::GlobalAtomicSwapAmd => (op, memory),
-        _ => {
-            let offset = &mut args[offset_operand(op)];
-            (op, fold_offset(s, config, op, offset, memory))
-        }
-    };
+    if matches!(op, Op::SharedAppendAmd | Op::SharedConsumeAmd) {
+        return s.inst(op, ty, args, Attrs::Memory(memory));
+    }
+    let site = Site::new(s, config, op, args, memory);
     if op.is_atomic() {
-        return atomics::lower(s, config.target, op, ty, &args, memory);
+        return atomics::lower(s, config.target, site.op, ty, &site.args, site.memory);
     }
     if op.is(Properties::WRITES) {
-        return store(s, op, &mut args, memory);
+        let mut pieces = Pieces::default();
+        pieces.push(s, args[0]);
+        return site.store(s, &pieces, bytes_of(s.ty(args[0]), memory.write_mask));
     }
-    let (mut pieces, bytes) = (Pieces::default(), ty.total_bits() / 8);
-    let is_wide = op == Op::LoadSmemAmd
-        || op == Op::LoadSsbo && memory.access.contains(Access::REORDERABLE) && !s.varies(args[1]);
-    while pieces.bytes < bytes {
-        let memory = advanced(memory, pieces.bytes);
-        let loaded = match next_piece(op, bytes - pieces.bytes, memory, is_wide) {
-            Piece::Single(whole) if whole == ty => return s.inst(op, ty, &args, Attrs::Memory(memory)),
-            Piece::Single(piece) => s.inst(op, piece, &args, Attrs::Memory(memory)),
-            Piece::Pair(piece) => {
-                let (address, attrs) = pair_address(s, args[0], memory, piece);
-                s.inst(Op::LoadShared2Amd, piece, &[address], attrs)
-            }
-        };
-        pieces.push(s, loaded);
-    }
-    pieces.take(s, 0, ty)
+    let all = bytes_of(ty, u16::MAX);
+    site.load(s, all, all, &mut []).take(s, 0, ty)
 }
 
 /// Of an op that has a 32-bit offset and no 64-bit address but that of `load_smem_amd`.
-pub fn offset_operand(op: Op) -> usize {
+fn offset_operand(op: Op) -> usize {
     let after_data = usize::from(!op.is(Properties::READS));
     after_data + usize::from(op.info().operands.contains(&BUFFER) || op == Op::LoadSmemAmd)
 }
 
-fn store(s: &mut Simplifier, op: Op, args: &mut [Value], memory: Memory) -> Value {
-    let (mut pieces, ty) = (Pieces::default(), s.ty(args[0]));
-    pieces.push(s, args[0]);
-    let size = u32::from(ty.bits / 8);
-    let mut unwritten = u32::from(memory.write_mask) & ((1 << ty.components) - 1);
-    let mut last = args[0];
-    while unwritten != 0 {
-        let first = unwritten.trailing_zeros();
-        let end = first + (unwritten >> first).trailing_ones();
-        unwritten &= u32::MAX << end;
-        let mut at = first * size;
-        while at < end * size {
+impl Site {
+    pub fn new(s: &mut Simplifier, config: Config, op: Op, args: &[Value], memory: Memory) -> Self {
+        let mut args: ArrayVec<Value, 5> = args.iter().copied().collect();
+        let (op, memory) = match op {
+            Op::LoadGlobal | Op::StoreGlobal | Op::GlobalAtomic | Op::GlobalAtomicSwap => {
+                split_address(s, op, &mut args, memory)
+            }
+            Op::LoadGlobalAmd | Op::StoreGlobalAmd | Op::GlobalAtomicAmd | Op::GlobalAtomicSwapAmd => (op, memory),
+            _ => {
+                let offset = &mut args[offset_operand(op)];
+                let memory = if op == Op::LoadSmemAmd || s.verbatim { memory } else { realigned(s, *offset, memory) };
+                (op, fold_offset(s, config, op, offset, memory))
+            }
+        };
+        Self { op, args, memory }
+    }
+
+    /// Of the loads that cover the bytes in `wanted`, makes those that hold a byte of `needed`. `made` has room to
+    /// remember each by its first byte, or is empty.
+    pub fn load(&self, s: &mut Simplifier, mut wanted: Bytes, needed: Bytes, made: &mut [Option<Value>]) -> Pieces {
+        let &Self { op, ref args, memory } = self;
+        let is_scalar = op == Op::LoadSsbo && memory.access.contains(Access::REORDERABLE) && !s.varies(args[1]);
+        let window = if is_scalar || op == Op::LoadSmemAmd { 64 } else { 16 };
+        let mut pieces = Pieces::default();
+        while wanted & needed != 0 {
+            let at = wanted.trailing_zeros();
             let memory = advanced(memory, at);
-            let (Piece::Single(piece) | Piece::Pair(piece)) = next_piece(op, end * size - at, memory, false);
-            args[0] = pieces.take(s, at, piece);
-            last = if next_piece(op, end * size - at, memory, false) == Piece::Pair(piece) {
-                let (address, attrs) = pair_address(s, args[1], memory, piece);
-                s.inst(Op::StoreShared2Amd, Type::VOID, &[args[0], address], attrs)
-            } else {
-                s.inst(op, Type::VOID, args, Attrs::Memory(memory))
+            let mut bytes = ((wanted >> at) as u64 & u64::MAX >> (64 - window)).ilog2() + 1;
+            // The scalar unit loads only powers of two. What lies past the end of a buffer reads as 0.
+            if is_scalar && !s.verbatim && bytes > 8 && 4 * bytes >= 3 * bytes.next_power_of_two() {
+                bytes = bytes.next_power_of_two();
+            }
+            let earlier = made.get(at as usize).copied().flatten();
+            let piece = next_piece(op, bytes, memory, window > 16);
+            let (Piece::Single(ty) | Piece::Pair(ty)) = earlier.map_or(piece, |earlier| Piece::Single(s.ty(earlier)));
+            let covered = ((1 << (ty.total_bits() / 8)) - 1) << at;
+            wanted &= !covered;
+            if covered & needed != 0 {
+                let loaded = earlier.unwrap_or_else(|| match piece {
+                    Piece::Single(_) => s.inst(op, ty, args, Attrs::Memory(memory)),
+                    Piece::Pair(_) => self.pair(s, None, ty, memory, 1),
+                });
+                made.get_mut(at as usize).into_iter().for_each(|slot| *slot = Some(loaded));
+                pieces.push_at(s, at, loaded);
+            }
+        }
+        pieces
+    }
+
+    pub fn store(mut self, s: &mut Simplifier, pieces: &Pieces, mut unwritten: Bytes) -> Value {
+        let mut last = self.args[0];
+        while unwritten != 0 {
+            let at = unwritten.trailing_zeros();
+            let memory = advanced(self.memory, at);
+            let piece = next_piece(self.op, (unwritten >> at).trailing_ones(), memory, false);
+            let (Piece::Single(ty) | Piece::Pair(ty)) = piece;
+            self.args[0] = pieces.take(s, at, ty);
+            last = match piece {
+                Piece::Single(_) => s.inst(self.op, Type::VOID, &self.args, Attrs::Memory(memory)),
+                Piece::Pair(_) => self.pair(s, Some(self.args[0]), ty, memory, 1),
             };
-            at += piece.total_bits() / 8;
+            unwritten &= !(((1 << (ty.total_bits() / 8)) - 1) << at);
+        }
+        last
+    }
+
+    /// Loads or stores two elements of shared memory that lie `distance` elements apart.
+    pub fn spread_pair(&self, s: &mut Simplifier, stored: Option<Value>, ty: Type, distance: u32) -> Value {
+        self.pair(s, stored, ty, self.memory, distance)
+    }
+
+    /// Moves what the 8-bit offsets cannot hold into the address, in steps that neighbouring accesses share.
+    fn pair(&self, s: &mut Simplifier, stored: Option<Value>, ty: Type, memory: Memory, distance: u32) -> Value {
+        let (base, size) = (memory.base as u32, u32::from(ty.bits / 8));
+        let stride64 = distance > 255 || distance % 64 == 0 && base % (64 * size) == 0;
+        let (unit, distance) = if stride64 { (64 * size, distance / 64) } else { (size, distance) };
+        let first = [256, 128, 32, 1].map(|step| base / unit % step).into_iter().find(|first| first + distance < 256);
+        let first = first.expect("the distance fits");
+        let (address, rest) = (self.args[self.args.len() - 1], base - first * unit);
+        let address = if rest == 0 { address } else { build!(s, (Iadd address rest)) };
+        let attrs = Attrs::Pair { offsets: [first as u8, (first + distance) as u8], stride64 };
+        match stored {
+            Some(data) => s.inst(Op::StoreShared2Amd, Type::VOID, &[data, address], attrs),
+            None => s.inst(Op::LoadShared2Amd, ty, &[address], attrs),
         }
     }
-    last
+}
+
+/// The low bits of an offset can show more than the access claims, above all once a loop has been unrolled.
+fn realigned(s: &Simplifier, offset: Value, memory: Memory) -> Memory {
+    let (log2, constant) = match s.operands(Op::Iadd, offset) {
+        _ if let Some(constant) = s.as_constant(offset) => (8, constant),
+        Some([rest, addend]) if let Some(addend) = s.as_constant(addend) => (s.facts(rest).trailing_zeros(), addend),
+        _ => (s.facts(offset).trailing_zeros(), 0),
+    };
+    let align_log2 = log2.min(8) as u8;
+    let align_offset = ((constant as u32).wrapping_add(memory.base as u32) % (1 << align_log2)) as u8;
+    let shown = Memory { align_log2, align_offset, ..memory };
+    if align_log2 > memory.align_log2 && shown.alignment() >= memory.alignment() { shown } else { memory }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -162,15 +238,6 @@ fn next_piece(op: Op, bytes: u32, memory: Memory, is_wide: bool) -> Piece {
     Piece::Single(Type::vector(32, dwords as u8))
 }
 
-/// Moves what the 8-bit offsets cannot hold into the address, in steps that neighbouring accesses share.
-fn pair_address(s: &mut Simplifier, address: Value, memory: Memory, pair: Type) -> (Value, Attrs) {
-    let (base, size) = (memory.base as u32, u32::from(pair.bits / 8));
-    let first = (base / size % 256).min(254);
-    let rest = base - first * size;
-    let address = if rest == 0 { address } else { build!(s, (Iadd address rest)) };
-    (address, Attrs::Pair { offsets: [first as u8, first as u8 + 1], stride64: false })
-}
-
 /// Leaves in the base the part of the constant that the instruction can add, and the rest in the offset.
 fn fold_offset(s: &mut Simplifier, config: Config, op: Op, offset: &mut Value, memory: Memory) -> Memory {
     let (mut rest, mut constant, mut is_promised) = (*offset, memory.base as u32, false);
@@ -180,7 +247,8 @@ fn fold_offset(s: &mut Simplifier, config: Config, op: Op, offset: &mut Value, m
         && let Some([variable, addend]) = s.operands(Op::Iadd, rest)
         && let Some(addend) = s.as_constant(addend)
     {
-        is_promised = constant == 0 && s.function()[rest].flags.contains(Flags::NO_UNSIGNED_WRAP);
+        let is_no_further = memory.base <= 0 && u64::from(memory.base.unsigned_abs()) <= addend;
+        is_promised = is_no_further && s.function()[rest].flags.contains(Flags::NO_UNSIGNED_WRAP);
         (rest, constant) = (variable, constant.wrapping_add(addend as u32));
     }
     let target = config.info();

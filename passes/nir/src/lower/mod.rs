@@ -25,26 +25,40 @@ mod contract;
 mod division;
 pub(crate) mod float;
 mod memory;
-mod subgroup;
+mod runs;
+pub(crate) mod subgroup;
+mod tables;
 
 pub use contract::check_lowered;
 
+use crate::optimize::atomics::UniformAtomics;
+use crate::optimize::pack::Packing;
+use crate::optimize::place::Placer;
 use crate::registers::Registers;
-use crate::replay::{Pass, Plain, Replay};
+use crate::replay::{Liveness, Pass, Plain, Replay};
 use crate::{Context, Options};
 use arguments::Arguments;
+use runs::Runs;
 use shc_base::launch::{ADDRESS_HIGH, ArgKind, Binding, DESCRIPTOR_BYTES, descriptor_offset};
 use shc_base::{Diagnostic, HashMap};
 use shc_isa::Config;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
+use tables::Tables;
+
+const DESCRIPTOR_DWORDS: u32 = DESCRIPTOR_BYTES / 4;
 
 #[derive(Default)]
 pub struct Buffers {
     arguments: Arguments,
+    tables: Tables,
+    runs: Runs,
+    atomics: UniformAtomics,
+    packing: Packing,
+    placer: Placer,
     layout: Vec<Binding>,
-    /// For each old `vulkan_resource_index`: the low half of its set's address, and the offset in the set.
-    handles: HashMap<Value, [Value; 2]>,
+    /// For each old `vulkan_resource_index`: its set, and the offset in the set.
+    handles: HashMap<Value, (ArgKind, Value)>,
 }
 
 struct Lowering<'a> {
@@ -57,16 +71,57 @@ pub fn lower(context: &mut Context, shader: &mut Shader, options: &Options) -> R
     let Context { replay, registers, lowering: buffers, .. } = context;
     replay.live.compute(&shader.main);
     registers.plan(shader, &replay.live, true)?;
-    buffers.arguments.plan(shader, &replay.live, options.config)?;
-    buffers.handles.clear();
-    buffers.layout.clear();
-    buffers.layout.extend(options.layout.unwrap_or(&shader.info.bindings));
+    buffers.plan(shader, &replay.live, options)?;
     (replay.s.verbatim, replay.only_tidies) = (!options.optimize, false);
     replay.s.expansion = Some(alu::expand);
     replay.run(shader, &mut Lowering { config: options.config, buffers, registers })?;
     tidy(replay, shader)?;
-    remove_dead(&mut shader.main, replay);
+    if !options.optimize {
+        remove_dead(&mut shader.main, replay);
+    } else if buffers.placer.run(&mut shader.main, &replay.live, &replay.s) {
+        tidy(replay, shader)?;
+        remove_dead(&mut shader.main, replay);
+    }
     buffers.arguments.finish(shader)
+}
+
+impl Buffers {
+    fn plan(&mut self, shader: &Shader, live: &Liveness, options: &Options) -> Result<(), Diagnostic> {
+        self.arguments.plan(shader, live, options.config)?;
+        self.handles.clear();
+        self.layout.clear();
+        self.layout.extend(options.layout.unwrap_or(&shader.info.bindings));
+        self.tables.clear();
+        if options.optimize {
+            self.plan_tables(&shader.main, live);
+            self.runs.merging.plan(&shader.main, live);
+            self.packing.plan(&shader.main, live, &self.runs.merging);
+            self.atomics.plan(shader, live);
+        } else {
+            self.runs.merging.clear();
+            self.packing.clear();
+            self.atomics.clear();
+        }
+        self.runs.restart();
+        Ok(())
+    }
+
+    fn plan_tables(&mut self, function: &Function, live: &Liveness) {
+        for dword in self.arguments.loaded_push_dwords() {
+            self.tables.want(ArgKind::PushAddress, dword..dword + 1);
+        }
+        for value in function.values().filter(|&value| live.is_live(value)) {
+            if let Attrs::Resource { set, binding } = function[value].attrs
+                && let Some(element @ ..16) = function.constant(function.args(value)[0])
+                && let Some(start) = descriptor_offset(&self.layout, set, binding)
+            {
+                let first = start / 4 + element as u32 * DESCRIPTOR_DWORDS;
+                self.tables.want(ArgKind::Set(set as u8), first..first + DESCRIPTOR_DWORDS);
+            } else if let Some((table, dwords)) = self.arguments.table_read_by(function, value) {
+                self.tables.want(table, dwords);
+            }
+        }
+    }
 }
 
 /// Rarely, what lowering has folded leaves a construct or a phi with nothing to do.
@@ -94,6 +149,11 @@ fn remove_dead(function: &mut Function, replay: &Replay) {
 }
 
 impl Pass for Lowering<'_> {
+    fn begin(&mut self, s: &mut Simplifier) {
+        self.buffers.tables.load_resident(s, &mut self.buffers.arguments);
+        self.buffers.arguments.preload_grid(s);
+    }
+
     fn rewrite(
         &mut self,
         s: &mut Simplifier,
@@ -103,6 +163,11 @@ impl Pass for Lowering<'_> {
     ) -> Result<Value, Diagnostic> {
         let Inst { op, ty, attrs, .. } = old[value];
         let config = self.config;
+        if ty == Type::B16
+            && let Some(half) = self.buffers.packing.rewrite(s, value, op, args)
+        {
+            return Ok(half);
+        }
         if op.is_alu() {
             return Ok(alu::for_target(s, config.target, op, ty, args).unwrap_or_else(|| s.inst(op, ty, args, attrs)));
         }
@@ -111,19 +176,25 @@ impl Pass for Lowering<'_> {
                 |s: &mut Simplifier, op, ty, args: &[Value], attrs| memory::access(s, config, op, ty, args, attrs);
             return Ok(self.registers.rewrite(s, old, value, args, scratch));
         }
-        let arguments = &mut self.buffers.arguments;
+        let Buffers { arguments, tables, .. } = self.buffers;
         Ok(match (op, attrs) {
             (Op::VulkanResourceIndex, Attrs::Resource { set, binding }) => {
                 self.handle(s, value, set, binding, args[0])?
             }
             (Op::GetSsboSize, _) => {
-                let descriptor = self.descriptor(s, old.args(value)[0], args[0]);
+                let descriptor = self.descriptor(s, old.args(value)[0], args[0])?;
                 s.channel(descriptor, 2)
             }
-            (Op::LoadPushConstant, Attrs::Memory(memory)) => arguments.push_constant(s, ty, args[0], memory)?,
+            (Op::LoadPushConstant, Attrs::Memory(memory)) => arguments.push_constant(s, tables, ty, args[0], memory)?,
+            (Op::LoadSmemAmd, _)
+                if let Some((table, dwords)) = arguments.table_read_by(old, value)
+                    && tables.is_resident(table, dwords.clone()) =>
+            {
+                tables.read(s, arguments, table, dwords.start, ty.components)?
+            }
             (_, Attrs::Memory(memory)) => match op.info().operands.iter().position(|&slot| slot == BUFFER) {
-                Some(at) => self.buffer_access(s, old, value, args, at, memory),
-                None => memory::access(s, config, op, ty, args, memory),
+                Some(at) => self.buffer_access(s, old, value, args, at, memory)?,
+                None => self.access(s, value, (op, ty), args, memory),
             },
             _ => match arguments.system_value(s, value, op)? {
                 Some(lowered) => lowered,
@@ -156,28 +227,54 @@ impl Lowering<'_> {
             Some(element) => s.constant(32, element * u64::from(DESCRIPTOR_BYTES) + u64::from(start)),
             None => build!(s, (Iadd (Ishl element {DESCRIPTOR_BYTES.ilog2()}) start)),
         };
-        self.buffers.handles.insert(old, [address, offset]);
+        self.buffers.handles.insert(old, (ArgKind::Set(set as u8), offset));
         Ok(build!(s, (Iadd address offset)))
     }
 
-    fn descriptor(&self, s: &mut Simplifier, old: Value, buffer: Value) -> Value {
+    fn descriptor(&mut self, s: &mut Simplifier, old: Value, buffer: Value) -> Result<Value, Diagnostic> {
         if s.ty(buffer).components == 4 {
-            return buffer;
+            return Ok(buffer);
         }
-        let [address, offset] = self.buffers.handles.get(&old).copied().unwrap_or_else(|| [buffer, s.constant(32, 0)]);
-        load_near(s, address, offset, 4, DESCRIPTOR_BYTES)
+        let Buffers { arguments, tables, handles, .. } = self.buffers;
+        let (address, offset) = match handles.get(&old) {
+            Some(&(set, offset)) if let Some(offset) = s.as_constant(offset) => {
+                return tables.read(s, arguments, set, offset as u32 / 4, DESCRIPTOR_DWORDS as u8);
+            }
+            Some(&(set, offset)) => (arguments.load(s, set, 0)?, offset),
+            None => (buffer, s.constant(32, 0)),
+        };
+        Ok(load_near(s, address, offset, DESCRIPTOR_DWORDS as u8, DESCRIPTOR_BYTES))
+    }
+
+    /// A buffer operand is a descriptor.
+    fn access(
+        &mut self,
+        s: &mut Simplifier,
+        old: Value,
+        (op, ty): (Op, Type),
+        args: &[Value],
+        memory: Memory,
+    ) -> Value {
+        let config = self.config;
+        let alone = |s: &mut Simplifier, args: &[Value]| memory::access(s, config, op, ty, args, memory);
+        if op.is_atomic()
+            && let Some(combining) = self.buffers.atomics.find(old)
+        {
+            return combining.emit(s, args, alone);
+        }
+        self.buffers.runs.access(s, config, old, (op, ty), args, memory).unwrap_or_else(|| alone(s, args))
     }
 
     /// Operand `at` is the buffer.
     fn buffer_access(
-        &self,
+        &mut self,
         s: &mut Simplifier,
         old: &Function,
         value: Value,
         args: &[Value],
         at: usize,
         mut memory: Memory,
-    ) -> Value {
+    ) -> Result<Value, Diagnostic> {
         let Inst { mut op, ty, .. } = old[value];
         if op == Op::LoadUbo {
             op = Op::LoadSsbo;
@@ -185,12 +282,12 @@ impl Lowering<'_> {
         }
         let (old_buffer, buffer) = (old.args(value)[at], args[at]);
         let mut args: arrayvec::ArrayVec<Value, 4> = args.iter().copied().collect();
-        if self.buffers.handles.get(&old_buffer).is_some_and(|&[_, offset]| s.as_constant(offset).is_some()) {
+        if self.buffers.handles.get(&old_buffer).is_some_and(|&(_, offset)| s.as_constant(offset).is_some()) {
             memory.access -= Access::NON_UNIFORM;
         }
         if !memory.access.contains(Access::NON_UNIFORM) {
-            args[at] = self.descriptor(s, old_buffer, buffer);
-            return memory::access(s, self.config, op, ty, &args, memory);
+            args[at] = self.descriptor(s, old_buffer, buffer)?;
+            return Ok(self.access(s, value, (op, ty), &args, memory));
         }
         let peeling = s.begin_loop();
         let mut is_chosen = None;
@@ -203,12 +300,12 @@ impl Lowering<'_> {
         });
         s.begin_if(is_chosen.expect("a buffer has a word"));
         // The access itself has no entry among the handles.
-        args[at] = self.descriptor(s, value, chosen);
+        args[at] = self.descriptor(s, value, chosen)?;
         let result = memory::access(s, self.config, op, ty, &args, memory);
         s.jump(Jump::Break(peeling));
         s.begin_else();
         s.end();
         s.end();
-        result
+        Ok(result)
     }
 }

@@ -14,12 +14,12 @@ pub fn lane(s: &mut Simplifier) -> Value {
     lane
 }
 
-fn lanes_below(s: &mut Simplifier, mask: Value) -> Value {
+pub fn lanes_below(s: &mut Simplifier, mask: Value) -> Value {
     let zero = s.constant(32, 0);
     s.inst(Op::MbcntAmd, Type::B32, &[mask, zero], Attrs::None)
 }
 
-fn ballot(s: &mut Simplifier, condition: Value) -> Value {
+pub fn ballot(s: &mut Simplifier, condition: Value) -> Value {
     s.inst(Op::Ballot, Type::scalar(wave_size(s)), &[condition], Attrs::None)
 }
 

@@ -5,7 +5,7 @@ use shc_base::IdVec;
 use shc_nir::*;
 
 /// Roughly, in instructions. A divergent if spends three to five on exec and branches, which stall the wave too.
-const MOST_COST: u32 = 10;
+const MOST_COST: u32 = 12;
 const NEVER: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub fn cost(inst: &Inst) -> u32 {
     let each = match inst.op {
         Mov | Vec | Fneg | Fabs | Pack64_2x32Split | Unpack64_2x32SplitX | Unpack64_2x32SplitY | Unpack32_2x16 => 0,
         LoadScalarArgAmd | LoadVectorArgAmd | LoadPushConstant | VulkanResourceIndex => 0,
-        Idiv | Udiv | Irem | Imod | Umod => 16,
+        Idiv | Udiv | Irem | Imod | Umod => 10,
         Fdiv | Fpow | Fmod | Frem | Fsin | Fcos => 3,
         Frcp | Frsq | Fsqrt | Fexp2 | Flog2 | FsinAmd | FcosAmd => 2,
         _ => 1,
@@ -58,5 +58,9 @@ impl Flattening {
 
     pub fn flattens(&self, id: ConstructId) -> bool {
         self.costs[id] <= MOST_COST
+    }
+
+    pub fn flattens_any(&self, live: &Liveness) -> bool {
+        self.costs.ids().any(|id| self.flattens(id) && live.is_needed(id))
     }
 }

@@ -1,6 +1,11 @@
-//! The optimiser: a few sweeps that restructure, with no loop until nothing changes.
+//! The optimiser. Its own sweeps restructure: each runs only if the plans show something for it to do, and a shader
+//! from the SPIR-V reader often needs none. The passes that want the final instructions run with lowering.
 
+pub mod atomics;
 mod flatten;
+pub mod merge;
+pub mod pack;
+pub mod place;
 mod unroll;
 
 use crate::Context;
@@ -24,23 +29,29 @@ pub struct Buffers {
 struct Restructuring<'a> {
     buffers: &'a mut Buffers,
     registers: &'a mut Registers,
-    has_changed: bool,
+    has_unrolled: bool,
 }
 
 pub fn optimize(context: &mut Context, shader: &mut Shader) -> Result<(), Diagnostic> {
     let Context { replay, registers, optimizing: buffers, .. } = context;
     (replay.s.verbatim, replay.s.expansion, replay.only_tidies) = (false, None, false);
-    for sweep in 0..MOST_SWEEPS {
+    let mut has_unrolled = true;
+    for _ in 0..MOST_SWEEPS {
         replay.live.compute(&shader.main);
         registers.plan(shader, &replay.live, false)?;
         buffers.flattening.plan(&shader.main, &replay.live);
         buffers.unroller.plan(shader, &replay.live);
-        let has_changed = sweep == 0 && registers.keeps_any();
-        let mut pass = Restructuring { buffers, registers, has_changed };
-        replay.run(shader, &mut pass)?;
-        if !pass.has_changed {
+        let has_work = !shader.main.is_simplified
+            || registers.promotes_any()
+            || buffers.flattening.flattens_any(&replay.live)
+            || buffers.unroller.foresees_any(has_unrolled)
+            || replay.can_restructure(&shader.main);
+        if !has_work {
             break;
         }
+        let mut pass = Restructuring { buffers, registers, has_unrolled: false };
+        replay.run(shader, &mut pass)?;
+        has_unrolled = pass.has_unrolled;
     }
     Ok(())
 }
@@ -66,6 +77,6 @@ impl Pass for Restructuring<'_> {
     }
 
     fn unrolling(&mut self, s: &Simplifier, old: &Old, id: ConstructId) -> Option<Unrolling> {
-        self.buffers.unroller.decide(s, old, id).inspect(|_| self.has_changed = true)
+        self.buffers.unroller.decide(s, old, id).inspect(|_| self.has_unrolled = true)
     }
 }

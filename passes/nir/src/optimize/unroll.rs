@@ -7,11 +7,15 @@ use shc_base::IdVec;
 use shc_nir::simplify::{Simplifier, fold};
 use shc_nir::*;
 
-/// The most trips, and the most instructions in all of them, for a loop that asks to be unrolled; for one that
-/// indexes a local array, which can then stay in registers; and for any other.
-const WHEN_ASKED: (u32, u32) = (1024, 50_000);
+/// The most trips, and the most instructions in all of them: for a loop that indexes a local array, which can then
+/// stay in registers, if it asks to be unrolled and if it does not.
+const FOR_ARRAYS_WHEN_ASKED: (u32, u32) = (1024, 50_000);
 const FOR_ARRAYS: (u32, u32) = (64, 6_000);
-const OTHERWISE: (u32, u32) = (32, 320);
+/// The same for any other loop.
+const WHEN_ASKED: (u32, u32) = (256, 8_000);
+const OTHERWISE: (u32, u32) = (32, 640);
+/// Each copy keeps a branch, so little is saved.
+const WITH_TWO_EXITS: (u32, u32) = (4, 200);
 /// What one sweep may add to a function.
 const MOST_GROWTH: usize = 400_000;
 /// How deep a condition or a step is followed into its operands.
@@ -22,6 +26,8 @@ struct Body {
     /// With the loops in it unrolled, as far as that can be foreseen.
     size: u32,
     indexes_array: bool,
+    /// A loop inside it stays, beside which its own counting costs nothing.
+    keeps_loop: bool,
 }
 
 #[derive(Default)]
@@ -29,6 +35,9 @@ pub struct Unroller {
     bodies: IdVec<ConstructId, Body>,
     /// The last block that uses each value. It is worked out only for a loop with several exits.
     last_uses: IdVec<Value, BlockId>,
+    /// Some loop has a known trip count; or might have, given the range of its start.
+    is_certain: bool,
+    is_possible: bool,
 }
 
 /// An if directly in the body, one of whose arms ends by leaving the loop.
@@ -42,6 +51,7 @@ impl Unroller {
     pub fn plan(&mut self, shader: &Shader, live: &Liveness) {
         let function = &shader.main;
         self.last_uses.clear();
+        (self.is_certain, self.is_possible) = (false, false);
         self.bodies.refill(function.constructs.len(), Body::default());
         if !function.constructs.iter().any(|construct| construct.kind == ConstructKind::Loop) {
             return;
@@ -53,22 +63,42 @@ impl Unroller {
                 body.size = body.size.saturating_add(cost(&function[value]));
                 body.indexes_array |= matches!(function[value].op, Op::LoadRegIndirect | Op::StoreRegIndirect);
             }
-            if let (Marker::Close(_), Some(outer)) = (block.next, function.constructs[parent].parent) {
-                let counter = Counter { function, live, info: &shader.info, id: parent, range: &|_| None };
-                let copies = counter.count(self.most_trips(function, parent)).map_or(1, |found| found.trips.max(1));
+            if !matches!(block.next, Marker::Close(_)) {
+                continue;
+            }
+            let (construct, most_trips) = (&function.constructs[parent], self.most_trips(function, live, parent));
+            let count = |range| Counter { function, live, info: &shader.info, id: parent, range }.count(most_trips);
+            let trips = count(&|_| None).map(|found| found.trips);
+            let from_zero =
+                |value: Value| function.phis(construct.first).iter().any(|&phi| function.args(phi)[0] == value);
+            self.is_certain |= trips.is_some() && live.is_needed(parent);
+            self.is_possible = self.is_possible || count(&|value| from_zero(value).then_some([0; 2])).is_some();
+            if let Some(outer) = construct.parent {
                 let (inner, outer) = (self.bodies[parent], &mut self.bodies[outer]);
-                outer.size = outer.size.saturating_add(inner.size.saturating_mul(copies)).saturating_add(2);
+                let size = inner.size.saturating_mul(trips.unwrap_or(1).max(1));
+                outer.size = outer.size.saturating_add(size).saturating_add(2);
                 outer.indexes_array |= inner.indexes_array;
+                outer.keeps_loop |= inner.keeps_loop || construct.kind == ConstructKind::Loop && trips.is_none();
             }
         }
     }
 
-    fn most_trips(&self, function: &Function, id: ConstructId) -> u32 {
+    /// Whether a sweep would unroll a loop or, with `is_hopeful`, whether it might.
+    pub fn foresees_any(&self, is_hopeful: bool) -> bool {
+        self.is_certain || is_hopeful && self.is_possible
+    }
+
+    fn most_trips(&self, function: &Function, live: &Liveness, id: ConstructId) -> u32 {
         let body = self.bodies[id];
+        let has_two_exits =
+            || live.jumps_to(id).filter(|&from| function.blocks[from].jump == Some(Jump::Break(id))).count() > 1;
         let (trips, size) = match function.constructs[id].hint {
             Hint::DontUnroll => return 0,
-            Hint::Unroll => WHEN_ASKED,
+            Hint::Unroll if body.indexes_array => FOR_ARRAYS_WHEN_ASKED,
             Hint::None if body.indexes_array => FOR_ARRAYS,
+            _ if body.keeps_loop => return 1,
+            _ if has_two_exits() => WITH_TWO_EXITS,
+            Hint::Unroll => WHEN_ASKED,
             Hint::None => OTHERWISE,
         };
         trips.min(size / body.size.max(1)).max(1)
@@ -84,7 +114,7 @@ impl Unroller {
             Some(s.as_constant(new).map_or([0, s.facts(new).max], |constant| [constant; 2]))
         };
         let counter = Counter { function, live, info: s.info(), id, range: &range };
-        let mut unrolling = counter.count(self.most_trips(function, id))?;
+        let mut unrolling = counter.count(self.most_trips(function, live, id))?;
         let construct = &function.constructs[id];
         let blocks = || (construct.first.0..construct.after.0).map(BlockId);
         let leaves = |&block: &BlockId| match function.blocks[block].jump {
@@ -107,14 +137,19 @@ impl Unroller {
         self.last_uses.refill(function.insts.len(), BlockId(0));
         for (id, block) in function.blocks.enumerated() {
             for value in live.live_in(function, id) {
+                // A loop's phis read their operands at the end of its body.
+                let at = match block.parent.map(|parent| &function.constructs[parent]) {
+                    Some(around) if around.first == id && function[value].op == Op::Phi => BlockId(around.after.0 - 1),
+                    _ => id,
+                };
                 for &arg in function.args(value).iter().chain(&live.only_choice(value)) {
-                    self.last_uses[arg] = id;
+                    self.last_uses[arg] = self.last_uses[arg].max(at);
                 }
             }
             if let Marker::Open(inner) = block.next
                 && let ConstructKind::If { condition, .. } = function.constructs[inner].kind
             {
-                self.last_uses[condition] = id;
+                self.last_uses[condition] = self.last_uses[condition].max(id);
             }
         }
     }

@@ -34,6 +34,12 @@ impl Liveness {
         self.uses[value] > 0
     }
 
+    /// How often live instructions and ifs read a value, and once more if it has an effect.
+    #[inline]
+    pub fn uses(&self, value: Value) -> u32 {
+        self.uses[value]
+    }
+
     pub fn is_needed(&self, construct: ConstructId) -> bool {
         self.constructs[construct]
     }

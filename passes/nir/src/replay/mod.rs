@@ -20,6 +20,9 @@ use shc_nir::*;
 /// The entry of an old value that has no new one at hand.
 const UNMAPPED: Value = Value(u32::MAX);
 
+/// The most jumps out of a scope that become nested ifs.
+const MOST_DROPPED_JUMPS: usize = 6;
+
 /// The function that is being copied, and what its values have become.
 pub struct Old<'a> {
     pub function: &'a Function,
@@ -47,6 +50,9 @@ pub struct Unrolling {
 }
 
 pub trait Pass {
+    /// Makes what comes before the first instruction.
+    fn begin(&mut self, _: &mut Simplifier) {}
+
     /// Makes the new form of an instruction, given the new form of its operands.
     fn rewrite(
         &mut self,
@@ -132,13 +138,16 @@ impl Replay {
     pub fn run(&mut self, shader: &mut Shader, pass: &mut impl Pass) -> Result<(), Diagnostic> {
         let old = &shader.main;
         self.cfg.compute(old);
-        shape::find_shapes(old, &self.live, if self.only_tidies { 0 } else { 3 }, &mut self.shapes);
+        shape::find_shapes(old, &self.live, if self.only_tidies { 0 } else { MOST_DROPPED_JUMPS }, &mut self.shapes);
         self.progress.refill(old.constructs.len(), Progress::default());
         self.map.refill(old.insts.len(), UNMAPPED);
         self.phis.refill(old.insts.len(), None);
         self.escaped.clear();
         self.unrollings.clear();
         self.s.restart(&shader.info);
+        self.s.reserve(old.insts.len());
+        (self.s.source, self.s.flags) = (shader.info.source, Flags::empty());
+        pass.begin(&mut self.s);
         self.tasks.clear();
         self.tasks.push(Task::Block(BlockId(0)));
         while let Some(task) = self.tasks.pop() {
@@ -163,7 +172,6 @@ impl Replay {
     /// Whether a sweep would leave the control flow and the phis of the function as they are, when it only tidies.
     pub fn is_tidy(&mut self, function: &Function) -> bool {
         shape::find_shapes(function, &self.live, 0, &mut self.shapes);
-        let has_choice = |&phi: &Value| !self.live.is_live(phi) || self.live.only_choice(phi).is_none();
         let is_tidy = |(id, construct): (ConstructId, &Construct)| match (construct.kind, self.shapes[id]) {
             _ if !self.live.is_needed(id) => false,
             (ConstructKind::If { first_else, .. }, Shape { reaches: [false, true], .. }) => {
@@ -173,8 +181,23 @@ impl Replay {
             (ConstructKind::Loop, shape) => shape.repeats,
             (ConstructKind::Scope, shape) => shape.needs_scope,
         };
-        function.constructs.enumerated().all(is_tidy)
-            && function.blocks.ids().all(|block| function.phis(block).iter().all(has_choice))
+        function.constructs.enumerated().all(is_tidy) && self.have_phis_a_choice(function)
+    }
+
+    /// Whether a sweep would find a scope to dissolve, or a phi without a choice.
+    pub fn can_restructure(&mut self, function: &Function) -> bool {
+        shape::find_shapes(function, &self.live, MOST_DROPPED_JUMPS, &mut self.shapes);
+        let dissolves = |(id, construct): (ConstructId, &Construct)| match construct.kind {
+            ConstructKind::If { condition, .. } => function.constant(condition).is_some(),
+            ConstructKind::Loop => !self.shapes[id].repeats,
+            ConstructKind::Scope => !self.shapes[id].needs_scope,
+        };
+        function.constructs.enumerated().any(dissolves) || !self.have_phis_a_choice(function)
+    }
+
+    fn have_phis_a_choice(&self, function: &Function) -> bool {
+        let has_choice = |&phi: &Value| !self.live.is_live(phi) || self.live.only_choice(phi).is_none();
+        function.blocks.ids().all(|block| function.phis(block).iter().all(has_choice))
     }
 
     fn close_to(&mut self, depth: usize) {
@@ -194,6 +217,9 @@ impl Replay {
                     None => self.s.undef(bits),
                 };
                 self.map[value]
+            }
+            new if old[value].ty == Type::BOOL => {
+                self.s.decided(new).map_or(new, |holds| self.s.constant(1, holds.into()))
             }
             new => new,
         }
@@ -253,7 +279,15 @@ impl Replay {
             return self.new_value(old, only);
         }
         if let Some(condition) = selector {
-            let [a, b] = [0, 1].map(|arm| self.new_value(old, old.args(phi)[arm]));
+            let mut choices = [0, 1].map(|arm| self.new_value(old, old.args(phi)[arm]));
+            if old[phi].ty == Type::BOOL {
+                // `a || b` takes the opposite of the condition from the arm in which that is known.
+                let opposite = self.s.alu(Op::Inot, &[condition]);
+                for (choice, holds) in choices.iter_mut().zip([0, 1]).filter(|(choice, _)| **choice == opposite) {
+                    *choice = self.s.constant(1, holds);
+                }
+            }
+            let [a, b] = choices;
             let count = old[phi].ty.components;
             let conditions = self.s.vector_of(count, |_, _| condition);
             return self.s.alu(Op::Bcsel, &[conditions, a, b]);

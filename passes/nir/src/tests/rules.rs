@@ -20,6 +20,7 @@ enum Tree {
         index: usize,
         bits: u8,
         mask: u64,
+        is_uniform: bool,
     },
     Constant(u8, u64),
     Undefined(u8),
@@ -114,7 +115,7 @@ impl Instance<'_> {
             choice => {
                 self.is_float[index] |= is_float;
                 let mask = if is_float || bits == 1 || choice < 9 { all } else { edge_integer(self.rng, bits).max(1) };
-                Tree::Input { index, bits, mask }
+                Tree::Input { index, bits, mask, is_uniform: self.rng.u8(..4) == 0 }
             }
         }
     }
@@ -138,8 +139,11 @@ fn shader(tree: &Tree, rule: Option<&Rule>, flags: Flags, info: &Info) -> Option
         let value = match *tree {
             Tree::Constant(bits, value) => s.constant(bits, value),
             Tree::Undefined(bits) => s.undef(bits),
-            Tree::Input { index, bits, mask } => {
-                let place = place(s, index as u32);
+            Tree::Input { index, bits, mask, is_uniform } => {
+                let mut place = place(s, index as u32);
+                if is_uniform {
+                    place[1] = s.constant(32, 0);
+                }
                 let loaded = s.inst(Op::LoadSsbo, Type::scalar(bits.max(8)), &place, Attrs::Memory(Memory::aligned(8)));
                 if bits == 1 { build!(s, (Bitnz loaded 0)) } else { build!(s, (Iand loaded mask)) }
             }

@@ -1,0 +1,330 @@
+//! Finds the loads and stores of a block that lie side by side in memory, for lowering to make as one access.
+//!
+//! Accesses whose addresses differ by a constant form a group, which ends at a barrier or at an access that may touch
+//! the same bytes. A group is then cut into runs. A load may happen as early as the first of its group, and a store
+//! as late as the last.
+//!
+//! Requires: valid NIR without calls. Addresses match only as far as value numbering has made them equal.
+//! Cost:     each access looks at a fixed number of open groups.
+
+use crate::replay::Liveness;
+use arrayvec::ArrayVec;
+use shc_base::{IdVec, List};
+use shc_nir::*;
+use std::ops::Range;
+
+const MOST_OPEN_GROUPS: usize = 16;
+const MOST_MEMBERS: u32 = 128;
+/// Loading one dword that nothing needs is cheaper than a second load.
+const MOST_SKIPPED_BYTES: i32 = 4;
+/// Constants within this distance of 0 compare without wrapping.
+const MOST_DISTANCE: i64 = 1 << 30;
+const NONE: u32 = u32::MAX;
+
+/// One bit for each byte of an access.
+pub type Bytes = u128;
+
+/// An address without its constant.
+#[derive(Clone, Copy, PartialEq)]
+struct Origin {
+    buffer: Option<Value>,
+    variable: Option<Value>,
+}
+
+struct Group {
+    id: u32,
+    op: Op,
+    access: Access,
+    origin: Origin,
+    /// Covers all that has been stored from the same origin since the group began.
+    written: Range<i32>,
+    members: u32,
+    last_member: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub value: Value,
+    /// The bytes that are read or written, from its own first one on.
+    pub wanted: Bytes,
+    /// Where it starts among the bytes of its run.
+    pub at: u32,
+    /// The constant of its address.
+    pub start: i32,
+    size: i32,
+    group: u32,
+    /// The components that `mov`s take from a load, and how many `mov`s there are.
+    components: u16,
+    movs: u32,
+    /// Until the members are sorted, the one before it in its group; then its run.
+    link: u32,
+    /// Its place among the members in program order.
+    rank: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub members: List,
+    pub wanted: Bytes,
+    /// The constant of its address, and the alignment of that address.
+    pub start: i32,
+    pub memory: Memory,
+    /// For the two elements of a `shared2` op: how many elements the second lies after the first.
+    pub distance: Option<u32>,
+    /// The member that comes last in the program.
+    pub last: Value,
+}
+
+#[derive(Default)]
+pub struct Merging {
+    members: Vec<Member>,
+    member_of: IdVec<Value, u32>,
+    runs: Vec<Run>,
+    open: ArrayVec<Group, MOST_OPEN_GROUPS>,
+}
+
+/// The bytes of those components of a type that are in a mask.
+pub fn bytes_of(ty: Type, components: u16) -> Bytes {
+    let size = ty.bits / 8;
+    let wanted = (0..ty.components).filter(|index| components >> index & 1 == 1);
+    wanted.fold(0, |bytes, index| bytes | ((1 << size) - 1) << (size * index))
+}
+
+fn data_type(function: &Function, access: Value) -> Type {
+    let is_store = function[access].ty == Type::VOID;
+    function[if is_store { function.args(access)[0] } else { access }].ty
+}
+
+fn space(op: Op) -> Properties {
+    op.info().properties & (Properties::IN_BUFFERS | Properties::IN_SHARED | Properties::IN_SCRATCH)
+}
+
+/// None for an access that must stay as it is.
+fn address(function: &Function, value: Value) -> Option<(Origin, i32, Memory)> {
+    use Op::*;
+    let Inst { op, attrs: Attrs::Memory(memory), .. } = function[value] else { return None };
+    let (buffer, offset) = match (op, function.args(value)) {
+        _ if memory.access.intersects(Access::VOLATILE | Access::COHERENT | Access::NON_UNIFORM) => return None,
+        (LoadUbo | LoadSsbo | StoreSsbo, &[.., buffer, offset]) => (Some(buffer), offset),
+        (LoadShared | LoadGlobal | LoadScratch | LoadConstant, &[offset]) => (None, offset),
+        (StoreShared | StoreGlobal | StoreScratch, &[_, offset]) => (None, offset),
+        _ => return None,
+    };
+    let (variable, constant) = match (function[offset].op, function.args(offset)) {
+        (Const, _) => (None, function.constant(offset)?),
+        (Iadd, &[variable, addend]) if let Some(addend) = function.constant(addend) => (Some(variable), addend),
+        _ => (Some(offset), 0),
+    };
+    // A store with gaps would hide the members that lie in them.
+    if op.is(Properties::WRITES) && memory.write_mask.trailing_ones() < data_type(function, value).components.into() {
+        return None;
+    }
+    let constant = if function[offset].ty.bits == 32 { (constant as i32).into() } else { constant as i64 };
+    let start = constant.checked_add(memory.base.into())?;
+    (-MOST_DISTANCE..MOST_DISTANCE).contains(&start).then_some((Origin { buffer, variable }, start as i32, memory))
+}
+
+fn overlap(a: &Range<i32>, b: &Range<i32>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+fn are_other_bindings(function: &Function, origins: [Origin; 2]) -> bool {
+    match origins.map(|origin| origin.buffer.map(|buffer| function[buffer].attrs)) {
+        [Some(a @ Attrs::Resource { .. }), Some(b @ Attrs::Resource { .. })] => a != b,
+        _ => false,
+    }
+}
+
+impl Group {
+    /// Whether moving its members across an access to this space could change a result.
+    fn is_exposed_to(&self, spaces: Properties, writes: bool) -> bool {
+        self.op.is(spaces) && !self.access.contains(Access::REORDERABLE) && (writes || self.op.is(Properties::WRITES))
+    }
+}
+
+impl Merging {
+    /// Leaves every access on its own.
+    pub fn clear(&mut self) {
+        self.members.clear();
+        self.member_of.clear();
+        self.runs.clear();
+    }
+
+    pub fn plan(&mut self, function: &Function, live: &Liveness) {
+        self.clear();
+        self.member_of.refill(function.insts.len(), NONE);
+        for block in function.blocks.ids() {
+            self.open.clear();
+            for value in live.live_in(function, block) {
+                let inst = &function[value];
+                if let Attrs::Swizzle(swizzle) = inst.attrs {
+                    if let Some(load) = self.members.get_mut(self.member_of[function.args(value)[0]] as usize) {
+                        (0..inst.ty.components).for_each(|index| load.components |= 1 << swizzle.get(index));
+                        load.movs += 1;
+                    }
+                } else if inst.op.is(Properties::READS | Properties::EFFECT) {
+                    self.note_access(function, value);
+                }
+            }
+        }
+        for member in &mut self.members {
+            if member.movs == live.uses(member.value) {
+                member.wanted = bytes_of(function[member.value].ty, member.components);
+            }
+        }
+        self.members.sort_unstable_by_key(|member| (member.group, member.start, member.rank));
+        self.cut_into_runs(function);
+    }
+
+    /// The index of an access among the members, and that of its run.
+    pub fn find(&self, access: Value) -> Option<(usize, usize)> {
+        let index = *self.member_of.get(access.0 as usize)? as usize;
+        Some((index, self.members.get(index)?.link as usize))
+    }
+
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    fn note_access(&mut self, function: &Function, value: Value) {
+        let op = function[value].op;
+        let Some((origin, start, memory)) = address(function, value) else {
+            let spaces = if op == Op::Barrier { Properties::IN_BUFFERS | Properties::IN_SHARED } else { space(op) };
+            return self.open.retain(|group| !group.is_exposed_to(spaces, true));
+        };
+        let (ty, writes) = (data_type(function, value), op.is(Properties::WRITES));
+        let range = start..start + ty.total_bits() as i32 / 8;
+        let members = &self.members;
+        self.open.retain(|group| {
+            let is_own = (group.op, group.origin, group.access) == (op, origin, memory.access);
+            if is_own && (group.members == MOST_MEMBERS || !writes && overlap(&group.written, &range)) {
+                return false;
+            }
+            if memory.access.contains(Access::REORDERABLE) || !group.is_exposed_to(space(op), writes) {
+                return true;
+            }
+            if group.origin != origin {
+                let is_restricted = (group.access | memory.access).contains(Access::RESTRICT);
+                return is_restricted && are_other_bindings(function, [group.origin, origin]);
+            }
+            let chain =
+                std::iter::successors(members.get(group.last_member as usize), |m| members.get(m.link as usize));
+            let is_hit = group.op.is(Properties::WRITES)
+                && overlap(&group.written, &range)
+                && chain.into_iter().any(|member| overlap(&(member.start..member.start + member.size), &range));
+            if writes {
+                group.written = group.written.start.min(range.start)..group.written.end.max(range.end);
+            }
+            !is_hit
+        });
+
+        let rank = self.members.len() as u32;
+        let own =
+            self.open.iter().position(|group| (group.op, group.origin, group.access) == (op, origin, memory.access));
+        let own = own.unwrap_or_else(|| {
+            if self.open.is_full() {
+                self.open.remove(0);
+            }
+            let written = if writes { range.clone() } else { Range { start: i32::MAX, end: i32::MIN } };
+            self.open.push(Group {
+                id: rank,
+                op,
+                access: memory.access,
+                origin,
+                written,
+                members: 0,
+                last_member: NONE,
+            });
+            self.open.len() - 1
+        });
+        let group = &mut self.open[own];
+        let (wanted, size) = (bytes_of(ty, u16::MAX), range.end - start);
+        let (id, link) = (group.id, std::mem::replace(&mut group.last_member, rank));
+        group.members += 1;
+        self.member_of[value] = rank;
+        self.members.push(Member { value, wanted, at: 0, start, size, group: id, components: 0, movs: 0, link, rank });
+    }
+
+    fn cut_into_runs(&mut self, function: &Function) {
+        for index in 0..self.members.len() {
+            let member = self.members[index];
+            let Inst { op, attrs: Attrs::Memory(memory), .. } = function[member.value] else { continue };
+            let continues_group = index > 0 && self.members[index - 1].group == member.group;
+            let extended = self.runs.last().filter(|_| continues_group).and_then(|run| run.place_for(op, &member));
+            let at = extended.unwrap_or_else(|| {
+                self.pair_last_runs(function);
+                let members = List { start: index as u32, len: 0 };
+                self.runs.push(Run {
+                    members,
+                    wanted: 0,
+                    start: member.start,
+                    memory,
+                    distance: None,
+                    last: member.value,
+                });
+                0
+            });
+            let link = self.runs.len() - 1;
+            let run = &mut self.runs[link];
+            (self.members[index].at, self.members[index].link) = (at, link as u32);
+            self.member_of[member.value] = index as u32;
+            (run.members.len, run.wanted) = (run.members.len + 1, run.wanted | member.wanted << at);
+            if memory.align_log2 > run.memory.align_log2 {
+                let align_offset = (u32::from(memory.align_offset).wrapping_sub(at) % (1 << memory.align_log2)) as u8;
+                run.memory = Memory { align_offset, ..memory };
+            }
+            if member.rank > self.members[self.member_of[run.last] as usize].rank {
+                run.last = member.value;
+            }
+        }
+        self.pair_last_runs(function);
+    }
+
+    /// Shared memory moves two elements of 4 or 8 bytes in one instruction, even if they lie apart.
+    fn pair_last_runs(&mut self, function: &Function) {
+        let [.., first, second] = self.runs[..] else { return };
+        let [a, b] = [first.last, second.last].map(|value| self.members[self.member_of[value] as usize]);
+        let size = first.wanted.trailing_ones();
+        let is_element =
+            |run: &Run| run.distance.is_none() && run.wanted == (1 << size) - 1 && run.memory.alignment() >= size;
+        if a.group != b.group || !matches!(size, 4 | 8) || !is_element(&first) || !is_element(&second) {
+            return;
+        }
+        let bytes = (second.start - first.start) as u32;
+        let distance = bytes / size;
+        let fits = distance < 256 || distance % 64 == 0 && distance < 256 * 64;
+        if !function[a.value].op.is(Properties::IN_SHARED) || bytes % size != 0 || !fits {
+            return;
+        }
+        self.runs.pop();
+        let link = self.runs.len() - 1;
+        for member in &mut self.members[second.members.range()] {
+            (member.at, member.link) = (member.at + size, link as u32);
+        }
+        self.runs[link] = Run {
+            members: List { len: first.members.len + second.members.len, ..first.members },
+            wanted: first.wanted | second.wanted << size,
+            distance: Some(distance),
+            last: if a.rank > b.rank { a.value } else { b.value },
+            ..first
+        };
+    }
+}
+
+impl Run {
+    /// Where a later member of the group would lie in this run, if it belongs there.
+    fn place_for(&self, op: Op, member: &Member) -> Option<u32> {
+        let (at, end) = (member.start - self.start, (Bytes::BITS - self.wanted.leading_zeros()) as i32);
+        let (most_skipped, most_bytes) = match op {
+            // A store waits for all the data of its run, so that is no more than one instruction takes.
+            _ if op.is(Properties::WRITES) => (0, 16),
+            Op::LoadShared => (0, Bytes::BITS as i32),
+            _ => (MOST_SKIPPED_BYTES, Bytes::BITS as i32),
+        };
+        (at <= end + most_skipped && at + member.size <= most_bytes).then_some(at as u32)
+    }
+}

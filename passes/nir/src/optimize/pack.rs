@@ -1,0 +1,117 @@
+//! Does two 16-bit ops as one, where their operands are the two halves of the same registers.
+//!
+//! The plan only says which ops have a twin. Each of those is then made on whole registers, and value numbering
+//! finds that the second is the first. So a wrong guess costs time, and never changes a result.
+
+use super::merge::Merging;
+use crate::replay::Liveness;
+use arrayvec::ArrayVec;
+use shc_base::HashMap;
+use shc_nir::simplify::{Simplifier, is_packed};
+use shc_nir::*;
+
+const PAIR: Type = Type::vector(16, 2);
+
+/// Where a 16-bit value lies. Twins differ only in the lowest bit of the index.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Half {
+    /// Among the halves of a wider value.
+    Of(Value, u32),
+    /// Among those of a run of loads.
+    Loaded(usize, u32),
+    Alone(Value),
+}
+
+impl Half {
+    fn twin(self) -> Self {
+        match self {
+            Self::Of(whole, index) => Self::Of(whole, index ^ 1),
+            Self::Loaded(run, index) => Self::Loaded(run, index ^ 1),
+            alone => alone,
+        }
+    }
+
+    fn side(self) -> Option<u32> {
+        if let Self::Of(_, index) | Self::Loaded(_, index) = self { Some(index & 1) } else { None }
+    }
+}
+
+type Key = (BlockId, Op, Flags, ArrayVec<Half, 3>);
+
+#[derive(Default)]
+pub struct Packing {
+    /// For each op that has a twin: that twin, and its own side of the result.
+    packed: HashMap<Value, (Value, u32)>,
+    /// The ops that wait for one.
+    single: HashMap<Key, Value>,
+}
+
+impl Packing {
+    pub fn clear(&mut self) {
+        self.packed.clear();
+        self.single.clear();
+    }
+
+    pub fn plan(&mut self, function: &Function, live: &Liveness, merging: &Merging) {
+        self.clear();
+        for value in function.values().filter(|&value| function[value].ty == Type::B16 && live.is_live(value)) {
+            let Inst { op, flags, .. } = function[value];
+            if !is_packed(op, PAIR) {
+                continue;
+            }
+            let args = function.args(value);
+            let key = |halves| (live.block(value), op, flags, halves);
+            let place = |arg: &Value| place(function, merging, *arg);
+            let twin_and_side = |arg: &Value| match self.packed.get(arg) {
+                Some(&(twin, side)) => (Half::Alone(twin), Some(side)),
+                None => (place(arg).twin(), place(arg).side()),
+            };
+            let wanted = key(args.iter().map(|arg| twin_and_side(arg).0).collect());
+            let side = args.iter().find_map(|arg| twin_and_side(arg).1);
+            match side.and_then(|side| Some((side, self.single.remove(&wanted)?))) {
+                Some((side, twin)) => self.packed.extend([(value, (twin, side)), (twin, (value, side ^ 1))]),
+                None => drop(self.single.insert(key(args.iter().map(place).collect()), value)),
+            }
+        }
+    }
+
+    /// The new form of an old op, if it has a twin.
+    #[inline]
+    pub fn rewrite(&self, s: &mut Simplifier, old: Value, op: Op, args: &[Value]) -> Option<Value> {
+        let side = self.packed.get(&old)?.1 as u8;
+        let others: ArrayVec<Value, 3> = args.iter().map(|&half| beside(s, half)).collect();
+        if others[..] == *args {
+            return None;
+        }
+        let pair = |(&own, &other)| s.vector(&if side == 0 { [own, other] } else { [other, own] });
+        let pairs: ArrayVec<Value, 3> = args.iter().zip(&others).map(pair).collect();
+        let both = s.alu(op, &pairs);
+        Some(s.channel(both, side))
+    }
+}
+
+fn place(function: &Function, merging: &Merging, value: Value) -> Half {
+    let loaded = |load: Value, index: u8| {
+        let (member, run) = merging.find(load)?;
+        let at = merging.members()[member].at + u32::from(merging.runs()[run].memory.align_offset);
+        at.is_multiple_of(2).then_some(Half::Loaded(run, at / 2 + u32::from(index)))
+    };
+    match (function[value].op, function[value].attrs, function.args(value)) {
+        (_, Attrs::Swizzle(swizzle), &[whole]) => {
+            loaded(whole, swizzle.get(0)).unwrap_or(Half::Of(whole, swizzle.get(0).into()))
+        }
+        (Op::Unpack32_2x16SplitX, _, &[word]) => Half::Of(word, 0),
+        (Op::Unpack32_2x16SplitY, _, &[word]) => Half::Of(word, 1),
+        _ => loaded(value, 0).unwrap_or(Half::Alone(value)),
+    }
+}
+
+/// What lies beside a value in its register, or else the value again.
+fn beside(s: &mut Simplifier, half: Value) -> Value {
+    match (s.function()[half].op, s.function()[half].attrs, s.function().args(half)) {
+        (_, Attrs::Swizzle(swizzle), &[pair]) if s.ty(pair) == PAIR => s.channel(pair, swizzle.get(0) ^ 1),
+        (Op::Unpack32_2x16SplitX, _, &[word]) => build!(s, (Unpack32_2x16SplitY word)),
+        (Op::Unpack32_2x16SplitY, _, &[word]) => build!(s, (Unpack32_2x16SplitX word)),
+        _ => half,
+    }
+}
