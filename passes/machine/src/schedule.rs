@@ -59,6 +59,8 @@ struct Unit {
     latency: u32,
     /// How many units it may overtake for the sake of a load: itself, or one that waits for it. 0 if there is none.
     reach: u32,
+    /// Whether it leads to a load that another load waits for. Those are the longest chains, so they start first.
+    leads_chain: bool,
     /// While the unit before this one is still to go, pressure there keeps it from overtaking.
     held_back_until: usize,
     done: bool,
@@ -209,6 +211,7 @@ impl Region<'_> {
                     insts,
                     latency,
                     reach,
+                    leads_chain: false,
                     held_back_until: 0,
                     done: false,
                     unmet: 0,
@@ -260,13 +263,17 @@ impl Region<'_> {
                 }
             }
         }
-        for unit in (0..self.units.len()).rev() {
-            let mut next = self.units[unit].dependents;
+        for index in (0..self.units.len()).rev() {
+            let (mut reach, mut leads_chain, mut next) = (0, false, self.units[index].dependents);
             while let Some(edge) = self.edges.get(next as usize) {
-                let reach = if edge.carries_data { self.units[edge.to as usize].reach } else { 0 };
-                self.units[unit].reach = self.units[unit].reach.max(reach);
+                if edge.carries_data {
+                    let dependent = &self.units[edge.to as usize];
+                    (reach, leads_chain) = (reach.max(dependent.reach), leads_chain || dependent.leads_chain);
+                }
                 next = edge.next;
             }
+            let unit = &mut self.units[index];
+            (unit.leads_chain, unit.reach) = (leads_chain || (unit.reach > 0 && reach > 0), unit.reach.max(reach));
         }
     }
 
@@ -308,7 +315,8 @@ impl Region<'_> {
         // What waits least, should nothing be ready.
         let mut soonest = (self.units[oldest].ready_at, oldest, Pressure::default());
         let urgent = urgent.iter().rev().take(URGENT_WINDOW).copied();
-        for index in urgent.chain(oldest..self.units.len().min(oldest + WINDOW)) {
+        let leader = urgent.clone().find(|&index| self.units[index].leads_chain && self.units[index].unmet == 0);
+        for index in leader.into_iter().chain(urgent).chain(oldest..self.units.len().min(oldest + WINDOW)) {
             let unit = &self.units[index];
             let is_near = index - oldest < WINDOW.max(unit.reach as usize);
             let is_better = unit.ready_at <= clock || unit.ready_at < soonest.0;
