@@ -55,12 +55,9 @@ const WAITS: &[Case] = &[
         "global_load_b32 v1, v0, s[0:1]; ds_load_b32 v2, v0; +s_wait_loadcnt_dscnt 0; v_add_f32 v3, v1, v2",
     ], &["global_load_b32 v1, v0, s[0:1]; global_load_b32 v2, v0, s[0:1]"]),
     case(("wait", "gfx9 gfx10 gfx11", Pedantic), &["ds_read_b32 v1, v0; +s_waitcnt lgkmcnt(0); ds_read_b32 v1, v0"], &[]),
-    case(("barrier-wait", "gfx942 gfx10 gfx11", Warning), &[
+    case(("barrier-wait", "gfx9 gfx10 gfx11", Warning), &[
         "ds_write_b32 v0, v1; +s_waitcnt lgkmcnt(0); s_barrier",
     ], &["global_load_dword v1, v0, s[0:1]; s_barrier"]),
-    case(("barrier-wait", "gfx900", Pedantic), &[
-        "global_store_dword v0, v1, s[0:1]; +s_waitcnt vmcnt(0); s_barrier",
-    ], &["VALU; s_barrier"]),
 ];
 
 #[rustfmt::skip]
@@ -301,9 +298,12 @@ const GFX12: &[Case] = &[
     ], &[]),
 ];
 
-/// What the compiler never emits, and so the last stage does not fix.
+/// What the compiler never emits, or what matters only with XNACK. The last stage fixes neither.
 #[rustfmt::skip]
 const AVOIDED: &[Case] = &[
+    case(("barrier-wait", "gfx900", Pedantic), &[
+        "global_store_dword v0, v1, s[0:1]; +s_waitcnt vmcnt(0); s_barrier",
+    ], &["VALU; s_barrier"]),
     case(("xnack-replay", "gfx9 gfx1010", Error), &[
         "s_load_dword s2, s[0:1], 0; +s_nop 0; s_load_dword s0, s[4:5], 0",
     ], &["s_load_dword s2, s[0:1], 0; s_load_dword s3, s[0:1], 4"]),
@@ -336,8 +336,8 @@ fn every_rule_has_a_fault_and_a_near_miss() {
 #[test]
 fn faults_are_reported_and_near_misses_are_not() {
     let mut wrong = Vec::new();
-    for case in fixed_cases().chain(AVOIDED) {
-        let options = CheckOptions { xnack: case.rule == "xnack-replay", ..CheckOptions::strictest() };
+    for (case, xnack) in fixed_cases().map(|case| (case, false)).chain(AVOIDED.iter().map(|case| (case, true))) {
+        let options = CheckOptions { xnack, ..CheckOptions::strictest() };
         for config in configs(case.on) {
             let mut expect = |text: &str, expected: &[(&str, Level)]| {
                 let findings = check(&words(text, config), config, &options).unwrap();

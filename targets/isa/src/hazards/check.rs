@@ -4,13 +4,13 @@ use super::counters::Wait;
 use super::facts::{Kinds, Span};
 use super::lanes::Cases;
 use super::limits::LIMITS;
-use super::model::{State, fix_inst, must_drain};
+use super::model::{State, fix_inst};
 use super::open::Window;
 use super::pending::{Clash, Outstanding, Pending};
 use super::program::{Program, Walker};
 use super::rule::{BlindSpot, Level};
 use super::rulebook::Rulebook;
-use crate::{Config, Generation, Inst, Reg};
+use crate::{Config, Generation, Inst, Op, Reg, Target};
 use shc_base::Diagnostic;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -89,7 +89,8 @@ pub fn check(words: &[u32], config: Config, options: &CheckOptions) -> Result<Ve
         rule.level <= options.level && rule.xnack_only <= options.xnack
     });
 
-    let mut wave = WaveWalker { program: &program, book: &mut book, faults: Faults::default(), doubts: false };
+    let drains = options.xnack && config.target == Target::Gfx900;
+    let mut wave = WaveWalker { program: &program, book: &mut book, drains, faults: Faults::default(), doubts: false };
     program.walk(&mut wave, &State::default());
     let mut faults = wave.faults;
     if wave.doubts {
@@ -160,6 +161,8 @@ impl Faults {
 struct WaveWalker<'a> {
     program: &'a Program<'a>,
     book: &'a mut Rulebook,
+    /// A wave of gfx900 cannot back out of a barrier, so LLVM lets nothing be under way that could fault in it.
+    drains: bool,
     faults: Faults,
     /// A missing wait was found that depends on the lanes.
     doubts: bool,
@@ -180,7 +183,7 @@ impl Walker for WaveWalker<'_> {
             cure.add(outstanding, clash);
         });
         cure.apply(&mut state.pending);
-        if must_drain(survey, facts) && state.useful(Wait::ALL) != Wait::NONE {
+        if self.drains && facts.op == Op::s_barrier && state.useful(Wait::ALL) != Wait::NONE {
             self.faults.add(index, BARRIER_WAIT, Level::Pedantic, Fault::Undrained(state.useful(Wait::ALL)));
         }
         let mut rules = state.open.windows().iter().map(|window| self.book.rule(window.rule));

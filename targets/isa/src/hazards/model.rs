@@ -9,7 +9,7 @@ use super::rule::Fix;
 use super::rulebook::{Bearing, Rulebook};
 use super::survey::Survey;
 use crate::fields::Depctr;
-use crate::{Config, Inst, Op, Operand, Reg, Target};
+use crate::{Config, Inst, Op, Operand, Reg};
 
 /// All that is under way at a point of a program.
 #[derive(Debug, Default)]
@@ -44,8 +44,7 @@ impl State {
     /// The least wait that lets this instruction issue.
     #[inline]
     pub fn wait_before(&self, survey: &Survey, facts: &Facts) -> Wait {
-        let needed = self.pending.needed(survey, facts);
-        if must_drain(survey, facts) { needed.and(self.useful(Wait::ALL)) } else { needed }
+        self.pending.needed(survey, facts)
     }
 
     /// The part of a wait that has something to wait for.
@@ -57,12 +56,6 @@ impl State {
     pub fn only_stores_remain(&self) -> bool {
         self.pending.is_busy(Counter::Store) && !self.pending.is_writing_registers_or_scratch()
     }
-}
-
-/// A wave of gfx900 cannot back out of a barrier, so LLVM lets nothing be under way that could fault in it.
-#[inline]
-pub(super) fn must_drain(survey: &Survey, facts: &Facts) -> bool {
-    facts.op == Op::s_barrier && survey.config().target == Target::Gfx900
 }
 
 /// Waits for scalar results, which take a few cycles at most.
