@@ -1,6 +1,7 @@
 //! The `shc` command, run as a user runs it.
 
 mod assembly;
+mod check;
 mod compile;
 mod run;
 
