@@ -1,5 +1,6 @@
 //! The `shc` command.
 
+mod batch;
 mod commands;
 mod io;
 mod source;

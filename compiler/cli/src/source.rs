@@ -14,7 +14,7 @@ pub struct Source {
     content: Content,
 }
 
-enum Content {
+pub enum Content {
     Text(String),
     Spirv(Vec<u8>),
 }
@@ -41,18 +41,8 @@ impl Source {
         &self.name
     }
 
-    pub fn spirv(&self) -> Option<&[u8]> {
-        match &self.content {
-            Content::Spirv(module) => Some(module),
-            Content::Text(_) => None,
-        }
-    }
-
-    pub fn nir(&self) -> Outcome<Vec<Shader>> {
-        match &self.content {
-            Content::Text(text) => shc::parse_nir(text).map_err(|fault| self.failure(fault)),
-            Content::Spirv(_) => Ok(Vec::new()),
-        }
+    pub fn content(&self) -> &Content {
+        &self.content
     }
 
     pub fn failure(&self, fault: Diagnostic) -> Failure {
@@ -66,7 +56,7 @@ impl Source {
     }
 
     /// The options, or else the shader's own header.
-    pub fn config_of(&self, shader: &Shader, asked: TargetArgs) -> Outcome<Config> {
+    pub fn config_of(&self, shader: &Shader, asked: TargetArgs, warnings: &mut Vec<String>) -> Outcome<Config> {
         let info = &shader.info;
         let own = info.target.as_deref().map(str::parse::<Target>).transpose();
         let own = own.or_else(|unknown| {
@@ -76,7 +66,7 @@ impl Source {
         let differs =
             own.is_some_and(|own| own != config.target) || info.wave_size.is_some_and(|own| own != config.wave_size);
         if differs && info.args.is_some() {
-            io::warn(&format!(
+            warnings.push(format!(
                 "{}: warning: the shader's header is not for {config}; what it assumes of descriptors, arguments and the wave size is kept",
                 self.name
             ));

@@ -1,7 +1,8 @@
 //! `shc INPUT...`: compiles shaders, and prints or writes what was asked for.
 
+use crate::batch::{Batch, guarded};
 use crate::io::{self, Failure, Outcome};
-use crate::source::Source;
+use crate::source::{Content, Source};
 use crate::statistics;
 use crate::target::TargetArgs;
 use clap::builder::PossibleValuesParser;
@@ -13,7 +14,7 @@ use std::time::Instant;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// NIR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm); `-` is standard input
+    /// NIR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm), or a folder to search; `-` is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -46,6 +47,8 @@ pub struct Args {
 
     #[command(flatten)]
     tuning: Tuning,
+    #[command(flatten)]
+    batch: Batch,
     /// Check the IR after every pass, the allocation and the final code
     #[arg(long, help_heading = "Compiler")]
     validate: bool,
@@ -130,14 +133,13 @@ impl Args {
     }
 }
 
-/// The compiles of one command.
-struct Session<'a> {
-    args: &'a Args,
-    compiler: Compiler,
-    options: Options,
-    shaders: usize,
-    /// What goes to the output file once all has gone well.
-    output: Vec<u8>,
+/// What one input gives. It is held back, so that inputs can be compiled in any order.
+#[derive(Default)]
+struct Compiled {
+    printed: String,
+    warnings: Vec<String>,
+    /// For each shader, what goes to the output file once all has gone well.
+    outputs: Vec<Vec<u8>>,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -145,33 +147,56 @@ pub fn run(args: Args) -> Outcome {
     if args.emit == Some(Emit::Hsaco) {
         return Err(Failure::Usage("`--emit hsaco` is not supported: shc does not write code objects".into()));
     }
-    let mut session =
-        Session { args: &args, compiler: Compiler::new(), options: args.options(), shaders: 0, output: Vec::new() };
-    let mut failed = false;
-    for path in &args.inputs {
-        match Source::read(path).and_then(|source| session.compile_source(&source)) {
-            Err(Failure::Input(message)) => {
-                io::warn(&message);
-                failed = true;
-            }
-            outcome => outcome?,
+    let inputs = args.batch.find(&args.inputs, &["nir", "spv", "comp", "spvasm"])?;
+    let (mut outputs, mut failed) = (Vec::new(), false);
+    let work = |compiler: &mut Compiler, index, input: &crate::batch::Input| {
+        let mut job = Job { args: &args, compiler, options: args.options(), index, compiled: Compiled::default() };
+        let outcome = Source::read(&input.path).and_then(|source| job.compile_source(&source));
+        (job.compiled, outcome)
+    };
+    args.batch.run(&inputs, work, |_, (compiled, outcome)| {
+        // The dumps up to a failure are what explains it.
+        io::print(compiled.printed)?;
+        compiled.warnings.iter().for_each(|warning| io::warn(warning));
+        outputs.extend(compiled.outputs);
+        if outputs.len() > 1 && args.emit() != Some(Emit::Asm) {
+            return Err(Failure::Usage(
+                "a binary holds one shader: give one input, and `--shader N` if it has several".into(),
+            ));
         }
-    }
+        let Err(Failure::Input(message)) = outcome else { return outcome };
+        io::warn(&message);
+        failed = true;
+        Ok(())
+    })?;
     match &args.output {
         _ if failed => Err(Failure::Reported),
-        Some(path) => io::write(path, &session.output),
-        None => io::print(&session.output),
+        Some(path) => io::write(path, &outputs.concat()),
+        None => io::print(outputs.concat()),
     }
 }
 
-impl Session<'_> {
+/// The compiles of one input.
+struct Job<'a> {
+    args: &'a Args,
+    compiler: &'a mut Compiler,
+    options: Options,
+    /// Its place among the inputs.
+    index: usize,
+    compiled: Compiled,
+}
+
+impl Job<'_> {
     fn compile_source(&mut self, source: &Source) -> Outcome {
-        if let Some(module) = source.spirv() {
-            self.options.config = self.args.target.config(None, None)?;
-            return self.compile(source, Input::Spirv(module), 1, Instant::now());
-        }
         let mut start = Instant::now();
-        let shaders = source.nir()?;
+        let text = match source.content() {
+            Content::Text(text) => text,
+            Content::Spirv(module) => {
+                self.options.config = self.args.target.config(None, None)?;
+                return self.compile(source, Input::Spirv(module), 1, start);
+            }
+        };
+        let shaders = guarded(|| shc::parse_nir(text)).flatten().map_err(|fault| source.failure(fault))?;
         let wanted = self.args.shader.map(usize::from);
         if let Some(number) = wanted.filter(|&number| number > shaders.len()) {
             return Err(
@@ -181,7 +206,7 @@ impl Session<'_> {
         for (shader, number) in
             shaders.iter().zip(1..).filter(|&(_, number)| wanted.is_none_or(|wanted| wanted == number))
         {
-            self.options.config = source.config_of(shader, self.args.target)?;
+            self.options.config = source.config_of(shader, self.args.target, &mut self.compiled.warnings)?;
             self.compile(source, Input::Nir(shader), number, start)?;
             start = Instant::now();
         }
@@ -189,62 +214,48 @@ impl Session<'_> {
     }
 
     fn compile(&mut self, source: &Source, input: Input, number: usize, mut start: Instant) -> Outcome {
-        let (args, mut text, mut times) = (self.args, String::new(), Vec::new());
-        let compiled = self.compiler.compile_observed(input, &self.options, &mut |pass, program| {
+        let (args, Compiled { printed, warnings, outputs }, mut times) = (self.args, &mut self.compiled, Vec::new());
+        let mut observer = |pass, program: &dyn std::fmt::Display| {
             times.push((pass, start.elapsed()));
             if let Some(title) = args.dump_title(pass) {
-                writeln!(text, "{title}{program}").expect("a dump can be formatted");
+                writeln!(printed, "{title}{program}").expect("a dump can be formatted");
             }
             start = Instant::now();
-        });
-        // The dumps up to a failure are what explains it.
-        io::print(text)?;
-        let binary = compiled.map_err(|error| source.failure(error.into()))?;
-        self.shaders += 1;
-        if args.time_passes {
-            io::warn(&statistics::times(&times));
-        }
-        if args.dump_asm {
-            io::print(self.listing(&binary, true))?;
-        }
-        if args.json {
-            io::print(format!("{}\n", statistics::json(source.name(), number, &binary)))?;
-        } else if args.stats {
-            io::print(statistics::text(source.name(), number, &binary))?;
-        }
-        self.emit(&binary)
-    }
-
-    fn emit(&mut self, binary: &Binary) -> Outcome {
-        let words = match self.args.emit() {
-            None => return Ok(()),
-            Some(Emit::Asm) if self.args.output.is_none() => return io::print(self.listing(binary, false)),
-            Some(Emit::Asm) => {
-                self.output.extend(self.listing(binary, false).bytes());
-                return Ok(());
-            }
-            Some(_) if self.shaders > 1 => {
-                return Err(Failure::Usage(
-                    "a binary holds one shader: give one input, and `--shader N` if it has several".into(),
-                ));
-            }
-            Some(Emit::Code) => binary.code(),
-            Some(_) => &binary.words,
         };
-        self.output.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        let compiled = guarded(|| self.compiler.compile_observed(input, &self.options, &mut observer));
+        // A panic may leave the passes in any state.
+        let compiled = compiled.inspect_err(|_| *self.compiler = Compiler::new());
+        let binary = compiled.and_then(|outcome| Ok(outcome?)).map_err(|fault| source.failure(fault))?;
+
+        // The listings of one command have different labels, so that they assemble as one file.
+        let labels =
+            if (self.index, number) == (0, 1) { "BB".into() } else { format!("BB{}_{number}_", self.index + 1) };
+        warnings.extend(args.time_passes.then(|| statistics::times(&times)));
+        printed.extend(args.dump_asm.then(|| listing(&binary, &labels, true)));
+        if args.json {
+            *printed += &format!("{}\n", statistics::json(source.name(), number, &binary));
+        } else if args.stats {
+            *printed += &statistics::text(source.name(), number, &binary);
+        }
+        let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        match args.emit() {
+            None => {}
+            Some(Emit::Asm) if args.output.is_none() => *printed += &listing(&binary, &labels, false),
+            Some(Emit::Asm) => outputs.push(listing(&binary, &labels, false).into()),
+            Some(Emit::Code) => outputs.push(bytes(binary.code())),
+            Some(_) => outputs.push(bytes(&binary.words)),
+        }
         Ok(())
     }
+}
 
-    /// The listings of one command have different labels, so that they assemble as one file.
-    fn listing(&self, binary: &Binary, encodings: bool) -> String {
-        let prefix = if self.shaders == 1 { "BB".into() } else { format!("BB{}_", self.shaders) };
-        let mut listing = shc_isa::Listing::new(binary.config);
-        (listing.encodings, listing.label_prefix) = (encodings, &prefix);
-        let mut text = format!("; target: {}\n; wave_size: {}\n", binary.config.target, binary.config.wave_size);
-        text += &listing.print(binary.code());
-        if binary.data_start < binary.words.len() {
-            text += &format!("; Constant data starts at byte {} of `--emit bin`.\n", 4 * binary.data_start);
-        }
-        text
+fn listing(binary: &Binary, labels: &str, encodings: bool) -> String {
+    let mut listing = shc_isa::Listing::new(binary.config);
+    (listing.encodings, listing.label_prefix) = (encodings, labels);
+    let mut text = format!("; target: {}\n; wave_size: {}\n", binary.config.target, binary.config.wave_size);
+    text += &listing.print(binary.code());
+    if binary.data_start < binary.words.len() {
+        text += &format!("; Constant data starts at byte {} of `--emit bin`.\n", 4 * binary.data_start);
     }
+    text
 }

@@ -1,17 +1,13 @@
 //! `shc run`: runs Amber scripts on all cores, and reports them in the order of their paths.
 
 use super::compile::Tuning;
+use crate::batch::{Batch, Input, guarded};
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
-use rayon::iter::{ParallelBridge, ParallelIterator};
 use shc_amber::{Engine, Options, Report, Script};
 use shc_base::Diagnostic;
 use shc_isa::Config;
-use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::sync::mpsc;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -35,6 +31,8 @@ pub struct Args {
     interpret: Option<Stage>,
     #[command(flatten)]
     tuning: Tuning,
+    #[command(flatten)]
+    batch: Batch,
     /// Has no effect: the compiler always validates here
     #[arg(long, help_heading = "Compiler")]
     validate: bool,
@@ -87,12 +85,6 @@ impl Args {
             (_, own) => vec![self.target.config(own.map(|own| own.target), own.map(|own| own.wave_size))?],
         })
     }
-}
-
-struct Input {
-    path: PathBuf,
-    /// Whether it was found in a folder, rather than named.
-    found: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -162,31 +154,18 @@ impl Run {
 
 pub fn run(args: Args) -> Outcome {
     args.target.config(None, None)?;
-    let (inputs, options) = (find_scripts(&args.paths)?, args.options());
-    panic::set_hook(Box::new(|panic| LAST_PANIC.set(panic.to_string())));
-
+    let (inputs, options) = (args.batch.find(&args.paths, &["amber"])?, args.options());
     let mut counts = [0; 3];
-    std::thread::scope(|scope| {
-        let (sender, receiver) = mpsc::channel();
-        let (args, inputs, options) = (&args, &inputs, &options);
-        // Sending fails once the receiver has given up, which stops the workers too.
-        scope.spawn(move || {
-            let work = inputs.iter().enumerate().par_bridge();
-            work.try_for_each(|(index, input)| sender.send((index, run_script(input, args, options))).ok())
-        });
-        let (mut finished, mut next) = (BTreeMap::new(), 0);
-        for (index, runs) in receiver {
-            finished.insert(index, runs);
-            while let Some(runs) = finished.remove(&next) {
-                for run in runs {
-                    run.print(&io::name(&inputs[next].path), args)?;
-                    counts[run.verdict as usize] += 1;
-                }
-                next += 1;
-            }
-        }
-        Ok(())
-    })?;
+    args.batch.run(
+        &inputs,
+        |(), _, input| run_script(input, &args, &options),
+        |input, runs| {
+            runs.iter().try_for_each(|run| {
+                counts[run.verdict as usize] += 1;
+                run.print(&io::name(&input.path), &args)
+            })
+        },
+    )?;
 
     let [passed, failed, skipped] = counts;
     let skipped = if skipped == 0 { String::new() } else { format!(", {skipped} skipped") };
@@ -196,39 +175,7 @@ pub fn run(args: Args) -> Outcome {
     } else {
         io::print(summary + "\n")?;
     }
-    if failed == 0 && passed > 0 { Ok(()) } else { Err(Failure::Reported) }
-}
-
-fn find_scripts(paths: &[PathBuf]) -> Outcome<Vec<Input>> {
-    let mut inputs = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            inputs.push(Input { path: path.clone(), found: false });
-            continue;
-        }
-        let before = inputs.len();
-        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry.map_err(|error| Failure::of_file(path, error))?;
-            let is_script = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("amber"));
-            if is_script && entry.file_type().is_file() {
-                inputs.push(Input { path: entry.into_path(), found: true });
-            }
-        }
-        if inputs.len() == before {
-            return Err(Failure::of_file(path, "this folder holds no .amber file"));
-        }
-    }
-    Ok(inputs)
-}
-
-thread_local! {
-    static LAST_PANIC: Cell<String> = const { Cell::new(String::new()) };
-}
-
-/// Turns a panic into a failure of one script, so that the others still run.
-fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Diagnostic> {
-    panic::catch_unwind(AssertUnwindSafe(work))
-        .map_err(|_| Diagnostic::new(format!("a bug in shc: {}", LAST_PANIC.take().replacen('\n', " ", 1))))
+    if failed == 0 && (passed > 0 || inputs.is_empty()) { Ok(()) } else { Err(Failure::Reported) }
 }
 
 fn run_script(input: &Input, args: &Args, options: &Options) -> Vec<Run> {

@@ -106,6 +106,29 @@ fn a_binary_holds_one_shader() {
 }
 
 #[test]
+fn many_inputs_come_out_in_order_whatever_the_threads() {
+    let folder = Folder::new();
+    for index in 0..9 {
+        let text = if index == 4 {
+            "not a shader".into()
+        } else {
+            EXAMPLE.replace("64, 1, 1", &format!("{}, 1, 1", 10 * index + 1))
+        };
+        folder.write(&format!("{index}.nir"), text);
+    }
+    let [one, four] = ["1", "4"].map(|jobs| folder.shc(&format!(". --dump-asm --json -j {jobs}")));
+    assert_eq!((one.status, one.stdout.matches("s_endpgm").count(), one.stderr.matches("error").count()), (1, 8, 1));
+    assert_eq!((one.stdout, one.stderr), (four.stdout, four.stderr));
+
+    let whole = folder.shc(". --json").stdout;
+    let shards = ["1/3", "2/3", "3/3"].map(|shard| folder.shc(&format!(". --json --shard {shard}")).stdout).concat();
+    let mut lines: Vec<_> = shards.lines().collect();
+    lines.sort_unstable();
+    assert_eq!(lines, whole.lines().collect::<Vec<_>>());
+    assert_eq!(folder.shc(". --shard 0/3").status, 2);
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_shc"));
     let mut child =

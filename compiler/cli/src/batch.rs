@@ -1,0 +1,121 @@
+//! Many inputs: finding them in folders, and working through them on all cores with the results in order.
+
+use crate::io::{Failure, Outcome};
+use indicatif::{ProgressBar, ProgressFinish};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Batch {
+    /// Work on this many inputs at once [default: one for each core]
+    #[arg(short, long, value_name = "N", help_heading = "Many inputs")]
+    jobs: Option<NonZeroUsize>,
+    /// Take only the Ith of every N inputs, counting from 1
+    #[arg(long, value_name = "I/N", help_heading = "Many inputs")]
+    shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy)]
+struct Shard {
+    number: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text.split_once('/').and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
+        let valid = parts.filter(|&(number, count)| (1..=count).contains(&number));
+        valid.map(|(number, count)| Self { number, count }).ok_or("expected I/N with I from 1 to N, such as 2/8")
+    }
+}
+
+pub struct Input {
+    pub path: PathBuf,
+    /// Whether it was found in a folder, rather than named.
+    pub found: bool,
+}
+
+impl Batch {
+    /// The files of this shard. A folder stands for its files with these extensions, in order of name.
+    pub fn find(&self, paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<Input>> {
+        let mut inputs = Vec::new();
+        for path in paths {
+            if !path.is_dir() {
+                inputs.push(Input { path: path.clone(), found: false });
+                continue;
+            }
+            let before = inputs.len();
+            for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+                let entry = entry.map_err(|error| Failure::of_file(path, error))?;
+                let own = entry.path().extension().unwrap_or_default();
+                if extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)) && entry.file_type().is_file()
+                {
+                    inputs.push(Input { path: entry.into_path(), found: true });
+                }
+            }
+            if inputs.len() == before {
+                return Err(Failure::of_file(path, format!("this folder holds no .{} file", extensions.join(" or ."))));
+            }
+        }
+        let Shard { number, count } = self.shard.unwrap_or(Shard { number: 1, count: 1 });
+        Ok(inputs.into_iter().skip(number - 1).step_by(count).collect())
+    }
+
+    /// Calls `work` with each input and its index, on threads that each keep a state, and `report` with the results in
+    /// order. It stops at the first error of `report`.
+    pub fn run<State: Default, Done: Send>(
+        &self,
+        inputs: &[Input],
+        work: impl Fn(&mut State, usize, &Input) -> Done + Sync,
+        mut report: impl FnMut(&Input, Done) -> Outcome,
+    ) -> Outcome {
+        panic::set_hook(Box::new(|panic| LAST_PANIC.set(panic.to_string())));
+        // Starting threads would cost more than compiling a small shader does.
+        if let [only] = inputs {
+            return report(only, work(&mut State::default(), 0, only));
+        }
+        let threads = self.jobs.map_or(0, |jobs| inputs.len().min(jobs.into()));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| Failure::Input(format!("error: cannot start threads: {error}")))?;
+        let progress = ProgressBar::new(inputs.len() as u64).with_finish(ProgressFinish::AndClear);
+        let (sender, receiver) = std::sync::mpsc::channel();
+        pool.in_place_scope(|scope| {
+            // Sending fails once the receiver has given up, which stops the workers too.
+            scope.spawn(|_| {
+                let sender = sender;
+                let numbered = inputs.iter().enumerate().par_bridge();
+                numbered.try_for_each_init(State::default, |state, (index, input)| {
+                    sender.send((index, work(state, index, input))).ok()
+                });
+            });
+            let (mut finished, mut next) = (BTreeMap::new(), 0);
+            for (index, done) in receiver {
+                finished.insert(index, done);
+                progress.inc(1);
+                while let Some(done) = finished.remove(&next) {
+                    progress.suspend(|| report(&inputs[next], done))?;
+                    next += 1;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+thread_local! {
+    static LAST_PANIC: Cell<String> = const { Cell::new(String::new()) };
+}
+
+/// Turns a panic into a failure of one input, so that the others go on.
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, shc::Diagnostic> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| shc::Diagnostic::new(format!("a bug in shc: {}", LAST_PANIC.take().replacen('\n', " ", 1))))
+}
