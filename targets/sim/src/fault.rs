@@ -45,6 +45,8 @@ pub enum FaultKind {
     UndeclaredRegister { register: String, declared: u32 },
     /// Lanes `lane` and `lane + 32` write at once to the storage that they share.
     SharedVgprConflict { register: String, lane: u32 },
+    /// A factor of a gfx1100 WMMA differs between this lane and the one of the first 16 that it must repeat.
+    UnequalCopies { register: String, lane: u32 },
     /// An access is outside every allocation, or outside the declared LDS or scratch.
     OutOfRange { space: Space, address: u64, bytes: usize },
     /// An access would not reach the bytes at its address.
@@ -93,6 +95,9 @@ impl fmt::Display for FaultKind {
             }
             Self::SharedVgprConflict { register, lane } => {
                 write!(f, "lanes {lane} and {} both write to the shared {register}", lane + 32)
+            }
+            Self::UnequalCopies { register, lane } => {
+                write!(f, "lane {lane} of the factor in {register} must repeat lane {}", lane % 16)
             }
             Self::OutOfRange { space, address, bytes } => {
                 write!(f, "an access of {bytes} bytes at {address:#x} is out of range in {space}")

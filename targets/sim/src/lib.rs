@@ -12,6 +12,7 @@ mod float;
 mod kernel;
 mod lanes;
 mod launch;
+mod matrix;
 mod memory;
 mod pending;
 mod program;

@@ -9,6 +9,7 @@ use crate::alu::Alu;
 use crate::control::wait_of;
 use crate::fault::FaultKind;
 use crate::kernel::Kernel;
+use crate::matrix::Matrix;
 use crate::pending::Wait;
 use crate::registers::Declared;
 use crate::scalar::Scalar;
@@ -19,6 +20,7 @@ pub enum Action {
     Scalar(Scalar),
     Alu(Alu),
     Lanes,
+    Matrix(Box<Matrix>),
     ScalarLoad(Memory),
     Transfer(Memory),
     CacheControl,
@@ -128,7 +130,7 @@ fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
         _ if info.is(Flags::WAIT) => Some(Action::Wait(wait_of(inst, kernel.config.target))),
         _ if info.is(Flags::HINT) || matches!(inst.op, Op::v_nop | Op::s_wakeup) => Some(Action::Nothing),
         _ if info.is(Flags::CACHE_CONTROL) => Some(Action::CacheControl),
-        _ if info.is(Flags::WMMA | Flags::MFMA) => None,
+        _ if info.is(Flags::WMMA | Flags::MFMA) => Matrix::new(inst, kernel.config).map(Action::Matrix),
         _ if info.is(Flags::CROSS_LANE) => Some(Action::Lanes),
         _ if info.is(Flags::SIDE_EFFECTS) || inst.op == Op::s_getpc_b64 => Some(Action::Control),
         (Unit::Salu, _) if !info.defs.iter().chain(info.srcs).any(|operand| operand.ty.is_float()) => {

@@ -139,6 +139,7 @@ impl<'a> Wave<'a> {
                     self.await_result(Queue::Lds, inst.defs[0], self.registers.exec());
                 }
             }
+            Action::Matrix(matrix) => matrix.run(inst, registers)?,
             Action::CacheControl => match inst.op {
                 Op::s_dcache_inv | Op::s_dcache_inv_vol => shared.scalar_cache.invalidate(),
                 Op::global_inv => self.pending.issue(Queue::Loads),
@@ -196,7 +197,7 @@ impl<'a> Wave<'a> {
         // From gfx11 on, the ALU disturbs a load even in lanes that the load skips.
         let is_whole = inst.op.info().unit() == Unit::Valu && kernel.config.target.generation() >= Generation::Gfx11;
         let lanes = match shuffle {
-            _ if reg.is_scalar() || is_whole || (reads_inactive && !is_write) => u64::MAX,
+            _ if reg.is_scalar() || is_whole || inst.op.is(Flags::MFMA) || (reads_inactive && !is_write) => u64::MAX,
             _ if inst.op.is(Flags::LANE_ACCESS) => 1 << lanes::accessed_lane(inst, &self.registers),
             Some(shuffle) if is_write => shuffle.written(exec),
             _ => exec,

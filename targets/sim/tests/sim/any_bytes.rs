@@ -98,8 +98,7 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
     for config in Config::ALL {
         for &op in Op::ALL.iter().filter(|op| op.exists_on(config.target) && !in_part(**op)) {
             let fault = some_form(op, config, &mut random).and_then(|words| run(config, &words, &mut random).err());
-            if fault.is_some_and(|it| matches!(it.kind, FaultKind::Unsupported(_))) && !op.is(Flags::WMMA | Flags::MFMA)
-            {
+            if fault.is_some_and(|it| matches!(it.kind, FaultKind::Unsupported(_))) {
                 refused.insert(op.name());
             }
         }

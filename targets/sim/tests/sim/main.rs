@@ -5,6 +5,7 @@ mod faults;
 mod floats;
 mod lanes;
 mod launches;
+mod matrices;
 mod timing;
 
 use shc_base::launch::{Arg, ArgKind};
