@@ -15,7 +15,7 @@ use crate::registers::Declared;
 use crate::scalar::Scalar;
 
 /// Which part of the simulator executes an instruction.
-#[expect(clippy::large_enum_variant, reason = "a step is boxed already, and the large variant is the common one")]
+#[repr(u8)]
 pub enum Action {
     Scalar(Scalar),
     Alu(Alu),

@@ -111,7 +111,8 @@ impl Registers {
 
     #[inline]
     pub fn exec(&self) -> u64 {
-        self.mask(Reg::EXEC)
+        let [low, high] = [0, 1].map(|dword| u64::from(self.scalars[Reg::EXEC.index() + dword]));
+        if self.wave_size == 32 { low } else { low | high << 32 }
     }
 
     #[inline]
@@ -141,6 +142,7 @@ impl Registers {
         if dwords > 1 { dword(0) | dword(1) << 32 } else { dword(0) }
     }
 
+    #[cold]
     fn computed(&self, reg: Reg) -> u64 {
         match reg {
             Reg::SHARED_BASE => SHARED_APERTURE << 32,

@@ -116,6 +116,7 @@ impl Clock {
         self.now = self.now.max(time);
     }
 
+    #[inline(never)]
     pub fn advance(&mut self, step: &Step) {
         let (inst, info) = (step.inst(), step.inst().op.info());
         match &step.action {

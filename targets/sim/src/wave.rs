@@ -108,7 +108,12 @@ impl<'a> Wave<'a> {
                 clock.advance(step);
             }
             self.executed += 1;
-            match self.execute(step, shared)? {
+            let flow = match &step.action {
+                Action::Alu(alu) => alu.run(&mut self.registers, &mut shared.workspace).map(|()| Flow::Next)?,
+                Action::Nothing => Flow::Next,
+                _ => self.execute(step, shared)?,
+            };
+            match flow {
                 Flow::Next => self.offset += step.bytes,
                 Flow::Jump(offset) => self.offset = offset,
                 stop => return Ok(stop),
@@ -117,12 +122,12 @@ impl<'a> Wave<'a> {
         Ok(Flow::Next)
     }
 
-    #[inline]
+    /// Kept out of `run`, so that its loop stays small.
+    #[inline(never)]
     fn execute(&mut self, step: &Step, shared: &mut Shared<'a>) -> Result<Flow, FaultKind> {
         let (inst, kernel, registers) = (step.inst(), shared.spaces.kernel, &mut self.registers);
         match &step.action {
             Action::Scalar(scalar) => scalar.run(registers),
-            Action::Alu(alu) => alu.run(registers, &mut shared.workspace)?,
             Action::Control => return control::run(inst, self.offset + step.bytes, kernel.config.target, registers),
             Action::Wait(wait) => self.pending.wait(*wait),
             Action::Transfer(memory) => {
@@ -146,7 +151,7 @@ impl<'a> Wave<'a> {
                 Op::global_wb | Op::global_wbinv => self.pending.issue(Queue::Stores),
                 _ => {}
             },
-            Action::Nothing => {}
+            Action::Alu(_) | Action::Nothing => unreachable!("`run` executes these itself"),
         }
         Ok(Flow::Next)
     }
@@ -162,6 +167,7 @@ impl<'a> Wave<'a> {
     }
 
     /// Faults if the instruction touches a register in lanes that a load may still write.
+    #[inline(never)]
     fn check_waits(&self, step: &Step, kernel: &Kernel) -> Result<(), FaultKind> {
         if step.inst().op.is(Flags::RELATIVE) {
             let moved = control::indexed(step.inst(), &self.registers)?;

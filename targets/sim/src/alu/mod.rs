@@ -17,6 +17,7 @@ use shc_isa::{Operand, Reg};
 
 use crate::fault::FaultKind;
 use crate::registers::{Lanes, Registers, lanes_of, low_bits};
+use direct::Direct;
 pub use dpp::Shuffle;
 use floating::FloatFunction;
 use operands::{Field, Number, Origin, Source};
@@ -36,8 +37,8 @@ struct Inputs<'a> {
     flushed_bits: u32,
 }
 
-/// Computes every lane, active or not, in a loop that vectorises.
-type LaneLoop = fn(Inputs, &mut [u32]);
+/// Computes every lane, active or not, in a loop that vectorises. Returns false if it left a NaN to be decided.
+type LaneLoop = fn(Inputs, &mut [u32]) -> bool;
 
 /// On numbers of any width, extended as the op's signedness says.
 type ExactFunction = fn(i128, i128, i128) -> i128;
@@ -86,17 +87,19 @@ struct Pass {
 }
 
 pub struct Alu {
-    passes: ArrayVec<Pass, 2>,
+    passes: Vec<Pass>,
+    /// The same passes, if all have a short way.
+    direct: ArrayVec<Direct, 2>,
     shuffle: Option<Box<Shuffle>>,
     /// It computes one value, whatever exec holds.
     is_scalar: bool,
-    is_direct: bool,
 }
 
 /// The low and the high dwords of a value in each lane.
 type Column = [Lanes; 2];
 
 /// Room for what an instruction fetches and computes.
+#[repr(C, align(64))]
 pub struct Workspace {
     sources: [Column; MAX_SOURCES],
     results: [Column; 2],
@@ -137,41 +140,21 @@ impl Alu {
         self.shuffle.as_deref()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn run(&self, registers: &mut Registers, workspace: &mut Workspace) -> Result<(), FaultKind> {
-        let exec = if self.is_scalar { 1 } else { registers.exec() };
-        let is_done = self.is_direct
-            && match exec {
-                0..0x1_0000_0000 => self.run_directly::<32>(exec, registers, workspace),
-                _ => self.run_directly::<64>(exec, registers, workspace),
-            };
-        if is_done { Ok(()) } else { self.run_in_full(exec, registers, workspace) }
-    }
-
-    /// Returns false, having changed nothing, if the instruction must be run in full.
-    #[inline]
-    fn run_directly<const WIDTH: usize>(
-        &self,
-        exec: u64,
-        registers: &mut Registers,
-        workspace: &mut Workspace,
-    ) -> bool {
-        let Workspace { sources, results, inexact_transcendentals } = workspace;
-        for (pass, [result, _]) in self.passes.iter().zip(&mut *results) {
-            if !pass.compute_directly::<WIDTH>(registers, sources, *inexact_transcendentals, result) {
-                return false;
-            }
-        }
-        for (pass, [result, _]) in self.passes.iter().zip(results) {
-            if let Destination::Dwords { reg, .. } = pass.destination {
-                blend(registers.vector_mut(reg), &result[..WIDTH], exec, |_, new| new);
-            }
-        }
-        true
+        let exec = registers.exec();
+        let is_done = match (&self.direct[..], exec >> 32) {
+            ([only], 0) => Direct::run::<32, 1>([only], exec, registers, workspace),
+            ([only], _) => Direct::run::<64, 1>([only], exec, registers, workspace),
+            ([first, second], 0) => Direct::run::<32, 2>([first, second], exec, registers, workspace),
+            _ => false,
+        };
+        if is_done { Ok(()) } else { self.run_in_full(registers, workspace) }
     }
 
     #[inline(never)]
-    fn run_in_full(&self, exec: u64, registers: &mut Registers, workspace: &mut Workspace) -> Result<(), FaultKind> {
+    fn run_in_full(&self, registers: &mut Registers, workspace: &mut Workspace) -> Result<(), FaultKind> {
+        let exec = if self.is_scalar { 1 } else { registers.exec() };
         let width = match exec {
             _ if self.is_scalar => 1,
             0..0x1_0000_0000 => 32,
@@ -208,7 +191,7 @@ impl Pass {
             function(value(0), value(1), value(2))
         };
         match self.function {
-            Function::Words(lane_loop) => lane_loop(inputs(0), &mut result[0][..extent.width]),
+            Function::Words(lane_loop) => _ = lane_loop(inputs(0), &mut result[0][..extent.width]),
             Function::Wrapping(function) => fill(result, extent.written, |lane| exact(function, lane) as u64),
             Function::Saturating(function) => {
                 fill(result, extent.written, |lane| self.result.saturate(exact(function, lane)));
@@ -217,8 +200,7 @@ impl Pass {
                 let mut undecided = extent.written;
                 if let Some((lane_loop, flushed_bits)) = function.quick_form(registers.mode, inexact) {
                     let words = &mut result[0][..extent.width];
-                    lane_loop(inputs(flushed_bits), words);
-                    if !self.result.is_float() || !quick::any_nan(words) {
+                    if lane_loop(inputs(flushed_bits), words) {
                         return;
                     }
                     undecided &= mask_where(words, |word| f32::from_bits(word).is_nan());
@@ -245,7 +227,7 @@ fn mask_where(words: &[u32], test: impl Fn(u32) -> bool) -> u64 {
 }
 
 /// Sets each of `lanes` in `row` to `merge(old, new)`.
-#[inline(always)]
+#[inline(never)]
 fn blend(row: &mut Lanes, new: &[u32], lanes: u64, merge: impl Fn(u32, u32) -> u32) {
     if lanes == low_bits(new.len() as u32) {
         return row.iter_mut().zip(new).for_each(|(old, &new)| *old = merge(*old, new));

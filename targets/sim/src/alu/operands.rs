@@ -28,10 +28,6 @@ impl Number {
         }
     }
 
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::Float(_))
-    }
-
     pub fn is_signed(self) -> bool {
         matches!(self, Self::Integer { signed: true, .. })
     }
@@ -122,6 +118,11 @@ impl Source {
     }
 
     #[inline]
+    pub fn modified(&self, word: u32) -> u32 {
+        self.field.apply(word) ^ self.flipped
+    }
+
+    #[inline]
     pub(super) fn fetch<'a>(&self, registers: &'a Registers, extent: Extent, room: &'a mut Column) -> [&'a Lanes; 2] {
         let [low, high] = room;
         if self.number.bits() < 64 {
@@ -133,7 +134,7 @@ impl Source {
 
     #[inline]
     fn dword<'a>(&self, index: u32, registers: &'a Registers, extent: Extent, room: &'a mut Lanes) -> &'a Lanes {
-        let modified = |word| self.field.apply(word) ^ self.flipped;
+        let modified = |word| self.modified(word);
         let words = &mut room[..extent.width];
         match self.origin {
             Origin::Vector(reg) => {

@@ -6,24 +6,25 @@ use shc_isa::{Sdwa, Type, Unit, Unused, Variant};
 
 use super::floating::{self, FloatFunction};
 use super::operands::{Field, Number, Origin, Source};
-use super::{Alu, Destination, Function, Pass, Shuffle, Sources, integer, quick};
+use super::{Alu, Destination, Direct, Function, Pass, Shuffle, Sources, integer, quick};
 use crate::float::{F16, F32, F64};
 use crate::registers::{Declared, low_bits};
 
 impl Alu {
     /// From one instruction or a VOPD pair. Nothing, if the simulator has no meaning for it.
     pub fn new(insts: &[Inst], config: Config, declared: Declared) -> Option<Self> {
-        let mut passes = ArrayVec::<Pass, 2>::new();
+        let mut passes = Vec::with_capacity(2);
         for inst in insts {
-            for pass in Planner::new(inst, config).passes()? {
-                passes.try_push(pass).ok()?;
-            }
+            passes.extend(Planner::new(inst, config).passes()?);
+        }
+        if passes.len() > 2 {
+            return None;
         }
         let is_scalar =
             matches!(passes.first(), Some(Pass { destination: Destination::Scalar { .. } | Destination::Scc, .. }));
         let shuffle = Shuffle::of(insts[0].mods.variant).map(Box::new);
-        let is_direct = shuffle.is_none() && passes.iter().all(|pass| pass.is_direct(declared));
-        Some(Self { passes, shuffle, is_scalar, is_direct })
+        let direct: Option<_> = passes.iter().map(|pass| Direct::of(pass, declared)).collect();
+        Some(Self { passes, direct: direct.filter(|_| shuffle.is_none()).unwrap_or_default(), shuffle, is_scalar })
     }
 }
 

@@ -10,27 +10,27 @@ const EXPONENT: u32 = 0x7f80_0000;
 pub const MAGNITUDE: u32 = 0x7fff_ffff;
 
 #[inline(always)]
-pub fn any_nan(words: &[u32]) -> bool {
-    words.iter().fold(false, |found, &word| found | f32::from_bits(word).is_nan())
-}
-
-#[inline(always)]
-pub fn each_lane(inputs: Inputs, results: &mut [u32], function: impl Fn(u32, u32, u32) -> u32) {
+pub fn each_lane(inputs: Inputs, results: &mut [u32], mut function: impl FnMut(u32, u32, u32) -> u32) -> bool {
     let [a, b, c] = inputs.words;
     for (((result, &a), &b), &c) in results.iter_mut().zip(a).zip(b).zip(c) {
         *result = function(a, b, c);
     }
+    true
 }
 
 /// For shifts, which many hosts vectorise only if all lanes move alike. `COUNTS` marks the sources that say how far.
 #[inline(always)]
-pub fn each_shift<const COUNTS: u8>(inputs: Inputs, results: &mut [u32], function: impl Fn(u32, u32, u32) -> u32) {
+pub fn each_shift<const COUNTS: u8>(
+    inputs: Inputs,
+    results: &mut [u32],
+    function: impl Fn(u32, u32, u32) -> u32,
+) -> bool {
     if inputs.uniform & COUNTS != COUNTS {
         return each_lane(inputs, results, function);
     }
     let first = inputs.words.map(|words| words[0]);
     let pick = |index: usize, own| if COUNTS >> index & 1 != 0 { first[index] } else { own };
-    each_lane(inputs, results, |a, b, c| function(pick(0, a), pick(1, b), pick(2, c)));
+    each_lane(inputs, results, |a, b, c| function(pick(0, a), pick(1, b), pick(2, c)))
 }
 
 #[inline(always)]
@@ -39,9 +39,15 @@ fn flush(word: u32, flushed_bits: u32) -> f32 {
 }
 
 #[inline(always)]
-fn each_float(inputs: Inputs, results: &mut [u32], function: impl Fn(f32, f32, f32) -> f32) {
+fn each_float(inputs: Inputs, results: &mut [u32], function: impl Fn(f32, f32, f32) -> f32) -> bool {
     let read = |word| flush(word, inputs.flushed_bits);
-    each_lane(inputs, results, |a, b, c| read(function(read(a), read(b), read(c)).to_bits()).to_bits());
+    let mut nans = 0;
+    each_lane(inputs, results, |a, b, c| {
+        let result = function(read(a), read(b), read(c));
+        nans |= if result.is_nan() { result.to_bits() } else { 0 };
+        read(result.to_bits()).to_bits()
+    });
+    nans == 0
 }
 
 /// Rounding the f64 sum can only go wrong if that is rounded itself, and lies half way between two f32s or is denormal.
@@ -99,7 +105,7 @@ pub fn outcome<T: PartialOrd>(a: T, b: T) -> u32 {
 }
 
 /// The third source is the condition.
-pub fn compare(inputs: Inputs, results: &mut [u32]) {
+pub fn compare(inputs: Inputs, results: &mut [u32]) -> bool {
     let read = |word| flush(word, inputs.flushed_bits);
-    each_lane(inputs, results, |a, b, condition| outcome(read(a), read(b)) & condition);
+    each_lane(inputs, results, |a, b, condition| outcome(read(a), read(b)) & condition)
 }
