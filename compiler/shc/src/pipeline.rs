@@ -169,9 +169,7 @@ impl Compiler {
 
         let limits = Limits::new(program, options.max_sgprs, options.max_vgprs);
         liveness.compute(program);
-        if self.scheduler.run(program, liveness, limits) {
-            liveness.compute(program);
-        }
+        self.scheduler.run(program, liveness, limits);
         watch.machine("schedule", program)?;
         self.spiller.run(program, liveness, limits)?;
         check_scratch(program)?;

@@ -82,7 +82,7 @@ impl Class {
     pub fn footprint(self, config: Config) -> u32 {
         match self.dwords() {
             1 => 1,
-            dwords => dwords.next_multiple_of(self.alignment(config)).into(),
+            dwords => u32::from((dwords - 1) | (self.alignment(config) - 1)) + 1,
         }
     }
 }

@@ -165,6 +165,7 @@ impl Program {
         &self.order[self.blocks[block].insts]
     }
 
+    #[inline]
     pub fn phis(&self, block: BlockId) -> &[InstId] {
         let insts = self.block_insts(block);
         &insts[..insts.iter().take_while(|&&inst| self.op(inst).is_phi()).count()]

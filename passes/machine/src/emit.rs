@@ -31,7 +31,9 @@ fn operand(operand: Operand) -> isa::Operand {
 /// The operands past those of the op table are ones that the encoding implies.
 fn hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
     let (defs, srcs) = program.operands(inst);
-    let mut encoded = isa::Inst::new(op, &[], &[]).with_mods(program.insts[inst].mods);
+    let (none, mods) = (isa::Operand::None, program.insts[inst].mods);
+    let mut encoded =
+        isa::Inst { op, encoding: isa::Encoding::Auto, forced_literals: 0, defs: [none; 2], srcs: [none; 4], mods };
     for ((to, &def), info) in encoded.defs.iter_mut().zip(defs).zip(op.info().defs) {
         // A compare-and-swap returns into only the first half of its data.
         *to = operand(if (1..def.dwords()).contains(&info.dwords) { def.part(0, info.dwords) } else { def });

@@ -49,8 +49,28 @@ pub struct Liveness {
     /// For each block, the last temp that it was found to define, and to have live on entry.
     marks: IdVec<BlockId, [Temp; 2]>,
     stack: Vec<BlockId>,
-    /// The block whose backward scan holds the temp live.
-    live_in_scan: IdVec<Temp, BlockId>,
+    scanned: IdVec<Temp, Scanned>,
+    /// Scans are numbered from 1.
+    scan: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Scanned {
+    /// The backward scan that holds the temp live.
+    live_in_scan: u32,
+    /// Its footprint, in its bank's field of a [`Tally`].
+    weight: Tally,
+}
+
+/// A [`Demand`] as one number, so that a temp is counted with one addition whatever its bank.
+type Tally = u64;
+
+/// Room for two million live registers of each bank, which is far past what scratch memory could take.
+const TALLY_BITS: u32 = 21;
+
+fn untally(tally: Tally) -> Demand {
+    let field = |bank: u32| (tally >> (TALLY_BITS * bank)) as u32 % (1 << TALLY_BITS);
+    PerBank([field(0), field(1), field(2)])
 }
 
 fn list_index(block: BlockId, bank: Bank) -> usize {
@@ -81,14 +101,25 @@ impl Liveness {
         self.collect_mentions(program);
         self.follow_temps(program);
         self.sort_by_block(program.blocks.len());
-        self.demand = Demand::default();
         self.block_demand.refill(program.blocks.len(), Demand::default());
         self.inst_demand.refill(program.insts.len(), Demand::default());
-        self.live_in_scan.refill(program.temps.len(), NOWHERE);
-        for block in program.blocks.ids() {
-            self.scan(program, block);
-            raise(&mut self.demand, self.block_demand[block]);
-        }
+        self.scanned.clear();
+        self.scanned.extend(program.temps.iter().map(|class| {
+            let weight = class
+                .file
+                .bank()
+                .map_or(0, |bank| Tally::from(class.footprint(program.config)) << (TALLY_BITS * bank as u32));
+            Scanned { live_in_scan: 0, weight }
+        }));
+        self.scan = 0;
+        self.update(program, program.blocks.ids());
+    }
+
+    /// Catches up with blocks whose instructions have only changed their order.
+    pub fn update(&mut self, program: &mut Program, blocks: impl Iterator<Item = BlockId>) {
+        blocks.for_each(|block| self.scan(program, block));
+        self.demand = Demand::default();
+        self.block_demand.iter().for_each(|&demand| raise(&mut self.demand, demand));
     }
 
     fn collect_mentions(&mut self, program: &Program) {
@@ -172,51 +203,52 @@ impl Liveness {
     }
 
     fn scan(&mut self, program: &mut Program, block: BlockId) {
+        self.scan += 1;
         let mut live = self.enliven_outgoing(program, block);
-        let mut most = live;
+        let mut most = untally(live);
         let phis = program.phis(block).len();
         for at in (phis..program.block_insts(block).len()).rev() {
             let inst = program.block_insts(block)[at];
-            let needed = self.step_back(program, block, inst, &mut live);
+            let needed = self.step_back(program, inst, &mut live);
             self.inst_demand[inst] = needed;
             raise(&mut most, needed);
         }
         for at in 0..phis {
-            let phi = program.block_insts(block)[at];
-            let def = program.defs(phi)[0];
-            let (temp, bank) = def.allocatable().expect("a phi defines a temp");
-            let unused = self.live_in_scan[temp] != block;
-            live[bank] += if unused { program.footprint(temp) } else { 0 };
-            program.operands_mut(phi).0[0] = def.dying(unused);
+            let def = &mut program.operands_mut(program.block_insts(block)[at]).0[0];
+            let added = self.enliven(def.temp().expect("a phi defines a temp"));
+            (live, *def) = (live + added, def.dying(added > 0));
         }
-        raise(&mut most, live);
+        raise(&mut most, untally(live));
         self.block_demand[block] = most;
     }
 
+    /// Gives what that adds to the live registers.
+    #[inline]
+    fn enliven(&mut self, temp: Temp) -> Tally {
+        let scanned = &mut self.scanned[temp];
+        if std::mem::replace(&mut scanned.live_in_scan, self.scan) == self.scan { 0 } else { scanned.weight }
+    }
+
     /// Marks what is live at the end of the block, and the phi sources that end there.
-    fn enliven_outgoing(&mut self, program: &mut Program, block: BlockId) -> Demand {
-        let mut live = Demand::default();
+    fn enliven_outgoing(&mut self, program: &mut Program, block: BlockId) -> Tally {
+        let mut live = 0;
         for bank in Bank::ALL {
             for &succ in program.succs(block, bank.graph()) {
-                for &temp in &self.live_in[self.live_in_range(succ, bank)] {
-                    if std::mem::replace(&mut self.live_in_scan[temp], block) != block {
-                        live[bank] += program.footprint(temp);
-                    }
-                }
+                live += self.live_in_range(succ, bank).map(|at| self.enliven(self.live_in[at])).sum::<Tally>();
             }
         }
         for graph in [Graph::Logical, Graph::Linear] {
             let &[succ] = program.succs(block, graph) else { continue };
-            let slot = program.phi_slot(succ, block, graph);
-            for at in 0..program.phis(succ).len() {
+            let phis = program.phis(succ).len();
+            let slot = if phis > 0 { program.phi_slot(succ, block, graph) } else { continue };
+            for at in 0..phis {
                 let phi = program.block_insts(succ)[at];
                 if program.op(phi) == graph.phi()
-                    && let Some((temp, bank)) = program.srcs(phi)[slot].allocatable()
+                    && let source = &mut program.operands_mut(phi).1[slot]
+                    && let Some(temp) = source.temp()
                 {
-                    let dies = std::mem::replace(&mut self.live_in_scan[temp], block) != block;
-                    live[bank] += if dies { program.footprint(temp) } else { 0 };
-                    let source = &mut program.operands_mut(phi).1[slot];
-                    *source = source.dying(dies);
+                    let added = self.enliven(temp);
+                    (live, *source) = (live + added, source.dying(added > 0));
                 }
             }
         }
@@ -225,35 +257,23 @@ impl Liveness {
 
     /// Turns what is live after the instruction into what is live before, and gives what it needs meanwhile.
     #[inline]
-    fn step_back(&mut self, program: &mut Program, block: BlockId, inst: InstId, live: &mut Demand) -> Demand {
+    fn step_back(&mut self, program: &mut Program, inst: InstId, live: &mut Tally) -> Demand {
         let early_clobber = program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER);
-        let (mut written, mut killed) = (Demand::default(), Demand::default());
-        for at in 0..program.defs(inst).len() {
-            let def = program.defs(inst)[at];
+        let ((defs, srcs), mut written) = (program.operands_mut(inst), 0);
+        for def in defs {
             let Some(temp) = def.temp() else { continue };
-            let unused = std::mem::replace(&mut self.live_in_scan[temp], NOWHERE) != block;
-            program.operands_mut(inst).0[at] = def.dying(unused);
-            if let Some((_, bank)) = def.allocatable() {
-                written[bank] += program.footprint(temp);
-                live[bank] -= if unused { 0 } else { program.footprint(temp) };
-            }
+            let Scanned { live_in_scan, weight } = &mut self.scanned[temp];
+            *def = def.dying(std::mem::take(live_in_scan) != self.scan);
+            written += *weight;
+            *live -= if def.dies() { 0 } else { *weight };
         }
-        for src in program.operands_mut(inst).1 {
-            *src = src.dying(src.temp().is_some_and(|temp| self.live_in_scan[temp] != block));
+        let through = *live;
+        for src in srcs.iter_mut() {
+            *src = src.dying(src.temp().is_some_and(|temp| self.scanned[temp].live_in_scan != self.scan));
         }
-        for src in program.srcs(inst).iter().filter(|src| src.dies()) {
-            let Some(temp) = src.temp() else { continue };
-            if std::mem::replace(&mut self.live_in_scan[temp], block) != block
-                && let Some((_, bank)) = src.allocatable()
-            {
-                killed[bank] += program.footprint(temp);
-            }
-        }
-        let mut needed = *live;
-        for bank in Bank::ALL {
-            needed[bank] += if early_clobber { written[bank] + killed[bank] } else { written[bank].max(killed[bank]) };
-            live[bank] += killed[bank];
-        }
+        *live += srcs.iter().filter_map(|src| src.temp()).map(|temp| self.enliven(temp)).sum::<Tally>();
+        let mut needed = untally(written + if early_clobber { *live } else { through });
+        raise(&mut needed, untally(*live));
         needed
     }
 }
@@ -261,7 +281,7 @@ impl Liveness {
 /// The temps that the block gives to its successor's phis on one graph.
 fn phi_sources(program: &Program, block: BlockId, graph: Graph) -> impl Iterator<Item = Temp> {
     let (phis, slot) = match *program.succs(block, graph) {
-        [succ] => (program.phis(succ), program.phi_slot(succ, block, graph)),
+        [succ] if !program.phis(succ).is_empty() => (program.phis(succ), program.phi_slot(succ, block, graph)),
         _ => (&[][..], 0),
     };
     let on_graph = phis.iter().filter(move |&&phi| program.op(phi) == graph.phi());

@@ -5,7 +5,8 @@
 //! others makes its results live across them, so it may do so only where the register pressure stays within the budget.
 //!
 //! Requires: liveness is current.
-//! Ensures:  instructions stay inside their logical part, where exec does not change, and memory order is kept.
+//! Ensures:  so it stays. Instructions stay inside their logical part, where exec does not change, and memory order
+//!           is kept.
 //! Cost:     each step looks at a bounded number of instructions, and none overtakes more than a load's latency.
 
 use crate::{Demand, Limits, Liveness};
@@ -91,12 +92,12 @@ pub struct Scheduler {
     arena: Bump,
     temps: IdVec<Temp, TempState>,
     order: Vec<InstId>,
+    changed: Vec<BlockId>,
 }
 
 impl Scheduler {
-    /// Gives whether anything moved, which makes liveness stale.
-    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, limits: Limits) -> bool {
-        let mut moved = false;
+    pub fn run(&mut self, program: &mut Program, liveness: &mut Liveness, limits: Limits) {
+        self.changed.clear();
         self.temps.refill(program.temps.len(), TempState { block: BlockId(NONE), producer: NONE, unscheduled_uses: 0 });
         let demand = pressure(liveness.demand);
         let cap = |budget| {
@@ -127,10 +128,10 @@ impl Scheduler {
             region.schedule(caps, &mut self.order, &self.arena);
             self.order.extend(&insts[self.order.len()..]);
             drop(region);
-            moved |= self.order != insts;
+            self.changed.extend((self.order != insts).then_some(block));
             program.set_insts(block, &self.order);
         }
-        moved
+        liveness.update(program, self.changed.iter().copied());
     }
 }
 

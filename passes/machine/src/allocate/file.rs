@@ -18,24 +18,28 @@ impl RegisterSet {
     /// The words that a range touches, with its bits in each. A range is at most 32 long.
     #[inline]
     fn parts(first: u16, count: u8) -> [(usize, u64); 2] {
-        let bits = ((1u128 << count) - 1) << (first % 64);
-        let word = usize::from(first / 64);
-        [(word % 4, bits as u64), ((word + 1) % 4, (bits >> 64) as u64)]
+        let (bits, word, shift) = ((1u64 << count) - 1, usize::from(first / 64), first % 64);
+        [(word % 4, bits << shift), ((word + 1) % 4, bits >> 1 >> (63 - shift))]
     }
 
     #[inline]
     pub fn insert(&mut self, first: u16, count: u8) {
-        Self::parts(first, count).into_iter().for_each(|(word, bits)| self.0[word] |= bits);
+        let [(word, bits), (next, more)] = Self::parts(first, count);
+        self.0[word] |= bits;
+        self.0[next] |= more;
     }
 
     #[inline]
     pub fn remove(&mut self, first: u16, count: u8) {
-        Self::parts(first, count).into_iter().for_each(|(word, bits)| self.0[word] &= !bits);
+        let [(word, bits), (next, more)] = Self::parts(first, count);
+        self.0[word] &= !bits;
+        self.0[next] &= !more;
     }
 
     #[inline]
     pub fn is_clear(self, first: u16, count: u8) -> bool {
-        Self::parts(first, count).into_iter().all(|(word, bits)| self.0[word] & bits == 0)
+        let [(word, bits), (next, more)] = Self::parts(first, count);
+        self.0[word] & bits | self.0[next] & more == 0
     }
 
     /// The lowest aligned gap for a value of this class that ends by `bound`.
@@ -44,9 +48,11 @@ impl RegisterSet {
         let word = self.0.iter().position(|&word| word != u64::MAX)?;
         let lowest = 64 * word as u16 + self.0[word].trailing_ones() as u16;
         let alignment = u16::from(class.alignment(config));
-        (lowest.next_multiple_of(alignment)..=last)
-            .step_by(alignment.into())
-            .find(|&at| self.is_clear(at, class.dwords()))
+        let mut at = (lowest + alignment - 1) & !(alignment - 1);
+        while at <= last && !self.is_clear(at, class.dwords()) {
+            at += alignment;
+        }
+        (at <= last).then_some(at)
     }
 }
 
@@ -108,7 +114,10 @@ impl RegisterFile {
     #[inline]
     pub fn put(&mut self, temp: Temp, class: Class, register: u16) {
         self.taken.insert(register, class.dwords());
-        self.owners[register.into()..][..class.dwords().into()].fill(temp);
+        self.owners[usize::from(register)] = temp;
+        if class.dwords() > 1 {
+            self.owners[register.into()..][..class.dwords().into()].fill(temp);
+        }
         self.note(temp, class, register);
     }
 

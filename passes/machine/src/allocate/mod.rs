@@ -125,6 +125,10 @@ impl Colouring<'_> {
 
     fn colour_inst(&mut self, inst: InstId) {
         let bank = self.bank;
+        let (defs, srcs) = self.program.operands(inst);
+        if !defs.iter().chain(srcs).any(|operand| operand.temp_in(bank).is_some()) {
+            return;
+        }
         self.locate_sources(inst);
         let (defs, srcs) = self.program.operands(inst);
         // Sources that die are off the file from here on. Their registers are in `dying`.
@@ -266,7 +270,7 @@ impl Colouring<'_> {
         let end = register + u16::from(class.dwords());
         let in_range = end <= self.bound || (class.file == File::Mask && register == Reg::VCC.0);
         in_range
-            && register.is_multiple_of(class.alignment(self.program.config).into())
+            && register & u16::from(class.alignment(self.program.config) - 1) == 0
             && taken.is_clear(register, class.dwords())
     }
 
