@@ -44,7 +44,7 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 
 /// Checks the header, and puts the module into `words` in the host's byte order.
 pub fn decode(bytes: &[u8], words: &mut Vec<u32>) -> Result<(), Diagnostic> {
-    let refused = |word: usize, cause: &str| Err(Diagnostic::at(4 * word, format!("word {word}: {cause}")));
+    let refused = |word: usize, cause: &str| Err(Diagnostic::at(4 * word, cause));
     if bytes.is_empty() {
         return refused(0, "the module is empty");
     }
@@ -75,8 +75,8 @@ pub fn decode(bytes: &[u8], words: &mut Vec<u32>) -> Result<(), Diagnostic> {
 /// A fault of the instruction that starts at word `at`.
 pub fn locate(words: &[u32], at: u32, Fault(cause): Fault) -> Diagnostic {
     let op = words.get(at as usize).filter(|_| at >= HEADER_WORDS).and_then(|word| Op::from_u32(word & 0xffff));
-    let name = op.map(|op| format!(" (Op{op:?})")).unwrap_or_default();
-    Diagnostic::at(4 * at as usize, format!("word {at}{name}: {cause}"))
+    let name = op.map(|op| format!("Op{op:?}: ")).unwrap_or_default();
+    Diagnostic::at(4 * at as usize, format!("{name}{cause}"))
 }
 
 #[derive(Clone, Copy)]

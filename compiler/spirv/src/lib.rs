@@ -54,7 +54,7 @@ impl Reader {
         self.translator.sources.is_dropped = !keep;
     }
 
-    /// A diagnostic's offset is in bytes, and its message gives the same place in words.
+    /// A diagnostic's offset is that of the instruction at fault, in bytes.
     pub fn read(&mut self, bytes: &[u8], options: &Options) -> Result<Shader, Diagnostic> {
         let mut shader = Shader::default();
         self.read_into(bytes, options, &mut shader)?;

@@ -133,12 +133,11 @@ pub fn read(words: &[u32], options: &Options) -> Result<Shader, Diagnostic> {
     Ok(shader)
 }
 
-/// Checks that a module is refused for a cause, and that the message and the offset name the same word.
+/// Checks that a module is refused for a cause, and gives the word at fault.
 #[track_caller]
 pub fn assert_refused(module: &[u8], options: &Options, cause: &str) -> usize {
     let Err(error) = Reader::default().read(module, options) else { panic!("accepted, in spite of `{cause}`") };
     let word = error.offset.expect("a place") / 4;
-    assert!(error.message.starts_with(&format!("word {word}")), "`{error}` does not name word {word}");
     assert!(error.message.contains(cause), "`{error}` does not say `{cause}`");
     word
 }
