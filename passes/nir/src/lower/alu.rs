@@ -86,7 +86,6 @@ pub static CHEAPER: Rules = rules! {
 
     // Uniform operands meet first, on the scalar unit.
     (Imul (Imul a b) c) for 32 if is_only_varying(s, a, [b, c]) => (Imul a (Imul b c));
-    (Iadd (Iadd a b) c) for 32 64 if is_only_varying(s, a, [b, c]) && s.as_constant(c).is_none() => (Iadd a (Iadd b c));
     (Iand (Iand a b) c) for 1 if is_only_varying(s, a, [b, c]) => (Iand a (Iand b c));
     // The vector unit multiplies 24 bits four times as fast, and can add in the same instruction.
     (Imul a b) for 32 if is_24_bit(s, a) && is_24_bit(s, b) && (s.varies(a) || s.varies(b)) => (Umul24 a b);
@@ -95,6 +94,9 @@ pub static CHEAPER: Rules = rules! {
     (Iand (ExtractU8 a K) L) for 32 if (l + 1).is_power_of_two() && l < 0xff => (Ubfe a {8 * k} {l.count_ones()});
     (Ushr (ExtractU8 a K) L) for 32 if l < 8 => (Ubfe a {8 * k + l} {8 - l});
     (Ishr (Ishl a K) L) for 32 if k <= l && 0 < l && l < 32 => (Ibfe a {l - k} {32 - l});
+    // A butterfly's two results become a choice of sign, which is free on a source.
+    (Bcsel a (Fadd b c) (Fsub c b)) for 16 32 if s.ignores(size, Flags::empty()) => (Fadd c (Bcsel a b (Fneg b)));
+    (Bcsel a (Fsub c b) (Fadd b c)) for 16 32 if s.ignores(size, Flags::empty()) => (Fadd c (Bcsel a (Fneg b) b));
     // One instruction converts any byte.
     (U2f (Iand a 0xff)) for 32 if bits == 32 && s.facts(a).max > 0xff => (U2f 32 (ExtractU8 a 0));
     (U2f (Ushr a K)) for 32 if bits == 32 && matches!(k, 8 | 16 | 24) && s.facts(a).max >> k <= 0xff =>

@@ -64,7 +64,11 @@ impl Pieces {
             return match bits {
                 64 => build!(s, (Pack64_2x32Split low high)),
                 32 => build!(s, (Pack32_2x16Split low high)),
-                _ => build!(s, (U2u 16 (Ior (Ishl (U2u 32 high) 8) (U2u 32 low)))),
+                _ => {
+                    // What lies above the high byte is cut off with the result.
+                    let [high] = s.operands(Op::U2u, high).unwrap_or([high]);
+                    build!(s, (U2u 16 (Ior (Ishl (U2u 32 high) 8) (U2u 32 low))))
+                }
             };
         }
         match (bits, shift) {

@@ -38,10 +38,18 @@ impl Half {
 
 type Key = (BlockId, Op, Flags, ArrayVec<Half, 3>);
 
+#[derive(Clone, Copy)]
+struct Packed {
+    twin: Value,
+    /// Its own half of the result.
+    side: u32,
+    /// A bit for each operand that the twin does not share.
+    differing: u8,
+}
+
 #[derive(Default)]
 pub struct Packing {
-    /// For each op that has a twin: that twin, and its own side of the result.
-    packed: HashMap<Value, (Value, u32)>,
+    packed: HashMap<Value, Packed>,
     /// The ops that wait for one.
     single: HashMap<Key, Value>,
 }
@@ -63,14 +71,23 @@ impl Packing {
             let key = |halves| (live.block(value), op, flags, halves);
             let place = |arg: &Value| place(function, merging, *arg);
             let twin_and_side = |arg: &Value| match self.packed.get(arg) {
-                Some(&(twin, side)) => (Half::Alone(twin), Some(side)),
+                Some(packed) => (Half::Alone(packed.twin), Some(packed.side)),
                 None => (place(arg).twin(), place(arg).side()),
             };
-            let wanted = key(args.iter().map(|arg| twin_and_side(arg).0).collect());
-            let side = args.iter().find_map(|arg| twin_and_side(arg).1);
-            match side.and_then(|side| Some((side, self.single.remove(&wanted)?))) {
-                Some((side, twin)) => self.packed.extend([(value, (twin, side)), (twin, (value, side ^ 1))]),
-                None => drop(self.single.insert(key(args.iter().map(place).collect()), value)),
+            let own: ArrayVec<Half, 3> = args.iter().map(place).collect();
+            let others: ArrayVec<_, 3> = args.iter().map(twin_and_side).collect();
+            let found = (1..1u8 << args.len()).rev().find_map(|differing| {
+                let differs = |index: &usize| differing >> index & 1 == 1;
+                let side = (0..args.len()).filter(differs).find_map(|index| others[index].1)?;
+                let wanted = (0..args.len()).map(|index| if differs(&index) { others[index].0 } else { own[index] });
+                Some(Packed { twin: self.single.remove(&key(wanted.collect()))?, side, differing })
+            });
+            match found {
+                Some(packed) => {
+                    let reversed = Packed { twin: value, side: packed.side ^ 1, ..packed };
+                    self.packed.extend([(value, packed), (packed.twin, reversed)]);
+                }
+                None => self.single.extend([(key(own), value)]),
             }
         }
     }
@@ -78,15 +95,16 @@ impl Packing {
     /// The new form of an old op, if it has a twin.
     #[inline]
     pub fn rewrite(&self, s: &mut Simplifier, old: Value, op: Op, args: &[Value]) -> Option<Value> {
-        let side = self.packed.get(&old)?.1 as u8;
-        let others: ArrayVec<Value, 3> = args.iter().map(|&half| beside(s, half)).collect();
+        let Packed { side, differing, .. } = *self.packed.get(&old)?;
+        let other = |(index, &half): (usize, &Value)| if differing >> index & 1 == 1 { beside(s, half) } else { half };
+        let others: ArrayVec<Value, 3> = args.iter().enumerate().map(other).collect();
         if others[..] == *args {
             return None;
         }
         let pair = |(&own, &other)| s.vector(&if side == 0 { [own, other] } else { [other, own] });
         let pairs: ArrayVec<Value, 3> = args.iter().zip(&others).map(pair).collect();
         let both = s.alu(op, &pairs);
-        Some(s.channel(both, side))
+        Some(s.channel(both, side as u8))
     }
 }
 

@@ -21,7 +21,7 @@ const LOOP_BUDGET: [u32; 2] = [16, 8];
 /// A loop that carries many values is short of VGPRs already, and gives up one of its budget for so many phis.
 const PHIS_FOR_A_VGPR: usize = 4;
 /// The registers that may hold values for later branches at any one place.
-const SHARING_BUDGET: [u32; 2] = [20, 6];
+const SHARING_BUDGET: [u32; 2] = [20, 8];
 /// A compare or a vector instruction must save this many on each trip to leave a loop. One alone often fuses.
 const LEAST_SAVING: u8 = 2;
 /// How many constructs a value may cross, which keeps the pass linear.
