@@ -1,0 +1,114 @@
+//! The extensions. Those that are core are listed too, since applications look for their names.
+
+use crate::abi::enumerate;
+use ash::vk;
+use std::ffi::{CStr, c_char};
+
+type Extension = (&'static CStr, u32);
+
+macro_rules! extensions {
+    ($($vendor:ident::$name:ident,)*) => {
+        &[$((ash::$vendor::$name::NAME, ash::$vendor::$name::SPEC_VERSION)),*]
+    };
+}
+
+pub const INSTANCE: &[Extension] = extensions![
+    khr::device_group_creation,
+    khr::external_fence_capabilities,
+    khr::external_memory_capabilities,
+    khr::external_semaphore_capabilities,
+    khr::get_physical_device_properties2,
+];
+
+pub const DEVICE: &[Extension] = extensions![
+    amd::shader_trinary_minmax,
+    ext::descriptor_indexing,
+    ext::device_fault,
+    ext::host_query_reset,
+    ext::inline_uniform_block,
+    ext::pipeline_creation_cache_control,
+    ext::pipeline_creation_feedback,
+    ext::private_data,
+    ext::scalar_block_layout,
+    ext::shader_atomic_float,
+    ext::shader_atomic_float2,
+    ext::shader_subgroup_ballot,
+    ext::shader_subgroup_vote,
+    ext::subgroup_size_control,
+    google::decorate_string,
+    google::hlsl_functionality1,
+    google::user_type,
+    khr::_16bit_storage,
+    khr::_8bit_storage,
+    khr::bind_memory2,
+    khr::buffer_device_address,
+    khr::copy_commands2,
+    khr::dedicated_allocation,
+    khr::descriptor_update_template,
+    khr::device_group,
+    khr::driver_properties,
+    khr::get_memory_requirements2,
+    khr::maintenance1,
+    khr::maintenance2,
+    khr::maintenance3,
+    khr::maintenance4,
+    khr::pipeline_executable_properties,
+    khr::relaxed_block_layout,
+    khr::shader_atomic_int64,
+    khr::shader_expect_assume,
+    khr::shader_float16_int8,
+    khr::shader_float_controls,
+    khr::shader_float_controls2,
+    khr::shader_integer_dot_product,
+    khr::shader_maximal_reconvergence,
+    khr::shader_non_semantic_info,
+    khr::shader_subgroup_extended_types,
+    khr::shader_subgroup_rotate,
+    khr::shader_subgroup_uniform_control_flow,
+    khr::spirv_1_4,
+    khr::storage_buffer_storage_class,
+    khr::synchronization2,
+    khr::timeline_semaphore,
+    khr::uniform_buffer_standard_layout,
+    khr::variable_pointers,
+    khr::vulkan_memory_model,
+    khr::workgroup_memory_explicit_layout,
+    khr::zero_initialize_workgroup_memory,
+];
+
+pub unsafe fn offers(list: &[Extension], wanted: &[*const c_char]) -> bool {
+    wanted.iter().all(|&name| list.iter().any(|&(offered, _)| offered == CStr::from_ptr(name)))
+}
+
+unsafe fn answer(
+    list: &[Extension],
+    layer: *const c_char,
+    count: *mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    if !layer.is_null() {
+        return vk::Result::ERROR_LAYER_NOT_PRESENT;
+    }
+    let describe = |&(name, spec_version): &Extension| vk::ExtensionProperties {
+        extension_name: crate::abi::fixed_text(&name.to_string_lossy()),
+        spec_version,
+    };
+    enumerate(list.iter().map(describe), count, out)
+}
+
+pub unsafe extern "system" fn of_instance(
+    layer: *const c_char,
+    count: *mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    answer(INSTANCE, layer, count, out)
+}
+
+pub unsafe extern "system" fn of_device(
+    _: vk::PhysicalDevice,
+    layer: *const c_char,
+    count: *mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    answer(DEVICE, layer, count, out)
+}

@@ -1,0 +1,146 @@
+//! The features: one table answers the queries, and checks what a new device asks for.
+
+use crate::abi;
+use ash::vk::{self, Bool32, TaggedStructure};
+use std::mem::offset_of;
+
+/// A structure of features is this header and then nothing but flags.
+const HEADER: usize = size_of::<vk::BaseOutStructure>();
+
+unsafe fn flags_of<T>(structure: *const T, bytes: std::ops::Range<usize>) -> *mut [Bool32] {
+    let first = structure.byte_add(bytes.start).cast::<Bool32>().cast_mut();
+    std::ptr::slice_from_raw_parts_mut(first, bytes.len() / size_of::<Bool32>())
+}
+
+/// Each group is a structure that sums up a version of Vulkan, if there is one, and the structures that it repeats.
+macro_rules! features {
+    ($([$($summary:ident)?] $members:tt)*) => {
+        /// The flags of a structure, as they are offered.
+        unsafe fn offered(kind: vk::StructureType) -> Option<Vec<Bool32>> {
+            $(features!(@group kind [$($summary)?] $members);)*
+            None
+        }
+    };
+    (@group $kind:ident [$summary:ident] { $(_: $($own:ident)+;)? $($name:ident: $($flag:ident)*;)* }) => {
+        features!(@one $kind $summary: $($($own)+)? $($($flag)*)*);
+        $(features!(@one $kind $name: $($flag)*);)*
+    };
+    (@group $kind:ident [] { $($name:ident: $($flag:ident)*;)* }) => {
+        $(features!(@one $kind $name: $($flag)*);)*
+    };
+    (@one $kind:ident $name:ident: $($flag:ident)*) => {
+        if $kind == vk::$name::STRUCTURE_TYPE {
+            let structure = vk::$name::default()$(.$flag(true))*;
+            return Some((*flags_of(&structure, HEADER..offset_of!(vk::$name, _marker))).to_vec());
+        }
+    };
+}
+
+features! {
+    [PhysicalDeviceVulkan11Features] {
+        PhysicalDevice16BitStorageFeatures:
+            storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16;
+        PhysicalDeviceVariablePointersFeatures: variable_pointers_storage_buffer variable_pointers;
+        PhysicalDeviceMultiviewFeatures:;
+        PhysicalDeviceProtectedMemoryFeatures:;
+        PhysicalDeviceSamplerYcbcrConversionFeatures:;
+        PhysicalDeviceShaderDrawParametersFeatures:;
+    }
+    [PhysicalDeviceVulkan12Features] {
+        _: subgroup_broadcast_dynamic_id descriptor_indexing;
+        PhysicalDevice8BitStorageFeatures:
+            storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8;
+        PhysicalDeviceBufferDeviceAddressFeatures: buffer_device_address;
+        PhysicalDeviceDescriptorIndexingFeatures:
+            shader_uniform_buffer_array_non_uniform_indexing shader_storage_buffer_array_non_uniform_indexing
+            descriptor_binding_uniform_buffer_update_after_bind descriptor_binding_storage_buffer_update_after_bind
+            descriptor_binding_update_unused_while_pending descriptor_binding_partially_bound
+            descriptor_binding_variable_descriptor_count runtime_descriptor_array;
+        PhysicalDeviceHostQueryResetFeatures: host_query_reset;
+        PhysicalDeviceScalarBlockLayoutFeatures: scalar_block_layout;
+        PhysicalDeviceShaderAtomicInt64Features: shader_buffer_int64_atomics shader_shared_int64_atomics;
+        PhysicalDeviceShaderFloat16Int8Features: shader_float16 shader_int8;
+        PhysicalDeviceShaderSubgroupExtendedTypesFeatures: shader_subgroup_extended_types;
+        PhysicalDeviceTimelineSemaphoreFeatures: timeline_semaphore;
+        PhysicalDeviceUniformBufferStandardLayoutFeatures: uniform_buffer_standard_layout;
+        PhysicalDeviceVulkanMemoryModelFeatures:
+            vulkan_memory_model vulkan_memory_model_device_scope vulkan_memory_model_availability_visibility_chains;
+        PhysicalDeviceImagelessFramebufferFeatures:;
+        PhysicalDeviceSeparateDepthStencilLayoutsFeatures:;
+    }
+    [PhysicalDeviceVulkan13Features] {
+        PhysicalDeviceInlineUniformBlockFeatures:
+            inline_uniform_block descriptor_binding_inline_uniform_block_update_after_bind;
+        PhysicalDeviceMaintenance4Features: maintenance4;
+        PhysicalDevicePipelineCreationCacheControlFeatures: pipeline_creation_cache_control;
+        PhysicalDevicePrivateDataFeatures: private_data;
+        PhysicalDeviceShaderIntegerDotProductFeatures: shader_integer_dot_product;
+        PhysicalDeviceSubgroupSizeControlFeatures: subgroup_size_control compute_full_subgroups;
+        PhysicalDeviceSynchronization2Features: synchronization2;
+        PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures: shader_zero_initialize_workgroup_memory;
+        PhysicalDeviceDynamicRenderingFeatures:;
+        PhysicalDeviceImageRobustnessFeatures:;
+        PhysicalDeviceShaderDemoteToHelperInvocationFeatures:;
+        PhysicalDeviceShaderTerminateInvocationFeatures:;
+        PhysicalDeviceTextureCompressionASTCHDRFeatures:;
+    }
+    [] {
+        PhysicalDeviceFaultFeaturesEXT: device_fault;
+        PhysicalDevicePipelineExecutablePropertiesFeaturesKHR: pipeline_executable_info;
+        PhysicalDeviceShaderAtomicFloatFeaturesEXT:
+            shader_buffer_float32_atomics shader_buffer_float32_atomic_add
+            shader_buffer_float64_atomics shader_buffer_float64_atomic_add
+            shader_shared_float32_atomics shader_shared_float32_atomic_add
+            shader_shared_float64_atomics shader_shared_float64_atomic_add;
+        PhysicalDeviceShaderAtomicFloat2FeaturesEXT:
+            shader_buffer_float32_atomic_min_max shader_buffer_float64_atomic_min_max
+            shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max;
+        PhysicalDeviceShaderExpectAssumeFeaturesKHR: shader_expect_assume;
+        PhysicalDeviceShaderFloatControls2FeaturesKHR: shader_float_controls2;
+        PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR: shader_maximal_reconvergence;
+        PhysicalDeviceShaderSubgroupRotateFeaturesKHR: shader_subgroup_rotate shader_subgroup_rotate_clustered;
+        PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR: shader_subgroup_uniform_control_flow;
+        PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR:
+            workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
+            workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access;
+    }
+}
+
+/// The features of Vulkan 1.0.
+fn first_features() -> vk::PhysicalDeviceFeatures {
+    vk::PhysicalDeviceFeatures::default()
+        .robust_buffer_access(true)
+        .pipeline_statistics_query(true)
+        .inherited_queries(true)
+        .shader_uniform_buffer_array_dynamic_indexing(true)
+        .shader_storage_buffer_array_dynamic_indexing(true)
+        .shader_float64(true)
+        .shader_int64(true)
+        .shader_int16(true)
+}
+
+pub unsafe extern "system" fn get(_: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures) {
+    out.write(first_features());
+}
+
+pub unsafe extern "system" fn get2(_: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures2) {
+    (*out).features = first_features();
+    for link in abi::chain((*out).p_next) {
+        if let Some(flags) = offered((*link).s_type) {
+            (*flags_of(link, HEADER..HEADER + size_of_val(&*flags))).copy_from_slice(&flags);
+        }
+    }
+}
+
+/// The features of Vulkan 1.0 that a new device enables, unless it asks for any feature that is not offered.
+pub unsafe fn enabled(info: &vk::DeviceCreateInfo) -> Option<vk::PhysicalDeviceFeatures> {
+    let covers = |offered: &[Bool32], asked: &[Bool32]| offered.iter().zip(asked).all(|(&has, &wants)| wants <= has);
+    let chained = abi::find::<vk::PhysicalDeviceFeatures2>(info.p_next).map(|all| &all.features);
+    let first = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
+    let whole = |features: &vk::PhysicalDeviceFeatures| (*flags_of(features, 0..size_of_val(features))).to_vec();
+    let covers_later = abi::chain(info.p_next).all(|link| {
+        offered((*link).s_type)
+            .is_none_or(|flags| covers(&flags, &*flags_of(link, HEADER..HEADER + size_of_val(&*flags))))
+    });
+    (covers_later && covers(&whole(&first_features()), &whole(&first))).then_some(first)
+}

@@ -1,0 +1,103 @@
+//! The limits of Vulkan 1.0. Those of images and graphics are the least that Vulkan allows, or near it, since
+//! applications check them even if they never draw.
+
+use ash::vk;
+use shc::Config;
+
+pub const MAX_SETS: usize = 8;
+pub const MAX_PUSH_BYTES: usize = 256;
+pub const MAX_DESCRIPTORS: u32 = 1 << 20;
+pub const MAX_ALLOCATION_BYTES: u64 = 1 << 31;
+pub const MAX_INVOCATIONS: u32 = 1024;
+pub const MAX_IMAGE_SIDE: u32 = 16384;
+pub const MAX_IMAGE_LAYERS: u32 = 2048;
+pub const MAP_ALIGNMENT: usize = 64;
+pub const BUFFER_ALIGNMENT: u64 = 16;
+
+pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
+    let samples = vk::SampleCountFlags::TYPE_1 | vk::SampleCountFlags::TYPE_4;
+    vk::PhysicalDeviceLimits {
+        max_compute_shared_memory_size: config.info().lds_bytes,
+        max_compute_work_group_count: [u32::MAX >> 1, 65535, 65535],
+        max_compute_work_group_invocations: MAX_INVOCATIONS,
+        max_compute_work_group_size: [MAX_INVOCATIONS; 3],
+        max_push_constants_size: MAX_PUSH_BYTES as u32,
+        max_uniform_buffer_range: MAX_ALLOCATION_BYTES as u32 - 1,
+        max_storage_buffer_range: MAX_ALLOCATION_BYTES as u32 - 1,
+        max_memory_allocation_count: 4096,
+        buffer_image_granularity: 1,
+        min_memory_map_alignment: MAP_ALIGNMENT,
+        min_texel_buffer_offset_alignment: BUFFER_ALIGNMENT,
+        min_uniform_buffer_offset_alignment: BUFFER_ALIGNMENT,
+        min_storage_buffer_offset_alignment: BUFFER_ALIGNMENT,
+        optimal_buffer_copy_offset_alignment: 1,
+        optimal_buffer_copy_row_pitch_alignment: 1,
+        non_coherent_atom_size: 64,
+        timestamp_compute_and_graphics: vk::TRUE,
+        timestamp_period: 1.0,
+        discrete_queue_priorities: 2,
+
+        max_bound_descriptor_sets: MAX_SETS as u32,
+        max_per_stage_resources: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_samplers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_uniform_buffers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_storage_buffers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_sampled_images: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_storage_images: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_input_attachments: MAX_DESCRIPTORS,
+        max_descriptor_set_samplers: MAX_DESCRIPTORS,
+        max_descriptor_set_uniform_buffers: MAX_DESCRIPTORS,
+        max_descriptor_set_uniform_buffers_dynamic: 16,
+        max_descriptor_set_storage_buffers: MAX_DESCRIPTORS,
+        max_descriptor_set_storage_buffers_dynamic: 16,
+        max_descriptor_set_sampled_images: MAX_DESCRIPTORS,
+        max_descriptor_set_storage_images: MAX_DESCRIPTORS,
+        max_descriptor_set_input_attachments: MAX_DESCRIPTORS,
+
+        max_image_dimension1_d: MAX_IMAGE_SIDE,
+        max_image_dimension2_d: MAX_IMAGE_SIDE,
+        max_image_dimension3_d: MAX_IMAGE_SIDE,
+        max_image_dimension_cube: MAX_IMAGE_SIDE,
+        max_image_array_layers: MAX_IMAGE_LAYERS,
+        max_texel_buffer_elements: 65536,
+        max_sampler_allocation_count: 4000,
+        max_sampler_lod_bias: 2.0,
+        max_sampler_anisotropy: 1.0,
+        min_texel_offset: -8,
+        max_texel_offset: 7,
+        sub_texel_precision_bits: 4,
+        mipmap_precision_bits: 4,
+        sampled_image_color_sample_counts: samples,
+        sampled_image_integer_sample_counts: vk::SampleCountFlags::TYPE_1,
+        sampled_image_depth_sample_counts: samples,
+        sampled_image_stencil_sample_counts: samples,
+        storage_image_sample_counts: vk::SampleCountFlags::TYPE_1,
+
+        max_vertex_input_attributes: 16,
+        max_vertex_input_bindings: 16,
+        max_vertex_input_attribute_offset: 2047,
+        max_vertex_input_binding_stride: 2048,
+        max_vertex_output_components: 128,
+        max_fragment_input_components: 128,
+        max_fragment_output_attachments: 8,
+        max_fragment_combined_output_resources: MAX_DESCRIPTORS,
+        max_color_attachments: 8,
+        max_draw_indexed_index_value: (1 << 24) - 1,
+        max_draw_indirect_count: 1,
+        max_viewports: 1,
+        max_viewport_dimensions: [MAX_IMAGE_SIDE; 2],
+        viewport_bounds_range: [-32768.0, 32767.0],
+        sub_pixel_precision_bits: 4,
+        max_framebuffer_width: MAX_IMAGE_SIDE,
+        max_framebuffer_height: MAX_IMAGE_SIDE,
+        max_framebuffer_layers: 256,
+        framebuffer_color_sample_counts: samples,
+        framebuffer_depth_sample_counts: samples,
+        framebuffer_stencil_sample_counts: samples,
+        framebuffer_no_attachments_sample_counts: samples,
+        max_sample_mask_words: 1,
+        point_size_range: [1.0; 2],
+        line_width_range: [1.0; 2],
+        ..Default::default()
+    }
+}

@@ -1,0 +1,182 @@
+//! The device's name, and the properties that came after Vulkan 1.0.
+
+use super::API_VERSION;
+use super::limits::{BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INVOCATIONS, limits};
+use crate::abi::{self, fixed_text};
+use crate::object::Handle;
+use crate::settings::Settings;
+use ash::vk::{self, TaggedStructure};
+use shc::{Config, Target};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Equal only for the same version of shc, chip and `purpose`.
+pub fn uuid(target: Target, purpose: &str) -> [u8; vk::UUID_SIZE] {
+    xxhash_rust::xxh3::xxh3_128(format!("shc {VERSION} {target} {purpose}").as_bytes()).to_le_bytes()
+}
+
+/// The vendor id is zero: this is not AMD's driver, and must not get the workarounds that are meant for it.
+pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
+    let number = |part: &str| part.parse().unwrap_or(0);
+    let [major, minor, patch] =
+        [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"), env!("CARGO_PKG_VERSION_PATCH")].map(number);
+    vk::PhysicalDeviceProperties {
+        api_version: API_VERSION,
+        driver_version: vk::make_api_version(0, major, minor, patch),
+        device_id: config.target as u32,
+        device_type: vk::PhysicalDeviceType::CPU,
+        device_name: fixed_text(&format!("shc prototype (simulated {})", config.target)),
+        pipeline_cache_uuid: uuid(config.target, crate::cache::FORMAT),
+        limits: limits(config),
+        ..Default::default()
+    }
+}
+
+fn version_1_1(config: Config) -> vk::PhysicalDeviceVulkan11Properties<'static> {
+    use vk::SubgroupFeatureFlags as Ops;
+    let across_lanes = Ops::SHUFFLE | Ops::SHUFFLE_RELATIVE | Ops::QUAD | Ops::ROTATE_KHR | Ops::ROTATE_CLUSTERED_KHR;
+    vk::PhysicalDeviceVulkan11Properties::default()
+        .device_uuid(uuid(config.target, "device"))
+        .driver_uuid(uuid(config.target, "driver"))
+        .subgroup_size(config.wave_size)
+        .subgroup_supported_stages(vk::ShaderStageFlags::COMPUTE)
+        .subgroup_supported_operations(
+            Ops::BASIC | Ops::VOTE | Ops::BALLOT | Ops::ARITHMETIC | Ops::CLUSTERED | across_lanes,
+        )
+        .max_per_set_descriptors(MAX_DESCRIPTORS)
+        .max_memory_allocation_size(MAX_ALLOCATION_BYTES)
+}
+
+fn version_1_2(claims_graphics: bool) -> vk::PhysicalDeviceVulkan12Properties<'static> {
+    // The hardware has one mode for 16 and 64 bits.
+    let independence = vk::ShaderFloatControlsIndependence::TYPE_32_ONLY;
+    vk::PhysicalDeviceVulkan12Properties {
+        driver_name: fixed_text("shc"),
+        driver_info: fixed_text(&format!("shc {VERSION}: a prototype, not a conformant implementation")),
+        // Zero claims no conformance, and wgpu hides a driver that says so.
+        conformance_version: vk::ConformanceVersion::default().major(claims_graphics.into()),
+        denorm_behavior_independence: independence,
+        rounding_mode_independence: independence,
+        max_timeline_semaphore_value_difference: u64::MAX,
+        framebuffer_integer_color_sample_counts: vk::SampleCountFlags::TYPE_1,
+        ..Default::default()
+    }
+}
+
+fn version_1_3(config: Config) -> vk::PhysicalDeviceVulkan13Properties<'static> {
+    let narrowest = if Config::new(config.target, 32).is_ok() { 32 } else { 64 };
+    vk::PhysicalDeviceVulkan13Properties::default()
+        .min_subgroup_size(narrowest)
+        .max_subgroup_size(64)
+        .max_compute_workgroup_subgroups(MAX_INVOCATIONS / narrowest)
+        .required_subgroup_size_stages(vk::ShaderStageFlags::COMPUTE)
+        .max_inline_uniform_block_size(4096)
+        .max_inline_uniform_total_size(16 * 4096)
+        .storage_texel_buffer_offset_alignment_bytes(BUFFER_ALIGNMENT)
+        .uniform_texel_buffer_offset_alignment_bytes(BUFFER_ALIGNMENT)
+        .max_buffer_size(MAX_ALLOCATION_BYTES)
+}
+
+/// Gives fields one value. The macros below name them once for a version's structure and for an extension's.
+macro_rules! set_all {
+    ($structure:expr, $value:expr; $($field:ident)*) => {
+        $structure$(.$field($value))*
+    };
+}
+
+macro_rules! with_float_controls {
+    ($structure:expr) => {
+        set_all!($structure, true;
+            shader_signed_zero_inf_nan_preserve_float16 shader_signed_zero_inf_nan_preserve_float32
+            shader_signed_zero_inf_nan_preserve_float64 shader_denorm_preserve_float16 shader_denorm_preserve_float32
+            shader_denorm_preserve_float64 shader_denorm_flush_to_zero_float16 shader_denorm_flush_to_zero_float32
+            shader_denorm_flush_to_zero_float64 shader_rounding_mode_rte_float16 shader_rounding_mode_rte_float32
+            shader_rounding_mode_rte_float64 shader_rounding_mode_rtz_float16 shader_rounding_mode_rtz_float32
+            shader_rounding_mode_rtz_float64)
+    };
+}
+
+macro_rules! with_update_after_bind {
+    ($structure:expr) => {
+        set_all!($structure, MAX_DESCRIPTORS;
+            max_update_after_bind_descriptors_in_all_pools max_per_stage_update_after_bind_resources
+            max_per_stage_descriptor_update_after_bind_samplers
+            max_per_stage_descriptor_update_after_bind_uniform_buffers
+            max_per_stage_descriptor_update_after_bind_storage_buffers
+            max_per_stage_descriptor_update_after_bind_sampled_images
+            max_per_stage_descriptor_update_after_bind_storage_images
+            max_per_stage_descriptor_update_after_bind_input_attachments max_descriptor_set_update_after_bind_samplers
+            max_descriptor_set_update_after_bind_uniform_buffers
+            max_descriptor_set_update_after_bind_uniform_buffers_dynamic
+            max_descriptor_set_update_after_bind_storage_buffers
+            max_descriptor_set_update_after_bind_storage_buffers_dynamic
+            max_descriptor_set_update_after_bind_sampled_images max_descriptor_set_update_after_bind_storage_images
+            max_descriptor_set_update_after_bind_input_attachments)
+    };
+}
+
+macro_rules! with_inline_blocks {
+    ($structure:expr) => {
+        set_all!($structure, 16;
+            max_per_stage_descriptor_inline_uniform_blocks
+            max_per_stage_descriptor_update_after_bind_inline_uniform_blocks max_descriptor_set_inline_uniform_blocks
+            max_descriptor_set_update_after_bind_inline_uniform_blocks)
+    };
+}
+
+pub unsafe extern "system" fn get(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties) {
+    out.write(version_1_0(device.get().config));
+}
+
+pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties2) {
+    unsafe fn answer<T: TaggedStructure>(out: *mut vk::PhysicalDeviceProperties2, value: T) {
+        if let Some(structure) = abi::find_mut::<T>((*out).p_next) {
+            abi::fill(structure, value);
+        }
+    }
+    /// A structure with some fields of another.
+    macro_rules! part {
+        ($name:ident of $whole:ident: $($field:ident)*) => {
+            vk::$name { $($field: $whole.$field,)* ..Default::default() }
+        };
+    }
+
+    let Settings { config, claims_graphics, .. } = *device.get();
+    let (v1, v2, v3) = (version_1_1(config), version_1_2(claims_graphics), version_1_3(config));
+    (*out).properties = version_1_0(config);
+
+    answer(out, v1);
+    answer(out, part!(PhysicalDeviceIDProperties of v1: device_uuid driver_uuid));
+    answer(out, part!(PhysicalDeviceMaintenance3Properties of v1: max_per_set_descriptors max_memory_allocation_size));
+    let subgroups = part!(PhysicalDeviceSubgroupProperties of v1: subgroup_size);
+    answer(
+        out,
+        subgroups.supported_stages(v1.subgroup_supported_stages).supported_operations(v1.subgroup_supported_operations),
+    );
+
+    answer(out, with_float_controls!(with_update_after_bind!(v2)));
+    answer(out, with_update_after_bind!(vk::PhysicalDeviceDescriptorIndexingProperties::default()));
+    answer(out, part!(PhysicalDeviceDriverProperties of v2: driver_name driver_info conformance_version));
+    answer(out, part!(PhysicalDeviceTimelineSemaphoreProperties of v2: max_timeline_semaphore_value_difference));
+    let floats =
+        part!(PhysicalDeviceFloatControlsProperties of v2: denorm_behavior_independence rounding_mode_independence);
+    answer(out, with_float_controls!(floats));
+
+    answer(out, with_inline_blocks!(v3));
+    answer(out, part!(PhysicalDeviceMaintenance4Properties of v3: max_buffer_size));
+    let blocks = part!(PhysicalDeviceInlineUniformBlockProperties of v3: max_inline_uniform_block_size);
+    answer(out, with_inline_blocks!(blocks));
+    let sizes = part!(PhysicalDeviceSubgroupSizeControlProperties of v3:
+        min_subgroup_size max_subgroup_size max_compute_workgroup_subgroups required_subgroup_size_stages);
+    answer(out, sizes);
+    let texels = part!(PhysicalDeviceTexelBufferAlignmentProperties of v3:
+        storage_texel_buffer_offset_alignment_bytes uniform_texel_buffer_offset_alignment_bytes);
+    answer(out, texels);
+
+    answer(out, vk::PhysicalDeviceDepthStencilResolveProperties::default());
+    answer(out, vk::PhysicalDeviceMultiviewProperties::default());
+    answer(out, vk::PhysicalDevicePointClippingProperties::default());
+    answer(out, vk::PhysicalDeviceProtectedMemoryProperties::default());
+    answer(out, vk::PhysicalDeviceSamplerFilterMinmaxProperties::default());
+    answer(out, vk::PhysicalDeviceShaderIntegerDotProductProperties::default());
+}

@@ -1,0 +1,225 @@
+//! Every entry point of Vulkan 1.3 and of the extensions, by name.
+
+use crate::capabilities::{self, extensions, features, formats, properties};
+use crate::object::{destroy, destroy_root};
+use crate::{
+    abi, cache, commands, descriptors, device, images, inspect, instance, layouts, memory, pipeline, query, queue, sync,
+};
+use ash::vk::{self, *};
+use std::ffi::c_char;
+use std::mem::transmute;
+
+type Function = unsafe extern "system" fn();
+
+/// A row is the type that Vulkan gives an entry point, which is also its name, and a function that must have it.
+macro_rules! typed {
+    ($($name:ident: $function:expr,)*) => {
+        fn typed(name: &str) -> Option<Function> {
+            $(if name == &stringify!($name)["PFN_".len()..] {
+                // SAFETY: the caller turns it back into this type.
+                return Some(unsafe { transmute::<$name, Function>($function) });
+            })*
+            None
+        }
+    };
+}
+
+typed! {
+    PFN_vkGetInstanceProcAddr: crate::vk_icdGetInstanceProcAddr,
+    PFN_vkGetDeviceProcAddr: of_device,
+    PFN_vkEnumerateInstanceVersion: instance::version,
+    PFN_vkEnumerateInstanceExtensionProperties: extensions::of_instance,
+    PFN_vkCreateInstance: instance::create_instance,
+    PFN_vkDestroyInstance: destroy_root,
+    PFN_vkEnumeratePhysicalDevices: instance::physical_devices,
+    PFN_vkEnumeratePhysicalDeviceGroups: instance::physical_device_groups,
+
+    PFN_vkEnumerateDeviceExtensionProperties: extensions::of_device,
+    PFN_vkGetPhysicalDeviceFeatures: features::get,
+    PFN_vkGetPhysicalDeviceFeatures2: features::get2,
+    PFN_vkGetPhysicalDeviceProperties: properties::get,
+    PFN_vkGetPhysicalDeviceProperties2: properties::get2,
+    PFN_vkGetPhysicalDeviceFormatProperties: formats::get,
+    PFN_vkGetPhysicalDeviceFormatProperties2: formats::get2,
+    PFN_vkGetPhysicalDeviceImageFormatProperties: formats::of_image,
+    PFN_vkGetPhysicalDeviceImageFormatProperties2: formats::of_image2,
+    PFN_vkGetPhysicalDeviceSparseImageFormatProperties: formats::sparse,
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties: capabilities::queues,
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties2: capabilities::queues2,
+    PFN_vkGetPhysicalDeviceMemoryProperties: memory::properties,
+    PFN_vkGetPhysicalDeviceMemoryProperties2: memory::properties2,
+    PFN_vkGetPhysicalDeviceToolProperties: capabilities::tools,
+
+    PFN_vkCreateDevice: device::create_device,
+    PFN_vkDestroyDevice: destroy_root,
+    PFN_vkGetDeviceQueue: device::queue,
+    PFN_vkGetDeviceQueue2: device::queue2,
+    PFN_vkDeviceWaitIdle: device::wait_idle,
+    PFN_vkGetDeviceFaultInfoEXT: device::fault_info,
+    PFN_vkCreatePrivateDataSlot: device::create_private_data_slot,
+    PFN_vkDestroyPrivateDataSlot: destroy,
+    PFN_vkSetPrivateData: device::set_private_data,
+    PFN_vkGetPrivateData: device::get_private_data,
+    PFN_vkQueueSubmit: queue::submit,
+    PFN_vkQueueSubmit2: queue::submit2,
+    PFN_vkQueueWaitIdle: queue::wait_idle,
+
+    PFN_vkAllocateMemory: memory::allocate,
+    PFN_vkFreeMemory: destroy,
+    PFN_vkMapMemory: memory::map,
+    PFN_vkUnmapMemory: memory::unmap,
+    PFN_vkFlushMappedMemoryRanges: memory::flush,
+    PFN_vkInvalidateMappedMemoryRanges: memory::flush,
+    PFN_vkGetDeviceMemoryCommitment: memory::commitment,
+    PFN_vkGetDeviceGroupPeerMemoryFeatures: memory::peer_features,
+    PFN_vkCreateBuffer: memory::create_buffer,
+    PFN_vkDestroyBuffer: destroy,
+    PFN_vkGetBufferMemoryRequirements: memory::buffer_requirements,
+    PFN_vkGetBufferMemoryRequirements2: memory::buffer_requirements2,
+    PFN_vkGetDeviceBufferMemoryRequirements: memory::planned_buffer_requirements,
+    PFN_vkBindBufferMemory: memory::bind_buffer,
+    PFN_vkBindBufferMemory2: memory::bind_buffers,
+    PFN_vkGetBufferDeviceAddress: memory::buffer_address,
+
+    PFN_vkDestroyBufferView: destroy,
+    PFN_vkDestroyImage: destroy,
+    PFN_vkDestroyImageView: destroy,
+    PFN_vkDestroySampler: destroy,
+    PFN_vkGetImageMemoryRequirements: images::image_requirements,
+    PFN_vkGetImageSubresourceLayout: images::subresource_layout,
+
+    PFN_vkCreateDescriptorSetLayout: layouts::create_set_layout,
+    PFN_vkDestroyDescriptorSetLayout: destroy,
+    PFN_vkGetDescriptorSetLayoutSupport: layouts::set_layout_support,
+    PFN_vkCreatePipelineLayout: layouts::create_pipeline_layout,
+    PFN_vkDestroyPipelineLayout: destroy,
+    PFN_vkCreateDescriptorPool: descriptors::create_pool,
+    PFN_vkDestroyDescriptorPool: destroy,
+    PFN_vkResetDescriptorPool: descriptors::reset_pool,
+    PFN_vkAllocateDescriptorSets: descriptors::allocate,
+    PFN_vkFreeDescriptorSets: descriptors::free,
+    PFN_vkUpdateDescriptorSets: descriptors::update,
+    PFN_vkCreateDescriptorUpdateTemplate: descriptors::create_template,
+    PFN_vkDestroyDescriptorUpdateTemplate: destroy,
+    PFN_vkUpdateDescriptorSetWithTemplate: descriptors::update_with_template,
+
+    PFN_vkCreateShaderModule: pipeline::create_module,
+    PFN_vkDestroyShaderModule: destroy,
+    PFN_vkCreateComputePipelines: pipeline::create_pipelines,
+    PFN_vkDestroyPipeline: destroy,
+    PFN_vkCreatePipelineCache: cache::create_cache,
+    PFN_vkDestroyPipelineCache: destroy,
+    PFN_vkGetPipelineCacheData: cache::data,
+    PFN_vkMergePipelineCaches: cache::merge,
+    PFN_vkGetPipelineExecutablePropertiesKHR: inspect::executables,
+    PFN_vkGetPipelineExecutableStatisticsKHR: inspect::statistics,
+    PFN_vkGetPipelineExecutableInternalRepresentationsKHR: inspect::representations,
+
+    PFN_vkCreateFence: sync::create_fence,
+    PFN_vkDestroyFence: destroy,
+    PFN_vkResetFences: sync::reset_fences,
+    PFN_vkGetFenceStatus: sync::fence_status,
+    PFN_vkWaitForFences: sync::wait_for_fences,
+    PFN_vkCreateEvent: sync::create_event,
+    PFN_vkDestroyEvent: destroy,
+    PFN_vkGetEventStatus: sync::event_status,
+    PFN_vkSetEvent: sync::set_event::<true>,
+    PFN_vkResetEvent: sync::set_event::<false>,
+    PFN_vkCreateSemaphore: sync::create_semaphore,
+    PFN_vkDestroySemaphore: destroy,
+    PFN_vkGetSemaphoreCounterValue: sync::semaphore_value,
+    PFN_vkSignalSemaphore: sync::signal_semaphore,
+    PFN_vkWaitSemaphores: sync::wait_for_semaphores,
+    PFN_vkCreateQueryPool: query::create_pool,
+    PFN_vkDestroyQueryPool: destroy,
+    PFN_vkResetQueryPool: query::reset,
+    PFN_vkGetQueryPoolResults: query::results,
+
+    PFN_vkCreateCommandPool: commands::create_pool,
+    PFN_vkDestroyCommandPool: destroy,
+    PFN_vkResetCommandPool: commands::reset_pool,
+    PFN_vkAllocateCommandBuffers: commands::allocate,
+    PFN_vkFreeCommandBuffers: commands::free,
+    PFN_vkBeginCommandBuffer: commands::begin,
+    PFN_vkResetCommandBuffer: commands::reset,
+    PFN_vkCmdBindPipeline: commands::bind_pipeline,
+    PFN_vkCmdBindDescriptorSets: commands::bind_sets,
+    PFN_vkCmdPushConstants: commands::push_constants,
+    PFN_vkCmdDispatch: commands::dispatch,
+    PFN_vkCmdDispatchBase: commands::dispatch_base,
+    PFN_vkCmdDispatchIndirect: commands::dispatch_indirect,
+    PFN_vkCmdCopyBuffer: commands::copy_buffer,
+    PFN_vkCmdCopyBuffer2: commands::copy_buffer2,
+    PFN_vkCmdFillBuffer: commands::fill_buffer,
+    PFN_vkCmdUpdateBuffer: commands::update_buffer,
+    PFN_vkCmdSetEvent: commands::set_event::<true, _>,
+    PFN_vkCmdSetEvent2: commands::set_event2,
+    PFN_vkCmdResetEvent: commands::set_event::<false, _>,
+    PFN_vkCmdResetEvent2: commands::set_event::<false, _>,
+    PFN_vkCmdWaitEvents: commands::wait_events,
+    PFN_vkCmdWaitEvents2: commands::wait_events2,
+    PFN_vkCmdResetQueryPool: commands::reset_queries,
+    PFN_vkCmdBeginQuery: commands::begin_query,
+    PFN_vkCmdEndQuery: commands::end_query,
+    PFN_vkCmdWriteTimestamp: commands::write_timestamp,
+    PFN_vkCmdWriteTimestamp2: commands::write_timestamp,
+    PFN_vkCmdCopyQueryPoolResults: commands::copy_queries,
+    PFN_vkCmdExecuteCommands: commands::execute,
+}
+
+/// Barriers, what only changes an image, and the destruction of what cannot be created.
+const NOTHING_TO_DO: &str = "vkEndCommandBuffer vkTrimCommandPool vkCmdSetDeviceMask vkCmdPipelineBarrier
+    vkCmdPipelineBarrier2 vkBindImageMemory vkBindImageMemory2 vkCmdClearColorImage vkCmdClearDepthStencilImage
+    vkCmdCopyBufferToImage vkCmdCopyBufferToImage2 vkCmdCopyImage vkCmdCopyImage2 vkCmdBlitImage vkCmdBlitImage2
+    vkCmdResolveImage vkCmdResolveImage2 vkDestroyFramebuffer vkDestroyRenderPass vkDestroySamplerYcbcrConversion
+    vkGetRenderAreaGranularity";
+
+const REFUSED_OBJECTS: &str = "vkCreateGraphicsPipelines vkCreateFramebuffer vkCreateRenderPass vkCreateRenderPass2
+    vkCreateSamplerYcbcrConversion vkQueueBindSparse";
+
+const SPARSE_LISTS: &str = "vkGetPhysicalDeviceSparseImageFormatProperties2 vkGetImageSparseMemoryRequirements
+    vkGetImageSparseMemoryRequirements2 vkGetDeviceImageSparseMemoryRequirements";
+
+const IMAGE_READS: &str = "vkCmdCopyImageToBuffer vkCmdCopyImageToBuffer2";
+
+const DRAWING: &str = "vkCmdBeginRenderPass vkCmdBeginRenderPass2 vkCmdNextSubpass vkCmdNextSubpass2
+    vkCmdEndRenderPass vkCmdEndRenderPass2 vkCmdBeginRendering vkCmdEndRendering vkCmdClearAttachments vkCmdDraw
+    vkCmdDrawIndexed vkCmdDrawIndirect vkCmdDrawIndexedIndirect vkCmdDrawIndirectCount vkCmdDrawIndexedIndirectCount
+    vkCmdBindIndexBuffer vkCmdBindVertexBuffers vkCmdBindVertexBuffers2 vkCmdSetViewport vkCmdSetScissor
+    vkCmdSetLineWidth vkCmdSetDepthBias vkCmdSetBlendConstants vkCmdSetDepthBounds vkCmdSetStencilCompareMask
+    vkCmdSetStencilWriteMask vkCmdSetStencilReference vkCmdSetCullMode vkCmdSetFrontFace vkCmdSetPrimitiveTopology
+    vkCmdSetViewportWithCount vkCmdSetScissorWithCount vkCmdSetDepthTestEnable vkCmdSetDepthWriteEnable
+    vkCmdSetDepthCompareOp vkCmdSetDepthBoundsTestEnable vkCmdSetStencilTestEnable vkCmdSetStencilOp
+    vkCmdSetRasterizerDiscardEnable vkCmdSetDepthBiasEnable vkCmdSetPrimitiveRestartEnable";
+
+/// The functions that ignore what their entry points differ in. Applications load all of the core, so even what is
+/// refused must be there.
+fn untyped(name: &str) -> Option<Function> {
+    let groups = [
+        (NOTHING_TO_DO, images::succeed as *const ()),
+        (REFUSED_OBJECTS, images::refuse_object as _),
+        (IMAGE_READS, images::refuse_reading as _),
+        (DRAWING, images::refuse_drawing as _),
+        (SPARSE_LISTS, formats::no_sparse as _),
+        ("vkCreateImage vkCreateImageView vkCreateBufferView vkCreateSampler", images::create as _),
+        ("vkGetImageMemoryRequirements2 vkGetDeviceImageMemoryRequirements", images::image_requirements2 as _),
+        ("vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress", memory::opaque_address as _),
+        ("vkGetPhysicalDeviceExternalBufferProperties", capabilities::nothing::<ExternalBufferProperties> as _),
+        ("vkGetPhysicalDeviceExternalFenceProperties", capabilities::nothing::<ExternalFenceProperties> as _),
+        ("vkGetPhysicalDeviceExternalSemaphoreProperties", capabilities::nothing::<ExternalSemaphoreProperties> as _),
+    ];
+    let (_, function) =
+        groups.into_iter().find(|(names, _)| names.split_ascii_whitespace().any(|known| known == name))?;
+    // SAFETY: each takes its entry points' first arguments, and in the C convention it may ignore the rest.
+    Some(unsafe { transmute::<*const (), Function>(function) })
+}
+
+/// An entry point that became core also answers to its name in the extension.
+pub fn find(name: &str) -> Option<Function> {
+    let core = name.strip_suffix("KHR").or(name.strip_suffix("EXT"));
+    [name].into_iter().chain(core).find_map(|name| typed(name).or_else(|| untyped(name)))
+}
+
+unsafe extern "system" fn of_device(_: vk::Device, name: *const c_char) -> PFN_vkVoidFunction {
+    find(&abi::text(name))
+}

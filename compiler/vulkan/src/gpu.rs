@@ -1,0 +1,73 @@
+//! What the queues and objects of one device share: its memory, its clock, and whether it is lost.
+
+use crate::abi::{self, Result};
+use crate::settings::Settings;
+use ash::vk;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Condvar, Mutex, OnceLock, RwLock, RwLockReadGuard};
+use std::time::{Duration, Instant};
+
+pub struct Gpu {
+    pub settings: Settings,
+    pub memory: RwLock<shc_sim::Memory>,
+    /// The bytes that are allocated from each heap.
+    pub heap_usage: [AtomicU64; 2],
+    pub started: Instant,
+    /// Why the device was lost.
+    pub fault: OnceLock<String>,
+    /// Whatever can be waited for changes under this one lock, so a wait may be for any mixture of things.
+    progress: Mutex<()>,
+    progressed: Condvar,
+}
+
+impl Gpu {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            memory: RwLock::default(),
+            heap_usage: Default::default(),
+            started: Instant::now(),
+            fault: OnceLock::new(),
+            progress: Mutex::default(),
+            progressed: Condvar::new(),
+        }
+    }
+
+    pub fn memory(&self) -> RwLockReadGuard<'_, shc_sim::Memory> {
+        self.memory.read().unwrap()
+    }
+
+    /// Changes something that others may be waiting for.
+    pub fn signal(&self, change: impl FnOnce()) {
+        let _held = self.progress.lock().unwrap();
+        change();
+        self.progressed.notify_all();
+    }
+
+    /// Fails with `TIMEOUT` or `ERROR_DEVICE_LOST`.
+    pub fn wait_for(&self, nanoseconds: u64, mut is_done: impl FnMut() -> bool) -> Result {
+        let (held, limit) = (self.progress.lock().unwrap(), Duration::from_nanos(nanoseconds));
+        let goes_on = |(): &mut ()| self.fault.get().is_none() && !is_done();
+        let timed_out = self.progressed.wait_timeout_while(held, limit, goes_on).unwrap().1.timed_out();
+        self.check()?;
+        if timed_out { Err(vk::Result::TIMEOUT) } else { Ok(()) }
+    }
+
+    pub fn wait(&self, is_done: impl FnMut() -> bool) -> Result {
+        self.wait_for(u64::MAX, is_done)
+    }
+
+    pub fn check(&self) -> Result {
+        self.fault.get().map_or(Ok(()), |_| Err(vk::Result::ERROR_DEVICE_LOST))
+    }
+
+    /// Only the first cause is kept.
+    pub fn lose(&self, cause: String) {
+        self.signal(|| {
+            self.fault.get_or_init(|| {
+                abi::report(format_args!("the device is lost: {cause}"));
+                cause
+            });
+        });
+    }
+}

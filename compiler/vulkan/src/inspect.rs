@@ -1,0 +1,82 @@
+//! VK_KHR_pipeline_executable_properties: a pipeline's statistics, and its shader at three stages.
+
+use crate::abi::{self, enumerate_with, fixed_text};
+use crate::executable::STATISTICS;
+use crate::object::Handle;
+use ash::vk;
+use std::fmt::Display;
+
+/// The pass after which a listing is made, its name and its description.
+const LISTINGS: [(&str, &str, &str); 3] = [
+    ("divergence", "NIR", "The optimised and lowered NIR, from which instructions are selected"),
+    ("allocate", "Machine IR", "The machine IR after register allocation"),
+    ("emit", "Assembly", "The final code, in LLVM's syntax"),
+];
+
+#[derive(Default)]
+pub struct Listings([String; LISTINGS.len()]);
+
+impl Listings {
+    pub fn note(&mut self, pass: &str, program: &dyn Display) {
+        if let Some(index) = LISTINGS.iter().position(|&(after, ..)| after == pass) {
+            self.0[index] = program.to_string();
+        }
+    }
+}
+
+pub unsafe extern "system" fn executables(
+    _: vk::Device,
+    info: *const vk::PipelineInfoKHR,
+    count: *mut u32,
+    out: *mut vk::PipelineExecutablePropertiesKHR,
+) -> vk::Result {
+    let config = (*info).pipeline.get().executable.config;
+    let properties = vk::PipelineExecutablePropertiesKHR {
+        stages: vk::ShaderStageFlags::COMPUTE,
+        name: fixed_text("Compute Shader"),
+        description: fixed_text(&format!("Machine code for {}", config.target)),
+        subgroup_size: config.wave_size,
+        ..Default::default()
+    };
+    enumerate_with([properties], count, out, |place, properties| abi::fill(place, properties))
+}
+
+pub unsafe extern "system" fn statistics(
+    _: vk::Device,
+    info: *const vk::PipelineExecutableInfoKHR,
+    count: *mut u32,
+    out: *mut vk::PipelineExecutableStatisticKHR,
+) -> vk::Result {
+    let values = (*info).pipeline.get().executable.statistics;
+    enumerate_with(STATISTICS.into_iter().zip(values), count, out, |place, ((name, description), value)| {
+        ((*place).name, (*place).description) = (fixed_text(name), fixed_text(description));
+        ((*place).format, (*place).value.u64) = (vk::PipelineExecutableStatisticFormatKHR::UINT64, value.into());
+    })
+}
+
+pub unsafe extern "system" fn representations(
+    _: vk::Device,
+    info: *const vk::PipelineExecutableInfoKHR,
+    count: *mut u32,
+    out: *mut vk::PipelineExecutableInternalRepresentationKHR,
+) -> vk::Result {
+    let texts = (*info).pipeline.get().listings.as_ref().map_or(&[][..], |listings| &listings.0);
+    let mut is_cut = false;
+    let outcome =
+        enumerate_with(LISTINGS.into_iter().zip(texts), count, out, |place, ((_, name, description), text)| {
+            let place = &mut *place;
+            (place.name, place.description, place.is_text) = (fixed_text(name), fixed_text(description), vk::TRUE);
+            if place.p_data.is_null() {
+                place.data_size = text.len() + 1;
+                return;
+            }
+            is_cut |= place.data_size <= text.len();
+            if let Some(room) = place.data_size.checked_sub(1) {
+                let (length, data) = (text.floor_char_boundary(room), place.p_data.cast::<u8>());
+                data.copy_from(text.as_ptr(), length);
+                data.add(length).write(0);
+                place.data_size = length + 1;
+            }
+        });
+    if is_cut { vk::Result::INCOMPLETE } else { outcome }
+}

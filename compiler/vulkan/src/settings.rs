@@ -1,0 +1,36 @@
+//! The environment variables, which are read when an instance is created.
+
+use shc::{Config, Diagnostic, Target};
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// The chip, and the subgroup size of a pipeline that requires none.
+    pub config: Config,
+    pub claims_graphics: bool,
+    /// Checks every compile, and simulates as unkindly as the hardware may behave.
+    pub validates: bool,
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Self, String> {
+        let target = read("SHC_TARGET", Target::default(), str::parse)?;
+        let config = read("SHC_WAVE", Config { target, wave_size: 64 }, |size| {
+            Config::new(target, size.parse().map_err(|_| Diagnostic::new(format!("`{size}` is not 32 or 64")))?)
+        })?;
+        Ok(Self { config, claims_graphics: switch("SHC_CLAIM_GRAPHICS")?, validates: switch("SHC_VALIDATE")? })
+    }
+}
+
+fn read<T>(name: &str, default: T, parse: impl Fn(&str) -> Result<T, Diagnostic>) -> Result<T, String> {
+    match std::env::var_os(name).unwrap_or_default().to_string_lossy().trim() {
+        "" => Ok(default),
+        value => parse(value).map_err(|cause| format!("{name}: {cause}")),
+    }
+}
+
+fn switch(name: &str) -> Result<bool, String> {
+    read(name, false, |value| match value {
+        "0" | "1" => Ok(value == "1"),
+        _ => Err(Diagnostic::new(format!("`{value}` is not 0 or 1"))),
+    })
+}

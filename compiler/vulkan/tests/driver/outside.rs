@@ -1,0 +1,76 @@
+//! Other people's programs on the driver, through the standard loader.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+/// The shipped manifest, pointed at the library that was built for this test.
+struct Manifest(TempDir);
+
+impl Manifest {
+    fn new() -> Self {
+        let library = std::env::current_exe().unwrap().with_file_name("libvulkan_shc.so");
+        let text = include_str!("../../shc_icd.json").replace("../../target/release/libvulkan_shc.so", library.to_str().unwrap());
+        let manifest = Self(tempfile::tempdir().unwrap());
+        std::fs::write(manifest.path(), text).unwrap();
+        manifest
+    }
+
+    fn path(&self) -> PathBuf {
+        self.0.path().join("shc_icd.json")
+    }
+
+    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env("VK_DRIVER_FILES", self.path()).env("SHC_VALIDATE", "1");
+        command
+    }
+}
+
+/// Whether it succeeded, and all that it printed.
+fn run(command: &mut Command) -> (bool, String) {
+    let done = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    (done.status.success(), String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
+}
+
+#[test]
+#[ignore = "needs vulkaninfo (Debian's vulkan-tools)"]
+fn vulkaninfo_describes_the_chosen_chip() {
+    let manifest = Manifest::new();
+    let (is_ok, text) = run(manifest.command("vulkaninfo").env("SHC_TARGET", " GFX942 "));
+    assert!(is_ok && !text.contains("QUEUE_GRAPHICS") && text.contains("major    = 0"), "{text}");
+    for part in ["shc prototype (simulated gfx942)", "VK_KHR_shader_maximal_reconvergence", "VK_KHR_16bit_storage"] {
+        assert!(text.contains(part), "no `{part}` in:\n{text}");
+    }
+    let (is_ok, text) = run(manifest.command("vulkaninfo").env("SHC_CLAIM_GRAPHICS", "1"));
+    assert!(is_ok && text.contains("QUEUE_GRAPHICS"), "{text}");
+    for (name, value) in [("SHC_TARGET", "gfx7"), ("SHC_WAVE", "16"), ("SHC_CLAIM_GRAPHICS", "yes")] {
+        let (is_ok, text) = run(manifest.command("vulkaninfo").env(name, value));
+        assert!(!is_ok && text.contains(&format!("shc: error: {name}: ")), "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs python3 with PyPI's wgpu"]
+fn wgpu_computes_right_answers() {
+    let manifest = Manifest::new();
+    let (is_ok, text) = run(manifest.command("python3").arg("examples/wgpu_scan.py").env("SHC_CLAIM_GRAPHICS", "1"));
+    assert!(is_ok && text.contains("shc prototype") && text.contains("1024 of 1024 sums are right"), "{text}");
+}
+
+/// Each configuration runs every script if `SHC_EXHAUSTIVE` is set, and else a tenth of them that no other runs.
+#[test]
+#[ignore = "needs SHC_SHARED"]
+fn the_conformance_scripts_pass() {
+    let (manifest, shared) = (Manifest::new(), PathBuf::from(std::env::var_os("SHC_SHARED").expect("SHC_SHARED is not set")));
+    let files = walkdir::WalkDir::new(shared.join("cts")).sort_by_file_name().into_iter().map(|file| file.unwrap().into_path());
+    let scripts: Vec<_> = files.filter(|path| path.extension() == Some(Path::new("amber").as_os_str())).collect();
+    let shares = if std::env::var_os("SHC_EXHAUSTIVE").is_some() { 1 } else { shc::Config::ALL.len() };
+    for (index, config) in shc::Config::ALL.into_iter().enumerate() {
+        let share: Vec<_> = scripts.iter().skip(index % shares).step_by(shares).collect();
+        let mut peer = manifest.command(shared.join("tools/peer"));
+        peer.args(["run", "--target", &config.target.to_string(), "--wave", &config.wave_size.to_string()]);
+        let (is_ok, text) = run(peer.arg("--driver").arg(manifest.path()).args(&share));
+        assert!(is_ok && text.contains(&format!("{} passed, 0 failed", share.len())), "{config}:\n{text}");
+    }
+}
