@@ -30,6 +30,7 @@ pub struct Specialization {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SpecValue {
     /// As Vulkan gives it: cut to the constant's size, and ignored if the module lacks the id.
     Bits(u64),

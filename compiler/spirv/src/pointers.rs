@@ -213,10 +213,14 @@ impl Translator {
 
     /// The distance between neighbours, for a pointer of this type.
     fn element_stride(&self, pointer: &Pointer, pointer_type: TypeId) -> Result<u32> {
-        match self.types[pointer_type].stride {
-            _ if !pointer.is_explicit => Ok(self.types[pointer.ty].natural_stride()),
-            Some(stride) => Ok(stride),
-            None => refuse!("the pointer's type has no ArrayStride"),
+        let pointee = &self.types[pointer.ty];
+        match (self.types[pointer_type].stride, pointee.form, pointee.stride) {
+            _ if !pointer.is_explicit => Ok(pointee.natural_stride()),
+            (Some(stride), ..) => Ok(stride),
+            // `OpPtrDiff` does not demand the decoration: neighbours then lie side by side.
+            (None, Form::Scalar(_) | Form::Vector(_), _) => Ok(pointee.natural_stride()),
+            (None, Form::Array, Some(inner)) => Ok(inner.saturating_mul(pointee.length)),
+            _ => refuse!("the pointer's type has no ArrayStride"),
         }
     }
 
