@@ -20,6 +20,7 @@
 
 mod binary;
 mod error;
+pub mod nir;
 mod options;
 mod pipeline;
 mod registers;

@@ -7,6 +7,7 @@ use crate::{Binding, Config, Shader, Specialization};
 pub enum Input<'a> {
     /// Text that holds one shader. [`parse_nir`](crate::parse_nir) reads one that holds several.
     NirText(&'a str),
+    /// A shader that [`parse_nir`](crate::parse_nir) gave, or a valid one from the [builder](crate::nir).
     Nir(&'a Shader),
     /// A module, in either byte order.
     Spirv(&'a [u8]),
