@@ -1,0 +1,160 @@
+//! The C interface. `include/shc.h` is generated from this crate, comments included.
+
+mod binary;
+mod options;
+
+pub use binary::*;
+pub use options::*;
+
+use shc::{Compiler, Diagnostic, Error, Input};
+use std::ffi::{CString, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub type ShcStatus = u32;
+pub const SHC_SUCCESS: ShcStatus = 0;
+/// A pointer is null, or an option has no meaning.
+pub const SHC_ERROR_ARGUMENT: ShcStatus = 1;
+/// The shader is malformed, unsupported or past a limit.
+pub const SHC_ERROR_INPUT: ShcStatus = 2;
+/// A bug in shc. The compiler can still be used.
+pub const SHC_ERROR_INTERNAL: ShcStatus = 3;
+
+pub type ShcLanguage = u32;
+/// A module, in either byte order and at any alignment.
+pub const SHC_LANGUAGE_SPIRV: ShcLanguage = 0;
+/// UTF-8 text that holds one shader. It needs no zero at its end.
+pub const SHC_LANGUAGE_NIR: ShcLanguage = 1;
+
+/// The memory of all passes, which later compiles use again. Only one thread may use it at a time.
+#[derive(Default)]
+pub struct ShcCompiler {
+    compiler: Compiler,
+    message: CString,
+}
+
+struct Failure(ShcStatus, String);
+
+impl Failure {
+    fn argument(cause: impl ToString) -> Self {
+        Self(SHC_ERROR_ARGUMENT, cause.to_string())
+    }
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
+
+/// # Safety
+/// `first` must be null, or point to `count` items.
+unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> Result<&'a [T], Failure> {
+    match count {
+        0 => Ok(&[]),
+        _ if first.is_null() => Err(Failure::argument(format_args!("`{name}` is null"))),
+        _ => Ok(unsafe { std::slice::from_raw_parts(first, count) }),
+    }
+}
+
+impl ShcCompiler {
+    fn compile(
+        &mut self,
+        language: ShcLanguage,
+        source: &[u8],
+        options: &shc::Options,
+    ) -> Result<shc::Binary, Failure> {
+        let text = match language {
+            SHC_LANGUAGE_SPIRV => None,
+            SHC_LANGUAGE_NIR => Some(String::from_utf8_lossy(source)),
+            _ => return Err(Failure::argument(format_args!("there is no language {language}"))),
+        };
+        let input = text.as_deref().map_or(Input::Spirv(source), Input::NirText);
+        let located = |fault: Diagnostic| match text.as_deref().and_then(|text| fault.locate(text)) {
+            Some((line, column, _)) => format!("{line}:{column}: {fault}"),
+            None => fault.message,
+        };
+        self.compiler.compile(input, options).map_err(|error| match error {
+            Error::Input(fault) => Failure(SHC_ERROR_INPUT, located(fault)),
+            internal => Failure(SHC_ERROR_INTERNAL, internal.to_string()),
+        })
+    }
+
+    /// Turns any outcome of `work`, a panic too, into a status and a message.
+    fn guard(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Failure>) -> ShcStatus {
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|_| {
+            self.compiler = Compiler::new();
+            Err(Failure(SHC_ERROR_INTERNAL, "a bug in shc: the compiler panicked".into()))
+        });
+        let Failure(status, message) = outcome.err().unwrap_or(Failure(SHC_SUCCESS, String::new()));
+        self.message = c_string(&message);
+        status
+    }
+}
+
+/// The version of the library, such as "0.1.0".
+#[unsafe(no_mangle)]
+pub extern "C" fn shc_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn shc_compiler_create() -> *mut ShcCompiler {
+    Box::into_raw(Box::default())
+}
+
+/// The binaries that it made stay valid.
+///
+/// # Safety
+/// `compiler` must be null, or come from `shc_compiler_create` and not be used again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shc_compiler_destroy(compiler: *mut ShcCompiler) {
+    if !compiler.is_null() {
+        drop(unsafe { Box::from_raw(compiler) });
+    }
+}
+
+/// Why the last compile failed, or "" if it did not. For NIR it starts with "line:column: " if the fault has a place.
+/// The text lasts until the next compile.
+///
+/// # Safety
+/// `compiler` must be null or valid.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shc_compiler_message(compiler: *const ShcCompiler) -> *const c_char {
+    unsafe { compiler.as_ref() }.map_or(c"`compiler` is null", |compiler| &compiler.message).as_ptr()
+}
+
+/// Compiles `size` bytes of `source`. Null `options` are the defaults. On failure `*binary` is null.
+///
+/// # Safety
+/// Each pointer, here and in `options`, must be null or valid for its size.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shc_compile(
+    compiler: *mut ShcCompiler,
+    language: ShcLanguage,
+    source: *const c_void,
+    size: usize,
+    options: *const ShcOptions,
+    binary: *mut *mut ShcBinary,
+) -> ShcStatus {
+    if !binary.is_null() {
+        unsafe { binary.write(std::ptr::null_mut()) };
+    }
+    let Some(compiler) = (unsafe { compiler.as_mut() }) else { return SHC_ERROR_ARGUMENT };
+    compiler.guard(|compiler| {
+        let out = unsafe { binary.as_mut() }.ok_or_else(|| Failure::argument("`binary` is null"))?;
+        let (source, options) = unsafe { (array(source.cast(), size, "source")?, read_options(options)?) };
+        *out = share_binary(compiler.compile(language, source, &options)?);
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status() {
+        let mut compiler = ShcCompiler::default();
+        assert_eq!(compiler.guard(|_| panic!("on purpose")), SHC_ERROR_INTERNAL);
+        assert!(compiler.message.to_string_lossy().contains("a bug in shc"));
+        assert_eq!((compiler.guard(|_| Ok(())), compiler.message.is_empty()), (SHC_SUCCESS, true));
+    }
+}
