@@ -25,7 +25,12 @@ fn transfers_happen_in_order() {
         let words = host.run(|commands| {
             host.device.cmd_fill_buffer(commands, out, 4, vk::WHOLE_SIZE, 7);
             host.device.cmd_update_buffer(commands, source.handle, 8, &[4, 0, 0, 0]);
-            host.device.cmd_copy_buffer(commands, source.handle, out, &[vk::BufferCopy { src_offset: 4, dst_offset: 12, size: 8 }]);
+            host.device.cmd_copy_buffer(
+                commands,
+                source.handle,
+                out,
+                &[vk::BufferCopy { src_offset: 4, dst_offset: 12, size: 8 }],
+            );
         });
         assert_eq!(words.unwrap(), [0, 7, 7, 2, 4, 7, 7, 7]);
     }
@@ -52,7 +57,16 @@ fn a_secondary_buffer_runs_and_counts_in_its_caller_s_query() {
             device.cmd_execute_commands(commands, &[secondary]);
             device.cmd_end_query(commands, pool, 0);
             device.cmd_fill_buffer(commands, host.out.handle, 16, 16, 9);
-            device.cmd_copy_query_pool_results(commands, pool, 0, 2, host.out.handle, 16, 8, vk::QueryResultFlags::WITH_AVAILABILITY);
+            device.cmd_copy_query_pool_results(
+                commands,
+                pool,
+                0,
+                2,
+                host.out.handle,
+                16,
+                8,
+                vk::QueryResultFlags::WITH_AVAILABILITY,
+            );
         });
         assert_eq!(out.unwrap(), [3, 3, 8, 8, 6, 1, 9, 0]);
     }
@@ -92,7 +106,9 @@ unsafe fn load_at(host: &Host, address: u64) -> ash::prelude::VkResult<u32> {
 unsafe fn fault(host: &Host) -> String {
     let mut info = vk::DeviceFaultInfoEXT::default();
     let extension = ash::ext::device_fault::Device::new(&host.instance, &host.device);
-    (extension.fp().get_device_fault_info_ext)(host.device.handle(), &mut Default::default(), &mut info).result().unwrap();
+    (extension.fp().get_device_fault_info_ext)(host.device.handle(), &mut Default::default(), &mut info)
+        .result()
+        .unwrap();
     info.description_as_c_str().unwrap().to_string_lossy().into_owned()
 }
 
@@ -113,8 +129,11 @@ fn a_device_address_reaches_its_buffer_and_a_wild_one_loses_the_device() {
 fn an_image_can_be_written_but_not_read() {
     unsafe {
         let host = Host::new();
-        let (device, extent, general) = (&host.device, vk::Extent3D { width: 1, height: 1, depth: 1 }, vk::ImageLayout::GENERAL);
-        let image = device.create_image(&vk::ImageCreateInfo::default().format(vk::Format::R32_UINT).extent(extent), None).unwrap();
+        let (device, extent, general) =
+            (&host.device, vk::Extent3D { width: 1, height: 1, depth: 1 }, vk::ImageLayout::GENERAL);
+        let image = device
+            .create_image(&vk::ImageCreateInfo::default().format(vk::Format::R32_UINT).extent(extent), None)
+            .unwrap();
         let bytes = device.get_image_memory_requirements(image).size;
         let memory = device.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(bytes), None).unwrap();
         device.bind_image_memory(image, memory, 0).unwrap();
@@ -124,7 +143,8 @@ fn an_image_can_be_written_but_not_read() {
             device.cmd_copy_buffer_to_image(commands, host.out.handle, image, general, &regions);
         });
         assert!(written.is_ok());
-        let read = host.run(|commands| device.cmd_copy_image_to_buffer(commands, image, general, host.out.handle, &regions));
+        let read =
+            host.run(|commands| device.cmd_copy_image_to_buffer(commands, image, general, host.out.handle, &regions));
         assert_eq!(read, Err(vk::Result::ERROR_DEVICE_LOST));
         assert!(fault(&host).contains("images are not supported"));
     }
@@ -140,7 +160,10 @@ fn what_is_not_offered_is_refused() {
         assert_eq!(create(plain.enabled_features(&first)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
         let mut last = vk::PhysicalDeviceVulkan13Features::default().maintenance4(true);
         assert_eq!(create(plain.push_next(&mut last)), None);
-        assert_eq!(create(plain.push_next(&mut last.dynamic_rendering(true))), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+        assert_eq!(
+            create(plain.push_next(&mut last.dynamic_rendering(true))),
+            Some(vk::Result::ERROR_FEATURE_NOT_PRESENT)
+        );
         let names = [ash::khr::swapchain::NAME.as_ptr()];
         assert_eq!(create(plain.enabled_extension_names(&names)), Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT));
         let huge = host.device.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(u64::MAX), None);

@@ -50,7 +50,8 @@ fn a_long_write_goes_on_in_the_next_binding_and_can_be_copied() {
 fn an_inline_block_takes_a_template_and_a_copy() {
     unsafe {
         let host = Host::with_uniforms(Type::INLINE_UNIFORM_BLOCK, 8);
-        let entry = vk::DescriptorUpdateTemplateEntry::default().dst_binding(4).dst_array_element(4).descriptor_count(4);
+        let entry =
+            vk::DescriptorUpdateTemplateEntry::default().dst_binding(4).dst_array_element(4).descriptor_count(4);
         let entries = [entry.descriptor_type(Type::INLINE_UNIFORM_BLOCK).offset(8)];
         let info = vk::DescriptorUpdateTemplateCreateInfo::default().descriptor_update_entries(&entries);
         let (template, other) = (host.device.create_descriptor_update_template(&info, None).unwrap(), host.new_set());

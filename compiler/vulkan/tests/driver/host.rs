@@ -72,8 +72,7 @@ pub const ID_PLUS_CONSTANT: &str = "%value = OpIAdd %uint %id %constant";
 pub const SUBGROUP_SIZE: &str = "%value = OpLoad %uint %size";
 pub const UNIFORM: &str = "%at = OpAccessChain %uniform_uint %uniforms %zero \n %value = OpLoad %uint %at";
 pub const PUSHED: &str = "%at = OpAccessChain %push_uint %push %zero \n %value = OpLoad %uint %at";
-pub const AT_PUSHED_ADDRESS: &str =
-    "%at = OpAccessChain %push_address %push %one \n %address = OpLoad %Address %at \n %value = OpLoad %uint %address Aligned 4";
+pub const AT_PUSHED_ADDRESS: &str = "%at = OpAccessChain %push_address %push %one \n %address = OpLoad %Address %at \n %value = OpLoad %uint %address Aligned 4";
 
 pub const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 pub const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
@@ -128,16 +127,27 @@ impl Host {
 
     /// The layout is an image, the output, two unused buffers at binding 3, and these at binding 4.
     pub unsafe fn with_uniforms(kind: Type, count: u32) -> Self {
-        let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: vulkan_shc::vk_icdGetInstanceProcAddr });
+        let entry =
+            ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: vulkan_shc::vk_icdGetInstanceProcAddr });
         let instance = entry.create_instance(&Default::default(), None).unwrap();
         let physical = instance.enumerate_physical_devices().unwrap()[0];
-        let families = [0, 1].map(|family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]));
-        let device = instance.create_device(physical, &vk::DeviceCreateInfo::default().queue_create_infos(&families), None).unwrap();
-        let bindings = [(4, kind, count), (0, Type::STORAGE_IMAGE, 1), (1, Type::STORAGE_BUFFER, 1), (3, Type::UNIFORM_BUFFER, 2)];
+        let families = [0, 1]
+            .map(|family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]));
+        let device = instance
+            .create_device(physical, &vk::DeviceCreateInfo::default().queue_create_infos(&families), None)
+            .unwrap();
+        let bindings =
+            [(4, kind, count), (0, Type::STORAGE_IMAGE, 1), (1, Type::STORAGE_BUFFER, 1), (3, Type::UNIFORM_BUFFER, 2)];
         let bindings = bindings.map(|(binding, kind, count)| {
-            vk::DescriptorSetLayoutBinding::default().binding(binding).descriptor_type(kind).descriptor_count(count).stage_flags(COMPUTE)
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(binding)
+                .descriptor_type(kind)
+                .descriptor_count(count)
+                .stage_flags(COMPUTE)
         });
-        let set_layout = device.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None).unwrap();
+        let set_layout = device
+            .create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None)
+            .unwrap();
         let (sets, ranges) = ([set_layout], [vk::PushConstantRange { stage_flags: COMPUTE, offset: 0, size: 256 }]);
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&ranges);
         let (layout, out) = (device.create_pipeline_layout(&info, None).unwrap(), buffer(&device, &[0; 8]));
@@ -153,12 +163,23 @@ impl Host {
     }
 
     pub unsafe fn new_set(&self) -> vk::DescriptorSet {
-        let pool = self.device.create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(1), None).unwrap();
+        let pool =
+            self.device.create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(1), None).unwrap();
         let layouts = [self.set_layout];
-        self.device.allocate_descriptor_sets(&vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts)).unwrap()[0]
+        self.device
+            .allocate_descriptor_sets(
+                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
+            )
+            .unwrap()[0]
     }
 
-    pub unsafe fn write(&self, set: vk::DescriptorSet, (binding, element): (u32, u32), kind: Type, buffers: &[vk::DescriptorBufferInfo]) {
+    pub unsafe fn write(
+        &self,
+        set: vk::DescriptorSet,
+        (binding, element): (u32, u32),
+        kind: Type,
+        buffers: &[vk::DescriptorBufferInfo],
+    ) {
         let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).dst_array_element(element);
         self.device.update_descriptor_sets(&[write.descriptor_type(kind).buffer_info(buffers)], &[]);
     }
@@ -169,7 +190,11 @@ impl Host {
         vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout)
     }
 
-    pub unsafe fn create(&self, cache: vk::PipelineCache, info: vk::ComputePipelineCreateInfo) -> VkResult<vk::Pipeline> {
+    pub unsafe fn create(
+        &self,
+        cache: vk::PipelineCache,
+        info: vk::ComputePipelineCreateInfo,
+    ) -> VkResult<vk::Pipeline> {
         self.device.create_compute_pipelines(cache, &[info], None).map(|made| made[0]).map_err(|(_, error)| error)
     }
 
@@ -177,7 +202,11 @@ impl Host {
         self.create(vk::PipelineCache::null(), self.pipeline_info(&module(value))).unwrap()
     }
 
-    pub unsafe fn record(&self, level: vk::CommandBufferLevel, record: impl FnOnce(vk::CommandBuffer)) -> vk::CommandBuffer {
+    pub unsafe fn record(
+        &self,
+        level: vk::CommandBufferLevel,
+        record: impl FnOnce(vk::CommandBuffer),
+    ) -> vk::CommandBuffer {
         let pool = self.device.create_command_pool(&Default::default(), None).unwrap();
         let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).level(level).command_buffer_count(1);
         let commands = self.device.allocate_command_buffers(&info).unwrap()[0];

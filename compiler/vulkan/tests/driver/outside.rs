@@ -10,7 +10,8 @@ struct Manifest(TempDir);
 impl Manifest {
     fn new() -> Self {
         let library = std::env::current_exe().unwrap().with_file_name("libvulkan_shc.so");
-        let text = include_str!("../../shc_icd.json").replace("../../target/release/libvulkan_shc.so", library.to_str().unwrap());
+        let text = include_str!("../../shc_icd.json")
+            .replace("../../target/release/libvulkan_shc.so", library.to_str().unwrap());
         let manifest = Self(tempfile::tempdir().unwrap());
         std::fs::write(manifest.path(), text).unwrap();
         manifest
@@ -62,8 +63,10 @@ fn wgpu_computes_right_answers() {
 #[test]
 #[ignore = "needs SHC_SHARED"]
 fn the_conformance_scripts_pass() {
-    let (manifest, shared) = (Manifest::new(), PathBuf::from(std::env::var_os("SHC_SHARED").expect("SHC_SHARED is not set")));
-    let files = walkdir::WalkDir::new(shared.join("cts")).sort_by_file_name().into_iter().map(|file| file.unwrap().into_path());
+    let (manifest, shared) =
+        (Manifest::new(), PathBuf::from(std::env::var_os("SHC_SHARED").expect("SHC_SHARED is not set")));
+    let files =
+        walkdir::WalkDir::new(shared.join("cts")).sort_by_file_name().into_iter().map(|file| file.unwrap().into_path());
     let scripts: Vec<_> = files.filter(|path| path.extension() == Some(Path::new("amber").as_os_str())).collect();
     let shares = if std::env::var_os("SHC_EXHAUSTIVE").is_some() { 1 } else { shc::Config::ALL.len() };
     for (index, config) in shc::Config::ALL.into_iter().enumerate() {

@@ -6,11 +6,18 @@ use pretty_assertions::assert_eq;
 const NO_CACHE: vk::PipelineCache = vk::PipelineCache::null();
 const ONLY_CACHED: vk::PipelineCreateFlags = vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
 
-unsafe fn specialized(host: &Host, cache: vk::PipelineCache, value: u32, flags: vk::PipelineCreateFlags) -> VkResult<u32> {
-    let (entries, data) = ([vk::SpecializationMapEntry { constant_id: 7, offset: 4, size: 4 }], (u64::from(value) << 32).to_le_bytes());
+unsafe fn specialized(
+    host: &Host,
+    cache: vk::PipelineCache,
+    value: u32,
+    flags: vk::PipelineCreateFlags,
+) -> VkResult<u32> {
+    let (entries, data) =
+        ([vk::SpecializationMapEntry { constant_id: 7, offset: 4, size: 4 }], (u64::from(value) << 32).to_le_bytes());
     let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
     let info = host.pipeline_info(&module(ID_PLUS_CONSTANT)).flags(flags);
-    host.create(cache, info.stage(info.stage.specialization_info(&constants))).map(|pipeline| host.first_value(pipeline))
+    host.create(cache, info.stage(info.stage.specialization_info(&constants)))
+        .map(|pipeline| host.first_value(pipeline))
 }
 
 unsafe fn cache(host: &Host, data: &[u8]) -> vk::PipelineCache {
@@ -22,7 +29,8 @@ fn a_required_subgroup_size_is_the_wave_size() {
     unsafe {
         let host = Host::new();
         let sizes = [32, 64, 16].map(|size| {
-            let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(size);
+            let mut required =
+                vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(size);
             let info = host.pipeline_info(&module(SUBGROUP_SIZE));
             host.create(NO_CACHE, info.stage(info.stage.push_next(&mut required))).map(|made| host.first_value(made))
         });
@@ -34,7 +42,8 @@ fn a_required_subgroup_size_is_the_wave_size() {
 fn a_bad_shader_fails_only_its_own_pipeline() {
     unsafe {
         let host = Host::new();
-        let (good, image) = (module(ID_PLUS_CONSTANT), module("%used = OpLoad %Image %image \n %value = OpCopyObject %uint %id"));
+        let (good, image) =
+            (module(ID_PLUS_CONSTANT), module("%used = OpLoad %Image %image \n %value = OpCopyObject %uint %id"));
         let infos = [&image[..], &good[..good.len() / 2], &[], &good].map(|code| host.pipeline_info(code));
         let (made, error) = host.device.create_compute_pipelines(NO_CACHE, &infos, None).unwrap_err();
         assert_eq!((error, &made[..3]), (vk::Result::ERROR_UNKNOWN, &[vk::Pipeline::null(); 3][..]));
@@ -72,7 +81,11 @@ fn cache_data_that_is_changed_or_cut_anywhere_is_ignored() {
             let mut changed = data.clone();
             changed[at] ^= 0x41;
             for damaged in [&changed[..], &data[..at]] {
-                assert_eq!(host.device.get_pipeline_cache_data(cache(&host, damaged)).unwrap(), data[..32], "byte {at}");
+                assert_eq!(
+                    host.device.get_pipeline_cache_data(cache(&host, damaged)).unwrap(),
+                    data[..32],
+                    "byte {at}"
+                );
             }
         }
     }
@@ -82,7 +95,8 @@ fn cache_data_that_is_changed_or_cut_anywhere_is_ignored() {
 fn an_executable_shows_its_stages_and_statistics() {
     unsafe {
         let host = Host::new();
-        let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR | vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
+        let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR
+            | vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
         let pipeline = host.create(NO_CACHE, host.pipeline_info(&module(ID_PLUS_CONSTANT)).flags(flags)).unwrap();
         let extension = ash::khr::pipeline_executable_properties::Device::new(&host.instance, &host.device);
         let info = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline);
@@ -92,7 +106,8 @@ fn an_executable_shows_its_stages_and_statistics() {
         stages.iter_mut().zip(&mut texts).for_each(|(stage, text)| stage.p_data = text.as_mut_ptr().cast());
         let fetch = extension.fp().get_pipeline_executable_internal_representations_khr;
         assert_eq!(fetch(host.device.handle(), &info, &mut 3, stages.as_mut_ptr()), vk::Result::SUCCESS);
-        let texts: Vec<_> = texts.iter().map(|text| std::ffi::CStr::from_bytes_with_nul(text).unwrap().to_string_lossy()).collect();
+        let texts: Vec<_> =
+            texts.iter().map(|text| std::ffi::CStr::from_bytes_with_nul(text).unwrap().to_string_lossy()).collect();
         for (text, part) in texts.iter().zip(["@store_ssbo", "buffer_store_dword", "s_endpgm"]) {
             assert!(text.contains(part), "no `{part}` in:\n{text}");
         }

@@ -32,16 +32,21 @@ fn semaphores_order_two_queues_and_the_host() {
     unsafe {
         let host = Host::new();
         let device = &host.device;
-        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE).initial_value(1);
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE).initial_value(1);
         let timeline = device.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None).unwrap();
         let binary = device.create_semaphore(&Default::default(), None).unwrap();
         let fill = |bytes, word| {
-            [host.record(vk::CommandBufferLevel::PRIMARY, |commands| device.cmd_fill_buffer(commands, host.out.handle, 0, bytes, word))]
+            [host.record(vk::CommandBufferLevel::PRIMARY, |commands| {
+                device.cmd_fill_buffer(commands, host.out.handle, 0, bytes, word)
+            })]
         };
 
         let (waits, signals, first) = ([timeline], [binary], fill(8, 1));
         let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[2]);
-        let batch = vk::SubmitInfo::default().wait_semaphores(&waits).wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]);
+        let batch = vk::SubmitInfo::default()
+            .wait_semaphores(&waits)
+            .wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]);
         let batch = batch.command_buffers(&first).signal_semaphores(&signals).push_next(&mut values);
         device.queue_submit(host.queues[1], &[batch], vk::Fence::null()).unwrap();
 
