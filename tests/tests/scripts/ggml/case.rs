@@ -42,6 +42,10 @@ impl<'a> Case<'a> {
         if name.contains("iq1_m") {
             buffers[0].iter_mut().skip(55).step_by(56).for_each(|byte| *byte = *byte & 0x8f | 0x20);
         }
+        // This one's 36-byte block opens with four scales of seven bits, which index a table.
+        if name.contains("nvfp4") {
+            buffers[0].chunks_mut(36).flat_map(|block| &mut block[..4]).for_each(|byte| *byte = *byte & 0x1f | 0x20);
+        }
         for &(buffer, value) in &launch.indices {
             buffers[buffer] = (0..BUFFER_BYTES as u32 / 4).flat_map(|at| value.unwrap_or(at).to_le_bytes()).collect();
         }
