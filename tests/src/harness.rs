@@ -173,6 +173,10 @@ fn simulate(case: &Case, setup: Setup, seed: u64, expected: &Contents) -> Result
     (options.optimize, options.max_vgprs, options.max_sgprs) = (setup.optimize, setup.max_vgprs, setup.max_sgprs);
     // The rare paths of the allocator and of branch layout get their share of the programs.
     (options.always_compact, options.branch_range) = (seed % 8 == 3, (seed % 8 == 5).then_some(40));
+    let optional = shc::PASSES.iter().filter(|pass| pass.is_optional && pass.name != "optimize");
+    options
+        .skip
+        .extend(optional.zip(0..).filter(|&(_, turn)| seed % 32 == 8 * turn + 6).map(|(pass, _)| pass.name.into()));
     options.simulator.interleave = Some(seed);
     options.simulator.inexact_transcendentals = true;
     options.simulator.threads = 1;

@@ -77,6 +77,7 @@ impl Program {
         (compiling.optimize, compiling.always_compact) = (options.optimize, options.always_compact);
         (compiling.max_vgprs, compiling.max_sgprs) = (options.max_vgprs, options.max_sgprs);
         (compiling.branch_range, compiling.robust_buffer_access) = (options.branch_range, script.robust);
+        compiling.skip = options.skip.clone();
         compiling.entry = pipeline.entry.map(String::from);
         compiling.specialization = pipeline.constants.iter().map(constant).collect();
 

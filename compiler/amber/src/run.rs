@@ -17,6 +17,7 @@ pub struct Options {
     pub engine: Engine,
     /// These are as in [`shc::Options`].
     pub optimize: bool,
+    pub skip: Vec<String>,
     pub max_vgprs: Option<u32>,
     pub max_sgprs: Option<u32>,
     pub branch_range: Option<u32>,
@@ -29,6 +30,7 @@ impl Default for Options {
         Self {
             engine: Engine::Simulator,
             optimize: true,
+            skip: Vec::new(),
             max_vgprs: None,
             max_sgprs: None,
             branch_range: None,

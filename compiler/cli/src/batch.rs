@@ -3,7 +3,7 @@
 use crate::io::{Failure, Outcome};
 use indicatif::{ProgressBar, ProgressFinish};
 use rayon::iter::{ParallelBridge, ParallelIterator};
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
@@ -77,7 +77,6 @@ impl Batch {
         work: impl Fn(&mut State, usize, &Input) -> Done + Sync,
         mut report: impl FnMut(&Input, Done) -> Outcome,
     ) -> Outcome {
-        panic::set_hook(Box::new(|panic| LAST_PANIC.set(panic.to_string())));
         // Starting threads would cost more than compiling a small shader does.
         if let [only] = inputs {
             return report(only, work(&mut State::default(), 0, only));
@@ -111,11 +110,22 @@ impl Batch {
 }
 
 thread_local! {
-    static LAST_PANIC: Cell<String> = const { Cell::new(String::new()) };
+    /// Set while guarded work runs.
+    static LAST_PANIC: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// From now on a panic inside [`guarded`] is not printed.
+pub fn record_panics() {
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        LAST_PANIC.with_borrow_mut(|last| last.as_mut().map_or_else(|| print(panic), |last| *last = panic.to_string()))
+    }));
 }
 
 /// Turns a panic into a failure of one input, so that the others go on.
 pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, shc::Diagnostic> {
-    panic::catch_unwind(AssertUnwindSafe(work))
-        .map_err(|_| shc::Diagnostic::new(format!("a bug in shc: {}", LAST_PANIC.take().replacen('\n', " ", 1))))
+    let outer = LAST_PANIC.replace(Some(String::new()));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    let message = LAST_PANIC.replace(outer).unwrap_or_default();
+    outcome.map_err(|_| shc::Diagnostic::new(format!("a bug in shc: {}", message.replacen('\n', " ", 1))))
 }

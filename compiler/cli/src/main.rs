@@ -30,16 +30,20 @@ enum Command {
     Disasm(commands::disassemble::Args),
     /// Report missing waits and hazards in assembly or machine code
     Check(commands::check::Args),
+    /// Run chosen passes alone on NIR or machine IR, and print the result
+    Opt(commands::opt::Args),
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    batch::record_panics();
     let outcome = match cli.command {
         None => commands::compile::run(cli.compile),
         Some(Command::Run(args)) => commands::run::run(args),
         Some(Command::As(args)) => commands::assemble::run(args),
         Some(Command::Disasm(args)) => commands::disassemble::run(args),
         Some(Command::Check(args)) => commands::check::run(args),
+        Some(Command::Opt(args)) => commands::opt::run(args),
     };
     outcome.map_or_else(io::Failure::report, |()| ExitCode::SUCCESS)
 }

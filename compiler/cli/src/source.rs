@@ -1,9 +1,11 @@
 //! An input of the compiler: which language it is in, and how its faults are placed.
 
+use crate::batch::guarded;
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
-use shc::{Config, Diagnostic, Shader, Target};
+use shc::{Config, Diagnostic, Input, Shader, Target};
 use shc_amber::SourceLanguage;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 /// The newest environment, since a file does not say which it needs.
@@ -14,7 +16,7 @@ pub struct Source {
     content: Content,
 }
 
-pub enum Content {
+enum Content {
     Text(String),
     Spirv(Vec<u8>),
 }
@@ -41,8 +43,30 @@ impl Source {
         &self.name
     }
 
-    pub fn content(&self) -> &Content {
-        &self.content
+    /// Calls `work` with each shader, or the `wanted` one, its configuration and its number from 1.
+    pub fn for_each_shader(
+        &self,
+        asked: TargetArgs,
+        wanted: Option<NonZeroUsize>,
+        warnings: &mut Vec<String>,
+        mut work: impl FnMut(Input, Config, usize) -> Outcome,
+    ) -> Outcome {
+        let text = match &self.content {
+            Content::Text(text) => text,
+            Content::Spirv(module) => return work(Input::Spirv(module), asked.config(None, None)?, 1),
+        };
+        if let Some(own) = shc::machine_text_config(text) {
+            let own = own.map_err(|fault| self.failure(fault))?;
+            return work(Input::MachineText(text), asked.config(Some(own.target), Some(own.wave_size))?, 1);
+        }
+        let shaders = guarded(|| shc::parse_nir(text)).flatten().map_err(|fault| self.failure(fault))?;
+        if let Some(number) = wanted.filter(|number| number.get() > shaders.len()) {
+            return Err(self.failure(Diagnostic::new(format!("there is no shader {number}, only {}", shaders.len()))));
+        }
+        let mut chosen =
+            shaders.iter().zip(1..).filter(|&(_, number)| wanted.is_none_or(|wanted| wanted.get() == number));
+        chosen
+            .try_for_each(|(shader, number)| work(Input::Nir(shader), self.config_of(shader, asked, warnings)?, number))
     }
 
     pub fn failure(&self, fault: Diagnostic) -> Failure {
@@ -56,7 +80,7 @@ impl Source {
     }
 
     /// The options, or else the shader's own header.
-    pub fn config_of(&self, shader: &Shader, asked: TargetArgs, warnings: &mut Vec<String>) -> Outcome<Config> {
+    fn config_of(&self, shader: &Shader, asked: TargetArgs, warnings: &mut Vec<String>) -> Outcome<Config> {
         let info = &shader.info;
         let own = info.target.as_deref().map(str::parse::<Target>).transpose();
         let own = own.or_else(|unknown| {

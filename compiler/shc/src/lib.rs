@@ -19,18 +19,25 @@
 //! ```
 
 mod binary;
+mod checks;
 mod error;
 pub mod nir;
 mod options;
+mod pass;
 mod pipeline;
+mod read;
 mod registers;
+#[cfg(feature = "research")]
+pub mod research;
 
 pub use binary::{Binary, Statistics};
 pub use error::Error;
 pub use options::{Input, Options};
-pub use pipeline::{Compiler, PASSES};
+pub use pass::{PASSES, PassInfo};
+pub use pipeline::Compiler;
 pub use shc_base::Diagnostic;
 pub use shc_base::launch::{Arg, ArgKind, Binding};
 pub use shc_isa::{Config, Target};
+pub use shc_machine::machine_text_config;
 pub use shc_nir::{Shader, parse as parse_nir};
 pub use shc_spirv::{SpecValue, Specialization, is_spirv};

@@ -11,6 +11,9 @@ pub enum Input<'a> {
     Nir(&'a Shader),
     /// A module, in either byte order.
     Spirv(&'a [u8]),
+    /// Machine IR as a dump shows it, from any stage. [`machine_text_config`](crate::machine_text_config) tells what it
+    /// is for.
+    MachineText(&'a str),
 }
 
 #[derive(Clone, Debug)]
@@ -24,6 +27,8 @@ pub struct Options {
     pub max_sgprs: Option<u32>,
     /// Whether the optimiser runs on NIR.
     pub optimize: bool,
+    /// The optional [passes](crate::PASSES) to leave out.
+    pub skip: Vec<String>,
     /// Checks the IR after every pass, the allocation, and the final code's waits and hazards.
     pub validate: bool,
 
@@ -47,6 +52,7 @@ impl Options {
             max_vgprs: None,
             max_sgprs: None,
             optimize: true,
+            skip: Vec::new(),
             validate: false,
             entry: None,
             specialization: Vec::new(),

@@ -4,10 +4,12 @@ mod diagnostic;
 mod ids;
 pub mod launch;
 mod pool;
+mod suggest;
 
 pub use diagnostic::Diagnostic;
 pub use ids::{Id, IdVec};
 pub use pool::{List, Pool};
+pub use suggest::nearest;
 
 /// The hash map of the project. Its order must never reach an output.
 pub type HashMap<K, V> = fxhash::FxHashMap<K, V>;

@@ -7,9 +7,9 @@
 mod class;
 mod inst;
 mod operand;
-mod print;
 mod program;
 mod pseudo;
+mod text;
 mod validate;
 
 pub use class::{Bank, Class, File, PerBank};
@@ -17,4 +17,5 @@ pub use inst::{Inst, InstFlags, InstId, Op, Ordering};
 pub use operand::{Operand, Temp};
 pub use program::{Block, BlockId, BlockKind, Graph, Program, Resources};
 pub use pseudo::{Combiner, Pending, Pseudo, Reduction, Span};
-pub use validate::validate;
+pub use text::{Places, machine_text_config, parse};
+pub use validate::{Violation, validate, validate_expanded};

@@ -1,7 +1,7 @@
 //! A machine program: flat tables of temps, instructions and blocks.
 
 use crate::*;
-use shc_base::launch::Arg;
+use shc_base::launch::{Arg, Binding};
 use shc_base::{IdVec, List, Pool, id};
 use shc_isa::{Config, Mods};
 
@@ -46,7 +46,6 @@ bitflags::bitflags! {
 pub struct Block {
     pub insts: List,
     pub kind: BlockKind,
-    pub loop_depth: u16,
     preds: [List; 2],
     succs: [[BlockId; 2]; 2],
     succ_counts: [u8; 2],
@@ -71,7 +70,14 @@ pub struct Resources {
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub config: Config,
+    /// The last pass that ran.
+    pub after_pass: std::borrow::Cow<'static, str>,
+    pub workgroup_size: [u32; 3],
     pub invocations: u32,
+    /// The rounding and denormal modes, as in RSRC1.
+    pub float_mode: u8,
+    pub bindings: Vec<Binding>,
+    pub constant_data: Vec<u8>,
     /// What `p_startpgm` defines.
     pub args: Vec<Arg>,
     pub resources: Resources,
@@ -88,7 +94,11 @@ impl Program {
     pub fn reset(&mut self, config: Config) {
         (self.config, self.invocations, self.resources) = (config, 0, Resources::default());
         self.args.clear();
-        self.temps.clear();
+        self.after_pass = "".into();
+        self.bindings.clear();
+        self.constant_data.clear();
+        // In text, `%0` stands before a register that holds no temp.
+        self.temps.refill(1, Class::S1);
         self.insts.clear();
         self.blocks.clear();
         self.operands.clear();
@@ -246,6 +256,17 @@ impl Program {
                 self.edges[*preds][preds.len as usize - 1] = from;
             }
         }
+    }
+
+    /// The number of loops around each block. A loop's blocks lie together, from its header to its latch.
+    pub fn loop_depths(&self) -> impl Iterator<Item = u32> {
+        self.blocks.ids().scan(0, |depth, block| {
+            *depth += u32::from(self.latch(block).is_some());
+            let inside = *depth;
+            *depth -=
+                self.succs(block, Graph::Linear).iter().filter(|&&succ| self.latch(succ) == Some(block)).count() as u32;
+            Some(inside)
+        })
     }
 
     /// The block with the back edge, if this is a loop's header.

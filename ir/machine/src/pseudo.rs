@@ -1,7 +1,5 @@
 //! The ops that no chip has.
 
-use std::fmt;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pseudo {
     /// Defines the launch arguments, in the registers where the wave finds them.
@@ -54,6 +52,24 @@ pub enum Pseudo {
 }
 
 impl Pseudo {
+    /// One op of each name. A reduction is a 32-bit sum over the wave.
+    pub fn all(wave_size: u8) -> impl Iterator<Item = Self> {
+        use Pseudo::*;
+        let sums = [Span::Cluster(wave_size), Span::Inclusive, Span::Exclusive]
+            .map(|span| Reduce(Reduction { combiner: Combiner::Iadd, bits: 32, span }));
+        let moves =
+            [StartProgram, Phi, LinearPhi, ParallelCopy, CreateVector, SplitVector, SwapHalfWaves, PermuteWholeWave];
+        let flow =
+            [LogicalStart, LogicalEnd, Branch, BranchIfZero, BranchIfNonZero, If, Else, EndIf, Enter, Exit, Rejoin];
+        moves.into_iter().chain(flow).chain(sums).chain([
+            Spill,
+            Reload,
+            ConstantAddress,
+            InitScratch,
+            Fence(Pending::empty()),
+        ])
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::StartProgram => "p_startpgm",
@@ -142,12 +158,9 @@ pub enum Combiner {
     Fmax,
 }
 
-impl fmt::Display for Reduction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "op:{}{}", format!("{:?}", self.combiner).to_lowercase(), self.bits)?;
-        match self.span {
-            Span::Cluster(size) => write!(f, " cluster_size:{size}"),
-            Span::Inclusive | Span::Exclusive => Ok(()),
-        }
-    }
+impl Combiner {
+    pub const ALL: [Self; 13] = {
+        use Combiner::*;
+        [Iadd, Imul, Imin, Imax, Umin, Umax, Iand, Ior, Ixor, Fadd, Fmul, Fmin, Fmax]
+    };
 }

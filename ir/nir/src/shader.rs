@@ -34,6 +34,8 @@ pub struct Info {
     /// The `target:` line, which only a back end can interpret.
     pub target: Option<String>,
     pub wave_size: Option<u32>,
+    /// The `after_pass:` line of a dump, from which a compile goes on.
+    pub after_pass: Option<std::borrow::Cow<'static, str>>,
     /// The `args:` line, which `load_scalar_arg_amd` and `load_vector_arg_amd` index.
     pub args: Option<Vec<Arg>>,
     pub workgroup_size: [u32; 3],

@@ -53,6 +53,8 @@ impl BranchCleaner {
         self.thread_jumps(program);
         self.merge_straight_runs(program);
         program.link_preds(Linear);
+        program.blocks.ids().for_each(|block| program.set_succs(block, &[], shc_machine::Graph::Logical));
+        program.link_preds(shc_machine::Graph::Logical);
     }
 
     fn drop_dead_exec_writes(&mut self, program: &mut Program) {

@@ -8,6 +8,8 @@ use shc_isa::{self as isa, Op as Hw, Reg};
 use shc_machine::{BlockId, Graph, InstId, Op, Operand, Pending, Program, Pseudo};
 
 pub fn emit(program: &Program, code: &mut Code) {
+    code.clear();
+    code.constant_data.extend(&program.constant_data);
     for block in program.blocks.ids() {
         code.start_block();
         for &inst in program.block_insts(block) {
@@ -29,7 +31,7 @@ fn operand(operand: Operand) -> isa::Operand {
 }
 
 /// The operands past those of the op table are ones that the encoding implies.
-fn hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
+pub fn hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
     let (defs, srcs) = program.operands(inst);
     let (none, mods) = (isa::Operand::None, program.insts[inst].mods);
     let mut encoded =

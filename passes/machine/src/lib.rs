@@ -19,7 +19,7 @@ pub use branches::BranchCleaner;
 pub use budget::{Limits, Usage};
 pub use dead_code::DeadCode;
 pub use dual::pair_instructions;
-pub use emit::emit;
+pub use emit::{emit, hardware as as_hardware};
 pub use exec::ExecLowering;
 pub use liveness::{Demand, Liveness};
 pub use lower::Lowering;

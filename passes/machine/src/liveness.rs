@@ -8,7 +8,7 @@
 
 use bitvec::vec::BitVec;
 use shc_base::{Id, IdVec};
-use shc_machine::{Bank, BlockId, Graph, InstFlags, InstId, PerBank, Program, Temp};
+use shc_machine::{Bank, BlockId, Graph, InstFlags, InstId, PerBank, Program, Pseudo, Temp};
 
 /// Registers in use, by bank.
 pub type Demand = PerBank<u32>;
@@ -113,6 +113,29 @@ impl Liveness {
         }));
         self.scan = 0;
         self.update(program, program.blocks.ids());
+    }
+
+    /// Gives a program that was allocated elsewhere the `dies` flags and the register counts that the allocator leaves.
+    pub fn adopt_allocation(&mut self, program: &mut Program) {
+        self.compute(program);
+        for block in program.blocks.ids() {
+            for at in 0..program.block_insts(block).len() {
+                let (inst, mut counts) = (program.block_insts(block)[at], program.resources.registers);
+                let is_copy = program.op(inst) == Pseudo::ParallelCopy;
+                let (defs, srcs) = program.operands_mut(inst);
+                for (index, def) in defs.iter_mut().enumerate() {
+                    let Some(((temp, bank), reg)) = def.allocatable().zip(def.reg()) else { continue };
+                    if reg.is_sgpr() || reg.is_vector() {
+                        counts[bank] = counts[bank].max(reg.number() + u32::from(def.dwords()));
+                    }
+                    // A move ends nothing.
+                    if is_copy && srcs[index].temp() == Some(temp) {
+                        (*def, srcs[index]) = (def.dying(false), srcs[index].dying(false));
+                    }
+                }
+                program.resources.registers = counts;
+            }
+        }
     }
 
     /// Catches up with blocks whose instructions have only changed their order.

@@ -42,7 +42,7 @@ impl Selection<'_> {
     pub fn open_block(&mut self, mut kind: BlockKind) -> BlockId {
         kind.set(BlockKind::TOP_LEVEL, self.state.rejoins.is_empty());
         let block = self.program.blocks.push(Default::default());
-        (self.program.blocks[block].kind, self.program.blocks[block].loop_depth) = (kind, self.loop_depth);
+        self.program.blocks[block].kind = kind;
         self.state.insts.clear();
         self.state.copies.clear();
         (self.block, self.block_start) = (Some(block), self.program.insts.next_id());
@@ -169,7 +169,6 @@ impl Selection<'_> {
             return self.open_arm(head, head);
         }
         self.state.frames.push(Frame { head: self.program.blocks.next_id(), ..frame });
-        self.loop_depth += 1;
         let draining = if splits_lanes || loses_lanes { BlockKind::DRAINING } else { BlockKind::empty() };
         let header = self.open_block(BlockKind::LOOP_HEADER | draining);
         BOTH.into_iter().for_each(|graph| self.program.add_edge(head, header, graph));
@@ -272,6 +271,5 @@ impl Selection<'_> {
             let latch = self.close_block(Pseudo::Branch, &[]);
             BOTH.into_iter().for_each(|graph| self.program.add_edge(latch, header, graph));
         }
-        self.loop_depth -= 1;
     }
 }

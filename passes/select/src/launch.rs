@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 
 impl Selection<'_> {
     pub fn start_program(&mut self) {
-        self.program.invocations = self.info.invocations();
+        (self.program.workgroup_size, self.program.invocations) = (self.info.workgroup_size, self.info.invocations());
+        self.program.bindings.extend(&self.info.bindings);
+        self.program.constant_data.extend(&self.info.constant_data);
         (self.program.resources.lds_bytes, self.program.resources.scratch_bytes) =
             (self.info.shared_size, self.info.scratch_size);
         self.program.args.extend(self.info.args.iter().flatten());

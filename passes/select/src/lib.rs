@@ -67,7 +67,6 @@ struct Selection<'a> {
     block: Option<BlockId>,
     /// Instructions are numbered as they are made, so those from this one on are in the block.
     block_start: InstId,
-    loop_depth: u16,
     /// An op that was asked for although the target lacks it.
     missing: Option<shc_isa::Op>,
 }
@@ -98,7 +97,6 @@ impl Selector {
             nir_block,
             block: None,
             block_start: InstId(0),
-            loop_depth: 0,
             missing: None,
         };
         selection.count_uses();

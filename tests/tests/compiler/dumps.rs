@@ -42,7 +42,7 @@ fn the_observer_sees_every_pass_in_order() {
     Compiler::new()
         .compile_observed(Input::NirText(COLLATZ), &Default::default(), &mut |pass, _| seen.push(pass))
         .unwrap();
-    assert_eq!(seen, shc::PASSES);
+    assert_eq!(seen, shc::PASSES.iter().map(|pass| pass.name).collect::<Vec<_>>());
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod divergence;
 mod dumps;
 mod limits;
 mod llvm;
+mod machine_text;
 mod samples;
 mod selection;
 

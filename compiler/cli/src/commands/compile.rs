@@ -2,7 +2,7 @@
 
 use crate::batch::{Batch, guarded};
 use crate::io::{self, Failure, Outcome};
-use crate::source::{Content, Source};
+use crate::source::Source;
 use crate::statistics;
 use crate::target::TargetArgs;
 use clap::builder::PossibleValuesParser;
@@ -14,7 +14,7 @@ use std::time::Instant;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// NIR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm), or a folder to search; `-` is standard input
+    /// NIR or machine IR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm), or a folder to search; `-` is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -66,7 +66,7 @@ pub struct Args {
     #[arg(long, help_heading = "Dumps")]
     dump_asm: bool,
     /// Print the program after this pass
-    #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(shc::PASSES), help_heading = "Dumps")]
+    #[arg(long, value_name = "PASS", value_parser = pass_names(|_| true), help_heading = "Dumps")]
     dump_after: Vec<String>,
     /// Print the time of each pass on standard error
     #[arg(long, help_heading = "Dumps")]
@@ -86,9 +86,25 @@ pub struct Tuning {
     /// Leave out the optimiser
     #[arg(long, help_heading = "Compiler")]
     pub no_optimize: bool,
+    /// Leave out these optional passes
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',', value_parser = pass_names(|pass| pass.is_optional), help_heading = "Compiler")]
+    pub skip: Vec<String>,
     /// Treat branches over more dwords than this as far ones, to test them
     #[arg(long, value_name = "DWORDS", help_heading = "Compiler")]
     pub branch_range: Option<u32>,
+}
+
+impl Tuning {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        (options.max_vgprs, options.max_sgprs, options.skip) = (self.max_vgprs, self.max_sgprs, self.skip.clone());
+        (options.optimize, options.branch_range) = (!self.no_optimize, self.branch_range);
+        options
+    }
+}
+
+pub fn pass_names(wanted: fn(&&shc::PassInfo) -> bool) -> PossibleValuesParser {
+    PossibleValuesParser::new(shc::PASSES.iter().filter(wanted).map(|pass| pass.name))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -114,9 +130,7 @@ impl Args {
     }
 
     fn options(&self) -> Options {
-        let mut options = Options::default();
-        (options.max_vgprs, options.max_sgprs) = (self.tuning.max_vgprs, self.tuning.max_sgprs);
-        (options.optimize, options.branch_range) = (!self.tuning.no_optimize, self.tuning.branch_range);
+        let mut options = self.tuning.options();
         (options.entry, options.specialization) = (self.entry.clone(), self.spec.clone());
         (options.validate, options.robust_buffer_access) = (self.validate, self.robust_buffer_access);
         options
@@ -189,28 +203,15 @@ struct Job<'a> {
 impl Job<'_> {
     fn compile_source(&mut self, source: &Source) -> Outcome {
         let mut start = Instant::now();
-        let text = match source.content() {
-            Content::Text(text) => text,
-            Content::Spirv(module) => {
-                self.options.config = self.args.target.config(None, None)?;
-                return self.compile(source, Input::Spirv(module), 1, start);
-            }
-        };
-        let shaders = guarded(|| shc::parse_nir(text)).flatten().map_err(|fault| source.failure(fault))?;
-        let wanted = self.args.shader.map(usize::from);
-        if let Some(number) = wanted.filter(|&number| number > shaders.len()) {
-            return Err(
-                source.failure(shc::Diagnostic::new(format!("there is no shader {number}, only {}", shaders.len())))
-            );
-        }
-        for (shader, number) in
-            shaders.iter().zip(1..).filter(|&(_, number)| wanted.is_none_or(|wanted| wanted == number))
-        {
-            self.options.config = source.config_of(shader, self.args.target, &mut self.compiled.warnings)?;
-            self.compile(source, Input::Nir(shader), number, start)?;
+        let (args, mut warnings) = (self.args, Vec::new());
+        let outcome = source.for_each_shader(args.target, args.shader, &mut warnings, |input, config, number| {
+            self.options.config = config;
+            self.compile(source, input, number, start)?;
             start = Instant::now();
-        }
-        Ok(())
+            Ok(())
+        });
+        self.compiled.warnings.splice(..0, warnings);
+        outcome
     }
 
     fn compile(&mut self, source: &Source, input: Input, number: usize, mut start: Instant) -> Outcome {

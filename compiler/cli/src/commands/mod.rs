@@ -4,4 +4,5 @@ pub mod assemble;
 pub mod check;
 pub mod compile;
 pub mod disassemble;
+pub mod opt;
 pub mod run;

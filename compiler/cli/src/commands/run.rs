@@ -71,6 +71,7 @@ impl Args {
         };
         (options.optimize, options.branch_range) = (!self.tuning.no_optimize, self.tuning.branch_range);
         (options.max_vgprs, options.max_sgprs) = (self.tuning.max_vgprs, self.tuning.max_sgprs);
+        options.skip = self.tuning.skip.clone();
         options.simulator.step_limit = self.step_limit;
         options.simulator.interleave = self.interleave;
         options.simulator.inexact_transcendentals = self.inexact_transcendentals;

@@ -50,6 +50,21 @@ fn dumped_nir_compiles_again() {
 }
 
 #[test]
+fn passes_run_alone_or_are_left_out() {
+    let folder = with_example();
+    folder.write("a.mir", folder.shc("--dump-after dead-code a.nir").stdout);
+    assert_eq!(folder.shc("a.mir").stdout, folder.shc("a.nir").stdout);
+    let allocated = folder.shc("opt --passes schedule,spill,allocate a.mir").stdout;
+    assert_eq!(format!("After RA:\n{allocated}\n"), folder.shc("--dump-ra a.nir").stdout);
+
+    assert!(folder.shc("opt --passes allocate a.nir").stderr.contains("needs `exec` to have run"));
+    assert!(folder.shc("opt --passes alocate a.mir").stderr.contains("similar value exists: 'allocate'"));
+    assert_eq!(folder.shc("opt --list").stdout.lines().count(), shc::PASSES.len());
+    assert_ne!(folder.shc("a.nir --skip branches,peephole").stdout, folder.shc("a.nir").stdout);
+    assert_eq!(folder.shc("a.nir --skip allocate").status, 2);
+}
+
+#[test]
 fn statistics_are_one_object_a_shader() {
     let folder = with_example();
     folder.write("two.nir", format!("$ run\n{EXAMPLE}\nsome output\n{}", EXAMPLE.replace("64, 1, 1", "16, 2, 1")));

@@ -34,6 +34,7 @@ impl Header {
         match if cursor.eat(b':') { key } else { b"" } {
             b"name" => info.name = Some(cursor.line().into()),
             b"target" => info.target = Some(String::from_utf8_lossy(cursor.key()).into()),
+            b"after_pass" => info.after_pass = Some(String::from_utf8_lossy(cursor.key()).into_owned().into()),
             b"wave_size" => match cursor.number()? {
                 size @ (32 | 64) => info.wave_size = Some(size),
                 size => return Err(Diagnostic::at(start, format!("a wave has 32 or 64 lanes, not {size}"))),
@@ -126,7 +127,7 @@ impl Header {
                 }
             }
         }
-        if loads_args {
+        if loads_args && self.info.after_pass.is_none() {
             // RADV clears shared memory 16 bytes at a time, even past the size that it prints.
             self.info.shared_size = self.info.shared_size.next_multiple_of(16);
         }

@@ -29,10 +29,12 @@ type Marks<'a> = Option<&'a dyn Fn(Value) -> bool>;
 fn print(shader: &Shader, marks: Marks, f: &mut Formatter<'_>) -> fmt::Result {
     header(&shader.info, f)?;
     f.write_str("decl_function main () (entrypoint)\n\nimpl main {\n")?;
-    Printer::new(&shader.main, marks).body(f)?;
+    // Once lowered, where a `mov` stands and how often it is used decide the code, so it keeps its own line.
+    let folds_moves = shader.info.after_pass.is_none() || shader.info.args.is_none();
+    Printer::new(&shader.main, marks, folds_moves).body(f)?;
     for (index, callee) in shader.callees.iter().enumerate() {
         writeln!(f, "\nimpl f{index} {{")?;
-        Printer::new(callee, None).body(f)?;
+        Printer::new(callee, None, true).body(f)?;
     }
     Ok(())
 }
@@ -44,6 +46,9 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     }
     if let Some(size) = info.wave_size {
         writeln!(f, "wave_size: {size}")?;
+    }
+    if let Some(pass) = &info.after_pass {
+        writeln!(f, "after_pass: {pass}")?;
     }
     if let Some(args) = &info.args {
         line(f, "args", args)?;
@@ -104,7 +109,7 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(function: &'a Function, marks: Marks<'a>) -> Self {
+    fn new(function: &'a Function, marks: Marks<'a>, folds_moves: bool) -> Self {
         let mut printer = Self {
             function,
             marks,
@@ -116,16 +121,16 @@ impl<'a> Printer<'a> {
             innermost_loop: IdVec::default(),
             labelled: IdVec::filled(function.constructs.len(), false),
         };
-        printer.number_values();
+        printer.number_values(folds_moves);
         printer.choose_labels();
         printer
     }
 
-    fn number_values(&mut self) {
+    fn number_values(&mut self, folds_moves: bool) {
         let function = self.function;
         let uses = || {
             let operands = function.values().flat_map(|user| {
-                let takes_swizzles = function[user].op.is_alu() && function[user].op != Op::Mov;
+                let takes_swizzles = folds_moves && function[user].op.is_alu() && function[user].op != Op::Mov;
                 function.args(user).iter().map(move |&value| (value, takes_swizzles))
             });
             operands.chain(function.constructs.iter().filter_map(|construct| match construct.kind {

@@ -3,11 +3,11 @@
 //! It uses neither liveness nor anything else of the allocator's. Each bank is followed along its own graph, round
 //! loops until nothing changes, and where paths join only what they agree on is kept.
 
-use shc_machine::{Bank, BlockId, InstFlags, InstId, Operand, Program, Pseudo, Temp};
+use shc_machine::{Bank, BlockId, InstFlags, InstId, Operand, Program, Pseudo, Temp, Violation};
 
 type Symbol = Option<(Temp, u8)>;
 
-pub fn check_allocation(program: &Program) -> Result<(), String> {
+pub fn check_allocation(program: &Program) -> Result<(), Violation> {
     for bank in Bank::ALL {
         let mut entries: Vec<Option<Vec<Symbol>>> = vec![None; program.blocks.len()];
         // vcc lies above the SGPRs that are counted.
@@ -17,7 +17,7 @@ pub fn check_allocation(program: &Program) -> Result<(), String> {
         while let Some(block) = work.pop_first() {
             let mut checker =
                 Checker { program, bank, registers: entries[block.0 as usize].clone().unwrap_or_default() };
-            let fault = |inst, cause| format!("{block}: `{}`: {cause}", program.display_inst(inst));
+            let fault = |inst, cause| Violation::new(block, Some(inst), cause);
             for &inst in program.block_insts(block) {
                 checker.execute(inst).map_err(|cause| fault(inst, cause))?;
             }

@@ -16,6 +16,7 @@ pub struct Distances {
     /// The next use, from the top of the block, as the backward scan stands.
     upcoming: IdVec<Temp, u32>,
     of_phis: IdVec<Temp, u32>,
+    loop_depths: IdVec<BlockId, u32>,
     /// For the block last scanned, in reverse: the next use after each source and definition.
     after: Vec<u32>,
 }
@@ -24,6 +25,8 @@ impl Distances {
     /// The first sweep knows nothing of back edges; the second takes each once, which a shortest path does at most
     /// for its own loop.
     pub fn compute(&mut self, program: &Program, liveness: &Liveness, bank: Bank) {
+        self.loop_depths.clear();
+        self.loop_depths.extend(program.loop_depths());
         self.on_entry.clear();
         self.on_entry.resize(liveness.live_in_total(), FAR);
         self.upcoming.refill(program.temps.len(), FAR);
@@ -54,7 +57,7 @@ impl Distances {
             self.upcoming[temp] = FAR;
         }
         for &succ in succs {
-            let leaves_loop = program.blocks[succ].loop_depth < program.blocks[block].loop_depth;
+            let leaves_loop = self.loop_depths[succ] < self.loop_depths[block];
             let edge = end + if leaves_loop { LOOP_EXIT } else { 0 };
             for (&temp, at) in liveness.live_in(succ, bank).iter().zip(liveness.live_in_range(succ, bank)) {
                 self.upcoming[temp] = self.upcoming[temp].min(edge + self.on_entry[at]);

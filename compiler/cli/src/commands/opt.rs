@@ -1,0 +1,47 @@
+//! `shc opt`: runs chosen passes alone, and prints the program.
+
+use super::compile::{Tuning, pass_names};
+use crate::batch::guarded;
+use crate::io::{self, Outcome};
+use crate::source::Source;
+use crate::target::TargetArgs;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// NIR or machine IR text, or SPIR-V; `-` is standard input
+    #[arg(value_name = "FILE", required_unless_present = "list")]
+    input: Option<PathBuf>,
+    /// The passes to run, in this order. With none, the program is only checked and printed
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',', value_parser = pass_names(|_| true))]
+    passes: Vec<String>,
+    /// Name the passes
+    #[arg(long)]
+    list: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    tuning: Tuning,
+    /// Has no effect: every pass is checked here
+    #[arg(long, help_heading = "Compiler")]
+    validate: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let Some(path) = args.input.filter(|_| !args.list) else {
+        let line = |pass: &shc::PassInfo| {
+            format!("{:12}{}{}\n", pass.name, pass.summary, if pass.is_optional { " (optional)" } else { "" })
+        };
+        return io::print(shc::PASSES.iter().map(line).collect::<String>());
+    };
+    let (source, mut options, mut warnings) = (Source::read(&path)?, args.tuning.options(), Vec::new());
+    let passes: Vec<&str> = args.passes.iter().map(String::as_str).collect();
+    let outcome = source.for_each_shader(args.target, None, &mut warnings, |input, config, _| {
+        (options.config, options.validate) = (config, true);
+        let text = guarded(|| shc::Compiler::new().run_passes(input, &options, &passes));
+        io::print(text.and_then(|outcome| Ok(outcome?)).map_err(|fault| source.failure(fault))?)
+    });
+    warnings.iter().for_each(|warning| io::warn(warning));
+    outcome
+}

@@ -1,0 +1,115 @@
+//! The checks after each pass.
+
+use crate::pass::Pass;
+use crate::pipeline::Runner;
+use crate::{Compiler, Diagnostic, Error, Input, Options};
+use shc_isa::{Reg, hazards};
+use shc_machine::{Bank, Program, Violation};
+use shc_machine_passes::{Usage, as_hardware, check_allocation};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+impl Compiler {
+    /// Runs a pass, and checks its result if the options ask for that.
+    pub(crate) fn step(&mut self, pass: Pass, input: Input, options: &Options, run: Runner) -> Result<(), Error> {
+        if !matches!(input, Input::MachineText(_)) {
+            run(self, pass)?;
+            return if options.validate {
+                self.check(pass, options).map_err(|cause| Error::Internal { pass: pass.name(), cause })
+            } else {
+                Ok(())
+            };
+        }
+        // The validator knows the IR's rules, but not all that selection ensures besides. So what goes wrong with
+        // machine IR from outside is put down to that.
+        let outcome = catch_unwind(AssertUnwindSafe(|| run(self, pass).map(|()| self.check(pass, options))));
+        let cause = match outcome {
+            Ok(Ok(Ok(()))) => return Ok(()),
+            Ok(Ok(Err(cause))) => cause,
+            Ok(Err(refusal)) => return Err(refusal),
+            Err(_) => {
+                *self = Self::new();
+                "it is not what the pass requires".into()
+            }
+        };
+        Err(Diagnostic::new(format!("the program does not get through `{}`: {cause}", pass.name())).into())
+    }
+
+    pub(crate) fn check(&self, pass: Pass, options: &Options) -> Result<(), String> {
+        if pass < Pass::Select {
+            let is_lowered = |()| {
+                if pass == Pass::Lower { shc_nir_passes::check_lowered(&self.shader, options.config) } else { Ok(()) }
+            };
+            return shc_nir::validate(&self.shader).and_then(is_lowered).map_err(|fault| fault.message);
+        }
+        if pass < Pass::Emit {
+            return check_machine(&self.program, pass).map_err(|broken| broken.describe(&self.program));
+        }
+        let findings = hazards::check(self.output.code(), self.program.config, &hazards::CheckOptions::strictest());
+        findings
+            .map_err(|fault| fault.message)?
+            .first()
+            .map_or(Ok(()), |finding| Err(finding.render(|byte| format!("byte {byte:#x}"))))
+    }
+
+    /// Takes over a machine program that something else has brought as far as this pass.
+    pub(crate) fn adopt_machine(&mut self, done: Pass) -> Result<(), Violation> {
+        self.has_liveness = false;
+        if done == Pass::Allocate {
+            shc_machine::validate(&self.program)?;
+            self.liveness.adopt_allocation(&mut self.program);
+        } else if done >= Pass::Expand && self.program.resources.registers == Default::default() {
+            count_registers(&mut self.program);
+        }
+        self.note_done(done);
+        check_machine(&self.program, done)
+    }
+}
+
+fn check_machine(program: &Program, pass: Pass) -> Result<(), Violation> {
+    match pass {
+        Pass::Allocate => shc_machine::validate(program).and_then(|()| check_allocation(program)),
+        _ if pass < Pass::Allocate => shc_machine::validate(program),
+        _ => shc_machine::validate_expanded(program).and_then(|()| check_encodings(program)),
+    }
+}
+
+/// The last register of each operand, with its bank.
+fn last_registers(program: &Program, inst: shc_machine::InstId) -> impl Iterator<Item = (Bank, u32)> {
+    let (defs, srcs) = program.operands(inst);
+    defs.iter().chain(srcs).filter_map(|operand| {
+        let reg = operand.reg().filter(|&reg: &Reg| reg.is_sgpr() || reg.is_vector())?;
+        Some((Bank::ALL[reg.index() / 256], reg.number() + u32::from(operand.dwords()) - 1))
+    })
+}
+
+fn count_registers(program: &mut Program) {
+    let mut counts = program.resources.registers;
+    for &inst in program.blocks.ids().flat_map(|block| program.block_insts(block)) {
+        last_registers(program, inst).for_each(|(bank, last)| counts[bank] = counts[bank].max(last + 1));
+    }
+    program.resources.registers = counts;
+}
+
+fn check_encodings(program: &Program) -> Result<(), Violation> {
+    let (used, config, mut words) = (Usage::of(program), program.config, Vec::new());
+    let vgprs = if program.resources.shared_vgprs > 0 {
+        config.round_vgprs(used.vgprs) + program.resources.shared_vgprs
+    } else {
+        used.vgprs
+    };
+    let counted = [used.sgprs, vgprs, program.resources.registers[Bank::Agpr]];
+    for block in program.blocks.ids() {
+        for &inst in program.block_insts(block) {
+            let broken = |rule: String| Violation::new(block, Some(inst), rule);
+            if let Some((bank, _)) = last_registers(program, inst).find(|&(bank, last)| last >= counted[bank as usize])
+            {
+                return Err(broken(format!("it uses more {}s than the program counts", bank.name())));
+            }
+            let Some(op) = program.op(inst).hardware() else { continue };
+            words.clear();
+            shc_isa::encode(&as_hardware(program, inst, op), config, &mut words)
+                .map_err(|fault| broken(fault.to_string()))?;
+        }
+    }
+    Ok(())
+}

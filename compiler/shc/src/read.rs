@@ -1,0 +1,93 @@
+//! From each kind of input to an IR, and the pass that the input has come to.
+
+use crate::pass::Pass;
+use crate::{Compiler, Config, Diagnostic, Input, Options, Shader};
+use shc_machine::{Op, Program};
+use shc_nir::Function;
+
+impl Compiler {
+    /// Gives the last pass that is done.
+    pub(crate) fn read(&mut self, input: Input, options: &Options) -> Result<Pass, Diagnostic> {
+        Config::new(options.config.target, options.config.wave_size)?;
+        self.has_liveness = false;
+        match input {
+            Input::MachineText(text) => return self.read_machine(text, options.config),
+            Input::Nir(shader) => copy_shader(&mut self.shader, shader),
+            Input::NirText(text) => {
+                let mut shaders = self.parser.parse(text)?;
+                if let Some(second) = shaders.get(1) {
+                    return Err(Diagnostic::at(
+                        second.info.source as usize,
+                        "this is a second shader, where one is expected",
+                    ));
+                }
+                self.shader = shaders.swap_remove(0);
+            }
+            Input::Spirv(module) => {
+                let reading = shc_spirv::Options {
+                    entry: options.entry.as_deref(),
+                    specialization: &options.specialization,
+                    wave_size: options.config.wave_size,
+                    robust_buffer_access: options.robust_buffer_access,
+                    simplify: options.optimize,
+                };
+                self.reader.read_into(module, &reading, &mut self.shader)?;
+            }
+        }
+        // A dump that an edit has taken back before lowering is lowered again.
+        let done = self.shader.info.after_pass.as_deref().map_or(Ok(Pass::Read), Pass::named)?;
+        let is_lowered = done >= Pass::Lower && shc_nir_passes::check_lowered(&self.shader, options.config).is_ok();
+        Ok(done.min(if is_lowered { Pass::Lower } else { Pass::Optimize }))
+    }
+
+    fn read_machine(&mut self, text: &str, config: Config) -> Result<Pass, Diagnostic> {
+        let places = shc_machine::parse(text, Some(config), &mut self.program)?;
+        let apparent = apparent_pass(&self.program);
+        let stated =
+            Some(&self.program.after_pass).filter(|name| !name.is_empty()).map(|name| Pass::named(name)).transpose()?;
+        // What the program plainly is overrules a line that an edit has made stale.
+        let done = stated
+            .filter(|stated| stated.last_needed() == apparent || (*stated, apparent) == (Pass::Select, Pass::Exec))
+            .unwrap_or(apparent);
+        self.adopt_machine(done).map_err(|broken| {
+            Diagnostic::at(broken.inst.map_or(places.blocks[broken.block], |inst| places.insts[inst]), broken.rule)
+        })?;
+        Ok(done)
+    }
+}
+
+/// The last pass that is never left out, of those that the program shows to be done.
+fn apparent_pass(program: &Program) -> Pass {
+    let insts = || program.blocks.ids().flat_map(|block| program.block_insts(block)).copied();
+    let results = || {
+        insts()
+            .filter(|&inst| program.op(inst) != shc_machine::Pseudo::StartProgram)
+            .flat_map(|inst| program.defs(inst))
+    };
+    let has_pseudo = |test: fn(shc_machine::Pseudo) -> bool| {
+        insts().any(|inst| matches!(program.op(inst), Op::Pseudo(op) if test(op)))
+    };
+    if !has_pseudo(|op| op == shc_machine::Pseudo::LogicalStart) {
+        Pass::Expand
+    } else if has_pseudo(shc_machine::Pseudo::is_structure) {
+        Pass::Select
+    } else if results().any(|def| def.allocatable().is_some() && def.reg().is_some())
+        || program.resources.registers != Default::default()
+    {
+        Pass::Allocate
+    } else {
+        Pass::Exec
+    }
+}
+
+/// A derived `clone_from` would give up the memory of the tables.
+fn copy_shader(to: &mut Shader, from: &Shader) {
+    (to.info, to.callees, to.source_map) = (from.info.clone(), from.callees.clone(), from.source_map.clone());
+    let (to, Function { insts, operands, order, blocks, constructs, is_simplified }) = (&mut to.main, &from.main);
+    to.insts.clone_from(insts);
+    to.operands.clone_from(operands);
+    to.order.clone_from(order);
+    to.blocks.clone_from(blocks);
+    to.constructs.clone_from(constructs);
+    to.is_simplified = *is_simplified;
+}

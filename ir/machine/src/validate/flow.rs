@@ -1,0 +1,95 @@
+//! The shape of blocks and of the two graphs.
+
+use super::{Verdict, require};
+use crate::*;
+use shc_base::IdVec;
+use shc_isa as isa;
+
+/// Also holds once pseudo-ops are expanded.
+pub fn check_ending(program: &Program, block: BlockId) -> Verdict {
+    let (&last, body) =
+        program.block_insts(block).split_last().ok_or("it is empty: blocks are numbered without gaps")?;
+    let targets = match (program.op(last), program.srcs(last)) {
+        (op, []) if op == isa::Op::s_endpgm => 0,
+        (Op::Pseudo(Pseudo::Branch), []) => 1,
+        (Op::Pseudo(Pseudo::BranchIfZero | Pseudo::BranchIfNonZero), [condition]) => {
+            require(
+                matches!(condition.reg(), Some(isa::Reg::SCC | isa::Reg::EXEC | isa::Reg::VCC)),
+                "a branch tests scc, exec or vcc",
+            )?;
+            2
+        }
+        _ => return Err("it does not end in a branch with the right sources"),
+    };
+    require(targets == program.succs(block, Graph::Linear).len(), "its branch does not match its successors")?;
+    let jumps = isa::Flags::BRANCH | isa::Flags::INDIRECT_JUMP | isa::Flags::ENDS_PROGRAM;
+    let leaves =
+        |&inst: &InstId| program.op(inst).is_branch() || program.op(inst).hardware().is_some_and(|op| op.is(jumps));
+    require(!body.iter().any(leaves), "it has a branch in the middle")
+}
+
+pub fn check_block(program: &Program, block: BlockId) -> Verdict {
+    check_ending(program, block)?;
+    let (insts, phis) = (program.block_insts(block), program.phis(block));
+    require(!insts[phis.len()..].iter().any(|&inst| program.op(inst).is_phi()), "it has a phi in the middle")?;
+    let markers =
+        insts.iter().map(|&inst| program.op(inst)).filter(|&op| op == Pseudo::LogicalStart || op == Pseudo::LogicalEnd);
+    let has_lanes = block == BlockId(0) || !program.preds(block, Graph::Logical).is_empty();
+    let wanted = [Pseudo::LogicalStart, Pseudo::LogicalEnd].into_iter().filter(|_| has_lanes);
+    require(markers.eq(wanted), "it must have one logical part if lanes can reach it, and else none")?;
+    require(has_lanes || program.succs(block, Graph::Logical).is_empty(), "lanes leave it that never came")?;
+
+    for graph in [Graph::Logical, Graph::Linear] {
+        let preds = program.preds(block, graph);
+        match preds.iter().position(|&pred| pred >= block) {
+            Some(back) => require(
+                (back, preds.len()) == (1, 2) && program.latch(block) == Some(preds[1]),
+                "a loop has one entry and one back edge",
+            )?,
+            None => require(!preds.is_empty() || block == BlockId(0) || graph == Graph::Logical, "nothing reaches it")?,
+        }
+        let mut phis = phis.iter().filter(|&&phi| program.op(phi) == graph.phi()).peekable();
+        let needs_edges = preds.len() > 1 || phis.peek().is_some();
+        require(
+            !needs_edges || preds.iter().all(|&pred| program.succs(pred, graph).len() == 1),
+            "an edge into it is critical",
+        )?;
+        require(phis.all(|&phi| program.srcs(phi).len() == preds.len()), "a phi does not match its predecessors")?;
+    }
+    Ok(())
+}
+
+/// A dominator tree, numbered so that a subtree is an interval.
+pub struct Dominators(IdVec<BlockId, (u32, u32)>);
+
+impl Dominators {
+    pub fn of(program: &Program, graph: Graph) -> Self {
+        let mut parents: IdVec<BlockId, BlockId> = IdVec::default();
+        for block in program.blocks.ids() {
+            let forward = program.preds(block, graph).iter().copied().filter(|&pred| pred < block);
+            let meet = |mut a: BlockId, mut b: BlockId| {
+                while a != b {
+                    (a, b) = (parents[a.max(b)], a.min(b));
+                }
+                a
+            };
+            parents.push(forward.reduce(meet).unwrap_or_default());
+        }
+        let mut sizes = IdVec::filled(parents.len(), 1);
+        for block in program.blocks.ids().skip(1).rev() {
+            sizes[parents[block]] += sizes[block];
+        }
+        // While children are handed their intervals, an end is the next free number.
+        let mut intervals = IdVec::filled(parents.len(), (0, 1));
+        for block in program.blocks.ids().skip(1) {
+            let start = intervals[parents[block]].1;
+            intervals[parents[block]].1 += sizes[block];
+            intervals[block] = (start, start + 1);
+        }
+        Self(intervals)
+    }
+
+    pub fn holds(&self, dominator: BlockId, block: BlockId) -> bool {
+        (self.0[dominator].0..self.0[dominator].1).contains(&self.0[block].0)
+    }
+}
