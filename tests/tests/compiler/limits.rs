@@ -96,6 +96,36 @@ fn a_limit_too_low_for_one_instruction_is_refused() {
     }
 }
 
+/// A driver compiles on its caller's thread.
+#[test]
+fn the_deepest_nest_compiles_on_a_small_stack() {
+    const DEPTH: u32 = 1023;
+    let mut text = "shader: MESA_SHADER_COMPUTE\nworkgroup_size: 1024, 1, 1\nimpl main {\nblock b0:
+        32 %0 = load_const (0x00000000)
+        32 %1 = load_const (0x00000002)
+        32 %2 = @load_local_invocation_index
+        32 %3 = ishl %2, %1
+        32 %4 = @vulkan_resource_index (%0) (desc_set=0, binding=0, desc_type=SSBO)\n"
+        .to_owned();
+    for level in 1..=DEPTH {
+        let (count, is_deeper) = (10 * level, 10 * level + 1);
+        writeln!(
+            text,
+            "32 %{count} = load_const ({level:#010x})\n1 %{is_deeper} = uge %2, %{count}\nif %{is_deeper} {{"
+        )
+        .unwrap();
+        writeln!(text, "block b{level}:\n@store_ssbo (%{count}, %4, %3) (wrmask=x, align_mul=4, align_offset=0)")
+            .unwrap();
+    }
+    (1..=DEPTH).for_each(|level| {
+        writeln!(text, "}} else {{\nblock b{}:\n}}\nblock b{}:", DEPTH + 2 * level, DEPTH + 2 * level + 1).unwrap()
+    });
+    text += "}\n";
+    let compile = move || Compiler::new().compile(Input::NirText(&text), &Options::default());
+    let binary = std::thread::Builder::new().stack_size(256 << 10).spawn(compile).unwrap().join().unwrap().unwrap();
+    assert!(run(&binary, 1, [&[0; 1024]])[0].iter().copied().eq(0..1024));
+}
+
 #[test]
 fn far_branches_reach() {
     for config in Config::ALL {

@@ -11,7 +11,7 @@ use shc::research::Action;
 use shc::{Compiler, Config, Diagnostic, Error, Input, Options};
 use shc_tests::Recipe;
 
-fn corpora() -> impl Iterator<Item = (String, String)> {
+pub fn corpora() -> impl Iterator<Item = (String, String)> {
     let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../corpora"))
         .sort_by_file_name()
         .into_iter()
@@ -21,7 +21,7 @@ fn corpora() -> impl Iterator<Item = (String, String)> {
 }
 
 /// The text of each shader of a script that is in this language.
-fn shaders<'a>(script: &'a str, language: &str) -> Vec<&'a str> {
+pub fn shaders<'a>(script: &'a str, language: &str) -> Vec<&'a str> {
     let blocks = script.split("SHADER compute ").skip(1).filter_map(|rest| rest.split_once('\n'));
     blocks
         .filter(|(head, _)| head.split(' ').nth(1) == Some(language))

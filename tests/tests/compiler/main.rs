@@ -1,5 +1,6 @@
 //! The library from end to end: what it makes of a shader, and what that code then does on the simulator.
 
+mod baseline;
 mod divergence;
 mod dumps;
 mod limits;

@@ -31,11 +31,30 @@ fn script(shape: &str, size: u32) -> String {
         RUN main 3 1 1\n"
     );
     let script = script.replace("\n        ", "\n");
-    let file = tempfile::Builder::new().suffix(".amber").tempfile().unwrap();
-    std::fs::write(&file, &script).unwrap();
-    let recorded = tool("peer", &["run", "--record", "results", file.path().to_str().unwrap()]);
-    let (expected, _) = recorded.split_once("END").unwrap();
+    // lavapipe crashes on ifs that are nested this deep.
+    let expected = if shape == "nest" && size > 64 { by_aco(&script) } else { by_lavapipe(&script) };
     format!("{script}{expected}END\nEXPECT results EQ_BUFFER expected_results\n")
+}
+
+fn by_lavapipe(script: &str) -> String {
+    let file = tempfile::Builder::new().suffix(".amber").tempfile().unwrap();
+    std::fs::write(&file, script).unwrap();
+    let recorded = tool("peer", &["run", "--record", "results", file.path().to_str().unwrap()]);
+    recorded.split_once("END").unwrap().0.into()
+}
+
+/// From ACO's code on the simulator.
+fn by_aco(script: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, out] = ["in.amber", "out"].map(|name| folder.path().join(name));
+    std::fs::write(&source, format!("{script}EXPECT words EQ_BUFFER words\n")).unwrap();
+    tool("peer", &["convert", "--to", "aco", "--out", out.to_str().unwrap(), source.to_str().unwrap()]);
+    let converted = std::fs::read_to_string(out.join("in.amber")).unwrap();
+    let report = shc_amber::Script::parse(&converted).unwrap().run(Default::default(), &Default::default());
+    assert!(report.passed(), "{:?}", report.failures);
+    let words: String =
+        report.buffers[1].as_chunks().0.iter().map(|&word| format!("{}\n", u32::from_le_bytes(word))).collect();
+    format!("BUFFER expected_results DATA_TYPE uint32 DATA\n{words}")
 }
 
 #[test]

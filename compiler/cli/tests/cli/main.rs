@@ -3,6 +3,7 @@
 mod assembly;
 mod check;
 mod compile;
+mod limits;
 mod run;
 
 use std::process::{Command, Stdio};
