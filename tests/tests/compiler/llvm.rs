@@ -58,7 +58,7 @@ fn llvm_assembles_our_listings_to_our_bytes() {
 #[test]
 #[ignore = "needs llvm-22 and SHC_PEER_DATA"]
 fn real_kernels_validate_and_llvm_reads_them() {
-    let workload = std::env::var("SHC_WORKLOAD").unwrap_or("ggml".into());
+    let workload = std::env::var("SHC_KERNELS").unwrap_or("ggml".into());
     let files = |name: String, extension: &str| {
         let paths = walkdir::WalkDir::new(folder("SHC_PEER_DATA").join(name)).sort_by_file_name().into_iter().flatten();
         paths

@@ -26,7 +26,7 @@ fn folder_from(variable: &str) -> PathBuf {
 
 /// Whether to run every script in every configuration, which takes minutes.
 fn is_exhaustive() -> bool {
-    std::env::var_os("SHC_EXHAUSTIVE").is_some()
+    std::env::var_os("SHC_FULL").is_some()
 }
 
 fn scripts_in(folder: &Path) -> Vec<PathBuf> {

@@ -59,7 +59,7 @@ fn wgpu_computes_right_answers() {
     assert!(is_ok && text.contains("shc prototype") && text.contains("1024 of 1024 sums are right"), "{text}");
 }
 
-/// Each configuration runs every script if `SHC_EXHAUSTIVE` is set, and else a tenth of them that no other runs.
+/// Each configuration runs every script if `SHC_FULL` is set, and else a tenth of them that no other runs.
 #[test]
 #[ignore = "needs SHC_SHARED"]
 fn the_conformance_scripts_pass() {
@@ -68,7 +68,7 @@ fn the_conformance_scripts_pass() {
     let files =
         walkdir::WalkDir::new(shared.join("cts")).sort_by_file_name().into_iter().map(|file| file.unwrap().into_path());
     let scripts: Vec<_> = files.filter(|path| path.extension() == Some(Path::new("amber").as_os_str())).collect();
-    let shares = if std::env::var_os("SHC_EXHAUSTIVE").is_some() { 1 } else { shc::Config::ALL.len() };
+    let shares = if std::env::var_os("SHC_FULL").is_some() { 1 } else { shc::Config::ALL.len() };
     for (index, config) in shc::Config::ALL.into_iter().enumerate() {
         let share: Vec<_> = scripts.iter().skip(index % shares).step_by(shares).collect();
         let mut peer = manifest.command(shared.join("tools/peer"));
