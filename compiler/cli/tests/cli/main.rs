@@ -4,6 +4,7 @@ mod assembly;
 mod check;
 mod compile;
 mod limits;
+mod manual;
 mod run;
 
 use std::process::{Command, Stdio};
