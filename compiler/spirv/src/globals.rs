@@ -6,7 +6,7 @@
 use crate::binary::{Inst, Result, ensure, enumerant, refuse};
 use crate::decorations::{Marks, Number};
 use crate::ids::{Definition, Facts};
-use crate::pointers::{Pointer, Space};
+use crate::pointers::{Descriptor, Pointer, Space};
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId, align_up};
 use crate::values::Components;
@@ -157,7 +157,8 @@ impl Translator {
         self.spend(views.len() as u32)?;
         let binding = self.info.bindings.partition_point(|binding| key(binding) < wanted) as u32;
         let is_uniform = global.class == StorageClass::Uniform && !block.contains(Marks::BUFFER_BLOCK);
-        let mut pointer = Pointer::new(Space::Descriptors { binding, is_uniform }, global.ty, marks, true);
+        let start = Descriptor::Bound { binding, first: 0, index: None };
+        let mut pointer = Pointer::new(Space::Descriptors { start, is_uniform }, global.ty, marks, true);
         self.settle(&mut pointer)?;
         Ok(pointer)
     }

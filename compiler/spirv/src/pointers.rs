@@ -9,6 +9,7 @@ use crate::ids::Definition;
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId};
 use shc_base::List;
+use shc_base::launch::DESCRIPTOR_BYTES;
 use shc_nir::{Attrs, Flags, Op, Type, Value};
 use spirv::{BuiltIn, StorageClass};
 
@@ -25,9 +26,9 @@ pub enum Descriptor {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
-    /// An array of buffers. The offset counts descriptors.
+    /// An array of buffers. The offset counts descriptors from `start`.
     Descriptors {
-        binding: u32,
+        start: Descriptor,
         is_uniform: bool,
     },
     /// A leaf of a local variable. The offset counts scalars.
@@ -131,7 +132,14 @@ impl Translator {
         let (ty, scalars) = (&self.types[ty], &self.scalars[list]);
         // It may come from any variable.
         let marks = self.decorations.seen & (Marks::COHERENT | Marks::VOLATILE | Marks::ALIASED);
+        let holds_buffers = || {
+            let (innermost, _) = self.types.innermost(ty.element);
+            innermost != ty.element && self.types[innermost].marks.contains(Marks::BLOCK)
+        };
         let (space, marks, is_explicit) = match ty.form {
+            Form::Pointer(StorageClass::StorageBuffer) if holds_buffers() => {
+                (Space::Descriptors { start: Descriptor::Handle(scalars[0]), is_uniform: false }, marks, true)
+            }
             Form::Pointer(StorageClass::StorageBuffer) => {
                 (Space::Buffer { descriptor: Descriptor::Handle(scalars[0]), is_uniform: false }, marks, true)
             }
@@ -145,12 +153,12 @@ impl Translator {
     pub fn pointer_to_scalars(&mut self, pointer: Pointer) -> Result<List> {
         let offset = self.whole_offset(pointer);
         Ok(match pointer.space {
-            Space::Buffer { descriptor, .. } => {
+            Space::Buffer { descriptor, .. } | Space::Descriptors { start: descriptor, .. } => {
                 let handle = self.handle(descriptor);
                 self.scalars.add([handle, offset])
             }
             Space::Shared | Space::Global => self.scalars.add([offset]),
-            _ => refuse!("a pointer to an array of buffers cannot be held as a value"),
+            _ => refuse!("only a pointer into buffers or workgroup memory can be held as a value"),
         })
     }
 
@@ -233,6 +241,9 @@ impl Translator {
                 let step = self.scaled(element, 1, 32);
                 *index = Some(index.map_or(step, |index| self.nir.alu(Op::Iadd, &[index, step])));
             }
+            (Space::Buffer { descriptor: Descriptor::Handle(handle), .. }, _) if is_block => {
+                *handle = self.later_handle(*handle, element);
+            }
             (Space::Buffer { .. } | Space::Shared | Space::Global, _) => {
                 // A constant part is added without wrapping, so it cannot wait behind a step that may be negative.
                 let (stride, start) = (self.element_stride(pointer, pointer_type)?, self.whole_offset(*pointer));
@@ -242,6 +253,12 @@ impl Translator {
             _ => refuse!("only pointers to storage buffers and workgroup memory can move between elements"),
         }
         Ok(())
+    }
+
+    /// A handle is its descriptor's address, and those of a binding lie side by side.
+    fn later_handle(&mut self, handle: Value, elements: Index) -> Value {
+        let step = self.scaled(elements, DESCRIPTOR_BYTES, 32);
+        self.nir.alu(Op::Iadd, &[handle, step])
     }
 
     fn scaled(&mut self, index: Index, stride: u32, bits: u8) -> Value {
@@ -311,12 +328,20 @@ impl Translator {
 
     /// Turns a pointer into an array of buffers into one to a buffer, once it has all its indices.
     pub fn settle(&mut self, pointer: &mut Pointer) -> Result {
-        if let Space::Descriptors { binding, is_uniform } = pointer.space
+        if let Space::Descriptors { start, is_uniform } = pointer.space
             && self.types[pointer.ty].form == Form::Struct
         {
             let most = shc_nir::MAX_DESCRIPTORS;
             ensure!(pointer.constant < most.into(), "a binding has at most {most} descriptors");
-            let descriptor = Descriptor::Bound { binding, first: pointer.constant as u32, index: pointer.dynamic };
+            let descriptor = match start {
+                Descriptor::Bound { binding, .. } => {
+                    Descriptor::Bound { binding, first: pointer.constant as u32, index: pointer.dynamic }
+                }
+                Descriptor::Handle(handle) => {
+                    let elements = Index::Dynamic(self.whole_offset(*pointer));
+                    Descriptor::Handle(self.later_handle(handle, elements))
+                }
+            };
             *pointer = Pointer::new(Space::Buffer { descriptor, is_uniform }, pointer.ty, pointer.marks, true);
         }
         Ok(())
