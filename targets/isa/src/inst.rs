@@ -88,10 +88,6 @@ impl Inst {
         self
     }
 
-    pub fn with_mods(self, mods: Mods) -> Self {
-        Self { mods, ..self }
-    }
-
     /// The data that a store or an atomic sends; for DS, `data0`.
     pub fn memory_data(&self) -> Operand {
         match self.op.info().format {

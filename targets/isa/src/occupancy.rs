@@ -78,9 +78,4 @@ impl Config {
     pub fn min_waves(self, workgroup_size: u32) -> u32 {
         self.waves_per_workgroup(workgroup_size).div_ceil(self.info().simds_per_cu)
     }
-
-    /// The most registers with which a workgroup of this size can run.
-    pub fn register_cap(self, workgroup_size: u32) -> RegisterBudget {
-        self.register_budget(self.min_waves(workgroup_size))
-    }
 }

@@ -23,7 +23,7 @@ fn label(line: &str) -> Option<&str> {
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
-    let bare = text.lines().map(|line| line.split("//").next().unwrap_or(line));
+    let bare = text.split(['\n', '\r']).map(|line| line.split("//").next().unwrap_or(line));
     bare.map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')).filter(|line| !line.is_empty())
 }
 
