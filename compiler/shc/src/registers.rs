@@ -2,7 +2,7 @@
 
 use crate::{Arg, ArgKind, Config, Diagnostic, Statistics};
 use shc_isa::Generation;
-use shc_nir::{Info, Rounding};
+use shc_nir::{Denormals, Info, Rounding};
 
 /// The rounding modes, then the denormal modes; each for 32 bits, then for 16 and 64 together.
 pub fn float_mode(info: &Info) -> Result<u32, Diagnostic> {
@@ -11,6 +11,12 @@ pub fn float_mode(info: &Info) -> Result<u32, Diagnostic> {
     if narrow_and_wide.contains(&Rounding::TowardZero) && narrow_and_wide.contains(&Rounding::NearestEven) {
         return Err(Diagnostic::new(
             "16-bit and 64-bit floats cannot round differently: the hardware has one mode for both",
+        ));
+    }
+    let denormals = [16, 64].map(|bits| info.float_mode(bits).denormals);
+    if denormals.contains(&Denormals::Flush) && denormals.contains(&Denormals::Preserve) {
+        return Err(Diagnostic::new(
+            "16-bit and 64-bit floats cannot treat denormals differently: the hardware has one mode for both",
         ));
     }
     let fields = [

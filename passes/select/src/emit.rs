@@ -174,7 +174,9 @@ impl Selection<'_> {
             (true, false, false) if is_free(b) && c.is_vector() => (info.literal_factor, true),
             _ => return None,
         };
-        let form = form.filter(|&form| self.has(form) && mods == Mods::default())?;
+        // With true16 the short form reaches only the halves of v0 to v127, and it has no long one.
+        let has_reach = !(self.config.info().true16 && info.srcs[0].ty == Type::F16);
+        let form = form.filter(|&form| self.has(form) && has_reach && mods == Mods::default())?;
         if swaps {
             std::mem::swap(a, b);
         }

@@ -219,12 +219,24 @@ impl Selection<'_> {
                 part
             };
             done += part.dwords();
-            parts.push(part);
+            let may_race = location.space == Space::Lds || access.intersects(Access::COHERENT | Access::VOLATILE);
+            parts.push(if may_race { self.same_in_both_halves(value, location.space, part) } else { part });
         }
         match parts[..] {
             [only] => self.clean(value, only),
             _ => Some(self.collect(&parts)),
         }
+    }
+
+    /// From gfx10 on the halves of a wave64 access memory one after the other, and another wave may write between them.
+    fn halves_can_differ(&self, space: Space) -> bool {
+        let has_neighbours = space != Space::Lds || self.program.invocations > 64;
+        self.config.wave_size == 64 && self.config.info().generation >= Generation::Gfx10 && has_neighbours
+    }
+
+    /// NIR does not say which loads of shared memory are atomic, so each of them comes here.
+    fn same_in_both_halves(&mut self, value: Value, space: Space, loaded: Operand) -> Operand {
+        if self.is_uniform(value) && self.halves_can_differ(space) { self.as_scalar(loaded) } else { loaded }
     }
 
     /// A scalar load drops the low two bits of each term of its address, and its sum does not wrap at 32 bits. So
@@ -384,7 +396,7 @@ impl Selection<'_> {
         } else {
             let op = form(inst.ty, [[ds_read2_b32, ds_read2st64_b32], [ds_read2_b64, ds_read2st64_b64]]);
             let pair = self.program.new_temp(Class::vector(dwords(inst.ty)));
-            (self.push(op, &[pair], &[address]), pair)
+            (self.push(op, &[pair], &[address]), self.same_in_both_halves(value, Space::Lds, pair))
         };
         self.program.insts[inst].mods.imm = u16::from_le_bytes(offsets).into();
         Some(result)
@@ -394,6 +406,12 @@ impl Selection<'_> {
         let old = self.program.new_temp(Class::V1);
         let inst = self.push(if op == Op::SharedAppendAmd { ds_append } else { ds_consume }, &[old], &[]);
         self.program.insts[inst].mods.imm = u16::try_from(memory.base).ok()?.into();
-        Some(old)
+        if !self.halves_can_differ(Space::Lds) {
+            return Some(old);
+        }
+        // Only the later half adds; the earlier one merely loads.
+        let idle_above = self.salu(s_flbit_i32_b64, [Operand::exec(self.config)]);
+        let last = self.word_op(Op::Isub, Operand::constant(63), idle_above);
+        Some(self.valu(v_readlane_b32, [old, last]))
     }
 }

@@ -3,6 +3,7 @@
 mod baseline;
 mod divergence;
 mod dumps;
+mod hardware;
 mod limits;
 mod llvm;
 mod machine_text;
