@@ -9,6 +9,8 @@ use std::process::Command;
 #[non_exhaustive]
 pub enum SourceLanguage {
     Glsl,
+    /// GLSL, whose text and line numbers go into the module.
+    GlslWithLines,
     SpirvAssembly,
 }
 
@@ -19,8 +21,9 @@ const MODULE: &str = "shader.spv";
 /// A fault that the tool places is placed in `source`.
 pub fn to_spirv(language: SourceLanguage, source: &str, environment: &str) -> Result<Vec<u8>, Diagnostic> {
     let (tool, package, arguments) = match language {
-        SourceLanguage::Glsl => {
+        SourceLanguage::Glsl | SourceLanguage::GlslWithLines => {
             let mut arguments = vec!["-V".to_owned(), "--quiet".to_owned()];
+            arguments.extend((language == SourceLanguage::GlslWithLines).then(|| "-g".to_owned()));
             for part in environment.replace("spv", "spirv").split(',') {
                 arguments.extend(["--target-env".to_owned(), part.to_owned()]);
             }

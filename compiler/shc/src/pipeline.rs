@@ -26,7 +26,7 @@ pub struct Compiler {
     pub(crate) divergence: Divergence,
 
     pub(crate) program: Program,
-    selector: Selector,
+    pub(crate) selector: Selector,
     exec: ExecLowering,
     dead_code: DeadCode,
     pub(crate) liveness: Liveness,
@@ -35,11 +35,11 @@ pub struct Compiler {
     scheduler: Scheduler,
     spiller: Spiller,
     allocator: Allocator,
-    expansion: Lowering,
+    pub(crate) expansion: Lowering,
     branches: BranchCleaner,
     peephole: Peephole,
 
-    code: Code,
+    pub(crate) code: Code,
     finisher: Finisher,
     pub(crate) output: Output,
 }

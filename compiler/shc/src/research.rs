@@ -8,7 +8,22 @@ use crate::{Binary, Compiler, Error, Input, Options};
 
 pub use shc_isa as isa;
 pub use shc_machine as machine;
-pub use shc_machine_passes::{Limits, Liveness};
+pub use shc_machine_passes::finish::Code;
+pub use shc_machine_passes::{Limits, Liveness, Lowering};
+pub use shc_nir as nir;
+pub use shc_nir_passes::backend::{Closer, Divergence};
+pub use shc_select::Selector;
+
+/// The compiler's state between two passes. A part means nothing until its pass has run.
+#[derive(Clone, Copy)]
+pub struct Insides<'a> {
+    pub shader: &'a nir::Shader,
+    pub selector: &'a Selector,
+    pub program: &'a machine::Program,
+    pub expansion: &'a Lowering,
+    /// What `emit` encodes, before waits, hazard fixes and hints.
+    pub code: &'a Code,
+}
 
 /// What a hook has done about the pass that is due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +35,22 @@ pub enum Action {
 }
 
 impl Compiler {
+    /// Calls `inspector` after each pass that runs, with its name.
+    pub fn compile_inspected(
+        &mut self,
+        input: Input,
+        options: &Options,
+        inspector: &mut dyn FnMut(&'static str, Insides),
+    ) -> Result<Binary, Error> {
+        self.drive(input, options, &mut |compiler, pass| {
+            compiler.run(pass, options)?;
+            let Compiler { shader, selector, program, expansion, code, .. } = &*compiler;
+            inspector(pass.name(), Insides { shader, selector, program, expansion, code });
+            Ok(())
+        })?;
+        Ok(self.binary())
+    }
+
     /// Calls `hook` before each pass from `exec` to `peephole`. What it leaves is always checked, and a broken rule is
     /// an [`Error::Internal`].
     pub fn compile_with(

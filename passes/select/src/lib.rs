@@ -29,6 +29,7 @@ use shc_base::{Diagnostic, IdVec};
 use shc_isa::Config;
 use shc_machine::{BlockId, InstId, Operand, Program, Temp};
 use shc_nir::{self as nir, Cfg, Function, Info, Kind, Op, Properties, Shader, Value};
+use std::ops::Range;
 
 /// What selection needs to know of divergence.
 pub trait Uniformity {
@@ -52,6 +53,8 @@ pub struct Selector {
     args: Vec<Operand>,
     copies: Vec<emit::Copy>,
     insts: Vec<InstId>,
+    /// The instructions that were made for each value in turn.
+    origins: Vec<(Value, Range<u32>)>,
 }
 
 struct Selection<'a> {
@@ -85,6 +88,7 @@ impl Selector {
         self.phi_sources.clear();
         self.frames.clear();
         self.rejoins.clear();
+        self.origins.clear();
         let (info, nir, nir_block) = (&shader.info, &shader.main, nir::BlockId(0));
         let mut selection = Selection {
             state: self,
@@ -104,7 +108,9 @@ impl Selector {
         for block in nir.blocks.ids() {
             selection.nir_block = block;
             for &value in &nir.block_insts(block)[nir.phis(block).len()..] {
+                let first = selection.program.insts.next_id().0;
                 selection.select(value)?;
+                selection.state.origins.push((value, first..selection.program.insts.next_id().0));
             }
             selection.leave_nir_block();
         }
@@ -112,6 +118,16 @@ impl Selector {
             program.link_preds(graph);
         }
         Ok(())
+    }
+
+    /// The instructions that the last run made for values, each with its value. Those of control flow have none.
+    pub fn origins(&self) -> impl Iterator<Item = (InstId, Value)> {
+        self.origins.iter().flat_map(|(value, made)| made.clone().map(|inst| (InstId(inst), *value)))
+    }
+
+    /// What the last run turned a value into.
+    pub fn operand(&self, value: Value) -> Operand {
+        self.values[value].operand
     }
 }
 

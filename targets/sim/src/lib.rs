@@ -28,4 +28,5 @@ pub use fault::{Fault, FaultKind, Site, Space};
 pub use kernel::{Kernel, Options, Report};
 pub use launch::{Launch, launch};
 pub use memory::Memory;
+pub use timing::Trip;
 pub use vulkan::{BoundBuffer, Dispatch, dispatch};

@@ -4,7 +4,7 @@
 //! keeps each unit busy. A launch takes as long as the worst of three bounds: see [`Cost::cycles`].
 
 use shc_isa::fields::{DelayAlu, Dependency};
-use shc_isa::{Flags, Format, Generation, Inst, Op, Reg, Timing, Unit};
+use shc_isa::{Flags, Format, Generation, Inst, Item, Op, Reg, Timing, Unit};
 
 use crate::kernel::Kernel;
 use crate::pending::{Queue, Wait};
@@ -239,5 +239,29 @@ impl Cost {
         let resident = kernel.resident_workgroups();
         let busiest = self.busy.into_iter().max().unwrap_or(0);
         self.longest.max(self.total.div_ceil(resident.into())).max(busiest.div_ceil(simds.into()))
+    }
+}
+
+/// The modelled cycles of one trip round a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Trip {
+    /// For a wave that has its SIMD to itself, and so sits out every latency.
+    pub alone: u64,
+    /// For which it keeps its busiest unit busy: what is left if other waves hide all latency.
+    pub busy: u64,
+}
+
+impl Trip {
+    /// Takes each instruction once, in order, after a trip that has set the same loads going. Nothing is executed.
+    /// There is no answer if the simulator lacks one of them.
+    pub fn model(kernel: &Kernel, body: impl IntoIterator<Item = Item>) -> Option<Self> {
+        let steps: Vec<Step> = body.into_iter().map(|item| Step::new(item, 0, kernel).ok()).collect::<Option<_>>()?;
+        let mut clock = Clock::new(kernel);
+        steps.iter().for_each(|step| clock.advance(step));
+        let start = clock.now;
+        clock.busy.fill(0);
+        steps.iter().for_each(|step| clock.advance(step));
+        Some(Self { alone: clock.now - start, busy: clock.busy.into_iter().max().unwrap_or(0) })
     }
 }

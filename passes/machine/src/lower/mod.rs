@@ -22,6 +22,8 @@ const SCC: Operand = Operand::fixed(Reg::SCC, 1);
 pub struct Lowering {
     sequencer: Sequencer,
     insts: Vec<InstId>,
+    /// The instructions that were made for each instruction that needed any.
+    origins: Vec<(InstId, std::ops::Range<u32>)>,
 }
 
 /// Where the instructions of the block at hand go.
@@ -82,11 +84,13 @@ impl Writer<'_> {
 impl Lowering {
     pub fn run(&mut self, program: &mut Program) {
         let first_linear = Usage::of(program).vgprs - program.resources.linear_vgprs;
+        self.origins.clear();
         for block in program.blocks.ids() {
             self.insts.clear();
             let mut writer = Writer { program, insts: &mut self.insts, first_linear, spill_address: None };
             for at in writer.program.phis(block).len()..writer.program.block_insts(block).len() {
                 let inst = writer.program.block_insts(block)[at];
+                let first = writer.program.insts.next_id().0;
                 writer.fix_operands(inst);
                 match writer.program.op(inst) {
                     Op::Pseudo(op) => expand(&mut writer, &mut self.sequencer, inst, op),
@@ -98,9 +102,18 @@ impl Lowering {
                         writer.insts.push(inst);
                     }
                 }
+                let made = first..writer.program.insts.next_id().0;
+                if !made.is_empty() {
+                    self.origins.push((inst, made));
+                }
             }
             program.set_insts(block, &self.insts);
         }
+    }
+
+    /// The instructions that the last run made, each with the one that it was made for.
+    pub fn origins(&self) -> impl Iterator<Item = (InstId, InstId)> {
+        self.origins.iter().flat_map(|(origin, made)| made.clone().map(|inst| (InstId(inst), *origin)))
     }
 }
 
