@@ -3,6 +3,7 @@
 //! The size of a line never depends on a symbol below it, since such a constant always takes a literal. So a second
 //! pass knows every label, and only symbols defined from later symbols need more.
 
+use super::assignment::Assignment;
 use super::cursor::{self, Cursor, Parsed, quoted};
 use super::expression::{Scope, Value};
 use super::parse;
@@ -48,6 +49,8 @@ pub struct Assembly {
     pub blocks: Vec<DirectiveBlock>,
     /// The offsets in the text of the lines with a relocation, such as `table@rel32@lo`. The code has 0 there.
     pub relocations: Vec<usize>,
+    /// The word from which [`assemble_linked`] has appended the read-only data, if it has.
+    pub data_start: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +61,9 @@ pub struct SourceLine {
     pub source: usize,
 }
 
-/// A kernel descriptor or metadata, unread. It takes no room in the code.
+/// A kernel descriptor or metadata. It takes no room in the code.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct DirectiveBlock {
     /// Such as `.amdhsa_kernel`.
     pub directive: &'static str,
@@ -67,20 +71,34 @@ pub struct DirectiveBlock {
     pub source: Range<usize>,
     /// The byte address that the code had reached.
     pub address: usize,
+    /// What follows the directive on its line.
+    pub name: String,
+    /// The lines of a descriptor. Only [`assemble_linked`] reads them.
+    pub assignments: Vec<Assignment>,
 }
 
 /// Assembles the text sections of a listing in LLVM's syntax, and adds nothing to what is written.
 pub fn assemble(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
-    settle(&cursor::without_comments(text)?, config, &BTreeSet::new()).map(|(assembly, _)| assembly)
+    settle(&cursor::without_comments(text)?, config, &BTreeSet::new(), false).map(|(assembly, _)| assembly)
 }
 
 /// As [`assemble`], but with an `s_nop` after each branch to a label that gfx1010 would get wrong. `llvm-mc` does the
 /// same, and LLVM's listings rely on it.
 pub fn assemble_padding_branches(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
+    pad_branches(text, config, false)
+}
+
+/// As [`assemble_padding_branches`], and does what a linker would: it resolves `symbol@rel32@lo` and `@hi`, and if
+/// there are any, puts the read-only data after the code.
+pub fn assemble_linked(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
+    pad_branches(text, config, true)
+}
+
+fn pad_branches(text: &str, config: Config, links: bool) -> Result<Assembly, Diagnostic> {
     let (clean, mut padded) = (cursor::without_comments(text)?, BTreeSet::new());
     // Each `s_nop` lengthens the branches around it, which may bring them to that distance in turn.
     for _ in 0..MAX_PADDING_ROUNDS {
-        let (assembly, faulty) = settle(&clean, config, &padded)?;
+        let (assembly, faulty) = settle(&clean, config, &padded, links)?;
         if faulty.iter().all(|branch| padded.contains(branch)) {
             return Ok(assembly);
         }
@@ -97,16 +115,18 @@ pub(super) fn is_faulty_branch(word: u32, config: Config) -> bool {
 }
 
 /// Makes passes until every symbol is known. Branches, both padded and faulty, go by their offset in the text.
-fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>) -> Parsed<(Assembly, Vec<usize>)> {
+fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>, links: bool) -> Parsed<(Assembly, Vec<usize>)> {
     let mut earlier = None;
     for _ in 0..MAX_PASSES {
-        let scope = Scope { earlier, ..Scope::default() };
+        let scope = Scope { earlier, links, ..Scope::default() };
         let mut pass = Pass {
             config,
             scope,
             padded,
             faulty: Vec::new(),
             in_code: true,
+            in_constants: false,
+            constants: Vec::new(),
             code: Vec::new(),
             last_instruction: 0..0,
             unknown: None,
@@ -116,6 +136,7 @@ fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>) -> Parsed<(Asse
         while let Some(line) = lines.next() {
             pass.line(line, &mut lines)?;
         }
+        pass.append_constants()?;
         let Pass { scope, code, mut assembly, unknown, faulty, .. } = pass;
         let settled = scope.earlier.as_ref() == Some(&scope.symbols);
         match unknown {
@@ -144,6 +165,9 @@ struct Pass<'a> {
     faulty: Vec<usize>,
     /// The current section is a text section.
     in_code: bool,
+    /// It holds read-only data that is to be linked, whose lines wait in `constants` until the code is done.
+    in_constants: bool,
+    constants: Vec<Cursor<'a>>,
     code: Vec<u8>,
     /// Its bytes in the code.
     last_instruction: Range<usize>,
@@ -158,6 +182,10 @@ impl<'a> Pass<'a> {
         self.scope.used_unknown.set(false);
         self.scope.used_relocation.set(false);
         if is_heading(cursor) || is_constant_data(cursor) {
+            return Ok(());
+        }
+        if self.in_constants && !leaves_section(cursor) {
+            self.constants.push(cursor);
             return Ok(());
         }
         while self.label(&mut cursor)? {}
@@ -181,6 +209,19 @@ impl<'a> Pass<'a> {
         if self.scope.used_unknown.get() && self.code.len() > before {
             self.unknown.get_or_insert(start.offset());
         }
+        Ok(())
+    }
+
+    fn append_constants(&mut self) -> Parsed {
+        if !self.scope.links || self.assembly.relocations.is_empty() {
+            return Ok(());
+        }
+        (self.in_code, self.in_constants, self.assembly.data_start) = (true, false, Some(self.code.len() / 4));
+        for line in std::mem::take(&mut self.constants) {
+            self.line(line, &mut std::iter::empty())?;
+        }
+        self.code.resize(self.code.len().next_multiple_of(4), 0);
+        self.assembly.relocations.clear();
         Ok(())
     }
 
@@ -267,19 +308,30 @@ impl<'a> Pass<'a> {
         later: &mut impl Iterator<Item = Cursor<'a>>,
     ) -> Parsed {
         if let Some(&(directive, end)) = BLOCKS.iter().find(|block| block.0 == name) {
-            let last = later.find(|line| line.peek_word().eq_ignore_ascii_case(end));
+            let (mut assignments, reads) = (Vec::new(), self.scope.links && !directive.contains("metadata"));
+            let last = later.find(|&line| {
+                let is_last = line.peek_word().eq_ignore_ascii_case(end);
+                assignments.extend((reads && !is_last && !line.is_done()).then(|| Assignment::read(line, &self.scope)));
+                is_last
+            });
             let last = last.ok_or_else(|| start.error(format!("`{directive}` has no `{end}`")))?;
-            let source = cursor.offset()..last.offset();
-            self.assembly.blocks.push(DirectiveBlock { directive, source, address: self.code.len() });
+            let (source, name) = (cursor.offset()..last.offset(), cursor.name().into());
+            self.assembly.blocks.push(DirectiveBlock {
+                directive,
+                source,
+                address: self.code.len(),
+                name,
+                assignments,
+            });
             return Ok(());
         }
         match name {
             ".end" => later.for_each(drop),
             "..." => return Err(start.error("objdump has left out zeros here; its option -z shows them")),
-            ".text" | ".hsatext" => self.in_code = true,
-            ".data" | ".rodata" | ".bss" => self.in_code = false,
-            ".section" => {
-                self.in_code = matches!(cursor.name(), section if section == ".text" || section.starts_with(".text."))
+            ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" | ".section" => {
+                let section = if name == ".section" { cursor.name() } else { name };
+                let is = |kind| section.strip_prefix(kind).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+                (self.in_code, self.in_constants) = (is(".text") || is(".hsatext"), is(".rodata") && self.scope.links);
             }
             ".set" | ".equ" | ".equiv" => {
                 let name = cursor.name();
@@ -354,6 +406,12 @@ impl<'a> Pass<'a> {
         self.code.extend(bytes.repeat(count));
         Ok(())
     }
+}
+
+/// Whether the line is no part of the data around it.
+fn leaves_section(line: Cursor) -> bool {
+    let sections = [".text", ".hsatext", ".data", ".rodata", ".bss", ".section", ".end"];
+    sections.into_iter().chain(BLOCKS.map(|block| block.0)).any(|name| name.eq_ignore_ascii_case(line.peek_word()))
 }
 
 fn is_hex(word: &str) -> bool {

@@ -30,6 +30,8 @@ pub struct Scope<'a> {
     pub earlier: Option<Symbols<'a>>,
     /// The value of `.`.
     pub here: i64,
+    /// Relocations are resolved, rather than left as 0.
+    pub links: bool,
     pub looked_ahead: Cell<bool>,
     pub used_unknown: Cell<bool>,
     pub used_label: Cell<bool>,
@@ -94,6 +96,7 @@ impl Scope<'_> {
         match cursor.name() {
             "" => Err(start.error("expected a register, a number or a symbol")),
             "." => Ok(Value { number: self.here, labels: 1, ..Value::default() }),
+            name if self.links && cursor.rest().starts_with('@') => self.relative(start, name, cursor, depth),
             _ if cursor.rest().starts_with('@') => {
                 while cursor.eat("@") {
                     cursor.one_of(&RELOCATIONS)?;
@@ -116,6 +119,20 @@ impl Scope<'_> {
                 Ok(value)
             }
         }
+    }
+
+    /// A half of the distance from the instruction's literal to a symbol. What is added to it counts before the halving.
+    fn relative(&self, start: Cursor, name: &str, cursor: &mut Cursor, depth: u32) -> Parsed<Value> {
+        let mut has = |part| cursor.eat("@") && cursor.eat_word(part, "");
+        let half = has("rel32").then(|| cursor.eat("@")).filter(|&has_half| has_half);
+        half.ok_or_else(|| start.error("of the relocations, only `@rel32@lo` and `@rel32@hi` can be linked"))?;
+        let shift = 32 * cursor.one_of(&["lo", "hi"])?;
+        let addend = if cursor.rest().starts_with(['+', '-']) { self.unary(cursor, depth + 1)?.number } else { 0 };
+        let symbol = self.symbol(name).map_err(|cause| start.error(format!("{} {cause}", quoted(name))))?;
+        self.used_relocation.set(true);
+        self.used_unknown.set(self.used_unknown.get() || symbol.unknown);
+        let distance = symbol.number.wrapping_add(addend).wrapping_sub(self.here + 4);
+        Ok(Value { number: ((distance >> shift) as i32).into(), labels: 0, forward: true, ..symbol })
     }
 
     fn symbol(&self, name: &str) -> Result<Value, &'static str> {

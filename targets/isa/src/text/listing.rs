@@ -15,7 +15,9 @@ pub fn disassemble(words: &[u32], config: Config) -> String {
 /// A disassembler with its options.
 #[derive(Clone, Copy, Debug)]
 pub struct Listing<'a> {
-    config: Config,
+    pub config: Config,
+    /// What `encodings` shows for the first word.
+    pub first_address: usize,
     /// Follows each line with a comment that has its byte address and its words.
     pub encodings: bool,
     /// Shows an instruction as text even if the text loses bits that the hardware ignores, which ACO often sets.
@@ -26,7 +28,7 @@ pub struct Listing<'a> {
 
 impl Listing<'_> {
     pub fn new(config: Config) -> Self {
-        Self { config, encodings: false, drop_ignored_bits: false, label_prefix: "BB" }
+        Self { config, first_address: 0, encodings: false, drop_ignored_bits: false, label_prefix: "BB" }
     }
 
     pub fn print(&self, words: &[u32]) -> String {
@@ -54,7 +56,7 @@ impl Listing<'_> {
             };
             if self.encodings {
                 let padding = 64usize.saturating_sub(text.len() - start);
-                text += &format!("{:padding$} // {:06x}: {}", "", 4 * at, hex("").join(" "));
+                text += &format!("{:padding$} // {:06x}: {}", "", self.first_address + 4 * at, hex("").join(" "));
             }
             text.push('\n');
         }

@@ -2,6 +2,7 @@
 
 mod argument;
 mod assemble;
+mod assignment;
 mod cursor;
 mod declared;
 mod expression;
@@ -13,6 +14,7 @@ mod names;
 mod parse;
 mod print;
 
-pub use assemble::{Assembly, DirectiveBlock, SourceLine, assemble, assemble_padding_branches};
+pub use assemble::{Assembly, DirectiveBlock, SourceLine, assemble, assemble_linked, assemble_padding_branches};
+pub use assignment::Assignment;
 pub use declared::{declared_config, require_known_target};
 pub use listing::{Listing, disassemble};
