@@ -1,6 +1,6 @@
 //! What comes out of a compile.
 
-use crate::{Arg, Binding, Config};
+use crate::{Arg, Binding, Config, Kernargs};
 
 /// Machine code, and all that a driver must know to launch it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub struct Binary {
     pub args: Vec<Arg>,
     /// The buffers that the shader declares or uses, in order of set and binding.
     pub bindings: Vec<Binding>,
+    /// Present if the shader was compiled for HSA.
+    pub kernargs: Option<Kernargs>,
     pub workgroup_size: [u32; 3],
     /// `COMPUTE_PGM_RSRC1`, `2` and `3`.
     pub rsrc: [u32; 3],

@@ -31,6 +31,11 @@ pub struct Options {
     pub skip: Vec<String>,
     /// Checks the IR after every pass, the allocation, and the final code's waits and hazards.
     pub validate: bool,
+    /// Compiles for an HSA launch: buffers and push constants are kernel arguments, as [`Kernargs`](crate::Kernargs)
+    /// lays them out.
+    pub hsa: bool,
+    /// With `hsa`, the first arguments arrive in SGPRs. Only gfx942 can do that.
+    pub kernarg_preload: bool,
 
     /// SPIR-V's entry point. Without a name it is the only compute entry point, or else `main`.
     pub entry: Option<String>,
@@ -54,6 +59,8 @@ impl Options {
             optimize: true,
             skip: Vec::new(),
             validate: false,
+            hsa: false,
+            kernarg_preload: false,
             entry: None,
             specialization: Vec::new(),
             robust_buffer_access: false,

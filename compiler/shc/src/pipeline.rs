@@ -21,6 +21,7 @@ pub struct Compiler {
     pub(crate) parser: shc_nir::Parser,
     pub(crate) reader: shc_spirv::Reader,
     middle: shc_nir_passes::Context,
+    pub(crate) kernargs: Option<crate::Kernargs>,
     cfg: Cfg,
     closer: Closer,
     pub(crate) divergence: Divergence,
@@ -110,7 +111,12 @@ impl Compiler {
         match pass {
             Pass::Read => {}
             Pass::Optimize => self.middle.optimize(shader, &for_nir)?,
-            Pass::Lower => self.middle.lower(shader, &for_nir)?,
+            Pass::Lower => {
+                self.middle.lower(shader, &for_nir)?;
+                if options.hsa {
+                    self.kernargs = Some(self.middle.adopt_hsa(shader, &for_nir, options.kernarg_preload)?);
+                }
+            }
             Pass::Divergence => {
                 self.cfg.compute(&shader.main);
                 self.closer.run(&mut shader.main, &self.cfg);
@@ -191,6 +197,7 @@ impl Compiler {
             data_start: self.output.data_start,
             args: args.clone(),
             bindings: self.program.bindings.clone(),
+            kernargs: self.kernargs.clone(),
             workgroup_size,
             rsrc: [
                 registers::rsrc1(config, &statistics, float_mode.into()),
@@ -213,7 +220,7 @@ fn check_scratch(program: &Program) -> Result<(), Diagnostic> {
         )));
     }
     let has_base = program.config.info().scratch_setup == ScratchSetup::Preset
-        || (has(ArgKind::Scratch) && has(ArgKind::ScratchOffset));
+        || ((has(ArgKind::Scratch) || has(ArgKind::FlatScratchInit)) && has(ArgKind::ScratchOffset));
     if bytes > 0 && !has_base {
         return Err(Diagnostic::new(
             "the shader needs scratch memory, but its `args` lack `scratch` or `scratch_offset`",

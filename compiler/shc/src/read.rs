@@ -9,7 +9,7 @@ impl Compiler {
     /// Gives the last pass that is done.
     pub(crate) fn read(&mut self, input: Input, options: &Options) -> Result<Pass, Diagnostic> {
         Config::new(options.config.target, options.config.wave_size)?;
-        self.has_liveness = false;
+        (self.has_liveness, self.kernargs) = (false, None);
         match input {
             Input::MachineText(text) => return self.read_machine(text, options.config),
             Input::Nir(shader) => copy_shader(&mut self.shader, shader),
@@ -34,10 +34,10 @@ impl Compiler {
                 self.reader.read_into(module, &reading, &mut self.shader)?;
             }
         }
-        // A dump that an edit has taken back before lowering is lowered again.
+        // A dump that an edit has taken back before lowering is lowered again, and so is one that is to move to HSA.
         let done = self.shader.info.after_pass.as_deref().map_or(Ok(Pass::Read), Pass::named)?;
         let is_lowered = done >= Pass::Lower && shc_nir_passes::check_lowered(&self.shader, options.config).is_ok();
-        Ok(done.min(if is_lowered { Pass::Lower } else { Pass::Optimize }))
+        Ok(done.min(if is_lowered && !options.hsa { Pass::Lower } else { Pass::Optimize }))
     }
 
     fn read_machine(&mut self, text: &str, config: Config) -> Result<Pass, Diagnostic> {

@@ -10,7 +10,7 @@ use crate::pointers::{Descriptor, Pointer, Space};
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId, align_up};
 use crate::values::Components;
-use shc_base::launch::{Binding, MAX_SETS};
+use shc_base::launch::{Binding, MAX_PUSH_BYTES, MAX_SETS};
 use shc_nir::{Attrs, MAX_DESCRIPTORS, MAX_SHARED_SIZE, Memory, Op, Scope, Type};
 use spirv::{BuiltIn, MemorySemantics, StorageClass};
 
@@ -122,7 +122,10 @@ impl Translator {
         let decorated = self.decorated(global.id);
         let pointer = match global.class {
             StorageClass::Uniform | StorageClass::StorageBuffer => self.place_buffer(global, decorated.marks)?,
-            StorageClass::PushConstant => Pointer::new(Space::Push, global.ty, decorated.marks, true),
+            StorageClass::PushConstant => {
+                self.info.push_size = self.types.laid_out_size(global.ty).min(MAX_PUSH_BYTES);
+                Pointer::new(Space::Push, global.ty, decorated.marks, true)
+            }
             StorageClass::Workgroup => self.place_shared(global, decorated.marks)?,
             StorageClass::Input => {
                 let Some(number) = decorated.number(Number::BuiltIn) else { refuse!("an input must be a built-in") };

@@ -309,6 +309,30 @@ impl Types {
         Ok(self.types.push(ty))
     }
 
+    /// Where the last byte of a type ends, in memory that the module lays out.
+    pub fn laid_out_size(&self, mut id: TypeId) -> u32 {
+        let (mut start, mut member) = (0u32, None::<Member>);
+        let last_of = |count: u32, stride: Option<u32>| count.saturating_sub(1).saturating_mul(stride.unwrap_or(0));
+        loop {
+            let ty = self[id];
+            let (offset, last) = match (ty.form, member) {
+                (Form::Struct, _) => {
+                    member = self.members(id).iter().copied().max_by_key(|member| member.offset);
+                    let Some(member) = member else { return start };
+                    (member.offset.unwrap_or(0), member.ty)
+                }
+                (Form::Array, _) => (last_of(ty.length, ty.stride), ty.element),
+                (Form::Matrix, Some(member)) if member.marks.contains(Marks::ROW_MAJOR) => {
+                    let last_row = last_of(self[ty.element].length, member.matrix_stride);
+                    return start.saturating_add(last_row).saturating_add(ty.length * ty.scalar_bytes());
+                }
+                (Form::Matrix, Some(member)) => (last_of(ty.length, member.matrix_stride), ty.element),
+                _ => return start.saturating_add(ty.natural_size),
+            };
+            (start, id) = (start.saturating_add(offset), last);
+        }
+    }
+
     /// Adds a pointer to void, which [`Types::point_at`] completes. Forward pointers need the two steps.
     pub fn add_pointer(&mut self, class: StorageClass, stride: Option<u32>) -> TypeId {
         let (bits, scalars) = match class {

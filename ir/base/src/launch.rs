@@ -34,11 +34,17 @@ pub enum ArgKind {
     Local(u8),
     /// The local invocation id, 10 bits an axis.
     LocalPacked,
+    /// Under HSA, the address of the kernarg segment.
+    KernargAddress,
+    /// Under HSA, the preloaded dword at this byte of that segment.
+    Kernarg(u16),
+    /// Under HSA, the scratch base as a plain address.
+    FlatScratchInit,
     /// An argument of a dump that came without its `args` line. Code that has one cannot be launched.
     Unknown,
 }
 
-const NAMES: [(&str, ArgKind); 14] = [
+const NAMES: [(&str, ArgKind); 16] = [
     ("scratch", ArgKind::Scratch),
     ("push_address", ArgKind::PushAddress),
     ("grid", ArgKind::Grid),
@@ -52,6 +58,8 @@ const NAMES: [(&str, ArgKind); 14] = [
     ("local_y", ArgKind::Local(1)),
     ("local_z", ArgKind::Local(2)),
     ("local_packed", ArgKind::LocalPacked),
+    ("kernarg_address", ArgKind::KernargAddress),
+    ("flat_scratch_init", ArgKind::FlatScratchInit),
     ("unknown", ArgKind::Unknown),
 ];
 
@@ -59,7 +67,7 @@ impl ArgKind {
     /// Whether the driver writes it (a user SGPR), rather than the hardware.
     pub fn is_user(self) -> bool {
         use ArgKind::*;
-        matches!(self, Scratch | Set(_) | PushAddress | Push(_) | Grid | GridAddress | Unknown)
+        !matches!(self, Group(_) | GroupInfo | ScratchOffset | Local(_) | LocalPacked)
     }
 
     /// Whether it lies in VGPRs, and in how many registers.
@@ -67,7 +75,7 @@ impl ArgKind {
         match self {
             Self::Unknown => None,
             Self::Local(_) | Self::LocalPacked => Some((true, 1)),
-            Self::Scratch | Self::GridAddress => Some((false, 2)),
+            Self::Scratch | Self::GridAddress | Self::KernargAddress | Self::FlatScratchInit => Some((false, 2)),
             Self::Grid => Some((false, 3)),
             _ => Some((false, 1)),
         }
@@ -76,8 +84,9 @@ impl ArgKind {
     fn from_name(name: &str) -> Option<Self> {
         let numbered = |prefix| name.strip_prefix(prefix)?.parse::<u32>().ok();
         let set = numbered("set").filter(|&set| set < MAX_SETS).map(|set| Self::Set(set as u8));
-        let push = numbered("push").filter(|&at| at < MAX_PUSH_BYTES && at % 4 == 0).map(|at| Self::Push(at as u16));
-        NAMES.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind).or(set).or(push)
+        let byte = |prefix| numbered(prefix).filter(|&at| at < MAX_PUSH_BYTES && at % 4 == 0).map(|at| at as u16);
+        let (push, kernarg) = (byte("push").map(Self::Push), byte("kernarg").map(Self::Kernarg));
+        NAMES.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind).or(set).or(push).or(kernarg)
     }
 }
 
@@ -86,6 +95,7 @@ impl fmt::Display for ArgKind {
         match self {
             Self::Set(set) => write!(f, "set{set}"),
             Self::Push(byte) => write!(f, "push{byte}"),
+            Self::Kernarg(byte) => write!(f, "kernarg{byte}"),
             _ => f.write_str(NAMES.iter().find(|(_, kind)| kind == self).ok_or(fmt::Error)?.0),
         }
     }

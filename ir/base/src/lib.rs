@@ -2,12 +2,14 @@
 
 mod diagnostic;
 mod ids;
+mod kernargs;
 pub mod launch;
 mod pool;
 mod suggest;
 
 pub use diagnostic::Diagnostic;
 pub use ids::{Id, IdVec};
+pub use kernargs::Kernargs;
 pub use pool::{List, Pool};
 pub use suggest::nearest;
 

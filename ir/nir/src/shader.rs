@@ -43,6 +43,8 @@ pub struct Info {
     pub shared_size: u32,
     /// Bytes of scratch memory for an invocation.
     pub scratch_size: u32,
+    /// Bytes of push constants that the shader declares; 0 if its input does not say.
+    pub push_size: u32,
     pub constant_data: Vec<u8>,
     /// The buffers that the shader declares or uses, sorted. They are its layout unless the caller gives one.
     pub bindings: Vec<Binding>,

@@ -1,6 +1,7 @@
 //! shc's optimiser, lowering and divergence analysis.
 
 pub mod backend;
+mod hsa;
 mod inline;
 mod lower;
 mod optimize;

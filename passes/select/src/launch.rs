@@ -33,7 +33,8 @@ impl Selection<'_> {
 
         let find = |kind| Some(self.arg_dwords(self.program.args.iter().position(|arg| arg.kind == kind)?));
         if self.config.info().scratch_setup != ScratchSetup::Preset
-            && let (Some(&[low, high]), Some(&[wave_offset])) = (find(ArgKind::Scratch), find(ArgKind::ScratchOffset))
+            && let (Some(&[low, high]), Some(&[wave_offset])) =
+                (find(ArgKind::Scratch).or(find(ArgKind::FlatScratchInit)), find(ArgKind::ScratchOffset))
         {
             let scc = self.new_scc();
             self.push(Pseudo::InitScratch, &[scc], &[low, high, wave_offset]);

@@ -93,6 +93,7 @@ impl Wave<'_> {
             ArgKind::Local(axis) => local[usize::from(axis)].into(),
             ArgKind::LocalPacked => (local[0] | local[1] << 10 | local[2] << 20).into(),
             ArgKind::Scratch | ArgKind::ScratchOffset | ArgKind::Unknown => UNSPECIFIED,
+            ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => UNSPECIFIED,
         }
     }
 }

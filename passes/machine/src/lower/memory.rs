@@ -1,6 +1,7 @@
 //! Spill slots, and the set-up of scratch memory.
 
 use super::{M0, SCC, Writer};
+use shc_base::launch::ArgKind;
 use shc_isa::fields::Hwreg;
 use shc_isa::{Op as Hw, Reg, ScratchSetup};
 use shc_machine::{Bank, Operand};
@@ -52,8 +53,9 @@ impl Writer<'_> {
         if self.program.resources.scratch_bytes == 0 {
             return;
         }
-        // The base comes as a descriptor's first words, with bit 63 set. This addend sign-extends its 48 bits.
-        let high_addend = Operand::constant(0x7fff_0000);
+        // Vulkan's base comes as a descriptor's first words, with bit 63 set. This addend sign-extends its 48 bits.
+        let is_plain = self.program.args.iter().any(|arg| arg.kind == ArgKind::FlatScratchInit);
+        let high_addend = Operand::constant(if is_plain { 0 } else { 0x7fff_0000 });
         let halves = [
             (Hw::s_add_u32, wave_offset, Hwreg::FLAT_SCRATCH_LO),
             (Hw::s_addc_u32, high_addend, Hwreg::FLAT_SCRATCH_HI),

@@ -310,6 +310,7 @@ impl Arguments {
 fn place_in_convention(kind: ArgKind) -> (u8, u16) {
     match kind {
         ArgKind::Scratch | ArgKind::Unknown => (0, 0),
+        ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => (0, 1),
         ArgKind::Set(set) => (1, set.into()),
         ArgKind::PushAddress => (2, 0),
         ArgKind::Push(byte) => (3, byte),

@@ -125,7 +125,7 @@ impl Buffers {
 }
 
 /// Rarely, what lowering has folded leaves a construct or a phi with nothing to do.
-fn tidy(replay: &mut Replay, shader: &mut Shader) -> Result<(), Diagnostic> {
+pub fn tidy(replay: &mut Replay, shader: &mut Shader) -> Result<(), Diagnostic> {
     (replay.s.verbatim, replay.only_tidies) = (true, true);
     loop {
         replay.live.compute(&shader.main);
@@ -136,7 +136,7 @@ fn tidy(replay: &mut Replay, shader: &mut Shader) -> Result<(), Diagnostic> {
     }
 }
 
-fn remove_dead(function: &mut Function, replay: &Replay) {
+pub fn remove_dead(function: &mut Function, replay: &Replay) {
     for block in function.blocks.iter_mut() {
         let insts = &mut function.order[block.insts];
         let mut kept = 0;
