@@ -6,6 +6,7 @@ use crate::script::{Bind, Language, Pipeline, Script, Shader};
 use crate::tools::to_spirv;
 use shc::Input;
 use shc_base::Diagnostic;
+use shc_hsa::{Argument, CodeObject};
 use shc_isa::Config;
 use shc_sim::{BoundBuffer, Dispatch, Fault, Kernel, Memory};
 use shc_spirv::{SpecValue, Specialization};
@@ -13,6 +14,7 @@ use std::cell::RefCell;
 
 pub enum Program {
     Machine(Kernel),
+    Hsa { object: CodeObject, workgroup_size: [u32; 3] },
     Interpreted { shader: Box<shc_nir::Shader>, wave_size: u32 },
 }
 
@@ -83,6 +85,9 @@ impl Program {
 
         let input = match (source.language, options.engine) {
             (Language::MachineCode, Engine::Simulator) => return source.kernel(config).map(Self::Machine),
+            (Language::MachineCode, Engine::CodeObject { .. }) => {
+                return Err(Diagnostic::at(source.at, "machine code cannot be moved to HSA's convention"));
+            }
             (Language::MachineCode, _) => {
                 return Err(Diagnostic::at(source.at, "the interpreter cannot run machine code"));
             }
@@ -90,7 +95,14 @@ impl Program {
             (Language::SpirvHex | Language::Source(_), _) => Input::Spirv(source.module()?),
         };
         let built = match options.engine {
-            Engine::Simulator => compile(input, &compiling).map(Self::Machine),
+            Engine::Simulator => compile(input, &compiling).map(|binary| Self::Machine(kernel_of(&binary))),
+            Engine::CodeObject { preload } => {
+                (compiling.hsa, compiling.kernarg_preload) = (true, preload && config.info().kernarg_preload);
+                compile(input, &compiling).and_then(|binary| {
+                    let object = CodeObject::read(&shc_hsa::from_binary(&binary, "main")?)?;
+                    Ok(Self::Hsa { object, workgroup_size: binary.workgroup_size })
+                })
+            }
             engine => prepare(input, &compiling, engine)
                 .map(|shader| Self::Interpreted { shader: Box::new(shader), wave_size: config.wave_size }),
         };
@@ -98,7 +110,7 @@ impl Program {
     }
 }
 
-fn compile(input: Input, options: &shc::Options) -> Result<Kernel, Diagnostic> {
+fn compile(input: Input, options: &shc::Options) -> Result<shc::Binary, Diagnostic> {
     thread_local! {
         /// One compiler for all scripts, as a driver has: what a compile leaves behind must not reach the next.
         static COMPILER: RefCell<shc::Compiler> = RefCell::default();
@@ -106,7 +118,7 @@ fn compile(input: Input, options: &shc::Options) -> Result<Kernel, Diagnostic> {
     let mut compiler = COMPILER.take();
     let compiled = compiler.compile(input, options);
     COMPILER.set(compiler);
-    Ok(kernel_of(&compiled?))
+    Ok(compiled?)
 }
 
 /// What the simulator needs to run a compiled shader. It faults on any register or memory beyond the statistics.
@@ -156,6 +168,24 @@ fn prepare(input: Input, options: &shc::Options, engine: Engine) -> Result<shc_n
     Ok(shader)
 }
 
+/// Passes what a dispatch binds as kernel arguments.
+fn launch(
+    object: &CodeObject,
+    workgroup_size: [u32; 3],
+    memory: &mut Memory,
+    mut dispatch: Dispatch,
+    options: &shc_sim::Options,
+) -> Result<shc_sim::Report, Fault> {
+    let (kernel, mut launch) = (&object.kernels()[0], shc_hsa::Launch::new(dispatch.groups, workgroup_size));
+    let buffer = |&BoundBuffer { address, bytes, .. }| Argument::Buffer { address, bytes };
+    launch.arguments = dispatch.buffers.iter().map(buffer).collect();
+    if let Some(bytes) = kernel.push_constant_bytes() {
+        dispatch.push_constants.resize(bytes as usize, 0);
+        launch.arguments.push(Argument::Value(dispatch.push_constants));
+    }
+    object.launch(kernel, memory, &launch, options)
+}
+
 /// One `RUN`.
 pub struct Run<'a> {
     pub at: usize,
@@ -166,14 +196,19 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn dispatch(&self, program: &Program, options: &Options, report: &mut Report) -> Result<(), Diagnostic> {
-        match program {
-            Program::Machine(kernel) => self
-                .simulate(kernel, &options.simulator, report)
-                .map_err(|fault| Diagnostic::at(self.at, fault.to_string())),
-            Program::Interpreted { shader, wave_size } => {
-                self.interpret(shader, *wave_size, report).map_err(|error| self.source.place(error))
+        let options = &options.simulator;
+        let outcome = match program {
+            Program::Machine(kernel) => {
+                self.simulate(report, |memory, dispatch| shc_sim::dispatch(memory, kernel, &dispatch, options))
             }
-        }
+            Program::Hsa { object, workgroup_size } => {
+                self.simulate(report, |memory, dispatch| launch(object, *workgroup_size, memory, dispatch, options))
+            }
+            Program::Interpreted { shader, wave_size } => {
+                return self.interpret(shader, *wave_size, report).map_err(|error| self.source.place(error));
+            }
+        };
+        outcome.map_err(|fault| Diagnostic::at(self.at, fault.to_string()))
     }
 
     fn push_constants(&self, report: &Report) -> Vec<u8> {
@@ -193,7 +228,11 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn simulate(&self, kernel: &Kernel, options: &shc_sim::Options, report: &mut Report) -> Result<(), Fault> {
+    fn simulate(
+        &self,
+        report: &mut Report,
+        run: impl FnOnce(&mut Memory, Dispatch) -> Result<shc_sim::Report, Fault>,
+    ) -> Result<(), Fault> {
         let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new(self.groups));
         let mut addresses = vec![None; report.buffers.len()];
         for bind in &self.pipeline.binds {
@@ -205,7 +244,7 @@ impl Run<'_> {
             }
         }
         dispatch.push_constants = self.push_constants(report);
-        let done = shc_sim::dispatch(&memory, kernel, &dispatch, options)?;
+        let done = run(&mut memory, dispatch)?;
         report.executed += done.executed;
         report.cycles += done.cycles.unwrap_or(0);
         report.ops.extend(done.ops);

@@ -46,6 +46,8 @@ impl Default for Options {
 pub enum Engine {
     /// Their machine code runs on the simulator.
     Simulator,
+    /// The same, from an HSA code object. Arguments are preloaded only on a target that can do that.
+    CodeObject { preload: bool },
     /// Their NIR runs on the reference interpreter, as it was read.
     Interpreter,
     /// The same, after the optimiser.

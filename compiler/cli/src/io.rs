@@ -2,8 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use tempfile::NamedTempFile;
 
 const INPUT_LIMIT: u64 = 64 << 20;
 
@@ -47,11 +48,15 @@ pub fn name(path: &Path) -> String {
 
 /// Reads a file, or standard input for `-`.
 pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+    read_up_to(path, INPUT_LIMIT)
+}
+
+pub fn read_up_to(path: &Path, limit: u64) -> Outcome<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut fill = |source: &mut dyn Read| source.take(INPUT_LIMIT + 1).read_to_end(&mut bytes);
+    let mut fill = |source: &mut dyn Read| source.take(limit + 1).read_to_end(&mut bytes);
     let size = if path == "-" { fill(&mut io::stdin()) } else { File::open(path).and_then(|mut file| fill(&mut file)) };
-    if size.map_err(|error| Failure::of_file(path, error))? as u64 > INPUT_LIMIT {
-        return Err(Failure::of_file(path, format!("the input is over the limit of {} MiB", INPUT_LIMIT >> 20)));
+    if size.map_err(|error| Failure::of_file(path, error))? as u64 > limit {
+        return Err(Failure::of_file(path, format!("the input is over the limit of {} MiB", limit >> 20)));
     }
     Ok(bytes)
 }
@@ -73,19 +78,49 @@ pub fn warn(message: &str) {
 
 /// Replaces a file as a whole or not at all. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
-    if path == "-" {
-        return print(bytes);
+    write_together(&[(path, bytes)])
+}
+
+/// As `write`, but no file is replaced until all have been written beside their places.
+pub fn write_together(outputs: &[(&Path, impl AsRef<[u8]>)]) -> Outcome {
+    let mut staged = Vec::new();
+    for (path, bytes) in outputs {
+        let written = match stage(path)? {
+            Some((mut file, place)) => file.write_all(bytes.as_ref()).map(|()| staged.push((path, file, place))),
+            None if *path == "-" => Ok(print(bytes)?),
+            None => std::fs::write(path, bytes),
+        };
+        written.map_err(|error| Failure::of_file(path, error))?;
     }
-    let replace = || -> io::Result<()> {
-        // A device or a pipe, such as /dev/null, must be written to and not replaced.
-        if path.exists() && !path.is_file() {
-            return std::fs::write(path, bytes);
-        }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().unwrap_or(&path);
-        let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        file.write_all(bytes)?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
+    staged.into_iter().try_for_each(|(path, file, place)| {
+        file.persist(place).map(drop).map_err(|error| Failure::of_file(path, error.error))
+    })
+}
+
+/// Refuses, before long work, the outputs that could not be written after it.
+pub fn require_writable(outputs: &[&Path]) -> Outcome {
+    let mut places = std::collections::HashSet::new();
+    match outputs
+        .iter()
+        .find_map(|path| stage(path).map(|it| it.is_some_and(|it| !places.insert(it.1)).then_some(path)).transpose())
+    {
+        Some(repeated) => Err(Failure::Usage(format!("{} is given for two outputs", name(repeated?)))),
+        None => Ok(()),
+    }
+}
+
+/// An empty file beside the output, and the output's full path. There is none for standard output, a device or a pipe,
+/// which must be written to and not replaced.
+fn stage(path: &Path) -> Outcome<Option<(NamedTempFile, PathBuf)>> {
+    if path.is_dir() {
+        return Err(Failure::of_file(path, io::Error::from(io::ErrorKind::IsADirectory)));
+    } else if path == "-" || (path.exists() && !path.is_file()) {
+        return Ok(None);
+    }
+    let create = || -> io::Result<_> {
+        let place = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let file = tempfile::Builder::new().make_in(place.parent().unwrap_or(&place), |name| File::create_new(name))?;
+        Ok((file, place))
     };
-    replace().map_err(|error| Failure::of_file(path, error))
+    create().map(Some).map_err(|error| Failure::of_file(path, error))
 }

@@ -30,6 +30,8 @@ enum Command {
     Disasm(commands::disassemble::Args),
     /// Report missing waits and hazards in assembly or machine code
     Check(commands::check::Args),
+    /// Run an HSA kernel on the simulator
+    Launch(commands::launch::Args),
     /// Run chosen passes alone on NIR or machine IR, and print the result
     Opt(commands::opt::Args),
 }
@@ -43,6 +45,7 @@ fn main() -> ExitCode {
         Some(Command::As(args)) => commands::assemble::run(args),
         Some(Command::Disasm(args)) => commands::disassemble::run(args),
         Some(Command::Check(args)) => commands::check::run(args),
+        Some(Command::Launch(args)) => commands::launch::run(args),
         Some(Command::Opt(args)) => commands::opt::run(args),
     };
     outcome.map_or_else(io::Failure::report, |()| ExitCode::SUCCESS)

@@ -2,7 +2,7 @@
 
 use crate::{Setting, assert_all_pass, files, read, sample};
 use shc_amber::{Engine, Options};
-use shc_isa::Config;
+use shc_isa::{Config, Target};
 use std::path::{Path, PathBuf};
 
 fn scripts(topic: &str, need_tools: bool) -> Vec<PathBuf> {
@@ -52,6 +52,17 @@ fn run_with(flags: &'static str, adjust: fn(&mut Options)) {
 #[test]
 fn on_the_interpreter() {
     run_with(" --interpret", |options| options.engine = Engine::Interpreter);
+}
+
+#[test]
+fn as_code_objects() {
+    run_with(" --hsa", |options| options.engine = Engine::CodeObject { preload: false });
+    let preloading = Setting {
+        config: Config { target: Target::Gfx942, wave_size: 64 },
+        flags: " --hsa --kernarg-preload",
+        adjust: |options| options.engine = Engine::CodeObject { preload: true },
+    };
+    assert_all_pass(&sample(scripts("", false), 3), |_| vec![preloading]);
 }
 
 #[test]

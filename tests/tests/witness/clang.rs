@@ -7,10 +7,10 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use shc_hsa::{Argument, CodeObject, Launch};
 use shc_isa::{Config, Op, Target};
 use shc_sim::{Memory, Options};
 
-use crate::code_object::CodeObject;
 use crate::{output_of, root};
 
 /// As in `witness.h`.
@@ -85,7 +85,7 @@ impl Source {
 
     fn compile(&self, config: Config, output: &Path) -> CodeObject {
         let mut clang = self.clang(output);
-        clang.args(["-O2", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-mcumode", CodeObject::LINKER_FLAG]);
+        clang.args(["-O2", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-mcumode"]);
         clang.arg(format!("-mcpu={}", config.target)).args(self.gpu_flags);
         clang.arg(if config.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" });
         // The older targets reach scratch through a buffer unless they are told otherwise.
@@ -93,7 +93,7 @@ impl Source {
             clang.args(["-Xclang", "-target-feature", "-Xclang", "+enable-flat-scratch"]);
         }
         output_of(&mut clang);
-        CodeObject::read(output, config)
+        CodeObject::read(&fs::read(output).unwrap()).unwrap()
     }
 
     /// Returns the ops that ran, and what went wrong.
@@ -106,11 +106,16 @@ impl Source {
         let shapes = [("row_per_lane", 1, ROWS as u32), ("row_per_workgroup", ROWS as u32, 1)];
         for &(kernel, groups, size) in &shapes[..if self.rows_cooperate { 1 } else { 2 }] {
             let mut memory = Memory::new();
-            let buffers = [&rows[..], &vec![0; expected.len()], &[0; 8 * LINES]].map(|it| memory.upload(it).unwrap());
+            let contents = [&rows[..], &vec![0; expected.len()], &[0; 8 * LINES]];
+            let buffers = contents.map(|it| memory.upload(it).unwrap());
+            let mut launch = Launch::new([groups, 1, 1], [size, 1, 1]);
+            let argument =
+                |(address, contents): (u64, &[u8])| Argument::Buffer { address, bytes: contents.len() as u32 };
+            launch.arguments = buffers.into_iter().zip(contents).map(argument).collect();
             let mut options = Options::default();
             options.interleave = Some(config.wave_size.into());
             let place = format!("{kernel} of {} on {config}", self.name);
-            match object.launch(kernel, &mut memory, &buffers, groups, size, &options) {
+            match object.launch(object.kernel(Some(kernel)).unwrap(), &mut memory, &launch, &options) {
                 Ok(report) => {
                     ops.extend(report.ops);
                     let found = memory.read(buffers[1], expected.len()).unwrap();

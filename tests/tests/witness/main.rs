@@ -2,7 +2,6 @@
 
 mod aco;
 mod clang;
-mod code_object;
 mod coverage;
 
 use std::path::{Path, PathBuf};

@@ -1,9 +1,10 @@
 //! `shc check`
 
 use super::assemble::assemble_text;
-use super::disassemble::code_words;
+use super::disassemble::{code_object, code_words};
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
+use shc_hsa::CodeObject;
 use shc_isa::hazards::{CheckOptions, Level, MAX_FINDINGS, check};
 use shc_isa::{Config, SourceLine};
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Assembly or bare machine code; `-` is standard input
+    /// Assembly, bare machine code or a code object; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -43,6 +44,9 @@ fn check_file(path: &Path, args: &Args) -> Outcome {
     let level = if args.pedantic { Level::Pedantic } else { Level::Warning };
     let mut options = CheckOptions { level, xnack: args.xnack, ..CheckOptions::default() };
     let address = |offset: usize| format!("{name}:{offset:#x}");
+    if CodeObject::is_one(&bytes) {
+        return check_object(&code_object(path, &bytes, args.target)?, args.target, options, address, &name);
+    }
     // Machine code has zero bytes, if only in its `s_endpgm`.
     if bytes.contains(&0) && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("s")) {
         return report(&code_words(path, &bytes)?, args.target.config(None, None)?, &options, &name, address);
@@ -59,6 +63,29 @@ fn check_file(path: &Path, args: &Args) -> Outcome {
         let column = text[above.last().map_or(0, |&end| end)..source].chars().count() + 1;
         format!("{name}:{}:{column}", above.len() + 1)
     })
+}
+
+/// Checks all that its functions reach, with each kernel in its own wave size.
+fn check_object(
+    object: &CodeObject,
+    target: TargetArgs,
+    mut options: CheckOptions,
+    address: impl Fn(usize) -> String,
+    name: &str,
+) -> Outcome {
+    options.xnack |= object.requires_xnack();
+    let mut configs: Vec<Config> = object.kernels().iter().map(|kernel| kernel.config()).collect();
+    configs.sort_by_key(|config| config.wave_size);
+    configs.dedup();
+    if configs.is_empty() {
+        configs.push(target.config(Some(object.target()), None)?);
+    }
+    let (words, mut outcome) = (object.code(), Ok(()));
+    for config in configs {
+        options.instructions = object.entries(config.wave_size);
+        outcome = outcome.and(report(&words, config, &options, name, |offset| address(object.code_address() + offset)));
+    }
+    outcome
 }
 
 fn report(

@@ -7,6 +7,7 @@ use crate::statistics;
 use crate::target::TargetArgs;
 use clap::builder::PossibleValuesParser;
 use shc::{Binary, Compiler, Input, Options, Specialization};
+use shc_hsa::CodeObject;
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -19,7 +20,7 @@ pub struct Args {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetArgs,
-    /// Write to this file: assembly if it ends in .s, else what a driver uploads
+    /// Write to this file: assembly if it ends in .s, a code object if in .hsaco, else what a driver uploads
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// What to write
@@ -44,6 +45,16 @@ pub struct Args {
     /// Keep every access inside its variable or buffer
     #[arg(long, help_heading = "SPIR-V")]
     robust_buffer_access: bool,
+
+    /// Take buffers and push constants as kernel arguments; `--emit hsaco` implies it, and assembly gets its directives
+    #[arg(long, help_heading = "HSA")]
+    hsa: bool,
+    /// Have the first kernel arguments arrive in SGPRs, on gfx942
+    #[arg(long, help_heading = "HSA")]
+    kernarg_preload: bool,
+    /// The name of the kernel
+    #[arg(long, value_name = "NAME", default_value = "main", help_heading = "HSA")]
+    kernel_name: String,
 
     #[command(flatten)]
     tuning: Tuning,
@@ -115,16 +126,18 @@ enum Emit {
     Code,
     /// What a driver uploads: instructions, padding and constant data
     Bin,
-    #[value(hide = true)]
+    /// An HSA code object
     Hsaco,
 }
 
 impl Args {
     fn emit(&self) -> Option<Emit> {
-        let is_listing = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("s"));
+        let ends_in = |path: &PathBuf, wanted| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
         let dumps = self.dump_nir || self.dump_isel || self.dump_ra || self.dump_asm || !self.dump_after.is_empty();
         self.emit.or(match &self.output {
-            Some(path) => Some(if is_listing(path) { Emit::Asm } else { Emit::Bin }),
+            Some(path) if ends_in(path, "s") => Some(Emit::Asm),
+            Some(path) if ends_in(path, "hsaco") => Some(Emit::Hsaco),
+            Some(_) => Some(Emit::Bin),
             None => (!dumps && !self.stats && !self.json).then_some(Emit::Asm),
         })
     }
@@ -133,6 +146,7 @@ impl Args {
         let mut options = self.tuning.options();
         (options.entry, options.specialization) = (self.entry.clone(), self.spec.clone());
         (options.validate, options.robust_buffer_access) = (self.validate, self.robust_buffer_access);
+        (options.hsa, options.kernarg_preload) = (self.hsa || self.emit() == Some(Emit::Hsaco), self.kernarg_preload);
         options
     }
 
@@ -158,8 +172,8 @@ struct Compiled {
 
 pub fn run(args: Args) -> Outcome {
     args.target.config(None, None)?;
-    if args.emit == Some(Emit::Hsaco) {
-        return Err(Failure::Usage("`--emit hsaco` is not supported: shc does not write code objects".into()));
+    if args.kernarg_preload && !args.options().hsa {
+        return Err(Failure::Usage("`--kernarg-preload` needs `--emit hsaco` or `--hsa`".into()));
     }
     let inputs = args.batch.find(&args.inputs, &["nir", "spv", "comp", "spvasm"])?;
     let (mut outputs, mut failed) = (Vec::new(), false);
@@ -173,7 +187,7 @@ pub fn run(args: Args) -> Outcome {
         io::print(compiled.printed)?;
         compiled.warnings.iter().for_each(|warning| io::warn(warning));
         outputs.extend(compiled.outputs);
-        if outputs.len() > 1 && args.emit() != Some(Emit::Asm) {
+        if outputs.len() > 1 && (args.emit() != Some(Emit::Asm) || args.hsa) {
             return Err(Failure::Usage(
                 "a binary holds one shader: give one input, and `--shader N` if it has several".into(),
             ));
@@ -239,12 +253,19 @@ impl Job<'_> {
             *printed += &statistics::text(source.name(), number, &binary);
         }
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let object = || shc_hsa::from_binary(&binary, &args.kernel_name);
+        let text = || match self.options.hsa {
+            true => Ok(CodeObject::read(&object()?)?.listing(&shc_isa::Listing::new(binary.config))),
+            false => Ok(listing(&binary, &labels, false)),
+        };
+        let refuse = |fault| source.failure(fault);
         match args.emit() {
             None => {}
-            Some(Emit::Asm) if args.output.is_none() => *printed += &listing(&binary, &labels, false),
-            Some(Emit::Asm) => outputs.push(listing(&binary, &labels, false).into()),
+            Some(Emit::Asm) if args.output.is_none() => *printed += &text().map_err(refuse)?,
+            Some(Emit::Asm) => outputs.push(text().map_err(refuse)?.into()),
             Some(Emit::Code) => outputs.push(bytes(binary.code())),
-            Some(_) => outputs.push(bytes(&binary.words)),
+            Some(Emit::Bin) => outputs.push(bytes(&binary.words)),
+            Some(Emit::Hsaco) => outputs.push(object().map_err(refuse)?),
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use super::assemble::require_apart;
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
+use shc_hsa::CodeObject;
 use shc_isa::Listing;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,7 @@ const SPIRV_MAGIC: u32 = 0x0723_0203;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Bare machine code; `-` is standard input
+    /// Bare machine code or a code object; `-` is standard input
     #[arg(value_name = "FILE")]
     input: PathBuf,
     /// Show each instruction's address and words in a comment
@@ -32,8 +33,13 @@ pub fn run(args: Args) -> Outcome {
     let config = args.target.config(None, None)?;
     let mut listing = Listing::new(config);
     (listing.encodings, listing.drop_ignored_bits) = (args.encodings, !args.exact);
-    let words = code_words(&args.input, &io::read(&args.input)?)?;
-    let text = listing.print(&words);
+    let bytes = io::read(&args.input)?;
+    if CodeObject::is_one(&bytes) {
+        let object = code_object(&args.input, &bytes, args.target)?;
+        listing.config = args.target.config(Some(object.target()), None)?;
+        return io::write(&args.output, object.listing(&listing).as_bytes());
+    }
+    let text = listing.print(&code_words(&args.input, &bytes)?);
     io::write(&args.output, text.as_bytes())?;
     let unread = text.lines().filter(|line| line.starts_with("\t.long") && !line.contains(';')).count();
     if unread > 0 {
@@ -43,13 +49,22 @@ pub fn run(args: Args) -> Outcome {
     Ok(())
 }
 
+/// Reads a code object, and refuses one that is not for the target that the options name.
+pub fn code_object(path: &Path, bytes: &[u8], options: TargetArgs) -> Outcome<CodeObject> {
+    let object = CodeObject::read(bytes).map_err(|error| Failure::of_file(path, error))?;
+    let sizes = || object.kernels().iter().map(|kernel| kernel.config().wave_size);
+    let cause = match (options.target, options.wave.zip(sizes().next())) {
+        (Some(asked), _) if asked != object.target() => format!("{}, not for {asked}", object.target()),
+        (_, Some((asked, own))) if sizes().all(|size| size != asked) => format!("waves of {own} lanes, not of {asked}"),
+        _ => return Ok(object),
+    };
+    Err(Failure::of_file(path, format!("the code object is for {cause}")))
+}
+
 /// The words of a file of bare machine code.
 pub fn code_words(path: &Path, bytes: &[u8]) -> Outcome<Vec<u32>> {
     let cause = match bytes.as_chunks() {
         _ if bytes.is_empty() => "the file is empty".into(),
-        _ if bytes.starts_with(b"\x7fELF") => {
-            "code objects are not supported; `llvm-objcopy -O binary -j .text` extracts their code".into()
-        }
         _ if bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) => "this is SPIR-V, not machine code".into(),
         _ if bytes.contains(&b'\n')
             && bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) =>

@@ -4,5 +4,6 @@ pub mod assemble;
 pub mod check;
 pub mod compile;
 pub mod disassemble;
+pub mod launch;
 pub mod opt;
 pub mod run;

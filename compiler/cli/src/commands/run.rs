@@ -29,6 +29,12 @@ pub struct Args {
     /// Run NIR on the reference interpreter, in place of machine code on the simulator
     #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true, default_missing_value = "read")]
     interpret: Option<Stage>,
+    /// Compile each shader to an HSA code object, and start it as `shc launch` does
+    #[arg(long, conflicts_with = "interpret")]
+    hsa: bool,
+    /// With `--hsa`, preload kernel arguments on the targets that can
+    #[arg(long, requires = "hsa")]
+    kernarg_preload: bool,
     #[command(flatten)]
     tuning: Tuning,
     #[command(flatten)]
@@ -64,6 +70,7 @@ impl Args {
     fn options(&self) -> Options {
         let mut options = Options::default();
         options.engine = match self.interpret {
+            None if self.hsa => Engine::CodeObject { preload: self.kernarg_preload },
             None => Engine::Simulator,
             Some(Stage::Read) => Engine::Interpreter,
             Some(Stage::Optimized) => Engine::InterpreterOptimized,

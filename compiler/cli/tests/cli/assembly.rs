@@ -48,7 +48,7 @@ fn a_refusal_names_its_cause_and_leaves_the_files_alone() {
         ("as empty -o out", 1, "no instructions"),
         ("disasm a.s -o out", 1, "this is text"),
         ("disasm cut -o out", 1, "10 bytes"),
-        ("disasm elf -o out", 1, "code objects are not supported"),
+        ("disasm elf -o out", 1, "the ELF file is damaged"),
         ("disasm empty -o out", 1, "is empty"),
         ("disasm code -o code", 2, "would replace the input"),
     ] {

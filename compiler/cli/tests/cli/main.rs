@@ -3,6 +3,7 @@
 mod assembly;
 mod check;
 mod compile;
+mod launch;
 mod limits;
 mod manual;
 mod run;
