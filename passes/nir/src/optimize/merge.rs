@@ -36,7 +36,7 @@ struct Group {
     op: Op,
     access: Access,
     origin: Origin,
-    /// Covers all that has been stored from the same origin since the group began.
+    /// Covers its own stores or, for loads, all that may be stored from the same origin after the group begins.
     written: Range<i32>,
     members: u32,
     last_member: u32,
@@ -128,6 +128,10 @@ fn overlap(a: &Range<i32>, b: &Range<i32>) -> bool {
     a.start < b.end && b.start < a.end
 }
 
+fn hull(a: &Range<i32>, b: &Range<i32>) -> Range<i32> {
+    a.start.min(b.start)..a.end.max(b.end)
+}
+
 fn are_other_bindings(function: &Function, origins: [Origin; 2]) -> bool {
     match origins.map(|origin| origin.buffer.map(|buffer| function[buffer].attrs)) {
         [Some(a @ Attrs::Resource { .. }), Some(b @ Attrs::Resource { .. })] => a != b,
@@ -216,9 +220,6 @@ impl Merging {
             let is_hit = group.op.is(Properties::WRITES)
                 && overlap(&group.written, &range)
                 && chain.into_iter().any(|member| overlap(&(member.start..member.start + member.size), &range));
-            if writes {
-                group.written = group.written.start.min(range.start)..group.written.end.max(range.end);
-            }
             !is_hit
         });
 
@@ -229,7 +230,7 @@ impl Merging {
             if self.open.is_full() {
                 self.open.remove(0);
             }
-            let written = if writes { range.clone() } else { Range { start: i32::MAX, end: i32::MIN } };
+            let written = Range { start: i32::MAX, end: i32::MIN };
             self.open.push(Group {
                 id: rank,
                 op,
@@ -241,6 +242,15 @@ impl Merging {
             });
             self.open.len() - 1
         });
+        if writes {
+            // The earlier stores of the group may now happen as late as this one, so loads must keep clear of them all.
+            let written = hull(&self.open[own].written, &range);
+            for (index, group) in self.open.iter_mut().enumerate() {
+                if index == own || group.origin == origin && group.op.is(space(op)) && group.op.is(Properties::READS) {
+                    group.written = hull(&group.written, &written);
+                }
+            }
+        }
         let group = &mut self.open[own];
         let (wanted, size) = (bytes_of(ty, u16::MAX), range.end - start);
         let (id, link) = (group.id, std::mem::replace(&mut group.last_member, rank));

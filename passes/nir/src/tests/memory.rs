@@ -69,14 +69,24 @@ fn nothing_merges_across_an_access_to_the_same_bytes_or_a_barrier() {
 }
 
 #[test]
+fn a_load_that_moves_up_does_not_pass_a_store_that_moves_down() {
+    lowered(&kernel(|s, lane| {
+        store(s, 0, lane);
+        let first = load(s, OUTPUT, 8, Type::B32);
+        store(s, 4, first);
+        load(s, OUTPUT, 0, Type::B32)
+    }));
+}
+
+#[test]
 fn any_sequence_of_accesses_keeps_its_results() {
-    for seed in 0..150 {
+    for seed in 0..200 {
         let mut rng = fastrand::Rng::with_seed(seed);
         lowered(&kernel(|s, lane| {
             let mut state = lane;
             for _ in 0..rng.u8(2..24) {
-                let ty = Type::vector(8 << rng.u8(..4), rng.u8(1..4));
-                let at = rng.u32(..48) & !u32::from(ty.bits / 8 - 1);
+                let ty = if seed % 2 == 0 { Type::B32 } else { Type::vector(8 << rng.u8(..4), rng.u8(1..4)) };
+                let at = rng.u32(..32) & !u32::from(ty.bits / 8 - 1);
                 if rng.bool() {
                     let data = s.vector_of(ty.components, |s, index| build!(s, (U2u {ty.bits} (Ushr state index))));
                     store(s, at, data);
