@@ -29,6 +29,7 @@ use variables::Variables;
 pub const WRAPS: Flags = Flags::NO_UNSIGNED_WRAP.union(Flags::NO_SIGNED_WRAP);
 /// How deep the replacement of a rule may itself be rewritten.
 const MAX_REWRITE_DEPTH: u8 = 6;
+const SMALL_WORDS: usize = 257;
 
 /// Gives other instructions for a scalar ALU op with a result of so many bits, or none if the op may stay.
 pub type Expansion = fn(&mut Simplifier, Op, u8, &[Value]) -> Option<Value>;
@@ -53,6 +54,8 @@ pub struct Simplifier {
     varies: IdVec<Value, bool>,
     /// The value of a condition from a block on, to the end of its arm or body.
     decisions: HashMap<Value, (bool, BlockId)>,
+    /// Most constants are small 32-bit numbers, which are found here without hashing.
+    small_words: Vec<Option<Value>>,
     numbering: Numbering,
     variables: Variables,
 }
@@ -67,6 +70,8 @@ impl Simplifier {
         self.facts.clear();
         self.varies.clear();
         self.decisions.clear();
+        self.small_words.clear();
+        self.small_words.resize(SMALL_WORDS, None);
         self.numbering.clear();
         self.variables.clear();
     }
@@ -179,7 +184,16 @@ impl Simplifier {
 
     pub fn constant(&mut self, bits: u8, value: u64) -> Value {
         let value = value & Type::scalar(bits).mask();
-        self.floating(Op::Const, bits, Attrs::Constant(Bits::new(value)), Facts::exactly(value))
+        let make =
+            |this: &mut Self| this.floating(Op::Const, bits, Attrs::Constant(Bits::new(value)), Facts::exactly(value));
+        match self.small_words.get(value as usize).filter(|_| bits == 32) {
+            Some(&Some(known)) => known,
+            Some(None) => {
+                let made = make(self);
+                *self.small_words[value as usize].insert(made)
+            }
+            None => make(self),
+        }
     }
 
     /// The nearest float of that size.

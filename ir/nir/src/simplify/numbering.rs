@@ -53,7 +53,7 @@ impl Key<'_> {
         let commutes = || self.op.is(Properties::COMMUTATIVE) && self.args[..2] == [args[1], args[0]];
         (inst.op, inst.ty, inst.flags - WRAPS) == (self.op, self.ty, self.flags - WRAPS)
             && inst.attrs == self.attrs
-            && (args == self.args || commutes() && args[2..] == self.args[2..])
+            && (args.iter().eq(self.args) || commutes() && args[2..] == self.args[2..])
     }
 }
 

@@ -281,10 +281,18 @@ impl Placer {
     /// None for a value that stays where it is.
     fn choose(&mut self, function: &Function, s: &Simplifier, value: Value, block: BlockId) -> Option<Position> {
         let Spot { home, first_use, last_use, .. } = self.spots[value];
+        // The order within a block is the scheduler's business, but a vector's copies should wait until it is needed.
+        let is_used_here = first_use.block == block && function[value].op != Op::Vec;
+        if is_used_here && home == block && self.blocks[block].1.is_none() {
+            return None;
+        }
         // A user that has left a loop takes its operands along.
         let mut target = self.hoist(function, s, value, home.min(first_use.block));
         if target == block {
-            if function[value].op == Op::Phi || !is_speculatable(function, value) || !function.encloses(block, last_use)
+            if is_used_here
+                || function[value].op == Op::Phi
+                || !is_speculatable(function, value)
+                || !function.encloses(block, last_use)
             {
                 return None;
             }
@@ -332,7 +340,7 @@ impl Placer {
             needed[file] += size;
         }
         match file {
-            VGPRS => needed[VGPRS] <= size,
+            VGPRS => way > 0 && needed[VGPRS] <= size,
             _ => way > 0 && needed[VGPRS] == 0 && needed[SGPRS] <= size,
         }
     }

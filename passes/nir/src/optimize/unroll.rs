@@ -14,8 +14,8 @@ const FOR_ARRAYS: (u32, u32) = (64, 6_000);
 /// The same for any other loop.
 const WHEN_ASKED: (u32, u32) = (256, 8_000);
 const OTHERWISE: (u32, u32) = (32, 640);
-/// Each copy keeps a branch, so little is saved.
-const WITH_TWO_EXITS: (u32, u32) = (4, 200);
+/// Each copy keeps a loop or an exit, so little is saved.
+const WHEN_BRANCHING: (u32, u32) = (4, 200);
 /// What one sweep may add to a function.
 const MOST_GROWTH: usize = 400_000;
 /// How deep a condition or a step is followed into its operands.
@@ -96,8 +96,8 @@ impl Unroller {
             Hint::DontUnroll => return 0,
             Hint::Unroll if body.indexes_array => FOR_ARRAYS_WHEN_ASKED,
             Hint::None if body.indexes_array => FOR_ARRAYS,
-            _ if body.keeps_loop => return 1,
-            _ if has_two_exits() => WITH_TWO_EXITS,
+            Hint::None if body.keeps_loop => return 1,
+            _ if body.keeps_loop || has_two_exits() => WHEN_BRANCHING,
             Hint::Unroll => WHEN_ASKED,
             Hint::None => OTHERWISE,
         };
