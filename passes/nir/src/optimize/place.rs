@@ -43,6 +43,8 @@ struct Spot {
     floor: BlockId,
     first_use: Position,
     last_use: BlockId,
+    /// Without the uses of the copies that it replaces.
+    last_own_use: BlockId,
     /// The value itself, or the earlier one that takes its place.
     equal: Value,
     /// The next value that has moved to the same position.
@@ -106,11 +108,21 @@ fn is_constant_load(inst: &Inst) -> bool {
 }
 
 impl Placer {
-    /// `s` has made the function. Tells whether a phi may have been left without a choice.
+    /// `s` has made the function. Tells whether a phi or a construct may have been left with nothing to do.
     pub fn run(&mut self, function: &mut Function, live: &Liveness, s: &Simplifier) -> bool {
         let spot = |equal| {
             let home = BlockId(0);
-            Spot { home, floor: home, first_use: NOWHERE, last_use: home, equal, next: None, saving: 0, stays: false }
+            Spot {
+                home,
+                floor: home,
+                first_use: NOWHERE,
+                last_use: home,
+                last_own_use: home,
+                equal,
+                next: None,
+                saving: 0,
+                stays: false,
+            }
         };
         self.spots.clear();
         self.spots.extend(function.insts.ids().map(spot));
@@ -121,9 +133,9 @@ impl Placer {
         }));
         self.survey(function, live, s);
         let has_changed_phi = self.note_uses_at_ends(function, live);
-        self.place(function, live, s);
+        let has_emptied = self.place(function, live, s);
         self.list(function);
-        has_changed_phi
+        has_changed_phi || has_emptied
     }
 
     fn survey(&mut self, function: &Function, live: &Liveness, s: &Simplifier) {
@@ -222,7 +234,9 @@ impl Placer {
     /// Gives the value that the user is to read.
     #[inline]
     fn note_use(&mut self, value: Value, at: Position) -> Value {
-        let value = self.spots[value].equal;
+        let own = &mut self.spots[value];
+        own.last_own_use = own.last_own_use.max(at.block);
+        let value = own.equal;
         let spot = &mut self.spots[value];
         spot.last_use = spot.last_use.max(at.block);
         if at.index < spot.first_use.index {
@@ -252,13 +266,20 @@ impl Placer {
         has_changed_phi
     }
 
-    fn place(&mut self, function: &mut Function, live: &Liveness, s: &Simplifier) {
+    /// Tells whether a construct has lost a value that is used after it, which may be all that it was needed for.
+    fn place(&mut self, function: &mut Function, live: &Liveness, s: &Simplifier) -> bool {
+        let mut has_emptied = false;
         for block in function.blocks.ids().rev() {
             let mut here = self.end_of(block);
             for index in (0..function.block_insts(block).len()).rev() {
                 let value = function.block_insts(block)[index];
                 here.index -= 1;
-                if !live.is_live(value) || self.spots[value].equal != value {
+                if !live.is_live(value) {
+                    continue;
+                }
+                let escapes = !function.encloses(block, self.spots[value].last_own_use.max(block));
+                if self.spots[value].equal != value {
+                    has_emptied |= escapes;
                     continue;
                 }
                 let target = self.choose(function, s, value, block);
@@ -266,6 +287,7 @@ impl Placer {
                     Some(target) => {
                         self.spots[value].next = self.arrivals[target.index as usize].replace(value);
                         function.insts[value].flags -= WRAPS;
+                        has_emptied |= escapes;
                     }
                     None => self.spots[value].stays = true,
                 }
@@ -276,6 +298,7 @@ impl Placer {
                 }
             }
         }
+        has_emptied
     }
 
     /// None for a value that stays where it is.

@@ -81,3 +81,19 @@ fn work_sinks_into_the_branch_that_needs_it_but_not_into_a_loop() {
     }));
     assert_eq!([Op::BitfieldReverse, Op::BitCount].map(|op| depths(&shader, op)), [[1], [0]]);
 }
+
+#[test]
+fn a_loop_goes_once_its_only_result_has_left_it() {
+    let shader = lowered(&kernel(|s, lane| {
+        let (counter, trips) = (s.declare(Type::B32), pushed(s, 0));
+        s.write(counter, lane);
+        let id = s.begin_loop();
+        let (index, result) = (s.read(counter), build!(s, (Imul lane trips)));
+        let (is_done, next) = (build!(s, (Uge index trips)), build!(s, (Iadd index 1)));
+        leave_if(s, is_done, id);
+        s.write(counter, next);
+        s.end();
+        result
+    }));
+    assert_eq!(loops(&shader), 0);
+}
