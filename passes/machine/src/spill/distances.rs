@@ -31,7 +31,8 @@ impl Distances {
         self.on_entry.resize(liveness.live_in_total(), FAR);
         self.upcoming.refill(program.temps.len(), FAR);
         self.of_phis.refill(program.temps.len(), FAR);
-        for block in program.blocks.ids().rev().chain(program.blocks.ids().rev()) {
+        let sweeps = 1 + usize::from(self.loop_depths.iter().any(|&depth| depth > 0));
+        for block in (0..sweeps).flat_map(|_| program.blocks.ids().rev()) {
             self.scan(program, liveness, block, bank);
         }
     }
@@ -53,14 +54,17 @@ impl Distances {
         let insts = program.block_insts(block);
         let end = insts.len() as u32 + 1;
         let succs = program.succs(block, bank.graph());
-        for &temp in succs.iter().flat_map(|&succ| liveness.live_in(succ, bank)) {
-            self.upcoming[temp] = FAR;
+        for &succ in succs.iter().skip(1) {
+            liveness.live_in(succ, bank).iter().for_each(|&temp| self.upcoming[temp] = FAR);
         }
-        for &succ in succs {
+        for (index, &succ) in succs.iter().enumerate() {
             let leaves_loop = self.loop_depths[succ] < self.loop_depths[block];
             let edge = end + if leaves_loop { LOOP_EXIT } else { 0 };
-            for (&temp, at) in liveness.live_in(succ, bank).iter().zip(liveness.live_in_range(succ, bank)) {
-                self.upcoming[temp] = self.upcoming[temp].min(edge + self.on_entry[at]);
+            for (&temp, &onward) in
+                liveness.live_in(succ, bank).iter().zip(&self.on_entry[liveness.live_in_range(succ, bank)])
+            {
+                let known = if index == 0 { FAR } else { self.upcoming[temp] };
+                self.upcoming[temp] = known.min(edge + onward);
             }
             let slot = program.phi_slot(succ, block, bank.graph());
             for &phi in program.phis(succ).iter().filter(|&&phi| program.op(phi) == bank.graph().phi()) {

@@ -56,10 +56,13 @@ impl Pass<'_> {
             live_in,
             in_register: arriving.is_none_or(|temp| values[temp].in_register),
         };
-        let mut candidates: Vec<Candidate> = live.chain(phis).map(candidate).collect();
+        // Outside a loop's header, what has been spilled stays so. In a deep nest that is nearly everything.
+        let latch = self.program.latch(block);
+        let is_open = |candidate: &Candidate| candidate.in_register || candidate.live_in.is_none() || latch.is_some();
+        let mut candidates: Vec<Candidate> = live.chain(phis).map(candidate).filter(is_open).collect();
         candidates.sort_unstable_by_key(|candidate| (candidate.distance, candidate.temp));
 
-        if let Some(latch) = self.program.latch(block) {
+        if let Some(latch) = latch {
             let demands = (block.0..=latch.0).map(|inside| self.liveness.block_demand[BlockId(inside)][bank]);
             let mut excess = demands.max().unwrap_or(0).saturating_sub(self.limit);
             for candidate in candidates.iter_mut().rev() {
