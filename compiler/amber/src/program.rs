@@ -144,6 +144,7 @@ fn prepare(input: Input, options: &shc::Options, engine: Engine) -> Result<shc_n
                 wave_size: config.wave_size,
                 robust_buffer_access: options.robust_buffer_access,
                 simplify: options.optimize,
+                matrix_layout: shc_nir_passes::matrix_layout(config.target),
             };
             shc_spirv::Reader::default().read(module, &reading)?
         }

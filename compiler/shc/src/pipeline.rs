@@ -7,7 +7,7 @@ use shc_machine::{Bank, Program};
 use shc_machine_passes::finish::{self, Code, Finisher, Output};
 use shc_machine_passes::*;
 use shc_nir::{Cfg, ConstructId, Value};
-use shc_nir_passes::backend::{Closer, Divergence};
+use shc_nir_passes::backend::{Closer, Divergence, Tupler};
 use shc_select::{Selector, Uniformity};
 use std::fmt::Display;
 
@@ -24,6 +24,7 @@ pub struct Compiler {
     pub(crate) kernargs: Option<crate::Kernargs>,
     cfg: Cfg,
     closer: Closer,
+    tupler: Tupler,
     pub(crate) divergence: Divergence,
 
     pub(crate) program: Program,
@@ -120,6 +121,7 @@ impl Compiler {
             Pass::Divergence => {
                 self.cfg.compute(&shader.main);
                 self.closer.run(&mut shader.main, &self.cfg);
+                self.tupler.run(&mut shader.main, &self.cfg);
                 self.divergence.compute(&shader.main, &self.cfg);
             }
             Pass::Select => {

@@ -30,6 +30,7 @@ impl Compiler {
                     wave_size: options.config.wave_size,
                     robust_buffer_access: options.robust_buffer_access,
                     simplify: options.optimize,
+                    matrix_layout: shc_nir_passes::matrix_layout(options.config.target),
                 };
                 self.reader.read_into(module, &reading, &mut self.shader)?;
             }

@@ -14,9 +14,9 @@ use spirv::FPRoundingMode;
 /// The sizes of the operands and the result come from the op's own row in NIR's table.
 #[derive(Clone, Copy)]
 pub struct Row {
-    op: Op,
+    pub op: Op,
     /// The class of the operands.
-    class: Class,
+    pub class: Class,
     is_swapped: bool,
     flags: Flags,
 }

@@ -13,7 +13,7 @@ const ADDRESS: Form = Form::Pointer(StorageClass::PhysicalStorageBuffer);
 
 impl Translator {
     /// The type and the scalars of the part of a value that literal indices name.
-    fn locate(&self, mut ty: TypeId, whole: List, indices: &[u32]) -> Result<(TypeId, List)> {
+    pub fn locate(&self, mut ty: TypeId, whole: List, indices: &[u32]) -> Result<(TypeId, List)> {
         let mut start = whole.start;
         for &index in indices {
             let (part, offset) = self.types.part(ty, index)?;
@@ -23,7 +23,7 @@ impl Translator {
     }
 
     /// Adds the scalars of `source` to the newest list.
-    fn append_all(&mut self, list: &mut List, source: List) -> Result {
+    pub fn append_all(&mut self, list: &mut List, source: List) -> Result {
         self.spend(source.len)?;
         for index in 0..source.len as usize {
             self.scalars.append(list, self.scalars[source][index]);
@@ -57,6 +57,9 @@ impl Translator {
     pub fn construct(&mut self, ty: TypeId, operands: &[u32]) -> Result<List> {
         let size = self.types.value_size(ty)?;
         let whole = self.types[ty];
+        if let Form::Cooperative(_) = whole.form {
+            return self.fill_matrix(ty, operands);
+        }
         let is_vector = matches!(whole.form, Form::Vector(_));
         ensure!(is_vector || !whole.is_leaf(), "{whole} is not a composite");
         let fits = is_vector || operands.len() == whole.length as usize;
@@ -79,6 +82,9 @@ impl Translator {
 
     pub fn replicate(&mut self, ty: TypeId, operands: &[u32]) -> Result<List> {
         self.types.value_size(ty)?;
+        if let Form::Cooperative(_) = self.types[ty].form {
+            return self.fill_matrix(ty, operands);
+        }
         let [id] = binary::first(operands)?;
         let (part_type, part) = self.value(id)?;
         let count = self.types[ty].length.max(1);

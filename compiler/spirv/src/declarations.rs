@@ -28,7 +28,7 @@ impl Translator {
                 Op::Nop | Op::ModuleProcessed | Op::MemberDecorateString | Op::DecorateString => {}
                 op if op.is_constant() => self.declare_constant(inst, options)?,
                 op if op.is_annotation() => self.decorations.read(&mut self.ids, inst)?,
-                op if op.is_type() => self.declare_type(inst)?,
+                op if op.is_type() => self.declare_type(inst, options)?,
                 op if op.is_debug() => {}
                 _ => refuse!("the instruction is not supported here, outside a function"),
             }
@@ -44,7 +44,7 @@ impl Translator {
         Ok(entry.ty)
     }
 
-    fn declare_type(&mut self, inst: Inst) -> Result {
+    fn declare_type(&mut self, inst: Inst, options: &Options) -> Result {
         let ([id], operands) = inst.split()?;
         let decorated = self.decorated(id);
         let stride = decorated.number(Number::ArrayStride);
@@ -82,6 +82,7 @@ impl Translator {
                 }
                 self.types.add_struct(decorated.marks, &self.members)?
             }
+            Op::TypeCooperativeMatrixKHR => self.declare_matrix_type(operands, options.matrix_layout)?,
             Op::TypePointer | Op::TypeForwardPointer => return self.declare_pointer(inst, stride),
             op => self.types.add_unsupported(op),
         };

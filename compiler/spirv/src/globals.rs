@@ -39,7 +39,7 @@ pub struct Globals {
     /// Each buffer variable's binding, and whether it is written. Sorted.
     views: Vec<(Binding, bool)>,
     /// Whether workgroup memory has room to align every variable for the widest access.
-    is_roomy: bool,
+    pub is_roomy: bool,
 }
 
 impl Globals {

@@ -16,6 +16,7 @@ impl Translator {
         self.nir.flags = self.entry.float_flags;
         match inst.op {
             Op::Store => self.store_instruction(words, inst),
+            Op::CooperativeMatrixStoreKHR => self.store_matrix(inst),
             Op::CopyMemory => self.copy_memory(inst),
             Op::AtomicStore => self.atomic_store(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier_instruction(words, inst),
@@ -85,6 +86,11 @@ impl Translator {
 
     /// The instructions that only compute, and so can also specialize a constant.
     pub fn compute(&mut self, op: Op, ty: TypeId, id: u32, operands: &[u32]) -> Result<List> {
+        if self.types.has_cooperative
+            && let Some(result) = self.cooperative(op, ty, id, operands)?
+        {
+            return Ok(result);
+        }
         if let Some(row) = arithmetic::row(op) {
             return self.componentwise(row, ty, operands);
         }

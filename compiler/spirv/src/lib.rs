@@ -12,6 +12,7 @@ mod binary;
 mod composites;
 mod constants;
 mod control;
+mod cooperative;
 mod declarations;
 mod decorations;
 mod dominance;

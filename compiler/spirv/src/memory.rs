@@ -15,7 +15,7 @@ use shc_nir::{Access, Attrs, Memory, Op, Type, Value};
 use spirv::MemoryAccess;
 
 /// Applies the memory operands at the start of `operands` to a pointer, and gives what follows them.
-fn apply_operands<'a>(pointer: &mut Pointer, operands: &'a [u32]) -> Result<&'a [u32]> {
+pub fn apply_operands<'a>(pointer: &mut Pointer, operands: &'a [u32]) -> Result<&'a [u32]> {
     let Some((&mask, mut rest)) = operands.split_first() else { return Ok(operands) };
     let mask = MemoryAccess::from_bits_retain(mask);
     let scoped = MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
@@ -102,6 +102,9 @@ impl Translator {
     }
 
     pub fn load(&mut self, pointer: Pointer) -> Result<List> {
+        if let Space::Element { matrix, index } = pointer.space {
+            return self.load_element(matrix, index);
+        }
         let mut list = self.scalars.add([]);
         self.for_each_access(pointer, |this, pointer, size| {
             let values = match pointer.space {
@@ -117,6 +120,9 @@ impl Translator {
     }
 
     pub fn store(&mut self, pointer: Pointer, mut scalars: List) -> Result {
+        if let Space::Element { matrix, index } = pointer.space {
+            return self.store_element(matrix, index, scalars);
+        }
         if pointer.space == Space::Table {
             // A variable becomes a table only if all that is ever stored in it is that table.
             return Ok(());

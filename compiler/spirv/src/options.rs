@@ -14,11 +14,20 @@ pub struct Options<'a> {
     pub robust_buffer_access: bool,
     /// Whether instructions are folded, rewritten and value-numbered as they are read.
     pub simplify: bool,
+    /// How the target holds cooperative matrices. Without a layout they are refused.
+    pub matrix_layout: Option<shc_nir::MatrixLayout>,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { entry: None, specialization: &[], wave_size: 64, robust_buffer_access: false, simplify: true }
+        Self {
+            entry: None,
+            specialization: &[],
+            wave_size: 64,
+            robust_buffer_access: false,
+            simplify: true,
+            matrix_layout: None,
+        }
     }
 }
 

@@ -47,6 +47,11 @@ pub enum Space {
     Table,
     /// The dynamic part is a 64-bit address.
     Global,
+    /// An element of the cooperative matrix that one of the translator's pointers leads to.
+    Element {
+        matrix: u32,
+        index: Value,
+    },
 }
 
 /// How the matrices that a pointer leads to lie in memory, and then the components of their columns.
@@ -211,7 +216,10 @@ impl Translator {
         }
         for &index in indices {
             let index = self.index(index, pointer.space)?;
-            self.step(&mut pointer, index)?;
+            match self.types[pointer.ty].form {
+                Form::Cooperative(fragment) => pointer = self.point_to_element(pointer, fragment, index)?,
+                _ => self.step(&mut pointer, index)?,
+            }
         }
         let (found, declared) = (&self.types[pointer.ty], &self.types[self.types[ty].element]);
         ensure!(found.shape == declared.shape, "the result points to {declared}, but the indices lead to {found}");
@@ -274,7 +282,7 @@ impl Translator {
         let whole = self.types[pointer.ty];
         match whole.form {
             Form::Struct => return self.step_to_member(pointer, index),
-            Form::Array | Form::RuntimeArray | Form::Matrix | Form::Vector(_) => {}
+            Form::Array | Form::RuntimeArray | Form::Matrix | Form::Vector(_) | Form::Cooperative(_) => {}
             _ => refuse!("{whole} has no parts to index"),
         }
         let counts_elements =

@@ -337,8 +337,8 @@ impl Survey {
                 self.mark(ids, source, Facts::USED)?;
                 (target, Facts::WRITTEN)
             }
-            Op::Load | Op::AtomicLoad => (inst.first::<3>()?[2], Facts::USED),
-            Op::AtomicStore => (inst.first::<1>()?[0], Facts::WRITTEN),
+            Op::Load | Op::AtomicLoad | Op::CooperativeMatrixLoadKHR => (inst.first::<3>()?[2], Facts::USED),
+            Op::AtomicStore | Op::CooperativeMatrixStoreKHR => (inst.first::<1>()?[0], Facts::WRITTEN),
             Op::ExtInst => match *inst.operands {
                 [_, _, _, op, _, pointer] if [GlslStd450Op::Modf as u32, GlslStd450Op::Frexp as u32].contains(&op) => {
                     (pointer, Facts::WRITTEN)

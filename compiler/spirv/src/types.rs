@@ -27,6 +27,8 @@ pub enum Form {
     Vector(Class),
     /// An array of columns.
     Matrix,
+    /// A cooperative matrix: an array of the dwords in which one lane holds its elements.
+    Cooperative(crate::cooperative::Fragment),
     Array,
     RuntimeArray,
     Struct,
@@ -130,6 +132,7 @@ impl fmt::Display for Type {
             Form::Scalar(class) => write!(f, "{}", scalar(class)),
             Form::Vector(class) => write!(f, "{}x{}", scalar(class), self.length),
             Form::Matrix => write!(f, "a matrix of {} columns and {} rows", self.length, self.scalars / self.length),
+            Form::Cooperative(fragment) => write!(f, "{fragment}"),
             Form::Array => write!(f, "an array of {}", self.length),
             Form::RuntimeArray => write!(f, "a run-time array"),
             Form::Struct => write!(f, "a struct of {}", self.length),
@@ -146,6 +149,9 @@ pub fn align_up(offset: u32, alignment: u32) -> u32 {
 #[derive(Default)]
 pub struct Types {
     pub has_int64: bool,
+    pub has_cooperative: bool,
+    /// Why each cooperative matrix type that is unsupported is so.
+    pub refused_matrices: Vec<(TypeId, String)>,
     types: IdVec<TypeId, Type>,
     members: Pool<Member>,
     shapes: HashMap<(Form, u32, u32), u32>,
@@ -167,7 +173,8 @@ impl Types {
         self.types.clear();
         self.members.clear();
         self.shapes.clear();
-        self.has_int64 = false;
+        (self.has_int64, self.has_cooperative) = (false, false);
+        self.refused_matrices.clear();
         self.types.push(Type::VOID);
     }
 
@@ -190,6 +197,9 @@ impl Types {
     /// Refuses an unsupported type, or an array of one, by name.
     pub fn check_supported(&self, id: TypeId) -> Result {
         let Form::Unsupported(op) = self[self.innermost(id).0].form else { return Ok(()) };
+        if let Ok(at) = self.refused_matrices.binary_search_by_key(&self.innermost(id).0, |&(ty, _)| ty) {
+            crate::binary::refuse!("{} (Op{op:?})", self.refused_matrices[at].1);
+        }
         let what = match op {
             Op::TypeImage | Op::TypeSampledImage => "images are",
             Op::TypeSampler => "samplers are",

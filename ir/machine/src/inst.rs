@@ -77,6 +77,9 @@ bitflags::bitflags! {
         const LOSES_LANES = 1 << 2;
         /// Of an if: its then arm always jumps away.
         const ONE_SIDED = 1 << 3;
+        /// Of a matrix op: its result takes the registers of its addend, or shares none with any source. Liveness
+        /// analysis makes it `TIED` where the addend dies, and `EARLY_CLOBBER` elsewhere.
+        const ACCUMULATES = 1 << 4;
     }
 }
 

@@ -74,6 +74,7 @@ pub struct Program {
     pub after_pass: std::borrow::Cow<'static, str>,
     pub workgroup_size: [u32; 3],
     pub invocations: u32,
+    pub has_matrices: bool,
     /// The rounding and denormal modes, as in RSRC1.
     pub float_mode: u8,
     pub bindings: Vec<Binding>,
@@ -93,6 +94,7 @@ impl Program {
     /// Empties the program and keeps its memory.
     pub fn reset(&mut self, config: Config) {
         (self.config, self.invocations, self.resources) = (config, 0, Resources::default());
+        self.has_matrices = false;
         self.args.clear();
         self.after_pass = "".into();
         self.bindings.clear();

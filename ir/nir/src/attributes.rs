@@ -71,6 +71,7 @@ pub enum Attrs {
         ty: crate::Type,
         length: u32,
     },
+    Product(crate::Product),
 }
 
 /// Which of the [`Attrs`] an op has.
@@ -88,6 +89,7 @@ pub(crate) enum AttrKind {
     Lanes,
     Index,
     Register,
+    Product,
 }
 
 impl Attrs {
@@ -105,6 +107,7 @@ impl Attrs {
             Self::Lanes { .. } => AttrKind::Lanes,
             Self::Index(_) => AttrKind::Index,
             Self::Register { .. } => AttrKind::Register,
+            Self::Product(_) => AttrKind::Product,
         }
     }
 }
@@ -122,6 +125,7 @@ impl Op {
             Op::MaskedSwizzleAmd | Op::QuadSwizzleAmd | Op::Dpp16ShiftAmd => AttrKind::Lanes,
             Op::Call | Op::LoadParam | Op::Rotate => AttrKind::Index,
             Op::DeclReg => AttrKind::Register,
+            Op::CmatMuladdAmd => AttrKind::Product,
             _ if self.is(Properties::READS | Properties::WRITES) => AttrKind::Memory,
             _ => AttrKind::None,
         }

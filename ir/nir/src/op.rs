@@ -456,4 +456,6 @@ ops! {
     LanePermute16Amd "lane_permute_16_amd" (WORD, WORD, WORD) -> WORD, INTRINSIC, CONVERGENT, DIVERGENT;
     /// `(value, value for one lane, that lane)`
     WriteInvocationAmd "write_invocation_amd" (A, A, WORD) -> A, INTRINSIC, DIVERGENT;
+    /// `(a, b, c)`: `a * b + c`, of matrices that a whole wave holds. Its attributes say which types it takes.
+    CmatMuladdAmd "cmat_muladd_amd" (A, A, A) -> A, INTRINSIC, CONVERGENT, DIVERGENT;
 }

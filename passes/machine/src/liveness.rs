@@ -4,7 +4,7 @@
 //! graph. So the cost is the size of the answer, and a temp that the spiller defines twice needs no special care.
 //!
 //! Requires: predecessors are linked.
-//! Ensures:  every operand's `dies` flag is right.
+//! Ensures:  every operand's `dies` flag is right, and a matrix op is tied to its addend if that dies there.
 
 use bitvec::vec::BitVec;
 use shc_base::{Id, IdVec};
@@ -281,7 +281,6 @@ impl Liveness {
     /// Turns what is live after the instruction into what is live before, and gives what it needs meanwhile.
     #[inline]
     fn step_back(&mut self, program: &mut Program, inst: InstId, live: &mut Tally) -> Demand {
-        let early_clobber = program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER);
         let ((defs, srcs), mut written) = (program.operands_mut(inst), 0);
         for def in defs {
             let Some(temp) = def.temp() else { continue };
@@ -295,10 +294,22 @@ impl Liveness {
             *src = src.dying(src.temp().is_some_and(|temp| self.scanned[temp].live_in_scan != self.scan));
         }
         *live += srcs.iter().filter_map(|src| src.temp()).map(|temp| self.enliven(temp)).sum::<Tally>();
+        if program.insts[inst].flags.contains(InstFlags::ACCUMULATES) {
+            tie_accumulator(program, inst);
+        }
+        let early_clobber = program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER);
         let mut needed = untally(written + if early_clobber { *live } else { through });
         raise(&mut needed, untally(*live));
         needed
     }
+}
+
+#[cold]
+fn tie_accumulator(program: &mut Program, inst: InstId) {
+    let (&addend, factors) = program.srcs(inst).split_last().expect("an addend");
+    let is_free = addend.dies() && program.is_whole(addend) && factors.iter().all(|src| src.temp() != addend.temp());
+    program.insts[inst].flags =
+        InstFlags::ACCUMULATES | if is_free { InstFlags::TIED } else { InstFlags::EARLY_CLOBBER };
 }
 
 /// The temps that the block gives to its successor's phis on one graph.

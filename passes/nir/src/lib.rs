@@ -10,7 +10,7 @@ mod replay;
 #[cfg(test)]
 mod tests;
 
-pub use lower::check_lowered;
+pub use lower::{check_lowered, matrix_layout};
 
 use shc_base::Diagnostic;
 use shc_base::launch::Binding;

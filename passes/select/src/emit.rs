@@ -56,7 +56,13 @@ impl Selection<'_> {
     /// Always a new temp.
     pub fn copy(&mut self, class: Class, from: Operand) -> Operand {
         let to = self.program.new_temp(class);
-        self.push(Pseudo::ParallelCopy, &[to], &[from]);
+        if from.dwords() > 2 && from.is_scalar() && to.is_vector() {
+            // Constants need not pass through the SGPRs that they were collected in.
+            let dwords: ArrayVec<_, 16> = (0..from.dwords()).map(|index| self.dword(from, index)).collect();
+            self.push(Pseudo::CreateVector, &[to], &dwords);
+        } else {
+            self.push(Pseudo::ParallelCopy, &[to], &[from]);
+        }
         to
     }
 

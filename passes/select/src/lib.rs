@@ -16,6 +16,7 @@ mod floats;
 mod fusions;
 mod integers;
 mod launch;
+mod matrix;
 mod memory;
 mod mixed;
 mod moves;
@@ -136,6 +137,7 @@ impl Selection<'_> {
         let (inst, info) = (&self.nir[value], self.nir[value].op.info());
         let result = match inst.op {
             Op::Barrier => self.barrier(value),
+            Op::CmatMuladdAmd => self.matrix_product(value),
             _ if inst.op.is(Properties::READS | Properties::WRITES) => self.memory(value),
             _ if inst.op.is(Properties::INTRINSIC) => self.launch_value(value).or_else(|| self.subgroup(value)),
             _ if inst.ty == nir::Type::BOOL => self.boolean(value),

@@ -118,8 +118,25 @@ impl<'a> Selection<'a> {
             return tuple.part(first, size);
         }
         let tuple = self.program.new_temp(class);
-        self.push(Pseudo::CreateVector, &[tuple], parts);
+        if size > 4 && tuple.is_vector() {
+            self.push(Pseudo::CreateVector, &[tuple], &self.in_whole_tuples(parts));
+        } else {
+            self.push(Pseudo::CreateVector, &[tuple], parts);
+        }
         tuple
+    }
+
+    /// The parts, with each run that makes up a smaller tuple as that tuple, which can then be loaded in its place.
+    fn in_whole_tuples(&self, mut parts: &[Operand]) -> arrayvec::ArrayVec<Operand, 32> {
+        let mut joined = arrayvec::ArrayVec::new();
+        while let Some(&first) = parts.first() {
+            let is_run =
+                |tuple: &Operand| (0..tuple.dwords()).all(|at| parts.get(usize::from(at)) == Some(&tuple.dword(at)));
+            let run = first.temp().map(|temp| self.program.operand(temp)).filter(is_run);
+            joined.push(run.unwrap_or(first));
+            parts = &parts[run.map_or(1, |tuple| tuple.dwords().into())..];
+        }
+        joined
     }
 
     /// One dword of an operand, from where it was before it was collected.

@@ -27,6 +27,8 @@ fn every_op_occurs_and_every_alu_op_at_every_width() {
         match (op, open_slot(op).map(|slot| op.info().operands[slot].kind)) {
             // Lowering writes it, in place of the local invocation id.
             (Op::LoadVectorArgAmd, _) => &[],
+            // It needs whole waves and one of three targets, so it has a generator of its own in `compiler/matrices`.
+            (Op::CmatMuladdAmd, _) => &[],
             (_, None) => &[0],
             (Op::ExtractU16 | Op::ExtractI16 | Op::InsertU16, _) => &[32, 64],
             (Op::ExtractU8 | Op::ExtractI8 | Op::InsertU8, _) | (_, Some(Kind::Float)) => &[16, 32, 64],

@@ -57,6 +57,12 @@ pub fn parse(text: &str, config: Option<Config>, program: &mut Program) -> Resul
     let text = text.to_ascii_lowercase();
     let mut reader = Reader { text: &text, program, names: Names::default(), places: Places::default() };
     reader.read(config).map_err(|fault| fault.place(&text))?;
+    for inst in reader.program.insts.iter_mut() {
+        if inst.op.hardware().is_some_and(|op| op.is(isa::Flags::WMMA | isa::Flags::MFMA)) {
+            inst.flags |= crate::InstFlags::ACCUMULATES;
+            reader.program.has_matrices = true;
+        }
+    }
     Ok(reader.places)
 }
 

@@ -96,10 +96,13 @@ pub fn check_hardware(program: &Program, op: isa::Op, defs: &[Operand], srcs: &[
             Place::Literal => operand.bits().is_some(),
             Place::Any | Place::Accumulator => true,
         };
+        let in_agprs = operand.file() == Some(File::Accumulator);
+        let allowed = allowed && (!in_agprs || matches!(slot.place, Place::Agpr | Place::Vector | Place::Accumulator));
         require(allowed && !operand.is_undefined(), "an operand is in the wrong place")?;
         let dwords = if slot.ty == isa::Type::Mask { config.mask_dwords() } else { slot.dwords };
         let swaps = info.memory.is_some_and(|memory| memory.access == isa::Access::Atomic(isa::Atomic::CompareSwap));
-        require(dwords == 0 || operand.dwords() == dwords || swaps, "an operand has the wrong size")?;
+        let fills = slot.place == Place::Accumulator && operand.bits().is_some();
+        require(dwords == 0 || operand.dwords() == dwords || swaps || fills, "an operand has the wrong size")?;
     }
     let mut on_bus: smallvec::SmallVec<[_; 4]> = Default::default();
     for (src, slot) in srcs.iter().zip(info.srcs) {

@@ -7,6 +7,7 @@
 mod alu;
 mod float;
 mod integer;
+mod matrix;
 mod memory;
 mod space;
 mod subgroup;

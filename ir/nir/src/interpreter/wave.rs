@@ -239,6 +239,7 @@ impl<'a> Wave<'a> {
             }
             (_, Attrs::Barrier(barrier)) if barrier.execution >= Scope::Workgroup => self.state = State::AtBarrier,
             (Op::Barrier, _) => {}
+            (_, Attrs::Product(product)) => self.multiply_matrices(value, product)?,
             _ if op.is_alu() => self.alu(value),
             _ if op.is(Properties::READS | Properties::WRITES) => self.access_memory(value, group)?,
             _ if op.is(Properties::CONVERGENT) => self.subgroup(value),

@@ -28,6 +28,7 @@ struct Given {
     register_bits: Option<u8>,
     register_components: Option<u8>,
     register_length: u32,
+    product: Product,
 }
 
 /// `data` is the type that a memory op moves, whose components are taken as aligned unless the text says otherwise.
@@ -122,6 +123,11 @@ impl Given {
             b"bit_size" => self.register_bits = Some(cursor.number()?),
             b"num_components" => self.register_components = Some(cursor.number()?),
             b"num_array_elems" => self.register_length = cursor.number()?,
+            b"saturate" => self.product.saturates = switch(cursor)?,
+            b"cmat_signed" => self.product.signed = signed_factors(cursor)?,
+            b"factor_bits" => self.product.factor_bits = cursor.number()?,
+            b"sum_bits" => self.product.sum_bits = cursor.number()?,
+            b"in_order" => self.product.in_order = switch(cursor)?,
             b"legacy_fabs" | b"legacy_fneg" | b"legacy_fsat" if !switch(cursor)? => {}
             // Hints, which change no result.
             b"range" | b"range_base" | b"desc_type" | b"divergent" => drop(cursor.key()),
@@ -174,6 +180,7 @@ impl Given {
             }
             AttrKind::Index if op == Op::Rotate => Attrs::Index(self.cluster_size.into()),
             AttrKind::Index => Attrs::Index(self.parameter.ok_or("param_idx")?),
+            AttrKind::Product => Attrs::Product(self.product),
             AttrKind::Register => Attrs::Register {
                 ty: Type::vector(self.register_bits.ok_or("bit_size")?, self.register_components.unwrap_or(1)),
                 length: self.register_length,
@@ -254,6 +261,13 @@ fn modes(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
     })?;
     (barrier.shared, barrier.buffers) = (bits & 1 != 0, bits & 2 != 0);
     Ok(())
+}
+
+/// A sum that wraps has no sign, and one that is clamped is signed.
+fn signed_factors(cursor: &mut Cursor) -> Parsed<[bool; 2]> {
+    const WORDS: [(&str, u8); 5] = [("0", 0), ("a", 1), ("b", 2), ("c", 0), ("result", 0)];
+    let bits = alternatives(cursor, "matrix", |word| spelling::find(&WORDS, word))?;
+    Ok([bits & 1 != 0, bits & 2 != 0])
 }
 
 /// Four digits: the lane that each lane of a quad reads.

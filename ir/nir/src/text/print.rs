@@ -356,6 +356,13 @@ fn attributes(op: Op, attrs: Attrs, stored: Type) -> String {
         }
         Attrs::Index(size) if op == Op::Rotate => format!("cluster_size={size}"),
         Attrs::Index(index) => format!("param_idx={index}"),
+        Attrs::Product(Product { factor_bits, sum_bits, signed: [a, b], saturates, in_order }) => {
+            let mut text =
+                format!("saturate={}, cmat_signed={}", u8::from(saturates), switches("0", [("A", a), ("B", b)]));
+            let own = [("factor_bits", factor_bits), ("sum_bits", sum_bits), ("in_order", in_order.into())];
+            text.extend(own.iter().filter(|(_, value)| *value != 0).map(|(name, value)| format!(", {name}={value}")));
+            text
+        }
         Attrs::Register { ty, length } => {
             format!("num_components={}, num_array_elems={length}, bit_size={}", ty.components, ty.bits)
         }

@@ -27,6 +27,11 @@ pub fn check(info: &Info, function: &Function, value: Value) -> Checked {
     require!(any_number || args.len() == expected, "expected {expected} operand(s), found {}", args.len());
     match op {
         Op::Call => {}
+        Op::CmatMuladdAmd => {
+            let [a, b, c] = [0, 1, 2].map(|index| function[args[index]].ty);
+            let fits = matches!(inst.attrs, Attrs::Product(product) if product.shape(a, c).is_some());
+            require!(fits && a == b && c == ty, "no matrix instruction gives a {ty} from a {a}, a {b} and a {c}");
+        }
         Op::Phi | Op::Vec => {
             let each = if op == Op::Phi { ty } else { Type::scalar(ty.bits) };
             for (index, &arg) in args.iter().enumerate() {
@@ -155,7 +160,7 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
             let bytes = u64::from(length) * u64::from(ty.total_bits().div_ceil(8));
             require!(bytes <= MAX_SCRATCH_SIZE.into(), "{bytes} bytes, but the most is {MAX_SCRATCH_SIZE}");
         }
-        Attrs::None => {}
+        Attrs::None | Attrs::Product(_) => {}
     }
     Ok(())
 }

@@ -1,10 +1,12 @@
-//! The last steps before instruction selection: closing constructs, and divergence.
+//! The last steps before instruction selection: closing constructs, joining the phis of matrices, and divergence.
 
 mod close;
 mod divergence;
+mod tuples;
 
 pub use close::Closer;
 pub use divergence::Divergence;
+pub use tuples::Tupler;
 
 use shc_nir::{BlockId, ConstructId, Function, Jump};
 

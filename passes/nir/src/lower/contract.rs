@@ -1,6 +1,6 @@
 //! Checks what lowering ensures.
 
-use super::{alu, atomics};
+use super::{alu, atomics, matrix_layout};
 use crate::replay::{Liveness, falls_through};
 use shc_base::Diagnostic;
 use shc_isa::Config;
@@ -79,6 +79,10 @@ fn is_lowered(function: &Function, value: Value, config: Config) -> bool {
         }
         (_, Attrs::Pair { .. } | Attrs::Barrier(_) | Attrs::Arg { .. }) => true,
         (Op::LoadWorkgroupId | Op::LoadSubgroupId, _) => config.info().ids_in_ttmp,
+        (_, Attrs::Product(product)) => {
+            let shape = product.shape(first, ty).map(|shape| (shape.layout, shape.wave_size));
+            (first.bits, ty.bits) == (32, 32) && shape == matrix_layout(config.target).zip(Some(config.wave_size))
+        }
         (Op::Ballot, _) => ty == mask,
         (Op::InverseBallot | Op::MbcntAmd, _) => first == mask,
         (Op::Elect | Op::FirstInvocation | Op::VoteAny | Op::VoteAll, _) => true,

@@ -17,6 +17,7 @@
 //!   hardware's, which flush 32-bit denormals and give only half of a double's digits.
 //! - Subgroups. Lane masks have the wave's width, and data crosses lanes 32 bits at a time. Reductions and scans are
 //!   of floats, or of integers of 32 or 64 bits; a cluster is the wave (0) or a smaller power of two, and never 1.
+//! - Matrices. A product has the target's layout and types, and its operands are dwords.
 
 pub(crate) mod alu;
 mod arguments;
@@ -24,12 +25,14 @@ mod atomics;
 mod contract;
 mod division;
 pub(crate) mod float;
+mod matrix;
 mod memory;
 mod runs;
 pub(crate) mod subgroup;
 mod tables;
 
 pub use contract::check_lowered;
+pub use matrix::matrix_layout;
 
 use crate::optimize::atomics::UniformAtomics;
 use crate::optimize::pack::Packing;
@@ -181,6 +184,7 @@ impl Pass for Lowering<'_> {
             (Op::VulkanResourceIndex, Attrs::Resource { set, binding }) => {
                 self.handle(s, value, set, binding, args[0])?
             }
+            (_, Attrs::Product(product)) => matrix::lower(s, config, args, product)?,
             (Op::GetSsboSize, _) => {
                 let descriptor = self.descriptor(s, old.args(value)[0], args[0])?;
                 s.channel(descriptor, 2)
