@@ -127,7 +127,7 @@ pub fn kernel_of(binary: &shc::Binary) -> Kernel {
     let mut kernel = Kernel::new(binary.config, binary.words.iter().flat_map(|word| word.to_le_bytes()).collect());
     (kernel.args, kernel.workgroup_size, kernel.float_mode) =
         (binary.args.clone(), binary.workgroup_size, binary.float_mode());
-    (kernel.shared_bytes, kernel.scratch_bytes) = (used.lds, used.scratch);
+    (kernel.agprs, kernel.shared_bytes, kernel.scratch_bytes) = (used.agprs, used.lds, used.scratch);
     (kernel.sgprs, kernel.vgprs, kernel.shared_vgprs) = (Some(used.sgprs), used.vgprs, used.shared_vgprs);
     kernel
 }

@@ -103,6 +103,10 @@ impl Script<'_> {
     pub fn run(&self, config: Config, options: &Options) -> Report {
         let buffers = self.buffers.iter().map(|buffer| buffer.data.clone()).collect();
         let mut report = Report { buffers, ..Report::default() };
+        if let Some(at) = self.needs_matrices.filter(|_| !shc::has_matrix_instructions(config.target)) {
+            report.skipped = Some(Diagnostic::at(at, format!("{} has no matrix instructions", config.target)));
+            return report;
+        }
         match self.pipelines.iter().map(|pipeline| pipeline.config(config)).collect::<Result<Vec<_>, _>>() {
             Ok(configs) => {
                 let stopped = self.carry_out(&configs, options, &mut report);

@@ -16,6 +16,8 @@ pub struct Script<'a> {
     pub(crate) steps: Vec<Step>,
     /// Whether the script asks for the feature `robustBufferAccess`.
     pub(crate) robust: bool,
+    /// Where it asks for cooperative matrices, which only some targets have.
+    pub(crate) needs_matrices: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

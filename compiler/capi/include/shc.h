@@ -91,6 +91,7 @@ typedef struct ShcBinary {
     // Without vcc.
     uint32_t sgprs;
     uint32_t vgprs;
+    uint32_t agprs;
     uint32_t shared_vgprs;
     // Dwords that were given a spill slot.
     uint32_t spilled_sgprs;

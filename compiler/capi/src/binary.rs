@@ -66,6 +66,7 @@ pub struct ShcBinary {
     /// Without vcc.
     pub sgprs: u32,
     pub vgprs: u32,
+    pub agprs: u32,
     pub shared_vgprs: u32,
     /// Dwords that were given a spill slot.
     pub spilled_sgprs: u32,
@@ -130,6 +131,7 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
         code_size: used.code_size,
         sgprs: used.sgprs,
         vgprs: used.vgprs,
+        agprs: used.agprs,
         shared_vgprs: used.shared_vgprs,
         spilled_sgprs: used.spilled_sgprs,
         spilled_vgprs: used.spilled_vgprs,

@@ -5,13 +5,14 @@ use shc::Binary;
 use std::time::Duration;
 
 /// Each figure with its JSON key and its unit.
-fn figures(binary: &Binary) -> [(&'static str, u32, &'static str); 10] {
+fn figures(binary: &Binary) -> [(&'static str, u32, &'static str); 11] {
     let used = &binary.statistics;
     [
         ("instructions", used.instructions, ""),
         ("code_size", used.code_size, " bytes"),
         ("sgprs", used.sgprs, ""),
         ("vgprs", used.vgprs, ""),
+        ("agprs", used.agprs, ""),
         ("shared_vgprs", used.shared_vgprs, ""),
         ("spilled_sgprs", used.spilled_sgprs, ""),
         ("spilled_vgprs", used.spilled_vgprs, ""),

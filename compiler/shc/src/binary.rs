@@ -33,6 +33,8 @@ pub struct Statistics {
     /// Without vcc.
     pub sgprs: u32,
     pub vgprs: u32,
+    /// For accumulators and spilled VGPRs, on a chip that has them.
+    pub agprs: u32,
     pub shared_vgprs: u32,
     /// Dwords that were given a spill slot.
     pub spilled_sgprs: u32,

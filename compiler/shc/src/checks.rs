@@ -97,7 +97,7 @@ fn check_encodings(program: &Program) -> Result<(), Violation> {
     } else {
         used.vgprs
     };
-    let counted = [used.sgprs, vgprs, program.resources.registers[Bank::Agpr]];
+    let counted = [used.sgprs, vgprs, used.agprs];
     for block in program.blocks.ids() {
         for &inst in program.block_insts(block) {
             let broken = |rule: String| Violation::new(block, Some(inst), rule);

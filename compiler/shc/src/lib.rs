@@ -41,3 +41,8 @@ pub use shc_isa::{Config, Target};
 pub use shc_machine::machine_text_config;
 pub use shc_nir::{Shader, parse as parse_nir};
 pub use shc_spirv::{SpecValue, Specialization, is_spirv};
+
+/// Whether shaders for the target may use cooperative matrices.
+pub fn has_matrix_instructions(target: Target) -> bool {
+    shc_nir_passes::matrix_layout(target).is_some()
+}

@@ -130,7 +130,10 @@ impl Compiler {
             }
             Pass::Exec => self.exec.run(program),
             Pass::DeadCode => self.dead_code.run(program),
-            Pass::Schedule => self.scheduler.run(program, liveness, limits(program)),
+            Pass::Schedule => {
+                place_accumulators(program, liveness, limits(program));
+                self.scheduler.run(program, liveness, limits(program))
+            }
             Pass::Spill => {
                 self.spiller.run(program, liveness, limits(program)).and_then(|()| check_scratch(program))?
             }
@@ -180,12 +183,13 @@ impl Compiler {
 
     pub(crate) fn binary(&self) -> Binary {
         let Program { config, resources, ref args, workgroup_size, float_mode, .. } = self.program;
-        let Usage { sgprs, vgprs, waves } = Usage::of(&self.program);
+        let Usage { sgprs, vgprs, agprs, waves } = Usage::of(&self.program);
         let statistics = Statistics {
             instructions: self.output.instructions,
             code_size: 4 * self.output.code_words as u32,
             sgprs,
             vgprs,
+            agprs,
             shared_vgprs: resources.shared_vgprs,
             spilled_sgprs: resources.spilled[Bank::Sgpr],
             spilled_vgprs: resources.spilled[Bank::Vgpr],

@@ -33,8 +33,9 @@ pub fn rsrc1(config: Config, used: &Statistics, float_mode: u32) -> u32 {
     const ORDERED_MEMORY: u32 = 1 << 30;
     let chip = config.info();
     // Shared VGPRs are numbered from the end of what is set aside, so that is what must be declared.
-    let vgprs =
-        (config.round_vgprs(used.vgprs).min(chip.vgprs) - 1) / (chip.descriptor_vgpr_granule * 64 / config.wave_size);
+    let both_files = if used.agprs > 0 { used.vgprs.max(1).next_multiple_of(4) + used.agprs } else { used.vgprs };
+    let declared = config.round_vgprs(both_files).min(chip.vgprs + chip.agprs);
+    let vgprs = (declared - 1) / (chip.descriptor_vgpr_granule * 64 / config.wave_size);
     let by_generation = match chip.generation {
         Generation::Gfx9 => ((used.sgprs + chip.reserved_sgprs - 1) / 8) << 6 | DX10_CLAMP,
         Generation::Gfx10 | Generation::Gfx11 => DX10_CLAMP | ORDERED_MEMORY,
@@ -59,6 +60,6 @@ pub fn rsrc2(config: Config, used: &Statistics, args: &[Arg], workgroup_size: [u
 }
 
 pub fn rsrc3(config: Config, used: &Statistics) -> u32 {
-    // A chip with AGPRs wants to know where they would start.
+    // A chip with AGPRs wants to know where they start.
     if config.info().agprs > 0 { used.vgprs.max(1).div_ceil(4) - 1 } else { used.shared_vgprs / 8 }
 }

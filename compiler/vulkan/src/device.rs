@@ -21,10 +21,10 @@ pub struct Device {
 impl Device {
     unsafe fn new(physical: vk::PhysicalDevice, info: &vk::DeviceCreateInfo) -> Result<Self> {
         let wanted = abi::array(info.pp_enabled_extension_names, info.enabled_extension_count);
-        if !extensions::offers(extensions::DEVICE, wanted) {
+        if !extensions::offers(&extensions::offered_by(physical), wanted) {
             return Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT);
         }
-        let features = features::enabled(info).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
+        let features = features::enabled(physical, info).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
         let (gpu, mut queues) = (Arc::new(Gpu::new(*physical.get())), BTreeMap::new());
         for family in abi::array(info.p_queue_create_infos, info.queue_create_info_count) {
             for index in 0..family.queue_count {

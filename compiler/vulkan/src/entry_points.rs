@@ -1,6 +1,6 @@
 //! Every entry point of Vulkan 1.3 and of the extensions, by name.
 
-use crate::capabilities::{self, extensions, features, formats, properties};
+use crate::capabilities::{self, extensions, features, formats, matrices, properties};
 use crate::object::{destroy, destroy_root};
 use crate::{
     abi, cache, commands, descriptors, device, images, inspect, instance, layouts, memory, pipeline, query, queue, sync,
@@ -48,6 +48,7 @@ typed! {
     PFN_vkGetPhysicalDeviceQueueFamilyProperties2: capabilities::queues2,
     PFN_vkGetPhysicalDeviceMemoryProperties: memory::properties,
     PFN_vkGetPhysicalDeviceMemoryProperties2: memory::properties2,
+    PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR: matrices::get,
     PFN_vkGetPhysicalDeviceToolProperties: capabilities::tools,
 
     PFN_vkCreateDevice: device::create_device,

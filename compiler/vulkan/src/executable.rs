@@ -4,11 +4,12 @@ use shc::{Arg, Binary, Config, Target};
 use shc_sim::Kernel;
 
 /// The name and the meaning of each of [`Executable::statistics`].
-pub const STATISTICS: [(&str, &str); 10] = [
+pub const STATISTICS: [(&str, &str); 11] = [
     ("Instructions", "Instructions, without scheduling hints"),
     ("Code size", "Bytes of instructions"),
     ("SGPRs", "Scalar registers of a wave, without vcc"),
     ("VGPRs", "Vector registers of a wave"),
+    ("AGPRs", "Accumulator registers of a wave"),
     ("Shared VGPRs", "Vector registers that the halves of a wave share"),
     ("Spilled SGPRs", "Scalar dwords that were given a spill slot"),
     ("Spilled VGPRs", "Vector dwords that were given a spill slot"),
@@ -35,6 +36,7 @@ impl Executable {
             used.code_size,
             used.sgprs,
             used.vgprs,
+            used.agprs,
             used.shared_vgprs,
             used.spilled_sgprs,
             used.spilled_vgprs,
@@ -47,12 +49,12 @@ impl Executable {
 
     /// The simulator faults on any register or memory beyond what is declared here.
     pub fn kernel(&self) -> Kernel {
-        let [_, _, sgprs, vgprs, shared_vgprs, _, _, lds, scratch, _] = self.statistics;
+        let [_, _, sgprs, vgprs, agprs, shared_vgprs, _, _, lds, scratch, _] = self.statistics;
         let mut kernel = Kernel::new(self.config, self.words.iter().flat_map(|word| word.to_le_bytes()).collect());
         (kernel.args, kernel.workgroup_size, kernel.float_mode) =
             (self.args.clone(), self.workgroup_size, self.float_mode);
         (kernel.sgprs, kernel.vgprs, kernel.shared_vgprs) = (Some(sgprs), vgprs, shared_vgprs);
-        (kernel.shared_bytes, kernel.scratch_bytes) = (lds, scratch);
+        (kernel.agprs, kernel.shared_bytes, kernel.scratch_bytes) = (agprs, lds, scratch);
         kernel
     }
 

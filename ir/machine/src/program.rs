@@ -60,6 +60,10 @@ pub struct Resources {
     pub linear_vgprs: u32,
     /// Whether an SGPR above those holds the address of spill slots.
     pub spill_address: bool,
+    /// AGPRs above those that hold temps, for spilled VGPRs.
+    pub spill_agprs: u32,
+    /// One more, if a cycle of copies between AGPRs has to be turned.
+    pub cycle_agprs: u32,
     pub shared_vgprs: u32,
     pub spilled: PerBank<u32>,
     pub lds_bytes: u32,

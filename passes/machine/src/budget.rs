@@ -11,16 +11,20 @@ pub struct Limits(pub Demand);
 impl Limits {
     /// What the chip and the workgroup's size allow, within what the user asked for.
     pub fn new(program: &Program, max_sgprs: Option<u32>, max_vgprs: Option<u32>) -> Self {
-        let Self(cap) = Self::for_waves(program, program.config.min_waves(program.invocations));
+        let (config, waves) = (program.config, program.config.min_waves(program.invocations));
+        let Self(cap) = Self::for_waves(program, waves, 0);
         let within = |bank, asked: Option<u32>| asked.map_or(cap[bank], |asked| cap[bank].min(asked));
-        Self(PerBank([within(Bank::Sgpr, max_sgprs), within(Bank::Vgpr, max_vgprs), 0]))
+        // AGPRs get what the VGPRs cannot use of the budget that they share.
+        let vgprs = within(Bank::Vgpr, max_vgprs);
+        let agprs = config.register_budget(waves).vector_total.saturating_sub(vgprs.next_multiple_of(4));
+        Self(PerBank([within(Bank::Sgpr, max_sgprs), vgprs, agprs.min(config.info().agprs)]))
     }
 
-    fn for_waves(program: &Program, waves: u32) -> Self {
+    fn for_waves(program: &Program, waves: u32, agprs: u32) -> Self {
         let (config, shared) = (program.config, program.resources.shared_vgprs);
         let budget = config.register_budget(waves);
         // A shared VGPR takes half the room of a private one, but a whole register number.
-        let vgprs = (budget.vector_total - shared / 2).min(config.info().vgprs - shared);
+        let vgprs = budget.vector_total.saturating_sub(shared / 2 + agprs).min(config.info().vgprs - shared);
         Self(PerBank([budget.sgprs, vgprs - vgprs % config.vgpr_granule(), 0]))
     }
 
@@ -28,6 +32,7 @@ impl Limits {
     pub fn for_temps(self, program: &Program) -> Demand {
         let Self(mut limits) = self;
         limits[Bank::Sgpr] = limits[Bank::Sgpr].saturating_sub(program.resources.spill_address.into());
+        limits[Bank::Agpr] = limits[Bank::Agpr].saturating_sub(program.resources.spill_agprs + 1);
         if program.resources.linear_vgprs > 0 {
             let below = limits[Bank::Vgpr].saturating_sub(program.resources.linear_vgprs);
             limits[Bank::Vgpr] = below - below % program.config.info().vgpr_alignment;
@@ -45,7 +50,8 @@ impl Limits {
 
     /// The registers for temps that cost no more occupancy than `demand` does already.
     pub fn at_no_cost(self, program: &Program, demand: Demand) -> Demand {
-        let free = Self::for_waves(program, Usage::with(program, demand).waves).for_temps(program);
+        let Usage { waves, agprs, .. } = Usage::with(program, demand);
+        let free = Self::for_waves(program, waves, agprs).for_temps(program);
         let allowed = self.for_temps(program);
         PerBank(Bank::ALL.map(|bank| free[bank].min(allowed[bank])))
     }
@@ -56,6 +62,7 @@ impl Limits {
 pub struct Usage {
     pub sgprs: u32,
     pub vgprs: u32,
+    pub agprs: u32,
     pub waves: u32,
 }
 
@@ -72,14 +79,15 @@ impl Usage {
             0 => temps[Bank::Vgpr],
             linear => temps[Bank::Vgpr].next_multiple_of(program.config.info().vgpr_alignment) + linear,
         };
+        let agprs = temps[Bank::Agpr] + resources.spill_agprs + resources.cycle_agprs;
         let waves = program.config.occupancy(&isa::Resources {
             vgprs,
-            agprs: temps[Bank::Agpr],
+            agprs,
             shared_vgprs: resources.shared_vgprs,
             sgprs,
             lds_bytes: resources.lds_bytes,
             workgroup_size: program.invocations,
         });
-        Self { sgprs, vgprs, waves }
+        Self { sgprs, vgprs, agprs, waves }
     }
 }

@@ -1,5 +1,6 @@
 //! The passes over machine IR, in the order in which they run.
 
+mod accumulators;
 mod allocate;
 mod branches;
 mod budget;
@@ -14,6 +15,7 @@ mod peephole;
 mod schedule;
 mod spill;
 
+pub use accumulators::place_accumulators;
 pub use allocate::{Allocator, check_allocation};
 pub use branches::BranchCleaner;
 pub use budget::{Limits, Usage};

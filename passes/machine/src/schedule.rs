@@ -28,6 +28,10 @@ const LONG_WAIT: u32 = 40;
 const ROOM_FOR_ARITHMETIC: i32 = 8;
 /// Left free below the budget, so that the allocator seldom has to move anything to fit a tuple.
 const ROOM_FOR_TUPLES: [u32; 2] = [8, 2];
+/// The same among the long tuples of matrices, which leave longer gaps.
+const ROOM_FOR_MATRICES: [u32; 2] = [8, 12];
+/// The wait states between a vector instruction and an MFMA that reads its result.
+const BEFORE_MFMA: u8 = 2;
 const NONE: u32 = u32::MAX;
 
 // What accesses must keep their order in.
@@ -37,11 +41,11 @@ const SCRATCH: usize = 2;
 const LINEAR_VGPRS: usize = 3;
 const SPACES: usize = 4;
 
-/// Scalar and vector registers.
+/// SGPRs and VGPRs. Nothing that needs more AGPRs overtakes.
 type Pressure = [i32; 2];
 
 fn pressure(demand: Demand) -> Pressure {
-    [demand[Bank::Sgpr] as i32, (demand[Bank::Vgpr] + demand[Bank::Agpr]) as i32]
+    [demand[Bank::Sgpr] as i32, demand[Bank::Vgpr] as i32]
 }
 
 /// The pressure up to which an instruction may overtake others, by what it gains.
@@ -64,6 +68,8 @@ struct Unit {
     leads_chain: bool,
     /// While the unit before this one is still to go, pressure there keeps it from overtaking.
     held_back_until: usize,
+    /// The slots that it waits for any source, beyond that one's latency.
+    extra_wait: u8,
     done: bool,
     unmet: u32,
     ready_at: u32,
@@ -100,14 +106,15 @@ impl Scheduler {
         self.changed.clear();
         self.temps.refill(program.temps.len(), TempState { block: BlockId(NONE), producer: NONE, unscheduled_uses: 0 });
         let demand = pressure(liveness.demand);
+        let room = if program.has_matrices { ROOM_FOR_MATRICES } else { ROOM_FOR_TUPLES };
         let cap = |budget| {
             let budget = pressure(budget);
-            [0, 1].map(|side| demand[side].min(budget[side]).max(budget[side] - ROOM_FOR_TUPLES[side] as i32))
+            [0, 1].map(|side| demand[side].min(budget[side]).max(budget[side] - room[side] as i32))
         };
         let near_loads = cap(limits.at_no_cost(program, liveness.demand));
         let arithmetic = [0, 1].map(|side| near_loads[side].min(demand[side] + ROOM_FOR_ARITHMETIC));
         let caps = Caps { arithmetic, near_loads, far_loads: cap(limits.for_loads(program, liveness.demand)) };
-        let overlaps_arithmetic = program.config.info().generation > Generation::Gfx9;
+        let overlaps_arithmetic = program.config.info().generation > Generation::Gfx9 || program.has_matrices;
         for block in program.blocks.ids() {
             let insts = program.block_insts(block);
             // Less than the markers, the branch and three instructions leaves no choice worth making.
@@ -145,6 +152,8 @@ fn timing(program: &Program, inst: InstId) -> (u32, u32) {
         Timing::Vmem => return (320, FAR_REACH),
         Timing::Smem => return (30, 100),
         Timing::Lds => return (20, 40),
+        // What anything but an MFMA that adds to the result must wait.
+        Timing::Mfma { passes, .. } => return (u32::from(passes) + 3, 0),
         // gfx9 finishes one instruction of a wave before it starts the next.
         _ if program.config.info().generation == Generation::Gfx9 => 0,
         Timing::Salu => return (1, 0),
@@ -208,12 +217,16 @@ impl Region<'_> {
             most = higher(most, pressure(liveness.inst_demand[inst]));
             if !scc_is_live {
                 let (insts, (latency, reach)) = (start..at + 1, slowest);
+                let is_mfma =
+                    self.program.has_matrices && self.program.op(inst).hardware().is_some_and(|op| op.is(Flags::MFMA));
+                let extra_wait = if is_mfma { BEFORE_MFMA } else { 0 };
                 self.units.push(Unit {
                     insts,
                     latency,
                     reach,
                     leads_chain: false,
                     held_back_until: 0,
+                    extra_wait,
                     done: false,
                     unmet: 0,
                     ready_at: 0,
@@ -304,7 +317,8 @@ impl Region<'_> {
             while let Some(edge) = self.edges.get(next as usize) {
                 let dependent = &mut self.units[edge.to as usize];
                 dependent.unmet -= 1;
-                dependent.ready_at = dependent.ready_at.max(if edge.carries_data { arrives } else { 0 });
+                let ready_at = if edge.carries_data { arrives + u32::from(dependent.extra_wait) } else { 0 };
+                dependent.ready_at = dependent.ready_at.max(ready_at);
                 next = edge.next;
             }
             oldest += self.units[oldest..].iter().take_while(|unit| unit.done).count();
@@ -358,7 +372,7 @@ impl Region<'_> {
             return Some(Pressure::default());
         }
         let unit = Some(&self.units[index]).filter(|unit| unit.held_back_until <= oldest)?;
-        let growth = self.growth(unit);
+        let growth = self.growth(unit)?;
         let is_full = |other: &Unit| {
             !other.done && (0..2).any(|side| growth[side] > 0 && other.pressure[side] + growth[side] > cap[side])
         };
@@ -367,19 +381,19 @@ impl Region<'_> {
         None
     }
 
-    fn growth(&self, unit: &Unit) -> Pressure {
-        let mut growth = Pressure::default();
+    fn growth(&self, unit: &Unit) -> Option<Pressure> {
+        let mut growth = [0; Bank::ALL.len()];
         for &inst in &self.insts[unit.insts.clone()] {
             let (defs, srcs) = self.program.operands(inst);
             let frees_sources = !self.program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER);
-            let mut add = |(temp, bank), sign| {
-                growth[usize::from(bank != Bank::Sgpr)] += sign * self.program.footprint(temp) as i32
-            };
+            let mut add =
+                |(temp, bank): (Temp, Bank), sign| growth[bank as usize] += sign * self.program.footprint(temp) as i32;
             defs.iter().filter_map(|def| def.allocatable()).for_each(|def| add(def, 1));
             let ending = srcs.iter().filter(|src| frees_sources && src.dies()).filter_map(|src| src.allocatable());
             ending.filter(|&(temp, _)| self.temps[temp].unscheduled_uses == 1).for_each(|src| add(src, -1));
         }
-        growth
+        let [sgprs, vgprs, agprs] = growth;
+        (agprs <= 0).then_some([sgprs, vgprs])
     }
 }
 

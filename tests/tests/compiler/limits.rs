@@ -73,6 +73,17 @@ fn limits_hold() {
 }
 
 #[test]
+fn spills_go_to_spare_agprs_before_scratch() {
+    let options = options(Config::new(Target::Gfx942, 64).unwrap());
+    let [some, many] = [300, 600].map(|count| run_carousel(count, true, 5, &options).statistics);
+    assert!(some.agprs >= 300 - 256 && some.scratch == 0, "{some:?}");
+    assert!(many.agprs > 250 && many.scratch > 0, "{many:?}");
+    // Eight waves on the four SIMDs of a CU leave each 256 registers of both files.
+    let crowded = run_carousel(300, true, 512, &options).statistics;
+    assert!(crowded.agprs == 0 && crowded.scratch > 0, "{crowded:?}");
+}
+
+#[test]
 fn the_workgroup_caps_the_registers() {
     // Sixteen waves on the four SIMDs of a CU leave each 256 / 4 VGPRs.
     let options = options(Config::new(Target::Gfx900, 64).unwrap());

@@ -7,6 +7,7 @@ mod hardware;
 mod limits;
 mod llvm;
 mod machine_text;
+mod matrices;
 mod samples;
 mod selection;
 

@@ -1,6 +1,6 @@
 //! The project's own scripts.
 
-use crate::{Setting, assert_all_pass, files, read, sample};
+use crate::{Setting, assert_all_pass, files, is_full, read, sample};
 use shc_amber::{Engine, Options};
 use shc_isa::{Config, Target};
 use std::path::{Path, PathBuf};
@@ -10,6 +10,8 @@ fn scripts(topic: &str, need_tools: bool) -> Vec<PathBuf> {
         |line: &str| line.starts_with("SHADER ") && (line.contains(" GLSL") || line.contains(" SPIRV-ASM"));
     let mut paths = files(&Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("corpora").join(topic), "amber");
     paths.retain(|path| read(path).lines().any(needs_tool) == need_tools);
+    // Only some targets run those.
+    paths.retain(|path| topic == "matrix" || !path.parent().is_some_and(|folder| folder.ends_with("matrix")));
     paths
 }
 
@@ -30,6 +32,25 @@ fn control_flow() {
 #[test]
 fn faults() {
     run_topic("faults");
+}
+
+#[test]
+fn matrix() {
+    let variants: [(_, fn(&mut Options)); 5] = [
+        ("", |_| {}),
+        (" --max-vgprs 40", |options| options.max_vgprs = Some(40)),
+        (" --no-optimize", |options| options.optimize = false),
+        (" --interpret", |options| options.engine = Engine::Interpreter),
+        (" --interpret=lowered", |options| options.engine = Engine::InterpreterLowered),
+    ];
+    let configs = Config::ALL.into_iter().filter(|config| shc::has_matrix_instructions(config.target));
+    let all: Vec<_> =
+        configs.flat_map(|config| variants.map(|(flags, adjust)| Setting { config, flags, adjust })).collect();
+    // Every sixth setting has each configuration and each variant once.
+    let step = if is_full() { 1 } else { 6 };
+    assert_all_pass(&sample(scripts("matrix", false), 1), |index| {
+        all.iter().copied().cycle().skip(index).step_by(step).take(all.len().div_ceil(step)).collect()
+    });
 }
 
 #[test]

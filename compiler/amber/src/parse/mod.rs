@@ -107,7 +107,11 @@ impl<'a> Parser<'a> {
             "DERIVE_PIPELINE" => self.derived_pipeline(word),
             // A capability that the compiler lacks is refused where a shader uses it.
             "DEVICE_FEATURE" | "DEVICE_EXTENSION" | "DEVICE_PROPERTY" | "INSTANCE_EXTENSION" => {
-                self.script.robust |= self.words.need("a name")?.text == "robustBufferAccess";
+                let name = self.words.need("a name")?;
+                self.script.robust |= name.text == "robustBufferAccess";
+                if name.text == "VK_KHR_cooperative_matrix" {
+                    self.script.needs_matrices = Some(name.at);
+                }
                 Ok(())
             }
             // The only engine datum is a time limit, for which the simulator has its step limit.

@@ -1,5 +1,6 @@
 //! The extensions. Those that are core are listed too, since applications look for their names.
 
+use super::matrices;
 use crate::abi::enumerate;
 use ash::vk;
 use std::ffi::{CStr, c_char};
@@ -20,7 +21,7 @@ pub const INSTANCE: &[Extension] = extensions![
     khr::get_physical_device_properties2,
 ];
 
-pub const DEVICE: &[Extension] = extensions![
+const DEVICE: &[Extension] = extensions![
     amd::shader_trinary_minmax,
     ext::descriptor_indexing,
     ext::device_fault,
@@ -76,6 +77,12 @@ pub const DEVICE: &[Extension] = extensions![
     khr::zero_initialize_workgroup_memory,
 ];
 
+pub unsafe fn offered_by(device: vk::PhysicalDevice) -> Vec<Extension> {
+    let by_target: &[Extension] =
+        if matrices::are_offered(device) { extensions![khr::cooperative_matrix,] } else { &[] };
+    [DEVICE, by_target].concat()
+}
+
 pub unsafe fn offers(list: &[Extension], wanted: &[*const c_char]) -> bool {
     wanted.iter().all(|&name| list.iter().any(|&(offered, _)| offered == CStr::from_ptr(name)))
 }
@@ -105,10 +112,10 @@ pub unsafe extern "system" fn of_instance(
 }
 
 pub unsafe extern "system" fn of_device(
-    _: vk::PhysicalDevice,
+    device: vk::PhysicalDevice,
     layer: *const c_char,
     count: *mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> vk::Result {
-    answer(DEVICE, layer, count, out)
+    answer(&offered_by(device), layer, count, out)
 }

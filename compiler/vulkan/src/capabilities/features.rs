@@ -85,6 +85,7 @@ features! {
         PhysicalDeviceTextureCompressionASTCHDRFeatures:;
     }
     [] {
+        PhysicalDeviceCooperativeMatrixFeaturesKHR: cooperative_matrix;
         PhysicalDeviceFaultFeaturesEXT: device_fault;
         PhysicalDevicePipelineExecutablePropertiesFeaturesKHR: pipeline_executable_info;
         PhysicalDeviceShaderAtomicFloatFeaturesEXT:
@@ -106,6 +107,15 @@ features! {
     }
 }
 
+/// The flags of a structure, without those that the device's target lacks.
+unsafe fn offered_by(device: vk::PhysicalDevice, kind: vk::StructureType) -> Option<Vec<Bool32>> {
+    let mut flags = offered(kind)?;
+    if kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE && !super::matrices::are_offered(device) {
+        flags.fill(vk::FALSE);
+    }
+    Some(flags)
+}
+
 /// The features of Vulkan 1.0.
 fn first_features() -> vk::PhysicalDeviceFeatures {
     vk::PhysicalDeviceFeatures::default()
@@ -123,23 +133,23 @@ pub unsafe extern "system" fn get(_: vk::PhysicalDevice, out: *mut vk::PhysicalD
     out.write(first_features());
 }
 
-pub unsafe extern "system" fn get2(_: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures2) {
+pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures2) {
     (*out).features = first_features();
     for link in abi::chain((*out).p_next) {
-        if let Some(flags) = offered((*link).s_type) {
+        if let Some(flags) = offered_by(device, (*link).s_type) {
             (*flags_of(link, HEADER..HEADER + size_of_val(&*flags))).copy_from_slice(&flags);
         }
     }
 }
 
 /// The features of Vulkan 1.0 that a new device enables, unless it asks for any feature that is not offered.
-pub unsafe fn enabled(info: &vk::DeviceCreateInfo) -> Option<vk::PhysicalDeviceFeatures> {
+pub unsafe fn enabled(device: vk::PhysicalDevice, info: &vk::DeviceCreateInfo) -> Option<vk::PhysicalDeviceFeatures> {
     let covers = |offered: &[Bool32], asked: &[Bool32]| offered.iter().zip(asked).all(|(&has, &wants)| wants <= has);
     let chained = abi::find::<vk::PhysicalDeviceFeatures2>(info.p_next).map(|all| &all.features);
     let first = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
     let whole = |features: &vk::PhysicalDeviceFeatures| (*flags_of(features, 0..size_of_val(features))).to_vec();
     let covers_later = abi::chain(info.p_next).all(|link| {
-        offered((*link).s_type)
+        offered_by(device, (*link).s_type)
             .is_none_or(|flags| covers(&flags, &*flags_of(link, HEADER..HEADER + size_of_val(&*flags))))
     });
     (covers_later && covers(&whole(&first_features()), &whole(&first))).then_some(first)

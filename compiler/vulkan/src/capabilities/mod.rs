@@ -4,6 +4,7 @@ pub mod extensions;
 pub mod features;
 pub mod formats;
 pub mod limits;
+pub mod matrices;
 pub mod properties;
 
 use crate::abi::{self, enumerate, enumerate_with};

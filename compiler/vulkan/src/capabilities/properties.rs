@@ -146,6 +146,8 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::Phy
     (*out).properties = version_1_0(config);
 
     answer(out, v1);
+    let matrices = vk::PhysicalDeviceCooperativeMatrixPropertiesKHR::default();
+    answer(out, matrices.cooperative_matrix_supported_stages(vk::ShaderStageFlags::COMPUTE));
     answer(out, part!(PhysicalDeviceIDProperties of v1: device_uuid driver_uuid));
     answer(out, part!(PhysicalDeviceMaintenance3Properties of v1: max_per_set_descriptors max_memory_allocation_size));
     let subgroups = part!(PhysicalDeviceSubgroupProperties of v1: subgroup_size);

@@ -6,7 +6,7 @@ use shc_base::launch::{Arg, Binding};
 use std::fmt::{self, Display, Formatter};
 
 /// The counts, each with the most that it can be.
-fn counts(resources: &mut Resources) -> [(&'static str, &mut u32, u32); 10] {
+fn counts(resources: &mut Resources) -> [(&'static str, &mut u32, u32); 12] {
     let Resources {
         registers: PerBank([sgprs, vgprs, agprs]),
         spilled: PerBank([spilled_sgprs, spilled_vgprs, spilled_agprs]),
@@ -19,6 +19,8 @@ fn counts(resources: &mut Resources) -> [(&'static str, &mut u32, u32); 10] {
         ("vgprs", vgprs, 256),
         ("agprs", agprs, 256),
         ("linear_vgprs", &mut resources.linear_vgprs, 128),
+        ("spill_agprs", &mut resources.spill_agprs, 256),
+        ("cycle_agprs", &mut resources.cycle_agprs, 1),
         ("shared_vgprs", &mut resources.shared_vgprs, 120),
         ("spilled_sgprs", spilled_sgprs, 1 << 24),
         ("spilled_vgprs", spilled_vgprs, 1 << 24),

@@ -1,7 +1,8 @@
 //! Turns a parallel copy into moves that never overwrite a register before it is read.
 //!
 //! A register that nothing has left to read can be written. What remains then is cycles: VGPRs go round them by
-//! `v_swap_b32`, and SGPRs through m0. Neither touches scc, so a copy may stand between a compare and its branch.
+//! `v_swap_b32`, SGPRs through m0, and AGPRs through a spare one. None touches scc, so a copy may stand between a
+//! compare and its branch.
 
 use super::{M0, Writer};
 use shc_isa::{Config, Op as Hw, Reg, Type};
@@ -69,10 +70,11 @@ impl Sequencer {
 
     /// One move for the aligned pair that the register is in. Where there is VOPD, two moves of VGPRs are the faster.
     fn pair(&self, target: Reg, config: Config) -> Option<(Operand, Operand)> {
-        let even = Some(Reg(target.0 & !1)).filter(|even| !even.is_vector() || !config.info().vopd)?;
+        let even =
+            Some(Reg(target.0 & !1)).filter(|even| !even.is_vector() || even.is_vgpr() && !config.info().vopd)?;
         let (low, high) = (self.movable(even)?, self.movable(even.offset(1))?);
         let from = match (low.reg(), high.reg()) {
-            (Some(first), Some(second)) if first.0 % 2 == 0 && second == first.offset(1) => {
+            (Some(first), Some(second)) if first.0 % 2 == 0 && !first.is_agpr() && second == first.offset(1) => {
                 Operand::fixed(first, 2).dying(low.dies() && high.dies())
             }
             _ => Operand::wide_constant(
@@ -91,13 +93,17 @@ impl Sequencer {
 
     fn rotate(&mut self, writer: &mut Writer, first: Reg) {
         let one = |reg| Operand::fixed(reg, 1);
-        if !first.is_vector() {
-            writer.mov(M0, one(first));
+        let resources = &mut writer.program.resources;
+        resources.cycle_agprs |= u32::from(first.is_agpr());
+        let above_slots = resources.spill_agprs;
+        let spare = if first.is_agpr() { one(writer.spare_agpr(above_slots)) } else { M0 };
+        if !first.is_vgpr() {
+            writer.mov(spare, one(first));
         }
         let mut target = first;
         while let Some(source) = self.finish(target) {
-            if !first.is_vector() {
-                writer.mov(one(target), if source == first { M0 } else { one(source) });
+            if !first.is_vgpr() {
+                writer.mov(one(target), if source == first { spare } else { one(source) });
             } else if source != first {
                 writer.emit(Hw::v_swap_b32, &[one(target)], &[one(source)]);
             }
@@ -117,7 +123,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut sequencer = Sequencer::default();
         for round in 0..2000 {
-            let base = [Reg::sgpr(0), Reg::vgpr(0)][round % 2];
+            let base = [Reg::sgpr(0), Reg::vgpr(0), Reg::agpr(2)][round % 3];
             let mut targets: Vec<_> = (0..8).map(|number| Operand::fixed(base.offset(number), 1)).collect();
             let mut sources = targets.clone();
             random.shuffle(&mut sources);
@@ -154,7 +160,9 @@ mod tests {
                     }
                 }
             }
-            actual[Reg::M0.index()] = before[Reg::M0.index()];
+            for spare in [Reg::M0, Reg::agpr(0)] {
+                actual[spare.index()] = before[spare.index()];
+            }
             assert_eq!(actual, expected);
         }
     }

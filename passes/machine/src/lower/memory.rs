@@ -12,8 +12,12 @@ const STORES: [Hw; 4] =
     [Hw::scratch_store_dword, Hw::scratch_store_dwordx2, Hw::scratch_store_dwordx3, Hw::scratch_store_dwordx4];
 
 impl Writer<'_> {
-    /// An SGPR's slot is a lane of the linear VGPRs, and a VGPR's a byte offset in scratch.
+    /// An SGPR's slot is a lane of the linear VGPRs, and a VGPR's a byte offset in scratch or, below 0, an AGPR.
     pub(super) fn access_slot(&mut self, value: Operand, slot: i32, stores: bool) {
+        if slot < 0 {
+            let agprs = Operand::fixed(self.spare_agpr(!slot as u32), value.dwords());
+            return if stores { self.mov(agprs, value) } else { self.mov(value, agprs) };
+        }
         if value.is_vector() {
             for first in (0..value.dwords()).step_by(4) {
                 let part = value.part(first, (value.dwords() - first).min(4));

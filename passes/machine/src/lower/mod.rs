@@ -12,8 +12,8 @@ mod reduce;
 use crate::Usage;
 use arrayvec::ArrayVec;
 use copies::Sequencer;
-use shc_isa::{Implicit, Mods, Op as Hw, Reg};
-use shc_machine::{InstId, Op, Operand, Program, Pseudo};
+use shc_isa::{Implicit, Mods, Op as Hw, Reg, Type};
+use shc_machine::{Bank, InstId, Op, Operand, Program, Pseudo};
 
 const M0: Operand = Operand::fixed(Reg::M0, 1);
 const SCC: Operand = Operand::fixed(Reg::SCC, 1);
@@ -50,10 +50,29 @@ impl Writer<'_> {
     /// A move of one or two SGPRs, or of any number of VGPRs that do not overlap their source.
     fn mov(&mut self, to: Operand, from: Operand) {
         if to.is_vector() {
-            (0..to.dwords()).for_each(|dword| _ = self.emit(Hw::v_mov_b32, &[to.dword(dword)], &[from.dword(dword)]));
+            (0..to.dwords()).for_each(|dword| self.mov_vector(to.dword(dword), from.dword(dword)));
         } else {
             self.emit(if to.dwords() == 1 { Hw::s_mov_b32 } else { Hw::s_mov_b64 }, &[to], &[from]);
         }
+    }
+
+    fn mov_vector(&mut self, to: Operand, mut from: Operand) {
+        let op = match [to, from].map(|operand| operand.reg().is_some_and(Reg::is_agpr)) {
+            [false, false] => Hw::v_mov_b32,
+            [false, true] => Hw::v_accvgpr_read_b32,
+            [true, true] => Hw::v_accvgpr_mov_b32,
+            [true, false] => Hw::v_accvgpr_write_b32,
+        };
+        // That one has no room for a literal.
+        if op == Hw::v_accvgpr_write_b32 && from.bits().is_some_and(|bits| !Type::B32.is_inline(bits)) {
+            self.mov(M0, std::mem::replace(&mut from, M0));
+        }
+        self.emit(op, &[to], &[from]);
+    }
+
+    /// One of the AGPRs above those that hold temps.
+    fn spare_agpr(&self, index: u32) -> Reg {
+        Reg::agpr(self.program.resources.registers[Bank::Agpr] + index)
     }
 
     /// Turns every lane on.

@@ -1,9 +1,9 @@
 //! Brings register pressure under the limits, after Braun and Hack: when registers run out, the value whose next use
 //! is furthest away gives its up.
 //!
-//! SGPRs go first, into lanes of linear VGPRs, along the linear graph; then VGPRs, into scratch, along the logical
-//! one. A value that is ever reloaded is stored once, right after its definition, so giving up a register costs
-//! nothing. A reload defines the same temp again; a constant is made again instead.
+//! SGPRs go first, into lanes of linear VGPRs, along the linear graph; then VGPRs, into spare AGPRs or
+//! scratch, along the logical one. A value that is ever reloaded is stored once, right after its definition, so giving
+//! up a register costs nothing. A reload defines the same temp again; a constant is made again instead.
 //!
 //! Requires: liveness is current.
 //! Ensures:  so it is afterwards, and the demand leaves the allocator the slack that it needs.
@@ -82,16 +82,18 @@ impl Spiller {
         if banks.iter().all(|&bank| liveness.demand[bank] <= room(program, bank)) {
             return Ok(());
         }
+        let scratch_before = program.resources.scratch_bytes;
         program.resources.spill_address = true;
         for bank in banks {
             let limit = room(program, bank);
             if liveness.demand[bank] > limit {
                 let outcome = Pass { state: self, program, liveness, bank, limit }.run();
                 outcome.map_err(|cause| too_low(program, bank, cause))?;
-                slots::assign(program, bank);
+                let in_use = liveness.demand[Bank::Agpr] + slack(Bank::Agpr, program.config);
+                slots::assign(program, bank, limits.for_temps(program)[Bank::Agpr].saturating_sub(in_use));
             }
         }
-        program.resources.spill_address = program.resources.spilled[Bank::Vgpr] > 0;
+        program.resources.spill_address = program.resources.scratch_bytes > scratch_before;
         liveness.compute(program);
         Ok(())
     }

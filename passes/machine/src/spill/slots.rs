@@ -1,4 +1,4 @@
-//! Gives spilled values their places: lanes of linear VGPRs for SGPRs, and bytes of scratch for VGPRs.
+//! Gives spilled values their places: lanes of linear VGPRs for SGPRs; spare AGPRs, then scratch, for VGPRs.
 //!
 //! A slot is busy from its first store to its last reload in layout order, and to the end of any loop that it enters
 //! alive. One linear scan then shares the places out.
@@ -19,17 +19,18 @@ struct Interval {
     place: u32,
 }
 
-pub fn assign(program: &mut Program, bank: Bank) {
+pub fn assign(program: &mut Program, bank: Bank, spare_agprs: u32) {
     let (mut intervals, accesses) = find_intervals(program, bank);
     let mut busy: BinaryHeap<Reverse<(Position, u8, u32)>> = BinaryHeap::new();
     let mut free: [Vec<u32>; 33] = std::array::from_fn(|_| Vec::new());
-    let mut size = 0;
+    let (mut size, in_agprs) = (0, if bank == Bank::Vgpr { spare_agprs } else { 0 });
     for interval in &mut intervals {
         while let Some(&Reverse((_, dwords, place))) = busy.peek().filter(|Reverse((end, ..))| *end < interval.start) {
             free[usize::from(dwords)].push(place);
             busy.pop();
         }
-        interval.place = free[usize::from(interval.dwords)].pop().unwrap_or(size);
+        let fresh = if size + u32::from(interval.dwords) <= in_agprs { size } else { size.max(in_agprs) };
+        interval.place = free[usize::from(interval.dwords)].pop().unwrap_or(fresh);
         size = size.max(interval.place + u32::from(interval.dwords));
         busy.push(Reverse((interval.end, interval.dwords, interval.place)));
     }
@@ -42,11 +43,16 @@ pub fn assign(program: &mut Program, bank: Bank) {
         (first, 1)
     } else {
         let first = resources.scratch_bytes.next_multiple_of(4);
-        resources.scratch_bytes = first + 4 * size;
+        resources.spill_agprs = size.min(in_agprs);
+        if size > in_agprs {
+            resources.scratch_bytes = first + 4 * (size - in_agprs);
+        }
         (first, 4)
     };
     for (inst, interval) in accesses {
-        program.insts[inst].mods.imm = (first + step * intervals[interval].place) as i32;
+        // The slots in AGPRs count down from -1.
+        let place = intervals[interval].place;
+        program.insts[inst].mods.imm = place.checked_sub(in_agprs).map_or(!place, |place| first + step * place) as i32;
     }
 }
 
