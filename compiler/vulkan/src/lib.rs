@@ -55,3 +55,16 @@ pub unsafe extern "system" fn vk_icdGetInstanceProcAddr(
 ) -> vk::PFN_vkVoidFunction {
     entry_points::find(&abi::text(name))
 }
+
+/// How a loader finds the queries of a physical device that are newer than itself.
+///
+/// # Safety
+/// `name` must be a C string.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
+    _: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    let name = abi::text(name);
+    entry_points::find(&name).filter(|_| name.starts_with("vkGetPhysicalDevice"))
+}
