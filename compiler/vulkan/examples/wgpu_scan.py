@@ -4,7 +4,7 @@ import itertools
 import struct
 import sys
 
-import wgpu
+import wgpu  # type: ignore[import-untyped]
 
 GROUP, COUNT = 128, 1024
 SHADER = f"""

@@ -107,6 +107,7 @@ typed! {
     PFN_vkCreateShaderModule: pipeline::create_module,
     PFN_vkDestroyShaderModule: destroy,
     PFN_vkCreateComputePipelines: pipeline::create_pipelines,
+    PFN_vkCreateGraphicsPipelines: images::refuse_pipelines,
     PFN_vkDestroyPipeline: destroy,
     PFN_vkCreatePipelineCache: cache::create_cache,
     PFN_vkDestroyPipelineCache: destroy,
@@ -175,7 +176,7 @@ const NOTHING_TO_DO: &str = "vkEndCommandBuffer vkTrimCommandPool vkCmdSetDevice
     vkCmdResolveImage vkCmdResolveImage2 vkDestroyFramebuffer vkDestroyRenderPass vkDestroySamplerYcbcrConversion
     vkGetRenderAreaGranularity";
 
-const REFUSED_OBJECTS: &str = "vkCreateGraphicsPipelines vkCreateFramebuffer vkCreateRenderPass vkCreateRenderPass2
+const REFUSED_OBJECTS: &str = "vkCreateFramebuffer vkCreateRenderPass vkCreateRenderPass2
     vkCreateSamplerYcbcrConversion vkQueueBindSparse";
 
 const SPARSE_LISTS: &str = "vkGetPhysicalDeviceSparseImageFormatProperties2 vkGetImageSparseMemoryRequirements

@@ -51,6 +51,19 @@ pub unsafe extern "system" fn refuse_object() -> vk::Result {
     vk::Result::ERROR_FEATURE_NOT_PRESENT
 }
 
+/// The caller may destroy whatever it finds in `out`.
+pub unsafe extern "system" fn refuse_pipelines(
+    _: vk::Device,
+    _: vk::PipelineCache,
+    count: u32,
+    _: *const vk::GraphicsPipelineCreateInfo,
+    _: *const vk::AllocationCallbacks,
+    out: *mut vk::Pipeline,
+) -> vk::Result {
+    out.write_bytes(0, count as usize);
+    refuse_object()
+}
+
 pub unsafe extern "system" fn refuse_drawing(commands: vk::CommandBuffer) {
     record(commands, Command::Refuse("drawing is not supported"));
 }

@@ -166,6 +166,10 @@ fn what_is_not_offered_is_refused() {
         );
         let names = [ash::khr::swapchain::NAME.as_ptr()];
         assert_eq!(create(plain.enabled_extension_names(&names)), Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT));
+        let (device, graphics) = (&host.device, host.device.fp_v1_0().create_graphics_pipelines);
+        let (info, mut made) = (Default::default(), host.pipeline(PUSHED));
+        let refusal = graphics(device.handle(), vk::PipelineCache::null(), 1, &info, std::ptr::null(), &mut made);
+        assert_eq!((refusal, made), (vk::Result::ERROR_FEATURE_NOT_PRESENT, vk::Pipeline::null()));
         let huge = host.device.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(u64::MAX), None);
         assert_eq!(huge, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
     }
