@@ -8,12 +8,14 @@ mod format;
 mod machine_code;
 mod parse;
 mod program;
+mod restate;
 mod run;
 mod script;
 mod tools;
 
 pub use parse::is_vkscript;
 pub use program::kernel_of;
+pub use restate::restate;
 pub use run::{Engine, Options, Report};
 pub use script::Script;
 pub use tools::{SourceLanguage, to_spirv};

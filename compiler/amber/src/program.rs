@@ -197,16 +197,16 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn dispatch(&self, program: &Program, options: &Options, report: &mut Report) -> Result<(), Diagnostic> {
-        let options = &options.simulator;
+        let simulator = &options.simulator;
         let outcome = match program {
             Program::Machine(kernel) => {
-                self.simulate(report, |memory, dispatch| shc_sim::dispatch(memory, kernel, &dispatch, options))
+                self.simulate(report, |memory, dispatch| shc_sim::dispatch(memory, kernel, &dispatch, simulator))
             }
             Program::Hsa { object, workgroup_size } => {
-                self.simulate(report, |memory, dispatch| launch(object, *workgroup_size, memory, dispatch, options))
+                self.simulate(report, |memory, dispatch| launch(object, *workgroup_size, memory, dispatch, simulator))
             }
             Program::Interpreted { shader, wave_size } => {
-                return self.interpret(shader, *wave_size, report).map_err(|error| self.source.place(error));
+                return self.interpret(shader, *wave_size, options, report).map_err(|error| self.source.place(error));
             }
         };
         outcome.map_err(|fault| Diagnostic::at(self.at, fault.to_string()))
@@ -216,9 +216,16 @@ impl Run<'_> {
         self.pipeline.push_constants.map(|buffer| report.buffers[buffer].clone()).unwrap_or_default()
     }
 
-    fn interpret(&self, shader: &shc_nir::Shader, wave_size: u32, report: &mut Report) -> Result<(), Diagnostic> {
+    fn interpret(
+        &self,
+        shader: &shc_nir::Shader,
+        wave_size: u32,
+        options: &Options,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
         let push_constants = self.push_constants(report);
-        let mut dispatch = shc_nir::Dispatch { wave_size, groups: self.groups, push_constants, ..Default::default() };
+        let mut dispatch =
+            shc_nir::Dispatch { wave_size, groups: self.groups, push_constants, ..options.interpreter.clone() };
         for &Bind { set, binding, ref elements } in &self.pipeline.binds {
             for &(buffer, ref range) in elements {
                 let (offset, size) = (range.start as u32, range.len() as u32);

@@ -2,13 +2,16 @@
 
 use crate::expect::verify;
 use crate::program::{Program, Run};
-use crate::script::{Command, Pipeline, Script, WaveSize};
+use crate::script::{Check, Command, Pipeline, Script, WaveSize};
 use shc_base::Diagnostic;
 use shc_isa::{Config, Op};
 use std::collections::BTreeSet;
 
 /// A script stops after this many failed expectations.
 const MAX_FAILURES: usize = 3;
+
+/// Decides an `EXPECT` from the contents of all buffers, and the index of the one that it names.
+type Judge<'a> = &'a mut dyn FnMut(&[Vec<u8>], usize, &Check) -> Result<(), Diagnostic>;
 
 /// How shaders are compiled and run.
 #[derive(Clone, Debug)]
@@ -23,6 +26,8 @@ pub struct Options {
     pub branch_range: Option<u32>,
     pub always_compact: bool,
     pub simulator: shc_sim::Options,
+    /// Every dispatch on the interpreter starts from this.
+    pub(crate) interpreter: shc_nir::Dispatch,
 }
 
 impl Default for Options {
@@ -36,6 +41,7 @@ impl Default for Options {
             branch_range: None,
             always_compact: false,
             simulator: Default::default(),
+            interpreter: Default::default(),
         }
     }
 }
@@ -101,6 +107,10 @@ impl Script<'_> {
 
     /// Runs the script from its initial buffers. A shader is compiled when its pipeline first runs.
     pub fn run(&self, config: Config, options: &Options) -> Report {
+        self.run_checking(config, options, &mut |contents, buffer, check| verify(self, contents, buffer, check))
+    }
+
+    pub(crate) fn run_checking(&self, config: Config, options: &Options, judge: Judge) -> Report {
         let buffers = self.buffers.iter().map(|buffer| buffer.data.clone()).collect();
         let mut report = Report { buffers, ..Report::default() };
         if let Some(at) = self.needs_matrices.filter(|_| !shc::has_matrix_instructions(config.target)) {
@@ -109,7 +119,7 @@ impl Script<'_> {
         }
         match self.pipelines.iter().map(|pipeline| pipeline.config(config)).collect::<Result<Vec<_>, _>>() {
             Ok(configs) => {
-                let stopped = self.carry_out(&configs, options, &mut report);
+                let stopped = self.carry_out(&configs, options, judge, &mut report);
                 report.failures.extend(stopped.err());
             }
             Err(reason) => report.skipped = Some(reason),
@@ -117,7 +127,13 @@ impl Script<'_> {
         report
     }
 
-    fn carry_out(&self, configs: &[Config], options: &Options, report: &mut Report) -> Result<(), Diagnostic> {
+    fn carry_out(
+        &self,
+        configs: &[Config],
+        options: &Options,
+        judge: Judge,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
         let mut programs: Vec<Option<Program>> = self.pipelines.iter().map(|_| None).collect();
         for command in self.steps.iter().flat_map(|step| (0..step.times).flat_map(|_| &step.commands)) {
             match *command {
@@ -132,7 +148,7 @@ impl Script<'_> {
                 }
                 Command::Copy { from, to } => report.buffers[to] = report.buffers[from].clone(),
                 Command::Expect { buffer, ref check } => {
-                    report.failures.extend(verify(self, &report.buffers, buffer, check).err());
+                    report.failures.extend(judge(&report.buffers, buffer, check).err());
                     if report.failures.len() == MAX_FAILURES {
                         break;
                     }

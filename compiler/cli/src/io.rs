@@ -73,7 +73,7 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
 /// Writes a line to standard error.
 pub fn warn(message: &str) {
     // With standard error closed there is nowhere left to complain.
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = writeln!(io::stderr(), "{}", crate::colour::diagnostics(message));
 }
 
 /// Replaces a file as a whole or not at all. `-` is standard output.

@@ -1,13 +1,16 @@
 //! The `shc` command.
 
 mod batch;
+mod colour;
 mod commands;
+mod help;
 mod io;
 mod source;
 mod statistics;
 mod target;
+mod trace;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::process::ExitCode;
 
 /// A shader compiler for AMD GPUs
@@ -34,10 +37,24 @@ enum Command {
     Launch(commands::launch::Args),
     /// Run chosen passes alone on NIR or machine IR, and print the result
     Opt(commands::opt::Args),
+    /// Compare the figures of two runs of `shc --json` or `shc run --json`
+    Compare(commands::compare::Args),
+    /// Shrink a shader or a script while a command still fails on it
+    Reduce(commands::reduce::Args),
+    /// Print a shell's completion script
+    Completions(commands::completions::Args),
+}
+
+fn command() -> clap::Command {
+    help::with_examples(Cli::command())
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let (command, first_word) = (command(), std::env::args_os().nth(1).unwrap_or_default());
+    if let Err(failure) = help::refuse_mistyped(&command, &first_word.to_string_lossy()) {
+        return failure.report();
+    }
+    let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     batch::record_panics();
     let outcome = match cli.command {
         None => commands::compile::run(cli.compile),
@@ -47,6 +64,9 @@ fn main() -> ExitCode {
         Some(Command::Check(args)) => commands::check::run(args),
         Some(Command::Launch(args)) => commands::launch::run(args),
         Some(Command::Opt(args)) => commands::opt::run(args),
+        Some(Command::Compare(args)) => commands::compare::run(args),
+        Some(Command::Reduce(args)) => commands::reduce::run(args),
+        Some(Command::Completions(args)) => commands::completions::run(args),
     };
     outcome.map_or_else(io::Failure::report, |()| ExitCode::SUCCESS)
 }

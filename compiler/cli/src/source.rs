@@ -16,7 +16,7 @@ pub struct Source {
     content: Content,
 }
 
-enum Content {
+pub enum Content {
     Text(String),
     Spirv(Vec<u8>),
 }
@@ -41,6 +41,10 @@ impl Source {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn content(&self) -> &Content {
+        &self.content
     }
 
     /// Calls `work` with each shader, or the `wanted` one, its configuration and its number from 1.

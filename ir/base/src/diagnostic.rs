@@ -24,6 +24,12 @@ impl Diagnostic {
         Self { offset: Some(start + self.offset.unwrap_or(0)), ..self }
     }
 
+    /// Ends the message with the known name that a mistyped word may have meant, if one is close.
+    pub fn suggesting<'a>(mut self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        self.message.extend(crate::nearest(word, known).map(|name| format!("; did you mean `{name}`?")));
+        self
+    }
+
     /// The line and the column, both from 1, and the text of that line.
     pub fn locate<'a>(&self, text: &'a str) -> Option<(usize, usize, &'a str)> {
         let (before, after) = text.split_at(text.floor_char_boundary(self.offset?));

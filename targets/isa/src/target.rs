@@ -343,8 +343,9 @@ impl FromStr for Target {
 
     fn from_str(name: &str) -> Result<Self, Diagnostic> {
         Self::ALL.into_iter().find(|target| target.info().name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let known = Self::ALL.map(|target| target.info().name).join(", ");
-            Diagnostic::new(format!("unknown target `{name}`; the targets are {known}"))
+            let known = Self::ALL.map(|target| target.info().name);
+            Diagnostic::new(format!("unknown target `{name}` (the targets are {})", known.join(", ")))
+                .suggesting(&name.to_ascii_lowercase(), known)
         })
     }
 }

@@ -6,6 +6,7 @@ use shc_base::launch::{Arg, ArgKind};
 use shc_isa::{AcrossHalves, Config, Op, Resources};
 
 use crate::fault::Fault;
+use crate::trace::Trace;
 
 const MAX_WORKGROUP_SIZE: u32 = 1024;
 const MAX_SCRATCH_BYTES: u32 = 128 << 10;
@@ -145,11 +146,19 @@ pub struct Options {
     pub threads: usize,
     /// Runs the timing model.
     pub timing: bool,
+    pub trace: Option<Trace>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { step_limit: 50_000_000, interleave: None, inexact_transcendentals: false, threads: 1, timing: false }
+        Self {
+            step_limit: 50_000_000,
+            interleave: None,
+            inexact_transcendentals: false,
+            threads: 1,
+            timing: false,
+            trace: None,
+        }
     }
 }
 

@@ -16,6 +16,7 @@ use crate::pending::{Arrival, Pending, Queue};
 use crate::program::{Action, Program, Step};
 use crate::registers::{Registers, low_bits, register_name};
 use crate::timing::Clock;
+use crate::trace::{Entry, Trace};
 
 /// What the waves of a workgroup have in common.
 pub struct Shared<'a> {
@@ -122,6 +123,36 @@ impl<'a> Wave<'a> {
         Ok(Flow::Next)
     }
 
+    /// Does what `run` does, one instruction at a time, so that `run` need not know of tracing.
+    #[cold]
+    pub fn run_traced(&mut self, count: u64, shared: &mut Shared<'a>, trace: &Trace) -> Result<Flow, FaultKind> {
+        let program = shared.program;
+        if self.executed == 0 {
+            (trace.print)(&format!(
+                "; {trace:?} on {}: offset, exec, instruction, results\n",
+                shared.spaces.kernel.config
+            ));
+        }
+        for _ in 0..count {
+            let step = program.step(self.offset)?;
+            let moved =
+                step.inst().op.is(Flags::RELATIVE).then(|| self.moved(step, shared.spaces.kernel)).transpose()?;
+            let writes = moved.as_ref().unwrap_or(step).writes();
+            let entry = Entry::new(self.offset, &program.text(self.offset), writes, &self.registers);
+            let flow = self.run(1, shared);
+            (trace.print)(&if flow.is_ok() { entry.with_results(&self.registers) } else { entry.without_results() });
+            if !matches!(flow, Ok(Flow::Next | Flow::Jump(_))) {
+                return flow;
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    /// For an instruction that indexes registers by m0, the same with the registers that it reaches.
+    fn moved(&self, step: &Step, kernel: &Kernel) -> Result<Step, FaultKind> {
+        Step::new(control::indexed(step.inst(), &self.registers)?.into(), step.bytes, kernel)
+    }
+
     /// Kept out of `run`, so that its loop stays small.
     #[inline(never)]
     fn execute(&mut self, step: &Step, shared: &mut Shared<'a>) -> Result<Flow, FaultKind> {
@@ -170,8 +201,7 @@ impl<'a> Wave<'a> {
     #[inline(never)]
     fn check_waits(&self, step: &Step, kernel: &Kernel) -> Result<(), FaultKind> {
         if step.inst().op.is(Flags::RELATIVE) {
-            let moved = control::indexed(step.inst(), &self.registers)?;
-            return self.check_registers(&Step::new(moved.into(), step.bytes, kernel)?, kernel);
+            return self.check_registers(&self.moved(step, kernel)?, kernel);
         }
         self.check_registers(step, kernel)
     }

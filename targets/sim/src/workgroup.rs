@@ -79,7 +79,7 @@ impl<'a> Workgroup<'a> {
         while let Some(next) = self.pick(current, random.as_mut()) {
             current = next;
             let turn = random.as_mut().map_or(TURN, |random| random.u64(1..=RANDOM_TURN));
-            self.take_turn(current, turn).map_err(|kind| self.fault(kind, group, current))?;
+            self.take_turn(current, turn, group).map_err(|kind| self.fault(kind, group, current))?;
         }
         if let Some(stuck) = self.statuses.iter().position(|status| !status.has_ended) {
             return Err(self.fault(FaultKind::Deadlock, group, stuck));
@@ -111,7 +111,7 @@ impl<'a> Workgroup<'a> {
         Some(if is_leaving(&next) { ready.filter(is_leaving).find(is_settled).unwrap_or(next) } else { next })
     }
 
-    fn take_turn(&mut self, index: usize, turn: u64) -> Result<(), FaultKind> {
+    fn take_turn(&mut self, index: usize, turn: u64, group: [u32; 3]) -> Result<(), FaultKind> {
         let (wave, status) = (&mut self.waves[index], &mut self.statuses[index]);
         if status.is_waiting {
             (status.is_waiting, status.may_pass) = (false, false);
@@ -122,7 +122,10 @@ impl<'a> Workgroup<'a> {
         if left == 0 {
             return Err(FaultKind::StepLimit(self.options.step_limit));
         }
-        let flow = wave.run(turn.min(left), &mut self.shared)?;
+        let flow = match self.options.trace.as_ref().filter(|trace| (trace.group, trace.wave) == (group, wave.index)) {
+            Some(trace) => wave.run_traced(turn.min(left), &mut self.shared, trace)?,
+            None => wave.run(turn.min(left), &mut self.shared)?,
+        };
         if !wave.pending.holds_writes() {
             status.holding_since = None;
         } else if wave.executed - *status.holding_since.get_or_insert(wave.executed) > STORE_DELAY {

@@ -2,8 +2,11 @@
 
 pub mod assemble;
 pub mod check;
+pub mod compare;
 pub mod compile;
+pub mod completions;
 pub mod disassemble;
 pub mod launch;
 pub mod opt;
+pub mod reduce;
 pub mod run;

@@ -2,8 +2,10 @@
 
 use super::compile::Tuning;
 use crate::batch::{Batch, Input, guarded};
+use crate::colour::{BAD, DOUBTFUL, GOOD, paint};
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
+use crate::trace::TraceArgs;
 use shc_amber::{Engine, Options, Report, Script};
 use shc_base::Diagnostic;
 use shc_isa::Config;
@@ -54,6 +56,8 @@ pub struct Args {
     /// Threads for the workgroups of one dispatch; 0 is one for each core
     #[arg(long, value_name = "N", help_heading = "Simulator", default_value_t = 1)]
     threads: usize,
+    #[command(flatten)]
+    trace: TraceArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -84,6 +88,7 @@ impl Args {
         options.simulator.inexact_transcendentals = self.inexact_transcendentals;
         options.simulator.threads = self.threads;
         options.simulator.timing = self.stats || self.json;
+        options.simulator.trace = self.trace.printing();
         options
     }
 
@@ -131,14 +136,19 @@ impl Run {
         match verdict {
             _ if args.json => io::print(format!("{}\n", self.json(name)))?,
             Verdict::Passed if args.stats && args.interpret.is_some() => {
-                io::print(format!("PASS {title}: {executed} steps interpreted\n"))?;
+                io::print(format!("{} {title}: {executed} steps interpreted\n", paint(GOOD, "PASS")))?;
             }
             Verdict::Passed if args.stats => {
-                io::print(format!("PASS {title}: {executed} instructions executed, {cycles} cycles (model)\n"))?;
+                io::print(format!(
+                    "{} {title}: {executed} instructions executed, {cycles} cycles (model)\n",
+                    paint(GOOD, "PASS")
+                ))?;
             }
             Verdict::Passed => {}
-            Verdict::Failed => io::print(format!("FAIL {title}\n"))?,
-            Verdict::Skipped => io::print(format!("SKIP {title}: {}\n", self.messages.concat()))?,
+            Verdict::Failed => io::print(format!("{} {title}\n", paint(BAD, "FAIL")))?,
+            Verdict::Skipped => {
+                io::print(format!("{} {title}: {}\n", paint(DOUBTFUL, "SKIP"), self.messages.concat()))?
+            }
         }
         if verdict == Verdict::Failed {
             io::warn(&self.messages.join("\n"));
@@ -163,6 +173,7 @@ impl Run {
 pub fn run(args: Args) -> Outcome {
     args.target.config(None, None)?;
     let (inputs, options) = (args.batch.find(&args.paths, &["amber"])?, args.options());
+    args.trace.check_input_count(inputs.len())?;
     let mut counts = [0; 3];
     args.batch.run(
         &inputs,
@@ -182,6 +193,9 @@ pub fn run(args: Args) -> Outcome {
         io::warn(&summary);
     } else {
         io::print(summary + "\n")?;
+    }
+    if passed > 0 {
+        args.trace.check_was_found()?;
     }
     if failed == 0 && (passed > 0 || inputs.is_empty()) { Ok(()) } else { Err(Failure::Reported) }
 }

@@ -2,13 +2,20 @@
 
 mod assembly;
 mod check;
+mod compare;
 mod compile;
+mod help;
 mod launch;
 mod limits;
 mod manual;
+#[cfg(unix)]
+mod reduce;
 mod run;
+mod trace;
 
 use std::process::{Command, Stdio};
+
+const SHC: &str = env!("CARGO_BIN_EXE_shc");
 
 /// A temporary working directory.
 struct Folder(tempfile::TempDir);
@@ -39,8 +46,11 @@ impl Folder {
 
     /// Runs `shc` here. Spaces separate the arguments.
     fn shc(&self, arguments: &str) -> Run {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_shc"));
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).stdin(Stdio::null()).output().unwrap();
+        self.run(Command::new(SHC).args(arguments.split(' ')))
+    }
+
+    fn run(&self, command: &mut Command) -> Run {
+        let output = command.current_dir(&self.0).stdin(Stdio::null()).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
         Run { status: output.status.code().expect("shc was ended by a signal"), stdout, stderr }
     }

@@ -5,7 +5,7 @@ use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 use std::process::Command;
 
-const GOOD: &str = "SHADER compute index NIR
+pub const GOOD: &str = "SHADER compute index NIR
 shader: MESA_SHADER_COMPUTE
 workgroup_size: 4, 1, 1
 impl main {

@@ -12,17 +12,21 @@ pub fn scalar(floats: &Floats, op: Op, size: u8, result: u8, operands: [u64; 4])
     if info.operands[0].kind == Kind::Float || info.result.kind == Kind::Float {
         floats.evaluate(op, size, result, operands)
     } else {
-        integer::evaluate(op, size, operands)
+        integer::evaluate(op, size, operands, floats.unspecified)
     }
 }
 
-impl Wave<'_> {
+impl<'a> Wave<'a> {
+    pub fn floats(&self) -> Floats<'a> {
+        Floats::new(self.program.info, self.program.dispatch.unspecified)
+    }
+
     pub fn alu(&mut self, value: Value) {
         let function = self.function();
         let Inst { op, ty, attrs, .. } = function[value];
         let args = function.args(value);
         let first = function[args[0]].ty;
-        let floats = Floats::new(self.program.info);
+        let floats = self.floats();
         match attrs {
             Attrs::Swizzle(swizzle) => self.define(value, |wave, c, lane| wave.get(args[0], swizzle.get(c), lane)),
             _ if op == Op::Vec => self.define(value, |wave, c, lane| wave.get(args[usize::from(c)], 0, lane)),

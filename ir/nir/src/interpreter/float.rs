@@ -1,7 +1,6 @@
 //! Float ops. Every float is held as the `f64` of the same value, and a result is rounded once, by integer arithmetic,
 //! so that each width and rounding mode takes the same path.
 
-use super::UNSPECIFIED;
 use super::integer::signed;
 use crate::{Denormals, Info, Op, Rounding, Type};
 use std::f64::consts::TAU;
@@ -136,17 +135,18 @@ impl Format {
 pub struct Floats<'a> {
     info: &'a Info,
     formats: [Format; 3],
+    pub unspecified: u64,
 }
 
 impl<'a> Floats<'a> {
-    pub fn new(info: &'a Info) -> Self {
+    pub fn new(info: &'a Info, unspecified: u64) -> Self {
         let formats = [(16, 10), (32, 23), (64, 52)].map(|(size, fraction_bits)| Format {
             size,
             fraction_bits,
             keeps_denormals: info.keeps_denormals(size),
             toward_zero: info.float_mode(size).rounding == Rounding::TowardZero,
         });
-        Self { info, formats }
+        Self { info, formats, unspecified }
     }
 
     fn format(&self, size: u8) -> Format {
@@ -229,8 +229,8 @@ impl<'a> Floats<'a> {
 
             Op::I2f => to.round(integer(signed(size, first).into())),
             Op::U2f | Op::B2f => to.round(integer(first.into())),
-            Op::F2i => truncated(a, -(1 << (result - 1)), result),
-            Op::F2u => truncated(a, 0, result),
+            Op::F2i => truncated(a, -(1 << (result - 1)), result).unwrap_or(self.unspecified),
+            Op::F2u => truncated(a, 0, result).unwrap_or(self.unspecified),
             Op::F2f => to.write(a),
             Op::F2f16Rtne => half(false).write(a),
             Op::F2f16Rtz => half(true).write(a),
@@ -255,9 +255,9 @@ fn binade(number: f64) -> i32 {
 }
 
 /// To an integer type of `size` bits whose range starts at `least`.
-fn truncated(number: f64, least: i128, size: u8) -> u64 {
+fn truncated(number: f64, least: i128, size: u8) -> Option<u64> {
     let in_range = (least..=least + i128::from(Type::scalar(size).mask())).contains(&(number as i128));
-    if in_range && !number.is_nan() { number as i128 as u64 } else { UNSPECIFIED }
+    (in_range && !number.is_nan()).then_some(number as i128 as u64)
 }
 
 #[cfg(test)]
@@ -279,7 +279,7 @@ mod tests {
     fn rounding_agrees_with_the_host() {
         let mode = FloatMode { denormals: Denormals::Preserve, ..FloatMode::default() };
         let info = Info { float_modes: [mode; 3], ..Info::default() };
-        let floats = Floats::new(&info);
+        let floats = Floats::new(&info, crate::UNSPECIFIED);
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..100_000 {
             let operands = [(); 4].map(|()| sample(&mut rng, 64));

@@ -1,6 +1,5 @@
 //! Integer ops, each as its definition reads: computed in 128 bits, and cut to size by the caller.
 
-use super::UNSPECIFIED;
 use crate::{Op, Type};
 
 #[inline]
@@ -10,7 +9,7 @@ pub fn signed(size: u8, bits: u64) -> i64 {
 
 /// `size` is that of the first operand. The operands are zero-extended.
 #[inline]
-pub fn evaluate(op: Op, size: u8, [a, b, c, d]: [u64; 4]) -> u64 {
+pub fn evaluate(op: Op, size: u8, [a, b, c, d]: [u64; 4], unspecified: u64) -> u64 {
     let (ua, ub) = (i128::from(a), i128::from(b));
     let (sa, sb) = (i128::from(signed(size, a)), i128::from(signed(size, b)));
     let all_ones = i128::from(Type::scalar(size).mask());
@@ -19,7 +18,7 @@ pub fn evaluate(op: Op, size: u8, [a, b, c, d]: [u64; 4]) -> u64 {
     let highest = |bits: i128| bits.checked_ilog2().map_or(-1, i128::from);
     let from_top = |place: i128| if place < 0 { -1 } else { i128::from(size) - 1 - place };
     let ones = |count: u64| (1i128 << count) - 1;
-    let unspecified = i128::from(UNSPECIFIED);
+    let unspecified = i128::from(unspecified);
     let exact: i128 = match op {
         Op::Iadd => ua + ub,
         Op::Isub => ua - ub,

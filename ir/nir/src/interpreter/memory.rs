@@ -3,7 +3,7 @@
 use super::float::Floats;
 use super::space::{PUSH_ADDRESS, Space};
 use super::wave::{Group, Wave, lanes};
-use super::{UNSPECIFIED, alu, unspecified_bytes};
+use super::{alu, unspecified_bytes};
 use crate::*;
 
 /// What a lane's offset counts from.
@@ -80,7 +80,7 @@ impl Wave<'_> {
                 if let Some(atomic) = memory.atomic {
                     let operands = &args[1 + usize::from(op.info().operands[0] == BUFFER)..];
                     let operand = |index: usize| self.get(operands[index], 0, lane);
-                    let new = combine(&Floats::new(self.program.info), atomic, data.bits, old, operand);
+                    let new = combine(&self.floats(), atomic, data.bits, old, operand);
                     self.store(group, window, at, data.bits, new)?;
                 }
             }
@@ -141,7 +141,7 @@ impl Wave<'_> {
                 Window::Shared => within(&group.shared),
                 Window::Scratch { lane } => within(&self.scratch[lane]),
             };
-            bits |= piece.unwrap_or(UNSPECIFIED >> 32) << shift;
+            bits |= piece.unwrap_or(self.program.dispatch.unspecified >> 32) << shift;
         }
         Ok(bits)
     }
@@ -160,7 +160,9 @@ impl Wave<'_> {
                 Window::Scratch { lane } => {
                     let scratch = &mut self.scratch[lane];
                     if scratch.is_empty() {
-                        scratch.extend(unspecified_bytes().take(self.program.info.scratch_size as usize));
+                        scratch.extend(
+                            unspecified_bytes(self.program.dispatch).take(self.program.info.scratch_size as usize),
+                        );
                     }
                     scratch.get_mut(range).ok_or_else(|| past("scratch"))?
                 }
@@ -191,7 +193,7 @@ impl Wave<'_> {
                         value,
                         component,
                         lane,
-                        self.registers[register].cells.get(cell).copied().unwrap_or(UNSPECIFIED),
+                        self.registers[register].cells.get(cell).copied().unwrap_or(self.program.dispatch.unspecified),
                     );
                     continue;
                 };
@@ -201,7 +203,7 @@ impl Wave<'_> {
                 if memory.write_mask >> component & 1 != 0 {
                     let bits = self.get(stored, component, lane);
                     let cells = &mut self.registers[register].cells;
-                    cells.resize(cells.len().max(cell + 1), UNSPECIFIED);
+                    cells.resize(cells.len().max(cell + 1), self.program.dispatch.unspecified);
                     cells[cell] = bits;
                 }
             }

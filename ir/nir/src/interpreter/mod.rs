@@ -45,11 +45,20 @@ pub struct Dispatch {
     pub push_constants: Vec<u8>,
     /// The most instructions and blocks that all waves together may execute.
     pub step_limit: u64,
+    /// Takes the place of [`UNSPECIFIED`]. An output that changes with it has no one right value.
+    pub unspecified: u64,
 }
 
 impl Default for Dispatch {
     fn default() -> Self {
-        Self { wave_size: 64, groups: [1; 3], bindings: Vec::new(), push_constants: Vec::new(), step_limit: 1 << 28 }
+        Self {
+            wave_size: 64,
+            groups: [1; 3],
+            bindings: Vec::new(),
+            push_constants: Vec::new(),
+            step_limit: 1 << 28,
+            unspecified: UNSPECIFIED,
+        }
     }
 }
 
@@ -73,7 +82,7 @@ pub fn interpret(shader: &Shader, dispatch: &Dispatch, buffers: &mut [Vec<u8>]) 
             for x in 0..columns {
                 group.id = [x, y, z];
                 group.shared.clear();
-                group.shared.extend(unspecified_bytes().take(shader.info.shared_size as usize));
+                group.shared.extend(unspecified_bytes(dispatch).take(shader.info.shared_size as usize));
                 run_workgroup(&mut waves, &mut group)?;
             }
         }
@@ -81,8 +90,8 @@ pub fn interpret(shader: &Shader, dispatch: &Dispatch, buffers: &mut [Vec<u8>]) 
     Ok(group.steps)
 }
 
-fn unspecified_bytes() -> impl Iterator<Item = u8> {
-    UNSPECIFIED.to_le_bytes().into_iter().cycle()
+fn unspecified_bytes(dispatch: &Dispatch) -> impl Iterator<Item = u8> {
+    dispatch.unspecified.to_le_bytes().into_iter().cycle()
 }
 
 /// A wave that has ended counts as having reached every barrier.

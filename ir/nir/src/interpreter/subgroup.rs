@@ -1,8 +1,8 @@
 //! The ops whose result depends on which lanes are active.
 
+use super::alu;
 use super::float::Floats;
 use super::wave::{Wave, lanes};
-use super::{UNSPECIFIED, alu};
 use crate::*;
 
 impl Wave<'_> {
@@ -32,8 +32,7 @@ impl Wave<'_> {
             }
             (Op::VoteIeq | Op::VoteFeq, _) => {
                 let Type { bits, components } = function[args[0]].ty;
-                let (floats, equal) =
-                    (Floats::new(self.program.info), if op == Op::VoteIeq { Op::Ieq } else { Op::Feq });
+                let (floats, equal) = (self.floats(), if op == Op::VoteIeq { Op::Ieq } else { Op::Feq });
                 let agrees = |c, lane| {
                     alu::scalar(
                         &floats,
@@ -48,7 +47,11 @@ impl Wave<'_> {
             }
             (_, Attrs::Reduce { op: combine, cluster_size }) => self.combine_lanes(value, combine, cluster_size),
             _ => {
-                let idle = if matches!(attrs, Attrs::Lanes { fetch_inactive: false, .. }) { 0 } else { UNSPECIFIED };
+                let idle = if matches!(attrs, Attrs::Lanes { fetch_inactive: false, .. }) {
+                    0
+                } else {
+                    self.program.dispatch.unspecified
+                };
                 self.define(value, |wave, component, lane| match wave.source_lane(value, lane) {
                     Some(source @ 0..64) if active >> source & 1 != 0 => wave.get(args[0], component, source),
                     _ => idle,
@@ -96,7 +99,7 @@ impl Wave<'_> {
     fn combine_lanes(&mut self, value: Value, combine: Op, cluster_size: u8) {
         let Inst { op, ty, .. } = self.function()[value];
         let operand = self.function().args(value)[0];
-        let floats = Floats::new(self.program.info);
+        let floats = self.floats();
         let cluster = if cluster_size == 0 { self.size } else { self.size.min(cluster_size.into()) };
         for component in 0..ty.components {
             for start in (0..self.size).step_by(cluster) {

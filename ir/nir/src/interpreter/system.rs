@@ -1,6 +1,5 @@
 //! What a lane knows of its place in the dispatch: ids, masks, descriptors and the launch arguments.
 
-use super::UNSPECIFIED;
 use super::space::{GRID_ADDRESS, PUSH_ADDRESS, set_address};
 use super::wave::{Group, Wave, lanes};
 use crate::*;
@@ -84,7 +83,7 @@ impl Wave<'_> {
             ArgKind::PushAddress => PUSH_ADDRESS,
             ArgKind::Push(at) => {
                 let word = dispatch.push_constants.get(at.into()..).unwrap_or_default().iter().take(4);
-                word.rfold(UNSPECIFIED, |bits, &byte| bits << 8 | u64::from(byte))
+                word.rfold(dispatch.unspecified, |bits, &byte| bits << 8 | u64::from(byte))
             }
             ArgKind::Grid => dispatch.groups[usize::from(dword)].into(),
             ArgKind::GridAddress => GRID_ADDRESS >> (32 * dword),
@@ -92,8 +91,8 @@ impl Wave<'_> {
             ArgKind::GroupInfo => (self.program.waves() | self.index << 6 | self.index << 20).into(),
             ArgKind::Local(axis) => local[usize::from(axis)].into(),
             ArgKind::LocalPacked => (local[0] | local[1] << 10 | local[2] << 20).into(),
-            ArgKind::Scratch | ArgKind::ScratchOffset | ArgKind::Unknown => UNSPECIFIED,
-            ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => UNSPECIFIED,
+            ArgKind::Scratch | ArgKind::ScratchOffset | ArgKind::Unknown => dispatch.unspecified,
+            ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => dispatch.unspecified,
         }
     }
 }

@@ -3,8 +3,8 @@
 //! Each lane has its own copy of every value, written only while the lane is active. A lane that leaves a loop
 //! therefore keeps the values of its last trip, and a phi is a copy that a lane makes as it takes an edge.
 
+use super::Dispatch;
 use super::space::Space;
-use super::{Dispatch, UNSPECIFIED};
 use crate::*;
 use shc_base::{Diagnostic, IdVec};
 
@@ -123,7 +123,7 @@ impl<'a> Wave<'a> {
         for code in &program.code {
             let function = code.function;
             for value in function.insts.ids().filter(|&value| function.is_floating(value)) {
-                let bits = function.constant(value).unwrap_or(UNSPECIFIED & function[value].ty.mask());
+                let bits = function.constant(value).unwrap_or(program.dispatch.unspecified & function[value].ty.mask());
                 cells[code.rows[value] * size..][..size].fill(bits);
             }
             for value in function.values() {

@@ -283,6 +283,6 @@ fn unknown_op(start: Cursor, name: &[u8], is_instruction: bool) -> Diagnostic {
     } else if name.contains("image") {
         start.error(format!("`{name}`: images are not supported"))
     } else {
-        start.error(format!("unsupported op `{name}`"))
+        start.error(format!("unsupported op `{name}`")).suggesting(&name, spelling::op_names())
     }
 }

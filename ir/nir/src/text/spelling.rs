@@ -178,9 +178,14 @@ pub fn find<T: Copy>(table: &[(&str, T)], word: &[u8]) -> Option<T> {
     table.iter().find(|(name, _)| name.as_bytes().eq_ignore_ascii_case(word)).map(|&(_, item)| item)
 }
 
+static NAMES: LazyLock<HashMap<Box<[u8]>, Spelling>> = LazyLock::new(all_names);
+
 pub fn op(name: &[u8]) -> Option<&'static Spelling> {
-    static NAMES: LazyLock<HashMap<Box<[u8]>, Spelling>> = LazyLock::new(all_names);
     NAMES.get(name)
+}
+
+pub fn op_names<'a>() -> impl Iterator<Item = &'a str> {
+    NAMES.keys().filter_map(|name| str::from_utf8(name).ok())
 }
 
 fn all_names() -> HashMap<Box<[u8]>, Spelling> {

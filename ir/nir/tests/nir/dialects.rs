@@ -125,7 +125,13 @@ fn a_fault_in_a_pasted_log_has_its_line_and_column() {
     let line = broken.lines().position(|line| line.contains("imul_wide")).unwrap() + 1;
     let shown = parse(&pasted).unwrap_err().render("log.txt", &pasted);
     let source = format!("{line}.\u{a0}con 32     %8 = imul_wide %5, %7");
-    assert_eq!(shown, format!("log.txt:{line}:22: error: unsupported op `imul_wide`\n    {source}\n    {:>22}", "^"));
+    assert_eq!(
+        shown,
+        format!(
+            "log.txt:{line}:22: error: unsupported op `imul_wide`; did you mean `imul_high`?\n    {source}\n    {:>22}",
+            "^"
+        )
+    );
 }
 
 #[test]

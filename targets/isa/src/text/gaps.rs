@@ -1,7 +1,7 @@
 //! Valid instructions that LLVM's assembler refuses, or turns into other words.
 
 use super::{names, print};
-use crate::{Cache, Config, Flags, Format, Inst, Item, Op, Operand, Reg, Target, Type, Variant};
+use crate::{Cache, Config, Flags, Format, Inst, Item, Op, Operand, Place, Reg, Target, Type, Variant};
 
 impl Item {
     /// Whether `llvm-mc` 22 assembles the instruction's text to its words. A listing shows the others as `.long`.
@@ -52,6 +52,7 @@ fn is_gap(inst: &Inst, config: Config) -> bool {
 fn has_constant(inst: &Inst, index: usize, config: Config) -> bool {
     let Operand::Const(bits) = inst.srcs[index] else { return true };
     let (ty, forced) = (inst.src_type(index, config), inst.forced_literals >> index & 1 != 0);
+    let is_always_literal = inst.op.info().srcs.get(index).is_some_and(|src| src.place == Place::Literal);
     match ty {
         Type::PackedBf16 if ty.inline_code(bits) == Some(names::INVERSE_TWO_PI_CODE) && !forced => {
             !inst.op.is(Flags::WMMA) && !inst.mods.variant.is_dpp()
@@ -61,7 +62,7 @@ fn has_constant(inst: &Inst, index: usize, config: Config) -> bool {
         {
             false
         }
-        _ if ty.is_inline(bits) && !forced => true,
+        _ if ty.is_inline(bits) && !forced && !is_always_literal => true,
         _ if forced && inst.op.is(Flags::SHORT_ONLY) && inst.op.is(Flags::READS_DEF) => false,
         Type::F64 if (inst.mods.neg | inst.mods.abs) >> index & 1 != 0 => f64::from_bits(bits).is_normal(),
         _ if inst.op.is(Flags::LANE_ACCESS) => index == 0,

@@ -94,7 +94,11 @@ impl<'a> Statement<'a> {
         };
         let op = op.ok_or_else(|| match word {
             "" => start.error("expected an instruction, a label or a directive"),
-            _ => start.error(format!("{} is not a compute instruction that shc knows", quoted(word))),
+            _ => {
+                let known = Op::ALL.iter().filter(|op| op.exists_on(target)).map(|op| op.mnemonic(target));
+                let fault = start.error(format!("{} is not a compute instruction that shc knows", quoted(word)));
+                fault.suggesting(name, known.filter(|_| half.is_none()))
+            }
         })?;
         if half.is_none() && !op.exists_on(target) {
             let others: Vec<_> =

@@ -104,6 +104,19 @@ fn saved_and_pasted_forms_give_the_same_words() {
     assert_eq!(words("s_nop 1\n(then repeated 2 times)", Gfx900), [NOP + 1; 3]);
 }
 
+/// K is always a literal, even with the bits of an inline constant, and no text gives a 16-bit one a top half.
+#[test]
+fn a_half_literal_with_its_top_bits_set_is_listed_as_words() {
+    let listing = Listing::new(wave64(Gfx942));
+    for first in [0x4a0a_0505, 0x480a_0505] {
+        for (k, as_words) in [(0xffff_fff9, true), (0xffff_ffff, true), (0x1_0001, true), (0xfff9, false), (1, false)] {
+            let text = listing.print(&[first, k]);
+            assert_eq!(text.contains(".long"), as_words, "{text}");
+            assert_eq!(words(&text, Gfx942), [first, k]);
+        }
+    }
+}
+
 /// The words are ACO's, and the text is what `llvm-mc -disassemble` makes of them.
 #[test]
 fn ignored_bits_are_kept_or_shown() {

@@ -1,0 +1,56 @@
+//! The options of `shc run` that follow one wave through the simulator.
+
+use crate::io::{self, Failure, Outcome};
+use shc_sim::Trace;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct TraceArgs {
+    /// Print each instruction of a wave, with exec and its results [default: the first wave of its workgroup]
+    #[arg(long, value_name = "WAVE", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
+    #[arg(help_heading = "Simulator", conflicts_with_all = ["json", "interpret"])]
+    trace: Option<u32>,
+    /// The workgroup of that wave [default: 0,0,0]
+    #[arg(long, value_name = "X,Y,Z", value_parser = group, requires = "trace", help_heading = "Simulator")]
+    trace_group: Option<[u32; 3]>,
+    #[arg(skip)]
+    was_found: Arc<AtomicBool>,
+}
+
+fn group(text: &str) -> Result<[u32; 3], &'static str> {
+    let ids: Option<Vec<u32>> = text.split(',').map(|id| id.trim().parse().ok()).collect();
+    let ids = ids.filter(|ids| ids.len() <= 3).ok_or("expected up to three numbers, such as 3,0,0")?;
+    Ok([0, 1, 2].map(|axis| ids.get(axis).copied().unwrap_or(0)))
+}
+
+impl TraceArgs {
+    /// A trace that goes to standard output as it is made, since it may be very long.
+    pub fn printing(&self) -> Option<Trace> {
+        let was_found = self.was_found.clone();
+        let print = move |text: &str| {
+            was_found.store(true, Relaxed);
+            if let Err(failure) = io::print(text) {
+                let status = i32::from(!matches!(failure, Failure::ClosedPipe));
+                failure.report();
+                std::process::exit(status);
+            }
+        };
+        Some(Trace { group: self.trace_group.unwrap_or_default(), wave: self.trace?, print: Arc::new(print) })
+    }
+
+    pub fn check_input_count(&self, count: usize) -> Outcome {
+        match self.trace {
+            Some(_) if count > 1 => Err(Failure::Usage(format!("`--trace` takes one script, and there are {count}"))),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn check_was_found(&self) -> Outcome {
+        match self.printing() {
+            Some(wave) if !self.was_found.load(Relaxed) => Err(Failure::Usage(format!("no dispatch has a {wave:?}"))),
+            _ => Ok(()),
+        }
+    }
+}
