@@ -20,6 +20,8 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
     ("opt", "Name the passes", "--list"),
     ("opt", "Run one pass alone", "--passes optimize blur.nir"),
     ("explain", "Ask what limits a shader's occupancy", "blur.spv --target gfx1100"),
+    ("explain", "Ask why a variable is divergent", "blur.comp --why weight"),
+    ("explain", "Write a page to explore in a browser", "blur.comp --html -o blur.html"),
     ("compare", "See what a change did", "before.jsonl after.jsonl"),
     ("compare", "List more of the shaders that changed", "before.jsonl after.jsonl --top 20"),
     ("reduce", "Shrink a script that is miscompiled", "wrong.amber -o small.amber -- shc run {}"),

@@ -37,6 +37,8 @@ enum Command {
     Launch(commands::launch::Args),
     /// Run chosen passes alone on NIR or machine IR, and print the result
     Opt(commands::opt::Args),
+    /// Tell what limits a shader's occupancy, what spills, what its loops cost and why a value is divergent
+    Explain(commands::explain::Args),
     /// Compare the figures of two runs of `shc --json` or `shc run --json`
     Compare(commands::compare::Args),
     /// Shrink a shader or a script while a command still fails on it
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
         Some(Command::Check(args)) => commands::check::run(args),
         Some(Command::Launch(args)) => commands::launch::run(args),
         Some(Command::Opt(args)) => commands::opt::run(args),
+        Some(Command::Explain(args)) => commands::explain::run(args),
         Some(Command::Compare(args)) => commands::compare::run(args),
         Some(Command::Reduce(args)) => commands::reduce::run(args),
         Some(Command::Completions(args)) => commands::completions::run(args),

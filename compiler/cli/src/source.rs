@@ -23,6 +23,15 @@ pub enum Content {
 
 impl Source {
     pub fn read(path: &Path) -> Outcome<Self> {
+        Self::read_as(path, SourceLanguage::Glsl)
+    }
+
+    /// GLSL keeps its text and its lines in the module.
+    pub fn read_with_lines(path: &Path) -> Outcome<Self> {
+        Self::read_as(path, SourceLanguage::GlslWithLines)
+    }
+
+    fn read_as(path: &Path, glsl: SourceLanguage) -> Outcome<Self> {
         let (name, bytes) = (io::name(path), io::read(path)?);
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if shc::is_spirv(&bytes) || extension == "spv" {
@@ -30,7 +39,7 @@ impl Source {
         }
         let text = String::from_utf8_lossy(&bytes).into_owned();
         let language = match extension.to_str() {
-            Some("comp" | "glsl") => SourceLanguage::Glsl,
+            Some("comp" | "glsl") => glsl,
             Some("spvasm") => SourceLanguage::SpirvAssembly,
             _ => return Ok(Self { name, content: Content::Text(text) }),
         };
@@ -45,6 +54,11 @@ impl Source {
 
     pub fn content(&self) -> &Content {
         &self.content
+    }
+
+    /// Empty for SPIR-V.
+    pub fn text(&self) -> &str {
+        if let Content::Text(text) = &self.content { text } else { "" }
     }
 
     /// Calls `work` with each shader, or the `wanted` one, its configuration and its number from 1.

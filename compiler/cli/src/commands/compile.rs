@@ -36,15 +36,8 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// The entry point [default: the only one, else main]
-    #[arg(long, value_name = "NAME", help_heading = "SPIR-V")]
-    entry: Option<String>,
-    /// Set a specialization constant
-    #[arg(long, value_name = "ID=VALUE", help_heading = "SPIR-V")]
-    spec: Vec<Specialization>,
-    /// Keep every access inside its variable or buffer
-    #[arg(long, help_heading = "SPIR-V")]
-    robust_buffer_access: bool,
+    #[command(flatten)]
+    spirv: SpirvArgs,
 
     /// Take buffers and push constants as kernel arguments; `--emit hsaco` implies it, and assembly gets its directives
     #[arg(long, help_heading = "HSA")]
@@ -76,12 +69,39 @@ pub struct Args {
     /// Print the assembly, with addresses and encodings
     #[arg(long, help_heading = "Dumps")]
     dump_asm: bool,
+    /// Print the logical and the linear CFG, for Graphviz
+    #[arg(long, help_heading = "Dumps")]
+    dump_cfg: bool,
     /// Print the program after this pass
     #[arg(long, value_name = "PASS", value_parser = pass_names(|_| true), help_heading = "Dumps")]
     dump_after: Vec<String>,
     /// Print the time of each pass on standard error
     #[arg(long, help_heading = "Dumps")]
     time_passes: bool,
+}
+
+/// How to read a module, here and in `shc explain`.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct SpirvArgs {
+    /// The entry point [default: the only one, else main]
+    #[arg(long, value_name = "NAME", help_heading = "SPIR-V")]
+    entry: Option<String>,
+    /// Set a specialization constant
+    #[arg(long, value_name = "ID=VALUE", help_heading = "SPIR-V")]
+    spec: Vec<Specialization>,
+    /// Keep every access inside its variable or buffer
+    #[arg(long, help_heading = "SPIR-V")]
+    robust_buffer_access: bool,
+}
+
+impl SpirvArgs {
+    pub fn options(&self, tuning: &Tuning) -> Options {
+        let mut options = tuning.options();
+        (options.entry, options.specialization) = (self.entry.clone(), self.spec.clone());
+        options.robust_buffer_access = self.robust_buffer_access;
+        options
+    }
 }
 
 /// The options of the compiler that `shc run` has too.
@@ -138,14 +158,13 @@ impl Args {
             Some(path) if ends_in(path, "s") => Some(Emit::Asm),
             Some(path) if ends_in(path, "hsaco") => Some(Emit::Hsaco),
             Some(_) => Some(Emit::Bin),
-            None => (!dumps && !self.stats && !self.json).then_some(Emit::Asm),
+            None => (!dumps && !self.dump_cfg && !self.stats && !self.json).then_some(Emit::Asm),
         })
     }
 
     fn options(&self) -> Options {
-        let mut options = self.tuning.options();
-        (options.entry, options.specialization) = (self.entry.clone(), self.spec.clone());
-        (options.validate, options.robust_buffer_access) = (self.validate, self.robust_buffer_access);
+        let mut options = self.spirv.options(&self.tuning);
+        options.validate = self.validate;
         (options.hsa, options.kernarg_preload) = (self.hsa || self.emit() == Some(Emit::Hsaco), self.kernarg_preload);
         options
     }
@@ -247,6 +266,9 @@ impl Job<'_> {
             if (self.index, number) == (0, 1) { "BB".into() } else { format!("BB{}_{number}_", self.index + 1) };
         warnings.extend(args.time_passes.then(|| statistics::times(&times)));
         printed.extend(args.dump_asm.then(|| listing(&binary, &labels, true)));
+        if args.dump_cfg {
+            *printed += &shc_explain::graphviz(input, &self.options).map_err(|fault| source.failure(fault.into()))?;
+        }
         if args.json {
             *printed += &format!("{}\n", statistics::json(source.name(), number, &binary));
         } else if args.stats {

@@ -6,6 +6,7 @@ pub mod compare;
 pub mod compile;
 pub mod completions;
 pub mod disassemble;
+pub mod explain;
 pub mod launch;
 pub mod opt;
 pub mod reduce;

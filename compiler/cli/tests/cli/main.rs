@@ -4,6 +4,7 @@ mod assembly;
 mod check;
 mod compare;
 mod compile;
+mod explain;
 mod help;
 mod launch;
 mod limits;

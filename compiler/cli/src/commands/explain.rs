@@ -1,0 +1,70 @@
+//! `shc explain`: tells why a shader compiled as it did, as text or as a page.
+
+use super::compile::{SpirvArgs, Tuning};
+use crate::batch::guarded;
+use crate::io::{self, Failure, Outcome};
+use crate::source::Source;
+use crate::target::TargetArgs;
+use shc_explain::Explanation;
+use std::path::PathBuf;
+
+/// The rows of a table, unless all are asked for.
+const ROWS: usize = 12;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// NIR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm); `-` is standard input
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+    /// Tell instead why a value is divergent: a variable's name, a `%id` of the input, or a line's number
+    #[arg(long, value_name = "VALUE", conflicts_with_all = ["html", "all"])]
+    why: Vec<String>,
+    /// Write one page with source, NIR, machine IR and assembly side by side
+    #[arg(long, conflicts_with = "all")]
+    html: bool,
+    /// List every live value, spill and loop
+    #[arg(long)]
+    all: bool,
+    /// Write to this file
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+    /// Explain only this shader of an input that holds several, counting from 1
+    #[arg(long, value_name = "N")]
+    shader: Option<std::num::NonZeroUsize>,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    spirv: SpirvArgs,
+    #[command(flatten)]
+    tuning: Tuning,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let (source, mut options) = (Source::read_with_lines(&args.input)?, args.spirv.options(&args.tuning));
+    let (mut answers, mut warnings) = (Vec::new(), Vec::new());
+    let outcome = source.for_each_shader(args.target, args.shader, &mut warnings, |input, config, number| {
+        if !answers.is_empty() && (args.html || !args.why.is_empty()) {
+            return Err(Failure::Usage("the input holds several shaders: choose one with `--shader N`".into()));
+        }
+        options.config = config;
+        let title = if number == 1 { source.name().into() } else { format!("{}, shader {number}", source.name()) };
+        let answer = guarded(|| args.answer(&Explanation::new(input, source.text(), &options)?, &title));
+        answers.push(answer.flatten().map_err(|fault| source.failure(fault))?);
+        Ok(())
+    });
+    warnings.iter().for_each(|warning| io::warn(warning));
+    outcome.and_then(|()| io::write(&args.output, answers.join("\n").as_bytes()))
+}
+
+impl Args {
+    fn answer(&self, explanation: &Explanation, title: &str) -> Result<String, shc::Diagnostic> {
+        if self.html {
+            return Ok(explanation.page(title));
+        }
+        if self.why.is_empty() {
+            return Ok(explanation.report(title, if self.all { usize::MAX } else { ROWS }));
+        }
+        Ok(self.why.iter().map(|wanted| explanation.why(wanted)).collect::<Result<Vec<_>, _>>()?.join("\n"))
+    }
+}
