@@ -50,7 +50,7 @@ fn dumps_that_differ(input: Input, options: &Options) -> Vec<String> {
 
 fn settings(index: usize) -> Options {
     let mut options = Options::new(Config::ALL[index % Config::ALL.len()]);
-    (options.max_vgprs, options.max_sgprs) = if index % 3 == 0 { (Some(16), Some(40)) } else { (None, None) };
+    (options.max_vgprs, options.max_sgprs) = if index.is_multiple_of(3) { (Some(16), Some(40)) } else { (None, None) };
     options
 }
 

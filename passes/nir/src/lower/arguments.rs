@@ -267,7 +267,7 @@ impl Arguments {
         let (kind, offset) = (self.list[index as usize].kind, function.constant(offset)?);
         let is_table = matches!(kind, ArgKind::PushAddress | ArgKind::Set(_))
             && function.constant(high) == Some(ADDRESS_HIGH.into())
-            && (offset | memory.base as u64) % 4 == 0;
+            && (offset | memory.base as u64).is_multiple_of(4);
         Some((kind, table_dwords(offset, memory, ty)?)).filter(|_| is_table)
     }
 

@@ -192,7 +192,7 @@ impl Site {
     /// Moves what the 8-bit offsets cannot hold into the address, in steps that neighbouring accesses share.
     fn pair(&self, s: &mut Simplifier, stored: Option<Value>, ty: Type, memory: Memory, distance: u32) -> Value {
         let (base, size) = (memory.base as u32, u32::from(ty.bits / 8));
-        let stride64 = distance > 255 || distance % 64 == 0 && base % (64 * size) == 0;
+        let stride64 = distance > 255 || distance.is_multiple_of(64) && base % (64 * size) == 0;
         let (unit, distance) = if stride64 { (64 * size, distance / 64) } else { (size, distance) };
         let first = [256, 128, 32, 1].map(|step| base / unit % step).into_iter().find(|first| first + distance < 256);
         let first = first.expect("the distance fits");

@@ -306,8 +306,8 @@ impl Merging {
         }
         let bytes = (second.start - first.start) as u32;
         let distance = bytes / size;
-        let fits = distance < 256 || distance % 64 == 0 && distance < 256 * 64;
-        if !function[a.value].op.is(Properties::IN_SHARED) || bytes % size != 0 || !fits {
+        let fits = distance < 256 || distance.is_multiple_of(64) && distance < 256 * 64;
+        if !function[a.value].op.is(Properties::IN_SHARED) || !bytes.is_multiple_of(size) || !fits {
             return;
         }
         self.runs.pop();

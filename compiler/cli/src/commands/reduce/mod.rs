@@ -54,12 +54,14 @@ impl Subject {
         let shader = match source.content() {
             Content::Text(text) => shc_nir::parse(text).and_then(|shaders| choose(shaders, args.shader)),
             Content::Spirv(module) => {
+                let config = args.target.config(None, None)?;
                 let options = shc_spirv::Options {
                     entry: args.entry.as_deref(),
                     specialization: &args.spec,
-                    wave_size: args.target.config(None, None)?.wave_size,
+                    wave_size: config.wave_size,
                     robust_buffer_access: args.robust_buffer_access,
                     simplify: false,
+                    matrix_layout: shc_nir_passes::matrix_layout(config.target),
                 };
                 shc_spirv::Reader::default().read(module, &options)
             }
