@@ -80,19 +80,19 @@ pub struct Args {
     time_passes: bool,
 }
 
-/// How to read a module, here and in `shc explain`.
+/// How to read a module, here, in `shc explain` and in `shc reduce`.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct SpirvArgs {
     /// The entry point [default: the only one, else main]
     #[arg(long, value_name = "NAME", help_heading = "SPIR-V")]
-    entry: Option<String>,
+    pub entry: Option<String>,
     /// Set a specialization constant
     #[arg(long, value_name = "ID=VALUE", help_heading = "SPIR-V")]
-    spec: Vec<Specialization>,
+    pub spec: Vec<Specialization>,
     /// Keep every access inside its variable or buffer
     #[arg(long, help_heading = "SPIR-V")]
-    robust_buffer_access: bool,
+    pub robust_buffer_access: bool,
 }
 
 impl SpirvArgs {

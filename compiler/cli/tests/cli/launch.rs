@@ -118,3 +118,23 @@ fn bad_input_touches_no_file() {
     let run = folder.shc("launch add --groups 1 --group-size 4 --arg inout:kept in:in u32:1");
     assert!(run.stderr.contains("requires a workgroup size of 2,1,1"), "{run:?}");
 }
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn push_constants_have_the_size_of_their_block() {
+    let folder = Folder::new();
+    for (unused, dwords) in [("", 0), ("layout(row_major) mat2x3 m;", 6), ("mat2x3 m;", 7), ("vec3 v[2];", 7)] {
+        let shader = format!(
+            "#version 450
+            layout(local_size_x = 4) in;
+            layout(push_constant) uniform Push {{ uint terms[4]; {unused} }};
+            layout(binding = 0) buffer Data {{ uint data[]; }};
+            void main() {{ data[gl_LocalInvocationID.x] = terms[3 - gl_LocalInvocationID.x] + data.length(); }}"
+        );
+        folder.write("a.comp", shader);
+        assert_eq!(folder.shc("a.comp -o a.hsaco").stderr, "");
+        let arguments = format!("out:data:16 u32:10 u32:20 u32:30 u32:40{}", " f32:0".repeat(dwords));
+        assert_eq!(folder.shc(&format!("launch a.hsaco --groups 1 --group-size 4 --arg {arguments}")).stderr, "");
+        assert_eq!(folder.read("data"), bytes([44, 34, 24, 14]));
+    }
+}

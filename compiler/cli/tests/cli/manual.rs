@@ -15,7 +15,7 @@ void main() { data[gl_GlobalInvocationID.x] *= scale; }
 
 fn shown_commands(page: &str) -> impl Iterator<Item = &str> {
     let blocks = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
-    blocks.flat_map(str::lines).filter(|line| line.starts_with("shc "))
+    blocks.flat_map(str::lines).filter(|line| line.starts_with("shc ") || line.starts_with("mkdir "))
 }
 
 fn shell(folder: &Folder, line: &str) {

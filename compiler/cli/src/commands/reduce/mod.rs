@@ -2,12 +2,13 @@
 
 mod judge;
 
+use super::compile::SpirvArgs;
 use crate::io::{self, Outcome};
 use crate::source::{Content, Source};
 use crate::target::TargetArgs;
 use indicatif::{ProgressBar, ProgressFinish};
 use judge::{Judge, Test};
-use shc::{Config, Diagnostic, Specialization};
+use shc::{Config, Diagnostic};
 use shc_amber::{Engine, Script};
 use shc_nir::Shader;
 use std::num::NonZeroUsize;
@@ -28,15 +29,8 @@ pub struct Args {
     target: TargetArgs,
     #[command(flatten)]
     test: Test,
-    /// The entry point [default: the only one, else main]
-    #[arg(long, value_name = "NAME", help_heading = "SPIR-V")]
-    entry: Option<String>,
-    /// Set a specialization constant
-    #[arg(long, value_name = "ID=VALUE", help_heading = "SPIR-V")]
-    spec: Vec<Specialization>,
-    /// Keep every access inside its variable or buffer
-    #[arg(long, help_heading = "SPIR-V")]
-    robust_buffer_access: bool,
+    #[command(flatten)]
+    spirv: SpirvArgs,
 }
 
 /// The file that is being shrunk.
@@ -56,10 +50,10 @@ impl Subject {
             Content::Spirv(module) => {
                 let config = args.target.config(None, None)?;
                 let options = shc_spirv::Options {
-                    entry: args.entry.as_deref(),
-                    specialization: &args.spec,
+                    entry: args.spirv.entry.as_deref(),
+                    specialization: &args.spirv.spec,
                     wave_size: config.wave_size,
-                    robust_buffer_access: args.robust_buffer_access,
+                    robust_buffer_access: args.spirv.robust_buffer_access,
                     simplify: false,
                     matrix_layout: shc_nir_passes::matrix_layout(config.target),
                 };
