@@ -10,7 +10,7 @@ fn each_form_of_answer_has_its_option() {
     folder.write("a.nir", SHADER);
     for (arguments, start, part) in [
         ("explain a.nir --target gfx900", "a.nir: ", "Occupancy: 10 of 10 waves"),
-        ("explain a.nir --max-sgprs 14 --all", "a.nir: ", "`--max-sgprs` allows 14"),
+        ("explain a.nir --max-vgprs 4 --all", "a.nir: ", "`--max-vgprs` allows 4"),
         ("explain a.nir --why %7 --why %17", "`%7` is divergent", "`%17` is uniform"),
         ("explain a.nir --html", "<!DOCTYPE html>", "The linear CFG"),
         ("a.nir --dump-cfg", "digraph", "cluster_linear"),

@@ -34,7 +34,7 @@ fn squeezed(text: &str) -> Vec<String> {
 
 #[test]
 fn the_chosen_wave_is_shown_with_exec_and_results() {
-    let expected = "; wave 1 of workgroup (3, 0, 0) on gfx1030 wave32: offset, exec, instruction, results
+    let expected = "; wave 1 of workgroup (3, 0, 0) on gfx1030-32: offset, exec, instruction, results
         000000 ffffffff v_lshlrev_b32_e32 v1, 2, v0 v1 = 0x80 + 0x4 * lane
         000004 ffffffff v_cmp_gt_u32_e32 vcc_lo, 36, v0 vcc = 0xf
         000008 ffffffff s_and_saveexec_b32 s1, vcc_lo s1 = 0xffffffff, scc = 1, exec = 0xf
@@ -60,7 +60,7 @@ fn the_chosen_wave_is_shown_with_exec_and_results() {
 #[test]
 fn the_instruction_at_fault_is_the_last_line() {
     let run = folder("s_nop 0\nds_write_b32 v0, v0\ns_endpgm").shc("run --trace a.amber");
-    assert_eq!(squeezed(&run.stdout)[2..4], ["000004 ffffffff ds_write_b32 v0, v0", "FAIL a.amber on gfx1030 wave32"]);
+    assert_eq!(squeezed(&run.stdout)[2..4], ["000004 ffffffff ds_write_b32 v0, v0", "FAIL a.amber on gfx1030-32"]);
 }
 
 #[test]
