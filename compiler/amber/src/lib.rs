@@ -18,4 +18,4 @@ pub use program::kernel_of;
 pub use restate::restate;
 pub use run::{Engine, Options, Report};
 pub use script::Script;
-pub use tools::{SourceLanguage, to_spirv};
+pub use tools::{SourceLanguage, to_spirv, to_spirv_including};

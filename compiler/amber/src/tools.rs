@@ -2,6 +2,7 @@
 
 use shc_base::Diagnostic;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::process::Command;
 
 /// A language that an outside tool turns into SPIR-V.
@@ -20,10 +21,21 @@ const MODULE: &str = "shader.spv";
 /// Compiles a compute shader for an `environment` such as `spv1.3` or `vulkan1.2`.
 /// A fault that the tool places is placed in `source`.
 pub fn to_spirv(language: SourceLanguage, source: &str, environment: &str) -> Result<Vec<u8>, Diagnostic> {
+    to_spirv_including(None, language, source, environment)
+}
+
+/// As [`to_spirv`], with an absolute folder in which GLSL's `#include` looks.
+pub fn to_spirv_including(
+    folder: Option<&Path>,
+    language: SourceLanguage,
+    source: &str,
+    environment: &str,
+) -> Result<Vec<u8>, Diagnostic> {
     let (tool, package, arguments) = match language {
         SourceLanguage::Glsl | SourceLanguage::GlslWithLines => {
             let mut arguments = vec!["-V".to_owned(), "--quiet".to_owned()];
             arguments.extend((language == SourceLanguage::GlslWithLines).then(|| "-g".to_owned()));
+            arguments.extend(folder.map(|folder| format!("-I{}", folder.display())));
             for part in environment.replace("spv", "spirv").split(',') {
                 arguments.extend(["--target-env".to_owned(), part.to_owned()]);
             }

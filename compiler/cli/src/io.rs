@@ -1,5 +1,6 @@
 //! Input and output that every command shares.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -16,8 +17,6 @@ pub enum Failure {
     Reported,
     /// Options that do not fit together: the status is 2.
     Usage(String),
-    /// Nobody reads the output any more.
-    ClosedPipe,
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -31,10 +30,9 @@ impl Failure {
         match &self {
             Self::Input(message) => warn(message),
             Self::Usage(message) => warn(&format!("error: {message}")),
-            Self::Reported | Self::ClosedPipe => {}
+            Self::Reported => {}
         }
         ExitCode::from(match self {
-            Self::ClosedPipe => 0,
             Self::Input(_) | Self::Reported => 1,
             Self::Usage(_) => 2,
         })
@@ -61,13 +59,25 @@ pub fn read_up_to(path: &Path, limit: u64) -> Outcome<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Writes to standard output.
+/// A byte-order mark says which Unicode it is; PowerShell's `>` writes UTF-16.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Writes to standard output. The work goes on when nobody reads any more, so that files and the status stay true.
 pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
+    print_if_read(bytes).map(drop)
+}
+
+/// As `print`, and tells whether anybody reads.
+pub fn print_if_read(bytes: impl AsRef<[u8]>) -> Outcome<bool> {
     let mut out = io::stdout().lock();
-    out.write_all(bytes.as_ref()).and_then(|()| out.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
-        _ => Failure::Input(format!("error: cannot write to standard output: {error}")),
-    })
+    match out.write_all(bytes.as_ref()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::Input(format!("error: cannot write to standard output: {error}")))
+        }
+        written => Ok(written.is_ok()),
+    }
 }
 
 /// Writes a line to standard error.
@@ -95,6 +105,15 @@ pub fn write_together(outputs: &[(&Path, impl AsRef<[u8]>)]) -> Outcome {
     staged.into_iter().try_for_each(|(path, file, place)| {
         file.persist(place).map(drop).map_err(|error| Failure::of_file(path, error.error))
     })
+}
+
+pub fn require_apart(input: &Path, output: &Path) -> Outcome {
+    match (input.canonicalize(), output.canonicalize()) {
+        (Ok(input), Ok(output)) if input == output && input.is_file() => {
+            Err(Failure::Usage("the output would replace the input".into()))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Refuses, before long work, the outputs that could not be written after it.

@@ -11,6 +11,7 @@ mod target;
 mod trace;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// A shader compiler for AMD GPUs
@@ -51,12 +52,25 @@ fn command() -> clap::Command {
     help::with_examples(Cli::command())
 }
 
+/// Every command has `--target` and `--wave`, so they may also stand before its name.
+fn bring_subcommand_forward(command: &clap::Command, words: &mut [OsString]) {
+    let mut at = 0;
+    while let Some(word) = words.get(at).and_then(|word| word.to_str()) {
+        match word.split_once('=').map_or((word, 2), |(option, _)| (option, 1)) {
+            ("--target" | "--wave", length) => at += length,
+            _ if command.find_subcommand(word).is_some() => return words[..=at].rotate_right(1),
+            _ => return,
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let (command, first_word) = (command(), std::env::args_os().nth(1).unwrap_or_default());
-    if let Err(failure) = help::refuse_mistyped(&command, &first_word.to_string_lossy()) {
+    let (command, mut words) = (command(), std::env::args_os().collect::<Vec<_>>());
+    bring_subcommand_forward(&command, words.get_mut(1..).unwrap_or_default());
+    if let Some(Err(failure)) = words.get(1).map(|word| help::refuse_mistyped(&command, &word.to_string_lossy())) {
         return failure.report();
     }
-    let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit());
     batch::record_panics();
     let outcome = match cli.command {
         None => commands::compile::run(cli.compile),

@@ -37,13 +37,14 @@ impl Source {
         if shc::is_spirv(&bytes) || extension == "spv" {
             return Ok(Self { name, content: Content::Spirv(bytes) });
         }
-        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let text = io::text(&bytes).into_owned();
         let language = match extension.to_str() {
             Some("comp" | "glsl") => glsl,
             Some("spvasm") => SourceLanguage::SpirvAssembly,
             _ => return Ok(Self { name, content: Content::Text(text) }),
         };
-        let module = shc_amber::to_spirv(language, &text, ENVIRONMENT)
+        let place = std::path::absolute(path).map_err(|error| Failure::of_file(path, error))?;
+        let module = shc_amber::to_spirv_including(place.parent(), language, &text, ENVIRONMENT)
             .map_err(|fault| Failure::Input(fault.render(&name, &text)))?;
         Ok(Self { name, content: Content::Spirv(module) })
     }
@@ -107,7 +108,7 @@ impl Source {
         let config = asked.config(own, info.wave_size)?;
         let differs =
             own.is_some_and(|own| own != config.target) || info.wave_size.is_some_and(|own| own != config.wave_size);
-        if differs && info.args.is_some() {
+        if differs && (info.args.is_some() || info.after_pass.is_some()) {
             warnings.push(format!(
                 "{}: warning: the shader's header is not for {config}; what it assumes of descriptors, arguments and the wave size is kept",
                 self.name

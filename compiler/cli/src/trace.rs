@@ -31,10 +31,14 @@ impl TraceArgs {
         let was_found = self.was_found.clone();
         let print = move |text: &str| {
             was_found.store(true, Relaxed);
-            if let Err(failure) = io::print(text) {
-                let status = i32::from(!matches!(failure, Failure::ClosedPipe));
-                failure.report();
-                std::process::exit(status);
+            match io::print_if_read(text) {
+                Ok(true) => {}
+                // The trace is what was asked for, and its reader has seen enough.
+                Ok(false) => std::process::exit(0),
+                Err(failure) => {
+                    failure.report();
+                    std::process::exit(1);
+                }
             }
         };
         Some(Trace { group: self.trace_group.unwrap_or_default(), wave: self.trace?, print: Arc::new(print) })

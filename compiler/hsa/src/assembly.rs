@@ -28,11 +28,7 @@ pub fn from_assembly(
     config: Config,
     settings: &[(String, u32)],
 ) -> Result<Vec<u8>, Diagnostic> {
-    let stated = |directive: &str| {
-        let line = text.lines().map(str::trim_start).find(|line| line.starts_with(directive));
-        line.and_then(|line| line.split_whitespace().nth(1))
-    };
-    let id = TargetId::new(config.target).with_features(stated(".amdgcn_target").unwrap_or(""));
+    let id = TargetId::new(config.target).with_features(&assembly.target_id);
     let listing = Listing { text, assembly, config, id, used: UsedRegisters::by(assembly, config) };
     let mut kernels = match (declares_kernels(assembly), settings) {
         (true, []) => listing.kernels()?,
@@ -40,8 +36,7 @@ pub fn from_assembly(
         (false, _) => vec![listing.bare_kernel(settings)?],
     };
     let metadata = listing.metadata(&mut kernels)?;
-    let version = stated(".amdhsa_code_object_version").and_then(|version| version.parse().ok());
-    let version = version.filter(|version| (4..=6).contains(version)).unwrap_or(5);
+    let version = assembly.code_object_version.filter(|version| (4..=6).contains(version)).unwrap_or(5) as u8;
 
     // A kernel ends with the last instruction before the next kernel.
     let end = |index: usize| {

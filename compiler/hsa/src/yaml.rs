@@ -15,7 +15,8 @@ pub fn parse(text: &str) -> Result<Value, Diagnostic> {
         Diagnostic::at(line + column, format!("in the metadata: {cause}"))
     };
     let is_comment = |line: &str| line.trim_start().starts_with(';') || line.trim_start().starts_with("//");
-    let lines = text.trim_end().lines().flat_map(|line| if is_comment(line) { "" } else { line }.chars().chain(['\n']));
+    let lines = text.trim_end().lines().map(|line| shc_base::after_line_number(line.trim_start()).unwrap_or(line));
+    let lines = lines.flat_map(|line| if is_comment(line) { "" } else { line }.chars().chain(['\n']));
     let mut parser = Parser::new(lines.map(|character| if character == '\u{a0}' { ' ' } else { character }));
     let mut open: Vec<Vec<Value>> = Vec::new();
     loop {

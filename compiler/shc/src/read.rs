@@ -35,6 +35,9 @@ impl Compiler {
                 self.reader.read_into(module, &reading, &mut self.shader)?;
             }
         }
+        // Every dump from here on holds what is true of this configuration alone.
+        (self.shader.info.target, self.shader.info.wave_size) =
+            (Some(options.config.info().name.into()), Some(options.config.wave_size));
         // A dump that an edit has taken back before lowering is lowered again, and so is one that is to move to HSA.
         let done = self.shader.info.after_pass.as_deref().map_or(Ok(Pass::Read), Pass::named)?;
         let is_lowered = done >= Pass::Lower && shc_nir_passes::check_lowered(&self.shader, options.config).is_ok();

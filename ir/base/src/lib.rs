@@ -4,12 +4,14 @@ mod diagnostic;
 mod ids;
 mod kernargs;
 pub mod launch;
+mod pasted;
 mod pool;
 mod suggest;
 
 pub use diagnostic::Diagnostic;
 pub use ids::{Id, IdVec};
 pub use kernargs::Kernargs;
+pub use pasted::{after_line_number, without_line_number};
 pub use pool::{List, Pool};
 pub use suggest::nearest;
 

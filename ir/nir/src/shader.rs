@@ -32,7 +32,7 @@ pub struct Shader {
 pub struct Info {
     pub name: Option<String>,
     /// The `target:` line, which only a back end can interpret.
-    pub target: Option<String>,
+    pub target: Option<std::borrow::Cow<'static, str>>,
     pub wave_size: Option<u32>,
     /// The `after_pass:` line of a dump, from which a compile goes on.
     pub after_pass: Option<std::borrow::Cow<'static, str>>,

@@ -29,6 +29,16 @@ pub fn shaders<'a>(script: &'a str, language: &str) -> Vec<&'a str> {
         .collect()
 }
 
+fn own_config(dump: &str) -> Option<Config> {
+    shc::machine_text_config(dump).map_or_else(
+        || {
+            let info = shc::parse_nir(dump).ok()?.swap_remove(0).info;
+            Config::new(info.target?.parse().ok()?, info.wave_size?).ok()
+        },
+        Result::ok,
+    )
+}
+
 /// The passes whose dump does not compile to the same binary.
 fn dumps_that_differ(input: Input, options: &Options) -> Vec<String> {
     let (mut compiler, mut dumps) = (Compiler::new(), Vec::new());
@@ -40,6 +50,9 @@ fn dumps_that_differ(input: Input, options: &Options) -> Vec<String> {
     let again = |(pass, text): &(&str, String)| {
         let input =
             if shc::machine_text_config(text).is_some() { Input::MachineText(text) } else { Input::NirText(text) };
+        if own_config(text) != Some(options.config) {
+            return Some(format!("{pass} does not say that it is for {}", options.config));
+        }
         match compiler.compile(input, options) {
             Ok(again) => (again != binary).then(|| format!("{pass} on {}", options.config)),
             Err(error) => Some(Diagnostic::from(error).render(pass, text)),
@@ -124,6 +137,18 @@ fn text_by_hand_needs_little() {
 }
 
 #[test]
+fn a_dump_may_be_spaced_otherwise_and_numbered() {
+    let compile = |text: &str| Compiler::new().compile(Input::MachineText(text), &Options::default()).unwrap();
+    for pass in ["select", "dead-code", "allocate", "expand"] {
+        let clean = dump(COLLATZ, Config::default(), pass);
+        let numbered = clean.lines().zip(1..).map(|(line, number)| format!("{number:6}\t{line}\n")).collect();
+        for text in ["  ", "\t", "\u{a0}"].map(|space| clean.replace(' ', space)).into_iter().chain([numbered]) {
+            assert!(compile(&text) == compile(&clean), "{text}");
+        }
+    }
+}
+
+#[test]
 fn faults_are_placed() {
     let cases = [
         ("%count, %sum", "%count", "9:5: error: it has the wrong number of operands"),
@@ -131,6 +156,7 @@ fn faults_are_placed() {
         ("v_add_u32", "v_ad_u32", "9:13: error: unknown op `v_ad_u32`; did you mean `v_add_u32`?"),
         ("%more offen", "%more offset", "19:53: error: expected a number"),
         ("nz BB3", "nz BB7", "12:18: error: a branch names one or two blocks that exist"),
+        ("nz BB3", "nz BB3\n    s_nop 0", "13:5: error: a branch ends its block"),
         ("2, %lane", "2, %at", "18:5: error: a definition does not dominate its use"),
         ("%at, %buffer", "%buffer, %at", "19:5: error: an operand is in the wrong place"),
         ("s2: %address", "%address", "16:5: error: this definition needs its class"),

@@ -54,9 +54,9 @@ impl Settings {
 }
 
 pub fn run(args: Args) -> Outcome {
-    require_apart(&args.input, &args.output)?;
+    io::require_apart(&args.input, &args.output)?;
     let bytes = io::read(&args.input)?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = io::text(&bytes);
     let (_, assembly) = assemble_text(&args.input, &text, args.target)?;
     if args.emit.map_or(shc_hsa::declares_kernels(&assembly), |emit| emit == Emit::Hsaco) {
         return io::write(&args.output, &link(&args.input, &text, args.target, &args.settings)?.1);
@@ -70,15 +70,6 @@ pub fn run(args: Args) -> Outcome {
         ));
     }
     io::write(&args.output, &assembly.words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
-}
-
-pub fn require_apart(input: &Path, output: &Path) -> Outcome {
-    match (input.canonicalize(), output.canonicalize()) {
-        (Ok(input), Ok(output)) if input == output && input.is_file() => {
-            Err(Failure::Usage("the output would replace the input".into()))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// Makes a code object of a listing.

@@ -51,7 +51,7 @@ fn check_file(path: &Path, args: &Args) -> Outcome {
     if bytes.contains(&0) && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("s")) {
         return report(&code_words(path, &bytes)?, args.target.config(None, None)?, &options, &name, address);
     }
-    let text = String::from_utf8_lossy(&bytes);
+    let text = io::text(&bytes);
     let (config, assembly) = assemble_text(path, &text, args.target)?;
     options.instructions = assembly.lines.iter().map(|line| 4 * line.word).collect();
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();

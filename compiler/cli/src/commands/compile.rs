@@ -10,7 +10,7 @@ use shc::{Binary, Compiler, Input, Options, Specialization};
 use shc_hsa::CodeObject;
 use std::fmt::Write;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -178,6 +178,24 @@ impl Args {
             _ => self.dump_after.iter().any(|name| name == pass).then(|| format!("After {pass}:\n")),
         }
     }
+
+    /// The options that could do nothing for this input, of which `passes` have run.
+    fn idle_options(&self, input: Input, passes: &[(&str, Duration)]) -> Vec<String> {
+        let missed = |pass: &str| passes.iter().all(|(name, _)| *name != pass);
+        let is_text = !matches!(input, Input::Spirv(_));
+        let flags = [
+            ("--entry", self.spirv.entry.is_some() && is_text),
+            ("--spec", !self.spirv.spec.is_empty() && is_text),
+            ("--robust-buffer-access", self.spirv.robust_buffer_access && is_text),
+            ("--max-vgprs", self.tuning.max_vgprs.is_some() && missed("allocate")),
+            ("--max-sgprs", self.tuning.max_sgprs.is_some() && missed("allocate")),
+            ("--dump-nir", self.dump_nir && missed("divergence")),
+            ("--dump-isel", self.dump_isel && missed("select")),
+            ("--dump-ra", self.dump_ra && missed("allocate")),
+        ];
+        let dumps = self.dump_after.iter().filter(|pass| missed(pass)).map(|pass| format!("--dump-after {pass}"));
+        flags.into_iter().filter(|flag| flag.1).map(|flag| flag.0.into()).chain(dumps).collect()
+    }
 }
 
 /// What one input gives. It is held back, so that inputs can be compiled in any order.
@@ -195,6 +213,9 @@ pub fn run(args: Args) -> Outcome {
         return Err(Failure::Usage("`--kernarg-preload` needs `--emit hsaco` or `--hsa`".into()));
     }
     let inputs = args.batch.find(&args.inputs, &["nir", "spv", "comp", "spvasm"])?;
+    if let Some(output) = &args.output {
+        inputs.iter().try_for_each(|input| io::require_apart(&input.path, output))?;
+    }
     let (mut outputs, mut failed) = (Vec::new(), false);
     let work = |compiler: &mut Compiler, index, input: &crate::batch::Input| {
         let mut job = Job { args: &args, compiler, options: args.options(), index, compiled: Compiled::default() };
@@ -264,6 +285,8 @@ impl Job<'_> {
         // The listings of one command have different labels, so that they assemble as one file.
         let labels =
             if (self.index, number) == (0, 1) { "BB".into() } else { format!("BB{}_{number}_", self.index + 1) };
+        let idle = |option| format!("{}: warning: `{option}` has no effect on this input", source.name());
+        warnings.extend(args.idle_options(input, &times).into_iter().map(idle));
         warnings.extend(args.time_passes.then(|| statistics::times(&times)));
         printed.extend(args.dump_asm.then(|| listing(&binary, &labels, true)));
         if args.dump_cfg {

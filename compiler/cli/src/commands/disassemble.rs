@@ -1,6 +1,5 @@
 //! `shc disasm`
 
-use super::assemble::require_apart;
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
 use shc_hsa::CodeObject;
@@ -29,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    require_apart(&args.input, &args.output)?;
+    io::require_apart(&args.input, &args.output)?;
     let config = args.target.config(None, None)?;
     let mut listing = Listing::new(config);
     (listing.encodings, listing.drop_ignored_bits) = (args.encodings, !args.exact);

@@ -41,6 +41,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
+    io::require_apart(&args.input, &args.output)?;
     let (source, mut options) = (Source::read_with_lines(&args.input)?, args.spirv.options(&args.tuning));
     let (mut answers, mut warnings) = (Vec::new(), Vec::new());
     let outcome = source.for_each_shader(args.target, args.shader, &mut warnings, |input, config, number| {

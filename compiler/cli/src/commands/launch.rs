@@ -1,6 +1,6 @@
 //! `shc launch`
 
-use super::assemble::{Settings, link, require_apart};
+use super::assemble::{Settings, link};
 use super::disassemble::code_object;
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
@@ -142,11 +142,11 @@ impl Given {
 pub fn run(args: Args) -> Outcome {
     let path = &args.input;
     let outputs: Vec<&Path> = args.arguments.iter().filter_map(Given::output).collect();
-    outputs.iter().try_for_each(|output| require_apart(path, output))?;
+    outputs.iter().try_for_each(|output| io::require_apart(path, output))?;
     io::require_writable(&outputs)?;
 
     let bytes = io::read(path)?;
-    let (text, mut lines) = (String::from_utf8_lossy(&bytes), Vec::new());
+    let (text, mut lines) = (io::text(&bytes), Vec::new());
     let object = if CodeObject::is_one(&bytes) {
         args.settings.refuse_for("a code object")?;
         code_object(path, &bytes, args.target)?

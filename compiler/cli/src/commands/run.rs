@@ -204,7 +204,7 @@ fn run_script(input: &Input, args: &Args, options: &Options) -> Vec<Run> {
     let name = io::name(&input.path);
     let runs = || {
         let bytes = io::read(&input.path)?;
-        let text = String::from_utf8_lossy(&bytes);
+        let text = io::text(&bytes);
         if input.found && shc_amber::is_vkscript(&text) {
             return Ok(vec![Run::not_started(Verdict::Skipped, "shc does not read VkScript".into())]);
         }
@@ -220,7 +220,7 @@ fn run_script(input: &Input, args: &Args, options: &Options) -> Vec<Run> {
         let message = match failure {
             Failure::Input(message) => message,
             Failure::Usage(cause) => format!("{name}: error: {cause}"),
-            Failure::Reported | Failure::ClosedPipe => String::new(),
+            Failure::Reported => String::new(),
         };
         vec![Run::not_started(Verdict::Failed, message)]
     })

@@ -155,6 +155,90 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+fn a_closed_pipe_changes_neither_files_nor_the_status() {
+    let folder = with_example();
+    folder.write("bad.amber", "no script");
+    for (arguments, status) in [("a.nir --stats -o a.bin", 0), ("run bad.amber", 1), ("a.nir missing.nir", 1)] {
+        let (_, closed) = std::io::pipe().unwrap();
+        assert_eq!(folder.run(Command::new(crate::SHC).args(arguments.split(' ')).stdout(closed)).status, status);
+    }
+    assert!(!folder.read("a.bin").is_empty());
+}
+
+#[test]
+fn no_command_writes_over_its_input() {
+    let folder = with_example();
+    for arguments in ["a.nir -o ./a.nir", ". -o a.nir", "explain a.nir -o a.nir", "reduce a.nir -o a.nir -- false {}"] {
+        assert_eq!((folder.shc(arguments).status, folder.read("a.nir")), (2, EXAMPLE.into()), "{arguments}");
+    }
+}
+
+#[test]
+fn a_dump_of_nir_remembers_its_configuration() {
+    let folder = with_example();
+    folder.write("b.nir", folder.shc("a.nir --target gfx1100 --wave 32 --dump-nir").stdout);
+    assert_eq!(folder.shc("b.nir").stdout, folder.shc("a.nir --target gfx1100 --wave 32").stdout);
+    assert!(folder.shc("b.nir --target gfx900").stderr.contains("warning: the shader's header is not for gfx900"));
+}
+
+#[test]
+fn an_option_without_effect_is_named() {
+    let folder = with_example();
+    folder.write("a.mir", folder.shc("a.nir --dump-ra").stdout);
+    for (input, option) in [("a.mir", "--max-vgprs=8"), ("a.mir", "--dump-nir"), ("a.nir", "--entry=main")] {
+        let wanted = format!("{input}: warning: `{}` has no effect on this input\n", option.split('=').next().unwrap());
+        assert_eq!(folder.shc(&format!("{input} {option}")).stderr, wanted);
+    }
+    assert_eq!(folder.shc("a.nir --max-vgprs=8 --dump-nir").stderr, "");
+}
+
+#[test]
+fn the_target_may_stand_before_the_command() {
+    let folder = Folder::new();
+    folder.write("a.s", "s_endpgm");
+    assert_eq!(folder.shc("--target gfx1100 --wave=32 as a.s -o a.bin").stderr, "");
+    assert_eq!(folder.read("a.bin"), 0xbfb0_0000_u32.to_le_bytes());
+}
+
+#[test]
+fn a_pasted_listing_gives_the_same_code_object() {
+    let folder = with_example();
+    let clean = folder.shc("a.nir --target gfx942 --hsa").stdout;
+    let clean = clean
+        .replace(".amdgcn_target \"amdgcn-amd-amdhsa--gfx942", ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942:xnack+");
+    let object = |text: &str| {
+        folder.write("a.s", text);
+        assert_eq!(folder.shc("as a.s -o a.hsaco").stderr, "");
+        folder.read("a.hsaco")
+    };
+    let numbered: String = clean.lines().zip(1..).map(|(line, number)| format!("{number:6}\t{line}\n")).collect();
+    assert!(object(&clean) != object(&clean.replace(":xnack+", "")));
+    for pasted in [numbered, format!("$ cat a.s\n{clean}$"), clean.replace(".amdgcn_target", "\u{feff}.AMDGCN_TARGET")]
+    {
+        assert!(object(&pasted) == object(&clean), "{pasted}");
+    }
+}
+
+#[test]
+fn utf_16_is_read_too() {
+    let folder = with_example();
+    folder.write("b.nir", format!("\u{feff}{EXAMPLE}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!(folder.shc("b.nir").stdout, folder.shc("a.nir").stdout);
+}
+
+#[test]
+#[ignore = "needs glslang-tools"]
+fn glsl_includes_what_lies_beside_it() {
+    let folder = Folder::new();
+    folder.write("size.glsl", "layout(local_size_x = 96) in;\n");
+    folder.write(
+        "a.comp",
+        "#version 450\n#extension GL_GOOGLE_include_directive : require\n#include \"size.glsl\"\nvoid main() {}",
+    );
+    assert!(folder.shc("a.comp --stats").stdout.contains("96, 1, 1"));
+}
+
+#[test]
 #[ignore = "needs glslang-tools"]
 fn glsl_takes_specialization() {
     let folder = Folder::new();

@@ -127,7 +127,8 @@ fn the_script_passes_its_type_checker_and_linter() {
         "eslint --no-eslintrc --config tests/explain/eslint.json src/page.js",
     ] {
         let words: Vec<_> = command.split(' ').collect();
-        let output = Command::new(words[0]).args(&words[1..]).output().unwrap();
+        // Only Debian's own build of Node knows where Debian keeps modules.
+        let output = Command::new(words[0]).args(&words[1..]).env("NODE_PATH", "/usr/share/nodejs").output().unwrap();
         assert!(output.status.success(), "{output:?}");
     }
 }

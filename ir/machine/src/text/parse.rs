@@ -3,7 +3,7 @@
 use super::instruction::{Names, Statement, temp_name};
 use super::{Fault, Parsed, expected, facts, number, words};
 use crate::{BlockId, BlockKind, Class, File, Graph, InstId, Op, Program, Pseudo, Temp};
-use shc_base::{Diagnostic, HashMap, IdVec};
+use shc_base::{Diagnostic, HashMap, IdVec, without_line_number};
 use shc_isa::{self as isa, Config, Target};
 
 /// The highest number of a temp or a block.
@@ -24,7 +24,8 @@ fn label(line: &str) -> Option<&str> {
 
 fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     let bare = text.split(['\n', '\r']).map(|line| line.split("//").next().unwrap_or(line));
-    bare.map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')).filter(|line| !line.is_empty())
+    let trimmed = bare.map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
+    trimmed.map(without_line_number).filter(|line| !line.is_empty())
 }
 
 /// If the text is machine IR, the configuration that it names. It is if it has a block's label, and is not a log with
@@ -201,6 +202,9 @@ impl<'a> Reader<'a, '_> {
         let ending =
             insts.last().map(|&last| self.program.op(last)).filter(|&op| op.is_branch() || op == isa::Op::s_endpgm);
         if ending.is_none() {
+            if let Some((last, _)) = block.statements.last().filter(|_| !targets.is_empty()) {
+                return Err(Fault(last, "a branch ends its block, so this needs a label above it".into()));
+            }
             insts.push(self.program.new_inst(
                 next.map_or(isa::Op::s_endpgm.into(), |_| Op::from(Pseudo::Branch)),
                 &[],
@@ -231,8 +235,9 @@ impl<'a> Reader<'a, '_> {
     fn link(&mut self, blocks: &[Block<'a>]) -> Parsed<'a, ()> {
         self.program.link_preds(Graph::Linear);
         for block in blocks {
-            let field = |name| block.comment?.split('/').find_map(|field| Some(field.split_once(name)?.1));
-            let preds = match field("logical preds:") {
+            let fields = || block.comment.unwrap_or("").split('/').filter_map(|field| field.split_once(':'));
+            let field = |name| fields().find(|(key, _)| key.contains(name)).map(|(_, value)| value);
+            let preds = match field("logical") {
                 Some(list) => words(list).filter(|word| *word != "*").map(block_id).collect::<Result<_, _>>()?,
                 None => self.program.preds(block.id, Graph::Linear).to_vec(),
             };
@@ -245,7 +250,7 @@ impl<'a> Reader<'a, '_> {
                 }
                 self.program.add_edge(pred, block.id, Graph::Logical);
             }
-            for word in words(field("kind:").unwrap_or("")).filter(|word| !matches!(*word, "uniform" | "*")) {
+            for word in words(field("kind").unwrap_or("")).filter(|word| !matches!(*word, "uniform" | "*")) {
                 let kind = BlockKind::from_name(&word.to_uppercase().replace('-', "_"));
                 self.program.blocks[block.id].kind |= kind.ok_or_else(|| expected("a kind of block", word))?;
             }

@@ -33,7 +33,7 @@ impl Header {
         }
         match if cursor.eat(b':') { key } else { b"" } {
             b"name" => info.name = Some(cursor.line().into()),
-            b"target" => info.target = Some(String::from_utf8_lossy(cursor.key()).into()),
+            b"target" => info.target = Some(String::from_utf8_lossy(cursor.key()).into_owned().into()),
             b"after_pass" => info.after_pass = Some(String::from_utf8_lossy(cursor.key()).into_owned().into()),
             b"wave_size" => match cursor.number()? {
                 size @ (32 | 64) => info.wave_size = Some(size),

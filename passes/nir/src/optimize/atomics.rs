@@ -1,5 +1,8 @@
 //! One atomic a wave where all lanes name the same address: the lanes combine their operands first, one of them
 //! goes to memory, and each then works out what it would have found, had they gone in order.
+//!
+//! Requires: valid NIR without calls, and its liveness.
+//! Ensures:  memory and each lane's result are those of some order of the lanes.
 
 use crate::backend::Divergence;
 use crate::lower::subgroup;

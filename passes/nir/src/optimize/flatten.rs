@@ -1,4 +1,7 @@
 //! Chooses the ifs whose arms are cheaper to run than to branch round. Their phis become selects.
+//!
+//! Requires: valid NIR, and its liveness.
+//! Ensures:  the arms of a chosen if are safe to run in every lane.
 
 use crate::replay::Liveness;
 use shc_base::IdVec;

@@ -1,5 +1,8 @@
 //! The optimiser. Its own sweeps restructure: each runs only if the plans show something for it to do, and a shader
 //! from the SPIR-V reader often needs none. The passes that want the final instructions run with lowering.
+//!
+//! Requires: valid NIR without calls.
+//! Ensures:  valid NIR of the same meaning.
 
 pub mod atomics;
 mod flatten;

@@ -2,6 +2,9 @@
 //!
 //! The plan only says which ops have a twin. Each of those is then made on whole registers, and value numbering
 //! finds that the second is the first. So a wrong guess costs time, and never changes a result.
+//!
+//! Requires: valid NIR without calls, and its liveness.
+//! Ensures:  a plan; the shader changes only when lowering follows it.
 
 use super::merge::Merging;
 use crate::replay::Liveness;

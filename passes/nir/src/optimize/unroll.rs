@@ -1,4 +1,7 @@
 //! Chooses the loops to unroll completely. A trip count comes from running the exit's condition on constants.
+//!
+//! Requires: valid NIR, and its liveness.
+//! Ensures:  a chosen loop has a known trip count, and its copies stay within the budget.
 
 use super::flatten::cost;
 use crate::replay::{Liveness, Old, Unrolling};

@@ -29,9 +29,9 @@ const BLOCKS: [(&str, &str); 5] = [
 
 /// Directives that add nothing to the code.
 #[rustfmt::skip]
-const IGNORED: [&str; 22] = [
+const IGNORED: [&str; 20] = [
     ".globl", ".global", ".weak", ".local", ".hidden", ".protected", ".type", ".size", ".ident", ".file", ".loc",
-    ".addrsig", ".addrsig_sym", ".comm", ".amdgcn_target", ".amdhsa_code_object_version", ".amdgpu_hsa_kernel",
+    ".addrsig", ".addrsig_sym", ".comm", ".amdgpu_hsa_kernel",
     ".amdgpu_lds", ".amd_amdgpu_isa", ".amd_amdgpu_pal_metadata", ".hsa_code_object_version", ".hsa_code_object_isa",
 ];
 
@@ -47,6 +47,10 @@ pub struct Assembly {
     /// The labels in the code, with their byte addresses.
     pub labels: Vec<(String, usize)>,
     pub blocks: Vec<DirectiveBlock>,
+    /// What `.amdgcn_target` says, without its quotes.
+    pub target_id: String,
+    /// What `.amdhsa_code_object_version` says.
+    pub code_object_version: Option<u32>,
     /// The offsets in the text of the lines with a relocation, such as `table@rel32@lo`. The code has 0 there.
     pub relocations: Vec<usize>,
     /// The word from which [`assemble_linked`] has appended the read-only data, if it has.
@@ -327,6 +331,8 @@ impl<'a> Pass<'a> {
         }
         match name {
             ".end" => later.for_each(drop),
+            ".amdgcn_target" => self.assembly.target_id = cursor.rest().trim_matches('"').to_ascii_lowercase(),
+            ".amdhsa_code_object_version" => self.assembly.code_object_version = cursor.word().parse().ok(),
             "..." => return Err(start.error("objdump has left out zeros here; its option -z shows them")),
             ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" | ".section" => {
                 let section = if name == ".section" { cursor.name() } else { name };
@@ -429,6 +435,7 @@ fn is_heading(mut cursor: Cursor) -> bool {
     line.starts_with("Disassembly of section")
         || line.starts_with("```")
         || line.starts_with("$ ")
+        || line == "$"
         || line.contains("file format elf")
         || (cursor.eat_word("target", ":") && cursor.peek_word().to_ascii_lowercase().starts_with("gfx"))
         || (cursor.eat_word("wave_size", ":") && ["32", "64"].contains(&cursor.rest()))

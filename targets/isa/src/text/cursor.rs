@@ -1,6 +1,6 @@
 //! A place in one line of assembly, and the tokens that can be read there.
 
-use shc_base::Diagnostic;
+use shc_base::{Diagnostic, without_line_number};
 
 pub type Parsed<T = ()> = Result<T, Diagnostic>;
 
@@ -55,14 +55,6 @@ pub fn lines(text: &str) -> impl Iterator<Item = Cursor<'_>> {
         end += line.len();
         Cursor { rest: without_line_number(line_text.trim_start()), end: start + line_text.len() }
     })
-}
-
-/// Drops the `12.` or `12` that a paste site or `cat -n` puts first. Eight digits would be a word of code.
-pub fn without_line_number(line: &str) -> &str {
-    let digits = line.bytes().take_while(u8::is_ascii_digit).count();
-    let rest = line[digits..].strip_prefix('.').unwrap_or(&line[digits..]);
-    let numbered = (1..8).contains(&digits) && rest.chars().next().is_none_or(char::is_whitespace);
-    if numbered { rest.trim_start() } else { line }
 }
 
 /// It always stands on a token or at the end of the line.

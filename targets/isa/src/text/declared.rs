@@ -1,8 +1,8 @@
 //! What a listing says of its own target.
 
-use super::cursor::without_line_number;
 use crate::Target;
 use shc_base::Diagnostic;
+use shc_base::without_line_number;
 
 /// The target and the wave size that a listing declares: by its directives, or by `target:` and `wave_size:` lines,
 /// which may be comments.

@@ -50,7 +50,7 @@ pub struct Figures {
 pub type Results = BTreeMap<Subject, Figures>;
 
 pub fn read(path: &Path) -> Outcome<Results> {
-    let text = String::from_utf8_lossy(&io::read(path)?).replace('\u{a0}', " ");
+    let text = io::text(&io::read(path)?).replace('\u{a0}', " ");
     parse(&text).map_err(|fault| Failure::Input(fault.render(&io::name(path), &text)))
 }
 

@@ -122,6 +122,7 @@ fn choose(mut shaders: Vec<Shader>, wanted: Option<NonZeroUsize>) -> Result<Shad
 }
 
 pub fn run(args: Args) -> Outcome {
+    args.output.iter().try_for_each(|output| io::require_apart(&args.input, output))?;
     let source = Source::read(&args.input)?;
     let is_script = args.input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("amber"));
     let mut subject = match source.content() {
