@@ -111,7 +111,13 @@ impl Translator {
         let matrix = self.square_matrix(operands)?;
         let (bits, size, _) = matrix.size();
         let determinant = self.expand(&matrix);
-        let scale = self.nir.alu(Op::Frcp, &[determinant]);
+        // Every element inherits the reciprocal's error, and the hardware's may be 1 ulp. A Newton step removes it.
+        let (guess, one) = (self.nir.alu(Op::Frcp, &[determinant]), self.nir.float(bits, 1.0));
+        let negated = self.nir.alu(Op::Fneg, &[guess]);
+        let flags = std::mem::replace(&mut self.nir.flags, Flags::EXACT);
+        let error = self.nir.alu(Op::Ffma, &[determinant, negated, one]);
+        self.nir.flags = flags;
+        let scale = self.nir.alu(Op::Ffma, &[error, guess, guess]);
         let scales = [scale, self.nir.alu(Op::Fneg, &[scale])];
         let mut element = |row: usize, column: usize| {
             let minor = self.expand(&matrix.without(column, row));
