@@ -1,6 +1,6 @@
 //! Other people's programs on the driver, through the standard loader.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -59,21 +59,19 @@ fn wgpu_computes_right_answers() {
     assert!(is_ok && text.contains("shc prototype") && text.contains("1024 of 1024 sums are right"), "{text}");
 }
 
-/// Each configuration runs every script if `SHC_FULL` is set, and else a tenth of them that no other runs.
 #[test]
 #[ignore = "needs SHC_SHARED"]
 fn the_conformance_scripts_pass() {
     let (manifest, shared) =
-        (Manifest::new(), PathBuf::from(std::env::var_os("SHC_SHARED").expect("SHC_SHARED is not set")));
-    let files =
-        walkdir::WalkDir::new(shared.join("cts")).sort_by_file_name().into_iter().map(|file| file.unwrap().into_path());
-    let scripts: Vec<_> = files.filter(|path| path.extension() == Some(Path::new("amber").as_os_str())).collect();
-    let shares = if std::env::var_os("SHC_FULL").is_some() { 1 } else { shc::Config::ALL.len() };
-    for (index, config) in shc::Config::ALL.into_iter().enumerate() {
-        let share: Vec<_> = scripts.iter().skip(index % shares).step_by(shares).collect();
-        let mut peer = manifest.command(shared.join("tools/peer"));
-        peer.args(["run", "--target", &config.target.to_string(), "--wave", &config.wave_size.to_string()]);
-        let (is_ok, text) = run(peer.arg("--driver").arg(manifest.path()).args(&share));
-        assert!(is_ok && text.contains(&format!("{} passed, 0 failed", share.len())), "{config}:\n{text}");
-    }
+        (&Manifest::new(), &PathBuf::from(std::env::var_os("SHC_SHARED").expect("SHC_SHARED is not set")));
+    std::thread::scope(|scope| {
+        for config in shc::Config::ALL {
+            scope.spawn(move || {
+                let mut peer = manifest.command(shared.join("tools/peer"));
+                peer.args(["run", "--target", &config.target.to_string(), "--wave", &config.wave_size.to_string()]);
+                let (is_ok, text) = run(peer.arg("--driver").arg(manifest.path()).arg(shared.join("cts")));
+                assert!(is_ok && text.contains("274 passed, 0 failed"), "{config}:\n{text}");
+            });
+        }
+    });
 }
