@@ -146,8 +146,10 @@ impl Site {
             let at = wanted.trailing_zeros();
             let memory = advanced(memory, at);
             let mut bytes = ((wanted >> at) as u64 & u64::MAX >> (64 - window)).ilog2() + 1;
-            // The scalar unit loads only powers of two. What lies past the end of a buffer reads as 0.
-            if is_scalar && !s.verbatim && bytes > 8 && 4 * bytes >= 3 * bytes.next_power_of_two() {
+            // The scalar unit loads only powers of two. A dword that ends past the buffer reads as 0, all of it, so
+            // only whole dwords may be added: the last wanted byte may be the buffer's last.
+            let may_grow = is_scalar && !s.verbatim && bytes > 8 && bytes.is_multiple_of(4);
+            if may_grow && 4 * bytes >= 3 * bytes.next_power_of_two() {
                 bytes = bytes.next_power_of_two();
             }
             let earlier = made.get(at as usize).copied().flatten();
