@@ -109,6 +109,9 @@ features! {
 
 /// The flags of a structure, without those that the device's target lacks.
 unsafe fn offered_by(device: vk::PhysicalDevice, kind: vk::StructureType) -> Option<Vec<Bool32>> {
+    if super::extensions::NEWER.iter().any(|&(_, newer)| newer == kind) {
+        return Some(vec![vk::TRUE]);
+    }
     let mut flags = offered(kind)?;
     if kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE && !super::matrices::are_offered(device) {
         flags.fill(vk::FALSE);

@@ -120,3 +120,27 @@ fn an_executable_shows_its_stages_and_statistics() {
         assert_eq!(instructions.unwrap().value.u64, lines.count() as u64);
     }
 }
+
+#[test]
+fn replicated_composites_and_forward_references_are_offered() {
+    #[repr(C)]
+    struct OneFeature(vk::BaseOutStructure<'static>, [vk::Bool32; 2]);
+    unsafe {
+        let host = Host::new();
+        let listed = host.instance.enumerate_device_extension_properties(host.physical).unwrap();
+        for (name, kind) in [
+            (c"VK_EXT_shader_replicated_composites", 1000564000),
+            (c"VK_KHR_shader_relaxed_extended_instruction", 1000558000),
+        ] {
+            assert!(listed.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name)), "{name:?}");
+            let header = vk::BaseOutStructure { s_type: vk::StructureType::from_raw(kind), ..Default::default() };
+            let mut feature = OneFeature(header, [7; 2]);
+            let mut all = vk::PhysicalDeviceFeatures2 { p_next: (&raw mut feature).cast(), ..Default::default() };
+            host.instance.get_physical_device_features2(host.physical, &mut all);
+            assert_eq!(feature.1, [vk::TRUE, 7], "{name:?}");
+        }
+        let value = "%three = OpCompositeConstructReplicateEXT %uvec3 %constant
+            %value = OpCompositeExtract %uint %three 2";
+        assert_eq!(host.first_value(host.pipeline(value)), 5);
+    }
+}
