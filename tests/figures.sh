@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, and prints them as its tables. Run it on a quiet machine.
-# Needs the shared folder beside this one, and Debian's jq, gnuplot-nox, hyperfine and time.
+# Needs the shared folder beside this one, and Debian's clang-22, llvm-22, jq, gnuplot-nox, hyperfine and time.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -48,6 +48,24 @@ cycles() {
         done
         row "$config" "$(cycle_ratio "$work"/kernels-{nir,aco}/"$config")" \
             "$(cycle_ratio corpora/kernels "$work/kernels-aco/$config")" "$(cycle_ratio "$work"/cts-{nir,aco}/"$config")"
+    done
+}
+
+# The instructions and the vector registers of a kernel in an assembly listing.
+listed() {
+    awk -v name="$1" '$1 == name ":" { inside = 1 } $1 == ".amdhsa_kernel" { inside = 0; described = $2 == name }
+        inside && /^\t[a-z]/ { count++ } described && $1 == ".amdhsa_next_free_vgpr" { print count; print $2 }' "$2"
+}
+
+llvm() {
+    heading Kernel "Instructions, shc" "VGPRs, shc" "Instructions, LLVM" "VGPRs, LLVM"
+    clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O3 -ffp-contract=fast -mllvm -amdgpu-internalize-symbols \
+        -S -emit-llvm -o - corpora/twins.cl | llc-22 -O3 -o "$work/twins.s"
+    for name in matmul-tiled reduce-tree mandelbrot; do
+        sed -n '/^#version/,/^END/{/^END/!p}' corpora/kernels/$name.amber >"$work/$name.comp"
+        "$shc" --target gfx942 --hsa "$work/$name.comp" >"$work/$name.s"
+        mapfile -t figures < <(listed main "$work/$name.s" && listed "${name//-/_}" "$work/twins.s")
+        row $name "${figures[@]}"
     done
 }
 
@@ -117,10 +135,10 @@ PLOT
 mkdir -p "$work"
 cargo build -q --release -p shc-cli -p shc-vulkan
 ggml=$("$peer" workload ggml)
-(($#)) || set -- quality cycles speed passes processes memory scaling
+(($#)) || set -- quality cycles llvm speed passes processes memory scaling
 for part; do
     case $part in
-    quality | cycles | speed | passes | processes | memory | scaling) "$part" ;;
-    *) echo "usage: $0 [quality|cycles|speed|passes|processes|memory|scaling]..." >&2 && exit 2 ;;
+    quality | cycles | llvm | speed | passes | processes | memory | scaling) "$part" ;;
+    *) echo "usage: $0 [quality|cycles|llvm|speed|passes|processes|memory|scaling]..." >&2 && exit 2 ;;
     esac
 done
