@@ -116,8 +116,12 @@ impl Translator {
         let negated = self.nir.alu(Op::Fneg, &[guess]);
         let flags = std::mem::replace(&mut self.nir.flags, Flags::EXACT);
         let error = self.nir.alu(Op::Ffma, &[determinant, negated, one]);
+        // If the determinant or the guess is infinite, the error is not finite and the step would make a NaN.
+        let magnitude = self.nir.alu(Op::Fabs, &[error]);
+        let converges = self.nir.alu(Op::Flt, &[magnitude, one]);
         self.nir.flags = flags;
-        let scale = self.nir.alu(Op::Ffma, &[error, guess, guess]);
+        let refined = self.nir.alu(Op::Ffma, &[error, guess, guess]);
+        let scale = self.nir.alu(Op::Bcsel, &[converges, refined, guess]);
         let scales = [scale, self.nir.alu(Op::Fneg, &[scale])];
         let mut element = |row: usize, column: usize| {
             let minor = self.expand(&matrix.without(column, row));
