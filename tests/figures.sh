@@ -111,8 +111,8 @@ scaling() {
             module=$work/$shape-$size.spv
             [[ -f $module ]] || "$shared/tools/stress-shader" "$shape" "$size" | glslangValidator -V --quiet --stdin -S comp -o "$module"
             kilobytes=$(/usr/bin/time -f %M "$shc" "$module" --json 2>&1 >/dev/null)
-            # The tool gives RADV 50 s, and no figures if that is not enough.
-            both=$("$peer" speed --repeat 3 --driver "$driver" "$module" | sed -n 's|.*total \([0-9]*\) / \([0-9]*\),.*|\1 \2|p') || true
+            # RADV gets 50 s and 8 GB. The tool gives no figures if that is not enough.
+            both=$( (ulimit -v 8000000 && "$peer" speed --repeat 3 --driver "$driver" "$module") | sed -n 's|.*total \([0-9]*\) / \([0-9]*\),.*|\1 \2|p') || true
             read -r ours theirs <<<"${both:-$("$shc" "$module" --json --time-passes 2>&1 | awk '$1 == "total" { print $2 }') NaN}"
             echo "$shape $size $(($(stat -c %s "$module") / 4)) $ours $theirs" >>"$work/scaling.txt"
             read -r ours theirs < <(awk '{ printf "%.1f %s\n", $1 / 1000, $2 == "NaN" ? "none" : sprintf("%.0f", $2 / 1000) }' <<<"$ours $theirs")

@@ -37,7 +37,8 @@ fn aco_kernel(dump: &Path, config: Config) -> Kernel {
     let mut kernel = Kernel::new(config, code);
     kernel.args = nir.info.args.clone().unwrap();
     kernel.workgroup_size = nir.info.workgroup_size;
-    kernel.shared_bytes = figure("LDS size");
+    // The statistics round this up, which would hide a kernel that indexes past its shared array.
+    kernel.shared_bytes = nir.info.shared_size;
     kernel.scratch_bytes = figure("Scratch size") / config.wave_size;
     kernel.vgprs = figure("VGPRs");
     // The statistics do not count shared VGPRs.
