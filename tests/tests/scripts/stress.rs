@@ -7,15 +7,22 @@ use rayon::prelude::*;
 use std::path::Path;
 use std::process::Command;
 
-fn tool(name: &str, arguments: &[&str]) -> String {
-    let done = Command::new(folder("SHC_SHARED").join("tools").join(name)).args(arguments).output().unwrap();
+/// Past their usual size, lavapipe crashes on the first of these, and takes over two minutes on the others.
+const TOO_MUCH_FOR_LAVAPIPE: [&str; 6] = ["nest", "diamonds", "loads", "phis", "pressure", "scalar-pressure"];
+
+fn output_of(command: &mut Command) -> String {
+    let done = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let output = String::from_utf8_lossy(&done.stdout).into_owned();
-    assert!(done.status.success(), "{name} {arguments:?}: {output}{}", String::from_utf8_lossy(&done.stderr));
+    assert!(done.status.success(), "{command:?}: {output}{}", String::from_utf8_lossy(&done.stderr));
     output
 }
 
-/// A script that runs the shape on random words, and expects lavapipe's results.
-fn script(shape: &str, size: u32) -> String {
+fn tool(name: &str, arguments: &[&str]) -> String {
+    output_of(Command::new(folder("SHC_SHARED").join("tools").join(name)).args(arguments))
+}
+
+/// A script that runs the shape on random words, and expects a witness's results.
+fn script(shape: &str, size: u32, on_host: bool) -> String {
     let shader = tool("stress-shader", &[shape, &size.to_string()]);
     let mut rng = fastrand::Rng::with_seed(1);
     let words: String = (0..4096).map(|_| format!("{}\n", rng.u32(..))).collect();
@@ -31,8 +38,7 @@ fn script(shape: &str, size: u32) -> String {
         RUN main 3 1 1\n"
     );
     let script = script.replace("\n        ", "\n");
-    // lavapipe crashes on ifs that are nested this deep.
-    let expected = if shape == "nest" && size > 64 { by_aco(&script) } else { by_lavapipe(&script) };
+    let expected = if on_host { by_host(&shader, &words) } else { by_lavapipe(&script) };
     format!("{script}{expected}END\nEXPECT results EQ_BUFFER expected_results\n")
 }
 
@@ -43,22 +49,35 @@ fn by_lavapipe(script: &str) -> String {
     recorded.split_once("END").unwrap().0.into()
 }
 
-/// From ACO's code on the simulator.
-fn by_aco(script: &str) -> String {
+/// Without their declarations, the shapes are C as well.
+fn by_host(shader: &str, words: &str) -> String {
+    let code: Vec<_> =
+        shader.lines().filter(|line| !line.starts_with("#version") && !line.starts_with("layout")).collect();
+    let program = format!(
+        "#include <stdio.h>
+        typedef unsigned uint;
+        struct {{ uint x; }} gl_WorkGroupID, gl_GlobalInvocationID;
+        uint src[] = {{ {} }}, dst[192];
+        {}
+        int main(void) {{
+            for (uint id = 0; id < 192; id++) {{
+                gl_WorkGroupID.x = id / 64, gl_GlobalInvocationID.x = id;
+                invocation();
+                printf(\"%u\\n\", dst[id]);
+            }}
+        }}",
+        words.replace('\n', "u,"),
+        code.join("\n").replace("void main()", "void invocation()")
+    );
     let folder = tempfile::tempdir().unwrap();
-    let [source, out] = ["in.amber", "out"].map(|name| folder.path().join(name));
-    std::fs::write(&source, format!("{script}EXPECT words EQ_BUFFER words\n")).unwrap();
-    tool("peer", &["convert", "--to", "aco", "--out", out.to_str().unwrap(), source.to_str().unwrap()]);
-    let converted = std::fs::read_to_string(out.join("in.amber")).unwrap();
-    let report = shc_amber::Script::parse(&converted).unwrap().run(Default::default(), &Default::default());
-    assert!(report.passed(), "{:?}", report.failures);
-    let words: String =
-        report.buffers[1].as_chunks().0.iter().map(|&word| format!("{}\n", u32::from_le_bytes(word))).collect();
-    format!("BUFFER expected_results DATA_TYPE uint32 DATA\n{words}")
+    let [source, executable] = ["shape.c", "shape"].map(|name| folder.path().join(name));
+    std::fs::write(&source, program).unwrap();
+    output_of(Command::new("clang-22").arg(source).arg("-o").arg(&executable));
+    format!("BUFFER expected_results DATA_TYPE uint32 DATA\n{}", output_of(&mut Command::new(executable)))
 }
 
 #[test]
-#[ignore = "needs SHC_SHARED, lavapipe and glslangValidator"]
+#[ignore = "needs SHC_SHARED, lavapipe, glslangValidator and clang-22"]
 fn shapes_agree_with_lavapipe() {
     let scale: u32 = std::env::var("SHC_SCALE").map_or(1, |scale| scale.parse().unwrap());
     let list = tool("stress-shader", &["--list"]);
@@ -72,9 +91,14 @@ fn shapes_agree_with_lavapipe() {
         if !is_wanted(&path) {
             return Vec::new();
         }
-        let text = script(row[0], size);
+        let text = script(row[0], size, scale > 1 && TOO_MUCH_FOR_LAVAPIPE.contains(&row[0]));
         std::fs::write(&path, &text).unwrap();
-        failures_of(&path.to_string_lossy(), &text, &Setting::spread(index, 2))
+        let mut settings = Setting::spread(index, 2);
+        // The lanes for 1000 spilled SGPRs would take all 16 VGPRs, which is refused.
+        if row[0] == "scalar-pressure" && scale > 1 {
+            settings = settings.iter().map(|setting| Setting::plain(setting.config)).collect();
+        }
+        failures_of(&path.to_string_lossy(), &text, &settings)
     };
     let failures: Vec<_> = shapes.par_iter().enumerate().flat_map(run).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
