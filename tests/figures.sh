@@ -111,10 +111,9 @@ scaling() {
             module=$work/$shape-$size.spv
             [[ -f $module ]] || "$shared/tools/stress-shader" "$shape" "$size" | glslangValidator -V --quiet --stdin -S comp -o "$module"
             kilobytes=$(/usr/bin/time -f %M "$shc" "$module" --json 2>&1 >/dev/null)
-            ours=$(for _ in 1 2 3; do "$shc" "$module" --json --time-passes 2>&1; done | awk '$1 == "total" { print $2 }' | sort -n | sed 1q)
             # RADV gets 50 s and 8 GB. The tool gives no figures if that is not enough.
-            theirs=$( (ulimit -v 8000000 && "$peer" speed --repeat 3 --driver "$driver" "$module") | sed -n 's|.*total [0-9]* / \([0-9]*\),.*|\1|p') || true
-            theirs=${theirs:-NaN}
+            both=$( (ulimit -v 8000000 && "$peer" speed --repeat 3 --driver "$driver" "$module") | sed -n 's|.*total \([0-9]*\) / \([0-9]*\),.*|\1 \2|p') || true
+            read -r ours theirs <<<"${both:-$("$shc" "$module" --json --time-passes 2>&1 | awk '$1 == "total" { print $2 }') NaN}"
             echo "$shape $size $(($(stat -c %s "$module") / 4)) $ours $theirs" >>"$work/scaling.txt"
             read -r ours theirs < <(awk '{ printf "%.1f %s\n", $1 / 1000, $2 == "NaN" ? "none" : sprintf("%.0f", $2 / 1000) }' <<<"$ours $theirs")
             row "$shape" "$size" "$ours" "$theirs" $((kilobytes / 1000))
@@ -127,7 +126,7 @@ set output "docs/scaling.svg"
 set logscale xy
 set key left top
 set xlabel "Words of SPIR-V"
-set ylabel "Time of a compile, ms"
+set ylabel "CPU time of a compile, ms"
 plot "$work/scaling.txt" using 3:(\$5 / 1000) with linespoints linecolor "#c0392b" pointtype 6 title "RADV with ACO", \
     "" using 3:(\$4 / 1000) with linespoints linecolor "#2166ac" pointtype 7 pointsize 0.6 title "shc"
 PLOT
