@@ -87,6 +87,6 @@ fn waits_cost_about_what_acos_do() {
         assert!(aco[0].cycles > 0 && 100 * ours[0].cycles <= 101 * aco[0].cycles, "{config}");
         (aco_waits, our_waits) = (aco_waits + aco[0].waits, our_waits + ours[0].waits);
     }
-    // One kernel may trade more waits for shorter ones, and outweigh the rest of its configuration's sample.
+    // In one configuration's sample of ten kernels, the counts can differ by a tenth at equal cycles.
     assert!(100 * our_waits <= 101 * aco_waits, "{our_waits} waits, and ACO has {aco_waits}");
 }
