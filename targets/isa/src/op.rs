@@ -84,6 +84,17 @@ impl Op {
         modifiers
     }
 
+    /// The source that DPP takes from another lane. The reversed integer subtracts swap their
+    /// sources before DPP applies, and so do the reversed shifts before gfx11.
+    pub fn dpp_source(self, target: Target) -> usize {
+        let info = self.info();
+        if !info.is(Flags::REVERSED) || info.srcs[0].ty.is_float() {
+            return 0;
+        }
+        let is_subtract = info.commuted.is_some();
+        usize::from(is_subtract || target.generation() < Generation::Gfx11)
+    }
+
     /// A bit for each source that takes `neg`, and `abs` if the op has that.
     pub fn neg_sources(self) -> u8 {
         let info = self.info();

@@ -1,7 +1,7 @@
 //! Branches, waits, barriers and hardware registers.
 
 use shc_isa::Op::*;
-use shc_isa::fields::{Hwreg, Waitcnt};
+use shc_isa::fields::{Depctr, Hwreg, Waitcnt};
 use shc_isa::{Flags, Generation, Inst, Operand, Reg, Target};
 
 use crate::address::CODE_BASE;
@@ -55,6 +55,12 @@ pub fn wait_of(inst: &Inst, target: Target) -> Wait {
         _ => {}
     }
     wait
+}
+
+/// Whether the instruction waits until every LDS and vector memory access has read its sources.
+/// From then on the compute unit serves them before any later access, by whichever wave.
+pub fn awaits_sources(inst: &Inst) -> bool {
+    inst.op == s_waitcnt_depctr && Depctr::decode(inst.mods.imm).vm_vsrc == 0
 }
 
 /// `next` is the byte offset of the following instruction.

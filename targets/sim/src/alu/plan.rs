@@ -175,11 +175,10 @@ impl<'a> Planner<'a> {
     }
 
     fn origin(&self, index: usize) -> Origin {
+        let is_shuffled = self.mods.variant.is_dpp() && index == self.inst.op.dpp_source(self.config.target);
         match self.operand(index) {
             (operand, Type::Mask) => Origin::MaskBit(operand),
-            (Operand::Reg { reg, .. }, _) if reg.is_vector() && index == 0 && self.mods.variant.is_dpp() => {
-                Origin::Shuffled(reg)
-            }
+            (Operand::Reg { reg, .. }, _) if reg.is_vector() && is_shuffled => Origin::Shuffled(reg),
             (Operand::Reg { reg, .. }, _) if reg.is_vector() => Origin::Vector(reg),
             (operand, _) => Origin::Uniform(operand),
         }

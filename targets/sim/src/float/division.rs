@@ -13,21 +13,19 @@ impl Arithmetic {
     }
 
     /// Scales `value`, which is the numerator or the denominator, so that no later step meets a denormal. The flag
-    /// says that only one of the two is scaled, and so the quotient must be scaled back.
+    /// says that only one of the two is scaled, and so the quotient must be scaled back. A zero sets it too.
     pub fn div_scale(self, value: f64, denominator: f64, numerator: f64) -> (f64, bool) {
         if numerator == 0.0 || denominator == 0.0 {
-            return (INVALID, false);
+            return (INVALID, true);
         }
         let (top, bottom) = (self.exponent_field(numerator), self.exponent_field(denominator));
         let bias = self.format.bias();
-        let (top_fraction, top_exponent) = frexp(numerator);
-        let (bottom_fraction, bottom_exponent) = frexp(denominator);
-        let quotient_exponent = top_exponent - bottom_exponent - i32::from(top_fraction.abs() < bottom_fraction.abs());
-        let quotient_is_denormal = quotient_exponent < 1 - bias;
+        // Chips set the flag for the least normal number over 1, so the fractions play no part.
+        let quotient_may_be_denormal = frexp(numerator).1 - frexp(denominator).1 <= 1 - bias;
         let reciprocal_is_denormal = bottom >= 2 * bias - 1;
         let step = self.division_scale();
         let only = |part: f64, step| if value == part { step } else { 0 };
-        let (exponent, is_lopsided) = match (reciprocal_is_denormal, quotient_is_denormal) {
+        let (exponent, is_lopsided) = match (reciprocal_is_denormal, quotient_may_be_denormal) {
             _ if top - bottom >= (bias + 1) * 3 / 4 => (only(denominator, step), true),
             _ if bottom == 0 => (step, false),
             (true, true) => (only(denominator, -step), true),
@@ -44,7 +42,7 @@ impl Arithmetic {
         if !(is_lopsided && a.is_finite() && b.is_finite() && c.is_finite()) {
             return self.fma(a, b, c);
         }
-        self.scaled_fma(a, b, c, if c.abs() >= 1.0 { self.division_scale() } else { -self.division_scale() })
+        self.scaled_fma(a, b, c, if c.abs() >= 2.0 { self.division_scale() } else { -self.division_scale() })
     }
 
     /// Gives the quotient its sign, and replaces it where the operands were special.

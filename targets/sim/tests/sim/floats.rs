@@ -109,3 +109,52 @@ fn inexact_transcendentals_are_wrong_by_less_than_an_ulp() {
         }
     }
 }
+
+/// What an instruction leaves in v[6:7] for doubles in v[8:13].
+fn double_result(instruction: &str, operands: [f64; 3]) -> f64 {
+    let text = format!(
+        "v_mov_b32 v5, 0 | global_load_dwordx4 v[8:11], v5, s[0:1] | global_load_dwordx2 v[12:13], v5, s[0:1] offset:16
+         s_waitcnt vmcnt(0) | {instruction} | global_store_dwordx2 v5, v[6:7], s[0:1]"
+    );
+    let mut trial = Trial::new(GFX1030, &text);
+    trial.data = operands.iter().flat_map(|value| [value.to_bits() as u32, (value.to_bits() >> 32) as u32]).collect();
+    let values = trial.values();
+    f64::from_bits(u64::from(values[1]) << 32 | u64::from(values[0]))
+}
+
+#[test]
+fn div_fmas_scales_up_from_an_addend_of_two() {
+    for (addend, direction) in [(0.5f32, -1), (1.0, -1), (-1.75, -1), (2.0, 1), (-2.0, 1)] {
+        let single = result("s_mov_b32 vcc_lo, -1 | v_div_fmas_f32 v1, v2, v3, v4", [3.0, 5.0, addend], KEEPING);
+        assert_eq!(f32::from_bits(single), (15.0 + addend) * 2f32.powi(64 * direction));
+        let instruction = "s_mov_b32 vcc_lo, -1 | v_div_fmas_f64 v[6:7], v[8:9], v[10:11], v[12:13]";
+        let double = double_result(instruction, [3.0, 5.0, addend.into()]);
+        assert_eq!(double, f64::from(15.0 + addend) * 2f64.powi(128 * direction));
+    }
+}
+
+#[test]
+fn div_scale_flags_zeros_and_quotients_that_may_be_denormal() {
+    let cases = |least: f64| [(3.0, 0.0, 1u32), (0.0, 3.0, 1), (least, 1.0, 1), (least, least, 0), (3.0, 5.0, 0)];
+    for (numerator, denominator, flag) in cases(f32::MIN_POSITIVE.into()) {
+        let instruction = "v_div_scale_f32 v1, vcc_lo, v2, v3, v2 | v_cndmask_b32 v1, 0, 1, vcc_lo";
+        assert_eq!(result(instruction, [numerator as f32, denominator as f32, 0.0], KEEPING), flag);
+    }
+    for (numerator, denominator, flag) in cases(f64::MIN_POSITIVE) {
+        let instruction = "v_div_scale_f64 v[6:7], vcc_lo, v[8:9], v[10:11], v[8:9]
+                           v_cndmask_b32 v1, 0, 1, vcc_lo | v_cvt_f64_u32 v[6:7], v1";
+        assert_eq!(double_result(instruction, [numerator, denominator, 0.0]), f64::from(flag));
+    }
+}
+
+#[test]
+fn the_steps_of_a_division_give_the_hosts_quotient() {
+    let steps = "v_div_scale_f32 v6, null, v3, v3, v2 | v_div_scale_f32 v7, vcc_lo, v2, v3, v2
+                 v_rcp_f32 v8, v6 | v_fma_f32 v9, -v6, v8, 1.0 | v_fma_f32 v8, v9, v8, v8
+                 v_mul_f32 v10, v7, v8 | v_fma_f32 v9, -v6, v10, v7 | v_fma_f32 v10, v9, v8, v10
+                 v_fma_f32 v9, -v6, v10, v7 | v_div_fmas_f32 v1, v9, v8, v10 | v_div_fixup_f32 v1, v1, v3, v2";
+    let samples = &samples()[..8000];
+    for (&[a, b, _], found) in samples.iter().zip(results(steps, samples, |it| it.kernel.float_mode = KEEPING)) {
+        assert!(found.to_bits() == (a / b).to_bits() || found.is_nan() && (a / b).is_nan(), "{a:e} / {b:e}: {found:e}");
+    }
+}

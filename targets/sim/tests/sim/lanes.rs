@@ -30,6 +30,23 @@ fn dpp_masks_suppress_writes() {
 }
 
 #[test]
+fn dpp_moves_the_second_source_of_reversed_integer_ops() {
+    let swapped = |op: &str| format!("v_mul_u32_u24 v2, 100, v0 | {op} quad_perm:[1,0,3,2]");
+    let difference = |lane: u32| (100 * (lane ^ 1)).wrapping_sub(lane);
+    for config in [GFX900, GFX1030, GFX1100, GFX1200] {
+        check(config, &swapped("v_subrev_u32 v1, v0, v2"), difference);
+        check(config, &swapped("v_sub_u32 v1, v2, v0"), difference);
+        // A float subtract is reversed by its signs, and is no exception.
+        let floats = "v_cvt_f32_u32 v3, v0 | v_subrev_f32 v1, v3, v3 quad_perm:[1,0,3,2]";
+        check(config, floats, |lane| (lane as f32 - (lane ^ 1) as f32).to_bits());
+    }
+    check(GFX900, &swapped("v_subrev_co_u32 v1, vcc, v0, v2"), difference);
+    check(GFX900, &swapped("v_subrev_u16 v1, v0, v2"), |lane| difference(lane) & 0xffff);
+    check(GFX1030, &swapped("v_lshlrev_b32 v1, v0, v2"), |lane| (100 * (lane ^ 1)) << lane);
+    check(GFX1100, &swapped("v_lshlrev_b32 v1, v0, v2"), |lane| (100 * lane) << (lane ^ 1));
+}
+
+#[test]
 fn a_permute_reaches_across_the_halves_on_gfx9_and_gfx12() {
     let text = "v_xor_b32 v2, 33, v0 | v_lshlrev_b32 v2, 2, v2 | ds_bpermute_b32 v1, v2, v0";
     check(GFX900, &format!("{text} | s_waitcnt lgkmcnt(0)"), |lane| lane ^ 33);
