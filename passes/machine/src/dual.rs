@@ -8,7 +8,8 @@
 
 use crate::finish::Code;
 use bitvec::BitArr;
-use shc_isa::{Config, Flags, Generation, Inst, Mods, Operand, Reg, Unit, can_pair};
+use shc_isa::hazards::is_safe_pair;
+use shc_isa::{Config, Flags, Inst, Mods, Operand, Reg, Unit, can_pair};
 
 const WINDOW: usize = 12;
 
@@ -40,7 +41,7 @@ fn is_candidate(inst: &Inst) -> bool {
 fn find_partner(insts: &[Inst], config: Config) -> Option<(usize, [Inst; 2])> {
     let first = Some(&insts[0]).filter(|first| is_candidate(first))?;
     let last = insts.iter().rposition(is_candidate)?;
-    // What a partner would pass. The first one's sources are not among it: `is_safe` sees to them.
+    // What a partner would pass. The first one's sources are not among it: `is_safe_pair` sees to them.
     let (mut written, mut read) = (Registers::ZERO, Registers::ZERO);
     first.for_each_write(config, |reg, _| written.set(reg.index(), true));
     for (at, inst) in insts[..=last].iter().enumerate().skip(1) {
@@ -82,16 +83,5 @@ fn as_halves(first: &Inst, second: &Inst, config: Config) -> Option<[Inst; 2]> {
         .into_iter()
         .flatten()
         .flat_map(|(a, b)| [[a, b], [b, a]])
-        .find(|[x, y]| is_safe(x, y, config) && can_pair(x, y, config))
-}
-
-/// Some pairs can be encoded and yet go wrong.
-fn is_safe(x: &Inst, y: &Inst, config: Config) -> bool {
-    if config.info().generation >= Generation::Gfx12 {
-        // There the first half may write before the second has read.
-        return !y.srcs.contains(&x.defs[0]);
-    }
-    // gfx11 may lose the interlock on one of two VGPRs that come through one port and are both even or both odd.
-    let parity = |source: Operand| source.as_reg().filter(|reg| reg.is_vgpr()).map(|reg| reg.number() & 1);
-    (0..2).all(|port| parity(x.srcs[port]).is_none() || parity(x.srcs[port]) != parity(y.srcs[port]))
+        .find(|[x, y]| is_safe_pair(x, y, config.target) && can_pair(x, y, config))
 }

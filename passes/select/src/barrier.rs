@@ -28,7 +28,8 @@ pub fn scalar_coherent(target: Target) -> Cache {
 fn invalidations(target: Target) -> &'static [(Hw, Cache)] {
     const NONE: Cache = Cache::empty();
     match target {
-        Target::Gfx900 => &[(Hw::buffer_wbinvl1_vol, NONE)],
+        // The `_vol` form drops only lines of the memory type that HSA gives its buffers.
+        Target::Gfx900 => &[(Hw::buffer_wbinvl1, NONE)],
         Target::Gfx942 => &[(Hw::buffer_inv, Cache::SC1)],
         Target::Gfx1010 | Target::Gfx1030 | Target::Gfx1100 => {
             &[(Hw::buffer_gl1_inv, NONE), (Hw::buffer_gl0_inv, NONE)]

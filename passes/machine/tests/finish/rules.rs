@@ -38,12 +38,18 @@ const WAITS: &[Case] = &[
         "global_load_dword v1, v0, s[0:1]; v_mov_b32 v0, v2",
         "global_store_dword v0, v1, s[0:1]; v_mov_b32 v1, 0",
         "2 * global_load_dword v1, v0, s[0:1]",
-        "global_load_dword v1, v0, s[0:1]; 63 * global_load_dword v2, v0, s[0:1]; v_mov_b32 v3, v1",
         "ds_write_b32 v0, v1; ds_read_b32 v1, v0",
     ]),
     case(("wait", "gfx9", Error), &[
         "global_load_dword v1, v0, s[0:1]; global_store_dword v0, v2, s[0:1]; +s_waitcnt vmcnt(1); v_mov_b32 v3, v1",
-    ], &["ds_read_b32 v1, v0; 15 * ds_write_b32 v0, v2; v_mov_b32 v3, v1"]),
+    ], &[]),
+    case(("wait", "gfx9", Warning), &[
+        "ds_read_b32 v1, v0; 15 * ds_write_b32 v0, v2; +s_waitcnt lgkmcnt(14); v_mov_b32 v3, v1",
+        "ds_read_b32 v1, v0; 300 * ds_write_b32 v0, v2; +s_waitcnt lgkmcnt(14); v_mov_b32 v3, v1",
+    ], &[]),
+    case(("wait", "gfx9 gfx10 gfx11", Warning), &[
+        "global_load_dword v1, v0, s[0:1]; 63 * global_load_dword v2, v0, s[0:1]; +s_waitcnt vmcnt(62); v_mov_b32 v3, v1",
+    ], &["70 * global_load_dword v1, v0, s[0:1]"]),
     case(("wait", "gfx10 gfx11", Error), &[
         "global_load_dword v1, v0, s[0:1]; global_store_dword v0, v2, s[0:1]; +s_waitcnt vmcnt(0); v_mov_b32 v3, v1",
         "ds_read_b32 v1, v0; 15 * ds_write_b32 v0, v2; +s_waitcnt lgkmcnt(15); v_mov_b32 v3, v1",
@@ -194,6 +200,8 @@ const GFX10: &[Case] = &[
     ], &["s_mov_b32 s0, exec_lo; v_cmp_eq_u32 VCC, 0, v0; v_cmpx_eq_u32 0, v0"]),
     case(("exec-overwrite", "gfx1010", Pedantic), &[
         "ds_write_b32 v0, v1; +s_waitcnt_depctr depctr_sa_sdst(0); v_cmpx_eq_u32 0, v0",
+        "s_mov_b32 s0, exec_lo; v_readlane_b32 s2, v0, 0; +s_waitcnt_depctr depctr_sa_sdst(0); v_cmpx_eq_u32 0, v0",
+        "s_mov_b32 s0, exec_lo; v_readfirstlane_b32 s2, v0; +s_waitcnt_depctr depctr_sa_sdst(0); v_cmpx_eq_u32 0, v0",
     ], &[]),
     case(("lds-branch-vmem", "gfx1010", Error), &[
         "ds_read_b32 v1, v0; s_cbranch_scc0 end; +s_waitcnt_vscnt null, 0; global_load_dword v2, v0, s[0:1]; end:",
@@ -240,6 +248,12 @@ const GFX11: &[Case] = &[
         "v_mov_b32 v1, 0; 3 * VALU; s_mov_b64 exec, -1; v_mov_b32 v2, 0; v_add_f32 v3, v1, v2",
         "v_mov_b32 v1, 0; s_mov_b64 exec, -1; v_mov_b32 v2, 0; 5 * VALU; v_add_f32 v3, v1, v2",
     ]),
+    case(("partial-forwarding", "gfx1100-64", Pedantic), &[
+        "v_mov_b32 v1, 0; s_mov_b64 exec, -1; v_mov_b32 v2, 0; +s_waitcnt_depctr depctr_va_vdst(0); v_mov_b32 v1, v2 row_shr:1",
+    ], &["v_mov_b32 v1, 0; s_mov_b64 exec, -1; v_mov_b32 v2, 0; v_mov_b32 v1, v2"]),
+    case(("trans-use", "gfx11", Pedantic), &[
+        "v_rcp_f32 v1, v0; +s_waitcnt_depctr depctr_va_vdst(0); v_mov_b32 v1, v2 row_shr:1",
+    ], &["v_rcp_f32 v1, v0; v_mov_b32 v1, v2"]),
     case(("mask-overwrite", "gfx1100-64", Error), &[
         "v_cndmask_b32 v1, 0, 1, s[2:3]; s_mov_b64 s[2:3], 0; +s_waitcnt_depctr depctr_sa_sdst(0); s_mov_b32 s4, s2",
         "v_cndmask_b32 v1, 0, 1, s[2:3]; v_readfirstlane_b32 s2, v0; +s_waitcnt_depctr depctr_va_sdst(0); v_mov_b32 v2, s2",
@@ -311,6 +325,25 @@ const AVOIDED: &[Case] = &[
         "global_load_dword v0, v0, s[0:1]; +s_nop 0; global_load_dword v2, v3, s[0:1]",
         "global_load_dword v1, v0, s[0:1]; +s_nop 0; global_store_dword v0, v2, s[0:1]",
     ], &["global_load_dword v1, v0, s[0:1]; global_load_dword v2, v0, s[0:1]"]),
+    case(("barrier-wait", "gfx10 gfx11", Warning), &[
+        "ds_write_b32 v0, v1; +s_waitcnt_depctr depctr_vm_vsrc(0); s_barrier",
+        "s_waitcnt_depctr depctr_vm_vsrc(0); ds_write_b32 v0, v1; s_waitcnt_depctr depctr_vm_vsrc(1); s_barrier",
+    ], &[]),
+    case(("vopd-parity", "gfx1100-32", Pedantic), &[
+        "v_dual_mov_b32 v0, v2 :: v_dual_mov_b32 v1, v4",
+        "v_dual_add_f32 v0, v2, v5 :: v_dual_add_f32 v1, v3, v7",
+    ], &["v_dual_add_f32 v0, v2, v5 :: v_dual_add_f32 v1, v3, v6", "v_dual_mov_b32 v0, v3 :: v_dual_mov_b32 v1, v0"]),
+    case(("vopd-overwrite", "gfx1200-32", Warning), &["v_dual_mov_b32 v0, v3 :: v_dual_add_f32 v1, v2, v0"], &[
+        "v_dual_add_f32 v1, v2, v0 :: v_dual_mov_b32 v0, v3",
+        "v_dual_add_f32 v0, v2, v5 :: v_dual_add_f32 v1, v4, v7",
+    ]),
+    case(("dpp-reversed", "gfx", Warning), &["v_subrev_u32 v1, v2, v3 row_shr:1"], &[
+        "v_sub_u32 v1, v2, v3 row_shr:1",
+        "v_subrev_f32 v1, v2, v3 row_shr:1",
+        "v_subrev_u32 v1, v2, v3",
+    ]),
+    case(("dpp-reversed", "gfx9 gfx10", Warning), &["v_lshlrev_b32 v1, v2, v3 row_shr:1"], &[]),
+    case(("dpp-reversed", "gfx11 gfx12", Warning), &[], &["v_lshlrev_b32 v1, v2, v3 row_shr:1"]),
     case(("prefetch", "gfx1010", Error), &["s_inst_prefetch 1"], &["s_nop 1"]),
     case(("flat-offset", "gfx1010", Error), &["flat_load_dword v1, v[2:3] offset:4"], &["flat_load_dword v1, v[2:3]"]),
     case(("scratch-offset", "gfx9", Error), &["scratch_load_dword v1, off, s0 offset:-4"], &["scratch_load_dword v1, off, s0 offset:4"]),
@@ -371,6 +404,15 @@ fn gfx1030_lacks_the_hazards_of_earlier_chips() {
             assert_adds("gfx1030-64", &NO_HINTS, &text);
         }
     }
+}
+
+#[test]
+fn a_wait_for_sources_orders_lds_writes_only_within_a_compute_unit() {
+    let config = configs("gfx1100")[0];
+    let code = words("ds_write_b32 v0, v1; s_waitcnt_depctr depctr_vm_vsrc(0); s_barrier", config);
+    let options = CheckOptions { wgp_mode: true, ..CheckOptions::default() };
+    let rules: Vec<_> = check(&code, config, &options).unwrap().iter().map(|finding| finding.rule).collect();
+    assert_eq!(rules, ["barrier-wait"]);
 }
 
 #[test]

@@ -21,13 +21,15 @@ pub struct CheckOptions {
     pub level: Level,
     /// Page faults may replay memory instructions.
     pub xnack: bool,
+    /// The waves of a workgroup may be spread over both compute units of a WGP.
+    pub wgp_mode: bool,
     /// The byte offset of every instruction, where that is known. Otherwise code is told from data by decoding it.
     pub instructions: Vec<usize>,
 }
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        Self { level: Level::Warning, xnack: false, instructions: Vec::new() }
+        Self { level: Level::Warning, xnack: false, wgp_mode: false, instructions: Vec::new() }
     }
 }
 
@@ -90,7 +92,14 @@ pub fn check(words: &[u32], config: Config, options: &CheckOptions) -> Result<Ve
     });
 
     let drains = options.xnack && config.target == Target::Gfx900;
-    let mut wave = WaveWalker { program: &program, book: &mut book, drains, faults: Faults::default(), doubts: false };
+    let mut wave = WaveWalker {
+        program: &program,
+        book: &mut book,
+        drains,
+        wgp_mode: options.wgp_mode,
+        faults: Faults::default(),
+        doubts: false,
+    };
     program.walk(&mut wave, &State::default());
     let mut faults = wave.faults;
     if wave.doubts {
@@ -98,7 +107,7 @@ pub fn check(words: &[u32], config: Config, options: &CheckOptions) -> Result<Ve
     }
     for (number, limit) in LIMITS.iter().enumerate().filter(|(_, limit)| limit.targets.contains(&config.target)) {
         let concerned = program.indices().filter(|&index| (limit.concerns)(program.survey.facts(index).op));
-        for index in concerned.filter(|&index| (limit.is_broken)(&program.inst(index))) {
+        for index in concerned.filter(|&index| limit.is_broken_by(&program.item(index))) {
             faults.add(index, limit.name, limit.level, Fault::Limit(number));
         }
     }
@@ -147,6 +156,7 @@ impl Faults {
     fn add_wait(&mut self, index: u32, outstanding: &Outstanding, span: Span, clash: Clash, lanes: Lanes) {
         let (rule, level) = match clash {
             Clash::Unsettled if span == Span::LDS => (BARRIER_WAIT, Level::Warning),
+            Clash::Overflowed => (WAIT, Level::Warning),
             Clash::LdsReload | Clash::Distrusted => (WAIT, Level::Pedantic),
             _ => (WAIT, Level::Error),
         };
@@ -163,6 +173,7 @@ struct WaveWalker<'a> {
     book: &'a mut Rulebook,
     /// A wave of gfx900 cannot back out of a barrier, so LLVM lets nothing be under way that could fault in it.
     drains: bool,
+    wgp_mode: bool,
     faults: Faults,
     /// A missing wait was found that depends on the lanes.
     doubts: bool,
@@ -177,7 +188,7 @@ impl Walker for WaveWalker<'_> {
         let bearing = self.book.bearing(facts);
         let mut cure = Cure::default();
         state.pending.clashes(survey, facts, |outstanding, span, clash| {
-            let by_lane = span.is_vector() && is_sure(clash);
+            let by_lane = span.is_vector() && depends_on_lanes(clash);
             self.doubts |= by_lane;
             self.faults.add_wait(index, outstanding, span, clash, if by_lane { Lanes::Unproven } else { Lanes::Same });
             cure.add(outstanding, clash);
@@ -201,6 +212,10 @@ impl Walker for WaveWalker<'_> {
             self.faults.add(index, rule.name, level, Fault::Hazard(*window));
         }
         broken.iter().for_each(|window| state.open.close(window.rule));
+        // A compute unit serves accesses in the order in which it has read their sources.
+        if facts.kinds.contains(Kinds::VM_VSRC) && !self.wgp_mode {
+            state.pending.forget_lds_writes();
+        }
         state.pending.step(survey, index, true);
         state.open.step(self.book, survey, index, bearing);
     }
@@ -212,8 +227,8 @@ impl Walker for WaveWalker<'_> {
     }
 }
 
-fn is_sure(clash: Clash) -> bool {
-    matches!(clash, Clash::Read | Clash::Overwrite)
+fn depends_on_lanes(clash: Clash) -> bool {
+    matches!(clash, Clash::Read | Clash::Overwrite | Clash::Overflowed)
 }
 
 /// What is taken for done after missing waits have been reported.
@@ -228,7 +243,7 @@ impl Cure {
     fn add(&mut self, outstanding: &Outstanding, clash: Clash) {
         match clash {
             Clash::Read | Clash::Overwrite => self.wait = Some(outstanding.wait().and(self.wait.unwrap_or(Wait::NONE))),
-            Clash::Unsettled | Clash::Distrusted => self.forgotten.push(*outstanding),
+            Clash::Unsettled | Clash::Overflowed | Clash::Distrusted => self.forgotten.push(*outstanding),
             Clash::LdsReload => {}
         }
     }
@@ -258,7 +273,7 @@ impl Walker for LaneWalker<'_> {
         for case in &cases.0 {
             let lanes = if case.is_active() || ignores_exec { Lanes::Same } else { Lanes::Others };
             case.pending.clashes(survey, facts, |outstanding, span, clash| {
-                if is_sure(clash) && span.is_vector() && (lanes == Lanes::Same || spoils) {
+                if depends_on_lanes(clash) && span.is_vector() && (lanes == Lanes::Same || spoils) {
                     self.faults.add_wait(index, outstanding, span, clash, lanes);
                 }
                 if lanes == Lanes::Same || spoils || !span.is_vector() {
@@ -313,6 +328,7 @@ fn explain_wait(span: Span, clash: Clash, lanes: Lanes) -> String {
     let Some(registers) = span.name() else {
         return match (span, clash) {
             (_, Clash::Distrusted) => "only a count above zero says that this write has ended (ACO and LLVM differ)",
+            (_, Clash::Overflowed) => "only a full counter says that this write has ended (ACO and LLVM wait)",
             (Span::LDS, _) => "an LDS write may not have ended at the barrier, which does not wait for it",
             _ => "the VGPRs are freed while a scratch store may be under way",
         }
@@ -321,6 +337,7 @@ fn explain_wait(span: Span, clash: Clash, lanes: Lanes) -> String {
     let what = match clash {
         Clash::Read | Clash::Unsettled => "is read before its load has been waited for",
         Clash::Overwrite => "is overwritten before its load has been waited for",
+        Clash::Overflowed => "is used when only a full counter says that its load has ended (ACO and LLVM wait)",
         Clash::LdsReload => "is loaded from the LDS twice without a wait (ACO allows it)",
         Clash::Distrusted => "is awaited by a count that includes other kinds of access (ACO and LLVM differ)",
     };

@@ -77,6 +77,9 @@ bitflags::bitflags! {
         const VA_VCC = 1 << 48;
         const VM_VSRC = 1 << 49;
         const SA_SDST = 1 << 50;
+
+        /// Writes a scalar register, and is no `v_readlane` or `v_readfirstlane`.
+        const VALU_WRITING_MASK = 1 << 51;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,7 +105,8 @@ bitflags::bitflags! {
         const OBEYS_EXEC = 1 << 10;
         const LANE_MASK = 1 << 11;
         const LANE_NUMBER = 1 << 12;
-        const FIRST_SOURCE = 1 << 13;
+        /// The source that DPP takes from another lane.
+        const DPP_SOURCE = 1 << 13;
         /// A destination of which some lanes or bits survive.
         const OLD_VALUE = 1 << 14;
         /// A or B of a matrix or dot product, or a sparse index.

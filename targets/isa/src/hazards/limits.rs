@@ -1,18 +1,44 @@
-//! Instructions that are at fault all by themselves. The compiler never forms them, so only the checker looks.
+//! Instructions that are at fault all by themselves. The compiler never forms them, and the checker reports them.
 
 use super::rule::Level;
 use crate::Target::{self, *};
-use crate::{Flags, Format, Inst, Op, Operand};
+use crate::{Flags, Format, Inst, Item, Op, Operand};
 
 pub(super) struct Limit {
     pub name: &'static str,
     pub targets: &'static [Target],
     pub level: Level,
-    /// A quick test on the op alone.
+    /// A quick test on the op alone, which for a VOPD pair is the first half's.
     pub concerns: fn(Op) -> bool,
-    pub is_broken: fn(&Inst) -> bool,
+    pub test: Test,
     pub why: &'static str,
     pub fix: &'static str,
+}
+
+/// Says whether a limit is broken.
+#[derive(Clone, Copy)]
+pub(super) enum Test {
+    Single(fn(&Inst) -> bool),
+    /// On the first and the second half of a VOPD pair.
+    Pair(fn(&Inst, &Inst) -> bool),
+}
+
+impl Limit {
+    pub fn is_broken_by(&self, item: &Item) -> bool {
+        match (self.test, item) {
+            (Test::Single(test), Item::Single(inst)) => test(inst),
+            (Test::Pair(test), Item::Dual([x, y])) => test(x, y),
+            _ => false,
+        }
+    }
+}
+
+/// Whether the two give the right results as the first and the second half of a VOPD pair. Some
+/// pairs can be encoded and yet go wrong.
+pub fn is_safe_pair(x: &Inst, y: &Inst, target: Target) -> bool {
+    let is_broken =
+        |limit: &Limit| matches!(limit.test, Test::Pair(test) if limit.targets.contains(&target) && test(x, y));
+    !LIMITS.iter().any(is_broken)
 }
 
 /// The branch distance that gfx1010 gets wrong.
@@ -24,7 +50,7 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1010],
         level: Level::Error,
         concerns: |op| op.is(Flags::BRANCH) && op.info().format == Format::Sopp,
-        is_broken: |inst| inst.mods.imm == FAULTY_BRANCH_DISTANCE,
+        test: Test::Single(|inst| inst.mods.imm == FAULTY_BRANCH_DISTANCE),
         why: "a branch by exactly 0x3f dwords goes astray",
         fix: "put `s_nop 0` after it",
     },
@@ -33,7 +59,7 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1010],
         level: Level::Error,
         concerns: |op| op == Op::s_inst_prefetch,
-        is_broken: |_| true,
+        test: Test::Single(|_| true),
         why: "s_inst_prefetch can hang the wave",
         fix: "remove it",
     },
@@ -42,7 +68,7 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1010],
         level: Level::Error,
         concerns: |op| op.info().format == Format::Flat,
-        is_broken: |inst| inst.mods.imm != 0,
+        test: Test::Single(|inst| inst.mods.imm != 0),
         why: "a flat access ignores its offset when the address is a global one",
         fix: "add the offset to the address",
     },
@@ -51,7 +77,7 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx900, Gfx942],
         level: Level::Error,
         concerns: |op| op.info().format == Format::Scratch,
-        is_broken: |inst| inst.mods.imm < 0 && !inst.srcs[1].is_none(),
+        test: Test::Single(|inst| inst.mods.imm < 0 && !inst.srcs[1].is_none()),
         why: "a negative offset on a scalar scratch address faults",
         fix: "add the offset to the address",
     },
@@ -60,7 +86,7 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1010],
         level: Level::Error,
         concerns: |op| op.info().format == Format::Scratch,
-        is_broken: |inst| inst.mods.imm < 0 && inst.mods.imm % 4 != 0 && !inst.srcs[0].is_none(),
+        test: Test::Single(|inst| inst.mods.imm < 0 && inst.mods.imm % 4 != 0 && !inst.srcs[0].is_none()),
         why: "a negative offset that is no multiple of 4 misplaces a scratch access with a vector address",
         fix: "add the offset to the address",
     },
@@ -69,10 +95,10 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1100],
         level: Level::Error,
         concerns: |op| op == Op::v_mad_u64_u32 || op == Op::v_mad_i64_i32,
-        is_broken: |inst| {
+        test: Test::Single(|inst| {
             let low_addend = inst.srcs[2].as_reg().map_or(Operand::None, Operand::from);
             overlaps_any(inst.defs[0], &[inst.srcs[0], inst.srcs[1], low_addend])
-        },
+        }),
         why: "half of the result is written before all of the sources are read",
         fix: "give the result registers of its own",
     },
@@ -81,7 +107,7 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1100],
         level: Level::Pedantic,
         concerns: |op| op == Op::v_mad_u64_u32 || op == Op::v_mad_i64_i32,
-        is_broken: |inst| overlaps_any(inst.defs[0], &inst.srcs),
+        test: Test::Single(|inst| overlaps_any(inst.defs[0], &inst.srcs)),
         why: "the result overwrites the addend's high half early (LLVM allows it where that half does not matter)",
         fix: "give the result registers of its own",
     },
@@ -90,11 +116,54 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1100, Gfx1200],
         level: Level::Warning,
         concerns: |op| op.is(Flags::WMMA),
-        is_broken: |inst| overlaps_any(inst.defs[0], &inst.srcs[..2]),
+        test: Test::Single(|inst| overlaps_any(inst.defs[0], &inst.srcs[..2])),
         why: "LLVM never lets a WMMA's result overlap its own A or B",
         fix: "give the result other registers",
     },
+    Limit {
+        name: "vopd-parity",
+        targets: &[Gfx1100],
+        level: Level::Pedantic,
+        concerns: |op| op.info().vopd.is_some(),
+        test: Test::Pair(|x, y| {
+            let parity = |source: Operand| source.as_reg().filter(|reg| reg.is_vgpr()).map(|reg| reg.number() & 1);
+            (0..2).any(|port| parity(x.srcs[port]).is_some() && parity(x.srcs[port]) == parity(y.srcs[port]))
+        }),
+        why: "two even or two odd VGPRs come through one port, so one may be read before it has landed \
+              (LLVM avoids it after version 22)",
+        fix: "give the halves an even and an odd VGPR in that place, or issue them apart",
+    },
+    Limit {
+        name: "vopd-overwrite",
+        targets: &[Gfx1200],
+        level: Level::Warning,
+        concerns: |op| op.info().vopd.is_some(),
+        test: Test::Pair(|x, y| y.srcs.contains(&x.defs[0])),
+        why: "the first half may write its result before the second has read that VGPR (LLVM avoids it after version 22)",
+        fix: "swap the halves, or issue them apart",
+    },
+    Limit {
+        name: "dpp-reversed",
+        targets: &[Gfx900, Gfx942, Gfx1010, Gfx1030],
+        level: Level::Warning,
+        concerns: |op| op.dpp_source(Gfx1030) != 0,
+        test: Test::Single(|inst| inst.mods.variant.is_dpp()),
+        why: DPP_REVERSED,
+        fix: DPP_REVERSED_FIX,
+    },
+    Limit {
+        name: "dpp-reversed",
+        targets: &[Gfx1100, Gfx1200],
+        level: Level::Warning,
+        concerns: |op| op.dpp_source(Gfx1100) != 0,
+        test: Test::Single(|inst| inst.mods.variant.is_dpp()),
+        why: DPP_REVERSED,
+        fix: DPP_REVERSED_FIX,
+    },
 ];
+
+const DPP_REVERSED: &str = "on this op DPP moves the second source, though the manuals say the first";
+const DPP_REVERSED_FIX: &str = "move the value with a `v_mov_b32` of its own";
 
 fn overlaps_any(result: Operand, sources: &[Operand]) -> bool {
     let range = |operand: Operand| operand.as_reg().map_or(0..0, |reg| reg.0..reg.0 + u16::from(operand.dwords()));

@@ -24,7 +24,7 @@ pub use check::{CheckOptions, Finding, MAX_FINDINGS, check, rule_names};
 pub use counters::{Traffic, Wait, wait_for};
 pub use facts::{Facts, Kinds, Roles, Span, Use};
 pub use flow::{Flow, Join};
-pub use limits::FAULTY_BRANCH_DISTANCE;
+pub use limits::{FAULTY_BRANCH_DISTANCE, is_safe_pair};
 pub use model::{Model, State, wait_before_new_branch};
 pub use rule::Level;
 pub use survey::{DEALLOC_VGPRS, Survey};

@@ -14,7 +14,8 @@ pub(super) struct Outstanding {
     pub origin: u32,
     counter: Counter,
     order: Order,
-    /// The fewest operations, on any path, that were issued after it and must end after it.
+    /// The fewest operations, on any path, that were issued after it and must end after it. It stops
+    /// at one less than the counter holds, which is the greatest count that a wait can name.
     later: u8,
 }
 
@@ -23,6 +24,9 @@ pub(super) struct Outstanding {
 enum Order {
     /// It has ended if the count is no more than the operations after it.
     Kept,
+    /// The same, and more operations have followed it than the counter holds. The hardware is said
+    /// to stall them until it has ended, but neither compiler relies on that.
+    Overflowed,
     /// Nothing.
     Free,
     /// It has ended by that reasoning, but the counter held scalar loads or flat accesses too. Not every compiler
@@ -37,6 +41,8 @@ pub(super) enum Clash {
     Overwrite,
     /// An LDS load into the register of an earlier one. They stay in order, but LLVM waits.
     LdsReload,
+    /// See `Order::Overflowed`.
+    Overflowed,
     /// See `Order::Distrusted`.
     Distrusted,
     /// A barrier after an LDS write, or the release of the VGPRs after a scratch store.
@@ -68,7 +74,12 @@ impl Clone for Pending {
 impl Outstanding {
     /// The least wait that ends it.
     pub fn wait(&self) -> Wait {
-        Wait::until(self.counter, if self.order == Order::Kept { self.later } else { 0 })
+        Wait::until(self.counter, if self.is_counted() { self.later } else { 0 })
+    }
+
+    /// Whether a count above zero can prove that it has ended.
+    fn is_counted(&self) -> bool {
+        matches!(self.order, Order::Kept | Order::Overflowed)
     }
 }
 
@@ -96,6 +107,8 @@ impl Pending {
                     _ if follows && target.generation() < Generation::Gfx12 => continue,
                     _ => Clash::Overwrite,
                 };
+                let is_overflowed = outstanding.order == Order::Overflowed && clash != Clash::LdsReload;
+                let clash = if is_overflowed { Clash::Overflowed } else { clash };
                 visit(outstanding, used.span.shared_with(outstanding.span), clash);
             }
         }
@@ -132,12 +145,16 @@ impl Pending {
         self.list.retain(|outstanding| outstanding != done);
     }
 
+    pub fn forget_lds_writes(&mut self) {
+        self.list.retain(|outstanding| outstanding.span != Span::LDS);
+    }
+
     pub fn wait(&mut self, wait: Wait) {
         self.busy &= !wait.drained();
         self.mixed &= self.busy;
         self.list.retain_mut(|outstanding| {
             let count = wait.count(outstanding.counter);
-            if outstanding.order == Order::Kept && count <= outstanding.later {
+            if outstanding.is_counted() && count <= outstanding.later {
                 outstanding.order = Order::Distrusted;
                 return self.mixed & outstanding.counter.bit() != 0;
             }
@@ -181,15 +198,21 @@ impl Pending {
     ) {
         self.busy |= counter.bit();
         if !unordered {
-            // A full counter holds the next operation back until the oldest has ended.
-            let capacity = counter.capacity(target);
-            self.list.retain_mut(|outstanding| {
-                outstanding.later += u8::from(outstanding.counter == counter && outstanding.order == Order::Kept);
-                outstanding.counter != counter || outstanding.later < capacity
-            });
+            let greatest_count = counter.capacity(target) - 1;
+            let is_followed = |earlier: &&mut Outstanding| earlier.counter == counter && earlier.order == Order::Kept;
+            for earlier in self.list.iter_mut().filter(is_followed) {
+                if earlier.later == greatest_count {
+                    earlier.order = Order::Overflowed;
+                } else {
+                    earlier.later += 1;
+                }
+            }
         }
         let order = if unordered { Order::Free } else { Order::Kept };
         for span in to {
+            // A wait for the new operation ends these too, and they would pile up.
+            self.list
+                .retain(|old| !(old.order == Order::Overflowed && old.counter == counter && span.covers(old.span)));
             self.add(Outstanding { span, origin, counter, order, later: 0 });
         }
     }

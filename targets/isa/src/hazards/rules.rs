@@ -62,7 +62,7 @@ const GFX9_RULES: &[Rule] = &[
         "valu-exec-dpp", GFX9, an!(VALU: WRITES_EXEC), an!(DPP),
         "DPP reads exec before a VALU write of it has landed",
     ).wait_states(5),
-    VGPR_FOR_DPP.on(&[Gfx900]).then(an!(DPP: FIRST_SOURCE)).implied(),
+    VGPR_FOR_DPP.on(&[Gfx900]).then(an!(DPP: DPP_SOURCE)).implied(),
     VGPR_FOR_DPP.on(&[Gfx900]).disputed(Pedantic, "ACO counts only the first source"),
     VGPR_FOR_DPP.on(&[Gfx942]),
     SETREG,
@@ -177,7 +177,7 @@ const VALU_AFTER_SMEM: Rule = Rule::new(
 const EXEC_OVERWRITE: Rule = Rule::new(
     "exec-overwrite", &[Gfx1010], an!(SALU | SMEM: READS_EXEC), an!(VALU: WRITES_EXEC),
     "a VALU instruction overwrites exec before another unit has read it",
-).link(Link::Unrelated).depctr(Kinds::SA_SDST).until(Kinds::VALU_WRITING_SCALAR);
+).link(Link::Unrelated).depctr(Kinds::SA_SDST).until(Kinds::VALU_WRITING_MASK);
 
 const LDS_BRANCH_VMEM: Rule = Rule {
     across: Kinds::BRANCH,
@@ -202,9 +202,9 @@ const GFX10_RULES: &[Rule] = &[
         .disputed(Pedantic, "ACO accepts a wait for that instruction's counter, and LLVM overlooks a saveexec"),
     VALU_AFTER_SMEM.until(Kinds::WORKING_SALU).implied(),
     VALU_AFTER_SMEM.disputed(Warning, "LLVM accepts a SALU instruction without a result between them"),
-    EXEC_OVERWRITE.implied(),
+    EXEC_OVERWRITE.until(Kinds::LANE_READ).implied(),
     EXEC_OVERWRITE.first(an!(ANY: READS_EXEC | OBEYS_EXEC).unless(Kinds::VALU))
-        .disputed(Pedantic, "ACO counts only instructions that name exec"),
+        .disputed(Pedantic, "ACO counts only instructions that name exec, and accepts a v_readlane between them"),
     LDS_BRANCH_VMEM.until(Kinds::FLAT).implied(),
     LDS_BRANCH_VMEM.until(Kinds::FLAT).first(an!(BUFFER | GLOBAL)).then(an!(DS)).implied(),
     LDS_BRANCH_VMEM.then(an!(VMEM)).disputed(Pedantic, FLAT_DISPUTE),
@@ -222,6 +222,11 @@ const AWAITS_VGPRS: Kinds = kinds!(VMEM | DS);
 const AWAITS_SALU: Kinds = kinds!(VMEM | SMEM | VALU_WRITING_SCALAR | BRANCH_ON_SCC_OR_VCC);
 const AWAITS_VALU_SGPR: Kinds = kinds!(VMEM | SMEM | SALU_USING_SGPR);
 const AWAITS_VALU_VCC: Kinds = kinds!(VMEM | SMEM | SALU_USING_VCC);
+
+const TRANS_USE: Rule = Rule::new(
+    "trans-use", &[Gfx1100], an!(TRANS: WRITES_VECTOR), an!(VALU: READS_VECTOR),
+    "a transcendental's result is read before it has landed",
+).within(6, Kinds::VALU).within(2, Kinds::TRANS).depctr(Kinds::VA_VDST).until(AWAITS_VGPRS);
 
 const FORWARDING: Rule = Rule {
     wave64_only: true,
@@ -247,12 +252,11 @@ const MASK_DISPUTE: &str = "ACO and LLVM differ on when that read is over";
 const GFX11_RULES: &[Rule] = &[
     CMPX_PERMLANE.on(&[Gfx1100, Gfx1200]).until(Kinds::VALU).implied(),
     CMPX_PERMLANE.on(&[Gfx1100, Gfx1200]).disputed(Warning, "ACO accepts a v_nop between them"),
-    Rule::new(
-        "trans-use", &[Gfx1100], an!(TRANS: WRITES_VECTOR), an!(VALU: READS_VECTOR),
-        "a transcendental's result is read before it has landed",
-    ).within(6, Kinds::VALU).within(2, Kinds::TRANS).depctr(Kinds::VA_VDST).until(AWAITS_VGPRS),
+    TRANS_USE.implied(),
+    TRANS_USE.then(an!(VALU: READS_VECTOR | OLD_VALUE)).disputed(Pedantic, "ACO overlooks DPP's old destination"),
     FORWARDING.link(Link::SeparateOperands).missed_at(BlindSpot::Lap).implied(),
-    FORWARDING.disputed(Pedantic, "LLVM takes the registers of one operand for a single one"),
+    FORWARDING.then(an!(VALU: READS_VECTOR | OLD_VALUE))
+        .disputed(Pedantic, "LLVM takes the registers of one operand for one, and ACO overlooks DPP's old destination"),
     mask_write(Past::MaskReadForBoth, SALU_WRITE, Kinds::SA_SDST)
         .then(ALU_READ.unless(Kinds::BRANCH)).until(AWAITS_SALU).implied(),
     mask_write(Past::MaskReadForBoth, an!(VALU: WRITES_SGPR), Kinds::VA_SDST)

@@ -138,7 +138,11 @@ impl Survey {
     fn add_vector(&mut self, facts: &mut Facts, inst: &Inst, info: &OpInfo) {
         const UNUSUAL: Flags = Flags::LANE_ACCESS.union(Flags::DOT).union(Flags::WMMA).union(Flags::MFMA);
         let mut kinds = Kinds::VALU;
-        let mut special = [Roles::FIRST_SOURCE, Roles::empty(), Roles::empty(), Roles::empty()];
+        let mut special = [Roles::empty(); 4];
+        let dpp = inst.mods.variant.is_dpp();
+        if dpp {
+            special[inst.op.dpp_source(self.config.target)] = Roles::DPP_SOURCE;
+        }
         if info.is(UNUSUAL) {
             kinds |= unusual_vector(facts, info, &mut special);
         }
@@ -153,7 +157,6 @@ impl Survey {
             kinds |= Kinds::DIV_FMAS;
             self.add_implicit(facts, Implicit::VCC, Roles::READS, Roles::LANE_MASK);
         }
-        let dpp = inst.mods.variant.is_dpp();
         self.add_results(facts, inst, info, if dpp { Roles::OLD_VALUE } else { Roles::empty() });
 
         let partial = match inst.mods.variant {
@@ -173,6 +176,10 @@ impl Survey {
         kinds.set(Kinds::COMPARE, info.compare.is_some());
         kinds.set(Kinds::VALU_READING_SCALAR, facts.roles.intersects(Roles::READS_SCALAR - Roles::READS_EXEC));
         kinds.set(Kinds::VALU_WRITING_SCALAR, facts.roles.intersects(Roles::WRITES_SCALAR));
+        kinds.set(
+            Kinds::VALU_WRITING_MASK,
+            kinds.contains(Kinds::VALU_WRITING_SCALAR) && !kinds.contains(Kinds::LANE_READ),
+        );
         facts.kinds |= kinds;
     }
 
