@@ -111,8 +111,26 @@ struct Progress {
     repeated: bool,
     /// Of a flattened if: its condition.
     selector: Option<Value>,
-    /// Of the if that ends an unrolled loop: its condition on this trip.
-    forced: Option<bool>,
+}
+
+/// One copy of a loop while it is being unrolled. The next copy of that loop may have another count, or none.
+struct Unrolled {
+    plan: Unrolling,
+    /// How many copies of the body have been begun.
+    begun: u32,
+}
+
+impl Unrolled {
+    /// The condition of this if on the current trip, if it is the counted exit and the count decides it.
+    fn known_condition(&self, id: ConstructId) -> Option<bool> {
+        let Unrolling { exit, stays_if, trips, certain_trips, .. } = self.plan;
+        match self.begun {
+            _ if id != exit => None,
+            trip if trip <= certain_trips => Some(stays_if),
+            trip if trip > trips => Some(!stays_if),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -128,7 +146,8 @@ pub struct Replay {
     phis: IdVec<Value, Option<Variable>>,
     /// The values of an unrolled loop that has several exits travel as variables too.
     escaped: shc_base::HashMap<Value, Variable>,
-    unrollings: Vec<Unrolling>,
+    /// From the outermost loop inward.
+    unrollings: Vec<Unrolled>,
     tasks: Vec<Task>,
     args: Vec<Value>,
 }
@@ -343,7 +362,7 @@ impl Replay {
     }
 
     fn open(&mut self, old: &Function, pass: &mut impl Pass, id: ConstructId) {
-        let forced = std::mem::take(&mut self.progress[id]).forced;
+        self.progress[id] = Progress::default();
         let construct = &old.constructs[id];
         self.tasks.push(Task::After(id));
         if !self.live.is_needed(id) {
@@ -354,7 +373,8 @@ impl Replay {
             let arms = [construct.first, first_else];
             let condition = self.new_value(old, condition);
             let constant = self.s.as_constant(condition).filter(|_| !self.only_tidies);
-            return match forced.or(constant.map(|bit| bit != 0)) {
+            let counted = self.unrollings.last().and_then(|innermost| innermost.known_condition(id));
+            return match counted.or(constant.map(|bit| bit != 0)) {
                 Some(holds) => self.tasks.push(Task::Block(arms[usize::from(!holds)])),
                 None if pass.flattens(id) => {
                     self.progress[id].selector = Some(condition);
@@ -376,7 +396,7 @@ impl Replay {
             }
             self.progress[id].break_from = unrolling.escaping.is_some().then(|| self.s.begin_scope());
             self.progress[id].repeated = true;
-            self.unrollings.push(unrolling);
+            self.unrollings.push(Unrolled { plan: unrolling, begun: 0 });
             self.tasks.push(Task::Trip(id));
         } else {
             self.progress[id].break_from = Some(self.s.begin_loop());
@@ -392,15 +412,12 @@ impl Replay {
 
     fn next_trip(&mut self, old: &Function, id: ConstructId) {
         if !std::mem::take(&mut self.progress[id].repeated) {
-            for value in self.unrollings.pop().and_then(|done| done.escaping).into_iter().flatten() {
+            for value in self.unrollings.pop().and_then(|done| done.plan.escaping).into_iter().flatten() {
                 self.map[value] = UNMAPPED;
             }
             return;
         }
-        let unrolling = self.unrollings.last_mut().expect("a loop is being unrolled");
-        let Unrolling { exit, stays_if, trips, certain_trips, .. } = *unrolling;
-        self.progress[exit].forced = (trips == 0 || certain_trips > 0).then_some(stays_if == (trips > 0));
-        (unrolling.trips, unrolling.certain_trips) = (trips.saturating_sub(1), certain_trips.saturating_sub(1));
+        self.unrollings.last_mut().expect("a loop is being unrolled").begun += 1;
         self.tasks.push(Task::Trip(id));
         self.open_body(old, id);
     }
