@@ -11,6 +11,7 @@ pub fn config_for(data: &[u8]) -> Config {
 pub fn compile(input: Input, config: Config) {
     let mut options = Options::new(config);
     options.validate = true;
+    options.allow_assumptions = true;
     match Compiler::new().compile(input, &options) {
         Ok(_) | Err(Error::Input(_)) => {}
         Err(bug) => panic!("{bug}"),

@@ -21,7 +21,9 @@ fn main() {
         } else {
             Input::NirText(str::from_utf8(bytes).expect("text"))
         };
-        compiler.compile(input, &Options::default()).expect("a shader that compiles").statistics.instructions
+        let mut options = Options::default();
+        options.allow_assumptions = true;
+        compiler.compile(input, &options).expect("a shader that compiles").statistics.instructions
     };
     let mut warm = Compiler::new();
     let instructions: u32 = inputs.iter().map(|bytes| compile(&mut warm, bytes)).sum();

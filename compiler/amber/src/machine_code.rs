@@ -3,16 +3,16 @@
 use crate::parse::words::{Parsed, Word, Words};
 use shc_base::Diagnostic;
 use shc_base::launch::Arg;
-use shc_isa::{Config, Target};
-use shc_sim::Kernel;
+use shc_isa::launch::Requirements;
+use shc_isa::{Config, Flags, Operand, Target};
 
 const FIELDS: &str = "`target:`, `wave_size:`, `args:`, `workgroup_size:`, `shared_size:`, `scratch:`, `vgprs:`, \
                       `shared_vgprs:`, `float_mode:` or `code:`";
 
 /// Reads the launch header and the code. `assumed` stands in for a missing `target:` or `wave_size:`.
-pub fn read_kernel(text: &str, assumed: Config) -> Parsed<Kernel> {
+pub fn read_kernel(text: &str, assumed: Config) -> Parsed<(Requirements, Vec<u8>)> {
     let mut words = Words::new(text, 0);
-    let mut kernel = Kernel::new(assumed, Vec::new());
+    let mut kernel = Requirements::new(assumed);
     loop {
         let field = words.any_word().ok_or_else(|| Diagnostic::at(0, "the shader has no `code:` line"))?;
         match field.text {
@@ -45,10 +45,38 @@ pub fn read_kernel(text: &str, assumed: Config) -> Parsed<Kernel> {
         words.end_line()?;
     }
     Config::new(kernel.config.target, kernel.config.wave_size).map_err(|error| error.within(0))?;
+    let mut code = Vec::new();
     while let Some(word) = words.any_word() {
-        kernel.code.extend(hexadecimal(word, "a hexadecimal word")?.to_le_bytes());
+        code.push(hexadecimal(word, "a hexadecimal word")?);
     }
-    Ok(kernel)
+    kernel.sgprs = sgprs_named(&code, kernel.config);
+    Ok((kernel, code.into_iter().flat_map(u32::to_le_bytes).collect()))
+}
+
+/// The header does not count SGPRs, and on gfx9 they bear on occupancy. Constant data can only raise the count.
+fn sgprs_named(mut code: &[u32], config: Config) -> u32 {
+    let all = config.info().sgprs;
+    let mut count = 0;
+    while !code.is_empty() {
+        let Ok((item, words)) = shc_isa::decode(code, config) else {
+            code = &code[1..];
+            continue;
+        };
+        for inst in item.insts() {
+            if inst.op.is(Flags::RELATIVE) {
+                return all;
+            }
+            for operand in inst.defs.iter().chain(&inst.srcs) {
+                if let Operand::Reg { reg, dwords } = *operand
+                    && reg.is_sgpr()
+                {
+                    count = count.max(reg.number() + u32::from(dwords));
+                }
+            }
+        }
+        code = &code[words..];
+    }
+    count.min(all)
 }
 
 /// Reads a module written as bytes, which is Amber's form, or as 32-bit words.

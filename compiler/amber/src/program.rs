@@ -8,12 +8,12 @@ use shc::Input;
 use shc_base::Diagnostic;
 use shc_hsa::{Argument, CodeObject};
 use shc_isa::Config;
-use shc_sim::{BoundBuffer, Dispatch, Fault, Kernel, Memory};
+use shc_sim::{BoundBuffer, Dispatch, Fault, Memory, ShaderRegisters, VulkanKernel};
 use shc_spirv::{SpecValue, Specialization};
 use std::cell::RefCell;
 
 pub enum Program {
-    Machine(Kernel),
+    Machine(VulkanKernel),
     Hsa { object: CodeObject, workgroup_size: [u32; 3] },
     Interpreted { shader: Box<shc_nir::Shader>, wave_size: u32 },
 }
@@ -50,13 +50,13 @@ impl Shader<'_> {
         }
     }
 
-    fn kernel(&self, config: Config) -> Result<Kernel, Diagnostic> {
-        let kernel = read_kernel(self.text, config).map_err(|error| self.place_in_text(error))?;
-        if kernel.config != config {
-            let cause = format!("`{}` is code for {}, so it cannot run on {config}", self.name, kernel.config);
+    fn kernel(&self, config: Config) -> Result<VulkanKernel, Diagnostic> {
+        let (header, code) = read_kernel(self.text, config).map_err(|error| self.place_in_text(error))?;
+        if header.config != config {
+            let cause = format!("`{}` is code for {}, so it cannot run on {config}", self.name, header.config);
             return Err(Diagnostic::at(self.at, cause));
         }
-        Ok(kernel)
+        VulkanKernel::from_requirements(code, &header).map_err(|error| self.place_in_text(error))
     }
 
     fn nir(&self) -> Result<shc_nir::Shader, Diagnostic> {
@@ -121,15 +121,15 @@ fn compile(input: Input, options: &shc::Options) -> Result<shc::Binary, Diagnost
     Ok(compiled?)
 }
 
-/// What the simulator needs to run a compiled shader. It faults on any register or memory beyond the statistics.
-pub fn kernel_of(binary: &shc::Binary) -> Kernel {
-    let used = &binary.statistics;
-    let mut kernel = Kernel::new(binary.config, binary.words.iter().flat_map(|word| word.to_le_bytes()).collect());
-    (kernel.args, kernel.workgroup_size, kernel.float_mode) =
-        (binary.args.clone(), binary.workgroup_size, binary.float_mode());
-    (kernel.agprs, kernel.shared_bytes, kernel.scratch_bytes) = (used.agprs, used.lds, used.scratch);
-    (kernel.sgprs, kernel.vgprs, kernel.shared_vgprs) = (Some(used.sgprs), used.vgprs, used.shared_vgprs);
-    kernel
+/// What a driver keeps of a compiled shader, to run it on the simulator.
+pub fn kernel_of(binary: &shc::Binary) -> VulkanKernel {
+    let shc::Binary { rsrc, workgroup_size, tmpring_size, dispatch_initiator, .. } = *binary;
+    VulkanKernel {
+        target: binary.config.target,
+        code: binary.words.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        args: binary.args.clone(),
+        registers: ShaderRegisters { rsrc, num_threads: workgroup_size, tmpring_size, dispatch_initiator },
+    }
 }
 
 /// Takes a shader through the passes that come before the engine's stage, and validates it after each.

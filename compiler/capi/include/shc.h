@@ -15,6 +15,10 @@
 // Keeps every access of a SPIR-V shader inside its variable or buffer.
 #define SHC_ROBUST_BUFFER_ACCESS 4
 
+// Compiles NIR whose launch arguments or chip must be assumed, for a listing or statistics. Such code must not be
+// launched.
+#define SHC_ALLOW_ASSUMPTIONS 8
+
 // The memory of all passes, which later compiles use again. Only one thread may use it at a time.
 typedef struct ShcCompiler ShcCompiler;
 
@@ -43,7 +47,7 @@ typedef struct ShcOptions {
     const char *target;
     // 32 or 64. The default is 64.
     uint32_t wave_size;
-    // Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE` and `SHC_ROBUST_BUFFER_ACCESS`.
+    // Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE`, `SHC_ROBUST_BUFFER_ACCESS` and `SHC_ALLOW_ASSUMPTIONS`.
     uint32_t flags;
     // Register limits. What does not fit is spilled.
     uint32_t max_vgprs;
@@ -102,6 +106,12 @@ typedef struct ShcBinary {
     uint32_t scratch;
     // The waves that one SIMD holds at once.
     uint32_t waves;
+    // COMPUTE_TMPRING_SIZE. A driver adds WAVES, bits 11:0: the waves for which it has scratch memory.
+    uint32_t tmpring_size;
+    // COMPUTE_DISPATCH_INITIATOR, which sets the wave size. A driver must leave the ORDERED_APPEND bits at 0.
+    uint32_t dispatch_initiator;
+    // What `SHC_ALLOW_ASSUMPTIONS` let the compile assume, a line each. Only if this is "" may the code be launched.
+    const char *assumptions;
 } ShcBinary;
 
 #define SHC_SUCCESS 0

@@ -77,6 +77,12 @@ pub struct ShcBinary {
     pub scratch: u32,
     /// The waves that one SIMD holds at once.
     pub waves: u32,
+    /// COMPUTE_TMPRING_SIZE. A driver adds WAVES, bits 11:0: the waves for which it has scratch memory.
+    pub tmpring_size: u32,
+    /// COMPUTE_DISPATCH_INITIATOR, which sets the wave size. A driver must leave the ORDERED_APPEND bits at 0.
+    pub dispatch_initiator: u32,
+    /// What `SHC_ALLOW_ASSUMPTIONS` let the compile assume, a line each. Only if this is "" may the code be launched.
+    pub assumptions: *const c_char,
 }
 
 /// The caller has a pointer to the first field, which points into the others.
@@ -86,6 +92,7 @@ struct Owner {
     binary: Binary,
     args: Vec<ShcArg>,
     bindings: Vec<ShcBinding>,
+    assumptions: CString,
     assembly: OnceLock<CString>,
 }
 
@@ -117,6 +124,7 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
     let args: Vec<_> = binary.args.iter().map(describe).collect();
     let binding = |&Binding { set, binding, count }| ShcBinding { set, binding, count };
     let (bindings, used): (Vec<_>, _) = (binary.bindings.iter().map(binding).collect(), binary.statistics);
+    let assumptions = c_string(&binary.assumptions.iter().map(|it| format!("{it}\n")).collect::<String>());
     let view = ShcBinary {
         words: binary.words.as_ptr(),
         word_count: binary.words.len(),
@@ -138,8 +146,11 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
         lds: used.lds,
         scratch: used.scratch,
         waves: used.waves,
+        tmpring_size: binary.tmpring_size,
+        dispatch_initiator: binary.dispatch_initiator,
+        assumptions: assumptions.as_ptr(),
     };
-    Box::into_raw(Box::new(Owner { view, binary, args, bindings, assembly: OnceLock::new() })).cast()
+    Box::into_raw(Box::new(Owner { view, binary, args, bindings, assumptions, assembly: OnceLock::new() })).cast()
 }
 
 /// The instructions in LLVM's syntax, or null on failure. The text lasts as long as the binary.

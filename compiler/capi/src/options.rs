@@ -25,6 +25,9 @@ pub const SHC_VALIDATE: u32 = 1;
 pub const SHC_NO_OPTIMIZE: u32 = 2;
 /// Keeps every access of a SPIR-V shader inside its variable or buffer.
 pub const SHC_ROBUST_BUFFER_ACCESS: u32 = 4;
+/// Compiles NIR whose launch arguments or chip must be assumed, for a listing or statistics. Such code must not be
+/// launched.
+pub const SHC_ALLOW_ASSUMPTIONS: u32 = 8;
 
 /// Zero or null is the default of every field but the first. Later releases add fields at the end.
 #[repr(C)]
@@ -35,7 +38,7 @@ pub struct ShcOptions {
     pub target: *const c_char,
     /// 32 or 64. The default is 64.
     pub wave_size: u32,
-    /// Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE` and `SHC_ROBUST_BUFFER_ACCESS`.
+    /// Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE`, `SHC_ROBUST_BUFFER_ACCESS` and `SHC_ALLOW_ASSUMPTIONS`.
     pub flags: u32,
     /// Register limits. What does not fit is spilled.
     pub max_vgprs: u32,
@@ -63,7 +66,7 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
         )));
     }
     let given = unsafe { &*given };
-    let unknown = given.flags & !(SHC_VALIDATE | SHC_NO_OPTIMIZE | SHC_ROBUST_BUFFER_ACCESS);
+    let unknown = given.flags & !(SHC_VALIDATE | SHC_NO_OPTIMIZE | SHC_ROBUST_BUFFER_ACCESS | SHC_ALLOW_ASSUMPTIONS);
     if unknown != 0 {
         return Err(Failure::argument(format_args!("there are no flags {unknown:#x}")));
     }
@@ -78,6 +81,7 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
     options.validate = given.flags & SHC_VALIDATE != 0;
     options.optimize = given.flags & SHC_NO_OPTIMIZE == 0;
     options.robust_buffer_access = given.flags & SHC_ROBUST_BUFFER_ACCESS != 0;
+    options.allow_assumptions = given.flags & SHC_ALLOW_ASSUMPTIONS != 0;
     (options.max_vgprs, options.max_sgprs) = (nonzero(given.max_vgprs), nonzero(given.max_sgprs));
     let binding = |&ShcBinding { set, binding, count }| Binding { set, binding, count };
     options.layout = (!given.layout.is_null()).then(|| layout.iter().map(binding).collect());

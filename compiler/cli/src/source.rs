@@ -67,7 +67,6 @@ impl Source {
         &self,
         asked: TargetArgs,
         wanted: Option<NonZeroUsize>,
-        warnings: &mut Vec<String>,
         mut work: impl FnMut(Input, Config, usize) -> Outcome,
     ) -> Outcome {
         let text = match &self.content {
@@ -84,8 +83,7 @@ impl Source {
         }
         let mut chosen =
             shaders.iter().zip(1..).filter(|&(_, number)| wanted.is_none_or(|wanted| wanted.get() == number));
-        chosen
-            .try_for_each(|(shader, number)| work(Input::Nir(shader), self.config_of(shader, asked, warnings)?, number))
+        chosen.try_for_each(|(shader, number)| work(Input::Nir(shader), self.config_of(shader, asked)?, number))
     }
 
     pub fn failure(&self, fault: Diagnostic) -> Failure {
@@ -98,22 +96,18 @@ impl Source {
         })
     }
 
+    /// The line that tells of an assumption.
+    pub fn warning(&self, assumption: &shc::Assumption) -> String {
+        format!("{}: warning: the code cannot be launched: {assumption}", self.name)
+    }
+
     /// The options, or else the shader's own header.
-    fn config_of(&self, shader: &Shader, asked: TargetArgs, warnings: &mut Vec<String>) -> Outcome<Config> {
+    fn config_of(&self, shader: &Shader, asked: TargetArgs) -> Outcome<Config> {
         let info = &shader.info;
         let own = info.target.as_deref().map(str::parse::<Target>).transpose();
         let own = own.or_else(|unknown| {
             if asked.target.is_some() { Ok(None) } else { Err(self.failure(unknown.within(info.source as usize))) }
         })?;
-        let config = asked.config(own, info.wave_size)?;
-        let differs =
-            own.is_some_and(|own| own != config.target) || info.wave_size.is_some_and(|own| own != config.wave_size);
-        if differs && (info.args.is_some() || info.after_pass.is_some()) {
-            warnings.push(format!(
-                "{}: warning: the shader's header is not for {config}; what it assumes of descriptors, arguments and the wave size is kept",
-                self.name
-            ));
-        }
-        Ok(config)
+        asked.config(own, info.wave_size)
     }
 }

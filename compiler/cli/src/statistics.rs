@@ -34,6 +34,8 @@ pub fn text(path: &str, number: usize, binary: &Binary) -> String {
     }
     line("workgroup_size", binary.workgroup_size.map(|size| size.to_string()).join(", "));
     line("rsrc", binary.rsrc.map(|word| format!("{word:#010x}")).join(" "));
+    line("tmpring_size", format!("{:#010x}", binary.tmpring_size));
+    line("initiator", format!("{:#010x}", binary.dispatch_initiator));
     line("args", args(binary).join(" "));
     for binding in &binary.bindings {
         line("binding", format!("set {}, binding {}, count {}", binding.set, binding.binding, binding.count));
@@ -53,6 +55,9 @@ pub fn json(path: &str, number: usize, binary: &Binary) -> Value {
     }
     object["workgroup_size"] = json!(binary.workgroup_size);
     object["rsrc"] = json!(binary.rsrc);
+    object["tmpring_size"] = binary.tmpring_size.into();
+    object["initiator"] = binary.dispatch_initiator.into();
+    object["assumptions"] = binary.assumptions.iter().map(ToString::to_string).collect();
     object["args"] = json!(args(binary));
     let binding = |entry: &shc::Binding| json!({ "set": entry.set, "binding": entry.binding, "count": entry.count });
     object["bindings"] = binary.bindings.iter().map(binding).collect();

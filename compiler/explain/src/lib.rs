@@ -50,7 +50,8 @@ impl Explanation {
     /// Occupancy, register pressure, spills and loops. A table has at most `rows` rows.
     pub fn report(&self, title: &str, rows: usize) -> String {
         let (title, config, size) = (table::printable(title), self.binary.config, self.binary.statistics.instructions);
-        let heading = format!("{title}: {size} instructions for {config}\n");
+        let mut heading = format!("{title}: {size} instructions for {config}\n");
+        heading.extend(self.binary.assumptions.iter().map(|assumption| format!("Not for launching: {assumption}.\n")));
         [heading, self.occupancy(), self.pressure(rows), self.spills(rows), self.loops(rows)].join("\n")
     }
 

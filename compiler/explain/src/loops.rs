@@ -4,7 +4,7 @@ use crate::Explanation;
 use crate::table::table;
 use shc::research::isa::{Flags, Item, Unit};
 use shc::research::machine::{Bank, BlockId, BlockKind, Pseudo};
-use shc_sim::{Kernel, Trip};
+use shc_sim::Trip;
 
 const UNITS: [Unit; 5] = [Unit::Valu, Unit::Salu, Unit::Vmem, Unit::Lds, Unit::Smem];
 const HEADINGS: [&str; 13] =
@@ -20,9 +20,8 @@ struct Loop {
 
 impl Explanation {
     pub(crate) fn loops(&self, limit: usize) -> String {
-        let mut kernel = Kernel::new(self.binary.config, Vec::new());
-        (kernel.workgroup_size, kernel.agprs) = (self.binary.workgroup_size, self.binary.config.info().agprs);
-        let model = |found: Loop| (Trip::model(&kernel, found.code.iter().copied()), found);
+        let shc::Binary { config, workgroup_size, .. } = self.binary;
+        let model = |found: Loop| (Trip::model(config, workgroup_size, found.code.iter().copied()), found);
         let mut loops: Vec<_> = self.find_loops().into_iter().map(model).collect();
         if loops.is_empty() {
             return "Loops: none\n".into();

@@ -18,13 +18,11 @@ pub fn from_binary(binary: &Binary, name: &str) -> Result<Vec<u8>, Diagnostic> {
     }
     let count = |wanted: fn(ArgKind) -> bool| binary.args.iter().filter(|arg| wanted(arg.kind)).count() as u32;
     let preloaded = count(|kind| matches!(kind, ArgKind::Kernarg(_)));
-    let first_system_sgpr = binary.args.iter().find(|arg| !arg.kind.is_user() && !arg.in_vgprs);
     let mut descriptor = Descriptor::from_registers(binary.config, binary.rsrc);
     for (field, value) in [
         ("group_segment_fixed_size", binary.statistics.lds),
         ("private_segment_fixed_size", binary.statistics.scratch),
         ("kernarg_size", layout.bytes()),
-        ("user_sgpr_count", first_system_sgpr.map_or(descriptor.get("user_sgpr_count"), |arg| arg.register.into())),
         ("user_sgpr_kernarg_segment_ptr", 1),
         ("user_sgpr_flat_scratch_init", count(|kind| kind == ArgKind::FlatScratchInit)),
         ("user_sgpr_kernarg_preload_length", preloaded),

@@ -2,12 +2,12 @@
 
 use crate::quoted;
 use shc_base::Diagnostic;
+use shc_base::launch::MAX_USER_SGPRS;
 use shc_isa::{Config, Generation, ScratchSetup, Target, TargetInfo};
 
 pub const DESCRIPTOR_BYTES: usize = 64;
 /// The byte that holds the distance from the descriptor to the entry.
 pub const ENTRY_DISTANCE: usize = 16;
-const MAX_USER_SGPRS: u32 = 16;
 
 /// The first bits of the descriptor's packed words.
 const RSRC3: u32 = 8 * 44;
@@ -286,9 +286,9 @@ impl Descriptor {
         if chip.generation == Generation::Gfx9 { (self.read(&SGPR_GRANULES) + 1) * SGPR_GRANULE } else { all }
     }
 
-    /// The rounding and the denormal modes together.
-    pub fn float_mode(&self) -> u8 {
-        self.read(&field("", RSRC1 + 12, 8)) as u8
+    /// `COMPUTE_PGM_RSRC1`, `2` and `3`.
+    pub fn rsrc(&self) -> [u32; 3] {
+        [RSRC1, RSRC2, RSRC3].map(|first_bit| self.words[first_bit as usize / 32])
     }
 
     fn enabled_user_sgprs(&self) -> u32 {

@@ -3,9 +3,10 @@
 use crate::arguments::{Argument, Segment};
 use crate::descriptor::{Descriptor, USER_SGPRS};
 use crate::{CodeObject, Kernel, words};
-use shc_base::launch::{Arg, ArgKind};
-use shc_isa::{Config, Generation, ScratchSetup};
-use shc_sim::{Fault, FaultKind, Memory, Options, Report, SCRATCH_BASE};
+use shc_base::Diagnostic;
+use shc_isa::launch::{MAX_WORKGROUP_SIZE, ShaderRegisters};
+use shc_isa::{Config, Generation};
+use shc_sim::{CODE_BASE, DispatchRegisters, Fault, FaultKind, Gpu, Memory, Options, Report, SCRATCH_BASE};
 
 /// The scratch that a lane is given for a stack whose depth the compiler could not bound.
 const DYNAMIC_STACK_BYTES: u32 = 16 << 10;
@@ -39,12 +40,12 @@ impl Launch {
     }
 
     /// An `hsa_kernel_dispatch_packet_t`.
-    fn packet(&self, kernel: &shc_sim::Kernel, kernarg_address: u64) -> Vec<u8> {
+    fn packet(&self, scratch_bytes: u32, lds_bytes: u32, kernarg_address: u64) -> Vec<u8> {
         const KERNEL_DISPATCH: u32 = 2;
         let ([x, y, z], mut packet) = (self.group_size, [0; 16]);
         packet[..3].copy_from_slice(&[KERNEL_DISPATCH | self.dimensions() << 16, x | y << 16, z]);
         packet[3..6].copy_from_slice(&[0, 1, 2].map(|axis| self.grid()[axis].wrapping_mul(self.group_size[axis])));
-        packet[6..8].copy_from_slice(&[kernel.scratch_bytes, kernel.shared_bytes]);
+        packet[6..8].copy_from_slice(&[scratch_bytes, lds_bytes]);
         packet[10..12].copy_from_slice(&[kernarg_address as u32, (kernarg_address >> 32) as u32]);
         packet.into_iter().flat_map(u32::to_le_bytes).collect()
     }
@@ -58,9 +59,6 @@ impl Kernel {
 
     fn check(&self, launch: &Launch) -> Result<(), String> {
         self.descriptor.validate().map_err(|fault| fault.message)?;
-        if self.descriptor.get("fp16_overflow") != 0 {
-            return Err("the simulator does not model `fp16_overflow`".into());
-        }
         let Some(signature) = &self.signature else { return Ok(()) };
         let invocations = launch.group_size.into_iter().fold(1, u32::saturating_mul);
         match (signature.group_size, signature.most_invocations) {
@@ -87,14 +85,17 @@ impl CodeObject {
         let refuse = |cause: String| Fault::from(FaultKind::Launch(cause));
         self.unlinked.clone().map_or_else(|| kernel.check(launch), Err).map_err(refuse)?;
         let segment = Segment::new(kernel, launch).map_err(refuse)?;
-        let mut machine = machine_state(&kernel.descriptor, self.image.clone());
-        (machine.entry, machine.workgroup_size) = (kernel.start() as u32, launch.group_size);
-        machine.shared_bytes = segment.lds_bytes;
+        let scratch_bytes = scratch_bytes(&kernel.descriptor);
+        let shader = shader_registers(&kernel.descriptor, launch.group_size, scratch_bytes, segment.lds_bytes);
+        let shader = shader.map_err(|fault| refuse(fault.message))?;
+        let mut registers = DispatchRegisters::new(shader, launch.first_group, launch.groups)?;
+        registers.program = (CODE_BASE + kernel.start() as u64) >> 8;
 
         let kernarg = memory.upload(&segment.bytes)?;
-        let (packet, queue) = (memory.upload(&launch.packet(&machine, kernarg))?, memory.allocate(QUEUE_BYTES)?);
-        let others = [packet, queue, kernarg, 0, SCRATCH_BASE, machine.scratch_bytes.into()].map(u128::from);
-        let values = [scratch_descriptor(machine.config)].into_iter().chain(others);
+        let packet = memory.upload(&launch.packet(scratch_bytes, segment.lds_bytes, kernarg))?;
+        let queue = memory.allocate(QUEUE_BYTES)?;
+        let others = [packet, queue, kernarg, 0, SCRATCH_BASE, scratch_bytes.into()].map(u128::from);
+        let values = [scratch_descriptor(kernel.config())].into_iter().chain(others);
         let enabled = USER_SGPRS.into_iter().zip(values).filter(|&((name, _), _)| kernel.descriptor.get(name) != 0);
         let user =
             enabled.flat_map(|((_, dwords), value)| (0..dwords).map(move |dword| (value >> (32 * dword)) as u32));
@@ -102,46 +103,46 @@ impl CodeObject {
             ["offset", "length"].map(|it| kernel.descriptor.get(&format!("user_sgpr_kernarg_preload_{it}")));
         let preloaded = words(&segment.bytes).into_iter().skip(first as usize).take(count as usize);
 
-        let mut state = shc_sim::Launch::new(launch.groups);
-        (state.base_group, state.sgprs) = (launch.first_group, (0..).zip(user.chain(preloaded)).collect());
-        let report = shc_sim::launch(memory, &machine, &state, options);
+        for (register, value) in registers.user_data.iter_mut().zip(user.chain(preloaded)) {
+            *register = value;
+        }
+        let report = Gpu::new(self.target(), memory, &self.image).dispatch(&registers, options);
         [kernarg, packet, queue].into_iter().for_each(|address| memory.free(address));
         report
     }
 }
 
-/// All that the descriptor alone decides.
-fn machine_state(descriptor: &Descriptor, image: Vec<u8>) -> shc_sim::Kernel {
-    let (config, has) = (descriptor.config(), |name: &str| descriptor.get(name) != 0);
-    let (chip, has_scratch) = (config.info(), has(Descriptor::scratch_switch(config.target)));
-    let mut kernel = shc_sim::Kernel::new(config, image);
-    (kernel.vgprs, kernel.agprs) = descriptor.vector_registers();
-    kernel.shared_vgprs = 8 * descriptor.get("shared_vgpr_count");
-    kernel.sgprs = chip.sgpr_file.map(|(_, granule)| descriptor.sgprs().next_multiple_of(granule).min(chip.sgprs));
-    (kernel.float_mode, kernel.ieee_mode, kernel.dx10_clamp) =
-        (descriptor.float_mode(), has("ieee_mode"), has("dx10_clamp"));
-    if has_scratch {
-        let stack = if has("uses_dynamic_stack") { DYNAMIC_STACK_BYTES } else { 0 };
-        kernel.scratch_bytes = descriptor.get("private_segment_fixed_size").saturating_add(stack);
+/// What the runtime gives a lane.
+fn scratch_bytes(descriptor: &Descriptor) -> u32 {
+    if descriptor.get(Descriptor::scratch_switch(descriptor.config().target)) == 0 {
+        return 0;
     }
+    let stack = if descriptor.get("uses_dynamic_stack") != 0 { DYNAMIC_STACK_BYTES } else { 0 };
+    descriptor.get("private_segment_fixed_size").saturating_add(stack)
+}
 
-    let group_id = |axis: u8, name| (ArgKind::Group(axis), has(name) && !chip.ids_in_ttmp);
-    let system = [
-        group_id(0, "system_sgpr_workgroup_id_x"),
-        group_id(1, "system_sgpr_workgroup_id_y"),
-        group_id(2, "system_sgpr_workgroup_id_z"),
-        (ArgKind::GroupInfo, has("system_sgpr_workgroup_info")),
-        (ArgKind::ScratchOffset, has_scratch && chip.scratch_setup != ScratchSetup::Preset),
-    ];
-    let system = system.into_iter().filter(|&(_, is_on)| is_on).zip(descriptor.get("user_sgpr_count") as u8..);
-    kernel.args = system.map(|((kind, _), register)| Arg::new(kind, register)).collect();
-    if chip.packed_local_ids {
-        kernel.args.push(Arg::new(ArgKind::LocalPacked, 0));
-    } else {
-        let last = descriptor.get("system_vgpr_workitem_id").min(2) as u8;
-        kernel.args.extend((0..=last).map(|axis| Arg::new(ArgKind::Local(axis), axis)));
-    }
-    kernel
+/// What the command processor writes: the descriptor's registers, and the sizes of the packet.
+fn shader_registers(
+    descriptor: &Descriptor,
+    group_size: [u32; 3],
+    scratch_bytes: u32,
+    lds_bytes: u32,
+) -> Result<ShaderRegisters, Diagnostic> {
+    const LDS_SIZE: u32 = 0x1ff << 15;
+    /// HSA does not promise to leave it off, so a kernel must be right with it on.
+    const ORDERED_APPEND_ENBL: u32 = 1 << 3;
+    let config = descriptor.config();
+    let invocations = group_size.into_iter().fold(1, u32::saturating_mul);
+    config.at_most(invocations, MAX_WORKGROUP_SIZE, "invocations in a workgroup")?;
+    config.at_most(lds_bytes, config.info().lds_bytes, "bytes of LDS")?;
+    config.at_most(scratch_bytes, config.max_scratch_bytes(), "bytes of scratch for a lane")?;
+    let [rsrc1, rsrc2, rsrc3] = descriptor.rsrc();
+    Ok(ShaderRegisters {
+        rsrc: [rsrc1, rsrc2 & !LDS_SIZE | config.lds_size_field(lds_bytes), rsrc3],
+        num_threads: group_size,
+        tmpring_size: config.tmpring_size(scratch_bytes),
+        dispatch_initiator: config.dispatch_initiator() | ORDERED_APPEND_ENBL,
+    })
 }
 
 /// A swizzled buffer of the greatest size, in which a lane's number is its index.

@@ -1,6 +1,6 @@
 //! What comes out of a compile.
 
-use crate::{Arg, Binding, Config, Kernargs};
+use crate::{Arg, Assumption, Binding, Config, Diagnostic, Error, Kernargs, Options};
 
 /// Machine code, and all that a driver must know to launch it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +20,13 @@ pub struct Binary {
     pub workgroup_size: [u32; 3],
     /// `COMPUTE_PGM_RSRC1`, `2` and `3`.
     pub rsrc: [u32; 3],
+    /// `COMPUTE_TMPRING_SIZE`. A driver adds `WAVES`, bits 11:0: the waves for which it has scratch memory.
+    pub tmpring_size: u32,
+    /// `COMPUTE_DISPATCH_INITIATOR`, which sets the wave size. A driver must leave `ORDERED_APPEND_*` at 0.
+    pub dispatch_initiator: u32,
     pub statistics: Statistics,
+    /// If there are any, the code is only for reading. That takes [`Options::allow_assumptions`].
+    pub assumptions: Vec<Assumption>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,6 +54,15 @@ pub struct Statistics {
 }
 
 impl Binary {
+    pub(crate) fn permitted_by(self, options: &Options) -> Result<Self, Error> {
+        match self.assumptions.first() {
+            Some(assumption) if !options.allow_assumptions => {
+                Err(Diagnostic::new(format!("the code can be listed, but not launched: {assumption}")).into())
+            }
+            _ => Ok(self),
+        }
+    }
+
     /// The instructions alone.
     pub fn code(&self) -> &[u32] {
         &self.words[..self.statistics.code_size as usize / 4]

@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod assumptions;
 mod binary;
 mod checks;
 mod error;
@@ -30,6 +31,7 @@ mod registers;
 #[cfg(feature = "research")]
 pub mod research;
 
+pub use assumptions::Assumption;
 pub use binary::{Binary, Statistics};
 pub use error::Error;
 pub use options::{Input, Options};
@@ -41,6 +43,11 @@ pub use shc_isa::{Config, Target};
 pub use shc_machine::machine_text_config;
 pub use shc_nir::{Shader, parse as parse_nir};
 pub use shc_spirv::{SpecValue, Specialization, is_spirv};
+
+/// Whether the target has one instruction for this NIR op, which must be one of the packed integer dot products.
+pub fn has_dot_product_instruction(target: Target, op: nir::Op) -> bool {
+    shc_nir_passes::has_dot_product(target, op)
+}
 
 /// Whether shaders for the target may use cooperative matrices.
 pub fn has_matrix_instructions(target: Target) -> bool {

@@ -36,6 +36,9 @@ pub struct Options {
     pub hsa: bool,
     /// With `hsa`, the first arguments arrive in SGPRs. Only gfx942 can do that.
     pub kernarg_preload: bool,
+    /// Compiles even if that takes an [`Assumption`](crate::Assumption), for a listing or statistics. Such code must
+    /// not be launched.
+    pub allow_assumptions: bool,
 
     /// SPIR-V's entry point. Without a name it is the only compute entry point, or else `main`.
     pub entry: Option<String>,
@@ -61,6 +64,7 @@ impl Options {
             validate: false,
             hsa: false,
             kernarg_preload: false,
+            allow_assumptions: false,
             entry: None,
             specialization: Vec::new(),
             robust_buffer_access: false,

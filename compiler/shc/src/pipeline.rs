@@ -1,7 +1,7 @@
 //! The passes, in order.
 
 use crate::pass::Pass;
-use crate::{ArgKind, Binary, Diagnostic, Error, Input, Options, Shader, Statistics, registers};
+use crate::{ArgKind, Assumption, Binary, Diagnostic, Error, Input, Options, Shader, Statistics, registers};
 use shc_isa::ScratchSetup;
 use shc_machine::{Bank, Program};
 use shc_machine_passes::finish::{self, Code, Finisher, Output};
@@ -11,9 +11,6 @@ use shc_nir_passes::backend::{Closer, Divergence, Tupler};
 use shc_select::{Selector, Uniformity};
 use std::fmt::Display;
 
-/// The most scratch memory that a lane can have.
-const MAX_SCRATCH_BYTES: u32 = 128 << 10;
-
 /// The memory of all passes. Keep one for each thread: later compiles use it again.
 #[derive(Default)]
 pub struct Compiler {
@@ -22,6 +19,7 @@ pub struct Compiler {
     pub(crate) reader: shc_spirv::Reader,
     middle: shc_nir_passes::Context,
     pub(crate) kernargs: Option<crate::Kernargs>,
+    pub(crate) assumptions: Vec<Assumption>,
     cfg: Cfg,
     closer: Closer,
     tupler: Tupler,
@@ -69,7 +67,7 @@ impl Compiler {
             observer(pass.name(), &compiler.display(pass));
             Ok(())
         })?;
-        Ok(self.binary())
+        self.binary()?.permitted_by(options)
     }
 
     /// Runs only these passes, and gives the program's text. No pass that a later one needs may be missing.
@@ -82,6 +80,11 @@ impl Compiler {
             done = pass;
         }
         Ok(self.display(done).to_string())
+    }
+
+    /// What the last compile, or the last run of passes, has assumed of its input.
+    pub fn assumptions(&self) -> &[Assumption] {
+        &self.assumptions
     }
 
     /// Takes the input through the passes that it has still to go through.
@@ -181,8 +184,8 @@ impl Compiler {
         })
     }
 
-    pub(crate) fn binary(&self) -> Binary {
-        let Program { config, resources, ref args, workgroup_size, float_mode, .. } = self.program;
+    pub(crate) fn binary(&self) -> Result<Binary, Error> {
+        let Program { config, resources, ref args, workgroup_size, .. } = self.program;
         let Usage { sgprs, vgprs, agprs, waves } = Usage::of(&self.program);
         let statistics = Statistics {
             instructions: self.output.instructions,
@@ -197,7 +200,8 @@ impl Compiler {
             scratch: resources.scratch_bytes,
             waves,
         };
-        Binary {
+        let registers = registers::encode(&self.program, &statistics)?;
+        Ok(Binary {
             config,
             words: self.output.words.clone(),
             data_start: self.output.data_start,
@@ -205,13 +209,12 @@ impl Compiler {
             bindings: self.program.bindings.clone(),
             kernargs: self.kernargs.clone(),
             workgroup_size,
-            rsrc: [
-                registers::rsrc1(config, &statistics, float_mode.into()),
-                registers::rsrc2(config, &statistics, args, workgroup_size),
-                registers::rsrc3(config, &statistics),
-            ],
+            rsrc: registers.rsrc,
+            tmpring_size: registers.tmpring_size,
+            dispatch_initiator: registers.dispatch_initiator,
             statistics,
-        }
+            assumptions: self.assumptions.clone(),
+        })
     }
 }
 
@@ -220,10 +223,9 @@ pub(crate) type Runner<'a> = &'a mut dyn FnMut(&mut Compiler, Pass) -> Result<()
 
 fn check_scratch(program: &Program) -> Result<(), Diagnostic> {
     let (bytes, has) = (program.resources.scratch_bytes, |kind| program.args.iter().any(|arg| arg.kind == kind));
-    if bytes > MAX_SCRATCH_BYTES {
-        return Err(Diagnostic::new(format!(
-            "a lane needs {bytes} bytes of scratch memory; the limit is {MAX_SCRATCH_BYTES}"
-        )));
+    let limit = program.config.max_scratch_bytes();
+    if bytes > limit {
+        return Err(Diagnostic::new(format!("a lane needs {bytes} bytes of scratch memory; the limit is {limit}")));
     }
     let has_base = program.config.info().scratch_setup == ScratchSetup::Preset
         || ((has(ArgKind::Scratch) || has(ArgKind::FlatScratchInit)) && has(ArgKind::ScratchOffset));

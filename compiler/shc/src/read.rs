@@ -1,7 +1,7 @@
 //! From each kind of input to an IR, and the pass that the input has come to.
 
 use crate::pass::Pass;
-use crate::{Compiler, Config, Diagnostic, Input, Options, Shader};
+use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options, Shader};
 use shc_machine::{Op, Program};
 use shc_nir::Function;
 
@@ -35,6 +35,13 @@ impl Compiler {
                 self.reader.read_into(module, &reading, &mut self.shader)?;
             }
         }
+        if matches!(input, Input::Spirv(_)) {
+            self.assumptions.clear();
+            // The reader has built the wave size in, which this tells whoever compiles a dump of it.
+            self.shader.info.after_pass = Some(Pass::Read.name().into());
+        } else {
+            self.assumptions = Assumption::about_nir(&self.shader, options)?;
+        }
         // Every dump from here on holds what is true of this configuration alone.
         (self.shader.info.target, self.shader.info.wave_size) =
             (Some(options.config.info().name.into()), Some(options.config.wave_size));
@@ -56,6 +63,7 @@ impl Compiler {
         self.adopt_machine(done).map_err(|broken| {
             Diagnostic::at(broken.inst.map_or(places.blocks[broken.block], |inst| places.insts[inst]), broken.rule)
         })?;
+        self.assumptions = Assumption::about_program(&self.program)?;
         Ok(done)
     }
 }

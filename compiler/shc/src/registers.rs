@@ -1,7 +1,8 @@
-//! The three registers through which a driver tells the hardware about a compute shader.
+//! The registers through which a driver tells the hardware about a compute shader.
 
-use crate::{Arg, ArgKind, Config, Diagnostic, Statistics};
-use shc_isa::Generation;
+use crate::{Diagnostic, Statistics};
+use shc_isa::launch::{Requirements, ShaderRegisters};
+use shc_machine::Program;
 use shc_nir::{Denormals, Info, Rounding};
 
 /// The rounding modes, then the denormal modes; each for 32 bits, then for 16 and 64 together.
@@ -28,38 +29,19 @@ pub fn float_mode(info: &Info) -> Result<u32, Diagnostic> {
     Ok(fields.into_iter().rev().fold(0, |mode, on| mode << 2 | if on { 0b11 } else { 0 }))
 }
 
-pub fn rsrc1(config: Config, used: &Statistics, float_mode: u32) -> u32 {
-    const DX10_CLAMP: u32 = 1 << 21;
-    const ORDERED_MEMORY: u32 = 1 << 30;
-    let chip = config.info();
-    // Shared VGPRs are numbered from the end of what is set aside, so that is what must be declared.
-    let both_files = if used.agprs > 0 { used.vgprs.max(1).next_multiple_of(4) + used.agprs } else { used.vgprs };
-    let declared = config.round_vgprs(both_files).min(chip.vgprs + chip.agprs);
-    let vgprs = (declared - 1) / (chip.descriptor_vgpr_granule * 64 / config.wave_size);
-    let by_generation = match chip.generation {
-        Generation::Gfx9 => ((used.sgprs + chip.reserved_sgprs - 1) / 8) << 6 | DX10_CLAMP,
-        Generation::Gfx10 | Generation::Gfx11 => DX10_CLAMP | ORDERED_MEMORY,
-        Generation::Gfx12 => ORDERED_MEMORY,
+/// The values that make a chip give the program what it uses.
+pub fn encode(program: &Program, used: &Statistics) -> Result<ShaderRegisters, Diagnostic> {
+    let requirements = Requirements {
+        config: program.config,
+        args: program.args.clone(),
+        workgroup_size: program.workgroup_size,
+        sgprs: used.sgprs,
+        vgprs: used.vgprs,
+        agprs: used.agprs,
+        shared_vgprs: used.shared_vgprs,
+        shared_bytes: used.lds,
+        scratch_bytes: used.scratch,
+        float_mode: program.float_mode,
     };
-    vgprs | float_mode << 12 | by_generation
-}
-
-pub fn rsrc2(config: Config, used: &Statistics, args: &[Arg], workgroup_size: [u32; 3]) -> u32 {
-    const LDS_UNIT: u32 = 512;
-    let has = |kind| args.iter().any(|arg| arg.kind == kind);
-    let user_sgprs = args.iter().filter(|arg| arg.kind.is_user() && !arg.in_vgprs).map(|arg| arg.end()).max();
-    let group_ids = (0..3).filter(|&axis| has(ArgKind::Group(axis)) || config.info().ids_in_ttmp);
-    let has_local_id =
-        |&axis: &u8| has(ArgKind::Local(axis)) || (has(ArgKind::LocalPacked) && workgroup_size[usize::from(axis)] > 1);
-    u32::from(used.scratch > 0)
-        | u32::from(user_sgprs.unwrap_or(0) % 32) << 1
-        | group_ids.fold(0, |bits, axis| bits | 1 << axis) << 7
-        | u32::from(has(ArgKind::GroupInfo)) << 10
-        | u32::from((0..3).rfind(has_local_id).unwrap_or(0)) << 11
-        | (used.lds.next_multiple_of(config.info().lds_granule) / LDS_UNIT) << 15
-}
-
-pub fn rsrc3(config: Config, used: &Statistics) -> u32 {
-    // A chip with AGPRs wants to know where they start.
-    if config.info().agprs > 0 { used.vgprs.max(1).div_ceil(4) - 1 } else { used.shared_vgprs / 8 }
+    requirements.encode()
 }

@@ -35,7 +35,7 @@ pub enum Action {
 }
 
 impl Compiler {
-    /// Calls `inspector` after each pass that runs, with its name.
+    /// Calls `inspector` after each pass that runs, with its name. Assumptions are always allowed.
     pub fn compile_inspected(
         &mut self,
         input: Input,
@@ -48,7 +48,7 @@ impl Compiler {
             inspector(pass.name(), Insides { shader, selector, program, expansion, code });
             Ok(())
         })?;
-        Ok(self.binary())
+        self.binary()
     }
 
     /// Calls `hook` before each pass from `exec` to `peephole`. What it leaves is always checked, and a broken rule is
@@ -70,6 +70,6 @@ impl Compiler {
                 .map_err(|broken| Error::Internal { pass: pass.name(), cause: broken.describe(&compiler.program) })?;
             if action == Action::Replaced { Ok(()) } else { compiler.run(pass, options) }
         })?;
-        Ok(self.binary())
+        self.binary()?.permitted_by(options)
     }
 }

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// It goes into the header's UUID, with the version of shc and the chip.
-pub const FORMAT: &str = "pipeline cache 1";
+pub const FORMAT: &str = "pipeline cache 2";
 
 pub struct Cache {
     header: Vec<u8>,

@@ -1,7 +1,7 @@
 //! What a pipeline keeps of a compile, and its form in a pipeline cache.
 
 use shc::{Arg, Binary, Config, Target};
-use shc_sim::Kernel;
+use shc_sim::{ShaderRegisters, VulkanKernel};
 
 /// The name and the meaning of each of [`Executable::statistics`].
 pub const STATISTICS: [(&str, &str); 11] = [
@@ -20,17 +20,20 @@ pub const STATISTICS: [(&str, &str); 11] = [
 
 pub struct Executable {
     pub config: Config,
-    pub args: Vec<Arg>,
-    pub workgroup_size: [u32; 3],
+    /// All that a dispatch is made from.
+    pub kernel: VulkanKernel,
     pub statistics: [u32; STATISTICS.len()],
-    float_mode: u8,
-    words: Vec<u32>,
 }
 
 impl Executable {
     pub fn new(binary: Binary) -> Self {
-        let (used, float_mode) = (binary.statistics, binary.float_mode());
-        let Binary { config, args, workgroup_size, words, .. } = binary;
+        let Binary { config, args, words, statistics: used, .. } = binary;
+        let registers = ShaderRegisters {
+            rsrc: binary.rsrc,
+            num_threads: binary.workgroup_size,
+            tmpring_size: binary.tmpring_size,
+            dispatch_initiator: binary.dispatch_initiator,
+        };
         let statistics = [
             used.instructions,
             used.code_size,
@@ -44,36 +47,30 @@ impl Executable {
             used.scratch,
             used.waves,
         ];
-        Self { config, args, workgroup_size, statistics, float_mode, words }
+        let code = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        Self { config, kernel: VulkanKernel { target: config.target, code, args, registers }, statistics }
     }
 
-    /// The simulator faults on any register or memory beyond what is declared here.
-    pub fn kernel(&self) -> Kernel {
-        let [_, _, sgprs, vgprs, agprs, shared_vgprs, _, _, lds, scratch, _] = self.statistics;
-        let mut kernel = Kernel::new(self.config, self.words.iter().flat_map(|word| word.to_le_bytes()).collect());
-        (kernel.args, kernel.workgroup_size, kernel.float_mode) =
-            (self.args.clone(), self.workgroup_size, self.float_mode);
-        (kernel.sgprs, kernel.vgprs, kernel.shared_vgprs) = (Some(sgprs), vgprs, shared_vgprs);
-        (kernel.agprs, kernel.shared_bytes, kernel.scratch_bytes) = (agprs, lds, scratch);
-        kernel
-    }
-
-    /// A line of launch arguments, then words. A change to this form needs a new [`crate::cache::FORMAT`].
+    /// A line of launch arguments, words, then the code. A change to this form needs a new [`crate::cache::FORMAT`].
     pub fn to_bytes(&self) -> Vec<u8> {
-        let line: String = self.args.iter().map(|arg| format!("{arg} ")).chain(["\n".into()]).collect();
-        let modes = [self.config.wave_size, self.float_mode.into()];
-        let words = [&modes[..], &self.workgroup_size, &self.statistics, &self.words].concat();
-        line.bytes().chain(words.into_iter().flat_map(u32::to_le_bytes)).collect()
+        let VulkanKernel { args, registers, code, .. } = &self.kernel;
+        let line: String = args.iter().map(|arg| format!("{arg} ")).chain(["\n".into()]).collect();
+        let singles = [self.config.wave_size, registers.tmpring_size, registers.dispatch_initiator];
+        let words = [&singles[..], &registers.rsrc, &registers.num_threads, &self.statistics].concat();
+        line.bytes().chain(words.into_iter().flat_map(u32::to_le_bytes)).chain(code.iter().copied()).collect()
     }
 
     pub fn from_bytes(target: Target, bytes: &[u8]) -> Option<Self> {
         let (line, rest) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')? + 1);
         let args = Arg::parse_list(str::from_utf8(line).ok()?).ok()?;
         let words: Vec<u32> = rest.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        let (&[wave_size, float_mode], rest) = words.split_first_chunk()?;
-        let (&workgroup_size, rest) = rest.split_first_chunk()?;
+        let (&[wave_size, tmpring_size, dispatch_initiator], rest) = words.split_first_chunk()?;
+        let (&rsrc, rest) = rest.split_first_chunk()?;
+        let (&num_threads, rest) = rest.split_first_chunk()?;
         let (&statistics, code) = rest.split_first_chunk()?;
         let config = Config::new(target, wave_size).ok()?;
-        Some(Self { config, args, workgroup_size, statistics, float_mode: float_mode as u8, words: code.to_vec() })
+        let code = code.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let registers = ShaderRegisters { rsrc, num_threads, tmpring_size, dispatch_initiator };
+        Some(Self { config, kernel: VulkanKernel { target, code, args, registers }, statistics })
     }
 }

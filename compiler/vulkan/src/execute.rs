@@ -96,10 +96,10 @@ impl<'a> State<'a> {
     }
 
     fn dispatch(&mut self, base: [u32; 3], groups: [u32; 3]) -> Result {
-        let executable = self.pipeline.ok_or("a dispatch has no pipeline")?;
+        let kernel = &self.pipeline.ok_or("a dispatch has no pipeline")?.kernel;
         let mut dispatch = Dispatch::new(groups);
         (dispatch.base_group, dispatch.push_constants) = (base, self.push_constants.to_vec());
-        for arg in &executable.args {
+        for arg in &kernel.args {
             if let ArgKind::Set(index) = arg.kind {
                 let bound = self.sets.get(usize::from(index)).copied().flatten();
                 let (set, offsets) = bound.ok_or_else(|| format!("the shader uses set {index}, which is not bound"))?;
@@ -111,8 +111,8 @@ impl<'a> State<'a> {
         if self.gpu.settings.validates {
             (options.interleave, options.inexact_transcendentals) = (Some(self.invocations), true);
         }
-        shc_sim::dispatch(&self.gpu.memory(), &executable.kernel(), &dispatch, &options)?;
-        self.invocations += groups.into_iter().chain(executable.workgroup_size).map(u64::from).product::<u64>();
+        shc_sim::dispatch(&self.gpu.memory(), kernel, &dispatch, &options)?;
+        self.invocations += groups.into_iter().chain(kernel.registers.num_threads).map(u64::from).product::<u64>();
         Ok(())
     }
 }

@@ -8,6 +8,8 @@ pub const ADDRESS_HIGH: u32 = 0xffff_8000;
 pub const DESCRIPTOR_BYTES: u32 = 16;
 pub const MAX_SETS: u32 = 32;
 pub const MAX_PUSH_BYTES: u32 = 256;
+/// The SGPRs that a driver can fill, from `COMPUTE_USER_DATA_0` on.
+pub const MAX_USER_SGPRS: u32 = 16;
 
 /// What an argument holds when a wave starts. Axes count from 0 for x.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +28,7 @@ pub enum ArgKind {
     GridAddress,
     /// The workgroup id along an axis.
     Group(u8),
-    /// Waves in the workgroup in bits 5:0; this wave's index in bits 11:6 and, from gfx1030 on, in bits 24:20.
+    /// Waves in the workgroup in bits 5:0; this wave's index in bits 24:20, or on gfx900 and gfx1010 in bits 11:6.
     GroupInfo,
     /// This wave's byte offset from the scratch base.
     ScratchOffset,
@@ -147,7 +149,9 @@ impl FromStr for Arg {
         let lower = text.to_ascii_lowercase();
         let malformed = || format!("`{text}` is not an argument such as `set0=s2` or `scratch=s[0:1]`");
         let (name, place) = lower.split_once('=').ok_or_else(malformed)?;
-        let kind = ArgKind::from_name(name).ok_or_else(|| format!("unknown launch argument `{name}`"))?;
+        let kind = ArgKind::from_name(name).ok_or_else(|| {
+            format!("unknown launch argument `{name}`: a shader cannot have arguments besides those of the convention")
+        })?;
         let range = place.strip_prefix(['s', 'v']).ok_or_else(malformed)?.trim_matches(['[', ']']);
         let (first, last) = range.split_once(':').unwrap_or((range, range));
         let (Ok(first), Ok(last)) = (first.parse::<u8>(), last.parse::<u8>()) else { return Err(malformed()) };

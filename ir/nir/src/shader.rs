@@ -38,6 +38,8 @@ pub struct Info {
     pub after_pass: Option<std::borrow::Cow<'static, str>>,
     /// The `args:` line, which `load_scalar_arg_amd` and `load_vector_arg_amd` index.
     pub args: Option<Vec<Arg>>,
+    /// Whether a driver has lowered it for one chip and wave size, whether or not the header says which.
+    pub is_from_driver: bool,
     pub workgroup_size: [u32; 3],
     /// Bytes of shared memory for a workgroup.
     pub shared_size: u32,

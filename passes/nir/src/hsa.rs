@@ -6,16 +6,16 @@
 //! Requires: lowered NIR.
 //! Ensures:  lowered NIR whose `Info::args` are in the order in which an HSA launch fills registers.
 
+use crate::lower::arguments::{trusts_group_info, wave_index};
 use crate::replay::{Pass, Replay};
 use crate::{Context, Options};
-use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, DESCRIPTOR_BYTES, MAX_PUSH_BYTES};
+use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, DESCRIPTOR_BYTES, MAX_PUSH_BYTES, MAX_USER_SGPRS};
 use shc_base::{Diagnostic, HashMap, Kernargs};
 use shc_isa::{Config, ScratchSetup, Target};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 
 const MAX_BUFFERS: u32 = 1024;
-const MAX_USER_SGPRS: u32 = 16;
 /// The segment is loaded in aligned pieces of this many dwords, which never pass its end.
 const PIECE_DWORDS: u32 = Kernargs::ALIGNMENT / 4;
 
@@ -152,6 +152,8 @@ fn registers(old: &[Arg], config: Config, preloaded: u32) -> Vec<Arg> {
     let must_fill = config == Config { target: Target::Gfx1100, wave_size: 32 };
     let mut system = vec![ArgKind::Group(0), ArgKind::Group(1), ArgKind::Group(2), ArgKind::GroupInfo];
     system.retain(|&kind| old.iter().any(|arg| arg.kind == kind) || (must_fill && kind == ArgKind::Group(0)));
+    let makes_group_info = !trusts_group_info(config) && system.contains(&ArgKind::GroupInfo);
+    system.retain(|&kind| kind != ArgKind::GroupInfo || !makes_group_info);
     system.extend(sets_up_scratch.then_some(ArgKind::ScratchOffset));
 
     let mut args: Vec<Arg> = Vec::new();
@@ -160,11 +162,11 @@ fn registers(old: &[Arg], config: Config, preloaded: u32) -> Vec<Arg> {
     }
     let first = if must_fill { (MAX_USER_SGPRS as usize - system.len()) as u8 } else { args[args.len() - 1].end() };
     args.extend(system.into_iter().zip(first..).map(|(kind, register)| Arg::new(kind, register)));
-    args.extend(old.iter().filter_map(|arg| match arg.kind {
-        ArgKind::Local(axis) => Some(Arg::new(arg.kind, axis)),
-        ArgKind::LocalPacked => Some(Arg::new(arg.kind, 0)),
-        _ => None,
-    }));
+    let local_ids: &[Arg] = match config.info().packed_local_ids {
+        true => &[Arg::new(ArgKind::LocalPacked, 0)],
+        false => &[0, 1, 2].map(|axis| Arg::new(ArgKind::Local(axis), axis)),
+    };
+    args.extend(local_ids.iter().filter(|id| makes_group_info || old.iter().any(|arg| arg.kind == id.kind)));
     args
 }
 
@@ -215,6 +217,7 @@ impl Pass for Adoption<'_> {
                     let halves = [Op::Unpack64_2x32SplitX, Op::Unpack64_2x32SplitY].map(|op| s.alu(op, &[address]));
                     s.vector(&halves[..ty.components.into()])
                 }
+                ArgKind::GroupInfo if !trusts_group_info(self.config) => self.group_info(s),
                 kind => self.argument(s, kind, upper_bound).expect("ids are kept"),
             },
             Attrs::Memory(memory) if let Some(read) = table_read(old, self.old_args, value) => {
@@ -264,6 +267,17 @@ impl Adoption<'_> {
         let Arg { in_vgprs, dwords, .. } = self.args[index];
         let op = if in_vgprs { Op::LoadVectorArgAmd } else { Op::LoadScalarArgAmd };
         Some(s.inst(op, Type::vector(32, dwords), &[], Attrs::Arg { index: index as u32, upper_bound }))
+    }
+
+    /// What Vulkan's launch would give. HSA's does not promise to leave the wave's index in bits 11:6.
+    fn group_info(&self, s: &mut Simplifier) -> Value {
+        let ids = [0u8, 1, 2].map(|axis| match self.argument(s, ArgKind::LocalPacked, 0) {
+            Some(packed) => build!(s, (Ubfe packed {10 * axis} 10)),
+            None => self.argument(s, ArgKind::Local(axis), 0).expect("all the local ids are there"),
+        });
+        let index = wave_index(s, ids, self.config);
+        let waves = self.config.waves_per_workgroup(s.info().invocations());
+        build!(s, (Ior (Ior (Ishl index 20) (Ishl index 6)) waves))
     }
 
     fn load(&self, s: &mut Simplifier, offset: Value, start: u32, dwords: u8) -> Value {

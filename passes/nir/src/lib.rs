@@ -41,6 +41,11 @@ pub struct Context {
     lowering: lower::Buffers,
 }
 
+/// Whether `op` is a packed dot product that the target does in one instruction.
+pub fn has_dot_product(target: shc_isa::Target, op: shc_nir::Op) -> bool {
+    lower::alu::Dot::of(op).is_some_and(|dot| dot.exists_on(target))
+}
+
 impl Context {
     /// Improves valid NIR, and leaves it alone unless [`Options::optimize`] is set.
     pub fn optimize(&mut self, shader: &mut Shader, options: &Options) -> Result<(), Diagnostic> {

@@ -2,7 +2,7 @@
 
 use crate::Selection;
 use shc_base::launch::ArgKind;
-use shc_isa::{Op as Hw, Reg, ScratchSetup};
+use shc_isa::{Op as Hw, Reg, ScratchSetup, Target};
 use shc_machine::{BlockKind, Class, Operand, Pseudo};
 use shc_nir::{Attrs, Op, Value};
 use smallvec::SmallVec;
@@ -47,6 +47,18 @@ impl Selection<'_> {
         &self.state.args[first..][..self.program.args[index].dwords.into()]
     }
 
+    /// NIR finds the wave's index in bits 11:6 of the group info on gfx942, as RADV has it, and in bits 24:20 from
+    /// gfx1030 on. But gfx942 has it only in bits 24:20, and gfx1200 only in a trap register.
+    fn complete_group_info(&mut self, info: Operand) -> Operand {
+        let (index, position) = match self.config.target {
+            Target::Gfx942 => (self.field(info, 20, 5, false), 6),
+            _ if self.config.info().ids_in_ttmp => (self.field(Operand::fixed(Reg::ttmp(8), 1), 25, 5, false), 20),
+            _ => return info,
+        };
+        let placed = self.salu(Hw::s_lshl_b32, [index, Operand::constant(position)]);
+        self.salu(Hw::s_or_b32, [info, placed])
+    }
+
     pub fn launch_value(&mut self, value: Value) -> Option<Operand> {
         let ttmp = |number| Operand::fixed(Reg::ttmp(number), 1);
         let inst = &self.nir[value];
@@ -54,6 +66,9 @@ impl Selection<'_> {
             (Op::LoadScalarArgAmd | Op::LoadVectorArgAmd, Attrs::Arg { index, .. }) => {
                 let dwords = self.arg_dwords(index as usize).get(..inst.ty.components.into())?;
                 match SmallVec::<[Operand; 4]>::from(dwords)[..] {
+                    [info] if self.program.args[index as usize].kind == ArgKind::GroupInfo => {
+                        self.complete_group_info(info)
+                    }
                     [only] => only,
                     ref several => self.collect(several),
                 }

@@ -5,6 +5,7 @@ pub mod fields;
 pub mod hazards;
 mod info;
 mod inst;
+pub mod launch;
 mod mods;
 mod occupancy;
 mod op;

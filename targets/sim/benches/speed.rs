@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use shc_base::launch::Arg;
+use shc_isa::launch::Requirements;
 use shc_isa::{Config, Target};
-use shc_sim::{BoundBuffer, Dispatch, Kernel, Memory, Options};
+use shc_sim::{BoundBuffer, Dispatch, Memory, Options, VulkanKernel};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -66,21 +67,21 @@ fn peer(arguments: &[&str], path: &Path) -> Outcome<()> {
     if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stdout).into()) }
 }
 
-fn compiled_by_aco(source: &str, config: Config, folder: &str) -> Outcome<Kernel> {
+fn compiled_by_aco(source: &str, config: Config, folder: &str) -> Outcome<VulkanKernel> {
     let path = Path::new(folder).join("speed.comp");
     fs::write(&path, source)?;
     let (target, wave) = (config.target.to_string(), config.wave_size.to_string());
     peer(&["dump", "--target", &target, "--wave", &wave, "--out", folder], &path)?;
     let nir = fs::read_to_string(path.with_extension("nir"))?;
     let args = nir.lines().find_map(|line| line.strip_prefix("args:")).ok_or("the dump has no `args:`")?;
-    let mut kernel = Kernel::new(config, fs::read(path.with_extension("bin"))?);
+    let mut kernel = Requirements::new(config);
     kernel.args = Arg::parse_list(args).map_err(|(_, cause)| cause)?;
     (kernel.workgroup_size[0], kernel.vgprs) = (64, 32);
-    Ok(kernel)
+    Ok(VulkanKernel::from_requirements(fs::read(path.with_extension("bin"))?, &kernel)?)
 }
 
 /// Returns the results, and the instructions that were executed.
-fn simulate(kernel: &Kernel, groups: u32, rounds: u32) -> Outcome<(Vec<f32>, u64)> {
+fn simulate(kernel: &VulkanKernel, groups: u32, rounds: u32) -> Outcome<(Vec<f32>, u64)> {
     let mut memory = Memory::new();
     let (data, results) = (memory.upload(&rounds.to_le_bytes())?, memory.allocate(4 * 64)?);
     let mut dispatch = Dispatch::new([groups, 1, 1]);

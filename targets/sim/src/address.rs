@@ -4,9 +4,10 @@ use shc_base::launch::ADDRESS_HIGH;
 
 use crate::memory::{Memory, Region};
 
-/// Low enough that the result of `s_getpc_b64` is the same whether or not a chip extends its sign.
+/// Where the code lies. It is low enough that the result of `s_getpc_b64` is the same whether or not a
+/// chip extends its sign.
 pub const CODE_BASE: u64 = 1 << 32;
-/// The base of scratch memory, which a launch in another convention than Vulkan's passes to its kernel.
+/// Where scratch memory lies.
 pub const SCRATCH_BASE: u64 = (1 << 32) + (1 << 31);
 /// The high halves of the flat addresses that stand for LDS and for a lane's scratch.
 pub const SHARED_APERTURE: u64 = 1 << 16;
@@ -30,12 +31,12 @@ impl Tables {
 
 pub struct AddressSpace<'a> {
     memory: &'a Memory,
-    tables: Tables,
+    tables: &'a Tables,
     code: Region,
 }
 
 impl<'a> AddressSpace<'a> {
-    pub fn new(memory: &'a Memory, tables: Tables, code: &[u8]) -> Self {
+    pub fn new(memory: &'a Memory, tables: &'a Tables, code: &[u8]) -> Self {
         Self { memory, tables, code: Region::holding(CODE_BASE, code) }
     }
 

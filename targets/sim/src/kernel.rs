@@ -1,27 +1,22 @@
-//! What is launched, how, and what comes back.
+//! What the registers of a dispatch give each wave and workgroup, how to simulate it, and what comes back.
 
 use std::collections::BTreeSet;
 
-use shc_base::launch::{Arg, ArgKind};
-use shc_isa::{AcrossHalves, Config, Op, Resources};
+use shc_isa::launch::MAX_WORKGROUP_SIZE;
+use shc_isa::{Config, Generation, Op, Resources, Target};
 
+use crate::address::CODE_BASE;
 use crate::fault::Fault;
+use crate::float::Mode;
+use crate::launch::{DispatchRegisters, field, is_set};
 use crate::trace::Trace;
 
-const MAX_WORKGROUP_SIZE: u32 = 1024;
-const MAX_SCRATCH_BYTES: u32 = 128 << 10;
-const MAX_CODE_BYTES: usize = 256 << 20;
-
-/// Machine code, and the state that a driver sets for it.
+/// The resources and modes of a dispatch, as a chip reads them from its registers. So each is whole granules.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Kernel {
     pub config: Config,
-    /// The instructions, followed by any constant data that `s_getpc_b64` reaches.
-    pub code: Vec<u8>,
-    /// The byte of `code` at which a wave starts.
+    /// The byte of the code at which a wave starts.
     pub entry: u32,
-    pub args: Vec<Arg>,
     pub workgroup_size: [u32; 3],
     /// LDS for a workgroup.
     pub shared_bytes: u32,
@@ -31,53 +26,85 @@ pub struct Kernel {
     pub agprs: u32,
     /// Numbered from `vgprs` rounded up to the allocation granule.
     pub shared_vgprs: u32,
-    /// Without vcc. If absent, a wave may use all that it can name.
+    /// With the reserved ones. If absent, every wave has all that it can name.
     pub sgprs: Option<u32>,
-    /// Bits 19:12 of RSRC1: the rounding and denormal modes.
-    pub float_mode: u8,
-    /// Whether minimum and maximum answer a signalling NaN with a NaN. HSA sets it and Vulkan does not.
-    pub ieee_mode: bool,
-    /// Whether a clamp turns a NaN into zero.
-    pub dx10_clamp: bool,
+    /// The first value of the `MODE` register.
+    pub mode: u32,
 }
 
 impl Kernel {
-    /// One invocation with no arguments, LDS or scratch, and every VGPR. Only f32 denormals are flushed.
-    pub fn new(config: Config, code: Vec<u8>) -> Self {
+    /// One that has every register, for timing code that is not run.
+    pub fn with_all_registers(config: Config, workgroup_size: [u32; 3]) -> Self {
         Self {
             config,
-            code,
             entry: 0,
-            args: Vec::new(),
-            workgroup_size: [1; 3],
+            workgroup_size,
             shared_bytes: 0,
             scratch_bytes: 0,
             vgprs: config.info().vgprs,
-            agprs: 0,
+            agprs: config.info().agprs,
             shared_vgprs: 0,
             sgprs: None,
-            float_mode: 0xc0,
-            ieee_mode: false,
-            dx10_clamp: true,
+            mode: 0,
         }
     }
 
-    pub(crate) fn invocations(&self) -> u32 {
+    /// Refuses what the hardware could not start.
+    pub fn decode(target: Target, registers: &DispatchRegisters) -> Result<Self, Fault> {
+        const LDS_UNIT: u32 = 512;
+        let chip = target.info();
+        let [rsrc1, rsrc2, rsrc3] = registers.shader.rsrc;
+        let wave_size = if is_set(registers.shader.dispatch_initiator, 15) { 32 } else { 64 };
+        let config = Config::new(target, wave_size).map_err(|refusal| Fault::launch(refusal.message))?;
+        if is_set(rsrc1, 26) {
+            return Err(Fault::launch("the simulator does not model `fp16_overflow`"));
+        }
+        let entry = (registers.program << 8).checked_sub(CODE_BASE).and_then(|entry| entry.try_into().ok());
+        let entry = entry.ok_or_else(|| Fault::launch("`COMPUTE_PGM_LO` and `HI` do not point into the code"))?;
+
+        // VGPRs and AGPRs are counted together, and RSRC3 says where the AGPRs start.
+        let both_files = (field(rsrc1, 5, 0) + 1) * chip.descriptor_vgpr_granule * 64 / wave_size;
+        let vgprs = if chip.agprs > 0 { both_files.min(4 * (field(rsrc3, 5, 0) + 1)) } else { both_files };
+        let counts_shared_vgprs = matches!(chip.generation, Generation::Gfx10 | Generation::Gfx11);
+        let has_scratch = is_set(rsrc2, 0);
+        let scratch_granules = field(registers.shader.tmpring_size, 11 + config.scratch_size_bits(), 12);
+        let dx10_clamp = if is_set(rsrc1, 21) { Mode::DX10_CLAMP } else { 0 };
+        let ieee_mode = if is_set(rsrc1, 23) { Mode::IEEE } else { 0 };
+        let kernel = Self {
+            config,
+            entry,
+            workgroup_size: registers.shader.num_threads.map(|count| field(count, 15, 0)),
+            shared_bytes: field(rsrc2, 23, 15) * LDS_UNIT,
+            scratch_bytes: if has_scratch { scratch_granules * chip.scratch_granule / wave_size } else { 0 },
+            vgprs,
+            agprs: (both_files - vgprs).min(chip.agprs),
+            shared_vgprs: if counts_shared_vgprs { 8 * field(rsrc3, 3, 0) } else { 0 },
+            sgprs: chip.sgpr_file.map(|(_, granule)| (8 * (field(rsrc1, 9, 6) + 1)).next_multiple_of(granule)),
+            mode: field(rsrc1, 19, 12) | dx10_clamp | ieee_mode,
+        };
+        kernel.validate()?;
+        if kernel.scratch_bytes > 0 && field(registers.shader.tmpring_size, 11, 0) < kernel.waves() {
+            return Err(Fault::launch("`COMPUTE_TMPRING_SIZE` has scratch for fewer waves than a workgroup has"));
+        }
+        Ok(kernel)
+    }
+
+    pub fn invocations(&self) -> u32 {
         self.workgroup_size.into_iter().fold(1, u32::saturating_mul)
     }
 
-    pub(crate) fn waves(&self) -> u32 {
+    pub fn waves(&self) -> u32 {
         self.config.waves_per_workgroup(self.invocations())
     }
 
     /// The workgroups that a compute unit holds at once.
-    pub(crate) fn resident_workgroups(&self) -> u32 {
+    pub fn resident_workgroups(&self) -> u32 {
         let chip = self.config.info();
         let waves_per_simd = self.config.occupancy(&Resources {
             vgprs: self.vgprs,
             agprs: self.agprs,
             shared_vgprs: self.shared_vgprs,
-            sgprs: self.sgprs.unwrap_or(0),
+            sgprs: self.sgprs.map_or(0, |sgprs| sgprs - chip.reserved_sgprs),
             lds_bytes: self.shared_bytes,
             workgroup_size: self.invocations(),
         });
@@ -86,31 +113,21 @@ impl Kernel {
         (waves_per_simd * chip.simds_per_cu / self.waves()).min(by_lds)
     }
 
-    pub(crate) fn first_shared_vgpr(&self) -> u32 {
+    pub fn first_shared_vgpr(&self) -> u32 {
         self.config.round_vgprs(self.vgprs)
     }
 
-    /// Refuses what the hardware could not start.
-    pub(crate) fn validate(&self) -> Result<(), Fault> {
-        let config = Config::new(self.config.target, self.config.wave_size);
-        let config = config.map_err(|refusal| Fault::launch(refusal.to_string()))?;
-        let chip = config.info();
-        let within = |count: usize, most: usize, what: &str| match count {
-            _ if count <= most => Ok(()),
-            _ => Err(Fault::launch(format!("{count} {what} are more than the {most} that {config} allows"))),
-        };
-        let at_most = |count: u32, most: u32, what| within(count as usize, most as usize, what);
-        within(self.code.len(), MAX_CODE_BYTES, "bytes of code")?;
-        at_most(self.invocations(), MAX_WORKGROUP_SIZE, "invocations in a workgroup")?;
-        at_most(self.shared_bytes, chip.lds_bytes, "bytes of LDS")?;
-        at_most(self.scratch_bytes, MAX_SCRATCH_BYTES, "bytes of scratch for a lane")?;
-        at_most(self.sgprs.unwrap_or(0), chip.sgprs, "SGPRs")?;
-        at_most(self.vgprs, chip.vgprs, "VGPRs")?;
-        at_most(self.agprs, chip.agprs, "AGPRs")?;
-        let can_share = chip.across_halves == AcrossHalves::SharedVgprs && config.wave_size == 64;
-        let shareable = if can_share { chip.vgprs.saturating_sub(self.first_shared_vgpr()) } else { 0 };
-        at_most(self.shared_vgprs, shareable, "shared VGPRs")?;
+    pub fn at_most(&self, count: u32, most: u32, what: &str) -> Result<(), Fault> {
+        self.config.at_most(count, most, what).map_err(|refusal| Fault::launch(refusal.message))
+    }
 
+    fn validate(&self) -> Result<(), Fault> {
+        let chip = self.config.info();
+        self.at_most(self.invocations(), MAX_WORKGROUP_SIZE, "invocations in a workgroup")?;
+        self.at_most(self.shared_bytes, chip.lds_bytes, "bytes of LDS")?;
+        self.at_most(self.scratch_bytes, self.config.max_scratch_bytes(), "bytes of scratch for a lane")?;
+        self.at_most(self.vgprs, chip.vgprs, "VGPRs")?;
+        self.at_most(self.shared_vgprs, self.config.max_shared_vgprs(self.vgprs), "shared VGPRs")?;
         if self.invocations() == 0 {
             return Err(Fault::launch("the workgroup is empty"));
         }
@@ -118,17 +135,7 @@ impl Kernel {
             let (size, vgprs) = (self.invocations(), self.vgprs);
             return Err(Fault::launch(format!("{size} invocations of {vgprs} VGPRs do not fit a compute unit")));
         }
-        if !self.entry.is_multiple_of(4) {
-            return Err(Fault::launch("the entry is not at a multiple of 4 bytes"));
-        }
-        let is_sound = |arg: &&Arg| {
-            let has_axis = !matches!(arg.kind, ArgKind::Group(3..) | ArgKind::Local(3..));
-            arg.kind != ArgKind::Unknown && has_axis && arg.register < 64 && **arg == Arg::new(arg.kind, arg.register)
-        };
-        match self.args.iter().position(|arg| !is_sound(&arg)) {
-            Some(index) => Err(Fault::launch(format!("what argument {index} holds is not known"))),
-            None => Ok(()),
-        }
+        Ok(())
     }
 }
 
@@ -147,6 +154,8 @@ pub struct Options {
     /// Runs the timing model.
     pub timing: bool,
     pub trace: Option<Trace>,
+    /// Faults on LDS past this many bytes, to find an overrun that stays within the last granule.
+    pub lds_limit: Option<u32>,
 }
 
 impl Default for Options {
@@ -158,6 +167,7 @@ impl Default for Options {
             threads: 1,
             timing: false,
             trace: None,
+            lds_limit: None,
         }
     }
 }

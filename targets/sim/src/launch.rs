@@ -1,146 +1,198 @@
-//! The raw launch: a grid of workgroups, with given values in their first registers.
+//! The registers of a dispatch, and what they say of its grid and of the first values of its waves.
 
-use std::panic::resume_unwind;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
+use std::ops::Range;
 
-use crate::access::{Spaces, scratch_bytes_per_wave, scratch_of_wave};
-use crate::address::{AddressSpace, Tables};
-use crate::fault::Fault;
-use crate::kernel::{Kernel, Options, Report};
-use crate::memory::{Memory, Region};
-use crate::program::Program;
-use crate::workgroup::{Tally, Workgroup};
+use shc_base::launch::MAX_USER_SGPRS;
+use shc_isa::launch::ShaderRegisters;
+use shc_isa::{Generation, Reg, ScratchSetup, Target};
+
+use crate::access::scratch_of_wave;
+use crate::address::{CODE_BASE, SCRATCH_BASE};
+use crate::fault::{Fault, FaultKind};
+use crate::kernel::Kernel;
+use crate::registers::{POISON, Registers, low_bits};
 
 /// Along y and z, whose ids gfx12 keeps in 16 bits each.
 const MAX_GROUPS: u32 = 1 << 16;
 
-/// A launch runs this many instructions before it starts threads, which would cost a small one more than they save.
-const INSTRUCTIONS_ALONE: u64 = 10_000;
-
-/// A launch in any convention. The kernel's arguments place what the hardware writes (ids, the group info, the
-/// scratch offset) and the scratch base; the other SGPRs are given here.
-#[derive(Clone, Debug, Default)]
+/// All that a driver writes for a compute dispatch.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
+pub struct DispatchRegisters {
+    /// RSRC1 to 3, the workgroup's size, the size of scratch memory and the initiator.
+    pub shader: ShaderRegisters,
+    /// `COMPUTE_PGM_LO` and `HI`: the address of the first instruction, divided by 256.
+    pub program: u64,
+    /// `COMPUTE_USER_DATA_0` to `15`.
+    pub user_data: [u32; MAX_USER_SGPRS as usize],
+    /// `COMPUTE_START_X` to `Z`: the id of the first workgroup.
+    pub start: [u32; 3],
+    /// `COMPUTE_DIM_X` to `Z`: the id after the last workgroup, which is their count only if they start at 0.
+    pub dim: [u32; 3],
+    /// `COMPUTE_DISPATCH_SCRATCH_BASE_LO` and `HI`, on a chip that presets the base: the address divided by 256.
+    pub scratch_base: u64,
+}
+
+impl DispatchRegisters {
+    /// What any driver of the simulated GPU writes: the start of its code, all its scratch memory, and a grid of
+    /// `groups` from `start` on. The user data is left undefined.
+    pub fn new(mut shader: ShaderRegisters, start: [u32; 3], groups: [u32; 3]) -> Result<Self, Fault> {
+        const MOST_SCRATCH_WAVES: u32 = 0xfff;
+        shader.tmpring_size |= MOST_SCRATCH_WAVES;
+        let [Some(x), Some(y), Some(z)] = [0, 1, 2].map(|axis| start[axis].checked_add(groups[axis])) else {
+            return Err(Fault::launch("workgroup ids must fit 32 bits"));
+        };
+        Ok(Self {
+            shader,
+            program: CODE_BASE >> 8,
+            user_data: [POISON; _],
+            start,
+            dim: [x, y, z],
+            scratch_base: SCRATCH_BASE >> 8,
+        })
+    }
+}
+
+/// Bits `high` down to `low` of a register.
+pub fn field(register: u32, high: u32, low: u32) -> u32 {
+    register >> low & low_bits(high + 1 - low) as u32
+}
+
+pub fn is_set(register: u32, bit: u32) -> bool {
+    field(register, bit, bit) == 1
+}
+
+/// The grid of a dispatch, and what its waves find in their registers.
 pub struct Launch {
-    pub groups: [u32; 3],
-    /// The id of the first workgroup.
-    pub base_group: [u32; 3],
-    /// The number of an SGPR, and what every wave finds in it.
-    pub sgprs: Vec<(u8, u32)>,
+    groups: [Range<u32>; 3],
+    user_sgprs: Vec<u32>,
+    has_group_id: [bool; 3],
+    has_group_info: bool,
+    has_scratch: bool,
+    /// How many axes of the local id are written.
+    local_axes: usize,
+    scratch_base: u64,
+    /// Whether the group info counts the waves of the whole dispatch, and not those of the workgroup.
+    has_ordered_append: bool,
 }
 
 impl Launch {
-    pub fn new(groups: [u32; 3]) -> Self {
-        Self { groups, ..Self::default() }
+    pub fn decode(kernel: &Kernel, registers: &DispatchRegisters) -> Result<Self, Fault> {
+        let initiator = registers.shader.dispatch_initiator;
+        if !is_set(initiator, 0) {
+            return Err(Fault::launch("the dispatch initiator lacks `COMPUTE_SHADER_EN`"));
+        }
+        for (bit, name) in [(1, "PARTIAL_TG_EN"), (5, "USE_THREAD_DIMENSIONS")] {
+            if is_set(initiator, bit) {
+                return Err(Fault::launch(format!("the simulator does not model `{name}`")));
+            }
+        }
+        let forces_start_at_zero = is_set(initiator, 2);
+        let start = if forces_start_at_zero { [0; 3] } else { registers.start };
+        if registers.dim[1].max(registers.dim[2]) > MAX_GROUPS {
+            return Err(Fault::launch(format!("workgroup ids must be below {MAX_GROUPS} along y and z")));
+        }
+
+        let rsrc2 = registers.shader.rsrc[1];
+        let user_count = field(rsrc2, 5, 1);
+        kernel.at_most(user_count, MAX_USER_SGPRS, "user SGPRs")?;
+        Ok(Self {
+            groups: [0, 1, 2].map(|axis| start[axis]..registers.dim[axis]),
+            user_sgprs: registers.user_data[..user_count as usize].to_vec(),
+            has_group_id: [7, 8, 9].map(|bit| is_set(rsrc2, bit)),
+            has_group_info: is_set(rsrc2, 10),
+            has_scratch: is_set(rsrc2, 0),
+            local_axes: field(rsrc2, 12, 11).min(2) as usize + 1,
+            scratch_base: registers.scratch_base << 8,
+            has_ordered_append: is_set(initiator, 3),
+        })
     }
 
     /// The workgroups in all.
-    fn count(&self, kernel: &Kernel) -> Result<u64, Fault> {
-        let ends = [0, 1, 2].map(|axis| self.base_group[axis].checked_add(self.groups[axis]));
-        if !matches!(ends, [Some(_), Some(..=MAX_GROUPS), Some(..=MAX_GROUPS)]) {
-            return Err(Fault::launch(format!(
-                "workgroup ids must fit 32 bits along x, and be below {MAX_GROUPS} along y and z"
-            )));
-        }
-        if let Some((number, _)) =
-            self.sgprs.iter().find(|&&(number, _)| u32::from(number) >= kernel.config.info().sgprs)
-        {
-            return Err(Fault::launch(format!("{} has no s{number}", kernel.config.target)));
-        }
-        Ok(self.groups.map(u64::from).iter().product())
+    pub fn count(&self) -> u64 {
+        self.extent().iter().product()
+    }
+
+    fn extent(&self) -> [u64; 3] {
+        self.groups.each_ref().map(|ids| ids.end.saturating_sub(ids.start).into())
     }
 
     /// Workgroups are numbered with x changing fastest.
-    fn id_of(&self, number: u64) -> [u32; 3] {
-        let [width, height, _] = self.groups.map(u64::from);
+    pub fn id_of(&self, number: u64) -> [u32; 3] {
+        let [width, height, _] = self.extent();
         let place = [number % width, number / width % height, number / width / height];
-        [0, 1, 2].map(|axis| self.base_group[axis] + place[axis] as u32)
-    }
-}
-
-/// The order in which workgroups start: it steps through them by a stride that reaches each once.
-struct Order {
-    count: u64,
-    first: u64,
-    stride: u64,
-}
-
-impl Order {
-    fn new(count: u64, seed: Option<u64>) -> Self {
-        let Some(mut random) = seed.filter(|_| count > 1).map(fastrand::Rng::with_seed) else {
-            return Self { count, first: 0, stride: 1 };
-        };
-        let reaches_all = |&stride: &u64| {
-            let (mut larger, mut smaller) = (count, stride);
-            while smaller != 0 {
-                (larger, smaller) = (smaller, larger % smaller);
-            }
-            larger == 1
-        };
-        let stride = (random.u64(1..count)..count).find(reaches_all).unwrap_or(1);
-        Self { count, first: random.u64(..count), stride }
+        [0, 1, 2].map(|axis| self.groups[axis].start + place[axis] as u32)
     }
 
-    fn place(&self, number: u64) -> u64 {
-        ((u128::from(number) * u128::from(self.stride) + u128::from(self.first)) % u128::from(self.count)) as u64
-    }
-}
+    /// Writes what the hardware gives wave `index` of a workgroup. Every other register is left as it is.
+    pub fn initialize(
+        &self,
+        registers: &mut Registers,
+        kernel: &Kernel,
+        group: [u32; 3],
+        index: u32,
+    ) -> Result<(), FaultKind> {
+        let chip = kernel.config.info();
+        let first = index * kernel.config.wave_size;
+        let exec = low_bits((kernel.invocations() - first).min(kernel.config.wave_size));
+        registers.set_scalar(Reg::EXEC, 2, exec);
 
-/// Runs a kernel to its end.
-pub fn launch(memory: &Memory, kernel: &Kernel, state: &Launch, options: &Options) -> Result<Report, Fault> {
-    kernel.validate()?;
-    run(memory, Tables::default(), kernel, state, options)
-}
-
-pub(crate) fn run(
-    memory: &Memory,
-    tables: Tables,
-    kernel: &Kernel,
-    state: &Launch,
-    options: &Options,
-) -> Result<Report, Fault> {
-    let count = state.count(kernel)?;
-    let (program, global) = (Program::new(kernel), AddressSpace::new(memory, tables, &kernel.code));
-    let (next, order) = (AtomicU64::new(0), Order::new(count, options.interleave));
-    let work = |enough: u64| {
-        let lds = Region::zeroed(0, kernel.shared_bytes as usize);
-        let scratch_bytes = scratch_bytes_per_wave(kernel) * u64::from(kernel.waves());
-        let scratch = Region::zeroed(scratch_of_wave(kernel, 0), scratch_bytes as usize);
-        let spaces = Spaces { kernel, global: &global, lds: &lds, scratch: &scratch };
-        let (mut workgroup, mut tally) = (Workgroup::new(&program, spaces, state, options), Tally::default());
-        while tally.executed < enough
-            && let Ok(number) = next.try_update(Relaxed, Relaxed, |number| (number < count).then(|| number + 1))
-        {
-            match workgroup.run(state.id_of(order.place(number)), number) {
-                Ok(done) => tally.add(done),
-                Err(fault) => {
-                    next.store(count, Relaxed);
-                    return Err((number, fault));
-                }
-            }
+        let scratch_offset = scratch_of_wave(kernel, index) - SCRATCH_BASE;
+        let presets_scratch = chip.scratch_setup == ScratchSetup::Preset;
+        if self.has_scratch && presets_scratch {
+            registers.set_scalar(Reg::FLAT_SCRATCH, 2, self.scratch_base.wrapping_add(scratch_offset));
         }
-        Ok(tally)
-    };
-    let mut outcomes = vec![work(if options.threads == 1 { u64::MAX } else { INSTRUCTIONS_ALONE })];
-    let left = count - next.load(Relaxed);
-    if left > 0 {
-        let cores = || thread::available_parallelism().map_or(1, usize::from);
-        let threads = (if options.threads == 0 { cores() } else { options.threads } as u64).min(left);
-        thread::scope(|scope| {
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || work(u64::MAX)).ok();
-            let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
-            outcomes.push(work(u64::MAX));
-            outcomes.extend(helpers.into_iter().map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))));
-        });
+        let ids = [0, 1, 2].map(|axis| self.has_group_id[axis].then_some(group[axis]));
+        if chip.ids_in_ttmp {
+            set_trap_registers(registers, ids, index);
+        }
+        let sgprs = (self.user_sgprs.iter().copied())
+            .chain(ids.into_iter().flatten().filter(|_| !chip.ids_in_ttmp))
+            .chain(self.has_group_info.then(|| self.group_info(kernel, group, index)))
+            .chain((self.has_scratch && !presets_scratch).then_some(scratch_offset as u32));
+        for (number, value) in (0..).zip(sgprs) {
+            registers.set_scalar(Reg::sgpr(number), 1, value.into());
+        }
+
+        let [width, height, _] = kernel.workgroup_size;
+        let local_id = |lane: usize| {
+            let invocation = first + lane as u32;
+            [invocation % width, invocation / width % height, invocation / width / height]
+        };
+        if chip.packed_local_ids {
+            let packed = |lane| local_id(lane)[..self.local_axes].iter().rfold(0, |ids, id| ids << 10 | id);
+            return registers.set_lanes(Reg::vgpr(0), exec, packed);
+        }
+        (0..self.local_axes)
+            .try_for_each(|axis| registers.set_lanes(Reg::vgpr(axis as u32), exec, |lane| local_id(lane)[axis]))
     }
-    // Every workgroup before a faulty one has started, so the first fault is the same on any number of threads.
-    outcomes.sort_by_key(|outcome| outcome.as_ref().err().map(|&(number, _)| number));
-    let mut total = Tally::default();
-    for outcome in outcomes {
-        total.add(outcome.map_err(|(_, fault)| fault)?);
+
+    /// The `TG_SIZE` SGPR, as each chip's manual lays it out.
+    fn group_info(&self, kernel: &Kernel, group: [u32; 3], index: u32) -> u32 {
+        // With ordered append on, a chip counts the waves that it has started. Any other count serves to show code
+        // that takes the term for the wave's index.
+        let earlier_groups = if self.has_ordered_append { group.into_iter().fold(1, u32::wrapping_add) } else { 0 };
+        let ordered_term = field(earlier_groups.wrapping_mul(kernel.waves()).wrapping_add(index), 10, 0) << 6;
+        let first_wave = u32::from(index == 0) << 31;
+        let wave_id = index << 20;
+        let target = kernel.config.target;
+        kernel.waves()
+            | match target.generation() {
+                _ if target == Target::Gfx942 => first_wave | wave_id,
+                _ if target < Target::Gfx1030 => first_wave | ordered_term,
+                Generation::Gfx12 => ordered_term,
+                _ => first_wave | wave_id | ordered_term,
+            }
     }
-    let cycles = options.timing.then(|| total.cost.cycles(kernel));
-    Ok(Report { executed: total.executed, cycles, ops: program.ops().collect() })
+}
+
+/// gfx12 has the enabled workgroup ids and the wave's index there.
+fn set_trap_registers(registers: &mut Registers, [x, y, z]: [Option<u32>; 3], index: u32) {
+    if let Some(x) = x {
+        registers.set_scalar(Reg::ttmp(9), 1, x.into());
+    }
+    if y.is_some() || z.is_some() {
+        registers.set_scalar(Reg::ttmp(7), 1, (y.unwrap_or(0) | z.unwrap_or(0) << 16).into());
+    }
+    registers.set_scalar(Reg::ttmp(8), 1, (index << 25).into());
 }

@@ -1,7 +1,7 @@
 //! A simulator of AMD GPU machine code. It executes bytes, and knows nothing of the compiler that made them.
 //!
-//! Put data in a [`Memory`], describe the code as a [`Kernel`], and run it with [`dispatch`], in the Vulkan
-//! convention, or with [`launch`], in any other.
+//! A [`Gpu`] starts waves from the [`DispatchRegisters`] alone, as a chip does. [`dispatch`] is the part of a Vulkan
+//! driver that writes them.
 
 mod access;
 mod address;
@@ -9,6 +9,7 @@ mod alu;
 mod control;
 mod fault;
 mod float;
+mod gpu;
 mod kernel;
 mod lanes;
 mod launch;
@@ -24,11 +25,13 @@ mod vulkan;
 mod wave;
 mod workgroup;
 
-pub use address::SCRATCH_BASE;
+pub use address::{CODE_BASE, SCRATCH_BASE};
 pub use fault::{Fault, FaultKind, Site, Space};
-pub use kernel::{Kernel, Options, Report};
-pub use launch::{Launch, launch};
+pub use gpu::Gpu;
+pub use kernel::{Options, Report};
+pub use launch::DispatchRegisters;
 pub use memory::Memory;
+pub use shc_isa::launch::ShaderRegisters;
 pub use timing::Trip;
 pub use trace::Trace;
-pub use vulkan::{BoundBuffer, Dispatch, dispatch};
+pub use vulkan::{BoundBuffer, Dispatch, VulkanKernel, dispatch};

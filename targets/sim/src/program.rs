@@ -61,8 +61,8 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(kernel: &'a Kernel) -> Self {
-        let words: Vec<u32> = kernel.code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    pub fn new(kernel: &'a Kernel, code: &[u8]) -> Self {
+        let words: Vec<u32> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         Self { kernel, steps: words.iter().map(|_| OnceLock::new()).collect(), words }
     }
 

@@ -50,7 +50,7 @@ pub struct Declared {
 impl Declared {
     pub fn by(kernel: &Kernel) -> Self {
         let first_shared = if kernel.shared_vgprs > 0 { kernel.first_shared_vgpr() } else { kernel.vgprs };
-        let sgprs = kernel.sgprs.unwrap_or(kernel.config.info().sgprs);
+        let sgprs = kernel.sgprs.unwrap_or(u32::MAX).min(kernel.config.info().sgprs);
         let end_of_shared = first_shared + kernel.shared_vgprs;
         Self { sgprs, vgprs: kernel.vgprs, agprs: kernel.agprs, first_shared, end_of_shared }
     }

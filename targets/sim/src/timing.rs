@@ -255,7 +255,12 @@ pub struct Trip {
 impl Trip {
     /// Takes each instruction once, in order, after a trip that has set the same loads going. Nothing is executed.
     /// There is no answer if the simulator lacks one of them.
-    pub fn model(kernel: &Kernel, body: impl IntoIterator<Item = Item>) -> Option<Self> {
+    pub fn model(
+        config: shc_isa::Config,
+        workgroup_size: [u32; 3],
+        body: impl IntoIterator<Item = Item>,
+    ) -> Option<Self> {
+        let kernel = &Kernel::with_all_registers(config, workgroup_size);
         let steps: Vec<Step> = body.into_iter().map(|item| Step::new(item, 0, kernel).ok()).collect::<Option<_>>()?;
         let mut clock = Clock::new(kernel);
         steps.iter().for_each(|step| clock.advance(step));

@@ -1,14 +1,41 @@
-//! Launches in the Vulkan convention: builds the descriptor sets, push constants and grid that a kernel's arguments
-//! point to.
+//! A Vulkan driver's part in a dispatch: it builds the descriptor sets, push constants and grid that a kernel's
+//! arguments point to, and writes the registers.
 
-use shc_base::launch::{ADDRESS_HIGH, ArgKind, MAX_PUSH_BYTES};
+use shc_base::Diagnostic;
+use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES};
+use shc_isa::Target;
+use shc_isa::launch::{Requirements, ShaderRegisters, check_args};
 
-use crate::address::Tables;
+use crate::address::SCRATCH_BASE;
 use crate::fault::Fault;
-use crate::kernel::{Kernel, Options, Report};
-use crate::launch::{Launch, run};
+use crate::gpu::Gpu;
+use crate::kernel::{Options, Report};
+use crate::launch::DispatchRegisters;
 use crate::memory::Memory;
 use crate::registers::POISON;
+
+/// What a driver keeps of a compiled shader.
+#[derive(Clone, Debug)]
+pub struct VulkanKernel {
+    /// The chip that the code is for.
+    pub target: Target,
+    /// The instructions, followed by any constant data.
+    pub code: Vec<u8>,
+    /// They tell the driver what to write to the user data. Where the others arrive is up to `registers`.
+    pub args: Vec<Arg>,
+    /// What the driver writes unchanged.
+    pub registers: ShaderRegisters,
+}
+
+impl VulkanKernel {
+    /// For code that comes without register values. It is refused if no values give it what it requires.
+    pub fn from_requirements(code: Vec<u8>, requirements: &Requirements) -> Result<Self, Diagnostic> {
+        let Requirements { config, ref args, workgroup_size, .. } = *requirements;
+        check_args(config, args, workgroup_size)
+            .map_err(|cause| Diagnostic::new(format!("{} cannot deliver the `args`: {cause}", config.target)))?;
+        Ok(Self { target: config.target, code, args: args.clone(), registers: requirements.encode()? })
+    }
+}
 
 /// A range of device memory behind one buffer descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,24 +81,27 @@ impl Dispatch {
 }
 
 /// Runs a Vulkan compute shader to its end.
-pub fn dispatch(memory: &Memory, kernel: &Kernel, state: &Dispatch, options: &Options) -> Result<Report, Fault> {
-    kernel.validate()?;
+pub fn dispatch(memory: &Memory, kernel: &VulkanKernel, state: &Dispatch, options: &Options) -> Result<Report, Fault> {
+    /// The scratch base is passed as the first words of a descriptor.
+    const SWIZZLE_ENABLE: u32 = 1 << 31;
     if state.push_constants.len() > MAX_PUSH_BYTES as usize {
         return Err(Fault::launch(format!("there are more than {MAX_PUSH_BYTES} bytes of push constants")));
     }
     let push = state.push_words();
-    let mut tables = Tables::default();
-    let mut launch = Launch { base_group: state.base_group, ..Launch::new(state.groups) };
-    for arg in &kernel.args {
+    let mut gpu = Gpu::new(kernel.target, memory, &kernel.code);
+    let mut registers = DispatchRegisters::new(kernel.registers, state.base_group, state.groups)?;
+    for arg in kernel.args.iter().filter(|arg| arg.kind.is_user()) {
         let values: &[u32] = match arg.kind {
-            ArgKind::Set(set) => &[tables.add(&state.descriptors(set.into(), kernel.config.info().buffer_word3))],
-            ArgKind::PushAddress => &[tables.add(&push)],
+            ArgKind::Scratch => &[SCRATCH_BASE as u32, (SCRATCH_BASE >> 32) as u32 | SWIZZLE_ENABLE],
+            ArgKind::Set(set) => &[gpu.add_table(&state.descriptors(set.into(), kernel.target.info().buffer_word3))],
+            ArgKind::PushAddress => &[gpu.add_table(&push)],
             ArgKind::Push(byte) => &[push.get(usize::from(byte / 4)).copied().unwrap_or(POISON)],
             ArgKind::Grid => &state.groups,
-            ArgKind::GridAddress => &[tables.add(&state.groups), ADDRESS_HIGH],
-            _ => &[],
+            ArgKind::GridAddress => &[gpu.add_table(&state.groups), ADDRESS_HIGH],
+            _ => return Err(Fault::launch(format!("a Vulkan driver has no value for `{arg}`"))),
         };
-        launch.sgprs.extend((arg.register..).zip(values.iter().copied()));
+        let place = registers.user_data.get_mut(arg.register.into()..).and_then(|rest| rest.get_mut(..values.len()));
+        place.ok_or_else(|| Fault::launch(format!("`{arg}` lies past the user data")))?.copy_from_slice(values);
     }
-    run(memory, tables, kernel, &launch, options)
+    gpu.dispatch(&registers, options)
 }

@@ -1,20 +1,17 @@
 //! One wave: its first state, and the execution of its instructions.
 
-use shc_base::launch::ArgKind;
-use shc_isa::{Flags, Generation, Op, Operand, Reg, ScratchSetup, Target, Unit};
+use shc_isa::{Flags, Generation, Op, Operand, Reg, Unit};
 
-use crate::access::{ScalarCache, Spaces, Transfer, queue_of, scratch_of_wave, written_bits};
-use crate::address::SCRATCH_BASE;
+use crate::access::{ScalarCache, Spaces, Transfer, queue_of, written_bits};
 use crate::alu::Workspace;
 use crate::control::{self, Flow};
 use crate::fault::FaultKind;
-use crate::float::Mode;
 use crate::kernel::Kernel;
 use crate::lanes;
 use crate::launch::Launch;
 use crate::pending::{Arrival, Pending, Queue};
 use crate::program::{Action, Program, Step};
-use crate::registers::{Registers, low_bits, register_name};
+use crate::registers::{Registers, register_name};
 use crate::timing::Clock;
 use crate::trace::{Entry, Trace};
 
@@ -44,57 +41,12 @@ impl<'a> Wave<'a> {
 
     /// Gives the wave the state in which hardware starts it.
     pub fn start(&mut self, kernel: &Kernel, launch: &Launch, group: [u32; 3], timed: bool) -> Result<(), FaultKind> {
-        let (config, registers) = (kernel.config, &mut self.registers);
-        (self.offset, self.executed) = (kernel.entry, 0);
+        self.offset = kernel.entry;
+        self.executed = 0;
         self.clock = timed.then(|| Box::new(Clock::new(kernel)));
-        registers.poison();
-        let flags = [(kernel.dx10_clamp, Mode::DX10_CLAMP), (kernel.ieee_mode, Mode::IEEE)];
-        let mode =
-            flags.iter().fold(kernel.float_mode.into(), |mode, &(is_on, bit)| if is_on { mode | bit } else { mode });
-        registers.set_mode(mode, config.target);
-
-        let first = self.index * config.wave_size;
-        let exec = low_bits((kernel.invocations() - first).min(config.wave_size));
-        registers.set_scalar(Reg::EXEC, 2, exec);
-        let scratch = scratch_of_wave(kernel, self.index);
-        if config.info().scratch_setup == ScratchSetup::Preset {
-            registers.set_scalar(Reg::FLAT_SCRATCH, 2, scratch);
-        }
-        if config.info().ids_in_ttmp {
-            for (ttmp, value) in [(7, group[1] & 0xffff | group[2] << 16), (8, self.index << 25), (9, group[0])] {
-                registers.set_scalar(Reg::ttmp(ttmp), 1, value.into());
-            }
-        }
-        for &(number, value) in &launch.sgprs {
-            registers.set_scalar(Reg::sgpr(number.into()), 1, value.into());
-        }
-
-        let [width, height, _] = kernel.workgroup_size;
-        let local_id = |lane: usize| {
-            let invocation = first + lane as u32;
-            [invocation % width, invocation / width % height, invocation / width / height]
-        };
-        let late_index = if config.target >= Target::Gfx1030 { self.index << 20 } else { 0 };
-        for arg in &kernel.args {
-            let (sgpr, vgpr) = (Reg::sgpr(arg.register.into()), Reg::vgpr(arg.register.into()));
-            match arg.kind {
-                ArgKind::Scratch => registers.set_scalar(sgpr, 2, SCRATCH_BASE | 1 << 63),
-                ArgKind::ScratchOffset => registers.set_scalar(sgpr, 1, scratch - SCRATCH_BASE),
-                ArgKind::Group(axis) => registers.set_scalar(sgpr, 1, group[usize::from(axis)].into()),
-                ArgKind::GroupInfo => {
-                    registers.set_scalar(sgpr, 1, (kernel.waves() | self.index << 6 | late_index).into())
-                }
-                // Code that has no use for an id need not declare its register.
-                _ if arg.in_vgprs && u32::from(arg.register) >= kernel.vgprs => {}
-                ArgKind::Local(axis) => registers.set_lanes(vgpr, exec, |lane| local_id(lane)[usize::from(axis)])?,
-                ArgKind::LocalPacked => {
-                    registers
-                        .set_lanes(vgpr, exec, |lane| local_id(lane).iter().rev().fold(0, |ids, id| ids << 10 | id))?;
-                }
-                _ => {}
-            }
-        }
-        Ok(())
+        self.registers.poison();
+        self.registers.set_mode(kernel.mode, kernel.config.target);
+        launch.initialize(&mut self.registers, kernel, group, self.index)
     }
 
     /// Executes up to `count` instructions. It stops early at a barrier or at the end, and stays there.

@@ -4,6 +4,7 @@ mod baseline;
 mod divergence;
 mod dumps;
 mod hardware;
+mod launches;
 mod limits;
 mod llvm;
 mod machine_text;

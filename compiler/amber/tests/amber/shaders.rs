@@ -60,6 +60,7 @@ fn faults_of_machine_code_are_placed() {
     assert_fails(&changed("bf8cc07f", ""), "before the wait", "RUN");
     assert_fails(&changed("7e0002aa", "7e0002ag"), "a hexadecimal word", "7e0002ag");
     assert_fails(&changed("scratch:", "stack:"), "expected `target:`", "stack:");
+    assert_fails(&changed("set0=s0", "set0=s0 local_x=v3"), "would arrive in v0", "s MACHINE-CODE");
     assert_fails(&changed("1, 1, 1", "1, 1"), "three sizes", "1, 1");
     assert_fails(&changed("gfx1010", "gfx803"), "gfx803", "gfx803");
     assert_fails(&changed("gfx1010", "gfx1030"), "cannot run on gfx1010-64", "s MACHINE-CODE");

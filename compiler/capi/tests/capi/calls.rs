@@ -28,6 +28,19 @@ fn compile(
 }
 
 #[test]
+fn invented_registers_take_a_flag() {
+    let text = SHADER.replace("@load_local_invocation_index", "@load_vector_arg_amd (base=3)");
+    let (status, message) = compile(SHC_LANGUAGE_NIR, &text, null()).unwrap_err();
+    assert!(status == SHC_ERROR_INPUT && message.contains("no `args:` line"), "{message}");
+    let options = ShcOptions { flags: SHC_ALLOW_ASSUMPTIONS, ..defaults() };
+    let binary = compile(SHC_LANGUAGE_NIR, &text, &options).unwrap();
+    unsafe {
+        assert!(CStr::from_ptr((*binary).assumptions).to_string_lossy().contains("no `args:` line"));
+        shc_binary_destroy(binary);
+    }
+}
+
+#[test]
 fn a_binary_is_that_of_the_rust_interface() {
     let layout = [ShcBinding { set: 1, binding: 0, count: 5 }, ShcBinding { set: 1, binding: 3, count: 1 }];
     let given = ShcOptions {

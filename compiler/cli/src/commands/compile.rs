@@ -165,6 +165,7 @@ impl Args {
     fn options(&self) -> Options {
         let mut options = self.spirv.options(&self.tuning);
         options.validate = self.validate;
+        options.allow_assumptions = !matches!(self.emit(), Some(Emit::Bin | Emit::Hsaco));
         (options.hsa, options.kernarg_preload) = (self.hsa || self.emit() == Some(Emit::Hsaco), self.kernarg_preload);
         options
     }
@@ -257,15 +258,12 @@ struct Job<'a> {
 impl Job<'_> {
     fn compile_source(&mut self, source: &Source) -> Outcome {
         let mut start = Instant::now();
-        let (args, mut warnings) = (self.args, Vec::new());
-        let outcome = source.for_each_shader(args.target, args.shader, &mut warnings, |input, config, number| {
+        source.for_each_shader(self.args.target, self.args.shader, |input, config, number| {
             self.options.config = config;
             self.compile(source, input, number, start)?;
             start = Instant::now();
             Ok(())
-        });
-        self.compiled.warnings.splice(..0, warnings);
-        outcome
+        })
     }
 
     fn compile(&mut self, source: &Source, input: Input, number: usize, mut start: Instant) -> Outcome {
@@ -285,6 +283,7 @@ impl Job<'_> {
         // The listings of one command have different labels, so that they assemble as one file.
         let labels =
             if (self.index, number) == (0, 1) { "BB".into() } else { format!("BB{}_{number}_", self.index + 1) };
+        warnings.extend(binary.assumptions.iter().map(|assumption| source.warning(assumption)));
         let idle = |option| format!("{}: warning: `{option}` has no effect on this input", source.name());
         warnings.extend(args.idle_options(input, &times).into_iter().map(idle));
         warnings.extend(args.time_passes.then(|| statistics::times(&times)));
@@ -320,6 +319,7 @@ fn listing(binary: &Binary, labels: &str, encodings: bool) -> String {
     let mut listing = shc_isa::Listing::new(binary.config);
     (listing.encodings, listing.label_prefix) = (encodings, labels);
     let mut text = format!("; target: {}\n; wave_size: {}\n", binary.config.target, binary.config.wave_size);
+    text.extend(binary.assumptions.iter().map(|assumption| format!("; Not for launching: {assumption}.\n")));
     text += &listing.print(binary.code());
     if binary.data_start < binary.words.len() {
         text += &format!("; Constant data starts at byte {} of `--emit bin`.\n", 4 * binary.data_start);

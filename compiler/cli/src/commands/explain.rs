@@ -43,8 +43,8 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     io::require_apart(&args.input, &args.output)?;
     let (source, mut options) = (Source::read_with_lines(&args.input)?, args.spirv.options(&args.tuning));
-    let (mut answers, mut warnings) = (Vec::new(), Vec::new());
-    let outcome = source.for_each_shader(args.target, args.shader, &mut warnings, |input, config, number| {
+    let mut answers = Vec::new();
+    source.for_each_shader(args.target, args.shader, |input, config, number| {
         if !answers.is_empty() && (args.html || !args.why.is_empty()) {
             return Err(Failure::Usage("the input holds several shaders: choose one with `--shader N`".into()));
         }
@@ -53,9 +53,8 @@ pub fn run(args: Args) -> Outcome {
         let answer = guarded(|| args.answer(&Explanation::new(input, source.text(), &options)?, &title));
         answers.push(answer.flatten().map_err(|fault| source.failure(fault))?);
         Ok(())
-    });
-    warnings.iter().for_each(|warning| io::warn(warning));
-    outcome.and_then(|()| io::write(&args.output, answers.join("\n").as_bytes()))
+    })?;
+    io::write(&args.output, answers.join("\n").as_bytes())
 }
 
 impl Args {

@@ -35,13 +35,15 @@ pub fn run(args: Args) -> Outcome {
         };
         return io::print(shc::PASSES.iter().map(line).collect::<String>());
     };
-    let (source, mut options, mut warnings) = (Source::read(&path)?, args.tuning.options(), Vec::new());
+    let source = Source::read(&path)?;
+    let mut options = args.tuning.options();
     let passes: Vec<&str> = args.passes.iter().map(String::as_str).collect();
-    let outcome = source.for_each_shader(args.target, None, &mut warnings, |input, config, _| {
+    source.for_each_shader(args.target, None, |input, config, _| {
         (options.config, options.validate) = (config, true);
-        let text = guarded(|| shc::Compiler::new().run_passes(input, &options, &passes));
-        io::print(text.and_then(|outcome| Ok(outcome?)).map_err(|fault| source.failure(fault))?)
-    });
-    warnings.iter().for_each(|warning| io::warn(warning));
-    outcome
+        let mut compiler = shc::Compiler::new();
+        let text = guarded(|| compiler.run_passes(input, &options, &passes));
+        let text = text.and_then(|outcome| Ok(outcome?)).map_err(|fault| source.failure(fault))?;
+        compiler.assumptions().iter().for_each(|assumption| io::warn(&source.warning(assumption)));
+        io::print(text)
+    })
 }

@@ -178,7 +178,25 @@ fn a_dump_of_nir_remembers_its_configuration() {
     let folder = with_example();
     folder.write("b.nir", folder.shc("a.nir --target gfx1100 --wave 32 --dump-nir").stdout);
     assert_eq!(folder.shc("b.nir").stdout, folder.shc("a.nir --target gfx1100 --wave 32").stdout);
-    assert!(folder.shc("b.nir --target gfx900").stderr.contains("warning: the shader's header is not for gfx900"));
+    assert!(folder.shc("b.nir --target gfx900").stderr.contains("cannot be launched: the NIR was made for gfx1100"));
+}
+
+#[test]
+fn code_that_rests_on_an_assumption_is_listed_but_not_written_for_upload() {
+    let folder = with_example();
+    let dump = folder.shc("a.nir --dump-after lower").stdout;
+    folder.write("b.nir", &dump);
+    folder.write("c.nir", dump.replace("args:", "was:"));
+    for (input, assumed) in [("b.nir --target gfx1030", "made for gfx1010"), ("c.nir", "no `args:` line")] {
+        for output in ["-o x.bin", "-o x.hsaco", "--emit bin"] {
+            assert_eq!(folder.shc(&format!("{input} {output}")).status, 1, "{input} {output}");
+        }
+        for output in ["", "--dump-ra", "--json", "--emit code -o x.code"] {
+            let done = folder.shc(&format!("{input} {output}"));
+            assert!(done.status == 0 && done.stderr.contains(assumed), "{input} {output}: {}", done.stderr);
+        }
+        assert!(folder.shc(input).stdout.contains("; Not for launching: "));
+    }
 }
 
 #[test]

@@ -11,6 +11,8 @@ pub struct Header {
     info: Info,
     has_workgroup_size: bool,
     has_bindings: bool,
+    /// Only Mesa prints one.
+    has_source_hash: bool,
     required_subgroup_size: Option<u32>,
     /// The `constants:` line: its place, and the size of data that the dump itself leaves out.
     constants: Option<(usize, u32)>,
@@ -35,6 +37,10 @@ impl Header {
             b"name" => info.name = Some(cursor.line().into()),
             b"target" => info.target = Some(String::from_utf8_lossy(cursor.key()).into_owned().into()),
             b"after_pass" => info.after_pass = Some(String::from_utf8_lossy(cursor.key()).into_owned().into()),
+            b"source_sha1" | b"source_blake3" => {
+                self.has_source_hash = true;
+                cursor.skip_line();
+            }
             b"wave_size" => match cursor.number()? {
                 size @ (32 | 64) => info.wave_size = Some(size),
                 size => return Err(Diagnostic::at(start, format!("a wave has 32 or 64 lanes, not {size}"))),
@@ -127,6 +133,7 @@ impl Header {
                 }
             }
         }
+        self.info.is_from_driver = loads_args && self.has_source_hash;
         if loads_args && self.info.after_pass.is_none() {
             // RADV clears shared memory 16 bytes at a time, even past the size that it prints.
             self.info.shared_size = self.info.shared_size.next_multiple_of(16);

@@ -6,14 +6,12 @@
 use super::tables::Tables;
 use super::{load_near, memory, subgroup};
 use crate::replay::Liveness;
-use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES};
+use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES, MAX_USER_SGPRS};
 use shc_base::{Diagnostic, HashMap};
-use shc_isa::{Config, Target};
+use shc_isa::{Config, ScratchSetup, Target};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use std::ops::Range;
-
-const MAX_USER_SGPRS: u32 = 16;
 
 #[derive(Default)]
 pub struct Arguments {
@@ -29,6 +27,9 @@ pub struct Arguments {
     used_axes: HashMap<Value, u8>,
     /// Those that are read of the workgroup counts anywhere.
     grid_axes: u8,
+    reads_subgroup_id: bool,
+    /// The subgroup id, if it is computed from the local ids.
+    wave_index: Option<Value>,
     config: Config,
 }
 
@@ -46,6 +47,7 @@ impl Arguments {
         self.is_open = shader.info.args.is_none();
         self.used_axes.clear();
         self.grid_axes = 0;
+        self.reads_subgroup_id = false;
         self.list.clear();
         self.list.extend(shader.info.args.iter().flatten());
         let (mut sets, mut pushed, mut is_indexed, mut grid) = (0u32, 0u64, false, 0);
@@ -62,6 +64,7 @@ impl Arguments {
                         None => is_indexed = true,
                     }
                 }
+                (Op::LoadSubgroupId, _) => self.reads_subgroup_id = true,
                 (Op::LoadNumWorkgroups, _) => grid = Arg::new(self.grid_kind(), 0).dwords.into(),
                 (_, Attrs::Resource { set, .. }) => sets |= 1 << set,
                 (_, Attrs::Arg { index, .. }) if self.is_open => self.add_unknown(inst, index as usize)?,
@@ -155,14 +158,15 @@ impl Arguments {
             })?,
             Op::LoadLocalInvocationIndex if waves == 1 && size[0] < s.info().invocations() => subgroup::lane(s),
             Op::LoadLocalInvocationIndex => {
-                let [x, y, z] = [self.local_id(s, 0)?, self.local_id(s, 1)?, self.local_id(s, 2)?];
-                build!(s, (Iadd (Imul (Iadd (Imul z {size[1]}) y) {size[0]}) x))
+                let ids = self.local_ids(s)?;
+                local_index(s, ids)
             }
             Op::LoadNumWorkgroups => self.grid(s)?,
             Op::LoadWorkgroupSize => s.vector_of(3, |s, axis| s.constant(32, size[usize::from(axis)].into())),
             Op::LoadNumSubgroups => s.constant(32, waves.into()),
             Op::LoadSubgroupSize => s.constant(32, self.config.wave_size.into()),
             Op::LoadSubgroupId if waves == 1 => s.constant(32, 0),
+            Op::LoadSubgroupId if let Some(index) = self.wave_index => index,
             Op::LoadSubgroupId if !in_traps => {
                 let info = self.load(s, ArgKind::GroupInfo, 0)?;
                 let id = build!(s, (Ubfe info {if self.config.target >= Target::Gfx1030 { 20 } else { 6 }} 5));
@@ -171,6 +175,10 @@ impl Arguments {
             }
             _ => return Ok(None),
         }))
+    }
+
+    fn local_ids(&mut self, s: &mut Simplifier) -> Result<[Value; 3], Diagnostic> {
+        Ok([self.local_id(s, 0)?, self.local_id(s, 1)?, self.local_id(s, 2)?])
     }
 
     fn local_id(&mut self, s: &mut Simplifier, axis: u8) -> Result<Value, Diagnostic> {
@@ -218,10 +226,17 @@ impl Arguments {
         ))
     }
 
-    /// Loads the workgroup counts here, where every use can share them. A missing argument is reported at the use.
-    pub fn preload_grid(&mut self, s: &mut Simplifier) {
+    /// Makes the workgroup counts and the subgroup id here, where every use can share them. A missing argument is
+    /// reported at the use.
+    pub fn preload(&mut self, s: &mut Simplifier) {
         if self.grid_axes != 0 && !s.verbatim {
             self.grid(s).ok();
+        }
+        let has_several_waves = s.info().invocations() > self.config.wave_size;
+        self.wave_index = None;
+        if self.reads_subgroup_id && has_several_waves && !trusts_group_info(self.config) {
+            // A given layout may lack the local ids, and then the group info must do.
+            self.wave_index = self.local_ids(s).ok().map(|ids| wave_index(s, ids, self.config));
         }
     }
 
@@ -279,7 +294,7 @@ impl Arguments {
         let function = &mut shader.main;
         let mut args = self.list[..self.fixed].to_vec();
         let mut kinds = vec![ArgKind::Scratch];
-        kinds.extend((self.config.target < Target::Gfx1100).then_some(ArgKind::ScratchOffset));
+        kinds.extend((self.config.info().scratch_setup != ScratchSetup::Preset).then_some(ArgKind::ScratchOffset));
         for value in function.values() {
             if let Attrs::Arg { index, .. } = function[value].attrs {
                 match self.list[index as usize].kind {
@@ -307,6 +322,27 @@ impl Arguments {
     }
 }
 
+/// Whether the wave's index is taken from the hardware. gfx900 and gfx1010 give only the ordered-append term, which
+/// is that index only while the dispatch initiator has `ORDERED_APPEND_*` at 0. For gfx942, the manual and RADV
+/// disagree about the bits. The local ids depend on neither.
+pub(crate) fn trusts_group_info(config: Config) -> bool {
+    config.target >= Target::Gfx1030
+}
+
+fn local_index(s: &mut Simplifier, [x, y, z]: [Value; 3]) -> Value {
+    let [width, height, _] = s.info().workgroup_size;
+    build!(s, (Iadd (Imul (Iadd (Imul z height) y) width) x))
+}
+
+/// The waves of a workgroup take its invocations in the order of their indices, so any lane knows its wave's index.
+pub(crate) fn wave_index(s: &mut Simplifier, local_ids: [Value; 3], config: Config) -> Value {
+    let invocation = local_index(s, local_ids);
+    let first = s.inst(Op::ReadFirstInvocation, Type::B32, &[invocation], Attrs::None);
+    let index = build!(s, (Ushr first {config.wave_size.ilog2()}));
+    s.bound(index, (config.waves_per_workgroup(s.info().invocations()) - 1).into());
+    index
+}
+
 fn place_in_convention(kind: ArgKind) -> (u8, u16) {
     match kind {
         ArgKind::Scratch | ArgKind::Unknown => (0, 0),
@@ -330,7 +366,8 @@ fn assign_registers(args: &mut [Arg], unknown: usize) -> Result<(), String> {
     let user: u32 = known.iter().filter(|arg| arg.kind.is_user()).map(|arg| u32::from(arg.dwords)).sum();
     if user > MAX_USER_SGPRS {
         return Err(format!(
-            "the shader uses so many descriptor sets that it needs more than {MAX_USER_SGPRS} user SGPRs"
+            "the shader uses so many descriptor sets that it needs more than {MAX_USER_SGPRS} user SGPRs; \
+             each set takes one, so put its bindings in fewer sets"
         ));
     }
     let mut next = [0; 2];

@@ -20,7 +20,7 @@
 //! - Matrices. A product has the target's layout and types, and its operands are dwords.
 
 pub(crate) mod alu;
-mod arguments;
+pub(crate) mod arguments;
 mod atomics;
 mod contract;
 mod division;
@@ -154,7 +154,7 @@ pub fn remove_dead(function: &mut Function, replay: &Replay) {
 impl Pass for Lowering<'_> {
     fn begin(&mut self, s: &mut Simplifier) {
         self.buffers.tables.load_resident(s, &mut self.buffers.arguments);
-        self.buffers.arguments.preload_grid(s);
+        self.buffers.arguments.preload(s);
     }
 
     fn rewrite(

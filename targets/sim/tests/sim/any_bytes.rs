@@ -38,19 +38,6 @@ fn run(config: Config, words: &[u32], random: &mut Rng) -> Result<Report, Fault>
     let mut memory = Memory::new();
     let address = memory.allocate(1024).unwrap();
     let mut code = Vec::new();
-    for number in 0..16 {
-        let copy = Inst::new(Op::v_mov_b32, &[Reg::vgpr(number).into()], &[Reg::sgpr(16 + number).into()]);
-        shc_isa::encode(&copy, config, &mut code).unwrap();
-    }
-    code.extend(words);
-    shc_isa::encode(&Inst::immediate(Op::s_endpgm, 0), config, &mut code).unwrap();
-
-    let mut kernel = Kernel::new(config, code.into_iter().flat_map(u32::to_le_bytes).collect());
-    kernel.workgroup_size[0] = [1, 3, 70][random.usize(..3)];
-    (kernel.shared_bytes, kernel.scratch_bytes, kernel.agprs) = (256, 16, config.info().agprs / 8);
-    (kernel.vgprs, kernel.float_mode, kernel.ieee_mode) = (48, random.u8(..), random.bool());
-    kernel.shared_vgprs = if config == GFX1010 { 8 } else { 0 };
-    let mut launch = Launch::new([1; 3]);
     for pair in 0..16 {
         let edges = [0, 1, 0x7f80_0000, 0x7ff0_0000, 0x7fff_ffff, 1 << 31, 0x7c00_8001, u32::MAX, random.u32(..)];
         let [low, high] = match random.u8(..5) {
@@ -59,12 +46,37 @@ fn run(config: Config, words: &[u32], random: &mut Rng) -> Result<Report, Fault>
             2 => [1024, config.info().buffer_word3],
             _ => [(); 2].map(|()| edges[random.usize(..edges.len())]),
         };
-        launch.sgprs.extend([(2 * pair, low), (2 * pair + 1, high)]);
+        for (number, value) in [(2 * pair, low), (2 * pair + 1, high)] {
+            let set = Inst::new(Op::s_mov_b32, &[Reg::sgpr(number).into()], &[Operand::constant(value)]);
+            shc_isa::encode(&set, config, &mut code).unwrap();
+        }
     }
+    for number in 0..16 {
+        let copy = Inst::new(Op::v_mov_b32, &[Reg::vgpr(number).into()], &[Reg::sgpr(16 + number).into()]);
+        shc_isa::encode(&copy, config, &mut code).unwrap();
+    }
+    code.extend(words);
+    shc_isa::encode(&Inst::immediate(Op::s_endpgm, 0), config, &mut code).unwrap();
+    let code: Vec<u8> = code.into_iter().flat_map(u32::to_le_bytes).collect();
+
+    let kernel = Requirements {
+        workgroup_size: [[1, 3, 70][random.usize(..3)], 1, 1],
+        shared_bytes: 256,
+        scratch_bytes: 16,
+        vgprs: 48,
+        agprs: config.info().agprs / 8,
+        shared_vgprs: if config == GFX1010 { 8 } else { 0 },
+        float_mode: random.u8(..),
+        ..Requirements::new(config)
+    };
+    let mut registers = DispatchRegisters::new(kernel.encode().unwrap(), [0; 3], [1; 3]).unwrap();
+    let ieee_mode = u32::from(random.bool()) << 23;
+    registers.shader.rsrc[0] |= ieee_mode;
     let mut options = Options::default();
-    (options.step_limit, options.timing, options.inexact_transcendentals) = (100, random.bool(), random.bool());
+    (options.step_limit, options.timing, options.inexact_transcendentals) = (132, random.bool(), random.bool());
     options.interleave = random.bool().then_some(1);
-    shc_sim::launch(&memory, &kernel, &launch, &options).inspect_err(|fault| assert!(fault.site.is_some(), "{fault}"))
+    let outcome = Gpu::new(config.target, &memory, &code).dispatch(&registers, &options);
+    outcome.inspect_err(|fault| assert!(fault.site.is_some(), "{fault}"))
 }
 
 /// `SHC_SEED` tries other cases.
@@ -123,17 +135,18 @@ fn random_words_end_in_a_result_or_a_message() {
 fn any_launch_ends_in_a_result_or_a_message() {
     let (mut random, mut outcomes) = (seeded(), [0; 2]);
     for config in Config::ALL.into_iter().cycle().take(5000) {
-        let mut trial = Trial::of_v1(config, "");
-        let Kernel { entry, shared_bytes, scratch_bytes, vgprs, agprs, shared_vgprs, workgroup_size, config, .. } =
-            &mut trial.kernel;
-        let mut fields = vec![entry, shared_bytes, scratch_bytes, vgprs, agprs, shared_vgprs, &mut config.wave_size];
-        fields.extend(workgroup_size);
-        for _ in 0..2 {
-            let index = random.usize(..fields.len());
-            *fields[index] = [0, 1, 2, 8, 255, 256, 1 << 31, u32::MAX][random.usize(..8)];
-        }
-        let kinds = [ArgKind::Scratch, ArgKind::GroupInfo, ArgKind::LocalPacked, ArgKind::Local(random.u8(..4))];
-        trial.kernel.args.push(Arg::new(kinds[random.usize(..kinds.len())], random.u8(..80)));
+        let seed = random.u64(..);
+        let mut trial = Trial::of_v1(config, "").adjusted(move |registers| {
+            let mut random = Rng::with_seed(seed);
+            let shader = &mut registers.shader;
+            let mut words = vec![&mut shader.tmpring_size, &mut shader.dispatch_initiator];
+            words.extend(shader.rsrc.iter_mut().chain(&mut shader.num_threads).chain(&mut registers.start));
+            for _ in 0..2 {
+                let index = random.usize(..words.len());
+                *words[index] ^= [1 << random.u32(..32), random.u32(..), u32::MAX][random.usize(..3)];
+            }
+            registers.program ^= u64::from(random.u8(..16) == 0) << random.u32(..64);
+        });
         trial.options.timing = true;
         outcomes[usize::from(trial.run().is_ok())] += 1;
     }

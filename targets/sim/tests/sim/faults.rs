@@ -111,8 +111,8 @@ fn accesses_end_where_their_memory_does() {
         (Space::Global, "global_store_b32 v9, v0, s[0:1]", 1024),
         (Space::Global, "global_atomic_add_u32 v9, v0, s[0:1]", 1024),
         (Space::Global, "s_load_b32 s4, s[0:1], null", 1024),
-        (Space::Lds, "ds_load_b32 v1, v9", 256),
-        (Space::Lds, "ds_store_b32 v9, v0", 256),
+        (Space::Lds, "ds_load_b32 v1, v9", 1024),
+        (Space::Lds, "ds_store_b32 v9, v0", 1024),
         (Space::Scratch, "scratch_store_b32 v9, v0, off", 16),
     ];
     for (expected, access, size) in cases {
@@ -140,11 +140,11 @@ fn an_atomic_must_be_aligned() {
 
 #[test]
 fn registers_must_be_declared() {
-    let trial = |text| Trial::new(GFX1030, text).with(|it| it.kernel.sgprs = Some(8));
+    let trial = |text| Trial::new(GFX1030, text);
     let beyond = |register: &str, declared| FaultKind::UndeclaredRegister { register: register.into(), declared };
     assert!(trial("v_lshlrev_b64 v[14:15], s7, v[0:1] | s_mov_b32 m0, 14 | v_movrels_b32 v1, v1").run().is_ok());
     assert_eq!(trial("v_lshlrev_b64 v[15:16], 1, v[0:1]").fault(), beyond("v16", 16));
-    assert_eq!(trial("v_mov_b32 v1, s8").fault(), beyond("s8", 8));
+    assert_eq!(Trial::new(GFX900, "v_mov_b32 v1, s16").with(|it| it.kernel.sgprs = 8).fault(), beyond("s16", 16));
     assert_eq!(trial("s_mov_b32 m0, 15 | v_movrels_b32 v1, v1").fault(), beyond("v16", 16));
 }
 
@@ -185,7 +185,7 @@ fn what_cannot_be_executed_is_named() {
 #[test]
 fn impossible_launches_are_refused() {
     let refusal =
-        |change: fn(&mut Kernel)| Trial::new(GFX900, "").with(|it| change(&mut it.kernel)).fault().to_string();
+        |change: fn(&mut Requirements)| Trial::new(GFX900, "").with(|it| change(&mut it.kernel)).fault().to_string();
     assert!(refusal(|it| it.workgroup_size = [64, 17, 1]).contains("1088 invocations"));
     assert!(refusal(|it| it.workgroup_size[2] = 0).contains("empty"));
     assert!(refusal(|it| it.shared_bytes = 65537).contains("65537 bytes of LDS"));

@@ -76,7 +76,10 @@ fn minimum_and_maximum_order_zeros_and_pass_over_nans() {
     assert_eq!([both(0.0, -0.0), both(-0.0, 0.0)], [[1 << 31, 0]; 2]);
     assert_eq!([both(f32::NAN, 2.0), both(2.0, f32::NAN)], [[2f32.to_bits(); 2]; 2]);
     let signalling = [[f32::from_bits(0x7f80_0001), 2.0, 0.0]];
-    let least = |ieee| results("v_min_f32 v1, v2, v3", &signalling, |it| it.kernel.ieee_mode = ieee)[0].to_bits();
+    let least = |ieee: bool| {
+        let set_mode = move |registers: &mut DispatchRegisters| registers.shader.rsrc[0] |= u32::from(ieee) << 23;
+        results("v_min_f32 v1, v2, v3", &signalling, |it| it.adjust = Box::new(set_mode))[0].to_bits()
+    };
     assert_eq!([false, true].map(least), [2f32.to_bits(), 0x7fc0_0001]);
 }
 

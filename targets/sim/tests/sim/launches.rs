@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pretty_assertions::assert_eq;
 use shc_isa::Op;
-use shc_sim::{BoundBuffer, Dispatch};
+use shc_sim::{BoundBuffer, Dispatch, VulkanKernel};
 
 use crate::*;
 
@@ -14,8 +14,9 @@ fn a_dispatch_passes_descriptors_and_push_constants_and_keeps_to_bounds() {
         v_lshlrev_b32 v0, 2, v0 | buffer_load_dword v1, v0, s[8:11], 0 offen | s_waitcnt vmcnt(0)
         s_add_u32 s2, s2, s4 | v_add3_u32 v1, v1, s2, 0 | buffer_store_dword v1, v0, s[12:15], 0 offen";
     for config in [GFX900, GFX1010] {
-        let mut kernel = Trial::new(config, text).kernel;
+        let Trial { code, mut kernel, .. } = Trial::new(config, text);
         kernel.args = Arg::parse_list("set1=s0 push4=s2 group_y=s4 local_x=v0").unwrap();
+        let kernel = VulkanKernel::from_requirements(code, &kernel).unwrap();
         let mut memory = Memory::new();
         let [input, output] =
             [&[1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0][..], &[0; 16]].map(|it| memory.upload(it).unwrap());

@@ -6,11 +6,13 @@ mod floats;
 mod lanes;
 mod launches;
 mod matrices;
+mod registers;
 mod timing;
 
 use shc_base::launch::{Arg, ArgKind};
+use shc_isa::launch::Requirements;
 use shc_isa::{Config, Generation, Target};
-use shc_sim::{Fault, FaultKind, Kernel, Launch, Memory, Options, Report};
+use shc_sim::{DispatchRegisters, Fault, FaultKind, Gpu, Memory, Options, Report};
 
 const GFX900: Config = Config { target: Target::Gfx900, wave_size: 64 };
 const GFX1010: Config = Config { target: Target::Gfx1010, wave_size: 64 };
@@ -21,21 +23,25 @@ const GFX1200: Config = Config { target: Target::Gfx1200, wave_size: 32 };
 /// A launch of some assembly. It finds the address of `data` in s[0:1], the workgroup's id in s2 and the local id
 /// in v0.
 struct Trial {
-    kernel: Kernel,
+    code: Vec<u8>,
+    kernel: Requirements,
+    /// The last word on the registers.
+    adjust: Box<dyn Fn(&mut DispatchRegisters)>,
     groups: u32,
     data: Vec<u32>,
     options: Options,
 }
 
 impl Trial {
-    /// One wave, with 256 bytes of LDS and 256 zeroed dwords. A `|` between spaces separates instructions.
+    /// One wave, with 1024 bytes of LDS and 256 zeroed dwords. A `|` between spaces separates instructions.
     fn new(config: Config, text: &str) -> Self {
         let text = text.replace(" | ", "\n") + "\ns_endpgm";
         let assembly = shc_isa::assemble(&text, config).unwrap_or_else(|it| panic!("{}", it.render("test", &text)));
-        let mut kernel = Kernel::new(config, assembly.words.into_iter().flat_map(u32::to_le_bytes).collect());
+        let code = assembly.words.into_iter().flat_map(u32::to_le_bytes).collect();
+        let mut kernel = Requirements::new(config);
         kernel.args = vec![Arg::new(ArgKind::Group(0), 2), Arg::new(ArgKind::Local(0), 0)];
-        (kernel.workgroup_size[0], kernel.vgprs, kernel.shared_bytes) = (config.wave_size, 16, 256);
-        Self { kernel, groups: 1, data: vec![0; 256], options: Options::default() }
+        (kernel.workgroup_size[0], kernel.vgprs, kernel.shared_bytes) = (config.wave_size, 16, 1024);
+        Self { code, kernel, adjust: Box::new(|_| {}), groups: 1, data: vec![0; 256], options: Options::default() }
     }
 
     /// The same, and every lane then stores its v1 in `data`.
@@ -49,6 +55,10 @@ impl Trial {
         self
     }
 
+    fn adjusted(self, adjust: impl Fn(&mut DispatchRegisters) + 'static) -> Self {
+        Self { adjust: Box::new(adjust), ..self }
+    }
+
     fn waves(self, count: u32) -> Self {
         self.with(|it| it.kernel.workgroup_size[0] = count * it.kernel.config.wave_size)
     }
@@ -56,9 +66,11 @@ impl Trial {
     fn run(&self) -> Result<(Vec<u32>, Report), Fault> {
         let mut memory = Memory::new();
         let address = memory.upload(&self.data.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
-        let mut launch = Launch::new([self.groups, 1, 1]);
-        launch.sgprs = vec![(0, address as u32), (1, (address >> 32) as u32)];
-        let report = shc_sim::launch(&memory, &self.kernel, &launch, &self.options)?;
+        let shader = self.kernel.encode().map_err(|refusal| FaultKind::Launch(refusal.message))?;
+        let mut registers = DispatchRegisters::new(shader, [0; 3], [self.groups, 1, 1])?;
+        registers.user_data[..2].copy_from_slice(&[address as u32, (address >> 32) as u32]);
+        (self.adjust)(&mut registers);
+        let report = Gpu::new(self.kernel.config.target, &memory, &self.code).dispatch(&registers, &self.options)?;
         Ok((dwords(&memory, address, self.data.len()), report))
     }
 

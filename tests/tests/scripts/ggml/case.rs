@@ -4,7 +4,7 @@ use super::interface::{BUFFER_BYTES, Field, Interface, Kind};
 use super::launches::Launch;
 use fastrand::Rng;
 use shc_base::HashSet;
-use shc_sim::{BoundBuffer, Dispatch, Fault, Kernel, Memory, Options};
+use shc_sim::{BoundBuffer, Dispatch, Fault, Memory, Options, VulkanKernel};
 
 /// How far floats may differ, as a part of their size plus the mean size of those written.
 const TOLERANCE: f32 = 1e-4;
@@ -52,7 +52,7 @@ impl<'a> Case<'a> {
         Self { interface, launch, buffers }
     }
 
-    pub fn simulate(&self, kernel: &Kernel, interleave: Option<u64>) -> Result<Buffers, Fault> {
+    pub fn simulate(&self, kernel: &VulkanKernel, mut options: Options) -> Result<Buffers, Fault> {
         let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new(self.launch.groups));
         let addresses: Vec<u64> = self.buffers.iter().map(|data| memory.upload(data)).collect::<Result<_, _>>()?;
         let descriptors = self.interface.layout.iter().flat_map(|entry| (0..entry.count).map(move |_| entry));
@@ -68,15 +68,21 @@ impl<'a> Case<'a> {
         if self.launch.takes_address {
             dispatch.push_constants[..8].copy_from_slice(&addresses[addresses.len() - 1].to_le_bytes());
         }
-        let mut options = Options::default();
-        (options.step_limit, options.interleave) = (2_000_000, interleave);
+        options.step_limit = 2_000_000;
         shc_sim::dispatch(&memory, kernel, &dispatch, &options)?;
         addresses.iter().map(|&address| memory.read(address, BUFFER_BYTES)).collect()
     }
 
     /// What ACO's code gives, or why that is nothing to go by.
-    pub fn reference(&self, aco: &Kernel) -> Result<Buffers, String> {
-        let run = |interleave| self.simulate(aco, interleave).map_err(|fault| fault.to_string());
+    pub fn reference(&self, aco: &VulkanKernel, shared_bytes: u32) -> Result<Buffers, String> {
+        let options = |interleave| {
+            let mut options = Options::default();
+            options.interleave = interleave;
+            // The registers round LDS up, which would hide a kernel that indexes past its shared array.
+            options.lds_limit = Some(shared_bytes);
+            options
+        };
+        let run = |interleave| self.simulate(aco, options(interleave)).map_err(|fault| fault.to_string());
         let results = run(None)?;
         if run(Some(1))? != results || run(Some(2))? != results {
             return Err("its results depend on the order of its waves".into());

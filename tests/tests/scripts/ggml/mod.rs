@@ -13,9 +13,10 @@ use interface::Interface;
 use launches::Launch;
 use rayon::prelude::*;
 use shc::Input;
+use shc_isa::launch::Requirements;
 use shc_isa::{AcrossHalves, Config, Target};
 use shc_nir::Shader;
-use shc_sim::Kernel;
+use shc_sim::{Options, VulkanKernel};
 use std::path::{Path, PathBuf};
 
 /// A kernel that writes this many different values has shown that it computes.
@@ -26,7 +27,7 @@ fn read_nir(dump: &Path) -> Shader {
 }
 
 /// The dump leaves out what follows the instructions: five words of `s_code_end`, and then the constant data.
-fn aco_kernel(dump: &Path, config: Config) -> Kernel {
+fn aco_kernel(dump: &Path, config: Config) -> VulkanKernel {
     let nir = read_nir(dump);
     let mut code = std::fs::read(dump.with_extension("bin")).unwrap();
     code.extend([0xbf9f_0000_u32.to_le_bytes(); 5].concat());
@@ -34,10 +35,9 @@ fn aco_kernel(dump: &Path, config: Config) -> Kernel {
     let statistics: serde_json::Value =
         serde_json::from_slice(&std::fs::read(dump.with_extension("json")).unwrap()).unwrap();
     let figure = |name: &str| statistics[name].as_u64().unwrap() as u32;
-    let mut kernel = Kernel::new(config, code);
+    let mut kernel = Requirements::new(config);
     kernel.args = nir.info.args.clone().unwrap();
     kernel.workgroup_size = nir.info.workgroup_size;
-    // The statistics round this up, which would hide a kernel that indexes past its shared array.
     kernel.shared_bytes = nir.info.shared_size;
     kernel.scratch_bytes = figure("Scratch size") / config.wave_size;
     kernel.vgprs = figure("VGPRs");
@@ -45,7 +45,7 @@ fn aco_kernel(dump: &Path, config: Config) -> Kernel {
     if config.info().across_halves == AcrossHalves::SharedVgprs && config.wave_size == 64 {
         kernel.shared_vgprs = (config.info().vgprs - config.round_vgprs(kernel.vgprs)).min(8);
     }
-    kernel
+    VulkanKernel::from_requirements(code, &kernel).unwrap()
 }
 
 /// ACO's code for gfx942 has instructions that the chip lacks, so that for gfx900 stands in.
@@ -61,14 +61,17 @@ struct Outcome {
     faults: Vec<String>,
 }
 
-fn agree<'a>(kernel: &Kernel, mut references: impl Iterator<Item = &'a (&'a Case<'a>, Buffers)>) -> Result<(), String> {
+fn agree<'a>(
+    kernel: &VulkanKernel,
+    mut references: impl Iterator<Item = &'a (&'a Case<'a>, Buffers)>,
+) -> Result<(), String> {
     references.try_for_each(|(case, theirs)| {
-        let ours = case.simulate(kernel, None).map_err(|fault| fault.to_string())?;
+        let ours = case.simulate(kernel, Options::default()).map_err(|fault| fault.to_string())?;
         case.compare(&ours, theirs)
     })
 }
 
-fn compile(input: Input, interface: &Interface, config: Config) -> Result<Kernel, String> {
+fn compile(input: Input, interface: &Interface, config: Config) -> Result<VulkanKernel, String> {
     let mut options = shc::Options::new(config);
     (options.layout, options.validate) = (Some(interface.layout.clone()), true);
     let binary = shc::Compiler::new().compile(input, &options).map_err(|error| error.to_string())?;
@@ -90,9 +93,10 @@ fn check_kernel(index: usize, path: &Path, dumps: &Path) -> Vec<Outcome> {
     let cases: Vec<_> = Launch::all_of(name).into_iter().map(|launch| Case::new(name, &interface, launch)).collect();
     let check = |config| {
         let aco = aco_kernel(&dump(witness(config)), witness(config));
+        let shared_bytes = read_nir(&dump(witness(config))).info.shared_size;
         let (mut references, mut values) = (Vec::new(), Err("no launch is known".to_owned()));
         for case in &cases {
-            match case.reference(&aco) {
+            match case.reference(&aco, shared_bytes) {
                 Ok(results) => {
                     values = Ok(values.unwrap_or(0).max(case.different_values(&results)));
                     references.push((case, results));
@@ -103,7 +107,8 @@ fn check_kernel(index: usize, path: &Path, dumps: &Path) -> Vec<Outcome> {
         let nir = read(&dump(config));
         let inputs = [("NIR", Input::NirText(&nir)), ("SPIR-V", Input::Spirv(&module))];
         let faults = inputs.into_iter().filter_map(|(language, input)| {
-            let is_endless = |case: &Case| case.launch.endless && language == "SPIR-V" && aco.workgroup_size[0] == 64;
+            let is_endless =
+                |case: &Case| case.launch.endless && language == "SPIR-V" && aco.registers.num_threads[0] == 64;
             let references = references.iter().filter(|(case, _)| !is_endless(case));
             let cause = guarded(|| agree(&compile(input, &interface, config)?, references)).err()?;
             Some(format!("{config}/{name} from {language}: {cause}"))
