@@ -7,12 +7,15 @@ use crate::object::{self, Child, Handle, create};
 use crate::queue::Queue;
 use ash::vk;
 use std::collections::BTreeMap;
+use std::ffi::{CStr, CString};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub struct Device {
     pub gpu: Arc<Gpu>,
     pub robust_buffer_access: bool,
+    /// The names of those that are enabled.
+    pub extensions: Vec<CString>,
     /// By family and index.
     queues: BTreeMap<(u32, u32), Child<vk::Queue>>,
     private_data_slots: AtomicU64,
@@ -32,7 +35,8 @@ impl Device {
             }
         }
         let robust_buffer_access = features.robust_buffer_access != vk::FALSE;
-        Ok(Self { gpu, robust_buffer_access, queues, private_data_slots: AtomicU64::new(0) })
+        let extensions = wanted.iter().map(|&name| CStr::from_ptr(name).into()).collect();
+        Ok(Self { gpu, robust_buffer_access, extensions, queues, private_data_slots: AtomicU64::new(0) })
     }
 }
 

@@ -1,12 +1,12 @@
 //! Every entry point of Vulkan 1.3 and of the extensions, by name.
 
 use crate::capabilities::{self, extensions, features, formats, matrices, properties};
-use crate::object::{destroy, destroy_root};
+use crate::object::{Handle, destroy, destroy_root};
 use crate::{
     abi, cache, commands, descriptors, device, images, inspect, instance, layouts, memory, pipeline, query, queue, sync,
 };
 use ash::vk::{self, *};
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 use std::mem::transmute;
 
 type Function = unsafe extern "system" fn();
@@ -216,12 +216,78 @@ fn untyped(name: &str) -> Option<Function> {
     Some(unsafe { transmute::<*const (), Function>(function) })
 }
 
+/// The entry points of each device extension that has any, without their suffix. All but those of the last two
+/// became core.
+const OF_EXTENSIONS: [(&CStr, &str); 15] = [
+    (c"VK_EXT_host_query_reset", "vkResetQueryPool"),
+    (c"VK_EXT_private_data", "vkCreatePrivateDataSlot vkDestroyPrivateDataSlot vkSetPrivateData vkGetPrivateData"),
+    (c"VK_KHR_bind_memory2", "vkBindBufferMemory2 vkBindImageMemory2"),
+    (
+        c"VK_KHR_buffer_device_address",
+        "vkGetBufferDeviceAddress vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress",
+    ),
+    (
+        c"VK_KHR_copy_commands2",
+        "vkCmdCopyBuffer2 vkCmdCopyImage2 vkCmdCopyBufferToImage2 vkCmdCopyImageToBuffer2 vkCmdBlitImage2
+        vkCmdResolveImage2",
+    ),
+    (
+        c"VK_KHR_descriptor_update_template",
+        "vkCreateDescriptorUpdateTemplate vkDestroyDescriptorUpdateTemplate vkUpdateDescriptorSetWithTemplate",
+    ),
+    (c"VK_KHR_device_group", "vkGetDeviceGroupPeerMemoryFeatures vkCmdSetDeviceMask vkCmdDispatchBase"),
+    (
+        c"VK_KHR_get_memory_requirements2",
+        "vkGetBufferMemoryRequirements2 vkGetImageMemoryRequirements2 vkGetImageSparseMemoryRequirements2",
+    ),
+    (c"VK_KHR_maintenance1", "vkTrimCommandPool"),
+    (c"VK_KHR_maintenance3", "vkGetDescriptorSetLayoutSupport"),
+    (
+        c"VK_KHR_maintenance4",
+        "vkGetDeviceBufferMemoryRequirements vkGetDeviceImageMemoryRequirements
+        vkGetDeviceImageSparseMemoryRequirements",
+    ),
+    (
+        c"VK_KHR_synchronization2",
+        "vkCmdSetEvent2 vkCmdResetEvent2 vkCmdWaitEvents2 vkCmdPipelineBarrier2 vkCmdWriteTimestamp2 vkQueueSubmit2",
+    ),
+    (c"VK_KHR_timeline_semaphore", "vkGetSemaphoreCounterValue vkWaitSemaphores vkSignalSemaphore"),
+    (c"VK_EXT_device_fault", "vkGetDeviceFaultInfo"),
+    (
+        c"VK_KHR_pipeline_executable_properties",
+        "vkGetPipelineExecutableProperties vkGetPipelineExecutableStatistics
+        vkGetPipelineExecutableInternalRepresentations",
+    ),
+];
+
+/// The name without the suffix of an extension, and that suffix.
+fn split_suffix(name: &str) -> Option<(&str, &'static str)> {
+    ["KHR", "EXT"].into_iter().find_map(|suffix| Some((name.strip_suffix(suffix)?, suffix)))
+}
+
 /// An entry point that became core also answers to its name in the extension.
 pub fn find(name: &str) -> Option<Function> {
-    let core = name.strip_suffix("KHR").or(name.strip_suffix("EXT"));
+    let core = split_suffix(name).map(|(core, _)| core);
     [name].into_iter().chain(core).find_map(|name| typed(name).or_else(|| untyped(name)))
 }
 
-unsafe extern "system" fn of_device(_: vk::Device, name: *const c_char) -> PFN_vkVoidFunction {
-    find(&abi::text(name))
+/// Whether its first parameter is an instance or a physical device, or it has no such object at all.
+fn is_above_device(name: &str) -> bool {
+    ["vkCreateInstance", "vkDestroyInstance", "vkGetInstanceProcAddr", "vkCreateDevice"].contains(&name)
+        || name.starts_with("vkEnumerate")
+        || name.starts_with("vkGetPhysicalDevice")
+}
+
+/// Only the commands of a device and its children: those of the core, and of the extensions that it has enabled.
+unsafe extern "system" fn of_device(device: vk::Device, name: *const c_char) -> PFN_vkVoidFunction {
+    let name = abi::text(name);
+    let is_available = match split_suffix(&name) {
+        None => !is_above_device(&name),
+        Some((stem, suffix)) => OF_EXTENSIONS.iter().any(|&(extension, stems)| {
+            stems.split_ascii_whitespace().any(|known| known == stem)
+                && extension.to_bytes()["VK_".len()..].starts_with(suffix.as_bytes())
+                && device.get().extensions.iter().any(|enabled| **enabled == *extension)
+        }),
+    };
+    find(&name).filter(|_| is_available)
 }

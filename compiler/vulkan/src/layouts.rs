@@ -4,7 +4,7 @@
 //! is one such descriptor, and images and samplers take no room.
 
 use crate::abi;
-use crate::capabilities::limits::MAX_DESCRIPTORS;
+use crate::capabilities::limits::{MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES};
 use crate::object::{Handle, create};
 use ash::vk::{self, DescriptorType as Type};
 
@@ -47,16 +47,24 @@ pub struct SetLayout {
     pub bindings: Vec<Binding>,
 }
 
+/// The place among `p_bindings` of the one binding whose count may vary.
+unsafe fn variable_index(info: &vk::DescriptorSetLayoutCreateInfo) -> Option<usize> {
+    let flags = abi::find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next)?;
+    let flags = abi::array(flags.p_binding_flags, flags.binding_count);
+    flags.iter().position(|flags| flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT))
+}
+
+unsafe fn variable_type(info: &vk::DescriptorSetLayoutCreateInfo) -> Option<Type> {
+    Some(abi::array(info.p_bindings, info.binding_count).get(variable_index(info)?)?.descriptor_type)
+}
+
 impl SetLayout {
     unsafe fn new(info: &vk::DescriptorSetLayoutCreateInfo) -> Self {
-        let flags = abi::find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
-        let flags = flags.map_or(&[][..], |flags| abi::array(flags.p_binding_flags, flags.binding_count));
-        let varies =
-            |flags: &vk::DescriptorBindingFlags| flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT);
+        let variable = variable_index(info);
         let mut bindings = Vec::new();
         for (index, given) in abi::array(info.p_bindings, info.binding_count).iter().enumerate() {
             if let Some(kind) = Kind::of(given.descriptor_type).filter(|_| given.descriptor_count > 0) {
-                let is_variable = flags.get(index).is_some_and(varies);
+                let is_variable = variable == Some(index);
                 bindings.push(Binding { number: given.binding, kind, count: given.descriptor_count, is_variable });
             }
         }
@@ -65,7 +73,23 @@ impl SetLayout {
     }
 
     fn is_supported(&self) -> bool {
+        let is_too_large =
+            |binding: &Binding| binding.kind == Kind::InlineBlock && binding.count > MAX_INLINE_BLOCK_BYTES;
         self.bindings.iter().map(|binding| u64::from(binding.descriptors())).sum::<u64>() <= MAX_DESCRIPTORS.into()
+            && !self.bindings.iter().any(is_too_large)
+    }
+
+    /// The greatest count of a variable binding of this type, which for an inline block is in bytes. It is 0 if there
+    /// is no such binding, or the layout is not supported.
+    fn max_variable_count(&self, variable: Option<Type>) -> u32 {
+        let fixed = self.bindings.iter().filter(|binding| !binding.is_variable).map(Binding::descriptors);
+        let room = fixed.fold(MAX_DESCRIPTORS, u32::saturating_sub);
+        match variable {
+            Some(_) if !self.is_supported() => 0,
+            Some(Type::INLINE_UNIFORM_BLOCK) if room > 0 => MAX_INLINE_BLOCK_BYTES,
+            Some(_) => room,
+            None => 0,
+        }
     }
 }
 
@@ -87,8 +111,7 @@ pub unsafe extern "system" fn set_layout_support(
     let layout = SetLayout::new(&*info);
     (*out).supported = layout.is_supported().into();
     if let Some(variable) = abi::find_mut::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>((*out).p_next) {
-        let fixed = layout.bindings.iter().filter(|binding| !binding.is_variable).map(Binding::descriptors);
-        variable.max_variable_descriptor_count = fixed.fold(MAX_DESCRIPTORS, u32::saturating_sub);
+        variable.max_variable_descriptor_count = layout.max_variable_count(variable_type(&*info));
     }
 }
 

@@ -7,6 +7,7 @@ use shc::Config;
 pub const MAX_SETS: usize = 8;
 pub const MAX_PUSH_BYTES: usize = 256;
 pub const MAX_DESCRIPTORS: u32 = 1 << 20;
+pub const MAX_INLINE_BLOCK_BYTES: u32 = 4096;
 pub const MAX_ALLOCATION_BYTES: u64 = 1 << 31;
 pub const MAX_INVOCATIONS: u32 = 1024;
 pub const MAX_IMAGE_SIDE: u32 = 16384;

@@ -1,11 +1,14 @@
 //! The device's name, and the properties that came after Vulkan 1.0.
 
 use super::API_VERSION;
-use super::limits::{BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INVOCATIONS, limits};
+use super::limits::{
+    BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES, MAX_INVOCATIONS, limits,
+};
 use crate::abi::{self, fixed_text};
 use crate::object::Handle;
 use crate::settings::Settings;
 use ash::vk::{self, TaggedStructure};
+use shc::nir::Op;
 use shc::{Config, Target};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -70,8 +73,8 @@ fn version_1_3(config: Config) -> vk::PhysicalDeviceVulkan13Properties<'static> 
         .max_subgroup_size(64)
         .max_compute_workgroup_subgroups(MAX_INVOCATIONS / narrowest)
         .required_subgroup_size_stages(vk::ShaderStageFlags::COMPUTE)
-        .max_inline_uniform_block_size(4096)
-        .max_inline_uniform_total_size(16 * 4096)
+        .max_inline_uniform_block_size(MAX_INLINE_BLOCK_BYTES)
+        .max_inline_uniform_total_size(16 * MAX_INLINE_BLOCK_BYTES)
         .storage_texel_buffer_offset_alignment_bytes(BUFFER_ALIGNMENT)
         .uniform_texel_buffer_offset_alignment_bytes(BUFFER_ALIGNMENT)
         .max_buffer_size(MAX_ALLOCATION_BYTES)
@@ -124,6 +127,34 @@ macro_rules! with_inline_blocks {
     };
 }
 
+/// A vector of bytes or of two halves is packed into a word, so it takes the instruction that a packed one does.
+macro_rules! with_dot_products {
+    ($structure:expr, $target:expr) => {{
+        let has = |op| shc::has_dot_product_instruction($target, op);
+        let structure = set_all!($structure, has(Op::Udot4x8Uadd);
+            integer_dot_product8_bit_unsigned_accelerated
+            integer_dot_product4x8_bit_packed_unsigned_accelerated
+            integer_dot_product_accumulating_saturating8_bit_unsigned_accelerated
+            integer_dot_product_accumulating_saturating4x8_bit_packed_unsigned_accelerated);
+        let structure = set_all!(structure, has(Op::Sdot4x8Iadd);
+            integer_dot_product8_bit_signed_accelerated
+            integer_dot_product4x8_bit_packed_signed_accelerated
+            integer_dot_product_accumulating_saturating8_bit_signed_accelerated
+            integer_dot_product_accumulating_saturating4x8_bit_packed_signed_accelerated);
+        let structure = set_all!(structure, has(Op::Sudot4x8Iadd);
+            integer_dot_product8_bit_mixed_signedness_accelerated
+            integer_dot_product4x8_bit_packed_mixed_signedness_accelerated
+            integer_dot_product_accumulating_saturating8_bit_mixed_signedness_accelerated
+            integer_dot_product_accumulating_saturating4x8_bit_packed_mixed_signedness_accelerated);
+        let structure = set_all!(structure, has(Op::Udot2x16Uadd);
+            integer_dot_product16_bit_unsigned_accelerated
+            integer_dot_product_accumulating_saturating16_bit_unsigned_accelerated);
+        set_all!(structure, has(Op::Sdot2x16Iadd);
+            integer_dot_product16_bit_signed_accelerated
+            integer_dot_product_accumulating_saturating16_bit_signed_accelerated)
+    }};
+}
+
 pub unsafe extern "system" fn get(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties) {
     out.write(version_1_0(device.get().config));
 }
@@ -164,7 +195,7 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::Phy
         part!(PhysicalDeviceFloatControlsProperties of v2: denorm_behavior_independence rounding_mode_independence);
     answer(out, with_float_controls!(floats));
 
-    answer(out, with_inline_blocks!(v3));
+    answer(out, with_dot_products!(with_inline_blocks!(v3), config.target));
     answer(out, part!(PhysicalDeviceMaintenance4Properties of v3: max_buffer_size));
     let blocks = part!(PhysicalDeviceInlineUniformBlockProperties of v3: max_inline_uniform_block_size);
     answer(out, with_inline_blocks!(blocks));
@@ -174,11 +205,39 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::Phy
     let texels = part!(PhysicalDeviceTexelBufferAlignmentProperties of v3:
         storage_texel_buffer_offset_alignment_bytes uniform_texel_buffer_offset_alignment_bytes);
     answer(out, texels);
+    answer(out, with_dot_products!(vk::PhysicalDeviceShaderIntegerDotProductProperties::default(), config.target));
 
     answer(out, vk::PhysicalDeviceDepthStencilResolveProperties::default());
     answer(out, vk::PhysicalDeviceMultiviewProperties::default());
     answer(out, vk::PhysicalDevicePointClippingProperties::default());
     answer(out, vk::PhysicalDeviceProtectedMemoryProperties::default());
     answer(out, vk::PhysicalDeviceSamplerFilterMinmaxProperties::default());
-    answer(out, vk::PhysicalDeviceShaderIntegerDotProductProperties::default());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use pretty_assertions::assert_eq;
+
+    /// By each chip's manual: gfx11 gained mixed signs, and lost the products of halves.
+    #[test]
+    fn dot_products_are_accelerated_where_the_chip_has_the_instruction() {
+        let accelerated = |target| {
+            let it = with_dot_products!(vk::PhysicalDeviceShaderIntegerDotProductProperties::default(), target);
+            [
+                it.integer_dot_product4x8_bit_packed_unsigned_accelerated,
+                it.integer_dot_product_accumulating_saturating8_bit_signed_accelerated,
+                it.integer_dot_product4x8_bit_packed_mixed_signedness_accelerated,
+                it.integer_dot_product16_bit_signed_accelerated,
+                it.integer_dot_product32_bit_signed_accelerated,
+            ]
+        };
+        let none = [0; 5];
+        let with_halves = [1, 1, 0, 1, 0];
+        let with_mixed_signs = [1, 1, 1, 0, 0];
+        assert_eq!(
+            Target::ALL.map(accelerated),
+            [none, with_halves, none, with_halves, with_mixed_signs, with_mixed_signs]
+        );
+    }
 }

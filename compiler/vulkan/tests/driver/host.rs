@@ -133,9 +133,10 @@ impl Host {
         let physical = instance.enumerate_physical_devices().unwrap()[0];
         let families = [0, 1]
             .map(|family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]));
-        let device = instance
-            .create_device(physical, &vk::DeviceCreateInfo::default().queue_create_infos(&families), None)
-            .unwrap();
+        let extensions = [c"VK_EXT_device_fault", c"VK_KHR_pipeline_executable_properties", c"VK_KHR_maintenance1"];
+        let extensions = extensions.map(|name| name.as_ptr());
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&families).enabled_extension_names(&extensions);
+        let device = instance.create_device(physical, &info, None).unwrap();
         let bindings =
             [(4, kind, count), (0, Type::STORAGE_IMAGE, 1), (1, Type::STORAGE_BUFFER, 1), (3, Type::UNIFORM_BUFFER, 2)];
         let bindings = bindings.map(|(binding, kind, count)| {

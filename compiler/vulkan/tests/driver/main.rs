@@ -8,6 +8,7 @@ mod descriptors;
 mod host;
 mod outside;
 mod pipelines;
+mod queries;
 mod synchronization;
 
 /// The assembler calls this for a float constant.
