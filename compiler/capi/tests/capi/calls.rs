@@ -29,7 +29,7 @@ fn compile(
 
 #[test]
 fn invented_registers_take_a_flag() {
-    let text = SHADER.replace("@load_local_invocation_index", "@load_vector_arg_amd (base=3)");
+    let text = SHADER.replace("load_const (0x00000000)", "@load_scalar_arg_amd (base=3)");
     let (status, message) = compile(SHC_LANGUAGE_NIR, &text, null()).unwrap_err();
     assert!(status == SHC_ERROR_INPUT && message.contains("no `args:` line"), "{message}");
     let options = ShcOptions { flags: SHC_ALLOW_ASSUMPTIONS, ..defaults() };

@@ -191,7 +191,7 @@ fn code_that_rests_on_an_assumption_is_listed_but_not_written_for_upload() {
         for output in ["-o x.bin", "-o x.hsaco", "--emit bin"] {
             assert_eq!(folder.shc(&format!("{input} {output}")).status, 1, "{input} {output}");
         }
-        for output in ["", "--dump-ra", "--json", "--emit code -o x.code"] {
+        for output in ["--emit asm", "--dump-ra", "--json", "--emit code -o x.code"] {
             let done = folder.shc(&format!("{input} {output}"));
             assert!(done.status == 0 && done.stderr.contains(assumed), "{input} {output}: {}", done.stderr);
         }

@@ -47,7 +47,7 @@ fn run(config: Config, words: &[u32], random: &mut Rng) -> Result<Report, Fault>
             _ => [(); 2].map(|()| edges[random.usize(..edges.len())]),
         };
         for (number, value) in [(2 * pair, low), (2 * pair + 1, high)] {
-            let set = Inst::new(Op::s_mov_b32, &[Reg::sgpr(number).into()], &[Operand::constant(value)]);
+            let set = Inst::new(Op::s_mov_b32, &[Reg::sgpr(number).into()], &[Operand::Const(value.into())]);
             shc_isa::encode(&set, config, &mut code).unwrap();
         }
     }
