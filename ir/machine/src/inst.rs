@@ -89,7 +89,7 @@ pub enum Ordering {
     /// A load passes other loads, and any access passes those of other address spaces.
     #[default]
     Normal,
-    /// A load of memory that nothing writes: it passes anything.
+    /// A load of memory that nothing has written yet: it rises past anything, but sinks past no store.
     Free,
     /// It passes nothing in its address space, and is never dropped.
     Strict,

@@ -166,29 +166,44 @@ fn timing(program: &Program, inst: InstId) -> (u32, u32) {
     (in_wave32 * 32 / program.config.wave_size, 0)
 }
 
-/// The spaces in which the instruction keeps its place, and whether it does so even among loads.
-fn ordered_in(program: &Program, inst: InstId) -> (Range<usize>, bool) {
+/// How an instruction keeps its place among the accesses to a space.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// It may rise past a write, but no later write or barrier overtakes it: an in-place kernel
+    /// overwrites its read-only input through another binding, once it has read it.
+    EarlyRead,
+    Read,
+    Write,
+}
+
+/// The spaces in which the instruction keeps its place, and how.
+fn ordered_in(program: &Program, inst: InstId) -> (Range<usize>, Role) {
     let one = |space| space..space + 1;
     let (defs, srcs) = program.operands(inst);
     if defs.iter().chain(srcs).any(|operand| operand.linear_index().is_some()) {
-        return (one(LINEAR_VGPRS), true);
+        return (one(LINEAR_VGPRS), Role::Write);
     }
     let ordering = program.insts[inst].ordering;
     match program.op(inst) {
-        Op::Pseudo(Pseudo::Fence(_)) => (0..SPACES, true),
-        Op::Hardware(op) if ordering != Ordering::Free => match op.info().memory {
+        Op::Pseudo(Pseudo::Fence(_)) => (0..SPACES, Role::Write),
+        Op::Hardware(op) => match op.info().memory {
             Some(memory) => {
                 let space = match memory.space {
                     Space::Lds => SHARED,
                     Space::Scratch => SCRATCH,
                     _ => BUFFERS,
                 };
-                (one(space), memory.access != Access::Load || ordering == Ordering::Strict)
+                let role = match (memory.access, ordering) {
+                    (Access::Load, Ordering::Free) => Role::EarlyRead,
+                    (Access::Load, _) if ordering != Ordering::Strict => Role::Read,
+                    _ => Role::Write,
+                };
+                (one(space), role)
             }
-            None if op.is(Flags::SIDE_EFFECTS) => (0..SPACES, true),
-            None => (0..0, false),
+            None if op.is(Flags::SIDE_EFFECTS) => (0..SPACES, Role::Write),
+            None => (0..0, Role::Read),
         },
-        _ => (0..0, false),
+        _ => (0..0, Role::Read),
     }
 }
 
@@ -265,10 +280,12 @@ impl Region<'_> {
                 for (temp, _) in defs.iter().filter_map(|def| def.allocatable()) {
                     self.temps[temp] = TempState { block, producer: unit, unscheduled_uses: 0 };
                 }
-                let (spaces, writes) = ordered_in(self.program, inst);
+                let (spaces, role) = ordered_in(self.program, inst);
                 for space in spaces {
-                    self.depend(last_write[space], unit, false);
-                    if writes {
+                    if role != Role::EarlyRead {
+                        self.depend(last_write[space], unit, false);
+                    }
+                    if role == Role::Write {
                         reads_since[space].drain(..).for_each(|read| self.depend(read, unit, false));
                         last_write[space] = unit;
                     } else {
