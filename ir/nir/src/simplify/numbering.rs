@@ -149,10 +149,10 @@ impl Numbering {
         } else if op.is(Properties::CONVERGENT) {
             // Lanes come and go only between blocks.
             Some(block.0)
-        } else if access.contains(Access::REORDERABLE) {
-            Some(0)
         } else if access.contains(Access::COHERENT) {
             None
+        } else if access.contains(Access::REORDERABLE) {
+            Some(0)
         } else {
             Some(SPACES.iter().position(|&space| op.is(space)).map_or(0, |space| self.versions[space]))
         }

@@ -102,9 +102,10 @@ fn is_scalar_compare(function: &Function, s: &Simplifier, value: Value) -> bool 
 }
 
 fn is_constant_load(inst: &Inst) -> bool {
+    const STAYS: Access = Access::VOLATILE.union(Access::COHERENT).union(Access::NON_UNIFORM);
     matches!(inst.attrs, Attrs::Memory(Memory { access, .. }) if inst.op.is(Properties::READS)
         && !inst.op.is(Properties::EFFECT)
-        && access & (Access::REORDERABLE | Access::VOLATILE | Access::NON_UNIFORM) == Access::REORDERABLE)
+        && access & (Access::REORDERABLE | STAYS) == Access::REORDERABLE)
 }
 
 impl Placer {

@@ -2,6 +2,9 @@
 //!
 //! An instruction needs its operands and the constructs around it. A phi needs the construct that it ends. An if
 //! needs its condition, and a loop or scope needs the jumps to it.
+//!
+//! A loop that reads what another wave may write is needed for its own sake, since it may be waiting
+//! for that wave. If its exits do not depend on the load, a sweep drops the load, and the next the loop.
 
 use shc_base::IdVec;
 use shc_nir::*;
@@ -16,6 +19,8 @@ pub struct Liveness {
     /// The jumps to a construct are a chain through `earlier_jump`.
     last_jump: IdVec<ConstructId, Option<BlockId>>,
     earlier_jump: IdVec<BlockId, Option<BlockId>>,
+    /// Whether a construct holds a load that [`sees_other_waves`].
+    may_wait: IdVec<ConstructId, bool>,
     values_to_visit: Vec<Value>,
     constructs_to_visit: Vec<ConstructId>,
 }
@@ -26,6 +31,14 @@ pub fn has_effect(inst: &Inst) -> bool {
 
 pub fn access(inst: &Inst) -> Access {
     if let Attrs::Memory(memory) = inst.attrs { memory.access } else { Access::empty() }
+}
+
+/// Whether a load can give another value each time, though its own wave writes nothing. NIR does not
+/// mark the atomic loads of shared memory, so every load of memory that is not constant counts.
+fn sees_other_waves(inst: &Inst) -> bool {
+    inst.op.is(Properties::READS)
+        && inst.op.is(Properties::IN_BUFFERS | Properties::IN_SHARED)
+        && access(inst) & (Access::REORDERABLE | Access::COHERENT) != Access::REORDERABLE
 }
 
 impl Liveness {
@@ -71,6 +84,7 @@ impl Liveness {
         self.equals.clear();
         self.equals.extend(function.insts.ids());
         self.constructs.refill(function.constructs.len(), false);
+        self.may_wait.refill(function.constructs.len(), false);
         self.last_jump.refill(function.constructs.len(), None);
         self.earlier_jump.refill(function.blocks.len(), None);
         for (id, block) in function.blocks.enumerated() {
@@ -81,6 +95,8 @@ impl Liveness {
                 self.blocks[value] = id;
                 if has_effect(&function[value]) {
                     self.use_value(value);
+                } else if let Some(parent) = block.parent {
+                    self.may_wait[parent] |= sees_other_waves(&function[value]);
                 }
             }
         }
@@ -88,9 +104,14 @@ impl Liveness {
         for block in function.blocks.ids().rev() {
             function.phis(block).iter().for_each(|&phi| self.find_only_choice(function, phi));
         }
-        for (id, construct) in function.constructs.enumerated() {
+        for id in function.constructs.ids().rev() {
+            let construct = &function.constructs[id];
+            if let Some(parent) = construct.parent {
+                self.may_wait[parent] |= self.may_wait[id];
+            }
             // Dropping an endless loop would lead into a block that does not exist.
-            if construct.kind == ConstructKind::Loop && !function.blocks[construct.after].reachable {
+            let is_endless = !function.blocks[construct.after].reachable;
+            if construct.kind == ConstructKind::Loop && (is_endless || self.may_wait[id]) {
                 self.need(Some(id));
             }
         }

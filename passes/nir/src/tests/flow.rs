@@ -56,6 +56,25 @@ fn what_no_effect_needs_is_dropped() {
     assert_eq!((shader.main.constructs.len(), count(&shader, Op::LoadSsbo)), (0, 0));
 }
 
+#[test]
+fn a_loop_without_effects_stays_only_if_its_exit_depends_on_memory_that_can_change() {
+    let remaining = |binding: u32, is_tested: bool| {
+        loops(&lowered(&kernel(|s, lane| {
+            let trips = pushed(s, 0);
+            fold_loop(s, trips, lane, |s, id, _, state| {
+                let word = load(s, binding, 0, Type::B32);
+                if is_tested {
+                    let is_ready = build!(s, (Bitnz word 0));
+                    leave_if(s, is_ready, id);
+                }
+                mix(s, state, word)
+            });
+            lane
+        })))
+    };
+    assert_eq!([remaining(OUTPUT, true), remaining(OUTPUT, false), remaining(INPUT, true)], [1, 0, 0]);
+}
+
 fn choice(work: u32, has_load: bool) -> Shader {
     lowered(&kernel(|s, lane| {
         let result = s.declare(Type::B32);
