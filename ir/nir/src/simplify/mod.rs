@@ -309,7 +309,11 @@ impl Simplifier {
         let version = self.numbering.version(op, attrs, self.current_block()).filter(|_| !self.verbatim);
         let key = version.map(|version| numbering::Key { op, ty, flags, args, attrs, version });
         let vacancy = match key.map(|key| self.numbering.find(&self.builder.function, &key)) {
-            Some(Ok(value)) => return value,
+            Some(Ok(value)) => {
+                // The earlier one may have promised not to wrap only where its own result is used.
+                self.builder.function.insts[value].flags -= WRAPS - flags;
+                return value;
+            }
             Some(Err(vacancy)) => Some(vacancy),
             None => None,
         };

@@ -14,7 +14,7 @@ pub use shape::falls_through;
 
 use shape::Shape;
 use shc_base::{Diagnostic, IdVec};
-use shc_nir::simplify::{Simplifier, Variable, WRAPS};
+use shc_nir::simplify::{Simplifier, Variable};
 use shc_nir::*;
 
 /// The entry of an old value that has no new one at hand.
@@ -252,15 +252,12 @@ impl Replay {
         selector: Option<Value>,
     ) -> Result<(), Diagnostic> {
         let block = &old.blocks[id];
-        // A promise holds only where its instruction stood.
-        let is_speculated = block.parent.is_some_and(|parent| self.progress[parent].selector.is_some());
-        let kept_flags = if is_speculated { !WRAPS } else { Flags::all() };
         for &value in old.block_insts(id) {
             if !self.live.is_live(value) {
                 continue;
             }
             let inst = &old[value];
-            (self.s.source, self.s.flags) = (inst.source, inst.flags & kept_flags);
+            (self.s.source, self.s.flags) = (inst.source, inst.flags);
             self.map[value] = if inst.op == Op::Phi {
                 self.copy_phi(old, value, selector)
             } else {
