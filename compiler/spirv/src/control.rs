@@ -4,6 +4,7 @@
 //! variables. Calls wait on an explicit stack.
 
 use crate::binary::{Inst, Result, ensure, refuse};
+use crate::decorations::Marks;
 use crate::dominance::Dominance;
 use crate::ids::Definition;
 use crate::structure::{Action, Case, Step};
@@ -254,6 +255,12 @@ impl Translator {
         for (index, &argument) in parameters.range().zip(arguments) {
             let [ty, parameter] = Inst::at(words, self.survey.parameters[index])?.first()?;
             self.copy_object(parameter, self.type_named(ty)?, argument)?;
+            let marks = self.decorated(parameter).marks & (Marks::COHERENT | Marks::VOLATILE | Marks::ALIASED);
+            if let Definition::Pointer(index) = self.ids.get(parameter).definition
+                && !marks.is_empty()
+            {
+                self.ids.entry(parameter)?.definition = self.keep(self.pointers[index as usize].marked(marks));
+            }
         }
         Ok(callee)
     }

@@ -70,7 +70,7 @@ impl Decorated {
             Decoration::Coherent => mark(Marks::COHERENT),
             Decoration::Volatile => mark(Marks::VOLATILE),
             Decoration::Restrict => mark(Marks::RESTRICT),
-            Decoration::Aliased => mark(Marks::ALIASED),
+            Decoration::Aliased | Decoration::AliasedPointer => mark(Marks::ALIASED),
             Decoration::NonWritable => mark(Marks::NON_WRITABLE),
             Decoration::NonReadable => mark(Marks::NON_READABLE),
             Decoration::NoContraction => mark(Marks::NO_CONTRACTION),

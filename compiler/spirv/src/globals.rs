@@ -95,7 +95,11 @@ impl Translator {
         views.sort_unstable();
         let same_binding =
             |(a, _): &(Binding, bool), (b, _): &(Binding, bool)| (a.set, a.binding) == (b.set, b.binding);
-        self.info.bindings.extend(views.chunk_by(same_binding).map(|views| views[views.len() - 1].0));
+        let longest = |views: &[(Binding, bool)]| match views[0].0 {
+            open @ Binding { count: Binding::UNSIZED, .. } => open,
+            _ => views[views.len() - 1].0,
+        };
+        self.info.bindings.extend(views.chunk_by(same_binding).map(longest));
         *writes_buffers = self.survey.has_untraced_writes || views.iter().any(|&(_, is_written)| is_written);
         *is_roomy = shared_bytes <= MAX_SHARED_SIZE;
         self.clear_shared_memory()
@@ -111,6 +115,7 @@ impl Translator {
         ensure!(self.types[block].form == Form::Struct, "buffer %{} is not a struct or an array of them", global.id);
         ensure!(set < MAX_SETS, "descriptor set {set} is past the limit of {MAX_SETS} sets");
         ensure!(count <= MAX_DESCRIPTORS, "a binding has at most {MAX_DESCRIPTORS} descriptors");
+        let count = if self.types[global.ty].form == Form::RuntimeArray { Binding::UNSIZED } else { count };
         Ok(Binding { set, binding, count })
     }
 

@@ -233,7 +233,11 @@ impl Translator {
         access.remove(if is_write { Access::READ_ONLY } else { Access::WRITE_ONLY });
         access.set(Access::NON_UNIFORM, may_diverge);
         access.set(Access::RESTRICT, marks & (Marks::RESTRICT | Marks::ALIASED) == Marks::RESTRICT);
-        let is_promised = marks.contains(Marks::NON_WRITABLE) || marks.contains(Marks::RESTRICT | Marks::UNWRITTEN);
+        let is_promised = match pointer.space {
+            // Variables are apart unless they say otherwise, but any address may equal another.
+            Space::Global => marks.contains(Marks::RESTRICT | Marks::NON_WRITABLE),
+            _ => marks.contains(Marks::NON_WRITABLE) || marks.contains(Marks::RESTRICT | Marks::UNWRITTEN),
+        };
         let stays = !self.globals.writes_buffers || is_promised && !marks.contains(Marks::ALIASED);
         if is_uniform || stays && !is_write && !access.contains(Access::COHERENT) {
             access |= Access::REORDERABLE | Access::READ_ONLY;

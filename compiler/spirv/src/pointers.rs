@@ -135,8 +135,8 @@ impl Translator {
     fn pointer_from_scalars(&mut self, id: u32) -> Result<Pointer> {
         let (ty, list) = self.value(id)?;
         let (ty, scalars) = (&self.types[ty], &self.scalars[list]);
-        // It may come from any variable.
-        let marks = self.decorations.seen & (Marks::COHERENT | Marks::VOLATILE | Marks::ALIASED);
+        // It may come from any variable, even one that shares its binding with another.
+        let marks = self.decorations.seen & (Marks::COHERENT | Marks::VOLATILE) | Marks::ALIASED;
         let holds_buffers = || {
             let (innermost, _) = self.types.innermost(ty.element);
             innermost != ty.element && self.types[innermost].marks.contains(Marks::BLOCK)
@@ -149,7 +149,10 @@ impl Translator {
                 (Space::Buffer { descriptor: Descriptor::Handle(scalars[0]), is_uniform: false }, marks, true)
             }
             Form::Pointer(StorageClass::Workgroup) => (Space::Shared, marks, self.globals.has_shared_blocks),
-            Form::Pointer(StorageClass::PhysicalStorageBuffer) => (Space::Global, Marks::empty(), true),
+            Form::Pointer(StorageClass::PhysicalStorageBuffer) => {
+                // An address is not traced to the variable that held it, so one `AliasedPointer` counts for all.
+                (Space::Global, self.decorations.seen & Marks::ALIASED, true)
+            }
             _ => refuse!("%{id} has the wrong type: {ty}, where a pointer is needed"),
         };
         Ok(Pointer { dynamic: scalars.last().copied(), ..Pointer::new(space, ty.element, marks, is_explicit) })
@@ -179,10 +182,8 @@ impl Translator {
     pub fn handle(&mut self, descriptor: Descriptor) -> Value {
         let (binding, first, index) = match descriptor {
             Descriptor::Handle(handle) => return handle,
-            Descriptor::Bound { binding, first, index } => (&mut self.info.bindings[binding as usize], first, index),
+            Descriptor::Bound { binding, first, index } => (self.info.bindings[binding as usize], first, index),
         };
-        // A run-time array is as long as its highest constant index shows.
-        binding.count = binding.count.max(first + 1);
         let attrs = Attrs::Resource { set: binding.set, binding: binding.binding };
         let element = match index {
             Some(index) if first == 0 => index,
@@ -192,13 +193,20 @@ impl Translator {
         self.nir.inst(Op::VulkanResourceIndex, Type::B32, &[element], attrs)
     }
 
-    /// An index is signed, and as wide as the space's offsets.
+    /// An index is signed, and as wide as the space's offsets. With robust access, one that is too
+    /// wide for them saturates, since its low half alone might be in bounds.
     fn index(&mut self, id: u32, space: Space) -> Result<Index> {
         let value = self.scalar(id, Class::Int)?;
         let spare = 64 - self.nir.ty(value).bits;
         Ok(match self.nir.as_constant(value) {
             Some(bits) => Index::Constant(((bits << spare) as i64 >> spare) as u64),
-            None => Index::Dynamic(self.resize(Op::I2i, if space == Space::Global { 64 } else { 32 }, value)),
+            None if space == Space::Global => Index::Dynamic(self.resize(Op::I2i, 64, value)),
+            None if self.is_robust && spare == 0 => {
+                let not_above = self.with_constant(Op::Imin, value, i32::MAX as u64);
+                let in_range = self.with_constant(Op::Imax, not_above, i32::MIN as u64);
+                Index::Dynamic(self.resize(Op::I2i, 32, in_range))
+            }
+            None => Index::Dynamic(self.resize(Op::I2i, 32, value)),
         })
     }
 
@@ -252,6 +260,17 @@ impl Translator {
             (Space::Buffer { descriptor: Descriptor::Handle(handle), .. }, _) if is_block => {
                 *handle = self.later_handle(*handle, element);
             }
+            (Space::Buffer { .. }, _) if self.is_robust => {
+                let stride = self.element_stride(pointer, pointer_type)?;
+                let element = match element {
+                    Index::Constant(index) => {
+                        Index::Constant((index as i64).clamp(i32::MIN.into(), i32::MAX.into()) as u64)
+                    }
+                    Index::Dynamic(index) => Index::Dynamic(self.resize(Op::I2i, 64, index)),
+                };
+                let step = self.scaled(element, stride, 64);
+                self.advance_without_wrapping(pointer, step, stride.max(1));
+            }
             (Space::Buffer { .. } | Space::Shared | Space::Global, _) => {
                 // A constant part is added without wrapping, so it cannot wait behind a step that may be negative.
                 let (stride, start) = (self.element_stride(pointer, pointer_type)?, self.whole_offset(*pointer));
@@ -261,6 +280,17 @@ impl Translator {
             _ => refuse!("only pointers to storage buffers and workgroup memory can move between elements"),
         }
         Ok(())
+    }
+
+    /// Adds a signed 64-bit step to a pointer into a buffer. An offset that 32 bits cannot hold
+    /// becomes one past any buffer's end, with `room` bytes left before it would wrap round.
+    pub fn advance_without_wrapping(&mut self, pointer: &mut Pointer, step: Value, room: u32) {
+        let start = self.whole_offset(*pointer);
+        let start = self.resize(Op::U2u, 64, start);
+        let sum = self.nir.alu(Op::Iadd, &[start, step]);
+        pointer.constant = 0;
+        let clamped = self.with_constant(Op::Umin, sum, u64::from(pointer.last_unwrapped(room)) * u64::from(room));
+        pointer.dynamic = Some(self.resize(Op::U2u, 32, clamped));
     }
 
     /// A handle is its descriptor's address, and those of a binding lie side by side.
@@ -297,6 +327,15 @@ impl Translator {
         };
         let index = match index {
             _ if pointer.space == Space::Global => index,
+            // The dynamic part leaves room for the elements that the type has, and for no more.
+            Index::Constant(index)
+                if self.is_robust
+                    && is_checked_by_hardware
+                    && pointer.dynamic.is_some()
+                    && index >= whole.length.into() =>
+            {
+                Index::Dynamic(self.nir.constant(32, index.min(last.into())))
+            }
             Index::Constant(index) => Index::Constant(index.min(last.into())),
             Index::Dynamic(_) if last == 0 => Index::Constant(0),
             Index::Dynamic(index) if self.is_robust => Index::Dynamic(self.with_constant(Op::Umin, index, last.into())),

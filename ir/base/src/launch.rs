@@ -186,6 +186,11 @@ pub struct Binding {
     pub count: u32,
 }
 
+impl Binding {
+    /// The `count` of a shader's run-time array, whose length only a layout can give.
+    pub const UNSIZED: u32 = 0;
+}
+
 /// The byte offset of a binding in its set, which holds its descriptors in binding order without gaps.
 pub fn descriptor_offset(layout: &[Binding], set: u32, binding: u32) -> Option<u32> {
     let in_set = || layout.iter().filter(move |entry| entry.set == set);

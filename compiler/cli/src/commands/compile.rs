@@ -93,6 +93,26 @@ pub struct SpirvArgs {
     /// Keep every access inside its variable or buffer
     #[arg(long, help_heading = "SPIR-V")]
     pub robust_buffer_access: bool,
+    /// All bindings of the descriptor sets, such as 0:0[8],0:1 [default: those that the shader declares]
+    #[arg(long, value_name = "SET:BINDING[LENGTH],...", value_delimiter = ',', value_parser = parse_binding)]
+    pub layout: Option<Vec<shc::Binding>>,
+}
+
+fn parse_binding(text: &str) -> Result<shc::Binding, String> {
+    let parse = || {
+        let (place, length) = match text.trim().strip_suffix(']') {
+            Some(array) => array.split_once('[')?,
+            None => (text, "1"),
+        };
+        let (set, binding) = place.split_once(':')?;
+        let number = |digits: &str| digits.trim().parse().ok();
+        Some(shc::Binding { set: number(set)?, binding: number(binding)?, count: number(length)? })
+    };
+    let binding = parse().ok_or("a binding is SET:BINDING or SET:BINDING[LENGTH], such as `0:1[8]`")?;
+    if binding.count > shc_nir::MAX_DESCRIPTORS {
+        return Err(format!("a binding has at most {} descriptors", shc_nir::MAX_DESCRIPTORS));
+    }
+    Ok(binding)
 }
 
 impl SpirvArgs {
@@ -100,6 +120,7 @@ impl SpirvArgs {
         let mut options = tuning.options();
         (options.entry, options.specialization) = (self.entry.clone(), self.spec.clone());
         options.robust_buffer_access = self.robust_buffer_access;
+        options.layout.clone_from(&self.layout);
         options
     }
 }
@@ -188,6 +209,7 @@ impl Args {
             ("--entry", self.spirv.entry.is_some() && is_text),
             ("--spec", !self.spirv.spec.is_empty() && is_text),
             ("--robust-buffer-access", self.spirv.robust_buffer_access && is_text),
+            ("--layout", self.spirv.layout.is_some() && missed("lower")),
             ("--max-vgprs", self.tuning.max_vgprs.is_some() && missed("allocate")),
             ("--max-sgprs", self.tuning.max_sgprs.is_some() && missed("allocate")),
             ("--dump-nir", self.dump_nir && missed("divergence")),

@@ -7,6 +7,7 @@ mod compile;
 mod explain;
 mod help;
 mod launch;
+mod layout;
 mod limits;
 mod manual;
 #[cfg(unix)]

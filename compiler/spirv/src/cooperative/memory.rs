@@ -14,6 +14,9 @@ use shc_base::List;
 use shc_nir::{Attrs, MATRIX_SIDE, MatrixLayout, Memory, Op, Type, Value, build};
 use spirv::CooperativeMatrixLayout;
 
+/// A row or a column of the widest elements.
+const MOST_LINE_BYTES: u32 = 4 * MATRIX_SIDE;
+
 /// What one instruction moves, and from where.
 struct Access {
     ty: Type,
@@ -75,7 +78,9 @@ impl Translator {
             other => refuse!("the layout {other:?} is not supported"),
         };
         let stride = self.word(stride)?;
-        let stride = self.resize(Op::U2u, if pointer.space == Space::Global { 64 } else { 32 }, stride);
+        // Robust access works out each offset in 64 bits, so that none wraps round into the buffer.
+        let is_checked = self.is_robust && matches!(pointer.space, Space::Buffer { .. });
+        let stride = self.resize(Op::U2u, if is_checked || pointer.space == Space::Global { 64 } else { 32 }, stride);
         let stride = self.with_constant(Op::Imul, stride, pointee.natural_size.into());
         let bytes = u32::from(fragment.bits / 8);
         let alignment =
@@ -92,20 +97,28 @@ impl Translator {
         let [line, in_line] = [line, in_line].map(|index| self.resize(Op::U2u, self.nir.ty(stride).bits, index));
         let nir = &mut self.nir;
         let own = build!(nir, (Iadd (Imul line stride) in_line));
-        let start = pointer.dynamic.map_or(own, |dynamic| self.nir.alu(Op::Iadd, &[own, dynamic]));
+        let start =
+            pointer.dynamic.filter(|_| !is_checked).map_or(own, |dynamic| self.nir.alu(Op::Iadd, &[own, dynamic]));
 
         let moves_dwords = lies_in_line && step == 1 && fragment.elements_in_dword() * fragment.bits == 32;
         let ty = if moves_dwords { Type::vector(32, fragment.dwords().min(4)) } else { Type::scalar(fragment.bits) };
         let run = if lies_in_line && step == 1 { bytes * u32::from(fragment.elements) } else { bytes };
         let mut accesses = ArrayVec::new();
         for element in (0..u32::from(fragment.elements)).step_by((ty.total_bits() / 8 / bytes) as usize) {
-            let (index, mut part) = (element * step % side, Pointer { dynamic: Some(start), ..pointer });
-            let offset = if lies_in_line { index * bytes } else { 0 };
-            part.constant = part.constant.wrapping_add(offset.into());
+            let index = element * step % side;
+            let mut line_start = start;
             if !lies_in_line && index > 0 {
                 let lines = self.with_constant(Op::Imul, stride, index.into());
-                part.dynamic = Some(self.nir.alu(Op::Iadd, &[start, lines]));
+                line_start = self.nir.alu(Op::Iadd, &[start, lines]);
             }
+            let mut part = pointer;
+            if is_checked {
+                self.advance_without_wrapping(&mut part, line_start, MOST_LINE_BYTES);
+            } else {
+                part.dynamic = Some(line_start);
+            }
+            let offset = if lies_in_line { index * bytes } else { 0 };
+            part.constant = part.constant.wrapping_add(offset.into());
             let (address, Memory { base, access, .. }) = self.address(part, is_write)?;
             let multiple = alignment.min(run).max(bytes.min(pointee.scalar_bytes()));
             let memory = Memory { base, access, align_offset: (offset % multiple) as u8, ..Memory::aligned(multiple) };

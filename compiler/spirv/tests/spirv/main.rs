@@ -1,5 +1,6 @@
 //! The reader's tests. Modules are assembled here, and what they compute is compared with plain Rust.
 
+mod aliasing;
 mod assembler;
 mod control_flow;
 mod kernel;

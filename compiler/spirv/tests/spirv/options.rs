@@ -8,11 +8,12 @@ use shc_nir::{BoundBuffer, Dispatch, Op, Shader};
 use shc_spirv::Options;
 
 /// Runs one workgroup, in which every invocation has the same inputs, with a second buffer that is not bound.
-fn interpret(shader: &Shader, [a, b, c]: [u64; 3], unbound: &[u32]) -> u64 {
+pub fn interpret(shader: &Shader, [a, b, c]: [u64; 3], unbound: &[u32]) -> u64 {
     let rows = [a, b, c, 0].map(u64::to_le_bytes).as_flattened().repeat(LANES);
     let bindings = vec![BoundBuffer { set: 0, binding: 0, buffer: 0, offset: 0, size: u32::MAX }];
     let mut buffers = [rows, bytes(unbound)];
-    shc_nir::interpret(shader, &Dispatch { bindings, ..Dispatch::default() }, &mut buffers).unwrap();
+    let wave_size = shader.info.wave_size.unwrap();
+    shc_nir::interpret(shader, &Dispatch { bindings, wave_size, ..Dispatch::default() }, &mut buffers).unwrap();
     u64::from_le_bytes(buffers[0].as_chunks().0[3])
 }
 
@@ -63,6 +64,56 @@ fn the_layout_has_the_buffers_that_are_declared() {
     let shader = read(&Kernel { annotations, globals, ..Kernel::PLAIN }.words(), &Options::default()).unwrap();
     let expected = [Binding { set: 0, binding: 0, count: 1 }, Binding { set: 2, binding: 5, count: 3 }];
     assert_eq!(shader.info.bindings, expected);
+}
+
+#[test]
+fn a_run_time_array_of_buffers_needs_a_layout_wherever_its_length_matters() {
+    let compile = |binding: u32, index: &str, layout: Option<Vec<Binding>>| {
+        let annotations = &format!(
+            "OpDecorate %many DescriptorSet 1\nOpDecorate %many Binding {binding}
+            OpDecorate %one DescriptorSet 1\nOpDecorate %one Binding 1"
+        );
+        let globals = "%open = OpTypeRuntimeArray %Rows
+            %to_open = OpTypePointer StorageBuffer %open
+            %to_word = OpTypePointer StorageBuffer %u64
+            %many = OpVariable %to_open StorageBuffer
+            %one = OpVariable %to_rows StorageBuffer";
+        let body = &format!(
+            "%source = OpAccessChain %to_word %many {index} %u32_0 %u32_0 %u32_0
+            %result = OpLoad %u64 %source
+            %copy = OpAccessChain %to_word %one %u32_0 %u32_0 %u32_0
+            OpStore %copy %result"
+        );
+        let module = bytes(&Kernel { annotations, globals, body, ..Kernel::PLAIN }.words());
+        let mut options = shc::Options::new(shc::Config::default());
+        options.layout = layout;
+        let binary = shc::Compiler::new().compile(shc::Input::Spirv(&module), &options);
+        binary.map(|binary| binary.bindings.iter().map(|entry| entry.count).collect::<Vec<_>>())
+    };
+    for (binding, index) in [(0, "%id"), (2, "%id"), (0, "%u32_3")] {
+        let refusal = compile(binding, index, None).unwrap_err().to_string();
+        assert!(refusal.contains(&format!("--layout 1:{binding}[LENGTH]")), "{refusal}");
+    }
+    assert_eq!(compile(2, "%u32_3", None).unwrap(), [1, 1, 4]);
+    let layout = [(0, 0, 1), (1, 0, 32), (1, 1, 1)].map(|(set, binding, count)| Binding { set, binding, count });
+    assert_eq!(compile(0, "%id", Some(layout.into())).unwrap(), [1, 32, 1]);
+}
+
+#[test]
+fn with_robust_access_the_rows_of_a_matrix_do_not_wrap_round() {
+    let globals = "%u32_16 = OpConstant %u32 16
+        %sum = OpTypeCooperativeMatrixKHR %u32 %u32_3 %u32_16 %u32_16 %u32_2
+        %to_word = OpTypePointer StorageBuffer %u64";
+    // In wave32, the first lane's second element starts row 2.
+    let body = "%stride = OpUConvert %u32 %a
+        %start = OpAccessChain %to_word %buffer %u32_0 %u32_0 %u32_0
+        %matrix = OpCooperativeMatrixLoadKHR %sum %start %u32_0 %stride
+        %element = OpCompositeExtract %u32 %matrix 1
+        %result = OpUConvert %u64 %element";
+    let matrix_layout = Some(shc_nir::MatrixLayout::Repeated);
+    let options = Options { wave_size: 32, robust_buffer_access: true, matrix_layout, ..Options::default() };
+    let shader = read(&Kernel { globals, body, ..Kernel::PLAIN }.words(), &options).unwrap();
+    assert_eq!([1, 1 << 28].map(|stride| interpret(&shader, [stride, 0, 33], &[])), [33, 0]);
 }
 
 #[test]

@@ -87,7 +87,9 @@ impl Header {
                 while cursor.peek().is_ascii_digit() {
                     let set = cursor.number()?;
                     cursor.expect(b':')?;
-                    info.bindings.push(Binding { set, binding: cursor.number()?, count: array_length(cursor)? });
+                    let binding = cursor.number()?;
+                    let count = if cursor.eat_text(b"[]") { Binding::UNSIZED } else { array_length(cursor)? };
+                    info.bindings.push(Binding { set, binding, count });
                 }
             }
             _ => cursor.skip_line(),
@@ -124,10 +126,14 @@ impl Header {
         }
         self.info.wave_size = self.info.wave_size.or(self.required_subgroup_size);
         let mut loads_args = false;
+        let mut listed = self.info.bindings.clone();
+        merge(&mut listed);
+        let mut indexed = std::collections::BTreeSet::new();
         for function in functions {
             for (value, inst) in function.insts.enumerated() {
                 loads_args |= matches!(inst.attrs, Attrs::Arg { .. });
                 if let (Attrs::Resource { set, binding }, &[element]) = (inst.attrs, function.args(value)) {
+                    indexed.extend(function.constant(element).is_none().then_some((set, binding)));
                     let count = (function.constant(element).unwrap_or(0) as u32).saturating_add(1);
                     self.info.bindings.push(Binding { set, binding, count: count.min(MAX_DESCRIPTORS) });
                 }
@@ -141,6 +147,17 @@ impl Header {
         merge(&mut self.info.bindings);
         if !self.has_bindings {
             self.add_declared_bindings();
+        }
+        // The code shows how long an array is only if all its indices are constants.
+        for entry in &mut self.info.bindings {
+            let key = (entry.set, entry.binding);
+            let is_unsized = match listed.binary_search_by_key(&key, |other| (other.set, other.binding)) {
+                Ok(at) => listed[at].count == Binding::UNSIZED,
+                Err(_) => indexed.contains(&key) && !self.declared.iter().any(|&(at, count)| at == key.1 && count > 1),
+            };
+            if is_unsized {
+                entry.count = Binding::UNSIZED;
+            }
         }
         if let Some((at, size)) = self.constants.filter(|&(_, size)| size as usize > self.info.constant_data.len()) {
             // Such a dump cannot be launched, so only the size of its data matters.

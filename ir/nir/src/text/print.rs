@@ -74,6 +74,7 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     if !info.bindings.is_empty() {
         let entries = info.bindings.iter().map(|entry| match entry.count {
             1 => format!("{}:{}", entry.set, entry.binding),
+            shc_base::launch::Binding::UNSIZED => format!("{}:{}[]", entry.set, entry.binding),
             count => format!("{}:{}[{count}]", entry.set, entry.binding),
         });
         line(f, "bindings", entries)?;

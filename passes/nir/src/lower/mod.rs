@@ -22,6 +22,7 @@
 pub(crate) mod alu;
 pub(crate) mod arguments;
 mod atomics;
+mod bindings;
 mod contract;
 mod division;
 pub(crate) mod float;
@@ -73,6 +74,7 @@ struct Lowering<'a> {
 pub fn lower(context: &mut Context, shader: &mut Shader, options: &Options) -> Result<(), Diagnostic> {
     let Context { replay, registers, lowering: buffers, .. } = context;
     replay.live.compute(&shader.main);
+    bindings::size_arrays(shader, &replay.live, options.layout)?;
     registers.plan(shader, &replay.live, true)?;
     buffers.plan(shader, &replay.live, options)?;
     (replay.s.verbatim, replay.only_tidies) = (!options.optimize, false);
