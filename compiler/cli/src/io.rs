@@ -59,9 +59,14 @@ pub fn read_up_to(path: &Path, limit: u64) -> Outcome<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A byte-order mark says which Unicode it is; PowerShell's `>` writes UTF-16.
+/// A byte-order mark says which Unicode it is; PowerShell's `>` writes UTF-16. A log's timestamps and
+/// colour codes become spaces.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    match shc_base::without_log_marks(&text) {
+        Cow::Owned(clean) => clean.into(),
+        Cow::Borrowed(_) => text,
+    }
 }
 
 /// Writes to standard output. The work goes on when nobody reads any more, so that files and the status stay true.

@@ -9,13 +9,17 @@ use yaml_rust2::scanner::{Marker, TScalarStyle};
 
 /// The first document of the text. Aliases are refused, since a few of them can stand for gigabytes.
 pub fn parse(text: &str) -> Result<Value, Diagnostic> {
+    // Blanked timestamps indent every line, but `---` must start one.
+    let indentation = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let margin = text.lines().filter(|line| !line.trim().is_empty()).map(indentation).min().unwrap_or(0);
     let error = |marker: &Marker, cause: &str| {
         let line: usize = text.split_inclusive('\n').take(marker.line().saturating_sub(1)).map(str::len).sum();
-        let column: usize = text[line..].chars().take(marker.col()).map(char::len_utf8).sum();
+        let column: usize = text[line..].chars().take(margin + marker.col()).map(char::len_utf8).sum();
         Diagnostic::at(line + column, format!("in the metadata: {cause}"))
     };
     let is_comment = |line: &str| line.trim_start().starts_with(';') || line.trim_start().starts_with("//");
-    let lines = text.trim_end().lines().map(|line| shc_base::after_line_number(line.trim_start()).unwrap_or(line));
+    let lines = text.trim_end().lines().map(|line| line.get(margin..).unwrap_or_default());
+    let lines = lines.map(|line| shc_base::after_line_number(line.trim_start()).unwrap_or(line));
     let lines = lines.flat_map(|line| if is_comment(line) { "" } else { line }.chars().chain(['\n']));
     let mut parser = Parser::new(lines.map(|character| if character == '\u{a0}' { ' ' } else { character }));
     let mut open: Vec<Vec<Value>> = Vec::new();

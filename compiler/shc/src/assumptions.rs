@@ -12,6 +12,8 @@ use std::fmt;
 pub enum Assumption {
     /// The shader reads launch arguments that no `args:` line describes, so their registers are invented.
     UnknownArguments,
+    /// The arguments' registers are known, but not what each holds. The code is right, and RSRC2 may not be.
+    UnnamedArguments,
     /// The target cannot deliver the `args:` line, though another chip can.
     ForeignArguments {
         /// The argument at fault, and why.
@@ -32,6 +34,9 @@ impl fmt::Display for Assumption {
         match self {
             Self::UnknownArguments => {
                 f.write_str("no `args:` line says what the launch arguments are, so their registers are assumed")
+            }
+            Self::UnnamedArguments => {
+                f.write_str("some `args` are `unnamed`, so only the driver that made the NIR can set up a wave")
             }
             Self::ForeignArguments { cause } => write!(f, "the target is assumed to deliver the `args`, but {cause}"),
             Self::UnknownTarget => {
@@ -108,6 +113,9 @@ impl Assumption {
 fn about_delivery(config: Config, args: &[Arg], workgroup_size: [u32; 3]) -> Result<Option<Assumption>, String> {
     if args.iter().any(|arg| arg.kind == ArgKind::Unknown) {
         return Ok(Some(Assumption::UnknownArguments));
+    }
+    if args.iter().any(|arg| arg.kind == ArgKind::Unnamed) {
+        return Ok(Some(Assumption::UnnamedArguments));
     }
     let Err(cause) = check_args(config, args, workgroup_size) else { return Ok(None) };
     if Config::ALL.into_iter().any(|other| check_args(other, args, workgroup_size).is_ok()) {

@@ -53,14 +53,22 @@ pub struct Statistics {
     pub waves: u32,
 }
 
+fn refusal(assumption: &Assumption) -> Error {
+    Diagnostic::new(format!("the code can be listed, but not launched: {assumption}")).into()
+}
+
 impl Binary {
     pub(crate) fn permitted_by(self, options: &Options) -> Result<Self, Error> {
         match self.assumptions.first() {
-            Some(assumption) if !options.allow_assumptions => {
-                Err(Diagnostic::new(format!("the code can be listed, but not launched: {assumption}")).into())
-            }
+            Some(assumption) if !options.allow_assumptions => Err(refusal(assumption)),
             _ => Ok(self),
         }
+    }
+
+    /// Refuses `words` that rest on an assumption. Unnamed arguments leave only the register values in doubt.
+    pub fn check_words(&self) -> Result<(), Error> {
+        let doubt = self.assumptions.iter().find(|&assumption| *assumption != Assumption::UnnamedArguments);
+        doubt.map_or(Ok(()), |assumption| Err(refusal(assumption)))
     }
 
     /// The instructions alone.

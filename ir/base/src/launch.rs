@@ -42,11 +42,13 @@ pub enum ArgKind {
     Kernarg(u16),
     /// Under HSA, the scratch base as a plain address.
     FlatScratchInit,
+    /// An SGPR that a log lists without saying what it holds. The code is right for the driver that wrote the log.
+    Unnamed,
     /// An argument of a dump that came without its `args` line. Code that has one cannot be launched.
     Unknown,
 }
 
-const NAMES: [(&str, ArgKind); 16] = [
+const NAMES: [(&str, ArgKind); 17] = [
     ("scratch", ArgKind::Scratch),
     ("push_address", ArgKind::PushAddress),
     ("grid", ArgKind::Grid),
@@ -62,6 +64,7 @@ const NAMES: [(&str, ArgKind); 16] = [
     ("local_packed", ArgKind::LocalPacked),
     ("kernarg_address", ArgKind::KernargAddress),
     ("flat_scratch_init", ArgKind::FlatScratchInit),
+    ("unnamed", ArgKind::Unnamed),
     ("unknown", ArgKind::Unknown),
 ];
 
@@ -70,6 +73,11 @@ impl ArgKind {
     pub fn is_user(self) -> bool {
         use ArgKind::*;
         !matches!(self, Group(_) | GroupInfo | ScratchOffset | Local(_) | LocalPacked)
+    }
+
+    /// Whether it says what the argument holds.
+    pub fn is_named(self) -> bool {
+        !matches!(self, Self::Unnamed | Self::Unknown)
     }
 
     /// Whether it lies in VGPRs, and in how many registers.

@@ -11,7 +11,7 @@ mod suggest;
 pub use diagnostic::Diagnostic;
 pub use ids::{Id, IdVec};
 pub use kernargs::Kernargs;
-pub use pasted::{after_line_number, without_line_number};
+pub use pasted::{after_line_number, without_line_number, without_log_marks};
 pub use pool::{List, Pool};
 pub use suggest::nearest;
 

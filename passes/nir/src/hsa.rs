@@ -119,7 +119,7 @@ fn plan(shader: &Shader, args: &[Arg], options: &Options) -> Result<Kernargs, Di
                     "this dump no longer says what its kernel arguments are; use one from before `lower`".into(),
                 );
             }
-            Some(ArgKind::Unknown) => return refuse("an `args:` line must say what this is".into()),
+            Some(ArgKind::Unnamed | ArgKind::Unknown) => return refuse("an `args:` line must say what this is".into()),
             Some(kind) => return refuse(format!("an HSA launch on {} does not give `{kind}`", chip.name)),
         }
         if let Some(TableRead { table, offset }) = table_read(function, args, value) {

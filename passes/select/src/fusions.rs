@@ -33,7 +33,9 @@ impl Selection<'_> {
 
     /// A 32-bit integer op on the vector unit, with one of its operands.
     pub fn fuse(&mut self, value: Value) -> Option<Operand> {
-        if let Some(fused) = self.multiply_add(value).or_else(|| self.integer_clamp(value)) {
+        if let Some(fused) =
+            self.multiply_add(value).or_else(|| self.integer_clamp(value)).or_else(|| self.align_bytes(value))
+        {
             return Some(fused);
         }
         let outer = self.nir[value].op;
@@ -48,6 +50,17 @@ impl Selection<'_> {
             }
         }
         None
+    }
+
+    /// A funnel shift by whole bytes needs no count in bits.
+    fn align_bytes(&mut self, shift: Value) -> Option<Operand> {
+        let (Op::Shfr, &[high, low, bits]) = (self.nir[shift].op, self.nir.args(shift)) else { return None };
+        let (Op::Ishl, &[bytes, scale]) = (self.nir[bits].op, self.nir.args(bits)) else { return None };
+        if self.nir.constant(scale) != Some(3) {
+            return None;
+        }
+        let operands = [high, low, bytes].map(|arg| self.get(arg));
+        Some(self.valu(v_alignbyte_b32, operands))
     }
 
     /// There is no multiply-add of 32 bits, but the one of 64 takes no longer than the product alone, and its low

@@ -193,7 +193,7 @@ fn user_sgprs(args: &[Arg]) -> u32 {
 pub fn check_args(config: Config, args: &[Arg], workgroup_size: [u32; 3]) -> Result<(), String> {
     let is_sound = |arg: &Arg| {
         let has_axis = !matches!(arg.kind, ArgKind::Group(3..) | ArgKind::Local(3..));
-        arg.kind != ArgKind::Unknown && has_axis && arg.register < 64 && *arg == Arg::new(arg.kind, arg.register)
+        arg.kind.is_named() && has_axis && arg.register < 64 && *arg == Arg::new(arg.kind, arg.register)
     };
     if let Some(index) = args.iter().position(|arg| !is_sound(arg)) {
         return Err(format!("what argument {index} holds is not known"));

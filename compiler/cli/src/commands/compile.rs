@@ -186,7 +186,7 @@ impl Args {
     fn options(&self) -> Options {
         let mut options = self.spirv.options(&self.tuning);
         options.validate = self.validate;
-        options.allow_assumptions = !matches!(self.emit(), Some(Emit::Bin | Emit::Hsaco));
+        options.allow_assumptions = self.emit() != Some(Emit::Hsaco);
         (options.hsa, options.kernarg_preload) = (self.hsa || self.emit() == Some(Emit::Hsaco), self.kernarg_preload);
         options
     }
@@ -301,6 +301,9 @@ impl Job<'_> {
         // A panic may leave the passes in any state.
         let compiled = compiled.inspect_err(|_| *self.compiler = Compiler::new());
         let binary = compiled.and_then(|outcome| Ok(outcome?)).map_err(|fault| source.failure(fault))?;
+        if args.emit() == Some(Emit::Bin) {
+            binary.check_words().map_err(|fault| source.failure(fault.into()))?;
+        }
 
         // The listings of one command have different labels, so that they assemble as one file.
         let labels =

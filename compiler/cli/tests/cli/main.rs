@@ -9,6 +9,7 @@ mod help;
 mod launch;
 mod layout;
 mod limits;
+mod logs;
 mod manual;
 #[cfg(unix)]
 mod reduce;

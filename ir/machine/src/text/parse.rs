@@ -3,7 +3,7 @@
 use super::instruction::{Names, Statement, temp_name};
 use super::{Fault, Parsed, expected, facts, number, words};
 use crate::{BlockId, BlockKind, Class, File, Graph, InstId, Op, Program, Pseudo, Temp};
-use shc_base::{Diagnostic, HashMap, IdVec, without_line_number};
+use shc_base::{Diagnostic, HashMap, IdVec, without_line_number, without_log_marks};
 use shc_isa::{self as isa, Config, Target};
 
 /// The highest number of a temp or a block.
@@ -31,6 +31,7 @@ fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
 /// If the text is machine IR, the configuration that it names. It is if it has a block's label, and is not a log with
 /// NIR as well.
 pub fn machine_text_config(text: &str) -> Option<Result<Config, Diagnostic>> {
+    let text = &*without_log_marks(text);
     let is_nir = |line: &str| {
         line.split_once(':').is_some_and(|(_, stage)| {
             stage.trim_start().get(..11).is_some_and(|word| word.eq_ignore_ascii_case("MESA_SHADER"))
@@ -55,7 +56,7 @@ fn own_config(text: &str) -> Parsed<'_, Config> {
 
 /// `config` overrides the text's own.
 pub fn parse(text: &str, config: Option<Config>, program: &mut Program) -> Result<Places, Diagnostic> {
-    let text = text.to_ascii_lowercase();
+    let text = without_log_marks(text).to_ascii_lowercase();
     let mut reader = Reader { text: &text, program, names: Names::default(), places: Places::default() };
     reader.read(config).map_err(|fault| fault.place(&text))?;
     for inst in reader.program.insts.iter_mut() {

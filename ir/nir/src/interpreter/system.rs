@@ -52,7 +52,7 @@ impl Wave<'_> {
             }
             (_, Attrs::Arg { index, .. }) => {
                 let kind = info.args.as_ref().map(|args| args[index as usize].kind);
-                let kind = kind.filter(|&kind| kind != ArgKind::Unknown).ok_or("no `args:` line says what this is")?;
+                let kind = kind.filter(|kind| kind.is_named()).ok_or("no `args:` line says what this is")?;
                 self.define(value, |wave, c, lane| wave.argument(kind, group.id, c, lane));
             }
             _ => unreachable!("`{}` is not a system value", op.name()),
@@ -91,7 +91,7 @@ impl Wave<'_> {
             ArgKind::GroupInfo => (self.program.waves() | self.index << 6 | self.index << 20).into(),
             ArgKind::Local(axis) => local[usize::from(axis)].into(),
             ArgKind::LocalPacked => (local[0] | local[1] << 10 | local[2] << 20).into(),
-            ArgKind::Scratch | ArgKind::ScratchOffset | ArgKind::Unknown => dispatch.unspecified,
+            ArgKind::Scratch | ArgKind::ScratchOffset | ArgKind::Unnamed | ArgKind::Unknown => dispatch.unspecified,
             ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => dispatch.unspecified,
         }
     }

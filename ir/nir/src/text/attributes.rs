@@ -29,10 +29,22 @@ struct Given {
     register_components: Option<u8>,
     register_length: u32,
     product: Product,
+    variation: Variation,
+}
+
+/// What Mesa 26 can say of a memory op, and [`Memory`] cannot hold. The reader says it with other ops.
+#[derive(Clone, Copy, Default)]
+pub struct Variation {
+    /// The offset and the base count units of 2 to this power.
+    pub offset_shift: u8,
+    /// `atomic_op=isub`, which is given as an addition.
+    pub subtracts: bool,
+    /// `smem-amd`: the driver has chosen the scalar unit.
+    pub is_scalar: bool,
 }
 
 /// `data` is the type that a memory op moves, whose components are taken as aligned unless the text says otherwise.
-pub fn parse(cursor: &mut Cursor, spelling: &Spelling, data: Type) -> Parsed<Attrs> {
+pub fn parse(cursor: &mut Cursor, spelling: &Spelling, data: Type) -> Parsed<(Attrs, Variation)> {
     let start = cursor.at;
     let mut given = Given::default();
     if cursor.eat(b'(') && !cursor.eat(b')') {
@@ -47,7 +59,11 @@ pub fn parse(cursor: &mut Cursor, spelling: &Spelling, data: Type) -> Parsed<Att
         }
     }
     let missing = |name| Diagnostic::at(start, format!("`{}` needs the attribute `{name}`", spelling.op.name()));
-    given.into_attrs(spelling, data).map_err(missing)
+    if spelling.op.attr_kind() == AttrKind::Pair && given.access.contains(Access::VOLATILE) {
+        return Err(Diagnostic::at(start, "a volatile or atomic access to a pair is not supported"));
+    }
+    let variation = given.variation;
+    Ok((given.into_attrs(spelling, data).map_err(missing)?, variation))
 }
 
 impl Given {
@@ -97,7 +113,16 @@ impl Given {
                 }
             }
             b"align_offset" => self.align_offset = cursor.number()?,
-            b"access" => self.access = access(cursor)?,
+            b"offset_shift" => match cursor.number()? {
+                0 => {}
+                shift @ ..32 if op.info().operands.contains(&BUFFER) => self.variation.offset_shift = shift,
+                _ => return Err(Diagnostic::at(start, "`offset_shift` is supported on buffers, and up to 31")),
+            },
+            b"access" => self.read_access(cursor)?,
+            b"atomic_op" if cursor.eat_word(b"isub") => {
+                self.atomic = Some(AtomicOp::Iadd);
+                self.variation.subtracts = true;
+            }
             b"atomic_op" => {
                 let find = |word: &[u8]| ATOMICS.iter().find(|row| row.0.as_bytes() == word).map(|row| row.2);
                 self.atomic = Some(named(cursor, "atomic op", find)?);
@@ -125,14 +150,47 @@ impl Given {
             b"num_array_elems" => self.register_length = cursor.number()?,
             b"saturate" => self.product.saturates = switch(cursor)?,
             b"cmat_signed" => self.product.signed = signed_factors(cursor)?,
+            b"src_base_type" => self.product.signed[0] = is_signed_factor(cursor)?,
+            b"src_base_type2" => self.product.signed[1] = is_signed_factor(cursor)?,
+            b"neg_lo_amd" | b"neg_hi_amd" if cursor.eat_word(b"0") => {}
             b"factor_bits" => self.product.factor_bits = cursor.number()?,
             b"sum_bits" => self.product.sum_bits = cursor.number()?,
             b"in_order" => self.product.in_order = switch(cursor)?,
             b"legacy_fabs" | b"legacy_fneg" | b"legacy_fsat" if !switch(cursor)? => {}
             // Hints, which change no result.
-            b"range" | b"range_base" | b"desc_type" | b"divergent" => drop(cursor.key()),
+            b"range" | b"range_base" | b"desc_type" | b"resource_type" | b"divergent" | b"arg_num_lsb_zero" => {
+                cursor.key();
+            }
             _ => return Err(Diagnostic::at(start, format!("unsupported attribute `{}`", shown(key)))),
         }
+        Ok(())
+    }
+
+    fn read_access(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        // Facts that allow more freedom than shc takes, or that bear only on fragment shaders.
+        const UNUSED: [&str; 7] =
+            ["none", "speculatable", "is-speculated", "in-bounds", "keep-scalar", "include-helpers", "skip-helpers"];
+        let mut access: Access = if cursor.peek().is_ascii_digit() {
+            let bits: u32 = cursor.number()?;
+            ACCESS.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, &(_, access))| access).collect()
+        } else {
+            Access::from_bits_retain(alternatives(cursor, "access", |word| match word {
+                // It says which unit loads, and not that the memory is constant.
+                b"smem-amd" => {
+                    self.variation.is_scalar = true;
+                    Some(0)
+                }
+                // Each such access must happen, whole and in its place.
+                b"atomic" => Some(Access::VOLATILE.bits()),
+                _ if UNUSED.iter().any(|unused| unused.as_bytes() == word) => Some(0),
+                _ => spelling::find(&ACCESS, word).map(|access| access.bits()),
+            })?)
+        };
+        // `readonly` alone is not enough: another binding may write the same memory.
+        if access.contains(Access::READ_ONLY | Access::RESTRICT) && !access.contains(Access::VOLATILE) {
+            access |= Access::REORDERABLE;
+        }
+        self.access = access;
         Ok(())
     }
 
@@ -198,17 +256,17 @@ fn switch(cursor: &mut Cursor) -> Parsed<bool> {
     named(cursor, "switch", |word| spelling::find(&[("0", false), ("1", true), ("false", false), ("true", true)], word))
 }
 
-fn named<T>(cursor: &mut Cursor, what: &str, find: impl Fn(&[u8]) -> Option<T>) -> Parsed<T> {
+fn named<T>(cursor: &mut Cursor, what: &str, mut find: impl FnMut(&[u8]) -> Option<T>) -> Parsed<T> {
     let start = cursor.at;
     let word = cursor.key();
     find(word).ok_or_else(|| Diagnostic::at(start, format!("unsupported {what} `{}`", shown(word))))
 }
 
 /// Words with `|` between them, each of which stands for some bits.
-fn alternatives(cursor: &mut Cursor, what: &str, find: impl Fn(&[u8]) -> Option<u8>) -> Parsed<u8> {
-    let mut bits = named(cursor, what, &find)?;
+fn alternatives(cursor: &mut Cursor, what: &str, mut find: impl FnMut(&[u8]) -> Option<u8>) -> Parsed<u8> {
+    let mut bits = named(cursor, what, &mut find)?;
     while cursor.eat(b'|') {
-        bits |= named(cursor, what, &find)?;
+        bits |= named(cursor, what, &mut find)?;
     }
     Ok(bits)
 }
@@ -220,24 +278,6 @@ fn write_mask(cursor: &mut Cursor) -> Parsed<u16> {
     named(cursor, "write mask", |letters| {
         letters.iter().try_fold(0, |mask, &letter| Some(mask | 1 << spelling::component(letter)?))
     })
-}
-
-fn access(cursor: &mut Cursor) -> Parsed<Access> {
-    let mut access = if cursor.peek().is_ascii_digit() {
-        let bits: u32 = cursor.number()?;
-        ACCESS.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, &(_, access))| access).collect()
-    } else {
-        Access::from_bits_retain(alternatives(cursor, "access", |word| match word {
-            b"none" | b"speculatable" | b"include-helpers" | b"keep-scalar" => Some(0),
-            b"smem-amd" => Some(Access::REORDERABLE.bits()),
-            _ => spelling::find(&ACCESS, word).map(|access| access.bits()),
-        })?)
-    };
-    // `readonly` alone is not enough: another binding may write the same memory.
-    if access.contains(Access::READ_ONLY | Access::RESTRICT) && !access.contains(Access::VOLATILE) {
-        access |= Access::REORDERABLE;
-    }
-    Ok(access)
 }
 
 fn scope(cursor: &mut Cursor) -> Parsed<Scope> {
@@ -268,6 +308,11 @@ fn signed_factors(cursor: &mut Cursor) -> Parsed<[bool; 2]> {
     const WORDS: [(&str, u8); 5] = [("0", 0), ("a", 1), ("b", 2), ("c", 0), ("result", 0)];
     let bits = alternatives(cursor, "matrix", |word| spelling::find(&WORDS, word))?;
     Ok([bits & 1 != 0, bits & 2 != 0])
+}
+
+/// Mesa 26 gives a factor's type by its number among GLSL's: 3 for halves, 8 for bytes and 9 for signed bytes.
+fn is_signed_factor(cursor: &mut Cursor) -> Parsed<bool> {
+    named(cursor, "type of a matrix", |number| spelling::find(&[("3", false), ("8", false), ("9", true)], number))
 }
 
 /// Four digits: the lane that each lane of a quad reads.

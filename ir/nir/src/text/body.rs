@@ -1,7 +1,7 @@
 //! Reads the control flow of one function, and joins its phis to their predecessors.
 
 use super::cursor::{Cursor, Parsed, shown};
-use super::{Functions, spelling};
+use super::{Functions, marks, spelling};
 use crate::*;
 use shc_base::{Diagnostic, HashMap, Id};
 use std::ops::Range;
@@ -91,6 +91,9 @@ pub struct Body<'a> {
     pub phis: Vec<(Value, Range<usize>)>,
     pub phi_operands: Vec<PhiOperand>,
     pub operands: Vec<Value>,
+    /// Mesa 26 printed the text, so a comment where it prints marks is no person's remark.
+    pub comments_are_marks: bool,
+    pub reads_trap_registers: bool,
     /// `None` for a block that nothing reaches.
     labels: &'a mut Numbered<Option<BlockId>>,
     open: Vec<Open<'a>>,
@@ -138,6 +141,8 @@ impl<'a> Body<'a> {
             phis: Vec::new(),
             phi_operands: Vec::new(),
             operands: Vec::new(),
+            comments_are_marks: false,
+            reads_trap_registers: false,
             labels: labels.restart(cursor.rest().len()),
             open: Vec::new(),
             cfg,
@@ -244,6 +249,7 @@ impl<'a> Body<'a> {
             self.cursor.take_while(|byte| !matches!(byte, b'{' | b'\n'));
             return self.push(Nest::Then, None, b"", at);
         };
+        marks::skip_selection_control(&mut self.cursor)?;
         let ty = self.builder.ty(condition);
         if ty != Type::BOOL {
             return Err(Diagnostic::at(at, format!("the condition of an `if` must have type 1, not {ty}")));
@@ -255,15 +261,23 @@ impl<'a> Body<'a> {
     fn begin(&mut self, nest: Nest, at: usize, begin: fn(&mut Builder) -> ConstructId) -> Parsed<()> {
         let label = self.cursor.word();
         let construct = self.builder.is_reachable().then(|| begin(self.builder));
-        if nest == Nest::Loop && self.cursor.eat(b'(') {
-            let unknown = self.cursor.expected("`unroll` or `dont_unroll`");
-            let hint = spelling::find(&spelling::HINTS, self.cursor.word()).ok_or(unknown)?;
-            self.cursor.expect(b')')?;
+        if nest == Nest::Loop {
+            let hint = self.loop_hint()?;
             if let Some(construct) = construct {
                 self.builder.function.constructs[construct].hint = hint;
             }
         }
         self.push(nest, construct, label, at)
+    }
+
+    fn loop_hint(&mut self) -> Parsed<Hint> {
+        if !self.cursor.eat(b'(') {
+            return marks::loop_control(&mut self.cursor);
+        }
+        let unknown = self.cursor.expected("`unroll` or `dont_unroll`");
+        let hint = spelling::find(&spelling::HINTS, self.cursor.word()).ok_or(unknown)?;
+        self.cursor.expect(b')')?;
+        Ok(hint)
     }
 
     fn push(&mut self, nest: Nest, construct: Option<ConstructId>, label: &'a [u8], at: usize) -> Parsed<()> {

@@ -1,6 +1,7 @@
 //! Reads the lines between `shader:` and the first `impl`.
 
 use super::cursor::{Cursor, Parsed};
+use super::log::AcoProgram;
 use super::spelling;
 use crate::*;
 use shc_base::Diagnostic;
@@ -14,6 +15,11 @@ pub struct Header {
     /// Only Mesa prints one.
     has_source_hash: bool,
     required_subgroup_size: Option<u32>,
+    /// Mesa 26 prints both in every shader. They are equal once the driver has chosen.
+    min_subgroup_size: Option<u32>,
+    max_subgroup_size: Option<u32>,
+    /// The `float_controls_execution_mode:` line: its place and its bits, whose meaning depends on the dialect.
+    float_controls: Option<(usize, u32)>,
     /// The `constants:` line: its place, and the size of data that the dump itself leaves out.
     constants: Option<(usize, u32)>,
     /// The binding and array length of each `decl_var` of a buffer. A dump does not print the set.
@@ -49,6 +55,8 @@ impl Header {
                 self.required_subgroup_size = cursor.number().ok().filter(|size| matches!(size, 32 | 64));
                 cursor.skip_line();
             }
+            b"min_subgroup_size" => self.min_subgroup_size = Some(cursor.number()?),
+            b"max_subgroup_size" => self.max_subgroup_size = Some(cursor.number()?),
             b"args" => {
                 let at = cursor.at;
                 let line = cursor.line();
@@ -78,10 +86,7 @@ impl Header {
                     info.constant_data.extend(word.to_le_bytes());
                 }
             }
-            b"float_controls_execution_mode" => {
-                let unknown = cursor.error("these float controls are unknown or contradict each other");
-                info.float_modes = spelling::float_modes(cursor.number()?).ok_or(unknown)?;
-            }
+            b"float_controls_execution_mode" => self.float_controls = Some((cursor.at, cursor.number()?)),
             b"bindings" => {
                 self.has_bindings = true;
                 while cursor.peek().is_ascii_digit() {
@@ -119,12 +124,40 @@ impl Header {
         Ok(())
     }
 
+    pub fn is_of_mesa_26(&self) -> bool {
+        self.max_subgroup_size.is_some()
+    }
+
+    /// Fills in what the header's own lines leave out.
+    pub fn complete_from(&mut self, aco: &AcoProgram, main: &Function, callees: &[Function]) {
+        let info = &mut self.info;
+        // A log does not name its chip, but only gfx12 has a wave's ids there.
+        if aco.has_trap_registers {
+            info.target.get_or_insert("gfx1200".into());
+        }
+        let chosen =
+            self.max_subgroup_size.filter(|&size| matches!(size, 32 | 64) && self.min_subgroup_size == Some(size));
+        info.wave_size = info.wave_size.or(self.required_subgroup_size).or(chosen).or(aco.wave_size);
+        let constant_bytes = self.constants.map_or(0, |(_, size)| size as usize).next_multiple_of(4);
+        if info.constant_data.is_empty() && aco.constant_data.len() == constant_bytes {
+            info.constant_data.clone_from(&aco.constant_data);
+        }
+        // A shader with arguments can be launched, which one whose data is missing must not be.
+        if info.args.is_none() && callees.is_empty() && info.constant_data.len() >= constant_bytes {
+            info.args = aco.args_of(main);
+        }
+    }
+
     /// Completes the header with what the code says about it.
     pub fn finish<'a>(mut self, functions: impl Iterator<Item = &'a Function>) -> Parsed<Info> {
         if !self.has_workgroup_size {
             return Err(Diagnostic::at(self.info.source as usize, "the shader has no `workgroup_size:` line"));
         }
-        self.info.wave_size = self.info.wave_size.or(self.required_subgroup_size);
+        if let Some((at, controls)) = self.float_controls {
+            let read = if self.is_of_mesa_26() { spelling::float_modes_of_mesa_26 } else { spelling::float_modes };
+            let unknown = || Diagnostic::at(at, "these float controls are unknown or contradict each other");
+            self.info.float_modes = read(controls).ok_or_else(unknown)?;
+        }
         let mut loads_args = false;
         let mut listed = self.info.bindings.clone();
         merge(&mut listed);

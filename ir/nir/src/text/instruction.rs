@@ -3,7 +3,7 @@
 use super::body::{Body, PhiOperand, block_number, skip_marks};
 use super::cursor::{Cursor, Parsed, shown};
 use super::spelling::{self, FLAGS, Spelling};
-use super::{Functions, attributes, function_name};
+use super::{Functions, attributes, function_name, marks};
 use crate::*;
 use shc_base::Diagnostic;
 
@@ -43,11 +43,10 @@ impl<'a> Body<'a> {
         let start = self.cursor;
         let marked_intrinsic = self.cursor.eat(b'@') || self.cursor.eat_word(b"intrinsic");
         let name = self.cursor.word();
-        if name == b"b2b32" {
-            return self.wide_boolean(ty);
-        }
-        let spelling =
-            spelling::op(name).ok_or_else(|| unknown_op(start, name, marked_intrinsic || ty != Type::VOID))?;
+        let Some(spelling) = spelling::op(name) else {
+            let restated = self.restated_op(start, name, ty)?;
+            return restated.ok_or_else(|| unknown_op(start, name, marked_intrinsic || ty != Type::VOID));
+        };
         let op = spelling.op;
         if op == Op::Call || (ty == Type::VOID) != (op.info().result == VOID) {
             let cause = if ty == Type::VOID { "needs a result, as in `32 %1 = ...`" } else { "has no result" };
@@ -68,17 +67,17 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// `b2b32` makes true all ones.
-    fn wide_boolean(&mut self, ty: Type) -> Parsed<Value> {
-        flags(&mut self.cursor)?;
-        let condition = self.operand()?;
-        let bit = self.builder.convert(Op::B2i, 32, condition);
-        Ok(self.builder.inst(Op::Ineg, ty, &[bit], Attrs::None))
+    /// The operands of an ALU op other than `mov`, and the flags before and after them.
+    pub(super) fn alu_operands(&mut self) -> Parsed<Flags> {
+        let flags = flags(&mut self.cursor)?;
+        self.operand_list()?;
+        Ok(flags | marks::float_controls(self.cursor, self.comments_are_marks)?)
     }
 
     fn alu(&mut self, op: Op, ty: Type) -> Parsed<Value> {
-        let flags = flags(&mut self.cursor)?;
         if op == Op::Mov {
+            // A copy changes no bit, so no flag bears on it.
+            flags(&mut self.cursor)?;
             let at = self.cursor.at;
             let whole = self.whole_operand()?;
             let components = self.builder.ty(whole).components;
@@ -86,9 +85,10 @@ impl<'a> Body<'a> {
             if taken != ty.components {
                 return Err(Diagnostic::at(at, format!("`mov` of {taken} component(s) cannot give type {ty}")));
             }
+            marks::float_controls(self.cursor, self.comments_are_marks)?;
             return Ok(self.builder.inst(Op::Mov, ty, &[whole], Attrs::Swizzle(swizzle)));
         }
-        self.operand_list()?;
+        let flags = self.alu_operands()?;
         let value = self.builder.inst(op, ty, &self.operands, Attrs::None);
         self.builder.function.insts[value].flags = flags;
         Ok(value)
@@ -107,8 +107,11 @@ impl<'a> Body<'a> {
             Some(&stored) if ty == Type::VOID => self.builder.ty(stored),
             _ => ty,
         };
-        let attrs = attributes::parse(&mut self.cursor, spelling, data)?;
-        Ok(self.builder.inst(spelling.op, ty, &self.operands, attrs))
+        let start = self.cursor;
+        match attributes::parse(&mut self.cursor, spelling, data)? {
+            (Attrs::Memory(memory), variation) => self.restated_access(start, spelling.op, ty, memory, variation),
+            (attrs, _) => Ok(self.builder.inst(spelling.op, ty, &self.operands, attrs)),
+        }
     }
 
     /// `(BITS, ...)`. The same number may follow in other notations, after `=` or in a comment.

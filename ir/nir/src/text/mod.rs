@@ -1,4 +1,4 @@
-//! NIR as text. One parser reads the dialects of Mesa 2019, 22.3 and 25.0, and the printer writes the newest.
+//! NIR as text. One parser reads the dialects of Mesa 2019, 22.3, 25.0 and 26, and the printer writes 25.0's.
 //!
 //! This file finds the shaders and their functions among whatever else a log holds.
 
@@ -7,7 +7,10 @@ mod body;
 mod cursor;
 mod header;
 mod instruction;
+mod log;
+mod marks;
 mod print;
+mod restate;
 mod spelling;
 
 use crate::{Attrs, Function, Op, Shader};
@@ -36,8 +39,9 @@ impl Parser {
         if u32::try_from(text.len()).is_err() {
             return Err(Diagnostic::new("the text is larger than 4 GiB"));
         }
-        cursor::normalise(text, &mut self.normalised);
-        let cursor = Cursor::new(&self.normalised, text);
+        let text = shc_base::without_log_marks(text);
+        cursor::normalise(&text, &mut self.normalised);
+        let cursor = Cursor::new(&self.normalised, &text);
         shaders(cursor, Body::new(cursor, &mut self.tables))
     }
 }
@@ -94,6 +98,7 @@ fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
     }
     cursor.skip_line();
     let mut header = Header::new(start);
+    body.reads_trap_registers = false;
     let mut functions = Functions::default();
     loop {
         let last_line = *cursor;
@@ -101,6 +106,7 @@ fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
         let at = cursor.at;
         if cursor.eat_word(b"impl") {
             let name = function_name(cursor);
+            body.comments_are_marks = header.is_of_mesa_26();
             let function = body.parse(cursor, &mut functions)?;
             functions.define(name, at, function)?;
         } else if cursor.eat_word(b"decl_function") {
@@ -120,6 +126,9 @@ fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
         }
     }
     let (main, callees) = functions.link(start)?;
+    let mut aco = log::AcoProgram::find(*cursor);
+    aco.has_trap_registers |= body.reads_trap_registers;
+    header.complete_from(&aco, &main, &callees);
     let info = header.finish(std::iter::once(&main).chain(&callees))?;
     let shader = Shader { info, main, callees, source_map: Default::default() };
     crate::validate(&shader)?;

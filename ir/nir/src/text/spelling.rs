@@ -15,6 +15,13 @@ pub struct Spelling {
     pub barrier: Barrier,
 }
 
+impl Spelling {
+    /// A name that says no more than the op.
+    pub fn of(op: Op) -> Self {
+        Self { op, suffix: 0, atomic: None, barrier: NO_BARRIER }
+    }
+}
+
 const ALIASES: &[(&str, Op)] = &[
     ("undef", Op::Undef),
     ("imov", Op::Mov),
@@ -29,6 +36,8 @@ const ALIASES: &[(&str, Op)] = &[
     ("load_local_group_size", Op::LoadWorkgroupSize),
     ("get_buffer_size", Op::GetSsboSize),
     ("load_global_constant", Op::LoadGlobal),
+    ("fsin_normalized_2_pi", Op::FsinAmd),
+    ("fcos_normalized_2_pi", Op::FcosAmd),
     ("ballot_relaxed", Op::Ballot),
 ];
 
@@ -145,6 +154,19 @@ pub fn float_modes(controls: u32) -> Option<[FloatMode; 3]> {
     (float_controls(modes) == controls).then_some(modes)
 }
 
+/// Mesa 26 marks each instruction with what it preserves, and the other fields have moved down to bit 0.
+pub fn float_modes_of_mesa_26(controls: u32) -> Option<[FloatMode; 3]> {
+    let mut modes = float_modes(controls.checked_mul(1 << (3 * PRESERVED.len()))?)?;
+    // In 25.0 the bits for rounding toward zero kept denormals, and no dump gives its version. Keeping them is
+    // allowed where nothing is asked, so no release between the two loses its denormals.
+    for mode in modes.iter_mut().filter(|mode| mode.rounding == Rounding::TowardZero) {
+        if mode.denormals == Denormals::Any {
+            mode.denormals = Denormals::Preserve;
+        }
+    }
+    Some(modes)
+}
+
 pub fn float_controls(modes: [FloatMode; 3]) -> u32 {
     let mut controls = 0;
     for (width, mode) in modes.into_iter().enumerate() {
@@ -191,33 +213,32 @@ pub fn op_names<'a>() -> impl Iterator<Item = &'a str> {
 fn all_names() -> HashMap<Box<[u8]>, Spelling> {
     let mut names = HashMap::default();
     let mut add = |name: &str, spelling| names.insert(name.as_bytes().into(), spelling);
-    let plain = |op| Spelling { op, suffix: 0, atomic: None, barrier: NO_BARRIER };
     for &op in Op::ALL {
         let suffixes = match op {
             Op::Vec => (1..=16).collect(),
             _ if op.is(Properties::CONVERSION) => vec![8, 16, 32, 64],
             _ => {
-                add(op.name(), plain(op));
+                add(op.name(), Spelling::of(op));
                 continue;
             }
         };
         for suffix in suffixes {
-            add(&format!("{}{suffix}", op.name()), Spelling { suffix, ..plain(op) });
+            add(&format!("{}{suffix}", op.name()), Spelling { suffix, ..Spelling::of(op) });
         }
     }
     for &(name, op) in ALIASES {
-        add(name, plain(op));
+        add(name, Spelling::of(op));
     }
     for (name, op) in MEDIUM_PRECISION {
-        add(name, Spelling { suffix: 16, ..plain(op) });
+        add(name, Spelling { suffix: 16, ..Spelling::of(op) });
     }
     for (name, barrier) in BARRIERS {
-        add(name, Spelling { barrier, ..plain(Op::Barrier) });
+        add(name, Spelling { barrier, ..Spelling::of(Op::Barrier) });
     }
     for (space, ending, single, swap) in ATOMIC_SPACES {
         for (_, old, atomic) in ATOMICS {
             let op = if atomic == AtomicOp::CompareExchange { swap } else { single };
-            add(&format!("{space}_atomic_{old}{ending}"), Spelling { atomic: Some(atomic), ..plain(op) });
+            add(&format!("{space}_atomic_{old}{ending}"), Spelling { atomic: Some(atomic), ..Spelling::of(op) });
         }
     }
     names

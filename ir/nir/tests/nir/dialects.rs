@@ -97,7 +97,7 @@ fn a_log_gives_each_of_its_shaders() {
 #[test]
 fn saving_and_pasting_change_nothing() {
     type Change = fn(&str) -> String;
-    let changes: [(&str, Change); 12] = [
+    let changes: [(&str, Change); 14] = [
         ("CRLF", |text| text.replace('\n', "\r\n")),
         ("CR", |text| text.replace('\n', "\r")),
         ("a byte-order mark", |text| format!("\u{feff}{text}")),
@@ -109,6 +109,8 @@ fn saving_and_pasting_change_nothing() {
         ("capitals", |text| text.to_uppercase().replace("EXTRAS", "extras")),
         ("cat -n", |text| each_line(text, |number, line| format!("{number:6}\t{line}"))),
         ("grep -n", |text| each_line(text, |number, line| format!("{number}:{line}"))),
+        ("timestamps", |text| each_line(text, |_, line| format!("2026-03-01T09:15:02.5Z {line}"))),
+        ("colour", |text| each_line(text, |_, line| format!("\x1b[2m[ 7.125]\x1b[0;32m {line}\x1b[0m"))),
         ("a paste site", |text| each_line(text, |number, line| format!("{number:3}. {}\u{a0}\r", line.trim()))),
     ];
     for text in DIALECTS.into_iter().chain([EXTRAS, &log()]) {

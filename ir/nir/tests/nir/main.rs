@@ -4,6 +4,7 @@ mod arithmetic;
 mod dialects;
 mod dumps;
 mod execution;
+mod mesa_26;
 mod refusals;
 mod support;
 mod validator;

@@ -62,7 +62,7 @@ fn what_is_unsupported_is_named() {
         ("32x4 %1 = »@bindless_image_load (%c0)", "`bindless_image_load`: images are not supported"),
         ("32x4 %1 = »(float32)txl %c0 (coord)", "texture ops are not supported"),
         ("vec1 32 ssa_1 = fadd».sat %c1, %c1", "unsupported modifier `.sat`"),
-        ("32 %1 = @load_shared (%c0) (»offset_shift=2)", "unsupported attribute `offset_shift`"),
+        ("32 %1 = @load_shared (%c0) (»offset_scale=2)", "unsupported attribute `offset_scale`"),
         ("32 %1 = @load_ssbo (%out, %c0) (access=readonly|»swizzled)", "unsupported access `swizzled`"),
         ("32 %1 = @shared_atomic (%c0, %c1) (atomic_op=»fcmpxchg)", "unsupported atomic op `fcmpxchg`"),
         ("loop {\nbreak\n} »continue {\n}", "`continue` construct is not supported"),

@@ -345,7 +345,7 @@ pub(crate) fn wave_index(s: &mut Simplifier, local_ids: [Value; 3], config: Conf
 
 fn place_in_convention(kind: ArgKind) -> (u8, u16) {
     match kind {
-        ArgKind::Scratch | ArgKind::Unknown => (0, 0),
+        ArgKind::Scratch | ArgKind::Unnamed | ArgKind::Unknown => (0, 0),
         ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => (0, 1),
         ArgKind::Set(set) => (1, set.into()),
         ArgKind::PushAddress => (2, 0),

@@ -73,8 +73,8 @@ impl<'a> Case<'a> {
         addresses.iter().map(|&address| memory.read(address, BUFFER_BYTES)).collect()
     }
 
-    /// What ACO's code gives, or why that is nothing to go by.
-    pub fn reference(&self, aco: &VulkanKernel, shared_bytes: u32) -> Result<Buffers, String> {
+    /// What the witness's code gives, or why that is nothing to go by.
+    pub fn reference(&self, witness: &VulkanKernel, shared_bytes: u32) -> Result<Buffers, String> {
         let options = |interleave| {
             let mut options = Options::default();
             options.interleave = interleave;
@@ -82,7 +82,7 @@ impl<'a> Case<'a> {
             options.lds_limit = Some(shared_bytes);
             options
         };
-        let run = |interleave| self.simulate(aco, options(interleave)).map_err(|fault| fault.to_string());
+        let run = |interleave| self.simulate(witness, options(interleave)).map_err(|fault| fault.to_string());
         let results = run(None)?;
         if run(Some(1))? != results || run(Some(2))? != results {
             return Err("its results depend on the order of its waves".into());
@@ -132,7 +132,7 @@ impl<'a> Case<'a> {
                     _ => (format!("{:#x}", field.read(ours)), format!("{:#x}", field.read(theirs))),
                 };
                 let offset = field.offset;
-                return Err(format!("buffer {index} holds {ours} at byte {offset}, and {theirs} after ACO's code"));
+                return Err(format!("buffer {index} holds {ours} at byte {offset}, and {theirs} in the reference"));
             }
         }
         Ok(())
