@@ -5,6 +5,7 @@ mod colour;
 mod commands;
 mod help;
 mod io;
+mod listing;
 mod source;
 mod statistics;
 mod target;

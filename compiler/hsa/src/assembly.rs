@@ -14,7 +14,20 @@ const OLD_METADATA: &str = ".amd_amdgpu_hsa_metadata";
 
 /// Whether the listing says how its code is to be started. One that does not is called bare.
 pub fn declares_kernels(assembly: &Assembly) -> bool {
-    assembly.blocks.iter().any(|block| [DESCRIPTOR, OLD_DESCRIPTOR].contains(&block.directive))
+    descriptors(assembly).next().is_some()
+}
+
+/// Whether some kernel of the listing lets a workgroup span both compute units of a WGP, as a
+/// descriptor does unless it says otherwise.
+pub fn declares_wgp_mode(assembly: &Assembly) -> bool {
+    let turns_it_off = |line: &shc_isa::Assignment| {
+        [".amdhsa_workgroup_processor_mode", "enable_wgp_mode"].contains(&line.name.as_str()) && line.value == Ok(0)
+    };
+    descriptors(assembly).any(|block| !block.assignments.iter().any(turns_it_off))
+}
+
+fn descriptors(assembly: &Assembly) -> impl Iterator<Item = &DirectiveBlock> {
+    assembly.blocks.iter().filter(|block| [DESCRIPTOR, OLD_DESCRIPTOR].contains(&block.directive))
 }
 
 /// The code object of what [`shc_isa::assemble_linked`] has made of `text`.

@@ -17,7 +17,7 @@ mod write;
 mod yaml;
 
 pub use arguments::Argument;
-pub use assembly::{declares_kernels, from_assembly};
+pub use assembly::{declares_kernels, declares_wgp_mode, from_assembly};
 pub use compiled::from_binary;
 pub use launch::Launch;
 
@@ -66,6 +66,11 @@ impl Kernel {
 
     pub fn config(&self) -> Config {
         self.descriptor.config()
+    }
+
+    /// Whether a workgroup may span both compute units of a WGP.
+    pub fn wgp_mode(&self) -> bool {
+        self.descriptor.get("workgroup_processor_mode") != 0
     }
 
     /// The address at which its waves start.

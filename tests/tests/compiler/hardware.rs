@@ -34,6 +34,14 @@ fn a_uniform_value_that_can_race_is_taken_from_one_lane() {
     }
 }
 
+#[test]
+fn an_acquire_on_gfx900_empties_the_whole_cache() {
+    let body = "@barrier (execution_scope=NONE, memory_scope=DEVICE, mem_semantics=ACQ, mem_modes=ssbo)
+        32 %9 = @load_ssbo (%1, %3) (access=volatile, align_mul=4, align_offset=0)";
+    let assembly = compile(&shader(64, body), Config { target: Target::Gfx900, wave_size: 64 }).assembly();
+    assert!(assembly.lines().any(|line| line.trim() == "buffer_wbinvl1"), "{assembly}");
+}
+
 /// 140 values, all live at once, each of which then goes through `step` from `%IN` to the 32 bits of `%OUT`.
 fn under_pressure(step: &str) -> String {
     let mut body = "16 %5 = load_const (0x429a)\n".to_owned();

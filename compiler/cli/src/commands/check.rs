@@ -1,12 +1,12 @@
 //! `shc check`
 
-use super::assemble::assemble_text;
 use super::disassemble::{code_object, code_words};
 use crate::io::{self, Failure, Outcome};
+use crate::listing::{Listing, ListingArgs};
 use crate::target::TargetArgs;
 use shc_hsa::CodeObject;
+use shc_isa::Config;
 use shc_isa::hazards::{CheckOptions, Level, MAX_FINDINGS, check};
-use shc_isa::{Config, SourceLine};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -15,6 +15,8 @@ pub struct Args {
     /// Assembly, bare machine code or a code object; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    listing: ListingArgs,
     #[command(flatten)]
     target: TargetArgs,
     /// Also warn of what ACO or LLVM avoids and the other emits in ordinary shaders
@@ -43,7 +45,7 @@ fn check_file(path: &Path, args: &Args) -> Outcome {
     let (bytes, name) = (io::read(path)?, io::name(path));
     let level = if args.pedantic { Level::Pedantic } else { Level::Warning };
     let mut options = CheckOptions { level, xnack: args.xnack, ..CheckOptions::default() };
-    let address = |offset: usize| format!("{name}:{offset:#x}");
+    let address = |offset: usize| Place { position: format!("{name}:{offset:#x}"), notes: String::new() };
     if CodeObject::is_one(&bytes) {
         return check_object(&code_object(path, &bytes, args.target)?, args.target, options, address, &name);
     }
@@ -51,18 +53,23 @@ fn check_file(path: &Path, args: &Args) -> Outcome {
     if bytes.contains(&0) && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("s")) {
         return report(&code_words(path, &bytes)?, args.target.config(None, None)?, &options, &name, address);
     }
-    let text = io::text(&bytes);
-    let (config, assembly) = assemble_text(path, &text, args.target)?;
+    let listing = Listing::new(path, &bytes, args.target, &args.listing, &[])?;
+    let (config, assembly) = listing.assemble()?;
     options.instructions = assembly.lines.iter().map(|line| 4 * line.word).collect();
-    let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+    options.wgp_mode = shc_hsa::declares_wgp_mode(&assembly);
     report(&assembly.words, config, &options, &name, |offset| {
         // An instruction that was written as `.long` has only its address.
         let Ok(found) = options.instructions.binary_search(&offset) else { return address(offset) };
-        let SourceLine { source, .. } = assembly.lines[found];
-        let above = &line_ends[..line_ends.partition_point(|&end| end <= source)];
-        let column = text[above.last().map_or(0, |&end| end)..source].chars().count() + 1;
-        format!("{name}:{}:{column}", above.len() + 1)
+        let source = assembly.lines[found].source;
+        Place { position: listing.expansion.position(source), notes: listing.expansion.notes(source) }
     })
+}
+
+/// Where an instruction is.
+struct Place {
+    position: String,
+    /// Lines that name the macros and the like which it comes from.
+    notes: String,
 }
 
 /// Checks all that its functions reach, with each kernel in its own wave size.
@@ -70,10 +77,11 @@ fn check_object(
     object: &CodeObject,
     target: TargetArgs,
     mut options: CheckOptions,
-    address: impl Fn(usize) -> String,
+    address: impl Fn(usize) -> Place,
     name: &str,
 ) -> Outcome {
     options.xnack |= object.requires_xnack();
+    options.wgp_mode = object.kernels().iter().any(|kernel| kernel.wgp_mode());
     let mut configs: Vec<Config> = object.kernels().iter().map(|kernel| kernel.config()).collect();
     configs.sort_by_key(|config| config.wave_size);
     configs.dedup();
@@ -93,12 +101,14 @@ fn report(
     config: Config,
     options: &CheckOptions,
     name: &str,
-    place: impl Fn(usize) -> String,
+    place: impl Fn(usize) -> Place,
 ) -> Outcome {
     let findings = check(words, config, options).map_err(|error| {
-        Failure::Input(format!("{}: error: {error} (read as {config})", place(error.offset.unwrap_or(0))))
+        Failure::Input(format!("{}: error: {error} (read as {config})", place(error.offset.unwrap_or(0)).position))
     })?;
-    findings.iter().for_each(|finding| io::warn(&finding.render(&place)));
+    for finding in &findings {
+        io::warn(&(finding.render(|offset| place(offset).position) + &place(finding.at.0).notes));
+    }
     if findings.len() == MAX_FINDINGS {
         io::warn(&format!("{name}: note: no more than {MAX_FINDINGS} findings are shown"));
     }

@@ -1,8 +1,9 @@
 //! `shc launch`
 
-use super::assemble::{Settings, link};
+use super::assemble::Settings;
 use super::disassemble::code_object;
 use crate::io::{self, Failure, Outcome};
+use crate::listing::{Listing, ListingArgs};
 use crate::target::TargetArgs;
 use shc_base::Diagnostic;
 use shc_hsa::{Argument, CodeObject, Launch};
@@ -38,6 +39,8 @@ pub struct Args {
     /// The id of the first workgroup, to run a part of a grid
     #[arg(long, value_name = "X,Y,Z", default_value = "0", value_parser = triple::<0>)]
     first_group: [u32; 3],
+    #[command(flatten)]
+    listing: ListingArgs,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -146,13 +149,14 @@ pub fn run(args: Args) -> Outcome {
     io::require_writable(&outputs)?;
 
     let bytes = io::read(path)?;
-    let (text, mut lines) = (io::text(&bytes), Vec::new());
+    let mut source = None;
     let object = if CodeObject::is_one(&bytes) {
         args.settings.refuse_for("a code object")?;
         code_object(path, &bytes, args.target)?
     } else {
-        let (assembly, linked) = link(path, &text, args.target, &args.settings)?;
-        lines = assembly.lines;
+        let listing = Listing::new(path, &bytes, args.target, &args.listing, &outputs)?;
+        let (assembly, linked) = listing.link(&args.settings.fields)?;
+        source = Some((listing.expansion, assembly.lines));
         code_object(path, &linked, TargetArgs::default())?
     };
     let kernel = object.kernel(args.kernel.as_deref()).map_err(|error| {
@@ -170,10 +174,11 @@ pub fn run(args: Args) -> Outcome {
     (options.step_limit, options.interleave) = (args.step_limit, args.interleave);
     (options.threads, options.timing) = (args.threads, args.stats);
     let explain = |fault: Fault| {
+        let Some((expansion, lines)) = &source else { return Failure::of_file(path, fault) };
         let word = fault.site.as_ref().and_then(|site| (site.offset as usize).checked_sub(object.code_address()));
         let line = word.and_then(|offset| lines.iter().find(|line| 4 * line.word == offset));
         let diagnostic = Diagnostic { offset: line.map(|line| line.source), message: fault.to_string() };
-        Failure::Input(diagnostic.render(&io::name(path), &text))
+        Failure::Input(expansion.render(&diagnostic))
     };
     let report = object.launch(kernel, &mut memory, &launch, &options).map_err(explain)?;
 

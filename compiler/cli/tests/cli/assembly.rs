@@ -58,3 +58,48 @@ fn a_refusal_names_its_cause_and_leaves_the_files_alone() {
     assert_eq!([folder.read("out"), folder.read("a.s"), folder.read("code")], [b"before", LISTING.as_bytes(), &CODE]);
     assert_eq!(folder.file_count(), 6);
 }
+
+#[test]
+fn every_command_expands_macros_from_included_files() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.0.path().join("lib")).unwrap();
+    folder.write("lib/all.inc", "; target: gfx1030\n.include \"store.inc\"");
+    let store = ".macro store value, wait=1
+        s_load_dwordx2 s[4:5], s[0:1], 0
+        v_mov_b32 v1, \\value
+        v_mov_b32 v0, 0
+        .rept \\wait
+        s_waitcnt lgkmcnt(0)
+        .endr
+        global_store_dword v0, v1, s[4:5]
+        .endm";
+    folder.write("lib/store.inc", store);
+    folder.write("a.s", ".include \"all.inc\"\nstore .amdgcn.gfx_generation_minor + 40, WAIT\ns_endpgm");
+    let launch = "launch a.s -I lib --groups 1 --group-size 1 --arg out:out.bin:4";
+    assert_eq!(folder.shc(&format!("{launch} --defsym WAIT=1")).status, 0);
+    assert_eq!(folder.read("out.bin"), [43, 0, 0, 0]);
+    for command in [launch, "check a.s -Ilib"] {
+        let run = folder.shc(&format!("{command} --defsym WAIT=0"));
+        assert!(run.stderr.contains("store.inc:8:9: error") && run.stderr.contains("a.s:2:1: note"), "{run:?}");
+    }
+    assert!(folder.shc("as a.s -o a.bin").stderr.starts_with("a.s:1:10: error: there is no file `all.inc`"));
+    assert_eq!(folder.shc("as a.s -I lib --defsym WAIT=1 -o lib/store.inc").status, 1);
+    assert_eq!(folder.read("lib/store.inc"), store.as_bytes());
+}
+
+#[test]
+fn a_descriptor_says_whether_a_wait_for_sources_orders_the_lds() {
+    let folder = Folder::new();
+    for wgp_mode in [0, 1] {
+        let listing = format!(
+            "k: ds_write_b32 v0, v0\ns_waitcnt_depctr depctr_vm_vsrc(0)\ns_barrier\ns_endpgm\n.amdhsa_kernel k
+            .amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.amdhsa_workgroup_processor_mode {wgp_mode}
+            .end_amdhsa_kernel"
+        );
+        folder.write("a.s", listing);
+        assert_eq!(folder.shc("as a.s -o a.hsaco").status, 0);
+        for file in ["a.s", "a.hsaco"] {
+            assert_eq!(folder.shc(&format!("check {file}")).stderr.contains("barrier-wait"), wgp_mode == 1, "{file}");
+        }
+    }
+}

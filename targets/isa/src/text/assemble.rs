@@ -6,7 +6,7 @@
 use super::assignment::Assignment;
 use super::cursor::{self, Cursor, Parsed, quoted};
 use super::expression::{Scope, Value};
-use super::parse;
+use super::{expand, parse};
 use crate::hazards::FAULTY_BRANCH_DISTANCE;
 use crate::{Config, Flags, Target, decode};
 use shc_base::Diagnostic;
@@ -19,7 +19,7 @@ const MAX_PADDING_ROUNDS: usize = 16;
 const NOP: i64 = 0xbf80_0000;
 
 /// Directives whose contents describe a kernel, with those that end them.
-const BLOCKS: [(&str, &str); 5] = [
+pub(super) const BLOCKS: [(&str, &str); 5] = [
     (".amdhsa_kernel", ".end_amdhsa_kernel"),
     (".amd_kernel_code_t", ".end_amd_kernel_code_t"),
     (".amdgpu_metadata", ".end_amdgpu_metadata"),
@@ -29,13 +29,11 @@ const BLOCKS: [(&str, &str); 5] = [
 
 /// Directives that add nothing to the code.
 #[rustfmt::skip]
-const IGNORED: [&str; 20] = [
+const IGNORED: [&str; 22] = [
     ".globl", ".global", ".weak", ".local", ".hidden", ".protected", ".type", ".size", ".ident", ".file", ".loc",
-    ".addrsig", ".addrsig_sym", ".comm", ".amdgpu_hsa_kernel",
+    ".addrsig", ".addrsig_sym", ".comm", ".no_dead_strip", ".print", ".amdgpu_hsa_kernel",
     ".amdgpu_lds", ".amd_amdgpu_isa", ".amd_amdgpu_pal_metadata", ".hsa_code_object_version", ".hsa_code_object_isa",
 ];
-
-const PREPROCESSING: [&str; 7] = [".macro", ".rept", ".rep", ".irp", ".irpc", ".include", ".incbin"];
 
 /// The code of a listing, and where in the text it came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -77,11 +75,12 @@ pub struct DirectiveBlock {
     pub address: usize,
     /// What follows the directive on its line.
     pub name: String,
-    /// The lines of a descriptor. Only [`assemble_linked`] reads them.
+    /// The lines of a descriptor.
     pub assignments: Vec<Assignment>,
 }
 
 /// Assembles the text sections of a listing in LLVM's syntax, and adds nothing to what is written.
+/// One with macros or conditions must go through [`expand`](crate::expand) first.
 pub fn assemble(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
     settle(&cursor::without_comments(text)?, config, &BTreeSet::new(), false).map(|(assembly, _)| assembly)
 }
@@ -122,7 +121,7 @@ pub(super) fn is_faulty_branch(word: u32, config: Config) -> bool {
 fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>, links: bool) -> Parsed<(Assembly, Vec<usize>)> {
     let mut earlier = None;
     for _ in 0..MAX_PASSES {
-        let scope = Scope { earlier, links, ..Scope::default() };
+        let scope = Scope { earlier, links, ..Scope::new(config.target) };
         let mut pass = Pass {
             config,
             scope,
@@ -162,6 +161,13 @@ fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>, links: bool) ->
     )))
 }
 
+/// What is gone through once the code is done, and the read-only data can follow it.
+enum Deferred<'a> {
+    Line(Cursor<'a>),
+    /// A symbol took this value here, and may take another before the end of the code.
+    Symbol(&'a str, Option<Value>),
+}
+
 struct Pass<'a> {
     config: Config,
     scope: Scope<'a>,
@@ -171,7 +177,7 @@ struct Pass<'a> {
     in_code: bool,
     /// It holds read-only data that is to be linked, whose lines wait in `constants` until the code is done.
     in_constants: bool,
-    constants: Vec<Cursor<'a>>,
+    constants: Vec<Deferred<'a>>,
     code: Vec<u8>,
     /// Its bytes in the code.
     last_instruction: Range<usize>,
@@ -188,15 +194,18 @@ impl<'a> Pass<'a> {
         if is_heading(cursor) || is_constant_data(cursor) {
             return Ok(());
         }
-        if self.in_constants && !leaves_section(cursor) {
-            self.constants.push(cursor);
+        let is_plain = |(_, expression)| self.scope.whole_expression(expression).is_some_and(|value| value.is_plain());
+        if self.in_constants && !leaves_section(cursor) && !cursor.assignment().is_some_and(is_plain) {
+            self.constants.push(Deferred::Line(cursor));
             return Ok(());
         }
         while self.label(&mut cursor)? {}
+        if let Some((name, expression)) = cursor.assignment() {
+            return self.define(name, expression);
+        }
         let (start, mut ahead, before) = (cursor, cursor, self.code.len());
         match ahead.word() {
             _ if cursor.is_done() => {}
-            name if !name.is_empty() && ahead.eat("=") => self.define(name, ahead)?,
             name if name.starts_with('.') => self.directive(start, &name.to_ascii_lowercase(), ahead, later)?,
             _ if ahead.eat("(") && ahead.eat_word("then", "") && ahead.eat_word("repeated", "") => {
                 self.repeat(ahead)?
@@ -221,8 +230,11 @@ impl<'a> Pass<'a> {
             return Ok(());
         }
         (self.in_code, self.in_constants, self.assembly.data_start) = (true, false, Some(self.code.len() / 4));
-        for line in std::mem::take(&mut self.constants) {
-            self.line(line, &mut std::iter::empty())?;
+        for deferred in std::mem::take(&mut self.constants) {
+            match deferred {
+                Deferred::Line(line) => self.line(line, &mut std::iter::empty())?,
+                Deferred::Symbol(name, value) => _ = self.scope.symbols.insert(name.into(), value),
+            }
         }
         self.code.resize(self.code.len().next_multiple_of(4), 0);
         self.assembly.relocations.clear();
@@ -275,19 +287,20 @@ impl<'a> Pass<'a> {
             return Ok(true);
         }
         let value = self.in_code.then_some(Value { number: self.scope.here, labels: 1, ..Value::default() });
-        if self.scope.symbols.insert(name, value).is_some() {
+        if self.scope.symbols.insert(name.into(), value).is_some() {
             return Err(start.error(format!("{} is defined twice", quoted(name))));
         }
         self.assembly.labels.extend(value.map(|_| (name.to_owned(), self.code.len())));
         Ok(true)
     }
 
-    fn define(&mut self, name: &'a str, mut cursor: Cursor) -> Parsed {
+    fn define(&mut self, name: &'a str, cursor: Cursor) -> Parsed {
         if name.is_empty() || name == "." {
             return Err(cursor.error("expected the name of a symbol"));
         }
-        let value = self.scope.expression(&mut cursor).ok().filter(|_| cursor.is_done());
-        self.scope.symbols.insert(name, value);
+        let value = self.scope.whole_expression(cursor);
+        self.scope.symbols.insert(name.into(), value);
+        self.constants.extend(self.scope.links.then_some(Deferred::Symbol(name, value)));
         Ok(())
     }
 
@@ -312,7 +325,7 @@ impl<'a> Pass<'a> {
         later: &mut impl Iterator<Item = Cursor<'a>>,
     ) -> Parsed {
         if let Some(&(directive, end)) = BLOCKS.iter().find(|block| block.0 == name) {
-            let (mut assignments, reads) = (Vec::new(), self.scope.links && !directive.contains("metadata"));
+            let (mut assignments, reads) = (Vec::new(), !directive.contains("metadata"));
             let last = later.find(|&line| {
                 let is_last = line.peek_word().eq_ignore_ascii_case(end);
                 assignments.extend((reads && !is_last && !line.is_done()).then(|| Assignment::read(line, &self.scope)));
@@ -339,15 +352,9 @@ impl<'a> Pass<'a> {
                 let is = |kind| section.strip_prefix(kind).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
                 (self.in_code, self.in_constants) = (is(".text") || is(".hsatext"), is(".rodata") && self.scope.links);
             }
-            ".set" | ".equ" | ".equiv" => {
-                let name = cursor.name();
-                cursor.expect(",")?;
-                self.define(name, cursor)?;
-            }
-            _ if name.starts_with(".if") || PREPROCESSING.contains(&name) => {
-                return Err(start.error(format!("`{name}` is not supported; `llvm-mc` can expand the listing first")));
-            }
-            ".pushsection" | ".popsection" | ".previous" => {
+            ".set" | ".equ" | ".equiv" => return Err(cursor.error("expected a name, a `,` and a value")),
+            _ if expand::is_expanded(name) => return Err(start.error(format!("`{name}` has not been expanded"))),
+            ".incbin" | ".pushsection" | ".popsection" | ".previous" => {
                 return Err(start.error(format!("`{name}` is not supported")));
             }
             _ if !self.in_code || IGNORED.contains(&name) || name.starts_with(".cfi_") => {}

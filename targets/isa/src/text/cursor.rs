@@ -50,11 +50,23 @@ fn colour_code_length(text: &str) -> usize {
 /// A cursor for each line of cleaned text.
 pub fn lines(text: &str) -> impl Iterator<Item = Cursor<'_>> {
     let mut end = 0;
-    text.split_inclusive('\n').map(move |line| {
-        let (start, line_text) = (end, line.trim_end());
-        end += line.len();
-        Cursor { rest: without_line_number(line_text.trim_start()), end: start + line_text.len() }
+    text.split_inclusive('\n').map(move |text| {
+        let start = end;
+        end += text.len();
+        let cursor = line(text);
+        Cursor { end: start + cursor.end, ..cursor }
     })
+}
+
+/// A cursor for one line of cleaned text.
+pub fn line(text: &str) -> Cursor<'_> {
+    let text = text.trim_end();
+    Cursor { rest: without_line_number(text.trim_start()), end: text.len() }
+}
+
+/// Whether a name or a number can hold this byte.
+pub fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$')
 }
 
 /// It always stands on a token or at the end of the line.
@@ -102,8 +114,7 @@ impl<'a> Cursor<'a> {
 
     /// A name or a number, or nothing.
     pub fn word(&mut self) -> &'a str {
-        let in_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
-        self.take(self.rest.bytes().position(|byte| !in_word(byte)).unwrap_or(self.rest.len()))
+        self.take(self.rest.bytes().position(|byte| !is_in_word(byte)).unwrap_or(self.rest.len()))
     }
 
     pub fn peek_word(mut self) -> &'a str {
@@ -122,10 +133,28 @@ impl<'a> Cursor<'a> {
 
     /// Text in quotes, or else a word.
     pub fn name(&mut self) -> &'a str {
-        match self.rest.strip_prefix('"').and_then(|inner| inner.find('"')) {
-            Some(length) => &self.take(length + 2)[1..=length],
-            None => self.word(),
+        self.in_quotes().unwrap_or_else(|| self.word())
+    }
+
+    /// Text in quotes.
+    pub fn string(&mut self) -> Parsed<&'a str> {
+        self.in_quotes().ok_or_else(|| self.error("expected a text between two `\"`"))
+    }
+
+    fn in_quotes(&mut self) -> Option<&'a str> {
+        let length = self.rest.strip_prefix('"')?.find('"')?;
+        Some(&self.take(length + 2)[1..][..length])
+    }
+
+    /// The name and the expression, if the line is `name = x`, `.set name, x` or the like.
+    pub fn assignment(mut self) -> Option<(&'a str, Self)> {
+        let word = self.word();
+        if self.eat("=") {
+            return Some((word, self)).filter(|_| !word.is_empty());
         }
+        let is_directive = [".set", ".equ", ".equiv"].iter().any(|name| name.eq_ignore_ascii_case(word));
+        let name = is_directive.then(|| self.name())?;
+        self.eat(",").then_some((name, self))
     }
 
     /// The index of the next word among `names`.

@@ -1,7 +1,9 @@
 //! Integer expressions over symbols and labels, with the precedence of the GNU assembler.
 
 use super::cursor::{Cursor, Parsed, quoted};
+use crate::Target;
 use shc_base::HashMap;
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::RangeInclusive;
 
@@ -20,8 +22,23 @@ pub struct Value {
     pub unknown: bool,
 }
 
+impl Value {
+    pub const UNKNOWN: Self = Self { number: 0, labels: 0, forward: true, unknown: true };
+
+    /// Whether it is a number that depends on no address and on nothing further down.
+    pub fn is_plain(&self) -> bool {
+        self.labels == 0 && !self.forward
+    }
+}
+
+/// LLVM defines these as the three parts of the target's number: 10, 3 and 0 for gfx1030.
+const VERSION_SYMBOLS: [[&str; 3]; 2] = [
+    [".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"],
+    [".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping"],
+];
+
 /// A symbol whose value cannot be had is a fault only where it is used: listings define many that no code needs.
-pub type Symbols<'a> = HashMap<&'a str, Option<Value>>;
+pub type Symbols<'a> = HashMap<Cow<'a, str>, Option<Value>>;
 
 #[derive(Default)]
 pub struct Scope<'a> {
@@ -40,12 +57,26 @@ pub struct Scope<'a> {
 
 /// Longer spellings first, with their precedence.
 #[rustfmt::skip]
-const OPERATORS: [(&str, u8); 18] = [
-    ("||", 1), ("&&", 2), ("==", 3), ("!=", 3), ("<=", 3), (">=", 3), ("<<", 6), (">>", 6),
+const OPERATORS: [(&str, u8); 19] = [
+    ("||", 1), ("&&", 2), ("==", 3), ("!=", 3), ("<>", 3), ("<=", 3), (">=", 3), ("<<", 6), (">>", 6),
     ("<", 3), (">", 3), ("+", 4), ("-", 4), ("|", 5), ("^", 5), ("&", 5), ("*", 6), ("/", 6), ("%", 6),
 ];
 
 impl Scope<'_> {
+    /// With the symbols that every listing starts with.
+    pub fn new(target: Target) -> Self {
+        let number: i64 = target.info().name["gfx".len()..].parse().expect("no target has a hexadecimal digit");
+        let parts =
+            [number / 100, number / 10 % 10, number % 10].map(|number| Some(Value { number, ..Value::default() }));
+        let symbols = VERSION_SYMBOLS.into_iter().flat_map(|names| names.map(Cow::from).into_iter().zip(parts));
+        Self { symbols: symbols.collect(), ..Self::default() }
+    }
+
+    /// The value of the rest of a line, if it has one.
+    pub fn whole_expression(&self, mut cursor: Cursor) -> Option<Value> {
+        self.expression(&mut cursor).ok().filter(|_| cursor.is_done())
+    }
+
     pub fn expression(&self, cursor: &mut Cursor) -> Parsed<Value> {
         self.binary(cursor, 0, 0)
     }
@@ -102,7 +133,7 @@ impl Scope<'_> {
                     cursor.one_of(&RELOCATIONS)?;
                 }
                 self.used_relocation.set(true);
-                Ok(Value { forward: true, unknown: true, ..Value::default() })
+                Ok(Value::UNKNOWN)
             }
             word if word.strip_suffix(['b', 'f']).is_some_and(|label| label.parse::<u32>().is_ok()) => {
                 Err(start.error("numbered labels are not supported; give the label a name"))
@@ -142,7 +173,7 @@ impl Scope<'_> {
         }
         self.looked_ahead.set(true);
         let Some(earlier) = &self.earlier else {
-            return Ok(Value { forward: true, unknown: true, ..Value::default() });
+            return Ok(Value::UNKNOWN);
         };
         Ok(Value {
             forward: true,
@@ -190,7 +221,7 @@ fn apply(operator: &str, left: Value, right: Value) -> Result<Value, &'static st
         "&&" => i64::from(a != 0 && b != 0),
         // A comparison that holds is all ones.
         "==" => -i64::from(a == b),
-        "!=" => -i64::from(a != b),
+        "!=" | "<>" => -i64::from(a != b),
         "<=" => -i64::from(a <= b),
         ">=" => -i64::from(a >= b),
         "<" => -i64::from(a < b),

@@ -43,6 +43,14 @@ fn find_op(mnemonic: &str, target: Target) -> Option<Op> {
     index.get(mnemonic).copied()
 }
 
+/// Before gfx942 an MFMA had no `_` before the type of its factors, and LLVM still takes that.
+fn modern_mfma_name(name: &str) -> &str {
+    let was_so_named = |modern: &&str| {
+        modern.rsplit_once('_').is_some_and(|(shape, factors)| name.strip_prefix(shape) == Some(factors))
+    };
+    Op::ALL.iter().filter(|op| op.is(crate::Flags::MFMA)).map(|op| op.name()).find(was_so_named).unwrap_or(name)
+}
+
 #[derive(Clone)]
 struct Statement<'a> {
     start: Cursor<'a>,
@@ -85,6 +93,7 @@ impl<'a> Statement<'a> {
         let name = match name {
             "v_accvgpr_read" => "v_accvgpr_read_b32",
             "v_accvgpr_write" => "v_accvgpr_write_b32",
+            name if name.starts_with("v_mfma_") => modern_mfma_name(name),
             name => name,
         };
         let half = name.strip_prefix("v_dual_");

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Seek, Write};
 use std::process::{Command, Output};
 
-fn llvm_mc(text: &str, config: Config, arguments: &[&str]) -> Output {
+pub fn llvm_mc(text: &str, config: Config, arguments: &[&str]) -> Output {
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(text.as_bytes()).and_then(|()| input.rewind()).unwrap();
     let chip = [format!("-mcpu={}", config.target), format!("-mattr=+wavefrontsize{}", config.wave_size)];

@@ -1,6 +1,7 @@
 //! The codec, the printer and the assembler, against each other and against LLVM.
 
 mod llvm;
+mod macros;
 mod peers;
 mod round_trip;
 mod samples;
