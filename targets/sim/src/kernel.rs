@@ -30,6 +30,8 @@ pub struct Kernel {
     pub sgprs: Option<u32>,
     /// The first value of the `MODE` register.
     pub mode: u32,
+    /// The waves of a workgroup may be spread over both compute units of a WGP.
+    pub wgp_mode: bool,
 }
 
 impl Kernel {
@@ -46,6 +48,7 @@ impl Kernel {
             shared_vgprs: 0,
             sgprs: None,
             mode: 0,
+            wgp_mode: false,
         }
     }
 
@@ -81,6 +84,7 @@ impl Kernel {
             shared_vgprs: if counts_shared_vgprs { 8 * field(rsrc3, 3, 0) } else { 0 },
             sgprs: chip.sgpr_file.map(|(_, granule)| (8 * (field(rsrc1, 9, 6) + 1)).next_multiple_of(granule)),
             mode: field(rsrc1, 19, 12) | dx10_clamp | ieee_mode,
+            wgp_mode: is_set(rsrc1, 29),
         };
         kernel.validate()?;
         if kernel.scratch_bytes > 0 && field(registers.shader.tmpring_size, 11, 0) < kernel.waves() {

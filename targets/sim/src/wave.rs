@@ -112,7 +112,7 @@ impl<'a> Wave<'a> {
         match &step.action {
             Action::Scalar(scalar) => scalar.run(registers),
             Action::Control => return control::run(inst, self.offset + step.bytes, kernel.config.target, registers),
-            Action::Wait(_) if control::awaits_sources(inst) => {
+            Action::Wait(_) if control::awaits_sources(inst) && !kernel.wgp_mode => {
                 Queue::ALL.into_iter().for_each(|queue| self.pending.release(queue));
             }
             Action::Wait(wait) => self.pending.wait(*wait),

@@ -164,7 +164,9 @@ fn llvms_code_passes_and_deletions_from_it_are_found() {
     for config in Config::ALL {
         let words = llvm::compile(config, 4 * scale());
         let findings = check(&words, config, &CheckOptions { xnack: true, ..CheckOptions::default() }).unwrap();
-        noise.extend(findings.iter().map(|finding| format!("{config} {finding}")));
+        // The fault of LLVM 22 that docs/checker.md describes.
+        let unknown = findings.iter().filter(|finding| finding.rule != "vopd-overwrite");
+        noise.extend(unknown.map(|finding| format!("{config} {finding}")));
 
         let insts = instructions(&words, config);
         for function in insts.split_inclusive(|(_, inst)| matches!(inst.op, Op::s_endpgm | Op::s_setpc_b64)) {

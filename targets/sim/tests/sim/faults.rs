@@ -90,16 +90,18 @@ fn a_barrier_without_a_wait_lets_stale_data_through() {
 #[test]
 fn a_wait_for_sources_orders_global_stores_but_ends_no_load() {
     const SOURCES: &str = "s_waitcnt_depctr depctr_vm_vsrc(0)";
-    let read_across = |wait| {
+    const WGP_MODE: u32 = 1 << 29;
+    let read_across = |wait, mode: u32| {
         let text = format!(
             "v_lshlrev_b32 v2, 2, v0 | global_store_b32 v2, v0, s[0:1] offset:256 | {wait} | s_barrier
              v_xor_b32 v2, 128, v2 | global_load_b32 v1, v2, s[0:1] offset:256 | s_waitcnt vmcnt(0)"
         );
-        Trial::of_v1(GFX1100, &text).waves(2).values()[..64].to_vec()
+        Trial::of_v1(GFX1100, &text).waves(2).adjusted(move |it| it.shader.rsrc[0] |= mode).values()[..64].to_vec()
     };
     let exchanged: Vec<u32> = (0..64).map(|lane| lane ^ 32).collect();
-    assert_eq!(read_across(SOURCES), exchanged);
-    assert_ne!(read_across("s_nop 0"), exchanged);
+    assert_eq!(read_across(SOURCES, 0), exchanged);
+    assert_ne!(read_across(SOURCES, WGP_MODE), exchanged);
+    assert_ne!(read_across("s_nop 0", 0), exchanged);
     let unwaited = Trial::of_v1(GFX1100, &format!("v_mov_b32 v2, 0 | ds_load_b32 v1, v2 | {SOURCES}"));
     assert!(matches!(unwaited.fault(), FaultKind::Unwaited { .. }));
 }
