@@ -1,7 +1,7 @@
 //! What a compile must assume of its input, so that the code can be read but not launched.
 
 use crate::{Arg, ArgKind, Config, Diagnostic, Options, Shader, Target};
-use shc_isa::launch::check_args;
+use shc_isa::launch::{check_args, delivered_args};
 use shc_machine::{Program, Pseudo};
 use shc_nir::{BUFFER, Function, Op, Value};
 use std::fmt;
@@ -82,7 +82,7 @@ impl Assumption {
         }
 
         if let Some(args) = &info.args {
-            let delivery = about_delivery(config, args, info.workgroup_size);
+            let delivery = about_delivery(config, &delivered_args(config, args), info.workgroup_size);
             assumptions.extend(delivery.map_err(|cause| Diagnostic::at(info.source as usize, cause))?);
         }
         Ok(assumptions)

@@ -2,6 +2,7 @@
 
 use crate::Selection;
 use shc_base::launch::ArgKind;
+use shc_isa::launch::delivered_args;
 use shc_isa::{Op as Hw, Reg, ScratchSetup, Target};
 use shc_machine::{BlockKind, Class, Operand, Pseudo};
 use shc_nir::{Attrs, Op, Value};
@@ -14,13 +15,14 @@ impl Selection<'_> {
         self.program.constant_data.extend(&self.info.constant_data);
         (self.program.resources.lds_bytes, self.program.resources.scratch_bytes) =
             (self.info.shared_size, self.info.scratch_size);
-        self.program.args.extend(self.info.args.iter().flatten());
+        self.program.args = delivered_args(self.config, self.info.args.as_deref().unwrap_or_default());
         self.open_block(BlockKind::empty());
 
         // An argument need not be aligned as a tuple is, so each of its dwords is a temp.
         self.state.args.clear();
         let mut defs = SmallVec::<[Operand; 24]>::new();
-        for arg in self.info.args.iter().flatten() {
+        for index in 0..self.program.args.len() {
+            let arg = self.program.args[index];
             for number in (arg.register..arg.end()).map(u32::from) {
                 let (class, reg) =
                     if arg.in_vgprs { (Class::V1, Reg::vgpr(number)) } else { (Class::S1, Reg::sgpr(number)) };
@@ -59,16 +61,27 @@ impl Selection<'_> {
         self.salu(Hw::s_or_b32, [info, placed])
     }
 
+    fn unpack_local_id(&mut self, axis: u8) -> Option<Operand> {
+        let index = self.program.args.iter().position(|arg| arg.kind == ArgKind::LocalPacked)?;
+        let packed = self.arg_dwords(index)[0];
+        let [_, height, depth] = self.info.workgroup_size;
+        let is_alone = axis == 0 && height == 1 && depth == 1;
+        Some(if is_alone { packed } else { self.field(packed, 10 * u32::from(axis), 10, false) })
+    }
+
     pub fn launch_value(&mut self, value: Value) -> Option<Operand> {
         let ttmp = |number| Operand::fixed(Reg::ttmp(number), 1);
         let inst = &self.nir[value];
         Some(match (inst.op, inst.attrs) {
             (Op::LoadScalarArgAmd | Op::LoadVectorArgAmd, Attrs::Arg { index, .. }) => {
-                let dwords = self.arg_dwords(index as usize).get(..inst.ty.components.into())?;
+                let listed = self.info.args.as_ref()?[index as usize];
+                let Some(index) = self.program.args.iter().position(|&arg| arg == listed) else {
+                    let ArgKind::Local(axis) = listed.kind else { return None };
+                    return self.unpack_local_id(axis);
+                };
+                let dwords = self.arg_dwords(index).get(..inst.ty.components.into())?;
                 match SmallVec::<[Operand; 4]>::from(dwords)[..] {
-                    [info] if self.program.args[index as usize].kind == ArgKind::GroupInfo => {
-                        self.complete_group_info(info)
-                    }
+                    [info] if listed.kind == ArgKind::GroupInfo => self.complete_group_info(info),
                     [only] => only,
                     ref several => self.collect(several),
                 }

@@ -189,6 +189,18 @@ fn user_sgprs(args: &[Arg]) -> u32 {
     first_system.or(sgprs().map(|arg| arg.end()).max()).unwrap_or(0).into()
 }
 
+/// The arguments that a wave is given for NIR that lists these. They differ where NIR has each local id in a VGPR of
+/// its own, as RADV's has for gfx942, and the chip packs them: the code must then take them apart.
+pub fn delivered_args(config: Config, args: &[Arg]) -> Vec<Arg> {
+    let is_separate_id = |arg: &Arg| arg.kind == ArgKind::Local(arg.register);
+    let vgprs = || args.iter().filter(|arg| arg.in_vgprs);
+    if config.info().packed_local_ids && vgprs().all(is_separate_id) && vgprs().any(|arg| arg.register > 0) {
+        args.iter().copied().filter(|arg| !arg.in_vgprs).chain([Arg::new(ArgKind::LocalPacked, 0)]).collect()
+    } else {
+        args.to_vec()
+    }
+}
+
 /// Whether some setting of the registers makes the chip put each argument where `args` has it. The error is why not.
 pub fn check_args(config: Config, args: &[Arg], workgroup_size: [u32; 3]) -> Result<(), String> {
     let is_sound = |arg: &Arg| {

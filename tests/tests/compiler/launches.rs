@@ -120,10 +120,17 @@ fn the_launch_goes_by_the_registers_and_not_by_the_arguments_or_the_statistics()
 #[test]
 fn arguments_of_another_chip_are_only_listed() {
     let gfx1200 = Config::new(Target::Gfx1200, 64).unwrap();
-    for (config, args) in [(GFX1100, "set0=s0 local_x=v0 local_y=v1"), (gfx1200, "set0=s0 group_x=s1")] {
-        let text = storing_argument(&format!("args: {args}"), 0);
-        assert_eq!(assumptions(Input::NirText(&text), GFX900), []);
-        assert!(matches!(assumptions(Input::NirText(&text), config)[..], [Assumption::ForeignArguments { .. }]));
+    let text = storing_argument("args: set0=s0 group_x=s1", 0);
+    assert_eq!(assumptions(Input::NirText(&text), GFX900), []);
+    assert!(matches!(assumptions(Input::NirText(&text), gfx1200)[..], [Assumption::ForeignArguments { .. }]));
+}
+
+#[test]
+fn separate_local_ids_are_unpacked_on_a_chip_that_packs_them() {
+    let header = "workgroup_size: 3, 2, 2\nargs: local_x=v0 local_y=v1 local_z=v2 set0=s0";
+    let text = shader(header, "32 %9 = @load_vector_arg_amd (base=1)");
+    for config in Config::ALL {
+        assert_eq!(run(&compile(&text, config), 1, [&[9; 12]]), [[0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1]], "{config}");
     }
 }
 
