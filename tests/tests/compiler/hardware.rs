@@ -4,18 +4,8 @@ use crate::compile;
 use shc::{Config, Target};
 use std::fmt::Write;
 
-/// `%2` is the lane's index, and `%3` its offset in the buffer `%1`. The body leaves its result in `%9`.
 fn shader(invocations: u32, body: &str) -> String {
-    format!(
-        "shader: MESA_SHADER_COMPUTE\nworkgroup_size: {invocations}, 1, 1\nshared_size: 16\nimpl main {{\nblock b0:
-        32 %0 = load_const (0x00000000)
-        32 %1 = @vulkan_resource_index (%0) (desc_set=0, binding=0, desc_type=SSBO)
-        32 %2 = @load_local_invocation_index
-        32 %4 = load_const (0x00000004)
-        32 %3 = imul %2, %4
-        {body}
-        @store_ssbo (%9, %1, %3) (wrmask=x, align_mul=4, align_offset=0)\n}}\n"
-    )
+    crate::storing(&format!("workgroup_size: {invocations}, 1, 1\nshared_size: 16"), body)
 }
 
 #[test]

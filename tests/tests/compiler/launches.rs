@@ -1,29 +1,15 @@
 //! What a compile tells a driver about the launch, and the inputs for which it cannot.
 
-use crate::{compile, dump, options, run};
+use crate::{compile, dump, options, run, storing};
 use pretty_assertions::assert_eq;
 use shc::{Assumption, Compiler, Config, Input, Options, Target};
 
 const GFX900: Config = Config { target: Target::Gfx900, wave_size: 64 };
 const GFX1100: Config = Config { target: Target::Gfx1100, wave_size: 64 };
 
-/// Each invocation stores `%9`, which `body` makes, in its word of binding 0.
-fn shader(header: &str, body: &str) -> String {
-    format!(
-        "shader: MESA_SHADER_COMPUTE\n{header}\nimpl main {{\nblock b0:
-        32 %0 = load_const (0x00000000)
-        32 %1 = @vulkan_resource_index (%0) (desc_set=0, binding=0, desc_type=SSBO)
-        32 %2 = @load_local_invocation_index
-        32 %3 = load_const (0x00000004)
-        32 %4 = imul %2, %3
-        {body}
-        @store_ssbo (%9, %1, %4) (wrmask=x, align_mul=4, align_offset=0)\n}}\n"
-    )
-}
-
 /// One invocation, which stores argument `index`.
 fn storing_argument(header: &str, index: usize) -> String {
-    shader(&format!("workgroup_size: 1, 1, 1\n{header}"), &format!("32 %9 = @load_scalar_arg_amd (base={index})"))
+    storing(&format!("workgroup_size: 1, 1, 1\n{header}"), &format!("32 %9 = @load_scalar_arg_amd (base={index})"))
 }
 
 fn refusal(text: &str, options: &Options) -> String {
@@ -60,7 +46,7 @@ fn assert_stores_wave_index(text: &str, config: Config, invocations: u32) {
 fn the_subgroup_id_is_the_index_of_the_wave() {
     for config in Config::ALL {
         for (size, invocations) in [("200, 1, 1", 200), ("5, 7, 6", 210)] {
-            let text = shader(&format!("workgroup_size: {size}"), "32 %9 = @load_subgroup_id");
+            let text = storing(&format!("workgroup_size: {size}"), "32 %9 = @load_subgroup_id");
             assert_stores_wave_index(&text, config, invocations);
         }
     }
@@ -75,7 +61,7 @@ fn nir_finds_the_index_of_the_wave_where_radv_reads_it() {
             "32 %5 = @load_scalar_arg_amd (base=1)\n32 %6 = load_const ({position})\n32 %7 = load_const (5)
             32 %9 = ubfe %5, %6, %7"
         );
-        let text = shader(&format!("workgroup_size: 50, 4, 1\nargs: set0=s0 group_info=s1 {local_ids}"), &body);
+        let text = storing(&format!("workgroup_size: 50, 4, 1\nargs: set0=s0 group_info=s1 {local_ids}"), &body);
         assert_stores_wave_index(&text, config, 200);
     }
 }
@@ -128,7 +114,7 @@ fn arguments_of_another_chip_are_only_listed() {
 #[test]
 fn separate_local_ids_are_unpacked_on_a_chip_that_packs_them() {
     let header = "workgroup_size: 3, 2, 2\nargs: local_x=v0 local_y=v1 local_z=v2 set0=s0";
-    let text = shader(header, "32 %9 = @load_vector_arg_amd (base=1)");
+    let text = storing(header, "32 %9 = @load_vector_arg_amd (base=1)");
     for config in Config::ALL {
         assert_eq!(run(&compile(&text, config), 1, [&[9; 12]]), [[0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1]], "{config}");
     }
@@ -160,7 +146,7 @@ fn nir_that_is_made_for_one_configuration_is_only_listed_for_others() {
     assert_eq!(assumed(from_mesa, GFX1100), [Assumption::UnknownTarget, Assumption::UnknownWaveSize]);
 
     // Until a pass has run, the header of any other NIR gives no more than defaults.
-    let plain = shader("workgroup_size: 1, 1, 1\ntarget: gfx1100", "32 %9 = @load_subgroup_size");
+    let plain = storing("workgroup_size: 1, 1, 1\ntarget: gfx1100", "32 %9 = @load_subgroup_size");
     assert_eq!(assumptions(Input::NirText(&plain), GFX900), []);
     let optimized = dump(&plain, Config { wave_size: 32, ..GFX1100 }, "optimize");
     assert_eq!(assumptions(Input::NirText(&optimized), GFX1100), [Assumption::OtherWaveSize(32)]);
@@ -170,7 +156,7 @@ fn nir_that_is_made_for_one_configuration_is_only_listed_for_others() {
 fn a_descriptor_that_is_built_in_ties_nir_to_its_chip() {
     let body = "32 %5 = load_const (0x00027fac)\n32x4 %6 = vec4 %0, %0, %0, %5
         32 %9 = @load_ssbo (%6, %0) (align_mul=4, align_offset=0)";
-    let text = shader("workgroup_size: 1, 1, 1", body);
+    let text = storing("workgroup_size: 1, 1, 1", body);
     assert_eq!(assumptions(Input::NirText(&text), GFX900), []);
     assert_eq!(assumptions(Input::NirText(&text), GFX1100), [Assumption::UnknownTarget]);
 }
@@ -179,9 +165,9 @@ fn a_descriptor_that_is_built_in_ties_nir_to_its_chip() {
 #[test]
 fn scratch_must_fit_its_register() {
     let text = |bytes: u32| {
-        let body = "@store_scratch (%2, %4) (wrmask=x, align_mul=4, align_offset=0)
+        let body = "@store_scratch (%2, %3) (wrmask=x, align_mul=4, align_offset=0)
             32 %9 = @load_scratch (%0) (align_mul=4, align_offset=0)";
-        shader(&format!("workgroup_size: 2, 1, 1\nscratch: {bytes}"), body)
+        storing(&format!("workgroup_size: 2, 1, 1\nscratch: {bytes}"), body)
     };
     assert_eq!(compile(&text(131_056), GFX900).tmpring_size, 0x1fff << 12);
     assert!(refusal(&text(131_072), &options(GFX900)).contains("the limit is 131056"));

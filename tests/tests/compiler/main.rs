@@ -29,6 +29,20 @@ fn compile(text: &str, config: Config) -> Binary {
     compiled.unwrap_or_else(|error| panic!("{config}: {}", shc::Diagnostic::from(error).render("shader", text)))
 }
 
+/// `%2` is the lane's index, and `%3` its offset in the buffer `%1`. The body leaves its result in `%9`.
+fn storing(header: &str, body: &str) -> String {
+    format!(
+        "shader: MESA_SHADER_COMPUTE\n{header}\nimpl main {{\nblock b0:
+        32 %0 = load_const (0x00000000)
+        32 %1 = @vulkan_resource_index (%0) (desc_set=0, binding=0, desc_type=SSBO)
+        32 %2 = @load_local_invocation_index
+        32 %4 = load_const (0x00000004)
+        32 %3 = imul %2, %4
+        {body}
+        @store_ssbo (%9, %1, %3) (wrmask=x, align_mul=4, align_offset=0)\n}}\n"
+    )
+}
+
 /// The program as one pass leaves it.
 fn dump(text: &str, config: Config, pass: &str) -> String {
     let mut dump = String::new();
