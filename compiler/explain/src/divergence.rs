@@ -25,7 +25,7 @@ impl Explanation {
         // The analysis does not look into callees.
         let mut read = self.record.read.clone();
         let cfg = Cfg::of(&read.main);
-        Closer::default().run(&mut read.main, &cfg);
+        Closer::default().run(&mut read.main, &cfg)?;
         if let Some(answer) = read.callees.is_empty().then(|| self.why_in(&read, wanted)).flatten() {
             return Ok(
                 answer + "  The compiler has rewritten or dropped that value, so this is the shader as it was read.\n"

@@ -53,7 +53,8 @@ impl Explanation {
         let temps = |operands: &[Operand], only_dying: bool| -> Vec<Temp> {
             operands.iter().filter(|it| it.dies() || !only_dying).filter_map(|it| it.temp_in(bank)).collect()
         };
-        let mut live: BTreeSet<Temp> = self.record.liveness.live_in(block, bank).iter().copied().collect();
+        let mut live = BTreeSet::new();
+        self.record.liveness.for_each_live_in(block, bank, |temp| _ = live.insert(temp));
         for &inst in program.block_insts(block).iter().take_while(|&&inst| inst != point) {
             let (defs, srcs) = program.operands(inst);
             if !program.op(inst).is_phi() {

@@ -33,7 +33,6 @@ pub struct Compiler {
     /// Whether `liveness` describes `program` as it is.
     pub(crate) has_liveness: bool,
     scheduler: Scheduler,
-    spiller: Spiller,
     allocator: Allocator,
     pub(crate) expansion: Lowering,
     branches: BranchCleaner,
@@ -123,7 +122,7 @@ impl Compiler {
             }
             Pass::Divergence => {
                 self.cfg.compute(&shader.main);
-                self.closer.run(&mut shader.main, &self.cfg);
+                self.closer.run(&mut shader.main, &self.cfg)?;
                 self.tupler.run(&mut shader.main, &self.cfg);
                 self.divergence.compute(&shader.main, &self.cfg);
             }
@@ -131,28 +130,26 @@ impl Compiler {
                 self.selector.run(shader, &self.cfg, &Analysed(&self.divergence), config, program)?;
                 program.float_mode = registers::float_mode(&shader.info)? as u8;
             }
-            Pass::Exec => self.exec.run(program),
+            Pass::Exec => self.exec.run(program)?,
             Pass::DeadCode => self.dead_code.run(program),
             Pass::Schedule => {
                 place_accumulators(program, liveness, limits(program));
                 self.scheduler.run(program, liveness, limits(program))
             }
-            Pass::Spill => {
-                self.spiller.run(program, liveness, limits(program)).and_then(|()| check_scratch(program))?
-            }
+            Pass::Spill => spill(program, liveness, limits(program)).and_then(|()| check_scratch(program))?,
             Pass::Allocate => {
                 // The spiller does nothing if it has run, and lets the allocator be tried on its own.
                 let limits = limits(program);
-                self.spiller.run(program, liveness, limits)?;
+                spill(program, liveness, limits)?;
                 self.allocator.always_compact = options.always_compact;
                 self.allocator.run(
                     program,
                     liveness,
                     limits.at_no_cost(program, liveness.demand),
                     limits.for_temps(program),
-                );
+                )?;
             }
-            Pass::Expand => self.expansion.run(program),
+            Pass::Expand => self.expansion.run(program)?,
             Pass::Branches => self.branches.run(program),
             Pass::Peephole => self.peephole.run(program),
             Pass::Emit => {

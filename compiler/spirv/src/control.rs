@@ -5,12 +5,12 @@
 
 use crate::binary::{Inst, Result, ensure, refuse};
 use crate::decorations::Marks;
-use crate::dominance::Dominance;
 use crate::ids::Definition;
+use crate::stretches::{Chains, STRETCH_ARMS, Waiting};
 use crate::structure::{Action, Case, Step};
 use crate::translator::Translator;
 use crate::types::{Class, Types};
-use shc_base::{IdVec, List};
+use shc_base::{Dominance, IdVec, List};
 use shc_nir::{BlockId, ConstructId, ConstructKind, Flags, Jump, MAX_NESTING, Op, Type, Value};
 use std::ops::Range;
 
@@ -30,17 +30,41 @@ struct Switch {
     /// Whether a lane takes the case in hand.
     taken: Value,
     guard: Option<ConstructId>,
+    /// Only a long switch has them.
+    stretches: Option<Stretches>,
 }
+
+/// The state of a switch that is [cut into stretches](crate::stretches). Each has a scope of its own to break from.
+struct Stretches {
+    /// The step that opens the switch's scope.
+    scope: u32,
+    waiting: Waiting,
+    /// The cases of this stretch that break, and the last of them.
+    breaking_cases: u32,
+    last_breaking_case: Option<usize>,
+}
+
+/// The `if waiting` around a stretch of a switch, which ends with the scope that this step opened.
+struct StretchGuard {
+    scope: u32,
+    construct: ConstructId,
+}
+
+/// A switch with fewer cases has few enough phi operands as it is.
+const LONG_SWITCH: u32 = 128;
 
 #[derive(Default)]
 pub struct Control {
-    pub dominance: Dominance,
+    /// Of the output. It serves to refuse a module that uses a value where it may not have been computed.
+    pub dominance: Dominance<BlockId>,
     /// The block that dominates every edge so far into the block after a construct.
     joins: IdVec<ConstructId, Option<BlockId>>,
     /// The construct, if any, that each opening step made when it last ran.
     opened: Vec<Option<ConstructId>>,
     calls: Vec<Call>,
     switches: Vec<Switch>,
+    stretch_guards: Vec<StretchGuard>,
+    pub chains: Chains,
 }
 
 impl Control {
@@ -50,6 +74,26 @@ impl Control {
         self.opened.clear();
         self.calls.clear();
         self.switches.clear();
+        self.stretch_guards.clear();
+        self.chains.clear();
+    }
+
+    pub fn has_edge_out_of(&self, construct: ConstructId) -> bool {
+        self.joins[construct].is_some()
+    }
+
+    /// Whether this opening step has a construct that its closing step will end.
+    pub fn has_construct(&self, opening: u32) -> bool {
+        self.opened[opening as usize].is_some()
+    }
+
+    /// Gives the step's construct, which is then the caller's to end.
+    pub fn forget_construct(&mut self, opening: u32) -> ConstructId {
+        self.opened[opening as usize].take().expect("an open construct")
+    }
+
+    fn take_stretch_guard(&mut self, scope: u32) -> Option<ConstructId> {
+        self.stretch_guards.pop_if(|guard| guard.scope == scope).map(|guard| guard.construct)
     }
 }
 
@@ -124,10 +168,13 @@ impl Translator {
             self.spend(1)?;
             self.nir.flags = Flags::empty();
             next = match action {
-                Action::Else { opening } => self.run_else(opening, next),
+                Action::Else { opening } => self.run_else(words, opening, next)?,
                 Action::End { opening } => {
                     if let Some(construct) = self.control.opened[opening as usize] {
+                        self.end_link(opening);
                         self.end(construct);
+                        let guard = self.control.take_stretch_guard(opening);
+                        self.end_guard(guard);
                     }
                     next + 1
                 }
@@ -185,17 +232,28 @@ impl Translator {
             Action::Scope { needed, .. } => {
                 self.control.opened[step as usize] = needed.then(|| self.begin(|nir| nir.begin_scope())).transpose()?;
             }
-            Action::Break { opening } => self.break_from(target(self, opening)),
+            Action::Break { opening } => {
+                self.note_break(opening);
+                self.break_from(target(self, opening));
+            }
             Action::Continue { opening } => self.nir.jump(Jump::Continue(target(self, opening))),
-            Action::Switch { selector: id, wide, cases, after } => {
+            Action::Switch { selector: id, wide, cases, scope, after } => {
                 let selector = self.scalar(id, Class::Int)?;
                 ensure!(wide == (self.nir.ty(selector).bits == 64), "the cases do not match the width of %{id}");
+                let scope = scope.filter(|&scope| cases.len >= LONG_SWITCH && self.control.has_construct(scope));
+                let stretches = scope.map(|scope| Stretches {
+                    scope,
+                    waiting: self.declare_waiting(),
+                    breaking_cases: 0,
+                    last_breaking_case: None,
+                });
                 self.control.switches.push(Switch {
                     selector,
                     cases: cases.range(),
                     after,
                     taken: selector,
                     guard: None,
+                    stretches,
                 });
                 return self.next_case();
             }
@@ -204,13 +262,16 @@ impl Translator {
         Ok(step + 1)
     }
 
-    fn run_else(&mut self, opening: u32, step: u32) -> u32 {
+    fn run_else(&mut self, words: &[u32], opening: u32, step: u32) -> Result<u32> {
         match (self.control.opened[opening as usize], self.structure.steps[opening as usize].action) {
-            (Some(construct), _) => self.begin_else(construct),
-            (None, Action::If { end, .. }) => return end + 1,
+            (Some(construct), _) => {
+                self.begin_else(construct);
+                self.extend_chain(words, opening, construct)?;
+            }
+            (None, Action::If { end, .. }) => return Ok(end + 1),
             _ => unreachable!("an else belongs to an if"),
         }
-        step + 1
+        Ok(step + 1)
     }
 
     /// Gives a value to the variables of the phi or the function at `at`.
@@ -282,12 +343,15 @@ impl Translator {
     /// case takes whatever lanes remain.
     fn next_case(&mut self) -> Result<u32> {
         let mut switch = self.control.switches.pop().expect("an open switch");
-        if let Some(guard) = switch.guard.take() {
-            self.begin_else(guard);
-            self.end(guard);
-        }
+        self.end_guard(switch.guard.take());
         while let Some(index) = switch.cases.next().filter(|_| self.nir.is_reachable()) {
             let case = self.structure.cases[index];
+            if let Some(stretches) = &mut switch.stretches
+                && stretches.breaking_cases >= STRETCH_ARMS
+                && !case.is_fallen_into
+            {
+                self.next_stretch(stretches)?;
+            }
             if !switch.cases.is_empty() {
                 switch.taken = self.takes_case(&switch, case)?;
                 match self.nir.as_constant(switch.taken) {
@@ -300,6 +364,30 @@ impl Translator {
             return Ok(case.first_step);
         }
         Ok(switch.after)
+    }
+
+    /// Counts the cases that break from a long switch. Once two have, no case's values can be used after the switch
+    /// but through a phi, and so a cut harms no dominance.
+    fn note_break(&mut self, scope: u32) {
+        if let Some(Switch { cases, stretches: Some(stretches), .. }) = self.control.switches.last_mut()
+            && stretches.scope == scope
+            && stretches.last_breaking_case.replace(cases.start) != Some(cases.start)
+        {
+            stretches.breaking_cases += 1;
+        }
+    }
+
+    fn next_stretch(&mut self, stretches: &mut Stretches) -> Result {
+        let Stretches { scope, waiting, .. } = *stretches;
+        stretches.breaking_cases = 0;
+        self.set_waiting(waiting, 1);
+        let last_scope = self.control.forget_construct(scope);
+        self.end(last_scope);
+        let last_guard = self.control.take_stretch_guard(scope);
+        let construct = self.next_guard(waiting, last_guard)?;
+        self.control.stretch_guards.push(StretchGuard { scope, construct });
+        self.control.opened[scope as usize] = Some(self.begin(|nir| nir.begin_scope())?);
+        Ok(())
     }
 
     fn takes_case(&mut self, switch: &Switch, case: Case) -> Result<Value> {

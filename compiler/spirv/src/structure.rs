@@ -57,6 +57,8 @@ pub enum Action {
         selector: u32,
         wide: bool,
         cases: List,
+        /// The step that opens the scope around it, which ends at its merge block.
+        scope: Option<u32>,
         after: u32,
     },
     EndCase,
@@ -325,7 +327,7 @@ impl Planner<'_> {
                 let [condition, yes, no] = terminator.first()?;
                 self.fork(index, condition, [self.block(yes)?, self.block(no)?], merge)
             }
-            Op::Switch => self.switch(index, terminator),
+            Op::Switch => self.switch(index, terminator, merge.map(|_| self.top().step)),
             Op::ReturnValue => {
                 self.push(Action::Result(terminator.first::<1>()?[0]));
                 self.leave(0)
@@ -414,7 +416,7 @@ impl Planner<'_> {
         Ok(open.merge.filter(|_| open.is_merge_reached).map(|merge| merge.block))
     }
 
-    fn switch(&mut self, from: u32, inst: Inst) -> Next {
+    fn switch(&mut self, from: u32, inst: Inst, scope: Option<u32>) -> Next {
         let ([selector, default], arms) = inst.split()?;
         let default = self.block(default)?;
         if arms.is_empty() {
@@ -436,7 +438,7 @@ impl Planner<'_> {
             *literals = List { start: index as u32, len: literals.len + 1 };
         }
         let cases = List { start: first_case, len: self.out.cases.len() as u32 - first_case };
-        self.open(Kind::Switch { next_case: 0 }, Action::Switch { selector, wide, cases, after: 0 }, None);
+        self.open(Kind::Switch { next_case: 0 }, Action::Switch { selector, wide, cases, scope, after: 0 }, None);
         self.start_case(first_case)
     }
 

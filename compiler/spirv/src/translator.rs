@@ -15,7 +15,7 @@ use crate::survey::{Module, Survey};
 use crate::types::{TypeId, Types};
 use shc_base::Pool;
 use shc_nir::simplify::Simplifier;
-use shc_nir::{Flags, Info, MAX_INSTRUCTIONS, Shader, Value};
+use shc_nir::{Flags, Info, MAX_INSTRUCTIONS, MAX_OPERANDS, Shader, Value};
 
 /// Bounds the time and the memory that go into moving scalars about, which leaves no instruction to count.
 const MAX_WORK: u64 = 8 * MAX_INSTRUCTIONS as u64;
@@ -109,10 +109,11 @@ impl Translator {
     pub fn spend(&mut self, work: u32) -> Result {
         self.work += u64::from(work);
         let function = self.nir.function();
-        let fits = self.work <= MAX_WORK && function.insts.len().max(function.blocks.len()) <= MAX_INSTRUCTIONS;
+        let fits = self.work <= MAX_WORK && !function.is_too_large();
         ensure!(
             fits,
-            "inlined and split into scalars, the shader exceeds the limit of {MAX_INSTRUCTIONS} instructions"
+            "inlined and split into scalars, the shader exceeds the limit of {MAX_INSTRUCTIONS} instructions \
+             or {MAX_OPERANDS} operands"
         );
         Ok(())
     }

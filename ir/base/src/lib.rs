@@ -1,19 +1,23 @@
 //! What every part of shc shares: typed ids, list pools, diagnostics and the launch convention.
 
 mod diagnostic;
+mod dominance;
 mod ids;
 mod kernargs;
 pub mod launch;
 mod pasted;
 mod pool;
 mod suggest;
+mod union_find;
 
 pub use diagnostic::Diagnostic;
+pub use dominance::Dominance;
 pub use ids::{Id, IdVec};
 pub use kernargs::Kernargs;
 pub use pasted::{after_line_number, without_line_number, without_log_marks};
 pub use pool::{List, Pool};
 pub use suggest::nearest;
+pub use union_find::UnionFind;
 
 /// The hash map of the project. Its order must never reach an output.
 pub type HashMap<K, V> = fxhash::FxHashMap<K, V>;

@@ -52,6 +52,11 @@ impl<T> Pool<T> {
         list.len += 1;
     }
 
+    /// The items of all lists.
+    pub fn item_count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

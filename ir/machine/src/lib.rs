@@ -9,6 +9,7 @@ mod inst;
 mod operand;
 mod program;
 mod pseudo;
+mod slot;
 mod text;
 mod validate;
 
@@ -17,5 +18,6 @@ pub use inst::{Inst, InstFlags, InstId, Op, Ordering};
 pub use operand::{Operand, Temp};
 pub use program::{Block, BlockId, BlockKind, Graph, Program, Resources};
 pub use pseudo::{Combiner, Pending, Pseudo, Reduction, Span};
+pub use slot::SlotPlace;
 pub use text::{Places, machine_text_config, parse};
 pub use validate::{Violation, validate, validate_expanded};

@@ -2,8 +2,13 @@
 
 use crate::*;
 use shc_base::launch::{Arg, Binding};
-use shc_base::{IdVec, List, Pool, id};
+use shc_base::{Diagnostic, IdVec, List, Pool, id};
 use shc_isa::{Config, Mods};
+
+/// The most instructions that the passes may make for one program, pseudo-ops included.
+pub const MAX_INSTRUCTIONS: usize = 3_000_000;
+/// The most operands, of all those instructions together.
+pub const MAX_OPERANDS: usize = 8 * MAX_INSTRUCTIONS;
 
 id!(
     /// Blocks are in layout order. Only a loop's back edge goes to a lower id.
@@ -60,6 +65,9 @@ pub struct Resources {
     pub linear_vgprs: u32,
     /// Whether an SGPR above those holds the address of spill slots.
     pub spill_address: bool,
+    /// Whether spilled SGPRs go on to scratch memory. They pass through the last linear VGPR, while further SGPRs keep
+    /// exec.
+    pub spill_exec: bool,
     /// AGPRs above those that hold temps, for spilled VGPRs.
     pub spill_agprs: u32,
     /// One more, if a cycle of copies between AGPRs has to be turned.
@@ -110,6 +118,20 @@ impl Program {
         self.operands.clear();
         self.order.clear();
         self.edges.clear();
+    }
+
+    /// Refuses a program that has outgrown the limits that bound the compiler's memory. A pass that can multiply the
+    /// program's size asks as it goes.
+    #[inline]
+    pub fn check_size(&self) -> Result<(), Diagnostic> {
+        #[cold]
+        fn refusal() -> Diagnostic {
+            Diagnostic::new(format!(
+                "the machine program grows past the limit of {MAX_INSTRUCTIONS} instructions or {MAX_OPERANDS} operands"
+            ))
+        }
+        let fits = self.insts.len() <= MAX_INSTRUCTIONS && self.operands.item_count() <= MAX_OPERANDS;
+        if fits { Ok(()) } else { Err(refusal()) }
     }
 
     /// Whether every wave starts with all its lanes.
@@ -224,6 +246,17 @@ impl Program {
     /// Which source of the phis of `block` comes from `pred`.
     pub fn phi_slot(&self, block: BlockId, pred: BlockId, graph: Graph) -> usize {
         self.preds(block, graph).binary_search(&pred).expect("a predecessor")
+    }
+
+    /// The phis of this graph that the block gives a source to, each with the index of that source.
+    #[inline]
+    pub fn outgoing_phis(&self, block: BlockId, graph: Graph) -> impl Iterator<Item = (InstId, usize)> {
+        let phis = match *self.succs(block, graph) {
+            [succ] => self.phis(succ),
+            _ => &[],
+        };
+        let slot = if phis.is_empty() { 0 } else { self.phi_slot(self.succs(block, graph)[0], block, graph) };
+        phis.iter().filter(move |&&phi| self.op(phi) == graph.phi()).map(move |&phi| (phi, slot))
     }
 
     /// The predecessors are stale until [`Program::link_preds`].

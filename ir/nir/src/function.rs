@@ -192,6 +192,13 @@ impl Function {
         self.is_simplified = false;
     }
 
+    /// Whether it has outgrown the limits that bound the compiler's memory. Whatever makes it grow asks often.
+    #[inline]
+    pub fn is_too_large(&self) -> bool {
+        self.insts.len().max(self.blocks.len()) > crate::MAX_INSTRUCTIONS
+            || self.operands.item_count() > crate::MAX_OPERANDS
+    }
+
     #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
         &self.operands[self.insts[value].args]

@@ -10,6 +10,8 @@ pub const MAX_NESTING: usize = 1023;
 pub const MAX_CALL_DEPTH: usize = 1024;
 /// The most instructions in a function, after inlining and unrolling.
 pub const MAX_INSTRUCTIONS: usize = 4_000_000;
+/// The most operands in a function. Phis make this a limit of its own: each has an operand for every edge.
+pub const MAX_OPERANDS: usize = 4 * MAX_INSTRUCTIONS;
 /// The most invocations in a workgroup.
 pub const MAX_INVOCATIONS: u32 = 1024;
 /// The most bytes of shared memory for a workgroup.

@@ -11,7 +11,7 @@
 
 use crate::allocate::slack;
 use crate::{Limits, Liveness};
-use shc_base::IdVec;
+use shc_base::{IdVec, UnionFind};
 use shc_isa::{Access, Flags, Place};
 use shc_machine::{Bank, Class, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
 use std::cmp::Reverse;
@@ -54,23 +54,9 @@ fn takes_agprs(program: &Program, inst: InstId, position: usize) -> bool {
     is_mfma(program, inst) || is_plain && data.map(|(at, _)| at).eq([position])
 }
 
-/// A forest in which each temp leads to the root of its chain.
-struct Chains(IdVec<Temp, Temp>);
-
-impl Chains {
-    fn root(&mut self, mut temp: Temp) -> Temp {
-        while self.0[temp] != temp {
-            self.0[temp] = self.0[self.0[temp]];
-            temp = self.0[temp];
-        }
-        temp
-    }
-
-    fn bind(&mut self, a: Operand, b: Operand) {
-        if let (Some(a), Some(b)) = (a.temp_in(Bank::Vgpr), b.temp_in(Bank::Vgpr)) {
-            let (a, b) = (self.root(a), self.root(b));
-            self.0[a] = b;
-        }
+fn bind(chains: &mut UnionFind<Temp>, a: Operand, b: Operand) {
+    if let (Some(a), Some(b)) = (a.temp_in(Bank::Vgpr), b.temp_in(Bank::Vgpr)) {
+        chains.join(a, b);
     }
 }
 
@@ -87,15 +73,18 @@ fn find_chains(program: &Program) -> Vec<Vec<Temp>> {
         }
     }
     let is_part = |operand: &&Operand| operand.temp().is_some_and(|temp| only_moved[temp]);
-    let mut chains = Chains(IdVec::default());
-    chains.0.extend(program.temps.ids());
+    let mut chains = UnionFind::new(program.temps.len());
     for inst in insts() {
         let (defs, srcs) = program.operands(inst);
         match program.op(inst) {
-            Op::Pseudo(Pseudo::Phi) => srcs.iter().for_each(|&src| chains.bind(src, defs[0])),
-            Op::Pseudo(Pseudo::CreateVector) => srcs.iter().filter(is_part).for_each(|&src| chains.bind(src, defs[0])),
-            Op::Pseudo(Pseudo::SplitVector) => defs.iter().filter(is_part).for_each(|&def| chains.bind(def, srcs[0])),
-            _ if is_mfma(program, inst) => chains.bind(srcs[2], defs[0]),
+            Op::Pseudo(Pseudo::Phi) => srcs.iter().for_each(|&src| bind(&mut chains, src, defs[0])),
+            Op::Pseudo(Pseudo::CreateVector) => {
+                srcs.iter().filter(is_part).for_each(|&src| bind(&mut chains, src, defs[0]))
+            }
+            Op::Pseudo(Pseudo::SplitVector) => {
+                defs.iter().filter(is_part).for_each(|&def| bind(&mut chains, def, srcs[0]))
+            }
+            _ if is_mfma(program, inst) => bind(&mut chains, srcs[2], defs[0]),
             _ => {}
         }
     }

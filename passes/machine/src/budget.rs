@@ -31,6 +31,10 @@ impl Limits {
     /// What is left for temps.
     pub fn for_temps(self, program: &Program) -> Demand {
         let Self(mut limits) = self;
+        if program.resources.spill_exec {
+            let mask = u32::from(program.config.mask_dwords());
+            limits[Bank::Sgpr] = (limits[Bank::Sgpr] / mask * mask).saturating_sub(mask);
+        }
         limits[Bank::Sgpr] = limits[Bank::Sgpr].saturating_sub(program.resources.spill_address.into());
         limits[Bank::Agpr] = limits[Bank::Agpr].saturating_sub(program.resources.spill_agprs + 1);
         if program.resources.linear_vgprs > 0 {
@@ -74,7 +78,11 @@ impl Usage {
 
     fn with(program: &Program, temps: Demand) -> Self {
         let resources = &program.resources;
-        let sgprs = temps[Bank::Sgpr] + u32::from(resources.spill_address);
+        let mut sgprs = temps[Bank::Sgpr] + u32::from(resources.spill_address);
+        if resources.spill_exec {
+            let mask = u32::from(program.config.mask_dwords());
+            sgprs = sgprs.next_multiple_of(mask) + mask;
+        }
         let vgprs = match resources.linear_vgprs {
             0 => temps[Bank::Vgpr],
             linear => temps[Bank::Vgpr].next_multiple_of(program.config.info().vgpr_alignment) + linear,

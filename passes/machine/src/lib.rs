@@ -27,4 +27,4 @@ pub use liveness::{Demand, Liveness};
 pub use lower::Lowering;
 pub use peephole::Peephole;
 pub use schedule::Scheduler;
-pub use spill::Spiller;
+pub use spill::spill;

@@ -111,9 +111,11 @@ impl Selector {
             for &value in &nir.block_insts(block)[nir.phis(block).len()..] {
                 let first = selection.program.insts.next_id().0;
                 selection.select(value)?;
+                selection.program.check_size()?;
                 selection.state.origins.push((value, first..selection.program.insts.next_id().0));
             }
             selection.leave_nir_block();
+            selection.program.check_size()?;
         }
         for graph in [shc_machine::Graph::Logical, shc_machine::Graph::Linear] {
             program.link_preds(graph);

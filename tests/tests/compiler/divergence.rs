@@ -46,7 +46,7 @@ fn counting_to(limit: &str) -> String {
 fn inside_and_after(text: &str) -> [bool; 2] {
     let mut function = shc::parse_nir(text).unwrap().remove(0).main;
     let cfg = shc_nir::Cfg::of(&function);
-    Closer::default().run(&mut function, &cfg);
+    Closer::default().run(&mut function, &cfg).unwrap();
     let divergence = Divergence::of(&function);
     [Op::Imul, Op::Ixor]
         .map(|op| divergence.is_divergent(function.values().find(|&value| function[value].op == op).unwrap()))

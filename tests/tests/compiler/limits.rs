@@ -73,6 +73,19 @@ fn limits_hold() {
 }
 
 #[test]
+fn spilled_sgprs_go_on_to_scratch_when_lanes_run_out() {
+    for config in Config::ALL {
+        let mut options = options(config);
+        (options.max_vgprs, options.max_sgprs) = (Some(8), Some(24));
+        // The lanes of all eight VGPRs could not hold these.
+        let used = run_carousel(600, false, 5, &options).statistics;
+        assert!(used.vgprs <= 8 && used.sgprs <= 24 && used.spilled_sgprs > 8 * 64, "{used:?}");
+        // A dword of scratch memory holds one SGPR in each lane.
+        assert!((1..=4 * 700 / config.wave_size).contains(&used.scratch), "{used:?}");
+    }
+}
+
+#[test]
 fn spills_go_to_spare_agprs_before_scratch() {
     let options = options(Config::new(Target::Gfx942, 64).unwrap());
     let [some, many] = [300, 600].map(|count| run_carousel(count, true, 5, &options).statistics);

@@ -11,6 +11,7 @@ mod machine_text;
 mod matrices;
 mod samples;
 mod selection;
+mod spilling;
 
 use shc::{Binary, Compiler, Config, Input, Options};
 use shc_sim::{BoundBuffer, Dispatch, Memory};

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use std::path::Path;
 use std::process::Command;
 
-/// Past their usual size, lavapipe crashes on the first of these, and takes over two minutes on the others.
-const TOO_MUCH_FOR_LAVAPIPE: [&str; 6] = ["nest", "diamonds", "loads", "phis", "pressure", "scalar-pressure"];
+/// Past their usual size, lavapipe crashes on the first of these, and is too slow on the others.
+const TOO_MUCH_FOR_LAVAPIPE: [&str; 9] =
+    ["nest", "diamonds", "loads", "phis", "pressure", "scalar-pressure", "else-if", "interpreter", "booleans"];
 
 fn output_of(command: &mut Command) -> String {
     let done = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
@@ -55,6 +56,7 @@ fn by_host(shader: &str, words: &str) -> String {
         shader.lines().filter(|line| !line.starts_with("#version") && !line.starts_with("layout")).collect();
     let program = format!(
         "#include <stdio.h>
+        #include <stdbool.h>
         typedef unsigned uint;
         struct {{ uint x; }} gl_WorkGroupID, gl_GlobalInvocationID;
         uint src[] = {{ {} }}, dst[192];
@@ -72,7 +74,7 @@ fn by_host(shader: &str, words: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let [source, executable] = ["shape.c", "shape"].map(|name| folder.path().join(name));
     std::fs::write(&source, program).unwrap();
-    output_of(Command::new("clang-22").arg(source).arg("-o").arg(&executable));
+    output_of(Command::new("clang-22").arg(source).args(["-fbracket-depth=2000", "-o"]).arg(&executable));
     format!("BUFFER expected_results DATA_TYPE uint32 DATA\n{}", output_of(&mut Command::new(executable)))
 }
 
@@ -93,11 +95,7 @@ fn shapes_agree_with_lavapipe() {
         }
         let text = script(row[0], size, scale > 1 && TOO_MUCH_FOR_LAVAPIPE.contains(&row[0]));
         std::fs::write(&path, &text).unwrap();
-        let mut settings = Setting::spread(index, 2);
-        // The lanes for 1000 spilled SGPRs would take all 16 VGPRs, which is refused.
-        if row[0] == "scalar-pressure" && scale > 1 {
-            settings = settings.iter().map(|setting| Setting::plain(setting.config)).collect();
-        }
+        let settings = Setting::spread(index, 2);
         failures_of(&path.to_string_lossy(), &text, &settings)
     };
     let failures: Vec<_> = shapes.par_iter().enumerate().flat_map(run).collect();

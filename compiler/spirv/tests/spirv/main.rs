@@ -10,6 +10,7 @@ mod opcodes;
 mod options;
 mod refusals;
 mod scripts;
+mod stretches;
 
 /// The nearest float of this width.
 fn float_bits(bits: u32, value: f64) -> u64 {

@@ -18,7 +18,7 @@ fn counts(resources: &mut Resources) -> [(&'static str, &mut u32, u32); 12] {
         ("sgprs", sgprs, 106),
         ("vgprs", vgprs, 256),
         ("agprs", agprs, 256),
-        ("linear_vgprs", &mut resources.linear_vgprs, 128),
+        ("linear_vgprs", &mut resources.linear_vgprs, 256),
         ("spill_agprs", &mut resources.spill_agprs, 256),
         ("cycle_agprs", &mut resources.cycle_agprs, 1),
         ("shared_vgprs", &mut resources.shared_vgprs, 120),
@@ -48,6 +48,7 @@ pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
         line(f, key, Some(*count).filter(|&count| count > 0))?;
     }
     line(f, "spill_address", program.resources.spill_address.then_some(1))?;
+    line(f, "spill_exec", program.resources.spill_exec.then_some(1))?;
     let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
     line(f, "constant_data", program.constant_data.chunks(4).map(|bytes| format!("{:08x}", word(bytes))))?;
 
@@ -82,6 +83,7 @@ pub fn read<'a>(program: &mut Program, key: &'a str, value: &'a str) -> Parsed<'
         }
         "float_mode" => program.float_mode = number(value)?,
         "spill_address" => program.resources.spill_address = number::<u8>(value)? != 0,
+        "spill_exec" => program.resources.spill_exec = number::<u8>(value)? != 0,
         "constant_data" => {
             for word in words(value) {
                 let bits = u32::from_str_radix(word, 16).map_err(|_| expected("a hexadecimal word", word))?;

@@ -2,7 +2,6 @@
 
 use super::{Verdict, require};
 use crate::*;
-use shc_base::IdVec;
 use shc_isa as isa;
 
 /// Also holds once pseudo-ops are expanded.
@@ -57,39 +56,4 @@ pub fn check_block(program: &Program, block: BlockId) -> Verdict {
         require(phis.all(|&phi| program.srcs(phi).len() == preds.len()), "a phi does not match its predecessors")?;
     }
     Ok(())
-}
-
-/// A dominator tree, numbered so that a subtree is an interval.
-pub struct Dominators(IdVec<BlockId, (u32, u32)>);
-
-impl Dominators {
-    pub fn of(program: &Program, graph: Graph) -> Self {
-        let mut parents: IdVec<BlockId, BlockId> = IdVec::default();
-        for block in program.blocks.ids() {
-            let forward = program.preds(block, graph).iter().copied().filter(|&pred| pred < block);
-            let meet = |mut a: BlockId, mut b: BlockId| {
-                while a != b {
-                    (a, b) = (parents[a.max(b)], a.min(b));
-                }
-                a
-            };
-            parents.push(forward.reduce(meet).unwrap_or_default());
-        }
-        let mut sizes = IdVec::filled(parents.len(), 1);
-        for block in program.blocks.ids().skip(1).rev() {
-            sizes[parents[block]] += sizes[block];
-        }
-        // While children are handed their intervals, an end is the next free number.
-        let mut intervals = IdVec::filled(parents.len(), (0, 1));
-        for block in program.blocks.ids().skip(1) {
-            let start = intervals[parents[block]].1;
-            intervals[parents[block]].1 += sizes[block];
-            intervals[block] = (start, start + 1);
-        }
-        Self(intervals)
-    }
-
-    pub fn holds(&self, dominator: BlockId, block: BlockId) -> bool {
-        (self.0[dominator].0..self.0[dominator].1).contains(&self.0[block].0)
-    }
 }

@@ -4,8 +4,7 @@ mod flow;
 mod operands;
 
 use crate::*;
-use flow::Dominators;
-use shc_base::{HashMap, IdVec};
+use shc_base::{Dominance, HashMap, IdVec};
 
 type Verdict = Result<(), &'static str>;
 
@@ -37,7 +36,8 @@ pub fn validate(program: &Program) -> Result<(), Violation> {
     for block in program.blocks.ids() {
         flow::check_block(program, block).map_err(|rule| Violation::new(block, None, rule))?;
     }
-    let dominators = [Graph::Logical, Graph::Linear].map(|graph| Dominators::of(program, graph));
+    let dominators = [Graph::Logical, Graph::Linear]
+        .map(|graph| Dominance::of(program.blocks.len(), |block| program.preds(block, graph)));
     let mut checker = Checker {
         program,
         dominators,
@@ -106,7 +106,7 @@ fn find_homes(program: &Program) -> Result<IdVec<Temp, Option<Home>>, Violation>
 
 struct Checker<'a> {
     program: &'a Program,
-    dominators: [Dominators; 2],
+    dominators: [Dominance<BlockId>; 2],
     homes: IdVec<Temp, Option<Home>>,
     scc: Option<Temp>,
     is_logical: bool,
@@ -158,7 +158,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn check_source(&self, op: Op, source: Operand, index: usize, (block, at): Place) -> Verdict {
+    fn check_source(&mut self, op: Op, source: Operand, index: usize, (block, at): Place) -> Verdict {
         let Some(temp) = source.temp() else { return Ok(()) };
         require(
             source.first() + source.dwords() <= self.program.temps[temp].dwords(),

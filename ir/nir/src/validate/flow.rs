@@ -2,7 +2,7 @@
 
 use super::fault;
 use crate::*;
-use shc_base::{Diagnostic, Id, IdVec};
+use shc_base::{Diagnostic, Dominance, Id, IdVec};
 
 pub fn check(function: &Function) -> Result<(), Diagnostic> {
     let broken = |cause| Diagnostic::new(format!("the control flow is malformed: {cause}"));
@@ -13,7 +13,7 @@ pub fn check(function: &Function) -> Result<(), Diagnostic> {
             return Err(broken(format!("{id} is wrongly marked as reachable or not")));
         }
     }
-    uses(function, &cfg, &Dominance::of(function, &cfg))
+    uses(function, &cfg, Dominance::of(function.blocks.len(), |block| cfg.preds(block)))
 }
 
 fn tree(function: &Function) -> Result<(), String> {
@@ -60,51 +60,11 @@ fn tree(function: &Function) -> Result<(), String> {
     if function.blocks.is_empty() { Err("there is no block".into()) } else { Ok(()) }
 }
 
-/// Each block's interval in a preorder walk of the dominator tree.
-struct Dominance {
-    first: IdVec<BlockId, u32>,
-    size: IdVec<BlockId, u32>,
-}
-
-impl Dominance {
-    fn of(function: &Function, cfg: &Cfg) -> Self {
-        let blocks = function.blocks.len();
-        let reachable = || function.blocks.ids().skip(1).filter(|&id| function.blocks[id].reachable);
-        let mut parent = IdVec::filled(blocks, BlockId(0));
-        for id in reachable() {
-            // Last to first, so that the walk from each predecessor starts near where the last one ended.
-            let forward = cfg.preds(id).iter().rev().copied().filter(|&pred| pred < id);
-            let common = forward.reduce(|mut a, mut b| {
-                while a != b {
-                    (a, b) = (parent[a.max(b)], a.min(b));
-                }
-                a
-            });
-            parent[id] = common.unwrap_or_default();
-        }
-        let mut size = IdVec::filled(blocks, 1);
-        for id in (1..blocks).rev().map(BlockId::new).filter(|&id| function.blocks[id].reachable) {
-            size[parent[id]] += size[id];
-        }
-        let mut first = IdVec::filled(blocks, 0);
-        let mut taken: IdVec<BlockId, u32> = IdVec::filled(blocks, 1);
-        for id in reachable() {
-            first[id] = first[parent[id]] + taken[parent[id]];
-            taken[parent[id]] += size[id];
-        }
-        Self { first, size }
-    }
-
-    fn dominates(&self, above: BlockId, below: BlockId) -> bool {
-        self.first[below].wrapping_sub(self.first[above]) < self.size[above]
-    }
-}
-
-fn uses(function: &Function, cfg: &Cfg, dominance: &Dominance) -> Result<(), Diagnostic> {
+fn uses(function: &Function, cfg: &Cfg, mut dominance: Dominance<BlockId>) -> Result<(), Diagnostic> {
     type Homes = IdVec<Value, Option<BlockId>>;
     let mut homes: Homes = IdVec::filled(function.insts.len(), None);
-    let available = |homes: &Homes, value: Value, block| match homes.get(value.index()) {
-        Some(&Some(home)) => (home == block || dominance.dominates(home, block)) && function[value].ty != Type::VOID,
+    let mut available = |homes: &Homes, value: Value, block| match homes.get(value.index()) {
+        Some(&Some(home)) => (home == block || dominance.holds(home, block)) && function[value].ty != Type::VOID,
         Some(None) => function.is_floating(value),
         None => false,
     };

@@ -18,7 +18,7 @@ pub use check::check_allocation;
 use crate::liveness::{Demand, Liveness};
 use affinity::Affinities;
 use file::{RegisterFile, RegisterSet};
-use shc_base::IdVec;
+use shc_base::{Diagnostic, IdVec};
 use shc_isa::Unit;
 use shc_isa::{Config, Reg};
 use shc_machine::{Bank, BlockId, Class, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
@@ -38,9 +38,10 @@ pub struct Allocator {
     read_by_valu: RegisterSet,
     /// The VGPR that the latest instruction that could be half of a VOPD pair wrote.
     last_dual_result: u16,
-    /// Where each block expects its live temps, parallel to the live-in lists.
-    entry_registers: Vec<u16>,
-    entered: IdVec<BlockId, bool>,
+    /// Where each block expects its live temps, from the first edge into it until the last.
+    entries: IdVec<BlockId, Option<Vec<(Temp, u16)>>>,
+    /// The memory of entries that are done with.
+    spare_entries: Vec<Vec<(Temp, u16)>>,
     insts: Vec<InstId>,
     /// The temps that must move before the instruction at hand, each with its old register.
     moved: Vec<(Temp, u16)>,
@@ -62,26 +63,31 @@ struct Colouring<'a> {
 
 impl Allocator {
     /// Registers up to `budget` cost no occupancy, and are taken sooner than a temp is moved.
-    pub fn run(&mut self, program: &mut Program, liveness: &Liveness, budget: Demand, limits: Demand) {
+    pub fn run(
+        &mut self,
+        program: &mut Program,
+        liveness: &Liveness,
+        budget: Demand,
+        limits: Demand,
+    ) -> Result<(), Diagnostic> {
         self.affinities.find(program);
-        self.entry_registers.clear();
-        self.entry_registers.resize(liveness.live_in_total(), 0);
         for bank in Bank::ALL.into_iter().filter(|&bank| liveness.demand[bank] > 0) {
             let wanted = budget[bank].max(liveness.demand[bank]);
             let (bound, limit) = (wanted.min(limits[bank]) as u16, limits[bank] as u16);
             self.file.reset(program.temps.len());
             self.affinities.forget_reservations();
             (self.read_by_valu, self.last_dual_result) = (RegisterSet::default(), 0);
-            self.entered.refill(program.blocks.len(), false);
-            self.entered[BlockId(0)] = true;
+            self.entries.refill(program.blocks.len(), None);
+            self.entries[BlockId(0)] = Some(self.spare_entries.pop().unwrap_or_default());
             let mut colouring = Colouring { state: self, program, liveness, bank, bound, limit };
             for block in colouring.program.blocks.ids() {
-                if colouring.state.entered[block] {
-                    colouring.colour_block(block);
+                if colouring.state.entries[block].is_some() {
+                    colouring.colour_block(block)?;
                 }
             }
             program.resources.registers[bank] = self.file.high_water().into();
         }
+        Ok(())
     }
 }
 
@@ -96,17 +102,20 @@ impl Colouring<'_> {
         operand.at(self.bank.reg(self.state.file.register(temp) + u16::from(operand.first())))
     }
 
-    fn colour_block(&mut self, block: BlockId) {
+    fn colour_block(&mut self, block: BlockId) -> Result<(), Diagnostic> {
         self.state.file.clear();
-        let expected = self.liveness.live_in_range(block, self.bank);
-        for (&temp, at) in self.liveness.live_in(block, self.bank).iter().zip(expected) {
-            self.state.file.put(temp, self.class(temp), self.state.entry_registers[at]);
+        for &(temp, register) in self.state.entries[block].iter().flatten() {
+            self.state.file.put(temp, self.program.temps[temp], register);
+        }
+        if self.program.latch(block).is_none() {
+            self.forget_entry(block);
         }
         self.state.insts.clear();
         for at in 0..self.program.block_insts(block).len() {
             let inst = self.program.block_insts(block)[at];
             if !self.program.op(inst).is_phi() {
                 self.colour_inst(inst);
+                self.program.check_size()?;
             } else if let def = self.program.defs(inst)[0]
                 && let Some(temp) = def.temp_in(self.bank).filter(|_| !def.dies())
             {
@@ -121,6 +130,7 @@ impl Colouring<'_> {
         if self.state.insts.len() > self.program.block_insts(block).len() {
             self.program.set_insts(block, &self.state.insts);
         }
+        Ok(())
     }
 
     fn colour_inst(&mut self, inst: InstId) {
@@ -322,14 +332,19 @@ impl Colouring<'_> {
     fn cross_edge(&mut self, block: BlockId, succ: BlockId) {
         let (bank, graph) = (self.bank, self.bank.graph());
         let slot = self.program.phi_slot(succ, block, graph);
-        if !std::mem::replace(&mut self.state.entered[succ], true) {
-            self.lay_out_entry(succ, slot);
-        }
-        for (&temp, at) in self.liveness.live_in(succ, bank).iter().zip(self.liveness.live_in_range(succ, bank)) {
-            if self.state.entry_registers[at] != self.state.file.register(temp) {
+        let entry = match self.state.entries[succ].take() {
+            Some(entry) => entry,
+            None => self.lay_out_entry(succ, slot),
+        };
+        for &(temp, register) in &entry {
+            if register != self.state.file.register(temp) {
                 let operand = self.program.operand(temp);
-                self.add_copy(operand.at(bank.reg(self.state.entry_registers[at])), self.located(operand, temp));
+                self.add_copy(operand.at(bank.reg(register)), self.located(operand, temp));
             }
+        }
+        self.state.entries[succ] = Some(entry);
+        if succ <= block {
+            self.forget_entry(succ);
         }
         for at in 0..self.program.phis(succ).len() {
             let phi = self.program.block_insts(succ)[at];
@@ -350,14 +365,23 @@ impl Colouring<'_> {
         }
     }
 
-    /// On the first edge into a block: its live temps stay where they are, and its phis take their sources' registers.
-    fn lay_out_entry(&mut self, block: BlockId, slot: usize) {
-        let bank = self.bank;
-        let mut taken = RegisterSet::default();
-        for (&temp, at) in self.liveness.live_in(block, bank).iter().zip(self.liveness.live_in_range(block, bank)) {
-            self.state.entry_registers[at] = self.state.file.register(temp);
-            taken.insert(self.state.file.register(temp), self.class(temp).dwords());
+    fn forget_entry(&mut self, block: BlockId) {
+        if let Some(mut entry) = self.state.entries[block].take() {
+            entry.clear();
+            self.state.spare_entries.push(entry);
         }
+    }
+
+    /// On the first edge into a block: its live temps stay where they are, and its phis take their sources' registers.
+    fn lay_out_entry(&mut self, block: BlockId, slot: usize) -> Vec<(Temp, u16)> {
+        let bank = self.bank;
+        let mut entry = self.state.spare_entries.pop().unwrap_or_default();
+        let mut taken = RegisterSet::default();
+        self.liveness.for_each_live_in(block, bank, |temp| {
+            let register = self.state.file.register(temp);
+            entry.push((temp, register));
+            taken.insert(register, self.class(temp).dwords());
+        });
         for only_in_place in [true, false] {
             for at in 0..self.program.phis(block).len() {
                 let phi = self.program.block_insts(block)[at];
@@ -373,13 +397,17 @@ impl Colouring<'_> {
                     None if only_in_place => continue,
                     None => match self.first_fit(temp, taken) {
                         Some(register) => register,
-                        None => return self.compact_entry(block),
+                        None => {
+                            self.compact_entry(block, &mut entry);
+                            return entry;
+                        }
                     },
                 };
                 taken.insert(register, def.dwords());
                 self.place_phi(phi, register);
             }
         }
+        entry
     }
 
     fn place_phi(&mut self, phi: InstId, register: u16) {

@@ -100,20 +100,19 @@ impl Colouring<'_> {
     }
 
     /// Lays out a block's live temps and phis without regard to where they come from.
-    pub(super) fn compact_entry(&mut self, block: BlockId) {
+    pub(super) fn compact_entry(&mut self, block: BlockId, entry: &mut [(Temp, u16)]) {
         let bank = self.bank;
-        let live = self.liveness.live_in(block, bank);
         let phis = self.program.phis(block).iter().filter_map(|&phi| self.program.defs(phi)[0].temp_in(bank));
         let mut pieces = std::mem::take(&mut self.state.pieces);
-        pieces.extend(live.iter().copied().chain(phis).map(|temp| Piece {
+        pieces.extend(entry.iter().map(|&(temp, _)| temp).chain(phis).map(|temp| Piece {
             temp,
             lifetime: Lifetime::Through,
             register: 0,
         }));
         self.pack(&mut pieces, false);
         for Piece { temp, register, .. } in pieces.drain(..) {
-            if let Ok(index) = live.binary_search(&temp) {
-                self.state.entry_registers[self.liveness.live_in_range(block, bank).start + index] = register;
+            if let Ok(index) = entry.binary_search_by_key(&temp, |&(live, _)| live) {
+                entry[index].1 = register;
                 self.state.file.note_use(self.class(temp), register);
             } else {
                 let defines = |phi: &&InstId| self.program.defs(**phi)[0].temp() == Some(temp);

@@ -10,7 +10,7 @@
 
 mod variables;
 
-use shc_base::IdVec;
+use shc_base::{Diagnostic, IdVec};
 use shc_isa::{Op as Hw, Reg};
 use shc_machine::{BlockId, BlockKind, Class, File, Graph, InstFlags, InstId, Op, Operand, Program, Pseudo};
 use variables::{Assignment, Variables};
@@ -47,7 +47,7 @@ const AND_NOT: [Hw; 2] = [Hw::s_andn2_b32, Hw::s_andn2_b64];
 const OR: [Hw; 2] = [Hw::s_or_b32, Hw::s_or_b64];
 
 impl ExecLowering {
-    pub fn run(&mut self, program: &mut Program) {
+    pub fn run(&mut self, program: &mut Program) -> Result<(), Diagnostic> {
         self.constructs.clear();
         self.exits.clear();
         self.known.refill(program.blocks.len(), None);
@@ -70,8 +70,10 @@ impl ExecLowering {
             }
             self.known[block] = known;
             program.set_insts(block, &self.insts);
+            program.check_size()?;
         }
         self.variables.insert_code(program);
+        Ok(())
     }
 
     fn known_on_entry(&self, program: &Program, block: BlockId) -> Option<Operand> {
@@ -199,7 +201,7 @@ impl ExecLowering {
         for at in 0..program.phis(join).len() {
             let phi = program.block_insts(join)[at];
             let def = program.defs(phi)[0];
-            if program.op(phi) == Pseudo::Phi && def.file() == Some(File::Mask) {
+            if program.op(phi) == Pseudo::Phi && def.file() == Some(File::Mask) && program.check_size().is_ok() {
                 let edges = program.preds(join, Graph::Logical).iter().zip(program.srcs(phi));
                 let defined = edges.filter(|(_, source)| !source.is_undefined());
                 self.assignments.clear();

@@ -12,8 +12,10 @@ mod reduce;
 use crate::Usage;
 use arrayvec::ArrayVec;
 use copies::Sequencer;
+use memory::Direction;
+use shc_base::Diagnostic;
 use shc_isa::{Implicit, Mods, Op as Hw, Reg, Type};
-use shc_machine::{Bank, InstId, Op, Operand, Program, Pseudo};
+use shc_machine::{Bank, InstId, Op, Operand, Program, Pseudo, SlotPlace};
 
 const M0: Operand = Operand::fixed(Reg::M0, 1);
 const SCC: Operand = Operand::fixed(Reg::SCC, 1);
@@ -101,7 +103,7 @@ impl Writer<'_> {
 }
 
 impl Lowering {
-    pub fn run(&mut self, program: &mut Program) {
+    pub fn run(&mut self, program: &mut Program) -> Result<(), Diagnostic> {
         let first_linear = Usage::of(program).vgprs - program.resources.linear_vgprs;
         self.origins.clear();
         for block in program.blocks.ids() {
@@ -124,10 +126,12 @@ impl Lowering {
                 let made = first..writer.program.insts.next_id().0;
                 if !made.is_empty() {
                     self.origins.push((inst, made));
+                    writer.program.check_size()?;
                 }
             }
             program.set_insts(block, &self.insts);
         }
+        Ok(())
     }
 
     /// The instructions that the last run made, each with the one that it was made for.
@@ -155,8 +159,8 @@ fn expand(writer: &mut Writer, sequencer: &mut Sequencer, inst: InstId, op: Pseu
         SwapHalfWaves => writer.swap_half_waves(defs[0], srcs[0], defs.get(1).copied()),
         PermuteWholeWave => writer.permute_whole_wave(defs[0], srcs[0], srcs[1], defs[1]),
         Reduce(reduction) => reduce::expand(writer, reduction, &defs, srcs[0]),
-        Spill => writer.access_slot(srcs[0], slot, true),
-        Reload => writer.access_slot(defs[0], slot, false),
+        Spill => writer.access_slot(srcs[0], SlotPlace::from_number(slot, srcs[0]), Direction::Store),
+        Reload => writer.access_slot(defs[0], SlotPlace::from_number(slot, defs[0]), Direction::Load),
         InitScratch => writer.init_scratch([srcs[0], srcs[1]], srcs[2]),
         _ => unreachable!("{} outlived the pass that removes it", op.name()),
     }

@@ -1,179 +1,199 @@
-//! What is in registers at the top of a block, and the code on each edge that makes it so.
+//! What is in registers at the top of a block, and the reloads on its edges that make it so.
 //!
-//! The first edge decides. A phi that gets no register lives in its slot, and every edge then makes a parallel copy
-//! through memory, one value at a time: so a cycle of phis can be larger than the register file.
+//! At a join, a value stays in registers only if every edge brings it there. Dropping it costs no code, since it is
+//! stored at its definition if it is ever reloaded. The same goes for a phi that shares its slot with all its
+//! sources: it turns into a memory phi as soon as one of them arrives in memory. So the first edge into a join lists
+//! what it brings, and each later edge can only strike values off.
+//!
+//! A loop's header is walked before its back edge is known, so nothing can be struck off there. The header chooses
+//! what the loop needs soonest, and both its edges reload whatever of that they lack.
 
-use super::distances::{LOOP_EXIT, NEVER};
-use super::{NoRoom, Pass, Value};
-use shc_machine::{BlockId, InstId, Operand, Pseudo, Temp};
+use super::next_use::{Distance, LOOP_EXIT};
+use super::walk::{Backing, NoRoom, Walk};
+use shc_machine::{BlockId, InstId, Operand, Temp};
 
-struct Candidate {
-    distance: u32,
-    temp: Temp,
-    /// Its place among the live-in lists, unless it is a phi.
-    live_in: Option<usize>,
-    in_register: bool,
+/// How many instructions into a loop the search for values that are worth reloading before it goes.
+const LOOKAHEAD: usize = 2048;
+
+/// A phi of the bank, on the edge at hand.
+#[derive(Clone, Copy)]
+pub struct EdgePhi {
+    pub inst: InstId,
+    pub result: Temp,
+    /// Which of its sources comes along this edge.
+    pub source_index: usize,
 }
 
-impl Pass<'_> {
-    pub(super) fn cross_edge(&mut self, block: BlockId, succ: BlockId) -> Result<(), NoRoom> {
-        let (bank, graph) = (self.bank, self.bank.graph());
-        let slot = self.program.phi_slot(succ, block, graph);
-        let in_bank = |&phi: &InstId| Some((phi, self.program.defs(phi)[0].temp_in(bank)?));
-        let phis: Vec<(InstId, Temp)> = self.program.phis(succ).iter().filter_map(in_bank).collect();
-        if !std::mem::replace(&mut self.state.entered[succ], true) {
-            self.lay_out_entry(succ, slot, &phis);
-        }
-        if self.program.succs(block, graph).len() > 1 {
-            return Ok(());
-        }
-        self.write_memory_phis(block, succ, slot, &phis)?;
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// A temp that is live into the block.
+    LiveIn,
+    Phi,
+}
 
-        let live = self.liveness.live_in(succ, bank).iter().zip(self.liveness.live_in_range(succ, bank));
-        let mut wanted: Vec<Temp> = live.filter(|&(_, at)| self.state.expected[at]).map(|(&temp, _)| temp).collect();
-        let register_phis = phis.iter().filter(|&&(_, def)| !self.state.values[def].memory_phi);
-        wanted.extend(register_phis.filter_map(|&(phi, _)| self.program.srcs(phi)[slot].temp()));
-        for &temp in &self.state.held {
-            self.state.values[temp].next_use = NEVER;
-        }
-        for &temp in &wanted {
-            self.state.values[temp].next_use = 0;
-        }
-        wanted.into_iter().try_for_each(|temp| self.fetch(temp))
-    }
+/// A value that could be in registers at the top of a block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// To its next use. Sorting puts the nearest first.
+    distance: Distance,
+    temp: Temp,
+    kind: Kind,
+    /// It could start the block in memory without any code on this edge.
+    arrives_in_memory: bool,
+}
 
-    /// Keeps what is in registers. A loop instead starts with what it will need first, and carries along what it does
-    /// not use only if it has registers to spare.
-    fn lay_out_entry(&mut self, block: BlockId, slot: usize, phis: &[(InstId, Temp)]) {
-        let (bank, values, distances) = (self.bank, &self.state.values, &self.state.distances);
-        let live = self.liveness.live_in(block, bank).iter().zip(self.liveness.live_in_range(block, bank));
-        let live = live.map(|(&temp, at)| (temp, distances.on_entry(at), Some(at), Some(temp)));
-        let phis =
-            phis.iter().map(|&(phi, temp)| (temp, distances.of_phi(temp), None, self.program.srcs(phi)[slot].temp()));
-        let candidate = |(temp, distance, live_in, arriving): (_, _, _, Option<Temp>)| Candidate {
-            distance,
-            temp,
-            live_in,
-            in_register: arriving.is_none_or(|temp| values[temp].in_register),
-        };
-        // Outside a loop's header, what has been spilled stays so. In a deep nest that is nearly everything.
-        let latch = self.program.latch(block);
-        let is_open = |candidate: &Candidate| candidate.in_register || candidate.live_in.is_none() || latch.is_some();
-        let mut candidates: Vec<Candidate> = live.chain(phis).map(candidate).filter(is_open).collect();
-        candidates.sort_unstable_by_key(|candidate| (candidate.distance, candidate.temp));
-
-        if let Some(latch) = latch {
-            let demands = (block.0..=latch.0).map(|inside| self.liveness.block_demand[BlockId(inside)][bank]);
-            let mut excess = demands.max().unwrap_or(0).saturating_sub(self.limit);
-            for candidate in candidates.iter_mut().rev() {
-                candidate.in_register = candidate.distance < LOOP_EXIT || (candidate.in_register && excess == 0);
-                excess = excess.saturating_sub(self.program.footprint(candidate.temp));
+impl Walk<'_> {
+    /// Starts the block with what its edges have agreed on.
+    pub fn enter_block(&mut self) {
+        self.resident.clear();
+        for &temp in self.expected[self.block].iter().flatten() {
+            self.resident.insert(temp, self.program.footprint(temp));
+        }
+        // Only a back edge can still ask for the list.
+        if self.program.latch(self.block).is_none() {
+            self.expected[self.block] = None;
+        }
+        for &phi in self.program.phis(self.block) {
+            let Some(result) = self.program.defs(phi)[0].temp_in(self.bank) else { continue };
+            if self.spilled.is_memory_phi(result) {
+                self.spilled.memory_phis.push((self.spilled.slots.of(result), self.block));
+            } else {
+                self.resident.insert(result, self.program.footprint(result));
             }
         }
+    }
+
+    pub fn source_of(&self, phi: EdgePhi) -> Operand {
+        self.program.srcs(phi.inst)[phi.source_index]
+    }
+
+    /// Adds the code for the edge from the block at hand. An edge out of a branch needs none, as no edge is critical:
+    /// its successor has no phis and no other predecessor, and so simply keeps what arrives.
+    pub fn cross_edge(&mut self, succ: BlockId) -> Result<(), NoRoom> {
+        let outgoing = self.program.outgoing_phis(self.block, self.bank.graph());
+        let in_bank = |(inst, source_index)| {
+            Some(EdgePhi { inst, result: self.program.defs(inst)[0].temp_in(self.bank)?, source_index })
+        };
+        let phis: Vec<EdgePhi> = outgoing.filter_map(in_bank).collect();
+        let is_loop = self.program.latch(succ).is_some();
+        let mut expected = match self.expected[succ].take() {
+            Some(expected) => expected,
+            None if is_loop => self.choose_for_loop(succ, &phis),
+            None => self.choose_for_join(succ, &phis),
+        };
+        self.write_memory_phis(&phis)?;
+
+        let in_registers = phis.iter().filter(|phi| !self.spilled.is_memory_phi(phi.result));
+        if is_loop {
+            let sources: Vec<Temp> = in_registers.filter_map(|&phi| self.source_of(phi).temp()).collect();
+            self.bring_into_registers(expected.iter().chain(&sources).copied())?;
+        } else {
+            // A phi that shares its slot with all its sources can still change its mind. The others cannot, since
+            // the earlier edges would have had to copy their sources into the slot.
+            let (free_to_move, fixed): (Vec<EdgePhi>, Vec<EdgePhi>) =
+                in_registers.partition(|phi| self.is_covered[phi.result]);
+            let sources: Vec<Temp> = fixed.into_iter().filter_map(|phi| self.source_of(phi).temp()).collect();
+            self.bring_into_registers(sources.iter().copied())?;
+            for phi in free_to_move {
+                if self.arrives_in_own_slot(phi) {
+                    self.spilled.backing[phi.result] = Backing::MemoryPhi;
+                }
+            }
+            expected.retain(|&temp| self.resident.contains(temp));
+        }
+        // The back edge is the last that leads to a header.
+        self.expected[succ] = (succ > self.block).then_some(expected);
+        Ok(())
+    }
+
+    /// Whether the phi's source is in the phi's slot, and not in registers.
+    fn arrives_in_own_slot(&self, phi: EdgePhi) -> bool {
+        let slots = &self.spilled.slots;
+        let source = self.source_of(phi).temp();
+        source.is_some_and(|source| slots.of(source) == slots.of(phi.result) && !self.resident.contains(source))
+    }
+
+    /// The resident temps that are live into the block, and its phis. A phi that nothing reads gets no register.
+    fn arriving(&mut self, block: BlockId, phis: &[EdgePhi]) -> Vec<Candidate> {
+        let live = self.resident.temps().filter(|&temp| self.liveness.is_live_in(block, temp));
+        let mut candidates: Vec<Candidate> =
+            live.map(|temp| Candidate { distance: 0, temp, kind: Kind::LiveIn, arrives_in_memory: false }).collect();
+        for &phi in phis {
+            self.spilled.backing[phi.result] = Backing::MemoryPhi;
+            self.is_covered[phi.result] = self.spilled.slots.covers_phi(self.program, phi.inst);
+            if !self.program.defs(phi.inst)[0].dies() {
+                let arrives_in_memory = self.arrives_in_own_slot(phi);
+                candidates.push(Candidate { distance: 0, temp: phi.result, kind: Kind::Phi, arrives_in_memory });
+            }
+        }
+        candidates
+    }
+
+    /// Outside a loop's header, what is in memory stays there until it is used.
+    fn choose_for_join(&mut self, join: BlockId, phis: &[EdgePhi]) -> Vec<Temp> {
+        let mut candidates = self.arriving(join, phis);
+        candidates.retain(|candidate| !candidate.arrives_in_memory);
+        let registers: u32 = candidates.iter().map(|candidate| self.program.footprint(candidate.temp)).sum();
+        if registers > self.limit {
+            self.sort_nearest_first(&mut candidates, join);
+        }
+        self.give_registers(&candidates)
+    }
+
+    /// A loop starts with what it uses soonest, reloaded before it if need be. A value that it does not use at all
+    /// keeps its registers only if they are sure to be spare, since an eviction inside would cost a reload on each trip.
+    fn choose_for_loop(&mut self, header: BlockId, phis: &[EdgePhi]) -> Vec<Temp> {
+        let body = self.layout.loops_around(header).next().expect("a header is in its loop");
+        let mut candidates = self.arriving(header, phis);
+        for position in body.positions.clone().skip(self.program.phis(header).len()).take(LOOKAHEAD) {
+            let inst = self.layout.insts[position as usize];
+            let read = self.program.srcs(inst).iter().filter_map(|src| src.temp_in(self.bank));
+            let evicted = read.filter(|&temp| !self.resident.contains(temp) && self.liveness.is_live_in(header, temp));
+            candidates.extend(evicted.map(|temp| Candidate {
+                distance: 0,
+                temp,
+                kind: Kind::LiveIn,
+                arrives_in_memory: true,
+            }));
+        }
+        self.sort_nearest_first(&mut candidates, header);
+        candidates.dedup();
+
+        // The loop's demand counts every live value, but those that are no candidates are in memory already.
+        let live_candidates = candidates.iter().filter(|candidate| candidate.kind == Kind::LiveIn);
+        let in_question: u32 = live_candidates.map(|candidate| self.program.footprint(candidate.temp)).sum();
+        let in_memory = self.liveness.live_in_demand(header)[self.bank] - in_question;
+        let mut excess = body.demand.saturating_sub(self.limit + in_memory);
+
+        let mut unused = candidates.split_off(candidates.partition_point(|candidate| candidate.distance < LOOP_EXIT));
+        while let Some(furthest) = unused.pop() {
+            if excess == 0 && !furthest.arrives_in_memory {
+                candidates.push(furthest);
+            }
+            excess = excess.saturating_sub(self.program.footprint(furthest.temp));
+        }
+        self.give_registers(&candidates)
+    }
+
+    fn sort_nearest_first(&self, candidates: &mut [Candidate], block: BlockId) {
+        for candidate in candidates.iter_mut() {
+            candidate.distance = self.distance_at_top(candidate.temp, block);
+        }
+        candidates.sort_unstable();
+    }
+
+    /// Takes the candidates in order while they fit, and gives those that are not phis.
+    fn give_registers(&mut self, candidates: &[Candidate]) -> Vec<Temp> {
+        let mut expected = Vec::with_capacity(candidates.len());
         let mut room = self.limit;
-        for Candidate { temp, live_in, in_register, .. } in candidates {
-            let left = room.checked_sub(self.program.footprint(temp)).filter(|_| in_register);
-            room = left.unwrap_or(room);
-            match live_in {
-                Some(at) => self.state.expected[at] = left.is_some(),
-                None => self.state.values[temp].memory_phi = left.is_none(),
+        for candidate in candidates {
+            let Some(left) = room.checked_sub(self.program.footprint(candidate.temp)) else { continue };
+            room = left;
+            match candidate.kind {
+                Kind::LiveIn => expected.push(candidate.temp),
+                Kind::Phi => self.spilled.backing[candidate.temp] = Backing::None,
             }
         }
-    }
-
-    fn write_memory_phis(
-        &mut self,
-        block: BlockId,
-        succ: BlockId,
-        slot: usize,
-        phis: &[(InstId, Temp)],
-    ) -> Result<(), NoRoom> {
-        let source = |pass: &Self, phi| pass.program.srcs(phi)[slot];
-        let mut pending: Vec<Option<(InstId, Temp)>> = Vec::new();
-        for &(phi, def) in phis {
-            // A slot counts as busy from its first store, so a loop's must be written before the loop.
-            let needless = source(self, phi).is_undefined() && self.program.latch(succ).is_none();
-            let unchanged = needless || source(self, phi).temp() == Some(def);
-            if self.state.values[def].memory_phi && !unchanged {
-                self.state.values[def].phi_index = Some(pending.len() as u32);
-                pending.push(Some((phi, def)));
-            }
-        }
-        for &(phi, def) in phis {
-            let Some(read) = source(self, phi).temp().filter(|&read| self.state.values[read].phi_index.is_some())
-            else {
-                continue;
-            };
-            self.state.values[read].readers += 1;
-            // A phi in registers reads its source last, when the source's slot has its next value.
-            if !self.state.values[def].memory_phi {
-                self.set_source_aside(phi, slot, block)?;
-            }
-        }
-        let mut ready: Vec<usize> = (0..pending.len()).rev().collect();
-        let mut unfinished = 0;
-        loop {
-            while let Some(index) = ready.pop() {
-                let Some((phi, def)) = pending[index].take_if(|(_, def)| self.state.values[*def].readers == 0) else {
-                    continue;
-                };
-                self.state.values[def].phi_index = None;
-                ready.extend(self.finish_reading(source(self, phi)));
-                self.write_memory_phi(block, def, source(self, phi))?;
-            }
-            // Only cycles are left. One value of each goes aside.
-            unfinished += pending[unfinished..].iter().take_while(|phi| phi.is_none()).count();
-            let Some(&Some((phi, _))) = pending.get(unfinished) else { return Ok(()) };
-            ready.extend(self.set_source_aside(phi, slot, block)?);
-        }
-    }
-
-    /// Gives the source's index if it is a memory phi that may now be ready to be overwritten.
-    fn finish_reading(&mut self, source: Operand) -> Option<usize> {
-        let value = &mut self.state.values[source.temp()?];
-        let index = value.phi_index?;
-        value.readers -= 1;
-        Some(index as usize)
-    }
-
-    fn set_source_aside(&mut self, phi: InstId, slot: usize, block: BlockId) -> Result<Option<usize>, NoRoom> {
-        let (def, source) = (self.program.defs(phi)[0], self.program.srcs(phi)[slot]);
-        self.program.operands_mut(phi).1[slot] = self.copy_like(def, source, block)?;
-        Ok(self.finish_reading(source))
-    }
-
-    fn write_memory_phi(&mut self, block: BlockId, def: Temp, source: Operand) -> Result<(), NoRoom> {
-        let Some(temp) = source.temp() else {
-            let constant = self.copy_like(self.program.operand(def), source, block)?;
-            return self.write_memory_phi(block, def, constant);
-        };
-        // If the phi's old value is done with when the new one is made, the store after the definition will do.
-        let (value, last_use) = (self.state.values[temp], self.state.values[def].used);
-        let made_here = value.defined.0 == block && value.defined.1 > 0 && value.recipe.is_none();
-        if made_here && source.dies() && value.lodges_with.is_none() && last_use <= value.defined {
-            self.state.values[temp] = Value { lodges_with: Some(def), stored: true, ..value };
-            return Ok(());
-        }
-        self.use_on_edge(temp, block)?;
-        let store = self.access(Pseudo::Spill, &[], &[source], def);
-        self.state.insts.push(store);
-        Ok(())
-    }
-
-    fn use_on_edge(&mut self, temp: Temp, block: BlockId) -> Result<(), NoRoom> {
-        self.fetch(temp)?;
-        (self.state.values[temp].next_use, self.state.values[temp].used) = (NEVER, (block, usize::MAX));
-        Ok(())
-    }
-
-    /// A new temp of the same class as `like`.
-    fn copy_like(&mut self, like: Operand, source: Operand, block: BlockId) -> Result<Operand, NoRoom> {
-        source.temp().map_or(Ok(()), |temp| self.use_on_edge(temp, block))?;
-        let copy = self.program.new_temp(self.program.temps[like.temp().expect("a temp")]);
-        let temp = self.state.values.push(Value::default());
-        self.make_room(self.program.footprint(temp))?;
-        self.hold(temp, 1);
-        self.state.insts.push(self.program.new_inst(Pseudo::ParallelCopy, &[copy], &[source]));
-        Ok(copy)
+        expected
     }
 }

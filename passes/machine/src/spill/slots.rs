@@ -1,86 +1,191 @@
-//! Gives spilled values their places: lanes of linear VGPRs for SGPRs; spare AGPRs, then scratch, for VGPRs.
+//! Gives slots their places. Each bank has a near place, which is cheap but small, and then scratch memory.
+//!
+//! | Bank | Near                                        | In scratch memory                             |
+//! |------|---------------------------------------------|-----------------------------------------------|
+//! | SGPR | One lane of a linear VGPR                   | One lane's dword, by way of a linear VGPR     |
+//! | VGPR | An AGPR that no temp needs, if the chip has any | One dword of each lane                    |
 //!
 //! A slot is busy from its first store to its last reload in layout order, and to the end of any loop that it enters
-//! alive. One linear scan then shares the places out.
+//! while busy. One linear scan over these intervals shares the places out.
 
+use super::coalesce::Slot;
+use super::room;
+use super::walk::Spilled;
+use crate::{Limits, Liveness};
 use shc_base::HashMap;
-use shc_machine::{Bank, InstId, Program, Pseudo};
+use shc_isa::ScratchSetup;
+use shc_machine::{Bank, BlockId, InstId, Operand, Program, Pseudo, SlotPlace, Temp};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// A block, and an index into it.
-type Position = (u32, usize);
+/// The dwords of the widest temp.
+const MOST_DWORDS: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Point {
+    block: BlockId,
+    index: usize,
+}
+
+impl Point {
+    fn end_of(block: BlockId) -> Self {
+        Self { block, index: usize::MAX }
+    }
+}
 
 struct Interval {
-    start: Position,
-    end: Position,
+    start: Point,
+    end: Point,
     dwords: u8,
-    /// In dwords.
+    accesses: Vec<InstId>,
+    /// In dwords. The near places come first, and those in scratch memory after them.
     place: u32,
 }
 
-pub fn assign(program: &mut Program, bank: Bank, spare_agprs: u32) {
-    let (mut intervals, accesses) = find_intervals(program, bank);
-    let mut busy: BinaryHeap<Reverse<(Position, u8, u32)>> = BinaryHeap::new();
-    let mut free: [Vec<u32>; 33] = std::array::from_fn(|_| Vec::new());
-    let (mut size, in_agprs) = (0, if bank == Bank::Vgpr { spare_agprs } else { 0 });
-    for interval in &mut intervals {
-        while let Some(&Reverse((_, dwords, place))) = busy.peek().filter(|Reverse((end, ..))| *end < interval.start) {
-            free[usize::from(dwords)].push(place);
-            busy.pop();
-        }
-        let fresh = if size + u32::from(interval.dwords) <= in_agprs { size } else { size.max(in_agprs) };
-        interval.place = free[usize::from(interval.dwords)].pop().unwrap_or(fresh);
-        size = size.max(interval.place + u32::from(interval.dwords));
-        busy.push(Reverse((interval.end, interval.dwords, interval.place)));
+/// How many VGPRs may hold spilled SGPRs: those that no temp needs, or a quarter of all if that is more. The widest
+/// instruction must still fit in the rest.
+pub fn vgprs_for_lanes(program: &Program, liveness: &Liveness, limits: Limits) -> u32 {
+    let available = room(program, limits, Bank::Vgpr);
+    let registers = |operands: &[Operand]| -> u32 {
+        operands.iter().filter_map(|operand| operand.temp_in(Bank::Vgpr)).map(|temp| program.footprint(temp)).sum()
+    };
+    let insts = program.blocks.ids().flat_map(|block| &program.block_insts(block)[program.phis(block).len()..]);
+    let widest = insts.map(|&inst| registers(program.defs(inst)) + registers(program.srcs(inst))).max().unwrap_or(0);
+    let unneeded = available.saturating_sub(liveness.demand[Bank::Vgpr]);
+    let share = (available / 4).min(available.saturating_sub(widest));
+    let alignment = program.config.info().vgpr_alignment;
+    (unneeded.max(share) / alignment * alignment).max(1)
+}
+
+/// Whether to prepare for SGPR slots in scratch memory. Slots stay busy for longer than their values are live, so
+/// the test leaves a wide margin.
+pub fn may_run_out_of_lanes(program: &Program, liveness: &Liveness, lane_vgprs: u32) -> bool {
+    const MARGIN: u32 = 4;
+    let sets_up_scratch = program.block_insts(BlockId(0)).iter().any(|&inst| program.op(inst) == Pseudo::InitScratch);
+    let has_scratch = sets_up_scratch || program.config.info().scratch_setup == ScratchSetup::Preset;
+    has_scratch && MARGIN * liveness.demand[Bank::Sgpr] > lane_vgprs * program.config.wave_size
+}
+
+pub fn place_sgpr_slots(program: &mut Program, spilled: &Spilled, lane_vgprs: u32) {
+    let lanes = program.config.wave_size;
+    let mut intervals = find_intervals(program, spilled);
+    let mut near = share_places(&mut intervals, u32::MAX);
+    let mut size = near;
+    program.resources.spill_exec &= size > lane_vgprs * lanes;
+    if program.resources.spill_exec {
+        // The last of the VGPRs is the way to and from scratch memory.
+        near = (lane_vgprs - 1) * lanes;
+        size = share_places(&mut intervals, near);
     }
 
-    let (resources, lanes) = (&mut program.resources, program.config.wave_size);
-    resources.spilled[bank] = intervals.iter().map(|interval| u32::from(interval.dwords)).sum();
-    let (first, step) = if bank == Bank::Sgpr {
-        let first = resources.linear_vgprs * lanes;
-        resources.linear_vgprs += size.div_ceil(lanes);
-        (first, 1)
-    } else {
-        let first = resources.scratch_bytes.next_multiple_of(4);
-        resources.spill_agprs = size.min(in_agprs);
-        if size > in_agprs {
-            resources.scratch_bytes = first + 4 * (size - in_agprs);
+    let resources = &mut program.resources;
+    let first_lane = resources.linear_vgprs * lanes;
+    resources.linear_vgprs += near.div_ceil(lanes) + u32::from(resources.spill_exec);
+    let first_byte = reserve_scratch(program, size.saturating_sub(near).div_ceil(lanes));
+    write_places(program, Bank::Sgpr, &intervals, |place| match place.checked_sub(near) {
+        None => SlotPlace::Lane(first_lane + place),
+        Some(far) => SlotPlace::ScratchLane(first_byte / 4 * lanes + far),
+    });
+}
+
+pub fn place_vgpr_slots(program: &mut Program, spilled: &Spilled, spare_agprs: u32) {
+    let mut intervals = find_intervals(program, spilled);
+    let size = share_places(&mut intervals, spare_agprs);
+    program.resources.spill_agprs = size.min(spare_agprs);
+    let first_byte = reserve_scratch(program, size.saturating_sub(spare_agprs));
+    write_places(program, Bank::Vgpr, &intervals, |place| match place.checked_sub(spare_agprs) {
+        None => SlotPlace::Agpr(place),
+        Some(far) => SlotPlace::Scratch(first_byte + 4 * far),
+    });
+}
+
+/// Adds so many dwords to each lane's scratch memory, and gives the offset of the first.
+fn reserve_scratch(program: &mut Program, dwords: u32) -> u32 {
+    let first_byte = program.resources.scratch_bytes.next_multiple_of(4);
+    if dwords > 0 {
+        program.resources.scratch_bytes = first_byte + 4 * dwords;
+    }
+    first_byte
+}
+
+fn write_places(program: &mut Program, bank: Bank, intervals: &[Interval], locate: impl Fn(u32) -> SlotPlace) {
+    program.resources.spilled[bank] = intervals.iter().map(|interval| u32::from(interval.dwords)).sum();
+    for interval in intervals {
+        for &inst in &interval.accesses {
+            program.insts[inst].mods.imm = locate(interval.place).number();
         }
-        (first, 4)
-    };
-    for (inst, interval) in accesses {
-        // The slots in AGPRs count down from -1.
-        let place = intervals[interval].place;
-        program.insts[inst].mods.imm = place.checked_sub(in_agprs).map_or(!place, |place| first + step * place) as i32;
     }
 }
 
-/// The intervals in order of their start, and each access with its interval.
-fn find_intervals(program: &Program, bank: Bank) -> (Vec<Interval>, Vec<(InstId, usize)>) {
-    let (mut intervals, mut accesses, mut by_slot) = (Vec::new(), Vec::new(), HashMap::default());
-    // The header and the latch of the loops around the block, outermost first.
-    let mut loops: Vec<(u32, u32)> = Vec::new();
+/// The linear scan. A place is used again only by a slot of the same size, and no slot straddles the end of the
+/// `near` places. Gives the dwords that are needed in all.
+fn share_places(intervals: &mut [Interval], near: u32) -> u32 {
+    let mut busy: BinaryHeap<Reverse<(Point, usize)>> = BinaryHeap::new();
+    let mut free_by_size: [BinaryHeap<Reverse<u32>>; MOST_DWORDS + 1] = std::array::from_fn(|_| BinaryHeap::new());
+    let mut size = 0;
+    for index in 0..intervals.len() {
+        let Interval { start, end, dwords, .. } = intervals[index];
+        while let Some(&Reverse((_, ended))) = busy.peek().filter(|Reverse((end, _))| *end < start) {
+            free_by_size[usize::from(intervals[ended].dwords)].push(Reverse(intervals[ended].place));
+            busy.pop();
+        }
+        let place = match free_by_size[usize::from(dwords)].pop() {
+            Some(Reverse(lowest)) => lowest,
+            None if size + u32::from(dwords) <= near => size,
+            None => size.max(near),
+        };
+        size = size.max(place + u32::from(dwords));
+        intervals[index].place = place;
+        busy.push(Reverse((end, index)));
+    }
+    size
+}
+
+/// In order of their starts.
+fn find_intervals(program: &Program, spilled: &Spilled) -> Vec<Interval> {
+    // A memory phi's slot is busy before its block even if no edge has stored to it, as its source may be undefined.
+    let mut first_phi: HashMap<Slot, Point> = HashMap::default();
+    for &(slot, block) in &spilled.memory_phis {
+        first_phi.entry(slot).or_insert(Point::end_of(BlockId(block.0 - 1)));
+    }
+    struct OpenLoop {
+        header: BlockId,
+        latch: BlockId,
+    }
+    // The outermost comes first.
+    let mut loops: Vec<OpenLoop> = Vec::new();
+    let mut intervals: Vec<Interval> = Vec::new();
+    let mut by_slot: HashMap<Slot, usize> = HashMap::default();
     for block in program.blocks.ids() {
-        loops.truncate(loops.partition_point(|&(_, latch)| latch >= block.0));
-        loops.extend(program.latch(block).map(|latch| (block.0, latch.0)));
-        for (at, &inst) in program.block_insts(block).iter().enumerate() {
-            let (defs, srcs) = program.operands(inst);
-            let is_access = program.op(inst) == Pseudo::Spill || program.op(inst) == Pseudo::Reload;
-            let Some(value) = defs.iter().chain(srcs).next().filter(|value| is_access && value.temp_in(bank).is_some())
+        loops.truncate(loops.partition_point(|open| open.latch >= block));
+        loops.extend(program.latch(block).map(|latch| OpenLoop { header: block, latch }));
+        for (index, &inst) in program.block_insts(block).iter().enumerate() {
+            let Some(value) = accessed_value(program, inst).filter(|value| value.temp_in(spilled.bank).is_some())
             else {
                 continue;
             };
-            let here = (block.0, at);
-            let index = *by_slot.entry(program.insts[inst].mods.imm).or_insert_with(|| {
-                intervals.push(Interval { start: here, end: here, dwords: value.dwords(), place: 0 });
+            let slot = Slot(Temp(program.insts[inst].mods.imm as u32));
+            let here = Point { block, index };
+            let number = *by_slot.entry(slot).or_insert_with(|| {
+                let start = first_phi.get(&slot).map_or(here, |&phi| phi.min(here));
+                intervals.push(Interval { start, end: here, dwords: value.dwords(), accesses: Vec::new(), place: 0 });
                 intervals.len() - 1
             });
-            let interval = &mut intervals[index];
-            let entered = loops.get(loops.partition_point(|&(header, _)| header <= interval.start.0));
-            interval.end = interval.end.max(entered.map_or(here, |&(_, latch)| (latch, usize::MAX)));
-            accesses.push((inst, index));
+            let interval = &mut intervals[number];
+            let entered_while_busy = loops.get(loops.partition_point(|open| open.header <= interval.start.block));
+            interval.end = interval.end.max(entered_while_busy.map_or(here, |open| Point::end_of(open.latch)));
+            interval.accesses.push(inst);
         }
     }
-    (intervals, accesses)
+    intervals.sort_by_key(|interval| interval.start);
+    intervals
+}
+
+/// What a `p_spill` stores, or a `p_reload` defines.
+fn accessed_value(program: &Program, inst: InstId) -> Option<Operand> {
+    match (program.op(inst), program.operands(inst)) {
+        (op, (_, &[value])) if op == Pseudo::Spill => Some(value),
+        (op, (&[value], _)) if op == Pseudo::Reload => Some(value),
+        _ => None,
+    }
 }

@@ -9,7 +9,8 @@
 //!           left before the definition.
 
 use super::{ancestors, jumps};
-use shc_base::{HashMap, IdVec};
+use crate::replay::too_many_instructions;
+use shc_base::{Diagnostic, HashMap, IdVec};
 use shc_nir::{Attrs, BlockId, Cfg, ConstructId, ConstructKind, Flags, Function, Inst, Op, Swizzle, Value};
 
 #[derive(Default)]
@@ -24,9 +25,10 @@ pub struct Closer {
 }
 
 impl Closer {
-    pub fn run(&mut self, function: &mut Function, cfg: &Cfg) {
+    /// Fails if the phis take the function past its limits, as many values that leave by many exits can.
+    pub fn run(&mut self, function: &mut Function, cfg: &Cfg) -> Result<(), Diagnostic> {
         if function.constructs.is_empty() {
-            return;
+            return Ok(());
         }
         self.find_homes(function);
         self.phi_after.clear();
@@ -52,6 +54,7 @@ impl Closer {
             done += 1;
         }
         self.list_new_values(function);
+        if function.is_too_large() { Err(too_many_instructions(0)) } else { Ok(()) }
     }
 
     fn find_homes(&mut self, function: &Function) {
@@ -101,7 +104,7 @@ impl Closer {
     fn visible_in(&mut self, function: &mut Function, cfg: &Cfg, block: BlockId, value: Value) -> Value {
         let left =
             ancestors(function, self.homes[value]).take_while(|&left| !function.constructs[left].contains(block));
-        let Some(outermost) = left.last() else { return value };
+        let Some(outermost) = left.last().filter(|_| !function.is_too_large()) else { return value };
         *self.phi_after.entry((outermost, value)).or_insert_with(|| {
             let construct = function.constructs[outermost];
             let args = function.operands.add(cfg.preds(construct.after).iter().map(|_| value));

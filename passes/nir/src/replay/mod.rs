@@ -273,7 +273,7 @@ impl Replay {
             {
                 self.s.write(variable, self.map[value]);
             }
-            if self.s.function().insts.len() > MAX_INSTRUCTIONS {
+            if self.s.function().is_too_large() {
                 return Err(too_many_instructions(inst.source));
             }
         }
@@ -443,5 +443,8 @@ impl Replay {
 }
 
 pub fn too_many_instructions(source: u32) -> Diagnostic {
-    Diagnostic::at(source as usize, format!("the shader grows past the limit of {MAX_INSTRUCTIONS} instructions"))
+    Diagnostic::at(
+        source as usize,
+        format!("the shader grows past the limit of {MAX_INSTRUCTIONS} instructions or {MAX_OPERANDS} operands"),
+    )
 }
