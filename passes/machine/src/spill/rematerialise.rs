@@ -31,6 +31,9 @@ const NEAR: Position = 32;
 /// The dwords of a buffer's descriptor.
 const DESCRIPTOR_DWORDS: u8 = 4;
 
+/// The copies take SGPRs for a moment, and a descriptor's table must stay live. The sweep leaves so many for that.
+const ROOM_FOR_COPIES: u32 = 6;
+
 /// How a value can be made again.
 #[derive(Clone, Copy)]
 enum Recipe {
@@ -98,7 +101,7 @@ impl Analysis<'_> {
                 relief -= registers;
                 relieving.pop();
             }
-            while self.liveness.inst_demand[inst][Bank::Sgpr] > self.limit + relief
+            while self.liveness.inst_demand[inst][Bank::Sgpr] + ROOM_FOR_COPIES > self.limit + relief
                 && let Some((end, index)) = open.pop()
             {
                 let candidate = candidates[index].take().expect("an open candidate");
