@@ -175,6 +175,34 @@ fn descriptors_are_loaded_again_in_place_of_spills() {
     }
 }
 
+#[test]
+fn a_launch_argument_is_spilled_only_once_scratch_is_set_up() {
+    let text = "target: gfx900
+    after_pass: exec
+    args: scratch=s[0:1] set0=s2 scratch_offset=s3 local_x=v0
+    bindings: 0:0[1]
+    BB0:
+        s1: %low:s[0], s1: %high:s[1], s1: %set:s[2], s1: %offset:s[3], v1: %lane:v[0] = p_startpgm
+        s1: %carry:scc = p_init_scratch %low, %high, %offset
+    ";
+    let mut text = text.to_owned();
+    (0..100).for_each(|index| {
+        writeln!(text, "%n{index} = s_mul_i32 %offset, 0\n%m{index} = s_add_u32 %n{index}, {index}").unwrap()
+    });
+    text += "s1: %sum0 = p_parallelcopy 0\n";
+    (0..100).for_each(|index| writeln!(text, "%sum{} = s_add_u32 %sum{index}, %m{index}", index + 1).unwrap());
+    text += "s2: %address = p_create_vector %set, 0xffff8000
+        %buffer = s_load_dwordx4 %address, off
+        %word = v_mov_b32 %sum100
+        buffer_store_dword off, %buffer, 0, %word";
+    let mut options = options(Config::new(Target::Gfx900, 64).unwrap());
+    (options.max_vgprs, options.max_sgprs) = (Some(4), Some(16));
+    options.skip.push("schedule".into());
+    let binary = Compiler::new().compile(Input::MachineText(&text), &options).unwrap();
+    assert!(binary.statistics.scratch > 0);
+    assert_eq!(run(&binary, 1, [&[0]])[0], [(0..100).sum()]);
+}
+
 /// Each value needs a phi with an operand for each exit.
 #[test]
 fn many_values_that_leave_by_many_exits_are_refused_by_name() {

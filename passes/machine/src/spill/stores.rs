@@ -68,7 +68,8 @@ fn insert_in_block(program: &mut Program, spilled: &Spilled, block: BlockId, ins
     for index in 0..program.block_insts(block).len() {
         let inst = program.block_insts(block)[index];
         let op = program.op(inst);
-        if has_lanes && !op.is_phi() {
+        // A launch argument's slot may be in scratch memory, which must be set up first.
+        if has_lanes && !op.is_phi() && op != Pseudo::InitScratch {
             insts.extend(due.drain(..).map(|temp| slot_access(program, Pseudo::Spill, temp, spilled.slots.of(temp))));
         }
         has_lanes |= op == Pseudo::LogicalStart;
