@@ -20,6 +20,17 @@ struct Target {
     continues: Vec<Edge>,
 }
 
+/// What a counted loop holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LoopKind {
+    /// Any statements.
+    Free,
+    /// A barrier, so that no lane may leave early.
+    Converged,
+    /// Little but jumps on the counters, and further such loops.
+    Nest,
+}
+
 /// Writes the code that ends a function.
 type Finish = fn(&mut Generator);
 
@@ -27,6 +38,8 @@ type Finish = fn(&mut Generator);
 pub(super) struct Nest {
     targets: Vec<Target>,
     pub loops: u32,
+    /// Those of the open loops of [`LoopKind::Nest`], innermost last.
+    pub counters: Vec<Value>,
     ifs: u32,
     divergence: u32,
     /// The scope that a return leaves, and the code that runs before it does.
@@ -87,7 +100,7 @@ impl Generator<'_> {
     }
 
     /// Up to `most` statements. Afterwards nothing that they computed is still unobserved.
-    fn statements(&mut self, most: u32) {
+    pub(super) fn statements(&mut self, most: u32) {
         let first = self.next_value();
         for _ in 0..self.rng.u32(..=most) {
             if self.budget > 0 && self.b.is_reachable() {
@@ -126,12 +139,15 @@ impl Generator<'_> {
     }
 
     fn condition(&mut self) -> Value {
+        if !self.nest.counters.is_empty() && self.chance(50) {
+            return self.condition_on_counters();
+        }
         let uniform = self.chance(35);
         if self.chance(50) { self.pick(1, uniform) } else { self.comparison(uniform) }
     }
 
     /// `arm` is told whether it writes the then arm. Gives the number of arms that reach the join.
-    fn if_else(&mut self, condition: Value, mut arm: impl FnMut(&mut Self, bool)) -> usize {
+    pub(super) fn if_else(&mut self, condition: Value, mut arm: impl FnMut(&mut Self, bool)) -> usize {
         let before = self.edge();
         let divergence = u32::from(!self.notes(condition).uniform);
         let mut edges = Vec::new();
@@ -200,7 +216,7 @@ impl Generator<'_> {
         });
     }
 
-    fn jump(&mut self) {
+    pub(super) fn jump(&mut self) {
         let open = self.nest.targets.len();
         if let Some((whole, finish)) = self.nest.returns
             && (open == 0 || self.chance(15))
@@ -257,7 +273,7 @@ impl Generator<'_> {
     pub(super) fn repeat(&mut self) {
         let uniform = self.chance(45);
         let limit = if self.chance(85) { self.below(4, uniform) } else { self.b.constant(32, 5) };
-        self.counted_loop(limit, false);
+        self.counted_loop(limit, LoopKind::Free);
     }
 
     /// A loop that every invocation of the workgroup runs alike, so that it may hold barriers.
@@ -269,15 +285,18 @@ impl Generator<'_> {
             let columns = self.b.channel(groups, 0);
             limit = self.with(Op::Iadd, columns, 1);
         }
-        self.counted_loop(limit, true);
+        self.counted_loop(limit, LoopKind::Converged);
     }
 
-    fn counted_loop(&mut self, limit: Value, is_converged: bool) {
+    pub(super) fn counted_loop(&mut self, limit: Value, kind: LoopKind) {
+        let is_converged = kind == LoopKind::Converged;
         let before = self.edge();
         let zero = self.b.constant(32, 0);
         let construct = self.b.begin_loop();
-        self.b.function.constructs[construct].hint =
-            self.one_of(&[Hint::None, Hint::None, Hint::Unroll, Hint::DontUnroll]);
+        self.b.function.constructs[construct].hint = match kind {
+            LoopKind::Nest => self.one_of(&[Hint::None, Hint::Unroll, Hint::Unroll]),
+            _ => self.one_of(&[Hint::None, Hint::None, Hint::Unroll, Hint::DontUnroll]),
+        };
         self.nest.loops += 1;
         let counter = self.b.phi(Type::B32, &[zero]);
         let mut phis = Vec::new();
@@ -293,7 +312,14 @@ impl Generator<'_> {
 
         let mut index = self.open_target(construct);
         let exits_first = is_converged || self.chance(50);
-        self.statements(if exits_first { 0 } else { 5 });
+        if kind == LoopKind::Nest {
+            self.nest.counters.push(counter);
+        }
+        match kind {
+            _ if exits_first => {}
+            LoopKind::Nest => self.jump_on_counters(),
+            _ => self.statements(5),
+        }
         if self.b.is_reachable() {
             let exits_in_then = self.chance(70);
             let compare = if exits_in_then {
@@ -313,8 +339,13 @@ impl Generator<'_> {
         if is_converged {
             self.exchange_across_barrier();
         }
-        let after_exit = if exits_first { 7 } else { self.one_of(&[0, 5]) };
-        self.statements(after_exit);
+        if kind == LoopKind::Nest {
+            self.body_of_nest(counter);
+            self.nest.counters.pop();
+        } else {
+            let after_exit = if exits_first { 7 } else { self.one_of(&[0, 5]) };
+            self.statements(after_exit);
+        }
         self.nest.targets.extend(hidden);
         index = self.nest.targets.len() - 1;
         if self.b.is_reachable() && !is_converged && self.chance(5) {

@@ -80,7 +80,7 @@ impl Plan {
     /// Draws the same numbers whatever the size and the features, so that shrinking a failure keeps its shape.
     pub fn new(rng: &mut Rng, recipe: Recipe, config: Config) -> Self {
         let seldom = Features::PRESSURE | Features::UNALIGNED | Features::LOWERED | Features::FLOAT_MODES;
-        let often = Features::IFS | Features::LOOPS;
+        let often = Features::IFS | Features::LOOPS | Features::NESTS;
         let percent = |feature| match feature {
             _ if seldom.contains(feature) => 25,
             _ if often.contains(feature) => 85,

@@ -11,6 +11,7 @@ mod integers;
 mod lanes;
 mod layout;
 mod memory;
+mod nests;
 mod values;
 
 use crate::Case;
@@ -57,6 +58,8 @@ bitflags::bitflags! {
         const PRESSURE = 1 << 21;
         /// RADV's form: a launch header, descriptors loaded from their sets, and global addresses.
         const LOWERED = 1 << 22;
+        /// Small counted loop nests, whose bounds and jumps depend on the outer counters.
+        const NESTS = 1 << 23;
     }
 }
 
@@ -235,7 +238,7 @@ impl<'a> Generator<'a> {
         let deep = self.b.depth() >= 7;
         let has_variables = self.variables.len() > 1;
         let has_own_memory = self.features.intersects(F::BUFFERS | F::SHARED | F::SCRATCH) && self.slots.is_some();
-        let rows: [(u32, bool, Statement<'a>); 21] = [
+        let rows: [(u32, bool, Statement<'a>); 22] = [
             (22, true, Self::integer_op),
             (3, true, Self::logic),
             (2, true, Self::system_value),
@@ -245,6 +248,7 @@ impl<'a> Generator<'a> {
             (3, self.has(F::FLOATS | F::RARE_OPS), Self::approximate_op),
             (9, self.has(F::IFS) && !deep, Self::branch),
             (5, self.has(F::LOOPS) && !deep && self.nest.loops < 3, Self::repeat),
+            (4, self.has(F::NESTS) && !deep && self.nest.loops < 2, Self::counted_nest),
             (3, self.has(F::SCOPES) && !deep, Self::scope),
             (6, self.nest.can_jump(), Self::conditional_jump),
             (1, self.has(F::CALLS), Self::call),

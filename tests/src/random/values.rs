@@ -199,9 +199,13 @@ impl Generator<'_> {
         }
         // In a loop, a row keeps only the last trip's value.
         if slot.is_none() || self.nest.loops > 0 {
-            let mixed = self.with(Op::Imul, self.variables[0].value, 0x0100_0193);
-            self.variables[0].value = self.b.alu(Op::Iadd, &[mixed, word]);
+            self.add_to_checksum(word);
         }
+    }
+
+    pub(super) fn add_to_checksum(&mut self, word: Value) {
+        let mixed = self.with(Op::Imul, self.variables[0].value, 0x0100_0193);
+        self.variables[0].value = self.b.alu(Op::Iadd, &[mixed, word]);
     }
 
     pub(super) fn store_checksum(&mut self) {
