@@ -131,6 +131,7 @@ impl Case {
     }
 }
 
-fn hexadecimal(words: &[u32]) -> impl Display {
+/// Each word after a space.
+pub fn hexadecimal(words: &[u32]) -> impl Display {
     fmt::from_fn(move |f| words.iter().try_for_each(|word| write!(f, " {word:#x}")))
 }

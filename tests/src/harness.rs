@@ -1,7 +1,7 @@
 //! Checks one stage of the compiler on a random program, and shrinks the program if it fails.
 
+use crate::Recipe;
 use crate::case::{Case, Contents, to_words};
-use crate::{Features, Recipe};
 use shc_base::Diagnostic;
 use shc_isa::Config;
 use shc_nir::Shader;
@@ -37,12 +37,41 @@ impl Setup {
     }
 
     /// The options of `shc run` for this setup, which `shc-random` also takes.
-    fn options(&self) -> String {
+    pub(crate) fn options(&self) -> String {
         let mut options = format!("--target {} --wave {}", self.config.target, self.config.wave_size);
         options.extend((!self.optimize).then_some(" --no-optimize"));
         options.extend(self.max_vgprs.map(|limit| format!(" --max-vgprs {limit}")));
         options.extend(self.max_sgprs.map(|limit| format!(" --max-sgprs {limit}")));
         options
+    }
+
+    /// How the program of this seed is compiled and run.
+    pub(crate) fn script_options(&self, seed: u64) -> shc_amber::Options {
+        let mut options = shc_amber::Options::default();
+        options.optimize = self.optimize;
+        options.max_vgprs = self.max_vgprs;
+        options.max_sgprs = self.max_sgprs;
+        // The rare paths of the allocator and of branch layout get their share of the programs.
+        options.always_compact = seed % 8 == 3;
+        options.branch_range = (seed % 8 == 5).then_some(40);
+        let optional = shc::PASSES.iter().filter(|pass| pass.is_optional && pass.name != "optimize");
+        options
+            .skip
+            .extend(optional.zip(0..).filter(|&(_, turn)| seed % 32 == 8 * turn + 6).map(|(pass, _)| pass.name.into()));
+        options.simulator.interleave = Some(seed);
+        options.simulator.inexact_transcendentals = true;
+        options.simulator.threads = 1;
+        options
+    }
+
+    /// Gives the buffers after a script, or its first failure.
+    pub(crate) fn run_script(&self, text: &str, options: &shc_amber::Options) -> Result<Contents, String> {
+        let script = shc_amber::Script::parse(text).map_err(|fault| fault.render("script", text))?;
+        let report = script.run(self.config, options);
+        match report.failures.first().or(report.skipped.as_ref()) {
+            Some(fault) => Err(fault.message.clone()),
+            None => Ok(report.buffers.iter().map(|bytes| to_words(bytes)).collect()),
+        }
     }
 }
 
@@ -57,7 +86,7 @@ impl Failure {
     /// A script that shows the failure to `shc run`, with the interpreter's results as its expectations.
     pub fn script(&self) -> String {
         let (case, wave_size) = (self.recipe.generate(self.setup.config), self.setup.config.wave_size);
-        let comment: String = self.to_string().lines().map(|line| format!("# {line}\n")).collect();
+        let comment = as_comment(self);
         let expected = case.interpret(&case.shader, wave_size).ok();
         format!("#!amber\n{comment}\n{}", case.script(wave_size, expected.as_ref()))
     }
@@ -68,18 +97,20 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Recipe { seed, size, features } = self.recipe;
         let stage = format!("{:?}", self.setup.stage).to_lowercase();
-        write!(
-            f,
-            "{}\nshc-random --count 1 --seed {seed} --size {size} --stage {stage} {}",
-            self.cause,
-            self.setup.options()
-        )?;
-        if features != Features::all() {
-            let names: Vec<_> = features.iter_names().map(|(name, _)| name.to_lowercase()).collect();
-            write!(f, " --only={}", names.join(","))?;
-        }
-        Ok(())
+        let options = self.setup.options() + &only_option(features);
+        write!(f, "{}\nshc-random --count 1 --seed {seed} --size {size} --stage {stage} {options}", self.cause)
     }
+}
+
+/// The text as comment lines of a script.
+pub(crate) fn as_comment(text: &impl fmt::Display) -> String {
+    text.to_string().lines().map(|line| format!("# {line}\n")).collect()
+}
+
+/// The option of `shc-random` that allows just these features, with a space before it.
+pub(crate) fn only_option(features: impl bitflags::Flags) -> String {
+    let names: Vec<_> = features.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+    if features.is_all() { String::new() } else { format!(" --only={}", names.join(",")) }
 }
 
 thread_local! {
@@ -99,16 +130,20 @@ pub fn record_panics() {
 }
 
 /// A panic in the compiler is a failure like any other.
-pub fn check(recipe: Recipe, setup: Setup) -> Result<(), Failure> {
-    let case = recipe.generate(setup.config);
+pub(crate) fn catching_panics(check: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
     PANIC_PLACE.set(Some(String::new()));
-    let outcome = catch_unwind(AssertUnwindSafe(|| agree(&case, setup, recipe.seed)));
+    let outcome = catch_unwind(AssertUnwindSafe(check));
     let place = PANIC_PLACE.take().unwrap_or_default();
-    let outcome = outcome.unwrap_or_else(|panic| {
+    outcome.unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(format!("panic{place}: {}", text.unwrap_or_default()))
-    });
-    outcome.map_err(|cause| Failure { recipe, setup, cause })
+    })
+}
+
+/// Takes a NIR program to the setup's stage, and compares its results with the original's.
+pub fn check(recipe: Recipe, setup: Setup) -> Result<(), Failure> {
+    let case = recipe.generate(setup.config);
+    catching_panics(|| agree(&case, setup, recipe.seed)).map_err(|cause| Failure { recipe, setup, cause })
 }
 
 /// Looks for a smaller program of the same seed that also fails: with fewer statements, and fewer features.
@@ -168,21 +203,5 @@ fn transform(shader: &Shader, setup: Setup) -> Result<Shader, Diagnostic> {
 /// By way of a script, so that what fails here also fails when it is written out.
 fn simulate(case: &Case, setup: Setup, seed: u64, expected: &Contents) -> Result<Contents, String> {
     let text = case.script(setup.config.wave_size, Some(expected)).to_string();
-    let script = shc_amber::Script::parse(&text).map_err(|fault| fault.render("script", &text))?;
-    let mut options = shc_amber::Options::default();
-    (options.optimize, options.max_vgprs, options.max_sgprs) = (setup.optimize, setup.max_vgprs, setup.max_sgprs);
-    // The rare paths of the allocator and of branch layout get their share of the programs.
-    (options.always_compact, options.branch_range) = (seed % 8 == 3, (seed % 8 == 5).then_some(40));
-    let optional = shc::PASSES.iter().filter(|pass| pass.is_optional && pass.name != "optimize");
-    options
-        .skip
-        .extend(optional.zip(0..).filter(|&(_, turn)| seed % 32 == 8 * turn + 6).map(|(pass, _)| pass.name.into()));
-    options.simulator.interleave = Some(seed);
-    options.simulator.inexact_transcendentals = true;
-    options.simulator.threads = 1;
-    let report = script.run(setup.config, &options);
-    match report.failures.first().or(report.skipped.as_ref()) {
-        Some(fault) => Err(fault.message.clone()),
-        None => Ok(report.buffers.iter().map(|bytes| to_words(bytes)).collect()),
-    }
+    setup.run_script(&text, &setup.script_options(seed))
 }

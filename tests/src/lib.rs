@@ -1,8 +1,12 @@
-//! The random shader generator, and the harness that checks the compiler against the reference interpreter.
+//! Two generators of random shaders, with the harnesses that check the compiler on them.
+//!
+//! The crate's root has the one for NIR, whose witness is the reference interpreter. [`source`] has
+//! the one for GLSL, whose witness is the host.
 
 mod case;
 mod harness;
 mod random;
+pub mod source;
 
 pub use case::Case;
 pub use harness::{Failure, Setup, Stage, check, record_panics, shrink};

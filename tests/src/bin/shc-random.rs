@@ -1,23 +1,30 @@
 //! Checks the compiler on any number of random programs, and writes each failure as a small Amber script.
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use rayon::prelude::*;
 use shc_isa::{Config, Target};
-use shc_tests::{Failure, Features, Recipe, Setup, Stage, check, shrink};
+use shc_tests::{Recipe, Setup, Stage, check, shrink, source};
+use std::fmt::Display;
+use std::io;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Compares what the compiler makes of random programs with the reference interpreter's results.
+/// Compares what the compiler makes of random programs with the results of a witness.
 #[derive(Parser)]
 struct Options {
+    /// GLSL programs, witnessed by the host, in place of NIR ones, witnessed by the interpreter. Unless a
+    /// register limit is given, they take turns among several. Needs glslc
+    #[arg(long, conflicts_with = "stage")]
+    source: bool,
     /// The number of programs
     #[arg(long, default_value_t = 1000)]
     count: u64,
     /// The first seed; each program takes the next
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Statements in a program [default: from 4 to 64, by the seed]
+    /// Statements in a program [default: up to 64, by the seed]
     #[arg(long)]
     size: Option<u32>,
     #[arg(long, value_enum, default_value_t = Stage::Compiled)]
@@ -38,11 +45,11 @@ struct Options {
     #[arg(long)]
     max_sgprs: Option<u32>,
     /// Only these features, such as ifs,loops,wide
-    #[arg(long, value_parser = features)]
-    only: Option<Features>,
+    #[arg(long)]
+    only: Option<String>,
     /// None of these features
-    #[arg(long, value_parser = features)]
-    without: Option<Features>,
+    #[arg(long)]
+    without: Option<String>,
     /// Stops after this many failures
     #[arg(long, default_value_t = 5)]
     failures: usize,
@@ -60,21 +67,31 @@ struct Options {
     threads: usize,
 }
 
-fn features(list: &str) -> Result<Features, String> {
-    let feature = |name: &str| {
-        Features::from_name(&name.to_uppercase()).ok_or_else(|| {
-            let known: Vec<_> = Features::all().iter_names().map(|(name, _)| name.to_lowercase()).collect();
-            format!("no feature is named `{name}`; there are {}", known.join(", "))
-        })
-    };
-    list.split_terminator(',').map(feature).collect()
+fn parse_features<F: bitflags::Flags>(list: &str) -> io::Result<F> {
+    list.split_terminator(',').try_fold(F::empty(), |features, name| {
+        let feature = F::from_name(&name.to_uppercase()).ok_or_else(|| {
+            let known: Vec<_> = F::all().iter_names().map(|(name, _)| name.to_lowercase()).collect();
+            let cause = format!("no feature is named `{name}`; there are {}", known.join(", "));
+            io::Error::new(io::ErrorKind::InvalidInput, cause)
+        })?;
+        Ok(features.union(feature))
+    })
 }
 
 impl Options {
-    fn recipe(&self, seed: u64) -> Recipe {
-        let features = self.only.unwrap_or(Features::all()) - self.without.unwrap_or(Features::empty());
+    fn features<F: bitflags::Flags>(&self) -> io::Result<F> {
+        let only = self.only.as_deref().map_or(Ok(F::all()), parse_features)?;
+        Ok(only.difference(parse_features(self.without.as_deref().unwrap_or_default())?))
+    }
+
+    fn recipe(&self, seed: u64) -> io::Result<Recipe> {
         let recipe = Recipe::new(seed);
-        Recipe { size: self.size.unwrap_or(recipe.size), features, ..recipe }
+        Ok(Recipe { size: self.size.unwrap_or(recipe.size), features: self.features()?, ..recipe })
+    }
+
+    fn source_recipe(&self, seed: u64) -> io::Result<source::Recipe> {
+        let recipe = source::Recipe::new(seed);
+        Ok(source::Recipe { size: self.size.unwrap_or(recipe.size), features: self.features()?, ..recipe })
     }
 
     fn setups(&self) -> Vec<Setup> {
@@ -90,44 +107,91 @@ impl Options {
             .collect()
     }
 
-    fn report(&self, failure: Failure) -> std::io::Result<()> {
-        let failure = if self.no_shrink { failure } else { shrink(failure) };
-        let Config { target, wave_size, .. } = failure.setup.config;
-        let path = self.out.join(format!("{}-{target}-{wave_size}.amber", failure.recipe.seed));
+    /// The setups in which the program of this seed is checked.
+    fn setups_of(&self, seed: u64) -> Vec<Setup> {
+        let setups = self.setups();
+        if self.every_config { setups } else { vec![setups[(seed % setups.len() as u64) as usize]] }
+    }
+
+    fn report(&self, seed: u64, setup: Setup, failure: &impl Display, script: &str) -> io::Result<()> {
+        let Config { target, wave_size, .. } = setup.config;
+        let prefix = if self.source { "source-" } else { "" };
+        let path = self.out.join(format!("{prefix}{seed}-{target}-{wave_size}.amber"));
         std::fs::create_dir_all(&self.out)?;
-        std::fs::write(&path, failure.script())?;
+        std::fs::write(&path, script)?;
         println!("{}: {failure}\n", path.display());
         Ok(())
+    }
+
+    fn check_nir(&self, seed: u64, tally: &Tally) -> io::Result<()> {
+        let recipe = self.recipe(seed)?;
+        let outcome = self.setups_of(seed).into_iter().try_for_each(|setup| check(recipe, setup));
+        let Some(failure) = tally.count(outcome) else { return Ok(()) };
+        let failure = if self.no_shrink { failure } else { shrink(failure) };
+        self.report(seed, failure.setup, &failure, &failure.script())
+    }
+
+    fn check_source(&self, seeds: Range<u64>, tally: &Tally) -> io::Result<()> {
+        let with_setups = |seed| {
+            let recipe = self.source_recipe(seed)?;
+            Ok((recipe, self.setups_of(seed).into_iter().map(|setup| recipe.with_limits(setup)).collect()))
+        };
+        let outcomes = source::check(&seeds.map(with_setups).collect::<io::Result<Vec<_>>>()?)?;
+        let wanted = outcomes.into_iter().take_while(|_| tally.failed.load(Relaxed) < self.failures);
+        wanted.filter_map(|outcome| tally.count(outcome)).try_for_each(|failure| {
+            let failure = if self.no_shrink { *failure } else { failure.shrink() };
+            self.report(failure.recipe.seed, failure.setup, &failure, &failure.script())
+        })
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    passed: AtomicUsize,
+    failed: AtomicUsize,
+}
+
+impl Tally {
+    /// Counts a program, and gives its failure.
+    fn count<F>(&self, outcome: Result<(), F>) -> Option<F> {
+        if outcome.is_ok() { &self.passed } else { &self.failed }.fetch_add(1, Relaxed);
+        outcome.err()
     }
 }
 
 fn run(options: &Options) -> Result<bool, Box<dyn std::error::Error>> {
-    let setups = options.setups();
-    let first = setups.first().ok_or("no configuration has that target and wave size")?;
+    let first = *options.setups().first().ok_or("no configuration has that target and wave size")?;
+    if options.print && options.source {
+        print!("{}", options.source_recipe(options.seed)?.script());
+        return Ok(true);
+    }
     if options.print {
-        let (case, wave_size) = (options.recipe(options.seed).generate(first.config), first.config.wave_size);
-        let expected = case.interpret(&case.shader, wave_size)?;
-        print!("#!amber\n{}", case.script(wave_size, Some(&expected)));
+        let case = options.recipe(options.seed)?.generate(first.config);
+        let expected = case.interpret(&case.shader, first.config.wave_size)?;
+        print!("#!amber\n{}", case.script(first.config.wave_size, Some(&expected)));
         return Ok(true);
     }
     rayon::ThreadPoolBuilder::new().num_threads(options.threads).build_global()?;
-    let (passed, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let seeds = (options.seed..options.seed.saturating_add(options.count))
-        .take_while(|_| failed.load(Relaxed) < options.failures);
-    seeds.par_bridge().try_for_each(|seed| {
-        let turn = (seed % setups.len() as u64) as usize;
-        let setups = if options.every_config { &setups } else { &setups[turn..=turn] };
-        let outcome = setups.iter().try_for_each(|&setup| check(options.recipe(seed), setup));
-        if outcome.is_ok() { &passed } else { &failed }.fetch_add(1, Relaxed);
-        outcome.or_else(|failure| options.report(failure))
+    let tally = Tally::default();
+    let batch = if options.source { source::BATCH } else { 1 };
+    let end = options.seed.saturating_add(options.count);
+    let starts = (options.seed..end).step_by(batch).take_while(|_| tally.failed.load(Relaxed) < options.failures);
+    starts.par_bridge().try_for_each(|start| match options.source {
+        true => options.check_source(start..end.min(start.saturating_add(batch as u64)), &tally),
+        false => options.check_nir(start, &tally),
     })?;
-    println!("{} passed, {} failed", passed.load(Relaxed), failed.load(Relaxed));
-    Ok(failed.into_inner() == 0)
+    println!("{} passed, {} failed", tally.passed.load(Relaxed), tally.failed.load(Relaxed));
+    Ok(tally.failed.into_inner() == 0)
 }
 
 fn main() -> ExitCode {
     shc_tests::record_panics();
-    match run(&Options::parse()) {
+    let options = Options::parse();
+    let unknown_feature = if options.source { options.source_recipe(0).err() } else { options.recipe(0).err() };
+    if let Some(error) = unknown_feature {
+        Options::command().error(clap::error::ErrorKind::InvalidValue, error).exit();
+    }
+    match run(&options) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
