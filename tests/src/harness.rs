@@ -58,6 +58,8 @@ impl Setup {
         options
             .skip
             .extend(optional.zip(0..).filter(|&(_, turn)| seed % 32 == 8 * turn + 6).map(|(pass, _)| pass.name.into()));
+        // That pass cuts up tuples. Without it, one instruction may read more SGPRs than the limit.
+        options.skip.retain(|pass| pass != "dead-code" || self.max_sgprs.is_none());
         options.simulator.interleave = Some(seed);
         options.simulator.inexact_transcendentals = true;
         options.simulator.threads = 1;

@@ -55,7 +55,7 @@ impl Generator<'_> {
     /// Pairs are likeliest for 16 bits, where they share a register.
     pub(super) fn components(&mut self, bits: u8) -> u8 {
         match self.has(Features::VECTORS) && self.chance(if bits == 16 { 45 } else { 15 }) {
-            true if self.chance(3) => self.one_of(&[5, 8, 16]),
+            true if self.chance(6) => self.one_of(&[5, 8, 16]),
             true if bits == 16 => self.one_of(&[2, 2, 2, 3, 4]),
             true => self.rng.u8(2..=4),
             false => 1,
