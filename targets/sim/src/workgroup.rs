@@ -18,6 +18,9 @@ const TURN: u64 = 4096;
 const RANDOM_TURN: u64 = 24;
 /// Stores land by themselves after this many instructions of their wave, so that it can signal through memory.
 const STORE_DELAY: u64 = 2048;
+/// Those of a wave at a barrier land after this many instructions of the others, which may be
+/// spinning on them. It is long, so that a wait which is missing before the barrier still shows.
+const STORE_DELAY_AT_BARRIER: u64 = 65_536;
 
 #[derive(Clone, Copy, Default)]
 struct Status {
@@ -29,6 +32,8 @@ struct Status {
     is_waiting: bool,
     /// The count of its instructions at the end of the first turn that left stores held.
     holding_since: Option<u64>,
+    /// The instructions that other waves have run while it has stood at the barrier.
+    waited: u64,
 }
 
 impl Status {
@@ -79,7 +84,9 @@ impl<'a> Workgroup<'a> {
         while let Some(next) = self.pick(current, random.as_mut()) {
             current = next;
             let turn = random.as_mut().map_or(TURN, |random| random.u64(1..=RANDOM_TURN));
+            let executed_before = self.waves[current].executed;
             self.take_turn(current, turn, group).map_err(|kind| self.fault(kind, group, current))?;
+            self.age_stores_at_barrier(current, self.waves[current].executed - executed_before);
         }
         if let Some(stuck) = self.statuses.iter().position(|status| !status.has_ended) {
             return Err(self.fault(FaultKind::Deadlock, group, stuck));
@@ -153,6 +160,20 @@ impl<'a> Workgroup<'a> {
         }
         self.complete_barrier();
         Ok(())
+    }
+
+    /// Memory goes on working for a wave that stands still.
+    fn age_stores_at_barrier(&mut self, running: usize, instructions: u64) {
+        self.statuses[running].waited = 0;
+        for (index, status) in self.statuses.iter_mut().enumerate() {
+            if index != running && status.is_waiting && status.holding_since.is_some() {
+                status.waited += instructions;
+                if status.waited > STORE_DELAY_AT_BARRIER {
+                    Queue::ALL.into_iter().for_each(|queue| self.waves[index].pending.release(queue));
+                    status.holding_since = None;
+                }
+            }
+        }
     }
 
     /// As in hardware, a barrier does not wait for waves that have ended.

@@ -87,6 +87,16 @@ fn a_wave_that_spins_lets_the_others_run() {
 }
 
 #[test]
+fn the_store_of_a_wave_at_a_barrier_reaches_one_that_spins() {
+    let text = "v_mov_b32 v9, 0 | v_mov_b32 v8, 1 | v_cmp_eq_u32 vcc_lo, 0, v0 | s_cbranch_vccnz spin
+        global_store_dword v9, v8, s[0:1] | s_branch meet
+        spin: | global_load_dword v1, v9, s[0:1] glc dlc | s_waitcnt vmcnt(0)
+        v_cmp_eq_u32 vcc_lo, 0, v1 | s_cbranch_vccnz spin
+        meet: | s_barrier";
+    assert_eq!(Trial::new(GFX1030, text).waves(2).values()[0], 1);
+}
+
+#[test]
 fn the_scalar_cache_does_not_see_vector_stores() {
     let reloaded = |between| {
         let text = format!(
