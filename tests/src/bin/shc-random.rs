@@ -14,8 +14,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// Compares what the compiler makes of random programs with the results of a witness.
 #[derive(Parser)]
 struct Options {
-    /// GLSL programs, witnessed by the host, in place of NIR ones, witnessed by the interpreter. Unless a
-    /// register limit is given, they take turns among several. Needs glslc
+    /// GLSL programs, witnessed by the host, in place of NIR ones. Unless a register limit
+    /// is given, they take turns among several. Needs glslc
     #[arg(long, conflicts_with = "stage")]
     source: bool,
     /// The number of programs

@@ -212,7 +212,7 @@ impl Machine<'_> {
         }
     }
 
-    /// GLSL copies arguments in at the call, and back at the return to the places as they were then.
+    /// GLSL copies arguments in at the call, and back at the return. Indices are read at the call.
     fn call(&mut self, function: &Function, arguments: &[Expression]) -> Vec<u32> {
         let mut copies_back = Vec::new();
         for ((direction, parameter), argument) in function.parameters.iter().zip(arguments) {

@@ -84,7 +84,7 @@ impl Recipe {
         /// VGPRs and SGPRs.
         const LIMITS: [Option<(u32, u32)>; 7] =
             [None, Some((16, 40)), None, Some((24, 48)), None, Some((16, 40)), Some((40, 64))];
-        // Seven has no factor in common with the number of configurations, so each meets every limit.
+        // Seven is coprime to the number of configurations, so each meets every limit.
         match LIMITS[(self.seed % LIMITS.len() as u64) as usize] {
             Some((vgprs, sgprs)) if setup.max_vgprs.or(setup.max_sgprs).is_none() => {
                 Setup { max_vgprs: Some(vgprs), max_sgprs: Some(sgprs), ..setup }

@@ -1,4 +1,4 @@
-//! Buffers, device addresses and shared memory, and the rules that keep their accesses free of races.
+//! Buffers, device addresses and shared memory, and the rules that keep them free of races.
 
 use super::Generator;
 use crate::source::Features;
@@ -46,7 +46,7 @@ pub enum Role {
 #[derive(Default)]
 pub struct Layout {
     pub areas: Vec<Area>,
-    /// An area that is read by a `readonly` binding first, and then written by this `writeonly` one.
+    /// An area that is read by a `readonly` binding, and later written by this `writeonly` one.
     pub in_place: Option<(usize, Rc<Variable>)>,
     roles: [Option<Rc<Variable>>; 6],
     bindings: u32,
@@ -59,7 +59,7 @@ fn array(name: impl Into<String>, ty: Type, memory: Memory) -> Rc<Variable> {
     Rc::new(Variable { name: name.into(), ty, memory, offset: 0 })
 }
 
-/// Where the simulator puts the first buffer that a script binds. A script cannot ask for an address.
+/// Where the simulator puts the first buffer that a script binds. A script cannot ask for it.
 fn first_address() -> u64 {
     shc_sim::Memory::new().allocate(4).expect("an empty device has room")
 }

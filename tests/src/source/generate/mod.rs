@@ -245,8 +245,8 @@ impl Generator {
             if !known.is_empty() && self.chance(50) { self.one_of(&known).function } else { self.function() };
         let Function { parameters, result, .. } = self.program.functions[function].clone();
 
-        // GLSL leaves open the order of the copies back, so no variable takes two. One that is lacking
-        // is declared for this call.
+        // GLSL leaves open the order of the copies back, so no variable takes two. One that is
+        // lacking is declared for this call.
         let mut free = self.scope.locals.clone();
         self.rng.shuffle(&mut free);
         let mut temporaries = Vec::new();
@@ -289,7 +289,7 @@ impl Generator {
                 }
                 parameters.push((direction, variable));
             }
-            // The `out` parameters come into sight only now, since they have no value before the prologue.
+            // The `out` parameters had to stay out of sight until the prologue gave them values.
             let locals = g.declare_locals(2);
             let outputs = parameters.iter().filter(|(direction, _)| *direction == Direction::Out);
             g.scope.locals.extend(outputs.map(|(_, variable)| Local { variable: variable.clone(), is_uniform: false }));
