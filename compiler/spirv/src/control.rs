@@ -378,9 +378,9 @@ impl Translator {
     }
 
     fn next_stretch(&mut self, stretches: &mut Stretches) -> Result {
+        self.mark_waiting(&mut stretches.waiting);
         let Stretches { scope, waiting, .. } = *stretches;
         stretches.breaking_cases = 0;
-        self.set_waiting(waiting, 1);
         let last_scope = self.control.forget_construct(scope);
         self.end(last_scope);
         let last_guard = self.control.take_stretch_guard(scope);

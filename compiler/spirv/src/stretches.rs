@@ -8,7 +8,7 @@
 //! if a { A } else {                     waiting = 0
 //!   if b { B } else {                   if a { A } else {
 //!     if c { C } else {                   if b { B } else { waiting = 1 } }
-//!       if d { D } } } }                if waiting {
+//!       if d { D } } } }                if waiting == 1 {
 //!                                         if c { C } else {
 //!                                           if d { D } } }
 //! ```
@@ -26,10 +26,14 @@ use shc_nir::{BlockId, ConstructId, Op, Type};
 /// The arms of a stretch.
 pub const STRETCH_ARMS: u32 = 16;
 
-/// The variable that is 1 in the lanes that have come through a stretch without taking any arm. It is an integer,
-/// because a boolean would cost a merge of lane masks at every join.
+/// The variable that counts the stretches which a lane has come through without taking any arm. A boolean would
+/// cost a merge of lane masks at every join, and would have to be cleared for each stretch.
 #[derive(Clone, Copy)]
-pub struct Waiting(Variable);
+pub struct Waiting {
+    variable: Variable,
+    /// The stretches that have ended.
+    count: u64,
+}
 
 /// An open `if` whose else arm is being read.
 struct Link {
@@ -70,22 +74,27 @@ impl Chains {
 
 impl Translator {
     pub fn declare_waiting(&mut self) -> Waiting {
-        let waiting = Waiting(self.nir.declare(Type::B32));
-        self.set_waiting(waiting, 0);
+        let waiting = Waiting { variable: self.nir.declare(Type::B32), count: 0 };
+        self.write_count(waiting);
         waiting
     }
 
-    pub fn set_waiting(&mut self, Waiting(variable): Waiting, value: u64) {
-        let value = self.nir.constant(32, value);
-        self.nir.write(variable, value);
+    /// Marks the lanes that are active at the end of a stretch, which have taken none of its arms.
+    pub fn mark_waiting(&mut self, waiting: &mut Waiting) {
+        waiting.count += 1;
+        self.write_count(*waiting);
     }
 
-    /// Ends the last stretch's `if waiting`, and begins the next one's.
+    fn write_count(&mut self, waiting: Waiting) {
+        let count = self.nir.constant(32, waiting.count);
+        self.nir.write(waiting.variable, count);
+    }
+
+    /// Ends the `if` around the last stretch, and begins the one around the next.
     pub fn next_guard(&mut self, waiting: Waiting, last: Option<ConstructId>) -> Result<ConstructId> {
         self.end_guard(last);
-        let flag = self.nir.read(waiting.0);
-        let is_waiting = self.with_constant(Op::Ine, flag, 0);
-        self.set_waiting(waiting, 0);
+        let passed = self.nir.read(waiting.variable);
+        let is_waiting = self.with_constant(Op::Ieq, passed, waiting.count);
         self.begin(|nir| nir.begin_if(is_waiting))
     }
 
@@ -117,12 +126,13 @@ impl Translator {
         let first_word = self.survey.blocks[block as usize].body_start;
         let (waiting, holder) = match stretch {
             None if joining_arms >= STRETCH_ARMS => (self.declare_waiting(), index),
-            Some(stretch) if index - stretch.holder >= STRETCH_ARMS as usize => {
+            Some(mut stretch) if index - stretch.holder >= STRETCH_ARMS as usize => {
                 if self.is_used_later(words, stretch, first_word)? {
                     self.control.chains.links[index].stretch = None;
                     self.control.chains.links[index].joining_arms = 0;
                     return Ok(());
                 }
+                self.mark_waiting(&mut stretch.waiting);
                 self.end_stretch(stretch, end)?;
                 (stretch.waiting, stretch.holder)
             }
@@ -135,7 +145,6 @@ impl Translator {
 
     /// Closes the stretch's links early. Their own closing steps, from `tail` on, will then do nothing.
     fn end_stretch(&mut self, stretch: Stretch, tail: u32) -> Result {
-        self.set_waiting(stretch.waiting, 1);
         while self.control.chains.links.len() > stretch.holder + 1 {
             let link = self.control.chains.links.pop().expect("a link of the stretch");
             let construct = self.control.forget_construct(link.opening);

@@ -140,6 +140,7 @@ mod tests {
                 insts: &mut insts,
                 first_linear: 0,
                 spill_address: None,
+                lasting_spill_address: None,
             });
 
             let before: Vec<u64> = (1000..).take(Reg::COUNT).collect();

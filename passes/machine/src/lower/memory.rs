@@ -91,10 +91,7 @@ impl Writer<'_> {
         let base = offset - offset % (info.global_offset.end() + 1);
         let mut address = Operand::OFF;
         if base != 0 || !info.scratch_without_address {
-            address = Operand::fixed(Reg::sgpr(self.program.resources.registers[Bank::Sgpr]), 1);
-            if self.spill_address.replace(base) != Some(base) {
-                self.mov(address, Operand::constant(base as u32));
-            }
+            address = self.point_spill_address_at(base);
         }
         let size = usize::from(value.dwords()) - 1;
         let mods = match direction {
@@ -104,9 +101,25 @@ impl Writer<'_> {
         mods.imm = offset - base;
     }
 
+    /// Gives the SGPR that addresses spill slots, which lies just above the temps.
+    fn point_spill_address_at(&mut self, base: i32) -> Operand {
+        let address = Operand::fixed(Reg::sgpr(self.program.resources.registers[Bank::Sgpr]), 1);
+        if self.spill_address.replace(base) != Some(base) {
+            self.mov(address, Operand::constant(base as u32));
+        }
+        address
+    }
+
     pub(super) fn init_scratch(&mut self, base: [Operand; 2], wave_offset: Operand) {
         if self.program.resources.scratch_bytes == 0 {
             return;
+        }
+        let info = self.program.config.info();
+        let is_within_offsets = self.program.resources.scratch_bytes <= *info.global_offset.end() as u32;
+        if self.program.resources.spill_address && !info.scratch_without_address && is_within_offsets {
+            // No access will need another base, so this holds in every block.
+            self.point_spill_address_at(0);
+            self.lasting_spill_address = Some(0);
         }
         // Vulkan's base comes as a descriptor's first words, with bit 63 set. This addend sign-extends its 48 bits.
         let is_plain = self.program.args.iter().any(|arg| arg.kind == ArgKind::FlatScratchInit);

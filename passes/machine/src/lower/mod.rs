@@ -36,6 +36,8 @@ struct Writer<'a> {
     first_linear: u32,
     /// What the spill address register is known to hold.
     spill_address: Option<i32>,
+    /// What it holds all through the program, if it never changes.
+    lasting_spill_address: Option<i32>,
 }
 
 impl Writer<'_> {
@@ -106,9 +108,16 @@ impl Lowering {
     pub fn run(&mut self, program: &mut Program) -> Result<(), Diagnostic> {
         let first_linear = Usage::of(program).vgprs - program.resources.linear_vgprs;
         self.origins.clear();
+        let mut lasting_spill_address = None;
         for block in program.blocks.ids() {
             self.insts.clear();
-            let mut writer = Writer { program, insts: &mut self.insts, first_linear, spill_address: None };
+            let mut writer = Writer {
+                program,
+                insts: &mut self.insts,
+                first_linear,
+                spill_address: lasting_spill_address,
+                lasting_spill_address,
+            };
             for at in writer.program.phis(block).len()..writer.program.block_insts(block).len() {
                 let inst = writer.program.block_insts(block)[at];
                 let first = writer.program.insts.next_id().0;
@@ -129,6 +138,7 @@ impl Lowering {
                     writer.program.check_size()?;
                 }
             }
+            lasting_spill_address = writer.lasting_spill_address;
             program.set_insts(block, &self.insts);
         }
         Ok(())
