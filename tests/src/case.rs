@@ -1,7 +1,7 @@
 //! A shader with its buffers: run on the reference interpreter, or written as an Amber script.
 
-use shc_base::Diagnostic;
 use shc_nir::{BoundBuffer, Dispatch, Shader};
+use shc_support::Diagnostic;
 use std::fmt::{self, Display};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,19 +39,42 @@ pub struct Case {
 pub type Contents = Vec<Vec<u32>>;
 
 pub fn to_words(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u32::from_le_bytes)
+        .collect()
 }
 
 impl Case {
     /// Interprets the case's shader, or one that should mean the same.
     pub fn interpret(&self, shader: &Shader, wave_size: u32) -> Result<Contents, Diagnostic> {
-        let to_bytes = |buffer: &Buffer| buffer.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let to_bytes = |buffer: &Buffer| {
+            buffer
+                .words
+                .iter()
+                .flat_map(|word| word.to_le_bytes())
+                .collect()
+        };
         let mut bytes: Vec<Vec<u8>> = self.buffers.iter().map(to_bytes).collect();
-        let mut dispatch = Dispatch { wave_size, groups: self.groups, step_limit: 1 << 25, ..Dispatch::default() };
+        let mut dispatch = Dispatch {
+            wave_size,
+            groups: self.groups,
+            step_limit: 1 << 25,
+            ..Dispatch::default()
+        };
         for (index, buffer) in self.buffers.iter().enumerate() {
             match buffer.place {
                 Place::Storage { set, binding } | Place::Uniform { set, binding } => {
-                    dispatch.bindings.push(BoundBuffer { set, binding, buffer: index, offset: 0, size: u32::MAX });
+                    dispatch.bindings.push(BoundBuffer {
+                        set,
+                        binding,
+                        buffer: index,
+                        offset: 0,
+                        size: u32::MAX,
+                    });
                 }
                 Place::PushConstants => dispatch.push_constants = bytes[index].clone(),
             }
@@ -66,7 +89,11 @@ impl Case {
             let mut wrong = (0..expected.len()).filter(|&index| found[index] != expected[index]);
             let row_length = expected.len() / buffer.rows.len().max(1);
             // The first row depends on the others, so a later one is nearer to the fault.
-            let Some(index) = wrong.clone().find(|&index| index >= row_length).or(wrong.clone().next()) else {
+            let Some(index) = wrong
+                .clone()
+                .find(|&index| index >= row_length)
+                .or(wrong.clone().next())
+            else {
                 continue;
             };
             let meaning = match buffer.rows.get(index / row_length) {
@@ -91,18 +118,34 @@ impl Case {
             writeln!(f, "SHADER compute random NIR\n{}END\n", self.shader)?;
             for Buffer { name, words, .. } in &self.buffers {
                 if words.iter().all(|&word| word == 0) {
-                    writeln!(f, "BUFFER {name} DATA_TYPE uint32 SIZE {} FILL 0", words.len())?;
+                    writeln!(
+                        f,
+                        "BUFFER {name} DATA_TYPE uint32 SIZE {} FILL 0",
+                        words.len()
+                    )?;
                 } else {
                     writeln!(f, "BUFFER {name} DATA_TYPE uint32 DATA")?;
-                    words.chunks(16).try_for_each(|line| writeln!(f, " {}", hexadecimal(line)))?;
+                    words
+                        .chunks(16)
+                        .try_for_each(|line| writeln!(f, " {}", hexadecimal(line)))?;
                     writeln!(f, "END")?;
                 }
             }
             writeln!(f, "\nPIPELINE compute main\n  ATTACH random")?;
             writeln!(f, "  SUBGROUP random\n    REQUIRED_SIZE {wave_size}\n  END")?;
             for array in self.buffers.chunk_by(|a, b| a.place == b.place) {
-                write!(f, "  BIND {}", if array.len() == 1 { "BUFFER" } else { "BUFFER_ARRAY" })?;
-                array.iter().try_for_each(|buffer| write!(f, " {}", buffer.name))?;
+                write!(
+                    f,
+                    "  BIND {}",
+                    if array.len() == 1 {
+                        "BUFFER"
+                    } else {
+                        "BUFFER_ARRAY"
+                    }
+                )?;
+                array
+                    .iter()
+                    .try_for_each(|buffer| write!(f, " {}", buffer.name))?;
                 match array[0].place {
                     Place::Storage { set, binding } => {
                         writeln!(f, " AS storage DESCRIPTOR_SET {set} BINDING {binding}")
@@ -115,15 +158,27 @@ impl Case {
             }
             let [x, y, z] = self.groups;
             writeln!(f, "END\n\nRUN main {x} {y} {z}\n")?;
-            for (buffer, words) in
-                self.buffers.iter().zip(expected.into_iter().flatten()).filter(|(buffer, _)| buffer.is_written)
+            for (buffer, words) in self
+                .buffers
+                .iter()
+                .zip(expected.into_iter().flatten())
+                .filter(|(buffer, _)| buffer.is_written)
             {
                 let row_length = words.len() / buffer.rows.len().max(1);
                 let mut rows: Vec<_> = words.chunks(row_length).enumerate().collect();
                 rows.rotate_left(1);
                 for (index, row) in rows {
-                    buffer.rows.get(index).map_or(Ok(()), |meaning| writeln!(f, "# {meaning}"))?;
-                    writeln!(f, "EXPECT {} IDX {} EQ{}", buffer.name, 4 * index * row_length, hexadecimal(row))?;
+                    buffer
+                        .rows
+                        .get(index)
+                        .map_or(Ok(()), |meaning| writeln!(f, "# {meaning}"))?;
+                    writeln!(
+                        f,
+                        "EXPECT {} IDX {} EQ{}",
+                        buffer.name,
+                        4 * index * row_length,
+                        hexadecimal(row)
+                    )?;
                 }
             }
             Ok(())

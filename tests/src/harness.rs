@@ -2,9 +2,9 @@
 
 use crate::Recipe;
 use crate::case::{Case, Contents, to_words};
-use shc_base::Diagnostic;
 use shc_isa::Config;
 use shc_nir::Shader;
+use shc_support::Diagnostic;
 use std::cell::RefCell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -33,12 +33,21 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(stage: Stage, config: Config) -> Self {
-        Self { stage, config, optimize: true, max_vgprs: None, max_sgprs: None }
+        Self {
+            stage,
+            config,
+            optimize: true,
+            max_vgprs: None,
+            max_sgprs: None,
+        }
     }
 
     /// The options of `shc run` for this setup, which `shc-random` also takes.
     pub(crate) fn options(&self) -> String {
-        let mut options = format!("--target {} --wave {}", self.config.target, self.config.wave_size);
+        let mut options = format!(
+            "--target {} --wave {}",
+            self.config.target, self.config.wave_size
+        );
         options.extend((!self.optimize).then_some(" --no-optimize"));
         options.extend(self.max_vgprs.map(|limit| format!(" --max-vgprs {limit}")));
         options.extend(self.max_sgprs.map(|limit| format!(" --max-sgprs {limit}")));
@@ -54,12 +63,19 @@ impl Setup {
         // The rare paths of the allocator and of branch layout get their share of the programs.
         options.always_compact = seed % 8 == 3;
         options.branch_range = (seed % 8 == 5).then_some(40);
-        let optional = shc::PASSES.iter().filter(|pass| pass.is_optional && pass.name != "optimize");
+        let optional = shc::PASSES
+            .iter()
+            .filter(|pass| pass.is_optional && pass.name != "optimize");
+        options.skip.extend(
+            optional
+                .zip(0..)
+                .filter(|&(_, turn)| seed % 32 == 8 * turn + 6)
+                .map(|(pass, _)| pass.name.into()),
+        );
+        // That pass cuts up tuples. Without it, one instruction may read more SGPRs than the limit.
         options
             .skip
-            .extend(optional.zip(0..).filter(|&(_, turn)| seed % 32 == 8 * turn + 6).map(|(pass, _)| pass.name.into()));
-        // That pass cuts up tuples. Without it, one instruction may read more SGPRs than the limit.
-        options.skip.retain(|pass| pass != "dead-code" || self.max_sgprs.is_none());
+            .retain(|pass| pass != "dead-code" || self.max_sgprs.is_none());
         options.simulator.interleave = Some(seed);
         options.simulator.inexact_transcendentals = true;
         options.simulator.threads = 1;
@@ -67,8 +83,13 @@ impl Setup {
     }
 
     /// Gives the buffers after a script, or its first failure.
-    pub(crate) fn run_script(&self, text: &str, options: &shc_amber::Options) -> Result<Contents, String> {
-        let script = shc_amber::Script::parse(text).map_err(|fault| fault.render("script", text))?;
+    pub(crate) fn run_script(
+        &self,
+        text: &str,
+        options: &shc_amber::Options,
+    ) -> Result<Contents, String> {
+        let script =
+            shc_amber::Script::parse(text).map_err(|fault| fault.render("script", text))?;
         let report = script.run(self.config, options);
         match report.failures.first().or(report.skipped.as_ref()) {
             Some(fault) => Err(fault.message.clone()),
@@ -87,32 +108,56 @@ pub struct Failure {
 impl Failure {
     /// A script that shows the failure to `shc run`, with the interpreter's results as its expectations.
     pub fn script(&self) -> String {
-        let (case, wave_size) = (self.recipe.generate(self.setup.config), self.setup.config.wave_size);
+        let (case, wave_size) = (
+            self.recipe.generate(self.setup.config),
+            self.setup.config.wave_size,
+        );
         let comment = as_comment(self);
         let expected = case.interpret(&case.shader, wave_size).ok();
-        format!("#!amber\n{comment}\n{}", case.script(wave_size, expected.as_ref()))
+        format!(
+            "#!amber\n{comment}\n{}",
+            case.script(wave_size, expected.as_ref())
+        )
     }
 }
 
 /// The cause, and the command that fails again.
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Recipe { seed, size, features } = self.recipe;
+        let Recipe {
+            seed,
+            size,
+            features,
+        } = self.recipe;
         let stage = format!("{:?}", self.setup.stage).to_lowercase();
         let options = self.setup.options() + &only_option(features);
-        write!(f, "{}\nshc-random --count 1 --seed {seed} --size {size} --stage {stage} {options}", self.cause)
+        write!(
+            f,
+            "{}\nshc-random --count 1 --seed {seed} --size {size} --stage {stage} {options}",
+            self.cause
+        )
     }
 }
 
 /// The text as comment lines of a script.
 pub(crate) fn as_comment(text: &impl fmt::Display) -> String {
-    text.to_string().lines().map(|line| format!("# {line}\n")).collect()
+    text.to_string()
+        .lines()
+        .map(|line| format!("# {line}\n"))
+        .collect()
 }
 
 /// The option of `shc-random` that allows just these features, with a space before it.
 pub(crate) fn only_option(features: impl bitflags::Flags) -> String {
-    let names: Vec<_> = features.iter_names().map(|(name, _)| name.to_lowercase()).collect();
-    if features.is_all() { String::new() } else { format!(" --only={}", names.join(",")) }
+    let names: Vec<_> = features
+        .iter_names()
+        .map(|(name, _)| name.to_lowercase())
+        .collect();
+    if features.is_all() {
+        String::new()
+    } else {
+        format!(" --only={}", names.join(","))
+    }
 }
 
 thread_local! {
@@ -137,7 +182,10 @@ pub(crate) fn catching_panics(check: impl FnOnce() -> Result<(), String>) -> Res
     let outcome = catch_unwind(AssertUnwindSafe(check));
     let place = PANIC_PLACE.take().unwrap_or_default();
     outcome.unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
         Err(format!("panic{place}: {}", text.unwrap_or_default()))
     })
 }
@@ -145,32 +193,53 @@ pub(crate) fn catching_panics(check: impl FnOnce() -> Result<(), String>) -> Res
 /// Takes a NIR program to the setup's stage, and compares its results with the original's.
 pub fn check(recipe: Recipe, setup: Setup) -> Result<(), Failure> {
     let case = recipe.generate(setup.config);
-    catching_panics(|| agree(&case, setup, recipe.seed)).map_err(|cause| Failure { recipe, setup, cause })
+    catching_panics(|| agree(&case, setup, recipe.seed)).map_err(|cause| Failure {
+        recipe,
+        setup,
+        cause,
+    })
 }
 
 /// Looks for a smaller program of the same seed that also fails: with fewer statements, and fewer features.
 pub fn shrink(mut failure: Failure) -> Failure {
     let smallest = |failure: &Failure, features, sizes: u32| {
-        let sizes = std::iter::successors(Some(0), |size| Some(size + 1 + size / 8)).take_while(|&size| size < sizes);
-        sizes
-            .chain([failure.recipe.size])
-            .find_map(|size| check(Recipe { size, features, ..failure.recipe }, failure.setup).err())
+        let sizes = std::iter::successors(Some(0), |size| Some(size + 1 + size / 8))
+            .take_while(|&size| size < sizes);
+        sizes.chain([failure.recipe.size]).find_map(|size| {
+            check(
+                Recipe {
+                    size,
+                    features,
+                    ..failure.recipe
+                },
+                failure.setup,
+            )
+            .err()
+        })
     };
     let used = failure.recipe.used_features();
     failure = smallest(&failure, used, failure.recipe.size).unwrap_or(failure);
     for feature in used.iter() {
-        failure = smallest(&failure, failure.recipe.features - feature, failure.recipe.size).unwrap_or(failure);
+        failure = smallest(
+            &failure,
+            failure.recipe.features - feature,
+            failure.recipe.size,
+        )
+        .unwrap_or(failure);
     }
     failure
 }
 
 fn agree(case: &Case, setup: Setup, seed: u64) -> Result<(), String> {
     let wave_size = setup.config.wave_size;
-    let original = shc_nir::validate(&case.shader).and_then(|()| case.interpret(&case.shader, wave_size));
+    let original =
+        shc_nir::validate(&case.shader).and_then(|()| case.interpret(&case.shader, wave_size));
     let expected = original.map_err(|fault| format!("the generator is at fault: {fault}"))?;
     let found = match setup.stage {
         Stage::Compiled => simulate(case, setup, seed, &expected)?,
-        Stage::Text => case.interpret(&reread(&case.shader)?, wave_size).map_err(|fault| fault.message)?,
+        Stage::Text => case
+            .interpret(&reread(&case.shader)?, wave_size)
+            .map_err(|fault| fault.message)?,
         Stage::Optimized | Stage::Lowered => transform(&case.shader, setup)
             .and_then(|shader| case.interpret(&shader, wave_size))
             .map_err(|fault| fault.message)?,
@@ -181,16 +250,26 @@ fn agree(case: &Case, setup: Setup, seed: u64) -> Result<(), String> {
 /// Reading may add what the text implies, but the second reading must change nothing more.
 fn reread(shader: &Shader) -> Result<Shader, String> {
     let read = |text: &str| {
-        shc_nir::parse(text).map(|mut shaders| shaders.remove(0)).map_err(|fault| fault.render("text", text))
+        shc_nir::parse(text)
+            .map(|mut shaders| shaders.remove(0))
+            .map_err(|fault| fault.render("text", text))
     };
     let once = read(&shader.to_string())?;
     let text = once.to_string();
-    if read(&text)?.to_string() == text { Ok(once) } else { Err("the text changes each time that it is read".into()) }
+    if read(&text)?.to_string() == text {
+        Ok(once)
+    } else {
+        Err("the text changes each time that it is read".into())
+    }
 }
 
 fn transform(shader: &Shader, setup: Setup) -> Result<Shader, Diagnostic> {
     let mut shader = shader.clone();
-    let options = shc_nir_passes::Options { config: setup.config, optimize: setup.optimize, ..Default::default() };
+    let options = shc_nir_passes::Options {
+        config: setup.config,
+        optimize: setup.optimize,
+        ..Default::default()
+    };
     let mut context = shc_nir_passes::Context::default();
     context.optimize(&mut shader, &options)?;
     shc_nir::validate(&shader)?;
@@ -204,6 +283,8 @@ fn transform(shader: &Shader, setup: Setup) -> Result<Shader, Diagnostic> {
 
 /// By way of a script, so that what fails here also fails when it is written out.
 fn simulate(case: &Case, setup: Setup, seed: u64, expected: &Contents) -> Result<Contents, String> {
-    let text = case.script(setup.config.wave_size, Some(expected)).to_string();
+    let text = case
+        .script(setup.config.wave_size, Some(expected))
+        .to_string();
     setup.run_script(&text, &setup.script_options(seed))
 }

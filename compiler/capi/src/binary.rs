@@ -122,9 +122,26 @@ fn describe(arg: &Arg) -> ShcArg {
 
 pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
     let args: Vec<_> = binary.args.iter().map(describe).collect();
-    let binding = |&Binding { set, binding, count }| ShcBinding { set, binding, count };
-    let (bindings, used): (Vec<_>, _) = (binary.bindings.iter().map(binding).collect(), binary.statistics);
-    let assumptions = c_string(&binary.assumptions.iter().map(|it| format!("{it}\n")).collect::<String>());
+    let binding = |&Binding {
+                       set,
+                       binding,
+                       count,
+                   }| ShcBinding {
+        set,
+        binding,
+        count,
+    };
+    let (bindings, used): (Vec<_>, _) = (
+        binary.bindings.iter().map(binding).collect(),
+        binary.statistics,
+    );
+    let assumptions = c_string(
+        &binary
+            .assumptions
+            .iter()
+            .map(|it| format!("{it}\n"))
+            .collect::<String>(),
+    );
     let view = ShcBinary {
         words: binary.words.as_ptr(),
         word_count: binary.words.len(),
@@ -150,7 +167,15 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
         dispatch_initiator: binary.dispatch_initiator,
         assumptions: assumptions.as_ptr(),
     };
-    Box::into_raw(Box::new(Owner { view, binary, args, bindings, assumptions, assembly: OnceLock::new() })).cast()
+    Box::into_raw(Box::new(Owner {
+        view,
+        binary,
+        args,
+        bindings,
+        assumptions,
+        assembly: OnceLock::new(),
+    }))
+    .cast()
 }
 
 /// The instructions in LLVM's syntax, or null on failure. The text lasts as long as the binary.
@@ -160,9 +185,17 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shc_binary_assembly(binary: *const ShcBinary) -> *const c_char {
     let print = |owner: &Owner| {
-        catch_unwind(|| owner.assembly.get_or_init(|| c_string(&owner.binary.assembly())).as_ptr()).ok()
+        catch_unwind(|| {
+            owner
+                .assembly
+                .get_or_init(|| c_string(&owner.binary.assembly()))
+                .as_ptr()
+        })
+        .ok()
     };
-    unsafe { binary.cast::<Owner>().as_ref() }.and_then(print).unwrap_or(std::ptr::null())
+    unsafe { binary.cast::<Owner>().as_ref() }
+        .and_then(print)
+        .unwrap_or(std::ptr::null())
 }
 
 /// # Safety

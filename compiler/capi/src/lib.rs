@@ -64,24 +64,34 @@ impl ShcCompiler {
         let text = match language {
             SHC_LANGUAGE_SPIRV => None,
             SHC_LANGUAGE_NIR => Some(String::from_utf8_lossy(source)),
-            _ => return Err(Failure::argument(format_args!("there is no language {language}"))),
+            _ => {
+                return Err(Failure::argument(format_args!(
+                    "there is no language {language}"
+                )));
+            }
         };
         let input = text.as_deref().map_or(Input::Spirv(source), Input::NirText);
-        let located = |fault: Diagnostic| match text.as_deref().and_then(|text| fault.locate(text)) {
+        let located = |fault: Diagnostic| match text.as_deref().and_then(|text| fault.locate(text))
+        {
             Some((line, column, _)) => format!("{line}:{column}: {fault}"),
             None => fault.message,
         };
-        self.compiler.compile(input, options).map_err(|error| match error {
-            Error::Input(fault) => Failure(SHC_ERROR_INPUT, located(fault)),
-            internal => Failure(SHC_ERROR_INTERNAL, internal.to_string()),
-        })
+        self.compiler
+            .compile(input, options)
+            .map_err(|error| match error {
+                Error::Input(fault) => Failure(SHC_ERROR_INPUT, located(fault)),
+                internal => Failure(SHC_ERROR_INTERNAL, internal.to_string()),
+            })
     }
 
     /// Turns any outcome of `work`, a panic too, into a status and a message.
     fn guard(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Failure>) -> ShcStatus {
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|_| {
             self.compiler = Compiler::new();
-            Err(Failure(SHC_ERROR_INTERNAL, "a bug in shc: the compiler panicked".into()))
+            Err(Failure(
+                SHC_ERROR_INTERNAL,
+                "a bug in shc: the compiler panicked".into(),
+            ))
         });
         let Failure(status, message) = outcome.err().unwrap_or(Failure(SHC_SUCCESS, String::new()));
         self.message = c_string(&message);
@@ -118,7 +128,9 @@ pub unsafe extern "C" fn shc_compiler_destroy(compiler: *mut ShcCompiler) {
 /// `compiler` must be null or valid.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shc_compiler_message(compiler: *const ShcCompiler) -> *const c_char {
-    unsafe { compiler.as_ref() }.map_or(c"`compiler` is null", |compiler| &compiler.message).as_ptr()
+    unsafe { compiler.as_ref() }
+        .map_or(c"`compiler` is null", |compiler| &compiler.message)
+        .as_ptr()
 }
 
 /// Compiles `size` bytes of `source`. Null `options` are the defaults. On failure `*binary` is null.
@@ -137,10 +149,18 @@ pub unsafe extern "C" fn shc_compile(
     if !binary.is_null() {
         unsafe { binary.write(std::ptr::null_mut()) };
     }
-    let Some(compiler) = (unsafe { compiler.as_mut() }) else { return SHC_ERROR_ARGUMENT };
+    let Some(compiler) = (unsafe { compiler.as_mut() }) else {
+        return SHC_ERROR_ARGUMENT;
+    };
     compiler.guard(|compiler| {
-        let out = unsafe { binary.as_mut() }.ok_or_else(|| Failure::argument("`binary` is null"))?;
-        let (source, options) = unsafe { (array(source.cast(), size, "source")?, read_options(options)?) };
+        let out =
+            unsafe { binary.as_mut() }.ok_or_else(|| Failure::argument("`binary` is null"))?;
+        let (source, options) = unsafe {
+            (
+                array(source.cast(), size, "source")?,
+                read_options(options)?,
+            )
+        };
         *out = share_binary(compiler.compile(language, source, &options)?);
         Ok(())
     })
@@ -155,6 +175,9 @@ mod tests {
         let mut compiler = ShcCompiler::default();
         assert_eq!(compiler.guard(|_| panic!("on purpose")), SHC_ERROR_INTERNAL);
         assert!(compiler.message.to_string_lossy().contains("a bug in shc"));
-        assert_eq!((compiler.guard(|_| Ok(())), compiler.message.is_empty()), (SHC_SUCCESS, true));
+        assert_eq!(
+            (compiler.guard(|_| Ok(())), compiler.message.is_empty()),
+            (SHC_SUCCESS, true)
+        );
     }
 }

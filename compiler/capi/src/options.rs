@@ -66,16 +66,33 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
         )));
     }
     let given = unsafe { &*given };
-    let unknown = given.flags & !(SHC_VALIDATE | SHC_NO_OPTIMIZE | SHC_ROBUST_BUFFER_ACCESS | SHC_ALLOW_ASSUMPTIONS);
+    let unknown = given.flags
+        & !(SHC_VALIDATE | SHC_NO_OPTIMIZE | SHC_ROBUST_BUFFER_ACCESS | SHC_ALLOW_ASSUMPTIONS);
     if unknown != 0 {
-        return Err(Failure::argument(format_args!("there are no flags {unknown:#x}")));
+        return Err(Failure::argument(format_args!(
+            "there are no flags {unknown:#x}"
+        )));
     }
-    let text = |text: *const c_char| (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy());
-    let (nonzero, usual) = (|number: u32| (number != 0).then_some(number), Config::default());
-    let target = text(given.target).map_or(Ok(usual.target), |name| name.parse()).map_err(Failure::argument)?;
-    let config = Config::new(target, nonzero(given.wave_size).unwrap_or(usual.wave_size)).map_err(Failure::argument)?;
+    let text = |text: *const c_char| {
+        (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+    };
+    let (nonzero, usual) = (
+        |number: u32| (number != 0).then_some(number),
+        Config::default(),
+    );
+    let target = text(given.target)
+        .map_or(Ok(usual.target), |name| name.parse())
+        .map_err(Failure::argument)?;
+    let config = Config::new(target, nonzero(given.wave_size).unwrap_or(usual.wave_size))
+        .map_err(Failure::argument)?;
     let layout = unsafe { array(given.layout, given.layout_count, "layout") }?;
-    let constants = unsafe { array(given.specialization, given.specialization_count, "specialization") }?;
+    let constants = unsafe {
+        array(
+            given.specialization,
+            given.specialization_count,
+            "specialization",
+        )
+    }?;
 
     let mut options = Options::new(config);
     options.validate = given.flags & SHC_VALIDATE != 0;
@@ -83,10 +100,21 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
     options.robust_buffer_access = given.flags & SHC_ROBUST_BUFFER_ACCESS != 0;
     options.allow_assumptions = given.flags & SHC_ALLOW_ASSUMPTIONS != 0;
     (options.max_vgprs, options.max_sgprs) = (nonzero(given.max_vgprs), nonzero(given.max_sgprs));
-    let binding = |&ShcBinding { set, binding, count }| Binding { set, binding, count };
+    let binding = |&ShcBinding {
+                       set,
+                       binding,
+                       count,
+                   }| Binding {
+        set,
+        binding,
+        count,
+    };
     options.layout = (!given.layout.is_null()).then(|| layout.iter().map(binding).collect());
     options.entry = text(given.entry).map(String::from);
-    let constant = |&ShcSpecialization { id, bits }| Specialization { id, value: SpecValue::Bits(bits) };
+    let constant = |&ShcSpecialization { id, bits }| Specialization {
+        id,
+        value: SpecValue::Bits(bits),
+    };
     options.specialization = constants.iter().map(constant).collect();
     Ok(options)
 }

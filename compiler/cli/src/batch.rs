@@ -31,9 +31,13 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text.split_once('/').and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
+        let parts = text
+            .split_once('/')
+            .and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
         let valid = parts.filter(|&(number, count)| (1..=count).contains(&number));
-        valid.map(|(number, count)| Self { number, count }).ok_or("expected I/N with I from 1 to N, such as 2/8")
+        valid
+            .map(|(number, count)| Self { number, count })
+            .ok_or("expected I/N with I from 1 to N, such as 2/8")
     }
 }
 
@@ -49,23 +53,41 @@ impl Batch {
         let mut inputs = Vec::new();
         for path in paths {
             if !path.is_dir() {
-                inputs.push(Input { path: path.clone(), found: false });
+                inputs.push(Input {
+                    path: path.clone(),
+                    found: false,
+                });
                 continue;
             }
             let before = inputs.len();
-            for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            for entry in walkdir::WalkDir::new(path)
+                .follow_links(true)
+                .sort_by_file_name()
+            {
                 let entry = entry.map_err(|error| Failure::of_file(path, error))?;
                 let own = entry.path().extension().unwrap_or_default();
-                if extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)) && entry.file_type().is_file()
+                if extensions
+                    .iter()
+                    .any(|extension| own.eq_ignore_ascii_case(extension))
+                    && entry.file_type().is_file()
                 {
-                    inputs.push(Input { path: entry.into_path(), found: true });
+                    inputs.push(Input {
+                        path: entry.into_path(),
+                        found: true,
+                    });
                 }
             }
             if inputs.len() == before {
-                return Err(Failure::of_file(path, format!("this folder holds no .{} file", extensions.join(" or ."))));
+                return Err(Failure::of_file(
+                    path,
+                    format!("this folder holds no .{} file", extensions.join(" or .")),
+                ));
             }
         }
-        let Shard { number, count } = self.shard.unwrap_or(Shard { number: 1, count: 1 });
+        let Shard { number, count } = self.shard.unwrap_or(Shard {
+            number: 1,
+            count: 1,
+        });
         Ok(inputs.into_iter().skip(number - 1).step_by(count).collect())
     }
 
@@ -83,7 +105,8 @@ impl Batch {
         }
         let threads = self.jobs.map_or(0, |jobs| inputs.len().min(jobs.into()));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|error| Failure::Input(format!("error: cannot start threads: {error}")))?;
+        let pool =
+            pool.map_err(|error| Failure::Input(format!("error: cannot start threads: {error}")))?;
         let progress = ProgressBar::new(inputs.len() as u64).with_finish(ProgressFinish::AndClear);
         let (sender, receiver) = std::sync::mpsc::channel();
         pool.in_place_scope(|scope| {
@@ -118,7 +141,10 @@ thread_local! {
 pub fn record_panics() {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        LAST_PANIC.with_borrow_mut(|last| last.as_mut().map_or_else(|| print(panic), |last| *last = panic.to_string()))
+        LAST_PANIC.with_borrow_mut(|last| {
+            last.as_mut()
+                .map_or_else(|| print(panic), |last| *last = panic.to_string())
+        })
     }));
 }
 
@@ -127,5 +153,7 @@ pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, shc::Diagnostic> {
     let outer = LAST_PANIC.replace(Some(String::new()));
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     let message = LAST_PANIC.replace(outer).unwrap_or_default();
-    outcome.map_err(|_| shc::Diagnostic::new(format!("a bug in shc: {}", message.replacen('\n', " ", 1))))
+    outcome.map_err(|_| {
+        shc::Diagnostic::new(format!("a bug in shc: {}", message.replacen('\n', " ", 1)))
+    })
 }

@@ -24,7 +24,10 @@ pub fn diagnostics(messages: &str) -> String {
     }
     let coloured = |line: &str| {
         let labels = [("error:", BAD), ("warning:", DOUBTFUL)].into_iter();
-        match labels.filter_map(|(label, style)| Some((line.find(label)?, label, style))).min_by_key(|found| found.0) {
+        match labels
+            .filter_map(|(label, style)| Some((line.find(label)?, label, style)))
+            .min_by_key(|found| found.0)
+        {
             // An indented line quotes the input.
             Some((_, label, style)) if !line.starts_with(' ') => {
                 line.replacen(label, &format!("{style}{label}{style:#}"), 1)

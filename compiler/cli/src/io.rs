@@ -41,7 +41,11 @@ impl Failure {
 
 /// What diagnostics call an input.
 pub fn name(path: &Path) -> String {
-    if path == "-" { "<stdin>".into() } else { path.display().to_string() }
+    if path == "-" {
+        "<stdin>".into()
+    } else {
+        path.display().to_string()
+    }
 }
 
 /// Reads a file, or standard input for `-`.
@@ -52,9 +56,16 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
 pub fn read_up_to(path: &Path, limit: u64) -> Outcome<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut fill = |source: &mut dyn Read| source.take(limit + 1).read_to_end(&mut bytes);
-    let size = if path == "-" { fill(&mut io::stdin()) } else { File::open(path).and_then(|mut file| fill(&mut file)) };
+    let size = if path == "-" {
+        fill(&mut io::stdin())
+    } else {
+        File::open(path).and_then(|mut file| fill(&mut file))
+    };
     if size.map_err(|error| Failure::of_file(path, error))? as u64 > limit {
-        return Err(Failure::of_file(path, format!("the input is over the limit of {} MiB", limit >> 20)));
+        return Err(Failure::of_file(
+            path,
+            format!("the input is over the limit of {} MiB", limit >> 20),
+        ));
     }
     Ok(bytes)
 }
@@ -63,7 +74,7 @@ pub fn read_up_to(path: &Path, limit: u64) -> Outcome<Vec<u8>> {
 /// colour codes become spaces.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    match shc_base::without_log_marks(&text) {
+    match shc_support::without_log_marks(&text) {
         Cow::Owned(clean) => clean.into(),
         Cow::Borrowed(_) => text,
     }
@@ -78,9 +89,9 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
 pub fn print_if_read(bytes: impl AsRef<[u8]>) -> Outcome<bool> {
     let mut out = io::stdout().lock();
     match out.write_all(bytes.as_ref()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::Input(format!("error: cannot write to standard output: {error}")))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Input(format!(
+            "error: cannot write to standard output: {error}"
+        ))),
         written => Ok(written.is_ok()),
     }
 }
@@ -101,14 +112,18 @@ pub fn write_together(outputs: &[(&Path, impl AsRef<[u8]>)]) -> Outcome {
     let mut staged = Vec::new();
     for (path, bytes) in outputs {
         let written = match stage(path)? {
-            Some((mut file, place)) => file.write_all(bytes.as_ref()).map(|()| staged.push((path, file, place))),
+            Some((mut file, place)) => file
+                .write_all(bytes.as_ref())
+                .map(|()| staged.push((path, file, place))),
             None if *path == "-" => Ok(print(bytes)?),
             None => std::fs::write(path, bytes),
         };
         written.map_err(|error| Failure::of_file(path, error))?;
     }
     staged.into_iter().try_for_each(|(path, file, place)| {
-        file.persist(place).map(drop).map_err(|error| Failure::of_file(path, error.error))
+        file.persist(place)
+            .map(drop)
+            .map_err(|error| Failure::of_file(path, error.error))
     })
 }
 
@@ -124,11 +139,15 @@ pub fn require_apart(input: &Path, output: &Path) -> Outcome {
 /// Refuses, before long work, the outputs that could not be written after it.
 pub fn require_writable(outputs: &[&Path]) -> Outcome {
     let mut places = std::collections::HashSet::new();
-    match outputs
-        .iter()
-        .find_map(|path| stage(path).map(|it| it.is_some_and(|it| !places.insert(it.1)).then_some(path)).transpose())
-    {
-        Some(repeated) => Err(Failure::Usage(format!("{} is given for two outputs", name(repeated?)))),
+    match outputs.iter().find_map(|path| {
+        stage(path)
+            .map(|it| it.is_some_and(|it| !places.insert(it.1)).then_some(path))
+            .transpose()
+    }) {
+        Some(repeated) => Err(Failure::Usage(format!(
+            "{} is given for two outputs",
+            name(repeated?)
+        ))),
         None => Ok(()),
     }
 }
@@ -137,14 +156,21 @@ pub fn require_writable(outputs: &[&Path]) -> Outcome {
 /// which must be written to and not replaced.
 fn stage(path: &Path) -> Outcome<Option<(NamedTempFile, PathBuf)>> {
     if path.is_dir() {
-        return Err(Failure::of_file(path, io::Error::from(io::ErrorKind::IsADirectory)));
+        return Err(Failure::of_file(
+            path,
+            io::Error::from(io::ErrorKind::IsADirectory),
+        ));
     } else if path == "-" || (path.exists() && !path.is_file()) {
         return Ok(None);
     }
     let create = || -> io::Result<_> {
         let place = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let file = tempfile::Builder::new().make_in(place.parent().unwrap_or(&place), |name| File::create_new(name))?;
+        let file = tempfile::Builder::new().make_in(place.parent().unwrap_or(&place), |name| {
+            File::create_new(name)
+        })?;
         Ok((file, place))
     };
-    create().map(Some).map_err(|error| Failure::of_file(path, error))
+    create()
+        .map(Some)
+        .map_err(|error| Failure::of_file(path, error))
 }

@@ -17,7 +17,12 @@ use std::process::ExitCode;
 
 /// A shader compiler for AMD GPUs
 #[derive(Parser)]
-#[command(name = "shc", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(
+    name = "shc",
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true
+)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -57,7 +62,10 @@ fn command() -> clap::Command {
 fn bring_subcommand_forward(command: &clap::Command, words: &mut [OsString]) {
     let mut at = 0;
     while let Some(word) = words.get(at).and_then(|word| word.to_str()) {
-        match word.split_once('=').map_or((word, 2), |(option, _)| (option, 1)) {
+        match word
+            .split_once('=')
+            .map_or((word, 2), |(option, _)| (option, 1))
+        {
             ("--target" | "--wave", length) => at += length,
             _ if command.find_subcommand(word).is_some() => return words[..=at].rotate_right(1),
             _ => return,
@@ -68,10 +76,14 @@ fn bring_subcommand_forward(command: &clap::Command, words: &mut [OsString]) {
 fn main() -> ExitCode {
     let (command, mut words) = (command(), std::env::args_os().collect::<Vec<_>>());
     bring_subcommand_forward(&command, words.get_mut(1..).unwrap_or_default());
-    if let Some(Err(failure)) = words.get(1).map(|word| help::refuse_mistyped(&command, &word.to_string_lossy())) {
+    if let Some(Err(failure)) = words
+        .get(1)
+        .map(|word| help::refuse_mistyped(&command, &word.to_string_lossy()))
+    {
         return failure.report();
     }
-    let cli = Cli::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&command.get_matches_from(words))
+        .unwrap_or_else(|error| error.exit());
     batch::record_panics();
     let outcome = match cli.command {
         None => commands::compile::run(cli.compile),

@@ -35,18 +35,29 @@ impl Source {
         let (name, bytes) = (io::name(path), io::read(path)?);
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if shc::is_spirv(&bytes) || extension == "spv" {
-            return Ok(Self { name, content: Content::Spirv(bytes) });
+            return Ok(Self {
+                name,
+                content: Content::Spirv(bytes),
+            });
         }
         let text = io::text(&bytes).into_owned();
         let language = match extension.to_str() {
             Some("comp" | "glsl") => glsl,
             Some("spvasm") => SourceLanguage::SpirvAssembly,
-            _ => return Ok(Self { name, content: Content::Text(text) }),
+            _ => {
+                return Ok(Self {
+                    name,
+                    content: Content::Text(text),
+                });
+            }
         };
         let place = std::path::absolute(path).map_err(|error| Failure::of_file(path, error))?;
         let module = shc_amber::to_spirv_including(place.parent(), language, &text, ENVIRONMENT)
             .map_err(|fault| Failure::Input(fault.render(&name, &text)))?;
-        Ok(Self { name, content: Content::Spirv(module) })
+        Ok(Self {
+            name,
+            content: Content::Spirv(module),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -59,7 +70,11 @@ impl Source {
 
     /// Empty for SPIR-V.
     pub fn text(&self) -> &str {
-        if let Content::Text(text) = &self.content { text } else { "" }
+        if let Content::Text(text) = &self.content {
+            text
+        } else {
+            ""
+        }
     }
 
     /// Calls `work` with each shader, or the `wanted` one, its configuration and its number from 1.
@@ -71,19 +86,34 @@ impl Source {
     ) -> Outcome {
         let text = match &self.content {
             Content::Text(text) => text,
-            Content::Spirv(module) => return work(Input::Spirv(module), asked.config(None, None)?, 1),
+            Content::Spirv(module) => {
+                return work(Input::Spirv(module), asked.config(None, None)?, 1);
+            }
         };
         if let Some(own) = shc::machine_text_config(text) {
             let own = own.map_err(|fault| self.failure(fault))?;
-            return work(Input::MachineText(text), asked.config(Some(own.target), Some(own.wave_size))?, 1);
+            return work(
+                Input::MachineText(text),
+                asked.config(Some(own.target), Some(own.wave_size))?,
+                1,
+            );
         }
-        let shaders = guarded(|| shc::parse_nir(text)).flatten().map_err(|fault| self.failure(fault))?;
+        let shaders = guarded(|| shc::parse_nir(text))
+            .flatten()
+            .map_err(|fault| self.failure(fault))?;
         if let Some(number) = wanted.filter(|number| number.get() > shaders.len()) {
-            return Err(self.failure(Diagnostic::new(format!("there is no shader {number}, only {}", shaders.len()))));
+            return Err(self.failure(Diagnostic::new(format!(
+                "there is no shader {number}, only {}",
+                shaders.len()
+            ))));
         }
-        let mut chosen =
-            shaders.iter().zip(1..).filter(|&(_, number)| wanted.is_none_or(|wanted| wanted.get() == number));
-        chosen.try_for_each(|(shader, number)| work(Input::Nir(shader), self.config_of(shader, asked)?, number))
+        let mut chosen = shaders
+            .iter()
+            .zip(1..)
+            .filter(|&(_, number)| wanted.is_none_or(|wanted| wanted.get() == number));
+        chosen.try_for_each(|(shader, number)| {
+            work(Input::Nir(shader), self.config_of(shader, asked)?, number)
+        })
     }
 
     pub fn failure(&self, fault: Diagnostic) -> Failure {
@@ -91,14 +121,18 @@ impl Source {
             (Content::Text(text), _) => fault.render(&self.name, text),
             (Content::Spirv(_), None) => fault.render(&self.name, ""),
             (Content::Spirv(_), Some(byte)) => {
-                Diagnostic::new(format!("word {} of the SPIR-V: {fault}", byte / 4)).render(&self.name, "")
+                Diagnostic::new(format!("word {} of the SPIR-V: {fault}", byte / 4))
+                    .render(&self.name, "")
             }
         })
     }
 
     /// The line that tells of an assumption.
     pub fn warning(&self, assumption: &shc::Assumption) -> String {
-        format!("{}: warning: the code cannot be launched: {assumption}", self.name)
+        format!(
+            "{}: warning: the code cannot be launched: {assumption}",
+            self.name
+        )
     }
 
     /// The options, or else the shader's own header.
@@ -106,7 +140,11 @@ impl Source {
         let info = &shader.info;
         let own = info.target.as_deref().map(str::parse::<Target>).transpose();
         let own = own.or_else(|unknown| {
-            if asked.target.is_some() { Ok(None) } else { Err(self.failure(unknown.within(info.source as usize))) }
+            if asked.target.is_some() {
+                Ok(None)
+            } else {
+                Err(self.failure(unknown.within(info.source as usize)))
+            }
         })?;
         asked.config(own, info.wave_size)
     }

@@ -28,17 +28,33 @@ fn args(binary: &Binary) -> Vec<String> {
 
 pub fn text(path: &str, number: usize, binary: &Binary) -> String {
     let mut text = format!("{path}, shader {number}, for {}\n", binary.config);
-    let mut line = |name: &str, value: String| text += &format!("  {:16}{value}\n", format!("{name}:"));
+    let mut line =
+        |name: &str, value: String| text += &format!("  {:16}{value}\n", format!("{name}:"));
     for (name, figure, unit) in figures(binary) {
         line(name, format!("{figure}{unit}"));
     }
-    line("workgroup_size", binary.workgroup_size.map(|size| size.to_string()).join(", "));
-    line("rsrc", binary.rsrc.map(|word| format!("{word:#010x}")).join(" "));
+    line(
+        "workgroup_size",
+        binary
+            .workgroup_size
+            .map(|size| size.to_string())
+            .join(", "),
+    );
+    line(
+        "rsrc",
+        binary.rsrc.map(|word| format!("{word:#010x}")).join(" "),
+    );
     line("tmpring_size", format!("{:#010x}", binary.tmpring_size));
     line("initiator", format!("{:#010x}", binary.dispatch_initiator));
     line("args", args(binary).join(" "));
     for binding in &binary.bindings {
-        line("binding", format!("set {}, binding {}, count {}", binding.set, binding.binding, binding.count));
+        line(
+            "binding",
+            format!(
+                "set {}, binding {}, count {}",
+                binding.set, binding.binding, binding.count
+            ),
+        );
     }
     text
 }
@@ -67,7 +83,17 @@ pub fn json(path: &str, number: usize, binary: &Binary) -> Value {
 pub fn times(passes: &[(&str, Duration)]) -> String {
     let total: Duration = passes.iter().map(|&(_, time)| time).sum();
     let line = |(pass, time): (&str, Duration)| {
-        format!("{pass:12}{:10.1} µs {:5.1}%", time.as_secs_f64() * 1e6, 100.0 * time.div_duration_f64(total))
+        format!(
+            "{pass:12}{:10.1} µs {:5.1}%",
+            time.as_secs_f64() * 1e6,
+            100.0 * time.div_duration_f64(total)
+        )
     };
-    passes.iter().copied().chain([("total", total)]).map(line).collect::<Vec<_>>().join("\n")
+    passes
+        .iter()
+        .copied()
+        .chain([("total", total)])
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -21,7 +21,9 @@ pub struct TraceArgs {
 
 fn group(text: &str) -> Result<[u32; 3], &'static str> {
     let ids: Option<Vec<u32>> = text.split(',').map(|id| id.trim().parse().ok()).collect();
-    let ids = ids.filter(|ids| ids.len() <= 3).ok_or("expected up to three numbers, such as 3,0,0")?;
+    let ids = ids
+        .filter(|ids| ids.len() <= 3)
+        .ok_or("expected up to three numbers, such as 3,0,0")?;
     Ok([0, 1, 2].map(|axis| ids.get(axis).copied().unwrap_or(0)))
 }
 
@@ -41,19 +43,27 @@ impl TraceArgs {
                 }
             }
         };
-        Some(Trace { group: self.trace_group.unwrap_or_default(), wave: self.trace?, print: Arc::new(print) })
+        Some(Trace {
+            group: self.trace_group.unwrap_or_default(),
+            wave: self.trace?,
+            print: Arc::new(print),
+        })
     }
 
     pub fn check_input_count(&self, count: usize) -> Outcome {
         match self.trace {
-            Some(_) if count > 1 => Err(Failure::Usage(format!("`--trace` takes one script, and there are {count}"))),
+            Some(_) if count > 1 => Err(Failure::Usage(format!(
+                "`--trace` takes one script, and there are {count}"
+            ))),
             _ => Ok(()),
         }
     }
 
     pub fn check_was_found(&self) -> Outcome {
         match self.printing() {
-            Some(wave) if !self.was_found.load(Relaxed) => Err(Failure::Usage(format!("no dispatch has a {wave:?}"))),
+            Some(wave) if !self.was_found.load(Relaxed) => {
+                Err(Failure::Usage(format!("no dispatch has a {wave:?}")))
+            }
             _ => Ok(()),
         }
     }

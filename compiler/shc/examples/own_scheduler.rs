@@ -8,7 +8,12 @@ use shc::{Compiler, Input, Options};
 
 fn defines_a_source_of(program: &Program, earlier: InstId, load: InstId) -> bool {
     let mut results = program.defs(earlier).iter().filter_map(|def| def.temp());
-    results.any(|temp| program.srcs(load).iter().any(|src| src.temp() == Some(temp)))
+    results.any(|temp| {
+        program
+            .srcs(load)
+            .iter()
+            .any(|src| src.temp() == Some(temp))
+    })
 }
 
 pub fn raise_loads(program: &mut Program) {
@@ -16,7 +21,8 @@ pub fn raise_loads(program: &mut Program) {
         let mut order: Vec<InstId> = Vec::new();
         for &inst in program.block_insts(block) {
             let stops = |&earlier: &InstId| {
-                program.op(earlier) == Pseudo::LogicalStart || defines_a_source_of(program, earlier, inst)
+                program.op(earlier) == Pseudo::LogicalStart
+                    || defines_a_source_of(program, earlier, inst)
             };
             let place = match program.insts[inst].ordering {
                 Ordering::Free => order.iter().rposition(stops).map_or(0, |at| at + 1),
@@ -43,6 +49,9 @@ pub fn main() -> Result<(), Box<dyn std::error::Error>> {
     let theirs = compiler.compile(Input::NirText(&text), &options)?;
     let ours = compiler.compile_with(Input::NirText(&text), &options, &mut hook)?;
     print!("{}", ours.assembly());
-    println!("; built in: {:?}\n; ours:     {:?}", theirs.statistics, ours.statistics);
+    println!(
+        "; built in: {:?}\n; ours:     {:?}",
+        theirs.statistics, ours.statistics
+    );
     Ok(())
 }

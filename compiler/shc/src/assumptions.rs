@@ -1,7 +1,7 @@
 //! What a compile must assume of its input, so that the code can be read but not launched.
 
 use crate::{Arg, ArgKind, Config, Diagnostic, Options, Shader, Target};
-use shc_isa::launch::{check_args, delivered_args};
+use shc_abi::{check_args, delivered_args};
 use shc_machine::{Program, Pseudo};
 use shc_nir::{BUFFER, Function, Op, Value};
 use std::fmt;
@@ -66,24 +66,33 @@ impl Assumption {
 
         // NIR that nothing has lowered fits any chip, and its header gives no more than defaults.
         let is_specialised = info.args.is_some() || info.after_pass.is_some() || lacks_args;
-        let has_foreign_descriptor = || functions().any(|function| builds_foreign_descriptor(function, config.target));
+        let has_foreign_descriptor =
+            || functions().any(|function| builds_foreign_descriptor(function, config.target));
         match &info.target {
             Some(own) if own.parse::<Target>().ok() == Some(config.target) => {}
             Some(own) if is_specialised || has_foreign_descriptor() => {
                 assumptions.push(Self::OtherTarget(own.to_string()));
             }
-            None if info.is_from_driver || has_foreign_descriptor() => assumptions.push(Self::UnknownTarget),
+            None if info.is_from_driver || has_foreign_descriptor() => {
+                assumptions.push(Self::UnknownTarget)
+            }
             _ => {}
         }
         match info.wave_size {
-            Some(own) if is_specialised && own != config.wave_size => assumptions.push(Self::OtherWaveSize(own)),
-            None if info.is_from_driver && config.info().wave32 => assumptions.push(Self::UnknownWaveSize),
+            Some(own) if is_specialised && own != config.wave_size => {
+                assumptions.push(Self::OtherWaveSize(own))
+            }
+            None if info.is_from_driver && config.info().wave32 => {
+                assumptions.push(Self::UnknownWaveSize)
+            }
             _ => {}
         }
 
         if let Some(args) = &info.args {
-            let delivery = about_delivery(config, &delivered_args(config, args), info.workgroup_size);
-            assumptions.extend(delivery.map_err(|cause| Diagnostic::at(info.source as usize, cause))?);
+            let delivery =
+                about_delivery(config, &delivered_args(config, args), info.workgroup_size);
+            assumptions
+                .extend(delivery.map_err(|cause| Diagnostic::at(info.source as usize, cause))?);
         }
         Ok(assumptions)
     }
@@ -94,14 +103,23 @@ impl Assumption {
         let mut assumptions = Vec::from_iter(delivery.map_err(Diagnostic::new)?);
         let is_listed = |in_vgprs: bool, number: u32| {
             let holds = |arg: &Arg| (arg.register.into()..arg.end().into()).contains(&number);
-            program.args.iter().any(|arg| arg.in_vgprs == in_vgprs && holds(arg))
+            program
+                .args
+                .iter()
+                .any(|arg| arg.in_vgprs == in_vgprs && holds(arg))
         };
-        let insts = program.blocks.ids().flat_map(|block| program.block_insts(block));
+        let insts = program
+            .blocks
+            .ids()
+            .flat_map(|block| program.block_insts(block));
         let starts = insts.filter(|&&inst| program.op(inst) == Pseudo::StartProgram);
         let has_unlisted = starts.flat_map(|&inst| program.defs(inst)).any(|def| {
-            def.reg().filter(|reg| reg.is_sgpr() || reg.is_vgpr()).is_some_and(|reg| {
-                (0..def.dwords()).any(|dword| !is_listed(reg.is_vgpr(), reg.number() + u32::from(dword)))
-            })
+            def.reg()
+                .filter(|reg| reg.is_sgpr() || reg.is_vgpr())
+                .is_some_and(|reg| {
+                    (0..def.dwords())
+                        .any(|dword| !is_listed(reg.is_vgpr(), reg.number() + u32::from(dword)))
+                })
         });
         assumptions.extend(has_unlisted.then_some(Self::UnknownArguments));
         assumptions.dedup();
@@ -110,35 +128,57 @@ impl Assumption {
 }
 
 /// Refuses arguments that no chip can deliver.
-fn about_delivery(config: Config, args: &[Arg], workgroup_size: [u32; 3]) -> Result<Option<Assumption>, String> {
+fn about_delivery(
+    config: Config,
+    args: &[Arg],
+    workgroup_size: [u32; 3],
+) -> Result<Option<Assumption>, String> {
     if args.iter().any(|arg| arg.kind == ArgKind::Unknown) {
         return Ok(Some(Assumption::UnknownArguments));
     }
     if args.iter().any(|arg| arg.kind == ArgKind::Unnamed) {
         return Ok(Some(Assumption::UnnamedArguments));
     }
-    let Err(cause) = check_args(config, args, workgroup_size) else { return Ok(None) };
-    if Config::ALL.into_iter().any(|other| check_args(other, args, workgroup_size).is_ok()) {
+    let Err(cause) = check_args(config, args, workgroup_size) else {
+        return Ok(None);
+    };
+    if Config::ALL
+        .into_iter()
+        .any(|other| check_args(other, args, workgroup_size).is_ok())
+    {
         Ok(Some(Assumption::ForeignArguments { cause }))
     } else {
-        Err(format!("no chip can deliver the `args`: on {}, {cause}", config.target))
+        Err(format!(
+            "no chip can deliver the `args`: on {}, {cause}",
+            config.target
+        ))
     }
 }
 
 fn reads_launch_registers(function: &Function) -> bool {
-    function.values().any(|value| matches!(function[value].op, Op::LoadScalarArgAmd | Op::LoadVectorArgAmd))
+    function.values().any(|value| {
+        matches!(
+            function[value].op,
+            Op::LoadScalarArgAmd | Op::LoadVectorArgAmd
+        )
+    })
 }
 
 /// Whether a buffer's descriptor is put together with a constant format word that is not the target's.
 fn builds_foreign_descriptor(function: &Function, target: Target) -> bool {
     let is_foreign = |buffer: Value| match (function[buffer].op, function.args(buffer)) {
-        (Op::Vec, &[_, _, _, format]) => {
-            function.constant(format).is_some_and(|word| word != target.info().buffer_word3.into())
-        }
+        (Op::Vec, &[_, _, _, format]) => function
+            .constant(format)
+            .is_some_and(|word| word != target.info().buffer_word3.into()),
         _ => false,
     };
     function.values().any(|value| {
-        let mut operands = function[value].op.info().operands.iter().zip(function.args(value));
+        let mut operands = function[value]
+            .op
+            .info()
+            .operands
+            .iter()
+            .zip(function.args(value));
         operands.any(|(&slot, &operand)| slot == BUFFER && is_foreign(operand))
     })
 }

@@ -54,7 +54,10 @@ pub struct Statistics {
 }
 
 fn refusal(assumption: &Assumption) -> Error {
-    Diagnostic::new(format!("the code can be listed, but not launched: {assumption}")).into()
+    Diagnostic::new(format!(
+        "the code can be listed, but not launched: {assumption}"
+    ))
+    .into()
 }
 
 impl Binary {
@@ -67,7 +70,10 @@ impl Binary {
 
     /// Refuses `words` that rest on an assumption. Unnamed arguments leave only the register values in doubt.
     pub fn check_words(&self) -> Result<(), Error> {
-        let doubt = self.assumptions.iter().find(|&assumption| *assumption != Assumption::UnnamedArguments);
+        let doubt = self
+            .assumptions
+            .iter()
+            .find(|&assumption| *assumption != Assumption::UnnamedArguments);
         doubt.map_or(Ok(()), |assumption| Err(refusal(assumption)))
     }
 

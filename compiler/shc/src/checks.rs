@@ -10,18 +10,29 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 impl Compiler {
     /// Runs a pass, and checks its result if the options ask for that.
-    pub(crate) fn step(&mut self, pass: Pass, input: Input, options: &Options, run: Runner) -> Result<(), Error> {
+    pub(crate) fn step(
+        &mut self,
+        pass: Pass,
+        input: Input,
+        options: &Options,
+        run: Runner,
+    ) -> Result<(), Error> {
         if !matches!(input, Input::MachineText(_)) {
             run(self, pass)?;
             return if options.validate {
-                self.check(pass, options).map_err(|cause| Error::Internal { pass: pass.name(), cause })
+                self.check(pass, options).map_err(|cause| Error::Internal {
+                    pass: pass.name(),
+                    cause,
+                })
             } else {
                 Ok(())
             };
         }
         // The validator knows the IR's rules, but not all that selection ensures besides. So what goes wrong with
         // machine IR from outside is put down to that.
-        let outcome = catch_unwind(AssertUnwindSafe(|| run(self, pass).map(|()| self.check(pass, options))));
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            run(self, pass).map(|()| self.check(pass, options))
+        }));
         let cause = match outcome {
             Ok(Ok(Ok(()))) => return Ok(()),
             Ok(Ok(Err(cause))) => cause,
@@ -31,24 +42,41 @@ impl Compiler {
                 "it is not what the pass requires".into()
             }
         };
-        Err(Diagnostic::new(format!("the program does not get through `{}`: {cause}", pass.name())).into())
+        Err(Diagnostic::new(format!(
+            "the program does not get through `{}`: {cause}",
+            pass.name()
+        ))
+        .into())
     }
 
     pub(crate) fn check(&self, pass: Pass, options: &Options) -> Result<(), String> {
         if pass < Pass::Select {
             let is_lowered = |()| {
-                if pass == Pass::Lower { shc_nir_passes::check_lowered(&self.shader, options.config) } else { Ok(()) }
+                if pass == Pass::Lower {
+                    shc_nir_passes::check_lowered(&self.shader, options.config)
+                } else {
+                    Ok(())
+                }
             };
-            return shc_nir::validate(&self.shader).and_then(is_lowered).map_err(|fault| fault.message);
+            return shc_nir::validate(&self.shader)
+                .and_then(is_lowered)
+                .map_err(|fault| fault.message);
         }
         if pass < Pass::Emit {
-            return check_machine(&self.program, pass).map_err(|broken| broken.describe(&self.program));
+            return check_machine(&self.program, pass)
+                .map_err(|broken| broken.describe(&self.program));
         }
-        let findings = hazards::check(self.output.code(), self.program.config, &hazards::CheckOptions::strictest());
+        let findings = hazards::check(
+            self.output.code(),
+            self.program.config,
+            &hazards::CheckOptions::strictest(),
+        );
         findings
             .map_err(|fault| fault.message)?
             .first()
-            .map_or(Ok(()), |finding| Err(finding.render(|byte| format!("byte {byte:#x}"))))
+            .map_or(Ok(()), |finding| {
+                Err(finding.render(|byte| format!("byte {byte:#x}")))
+            })
     }
 
     /// Takes over a machine program that something else has brought as far as this pass.
@@ -74,18 +102,31 @@ fn check_machine(program: &Program, pass: Pass) -> Result<(), Violation> {
 }
 
 /// The last register of each operand, with its bank.
-fn last_registers(program: &Program, inst: shc_machine::InstId) -> impl Iterator<Item = (Bank, u32)> {
+fn last_registers(
+    program: &Program,
+    inst: shc_machine::InstId,
+) -> impl Iterator<Item = (Bank, u32)> {
     let (defs, srcs) = program.operands(inst);
     defs.iter().chain(srcs).filter_map(|operand| {
-        let reg = operand.reg().filter(|&reg: &Reg| reg.is_sgpr() || reg.is_vector())?;
-        Some((Bank::ALL[reg.index() / 256], reg.number() + u32::from(operand.dwords()) - 1))
+        let reg = operand
+            .reg()
+            .filter(|&reg: &Reg| reg.is_sgpr() || reg.is_vector())?;
+        Some((
+            Bank::ALL[reg.index() / 256],
+            reg.number() + u32::from(operand.dwords()) - 1,
+        ))
     })
 }
 
 fn count_registers(program: &mut Program) {
     let mut counts = program.resources.registers;
-    for &inst in program.blocks.ids().flat_map(|block| program.block_insts(block)) {
-        last_registers(program, inst).for_each(|(bank, last)| counts[bank] = counts[bank].max(last + 1));
+    for &inst in program
+        .blocks
+        .ids()
+        .flat_map(|block| program.block_insts(block))
+    {
+        last_registers(program, inst)
+            .for_each(|(bank, last)| counts[bank] = counts[bank].max(last + 1));
     }
     program.resources.registers = counts;
 }
@@ -101,11 +142,17 @@ fn check_encodings(program: &Program) -> Result<(), Violation> {
     for block in program.blocks.ids() {
         for &inst in program.block_insts(block) {
             let broken = |rule: String| Violation::new(block, Some(inst), rule);
-            if let Some((bank, _)) = last_registers(program, inst).find(|&(bank, last)| last >= counted[bank as usize])
+            if let Some((bank, _)) =
+                last_registers(program, inst).find(|&(bank, last)| last >= counted[bank as usize])
             {
-                return Err(broken(format!("it uses more {}s than the program counts", bank.name())));
+                return Err(broken(format!(
+                    "it uses more {}s than the program counts",
+                    bank.name()
+                )));
             }
-            let Some(op) = program.op(inst).hardware() else { continue };
+            let Some(op) = program.op(inst).hardware() else {
+                continue;
+            };
             words.clear();
             shc_isa::encode(&as_hardware(program, inst, op), config, &mut words)
                 .map_err(|fault| broken(fault.to_string()))?;

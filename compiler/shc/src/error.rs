@@ -1,6 +1,6 @@
 //! Why a compile gave no code.
 
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,7 +31,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Input(diagnostic) => diagnostic.fmt(f),
-            Self::Internal { pass, cause } => write!(f, "a bug in shc, found after the pass `{pass}`: {cause}"),
+            Self::Internal { pass, cause } => {
+                write!(f, "a bug in shc, found after the pass `{pass}`: {cause}")
+            }
         }
     }
 }

@@ -37,12 +37,13 @@ pub use error::Error;
 pub use options::{Input, Options};
 pub use pass::{PASSES, PassInfo};
 pub use pipeline::Compiler;
-pub use shc_base::launch::{Arg, ArgKind, Binding};
-pub use shc_base::{Diagnostic, Kernargs};
+pub use shc_abi::Kernargs;
+pub use shc_abi::{Arg, ArgKind, Binding};
 pub use shc_isa::{Config, Target};
 pub use shc_machine::machine_text_config;
 pub use shc_nir::{Shader, parse as parse_nir};
 pub use shc_spirv::{SpecValue, Specialization, is_spirv};
+pub use shc_support::Diagnostic;
 
 /// Whether the target has one instruction for this NIR op, which must be one of the packed integer dot products.
 pub fn has_dot_product_instruction(target: Target, op: nir::Op) -> bool {

@@ -25,5 +25,6 @@
 //! ```
 
 pub use shc_nir::{
-    Access, AtomicOp, Attrs, Barrier, Builder, ConstructId, Jump, Memory, Op, Scope, Swizzle, Type, Value, validate,
+    Access, AtomicOp, Attrs, Barrier, Builder, ConstructId, Jump, Memory, Op, Scope, Swizzle, Type,
+    Value, validate,
 };

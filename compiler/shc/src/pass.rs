@@ -49,11 +49,17 @@ impl Pass {
     }
 
     pub fn named(name: &str) -> Result<Self, Diagnostic> {
-        Self::ALL.into_iter().find(|pass| pass.name() == name).ok_or_else(|| {
-            let hint =
-                shc_base::nearest(name, Self::ALL.map(Self::name)).map(|near| format!("; did you mean `{near}`?"));
-            Diagnostic::new(format!("there is no pass `{name:.40}`{}", hint.unwrap_or_default()))
-        })
+        Self::ALL
+            .into_iter()
+            .find(|pass| pass.name() == name)
+            .ok_or_else(|| {
+                let hint = shc_support::nearest(name, Self::ALL.map(Self::name))
+                    .map(|near| format!("; did you mean `{near}`?"));
+                Diagnostic::new(format!(
+                    "there is no pass `{name:.40}`{}",
+                    hint.unwrap_or_default()
+                ))
+            })
     }
 
     /// Whether it leaves the program in the form that it found, so that it may run twice or not at all.
@@ -63,7 +69,11 @@ impl Pass {
 
     /// The pass that made the form that the program has after this one.
     pub fn last_needed(self) -> Self {
-        Self::ALL[..=self as usize].iter().copied().rfind(|pass| !pass.keeps_form()).unwrap_or(Self::Read)
+        Self::ALL[..=self as usize]
+            .iter()
+            .copied()
+            .rfind(|pass| !pass.keeps_form())
+            .unwrap_or(Self::Read)
     }
 
     pub fn may_follow(self, done: Self) -> Result<(), Diagnostic> {
@@ -73,11 +83,17 @@ impl Pass {
             form if form < needed => format!("needs `{}` to have run", needed.name()),
             form => format!("cannot run after `{}`", form.name()),
         };
-        Err(Diagnostic::new(format!("the pass `{}` {cause}", self.name())))
+        Err(Diagnostic::new(format!(
+            "the pass `{}` {cause}",
+            self.name()
+        )))
     }
 
     pub fn may_be_skipped(self) -> Result<(), Diagnostic> {
         let refusal = || Diagnostic::new(format!("the pass `{}` cannot be left out", self.name()));
-        PASSES[self as usize].is_optional.then_some(()).ok_or_else(refusal)
+        PASSES[self as usize]
+            .is_optional
+            .then_some(())
+            .ok_or_else(refusal)
     }
 }

@@ -1,7 +1,9 @@
 //! The passes, in order.
 
 use crate::pass::Pass;
-use crate::{ArgKind, Assumption, Binary, Diagnostic, Error, Input, Options, Shader, Statistics, registers};
+use crate::{
+    ArgKind, Assumption, Binary, Diagnostic, Error, Input, Options, Shader, Statistics, registers,
+};
 use shc_isa::ScratchSetup;
 use shc_machine::{Bank, Program};
 use shc_machine_passes::finish::{self, Code, Finisher, Output};
@@ -70,12 +72,19 @@ impl Compiler {
     }
 
     /// Runs only these passes, and gives the program's text. No pass that a later one needs may be missing.
-    pub fn run_passes(&mut self, input: Input, options: &Options, passes: &[&str]) -> Result<String, Error> {
+    pub fn run_passes(
+        &mut self,
+        input: Input,
+        options: &Options,
+        passes: &[&str],
+    ) -> Result<String, Error> {
         let mut done = self.read(input, options)?;
         for name in passes {
             let pass = Pass::named(name)?;
             pass.may_follow(done)?;
-            self.step(pass, input, options, &mut |compiler, pass| compiler.run(pass, options))?;
+            self.step(pass, input, options, &mut |compiler, pass| {
+                compiler.run(pass, options)
+            })?;
             done = pass;
         }
         Ok(self.display(done).to_string())
@@ -87,14 +96,25 @@ impl Compiler {
     }
 
     /// Takes the input through the passes that it has still to go through.
-    pub(crate) fn drive(&mut self, input: Input, options: &Options, run: Runner) -> Result<(), Error> {
-        options.skip.iter().try_for_each(|name| Pass::named(name)?.may_be_skipped())?;
+    pub(crate) fn drive(
+        &mut self,
+        input: Input,
+        options: &Options,
+        run: Runner,
+    ) -> Result<(), Error> {
+        options
+            .skip
+            .iter()
+            .try_for_each(|name| Pass::named(name)?.may_be_skipped())?;
         let done = self.read(input, options)?;
         let is_wanted = |pass: &Pass| {
             (*pass == Pass::Read && done < Pass::Select || *pass > done)
                 && !options.skip.iter().any(|name| name == pass.name())
         };
-        Pass::ALL.into_iter().filter(is_wanted).try_for_each(|pass| self.step(pass, input, options, run))
+        Pass::ALL
+            .into_iter()
+            .filter(is_wanted)
+            .try_for_each(|pass| self.step(pass, input, options, run))
     }
 
     pub(crate) fn run(&mut self, pass: Pass, options: &Options) -> Result<(), Error> {
@@ -117,7 +137,11 @@ impl Compiler {
             Pass::Lower => {
                 self.middle.lower(shader, &for_nir)?;
                 if options.hsa {
-                    self.kernargs = Some(self.middle.adopt_hsa(shader, &for_nir, options.kernarg_preload)?);
+                    self.kernargs = Some(self.middle.adopt_hsa(
+                        shader,
+                        &for_nir,
+                        options.kernarg_preload,
+                    )?);
                 }
             }
             Pass::Divergence => {
@@ -127,7 +151,13 @@ impl Compiler {
                 self.divergence.compute(&shader.main, &self.cfg);
             }
             Pass::Select => {
-                self.selector.run(shader, &self.cfg, &Analysed(&self.divergence), config, program)?;
+                self.selector.run(
+                    shader,
+                    &self.cfg,
+                    &Analysed(&self.divergence),
+                    config,
+                    program,
+                )?;
                 program.float_mode = registers::float_mode(&shader.info)? as u8;
             }
             Pass::Exec => self.exec.run(program)?,
@@ -136,7 +166,9 @@ impl Compiler {
                 place_accumulators(program, liveness, limits(program));
                 self.scheduler.run(program, liveness, limits(program))
             }
-            Pass::Spill => spill(program, liveness, limits(program)).and_then(|()| check_scratch(program))?,
+            Pass::Spill => {
+                spill(program, liveness, limits(program)).and_then(|()| check_scratch(program))?
+            }
             Pass::Allocate => {
                 // The spiller does nothing if it has run, and lets the allocator be tried on its own.
                 let limits = limits(program);
@@ -156,8 +188,11 @@ impl Compiler {
                 emit(program, &mut self.code);
                 pair_instructions(&mut self.code, program.config);
                 let mut finishing = finish::Options::default();
-                finishing.branch_range = finishing.branch_range.min(options.branch_range.unwrap_or(u32::MAX));
-                self.finisher.run(&self.code, program.config, &finishing, &mut self.output);
+                finishing.branch_range = finishing
+                    .branch_range
+                    .min(options.branch_range.unwrap_or(u32::MAX));
+                self.finisher
+                    .run(&self.code, program.config, &finishing, &mut self.output);
             }
         }
         self.note_done(pass);
@@ -174,16 +209,33 @@ impl Compiler {
 
     fn display(&self, pass: Pass) -> impl Display {
         std::fmt::from_fn(move |f| match pass {
-            Pass::Divergence => self.shader.with_divergence(|value| self.divergence.is_divergent(value)).fmt(f),
-            Pass::Emit => f.write_str(&shc_isa::disassemble(self.output.code(), self.program.config)),
+            Pass::Divergence => self
+                .shader
+                .with_divergence(|value| self.divergence.is_divergent(value))
+                .fmt(f),
+            Pass::Emit => f.write_str(&shc_isa::disassemble(
+                self.output.code(),
+                self.program.config,
+            )),
             _ if pass < Pass::Select => self.shader.fmt(f),
             _ => self.program.fmt(f),
         })
     }
 
     pub(crate) fn binary(&self) -> Result<Binary, Error> {
-        let Program { config, resources, ref args, workgroup_size, .. } = self.program;
-        let Usage { sgprs, vgprs, agprs, waves } = Usage::of(&self.program);
+        let Program {
+            config,
+            resources,
+            ref args,
+            workgroup_size,
+            ..
+        } = self.program;
+        let Usage {
+            sgprs,
+            vgprs,
+            agprs,
+            waves,
+        } = Usage::of(&self.program);
         let statistics = Statistics {
             instructions: self.output.instructions,
             code_size: 4 * self.output.code_words as u32,
@@ -219,13 +271,18 @@ impl Compiler {
 pub(crate) type Runner<'a> = &'a mut dyn FnMut(&mut Compiler, Pass) -> Result<(), Error>;
 
 fn check_scratch(program: &Program) -> Result<(), Diagnostic> {
-    let (bytes, has) = (program.resources.scratch_bytes, |kind| program.args.iter().any(|arg| arg.kind == kind));
+    let (bytes, has) = (program.resources.scratch_bytes, |kind| {
+        program.args.iter().any(|arg| arg.kind == kind)
+    });
     let limit = program.config.max_scratch_bytes();
     if bytes > limit {
-        return Err(Diagnostic::new(format!("a lane needs {bytes} bytes of scratch memory; the limit is {limit}")));
+        return Err(Diagnostic::new(format!(
+            "a lane needs {bytes} bytes of scratch memory; the limit is {limit}"
+        )));
     }
     let has_base = program.config.info().scratch_setup == ScratchSetup::Preset
-        || ((has(ArgKind::Scratch) || has(ArgKind::FlatScratchInit)) && has(ArgKind::ScratchOffset));
+        || ((has(ArgKind::Scratch) || has(ArgKind::FlatScratchInit))
+            && has(ArgKind::ScratchOffset));
     if bytes > 0 && !has_base {
         return Err(Diagnostic::new(
             "the shader needs scratch memory, but its `args` lack `scratch` or `scratch_offset`",

@@ -43,25 +43,47 @@ impl Compiler {
             self.assumptions = Assumption::about_nir(&self.shader, options)?;
         }
         // Every dump from here on holds what is true of this configuration alone.
-        (self.shader.info.target, self.shader.info.wave_size) =
-            (Some(options.config.info().name.into()), Some(options.config.wave_size));
+        (self.shader.info.target, self.shader.info.wave_size) = (
+            Some(options.config.info().name.into()),
+            Some(options.config.wave_size),
+        );
         // A dump that an edit has taken back before lowering is lowered again, and so is one that is to move to HSA.
-        let done = self.shader.info.after_pass.as_deref().map_or(Ok(Pass::Read), Pass::named)?;
-        let is_lowered = done >= Pass::Lower && shc_nir_passes::check_lowered(&self.shader, options.config).is_ok();
-        Ok(done.min(if is_lowered && !options.hsa { Pass::Lower } else { Pass::Optimize }))
+        let done = self
+            .shader
+            .info
+            .after_pass
+            .as_deref()
+            .map_or(Ok(Pass::Read), Pass::named)?;
+        let is_lowered = done >= Pass::Lower
+            && shc_nir_passes::check_lowered(&self.shader, options.config).is_ok();
+        Ok(done.min(if is_lowered && !options.hsa {
+            Pass::Lower
+        } else {
+            Pass::Optimize
+        }))
     }
 
     fn read_machine(&mut self, text: &str, config: Config) -> Result<Pass, Diagnostic> {
         let places = shc_machine::parse(text, Some(config), &mut self.program)?;
         let apparent = apparent_pass(&self.program);
-        let stated =
-            Some(&self.program.after_pass).filter(|name| !name.is_empty()).map(|name| Pass::named(name)).transpose()?;
+        let stated = Some(&self.program.after_pass)
+            .filter(|name| !name.is_empty())
+            .map(|name| Pass::named(name))
+            .transpose()?;
         // What the program plainly is overrules a line that an edit has made stale.
         let done = stated
-            .filter(|stated| stated.last_needed() == apparent || (*stated, apparent) == (Pass::Select, Pass::Exec))
+            .filter(|stated| {
+                stated.last_needed() == apparent
+                    || (*stated, apparent) == (Pass::Select, Pass::Exec)
+            })
             .unwrap_or(apparent);
         self.adopt_machine(done).map_err(|broken| {
-            Diagnostic::at(broken.inst.map_or(places.blocks[broken.block], |inst| places.insts[inst]), broken.rule)
+            Diagnostic::at(
+                broken
+                    .inst
+                    .map_or(places.blocks[broken.block], |inst| places.insts[inst]),
+                broken.rule,
+            )
         })?;
         self.assumptions = Assumption::about_program(&self.program)?;
         Ok(done)
@@ -70,7 +92,13 @@ impl Compiler {
 
 /// The last pass that is never left out, of those that the program shows to be done.
 fn apparent_pass(program: &Program) -> Pass {
-    let insts = || program.blocks.ids().flat_map(|block| program.block_insts(block)).copied();
+    let insts = || {
+        program
+            .blocks
+            .ids()
+            .flat_map(|block| program.block_insts(block))
+            .copied()
+    };
     let results = || {
         insts()
             .filter(|&inst| program.op(inst) != shc_machine::Pseudo::StartProgram)
@@ -94,8 +122,22 @@ fn apparent_pass(program: &Program) -> Pass {
 
 /// A derived `clone_from` would give up the memory of the tables.
 fn copy_shader(to: &mut Shader, from: &Shader) {
-    (to.info, to.callees, to.source_map) = (from.info.clone(), from.callees.clone(), from.source_map.clone());
-    let (to, Function { insts, operands, order, blocks, constructs, is_simplified }) = (&mut to.main, &from.main);
+    (to.info, to.callees, to.source_map) = (
+        from.info.clone(),
+        from.callees.clone(),
+        from.source_map.clone(),
+    );
+    let (
+        to,
+        Function {
+            insts,
+            operands,
+            order,
+            blocks,
+            constructs,
+            is_simplified,
+        },
+    ) = (&mut to.main, &from.main);
     to.insts.clone_from(insts);
     to.operands.clone_from(operands);
     to.order.clone_from(order);

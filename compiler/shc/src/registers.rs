@@ -1,7 +1,7 @@
 //! The registers through which a driver tells the hardware about a compute shader.
 
 use crate::{Diagnostic, Statistics};
-use shc_isa::launch::{Requirements, ShaderRegisters};
+use shc_abi::{Requirements, ShaderRegisters};
 use shc_machine::Program;
 use shc_nir::{Denormals, Info, Rounding};
 
@@ -9,7 +9,9 @@ use shc_nir::{Denormals, Info, Rounding};
 pub fn float_mode(info: &Info) -> Result<u32, Diagnostic> {
     let rounding = |bits| info.float_mode(bits).rounding;
     let narrow_and_wide = [rounding(16), rounding(64)];
-    if narrow_and_wide.contains(&Rounding::TowardZero) && narrow_and_wide.contains(&Rounding::NearestEven) {
+    if narrow_and_wide.contains(&Rounding::TowardZero)
+        && narrow_and_wide.contains(&Rounding::NearestEven)
+    {
         return Err(Diagnostic::new(
             "16-bit and 64-bit floats cannot round differently: the hardware has one mode for both",
         ));
@@ -26,7 +28,10 @@ pub fn float_mode(info: &Info) -> Result<u32, Diagnostic> {
         info.keeps_denormals(32),
         info.keeps_denormals(64),
     ];
-    Ok(fields.into_iter().rev().fold(0, |mode, on| mode << 2 | if on { 0b11 } else { 0 }))
+    Ok(fields
+        .into_iter()
+        .rev()
+        .fold(0, |mode, on| mode << 2 | if on { 0b11 } else { 0 }))
 }
 
 /// The values that make a chip give the program what it uses.

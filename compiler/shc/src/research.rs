@@ -44,8 +44,24 @@ impl Compiler {
     ) -> Result<Binary, Error> {
         self.drive(input, options, &mut |compiler, pass| {
             compiler.run(pass, options)?;
-            let Compiler { shader, selector, program, expansion, code, .. } = &*compiler;
-            inspector(pass.name(), Insides { shader, selector, program, expansion, code });
+            let Compiler {
+                shader,
+                selector,
+                program,
+                expansion,
+                code,
+                ..
+            } = &*compiler;
+            inspector(
+                pass.name(),
+                Insides {
+                    shader,
+                    selector,
+                    program,
+                    expansion,
+                    code,
+                },
+            );
             Ok(())
         })?;
         self.binary()
@@ -64,11 +80,21 @@ impl Compiler {
                 return compiler.run(pass, options);
             }
             let action = hook(pass.name(), &mut compiler.program);
-            let done = if action == Action::Replaced { pass } else { Pass::ALL[pass as usize - 1] };
+            let done = if action == Action::Replaced {
+                pass
+            } else {
+                Pass::ALL[pass as usize - 1]
+            };
             let adopted = compiler.adopt_machine(done);
-            adopted
-                .map_err(|broken| Error::Internal { pass: pass.name(), cause: broken.describe(&compiler.program) })?;
-            if action == Action::Replaced { Ok(()) } else { compiler.run(pass, options) }
+            adopted.map_err(|broken| Error::Internal {
+                pass: pass.name(),
+                cause: broken.describe(&compiler.program),
+            })?;
+            if action == Action::Replaced {
+                Ok(())
+            } else {
+                compiler.run(pass, options)
+            }
         })?;
         self.binary()?.permitted_by(options)
     }

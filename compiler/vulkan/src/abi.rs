@@ -19,11 +19,19 @@ pub fn report(cause: impl Display) {
 
 /// An array whose pointer may be anything if its count is zero.
 pub unsafe fn array<'a, T>(first: *const T, count: u32) -> &'a [T] {
-    if count == 0 { &[] } else { std::slice::from_raw_parts(first, count as usize) }
+    if count == 0 {
+        &[]
+    } else {
+        std::slice::from_raw_parts(first, count as usize)
+    }
 }
 
 pub unsafe fn bytes<'a>(first: *const c_void, count: usize) -> &'a [u8] {
-    if count == 0 { &[] } else { std::slice::from_raw_parts(first.cast(), count) }
+    if count == 0 {
+        &[]
+    } else {
+        std::slice::from_raw_parts(first.cast(), count)
+    }
 }
 
 pub unsafe fn text<'a>(text: *const c_char) -> Cow<'a, str> {
@@ -37,13 +45,19 @@ pub fn fixed_text<const N: usize>(text: &str) -> [c_char; N] {
 }
 
 /// The structures of a `pNext` chain. Each may be overwritten before the next is asked for.
-pub unsafe fn chain(first: *const c_void) -> impl Iterator<Item = *mut vk::BaseOutStructure<'static>> {
+pub unsafe fn chain(
+    first: *const c_void,
+) -> impl Iterator<Item = *mut vk::BaseOutStructure<'static>> {
     let present = |link: *mut vk::BaseOutStructure<'static>| (!link.is_null()).then_some(link);
-    std::iter::successors(present(first.cast_mut().cast()), move |&link| present((*link).p_next))
+    std::iter::successors(present(first.cast_mut().cast()), move |&link| {
+        present((*link).p_next)
+    })
 }
 
 unsafe fn locate<T: TaggedStructure>(first: *const c_void) -> Option<*mut T> {
-    chain(first).find(|&link| (*link).s_type == T::STRUCTURE_TYPE).map(<*mut _>::cast)
+    chain(first)
+        .find(|&link| (*link).s_type == T::STRUCTURE_TYPE)
+        .map(<*mut _>::cast)
 }
 
 pub unsafe fn find<'a, T: TaggedStructure>(first: *const c_void) -> Option<&'a T> {
@@ -75,9 +89,16 @@ pub unsafe fn enumerate_with<I, T>(
         *count = total;
     } else {
         *count = total.min(*count);
-        items.take(*count as usize).enumerate().for_each(|(index, item)| store(out.add(index), item));
+        items
+            .take(*count as usize)
+            .enumerate()
+            .for_each(|(index, item)| store(out.add(index), item));
     }
-    if *count < total { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
+    if *count < total {
+        vk::Result::INCOMPLETE
+    } else {
+        vk::Result::SUCCESS
+    }
 }
 
 pub unsafe fn enumerate<T>(

@@ -34,10 +34,17 @@ impl Cache {
     fn new(config: Config, data: &[u8]) -> Self {
         let device = properties::version_1_0(config);
         let version = vk::PipelineCacheHeaderVersion::ONE.as_raw() as u32;
-        let numbers =
-            [size_of::<vk::PipelineCacheHeaderVersionOne>() as u32, version, device.vendor_id, device.device_id];
-        let header: Vec<u8> =
-            numbers.into_iter().flat_map(u32::to_le_bytes).chain(device.pipeline_cache_uuid).collect();
+        let numbers = [
+            size_of::<vk::PipelineCacheHeaderVersionOne>() as u32,
+            version,
+            device.vendor_id,
+            device.device_id,
+        ];
+        let header: Vec<u8> = numbers
+            .into_iter()
+            .flat_map(u32::to_le_bytes)
+            .chain(device.pipeline_cache_uuid)
+            .collect();
 
         let mut rest = data.strip_prefix(&header[..]).unwrap_or_default();
         let framed = std::iter::from_fn(|| {
@@ -47,11 +54,19 @@ impl Cache {
             (content, rest) = after.split_at_checked(u32::from_le_bytes(length) as usize)?;
             Some((u64::from_le_bytes(checksum), content))
         });
-        let entries = framed.filter(|&(checksum, content)| checksum == xxh3_64(content)).filter_map(|(_, content)| {
-            let (&key, executable) = content.split_first_chunk()?;
-            Some((u128::from_le_bytes(key), Arc::new(Executable::from_bytes(config.target, executable)?)))
-        });
-        Self { entries: Mutex::new(entries.collect()), header }
+        let entries = framed
+            .filter(|&(checksum, content)| checksum == xxh3_64(content))
+            .filter_map(|(_, content)| {
+                let (&key, executable) = content.split_first_chunk()?;
+                Some((
+                    u128::from_le_bytes(key),
+                    Arc::new(Executable::from_bytes(config.target, executable)?),
+                ))
+            });
+        Self {
+            entries: Mutex::new(entries.collect()),
+            header,
+        }
     }
 
     pub fn find(&self, key: u128) -> Option<Arc<Executable>> {
@@ -66,9 +81,17 @@ impl Cache {
     fn pieces(&self) -> Vec<Vec<u8>> {
         let entry = |(key, executable): (&u128, &Arc<Executable>)| {
             let content = [&key.to_le_bytes()[..], &executable.to_bytes()].concat();
-            [&(content.len() as u32).to_le_bytes()[..], &xxh3_64(&content).to_le_bytes(), &content].concat()
+            [
+                &(content.len() as u32).to_le_bytes()[..],
+                &xxh3_64(&content).to_le_bytes(),
+                &content,
+            ]
+            .concat()
         };
-        [self.header.clone()].into_iter().chain(self.entries.lock().unwrap().iter().map(entry)).collect()
+        [self.header.clone()]
+            .into_iter()
+            .chain(self.entries.lock().unwrap().iter().map(entry))
+            .collect()
     }
 }
 
@@ -95,7 +118,8 @@ pub unsafe extern "system" fn data(
             return vk::Result::INCOMPLETE;
         }
         if !out.is_null() {
-            out.byte_add(*size).copy_from(piece.as_ptr().cast(), piece.len());
+            out.byte_add(*size)
+                .copy_from(piece.as_ptr().cast(), piece.len());
         }
         *size += piece.len();
     }

@@ -88,7 +88,12 @@ pub unsafe extern "system" fn reset_pool(
     pool: vk::CommandPool,
     _: vk::CommandPoolResetFlags,
 ) -> vk::Result {
-    pool.get().0.lock().unwrap().iter().for_each(|commands| commands.clear());
+    pool.get()
+        .0
+        .lock()
+        .unwrap()
+        .iter()
+        .for_each(|commands| commands.clear());
     vk::Result::SUCCESS
 }
 
@@ -100,7 +105,13 @@ pub unsafe extern "system" fn allocate(
     for index in 0..(*info).command_buffer_count as usize {
         let commands = Child::<vk::CommandBuffer>::new(CommandBuffer::default());
         out.add(index).write(commands.handle());
-        (*info).command_pool.get().0.lock().unwrap().insert(commands);
+        (*info)
+            .command_pool
+            .get()
+            .0
+            .lock()
+            .unwrap()
+            .insert(commands);
     }
     vk::Result::SUCCESS
 }
@@ -116,11 +127,17 @@ pub unsafe extern "system" fn free(
     }
 }
 
-pub unsafe extern "system" fn begin(commands: vk::CommandBuffer, _: *const vk::CommandBufferBeginInfo) -> vk::Result {
+pub unsafe extern "system" fn begin(
+    commands: vk::CommandBuffer,
+    _: *const vk::CommandBufferBeginInfo,
+) -> vk::Result {
     reset(commands, vk::CommandBufferResetFlags::empty())
 }
 
-pub unsafe extern "system" fn reset(commands: vk::CommandBuffer, _: vk::CommandBufferResetFlags) -> vk::Result {
+pub unsafe extern "system" fn reset(
+    commands: vk::CommandBuffer,
+    _: vk::CommandBufferResetFlags,
+) -> vk::Result {
     commands.get().clear();
     vk::Result::SUCCESS
 }
@@ -147,9 +164,19 @@ pub unsafe extern "system" fn bind_sets(
 ) {
     let mut offsets = abi::array(offsets, offset_count).iter().copied();
     for (set, index) in abi::array(sets, count).iter().zip(first..) {
-        if let Some(contents) = set.optional().filter(|_| point == vk::PipelineBindPoint::COMPUTE) {
+        if let Some(contents) = set
+            .optional()
+            .filter(|_| point == vk::PipelineBindPoint::COMPUTE)
+        {
             let dynamic_offsets = offsets.by_ref().take(contents.dynamic_offsets()).collect();
-            record(commands, Command::BindSet { index, set: set.share(), dynamic_offsets });
+            record(
+                commands,
+                Command::BindSet {
+                    index,
+                    set: set.share(),
+                    dynamic_offsets,
+                },
+            );
         }
     }
 }
@@ -163,7 +190,13 @@ pub unsafe extern "system" fn push_constants(
     data: *const c_void,
 ) {
     if stages.contains(vk::ShaderStageFlags::COMPUTE) {
-        record(commands, Command::Push { offset, data: abi::bytes(data, size as usize).to_vec() });
+        record(
+            commands,
+            Command::Push {
+                offset,
+                data: abi::bytes(data, size as usize).to_vec(),
+            },
+        );
     }
 }
 
@@ -180,11 +213,26 @@ pub unsafe extern "system" fn dispatch_base(
     y: u32,
     z: u32,
 ) {
-    record(commands, Command::Dispatch { base: [base_x, base_y, base_z], groups: [x, y, z] });
+    record(
+        commands,
+        Command::Dispatch {
+            base: [base_x, base_y, base_z],
+            groups: [x, y, z],
+        },
+    );
 }
 
-pub unsafe extern "system" fn dispatch_indirect(commands: vk::CommandBuffer, buffer: vk::Buffer, offset: u64) {
-    record(commands, Command::DispatchIndirect { address: buffer.get().address(offset) });
+pub unsafe extern "system" fn dispatch_indirect(
+    commands: vk::CommandBuffer,
+    buffer: vk::Buffer,
+    offset: u64,
+) {
+    record(
+        commands,
+        Command::DispatchIndirect {
+            address: buffer.get().address(offset),
+        },
+    );
 }
 
 pub unsafe extern "system" fn copy_buffer(
@@ -195,14 +243,30 @@ pub unsafe extern "system" fn copy_buffer(
     regions: *const vk::BufferCopy,
 ) {
     for region in abi::array(regions, count) {
-        let (from, to) = (from.get().span(region.src_offset, region.size), to.get().address(region.dst_offset));
+        let (from, to) = (
+            from.get().span(region.src_offset, region.size),
+            to.get().address(region.dst_offset),
+        );
         record(commands, Command::Copy { from, to });
     }
 }
 
-pub unsafe extern "system" fn copy_buffer2(commands: vk::CommandBuffer, info: *const vk::CopyBufferInfo2) {
-    for &vk::BufferCopy2 { src_offset, dst_offset, size, .. } in abi::array((*info).p_regions, (*info).region_count) {
-        let region = vk::BufferCopy { src_offset, dst_offset, size };
+pub unsafe extern "system" fn copy_buffer2(
+    commands: vk::CommandBuffer,
+    info: *const vk::CopyBufferInfo2,
+) {
+    for &vk::BufferCopy2 {
+        src_offset,
+        dst_offset,
+        size,
+        ..
+    } in abi::array((*info).p_regions, (*info).region_count)
+    {
+        let region = vk::BufferCopy {
+            src_offset,
+            dst_offset,
+            size,
+        };
         copy_buffer(commands, (*info).src_buffer, (*info).dst_buffer, 1, &region);
     }
 }
@@ -214,7 +278,13 @@ pub unsafe extern "system" fn fill_buffer(
     size: u64,
     word: u32,
 ) {
-    record(commands, Command::Fill { span: buffer.get().span(offset, size), word });
+    record(
+        commands,
+        Command::Fill {
+            span: buffer.get().span(offset, size),
+            word,
+        },
+    );
 }
 
 pub unsafe extern "system" fn update_buffer(
@@ -225,7 +295,13 @@ pub unsafe extern "system" fn update_buffer(
     data: *const c_void,
 ) {
     let data = abi::bytes(data, size as usize).to_vec();
-    record(commands, Command::Update { address: buffer.get().address(offset), data });
+    record(
+        commands,
+        Command::Update {
+            address: buffer.get().address(offset),
+            data,
+        },
+    );
 }
 
 pub unsafe extern "system" fn set_event<const VALUE: bool, When>(
@@ -236,7 +312,11 @@ pub unsafe extern "system" fn set_event<const VALUE: bool, When>(
     record(commands, Command::SetEvent(event.share(), VALUE));
 }
 
-pub unsafe extern "system" fn set_event2(commands: vk::CommandBuffer, event: vk::Event, _: *const vk::DependencyInfo) {
+pub unsafe extern "system" fn set_event2(
+    commands: vk::CommandBuffer,
+    event: vk::Event,
+    _: *const vk::DependencyInfo,
+) {
     set_event::<true, _>(commands, event, ());
 }
 
@@ -246,7 +326,9 @@ pub unsafe extern "system" fn wait_events2(
     events: *const vk::Event,
     _: *const vk::DependencyInfo,
 ) {
-    abi::array(events, count).iter().for_each(|event| record(commands, Command::WaitEvent(event.share())));
+    abi::array(events, count)
+        .iter()
+        .for_each(|event| record(commands, Command::WaitEvent(event.share())));
 }
 
 pub unsafe extern "system" fn wait_events(
@@ -265,8 +347,16 @@ pub unsafe extern "system" fn wait_events(
     wait_events2(commands, count, events, std::ptr::null());
 }
 
-pub unsafe extern "system" fn reset_queries(commands: vk::CommandBuffer, pool: vk::QueryPool, first: u32, count: u32) {
-    record(commands, Command::ResetQueries(pool.share(), first..first + count));
+pub unsafe extern "system" fn reset_queries(
+    commands: vk::CommandBuffer,
+    pool: vk::QueryPool,
+    first: u32,
+    count: u32,
+) {
+    record(
+        commands,
+        Command::ResetQueries(pool.share(), first..first + count),
+    );
 }
 
 pub unsafe extern "system" fn begin_query(
@@ -278,7 +368,11 @@ pub unsafe extern "system" fn begin_query(
     record(commands, Command::BeginQuery(pool.share(), query));
 }
 
-pub unsafe extern "system" fn end_query(commands: vk::CommandBuffer, pool: vk::QueryPool, query: u32) {
+pub unsafe extern "system" fn end_query(
+    commands: vk::CommandBuffer,
+    pool: vk::QueryPool,
+    query: u32,
+) {
     record(commands, Command::EndQuery(pool.share(), query));
 }
 
@@ -301,10 +395,27 @@ pub unsafe extern "system" fn copy_queries(
     stride: u64,
     flags: vk::QueryResultFlags,
 ) {
-    let request = query::Request { queries: first..first + count, stride, flags };
-    record(commands, Command::CopyQueries { pool: pool.share(), request, address: buffer.get().address(offset) });
+    let request = query::Request {
+        queries: first..first + count,
+        stride,
+        flags,
+    };
+    record(
+        commands,
+        Command::CopyQueries {
+            pool: pool.share(),
+            request,
+            address: buffer.get().address(offset),
+        },
+    );
 }
 
-pub unsafe extern "system" fn execute(commands: vk::CommandBuffer, count: u32, secondaries: *const vk::CommandBuffer) {
-    abi::array(secondaries, count).iter().for_each(|secondary| record(commands, Command::Execute(secondary.share())));
+pub unsafe extern "system" fn execute(
+    commands: vk::CommandBuffer,
+    count: u32,
+    secondaries: *const vk::CommandBuffer,
+) {
+    abi::array(secondaries, count)
+        .iter()
+        .for_each(|secondary| record(commands, Command::Execute(secondary.share())));
 }

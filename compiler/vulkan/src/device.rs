@@ -23,20 +23,36 @@ pub struct Device {
 
 impl Device {
     unsafe fn new(physical: vk::PhysicalDevice, info: &vk::DeviceCreateInfo) -> Result<Self> {
-        let wanted = abi::array(info.pp_enabled_extension_names, info.enabled_extension_count);
+        let wanted = abi::array(
+            info.pp_enabled_extension_names,
+            info.enabled_extension_count,
+        );
         if !extensions::offers(&extensions::offered_by(physical), wanted) {
             return Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT);
         }
-        let features = features::enabled(physical, info).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
+        let features =
+            features::enabled(physical, info).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
         let (gpu, mut queues) = (Arc::new(Gpu::new(*physical.get())), BTreeMap::new());
         for family in abi::array(info.p_queue_create_infos, info.queue_create_info_count) {
             for index in 0..family.queue_count {
-                queues.insert((family.queue_family_index, index), Child::new(Queue::start(&gpu)?));
+                queues.insert(
+                    (family.queue_family_index, index),
+                    Child::new(Queue::start(&gpu)?),
+                );
             }
         }
         let robust_buffer_access = features.robust_buffer_access != vk::FALSE;
-        let extensions = wanted.iter().map(|&name| CStr::from_ptr(name).into()).collect();
-        Ok(Self { gpu, robust_buffer_access, extensions, queues, private_data_slots: AtomicU64::new(0) })
+        let extensions = wanted
+            .iter()
+            .map(|&name| CStr::from_ptr(name).into())
+            .collect();
+        Ok(Self {
+            gpu,
+            robust_buffer_access,
+            extensions,
+            queues,
+            private_data_slots: AtomicU64::new(0),
+        })
     }
 }
 
@@ -49,16 +65,38 @@ pub unsafe extern "system" fn create_device(
     Device::new(physical, &*info).map_or_else(|error| error, |device| create(out, device))
 }
 
-pub unsafe extern "system" fn queue(device: vk::Device, family: u32, index: u32, out: *mut vk::Queue) {
-    out.write(device.get().queues.get(&(family, index)).map(Child::handle).unwrap_or_default());
+pub unsafe extern "system" fn queue(
+    device: vk::Device,
+    family: u32,
+    index: u32,
+    out: *mut vk::Queue,
+) {
+    out.write(
+        device
+            .get()
+            .queues
+            .get(&(family, index))
+            .map(Child::handle)
+            .unwrap_or_default(),
+    );
 }
 
-pub unsafe extern "system" fn queue2(device: vk::Device, info: *const vk::DeviceQueueInfo2, out: *mut vk::Queue) {
+pub unsafe extern "system" fn queue2(
+    device: vk::Device,
+    info: *const vk::DeviceQueueInfo2,
+    out: *mut vk::Queue,
+) {
     queue(device, (*info).queue_family_index, (*info).queue_index, out);
 }
 
 pub unsafe extern "system" fn wait_idle(device: vk::Device) -> vk::Result {
-    status(device.get().queues.values().try_for_each(|queue| queue.wait_idle()))
+    status(
+        device
+            .get()
+            .queues
+            .values()
+            .try_for_each(|queue| queue.wait_idle()),
+    )
 }
 
 pub unsafe extern "system" fn fault_info(
@@ -82,7 +120,10 @@ pub unsafe extern "system" fn create_private_data_slot(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::PrivateDataSlot,
 ) -> vk::Result {
-    create(out, PrivateDataSlot(device.get().private_data_slots.fetch_add(1, Relaxed)))
+    create(
+        out,
+        PrivateDataSlot(device.get().private_data_slots.fetch_add(1, Relaxed)),
+    )
 }
 
 pub unsafe extern "system" fn set_private_data(
@@ -106,5 +147,8 @@ pub unsafe extern "system" fn get_private_data(
     out: *mut u64,
 ) {
     let stored = object::header(handle).private_data.lock().unwrap();
-    *out = stored.iter().find(|&&(number, _)| number == slot.get().0).map_or(0, |&(_, data)| data);
+    *out = stored
+        .iter()
+        .find(|&&(number, _)| number == slot.get().0)
+        .map_or(0, |&(_, data)| data);
 }

@@ -3,7 +3,8 @@
 use crate::capabilities::{self, extensions, features, formats, matrices, properties};
 use crate::object::{Handle, destroy, destroy_root};
 use crate::{
-    abi, cache, commands, descriptors, device, images, inspect, instance, layouts, memory, pipeline, query, queue, sync,
+    abi, cache, commands, descriptors, device, images, inspect, instance, layouts, memory,
+    pipeline, query, queue, sync,
 };
 use ash::vk::{self, *};
 use std::ffi::{CStr, c_char};
@@ -179,7 +180,8 @@ const NOTHING_TO_DO: &str = "vkEndCommandBuffer vkTrimCommandPool vkCmdSetDevice
 const REFUSED_OBJECTS: &str = "vkCreateFramebuffer vkCreateRenderPass vkCreateRenderPass2
     vkCreateSamplerYcbcrConversion vkQueueBindSparse";
 
-const SPARSE_LISTS: &str = "vkGetPhysicalDeviceSparseImageFormatProperties2 vkGetImageSparseMemoryRequirements
+const SPARSE_LISTS: &str =
+    "vkGetPhysicalDeviceSparseImageFormatProperties2 vkGetImageSparseMemoryRequirements
     vkGetImageSparseMemoryRequirements2 vkGetDeviceImageSparseMemoryRequirements";
 
 const IMAGE_READS: &str = "vkCmdCopyImageToBuffer vkCmdCopyImageToBuffer2";
@@ -203,15 +205,34 @@ fn untyped(name: &str) -> Option<Function> {
         (IMAGE_READS, images::refuse_reading as _),
         (DRAWING, images::refuse_drawing as _),
         (SPARSE_LISTS, formats::no_sparse as _),
-        ("vkCreateImage vkCreateImageView vkCreateBufferView vkCreateSampler", images::create as _),
-        ("vkGetImageMemoryRequirements2 vkGetDeviceImageMemoryRequirements", images::image_requirements2 as _),
-        ("vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress", memory::opaque_address as _),
-        ("vkGetPhysicalDeviceExternalBufferProperties", capabilities::nothing::<ExternalBufferProperties> as _),
-        ("vkGetPhysicalDeviceExternalFenceProperties", capabilities::nothing::<ExternalFenceProperties> as _),
-        ("vkGetPhysicalDeviceExternalSemaphoreProperties", capabilities::nothing::<ExternalSemaphoreProperties> as _),
+        (
+            "vkCreateImage vkCreateImageView vkCreateBufferView vkCreateSampler",
+            images::create as _,
+        ),
+        (
+            "vkGetImageMemoryRequirements2 vkGetDeviceImageMemoryRequirements",
+            images::image_requirements2 as _,
+        ),
+        (
+            "vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress",
+            memory::opaque_address as _,
+        ),
+        (
+            "vkGetPhysicalDeviceExternalBufferProperties",
+            capabilities::nothing::<ExternalBufferProperties> as _,
+        ),
+        (
+            "vkGetPhysicalDeviceExternalFenceProperties",
+            capabilities::nothing::<ExternalFenceProperties> as _,
+        ),
+        (
+            "vkGetPhysicalDeviceExternalSemaphoreProperties",
+            capabilities::nothing::<ExternalSemaphoreProperties> as _,
+        ),
     ];
-    let (_, function) =
-        groups.into_iter().find(|(names, _)| names.split_ascii_whitespace().any(|known| known == name))?;
+    let (_, function) = groups
+        .into_iter()
+        .find(|(names, _)| names.split_ascii_whitespace().any(|known| known == name))?;
     // SAFETY: each takes its entry points' first arguments, and in the C convention it may ignore the rest.
     Some(unsafe { transmute::<*const (), Function>(function) })
 }
@@ -262,18 +283,29 @@ const OF_EXTENSIONS: [(&CStr, &str); 15] = [
 
 /// The name without the suffix of an extension, and that suffix.
 fn split_suffix(name: &str) -> Option<(&str, &'static str)> {
-    ["KHR", "EXT"].into_iter().find_map(|suffix| Some((name.strip_suffix(suffix)?, suffix)))
+    ["KHR", "EXT"]
+        .into_iter()
+        .find_map(|suffix| Some((name.strip_suffix(suffix)?, suffix)))
 }
 
 /// An entry point that became core also answers to its name in the extension.
 pub fn find(name: &str) -> Option<Function> {
     let core = split_suffix(name).map(|(core, _)| core);
-    [name].into_iter().chain(core).find_map(|name| typed(name).or_else(|| untyped(name)))
+    [name]
+        .into_iter()
+        .chain(core)
+        .find_map(|name| typed(name).or_else(|| untyped(name)))
 }
 
 /// Whether its first parameter is an instance or a physical device, or it has no such object at all.
 fn is_above_device(name: &str) -> bool {
-    ["vkCreateInstance", "vkDestroyInstance", "vkGetInstanceProcAddr", "vkCreateDevice"].contains(&name)
+    [
+        "vkCreateInstance",
+        "vkDestroyInstance",
+        "vkGetInstanceProcAddr",
+        "vkCreateDevice",
+    ]
+    .contains(&name)
         || name.starts_with("vkEnumerate")
         || name.starts_with("vkGetPhysicalDevice")
 }
@@ -286,7 +318,11 @@ unsafe extern "system" fn of_device(device: vk::Device, name: *const c_char) -> 
         Some((stem, suffix)) => OF_EXTENSIONS.iter().any(|&(extension, stems)| {
             stems.split_ascii_whitespace().any(|known| known == stem)
                 && extension.to_bytes()["VK_".len()..].starts_with(suffix.as_bytes())
-                && device.get().extensions.iter().any(|enabled| **enabled == *extension)
+                && device
+                    .get()
+                    .extensions
+                    .iter()
+                    .any(|enabled| **enabled == *extension)
         }),
     };
     find(&name).filter(|_| is_available)

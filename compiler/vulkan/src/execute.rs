@@ -30,14 +30,22 @@ struct State<'a> {
 pub fn execute(gpu: &Gpu, buffer: &CommandBuffer) -> Result<u64> {
     let commands = buffer.0.read().unwrap();
     let push_constants = [0; MAX_PUSH_BYTES];
-    let mut state =
-        State { gpu, pipeline: None, sets: [None; MAX_SETS], push_constants, invocations: 0, queries: Vec::new() };
+    let mut state = State {
+        gpu,
+        pipeline: None,
+        sets: [None; MAX_SETS],
+        push_constants,
+        invocations: 0,
+        queries: Vec::new(),
+    };
     commands.iter().try_for_each(|command| state.run(command))?;
     Ok(state.invocations)
 }
 
 fn pieces(span: Span) -> impl Iterator<Item = (u64, usize)> {
-    (0..span.bytes).step_by(PIECE as usize).map(move |offset| (offset, (span.bytes - offset).min(PIECE) as usize))
+    (0..span.bytes)
+        .step_by(PIECE as usize)
+        .map(move |offset| (offset, (span.bytes - offset).min(PIECE) as usize))
 }
 
 impl<'a> State<'a> {
@@ -45,42 +53,74 @@ impl<'a> State<'a> {
         let gpu = self.gpu;
         match *command {
             Command::BindPipeline(ref pipeline) => self.pipeline = Some(&pipeline.executable),
-            Command::BindSet { index, ref set, ref dynamic_offsets } => {
-                *self.sets.get_mut(index as usize).ok_or("a descriptor set's index is past the limit")? =
+            Command::BindSet {
+                index,
+                ref set,
+                ref dynamic_offsets,
+            } => {
+                *self
+                    .sets
+                    .get_mut(index as usize)
+                    .ok_or("a descriptor set's index is past the limit")? =
                     Some((set, dynamic_offsets));
             }
             Command::Push { offset, ref data } => {
-                let place = self.push_constants.get_mut(offset as usize..offset as usize + data.len());
-                place.ok_or("push constants lie past the limit")?.copy_from_slice(data);
+                let place = self
+                    .push_constants
+                    .get_mut(offset as usize..offset as usize + data.len());
+                place
+                    .ok_or("push constants lie past the limit")?
+                    .copy_from_slice(data);
             }
             Command::Dispatch { base, groups } => self.dispatch(base, groups)?,
             Command::DispatchIndirect { address } => {
                 let bytes = gpu.memory().read(address, 12)?;
-                self.dispatch([0; 3], std::array::from_fn(|axis| u32::from_le_bytes(bytes.as_chunks().0[axis])))?;
+                self.dispatch(
+                    [0; 3],
+                    std::array::from_fn(|axis| u32::from_le_bytes(bytes.as_chunks().0[axis])),
+                )?;
             }
             Command::Copy { from, to } => {
                 let memory = gpu.memory();
-                pieces(from)
-                    .try_for_each(|(at, bytes)| memory.write(to + at, &memory.read(from.address + at, bytes)?))?;
+                pieces(from).try_for_each(|(at, bytes)| {
+                    memory.write(to + at, &memory.read(from.address + at, bytes)?)
+                })?;
             }
             Command::Fill { span, word } => {
-                let fill = |(at, bytes)| gpu.memory().write(span.address + at, &word.to_le_bytes().repeat(bytes / 4));
+                let fill = |(at, bytes)| {
+                    gpu.memory()
+                        .write(span.address + at, &word.to_le_bytes().repeat(bytes / 4))
+                };
                 pieces(span).try_for_each(fill)?;
             }
             Command::Update { address, ref data } => gpu.memory().write(address, data)?,
             Command::SetEvent(ref event, value) => event.set(gpu, value),
             Command::WaitEvent(ref event) => gpu.wait(|| event.is_set())?,
             Command::ResetQueries(ref pool, ref queries) => pool.store(gpu, queries.clone(), None),
-            Command::BeginQuery(ref pool, query) => self.queries.push((pool, query, self.invocations)),
+            Command::BeginQuery(ref pool, query) => {
+                self.queries.push((pool, query, self.invocations))
+            }
             Command::EndQuery(ref pool, query) => self.end_query(pool, query)?,
             Command::Timestamp(ref pool, query) => {
-                pool.store(gpu, query..query + 1, Some(gpu.started.elapsed().as_nanos() as u64));
+                pool.store(
+                    gpu,
+                    query..query + 1,
+                    Some(gpu.started.elapsed().as_nanos() as u64),
+                );
             }
-            Command::CopyQueries { ref pool, ref request, address } => {
+            Command::CopyQueries {
+                ref pool,
+                ref request,
+                address,
+            } => {
                 let mut numbers = Vec::new();
                 // That a query is not ready is no fault here.
-                let _ = pool.results(gpu, request, |offset, number| numbers.push((address + offset, number.to_vec())));
-                numbers.iter().try_for_each(|(address, number)| gpu.memory().write(*address, number))?;
+                let _ = pool.results(gpu, request, |offset, number| {
+                    numbers.push((address + offset, number.to_vec()))
+                });
+                numbers
+                    .iter()
+                    .try_for_each(|(address, number)| gpu.memory().write(*address, number))?;
             }
             Command::Execute(ref secondary) => self.invocations += execute(gpu, secondary)?,
             Command::Refuse(cause) => return Err(cause.into()),
@@ -89,8 +129,13 @@ impl<'a> State<'a> {
     }
 
     fn end_query(&mut self, pool: &query::Pool, query: u32) -> Result {
-        let active = self.queries.iter().position(|&(other, number, _)| std::ptr::eq(other, pool) && number == query);
-        let (_, _, before) = self.queries.swap_remove(active.ok_or("a query ends that has not begun")?);
+        let active = self
+            .queries
+            .iter()
+            .position(|&(other, number, _)| std::ptr::eq(other, pool) && number == query);
+        let (_, _, before) = self
+            .queries
+            .swap_remove(active.ok_or("a query ends that has not begun")?);
         pool.store(self.gpu, query..query + 1, Some(self.invocations - before));
         Ok(())
     }
@@ -102,7 +147,8 @@ impl<'a> State<'a> {
         for arg in &kernel.args {
             if let ArgKind::Set(index) = arg.kind {
                 let bound = self.sets.get(usize::from(index)).copied().flatten();
-                let (set, offsets) = bound.ok_or_else(|| format!("the shader uses set {index}, which is not bound"))?;
+                let (set, offsets) = bound
+                    .ok_or_else(|| format!("the shader uses set {index}, which is not bound"))?;
                 set.resolve(index.into(), offsets, &mut dispatch.buffers);
             }
         }
@@ -112,7 +158,11 @@ impl<'a> State<'a> {
             (options.interleave, options.inexact_transcendentals) = (Some(self.invocations), true);
         }
         shc_sim::dispatch(&self.gpu.memory(), kernel, &dispatch, &options)?;
-        self.invocations += groups.into_iter().chain(kernel.registers.num_threads).map(u64::from).product::<u64>();
+        self.invocations += groups
+            .into_iter()
+            .chain(kernel.registers.num_threads)
+            .map(u64::from)
+            .product::<u64>();
         Ok(())
     }
 }

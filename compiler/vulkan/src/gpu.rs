@@ -46,11 +46,23 @@ impl Gpu {
 
     /// Fails with `TIMEOUT` or `ERROR_DEVICE_LOST`.
     pub fn wait_for(&self, nanoseconds: u64, mut is_done: impl FnMut() -> bool) -> Result {
-        let (held, limit) = (self.progress.lock().unwrap(), Duration::from_nanos(nanoseconds));
+        let (held, limit) = (
+            self.progress.lock().unwrap(),
+            Duration::from_nanos(nanoseconds),
+        );
         let goes_on = |(): &mut ()| self.fault.get().is_none() && !is_done();
-        let timed_out = self.progressed.wait_timeout_while(held, limit, goes_on).unwrap().1.timed_out();
+        let timed_out = self
+            .progressed
+            .wait_timeout_while(held, limit, goes_on)
+            .unwrap()
+            .1
+            .timed_out();
         self.check()?;
-        if timed_out { Err(vk::Result::TIMEOUT) } else { Ok(()) }
+        if timed_out {
+            Err(vk::Result::TIMEOUT)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn wait(&self, is_done: impl FnMut() -> bool) -> Result {
@@ -58,7 +70,9 @@ impl Gpu {
     }
 
     pub fn check(&self) -> Result {
-        self.fault.get().map_or(Ok(()), |_| Err(vk::Result::ERROR_DEVICE_LOST))
+        self.fault
+            .get()
+            .map_or(Ok(()), |_| Err(vk::Result::ERROR_DEVICE_LOST))
     }
 
     /// Only the first cause is kept.

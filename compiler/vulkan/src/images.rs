@@ -25,11 +25,19 @@ pub unsafe extern "system" fn create(
     object::create(out, Dummy)
 }
 
-pub unsafe extern "system" fn image_requirements(_: vk::Device, _: vk::Image, out: *mut vk::MemoryRequirements) {
+pub unsafe extern "system" fn image_requirements(
+    _: vk::Device,
+    _: vk::Image,
+    out: *mut vk::MemoryRequirements,
+) {
     out.write(requirements(IMAGE_BYTES));
 }
 
-pub unsafe extern "system" fn image_requirements2(_: vk::Device, _: *const c_void, out: *mut vk::MemoryRequirements2) {
+pub unsafe extern "system" fn image_requirements2(
+    _: vk::Device,
+    _: *const c_void,
+    out: *mut vk::MemoryRequirements2,
+) {
     write_requirements(IMAGE_BYTES, out);
 }
 
@@ -47,7 +55,9 @@ pub unsafe extern "system" fn succeed() -> vk::Result {
 }
 
 pub unsafe extern "system" fn refuse_object() -> vk::Result {
-    abi::report("graphics pipelines, render passes, Y'CbCr conversions and sparse binding are not supported");
+    abi::report(
+        "graphics pipelines, render passes, Y'CbCr conversions and sparse binding are not supported",
+    );
     vk::Result::ERROR_FEATURE_NOT_PRESENT
 }
 
@@ -69,5 +79,8 @@ pub unsafe extern "system" fn refuse_drawing(commands: vk::CommandBuffer) {
 }
 
 pub unsafe extern "system" fn refuse_reading(commands: vk::CommandBuffer) {
-    record(commands, Command::Refuse("images are not supported: one cannot be copied into a buffer"));
+    record(
+        commands,
+        Command::Refuse("images are not supported: one cannot be copied into a buffer"),
+    );
 }

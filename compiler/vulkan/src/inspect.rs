@@ -8,8 +8,16 @@ use std::fmt::Display;
 
 /// The pass after which a listing is made, its name and its description.
 const LISTINGS: [(&str, &str, &str); 3] = [
-    ("divergence", "NIR", "The optimised and lowered NIR, from which instructions are selected"),
-    ("allocate", "Machine IR", "The machine IR after register allocation"),
+    (
+        "divergence",
+        "NIR",
+        "The optimised and lowered NIR, from which instructions are selected",
+    ),
+    (
+        "allocate",
+        "Machine IR",
+        "The machine IR after register allocation",
+    ),
     ("emit", "Assembly", "The final code, in LLVM's syntax"),
 ];
 
@@ -38,7 +46,9 @@ pub unsafe extern "system" fn executables(
         subgroup_size: config.wave_size,
         ..Default::default()
     };
-    enumerate_with([properties], count, out, |place, properties| abi::fill(place, properties))
+    enumerate_with([properties], count, out, |place, properties| {
+        abi::fill(place, properties)
+    })
 }
 
 pub unsafe extern "system" fn statistics(
@@ -48,10 +58,18 @@ pub unsafe extern "system" fn statistics(
     out: *mut vk::PipelineExecutableStatisticKHR,
 ) -> vk::Result {
     let values = (*info).pipeline.get().executable.statistics;
-    enumerate_with(STATISTICS.into_iter().zip(values), count, out, |place, ((name, description), value)| {
-        ((*place).name, (*place).description) = (fixed_text(name), fixed_text(description));
-        ((*place).format, (*place).value.u64) = (vk::PipelineExecutableStatisticFormatKHR::UINT64, value.into());
-    })
+    enumerate_with(
+        STATISTICS.into_iter().zip(values),
+        count,
+        out,
+        |place, ((name, description), value)| {
+            ((*place).name, (*place).description) = (fixed_text(name), fixed_text(description));
+            ((*place).format, (*place).value.u64) = (
+                vk::PipelineExecutableStatisticFormatKHR::UINT64,
+                value.into(),
+            );
+        },
+    )
 }
 
 pub unsafe extern "system" fn representations(
@@ -60,12 +78,21 @@ pub unsafe extern "system" fn representations(
     count: *mut u32,
     out: *mut vk::PipelineExecutableInternalRepresentationKHR,
 ) -> vk::Result {
-    let texts = (*info).pipeline.get().listings.as_ref().map_or(&[][..], |listings| &listings.0);
+    let texts = (*info)
+        .pipeline
+        .get()
+        .listings
+        .as_ref()
+        .map_or(&[][..], |listings| &listings.0);
     let mut is_cut = false;
-    let outcome =
-        enumerate_with(LISTINGS.into_iter().zip(texts), count, out, |place, ((_, name, description), text)| {
+    let outcome = enumerate_with(
+        LISTINGS.into_iter().zip(texts),
+        count,
+        out,
+        |place, ((_, name, description), text)| {
             let place = &mut *place;
-            (place.name, place.description, place.is_text) = (fixed_text(name), fixed_text(description), vk::TRUE);
+            (place.name, place.description, place.is_text) =
+                (fixed_text(name), fixed_text(description), vk::TRUE);
             if place.p_data.is_null() {
                 place.data_size = text.len() + 1;
                 return;
@@ -77,6 +104,11 @@ pub unsafe extern "system" fn representations(
                 data.add(length).write(0);
                 place.data_size = length + 1;
             }
-        });
-    if is_cut { vk::Result::INCOMPLETE } else { outcome }
+        },
+    );
+    if is_cut {
+        vk::Result::INCOMPLETE
+    } else {
+        outcome
+    }
 }

@@ -20,12 +20,20 @@ pub unsafe extern "system" fn create_instance(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::Instance,
 ) -> vk::Result {
-    let wanted = abi::array((*info).pp_enabled_extension_names, (*info).enabled_extension_count);
+    let wanted = abi::array(
+        (*info).pp_enabled_extension_names,
+        (*info).enabled_extension_count,
+    );
     if !extensions::offers(extensions::INSTANCE, wanted) {
         return vk::Result::ERROR_EXTENSION_NOT_PRESENT;
     }
     match Settings::from_environment() {
-        Ok(settings) => create(out, Instance { physical_device: Child::new(settings) }),
+        Ok(settings) => create(
+            out,
+            Instance {
+                physical_device: Child::new(settings),
+            },
+        ),
         Err(cause) => {
             abi::report(cause);
             vk::Result::ERROR_INITIALIZATION_FAILED
@@ -46,7 +54,7 @@ pub unsafe extern "system" fn physical_device_groups(
     count: *mut u32,
     out: *mut vk::PhysicalDeviceGroupProperties,
 ) -> vk::Result {
-    let group =
-        vk::PhysicalDeviceGroupProperties::default().physical_devices(&[instance.get().physical_device.handle()]);
+    let group = vk::PhysicalDeviceGroupProperties::default()
+        .physical_devices(&[instance.get().physical_device.handle()]);
     enumerate_with([group], count, out, |place, group| abi::fill(place, group))
 }

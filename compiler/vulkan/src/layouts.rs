@@ -19,7 +19,9 @@ impl Kind {
     pub fn of(ty: Type) -> Option<Self> {
         match ty {
             Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER => Some(Self::Buffer),
-            Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => Some(Self::DynamicBuffer),
+            Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => {
+                Some(Self::DynamicBuffer)
+            }
             Type::INLINE_UNIFORM_BLOCK => Some(Self::InlineBlock),
             _ => None,
         }
@@ -38,7 +40,11 @@ pub struct Binding {
 
 impl Binding {
     pub fn descriptors(&self) -> u32 {
-        if self.kind == Kind::InlineBlock { 1 } else { self.count }
+        if self.kind == Kind::InlineBlock {
+            1
+        } else {
+            self.count
+        }
     }
 }
 
@@ -51,21 +57,37 @@ pub struct SetLayout {
 unsafe fn variable_index(info: &vk::DescriptorSetLayoutCreateInfo) -> Option<usize> {
     let flags = abi::find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next)?;
     let flags = abi::array(flags.p_binding_flags, flags.binding_count);
-    flags.iter().position(|flags| flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT))
+    flags
+        .iter()
+        .position(|flags| flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT))
 }
 
 unsafe fn variable_type(info: &vk::DescriptorSetLayoutCreateInfo) -> Option<Type> {
-    Some(abi::array(info.p_bindings, info.binding_count).get(variable_index(info)?)?.descriptor_type)
+    Some(
+        abi::array(info.p_bindings, info.binding_count)
+            .get(variable_index(info)?)?
+            .descriptor_type,
+    )
 }
 
 impl SetLayout {
     unsafe fn new(info: &vk::DescriptorSetLayoutCreateInfo) -> Self {
         let variable = variable_index(info);
         let mut bindings = Vec::new();
-        for (index, given) in abi::array(info.p_bindings, info.binding_count).iter().enumerate() {
-            if let Some(kind) = Kind::of(given.descriptor_type).filter(|_| given.descriptor_count > 0) {
+        for (index, given) in abi::array(info.p_bindings, info.binding_count)
+            .iter()
+            .enumerate()
+        {
+            if let Some(kind) =
+                Kind::of(given.descriptor_type).filter(|_| given.descriptor_count > 0)
+            {
                 let is_variable = variable == Some(index);
-                bindings.push(Binding { number: given.binding, kind, count: given.descriptor_count, is_variable });
+                bindings.push(Binding {
+                    number: given.binding,
+                    kind,
+                    count: given.descriptor_count,
+                    is_variable,
+                });
             }
         }
         bindings.sort_by_key(|binding| binding.number);
@@ -73,16 +95,25 @@ impl SetLayout {
     }
 
     fn is_supported(&self) -> bool {
-        let is_too_large =
-            |binding: &Binding| binding.kind == Kind::InlineBlock && binding.count > MAX_INLINE_BLOCK_BYTES;
-        self.bindings.iter().map(|binding| u64::from(binding.descriptors())).sum::<u64>() <= MAX_DESCRIPTORS.into()
+        let is_too_large = |binding: &Binding| {
+            binding.kind == Kind::InlineBlock && binding.count > MAX_INLINE_BLOCK_BYTES
+        };
+        self.bindings
+            .iter()
+            .map(|binding| u64::from(binding.descriptors()))
+            .sum::<u64>()
+            <= MAX_DESCRIPTORS.into()
             && !self.bindings.iter().any(is_too_large)
     }
 
     /// The greatest count of a variable binding of this type, which for an inline block is in bytes. It is 0 if there
     /// is no such binding, or the layout is not supported.
     fn max_variable_count(&self, variable: Option<Type>) -> u32 {
-        let fixed = self.bindings.iter().filter(|binding| !binding.is_variable).map(Binding::descriptors);
+        let fixed = self
+            .bindings
+            .iter()
+            .filter(|binding| !binding.is_variable)
+            .map(Binding::descriptors);
         let room = fixed.fold(MAX_DESCRIPTORS, u32::saturating_sub);
         match variable {
             Some(_) if !self.is_supported() => 0,
@@ -100,7 +131,11 @@ pub unsafe extern "system" fn create_set_layout(
     out: *mut vk::DescriptorSetLayout,
 ) -> vk::Result {
     let layout = SetLayout::new(&*info);
-    if layout.is_supported() { create(out, layout) } else { vk::Result::ERROR_OUT_OF_DEVICE_MEMORY }
+    if layout.is_supported() {
+        create(out, layout)
+    } else {
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+    }
 }
 
 pub unsafe extern "system" fn set_layout_support(
@@ -110,7 +145,9 @@ pub unsafe extern "system" fn set_layout_support(
 ) {
     let layout = SetLayout::new(&*info);
     (*out).supported = layout.is_supported().into();
-    if let Some(variable) = abi::find_mut::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>((*out).p_next) {
+    if let Some(variable) =
+        abi::find_mut::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>((*out).p_next)
+    {
         variable.max_variable_descriptor_count = layout.max_variable_count(variable_type(&*info));
     }
 }
@@ -127,8 +164,14 @@ pub unsafe extern "system" fn create_pipeline_layout(
     out: *mut vk::PipelineLayout,
 ) -> vk::Result {
     let mut bindings = Vec::new();
-    for (layout, set) in abi::array((*info).p_set_layouts, (*info).set_layout_count).iter().zip(0..) {
-        let given = layout.optional().into_iter().flat_map(|layout| &layout.bindings);
+    for (layout, set) in abi::array((*info).p_set_layouts, (*info).set_layout_count)
+        .iter()
+        .zip(0..)
+    {
+        let given = layout
+            .optional()
+            .into_iter()
+            .flat_map(|layout| &layout.bindings);
         bindings.extend(given.map(|binding| shc::Binding {
             set,
             binding: binding.number,

@@ -37,7 +37,9 @@ use std::ffi::c_char;
 /// # Safety
 /// `version` must point to the newest version that the loader knows.
 #[unsafe(no_mangle)]
-pub unsafe extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: *mut u32) -> vk::Result {
+pub unsafe extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(
+    version: *mut u32,
+) -> vk::Result {
     /// From this one on, the loader checks the application's API version.
     const INTERFACE: u32 = 5;
     *version = (*version).min(INTERFACE);

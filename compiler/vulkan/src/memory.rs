@@ -10,21 +10,47 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const HEAP_BYTES: u64 = 4 << 30;
-const MAPPABLE: Flags =
-    Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw() | Flags::HOST_CACHED.as_raw());
+const MAPPABLE: Flags = Flags::from_raw(
+    Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw() | Flags::HOST_CACHED.as_raw(),
+);
 const TYPES: [vk::MemoryType; 3] = [
-    vk::MemoryType { property_flags: Flags::DEVICE_LOCAL, heap_index: 0 },
-    vk::MemoryType { property_flags: MAPPABLE, heap_index: 1 },
-    vk::MemoryType { property_flags: Flags::from_raw(Flags::DEVICE_LOCAL.as_raw() | MAPPABLE.as_raw()), heap_index: 0 },
+    vk::MemoryType {
+        property_flags: Flags::DEVICE_LOCAL,
+        heap_index: 0,
+    },
+    vk::MemoryType {
+        property_flags: MAPPABLE,
+        heap_index: 1,
+    },
+    vk::MemoryType {
+        property_flags: Flags::from_raw(Flags::DEVICE_LOCAL.as_raw() | MAPPABLE.as_raw()),
+        heap_index: 0,
+    },
 ];
 
-pub unsafe extern "system" fn properties(_: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceMemoryProperties) {
-    let heaps = [vk::MemoryHeapFlags::DEVICE_LOCAL, vk::MemoryHeapFlags::empty()];
-    let heaps = heaps.map(|flags| vk::MemoryHeap { size: HEAP_BYTES, flags });
-    out.write(vk::PhysicalDeviceMemoryProperties::default().memory_types(&TYPES).memory_heaps(&heaps));
+pub unsafe extern "system" fn properties(
+    _: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceMemoryProperties,
+) {
+    let heaps = [
+        vk::MemoryHeapFlags::DEVICE_LOCAL,
+        vk::MemoryHeapFlags::empty(),
+    ];
+    let heaps = heaps.map(|flags| vk::MemoryHeap {
+        size: HEAP_BYTES,
+        flags,
+    });
+    out.write(
+        vk::PhysicalDeviceMemoryProperties::default()
+            .memory_types(&TYPES)
+            .memory_heaps(&heaps),
+    );
 }
 
-pub unsafe extern "system" fn properties2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceMemoryProperties2) {
+pub unsafe extern "system" fn properties2(
+    device: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceMemoryProperties2,
+) {
     properties(device, &raw mut (*out).memory_properties);
 }
 
@@ -40,17 +66,30 @@ pub struct DeviceMemory {
 
 impl DeviceMemory {
     pub fn new(gpu: &Arc<Gpu>, heap: usize, bytes: u64) -> Result<Self> {
-        let take = |used: u64| (bytes <= MAX_ALLOCATION_BYTES && used + bytes <= HEAP_BYTES).then(|| used + bytes);
-        gpu.heap_usage[heap].try_update(Relaxed, Relaxed, take).map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
+        let take = |used: u64| {
+            (bytes <= MAX_ALLOCATION_BYTES && used + bytes <= HEAP_BYTES).then(|| used + bytes)
+        };
+        gpu.heap_usage[heap]
+            .try_update(Relaxed, Relaxed, take)
+            .map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
         let mut memory = gpu.memory.write().unwrap();
-        let made = memory.allocate(bytes as u32 + MAP_ALIGNMENT as u32).and_then(|at| Ok((at, memory.words(at)?)));
+        let made = memory
+            .allocate(bytes as u32 + MAP_ALIGNMENT as u32)
+            .and_then(|at| Ok((at, memory.words(at)?)));
         let (start, words) = made.map_err(|_| {
             gpu.heap_usage[heap].fetch_sub(bytes, Relaxed);
             vk::Result::ERROR_TOO_MANY_OBJECTS
         })?;
         // The host's allocator aligns to `BUFFER_ALIGNMENT`, so the device address stays that well aligned.
         let first_word = words.as_ptr().align_offset(MAP_ALIGNMENT);
-        Ok(Self { gpu: gpu.clone(), heap, bytes, address: start + 8 * first_word as u64, words, first_word })
+        Ok(Self {
+            gpu: gpu.clone(),
+            heap,
+            bytes,
+            address: start + 8 * first_word as u64,
+            words,
+            first_word,
+        })
     }
 
     fn mapping(&self) -> *mut u8 {
@@ -90,7 +129,11 @@ pub unsafe extern "system" fn map(
 
 pub unsafe extern "system" fn unmap(_: vk::Device, _: vk::DeviceMemory) {}
 
-pub unsafe extern "system" fn flush(_: vk::Device, _: u32, _: *const vk::MappedMemoryRange) -> vk::Result {
+pub unsafe extern "system" fn flush(
+    _: vk::Device,
+    _: u32,
+    _: *const vk::MappedMemoryRange,
+) -> vk::Result {
     vk::Result::SUCCESS
 }
 
@@ -109,8 +152,14 @@ pub unsafe extern "system" fn peer_features(
 }
 
 pub fn requirements(bytes: u64) -> vk::MemoryRequirements {
-    let size = bytes.checked_next_multiple_of(BUFFER_ALIGNMENT).unwrap_or(u64::MAX);
-    vk::MemoryRequirements { size, alignment: BUFFER_ALIGNMENT, memory_type_bits: (1 << TYPES.len()) - 1 }
+    let size = bytes
+        .checked_next_multiple_of(BUFFER_ALIGNMENT)
+        .unwrap_or(u64::MAX);
+    vk::MemoryRequirements {
+        size,
+        alignment: BUFFER_ALIGNMENT,
+        memory_type_bits: (1 << TYPES.len()) - 1,
+    }
 }
 
 pub unsafe fn write_requirements(bytes: u64, out: *mut vk::MemoryRequirements2) {
@@ -140,7 +189,10 @@ impl Buffer {
 
     /// No more than the buffer has left, which is also what `VK_WHOLE_SIZE` means.
     pub fn span(&self, offset: u64, bytes: u64) -> Span {
-        Span { address: self.address(offset), bytes: bytes.min(self.bytes.saturating_sub(offset)) }
+        Span {
+            address: self.address(offset),
+            bytes: bytes.min(self.bytes.saturating_sub(offset)),
+        }
     }
 }
 
@@ -153,10 +205,20 @@ pub unsafe extern "system" fn create_buffer(
     if (*info).size > MAX_ALLOCATION_BYTES {
         return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
     }
-    create(out, Buffer { bytes: (*info).size, address: AtomicU64::new(0) })
+    create(
+        out,
+        Buffer {
+            bytes: (*info).size,
+            address: AtomicU64::new(0),
+        },
+    )
 }
 
-pub unsafe extern "system" fn buffer_requirements(_: vk::Device, buffer: vk::Buffer, out: *mut vk::MemoryRequirements) {
+pub unsafe extern "system" fn buffer_requirements(
+    _: vk::Device,
+    buffer: vk::Buffer,
+    out: *mut vk::MemoryRequirements,
+) {
     out.write(requirements(buffer.get().bytes));
 }
 
@@ -182,7 +244,10 @@ pub unsafe extern "system" fn bind_buffer(
     memory: vk::DeviceMemory,
     offset: u64,
 ) -> vk::Result {
-    buffer.get().address.store(memory.get().address + offset, Relaxed);
+    buffer
+        .get()
+        .address
+        .store(memory.get().address + offset, Relaxed);
     vk::Result::SUCCESS
 }
 
@@ -191,11 +256,20 @@ pub unsafe extern "system" fn bind_buffers(
     count: u32,
     infos: *const vk::BindBufferMemoryInfo,
 ) -> vk::Result {
-    let bind = |info: &vk::BindBufferMemoryInfo| bind_buffer(device, info.buffer, info.memory, info.memory_offset);
-    abi::status(abi::array(infos, count).iter().try_for_each(|info| bind(info).result()))
+    let bind = |info: &vk::BindBufferMemoryInfo| {
+        bind_buffer(device, info.buffer, info.memory, info.memory_offset)
+    };
+    abi::status(
+        abi::array(infos, count)
+            .iter()
+            .try_for_each(|info| bind(info).result()),
+    )
 }
 
-pub unsafe extern "system" fn buffer_address(_: vk::Device, info: *const vk::BufferDeviceAddressInfo) -> u64 {
+pub unsafe extern "system" fn buffer_address(
+    _: vk::Device,
+    info: *const vk::BufferDeviceAddressInfo,
+) -> u64 {
     (*info).buffer.get().address(0)
 }
 

@@ -1,6 +1,9 @@
 //! A handle is a counted reference to an object. Recorded work holds its own, so no object goes while it is in use.
 
-use crate::{cache, commands, descriptors, device, images, instance, layouts, memory, pipeline, query, queue, sync};
+use crate::{
+    cache, commands, descriptors, device, images, instance, layouts, memory, pipeline, query,
+    queue, sync,
+};
 use ash::vk;
 use std::ops::Deref;
 use std::sync::atomic::AtomicUsize;
@@ -40,7 +43,10 @@ pub trait Handle: vk::Handle + Copy {
 
     fn create(body: Self::Body) -> Self {
         const LOADER_MAGIC: usize = 0x01cd_c0de;
-        let header = Header { loader_data: LOADER_MAGIC.into(), private_data: Mutex::default() };
+        let header = Header {
+            loader_data: LOADER_MAGIC.into(),
+            private_data: Mutex::default(),
+        };
         Self::from_raw(Arc::into_raw(Arc::new(Object { header, body })) as u64)
     }
 
@@ -71,12 +77,19 @@ pub unsafe fn create<H: Handle>(out: *mut H, body: H::Body) -> vk::Result {
 }
 
 /// The `vkDestroy` of any object of a device.
-pub unsafe extern "system" fn destroy<H: Handle>(_: vk::Device, handle: H, _: *const vk::AllocationCallbacks) {
+pub unsafe extern "system" fn destroy<H: Handle>(
+    _: vk::Device,
+    handle: H,
+    _: *const vk::AllocationCallbacks,
+) {
     handle.release();
 }
 
 /// The `vkDestroy` of an instance or a device.
-pub unsafe extern "system" fn destroy_root<H: Handle>(handle: H, _: *const vk::AllocationCallbacks) {
+pub unsafe extern "system" fn destroy_root<H: Handle>(
+    handle: H,
+    _: *const vk::AllocationCallbacks,
+) {
     handle.release();
 }
 

@@ -27,7 +27,10 @@ pub unsafe extern "system" fn create_module(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::ShaderModule,
 ) -> vk::Result {
-    create(out, Module(abi::bytes((*info).p_code.cast(), (*info).code_size).to_vec()))
+    create(
+        out,
+        Module(abi::bytes((*info).p_code.cast(), (*info).code_size).to_vec()),
+    )
 }
 
 fn refuse(cause: impl std::fmt::Display) -> vk::Result {
@@ -38,19 +41,37 @@ fn refuse(cause: impl std::fmt::Display) -> vk::Result {
 unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<Specialization>> {
     let data = abi::bytes(info.p_data, info.data_size);
     let constant = |entry: &vk::SpecializationMapEntry| {
-        let (id, bytes) =
-            (entry.constant_id, data.get(entry.offset as usize..).and_then(|rest| rest.get(..entry.size)));
-        let bytes = bytes.ok_or_else(|| refuse(format_args!("specialization constant {id} lies outside its data")))?;
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        Ok(Specialization { id, value: SpecValue::Bits(bits) })
+        let (id, bytes) = (
+            entry.constant_id,
+            data.get(entry.offset as usize..)
+                .and_then(|rest| rest.get(..entry.size)),
+        );
+        let bytes = bytes.ok_or_else(|| {
+            refuse(format_args!(
+                "specialization constant {id} lies outside its data"
+            ))
+        })?;
+        let bits = bytes
+            .iter()
+            .rev()
+            .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Ok(Specialization {
+            id,
+            value: SpecValue::Bits(bits),
+        })
     };
-    abi::array(info.p_map_entries, info.map_entry_count).iter().map(constant).collect()
+    abi::array(info.p_map_entries, info.map_entry_count)
+        .iter()
+        .map(constant)
+        .collect()
 }
 
 unsafe fn options(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Result<Options> {
     let (stage, settings) = (&info.stage, device.gpu.settings);
     let required = abi::find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(stage.p_next);
-    let wave_size = required.map_or(settings.config.wave_size, |required| required.required_subgroup_size);
+    let wave_size = required.map_or(settings.config.wave_size, |required| {
+        required.required_subgroup_size
+    });
     let mut options = Options::new(Config::new(settings.config.target, wave_size).map_err(refuse)?);
     options.layout = Some(info.layout.get().bindings.clone());
     options.entry = Some(abi::text(stage.p_name).into_owned());
@@ -62,15 +83,25 @@ unsafe fn options(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Resu
     Ok(options)
 }
 
-fn compile(module: &[u8], options: &Options, listings: Option<&mut Listings>) -> Result<Executable> {
+fn compile(
+    module: &[u8],
+    options: &Options,
+    listings: Option<&mut Listings>,
+) -> Result<Executable> {
     thread_local! {
         /// Only its memory outlasts a compile. One that panics is not put back.
         static COMPILER: Cell<Option<Box<Compiler>>> = const { Cell::new(None) };
     }
-    let mut compiler = COMPILER.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let mut compiler = COMPILER
+        .try_with(Cell::take)
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     let compiled = catch_unwind(AssertUnwindSafe(|| match listings {
         Some(listings) => {
-            compiler.compile_observed(Input::Spirv(module), options, &mut |pass, ir| listings.note(pass, ir))
+            compiler.compile_observed(Input::Spirv(module), options, &mut |pass, ir| {
+                listings.note(pass, ir)
+            })
         }
         None => compiler.compile(Input::Spirv(module), options),
     }));
@@ -85,27 +116,62 @@ unsafe fn build(
     cache: Option<&Cache>,
     info: &vk::ComputePipelineCreateInfo,
 ) -> Result<(Pipeline, bool)> {
-    let Module(module) = info.stage.module.optional().ok_or_else(|| refuse("it has no shader module"))?;
+    let Module(module) = info
+        .stage
+        .module
+        .optional()
+        .ok_or_else(|| refuse("it has no shader module"))?;
     let options = options(device, info)?;
-    let mut listings = info.flags.contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR).then(Listings::default);
+    let mut listings = info
+        .flags
+        .contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR)
+        .then(Listings::default);
     let place = cache.map(|cache| (cache, cache::key(module, &options)));
-    if let Some(executable) = place.filter(|_| listings.is_none()).and_then(|(cache, key)| cache.find(key)) {
-        return Ok((Pipeline { executable, listings }, true));
+    if let Some(executable) = place
+        .filter(|_| listings.is_none())
+        .and_then(|(cache, key)| cache.find(key))
+    {
+        return Ok((
+            Pipeline {
+                executable,
+                listings,
+            },
+            true,
+        ));
     }
-    if info.flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
+    if info
+        .flags
+        .contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED)
+    {
         return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
     }
     let executable = Arc::new(compile(module, &options, listings.as_mut())?);
     if let Some((cache, key)) = place {
         cache.insert(key, executable.clone());
     }
-    Ok((Pipeline { executable, listings }, false))
+    Ok((
+        Pipeline {
+            executable,
+            listings,
+        },
+        false,
+    ))
 }
 
-unsafe fn give_feedback(wanted: &vk::PipelineCreationFeedbackCreateInfo, started: Instant, was_cached: bool) {
-    let hit = if was_cached { Feedback::APPLICATION_PIPELINE_CACHE_HIT } else { Feedback::empty() };
-    let feedback =
-        vk::PipelineCreationFeedback { flags: Feedback::VALID | hit, duration: started.elapsed().as_nanos() as u64 };
+unsafe fn give_feedback(
+    wanted: &vk::PipelineCreationFeedbackCreateInfo,
+    started: Instant,
+    was_cached: bool,
+) {
+    let hit = if was_cached {
+        Feedback::APPLICATION_PIPELINE_CACHE_HIT
+    } else {
+        Feedback::empty()
+    };
+    let feedback = vk::PipelineCreationFeedback {
+        flags: Feedback::VALID | hit,
+        duration: started.elapsed().as_nanos() as u64,
+    };
     wanted.p_pipeline_creation_feedback.write(feedback);
     if wanted.pipeline_stage_creation_feedback_count > 0 {
         wanted.p_pipeline_stage_creation_feedbacks.write(feedback);
@@ -123,15 +189,22 @@ pub unsafe extern "system" fn create_pipelines(
     out.write_bytes(0, count as usize);
     let mut outcome = vk::Result::SUCCESS;
     for (index, info) in abi::array(infos, count).iter().enumerate() {
-        let feedback = abi::find::<vk::PipelineCreationFeedbackCreateInfo>(info.p_next).map(|to| (to, Instant::now()));
+        let feedback = abi::find::<vk::PipelineCreationFeedbackCreateInfo>(info.p_next)
+            .map(|to| (to, Instant::now()));
         match build(device.get(), cache.optional(), info) {
             Ok((pipeline, was_cached)) => {
                 out.add(index).write(vk::Pipeline::create(pipeline));
-                feedback.into_iter().for_each(|(wanted, started)| give_feedback(wanted, started, was_cached));
+                feedback
+                    .into_iter()
+                    .for_each(|(wanted, started)| give_feedback(wanted, started, was_cached));
             }
             Err(failure) => {
                 // An error outranks `PIPELINE_COMPILE_REQUIRED`, which is positive.
-                outcome = if outcome.as_raw() < 0 { outcome } else { failure };
+                outcome = if outcome.as_raw() < 0 {
+                    outcome
+                } else {
+                    failure
+                };
                 if info.flags.contains(Flags::EARLY_RETURN_ON_FAILURE) {
                     break;
                 }

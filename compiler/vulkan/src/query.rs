@@ -25,18 +25,33 @@ pub struct Request {
 
 impl Pool {
     pub fn store(&self, gpu: &Gpu, queries: Range<u32>, value: Option<u64>) {
-        gpu.signal(|| self.values.lock().unwrap()[queries.start as usize..queries.end as usize].fill(value));
+        gpu.signal(|| {
+            self.values.lock().unwrap()[queries.start as usize..queries.end as usize].fill(value)
+        });
     }
 
     /// Gives `write` each number with its offset. Fails with `NOT_READY` after the rest has been written.
-    pub fn results(&self, gpu: &Gpu, request: &Request, mut write: impl FnMut(u64, &[u8])) -> Result {
-        let Request { ref queries, stride, flags } = *request;
-        let values = || self.values.lock().unwrap()[queries.start as usize..queries.end as usize].to_vec();
+    pub fn results(
+        &self,
+        gpu: &Gpu,
+        request: &Request,
+        mut write: impl FnMut(u64, &[u8]),
+    ) -> Result {
+        let Request {
+            ref queries,
+            stride,
+            flags,
+        } = *request;
+        let values =
+            || self.values.lock().unwrap()[queries.start as usize..queries.end as usize].to_vec();
         gpu.wait(|| !flags.contains(Flags::WAIT) || !values().contains(&None))?;
         let (values, width) = (values(), if flags.contains(Flags::TYPE_64) { 8 } else { 4 });
         for (value, query) in values.iter().zip(0..) {
             let mut put = |index: usize, number: u64| {
-                write(query * stride + (index * width) as u64, &number.to_le_bytes()[..width]);
+                write(
+                    query * stride + (index * width) as u64,
+                    &number.to_le_bytes()[..width],
+                );
             };
             if let Some(value) = value.or(flags.contains(Flags::PARTIAL).then_some(0)) {
                 for (index, &is_measured) in self.is_measured.iter().enumerate() {
@@ -47,7 +62,11 @@ impl Pool {
                 put(self.is_measured.len(), value.is_some().into());
             }
         }
-        if values.contains(&None) { Err(vk::Result::NOT_READY) } else { Ok(()) }
+        if values.contains(&None) {
+            Err(vk::Result::NOT_READY)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -61,15 +80,29 @@ pub unsafe extern "system" fn create_pool(
         vk::QueryType::PIPELINE_STATISTICS => {
             let counters = (0..u32::BITS).map(|bit| Statistics::from_raw(1 << bit));
             let wanted = counters.filter(|&counter| (*info).pipeline_statistics.contains(counter));
-            wanted.map(|counter| counter == Statistics::COMPUTE_SHADER_INVOCATIONS).collect()
+            wanted
+                .map(|counter| counter == Statistics::COMPUTE_SHADER_INVOCATIONS)
+                .collect()
         }
         kind => vec![kind == vk::QueryType::TIMESTAMP],
     };
-    create(out, Pool { is_measured, values: Mutex::new(vec![None; (*info).query_count as usize]) })
+    create(
+        out,
+        Pool {
+            is_measured,
+            values: Mutex::new(vec![None; (*info).query_count as usize]),
+        },
+    )
 }
 
-pub unsafe extern "system" fn reset(device: vk::Device, pool: vk::QueryPool, first: u32, count: u32) {
-    pool.get().store(&device.get().gpu, first..first + count, None);
+pub unsafe extern "system" fn reset(
+    device: vk::Device,
+    pool: vk::QueryPool,
+    first: u32,
+    count: u32,
+) {
+    pool.get()
+        .store(&device.get().gpu, first..first + count, None);
 }
 
 pub unsafe extern "system" fn results(
@@ -82,10 +115,18 @@ pub unsafe extern "system" fn results(
     stride: u64,
     flags: Flags,
 ) -> vk::Result {
-    let request = Request { queries: first..first + count, stride, flags };
-    status(pool.get().results(&device.get().gpu, &request, |offset, number| {
-        if offset as usize + number.len() <= size {
-            out.byte_add(offset as usize).copy_from(number.as_ptr().cast(), number.len());
-        }
-    }))
+    let request = Request {
+        queries: first..first + count,
+        stride,
+        flags,
+    };
+    status(
+        pool.get()
+            .results(&device.get().gpu, &request, |offset, number| {
+                if offset as usize + number.len() <= size {
+                    out.byte_add(offset as usize)
+                        .copy_from(number.as_ptr().cast(), number.len());
+                }
+            }),
+    )
 }

@@ -14,15 +14,38 @@ pub struct Settings {
 impl Settings {
     pub fn from_environment() -> Result<Self, String> {
         let target = read("SHC_TARGET", Target::default(), str::parse)?;
-        let config = read("SHC_WAVE", Config { target, wave_size: 64 }, |size| {
-            Config::new(target, size.parse().map_err(|_| Diagnostic::new(format!("`{size}` is not 32 or 64")))?)
-        })?;
-        Ok(Self { config, claims_graphics: switch("SHC_CLAIM_GRAPHICS")?, validates: switch("SHC_VALIDATE")? })
+        let config = read(
+            "SHC_WAVE",
+            Config {
+                target,
+                wave_size: 64,
+            },
+            |size| {
+                Config::new(
+                    target,
+                    size.parse()
+                        .map_err(|_| Diagnostic::new(format!("`{size}` is not 32 or 64")))?,
+                )
+            },
+        )?;
+        Ok(Self {
+            config,
+            claims_graphics: switch("SHC_CLAIM_GRAPHICS")?,
+            validates: switch("SHC_VALIDATE")?,
+        })
     }
 }
 
-fn read<T>(name: &str, default: T, parse: impl Fn(&str) -> Result<T, Diagnostic>) -> Result<T, String> {
-    match std::env::var_os(name).unwrap_or_default().to_string_lossy().trim() {
+fn read<T>(
+    name: &str,
+    default: T,
+    parse: impl Fn(&str) -> Result<T, Diagnostic>,
+) -> Result<T, String> {
+    match std::env::var_os(name)
+        .unwrap_or_default()
+        .to_string_lossy()
+        .trim()
+    {
         "" => Ok(default),
         value => parse(value).map_err(|cause| format!("{name}: {cause}")),
     }

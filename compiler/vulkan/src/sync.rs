@@ -19,7 +19,9 @@ impl Flag {
     }
 
     fn status(&self, gpu: &Gpu, set: vk::Result, clear: vk::Result) -> vk::Result {
-        gpu.check().err().unwrap_or(if self.is_set() { set } else { clear })
+        gpu.check()
+            .err()
+            .unwrap_or(if self.is_set() { set } else { clear })
     }
 }
 
@@ -31,11 +33,20 @@ pub struct Semaphore {
 impl Semaphore {
     /// A binary semaphore ignores the value, here and in `wait`.
     pub fn signal(&self, gpu: &Gpu, value: u64) {
-        gpu.signal(|| self.value.store(if self.is_timeline { value } else { 1 }, SeqCst));
+        gpu.signal(|| {
+            self.value
+                .store(if self.is_timeline { value } else { 1 }, SeqCst)
+        });
     }
 
     pub fn wait(&self, gpu: &Gpu, value: u64) -> Result {
-        gpu.wait(|| if self.is_timeline { self.value.load(SeqCst) >= value } else { self.value.swap(0, SeqCst) == 1 })
+        gpu.wait(|| {
+            if self.is_timeline {
+                self.value.load(SeqCst) >= value
+            } else {
+                self.value.swap(0, SeqCst) == 1
+            }
+        })
     }
 }
 
@@ -45,16 +56,34 @@ pub unsafe extern "system" fn create_fence(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::Fence,
 ) -> vk::Result {
-    create(out, Flag((*info).flags.contains(vk::FenceCreateFlags::SIGNALED).into()))
+    create(
+        out,
+        Flag(
+            (*info)
+                .flags
+                .contains(vk::FenceCreateFlags::SIGNALED)
+                .into(),
+        ),
+    )
 }
 
-pub unsafe extern "system" fn reset_fences(device: vk::Device, count: u32, fences: *const vk::Fence) -> vk::Result {
-    abi::array(fences, count).iter().for_each(|fence| fence.get().set(&device.get().gpu, false));
+pub unsafe extern "system" fn reset_fences(
+    device: vk::Device,
+    count: u32,
+    fences: *const vk::Fence,
+) -> vk::Result {
+    abi::array(fences, count)
+        .iter()
+        .for_each(|fence| fence.get().set(&device.get().gpu, false));
     vk::Result::SUCCESS
 }
 
 pub unsafe extern "system" fn fence_status(device: vk::Device, fence: vk::Fence) -> vk::Result {
-    fence.get().status(&device.get().gpu, vk::Result::SUCCESS, vk::Result::NOT_READY)
+    fence.get().status(
+        &device.get().gpu,
+        vk::Result::SUCCESS,
+        vk::Result::NOT_READY,
+    )
 }
 
 pub unsafe extern "system" fn wait_for_fences(
@@ -64,12 +93,25 @@ pub unsafe extern "system" fn wait_for_fences(
     wait_all: vk::Bool32,
     timeout: u64,
 ) -> vk::Result {
-    let states = || abi::array(fences, count).iter().map(|fence| fence.get().is_set());
-    status(device.get().gpu.wait_for(timeout, || is_met(wait_all != vk::FALSE, states())))
+    let states = || {
+        abi::array(fences, count)
+            .iter()
+            .map(|fence| fence.get().is_set())
+    };
+    status(
+        device
+            .get()
+            .gpu
+            .wait_for(timeout, || is_met(wait_all != vk::FALSE, states())),
+    )
 }
 
 fn is_met(needs_all: bool, mut states: impl Iterator<Item = bool>) -> bool {
-    if needs_all { states.all(|state| state) } else { states.any(|state| state) }
+    if needs_all {
+        states.all(|state| state)
+    } else {
+        states.any(|state| state)
+    }
 }
 
 pub unsafe extern "system" fn create_event(
@@ -82,10 +124,17 @@ pub unsafe extern "system" fn create_event(
 }
 
 pub unsafe extern "system" fn event_status(device: vk::Device, event: vk::Event) -> vk::Result {
-    event.get().status(&device.get().gpu, vk::Result::EVENT_SET, vk::Result::EVENT_RESET)
+    event.get().status(
+        &device.get().gpu,
+        vk::Result::EVENT_SET,
+        vk::Result::EVENT_RESET,
+    )
 }
 
-pub unsafe extern "system" fn set_event<const VALUE: bool>(device: vk::Device, event: vk::Event) -> vk::Result {
+pub unsafe extern "system" fn set_event<const VALUE: bool>(
+    device: vk::Device,
+    event: vk::Event,
+) -> vk::Result {
     event.get().set(&device.get().gpu, VALUE);
     vk::Result::SUCCESS
 }
@@ -99,7 +148,13 @@ pub unsafe extern "system" fn create_semaphore(
     let timeline = abi::find::<vk::SemaphoreTypeCreateInfo>((*info).p_next)
         .filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
     let value = timeline.map_or(0, |timeline| timeline.initial_value).into();
-    create(out, Semaphore { is_timeline: timeline.is_some(), value })
+    create(
+        out,
+        Semaphore {
+            is_timeline: timeline.is_some(),
+            value,
+        },
+    )
 }
 
 pub unsafe extern "system" fn semaphore_value(
@@ -111,8 +166,14 @@ pub unsafe extern "system" fn semaphore_value(
     status(device.get().gpu.check())
 }
 
-pub unsafe extern "system" fn signal_semaphore(device: vk::Device, info: *const vk::SemaphoreSignalInfo) -> vk::Result {
-    (*info).semaphore.get().signal(&device.get().gpu, (*info).value);
+pub unsafe extern "system" fn signal_semaphore(
+    device: vk::Device,
+    info: *const vk::SemaphoreSignalInfo,
+) -> vk::Result {
+    (*info)
+        .semaphore
+        .get()
+        .signal(&device.get().gpu, (*info).value);
     vk::Result::SUCCESS
 }
 
@@ -121,8 +182,20 @@ pub unsafe extern "system" fn wait_for_semaphores(
     info: *const vk::SemaphoreWaitInfo,
     timeout: u64,
 ) -> vk::Result {
-    let vk::SemaphoreWaitInfo { flags, semaphore_count: count, p_semaphores, p_values, .. } = *info;
-    let goals = || abi::array(p_semaphores, count).iter().zip(abi::array(p_values, count));
+    let vk::SemaphoreWaitInfo {
+        flags,
+        semaphore_count: count,
+        p_semaphores,
+        p_values,
+        ..
+    } = *info;
+    let goals = || {
+        abi::array(p_semaphores, count)
+            .iter()
+            .zip(abi::array(p_values, count))
+    };
     let states = || goals().map(|(semaphore, &goal)| semaphore.get().value.load(SeqCst) >= goal);
-    status(device.get().gpu.wait_for(timeout, || is_met(!flags.contains(vk::SemaphoreWaitFlags::ANY), states())))
+    status(device.get().gpu.wait_for(timeout, || {
+        is_met(!flags.contains(vk::SemaphoreWaitFlags::ANY), states())
+    }))
 }

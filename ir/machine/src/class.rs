@@ -42,11 +42,17 @@ impl Class {
     pub const S2: Self = Self::scalar(2);
     pub const V1: Self = Self::vector(1);
     pub const V2: Self = Self::vector(2);
-    pub const V_HALF: Self = Self { file: File::Vector, halves: 1 };
+    pub const V_HALF: Self = Self {
+        file: File::Vector,
+        halves: 1,
+    };
     pub const SCC: Self = Self::new(File::Scc, 1);
 
     pub const fn new(file: File, dwords: u8) -> Self {
-        Self { file, halves: 2 * dwords }
+        Self {
+            file,
+            halves: 2 * dwords,
+        }
     }
 
     pub const fn scalar(dwords: u8) -> Self {
@@ -111,7 +117,11 @@ impl Bank {
     /// The graph on which its values live and dominate.
     #[inline]
     pub fn graph(self) -> Graph {
-        if self == Self::Sgpr { Graph::Linear } else { Graph::Logical }
+        if self == Self::Sgpr {
+            Graph::Linear
+        } else {
+            Graph::Logical
+        }
     }
 
     #[inline]

@@ -1,8 +1,8 @@
 //! One machine instruction.
 
 use crate::Pseudo;
-use shc_base::{List, id};
 use shc_isa::{self as isa, Mods};
+use shc_support::{List, id};
 
 id!(pub InstId, "i");
 
@@ -61,7 +61,10 @@ impl Op {
 
     #[inline]
     pub fn is_branch(self) -> bool {
-        matches!(self, Self::Pseudo(Pseudo::Branch | Pseudo::BranchIfZero | Pseudo::BranchIfNonZero))
+        matches!(
+            self,
+            Self::Pseudo(Pseudo::Branch | Pseudo::BranchIfZero | Pseudo::BranchIfNonZero)
+        )
     }
 }
 

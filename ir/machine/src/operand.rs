@@ -1,8 +1,8 @@
 //! What an instruction reads or writes, in eight bytes.
 
 use crate::{Bank, Class, File};
-use shc_base::id;
 use shc_isa::{Config, Reg};
+use shc_support::id;
 
 id!(
     /// An SSA value. The spiller may define it again, but only with the value that it had.
@@ -46,7 +46,12 @@ impl Operand {
     pub const ZERO: Self = Self::constant(0);
 
     const fn new(kind: Kind, payload: u32, dwords: u8) -> Self {
-        Self { payload, place: REG_BITS, dwords, kind }
+        Self {
+            payload,
+            place: REG_BITS,
+            dwords,
+            kind,
+        }
     }
 
     #[inline]
@@ -66,7 +71,9 @@ impl Operand {
     pub fn wide_constant(bits: u64) -> Option<Self> {
         match i32::try_from(bits as i64) {
             Ok(low) => Some(Self::new(Kind::Constant, low as u32, 2)),
-            Err(_) => (bits as u32 == 0).then(|| Self::new(Kind::HighConstant, (bits >> 32) as u32, 2)),
+            Err(_) => {
+                (bits as u32 == 0).then(|| Self::new(Kind::HighConstant, (bits >> 32) as u32, 2))
+            }
         }
     }
 
@@ -81,7 +88,12 @@ impl Operand {
     }
 
     pub const fn fixed(reg: Reg, dwords: u8) -> Self {
-        Self { payload: 0, place: reg.0, dwords, kind: Kind::Fixed }
+        Self {
+            payload: 0,
+            place: reg.0,
+            dwords,
+            kind: Kind::Fixed,
+        }
     }
 
     pub fn exec(config: Config) -> Self {
@@ -186,7 +198,8 @@ impl Operand {
             Kind::Temp(_) => part.place += u16::from(first) << FIRST_SHIFT,
             _ => {}
         }
-        self.reg().map_or(part, |reg| part.at(Reg(reg.0 + u16::from(first))))
+        self.reg()
+            .map_or(part, |reg| part.at(Reg(reg.0 + u16::from(first))))
     }
 
     pub fn dword(self, index: u8) -> Self {
@@ -196,12 +209,17 @@ impl Operand {
     /// The register of its first dword, once it has one.
     #[inline]
     pub fn reg(self) -> Option<Reg> {
-        Some(self.place & REG_BITS).filter(|&reg| reg != REG_BITS).map(Reg)
+        Some(self.place & REG_BITS)
+            .filter(|&reg| reg != REG_BITS)
+            .map(Reg)
     }
 
     #[inline]
     pub fn at(self, reg: Reg) -> Self {
-        Self { place: self.place & !REG_BITS | reg.0, ..self }
+        Self {
+            place: self.place & !REG_BITS | reg.0,
+            ..self
+        }
     }
 
     /// Of a source, that nothing later reads its temp; of a definition, that nothing reads it at all.
@@ -213,6 +231,9 @@ impl Operand {
 
     #[inline]
     pub fn dying(self, dies: bool) -> Self {
-        Self { place: self.place & !DIES | if dies { DIES } else { 0 }, ..self }
+        Self {
+            place: self.place & !DIES | if dies { DIES } else { 0 },
+            ..self
+        }
     }
 }

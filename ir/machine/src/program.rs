@@ -1,9 +1,9 @@
 //! A machine program: flat tables of temps, instructions and blocks.
 
 use crate::*;
-use shc_base::launch::{Arg, Binding};
-use shc_base::{Diagnostic, IdVec, List, Pool, id};
+use shc_abi::{Arg, Binding};
 use shc_isa::{Config, Mods};
+use shc_support::{Diagnostic, IdVec, List, Pool, id};
 
 /// The most instructions that the passes may make for one program, pseudo-ops included.
 pub const MAX_INSTRUCTIONS: usize = 3_000_000;
@@ -23,7 +23,11 @@ pub enum Graph {
 
 impl Graph {
     pub fn phi(self) -> Pseudo {
-        if self == Self::Logical { Pseudo::Phi } else { Pseudo::LinearPhi }
+        if self == Self::Logical {
+            Pseudo::Phi
+        } else {
+            Pseudo::LinearPhi
+        }
     }
 }
 
@@ -130,7 +134,8 @@ impl Program {
                 "the machine program grows past the limit of {MAX_INSTRUCTIONS} instructions or {MAX_OPERANDS} operands"
             ))
         }
-        let fits = self.insts.len() <= MAX_INSTRUCTIONS && self.operands.item_count() <= MAX_OPERANDS;
+        let fits =
+            self.insts.len() <= MAX_INSTRUCTIONS && self.operands.item_count() <= MAX_OPERANDS;
         if fits { Ok(()) } else { Err(refusal()) }
     }
 
@@ -157,17 +162,27 @@ impl Program {
     /// Whether the operand is a temp, and all of it.
     #[inline]
     pub fn is_whole(&self, operand: Operand) -> bool {
-        operand.temp().is_some_and(|temp| self.temps[temp].dwords() == operand.dwords())
+        operand
+            .temp()
+            .is_some_and(|temp| self.temps[temp].dwords() == operand.dwords())
     }
 
     /// Makes an instruction that is in no block yet.
     #[inline]
     pub fn new_inst(&mut self, op: impl Into<Op>, defs: &[Operand], srcs: &[Operand]) -> InstId {
         let operands = self.operands.add(defs.iter().chain(srcs).copied());
-        let (def_count, flags, ordering) = (defs.len() as u16, InstFlags::empty(), Ordering::Normal);
+        let (def_count, flags, ordering) =
+            (defs.len() as u16, InstFlags::empty(), Ordering::Normal);
         let op = op.into();
         let mods = op.hardware().map_or_else(Mods::default, Mods::of);
-        self.insts.push(Inst { op, operands, def_count, flags, ordering, mods })
+        self.insts.push(Inst {
+            op,
+            operands,
+            def_count,
+            flags,
+            ordering,
+            mods,
+        })
     }
 
     #[inline]
@@ -206,7 +221,10 @@ impl Program {
     #[inline]
     pub fn phis(&self, block: BlockId) -> &[InstId] {
         let insts = self.block_insts(block);
-        &insts[..insts.iter().take_while(|&&inst| self.op(inst).is_phi()).count()]
+        &insts[..insts
+            .iter()
+            .take_while(|&&inst| self.op(inst).is_phi())
+            .count()]
     }
 
     /// Gives a block a new list of instructions.
@@ -224,9 +242,10 @@ impl Program {
     /// still holds the block's lanes, on the linear graph just before the branch.
     pub fn edge_position(&self, insts: &[InstId], graph: Graph) -> usize {
         match graph {
-            Graph::Logical => {
-                insts.iter().rposition(|&inst| self.op(inst) == Pseudo::LogicalEnd).expect("a logical end")
-            }
+            Graph::Logical => insts
+                .iter()
+                .rposition(|&inst| self.op(inst) == Pseudo::LogicalEnd)
+                .expect("a logical end"),
             Graph::Linear => insts.len() - 1,
         }
     }
@@ -245,18 +264,30 @@ impl Program {
 
     /// Which source of the phis of `block` comes from `pred`.
     pub fn phi_slot(&self, block: BlockId, pred: BlockId, graph: Graph) -> usize {
-        self.preds(block, graph).binary_search(&pred).expect("a predecessor")
+        self.preds(block, graph)
+            .binary_search(&pred)
+            .expect("a predecessor")
     }
 
     /// The phis of this graph that the block gives a source to, each with the index of that source.
     #[inline]
-    pub fn outgoing_phis(&self, block: BlockId, graph: Graph) -> impl Iterator<Item = (InstId, usize)> {
+    pub fn outgoing_phis(
+        &self,
+        block: BlockId,
+        graph: Graph,
+    ) -> impl Iterator<Item = (InstId, usize)> {
         let phis = match *self.succs(block, graph) {
             [succ] => self.phis(succ),
             _ => &[],
         };
-        let slot = if phis.is_empty() { 0 } else { self.phi_slot(self.succs(block, graph)[0], block, graph) };
-        phis.iter().filter(move |&&phi| self.op(phi) == graph.phi()).map(move |&phi| (phi, slot))
+        let slot = if phis.is_empty() {
+            0
+        } else {
+            self.phi_slot(self.succs(block, graph)[0], block, graph)
+        };
+        phis.iter()
+            .filter(move |&&phi| self.op(phi) == graph.phi())
+            .map(move |&phi| (phi, slot))
     }
 
     /// The predecessors are stale until [`Program::link_preds`].
@@ -277,7 +308,11 @@ impl Program {
     /// Derives the predecessors from the successors.
     pub fn link_preds(&mut self, graph: Graph) {
         let side = graph as usize;
-        let succs = |block: Block| block.succs[side].into_iter().take(block.succ_counts[side].into());
+        let succs = |block: Block| {
+            block.succs[side]
+                .into_iter()
+                .take(block.succ_counts[side].into())
+        };
         for block in self.blocks.iter_mut() {
             block.preds[side] = List::default();
         }
@@ -285,7 +320,10 @@ impl Program {
             succs(self.blocks[from]).for_each(|to| self.blocks[to].preds[side].len += 1);
         }
         for block in self.blocks.iter_mut() {
-            let room = self.edges.add(std::iter::repeat_n(BlockId(0), block.preds[side].len as usize));
+            let room = self.edges.add(std::iter::repeat_n(
+                BlockId(0),
+                block.preds[side].len as usize,
+            ));
             block.preds[side] = List { len: 0, ..room };
         }
         for from in self.blocks.ids() {
@@ -302,14 +340,20 @@ impl Program {
         self.blocks.ids().scan(0, |depth, block| {
             *depth += u32::from(self.latch(block).is_some());
             let inside = *depth;
-            *depth -=
-                self.succs(block, Graph::Linear).iter().filter(|&&succ| self.latch(succ) == Some(block)).count() as u32;
+            *depth -= self
+                .succs(block, Graph::Linear)
+                .iter()
+                .filter(|&&succ| self.latch(succ) == Some(block))
+                .count() as u32;
             Some(inside)
         })
     }
 
     /// The block with the back edge, if this is a loop's header.
     pub fn latch(&self, header: BlockId) -> Option<BlockId> {
-        self.preds(header, Graph::Linear).last().copied().filter(|&last| last >= header)
+        self.preds(header, Graph::Linear)
+            .last()
+            .copied()
+            .filter(|&last| last >= header)
     }
 }

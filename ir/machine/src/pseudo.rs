@@ -55,12 +55,36 @@ impl Pseudo {
     /// One op of each name. A reduction is a 32-bit sum over the wave.
     pub fn all(wave_size: u8) -> impl Iterator<Item = Self> {
         use Pseudo::*;
-        let sums = [Span::Cluster(wave_size), Span::Inclusive, Span::Exclusive]
-            .map(|span| Reduce(Reduction { combiner: Combiner::Iadd, bits: 32, span }));
-        let moves =
-            [StartProgram, Phi, LinearPhi, ParallelCopy, CreateVector, SplitVector, SwapHalfWaves, PermuteWholeWave];
-        let flow =
-            [LogicalStart, LogicalEnd, Branch, BranchIfZero, BranchIfNonZero, If, Else, EndIf, Enter, Exit, Rejoin];
+        let sums = [Span::Cluster(wave_size), Span::Inclusive, Span::Exclusive].map(|span| {
+            Reduce(Reduction {
+                combiner: Combiner::Iadd,
+                bits: 32,
+                span,
+            })
+        });
+        let moves = [
+            StartProgram,
+            Phi,
+            LinearPhi,
+            ParallelCopy,
+            CreateVector,
+            SplitVector,
+            SwapHalfWaves,
+            PermuteWholeWave,
+        ];
+        let flow = [
+            LogicalStart,
+            LogicalEnd,
+            Branch,
+            BranchIfZero,
+            BranchIfNonZero,
+            If,
+            Else,
+            EndIf,
+            Enter,
+            Exit,
+            Rejoin,
+        ];
         moves.into_iter().chain(flow).chain(sums).chain([
             Spill,
             Reload,
@@ -91,9 +115,18 @@ impl Pseudo {
             Self::Rejoin => "p_rejoin",
             Self::SwapHalfWaves => "p_swap_half_waves",
             Self::PermuteWholeWave => "p_bpermute_whole_wave",
-            Self::Reduce(Reduction { span: Span::Cluster(_), .. }) => "p_reduce",
-            Self::Reduce(Reduction { span: Span::Inclusive, .. }) => "p_inclusive_scan",
-            Self::Reduce(Reduction { span: Span::Exclusive, .. }) => "p_exclusive_scan",
+            Self::Reduce(Reduction {
+                span: Span::Cluster(_),
+                ..
+            }) => "p_reduce",
+            Self::Reduce(Reduction {
+                span: Span::Inclusive,
+                ..
+            }) => "p_inclusive_scan",
+            Self::Reduce(Reduction {
+                span: Span::Exclusive,
+                ..
+            }) => "p_exclusive_scan",
             Self::Spill => "p_spill",
             Self::Reload => "p_reload",
             Self::ConstantAddress => "p_constant_address",
@@ -104,13 +137,19 @@ impl Pseudo {
 
     /// Whether it marks the structure of divergent control flow.
     pub fn is_structure(self) -> bool {
-        matches!(self, Self::If | Self::Else | Self::EndIf | Self::Enter | Self::Exit | Self::Rejoin)
+        matches!(
+            self,
+            Self::If | Self::Else | Self::EndIf | Self::Enter | Self::Exit | Self::Rejoin
+        )
     }
 
     /// Whether it does nothing but define values, and can go if they are unused.
     pub fn is_pure(self) -> bool {
         use Pseudo::*;
-        let moves = matches!(self, Phi | LinearPhi | ParallelCopy | CreateVector | SplitVector | Reload);
+        let moves = matches!(
+            self,
+            Phi | LinearPhi | ParallelCopy | CreateVector | SplitVector | Reload
+        );
         moves || matches!(self, SwapHalfWaves | Reduce(_) | ConstantAddress)
     }
 }
@@ -161,6 +200,8 @@ pub enum Combiner {
 impl Combiner {
     pub const ALL: [Self; 13] = {
         use Combiner::*;
-        [Iadd, Imul, Imin, Imax, Umin, Umax, Iand, Ior, Ixor, Fadd, Fmul, Fmin, Fmax]
+        [
+            Iadd, Imul, Imin, Imax, Umin, Umax, Iand, Ior, Ixor, Fadd, Fmul, Fmin, Fmax,
+        ]
     };
 }

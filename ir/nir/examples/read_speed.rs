@@ -10,13 +10,23 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut best = Duration::MAX;
         for _ in 0..5 {
             let start = Instant::now();
-            parser.parse(&text).map_err(|fault| fault.render(&path, &text))?;
+            parser
+                .parse(&text)
+                .map_err(|fault| fault.render(&path, &text))?;
             best = best.min(start.elapsed());
         }
-        (files, lines, bytes, total) = (files + 1, lines + text.lines().count(), bytes + text.len(), total + best);
+        (files, lines, bytes, total) = (
+            files + 1,
+            lines + text.lines().count(),
+            bytes + text.len(),
+            total + best,
+        );
     }
     let nanoseconds = total.as_nanos() as f64;
-    let (per_line, rate) = (nanoseconds / lines as f64, 1000.0 * bytes as f64 / nanoseconds);
+    let (per_line, rate) = (
+        nanoseconds / lines as f64,
+        1000.0 * bytes as f64 / nanoseconds,
+    );
     println!("{files} files, {lines} lines: {per_line:.0} ns a line, {rate:.0} MB/s");
     Ok(())
 }

@@ -24,7 +24,13 @@ pub struct Swizzle(Bits);
 
 impl Swizzle {
     pub fn new(components: impl IntoIterator<Item = u8>) -> Self {
-        Self(Bits::new(components.into_iter().zip(0..16).map(|(from, to)| u64::from(from) << (4 * to)).sum()))
+        Self(Bits::new(
+            components
+                .into_iter()
+                .zip(0..16)
+                .map(|(from, to)| u64::from(from) << (4 * to))
+                .sum(),
+        ))
     }
 
     #[inline]
@@ -133,18 +139,28 @@ impl Op {
 
     /// Whether the op has an [`AtomicOp`].
     pub fn is_atomic(self) -> bool {
-        self.is(Properties::READS) && self.is(Properties::WRITES) && !self.is(Properties::CONVERGENT)
+        self.is(Properties::READS)
+            && self.is(Properties::WRITES)
+            && !self.is(Properties::CONVERGENT)
     }
 
     /// Whether an atomic op takes an expected value before the new one.
     pub fn is_atomic_swap(self) -> bool {
-        matches!(self, Op::SsboAtomicSwap | Op::SharedAtomicSwap | Op::GlobalAtomicSwap | Op::GlobalAtomicSwapAmd)
+        matches!(
+            self,
+            Op::SsboAtomicSwap
+                | Op::SharedAtomicSwap
+                | Op::GlobalAtomicSwap
+                | Op::GlobalAtomicSwapAmd
+        )
     }
 
     /// The ops that a reduction or a scan can combine lanes with.
     pub const REDUCTIONS: [Op; 13] = {
         use Op::*;
-        [Iadd, Imul, Imin, Imax, Umin, Umax, Iand, Ior, Ixor, Fadd, Fmul, Fmin, Fmax]
+        [
+            Iadd, Imul, Imin, Imax, Umin, Umax, Iand, Ior, Ixor, Fadd, Fmul, Fmin, Fmax,
+        ]
     };
 }
 
@@ -168,12 +184,21 @@ impl Memory {
     /// A plain access whose address is a multiple of `alignment`. A store writes every component.
     pub fn aligned(alignment: u32) -> Self {
         let align_log2 = alignment.trailing_zeros().min(8) as u8;
-        Self { base: 0, write_mask: u16::MAX, align_log2, align_offset: 0, access: Access::empty(), atomic: None }
+        Self {
+            base: 0,
+            write_mask: u16::MAX,
+            align_log2,
+            align_offset: 0,
+            access: Access::empty(),
+            atomic: None,
+        }
     }
 
     /// The largest power of two that is known to divide the address.
     pub fn alignment(self) -> u32 {
-        1 << u32::from(self.align_offset).trailing_zeros().min(self.align_log2.into())
+        1 << u32::from(self.align_offset)
+            .trailing_zeros()
+            .min(self.align_log2.into())
     }
 }
 

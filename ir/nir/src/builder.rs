@@ -1,7 +1,7 @@
 //! Writes a function from top to bottom, exactly as it is told.
 
 use crate::*;
-use shc_base::{HashMap, List};
+use shc_support::{HashMap, List};
 
 struct OpenConstruct {
     id: ConstructId,
@@ -71,7 +71,9 @@ impl Builder {
         debug_assert!(self.is_reachable(), "an instruction that nothing reaches");
         let value = self.define(op, ty, args, attrs);
         let block = self.current_block();
-        self.function.order.append(&mut self.function.blocks[block].insts, value);
+        self.function
+            .order
+            .append(&mut self.function.blocks[block].insts, value);
         value
     }
 
@@ -82,7 +84,12 @@ impl Builder {
     }
 
     pub fn convert(&mut self, op: Op, bits: u8, value: Value) -> Value {
-        self.inst(op, Type::vector(bits, self.ty(value).components), &[value], Attrs::None)
+        self.inst(
+            op,
+            Type::vector(bits, self.ty(value).components),
+            &[value],
+            Attrs::None,
+        )
     }
 
     pub fn constant(&mut self, bits: u8, value: u64) -> Value {
@@ -106,7 +113,12 @@ impl Builder {
     pub fn channel(&mut self, vector: Value, component: u8) -> Value {
         match self.ty(vector) {
             Type { components: 1, .. } => vector,
-            ty => self.inst(Op::Mov, Type::scalar(ty.bits), &[vector], Attrs::Swizzle(Swizzle::new([component]))),
+            ty => self.inst(
+                Op::Mov,
+                Type::scalar(ty.bits),
+                &[vector],
+                Attrs::Swizzle(Swizzle::new([component])),
+            ),
         }
     }
 
@@ -121,7 +133,10 @@ impl Builder {
     }
 
     pub fn begin_if(&mut self, condition: Value) -> ConstructId {
-        self.begin(ConstructKind::If { condition, first_else: BlockId(0) })
+        self.begin(ConstructKind::If {
+            condition,
+            first_else: BlockId(0),
+        })
     }
 
     /// Every if needs one, even with nothing in it.
@@ -148,7 +163,8 @@ impl Builder {
     /// Closes the innermost construct.
     pub fn end(&mut self) {
         let open = self.open.pop().expect("an open construct");
-        let falls_through = self.is_reachable() && self.function.constructs[open.id].kind != ConstructKind::Loop;
+        let falls_through =
+            self.is_reachable() && self.function.constructs[open.id].kind != ConstructKind::Loop;
         self.function.constructs[open.id].after = self.function.blocks.next_id();
         self.end_block(Marker::Close(open.id), falls_through || open.arrivals > 0);
     }
@@ -156,7 +172,10 @@ impl Builder {
     pub fn jump(&mut self, jump: Jump) {
         debug_assert!(self.is_reachable(), "a jump that nothing reaches");
         if let Jump::Break(target) = jump {
-            let at = self.open.binary_search_by_key(&target, |open| open.id).expect("an enclosing construct");
+            let at = self
+                .open
+                .binary_search_by_key(&target, |open| open.id)
+                .expect("an enclosing construct");
             self.open[at].arrivals += 1;
         }
         let block = self.current_block();
@@ -168,7 +187,13 @@ impl Builder {
         let parent = self.open.last().map(|open| open.id);
         // Until it is closed, a construct contains every later block.
         let (first, after) = (self.function.blocks.next_id(), BlockId(u32::MAX));
-        let construct = Construct { kind, hint: Hint::None, first, after, parent };
+        let construct = Construct {
+            kind,
+            hint: Hint::None,
+            first,
+            after,
+            parent,
+        };
         let id = self.function.constructs.push(construct);
         self.open.push(OpenConstruct { id, arrivals: 0 });
         self.end_block(Marker::Open(id), true);
@@ -184,20 +209,39 @@ impl Builder {
     fn start_block(&mut self, reachable: bool) {
         let insts: List = self.function.order.add([]);
         let parent = self.open.last().map(|open| open.id);
-        self.function.blocks.push(Block { insts, jump: None, next: Marker::End, parent, reachable });
+        self.function.blocks.push(Block {
+            insts,
+            jump: None,
+            next: Marker::End,
+            parent,
+            reachable,
+        });
     }
 
     fn define(&mut self, op: Op, ty: Type, args: &[Value], attrs: Attrs) -> Value {
         let args = self.function.operands.add(args.iter().copied());
-        let flags = if op.is_alu() { self.flags } else { Flags::empty() };
-        self.function.insts.push(Inst { op, ty, flags, args, attrs, source: self.source })
+        let flags = if op.is_alu() {
+            self.flags
+        } else {
+            Flags::empty()
+        };
+        self.function.insts.push(Inst {
+            op,
+            ty,
+            flags,
+            args,
+            attrs,
+            source: self.source,
+        })
     }
 
     fn floating(&mut self, bits: u8, constant: Option<u64>) -> Value {
         if let Some(&value) = self.floating.get(&(bits, constant)) {
             return value;
         }
-        let (op, attrs) = constant.map_or((Op::Undef, Attrs::None), |c| (Op::Const, Attrs::Constant(Bits::new(c))));
+        let (op, attrs) = constant.map_or((Op::Undef, Attrs::None), |c| {
+            (Op::Const, Attrs::Constant(Bits::new(c)))
+        });
         let value = self.define(op, Type::scalar(bits), &[], attrs);
         self.floating.insert((bits, constant), value);
         value

@@ -2,7 +2,7 @@
 
 use crate::{BlockId, ConstructKind, Function, Jump, Marker};
 use arrayvec::ArrayVec;
-use shc_base::Id;
+use shc_support::Id;
 
 impl Function {
     /// Where control goes from a block: for an if, the then arm and the else arm.
@@ -63,7 +63,8 @@ impl Cfg {
         self.preds.resize(self.starts[blocks] as usize, BlockId(0));
         for block in function.blocks.ids() {
             for successor in function.successors(block) {
-                self.preds[(self.starts[successor.index()] + self.slots[block.index()]) as usize] = block;
+                self.preds[(self.starts[successor.index()] + self.slots[block.index()]) as usize] =
+                    block;
             }
         }
     }

@@ -4,7 +4,7 @@
 //! closes a construct. So a loop over the blocks walks the tree, and nothing recurses.
 
 use crate::{Attrs, Op};
-use shc_base::{IdVec, List, Pool, id};
+use shc_support::{IdVec, List, Pool, id};
 
 id!(
     /// An instruction, and the value that it defines.
@@ -27,7 +27,10 @@ pub struct Type {
 
 impl Type {
     /// The type of an instruction without a result.
-    pub const VOID: Self = Self { bits: 0, components: 0 };
+    pub const VOID: Self = Self {
+        bits: 0,
+        components: 0,
+    };
     pub const BOOL: Self = Self::scalar(1);
     pub const B8: Self = Self::scalar(8);
     pub const B16: Self = Self::scalar(16);
@@ -35,7 +38,10 @@ impl Type {
     pub const B64: Self = Self::scalar(64);
 
     pub const fn scalar(bits: u8) -> Self {
-        Self { bits, components: 1 }
+        Self {
+            bits,
+            components: 1,
+        }
     }
 
     pub const fn vector(bits: u8, components: u8) -> Self {
@@ -216,12 +222,18 @@ impl Function {
 
     pub fn phis(&self, block: BlockId) -> &[Value] {
         let insts = self.block_insts(block);
-        &insts[..insts.iter().take_while(|&&value| self[value].op == Op::Phi).count()]
+        &insts[..insts
+            .iter()
+            .take_while(|&&value| self[value].op == Op::Phi)
+            .count()]
     }
 
     /// The instructions of all blocks, in program order.
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> {
-        self.blocks.iter().flat_map(|block| &self.order[block.insts]).copied()
+        self.blocks
+            .iter()
+            .flat_map(|block| &self.order[block.insts])
+            .copied()
     }
 
     /// The bits of a constant, zero-extended.

@@ -21,7 +21,11 @@ pub enum MatrixLayout {
 impl MatrixLayout {
     /// The elements of A or of B in one lane.
     pub fn factor_elements(self, wave_size: u32) -> u32 {
-        if self == Self::Repeated { MATRIX_SIDE } else { sum_elements(wave_size) }
+        if self == Self::Repeated {
+            MATRIX_SIDE
+        } else {
+            sum_elements(wave_size)
+        }
     }
 
     /// The first row of the sum that a group has.
@@ -35,7 +39,11 @@ impl MatrixLayout {
 
     /// The rows from one element of a lane's part of the sum to the next.
     pub fn row_step(self, wave_size: u32) -> u32 {
-        if self == Self::Repeated { wave_size / MATRIX_SIDE } else { 1 }
+        if self == Self::Repeated {
+            wave_size / MATRIX_SIDE
+        } else {
+            1
+        }
     }
 }
 
@@ -72,22 +80,41 @@ pub struct ProductShape {
 impl ProductShape {
     /// The bits from one element of the sum to the next. Those between two elements are unspecified.
     pub fn sum_stride(self) -> u8 {
-        if self.layout == MatrixLayout::Repeated { 32 } else { self.sum_bits }
+        if self.layout == MatrixLayout::Repeated {
+            32
+        } else {
+            self.sum_bits
+        }
     }
 }
 
 impl Product {
     /// None if no matrix instruction has such operands.
     pub fn shape(self, factor: Type, sum: Type) -> Option<ProductShape> {
-        let element = |given: u8, ty: Type| if given == 0 { Some(ty.bits) } else { (ty.bits == 32).then_some(given) };
-        let (factor_bits, sum_bits) = (element(self.factor_bits, factor)?, element(self.sum_bits, sum)?);
+        let element = |given: u8, ty: Type| {
+            if given == 0 {
+                Some(ty.bits)
+            } else {
+                (ty.bits == 32).then_some(given)
+            }
+        };
+        let (factor_bits, sum_bits) = (
+            element(self.factor_bits, factor)?,
+            element(self.sum_bits, sum)?,
+        );
         let factor_elements = factor.total_bits() / u32::from(factor_bits.max(1));
         let layout = match self.in_order {
             true => MatrixLayout::InOrder,
             false if factor_elements == MATRIX_SIDE => MatrixLayout::Repeated,
             false => MatrixLayout::Crossed,
         };
-        let shape = |wave_size| ProductShape { layout, wave_size, factor_bits, sum_bits, factor_elements };
+        let shape = |wave_size| ProductShape {
+            layout,
+            wave_size,
+            factor_bits,
+            sum_bits,
+            factor_elements,
+        };
         let fits = |shape: &ProductShape| {
             let usual = layout.factor_elements(shape.wave_size);
             let is_deep = self.in_order && factor_bits == 8 && factor_elements == 2 * usual;
@@ -96,6 +123,9 @@ impl Product {
                 && (!self.in_order || (shape.wave_size, sum_bits) == (64, 32))
         };
         let has_instruction = matches!((factor_bits, sum_bits), (16, 16 | 32) | (8, 32));
-        [32, 64].map(shape).into_iter().find(|shape| has_instruction && fits(shape))
+        [32, 64]
+            .map(shape)
+            .into_iter()
+            .find(|shape| has_instruction && fits(shape))
     }
 }

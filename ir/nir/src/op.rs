@@ -23,7 +23,11 @@ pub struct Slot {
 }
 
 const fn slot(kind: Kind, bits: u8, components: u8) -> Slot {
-    Slot { kind, bits, components }
+    Slot {
+        kind,
+        bits,
+        components,
+    }
 }
 
 const I: Slot = slot(Kind::Int, 0, 0);
@@ -132,7 +136,8 @@ impl Op {
 
     #[inline]
     pub fn is_alu(self) -> bool {
-        !self.is(Properties::INTRINSIC) && !matches!(self, Op::Const | Op::Undef | Op::Phi | Op::Call)
+        !self.is(Properties::INTRINSIC)
+            && !matches!(self, Op::Const | Op::Undef | Op::Phi | Op::Call)
     }
 
     /// The type that an ALU op other than a conversion, a `vec` or a `mov` gives for these operands.

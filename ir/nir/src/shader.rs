@@ -1,8 +1,8 @@
 //! A compute shader: its code, and what a launch must know of it.
 
 use crate::Function;
-use shc_base::HashMap;
-use shc_base::launch::{Arg, Binding};
+use shc_abi::{Arg, Binding};
+use shc_support::HashMap;
 
 /// The deepest nest of ifs, loops and scopes that a reader accepts.
 pub const MAX_NESTING: usize = 1023;

@@ -11,14 +11,17 @@
 
 use crate::allocate::slack;
 use crate::{Limits, Liveness};
-use shc_base::{IdVec, UnionFind};
 use shc_isa::{Access, Flags, Place};
 use shc_machine::{Bank, Class, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
+use shc_support::{IdVec, UnionFind};
 use std::cmp::Reverse;
 
 pub fn place_accumulators(program: &mut Program, liveness: &mut Liveness, limits: Limits) {
     let room = |bank| limits.for_temps(program)[bank].saturating_sub(slack(bank, program.config));
-    if !program.has_matrices || room(Bank::Agpr) == 0 || liveness.demand[Bank::Vgpr] <= room(Bank::Vgpr) {
+    if !program.has_matrices
+        || room(Bank::Agpr) == 0
+        || liveness.demand[Bank::Vgpr] <= room(Bank::Vgpr)
+    {
         return;
     }
     let (agprs, chains) = (room(Bank::Agpr), find_chains(program));
@@ -27,7 +30,11 @@ pub fn place_accumulators(program: &mut Program, liveness: &mut Liveness, limits
     while fitting + 1 < too_many {
         move_first(program, &chains, count);
         liveness.compute(program);
-        *if liveness.demand[Bank::Agpr] <= agprs { &mut fitting } else { &mut too_many } = count;
+        *if liveness.demand[Bank::Agpr] <= agprs {
+            &mut fitting
+        } else {
+            &mut too_many
+        } = count;
         count = fitting.midpoint(too_many);
     }
     move_first(program, &chains, fitting);
@@ -36,20 +43,33 @@ pub fn place_accumulators(program: &mut Program, liveness: &mut Liveness, limits
 }
 
 fn is_mfma(program: &Program, inst: InstId) -> bool {
-    program.op(inst).hardware().is_some_and(|op| op.is(Flags::MFMA))
+    program
+        .op(inst)
+        .hardware()
+        .is_some_and(|op| op.is(Flags::MFMA))
 }
 
 /// Whether an operand may be in AGPRs. The definitions are counted first, then the sources.
 fn takes_agprs(program: &Program, inst: InstId, position: usize) -> bool {
     let info = match program.op(inst) {
         Op::Pseudo(op) => {
-            return matches!(op, Pseudo::Phi | Pseudo::ParallelCopy | Pseudo::CreateVector | Pseudo::SplitVector);
+            return matches!(
+                op,
+                Pseudo::Phi | Pseudo::ParallelCopy | Pseudo::CreateVector | Pseudo::SplitVector
+            );
         }
         Op::Hardware(op) => op.info(),
     };
     // An access with two operands of data has one bit for the file of both.
-    let data = info.defs.iter().chain(info.srcs).enumerate().filter(|(_, slot)| slot.place == Place::Vector);
-    let is_plain = info.memory.is_some_and(|memory| matches!(memory.access, Access::Load | Access::Store))
+    let data = info
+        .defs
+        .iter()
+        .chain(info.srcs)
+        .enumerate()
+        .filter(|(_, slot)| slot.place == Place::Vector);
+    let is_plain = info
+        .memory
+        .is_some_and(|memory| matches!(memory.access, Access::Load | Access::Store))
         && !program.insts[inst].flags.contains(InstFlags::TIED);
     is_mfma(program, inst) || is_plain && data.map(|(at, _)| at).eq([position])
 }
@@ -62,13 +82,24 @@ fn bind(chains: &mut UnionFind<Temp>, a: Operand, b: Operand) {
 
 /// The temps of each chain. Those in the deepest loops come first, as they would be the dearest to spill.
 fn find_chains(program: &Program) -> Vec<Vec<Temp>> {
-    let insts = || program.blocks.ids().flat_map(|block| program.block_insts(block)).copied();
+    let insts = || {
+        program
+            .blocks
+            .ids()
+            .flat_map(|block| program.block_insts(block))
+            .copied()
+    };
     // The parts of an accumulator on their way from a load or to a store belong to it.
     let mut only_moved = IdVec::filled(program.temps.len(), true);
     for inst in insts() {
         let (defs, srcs) = program.operands(inst);
         let only_moves = !program.op(inst).is_phi() && !is_mfma(program, inst);
-        for (position, temp) in defs.iter().chain(srcs).enumerate().filter_map(|(at, it)| Some((at, it.temp()?))) {
+        for (position, temp) in defs
+            .iter()
+            .chain(srcs)
+            .enumerate()
+            .filter_map(|(at, it)| Some((at, it.temp()?)))
+        {
             only_moved[temp] &= only_moves && takes_agprs(program, inst, position);
         }
     }
@@ -78,19 +109,25 @@ fn find_chains(program: &Program) -> Vec<Vec<Temp>> {
         let (defs, srcs) = program.operands(inst);
         match program.op(inst) {
             Op::Pseudo(Pseudo::Phi) => srcs.iter().for_each(|&src| bind(&mut chains, src, defs[0])),
-            Op::Pseudo(Pseudo::CreateVector) => {
-                srcs.iter().filter(is_part).for_each(|&src| bind(&mut chains, src, defs[0]))
-            }
-            Op::Pseudo(Pseudo::SplitVector) => {
-                defs.iter().filter(is_part).for_each(|&def| bind(&mut chains, def, srcs[0]))
-            }
+            Op::Pseudo(Pseudo::CreateVector) => srcs
+                .iter()
+                .filter(is_part)
+                .for_each(|&src| bind(&mut chains, src, defs[0])),
+            Op::Pseudo(Pseudo::SplitVector) => defs
+                .iter()
+                .filter(is_part)
+                .for_each(|&def| bind(&mut chains, def, srcs[0])),
             _ if is_mfma(program, inst) => bind(&mut chains, srcs[2], defs[0]),
             _ => {}
         }
     }
     let mut depths: IdVec<Temp, Option<u32>> = IdVec::filled(program.temps.len(), None);
     for (block, depth) in program.blocks.ids().zip(program.loop_depths()) {
-        for &inst in program.block_insts(block).iter().filter(|&&inst| is_mfma(program, inst)) {
+        for &inst in program
+            .block_insts(block)
+            .iter()
+            .filter(|&&inst| is_mfma(program, inst))
+        {
             let root = chains.root(program.defs(inst)[0].temp().expect("a result"));
             depths[root] = depths[root].max(Some(depth));
         }
@@ -101,21 +138,34 @@ fn find_chains(program: &Program) -> Vec<Vec<Temp>> {
     };
     let mut members: Vec<_> = program.temps.ids().filter_map(member).collect();
     members.sort_unstable();
-    members.chunk_by(|a, b| a.1 == b.1).map(|chain| chain.iter().map(|&(.., temp)| temp).collect()).collect()
+    members
+        .chunk_by(|a, b| a.1 == b.1)
+        .map(|chain| chain.iter().map(|&(.., temp)| temp).collect())
+        .collect()
 }
 
 /// Puts the first `count` chains in AGPRs, and the others in VGPRs.
 fn move_first(program: &mut Program, chains: &[Vec<Temp>], count: usize) {
     for (index, chain) in chains.iter().enumerate() {
-        let file = if index < count { File::Accumulator } else { File::Vector };
-        chain.iter().for_each(|&temp| program.temps[temp].file = file);
+        let file = if index < count {
+            File::Accumulator
+        } else {
+            File::Vector
+        };
+        chain
+            .iter()
+            .for_each(|&temp| program.temps[temp].file = file);
     }
     let classes = program.temps.clone();
     for inst in program.insts.ids() {
         let (defs, srcs) = program.operands_mut(inst);
         for operand in defs.iter_mut().chain(srcs) {
-            if let Some(temp) = operand.temp().filter(|&temp| operand.file() != Some(classes[temp].file)) {
-                *operand = Operand::whole(temp, classes[temp]).part(operand.first(), operand.dwords());
+            if let Some(temp) = operand
+                .temp()
+                .filter(|&temp| operand.file() != Some(classes[temp].file))
+            {
+                *operand =
+                    Operand::whole(temp, classes[temp]).part(operand.first(), operand.dwords());
             }
         }
     }
@@ -130,14 +180,17 @@ fn copy_for_other_instructions(program: &mut Program) {
             let (defs, srcs) = (program.defs(inst).len(), program.srcs(inst).len());
             for position in 0..defs + srcs {
                 let operand = *operand_at(program, inst, position);
-                if operand.file() != Some(File::Accumulator) || takes_agprs(program, inst, position) {
+                if operand.file() != Some(File::Accumulator) || takes_agprs(program, inst, position)
+                {
                     continue;
                 }
                 let copy = program.new_temp(Class::vector(operand.dwords()));
                 *operand_at(program, inst, position) = copy;
                 match position < defs {
                     true => after.push(program.new_inst(Pseudo::ParallelCopy, &[operand], &[copy])),
-                    false => insts.push(program.new_inst(Pseudo::ParallelCopy, &[copy], &[operand])),
+                    false => {
+                        insts.push(program.new_inst(Pseudo::ParallelCopy, &[copy], &[operand]))
+                    }
                 }
             }
             insts.push(inst);
@@ -149,5 +202,8 @@ fn copy_for_other_instructions(program: &mut Program) {
 
 fn operand_at(program: &mut Program, inst: InstId, position: usize) -> &mut Operand {
     let (defs, srcs) = program.operands_mut(inst);
-    defs.iter_mut().chain(srcs).nth(position).expect("an operand")
+    defs.iter_mut()
+        .chain(srcs)
+        .nth(position)
+        .expect("an operand")
 }

@@ -8,10 +8,10 @@
 //! Ensures:  whatever can now run with an empty exec is safe without lanes. Only the linear graph still holds, and
 //!           a block that nothing reaches is empty.
 
-use shc_base::IdVec;
 use shc_isa::{Flags, Implicit, Unit};
 use shc_machine::Graph::Linear;
 use shc_machine::{BlockId, InstId, Operand, Program, Pseudo};
+use shc_support::IdVec;
 
 /// What a branch that is taken costs, in simple instructions.
 const BRANCH_COST: u32 = 10;
@@ -27,7 +27,10 @@ pub struct BranchCleaner {
 
 /// A block's instructions without its branch, and the branch.
 fn body_and_branch(program: &Program, block: BlockId) -> (&[InstId], InstId) {
-    let (&branch, body) = program.block_insts(block).split_last().expect("a block ends in a branch");
+    let (&branch, body) = program
+        .block_insts(block)
+        .split_last()
+        .expect("a block ends in a branch");
     (body, branch)
 }
 
@@ -53,7 +56,10 @@ impl BranchCleaner {
         self.thread_jumps(program);
         self.merge_straight_runs(program);
         program.link_preds(Linear);
-        program.blocks.ids().for_each(|block| program.set_succs(block, &[], shc_machine::Graph::Logical));
+        program
+            .blocks
+            .ids()
+            .for_each(|block| program.set_succs(block, &[], shc_machine::Graph::Logical));
         program.link_preds(shc_machine::Graph::Logical);
     }
 
@@ -61,7 +67,10 @@ impl BranchCleaner {
         let exec = Operand::exec(program.config);
         self.needs_exec.refill(program.blocks.len(), true);
         for block in program.blocks.ids().rev() {
-            let mut needed = program.succs(block, Linear).iter().any(|&succ| self.needs_exec[succ]);
+            let mut needed = program
+                .succs(block, Linear)
+                .iter()
+                .any(|&succ| self.needs_exec[succ]);
             self.insts.clear();
             // The last read of a mask, if the instruction after this one had it and was dropped.
             let mut last_read = None;
@@ -69,7 +78,9 @@ impl BranchCleaner {
                 let inst = program.block_insts(block)[at];
                 if let Some(mask) = last_read.take() {
                     let sources = program.operands_mut(inst).1.iter_mut();
-                    sources.filter(|src| src.dying(true) == mask).for_each(|src| *src = mask);
+                    sources
+                        .filter(|src| src.dying(true) == mask)
+                        .for_each(|src| *src = mask);
                 }
                 let (defs, srcs) = program.operands(inst);
                 if defs.contains(&exec) {
@@ -79,8 +90,11 @@ impl BranchCleaner {
                     }
                     needed = false;
                 }
-                let reads = |op: shc_isa::Op| op.info().reads.contains(Implicit::EXEC) || !op.is(Flags::IGNORES_EXEC);
-                needed |= srcs.iter().any(|src| src.is_exec()) || program.op(inst).hardware().is_some_and(reads);
+                let reads = |op: shc_isa::Op| {
+                    op.info().reads.contains(Implicit::EXEC) || !op.is(Flags::IGNORES_EXEC)
+                };
+                needed |= srcs.iter().any(|src| src.is_exec())
+                    || program.op(inst).hardware().is_some_and(reads);
                 self.insts.push(inst);
             }
             self.needs_exec[block] = needed;
@@ -92,11 +106,13 @@ impl BranchCleaner {
     }
 
     fn thread_jumps(&mut self, program: &mut Program) {
-        let passes_on =
-            |program: &Program, block| match (program.block_insts(block).len(), program.succs(block, Linear)) {
-                (1, &[succ]) => Some(succ),
-                _ => None,
-            };
+        let passes_on = |program: &Program, block| match (
+            program.block_insts(block).len(),
+            program.succs(block, Linear),
+        ) {
+            (1, &[succ]) => Some(succ),
+            _ => None,
+        };
         self.landing.clear();
         self.landing.extend(program.blocks.ids());
         for block in program.blocks.ids().rev() {
@@ -119,7 +135,9 @@ impl BranchCleaner {
                 for &succ in program.succs(block, Linear) {
                     // An empty latch is passed through as well.
                     let landing = self.landing[succ];
-                    succs.push(passes_on(program, landing).map_or(landing, |header| self.landing[header]));
+                    succs.push(
+                        passes_on(program, landing).map_or(landing, |header| self.landing[header]),
+                    );
                 }
             }
             succs.iter().for_each(|&succ| self.entries[succ] += 1);
@@ -129,16 +147,21 @@ impl BranchCleaner {
 
     /// Joins a block to the one before it if that is the only way in, so that peepholes see across the seam.
     fn merge_straight_runs(&mut self, program: &mut Program) {
-        let mut reached = program.blocks.ids().filter(|&block| self.entries[block] > 0).peekable();
+        let mut reached = program
+            .blocks
+            .ids()
+            .filter(|&block| self.entries[block] > 0)
+            .peekable();
         while let Some(first) = reached.next() {
             self.insts.clear();
             self.insts.extend(program.block_insts(first));
-            while let Some(next) =
-                reached.next_if(|&next| program.succs(first, Linear) == [next] && self.entries[next] == 1)
+            while let Some(next) = reached
+                .next_if(|&next| program.succs(first, Linear) == [next] && self.entries[next] == 1)
             {
                 self.insts.pop();
                 self.insts.extend(program.block_insts(next));
-                let succs: arrayvec::ArrayVec<_, 2> = program.succs(next, Linear).iter().copied().collect();
+                let succs: arrayvec::ArrayVec<_, 2> =
+                    program.succs(next, Linear).iter().copied().collect();
                 program.set_succs(first, &succs, Linear);
                 program.set_succs(next, &[], Linear);
                 program.set_insts(next, &[]);

@@ -11,21 +11,39 @@ pub struct Limits(pub Demand);
 impl Limits {
     /// What the chip and the workgroup's size allow, within what the user asked for.
     pub fn new(program: &Program, max_sgprs: Option<u32>, max_vgprs: Option<u32>) -> Self {
-        let (config, waves) = (program.config, program.config.min_waves(program.invocations));
+        let (config, waves) = (
+            program.config,
+            program.config.min_waves(program.invocations),
+        );
         let Self(cap) = Self::for_waves(program, waves, 0);
-        let within = |bank, asked: Option<u32>| asked.map_or(cap[bank], |asked| cap[bank].min(asked));
+        let within =
+            |bank, asked: Option<u32>| asked.map_or(cap[bank], |asked| cap[bank].min(asked));
         // AGPRs get what the VGPRs cannot use of the budget that they share.
         let vgprs = within(Bank::Vgpr, max_vgprs);
-        let agprs = config.register_budget(waves).vector_total.saturating_sub(vgprs.next_multiple_of(4));
-        Self(PerBank([within(Bank::Sgpr, max_sgprs), vgprs, agprs.min(config.info().agprs)]))
+        let agprs = config
+            .register_budget(waves)
+            .vector_total
+            .saturating_sub(vgprs.next_multiple_of(4));
+        Self(PerBank([
+            within(Bank::Sgpr, max_sgprs),
+            vgprs,
+            agprs.min(config.info().agprs),
+        ]))
     }
 
     fn for_waves(program: &Program, waves: u32, agprs: u32) -> Self {
         let (config, shared) = (program.config, program.resources.shared_vgprs);
         let budget = config.register_budget(waves);
         // A shared VGPR takes half the room of a private one, but a whole register number.
-        let vgprs = budget.vector_total.saturating_sub(shared / 2 + agprs).min(config.info().vgprs - shared);
-        Self(PerBank([budget.sgprs, vgprs - vgprs % config.vgpr_granule(), 0]))
+        let vgprs = budget
+            .vector_total
+            .saturating_sub(shared / 2 + agprs)
+            .min(config.info().vgprs - shared);
+        Self(PerBank([
+            budget.sgprs,
+            vgprs - vgprs % config.vgpr_granule(),
+            0,
+        ]))
     }
 
     /// What is left for temps.
@@ -35,7 +53,8 @@ impl Limits {
             let mask = u32::from(program.config.mask_dwords());
             limits[Bank::Sgpr] = (limits[Bank::Sgpr] / mask * mask).saturating_sub(mask);
         }
-        limits[Bank::Sgpr] = limits[Bank::Sgpr].saturating_sub(program.resources.spill_address.into());
+        limits[Bank::Sgpr] =
+            limits[Bank::Sgpr].saturating_sub(program.resources.spill_address.into());
         limits[Bank::Agpr] = limits[Bank::Agpr].saturating_sub(program.resources.spill_agprs + 1);
         if program.resources.linear_vgprs > 0 {
             let below = limits[Bank::Vgpr].saturating_sub(program.resources.linear_vgprs);
@@ -85,7 +104,9 @@ impl Usage {
         }
         let vgprs = match resources.linear_vgprs {
             0 => temps[Bank::Vgpr],
-            linear => temps[Bank::Vgpr].next_multiple_of(program.config.info().vgpr_alignment) + linear,
+            linear => {
+                temps[Bank::Vgpr].next_multiple_of(program.config.info().vgpr_alignment) + linear
+            }
         };
         let agprs = temps[Bank::Agpr] + resources.spill_agprs + resources.cycle_agprs;
         let waves = program.config.occupancy(&isa::Resources {
@@ -96,6 +117,11 @@ impl Usage {
             lds_bytes: resources.lds_bytes,
             workgroup_size: program.invocations,
         });
-        Self { sgprs, vgprs, agprs, waves }
+        Self {
+            sgprs,
+            vgprs,
+            agprs,
+            waves,
+        }
     }
 }

@@ -7,9 +7,9 @@
 //! Ensures:  every instruction has an effect or a result that is used.
 
 use bitvec::vec::BitVec;
-use shc_base::{Id, IdVec};
 use shc_isa::Flags;
 use shc_machine::{Class, File, InstId, Op, Operand, Ordering, Program, Pseudo, Temp};
+use shc_support::{Id, IdVec};
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
@@ -43,7 +43,9 @@ impl Condition {
 
     /// Also points the instruction at the scc that survived.
     fn is_repeated_by(&mut self, program: &mut Program, inst: InstId, place: usize) -> bool {
-        let is_scc = |operand: Option<&Operand>| operand.is_some_and(|operand| operand.file() == Some(File::Scc));
+        let is_scc = |operand: Option<&Operand>| {
+            operand.is_some_and(|operand| operand.file() == Some(File::Scc))
+        };
         if let Some((maker, _)) = self.maker.filter(|_| is_scc(program.srcs(inst).last())) {
             let scc = *program.defs(maker).last().expect("scc");
             *program.operands_mut(inst).1.last_mut().expect("scc") = scc;
@@ -53,10 +55,16 @@ impl Condition {
             return false;
         }
         let is_same = |(maker, at): (InstId, usize)| {
-            place - at <= Self::REACH && program.op(maker) == program.op(inst) && program.srcs(maker) == srcs
+            place - at <= Self::REACH
+                && program.op(maker) == program.op(inst)
+                && program.srcs(maker) == srcs
         };
         let repeats = defs.len() == 1 && self.maker.is_some_and(is_same);
-        self.maker = if repeats { self.maker } else { Some((inst, place)) };
+        self.maker = if repeats {
+            self.maker
+        } else {
+            Some((inst, place))
+        };
         repeats
     }
 }
@@ -83,7 +91,10 @@ impl DeadCode {
                 let inst = program.block_insts(block)[at];
                 if self.needed[inst.index()] {
                     self.read_pieces(program, inst);
-                    if !self.condition.is_repeated_by(program, inst, self.insts.len()) {
+                    if !self
+                        .condition
+                        .is_repeated_by(program, inst, self.insts.len())
+                    {
                         self.insts.push(inst);
                         self.cut(program, inst);
                     }
@@ -97,7 +108,11 @@ impl DeadCode {
         self.temps.refill(program.temps.len(), Facts::default());
         self.needed.clear();
         self.needed.resize(program.insts.len(), false);
-        for &inst in program.blocks.ids().flat_map(|block| program.block_insts(block)) {
+        for &inst in program
+            .blocks
+            .ids()
+            .flat_map(|block| program.block_insts(block))
+        {
             for temp in program.defs(inst).iter().filter_map(|def| def.temp()) {
                 self.temps[temp].definition = inst;
             }
@@ -119,8 +134,12 @@ impl DeadCode {
     }
 
     fn cut(&mut self, program: &mut Program, inst: InstId) {
-        let Some(&tuple) = program.defs(inst).first().filter(|def| def.dwords() > 1) else { return };
-        let (Some(temp), Some(_)) = (tuple.temp(), program.op(inst).hardware()) else { return };
+        let Some(&tuple) = program.defs(inst).first().filter(|def| def.dwords() > 1) else {
+            return;
+        };
+        let (Some(temp), Some(_)) = (tuple.temp(), program.op(inst).hardware()) else {
+            return;
+        };
         let joined = self.temps[temp].joined;
         let file = program.temps[temp].file;
         if joined.count_ones() + 1 == tuple.dwords().into() || file == File::Mask {
@@ -129,22 +148,30 @@ impl DeadCode {
         self.pieces.clear();
         for start in (0..tuple.dwords()).filter(|&dword| joined >> dword & 1 == 0) {
             let dwords = 1 + (joined >> start >> 1).trailing_ones();
-            self.pieces.push(program.new_temp(Class::new(file, dwords as u8)));
+            self.pieces
+                .push(program.new_temp(Class::new(file, dwords as u8)));
         }
         self.temps[temp].pieces = self.pieces[0].temp();
-        self.insts.push(program.new_inst(Pseudo::SplitVector, &self.pieces, &[tuple]));
+        self.insts
+            .push(program.new_inst(Pseudo::SplitVector, &self.pieces, &[tuple]));
     }
 
     /// A phi reads only whole temps, so every source that needs this comes after the cut.
     fn read_pieces(&self, program: &mut Program, inst: InstId) {
         for at in 0..program.srcs(inst).len() {
             let src = program.srcs(inst)[at];
-            let Some(Facts { joined, pieces: Some(first), .. }) = src.temp().map(|temp| self.temps[temp]) else {
+            let Some(Facts {
+                joined,
+                pieces: Some(first),
+                ..
+            }) = src.temp().map(|temp| self.temps[temp])
+            else {
                 continue;
             };
             let starts = !joined & (u32::MAX >> (31 - src.first()));
             let piece = program.operand(Temp(first.0 + starts.count_ones() - 1));
-            program.operands_mut(inst).1[at] = piece.part(src.first() - starts.ilog2() as u8, src.dwords());
+            program.operands_mut(inst).1[at] =
+                piece.part(src.first() - starts.ilog2() as u8, src.dwords());
         }
     }
 }

@@ -20,7 +20,10 @@ pub fn pair_instructions(code: &mut Code, config: Config) {
         return;
     }
     for (block, &start) in code.blocks.iter().enumerate() {
-        let end = code.blocks.get(block + 1).map_or(code.insts.len(), |&end| end as usize);
+        let end = code
+            .blocks
+            .get(block + 1)
+            .map_or(code.insts.len(), |&end| end as usize);
         let mut rest = &mut code.insts[start as usize..end];
         while rest.len() >= 2 {
             let found = find_partner(&rest[..rest.len().min(WINDOW)], config);
@@ -56,8 +59,12 @@ fn find_partner(insts: &[Inst], config: Config) -> Option<(usize, [Inst; 2])> {
         } else if info.is(Flags::SIDE_EFFECTS) && !matches!(info.unit(), Unit::Lds | Unit::Vmem) {
             return None;
         }
-        inst.for_each_read(config, |reg, dwords| read[reg.index()..][..dwords.into()].fill(true));
-        inst.for_each_write(config, |reg, dwords| written[reg.index()..][..dwords.into()].fill(true));
+        inst.for_each_read(config, |reg, dwords| {
+            read[reg.index()..][..dwords.into()].fill(true)
+        });
+        inst.for_each_write(config, |reg, dwords| {
+            written[reg.index()..][..dwords.into()].fill(true)
+        });
         if written[Reg::EXEC.index()] {
             return None;
         }
@@ -71,8 +78,16 @@ fn as_halves(first: &Inst, second: &Inst, config: Config) -> Option<[Inst; 2]> {
     }
     // The first source may be anything, and the second only a VGPR of another bank than its neighbour's.
     let commuted = |inst: &Inst| {
-        let op = inst.op.info().commuted.filter(|op| op.info().vopd.is_some() && inst.srcs[0].is_vector())?;
-        Some(Inst { op, srcs: [inst.srcs[1], inst.srcs[0], inst.srcs[2], Operand::None], ..*inst })
+        let op = inst
+            .op
+            .info()
+            .commuted
+            .filter(|op| op.info().vopd.is_some() && inst.srcs[0].is_vector())?;
+        Some(Inst {
+            op,
+            srcs: [inst.srcs[1], inst.srcs[0], inst.srcs[2], Operand::None],
+            ..*inst
+        })
     };
     let forms = [
         Some((*first, *second)),

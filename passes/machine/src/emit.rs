@@ -15,10 +15,12 @@ pub fn emit(program: &Program, code: &mut Code) {
         for &inst in program.block_insts(block) {
             match program.op(inst) {
                 Op::Hardware(op) => code.insts.push(hardware(program, inst, op)),
-                Op::Pseudo(Pseudo::Fence(pending)) => {
-                    code.insts.extend(wait_for(traffic(pending), program.config.target))
+                Op::Pseudo(Pseudo::Fence(pending)) => code
+                    .insts
+                    .extend(wait_for(traffic(pending), program.config.target)),
+                Op::Pseudo(Pseudo::ConstantAddress) => {
+                    constant_address(program, program.defs(inst)[0], code)
                 }
-                Op::Pseudo(Pseudo::ConstantAddress) => constant_address(program, program.defs(inst)[0], code),
                 Op::Pseudo(_) => branch(program, block, inst, code),
             }
         }
@@ -26,19 +28,33 @@ pub fn emit(program: &Program, code: &mut Code) {
 }
 
 fn operand(operand: Operand) -> isa::Operand {
-    let in_registers = operand.reg().map(|reg| isa::Operand::reg(reg, operand.dwords()));
-    in_registers.or(operand.bits().map(isa::Operand::Const)).unwrap_or_default()
+    let in_registers = operand
+        .reg()
+        .map(|reg| isa::Operand::reg(reg, operand.dwords()));
+    in_registers
+        .or(operand.bits().map(isa::Operand::Const))
+        .unwrap_or_default()
 }
 
 /// The operands past those of the op table are ones that the encoding implies.
 pub fn hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
     let (defs, srcs) = program.operands(inst);
     let (none, mods) = (isa::Operand::None, program.insts[inst].mods);
-    let mut encoded =
-        isa::Inst { op, encoding: isa::Encoding::Auto, forced_literals: 0, defs: [none; 2], srcs: [none; 4], mods };
+    let mut encoded = isa::Inst {
+        op,
+        encoding: isa::Encoding::Auto,
+        forced_literals: 0,
+        defs: [none; 2],
+        srcs: [none; 4],
+        mods,
+    };
     for ((to, &def), info) in encoded.defs.iter_mut().zip(defs).zip(op.info().defs) {
         // A compare-and-swap returns into only the first half of its data.
-        *to = operand(if (1..def.dwords()).contains(&info.dwords) { def.part(0, info.dwords) } else { def });
+        *to = operand(if (1..def.dwords()).contains(&info.dwords) {
+            def.part(0, info.dwords)
+        } else {
+            def
+        });
     }
     for (to, &src) in encoded.srcs.iter_mut().zip(srcs).take(op.info().srcs.len()) {
         *to = operand(src);
@@ -47,24 +63,43 @@ pub fn hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
 }
 
 fn traffic(pending: Pending) -> Traffic {
-    let kinds = [(Pending::LOADS, Traffic::LOADS), (Pending::STORES, Traffic::STORES), (Pending::SHARED, Traffic::LDS)];
-    kinds.into_iter().filter(|&(kind, _)| pending.contains(kind)).map(|(_, traffic)| traffic).collect()
+    let kinds = [
+        (Pending::LOADS, Traffic::LOADS),
+        (Pending::STORES, Traffic::STORES),
+        (Pending::SHARED, Traffic::LDS),
+    ];
+    kinds
+        .into_iter()
+        .filter(|&(kind, _)| pending.contains(kind))
+        .map(|(_, traffic)| traffic)
+        .collect()
 }
 
 fn constant_address(program: &Program, address: Operand, code: &mut Code) {
-    let ([low, high], zero) = ([0, 1].map(|half| operand(address.dword(half))), isa::Operand::Const(0));
-    code.insts.push(isa::Inst::new(Hw::s_getpc_b64, &[operand(address)], &[]));
+    let ([low, high], zero) = (
+        [0, 1].map(|half| operand(address.dword(half))),
+        isa::Operand::Const(0),
+    );
+    code.insts
+        .push(isa::Inst::new(Hw::s_getpc_b64, &[operand(address)], &[]));
     if program.config.info().generation == isa::Generation::Gfx12 {
         // It gives the 48 bits of the address without their sign.
-        code.insts.push(isa::Inst::new(Hw::s_sext_i32_i16, &[high], &[high]));
+        code.insts
+            .push(isa::Inst::new(Hw::s_sext_i32_i16, &[high], &[high]));
     }
-    code.insts.push(Code::address_data(isa::Inst::new(Hw::s_add_u32, &[low], &[low, zero])));
-    code.insts.push(isa::Inst::new(Hw::s_addc_u32, &[high], &[high, zero]));
+    code.insts.push(Code::address_data(isa::Inst::new(
+        Hw::s_add_u32,
+        &[low],
+        &[low, zero],
+    )));
+    code.insts
+        .push(isa::Inst::new(Hw::s_addc_u32, &[high], &[high, zero]));
 }
 
 fn branch(program: &Program, block: BlockId, inst: InstId, code: &mut Code) {
-    let next =
-        (block.0 + 1..program.blocks.len() as u32).map(BlockId).find(|&later| program.blocks[later].insts.len > 0);
+    let next = (block.0 + 1..program.blocks.len() as u32)
+        .map(BlockId)
+        .find(|&later| program.blocks[later].insts.len > 0);
     let mut jump = |op, target: BlockId| code.insts.push(isa::Inst::immediate(op, target.0 as i32));
     let otherwise = match *program.succs(block, Graph::Linear) {
         [only] => only,

@@ -41,11 +41,14 @@ fn consumes(source: Operand, def: Operand) -> bool {
 /// A mask that is made only to be moved into exec can be made there.
 fn write_exec_directly(program: &mut Program, maker: InstId, mover: InstId) -> Option<InstId> {
     let exec = Operand::exec(program.config);
-    let (&[to], &[from]) = program.operands(mover) else { return None };
+    let (&[to], &[from]) = program.operands(mover) else {
+        return None;
+    };
     let is_move = matches!(program.op(mover).hardware()?, Hw::s_mov_b32 | Hw::s_mov_b64);
     let info = program.op(maker).hardware()?.info();
-    let plain =
-        info.unit() == Unit::Salu && !info.is(Flags::READS_DEF) && !info.writes.contains(shc_isa::Implicit::EXEC);
+    let plain = info.unit() == Unit::Salu
+        && !info.is(Flags::READS_DEF)
+        && !info.writes.contains(shc_isa::Implicit::EXEC);
     (is_move && to == exec && plain && consumes(from, *program.defs(maker).first()?)).then(|| {
         program.operands_mut(maker).0[0] = exec;
         maker
@@ -69,10 +72,20 @@ fn compare_into_exec(program: &mut Program, compare: InstId, user: InstId) -> Op
         }
         _ => return None,
     };
-    let op = op.info().compare?.to_exec.filter(|op| op.exists_on(program.config.target))?;
-    let (&[result], &[a, b]) = program.operands(compare) else { return None };
+    let op = op
+        .info()
+        .compare?
+        .to_exec
+        .filter(|op| op.exists_on(program.config.target))?;
+    let (&[result], &[a, b]) = program.operands(compare) else {
+        return None;
+    };
     consumes(mask, result).then(|| {
-        let written = if program.config.info().cmpx_writes_mask { result.dying(true) } else { Operand::OFF };
+        let written = if program.config.info().cmpx_writes_mask {
+            result.dying(true)
+        } else {
+            Operand::OFF
+        };
         let fused = program.new_inst(op, &[written, exec], &[a, b]);
         program.insts[fused].mods = program.insts[compare].mods;
         fused
@@ -81,10 +94,15 @@ fn compare_into_exec(program: &mut Program, compare: InstId, user: InstId) -> Op
 
 /// A uniform branch on a compare in vcc needs no `and` with exec, as the bits of inactive lanes are 0 already.
 fn branch_on_vcc(program: &mut Program, insts: &mut Vec<InstId>) -> Option<()> {
-    let &[.., compare, and, branch] = &insts[..] else { return None };
-    let (&[result, _], &[mask, exec]) = program.operands(and) else { return None };
-    let is_test =
-        matches!(program.op(and).hardware()?, Hw::s_and_b32 | Hw::s_and_b64) && exec.is_exec() && result.dies();
+    let &[.., compare, and, branch] = &insts[..] else {
+        return None;
+    };
+    let (&[result, _], &[mask, exec]) = program.operands(and) else {
+        return None;
+    };
+    let is_test = matches!(program.op(and).hardware()?, Hw::s_and_b32 | Hw::s_and_b64)
+        && exec.is_exec()
+        && result.dies();
     let is_clean = program.op(compare).hardware()?.info().compare.is_some()
         && program.defs(compare).first()?.reg() == Some(Reg::VCC);
     let on_scc = program.srcs(branch).first()?.reg() == Some(Reg::SCC);
@@ -97,9 +115,14 @@ fn branch_on_vcc(program: &mut Program, insts: &mut Vec<InstId>) -> Option<()> {
 /// A multiply-add whose addend is in its result's register has a form of half the size.
 fn accumulate_in_place(program: &mut Program, inst: InstId) -> Option<()> {
     let op = program.op(inst).hardware()?;
-    let short = op.info().accumulating.filter(|short| short.short_form(program.config.target).is_some())?;
+    let short = op
+        .info()
+        .accumulating
+        .filter(|short| short.short_form(program.config.target).is_some())?;
     let plain = program.insts[inst].mods == Mods::default();
-    let (&mut [result], [a, b, addend]) = program.operands_mut(inst) else { return None };
+    let (&mut [result], [a, b, addend]) = program.operands_mut(inst) else {
+        return None;
+    };
     (plain && result.reg() == addend.reg() && (a.is_vector() || b.is_vector())).then(|| {
         if !b.is_vector() {
             std::mem::swap(a, b);
@@ -111,8 +134,14 @@ fn accumulate_in_place(program: &mut Program, inst: InstId) -> Option<()> {
 
 /// A scalar move of a constant of 16 bits needs no literal word.
 fn shorten_constant(program: &mut Program, inst: InstId) -> Option<()> {
-    let bits = program.srcs(inst).first().filter(|_| program.op(inst) == Hw::s_mov_b32)?.bits()?;
-    let short = i16::try_from(bits as i32).ok().filter(|_| !shc_isa::Type::B32.is_inline(bits))?;
+    let bits = program
+        .srcs(inst)
+        .first()
+        .filter(|_| program.op(inst) == Hw::s_mov_b32)?
+        .bits()?;
+    let short = i16::try_from(bits as i32)
+        .ok()
+        .filter(|_| !shc_isa::Type::B32.is_inline(bits))?;
     let inst = &mut program.insts[inst];
     (inst.op, inst.mods.imm, inst.operands.len) = (Hw::s_movk_i32.into(), short.into(), 1);
     Some(())

@@ -12,9 +12,11 @@
 use crate::{Demand, Limits, Liveness};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
-use shc_base::IdVec;
 use shc_isa::{Access, Flags, Generation, Space, Timing};
-use shc_machine::{Bank, BlockId, File, Graph, InstFlags, InstId, Op, Ordering, Program, Pseudo, Temp};
+use shc_machine::{
+    Bank, BlockId, File, Graph, InstFlags, InstId, Op, Ordering, Program, Pseudo, Temp,
+};
+use shc_support::IdVec;
 use std::ops::Range;
 
 /// How far ahead any instruction is looked for, and how many of the next loads and their feeders are.
@@ -104,30 +106,67 @@ pub struct Scheduler {
 impl Scheduler {
     pub fn run(&mut self, program: &mut Program, liveness: &mut Liveness, limits: Limits) {
         self.changed.clear();
-        self.temps.refill(program.temps.len(), TempState { block: BlockId(NONE), producer: NONE, unscheduled_uses: 0 });
+        self.temps.refill(
+            program.temps.len(),
+            TempState {
+                block: BlockId(NONE),
+                producer: NONE,
+                unscheduled_uses: 0,
+            },
+        );
         let demand = pressure(liveness.demand);
-        let room = if program.has_matrices { ROOM_FOR_MATRICES } else { ROOM_FOR_TUPLES };
+        let room = if program.has_matrices {
+            ROOM_FOR_MATRICES
+        } else {
+            ROOM_FOR_TUPLES
+        };
         let cap = |budget| {
             let budget = pressure(budget);
-            [0, 1].map(|side| demand[side].min(budget[side]).max(budget[side] - room[side] as i32))
+            [0, 1].map(|side| {
+                demand[side]
+                    .min(budget[side])
+                    .max(budget[side] - room[side] as i32)
+            })
         };
         let near_loads = cap(limits.at_no_cost(program, liveness.demand));
-        let arithmetic = [0, 1].map(|side| near_loads[side].min(demand[side] + ROOM_FOR_ARITHMETIC));
-        let caps = Caps { arithmetic, near_loads, far_loads: cap(limits.for_loads(program, liveness.demand)) };
-        let overlaps_arithmetic = program.config.info().generation > Generation::Gfx9 || program.has_matrices;
+        let arithmetic =
+            [0, 1].map(|side| near_loads[side].min(demand[side] + ROOM_FOR_ARITHMETIC));
+        let caps = Caps {
+            arithmetic,
+            near_loads,
+            far_loads: cap(limits.for_loads(program, liveness.demand)),
+        };
+        let overlaps_arithmetic =
+            program.config.info().generation > Generation::Gfx9 || program.has_matrices;
         for block in program.blocks.ids() {
             let insts = program.block_insts(block);
             // Less than the markers, the branch and three instructions leaves no choice worth making.
-            if insts.len() < 6 || !(overlaps_arithmetic || insts.iter().any(|&inst| timing(program, inst).1 > 0)) {
+            if insts.len() < 6
+                || !(overlaps_arithmetic || insts.iter().any(|&inst| timing(program, inst).1 > 0))
+            {
                 continue;
             }
-            let Some(marker) = insts.iter().position(|&inst| program.op(inst) == Pseudo::LogicalStart) else {
+            let Some(marker) = insts
+                .iter()
+                .position(|&inst| program.op(inst) == Pseudo::LogicalStart)
+            else {
                 continue;
             };
             let (start, end) = (marker + 1, program.edge_position(insts, Graph::Logical));
             self.arena.reset();
-            let (units, edges) = (BumpVec::with_capacity_in(end - start, &self.arena), BumpVec::new_in(&self.arena));
-            let mut region = Region { program, block, insts, temps: &mut self.temps, units, edges, searched: 0 };
+            let (units, edges) = (
+                BumpVec::with_capacity_in(end - start, &self.arena),
+                BumpVec::new_in(&self.arena),
+            );
+            let mut region = Region {
+                program,
+                block,
+                insts,
+                temps: &mut self.temps,
+                units,
+                edges,
+                searched: 0,
+            };
             region.form_units(liveness, start..end);
             region.find_dependencies(&self.arena);
             self.order.clear();
@@ -180,7 +219,11 @@ enum Role {
 fn ordered_in(program: &Program, inst: InstId) -> (Range<usize>, Role) {
     let one = |space| space..space + 1;
     let (defs, srcs) = program.operands(inst);
-    if defs.iter().chain(srcs).any(|operand| operand.linear_index().is_some()) {
+    if defs
+        .iter()
+        .chain(srcs)
+        .any(|operand| operand.linear_index().is_some())
+    {
         return (one(LINEAR_VGPRS), Role::Write);
     }
     let ordering = program.insts[inst].ordering;
@@ -221,19 +264,28 @@ struct Region<'a> {
 impl Region<'_> {
     /// A condition for the block's branch is still live at the end, so it joins no unit and stays where it is.
     fn form_units(&mut self, liveness: &Liveness, range: Range<usize>) {
-        let (mut start, mut scc_is_live, mut slowest, mut most) = (range.start, false, (0, 0), Pressure::default());
+        let (mut start, mut scc_is_live, mut slowest, mut most) =
+            (range.start, false, (0, 0), Pressure::default());
         for at in range {
             let inst = self.insts[at];
             let (defs, srcs) = self.program.operands(inst);
-            for scc in [srcs.last(), defs.last()].into_iter().flatten().filter(|last| last.file() == Some(File::Scc)) {
+            for scc in [srcs.last(), defs.last()]
+                .into_iter()
+                .flatten()
+                .filter(|last| last.file() == Some(File::Scc))
+            {
                 scc_is_live = !scc.dies();
             }
             slowest = slowest.max(timing(self.program, inst));
             most = higher(most, pressure(liveness.inst_demand[inst]));
             if !scc_is_live {
                 let (insts, (latency, reach)) = (start..at + 1, slowest);
-                let is_mfma =
-                    self.program.has_matrices && self.program.op(inst).hardware().is_some_and(|op| op.is(Flags::MFMA));
+                let is_mfma = self.program.has_matrices
+                    && self
+                        .program
+                        .op(inst)
+                        .hardware()
+                        .is_some_and(|op| op.is(Flags::MFMA));
                 let extra_wait = if is_mfma { BEFORE_MFMA } else { 0 };
                 self.units.push(Unit {
                     insts,
@@ -255,8 +307,15 @@ impl Region<'_> {
 
     fn depend(&mut self, earlier: u32, later: u32, carries_data: bool) {
         if earlier != NONE && earlier != later {
-            let next = std::mem::replace(&mut self.units[earlier as usize].dependents, self.edges.len() as u32);
-            self.edges.push(Edge { to: later, carries_data, next });
+            let next = std::mem::replace(
+                &mut self.units[earlier as usize].dependents,
+                self.edges.len() as u32,
+            );
+            self.edges.push(Edge {
+                to: later,
+                carries_data,
+                next,
+            });
             self.units[later as usize].unmet += 1;
         }
     }
@@ -271,14 +330,22 @@ impl Region<'_> {
                 for (temp, _) in srcs.iter().filter_map(|src| src.allocatable()) {
                     let state = &mut self.temps[temp];
                     if state.block != block {
-                        *state = TempState { block, producer: NONE, unscheduled_uses: 0 };
+                        *state = TempState {
+                            block,
+                            producer: NONE,
+                            unscheduled_uses: 0,
+                        };
                     }
                     state.unscheduled_uses += 1;
                     let producer = state.producer;
                     self.depend(producer, unit, true);
                 }
                 for (temp, _) in defs.iter().filter_map(|def| def.allocatable()) {
-                    self.temps[temp] = TempState { block, producer: unit, unscheduled_uses: 0 };
+                    self.temps[temp] = TempState {
+                        block,
+                        producer: unit,
+                        unscheduled_uses: 0,
+                    };
                 }
                 let (spaces, role) = ordered_in(self.program, inst);
                 for space in spaces {
@@ -286,7 +353,9 @@ impl Region<'_> {
                         self.depend(last_write[space], unit, false);
                     }
                     if role == Role::Write {
-                        reads_since[space].drain(..).for_each(|read| self.depend(read, unit, false));
+                        reads_since[space]
+                            .drain(..)
+                            .for_each(|read| self.depend(read, unit, false));
                         last_write[space] = unit;
                     } else {
                         reads_since[space].push(unit);
@@ -299,24 +368,39 @@ impl Region<'_> {
             while let Some(edge) = self.edges.get(next as usize) {
                 if edge.carries_data {
                     let dependent = &self.units[edge.to as usize];
-                    (reach, leads_chain) = (reach.max(dependent.reach), leads_chain || dependent.leads_chain);
+                    (reach, leads_chain) = (
+                        reach.max(dependent.reach),
+                        leads_chain || dependent.leads_chain,
+                    );
                 }
                 next = edge.next;
             }
             let unit = &mut self.units[index];
-            (unit.leads_chain, unit.reach) = (leads_chain || (unit.reach > 0 && reach > 0), unit.reach.max(reach));
+            (unit.leads_chain, unit.reach) = (
+                leads_chain || (unit.reach > 0 && reach > 0),
+                unit.reach.max(reach),
+            );
         }
     }
 
     fn schedule(&mut self, caps: Caps, order: &mut Vec<InstId>, arena: &Bump) {
         let (mut oldest, mut clock) = (0, 0);
         // The oldest is last.
-        let mut urgent =
-            BumpVec::from_iter_in((0..self.units.len()).rev().filter(|&unit| self.units[unit].reach > 0), arena);
+        let mut urgent = BumpVec::from_iter_in(
+            (0..self.units.len())
+                .rev()
+                .filter(|&unit| self.units[unit].reach > 0),
+            arena,
+        );
         while oldest < self.units.len() {
             let (chosen, growth) = self.choose(oldest, &urgent, clock, caps);
             if self.units[chosen].reach > 0 {
-                urgent.remove(urgent.iter().rposition(|&unit| unit == chosen).expect("an urgent unit"));
+                urgent.remove(
+                    urgent
+                        .iter()
+                        .rposition(|&unit| unit == chosen)
+                        .expect("an urgent unit"),
+                );
             }
             for overtaken in &mut self.units[oldest..chosen] {
                 overtaken.pressure = [0, 1].map(|side| overtaken.pressure[side] + growth[side]);
@@ -327,28 +411,52 @@ impl Region<'_> {
             let (mut next, arrives) = (unit.dependents, clock + unit.latency);
             for &inst in &self.insts[unit.insts.clone()] {
                 order.push(inst);
-                for (temp, _) in self.program.srcs(inst).iter().filter_map(|src| src.allocatable()) {
+                for (temp, _) in self
+                    .program
+                    .srcs(inst)
+                    .iter()
+                    .filter_map(|src| src.allocatable())
+                {
                     self.temps[temp].unscheduled_uses -= 1;
                 }
             }
             while let Some(edge) = self.edges.get(next as usize) {
                 let dependent = &mut self.units[edge.to as usize];
                 dependent.unmet -= 1;
-                let ready_at = if edge.carries_data { arrives + u32::from(dependent.extra_wait) } else { 0 };
+                let ready_at = if edge.carries_data {
+                    arrives + u32::from(dependent.extra_wait)
+                } else {
+                    0
+                };
                 dependent.ready_at = dependent.ready_at.max(ready_at);
                 next = edge.next;
             }
-            oldest += self.units[oldest..].iter().take_while(|unit| unit.done).count();
+            oldest += self.units[oldest..]
+                .iter()
+                .take_while(|unit| unit.done)
+                .count();
         }
     }
 
     /// The next unit, and what its going now adds to the pressure of those that it overtakes.
-    fn choose(&mut self, oldest: usize, urgent: &[usize], clock: u32, caps: Caps) -> (usize, Pressure) {
+    fn choose(
+        &mut self,
+        oldest: usize,
+        urgent: &[usize],
+        clock: u32,
+        caps: Caps,
+    ) -> (usize, Pressure) {
         // What waits least, should nothing be ready.
         let mut soonest = (self.units[oldest].ready_at, oldest, Pressure::default());
         let urgent = urgent.iter().rev().take(URGENT_WINDOW).copied();
-        let leader = urgent.clone().find(|&index| self.units[index].leads_chain && self.units[index].unmet == 0);
-        for index in leader.into_iter().chain(urgent).chain(oldest..self.units.len().min(oldest + WINDOW)) {
+        let leader = urgent
+            .clone()
+            .find(|&index| self.units[index].leads_chain && self.units[index].unmet == 0);
+        for index in leader
+            .into_iter()
+            .chain(urgent)
+            .chain(oldest..self.units.len().min(oldest + WINDOW))
+        {
             let unit = &self.units[index];
             let is_near = index - oldest < WINDOW.max(unit.reach as usize);
             let is_better = unit.ready_at <= clock || unit.ready_at < soonest.0;
@@ -369,7 +477,9 @@ impl Region<'_> {
         }
         if soonest.0 > clock + LONG_WAIT {
             // The search never goes back, which keeps it linear.
-            for index in self.searched.max(oldest + WINDOW)..self.units.len().min(oldest + FAR_REACH as usize / 2) {
+            for index in self.searched.max(oldest + WINDOW)
+                ..self.units.len().min(oldest + FAR_REACH as usize / 2)
+            {
                 let unit = &self.units[index];
                 self.searched = index + 1;
                 if !unit.done
@@ -391,9 +501,13 @@ impl Region<'_> {
         let unit = Some(&self.units[index]).filter(|unit| unit.held_back_until <= oldest)?;
         let growth = self.growth(unit)?;
         let is_full = |other: &Unit| {
-            !other.done && (0..2).any(|side| growth[side] > 0 && other.pressure[side] + growth[side] > cap[side])
+            !other.done
+                && (0..2)
+                    .any(|side| growth[side] > 0 && other.pressure[side] + growth[side] > cap[side])
         };
-        let Some(full) = self.units[oldest..index].iter().rposition(is_full) else { return Some(growth) };
+        let Some(full) = self.units[oldest..index].iter().rposition(is_full) else {
+            return Some(growth);
+        };
         self.units[index].held_back_until = oldest + full + 1;
         None
     }
@@ -402,12 +516,22 @@ impl Region<'_> {
         let mut growth = [0; Bank::ALL.len()];
         for &inst in &self.insts[unit.insts.clone()] {
             let (defs, srcs) = self.program.operands(inst);
-            let frees_sources = !self.program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER);
-            let mut add =
-                |(temp, bank): (Temp, Bank), sign| growth[bank as usize] += sign * self.program.footprint(temp) as i32;
-            defs.iter().filter_map(|def| def.allocatable()).for_each(|def| add(def, 1));
-            let ending = srcs.iter().filter(|src| frees_sources && src.dies()).filter_map(|src| src.allocatable());
-            ending.filter(|&(temp, _)| self.temps[temp].unscheduled_uses == 1).for_each(|src| add(src, -1));
+            let frees_sources = !self.program.insts[inst]
+                .flags
+                .contains(InstFlags::EARLY_CLOBBER);
+            let mut add = |(temp, bank): (Temp, Bank), sign| {
+                growth[bank as usize] += sign * self.program.footprint(temp) as i32
+            };
+            defs.iter()
+                .filter_map(|def| def.allocatable())
+                .for_each(|def| add(def, 1));
+            let ending = srcs
+                .iter()
+                .filter(|src| frees_sources && src.dies())
+                .filter_map(|src| src.allocatable());
+            ending
+                .filter(|&(temp, _)| self.temps[temp].unscheduled_uses == 1)
+                .for_each(|src| add(src, -1));
         }
         let [sgprs, vgprs, agprs] = growth;
         (agprs <= 0).then_some([sgprs, vgprs])

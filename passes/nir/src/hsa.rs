@@ -9,11 +9,12 @@
 use crate::lower::arguments::{trusts_group_info, wave_index};
 use crate::replay::{Pass, Replay};
 use crate::{Context, Options};
-use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, DESCRIPTOR_BYTES, MAX_PUSH_BYTES, MAX_USER_SGPRS};
-use shc_base::{Diagnostic, HashMap, Kernargs};
+use shc_abi::Kernargs;
+use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, DESCRIPTOR_BYTES, MAX_PUSH_BYTES, MAX_USER_SGPRS};
 use shc_isa::{Config, ScratchSetup, Target};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
+use shc_support::{Diagnostic, HashMap};
 
 const MAX_BUFFERS: u32 = 1024;
 /// The segment is loaded in aligned pieces of this many dwords, which never pass its end.
@@ -21,14 +22,26 @@ const PIECE_DWORDS: u32 = Kernargs::ALIGNMENT / 4;
 
 impl Context {
     /// With `preload`, as many arguments as fit arrive in SGPRs.
-    pub fn adopt_hsa(&mut self, shader: &mut Shader, options: &Options, preload: bool) -> Result<Kernargs, Diagnostic> {
+    pub fn adopt_hsa(
+        &mut self,
+        shader: &mut Shader,
+        options: &Options,
+        preload: bool,
+    ) -> Result<Kernargs, Diagnostic> {
         let (config, replay) = (options.config, &mut self.replay);
         if preload && !config.info().kernarg_preload {
-            return Err(Diagnostic::new(format!("{} cannot preload kernel arguments; gfx942 can", config.target)));
+            return Err(Diagnostic::new(format!(
+                "{} cannot preload kernel arguments; gfx942 can",
+                config.target
+            )));
         }
         let old_args = shader.info.args.clone().unwrap_or_default();
         let layout = plan(shader, &old_args, options)?;
-        let preloaded = if preload { (layout.explicit_bytes() / 4).min(MAX_USER_SGPRS - 2) } else { 0 };
+        let preloaded = if preload {
+            (layout.explicit_bytes() / 4).min(MAX_USER_SGPRS - 2)
+        } else {
+            0
+        };
         let args = registers(&old_args, config, preloaded);
         let mut pass = Adoption {
             config,
@@ -63,20 +76,36 @@ struct TableRead {
 }
 
 fn kind_of(function: &Function, args: &[Arg], value: Value) -> Option<ArgKind> {
-    if let Attrs::Arg { index, .. } = function[value].attrs { Some(args[index as usize].kind) } else { None }
+    if let Attrs::Arg { index, .. } = function[value].attrs {
+        Some(args[index as usize].kind)
+    } else {
+        None
+    }
 }
 
 /// The table that a 64-bit address lies in, and how far in.
 fn table_address(function: &Function, args: &[Arg], address: Value) -> Option<TableRead> {
-    let (Op::Pack64_2x32Split, &[low, high]) = (function[address].op, function.args(address)) else { return None };
-    function.constant(high).filter(|&high| high == ADDRESS_HIGH.into())?;
+    let (Op::Pack64_2x32Split, &[low, high]) = (function[address].op, function.args(address))
+    else {
+        return None;
+    };
+    function
+        .constant(high)
+        .filter(|&high| high == ADDRESS_HIGH.into())?;
     let (root, offset) = match (function[low].op, function.args(low)) {
-        (Op::Iadd, &[a, b]) if kind_of(function, args, a).is_some_and(is_table) => (a, function.constant(b)),
+        (Op::Iadd, &[a, b]) if kind_of(function, args, a).is_some_and(is_table) => {
+            (a, function.constant(b))
+        }
         (Op::Iadd, &[a, b]) => (b, function.constant(a)),
         _ => (low, Some(0)),
     };
     let table = kind_of(function, args, root).filter(|&kind| is_table(kind));
-    Some(TableRead { table, offset: offset.filter(|_| table.is_some()).map(|offset| offset as u32) })
+    Some(TableRead {
+        table,
+        offset: offset
+            .filter(|_| table.is_some())
+            .map(|offset| offset as u32),
+    })
 }
 
 fn is_table(kind: ArgKind) -> bool {
@@ -84,11 +113,23 @@ fn is_table(kind: ArgKind) -> bool {
 }
 
 fn table_read(function: &Function, args: &[Arg], load: Value) -> Option<TableRead> {
-    let Inst { op: Op::LoadSmemAmd, attrs: Attrs::Memory(memory), .. } = function[load] else { return None };
-    let &[address, offset] = function.args(load) else { return None };
+    let Inst {
+        op: Op::LoadSmemAmd,
+        attrs: Attrs::Memory(memory),
+        ..
+    } = function[load]
+    else {
+        return None;
+    };
+    let &[address, offset] = function.args(load) else {
+        return None;
+    };
     let start = table_address(function, args, address)?;
     let sum = |(a, b): (u32, u64)| a.wrapping_add(b as u32).wrapping_add_signed(memory.base);
-    Some(TableRead { offset: start.offset.zip(function.constant(offset)).map(sum), ..start })
+    Some(TableRead {
+        offset: start.offset.zip(function.constant(offset)).map(sum),
+        ..start
+    })
 }
 
 fn plan(shader: &Shader, args: &[Arg], options: &Options) -> Result<Kernargs, Diagnostic> {
@@ -96,12 +137,18 @@ fn plan(shader: &Shader, args: &[Arg], options: &Options) -> Result<Kernargs, Di
     layout.bindings = options.layout.unwrap_or(&shader.info.bindings).to_vec();
     layout.bindings.sort_unstable();
     if layout.buffers() > MAX_BUFFERS {
-        return Err(Diagnostic::new(format!("a kernel can have at most {MAX_BUFFERS} buffers as arguments")));
+        return Err(Diagnostic::new(format!(
+            "a kernel can have at most {MAX_BUFFERS} buffers as arguments"
+        )));
     }
     let (mut push_end, mut has_grid) = (shader.info.push_size, false);
     for value in function.values() {
         let refuse = |cause: String| Err(Diagnostic::at(function[value].source as usize, cause));
-        let unlisted = |set| refuse(format!("a `bindings:` line must list what the shader reads of set {set}"));
+        let unlisted = |set| {
+            refuse(format!(
+                "a `bindings:` line must list what the shader reads of set {set}"
+            ))
+        };
         let set_bytes = |set: u8| {
             let [start, end] = [0, 1].map(|next| layout.buffers_before(u32::from(set) + next));
             (end - start) * DESCRIPTOR_BYTES
@@ -119,15 +166,27 @@ fn plan(shader: &Shader, args: &[Arg], options: &Options) -> Result<Kernargs, Di
                     "this dump no longer says what its kernel arguments are; use one from before `lower`".into(),
                 );
             }
-            Some(ArgKind::Unnamed | ArgKind::Unknown) => return refuse("an `args:` line must say what this is".into()),
-            Some(kind) => return refuse(format!("an HSA launch on {} does not give `{kind}`", chip.name)),
+            Some(ArgKind::Unnamed | ArgKind::Unknown) => {
+                return refuse("an `args:` line must say what this is".into());
+            }
+            Some(kind) => {
+                return refuse(format!(
+                    "an HSA launch on {} does not give `{kind}`",
+                    chip.name
+                ));
+            }
         }
         if let Some(TableRead { table, offset }) = table_read(function, args, value) {
-            let end = offset.map(|offset| offset.saturating_add(function[value].ty.total_bits() / 8));
+            let end =
+                offset.map(|offset| offset.saturating_add(function[value].ty.total_bits() / 8));
             match (table, end) {
                 (Some(ArgKind::PushAddress), Some(end)) => push_end = push_end.max(end),
-                (Some(ArgKind::PushAddress), None) if shader.info.push_size == 0 => push_end = MAX_PUSH_BYTES,
-                (Some(ArgKind::Set(set)), Some(end)) if end > set_bytes(set) => return unlisted(set),
+                (Some(ArgKind::PushAddress), None) if shader.info.push_size == 0 => {
+                    push_end = MAX_PUSH_BYTES
+                }
+                (Some(ArgKind::Set(set)), Some(end)) if end > set_bytes(set) => {
+                    return unlisted(set);
+                }
                 _ => {}
             }
         } else if function
@@ -135,10 +194,14 @@ fn plan(shader: &Shader, args: &[Arg], options: &Options) -> Result<Kernargs, Di
             .iter()
             .any(|&it| table_address(function, args, it).is_some_and(|it| it.table.is_some()))
         {
-            return refuse("under HSA, only `load_smem_amd` can read a descriptor set or the push constants".into());
+            return refuse(
+                "under HSA, only `load_smem_amd` can read a descriptor set or the push constants"
+                    .into(),
+            );
         }
     }
-    (layout.push_bytes, layout.has_grid) = (push_end.min(MAX_PUSH_BYTES).next_multiple_of(4), has_grid);
+    (layout.push_bytes, layout.has_grid) =
+        (push_end.min(MAX_PUSH_BYTES).next_multiple_of(4), has_grid);
     Ok(layout)
 }
 
@@ -149,9 +212,20 @@ fn registers(old: &[Arg], config: Config, preloaded: u32) -> Vec<Arg> {
     user.extend((0..preloaded).map(|dword| ArgKind::Kernarg(4 * dword as u16)));
 
     // In wave32, gfx1100 sets up a wave's SGPRs wrongly unless there are at least 16 to set up.
-    let must_fill = config == Config { target: Target::Gfx1100, wave_size: 32 };
-    let mut system = vec![ArgKind::Group(0), ArgKind::Group(1), ArgKind::Group(2), ArgKind::GroupInfo];
-    system.retain(|&kind| old.iter().any(|arg| arg.kind == kind) || (must_fill && kind == ArgKind::Group(0)));
+    let must_fill = config
+        == Config {
+            target: Target::Gfx1100,
+            wave_size: 32,
+        };
+    let mut system = vec![
+        ArgKind::Group(0),
+        ArgKind::Group(1),
+        ArgKind::Group(2),
+        ArgKind::GroupInfo,
+    ];
+    system.retain(|&kind| {
+        old.iter().any(|arg| arg.kind == kind) || (must_fill && kind == ArgKind::Group(0))
+    });
     let makes_group_info = !trusts_group_info(config) && system.contains(&ArgKind::GroupInfo);
     system.retain(|&kind| kind != ArgKind::GroupInfo || !makes_group_info);
     system.extend(sets_up_scratch.then_some(ArgKind::ScratchOffset));
@@ -160,13 +234,26 @@ fn registers(old: &[Arg], config: Config, preloaded: u32) -> Vec<Arg> {
     for kind in user {
         args.push(Arg::new(kind, args.last().map_or(0, |last| last.end())));
     }
-    let first = if must_fill { (MAX_USER_SGPRS as usize - system.len()) as u8 } else { args[args.len() - 1].end() };
-    args.extend(system.into_iter().zip(first..).map(|(kind, register)| Arg::new(kind, register)));
+    let first = if must_fill {
+        (MAX_USER_SGPRS as usize - system.len()) as u8
+    } else {
+        args[args.len() - 1].end()
+    };
+    args.extend(
+        system
+            .into_iter()
+            .zip(first..)
+            .map(|(kind, register)| Arg::new(kind, register)),
+    );
     let local_ids: &[Arg] = match config.info().packed_local_ids {
         true => &[Arg::new(ArgKind::LocalPacked, 0)],
         false => &[0, 1, 2].map(|axis| Arg::new(ArgKind::Local(axis), axis)),
     };
-    args.extend(local_ids.iter().filter(|id| makes_group_info || old.iter().any(|arg| arg.kind == id.kind)));
+    args.extend(
+        local_ids
+            .iter()
+            .filter(|id| makes_group_info || old.iter().any(|arg| arg.kind == id.kind)),
+    );
     args
 }
 
@@ -185,7 +272,9 @@ struct Adoption<'a> {
 impl Pass for Adoption<'_> {
     /// What was in registers is loaded here, once. Those of the loads that nothing uses are dropped afterwards.
     fn begin(&mut self, s: &mut Simplifier) {
-        let address = self.argument(s, ArgKind::KernargAddress, 0).expect("every kernel has it");
+        let address = self
+            .argument(s, ArgKind::KernargAddress, 0)
+            .expect("every kernel has it");
         self.segment = build!(s, (Pack64_2x32 address));
         for arg in self.old_args {
             if let ArgKind::Push(byte) = arg.kind {
@@ -212,9 +301,11 @@ impl Pass for Adoption<'_> {
                 ArgKind::Push(byte) => self.dword(s, layout.push_offset() + u32::from(byte)),
                 ArgKind::Grid => self.dwords(s, layout.grid_offset(), ty.components),
                 ArgKind::GridAddress => {
-                    let (segment, offset) = (self.segment, s.constant(64, layout.grid_offset().into()));
+                    let (segment, offset) =
+                        (self.segment, s.constant(64, layout.grid_offset().into()));
                     let address = build!(s, (Iadd segment offset));
-                    let halves = [Op::Unpack64_2x32SplitX, Op::Unpack64_2x32SplitY].map(|op| s.alu(op, &[address]));
+                    let halves = [Op::Unpack64_2x32SplitX, Op::Unpack64_2x32SplitY]
+                        .map(|op| s.alu(op, &[address]));
                     s.vector(&halves[..ty.components.into()])
                 }
                 ArgKind::GroupInfo if !trusts_group_info(self.config) => self.group_info(s),
@@ -225,11 +316,15 @@ impl Pass for Adoption<'_> {
                     (Some(ArgKind::Set(set)), Some(offset)) => {
                         self.descriptor_dwords(s, self.set_start(set) + offset, ty.components)
                     }
-                    (_, Some(offset)) => {
-                        self.dwords(s, layout.push_offset() + offset.min(MAX_PUSH_BYTES), ty.components)
-                    }
+                    (_, Some(offset)) => self.dwords(
+                        s,
+                        layout.push_offset() + offset.min(MAX_PUSH_BYTES),
+                        ty.components,
+                    ),
                     (table, None) => {
-                        let [low, _] = s.operands(Op::Pack64_2x32Split, args[0]).expect("the copy is verbatim");
+                        let [low, _] = s
+                            .operands(Op::Pack64_2x32Split, args[0])
+                            .expect("the copy is verbatim");
                         let offset = sum(s, [low, args[1]], memory.base as u32);
                         if table == Some(ArgKind::PushAddress) {
                             self.load(s, offset, layout.push_offset(), ty.components)
@@ -246,8 +341,10 @@ impl Pass for Adoption<'_> {
 
 /// The sweep is verbatim, so zeros must be left out here.
 fn sum<const N: usize>(s: &mut Simplifier, terms: [Value; N], constant: u32) -> Value {
-    let constant =
-        terms.iter().filter_map(|&term| s.as_constant(term)).fold(constant, |sum, it| sum.wrapping_add(it as u32));
+    let constant = terms
+        .iter()
+        .filter_map(|&term| s.as_constant(term))
+        .fold(constant, |sum, it| sum.wrapping_add(it as u32));
     let start = (constant != 0).then(|| s.constant(32, constant.into()));
     let total = terms.into_iter().fold(start, |total, term| match total {
         _ if s.as_constant(term).is_some() => total,
@@ -264,16 +361,32 @@ impl Adoption<'_> {
 
     fn argument(&self, s: &mut Simplifier, kind: ArgKind, upper_bound: u32) -> Option<Value> {
         let index = self.args.iter().position(|arg| arg.kind == kind)?;
-        let Arg { in_vgprs, dwords, .. } = self.args[index];
-        let op = if in_vgprs { Op::LoadVectorArgAmd } else { Op::LoadScalarArgAmd };
-        Some(s.inst(op, Type::vector(32, dwords), &[], Attrs::Arg { index: index as u32, upper_bound }))
+        let Arg {
+            in_vgprs, dwords, ..
+        } = self.args[index];
+        let op = if in_vgprs {
+            Op::LoadVectorArgAmd
+        } else {
+            Op::LoadScalarArgAmd
+        };
+        Some(s.inst(
+            op,
+            Type::vector(32, dwords),
+            &[],
+            Attrs::Arg {
+                index: index as u32,
+                upper_bound,
+            },
+        ))
     }
 
     /// What Vulkan's launch would give. HSA's does not promise to leave the wave's index in bits 11:6.
     fn group_info(&self, s: &mut Simplifier) -> Value {
         let ids = [0u8, 1, 2].map(|axis| match self.argument(s, ArgKind::LocalPacked, 0) {
             Some(packed) => build!(s, (Ubfe packed {10 * axis} 10)),
-            None => self.argument(s, ArgKind::Local(axis), 0).expect("all the local ids are there"),
+            None => self
+                .argument(s, ArgKind::Local(axis), 0)
+                .expect("all the local ids are there"),
         });
         let index = wave_index(s, ids, self.config);
         let waves = self.config.waves_per_workgroup(s.info().invocations());
@@ -282,7 +395,12 @@ impl Adoption<'_> {
 
     fn load(&self, s: &mut Simplifier, offset: Value, start: u32, dwords: u8) -> Value {
         let operands = [self.segment, sum(s, [offset], start)];
-        s.inst(Op::LoadSmemAmd, Type::vector(32, dwords), &operands, Attrs::Memory(Memory::aligned(4)))
+        s.inst(
+            Op::LoadSmemAmd,
+            Type::vector(32, dwords),
+            &operands,
+            Attrs::Memory(Memory::aligned(4)),
+        )
     }
 
     fn dword(&mut self, s: &mut Simplifier, offset: u32) -> Value {
@@ -290,7 +408,9 @@ impl Adoption<'_> {
             return preloaded;
         }
         let (number, block) = (offset / Kernargs::ALIGNMENT, s.current_block());
-        let known = [BlockId(0), block].into_iter().find_map(|block| self.pieces.get(&(block, number)).copied());
+        let known = [BlockId(0), block]
+            .into_iter()
+            .find_map(|block| self.pieces.get(&(block, number)).copied());
         let piece = known.unwrap_or_else(|| {
             let zero = s.constant(32, 0);
             self.load(s, zero, number * Kernargs::ALIGNMENT, PIECE_DWORDS as u8)
@@ -300,7 +420,9 @@ impl Adoption<'_> {
     }
 
     fn dwords(&mut self, s: &mut Simplifier, offset: u32, count: u8) -> Value {
-        s.vector_of(count, |s, index| self.dword(s, offset + 4 * u32::from(index)))
+        s.vector_of(count, |s, index| {
+            self.dword(s, offset + 4 * u32::from(index))
+        })
     }
 
     fn descriptor_dwords(&mut self, s: &mut Simplifier, offset: u32, count: u8) -> Value {
@@ -326,10 +448,21 @@ impl Adoption<'_> {
         let address = self.load(s, of_address, self.layout.address_offset(0), 2);
         let (low, high) = (s.channel(address, 0), s.channel(address, 1));
         let size = self.load(s, of_size, self.layout.size_offset(0), 1);
-        [low, build!(s, (Iand high 0xffff)), size, s.constant(32, self.config.info().buffer_word3.into())]
+        [
+            low,
+            build!(s, (Iand high 0xffff)),
+            size,
+            s.constant(32, self.config.info().buffer_word3.into()),
+        ]
     }
 
-    fn indexed_descriptor(&self, s: &mut Simplifier, offset: Value, count: u8, memory: Memory) -> Value {
+    fn indexed_descriptor(
+        &self,
+        s: &mut Simplifier,
+        offset: Value,
+        count: u8,
+        memory: Memory,
+    ) -> Value {
         if count == 4 && memory.alignment() >= DESCRIPTOR_BYTES {
             let words = self.descriptor_at(s, offset);
             return s.vector(&words);

@@ -6,8 +6,8 @@
 //! Ensures:  no calls, no callees and no `load_param`.
 
 use crate::replay::too_many_instructions;
-use shc_base::{Diagnostic, Id, IdVec};
 use shc_nir::*;
+use shc_support::{Diagnostic, Id, IdVec};
 
 /// A function that is being copied.
 struct Frame<'a> {
@@ -57,12 +57,18 @@ fn never_ends(function: &Function) -> bool {
 }
 
 fn callee(inst: &Inst) -> Option<usize> {
-    if let (Op::Call, Attrs::Index(index)) = (inst.op, inst.attrs) { Some(index as usize) } else { None }
+    if let (Op::Call, Attrs::Index(index)) = (inst.op, inst.attrs) {
+        Some(index as usize)
+    } else {
+        None
+    }
 }
 
 fn check_size(shader: &Shader) -> Result<(), Diagnostic> {
     fn start(function: &Function) -> (impl Iterator<Item = (&Inst, usize)>, usize) {
-        let calls = function.values().filter_map(|value| Some((&function[value], callee(&function[value])?)));
+        let calls = function
+            .values()
+            .filter_map(|value| Some((&function[value], callee(&function[value])?)));
         (calls, function.insts.len() + function.blocks.len())
     }
     let mut sizes: Vec<Option<usize>> = vec![None; shader.callees.len()];
@@ -72,7 +78,9 @@ fn check_size(shader: &Shader) -> Result<(), Diagnostic> {
         match calls.next() {
             Some((_, called)) if sizes[called].is_some() => added = sizes[called].unwrap_or(0),
             Some((call, _)) if depth > MAX_CALL_DEPTH => {
-                let message = format!("calls are recursive, or nest deeper than the limit of {MAX_CALL_DEPTH}");
+                let message = format!(
+                    "calls are recursive, or nest deeper than the limit of {MAX_CALL_DEPTH}"
+                );
                 return Err(Diagnostic::at(call.source as usize, message));
             }
             Some((_, called)) => stack.push((start(&shader.callees[called]), Some(called))),
@@ -95,7 +103,14 @@ fn check_size(shader: &Shader) -> Result<(), Diagnostic> {
 impl<'a> Frame<'a> {
     fn new(function: &'a Function, parameters: Vec<Value>) -> Self {
         let values = IdVec::filled(function.insts.len(), None);
-        Self { function, parameters, values, constructs: IdVec::default(), block: BlockId(0), next: 0 }
+        Self {
+            function,
+            parameters,
+            values,
+            constructs: IdVec::default(),
+            block: BlockId(0),
+            next: 0,
+        }
     }
 
     fn value(&self, builder: &mut Builder, value: Value) -> Value {
@@ -107,14 +122,22 @@ impl<'a> Frame<'a> {
     }
 
     fn args(&self, builder: &mut Builder, value: Value) -> Vec<Value> {
-        self.function.args(value).iter().map(|&arg| self.value(builder, arg)).collect()
+        self.function
+            .args(value)
+            .iter()
+            .map(|&arg| self.value(builder, arg))
+            .collect()
     }
 
     /// For a call, gives the callee and its parameters.
     fn copy(&mut self, builder: &mut Builder, value: Value) -> Option<(usize, Vec<Value>)> {
         let inst = &self.function[value];
         (builder.source, builder.flags) = (inst.source, inst.flags);
-        let args = if inst.op == Op::Phi { Vec::new() } else { self.args(builder, value) };
+        let args = if inst.op == Op::Phi {
+            Vec::new()
+        } else {
+            self.args(builder, value)
+        };
         self.values[value] = Some(match (inst.op, inst.attrs) {
             (Op::Call, Attrs::Index(index)) => return Some((index as usize, args)),
             (Op::LoadParam, Attrs::Index(index)) => self.parameters[index as usize],
@@ -153,7 +176,12 @@ impl<'a> Frame<'a> {
     }
 
     fn fill_phis(&self, builder: &mut Builder) {
-        for &phi in self.function.blocks.ids().flat_map(|block| self.function.phis(block)) {
+        for &phi in self
+            .function
+            .blocks
+            .ids()
+            .flat_map(|block| self.function.phis(block))
+        {
             let (new, args) = (self.value(builder, phi), self.args(builder, phi));
             builder.set_args(new, &args);
         }

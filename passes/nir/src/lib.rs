@@ -12,10 +12,10 @@ mod tests;
 
 pub use lower::{check_lowered, matrix_layout};
 
-use shc_base::Diagnostic;
-use shc_base::launch::Binding;
+use shc_abi::Binding;
 use shc_isa::Config;
 use shc_nir::Shader;
+use shc_support::Diagnostic;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -28,7 +28,11 @@ pub struct Options<'a> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { config: Config::default(), layout: None, optimize: true }
+        Self {
+            config: Config::default(),
+            layout: None,
+            optimize: true,
+        }
     }
 }
 

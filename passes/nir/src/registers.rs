@@ -4,9 +4,9 @@
 //! small array; a larger one moves to scratch memory. Both are put off while unrolling may yet make it constant.
 
 use crate::replay::Liveness;
-use shc_base::{Diagnostic, HashMap};
 use shc_nir::simplify::{Simplifier, Variable};
 use shc_nir::*;
+use shc_support::{Diagnostic, HashMap};
 
 /// A select costs two instructions an element, and a scratch access hundreds of cycles.
 const MOST_SELECTED_ELEMENTS: u32 = 16;
@@ -44,37 +44,53 @@ fn place(op: Op, args: &[Value]) -> (Value, Option<&Value>) {
 
 /// A boolean takes a dword.
 fn in_memory(ty: Type) -> Type {
-    if ty.bits == 1 { Type::vector(32, ty.components) } else { ty }
+    if ty.bits == 1 {
+        Type::vector(32, ty.components)
+    } else {
+        ty
+    }
 }
 
 impl Registers {
     /// With `removes_all`, grows the scratch size by the arrays that move there.
-    pub fn plan(&mut self, shader: &mut Shader, live: &Liveness, removes_all: bool) -> Result<(), Diagnostic> {
+    pub fn plan(
+        &mut self,
+        shader: &mut Shader,
+        live: &Liveness,
+        removes_all: bool,
+    ) -> Result<(), Diagnostic> {
         let function = &shader.main;
         self.homes.clear();
         self.elements.clear();
         self.declared = 0;
-        for value in
-            function.values().filter(|&value| function[value].op.is(Properties::IN_REGISTERS) && live.is_live(value))
+        for value in function
+            .values()
+            .filter(|&value| function[value].op.is(Properties::IN_REGISTERS) && live.is_live(value))
         {
             if function[value].op == Op::DeclReg {
                 self.declared += 1;
                 continue;
             }
             let (register, index) = place(function[value].op, function.args(value));
-            if index.is_none_or(|&index| function.is_floating(index)) || self.homes.contains_key(&register) {
+            if index.is_none_or(|&index| function.is_floating(index))
+                || self.homes.contains_key(&register)
+            {
                 continue;
             }
             let (ty, length) = declaration(function, register);
             let home = if !removes_all {
                 Home::Register
-            } else if length <= MOST_SELECTED_ELEMENTS && length * ty.total_bits() <= 32 * MOST_SELECTED_DWORDS {
+            } else if length <= MOST_SELECTED_ELEMENTS
+                && length * ty.total_bits() <= 32 * MOST_SELECTED_DWORDS
+            {
                 Home::Variables
             } else {
                 let start = u64::from(shader.info.scratch_size).next_multiple_of(16);
                 let end = start + u64::from(length) * u64::from(in_memory(ty).total_bits() / 8);
                 if end > MAX_SCRATCH_SIZE.into() {
-                    let message = format!("the local arrays of an invocation take more than {MAX_SCRATCH_SIZE} bytes");
+                    let message = format!(
+                        "the local arrays of an invocation take more than {MAX_SCRATCH_SIZE} bytes"
+                    );
                     return Err(Diagnostic::at(function[register].source as usize, message));
                 }
                 shader.info.scratch_size = end.next_multiple_of(4) as u32;
@@ -100,12 +116,22 @@ impl Registers {
         scratch: impl FnOnce(&mut Simplifier, Op, Type, &[Value], Memory) -> Value,
     ) -> Value {
         let Inst { op, ty, attrs, .. } = old[value];
-        let register = if op == Op::DeclReg { value } else { place(op, old.args(value)).0 };
-        let home = self.homes.get(&register).copied().unwrap_or(Home::Variables);
+        let register = if op == Op::DeclReg {
+            value
+        } else {
+            place(op, old.args(value)).0
+        };
+        let home = self
+            .homes
+            .get(&register)
+            .copied()
+            .unwrap_or(Home::Variables);
         if home == Home::Register {
             return s.inst(op, ty, args, attrs);
         }
-        let Attrs::Memory(memory) = attrs else { return s.undef(32) };
+        let Attrs::Memory(memory) = attrs else {
+            return s.undef(32);
+        };
         let stored = op.is(Properties::WRITES).then(|| args[0]);
         let index = match place(op, args).1 {
             Some(&index) if s.function()[index].op != Op::Undef => match s.as_constant(index) {
@@ -118,12 +144,24 @@ impl Registers {
         if let Home::Scratch(start) = home {
             let stride = in_memory(ty).total_bits() / 8;
             let offset = build!(s, (Imul index stride));
-            let memory = Memory { base: start as i32, write_mask: memory.write_mask, ..Memory::aligned(stride | 16) };
+            let memory = Memory {
+                base: start as i32,
+                write_mask: memory.write_mask,
+                ..Memory::aligned(stride | 16)
+            };
             let Some(data) = stored else {
                 let loaded = scratch(s, Op::LoadScratch, in_memory(ty), &[offset], memory);
-                return if ty.bits == 1 { s.alu(Op::I2b1, &[loaded]) } else { loaded };
+                return if ty.bits == 1 {
+                    s.alu(Op::I2b1, &[loaded])
+                } else {
+                    loaded
+                };
             };
-            let data = if ty.bits == 1 { s.convert(Op::B2i, 32, data) } else { data };
+            let data = if ty.bits == 1 {
+                s.convert(Op::B2i, 32, data)
+            } else {
+                data
+            };
             return scratch(s, Op::StoreScratch, Type::VOID, &[data, offset], memory);
         }
 
@@ -131,11 +169,15 @@ impl Registers {
         let candidates = constant.map_or(0..=length - 1, |index| index as u32..=index as u32);
         let mut result = None;
         for element in candidates {
-            let variable = *self.elements.entry((register, element)).or_insert_with(|| s.declare(ty));
+            let variable = *self
+                .elements
+                .entry((register, element))
+                .or_insert_with(|| s.declare(ty));
             let chosen = constant.is_none().then(|| build!(s, (Ieq index element)));
             match (stored, result) {
                 (Some(data), _)
-                    if chosen.is_none() && (!memory.write_mask).trailing_zeros() >= ty.components.into() =>
+                    if chosen.is_none()
+                        && (!memory.write_mask).trailing_zeros() >= ty.components.into() =>
                 {
                     s.write(variable, data);
                 }

@@ -22,7 +22,11 @@ pub fn device_coherent(target: Target, access: isa::Access) -> Cache {
 
 /// The same for a scalar load, which has no `sc1`.
 pub fn scalar_coherent(target: Target) -> Cache {
-    if target == Target::Gfx942 { Cache::GLC } else { device_coherent(target, isa::Access::Load) }
+    if target == Target::Gfx942 {
+        Cache::GLC
+    } else {
+        device_coherent(target, isa::Access::Load)
+    }
 }
 
 fn invalidations(target: Target) -> &'static [(Hw, Cache)] {
@@ -45,13 +49,17 @@ impl Selection<'_> {
     }
 
     pub fn barrier(&mut self, value: Value) -> Option<Operand> {
-        let Attrs::Barrier(barrier) = self.nir[value].attrs else { return None };
+        let Attrs::Barrier(barrier) = self.nir[value].attrs else {
+            return None;
+        };
         // One wave's accesses are in order anyway.
         let has_other_waves = self.program.invocations > self.config.wave_size;
-        let orders_group =
-            barrier.memory >= Scope::Workgroup && has_other_waves && (barrier.acquire || barrier.release);
-        let orders_device =
-            barrier.memory > Scope::Workgroup && barrier.buffers && (barrier.acquire || barrier.release);
+        let orders_group = barrier.memory >= Scope::Workgroup
+            && has_other_waves
+            && (barrier.acquire || barrier.release);
+        let orders_device = barrier.memory > Scope::Workgroup
+            && barrier.buffers
+            && (barrier.acquire || barrier.release);
 
         if orders_device && barrier.release && self.has(Hw::buffer_wbl2) {
             self.control_cache(Hw::buffer_wbl2, Cache::SC1);
@@ -59,8 +67,12 @@ impl Selection<'_> {
         let mut pending = Pending::empty();
         pending.set(Pending::SHARED, orders_group && barrier.shared);
         // On gfx9 the cache of a compute unit keeps the accesses of all its waves in order.
-        let waits_for_buffers = orders_group && barrier.buffers && self.config.info().generation > Generation::Gfx9;
-        pending.set(Pending::LOADS | Pending::STORES, orders_device || waits_for_buffers);
+        let waits_for_buffers =
+            orders_group && barrier.buffers && self.config.info().generation > Generation::Gfx9;
+        pending.set(
+            Pending::LOADS | Pending::STORES,
+            orders_device || waits_for_buffers,
+        );
         self.mark(Pseudo::Fence(pending));
 
         if barrier.execution >= Scope::Workgroup && has_other_waves {
@@ -74,7 +86,9 @@ impl Selection<'_> {
             }
         }
         if orders_device && barrier.acquire {
-            invalidations(self.config.target).iter().for_each(|&(op, cache)| self.control_cache(op, cache));
+            invalidations(self.config.target)
+                .iter()
+                .for_each(|&(op, cache)| self.control_cache(op, cache));
         }
         Some(Operand::OFF)
     }

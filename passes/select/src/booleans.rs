@@ -13,8 +13,14 @@ fn compares(op: Op) -> Option<([Hw; 3], [Option<Hw>; 2])> {
     let ordered = |vector, scalar| (vector, [Some(scalar), None]);
     let float = |vector| (vector, [None, None]);
     Some(match op {
-        Op::Ieq => ([v_cmp_eq_u16, v_cmp_eq_u32, v_cmp_eq_u64], [Some(s_cmp_eq_u32), Some(s_cmp_eq_u64)]),
-        Op::Ine => ([v_cmp_ne_u16, v_cmp_ne_u32, v_cmp_ne_u64], [Some(s_cmp_lg_u32), Some(s_cmp_lg_u64)]),
+        Op::Ieq => (
+            [v_cmp_eq_u16, v_cmp_eq_u32, v_cmp_eq_u64],
+            [Some(s_cmp_eq_u32), Some(s_cmp_eq_u64)],
+        ),
+        Op::Ine => (
+            [v_cmp_ne_u16, v_cmp_ne_u32, v_cmp_ne_u64],
+            [Some(s_cmp_lg_u32), Some(s_cmp_lg_u64)],
+        ),
         Op::Ilt => ordered([v_cmp_lt_i16, v_cmp_lt_i32, v_cmp_lt_i64], s_cmp_lt_i32),
         Op::Ige => ordered([v_cmp_ge_i16, v_cmp_ge_i32, v_cmp_ge_i64], s_cmp_ge_i32),
         Op::Ult => ordered([v_cmp_lt_u16, v_cmp_lt_u32, v_cmp_lt_u64], s_cmp_lt_u32),
@@ -45,7 +51,10 @@ impl Selection<'_> {
     /// A scalar op in the wave's width. Gives the mask, and the scc if the op writes one.
     pub fn mask_op(&mut self, by_width: [Hw; 2], srcs: &[Operand]) -> (Operand, Operand) {
         let mask = self.program.new_temp(self.mask_class());
-        (mask, self.salu_into(by_width[usize::from(mask.dwords()) - 1], Some(mask), srcs))
+        (
+            mask,
+            self.salu_into(by_width[usize::from(mask.dwords()) - 1], Some(mask), srcs),
+        )
     }
 
     pub fn mask(&mut self, value: Value) -> Operand {
@@ -55,8 +64,10 @@ impl Selection<'_> {
             None if self.is_mask(value) => operand,
             None => self.remembered(operand, self.mask_class(), |this| {
                 let (scc, inverted) = this.scc(value);
-                let [set, clear] = [!inverted, inverted].map(|all| Operand::lanes(all, this.config));
-                this.mask_op([s_cselect_b32, s_cselect_b64], &[set, clear, scc]).0
+                let [set, clear] =
+                    [!inverted, inverted].map(|all| Operand::lanes(all, this.config));
+                this.mask_op([s_cselect_b32, s_cselect_b64], &[set, clear, scc])
+                    .0
             }),
         }
     }
@@ -74,9 +85,25 @@ impl Selection<'_> {
         self.scalar_select(condition, ONE, Operand::ZERO)
     }
 
-    pub fn scalar_select(&mut self, (scc, inverted): (Operand, bool), if_true: Operand, if_false: Operand) -> Operand {
-        let op = if if_true.dwords() == 1 { s_cselect_b32 } else { s_cselect_b64 };
-        self.salu(op, if inverted { [if_false, if_true, scc] } else { [if_true, if_false, scc] })
+    pub fn scalar_select(
+        &mut self,
+        (scc, inverted): (Operand, bool),
+        if_true: Operand,
+        if_false: Operand,
+    ) -> Operand {
+        let op = if if_true.dwords() == 1 {
+            s_cselect_b32
+        } else {
+            s_cselect_b64
+        };
+        self.salu(
+            op,
+            if inverted {
+                [if_false, if_true, scc]
+            } else {
+                [if_true, if_false, scc]
+            },
+        )
     }
 
     /// Puts a uniform boolean in scc, or its opposite if the second result says so. A compare is
@@ -88,18 +115,29 @@ impl Selection<'_> {
         }
         if self.is_mask(value) {
             let mask = self.get(value);
-            return (self.mask_op(AND, &[mask, Operand::exec(self.config)]).1, inverted);
+            return (
+                self.mask_op(AND, &[mask, Operand::exec(self.config)]).1,
+                inverted,
+            );
         }
         // A vote depends on exec, and logic on flags would keep two of them alive in place of one.
-        let is_compare =
-            self.nir[value].op.is_alu() && self.nir.args(value).first().is_some_and(|&arg| self.nir[arg].ty.bits > 1);
-        if let Some((scc, opposite)) =
-            (is_compare || self.is_local(value)).then(|| self.test_on_scalar_unit(value)).flatten()
+        let is_compare = self.nir[value].op.is_alu()
+            && self
+                .nir
+                .args(value)
+                .first()
+                .is_some_and(|&arg| self.nir[arg].ty.bits > 1);
+        if let Some((scc, opposite)) = (is_compare || self.is_local(value))
+            .then(|| self.test_on_scalar_unit(value))
+            .flatten()
         {
             return (scc, inverted != opposite);
         }
         let flag = self.get(value);
-        (self.salu_into(s_cmp_lg_u32, None, &[flag, Operand::ZERO]), inverted)
+        (
+            self.salu_into(s_cmp_lg_u32, None, &[flag, Operand::ZERO]),
+            inverted,
+        )
     }
 
     /// Computes a boolean into scc with one scalar instruction, if it can be.
@@ -108,12 +146,16 @@ impl Selection<'_> {
         if let Op::VoteAny | Op::VoteAll = op {
             let (exec, mask) = (Operand::exec(self.config), self.mask(args[0]));
             return Some((
-                self.mask_op(if op == Op::VoteAny { AND } else { AND_NOT }, &[exec, mask]).1,
+                self.mask_op(if op == Op::VoteAny { AND } else { AND_NOT }, &[exec, mask])
+                    .1,
                 op == Op::VoteAll,
             ));
         }
         let &[a, b] = args else { return None };
-        if [a, b].iter().any(|&arg| self.state.values[arg].operand.is_vector() || self.is_mask(arg)) {
+        if [a, b]
+            .iter()
+            .any(|&arg| self.state.values[arg].operand.is_vector() || self.is_mask(arg))
+        {
             return None;
         }
         let (hardware, writes_flag) = match (op, self.nir[a].ty.bits) {
@@ -128,7 +170,10 @@ impl Selection<'_> {
             (_, bits @ (1 | 32 | 64)) => (compares(op)?.1[usize::from(bits / 64)]?, false),
             _ => return None,
         };
-        let (operands, flag) = (self.operands::<2>(value), writes_flag.then(|| self.program.new_temp(Class::S1)));
+        let (operands, flag) = (
+            self.operands::<2>(value),
+            writes_flag.then(|| self.program.new_temp(Class::S1)),
+        );
         Some((self.salu_into(hardware, flag, &operands), false))
     }
 
@@ -149,7 +194,11 @@ impl Selection<'_> {
         if args.iter().any(|&arg| self.is_mask(arg)) {
             return self.mask_logic(value);
         }
-        let mut flags = args.iter().map(|&arg| self.get(arg)).collect::<arrayvec::ArrayVec<_, 3>>().into_iter();
+        let mut flags = args
+            .iter()
+            .map(|&arg| self.get(arg))
+            .collect::<arrayvec::ArrayVec<_, 3>>()
+            .into_iter();
         let (a, b) = (flags.next()?, flags.next().unwrap_or(ONE));
         Some(match op {
             Op::Iand => self.salu(s_and_b32, [a, b]),
@@ -164,7 +213,9 @@ impl Selection<'_> {
     }
 
     fn vector_compare(&mut self, value: Value) -> Option<Operand> {
-        let (op, &[a, b]) = (self.nir[value].op, self.nir.args(value)) else { return None };
+        let (op, &[a, b]) = (self.nir[value].op, self.nir.args(value)) else {
+            return None;
+        };
         let bits = Some(self.nir[a].ty.bits).filter(|&bits| bits >= 16)?;
         let mask = if let (Op::Bitz | Op::Bitnz, 32) = (op, bits) {
             let (word, index) = (self.get(a), self.get(b));
@@ -172,7 +223,14 @@ impl Selection<'_> {
                 Some(index) => self.valu(v_and_b32, [Operand::constant(1 << (index & 31)), word]),
                 None => self.valu(v_bfe_u32, [word, index, ONE]),
             };
-            self.valu(if op == Op::Bitz { v_cmp_eq_u32 } else { v_cmp_ne_u32 }, [Operand::ZERO, bit])
+            self.valu(
+                if op == Op::Bitz {
+                    v_cmp_eq_u32
+                } else {
+                    v_cmp_ne_u32
+                },
+                [Operand::ZERO, bit],
+            )
         } else {
             let hardware = compares(op)?.0[usize::from(bits / 32)];
             if op.info().operands[0].kind == Kind::Float {
@@ -196,11 +254,18 @@ impl Selection<'_> {
             }
             (Op::Bcsel, &[condition, a, b]) => {
                 let [condition, a, b] = [condition, a, b].map(|arg| self.mask(arg));
-                let sides = [self.mask_op(AND, &[a, condition]).0, self.mask_op(AND_NOT, &[b, condition]).0];
+                let sides = [
+                    self.mask_op(AND, &[a, condition]).0,
+                    self.mask_op(AND_NOT, &[b, condition]).0,
+                ];
                 return Some(self.mask_op(OR, &sides).0);
             }
             (Op::Iand | Op::Ior, &[a, b]) => {
-                let (plain, with_not) = if op == Op::Iand { (AND, AND_NOT) } else { (OR, [s_orn2_b32, s_orn2_b64]) };
+                let (plain, with_not) = if op == Op::Iand {
+                    (AND, AND_NOT)
+                } else {
+                    (OR, [s_orn2_b32, s_orn2_b64])
+                };
                 self.state.values[value].is_clean = match op {
                     Op::Iand => is_clean(self, a) || is_clean(self, b),
                     _ => is_clean(self, a) && is_clean(self, b),
@@ -220,8 +285,16 @@ impl Selection<'_> {
     }
 
     /// Either operand by a boolean, on the scalar unit if all three are there.
-    pub fn select_by(&mut self, mut condition: Value, mut if_true: Operand, mut if_false: Operand) -> Operand {
-        if !if_true.is_vector() && !if_false.is_vector() && (!self.is_mask(condition) || self.is_uniform(condition)) {
+    pub fn select_by(
+        &mut self,
+        mut condition: Value,
+        mut if_true: Operand,
+        mut if_false: Operand,
+    ) -> Operand {
+        if !if_true.is_vector()
+            && !if_false.is_vector()
+            && (!self.is_mask(condition) || self.is_uniform(condition))
+        {
             let condition = self.scc(condition);
             return self.scalar_select(condition, if_true, if_false);
         }
@@ -234,8 +307,10 @@ impl Selection<'_> {
         }
         let (if_true, if_false) = (self.halves(if_true), self.halves(if_false));
         let same = |half: usize| Some(if_true[half]).filter(|&both| both == if_false[half]);
-        let halves = [0, 1]
-            .map(|half| same(half).unwrap_or_else(|| self.valu(v_cndmask_b32, [if_false[half], if_true[half], mask])));
+        let halves = [0, 1].map(|half| {
+            same(half)
+                .unwrap_or_else(|| self.valu(v_cndmask_b32, [if_false[half], if_true[half], mask]))
+        });
         self.collect(&halves)
     }
 }

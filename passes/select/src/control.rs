@@ -52,7 +52,8 @@ impl Selection<'_> {
     /// Whether every lane of the wave is active here.
     pub fn has_all_lanes(&self) -> bool {
         let kind = self.block.map(|block| self.program.blocks[block].kind);
-        self.program.has_full_waves() && kind.is_some_and(|kind| kind.contains(BlockKind::TOP_LEVEL))
+        self.program.has_full_waves()
+            && kind.is_some_and(|kind| kind.contains(BlockKind::TOP_LEVEL))
     }
 
     fn close_block(&mut self, last: impl Into<shc_machine::Op>, srcs: &[Operand]) -> BlockId {
@@ -68,7 +69,10 @@ impl Selection<'_> {
 
     fn mark_structure(&mut self, op: Pseudo, id: ConstructId, flags: InstFlags, srcs: &[Operand]) {
         let inst = self.push(op, &[], srcs);
-        (self.program.insts[inst].mods.imm, self.program.insts[inst].flags) = (id.0 as i32, flags);
+        (
+            self.program.insts[inst].mods.imm,
+            self.program.insts[inst].flags,
+        ) = (id.0 as i32, flags);
     }
 
     /// Starts a block that lanes come to from `logical`, and the wave from `linear`.
@@ -99,7 +103,8 @@ impl Selection<'_> {
     /// Ends the block so that the wave goes on only if it has lanes, which come from `logical`.
     fn continue_if_any_lane(&mut self, logical: BlockId) {
         let guard = self.close_with_guard();
-        self.program.add_edge(guard, BlockId(guard.0 + 2), Graph::Linear);
+        self.program
+            .add_edge(guard, BlockId(guard.0 + 2), Graph::Linear);
         self.add_skip(guard);
         let rest = self.open_block(BlockKind::empty());
         self.program.add_edge(logical, rest, Graph::Logical);
@@ -110,9 +115,16 @@ impl Selection<'_> {
     pub fn leave_nir_block(&mut self) {
         let block = self.nir.blocks[self.nir_block];
         if let Some(Jump::Break(target) | Jump::Continue(target)) = block.jump {
-            debug_assert_eq!(block.jump, Some(Jump::Break(target)), "lowering leaves no continue");
+            debug_assert_eq!(
+                block.jump,
+                Some(Jump::Break(target)),
+                "lowering leaves no continue"
+            );
             self.go_to_end_of(
-                self.state.frames.binary_search_by_key(&target, |frame| frame.id).expect("an open construct"),
+                self.state
+                    .frames
+                    .binary_search_by_key(&target, |frame| frame.id)
+                    .expect("an open construct"),
             );
         }
         match block.next {
@@ -129,7 +141,12 @@ impl Selection<'_> {
 
     /// Takes the active lanes to the block after a construct.
     fn go_to_end_of(&mut self, depth: usize) {
-        let Frame { id, splits_lanes, flags, .. } = self.state.frames[depth];
+        let Frame {
+            id,
+            splits_lanes,
+            flags,
+            ..
+        } = self.state.frames[depth];
         self.give_phi_sources(self.nir_block, self.nir.constructs[id].after);
         self.mark(Pseudo::LogicalEnd);
         if splits_lanes && !matches!(self.nir.constructs[id].kind, ConstructKind::If { .. }) {
@@ -145,12 +162,32 @@ impl Selection<'_> {
     }
 
     fn open_construct(&mut self, id: ConstructId) {
-        let (construct, head) = (self.nir.constructs[id], self.block.expect("a construct is reachable"));
-        let (splits_lanes, loses_lanes) = (self.uniformity.splits_lanes(id), self.uniformity.loses_lanes(id));
-        let flags = if loses_lanes { InstFlags::LOSES_LANES } else { InstFlags::empty() };
-        let mut frame = Frame { id, splits_lanes, flags, head, guard: head, arrivals: Default::default() };
+        let (construct, head) = (
+            self.nir.constructs[id],
+            self.block.expect("a construct is reachable"),
+        );
+        let (splits_lanes, loses_lanes) = (
+            self.uniformity.splits_lanes(id),
+            self.uniformity.loses_lanes(id),
+        );
+        let flags = if loses_lanes {
+            InstFlags::LOSES_LANES
+        } else {
+            InstFlags::empty()
+        };
+        let mut frame = Frame {
+            id,
+            splits_lanes,
+            flags,
+            head,
+            guard: head,
+            arrivals: Default::default(),
+        };
         match construct.kind {
-            ConstructKind::If { condition, first_else } => self.branch(&mut frame, condition, first_else),
+            ConstructKind::If {
+                condition,
+                first_else,
+            } => self.branch(&mut frame, condition, first_else),
             ConstructKind::Scope if !splits_lanes => return self.state.frames.push(frame),
             kind => {
                 if kind == ConstructKind::Loop {
@@ -163,15 +200,25 @@ impl Selection<'_> {
                 self.close_block(Pseudo::Branch, &[]);
             }
         }
-        self.state.rejoins.extend(splits_lanes.then_some(self.state.frames.len()));
+        self.state
+            .rejoins
+            .extend(splits_lanes.then_some(self.state.frames.len()));
         if construct.kind != ConstructKind::Loop {
             self.state.frames.push(frame);
             return self.open_arm(head, head);
         }
-        self.state.frames.push(Frame { head: self.program.blocks.next_id(), ..frame });
-        let draining = if splits_lanes || loses_lanes { BlockKind::DRAINING } else { BlockKind::empty() };
+        self.state.frames.push(Frame {
+            head: self.program.blocks.next_id(),
+            ..frame
+        });
+        let draining = if splits_lanes || loses_lanes {
+            BlockKind::DRAINING
+        } else {
+            BlockKind::empty()
+        };
         let header = self.open_block(BlockKind::LOOP_HEADER | draining);
-        BOTH.into_iter().for_each(|graph| self.program.add_edge(head, header, graph));
+        BOTH.into_iter()
+            .for_each(|graph| self.program.add_edge(head, header, graph));
         self.emit_phis(construct.first);
         self.mark(Pseudo::LogicalStart);
     }
@@ -181,11 +228,20 @@ impl Selection<'_> {
         if !frame.splits_lanes {
             let (scc, inverted) = self.scc(condition);
             self.mark(Pseudo::LogicalEnd);
-            self.close_block(if inverted { Pseudo::BranchIfNonZero } else { Pseudo::BranchIfZero }, &[scc]);
+            self.close_block(
+                if inverted {
+                    Pseudo::BranchIfNonZero
+                } else {
+                    Pseudo::BranchIfZero
+                },
+                &[scc],
+            );
             return;
         }
         let then_end = self.nir.blocks[nir::BlockId(first_else.0 - 1)];
-        if frame.flags.contains(InstFlags::LOSES_LANES) && (then_end.jump.is_some() || !then_end.reachable) {
+        if frame.flags.contains(InstFlags::LOSES_LANES)
+            && (then_end.jump.is_some() || !then_end.reachable)
+        {
             frame.flags |= InstFlags::ONE_SIDED;
         }
         let mask = self.mask(condition);
@@ -198,7 +254,9 @@ impl Selection<'_> {
     /// Opens the block that the frame's linear arrivals lead to, if there are any.
     fn open_join(&mut self, arrivals: &[BlockId], kind: BlockKind) -> Option<BlockId> {
         let join = (!arrivals.is_empty()).then(|| self.open_block(kind))?;
-        arrivals.iter().for_each(|&block| self.program.add_edge(block, join, Graph::Linear));
+        arrivals
+            .iter()
+            .for_each(|&block| self.program.add_edge(block, join, Graph::Linear));
         Some(join)
     }
 
@@ -207,12 +265,19 @@ impl Selection<'_> {
         if self.block.is_some() {
             self.go_to_end_of(depth);
         }
-        let Frame { id, splits_lanes, flags, head, .. } = self.state.frames[depth];
+        let Frame {
+            id,
+            splits_lanes,
+            flags,
+            head,
+            ..
+        } = self.state.frames[depth];
         if !splits_lanes {
             return self.open_arm(head, head);
         }
         self.add_skip(head);
-        let arrivals = std::mem::take(&mut self.state.frames[depth].arrivals[Graph::Linear as usize]);
+        let arrivals =
+            std::mem::take(&mut self.state.frames[depth].arrivals[Graph::Linear as usize]);
         self.open_join(&arrivals, BlockKind::INVERT);
         self.mark_structure(Pseudo::Else, id, flags, &[]);
         if flags.contains(InstFlags::ONE_SIDED) {
@@ -228,10 +293,21 @@ impl Selection<'_> {
 
     fn close_construct(&mut self) {
         let depth = self.state.frames.len() - 1;
-        let Frame { id, splits_lanes, flags, head, guard, .. } = self.state.frames[depth];
+        let Frame {
+            id,
+            splits_lanes,
+            flags,
+            head,
+            guard,
+            ..
+        } = self.state.frames[depth];
         let construct = self.nir.constructs[id];
         let is_if = matches!(construct.kind, ConstructKind::If { .. });
-        let mut kind = if splits_lanes { BlockKind::MERGE } else { BlockKind::empty() };
+        let mut kind = if splits_lanes {
+            BlockKind::MERGE
+        } else {
+            BlockKind::empty()
+        };
         if construct.kind == ConstructKind::Loop {
             self.close_loop(head, construct.first);
             kind |= BlockKind::LOOP_EXIT;
@@ -245,16 +321,25 @@ impl Selection<'_> {
             self.state.rejoins.pop();
         }
         let [logical, linear] = self.state.frames.pop().expect("an open construct").arrivals;
-        let Some(join) = self.open_join(&linear, kind) else { return };
+        let Some(join) = self.open_join(&linear, kind) else {
+            return;
+        };
         if logical.is_empty() {
             // Both arms loop for ever.
             self.close_block(shc_isa::Op::s_endpgm, &[]);
             return;
         }
-        logical.iter().for_each(|&block| self.program.add_edge(block, join, Graph::Logical));
+        logical
+            .iter()
+            .for_each(|&block| self.program.add_edge(block, join, Graph::Logical));
         self.emit_phis(construct.after);
         if splits_lanes {
-            self.mark_structure(if is_if { Pseudo::EndIf } else { Pseudo::Rejoin }, id, flags, &[]);
+            self.mark_structure(
+                if is_if { Pseudo::EndIf } else { Pseudo::Rejoin },
+                id,
+                flags,
+                &[],
+            );
         }
         self.mark(Pseudo::LogicalStart);
         if splits_lanes && flags.contains(InstFlags::LOSES_LANES) {
@@ -269,7 +354,8 @@ impl Selection<'_> {
             self.complete_loop_phis(nir_header);
             self.mark(Pseudo::LogicalEnd);
             let latch = self.close_block(Pseudo::Branch, &[]);
-            BOTH.into_iter().for_each(|graph| self.program.add_edge(latch, header, graph));
+            BOTH.into_iter()
+                .for_each(|graph| self.program.add_edge(latch, header, graph));
         }
     }
 }

@@ -21,8 +21,12 @@ pub type Sources = ArrayVec<Operand, 4>;
 impl Selection<'_> {
     pub fn push(&mut self, op: impl Into<Op>, defs: &[Operand], srcs: &[Operand]) -> InstId {
         let inst = self.program.new_inst(op, defs, srcs);
-        self.missing = self.missing.or(self.program.op(inst).hardware().filter(|op| !self.has(*op)));
-        self.state.definitions.resize(self.program.temps.len(), inst);
+        self.missing =
+            self.missing
+                .or(self.program.op(inst).hardware().filter(|op| !self.has(*op)));
+        self.state
+            .definitions
+            .resize(self.program.temps.len(), inst);
         for temp in defs.iter().filter_map(|def| def.temp()) {
             self.state.definitions[temp] = inst;
         }
@@ -43,7 +47,12 @@ impl Selection<'_> {
     }
 
     /// What `make` gave for the same operand and class a moment ago, or else gives now.
-    pub fn remembered(&mut self, from: Operand, class: Class, make: impl FnOnce(&mut Self) -> Operand) -> Operand {
+    pub fn remembered(
+        &mut self,
+        from: Operand,
+        class: Class,
+        make: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
         let mut recent = self.state.copies.iter().rev().take(REMEMBERED_COPIES);
         if let Some(copy) = recent.find(|copy| copy.from == from && copy.class == class) {
             return copy.to;
@@ -58,7 +67,9 @@ impl Selection<'_> {
         let to = self.program.new_temp(class);
         if from.dwords() > 2 && from.is_scalar() && to.is_vector() {
             // Constants need not pass through the SGPRs that they were collected in.
-            let dwords: ArrayVec<_, 16> = (0..from.dwords()).map(|index| self.dword(from, index)).collect();
+            let dwords: ArrayVec<_, 16> = (0..from.dwords())
+                .map(|index| self.dword(from, index))
+                .collect();
             self.push(Pseudo::CreateVector, &[to], &dwords);
         } else {
             self.push(Pseudo::ParallelCopy, &[to], &[from]);
@@ -68,7 +79,11 @@ impl Selection<'_> {
 
     pub fn in_vgprs(&mut self, operand: Operand) -> Operand {
         let class = Class::vector(operand.dwords());
-        if operand.is_vector() { operand } else { self.remembered(operand, class, |this| this.copy(class, operand)) }
+        if operand.is_vector() {
+            operand
+        } else {
+            self.remembered(operand, class, |this| this.copy(class, operand))
+        }
     }
 
     /// The operand must be uniform. A constant stays one.
@@ -80,8 +95,9 @@ impl Selection<'_> {
             if operand.dwords() == 1 {
                 return this.valu(Hw::v_readfirstlane_b32, [operand]);
             }
-            let parts: ArrayVec<_, 16> =
-                (0..operand.dwords()).map(|index| this.as_scalar(this.dword(operand, index))).collect();
+            let parts: ArrayVec<_, 16> = (0..operand.dwords())
+                .map(|index| this.as_scalar(this.dword(operand, index)))
+                .collect();
             this.collect(&parts)
         })
     }
@@ -107,7 +123,10 @@ impl Selection<'_> {
     pub fn read_as(&self, operand: Operand, slot: &OperandInfo) -> (Operand, bool) {
         let ty = slot.ty.in_wave(self.config.wave_size);
         match operand.bits() {
-            Some(bits) if ty.bits() == 16 => (Operand::constant(bits as u16 as u32), !ty.is_inline(bits & 0xffff)),
+            Some(bits) if ty.bits() == 16 => (
+                Operand::constant(bits as u16 as u32),
+                !ty.is_inline(bits & 0xffff),
+            ),
             bits => (operand, bits.is_some_and(|bits| !ty.is_inline(bits))),
         }
     }
@@ -126,10 +145,22 @@ impl Selection<'_> {
             let is_literal;
             (*src, is_literal) = self.read_as(*src, slot);
             let fits = !is_literal || (src.dwords() == 1 && *literal.get_or_insert(*src) == *src);
-            *src = if fits && slot.place != Place::Sgpr { self.as_scalar(*src) } else { self.in_sgprs(*src) };
+            *src = if fits && slot.place != Place::Sgpr {
+                self.as_scalar(*src)
+            } else {
+                self.in_sgprs(*src)
+            };
         }
-        let scc = op.info().writes.contains(Implicit::SCC).then(|| self.new_scc());
-        self.push(op, &def.into_iter().chain(scc).collect::<ArrayVec<_, 2>>(), &srcs);
+        let scc = op
+            .info()
+            .writes
+            .contains(Implicit::SCC)
+            .then(|| self.new_scc());
+        self.push(
+            op,
+            &def.into_iter().chain(scc).collect::<ArrayVec<_, 2>>(),
+            &srcs,
+        );
         scc.unwrap_or(Operand::OFF)
     }
 
@@ -149,12 +180,18 @@ impl Selection<'_> {
         {
             std::mem::swap(first, second);
             let swap = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
-            (op, mods.neg, mods.abs, mods.op_sel) = (commuted, swap(mods.neg), swap(mods.abs), swap(mods.op_sel));
+            (op, mods.neg, mods.abs, mods.op_sel) =
+                (commuted, swap(mods.neg), swap(mods.abs), swap(mods.op_sel));
         }
         self.read_parts(op, &mut srcs, &mut mods);
         op = self.literal_form(op, &mut srcs, mods).unwrap_or(op);
         self.legalize(op, &mut srcs, mods);
-        let mut defs: ArrayVec<_, 2> = op.info().defs.iter().map(|slot| self.result_for(slot)).collect();
+        let mut defs: ArrayVec<_, 2> = op
+            .info()
+            .defs
+            .iter()
+            .map(|slot| self.result_for(slot))
+            .collect();
         let is_wide_product = matches!(op, Hw::v_mad_u64_u32 | Hw::v_mad_i64_i32);
         if is_wide_product && self.config.info().null {
             defs[1] = Operand::fixed(Reg::NULL, defs[1].dwords());
@@ -169,11 +206,16 @@ impl Selection<'_> {
 
     /// A multiply-add with one literal has a short form, which is also the only one that takes a literal on gfx9.
     fn literal_form(&self, op: Hw, srcs: &mut Sources, mods: Mods) -> Option<Hw> {
-        let (info, [a, b, c]) = (op.info(), &mut srcs[..]) else { return None };
+        let (info, [a, b, c]) = (op.info(), &mut srcs[..]) else {
+            return None;
+        };
         let is_literal = |&mut src: &mut Operand| self.read_as(src, &info.srcs[0]).1;
-        let is_free = |src: &mut Operand| src.is_vector() || (src.bits().is_some() && !is_literal(src));
+        let is_free =
+            |src: &mut Operand| src.is_vector() || (src.bits().is_some() && !is_literal(src));
         let (form, swaps) = match (is_literal(a), is_literal(b), is_literal(c)) {
-            (false, false, true) if is_free(a) && is_free(b) && (a.is_vector() || b.is_vector()) => {
+            (false, false, true)
+                if is_free(a) && is_free(b) && (a.is_vector() || b.is_vector()) =>
+            {
                 (info.literal_addend, !b.is_vector())
             }
             (false, true, false) if is_free(a) && c.is_vector() => (info.literal_factor, false),
@@ -193,7 +235,11 @@ impl Selection<'_> {
     }
 
     fn bus_width(&self, op: Hw) -> usize {
-        if op.is(Flags::NARROW_BUS) { 1 } else { self.config.info().constant_bus as usize }
+        if op.is(Flags::NARROW_BUS) {
+            1
+        } else {
+            self.config.info().constant_bus as usize
+        }
     }
 
     /// Whether a long encoding can read these without a copy.
@@ -204,7 +250,8 @@ impl Selection<'_> {
             scalars += usize::from(is_new && src.is_scalar());
             literals += usize::from(is_new && self.read_as(src, slot).1);
         }
-        scalars + literals <= self.bus_width(op) && literals <= self.config.info().vop3_literal.into()
+        scalars + literals <= self.bus_width(op)
+            && literals <= self.config.info().vop3_literal.into()
     }
 
     fn legalize(&mut self, op: Hw, srcs: &mut Sources, mods: Mods) {
@@ -221,11 +268,19 @@ impl Selection<'_> {
             bus.extend(Some(*src).filter(|src| src.is_scalar()));
         }
         // Before gfx10 only a short encoding has a literal, and one with a mask is short only if that lands in vcc.
-        let has_mask = info.defs.iter().chain(info.srcs).any(|slot| slot.ty == Type::Mask);
-        let is_short = op.short_form(self.config.target).is_some() && !has_mask && mods == Mods::default();
+        let has_mask = info
+            .defs
+            .iter()
+            .chain(info.srcs)
+            .any(|slot| slot.ty == Type::Mask);
+        let is_short =
+            op.short_form(self.config.target).is_some() && !has_mask && mods == Mods::default();
         let is_short = is_short && srcs.get(1).is_none_or(|second| second.bits().is_none());
-        for (index, (src, slot)) in
-            srcs.iter_mut().zip(info.srcs).enumerate().filter(|(_, (_, slot))| slot.place == Place::Any)
+        for (index, (src, slot)) in srcs
+            .iter_mut()
+            .zip(info.srcs)
+            .enumerate()
+            .filter(|(_, (_, slot))| slot.place == Place::Any)
         {
             let is_literal;
             (*src, is_literal) = self.read_as(*src, slot);
@@ -237,7 +292,11 @@ impl Selection<'_> {
                 continue;
             }
             let has_room = self.config.info().vop3_literal || (is_short && index == 0);
-            if is_literal && !(has_room && src.dwords() == 1 && bus.iter().all(|other| other.bits().is_none())) {
+            if is_literal
+                && !(has_room
+                    && src.dwords() == 1
+                    && bus.iter().all(|other| other.bits().is_none()))
+            {
                 *src = self.in_sgprs(*src);
             }
             bus.push(*src);

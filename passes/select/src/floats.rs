@@ -29,7 +29,11 @@ fn direct(op: Op) -> Option<&'static [Hw]> {
         Op::FcosAmd => &[v_cos_f16, v_cos_f32],
         Op::Ldexp => &[v_ldexp_f16, v_ldexp_f32, v_ldexp_f64],
         Op::FrexpSig => &[v_frexp_mant_f16, v_frexp_mant_f32, v_frexp_mant_f64],
-        Op::FrexpExp => &[v_frexp_exp_i16_f16, v_frexp_exp_i32_f32, v_frexp_exp_i32_f64],
+        Op::FrexpExp => &[
+            v_frexp_exp_i16_f16,
+            v_frexp_exp_i32_f32,
+            v_frexp_exp_i32_f64,
+        ],
         _ => return None,
     })
 }
@@ -74,7 +78,15 @@ impl Selection<'_> {
         if let Some((factors, negations)) = self.contraction(value) {
             // Where it exists, `v_mad_f32` is the faster, but it flushes denormals.
             let unfused = from.bits == 32 && self.has(v_mad_f32) && !self.info.keeps_denormals(32);
-            return Some(self.float_op(if unfused { v_mad_f32 } else { direct(Op::Ffma)?[size] }, &factors, negations));
+            return Some(self.float_op(
+                if unfused {
+                    v_mad_f32
+                } else {
+                    direct(Op::Ffma)?[size]
+                },
+                &factors,
+                negations,
+            ));
         }
         Some(match inst.op {
             Op::Fneg | Op::Fabs => self.change_sign(value),
@@ -86,7 +98,10 @@ impl Selection<'_> {
             Op::Ldexp if from.bits == 16 => {
                 // The instruction reads 16 bits of the exponent. Past these bounds any half overflows or vanishes.
                 let [number, exponent] = self.operands(value);
-                let exponent = self.valu(v_med3_i32, [exponent, Operand::signed(-64, 1), Operand::constant(64)]);
+                let exponent = self.valu(
+                    v_med3_i32,
+                    [exponent, Operand::signed(-64, 1), Operand::constant(64)],
+                );
                 self.valu(v_ldexp_f16, [number, exponent])
             }
             Op::FrexpExp if from.bits == 16 => {
@@ -109,16 +124,31 @@ impl Selection<'_> {
 
     /// `negations` has a bit for each operand that is negated besides.
     pub fn float_op(&mut self, op: Hw, args: &[Value], negations: u8) -> Operand {
-        self.float_op_with(op, args, Mods { neg: negations, ..Mods::default() })
+        self.float_op_with(
+            op,
+            args,
+            Mods {
+                neg: negations,
+                ..Mods::default()
+            },
+        )
     }
 
     fn float_op_with(&mut self, op: Hw, args: &[Value], mut mods: Mods) -> Operand {
-        let takes_signs = op.modifiers(self.config.target).contains(Modifiers::NEG | Modifiers::ABS);
+        let takes_signs = op
+            .modifiers(self.config.target)
+            .contains(Modifiers::NEG | Modifiers::ABS);
         let mut srcs = ArrayVec::<_, 3>::new();
         for (index, (&arg, slot)) in args.iter().zip(op.info().srcs).enumerate() {
-            let (bare, neg, abs) =
-                if takes_signs && slot.ty.is_float() { self.strip_signs(arg) } else { (arg, false, false) };
-            (mods.neg, mods.abs) = (mods.neg ^ u8::from(neg) << index, mods.abs | u8::from(abs) << index);
+            let (bare, neg, abs) = if takes_signs && slot.ty.is_float() {
+                self.strip_signs(arg)
+            } else {
+                (arg, false, false)
+            };
+            (mods.neg, mods.abs) = (
+                mods.neg ^ u8::from(neg) << index,
+                mods.abs | u8::from(abs) << index,
+            );
             srcs.push(self.get(bare));
         }
         self.valu_with(op, &srcs, mods)[0]
@@ -127,19 +157,27 @@ impl Selection<'_> {
     /// The factors and the addend of a sum that may swallow its product, and which of them are negated.
     pub fn contraction(&self, sum: Value) -> Option<([Value; 3], u8)> {
         let may_round_once = |value: Value| !self.nir[value].flags.contains(Flags::EXACT);
-        let (op @ (Op::Fadd | Op::Fsub), &[left, right]) = (self.nir[sum].op, self.nir.args(sum)) else { return None };
+        let (op @ (Op::Fadd | Op::Fsub), &[left, right]) = (self.nir[sum].op, self.nir.args(sum))
+        else {
+            return None;
+        };
         let subtracts = u8::from(op == Op::Fsub);
-        [(left, right, subtracts << 2), (right, left, subtracts)].into_iter().find_map(|(term, addend, negations)| {
-            let (product, negations) =
-                self.only_use_of(term, Op::Fneg).map_or((term, negations), |args| (args[0], negations ^ 1));
-            // A product that the scalar unit has made is as good as free.
-            let &[a, b] =
-                self.only_use_of(product, Op::Fmul).filter(|_| self.state.values[product].operand.is_vector())?
-            else {
-                return None;
-            };
-            (may_round_once(sum) && may_round_once(product)).then_some(([a, b, addend], negations))
-        })
+        [(left, right, subtracts << 2), (right, left, subtracts)]
+            .into_iter()
+            .find_map(|(term, addend, negations)| {
+                let (product, negations) = self
+                    .only_use_of(term, Op::Fneg)
+                    .map_or((term, negations), |args| (args[0], negations ^ 1));
+                // A product that the scalar unit has made is as good as free.
+                let &[a, b] = self
+                    .only_use_of(product, Op::Fmul)
+                    .filter(|_| self.state.values[product].operand.is_vector())?
+                else {
+                    return None;
+                };
+                (may_round_once(sum) && may_round_once(product))
+                    .then_some(([a, b, addend], negations))
+            })
     }
 
     fn change_sign(&mut self, value: Value) -> Operand {
@@ -149,19 +187,35 @@ impl Selection<'_> {
         if self.info.float_mode(ty.bits).denormals == Denormals::Flush {
             // The result must be flushed, which the larger of a number and itself is.
             return match ty.components {
-                1 => self.float_op([v_max_f16, v_max_f32, v_max_f64][usize::from(ty.bits / 32)], &[value, value], 0),
+                1 => self.float_op(
+                    [v_max_f16, v_max_f32, v_max_f64][usize::from(ty.bits / 32)],
+                    &[value, value],
+                    0,
+                ),
                 _ => self.packed_op(v_pk_max_f16, &[value, value], Mods::default()),
             };
         }
-        let sign = if ty.bits == 16 { 0x8000_8000 } else { 0x8000_0000 };
+        let sign = if ty.bits == 16 {
+            0x8000_8000
+        } else {
+            0x8000_0000
+        };
         let (op, mask) = match (neg, abs) {
             (false, false) => return operand,
             (true, false) => (Op::Ixor, sign),
             (false, true) => (Op::Iand, !sign),
             (true, true) => (Op::Ior, sign),
         };
-        let top = self.word_op(op, self.dword(operand, operand.dwords() - 1), Operand::constant(mask));
-        if ty.bits == 64 { self.collect(&[self.dword(operand, 0), top]) } else { top }
+        let top = self.word_op(
+            op,
+            self.dword(operand, operand.dwords() - 1),
+            Operand::constant(mask),
+        );
+        if ty.bits == 64 {
+            self.collect(&[self.dword(operand, 0), top])
+        } else {
+            top
+        }
     }
 
     /// Whether the shader needs any of these special values from the instruction, or its exact result.
@@ -173,17 +227,20 @@ impl Selection<'_> {
     /// The modifiers of the float instruction that made the value, if it takes this one and has no other user.
     fn output_modifiers(&mut self, value: Value, modifier: Modifiers) -> Option<&mut Mods> {
         let (nir_op, operand) = (self.nir[value].op, self.get(value));
-        self.only_use_of(value, nir_op)
-            .filter(|_| direct(nir_op).is_some() && nir_op != Op::FrexpExp && operand.is_vector())?;
+        self.only_use_of(value, nir_op).filter(|_| {
+            direct(nir_op).is_some() && nir_op != Op::FrexpExp && operand.is_vector()
+        })?;
         let (inst, op) = self.maker(operand)?;
-        let is_able =
-            op.modifiers(self.config.target).contains(modifier) && self.reads_directly(op, self.program.srcs(inst));
+        let is_able = op.modifiers(self.config.target).contains(modifier)
+            && self.reads_directly(op, self.program.srcs(inst));
         is_able.then(|| &mut self.program.insts[inst].mods)
     }
 
     /// A result can be doubled, quadrupled or halved for free. That flushes denormals and the sign of zero.
     fn scale(&mut self, product: Value) -> Option<Operand> {
-        let (Op::Fmul, &[arg, factor]) = (self.nir[product].op, self.nir.args(product)) else { return None };
+        let (Op::Fmul, &[arg, factor]) = (self.nir[product].op, self.nir.args(product)) else {
+            return None;
+        };
         let omod = match f32::from_bits(self.nir.constant(factor)? as u32) {
             2.0 => Omod::Mul2,
             4.0 => Omod::Mul4,
@@ -191,11 +248,15 @@ impl Selection<'_> {
             _ => return None,
         };
         if self.info.keeps_denormals(32)
-            || [product, arg].iter().any(|&value| self.must_keep(value, Flags::PRESERVE_SIGNED_ZERO))
+            || [product, arg]
+                .iter()
+                .any(|&value| self.must_keep(value, Flags::PRESERVE_SIGNED_ZERO))
         {
             return None;
         }
-        self.output_modifiers(arg, Modifiers::OMOD).filter(|mods| mods.variant == Variant::Plain)?.omod = omod;
+        self.output_modifiers(arg, Modifiers::OMOD)
+            .filter(|mods| mods.variant == Variant::Plain)?
+            .omod = omod;
         self.state.values[product].is_fused = true;
         Some(self.get(arg))
     }
@@ -205,7 +266,10 @@ impl Selection<'_> {
             mods.clamp = true;
             return self.get(arg);
         }
-        let clamp = Mods { clamp: true, ..Mods::default() };
+        let clamp = Mods {
+            clamp: true,
+            ..Mods::default()
+        };
         if self.nir[arg].ty.components == 1 {
             self.float_op_with(max, &[arg, arg], clamp)
         } else {
@@ -216,18 +280,31 @@ impl Selection<'_> {
     fn convert(&mut self, value: Value, op: Hw) -> Operand {
         let (nir_op, [arg]) = (self.nir[value].op, self.args(value));
         if matches!(op, Hw::v_cvt_f32_u32 | Hw::v_cvt_f32_i32)
-            && let Some(part) = self.as_part(self.state.values[arg].operand).filter(|part| !part.signed)
-            && let byte @ (Select::Byte0 | Select::Byte1 | Select::Byte2 | Select::Byte3) = part.select
+            && let Some(part) = self
+                .as_part(self.state.values[arg].operand)
+                .filter(|part| !part.signed)
+            && let byte @ (Select::Byte0 | Select::Byte1 | Select::Byte2 | Select::Byte3) =
+                part.select
         {
             return self.valu(
-                [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3][byte as usize],
+                [
+                    v_cvt_f32_ubyte0,
+                    v_cvt_f32_ubyte1,
+                    v_cvt_f32_ubyte2,
+                    v_cvt_f32_ubyte3,
+                ][byte as usize],
                 [part.word],
             );
         }
         let converted = self.float_op(op, &[arg], 0);
         // A uniform integer goes on to the scalar unit, as in a division.
-        let gives_integer = nir_op.is(Properties::CONVERSION) && nir_op.info().result.kind == shc_nir::Kind::Int;
-        if gives_integer && self.is_uniform(value) { self.as_scalar(converted) } else { converted }
+        let gives_integer =
+            nir_op.is(Properties::CONVERSION) && nir_op.info().result.kind == shc_nir::Kind::Int;
+        if gives_integer && self.is_uniform(value) {
+            self.as_scalar(converted)
+        } else {
+            converted
+        }
     }
 
     fn packed_float(&mut self, value: Value) -> Option<Operand> {
@@ -236,7 +313,14 @@ impl Selection<'_> {
             return None;
         }
         if let Some((factors, neg)) = self.contraction(value) {
-            return Some(self.packed_op(v_pk_fma_f16, &factors, Mods { neg, ..Mods::default() }));
+            return Some(self.packed_op(
+                v_pk_fma_f16,
+                &factors,
+                Mods {
+                    neg,
+                    ..Mods::default()
+                },
+            ));
         }
         let hardware = match op {
             Op::Fneg => return Some(self.change_sign(value)),
@@ -248,6 +332,13 @@ impl Selection<'_> {
             Op::Fmax => v_pk_max_f16,
             _ => return None,
         };
-        Some(self.packed_op(hardware, args, Mods { neg: u8::from(op == Op::Fsub) << 1, ..Mods::default() }))
+        Some(self.packed_op(
+            hardware,
+            args,
+            Mods {
+                neg: u8::from(op == Op::Fsub) << 1,
+                ..Mods::default()
+            },
+        ))
     }
 }

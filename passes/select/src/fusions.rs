@@ -27,21 +27,28 @@ impl Selection<'_> {
     /// The operands of a binary op, in each order that it allows.
     fn either_order(&self, value: Value) -> impl Iterator<Item = [Value; 2]> + use<> {
         let pair = <[Value; 2]>::try_from(self.nir.args(value)).ok();
-        let swapped = pair.filter(|_| self.nir[value].op.is(Properties::COMMUTATIVE)).map(|[a, b]| [b, a]);
+        let swapped = pair
+            .filter(|_| self.nir[value].op.is(Properties::COMMUTATIVE))
+            .map(|[a, b]| [b, a]);
         pair.into_iter().chain(swapped)
     }
 
     /// A 32-bit integer op on the vector unit, with one of its operands.
     pub fn fuse(&mut self, value: Value) -> Option<Operand> {
-        if let Some(fused) =
-            self.multiply_add(value).or_else(|| self.integer_clamp(value)).or_else(|| self.align_bytes(value))
+        if let Some(fused) = self
+            .multiply_add(value)
+            .or_else(|| self.integer_clamp(value))
+            .or_else(|| self.align_bytes(value))
         {
             return Some(fused);
         }
         let outer = self.nir[value].op;
         for &(_, inner, hardware) in FUSIONS.iter().filter(|fusion| fusion.0 == outer) {
             for [swallowed, c] in self.either_order(value) {
-                if let Some(&[a, b]) = self.only_use_of(swallowed, inner).filter(|_| self.has(hardware)) {
+                if let Some(&[a, b]) = self
+                    .only_use_of(swallowed, inner)
+                    .filter(|_| self.has(hardware))
+                {
                     let operands = [a, b, c].map(|arg| self.get(arg));
                     if self.reads_directly(hardware, &operands) {
                         return Some(self.valu(hardware, operands));
@@ -54,8 +61,12 @@ impl Selection<'_> {
 
     /// A funnel shift by whole bytes needs no count in bits.
     fn align_bytes(&mut self, shift: Value) -> Option<Operand> {
-        let (Op::Shfr, &[high, low, bits]) = (self.nir[shift].op, self.nir.args(shift)) else { return None };
-        let (Op::Ishl, &[bytes, scale]) = (self.nir[bits].op, self.nir.args(bits)) else { return None };
+        let (Op::Shfr, &[high, low, bits]) = (self.nir[shift].op, self.nir.args(shift)) else {
+            return None;
+        };
+        let (Op::Ishl, &[bytes, scale]) = (self.nir[bits].op, self.nir.args(bits)) else {
+            return None;
+        };
         if self.nir.constant(scale) != Some(3) {
             return None;
         }
@@ -67,16 +78,21 @@ impl Selection<'_> {
     /// half does not depend on the addend's high half.
     fn multiply_add(&mut self, sum: Value) -> Option<Operand> {
         // A pair seldom fits where the phi is, and would have to be copied there.
-        let (Op::Iadd, &[left, right], false) =
-            (self.nir[sum].op, self.nir.args(sum), self.state.values[sum].feeds_phi)
-        else {
+        let (Op::Iadd, &[left, right], false) = (
+            self.nir[sum].op,
+            self.nir.args(sum),
+            self.state.values[sum].feeds_phi,
+        ) else {
             return None;
         };
-        self.product_plus(right, left).or_else(|| self.product_plus(left, right))
+        self.product_plus(right, left)
+            .or_else(|| self.product_plus(left, right))
     }
 
     fn product_plus(&mut self, product: Value, addend: Value) -> Option<Operand> {
-        let &[a, b] = self.only_use_of(product, Op::Imul).filter(|_| self.state.values[product].operand.is_vector())?
+        let &[a, b] = self
+            .only_use_of(product, Op::Imul)
+            .filter(|_| self.state.values[product].operand.is_vector())?
         else {
             return None;
         };
@@ -87,7 +103,10 @@ impl Selection<'_> {
             None => self.state.values[addend].uses == 1 && self.is_local(addend),
         };
         if !is_movable
-            || !self.reads_directly(v_mad_u64_u32, &[a, b, if c.bits().is_some() { Operand::ZERO } else { c }])
+            || !self.reads_directly(
+                v_mad_u64_u32,
+                &[a, b, if c.bits().is_some() { Operand::ZERO } else { c }],
+            )
         {
             return None;
         }
@@ -104,7 +123,13 @@ impl Selection<'_> {
         self.either_order(outer).find_map(|[swallowed, second]| {
             self.only_use_of(swallowed, inner)?;
             self.either_order(swallowed).find_map(|[value, first]| {
-                Some(([value, first, second], [self.nir.constant(first)? as u32, self.nir.constant(second)? as u32]))
+                Some((
+                    [value, first, second],
+                    [
+                        self.nir.constant(first)? as u32,
+                        self.nir.constant(second)? as u32,
+                    ],
+                ))
             })
         })
     }
@@ -131,59 +156,84 @@ impl Selection<'_> {
             Op::Fmax => (Op::Fmax, Op::Fmin, v_max3_f32),
             _ => return None,
         };
-        let is_ordered = |[first, second]: [f32; 2]| if op == Op::Fmin { first < second } else { second < first };
+        let is_ordered = |[first, second]: [f32; 2]| {
+            if op == Op::Fmin {
+                first < second
+            } else {
+                second < first
+            }
+        };
         // Of a NaN the median is the lower bound, as `min(max(NaN, low), high)` is.
         let unkept = if op == Op::Fmin {
             Flags::PRESERVE_SIGNED_ZERO
         } else {
             Flags::PRESERVE_SIGNED_ZERO | Flags::PRESERVE_NAN
         };
-        let clamp = self
-            .bounded(value, opposite)
-            .filter(|&(_, bounds)| is_ordered(bounds.map(f32::from_bits)) && !self.must_keep(value, unkept));
+        let clamp = self.bounded(value, opposite).filter(|&(_, bounds)| {
+            is_ordered(bounds.map(f32::from_bits)) && !self.must_keep(value, unkept)
+        });
         let chain = || {
-            self.either_order(value)
-                .find_map(|[inner, c]| self.only_use_of(inner, op).map(|args| (of_three, [args[0], args[1], c])))
+            self.either_order(value).find_map(|[inner, c]| {
+                self.only_use_of(inner, op)
+                    .map(|args| (of_three, [args[0], args[1], c]))
+            })
         };
         let (hardware, args) = clamp.map(|(args, _)| (v_med3_f32, args)).or_else(chain)?;
         let operands = args.map(|arg| self.get(self.strip_signs(arg).0));
         self.state.values[value].is_fused = self.reads_directly(hardware, &operands);
-        self.state.values[value].is_fused.then(|| self.float_op(hardware, &args, 0))
+        self.state.values[value]
+            .is_fused
+            .then(|| self.float_op(hardware, &args, 0))
     }
 
     pub fn scalar_shift_add(&mut self, value: Value) -> Option<Operand> {
-        let (shifted, shift, addend) =
-            self.either_order(value).filter(|_| self.nir[value].op == Op::Iadd).find_map(|[a, addend]| {
-                let &[shifted, shift] = self.only_use_of(a, Op::Ishl)? else { return None };
-                Some((shifted, self.nir.constant(shift).filter(|shift| (1..=4).contains(shift))?, addend))
+        let (shifted, shift, addend) = self
+            .either_order(value)
+            .filter(|_| self.nir[value].op == Op::Iadd)
+            .find_map(|[a, addend]| {
+                let &[shifted, shift] = self.only_use_of(a, Op::Ishl)? else {
+                    return None;
+                };
+                Some((
+                    shifted,
+                    self.nir
+                        .constant(shift)
+                        .filter(|shift| (1..=4).contains(shift))?,
+                    addend,
+                ))
             })?;
         let operands = [self.get(shifted), self.get(addend)];
-        Some(
-            self.salu(
-                [s_lshl1_add_u32, s_lshl2_add_u32, s_lshl3_add_u32, s_lshl4_add_u32][shift as usize - 1],
-                operands,
-            ),
-        )
+        Some(self.salu(
+            [
+                s_lshl1_add_u32,
+                s_lshl2_add_u32,
+                s_lshl3_add_u32,
+                s_lshl4_add_u32,
+            ][shift as usize - 1],
+            operands,
+        ))
     }
 
     /// `x + b2i(c)` and `c ? x + 1 : x` take the condition as a carry.
     pub fn count_if(&mut self, value: Value) -> Option<Operand> {
         let (condition, base) = match (self.nir[value].op, self.nir.args(value)) {
             _ if self.nir[value].ty != Type::B32 => return None,
-            (Op::Iadd, _) => {
-                self.either_order(value).find_map(|[one, base]| Some((self.only_use_of(one, Op::B2i)?[0], base)))?
-            }
+            (Op::Iadd, _) => self
+                .either_order(value)
+                .find_map(|[one, base]| Some((self.only_use_of(one, Op::B2i)?[0], base)))?,
             (Op::Bcsel, &[condition, more, base]) => {
                 self.only_use_of(more, Op::Iadd)?;
-                self.either_order(more).find(|&[x, one]| x == base && self.nir.constant(one) == Some(1))?;
+                self.either_order(more)
+                    .find(|&[x, one]| x == base && self.nir.constant(one) == Some(1))?;
                 (condition, base)
             }
             _ => return None,
         };
         let base = self.get(base);
         if base.is_vector() || !self.is_uniform(condition) {
-            let mask =
-                Some(condition).filter(|&condition| self.is_mask(condition)).map(|condition| self.mask(condition))?;
+            let mask = Some(condition)
+                .filter(|&condition| self.is_mask(condition))
+                .map(|condition| self.mask(condition))?;
             return Some(self.valu(v_addc_co_u32, [Operand::ZERO, base, mask]));
         }
         let ((scc, inverted), sum) = (self.scc(condition), self.program.new_temp(Class::S1));

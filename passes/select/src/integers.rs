@@ -82,7 +82,10 @@ fn packed(op: Op) -> Option<Hw> {
 /// The dot products: the op, the factors that it takes as signed by their `neg` bits, and whether it saturates.
 fn dot(op: Op) -> Option<(Hw, u8, bool)> {
     use Op::*;
-    let saturates = matches!(op, Sdot4x8IaddSat | Udot4x8UaddSat | Sudot4x8IaddSat | Sdot2x16IaddSat | Udot2x16UaddSat);
+    let saturates = matches!(
+        op,
+        Sdot4x8IaddSat | Udot4x8UaddSat | Sudot4x8IaddSat | Sdot2x16IaddSat | Udot2x16UaddSat
+    );
     let (hardware, signed) = match op {
         Sdot4x8Iadd | Sdot4x8IaddSat => (v_dot4_i32_iu8, 0b11),
         Sudot4x8Iadd | Sudot4x8IaddSat => (v_dot4_i32_iu8, 0b01),
@@ -102,7 +105,10 @@ impl Selection<'_> {
             return None;
         }
         if let Some(sizes) = saturating(op).filter(|_| matches!(ty.bits, 16 | 32)) {
-            let mods = Mods { clamp: true, ..Mods::default() };
+            let mods = Mods {
+                clamp: true,
+                ..Mods::default()
+            };
             if ty.components == 2 {
                 return Some(self.packed_op(sizes[2], args, mods));
             }
@@ -113,21 +119,29 @@ impl Selection<'_> {
             return Some(self.packed_op(hardware, args, Mods::default()));
         }
         let operands: ArrayVec<Operand, 4> = args.iter().map(|&arg| self.get(arg)).collect();
-        let is_scalar = self.is_uniform(value) || !operands.iter().any(|operand| operand.is_vector());
+        let is_scalar =
+            self.is_uniform(value) || !operands.iter().any(|operand| operand.is_vector());
         if let (Op::Ubfe | Op::Ibfe, &[word, offset, bits]) = (op, &operands[..])
             && let (Some(offset), Some(bits)) = (offset.bits(), bits.bits())
         {
             return Some(self.field(word, offset as u32 % 32, bits as u32 % 32, op == Op::Ibfe));
         }
         if ty.bits == 32
-            && let Some(fused) =
-                self.count_if(value).or_else(|| if is_scalar { self.scalar_shift_add(value) } else { self.fuse(value) })
+            && let Some(fused) = self.count_if(value).or_else(|| {
+                if is_scalar {
+                    self.scalar_shift_add(value)
+                } else {
+                    self.fuse(value)
+                }
+            })
         {
             self.state.values[value].is_fused = true;
             return Some(fused);
         }
         match direct(op, ty.bits) {
-            Some((scalar, vector)) => Some(self.on_either_unit(scalar.filter(|_| is_scalar), vector, &operands)),
+            Some((scalar, vector)) => {
+                Some(self.on_either_unit(scalar.filter(|_| is_scalar), vector, &operands))
+            }
             None if ty.bits == 64 => self.wide_integer(op, &operands, is_scalar),
             None if ty.bits == 32 => self.compound_integer(op, &operands, is_scalar),
             None => None,
@@ -147,21 +161,31 @@ impl Selection<'_> {
     pub fn word_op(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
         // The halves of a 64-bit constant are often 0 or all ones.
         match (op, a.bits(), b.bits()) {
-            (Op::Ior | Op::Ixor, _, Some(0)) | (Op::Iand, _, Some(0xffff_ffff)) | (Op::Iand, Some(0), _) => return a,
-            (Op::Ior | Op::Ixor, Some(0), _) | (Op::Iand, Some(0xffff_ffff), _) | (Op::Iand, _, Some(0)) => return b,
+            (Op::Ior | Op::Ixor, _, Some(0))
+            | (Op::Iand, _, Some(0xffff_ffff))
+            | (Op::Iand, Some(0), _) => return a,
+            (Op::Ior | Op::Ixor, Some(0), _)
+            | (Op::Iand, Some(0xffff_ffff), _)
+            | (Op::Iand, _, Some(0)) => return b,
             _ => {}
         }
         let (scalar, vector) = direct(op, 32).expect("an op of one instruction");
-        self.on_either_unit(scalar.filter(|_| !a.is_vector() && !b.is_vector()), vector, &[a, b])
+        self.on_either_unit(
+            scalar.filter(|_| !a.is_vector() && !b.is_vector()),
+            vector,
+            &[a, b],
+        )
     }
 
     /// Bits `offset..offset + bits` of a word, extended, by the shortest instruction.
     pub fn field(&mut self, word: Operand, offset: u32, bits: u32, signed: bool) -> Operand {
         match (offset, bits, signed) {
             (_, 0, _) => Operand::ZERO,
-            _ if offset + bits >= 32 => {
-                self.word_op(if signed { Op::Ishr } else { Op::Ushr }, word, Operand::constant(offset))
-            }
+            _ if offset + bits >= 32 => self.word_op(
+                if signed { Op::Ishr } else { Op::Ushr },
+                word,
+                Operand::constant(offset),
+            ),
             (0, _, false) => self.word_op(Op::Iand, word, Operand::constant((1 << bits) - 1)),
             _ if word.is_vector() => self.valu(
                 if signed { v_bfe_i32 } else { v_bfe_u32 },
@@ -169,11 +193,19 @@ impl Selection<'_> {
             ),
             (0, 8, true) => self.salu(s_sext_i32_i8, [word]),
             (0, 16, true) => self.salu(s_sext_i32_i16, [word]),
-            _ => self.salu(if signed { s_bfe_i32 } else { s_bfe_u32 }, [word, Operand::constant(offset | bits << 16)]),
+            _ => self.salu(
+                if signed { s_bfe_i32 } else { s_bfe_u32 },
+                [word, Operand::constant(offset | bits << 16)],
+            ),
         }
     }
 
-    fn compound_integer(&mut self, op: Op, operands: &[Operand], is_scalar: bool) -> Option<Operand> {
+    fn compound_integer(
+        &mut self,
+        op: Op,
+        operands: &[Operand],
+        is_scalar: bool,
+    ) -> Option<Operand> {
         Some(match (op, operands) {
             (Op::Iabs, &[a]) if is_scalar => self.salu(s_abs_i32, [a]),
             (Op::Iabs, &[a]) => {
@@ -192,25 +224,45 @@ impl Selection<'_> {
             (Op::ExtractU8 | Op::ExtractI8, &[word, index]) => {
                 self.field(word, 8 * (index.bits()? as u32 % 4), 8, op == Op::ExtractI8)
             }
-            (Op::ExtractU16 | Op::ExtractI16, &[word, index]) => {
-                self.field(word, 16 * (index.bits()? as u32 % 2), 16, op == Op::ExtractI16)
-            }
+            (Op::ExtractU16 | Op::ExtractI16, &[word, index]) => self.field(
+                word,
+                16 * (index.bits()? as u32 % 2),
+                16,
+                op == Op::ExtractI16,
+            ),
             // The hardware takes the reference, whose zero bytes are left out, second.
-            (Op::Msad4x8, &[reference, source, sum]) => self.valu(v_msad_u8, [source, reference, sum]),
+            (Op::Msad4x8, &[reference, source, sum]) => {
+                self.valu(v_msad_u8, [source, reference, sum])
+            }
             (_, &[a, b, sum]) => {
                 let (hardware, neg, clamp) = match dot(op)? {
-                    (_, 0b11, saturates) if self.has(v_dot4_i32_i8) => (v_dot4_i32_i8, 0, saturates),
+                    (_, 0b11, saturates) if self.has(v_dot4_i32_i8) => {
+                        (v_dot4_i32_i8, 0, saturates)
+                    }
                     form => form,
                 };
                 let [a, b] = [a, b].map(|factors| self.packed_constant_in_sgpr(factors));
-                self.valu_with(hardware, &[a, b, sum], Mods { neg, clamp, ..Mods::of(hardware) })[0]
+                self.valu_with(
+                    hardware,
+                    &[a, b, sum],
+                    Mods {
+                        neg,
+                        clamp,
+                        ..Mods::of(hardware)
+                    },
+                )[0]
             }
             _ => return None,
         })
     }
 
     /// A sum or a difference, with its carry in scc or a mask. A third operand is the carry that comes in.
-    fn with_carry(&mut self, adds: bool, operands: &[Operand], is_scalar: bool) -> (Operand, Operand) {
+    fn with_carry(
+        &mut self,
+        adds: bool,
+        operands: &[Operand],
+        is_scalar: bool,
+    ) -> (Operand, Operand) {
         let scalar = [[s_sub_u32, s_subb_u32], [s_add_u32, s_addc_u32]];
         let vector = [[v_sub_co_u32, v_subb_co_u32], [v_add_co_u32, v_addc_co_u32]];
         let op = if is_scalar { scalar } else { vector }[usize::from(adds)][operands.len() - 2];
@@ -221,7 +273,13 @@ impl Selection<'_> {
         self.valu_with(op, operands, Mods::default()).into()
     }
 
-    pub fn wide_sum(&mut self, adds: bool, a: [Operand; 2], b: [Operand; 2], is_scalar: bool) -> Operand {
+    pub fn wide_sum(
+        &mut self,
+        adds: bool,
+        a: [Operand; 2],
+        b: [Operand; 2],
+        is_scalar: bool,
+    ) -> Operand {
         let (low, carry) = self.with_carry(adds, &[a[0], b[0]], is_scalar);
         let (high, _) = self.with_carry(adds, &[a[1], b[1], carry], is_scalar);
         self.collect(&[low, high])
@@ -230,7 +288,9 @@ impl Selection<'_> {
     fn wide_integer(&mut self, op: Op, operands: &[Operand], is_scalar: bool) -> Option<Operand> {
         let [low, high] = self.halves(operands[0]);
         Some(match (op, operands) {
-            (Op::Iadd | Op::Isub, &[_, b]) => self.wide_sum(op == Op::Iadd, [low, high], self.halves(b), is_scalar),
+            (Op::Iadd | Op::Isub, &[_, b]) => {
+                self.wide_sum(op == Op::Iadd, [low, high], self.halves(b), is_scalar)
+            }
             (Op::Iand, &[a, b]) if is_scalar => self.salu(s_and_b64, [a, b]),
             (Op::Ior, &[a, b]) if is_scalar => self.salu(s_or_b64, [a, b]),
             (Op::Ixor, &[a, b]) if is_scalar => self.salu(s_xor_b64, [a, b]),
@@ -238,14 +298,19 @@ impl Selection<'_> {
             (Op::BitCount, &[a]) if is_scalar => self.salu(s_bcnt1_i32_b64, [a]),
             (Op::FindLsb, &[a]) if is_scalar => self.salu(s_ff1_i32_b64, [a]),
             (Op::Iand | Op::Ior | Op::Ixor | Op::Inot, _) => {
-                let (op, other) = operands.get(1).map_or((Op::Ixor, Operand::signed(-1, 2)), |&b| (op, b));
+                let (op, other) = operands
+                    .get(1)
+                    .map_or((Op::Ixor, Operand::signed(-1, 2)), |&b| (op, b));
                 let [other_low, other_high] = self.halves(other);
-                let halves = [self.word_op(op, low, other_low), self.word_op(op, high, other_high)];
+                let halves = [
+                    self.word_op(op, low, other_low),
+                    self.word_op(op, high, other_high),
+                ];
                 self.collect(&halves)
             }
-            (Op::BitCount, _) => {
-                [low, high].into_iter().fold(Operand::ZERO, |sum, half| self.valu(v_bcnt_u32_b32, [half, sum]))
-            }
+            (Op::BitCount, _) => [low, high].into_iter().fold(Operand::ZERO, |sum, half| {
+                self.valu(v_bcnt_u32_b32, [half, sum])
+            }),
             (Op::FindLsb, _) => {
                 // "None" is -1, which the `or` leaves alone and the unsigned minimum passes over.
                 let [low, high] = [low, high].map(|half| self.valu(v_ffbl_b32, [half]));

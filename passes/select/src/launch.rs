@@ -1,8 +1,8 @@
 //! The start of the program, and the values that a wave is launched with.
 
 use crate::Selection;
-use shc_base::launch::ArgKind;
-use shc_isa::launch::delivered_args;
+use shc_abi::ArgKind;
+use shc_abi::delivered_args;
 use shc_isa::{Op as Hw, Reg, ScratchSetup, Target};
 use shc_machine::{BlockKind, Class, Operand, Pseudo};
 use shc_nir::{Attrs, Op, Value};
@@ -10,12 +10,16 @@ use smallvec::SmallVec;
 
 impl Selection<'_> {
     pub fn start_program(&mut self) {
-        (self.program.workgroup_size, self.program.invocations) = (self.info.workgroup_size, self.info.invocations());
+        (self.program.workgroup_size, self.program.invocations) =
+            (self.info.workgroup_size, self.info.invocations());
         self.program.bindings.extend(&self.info.bindings);
         self.program.constant_data.extend(&self.info.constant_data);
-        (self.program.resources.lds_bytes, self.program.resources.scratch_bytes) =
-            (self.info.shared_size, self.info.scratch_size);
-        self.program.args = delivered_args(self.config, self.info.args.as_deref().unwrap_or_default());
+        (
+            self.program.resources.lds_bytes,
+            self.program.resources.scratch_bytes,
+        ) = (self.info.shared_size, self.info.scratch_size);
+        self.program.args =
+            delivered_args(self.config, self.info.args.as_deref().unwrap_or_default());
         self.open_block(BlockKind::empty());
 
         // An argument need not be aligned as a tuple is, so each of its dwords is a temp.
@@ -24,8 +28,11 @@ impl Selection<'_> {
         for index in 0..self.program.args.len() {
             let arg = self.program.args[index];
             for number in (arg.register..arg.end()).map(u32::from) {
-                let (class, reg) =
-                    if arg.in_vgprs { (Class::V1, Reg::vgpr(number)) } else { (Class::S1, Reg::sgpr(number)) };
+                let (class, reg) = if arg.in_vgprs {
+                    (Class::V1, Reg::vgpr(number))
+                } else {
+                    (Class::S1, Reg::sgpr(number))
+                };
                 let temp = self.program.new_temp(class);
                 self.state.args.push(temp);
                 defs.push(temp.at(reg));
@@ -33,10 +40,14 @@ impl Selection<'_> {
         }
         self.push(Pseudo::StartProgram, &defs, &[]);
 
-        let find = |kind| Some(self.arg_dwords(self.program.args.iter().position(|arg| arg.kind == kind)?));
+        let find = |kind| {
+            Some(self.arg_dwords(self.program.args.iter().position(|arg| arg.kind == kind)?))
+        };
         if self.config.info().scratch_setup != ScratchSetup::Preset
-            && let (Some(&[low, high]), Some(&[wave_offset])) =
-                (find(ArgKind::Scratch).or(find(ArgKind::FlatScratchInit)), find(ArgKind::ScratchOffset))
+            && let (Some(&[low, high]), Some(&[wave_offset])) = (
+                find(ArgKind::Scratch).or(find(ArgKind::FlatScratchInit)),
+                find(ArgKind::ScratchOffset),
+            )
         {
             let scc = self.new_scc();
             self.push(Pseudo::InitScratch, &[scc], &[low, high, wave_offset]);
@@ -45,7 +56,10 @@ impl Selection<'_> {
     }
 
     fn arg_dwords(&self, index: usize) -> &[Operand] {
-        let first: usize = self.program.args[..index].iter().map(|arg| usize::from(arg.dwords)).sum();
+        let first: usize = self.program.args[..index]
+            .iter()
+            .map(|arg| usize::from(arg.dwords))
+            .sum();
         &self.state.args[first..][..self.program.args[index].dwords.into()]
     }
 
@@ -54,7 +68,10 @@ impl Selection<'_> {
     fn complete_group_info(&mut self, info: Operand) -> Operand {
         let (index, position) = match self.config.target {
             Target::Gfx942 => (self.field(info, 20, 5, false), 6),
-            _ if self.config.info().ids_in_ttmp => (self.field(Operand::fixed(Reg::ttmp(8), 1), 25, 5, false), 20),
+            _ if self.config.info().ids_in_ttmp => (
+                self.field(Operand::fixed(Reg::ttmp(8), 1), 25, 5, false),
+                20,
+            ),
             _ => return info,
         };
         let placed = self.salu(Hw::s_lshl_b32, [index, Operand::constant(position)]);
@@ -62,11 +79,19 @@ impl Selection<'_> {
     }
 
     fn unpack_local_id(&mut self, axis: u8) -> Option<Operand> {
-        let index = self.program.args.iter().position(|arg| arg.kind == ArgKind::LocalPacked)?;
+        let index = self
+            .program
+            .args
+            .iter()
+            .position(|arg| arg.kind == ArgKind::LocalPacked)?;
         let packed = self.arg_dwords(index)[0];
         let [_, height, depth] = self.info.workgroup_size;
         let is_alone = axis == 0 && height == 1 && depth == 1;
-        Some(if is_alone { packed } else { self.field(packed, 10 * u32::from(axis), 10, false) })
+        Some(if is_alone {
+            packed
+        } else {
+            self.field(packed, 10 * u32::from(axis), 10, false)
+        })
     }
 
     pub fn launch_value(&mut self, value: Value) -> Option<Operand> {
@@ -76,7 +101,9 @@ impl Selection<'_> {
             (Op::LoadScalarArgAmd | Op::LoadVectorArgAmd, Attrs::Arg { index, .. }) => {
                 let listed = self.info.args.as_ref()?[index as usize];
                 let Some(index) = self.program.args.iter().position(|&arg| arg == listed) else {
-                    let ArgKind::Local(axis) = listed.kind else { return None };
+                    let ArgKind::Local(axis) = listed.kind else {
+                        return None;
+                    };
                     return self.unpack_local_id(axis);
                 };
                 let dwords = self.arg_dwords(index).get(..inst.ty.components.into())?;
@@ -91,7 +118,9 @@ impl Selection<'_> {
                 let z = self.salu(Hw::s_lshr_b32, [ttmp(7), Operand::constant(16)]);
                 self.collect(&[ttmp(9), y, z])
             }
-            (Op::LoadSubgroupId, _) if self.config.info().ids_in_ttmp => self.field(ttmp(8), 25, 5, false),
+            (Op::LoadSubgroupId, _) if self.config.info().ids_in_ttmp => {
+                self.field(ttmp(8), 25, 5, false)
+            }
             _ => return None,
         })
     }

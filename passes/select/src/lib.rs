@@ -26,10 +26,10 @@ mod scalar_floats;
 mod subgroup;
 mod values;
 
-use shc_base::{Diagnostic, IdVec};
 use shc_isa::Config;
 use shc_machine::{BlockId, InstId, Operand, Program, Temp};
 use shc_nir::{self as nir, Cfg, Function, Info, Kind, Op, Properties, Shader, Value};
+use shc_support::{Diagnostic, IdVec};
 use std::ops::Range;
 
 /// What selection needs to know of divergence.
@@ -112,7 +112,10 @@ impl Selector {
                 let first = selection.program.insts.next_id().0;
                 selection.select(value)?;
                 selection.program.check_size()?;
-                selection.state.origins.push((value, first..selection.program.insts.next_id().0));
+                selection
+                    .state
+                    .origins
+                    .push((value, first..selection.program.insts.next_id().0));
             }
             selection.leave_nir_block();
             selection.program.check_size()?;
@@ -125,7 +128,9 @@ impl Selector {
 
     /// The instructions that the last run made for values, each with its value. Those of control flow have none.
     pub fn origins(&self) -> impl Iterator<Item = (InstId, Value)> {
-        self.origins.iter().flat_map(|(value, made)| made.clone().map(|inst| (InstId(inst), *value)))
+        self.origins
+            .iter()
+            .flat_map(|(value, made)| made.clone().map(|inst| (InstId(inst), *value)))
     }
 
     /// What the last run turned a value into.
@@ -141,17 +146,40 @@ impl Selection<'_> {
             Op::Barrier => self.barrier(value),
             Op::CmatMuladdAmd => self.matrix_product(value),
             _ if inst.op.is(Properties::READS | Properties::WRITES) => self.memory(value),
-            _ if inst.op.is(Properties::INTRINSIC) => self.launch_value(value).or_else(|| self.subgroup(value)),
+            _ if inst.op.is(Properties::INTRINSIC) => {
+                self.launch_value(value).or_else(|| self.subgroup(value))
+            }
             _ if inst.ty == nir::Type::BOOL => self.boolean(value),
-            _ if info.operands.first().is_some_and(|slot| slot.kind == Kind::Float) => self.float(value),
-            _ => self.integer(value).or_else(|| self.movement(value)).or_else(|| self.float(value)),
+            _ if info
+                .operands
+                .first()
+                .is_some_and(|slot| slot.kind == Kind::Float) =>
+            {
+                self.float(value)
+            }
+            _ => self
+                .integer(value)
+                .or_else(|| self.movement(value))
+                .or_else(|| self.float(value)),
         };
-        let refusal = |cause: String| Diagnostic::at(inst.source as usize, format!("`{}` {cause}", inst.op.name()));
+        let refusal = |cause: String| {
+            Diagnostic::at(
+                inst.source as usize,
+                format!("`{}` {cause}", inst.op.name()),
+            )
+        };
         if let Some(op) = self.missing {
-            return Err(refusal(format!("needs `{op}`, which {} lacks", self.config.target)));
+            return Err(refusal(format!(
+                "needs `{op}`, which {} lacks",
+                self.config.target
+            )));
         }
-        let operand = result
-            .ok_or_else(|| refusal(format!("is not supported at {}x{} bits", inst.ty.bits, inst.ty.components)))?;
+        let operand = result.ok_or_else(|| {
+            refusal(format!(
+                "is not supported at {}x{} bits",
+                inst.ty.bits, inst.ty.components
+            ))
+        })?;
         self.define(value, operand);
         Ok(())
     }

@@ -7,7 +7,13 @@ use shc_nir::{Attrs, Op, Product, Value};
 
 impl Selection<'_> {
     pub fn matrix_product(&mut self, value: Value) -> Option<Operand> {
-        let Attrs::Product(Product { factor_bits, sum_bits, signed, saturates, in_order }) = self.nir[value].attrs
+        let Attrs::Product(Product {
+            factor_bits,
+            sum_bits,
+            signed,
+            saturates,
+            in_order,
+        }) = self.nir[value].attrs
         else {
             return None;
         };
@@ -20,15 +26,28 @@ impl Selection<'_> {
             _ => return None,
         };
         let ([a, b, addend], [.., c]) = (self.operands(value), self.args::<3>(value));
-        let is_zero =
-            self.nir[c].op == Op::Vec && self.nir.args(c).iter().all(|&arg| self.nir.constant(arg) == Some(0));
-        let srcs = [self.in_vgprs(a), self.in_vgprs(b), if is_zero { Operand::ZERO } else { self.in_vgprs(addend) }];
+        let is_zero = self.nir[c].op == Op::Vec
+            && self
+                .nir
+                .args(c)
+                .iter()
+                .all(|&arg| self.nir.constant(arg) == Some(0));
+        let srcs = [
+            self.in_vgprs(a),
+            self.in_vgprs(b),
+            if is_zero {
+                Operand::ZERO
+            } else {
+                self.in_vgprs(addend)
+            },
+        ];
         let sum = self.program.new_temp(Class::vector(addend.dwords()));
         let inst = self.push(op, &[sum], &srcs);
         let inst = &mut self.program.insts[inst];
         inst.flags = InstFlags::ACCUMULATES;
         if op == v_wmma_i32_16x16x16_iu8 {
-            (inst.mods.neg, inst.mods.clamp) = (u8::from(signed[0]) | u8::from(signed[1]) << 1, saturates);
+            (inst.mods.neg, inst.mods.clamp) =
+                (u8::from(signed[0]) | u8::from(signed[1]) << 1, saturates);
         }
         self.program.has_matrices = true;
         Some(sum)

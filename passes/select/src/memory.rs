@@ -19,8 +19,22 @@ type BySize = [Hw; 6];
 fn loads_and_stores(space: Space) -> (BySize, BySize) {
     match space {
         Space::Lds => (
-            [ds_read_u8, ds_read_u16, ds_read_b32, ds_read_b64, ds_read_b96, ds_read_b128],
-            [ds_write_b8, ds_write_b16, ds_write_b32, ds_write_b64, ds_write_b96, ds_write_b128],
+            [
+                ds_read_u8,
+                ds_read_u16,
+                ds_read_b32,
+                ds_read_b64,
+                ds_read_b96,
+                ds_read_b128,
+            ],
+            [
+                ds_write_b8,
+                ds_write_b16,
+                ds_write_b32,
+                ds_write_b64,
+                ds_write_b96,
+                ds_write_b128,
+            ],
         ),
         Space::Buffer => (
             [
@@ -80,7 +94,11 @@ fn loads_and_stores(space: Space) -> (BySize, BySize) {
 }
 
 fn size_index(ty: Type) -> usize {
-    if ty.total_bits() < 32 { ty.total_bits() as usize / 16 } else { usize::from(dwords(ty)) + 1 }
+    if ty.total_bits() < 32 {
+        ty.total_bits() as usize / 16
+    } else {
+        usize::from(dwords(ty)) + 1
+    }
 }
 
 /// Largest first, each with its dwords.
@@ -125,7 +143,13 @@ struct Location {
 
 impl Location {
     fn advanced(self, bytes: u8) -> Self {
-        Self { memory: Memory { base: self.memory.base.wrapping_add(bytes.into()), ..self.memory }, ..self }
+        Self {
+            memory: Memory {
+                base: self.memory.base.wrapping_add(bytes.into()),
+                ..self.memory
+            },
+            ..self
+        }
     }
 }
 
@@ -142,11 +166,14 @@ impl Selection<'_> {
         let is_store = inst.ty == Type::VOID;
         let (stored, args) = args.split_at(is_store.into());
         let (space, resource, offset, data) = match (inst.op, args) {
-            (Op::SharedAppendAmd | Op::SharedConsumeAmd, _) => return self.count_lanes(inst.op, memory),
-            (Op::LoadConstant, &[offset]) => (Space::Buffer, self.constant_data(), offset, stored),
-            (Op::LoadSsbo | Op::StoreSsbo | Op::SsboAtomic | Op::SsboAtomicSwap, &[buffer, offset, ref data @ ..]) => {
-                (Space::Buffer, self.get(buffer), offset, data)
+            (Op::SharedAppendAmd | Op::SharedConsumeAmd, _) => {
+                return self.count_lanes(inst.op, memory);
             }
+            (Op::LoadConstant, &[offset]) => (Space::Buffer, self.constant_data(), offset, stored),
+            (
+                Op::LoadSsbo | Op::StoreSsbo | Op::SsboAtomic | Op::SsboAtomicSwap,
+                &[buffer, offset, ref data @ ..],
+            ) => (Space::Buffer, self.get(buffer), offset, data),
             (
                 Op::LoadSmemAmd
                 | Op::LoadGlobalAmd
@@ -155,18 +182,31 @@ impl Selection<'_> {
                 | Op::GlobalAtomicSwapAmd,
                 &[address, ref data @ .., offset],
             ) => (Space::Global, self.get(address), offset, data),
-            (op, &[offset, ref data @ ..]) if op.is(Properties::IN_SHARED) => (Space::Lds, Operand::OFF, offset, data),
-            (op, &[offset]) if op.is(Properties::IN_SCRATCH) => (Space::Scratch, Operand::OFF, offset, stored),
+            (op, &[offset, ref data @ ..]) if op.is(Properties::IN_SHARED) => {
+                (Space::Lds, Operand::OFF, offset, data)
+            }
+            (op, &[offset]) if op.is(Properties::IN_SCRATCH) => {
+                (Space::Scratch, Operand::OFF, offset, stored)
+            }
             _ => return None,
         };
         if matches!(inst.op, Op::LoadConstant | Op::LoadSmemAmd) {
             memory.access |= Access::REORDERABLE;
         }
-        let mut location = Location { space, resource, offset: self.get(offset), memory };
+        let mut location = Location {
+            space,
+            resource,
+            offset: self.get(offset),
+            memory,
+        };
         // The terms of a global address add up in 64 bits, so the base cannot always join the 32-bit offset.
         let fits = match location.offset.bits() {
-            Some(offset) => i32::try_from(offset as i64 + i64::from(memory.base)).is_ok_and(|sum| sum >= 0),
-            None => (0..=self.config.info().global_offset.end() - MOST_BYTES).contains(&memory.base),
+            Some(offset) => {
+                i32::try_from(offset as i64 + i64::from(memory.base)).is_ok_and(|sum| sum >= 0)
+            }
+            None => {
+                (0..=self.config.info().global_offset.end() - MOST_BYTES).contains(&memory.base)
+            }
         };
         if space == Space::Global && memory.base != 0 && !fits {
             location = self.with_base_in_address(location);
@@ -174,7 +214,9 @@ impl Selection<'_> {
         match (memory.atomic, stored) {
             (Some(op), _) => self.atomic(value, location, hardware_atomic(op), data),
             (None, &[data]) => {
-                let op = *loads_and_stores(space).1.get(size_index(self.nir[data].ty))?;
+                let op = *loads_and_stores(space)
+                    .1
+                    .get(size_index(self.nir[data].ty))?;
                 let data = self.get(data);
                 let data = self.in_vgprs(data);
                 self.access(op, location, None, &[data]);
@@ -192,20 +234,29 @@ impl Selection<'_> {
             // The rest of that word is the stride.
             let high = this.field(address.dword(1), 0, 16, false);
             let size = Operand::constant(this.info.constant_data.len().next_multiple_of(4) as u32);
-            this.collect(&[address.dword(0), high, size, Operand::constant(this.config.info().buffer_word3)])
+            this.collect(&[
+                address.dword(0),
+                high,
+                size,
+                Operand::constant(this.config.info().buffer_word3),
+            ])
         })
     }
 
     fn load(&mut self, value: Value, location: Location) -> Option<Operand> {
         let (ty, access) = (self.nir[value].ty, location.memory.access);
         // The scalar cache does not see vector stores.
-        let is_constant = access.contains(Access::REORDERABLE) && !access.contains(Access::VOLATILE);
+        let is_constant =
+            access.contains(Access::REORDERABLE) && !access.contains(Access::VOLATILE);
         let is_scalar = is_constant
             && self.is_uniform(value)
             && ty.bits >= 32
             && matches!(location.space, Space::Buffer | Space::Global);
-        let location =
-            if is_scalar && self.nir[value].op != Op::LoadSmemAmd { self.for_scalar_unit(location) } else { location };
+        let location = if is_scalar && self.nir[value].op != Op::LoadSmemAmd {
+            self.for_scalar_unit(location)
+        } else {
+            location
+        };
         let mut parts = ArrayVec::<Operand, 8>::new();
         let mut done = 0;
         while done < dwords(ty) {
@@ -213,14 +264,28 @@ impl Selection<'_> {
             let part = if is_scalar {
                 self.scalar_load(at, left)?
             } else {
-                let size = if ty.bits < 32 { size_index(ty) } else { usize::from(left.min(4)) + 1 };
+                let size = if ty.bits < 32 {
+                    size_index(ty)
+                } else {
+                    usize::from(left.min(4)) + 1
+                };
                 let part = self.program.new_temp(Class::vector(left.min(4)));
-                self.access(*loads_and_stores(location.space).0.get(size)?, at, Some(part), &[]);
+                self.access(
+                    *loads_and_stores(location.space).0.get(size)?,
+                    at,
+                    Some(part),
+                    &[],
+                );
                 part
             };
             done += part.dwords();
-            let may_race = location.space == Space::Lds || access.intersects(Access::COHERENT | Access::VOLATILE);
-            parts.push(if may_race { self.same_in_both_halves(value, location.space, part) } else { part });
+            let may_race = location.space == Space::Lds
+                || access.intersects(Access::COHERENT | Access::VOLATILE);
+            parts.push(if may_race {
+                self.same_in_both_halves(value, location.space, part)
+            } else {
+                part
+            });
         }
         match parts[..] {
             [only] => self.clean(value, only),
@@ -231,25 +296,45 @@ impl Selection<'_> {
     /// From gfx10 on the halves of a wave64 access memory one after the other, and another wave may write between them.
     fn halves_can_differ(&self, space: Space) -> bool {
         let has_neighbours = space != Space::Lds || self.program.invocations > 64;
-        self.config.wave_size == 64 && self.config.info().generation >= Generation::Gfx10 && has_neighbours
+        self.config.wave_size == 64
+            && self.config.info().generation >= Generation::Gfx10
+            && has_neighbours
     }
 
     /// NIR does not say which loads of shared memory are atomic, so each of them comes here.
     fn same_in_both_halves(&mut self, value: Value, space: Space, loaded: Operand) -> Operand {
-        if self.is_uniform(value) && self.halves_can_differ(space) { self.as_scalar(loaded) } else { loaded }
+        if self.is_uniform(value) && self.halves_can_differ(space) {
+            self.as_scalar(loaded)
+        } else {
+            loaded
+        }
     }
 
     /// A scalar load drops the low two bits of each term of its address, and its sum does not wrap at 32 bits. So
     /// terms that are not known to be aligned and positive are added beforehand.
     fn for_scalar_unit(&mut self, mut location: Location) -> Location {
-        let Location { space, offset, memory: Memory { base, .. }, .. } = location;
+        let Location {
+            space,
+            offset,
+            memory: Memory { base, .. },
+            ..
+        } = location;
         if space == Space::Buffer {
             if offset.bits().is_none() && base != 0 {
                 let offset = self.as_scalar(offset);
-                (location.offset, location.memory.base) = (self.word_op(Op::Iadd, offset, Operand::signed(base, 1)), 0);
+                (location.offset, location.memory.base) =
+                    (self.word_op(Op::Iadd, offset, Operand::signed(base, 1)), 0);
             }
-        } else if offset.bits().is_none_or(|offset| (offset as u32).wrapping_add_signed(base) % 4 != 0) {
-            let address = self.wide_sum(true, self.halves(location.resource), [offset, Operand::ZERO], true);
+        } else if offset
+            .bits()
+            .is_none_or(|offset| (offset as u32).wrapping_add_signed(base) % 4 != 0)
+        {
+            let address = self.wide_sum(
+                true,
+                self.halves(location.resource),
+                [offset, Operand::ZERO],
+                true,
+            );
             (location.resource, location.offset) = (address, Operand::ZERO);
             if base % 4 != 0 || base < 0 {
                 location = self.with_base_in_address(location);
@@ -259,26 +344,47 @@ impl Selection<'_> {
     }
 
     fn with_base_in_address(&mut self, location: Location) -> Location {
-        let (address, base) = (self.halves(location.resource), self.halves(Operand::signed(location.memory.base, 2)));
+        let (address, base) = (
+            self.halves(location.resource),
+            self.halves(Operand::signed(location.memory.base, 2)),
+        );
         let resource = self.wide_sum(true, address, base, !location.resource.is_vector());
-        Location { resource, memory: Memory { base: 0, ..location.memory }, ..location }
+        Location {
+            resource,
+            memory: Memory {
+                base: 0,
+                ..location.memory
+            },
+            ..location
+        }
     }
 
     /// Loads as many of the dwords as one instruction can.
     fn scalar_load(&mut self, location: Location, dwords: u8) -> Option<Operand> {
-        let &(dwords, by_address, by_descriptor) =
-            SCALAR_LOADS.iter().find(|&&(size, op, _)| size <= dwords && self.has(op))?;
+        let &(dwords, by_address, by_descriptor) = SCALAR_LOADS
+            .iter()
+            .find(|&&(size, op, _)| size <= dwords && self.has(op))?;
         let base = self.in_sgprs(location.resource);
         let offset = self.as_scalar(location.offset);
-        let (offset, imm) = self.split_offset(Location { offset, ..location }, &self.config.info().smem_offset);
+        let (offset, imm) = self.split_offset(
+            Location { offset, ..location },
+            &self.config.info().smem_offset,
+        );
         let offset = offset.map_or(Operand::OFF, |offset| self.in_sgprs(offset));
         let result = self.program.new_temp(Class::scalar(dwords));
         let inst = self.push(
-            if location.space == Space::Buffer { by_descriptor } else { by_address },
+            if location.space == Space::Buffer {
+                by_descriptor
+            } else {
+                by_address
+            },
             &[result],
             &[base, offset],
         );
-        (self.program.insts[inst].mods.imm, self.program.insts[inst].ordering) = (imm, Ordering::Free);
+        (
+            self.program.insts[inst].mods.imm,
+            self.program.insts[inst].ordering,
+        ) = (imm, Ordering::Free);
         if location.memory.access.contains(Access::COHERENT) {
             self.program.insts[inst].mods.cache = scalar_coherent(self.config.target);
         }
@@ -286,17 +392,29 @@ impl Selection<'_> {
     }
 
     /// The part of the offset that needs a register, and the part that fits the instruction's field.
-    fn split_offset(&mut self, location: Location, field: &RangeInclusive<i32>) -> (Option<Operand>, i32) {
+    fn split_offset(
+        &mut self,
+        location: Location,
+        field: &RangeInclusive<i32>,
+    ) -> (Option<Operand>, i32) {
         let (base, room) = (location.memory.base, *field.end() as u32 + 1);
         // Accesses near each other get the same multiple of the field's size, and so can share its register.
-        let split = |total: u32| (Operand::constant(total - total % room), (total % room) as i32);
+        let split = |total: u32| {
+            (
+                Operand::constant(total - total % room),
+                (total % room) as i32,
+            )
+        };
         match location.offset.bits() {
             Some(offset) => {
                 let (rest, imm) = split((offset as u32).wrapping_add_signed(base));
                 (Some(rest).filter(|&rest| rest != Operand::ZERO), imm)
             }
             None if (0..room as i32).contains(&base) => (Some(location.offset), base),
-            None => (Some(self.word_op(Op::Iadd, location.offset, Operand::signed(base, 1))), 0),
+            None => (
+                Some(self.word_op(Op::Iadd, location.offset, Operand::signed(base, 1))),
+                0,
+            ),
         }
     }
 
@@ -308,27 +426,56 @@ impl Selection<'_> {
             _ => &info.global_offset,
         };
         let (offset, imm) = self.split_offset(location, field);
-        let mut mods = Mods { imm, ..Mods::default() };
+        let mut mods = Mods {
+            imm,
+            ..Mods::default()
+        };
         let or_zero = offset.unwrap_or(Operand::ZERO);
         let srcs: &[Operand] = match location.space {
             Space::Lds => &[self.in_vgprs(or_zero)],
             Space::Buffer => {
                 // Even a uniform offset goes in a VGPR: the bounds check may leave the scalar one out.
                 mods.offen = offset.is_some();
-                let zero = if info.buffer_constant_soffset { Operand::ZERO } else { Operand::fixed(Reg::NULL, 1) };
-                &[offset.map_or(Operand::OFF, |offset| self.in_vgprs(offset)), self.in_sgprs(location.resource), zero]
+                let zero = if info.buffer_constant_soffset {
+                    Operand::ZERO
+                } else {
+                    Operand::fixed(Reg::NULL, 1)
+                };
+                &[
+                    offset.map_or(Operand::OFF, |offset| self.in_vgprs(offset)),
+                    self.in_sgprs(location.resource),
+                    zero,
+                ]
             }
             Space::Scratch if or_zero.is_vector() => &[or_zero, Operand::OFF],
-            Space::Scratch if offset.is_none() && info.scratch_without_address => &[Operand::OFF; 2],
+            Space::Scratch if offset.is_none() && info.scratch_without_address => {
+                &[Operand::OFF; 2]
+            }
             Space::Scratch => &[Operand::OFF, self.in_sgprs(or_zero)],
-            _ if !location.resource.is_vector() => &[self.in_vgprs(or_zero), self.in_sgprs(location.resource)],
+            _ if !location.resource.is_vector() => {
+                &[self.in_vgprs(or_zero), self.in_sgprs(location.resource)]
+            }
             _ if offset.is_none() => &[location.resource, Operand::OFF],
-            _ => &[self.wide_sum(true, self.halves(location.resource), [or_zero, Operand::ZERO], false), Operand::OFF],
+            _ => &[
+                self.wide_sum(
+                    true,
+                    self.halves(location.resource),
+                    [or_zero, Operand::ZERO],
+                    false,
+                ),
+                Operand::OFF,
+            ],
         };
         (srcs.iter().copied().collect(), mods)
     }
 
-    fn access(&mut self, op: Hw, location: Location, result: Option<Operand>, data: &[Operand]) -> InstId {
+    fn access(
+        &mut self,
+        op: Hw,
+        location: Location,
+        result: Option<Operand>,
+        data: &[Operand],
+    ) -> InstId {
         let ((mut srcs, mut mods), access) = (self.address(location), location.memory.access);
         srcs.extend(data.iter().copied());
         let kind = op.info().memory.expect("a memory op").access;
@@ -349,17 +496,33 @@ impl Selection<'_> {
         id
     }
 
-    fn atomic(&mut self, value: Value, location: Location, atomic: Atomic, data: &[Value]) -> Option<Operand> {
-        let (size, is_used) = (dwords(self.nir[value].ty), self.state.values[value].uses > 0);
+    fn atomic(
+        &mut self,
+        value: Value,
+        location: Location,
+        atomic: Atomic,
+        data: &[Value],
+    ) -> Option<Operand> {
+        let (size, is_used) = (
+            dwords(self.nir[value].ty),
+            self.state.values[value].uses > 0,
+        );
         let does_it = |op: &Hw| {
             let info = op.info();
             let matches = |memory: isa::Memory| {
-                (memory.space, memory.access, memory.bytes) == (location.space, isa::Access::Atomic(atomic), 4 * size)
+                (memory.space, memory.access, memory.bytes)
+                    == (location.space, isa::Access::Atomic(atomic), 4 * size)
             };
-            info.memory.is_some_and(matches) && info.srcs.iter().any(|src| src.place != Place::Unused) && self.has(*op)
+            info.memory.is_some_and(matches)
+                && info.srcs.iter().any(|src| src.place != Place::Unused)
+                && self.has(*op)
         };
         // LDS has separate ops for returning the old value and for not doing so.
-        let op = Hw::ALL.iter().copied().filter(does_it).min_by_key(|op| op.info().defs.is_empty() == is_used)?;
+        let op = Hw::ALL
+            .iter()
+            .copied()
+            .filter(does_it)
+            .min_by_key(|op| op.info().defs.is_empty() == is_used)?;
         let returns = is_used || (location.space == Space::Lds && !op.info().defs.is_empty());
 
         // NIR has the expected value first. So has LDS before gfx11; all others want the new one first.
@@ -369,13 +532,18 @@ impl Selection<'_> {
         }
         let is_tied = returns && location.space == Space::Buffer;
         if location.space != Space::Lds && (data.len() == 2 || is_tied) {
-            let tuple = self.program.new_temp(Class::vector(size * data.len() as u8));
+            let tuple = self
+                .program
+                .new_temp(Class::vector(size * data.len() as u8));
             self.push(Pseudo::CreateVector, &[tuple], &data);
             data = ArrayVec::from_iter([tuple]);
         }
-        data.iter_mut().for_each(|operand| *operand = self.in_vgprs(*operand));
-        let result =
-            returns.then(|| self.program.new_temp(Class::vector(if is_tied { data[0].dwords() } else { size })));
+        data.iter_mut()
+            .for_each(|operand| *operand = self.in_vgprs(*operand));
+        let result = returns.then(|| {
+            self.program
+                .new_temp(Class::vector(if is_tied { data[0].dwords() } else { size }))
+        });
         let inst = self.access(op, location, result, &data);
         self.program.insts[inst].flags.set(InstFlags::TIED, is_tied);
         Some(result.map_or(Operand::OFF, |result| result.part(0, size)))
@@ -383,20 +551,42 @@ impl Selection<'_> {
 
     fn shared_pair(&mut self, value: Value) -> Option<Operand> {
         let (inst, args) = (&self.nir[value], self.nir.args(value));
-        let Attrs::Pair { offsets, stride64 } = inst.attrs else { return None };
+        let Attrs::Pair { offsets, stride64 } = inst.attrs else {
+            return None;
+        };
         let address = self.get(*args.last()?);
         let address = self.in_vgprs(address);
-        let form = |ty: Type, ops: [[Hw; 2]; 2]| ops[usize::from(ty.bits / 64)][usize::from(stride64)];
+        let form =
+            |ty: Type, ops: [[Hw; 2]; 2]| ops[usize::from(ty.bits / 64)][usize::from(stride64)];
         let (inst, result) = if let &[data, _] = args {
-            let op = form(self.nir[data].ty, [[ds_write2_b32, ds_write2st64_b32], [ds_write2_b64, ds_write2st64_b64]]);
+            let op = form(
+                self.nir[data].ty,
+                [
+                    [ds_write2_b32, ds_write2st64_b32],
+                    [ds_write2_b64, ds_write2st64_b64],
+                ],
+            );
             let pair = self.get(data);
-            let parts = if pair.dwords() == 2 { self.halves(pair) } else { [pair.part(0, 2), pair.part(2, 2)] };
+            let parts = if pair.dwords() == 2 {
+                self.halves(pair)
+            } else {
+                [pair.part(0, 2), pair.part(2, 2)]
+            };
             let [first, second] = parts.map(|part| self.in_vgprs(part));
             (self.push(op, &[], &[address, first, second]), Operand::OFF)
         } else {
-            let op = form(inst.ty, [[ds_read2_b32, ds_read2st64_b32], [ds_read2_b64, ds_read2st64_b64]]);
+            let op = form(
+                inst.ty,
+                [
+                    [ds_read2_b32, ds_read2st64_b32],
+                    [ds_read2_b64, ds_read2st64_b64],
+                ],
+            );
             let pair = self.program.new_temp(Class::vector(dwords(inst.ty)));
-            (self.push(op, &[pair], &[address]), self.same_in_both_halves(value, Space::Lds, pair))
+            (
+                self.push(op, &[pair], &[address]),
+                self.same_in_both_halves(value, Space::Lds, pair),
+            )
         };
         self.program.insts[inst].mods.imm = u16::from_le_bytes(offsets).into();
         Some(result)
@@ -404,7 +594,15 @@ impl Selection<'_> {
 
     fn count_lanes(&mut self, op: Op, memory: Memory) -> Option<Operand> {
         let old = self.program.new_temp(Class::V1);
-        let inst = self.push(if op == Op::SharedAppendAmd { ds_append } else { ds_consume }, &[old], &[]);
+        let inst = self.push(
+            if op == Op::SharedAppendAmd {
+                ds_append
+            } else {
+                ds_consume
+            },
+            &[old],
+            &[],
+        );
         self.program.insts[inst].mods.imm = u16::try_from(memory.base).ok()?.into();
         if !self.halves_can_differ(Space::Lds) {
             return Some(old);

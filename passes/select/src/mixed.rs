@@ -17,19 +17,29 @@ impl Selection<'_> {
         Some(match (self.nir[value].op, self.nir.args(value)) {
             (Op::Ffma, &[a, b, c]) => ([Some(a), Some(b), Some(c)], 0),
             (Op::Fmul, &[a, b]) => ([Some(a), Some(b), None], 0b100),
-            (op @ (Op::Fadd | Op::Fsub), &[a, c]) => ([Some(a), None, Some(c)], u8::from(op == Op::Fsub) << 2),
+            (op @ (Op::Fadd | Op::Fsub), &[a, c]) => {
+                ([Some(a), None, Some(c)], u8::from(op == Op::Fsub) << 2)
+            }
             _ => return None,
         })
     }
 
     /// The half that the value was converted from, if all its users can read that instead.
     fn widened_half(&self, value: Value) -> Option<Value> {
-        let (selected, &[half]) = (&self.state.values[value], self.nir.args(value)) else { return None };
+        let (selected, &[half]) = (&self.state.values[value], self.nir.args(value)) else {
+            return None;
+        };
         // Past that, plain multiply-adds gain more by issuing in pairs.
-        let most_uses = if self.config.info().vopd && self.config.wave_size == 32 { 3 } else { u32::MAX };
-        let is_conversion =
-            self.nir[value].op == Op::F2f && self.nir[half].ty == Type::B16 && !self.nir.is_floating(half);
-        (is_conversion && selected.arithmetic_uses == selected.uses && selected.uses <= most_uses).then_some(half)
+        let most_uses = if self.config.info().vopd && self.config.wave_size == 32 {
+            3
+        } else {
+            u32::MAX
+        };
+        let is_conversion = self.nir[value].op == Op::F2f
+            && self.nir[half].ty == Type::B16
+            && !self.nir.is_floating(half);
+        (is_conversion && selected.arithmetic_uses == selected.uses && selected.uses <= most_uses)
+            .then_some(half)
     }
 
     /// gfx900's `v_mad_mix` flushes denormal halves, so only the fused kind is used.
@@ -45,26 +55,48 @@ impl Selection<'_> {
             return self.mix(v_fma_mixlo_f16, self.terms(first).filter(|_| is_free)?);
         }
         let terms = self.terms(value)?;
-        let converts = terms.0.iter().flatten().any(|&term| self.widened_half(self.strip_signs(term).0).is_some());
+        let converts = terms
+            .0
+            .iter()
+            .flatten()
+            .any(|&term| self.widened_half(self.strip_signs(term).0).is_some());
         self.mix(v_fma_mix_f32, Some(terms).filter(|_| converts)?)
     }
 
     fn mix(&mut self, op: Hw, (terms, negations): Terms) -> Option<Operand> {
-        let mut mods = Mods { neg: negations, ..Mods::default() };
-        let mut srcs = [Operand::OFF, Operand::constant(1f32.to_bits()), Operand::ZERO];
+        let mut mods = Mods {
+            neg: negations,
+            ..Mods::default()
+        };
+        let mut srcs = [
+            Operand::OFF,
+            Operand::constant(1f32.to_bits()),
+            Operand::ZERO,
+        ];
         for (index, term) in terms.into_iter().enumerate() {
-            let Some((bare, neg, abs)) = term.map(|term| self.strip_signs(term)) else { continue };
-            (mods.neg, mods.abs) = (mods.neg ^ u8::from(neg) << index, mods.abs | u8::from(abs) << index);
-            let half = self.widened_half(bare).filter(|&half| self.state.values[half].operand.temp().is_some());
+            let Some((bare, neg, abs)) = term.map(|term| self.strip_signs(term)) else {
+                continue;
+            };
+            (mods.neg, mods.abs) = (
+                mods.neg ^ u8::from(neg) << index,
+                mods.abs | u8::from(abs) << index,
+            );
+            let half = self
+                .widened_half(bare)
+                .filter(|&half| self.state.values[half].operand.temp().is_some());
             srcs[index] = self.get(half.unwrap_or(bare));
             mods.op_sel_hi |= u8::from(half.is_some()) << index;
-            if let Some(part) = half.and_then(|_| self.as_part(srcs[index])).filter(|part| part.select == Select::Word1)
+            if let Some(part) = half
+                .and_then(|_| self.as_part(srcs[index]))
+                .filter(|part| part.select == Select::Word1)
             {
                 (srcs[index], mods.op_sel) = (part.word, mods.op_sel | 1 << index);
             }
         }
         // LLVM's assembler has no spelling for a 32-bit literal here.
-        let has_literal = srcs.iter().any(|&src| self.read_as(src, &op.info().srcs[0]).1);
+        let has_literal = srcs
+            .iter()
+            .any(|&src| self.read_as(src, &op.info().srcs[0]).1);
         (!has_literal && self.reads_directly(op, &srcs)).then(|| self.valu_with(op, &srcs, mods)[0])
     }
 }

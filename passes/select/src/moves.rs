@@ -26,13 +26,18 @@ impl Selection<'_> {
                 self.pack(halves, args)
             }
             (Op::Mov, Attrs::Swizzle(swizzle)) if inst.ty.components == 1 => {
-                let (vector, start) = (self.get(args[0]), u32::from(swizzle.get(0)) * u32::from(bits));
+                let (vector, start) = (
+                    self.get(args[0]),
+                    u32::from(swizzle.get(0)) * u32::from(bits),
+                );
                 match (bits, start % 32) {
                     (64, _) => self.part(vector, (start / 32) as u8, 2),
                     (_, 0) => self.dword(vector, (start / 32) as u8),
-                    (_, shift) => {
-                        self.word_op(Op::Ushr, self.dword(vector, (start / 32) as u8), Operand::constant(shift))
-                    }
+                    (_, shift) => self.word_op(
+                        Op::Ushr,
+                        self.dword(vector, (start / 32) as u8),
+                        Operand::constant(shift),
+                    ),
                 }
             }
             (Op::Vec | Op::Pack64_2x32Split, _) if from.bits >= 32 => {
@@ -74,7 +79,11 @@ impl Selection<'_> {
             (Op::B2f, _) => match bits {
                 16 => self.select_by(args[0], Operand::constant(0x3c00), Operand::ZERO),
                 32 => self.select_by(args[0], Operand::constant(1f32.to_bits()), Operand::ZERO),
-                _ => self.select_by(args[0], Operand::wide_constant(1f64.to_bits())?, Operand::signed(0, 2)),
+                _ => self.select_by(
+                    args[0],
+                    Operand::wide_constant(1f64.to_bits())?,
+                    Operand::signed(0, 2),
+                ),
             },
             (Op::Bcsel, _) if let Some(counted) = self.count_if(value) => counted,
             (Op::Bcsel, _) if from == Type::BOOL && inst.ty.total_bits() <= 64 => {
@@ -103,12 +112,18 @@ impl Selection<'_> {
             (Attrs::Swizzle(swizzle), &[vector]) if self.nir[vector].ty.components <= 2 => {
                 Some([0, 1].map(|component| (self.get(vector), swizzle.get(component) == 1)))
             }
-            (_, &[low, high]) if self.nir[value].op == Op::Vec => Some([self.half(low), self.half(high)]),
+            (_, &[low, high]) if self.nir[value].op == Op::Vec => {
+                Some([self.half(low), self.half(high)])
+            }
             _ => None,
         }
     }
 
-    fn pack(&mut self, [(low, low_is_high), (high, high_is_high)]: [Half; 2], args: &[Value]) -> Operand {
+    fn pack(
+        &mut self,
+        [(low, low_is_high), (high, high_is_high)]: [Half; 2],
+        args: &[Value],
+    ) -> Operand {
         let low_is_clean = args.len() == 2 && self.state.values[args[0]].is_clean;
         if let &[_, last] = args
             && !low_is_high
@@ -120,22 +135,34 @@ impl Selection<'_> {
             return pair;
         }
         if let (Some(low), Some(high)) = (low.bits(), high.bits()) {
-            let half = |bits: u64, is_high: bool| u32::from((bits >> (16 * u32::from(is_high))) as u16);
+            let half =
+                |bits: u64, is_high: bool| u32::from((bits >> (16 * u32::from(is_high))) as u16);
             return Operand::constant(half(low, low_is_high) | half(high, high_is_high) << 16);
         }
-        match (low.is_vector() || high.is_vector(), low_is_high, high_is_high) {
+        match (
+            low.is_vector() || high.is_vector(),
+            low_is_high,
+            high_is_high,
+        ) {
             (_, false, true) if low == high => low,
             (false, false, false) => self.salu(s_pack_ll_b32_b16, [low, high]),
             (false, false, true) => self.salu(s_pack_lh_b32_b16, [low, high]),
             (false, true, true) => self.salu(s_pack_hh_b32_b16, [low, high]),
             (_, true, false) => self.valu(v_alignbit_b32, [high, low, Operand::constant(16)]),
-            (_, false, false) if low_is_clean => self.valu(v_lshl_or_b32, [high, Operand::constant(16), low]),
+            (_, false, false) if low_is_clean => {
+                self.valu(v_lshl_or_b32, [high, Operand::constant(16), low])
+            }
             _ => {
                 // Bytes 0 to 3 are the second source's, and 4 to 7 the first's.
-                let bytes = |first: u32, is_high: bool| (first + 2 * u32::from(is_high)) * 0x0101 + 0x0100;
+                let bytes =
+                    |first: u32, is_high: bool| (first + 2 * u32::from(is_high)) * 0x0101 + 0x0100;
                 self.valu(
                     v_perm_b32,
-                    [high, low, Operand::constant(bytes(0, low_is_high) | bytes(4, high_is_high) << 16)],
+                    [
+                        high,
+                        low,
+                        Operand::constant(bytes(0, low_is_high) | bytes(4, high_is_high) << 16),
+                    ],
                 )
             }
         }
@@ -143,7 +170,11 @@ impl Selection<'_> {
 
     /// The chips differ in what an inline constant puts in the high half of a packed source.
     pub fn packed_constant_in_sgpr(&mut self, operand: Operand) -> Operand {
-        if operand.bits().is_some_and(|bits| bits != 0) { self.in_sgprs(operand) } else { operand }
+        if operand.bits().is_some_and(|bits| bits != 0) {
+            self.in_sgprs(operand)
+        } else {
+            operand
+        }
     }
 
     /// An op on two halves at once. Swizzles and negations of its sources become modifiers.
@@ -155,7 +186,9 @@ impl Selection<'_> {
                 (arg, mods.neg) = (self.nir.args(arg)[0], mods.neg ^ 1 << index);
             }
             let operand = match self.pair_of_halves(arg) {
-                Some([(low, low_is_high), (high, high_is_high)]) if low == high && low.bits().is_none() => {
+                Some([(low, low_is_high), (high, high_is_high)])
+                    if low == high && low.bits().is_none() =>
+                {
                     mods.op_sel |= u8::from(low_is_high) << index;
                     mods.op_sel_hi &= !(u8::from(!high_is_high) << index);
                     low
@@ -164,6 +197,13 @@ impl Selection<'_> {
             };
             srcs.push(self.packed_constant_in_sgpr(operand));
         }
-        self.valu_with(op, &srcs, Mods { neg_hi: mods.neg, ..mods })[0]
+        self.valu_with(
+            op,
+            &srcs,
+            Mods {
+                neg_hi: mods.neg,
+                ..mods
+            },
+        )[0]
     }
 }

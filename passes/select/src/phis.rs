@@ -12,8 +12,12 @@ impl Selection<'_> {
 
     /// A phi of one value only closes a construct. It is that value, unless lanes bring it at different times.
     fn is_alias(&self, phi: Value, block: BlockId) -> bool {
-        let (args, before) = (self.nir.args(phi), self.nir.blocks[BlockId(block.0 - 1)].next);
-        let arrive_together = matches!(before, Marker::Close(construct) if !self.uniformity.splits_lanes(construct));
+        let (args, before) = (
+            self.nir.args(phi),
+            self.nir.blocks[BlockId(block.0 - 1)].next,
+        );
+        let arrive_together =
+            matches!(before, Marker::Close(construct) if !self.uniformity.splits_lanes(construct));
         (arrive_together || self.is_uniform(phi)) && args.iter().all(|&arg| arg == args[0])
     }
 
@@ -22,8 +26,8 @@ impl Selection<'_> {
         let ty = self.nir[phi].ty;
         let is_made_in_vgprs = |&arg: &Value| {
             let (op, operand) = (self.nir[arg].op, self.state.values[arg].operand);
-            let is_float =
-                op.info().result.kind == Kind::Float && (!self.config.info().scalar_floats || op == Op::Ffma);
+            let is_float = op.info().result.kind == Kind::Float
+                && (!self.config.info().scalar_floats || op == Op::Ffma);
             operand.is_vector() || (operand.is_off() && (is_float || op.is(Properties::IN_SHARED)))
         };
         match self.is_uniform(phi) {
@@ -44,8 +48,11 @@ impl Selection<'_> {
                 self.state.phi_sources.resize(2 * index + 1, Operand::OFF);
             }
             if self.state.phi_sources[index].is_off() {
-                self.state.phi_sources[index] =
-                    if self.is_alias(phi, to) { self.get(arg) } else { self.phi_source(phi, arg) };
+                self.state.phi_sources[index] = if self.is_alias(phi, to) {
+                    self.get(arg)
+                } else {
+                    self.phi_source(phi, arg)
+                };
             }
         }
     }
@@ -67,12 +74,20 @@ impl Selection<'_> {
             _ => self.get(arg),
         };
         let is_ready = source.bits().is_some()
-            || (self.program.is_whole(source) && source.is_vector() == (class.file == File::Vector));
-        if is_ready { source } else { self.copy(class, source) }
+            || (self.program.is_whole(source)
+                && source.is_vector() == (class.file == File::Vector));
+        if is_ready {
+            source
+        } else {
+            self.copy(class, source)
+        }
     }
 
     fn class_of(&self, phi: Value) -> Class {
-        self.program.temps[self.state.values[phi].operand.temp().expect("a phi has a temp")]
+        self.program.temps[self.state.values[phi]
+            .operand
+            .temp()
+            .expect("a phi has a temp")]
     }
 
     /// An empty else arm stays free of copies, and so can vanish, if its sources are in registers before the branch.
@@ -85,7 +100,10 @@ impl Selection<'_> {
         for &phi in self.nir.phis(join) {
             let index = self.source_index(phi, self.cfg.phi_slot(first_else));
             let source = self.state.phi_sources[index];
-            if source.bits().is_some() && !self.is_alias(phi, join) && self.class_of(phi).file != File::Mask {
+            if source.bits().is_some()
+                && !self.is_alias(phi, join)
+                && self.class_of(phi).file != File::Mask
+            {
                 self.state.phi_sources[index] = self.copy(self.class_of(phi), source);
             }
         }
@@ -100,24 +118,45 @@ impl Selection<'_> {
                 continue;
             }
 
-            let is_header = self.cfg.preds(block).last().is_some_and(|&last| last >= block);
-            let per_lane = def.is_vector() || (def.file() == Some(File::Mask) && self.joins_waiting_lanes());
-            let op = if per_lane { Pseudo::Phi } else { Pseudo::LinearPhi };
+            let is_header = self
+                .cfg
+                .preds(block)
+                .last()
+                .is_some_and(|&last| last >= block);
+            let per_lane =
+                def.is_vector() || (def.file() == Some(File::Mask) && self.joins_waiting_lanes());
+            let op = if per_lane {
+                Pseudo::Phi
+            } else {
+                Pseudo::LinearPhi
+            };
             match is_header {
                 true => self.push(op, &[def], &[sources[first], Operand::OFF]),
-                false => self.push(op, &[def], &sources[first..first + self.nir.args(phi).len()]),
+                false => self.push(
+                    op,
+                    &[def],
+                    &sources[first..first + self.nir.args(phi).len()],
+                ),
             };
         }
         self.state.phi_sources = sources;
     }
 
     fn joins_waiting_lanes(&self) -> bool {
-        self.block.is_some_and(|block| self.program.blocks[block].kind.contains(shc_machine::BlockKind::MERGE))
+        self.block.is_some_and(|block| {
+            self.program.blocks[block]
+                .kind
+                .contains(shc_machine::BlockKind::MERGE)
+        })
     }
 
     pub fn complete_loop_phis(&mut self, header: BlockId) {
         for &phi in self.nir.phis(header) {
-            if let Some(temp) = self.state.values[phi].operand.temp().filter(|_| !self.is_alias(phi, header)) {
+            if let Some(temp) = self.state.values[phi]
+                .operand
+                .temp()
+                .filter(|_| !self.is_alias(phi, header))
+            {
                 let source = self.state.phi_sources[self.source_index(phi, 1)];
                 self.program.operands_mut(self.state.definitions[temp]).1[1] = source;
             }

@@ -51,14 +51,18 @@ pub fn compare(op: Op) -> Option<Hw> {
 impl Selection<'_> {
     pub fn stays_scalar(&self, value: Value) -> bool {
         let is_at_hand = |&arg: &Value| {
-            !self.state.values[arg].operand.is_vector() && !matches!(self.nir[arg].op, Op::Fneg | Op::Fabs)
+            !self.state.values[arg].operand.is_vector()
+                && !matches!(self.nir[arg].op, Op::Fneg | Op::Fabs)
         };
-        self.config.info().scalar_floats && self.is_uniform(value) && self.nir.args(value).iter().all(is_at_hand)
+        self.config.info().scalar_floats
+            && self.is_uniform(value)
+            && self.nir.args(value).iter().all(is_at_hand)
     }
 
     pub fn scalar_float(&mut self, value: Value) -> Option<Operand> {
         let (inst, args) = (&self.nir[value], self.nir.args(value));
-        let op = instruction(inst.op, self.nir[args[0]].ty.bits, inst.ty.bits).filter(|_| self.stays_scalar(value))?;
+        let op = instruction(inst.op, self.nir[args[0]].ty.bits, inst.ty.bits)
+            .filter(|_| self.stays_scalar(value))?;
         let first = self.get(args[0]);
         Some(match args {
             _ if op.info().unit() == shc_isa::Unit::Valu => self.valu(op, [first]),

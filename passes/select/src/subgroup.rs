@@ -39,10 +39,21 @@ impl Selection<'_> {
             let span = match inst.op {
                 Op::InclusiveScan => Span::Inclusive,
                 Op::ExclusiveScan => Span::Exclusive,
-                _ => Span::Cluster(if cluster_size == 0 { self.config.wave_size as u8 } else { cluster_size }),
+                _ => Span::Cluster(if cluster_size == 0 {
+                    self.config.wave_size as u8
+                } else {
+                    cluster_size
+                }),
             };
-            let reduction = Reduction { combiner: combiner(op)?, bits: inst.ty.bits, span };
-            return Some(self.reduce_uniform(args[0], reduction).unwrap_or_else(|| self.reduce(args[0], reduction)));
+            let reduction = Reduction {
+                combiner: combiner(op)?,
+                bits: inst.ty.bits,
+                span,
+            };
+            return Some(
+                self.reduce_uniform(args[0], reduction)
+                    .unwrap_or_else(|| self.reduce(args[0], reduction)),
+            );
         }
         let data = self.get(*args.first().filter(|_| inst.ty == shc_nir::Type::B32)?);
         Some(match (inst.op, inst.attrs) {
@@ -53,14 +64,23 @@ impl Selection<'_> {
                 if inst.op == Op::Shuffle && !self.is_uniform(args[1]) {
                     return Some(self.shuffle(data, lane));
                 }
-                let lane = lane.bits().map_or(lane, |lane| Operand::constant(lane as u32 % self.config.wave_size));
+                let lane = lane.bits().map_or(lane, |lane| {
+                    Operand::constant(lane as u32 % self.config.wave_size)
+                });
                 self.valu(v_readlane_b32, [data, lane])
             }
             (Op::QuadSwizzleAmd, Attrs::Lanes { pattern, .. }) => {
                 self.move_by_dpp(data, DppControl::QuadPerm(pattern as u8))
             }
-            (Op::MaskedSwizzleAmd, Attrs::Lanes { pattern, .. }) => self.masked_swizzle(data, pattern),
-            (Op::Dpp16ShiftAmd, Attrs::Lanes { pattern: distance, .. }) => match distance {
+            (Op::MaskedSwizzleAmd, Attrs::Lanes { pattern, .. }) => {
+                self.masked_swizzle(data, pattern)
+            }
+            (
+                Op::Dpp16ShiftAmd,
+                Attrs::Lanes {
+                    pattern: distance, ..
+                },
+            ) => match distance {
                 0 => data,
                 1..16 => self.move_by_dpp(data, DppControl::RowShl(distance as u8)),
                 -15..0 => self.move_by_dpp(data, DppControl::RowShr(-distance as u8)),
@@ -73,7 +93,10 @@ impl Selection<'_> {
             }
             (Op::LanePermute16Amd, _) => {
                 let operands = self.operands::<3>(value);
-                let zero_from_idle_lanes = Mods { op_sel: 0b10, ..Mods::default() };
+                let zero_from_idle_lanes = Mods {
+                    op_sel: 0b10,
+                    ..Mods::default()
+                };
                 self.valu_with(v_permlane16_b32, &operands, zero_from_idle_lanes)[0]
             }
             (Op::WriteInvocationAmd, _) => {
@@ -89,14 +112,23 @@ impl Selection<'_> {
         let (args, exec) = (self.nir.args(value), Operand::exec(self.config));
         let first_lane = |this: &mut Self| match this.has_all_lanes() {
             true => Operand::ZERO,
-            false => this.salu(if exec.dwords() == 1 { s_ff1_i32_b32 } else { s_ff1_i32_b64 }, [exec]),
+            false => this.salu(
+                if exec.dwords() == 1 {
+                    s_ff1_i32_b32
+                } else {
+                    s_ff1_i32_b64
+                },
+                [exec],
+            ),
         };
         Some(match self.nir[value].op {
             Op::VoteAny | Op::VoteAll => self.vote(value)?,
             Op::Ballot => {
                 let mask = self.mask(args[0]);
                 match mask.bits() {
-                    _ if self.has_all_lanes() || (self.is_local(args[0]) && self.state.values[args[0]].is_clean) => {
+                    _ if self.has_all_lanes()
+                        || (self.is_local(args[0]) && self.state.values[args[0]].is_clean) =>
+                    {
                         mask
                     }
                     Some(1..) => self.copy(Class::scalar(exec.dwords()), exec),
@@ -127,7 +159,11 @@ impl Selection<'_> {
 
     fn count_lanes_below(&mut self, mask: Operand, addend: Operand) -> Operand {
         let low = self.valu(v_mbcnt_lo_u32_b32, [self.dword(mask, 0), addend]);
-        if self.has_upper_half() { self.valu(v_mbcnt_hi_u32_b32, [self.dword(mask, 1), low]) } else { low }
+        if self.has_upper_half() {
+            self.valu(v_mbcnt_hi_u32_b32, [self.dword(mask, 1), low])
+        } else {
+            low
+        }
     }
 
     fn has_upper_half(&self) -> bool {
@@ -143,15 +179,31 @@ impl Selection<'_> {
     }
 
     fn move_by_dpp(&mut self, data: Operand, control: DppControl) -> Operand {
-        let (data, dpp) = (self.in_vgprs(data), Dpp16 { bound_ctrl: true, ..Dpp16::new(control) });
-        self.valu_with(v_mov_b32, &[data], Mods { variant: Variant::Dpp16(dpp), ..Mods::default() })[0]
+        let (data, dpp) = (
+            self.in_vgprs(data),
+            Dpp16 {
+                bound_ctrl: true,
+                ..Dpp16::new(control)
+            },
+        );
+        self.valu_with(
+            v_mov_b32,
+            &[data],
+            Mods {
+                variant: Variant::Dpp16(dpp),
+                ..Mods::default()
+            },
+        )[0]
     }
 
     /// Within each 32, a lane reads `(lane & and | or) ^ xor`.
     fn masked_swizzle(&mut self, data: Operand, pattern: i32) -> Operand {
         let [and, or, xor] = [0, 5, 10].map(|shift| (pattern >> shift & 31) as u8);
         if and >= 0b11100 && (or | xor) < 4 {
-            return self.move_by_dpp(data, DppControl::quad_perm([0, 1, 2, 3].map(|lane| (lane & and | or) ^ xor)));
+            return self.move_by_dpp(
+                data,
+                DppControl::quad_perm([0, 1, 2, 3].map(|lane| (lane & and | or) ^ xor)),
+            );
         }
         if (and, or) == (31, 0) && xor < 16 && self.config.info().dpp_row_share {
             return self.move_by_dpp(data, DppControl::RowXmask(xor));
@@ -170,8 +222,10 @@ impl Selection<'_> {
 
     /// Each lane has four bits of `selectors`, which name a lane of its own row.
     fn permute_in_rows(&mut self, data: Operand, selectors: Operand) -> Operand {
-        let (lane, two) =
-            (self.count_lanes_below(Operand::lanes(true, self.config), Operand::ZERO), Operand::constant(2));
+        let (lane, two) = (
+            self.count_lanes_below(Operand::lanes(true, self.config), Operand::ZERO),
+            Operand::constant(2),
+        );
         let shift = self.valu(v_lshlrev_b32, [two, lane]);
         let selector = self.valu(v_lshrrev_b64, [shift, selectors]).dword(0);
         let source = self.valu(v_bfi_b32, [Operand::constant(15), selector, lane]);
@@ -206,7 +260,10 @@ impl Selection<'_> {
         }
         // The copy passes through idle lanes, whose ordinary VGPRs may hold values that they will need.
         let swapped = self.linear_vgprs(0, 1);
-        for (op, srcs) in [(Pseudo::SwapHalfWaves, &[data][..]), (Pseudo::PermuteWholeWave, &[address, swapped])] {
+        for (op, srcs) in [
+            (Pseudo::SwapHalfWaves, &[data][..]),
+            (Pseudo::PermuteWholeWave, &[address, swapped]),
+        ] {
             let (saved, scc) = (self.program.new_temp(self.mask_class()), self.new_scc());
             self.push(op, &[swapped, saved, scc], srcs);
         }
@@ -220,9 +277,20 @@ impl Selection<'_> {
     }
 
     /// The sum of equal values is a multiple of one, and most other results are that value itself.
-    fn reduce_uniform(&mut self, arg: Value, Reduction { combiner, bits, span }: Reduction) -> Option<Operand> {
+    fn reduce_uniform(
+        &mut self,
+        arg: Value,
+        Reduction {
+            combiner,
+            bits,
+            span,
+        }: Reduction,
+    ) -> Option<Operand> {
         use Combiner::*;
-        let (value, exec) = (Some(arg).filter(|&arg| self.is_uniform(arg))?, Operand::exec(self.config));
+        let (value, exec) = (
+            Some(arg).filter(|&arg| self.is_uniform(arg))?,
+            Operand::exec(self.config),
+        );
         let is_whole = span == Span::Cluster(self.config.wave_size as u8);
         let count = match (combiner, span) {
             (Imin | Imax | Umin | Umax | Iand | Ior, Span::Cluster(_) | Span::Inclusive) => {
@@ -233,11 +301,22 @@ impl Selection<'_> {
                 let active = self.copy(Class::scalar(exec.dwords()), exec);
                 self.count_lanes_below(active, Operand::constant((span == Span::Inclusive).into()))
             }
-            _ if is_whole => self.salu(if exec.dwords() == 1 { s_bcnt1_i32_b32 } else { s_bcnt1_i32_b64 }, [exec]),
+            _ if is_whole => self.salu(
+                if exec.dwords() == 1 {
+                    s_bcnt1_i32_b32
+                } else {
+                    s_bcnt1_i32_b64
+                },
+                [exec],
+            ),
             _ => return None,
         };
         let value = self.get(value);
-        Some(if value.bits() == Some(1) { count } else { self.word_op(Op::Imul, count, value) })
+        Some(if value.bits() == Some(1) {
+            count
+        } else {
+            self.word_op(Op::Imul, count, value)
+        })
     }
 
     fn reduce(&mut self, arg: Value, reduction: Reduction) -> Operand {
@@ -246,16 +325,36 @@ impl Selection<'_> {
         let (size, is_wide) = (source.dwords(), reduction.bits == 64);
         let moved_size = size + u8::from(is_wide && reduction.combiner == Combiner::Imul);
         let (total, moved, saved) = if self.has_all_lanes() {
-            (self.program.new_temp(Class::vector(size)), self.program.new_temp(Class::vector(moved_size)), Operand::OFF)
+            (
+                self.program.new_temp(Class::vector(size)),
+                self.program.new_temp(Class::vector(moved_size)),
+                Operand::OFF,
+            )
         } else {
-            (self.linear_vgprs(0, size), self.linear_vgprs(size, moved_size), self.program.new_temp(self.mask_class()))
+            (
+                self.linear_vgprs(0, size),
+                self.linear_vgprs(size, moved_size),
+                self.program.new_temp(self.mask_class()),
+            )
         };
         let is_uniform = reduction.span == Span::Cluster(self.config.wave_size as u8);
-        let result = self.program.new_temp(if is_uniform { Class::scalar(size) } else { Class::vector(size) });
+        let result = self.program.new_temp(if is_uniform {
+            Class::scalar(size)
+        } else {
+            Class::vector(size)
+        });
         let scalar = self.program.new_temp(Class::scalar(size));
-        let carry = if is_wide { self.program.new_temp(self.mask_class()) } else { Operand::OFF };
+        let carry = if is_wide {
+            self.program.new_temp(self.mask_class())
+        } else {
+            Operand::OFF
+        };
         let scc = self.new_scc();
-        let inst = self.push(Pseudo::Reduce(reduction), &[result, total, moved, saved, scalar, carry, scc], &[source]);
+        let inst = self.push(
+            Pseudo::Reduce(reduction),
+            &[result, total, moved, saved, scalar, carry, scc],
+            &[source],
+        );
         self.program.insts[inst].flags = InstFlags::EARLY_CLOBBER;
         result
     }

@@ -36,7 +36,10 @@ impl<'a> Selection<'a> {
         };
         self.state.values.refill(self.nir.insts.len(), unselected);
         for user in self.nir.values() {
-            let is_arithmetic = matches!(self.nir[user].op, Op::Fadd | Op::Fsub | Op::Fmul | Op::Ffma | Op::Fneg);
+            let is_arithmetic = matches!(
+                self.nir[user].op,
+                Op::Fadd | Op::Fsub | Op::Fmul | Op::Ffma | Op::Fneg
+            );
             for &operand in self.nir.args(user) {
                 self.state.values[operand].uses += 1;
                 self.state.values[operand].feeds_phi |= self.nir[user].op == Op::Phi;
@@ -51,7 +54,10 @@ impl<'a> Selection<'a> {
     }
 
     pub fn define(&mut self, value: Value, operand: Operand) {
-        (self.state.values[value].operand, self.state.values[value].block) = (operand, self.nir_block);
+        (
+            self.state.values[value].operand,
+            self.state.values[value].block,
+        ) = (operand, self.nir_block);
     }
 
     pub fn clean(&mut self, value: Value, operand: Operand) -> Option<Operand> {
@@ -77,8 +83,9 @@ impl<'a> Selection<'a> {
         match self.nir[value].ty.bits {
             8 => Operand::constant(bits as i8 as u32),
             16 => Operand::constant(bits as i16 as u32),
-            64 => Operand::wide_constant(bits)
-                .unwrap_or_else(|| self.collect(&[bits, bits >> 32].map(|half| Operand::constant(half as u32)))),
+            64 => Operand::wide_constant(bits).unwrap_or_else(|| {
+                self.collect(&[bits, bits >> 32].map(|half| Operand::constant(half as u32)))
+            }),
             _ => Operand::constant(bits as u32),
         }
     }
@@ -95,25 +102,37 @@ impl<'a> Selection<'a> {
     /// The operands of a value that its user may swallow: it has this op, is nearby, and nothing else needs it.
     pub fn only_use_of(&self, value: Value, op: Op) -> Option<&'a [Value]> {
         let Selected { uses, is_fused, .. } = self.state.values[value];
-        (self.nir[value].op == op && uses == 1 && !is_fused && self.is_local(value)).then(|| self.nir.args(value))
+        (self.nir[value].op == op && uses == 1 && !is_fused && self.is_local(value))
+            .then(|| self.nir.args(value))
     }
 
     /// A tuple of these parts, in VGPRs if any of them is.
     pub fn collect(&mut self, parts: &[Operand]) -> Operand {
         let dwords = parts.iter().map(|part| part.dwords()).sum();
         let is_vector = parts.iter().any(|part| part.is_vector());
-        self.collect_as(if is_vector { Class::vector(dwords) } else { Class::scalar(dwords) }, parts)
+        self.collect_as(
+            if is_vector {
+                Class::vector(dwords)
+            } else {
+                Class::scalar(dwords)
+            },
+            parts,
+        )
     }
 
     pub fn collect_as(&mut self, class: Class, parts: &[Operand]) -> Operand {
         // Parts that lie in order in one tuple are that part of it, if it is aligned as the class must be.
         let (first, size) = (parts[0].first(), class.dwords());
-        if let Some(temp) = parts[0].temp().filter(|_| parts[0].file() == Some(class.file))
+        if let Some(temp) = parts[0]
+            .temp()
+            .filter(|_| parts[0].file() == Some(class.file))
             && let tuple = self.program.operand(temp)
             && parts.len() == size.into()
             && first + size <= tuple.dwords()
             && first.is_multiple_of(class.alignment(self.config))
-            && (first..).zip(parts).all(|(index, &part)| part == tuple.dword(index))
+            && (first..)
+                .zip(parts)
+                .all(|(index, &part)| part == tuple.dword(index))
         {
             return tuple.part(first, size);
         }
@@ -130,9 +149,13 @@ impl<'a> Selection<'a> {
     fn in_whole_tuples(&self, mut parts: &[Operand]) -> arrayvec::ArrayVec<Operand, 32> {
         let mut joined = arrayvec::ArrayVec::new();
         while let Some(&first) = parts.first() {
-            let is_run =
-                |tuple: &Operand| (0..tuple.dwords()).all(|at| parts.get(usize::from(at)) == Some(&tuple.dword(at)));
-            let run = first.temp().map(|temp| self.program.operand(temp)).filter(is_run);
+            let is_run = |tuple: &Operand| {
+                (0..tuple.dwords()).all(|at| parts.get(usize::from(at)) == Some(&tuple.dword(at)))
+            };
+            let run = first
+                .temp()
+                .map(|temp| self.program.operand(temp))
+                .filter(is_run);
             joined.push(run.unwrap_or(first));
             parts = &parts[run.map_or(1, |tuple| tuple.dwords().into())..];
         }
@@ -149,9 +172,9 @@ impl<'a> Selection<'a> {
             .temp()
             .filter(|_| operand.dwords() > dwords)
             .and_then(|temp| self.state.definitions.get(temp.0 as usize));
-        if let Some(&inst) = maker
-            .filter(|&&inst| self.program.op(inst) == Pseudo::CreateVector && self.program.defs(inst)[0] == operand)
-        {
+        if let Some(&inst) = maker.filter(|&&inst| {
+            self.program.op(inst) == Pseudo::CreateVector && self.program.defs(inst)[0] == operand
+        }) {
             let mut skipped = 0;
             for source in self.program.srcs(inst) {
                 if first >= skipped && first + dwords <= skipped + source.dwords() {

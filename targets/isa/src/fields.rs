@@ -23,16 +23,33 @@ impl Waitcnt {
     pub fn decode(imm: i32, target: Target) -> Self {
         let (vm, exp) = (field(imm, 0, 4) | field(imm, 14, 2) << 4, field(imm, 4, 3));
         match target.generation() {
-            Generation::Gfx9 => Self { vm, exp, lgkm: field(imm, 8, 4) },
-            Generation::Gfx10 => Self { vm, exp, lgkm: field(imm, 8, 6) },
-            _ => Self { vm: field(imm, 10, 6), exp: field(imm, 0, 3), lgkm: field(imm, 4, 6) },
+            Generation::Gfx9 => Self {
+                vm,
+                exp,
+                lgkm: field(imm, 8, 4),
+            },
+            Generation::Gfx10 => Self {
+                vm,
+                exp,
+                lgkm: field(imm, 8, 6),
+            },
+            _ => Self {
+                vm: field(imm, 10, 6),
+                exp: field(imm, 0, 3),
+                lgkm: field(imm, 4, 6),
+            },
         }
     }
 
     /// A count beyond its field becomes the greatest.
     pub fn encode(self, target: Target) -> i32 {
         let most = Self::none(target);
-        let [vm, exp, lgkm] = [self.vm.min(most.vm), self.exp.min(most.exp), self.lgkm.min(most.lgkm)].map(i32::from);
+        let [vm, exp, lgkm] = [
+            self.vm.min(most.vm),
+            self.exp.min(most.exp),
+            self.lgkm.min(most.lgkm),
+        ]
+        .map(i32::from);
         match target.generation() {
             Generation::Gfx9 | Generation::Gfx10 => vm >> 4 << 14 | lgkm << 8 | exp << 4 | vm & 15,
             _ => vm << 10 | lgkm << 4 | exp,
@@ -88,9 +105,22 @@ impl Depctr {
 
     /// Bits outside the target's fields are 0.
     pub fn encode(self, target: Target) -> i32 {
-        let values = [self.hold_cnt, self.sa_sdst, self.va_vdst, self.va_sdst, self.va_ssrc, self.va_vcc, self.vm_vsrc];
-        let fields = Self::fields(target).iter().rev().zip(values.into_iter().rev());
-        fields.map(|(&(_, at, width), value)| i32::from(value).min((1 << width) - 1) << at).sum()
+        let values = [
+            self.hold_cnt,
+            self.sa_sdst,
+            self.va_vdst,
+            self.va_sdst,
+            self.va_ssrc,
+            self.va_vcc,
+            self.vm_vsrc,
+        ];
+        let fields = Self::fields(target)
+            .iter()
+            .rev()
+            .zip(values.into_iter().rev());
+        fields
+            .map(|(&(_, at, width), value)| i32::from(value).min((1 << width) - 1) << at)
+            .sum()
     }
 }
 
@@ -143,7 +173,11 @@ pub struct DelayAlu {
 impl DelayAlu {
     pub fn decode(imm: i32) -> Self {
         let [first, second] = [0, 7].map(|at| Dependency::decode(field(imm, at, 4)));
-        Self { first, skip: field(imm, 4, 3), second }
+        Self {
+            first,
+            skip: field(imm, 4, 3),
+            second,
+        }
     }
 
     pub fn encode(self) -> i32 {
@@ -167,11 +201,19 @@ impl Hwreg {
     pub const FLAT_SCRATCH_HI: u8 = 21;
 
     pub const fn whole(id: u8) -> Self {
-        Self { id, offset: 0, size: 32 }
+        Self {
+            id,
+            offset: 0,
+            size: 32,
+        }
     }
 
     pub const fn decode(imm: i32) -> Self {
-        Self { id: field(imm, 0, 6), offset: field(imm, 6, 5), size: field(imm, 11, 5) + 1 }
+        Self {
+            id: field(imm, 0, 6),
+            offset: field(imm, 6, 5),
+            size: field(imm, 11, 5) + 1,
+        }
     }
 
     pub const fn encode(self) -> i32 {

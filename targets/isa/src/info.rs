@@ -102,7 +102,8 @@ pub struct OperandInfo {
 impl OperandInfo {
     /// Whether it is 16 bits that may lie in either half of a VGPR.
     pub const fn is_half(&self) -> bool {
-        matches!(self.ty, Type::B16 | Type::F16) && matches!(self.place, Place::Vgpr | Place::Vector | Place::Any)
+        matches!(self.ty, Type::B16 | Type::F16)
+            && matches!(self.place, Place::Vgpr | Place::Vector | Place::Any)
     }
 }
 

@@ -1,7 +1,8 @@
 //! A machine instruction, independent of how it is encoded.
 
 use crate::{
-    Cache, Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Reg, Target, Type, Unused, Variant,
+    Cache, Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Reg, Target, Type,
+    Unused, Variant,
 };
 
 /// ALU operands are in the order of the assembly syntax, with every lane mask spelled out, also where a short
@@ -59,14 +60,22 @@ impl Mods {
     pub fn of(op: Op) -> Self {
         let info = op.info();
         let straight = info.format == Format::Vop3p && !info.is(Flags::MIX.union(Flags::MFMA));
-        Self { op_sel_hi: if straight { (1 << info.srcs.len()) - 1 } else { 0 }, ..Self::default() }
+        Self {
+            op_sel_hi: if straight {
+                (1 << info.srcs.len()) - 1
+            } else {
+                0
+            },
+            ..Self::default()
+        }
     }
 }
 
 impl Inst {
     #[inline]
     pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Self {
-        let at = |operands: &[Operand], index: usize| operands.get(index).copied().unwrap_or_default();
+        let at =
+            |operands: &[Operand], index: usize| operands.get(index).copied().unwrap_or_default();
         debug_assert!(defs.len() <= 2 && srcs.len() <= 4);
         Self {
             op,
@@ -120,12 +129,20 @@ impl Inst {
 
     /// The registers that this result must have, if it is there.
     pub fn def_dwords(&self, index: usize, config: Config) -> u8 {
-        self.op.info().defs.get(index).map_or(0, |def| self.dwords(def, true, config))
+        self.op
+            .info()
+            .defs
+            .get(index)
+            .map_or(0, |def| self.dwords(def, true, config))
     }
 
     /// The registers that this source must have, if it is in registers.
     pub fn src_dwords(&self, index: usize, config: Config) -> u8 {
-        self.op.info().srcs.get(index).map_or(0, |src| self.dwords(src, index == 2, config))
+        self.op
+            .info()
+            .srcs
+            .get(index)
+            .map_or(0, |src| self.dwords(src, index == 2, config))
     }
 
     #[inline]
@@ -146,7 +163,11 @@ impl Inst {
                     (false, crate::Timing::Wmma4) => 4,
                     _ => 16,
                 };
-                let lanes = if gfx11 && !is_accumulator { 16 } else { config.wave_size };
+                let lanes = if gfx11 && !is_accumulator {
+                    16
+                } else {
+                    config.wave_size
+                };
                 (256 * element_bits / 32u32).div_ceil(lanes) as u8
             }
             _ => 0,
@@ -156,7 +177,9 @@ impl Inst {
     /// Whether some of the old value of `defs[0]` is an input or survives in an active lane.
     pub fn reads_def(&self, target: Target) -> bool {
         let keeps_some = match self.mods.variant {
-            Variant::Sdwa(sdwa) => sdwa.dst_unused == Unused::Preserve && sdwa.dst_sel != crate::Select::Dword,
+            Variant::Sdwa(sdwa) => {
+                sdwa.dst_unused == Unused::Preserve && sdwa.dst_sel != crate::Select::Dword
+            }
             Variant::Dpp16(dpp) if !dpp.bound_ctrl || dpp.row_mask & dpp.bank_mask != 0xf => true,
             _ => self.op.keeps_other_half(target),
         };
@@ -168,12 +191,15 @@ impl Inst {
     #[inline]
     pub fn for_each_read(&self, config: Config, mut visit: impl FnMut(Reg, u8)) {
         let info = self.op.info();
-        self.srcs.iter().for_each(|src| visit_operand(src, &mut visit));
+        self.srcs
+            .iter()
+            .for_each(|src| visit_operand(src, &mut visit));
         if info.is(Flags::READS_DEF) {
             visit_operand(&self.defs[0], &mut visit);
         }
         visit_implicit(info.reads, config, &mut visit);
-        if matches!(info.format, Format::Scratch | Format::Flat) && config.target == Target::Gfx900 {
+        if matches!(info.format, Format::Scratch | Format::Flat) && config.target == Target::Gfx900
+        {
             visit(Reg::FLAT_SCRATCH, 2);
         }
     }
@@ -182,7 +208,9 @@ impl Inst {
     #[inline]
     pub fn for_each_write(&self, config: Config, mut visit: impl FnMut(Reg, u8)) {
         let info = self.op.info();
-        self.defs.iter().for_each(|def| visit_operand(def, &mut visit));
+        self.defs
+            .iter()
+            .for_each(|def| visit_operand(def, &mut visit));
         if info.is(Flags::SWAPS) {
             visit_operand(&self.srcs[0], &mut visit);
         }
@@ -201,7 +229,11 @@ fn visit_operand(operand: &Operand, visit: &mut impl FnMut(Reg, u8)) {
 #[inline]
 fn visit_implicit(set: Implicit, config: Config, visit: &mut impl FnMut(Reg, u8)) {
     let mask = config.mask_dwords();
-    let all = [(Implicit::SCC, Reg::SCC, 1), (Implicit::EXEC, Reg::EXEC, mask), (Implicit::VCC, Reg::VCC, mask)];
+    let all = [
+        (Implicit::SCC, Reg::SCC, 1),
+        (Implicit::EXEC, Reg::EXEC, mask),
+        (Implicit::VCC, Reg::VCC, mask),
+    ];
     for (flag, reg, dwords) in all.into_iter().chain([(Implicit::M0, Reg::M0, 1)]) {
         if set.contains(flag) {
             visit(reg, dwords);

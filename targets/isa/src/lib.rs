@@ -1,11 +1,11 @@
 //! AMD GPU instruction sets: op table, codec, assembly text and hazard rules.
 
 mod codec;
+mod dispatch;
 pub mod fields;
 pub mod hazards;
 mod info;
 mod inst;
-pub mod launch;
 mod mods;
 mod occupancy;
 mod op;

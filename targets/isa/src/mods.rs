@@ -72,7 +72,13 @@ pub struct Dpp16 {
 impl Dpp16 {
     /// Writes every lane that has a source.
     pub const fn new(control: DppControl) -> Self {
-        Self { control, row_mask: 0xf, bank_mask: 0xf, bound_ctrl: false, fetch_inactive: false }
+        Self {
+            control,
+            row_mask: 0xf,
+            bank_mask: 0xf,
+            bound_ctrl: false,
+            fetch_inactive: false,
+        }
     }
 }
 
@@ -112,7 +118,13 @@ pub struct Dpp8 {
 impl Dpp8 {
     /// Lane n of every eight reads lane `lanes[n]` of them.
     pub fn new(lanes: [u8; 8], fetch_inactive: bool) -> Self {
-        Self::from_bits(lanes.iter().rev().fold(0, |bits, &lane| bits << 3 | u32::from(lane & 7)), fetch_inactive)
+        Self::from_bits(
+            lanes
+                .iter()
+                .rev()
+                .fold(0, |bits, &lane| bits << 3 | u32::from(lane & 7)),
+            fetch_inactive,
+        )
     }
 
     pub fn lanes(self) -> [u8; 8] {
@@ -121,7 +133,10 @@ impl Dpp8 {
 
     pub(crate) fn from_bits(bits: u32, fetch_inactive: bool) -> Self {
         let [selectors @ .., _] = bits.to_le_bytes();
-        Self { selectors, fetch_inactive }
+        Self {
+            selectors,
+            fetch_inactive,
+        }
     }
 
     pub(crate) fn bits(self) -> u32 {
@@ -153,8 +168,15 @@ pub enum Select {
 }
 
 impl Select {
-    pub const ALL: [Self; 7] =
-        [Self::Byte0, Self::Byte1, Self::Byte2, Self::Byte3, Self::Word0, Self::Word1, Self::Dword];
+    pub const ALL: [Self; 7] = [
+        Self::Byte0,
+        Self::Byte1,
+        Self::Byte2,
+        Self::Byte3,
+        Self::Word0,
+        Self::Word1,
+        Self::Dword,
+    ];
 
     /// The first bit and the number of bits.
     pub const fn field(self) -> (u32, u32) {

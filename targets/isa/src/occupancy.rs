@@ -50,17 +50,25 @@ impl Config {
     /// Waves on one SIMD; 0 if not even one workgroup fits.
     pub fn occupancy(self, used: &Resources) -> u32 {
         let info = self.info();
-        let private = if used.agprs > 0 { used.vgprs.next_multiple_of(4) + used.agprs } else { used.vgprs };
-        let by_vgprs = self.vgpr_file() / (self.round_vgprs(private) + used.shared_vgprs.div_ceil(2));
-        let by_sgprs = info
-            .sgpr_file
-            .map_or(u32::MAX, |(file, granule)| file / (used.sgprs + info.reserved_sgprs).next_multiple_of(granule));
+        let private = if used.agprs > 0 {
+            used.vgprs.next_multiple_of(4) + used.agprs
+        } else {
+            used.vgprs
+        };
+        let by_vgprs =
+            self.vgpr_file() / (self.round_vgprs(private) + used.shared_vgprs.div_ceil(2));
+        let by_sgprs = info.sgpr_file.map_or(u32::MAX, |(file, granule)| {
+            file / (used.sgprs + info.reserved_sgprs).next_multiple_of(granule)
+        });
         let waves = info.max_waves.min(by_vgprs).min(by_sgprs);
 
         let group_waves = self.waves_per_workgroup(used.workgroup_size);
-        let by_lds = (info.lds_bytes / info.lds_granule).checked_div(used.lds_bytes.div_ceil(info.lds_granule));
+        let by_lds = (info.lds_bytes / info.lds_granule)
+            .checked_div(used.lds_bytes.div_ceil(info.lds_granule));
         let by_barriers = if group_waves > 1 { BARRIERS } else { u32::MAX };
-        let groups = (waves * info.simds_per_cu / group_waves).min(by_lds.unwrap_or(u32::MAX)).min(by_barriers);
+        let groups = (waves * info.simds_per_cu / group_waves)
+            .min(by_lds.unwrap_or(u32::MAX))
+            .min(by_barriers);
         (groups * group_waves).div_ceil(info.simds_per_cu)
     }
 
@@ -69,13 +77,21 @@ impl Config {
         let info = self.info();
         let waves = waves.clamp(1, info.max_waves);
         let share = |file: u32, granule: u32| file / waves / granule * granule;
-        let vector_total = share(self.vgpr_file(), self.vgpr_granule()).min(info.vgprs + info.agprs);
-        let sgprs = info.sgpr_file.map_or(u32::MAX, |(file, granule)| share(file, granule) - info.reserved_sgprs);
-        RegisterBudget { vgprs: vector_total.min(info.vgprs), vector_total, sgprs: sgprs.min(info.sgprs) }
+        let vector_total =
+            share(self.vgpr_file(), self.vgpr_granule()).min(info.vgprs + info.agprs);
+        let sgprs = info.sgpr_file.map_or(u32::MAX, |(file, granule)| {
+            share(file, granule) - info.reserved_sgprs
+        });
+        RegisterBudget {
+            vgprs: vector_total.min(info.vgprs),
+            vector_total,
+            sgprs: sgprs.min(info.sgprs),
+        }
     }
 
     /// The waves on each SIMD that one workgroup needs in order to start at all.
     pub fn min_waves(self, workgroup_size: u32) -> u32 {
-        self.waves_per_workgroup(workgroup_size).div_ceil(self.info().simds_per_cu)
+        self.waves_per_workgroup(workgroup_size)
+            .div_ceil(self.info().simds_per_cu)
     }
 }

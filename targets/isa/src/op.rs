@@ -1,7 +1,9 @@
 //! What the table says about an op on a given target.
 
 use crate::table::{ABSENT, INFO, NAMES};
-use crate::{Access, Flags, Format, Generation, Modifiers, Mods, Op, OpInfo, OperandInfo, Target, Unit};
+use crate::{
+    Access, Flags, Format, Generation, Modifiers, Mods, Op, OpInfo, OperandInfo, Target, Unit,
+};
 use std::fmt;
 
 /// The three encodings of one word.
@@ -62,7 +64,9 @@ impl Op {
             _ if info.format != Format::Vop => None,
             0..0x100 => Some(ShortForm::Vopc),
             0x100..0x140 => Some(ShortForm::Vop2),
-            opcode => (vop1..vop1 + 0x80).contains(&opcode).then_some(ShortForm::Vop1),
+            opcode => (vop1..vop1 + 0x80)
+                .contains(&opcode)
+                .then_some(ShortForm::Vop1),
         }
     }
 
@@ -77,7 +81,8 @@ impl Op {
         if !chip.dpp_on_vop3 && short.is_none() {
             modifiers -= Modifiers::DPP;
         }
-        let gfx9_legacy = chip.generation == Generation::Gfx9 && !self.is(Flags::KEEPS_HALF_ON_GFX9);
+        let gfx9_legacy =
+            chip.generation == Generation::Gfx9 && !self.is(Flags::KEEPS_HALF_ON_GFX9);
         if !chip.true16 && (short.is_some() || (gfx9_legacy && self.has_16_bit_result())) {
             modifiers -= Modifiers::OP_SEL;
         }
@@ -117,21 +122,37 @@ impl Op {
             _ if info.is(Flags::WMMA) => u8::from(target == Target::Gfx1100) << 2,
             _ if info.is(Flags::DOT) && target == Target::Gfx942 => 0,
             Format::Vop3p => self.sources_where(|_| true),
-            _ => self.sources_where(OperandInfo::is_half) | if self.has_16_bit_result() { Mods::OP_SEL_DEF } else { 0 },
+            _ => {
+                self.sources_where(OperandInfo::is_half)
+                    | if self.has_16_bit_result() {
+                        Mods::OP_SEL_DEF
+                    } else {
+                        0
+                    }
+            }
         }
     }
 
     fn sources_where(self, test: impl Fn(&OperandInfo) -> bool) -> u8 {
-        self.info().srcs.iter().rev().fold(0, |mask, src| mask << 1 | u8::from(test(src)))
+        self.info()
+            .srcs
+            .iter()
+            .rev()
+            .fold(0, |mask, src| mask << 1 | u8::from(test(src)))
     }
 
     /// Whether a 16-bit result leaves the other half of its register alone, instead of clearing it.
     pub fn keeps_other_half(self, target: Target) -> bool {
         match self.info().memory {
-            Some(memory) => memory.d16.is_some() && self.has_16_bit_result() && target.info().d16_keeps_other_half,
+            Some(memory) => {
+                memory.d16.is_some()
+                    && self.has_16_bit_result()
+                    && target.info().d16_keeps_other_half
+            }
             None => {
                 self.has_16_bit_result()
-                    && (target.generation() > Generation::Gfx9 || self.is(Flags::KEEPS_HALF_ON_GFX9))
+                    && (target.generation() > Generation::Gfx9
+                        || self.is(Flags::KEEPS_HALF_ON_GFX9))
             }
         }
     }
@@ -139,7 +160,10 @@ impl Op {
     /// Whether it is an atomic whose result is optional, and asked for by a cache bit.
     pub(crate) fn is_vector_atomic(self) -> bool {
         let info = self.info();
-        info.unit() == Unit::Vmem && info.memory.is_some_and(|memory| matches!(memory.access, Access::Atomic(_)))
+        info.unit() == Unit::Vmem
+            && info
+                .memory
+                .is_some_and(|memory| matches!(memory.access, Access::Atomic(_)))
     }
 
     fn has_16_bit_result(self) -> bool {

@@ -30,11 +30,19 @@ impl Operand {
 
     /// The first register.
     pub const fn as_reg(self) -> Option<Reg> {
-        if let Self::Reg { reg, .. } = self { Some(reg) } else { None }
+        if let Self::Reg { reg, .. } = self {
+            Some(reg)
+        } else {
+            None
+        }
     }
 
     pub const fn as_const(self) -> Option<u64> {
-        if let Self::Const(bits) = self { Some(bits) } else { None }
+        if let Self::Const(bits) = self {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     pub const fn is_none(self) -> bool {
@@ -48,7 +56,11 @@ impl Operand {
 
     /// The registers that it takes.
     pub const fn dwords(self) -> u8 {
-        if let Self::Reg { dwords, .. } = self { dwords } else { 0 }
+        if let Self::Reg { dwords, .. } = self {
+            dwords
+        } else {
+            0
+        }
     }
 }
 
@@ -88,8 +100,12 @@ const MINUS_ONE: u16 = 193;
 const FIRST_FLOAT: u16 = 240;
 
 // 0.5, 1, 2 and 4 with both signs, then 1/2π.
-const HALVES: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
-const BRAIN_FLOATS: [u64; 9] = [0x3f00, 0xbf00, 0x3f80, 0xbf80, 0x4000, 0xc000, 0x4080, 0xc080, 0x3e22];
+const HALVES: [u64; 9] = [
+    0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118,
+];
+const BRAIN_FLOATS: [u64; 9] = [
+    0x3f00, 0xbf00, 0x3f80, 0xbf80, 0x4000, 0xc000, 0x4080, 0xc080, 0x3e22,
+];
 const SINGLES: [u64; 9] = [
     0x3f00_0000,
     0xbf00_0000,
@@ -133,7 +149,15 @@ impl Type {
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::PackedF16 | Self::PackedBf16 | Self::PackedF32)
+        matches!(
+            self,
+            Self::F16
+                | Self::F32
+                | Self::F64
+                | Self::PackedF16
+                | Self::PackedBf16
+                | Self::PackedF32
+        )
     }
 
     /// Whether these bits are a constant that the operand's own field can hold.
@@ -168,15 +192,24 @@ impl Type {
         match integer {
             0..=64 => Some(ZERO + integer as u16),
             -16..=-1 => Some(MINUS_ONE + !integer as u16),
-            _ => self.inline_floats().iter().position(|&float| float == bits).map(|at| FIRST_FLOAT + at as u16),
+            _ => self
+                .inline_floats()
+                .iter()
+                .position(|&float| float == bits)
+                .map(|at| FIRST_FLOAT + at as u16),
         }
     }
 
     pub(crate) fn inline_value(self, code: u16) -> Option<u64> {
         match code {
             ZERO..MINUS_ONE => Some(u64::from(code - ZERO)),
-            MINUS_ONE..=208 => Some(!u64::from(code - MINUS_ONE) & (u64::MAX >> (64 - self.bits()))),
-            _ => self.inline_floats().get(usize::from(code.checked_sub(FIRST_FLOAT)?)).copied(),
+            MINUS_ONE..=208 => {
+                Some(!u64::from(code - MINUS_ONE) & (u64::MAX >> (64 - self.bits())))
+            }
+            _ => self
+                .inline_floats()
+                .get(usize::from(code.checked_sub(FIRST_FLOAT)?))
+                .copied(),
         }
     }
 

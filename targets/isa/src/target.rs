@@ -1,6 +1,6 @@
 //! The six chips and what each can do. Passes ask for a capability, never for a generation.
 
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -325,7 +325,14 @@ const GFX1200: TargetInfo = TargetInfo {
 static INFO: [TargetInfo; 6] = [GFX900, GFX942, GFX1010, GFX1030, GFX1100, GFX1200];
 
 impl Target {
-    pub const ALL: [Self; 6] = [Self::Gfx900, Self::Gfx942, Self::Gfx1010, Self::Gfx1030, Self::Gfx1100, Self::Gfx1200];
+    pub const ALL: [Self; 6] = [
+        Self::Gfx900,
+        Self::Gfx942,
+        Self::Gfx1010,
+        Self::Gfx1030,
+        Self::Gfx1100,
+        Self::Gfx1200,
+    ];
 
     #[inline]
     pub fn info(self) -> &'static TargetInfo {
@@ -342,11 +349,17 @@ impl FromStr for Target {
     type Err = Diagnostic;
 
     fn from_str(name: &str) -> Result<Self, Diagnostic> {
-        Self::ALL.into_iter().find(|target| target.info().name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let known = Self::ALL.map(|target| target.info().name);
-            Diagnostic::new(format!("unknown target `{name}` (the targets are {})", known.join(", ")))
+        Self::ALL
+            .into_iter()
+            .find(|target| target.info().name.eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                let known = Self::ALL.map(|target| target.info().name);
+                Diagnostic::new(format!(
+                    "unknown target `{name}` (the targets are {})",
+                    known.join(", ")
+                ))
                 .suggesting(&name.to_ascii_lowercase(), known)
-        })
+            })
     }
 }
 
@@ -365,11 +378,17 @@ pub struct Config {
 
 impl Config {
     pub const ALL: [Self; 10] = {
-        let mut all = [Self { target: Target::Gfx900, wave_size: 64 }; 10];
+        let mut all = [Self {
+            target: Target::Gfx900,
+            wave_size: 64,
+        }; 10];
         all[1].target = Target::Gfx942;
         let mut index = 2;
         while index < all.len() {
-            all[index] = Self { target: Target::ALL[1 + index / 2], wave_size: 32 << (index % 2) };
+            all[index] = Self {
+                target: Target::ALL[1 + index / 2],
+                wave_size: 32 << (index % 2),
+            };
             index += 1;
         }
         all
@@ -377,11 +396,13 @@ impl Config {
 
     pub fn new(target: Target, wave_size: u32) -> Result<Self, Diagnostic> {
         match wave_size {
-            32 if !target.info().wave32 => {
-                Err(Diagnostic::new(format!("{target} has no wave32; its waves have 64 lanes")))
-            }
+            32 if !target.info().wave32 => Err(Diagnostic::new(format!(
+                "{target} has no wave32; its waves have 64 lanes"
+            ))),
             32 | 64 => Ok(Self { target, wave_size }),
-            _ => Err(Diagnostic::new(format!("a wave has 32 or 64 lanes, not {wave_size}"))),
+            _ => Err(Diagnostic::new(format!(
+                "a wave has 32 or 64 lanes, not {wave_size}"
+            ))),
         }
     }
 
@@ -399,7 +420,10 @@ impl Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { target: Target::default(), wave_size: 64 }
+        Self {
+            target: Target::default(),
+            wave_size: 64,
+        }
     }
 }
 

@@ -8,8 +8,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use shc_base::launch::Arg;
-use shc_isa::launch::Requirements;
+use shc_abi::Arg;
+use shc_abi::Requirements;
 use shc_isa::{Config, Target};
 use shc_sim::{BoundBuffer, Dispatch, Memory, Options, VulkanKernel};
 
@@ -29,7 +29,11 @@ const WORKLOADS: [(&str, &str, &str); 2] = [
         "vec4",
         "a = fma(a, vec4(0.75), b.yzwx); b = fma(a, vec4(-0.125), b * 0.5) + float(gl_LocalInvocationID.x + 1);",
     ),
-    ("integers", "uvec4", "a = (a ^ b.yzwx >> 7) * 2654435761u; b += a << 3 ^ b >> 5;"),
+    (
+        "integers",
+        "uvec4",
+        "a = (a ^ b.yzwx >> 7) * 2654435761u; b += a << 3 ^ b >> 5;",
+    ),
 ];
 
 fn shader(ty: &str, round: &str) -> String {
@@ -51,7 +55,12 @@ fn cpu_seconds(mut work: impl FnMut() -> Outcome<()>) -> Outcome<f64> {
     const TICKS_PER_SECOND: f64 = 100.0;
     let ticks = || -> Outcome<f64> {
         let status = fs::read_to_string("/proc/self/stat")?;
-        Ok(status.split(' ').skip(13).take(4).map(str::parse::<f64>).sum::<Result<_, _>>()?)
+        Ok(status
+            .split(' ')
+            .skip(13)
+            .take(4)
+            .map(str::parse::<f64>)
+            .sum::<Result<_, _>>()?)
     };
     (0..REPEATS).try_fold(f64::INFINITY, |least, _| {
         let before = ticks()?;
@@ -62,38 +71,76 @@ fn cpu_seconds(mut work: impl FnMut() -> Outcome<()>) -> Outcome<f64> {
 
 fn peer(arguments: &[&str], path: &Path) -> Outcome<()> {
     let shared = PathBuf::from(std::env::var_os("SHC_SHARED").ok_or("SHC_SHARED is not set")?);
-    let output =
-        Command::new(shared.join("tools/peer")).args(arguments).arg(path).env("LP_NUM_THREADS", "1").output()?;
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stdout).into()) }
+    let output = Command::new(shared.join("tools/peer"))
+        .args(arguments)
+        .arg(path)
+        .env("LP_NUM_THREADS", "1")
+        .output()?;
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stdout).into())
+    }
 }
 
 fn compiled_by_aco(source: &str, config: Config, folder: &str) -> Outcome<VulkanKernel> {
     let path = Path::new(folder).join("speed.comp");
     fs::write(&path, source)?;
     let (target, wave) = (config.target.to_string(), config.wave_size.to_string());
-    peer(&["dump", "--target", &target, "--wave", &wave, "--out", folder], &path)?;
+    peer(
+        &[
+            "dump", "--target", &target, "--wave", &wave, "--out", folder,
+        ],
+        &path,
+    )?;
     let nir = fs::read_to_string(path.with_extension("nir"))?;
-    let args = nir.lines().find_map(|line| line.strip_prefix("args:")).ok_or("the dump has no `args:`")?;
+    let args = nir
+        .lines()
+        .find_map(|line| line.strip_prefix("args:"))
+        .ok_or("the dump has no `args:`")?;
     let mut kernel = Requirements::new(config);
     kernel.args = Arg::parse_list(args).map_err(|(_, cause)| cause)?;
     (kernel.workgroup_size[0], kernel.vgprs) = (64, 32);
-    Ok(VulkanKernel::from_requirements(fs::read(path.with_extension("bin"))?, &kernel)?)
+    Ok(VulkanKernel::from_requirements(
+        fs::read(path.with_extension("bin"))?,
+        &kernel,
+    )?)
 }
 
 /// Returns the results, and the instructions that were executed.
 fn simulate(kernel: &VulkanKernel, groups: u32, rounds: u32) -> Outcome<(Vec<f32>, u64)> {
     let mut memory = Memory::new();
-    let (data, results) = (memory.upload(&rounds.to_le_bytes())?, memory.allocate(4 * 64)?);
+    let (data, results) = (
+        memory.upload(&rounds.to_le_bytes())?,
+        memory.allocate(4 * 64)?,
+    );
     let mut dispatch = Dispatch::new([groups, 1, 1]);
-    let bound = |binding, address, bytes| BoundBuffer { set: 0, binding, address, bytes };
+    let bound = |binding, address, bytes| BoundBuffer {
+        set: 0,
+        binding,
+        address,
+        bytes,
+    };
     dispatch.buffers = vec![bound(0, data, 4), bound(1, results, 4 * 64)];
     let executed = shc_sim::dispatch(&memory, kernel, &dispatch, &Options::default())?.executed;
-    Ok((memory.read(results, 4 * 64)?.as_chunks().0.iter().map(|&it| f32::from_le_bytes(it)).collect(), executed))
+    Ok((
+        memory
+            .read(results, 4 * 64)?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&it| f32::from_le_bytes(it))
+            .collect(),
+        executed,
+    ))
 }
 
 fn lavapipe_seconds(source: &str, groups: u32, results: &[f32], folder: &str) -> Outcome<f64> {
     let path = Path::new(folder).join("speed.amber");
-    let results: String = results.iter().map(|result| format!(" {result:.6}")).collect();
+    let results: String = results
+        .iter()
+        .map(|result| format!(" {result:.6}"))
+        .collect();
     let script = format!(
         "SHADER compute main GLSL\n{source}END
         BUFFER data DATA_TYPE uint32 SIZE 1 FILL {ROUNDS}
@@ -114,17 +161,24 @@ fn main() -> Outcome<()> {
     let folder = env!("CARGO_TARGET_TMPDIR");
     for (name, ty, round) in WORKLOADS {
         let (source, mut theirs) = (shader(ty, round), None);
-        for config in [Config::new(Target::Gfx1010, 64)?, Config::new(Target::Gfx1100, 32)?] {
+        for config in [
+            Config::new(Target::Gfx1010, 64)?,
+            Config::new(Target::Gfx1100, 32)?,
+        ] {
             let kernel = compiled_by_aco(&source, config, folder)?;
             let (results, executed) = simulate(&kernel, 1, ROUNDS)?;
             let lavapipe = |groups| lavapipe_seconds(&source, groups, &results, folder);
             let theirs = match theirs {
                 Some(seconds) => seconds,
-                None => *theirs.insert((lavapipe(1 + LAVAPIPE_GROUPS)? - lavapipe(1)?) / f64::from(LAVAPIPE_GROUPS)),
+                None => *theirs.insert(
+                    (lavapipe(1 + LAVAPIPE_GROUPS)? - lavapipe(1)?) / f64::from(LAVAPIPE_GROUPS),
+                ),
             };
             let ours = cpu_seconds(|| simulate(&kernel, SIMULATOR_GROUPS, ROUNDS).map(drop))?;
             let ours = ours / f64::from(SIMULATOR_GROUPS);
-            let small = cpu_seconds(|| (0..SMALL_DISPATCHES).try_for_each(|_| simulate(&kernel, 1, 1).map(drop)))?;
+            let small = cpu_seconds(|| {
+                (0..SMALL_DISPATCHES).try_for_each(|_| simulate(&kernel, 1, 1).map(drop))
+            })?;
             println!(
                 "{name} on {config}: {:.1} times lavapipe ({:.0} and {:.1} µs a workgroup), {:.0} ns an instruction; \
                  a dispatch of {} instructions takes {:.0} µs",

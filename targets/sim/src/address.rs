@@ -1,6 +1,6 @@
 //! The global address space of a launch: the device's allocations, the code, and the launcher's tables.
 
-use shc_base::launch::ADDRESS_HIGH;
+use shc_abi::ADDRESS_HIGH;
 
 use crate::memory::{Memory, Region};
 
@@ -24,7 +24,10 @@ impl Tables {
     pub fn add(&mut self, words: &[u32]) -> u32 {
         let low = (self.0.len() as u32 + 1) << TABLE_BITS;
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        self.0.push(Region::holding(u64::from(ADDRESS_HIGH) << 32 | u64::from(low), &bytes));
+        self.0.push(Region::holding(
+            u64::from(ADDRESS_HIGH) << 32 | u64::from(low),
+            &bytes,
+        ));
         low
     }
 }
@@ -37,16 +40,21 @@ pub struct AddressSpace<'a> {
 
 impl<'a> AddressSpace<'a> {
     pub fn new(memory: &'a Memory, tables: &'a Tables, code: &[u8]) -> Self {
-        Self { memory, tables, code: Region::holding(CODE_BASE, code) }
+        Self {
+            memory,
+            tables,
+            code: Region::holding(CODE_BASE, code),
+        }
     }
 
     /// The region that holds all of an access, and the offset in it.
     pub fn find(&self, address: u64, bytes: usize) -> Option<(&Region, usize)> {
         let region = match address >> 32 {
             high if high == CODE_BASE >> 32 => &self.code,
-            high if high == ADDRESS_HIGH.into() => {
-                self.tables.0.get(((address as u32 >> TABLE_BITS) as usize).wrapping_sub(1))?
-            }
+            high if high == ADDRESS_HIGH.into() => self
+                .tables
+                .0
+                .get(((address as u32 >> TABLE_BITS) as usize).wrapping_sub(1))?,
             _ => self.memory.region(address)?,
         };
         Some((region, region.reach(address, bytes)?))

@@ -47,9 +47,18 @@ pub fn wait_of(inst: &Inst, target: Target) -> Wait {
         s_waitcnt_vscnt | s_wait_storecnt => leave(Queue::Stores, imm),
         s_wait_dscnt => leave(Queue::Lds, imm),
         s_wait_kmcnt => leave(Queue::Scalar, imm),
-        s_waitcnt_lgkmcnt => [Queue::Lds, Queue::Scalar].into_iter().for_each(|queue| leave(queue, imm)),
+        s_waitcnt_lgkmcnt => [Queue::Lds, Queue::Scalar]
+            .into_iter()
+            .for_each(|queue| leave(queue, imm)),
         s_wait_loadcnt_dscnt | s_wait_storecnt_dscnt => {
-            leave(if inst.op == s_wait_loadcnt_dscnt { Queue::Loads } else { Queue::Stores }, imm >> 8 & 63);
+            leave(
+                if inst.op == s_wait_loadcnt_dscnt {
+                    Queue::Loads
+                } else {
+                    Queue::Stores
+                },
+                imm >> 8 & 63,
+            );
             leave(Queue::Lds, imm & 63);
         }
         _ => {}
@@ -64,9 +73,20 @@ pub fn awaits_sources(inst: &Inst) -> bool {
 }
 
 /// `next` is the byte offset of the following instruction.
-pub fn run(inst: &Inst, next: u32, target: Target, registers: &mut Registers) -> Result<Flow, FaultKind> {
+pub fn run(
+    inst: &Inst,
+    next: u32,
+    target: Target,
+    registers: &mut Registers,
+) -> Result<Flow, FaultKind> {
     let imm = inst.mods.imm;
-    let branch_if = |taken: bool| if taken { Flow::Jump(next.wrapping_add_signed(4 * imm)) } else { Flow::Next };
+    let branch_if = |taken: bool| {
+        if taken {
+            Flow::Jump(next.wrapping_add_signed(4 * imm))
+        } else {
+            Flow::Next
+        }
+    };
     let source = registers.uniform(inst.srcs[0]);
     let flow = match inst.op {
         s_branch | s_call_b64 => branch_if(true),
@@ -79,14 +99,31 @@ pub fn run(inst: &Inst, next: u32, target: Target, registers: &mut Registers) ->
         s_getpc_b64 => Flow::Next,
         s_setpc_b64 | s_swappc_b64 => match u32::try_from(source.wrapping_sub(CODE_BASE)) {
             Ok(offset) => Flow::Jump(offset & !3),
-            Err(_) => return Err(FaultKind::Decode(format!("a jump to {source:#x} leaves the code"))),
+            Err(_) => {
+                return Err(FaultKind::Decode(format!(
+                    "a jump to {source:#x} leaves the code"
+                )));
+            }
         },
         s_endpgm => Flow::End,
-        s_code_end => return Err(FaultKind::Decode("execution has reached the padding after the code".into())),
+        s_code_end => {
+            return Err(FaultKind::Decode(
+                "execution has reached the padding after the code".into(),
+            ));
+        }
         s_trap => return Err(FaultKind::Trap),
-        s_barrier => Flow::Barrier { signals: true, waits: true },
-        s_barrier_signal if source as i32 == WORKGROUP_BARRIER => Flow::Barrier { signals: true, waits: false },
-        s_barrier_wait if i32::from(imm as i16) == WORKGROUP_BARRIER => Flow::Barrier { signals: false, waits: true },
+        s_barrier => Flow::Barrier {
+            signals: true,
+            waits: true,
+        },
+        s_barrier_signal if source as i32 == WORKGROUP_BARRIER => Flow::Barrier {
+            signals: true,
+            waits: false,
+        },
+        s_barrier_wait if i32::from(imm as i16) == WORKGROUP_BARRIER => Flow::Barrier {
+            signals: false,
+            waits: true,
+        },
         s_sendmsg if imm == DEALLOC_VGPRS && target.generation() >= Generation::Gfx11 => {
             registers.poison_vectors();
             Flow::Next
@@ -95,10 +132,16 @@ pub fn run(inst: &Inst, next: u32, target: Target, registers: &mut Registers) ->
             return access_hardware_register(inst, Hwreg::decode(imm), source, target, registers);
         }
         s_round_mode | s_denorm_mode => {
-            let field = Hwreg { id: Hwreg::MODE, offset: if inst.op == s_round_mode { 0 } else { 4 }, size: 4 };
+            let field = Hwreg {
+                id: Hwreg::MODE,
+                offset: if inst.op == s_round_mode { 0 } else { 4 },
+                size: 4,
+            };
             return access_hardware_register(inst, field, imm as u64, target, registers);
         }
-        _ if inst.op.is(Flags::RELATIVE) => return move_relative(inst, registers).map(|()| Flow::Next),
+        _ if inst.op.is(Flags::RELATIVE) => {
+            return move_relative(inst, registers).map(|()| Flow::Next);
+        }
         op => return Err(FaultKind::Unsupported(format!("`{}`", op.mnemonic(target)))),
     };
     // The ops that have a result here give the address of the next instruction.
@@ -125,7 +168,9 @@ fn access_hardware_register(
     let mask = low_bits(field.size.into()) << field.offset;
     let new = old & !mask | value << field.offset & mask;
     match half_of_scratch {
-        _ if !inst.defs[0].is_none() => registers.set_uniform(inst.defs[0], (old & mask) >> field.offset),
+        _ if !inst.defs[0].is_none() => {
+            registers.set_uniform(inst.defs[0], (old & mask) >> field.offset)
+        }
         Some(reg) => registers.set_scalar(reg, 1, new),
         None => registers.set_mode(new as u32, target),
     }
@@ -137,7 +182,9 @@ pub fn indexed(inst: &Inst, registers: &Registers) -> Result<Inst, FaultKind> {
     let m0 = registers.scalar(Reg::M0, 1) as u32;
     let index = |operand: &mut Operand| {
         if let Operand::Reg { reg, dwords } = operand {
-            registers.declared.check(*reg, m0.saturating_add((*dwords).into()))?;
+            registers
+                .declared
+                .check(*reg, m0.saturating_add((*dwords).into()))?;
             *reg = reg.offset(m0);
         }
         Ok(())
@@ -153,10 +200,15 @@ pub fn indexed(inst: &Inst, registers: &Registers) -> Result<Inst, FaultKind> {
 }
 
 fn move_relative(inst: &Inst, registers: &mut Registers) -> Result<(), FaultKind> {
-    let Inst { defs: [destination, _], srcs: [source, ..], .. } = indexed(inst, registers)?;
+    let Inst {
+        defs: [destination, _],
+        srcs: [source, ..],
+        ..
+    } = indexed(inst, registers)?;
     match destination.as_reg() {
         Some(reg) if reg.is_vector() => {
-            let values: [u32; 64] = std::array::from_fn(|lane| registers.in_lane(source, lane) as u32);
+            let values: [u32; 64] =
+                std::array::from_fn(|lane| registers.in_lane(source, lane) as u32);
             registers.set_lanes(reg, registers.exec(), |lane| values[lane])?;
         }
         _ => registers.set_uniform(destination, registers.uniform(source)),

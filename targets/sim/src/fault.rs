@@ -48,9 +48,17 @@ pub enum FaultKind {
     /// A factor of a gfx1100 WMMA differs between this lane and the one of the first 16 that it must repeat.
     UnequalCopies { register: String, lane: u32 },
     /// An access is outside every allocation, or outside the declared LDS or scratch.
-    OutOfRange { space: Space, address: u64, bytes: usize },
+    OutOfRange {
+        space: Space,
+        address: u64,
+        bytes: usize,
+    },
     /// An access would not reach the bytes at its address.
-    Misaligned { space: Space, address: u64, alignment: u32 },
+    Misaligned {
+        space: Space,
+        address: u64,
+        alignment: u32,
+    },
     /// The wave waits at a barrier that can never complete.
     Deadlock,
     /// The wave has executed this many instructions.
@@ -88,25 +96,55 @@ impl fmt::Display for FaultKind {
             Self::Decode(cause) => write!(f, "cannot decode: {cause}"),
             Self::Unsupported(what) => write!(f, "the simulator does not model {what}"),
             Self::Unwaited { register, load } => {
-                write!(f, "{register} is used before the wait for the load at byte {load:#x}")
+                write!(
+                    f,
+                    "{register} is used before the wait for the load at byte {load:#x}"
+                )
             }
             Self::UndeclaredRegister { register, declared } => {
-                write!(f, "{register} is beyond the {declared} registers that the kernel declares")
+                write!(
+                    f,
+                    "{register} is beyond the {declared} registers that the kernel declares"
+                )
             }
             Self::SharedVgprConflict { register, lane } => {
-                write!(f, "lanes {lane} and {} both write to the shared {register}", lane + 32)
+                write!(
+                    f,
+                    "lanes {lane} and {} both write to the shared {register}",
+                    lane + 32
+                )
             }
             Self::UnequalCopies { register, lane } => {
-                write!(f, "lane {lane} of the factor in {register} must repeat lane {}", lane % 16)
+                write!(
+                    f,
+                    "lane {lane} of the factor in {register} must repeat lane {}",
+                    lane % 16
+                )
             }
-            Self::OutOfRange { space, address, bytes } => {
-                write!(f, "an access of {bytes} bytes at {address:#x} is out of range in {space}")
+            Self::OutOfRange {
+                space,
+                address,
+                bytes,
+            } => {
+                write!(
+                    f,
+                    "an access of {bytes} bytes at {address:#x} is out of range in {space}"
+                )
             }
-            Self::Misaligned { space, address, alignment } => {
-                write!(f, "address {address:#x} in {space} must be a multiple of {alignment}")
+            Self::Misaligned {
+                space,
+                address,
+                alignment,
+            } => {
+                write!(
+                    f,
+                    "address {address:#x} in {space} must be a multiple of {alignment}"
+                )
             }
             Self::Deadlock => f.write_str("the barrier can never complete"),
-            Self::StepLimit(limit) => write!(f, "the wave has not ended after {limit} instructions"),
+            Self::StepLimit(limit) => {
+                write!(f, "the wave has not ended after {limit} instructions")
+            }
             Self::Trap => f.write_str("the code trapped"),
         }
     }
@@ -115,12 +153,22 @@ impl fmt::Display for FaultKind {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.kind)?;
-        let Some(site) = &self.site else { return Ok(()) };
-        let Site { offset, instruction, group: [x, y, z], wave } = &**site;
+        let Some(site) = &self.site else {
+            return Ok(());
+        };
+        let Site {
+            offset,
+            instruction,
+            group: [x, y, z],
+            wave,
+        } = &**site;
         if !instruction.is_empty() {
             write!(f, ": `{instruction}`")?;
         }
-        write!(f, " at byte {offset:#x}, in wave {wave} of workgroup ({x}, {y}, {z})")
+        write!(
+            f,
+            " at byte {offset:#x}, in wave {wave} of workgroup ({x}, {y}, {z})"
+        )
     }
 }
 

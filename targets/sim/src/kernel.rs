@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shc_isa::launch::MAX_WORKGROUP_SIZE;
+use shc_abi::MAX_WORKGROUP_SIZE;
 use shc_isa::{Config, Generation, Op, Resources, Target};
 
 use crate::address::CODE_BASE;
@@ -57,38 +57,76 @@ impl Kernel {
         const LDS_UNIT: u32 = 512;
         let chip = target.info();
         let [rsrc1, rsrc2, rsrc3] = registers.shader.rsrc;
-        let wave_size = if is_set(registers.shader.dispatch_initiator, 15) { 32 } else { 64 };
-        let config = Config::new(target, wave_size).map_err(|refusal| Fault::launch(refusal.message))?;
+        let wave_size = if is_set(registers.shader.dispatch_initiator, 15) {
+            32
+        } else {
+            64
+        };
+        let config =
+            Config::new(target, wave_size).map_err(|refusal| Fault::launch(refusal.message))?;
         if is_set(rsrc1, 26) {
-            return Err(Fault::launch("the simulator does not model `fp16_overflow`"));
+            return Err(Fault::launch(
+                "the simulator does not model `fp16_overflow`",
+            ));
         }
-        let entry = (registers.program << 8).checked_sub(CODE_BASE).and_then(|entry| entry.try_into().ok());
-        let entry = entry.ok_or_else(|| Fault::launch("`COMPUTE_PGM_LO` and `HI` do not point into the code"))?;
+        let entry = (registers.program << 8)
+            .checked_sub(CODE_BASE)
+            .and_then(|entry| entry.try_into().ok());
+        let entry = entry
+            .ok_or_else(|| Fault::launch("`COMPUTE_PGM_LO` and `HI` do not point into the code"))?;
 
         // VGPRs and AGPRs are counted together, and RSRC3 says where the AGPRs start.
         let both_files = (field(rsrc1, 5, 0) + 1) * chip.descriptor_vgpr_granule * 64 / wave_size;
-        let vgprs = if chip.agprs > 0 { both_files.min(4 * (field(rsrc3, 5, 0) + 1)) } else { both_files };
+        let vgprs = if chip.agprs > 0 {
+            both_files.min(4 * (field(rsrc3, 5, 0) + 1))
+        } else {
+            both_files
+        };
         let counts_shared_vgprs = matches!(chip.generation, Generation::Gfx10 | Generation::Gfx11);
         let has_scratch = is_set(rsrc2, 0);
-        let scratch_granules = field(registers.shader.tmpring_size, 11 + config.scratch_size_bits(), 12);
-        let dx10_clamp = if is_set(rsrc1, 21) { Mode::DX10_CLAMP } else { 0 };
+        let scratch_granules = field(
+            registers.shader.tmpring_size,
+            11 + config.scratch_size_bits(),
+            12,
+        );
+        let dx10_clamp = if is_set(rsrc1, 21) {
+            Mode::DX10_CLAMP
+        } else {
+            0
+        };
         let ieee_mode = if is_set(rsrc1, 23) { Mode::IEEE } else { 0 };
         let kernel = Self {
             config,
             entry,
-            workgroup_size: registers.shader.num_threads.map(|count| field(count, 15, 0)),
+            workgroup_size: registers
+                .shader
+                .num_threads
+                .map(|count| field(count, 15, 0)),
             shared_bytes: field(rsrc2, 23, 15) * LDS_UNIT,
-            scratch_bytes: if has_scratch { scratch_granules * chip.scratch_granule / wave_size } else { 0 },
+            scratch_bytes: if has_scratch {
+                scratch_granules * chip.scratch_granule / wave_size
+            } else {
+                0
+            },
             vgprs,
             agprs: (both_files - vgprs).min(chip.agprs),
-            shared_vgprs: if counts_shared_vgprs { 8 * field(rsrc3, 3, 0) } else { 0 },
-            sgprs: chip.sgpr_file.map(|(_, granule)| (8 * (field(rsrc1, 9, 6) + 1)).next_multiple_of(granule)),
+            shared_vgprs: if counts_shared_vgprs {
+                8 * field(rsrc3, 3, 0)
+            } else {
+                0
+            },
+            sgprs: chip
+                .sgpr_file
+                .map(|(_, granule)| (8 * (field(rsrc1, 9, 6) + 1)).next_multiple_of(granule)),
             mode: field(rsrc1, 19, 12) | dx10_clamp | ieee_mode,
             wgp_mode: is_set(rsrc1, 29),
         };
         kernel.validate()?;
-        if kernel.scratch_bytes > 0 && field(registers.shader.tmpring_size, 11, 0) < kernel.waves() {
-            return Err(Fault::launch("`COMPUTE_TMPRING_SIZE` has scratch for fewer waves than a workgroup has"));
+        if kernel.scratch_bytes > 0 && field(registers.shader.tmpring_size, 11, 0) < kernel.waves()
+        {
+            return Err(Fault::launch(
+                "`COMPUTE_TMPRING_SIZE` has scratch for fewer waves than a workgroup has",
+            ));
         }
         Ok(kernel)
     }
@@ -122,22 +160,38 @@ impl Kernel {
     }
 
     pub fn at_most(&self, count: u32, most: u32, what: &str) -> Result<(), Fault> {
-        self.config.at_most(count, most, what).map_err(|refusal| Fault::launch(refusal.message))
+        self.config
+            .at_most(count, most, what)
+            .map_err(|refusal| Fault::launch(refusal.message))
     }
 
     fn validate(&self) -> Result<(), Fault> {
         let chip = self.config.info();
-        self.at_most(self.invocations(), MAX_WORKGROUP_SIZE, "invocations in a workgroup")?;
+        self.at_most(
+            self.invocations(),
+            MAX_WORKGROUP_SIZE,
+            "invocations in a workgroup",
+        )?;
         self.at_most(self.shared_bytes, chip.lds_bytes, "bytes of LDS")?;
-        self.at_most(self.scratch_bytes, self.config.max_scratch_bytes(), "bytes of scratch for a lane")?;
+        self.at_most(
+            self.scratch_bytes,
+            self.config.max_scratch_bytes(),
+            "bytes of scratch for a lane",
+        )?;
         self.at_most(self.vgprs, chip.vgprs, "VGPRs")?;
-        self.at_most(self.shared_vgprs, self.config.max_shared_vgprs(self.vgprs), "shared VGPRs")?;
+        self.at_most(
+            self.shared_vgprs,
+            self.config.max_shared_vgprs(self.vgprs),
+            "shared VGPRs",
+        )?;
         if self.invocations() == 0 {
             return Err(Fault::launch("the workgroup is empty"));
         }
         if self.resident_workgroups() == 0 {
             let (size, vgprs) = (self.invocations(), self.vgprs);
-            return Err(Fault::launch(format!("{size} invocations of {vgprs} VGPRs do not fit a compute unit")));
+            return Err(Fault::launch(format!(
+                "{size} invocations of {vgprs} VGPRs do not fit a compute unit"
+            )));
         }
         Ok(())
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use shc_base::launch::MAX_USER_SGPRS;
-use shc_isa::launch::ShaderRegisters;
+use shc_abi::MAX_USER_SGPRS;
+use shc_abi::ShaderRegisters;
 use shc_isa::{Generation, Reg, ScratchSetup, Target};
 
 use crate::access::scratch_of_wave;
@@ -36,10 +36,16 @@ pub struct DispatchRegisters {
 impl DispatchRegisters {
     /// What any driver of the simulated GPU writes: the start of its code, all its scratch memory, and a grid of
     /// `groups` from `start` on. The user data is left undefined.
-    pub fn new(mut shader: ShaderRegisters, start: [u32; 3], groups: [u32; 3]) -> Result<Self, Fault> {
+    pub fn new(
+        mut shader: ShaderRegisters,
+        start: [u32; 3],
+        groups: [u32; 3],
+    ) -> Result<Self, Fault> {
         const MOST_SCRATCH_WAVES: u32 = 0xfff;
         shader.tmpring_size |= MOST_SCRATCH_WAVES;
-        let [Some(x), Some(y), Some(z)] = [0, 1, 2].map(|axis| start[axis].checked_add(groups[axis])) else {
+        let [Some(x), Some(y), Some(z)] =
+            [0, 1, 2].map(|axis| start[axis].checked_add(groups[axis]))
+        else {
             return Err(Fault::launch("workgroup ids must fit 32 bits"));
         };
         Ok(Self {
@@ -80,17 +86,27 @@ impl Launch {
     pub fn decode(kernel: &Kernel, registers: &DispatchRegisters) -> Result<Self, Fault> {
         let initiator = registers.shader.dispatch_initiator;
         if !is_set(initiator, 0) {
-            return Err(Fault::launch("the dispatch initiator lacks `COMPUTE_SHADER_EN`"));
+            return Err(Fault::launch(
+                "the dispatch initiator lacks `COMPUTE_SHADER_EN`",
+            ));
         }
         for (bit, name) in [(1, "PARTIAL_TG_EN"), (5, "USE_THREAD_DIMENSIONS")] {
             if is_set(initiator, bit) {
-                return Err(Fault::launch(format!("the simulator does not model `{name}`")));
+                return Err(Fault::launch(format!(
+                    "the simulator does not model `{name}`"
+                )));
             }
         }
         let forces_start_at_zero = is_set(initiator, 2);
-        let start = if forces_start_at_zero { [0; 3] } else { registers.start };
+        let start = if forces_start_at_zero {
+            [0; 3]
+        } else {
+            registers.start
+        };
         if registers.dim[1].max(registers.dim[2]) > MAX_GROUPS {
-            return Err(Fault::launch(format!("workgroup ids must be below {MAX_GROUPS} along y and z")));
+            return Err(Fault::launch(format!(
+                "workgroup ids must be below {MAX_GROUPS} along y and z"
+            )));
         }
 
         let rsrc2 = registers.shader.rsrc[1];
@@ -114,13 +130,19 @@ impl Launch {
     }
 
     fn extent(&self) -> [u64; 3] {
-        self.groups.each_ref().map(|ids| ids.end.saturating_sub(ids.start).into())
+        self.groups
+            .each_ref()
+            .map(|ids| ids.end.saturating_sub(ids.start).into())
     }
 
     /// Workgroups are numbered with x changing fastest.
     pub fn id_of(&self, number: u64) -> [u32; 3] {
         let [width, height, _] = self.extent();
-        let place = [number % width, number / width % height, number / width / height];
+        let place = [
+            number % width,
+            number / width % height,
+            number / width / height,
+        ];
         [0, 1, 2].map(|axis| self.groups[axis].start + place[axis] as u32)
     }
 
@@ -140,7 +162,11 @@ impl Launch {
         let scratch_offset = scratch_of_wave(kernel, index) - SCRATCH_BASE;
         let presets_scratch = chip.scratch_setup == ScratchSetup::Preset;
         if self.has_scratch && presets_scratch {
-            registers.set_scalar(Reg::FLAT_SCRATCH, 2, self.scratch_base.wrapping_add(scratch_offset));
+            registers.set_scalar(
+                Reg::FLAT_SCRATCH,
+                2,
+                self.scratch_base.wrapping_add(scratch_offset),
+            );
         }
         let ids = [0, 1, 2].map(|axis| self.has_group_id[axis].then_some(group[axis]));
         if chip.ids_in_ttmp {
@@ -148,7 +174,10 @@ impl Launch {
         }
         let sgprs = (self.user_sgprs.iter().copied())
             .chain(ids.into_iter().flatten().filter(|_| !chip.ids_in_ttmp))
-            .chain(self.has_group_info.then(|| self.group_info(kernel, group, index)))
+            .chain(
+                self.has_group_info
+                    .then(|| self.group_info(kernel, group, index)),
+            )
             .chain((self.has_scratch && !presets_scratch).then_some(scratch_offset as u32));
         for (number, value) in (0..).zip(sgprs) {
             registers.set_scalar(Reg::sgpr(number), 1, value.into());
@@ -157,22 +186,41 @@ impl Launch {
         let [width, height, _] = kernel.workgroup_size;
         let local_id = |lane: usize| {
             let invocation = first + lane as u32;
-            [invocation % width, invocation / width % height, invocation / width / height]
+            [
+                invocation % width,
+                invocation / width % height,
+                invocation / width / height,
+            ]
         };
         if chip.packed_local_ids {
-            let packed = |lane| local_id(lane)[..self.local_axes].iter().rfold(0, |ids, id| ids << 10 | id);
+            let packed = |lane| {
+                local_id(lane)[..self.local_axes]
+                    .iter()
+                    .rfold(0, |ids, id| ids << 10 | id)
+            };
             return registers.set_lanes(Reg::vgpr(0), exec, packed);
         }
-        (0..self.local_axes)
-            .try_for_each(|axis| registers.set_lanes(Reg::vgpr(axis as u32), exec, |lane| local_id(lane)[axis]))
+        (0..self.local_axes).try_for_each(|axis| {
+            registers.set_lanes(Reg::vgpr(axis as u32), exec, |lane| local_id(lane)[axis])
+        })
     }
 
     /// The `TG_SIZE` SGPR, as each chip's manual lays it out.
     fn group_info(&self, kernel: &Kernel, group: [u32; 3], index: u32) -> u32 {
         // With ordered append on, a chip counts the waves that it has started. Any other count serves to show code
         // that takes the term for the wave's index.
-        let earlier_groups = if self.has_ordered_append { group.into_iter().fold(1, u32::wrapping_add) } else { 0 };
-        let ordered_term = field(earlier_groups.wrapping_mul(kernel.waves()).wrapping_add(index), 10, 0) << 6;
+        let earlier_groups = if self.has_ordered_append {
+            group.into_iter().fold(1, u32::wrapping_add)
+        } else {
+            0
+        };
+        let ordered_term = field(
+            earlier_groups
+                .wrapping_mul(kernel.waves())
+                .wrapping_add(index),
+            10,
+            0,
+        ) << 6;
         let first_wave = u32::from(index == 0) << 31;
         let wave_id = index << 20;
         let target = kernel.config.target;
@@ -192,7 +240,11 @@ fn set_trap_registers(registers: &mut Registers, [x, y, z]: [Option<u32>; 3], in
         registers.set_scalar(Reg::ttmp(9), 1, x.into());
     }
     if y.is_some() || z.is_some() {
-        registers.set_scalar(Reg::ttmp(7), 1, (y.unwrap_or(0) | z.unwrap_or(0) << 16).into());
+        registers.set_scalar(
+            Reg::ttmp(7),
+            1,
+            (y.unwrap_or(0) | z.unwrap_or(0) << 16).into(),
+        );
     }
     registers.set_scalar(Reg::ttmp(8), 1, (index << 25).into());
 }

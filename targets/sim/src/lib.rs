@@ -31,7 +31,7 @@ pub use gpu::Gpu;
 pub use kernel::{Options, Report};
 pub use launch::DispatchRegisters;
 pub use memory::Memory;
-pub use shc_isa::launch::ShaderRegisters;
+pub use shc_abi::ShaderRegisters;
 pub use timing::Trip;
 pub use trace::Trace;
 pub use vulkan::{BoundBuffer, Dispatch, VulkanKernel, dispatch};

@@ -9,7 +9,10 @@ use crate::fault::FaultKind;
 use crate::float::{F16, F32, Format, Rounding, settle_nan};
 use crate::registers::{Registers, low_bits, register_name};
 
-const BF16: Format = Format { exponent_bits: 8, fraction_bits: 7 };
+const BF16: Format = Format {
+    exponent_bits: 8,
+    fraction_bits: 7,
+};
 /// The most elements in a factor, and in a row of the result.
 const MAX_FACTOR: usize = 512;
 const MAX_SIDE: usize = 32;
@@ -43,7 +46,11 @@ impl Element {
         let unused = 32 - self.bits();
         let bits = dword << unused >> unused;
         match self {
-            Self::Float(format) => format.widen(if flushes { format.flush(bits.into()) } else { bits.into() }),
+            Self::Float(format) => format.widen(if flushes {
+                format.flush(bits.into())
+            } else {
+                bits.into()
+            }),
             Self::Integer { signed: true, .. } => ((dword << unused) as i32 >> unused).into(),
             Self::Integer { .. } => bits.into(),
         }
@@ -59,12 +66,16 @@ struct Place {
 
 impl Place {
     fn new(lane: usize, bit: usize) -> Self {
-        Self { lane: lane as u8, bit: bit as u16 }
+        Self {
+            lane: lane as u8,
+            bit: bit as u16,
+        }
     }
 
     #[inline]
     fn read(self, registers: &Registers, first: Reg) -> u32 {
-        registers.vector(first.offset(u32::from(self.bit / 32)))[usize::from(self.lane)] >> (self.bit % 32)
+        registers.vector(first.offset(u32::from(self.bit / 32)))[usize::from(self.lane)]
+            >> (self.bit % 32)
     }
 }
 
@@ -80,7 +91,11 @@ impl Shape {
     fn of(op: Op, factor_bits: usize) -> Self {
         let info = op.info();
         if info.is(Flags::WMMA) {
-            return Self { side: 16, depth: 16, blocks: 1 };
+            return Self {
+                side: 16,
+                depth: 16,
+                blocks: 1,
+            };
         }
         // The operands of an MFMA fill their registers in all 64 lanes.
         let (side, blocks) = match info.defs[0].dwords {
@@ -88,7 +103,11 @@ impl Shape {
             4 => (16, 1),
             _ => (32, 1),
         };
-        Self { side, depth: 64 * 32 * usize::from(info.srcs[0].dwords) / (factor_bits * side * blocks), blocks }
+        Self {
+            side,
+            depth: 64 * 32 * usize::from(info.srcs[0].dwords) / (factor_bits * side * blocks),
+            blocks,
+        }
     }
 
     /// Of `A[i][k]` and of `B[k][i]`, where `i` goes on counting through the blocks.
@@ -145,22 +164,49 @@ impl Matrix {
             let bits = if info.timing == Timing::Wmma4 { 4 } else { 8 };
             Element::of(info.srcs[index].ty, Element::Integer { bits, signed })
         };
-        let sum = Element::of(info.defs[0].ty, Element::Integer { bits: 32, signed: true });
-        let (shape, is_gfx11) = (Shape::of(inst.op, factor(0).bits()), config.target.generation() == Generation::Gfx11);
-        let grid = |rows| (0..rows).flat_map(|row| (0..shape.side * shape.blocks).map(move |column| (row, column)));
-        let half = if is_gfx11 && sum.bits() == 16 && inst.mods.op_sel & 4 != 0 { 16 } else { 0 };
+        let sum = Element::of(
+            info.defs[0].ty,
+            Element::Integer {
+                bits: 32,
+                signed: true,
+            },
+        );
+        let (shape, is_gfx11) = (
+            Shape::of(inst.op, factor(0).bits()),
+            config.target.generation() == Generation::Gfx11,
+        );
+        let grid = |rows| {
+            (0..rows)
+                .flat_map(|row| (0..shape.side * shape.blocks).map(move |column| (row, column)))
+        };
+        let half = if is_gfx11 && sum.bits() == 16 && inst.mods.op_sel & 4 != 0 {
+            16
+        } else {
+            0
+        };
         let sum_places = grid(shape.side).map(|(i, j)| shape.sum_place(config, sum.bits(), i, j));
         Some(Box::new(Self {
             shape,
             elements: [factor(0), factor(1), sum],
-            factor_places: grid(shape.depth).map(|(k, i)| shape.factor_place(config, factor(0).bits(), i, k)).collect(),
-            sum_places: sum_places.map(|place| Place { bit: place.bit + half, ..place }).collect(),
+            factor_places: grid(shape.depth)
+                .map(|(k, i)| shape.factor_place(config, factor(0).bits(), i, k))
+                .collect(),
+            sum_places: sum_places
+                .map(|place| Place {
+                    bit: place.bit + half,
+                    ..place
+                })
+                .collect(),
             has_copies: is_gfx11,
         }))
     }
 
     pub fn run(&self, inst: &Inst, registers: &mut Registers) -> Result<(), FaultKind> {
-        let Shape { side, depth, blocks } = self.shape;
+        let Shape {
+            side,
+            depth,
+            blocks,
+        } = self.shape;
         // Only products of f32s heed the denormal mode.
         let heeds_mode = self.elements[0].bits() == 32;
         let flushes_inputs = heeds_mode && !registers.mode.keeps_input_denormals(F32);
@@ -177,22 +223,31 @@ impl Matrix {
             let row = &mut sums[i * columns + first..][..side];
             for at in (0..depth).map(|k| k * columns + first) {
                 let left = a[at + i];
-                row.iter_mut().zip(&b[at..]).for_each(|(sum, right)| *sum += left * right);
+                row.iter_mut()
+                    .zip(&b[at..])
+                    .for_each(|(sum, right)| *sum += left * right);
             }
         }
 
-        let Some(result) = inst.defs[0].as_reg() else { return Ok(()) };
+        let Some(result) = inst.defs[0].as_reg() else {
+            return Ok(());
+        };
         let mask = low_bits(self.elements[2].bits() as u32) as u32;
         for (&sum, &Place { lane, bit }) in sums.iter().zip(&self.sum_places) {
             let bits = match self.elements[2] {
                 Element::Float(format) => {
                     let rounded = format.narrow(settle_nan(sum, &[]), Rounding::NearestEven);
-                    (if flushes_results { format.flush(rounded) } else { rounded }) as u32
+                    (if flushes_results {
+                        format.flush(rounded)
+                    } else {
+                        rounded
+                    }) as u32
                 }
                 Element::Integer { .. } if inst.mods.clamp => sum as i32 as u32,
                 Element::Integer { .. } => sum as i64 as u32,
             };
-            let dword = &mut registers.vector_mut(result.offset(u32::from(bit / 32)))[usize::from(lane)];
+            let dword =
+                &mut registers.vector_mut(result.offset(u32::from(bit / 32)))[usize::from(lane)];
             *dword = *dword & !(mask << (bit % 32)) | bits << (bit % 32);
         }
         Ok(())
@@ -209,12 +264,18 @@ impl Matrix {
         let Operand::Reg { reg: first, dwords } = inst.srcs[index] else {
             return Err(FaultKind::Unsupported("a constant as a factor".into()));
         };
-        for reg in (0..dwords.into()).map(|dword| first.offset(dword)).filter(|_| self.has_copies) {
+        for reg in (0..dwords.into())
+            .map(|dword| first.offset(dword))
+            .filter(|_| self.has_copies)
+        {
             let lanes = registers.vector(reg);
-            if let Some(lane) =
-                (16..registers.wave_size).find(|&lane| lanes[lane as usize] != lanes[lane as usize % 16])
+            if let Some(lane) = (16..registers.wave_size)
+                .find(|&lane| lanes[lane as usize] != lanes[lane as usize % 16])
             {
-                return Err(FaultKind::UnequalCopies { register: register_name(reg), lane });
+                return Err(FaultKind::UnequalCopies {
+                    register: register_name(reg),
+                    lane,
+                });
             }
         }
         let (element, mut values) = (self.elements[index], [0.0; MAX_FACTOR]);
@@ -222,7 +283,11 @@ impl Matrix {
             .map(|mask| mask >> index & 1 != 0 && matches!(element, Element::Float(_)));
         for (value, place) in values.iter_mut().zip(&self.factor_places) {
             let plain = element.value(place.read(registers, first), flushes);
-            *value = if negates[usize::from(place.bit / 16 % 2)] { -plain } else { plain };
+            *value = if negates[usize::from(place.bit / 16 % 2)] {
+                -plain
+            } else {
+                plain
+            };
         }
         Ok(values)
     }
@@ -235,7 +300,15 @@ impl Matrix {
         };
         let has = |mask: u8| mask & 4 != 0 && matches!(self.elements[2], Element::Float(_));
         let plain = self.elements[2].value(bits, flushes);
-        let magnitude = if has(inst.mods.neg_hi) { plain.abs() } else { plain };
-        if has(inst.mods.neg) { -magnitude } else { magnitude }
+        let magnitude = if has(inst.mods.neg_hi) {
+            plain.abs()
+        } else {
+            plain
+        };
+        if has(inst.mods.neg) {
+            -magnitude
+        } else {
+            magnitude
+        }
     }
 }

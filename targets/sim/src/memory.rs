@@ -27,9 +27,15 @@ impl Memory {
 
     /// Allocates zeroed bytes, and returns their address.
     pub fn allocate(&mut self, bytes: u32) -> Result<u64, Fault> {
-        let slot = self.slots.iter().position(Option::is_none).unwrap_or(self.slots.len());
+        let slot = self
+            .slots
+            .iter()
+            .position(Option::is_none)
+            .unwrap_or(self.slots.len());
         if slot == MAX_ALLOCATIONS {
-            return Err(Fault::launch(format!("a device holds at most {MAX_ALLOCATIONS} allocations")));
+            return Err(Fault::launch(format!(
+                "a device holds at most {MAX_ALLOCATIONS} allocations"
+            )));
         }
         if slot == self.slots.len() {
             self.slots.push(None);
@@ -41,7 +47,8 @@ impl Memory {
 
     /// Allocates a copy of `contents`, and returns its address.
     pub fn upload(&mut self, contents: &[u8]) -> Result<u64, Fault> {
-        let bytes = u32::try_from(contents.len()).map_err(|_| Fault::launch("an allocation must be under 4 GiB"))?;
+        let bytes = u32::try_from(contents.len())
+            .map_err(|_| Fault::launch("an allocation must be under 4 GiB"))?;
         let address = self.allocate(bytes)?;
         self.write(address, contents)?;
         Ok(address)
@@ -49,7 +56,10 @@ impl Memory {
 
     /// Frees the allocation that holds `address`, if there is one.
     pub fn free(&mut self, address: u64) {
-        if self.region(address).is_some_and(|region| region.offset_of(address, 0).is_some()) {
+        if self
+            .region(address)
+            .is_some_and(|region| region.offset_of(address, 0).is_some())
+        {
             self.slots[(address >> SLOT_BITS) as usize - 1] = None;
         }
     }
@@ -77,12 +87,23 @@ impl Memory {
 
     /// The only allocation that `address` could lie in.
     pub(crate) fn region(&self, address: u64) -> Option<&Region> {
-        self.slots.get(((address >> SLOT_BITS) as usize).wrapping_sub(1))?.as_ref()
+        self.slots
+            .get(((address >> SLOT_BITS) as usize).wrapping_sub(1))?
+            .as_ref()
     }
 
     fn range(&self, address: u64, bytes: usize) -> Result<(&Region, usize), Fault> {
-        let found = self.region(address).and_then(|region| Some((region, region.offset_of(address, bytes)?)));
-        found.ok_or_else(|| FaultKind::OutOfRange { space: Space::Global, address, bytes }.into())
+        let found = self
+            .region(address)
+            .and_then(|region| Some((region, region.offset_of(address, bytes)?)));
+        found.ok_or_else(|| {
+            FaultKind::OutOfRange {
+                space: Space::Global,
+                address,
+                bytes,
+            }
+            .into()
+        })
     }
 }
 
@@ -96,7 +117,11 @@ pub(crate) struct Region {
 
 impl Region {
     pub fn zeroed(address: u64, bytes: usize) -> Self {
-        Self { address, bytes, words: (0..bytes.div_ceil(8)).map(|_| AtomicU64::new(0)).collect() }
+        Self {
+            address,
+            bytes,
+            words: (0..bytes.div_ceil(8)).map(|_| AtomicU64::new(0)).collect(),
+        }
     }
 
     pub fn holding(address: u64, contents: &[u8]) -> Self {
@@ -125,12 +150,17 @@ impl Region {
     }
 
     pub fn fill(&self, dword: u32) {
-        self.words.iter().for_each(|word| word.store(u64::from(dword) << 32 | u64::from(dword), Release));
+        self.words
+            .iter()
+            .for_each(|word| word.store(u64::from(dword) << 32 | u64::from(dword), Release));
     }
 
     fn write(&self, offset: usize, contents: &[u8]) {
         for (index, chunk) in contents.chunks(8).enumerate() {
-            let value = chunk.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+            let value = chunk
+                .iter()
+                .rev()
+                .fold(0, |value, &byte| value << 8 | u64::from(byte));
             self.store(offset + 8 * index, chunk.len(), value);
         }
     }
@@ -160,7 +190,8 @@ impl Region {
     /// Atomically replaces bytes that lie in one word, and returns what they held.
     pub fn update(&self, offset: usize, bytes: usize, change: impl Fn(u64) -> u64) -> u64 {
         let (shift, mask) = (8 * (offset % 8), low_bytes(bytes));
-        let replace = |word: u64| word & !(mask << shift) | (change(word >> shift & mask) & mask) << shift;
+        let replace =
+            |word: u64| word & !(mask << shift) | (change(word >> shift & mask) & mask) << shift;
         self.words[offset / 8].update(AcqRel, Acquire, replace) >> shift & mask
     }
 }
@@ -178,15 +209,26 @@ mod tests {
     fn unaligned_writes_leave_their_neighbours() {
         let mut memory = Memory::new();
         let address = memory.upload(&[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]).unwrap();
-        memory.write(address + 3, &[20, 21, 22, 23, 24, 25]).unwrap();
-        assert_eq!(memory.read(address + 1, 10).unwrap(), [2, 3, 20, 21, 22, 23, 24, 25, 10, 11]);
+        memory
+            .write(address + 3, &[20, 21, 22, 23, 24, 25])
+            .unwrap();
+        assert_eq!(
+            memory.read(address + 1, 10).unwrap(),
+            [2, 3, 20, 21, 22, 23, 24, 25, 10, 11]
+        );
     }
 
     #[test]
     fn only_allocated_bytes_can_be_reached() {
         let mut memory = Memory::new();
         let address = memory.allocate(6).unwrap();
-        for (at, bytes) in [(address - 1, 1), (address + 3, 4), (0, 1), (u64::MAX, 2), (address, usize::MAX)] {
+        for (at, bytes) in [
+            (address - 1, 1),
+            (address + 3, 4),
+            (0, 1),
+            (u64::MAX, 2),
+            (address, usize::MAX),
+        ] {
             assert!(memory.read(at, bytes).is_err(), "{bytes} bytes at {at:#x}");
         }
         memory.free(address);

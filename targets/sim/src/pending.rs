@@ -24,7 +24,11 @@ impl Queue {
 
     /// Where vector-memory operations without a result count.
     pub fn of_stores(chip: &TargetInfo) -> Self {
-        if chip.counters == Counters::Joint { Self::Loads } else { Self::Stores }
+        if chip.counters == Counters::Joint {
+            Self::Loads
+        } else {
+            Self::Stores
+        }
     }
 }
 
@@ -78,8 +82,19 @@ pub struct Pending<'a> {
 
 impl<'a> Pending<'a> {
     pub fn new(chip: &TargetInfo) -> Self {
-        let capacities = [chip.max_vmem_count, chip.max_vmem_count, chip.max_lds_count, u32::MAX].map(u64::from);
-        Self { queues: Default::default(), capacities, awaited: [0; Reg::COUNT], arrivals: 0 }
+        let capacities = [
+            chip.max_vmem_count,
+            chip.max_vmem_count,
+            chip.max_lds_count,
+            u32::MAX,
+        ]
+        .map(u64::from);
+        Self {
+            queues: Default::default(),
+            capacities,
+            awaited: [0; Reg::COUNT],
+            arrivals: 0,
+        }
     }
 
     /// Counts a new operation. A full counter stalls it until the oldest is complete.
@@ -90,7 +105,9 @@ impl<'a> Pending<'a> {
 
     /// Marks the result of the operation that was issued last.
     pub fn expect(&mut self, arrival: Arrival) {
-        self.awaited[arrival.registers()].iter_mut().for_each(|count| *count += 1);
+        self.awaited[arrival.registers()]
+            .iter_mut()
+            .for_each(|count| *count += 1);
         self.arrivals += 1;
         let queue = &mut self.queues[arrival.queue as usize];
         queue.arrivals.push_back((queue.issued, arrival));
@@ -114,11 +131,19 @@ impl<'a> Pending<'a> {
     fn retire(&mut self, queue: Queue, left: u64) {
         let queue = &mut self.queues[queue as usize];
         queue.complete = queue.complete.max(queue.issued.saturating_sub(left));
-        while let Some((_, arrival)) = queue.arrivals.pop_front_if(|(number, _)| *number <= queue.complete) {
-            self.awaited[arrival.registers()].iter_mut().for_each(|count| *count -= 1);
+        while let Some((_, arrival)) = queue
+            .arrivals
+            .pop_front_if(|(number, _)| *number <= queue.complete)
+        {
+            self.awaited[arrival.registers()]
+                .iter_mut()
+                .for_each(|count| *count -= 1);
             self.arrivals -= 1;
         }
-        while let Some((_, write)) = queue.writes.pop_front_if(|(number, _)| *number <= queue.complete) {
+        while let Some((_, write)) = queue
+            .writes
+            .pop_front_if(|(number, _)| *number <= queue.complete)
+        {
             write.region.store(write.offset, write.bytes, write.value);
         }
     }
@@ -143,7 +168,11 @@ impl<'a> Pending<'a> {
     }
 
     pub fn arrivals_in(&self, reg: Reg) -> impl Iterator<Item = &Arrival> {
-        let all = self.queues.iter().flat_map(|queue| &queue.arrivals).map(|(_, arrival)| arrival);
+        let all = self
+            .queues
+            .iter()
+            .flat_map(|queue| &queue.arrivals)
+            .map(|(_, arrival)| arrival);
         all.filter(move |arrival| arrival.registers().contains(&reg.index()))
     }
 }

@@ -62,8 +62,17 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(kernel: &'a Kernel, code: &[u8]) -> Self {
-        let words: Vec<u32> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        Self { kernel, steps: words.iter().map(|_| OnceLock::new()).collect(), words }
+        let words: Vec<u32> = code
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_le_bytes(word))
+            .collect();
+        Self {
+            kernel,
+            steps: words.iter().map(|_| OnceLock::new()).collect(),
+            words,
+        }
     }
 
     /// The instruction at a byte offset.
@@ -77,18 +86,28 @@ impl<'a> Program<'a> {
 
     /// The ops that were reached.
     pub fn ops(&self) -> impl Iterator<Item = Op> {
-        self.steps.iter().filter_map(OnceLock::get).flat_map(|step| step.item.insts()).map(|inst| inst.op)
+        self.steps
+            .iter()
+            .filter_map(OnceLock::get)
+            .flat_map(|step| step.item.insts())
+            .map(|inst| inst.op)
     }
 
     /// The instruction as assembly, or nothing if there is none.
     pub fn text(&self, offset: u32) -> String {
-        self.decode(offset).map_or(String::new(), |(item, _)| item.display(self.kernel.config).to_string())
+        self.decode(offset).map_or(String::new(), |(item, _)| {
+            item.display(self.kernel.config).to_string()
+        })
     }
 
     fn decode(&self, offset: u32) -> Result<(Item, usize), FaultKind> {
-        let rest = self.words.get(offset as usize / 4..).filter(|rest| !rest.is_empty());
+        let rest = self
+            .words
+            .get(offset as usize / 4..)
+            .filter(|rest| !rest.is_empty());
         let rest = rest.ok_or_else(|| FaultKind::Decode("execution has left the code".into()))?;
-        shc_isa::decode(rest, self.kernel.config).map_err(|error| FaultKind::Decode(error.to_string()))
+        shc_isa::decode(rest, self.kernel.config)
+            .map_err(|error| FaultKind::Decode(error.to_string()))
     }
 
     #[cold]
@@ -105,7 +124,14 @@ impl Step {
         for inst in item.insts() {
             // What a load leaves of its destination is merged in when the data arrives, not read when it is issued.
             let keeps_part = inst.op.info().memory.is_some() && inst.op.is(Flags::READS_DEF);
-            let reader = if keeps_part { Inst { defs: Default::default(), ..*inst } } else { *inst };
+            let reader = if keeps_part {
+                Inst {
+                    defs: Default::default(),
+                    ..*inst
+                }
+            } else {
+                *inst
+            };
             reader.for_each_read(kernel.config, |reg, dwords| tuples.push((reg, dwords)));
         }
         let reads = tuples.iter().map(|&(_, dwords)| usize::from(dwords)).sum();
@@ -113,27 +139,54 @@ impl Step {
             inst.for_each_write(kernel.config, |reg, dwords| tuples.push((reg, dwords)));
         }
         let declared = Declared::by(kernel);
-        tuples.iter().try_for_each(|&(reg, dwords)| declared.check(reg, dwords.into()))?;
-        let registers = tuples.iter().flat_map(|&(reg, dwords)| (0..dwords.into()).map(move |index| reg.offset(index)));
-        let unsupported = || FaultKind::Unsupported(format!("`{}`", item.insts()[0].op.mnemonic(kernel.config.target)));
+        tuples
+            .iter()
+            .try_for_each(|&(reg, dwords)| declared.check(reg, dwords.into()))?;
+        let registers = tuples
+            .iter()
+            .flat_map(|&(reg, dwords)| (0..dwords.into()).map(move |index| reg.offset(index)));
+        let unsupported = || {
+            FaultKind::Unsupported(format!(
+                "`{}`",
+                item.insts()[0].op.mnemonic(kernel.config.target)
+            ))
+        };
         let action = action(&item, kernel).ok_or_else(unsupported)?;
-        Ok(Self { item, bytes, action, registers: registers.collect(), reads })
+        Ok(Self {
+            item,
+            bytes,
+            action,
+            registers: registers.collect(),
+            reads,
+        })
     }
 }
 
 fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
     let inst = &item.insts()[0];
-    let (info, alu) = (inst.op.info(), || Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu));
+    let (info, alu) = (inst.op.info(), || {
+        Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu)
+    });
     match (info.unit(), info.memory) {
         (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),
         (_, Some(memory)) => Some(Action::Transfer(memory)),
         _ if info.is(Flags::WAIT) => Some(Action::Wait(wait_of(inst, kernel.config.target))),
-        _ if info.is(Flags::HINT) || matches!(inst.op, Op::v_nop | Op::s_wakeup) => Some(Action::Nothing),
+        _ if info.is(Flags::HINT) || matches!(inst.op, Op::v_nop | Op::s_wakeup) => {
+            Some(Action::Nothing)
+        }
         _ if info.is(Flags::CACHE_CONTROL) => Some(Action::CacheControl),
-        _ if info.is(Flags::WMMA | Flags::MFMA) => Matrix::new(inst, kernel.config).map(Action::Matrix),
+        _ if info.is(Flags::WMMA | Flags::MFMA) => {
+            Matrix::new(inst, kernel.config).map(Action::Matrix)
+        }
         _ if info.is(Flags::CROSS_LANE) => Some(Action::Lanes),
         _ if info.is(Flags::SIDE_EFFECTS) || inst.op == Op::s_getpc_b64 => Some(Action::Control),
-        (Unit::Salu, _) if !info.defs.iter().chain(info.srcs).any(|operand| operand.ty.is_float()) => {
+        (Unit::Salu, _)
+            if !info
+                .defs
+                .iter()
+                .chain(info.srcs)
+                .any(|operand| operand.ty.is_float()) =>
+        {
             Scalar::new(inst).map(Action::Scalar)
         }
         _ => alu(),

@@ -49,10 +49,23 @@ pub struct Declared {
 
 impl Declared {
     pub fn by(kernel: &Kernel) -> Self {
-        let first_shared = if kernel.shared_vgprs > 0 { kernel.first_shared_vgpr() } else { kernel.vgprs };
-        let sgprs = kernel.sgprs.unwrap_or(u32::MAX).min(kernel.config.info().sgprs);
+        let first_shared = if kernel.shared_vgprs > 0 {
+            kernel.first_shared_vgpr()
+        } else {
+            kernel.vgprs
+        };
+        let sgprs = kernel
+            .sgprs
+            .unwrap_or(u32::MAX)
+            .min(kernel.config.info().sgprs);
         let end_of_shared = first_shared + kernel.shared_vgprs;
-        Self { sgprs, vgprs: kernel.vgprs, agprs: kernel.agprs, first_shared, end_of_shared }
+        Self {
+            sgprs,
+            vgprs: kernel.vgprs,
+            agprs: kernel.agprs,
+            first_shared,
+            end_of_shared,
+        }
     }
 
     pub fn is_shared(self, reg: Reg) -> bool {
@@ -71,8 +84,13 @@ impl Declared {
         if first.number().saturating_add(dwords) <= declared {
             return Ok(());
         }
-        let beyond = first.offset(declared.saturating_sub(first.number())).min(Reg(first.0 | 255));
-        Err(FaultKind::UndeclaredRegister { register: register_name(beyond), declared })
+        let beyond = first
+            .offset(declared.saturating_sub(first.number()))
+            .min(Reg(first.0 | 255));
+        Err(FaultKind::UndeclaredRegister {
+            register: register_name(beyond),
+            declared,
+        })
     }
 }
 
@@ -89,7 +107,13 @@ pub struct Registers {
 impl Registers {
     pub fn new(kernel: &Kernel) -> Self {
         let (declared, wave_size) = (Declared::by(kernel), kernel.config.wave_size);
-        Self { scalars: [POISON; 256], vectors: Vec::new(), declared, wave_size, mode: Mode(0) }
+        Self {
+            scalars: [POISON; 256],
+            vectors: Vec::new(),
+            declared,
+            wave_size,
+            mode: Mode(0),
+        }
     }
 
     pub fn poison(&mut self) {
@@ -100,19 +124,29 @@ impl Registers {
 
     pub fn poison_vectors(&mut self) {
         self.vectors.clear();
-        self.vectors.resize((self.declared.end_of_shared + self.declared.agprs) as usize, [POISON; 64]);
+        self.vectors.resize(
+            (self.declared.end_of_shared + self.declared.agprs) as usize,
+            [POISON; 64],
+        );
     }
 
     /// gfx12 has no bits for the IEEE mode and the DX10 clamp: the one is off and the other on.
     pub fn set_mode(&mut self, bits: u32, target: Target) {
-        self.mode =
-            Mode(if target.generation() >= Generation::Gfx12 { bits & !Mode::IEEE | Mode::DX10_CLAMP } else { bits });
+        self.mode = Mode(if target.generation() >= Generation::Gfx12 {
+            bits & !Mode::IEEE | Mode::DX10_CLAMP
+        } else {
+            bits
+        });
     }
 
     #[inline]
     pub fn exec(&self) -> u64 {
         let [low, high] = [0, 1].map(|dword| u64::from(self.scalars[Reg::EXEC.index() + dword]));
-        if self.wave_size == 32 { low } else { low | high << 32 }
+        if self.wave_size == 32 {
+            low
+        } else {
+            low | high << 32
+        }
     }
 
     #[inline]
@@ -139,7 +173,11 @@ impl Registers {
             return self.computed(reg) & low_bits(32 * u32::from(dwords));
         }
         let dword = |index: usize| u64::from(self.scalars[(reg.index() + index) % 256]);
-        if dwords > 1 { dword(0) | dword(1) << 32 } else { dword(0) }
+        if dwords > 1 {
+            dword(0) | dword(1) << 32
+        } else {
+            dword(0)
+        }
     }
 
     #[cold]
@@ -184,7 +222,12 @@ impl Registers {
 
     #[inline]
     fn row(&self, reg: Reg) -> usize {
-        (reg.number() + if reg.is_agpr() { self.declared.end_of_shared } else { 0 }) as usize
+        (reg.number()
+            + if reg.is_agpr() {
+                self.declared.end_of_shared
+            } else {
+                0
+            }) as usize
     }
 
     #[inline]
@@ -205,7 +248,9 @@ impl Registers {
         match operand {
             Operand::Reg { reg, dwords } if reg.is_vector() => {
                 let rows = &self.vectors[self.row(reg)..][..dwords.into()];
-                rows.iter().rev().fold(0, |value, row| value << 32 | u128::from(row[lane]))
+                rows.iter()
+                    .rev()
+                    .fold(0, |value, row| value << 32 | u128::from(row[lane]))
             }
             _ => self.uniform(operand).into(),
         }
@@ -218,7 +263,10 @@ impl Registers {
             return Ok(());
         }
         if let Some(lane) = lanes_of(written & written >> 32).next() {
-            return Err(FaultKind::SharedVgprConflict { register: register_name(reg), lane: lane as u32 });
+            return Err(FaultKind::SharedVgprConflict {
+                register: register_name(reg),
+                lane: lane as u32,
+            });
         }
         let row = self.vector_mut(reg);
         lanes_of(written).for_each(|lane| row[lane ^ 32] = row[lane]);
@@ -226,7 +274,12 @@ impl Registers {
     }
 
     /// Writes `value(lane)` to each of these lanes.
-    pub fn set_lanes(&mut self, reg: Reg, lanes: u64, value: impl Fn(usize) -> u32) -> Result<(), FaultKind> {
+    pub fn set_lanes(
+        &mut self,
+        reg: Reg,
+        lanes: u64,
+        value: impl Fn(usize) -> u32,
+    ) -> Result<(), FaultKind> {
         let row = self.vector_mut(reg);
         lanes_of(lanes).for_each(|lane| row[lane] = value(lane));
         self.share(reg, lanes)

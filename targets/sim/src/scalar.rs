@@ -41,7 +41,11 @@ impl Inputs {
     }
 
     fn leading_zeros(self, value: u64) -> u64 {
-        if value == 0 { u64::MAX } else { (value.leading_zeros() + self.bits - 64).into() }
+        if value == 0 {
+            u64::MAX
+        } else {
+            (value.leading_zeros() + self.bits - 64).into()
+        }
     }
 }
 
@@ -83,7 +87,12 @@ impl Scalar {
     pub fn new(inst: &Inst) -> Option<Self> {
         let info = inst.op.info();
         let destination = inst.defs[0];
-        let dwords = info.defs.iter().chain(info.srcs.first()).map(|operand| operand.dwords).max()?;
+        let dwords = info
+            .defs
+            .iter()
+            .chain(info.srcs.first())
+            .map(|operand| operand.dwords)
+            .max()?;
         let immediate = Operand::Const((inst.mods.imm as u32).into());
         let (op, effect) = on_exec(inst.op).unwrap_or((inst.op, Effect::Destination));
         let sources = match info.format {
@@ -97,13 +106,26 @@ impl Scalar {
             None => arithmetic(op).or_else(|| Some((logic(op)?, Flag::Nonzero)))?,
         };
         let flag = info.writes.contains(Implicit::SCC).then_some(flag);
-        Some(Self { formula, flag, effect, sources, destination, bits: 32 * u32::from(dwords) })
+        Some(Self {
+            formula,
+            flag,
+            effect,
+            sources,
+            destination,
+            bits: 32 * u32::from(dwords),
+        })
     }
 
     pub fn run(&self, registers: &mut Registers) {
-        let [a, b, old] =
-            [self.sources[0], self.sources[1], self.destination].map(|operand| registers.uniform(operand));
-        let inputs = Inputs { a, b, old, scc: registers.scc(), bits: self.bits };
+        let [a, b, old] = [self.sources[0], self.sources[1], self.destination]
+            .map(|operand| registers.uniform(operand));
+        let inputs = Inputs {
+            a,
+            b,
+            old,
+            scc: registers.scc(),
+            bits: self.bits,
+        };
         let whole = (self.formula)(inputs);
         let result = whole & low_bits(self.bits);
         if let Some(flag) = self.flag {
@@ -112,14 +134,26 @@ impl Scalar {
                 Flag::Carry => whole != result,
                 Flag::Overflow => whole as i64 != inputs.signed(result),
                 Flag::Test(test) => test(inputs),
-                Flag::Compare(Compare { condition, domain, .. }) => {
-                    let order =
-                        if domain == Domain::Signed { inputs.signed_a().cmp(&inputs.signed_b()) } else { a.cmp(&b) };
+                Flag::Compare(Compare {
+                    condition, domain, ..
+                }) => {
+                    let order = if domain == Domain::Signed {
+                        inputs.signed_a().cmp(&inputs.signed_b())
+                    } else {
+                        a.cmp(&b)
+                    };
                     condition as u8 >> (order as i8 + 1) & 1 != 0
                 }
             });
         }
-        registers.set_uniform(self.destination, if self.effect == Effect::SaveExec { b } else { result });
+        registers.set_uniform(
+            self.destination,
+            if self.effect == Effect::SaveExec {
+                b
+            } else {
+                result
+            },
+        );
         if self.effect != Effect::Destination {
             registers.set_uniform(self.sources[1], result);
         }
@@ -139,7 +173,9 @@ fn on_exec(op: Op) -> Option<(Op, Effect)> {
         s_orn2_saveexec_b32 | s_orn2_saveexec_b64 => s_orn2_b32,
         s_andn1_saveexec_b32 | s_andn1_saveexec_b64 => s_andn1_saveexec_b32,
         s_orn1_saveexec_b32 | s_orn1_saveexec_b64 => s_orn1_saveexec_b32,
-        s_andn1_wrexec_b32 | s_andn1_wrexec_b64 => return Some((s_andn1_saveexec_b32, Effect::WriteExec)),
+        s_andn1_wrexec_b32 | s_andn1_wrexec_b64 => {
+            return Some((s_andn1_saveexec_b32, Effect::WriteExec));
+        }
         s_andn2_wrexec_b32 | s_andn2_wrexec_b64 => return Some((s_andn2_b32, Effect::WriteExec)),
         _ => return None,
     };
@@ -161,8 +197,14 @@ fn arithmetic(op: Op) -> Option<(Formula, Flag)> {
         s_lshl4_add_u32 => (|x| (x.a << 4) + x.b, Flag::Carry),
         s_min_u32 => (|x| x.a.min(x.b), Flag::Test(|x| x.a < x.b)),
         s_max_u32 => (|x| x.a.max(x.b), Flag::Test(|x| x.a >= x.b)),
-        s_min_i32 => (|x| x.signed_a().min(x.signed_b()) as u64, Flag::Test(|x| x.signed_a() < x.signed_b())),
-        s_max_i32 => (|x| x.signed_a().max(x.signed_b()) as u64, Flag::Test(|x| x.signed_a() >= x.signed_b())),
+        s_min_i32 => (
+            |x| x.signed_a().min(x.signed_b()) as u64,
+            Flag::Test(|x| x.signed_a() < x.signed_b()),
+        ),
+        s_max_i32 => (
+            |x| x.signed_a().max(x.signed_b()) as u64,
+            Flag::Test(|x| x.signed_a() >= x.signed_b()),
+        ),
         s_bitcmp0_b32 | s_bitcmp0_b64 => (|_| 0, Flag::Test(|x| x.a >> x.position(x.b) & 1 == 0)),
         s_bitcmp1_b32 | s_bitcmp1_b64 => (|_| 0, Flag::Test(|x| x.a >> x.position(x.b) & 1 == 1)),
         _ => return None,
@@ -203,7 +245,9 @@ fn logic(op: Op) -> Option<Formula> {
         s_bfe_u32 | s_bfe_u64 => |x| x.a >> x.position(x.b) & low_bits(x.field_width()),
         s_bfe_i32 | s_bfe_i64 => |x| {
             let spare = 64u32.saturating_sub(x.field_width());
-            (x.signed_a() >> x.position(x.b)).unbounded_shl(spare).unbounded_shr(spare) as u64
+            (x.signed_a() >> x.position(x.b))
+                .unbounded_shl(spare)
+                .unbounded_shr(spare) as u64
         },
         s_bfm_b32 | s_bfm_b64 => |x| low_bits(x.position(x.a)) << x.position(x.b),
         s_bitset0_b32 | s_bitset0_b64 => |x| x.old & !(1 << x.position(x.a)),
@@ -216,10 +260,24 @@ fn logic(op: Op) -> Option<Formula> {
 
         s_bcnt0_i32_b32 | s_bcnt0_i32_b64 => |x| (x.bits - x.a.count_ones()).into(),
         s_bcnt1_i32_b32 | s_bcnt1_i32_b64 => |x| x.a.count_ones().into(),
-        s_ff0_i32_b32 | s_ff0_i32_b64 => |x| if x.signed_a() == -1 { u64::MAX } else { x.a.trailing_ones().into() },
-        s_ff1_i32_b32 | s_ff1_i32_b64 => |x| if x.a == 0 { u64::MAX } else { x.a.trailing_zeros().into() },
+        s_ff0_i32_b32 | s_ff0_i32_b64 => |x| {
+            if x.signed_a() == -1 {
+                u64::MAX
+            } else {
+                x.a.trailing_ones().into()
+            }
+        },
+        s_ff1_i32_b32 | s_ff1_i32_b64 => |x| {
+            if x.a == 0 {
+                u64::MAX
+            } else {
+                x.a.trailing_zeros().into()
+            }
+        },
         s_flbit_i32_b32 | s_flbit_i32_b64 => |x| x.leading_zeros(x.a),
-        s_flbit_i32 | s_flbit_i32_i64 => |x| x.leading_zeros((x.signed_a() ^ x.signed_a() >> 63) as u64),
+        s_flbit_i32 | s_flbit_i32_i64 => {
+            |x| x.leading_zeros((x.signed_a() ^ x.signed_a() >> 63) as u64)
+        }
         s_wqm_b32 | s_wqm_b64 => |x| busy_quads(x.a).map(|quad| 0xf_u64 << (4 * quad)).sum(),
         s_quadmask_b32 | s_quadmask_b64 => |x| busy_quads(x.a).map(|quad| 1_u64 << quad).sum(),
         s_bitreplicate_b64_b32 => |x| (0..32).map(|bit| ((x.a >> bit & 1) * 3) << (2 * bit)).sum(),

@@ -38,12 +38,22 @@ struct Price {
 
 fn price(timing: Timing, generation: Generation) -> Price {
     use Resource::*;
-    let on = |resource, latency, busy| Price { latency, busy: [(resource, busy), (Complex, 0)] };
-    let complex = |latency, valu, complex| Price { latency, busy: [(Valu, valu), (Complex, complex)] };
+    let on = |resource, latency, busy| Price {
+        latency,
+        busy: [(resource, busy), (Complex, 0)],
+    };
+    let complex = |latency, valu, complex| Price {
+        latency,
+        busy: [(Valu, valu), (Complex, complex)],
+    };
     // gfx9 runs one instruction of a wave at a time, and takes four cycles over 64 lanes.
     let old = |resource, cycles| on(resource, cycles, cycles);
     let matrix = |gfx11, gfx12| {
-        let cycles = if generation == Generation::Gfx11 { gfx11 } else { gfx12 };
+        let cycles = if generation == Generation::Gfx11 {
+            gfx11
+        } else {
+            gfx12
+        };
         on(Valu, cycles + 4, cycles)
     };
     let (gfx9, later) = match timing {
@@ -68,7 +78,11 @@ fn price(timing: Timing, generation: Generation) -> Price {
         Timing::Branch => (old(Branch, 4), on(Branch, 0, 3)),
         Timing::Wait => (on(Scalar, 4, 0), on(Scalar, 0, 0)),
     };
-    if generation == Generation::Gfx9 { gfx9 } else { later }
+    if generation == Generation::Gfx9 {
+        gfx9
+    } else {
+        later
+    }
 }
 
 pub struct Clock {
@@ -94,7 +108,9 @@ impl Clock {
         let generation = kernel.config.target.generation();
         Self {
             generation,
-            has_two_halves: generation > Generation::Gfx9 && kernel.config.wave_size == 64 && kernel.invocations() > 32,
+            has_two_halves: generation > Generation::Gfx9
+                && kernel.config.wave_size == 64
+                && kernel.invocations() > 32,
             store_queue: Queue::of_stores(kernel.config.info()),
             now: 0,
             busy: [0; RESOURCES],
@@ -112,7 +128,11 @@ impl Clock {
     }
 
     pub fn stall_until(&mut self, time: u64) {
-        let time = if self.generation == Generation::Gfx9 { time.next_multiple_of(4) } else { time };
+        let time = if self.generation == Generation::Gfx9 {
+            time.next_multiple_of(4)
+        } else {
+            time
+        };
         self.now = self.now.max(time);
     }
 
@@ -123,7 +143,11 @@ impl Clock {
             Action::Wait(wait) => self.wait(wait),
             _ if info.is(Flags::ENDS_PROGRAM) => self.wait(&[Some(0); 4]),
             _ if inst.op == Op::s_delay_alu => {
-                let DelayAlu { first, skip, second } = DelayAlu::decode(inst.mods.imm);
+                let DelayAlu {
+                    first,
+                    skip,
+                    second,
+                } = DelayAlu::decode(inst.mods.imm);
                 self.delays = [(0, first), (skip, second)];
                 return;
             }
@@ -133,24 +157,40 @@ impl Clock {
 
         let price = price(info.timing, self.generation);
         let used = || price.busy.into_iter().filter(|&(_, cycles)| cycles > 0);
-        self.stall_until(used().map(|(resource, _)| self.free_at[resource as usize]).max().unwrap_or(0));
+        self.stall_until(
+            used()
+                .map(|(resource, _)| self.free_at[resource as usize])
+                .max()
+                .unwrap_or(0),
+        );
         self.await_operands(step);
         let issues = if self.issues_twice(inst) { 2 } else { 1 };
-        let second_start = self.now + (issues - 1) * used().map(|(_, cycles)| cycles).max().unwrap_or(0);
+        let second_start =
+            self.now + (issues - 1) * used().map(|(_, cycles)| cycles).max().unwrap_or(0);
         for (resource, cycles) in used() {
             self.busy[resource as usize] += issues * cycles;
             self.free_at[resource as usize] = second_start + cycles;
         }
         let ready = second_start + price.latency;
         self.record_results(step, ready);
-        let idle = if inst.op == Op::s_nop { inst.mods.imm as u64 & 0xf } else { 0 };
-        self.now = if self.generation == Generation::Gfx9 { ready + 4 * idle } else { second_start + 1 + idle };
+        let idle = if inst.op == Op::s_nop {
+            inst.mods.imm as u64 & 0xf
+        } else {
+            0
+        };
+        self.now = if self.generation == Generation::Gfx9 {
+            ready + 4 * idle
+        } else {
+            second_start + 1 + idle
+        };
     }
 
     fn wait(&mut self, wait: &Wait) {
         for (queue, left) in Queue::ALL.into_iter().zip(wait) {
             let (times, count) = &self.completions[queue as usize];
-            let left = left.map(|left| left as usize).filter(|&left| left < COUNTER_SLOTS.min(*count));
+            let left = left
+                .map(|left| left as usize)
+                .filter(|&left| left < COUNTER_SLOTS.min(*count));
             if let Some(left) = left {
                 self.stall_until(times[(count - 1 - left) % COUNTER_SLOTS]);
             }
@@ -161,11 +201,17 @@ impl Clock {
     fn serve_delays(&mut self) {
         for index in 0..self.delays.len() {
             let (distance, dependency) = self.delays[index];
-            self.delays[index] = distance.checked_sub(1).map_or_else(Default::default, |nearer| (nearer, dependency));
+            self.delays[index] = distance
+                .checked_sub(1)
+                .map_or_else(Default::default, |nearer| (nearer, dependency));
             match dependency {
                 _ if distance > 0 => {}
-                Dependency::Valu(back) => self.stall_until(self.valu_results[usize::from(back) - 1]),
-                Dependency::Trans(back) => self.stall_until(self.trans_results[usize::from(back) - 1]),
+                Dependency::Valu(back) => {
+                    self.stall_until(self.valu_results[usize::from(back) - 1])
+                }
+                Dependency::Trans(back) => {
+                    self.stall_until(self.trans_results[usize::from(back) - 1])
+                }
                 Dependency::SaluCycles(cycles) => self.now += u64::from(cycles),
                 Dependency::FmaAccumulate | Dependency::None => {}
             }
@@ -174,7 +220,12 @@ impl Clock {
 
     /// From gfx11 on, a VALU instruction that was issued too early stalls inside the ALU, and so blocks it.
     fn await_operands(&mut self, step: &Step) {
-        let ready = step.reads().iter().map(|reg| self.ready_at[reg.index()]).max().unwrap_or(0);
+        let ready = step
+            .reads()
+            .iter()
+            .map(|reg| self.ready_at[reg.index()])
+            .max()
+            .unwrap_or(0);
         if self.generation >= Generation::Gfx11 && step.inst().op.info().unit() == Unit::Valu {
             self.busy[Resource::Valu as usize] += ready.saturating_sub(self.now);
         }
@@ -183,30 +234,55 @@ impl Clock {
 
     fn issues_twice(&self, inst: &Inst) -> bool {
         let info = inst.op.info();
-        let is_single =
-            self.generation >= Generation::Gfx11 && info.is(Flags::SINGLE_ISSUE) && !inst.mods.variant.is_dpp();
-        self.has_two_halves && !matches!(info.unit(), Unit::Salu | Unit::Smem) && !is_single && !info.is(Flags::WMMA)
+        let is_single = self.generation >= Generation::Gfx11
+            && info.is(Flags::SINGLE_ISSUE)
+            && !inst.mods.variant.is_dpp();
+        self.has_two_halves
+            && !matches!(info.unit(), Unit::Salu | Unit::Smem)
+            && !is_single
+            && !info.is(Flags::WMMA)
     }
 
     fn record_results(&mut self, step: &Step, ready: u64) {
         let (inst, info) = (step.inst(), step.inst().op.info());
-        step.writes().iter().for_each(|reg| self.ready_at[reg.index()] = ready);
-        let misses = info.format == Format::Smem && inst.srcs[0].dwords() == 4 && !inst.srcs[1].is_none();
+        step.writes()
+            .iter()
+            .for_each(|reg| self.ready_at[reg.index()] = ready);
+        let misses =
+            info.format == Format::Smem && inst.srcs[0].dwords() == 4 && !inst.srcs[1].is_none();
         let (queue, latency) = match info.unit() {
             Unit::Valu => {
-                let results =
-                    if info.is(Flags::TRANS) { &mut self.trans_results[..] } else { &mut self.valu_results[..] };
+                let results = if info.is(Flags::TRANS) {
+                    &mut self.trans_results[..]
+                } else {
+                    &mut self.valu_results[..]
+                };
                 results.rotate_right(1);
                 results[0] = ready;
                 return;
             }
             _ if info.unit() == Unit::Salu || info.is(Flags::CACHE_CONTROL) => return,
             Unit::Lds => (Queue::Lds, LDS_LATENCY),
-            Unit::Vmem => (if inst.defs[0].is_none() { self.store_queue } else { Queue::Loads }, VMEM_LATENCY),
-            _ => (Queue::Scalar, if misses { SMEM_MISS_LATENCY } else { SMEM_LATENCY }),
+            Unit::Vmem => (
+                if inst.defs[0].is_none() {
+                    self.store_queue
+                } else {
+                    Queue::Loads
+                },
+                VMEM_LATENCY,
+            ),
+            _ => (
+                Queue::Scalar,
+                if misses {
+                    SMEM_MISS_LATENCY
+                } else {
+                    SMEM_LATENCY
+                },
+            ),
         };
         let (times, count) = &mut self.completions[queue as usize];
-        times[*count % COUNTER_SLOTS] = (ready + latency).max(times[count.wrapping_sub(1) % COUNTER_SLOTS]);
+        times[*count % COUNTER_SLOTS] =
+            (ready + latency).max(times[count.wrapping_sub(1) % COUNTER_SLOTS]);
         *count += 1;
     }
 }
@@ -223,13 +299,25 @@ pub struct Cost {
 impl Cost {
     pub fn of_workgroup<'a>(waves: impl Iterator<Item = &'a Clock>) -> Self {
         let mut cost = Self::default();
-        waves.for_each(|clock| cost.add(Self { longest: clock.now, total: 0, busy: clock.busy }));
-        Self { total: cost.longest, ..cost }
+        waves.for_each(|clock| {
+            cost.add(Self {
+                longest: clock.now,
+                total: 0,
+                busy: clock.busy,
+            })
+        });
+        Self {
+            total: cost.longest,
+            ..cost
+        }
     }
 
     pub fn add(&mut self, other: Self) {
         (self.longest, self.total) = (self.longest.max(other.longest), self.total + other.total);
-        self.busy.iter_mut().zip(other.busy).for_each(|(ours, theirs)| *ours += theirs);
+        self.busy
+            .iter_mut()
+            .zip(other.busy)
+            .for_each(|(ours, theirs)| *ours += theirs);
     }
 
     /// The cycles on one compute unit: the most of the slowest workgroup, of all workgroups' times shared among as
@@ -238,7 +326,9 @@ impl Cost {
         let simds = kernel.config.info().simds_per_cu;
         let resident = kernel.resident_workgroups();
         let busiest = self.busy.into_iter().max().unwrap_or(0);
-        self.longest.max(self.total.div_ceil(resident.into())).max(busiest.div_ceil(simds.into()))
+        self.longest
+            .max(self.total.div_ceil(resident.into()))
+            .max(busiest.div_ceil(simds.into()))
     }
 }
 
@@ -261,12 +351,18 @@ impl Trip {
         body: impl IntoIterator<Item = Item>,
     ) -> Option<Self> {
         let kernel = &Kernel::with_all_registers(config, workgroup_size);
-        let steps: Vec<Step> = body.into_iter().map(|item| Step::new(item, 0, kernel).ok()).collect::<Option<_>>()?;
+        let steps: Vec<Step> = body
+            .into_iter()
+            .map(|item| Step::new(item, 0, kernel).ok())
+            .collect::<Option<_>>()?;
         let mut clock = Clock::new(kernel);
         steps.iter().for_each(|step| clock.advance(step));
         let start = clock.now;
         clock.busy.fill(0);
         steps.iter().for_each(|step| clock.advance(step));
-        Some(Self { alone: clock.now - start, busy: clock.busy.into_iter().max().unwrap_or(0) })
+        Some(Self {
+            alone: clock.now - start,
+            busy: clock.busy.into_iter().max().unwrap_or(0),
+        })
     }
 }

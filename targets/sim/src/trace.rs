@@ -39,8 +39,15 @@ pub(crate) struct Entry {
 impl Entry {
     pub fn new(offset: u32, text: &str, writes: &[Reg], registers: &Registers) -> Self {
         let (exec, digits) = (registers.exec(), registers.wave_size as usize / 4);
-        let writes = writes.iter().map(|&reg| (reg, reg.is_vector().then(|| *registers.vector(reg)))).collect();
-        Self { line: format!("{offset:06x}  {exec:0digits$x}  {text}"), exec, writes }
+        let writes = writes
+            .iter()
+            .map(|&reg| (reg, reg.is_vector().then(|| *registers.vector(reg))))
+            .collect();
+        Self {
+            line: format!("{offset:06x}  {exec:0digits$x}  {text}"),
+            exec,
+            writes,
+        }
     }
 
     /// For an instruction that has faulted.
@@ -58,7 +65,9 @@ impl Entry {
             let (name, now) = (register_name(reg), registers.vector(reg));
             // Some instructions write lanes that are idle.
             let all = 0..registers.wave_size as usize;
-            let shown = all.fold(self.exec, |shown, lane| shown | u64::from(now[lane] != before[lane]) << lane);
+            let shown = all.fold(self.exec, |shown, lane| {
+                shown | u64::from(now[lane] != before[lane]) << lane
+            });
             match formula(now, shown) {
                 _ if shown == 0 => {}
                 Some(formula) if shown == self.exec => results.push(format!("{name} = {formula}")),
@@ -80,7 +89,10 @@ fn scalar(reg: Reg, registers: &Registers) -> Option<String> {
         Reg::VCC_HI if registers.wave_size == 64 => ("vcc".into(), registers.mask(Reg::VCC)),
         Reg::VCC_HI => ("vcc_hi".into(), registers.scalar(reg, 1)),
         Reg::M0 => ("m0".into(), registers.scalar(reg, 1)),
-        Reg::FLAT_SCRATCH | Reg::FLAT_SCRATCH_HI => ("flat_scratch".into(), registers.scalar(Reg::FLAT_SCRATCH, 2)),
+        Reg::FLAT_SCRATCH | Reg::FLAT_SCRATCH_HI => (
+            "flat_scratch".into(),
+            registers.scalar(Reg::FLAT_SCRATCH, 2),
+        ),
         _ if reg.is_widthless() => return None,
         _ => (register_name(reg), registers.scalar(reg, 1)),
     };
@@ -91,16 +103,20 @@ fn scalar(reg: Reg, registers: &Registers) -> Option<String> {
 fn formula(values: &Lanes, lanes: u64) -> Option<String> {
     let mut shown = lanes_of(lanes);
     let first = shown.next()?;
-    let slope = |second: usize| values[second].wrapping_sub(values[first]) as i32 / (second - first) as i32;
+    let slope =
+        |second: usize| values[second].wrapping_sub(values[first]) as i32 / (second - first) as i32;
     let stride = shown.next().map_or(0, slope);
     let base = values[first].wrapping_sub((stride as u32).wrapping_mul(first as u32));
-    let fits = lanes_of(lanes).all(|lane| values[lane] == base.wrapping_add((stride as u32).wrapping_mul(lane as u32)));
+    let fits = lanes_of(lanes)
+        .all(|lane| values[lane] == base.wrapping_add((stride as u32).wrapping_mul(lane as u32)));
     match stride {
         0 if fits => Some(format!("{base:#x}")),
         // Any two values are evenly spaced.
-        _ if fits && lanes.count_ones() > 2 => {
-            Some(format!("{base:#x} {} {:#x} * lane", if stride < 0 { '-' } else { '+' }, stride.unsigned_abs()))
-        }
+        _ if fits && lanes.count_ones() > 2 => Some(format!(
+            "{base:#x} {} {:#x} * lane",
+            if stride < 0 { '-' } else { '+' },
+            stride.unsigned_abs()
+        )),
         _ => None,
     }
 }
@@ -111,8 +127,17 @@ fn table(name: &str, values: &Lanes, lanes: u64) -> String {
         let row = first..first + LANES_IN_A_ROW;
         let is_shown = |lane: usize| lanes >> lane & 1 != 0;
         if row.clone().any(is_shown) {
-            let cell = |lane| if is_shown(lane) { format!(" {:08x}", values[lane]) } else { format!(" {:>8}", "-") };
-            text += &format!("{name:>12} lane {first:2}:{}\n", row.map(cell).collect::<String>());
+            let cell = |lane| {
+                if is_shown(lane) {
+                    format!(" {:08x}", values[lane])
+                } else {
+                    format!(" {:>8}", "-")
+                }
+            };
+            text += &format!(
+                "{name:>12} lane {first:2}:{}\n",
+                row.map(cell).collect::<String>()
+            );
         }
     }
     text

@@ -1,10 +1,10 @@
 //! A Vulkan driver's part in a dispatch: it builds the descriptor sets, push constants and grid that a kernel's
 //! arguments point to, and writes the registers.
 
-use shc_base::Diagnostic;
-use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES};
+use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES};
+use shc_abi::{Requirements, ShaderRegisters, check_args};
 use shc_isa::Target;
-use shc_isa::launch::{Requirements, ShaderRegisters, check_args};
+use shc_support::Diagnostic;
 
 use crate::address::SCRATCH_BASE;
 use crate::fault::Fault;
@@ -29,11 +29,28 @@ pub struct VulkanKernel {
 
 impl VulkanKernel {
     /// For code that comes without register values. It is refused if no values give it what it requires.
-    pub fn from_requirements(code: Vec<u8>, requirements: &Requirements) -> Result<Self, Diagnostic> {
-        let Requirements { config, ref args, workgroup_size, .. } = *requirements;
-        check_args(config, args, workgroup_size)
-            .map_err(|cause| Diagnostic::new(format!("{} cannot deliver the `args`: {cause}", config.target)))?;
-        Ok(Self { target: config.target, code, args: args.clone(), registers: requirements.encode()? })
+    pub fn from_requirements(
+        code: Vec<u8>,
+        requirements: &Requirements,
+    ) -> Result<Self, Diagnostic> {
+        let Requirements {
+            config,
+            ref args,
+            workgroup_size,
+            ..
+        } = *requirements;
+        check_args(config, args, workgroup_size).map_err(|cause| {
+            Diagnostic::new(format!(
+                "{} cannot deliver the `args`: {cause}",
+                config.target
+            ))
+        })?;
+        Ok(Self {
+            target: config.target,
+            code,
+            args: args.clone(),
+            registers: requirements.encode()?,
+        })
     }
 }
 
@@ -61,47 +78,86 @@ pub struct Dispatch {
 
 impl Dispatch {
     pub fn new(groups: [u32; 3]) -> Self {
-        Self { groups, ..Self::default() }
+        Self {
+            groups,
+            ..Self::default()
+        }
     }
 
     /// A set's descriptors, in binding order.
     fn descriptors(&self, set: u32, word3: u32) -> Vec<u32> {
-        let mut buffers: Vec<_> = self.buffers.iter().filter(|buffer| buffer.set == set).collect();
+        let mut buffers: Vec<_> = self
+            .buffers
+            .iter()
+            .filter(|buffer| buffer.set == set)
+            .collect();
         buffers.sort_by_key(|buffer| buffer.binding);
-        let words =
-            |buffer: &BoundBuffer| [buffer.address as u32, (buffer.address >> 32) as u32 & 0xffff, buffer.bytes, word3];
+        let words = |buffer: &BoundBuffer| {
+            [
+                buffer.address as u32,
+                (buffer.address >> 32) as u32 & 0xffff,
+                buffer.bytes,
+                word3,
+            ]
+        };
         buffers.into_iter().flat_map(words).collect()
     }
 
     fn push_words(&self) -> Vec<u32> {
         let mut bytes = self.push_constants.clone();
         bytes.resize(MAX_PUSH_BYTES as usize, 0);
-        bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_le_bytes(word))
+            .collect()
     }
 }
 
 /// Runs a Vulkan compute shader to its end.
-pub fn dispatch(memory: &Memory, kernel: &VulkanKernel, state: &Dispatch, options: &Options) -> Result<Report, Fault> {
+pub fn dispatch(
+    memory: &Memory,
+    kernel: &VulkanKernel,
+    state: &Dispatch,
+    options: &Options,
+) -> Result<Report, Fault> {
     /// The scratch base is passed as the first words of a descriptor.
     const SWIZZLE_ENABLE: u32 = 1 << 31;
     if state.push_constants.len() > MAX_PUSH_BYTES as usize {
-        return Err(Fault::launch(format!("there are more than {MAX_PUSH_BYTES} bytes of push constants")));
+        return Err(Fault::launch(format!(
+            "there are more than {MAX_PUSH_BYTES} bytes of push constants"
+        )));
     }
     let push = state.push_words();
     let mut gpu = Gpu::new(kernel.target, memory, &kernel.code);
     let mut registers = DispatchRegisters::new(kernel.registers, state.base_group, state.groups)?;
     for arg in kernel.args.iter().filter(|arg| arg.kind.is_user()) {
         let values: &[u32] = match arg.kind {
-            ArgKind::Scratch => &[SCRATCH_BASE as u32, (SCRATCH_BASE >> 32) as u32 | SWIZZLE_ENABLE],
-            ArgKind::Set(set) => &[gpu.add_table(&state.descriptors(set.into(), kernel.target.info().buffer_word3))],
+            ArgKind::Scratch => &[
+                SCRATCH_BASE as u32,
+                (SCRATCH_BASE >> 32) as u32 | SWIZZLE_ENABLE,
+            ],
+            ArgKind::Set(set) => &[
+                gpu.add_table(&state.descriptors(set.into(), kernel.target.info().buffer_word3))
+            ],
             ArgKind::PushAddress => &[gpu.add_table(&push)],
             ArgKind::Push(byte) => &[push.get(usize::from(byte / 4)).copied().unwrap_or(POISON)],
             ArgKind::Grid => &state.groups,
             ArgKind::GridAddress => &[gpu.add_table(&state.groups), ADDRESS_HIGH],
-            _ => return Err(Fault::launch(format!("a Vulkan driver has no value for `{arg}`"))),
+            _ => {
+                return Err(Fault::launch(format!(
+                    "a Vulkan driver has no value for `{arg}`"
+                )));
+            }
         };
-        let place = registers.user_data.get_mut(arg.register.into()..).and_then(|rest| rest.get_mut(..values.len()));
-        place.ok_or_else(|| Fault::launch(format!("`{arg}` lies past the user data")))?.copy_from_slice(values);
+        let place = registers
+            .user_data
+            .get_mut(arg.register.into()..)
+            .and_then(|rest| rest.get_mut(..values.len()));
+        place
+            .ok_or_else(|| Fault::launch(format!("`{arg}` lies past the user data")))?
+            .copy_from_slice(values);
     }
     gpu.dispatch(&registers, options)
 }

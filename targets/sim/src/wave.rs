@@ -36,11 +36,24 @@ pub struct Wave<'a> {
 impl<'a> Wave<'a> {
     pub fn new(kernel: &Kernel, index: u32) -> Self {
         let (pending, registers) = (Pending::new(kernel.config.info()), Registers::new(kernel));
-        Self { index, offset: 0, executed: 0, pending, clock: None, registers }
+        Self {
+            index,
+            offset: 0,
+            executed: 0,
+            pending,
+            clock: None,
+            registers,
+        }
     }
 
     /// Gives the wave the state in which hardware starts it.
-    pub fn start(&mut self, kernel: &Kernel, launch: &Launch, group: [u32; 3], timed: bool) -> Result<(), FaultKind> {
+    pub fn start(
+        &mut self,
+        kernel: &Kernel,
+        launch: &Launch,
+        group: [u32; 3],
+        timed: bool,
+    ) -> Result<(), FaultKind> {
         self.offset = kernel.entry;
         self.executed = 0;
         self.clock = timed.then(|| Box::new(Clock::new(kernel)));
@@ -62,7 +75,9 @@ impl<'a> Wave<'a> {
             }
             self.executed += 1;
             let flow = match &step.action {
-                Action::Alu(alu) => alu.run(&mut self.registers, &mut shared.workspace).map(|()| Flow::Next)?,
+                Action::Alu(alu) => alu
+                    .run(&mut self.registers, &mut shared.workspace)
+                    .map(|()| Flow::Next)?,
                 Action::Nothing => Flow::Next,
                 _ => self.execute(step, shared)?,
             };
@@ -77,7 +92,12 @@ impl<'a> Wave<'a> {
 
     /// Does what `run` does, one instruction at a time, so that `run` need not know of tracing.
     #[cold]
-    pub fn run_traced(&mut self, count: u64, shared: &mut Shared<'a>, trace: &Trace) -> Result<Flow, FaultKind> {
+    pub fn run_traced(
+        &mut self,
+        count: u64,
+        shared: &mut Shared<'a>,
+        trace: &Trace,
+    ) -> Result<Flow, FaultKind> {
         let program = shared.program;
         if self.executed == 0 {
             (trace.print)(&format!(
@@ -87,12 +107,25 @@ impl<'a> Wave<'a> {
         }
         for _ in 0..count {
             let step = program.step(self.offset)?;
-            let moved =
-                step.inst().op.is(Flags::RELATIVE).then(|| self.moved(step, shared.spaces.kernel)).transpose()?;
+            let moved = step
+                .inst()
+                .op
+                .is(Flags::RELATIVE)
+                .then(|| self.moved(step, shared.spaces.kernel))
+                .transpose()?;
             let writes = moved.as_ref().unwrap_or(step).writes();
-            let entry = Entry::new(self.offset, &program.text(self.offset), writes, &self.registers);
+            let entry = Entry::new(
+                self.offset,
+                &program.text(self.offset),
+                writes,
+                &self.registers,
+            );
             let flow = self.run(1, shared);
-            (trace.print)(&if flow.is_ok() { entry.with_results(&self.registers) } else { entry.without_results() });
+            (trace.print)(&if flow.is_ok() {
+                entry.with_results(&self.registers)
+            } else {
+                entry.without_results()
+            });
             if !matches!(flow, Ok(Flow::Next | Flow::Jump(_))) {
                 return flow;
             }
@@ -102,7 +135,11 @@ impl<'a> Wave<'a> {
 
     /// For an instruction that indexes registers by m0, the same with the registers that it reaches.
     fn moved(&self, step: &Step, kernel: &Kernel) -> Result<Step, FaultKind> {
-        Step::new(control::indexed(step.inst(), &self.registers)?.into(), step.bytes, kernel)
+        Step::new(
+            control::indexed(step.inst(), &self.registers)?.into(),
+            step.bytes,
+            kernel,
+        )
     }
 
     /// Kept out of `run`, so that its loop stays small.
@@ -111,17 +148,35 @@ impl<'a> Wave<'a> {
         let (inst, kernel, registers) = (step.inst(), shared.spaces.kernel, &mut self.registers);
         match &step.action {
             Action::Scalar(scalar) => scalar.run(registers),
-            Action::Control => return control::run(inst, self.offset + step.bytes, kernel.config.target, registers),
+            Action::Control => {
+                return control::run(
+                    inst,
+                    self.offset + step.bytes,
+                    kernel.config.target,
+                    registers,
+                );
+            }
             Action::Wait(_) if control::awaits_sources(inst) && !kernel.wgp_mode => {
-                Queue::ALL.into_iter().for_each(|queue| self.pending.release(queue));
+                Queue::ALL
+                    .into_iter()
+                    .for_each(|queue| self.pending.release(queue));
             }
             Action::Wait(wait) => self.pending.wait(*wait),
             Action::Transfer(memory) => {
-                Transfer::new(inst, *memory, shared.spaces, self.index, registers, &mut self.pending)
-                    .run(self.offset)?;
+                Transfer::new(
+                    inst,
+                    *memory,
+                    shared.spaces,
+                    self.index,
+                    registers,
+                    &mut self.pending,
+                )
+                .run(self.offset)?;
             }
             Action::ScalarLoad(memory) => {
-                shared.scalar_cache.load(inst, *memory, shared.spaces, registers)?;
+                shared
+                    .scalar_cache
+                    .load(inst, *memory, shared.spaces, registers)?;
                 self.await_result(Queue::Scalar, inst.defs[0], u64::MAX);
             }
             Action::Lanes => {
@@ -148,7 +203,14 @@ impl<'a> Wave<'a> {
             && !first.is_widthless()
             && lanes != 0
         {
-            self.pending.expect(Arrival { queue, first, dwords, lanes, bits: u32::MAX, load: self.offset });
+            self.pending.expect(Arrival {
+                queue,
+                first,
+                dwords,
+                lanes,
+                bits: u32::MAX,
+                load: self.offset,
+            });
         }
     }
 
@@ -163,13 +225,22 @@ impl<'a> Wave<'a> {
 
     #[inline]
     fn check_registers(&self, step: &Step, kernel: &Kernel) -> Result<(), FaultKind> {
-        for (index, &reg) in step.registers.iter().enumerate().filter(|&(_, &reg)| self.pending.expects(reg)) {
+        for (index, &reg) in step
+            .registers
+            .iter()
+            .enumerate()
+            .filter(|&(_, &reg)| self.pending.expects(reg))
+        {
             let is_write = index >= step.reads().len();
             let touched = self.lanes_touched(step, reg, is_write, kernel);
-            let collides =
-                |arrival: &&Arrival| arrival.lanes & touched != 0 && !(is_write && may_follow(arrival, step, kernel));
+            let collides = |arrival: &&Arrival| {
+                arrival.lanes & touched != 0 && !(is_write && may_follow(arrival, step, kernel))
+            };
             if let Some(arrival) = self.pending.arrivals_in(reg).find(collides) {
-                return Err(FaultKind::Unwaited { register: register_name(reg), load: arrival.load });
+                return Err(FaultKind::Unwaited {
+                    register: register_name(reg),
+                    load: arrival.load,
+                });
             }
         }
         Ok(())
@@ -179,21 +250,36 @@ impl<'a> Wave<'a> {
     #[cold]
     fn lanes_touched(&self, step: &Step, reg: Reg, is_write: bool, kernel: &Kernel) -> u64 {
         let (inst, exec) = (step.inst(), self.registers.exec());
-        let shuffle = if let Action::Alu(alu) = &step.action { alu.shuffle() } else { None };
+        let shuffle = if let Action::Alu(alu) = &step.action {
+            alu.shuffle()
+        } else {
+            None
+        };
         let reads_inactive = match inst.op {
             Op::v_permlane64_b32 | Op::ds_bpermute_fi_b32 => true,
             op if op.is(Flags::PERMLANE) => inst.mods.op_sel & 1 != 0,
             _ => shuffle.is_some_and(|shuffle| shuffle.fetches_inactive),
         };
         // From gfx11 on, the ALU disturbs a load even in lanes that the load skips.
-        let is_whole = inst.op.info().unit() == Unit::Valu && kernel.config.target.generation() >= Generation::Gfx11;
+        let is_whole = inst.op.info().unit() == Unit::Valu
+            && kernel.config.target.generation() >= Generation::Gfx11;
         let lanes = match shuffle {
-            _ if reg.is_scalar() || is_whole || inst.op.is(Flags::MFMA) || (reads_inactive && !is_write) => u64::MAX,
+            _ if reg.is_scalar()
+                || is_whole
+                || inst.op.is(Flags::MFMA)
+                || (reads_inactive && !is_write) =>
+            {
+                u64::MAX
+            }
             _ if inst.op.is(Flags::LANE_ACCESS) => 1 << lanes::accessed_lane(inst, &self.registers),
             Some(shuffle) if is_write => shuffle.written(exec),
             _ => exec,
         };
-        if self.registers.declared.is_shared(reg) { lanes | lanes.rotate_left(32) } else { lanes }
+        if self.registers.declared.is_shared(reg) {
+            lanes | lanes.rotate_left(32)
+        } else {
+            lanes
+        }
     }
 }
 
@@ -203,6 +289,8 @@ fn may_follow(earlier: &Arrival, step: &Step, kernel: &Kernel) -> bool {
     if !matches!(inst.op.info().unit(), Unit::Lds | Unit::Vmem) {
         return false;
     }
-    let writes_in_order = earlier.queue == Queue::Lds || kernel.config.target.generation() < Generation::Gfx12;
-    earlier.bits & written_bits(inst, kernel) == 0 || (earlier.queue == queue_of(inst, kernel) && writes_in_order)
+    let writes_in_order =
+        earlier.queue == Queue::Lds || kernel.config.target.generation() < Generation::Gfx12;
+    earlier.bits & written_bits(inst, kernel) == 0
+        || (earlier.queue == queue_of(inst, kernel) && writes_in_order)
 }

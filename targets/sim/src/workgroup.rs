@@ -69,30 +69,59 @@ pub struct Workgroup<'a> {
 }
 
 impl<'a> Workgroup<'a> {
-    pub fn new(program: &'a Program<'a>, spaces: Spaces<'a>, launch: &'a Launch, options: &'a Options) -> Self {
-        let waves = (0..spaces.kernel.waves()).map(|index| Wave::new(spaces.kernel, index)).collect();
+    pub fn new(
+        program: &'a Program<'a>,
+        spaces: Spaces<'a>,
+        launch: &'a Launch,
+        options: &'a Options,
+    ) -> Self {
+        let waves = (0..spaces.kernel.waves())
+            .map(|index| Wave::new(spaces.kernel, index))
+            .collect();
         let workspace = Workspace::new(options.inexact_transcendentals);
-        let shared = Shared { program, spaces, scalar_cache: ScalarCache::default(), workspace };
-        Self { shared, waves, statuses: Vec::new(), launch, options, signal_time: 0, barrier_time: 0 }
+        let shared = Shared {
+            program,
+            spaces,
+            scalar_cache: ScalarCache::default(),
+            workspace,
+        };
+        Self {
+            shared,
+            waves,
+            statuses: Vec::new(),
+            launch,
+            options,
+            signal_time: 0,
+            barrier_time: 0,
+        }
     }
 
     /// `number` is the workgroup's place in the launch.
     pub fn run(&mut self, group: [u32; 3], number: u64) -> Result<Tally, Fault> {
         self.start(group)?;
-        let mut random = self.options.interleave.map(|seed| fastrand::Rng::with_seed(seed ^ number.rotate_left(32)));
+        let mut random = self
+            .options
+            .interleave
+            .map(|seed| fastrand::Rng::with_seed(seed ^ number.rotate_left(32)));
         let mut current = self.waves.len() - 1;
         while let Some(next) = self.pick(current, random.as_mut()) {
             current = next;
-            let turn = random.as_mut().map_or(TURN, |random| random.u64(1..=RANDOM_TURN));
+            let turn = random
+                .as_mut()
+                .map_or(TURN, |random| random.u64(1..=RANDOM_TURN));
             let executed_before = self.waves[current].executed;
-            self.take_turn(current, turn, group).map_err(|kind| self.fault(kind, group, current))?;
+            self.take_turn(current, turn, group)
+                .map_err(|kind| self.fault(kind, group, current))?;
             self.age_stores_at_barrier(current, self.waves[current].executed - executed_before);
         }
         if let Some(stuck) = self.statuses.iter().position(|status| !status.has_ended) {
             return Err(self.fault(FaultKind::Deadlock, group, stuck));
         }
         let cost = Cost::of_workgroup(self.waves.iter().filter_map(|wave| wave.clock.as_deref()));
-        Ok(Tally { executed: self.waves.iter().map(|wave| wave.executed).sum(), cost })
+        Ok(Tally {
+            executed: self.waves.iter().map(|wave| wave.executed).sum(),
+            cost,
+        })
     }
 
     fn start(&mut self, group: [u32; 3]) -> Result<(), FaultKind> {
@@ -103,7 +132,9 @@ impl<'a> Workgroup<'a> {
         self.statuses.clear();
         self.statuses.resize(self.waves.len(), Status::default());
         (self.signal_time, self.barrier_time) = (0, 0);
-        self.waves.iter_mut().try_for_each(|wave| wave.start(spaces.kernel, self.launch, group, self.options.timing))
+        self.waves
+            .iter_mut()
+            .try_for_each(|wave| wave.start(spaces.kernel, self.launch, group, self.options.timing))
     }
 
     /// The next wave to run. Of those that leave a barrier, the ones that still hold stores go last, so that the
@@ -111,11 +142,17 @@ impl<'a> Workgroup<'a> {
     fn pick(&self, current: usize, random: Option<&mut fastrand::Rng>) -> Option<usize> {
         let count = self.waves.len();
         let first = random.map_or(current + 1, |random| random.usize(..count));
-        let ready = (first..first + count).map(|index| index % count).filter(|&index| self.statuses[index].can_run());
+        let ready = (first..first + count)
+            .map(|index| index % count)
+            .filter(|&index| self.statuses[index].can_run());
         let is_leaving = |index: &usize| self.statuses[*index].is_waiting;
         let next = ready.clone().next()?;
         let is_settled = |index: &usize| !self.waves[*index].pending.holds_writes();
-        Some(if is_leaving(&next) { ready.filter(is_leaving).find(is_settled).unwrap_or(next) } else { next })
+        Some(if is_leaving(&next) {
+            ready.filter(is_leaving).find(is_settled).unwrap_or(next)
+        } else {
+            next
+        })
     }
 
     fn take_turn(&mut self, index: usize, turn: u64, group: [u32; 3]) -> Result<(), FaultKind> {
@@ -123,27 +160,38 @@ impl<'a> Workgroup<'a> {
         if status.is_waiting {
             (status.is_waiting, status.may_pass) = (false, false);
             wave.offset += self.shared.program.step(wave.offset)?.bytes;
-            wave.clock.iter_mut().for_each(|clock| clock.stall_until(self.barrier_time));
+            wave.clock
+                .iter_mut()
+                .for_each(|clock| clock.stall_until(self.barrier_time));
         }
         let left = self.options.step_limit - wave.executed;
         if left == 0 {
             return Err(FaultKind::StepLimit(self.options.step_limit));
         }
-        let flow = match self.options.trace.as_ref().filter(|trace| (trace.group, trace.wave) == (group, wave.index)) {
+        let flow = match self
+            .options
+            .trace
+            .as_ref()
+            .filter(|trace| (trace.group, trace.wave) == (group, wave.index))
+        {
             Some(trace) => wave.run_traced(turn.min(left), &mut self.shared, trace)?,
             None => wave.run(turn.min(left), &mut self.shared)?,
         };
         if !wave.pending.holds_writes() {
             status.holding_since = None;
         } else if wave.executed - *status.holding_since.get_or_insert(wave.executed) > STORE_DELAY {
-            Queue::ALL.into_iter().for_each(|queue| wave.pending.release(queue));
+            Queue::ALL
+                .into_iter()
+                .for_each(|queue| wave.pending.release(queue));
             status.holding_since = None;
         }
         match flow {
             Flow::Barrier { signals, waits } => {
                 if signals {
                     status.has_signalled = true;
-                    self.signal_time = self.signal_time.max(wave.clock.as_ref().map_or(0, |clock| clock.now()));
+                    self.signal_time = self
+                        .signal_time
+                        .max(wave.clock.as_ref().map_or(0, |clock| clock.now()));
                 }
                 // A wave that is alone has no barrier, and so does not wait.
                 status.may_pass |= self.shared.spaces.kernel.waves() == 1;
@@ -169,7 +217,9 @@ impl<'a> Workgroup<'a> {
             if index != running && status.is_waiting && status.holding_since.is_some() {
                 status.waited += instructions;
                 if status.waited > STORE_DELAY_AT_BARRIER {
-                    Queue::ALL.into_iter().for_each(|queue| self.waves[index].pending.release(queue));
+                    Queue::ALL
+                        .into_iter()
+                        .for_each(|queue| self.waves[index].pending.release(queue));
                     status.holding_since = None;
                 }
             }
@@ -178,17 +228,32 @@ impl<'a> Workgroup<'a> {
 
     /// As in hardware, a barrier does not wait for waves that have ended.
     fn complete_barrier(&mut self) {
-        if self.statuses.iter().all(|status| status.has_ended || status.has_signalled) {
-            self.statuses.iter_mut().for_each(|status| (status.has_signalled, status.may_pass) = (false, true));
+        if self
+            .statuses
+            .iter()
+            .all(|status| status.has_ended || status.has_signalled)
+        {
+            self.statuses
+                .iter_mut()
+                .for_each(|status| (status.has_signalled, status.may_pass) = (false, true));
             self.barrier_time = self.signal_time;
         }
     }
 
     fn fault(&self, kind: FaultKind, group: [u32; 3], index: usize) -> Fault {
-        let Wave { offset, index: wave, .. } = self.waves[index];
+        let Wave {
+            offset,
+            index: wave,
+            ..
+        } = self.waves[index];
         Fault {
             kind,
-            site: Some(Box::new(Site { offset, instruction: self.shared.program.text(offset), group, wave })),
+            site: Some(Box::new(Site {
+                offset,
+                instruction: self.shared.program.text(offset),
+                group,
+                wave,
+            })),
         }
     }
 }

@@ -68,14 +68,21 @@ struct Options {
 }
 
 fn parse_features<F: bitflags::Flags>(list: &str) -> io::Result<F> {
-    list.split_terminator(',').try_fold(F::empty(), |features, name| {
-        let feature = F::from_name(&name.to_uppercase()).ok_or_else(|| {
-            let known: Vec<_> = F::all().iter_names().map(|(name, _)| name.to_lowercase()).collect();
-            let cause = format!("no feature is named `{name}`; there are {}", known.join(", "));
-            io::Error::new(io::ErrorKind::InvalidInput, cause)
-        })?;
-        Ok(features.union(feature))
-    })
+    list.split_terminator(',')
+        .try_fold(F::empty(), |features, name| {
+            let feature = F::from_name(&name.to_uppercase()).ok_or_else(|| {
+                let known: Vec<_> = F::all()
+                    .iter_names()
+                    .map(|(name, _)| name.to_lowercase())
+                    .collect();
+                let cause = format!(
+                    "no feature is named `{name}`; there are {}",
+                    known.join(", ")
+                );
+                io::Error::new(io::ErrorKind::InvalidInput, cause)
+            })?;
+            Ok(features.union(feature))
+        })
 }
 
 impl Options {
@@ -86,12 +93,20 @@ impl Options {
 
     fn recipe(&self, seed: u64) -> io::Result<Recipe> {
         let recipe = Recipe::new(seed);
-        Ok(Recipe { size: self.size.unwrap_or(recipe.size), features: self.features()?, ..recipe })
+        Ok(Recipe {
+            size: self.size.unwrap_or(recipe.size),
+            features: self.features()?,
+            ..recipe
+        })
     }
 
     fn source_recipe(&self, seed: u64) -> io::Result<source::Recipe> {
         let recipe = source::Recipe::new(seed);
-        Ok(source::Recipe { size: self.size.unwrap_or(recipe.size), features: self.features()?, ..recipe })
+        Ok(source::Recipe {
+            size: self.size.unwrap_or(recipe.size),
+            features: self.features()?,
+            ..recipe
+        })
     }
 
     fn setups(&self) -> Vec<Setup> {
@@ -99,24 +114,49 @@ impl Options {
             (self.target.is_empty() || self.target.contains(&config.target))
                 && self.wave.is_none_or(|wave| wave == config.wave_size)
         };
-        let Self { stage, max_vgprs, max_sgprs, .. } = *self;
+        let Self {
+            stage,
+            max_vgprs,
+            max_sgprs,
+            ..
+        } = *self;
         Config::ALL
             .into_iter()
             .filter(wanted)
-            .map(|config| Setup { stage, config, optimize: !self.no_optimize, max_vgprs, max_sgprs })
+            .map(|config| Setup {
+                stage,
+                config,
+                optimize: !self.no_optimize,
+                max_vgprs,
+                max_sgprs,
+            })
             .collect()
     }
 
     /// The setups in which the program of this seed is checked.
     fn setups_of(&self, seed: u64) -> Vec<Setup> {
         let setups = self.setups();
-        if self.every_config { setups } else { vec![setups[(seed % setups.len() as u64) as usize]] }
+        if self.every_config {
+            setups
+        } else {
+            vec![setups[(seed % setups.len() as u64) as usize]]
+        }
     }
 
-    fn report(&self, seed: u64, setup: Setup, failure: &impl Display, script: &str) -> io::Result<()> {
-        let Config { target, wave_size, .. } = setup.config;
+    fn report(
+        &self,
+        seed: u64,
+        setup: Setup,
+        failure: &impl Display,
+        script: &str,
+    ) -> io::Result<()> {
+        let Config {
+            target, wave_size, ..
+        } = setup.config;
         let prefix = if self.source { "source-" } else { "" };
-        let path = self.out.join(format!("{prefix}{seed}-{target}-{wave_size}.amber"));
+        let path = self
+            .out
+            .join(format!("{prefix}{seed}-{target}-{wave_size}.amber"));
         std::fs::create_dir_all(&self.out)?;
         std::fs::write(&path, script)?;
         println!("{}: {failure}\n", path.display());
@@ -125,23 +165,51 @@ impl Options {
 
     fn check_nir(&self, seed: u64, tally: &Tally) -> io::Result<()> {
         let recipe = self.recipe(seed)?;
-        let outcome = self.setups_of(seed).into_iter().try_for_each(|setup| check(recipe, setup));
-        let Some(failure) = tally.count(outcome) else { return Ok(()) };
-        let failure = if self.no_shrink { failure } else { shrink(failure) };
+        let outcome = self
+            .setups_of(seed)
+            .into_iter()
+            .try_for_each(|setup| check(recipe, setup));
+        let Some(failure) = tally.count(outcome) else {
+            return Ok(());
+        };
+        let failure = if self.no_shrink {
+            failure
+        } else {
+            shrink(failure)
+        };
         self.report(seed, failure.setup, &failure, &failure.script())
     }
 
     fn check_source(&self, seeds: Range<u64>, tally: &Tally) -> io::Result<()> {
         let with_setups = |seed| {
             let recipe = self.source_recipe(seed)?;
-            Ok((recipe, self.setups_of(seed).into_iter().map(|setup| recipe.with_limits(setup)).collect()))
+            Ok((
+                recipe,
+                self.setups_of(seed)
+                    .into_iter()
+                    .map(|setup| recipe.with_limits(setup))
+                    .collect(),
+            ))
         };
         let outcomes = source::check(&seeds.map(with_setups).collect::<io::Result<Vec<_>>>()?)?;
-        let wanted = outcomes.into_iter().take_while(|_| tally.failed.load(Relaxed) < self.failures);
-        wanted.filter_map(|outcome| tally.count(outcome)).try_for_each(|failure| {
-            let failure = if self.no_shrink { *failure } else { failure.shrink() };
-            self.report(failure.recipe.seed, failure.setup, &failure, &failure.script())
-        })
+        let wanted = outcomes
+            .into_iter()
+            .take_while(|_| tally.failed.load(Relaxed) < self.failures);
+        wanted
+            .filter_map(|outcome| tally.count(outcome))
+            .try_for_each(|failure| {
+                let failure = if self.no_shrink {
+                    *failure
+                } else {
+                    failure.shrink()
+                };
+                self.report(
+                    failure.recipe.seed,
+                    failure.setup,
+                    &failure,
+                    &failure.script(),
+                )
+            })
     }
 }
 
@@ -154,13 +222,21 @@ struct Tally {
 impl Tally {
     /// Counts a program, and gives its failure.
     fn count<F>(&self, outcome: Result<(), F>) -> Option<F> {
-        if outcome.is_ok() { &self.passed } else { &self.failed }.fetch_add(1, Relaxed);
+        if outcome.is_ok() {
+            &self.passed
+        } else {
+            &self.failed
+        }
+        .fetch_add(1, Relaxed);
         outcome.err()
     }
 }
 
 fn run(options: &Options) -> Result<bool, Box<dyn std::error::Error>> {
-    let first = *options.setups().first().ok_or("no configuration has that target and wave size")?;
+    let first = *options
+        .setups()
+        .first()
+        .ok_or("no configuration has that target and wave size")?;
     if options.print && options.source {
         print!("{}", options.source_recipe(options.seed)?.script());
         return Ok(true);
@@ -168,28 +244,49 @@ fn run(options: &Options) -> Result<bool, Box<dyn std::error::Error>> {
     if options.print {
         let case = options.recipe(options.seed)?.generate(first.config);
         let expected = case.interpret(&case.shader, first.config.wave_size)?;
-        print!("#!amber\n{}", case.script(first.config.wave_size, Some(&expected)));
+        print!(
+            "#!amber\n{}",
+            case.script(first.config.wave_size, Some(&expected))
+        );
         return Ok(true);
     }
-    rayon::ThreadPoolBuilder::new().num_threads(options.threads).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(options.threads)
+        .build_global()?;
     let tally = Tally::default();
     let batch = if options.source { source::BATCH } else { 1 };
     let end = options.seed.saturating_add(options.count);
-    let starts = (options.seed..end).step_by(batch).take_while(|_| tally.failed.load(Relaxed) < options.failures);
-    starts.par_bridge().try_for_each(|start| match options.source {
-        true => options.check_source(start..end.min(start.saturating_add(batch as u64)), &tally),
-        false => options.check_nir(start, &tally),
-    })?;
-    println!("{} passed, {} failed", tally.passed.load(Relaxed), tally.failed.load(Relaxed));
+    let starts = (options.seed..end)
+        .step_by(batch)
+        .take_while(|_| tally.failed.load(Relaxed) < options.failures);
+    starts
+        .par_bridge()
+        .try_for_each(|start| match options.source {
+            true => {
+                options.check_source(start..end.min(start.saturating_add(batch as u64)), &tally)
+            }
+            false => options.check_nir(start, &tally),
+        })?;
+    println!(
+        "{} passed, {} failed",
+        tally.passed.load(Relaxed),
+        tally.failed.load(Relaxed)
+    );
     Ok(tally.failed.into_inner() == 0)
 }
 
 fn main() -> ExitCode {
     shc_tests::record_panics();
     let options = Options::parse();
-    let unknown_feature = if options.source { options.source_recipe(0).err() } else { options.recipe(0).err() };
+    let unknown_feature = if options.source {
+        options.source_recipe(0).err()
+    } else {
+        options.recipe(0).err()
+    };
     if let Some(error) = unknown_feature {
-        Options::command().error(clap::error::ErrorKind::InvalidValue, error).exit();
+        Options::command()
+            .error(clap::error::ErrorKind::InvalidValue, error)
+            .exit();
     }
     match run(&options) {
         Ok(true) => ExitCode::SUCCESS,

@@ -10,7 +10,9 @@ use std::f64::consts::TAU;
 
 const FUNCTIONS: [Op; 14] = {
     use Op::*;
-    [Fdiv, Fmod, Frem, Fpow, Flrp, Frcp, Frsq, Fsqrt, Fexp2, Flog2, Fsin, Fcos, FsinAmd, FcosAmd]
+    [
+        Fdiv, Fmod, Frem, Fpow, Flrp, Frcp, Frsq, Fsqrt, Fexp2, Flog2, Fsin, Fcos, FsinAmd, FcosAmd,
+    ]
 };
 
 /// Each with the integer that stands for one.
@@ -63,16 +65,33 @@ impl Generator<'_> {
         // For each component: the operands, the true result and the tolerance.
         let mut columns = Vec::new();
         for _ in 0..components {
-            let (condition, [first, second]) = (self.pick(1, uniform), [(); 2].map(|()| self.sample(op, bits)));
+            let (condition, [first, second]) = (
+                self.pick(1, uniform),
+                [(); 2].map(|()| self.sample(op, bits)),
+            );
             let either = |(a, b)| {
                 let [a, b] = [a, b].map(|number| self.b.constant(bits, float_bits(bits, number)));
                 self.b.alu(Op::Bcsel, &[condition, a, b])
             };
-            columns.push(first.into_iter().zip(second).map(either).collect::<Vec<_>>());
+            columns.push(
+                first
+                    .into_iter()
+                    .zip(second)
+                    .map(either)
+                    .collect::<Vec<_>>(),
+            );
         }
-        let row = |index: usize| columns.iter().map(|column| column[index]).collect::<Vec<_>>();
-        let rows: Vec<_> = (0..columns[0].len()).map(|index| self.b.vector(&row(index))).collect();
-        let (args, &[truth, tolerance]) = rows.split_last_chunk().expect("a sample ends in these two");
+        let row = |index: usize| {
+            columns
+                .iter()
+                .map(|column| column[index])
+                .collect::<Vec<_>>()
+        };
+        let rows: Vec<_> = (0..columns[0].len())
+            .map(|index| self.b.vector(&row(index)))
+            .collect();
+        let (args, &[truth, tolerance]) =
+            rows.split_last_chunk().expect("a sample ends in these two");
         let result = self.b.alu(op, args);
         let error = self.b.alu(Op::Fsub, &[result, truth]);
         let distance = self.b.alu(Op::Fabs, &[error]);
@@ -92,11 +111,20 @@ impl Generator<'_> {
         });
         let (far, angle) = (x * scale, sign * x * 0.375);
         // A quotient well away from a whole number, where a remainder would jump.
-        let (quotient, divisor) = (f64::from(self.rng.i8(-4..4)) + self.one_of(&[0.25, 0.5, 0.75]), sign * y.ceil());
+        let (quotient, divisor) = (
+            f64::from(self.rng.i8(-4..4)) + self.one_of(&[0.25, 0.5, 0.75]),
+            sign * y.ceil(),
+        );
         let (mut operands, result) = match op {
             Op::Fdiv => (vec![far, sign * y], far / (sign * y)),
-            Op::Fmod => (vec![quotient * divisor, divisor], (quotient - quotient.floor()) * divisor),
-            Op::Frem => (vec![quotient * divisor, divisor], quotient.fract() * divisor),
+            Op::Fmod => (
+                vec![quotient * divisor, divisor],
+                (quotient - quotient.floor()) * divisor,
+            ),
+            Op::Frem => (
+                vec![quotient * divisor, divisor],
+                quotient.fract() * divisor,
+            ),
             Op::Fpow => (vec![x, sign * y / 4.0], x.powf(sign * y / 4.0)),
             Op::Flrp => (vec![x, divisor, y / 8.0], x + (divisor - x) * y / 8.0),
             Op::Frcp => (vec![sign * far], sign / far),
@@ -111,7 +139,14 @@ impl Generator<'_> {
         };
         // The sign of a zero is not preserved, so none may reach the output.
         let tolerance = tolerance(op, bits, result);
-        operands.extend([if result.abs() < tolerance / 16.0 { tolerance / 16.0 } else { result }, tolerance]);
+        operands.extend([
+            if result.abs() < tolerance / 16.0 {
+                tolerance / 16.0
+            } else {
+                result
+            },
+            tolerance,
+        ]);
         operands
     }
 }

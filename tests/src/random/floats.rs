@@ -11,16 +11,24 @@ use super::{Features, Generator};
 use shc_nir::*;
 use std::sync::LazyLock;
 
-const STRICT: Flags =
-    Flags::EXACT.union(Flags::PRESERVE_SIGNED_ZERO).union(Flags::PRESERVE_INFINITY).union(Flags::PRESERVE_NAN);
+const STRICT: Flags = Flags::EXACT
+    .union(Flags::PRESERVE_SIGNED_ZERO)
+    .union(Flags::PRESERVE_INFINITY)
+    .union(Flags::PRESERVE_NAN);
 
 const ARITHMETIC: [Op; 12] = {
     use Op::*;
-    [Fadd, Fadd, Fsub, Fmul, Fmul, Fmul, Ffma, Fneg, Fneg, Fabs, Fmin, Fmax]
+    [
+        Fadd, Fadd, Fsub, Fmul, Fmul, Fmul, Ffma, Fneg, Fneg, Fabs, Fmin, Fmax,
+    ]
 };
 
 static EXACT: LazyLock<Vec<Op>> = LazyLock::new(|| {
-    Op::ALL.iter().copied().filter(|op| op.is_alu() && involves_floats(*op) && !is_approximate(*op)).collect()
+    Op::ALL
+        .iter()
+        .copied()
+        .filter(|op| op.is_alu() && involves_floats(*op) && !is_approximate(*op))
+        .collect()
 });
 
 fn sign(bits: u8) -> u64 {
@@ -47,7 +55,11 @@ impl Generator<'_> {
             }
             self.map(result, Self::positive_zero)
         } else {
-            let op = if self.chance(35) { self.one_of(&ARITHMETIC) } else { self.one_of(&EXACT) };
+            let op = if self.chance(35) {
+                self.one_of(&ARITHMETIC)
+            } else {
+                self.one_of(&EXACT)
+            };
             self.strict_op(if self.allows(op) { op } else { Op::Ffma }, bits, uniform)
         };
         self.keep(result);
@@ -61,7 +73,11 @@ impl Generator<'_> {
     }
 
     fn marked_alu(&mut self, op: Op, args: &[Value]) -> Value {
-        self.marked(op, op.result_type(args.iter().map(|&arg| self.b.ty(arg))), args)
+        self.marked(
+            op,
+            op.result_type(args.iter().map(|&arg| self.b.ty(arg))),
+            args,
+        )
     }
 
     fn denormals(&self, bits: u8) -> Denormals {
@@ -78,11 +94,20 @@ impl Generator<'_> {
                 Kind::Float => open_bits,
                 _ => self.integer_size(),
             };
-            args.push(self.strict_operand(op, slot.kind, Type::vector(bits, slot.components.max(components)), uniform));
+            args.push(self.strict_operand(
+                op,
+                slot.kind,
+                Type::vector(bits, slot.components.max(components)),
+                uniform,
+            ));
         }
         let mut ty = op.result_type(args.iter().map(|&arg| self.b.ty(arg)));
         if op.is(Properties::CONVERSION) {
-            ty.bits = if info.result.kind == Kind::Float { self.float_size() } else { self.integer_size() };
+            ty.bits = if info.result.kind == Kind::Float {
+                self.float_size()
+            } else {
+                self.integer_size()
+            };
         }
         if matches!(op, Op::F2i | Op::F2u) {
             args[0] = self.clamp_for_conversion(args[0], ty.bits, op == Op::F2i);
@@ -92,7 +117,11 @@ impl Generator<'_> {
             result = self.map(result, Self::determinate);
         }
         // These may give either zero.
-        if matches!(op, Op::Fsat | Op::Fsign | Op::Ffract) { self.map(result, Self::positive_zero) } else { result }
+        if matches!(op, Op::Fsat | Op::Fsign | Op::Ffract) {
+            self.map(result, Self::positive_zero)
+        } else {
+            result
+        }
     }
 
     fn strict_operand(&mut self, op: Op, kind: Kind, ty: Type, uniform: bool) -> Value {
@@ -108,7 +137,11 @@ impl Generator<'_> {
                 self.vector(ty.components, |g| {
                     let word = g.pick(32, uniform);
                     // A bit in each exponent rules out denormals.
-                    if halves_are_kept { word } else { g.with(Op::Ior, word, 0x0400_0400) }
+                    if halves_are_kept {
+                        word
+                    } else {
+                        g.with(Op::Ior, word, 0x0400_0400)
+                    }
                 })
             }
             Op::Ldexp if kind == Kind::Int => self.vector(ty.components, |g| {
@@ -119,15 +152,15 @@ impl Generator<'_> {
             _ if kind != Kind::Float => self.vector(ty.components, |g| g.pick(ty.bits, uniform)),
             Op::PackHalf2x16RtzSplit if halves_are_kept => each(self, Self::finite),
             // These leave their rounding open.
-            Op::PackHalf2x16 | Op::PackHalf2x16Split | Op::PackHalf2x16RtzSplit | Op::Fquantize2f16 => {
-                self.vector(ty.components, |g| g.small(ty.bits, uniform))
-            }
-            Op::PackUnorm2x16 | Op::PackSnorm2x16 | Op::PackUnorm4x8 | Op::PackSnorm4x8 => {
-                self.vector(ty.components, |g| {
+            Op::PackHalf2x16
+            | Op::PackHalf2x16Split
+            | Op::PackHalf2x16RtzSplit
+            | Op::Fquantize2f16 => self.vector(ty.components, |g| g.small(ty.bits, uniform)),
+            Op::PackUnorm2x16 | Op::PackSnorm2x16 | Op::PackUnorm4x8 | Op::PackSnorm4x8 => self
+                .vector(ty.components, |g| {
                     let small = g.small(32, uniform);
                     g.with(Op::Fmul, small, float_bits(32, 0.375))
-                })
-            }
+                }),
             Op::Fsign | Op::FrexpSig | Op::FrexpExp => each(self, Self::finite),
             // Just below zero the exact result rounds to one, which chips avoid.
             Op::Ffract => each(self, |g, leaf| g.marked_alu(Op::Fabs, &[leaf])),
@@ -150,7 +183,12 @@ impl Generator<'_> {
             let half = self.strict(Type::vector(16, ty.components), 0, uniform);
             return self.marked(Op::F2f, ty, &[half]);
         }
-        let args: Vec<_> = op.info().operands.iter().map(|_| self.strict(ty, depth - 1, uniform)).collect();
+        let args: Vec<_> = op
+            .info()
+            .operands
+            .iter()
+            .map(|_| self.strict(ty, depth - 1, uniform))
+            .collect();
         if args.len() == 2 && self.chance(10) {
             let compare = self.one_of(&[Op::Flt, Op::Fge, Op::Feq, Op::Fneu]);
             let condition = self.marked_alu(compare, &args);
@@ -165,7 +203,14 @@ impl Generator<'_> {
                 let constant = edge_value(&mut self.rng, Kind::Float, bits);
                 let is_denormal = constant & infinity(bits) == 0;
                 let flush = is_denormal && self.denormals(bits) != Denormals::Preserve;
-                return self.b.constant(bits, if flush { constant & sign(bits) } else { constant });
+                return self.b.constant(
+                    bits,
+                    if flush {
+                        constant & sign(bits)
+                    } else {
+                        constant
+                    },
+                );
             }
             2..4 => self.pick(bits, uniform),
             _ => {
@@ -182,7 +227,10 @@ impl Generator<'_> {
         if self.denormals(bits) == Denormals::Preserve {
             return value;
         }
-        let (exponent, zero) = (self.with(Op::Iand, value, infinity(bits)), self.with(Op::Iand, value, sign(bits)));
+        let (exponent, zero) = (
+            self.with(Op::Iand, value, infinity(bits)),
+            self.with(Op::Iand, value, sign(bits)),
+        );
         let is_denormal = self.with(Op::Ieq, exponent, 0);
         self.b.alu(Op::Bcsel, &[is_denormal, zero, value])
     }
@@ -190,8 +238,10 @@ impl Generator<'_> {
     fn finite(&mut self, value: Value) -> Value {
         let bits = self.b.ty(value).bits;
         let exponent = self.with(Op::Iand, value, infinity(bits));
-        let (is_special, instead) =
-            (self.with(Op::Ieq, exponent, infinity(bits)), self.b.constant(bits, float_bits(bits, 3.0)));
+        let (is_special, instead) = (
+            self.with(Op::Ieq, exponent, infinity(bits)),
+            self.b.constant(bits, float_bits(bits, 3.0)),
+        );
         self.b.alu(Op::Bcsel, &[is_special, instead, value])
     }
 
@@ -211,14 +261,20 @@ impl Generator<'_> {
 
     pub(super) fn positive_zero(&mut self, value: Value) -> Value {
         let bits = self.b.ty(value).bits;
-        let (is_negative_zero, zero) = (self.with(Op::Ieq, value, sign(bits)), self.b.constant(bits, 0));
+        let (is_negative_zero, zero) = (
+            self.with(Op::Ieq, value, sign(bits)),
+            self.b.constant(bits, 0),
+        );
         self.b.alu(Op::Bcsel, &[is_negative_zero, zero, value])
     }
 
     /// Into the range of an integer type. A NaN becomes the lower bound.
     fn clamp_for_conversion(&mut self, value: Value, integer_bits: u8, is_signed: bool) -> Value {
         let Type { bits, components } = self.b.ty(value);
-        let bound = float_bits(bits, 2f64.powi(i32::from(integer_bits) - i32::from(is_signed))) - 1;
+        let bound = float_bits(
+            bits,
+            2f64.powi(i32::from(integer_bits) - i32::from(is_signed)),
+        ) - 1;
         let [least, most] = [if is_signed { bound | sign(bits) } else { 0 }, bound]
             .map(|bound| self.vector(components, |g| g.b.constant(bits, bound)));
         let raised = self.marked_alu(Op::Fmax, &[value, least]);
@@ -238,12 +294,25 @@ impl Generator<'_> {
 
     fn relaxed(&mut self, ty: Type, depth: u32, uniform: bool) -> Value {
         if depth == 0 || depth == 1 && self.chance(30) {
-            let bits = if self.chance(15) { self.float_size() } else { ty.bits };
+            let bits = if self.chance(15) {
+                self.float_size()
+            } else {
+                ty.bits
+            };
             let leaf = self.vector(ty.components, |g| g.small(bits, uniform));
-            return if bits == ty.bits { leaf } else { self.b.convert(Op::F2f, ty.bits, leaf) };
+            return if bits == ty.bits {
+                leaf
+            } else {
+                self.b.convert(Op::F2f, ty.bits, leaf)
+            };
         }
         let op = self.one_of(&ARITHMETIC);
-        let args: Vec<_> = op.info().operands.iter().map(|_| self.relaxed(ty, depth - 1, uniform)).collect();
+        let args: Vec<_> = op
+            .info()
+            .operands
+            .iter()
+            .map(|_| self.relaxed(ty, depth - 1, uniform))
+            .collect();
         self.b.alu(op, &args)
     }
 }

@@ -63,9 +63,16 @@ impl Generator<'_> {
         let (old, uniform) = (self.variables[index].value, self.variables[index].uniform);
         let ty = self.b.ty(old);
         let new = self.vector(ty.components, |g| g.pick(ty.bits, uniform));
-        let combine =
-            if ty.bits == 1 { self.one_of(&[Op::Ixor, Op::Iand, Op::Ior]) } else { self.one_of(&[Op::Iadd, Op::Ixor]) };
-        self.variables[index].value = if self.chance(55) { self.b.alu(combine, &[old, new]) } else { new };
+        let combine = if ty.bits == 1 {
+            self.one_of(&[Op::Ixor, Op::Iand, Op::Ior])
+        } else {
+            self.one_of(&[Op::Iadd, Op::Ixor])
+        };
+        self.variables[index].value = if self.chance(55) {
+            self.b.alu(combine, &[old, new])
+        } else {
+            new
+        };
         if self.chance(40) {
             self.keep(old);
         }
@@ -86,12 +93,23 @@ impl Generator<'_> {
     }
 
     fn edge(&self) -> Edge {
-        let variables = self.variables.iter().map(|variable| variable.value).collect();
-        Edge { variables, pool: self.pool.clone(), divergence: self.nest.divergence }
+        let variables = self
+            .variables
+            .iter()
+            .map(|variable| variable.value)
+            .collect();
+        Edge {
+            variables,
+            pool: self.pool.clone(),
+            divergence: self.nest.divergence,
+        }
     }
 
     fn resume(&mut self, edge: &Edge) {
-        self.variables.iter_mut().zip(&edge.variables).for_each(|(variable, &value)| variable.value = value);
+        self.variables
+            .iter_mut()
+            .zip(&edge.variables)
+            .for_each(|(variable, &value)| variable.value = value);
         self.pool.clone_from(&edge.pool);
     }
 
@@ -120,15 +138,18 @@ impl Generator<'_> {
         for index in 0..self.variables.len() {
             let operands: Vec<_> = edges.iter().map(|edge| edge.variables[index]).collect();
             let mut value = operands[0];
-            if operands.iter().any(|&other| other != value) || closes && value != before.variables[index] {
+            if operands.iter().any(|&other| other != value)
+                || closes && value != before.variables[index]
+            {
                 value = self.b.phi(self.b.ty(value), &operands);
                 self.notes(value).uniform &= !is_divergent;
             }
             self.variables[index].value = value;
         }
         self.pool.clone_from(&before.pool);
-        let survives =
-            |value: &Value| !before.pool.contains(value) && edges.iter().all(|edge| edge.pool.contains(value));
+        let survives = |value: &Value| {
+            !before.pool.contains(value) && edges.iter().all(|edge| edge.pool.contains(value))
+        };
         for mut value in first.pool.iter().copied().filter(survives) {
             if closes {
                 value = self.b.phi(self.b.ty(value), &vec![value; edges.len()]);
@@ -143,11 +164,19 @@ impl Generator<'_> {
             return self.condition_on_counters();
         }
         let uniform = self.chance(35);
-        if self.chance(50) { self.pick(1, uniform) } else { self.comparison(uniform) }
+        if self.chance(50) {
+            self.pick(1, uniform)
+        } else {
+            self.comparison(uniform)
+        }
     }
 
     /// `arm` is told whether it writes the then arm. Gives the number of arms that reach the join.
-    pub(super) fn if_else(&mut self, condition: Value, mut arm: impl FnMut(&mut Self, bool)) -> usize {
+    pub(super) fn if_else(
+        &mut self,
+        condition: Value,
+        mut arm: impl FnMut(&mut Self, bool),
+    ) -> usize {
         let before = self.edge();
         let divergence = u32::from(!self.notes(condition).uniform);
         let mut edges = Vec::new();
@@ -158,7 +187,11 @@ impl Generator<'_> {
             self.resume(&before);
             arm(self, is_then);
             edges.extend(self.b.is_reachable().then(|| self.edge()));
-            if is_then { self.b.begin_else() } else { self.b.end() }
+            if is_then {
+                self.b.begin_else()
+            } else {
+                self.b.end()
+            }
         }
         self.nest.ifs -= 1;
         self.nest.divergence -= divergence;
@@ -201,7 +234,11 @@ impl Generator<'_> {
     pub(super) fn conditional_jump(&mut self) {
         let mut condition = self.condition();
         if self.chance(50) {
-            let rarer = self.comparison(self.notes.get(condition.0 as usize).is_some_and(|notes| notes.uniform));
+            let rarer = self.comparison(
+                self.notes
+                    .get(condition.0 as usize)
+                    .is_some_and(|notes| notes.uniform),
+            );
             condition = self.b.alu(Op::Iand, &[condition, rarer]);
         }
         let in_then = self.chance(80);
@@ -224,7 +261,11 @@ impl Generator<'_> {
             finish(self);
             return self.b.jump(Jump::Break(whole));
         }
-        let index = if self.has(Features::SCOPES) && self.chance(45) { self.rng.usize(..open) } else { open - 1 };
+        let index = if self.has(Features::SCOPES) && self.chance(45) {
+            self.rng.usize(..open)
+        } else {
+            open - 1
+        };
         let is_continue = self.nest.targets[index].may_continue && self.chance(55);
         self.jump_to(index, is_continue);
     }
@@ -232,12 +273,26 @@ impl Generator<'_> {
     fn jump_to(&mut self, index: usize, is_continue: bool) {
         let edge = self.edge();
         let target = &mut self.nest.targets[index];
-        if is_continue { &mut target.continues } else { &mut target.breaks }.push(edge);
-        self.b.jump(if is_continue { Jump::Continue(target.construct) } else { Jump::Break(target.construct) });
+        if is_continue {
+            &mut target.continues
+        } else {
+            &mut target.breaks
+        }
+        .push(edge);
+        self.b.jump(if is_continue {
+            Jump::Continue(target.construct)
+        } else {
+            Jump::Break(target.construct)
+        });
     }
 
     fn open_target(&mut self, construct: ConstructId) -> usize {
-        self.nest.targets.push(Target { construct, may_continue: false, breaks: Vec::new(), continues: Vec::new() });
+        self.nest.targets.push(Target {
+            construct,
+            may_continue: false,
+            breaks: Vec::new(),
+            continues: Vec::new(),
+        });
         self.nest.targets.len() - 1
     }
 
@@ -272,7 +327,11 @@ impl Generator<'_> {
 
     pub(super) fn repeat(&mut self) {
         let uniform = self.chance(45);
-        let limit = if self.chance(85) { self.below(4, uniform) } else { self.b.constant(32, 5) };
+        let limit = if self.chance(85) {
+            self.below(4, uniform)
+        } else {
+            self.b.constant(32, 5)
+        };
         self.counted_loop(limit, LoopKind::Free);
     }
 
@@ -352,11 +411,20 @@ impl Generator<'_> {
             self.jump_to(index, false);
         }
 
-        let Target { breaks, mut continues, .. } = self.nest.targets.remove(index);
+        let Target {
+            breaks,
+            mut continues,
+            ..
+        } = self.nest.targets.remove(index);
         continues.extend(self.b.is_reachable().then(|| self.edge()));
-        self.b.set_args(counter, &[vec![zero], vec![next; continues.len()]].concat());
+        self.b
+            .set_args(counter, &[vec![zero], vec![next; continues.len()]].concat());
         for (index, phi) in phis {
-            let operands: Vec<_> = [&before].into_iter().chain(&continues).map(|edge| edge.variables[index]).collect();
+            let operands: Vec<_> = [&before]
+                .into_iter()
+                .chain(&continues)
+                .map(|edge| edge.variables[index])
+                .collect();
             self.b.set_args(phi, &operands);
         }
         self.nest.loops -= 1;

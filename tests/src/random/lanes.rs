@@ -43,7 +43,15 @@ const STANDARD: [Op; 31] = {
 
 const AMD: [Op; 7] = {
     use Op::*;
-    [AsUniform, MbcntAmd, MaskedSwizzleAmd, QuadSwizzleAmd, Dpp16ShiftAmd, LanePermute16Amd, WriteInvocationAmd]
+    [
+        AsUniform,
+        MbcntAmd,
+        MaskedSwizzleAmd,
+        QuadSwizzleAmd,
+        Dpp16ShiftAmd,
+        LanePermute16Amd,
+        WriteInvocationAmd,
+    ]
 };
 
 impl Generator<'_> {
@@ -66,7 +74,11 @@ impl Generator<'_> {
     }
 
     pub(super) fn subgroup_op(&mut self) {
-        let op = if self.has(Features::AMD) && self.chance(35) { self.one_of(&AMD) } else { self.one_of(&STANDARD) };
+        let op = if self.has(Features::AMD) && self.chance(35) {
+            self.one_of(&AMD)
+        } else {
+            self.one_of(&STANDARD)
+        };
         let info = op.info();
         let result = match op {
             Op::InverseBallot | Op::MbcntAmd => {
@@ -77,10 +89,18 @@ impl Generator<'_> {
                 self.intrinsic(op, op.result_type([]), &args)
             }
             Op::VoteIeq | Op::VoteFeq => {
-                let bits = if op == Op::VoteIeq { self.any_type().bits } else { self.float_size() };
+                let bits = if op == Op::VoteIeq {
+                    self.any_type().bits
+                } else {
+                    self.float_size()
+                };
                 let (components, uniform) = (self.components(bits), self.chance(50));
                 let value = self.vector(components, |g| {
-                    if op == Op::VoteIeq { g.pick(bits, uniform) } else { g.small(bits, uniform) }
+                    if op == Op::VoteIeq {
+                        g.pick(bits, uniform)
+                    } else {
+                        g.small(bits, uniform)
+                    }
                 });
                 self.intrinsic(op, Type::BOOL, &[value])
             }
@@ -93,14 +113,26 @@ impl Generator<'_> {
             }
             Op::WriteInvocationAmd => {
                 let bits = self.size_among(&[64]);
-                let (value, written, lane) = (self.pick(bits, false), self.pick(bits, true), self.lane_number(true));
+                let (value, written, lane) = (
+                    self.pick(bits, false),
+                    self.pick(bits, true),
+                    self.lane_number(true),
+                );
                 let args = [value, self.surely_uniform(written), lane];
                 self.intrinsic(op, Type::scalar(bits), &args)
             }
             _ if info.operands.iter().all(|slot| slot.kind == Kind::Bool) => {
                 let uniform = self.chance(25);
-                let args: Vec<_> = info.operands.iter().map(|_| self.pick(1, uniform)).collect();
-                let ty = if info.result == LANES { self.mask_type() } else { op.result_type([]) };
+                let args: Vec<_> = info
+                    .operands
+                    .iter()
+                    .map(|_| self.pick(1, uniform))
+                    .collect();
+                let ty = if info.result == LANES {
+                    self.mask_type()
+                } else {
+                    op.result_type([])
+                };
                 self.intrinsic(op, ty, &args)
             }
             _ => self.shuffle(op),
@@ -111,11 +143,20 @@ impl Generator<'_> {
     /// The number of a lane of this wave, active or not.
     fn lane_number(&mut self, uniform: bool) -> Value {
         let mut number = self.below(64, uniform);
-        if self.b.function.constant(number).is_none_or(|constant| constant >= 32) {
+        if self
+            .b
+            .function
+            .constant(number)
+            .is_none_or(|constant| constant >= 32)
+        {
             let last = self.last_lane();
             number = self.b.alu(Op::Iand, &[number, last]);
         }
-        if uniform { self.surely_uniform(number) } else { number }
+        if uniform {
+            self.surely_uniform(number)
+        } else {
+            number
+        }
     }
 
     fn last_lane(&mut self) -> Value {
@@ -126,12 +167,19 @@ impl Generator<'_> {
     /// The lane at `place` in this lane's group, whose size is one more than `last`.
     fn in_group(&mut self, lane: Value, place: Value, last: Value) -> Value {
         let outer = self.b.alu(Op::Inot, &[last]);
-        let parts = [self.b.alu(Op::Iand, &[lane, outer]), self.b.alu(Op::Iand, &[place, last])];
+        let parts = [
+            self.b.alu(Op::Iand, &[lane, outer]),
+            self.b.alu(Op::Iand, &[place, last]),
+        ];
         self.b.alu(Op::Ior, &parts)
     }
 
     fn shuffle(&mut self, op: Op) -> Value {
-        let value = if op == Op::LanePermute16Amd { self.pick(32, false) } else { self.any_value() };
+        let value = if op == Op::LanePermute16Amd {
+            self.pick(32, false)
+        } else {
+            self.any_value()
+        };
         let lane = self.intrinsic(Op::LoadSubgroupInvocation, Type::B32, &[]);
         let (mut args, mut attrs) = (vec![value], Attrs::None);
         let fetch_inactive = self.chance(50);
@@ -144,7 +192,11 @@ impl Generator<'_> {
             }
             Op::ShuffleXor | Op::ShuffleUp | Op::ShuffleDown => {
                 let (step, uniform) = (1 << self.rng.u8(..6), self.chance(60));
-                args.push(if self.chance(50) { self.b.constant(32, step) } else { self.lane_number(uniform) });
+                args.push(if self.chance(50) {
+                    self.b.constant(32, step)
+                } else {
+                    self.lane_number(uniform)
+                });
                 let combine = match op {
                     Op::ShuffleXor => Op::Ixor,
                     Op::ShuffleUp => Op::Isub,
@@ -154,7 +206,11 @@ impl Generator<'_> {
             }
             Op::Rotate => {
                 let cluster = self.one_of(&[0, 0, 1, 2, 4, 8, 16, 32]);
-                let last = if cluster == 0 { self.last_lane() } else { self.b.constant(32, u64::from(cluster) - 1) };
+                let last = if cluster == 0 {
+                    self.last_lane()
+                } else {
+                    self.b.constant(32, u64::from(cluster) - 1)
+                };
                 args.push(self.lane_number(true));
                 attrs = Attrs::Index(cluster);
                 let place = self.b.alu(Op::Iadd, &[lane, args[1]]);
@@ -169,20 +225,29 @@ impl Generator<'_> {
             Op::QuadSwapVertical => Some(self.with(Op::Ixor, lane, 2)),
             Op::QuadSwapDiagonal => Some(self.with(Op::Ixor, lane, 3)),
             Op::MaskedSwizzleAmd => {
-                let (and, or) =
-                    if self.chance(60) { (31, 0) } else { (self.rng.u8(..32), self.rng.u8(..32) & self.rng.u8(..32)) };
+                let (and, or) = if self.chance(60) {
+                    (31, 0)
+                } else {
+                    (self.rng.u8(..32), self.rng.u8(..32) & self.rng.u8(..32))
+                };
                 let xor = self.rng.u8(..32) >> self.rng.u8(..3);
                 attrs = Attrs::Lanes {
                     pattern: i32::from(and) | i32::from(or) << 5 | i32::from(xor) << 10,
                     fetch_inactive,
                 };
                 let steps = [(Op::Iand, and | 32), (Op::Ior, or), (Op::Ixor, xor)];
-                fetch_inactive
-                    .then(|| steps.into_iter().fold(lane, |source, (step, mask)| self.with(step, source, mask.into())))
+                fetch_inactive.then(|| {
+                    steps.into_iter().fold(lane, |source, (step, mask)| {
+                        self.with(step, source, mask.into())
+                    })
+                })
             }
             Op::QuadSwizzleAmd => {
                 let selectors = self.rng.u8(..);
-                attrs = Attrs::Lanes { pattern: QUAD_PATTERN | i32::from(selectors), fetch_inactive };
+                attrs = Attrs::Lanes {
+                    pattern: QUAD_PATTERN | i32::from(selectors),
+                    fetch_inactive,
+                };
                 fetch_inactive.then(|| self.selected_lane(lane, selectors.into(), 2))
             }
             Op::LanePermute16Amd => {
@@ -191,7 +256,10 @@ impl Generator<'_> {
                 Some(self.selected_lane(lane, selectors, 4))
             }
             _ => {
-                attrs = Attrs::Lanes { pattern: self.rng.i32(1..16) * self.one_of(&[-1, 1]), fetch_inactive: false };
+                attrs = Attrs::Lanes {
+                    pattern: self.rng.i32(1..16) * self.one_of(&[-1, 1]),
+                    fetch_inactive: false,
+                };
                 None
             }
         };
@@ -206,7 +274,10 @@ impl Generator<'_> {
     fn selected_lane(&mut self, lane: Value, selectors: u64, width: u64) -> Value {
         let last = self.b.constant(32, (1 << width) - 1);
         let own = self.b.alu(Op::Iand, &[lane, last]);
-        let args = [self.b.constant(64, selectors), self.with(Op::Imul, own, width)];
+        let args = [
+            self.b.constant(64, selectors),
+            self.with(Op::Imul, own, width),
+        ];
         let shifted = self.b.alu(Op::Ushr, &args);
         let place = self.b.convert(Op::U2u, 32, shifted);
         self.in_group(lane, place, last)
@@ -242,8 +313,20 @@ impl Generator<'_> {
             }
             _ => g.pick(bits, uniform),
         });
-        let cluster_size = if op == Op::Reduce && self.chance(55) { 1 << self.rng.u8(..6) } else { 0 };
-        let mut result = self.b.inst(op, self.b.ty(value), &[value], Attrs::Reduce { op: combine, cluster_size });
+        let cluster_size = if op == Op::Reduce && self.chance(55) {
+            1 << self.rng.u8(..6)
+        } else {
+            0
+        };
+        let mut result = self.b.inst(
+            op,
+            self.b.ty(value),
+            &[value],
+            Attrs::Reduce {
+                op: combine,
+                cluster_size,
+            },
+        );
         if is_float {
             result = self.map(result, Self::positive_zero);
         }
@@ -252,7 +335,8 @@ impl Generator<'_> {
 
     /// One or minus one and, in a few lanes, two: no product of these overflows or rounds.
     fn factor(&mut self, bits: u8, uniform: bool) -> Value {
-        let [one, minus_one, two] = [1.0, -1.0, 2.0].map(|number| self.b.constant(bits, float_bits(bits, number)));
+        let [one, minus_one, two] =
+            [1.0, -1.0, 2.0].map(|number| self.b.constant(bits, float_bits(bits, number)));
         let is_positive = self.pick(1, uniform);
         let unit = self.b.alu(Op::Bcsel, &[is_positive, one, minus_one]);
         if uniform {

@@ -3,20 +3,44 @@
 use super::{Features, Recipe};
 use crate::case::{Buffer, Place};
 use fastrand::Rng;
-use shc_base::launch::{Arg, ArgKind, Binding};
+use shc_abi::{Arg, ArgKind, Binding};
 use shc_isa::{Config, ScratchSetup};
 use shc_nir::*;
 
 /// A row for each observed value, with a word for each invocation.
-pub const OUTPUT: Binding = Binding { set: 0, binding: 0, count: 1 };
+pub const OUTPUT: Binding = Binding {
+    set: 0,
+    binding: 0,
+    count: 1,
+};
 /// A section for each of `SECTIONS`.
-pub const INPUT: Binding = Binding { set: 0, binding: 1, count: 1 };
+pub const INPUT: Binding = Binding {
+    set: 0,
+    binding: 1,
+    count: 1,
+};
 /// `REGION` bytes for each invocation.
-pub const REGIONS: Binding = Binding { set: 0, binding: 3, count: 1 };
+pub const REGIONS: Binding = Binding {
+    set: 0,
+    binding: 3,
+    count: 1,
+};
 /// `COUNTER_BYTES` for each of `COUNTERS`, which all invocations update.
-pub const COUNTS: Binding = Binding { set: 0, binding: 4, count: 1 };
-pub const ARRAY: Binding = Binding { set: 1, binding: 2, count: 2 };
-pub const UNIFORMS: Binding = Binding { set: 1, binding: 5, count: 1 };
+pub const COUNTS: Binding = Binding {
+    set: 0,
+    binding: 4,
+    count: 1,
+};
+pub const ARRAY: Binding = Binding {
+    set: 1,
+    binding: 2,
+    count: 2,
+};
+pub const UNIFORMS: Binding = Binding {
+    set: 1,
+    binding: 5,
+    count: 1,
+};
 
 /// The size of the array's buffers, the uniform buffer, the push constants and the constant data.
 pub const TABLE_BYTES: u32 = 128;
@@ -26,7 +50,15 @@ pub const REGION: u32 = 32;
 /// Each holds `SECTION_LENGTH` edge values of one type, eight bytes apart.
 pub const SECTIONS: [(Kind, u8); 7] = {
     use Kind::*;
-    [(Int, 32), (Int, 8), (Int, 16), (Int, 64), (Float, 16), (Float, 32), (Float, 64)]
+    [
+        (Int, 32),
+        (Int, 8),
+        (Int, 16),
+        (Int, 64),
+        (Float, 16),
+        (Float, 32),
+        (Float, 64),
+    ]
 };
 pub const SECTION_LENGTH: u32 = 96;
 pub const INPUT_BYTES: u32 = SECTIONS.len() as u32 * SECTION_LENGTH * 8;
@@ -34,7 +66,9 @@ pub const INPUT_BYTES: u32 = SECTIONS.len() as u32 * SECTION_LENGTH * 8;
 /// The atomics whose outcome does not depend on their order. Each has two cells to itself.
 pub const COUNTERS: [(AtomicOp, u8); 22] = {
     use AtomicOp::*;
-    let ops = [Iadd, Imin, Umin, Imax, Umax, Iand, Ior, Ixor, Fadd, Fmin, Fmax];
+    let ops = [
+        Iadd, Imin, Umin, Imax, Umax, Iand, Ior, Ixor, Fadd, Fmin, Fmax,
+    ];
     let mut counters = [(Iadd, 0); 22];
     let mut index = 0;
     while index < counters.len() {
@@ -79,14 +113,18 @@ pub struct Plan {
 impl Plan {
     /// Draws the same numbers whatever the size and the features, so that shrinking a failure keeps its shape.
     pub fn new(rng: &mut Rng, recipe: Recipe, config: Config) -> Self {
-        let seldom = Features::PRESSURE | Features::UNALIGNED | Features::LOWERED | Features::FLOAT_MODES;
+        let seldom =
+            Features::PRESSURE | Features::UNALIGNED | Features::LOWERED | Features::FLOAT_MODES;
         let often = Features::IFS | Features::LOOPS | Features::NESTS;
         let percent = |feature| match feature {
             _ if seldom.contains(feature) => 25,
             _ if often.contains(feature) => 85,
             _ => 55,
         };
-        let chosen: Features = Features::all().iter().filter(|&feature| rng.u32(..100) < percent(feature)).collect();
+        let chosen: Features = Features::all()
+            .iter()
+            .filter(|&feature| rng.u32(..100) < percent(feature))
+            .collect();
         let features = recipe.features & chosen;
 
         let (shape, grid) = (SHAPES[rng.usize(..SHAPES.len())], rng.usize(..10));
@@ -94,7 +132,12 @@ impl Plan {
             0 => ([16, 16, 4], [1; 3]),
             1 => ([300, 1, 1], [1; 3]),
             _ if shape.iter().product::<u32>() > 100 => (shape, [1; 3]),
-            _ => (shape, *[[2, 1, 1], [1, 2, 1], [1, 1, 2], [2, 1, 2]].get(grid).unwrap_or(&[1; 3])),
+            _ => (
+                shape,
+                *[[2, 1, 1], [1, 2, 1], [1, 1, 2], [2, 1, 2]]
+                    .get(grid)
+                    .unwrap_or(&[1; 3]),
+            ),
         };
         let [single, others] = [(); 2].map(|()| FloatMode {
             denormals: [Denormals::Preserve, Denormals::Flush, Denormals::Any][rng.usize(..3)],
@@ -102,15 +145,32 @@ impl Plan {
             preserve: Flags::empty(),
         });
         let plain = |mode: FloatMode| {
-            let denormals = if mode.denormals == Denormals::Any { Denormals::Any } else { Denormals::Preserve };
-            FloatMode { denormals, ..FloatMode::default() }
+            let denormals = if mode.denormals == Denormals::Any {
+                Denormals::Any
+            } else {
+                Denormals::Preserve
+            };
+            FloatMode {
+                denormals,
+                ..FloatMode::default()
+            }
         };
-        let mut info = Info { workgroup_size, ..Info::default() };
+        let mut info = Info {
+            workgroup_size,
+            ..Info::default()
+        };
         if features.contains(Features::FLOATS) {
             let modes = [others, single, others];
-            info.float_modes = if features.contains(Features::FLOAT_MODES) { modes } else { modes.map(plain) };
+            info.float_modes = if features.contains(Features::FLOAT_MODES) {
+                modes
+            } else {
+                modes.map(plain)
+            };
         }
-        let constant_data = words(rng, TABLE_BYTES).into_iter().flat_map(u32::to_le_bytes).collect();
+        let constant_data = words(rng, TABLE_BYTES)
+            .into_iter()
+            .flat_map(u32::to_le_bytes)
+            .collect();
         if features.contains(Features::BUFFERS) {
             info.constant_data = constant_data;
         }
@@ -121,9 +181,20 @@ impl Plan {
             info.scratch_size = REGION;
         }
         info.bindings = vec![OUTPUT, INPUT, REGIONS, COUNTS, ARRAY, UNIFORMS];
-        info.args = features.contains(Features::LOWERED).then(|| launch_arguments(config));
+        info.args = features
+            .contains(Features::LOWERED)
+            .then(|| launch_arguments(config));
         let many = [30, 60, 120, 300][rng.usize(..4)];
-        Self { features, info, groups, pressure: if features.contains(Features::PRESSURE) { many } else { 14 } }
+        Self {
+            features,
+            info,
+            groups,
+            pressure: if features.contains(Features::PRESSURE) {
+                many
+            } else {
+                14
+            },
+        }
     }
 
     /// In the whole dispatch.
@@ -133,23 +204,44 @@ impl Plan {
 
     /// The output comes first, and is sized once the code is written.
     pub fn buffers(&self, rng: &mut Rng) -> Vec<Buffer> {
-        let sections = SECTIONS.into_iter().flat_map(|section| [section; SECTION_LENGTH as usize]);
-        let input = sections.map(|(kind, bits)| edge_value(rng, kind, bits) | rng.u64(..).unbounded_shl(bits.into()));
+        let sections = SECTIONS
+            .into_iter()
+            .flat_map(|section| [section; SECTION_LENGTH as usize]);
+        let input = sections.map(|(kind, bits)| {
+            edge_value(rng, kind, bits) | rng.u64(..).unbounded_shl(bits.into())
+        });
         let input = input.flat_map(halves).collect();
-        let counts =
-            COUNTERS.into_iter().flat_map(|(op, bits)| [counter_start(op, bits); 2]).flat_map(halves).collect();
-        let buffer = |name, place, is_written, words| Buffer { name, place, is_written, words, rows: Vec::new() };
+        let counts = COUNTERS
+            .into_iter()
+            .flat_map(|(op, bits)| [counter_start(op, bits); 2])
+            .flat_map(halves)
+            .collect();
+        let buffer = |name, place, is_written, words| Buffer {
+            name,
+            place,
+            is_written,
+            words,
+            rows: Vec::new(),
+        };
         let storage = |Binding { set, binding, .. }| Place::Storage { set, binding };
         vec![
             buffer("output", storage(OUTPUT), true, Vec::new()),
             buffer("input", storage(INPUT), false, input),
-            buffer("regions", storage(REGIONS), true, words(rng, self.invocations() * REGION)),
+            buffer(
+                "regions",
+                storage(REGIONS),
+                true,
+                words(rng, self.invocations() * REGION),
+            ),
             buffer("counts", storage(COUNTS), true, counts),
             buffer("element0", storage(ARRAY), false, words(rng, TABLE_BYTES)),
             buffer("element1", storage(ARRAY), false, words(rng, TABLE_BYTES)),
             buffer(
                 "uniforms",
-                Place::Uniform { set: UNIFORMS.set, binding: UNIFORMS.binding },
+                Place::Uniform {
+                    set: UNIFORMS.set,
+                    binding: UNIFORMS.binding,
+                },
                 false,
                 words(rng, TABLE_BYTES),
             ),
@@ -163,7 +255,15 @@ fn halves(bits: u64) -> [u32; 2] {
 }
 
 fn words(rng: &mut Rng, bytes: u32) -> Vec<u32> {
-    (0..bytes / 4).map(|_| if rng.u8(..4) == 0 { edge_value(rng, Kind::Int, 32) as u32 } else { rng.u32(..) }).collect()
+    (0..bytes / 4)
+        .map(|_| {
+            if rng.u8(..4) == 0 {
+                edge_value(rng, Kind::Int, 32) as u32
+            } else {
+                rng.u32(..)
+            }
+        })
+        .collect()
 }
 
 /// Every argument that RADV can ask for on this target. Set N is argument N + 1.
@@ -177,7 +277,11 @@ fn launch_arguments(config: Config) -> Vec<Arg> {
     if target.scratch_setup != ScratchSetup::Preset {
         scalar.push(ScratchOffset);
     }
-    let vector = if target.packed_local_ids { vec![LocalPacked] } else { vec![Local(0), Local(1), Local(2)] };
+    let vector = if target.packed_local_ids {
+        vec![LocalPacked]
+    } else {
+        vec![Local(0), Local(1), Local(2)]
+    };
     let packed = |kinds: Vec<ArgKind>| {
         kinds.into_iter().scan(0, |register, kind| {
             let arg = Arg::new(kind, *register);
@@ -228,10 +332,25 @@ pub fn edge_value(rng: &mut Rng, kind: Kind, bits: u8) -> u64 {
                 1 => sign.wrapping_add(near),
                 2 | 3 => (1u64 << rng.u8(..bits)).wrapping_add(near),
                 4 => rng.i64(-17..=65) as u64,
-                5 => [0xff, 0xff00, 0xffff, 0xffff_0000, 0xff_ffff, 0xffff_ffff, 8, 16, 24, 31, 32][rng.usize(..11)],
+                5 => [
+                    0xff,
+                    0xff00,
+                    0xffff,
+                    0xffff_0000,
+                    0xff_ffff,
+                    0xffff_ffff,
+                    8,
+                    16,
+                    24,
+                    31,
+                    32,
+                ][rng.usize(..11)],
                 6 => rng.u64(..) >> rng.u8(..64),
                 7 => !(rng.u64(..) >> rng.u8(..64)),
-                8 => float_bits([16, 32, 64][rng.usize(..3)], [0.5, 1.0, -2.0, 4.0][rng.usize(..4)]),
+                8 => float_bits(
+                    [16, 32, 64][rng.usize(..3)],
+                    [0.5, 1.0, -2.0, 4.0][rng.usize(..4)],
+                ),
                 _ => rng.u64(..),
             };
     }
@@ -239,9 +358,17 @@ pub fn edge_value(rng: &mut Rng, kind: Kind, bits: u8) -> u64 {
     let infinity = sign - least_normal;
     let magnitude = match rng.u8(..16) {
         0 => 0,
-        1 => [infinity, infinity | least_normal >> 1, infinity + 1, infinity - 1][rng.usize(..4)],
+        1 => [
+            infinity,
+            infinity | least_normal >> 1,
+            infinity + 1,
+            infinity - 1,
+        ][rng.usize(..4)],
         2 => [1, least_normal - 1, least_normal, rng.u64(..least_normal)][rng.usize(..4)],
-        3 | 4 => float_bits(bits, [0.5, 1.0, 2.0, 4.0, 0.5 / std::f64::consts::PI][rng.usize(..5)]),
+        3 | 4 => float_bits(
+            bits,
+            [0.5, 1.0, 2.0, 4.0, 0.5 / std::f64::consts::PI][rng.usize(..5)],
+        ),
         5 | 6 => float_bits(bits, f64::from(rng.u16(..40)) / 4.0),
         7 => float_bits(bits, 2f64.powi(rng.i32(-26..66))).wrapping_add_signed(rng.i64(-1..=1)),
         8 => rng.u64(..),

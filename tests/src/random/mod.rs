@@ -76,7 +76,11 @@ pub struct Recipe {
 impl Recipe {
     /// With every feature, and a size from 4 to 64.
     pub fn new(seed: u64) -> Self {
-        Self { seed, size: 4 << Rng::with_seed(!seed).u8(..5), features: Features::all() }
+        Self {
+            seed,
+            size: 4 << Rng::with_seed(!seed).u8(..5),
+            features: Features::all(),
+        }
     }
 
     /// The part of the features that this seed uses.
@@ -96,8 +100,17 @@ impl Recipe {
         buffers[0].words = vec![0; slots.len() * plan.invocations() as usize];
         buffers[0].rows = slots;
         let Generator { b, callees, .. } = generator;
-        let shader = Shader { info: plan.info.clone(), main: b.finish(), callees, source_map: SourceMap::default() };
-        Case { shader, groups: plan.groups, buffers }
+        let shader = Shader {
+            info: plan.info.clone(),
+            main: b.finish(),
+            callees,
+            source_map: SourceMap::default(),
+        };
+        Case {
+            shader,
+            groups: plan.groups,
+            buffers,
+        }
     }
 }
 
@@ -195,7 +208,10 @@ impl<'a> Generator<'a> {
         let low = self.with(Op::Iand, self.global, 63);
         self.spread = self.with(Op::Ishl, low, 3);
         let checksum = self.b.constant(32, 1);
-        self.variables.push(Variable { value: checksum, uniform: false });
+        self.variables.push(Variable {
+            value: checksum,
+            uniform: false,
+        });
     }
 
     fn main(&mut self) {
@@ -212,7 +228,11 @@ impl<'a> Generator<'a> {
     }
 
     fn declare_variables(&mut self) {
-        let most = if self.has(Features::PRESSURE) { self.plan.pressure / 2 } else { 4 };
+        let most = if self.has(Features::PRESSURE) {
+            self.plan.pressure / 2
+        } else {
+            4
+        };
         for _ in 0..self.rng.usize(..=most.min(2 * self.budget as usize)) {
             let (ty, uniform) = (self.any_type(), self.chance(35));
             let value = self.vector(ty.components, |g| g.pick(ty.bits, uniform));
@@ -237,7 +257,10 @@ impl<'a> Generator<'a> {
         use Features as F;
         let deep = self.b.depth() >= 7;
         let has_variables = self.variables.len() > 1;
-        let has_own_memory = self.features.intersects(F::BUFFERS | F::SHARED | F::SCRATCH) && self.slots.is_some();
+        let has_own_memory = self
+            .features
+            .intersects(F::BUFFERS | F::SHARED | F::SCRATCH)
+            && self.slots.is_some();
         let rows: [(u32, bool, Statement<'a>); 22] = [
             (22, true, Self::integer_op),
             (3, true, Self::logic),
@@ -247,8 +270,16 @@ impl<'a> Generator<'a> {
             (12, self.has(F::FLOATS), Self::float_op),
             (3, self.has(F::FLOATS | F::RARE_OPS), Self::approximate_op),
             (9, self.has(F::IFS) && !deep, Self::branch),
-            (5, self.has(F::LOOPS) && !deep && self.nest.loops < 3, Self::repeat),
-            (4, self.has(F::NESTS) && !deep && self.nest.loops < 2, Self::counted_nest),
+            (
+                5,
+                self.has(F::LOOPS) && !deep && self.nest.loops < 3,
+                Self::repeat,
+            ),
+            (
+                4,
+                self.has(F::NESTS) && !deep && self.nest.loops < 2,
+                Self::counted_nest,
+            ),
             (3, self.has(F::SCOPES) && !deep, Self::scope),
             (6, self.nest.can_jump(), Self::conditional_jump),
             (1, self.has(F::CALLS), Self::call),
@@ -258,7 +289,11 @@ impl<'a> Generator<'a> {
             (9, has_own_memory, Self::own_access),
             (4, !self.registers.is_empty(), Self::register_access),
             (4, self.has(F::ATOMICS), Self::atomic),
-            (4, self.has(F::BARRIERS) && self.nest.is_converged(), Self::exchange_across_barrier),
+            (
+                4,
+                self.has(F::BARRIERS) && self.nest.is_converged(),
+                Self::exchange_across_barrier,
+            ),
             (
                 2,
                 self.has(F::BARRIERS | F::LOOPS) && self.nest.is_converged() && self.nest.loops < 2,
@@ -267,7 +302,9 @@ impl<'a> Generator<'a> {
             (2, self.has(F::PRESSURE), Self::many_loads),
         ];
         let allowed = || rows.iter().filter(|(_, allowed, _)| *allowed);
-        let mut choice = self.rng.u32(..allowed().map(|(weight, ..)| weight).sum::<u32>());
+        let mut choice = self
+            .rng
+            .u32(..allowed().map(|(weight, ..)| weight).sum::<u32>());
         self.budget = self.budget.saturating_sub(1);
         for &(weight, _, statement) in allowed() {
             match choice.checked_sub(weight) {
@@ -292,18 +329,41 @@ impl<'a> Generator<'a> {
         callee.declare_variables();
         callee.returning_body(|g| {
             let result = g.b.inst(Op::LoadParam, Type::B32, &[], Attrs::Index(0));
-            g.b.inst(Op::StoreReg, Type::VOID, &[g.variables[0].value, result], Attrs::Memory(Memory::aligned(4)));
+            g.b.inst(
+                Op::StoreReg,
+                Type::VOID,
+                &[g.variables[0].value, result],
+                Attrs::Memory(Memory::aligned(4)),
+            );
         });
         self.callees.push(callee.b.finish());
-        let result = self.b.inst(Op::DeclReg, Type::B32, &[], Attrs::Register { ty: Type::B32, length: 0 });
+        let result = self.b.inst(
+            Op::DeclReg,
+            Type::B32,
+            &[],
+            Attrs::Register {
+                ty: Type::B32,
+                length: 0,
+            },
+        );
         for _ in 0..self.rng.u8(1..3) {
             let mut args = vec![result];
             for ty in &types {
                 let uniform = self.chance(30);
                 args.push(self.vector(ty.components, |g| g.pick(ty.bits, uniform)));
             }
-            self.b.inst(Op::Call, Type::VOID, &args, Attrs::Index(self.callees.len() as u32 - 1));
-            let returned = self.b.inst(Op::LoadReg, Type::B32, &[result], Attrs::Memory(Memory::aligned(4)));
+            self.b.inst(
+                Op::Call,
+                Type::VOID,
+                &args,
+                Attrs::Index(self.callees.len() as u32 - 1),
+            );
+            let returned = self.b.inst(
+                Op::LoadReg,
+                Type::B32,
+                &[result],
+                Attrs::Memory(Memory::aligned(4)),
+            );
             self.keep(returned);
         }
     }

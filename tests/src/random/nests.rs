@@ -81,7 +81,13 @@ impl Generator<'_> {
             self.jump_on_counters();
         }
         self.add_to_checksum(counter);
-        if self.nest.loops < 3 && self.chance(if self.nest.counters.len() == 1 { 85 } else { 15 }) {
+        if self.nest.loops < 3
+            && self.chance(if self.nest.counters.len() == 1 {
+                85
+            } else {
+                15
+            })
+        {
             self.counted_nest();
         }
         let most = self.one_of(&[0, 0, 1, 3]);

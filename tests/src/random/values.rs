@@ -2,8 +2,8 @@
 
 use super::layout::{INPUT, OUTPUT, SECTION_LENGTH, SECTIONS, edge_value};
 use super::{Features, Generator, Notes};
-use shc_base::Id;
 use shc_nir::*;
+use shc_support::Id;
 
 /// The most rows in the output. Further values go into the checksum.
 const MAX_SLOTS: usize = 24;
@@ -23,13 +23,21 @@ impl Generator<'_> {
         self.b.alu(op, &[value, constant])
     }
 
-    pub(super) fn vector(&mut self, components: u8, mut component: impl FnMut(&mut Self) -> Value) -> Value {
+    pub(super) fn vector(
+        &mut self,
+        components: u8,
+        mut component: impl FnMut(&mut Self) -> Value,
+    ) -> Value {
         let parts: Vec<_> = (0..components).map(|_| component(self)).collect();
         self.b.vector(&parts)
     }
 
     /// Applies scalar code to each component.
-    pub(super) fn map(&mut self, value: Value, mut scalar: impl FnMut(&mut Self, Value) -> Value) -> Value {
+    pub(super) fn map(
+        &mut self,
+        value: Value,
+        mut scalar: impl FnMut(&mut Self, Value) -> Value,
+    ) -> Value {
         let mut components = 0..;
         self.vector(self.b.ty(value).components, |g| {
             let component = g.b.channel(value, components.next().unwrap_or(0));
@@ -71,14 +79,18 @@ impl Generator<'_> {
         while self.notes.len() <= value.index() {
             let next = Value::new(self.notes.len());
             let op = self.b.function[next].op;
-            let inherited = self
-                .b
-                .function
-                .args(next)
-                .iter()
-                .all(|arg| self.notes.get(arg.index()).is_none_or(|notes| notes.uniform));
-            let uniform = op.is(Properties::UNIFORM) || op == Op::Reduce || inherited && !op.is(Properties::DIVERGENT);
-            self.notes.push(Notes { uniform, used: false });
+            let inherited = self.b.function.args(next).iter().all(|arg| {
+                self.notes
+                    .get(arg.index())
+                    .is_none_or(|notes| notes.uniform)
+            });
+            let uniform = op.is(Properties::UNIFORM)
+                || op == Op::Reduce
+                || inherited && !op.is(Properties::DIVERGENT);
+            self.notes.push(Notes {
+                uniform,
+                used: false,
+            });
         }
         &mut self.notes[value.index()]
     }
@@ -100,7 +112,11 @@ impl Generator<'_> {
     /// A scalar. If `uniform`, one that looks so; else any, but most likely a divergent one.
     pub(super) fn pick(&mut self, bits: u8, uniform: bool) -> Value {
         if self.chance(if bits == 1 { 4 } else { 14 }) {
-            let constant = if bits == 1 { self.rng.u64(..2) } else { edge_value(&mut self.rng, Kind::Int, bits) };
+            let constant = if bits == 1 {
+                self.rng.u64(..2)
+            } else {
+                edge_value(&mut self.rng, Kind::Int, bits)
+            };
             return self.b.constant(bits, constant);
         }
         let uniform = uniform || self.chance(15);
@@ -109,15 +125,24 @@ impl Generator<'_> {
             self.notes(value).used |= self.chance(70);
             return value;
         }
-        if bits == 1 { self.comparison(uniform) } else { self.input(Kind::Int, bits, uniform) }
+        if bits == 1 {
+            self.comparison(uniform)
+        } else {
+            self.input(Kind::Int, bits, uniform)
+        }
     }
 
     fn pooled(&mut self, bits: u8, uniform: bool) -> Option<Value> {
         let variables = self.variables[1..].iter().map(|variable| variable.value);
         let mut candidates: Vec<_> = variables.chain(self.pool.iter().copied()).collect();
-        candidates.retain(|&value| self.b.ty(value).bits == bits && self.notes(value).uniform == uniform);
+        candidates
+            .retain(|&value| self.b.ty(value).bits == bits && self.notes(value).uniform == uniform);
         let newest = *candidates.last()?;
-        let value = if !self.notes(newest).used && self.chance(60) { newest } else { self.one_of(&candidates) };
+        let value = if !self.notes(newest).used && self.chance(60) {
+            newest
+        } else {
+            self.one_of(&candidates)
+        };
         let component = self.rng.u8(..self.b.ty(value).components);
         Some(self.b.channel(value, component))
     }
@@ -134,9 +159,16 @@ impl Generator<'_> {
 
     /// A new load of an edge value.
     pub(super) fn input(&mut self, kind: Kind, bits: u8, uniform: bool) -> Value {
-        let section = SECTIONS.iter().position(|&section| section == (kind, bits)).unwrap_or(0) as u32;
+        let section = SECTIONS
+            .iter()
+            .position(|&section| section == (kind, bits))
+            .unwrap_or(0) as u32;
         let start = 8 * (section * SECTION_LENGTH + self.rng.u32(..=SECTION_LENGTH - 64));
-        let access = if self.chance(80) { Access::READ_ONLY | Access::REORDERABLE } else { Access::empty() };
+        let access = if self.chance(80) {
+            Access::READ_ONLY | Access::REORDERABLE
+        } else {
+            Access::empty()
+        };
         let offset = if uniform {
             let offset = start + 8 * self.rng.u32(..64);
             self.b.constant(32, offset.into())
@@ -148,7 +180,10 @@ impl Generator<'_> {
             Op::LoadSsbo,
             Type::scalar(bits),
             &[buffer, offset],
-            Attrs::Memory(Memory { access, ..Memory::aligned(8) }),
+            Attrs::Memory(Memory {
+                access,
+                ..Memory::aligned(8)
+            }),
         )
     }
 
@@ -179,23 +214,37 @@ impl Generator<'_> {
             let words = match ty.bits {
                 1 => vec![self.b.convert(Op::B2i, 32, scalar)],
                 32 => vec![scalar],
-                64 => [Op::Unpack64_2x32SplitX, Op::Unpack64_2x32SplitY].map(|half| self.b.alu(half, &[scalar])).into(),
+                64 => [Op::Unpack64_2x32SplitX, Op::Unpack64_2x32SplitY]
+                    .map(|half| self.b.alu(half, &[scalar]))
+                    .into(),
                 _ => {
                     let extend = self.one_of(&[Op::U2u, Op::I2i]);
                     vec![self.b.convert(extend, 32, scalar)]
                 }
             };
-            words.into_iter().for_each(|word| self.observe_word(word, value));
+            words
+                .into_iter()
+                .for_each(|word| self.observe_word(word, value));
         }
     }
 
     fn observe_word(&mut self, word: Value, origin: Value) {
-        let slot = self.slots.as_ref().map(Vec::len).filter(|&slot| slot < MAX_SLOTS);
+        let slot = self
+            .slots
+            .as_ref()
+            .map(Vec::len)
+            .filter(|&slot| slot < MAX_SLOTS);
         if let Some(slot) = slot {
             let inst = self.b.function[origin];
             let base = self.store_output(slot, word);
-            let description = format!("from a {} `{}`, stored with base={base}", inst.ty, inst.op.name());
-            self.slots.iter_mut().for_each(|slots| slots.push(description.clone()));
+            let description = format!(
+                "from a {} `{}`, stored with base={base}",
+                inst.ty,
+                inst.op.name()
+            );
+            self.slots
+                .iter_mut()
+                .for_each(|slots| slots.push(description.clone()));
         }
         // In a loop, a row keeps only the last trip's value.
         if slot.is_none() || self.nest.loops > 0 {
@@ -219,7 +268,10 @@ impl Generator<'_> {
             Op::StoreSsbo,
             Type::VOID,
             &[word, buffer, offset],
-            Attrs::Memory(Memory { base, ..Memory::aligned(4) }),
+            Attrs::Memory(Memory {
+                base,
+                ..Memory::aligned(4)
+            }),
         );
         base
     }

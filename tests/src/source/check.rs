@@ -28,14 +28,22 @@ pub struct Failure {
 impl Failure {
     /// A script that shows the failure to `shc run`.
     pub fn script(&self) -> String {
-        format!("#!amber\n{}\n{}", as_comment(self), script(&self.program, None))
+        format!(
+            "#!amber\n{}\n{}",
+            as_comment(self),
+            script(&self.program, None)
+        )
     }
 
     /// Deletes the statements without which the program still fails.
     pub fn shrink(mut self) -> Self {
         self.program = shrink::shrink(self.program, |smaller| {
-            let Ok(modules) = to_spirv(&[smaller]) else { return false };
-            run(smaller, &modules[0], self.setup, self.recipe.seed).map_err(|cause| self.cause = cause).is_err()
+            let Ok(modules) = to_spirv(&[smaller]) else {
+                return false;
+            };
+            run(smaller, &modules[0], self.setup, self.recipe.seed)
+                .map_err(|cause| self.cause = cause)
+                .is_err()
         });
         self
     }
@@ -44,9 +52,17 @@ impl Failure {
 /// The cause, and the command that fails again.
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Recipe { seed, size, features } = self.recipe;
+        let Recipe {
+            seed,
+            size,
+            features,
+        } = self.recipe;
         let options = self.setup.options() + &only_option(features);
-        write!(f, "{}\nshc-random --source --count 1 --seed {seed} --size {size} {options}", self.cause)
+        write!(
+            f,
+            "{}\nshc-random --source --count 1 --seed {seed} --size {size} {options}",
+            self.cause
+        )
     }
 }
 
@@ -54,12 +70,20 @@ impl fmt::Display for Failure {
 pub fn check(batch: &[(Recipe, Vec<Setup>)]) -> io::Result<Vec<Result<(), Box<Failure>>>> {
     let programs: Vec<_> = batch.iter().map(|(recipe, _)| recipe.generate()).collect();
     let modules = to_spirv(&programs.iter().collect::<Vec<_>>())?;
-    let outcomes = batch.iter().zip(programs).zip(modules).map(|((&(recipe, ref setups), program), module)| {
-        setups.iter().try_for_each(|&setup| {
-            run(&program, &module, setup, recipe.seed)
-                .map_err(|cause| Box::new(Failure { recipe, setup, cause, program: program.clone() }))
-        })
-    });
+    let outcomes = batch.iter().zip(programs).zip(modules).map(
+        |((&(recipe, ref setups), program), module)| {
+            setups.iter().try_for_each(|&setup| {
+                run(&program, &module, setup, recipe.seed).map_err(|cause| {
+                    Box::new(Failure {
+                        recipe,
+                        setup,
+                        cause,
+                        program: program.clone(),
+                    })
+                })
+            })
+        },
+    );
     Ok(outcomes.collect())
 }
 
@@ -73,15 +97,32 @@ fn run(program: &Program, module: &[u32], setup: Setup, seed: u64) -> Result<(),
 /// `glslc` is glslang too, but unlike `glslangValidator` it makes many modules in one process.
 fn to_spirv(programs: &[&Program]) -> io::Result<Vec<Vec<u32>>> {
     let folder = tempfile::tempdir()?;
-    let names: Vec<_> = (0..programs.len()).map(|index| format!("{index}.comp")).collect();
+    let names: Vec<_> = (0..programs.len())
+        .map(|index| format!("{index}.comp"))
+        .collect();
     for (name, program) in names.iter().zip(programs) {
         fs::write(folder.path().join(name), glsl(program))?;
     }
     let mut command = Command::new("glslc");
-    command.args(["-c", "-w", "--target-env=vulkan1.2"]).args(&names).current_dir(folder.path());
-    let done = command.output().map_err(|error| io::Error::other(format!("cannot run glslc: {error}")))?;
+    command
+        .args(["-c", "-w", "--target-env=vulkan1.2"])
+        .args(&names)
+        .current_dir(folder.path());
+    let done = command
+        .output()
+        .map_err(|error| io::Error::other(format!("cannot run glslc: {error}")))?;
     if !done.status.success() {
-        return Err(io::Error::other(format!("glslc: {}", String::from_utf8_lossy(&done.stderr))));
+        return Err(io::Error::other(format!(
+            "glslc: {}",
+            String::from_utf8_lossy(&done.stderr)
+        )));
     }
-    names.iter().map(|name| Ok(to_words(&fs::read(folder.path().join(format!("{name}.spv")))?))).collect()
+    names
+        .iter()
+        .map(|name| {
+            Ok(to_words(&fs::read(
+                folder.path().join(format!("{name}.spv")),
+            )?))
+        })
+        .collect()
 }

@@ -14,11 +14,23 @@ pub enum Order {
 
 /// The words of each buffer after the dispatch.
 pub fn evaluate(program: &Program, order: Order) -> Vec<Vec<u32>> {
-    let in_order = |count: u32| (0..count).map(move |id| if order == Order::Ascending { id } else { count - 1 - id });
+    let in_order = |count: u32| {
+        (0..count).map(move |id| {
+            if order == Order::Ascending {
+                id
+            } else {
+                count - 1 - id
+            }
+        })
+    };
     let undefined = 0x0bad_f00d + order as u32;
     let mut machine = Machine {
         program,
-        buffers: program.buffers.iter().map(|buffer| buffer.words.clone()).collect(),
+        buffers: program
+            .buffers
+            .iter()
+            .map(|buffer| buffer.words.clone())
+            .collect(),
         shared: Vec::new(),
         private: Vec::new(),
         running: 0,
@@ -33,7 +45,11 @@ pub fn evaluate(program: &Program, order: Order) -> Vec<Vec<u32>> {
         machine.shared = vec![undefined; program.shared_words];
         machine.private = in_order(program.group_size).map(start).collect();
         machine.for_each_invocation(|machine| {
-            program.globals.iter().chain(&program.locals).for_each(|definition| machine.define(definition));
+            program
+                .globals
+                .iter()
+                .chain(&program.locals)
+                .for_each(|definition| machine.define(definition));
             let _ = machine.block(&program.prologue);
         });
         machine.phases(&program.phases);
@@ -82,7 +98,10 @@ impl Machine<'_> {
                 Step::Element { index, stride } => self.scalar(index) as usize * stride,
             };
         }
-        Address { memory: place.variable.memory, offset }
+        Address {
+            memory: place.variable.memory,
+            offset,
+        }
     }
 
     fn write(&mut self, address: Address, value: &[u32]) {
@@ -90,7 +109,13 @@ impl Machine<'_> {
     }
 
     fn set(&mut self, variable: &Variable, value: &[u32]) {
-        self.write(Address { memory: variable.memory, offset: variable.offset }, value);
+        self.write(
+            Address {
+                memory: variable.memory,
+                offset: variable.offset,
+            },
+            value,
+        );
     }
 
     fn scalar(&mut self, expression: &Expression) -> u32 {
@@ -121,7 +146,9 @@ impl Machine<'_> {
                 let address = self.address(place);
                 self.words_at(address)[..place.ty.words()].to_vec()
             }
-            Expression::Construct(_, parts) => parts.iter().flat_map(|part| self.value(part)).collect(),
+            Expression::Construct(_, parts) => {
+                parts.iter().flat_map(|part| self.value(part)).collect()
+            }
             Expression::Constant(_) | Expression::Apply(..) => vec![self.scalar(expression)],
         }
     }
@@ -138,7 +165,9 @@ impl Machine<'_> {
     }
 
     fn block(&mut self, block: &Block) -> Result<(), Jump> {
-        block.iter().try_for_each(|statement| self.statement(statement))
+        block
+            .iter()
+            .try_for_each(|statement| self.statement(statement))
     }
 
     fn statement(&mut self, statement: &Statement) -> Result<(), Jump> {
@@ -155,7 +184,11 @@ impl Machine<'_> {
                 self.block(body)?;
             }
             Statement::If(condition, then, otherwise) => {
-                let arm = if self.holds(condition) { then } else { otherwise };
+                let arm = if self.holds(condition) {
+                    then
+                } else {
+                    otherwise
+                };
                 self.block(arm)?;
             }
             Statement::Switch(selector, cases) => self.switch(selector, cases)?,
@@ -163,7 +196,11 @@ impl Machine<'_> {
                 Jump::Break => {}
                 further => return Err(further),
             },
-            Statement::Call { function, arguments, result } => {
+            Statement::Call {
+                function,
+                arguments,
+                result,
+            } => {
                 let returned = self.call(&self.program.functions[*function], arguments);
                 if let Some(place) = result {
                     let address = self.address(place);
@@ -172,7 +209,11 @@ impl Machine<'_> {
             }
             Statement::Break => return Err(Jump::Break),
             Statement::Continue => return Err(Jump::Continue),
-            Statement::Return(value) => return Err(Jump::Return(value.iter().flat_map(|it| self.value(it)).collect())),
+            Statement::Return(value) => {
+                return Err(Jump::Return(
+                    value.iter().flat_map(|it| self.value(it)).collect(),
+                ));
+            }
         }
         Ok(())
     }
@@ -180,8 +221,13 @@ impl Machine<'_> {
     fn switch(&mut self, selector: &Expression, cases: &[Case]) -> Result<(), Jump> {
         let selector = self.scalar(selector);
         let labelled = |label| cases.iter().position(|case| case.label == label);
-        let first = labelled(Some(selector)).or(labelled(None)).unwrap_or(cases.len());
-        match cases[first..].iter().try_for_each(|case| self.block(&case.body)) {
+        let first = labelled(Some(selector))
+            .or(labelled(None))
+            .unwrap_or(cases.len());
+        match cases[first..]
+            .iter()
+            .try_for_each(|case| self.block(&case.body))
+        {
             Err(Jump::Break) => Ok(()),
             other => other,
         }
@@ -220,14 +266,23 @@ impl Machine<'_> {
                 let value = self.value(argument);
                 self.set(parameter, &value);
             }
-            if let (Direction::Out | Direction::InOut, Expression::Load(place)) = (direction, argument) {
+            if let (Direction::Out | Direction::InOut, Expression::Load(place)) =
+                (direction, argument)
+            {
                 copies_back.push((self.address(place), parameter));
             }
         }
         function.locals.iter().for_each(|local| self.define(local));
-        let returned = match self.block(&function.prologue).and_then(|()| self.block(&function.body)) {
+        let returned = match self
+            .block(&function.prologue)
+            .and_then(|()| self.block(&function.body))
+        {
             Err(Jump::Return(value)) => value,
-            _ => function.result.iter().flat_map(|(_, value)| self.value(value)).collect(),
+            _ => function
+                .result
+                .iter()
+                .flat_map(|(_, value)| self.value(value))
+                .collect(),
         };
         for (address, parameter) in copies_back {
             let value = self.value(&load(parameter));
@@ -247,9 +302,15 @@ impl Machine<'_> {
         for phase in phases {
             match phase {
                 // Only the last phase may return, so a jump just ends the block.
-                Phase::Work(block) => self.for_each_invocation(|machine| drop(machine.block(block))),
+                Phase::Work(block) => {
+                    self.for_each_invocation(|machine| drop(machine.block(block)))
+                }
                 Phase::Barrier(_) => {}
-                Phase::Repeat { counter, trips, phases } => {
+                Phase::Repeat {
+                    counter,
+                    trips,
+                    phases,
+                } => {
                     for trip in 0..self.scalar(trips) {
                         self.for_each_invocation(|machine| machine.set(counter, &[trip]));
                         self.phases(phases);

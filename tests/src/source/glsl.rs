@@ -26,7 +26,10 @@ impl Display for Expression {
             Self::Constant(word) => write!(f, "{word}u"),
             Self::Load(place) => write!(f, "{place}"),
             Self::Apply(operator, operands) => {
-                let operands: Vec<_> = operands.iter().map(|operand| operand as &dyn Display).collect();
+                let operands: Vec<_> = operands
+                    .iter()
+                    .map(|operand| operand as &dyn Display)
+                    .collect();
                 write!(f, "{}", fill(operator.glsl, &operands))
             }
             Self::Construct(ty, parts) => write!(f, "{ty}({})", list(parts)),
@@ -36,7 +39,11 @@ impl Display for Expression {
 
 impl Display for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} = {}", self.variable.ty, self.variable.name, self.value)
+        write!(
+            f,
+            "{} {} = {}",
+            self.variable.ty, self.variable.name, self.value
+        )
     }
 }
 
@@ -49,7 +56,11 @@ fn fill(template: &str, operands: &[&dyn Display]) -> String {
 }
 
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// The whole shader, without the functions that nothing calls.
@@ -87,7 +98,12 @@ impl Writer {
     fn declarations(&mut self, program: &Program) {
         self.line(format!("layout(local_size_x = {}) in;", program.group_size));
         for ty in STRUCTS {
-            let members: String = ty.parts().iter().zip(0..).map(|(ty, index)| format!(" {ty} m{index};")).collect();
+            let members: String = ty
+                .parts()
+                .iter()
+                .zip(0..)
+                .map(|(ty, index)| format!(" {ty} m{index};"))
+                .collect();
             self.line(format!("struct {ty} {{{members} }};"));
         }
         program.interface.iter().for_each(|line| self.line(line));
@@ -95,7 +111,9 @@ impl Writer {
     }
 
     fn definitions(&mut self, definitions: &[Definition]) {
-        definitions.iter().for_each(|definition| self.line(format!("{definition};")));
+        definitions
+            .iter()
+            .for_each(|definition| self.line(format!("{definition};")));
     }
 
     fn function(&mut self, index: usize, function: &Function) {
@@ -107,12 +125,18 @@ impl Writer {
             };
             format!("{qualifier} {} {}", variable.ty, variable.name)
         }));
-        let result = function.result.as_ref().map_or("void".into(), |(ty, _)| ty.to_string());
+        let result = function
+            .result
+            .as_ref()
+            .map_or("void".into(), |(ty, _)| ty.to_string());
         self.line(format!("{result} function{index}({parameters}) {{"));
         self.definitions(&function.locals);
         self.block(&function.prologue);
         self.block(&function.body);
-        function.result.iter().for_each(|(_, value)| self.line(format!("return {value};")));
+        function
+            .result
+            .iter()
+            .for_each(|(_, value)| self.line(format!("return {value};")));
         self.line("}");
     }
 
@@ -129,9 +153,15 @@ impl Writer {
             match phase {
                 Phase::Work(block) => self.block(block),
                 Phase::Barrier(barrier) => self.line(barrier),
-                Phase::Repeat { counter, trips, phases } => {
+                Phase::Repeat {
+                    counter,
+                    trips,
+                    phases,
+                } => {
                     let counter = &counter.name;
-                    self.line(format!("for (uint {counter} = 0u; {counter} < {trips}; {counter}++) {{"));
+                    self.line(format!(
+                        "for (uint {counter} = 0u; {counter} < {trips}; {counter}++) {{"
+                    ));
                     self.phases(phases);
                     self.line("}");
                 }
@@ -141,10 +171,26 @@ impl Writer {
     }
 
     fn handoff(&mut self, handoff: &Handoff) {
-        let Handoff { sends, receives, flag, mailbox, message, destination, .. } = handoff;
+        let Handoff {
+            sends,
+            receives,
+            flag,
+            mailbox,
+            message,
+            destination,
+            ..
+        } = handoff;
         let mut sides = [
-            (sends, format!("{mailbox} = {message};"), fill(handoff.signal, &[flag])),
-            (receives, fill(handoff.wait, &[flag]), format!("{destination} = {mailbox};")),
+            (
+                sends,
+                format!("{mailbox} = {message};"),
+                fill(handoff.signal, &[flag]),
+            ),
+            (
+                receives,
+                fill(handoff.wait, &[flag]),
+                format!("{destination} = {mailbox};"),
+            ),
         ];
         if handoff.is_wait_written_first {
             sides.reverse();
@@ -165,7 +211,9 @@ impl Writer {
     fn statement(&mut self, statement: &Statement) {
         match statement {
             Statement::Assign(place, value) => self.line(format!("{place} = {value};")),
-            Statement::Atomic(operator, place, operand) => self.line(fill(operator.glsl, &[place, operand]) + ";"),
+            Statement::Atomic(operator, place, operand) => {
+                self.line(fill(operator.glsl, &[place, operand]) + ";")
+            }
             Statement::Let(definition, body) => {
                 self.line(format!("{definition};"));
                 self.block(body);
@@ -182,7 +230,10 @@ impl Writer {
             Statement::Switch(selector, cases) => {
                 self.line(format!("switch ({selector}) {{"));
                 for case in cases {
-                    self.line(case.label.map_or("default: {".into(), |label| format!("case {label}u: {{")));
+                    self.line(
+                        case.label
+                            .map_or("default: {".into(), |label| format!("case {label}u: {{")),
+                    );
                     self.block(&case.body);
                     self.line("}");
                 }
@@ -190,9 +241,18 @@ impl Writer {
                 self.line("}");
             }
             Statement::Loop(counted) => self.counted_loop(counted),
-            Statement::Call { function, arguments, result } => {
-                let assigned = result.as_ref().map_or(String::new(), |place| format!("{place} = "));
-                self.line(format!("{assigned}function{function}({});", list(arguments)));
+            Statement::Call {
+                function,
+                arguments,
+                result,
+            } => {
+                let assigned = result
+                    .as_ref()
+                    .map_or(String::new(), |place| format!("{place} = "));
+                self.line(format!(
+                    "{assigned}function{function}({});",
+                    list(arguments)
+                ));
             }
             Statement::Break => self.line("break;"),
             Statement::Continue => self.line("continue;"),
@@ -202,7 +262,14 @@ impl Writer {
     }
 
     fn counted_loop(&mut self, counted: &Loop) {
-        let Loop { hint, counter, next, stays, test, body } = counted;
+        let Loop {
+            hint,
+            counter,
+            next,
+            stays,
+            test,
+            body,
+        } = counted;
         let step = format!("{} = {next}", counter.variable.name);
         match test {
             Test::First => self.line(format!("{hint}for ({counter}; {stays}; {step}) {{")),

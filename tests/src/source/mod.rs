@@ -62,7 +62,11 @@ pub struct Recipe {
 impl Recipe {
     /// With every feature, and a size from 6 to 48.
     pub fn new(seed: u64) -> Self {
-        Self { seed, size: 6 << fastrand::Rng::with_seed(!seed).u8(..4), features: Features::all() }
+        Self {
+            seed,
+            size: 6 << fastrand::Rng::with_seed(!seed).u8(..4),
+            features: Features::all(),
+        }
     }
 
     fn generate(self) -> tree::Program {
@@ -82,13 +86,22 @@ impl Recipe {
     /// The setup with this program's register limits, unless it has some already.
     pub fn with_limits(self, setup: Setup) -> Setup {
         /// VGPRs and SGPRs.
-        const LIMITS: [Option<(u32, u32)>; 7] =
-            [None, Some((16, 40)), None, Some((24, 48)), None, Some((16, 40)), Some((40, 64))];
+        const LIMITS: [Option<(u32, u32)>; 7] = [
+            None,
+            Some((16, 40)),
+            None,
+            Some((24, 48)),
+            None,
+            Some((16, 40)),
+            Some((40, 64)),
+        ];
         // Seven is coprime to the number of configurations, so each meets every limit.
         match LIMITS[(self.seed % LIMITS.len() as u64) as usize] {
-            Some((vgprs, sgprs)) if setup.max_vgprs.or(setup.max_sgprs).is_none() => {
-                Setup { max_vgprs: Some(vgprs), max_sgprs: Some(sgprs), ..setup }
-            }
+            Some((vgprs, sgprs)) if setup.max_vgprs.or(setup.max_sgprs).is_none() => Setup {
+                max_vgprs: Some(vgprs),
+                max_sgprs: Some(sgprs),
+                ..setup
+            },
             _ => setup,
         }
     }

@@ -13,11 +13,24 @@ pub fn script(program: &Program, module: Option<&[u32]>) -> String {
             writeln!(f, "DEVICE_FEATURE robustBufferAccess")?;
         }
         match module {
-            Some(words) => writeln!(f, "SHADER compute random SPIRV-HEX\n{}\nEND\n", hexadecimal(words))?,
-            None => writeln!(f, "SHADER compute random GLSL TARGET_ENV spv1.5\n{}END\n", glsl(program))?,
+            Some(words) => writeln!(
+                f,
+                "SHADER compute random SPIRV-HEX\n{}\nEND\n",
+                hexadecimal(words)
+            )?,
+            None => writeln!(
+                f,
+                "SHADER compute random GLSL TARGET_ENV spv1.5\n{}END\n",
+                glsl(program)
+            )?,
         }
         for buffer in &program.buffers {
-            writeln!(f, "BUFFER {} DATA_TYPE uint32 DATA{} END", buffer.name, hexadecimal(&buffer.words))?;
+            writeln!(
+                f,
+                "BUFFER {} DATA_TYPE uint32 DATA{} END",
+                buffer.name,
+                hexadecimal(&buffer.words)
+            )?;
         }
         writeln!(f, "\nPIPELINE compute main\n  ATTACH random")?;
         for buffer in &program.buffers {
@@ -25,11 +38,19 @@ pub fn script(program: &Program, module: Option<&[u32]>) -> String {
                 writeln!(f, "  BIND BUFFER {} AS push_constant", buffer.name)?;
             }
             for binding in &buffer.bindings {
-                writeln!(f, "  BIND BUFFER {} AS storage DESCRIPTOR_SET 0 BINDING {binding}", buffer.name)?;
+                writeln!(
+                    f,
+                    "  BIND BUFFER {} AS storage DESCRIPTOR_SET 0 BINDING {binding}",
+                    buffer.name
+                )?;
             }
         }
         writeln!(f, "END\n\nRUN main {} 1 1\n", program.groups)?;
-        for (buffer, words) in program.buffers.iter().zip(evaluate(program, Order::Ascending)) {
+        for (buffer, words) in program
+            .buffers
+            .iter()
+            .zip(evaluate(program, Order::Ascending))
+        {
             if buffer.is_written {
                 writeln!(f, "EXPECT {} IDX 0 EQ{}", buffer.name, hexadecimal(&words))?;
             }

@@ -9,7 +9,11 @@ pub fn shrink(mut program: Program, mut fails: impl FnMut(&Program) -> bool) -> 
         let mut smaller = program.clone();
         let mut deleter = Deleter { to_skip: kept };
         let is_deleted = deleter.in_phases(&mut smaller.phases)
-            || smaller.functions.iter_mut().rev().any(|function| deleter.in_block(&mut function.body));
+            || smaller
+                .functions
+                .iter_mut()
+                .rev()
+                .any(|function| deleter.in_block(&mut function.body));
         if !is_deleted {
             return program;
         }
@@ -28,13 +32,17 @@ struct Deleter {
 
 impl Deleter {
     fn is_due(&mut self) -> bool {
-        self.to_skip.checked_sub(1).map(|fewer| self.to_skip = fewer).is_none()
+        self.to_skip
+            .checked_sub(1)
+            .map(|fewer| self.to_skip = fewer)
+            .is_none()
     }
 
     /// Barriers stay, or the program would race.
     fn in_phases(&mut self, phases: &mut [Phase]) -> bool {
         phases.iter_mut().any(|phase| {
-            let may_go = matches!(phase, Phase::Handoff(_)) || matches!(phase, Phase::Work(block) if block.len() > 1);
+            let may_go = matches!(phase, Phase::Handoff(_))
+                || matches!(phase, Phase::Work(block) if block.len() > 1);
             if may_go && self.is_due() {
                 *phase = Phase::Work(Block::new());
                 return true;
@@ -53,7 +61,10 @@ impl Deleter {
                 block.remove(index);
                 return true;
             }
-            if inner_blocks(&mut block[index]).into_iter().any(|inner| self.in_block(inner)) {
+            if inner_blocks(&mut block[index])
+                .into_iter()
+                .any(|inner| self.in_block(inner))
+            {
                 return true;
             }
         }
@@ -67,7 +78,11 @@ fn inner_blocks(statement: &mut Statement) -> Vec<&mut Block> {
         Statement::If(_, then, otherwise) => vec![then, otherwise],
         Statement::Switch(_, cases) => cases.iter_mut().map(|case| &mut case.body).collect(),
         Statement::Loop(counted) => match &mut **counted {
-            Loop { test: Test::After(head), body, .. } => vec![head, body],
+            Loop {
+                test: Test::After(head),
+                body,
+                ..
+            } => vec![head, body],
             Loop { body, .. } => vec![body],
         },
         _ => Vec::new(),

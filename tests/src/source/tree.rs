@@ -206,12 +206,22 @@ pub struct Program {
 impl Place {
     /// All of a variable.
     pub fn whole(variable: &Rc<Variable>) -> Self {
-        Self { variable: variable.clone(), path: Vec::new(), ty: variable.ty }
+        Self {
+            variable: variable.clone(),
+            path: Vec::new(),
+            ty: variable.ty,
+        }
     }
 
     /// An element of an array in a buffer or in shared memory.
     pub fn cell(array: &Rc<Variable>, index: Expression) -> Self {
-        Self { path: vec![Step::Element { index, stride: array.ty.words() }], ..Self::whole(array) }
+        Self {
+            path: vec![Step::Element {
+                index,
+                stride: array.ty.words(),
+            }],
+            ..Self::whole(array)
+        }
     }
 }
 

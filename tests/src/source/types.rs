@@ -70,7 +70,9 @@ impl fmt::Display for Type {
             Self::Bool => write!(f, "bool"),
             Self::Uint => write!(f, "uint"),
             Self::Vector(length) => write!(f, "uvec{length}"),
-            Self::Array(Self::Array(element, inner), outer) => write!(f, "{element}[{outer}][{inner}]"),
+            Self::Array(Self::Array(element, inner), outer) => {
+                write!(f, "{element}[{outer}][{inner}]")
+            }
             Self::Array(element, length) => write!(f, "{element}[{length}]"),
             Self::Struct(name, _) => write!(f, "{name}"),
         }

@@ -48,8 +48,14 @@ fn inside_and_after(text: &str) -> [bool; 2] {
     let cfg = shc_nir::Cfg::of(&function);
     Closer::default().run(&mut function, &cfg).unwrap();
     let divergence = Divergence::of(&function);
-    [Op::Imul, Op::Ixor]
-        .map(|op| divergence.is_divergent(function.values().find(|&value| function[value].op == op).unwrap()))
+    [Op::Imul, Op::Ixor].map(|op| {
+        divergence.is_divergent(
+            function
+                .values()
+                .find(|&value| function[value].op == op)
+                .unwrap(),
+        )
+    })
 }
 
 #[test]
@@ -58,8 +64,15 @@ fn a_counter_is_uniform_inside_a_divergent_loop_but_not_after_it() {
     assert_eq!(inside_and_after(&text), [false, true]);
     for config in Config::ALL {
         let binary = compile(&text, config);
-        assert!(binary.assembly().contains("s_mul_i32"), "{}", binary.assembly());
-        assert_eq!(run(&binary, 1, [&[9; 8]]), [[0, 1, 2, 2, 2, 3, 3, 3].map(|root| root ^ 1)]);
+        assert!(
+            binary.assembly().contains("s_mul_i32"),
+            "{}",
+            binary.assembly()
+        );
+        assert_eq!(
+            run(&binary, 1, [&[9; 8]]),
+            [[0, 1, 2, 2, 2, 3, 3, 3].map(|root| root ^ 1)]
+        );
     }
 }
 
@@ -70,7 +83,10 @@ fn a_uniform_loop_never_touches_exec() {
     for config in Config::ALL {
         let binary = compile(&text, config);
         let assembly = binary.assembly();
-        assert!(assembly.contains("s_cbranch_scc") && !assembly.contains("exec"), "{assembly}");
+        assert!(
+            assembly.contains("s_cbranch_scc") && !assembly.contains("exec"),
+            "{assembly}"
+        );
         assert_eq!(run(&binary, 6, [&[9; 8]]), [[3 ^ 1; 8]]);
     }
 }

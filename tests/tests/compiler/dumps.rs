@@ -27,7 +27,10 @@ fn the_example_counts_collatz_steps() {
 #[test]
 fn the_example_dumps_as_in_the_snapshots() {
     for pass in ["divergence", "select", "allocate", "emit"] {
-        let path = format!("{}/tests/compiler/snapshots/{pass}.txt", env!("CARGO_MANIFEST_DIR"));
+        let path = format!(
+            "{}/tests/compiler/snapshots/{pass}.txt",
+            env!("CARGO_MANIFEST_DIR")
+        );
         let found = dump(COLLATZ, Config::default(), pass);
         if std::env::var_os("SHC_BLESS").is_some() {
             std::fs::write(&path, &found).unwrap();
@@ -40,9 +43,16 @@ fn the_example_dumps_as_in_the_snapshots() {
 fn the_observer_sees_every_pass_in_order() {
     let mut seen = Vec::new();
     Compiler::new()
-        .compile_observed(Input::NirText(COLLATZ), &Default::default(), &mut |pass, _| seen.push(pass))
+        .compile_observed(
+            Input::NirText(COLLATZ),
+            &Default::default(),
+            &mut |pass, _| seen.push(pass),
+        )
         .unwrap();
-    assert_eq!(seen, shc::PASSES.iter().map(|pass| pass.name).collect::<Vec<_>>());
+    assert_eq!(
+        seen,
+        shc::PASSES.iter().map(|pass| pass.name).collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -51,17 +61,27 @@ fn a_used_compiler_gives_the_bytes_of_a_new_one() {
     for (seed, config) in (0..60).zip(Config::ALL.into_iter().cycle()) {
         let (shader, mut options) = (Recipe::new(seed).generate(config).shader, options(config));
         // Some of the compiles are refused half way.
-        (options.validate, options.max_vgprs) = (false, [None, Some(16), Some(2)][seed as usize % 3]);
-        assert_eq!(used.compile(Input::Nir(&shader), &options), Compiler::new().compile(Input::Nir(&shader), &options));
+        (options.validate, options.max_vgprs) =
+            (false, [None, Some(16), Some(2)][seed as usize % 3]);
+        assert_eq!(
+            used.compile(Input::Nir(&shader), &options),
+            Compiler::new().compile(Input::Nir(&shader), &options)
+        );
     }
 }
 
 #[test]
 fn a_warm_compile_reuses_its_memory() {
     let (shader, mut compiler) = (shc::parse_nir(COLLATZ).unwrap().remove(0), Compiler::new());
-    let mut compile =
-        || allocation_counter::measure(|| drop(compiler.compile(Input::Nir(&shader), &Default::default())));
+    let mut compile = || {
+        allocation_counter::measure(|| {
+            drop(compiler.compile(Input::Nir(&shader), &Default::default()))
+        })
+    };
     let [cold, _, _, warm] = std::array::from_fn(|_| compile());
     // What remains is the binary that the caller gets, and the shader's header.
-    assert!(warm.count_total <= 16 && warm.bytes_total < cold.bytes_total / 20, "{cold:?}, then {warm:?}");
+    assert!(
+        warm.count_total <= 16 && warm.bytes_total < cold.bytes_total / 20,
+        "{cold:?}, then {warm:?}"
+    );
 }

@@ -4,16 +4,28 @@ use crate::{compile, dump, options, run, storing};
 use pretty_assertions::assert_eq;
 use shc::{Assumption, Compiler, Config, Input, Options, Target};
 
-const GFX900: Config = Config { target: Target::Gfx900, wave_size: 64 };
-const GFX1100: Config = Config { target: Target::Gfx1100, wave_size: 64 };
+const GFX900: Config = Config {
+    target: Target::Gfx900,
+    wave_size: 64,
+};
+const GFX1100: Config = Config {
+    target: Target::Gfx1100,
+    wave_size: 64,
+};
 
 /// One invocation, which stores argument `index`.
 fn storing_argument(header: &str, index: usize) -> String {
-    storing(&format!("workgroup_size: 1, 1, 1\n{header}"), &format!("32 %9 = @load_scalar_arg_amd (base={index})"))
+    storing(
+        &format!("workgroup_size: 1, 1, 1\n{header}"),
+        &format!("32 %9 = @load_scalar_arg_amd (base={index})"),
+    )
 }
 
 fn refusal(text: &str, options: &Options) -> String {
-    Compiler::new().compile(Input::NirText(text), options).unwrap_err().to_string()
+    Compiler::new()
+        .compile(Input::NirText(text), options)
+        .unwrap_err()
+        .to_string()
 }
 
 /// What a listing assumes. If that is anything, the same compile must be refused by default.
@@ -29,15 +41,22 @@ fn assumptions(input: Input, config: Config) -> Vec<Assumption> {
 
 /// Runs three workgroups under Vulkan and under HSA, and holds each invocation's word to its wave's index.
 fn assert_stores_wave_index(text: &str, config: Config, invocations: u32) {
-    let expected: String = (0..invocations).map(|index| format!(" {}", index / config.wave_size)).collect();
+    let expected: String = (0..invocations)
+        .map(|index| format!(" {}", index / config.wave_size))
+        .collect();
     let script = format!(
         "SHADER compute s NIR\n{text}END\nBUFFER b DATA_TYPE uint32 SIZE {invocations} FILL 99\nPIPELINE compute p
         ATTACH s\nBIND BUFFER b AS storage DESCRIPTOR_SET 0 BINDING 0\nEND\nRUN p 3 1 1\nEXPECT b IDX 0 EQ{expected}\n"
     );
-    for engine in [shc_amber::Engine::Simulator, shc_amber::Engine::CodeObject { preload: false }] {
+    for engine in [
+        shc_amber::Engine::Simulator,
+        shc_amber::Engine::CodeObject { preload: false },
+    ] {
         let mut options = shc_amber::Options::default();
         options.engine = engine;
-        let report = shc_amber::Script::parse(&script).unwrap().run(config, &options);
+        let report = shc_amber::Script::parse(&script)
+            .unwrap()
+            .run(config, &options);
         assert_eq!(report.failures, [], "{config}, {engine:?}");
     }
 }
@@ -46,7 +65,10 @@ fn assert_stores_wave_index(text: &str, config: Config, invocations: u32) {
 fn the_subgroup_id_is_the_index_of_the_wave() {
     for config in Config::ALL {
         for (size, invocations) in [("200, 1, 1", 200), ("5, 7, 6", 210)] {
-            let text = storing(&format!("workgroup_size: {size}"), "32 %9 = @load_subgroup_id");
+            let text = storing(
+                &format!("workgroup_size: {size}"),
+                "32 %9 = @load_subgroup_id",
+            );
             assert_stores_wave_index(&text, config, invocations);
         }
     }
@@ -55,13 +77,24 @@ fn the_subgroup_id_is_the_index_of_the_wave() {
 #[test]
 fn nir_finds_the_index_of_the_wave_where_radv_reads_it() {
     for config in Config::ALL {
-        let local_ids = if config.info().packed_local_ids { "local_packed=v0" } else { "local_x=v0 local_y=v1" };
-        let position = if config.target < Target::Gfx1030 { 6 } else { 20 };
+        let local_ids = if config.info().packed_local_ids {
+            "local_packed=v0"
+        } else {
+            "local_x=v0 local_y=v1"
+        };
+        let position = if config.target < Target::Gfx1030 {
+            6
+        } else {
+            20
+        };
         let body = format!(
             "32 %5 = @load_scalar_arg_amd (base=1)\n32 %6 = load_const ({position})\n32 %7 = load_const (5)
             32 %9 = ubfe %5, %6, %7"
         );
-        let text = storing(&format!("workgroup_size: 50, 4, 1\nargs: set0=s0 group_info=s1 {local_ids}"), &body);
+        let text = storing(
+            &format!("workgroup_size: 50, 4, 1\nargs: set0=s0 group_info=s1 {local_ids}"),
+            &body,
+        );
         assert_stores_wave_index(&text, config, 200);
     }
 }
@@ -73,12 +106,24 @@ fn arguments_that_no_chip_can_deliver_are_refused_even_for_a_listing() {
     for (args, cause) in [
         ("set0=s0 local_x=v3", "`local_x=v3` would arrive in v0"),
         ("set0=s16", "`set0=s16` lies past the 16 user SGPRs"),
-        ("set0=s0 grid=s[14:16]", "`grid=s[14:16]` lies past the 16 user SGPRs"),
+        (
+            "set0=s0 grid=s[14:16]",
+            "`grid=s[14:16]` lies past the 16 user SGPRs",
+        ),
         ("set0=s0 group_x=s17", "`group_x=s17` would arrive in s16"),
         ("set0=s1 group_x=s0", "`set0=s1` is a user SGPR"),
-        ("set0=s0 group_x=s1 group_y=s3", "`group_y=s3` would arrive in s2"),
-        ("set0=s0 group_y=s1 group_x=s2", "`group_x=s2` would arrive in s1"),
-        ("set0=s0 scratch_offset=s1 group_info=s2", "`group_info=s2` would arrive in s1"),
+        (
+            "set0=s0 group_x=s1 group_y=s3",
+            "`group_y=s3` would arrive in s2",
+        ),
+        (
+            "set0=s0 group_y=s1 group_x=s2",
+            "`group_x=s2` would arrive in s1",
+        ),
+        (
+            "set0=s0 scratch_offset=s1 group_info=s2",
+            "`group_info=s2` would arrive in s1",
+        ),
         ("set0=s0 table=s[2:3]", "unknown launch argument `table`"),
     ] {
         let message = refusal(&storing_argument(&format!("args: {args}"), 0), &options);
@@ -108,7 +153,10 @@ fn arguments_of_another_chip_are_only_listed() {
     let gfx1200 = Config::new(Target::Gfx1200, 64).unwrap();
     let text = storing_argument("args: set0=s0 group_x=s1", 0);
     assert_eq!(assumptions(Input::NirText(&text), GFX900), []);
-    assert!(matches!(assumptions(Input::NirText(&text), gfx1200)[..], [Assumption::ForeignArguments { .. }]));
+    assert!(matches!(
+        assumptions(Input::NirText(&text), gfx1200)[..],
+        [Assumption::ForeignArguments { .. }]
+    ));
 }
 
 #[test]
@@ -116,40 +164,93 @@ fn separate_local_ids_are_unpacked_on_a_chip_that_packs_them() {
     let header = "workgroup_size: 3, 2, 2\nargs: local_x=v0 local_y=v1 local_z=v2 set0=s0";
     let text = storing(header, "32 %9 = @load_vector_arg_amd (base=1)");
     for config in Config::ALL {
-        assert_eq!(run(&compile(&text, config), 1, [&[9; 12]]), [[0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1]], "{config}");
+        assert_eq!(
+            run(&compile(&text, config), 1, [&[9; 12]]),
+            [[0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1]],
+            "{config}"
+        );
     }
 }
 
 #[test]
 fn invented_registers_are_only_listed_from_any_dump() {
     let text = storing_argument("", 2);
-    assert_eq!(assumptions(Input::NirText(&text), GFX900), [Assumption::UnknownArguments]);
+    assert_eq!(
+        assumptions(Input::NirText(&text), GFX900),
+        [Assumption::UnknownArguments]
+    );
     let mut options = options(GFX900);
     options.allow_assumptions = true;
-    let lowered = Compiler::new().run_passes(Input::NirText(&text), &options, &["lower"]).unwrap();
-    assert_eq!(assumptions(Input::NirText(&lowered), GFX900), [Assumption::UnknownArguments]);
-    let selected = Compiler::new().run_passes(Input::NirText(&lowered), &options, &["divergence", "select"]).unwrap();
-    assert_eq!(assumptions(Input::MachineText(&selected), GFX900), [Assumption::UnknownArguments]);
+    let lowered = Compiler::new()
+        .run_passes(Input::NirText(&text), &options, &["lower"])
+        .unwrap();
+    assert_eq!(
+        assumptions(Input::NirText(&lowered), GFX900),
+        [Assumption::UnknownArguments]
+    );
+    let selected = Compiler::new()
+        .run_passes(
+            Input::NirText(&lowered),
+            &options,
+            &["divergence", "select"],
+        )
+        .unwrap();
+    assert_eq!(
+        assumptions(Input::MachineText(&selected), GFX900),
+        [Assumption::UnknownArguments]
+    );
 
     let by_hand = "BB0:\ns1: %set:s[2] = p_startpgm\n";
-    assert_eq!(assumptions(Input::MachineText(by_hand), GFX900), [Assumption::UnknownArguments]);
+    assert_eq!(
+        assumptions(Input::MachineText(by_hand), GFX900),
+        [Assumption::UnknownArguments]
+    );
 }
 
 #[test]
 fn nir_that_is_made_for_one_configuration_is_only_listed_for_others() {
-    let assumed = |header: &str, config| assumptions(Input::NirText(&storing_argument(header, 0)), config);
+    let assumed =
+        |header: &str, config| assumptions(Input::NirText(&storing_argument(header, 0)), config);
     let made_for = "args: set0=s0\ntarget: gfx1100\nwave_size: 64";
     assert_eq!(assumed(made_for, GFX1100), []);
-    assert_eq!(assumed(made_for, GFX900), [Assumption::OtherTarget("gfx1100".into())]);
-    assert_eq!(assumed(made_for, Config { wave_size: 32, ..GFX1100 }), [Assumption::OtherWaveSize(64)]);
+    assert_eq!(
+        assumed(made_for, GFX900),
+        [Assumption::OtherTarget("gfx1100".into())]
+    );
+    assert_eq!(
+        assumed(
+            made_for,
+            Config {
+                wave_size: 32,
+                ..GFX1100
+            }
+        ),
+        [Assumption::OtherWaveSize(64)]
+    );
     let from_mesa = "args: set0=s0\nsource_blake3: {0x00000001}";
-    assert_eq!(assumed(from_mesa, GFX1100), [Assumption::UnknownTarget, Assumption::UnknownWaveSize]);
+    assert_eq!(
+        assumed(from_mesa, GFX1100),
+        [Assumption::UnknownTarget, Assumption::UnknownWaveSize]
+    );
 
     // Until a pass has run, the header of any other NIR gives no more than defaults.
-    let plain = storing("workgroup_size: 1, 1, 1\ntarget: gfx1100", "32 %9 = @load_subgroup_size");
+    let plain = storing(
+        "workgroup_size: 1, 1, 1\ntarget: gfx1100",
+        "32 %9 = @load_subgroup_size",
+    );
     assert_eq!(assumptions(Input::NirText(&plain), GFX900), []);
-    let optimized = dump(&plain, Config { wave_size: 32, ..GFX1100 }, "optimize");
-    assert_eq!(assumptions(Input::NirText(&optimized), GFX1100), [Assumption::OtherWaveSize(32)]);
+    let optimized = dump(
+        &plain,
+        Config {
+            wave_size: 32,
+            ..GFX1100
+        },
+        "optimize",
+    );
+    assert_eq!(
+        assumptions(Input::NirText(&optimized), GFX1100),
+        [Assumption::OtherWaveSize(32)]
+    );
 }
 
 #[test]
@@ -158,7 +259,10 @@ fn a_descriptor_that_is_built_in_ties_nir_to_its_chip() {
         32 %9 = @load_ssbo (%6, %0) (align_mul=4, align_offset=0)";
     let text = storing("workgroup_size: 1, 1, 1", body);
     assert_eq!(assumptions(Input::NirText(&text), GFX900), []);
-    assert_eq!(assumptions(Input::NirText(&text), GFX1100), [Assumption::UnknownTarget]);
+    assert_eq!(
+        assumptions(Input::NirText(&text), GFX1100),
+        [Assumption::UnknownTarget]
+    );
 }
 
 /// 13 bits count the kilobytes of a wave.

@@ -20,17 +20,36 @@ fn carousel(count: u32, per_lane: bool, workgroup_size: u32) -> String {
         32 %1000 = iadd %4, %{}\n",
         if per_lane { 2 } else { 0 }
     );
-    (1..count).for_each(|index| writeln!(text, "32 %{} = iadd %{}, %1", 1000 + index, 999 + index).unwrap());
+    (1..count).for_each(|index| {
+        writeln!(text, "32 %{} = iadd %{}, %1", 1000 + index, 999 + index).unwrap()
+    });
     text += "loop {\nblock b1:\n32 %5 = phi b0: %0, b4: %6\n";
     for index in 0..count {
-        writeln!(text, "32 %{} = phi b0: %{}, b4: %{}", 2000 + index, 1000 + index, 2000 + (index + 1) % count)
-            .unwrap();
+        writeln!(
+            text,
+            "32 %{} = phi b0: %{}, b4: %{}",
+            2000 + index,
+            1000 + index,
+            2000 + (index + 1) % count
+        )
+        .unwrap();
     }
     text += "1 %7 = uge %5, %4\nif %7 {\nblock b2:\nbreak\n} else {\nblock b3:\n}\nblock b4:\n32 %6 = iadd %5, %1\n}\nblock b5:\n";
-    writeln!(text, "32 %8 = load_const ({:#010x})\n32 %9 = imul %2, %8", 4 * count).unwrap();
+    writeln!(
+        text,
+        "32 %8 = load_const ({:#010x})\n32 %9 = imul %2, %8",
+        4 * count
+    )
+    .unwrap();
     text += "32 %10 = @vulkan_resource_index (%0) (desc_set=0, binding=0, desc_type=SSBO)\n";
     for index in 0..count {
-        writeln!(text, "32 %{} = load_const ({:#010x})", 3000 + index, 4 * index).unwrap();
+        writeln!(
+            text,
+            "32 %{} = load_const ({:#010x})",
+            3000 + index,
+            4 * index
+        )
+        .unwrap();
         writeln!(text, "32 %{} = iadd %9, %{}", 4000 + index, 3000 + index).unwrap();
         writeln!(
             text,
@@ -44,8 +63,11 @@ fn carousel(count: u32, per_lane: bool, workgroup_size: u32) -> String {
 }
 
 fn run_carousel(count: u32, per_lane: bool, lanes: u32, options: &Options) -> Binary {
-    let binary = Compiler::new().compile(Input::NirText(&carousel(count, per_lane, lanes)), options).unwrap();
-    let value = |at: u32| TRIPS + (at % count + TRIPS) % count + if per_lane { at / count } else { 0 };
+    let binary = Compiler::new()
+        .compile(Input::NirText(&carousel(count, per_lane, lanes)), options)
+        .unwrap();
+    let value =
+        |at: u32| TRIPS + (at % count + TRIPS) % count + if per_lane { at / count } else { 0 };
     let expected: Vec<u32> = (0..lanes * count).map(value).collect();
     let [found, _] = run(&binary, 1, [&vec![0; expected.len()], &[TRIPS]]);
     assert!(found == expected, "{}", options.config);
@@ -55,8 +77,18 @@ fn run_carousel(count: u32, per_lane: bool, lanes: u32, options: &Options) -> Bi
 #[test]
 fn a_cycle_of_phis_may_be_larger_than_the_register_file() {
     for config in Config::ALL {
-        assert!(run_carousel(300, true, 5, &options(config)).statistics.spilled_vgprs > 0);
-        assert!(run_carousel(300, false, 5, &options(config)).statistics.spilled_sgprs > 0);
+        assert!(
+            run_carousel(300, true, 5, &options(config))
+                .statistics
+                .spilled_vgprs
+                > 0
+        );
+        assert!(
+            run_carousel(300, false, 5, &options(config))
+                .statistics
+                .spilled_sgprs
+                > 0
+        );
     }
 }
 
@@ -79,9 +111,15 @@ fn spilled_sgprs_go_on_to_scratch_when_lanes_run_out() {
         (options.max_vgprs, options.max_sgprs) = (Some(8), Some(24));
         // The lanes of all eight VGPRs could not hold these.
         let used = run_carousel(600, false, 5, &options).statistics;
-        assert!(used.vgprs <= 8 && used.sgprs <= 24 && used.spilled_sgprs > 8 * 64, "{used:?}");
+        assert!(
+            used.vgprs <= 8 && used.sgprs <= 24 && used.spilled_sgprs > 8 * 64,
+            "{used:?}"
+        );
         // A dword of scratch memory holds one SGPR in each lane.
-        assert!((1..=4 * 700 / config.wave_size).contains(&used.scratch), "{used:?}");
+        assert!(
+            (1..=4 * 700 / config.wave_size).contains(&used.scratch),
+            "{used:?}"
+        );
     }
 }
 
@@ -108,10 +146,16 @@ fn the_workgroup_caps_the_registers() {
 #[test]
 fn a_limit_too_low_for_one_instruction_is_refused() {
     for config in Config::ALL {
-        for (vgprs, sgprs, cause) in [(0, 100, "0 VGPRs"), (2, 100, "2 VGPRs"), (100, 3, "3 SGPRs")] {
+        for (vgprs, sgprs, cause) in [
+            (0, 100, "0 VGPRs"),
+            (2, 100, "2 VGPRs"),
+            (100, 3, "3 SGPRs"),
+        ] {
             let mut options = options(config);
             (options.max_vgprs, options.max_sgprs) = (Some(vgprs), Some(sgprs));
-            let refusal = Compiler::new().compile(Input::NirText(COLLATZ), &options).unwrap_err();
+            let refusal = Compiler::new()
+                .compile(Input::NirText(COLLATZ), &options)
+                .unwrap_err();
             assert!(
                 matches!(&refusal, Error::Input(fault) if fault.message.contains(cause) && fault.message.contains("too low")),
                 "{refusal}"
@@ -142,11 +186,23 @@ fn the_deepest_nest_compiles_on_a_small_stack() {
             .unwrap();
     }
     (1..=DEPTH).for_each(|level| {
-        writeln!(text, "}} else {{\nblock b{}:\n}}\nblock b{}:", DEPTH + 2 * level, DEPTH + 2 * level + 1).unwrap()
+        writeln!(
+            text,
+            "}} else {{\nblock b{}:\n}}\nblock b{}:",
+            DEPTH + 2 * level,
+            DEPTH + 2 * level + 1
+        )
+        .unwrap()
     });
     text += "}\n";
     let compile = move || Compiler::new().compile(Input::NirText(&text), &Options::default());
-    let binary = std::thread::Builder::new().stack_size(256 << 10).spawn(compile).unwrap().join().unwrap().unwrap();
+    let binary = std::thread::Builder::new()
+        .stack_size(256 << 10)
+        .spawn(compile)
+        .unwrap()
+        .join()
+        .unwrap()
+        .unwrap();
     assert!(run(&binary, 1, [&[0; 1024]])[0].iter().copied().eq(0..1024));
 }
 

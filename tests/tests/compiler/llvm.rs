@@ -13,15 +13,35 @@ use std::process::Command;
 fn assemble(listing: &str, config: Config, section: &str) -> Vec<u32> {
     let folder = tempfile::tempdir().unwrap();
     let succeed = |command: &mut Command| {
-        let done = command.current_dir(&folder).output().expect("Debian's llvm-22 must be installed");
-        assert!(done.status.success() && done.stderr.is_empty(), "{config}: {}", String::from_utf8_lossy(&done.stderr));
+        let done = command
+            .current_dir(&folder)
+            .output()
+            .expect("Debian's llvm-22 must be installed");
+        assert!(
+            done.status.success() && done.stderr.is_empty(),
+            "{config}: {}",
+            String::from_utf8_lossy(&done.stderr)
+        );
     };
     std::fs::write(folder.path().join("in.s"), listing).unwrap();
-    let halves = if config.info().true16 { ",+real-true16" } else { "" };
-    let chip = [format!("-mcpu={}", config.target), format!("-mattr=+wavefrontsize{}{halves}", config.wave_size)];
+    let halves = if config.info().true16 {
+        ",+real-true16"
+    } else {
+        ""
+    };
+    let chip = [
+        format!("-mcpu={}", config.target),
+        format!("-mattr=+wavefrontsize{}{halves}", config.wave_size),
+    ];
     succeed(
         Command::new("llvm-mc-22")
-            .args(["-triple=amdgcn-amd-amdhsa", "-filetype=obj", "in.s", "-o", "in.o"])
+            .args([
+                "-triple=amdgcn-amd-amdhsa",
+                "-filetype=obj",
+                "in.s",
+                "-o",
+                "in.o",
+            ])
             .args(chip),
     );
     succeed(Command::new("llvm-objcopy-22").args(["-O", "binary", "-j", section, "in.o", "out"]));
@@ -30,12 +50,23 @@ fn assemble(listing: &str, config: Config, section: &str) -> Vec<u32> {
 
 /// Assembles the listings as one file.
 fn assert_same_bytes(binaries: &[Binary], config: Config) {
-    let relabel = |(index, binary): (usize, &Binary)| binary.assembly().replace("BB", &format!("S{index}_"));
+    let relabel =
+        |(index, binary): (usize, &Binary)| binary.assembly().replace("BB", &format!("S{index}_"));
     let listing: String = binaries.iter().enumerate().map(relabel).collect();
-    assert!(!listing.contains(".long"), "{config}: a word has no spelling");
+    assert!(
+        !listing.contains(".long"),
+        "{config}: a word has no spelling"
+    );
     let ours: Vec<u32> = binaries.iter().flat_map(Binary::code).copied().collect();
     let theirs = assemble(&listing, config, ".text");
-    assert_eq!((ours.iter().zip(&theirs).position(|(a, b)| a != b), ours.len()), (None, theirs.len()), "{config}");
+    assert_eq!(
+        (
+            ours.iter().zip(&theirs).position(|(a, b)| a != b),
+            ours.len()
+        ),
+        (None, theirs.len()),
+        "{config}"
+    );
 }
 
 #[test]
@@ -43,12 +74,27 @@ fn assert_same_bytes(binaries: &[Binary], config: Config) {
 fn llvm_assembles_our_listings_to_our_bytes() {
     Config::ALL.into_par_iter().for_each(|config| {
         let mut binaries = vec![compile(COLLATZ, config)];
-        binaries
-            .extend(SHADERS.iter().filter(|_| config.wave_size == 64).map(|(name, _)| compile(&sample(name), config)));
+        binaries.extend(
+            SHADERS
+                .iter()
+                .filter(|_| config.wave_size == 64)
+                .map(|(name, _)| compile(&sample(name), config)),
+        );
         for seed in 0..60 {
-            let (shader, mut options) = (Recipe::new(seed).generate(config).shader, Options::new(config));
-            (options.max_vgprs, options.max_sgprs) = if seed % 4 == 0 { (Some(16), Some(40)) } else { (None, None) };
-            binaries.push(Compiler::new().compile(Input::Nir(&shader), &options).unwrap());
+            let (shader, mut options) = (
+                Recipe::new(seed).generate(config).shader,
+                Options::new(config),
+            );
+            (options.max_vgprs, options.max_sgprs) = if seed % 4 == 0 {
+                (Some(16), Some(40))
+            } else {
+                (None, None)
+            };
+            binaries.push(
+                Compiler::new()
+                    .compile(Input::Nir(&shader), &options)
+                    .unwrap(),
+            );
         }
         assert_same_bytes(&binaries, config);
     });
@@ -60,7 +106,10 @@ fn llvm_assembles_our_listings_to_our_bytes() {
 fn real_kernels_validate_and_llvm_reads_them() {
     let workload = std::env::var("SHC_KERNELS").unwrap_or("ggml".into());
     let files = |name: String, extension: &str| {
-        let paths = walkdir::WalkDir::new(folder("SHC_PEER_DATA").join(name)).sort_by_file_name().into_iter().flatten();
+        let paths = walkdir::WalkDir::new(folder("SHC_PEER_DATA").join(name))
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
         paths
             .map(|entry| entry.into_path())
             .filter(|path| path.extension().is_some_and(|own| own == extension))
@@ -72,7 +121,11 @@ fn real_kernels_validate_and_llvm_reads_them() {
             return 0;
         }
         paths.extend(files(format!("{workload}-spirv"), "spv"));
-        paths.extend(files(format!("{workload}-old"), "nir").into_iter().filter(|_| config == Config::default()));
+        paths.extend(
+            files(format!("{workload}-old"), "nir")
+                .into_iter()
+                .filter(|_| config == Config::default()),
+        );
         let mut compiler = Compiler::new();
         let mut compile_file = |path: &std::path::PathBuf| {
             let bytes = std::fs::read(path).unwrap();
@@ -85,7 +138,10 @@ fn real_kernels_validate_and_llvm_reads_them() {
                 .compile(input, &options(config))
                 .unwrap_or_else(|error| panic!("{} for {config}: {error}", path.display()))
         };
-        assert_same_bytes(&paths.iter().map(&mut compile_file).collect::<Vec<_>>(), config);
+        assert_same_bytes(
+            &paths.iter().map(&mut compile_file).collect::<Vec<_>>(),
+            config,
+        );
         println!("{config}: {} shaders", paths.len());
         paths.len()
     });
@@ -99,8 +155,15 @@ fn llvm_encodes_the_same_register_settings() {
     for config in Config::ALL {
         let binary = compile(COLLATZ, config);
         let (used, generation) = (binary.statistics, config.info().generation);
-        let has = |kind| u32::from(binary.args.iter().any(|arg| arg.kind == kind) || config.info().ids_in_ttmp);
-        let user_sgprs = binary.args.iter().filter(|arg| arg.kind.is_user()).map(|arg| u32::from(arg.dwords)).sum();
+        let has = |kind| {
+            u32::from(binary.args.iter().any(|arg| arg.kind == kind) || config.info().ids_in_ttmp)
+        };
+        let user_sgprs = binary
+            .args
+            .iter()
+            .filter(|arg| arg.kind.is_user())
+            .map(|arg| u32::from(arg.dwords))
+            .sum();
         let mut fields = vec![
             ("next_free_vgpr", config.round_vgprs(used.vgprs)),
             ("next_free_sgpr", used.sgprs),
@@ -112,17 +175,30 @@ fn llvm_encodes_the_same_register_settings() {
             ("float_denorm_mode_16_64", 3),
         ];
         fields.extend((generation < Generation::Gfx12).then_some(("ieee_mode", 0)));
-        fields.extend((config.info().agprs > 0).then_some(("accum_offset", used.vgprs.next_multiple_of(4))));
-        fields.extend((used.shared_vgprs > 0).then_some(("shared_vgpr_count", used.shared_vgprs / 8)));
+        fields.extend(
+            (config.info().agprs > 0).then_some(("accum_offset", used.vgprs.next_multiple_of(4))),
+        );
+        fields.extend(
+            (used.shared_vgprs > 0).then_some(("shared_vgpr_count", used.shared_vgprs / 8)),
+        );
         if generation > Generation::Gfx9 {
             fields.extend([("workgroup_processor_mode", 0), ("forward_progress", 0)]);
         }
-        let directives: String = fields.iter().map(|(name, value)| format!(".amdhsa_{name} {value}\n")).collect();
-        let listing = format!("k: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n{directives}.end_amdhsa_kernel\n");
+        let directives: String = fields
+            .iter()
+            .map(|(name, value)| format!(".amdhsa_{name} {value}\n"))
+            .collect();
+        let listing = format!(
+            "k: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n{directives}.end_amdhsa_kernel\n"
+        );
         let descriptor = assemble(&listing, config, ".rodata");
         let mut theirs = [descriptor[12], descriptor[13], descriptor[11]];
         // HSA passes the size of LDS elsewhere, and counts gfx9's reserved SGPRs in its own way.
         theirs[0] = theirs[0] & !0x3c0 | binary.rsrc[0] & 0x3c0;
-        assert_eq!(binary.rsrc.map(|word| format!("{word:#x}")), theirs.map(|word| format!("{word:#x}")), "{config}");
+        assert_eq!(
+            binary.rsrc.map(|word| format!("{word:#x}")),
+            theirs.map(|word| format!("{word:#x}")),
+            "{config}"
+        );
     }
 }

@@ -16,13 +16,26 @@ pub fn corpora() -> impl Iterator<Item = (String, String)> {
         .sort_by_file_name()
         .into_iter()
         .flatten();
-    let scripts = files.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "amber"));
-    scripts.map(|entry| (entry.path().display().to_string(), std::fs::read_to_string(entry.path()).unwrap()))
+    let scripts = files.filter(|entry| {
+        entry
+            .path()
+            .extension()
+            .is_some_and(|extension| extension == "amber")
+    });
+    scripts.map(|entry| {
+        (
+            entry.path().display().to_string(),
+            std::fs::read_to_string(entry.path()).unwrap(),
+        )
+    })
 }
 
 /// The text of each shader of a script that is in this language.
 pub fn shaders<'a>(script: &'a str, language: &str) -> Vec<&'a str> {
-    let blocks = script.split("SHADER compute ").skip(1).filter_map(|rest| rest.split_once('\n'));
+    let blocks = script
+        .split("SHADER compute ")
+        .skip(1)
+        .filter_map(|rest| rest.split_once('\n'));
     blocks
         .filter(|(head, _)| head.split(' ').nth(1) == Some(language))
         .filter_map(|(_, rest)| rest.split("\nEND").next())
@@ -42,43 +55,68 @@ fn own_config(dump: &str) -> Option<Config> {
 /// The passes whose dump does not compile to the same binary.
 fn dumps_that_differ(input: Input, options: &Options) -> Vec<String> {
     let (mut compiler, mut dumps) = (Compiler::new(), Vec::new());
-    let Ok(binary) =
-        compiler.compile_observed(input, options, &mut |pass, program| dumps.push((pass, program.to_string())))
-    else {
+    let Ok(binary) = compiler.compile_observed(input, options, &mut |pass, program| {
+        dumps.push((pass, program.to_string()))
+    }) else {
         return Vec::new();
     };
     let again = |(pass, text): &(&str, String)| {
-        let input =
-            if shc::machine_text_config(text).is_some() { Input::MachineText(text) } else { Input::NirText(text) };
+        let input = if shc::machine_text_config(text).is_some() {
+            Input::MachineText(text)
+        } else {
+            Input::NirText(text)
+        };
         if own_config(text) != Some(options.config) {
-            return Some(format!("{pass} does not say that it is for {}", options.config));
+            return Some(format!(
+                "{pass} does not say that it is for {}",
+                options.config
+            ));
         }
         match compiler.compile(input, options) {
             Ok(again) => (again != binary).then(|| format!("{pass} on {}", options.config)),
             Err(error) => Some(Diagnostic::from(error).render(pass, text)),
         }
     };
-    dumps.iter().filter(|(pass, _)| *pass != "emit").filter_map(again).collect()
+    dumps
+        .iter()
+        .filter(|(pass, _)| *pass != "emit")
+        .filter_map(again)
+        .collect()
 }
 
 fn settings(index: usize) -> Options {
     let mut options = Options::new(Config::ALL[index % Config::ALL.len()]);
-    (options.max_vgprs, options.max_sgprs) = if index.is_multiple_of(3) { (Some(16), Some(40)) } else { (None, None) };
+    (options.max_vgprs, options.max_sgprs) = if index.is_multiple_of(3) {
+        (Some(16), Some(40))
+    } else {
+        (None, None)
+    };
     options
 }
 
 fn check_corpora(language: &str, check: impl Fn(&str, &Options) -> Vec<String> + Sync) {
-    let scripts: Vec<_> = corpora().filter(|(_, script)| !shaders(script, language).is_empty()).enumerate().collect();
+    let scripts: Vec<_> = corpora()
+        .filter(|(_, script)| !shaders(script, language).is_empty())
+        .enumerate()
+        .collect();
     let differing = scripts.par_iter().flat_map_iter(|(index, (path, script))| {
-        let found: Vec<_> = shaders(script, language).iter().flat_map(|text| check(text, &settings(*index))).collect();
+        let found: Vec<_> = shaders(script, language)
+            .iter()
+            .flat_map(|text| check(text, &settings(*index)))
+            .collect();
         found.into_iter().map(move |pass| format!("{path}: {pass}"))
     });
-    assert_eq!((scripts.is_empty(), differing.collect::<Vec<_>>().join("\n")), (false, String::new()));
+    assert_eq!(
+        (scripts.is_empty(), differing.collect::<Vec<_>>().join("\n")),
+        (false, String::new())
+    );
 }
 
 #[test]
 fn every_dump_of_the_nir_corpora_compiles_to_the_same_bytes() {
-    check_corpora("NIR", |text, options| dumps_that_differ(Input::NirText(text), options));
+    check_corpora("NIR", |text, options| {
+        dumps_that_differ(Input::NirText(text), options)
+    });
 }
 
 #[test]
@@ -86,7 +124,9 @@ fn every_dump_of_the_nir_corpora_compiles_to_the_same_bytes() {
 fn every_dump_of_the_glsl_corpora_compiles_to_the_same_bytes() {
     check_corpora("GLSL", |text, options| {
         dumps_that_differ(
-            Input::Spirv(&shc_amber::to_spirv(shc_amber::SourceLanguage::Glsl, text, "vulkan1.3").unwrap()),
+            Input::Spirv(
+                &shc_amber::to_spirv(shc_amber::SourceLanguage::Glsl, text, "vulkan1.3").unwrap(),
+            ),
             options,
         )
     });
@@ -96,9 +136,15 @@ fn every_dump_of_the_glsl_corpora_compiles_to_the_same_bytes() {
 fn the_machine_dumps_of_random_programs_do_too() {
     for seed in 0..40 {
         let options = settings(seed);
-        let mut differing =
-            dumps_that_differ(Input::Nir(&Recipe::new(seed as u64).generate(options.config).shader), &options);
-        differing.retain(|pass| !["read", "optimize", "lower", "divergence"].iter().any(|nir| pass.starts_with(nir)));
+        let mut differing = dumps_that_differ(
+            Input::Nir(&Recipe::new(seed as u64).generate(options.config).shader),
+            &options,
+        );
+        differing.retain(|pass| {
+            !["read", "optimize", "lower", "divergence"]
+                .iter()
+                .any(|nir| pass.starts_with(nir))
+        });
         assert_eq!(differing, [""; 0], "seed {seed}");
     }
 }
@@ -128,21 +174,38 @@ BB3:
 fn text_by_hand_needs_little() {
     let pasted = format!(
         "\u{feff}$ cat a.mir\n{}",
-        BY_HAND.replace('\n', "  \r\n\r\n").replace("    ", "\u{a0}").to_uppercase()
+        BY_HAND
+            .replace('\n', "  \r\n\r\n")
+            .replace("    ", "\u{a0}")
+            .to_uppercase()
     );
     for text in [BY_HAND, &pasted] {
-        let binary = Compiler::new().compile(Input::MachineText(text), &Options::default()).unwrap();
+        let binary = Compiler::new()
+            .compile(Input::MachineText(text), &Options::default())
+            .unwrap();
         assert_eq!(run(&binary, 1, [&[0; 4]]), [[6, 7, 8, 9]]);
     }
 }
 
 #[test]
 fn a_dump_may_be_spaced_otherwise_and_numbered() {
-    let compile = |text: &str| Compiler::new().compile(Input::MachineText(text), &Options::default()).unwrap();
+    let compile = |text: &str| {
+        Compiler::new()
+            .compile(Input::MachineText(text), &Options::default())
+            .unwrap()
+    };
     for pass in ["select", "dead-code", "allocate", "expand"] {
         let clean = dump(COLLATZ, Config::default(), pass);
-        let numbered = clean.lines().zip(1..).map(|(line, number)| format!("{number:6}\t{line}\n")).collect();
-        for text in ["  ", "\t", "\u{a0}"].map(|space| clean.replace(' ', space)).into_iter().chain([numbered]) {
+        let numbered = clean
+            .lines()
+            .zip(1..)
+            .map(|(line, number)| format!("{number:6}\t{line}\n"))
+            .collect();
+        for text in ["  ", "\t", "\u{a0}"]
+            .map(|space| clean.replace(' ', space))
+            .into_iter()
+            .chain([numbered])
+        {
             assert!(compile(&text) == compile(&clean), "{text}");
         }
     }
@@ -151,37 +214,93 @@ fn a_dump_may_be_spaced_otherwise_and_numbered() {
 #[test]
 fn faults_are_placed() {
     let cases = [
-        ("%count, %sum", "%count", "9:5: error: it has the wrong number of operands"),
-        ("%count, %sum", "%count, %total", "9:31: error: `%total` is never defined"),
-        ("v_add_u32", "v_ad_u32", "9:13: error: unknown op `v_ad_u32`; did you mean `v_add_u32`?"),
-        ("%more offen", "%more offset", "19:53: error: expected a number"),
-        ("nz BB3", "nz BB7", "12:18: error: a branch names one or two blocks that exist"),
-        ("nz BB3", "nz BB3\n    s_nop 0", "13:5: error: a branch ends its block"),
-        ("2, %lane", "2, %at", "18:5: error: a definition does not dominate its use"),
-        ("%at, %buffer", "%buffer, %at", "19:5: error: an operand is in the wrong place"),
-        ("s2: %address", "%address", "16:5: error: this definition needs its class"),
+        (
+            "%count, %sum",
+            "%count",
+            "9:5: error: it has the wrong number of operands",
+        ),
+        (
+            "%count, %sum",
+            "%count, %total",
+            "9:31: error: `%total` is never defined",
+        ),
+        (
+            "v_add_u32",
+            "v_ad_u32",
+            "9:13: error: unknown op `v_ad_u32`; did you mean `v_add_u32`?",
+        ),
+        (
+            "%more offen",
+            "%more offset",
+            "19:53: error: expected a number",
+        ),
+        (
+            "nz BB3",
+            "nz BB7",
+            "12:18: error: a branch names one or two blocks that exist",
+        ),
+        (
+            "nz BB3",
+            "nz BB3\n    s_nop 0",
+            "13:5: error: a branch ends its block",
+        ),
+        (
+            "2, %lane",
+            "2, %at",
+            "18:5: error: a definition does not dominate its use",
+        ),
+        (
+            "%at, %buffer",
+            "%buffer, %at",
+            "19:5: error: an operand is in the wrong place",
+        ),
+        (
+            "s2: %address",
+            "%address",
+            "16:5: error: this definition needs its class",
+        ),
     ];
     for (from, to, wanted) in cases {
         let text = BY_HAND.replace(from, to);
-        let refusal =
-            Diagnostic::from(Compiler::new().compile(Input::MachineText(&text), &Options::default()).unwrap_err());
-        assert!(refusal.render("f", &text).starts_with(&format!("f:{wanted}")), "{}", refusal.render("f", &text));
+        let refusal = Diagnostic::from(
+            Compiler::new()
+                .compile(Input::MachineText(&text), &Options::default())
+                .unwrap_err(),
+        );
+        assert!(
+            refusal
+                .render("f", &text)
+                .starts_with(&format!("f:{wanted}")),
+            "{}",
+            refusal.render("f", &text)
+        );
     }
 }
 
 #[test]
 fn damaged_dumps_end_in_code_or_a_message() {
-    let dumps = ["select", "dead-code", "allocate", "expand"].map(|pass| dump(COLLATZ, Config::default(), pass));
+    let dumps = ["select", "dead-code", "allocate", "expand"]
+        .map(|pass| dump(COLLATZ, Config::default(), pass));
     let (mut compiler, mut unexplained) = (Compiler::new(), Vec::new());
     for seed in 0..3000 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut words: Vec<&str> = dumps[seed as usize % 4].split_inclusive([' ', '\n', ':']).collect();
-        let (at, other) = (random.usize(..words.len()), words[random.usize(..words.len())]);
-        words.splice(at..words.len().min(at + random.usize(..3)), random.bool().then_some(other));
+        let mut words: Vec<&str> = dumps[seed as usize % 4]
+            .split_inclusive([' ', '\n', ':'])
+            .collect();
+        let (at, other) = (
+            random.usize(..words.len()),
+            words[random.usize(..words.len())],
+        );
+        words.splice(
+            at..words.len().min(at + random.usize(..3)),
+            random.bool().then_some(other),
+        );
         let text = words.concat();
         let outcome = compiler.compile(Input::MachineText(&text), &Options::default());
         unexplained.extend(
-            outcome.is_err_and(|error| error.to_string().contains("not what the pass requires")).then_some(seed),
+            outcome
+                .is_err_and(|error| error.to_string().contains("not what the pass requires"))
+                .then_some(seed),
         );
     }
     assert_eq!(unexplained, [0; 0]);
@@ -190,21 +309,39 @@ fn damaged_dumps_end_in_code_or_a_message() {
 #[test]
 fn a_scheduler_from_outside_runs_and_is_judged() {
     let (mut compiler, options) = (Compiler::new(), options(Config::default()));
-    let binary = compiler.compile_with(Input::NirText(COLLATZ), &options, &mut own_scheduler::hook).unwrap();
+    let binary = compiler
+        .compile_with(Input::NirText(COLLATZ), &options, &mut own_scheduler::hook)
+        .unwrap();
     let (values, usual): (Vec<u32>, _) = ((0..64).collect(), compile(COLLATZ, options.config));
-    assert!(binary != usual && run(&binary, 1, [&values, &[0; 128]]) == run(&usual, 1, [&values, &[0; 128]]));
+    assert!(
+        binary != usual
+            && run(&binary, 1, [&values, &[0; 128]]) == run(&usual, 1, [&values, &[0; 128]])
+    );
 
     // An allocator that puts every temp in the first register of its bank.
-    let careless = compiler.compile_with(Input::NirText(COLLATZ), &options, &mut |pass, program| {
-        for inst in program.insts.ids().filter(|_| pass == "allocate") {
-            let (defs, srcs) = program.operands_mut(inst);
-            for operand in defs.iter_mut().chain(srcs).filter(|operand| operand.reg().is_none()) {
-                *operand = operand.allocatable().map_or(*operand, |(_, bank)| operand.at(bank.reg(0)));
+    let careless =
+        compiler.compile_with(Input::NirText(COLLATZ), &options, &mut |pass, program| {
+            for inst in program.insts.ids().filter(|_| pass == "allocate") {
+                let (defs, srcs) = program.operands_mut(inst);
+                for operand in defs
+                    .iter_mut()
+                    .chain(srcs)
+                    .filter(|operand| operand.reg().is_none())
+                {
+                    *operand = operand
+                        .allocatable()
+                        .map_or(*operand, |(_, bank)| operand.at(bank.reg(0)));
+                }
             }
-        }
-        if pass == "allocate" { Action::Replaced } else { Action::Continue }
-    });
-    assert!(matches!(careless, Err(Error::Internal { pass: "allocate", cause }) if cause.contains("holds")));
+            if pass == "allocate" {
+                Action::Replaced
+            } else {
+                Action::Continue
+            }
+        });
+    assert!(
+        matches!(careless, Err(Error::Internal { pass: "allocate", cause }) if cause.contains("holds"))
+    );
 }
 
 /// Each file in `passes/` starts with `// passes: A,B`, and has what they make of it below `// gives:`.
@@ -212,13 +349,28 @@ fn a_scheduler_from_outside_runs_and_is_judged() {
 #[test]
 fn passes_do_what_their_files_say() {
     const DIVIDER: &str = "// gives:\n";
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compiler/passes")).unwrap() {
+    for entry in std::fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/compiler/passes"
+    ))
+    .unwrap()
+    {
         let path = entry.unwrap().path();
         let whole = std::fs::read_to_string(&path).unwrap();
         let (text, expected) = whole.split_once(DIVIDER).unwrap_or((&whole, ""));
-        let passes: Vec<&str> = text.lines().next().unwrap().trim_start_matches("// passes: ").split(',').collect();
+        let passes: Vec<&str> = text
+            .lines()
+            .next()
+            .unwrap()
+            .trim_start_matches("// passes: ")
+            .split(',')
+            .collect();
         let config = shc::machine_text_config(text).map(Result::unwrap);
-        let input = if config.is_some() { Input::MachineText(text) } else { Input::NirText(text) };
+        let input = if config.is_some() {
+            Input::MachineText(text)
+        } else {
+            Input::NirText(text)
+        };
         let found = Compiler::new()
             .run_passes(input, &options(config.unwrap_or_default()), &passes)
             .unwrap_or_else(|error| panic!("{path:?}: {error}"));

@@ -27,7 +27,12 @@ fn options(config: Config) -> Options {
 
 fn compile(text: &str, config: Config) -> Binary {
     let compiled = Compiler::new().compile(Input::NirText(text), &options(config));
-    compiled.unwrap_or_else(|error| panic!("{config}: {}", shc::Diagnostic::from(error).render("shader", text)))
+    compiled.unwrap_or_else(|error| {
+        panic!(
+            "{config}: {}",
+            shc::Diagnostic::from(error).render("shader", text)
+        )
+    })
 }
 
 /// `%2` is the lane's index, and `%3` its offset in the buffer `%1`. The body leaves its result in `%9`.
@@ -52,7 +57,9 @@ fn dump(text: &str, config: Config, pass: &str) -> String {
             dump = program.to_string();
         }
     };
-    Compiler::new().compile_observed(Input::NirText(text), &options(config), &mut keep).unwrap();
+    Compiler::new()
+        .compile_observed(Input::NirText(text), &options(config), &mut keep)
+        .unwrap();
     dump
 }
 
@@ -62,9 +69,20 @@ fn run<const N: usize>(binary: &Binary, groups: u32, buffers: [&[u32]; N]) -> [V
     for (binding, words) in (0..).zip(buffers) {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         let address = memory.upload(&bytes).unwrap();
-        dispatch.buffers.push(BoundBuffer { set: 0, binding, address, bytes: bytes.len() as u32 });
+        dispatch.buffers.push(BoundBuffer {
+            set: 0,
+            binding,
+            address,
+            bytes: bytes.len() as u32,
+        });
     }
-    shc_sim::dispatch(&memory, &shc_amber::kernel_of(binary), &dispatch, &Default::default()).unwrap();
+    shc_sim::dispatch(
+        &memory,
+        &shc_amber::kernel_of(binary),
+        &dispatch,
+        &Default::default(),
+    )
+    .unwrap();
     std::array::from_fn(|index| {
         let BoundBuffer { address, bytes, .. } = dispatch.buffers[index];
         words(&memory.read(address, bytes as usize).unwrap())
@@ -72,10 +90,18 @@ fn run<const N: usize>(binary: &Binary, groups: u32, buffers: [&[u32]; N]) -> [V
 }
 
 fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u32::from_le_bytes)
+        .collect()
 }
 
 /// The folder that an environment variable names.
 fn folder(variable: &str) -> PathBuf {
-    std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} must name a folder")).into()
+    std::env::var_os(variable)
+        .unwrap_or_else(|| panic!("{variable} must name a folder"))
+        .into()
 }

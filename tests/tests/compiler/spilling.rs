@@ -18,8 +18,15 @@ struct Shader {
 
 impl Shader {
     fn new() -> Self {
-        let text = format!("shader: MESA_SHADER_COMPUTE\nworkgroup_size: {LANES}, 1, 1\nimpl main {{\nblock b0:\n");
-        let mut shader = Self { text, values: 0, blocks: 1, lane: String::new() };
+        let text = format!(
+            "shader: MESA_SHADER_COMPUTE\nworkgroup_size: {LANES}, 1, 1\nimpl main {{\nblock b0:\n"
+        );
+        let mut shader = Self {
+            text,
+            values: 0,
+            blocks: 1,
+            lane: String::new(),
+        };
         shader.lane = shader.value(32, "@load_local_invocation_index".into());
         shader
     }
@@ -48,28 +55,47 @@ impl Shader {
     /// The buffer, and the offset of this lane's word in a row of it.
     fn place(&mut self, binding: u32, row: u32) -> String {
         let zero = self.constant(0);
-        let index = format!("@vulkan_resource_index ({zero}) (desc_set=0, binding={binding}, desc_type=SSBO)");
+        let index = format!(
+            "@vulkan_resource_index ({zero}) (desc_set=0, binding={binding}, desc_type=SSBO)"
+        );
         let buffer = self.value(32, index);
         let offset = self.with_constant(32, "imul", &self.lane.clone(), 4);
-        format!("{buffer}, {}", self.with_constant(32, "iadd", &offset, 4 * LANES * row))
+        format!(
+            "{buffer}, {}",
+            self.with_constant(32, "iadd", &offset, 4 * LANES * row)
+        )
     }
 
     fn load(&mut self, binding: u32, row: u32) -> String {
         let place = self.place(binding, row);
-        self.value(32, format!("@load_ssbo ({place}) (access=volatile, {ALIGNED})"))
+        self.value(
+            32,
+            format!("@load_ssbo ({place}) (access=volatile, {ALIGNED})"),
+        )
     }
 
     fn store(&mut self, binding: u32, row: u32, value: &str) {
         let place = self.place(binding, row);
-        writeln!(self.text, "@store_ssbo ({value}, {place}) (wrmask=x, {ALIGNED})").unwrap();
+        writeln!(
+            self.text,
+            "@store_ssbo ({value}, {place}) (wrmask=x, {ALIGNED})"
+        )
+        .unwrap();
     }
 
     fn variable(&mut self) -> String {
-        self.value(32, "@decl_reg (num_components=1, num_array_elems=0, bit_size=32, divergent=1)".into())
+        self.value(
+            32,
+            "@decl_reg (num_components=1, num_array_elems=0, bit_size=32, divergent=1)".into(),
+        )
     }
 
     fn write(&mut self, variable: &str, value: &str) {
-        writeln!(self.text, "@store_reg ({value}, {variable}) (base=0, wrmask=x)").unwrap();
+        writeln!(
+            self.text,
+            "@store_reg ({value}, {variable}) (base=0, wrmask=x)"
+        )
+        .unwrap();
     }
 
     fn read(&mut self, variable: &str) -> String {
@@ -104,19 +130,35 @@ fn run_chain(arms: u32, options: &Options) -> Statistics {
     }
     let binary = shader.compile(options).unwrap();
     let words: Vec<u32> = (1..=arms * LANES).collect();
-    let expected = (0..).zip(&words).map(|(at, word)| if at / LANES == at % LANES { 2 * word } else { *word });
-    assert!(run(&binary, 1, [&words])[0].iter().copied().eq(expected), "{}", options.config);
+    let expected = (0..).zip(&words).map(|(at, word)| {
+        if at / LANES == at % LANES {
+            2 * word
+        } else {
+            *word
+        }
+    });
+    assert!(
+        run(&binary, 1, [&words])[0].iter().copied().eq(expected),
+        "{}",
+        options.config
+    );
     binary.statistics
 }
 
 #[test]
 fn a_spilled_variable_has_one_slot_and_costs_nothing_at_joins() {
-    for config in [Config::new(Target::Gfx900, 64).unwrap(), Config::new(Target::Gfx1200, 32).unwrap()] {
+    for config in [
+        Config::new(Target::Gfx900, 64).unwrap(),
+        Config::new(Target::Gfx1200, 32).unwrap(),
+    ] {
         let mut options = options(config);
         options.max_vgprs = Some(16);
         let [small, large] = [30, 120].map(|arms| run_chain(arms, &options));
         assert!((100..=125).contains(&large.spilled_vgprs), "{large:?}");
-        assert!(large.instructions < 6 * small.instructions, "{small:?} {large:?}");
+        assert!(
+            large.instructions < 6 * small.instructions,
+            "{small:?} {large:?}"
+        );
     }
 }
 
@@ -125,7 +167,9 @@ fn compares_are_repeated_in_place_of_spills() {
     const COMPARES: u32 = 40;
     let mut shader = Shader::new();
     let key = shader.load(0, 0);
-    let conditions: Vec<String> = (0..COMPARES).map(|bound| shader.with_constant(1, "ult", &key, bound + 1)).collect();
+    let conditions: Vec<String> = (0..COMPARES)
+        .map(|bound| shader.with_constant(1, "ult", &key, bound + 1))
+        .collect();
     // Each condition guards one store in each of two rounds, so all are live between the rounds.
     for (row, condition) in (1..).zip(conditions.iter().chain(&conditions)) {
         shader.mark(&format!("if {condition} {{"));
@@ -138,7 +182,13 @@ fn compares_are_repeated_in_place_of_spills() {
     words.splice(..LANES as usize, (0..LANES).rev());
     let expected: Vec<u32> = (0..words.len() as u32)
         .map(|at| (at / LANES, LANES - 1 - at % LANES))
-        .map(|(row, key)| if row == 0 || key <= (row - 1) % COMPARES { key } else { 999 })
+        .map(|(row, key)| {
+            if row == 0 || key <= (row - 1) % COMPARES {
+                key
+            } else {
+                999
+            }
+        })
         .collect();
     for config in Config::ALL {
         let mut options = options(config);
@@ -169,8 +219,16 @@ fn descriptors_are_loaded_again_in_place_of_spills() {
         options.max_sgprs = Some(28);
         let binary = shader.compile(&options).unwrap();
         assert_eq!(binary.statistics.spilled_sgprs, 0, "{config}");
-        for (added, found) in (100..).step_by(100).zip(run(&binary, 1, [&words[..]; BUFFERS])) {
-            assert!(found.into_iter().eq(words.iter().map(|word| word + word % 2 * added)), "{config}");
+        for (added, found) in (100..)
+            .step_by(100)
+            .zip(run(&binary, 1, [&words[..]; BUFFERS]))
+        {
+            assert!(
+                found
+                    .into_iter()
+                    .eq(words.iter().map(|word| word + word % 2 * added)),
+                "{config}"
+            );
         }
     }
 }
@@ -187,10 +245,16 @@ fn a_launch_argument_is_spilled_only_once_scratch_is_set_up() {
     ";
     let mut text = text.to_owned();
     (0..100).for_each(|index| {
-        writeln!(text, "%n{index} = s_mul_i32 %offset, 0\n%m{index} = s_add_u32 %n{index}, {index}").unwrap()
+        writeln!(
+            text,
+            "%n{index} = s_mul_i32 %offset, 0\n%m{index} = s_add_u32 %n{index}, {index}"
+        )
+        .unwrap()
     });
     text += "s1: %sum0 = p_parallelcopy 0\n";
-    (0..100).for_each(|index| writeln!(text, "%sum{} = s_add_u32 %sum{index}, %m{index}", index + 1).unwrap());
+    (0..100).for_each(|index| {
+        writeln!(text, "%sum{} = s_add_u32 %sum{index}, %m{index}", index + 1).unwrap()
+    });
     text += "s2: %address = p_create_vector %set, 0xffff8000
         %buffer = s_load_dwordx4 %address, off
         %word = v_mov_b32 %sum100
@@ -198,7 +262,9 @@ fn a_launch_argument_is_spilled_only_once_scratch_is_set_up() {
     let mut options = options(Config::new(Target::Gfx900, 64).unwrap());
     (options.max_vgprs, options.max_sgprs) = (Some(4), Some(16));
     options.skip.push("schedule".into());
-    let binary = Compiler::new().compile(Input::MachineText(&text), &options).unwrap();
+    let binary = Compiler::new()
+        .compile(Input::MachineText(&text), &options)
+        .unwrap();
     assert!(binary.statistics.scratch > 0);
     assert_eq!(run(&binary, 1, [&[0]])[0], [(0..100).sum()]);
 }
@@ -217,7 +283,12 @@ fn many_values_that_leave_by_many_exits_are_refused_by_name() {
         shader.mark("}");
     }
     shader.mark("}");
-    (0..).zip(&values).for_each(|(row, value)| shader.store(1, row, value));
+    (0..)
+        .zip(&values)
+        .for_each(|(row, value)| shader.store(1, row, value));
     let refusal = shader.compile(&Options::default()).unwrap_err();
-    assert!(matches!(&refusal, Error::Input(fault) if fault.message.contains("16000000 operands")), "{refusal}");
+    assert!(
+        matches!(&refusal, Error::Input(fault) if fault.message.contains("16000000 operands")),
+        "{refusal}"
+    );
 }

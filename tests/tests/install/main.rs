@@ -14,8 +14,14 @@ impl main {
 ";
 
 fn output(command: &mut Command) -> String {
-    let done = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(done.status.success(), "{command:?}: {}", String::from_utf8_lossy(&done.stderr));
+    let done = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(
+        done.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&done.stderr)
+    );
     String::from_utf8(done.stdout).unwrap()
 }
 
@@ -29,25 +35,48 @@ fn build_folder() -> PathBuf {
 
 fn cargo(subcommand: &str, folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO"));
-    command.arg(subcommand).current_dir(folder).env("CARGO_TARGET_DIR", build_folder());
-    command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0").env("CARGO_PROFILE_RELEASE_LTO", "off");
+    command
+        .arg(subcommand)
+        .current_dir(folder)
+        .env("CARGO_TARGET_DIR", build_folder());
+    command
+        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
+        .env("CARGO_PROFILE_RELEASE_LTO", "off");
     command
 }
 
 fn install_and_compile(install: &mut Command, folder: &Path) {
     output(install.arg("--root").arg(folder));
     std::fs::write(folder.join("shader.nir"), SHADER).unwrap();
-    let assembly = output(Command::new(folder.join("bin/shc")).arg("shader.nir").current_dir(folder));
-    assert!(assembly.contains("buffer_store_dword") && assembly.contains("s_endpgm"), "{assembly}");
+    let assembly = output(
+        Command::new(folder.join("bin/shc"))
+            .arg("shader.nir")
+            .current_dir(folder),
+    );
+    assert!(
+        assembly.contains("buffer_store_dword") && assembly.contains("s_endpgm"),
+        "{assembly}"
+    );
 }
 
 #[test]
 #[ignore = "needs git and the crate registry"]
 fn from_the_repository() {
     let folder = tempfile::tempdir().unwrap();
-    let commit = output(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(checkout()));
+    let commit = output(
+        Command::new("git")
+            .args(["rev-parse", "HEAD"])
+            .current_dir(checkout()),
+    );
     let mut install = cargo("install", folder.path());
-    install.args(["--locked", "--git", &format!("file://{}", checkout().display()), "--rev", commit.trim(), "shc-cli"]);
+    install.args([
+        "--locked",
+        "--git",
+        &format!("file://{}", checkout().display()),
+        "--rev",
+        commit.trim(),
+        "shc-cli",
+    ]);
     install_and_compile(&mut install, folder.path());
 }
 
@@ -58,16 +87,28 @@ fn from_the_packages() {
     let (folder, packages) = (tempfile::tempdir().unwrap(), build_folder().join("package"));
     let _ = std::fs::remove_dir_all(&packages);
     output(cargo("package", checkout()).args(["--workspace", "--no-verify", "--allow-dirty"]));
-    let (mut install, version) = (cargo("install", folder.path()), concat!("-", env!("CARGO_PKG_VERSION")));
+    let (mut install, version) = (
+        cargo("install", folder.path()),
+        concat!("-", env!("CARGO_PKG_VERSION")),
+    );
     for package in std::fs::read_dir(packages).unwrap().map(Result::unwrap) {
-        if let Some(name) =
-            package.file_name().to_str().and_then(|name| name.strip_suffix(".crate")?.strip_suffix(version))
+        if let Some(name) = package
+            .file_name()
+            .to_str()
+            .and_then(|name| name.strip_suffix(".crate")?.strip_suffix(version))
         {
-            output(Command::new("tar").arg("xf").arg(package.path()).current_dir(folder.path()));
+            output(
+                Command::new("tar")
+                    .arg("xf")
+                    .arg(package.path())
+                    .current_dir(folder.path()),
+            );
             let unpacked = folder.path().join(format!("{name}{version}"));
             match name {
                 "shc-cli" => install.arg("--path").arg(unpacked),
-                _ => install.arg("--config").arg(format!("patch.crates-io.{name}.path={unpacked:?}")),
+                _ => install
+                    .arg("--config")
+                    .arg(format!("patch.crates-io.{name}.path={unpacked:?}")),
             };
         }
     }

@@ -10,9 +10,13 @@ use std::ops::Range;
 
 /// The programs take turns among the ten configurations.
 fn agree(seeds: Range<u64>, setup: impl Fn(Config) -> Setup + Sync) {
-    let failure = seeds
-        .into_par_iter()
-        .find_map_first(|seed| check(Recipe::new(seed), setup(Config::ALL[seed as usize % Config::ALL.len()])).err());
+    let failure = seeds.into_par_iter().find_map_first(|seed| {
+        check(
+            Recipe::new(seed),
+            setup(Config::ALL[seed as usize % Config::ALL.len()]),
+        )
+        .err()
+    });
     if let Some(failure) = failure {
         panic!("{failure}");
     }
@@ -35,7 +39,10 @@ fn lowered_programs_agree() {
 
 #[test]
 fn programs_lowered_without_the_optimiser_agree() {
-    agree(3000..3200, |config| Setup { optimize: false, ..Setup::new(Stage::Lowered, config) });
+    agree(3000..3200, |config| Setup {
+        optimize: false,
+        ..Setup::new(Stage::Lowered, config)
+    });
 }
 
 #[test]

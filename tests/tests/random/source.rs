@@ -9,7 +9,11 @@ use std::process::Command;
 
 /// Ten times the sample with `SHC_FULL=1`.
 fn count(sample: u64) -> u64 {
-    if std::env::var("SHC_FULL").is_ok_and(|value| value == "1") { 10 * sample } else { sample }
+    if std::env::var("SHC_FULL").is_ok_and(|value| value == "1") {
+        10 * sample
+    } else {
+        sample
+    }
 }
 
 #[test]
@@ -23,7 +27,10 @@ fn programs_neither_race_nor_read_what_is_undefined() {
 
 #[test]
 fn every_construct_occurs() {
-    let scripts: Vec<_> = (0..200).into_par_iter().map(|seed| Recipe::new(seed).script()).collect();
+    let scripts: Vec<_> = (0..200)
+        .into_par_iter()
+        .map(|seed| Recipe::new(seed).script())
+        .collect();
     let constructs = [
         "[[unroll]] for",
         "} while (i",
@@ -41,7 +48,13 @@ fn every_construct_occurs() {
         "while (atomicLoad(mail",
     ];
     let is_missing = |construct: &&str| !scripts.iter().any(|script| script.contains(construct));
-    assert_eq!(constructs.into_iter().filter(is_missing).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(
+        constructs
+            .into_iter()
+            .filter(is_missing)
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -50,10 +63,19 @@ fn compiled_programs_agree_with_the_host() {
     let with_setup = |seed| {
         let recipe = Recipe::new(seed);
         let config = Config::ALL[seed as usize % Config::ALL.len()];
-        (recipe, vec![recipe.with_limits(Setup::new(Stage::Compiled, config))])
+        (
+            recipe,
+            vec![recipe.with_limits(Setup::new(Stage::Compiled, config))],
+        )
     };
     let programs: Vec<_> = (0..count(2000)).map(with_setup).collect();
-    let first_failure = |batch| check(batch).unwrap().into_iter().find_map(Result::err).map(|it| it.to_string());
+    let first_failure = |batch| {
+        check(batch)
+            .unwrap()
+            .into_iter()
+            .find_map(Result::err)
+            .map(|it| it.to_string())
+    };
     if let Some(failure) = programs.par_chunks(BATCH).find_map_first(first_failure) {
         panic!("{failure}");
     }
@@ -67,11 +89,22 @@ fn the_host_agrees_with_lavapipe() {
     let folder = tempfile::tempdir().unwrap();
     let programs = count(20);
     for seed in 0..programs {
-        let script = Recipe { features, ..Recipe::new(seed) }.script();
+        let script = Recipe {
+            features,
+            ..Recipe::new(seed)
+        }
+        .script();
         std::fs::write(folder.path().join(format!("{seed}.amber")), script).unwrap();
     }
     let shared = std::env::var_os("SHC_SHARED").expect("SHC_SHARED names the shared folder");
-    let done = Command::new(Path::new(&shared).join("tools/peer")).arg("run").arg(folder.path()).output().unwrap();
+    let done = Command::new(Path::new(&shared).join("tools/peer"))
+        .arg("run")
+        .arg(folder.path())
+        .output()
+        .unwrap();
     let log = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
-    assert!(done.status.success() && log.contains(&format!("{programs} passed")), "{log}");
+    assert!(
+        done.status.success() && log.contains(&format!("{programs} passed")),
+        "{log}"
+    );
 }

@@ -20,7 +20,10 @@ fn from_the_nir_of_radv() {
     let paths = files(&folder("SHC_PEER_DATA").join("cts-nir"), "amber");
     let step = paths.len().div_ceil(SAMPLE);
     assert_all_pass(&sample(paths, step), |_| {
-        vec![Setting::plain(Config::default()), Setting::scarce(Config::default())]
+        vec![
+            Setting::plain(Config::default()),
+            Setting::scarce(Config::default()),
+        ]
     });
 }
 
@@ -39,9 +42,15 @@ const MISCOMPILED_BY_ACO: [&str; 6] = [
 #[ignore = "needs SHC_PEER_DATA"]
 fn as_the_code_of_aco() {
     let root = folder("SHC_PEER_DATA").join("cts-aco");
-    let configs = Config::ALL.into_iter().filter(|config| config.target != Target::Gfx942);
-    let mut paths: Vec<_> = configs.flat_map(|config| files(&root.join(config.to_string()), "amber")).collect();
+    let configs = Config::ALL
+        .into_iter()
+        .filter(|config| config.target != Target::Gfx942);
+    let mut paths: Vec<_> = configs
+        .flat_map(|config| files(&root.join(config.to_string()), "amber"))
+        .collect();
     paths.retain(|path| !MISCOMPILED_BY_ACO.iter().any(|name| path.ends_with(name)));
     let step = paths.len().div_ceil(SAMPLE);
-    assert_all_pass(&sample(paths, step), |_| vec![Setting::plain(Config::default())]);
+    assert_all_pass(&sample(paths, step), |_| {
+        vec![Setting::plain(Config::default())]
+    });
 }

@@ -6,17 +6,30 @@ use shc_isa::{Config, Target};
 use std::path::{Path, PathBuf};
 
 fn scripts(topic: &str, need_tools: bool) -> Vec<PathBuf> {
-    let needs_tool =
-        |line: &str| line.starts_with("SHADER ") && (line.contains(" GLSL") || line.contains(" SPIRV-ASM"));
-    let mut paths = files(&Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("corpora").join(topic), "amber");
+    let needs_tool = |line: &str| {
+        line.starts_with("SHADER ") && (line.contains(" GLSL") || line.contains(" SPIRV-ASM"))
+    };
+    let mut paths = files(
+        &Path::new(env!("CARGO_MANIFEST_DIR"))
+            .with_file_name("corpora")
+            .join(topic),
+        "amber",
+    );
     paths.retain(|path| read(path).lines().any(needs_tool) == need_tools);
     // Only some targets run those.
-    paths.retain(|path| topic == "matrix" || !path.parent().is_some_and(|folder| folder.ends_with("matrix")));
+    paths.retain(|path| {
+        topic == "matrix"
+            || !path
+                .parent()
+                .is_some_and(|folder| folder.ends_with("matrix"))
+    });
     paths
 }
 
 fn run_topic(topic: &str) {
-    assert_all_pass(&sample(scripts(topic, false), 1), |index| Setting::spread(index, Setting::COUNT));
+    assert_all_pass(&sample(scripts(topic, false), 1), |index| {
+        Setting::spread(index, Setting::COUNT)
+    });
 }
 
 #[test]
@@ -40,16 +53,35 @@ fn matrix() {
         ("", |_| {}),
         (" --max-vgprs 40", |options| options.max_vgprs = Some(40)),
         (" --no-optimize", |options| options.optimize = false),
-        (" --interpret", |options| options.engine = Engine::Interpreter),
-        (" --interpret=lowered", |options| options.engine = Engine::InterpreterLowered),
+        (" --interpret", |options| {
+            options.engine = Engine::Interpreter
+        }),
+        (" --interpret=lowered", |options| {
+            options.engine = Engine::InterpreterLowered
+        }),
     ];
-    let configs = Config::ALL.into_iter().filter(|config| shc::has_matrix_instructions(config.target));
-    let all: Vec<_> =
-        configs.flat_map(|config| variants.map(|(flags, adjust)| Setting { config, flags, adjust })).collect();
+    let configs = Config::ALL
+        .into_iter()
+        .filter(|config| shc::has_matrix_instructions(config.target));
+    let all: Vec<_> = configs
+        .flat_map(|config| {
+            variants.map(|(flags, adjust)| Setting {
+                config,
+                flags,
+                adjust,
+            })
+        })
+        .collect();
     // Every sixth setting has each configuration and each variant once.
     let step = if is_full() { 1 } else { 6 };
     assert_all_pass(&sample(scripts("matrix", false), 1), |index| {
-        all.iter().copied().cycle().skip(index).step_by(step).take(all.len().div_ceil(step)).collect()
+        all.iter()
+            .copied()
+            .cycle()
+            .skip(index)
+            .step_by(step)
+            .take(all.len().div_ceil(step))
+            .collect()
     });
 }
 
@@ -65,21 +97,32 @@ fn subgroups() {
 
 /// Runs each script in one configuration, and the next script in another.
 fn run_with(flags: &'static str, adjust: fn(&mut Options)) {
-    let setting = |index: usize| Setting { config: Config::ALL[index % Config::ALL.len()], flags, adjust };
+    let setting = |index: usize| Setting {
+        config: Config::ALL[index % Config::ALL.len()],
+        flags,
+        adjust,
+    };
     assert_all_pass(&sample(scripts("", false), 1), |index| vec![setting(index)]);
 }
 
 /// The interpreter is the witness of the random tests, so it must give the values of the scripts' own witnesses.
 #[test]
 fn on_the_interpreter() {
-    run_with(" --interpret", |options| options.engine = Engine::Interpreter);
+    run_with(" --interpret", |options| {
+        options.engine = Engine::Interpreter
+    });
 }
 
 #[test]
 fn as_code_objects() {
-    run_with(" --hsa", |options| options.engine = Engine::CodeObject { preload: false });
+    run_with(" --hsa", |options| {
+        options.engine = Engine::CodeObject { preload: false }
+    });
     let preloading = Setting {
-        config: Config { target: Target::Gfx942, wave_size: 64 },
+        config: Config {
+            target: Target::Gfx942,
+            wave_size: 64,
+        },
         flags: " --hsa --kernarg-preload",
         adjust: |options| options.engine = Engine::CodeObject { preload: true },
     };
@@ -88,7 +131,9 @@ fn as_code_objects() {
 
 #[test]
 fn with_long_branches() {
-    run_with(" --branch-range 32", |options| options.branch_range = Some(32));
+    run_with(" --branch-range 32", |options| {
+        options.branch_range = Some(32)
+    });
 }
 
 #[test]
@@ -99,12 +144,17 @@ fn without_the_optimiser() {
 #[test]
 fn on_hardware_at_its_least_exact_and_orderly() {
     run_with(" --interleave 1 --inexact-transcendentals", |options| {
-        (options.simulator.interleave, options.simulator.inexact_transcendentals) = (Some(1), true);
+        (
+            options.simulator.interleave,
+            options.simulator.inexact_transcendentals,
+        ) = (Some(1), true);
     });
 }
 
 #[test]
 #[ignore = "needs glslangValidator and spirv-as"]
 fn from_source() {
-    assert_all_pass(&sample(scripts("", true), 3), |index| Setting::spread(index, 2));
+    assert_all_pass(&sample(scripts("", true), 3), |index| {
+        Setting::spread(index, 2)
+    });
 }

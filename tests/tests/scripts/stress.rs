@@ -8,13 +8,28 @@ use std::path::Path;
 use std::process::Command;
 
 /// Past their usual size, lavapipe crashes on the first of these, and is too slow on the others.
-const TOO_MUCH_FOR_LAVAPIPE: [&str; 9] =
-    ["nest", "diamonds", "loads", "phis", "pressure", "scalar-pressure", "else-if", "interpreter", "booleans"];
+const TOO_MUCH_FOR_LAVAPIPE: [&str; 9] = [
+    "nest",
+    "diamonds",
+    "loads",
+    "phis",
+    "pressure",
+    "scalar-pressure",
+    "else-if",
+    "interpreter",
+    "booleans",
+];
 
 fn output_of(command: &mut Command) -> String {
-    let done = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let done = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let output = String::from_utf8_lossy(&done.stdout).into_owned();
-    assert!(done.status.success(), "{command:?}: {output}{}", String::from_utf8_lossy(&done.stderr));
+    assert!(
+        done.status.success(),
+        "{command:?}: {output}{}",
+        String::from_utf8_lossy(&done.stderr)
+    );
     output
 }
 
@@ -39,21 +54,33 @@ fn script(shape: &str, size: u32, on_host: bool) -> String {
         RUN main 3 1 1\n"
     );
     let script = script.replace("\n        ", "\n");
-    let expected = if on_host { by_host(&shader, &words) } else { by_lavapipe(&script) };
+    let expected = if on_host {
+        by_host(&shader, &words)
+    } else {
+        by_lavapipe(&script)
+    };
     format!("{script}{expected}END\nEXPECT results EQ_BUFFER expected_results\n")
 }
 
 fn by_lavapipe(script: &str) -> String {
-    let file = tempfile::Builder::new().suffix(".amber").tempfile().unwrap();
+    let file = tempfile::Builder::new()
+        .suffix(".amber")
+        .tempfile()
+        .unwrap();
     std::fs::write(&file, script).unwrap();
-    let recorded = tool("peer", &["run", "--record", "results", file.path().to_str().unwrap()]);
+    let recorded = tool(
+        "peer",
+        &["run", "--record", "results", file.path().to_str().unwrap()],
+    );
     recorded.split_once("END").unwrap().0.into()
 }
 
 /// Without their declarations, the shapes are C as well.
 fn by_host(shader: &str, words: &str) -> String {
-    let code: Vec<_> =
-        shader.lines().filter(|line| !line.starts_with("#version") && !line.starts_with("layout")).collect();
+    let code: Vec<_> = shader
+        .lines()
+        .filter(|line| !line.starts_with("#version") && !line.starts_with("layout"))
+        .collect();
     let program = format!(
         "#include <stdio.h>
         #include <stdbool.h>
@@ -74,8 +101,16 @@ fn by_host(shader: &str, words: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let [source, executable] = ["shape.c", "shape"].map(|name| folder.path().join(name));
     std::fs::write(&source, program).unwrap();
-    output_of(Command::new("clang-22").arg(source).args(["-fbracket-depth=2000", "-o"]).arg(&executable));
-    format!("BUFFER expected_results DATA_TYPE uint32 DATA\n{}", output_of(&mut Command::new(executable)))
+    output_of(
+        Command::new("clang-22")
+            .arg(source)
+            .args(["-fbracket-depth=2000", "-o"])
+            .arg(&executable),
+    );
+    format!(
+        "BUFFER expected_results DATA_TYPE uint32 DATA\n{}",
+        output_of(&mut Command::new(executable))
+    )
 }
 
 #[test]
@@ -83,17 +118,25 @@ fn by_host(shader: &str, words: &str) -> String {
 fn shapes_agree_with_lavapipe() {
     let scale: u32 = std::env::var("SHC_SCALE").map_or(1, |scale| scale.parse().unwrap());
     let list = tool("stress-shader", &["--list"]);
-    let shapes: Vec<Vec<&str>> = list.lines().map(|line| line.split_whitespace().collect()).collect();
+    let shapes: Vec<Vec<&str>> = list
+        .lines()
+        .map(|line| line.split_whitespace().collect())
+        .collect();
     assert!(!shapes.is_empty());
     let run = |(index, row): (usize, &Vec<&str>)| {
         // This shape is about one threshold, which its usual size passes.
         let size = row[1].parse::<u32>().unwrap() * if row[0] == "far-branch" { 1 } else { scale };
         // The script stays, so that a failure can be run again.
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("stress-{}-{size}.amber", row[0]));
+        let path =
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("stress-{}-{size}.amber", row[0]));
         if !is_wanted(&path) {
             return Vec::new();
         }
-        let text = script(row[0], size, scale > 1 && TOO_MUCH_FOR_LAVAPIPE.contains(&row[0]));
+        let text = script(
+            row[0],
+            size,
+            scale > 1 && TOO_MUCH_FOR_LAVAPIPE.contains(&row[0]),
+        );
         std::fs::write(&path, &text).unwrap();
         let settings = Setting::spread(index, 2);
         failures_of(&path.to_string_lossy(), &text, &settings)

@@ -13,14 +13,23 @@ fn root() -> &'static Path {
 
 /// What a command that must succeed prints.
 fn output_of(command: &mut Command) -> Vec<u8> {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let [printed, complaints] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{command:?}: {}\n{printed}{complaints}", output.status);
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [printed, complaints] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{printed}{complaints}",
+        output.status
+    );
     output.stdout
 }
 
 fn folder_from(variable: &str) -> PathBuf {
-    std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set")).into()
+    std::env::var_os(variable)
+        .unwrap_or_else(|| panic!("{variable} is not set"))
+        .into()
 }
 
 /// Whether to run every script in every configuration, which takes minutes.
@@ -29,7 +38,14 @@ fn is_exhaustive() -> bool {
 }
 
 fn scripts_in(folder: &Path) -> Vec<PathBuf> {
-    let files = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    let files = walkdir::WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name();
     let paths = files.into_iter().map(|entry| entry.unwrap().into_path());
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "amber")).collect()
+    paths
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "amber")
+        })
+        .collect()
 }

@@ -45,23 +45,44 @@ pub struct Settings {
 fn setting(text: &str) -> Result<(String, u32), String> {
     let (name, value) = text.split_once('=').ok_or("expected FIELD=N")?;
     let name = name.trim().to_ascii_lowercase().replace('-', "_");
-    Ok((name.trim_start_matches('.').trim_start_matches("amdhsa_").into(), super::launch::unsigned(value)?))
+    Ok((
+        name.trim_start_matches('.')
+            .trim_start_matches("amdhsa_")
+            .into(),
+        super::launch::unsigned(value)?,
+    ))
 }
 
 impl Settings {
     pub fn refuse_for(&self, what: &str) -> Outcome {
-        if self.fields.is_empty() { Ok(()) } else { Err(Failure::Usage(format!("`--set` is not for {what}"))) }
+        if self.fields.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure::Usage(format!("`--set` is not for {what}")))
+        }
     }
 }
 
 pub fn run(args: Args) -> Outcome {
     io::require_apart(&args.input, &args.output)?;
-    let listing = Listing::new(&args.input, &io::read(&args.input)?, args.target, &args.listing, &[&args.output])?;
+    let listing = Listing::new(
+        &args.input,
+        &io::read(&args.input)?,
+        args.target,
+        &args.listing,
+        &[&args.output],
+    )?;
     let (_, assembly) = listing.assemble()?;
-    if args.emit.map_or(shc_hsa::declares_kernels(&assembly), |emit| emit == Emit::Hsaco) {
+    if args
+        .emit
+        .map_or(shc_hsa::declares_kernels(&assembly), |emit| {
+            emit == Emit::Hsaco
+        })
+    {
         return io::write(&args.output, &listing.link(&args.settings.fields)?.1);
     }
-    args.settings.refuse_for("bare code; `--emit hsaco` takes it")?;
+    args.settings
+        .refuse_for("bare code; `--emit hsaco` takes it")?;
     if let Some(&first) = assembly.relocations.first() {
         let place = listing.expansion.position(first);
         let count = assembly.relocations.len();
@@ -69,5 +90,12 @@ pub fn run(args: Args) -> Outcome {
             "{place}: warning: {count} relocation(s) from here on are left as 0, so the code cannot run unlinked"
         ));
     }
-    io::write(&args.output, &assembly.words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
+    io::write(
+        &args.output,
+        &assembly
+            .words
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect::<Vec<u8>>(),
+    )
 }

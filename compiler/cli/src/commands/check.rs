@@ -43,15 +43,42 @@ pub fn run(args: Args) -> Outcome {
 
 fn check_file(path: &Path, args: &Args) -> Outcome {
     let (bytes, name) = (io::read(path)?, io::name(path));
-    let level = if args.pedantic { Level::Pedantic } else { Level::Warning };
-    let mut options = CheckOptions { level, xnack: args.xnack, ..CheckOptions::default() };
-    let address = |offset: usize| Place { position: format!("{name}:{offset:#x}"), notes: String::new() };
+    let level = if args.pedantic {
+        Level::Pedantic
+    } else {
+        Level::Warning
+    };
+    let mut options = CheckOptions {
+        level,
+        xnack: args.xnack,
+        ..CheckOptions::default()
+    };
+    let address = |offset: usize| Place {
+        position: format!("{name}:{offset:#x}"),
+        notes: String::new(),
+    };
     if CodeObject::is_one(&bytes) {
-        return check_object(&code_object(path, &bytes, args.target)?, args.target, options, address, &name);
+        return check_object(
+            &code_object(path, &bytes, args.target)?,
+            args.target,
+            options,
+            address,
+            &name,
+        );
     }
     // Machine code has zero bytes, if only in its `s_endpgm`.
-    if bytes.contains(&0) && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("s")) {
-        return report(&code_words(path, &bytes)?, args.target.config(None, None)?, &options, &name, address);
+    if bytes.contains(&0)
+        && !path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("s"))
+    {
+        return report(
+            &code_words(path, &bytes)?,
+            args.target.config(None, None)?,
+            &options,
+            &name,
+            address,
+        );
     }
     let listing = Listing::new(path, &bytes, args.target, &args.listing, &[])?;
     let (config, assembly) = listing.assemble()?;
@@ -59,9 +86,14 @@ fn check_file(path: &Path, args: &Args) -> Outcome {
     options.wgp_mode = shc_hsa::declares_wgp_mode(&assembly);
     report(&assembly.words, config, &options, &name, |offset| {
         // An instruction that was written as `.long` has only its address.
-        let Ok(found) = options.instructions.binary_search(&offset) else { return address(offset) };
+        let Ok(found) = options.instructions.binary_search(&offset) else {
+            return address(offset);
+        };
         let source = assembly.lines[found].source;
-        Place { position: listing.expansion.position(source), notes: listing.expansion.notes(source) }
+        Place {
+            position: listing.expansion.position(source),
+            notes: listing.expansion.notes(source),
+        }
     })
 }
 
@@ -82,7 +114,11 @@ fn check_object(
 ) -> Outcome {
     options.xnack |= object.requires_xnack();
     options.wgp_mode = object.kernels().iter().any(|kernel| kernel.wgp_mode());
-    let mut configs: Vec<Config> = object.kernels().iter().map(|kernel| kernel.config()).collect();
+    let mut configs: Vec<Config> = object
+        .kernels()
+        .iter()
+        .map(|kernel| kernel.config())
+        .collect();
     configs.sort_by_key(|config| config.wave_size);
     configs.dedup();
     if configs.is_empty() {
@@ -91,7 +127,9 @@ fn check_object(
     let (words, mut outcome) = (object.code(), Ok(()));
     for config in configs {
         options.instructions = object.entries(config.wave_size);
-        outcome = outcome.and(report(&words, config, &options, name, |offset| address(object.code_address() + offset)));
+        outcome = outcome.and(report(&words, config, &options, name, |offset| {
+            address(object.code_address() + offset)
+        }));
     }
     outcome
 }
@@ -104,13 +142,22 @@ fn report(
     place: impl Fn(usize) -> Place,
 ) -> Outcome {
     let findings = check(words, config, options).map_err(|error| {
-        Failure::Input(format!("{}: error: {error} (read as {config})", place(error.offset.unwrap_or(0)).position))
+        Failure::Input(format!(
+            "{}: error: {error} (read as {config})",
+            place(error.offset.unwrap_or(0)).position
+        ))
     })?;
     for finding in &findings {
         io::warn(&(finding.render(|offset| place(offset).position) + &place(finding.at.0).notes));
     }
     if findings.len() == MAX_FINDINGS {
-        io::warn(&format!("{name}: note: no more than {MAX_FINDINGS} findings are shown"));
+        io::warn(&format!(
+            "{name}: note: no more than {MAX_FINDINGS} findings are shown"
+        ));
     }
-    if findings.iter().any(|finding| finding.level == Level::Error) { Err(Failure::Reported) } else { Ok(()) }
+    if findings.iter().any(|finding| finding.level == Level::Error) {
+        Err(Failure::Reported)
+    } else {
+        Ok(())
+    }
 }

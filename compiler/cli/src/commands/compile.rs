@@ -46,7 +46,12 @@ pub struct Args {
     #[arg(long, help_heading = "HSA")]
     kernarg_preload: bool,
     /// The name of the kernel
-    #[arg(long, value_name = "NAME", default_value = "main", help_heading = "HSA")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "main",
+        help_heading = "HSA"
+    )]
     kernel_name: String,
 
     #[command(flatten)]
@@ -106,11 +111,19 @@ fn parse_binding(text: &str) -> Result<shc::Binding, String> {
         };
         let (set, binding) = place.split_once(':')?;
         let number = |digits: &str| digits.trim().parse().ok();
-        Some(shc::Binding { set: number(set)?, binding: number(binding)?, count: number(length)? })
+        Some(shc::Binding {
+            set: number(set)?,
+            binding: number(binding)?,
+            count: number(length)?,
+        })
     };
-    let binding = parse().ok_or("a binding is SET:BINDING or SET:BINDING[LENGTH], such as `0:1[8]`")?;
+    let binding =
+        parse().ok_or("a binding is SET:BINDING or SET:BINDING[LENGTH], such as `0:1[8]`")?;
     if binding.count > shc_nir::MAX_DESCRIPTORS {
-        return Err(format!("a binding has at most {} descriptors", shc_nir::MAX_DESCRIPTORS));
+        return Err(format!(
+            "a binding has at most {} descriptors",
+            shc_nir::MAX_DESCRIPTORS
+        ));
     }
     Ok(binding)
 }
@@ -149,7 +162,8 @@ pub struct Tuning {
 impl Tuning {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        (options.max_vgprs, options.max_sgprs, options.skip) = (self.max_vgprs, self.max_sgprs, self.skip.clone());
+        (options.max_vgprs, options.max_sgprs, options.skip) =
+            (self.max_vgprs, self.max_sgprs, self.skip.clone());
         (options.optimize, options.branch_range) = (!self.no_optimize, self.branch_range);
         options
     }
@@ -173,8 +187,15 @@ enum Emit {
 
 impl Args {
     fn emit(&self) -> Option<Emit> {
-        let ends_in = |path: &PathBuf, wanted| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
-        let dumps = self.dump_nir || self.dump_isel || self.dump_ra || self.dump_asm || !self.dump_after.is_empty();
+        let ends_in = |path: &PathBuf, wanted| {
+            path.extension()
+                .is_some_and(|own| own.eq_ignore_ascii_case(wanted))
+        };
+        let dumps = self.dump_nir
+            || self.dump_isel
+            || self.dump_ra
+            || self.dump_asm
+            || !self.dump_after.is_empty();
         self.emit.or(match &self.output {
             Some(path) if ends_in(path, "s") => Some(Emit::Asm),
             Some(path) if ends_in(path, "hsaco") => Some(Emit::Hsaco),
@@ -187,7 +208,10 @@ impl Args {
         let mut options = self.spirv.options(&self.tuning);
         options.validate = self.validate;
         options.allow_assumptions = self.emit() != Some(Emit::Hsaco);
-        (options.hsa, options.kernarg_preload) = (self.hsa || self.emit() == Some(Emit::Hsaco), self.kernarg_preload);
+        (options.hsa, options.kernarg_preload) = (
+            self.hsa || self.emit() == Some(Emit::Hsaco),
+            self.kernarg_preload,
+        );
         options
     }
 
@@ -197,7 +221,11 @@ impl Args {
             "divergence" if self.dump_nir => Some(String::new()),
             "select" if self.dump_isel => Some("After Instruction Selection:\n".into()),
             "allocate" if self.dump_ra => Some("After RA:\n".into()),
-            _ => self.dump_after.iter().any(|name| name == pass).then(|| format!("After {pass}:\n")),
+            _ => self
+                .dump_after
+                .iter()
+                .any(|name| name == pass)
+                .then(|| format!("After {pass}:\n")),
         }
     }
 
@@ -208,16 +236,34 @@ impl Args {
         let flags = [
             ("--entry", self.spirv.entry.is_some() && is_text),
             ("--spec", !self.spirv.spec.is_empty() && is_text),
-            ("--robust-buffer-access", self.spirv.robust_buffer_access && is_text),
+            (
+                "--robust-buffer-access",
+                self.spirv.robust_buffer_access && is_text,
+            ),
             ("--layout", self.spirv.layout.is_some() && missed("lower")),
-            ("--max-vgprs", self.tuning.max_vgprs.is_some() && missed("allocate")),
-            ("--max-sgprs", self.tuning.max_sgprs.is_some() && missed("allocate")),
+            (
+                "--max-vgprs",
+                self.tuning.max_vgprs.is_some() && missed("allocate"),
+            ),
+            (
+                "--max-sgprs",
+                self.tuning.max_sgprs.is_some() && missed("allocate"),
+            ),
             ("--dump-nir", self.dump_nir && missed("divergence")),
             ("--dump-isel", self.dump_isel && missed("select")),
             ("--dump-ra", self.dump_ra && missed("allocate")),
         ];
-        let dumps = self.dump_after.iter().filter(|pass| missed(pass)).map(|pass| format!("--dump-after {pass}"));
-        flags.into_iter().filter(|flag| flag.1).map(|flag| flag.0.into()).chain(dumps).collect()
+        let dumps = self
+            .dump_after
+            .iter()
+            .filter(|pass| missed(pass))
+            .map(|pass| format!("--dump-after {pass}"));
+        flags
+            .into_iter()
+            .filter(|flag| flag.1)
+            .map(|flag| flag.0.into())
+            .chain(dumps)
+            .collect()
     }
 }
 
@@ -233,29 +279,47 @@ struct Compiled {
 pub fn run(args: Args) -> Outcome {
     args.target.config(None, None)?;
     if args.kernarg_preload && !args.options().hsa {
-        return Err(Failure::Usage("`--kernarg-preload` needs `--emit hsaco` or `--hsa`".into()));
+        return Err(Failure::Usage(
+            "`--kernarg-preload` needs `--emit hsaco` or `--hsa`".into(),
+        ));
     }
-    let inputs = args.batch.find(&args.inputs, &["nir", "spv", "comp", "spvasm"])?;
+    let inputs = args
+        .batch
+        .find(&args.inputs, &["nir", "spv", "comp", "spvasm"])?;
     if let Some(output) = &args.output {
-        inputs.iter().try_for_each(|input| io::require_apart(&input.path, output))?;
+        inputs
+            .iter()
+            .try_for_each(|input| io::require_apart(&input.path, output))?;
     }
     let (mut outputs, mut failed) = (Vec::new(), false);
     let work = |compiler: &mut Compiler, index, input: &crate::batch::Input| {
-        let mut job = Job { args: &args, compiler, options: args.options(), index, compiled: Compiled::default() };
+        let mut job = Job {
+            args: &args,
+            compiler,
+            options: args.options(),
+            index,
+            compiled: Compiled::default(),
+        };
         let outcome = Source::read(&input.path).and_then(|source| job.compile_source(&source));
         (job.compiled, outcome)
     };
     args.batch.run(&inputs, work, |_, (compiled, outcome)| {
         // The dumps up to a failure are what explains it.
         io::print(compiled.printed)?;
-        compiled.warnings.iter().for_each(|warning| io::warn(warning));
+        compiled
+            .warnings
+            .iter()
+            .for_each(|warning| io::warn(warning));
         outputs.extend(compiled.outputs);
         if outputs.len() > 1 && (args.emit() != Some(Emit::Asm) || args.hsa) {
             return Err(Failure::Usage(
-                "a binary holds one shader: give one input, and `--shader N` if it has several".into(),
+                "a binary holds one shader: give one input, and `--shader N` if it has several"
+                    .into(),
             ));
         }
-        let Err(Failure::Input(message)) = outcome else { return outcome };
+        let Err(Failure::Input(message)) = outcome else {
+            return outcome;
+        };
         io::warn(&message);
         failed = true;
         Ok(())
@@ -280,16 +344,34 @@ struct Job<'a> {
 impl Job<'_> {
     fn compile_source(&mut self, source: &Source) -> Outcome {
         let mut start = Instant::now();
-        source.for_each_shader(self.args.target, self.args.shader, |input, config, number| {
-            self.options.config = config;
-            self.compile(source, input, number, start)?;
-            start = Instant::now();
-            Ok(())
-        })
+        source.for_each_shader(
+            self.args.target,
+            self.args.shader,
+            |input, config, number| {
+                self.options.config = config;
+                self.compile(source, input, number, start)?;
+                start = Instant::now();
+                Ok(())
+            },
+        )
     }
 
-    fn compile(&mut self, source: &Source, input: Input, number: usize, mut start: Instant) -> Outcome {
-        let (args, Compiled { printed, warnings, outputs }, mut times) = (self.args, &mut self.compiled, Vec::new());
+    fn compile(
+        &mut self,
+        source: &Source,
+        input: Input,
+        number: usize,
+        mut start: Instant,
+    ) -> Outcome {
+        let (
+            args,
+            Compiled {
+                printed,
+                warnings,
+                outputs,
+            },
+            mut times,
+        ) = (self.args, &mut self.compiled, Vec::new());
         let mut observer = |pass, program: &dyn std::fmt::Display| {
             times.push((pass, start.elapsed()));
             if let Some(title) = args.dump_title(pass) {
@@ -297,24 +379,45 @@ impl Job<'_> {
             }
             start = Instant::now();
         };
-        let compiled = guarded(|| self.compiler.compile_observed(input, &self.options, &mut observer));
+        let compiled = guarded(|| {
+            self.compiler
+                .compile_observed(input, &self.options, &mut observer)
+        });
         // A panic may leave the passes in any state.
         let compiled = compiled.inspect_err(|_| *self.compiler = Compiler::new());
-        let binary = compiled.and_then(|outcome| Ok(outcome?)).map_err(|fault| source.failure(fault))?;
+        let binary = compiled
+            .and_then(|outcome| Ok(outcome?))
+            .map_err(|fault| source.failure(fault))?;
         if args.emit() == Some(Emit::Bin) {
-            binary.check_words().map_err(|fault| source.failure(fault.into()))?;
+            binary
+                .check_words()
+                .map_err(|fault| source.failure(fault.into()))?;
         }
 
         // The listings of one command have different labels, so that they assemble as one file.
-        let labels =
-            if (self.index, number) == (0, 1) { "BB".into() } else { format!("BB{}_{number}_", self.index + 1) };
-        warnings.extend(binary.assumptions.iter().map(|assumption| source.warning(assumption)));
-        let idle = |option| format!("{}: warning: `{option}` has no effect on this input", source.name());
+        let labels = if (self.index, number) == (0, 1) {
+            "BB".into()
+        } else {
+            format!("BB{}_{number}_", self.index + 1)
+        };
+        warnings.extend(
+            binary
+                .assumptions
+                .iter()
+                .map(|assumption| source.warning(assumption)),
+        );
+        let idle = |option| {
+            format!(
+                "{}: warning: `{option}` has no effect on this input",
+                source.name()
+            )
+        };
         warnings.extend(args.idle_options(input, &times).into_iter().map(idle));
         warnings.extend(args.time_passes.then(|| statistics::times(&times)));
         printed.extend(args.dump_asm.then(|| listing(&binary, &labels, true)));
         if args.dump_cfg {
-            *printed += &shc_explain::graphviz(input, &self.options).map_err(|fault| source.failure(fault.into()))?;
+            *printed += &shc_explain::graphviz(input, &self.options)
+                .map_err(|fault| source.failure(fault.into()))?;
         }
         if args.json {
             *printed += &format!("{}\n", statistics::json(source.name(), number, &binary));
@@ -324,7 +427,9 @@ impl Job<'_> {
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
         let object = || shc_hsa::from_binary(&binary, &args.kernel_name);
         let text = || match self.options.hsa {
-            true => Ok(CodeObject::read(&object()?)?.listing(&shc_isa::Listing::new(binary.config))),
+            true => {
+                Ok(CodeObject::read(&object()?)?.listing(&shc_isa::Listing::new(binary.config)))
+            }
             false => Ok(listing(&binary, &labels, false)),
         };
         let refuse = |fault| source.failure(fault);
@@ -343,11 +448,22 @@ impl Job<'_> {
 fn listing(binary: &Binary, labels: &str, encodings: bool) -> String {
     let mut listing = shc_isa::Listing::new(binary.config);
     (listing.encodings, listing.label_prefix) = (encodings, labels);
-    let mut text = format!("; target: {}\n; wave_size: {}\n", binary.config.target, binary.config.wave_size);
-    text.extend(binary.assumptions.iter().map(|assumption| format!("; Not for launching: {assumption}.\n")));
+    let mut text = format!(
+        "; target: {}\n; wave_size: {}\n",
+        binary.config.target, binary.config.wave_size
+    );
+    text.extend(
+        binary
+            .assumptions
+            .iter()
+            .map(|assumption| format!("; Not for launching: {assumption}.\n")),
+    );
     text += &listing.print(binary.code());
     if binary.data_start < binary.words.len() {
-        text += &format!("; Constant data starts at byte {} of `--emit bin`.\n", 4 * binary.data_start);
+        text += &format!(
+            "; Constant data starts at byte {} of `--emit bin`.\n",
+            4 * binary.data_start
+        );
     }
     text
 }

@@ -15,11 +15,18 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     // `--target` has a parser of its own, so clap does not know its values.
     let with_targets = |arg: Arg| match arg.get_id().as_str() {
-        "target" => arg.value_parser(PossibleValuesParser::new(Target::ALL.map(|target| target.info().name))),
+        "target" => arg.value_parser(PossibleValuesParser::new(
+            Target::ALL.map(|target| target.info().name),
+        )),
         _ => arg,
     };
     let complete = |command: Command| command.mut_args(with_targets);
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut complete(crate::command()).mut_subcommands(complete), "shc", &mut script);
+    clap_complete::generate(
+        args.shell,
+        &mut complete(crate::command()).mut_subcommands(complete),
+        "shc",
+        &mut script,
+    );
     io::print(script)
 }

@@ -40,10 +40,15 @@ pub fn run(args: Args) -> Outcome {
     }
     let text = listing.print(&code_words(&args.input, &bytes)?);
     io::write(&args.output, text.as_bytes())?;
-    let unread = text.lines().filter(|line| line.starts_with("\t.long") && !line.contains(';')).count();
+    let unread = text
+        .lines()
+        .filter(|line| line.starts_with("\t.long") && !line.contains(';'))
+        .count();
     if unread > 0 {
         let (name, target) = (io::name(&args.input), config.target);
-        io::warn(&format!("{name}: warning: {unread} word(s) are data, or code for another target than {target}"));
+        io::warn(&format!(
+            "{name}: warning: {unread} word(s) are data, or code for another target than {target}"
+        ));
     }
     Ok(())
 }
@@ -51,27 +56,46 @@ pub fn run(args: Args) -> Outcome {
 /// Reads a code object, and refuses one that is not for the target that the options name.
 pub fn code_object(path: &Path, bytes: &[u8], options: TargetArgs) -> Outcome<CodeObject> {
     let object = CodeObject::read(bytes).map_err(|error| Failure::of_file(path, error))?;
-    let sizes = || object.kernels().iter().map(|kernel| kernel.config().wave_size);
+    let sizes = || {
+        object
+            .kernels()
+            .iter()
+            .map(|kernel| kernel.config().wave_size)
+    };
     let cause = match (options.target, options.wave.zip(sizes().next())) {
-        (Some(asked), _) if asked != object.target() => format!("{}, not for {asked}", object.target()),
-        (_, Some((asked, own))) if sizes().all(|size| size != asked) => format!("waves of {own} lanes, not of {asked}"),
+        (Some(asked), _) if asked != object.target() => {
+            format!("{}, not for {asked}", object.target())
+        }
+        (_, Some((asked, own))) if sizes().all(|size| size != asked) => {
+            format!("waves of {own} lanes, not of {asked}")
+        }
         _ => return Ok(object),
     };
-    Err(Failure::of_file(path, format!("the code object is for {cause}")))
+    Err(Failure::of_file(
+        path,
+        format!("the code object is for {cause}"),
+    ))
 }
 
 /// The words of a file of bare machine code.
 pub fn code_words(path: &Path, bytes: &[u8]) -> Outcome<Vec<u32>> {
     let cause = match bytes.as_chunks() {
         _ if bytes.is_empty() => "the file is empty".into(),
-        _ if bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) => "this is SPIR-V, not machine code".into(),
+        _ if bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) => {
+            "this is SPIR-V, not machine code".into()
+        }
         _ if bytes.contains(&b'\n')
-            && bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) =>
+            && bytes
+                .iter()
+                .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) =>
         {
             "this is text, not machine code".into()
         }
         (words, []) => return Ok(words.iter().map(|&word| u32::from_le_bytes(word)).collect()),
-        _ => format!("machine code is a whole number of dwords, and this is {} bytes", bytes.len()),
+        _ => format!(
+            "machine code is a whole number of dwords, and this is {} bytes",
+            bytes.len()
+        ),
     };
     Err(Failure::of_file(path, cause))
 }

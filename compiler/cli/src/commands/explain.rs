@@ -27,7 +27,13 @@ pub struct Args {
     #[arg(long)]
     all: bool,
     /// Write to this file
-    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    #[arg(
+        short,
+        long,
+        value_name = "FILE",
+        default_value = "-",
+        hide_default_value = true
+    )]
     output: PathBuf,
     /// Explain only this shader of an input that holds several, counting from 1
     #[arg(long, value_name = "N")]
@@ -42,15 +48,25 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     io::require_apart(&args.input, &args.output)?;
-    let (source, mut options) = (Source::read_with_lines(&args.input)?, args.spirv.options(&args.tuning));
+    let (source, mut options) = (
+        Source::read_with_lines(&args.input)?,
+        args.spirv.options(&args.tuning),
+    );
     let mut answers = Vec::new();
     source.for_each_shader(args.target, args.shader, |input, config, number| {
         if !answers.is_empty() && (args.html || !args.why.is_empty()) {
-            return Err(Failure::Usage("the input holds several shaders: choose one with `--shader N`".into()));
+            return Err(Failure::Usage(
+                "the input holds several shaders: choose one with `--shader N`".into(),
+            ));
         }
         options.config = config;
-        let title = if number == 1 { source.name().into() } else { format!("{}, shader {number}", source.name()) };
-        let answer = guarded(|| args.answer(&Explanation::new(input, source.text(), &options)?, &title));
+        let title = if number == 1 {
+            source.name().into()
+        } else {
+            format!("{}, shader {number}", source.name())
+        };
+        let answer =
+            guarded(|| args.answer(&Explanation::new(input, source.text(), &options)?, &title));
         answers.push(answer.flatten().map_err(|fault| source.failure(fault))?);
         Ok(())
     })?;
@@ -65,6 +81,11 @@ impl Args {
         if self.why.is_empty() {
             return Ok(explanation.report(title, if self.all { usize::MAX } else { ROWS }));
         }
-        Ok(self.why.iter().map(|wanted| explanation.why(wanted)).collect::<Result<Vec<_>, _>>()?.join("\n"))
+        Ok(self
+            .why
+            .iter()
+            .map(|wanted| explanation.why(wanted))
+            .collect::<Result<Vec<_>, _>>()?
+            .join("\n"))
     }
 }

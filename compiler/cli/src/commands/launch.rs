@@ -5,9 +5,9 @@ use super::disassemble::code_object;
 use crate::io::{self, Failure, Outcome};
 use crate::listing::{Listing, ListingArgs};
 use crate::target::TargetArgs;
-use shc_base::Diagnostic;
 use shc_hsa::{Argument, CodeObject, Launch};
 use shc_sim::{Fault, Memory, Options};
+use shc_support::Diagnostic;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -55,7 +55,12 @@ pub struct Args {
     #[arg(long, value_name = "SEED", help_heading = "Simulator")]
     interleave: Option<u64>,
     /// Threads for the workgroups; 0 is one for each core
-    #[arg(long, value_name = "N", help_heading = "Simulator", default_value_t = 1)]
+    #[arg(
+        long,
+        value_name = "N",
+        help_heading = "Simulator",
+        default_value_t = 1
+    )]
     threads: usize,
 }
 
@@ -72,7 +77,9 @@ enum Given {
 /// Decimal, or hexadecimal after `0x`.
 fn integer(text: &str, least: i128, most: i128) -> Result<i128, String> {
     let text = text.trim().to_ascii_lowercase();
-    let number = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16));
+    let number = text
+        .strip_prefix("0x")
+        .map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16));
     number
         .ok()
         .filter(|number| (least..=most).contains(number))
@@ -96,9 +103,11 @@ impl FromStr for Given {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        const KINDS: &str =
-            "expected in:FILE, out:FILE:BYTES, inout:FILE, bytes:FILE, lds:BYTES, u32:N, u64:N or f32:X";
-        let (kind, rest) = text.split_once(':').filter(|(_, rest)| !rest.is_empty()).ok_or(KINDS)?;
+        const KINDS: &str = "expected in:FILE, out:FILE:BYTES, inout:FILE, bytes:FILE, lds:BYTES, u32:N, u64:N or f32:X";
+        let (kind, rest) = text
+            .split_once(':')
+            .filter(|(_, rest)| !rest.is_empty())
+            .ok_or(KINDS)?;
         let value = |bytes: &[u8]| Self::Plain(Argument::Value(bytes.into()));
         let no_float = |_| "expected a float".to_owned();
         Ok(match kind.to_ascii_lowercase().as_str() {
@@ -106,8 +115,10 @@ impl FromStr for Given {
             "inout" => Self::InOut(rest.into()),
             "bytes" => Self::Bytes(rest.into()),
             "out" => {
-                let (path, bytes) =
-                    rest.rsplit_once(':').filter(|it| !it.0.is_empty()).ok_or("expected out:FILE:BYTES")?;
+                let (path, bytes) = rest
+                    .rsplit_once(':')
+                    .filter(|it| !it.0.is_empty())
+                    .ok_or("expected out:FILE:BYTES")?;
                 Self::Out(path.into(), integer(bytes, 0, BUFFER_LIMIT.into())? as u32)
             }
             "lds" => Self::Plain(Argument::Lds(unsigned(rest)?)),
@@ -115,8 +126,15 @@ impl FromStr for Given {
             "f64" => value(&rest.parse::<f64>().map_err(no_float)?.to_le_bytes()),
             kind @ ("u8" | "u16" | "u32" | "u64" | "i8" | "i16" | "i32" | "i64") => {
                 let bits = unsigned(&kind[1..])?;
-                let least = if kind.starts_with('i') { -1 << (bits - 1) } else { 0 };
-                value(&integer(rest, least, least + (1 << bits) - 1)?.to_le_bytes()[..bits as usize / 8])
+                let least = if kind.starts_with('i') {
+                    -1 << (bits - 1)
+                } else {
+                    0
+                };
+                value(
+                    &integer(rest, least, least + (1 << bits) - 1)?.to_le_bytes()
+                        [..bits as usize / 8],
+                )
             }
             _ => return Err(KINDS.into()),
         })
@@ -125,7 +143,11 @@ impl FromStr for Given {
 
 impl Given {
     fn output(&self) -> Option<&Path> {
-        if let Self::Out(path, _) | Self::InOut(path) = self { Some(path) } else { None }
+        if let Self::Out(path, _) | Self::InOut(path) = self {
+            Some(path)
+        } else {
+            None
+        }
     }
 
     fn place(&self, memory: &mut Memory) -> Outcome<Argument> {
@@ -138,14 +160,19 @@ impl Given {
                 (path, memory.upload(&contents), contents.len() as u32)
             }
         };
-        Ok(Argument::Buffer { address: address.map_err(|fault| Failure::of_file(path, fault))?, bytes })
+        Ok(Argument::Buffer {
+            address: address.map_err(|fault| Failure::of_file(path, fault))?,
+            bytes,
+        })
     }
 }
 
 pub fn run(args: Args) -> Outcome {
     let path = &args.input;
     let outputs: Vec<&Path> = args.arguments.iter().filter_map(Given::output).collect();
-    outputs.iter().try_for_each(|output| io::require_apart(path, output))?;
+    outputs
+        .iter()
+        .try_for_each(|output| io::require_apart(path, output))?;
     io::require_writable(&outputs)?;
 
     let bytes = io::read(path)?;
@@ -160,27 +187,55 @@ pub fn run(args: Args) -> Outcome {
         code_object(path, &linked, TargetArgs::default())?
     };
     let kernel = object.kernel(args.kernel.as_deref()).map_err(|error| {
-        let hint = if args.kernel.is_none() && object.kernels().len() > 1 { "; `--kernel NAME` does that" } else { "" };
+        let hint = if args.kernel.is_none() && object.kernels().len() > 1 {
+            "; `--kernel NAME` does that"
+        } else {
+            ""
+        };
         Failure::of_file(path, format!("{error}{hint}"))
     })?;
-    if args.target.wave.is_some_and(|wave| wave != kernel.config().wave_size) {
-        return Err(Failure::of_file(path, format!("the kernel is for waves of {} lanes", kernel.config().wave_size)));
+    if args
+        .target
+        .wave
+        .is_some_and(|wave| wave != kernel.config().wave_size)
+    {
+        return Err(Failure::of_file(
+            path,
+            format!(
+                "the kernel is for waves of {} lanes",
+                kernel.config().wave_size
+            ),
+        ));
     }
 
     let (mut memory, mut launch) = (Memory::new(), Launch::new(args.groups, args.group_size));
     (launch.first_group, launch.lds_bytes) = (args.first_group, args.lds);
-    launch.arguments = args.arguments.iter().map(|given| given.place(&mut memory)).collect::<Outcome<_>>()?;
+    launch.arguments = args
+        .arguments
+        .iter()
+        .map(|given| given.place(&mut memory))
+        .collect::<Outcome<_>>()?;
     let mut options = Options::default();
     (options.step_limit, options.interleave) = (args.step_limit, args.interleave);
     (options.threads, options.timing) = (args.threads, args.stats);
     let explain = |fault: Fault| {
-        let Some((expansion, lines)) = &source else { return Failure::of_file(path, fault) };
-        let word = fault.site.as_ref().and_then(|site| (site.offset as usize).checked_sub(object.code_address()));
+        let Some((expansion, lines)) = &source else {
+            return Failure::of_file(path, fault);
+        };
+        let word = fault
+            .site
+            .as_ref()
+            .and_then(|site| (site.offset as usize).checked_sub(object.code_address()));
         let line = word.and_then(|offset| lines.iter().find(|line| 4 * line.word == offset));
-        let diagnostic = Diagnostic { offset: line.map(|line| line.source), message: fault.to_string() };
+        let diagnostic = Diagnostic {
+            offset: line.map(|line| line.source),
+            message: fault.to_string(),
+        };
         Failure::Input(expansion.render(&diagnostic))
     };
-    let report = object.launch(kernel, &mut memory, &launch, &options).map_err(explain)?;
+    let report = object
+        .launch(kernel, &mut memory, &launch, &options)
+        .map_err(explain)?;
 
     let mut results = Vec::new();
     for (given, argument) in args.arguments.iter().zip(&launch.arguments) {
@@ -190,7 +245,10 @@ pub fn run(args: Args) -> Outcome {
     }
     io::write_together(&results)?;
     match report.cycles {
-        Some(cycles) => io::print(format!("{} instructions, {cycles} cycles in the model\n", report.executed)),
+        Some(cycles) => io::print(format!(
+            "{} instructions, {cycles} cycles in the model\n",
+            report.executed
+        )),
         None => Ok(()),
     }
 }

@@ -31,7 +31,12 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let Some(path) = args.input.filter(|_| !args.list) else {
         let line = |pass: &shc::PassInfo| {
-            format!("{:12}{}{}\n", pass.name, pass.summary, if pass.is_optional { " (optional)" } else { "" })
+            format!(
+                "{:12}{}{}\n",
+                pass.name,
+                pass.summary,
+                if pass.is_optional { " (optional)" } else { "" }
+            )
         };
         return io::print(shc::PASSES.iter().map(line).collect::<String>());
     };
@@ -42,8 +47,13 @@ pub fn run(args: Args) -> Outcome {
         (options.config, options.validate) = (config, true);
         let mut compiler = shc::Compiler::new();
         let text = guarded(|| compiler.run_passes(input, &options, &passes));
-        let text = text.and_then(|outcome| Ok(outcome?)).map_err(|fault| source.failure(fault))?;
-        compiler.assumptions().iter().for_each(|assumption| io::warn(&source.warning(assumption)));
+        let text = text
+            .and_then(|outcome| Ok(outcome?))
+            .map_err(|fault| source.failure(fault))?;
+        compiler
+            .assumptions()
+            .iter()
+            .for_each(|assumption| io::warn(&source.warning(assumption)));
         io::print(text)
     })
 }

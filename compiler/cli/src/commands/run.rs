@@ -7,8 +7,8 @@ use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
 use crate::trace::TraceArgs;
 use shc_amber::{Engine, Options, Report, Script};
-use shc_base::Diagnostic;
 use shc_isa::Config;
+use shc_support::Diagnostic;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -54,7 +54,12 @@ pub struct Args {
     #[arg(long, help_heading = "Simulator")]
     inexact_transcendentals: bool,
     /// Threads for the workgroups of one dispatch; 0 is one for each core
-    #[arg(long, value_name = "N", help_heading = "Simulator", default_value_t = 1)]
+    #[arg(
+        long,
+        value_name = "N",
+        help_heading = "Simulator",
+        default_value_t = 1
+    )]
     threads: usize,
     #[command(flatten)]
     trace: TraceArgs,
@@ -74,13 +79,16 @@ impl Args {
     fn options(&self) -> Options {
         let mut options = Options::default();
         options.engine = match self.interpret {
-            None if self.hsa => Engine::CodeObject { preload: self.kernarg_preload },
+            None if self.hsa => Engine::CodeObject {
+                preload: self.kernarg_preload,
+            },
             None => Engine::Simulator,
             Some(Stage::Read) => Engine::Interpreter,
             Some(Stage::Optimized) => Engine::InterpreterOptimized,
             Some(Stage::Lowered) => Engine::InterpreterLowered,
         };
-        (options.optimize, options.branch_range) = (!self.tuning.no_optimize, self.tuning.branch_range);
+        (options.optimize, options.branch_range) =
+            (!self.tuning.no_optimize, self.tuning.branch_range);
         (options.max_vgprs, options.max_sgprs) = (self.tuning.max_vgprs, self.tuning.max_sgprs);
         options.skip = self.tuning.skip.clone();
         options.simulator.step_limit = self.step_limit;
@@ -95,7 +103,10 @@ impl Args {
     fn configs(&self, script: &Script) -> Outcome<Vec<Config>> {
         Ok(match (self.all_targets, script.own_config()) {
             (true, None) => Config::ALL.to_vec(),
-            (_, own) => vec![self.target.config(own.map(|own| own.target), own.map(|own| own.wave_size))?],
+            (_, own) => vec![
+                self.target
+                    .config(own.map(|own| own.target), own.map(|own| own.wave_size))?,
+            ],
         })
     }
 }
@@ -118,25 +129,49 @@ struct Run {
 
 impl Run {
     fn not_started(verdict: Verdict, message: String) -> Self {
-        Self { verdict, config: None, messages: vec![message], executed: 0, cycles: 0 }
+        Self {
+            verdict,
+            config: None,
+            messages: vec![message],
+            executed: 0,
+            cycles: 0,
+        }
     }
 
     fn of_report(report: Report, config: Config, render: impl Fn(&Diagnostic) -> String) -> Self {
         let (verdict, messages) = match report.skipped {
             Some(reason) => (Verdict::Skipped, vec![reason.message]),
             None if report.failures.is_empty() => (Verdict::Passed, Vec::new()),
-            None => (Verdict::Failed, report.failures.iter().map(render).collect()),
+            None => (
+                Verdict::Failed,
+                report.failures.iter().map(render).collect(),
+            ),
         };
-        Self { verdict, config: Some(config), messages, executed: report.executed, cycles: report.cycles }
+        Self {
+            verdict,
+            config: Some(config),
+            messages,
+            executed: report.executed,
+            cycles: report.cycles,
+        }
     }
 
     fn print(&self, name: &str, args: &Args) -> Outcome {
-        let Self { verdict, config, executed, cycles, .. } = *self;
+        let Self {
+            verdict,
+            config,
+            executed,
+            cycles,
+            ..
+        } = *self;
         let title = config.map_or_else(|| name.into(), |config| format!("{name} on {config}"));
         match verdict {
             _ if args.json => io::print(format!("{}\n", self.json(name)))?,
             Verdict::Passed if args.stats && args.interpret.is_some() => {
-                io::print(format!("{} {title}: {executed} steps interpreted\n", paint(GOOD, "PASS")))?;
+                io::print(format!(
+                    "{} {title}: {executed} steps interpreted\n",
+                    paint(GOOD, "PASS")
+                ))?;
             }
             Verdict::Passed if args.stats => {
                 io::print(format!(
@@ -146,9 +181,11 @@ impl Run {
             }
             Verdict::Passed => {}
             Verdict::Failed => io::print(format!("{} {title}\n", paint(BAD, "FAIL")))?,
-            Verdict::Skipped => {
-                io::print(format!("{} {title}: {}\n", paint(DOUBTFUL, "SKIP"), self.messages.concat()))?
-            }
+            Verdict::Skipped => io::print(format!(
+                "{} {title}: {}\n",
+                paint(DOUBTFUL, "SKIP"),
+                self.messages.concat()
+            ))?,
         }
         if verdict == Verdict::Failed {
             io::warn(&self.messages.join("\n"));
@@ -187,7 +224,11 @@ pub fn run(args: Args) -> Outcome {
     )?;
 
     let [passed, failed, skipped] = counts;
-    let skipped = if skipped == 0 { String::new() } else { format!(", {skipped} skipped") };
+    let skipped = if skipped == 0 {
+        String::new()
+    } else {
+        format!(", {skipped} skipped")
+    };
     let summary = format!("{passed} passed, {failed} failed{skipped}");
     if args.json {
         io::warn(&summary);
@@ -197,7 +238,11 @@ pub fn run(args: Args) -> Outcome {
     if passed > 0 {
         args.trace.check_was_found()?;
     }
-    if failed == 0 && (passed > 0 || inputs.is_empty()) { Ok(()) } else { Err(Failure::Reported) }
+    if failed == 0 && (passed > 0 || inputs.is_empty()) {
+        Ok(())
+    } else {
+        Err(Failure::Reported)
+    }
 }
 
 fn run_script(input: &Input, args: &Args, options: &Options) -> Vec<Run> {
@@ -206,13 +251,21 @@ fn run_script(input: &Input, args: &Args, options: &Options) -> Vec<Run> {
         let bytes = io::read(&input.path)?;
         let text = io::text(&bytes);
         if input.found && shc_amber::is_vkscript(&text) {
-            return Ok(vec![Run::not_started(Verdict::Skipped, "shc does not read VkScript".into())]);
+            return Ok(vec![Run::not_started(
+                Verdict::Skipped,
+                "shc does not read VkScript".into(),
+            )]);
         }
         let render = |error: &Diagnostic| error.render(&name, &text);
-        let script = guarded(|| Script::parse(&text)).flatten().map_err(|error| Failure::Input(render(&error)))?;
+        let script = guarded(|| Script::parse(&text))
+            .flatten()
+            .map_err(|error| Failure::Input(render(&error)))?;
         let run_in = |config| match guarded(|| script.run(config, options)) {
             Ok(report) => Run::of_report(report, config, render),
-            Err(bug) => Run { config: Some(config), ..Run::not_started(Verdict::Failed, render(&bug)) },
+            Err(bug) => Run {
+                config: Some(config),
+                ..Run::not_started(Verdict::Failed, render(&bug))
+            },
         };
         Ok(args.configs(&script)?.into_iter().map(run_in).collect())
     };

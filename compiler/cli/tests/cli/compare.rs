@@ -13,11 +13,21 @@ fn shaders(rows: [(&str, u32, u32, u32); 4]) -> String {
 }
 
 fn before() -> String {
-    shaders([("a.nir", 100, 0, 10), ("b.nir", 200, 0, 20), ("c.nir", 700, 0, 20), ("gone.nir", 5, 0, 1)])
+    shaders([
+        ("a.nir", 100, 0, 10),
+        ("b.nir", 200, 0, 20),
+        ("c.nir", 700, 0, 20),
+        ("gone.nir", 5, 0, 1),
+    ])
 }
 
 fn after() -> String {
-    shaders([("c.nir", 630, 0, 20), ("a.nir", 50, 3, 20), ("b.nir", 220, 0, 20), ("new.nir", 9, 0, 1)])
+    shaders([
+        ("c.nir", 630, 0, 20),
+        ("a.nir", 50, 3, 20),
+        ("b.nir", 220, 0, 20),
+        ("new.nir", 9, 0, 1),
+    ])
 }
 
 const REPORT: &str = "\
@@ -58,17 +68,29 @@ fn compare(before: &str, after: &str, options: &str) -> Run {
 #[test]
 fn totals_cover_the_shaders_of_both_runs() {
     let run = compare(&before(), &after(), "");
-    assert_eq!((run.status, run.stdout.as_str(), run.stderr.as_str()), (0, REPORT, ""));
-    assert!(compare(&before(), &after(), " --top 1").stdout.contains("50        old/a.nir\n  and 1 more\n"));
+    assert_eq!(
+        (run.status, run.stdout.as_str(), run.stderr.as_str()),
+        (0, REPORT, "")
+    );
+    assert!(
+        compare(&before(), &after(), " --top 1")
+            .stdout
+            .contains("50        old/a.nir\n  and 1 more\n")
+    );
 }
 
 #[test]
 fn saved_forms_give_the_same_report() {
     let text = after();
-    let array: Value = text.lines().map(|line| line.parse::<Value>().unwrap()).collect();
+    let array: Value = text
+        .lines()
+        .map(|line| line.parse::<Value>().unwrap())
+        .collect();
     for form in [
         format!("\u{feff}{}", text.replace('\n', "\r\n\r\n")),
-        format!("$ shc --json old\nx.nir:3:1: error: no\n    impl main {{\n{text}3 passed, 0 failed"),
+        format!(
+            "$ shc --json old\nx.nir:3:1: error: no\n    impl main {{\n{text}3 passed, 0 failed"
+        ),
         text.replace("{\"path", "12:00:01 {\u{a0}\"path"),
         text.replace("old/", "./old/"),
         text.replace("old/", "old\\\\"),
@@ -82,22 +104,48 @@ fn saved_forms_give_the_same_report() {
 
 #[test]
 fn runs_in_other_folders_or_for_other_targets_are_paired() {
-    let run = compare(&before(), &after().replace("old/", "/x/new/").replace("gfx1010", "gfx1100"), "");
+    let run = compare(
+        &before(),
+        &after()
+            .replace("old/", "/x/new/")
+            .replace("gfx1010", "gfx1100"),
+        "",
+    );
     let title = "3 compared, from gfx1010 wave64 to gfx1100 wave64, paired by their paths within old/ and /x/new/";
-    assert_eq!(run.stdout, REPORT.replace("old/", "").replace("3 compared, on gfx1010 wave64", title));
+    assert_eq!(
+        run.stdout,
+        REPORT
+            .replace("old/", "")
+            .replace("3 compared, on gfx1010 wave64", title)
+    );
 }
 
 #[test]
 fn what_is_ambiguous_or_broken_is_refused_with_its_place() {
     for (text, message) in [
-        (after() + &before(), "after:5:1: error: old/a.nir on gfx1010 wave64 is listed above with other figures"),
-        (after() + "{\"path\":\"d", "after:5:1: error: this JSON object is cut short"),
-        (after().replace("220", "\"many\""), "after:3:1: error: `instructions` is not a whole number"),
-        (after().replace(".nir", ".spv"), "after: error: no shader or script here is also in before"),
+        (
+            after() + &before(),
+            "after:5:1: error: old/a.nir on gfx1010 wave64 is listed above with other figures",
+        ),
+        (
+            after() + "{\"path\":\"d",
+            "after:5:1: error: this JSON object is cut short",
+        ),
+        (
+            after().replace("220", "\"many\""),
+            "after:3:1: error: `instructions` is not a whole number",
+        ),
+        (
+            after().replace(".nir", ".spv"),
+            "after: error: no shader or script here is also in before",
+        ),
         ("PASS a.amber\n".into(), "after: error: no results here"),
     ] {
         let run = compare(&before(), &text, "");
-        assert!(run.status == 1 && run.stdout.is_empty() && run.stderr.starts_with(message), "{run:?}");
+        assert!(
+            run.status == 1 && run.stdout.is_empty() && run.stderr.starts_with(message),
+            "{run:?}"
+        );
     }
 }
 
@@ -107,12 +155,24 @@ fn a_script_that_fails_is_named_and_in_no_total() {
     let results = |second: &str| {
         folder.write("a.amber", crate::run::GOOD);
         folder.write("b.amber", second);
-        folder.shc("run --json --all-targets a.amber b.amber").stdout
+        folder
+            .shc("run --json --all-targets a.amber b.amber")
+            .stdout
     };
-    let (before, after) = (results(crate::run::GOOD), results(&crate::run::GOOD.replace("2 3\n", "7 3\n")));
+    let (before, after) = (
+        results(crate::run::GOOD),
+        results(&crate::run::GOOD.replace("2 3\n", "7 3\n")),
+    );
     let executed = |line: &str| line.parse::<Value>().unwrap()["executed"].as_u64().unwrap();
     let sum: u64 = before.lines().take(10).map(executed).sum();
     let report = compare(&before, &after, "").stdout;
-    assert!(report.starts_with("10 compared\n") && report.contains(&format!("executed {sum:18} {sum:12}")), "{report}");
-    assert!(report.contains("No longer passing (10):\n  b.amber on gfx1010 wave32\n"), "{report}");
+    assert!(
+        report.starts_with("10 compared\n")
+            && report.contains(&format!("executed {sum:18} {sum:12}")),
+        "{report}"
+    );
+    assert!(
+        report.contains("No longer passing (10):\n  b.amber on gfx1010 wave32\n"),
+        "{report}"
+    );
 }

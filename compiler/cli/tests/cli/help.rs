@@ -20,8 +20,15 @@ fn a_mistyped_name_gets_a_suggestion() {
         ("as a.s -o a", 1, "v_mov_b32"),
     ] {
         let run = folder.shc(arguments);
-        let found = run.stderr.split_once("did you mean `").and_then(|(_, rest)| rest.split('`').next());
-        assert_eq!((run.status, found.unwrap_or("")), (status, guess), "{run:?}");
+        let found = run
+            .stderr
+            .split_once("did you mean `")
+            .and_then(|(_, rest)| rest.split('`').next());
+        assert_eq!(
+            (run.status, found.unwrap_or("")),
+            (status, guess),
+            "{run:?}"
+        );
     }
     folder.write("rnu", GOOD);
     assert_eq!(folder.shc("rnu").status, 0);
@@ -34,9 +41,16 @@ fn a_pipe_gets_colour_only_if_it_is_forced() {
     for (arguments, has_errors) in [("run bad.amber", true), ("run --help", false)] {
         for forced in [false, true] {
             let mut command = Command::new(SHC);
-            let run = folder
-                .run(command.args(arguments.split(' ')).env_clear().envs(forced.then_some(("CLICOLOR_FORCE", "1"))));
-            assert_eq!([&run.stdout, &run.stderr].map(|text| text.contains('\x1b')), [forced, forced && has_errors]);
+            let run = folder.run(
+                command
+                    .args(arguments.split(' '))
+                    .env_clear()
+                    .envs(forced.then_some(("CLICOLOR_FORCE", "1"))),
+            );
+            assert_eq!(
+                [&run.stdout, &run.stderr].map(|text| text.contains('\x1b')),
+                [forced, forced && has_errors]
+            );
         }
     }
 }
@@ -45,6 +59,11 @@ fn a_pipe_gets_colour_only_if_it_is_forced() {
 fn completions_know_the_options_and_the_targets() {
     for shell in ["bash", "zsh", "fish"] {
         let run = Folder::new().shc(&format!("completions {shell}"));
-        assert!(["reduce", "trace-group", "gfx1200"].iter().all(|word| run.stdout.contains(word)), "{run:?}");
+        assert!(
+            ["reduce", "trace-group", "gfx1200"]
+                .iter()
+                .all(|word| run.stdout.contains(word)),
+            "{run:?}"
+        );
     }
 }

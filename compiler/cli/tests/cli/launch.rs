@@ -35,7 +35,12 @@ fn with_kernel() -> Folder {
     let folder = Folder::new();
     folder.write("add.nir", SHADER);
     folder.write("in", bytes([1, 2, 3, 4]));
-    assert_eq!(folder.shc("add.nir --target gfx942 --emit hsaco -o add").stderr, "");
+    assert_eq!(
+        folder
+            .shc("add.nir --target gfx942 --emit hsaco -o add")
+            .stderr,
+        ""
+    );
     folder
 }
 
@@ -53,10 +58,23 @@ fn a_shader_runs_as_an_object_and_as_a_listing() {
         assert_eq!((run.status, run.stderr.as_str()), (0, ""), "{command}");
     }
     assert_eq!(folder.read("again"), folder.read("add"));
-    for (kernel, addend) in ["add", "add.s", "other.hsaco", "preloaded.s --kernel sum"].into_iter().zip(10..) {
+    for (kernel, addend) in ["add", "add.s", "other.hsaco", "preloaded.s --kernel sum"]
+        .into_iter()
+        .zip(10..)
+    {
         let arguments = format!("--arg out:sums:16 --arg in:in u32:{addend}");
-        assert_eq!(folder.shc(&format!("launch {kernel} --groups 2,1,1 --group-size 2 {arguments}")).stderr, "");
-        assert_eq!(folder.read("sums"), bytes([1, 2, 3, 4].map(|dword| dword + addend)));
+        assert_eq!(
+            folder
+                .shc(&format!(
+                    "launch {kernel} --groups 2,1,1 --group-size 2 {arguments}"
+                ))
+                .stderr,
+            ""
+        );
+        assert_eq!(
+            folder.read("sums"),
+            bytes([1, 2, 3, 4].map(|dword| dword + addend))
+        );
     }
     let run = folder.shc("launch add --groups 1 --group-size 2 --first-group 1 --stats --arg inout:sums in:in i32:-1");
     assert!(run.stdout.contains(" instructions, "), "{run:?}");
@@ -68,19 +86,38 @@ fn flags_give_a_bare_listing_its_launch_state() {
     let folder = Folder::new();
     folder.write("bare.s", BARE);
     let command = "launch bare.s --groups 1 --group-size 1 --first-group 0,7 --arg out:id:4";
-    assert_eq!(folder.shc(&format!("{command} --set user_sgpr_dispatch_ptr=1")).stderr, "");
+    assert_eq!(
+        folder
+            .shc(&format!("{command} --set user_sgpr_dispatch_ptr=1"))
+            .stderr,
+        ""
+    );
     assert_eq!(folder.read("id"), [7, 0, 0, 0]);
     let run = folder.shc(command);
-    assert!(run.status == 1 && run.stderr.starts_with("bare.s:1:1: error: an access of 8 bytes"), "{run:?}");
+    assert!(
+        run.status == 1
+            && run
+                .stderr
+                .starts_with("bare.s:1:1: error: an access of 8 bytes"),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn a_hazard_in_an_object_is_found() {
     let folder = Folder::new();
     folder.write("bare.s", BARE.replace("s_waitcnt lgkmcnt(0)", ""));
-    assert_eq!(folder.shc("as bare.s --target gfx900 --emit hsaco -o bare").status, 0);
+    assert_eq!(
+        folder
+            .shc("as bare.s --target gfx900 --emit hsaco -o bare")
+            .status,
+        0
+    );
     let run = folder.shc("check bare");
-    assert!(run.status == 1 && run.stderr.starts_with("bare:0x1") && run.stderr.contains("[wait]"), "{run:?}");
+    assert!(
+        run.status == 1 && run.stderr.starts_with("bare:0x1") && run.stderr.contains("[wait]"),
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -92,38 +129,105 @@ fn bad_input_touches_no_file() {
     let files = folder.file_count();
     for (rest, status, cause) in [
         ("add --arg inout:kept in:in", 1, "takes 3 arguments, not 2"),
-        ("add --arg inout:kept out:new:4 u32:1 u32:2", 1, "takes 3 arguments, not 4"),
-        ("add --arg inout:kept in:in u64:1", 1, "argument 3 must be a value of 4 bytes"),
-        ("add --arg inout:kept u32:1 in:in", 1, "argument 2 must be a buffer"),
+        (
+            "add --arg inout:kept out:new:4 u32:1 u32:2",
+            1,
+            "takes 3 arguments, not 4",
+        ),
+        (
+            "add --arg inout:kept in:in u64:1",
+            1,
+            "argument 3 must be a value of 4 bytes",
+        ),
+        (
+            "add --arg inout:kept u32:1 in:in",
+            1,
+            "argument 2 must be a buffer",
+        ),
         ("add --arg inout:kept in:absent u32:1", 1, "absent: error:"),
-        ("add --arg inout:kept out:nowhere/new:4 u32:1", 1, "nowhere/new: error:"),
+        (
+            "add --arg inout:kept out:nowhere/new:4 u32:1",
+            1,
+            "nowhere/new: error:",
+        ),
         ("add --arg inout:kept out:./kept:4 u32:1", 2, "two outputs"),
         ("add --arg out:add:4 in:in u32:1", 2, "replace the input"),
-        ("add --arg inout:kept in:in u32:4294967296", 2, "from 0 to 4294967295"),
+        (
+            "add --arg inout:kept in:in u32:4294967296",
+            2,
+            "from 0 to 4294967295",
+        ),
         ("add --arg out:kept in:in u32:1", 2, "out:FILE:BYTES"),
-        ("add --step-limit 3 --arg inout:kept in:in u32:1", 1, "has not ended"),
-        ("add --lds 70000 --arg inout:kept in:in u32:1", 1, "bytes of LDS"),
-        ("add --kernel other --arg inout:kept in:in u32:1", 1, "no kernel `other`, only `main`"),
-        ("add --set ieee_mode=1 --arg inout:kept in:in u32:1", 2, "`--set` is not for a code object"),
-        ("add --target gfx1100 --arg inout:kept in:in u32:1", 1, "is for gfx942, not for gfx1100"),
-        ("add.s --target gfx900 --arg inout:kept in:in u32:1", 1, "is for gfx942, not for gfx900"),
-        ("add --wave 32 --arg inout:kept in:in u32:1", 1, "waves of 64 lanes"),
-        ("cut --arg inout:kept in:in u32:1", 1, "the ELF file is damaged"),
+        (
+            "add --step-limit 3 --arg inout:kept in:in u32:1",
+            1,
+            "has not ended",
+        ),
+        (
+            "add --lds 70000 --arg inout:kept in:in u32:1",
+            1,
+            "bytes of LDS",
+        ),
+        (
+            "add --kernel other --arg inout:kept in:in u32:1",
+            1,
+            "no kernel `other`, only `main`",
+        ),
+        (
+            "add --set ieee_mode=1 --arg inout:kept in:in u32:1",
+            2,
+            "`--set` is not for a code object",
+        ),
+        (
+            "add --target gfx1100 --arg inout:kept in:in u32:1",
+            1,
+            "is for gfx942, not for gfx1100",
+        ),
+        (
+            "add.s --target gfx900 --arg inout:kept in:in u32:1",
+            1,
+            "is for gfx942, not for gfx900",
+        ),
+        (
+            "add --wave 32 --arg inout:kept in:in u32:1",
+            1,
+            "waves of 64 lanes",
+        ),
+        (
+            "cut --arg inout:kept in:in u32:1",
+            1,
+            "the ELF file is damaged",
+        ),
         ("in --arg inout:kept in:in u32:1", 1, "not assembly text"),
     ] {
         let run = folder.shc(&format!("launch --groups 2 --group-size 2 {rest}"));
-        assert!(run.status == status && run.stderr.contains(cause), "{rest}: {run:?}");
-        assert_eq!((folder.read("kept"), folder.file_count()), (b"as it was".into(), files), "{rest}");
+        assert!(
+            run.status == status && run.stderr.contains(cause),
+            "{rest}: {run:?}"
+        );
+        assert_eq!(
+            (folder.read("kept"), folder.file_count()),
+            (b"as it was".into(), files),
+            "{rest}"
+        );
     }
     let run = folder.shc("launch add --groups 1 --group-size 4 --arg inout:kept in:in u32:1");
-    assert!(run.stderr.contains("requires a workgroup size of 2,1,1"), "{run:?}");
+    assert!(
+        run.stderr.contains("requires a workgroup size of 2,1,1"),
+        "{run:?}"
+    );
 }
 
 #[test]
 #[ignore = "needs glslang-tools"]
 fn push_constants_have_the_size_of_their_block() {
     let folder = Folder::new();
-    for (unused, dwords) in [("", 0), ("layout(row_major) mat2x3 m;", 6), ("mat2x3 m;", 7), ("vec3 v[2];", 7)] {
+    for (unused, dwords) in [
+        ("", 0),
+        ("layout(row_major) mat2x3 m;", 6),
+        ("mat2x3 m;", 7),
+        ("vec3 v[2];", 7),
+    ] {
         let shader = format!(
             "#version 450
             layout(local_size_x = 4) in;
@@ -133,8 +237,18 @@ fn push_constants_have_the_size_of_their_block() {
         );
         folder.write("a.comp", shader);
         assert_eq!(folder.shc("a.comp -o a.hsaco").stderr, "");
-        let arguments = format!("out:data:16 u32:10 u32:20 u32:30 u32:40{}", " f32:0".repeat(dwords));
-        assert_eq!(folder.shc(&format!("launch a.hsaco --groups 1 --group-size 4 --arg {arguments}")).stderr, "");
+        let arguments = format!(
+            "out:data:16 u32:10 u32:20 u32:30 u32:40{}",
+            " f32:0".repeat(dwords)
+        );
+        assert_eq!(
+            folder
+                .shc(&format!(
+                    "launch a.hsaco --groups 1 --group-size 4 --arg {arguments}"
+                ))
+                .stderr,
+            ""
+        );
         assert_eq!(folder.read("data"), bytes([44, 34, 24, 14]));
     }
 }

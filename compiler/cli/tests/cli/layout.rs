@@ -23,14 +23,23 @@ fn an_array_without_a_length_is_refused_until_a_layout_gives_one() {
     let dump = folder.shc("opt --passes optimize bare.nir").stdout;
     assert!(dump.contains("bindings: 0:0[] 0:1"), "{dump}");
     folder.write("dump.nir", dump);
-    folder.write("sized.nir", INDEXED.replace("impl main", "bindings: 0:0[5] 0:1\nimpl main"));
+    folder.write(
+        "sized.nir",
+        INDEXED.replace("impl main", "bindings: 0:0[5] 0:1\nimpl main"),
+    );
     let sized = folder.shc("sized.nir");
     // Binding 1 lies after five descriptors of 16 bytes.
     assert!(sized.stdout.contains("0x50"), "{sized:?}");
     for input in ["bare.nir", "dump.nir"] {
         let refused = folder.shc(input);
-        assert!(refused.status == 1 && refused.stderr.contains("--layout 0:0[LENGTH]"), "{refused:?}");
-        assert_eq!(folder.shc(&format!("{input} --layout 0:0[5],0:1")).stdout, sized.stdout);
+        assert!(
+            refused.status == 1 && refused.stderr.contains("--layout 0:0[LENGTH]"),
+            "{refused:?}"
+        );
+        assert_eq!(
+            folder.shc(&format!("{input} --layout 0:0[5],0:1")).stdout,
+            sized.stdout
+        );
     }
     assert_eq!(folder.shc("bare.nir --layout 0:0[]").status, 2);
 }

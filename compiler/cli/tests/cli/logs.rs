@@ -8,7 +8,9 @@ const EXAMPLE: &str = include_str!("../../../../corpora/compute.nir");
 const PREFIX: &str = "\x1b[2m2026-03-01T09:15:02.5Z\x1b[0m \x1b[32m";
 
 fn logged(text: &str) -> String {
-    text.lines().map(|line| format!("{PREFIX}{line}\x1b[0m\n")).collect()
+    text.lines()
+        .map(|line| format!("{PREFIX}{line}\x1b[0m\n"))
+        .collect()
 }
 
 #[test]
@@ -17,7 +19,11 @@ fn timestamps_and_colours_change_no_result() {
     folder.write("a.nir", EXAMPLE);
     let machine_ir = folder.shc("a.nir --target gfx1100 --dump-isel").stdout;
     let listing = folder.shc("a.nir --target gfx942 --hsa").stdout;
-    for (text, command) in [(EXAMPLE, "in -o out"), (&machine_ir, "in -o out"), (&listing, "as in -o out")] {
+    for (text, command) in [
+        (EXAMPLE, "in -o out"),
+        (&machine_ir, "in -o out"),
+        (&listing, "as in -o out"),
+    ] {
         let output = |text: &str| {
             folder.write("in", text);
             assert_eq!(folder.shc(command).stderr, "");
@@ -34,7 +40,10 @@ fn a_fault_keeps_its_line_and_column() {
     let folder = Folder::new();
     folder.write("a.s", logged("s_nop 0\n  s_nope 0"));
     let stderr = folder.shc("as a.s -o out").stderr;
-    assert!(stderr.starts_with(&format!("a.s:2:{}: error", PREFIX.len() + 3)), "{stderr}");
+    assert!(
+        stderr.starts_with(&format!("a.s:2:{}: error", PREFIX.len() + 3)),
+        "{stderr}"
+    );
 }
 
 #[test]

@@ -53,8 +53,17 @@ impl Folder {
     }
 
     fn run(&self, command: &mut Command) -> Run {
-        let output = command.current_dir(&self.0).stdin(Stdio::null()).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
-        Run { status: output.status.code().expect("shc was ended by a signal"), stdout, stderr }
+        let output = command
+            .current_dir(&self.0)
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        Run {
+            status: output.status.code().expect("shc was ended by a signal"),
+            stdout,
+            stderr,
+        }
     }
 }

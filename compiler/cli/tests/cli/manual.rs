@@ -14,17 +14,29 @@ void main() { data[gl_GlobalInvocationID.x] *= scale; }
 ";
 
 fn shown_commands(page: &str) -> impl Iterator<Item = &str> {
-    let blocks = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
-    blocks.flat_map(str::lines).filter(|line| line.starts_with("shc ") || line.starts_with("mkdir "))
+    let blocks = page
+        .split("```sh\n")
+        .skip(1)
+        .filter_map(|rest| rest.split("```").next());
+    blocks
+        .flat_map(str::lines)
+        .filter(|line| line.starts_with("shc ") || line.starts_with("mkdir "))
 }
 
 fn shell(folder: &Folder, line: &str) {
     let programs = Path::new(env!("CARGO_BIN_EXE_shc")).parent().unwrap();
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
     let mut bash = Command::new("bash");
-    bash.args(["-e", "-o", "pipefail", "-c", line]).current_dir(&folder.0).stdin(Stdio::null());
-    let output = bash.env("PATH", path).env("HOME", folder.0.path()).output().unwrap();
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    bash.args(["-e", "-o", "pipefail", "-c", line])
+        .current_dir(&folder.0)
+        .stdin(Stdio::null());
+    let output = bash
+        .env("PATH", path)
+        .env("HOME", folder.0.path())
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success(), "{line}\n{stdout}{stderr}");
 }
 
@@ -32,13 +44,26 @@ fn shell(folder: &Folder, line: &str) {
 #[ignore = "needs glslang-tools and spirv-tools"]
 fn the_commands_of_the_manual_succeed() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = root
+        .join("docs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let mut count = 0;
-    for page in pages.chain([root.join("README.md")]).filter(|page| page.extension().is_some_and(|it| it == "md")) {
+    for page in pages
+        .chain([root.join("README.md")])
+        .filter(|page| page.extension().is_some_and(|it| it == "md"))
+    {
         let folder = Folder::new();
         folder.write("kernel.comp", KERNEL);
-        shell(&folder, &format!("cp -r '{}' .", root.join("corpora").display()));
-        shell(&folder, "glslangValidator -V -e blur --source-entrypoint main kernel.comp -o kernel.spv");
+        shell(
+            &folder,
+            &format!("cp -r '{}' .", root.join("corpora").display()),
+        );
+        shell(
+            &folder,
+            "glslangValidator -V -e blur --source-entrypoint main kernel.comp -o kernel.spv",
+        );
         for line in shown_commands(&std::fs::read_to_string(&page).unwrap()) {
             shell(&folder, line);
             count += 1;

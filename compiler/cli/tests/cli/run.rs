@@ -34,8 +34,20 @@ fn scripts() -> Folder {
     }
     for (name, text) in [
         ("good.amber", GOOD.to_owned()),
-        ("wave32.amber", GOOD.replace("ATTACH index", "ATTACH index\nSUBGROUP index\nREQUIRED_SIZE 32\nEND")),
-        ("own.amber", GOOD.replace("workgroup_size", "target: gfx1100\nwave_size: 32\nworkgroup_size")),
+        (
+            "wave32.amber",
+            GOOD.replace(
+                "ATTACH index",
+                "ATTACH index\nSUBGROUP index\nREQUIRED_SIZE 32\nEND",
+            ),
+        ),
+        (
+            "own.amber",
+            GOOD.replace(
+                "workgroup_size",
+                "target: gfx1100\nwave_size: 32\nworkgroup_size",
+            ),
+        ),
         ("glsl.amber", GOOD.replace(" NIR", " GLSL")),
         ("binary.amber", "\u{3}\u{2}#\u{7}\0".to_owned()),
         ("mixed/a/wrong.amber", GOOD.replace("2 3\n", "7 3\n")),
@@ -56,7 +68,11 @@ fn run(arguments: &str) -> (i32, String, String) {
 }
 
 fn objects(arguments: &str) -> Vec<Value> {
-    run(&format!("--json {arguments}")).1.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    run(&format!("--json {arguments}"))
+        .1
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 #[test]
@@ -69,9 +85,16 @@ fn a_pass_prints_only_the_count() {
         "--interpret=optimized good.amber",
         "--interpret=lowered good.amber",
     ] {
-        assert_eq!(run(arguments), (0, "1 passed, 0 failed\n".into(), String::new()), "{arguments}");
+        assert_eq!(
+            run(arguments),
+            (0, "1 passed, 0 failed\n".into(), String::new()),
+            "{arguments}"
+        );
     }
-    assert_eq!(run("--all-targets good.amber own.amber").1, "11 passed, 0 failed\n");
+    assert_eq!(
+        run("--all-targets good.amber own.amber").1,
+        "11 passed, 0 failed\n"
+    );
 }
 
 #[test]
@@ -101,10 +124,16 @@ fn bad_input_is_named_with_status_1() {
         ("none", "none: error: this folder holds no .amber file"),
         ("mixed/old.amber", "this is VkScript"),
         ("binary.amber", "binary.amber:1:1: error: expected SHADER"),
-        ("good.amber --step-limit 2", "good.amber:19:1: error: the wave has not ended after 2 instructions"),
+        (
+            "good.amber --step-limit 2",
+            "good.amber:19:1: error: the wave has not ended after 2 instructions",
+        ),
     ] {
         let (status, _, diagnostics) = run(arguments);
-        assert!(status == 1 && diagnostics.contains(cause), "{arguments}: status {status}: {diagnostics}");
+        assert!(
+            status == 1 && diagnostics.contains(cause),
+            "{arguments}: status {status}: {diagnostics}"
+        );
         assert!(!diagnostics.contains(|c: char| c.is_control() && c != '\n'));
     }
 }
@@ -114,16 +143,31 @@ fn standard_input_is_read_and_a_missing_tool_is_named_with_its_package() {
     let folder = scripts();
     let input = std::fs::File::open(folder.0.path().join("glsl.amber")).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_shc"));
-    let done = command.args(["run", "-"]).env("PATH", folder.0.path()).stdin(input).output().unwrap();
+    let done = command
+        .args(["run", "-"])
+        .env("PATH", folder.0.path())
+        .stdin(input)
+        .output()
+        .unwrap();
     let message = "<stdin>:1:16: error: glslangValidator is not on PATH; Debian's package glslang-tools has it";
-    assert_eq!((done.status.code(), String::from_utf8_lossy(&done.stderr).lines().next()), (Some(1), Some(message)));
+    assert_eq!(
+        (
+            done.status.code(),
+            String::from_utf8_lossy(&done.stderr).lines().next()
+        ),
+        (Some(1), Some(message))
+    );
 }
 
 #[test]
 fn bad_usage_has_status_2() {
-    for arguments in
-        ["", "--wave 16 -", "--target gfx803 -", "--target gfx900 --wave 32 -", "--all-targets --wave 32 -"]
-    {
+    for arguments in [
+        "",
+        "--wave 16 -",
+        "--target gfx803 -",
+        "--target gfx900 --wave 32 -",
+        "--all-targets --wave 32 -",
+    ] {
         let (status, output, _) = run(arguments);
         assert_eq!((status, output.as_str()), (2, ""), "{arguments}");
     }
@@ -132,19 +176,39 @@ fn bad_usage_has_status_2() {
 #[test]
 fn skips_alone_are_no_success() {
     let (status, output, _) = run("--target gfx900 wave32.amber");
-    assert_eq!((status, output.lines().last()), (1, Some("0 passed, 0 failed, 1 skipped")));
+    assert_eq!(
+        (status, output.lines().last()),
+        (1, Some("0 passed, 0 failed, 1 skipped"))
+    );
     assert_eq!(run("--target gfx900 wave32.amber good.amber").0, 0);
 }
 
 #[test]
 fn json_is_one_object_a_line() {
     let all = objects("mixed");
-    let column = |key: &str| all.iter().map(|object| object[key].clone()).collect::<Value>();
-    assert_eq!(column("path"), json!(["mixed/a/wrong.amber", "mixed/b.AMBER", "mixed/old.amber", "mixed/typo.amber"]));
+    let column = |key: &str| {
+        all.iter()
+            .map(|object| object[key].clone())
+            .collect::<Value>()
+    };
+    assert_eq!(
+        column("path"),
+        json!([
+            "mixed/a/wrong.amber",
+            "mixed/b.AMBER",
+            "mixed/old.amber",
+            "mixed/typo.amber"
+        ])
+    );
     assert_eq!(column("passed"), json!([false, true, false, false]));
     assert_eq!(column("skipped"), json!([false, false, true, false]));
     assert_eq!(column("target"), json!(["gfx1010", "gfx1010", null, null]));
-    assert!(all[0]["messages"][0].as_str().unwrap().contains("expected 7"));
+    assert!(
+        all[0]["messages"][0]
+            .as_str()
+            .unwrap()
+            .contains("expected 7")
+    );
 }
 
 #[test]
@@ -152,13 +216,29 @@ fn statistics_are_the_same_as_text_and_as_json() {
     let object = objects("good.amber").remove(0);
     let [executed, cycles] = ["executed", "cycles"].map(|key| object[key].as_u64().unwrap());
     assert!(0 < executed && executed < cycles);
-    let line = format!("PASS good.amber on gfx1010-64: {executed} instructions executed, {cycles} cycles (model)");
-    assert_eq!(run("--stats good.amber").1.lines().next(), Some(line.as_str()));
+    let line = format!(
+        "PASS good.amber on gfx1010-64: {executed} instructions executed, {cycles} cycles (model)"
+    );
+    assert_eq!(
+        run("--stats good.amber").1.lines().next(),
+        Some(line.as_str())
+    );
 }
 
 #[test]
 fn the_configuration_comes_from_the_options_or_the_launch_header() {
-    let config = |arguments| objects(arguments).iter().map(|o| json!([o["target"], o["wave_size"]])).collect::<Value>();
-    assert_eq!(config("own.amber good.amber"), json!([["gfx1100", 32], ["gfx1010", 64]]));
-    assert_eq!(config("--target gfx1200 --wave 32 good.amber"), json!([["gfx1200", 32]]));
+    let config = |arguments| {
+        objects(arguments)
+            .iter()
+            .map(|o| json!([o["target"], o["wave_size"]]))
+            .collect::<Value>()
+    };
+    assert_eq!(
+        config("own.amber good.amber"),
+        json!([["gfx1100", 32], ["gfx1010", 64]])
+    );
+    assert_eq!(
+        config("--target gfx1200 --wave 32 good.amber"),
+        json!([["gfx1200", 32]])
+    );
 }

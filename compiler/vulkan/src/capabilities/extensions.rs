@@ -79,18 +79,30 @@ const DEVICE: &[Extension] = extensions![
 
 /// Those that `ash` does not know, each with the type of its structure of features, which has one flag.
 pub const NEWER: [(Extension, vk::StructureType); 2] = [
-    ((c"VK_EXT_shader_replicated_composites", 1), vk::StructureType::from_raw(1_000_564_000)),
-    ((c"VK_KHR_shader_relaxed_extended_instruction", 1), vk::StructureType::from_raw(1_000_558_000)),
+    (
+        (c"VK_EXT_shader_replicated_composites", 1),
+        vk::StructureType::from_raw(1_000_564_000),
+    ),
+    (
+        (c"VK_KHR_shader_relaxed_extended_instruction", 1),
+        vk::StructureType::from_raw(1_000_558_000),
+    ),
 ];
 
 pub unsafe fn offered_by(device: vk::PhysicalDevice) -> Vec<Extension> {
-    let by_target: &[Extension] =
-        if matrices::are_offered(device) { extensions![khr::cooperative_matrix,] } else { &[] };
+    let by_target: &[Extension] = if matrices::are_offered(device) {
+        extensions![khr::cooperative_matrix,]
+    } else {
+        &[]
+    };
     [DEVICE, &NEWER.map(|(extension, _)| extension), by_target].concat()
 }
 
 pub unsafe fn offers(list: &[Extension], wanted: &[*const c_char]) -> bool {
-    wanted.iter().all(|&name| list.iter().any(|&(offered, _)| offered == CStr::from_ptr(name)))
+    wanted.iter().all(|&name| {
+        list.iter()
+            .any(|&(offered, _)| offered == CStr::from_ptr(name))
+    })
 }
 
 unsafe fn answer(

@@ -109,11 +109,16 @@ features! {
 
 /// The flags of a structure, without those that the device's target lacks.
 unsafe fn offered_by(device: vk::PhysicalDevice, kind: vk::StructureType) -> Option<Vec<Bool32>> {
-    if super::extensions::NEWER.iter().any(|&(_, newer)| newer == kind) {
+    if super::extensions::NEWER
+        .iter()
+        .any(|&(_, newer)| newer == kind)
+    {
         return Some(vec![vk::TRUE]);
     }
     let mut flags = offered(kind)?;
-    if kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE && !super::matrices::are_offered(device) {
+    if kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE
+        && !super::matrices::are_offered(device)
+    {
         flags.fill(vk::FALSE);
     }
     Some(flags)
@@ -136,7 +141,10 @@ pub unsafe extern "system" fn get(_: vk::PhysicalDevice, out: *mut vk::PhysicalD
     out.write(first_features());
 }
 
-pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures2) {
+pub unsafe extern "system" fn get2(
+    device: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceFeatures2,
+) {
     (*out).features = first_features();
     for link in abi::chain((*out).p_next) {
         if let Some(flags) = offered_by(device, (*link).s_type) {
@@ -146,14 +154,28 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::Phy
 }
 
 /// The features of Vulkan 1.0 that a new device enables, unless it asks for any feature that is not offered.
-pub unsafe fn enabled(device: vk::PhysicalDevice, info: &vk::DeviceCreateInfo) -> Option<vk::PhysicalDeviceFeatures> {
-    let covers = |offered: &[Bool32], asked: &[Bool32]| offered.iter().zip(asked).all(|(&has, &wants)| wants <= has);
+pub unsafe fn enabled(
+    device: vk::PhysicalDevice,
+    info: &vk::DeviceCreateInfo,
+) -> Option<vk::PhysicalDeviceFeatures> {
+    let covers = |offered: &[Bool32], asked: &[Bool32]| {
+        offered.iter().zip(asked).all(|(&has, &wants)| wants <= has)
+    };
     let chained = abi::find::<vk::PhysicalDeviceFeatures2>(info.p_next).map(|all| &all.features);
-    let first = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
-    let whole = |features: &vk::PhysicalDeviceFeatures| (*flags_of(features, 0..size_of_val(features))).to_vec();
+    let first = chained
+        .or(info.p_enabled_features.as_ref())
+        .copied()
+        .unwrap_or_default();
+    let whole = |features: &vk::PhysicalDeviceFeatures| {
+        (*flags_of(features, 0..size_of_val(features))).to_vec()
+    };
     let covers_later = abi::chain(info.p_next).all(|link| {
-        offered_by(device, (*link).s_type)
-            .is_none_or(|flags| covers(&flags, &*flags_of(link, HEADER..HEADER + size_of_val(&*flags))))
+        offered_by(device, (*link).s_type).is_none_or(|flags| {
+            covers(
+                &flags,
+                &*flags_of(link, HEADER..HEADER + size_of_val(&*flags)),
+            )
+        })
     });
     (covers_later && covers(&whole(&first_features()), &whole(&first))).then_some(first)
 }

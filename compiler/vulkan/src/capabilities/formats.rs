@@ -21,15 +21,26 @@ unsafe fn features(device: vk::PhysicalDevice, format: Format) -> Features {
     }
 }
 
-pub unsafe extern "system" fn get(device: vk::PhysicalDevice, format: Format, out: *mut vk::FormatProperties) {
+pub unsafe extern "system" fn get(
+    device: vk::PhysicalDevice,
+    format: Format,
+    out: *mut vk::FormatProperties,
+) {
     out.write(vk::FormatProperties::default().optimal_tiling_features(features(device, format)));
 }
 
-pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, format: Format, out: *mut vk::FormatProperties2) {
+pub unsafe extern "system" fn get2(
+    device: vk::PhysicalDevice,
+    format: Format,
+    out: *mut vk::FormatProperties2,
+) {
     get(device, format, &raw mut (*out).format_properties);
     if let Some(wide) = abi::find_mut::<vk::FormatProperties3>((*out).p_next) {
         let features = vk::FormatFeatureFlags2::from_raw(features(device, format).as_raw().into());
-        abi::fill(wide, vk::FormatProperties3::default().optimal_tiling_features(features));
+        abi::fill(
+            wide,
+            vk::FormatProperties3::default().optimal_tiling_features(features),
+        );
     }
 }
 
@@ -48,10 +59,14 @@ pub unsafe extern "system" fn of_image(
         (Usage::SAMPLED, Features::SAMPLED_IMAGE),
         (Usage::STORAGE, Features::STORAGE_IMAGE),
         (Usage::COLOR_ATTACHMENT, Features::COLOR_ATTACHMENT),
-        (Usage::DEPTH_STENCIL_ATTACHMENT, Features::DEPTH_STENCIL_ATTACHMENT),
+        (
+            Usage::DEPTH_STENCIL_ATTACHMENT,
+            Features::DEPTH_STENCIL_ATTACHMENT,
+        ),
     ];
     let features = features(device, format);
-    let lacks = |&(used, needed): &(Usage, Features)| usage.contains(used) && !features.contains(needed);
+    let lacks =
+        |&(used, needed): &(Usage, Features)| usage.contains(used) && !features.contains(needed);
     if tiling != vk::ImageTiling::OPTIMAL || features.is_empty() || NEEDS.iter().any(lacks) {
         out.write(vk::ImageFormatProperties::default());
         return vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
@@ -59,7 +74,11 @@ pub unsafe extern "system" fn of_image(
     let side = |least: vk::ImageType| if kind >= least { MAX_IMAGE_SIDE } else { 1 };
     let (height, depth) = (side(vk::ImageType::TYPE_2D), side(vk::ImageType::TYPE_3D));
     out.write(vk::ImageFormatProperties {
-        max_extent: vk::Extent3D { width: MAX_IMAGE_SIDE, height, depth },
+        max_extent: vk::Extent3D {
+            width: MAX_IMAGE_SIDE,
+            height,
+            depth,
+        },
         max_mip_levels: MAX_IMAGE_SIDE.ilog2() + 1,
         max_array_layers: if depth > 1 { 1 } else { MAX_IMAGE_LAYERS },
         sample_counts: vk::SampleCountFlags::TYPE_1,
@@ -73,8 +92,23 @@ pub unsafe extern "system" fn of_image2(
     info: *const vk::PhysicalDeviceImageFormatInfo2,
     out: *mut vk::ImageFormatProperties2,
 ) -> vk::Result {
-    let vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, .. } = *info;
-    of_image(device, format, ty, tiling, usage, flags, &raw mut (*out).image_format_properties)
+    let vk::PhysicalDeviceImageFormatInfo2 {
+        format,
+        ty,
+        tiling,
+        usage,
+        flags,
+        ..
+    } = *info;
+    of_image(
+        device,
+        format,
+        ty,
+        tiling,
+        usage,
+        flags,
+        &raw mut (*out).image_format_properties,
+    )
 }
 
 pub unsafe extern "system" fn sparse(

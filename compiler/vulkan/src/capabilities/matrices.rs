@@ -10,8 +10,18 @@ pub unsafe fn are_offered(device: vk::PhysicalDevice) -> bool {
 
 /// The types of A, of B and of the sum, and whether that saturates.
 const PRODUCTS: [(Component, Component, Component, bool); 12] = [
-    (Component::FLOAT16, Component::FLOAT16, Component::FLOAT32, false),
-    (Component::FLOAT16, Component::FLOAT16, Component::FLOAT16, false),
+    (
+        Component::FLOAT16,
+        Component::FLOAT16,
+        Component::FLOAT32,
+        false,
+    ),
+    (
+        Component::FLOAT16,
+        Component::FLOAT16,
+        Component::FLOAT16,
+        false,
+    ),
     (Component::SINT8, Component::SINT8, Component::SINT32, false),
     (Component::SINT8, Component::SINT8, Component::SINT32, true),
     (Component::SINT8, Component::UINT8, Component::SINT32, false),
@@ -29,10 +39,22 @@ pub unsafe extern "system" fn get(
     count: *mut u32,
     out: *mut vk::CooperativeMatrixPropertiesKHR,
 ) -> vk::Result {
-    let products = if are_offered(device) { &PRODUCTS[..] } else { &[] };
+    let products = if are_offered(device) {
+        &PRODUCTS[..]
+    } else {
+        &[]
+    };
     enumerate_with(products, count, out, |place, &(a, b, sum, saturates)| {
-        let shape = vk::CooperativeMatrixPropertiesKHR::default().m_size(16).n_size(16).k_size(16);
+        let shape = vk::CooperativeMatrixPropertiesKHR::default()
+            .m_size(16)
+            .n_size(16)
+            .k_size(16);
         let typed = shape.a_type(a).b_type(b).c_type(sum).result_type(sum);
-        abi::fill(place, typed.saturating_accumulation(saturates).scope(vk::ScopeKHR::SUBGROUP));
+        abi::fill(
+            place,
+            typed
+                .saturating_accumulation(saturates)
+                .scope(vk::ScopeKHR::SUBGROUP),
+        );
     })
 }

@@ -2,7 +2,8 @@
 
 use super::API_VERSION;
 use super::limits::{
-    BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES, MAX_INVOCATIONS, limits,
+    BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES,
+    MAX_INVOCATIONS, limits,
 };
 use crate::abi::{self, fixed_text};
 use crate::object::Handle;
@@ -15,14 +16,19 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Equal only for the same version of shc, chip and `purpose`.
 pub fn uuid(target: Target, purpose: &str) -> [u8; vk::UUID_SIZE] {
-    xxhash_rust::xxh3::xxh3_128(format!("shc {VERSION} {target} {purpose}").as_bytes()).to_le_bytes()
+    xxhash_rust::xxh3::xxh3_128(format!("shc {VERSION} {target} {purpose}").as_bytes())
+        .to_le_bytes()
 }
 
 /// The vendor id is zero: this is not AMD's driver, and must not get the workarounds that are meant for it.
 pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
     let number = |part: &str| part.parse().unwrap_or(0);
-    let [major, minor, patch] =
-        [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"), env!("CARGO_PKG_VERSION_PATCH")].map(number);
+    let [major, minor, patch] = [
+        env!("CARGO_PKG_VERSION_MAJOR"),
+        env!("CARGO_PKG_VERSION_MINOR"),
+        env!("CARGO_PKG_VERSION_PATCH"),
+    ]
+    .map(number);
     vk::PhysicalDeviceProperties {
         api_version: API_VERSION,
         driver_version: vk::make_api_version(0, major, minor, patch),
@@ -37,7 +43,11 @@ pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
 
 fn version_1_1(config: Config) -> vk::PhysicalDeviceVulkan11Properties<'static> {
     use vk::SubgroupFeatureFlags as Ops;
-    let across_lanes = Ops::SHUFFLE | Ops::SHUFFLE_RELATIVE | Ops::QUAD | Ops::ROTATE_KHR | Ops::ROTATE_CLUSTERED_KHR;
+    let across_lanes = Ops::SHUFFLE
+        | Ops::SHUFFLE_RELATIVE
+        | Ops::QUAD
+        | Ops::ROTATE_KHR
+        | Ops::ROTATE_CLUSTERED_KHR;
     vk::PhysicalDeviceVulkan11Properties::default()
         .device_uuid(uuid(config.target, "device"))
         .driver_uuid(uuid(config.target, "driver"))
@@ -55,7 +65,9 @@ fn version_1_2(claims_graphics: bool) -> vk::PhysicalDeviceVulkan12Properties<'s
     let independence = vk::ShaderFloatControlsIndependence::TYPE_32_ONLY;
     vk::PhysicalDeviceVulkan12Properties {
         driver_name: fixed_text("shc"),
-        driver_info: fixed_text(&format!("shc {VERSION}: a prototype, not a conformant implementation")),
+        driver_info: fixed_text(&format!(
+            "shc {VERSION}: a prototype, not a conformant implementation"
+        )),
         // Zero claims no conformance, and wgpu hides a driver that says so.
         conformance_version: vk::ConformanceVersion::default().major(claims_graphics.into()),
         denorm_behavior_independence: independence,
@@ -67,7 +79,11 @@ fn version_1_2(claims_graphics: bool) -> vk::PhysicalDeviceVulkan12Properties<'s
 }
 
 fn version_1_3(config: Config) -> vk::PhysicalDeviceVulkan13Properties<'static> {
-    let narrowest = if Config::new(config.target, 32).is_ok() { 32 } else { 64 };
+    let narrowest = if Config::new(config.target, 32).is_ok() {
+        32
+    } else {
+        64
+    };
     vk::PhysicalDeviceVulkan13Properties::default()
         .min_subgroup_size(narrowest)
         .max_subgroup_size(64)
@@ -155,11 +171,17 @@ macro_rules! with_dot_products {
     }};
 }
 
-pub unsafe extern "system" fn get(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties) {
+pub unsafe extern "system" fn get(
+    device: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceProperties,
+) {
     out.write(version_1_0(device.get().config));
 }
 
-pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties2) {
+pub unsafe extern "system" fn get2(
+    device: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceProperties2,
+) {
     unsafe fn answer<T: TaggedStructure>(out: *mut vk::PhysicalDeviceProperties2, value: T) {
         if let Some(structure) = abi::find_mut::<T>((*out).p_next) {
             abi::fill(structure, value);
@@ -172,32 +194,66 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::Phy
         };
     }
 
-    let Settings { config, claims_graphics, .. } = *device.get();
-    let (v1, v2, v3) = (version_1_1(config), version_1_2(claims_graphics), version_1_3(config));
+    let Settings {
+        config,
+        claims_graphics,
+        ..
+    } = *device.get();
+    let (v1, v2, v3) = (
+        version_1_1(config),
+        version_1_2(claims_graphics),
+        version_1_3(config),
+    );
     (*out).properties = version_1_0(config);
 
     answer(out, v1);
     let matrices = vk::PhysicalDeviceCooperativeMatrixPropertiesKHR::default();
-    answer(out, matrices.cooperative_matrix_supported_stages(vk::ShaderStageFlags::COMPUTE));
-    answer(out, part!(PhysicalDeviceIDProperties of v1: device_uuid driver_uuid));
-    answer(out, part!(PhysicalDeviceMaintenance3Properties of v1: max_per_set_descriptors max_memory_allocation_size));
+    answer(
+        out,
+        matrices.cooperative_matrix_supported_stages(vk::ShaderStageFlags::COMPUTE),
+    );
+    answer(
+        out,
+        part!(PhysicalDeviceIDProperties of v1: device_uuid driver_uuid),
+    );
+    answer(
+        out,
+        part!(PhysicalDeviceMaintenance3Properties of v1: max_per_set_descriptors max_memory_allocation_size),
+    );
     let subgroups = part!(PhysicalDeviceSubgroupProperties of v1: subgroup_size);
     answer(
         out,
-        subgroups.supported_stages(v1.subgroup_supported_stages).supported_operations(v1.subgroup_supported_operations),
+        subgroups
+            .supported_stages(v1.subgroup_supported_stages)
+            .supported_operations(v1.subgroup_supported_operations),
     );
 
     answer(out, with_float_controls!(with_update_after_bind!(v2)));
-    answer(out, with_update_after_bind!(vk::PhysicalDeviceDescriptorIndexingProperties::default()));
-    answer(out, part!(PhysicalDeviceDriverProperties of v2: driver_name driver_info conformance_version));
-    answer(out, part!(PhysicalDeviceTimelineSemaphoreProperties of v2: max_timeline_semaphore_value_difference));
-    let floats =
-        part!(PhysicalDeviceFloatControlsProperties of v2: denorm_behavior_independence rounding_mode_independence);
+    answer(
+        out,
+        with_update_after_bind!(vk::PhysicalDeviceDescriptorIndexingProperties::default()),
+    );
+    answer(
+        out,
+        part!(PhysicalDeviceDriverProperties of v2: driver_name driver_info conformance_version),
+    );
+    answer(
+        out,
+        part!(PhysicalDeviceTimelineSemaphoreProperties of v2: max_timeline_semaphore_value_difference),
+    );
+    let floats = part!(PhysicalDeviceFloatControlsProperties of v2: denorm_behavior_independence rounding_mode_independence);
     answer(out, with_float_controls!(floats));
 
-    answer(out, with_dot_products!(with_inline_blocks!(v3), config.target));
-    answer(out, part!(PhysicalDeviceMaintenance4Properties of v3: max_buffer_size));
-    let blocks = part!(PhysicalDeviceInlineUniformBlockProperties of v3: max_inline_uniform_block_size);
+    answer(
+        out,
+        with_dot_products!(with_inline_blocks!(v3), config.target),
+    );
+    answer(
+        out,
+        part!(PhysicalDeviceMaintenance4Properties of v3: max_buffer_size),
+    );
+    let blocks =
+        part!(PhysicalDeviceInlineUniformBlockProperties of v3: max_inline_uniform_block_size);
     answer(out, with_inline_blocks!(blocks));
     let sizes = part!(PhysicalDeviceSubgroupSizeControlProperties of v3:
         min_subgroup_size max_subgroup_size max_compute_workgroup_subgroups required_subgroup_size_stages);
@@ -205,13 +261,25 @@ pub unsafe extern "system" fn get2(device: vk::PhysicalDevice, out: *mut vk::Phy
     let texels = part!(PhysicalDeviceTexelBufferAlignmentProperties of v3:
         storage_texel_buffer_offset_alignment_bytes uniform_texel_buffer_offset_alignment_bytes);
     answer(out, texels);
-    answer(out, with_dot_products!(vk::PhysicalDeviceShaderIntegerDotProductProperties::default(), config.target));
+    answer(
+        out,
+        with_dot_products!(
+            vk::PhysicalDeviceShaderIntegerDotProductProperties::default(),
+            config.target
+        ),
+    );
 
-    answer(out, vk::PhysicalDeviceDepthStencilResolveProperties::default());
+    answer(
+        out,
+        vk::PhysicalDeviceDepthStencilResolveProperties::default(),
+    );
     answer(out, vk::PhysicalDeviceMultiviewProperties::default());
     answer(out, vk::PhysicalDevicePointClippingProperties::default());
     answer(out, vk::PhysicalDeviceProtectedMemoryProperties::default());
-    answer(out, vk::PhysicalDeviceSamplerFilterMinmaxProperties::default());
+    answer(
+        out,
+        vk::PhysicalDeviceSamplerFilterMinmaxProperties::default(),
+    );
 }
 
 #[cfg(test)]
@@ -223,7 +291,10 @@ mod tests {
     #[test]
     fn dot_products_are_accelerated_where_the_chip_has_the_instruction() {
         let accelerated = |target| {
-            let it = with_dot_products!(vk::PhysicalDeviceShaderIntegerDotProductProperties::default(), target);
+            let it = with_dot_products!(
+                vk::PhysicalDeviceShaderIntegerDotProductProperties::default(),
+                target
+            );
             [
                 it.integer_dot_product4x8_bit_packed_unsigned_accelerated,
                 it.integer_dot_product_accumulating_saturating8_bit_signed_accelerated,
@@ -237,7 +308,14 @@ mod tests {
         let with_mixed_signs = [1, 1, 1, 0, 0];
         assert_eq!(
             Target::ALL.map(accelerated),
-            [none, with_halves, none, with_halves, with_mixed_signs, with_mixed_signs]
+            [
+                none,
+                with_halves,
+                none,
+                with_halves,
+                with_mixed_signs,
+                with_mixed_signs
+            ]
         );
     }
 }

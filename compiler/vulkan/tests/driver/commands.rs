@@ -10,7 +10,8 @@ fn a_dispatch_has_a_base_or_takes_its_size_from_a_buffer() {
         let out = host.run(|commands| {
             host.bind(commands, pipeline);
             host.device.cmd_dispatch_base(commands, 2, 0, 0, 1, 1, 1);
-            host.device.cmd_dispatch_indirect(commands, counts.handle, 4);
+            host.device
+                .cmd_dispatch_indirect(commands, counts.handle, 4);
             host.device.cmd_dispatch(commands, 4, 0, 1);
         });
         assert_eq!(out.unwrap(), [5, 6, 0, 0, 9, 10, 0, 0]);
@@ -23,13 +24,19 @@ fn transfers_happen_in_order() {
         let host = Host::new();
         let (source, out) = (host.buffer(&[1, 2, 3]), host.out.handle);
         let words = host.run(|commands| {
-            host.device.cmd_fill_buffer(commands, out, 4, vk::WHOLE_SIZE, 7);
-            host.device.cmd_update_buffer(commands, source.handle, 8, &[4, 0, 0, 0]);
+            host.device
+                .cmd_fill_buffer(commands, out, 4, vk::WHOLE_SIZE, 7);
+            host.device
+                .cmd_update_buffer(commands, source.handle, 8, &[4, 0, 0, 0]);
             host.device.cmd_copy_buffer(
                 commands,
                 source.handle,
                 out,
-                &[vk::BufferCopy { src_offset: 4, dst_offset: 12, size: 8 }],
+                &[vk::BufferCopy {
+                    src_offset: 4,
+                    dst_offset: 12,
+                    size: 8,
+                }],
             );
         });
         assert_eq!(words.unwrap(), [0, 7, 7, 2, 4, 7, 7, 7]);
@@ -42,8 +49,12 @@ fn a_secondary_buffer_runs_and_counts_in_its_caller_s_query() {
         let host = Host::new();
         let (device, pipeline) = (&host.device, host.pipeline(PUSHED));
         let counters = vk::QueryPipelineStatisticFlags::COMPUTE_SHADER_INVOCATIONS;
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::PIPELINE_STATISTICS).query_count(2);
-        let pool = device.create_query_pool(&info.pipeline_statistics(counters), None).unwrap();
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::PIPELINE_STATISTICS)
+            .query_count(2);
+        let pool = device
+            .create_query_pool(&info.pipeline_statistics(counters), None)
+            .unwrap();
         let secondary = host.record(vk::CommandBufferLevel::SECONDARY, |commands| {
             host.bind(commands, pipeline);
             for (groups, pushed) in [(2, 8u32), (1, 3)] {
@@ -76,20 +87,37 @@ fn a_secondary_buffer_runs_and_counts_in_its_caller_s_query() {
 fn timestamps_rise_and_can_be_reset() {
     unsafe {
         let host = Host::new();
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
-        let (pool, pipeline) = (host.device.create_query_pool(&info, None).unwrap(), host.pipeline(PUSHED));
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::TIMESTAMP)
+            .query_count(2);
+        let (pool, pipeline) = (
+            host.device.create_query_pool(&info, None).unwrap(),
+            host.pipeline(PUSHED),
+        );
         host.submit(vk::Fence::null(), |commands| {
-            host.device.cmd_write_timestamp(commands, vk::PipelineStageFlags::TOP_OF_PIPE, pool, 0);
+            host.device
+                .cmd_write_timestamp(commands, vk::PipelineStageFlags::TOP_OF_PIPE, pool, 0);
             host.bind(commands, pipeline);
             host.device.cmd_dispatch(commands, 1, 1, 1);
-            host.device.cmd_write_timestamp2(commands, vk::PipelineStageFlags2::ALL_COMMANDS, pool, 1);
+            host.device.cmd_write_timestamp2(
+                commands,
+                vk::PipelineStageFlags2::ALL_COMMANDS,
+                pool,
+                1,
+            );
         })
         .unwrap();
         let (mut times, wide) = ([0u64; 2], vk::QueryResultFlags::TYPE_64);
-        host.device.get_query_pool_results(pool, 0, &mut times, wide | vk::QueryResultFlags::WAIT).unwrap();
+        host.device
+            .get_query_pool_results(pool, 0, &mut times, wide | vk::QueryResultFlags::WAIT)
+            .unwrap();
         assert!(0 < times[0] && times[0] < times[1], "{times:?}");
         host.device.reset_query_pool(pool, 1, 1);
-        assert_eq!(host.device.get_query_pool_results(pool, 0, &mut times, wide), Err(vk::Result::NOT_READY));
+        assert_eq!(
+            host.device
+                .get_query_pool_results(pool, 0, &mut times, wide),
+            Err(vk::Result::NOT_READY)
+        );
     }
 }
 
@@ -97,7 +125,8 @@ unsafe fn load_at(host: &Host, address: u64) -> ash::prelude::VkResult<u32> {
     let pipeline = host.pipeline(AT_PUSHED_ADDRESS);
     let out = host.run(|commands| {
         host.bind(commands, pipeline);
-        host.device.cmd_push_constants(commands, host.layout, COMPUTE, 248, &address.to_le_bytes());
+        host.device
+            .cmd_push_constants(commands, host.layout, COMPUTE, 248, &address.to_le_bytes());
         host.device.cmd_dispatch(commands, 1, 1, 1);
     });
     out.map(|words| words[0])
@@ -106,10 +135,17 @@ unsafe fn load_at(host: &Host, address: u64) -> ash::prelude::VkResult<u32> {
 unsafe fn fault(host: &Host) -> String {
     let mut info = vk::DeviceFaultInfoEXT::default();
     let extension = ash::ext::device_fault::Device::new(&host.instance, &host.device);
-    (extension.fp().get_device_fault_info_ext)(host.device.handle(), &mut Default::default(), &mut info)
-        .result()
-        .unwrap();
-    info.description_as_c_str().unwrap().to_string_lossy().into_owned()
+    (extension.fp().get_device_fault_info_ext)(
+        host.device.handle(),
+        &mut Default::default(),
+        &mut info,
+    )
+    .result()
+    .unwrap();
+    info.description_as_c_str()
+        .unwrap()
+        .to_string_lossy()
+        .into_owned()
 }
 
 #[test]
@@ -119,7 +155,10 @@ fn a_device_address_reaches_its_buffer_and_a_wild_one_loses_the_device() {
         let info = vk::BufferDeviceAddressInfo::default().buffer(host.buffer(&[1, 22]).handle);
         let address = host.device.get_buffer_device_address(&info);
         assert_eq!(load_at(&host, address + 4), Ok(22));
-        assert_eq!(load_at(&host, address + 4096), Err(vk::Result::ERROR_DEVICE_LOST));
+        assert_eq!(
+            load_at(&host, address + 4096),
+            Err(vk::Result::ERROR_DEVICE_LOST)
+        );
         assert!(fault(&host).contains("out of range"), "{}", fault(&host));
         assert_eq!(host.run(|_| {}), Err(vk::Result::ERROR_DEVICE_LOST));
     }
@@ -129,22 +168,46 @@ fn a_device_address_reaches_its_buffer_and_a_wild_one_loses_the_device() {
 fn an_image_can_be_written_but_not_read() {
     unsafe {
         let host = Host::new();
-        let (device, extent, general) =
-            (&host.device, vk::Extent3D { width: 1, height: 1, depth: 1 }, vk::ImageLayout::GENERAL);
+        let (device, extent, general) = (
+            &host.device,
+            vk::Extent3D {
+                width: 1,
+                height: 1,
+                depth: 1,
+            },
+            vk::ImageLayout::GENERAL,
+        );
         let image = device
-            .create_image(&vk::ImageCreateInfo::default().format(vk::Format::R32_UINT).extent(extent), None)
+            .create_image(
+                &vk::ImageCreateInfo::default()
+                    .format(vk::Format::R32_UINT)
+                    .extent(extent),
+                None,
+            )
             .unwrap();
         let bytes = device.get_image_memory_requirements(image).size;
-        let memory = device.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(bytes), None).unwrap();
+        let memory = device
+            .allocate_memory(
+                &vk::MemoryAllocateInfo::default().allocation_size(bytes),
+                None,
+            )
+            .unwrap();
         device.bind_image_memory(image, memory, 0).unwrap();
         let regions = [vk::BufferImageCopy::default().image_extent(extent)];
         let written = host.run(|commands| {
-            device.cmd_clear_color_image(commands, image, general, &Default::default(), &[Default::default()]);
+            device.cmd_clear_color_image(
+                commands,
+                image,
+                general,
+                &Default::default(),
+                &[Default::default()],
+            );
             device.cmd_copy_buffer_to_image(commands, host.out.handle, image, general, &regions);
         });
         assert!(written.is_ok());
-        let read =
-            host.run(|commands| device.cmd_copy_image_to_buffer(commands, image, general, host.out.handle, &regions));
+        let read = host.run(|commands| {
+            device.cmd_copy_image_to_buffer(commands, image, general, host.out.handle, &regions)
+        });
         assert_eq!(read, Err(vk::Result::ERROR_DEVICE_LOST));
         assert!(fault(&host).contains("images are not supported"));
     }
@@ -154,10 +217,17 @@ fn an_image_can_be_written_but_not_read() {
 fn what_is_not_offered_is_refused() {
     unsafe {
         let host = Host::new();
-        let create = |info: vk::DeviceCreateInfo| host.instance.create_device(host.physical, &info, None).err();
+        let create = |info: vk::DeviceCreateInfo| {
+            host.instance
+                .create_device(host.physical, &info, None)
+                .err()
+        };
         let plain = vk::DeviceCreateInfo::default();
         let first = vk::PhysicalDeviceFeatures::default().geometry_shader(true);
-        assert_eq!(create(plain.enabled_features(&first)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+        assert_eq!(
+            create(plain.enabled_features(&first)),
+            Some(vk::Result::ERROR_FEATURE_NOT_PRESENT)
+        );
         let mut last = vk::PhysicalDeviceVulkan13Features::default().maintenance4(true);
         assert_eq!(create(plain.push_next(&mut last)), None);
         assert_eq!(
@@ -165,12 +235,31 @@ fn what_is_not_offered_is_refused() {
             Some(vk::Result::ERROR_FEATURE_NOT_PRESENT)
         );
         let names = [ash::khr::swapchain::NAME.as_ptr()];
-        assert_eq!(create(plain.enabled_extension_names(&names)), Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT));
-        let (device, graphics) = (&host.device, host.device.fp_v1_0().create_graphics_pipelines);
+        assert_eq!(
+            create(plain.enabled_extension_names(&names)),
+            Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT)
+        );
+        let (device, graphics) = (
+            &host.device,
+            host.device.fp_v1_0().create_graphics_pipelines,
+        );
         let (info, mut made) = (Default::default(), host.pipeline(PUSHED));
-        let refusal = graphics(device.handle(), vk::PipelineCache::null(), 1, &info, std::ptr::null(), &mut made);
-        assert_eq!((refusal, made), (vk::Result::ERROR_FEATURE_NOT_PRESENT, vk::Pipeline::null()));
-        let huge = host.device.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(u64::MAX), None);
+        let refusal = graphics(
+            device.handle(),
+            vk::PipelineCache::null(),
+            1,
+            &info,
+            std::ptr::null(),
+            &mut made,
+        );
+        assert_eq!(
+            (refusal, made),
+            (vk::Result::ERROR_FEATURE_NOT_PRESENT, vk::Pipeline::null())
+        );
+        let huge = host.device.allocate_memory(
+            &vk::MemoryAllocateInfo::default().allocation_size(u64::MAX),
+            None,
+        );
         assert_eq!(huge, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
     }
 }

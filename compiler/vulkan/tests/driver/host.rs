@@ -70,7 +70,8 @@ const SHADER: &str = r#"
 
 pub const ID_PLUS_CONSTANT: &str = "%value = OpIAdd %uint %id %constant";
 pub const SUBGROUP_SIZE: &str = "%value = OpLoad %uint %size";
-pub const UNIFORM: &str = "%at = OpAccessChain %uniform_uint %uniforms %zero \n %value = OpLoad %uint %at";
+pub const UNIFORM: &str =
+    "%at = OpAccessChain %uniform_uint %uniforms %zero \n %value = OpLoad %uint %at";
 pub const PUSHED: &str = "%at = OpAccessChain %push_uint %push %zero \n %value = OpLoad %uint %at";
 pub const AT_PUSHED_ADDRESS: &str = "%at = OpAccessChain %push_address %push %one \n %address = OpLoad %Address %at \n %value = OpLoad %uint %address Aligned 4";
 
@@ -92,7 +93,11 @@ impl Buffer {
     }
 
     pub fn whole(&self) -> vk::DescriptorBufferInfo {
-        vk::DescriptorBufferInfo { buffer: self.handle, offset: 0, range: vk::WHOLE_SIZE }
+        vk::DescriptorBufferInfo {
+            buffer: self.handle,
+            offset: 0,
+            range: vk::WHOLE_SIZE,
+        }
     }
 }
 
@@ -109,15 +114,28 @@ pub struct Host {
 }
 
 unsafe fn buffer(device: &ash::Device, words: &[u32]) -> Buffer {
-    let handle = device.create_buffer(&vk::BufferCreateInfo::default().size(size_of_val(words) as u64), None).unwrap();
+    let handle = device
+        .create_buffer(
+            &vk::BufferCreateInfo::default().size(size_of_val(words) as u64),
+            None,
+        )
+        .unwrap();
     let needs = device.get_buffer_memory_requirements(handle);
-    let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size + 64).memory_type_index(1);
+    let info = vk::MemoryAllocateInfo::default()
+        .allocation_size(needs.size + 64)
+        .memory_type_index(1);
     let memory = device.allocate_memory(&info, None).unwrap();
     device.bind_buffer_memory(handle, memory, 64).unwrap();
-    let first = device.map_memory(memory, 64, vk::WHOLE_SIZE, Default::default()).unwrap().cast::<u32>();
+    let first = device
+        .map_memory(memory, 64, vk::WHOLE_SIZE, Default::default())
+        .unwrap()
+        .cast::<u32>();
     assert_eq!(first.addr() % 64, 0);
     first.copy_from(words.as_ptr(), words.len());
-    Buffer { handle, mapped: std::ptr::slice_from_raw_parts(first, words.len()) }
+    Buffer {
+        handle,
+        mapped: std::ptr::slice_from_raw_parts(first, words.len()),
+    }
 }
 
 impl Host {
@@ -127,18 +145,32 @@ impl Host {
 
     /// The layout is an image, the output, two unused buffers at binding 3, and these at binding 4.
     pub unsafe fn with_uniforms(kind: Type, count: u32) -> Self {
-        let entry =
-            ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: vulkan_shc::vk_icdGetInstanceProcAddr });
+        let entry = ash::Entry::from_static_fn(ash::StaticFn {
+            get_instance_proc_addr: vulkan_shc::vk_icdGetInstanceProcAddr,
+        });
         let instance = entry.create_instance(&Default::default(), None).unwrap();
         let physical = instance.enumerate_physical_devices().unwrap()[0];
-        let families = [0, 1]
-            .map(|family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]));
-        let extensions = [c"VK_EXT_device_fault", c"VK_KHR_pipeline_executable_properties", c"VK_KHR_maintenance1"];
+        let families = [0, 1].map(|family| {
+            vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(&[1.0])
+        });
+        let extensions = [
+            c"VK_EXT_device_fault",
+            c"VK_KHR_pipeline_executable_properties",
+            c"VK_KHR_maintenance1",
+        ];
         let extensions = extensions.map(|name| name.as_ptr());
-        let info = vk::DeviceCreateInfo::default().queue_create_infos(&families).enabled_extension_names(&extensions);
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&families)
+            .enabled_extension_names(&extensions);
         let device = instance.create_device(physical, &info, None).unwrap();
-        let bindings =
-            [(4, kind, count), (0, Type::STORAGE_IMAGE, 1), (1, Type::STORAGE_BUFFER, 1), (3, Type::UNIFORM_BUFFER, 2)];
+        let bindings = [
+            (4, kind, count),
+            (0, Type::STORAGE_IMAGE, 1),
+            (1, Type::STORAGE_BUFFER, 1),
+            (3, Type::UNIFORM_BUFFER, 2),
+        ];
         let bindings = bindings.map(|(binding, kind, count)| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(binding)
@@ -147,13 +179,37 @@ impl Host {
                 .stage_flags(COMPUTE)
         });
         let set_layout = device
-            .create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None)
+            .create_descriptor_set_layout(
+                &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
+                None,
+            )
             .unwrap();
-        let (sets, ranges) = ([set_layout], [vk::PushConstantRange { stage_flags: COMPUTE, offset: 0, size: 256 }]);
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&ranges);
-        let (layout, out) = (device.create_pipeline_layout(&info, None).unwrap(), buffer(&device, &[0; 8]));
+        let (sets, ranges) = (
+            [set_layout],
+            [vk::PushConstantRange {
+                stage_flags: COMPUTE,
+                offset: 0,
+                size: 256,
+            }],
+        );
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&sets)
+            .push_constant_ranges(&ranges);
+        let (layout, out) = (
+            device.create_pipeline_layout(&info, None).unwrap(),
+            buffer(&device, &[0; 8]),
+        );
         let queues = [0, 1].map(|family| device.get_device_queue(family, 0));
-        let mut host = Self { instance, physical, device, queues, layout, set_layout, out, set: Default::default() };
+        let mut host = Self {
+            instance,
+            physical,
+            device,
+            queues,
+            layout,
+            set_layout,
+            out,
+            set: Default::default(),
+        };
         host.set = host.new_set();
         host.write(host.set, (1, 0), Type::STORAGE_BUFFER, &[host.out.whole()]);
         host
@@ -164,12 +220,16 @@ impl Host {
     }
 
     pub unsafe fn new_set(&self) -> vk::DescriptorSet {
-        let pool =
-            self.device.create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(1), None).unwrap();
+        let pool = self
+            .device
+            .create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(1), None)
+            .unwrap();
         let layouts = [self.set_layout];
         self.device
             .allocate_descriptor_sets(
-                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
+                &vk::DescriptorSetAllocateInfo::default()
+                    .descriptor_pool(pool)
+                    .set_layouts(&layouts),
             )
             .unwrap()[0]
     }
@@ -181,14 +241,26 @@ impl Host {
         kind: Type,
         buffers: &[vk::DescriptorBufferInfo],
     ) {
-        let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).dst_array_element(element);
-        self.device.update_descriptor_sets(&[write.descriptor_type(kind).buffer_info(buffers)], &[]);
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(set)
+            .dst_binding(binding)
+            .dst_array_element(element);
+        self.device
+            .update_descriptor_sets(&[write.descriptor_type(kind).buffer_info(buffers)], &[]);
     }
 
     pub unsafe fn pipeline_info(&self, code: &[u32]) -> vk::ComputePipelineCreateInfo<'static> {
-        let module = self.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None).unwrap();
-        let stage = vk::PipelineShaderStageCreateInfo::default().stage(COMPUTE).module(module).name(c"main");
-        vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout)
+        let module = self
+            .device
+            .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None)
+            .unwrap();
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(COMPUTE)
+            .module(module)
+            .name(c"main");
+        vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(self.layout)
     }
 
     pub unsafe fn create(
@@ -196,11 +268,18 @@ impl Host {
         cache: vk::PipelineCache,
         info: vk::ComputePipelineCreateInfo,
     ) -> VkResult<vk::Pipeline> {
-        self.device.create_compute_pipelines(cache, &[info], None).map(|made| made[0]).map_err(|(_, error)| error)
+        self.device
+            .create_compute_pipelines(cache, &[info], None)
+            .map(|made| made[0])
+            .map_err(|(_, error)| error)
     }
 
     pub unsafe fn pipeline(&self, value: &str) -> vk::Pipeline {
-        self.create(vk::PipelineCache::null(), self.pipeline_info(&module(value))).unwrap()
+        self.create(
+            vk::PipelineCache::null(),
+            self.pipeline_info(&module(value)),
+        )
+        .unwrap()
     }
 
     pub unsafe fn record(
@@ -208,10 +287,18 @@ impl Host {
         level: vk::CommandBufferLevel,
         record: impl FnOnce(vk::CommandBuffer),
     ) -> vk::CommandBuffer {
-        let pool = self.device.create_command_pool(&Default::default(), None).unwrap();
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).level(level).command_buffer_count(1);
+        let pool = self
+            .device
+            .create_command_pool(&Default::default(), None)
+            .unwrap();
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(pool)
+            .level(level)
+            .command_buffer_count(1);
         let commands = self.device.allocate_command_buffers(&info).unwrap()[0];
-        self.device.begin_command_buffer(commands, &Default::default()).unwrap();
+        self.device
+            .begin_command_buffer(commands, &Default::default())
+            .unwrap();
         record(commands);
         self.device.end_command_buffer(commands).unwrap();
         commands
@@ -219,12 +306,21 @@ impl Host {
 
     pub unsafe fn bind(&self, commands: vk::CommandBuffer, pipeline: vk::Pipeline) {
         self.device.cmd_bind_pipeline(commands, POINT, pipeline);
-        self.device.cmd_bind_descriptor_sets(commands, POINT, self.layout, 0, &[self.set], &[]);
+        self.device
+            .cmd_bind_descriptor_sets(commands, POINT, self.layout, 0, &[self.set], &[]);
     }
 
-    pub unsafe fn submit(&self, fence: vk::Fence, record: impl FnOnce(vk::CommandBuffer)) -> VkResult<()> {
+    pub unsafe fn submit(
+        &self,
+        fence: vk::Fence,
+        record: impl FnOnce(vk::CommandBuffer),
+    ) -> VkResult<()> {
         let commands = [self.record(vk::CommandBufferLevel::PRIMARY, record)];
-        self.device.queue_submit(self.queues[0], &[vk::SubmitInfo::default().command_buffers(&commands)], fence)
+        self.device.queue_submit(
+            self.queues[0],
+            &[vk::SubmitInfo::default().command_buffers(&commands)],
+            fence,
+        )
     }
 
     /// Gives the output's words.

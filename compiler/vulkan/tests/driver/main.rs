@@ -1,7 +1,7 @@
 //! The driver as an application sees it. Only `outside` goes through the loader.
 
 #[allow(dead_code)]
-#[path = "../../../spirv/tests/spirv/assembler.rs"]
+#[path = "../../../../ir/spirv/tests/spirv/assembler.rs"]
 mod assembler;
 mod commands;
 mod descriptors;

@@ -9,9 +9,13 @@ struct Manifest(TempDir);
 
 impl Manifest {
     fn new() -> Self {
-        let library = std::env::current_exe().unwrap().with_file_name("libvulkan_shc.so");
-        let text = include_str!("../../shc_icd.json")
-            .replace("../../target/release/libvulkan_shc.so", library.to_str().unwrap());
+        let library = std::env::current_exe()
+            .unwrap()
+            .with_file_name("libvulkan_shc.so");
+        let text = include_str!("../../shc_icd.json").replace(
+            "../../target/release/libvulkan_shc.so",
+            library.to_str().unwrap(),
+        );
         let manifest = Self(tempfile::tempdir().unwrap());
         std::fs::write(manifest.path(), text).unwrap();
         manifest
@@ -23,15 +27,22 @@ impl Manifest {
 
     fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env("VK_DRIVER_FILES", self.path()).env("SHC_VALIDATE", "1");
+        command
+            .env("VK_DRIVER_FILES", self.path())
+            .env("SHC_VALIDATE", "1");
         command
     }
 }
 
 /// Whether it succeeded, and all that it printed.
 fn run(command: &mut Command) -> (bool, String) {
-    let done = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    (done.status.success(), String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
+    let done = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    (
+        done.status.success(),
+        String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned(),
+    )
 }
 
 #[test]
@@ -39,15 +50,31 @@ fn run(command: &mut Command) -> (bool, String) {
 fn vulkaninfo_describes_the_chosen_chip() {
     let manifest = Manifest::new();
     let (is_ok, text) = run(manifest.command("vulkaninfo").env("SHC_TARGET", " GFX942 "));
-    assert!(is_ok && !text.contains("QUEUE_GRAPHICS") && text.contains("major    = 0"), "{text}");
-    for part in ["shc prototype (simulated gfx942)", "VK_KHR_shader_maximal_reconvergence", "VK_KHR_16bit_storage"] {
+    assert!(
+        is_ok && !text.contains("QUEUE_GRAPHICS") && text.contains("major    = 0"),
+        "{text}"
+    );
+    for part in [
+        "shc prototype (simulated gfx942)",
+        "VK_KHR_shader_maximal_reconvergence",
+        "VK_KHR_16bit_storage",
+    ] {
         assert!(text.contains(part), "no `{part}` in:\n{text}");
     }
-    let (is_ok, text) = run(manifest.command("vulkaninfo").env("SHC_CLAIM_GRAPHICS", "1"));
+    let (is_ok, text) = run(manifest
+        .command("vulkaninfo")
+        .env("SHC_CLAIM_GRAPHICS", "1"));
     assert!(is_ok && text.contains("QUEUE_GRAPHICS"), "{text}");
-    for (name, value) in [("SHC_TARGET", "gfx7"), ("SHC_WAVE", "16"), ("SHC_CLAIM_GRAPHICS", "yes")] {
+    for (name, value) in [
+        ("SHC_TARGET", "gfx7"),
+        ("SHC_WAVE", "16"),
+        ("SHC_CLAIM_GRAPHICS", "yes"),
+    ] {
         let (is_ok, text) = run(manifest.command("vulkaninfo").env(name, value));
-        assert!(!is_ok && text.contains(&format!("shc: error: {name}: ")), "{text}");
+        assert!(
+            !is_ok && text.contains(&format!("shc: error: {name}: ")),
+            "{text}"
+        );
     }
 }
 
@@ -55,22 +82,42 @@ fn vulkaninfo_describes_the_chosen_chip() {
 #[ignore = "needs python3 with PyPI's wgpu"]
 fn wgpu_computes_right_answers() {
     let manifest = Manifest::new();
-    let (is_ok, text) = run(manifest.command("python3").arg("examples/wgpu_scan.py").env("SHC_CLAIM_GRAPHICS", "1"));
-    assert!(is_ok && text.contains("shc prototype") && text.contains("1024 of 1024 sums are right"), "{text}");
+    let (is_ok, text) = run(manifest
+        .command("python3")
+        .arg("examples/wgpu_scan.py")
+        .env("SHC_CLAIM_GRAPHICS", "1"));
+    assert!(
+        is_ok && text.contains("shc prototype") && text.contains("1024 of 1024 sums are right"),
+        "{text}"
+    );
 }
 
 #[test]
 #[ignore = "needs SHC_SHARED"]
 fn the_conformance_scripts_pass() {
-    let (manifest, shared) =
-        (&Manifest::new(), &PathBuf::from(std::env::var_os("SHC_SHARED").expect("SHC_SHARED is not set")));
+    let (manifest, shared) = (
+        &Manifest::new(),
+        &PathBuf::from(std::env::var_os("SHC_SHARED").expect("SHC_SHARED is not set")),
+    );
     std::thread::scope(|scope| {
         for config in shc::Config::ALL {
             scope.spawn(move || {
                 let mut peer = manifest.command(shared.join("tools/peer"));
-                peer.args(["run", "--target", &config.target.to_string(), "--wave", &config.wave_size.to_string()]);
-                let (is_ok, text) = run(peer.arg("--driver").arg(manifest.path()).arg(shared.join("cts")));
-                assert!(is_ok && text.contains("274 passed, 0 failed"), "{config}:\n{text}");
+                peer.args([
+                    "run",
+                    "--target",
+                    &config.target.to_string(),
+                    "--wave",
+                    &config.wave_size.to_string(),
+                ]);
+                let (is_ok, text) = run(peer
+                    .arg("--driver")
+                    .arg(manifest.path())
+                    .arg(shared.join("cts")));
+                assert!(
+                    is_ok && text.contains("274 passed, 0 failed"),
+                    "{config}:\n{text}"
+                );
             });
         }
     });

@@ -4,7 +4,8 @@ use ash::vk;
 use pretty_assertions::assert_eq;
 
 const NO_CACHE: vk::PipelineCache = vk::PipelineCache::null();
-const ONLY_CACHED: vk::PipelineCreateFlags = vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
+const ONLY_CACHED: vk::PipelineCreateFlags =
+    vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
 
 unsafe fn specialized(
     host: &Host,
@@ -12,16 +13,32 @@ unsafe fn specialized(
     value: u32,
     flags: vk::PipelineCreateFlags,
 ) -> VkResult<u32> {
-    let (entries, data) =
-        ([vk::SpecializationMapEntry { constant_id: 7, offset: 4, size: 4 }], (u64::from(value) << 32).to_le_bytes());
-    let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+    let (entries, data) = (
+        [vk::SpecializationMapEntry {
+            constant_id: 7,
+            offset: 4,
+            size: 4,
+        }],
+        (u64::from(value) << 32).to_le_bytes(),
+    );
+    let constants = vk::SpecializationInfo::default()
+        .map_entries(&entries)
+        .data(&data);
     let info = host.pipeline_info(&module(ID_PLUS_CONSTANT)).flags(flags);
-    host.create(cache, info.stage(info.stage.specialization_info(&constants)))
-        .map(|pipeline| host.first_value(pipeline))
+    host.create(
+        cache,
+        info.stage(info.stage.specialization_info(&constants)),
+    )
+    .map(|pipeline| host.first_value(pipeline))
 }
 
 unsafe fn cache(host: &Host, data: &[u8]) -> vk::PipelineCache {
-    host.device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None).unwrap()
+    host.device
+        .create_pipeline_cache(
+            &vk::PipelineCacheCreateInfo::default().initial_data(data),
+            None,
+        )
+        .unwrap()
 }
 
 #[test]
@@ -29,10 +46,11 @@ fn a_required_subgroup_size_is_the_wave_size() {
     unsafe {
         let host = Host::new();
         let sizes = [32, 64, 16].map(|size| {
-            let mut required =
-                vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(size);
+            let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
+                .required_subgroup_size(size);
             let info = host.pipeline_info(&module(SUBGROUP_SIZE));
-            host.create(NO_CACHE, info.stage(info.stage.push_next(&mut required))).map(|made| host.first_value(made))
+            host.create(NO_CACHE, info.stage(info.stage.push_next(&mut required)))
+                .map(|made| host.first_value(made))
         });
         assert_eq!(sizes, [Ok(32), Ok(64), Err(vk::Result::ERROR_UNKNOWN)]);
     }
@@ -42,11 +60,20 @@ fn a_required_subgroup_size_is_the_wave_size() {
 fn a_bad_shader_fails_only_its_own_pipeline() {
     unsafe {
         let host = Host::new();
-        let (good, image) =
-            (module(ID_PLUS_CONSTANT), module("%used = OpLoad %Image %image \n %value = OpCopyObject %uint %id"));
-        let infos = [&image[..], &good[..good.len() / 2], &[], &good].map(|code| host.pipeline_info(code));
-        let (made, error) = host.device.create_compute_pipelines(NO_CACHE, &infos, None).unwrap_err();
-        assert_eq!((error, &made[..3]), (vk::Result::ERROR_UNKNOWN, &[vk::Pipeline::null(); 3][..]));
+        let (good, image) = (
+            module(ID_PLUS_CONSTANT),
+            module("%used = OpLoad %Image %image \n %value = OpCopyObject %uint %id"),
+        );
+        let infos =
+            [&image[..], &good[..good.len() / 2], &[], &good].map(|code| host.pipeline_info(code));
+        let (made, error) = host
+            .device
+            .create_compute_pipelines(NO_CACHE, &infos, None)
+            .unwrap_err();
+        assert_eq!(
+            (error, &made[..3]),
+            (vk::Result::ERROR_UNKNOWN, &[vk::Pipeline::null(); 3][..])
+        );
         assert_eq!(host.first_value(made[3]), 5);
     }
 }
@@ -60,11 +87,28 @@ fn only_a_cache_remembers_and_its_data_serves_another_device() {
         assert_eq!(specialized(&host, NO_CACHE, 70, ONLY_CACHED), missed);
         host.device.merge_pipeline_caches(merged, &[first]).unwrap();
 
-        let (data, other) = (host.device.get_pipeline_cache_data(merged).unwrap(), Host::new());
-        assert_eq!(specialized(&other, cache(&other, &data), 70, ONLY_CACHED), Ok(70));
-        assert_eq!(specialized(&other, cache(&other, &data), 71, ONLY_CACHED), missed);
+        let (data, other) = (
+            host.device.get_pipeline_cache_data(merged).unwrap(),
+            Host::new(),
+        );
+        assert_eq!(
+            specialized(&other, cache(&other, &data), 70, ONLY_CACHED),
+            Ok(70)
+        );
+        assert_eq!(
+            specialized(&other, cache(&other, &data), 71, ONLY_CACHED),
+            missed
+        );
         let another_layout = Host::with_uniforms(vk::DescriptorType::UNIFORM_BUFFER, 2);
-        assert_eq!(specialized(&another_layout, cache(&another_layout, &data), 70, ONLY_CACHED), missed);
+        assert_eq!(
+            specialized(
+                &another_layout,
+                cache(&another_layout, &data),
+                70,
+                ONLY_CACHED
+            ),
+            missed
+        );
     }
 }
 
@@ -75,14 +119,19 @@ fn cache_data_that_is_changed_or_cut_anywhere_is_ignored() {
         let full = cache(&host, &[]);
         specialized(&host, full, 70, Default::default()).unwrap();
         let data = host.device.get_pipeline_cache_data(full).unwrap();
-        let uuid = host.instance.get_physical_device_properties(host.physical).pipeline_cache_uuid;
+        let uuid = host
+            .instance
+            .get_physical_device_properties(host.physical)
+            .pipeline_cache_uuid;
         assert!(data.len() > 32 && data[..8] == [32, 0, 0, 0, 1, 0, 0, 0] && data[16..32] == uuid);
         for at in 0..data.len() {
             let mut changed = data.clone();
             changed[at] ^= 0x41;
             for damaged in [&changed[..], &data[..at]] {
                 assert_eq!(
-                    host.device.get_pipeline_cache_data(cache(&host, damaged)).unwrap(),
+                    host.device
+                        .get_pipeline_cache_data(cache(&host, damaged))
+                        .unwrap(),
                     data[..32],
                     "byte {at}"
                 );
@@ -97,26 +146,61 @@ fn an_executable_shows_its_stages_and_statistics() {
         let host = Host::new();
         let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR
             | vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
-        let pipeline = host.create(NO_CACHE, host.pipeline_info(&module(ID_PLUS_CONSTANT)).flags(flags)).unwrap();
-        let extension = ash::khr::pipeline_executable_properties::Device::new(&host.instance, &host.device);
+        let pipeline = host
+            .create(
+                NO_CACHE,
+                host.pipeline_info(&module(ID_PLUS_CONSTANT)).flags(flags),
+            )
+            .unwrap();
+        let extension =
+            ash::khr::pipeline_executable_properties::Device::new(&host.instance, &host.device);
         let info = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline);
 
-        let mut stages = extension.get_pipeline_executable_internal_representations(&info).unwrap();
-        let mut texts: Vec<Vec<u8>> = stages.iter().map(|stage| vec![0; stage.data_size]).collect();
-        stages.iter_mut().zip(&mut texts).for_each(|(stage, text)| stage.p_data = text.as_mut_ptr().cast());
-        let fetch = extension.fp().get_pipeline_executable_internal_representations_khr;
-        assert_eq!(fetch(host.device.handle(), &info, &mut 3, stages.as_mut_ptr()), vk::Result::SUCCESS);
-        let texts: Vec<_> =
-            texts.iter().map(|text| std::ffi::CStr::from_bytes_with_nul(text).unwrap().to_string_lossy()).collect();
-        for (text, part) in texts.iter().zip(["@store_ssbo", "buffer_store_dword", "s_endpgm"]) {
+        let mut stages = extension
+            .get_pipeline_executable_internal_representations(&info)
+            .unwrap();
+        let mut texts: Vec<Vec<u8>> = stages
+            .iter()
+            .map(|stage| vec![0; stage.data_size])
+            .collect();
+        stages
+            .iter_mut()
+            .zip(&mut texts)
+            .for_each(|(stage, text)| stage.p_data = text.as_mut_ptr().cast());
+        let fetch = extension
+            .fp()
+            .get_pipeline_executable_internal_representations_khr;
+        assert_eq!(
+            fetch(host.device.handle(), &info, &mut 3, stages.as_mut_ptr()),
+            vk::Result::SUCCESS
+        );
+        let texts: Vec<_> = texts
+            .iter()
+            .map(|text| {
+                std::ffi::CStr::from_bytes_with_nul(text)
+                    .unwrap()
+                    .to_string_lossy()
+            })
+            .collect();
+        for (text, part) in texts
+            .iter()
+            .zip(["@store_ssbo", "buffer_store_dword", "s_endpgm"])
+        {
             assert!(text.contains(part), "no `{part}` in:\n{text}");
         }
         stages[2].data_size = 4;
-        assert_eq!(fetch(host.device.handle(), &info, &mut 3, stages.as_mut_ptr()), vk::Result::INCOMPLETE);
+        assert_eq!(
+            fetch(host.device.handle(), &info, &mut 3, stages.as_mut_ptr()),
+            vk::Result::INCOMPLETE
+        );
 
         let statistics = extension.get_pipeline_executable_statistics(&info).unwrap();
-        let instructions = statistics.iter().find(|statistic| statistic.name_as_c_str() == Ok(c"Instructions"));
-        let lines = texts[2].lines().filter(|line| !line.ends_with(':') && !line.contains("s_clause"));
+        let instructions = statistics
+            .iter()
+            .find(|statistic| statistic.name_as_c_str() == Ok(c"Instructions"));
+        let lines = texts[2]
+            .lines()
+            .filter(|line| !line.ends_with(':') && !line.contains("s_clause"));
         assert_eq!(instructions.unwrap().value.u64, lines.count() as u64);
     }
 }
@@ -127,16 +211,31 @@ fn replicated_composites_and_forward_references_are_offered() {
     struct OneFeature(vk::BaseOutStructure<'static>, [vk::Bool32; 2]);
     unsafe {
         let host = Host::new();
-        let listed = host.instance.enumerate_device_extension_properties(host.physical).unwrap();
+        let listed = host
+            .instance
+            .enumerate_device_extension_properties(host.physical)
+            .unwrap();
         for (name, kind) in [
             (c"VK_EXT_shader_replicated_composites", 1000564000),
             (c"VK_KHR_shader_relaxed_extended_instruction", 1000558000),
         ] {
-            assert!(listed.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name)), "{name:?}");
-            let header = vk::BaseOutStructure { s_type: vk::StructureType::from_raw(kind), ..Default::default() };
+            assert!(
+                listed
+                    .iter()
+                    .any(|extension| extension.extension_name_as_c_str() == Ok(name)),
+                "{name:?}"
+            );
+            let header = vk::BaseOutStructure {
+                s_type: vk::StructureType::from_raw(kind),
+                ..Default::default()
+            };
             let mut feature = OneFeature(header, [7; 2]);
-            let mut all = vk::PhysicalDeviceFeatures2 { p_next: (&raw mut feature).cast(), ..Default::default() };
-            host.instance.get_physical_device_features2(host.physical, &mut all);
+            let mut all = vk::PhysicalDeviceFeatures2 {
+                p_next: (&raw mut feature).cast(),
+                ..Default::default()
+            };
+            host.instance
+                .get_physical_device_features2(host.physical, &mut all);
             assert_eq!(feature.1, [vk::TRUE, 7], "{name:?}");
         }
         let value = "%three = OpCompositeConstructReplicateEXT %uvec3 %constant

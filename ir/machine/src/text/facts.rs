@@ -2,7 +2,7 @@
 
 use super::{Fault, Parsed, expected, number, words};
 use crate::{File, PerBank, Program, Resources};
-use shc_base::launch::{Arg, Binding};
+use shc_abi::{Arg, Binding};
 use std::fmt::{self, Display, Formatter};
 
 /// The counts, each with the most that it can be.
@@ -28,33 +28,85 @@ fn counts(resources: &mut Resources) -> [(&'static str, &mut u32, u32); 12] {
     ]
 }
 
-fn line<T: Display>(f: &mut Formatter<'_>, key: &str, values: impl IntoIterator<Item = T>) -> fmt::Result {
-    let values: String = values.into_iter().map(|value| format!(" {value}")).collect();
-    if values.is_empty() { Ok(()) } else { writeln!(f, "{key}:{values}") }
+fn line<T: Display>(
+    f: &mut Formatter<'_>,
+    key: &str,
+    values: impl IntoIterator<Item = T>,
+) -> fmt::Result {
+    let values: String = values
+        .into_iter()
+        .map(|value| format!(" {value}"))
+        .collect();
+    if values.is_empty() {
+        Ok(())
+    } else {
+        writeln!(f, "{key}:{values}")
+    }
 }
 
 pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
-    writeln!(f, "\ntarget: {}\nwave_size: {}", program.config.target, program.config.wave_size)?;
-    line(f, "after_pass", [&program.after_pass].into_iter().filter(|pass| !pass.is_empty()))?;
-    line(f, "workgroup_size", [program.workgroup_size.map(|size| size.to_string()).join(", ")])?;
+    writeln!(
+        f,
+        "\ntarget: {}\nwave_size: {}",
+        program.config.target, program.config.wave_size
+    )?;
+    line(
+        f,
+        "after_pass",
+        [&program.after_pass]
+            .into_iter()
+            .filter(|pass| !pass.is_empty()),
+    )?;
+    line(
+        f,
+        "workgroup_size",
+        [program
+            .workgroup_size
+            .map(|size| size.to_string())
+            .join(", ")],
+    )?;
     line(f, "args", &program.args)?;
     line(
         f,
         "bindings",
-        program.bindings.iter().map(|entry| format!("{}:{}[{}]", entry.set, entry.binding, entry.count)),
+        program
+            .bindings
+            .iter()
+            .map(|entry| format!("{}:{}[{}]", entry.set, entry.binding, entry.count)),
     )?;
     writeln!(f, "float_mode: {:#04x}", program.float_mode)?;
     for (key, count, _) in counts(&mut program.resources.clone()) {
         line(f, key, Some(*count).filter(|&count| count > 0))?;
     }
-    line(f, "spill_address", program.resources.spill_address.then_some(1))?;
+    line(
+        f,
+        "spill_address",
+        program.resources.spill_address.then_some(1),
+    )?;
     line(f, "spill_exec", program.resources.spill_exec.then_some(1))?;
-    let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
-    line(f, "constant_data", program.constant_data.chunks(4).map(|bytes| format!("{:08x}", word(bytes))))?;
+    let word = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .rfold(0, |word, &byte| word << 8 | u32::from(byte))
+    };
+    line(
+        f,
+        "constant_data",
+        program
+            .constant_data
+            .chunks(4)
+            .map(|bytes| format!("{:08x}", word(bytes))),
+    )?;
 
-    let defs = program.blocks.ids().flat_map(|block| program.block_insts(block)).flat_map(|&inst| program.defs(inst));
-    let masks: std::collections::BTreeSet<_> =
-        defs.filter(|def| def.file() == Some(File::Mask)).filter_map(|def| def.temp()).collect();
+    let defs = program
+        .blocks
+        .ids()
+        .flat_map(|block| program.block_insts(block))
+        .flat_map(|&inst| program.defs(inst));
+    let masks: std::collections::BTreeSet<_> = defs
+        .filter(|def| def.file() == Some(File::Mask))
+        .filter_map(|def| def.temp())
+        .collect();
     line(f, "lane_masks", masks)
 }
 
@@ -68,17 +120,26 @@ pub fn read<'a>(program: &mut Program, key: &'a str, value: &'a str) -> Parsed<'
             for (size, word) in program.workgroup_size.iter_mut().zip(words(value)) {
                 *size = number(word)?;
             }
-            program.invocations = program.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+            program.invocations = program
+                .workgroup_size
+                .into_iter()
+                .fold(1, u32::saturating_mul);
             if !(1..=1024).contains(&program.invocations) {
                 return Err(expected("1 to 1024 invocations", value));
             }
         }
-        "args" => program.args = Arg::parse_list(value).map_err(|(entry, cause)| Fault(entry, cause))?,
+        "args" => {
+            program.args = Arg::parse_list(value).map_err(|(entry, cause)| Fault(entry, cause))?
+        }
         "bindings" => {
             for entry in words(value) {
                 let mut numbers = entry.split([':', '[', ']']).map(number);
                 let mut next = |default| numbers.next().unwrap_or(Ok(default));
-                program.bindings.push(Binding { set: next(0)?, binding: next(0)?, count: next(1)? });
+                program.bindings.push(Binding {
+                    set: next(0)?,
+                    binding: next(0)?,
+                    count: next(1)?,
+                });
             }
         }
         "float_mode" => program.float_mode = number(value)?,
@@ -86,13 +147,17 @@ pub fn read<'a>(program: &mut Program, key: &'a str, value: &'a str) -> Parsed<'
         "spill_exec" => program.resources.spill_exec = number::<u8>(value)? != 0,
         "constant_data" => {
             for word in words(value) {
-                let bits = u32::from_str_radix(word, 16).map_err(|_| expected("a hexadecimal word", word))?;
+                let bits = u32::from_str_radix(word, 16)
+                    .map_err(|_| expected("a hexadecimal word", word))?;
                 program.constant_data.extend(bits.to_le_bytes());
             }
         }
         _ => {
-            let known = counts(&mut program.resources).into_iter().find(|&(name, ..)| name == key);
-            let (_, count, most) = known.ok_or_else(|| expected("an instruction, or a key such as `target:`", key))?;
+            let known = counts(&mut program.resources)
+                .into_iter()
+                .find(|&(name, ..)| name == key);
+            let (_, count, most) =
+                known.ok_or_else(|| expected("an instruction, or a key such as `target:`", key))?;
             *count = Some(number(value)?)
                 .filter(|&count| count <= most)
                 .ok_or_else(|| expected(&format!("at most {most}"), value))?;

@@ -2,8 +2,8 @@
 
 use super::{Fault, NAMED_REGISTERS, Parsed, expected, modifiers, number, usual_dwords, words};
 use crate::{Bank, Class, File, InstId, Op, Operand, Program, Pseudo, Temp};
-use shc_base::HashMap;
 use shc_isa::{self as isa, Implicit, Place, Reg, Type};
+use shc_support::HashMap;
 
 /// An instruction's text, in its parts.
 pub struct Statement<'a> {
@@ -18,7 +18,11 @@ pub type Names<'a> = HashMap<&'a str, Temp>;
 /// The temp that an operand names. `%0` names none, and stands before a fixed register.
 pub fn temp_name(word: &str) -> Option<&str> {
     let word = word.trim_start_matches("(kill)");
-    Some(word.strip_prefix('%').map(|_| word.split(['[', ':']).next())??).filter(|&name| name != "%0")
+    Some(
+        word.strip_prefix('%')
+            .map(|_| word.split(['[', ':']).next())??,
+    )
+    .filter(|&name| name != "%0")
 }
 
 impl<'a> Statement<'a> {
@@ -34,10 +38,18 @@ impl<'a> Statement<'a> {
         let right = right.trim_start();
         let (name, rest) = right.split_at(right.find(char::is_whitespace).unwrap_or(right.len()));
         let unknown = || {
-            let hint = shc_base::nearest(name, ops.keys().copied()).map(|near| format!("; did you mean `{near}`?"));
-            Fault(name, format!("unknown op `{name:.40}`{}", hint.unwrap_or_default()))
+            let hint = shc_support::nearest(name, ops.keys().copied())
+                .map(|near| format!("; did you mean `{near}`?"));
+            Fault(
+                name,
+                format!("unknown op `{name:.40}`{}", hint.unwrap_or_default()),
+            )
         };
-        Ok(Self { defs, op: *ops.get(name).ok_or_else(unknown)?, rest })
+        Ok(Self {
+            defs,
+            op: *ops.get(name).ok_or_else(unknown)?,
+            rest,
+        })
     }
 
     /// The class that the text or else the op table gives a definition.
@@ -47,11 +59,18 @@ impl<'a> Statement<'a> {
         match (written, slot) {
             _ if word.ends_with(":scc") => Ok(Class::SCC),
             (_, Some(slot)) if slot.ty == Type::Mask => Ok(Class::mask(config)),
-            (Some(name), _) => class_named(name).ok_or_else(|| expected("a class such as s1, v2 or v2b", name)),
-            (None, Some(slot)) if slot.dwords > 0 => {
-                Ok(if slot.place == Place::Sgpr { Class::scalar(slot.dwords) } else { Class::vector(slot.dwords) })
+            (Some(name), _) => {
+                class_named(name).ok_or_else(|| expected("a class such as s1, v2 or v2b", name))
             }
-            (None, _) => Err(Fault(word, "this definition needs its class, as in `v1: %name`".into())),
+            (None, Some(slot)) if slot.dwords > 0 => Ok(if slot.place == Place::Sgpr {
+                Class::scalar(slot.dwords)
+            } else {
+                Class::vector(slot.dwords)
+            }),
+            (None, _) => Err(Fault(
+                word,
+                "this definition needs its class, as in `v1: %name`".into(),
+            )),
         }
     }
 
@@ -66,16 +85,29 @@ impl<'a> Statement<'a> {
         let mut defs = Vec::new();
         for (index, &(_, word)) in self.defs.iter().enumerate() {
             let dwords = self.class(index, program.config).map_or(1, Class::dwords);
-            defs.push(operand(word, dwords, program, names)?.ok_or_else(|| expected("a definition", word))?);
+            defs.push(
+                operand(word, dwords, program, names)?
+                    .ok_or_else(|| expected("a definition", word))?,
+            );
         }
         let (mut srcs, mut others, mut neg, mut abs) = (Vec::new(), Vec::new(), 0, 0);
         for word in words(self.rest) {
-            let negated = word.strip_prefix('-').filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
-            let negated =
-                negated.map(|rest| rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(rest));
-            let absolute = negated.unwrap_or(word).strip_prefix('|').and_then(|rest| rest.strip_suffix('|'));
+            let negated = word
+                .strip_prefix('-')
+                .filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
+            let negated = negated.map(|rest| {
+                rest.strip_prefix('(')
+                    .and_then(|rest| rest.strip_suffix(')'))
+                    .unwrap_or(rest)
+            });
+            let absolute = negated
+                .unwrap_or(word)
+                .strip_prefix('|')
+                .and_then(|rest| rest.strip_suffix('|'));
             let dwords = usual_dwords(self.op, srcs.len(), &defs, program.config);
-            let Some(source) = operand(absolute.or(negated).unwrap_or(word), dwords, program, names)? else {
+            let Some(source) =
+                operand(absolute.or(negated).unwrap_or(word), dwords, program, names)?
+            else {
                 others.push(word);
                 continue;
             };
@@ -88,31 +120,48 @@ impl<'a> Statement<'a> {
         }
 
         let implies = |implicit: fn(&isa::OpInfo) -> Implicit| {
-            self.op.hardware().is_some_and(|op| implicit(op.info()).contains(Implicit::SCC))
+            self.op
+                .hardware()
+                .is_some_and(|op| implicit(op.info()).contains(Implicit::SCC))
         };
-        let has_scc = |operands: &[Operand]| operands.last().is_some_and(|last| last.reg() == Some(Reg::SCC));
+        let has_scc = |operands: &[Operand]| {
+            operands
+                .last()
+                .is_some_and(|last| last.reg() == Some(Reg::SCC))
+        };
         let is_conditional = self.op == Pseudo::BranchIfZero || self.op == Pseudo::BranchIfNonZero;
         if !names.is_empty() {
-            srcs.extend(
-                scc.filter(|_| (implies(|info| info.reads) && !has_scc(&srcs)) || (is_conditional && srcs.is_empty())),
-            );
+            srcs.extend(scc.filter(|_| {
+                (implies(|info| info.reads) && !has_scc(&srcs))
+                    || (is_conditional && srcs.is_empty())
+            }));
             defs.extend(
-                (implies(|info| info.writes) && !has_scc(&defs)).then(|| program.new_temp(Class::SCC).at(Reg::SCC)),
+                (implies(|info| info.writes) && !has_scc(&defs))
+                    .then(|| program.new_temp(Class::SCC).at(Reg::SCC)),
             );
-            *scc = if has_scc(&defs) { defs.last().copied() } else { *scc };
+            *scc = if has_scc(&defs) {
+                defs.last().copied()
+            } else {
+                *scc
+            };
         }
 
         let id = program.new_inst(self.op, &defs, &srcs);
         let inst = &mut program.insts[id];
         (inst.mods.neg, inst.mods.abs) = (neg, abs);
-        let (targets, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|word| word.starts_with("bb"));
-        others.into_iter().try_for_each(|word| modifiers::read(inst, word))?;
+        let (targets, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|word| word.starts_with("bb"));
+        others
+            .into_iter()
+            .try_for_each(|word| modifiers::read(inst, word))?;
         Ok((id, targets))
     }
 }
 
 fn bank_of(word: &str) -> Option<(Bank, &str)> {
-    Bank::ALL.into_iter().find_map(|bank| Some((bank, word.strip_prefix(bank.letter())?)))
+    Bank::ALL
+        .into_iter()
+        .find_map(|bank| Some((bank, word.strip_prefix(bank.letter())?)))
 }
 
 fn class_named(name: &str) -> Option<Class> {
@@ -121,9 +170,10 @@ fn class_named(name: &str) -> Option<Class> {
         Some(bytes) => bytes.parse::<u8>().ok()? / 2,
         None => size.parse::<u8>().ok()?.checked_mul(2)?,
     };
-    (1..=64)
-        .contains(&halves)
-        .then_some(Class { file: [File::Scalar, File::Vector, File::Accumulator][bank as usize], halves })
+    (1..=64).contains(&halves).then_some(Class {
+        file: [File::Scalar, File::Vector, File::Accumulator][bank as usize],
+        halves,
+    })
 }
 
 /// `[3]` or `[4-7]`: the first number, and how many there are.
@@ -131,37 +181,64 @@ fn range(text: &str) -> Option<(u8, u8)> {
     let inside = text.strip_prefix('[')?.strip_suffix(']')?;
     let (first, last) = inside.split_once('-').unwrap_or((inside, inside));
     let (first, last) = (first.parse::<u8>().ok()?, last.parse::<u8>().ok()?);
-    Some((first, last.checked_sub(first).filter(|&more| more < 32)? + 1))
+    Some((
+        first,
+        last.checked_sub(first).filter(|&more| more < 32)? + 1,
+    ))
 }
 
 fn register(word: &str, dwords: u8, config: isa::Config) -> Option<(Reg, u8)> {
     match NAMED_REGISTERS.iter().find(|&&(name, ..)| name == word) {
         Some(&(_, Reg::NULL, _)) => Some((Reg::NULL, dwords)),
-        Some(&(_, reg, size)) => Some((reg, if size == 0 { config.mask_dwords() } else { size })),
-        None => bank_of(word).and_then(|(bank, rest)| range(rest).map(|(first, size)| (bank.reg(first.into()), size))),
+        Some(&(_, reg, size)) => Some((
+            reg,
+            if size == 0 {
+                config.mask_dwords()
+            } else {
+                size
+            },
+        )),
+        None => bank_of(word).and_then(|(bank, rest)| {
+            range(rest).map(|(first, size)| (bank.reg(first.into()), size))
+        }),
     }
 }
 
 /// None if the word is of another kind. `dwords` is the size of what has none of its own.
-fn operand<'a>(word: &'a str, dwords: u8, program: &Program, names: &Names) -> Parsed<'a, Option<Operand>> {
-    let (dies, word) = word.strip_prefix("(kill)").map_or((false, word), |rest| (true, rest));
-    let (head, tail) = word.split_once(':').map_or((word, None), |(head, tail)| (head, Some(tail)));
+fn operand<'a>(
+    word: &'a str,
+    dwords: u8,
+    program: &Program,
+    names: &Names,
+) -> Parsed<'a, Option<Operand>> {
+    let (dies, word) = word
+        .strip_prefix("(kill)")
+        .map_or((false, word), |rest| (true, rest));
+    let (head, tail) = word
+        .split_once(':')
+        .map_or((word, None), |(head, tail)| (head, Some(tail)));
     let in_register = |text: &'a str| {
-        register(text, dwords, program.config).ok_or_else(|| expected("a register such as v[3] or vcc", text))
+        register(text, dwords, program.config)
+            .ok_or_else(|| expected("a register such as v[3] or vcc", text))
     };
     let size = || {
         tail.map_or(Ok(dwords), |size| {
-            Some(number(size)?).filter(|size| (1..=32).contains(size)).ok_or_else(|| expected("a size", size))
+            Some(number(size)?)
+                .filter(|size| (1..=32).contains(size))
+                .ok_or_else(|| expected("a size", size))
         })
     };
     Ok(Some(if let Some(name) = temp_name(word) {
-        let temp = *names.get(name).ok_or_else(|| Fault(name, format!("`{name:.40}` is never defined")))?;
+        let temp = *names
+            .get(name)
+            .ok_or_else(|| Fault(name, format!("`{name:.40}` is never defined")))?;
         let (mut operand, part) = (program.operand(temp), &head[name.len()..]);
         if !part.is_empty() {
-            let inside =
-                range(part).filter(|&(first, size)| u32::from(first) + u32::from(size) <= operand.dwords().into());
-            let (first, size) =
-                inside.ok_or_else(|| expected(&format!("a part of {} dwords", operand.dwords()), part))?;
+            let inside = range(part).filter(|&(first, size)| {
+                u32::from(first) + u32::from(size) <= operand.dwords().into()
+            });
+            let (first, size) = inside
+                .ok_or_else(|| expected(&format!("a part of {} dwords", operand.dwords()), part))?;
             operand = operand.part(first, size);
         }
         match tail {
@@ -185,7 +262,9 @@ fn operand<'a>(word: &'a str, dwords: u8, program: &Program, names: &Names) -> P
             .filter(|_| head.contains('.'))
             .map_or_else(|| number::<i128>(head), |float| Ok(float.to_bits().into()))?;
         let constant = match size()? {
-            1 => (i128::from(i32::MIN)..=u32::MAX.into()).contains(&value).then_some(Operand::constant(value as u32)),
+            1 => (i128::from(i32::MIN)..=u32::MAX.into())
+                .contains(&value)
+                .then_some(Operand::constant(value as u32)),
             2 if !head.contains('.') => Operand::wide_constant(value as u64),
             _ => None,
         };

@@ -3,8 +3,8 @@
 use super::instruction::{Names, Statement, temp_name};
 use super::{Fault, Parsed, expected, facts, number, words};
 use crate::{BlockId, BlockKind, Class, File, Graph, InstId, Op, Program, Pseudo, Temp};
-use shc_base::{Diagnostic, HashMap, IdVec, without_line_number, without_log_marks};
 use shc_isa::{self as isa, Config, Target};
+use shc_support::{Diagnostic, HashMap, IdVec, without_line_number, without_log_marks};
 
 /// The highest number of a temp or a block.
 const MAX_NUMBER: u32 = 1 << 24;
@@ -18,14 +18,22 @@ struct Block<'a> {
 
 fn label(line: &str) -> Option<&str> {
     let label = line.strip_suffix(':').unwrap_or(line);
-    label.get(..2).filter(|start| start.eq_ignore_ascii_case("bb"))?;
-    Some(label).filter(|label| label.len() > 2 && label[2..].bytes().all(|byte| byte.is_ascii_digit()))
+    label
+        .get(..2)
+        .filter(|start| start.eq_ignore_ascii_case("bb"))?;
+    Some(label)
+        .filter(|label| label.len() > 2 && label[2..].bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
-    let bare = text.split(['\n', '\r']).map(|line| line.split("//").next().unwrap_or(line));
-    let trimmed = bare.map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
-    trimmed.map(without_line_number).filter(|line| !line.is_empty())
+    let bare = text
+        .split(['\n', '\r'])
+        .map(|line| line.split("//").next().unwrap_or(line));
+    let trimmed =
+        bare.map(|line| line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
+    trimmed
+        .map(without_line_number)
+        .filter(|line| !line.is_empty())
 }
 
 /// If the text is machine IR, the configuration that it names. It is if it has a block's label, and is not a log with
@@ -34,7 +42,10 @@ pub fn machine_text_config(text: &str) -> Option<Result<Config, Diagnostic>> {
     let text = &*without_log_marks(text);
     let is_nir = |line: &str| {
         line.split_once(':').is_some_and(|(_, stage)| {
-            stage.trim_start().get(..11).is_some_and(|word| word.eq_ignore_ascii_case("MESA_SHADER"))
+            stage
+                .trim_start()
+                .get(..11)
+                .is_some_and(|word| word.eq_ignore_ascii_case("MESA_SHADER"))
         })
     };
     (!lines(text).any(is_nir) && lines(text).any(|line| label(line).is_some())).then(|| {
@@ -44,23 +55,44 @@ pub fn machine_text_config(text: &str) -> Option<Result<Config, Diagnostic>> {
 }
 
 fn find_fact<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    lines(text).filter_map(fact).find(|&(key, _)| key == name).map(|(_, value)| value)
+    lines(text)
+        .filter_map(fact)
+        .find(|&(key, _)| key == name)
+        .map(|(_, value)| value)
 }
 
 fn own_config(text: &str) -> Parsed<'_, Config> {
     let (name, size) = (find_fact(text, "target"), find_fact(text, "wave_size"));
-    let target = name.map(|name| name.parse::<Target>().map_err(|fault| Fault(name, fault.message))).transpose()?;
+    let target = name
+        .map(|name| {
+            name.parse::<Target>()
+                .map_err(|fault| Fault(name, fault.message))
+        })
+        .transpose()?;
     Config::new(target.unwrap_or_default(), size.map_or(Ok(64), number)?)
         .map_err(|fault| Fault(size.unwrap_or(text), fault.message))
 }
 
 /// `config` overrides the text's own.
-pub fn parse(text: &str, config: Option<Config>, program: &mut Program) -> Result<Places, Diagnostic> {
+pub fn parse(
+    text: &str,
+    config: Option<Config>,
+    program: &mut Program,
+) -> Result<Places, Diagnostic> {
     let text = without_log_marks(text).to_ascii_lowercase();
-    let mut reader = Reader { text: &text, program, names: Names::default(), places: Places::default() };
+    let mut reader = Reader {
+        text: &text,
+        program,
+        names: Names::default(),
+        places: Places::default(),
+    };
     reader.read(config).map_err(|fault| fault.place(&text))?;
     for inst in reader.program.insts.iter_mut() {
-        if inst.op.hardware().is_some_and(|op| op.is(isa::Flags::WMMA | isa::Flags::MFMA)) {
+        if inst
+            .op
+            .hardware()
+            .is_some_and(|op| op.is(isa::Flags::WMMA | isa::Flags::MFMA))
+        {
             inst.flags |= crate::InstFlags::ACCUMULATES;
             reader.program.has_matrices = true;
         }
@@ -85,13 +117,20 @@ struct Reader<'a, 'b> {
 /// A `key: value` line. `v1: %a = ...` is none.
 fn fact(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':').filter(|_| label(line).is_none())?;
-    let is_key = key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && !key.is_empty();
+    let is_key = key
+        .bytes()
+        .all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+        && !key.is_empty();
     is_key.then(|| (key, value.trim()))
 }
 
 fn block_id(label: &str) -> Parsed<'_, BlockId> {
-    let id = label.strip_prefix("bb").and_then(|digits| digits.parse().ok());
-    id.filter(|&id| id < MAX_NUMBER).map(BlockId).ok_or_else(|| expected("a block such as BB1", label))
+    let id = label
+        .strip_prefix("bb")
+        .and_then(|digits| digits.parse().ok());
+    id.filter(|&id| id < MAX_NUMBER)
+        .map(BlockId)
+        .ok_or_else(|| expected("a block such as BB1", label))
 }
 
 impl<'a> Reader<'a, '_> {
@@ -103,15 +142,23 @@ impl<'a> Reader<'a, '_> {
         let config = config.map_or_else(|| own_config(self.text), Ok)?;
         let wave_size = config.wave_size;
         self.program.reset(config);
-        (self.program.workgroup_size, self.program.invocations, self.program.float_mode) =
-            ([wave_size, 1, 1], wave_size, 0xc0);
+        (
+            self.program.workgroup_size,
+            self.program.invocations,
+            self.program.float_mode,
+        ) = ([wave_size, 1, 1], wave_size, 0xc0);
 
         let blocks = self.split()?;
         self.declare_temps(&blocks, find_fact(self.text, "lane_masks").unwrap_or(""))?;
-        let last = blocks
-            .last()
-            .ok_or_else(|| Fault(self.text, "no machine IR here: a block starts with a label such as `BB0`".into()))?;
-        self.program.blocks.resize(last.id.0 as usize + 1, Default::default());
+        let last = blocks.last().ok_or_else(|| {
+            Fault(
+                self.text,
+                "no machine IR here: a block starts with a label such as `BB0`".into(),
+            )
+        })?;
+        self.program
+            .blocks
+            .resize(last.id.0 as usize + 1, Default::default());
         self.places.blocks.refill(self.program.blocks.len(), 0);
         for (index, block) in blocks.iter().enumerate() {
             self.build(block, blocks.get(index + 1).map(|next| next.id), &blocks)?;
@@ -121,10 +168,14 @@ impl<'a> Reader<'a, '_> {
 
     /// Whatever stands above the first label and is no known fact is a title.
     fn split(&mut self) -> Parsed<'a, Vec<Block<'a>>> {
-        let hardware = isa::Op::ALL
-            .iter()
-            .flat_map(|&op| [(op.mnemonic(self.program.config.target), op.into()), (op.name(), op.into())]);
-        let pseudo = Pseudo::all(self.program.config.wave_size as u8).map(|op| (op.name(), op.into()));
+        let hardware = isa::Op::ALL.iter().flat_map(|&op| {
+            [
+                (op.mnemonic(self.program.config.target), op.into()),
+                (op.name(), op.into()),
+            ]
+        });
+        let pseudo =
+            Pseudo::all(self.program.config.wave_size as u8).map(|op| (op.name(), op.into()));
         let ops: HashMap<&str, Op> = hardware.chain(pseudo).collect();
         let mut blocks: Vec<Block> = Vec::new();
         for line in lines(self.text) {
@@ -134,10 +185,16 @@ impl<'a> Reader<'a, '_> {
                     if last.map_or(id != BlockId(0), |last| last.id >= id) {
                         return Err(Fault(
                             label,
-                            "blocks are numbered upwards from BB0, and a text holds one program".into(),
+                            "blocks are numbered upwards from BB0, and a text holds one program"
+                                .into(),
                         ));
                     }
-                    blocks.push(Block { id, label, comment: None, statements: Vec::new() });
+                    blocks.push(Block {
+                        id,
+                        label,
+                        comment: None,
+                        statements: Vec::new(),
+                    });
                 }
                 (_, Some((key, value)), last) => match facts::read(self.program, key, value) {
                     Err(Fault(at, _)) if last.is_none() && std::ptr::eq(at, key) => {}
@@ -155,17 +212,27 @@ impl<'a> Reader<'a, '_> {
     fn declare_temps(&mut self, blocks: &[Block<'a>], masks: &'a str) -> Parsed<'a, ()> {
         let (config, mut declared) = (self.program.config, Vec::new());
         for (_, statement) in blocks.iter().flat_map(|block| &block.statements) {
-            for (index, name) in
-                statement.defs.iter().enumerate().filter_map(|(index, def)| Some((index, temp_name(def.1)?)))
+            for (index, name) in statement
+                .defs
+                .iter()
+                .enumerate()
+                .filter_map(|(index, def)| Some((index, temp_name(def.1)?)))
             {
                 declared.push((
-                    name[1..].parse::<u32>().ok().filter(|id| (1..MAX_NUMBER).contains(id)),
+                    name[1..]
+                        .parse::<u32>()
+                        .ok()
+                        .filter(|id| (1..MAX_NUMBER).contains(id)),
                     name,
                     statement.class(index, config)?,
                 ));
             }
         }
-        let numbered = declared.iter().filter_map(|&(id, ..)| id).max().unwrap_or(0);
+        let numbered = declared
+            .iter()
+            .filter_map(|&(id, ..)| id)
+            .max()
+            .unwrap_or(0);
         self.program.temps.resize(numbered as usize + 1, Class::S1);
         for (id, name, class) in declared {
             if !self.names.contains_key(name) {
@@ -182,7 +249,12 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    fn build(&mut self, block: &Block<'a>, next: Option<BlockId>, blocks: &[Block]) -> Parsed<'a, ()> {
+    fn build(
+        &mut self,
+        block: &Block<'a>,
+        next: Option<BlockId>,
+        blocks: &[Block],
+    ) -> Parsed<'a, ()> {
         let (mut insts, mut targets, mut scc) = (Vec::new(), Vec::new(), None);
         for (line, statement) in &block.statements {
             let (inst, named) = statement.build(self.program, &self.names, &mut scc)?;
@@ -194,17 +266,25 @@ impl<'a> Reader<'a, '_> {
                     || targets.len() == 2
                     || blocks.binary_search_by_key(&id, |block| block.id).is_err()
                 {
-                    return Err(Fault(label, "a branch names one or two blocks that exist".into()));
+                    return Err(Fault(
+                        label,
+                        "a branch names one or two blocks that exist".into(),
+                    ));
                 }
                 targets.push(id);
             }
         }
         // A block that is not ended goes on to the next, as does a branch that is not taken.
-        let ending =
-            insts.last().map(|&last| self.program.op(last)).filter(|&op| op.is_branch() || op == isa::Op::s_endpgm);
+        let ending = insts
+            .last()
+            .map(|&last| self.program.op(last))
+            .filter(|&op| op.is_branch() || op == isa::Op::s_endpgm);
         if ending.is_none() {
             if let Some((last, _)) = block.statements.last().filter(|_| !targets.is_empty()) {
-                return Err(Fault(last, "a branch ends its block, so this needs a label above it".into()));
+                return Err(Fault(
+                    last,
+                    "a branch ends its block, so this needs a label above it".into(),
+                ));
             }
             insts.push(self.program.new_inst(
                 next.map_or(isa::Op::s_endpgm.into(), |_| Op::from(Pseudo::Branch)),
@@ -222,12 +302,20 @@ impl<'a> Reader<'a, '_> {
             && !self.names.is_empty()
             && !insts.iter().any(|inst| op(inst) == Pseudo::LogicalStart)
         {
-            let start = insts.iter().take_while(|inst| op(inst).is_phi() || op(inst) == Pseudo::StartProgram).count();
-            insts.insert(insts.len() - 1, self.program.new_inst(Pseudo::LogicalEnd, &[], &[]));
+            let start = insts
+                .iter()
+                .take_while(|inst| op(inst).is_phi() || op(inst) == Pseudo::StartProgram)
+                .count();
+            insts.insert(
+                insts.len() - 1,
+                self.program.new_inst(Pseudo::LogicalEnd, &[], &[]),
+            );
             insts.insert(start, self.program.new_inst(Pseudo::LogicalStart, &[], &[]));
         }
         self.places.blocks[block.id] = self.offset(block.label);
-        self.places.insts.resize(self.program.insts.len(), self.places.blocks[block.id]);
+        self.places
+            .insts
+            .resize(self.program.insts.len(), self.places.blocks[block.id]);
         self.program.set_insts(block.id, &insts);
         Ok(())
     }
@@ -236,14 +324,29 @@ impl<'a> Reader<'a, '_> {
     fn link(&mut self, blocks: &[Block<'a>]) -> Parsed<'a, ()> {
         self.program.link_preds(Graph::Linear);
         for block in blocks {
-            let fields = || block.comment.unwrap_or("").split('/').filter_map(|field| field.split_once(':'));
-            let field = |name| fields().find(|(key, _)| key.contains(name)).map(|(_, value)| value);
+            let fields = || {
+                block
+                    .comment
+                    .unwrap_or("")
+                    .split('/')
+                    .filter_map(|field| field.split_once(':'))
+            };
+            let field = |name| {
+                fields()
+                    .find(|(key, _)| key.contains(name))
+                    .map(|(_, value)| value)
+            };
             let preds = match field("logical") {
-                Some(list) => words(list).filter(|word| *word != "*").map(block_id).collect::<Result<_, _>>()?,
+                Some(list) => words(list)
+                    .filter(|word| *word != "*")
+                    .map(block_id)
+                    .collect::<Result<_, _>>()?,
                 None => self.program.preds(block.id, Graph::Linear).to_vec(),
             };
             for pred in preds {
-                if pred.0 as usize >= self.program.blocks.len() || self.program.succs(pred, Graph::Logical).len() == 2 {
+                if pred.0 as usize >= self.program.blocks.len()
+                    || self.program.succs(pred, Graph::Logical).len() == 2
+                {
                     return Err(Fault(
                         block.label,
                         format!("{pred} does not exist, or has two logical successors already"),
@@ -251,9 +354,12 @@ impl<'a> Reader<'a, '_> {
                 }
                 self.program.add_edge(pred, block.id, Graph::Logical);
             }
-            for word in words(field("kind").unwrap_or("")).filter(|word| !matches!(*word, "uniform" | "*")) {
+            for word in
+                words(field("kind").unwrap_or("")).filter(|word| !matches!(*word, "uniform" | "*"))
+            {
                 let kind = BlockKind::from_name(&word.to_uppercase().replace('-', "_"));
-                self.program.blocks[block.id].kind |= kind.ok_or_else(|| expected("a kind of block", word))?;
+                self.program.blocks[block.id].kind |=
+                    kind.ok_or_else(|| expected("a kind of block", word))?;
             }
         }
         self.program.link_preds(Graph::Logical);

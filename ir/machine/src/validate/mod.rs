@@ -4,7 +4,7 @@ mod flow;
 mod operands;
 
 use crate::*;
-use shc_base::{Dominance, HashMap, IdVec};
+use shc_support::{Dominance, HashMap, IdVec};
 
 type Verdict = Result<(), &'static str>;
 
@@ -22,11 +22,17 @@ pub struct Violation {
 
 impl Violation {
     pub fn new(block: BlockId, inst: Option<InstId>, rule: impl Into<String>) -> Self {
-        Self { block, inst, rule: rule.into() }
+        Self {
+            block,
+            inst,
+            rule: rule.into(),
+        }
     }
 
     pub fn describe(&self, program: &Program) -> String {
-        let inst = self.inst.map(|inst| format!(" `{}`:", program.display_inst(inst)));
+        let inst = self
+            .inst
+            .map(|inst| format!(" `{}`:", program.display_inst(inst)));
         format!("{}:{} {}", self.block, inst.unwrap_or_default(), self.rule)
     }
 }
@@ -49,7 +55,9 @@ pub fn validate(program: &Program) -> Result<(), Violation> {
     for block in program.blocks.ids() {
         checker.scc = None;
         for (at, &inst) in program.block_insts(block).iter().enumerate() {
-            checker.check(inst, (block, at)).map_err(|rule| Violation::new(block, Some(inst), rule))?;
+            checker
+                .check(inst, (block, at))
+                .map_err(|rule| Violation::new(block, Some(inst), rule))?;
         }
     }
     Ok(())
@@ -57,18 +65,30 @@ pub fn validate(program: &Program) -> Result<(), Violation> {
 
 /// The rules from then on. What the hardware's instructions can take is the encoder's to say.
 pub fn validate_expanded(program: &Program) -> Result<(), Violation> {
-    for block in program.blocks.ids().filter(|&block| !program.block_insts(block).is_empty()) {
+    for block in program
+        .blocks
+        .ids()
+        .filter(|&block| !program.block_insts(block).is_empty())
+    {
         flow::check_ending(program, block).map_err(|rule| Violation::new(block, None, rule))?;
         for &inst in program.block_insts(block) {
             let (op, (defs, srcs)) = (program.op(inst), program.operands(inst));
-            let is_plain = |operand: &Operand| operand.is_fixed() || operand.is_off() || operand.bits().is_some();
-            let verdict = require(defs.iter().chain(srcs).all(is_plain), "an operand is not a register or a constant")
-                .and(match op {
-                    Op::Pseudo(op @ (Pseudo::Fence(_) | Pseudo::ConstantAddress)) => {
-                        operands::check_pseudo(program, op, defs, srcs)
-                    }
-                    _ => require(op.is_branch() || op.hardware().is_some(), "the pseudo-op should have been expanded"),
-                });
+            let is_plain = |operand: &Operand| {
+                operand.is_fixed() || operand.is_off() || operand.bits().is_some()
+            };
+            let verdict = require(
+                defs.iter().chain(srcs).all(is_plain),
+                "an operand is not a register or a constant",
+            )
+            .and(match op {
+                Op::Pseudo(op @ (Pseudo::Fence(_) | Pseudo::ConstantAddress)) => {
+                    operands::check_pseudo(program, op, defs, srcs)
+                }
+                _ => require(
+                    op.is_branch() || op.hardware().is_some(),
+                    "the pseudo-op should have been expanded",
+                ),
+            });
             verdict.map_err(|rule| Violation::new(block, Some(inst), rule))?;
         }
     }
@@ -92,12 +112,24 @@ fn find_homes(program: &Program) -> Result<IdVec<Temp, Option<Home>>, Violation>
         for (at, &inst) in program.block_insts(block).iter().enumerate() {
             let op = program.op(inst);
             for temp in program.defs(inst).iter().filter_map(|def| def.temp()) {
-                let restores = matches!(op, Op::Pseudo(Pseudo::Reload | Pseudo::ParallelCopy | Pseudo::CreateVector));
+                let restores = matches!(
+                    op,
+                    Op::Pseudo(Pseudo::Reload | Pseudo::ParallelCopy | Pseudo::CreateVector)
+                );
                 if homes[temp].is_some() && !restores {
-                    return Err(Violation::new(block, Some(inst), format!("{temp} is defined twice")));
+                    return Err(Violation::new(
+                        block,
+                        Some(inst),
+                        format!("{temp} is defined twice"),
+                    ));
                 }
                 let is_restored = homes[temp].is_some() || op == Pseudo::Reload;
-                homes[temp].get_or_insert(Home { place: (block, at), is_restored }).is_restored = is_restored;
+                homes[temp]
+                    .get_or_insert(Home {
+                        place: (block, at),
+                        is_restored,
+                    })
+                    .is_restored = is_restored;
             }
         }
     }
@@ -120,24 +152,31 @@ impl Checker<'_> {
         let (op, (defs, srcs)) = (program.op(inst), program.operands(inst));
         match op {
             Op::Hardware(op) => operands::check_hardware(program, op, defs, srcs)?,
-            Op::Pseudo(op) => {
-                operands::check_pseudo(program, op, defs, srcs).and_then(|()| self.check_structure(op, inst, place))?
-            }
+            Op::Pseudo(op) => operands::check_pseudo(program, op, defs, srcs)
+                .and_then(|()| self.check_structure(op, inst, place))?,
         }
         (0..srcs.len()).try_for_each(|index| self.check_source(op, srcs[index], index, place))?;
         let is_written = |def: &Operand| {
-            def.bits().is_none() && !def.is_undefined() && (def.temp().is_none() || program.is_whole(*def))
+            def.bits().is_none()
+                && !def.is_undefined()
+                && (def.temp().is_none() || program.is_whole(*def))
         };
-        require(defs.iter().all(is_written), "a definition is a whole temp, or a register")?;
+        require(
+            defs.iter().all(is_written),
+            "a definition is a whole temp, or a register",
+        )?;
         for operand in defs.iter().chain(srcs) {
             require(
-                !operand.is_fixed() || operand.reg().is_some_and(|reg| reg.is_scalar() && !reg.is_sgpr()),
+                !operand.is_fixed()
+                    || operand
+                        .reg()
+                        .is_some_and(|reg| reg.is_scalar() && !reg.is_sgpr()),
                 "an ordinary register must hold a temp",
             )?;
             require(
-                operand
-                    .linear_index()
-                    .is_none_or(|index| index + u32::from(operand.dwords()) <= program.resources.linear_vgprs),
+                operand.linear_index().is_none_or(|index| {
+                    index + u32::from(operand.dwords()) <= program.resources.linear_vgprs
+                }),
                 "`linear_vgprs` is too low",
             )?;
         }
@@ -145,21 +184,42 @@ impl Checker<'_> {
         require(
             !is_tied
                 || defs.first().zip(srcs.last()).is_some_and(|(def, src)| {
-                    def.allocatable().is_some() && def.file() == src.file() && def.dwords() == src.dwords()
+                    def.allocatable().is_some()
+                        && def.file() == src.file()
+                        && def.dwords() == src.dwords()
                 }),
             "a tied source is like its definition",
         )?;
-        let per_lane =
-            !op.is_phi() && op != Pseudo::StartProgram && defs.iter().chain(srcs).any(|operand| operand.is_vector());
-        require(self.is_logical || !per_lane, "vector registers are used outside the logical part")?;
-        require(!self.is_logical || !defs.iter().any(|def| def.is_exec()), "exec is written in the logical part")?;
-        self.scc = defs.iter().find(|def| def.file() == Some(File::Scc)).map_or(self.scc, |def| def.temp());
-        self.is_logical = (self.is_logical || op == Pseudo::LogicalStart) && op != Pseudo::LogicalEnd;
+        let per_lane = !op.is_phi()
+            && op != Pseudo::StartProgram
+            && defs.iter().chain(srcs).any(|operand| operand.is_vector());
+        require(
+            self.is_logical || !per_lane,
+            "vector registers are used outside the logical part",
+        )?;
+        require(
+            !self.is_logical || !defs.iter().any(|def| def.is_exec()),
+            "exec is written in the logical part",
+        )?;
+        self.scc = defs
+            .iter()
+            .find(|def| def.file() == Some(File::Scc))
+            .map_or(self.scc, |def| def.temp());
+        self.is_logical =
+            (self.is_logical || op == Pseudo::LogicalStart) && op != Pseudo::LogicalEnd;
         Ok(())
     }
 
-    fn check_source(&mut self, op: Op, source: Operand, index: usize, (block, at): Place) -> Verdict {
-        let Some(temp) = source.temp() else { return Ok(()) };
+    fn check_source(
+        &mut self,
+        op: Op,
+        source: Operand,
+        index: usize,
+        (block, at): Place,
+    ) -> Verdict {
+        let Some(temp) = source.temp() else {
+            return Ok(());
+        };
         require(
             source.first() + source.dwords() <= self.program.temps[temp].dwords(),
             "a source is larger than its temp",
@@ -167,19 +227,35 @@ impl Checker<'_> {
         let Some((_, bank)) = source.allocatable() else {
             return require(self.scc == Some(temp), "scc has been overwritten");
         };
-        let Home { place: (home, defined_at), is_restored } = self.homes[temp].ok_or("a source is never defined")?;
+        let Home {
+            place: (home, defined_at),
+            is_restored,
+        } = self.homes[temp].ok_or("a source is never defined")?;
         let (user, used_at) = match op {
-            Op::Pseudo(Pseudo::Phi) => (self.program.preds(block, Graph::Logical)[index], usize::MAX),
-            Op::Pseudo(Pseudo::LinearPhi) => (self.program.preds(block, Graph::Linear)[index], usize::MAX),
+            Op::Pseudo(Pseudo::Phi) => {
+                (self.program.preds(block, Graph::Logical)[index], usize::MAX)
+            }
+            Op::Pseudo(Pseudo::LinearPhi) => {
+                (self.program.preds(block, Graph::Linear)[index], usize::MAX)
+            }
             _ => (block, at),
         };
-        let dominates =
-            if home == user { defined_at < used_at } else { self.dominators[bank.graph() as usize].holds(home, user) };
-        require(dominates || is_restored, "a definition does not dominate its use")
+        let dominates = if home == user {
+            defined_at < used_at
+        } else {
+            self.dominators[bank.graph() as usize].holds(home, user)
+        };
+        require(
+            dominates || is_restored,
+            "a definition does not dominate its use",
+        )
     }
 
     fn check_structure(&mut self, op: Pseudo, inst: InstId, (block, at): Place) -> Verdict {
-        require(op != Pseudo::StartProgram || (block, at) == (BlockId(0), 0), "it must come first")?;
+        require(
+            op != Pseudo::StartProgram || (block, at) == (BlockId(0), 0),
+            "it must come first",
+        )?;
         if !op.is_structure() {
             return Ok(());
         }
@@ -199,8 +275,13 @@ impl Checker<'_> {
             _ => Pseudo::Enter,
         };
         let is_open = |&(by, entry): &(Pseudo, BlockId)| {
-            by == opener && entry < block && self.dominators[Graph::Linear as usize].holds(entry, block)
+            by == opener
+                && entry < block
+                && self.dominators[Graph::Linear as usize].holds(entry, block)
         };
-        require(self.constructs.get(&construct).is_some_and(is_open), "its construct is not open")
+        require(
+            self.constructs.get(&construct).is_some_and(is_open),
+            "its construct is not open",
+        )
     }
 }

@@ -28,16 +28,28 @@ impl<'a> Wave<'a> {
         let first = function[args[0]].ty;
         let floats = self.floats();
         match attrs {
-            Attrs::Swizzle(swizzle) => self.define(value, |wave, c, lane| wave.get(args[0], swizzle.get(c), lane)),
-            _ if op == Op::Vec => self.define(value, |wave, c, lane| wave.get(args[usize::from(c)], 0, lane)),
+            Attrs::Swizzle(swizzle) => self.define(value, |wave, c, lane| {
+                wave.get(args[0], swizzle.get(c), lane)
+            }),
+            _ if op == Op::Vec => self.define(value, |wave, c, lane| {
+                wave.get(args[usize::from(c)], 0, lane)
+            }),
             _ if op.info().operands[0].components > 1 => self.define(value, |wave, _, lane| {
                 let width = ty.bits / first.components;
-                let field = |c| pack(&floats, op, width, wave.get(args[0], c, lane)) & Type::scalar(width).mask();
+                let field = |c| {
+                    pack(&floats, op, width, wave.get(args[0], c, lane))
+                        & Type::scalar(width).mask()
+                };
                 (0..first.components).map(|c| field(c) << (c * width)).sum()
             }),
             _ if op.info().result.components > 1 => self.define(value, |wave, c, lane| {
                 let width = first.bits / ty.components;
-                unpack(&floats, op, width, wave.get(args[0], 0, lane) >> (c * width) & Type::scalar(width).mask())
+                unpack(
+                    &floats,
+                    op,
+                    width,
+                    wave.get(args[0], 0, lane) >> (c * width) & Type::scalar(width).mask(),
+                )
             }),
             _ => self.define(value, |wave, c, lane| {
                 let mut operands = [0; 4];
@@ -54,7 +66,8 @@ impl<'a> Wave<'a> {
 fn pack(floats: &Floats, op: Op, width: u8, component: u64) -> u64 {
     let most = Type::scalar(width).mask();
     let normalised = |least: f32, scale: u64| {
-        ((floats.read(32, component) as f32).clamp(least, 1.0) * scale as f32).round_ties_even() as i64 as u64
+        ((floats.read(32, component) as f32).clamp(least, 1.0) * scale as f32).round_ties_even()
+            as i64 as u64
     };
     match op {
         Op::PackHalf2x16 => floats.write(16, floats.read(32, component)),
@@ -72,9 +85,10 @@ fn unpack(floats: &Floats, op: Op, width: u8, field: u64) -> u64 {
     match op {
         Op::UnpackHalf2x16 => floats.write(32, floats.read(16, field)),
         Op::UnpackUnorm2x16 | Op::UnpackUnorm4x8 => floats.write(32, field as f64 / most as f64),
-        Op::UnpackSnorm2x16 | Op::UnpackSnorm4x8 => {
-            floats.write(32, (signed(width, field) as f64 / (most / 2) as f64).max(-1.0))
-        }
+        Op::UnpackSnorm2x16 | Op::UnpackSnorm4x8 => floats.write(
+            32,
+            (signed(width, field) as f64 / (most / 2) as f64).max(-1.0),
+        ),
         _ => field,
     }
 }

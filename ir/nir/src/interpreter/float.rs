@@ -16,35 +16,66 @@ struct Exact {
 impl Exact {
     /// Of a finite number.
     fn of(number: f64) -> Self {
-        let (biased, fraction) = ((number.to_bits() >> 52 & 0x7ff) as i32, number.to_bits() & ((1 << 52) - 1));
+        let (biased, fraction) = (
+            (number.to_bits() >> 52 & 0x7ff) as i32,
+            number.to_bits() & ((1 << 52) - 1),
+        );
         let magnitude = u128::from(fraction) | u128::from(biased != 0) << 52;
-        Self { negative: number.is_sign_negative(), magnitude, exponent: biased.max(1) - 1075 }
+        Self {
+            negative: number.is_sign_negative(),
+            magnitude,
+            exponent: biased.max(1) - 1075,
+        }
     }
 
     fn times(self, other: Self) -> Self {
-        let (magnitude, exponent) = (self.magnitude * other.magnitude, self.exponent + other.exponent);
-        Self { negative: self.negative != other.negative, magnitude, exponent }
+        let (magnitude, exponent) = (
+            self.magnitude * other.magnitude,
+            self.exponent + other.exponent,
+        );
+        Self {
+            negative: self.negative != other.negative,
+            magnitude,
+            exponent,
+        }
     }
 
     /// Bits that fall off the smaller term leave a one in the lowest place, far below where any format rounds.
     fn plus(self, other: Self) -> Self {
         match (self.magnitude, other.magnitude) {
-            (0, 0) => return Self { negative: self.negative && other.negative, ..self },
+            (0, 0) => {
+                return Self {
+                    negative: self.negative && other.negative,
+                    ..self
+                };
+            }
             (0, _) => return other,
             (_, 0) => return self,
             _ => {}
         }
         let mut terms = [self, other].map(|term| {
             let shift = term.magnitude.leading_zeros() - 2;
-            Self { magnitude: term.magnitude << shift, exponent: term.exponent - shift as i32, ..term }
+            Self {
+                magnitude: term.magnitude << shift,
+                exponent: term.exponent - shift as i32,
+                ..term
+            }
         });
         terms.sort_by_key(|term| (term.exponent, term.magnitude));
         let [small, large] = terms;
         let shift = (large.exponent - small.exponent).min(127);
-        let aligned = small.magnitude >> shift | u128::from(small.magnitude.trailing_zeros() < shift as u32);
-        let magnitude =
-            if small.negative == large.negative { large.magnitude + aligned } else { large.magnitude - aligned };
-        Self { negative: large.negative && magnitude != 0, magnitude, ..large }
+        let aligned =
+            small.magnitude >> shift | u128::from(small.magnitude.trailing_zeros() < shift as u32);
+        let magnitude = if small.negative == large.negative {
+            large.magnitude + aligned
+        } else {
+            large.magnitude - aligned
+        };
+        Self {
+            negative: large.negative && magnitude != 0,
+            magnitude,
+            ..large
+        }
     }
 }
 
@@ -77,20 +108,39 @@ impl Format {
     }
 
     fn flush(self, bits: u64) -> u64 {
-        if !self.keeps_denormals && bits & self.infinity() == 0 { bits & self.sign() } else { bits }
+        if !self.keeps_denormals && bits & self.infinity() == 0 {
+            bits & self.sign()
+        } else {
+            bits
+        }
     }
 
-    fn round(self, Exact { negative, magnitude, exponent }: Exact) -> u64 {
+    fn round(
+        self,
+        Exact {
+            negative,
+            magnitude,
+            exponent,
+        }: Exact,
+    ) -> u64 {
         let sign = if negative { self.sign() } else { 0 };
-        let Some(top) = magnitude.checked_ilog2() else { return sign };
+        let Some(top) = magnitude.checked_ilog2() else {
+            return sign;
+        };
         // The exponent of the last place that the result has.
         let last = (exponent + top as i32 - self.fraction_bits).max(self.least_exponent());
         let places = match u32::try_from(last - exponent) {
             Ok(0) | Err(_) => magnitude << (exponent - last),
             Ok(128..) => 0,
             Ok(dropped) => {
-                let (kept, rest, half) = (magnitude >> dropped, magnitude & ((1 << dropped) - 1), 1 << (dropped - 1));
-                kept + u128::from(!self.toward_zero && (rest > half || rest == half && kept & 1 == 1))
+                let (kept, rest, half) = (
+                    magnitude >> dropped,
+                    magnitude & ((1 << dropped) - 1),
+                    1 << (dropped - 1),
+                );
+                kept + u128::from(
+                    !self.toward_zero && (rest > half || rest == half && kept & 1 == 1),
+                )
             }
         };
         // The leading one of a normal number carries into the exponent field, as does rounding up past it.
@@ -146,7 +196,11 @@ impl<'a> Floats<'a> {
             keeps_denormals: info.keeps_denormals(size),
             toward_zero: info.float_mode(size).rounding == Rounding::TowardZero,
         });
-        Self { info, formats, unspecified }
+        Self {
+            info,
+            formats,
+            unspecified,
+        }
     }
 
     fn format(&self, size: u8) -> Format {
@@ -166,11 +220,23 @@ impl<'a> Floats<'a> {
         let (from, to) = (self.format(size), self.format(result));
         let [first, second, ..] = operands;
         let [a, b, c, _] = operands.map(|bits| from.read(bits));
-        let half = |toward_zero| Format { toward_zero, ..self.format(16) };
-        let integer = |number: i128| Exact { negative: number < 0, magnitude: number.unsigned_abs(), exponent: 0 };
+        let half = |toward_zero| Format {
+            toward_zero,
+            ..self.format(16)
+        };
+        let integer = |number: i128| Exact {
+            negative: number < 0,
+            magnitude: number.unsigned_abs(),
+            exponent: 0,
+        };
         // A change of sign is no arithmetic, so it flushes only where the shader insists.
-        let signed_as =
-            |bits| if self.info.float_mode(size).denormals == Denormals::Flush { to.flush(bits) } else { bits };
+        let signed_as = |bits| {
+            if self.info.float_mode(size).denormals == Denormals::Flush {
+                to.flush(bits)
+            } else {
+                bits
+            }
+        };
         let rounded = |bits| to.read(bits);
         let unordered = a.is_nan() || b.is_nan();
         match op {
@@ -196,9 +262,18 @@ impl<'a> Floats<'a> {
             Op::Fmin => to.write(std::cmp::min_by(a, b, f64::total_cmp)),
             Op::Fmax => to.write(std::cmp::max_by(a, b, f64::total_cmp)),
             Op::Fdiv => to.write(a / b),
-            Op::Fmod => to.add(a, -rounded(to.multiply(b, rounded(to.write(a / b)).floor()))),
-            Op::Frem => to.add(a, -rounded(to.multiply(b, rounded(to.write(a / b)).trunc()))),
-            Op::Flrp => to.add(rounded(to.multiply(a, rounded(to.add(1.0, -c)))), rounded(to.multiply(b, c))),
+            Op::Fmod => to.add(
+                a,
+                -rounded(to.multiply(b, rounded(to.write(a / b)).floor())),
+            ),
+            Op::Frem => to.add(
+                a,
+                -rounded(to.multiply(b, rounded(to.write(a / b)).trunc())),
+            ),
+            Op::Flrp => to.add(
+                rounded(to.multiply(a, rounded(to.add(1.0, -c)))),
+                rounded(to.multiply(b, c)),
+            ),
             Op::Fpow => to.write(a.powf(b)),
             Op::Fneg => signed_as(first ^ to.sign()),
             Op::Fabs => signed_as(first & !to.sign()),
@@ -245,7 +320,10 @@ impl<'a> Floats<'a> {
 
 fn scaled(number: f64, by: i32) -> Exact {
     let exact = Exact::of(number);
-    Exact { exponent: exact.exponent + by, ..exact }
+    Exact {
+        exponent: exact.exponent + by,
+        ..exact
+    }
 }
 
 /// The exponent of the least power of two above the magnitude of a finite number other than zero.
@@ -256,7 +334,8 @@ fn binade(number: f64) -> i32 {
 
 /// To an integer type of `size` bits whose range starts at `least`.
 fn truncated(number: f64, least: i128, size: u8) -> Option<u64> {
-    let in_range = (least..=least + i128::from(Type::scalar(size).mask())).contains(&(number as i128));
+    let in_range =
+        (least..=least + i128::from(Type::scalar(size).mask())).contains(&(number as i128));
     (in_range && !number.is_nan()).then_some(number as i128 as u64)
 }
 
@@ -271,14 +350,23 @@ mod tests {
         match rng.u8(..4) {
             0 => bits,
             1 => bits >> rng.u8(1..12),
-            _ => (0x3f << (size - 8) | bits >> 8 | bits & 1 << (size - 1)) & u64::MAX << rng.u8(..size - 8),
+            _ => {
+                (0x3f << (size - 8) | bits >> 8 | bits & 1 << (size - 1))
+                    & u64::MAX << rng.u8(..size - 8)
+            }
         }
     }
 
     #[test]
     fn rounding_agrees_with_the_host() {
-        let mode = FloatMode { denormals: Denormals::Preserve, ..FloatMode::default() };
-        let info = Info { float_modes: [mode; 3], ..Info::default() };
+        let mode = FloatMode {
+            denormals: Denormals::Preserve,
+            ..FloatMode::default()
+        };
+        let info = Info {
+            float_modes: [mode; 3],
+            ..Info::default()
+        };
         let floats = Floats::new(&info, crate::UNSPECIFIED);
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..100_000 {
@@ -286,19 +374,35 @@ mod tests {
             let [a, b, c, _] = operands.map(f64::from_bits);
             let agrees = |op, size, result, operands, host: u64| {
                 let ours = floats.evaluate(op, size, result, operands);
-                let both_nan = floats.read(result, ours).is_nan() && floats.read(result, host).is_nan();
-                assert!(ours == host || both_nan, "{op:?} {operands:x?}: {ours:x}, not {host:x}");
+                let both_nan =
+                    floats.read(result, ours).is_nan() && floats.read(result, host).is_nan();
+                assert!(
+                    ours == host || both_nan,
+                    "{op:?} {operands:x?}: {ours:x}, not {host:x}"
+                );
             };
             agrees(Op::Ffma, 64, 64, operands, a.mul_add(b, c).to_bits());
             agrees(Op::Fadd, 64, 64, operands, (a + b).to_bits());
             agrees(Op::F2f, 64, 32, operands, (a as f32).to_bits().into());
-            agrees(Op::I2f, 64, 32, operands, (operands[0] as i64 as f32).to_bits().into());
+            agrees(
+                Op::I2f,
+                64,
+                32,
+                operands,
+                (operands[0] as i64 as f32).to_bits().into(),
+            );
             agrees(Op::U2f, 64, 64, operands, (operands[0] as f64).to_bits());
             let operands = [(); 4].map(|()| sample(&mut rng, 32));
             let [a, b, c, _] = operands.map(|bits| f32::from_bits(bits as u32));
             agrees(Op::Ffma, 32, 32, operands, a.mul_add(b, c).to_bits().into());
             agrees(Op::Fmul, 32, 32, operands, (a * b).to_bits().into());
-            agrees(Op::F2f, 32, 16, operands, half::f16::from_f32(a).to_bits().into());
+            agrees(
+                Op::F2f,
+                32,
+                16,
+                operands,
+                half::f16::from_f32(a).to_bits().into(),
+            );
         }
     }
 }

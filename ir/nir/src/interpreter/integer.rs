@@ -16,7 +16,13 @@ pub fn evaluate(op: Op, size: u8, [a, b, c, d]: [u64; 4], unspecified: u64) -> u
     let clamp_signed = |exact: i128| exact.clamp(-(all_ones / 2) - 1, all_ones / 2);
     let count = (b & u64::from(size - 1)) as u32;
     let highest = |bits: i128| bits.checked_ilog2().map_or(-1, i128::from);
-    let from_top = |place: i128| if place < 0 { -1 } else { i128::from(size) - 1 - place };
+    let from_top = |place: i128| {
+        if place < 0 {
+            -1
+        } else {
+            i128::from(size) - 1 - place
+        }
+    };
     let ones = |count: u64| (1i128 << count) - 1;
     let unspecified = i128::from(unspecified);
     let exact: i128 = match op {
@@ -103,8 +109,15 @@ pub fn evaluate(op: Op, size: u8, [a, b, c, d]: [u64; 4], unspecified: u64) -> u
         Op::Udot2x16UaddSat => dot(16, (a, false), (b, false), c).min(all_ones),
         // A zero byte of the first operand is masked out.
         Op::Msad4x8 => {
-            let bytes = a.to_le_bytes().into_iter().zip(b.to_le_bytes()).filter(|&(reference, _)| reference != 0);
-            bytes.map(|(reference, sample)| i128::from(reference.abs_diff(sample))).sum::<i128>() + i128::from(c)
+            let bytes = a
+                .to_le_bytes()
+                .into_iter()
+                .zip(b.to_le_bytes())
+                .filter(|&(reference, _)| reference != 0);
+            bytes
+                .map(|(reference, sample)| i128::from(reference.abs_diff(sample)))
+                .sum::<i128>()
+                + i128::from(c)
         }
 
         Op::Ieq => (a == b).into(),
@@ -128,15 +141,24 @@ pub fn evaluate(op: Op, size: u8, [a, b, c, d]: [u64; 4], unspecified: u64) -> u
 }
 
 fn signed_field(bits: i128, width: u64) -> i128 {
-    if width == 0 { 0 } else { signed(width as u8, bits as u64).into() }
+    if width == 0 {
+        0
+    } else {
+        signed(width as u8, bits as u64).into()
+    }
 }
 
 /// Each factor comes with whether its fields are signed. The accumulator is as the first factor is.
 fn dot(width: u8, left: (u64, bool), right: (u64, bool), accumulator: u64) -> i128 {
     let field = |(bits, is_signed): (u64, bool), width: u8, index: u8| {
         let shifted = bits >> (index * width);
-        if is_signed { i128::from(signed(width, shifted)) } else { i128::from(shifted & Type::scalar(width).mask()) }
+        if is_signed {
+            i128::from(signed(width, shifted))
+        } else {
+            i128::from(shifted & Type::scalar(width).mask())
+        }
     };
-    let products = (0..32 / width).map(|index| field(left, width, index) * field(right, width, index));
+    let products =
+        (0..32 / width).map(|index| field(left, width, index) * field(right, width, index));
     products.sum::<i128>() + field((accumulator, left.1), 32, 0)
 }

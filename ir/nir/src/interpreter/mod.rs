@@ -15,7 +15,7 @@ mod system;
 mod wave;
 
 use crate::Shader;
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 use space::Space;
 pub use space::buffer_address;
 use wave::{Group, Program, State, Wave};
@@ -66,13 +66,27 @@ impl Default for Dispatch {
 ///
 /// It is an error to write outside shared memory, scratch or a register array, to use a global address outside every
 /// buffer, or to access memory at less than the stated alignment.
-pub fn interpret(shader: &Shader, dispatch: &Dispatch, buffers: &mut [Vec<u8>]) -> Result<u64, Diagnostic> {
+pub fn interpret(
+    shader: &Shader,
+    dispatch: &Dispatch,
+    buffers: &mut [Vec<u8>],
+) -> Result<u64, Diagnostic> {
     if !matches!(dispatch.wave_size, 32 | 64) {
-        return Err(Diagnostic::new(format!("a wave has 32 or 64 lanes, not {}", dispatch.wave_size)));
+        return Err(Diagnostic::new(format!(
+            "a wave has 32 or 64 lanes, not {}",
+            dispatch.wave_size
+        )));
     }
     let program = Program::new(shader, dispatch)?;
-    let mut group = Group { id: [0; 3], space: Space::new(dispatch, buffers)?, shared: Vec::new(), steps: 0 };
-    let mut waves: Vec<_> = (0..program.waves()).map(|index| Wave::new(&program, index)).collect();
+    let mut group = Group {
+        id: [0; 3],
+        space: Space::new(dispatch, buffers)?,
+        shared: Vec::new(),
+        steps: 0,
+    };
+    let mut waves: Vec<_> = (0..program.waves())
+        .map(|index| Wave::new(&program, index))
+        .collect();
     let [columns, rows, layers] = dispatch.groups;
     if dispatch.groups.contains(&0) {
         return Ok(0);
@@ -82,7 +96,9 @@ pub fn interpret(shader: &Shader, dispatch: &Dispatch, buffers: &mut [Vec<u8>]) 
             for x in 0..columns {
                 group.id = [x, y, z];
                 group.shared.clear();
-                group.shared.extend(unspecified_bytes(dispatch).take(shader.info.shared_size as usize));
+                group
+                    .shared
+                    .extend(unspecified_bytes(dispatch).take(shader.info.shared_size as usize));
                 run_workgroup(&mut waves, &mut group)?;
             }
         }

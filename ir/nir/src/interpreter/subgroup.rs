@@ -32,29 +32,53 @@ impl Wave<'_> {
             }
             (Op::VoteIeq | Op::VoteFeq, _) => {
                 let Type { bits, components } = function[args[0]].ty;
-                let (floats, equal) = (self.floats(), if op == Op::VoteIeq { Op::Ieq } else { Op::Feq });
+                let (floats, equal) = (
+                    self.floats(),
+                    if op == Op::VoteIeq { Op::Ieq } else { Op::Feq },
+                );
                 let agrees = |c, lane| {
                     alu::scalar(
                         &floats,
                         equal,
                         bits,
                         1,
-                        [self.get(args[0], c, first), self.get(args[0], c, lane), 0, 0],
+                        [
+                            self.get(args[0], c, first),
+                            self.get(args[0], c, lane),
+                            0,
+                            0,
+                        ],
                     ) != 0
                 };
                 let all = (0..components).all(|c| lanes(active).all(|lane| agrees(c, lane)));
                 self.define(value, |_, _, _| all.into());
             }
-            (_, Attrs::Reduce { op: combine, cluster_size }) => self.combine_lanes(value, combine, cluster_size),
+            (
+                _,
+                Attrs::Reduce {
+                    op: combine,
+                    cluster_size,
+                },
+            ) => self.combine_lanes(value, combine, cluster_size),
             _ => {
-                let idle = if matches!(attrs, Attrs::Lanes { fetch_inactive: false, .. }) {
+                let idle = if matches!(
+                    attrs,
+                    Attrs::Lanes {
+                        fetch_inactive: false,
+                        ..
+                    }
+                ) {
                     0
                 } else {
                     self.program.dispatch.unspecified
                 };
-                self.define(value, |wave, component, lane| match wave.source_lane(value, lane) {
-                    Some(source @ 0..64) if active >> source & 1 != 0 => wave.get(args[0], component, source),
-                    _ => idle,
+                self.define(value, |wave, component, lane| {
+                    match wave.source_lane(value, lane) {
+                        Some(source @ 0..64) if active >> source & 1 != 0 => {
+                            wave.get(args[0], component, source)
+                        }
+                        _ => idle,
+                    }
                 });
             }
         }
@@ -62,7 +86,9 @@ impl Wave<'_> {
 
     /// Defines a value that has a bit for each lane, as 32, 64 or 32x4.
     pub fn define_mask(&mut self, value: Value, mask: impl Fn(usize) -> u64) {
-        self.define(value, |_, component, lane| mask(lane).unbounded_shr(32 * u32::from(component)));
+        self.define(value, |_, component, lane| {
+            mask(lane).unbounded_shr(32 * u32::from(component))
+        });
     }
 
     /// The lane whose value this one takes.
@@ -77,20 +103,24 @@ impl Wave<'_> {
             (Op::ShuffleUp, _) => lane.checked_sub(operand(1)),
             (Op::ShuffleDown, _) => Some(lane + operand(1)),
             (Op::Rotate, Attrs::Index(0)) => within(self.size, lane + operand(1)),
-            (Op::Rotate, Attrs::Index(cluster)) => within(self.size.min(cluster as usize), lane + operand(1)),
+            (Op::Rotate, Attrs::Index(cluster)) => {
+                within(self.size.min(cluster as usize), lane + operand(1))
+            }
             (Op::QuadBroadcast, _) => within(4, operand(1)).filter(|_| operand(1) < 4),
             (Op::QuadSwapHorizontal, _) => Some(lane ^ 1),
             (Op::QuadSwapVertical, _) => Some(lane ^ 2),
             (Op::QuadSwapDiagonal, _) => Some(lane ^ 3),
             (Op::LanePermute16Amd, _) => within(16, operand(1 + lane % 16 / 8) >> (4 * (lane % 8))),
-            (Op::QuadSwizzleAmd, Attrs::Lanes { pattern, .. }) => within(4, pattern as usize >> (2 * (lane % 4))),
+            (Op::QuadSwizzleAmd, Attrs::Lanes { pattern, .. }) => {
+                within(4, pattern as usize >> (2 * (lane % 4)))
+            }
             (Op::MaskedSwizzleAmd, Attrs::Lanes { pattern, .. }) => {
                 let [and, or, xor] = [0, 5, 10].map(|shift| pattern as usize >> shift);
                 within(32, (lane & and | or) ^ xor)
             }
-            (Op::Dpp16ShiftAmd, Attrs::Lanes { pattern, .. }) => {
-                lane.checked_add_signed(pattern as isize).filter(|source| source / 16 == lane / 16)
-            }
+            (Op::Dpp16ShiftAmd, Attrs::Lanes { pattern, .. }) => lane
+                .checked_add_signed(pattern as isize)
+                .filter(|source| source / 16 == lane / 16),
             _ => unreachable!("`{}` is not a subgroup op", op.name()),
         }
     }
@@ -100,18 +130,35 @@ impl Wave<'_> {
         let Inst { op, ty, .. } = self.function()[value];
         let operand = self.function().args(value)[0];
         let floats = self.floats();
-        let cluster = if cluster_size == 0 { self.size } else { self.size.min(cluster_size.into()) };
+        let cluster = if cluster_size == 0 {
+            self.size
+        } else {
+            self.size.min(cluster_size.into())
+        };
         for component in 0..ty.components {
             for start in (0..self.size).step_by(cluster) {
                 let members = lanes(self.active & u64::MAX >> (64 - cluster) << start);
                 let mut total = None;
                 for lane in members.clone() {
                     let own = self.get(operand, component, lane);
-                    let with_own =
-                        |total| alu::scalar(&floats, combine, ty.bits, ty.bits, [total, own, 0, 0]) & ty.mask();
+                    let with_own = |total| {
+                        alu::scalar(&floats, combine, ty.bits, ty.bits, [total, own, 0, 0])
+                            & ty.mask()
+                    };
                     let inclusive = total.map_or(own, with_own);
-                    let exclusive = total.replace(inclusive).unwrap_or_else(|| identity(&floats, combine, ty));
-                    self.set(value, component, lane, if op == Op::ExclusiveScan { exclusive } else { inclusive });
+                    let exclusive = total
+                        .replace(inclusive)
+                        .unwrap_or_else(|| identity(&floats, combine, ty));
+                    self.set(
+                        value,
+                        component,
+                        lane,
+                        if op == Op::ExclusiveScan {
+                            exclusive
+                        } else {
+                            inclusive
+                        },
+                    );
                 }
                 if let (Op::Reduce, Some(total)) = (op, total) {
                     members.for_each(|lane| self.set(value, component, lane, total));

@@ -3,7 +3,7 @@
 use super::space::{GRID_ADDRESS, PUSH_ADDRESS, set_address};
 use super::wave::{Group, Wave, lanes};
 use crate::*;
-use shc_base::launch::ArgKind;
+use shc_abi::ArgKind;
 
 impl Wave<'_> {
     pub fn system_value(&mut self, value: Value, group: &mut Group) -> Result<(), String> {
@@ -14,29 +14,44 @@ impl Wave<'_> {
         let below = |lane: usize| (1u64 << lane) - 1;
         let all = u64::MAX >> (64 - self.size);
         match (op, attrs) {
-            (Op::LoadLocalInvocationId, _) => self.define(value, |wave, c, lane| axis(wave.local_id(lane), c)),
+            (Op::LoadLocalInvocationId, _) => {
+                self.define(value, |wave, c, lane| axis(wave.local_id(lane), c))
+            }
             (Op::LoadGlobalInvocationId, _) => self.define(value, |wave, c, lane| {
                 axis(group.id, c) * axis(info.workgroup_size, c) + axis(wave.local_id(lane), c)
             }),
-            (Op::LoadLocalInvocationIndex, _) => self.define(value, |wave, _, lane| wave.local_index(lane).into()),
+            (Op::LoadLocalInvocationIndex, _) => {
+                self.define(value, |wave, _, lane| wave.local_index(lane).into())
+            }
             (Op::LoadSubgroupInvocation, _) => self.define(value, |_, _, lane| lane as u64),
             (Op::LoadWorkgroupId, _) => self.define(value, |_, c, _| axis(group.id, c)),
             (Op::LoadNumWorkgroups, _) => self.define(value, |_, c, _| axis(dispatch.groups, c)),
-            (Op::LoadWorkgroupSize, _) => self.define(value, |_, c, _| axis(info.workgroup_size, c)),
+            (Op::LoadWorkgroupSize, _) => {
+                self.define(value, |_, c, _| axis(info.workgroup_size, c))
+            }
             (Op::LoadSubgroupId, _) => self.define(value, |wave, _, _| wave.index.into()),
-            (Op::LoadNumSubgroups, _) => self.define(value, |wave, _, _| wave.program.waves().into()),
+            (Op::LoadNumSubgroups, _) => {
+                self.define(value, |wave, _, _| wave.program.waves().into())
+            }
             (Op::LoadSubgroupSize, _) => self.define(value, |_, _, _| dispatch.wave_size.into()),
             (Op::LoadSubgroupEqMask, _) => self.define_mask(value, |lane| 1 << lane),
             (Op::LoadSubgroupLtMask, _) => self.define_mask(value, below),
             (Op::LoadSubgroupLeMask, _) => self.define_mask(value, |lane| below(lane) | 1 << lane),
             (Op::LoadSubgroupGeMask, _) => self.define_mask(value, |lane| all & !below(lane)),
             (Op::LoadSubgroupGtMask, _) => self.define_mask(value, |lane| all & !below(lane) << 1),
-            (Op::InverseBallot, _) => self.define(value, |wave, _, lane| wave.mask(args[0], lane) >> lane),
+            (Op::InverseBallot, _) => {
+                self.define(value, |wave, _, lane| wave.mask(args[0], lane) >> lane)
+            }
             (Op::MbcntAmd, _) => self.define(value, |wave, _, lane| {
-                u64::from((wave.mask(args[0], lane) & below(lane)).count_ones()) + wave.get(args[1], 0, lane)
+                u64::from((wave.mask(args[0], lane) & below(lane)).count_ones())
+                    + wave.get(args[1], 0, lane)
             }),
             (Op::WriteInvocationAmd, _) => self.define(value, |wave, c, lane| {
-                wave.get(args[usize::from(wave.get(args[2], 0, lane) == lane as u64)], c, lane)
+                wave.get(
+                    args[usize::from(wave.get(args[2], 0, lane) == lane as u64)],
+                    c,
+                    lane,
+                )
             }),
             (Op::GetSsboSize, _) => {
                 for lane in lanes(self.active) {
@@ -46,14 +61,21 @@ impl Wave<'_> {
             }
             (_, Attrs::Resource { set, binding }) => {
                 for lane in lanes(self.active) {
-                    let handle = group.space.handle(set, binding, self.get(args[0], 0, lane) as u32)?;
+                    let handle =
+                        group
+                            .space
+                            .handle(set, binding, self.get(args[0], 0, lane) as u32)?;
                     self.set(value, 0, lane, handle.into());
                 }
             }
             (_, Attrs::Arg { index, .. }) => {
                 let kind = info.args.as_ref().map(|args| args[index as usize].kind);
-                let kind = kind.filter(|kind| kind.is_named()).ok_or("no `args:` line says what this is")?;
-                self.define(value, |wave, c, lane| wave.argument(kind, group.id, c, lane));
+                let kind = kind
+                    .filter(|kind| kind.is_named())
+                    .ok_or("no `args:` line says what this is")?;
+                self.define(value, |wave, c, lane| {
+                    wave.argument(kind, group.id, c, lane)
+                });
             }
             _ => unreachable!("`{}` is not a system value", op.name()),
         }
@@ -65,14 +87,21 @@ impl Wave<'_> {
     }
 
     fn local_id(&self, lane: usize) -> [u32; 3] {
-        let (index, [width, height, _]) = (self.local_index(lane), self.program.info.workgroup_size);
-        [index % width, index / width % height, index / width / height]
+        let (index, [width, height, _]) =
+            (self.local_index(lane), self.program.info.workgroup_size);
+        [
+            index % width,
+            index / width % height,
+            index / width / height,
+        ]
     }
 
     /// A value that has a bit for each lane.
     fn mask(&self, value: Value, lane: usize) -> u64 {
         let words = self.function()[value].ty.components.min(2);
-        (0..words).map(|word| self.get(value, word, lane) << (32 * word)).sum()
+        (0..words)
+            .map(|word| self.get(value, word, lane) << (32 * word))
+            .sum()
     }
 
     fn argument(&self, kind: ArgKind, group: [u32; 3], dword: u8, lane: usize) -> u64 {
@@ -82,17 +111,30 @@ impl Wave<'_> {
             ArgKind::Set(set) => set_address(set.into()),
             ArgKind::PushAddress => PUSH_ADDRESS,
             ArgKind::Push(at) => {
-                let word = dispatch.push_constants.get(at.into()..).unwrap_or_default().iter().take(4);
-                word.rfold(dispatch.unspecified, |bits, &byte| bits << 8 | u64::from(byte))
+                let word = dispatch
+                    .push_constants
+                    .get(at.into()..)
+                    .unwrap_or_default()
+                    .iter()
+                    .take(4);
+                word.rfold(dispatch.unspecified, |bits, &byte| {
+                    bits << 8 | u64::from(byte)
+                })
             }
             ArgKind::Grid => dispatch.groups[usize::from(dword)].into(),
             ArgKind::GridAddress => GRID_ADDRESS >> (32 * dword),
             ArgKind::Group(axis) => group[usize::from(axis)].into(),
-            ArgKind::GroupInfo => (self.program.waves() | self.index << 6 | self.index << 20).into(),
+            ArgKind::GroupInfo => {
+                (self.program.waves() | self.index << 6 | self.index << 20).into()
+            }
             ArgKind::Local(axis) => local[usize::from(axis)].into(),
             ArgKind::LocalPacked => (local[0] | local[1] << 10 | local[2] << 20).into(),
-            ArgKind::Scratch | ArgKind::ScratchOffset | ArgKind::Unnamed | ArgKind::Unknown => dispatch.unspecified,
-            ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => dispatch.unspecified,
+            ArgKind::Scratch | ArgKind::ScratchOffset | ArgKind::Unnamed | ArgKind::Unknown => {
+                dispatch.unspecified
+            }
+            ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => {
+                dispatch.unspecified
+            }
         }
     }
 }

@@ -6,7 +6,7 @@
 use super::Dispatch;
 use super::space::Space;
 use crate::*;
-use shc_base::{Diagnostic, IdVec};
+use shc_support::{Diagnostic, IdVec};
 
 /// The steps after which a wave lets the others run, so that one can wait for another in a loop.
 const TURN: u64 = 4096;
@@ -31,17 +31,33 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(shader: &'a Shader, dispatch: &'a Dispatch) -> Result<Self, Diagnostic> {
-        let mut program = Self { info: &shader.info, dispatch, code: Vec::new(), rows: 0 };
+        let mut program = Self {
+            info: &shader.info,
+            dispatch,
+            code: Vec::new(),
+            rows: 0,
+        };
         for function in shader.callees.iter().chain([&shader.main]) {
             let mut rows = IdVec::filled(function.insts.len(), 0);
-            for value in function.insts.ids().filter(|&value| function.is_floating(value)).chain(function.values()) {
+            for value in function
+                .insts
+                .ids()
+                .filter(|&value| function.is_floating(value))
+                .chain(function.values())
+            {
                 rows[value] = program.rows;
                 program.rows += usize::from(function[value].ty.components);
             }
-            program.code.push(Code { function, cfg: Cfg::of(function), rows });
+            program.code.push(Code {
+                function,
+                cfg: Cfg::of(function),
+                rows,
+            });
         }
         if program.rows * (program.waves() * dispatch.wave_size) as usize > MAX_CELLS {
-            return Err(Diagnostic::new("the shader has too many values to interpret"));
+            return Err(Diagnostic::new(
+                "the shader has too many values to interpret",
+            ));
         }
         Ok(program)
     }
@@ -122,14 +138,23 @@ impl<'a> Wave<'a> {
         let mut registers = Vec::new();
         for code in &program.code {
             let function = code.function;
-            for value in function.insts.ids().filter(|&value| function.is_floating(value)) {
-                let bits = function.constant(value).unwrap_or(program.dispatch.unspecified & function[value].ty.mask());
+            for value in function
+                .insts
+                .ids()
+                .filter(|&value| function.is_floating(value))
+            {
+                let bits = function
+                    .constant(value)
+                    .unwrap_or(program.dispatch.unspecified & function[value].ty.mask());
                 cells[code.rows[value] * size..][..size].fill(bits);
             }
             for value in function.values() {
                 if let Attrs::Register { length, .. } = function[value].attrs {
                     cells[code.rows[value] * size..][..size].fill(registers.len() as u64);
-                    registers.push(Register { length: length.max(1), cells: Vec::new() });
+                    registers.push(Register {
+                        length: length.max(1),
+                        cells: Vec::new(),
+                    });
                 }
             }
         }
@@ -150,7 +175,11 @@ impl<'a> Wave<'a> {
     }
 
     fn entry(program: &'a Program<'a>, function: usize) -> Place<'a> {
-        Place { code: &program.code[function], block: BlockId(0), next: 0 }
+        Place {
+            code: &program.code[function],
+            block: BlockId(0),
+            next: 0,
+        }
     }
 
     pub fn start(&mut self) {
@@ -158,7 +187,9 @@ impl<'a> Wave<'a> {
         self.active = u64::MAX >> (64 - invocations.min(self.size as u32));
         self.place = Self::entry(self.program, self.program.code.len() - 1);
         self.state = State::Running;
-        self.registers.iter_mut().for_each(|register| register.cells.clear());
+        self.registers
+            .iter_mut()
+            .for_each(|register| register.cells.clear());
         self.scratch.iter_mut().for_each(Vec::clear);
     }
 
@@ -197,7 +228,9 @@ impl<'a> Wave<'a> {
 
     /// The active lanes in which a boolean is true.
     pub fn ballot(&self, condition: Value) -> u64 {
-        lanes(self.active).map(|lane| self.get(condition, 0, lane) << lane).sum()
+        lanes(self.active)
+            .map(|lane| self.get(condition, 0, lane) << lane)
+            .sum()
     }
 
     /// Runs until a barrier, the end of the shader or the end of its turn.
@@ -207,16 +240,27 @@ impl<'a> Wave<'a> {
         let end_of_turn = group.steps + TURN;
         while self.state == State::Running && group.steps < end_of_turn {
             if group.steps >= limit {
-                return Err(Diagnostic::new(format!("the dispatch has not ended after {limit} steps")));
+                return Err(Diagnostic::new(format!(
+                    "the dispatch has not ended after {limit} steps"
+                )));
             }
             group.steps += 1;
-            let Some(&value) = self.function().block_insts(self.place.block).get(self.place.next) else {
+            let Some(&value) = self
+                .function()
+                .block_insts(self.place.block)
+                .get(self.place.next)
+            else {
                 self.leave_block();
                 continue;
             };
             self.place.next += 1;
             let inst = &self.function()[value];
-            let fault = |cause| Diagnostic::at(inst.source as usize, format!("`{}`: {cause}", inst.op.name()));
+            let fault = |cause| {
+                Diagnostic::at(
+                    inst.source as usize,
+                    format!("`{}`: {cause}", inst.op.name()),
+                )
+            };
             self.execute(value, group).map_err(fault)?;
         }
         Ok(())
@@ -231,17 +275,24 @@ impl<'a> Wave<'a> {
                 self.place = Self::entry(self.program, callee as usize);
             }
             (Op::LoadParam, Attrs::Index(index)) => {
-                let &(caller, call) = self.callers.last().ok_or("the entry point has no parameters")?;
+                let &(caller, call) = self
+                    .callers
+                    .last()
+                    .ok_or("the entry point has no parameters")?;
                 let row = caller.code.rows[caller.code.function.args(call)[index as usize]];
                 self.define(value, |wave, component, lane| {
                     wave.cells[(row + usize::from(component)) * wave.size + lane]
                 });
             }
-            (_, Attrs::Barrier(barrier)) if barrier.execution >= Scope::Workgroup => self.state = State::AtBarrier,
+            (_, Attrs::Barrier(barrier)) if barrier.execution >= Scope::Workgroup => {
+                self.state = State::AtBarrier
+            }
             (Op::Barrier, _) => {}
             (_, Attrs::Product(product)) => self.multiply_matrices(value, product)?,
             _ if op.is_alu() => self.alu(value),
-            _ if op.is(Properties::READS | Properties::WRITES) => self.access_memory(value, group)?,
+            _ if op.is(Properties::READS | Properties::WRITES) => {
+                self.access_memory(value, group)?
+            }
             _ if op.is(Properties::CONVERGENT) => self.subgroup(value),
             _ => self.system_value(value, group)?,
         }
@@ -256,23 +307,38 @@ impl<'a> Wave<'a> {
             self.copy_phis(only, self.active);
         }
         if let Some(jump @ (Jump::Break(target) | Jump::Continue(target))) = block.jump {
-            let waiting = self.waiting.iter_mut().rfind(|waiting| waiting.construct == target);
+            let waiting = self
+                .waiting
+                .iter_mut()
+                .rfind(|waiting| waiting.construct == target);
             let waiting = waiting.expect("a jump goes to an enclosing construct");
-            *if jump == Jump::Break(target) { &mut waiting.after } else { &mut waiting.next } |= self.active;
+            *if jump == Jump::Break(target) {
+                &mut waiting.after
+            } else {
+                &mut waiting.next
+            } |= self.active;
             self.active = 0;
         }
         let mut next = BlockId(from.0 + 1);
         match block.next {
             Marker::Open(construct) => {
                 let mut others = 0;
-                if let ConstructKind::If { condition, first_else } = function.constructs[construct].kind {
+                if let ConstructKind::If {
+                    condition,
+                    first_else,
+                } = function.constructs[construct].kind
+                {
                     let taken = self.ballot(condition);
                     others = self.active & !taken;
                     self.copy_phis(next, taken);
                     self.copy_phis(first_else, others);
                     self.active = taken;
                 }
-                self.waiting.push(Waiting { construct, next: others, after: 0 });
+                self.waiting.push(Waiting {
+                    construct,
+                    next: others,
+                    after: 0,
+                });
             }
             Marker::Else(_) => {
                 let waiting = self.waiting.last_mut().expect("an open if");
@@ -321,7 +387,10 @@ impl<'a> Wave<'a> {
             let operand = function.args(phi)[slot];
             for component in 0..function[phi].ty.components {
                 for lane in lanes(moving) {
-                    self.copies.push((self.cell(phi, component, lane), self.get(operand, component, lane)));
+                    self.copies.push((
+                        self.cell(phi, component, lane),
+                        self.get(operand, component, lane),
+                    ));
                 }
             }
         }

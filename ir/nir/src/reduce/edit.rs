@@ -2,7 +2,7 @@
 
 use super::functions;
 use crate::*;
-use shc_base::{HashMap, Id, IdVec};
+use shc_support::{HashMap, Id, IdVec};
 
 #[derive(Clone, Copy)]
 pub enum Edit {
@@ -52,13 +52,21 @@ pub fn apply(shader: &Shader, sites: &[(usize, Edit)]) -> Shader {
                 Edit::Construct(construct, cut) => edits.cuts.extend([(construct, cut)]),
             }
         }
-        let mut out = Output { b: Builder::new(), vectors: Vec::new() };
+        let mut out = Output {
+            b: Builder::new(),
+            vectors: Vec::new(),
+        };
         Copier::new(shader, function, &edits, None, &mut out).run();
         out.finish()
     };
     let mut callees: Vec<_> = functions(shader).enumerate().map(edited).collect();
     let main = callees.pop().expect("the entry point is last");
-    Shader { info: shader.info.clone(), main, callees, source_map: SourceMap::default() }
+    Shader {
+        info: shader.info.clone(),
+        main,
+        callees,
+        source_map: SourceMap::default(),
+    }
 }
 
 struct Output {
@@ -74,8 +82,17 @@ impl Output {
             return scalar;
         }
         let function = &mut self.b.function;
-        let args = function.operands.add(std::iter::repeat_n(scalar, ty.components.into()));
-        let vector = Inst { op: Op::Vec, ty, flags: Flags::empty(), args, attrs: Attrs::None, source: 0 };
+        let args = function
+            .operands
+            .add(std::iter::repeat_n(scalar, ty.components.into()));
+        let vector = Inst {
+            op: Op::Vec,
+            ty,
+            flags: Flags::empty(),
+            args,
+            attrs: Attrs::None,
+            source: 0,
+        };
         let vector = function.insts.push(vector);
         self.vectors.push(vector);
         vector
@@ -112,9 +129,22 @@ impl<'a> Copier<'a> {
         parameters: Option<&'a [Value]>,
         out: &'a mut Output,
     ) -> Self {
-        let (values, constructs) = (IdVec::filled(old.insts.len(), None), IdVec::filled(old.constructs.len(), None));
+        let (values, constructs) = (
+            IdVec::filled(old.insts.len(), None),
+            IdVec::filled(old.constructs.len(), None),
+        );
         let arrivals = IdVec::filled(old.blocks.len(), Vec::new());
-        Self { shader, old, cfg: Cfg::of(old), edits, parameters, out, values, constructs, arrivals }
+        Self {
+            shader,
+            old,
+            cfg: Cfg::of(old),
+            edits,
+            parameters,
+            out,
+            values,
+            constructs,
+            arrivals,
+        }
     }
 
     fn run(mut self) {
@@ -134,24 +164,49 @@ impl<'a> Copier<'a> {
         match self.values[value] {
             Some(new) => new,
             None if self.old[value].op == Op::Undef => self.out.b.undef(self.old[value].ty.bits),
-            None => self.out.constant(self.old[value].ty, self.old.constant(value).unwrap_or(0)),
+            None => self
+                .out
+                .constant(self.old[value].ty, self.old.constant(value).unwrap_or(0)),
         }
     }
 
     fn instruction(&mut self, block: BlockId, value: Value) -> Option<Value> {
-        let (Inst { op, ty, flags, attrs, .. }, stand) = (self.old[value], self.edits.stands.get(&value));
+        let (
+            Inst {
+                op,
+                ty,
+                flags,
+                attrs,
+                ..
+            },
+            stand,
+        ) = (self.old[value], self.edits.stands.get(&value));
         match stand {
-            Some(&Stand::Constant(bits)) => return (ty != Type::VOID).then(|| self.out.constant(ty, bits)),
+            Some(&Stand::Constant(bits)) => {
+                return (ty != Type::VOID).then(|| self.out.constant(ty, bits));
+            }
             Some(&Stand::Value(other)) => return Some(self.operand(other)),
             _ if op == Op::Phi => return Some(self.phi(block, value)),
             _ => {}
         }
-        let args: Vec<_> = self.old.args(value).iter().map(|&arg| self.operand(arg)).collect();
+        let args: Vec<_> = self
+            .old
+            .args(value)
+            .iter()
+            .map(|&arg| self.operand(arg))
+            .collect();
         match (stand, attrs, self.parameters) {
             (Some(Stand::Body), Attrs::Index(callee), _) => {
                 // With no edits the callee inlines nothing itself, so this is the only level of recursion.
                 let callee = &self.shader.callees[callee as usize];
-                Copier::new(self.shader, callee, &Edits::default(), Some(&args), self.out).run();
+                Copier::new(
+                    self.shader,
+                    callee,
+                    &Edits::default(),
+                    Some(&args),
+                    self.out,
+                )
+                .run();
                 None
             }
             (_, Attrs::Index(index), Some(parameters)) if op == Op::LoadParam => {
@@ -179,7 +234,11 @@ impl<'a> Copier<'a> {
 
     fn phi_operands(&mut self, block: BlockId, phi: Value) -> Vec<Value> {
         let old = self.old.args(phi);
-        self.arrivals[block].clone().into_iter().map(|slot| self.operand(old[slot])).collect()
+        self.arrivals[block]
+            .clone()
+            .into_iter()
+            .map(|slot| self.operand(old[slot]))
+            .collect()
     }
 
     /// Notes an edge, if control gets here. One that the old function lacked brings what the first of its did.
@@ -190,11 +249,19 @@ impl<'a> Copier<'a> {
     }
 
     fn jump(&mut self, block: BlockId) {
-        let Some(jump @ (Jump::Break(old) | Jump::Continue(old))) = self.old.blocks[block].jump else { return };
-        let Some(new) = self.constructs[old].filter(|_| self.out.b.is_reachable()) else { return };
+        let Some(jump @ (Jump::Break(old) | Jump::Continue(old))) = self.old.blocks[block].jump
+        else {
+            return;
+        };
+        let Some(new) = self.constructs[old].filter(|_| self.out.b.is_reachable()) else {
+            return;
+        };
         let Construct { first, after, .. } = self.old.constructs[old];
-        let (to, jump) =
-            if jump == Jump::Break(old) { (after, Jump::Break(new)) } else { (first, Jump::Continue(new)) };
+        let (to, jump) = if jump == Jump::Break(old) {
+            (after, Jump::Break(new))
+        } else {
+            (first, Jump::Continue(new))
+        };
         self.arrive(block, to);
         self.out.b.jump(jump);
     }
@@ -222,8 +289,18 @@ impl<'a> Copier<'a> {
     }
 
     fn open(&mut self, block: BlockId, id: ConstructId) -> BlockId {
-        let Construct { kind, hint, first, after, .. } = self.old.constructs[id];
-        let cut = if self.out.b.is_reachable() { self.edits.cuts.get(&id).copied() } else { Some(Cut::Whole) };
+        let Construct {
+            kind,
+            hint,
+            first,
+            after,
+            ..
+        } = self.old.constructs[id];
+        let cut = if self.out.b.is_reachable() {
+            self.edits.cuts.get(&id).copied()
+        } else {
+            Some(Cut::Whole)
+        };
         if cut == Some(Cut::Whole) {
             return after;
         }
@@ -251,20 +328,30 @@ impl<'a> Copier<'a> {
 
     fn close(&mut self, block: BlockId, id: ConstructId) {
         let (old, is_kept) = (self.old, self.constructs[id].is_some());
-        let Construct { kind, first, after, .. } = old.constructs[id];
+        let Construct {
+            kind, first, after, ..
+        } = old.constructs[id];
         let is_loop = kind == ConstructKind::Loop;
         self.arrive(block, if is_loop && is_kept { first } else { after });
         let phis = if is_loop { old.phis(first) } else { &[] };
         if is_kept {
-            for &phi in phis.iter().filter(|phi| !self.edits.stands.contains_key(phi)) {
+            for &phi in phis
+                .iter()
+                .filter(|phi| !self.edits.stands.contains_key(phi))
+            {
                 let (new, args) = (self.operand(phi), self.phi_operands(first, phi));
                 self.out.b.set_args(new, &args);
             }
             self.out.b.end();
         } else {
             // The code after an unwrapped loop sees its variables as the one trip has left them.
-            let ends: Vec<_> = phis.iter().map(|&phi| old.args(phi).last().map(|&end| self.operand(end))).collect();
-            phis.iter().zip(ends).for_each(|(&phi, end)| self.values[phi] = end);
+            let ends: Vec<_> = phis
+                .iter()
+                .map(|&phi| old.args(phi).last().map(|&end| self.operand(end)))
+                .collect();
+            phis.iter()
+                .zip(ends)
+                .for_each(|(&phi, end)| self.values[phi] = end);
         }
     }
 }

@@ -9,7 +9,7 @@ mod tidy;
 
 use crate::*;
 use edit::{Cut, Edit, Stand};
-use shc_base::HashSet;
+use shc_support::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// How many earlier values are tried in the place of one.
@@ -19,8 +19,13 @@ impl Shader {
     /// The instructions of all functions, with the constants that they use.
     pub fn instruction_count(&self) -> usize {
         let count = |function: &Function| {
-            let operands = function.values().flat_map(|value| function.args(value)).copied();
-            let floating = operands.chain(conditions(function)).filter(|&value| function.is_floating(value));
+            let operands = function
+                .values()
+                .flat_map(|value| function.args(value))
+                .copied();
+            let floating = operands
+                .chain(conditions(function))
+                .filter(|&value| function.is_floating(value));
             function.values().count() + floating.collect::<HashSet<_>>().len()
         };
         functions(self).map(count).sum()
@@ -33,28 +38,43 @@ fn functions(shader: &Shader) -> impl Iterator<Item = &Function> {
 }
 
 fn conditions(function: &Function) -> impl Iterator<Item = Value> {
-    function.constructs.iter().filter_map(|construct| match construct.kind {
-        ConstructKind::If { condition, .. } => Some(condition),
-        _ => None,
-    })
+    function
+        .constructs
+        .iter()
+        .filter_map(|construct| match construct.kind {
+            ConstructKind::If { condition, .. } => Some(condition),
+            _ => None,
+        })
 }
 
 /// What each step must lower, so that the search ends.
 fn weight(shader: &Shader) -> usize {
-    functions(shader).map(|function| function.values().count() + function.blocks.len()).sum()
+    functions(shader)
+        .map(|function| function.values().count() + function.blocks.len())
+        .sum()
 }
 
 /// A loop that nothing leaves would only make the test wait for its time limit.
 fn endless_loops(shader: &Shader) -> usize {
     let count = |function: &Function| {
         let is_left = |construct: &Construct| {
-            (construct.first.0..construct.after.0).any(|block| match function.blocks[BlockId(block)].jump {
-                Some(Jump::Break(target)) => function.constructs[target].first <= construct.first,
-                Some(Jump::Continue(target)) => function.constructs[target].first < construct.first,
-                None => false,
+            (construct.first.0..construct.after.0).any(|block| {
+                match function.blocks[BlockId(block)].jump {
+                    Some(Jump::Break(target)) => {
+                        function.constructs[target].first <= construct.first
+                    }
+                    Some(Jump::Continue(target)) => {
+                        function.constructs[target].first < construct.first
+                    }
+                    None => false,
+                }
             })
         };
-        function.constructs.iter().filter(|it| it.kind == ConstructKind::Loop && !is_left(it)).count()
+        function
+            .constructs
+            .iter()
+            .filter(|it| it.kind == ConstructKind::Loop && !is_left(it))
+            .count()
     };
     functions(shader).map(count).sum()
 }
@@ -74,8 +94,14 @@ impl Move {
     /// Those that take away most come first. 1 is for where 0 hides the fault, as a factor or a divisor.
     fn all() -> impl Iterator<Item = Self> {
         let cuts = [Cut::Whole, Cut::ToThen, Cut::ToElse, Cut::Unwrap].map(Self::Cut);
-        let values = (0..SUBSTITUTES).map(Self::Substitute).chain([Self::Constant(0), Self::Constant(1)]);
-        [Self::DropEffect].into_iter().chain(cuts).chain([Self::Inline]).chain(values)
+        let values = (0..SUBSTITUTES)
+            .map(Self::Substitute)
+            .chain([Self::Constant(0), Self::Constant(1)]);
+        [Self::DropEffect]
+            .into_iter()
+            .chain(cuts)
+            .chain([Self::Inline])
+            .chain(values)
     }
 
     /// Everywhere that it applies, in program order.
@@ -83,7 +109,10 @@ impl Move {
         let mut sites = Vec::new();
         for (index, function) in functions(shader).enumerate() {
             if let Self::Cut(cut) = self {
-                let fitting = function.constructs.enumerated().filter(|(_, construct)| cut.fits(construct.kind));
+                let fitting = function
+                    .constructs
+                    .enumerated()
+                    .filter(|(_, construct)| cut.fits(construct.kind));
                 sites.extend(fitting.map(|(id, _)| (index, Edit::Construct(id, cut))));
                 continue;
             }
@@ -94,7 +123,10 @@ impl Move {
                     Self::DropEffect if op.is(Properties::EFFECT) => Some(Stand::Constant(0)),
                     Self::Inline if op == Op::Call => Some(Stand::Body),
                     Self::Constant(bits) if ty != Type::VOID => Some(Stand::Constant(bits)),
-                    Self::Substitute(rank) => substitutes(function, value, stored).get(rank).copied().map(Stand::Value),
+                    Self::Substitute(rank) => substitutes(function, value, stored)
+                        .get(rank)
+                        .copied()
+                        .map(Stand::Value),
                     _ => None,
                 };
                 sites.extend(stand.map(|stand| (index, Edit::Value(value, stand))));
@@ -111,9 +143,15 @@ impl Move {
 fn substitutes(function: &Function, value: Value, stored: Option<Value>) -> Vec<Value> {
     let stored = stored.filter(|_| function[value].op.is(Properties::READS));
     let near = function.args(value).iter().copied().chain(stored);
-    let far = near.clone().flat_map(|operand| function.args(operand)).copied();
+    let far = near
+        .clone()
+        .flat_map(|operand| function.args(operand))
+        .copied();
     let mut found = Vec::new();
-    for other in near.chain(far).filter(|&other| function[other].ty == function[value].ty && other != value) {
+    for other in near
+        .chain(far)
+        .filter(|&other| function[other].ty == function[value].ty && other != value)
+    {
         if found.len() < SUBSTITUTES && !function.is_floating(other) && !found.contains(&other) {
             found.push(other);
         }
@@ -122,8 +160,16 @@ fn substitutes(function: &Function, value: Value, stored: Option<Value>) -> Vec<
 }
 
 /// Shrinks `shader` for as long as `still_fails` holds. An error from it ends the search.
-pub fn reduce<E>(shader: Shader, still_fails: impl FnMut(&Shader) -> Result<bool, E>) -> Result<Shader, E> {
-    let mut search = Search { best: shader, still_fails, tried: HashSet::default(), drops_unused: true };
+pub fn reduce<E>(
+    shader: Shader,
+    still_fails: impl FnMut(&Shader) -> Result<bool, E>,
+) -> Result<Shader, E> {
+    let mut search = Search {
+        best: shader,
+        still_fails,
+        tried: HashSet::default(),
+        drops_unused: true,
+    };
     let mut tidied = search.best.clone();
     tidy::drop_unused(&mut tidied);
     // The fault may lie in code whose result nothing uses.
@@ -162,8 +208,8 @@ impl<E, F: FnMut(&Shader) -> Result<bool, E>> Search<F> {
                 tidy::drop_unused(&mut candidate);
             }
             tidy::drop_uncalled(&mut candidate);
-            let is_better =
-                weight(&candidate) < weight(&self.best) && endless_loops(&candidate) <= endless_loops(&self.best);
+            let is_better = weight(&candidate) < weight(&self.best)
+                && endless_loops(&candidate) <= endless_loops(&self.best);
             if is_better && self.attempt(candidate)? {
                 sites = kind.sites(&self.best);
             }
@@ -197,7 +243,9 @@ impl<E, F: FnMut(&Shader) -> Result<bool, E>> Search<F> {
         }
         let (text, mut hasher) = (candidate.to_string(), DefaultHasher::new());
         text.hash(&mut hasher);
-        let is_kept = self.tried.insert(hasher.finish()) && parse(&text).is_ok() && (self.still_fails)(&candidate)?;
+        let is_kept = self.tried.insert(hasher.finish())
+            && parse(&text).is_ok()
+            && (self.still_fails)(&candidate)?;
         if is_kept {
             self.best = candidate;
         }

@@ -11,10 +11,15 @@ impl Function {
     /// Whether `later`, which does not come before `block`, lies in the arm or body that holds `block`.
     #[inline]
     pub fn encloses(&self, block: BlockId, later: BlockId) -> bool {
-        self.blocks[block].parent.is_none_or(|parent| match self.constructs[parent] {
-            Construct { kind: ConstructKind::If { first_else, .. }, .. } if block < first_else => later < first_else,
-            construct => later < construct.after,
-        })
+        self.blocks[block]
+            .parent
+            .is_none_or(|parent| match self.constructs[parent] {
+                Construct {
+                    kind: ConstructKind::If { first_else, .. },
+                    ..
+                } if block < first_else => later < first_else,
+                construct => later < construct.after,
+            })
     }
 }
 
@@ -23,19 +28,28 @@ impl Simplifier {
     #[inline]
     pub fn decided(&self, condition: Value) -> Option<bool> {
         let &(holds, from) = self.decisions.get(&condition)?;
-        self.function().encloses(from, self.current_block()).then_some(holds)
+        self.function()
+            .encloses(from, self.current_block())
+            .then_some(holds)
     }
 
     /// Records which arm of an if leads to the current block.
     pub(super) fn note_arm(&mut self, id: ConstructId, holds: bool) {
-        if let (ConstructKind::If { condition, .. }, false) = (self.function().constructs[id].kind, self.verbatim) {
+        if let (ConstructKind::If { condition, .. }, false) =
+            (self.function().constructs[id].kind, self.verbatim)
+        {
             self.decide(condition, holds, MOST_DEPTH);
         }
     }
 
     pub(super) fn note_join(&mut self, id: ConstructId) {
         let function = self.function();
-        if let Construct { kind: ConstructKind::If { first_else, .. }, after, .. } = function.constructs[id] {
+        if let Construct {
+            kind: ConstructKind::If { first_else, .. },
+            after,
+            ..
+        } = function.constructs[id]
+        {
             let ends = [first_else, after].map(|next| &function.blocks[BlockId(next.0 - 1)]);
             let [then, otherwise] = ends.map(|end| end.reachable && end.jump.is_none());
             if then != otherwise {
@@ -48,8 +62,13 @@ impl Simplifier {
         if self.decided(condition).is_some() || self.function().is_floating(condition) {
             return;
         }
-        self.decisions.insert(condition, (holds, self.current_block()));
-        match (self.function()[condition].op, holds, self.function().args(condition)) {
+        self.decisions
+            .insert(condition, (holds, self.current_block()));
+        match (
+            self.function()[condition].op,
+            holds,
+            self.function().args(condition),
+        ) {
             _ if depth == 0 => {}
             (Op::Inot, _, &[term]) => self.decide(term, !holds, depth - 1),
             (Op::Iand, true, &[a, b]) | (Op::Ior, false, &[a, b]) => {

@@ -25,11 +25,15 @@ pub fn float_bits(bits: u8, value: f64) -> u64 {
     match bits {
         64 => value.to_bits(),
         32 => single.to_bits().into(),
-        _ if f64::from(single) == value || !single.is_finite() => f16::from_f32(single).to_bits().into(),
+        _ if f64::from(single) == value || !single.is_finite() => {
+            f16::from_f32(single).to_bits().into()
+        }
         _ => {
             // Rounding to odd on the way keeps the second rounding from meeting a false tie.
             let truncated = single.to_bits() - u32::from(f64::from(single).abs() > value.abs());
-            f16::from_f32(f32::from_bits(truncated | 1)).to_bits().into()
+            f16::from_f32(f32::from_bits(truncated | 1))
+                .to_bits()
+                .into()
         }
     }
 }
@@ -52,17 +56,28 @@ fn low(value: u64, bits: u32) -> u64 {
 
 fn integer(op: Op, operands: &[(u64, u8)]) -> Option<u64> {
     let size = u32::from(operands[0].1);
-    let [a, b, c, d] = std::array::from_fn(|index| operands.get(index).map_or(0, |operand| operand.0));
+    let [a, b, c, d] =
+        std::array::from_fn(|index| operands.get(index).map_or(0, |operand| operand.0));
     let [ua, ub] = [a, b].map(i128::from);
     let [sa, sb] = [a, b].map(|value| i128::from(signed(value, size)));
     let count = b as u32 % size;
     let clamp_signed = |value: i128| value.clamp(-1 << (size - 1), (1 << (size - 1)) - 1);
     let top_bit = |value: u64| value.checked_ilog2().map_or(-1, i128::from);
-    let from_top = |bit: i128| if bit < 0 { -1 } else { i128::from(size) - 1 - bit };
+    let from_top = |bit: i128| {
+        if bit < 0 {
+            -1
+        } else {
+            i128::from(size) - 1 - bit
+        }
+    };
     let significant = if sa < 0 { !sa } else { sa } as u64;
     let field = |offset: u64, bits: u64, is_signed: bool| {
         let bits = bits.min(32 - offset) as u32;
-        if is_signed { signed(a >> offset, bits).into() } else { i128::from(low(a >> offset, bits)) }
+        if is_signed {
+            signed(a >> offset, bits).into()
+        } else {
+            i128::from(low(a >> offset, bits))
+        }
     };
     let place = |bits: u64| Some(b.checked_mul(bits)? as u32).filter(|&at| b < 8 && at < size);
     let result: i128 = match op {
@@ -108,7 +123,9 @@ fn integer(op: Op, operands: &[(u64, u8)]) -> Option<u64> {
         Op::Urol => (a << count | a.unbounded_shr(size - count)).into(),
         Op::Uror => (a >> count | a.unbounded_shl(size - count)).into(),
         Op::Ubfe | Op::Ibfe => field(b % 32, c % 32, op == Op::Ibfe),
-        Op::UbitfieldExtract | Op::IbitfieldExtract if b + c <= 32 => field(b, c, op == Op::IbitfieldExtract),
+        Op::UbitfieldExtract | Op::IbitfieldExtract if b + c <= 32 => {
+            field(b, c, op == Op::IbitfieldExtract)
+        }
         Op::BitfieldInsert if c + d <= 32 => {
             let mask = low(u64::MAX, d as u32) << c;
             (a & !mask | b << c & mask).into()
@@ -163,13 +180,19 @@ fn is_plain(bits: u8, value: f64, info: &Info) -> bool {
 pub fn rounds_to_nearest(bits: u8, info: &Info) -> bool {
     let toward_zero = |bits| info.float_mode(bits).rounding == Rounding::TowardZero;
     // One switch serves 16 and 64 bits.
-    if bits == 32 { !toward_zero(32) } else { !toward_zero(16) && !toward_zero(64) }
+    if bits == 32 {
+        !toward_zero(32)
+    } else {
+        !toward_zero(16) && !toward_zero(64)
+    }
 }
 
 /// Rounds a result that is exact as an `f64`.
 fn narrowed(bits: u8, value: f64, info: &Info) -> Option<u64> {
     let raw = float_bits(bits, value);
-    (is_plain(bits, value, info) && (rounds_to_nearest(bits, info) || float_value(bits, raw) == value)).then_some(raw)
+    (is_plain(bits, value, info)
+        && (rounds_to_nearest(bits, info) || float_value(bits, raw) == value))
+        .then_some(raw)
 }
 
 fn to_float(op: Op, bits: u8, (raw, size): (u64, u8), info: &Info) -> Option<u64> {
@@ -178,17 +201,33 @@ fn to_float(op: Op, bits: u8, (raw, size): (u64, u8), info: &Info) -> Option<u64
         Op::U2f | Op::B2f => raw.into(),
         _ => return None,
     };
-    narrowed(bits, Some(number as f64).filter(|&float| float as i128 == number)?, info)
+    narrowed(
+        bits,
+        Some(number as f64).filter(|&float| float as i128 == number)?,
+        info,
+    )
 }
 
 fn from_floats(op: Op, bits: u8, operands: &[(u64, u8)], info: &Info) -> Option<u64> {
     let size = operands[0].1;
-    let value = |index: usize| operands.get(index).map_or(0.0, |&(raw, _)| float_value(size, raw));
-    let [a, b, c] = [value(0), if op == Op::Ldexp { 0.0 } else { value(1) }, value(2)];
-    if ![a, b, c].iter().all(|&operand| is_plain(size, operand, info)) {
+    let value = |index: usize| {
+        operands
+            .get(index)
+            .map_or(0.0, |&(raw, _)| float_value(size, raw))
+    };
+    let [a, b, c] = [
+        value(0),
+        if op == Op::Ldexp { 0.0 } else { value(1) },
+        value(2),
+    ];
+    if ![a, b, c]
+        .iter()
+        .all(|&operand| is_plain(size, operand, info))
+    {
         return None;
     }
-    let in_range = |least: f64, limit: f64| Some(a.trunc()).filter(|whole| (least..limit).contains(whole));
+    let in_range =
+        |least: f64, limit: f64| Some(a.trunc()).filter(|whole| (least..limit).contains(whole));
     let half_range = (1u64 << (bits - 1)) as f64;
     let exact = match op {
         Op::Feq | Op::Fequ => return Some((a == b).into()),

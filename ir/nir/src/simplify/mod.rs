@@ -22,7 +22,7 @@ pub use vectors::is_packed;
 use crate::*;
 use arrayvec::ArrayVec;
 use numbering::Numbering;
-use shc_base::{HashMap, IdVec, List};
+use shc_support::{HashMap, IdVec, List};
 use variables::Variables;
 
 /// The promises that an integer op does not overflow.
@@ -184,8 +184,14 @@ impl Simplifier {
 
     pub fn constant(&mut self, bits: u8, value: u64) -> Value {
         let value = value & Type::scalar(bits).mask();
-        let make =
-            |this: &mut Self| this.floating(Op::Const, bits, Attrs::Constant(Bits::new(value)), Facts::exactly(value));
+        let make = |this: &mut Self| {
+            this.floating(
+                Op::Const,
+                bits,
+                Attrs::Constant(Bits::new(value)),
+                Facts::exactly(value),
+            )
+        };
         match self.small_words.get(value as usize).filter(|_| bits == 32) {
             Some(&Some(known)) => known,
             Some(None) => {
@@ -229,7 +235,12 @@ impl Simplifier {
 
     /// Sets the hint of the loop that has just begun.
     pub fn hint(&mut self, hint: Hint) {
-        self.builder.function.constructs.last_mut().expect("a loop").hint = hint;
+        self.builder
+            .function
+            .constructs
+            .last_mut()
+            .expect("a loop")
+            .hint = hint;
     }
 
     pub fn begin_scope(&mut self) -> ConstructId {
@@ -260,10 +271,19 @@ impl Simplifier {
     /// Records the edge from the end of an arm or a body, and gives its construct.
     fn note_fall_through(&mut self) -> ConstructId {
         let block = self.current_block();
-        let id = self.function().blocks[block].parent.expect("an open construct");
+        let id = self.function().blocks[block]
+            .parent
+            .expect("an open construct");
         if self.is_reachable() {
             let repeats = self.function().constructs[id].kind == ConstructKind::Loop;
-            self.variables.note_edge(block, if repeats { Jump::Continue(id) } else { Jump::Break(id) });
+            self.variables.note_edge(
+                block,
+                if repeats {
+                    Jump::Continue(id)
+                } else {
+                    Jump::Break(id)
+                },
+            );
         }
         id
     }
@@ -290,7 +310,9 @@ impl Simplifier {
                 }
             }
         }
-        let expanded = self.expansion.and_then(|expand| expand(self, op, ty.bits, &args));
+        let expanded = self
+            .expansion
+            .and_then(|expand| expand(self, op, ty.bits, &args));
         expanded.unwrap_or_else(|| self.emit(op, ty, &args, Attrs::None))
     }
 
@@ -306,8 +328,18 @@ impl Simplifier {
     /// Appends the instruction as it is, unless an equal one is at hand.
     fn emit(&mut self, op: Op, ty: Type, args: &[Value], attrs: Attrs) -> Value {
         let flags = self.flags & numbering::meaningful_flags(op);
-        let version = self.numbering.version(op, attrs, self.current_block()).filter(|_| !self.verbatim);
-        let key = version.map(|version| numbering::Key { op, ty, flags, args, attrs, version });
+        let version = self
+            .numbering
+            .version(op, attrs, self.current_block())
+            .filter(|_| !self.verbatim);
+        let key = version.map(|version| numbering::Key {
+            op,
+            ty,
+            flags,
+            args,
+            attrs,
+            version,
+        });
         let vacancy = match key.map(|key| self.numbering.find(&self.builder.function, &key)) {
             Some(Ok(value)) => {
                 // The earlier one may have promised not to wrap only where its own result is used.
@@ -325,7 +357,9 @@ impl Simplifier {
         self.builder.flags = flags;
         let value = self.builder.inst(op, ty, args, attrs);
         self.facts.push(facts);
-        let inherits = !op.is(Properties::UNIFORM) && op != Op::Reduce && args.iter().any(|&arg| self.varies[arg]);
+        let inherits = !op.is(Properties::UNIFORM)
+            && op != Op::Reduce
+            && args.iter().any(|&arg| self.varies[arg]);
         self.varies.push(inherits || op.is(Properties::DIVERGENT));
         match vacancy {
             Some(vacancy) => self.numbering.insert(vacancy, value, false),
@@ -336,19 +370,35 @@ impl Simplifier {
 
     fn floating(&mut self, op: Op, bits: u8, attrs: Attrs, facts: Facts) -> Value {
         let ty = Type::scalar(bits);
-        let key = numbering::Key { op, ty, flags: Flags::empty(), args: &[], attrs, version: 0 };
-        self.numbering.find(&self.builder.function, &key).unwrap_or_else(|vacancy| {
-            let value = self.define(op, ty, attrs, facts);
-            self.numbering.insert(vacancy, value, true);
-            value
-        })
+        let key = numbering::Key {
+            op,
+            ty,
+            flags: Flags::empty(),
+            args: &[],
+            attrs,
+            version: 0,
+        };
+        self.numbering
+            .find(&self.builder.function, &key)
+            .unwrap_or_else(|vacancy| {
+                let value = self.define(op, ty, attrs, facts);
+                self.numbering.insert(vacancy, value, true);
+                value
+            })
     }
 
     /// A value without operands that no block lists.
     fn define(&mut self, op: Op, ty: Type, attrs: Attrs, facts: Facts) -> Value {
         self.facts.push(facts);
         self.varies.push(false);
-        let inst = Inst { op, ty, flags: Flags::empty(), args: List::default(), attrs, source: self.source };
+        let inst = Inst {
+            op,
+            ty,
+            flags: Flags::empty(),
+            args: List::default(),
+            attrs,
+            source: self.source,
+        };
         self.builder.function.insts.push(inst)
     }
 }

@@ -6,8 +6,12 @@ use super::WRAPS;
 use crate::*;
 
 const FIRST_CAPACITY: usize = 1024;
-const SPACES: [Properties; 4] =
-    [Properties::IN_BUFFERS, Properties::IN_SHARED, Properties::IN_SCRATCH, Properties::IN_REGISTERS];
+const SPACES: [Properties; 4] = [
+    Properties::IN_BUFFERS,
+    Properties::IN_SHARED,
+    Properties::IN_SCRATCH,
+    Properties::IN_REGISTERS,
+];
 
 pub(super) struct Key<'a> {
     pub op: Op,
@@ -23,7 +27,9 @@ impl Key<'_> {
     /// Never 0, and the same for both orders of the first two operands.
     #[inline]
     fn hash(&self) -> u32 {
-        let mix = |state: u64, word: u64| (state.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mix = |state: u64, word: u64| {
+            (state.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
         let attrs = match self.attrs {
             Attrs::Constant(bits) => bits.get(),
             Attrs::Swizzle(swizzle) => swizzle.get(0).into(),
@@ -34,15 +40,23 @@ impl Key<'_> {
             Attrs::Lanes { pattern, .. } => pattern as u64,
             _ => 0,
         };
-        let mut state = mix(0, self.op as u64 | u64::from(self.ty.bits) << 16 | u64::from(self.version) << 32);
+        let mut state = mix(
+            0,
+            self.op as u64 | u64::from(self.ty.bits) << 16 | u64::from(self.version) << 32,
+        );
         let rest = match self.args {
             [a, b, rest @ ..] => {
-                state = mix(state, u64::from(a.0.min(b.0)) << 32 | u64::from(a.0.max(b.0)));
+                state = mix(
+                    state,
+                    u64::from(a.0.min(b.0)) << 32 | u64::from(a.0.max(b.0)),
+                );
                 rest
             }
             rest => rest,
         };
-        state = rest.iter().fold(state, |state, arg| mix(state, arg.0.into()));
+        state = rest
+            .iter()
+            .fold(state, |state, arg| mix(state, arg.0.into()));
         (mix(state, attrs ^ attrs >> 32) >> 32) as u32 | 1 << 31
     }
 
@@ -50,7 +64,8 @@ impl Key<'_> {
     fn matches(&self, function: &Function, value: Value) -> bool {
         let inst = &function[value];
         let args = function.args(value);
-        let commutes = || self.op.is(Properties::COMMUTATIVE) && self.args[..2] == [args[1], args[0]];
+        let commutes =
+            || self.op.is(Properties::COMMUTATIVE) && self.args[..2] == [args[1], args[0]];
         (inst.op, inst.ty, inst.flags - WRAPS) == (self.op, self.ty, self.flags - WRAPS)
             && inst.attrs == self.attrs
             && (args.iter().eq(self.args) || commutes() && args[2..] == self.args[2..])
@@ -108,7 +123,10 @@ impl Numbering {
     /// The table must be empty.
     pub fn reserve(&mut self, entries: usize) {
         debug_assert_eq!(self.used, 0);
-        self.table.resize((2 * entries).next_power_of_two().max(FIRST_CAPACITY), Entry::default());
+        self.table.resize(
+            (2 * entries).next_power_of_two().max(FIRST_CAPACITY),
+            Entry::default(),
+        );
     }
 
     pub fn enter(&mut self) {
@@ -143,7 +161,11 @@ impl Numbering {
         if !op.is(Properties::INTRINSIC | Properties::EFFECT) {
             return Some(0);
         }
-        let access = if let Attrs::Memory(memory) = attrs { memory.access } else { Access::empty() };
+        let access = if let Attrs::Memory(memory) = attrs {
+            memory.access
+        } else {
+            Access::empty()
+        };
         if op.is(Properties::EFFECT) || op == Op::DeclReg || access.contains(Access::VOLATILE) {
             None
         } else if op.is(Properties::CONVERGENT) {
@@ -154,7 +176,12 @@ impl Numbering {
         } else if access.contains(Access::REORDERABLE) {
             Some(0)
         } else {
-            Some(SPACES.iter().position(|&space| op.is(space)).map_or(0, |space| self.versions[space]))
+            Some(
+                SPACES
+                    .iter()
+                    .position(|&space| op.is(space))
+                    .map_or(0, |space| self.versions[space]),
+            )
         }
     }
 
@@ -165,22 +192,46 @@ impl Numbering {
         let mut slot = hash as usize & mask;
         loop {
             let entry = self.table[slot];
-            let equal = entry.hash == hash && entry.version == key.version && key.matches(function, entry.value);
+            let equal = entry.hash == hash
+                && entry.version == key.version
+                && key.matches(function, entry.value);
             if equal && self.is_open[entry.region as usize] {
                 return Ok(entry.value);
             }
             if equal || entry.hash == 0 {
-                return Err(Vacancy { slot, hash, version: key.version });
+                return Err(Vacancy {
+                    slot,
+                    hash,
+                    version: key.version,
+                });
             }
             slot = (slot + 1) & mask;
         }
     }
 
     #[inline]
-    pub fn insert(&mut self, Vacancy { slot, hash, version }: Vacancy, value: Value, everywhere: bool) {
-        let region = if everywhere { 0 } else { self.open[self.open.len() - 1] };
+    pub fn insert(
+        &mut self,
+        Vacancy {
+            slot,
+            hash,
+            version,
+        }: Vacancy,
+        value: Value,
+        everywhere: bool,
+    ) {
+        let region = if everywhere {
+            0
+        } else {
+            self.open[self.open.len() - 1]
+        };
         self.used += usize::from(self.table[slot].hash == 0);
-        self.table[slot] = Entry { hash, value, version, region };
+        self.table[slot] = Entry {
+            hash,
+            value,
+            version,
+            region,
+        };
         if self.used * 2 > self.table.len() {
             self.rehash();
         }
@@ -190,7 +241,11 @@ impl Numbering {
     #[cold]
     fn rehash(&mut self) {
         self.spare.clear();
-        self.spare.extend(self.table.iter().filter(|entry| entry.hash != 0 && self.is_open[entry.region as usize]));
+        self.spare.extend(
+            self.table
+                .iter()
+                .filter(|entry| entry.hash != 0 && self.is_open[entry.region as usize]),
+        );
         self.used = self.spare.len();
         let capacity = (self.used * 4).next_power_of_two().max(self.table.len());
         self.table.clear();

@@ -146,7 +146,12 @@ impl Rule {
         while let [size, rest @ ..] = listed {
             (sizes, listed) = (sizes | *size, rest);
         }
-        Self { pattern, sizes, guard, replacement }
+        Self {
+            pattern,
+            sizes,
+            guard,
+            replacement,
+        }
     }
 }
 
@@ -171,7 +176,11 @@ pub struct Rules {
 impl Rules {
     pub const fn new(rules: &'static [Rule]) -> Self {
         let mut starts = [0; OPS + 1];
-        let mut summaries = [Summary { rule: 0, sizes: 0, operands: [None; 3] }; MAX_RULES];
+        let mut summaries = [Summary {
+            rule: 0,
+            sizes: 0,
+            operands: [None; 3],
+        }; MAX_RULES];
         let mut op = 0;
         while op < OPS {
             let (mut rule, mut end) = (0, starts[op] as usize);
@@ -184,7 +193,11 @@ impl Rules {
                         [a, b] => [a.op(), b.op(), None],
                         _ => [operands[0].op(), operands[1].op(), operands[2].op()],
                     };
-                    summaries[end] = Summary { rule: rule as u16, sizes: rules[rule].sizes, operands };
+                    summaries[end] = Summary {
+                        rule: rule as u16,
+                        sizes: rules[rule].sizes,
+                        operands,
+                    };
                     end += 1;
                 }
                 rule += 1;
@@ -192,25 +205,33 @@ impl Rules {
             op += 1;
             starts[op] = end as u16;
         }
-        Self { rules, starts, summaries }
+        Self {
+            rules,
+            starts,
+            summaries,
+        }
     }
 
     /// The replacement that the first matching rule makes for a scalar ALU op.
     #[inline]
     pub fn apply(&self, s: &mut Simplifier, op: Op, bits: u8, args: &[Value]) -> Option<Value> {
-        let candidates = &self.summaries[self.starts[op as usize].into()..self.starts[op as usize + 1].into()];
+        let candidates =
+            &self.summaries[self.starts[op as usize].into()..self.starts[op as usize + 1].into()];
         if candidates.is_empty() {
             return None;
         }
         let size = s.operand_size(op, args);
-        let [a, b, c] = std::array::from_fn(|index| args.get(index).map(|&arg| s.function()[arg].op));
+        let [a, b, c] =
+            std::array::from_fn(|index| args.get(index).map(|&arg| s.function()[arg].op));
         let commutes = op.is(Properties::COMMUTATIVE);
         let fits = |wanted: Option<Op>, found| wanted.is_none() | (wanted == found);
         for summary in candidates {
             let [first, second, third] = summary.operands;
-            let pair_fits = fits(first, a) & fits(second, b) | commutes & fits(first, b) & fits(second, a);
+            let pair_fits =
+                fits(first, a) & fits(second, b) | commutes & fits(first, b) & fits(second, a);
             if pair_fits & fits(third, c) & (summary.sizes & size != 0)
-                && let Some(value) = self.rules[usize::from(summary.rule)].apply(s, args, size, bits)
+                && let Some(value) =
+                    self.rules[usize::from(summary.rule)].apply(s, args, size, bits)
             {
                 return Some(value);
             }
@@ -222,20 +243,40 @@ impl Rules {
 impl Rule {
     /// While guard and replacement run, the flags are the float flags of all the matched instructions together.
     pub fn apply(&self, s: &mut Simplifier, args: &[Value], size: u8, bits: u8) -> Option<Value> {
-        let Pattern::Op(op, operands) = self.pattern else { return None };
+        let Pattern::Op(op, operands) = self.pattern else {
+            return None;
+        };
         let own_flags = s.flags;
         let (mut swaps, mut choices) = (0, 0);
         while swaps < 1 << choices {
-            let mut matcher = Matcher { function: s.function(), bound: [None; 6], flags: own_flags, swaps, choices: 0 };
+            let mut matcher = Matcher {
+                function: s.function(),
+                bound: [None; 6],
+                flags: own_flags,
+                swaps,
+                choices: 0,
+            };
             let matched = matcher.operands(op, operands, args);
             let Matcher { bound, flags, .. } = matcher;
             (swaps, choices) = (swaps + 1, matcher.choices.max(choices));
             if !matched {
                 continue;
             }
-            let [k, l] = [bound[4], bound[5]].map(|name| name.and_then(|name| s.as_constant(name)).unwrap_or(0));
+            let [k, l] = [bound[4], bound[5]]
+                .map(|name| name.and_then(|name| s.as_constant(name)).unwrap_or(0));
             let [a, b, c, d, first, second] = bound.map(Option::unwrap_or_default);
-            let found = Match { a, b, c, d, K: first, L: second, k, l, size, bits };
+            let found = Match {
+                a,
+                b,
+                c,
+                d,
+                K: first,
+                L: second,
+                k,
+                l,
+                size,
+                bits,
+            };
             s.flags = flags - super::WRAPS;
             let replacement = (self.guard)(s, &found).then(|| (self.replacement)(s, &found));
             s.flags = own_flags;
@@ -264,7 +305,10 @@ impl Matcher<'_> {
             self.choices += 1;
         }
         let place = |index: usize| if index < 2 { index ^ swap } else { index };
-        patterns.iter().enumerate().all(|(index, pattern)| self.value(pattern, args[place(index)]))
+        patterns
+            .iter()
+            .enumerate()
+            .all(|(index, pattern)| self.value(pattern, args[place(index)]))
     }
 
     #[inline]
@@ -273,12 +317,15 @@ impl Matcher<'_> {
         let inst = &function[value];
         match *pattern {
             Pattern::Name(name) => {
-                (name < FIRST_CONSTANT || inst.op == Op::Const) && *self.bound[name].get_or_insert(value) == value
+                (name < FIRST_CONSTANT || inst.op == Op::Const)
+                    && *self.bound[name].get_or_insert(value) == value
             }
             Pattern::Int(number) => function.constant(value) == Some(number & inst.ty.mask()),
             Pattern::Float(number) => {
                 let bits = inst.ty.bits;
-                function.constant(value).is_some_and(|raw| bits >= 16 && raw == super::float_bits(bits, number))
+                function
+                    .constant(value)
+                    .is_some_and(|raw| bits >= 16 && raw == super::float_bits(bits, number))
             }
             Pattern::Op(op, operands) => {
                 self.flags |= inst.flags;
@@ -291,7 +338,9 @@ impl Matcher<'_> {
 impl Simplifier {
     /// What [`build!`] calls for each op.
     pub fn apply(&mut self, op: Op, terms: &[Term]) -> Value {
-        if let (true, &[Term::Int(bits), Term::Value(value)]) = (op.is(Properties::CONVERSION), terms) {
+        if let (true, &[Term::Int(bits), Term::Value(value)]) =
+            (op.is(Properties::CONVERSION), terms)
+        {
             return self.convert(op, bits as u8, value);
         }
         let slots = || op.info().operands.iter().zip(terms);
@@ -299,8 +348,16 @@ impl Simplifier {
             Term::Value(value) if slot.bits == 0 => Some(self.ty(value).bits),
             _ => None,
         });
-        let bits = |slot: &Slot| if slot.bits == 0 { size.expect("an operand with a size") } else { slot.bits };
-        let args: ArrayVec<Value, 4> = slots().map(|(slot, &term)| self.value_of(term, bits(slot))).collect();
+        let bits = |slot: &Slot| {
+            if slot.bits == 0 {
+                size.expect("an operand with a size")
+            } else {
+                slot.bits
+            }
+        };
+        let args: ArrayVec<Value, 4> = slots()
+            .map(|(slot, &term)| self.value_of(term, bits(slot)))
+            .collect();
         self.alu(op, &args)
     }
 

@@ -338,8 +338,11 @@ fn adds_without_carry(s: &Simplifier, value: Value, constant: u64, low_bits: u64
 fn are_moderate(s: &Simplifier, constants: &[Value]) -> bool {
     let bits = s.ty(constants[0]).bits;
     let limit = if bits == 16 { 64.0 } else { 1e9 };
-    constants.iter().filter_map(|&constant| s.as_constant(constant)).all(|raw| {
-        let magnitude = super::fold::float_value(bits, raw).abs();
-        (1.0 / limit..limit).contains(&magnitude)
-    })
+    constants
+        .iter()
+        .filter_map(|&constant| s.as_constant(constant))
+        .all(|raw| {
+            let magnitude = super::fold::float_value(bits, raw).abs();
+            (1.0 / limit..limit).contains(&magnitude)
+        })
 }

@@ -7,7 +7,7 @@
 
 use super::{Facts, Simplifier};
 use crate::*;
-use shc_base::{HashMap, IdVec};
+use shc_support::{HashMap, IdVec};
 use smallvec::SmallVec;
 
 /// A value of any type that can be overwritten.
@@ -63,11 +63,17 @@ impl Variables {
 
     pub fn note_construct(&mut self, function: &Function, id: ConstructId) {
         let construct = &function.constructs[id];
-        let outer_loop = construct.parent.and_then(|parent| self.edges[parent].innermost_loop);
+        let outer_loop = construct
+            .parent
+            .and_then(|parent| self.edges[parent].innermost_loop);
         self.edges.push(Edges {
             exits: SmallVec::new(),
             repeats: SmallVec::from_slice(&[BlockId(construct.first.0 - 1)]),
-            innermost_loop: if construct.kind == ConstructKind::Loop { Some(id) } else { outer_loop },
+            innermost_loop: if construct.kind == ConstructKind::Loop {
+                Some(id)
+            } else {
+                outer_loop
+            },
             first_value: function.insts.next_id(),
             incomplete: Vec::new(),
         });
@@ -90,14 +96,23 @@ impl Simplifier {
     pub fn declare(&mut self, ty: Type) -> Variable {
         let first = self.variables.cells.len() as u32;
         let stored = if ty == PAIR { Type::B32 } else { ty };
-        let cell = |_| Cell { bits: stored.bits, writes: SmallVec::new() };
-        self.variables.cells.extend((0..stored.components).map(cell));
+        let cell = |_| Cell {
+            bits: stored.bits,
+            writes: SmallVec::new(),
+        };
+        self.variables
+            .cells
+            .extend((0..stored.components).map(cell));
         Variable { first, ty }
     }
 
     pub fn write(&mut self, variable: Variable, value: Value) {
         debug_assert_eq!(self.ty(value), variable.ty);
-        let value = if variable.ty == PAIR { self.alu(Op::Pack32_2x16, &[value]) } else { value };
+        let value = if variable.ty == PAIR {
+            self.alu(Op::Pack32_2x16, &[value])
+        } else {
+            value
+        };
         for component in 0..self.ty(value).components {
             let scalar = self.channel(value, component);
             self.write_cell(variable.first + u32::from(component), scalar);
@@ -109,7 +124,9 @@ impl Simplifier {
             let word = self.read_cell(first);
             return self.alu(Op::Unpack32_2x16, &[word]);
         }
-        self.vector_of(ty.components, |this, component| this.read_cell(first + u32::from(component)))
+        self.vector_of(ty.components, |this, component| {
+            this.read_cell(first + u32::from(component))
+        })
     }
 
     fn write_cell(&mut self, cell: u32, value: Value) {
@@ -132,14 +149,17 @@ impl Simplifier {
         // Remembering the value as a write is harmless where the enclosing construct has a real one.
         let function = self.function();
         let parent = function.blocks[block].parent;
-        if last_write.is_some_and(|(at, _)| parent.is_none_or(|parent| function.constructs[parent].contains(at))) {
+        if last_write.is_some_and(|(at, _)| {
+            parent.is_none_or(|parent| function.constructs[parent].contains(at))
+        }) {
             self.write_cell(cell, value);
         }
         value
     }
 
     fn value_at_end(&mut self, cell: u32, block: BlockId) -> Value {
-        self.search(cell, block).unwrap_or_else(|construct| self.join(cell, construct))
+        self.search(cell, block)
+            .unwrap_or_else(|construct| self.join(cell, construct))
     }
 
     /// The value of a cell at the end of a block, or the construct whose join must be worked out first.
@@ -157,26 +177,38 @@ impl Simplifier {
                     break;
                 }
                 let is_open = construct.contains(self.current_block());
-                if is_open || after.first().is_some_and(|write| construct.contains(write.0)) {
+                if is_open
+                    || after
+                        .first()
+                        .is_some_and(|write| construct.contains(write.0))
+                {
                     return Ok(self.header_phi(cell, id, is_open));
                 }
                 around = variables.loop_around(construct.parent);
             }
 
-            let Some((at, value)) = last else { return Ok(self.undef(*bits)) };
+            let Some((at, value)) = last else {
+                return Ok(self.undef(*bits));
+            };
             let (mut closed, mut common) = (None, function.blocks[at].parent);
             while let Some(id) = common.filter(|&id| !function.constructs[id].contains(block)) {
                 (closed, common) = (Some(id), function.constructs[id].parent);
             }
             match common.map(|id| function.constructs[id]) {
-                Some(Construct { kind: ConstructKind::If { first_else, .. }, first, .. })
-                    if at < first_else && first_else <= block =>
-                {
+                Some(Construct {
+                    kind: ConstructKind::If { first_else, .. },
+                    first,
+                    ..
+                }) if at < first_else && first_else <= block => {
                     block = BlockId(first.0 - 1);
                 }
                 _ => {
                     let Some(id) = closed else { return Ok(value) };
-                    return variables.merged.get(&(cell, function.constructs[id].after)).copied().ok_or(id);
+                    return variables
+                        .merged
+                        .get(&(cell, function.constructs[id].after))
+                        .copied()
+                        .ok_or(id);
                 }
             }
         }
@@ -210,16 +242,29 @@ impl Simplifier {
     fn join_values(&mut self, id: ConstructId) -> Value {
         let (function, values) = (&self.builder.function, &self.variables.values);
         let is_undefined = |value: Value| function[value].op == Op::Undef;
-        let first = values.iter().copied().find(|&value| !is_undefined(value)).unwrap_or(values[0]);
+        let first = values
+            .iter()
+            .copied()
+            .find(|&value| !is_undefined(value))
+            .unwrap_or(values[0]);
         let dominates = function.is_floating(first) || first < self.variables.edges[id].first_value;
-        if values.iter().all(|&value| value == first || dominates && is_undefined(value)) {
+        if values
+            .iter()
+            .all(|&value| value == first || dominates && is_undefined(value))
+        {
             return first;
         }
-        let facts = values.iter().fold(Facts::exactly(0), |facts, &value| facts.or(self.facts[value]));
+        let facts = values.iter().fold(Facts::exactly(0), |facts, &value| {
+            facts.or(self.facts[value])
+        });
         let block = function.constructs[id].after;
         let phi = self.define(Op::Phi, self.ty(first), Attrs::None, facts);
         self.builder.set_args(phi, &self.variables.values);
-        self.varies[phi] = self.variables.values.iter().any(|&value| self.varies[value]);
+        self.varies[phi] = self
+            .variables
+            .values
+            .iter()
+            .any(|&value| self.varies[value]);
         self.variables.phis.push((block, phi));
         phi
     }
@@ -230,7 +275,12 @@ impl Simplifier {
             return phi;
         }
         let bits = self.variables.cells[cell as usize].bits;
-        let phi = self.define(Op::Phi, Type::scalar(bits), Attrs::None, Facts::unknown(bits));
+        let phi = self.define(
+            Op::Phi,
+            Type::scalar(bits),
+            Attrs::None,
+            Facts::unknown(bits),
+        );
         self.variables.merged.insert((cell, header), phi);
         self.variables.phis.push((header, phi));
         if is_open {
@@ -243,8 +293,15 @@ impl Simplifier {
 
     /// Gives the header phis of a loop that has just closed their operands.
     pub(super) fn complete_header(&mut self, id: ConstructId) {
-        let Variables { edges, unfilled, .. } = &mut self.variables;
-        unfilled.extend(edges[id].incomplete.drain(..).map(|(cell, phi)| (cell, id, phi)));
+        let Variables {
+            edges, unfilled, ..
+        } = &mut self.variables;
+        unfilled.extend(
+            edges[id]
+                .incomplete
+                .drain(..)
+                .map(|(cell, phi)| (cell, id, phi)),
+        );
         self.fill_headers();
     }
 
@@ -259,7 +316,8 @@ impl Simplifier {
 
     /// Puts the phis at the top of their blocks.
     pub(super) fn place_phis(&mut self) {
-        let (function, Variables { phis, values, .. }) = (&mut self.builder.function, &mut self.variables);
+        let (function, Variables { phis, values, .. }) =
+            (&mut self.builder.function, &mut self.variables);
         phis.sort_unstable();
         for group in phis.chunk_by(|a, b| a.0 == b.0) {
             let block = group[0].0;

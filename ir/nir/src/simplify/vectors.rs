@@ -10,8 +10,13 @@ use arrayvec::ArrayVec;
 pub fn is_packed(op: Op, ty: Type) -> bool {
     use Op::*;
     ty == Type::vector(16, 2)
-        && (matches!(op, Fadd | Fmul | Ffma | Fmin | Fmax | Fneg | Fsat | Iadd | Isub | Imul | Iand | Ior | Ixor)
-            || matches!(op, Imin | Imax | Umin | Umax | IaddSat | IsubSat | UaddSat | UsubSat))
+        && (matches!(
+            op,
+            Fadd | Fmul | Ffma | Fmin | Fmax | Fneg | Fsat | Iadd | Isub | Imul | Iand | Ior | Ixor
+        ) || matches!(
+            op,
+            Imin | Imax | Umin | Umax | IaddSat | IsubSat | UaddSat | UsubSat
+        ))
 }
 
 impl Simplifier {
@@ -23,13 +28,15 @@ impl Simplifier {
         let function = self.function();
         if let Some(&whole) = function.args(components[0]).first() {
             let is_channel = |(&value, index): (&Value, u8)| {
-                function[value].attrs == Attrs::Swizzle(Swizzle::new([index])) && function.args(value) == [whole]
+                function[value].attrs == Attrs::Swizzle(Swizzle::new([index]))
+                    && function.args(value) == [whole]
             };
             if self.ty(whole) == ty && components.iter().zip(0..).all(is_channel) {
                 return whole;
             }
             let ops = [components[0], components[1]].map(|half| function[half].op);
-            let halves = ops == [Op::Unpack32_2x16SplitX, Op::Unpack32_2x16SplitY] && ty.components == 2;
+            let halves =
+                ops == [Op::Unpack32_2x16SplitX, Op::Unpack32_2x16SplitY] && ty.components == 2;
             if halves && function.args(components[1]) == [whole] {
                 return self.vector_alu(Op::Unpack32_2x16, ty, &[whole]);
             }
@@ -38,8 +45,13 @@ impl Simplifier {
     }
 
     /// A vector of components that are made one by one.
-    pub fn vector_of(&mut self, count: u8, mut component: impl FnMut(&mut Self, u8) -> Value) -> Value {
-        let components: ArrayVec<Value, 16> = (0..count).map(|index| component(self, index)).collect();
+    pub fn vector_of(
+        &mut self,
+        count: u8,
+        mut component: impl FnMut(&mut Self, u8) -> Value,
+    ) -> Value {
+        let components: ArrayVec<Value, 16> =
+            (0..count).map(|index| component(self, index)).collect();
         self.vector(&components)
     }
 
@@ -50,30 +62,47 @@ impl Simplifier {
             _ if ty.components == 1 => vector,
             Op::Vec => self.function().args(vector)[usize::from(component)],
             Op::Unpack32_2x16 => {
-                let half = [Op::Unpack32_2x16SplitX, Op::Unpack32_2x16SplitY][usize::from(component)];
+                let half =
+                    [Op::Unpack32_2x16SplitX, Op::Unpack32_2x16SplitY][usize::from(component)];
                 self.alu(half, &[self.function().args(vector)[0]])
             }
-            _ => self.emit(Op::Mov, Type::scalar(ty.bits), &[vector], Attrs::Swizzle(Swizzle::new([component]))),
+            _ => self.emit(
+                Op::Mov,
+                Type::scalar(ty.bits),
+                &[vector],
+                Attrs::Swizzle(Swizzle::new([component])),
+            ),
         }
     }
 
     pub(super) fn swizzle(&mut self, vector: Value, swizzle: Swizzle, count: u8) -> Value {
-        self.vector_of(count, |this, index| this.channel(vector, swizzle.get(index)))
+        self.vector_of(count, |this, index| {
+            this.channel(vector, swizzle.get(index))
+        })
     }
 
     pub(super) fn vector_alu(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         if op.info().result.components != 0 {
-            return if ty.components == 1 { self.pack(op, args[0]) } else { self.unpack(op, ty, args[0]) };
+            return if ty.components == 1 {
+                self.pack(op, args[0])
+            } else {
+                self.unpack(op, ty, args[0])
+            };
         }
         let function = self.function();
         let is_constant = |&arg: &Value| {
-            function[arg].op == Op::Vec && function.args(arg).iter().all(|&half| function.is_floating(half))
+            function[arg].op == Op::Vec
+                && function
+                    .args(arg)
+                    .iter()
+                    .all(|&half| function.is_floating(half))
         };
         if is_packed(op, ty) && !args.iter().all(is_constant) {
             return self.emit(op, ty, args, Attrs::None);
         }
         self.vector_of(ty.components, |this, index| {
-            let scalars: ArrayVec<Value, 4> = args.iter().map(|&arg| this.channel(arg, index)).collect();
+            let scalars: ArrayVec<Value, 4> =
+                args.iter().map(|&arg| this.channel(arg, index)).collect();
             this.typed_alu(op, Type::scalar(ty.bits), &scalars)
         })
     }
@@ -82,10 +111,14 @@ impl Simplifier {
         let Inst { op: maker, ty, .. } = self.function()[vector];
         match (op, maker) {
             (Op::Pack32_2x16, Op::Unpack32_2x16) => return self.function().args(vector)[0],
-            (Op::Pack32_2x16, maker) if maker != Op::Vec => return self.emit(op, Type::B32, &[vector], Attrs::None),
+            (Op::Pack32_2x16, maker) if maker != Op::Vec => {
+                return self.emit(op, Type::B32, &[vector], Attrs::None);
+            }
             _ => {}
         }
-        let mut parts: ArrayVec<Value, 4> = (0..ty.components).map(|index| self.channel(vector, index)).collect();
+        let mut parts: ArrayVec<Value, 4> = (0..ty.components)
+            .map(|index| self.channel(vector, index))
+            .collect();
         let bits = 32 / ty.components;
         for part in &mut parts {
             *part = self.narrow_for_packing(op, bits, *part);
@@ -151,7 +184,10 @@ impl Simplifier {
             match op {
                 Op::Unpack64_2x32 => this.alu(WORDS[at], &[whole]),
                 Op::Unpack32_2x16 => this.alu(HALVES[at], &[whole]),
-                Op::UnpackHalf2x16 => this.alu([Op::UnpackHalf2x16SplitX, Op::UnpackHalf2x16SplitY][at], &[whole]),
+                Op::UnpackHalf2x16 => this.alu(
+                    [Op::UnpackHalf2x16SplitX, Op::UnpackHalf2x16SplitY][at],
+                    &[whole],
+                ),
                 Op::Unpack64_4x16 => {
                     let word = this.alu(WORDS[at / 2], &[whole]);
                     this.alu(HALVES[at % 2], &[word])
@@ -176,6 +212,10 @@ impl Simplifier {
         let number = self.convert(Op::I2f, 32, field);
         let [most, low] = [most, -1.0].map(|value| self.float(32, value));
         let scaled = self.alu(Op::Fdiv, &[number, most]);
-        if matches!(extract, Op::ExtractI8 | Op::ExtractI16) { self.alu(Op::Fmax, &[scaled, low]) } else { scaled }
+        if matches!(extract, Op::ExtractI8 | Op::ExtractI16) {
+            self.alu(Op::Fmax, &[scaled, low])
+        } else {
+            scaled
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Parsed, shown};
 use super::spelling::{self, ACCESS, ATOMICS, NO_BARRIER, SCOPES, Spelling};
 use crate::*;
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 
 /// Whatever the text gave, before the op picks what it needs.
 #[derive(Default)]
@@ -58,12 +58,23 @@ pub fn parse(cursor: &mut Cursor, spelling: &Spelling, data: Type) -> Parsed<(At
             cursor.expect(b')')?;
         }
     }
-    let missing = |name| Diagnostic::at(start, format!("`{}` needs the attribute `{name}`", spelling.op.name()));
+    let missing = |name| {
+        Diagnostic::at(
+            start,
+            format!("`{}` needs the attribute `{name}`", spelling.op.name()),
+        )
+    };
     if spelling.op.attr_kind() == AttrKind::Pair && given.access.contains(Access::VOLATILE) {
-        return Err(Diagnostic::at(start, "a volatile or atomic access to a pair is not supported"));
+        return Err(Diagnostic::at(
+            start,
+            "a volatile or atomic access to a pair is not supported",
+        ));
     }
     let variation = given.variation;
-    Ok((given.into_attrs(spelling, data).map_err(missing)?, variation))
+    Ok((
+        given.into_attrs(spelling, data).map_err(missing)?,
+        variation,
+    ))
 }
 
 impl Given {
@@ -115,8 +126,15 @@ impl Given {
             b"align_offset" => self.align_offset = cursor.number()?,
             b"offset_shift" => match cursor.number()? {
                 0 => {}
-                shift @ ..32 if op.info().operands.contains(&BUFFER) => self.variation.offset_shift = shift,
-                _ => return Err(Diagnostic::at(start, "`offset_shift` is supported on buffers, and up to 31")),
+                shift @ ..32 if op.info().operands.contains(&BUFFER) => {
+                    self.variation.offset_shift = shift
+                }
+                _ => {
+                    return Err(Diagnostic::at(
+                        start,
+                        "`offset_shift` is supported on buffers, and up to 31",
+                    ));
+                }
             },
             b"access" => self.read_access(cursor)?,
             b"atomic_op" if cursor.eat_word(b"isub") => {
@@ -124,7 +142,12 @@ impl Given {
                 self.variation.subtracts = true;
             }
             b"atomic_op" => {
-                let find = |word: &[u8]| ATOMICS.iter().find(|row| row.0.as_bytes() == word).map(|row| row.2);
+                let find = |word: &[u8]| {
+                    ATOMICS
+                        .iter()
+                        .find(|row| row.0.as_bytes() == word)
+                        .map(|row| row.2)
+                };
                 self.atomic = Some(named(cursor, "atomic op", find)?);
             }
             b"offset0" => self.offsets[0] = cursor.number()?,
@@ -135,13 +158,17 @@ impl Given {
             b"mem_semantics" => semantics(cursor, self.barrier())?,
             b"mem_modes" => modes(cursor, self.barrier())?,
             b"reduction_op" => {
-                self.reduction = Some(named(cursor, "reduction", |word| spelling::op(word).map(|found| found.op))?);
+                self.reduction = Some(named(cursor, "reduction", |word| {
+                    spelling::op(word).map(|found| found.op)
+                })?);
             }
             b"cluster_size" => self.cluster_size = cursor.number()?,
             b"desc_set" | b"desc-set" => self.set = Some(cursor.number()?),
             b"binding" => self.binding = Some(cursor.number()?),
             b"arg_upper_bound_u32_amd" => self.upper_bound = base(cursor)? as u32,
-            b"swizzle_mask" if op == Op::QuadSwizzleAmd => self.pattern = Some(quad_pattern(cursor)?),
+            b"swizzle_mask" if op == Op::QuadSwizzleAmd => {
+                self.pattern = Some(quad_pattern(cursor)?)
+            }
             b"swizzle_mask" => self.pattern = Some(masked_pattern(cursor)?),
             b"fetch_inactive" => self.fetch_inactive = switch(cursor)?,
             b"param_idx" => self.parameter = Some(cursor.number()?),
@@ -158,21 +185,39 @@ impl Given {
             b"in_order" => self.product.in_order = switch(cursor)?,
             b"legacy_fabs" | b"legacy_fneg" | b"legacy_fsat" if !switch(cursor)? => {}
             // Hints, which change no result.
-            b"range" | b"range_base" | b"desc_type" | b"resource_type" | b"divergent" | b"arg_num_lsb_zero" => {
+            b"range" | b"range_base" | b"desc_type" | b"resource_type" | b"divergent"
+            | b"arg_num_lsb_zero" => {
                 cursor.key();
             }
-            _ => return Err(Diagnostic::at(start, format!("unsupported attribute `{}`", shown(key)))),
+            _ => {
+                return Err(Diagnostic::at(
+                    start,
+                    format!("unsupported attribute `{}`", shown(key)),
+                ));
+            }
         }
         Ok(())
     }
 
     fn read_access(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         // Facts that allow more freedom than shc takes, or that bear only on fragment shaders.
-        const UNUSED: [&str; 7] =
-            ["none", "speculatable", "is-speculated", "in-bounds", "keep-scalar", "include-helpers", "skip-helpers"];
+        const UNUSED: [&str; 7] = [
+            "none",
+            "speculatable",
+            "is-speculated",
+            "in-bounds",
+            "keep-scalar",
+            "include-helpers",
+            "skip-helpers",
+        ];
         let mut access: Access = if cursor.peek().is_ascii_digit() {
             let bits: u32 = cursor.number()?;
-            ACCESS.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0).map(|(_, &(_, access))| access).collect()
+            ACCESS
+                .iter()
+                .enumerate()
+                .filter(|(bit, _)| bits >> bit & 1 != 0)
+                .map(|(_, &(_, access))| access)
+                .collect()
         } else {
             Access::from_bits_retain(alternatives(cursor, "access", |word| match word {
                 // It says which unit loads, and not that the memory is constant.
@@ -187,7 +232,9 @@ impl Given {
             })?)
         };
         // `readonly` alone is not enough: another binding may write the same memory.
-        if access.contains(Access::READ_ONLY | Access::RESTRICT) && !access.contains(Access::VOLATILE) {
+        if access.contains(Access::READ_ONLY | Access::RESTRICT)
+            && !access.contains(Access::VOLATILE)
+        {
             access |= Access::REORDERABLE;
         }
         self.access = access;
@@ -210,7 +257,11 @@ impl Given {
                     return Err("atomic_op");
                 }
                 let natural = u32::from(data.bits / 8).max(1);
-                let aligned = Memory::aligned(if self.align_mul == 0 { natural } else { self.align_mul });
+                let aligned = Memory::aligned(if self.align_mul == 0 {
+                    natural
+                } else {
+                    self.align_mul
+                });
                 Attrs::Memory(Memory {
                     base: self.base.unwrap_or(0),
                     write_mask: self.write_mask.unwrap_or(u16::MAX),
@@ -220,27 +271,41 @@ impl Given {
                     ..aligned
                 })
             }
-            AttrKind::Pair => Attrs::Pair { offsets: self.offsets, stride64: self.stride64 },
+            AttrKind::Pair => Attrs::Pair {
+                offsets: self.offsets,
+                stride64: self.stride64,
+            },
             AttrKind::Barrier => Attrs::Barrier(self.barrier.unwrap_or(spelling.barrier)),
-            AttrKind::Reduce => {
-                Attrs::Reduce { op: self.reduction.ok_or("reduction_op")?, cluster_size: self.cluster_size }
-            }
-            AttrKind::Resource => {
-                Attrs::Resource { set: self.set.ok_or("desc_set")?, binding: self.binding.ok_or("binding")? }
-            }
-            AttrKind::Arg => Attrs::Arg { index: self.base.ok_or("base")? as u32, upper_bound: self.upper_bound },
+            AttrKind::Reduce => Attrs::Reduce {
+                op: self.reduction.ok_or("reduction_op")?,
+                cluster_size: self.cluster_size,
+            },
+            AttrKind::Resource => Attrs::Resource {
+                set: self.set.ok_or("desc_set")?,
+                binding: self.binding.ok_or("binding")?,
+            },
+            AttrKind::Arg => Attrs::Arg {
+                index: self.base.ok_or("base")? as u32,
+                upper_bound: self.upper_bound,
+            },
             AttrKind::Lanes => {
                 let pattern = match op {
                     Op::Dpp16ShiftAmd => self.base.ok_or("base")?,
                     _ => self.pattern.ok_or("swizzle_mask")?,
                 };
-                Attrs::Lanes { pattern, fetch_inactive: self.fetch_inactive }
+                Attrs::Lanes {
+                    pattern,
+                    fetch_inactive: self.fetch_inactive,
+                }
             }
             AttrKind::Index if op == Op::Rotate => Attrs::Index(self.cluster_size.into()),
             AttrKind::Index => Attrs::Index(self.parameter.ok_or("param_idx")?),
             AttrKind::Product => Attrs::Product(self.product),
             AttrKind::Register => Attrs::Register {
-                ty: Type::vector(self.register_bits.ok_or("bit_size")?, self.register_components.unwrap_or(1)),
+                ty: Type::vector(
+                    self.register_bits.ok_or("bit_size")?,
+                    self.register_components.unwrap_or(1),
+                ),
                 length: self.register_length,
             },
         })
@@ -249,21 +314,38 @@ impl Given {
 
 /// Thirty-two bits, printed with or without a sign.
 fn base(cursor: &mut Cursor) -> Parsed<i32> {
-    if cursor.peek() == b'-' { cursor.number() } else { Ok(cursor.number::<u32>()? as i32) }
+    if cursor.peek() == b'-' {
+        cursor.number()
+    } else {
+        Ok(cursor.number::<u32>()? as i32)
+    }
 }
 
 fn switch(cursor: &mut Cursor) -> Parsed<bool> {
-    named(cursor, "switch", |word| spelling::find(&[("0", false), ("1", true), ("false", false), ("true", true)], word))
+    named(cursor, "switch", |word| {
+        spelling::find(
+            &[("0", false), ("1", true), ("false", false), ("true", true)],
+            word,
+        )
+    })
 }
 
-fn named<T>(cursor: &mut Cursor, what: &str, mut find: impl FnMut(&[u8]) -> Option<T>) -> Parsed<T> {
+fn named<T>(
+    cursor: &mut Cursor,
+    what: &str,
+    mut find: impl FnMut(&[u8]) -> Option<T>,
+) -> Parsed<T> {
     let start = cursor.at;
     let word = cursor.key();
     find(word).ok_or_else(|| Diagnostic::at(start, format!("unsupported {what} `{}`", shown(word))))
 }
 
 /// Words with `|` between them, each of which stands for some bits.
-fn alternatives(cursor: &mut Cursor, what: &str, mut find: impl FnMut(&[u8]) -> Option<u8>) -> Parsed<u8> {
+fn alternatives(
+    cursor: &mut Cursor,
+    what: &str,
+    mut find: impl FnMut(&[u8]) -> Option<u8>,
+) -> Parsed<u8> {
     let mut bits = named(cursor, what, &mut find)?;
     while cursor.eat(b'|') {
         bits |= named(cursor, what, &mut find)?;
@@ -276,7 +358,9 @@ fn write_mask(cursor: &mut Cursor) -> Parsed<u16> {
         return cursor.number();
     }
     named(cursor, "write mask", |letters| {
-        letters.iter().try_fold(0, |mask, &letter| Some(mask | 1 << spelling::component(letter)?))
+        letters.iter().try_fold(0, |mask, &letter| {
+            Some(mask | 1 << spelling::component(letter)?)
+        })
     })
 }
 
@@ -286,8 +370,16 @@ fn scope(cursor: &mut Cursor) -> Parsed<Scope> {
 
 fn semantics(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
     // Every release makes writes available, and every acquire makes them visible.
-    const WORDS: [(&str, u8); 5] = [("none", 0), ("acq", 1), ("rel", 2), ("available", 0), ("visible", 0)];
-    let bits = alternatives(cursor, "memory semantics", |word| spelling::find(&WORDS, word))?;
+    const WORDS: [(&str, u8); 5] = [
+        ("none", 0),
+        ("acq", 1),
+        ("rel", 2),
+        ("available", 0),
+        ("visible", 0),
+    ];
+    let bits = alternatives(cursor, "memory semantics", |word| {
+        spelling::find(&WORDS, word)
+    })?;
     (barrier.acquire, barrier.release) = (bits & 1 != 0, bits & 2 != 0);
     Ok(())
 }
@@ -296,7 +388,9 @@ fn modes(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
     let bits = alternatives(cursor, "memory mode", |word| match word {
         b"shared" => Some(1),
         b"ssbo" | b"global" => Some(2),
-        b"0" | b"none" | b"uniform" | b"ubo" | b"image" | b"shader_out" | b"task_payload" => Some(0),
+        b"0" | b"none" | b"uniform" | b"ubo" | b"image" | b"shader_out" | b"task_payload" => {
+            Some(0)
+        }
         _ => None,
     })?;
     (barrier.shared, barrier.buffers) = (bits & 1 != 0, bits & 2 != 0);
@@ -312,14 +406,21 @@ fn signed_factors(cursor: &mut Cursor) -> Parsed<[bool; 2]> {
 
 /// Mesa 26 gives a factor's type by its number among GLSL's: 3 for halves, 8 for bytes and 9 for signed bytes.
 fn is_signed_factor(cursor: &mut Cursor) -> Parsed<bool> {
-    named(cursor, "type of a matrix", |number| spelling::find(&[("3", false), ("8", false), ("9", true)], number))
+    named(cursor, "type of a matrix", |number| {
+        spelling::find(&[("3", false), ("8", false), ("9", true)], number)
+    })
 }
 
 /// Four digits: the lane that each lane of a quad reads.
 fn quad_pattern(cursor: &mut Cursor) -> Parsed<i32> {
     named(cursor, "quad swizzle", |digits| {
         let valid = digits.len() == 4 && digits.iter().all(|digit| (b'0'..=b'3').contains(digit));
-        valid.then(|| QUAD_PATTERN | digits.iter().rfold(0, |pattern, digit| pattern << 2 | i32::from(digit - b'0')))
+        valid.then(|| {
+            QUAD_PATTERN
+                | digits
+                    .iter()
+                    .rfold(0, |pattern, digit| pattern << 2 | i32::from(digit - b'0'))
+        })
     })
 }
 
@@ -331,7 +432,12 @@ fn masked_pattern(cursor: &mut Cursor) -> Parsed<i32> {
         before.bytes().try_for_each(|byte| cursor.expect(byte))?;
         match cursor.integer()? {
             mask @ 0..32 => pattern |= (mask as i32) << (5 * field),
-            _ => return Err(Diagnostic::at(start, "the masks of a swizzle have five bits")),
+            _ => {
+                return Err(Diagnostic::at(
+                    start,
+                    "the masks of a swizzle have five bits",
+                ));
+            }
         }
     }
     Ok(pattern)

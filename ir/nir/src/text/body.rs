@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Parsed, shown};
 use super::{Functions, marks, spelling};
 use crate::*;
-use shc_base::{Diagnostic, HashMap, Id};
+use shc_support::{Diagnostic, HashMap, Id};
 use std::ops::Range;
 
 /// What the numbers in the text stand for.
@@ -46,7 +46,8 @@ impl<T: Copy + Default> Numbered<T> {
             return self.sparse.insert(number, item).is_none();
         }
         if index >= self.dense.len() {
-            self.dense.resize((2 * index + 64).min(self.dense_limit), (0, T::default()));
+            self.dense
+                .resize((2 * index + 64).min(self.dense_limit), (0, T::default()));
         }
         std::mem::replace(&mut self.dense[index], (self.generation, item)).0 != self.generation
     }
@@ -110,7 +111,9 @@ pub fn looks_like_code(mut cursor: Cursor) -> bool {
         b"loop" | b"scope" => cursor.peek() == b'{',
         b"intrinsic" => spelling::op(cursor.word()).is_some(),
         [b'v', b'e', b'c', b'0'..=b'9', ..] => cursor.peek().is_ascii_digit(),
-        b"if" | [b'0'..=b'9', ..] => is_value(&cursor) && cursor.rest().get(1).is_some_and(u8::is_ascii_alphanumeric),
+        b"if" | [b'0'..=b'9', ..] => {
+            is_value(&cursor) && cursor.rest().get(1).is_some_and(u8::is_ascii_alphanumeric)
+        }
         _ => false,
     }
 }
@@ -129,11 +132,20 @@ pub fn block_number(cursor: &mut Cursor) -> Parsed<u32> {
         return Err(cursor.expected("a block such as `b3`"));
     }
     let at = cursor.at;
-    u32::try_from(cursor.decimal()?).map_err(|_| Diagnostic::at(at, "the number of this block is too large"))
+    u32::try_from(cursor.decimal()?)
+        .map_err(|_| Diagnostic::at(at, "the number of this block is too large"))
 }
 
 impl<'a> Body<'a> {
-    pub fn new(cursor: Cursor<'a>, Tables { builder, values, labels, cfg }: &'a mut Tables) -> Self {
+    pub fn new(
+        cursor: Cursor<'a>,
+        Tables {
+            builder,
+            values,
+            labels,
+            cfg,
+        }: &'a mut Tables,
+    ) -> Self {
         Self {
             cursor,
             builder,
@@ -150,7 +162,11 @@ impl<'a> Body<'a> {
     }
 
     /// Reads from a function's opening brace to its closing one.
-    pub(super) fn parse(&mut self, cursor: &mut Cursor<'a>, functions: &mut Functions<'a>) -> Parsed<Function> {
+    pub(super) fn parse(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        functions: &mut Functions<'a>,
+    ) -> Parsed<Function> {
         // A `return` breaks from a scope around the whole body. Few functions have one, and those are read again.
         for returns in [false, true] {
             self.cursor = *cursor;
@@ -171,7 +187,11 @@ impl<'a> Body<'a> {
     }
 
     /// False if there is a `return` but no scope for it to leave.
-    fn statements(&mut self, whole: Option<ConstructId>, functions: &mut Functions<'a>) -> Parsed<bool> {
+    fn statements(
+        &mut self,
+        whole: Option<ConstructId>,
+        functions: &mut Functions<'a>,
+    ) -> Parsed<bool> {
         let function_start = self.cursor.at;
         self.open_brace()?;
         loop {
@@ -180,8 +200,13 @@ impl<'a> Body<'a> {
             self.builder.source = start.at as u32;
             skip_marks(&mut self.cursor);
             let first = self.cursor;
-            let is_instruction = matches!(first.peek(), b'0'..=b'9' | b'@') && self.builder.is_reachable();
-            let keyword = if first.peek().is_ascii_lowercase() { self.cursor.word() } else { b"" };
+            let is_instruction =
+                matches!(first.peek(), b'0'..=b'9' | b'@') && self.builder.is_reachable();
+            let keyword = if first.peek().is_ascii_lowercase() {
+                self.cursor.word()
+            } else {
+                b""
+            };
             match keyword {
                 _ if is_instruction => self.instruction()?,
                 b"block" => self.label()?,
@@ -202,11 +227,15 @@ impl<'a> Body<'a> {
                 },
                 _ if first.at_end() || keyword == b"impl" || super::stage(first).is_some() => {
                     let at = self.open.last().map_or(function_start, |open| open.at);
-                    return Err(Diagnostic::at(at, "this is never closed: a `}` is missing, or the text is cut short"));
+                    return Err(Diagnostic::at(
+                        at,
+                        "this is never closed: a `}` is missing, or the text is cut short",
+                    ));
                 }
                 _ if !self.builder.is_reachable() => {
                     self.cursor = first;
-                    self.cursor.take_while(|byte| !matches!(byte, b'}' | b'\n' | b'/' | b'#'));
+                    self.cursor
+                        .take_while(|byte| !matches!(byte, b'}' | b'\n' | b'/' | b'#'));
                     if self.cursor.peek() != b'}' {
                         self.cursor.skip_line();
                     }
@@ -218,7 +247,9 @@ impl<'a> Body<'a> {
                 }
             }
             if self.builder.function.insts.len() > MAX_INSTRUCTIONS {
-                return Err(start.error(format!("a function may have at most {MAX_INSTRUCTIONS} instructions")));
+                return Err(start.error(format!(
+                    "a function may have at most {MAX_INSTRUCTIONS} instructions"
+                )));
             }
         }
         if whole.is_some() {
@@ -230,14 +261,26 @@ impl<'a> Body<'a> {
     fn open_brace(&mut self) -> Parsed<()> {
         let line = self.cursor;
         self.cursor.skip_blank_lines();
-        if self.cursor.eat(b'{') { Ok(()) } else { Err(line.expected("`{`")) }
+        if self.cursor.eat(b'{') {
+            Ok(())
+        } else {
+            Err(line.expected("`{`"))
+        }
     }
 
     fn label(&mut self) -> Parsed<()> {
         let at = self.cursor.at;
         let number = block_number(&mut self.cursor)?;
-        if !self.labels.insert(number, self.builder.is_reachable().then(|| self.builder.current_block())) {
-            return Err(Diagnostic::at(at, format!("there is already a block {number}")));
+        if !self.labels.insert(
+            number,
+            self.builder
+                .is_reachable()
+                .then(|| self.builder.current_block()),
+        ) {
+            return Err(Diagnostic::at(
+                at,
+                format!("there is already a block {number}"),
+            ));
         }
         self.cursor.expect(b':')
     }
@@ -252,13 +295,21 @@ impl<'a> Body<'a> {
         marks::skip_selection_control(&mut self.cursor)?;
         let ty = self.builder.ty(condition);
         if ty != Type::BOOL {
-            return Err(Diagnostic::at(at, format!("the condition of an `if` must have type 1, not {ty}")));
+            return Err(Diagnostic::at(
+                at,
+                format!("the condition of an `if` must have type 1, not {ty}"),
+            ));
         }
         let construct = self.builder.begin_if(condition);
         self.push(Nest::Then, Some(construct), b"", at)
     }
 
-    fn begin(&mut self, nest: Nest, at: usize, begin: fn(&mut Builder) -> ConstructId) -> Parsed<()> {
+    fn begin(
+        &mut self,
+        nest: Nest,
+        at: usize,
+        begin: fn(&mut Builder) -> ConstructId,
+    ) -> Parsed<()> {
         let label = self.cursor.word();
         let construct = self.builder.is_reachable().then(|| begin(self.builder));
         if nest == Nest::Loop {
@@ -280,10 +331,24 @@ impl<'a> Body<'a> {
         Ok(hint)
     }
 
-    fn push(&mut self, nest: Nest, construct: Option<ConstructId>, label: &'a [u8], at: usize) -> Parsed<()> {
-        self.open.push(Open { nest, construct, label, at });
+    fn push(
+        &mut self,
+        nest: Nest,
+        construct: Option<ConstructId>,
+        label: &'a [u8],
+        at: usize,
+    ) -> Parsed<()> {
+        self.open.push(Open {
+            nest,
+            construct,
+            label,
+            at,
+        });
         if self.open.len().max(self.builder.depth()) > MAX_NESTING {
-            return Err(Diagnostic::at(at, format!("control flow may nest at most {MAX_NESTING} deep")));
+            return Err(Diagnostic::at(
+                at,
+                format!("control flow may nest at most {MAX_NESTING} deep"),
+            ));
         }
         self.open_brace()
     }
@@ -291,7 +356,9 @@ impl<'a> Body<'a> {
     fn close(&mut self, open: Open<'a>) -> Parsed<()> {
         let mut same_line = self.cursor;
         if open.nest == Nest::Loop && same_line.eat_word(b"continue") && same_line.peek() == b'{' {
-            return Err(self.cursor.error("a loop's `continue` construct is not supported"));
+            return Err(self
+                .cursor
+                .error("a loop's `continue` construct is not supported"));
         }
         if open.nest == Nest::Then {
             if open.construct.is_some() {
@@ -299,7 +366,10 @@ impl<'a> Body<'a> {
             }
             self.cursor.skip_blank_lines();
             if self.cursor.eat_word(b"else") {
-                self.open.push(Open { nest: Nest::Else, ..open });
+                self.open.push(Open {
+                    nest: Nest::Else,
+                    ..open
+                });
                 return self.open_brace();
             }
         }
@@ -311,14 +381,32 @@ impl<'a> Body<'a> {
 
     fn jump(&mut self, at: usize, is_continue: bool) -> Parsed<()> {
         let label = self.cursor.word();
-        let is_target = |open: &&Open| if label.is_empty() { open.nest == Nest::Loop } else { open.label == label };
+        let is_target = |open: &&Open| {
+            if label.is_empty() {
+                open.nest == Nest::Loop
+            } else {
+                open.label == label
+            }
+        };
         let refused = |message: String| Err(Diagnostic::at(at, message));
         match self.open.iter().rfind(is_target) {
             None if label.is_empty() => refused("this jump is not inside a loop".into()),
-            None => refused(format!("no loop or scope around this jump is named `{}`", shown(label))),
-            Some(open) if is_continue && open.nest != Nest::Loop => refused("only a loop can be continued".into()),
-            Some(&Open { construct: Some(target), .. }) if self.builder.is_reachable() => {
-                self.builder.jump(if is_continue { Jump::Continue(target) } else { Jump::Break(target) });
+            None => refused(format!(
+                "no loop or scope around this jump is named `{}`",
+                shown(label)
+            )),
+            Some(open) if is_continue && open.nest != Nest::Loop => {
+                refused("only a loop can be continued".into())
+            }
+            Some(&Open {
+                construct: Some(target),
+                ..
+            }) if self.builder.is_reachable() => {
+                self.builder.jump(if is_continue {
+                    Jump::Continue(target)
+                } else {
+                    Jump::Break(target)
+                });
                 Ok(())
             }
             Some(_) => Ok(()),
@@ -336,7 +424,11 @@ impl<'a> Body<'a> {
         for (phi, range) in &self.phis {
             let function = &self.builder.function;
             // Values are numbered in the order of the text, so the blocks of the phis only move forward.
-            while function.block_insts(block).last().is_none_or(|last| last < phi) {
+            while function
+                .block_insts(block)
+                .last()
+                .is_none_or(|last| last < phi)
+            {
                 block = BlockId::new(block.index() + 1);
             }
             let preds = self.cfg.preds(block);
@@ -344,20 +436,35 @@ impl<'a> Body<'a> {
             self.operands.resize(preds.len(), MISSING);
             for &PhiOperand { label, value, at } in &self.phi_operands[range.clone()] {
                 let refused = |cause: &str| Diagnostic::at(at, format!("block {label} {cause}"));
-                let Some(pred) = self.labels.get(label).ok_or_else(|| refused("does not exist"))? else { continue };
+                let Some(pred) = self
+                    .labels
+                    .get(label)
+                    .ok_or_else(|| refused("does not exist"))?
+                else {
+                    continue;
+                };
                 let slot = self.cfg.phi_slot(pred);
                 if preds.get(slot) != Some(&pred) {
                     return Err(refused("does not lead to this phi"));
                 }
-                let value =
-                    self.values.get(value).ok_or_else(|| Diagnostic::at(at, format!("%{value} is not defined")))?;
+                let value = self
+                    .values
+                    .get(value)
+                    .ok_or_else(|| Diagnostic::at(at, format!("%{value} is not defined")))?;
                 if std::mem::replace(&mut self.operands[slot], value) != MISSING {
                     return Err(refused("gives this phi two operands"));
                 }
             }
-            let given = self.operands.iter().filter(|&&operand| operand != MISSING).count();
+            let given = self
+                .operands
+                .iter()
+                .filter(|&&operand| operand != MISSING)
+                .count();
             if given != preds.len() {
-                let message = format!("{} blocks lead to this phi, but it has operands for {given}", preds.len());
+                let message = format!(
+                    "{} blocks lead to this phi, but it has operands for {given}",
+                    preds.len()
+                );
                 return Err(Diagnostic::at(function[*phi].source as usize, message));
             }
             self.builder.set_args(*phi, &self.operands);

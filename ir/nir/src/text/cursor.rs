@@ -1,6 +1,6 @@
 //! Tokens, read straight from the bytes of the text.
 
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 
 pub type Parsed<T> = Result<T, Diagnostic>;
 
@@ -10,10 +10,15 @@ pub fn normalise(text: &str, bytes: &mut Vec<u8>) {
     bytes.clear();
     bytes.extend(text.bytes().map(|byte| {
         let byte = if byte == b'\r' { b'\n' } else { byte };
-        if byte == b'\t' { b' ' } else { byte.to_ascii_lowercase() }
+        if byte == b'\t' {
+            b' '
+        } else {
+            byte.to_ascii_lowercase()
+        }
     }));
     if !text.is_ascii() {
-        let is_blank = |c: char| !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
+        let is_blank =
+            |c: char| !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
         for (at, blank) in text.match_indices(is_blank) {
             bytes[at..at + blank.len()].fill(b' ');
         }
@@ -47,7 +52,12 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(normalised: &'a [u8], original: &'a str) -> Self {
-        let mut cursor = Self { bytes: normalised, original, at: 0, numbered: false };
+        let mut cursor = Self {
+            bytes: normalised,
+            original,
+            at: 0,
+            numbered: false,
+        };
         cursor.skip_spaces();
         cursor
     }
@@ -78,7 +88,10 @@ impl<'a> Cursor<'a> {
     fn peek_eight(&self) -> u64 {
         match self.rest().first_chunk() {
             Some(&bytes) => u64::from_le_bytes(bytes),
-            None => self.rest().iter().rfold(splat(b'\n'), |bytes, &byte| bytes << 8 | u64::from(byte)),
+            None => self
+                .rest()
+                .iter()
+                .rfold(splat(b'\n'), |bytes, &byte| bytes << 8 | u64::from(byte)),
         }
     }
 
@@ -117,7 +130,9 @@ impl<'a> Cursor<'a> {
         while !self.at_line_end() {
             // Subtracting one borrows first in the lowest byte that is zero.
             let others = self.peek_eight() ^ splat(b'\n');
-            self.at += (others.wrapping_sub(splat(1)) & !others & splat(0x80)).trailing_zeros() as usize / 8;
+            self.at += (others.wrapping_sub(splat(1)) & !others & splat(0x80)).trailing_zeros()
+                as usize
+                / 8;
         }
     }
 
@@ -170,13 +185,21 @@ impl<'a> Cursor<'a> {
     /// Like `eat_text`, but not the start of a longer word.
     #[inline]
     pub fn eat_word(&mut self, word: &[u8]) -> bool {
-        !self.rest().get(word.len()).is_some_and(|&next| IS_WORD[usize::from(next)]) && self.eat_text(word)
+        !self
+            .rest()
+            .get(word.len())
+            .is_some_and(|&next| IS_WORD[usize::from(next)])
+            && self.eat_text(word)
     }
 
     #[inline]
     pub fn expect(&mut self, byte: u8) -> Parsed<()> {
         self.skip_comments();
-        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+        if self.eat(byte) {
+            Ok(())
+        } else {
+            Err(self.expected_byte(byte))
+        }
     }
 
     #[cold]
@@ -187,13 +210,20 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn expect_line_end(&mut self) -> Parsed<()> {
         self.skip_comments();
-        if self.at_line_end() { Ok(()) } else { Err(self.expected("the end of the line")) }
+        if self.at_line_end() {
+            Ok(())
+        } else {
+            Err(self.expected("the end of the line"))
+        }
     }
 
     #[inline]
     pub fn take_while(&mut self, accept: impl Fn(u8) -> bool) -> &'a [u8] {
         let rest = self.rest();
-        let taken = &rest[..rest.iter().position(|&byte| !accept(byte)).unwrap_or(rest.len())];
+        let taken = &rest[..rest
+            .iter()
+            .position(|&byte| !accept(byte))
+            .unwrap_or(rest.len())];
         self.advance(taken.len());
         taken
     }
@@ -218,7 +248,8 @@ impl<'a> Cursor<'a> {
 
     /// The original text between two offsets.
     pub fn written(&self, start: usize, end: usize) -> &'a str {
-        &self.original[self.original.floor_char_boundary(start)..self.original.floor_char_boundary(end)]
+        &self.original
+            [self.original.floor_char_boundary(start)..self.original.floor_char_boundary(end)]
     }
 
     /// Nearly every number is short, and so needs no check for overflow.
@@ -227,7 +258,11 @@ impl<'a> Cursor<'a> {
         let (mut bytes, mut number, mut length) = (self.peek_eight() ^ splat(b'0'), 0, 0);
         // After eight digits, the shifted-in ones end the loop.
         while bytes & 0xff < 10 {
-            (bytes, number, length) = (bytes >> 8 | 0xff << 56, 10 * number + (bytes & 0xff), length + 1);
+            (bytes, number, length) = (
+                bytes >> 8 | 0xff << 56,
+                10 * number + (bytes & 0xff),
+                length + 1,
+            );
         }
         if !(1..8).contains(&length) {
             return self.digits::<10>();
@@ -238,8 +273,14 @@ impl<'a> Cursor<'a> {
 
     pub fn digits<const RADIX: u32>(&mut self) -> Parsed<u64> {
         let (mut number, mut length) = (0u64, 0);
-        for digit in self.rest().iter().map_while(|&byte| char::from(byte).to_digit(RADIX)) {
-            let next = number.checked_mul(RADIX.into()).and_then(|shifted| shifted.checked_add(digit.into()));
+        for digit in self
+            .rest()
+            .iter()
+            .map_while(|&byte| char::from(byte).to_digit(RADIX))
+        {
+            let next = number
+                .checked_mul(RADIX.into())
+                .and_then(|shifted| shifted.checked_add(digit.into()));
             number = next.ok_or_else(|| self.error("the number does not fit in 64 bits"))?;
             length += 1;
         }
@@ -253,14 +294,19 @@ impl<'a> Cursor<'a> {
     /// Decimal or hexadecimal, perhaps negative. The 2019 dialect pads with spaces after `0x`.
     pub fn integer(&mut self) -> Parsed<i128> {
         let negative = self.eat(b'-');
-        let magnitude = i128::from(if self.eat_text(b"0x") { self.digits::<16>()? } else { self.decimal()? });
+        let magnitude = i128::from(if self.eat_text(b"0x") {
+            self.digits::<16>()?
+        } else {
+            self.decimal()?
+        });
         Ok(if negative { -magnitude } else { magnitude })
     }
 
     pub fn number<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
         let start = self.at;
         let number = self.integer()?;
-        T::try_from(number).map_err(|_| Diagnostic::at(start, format!("{number} is out of range here")))
+        T::try_from(number)
+            .map_err(|_| Diagnostic::at(start, format!("{number} is out of range here")))
     }
 
     #[cold]

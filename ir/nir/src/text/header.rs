@@ -4,8 +4,8 @@ use super::cursor::{Cursor, Parsed};
 use super::log::AcoProgram;
 use super::spelling;
 use crate::*;
-use shc_base::Diagnostic;
-use shc_base::launch::{Arg, ArgKind, Binding};
+use shc_abi::{Arg, ArgKind, Binding};
+use shc_support::Diagnostic;
 
 #[derive(Default)]
 pub struct Header {
@@ -28,7 +28,13 @@ pub struct Header {
 
 impl Header {
     pub fn new(source: usize) -> Self {
-        Self { info: Info { source: source as u32, ..Info::default() }, ..Self::default() }
+        Self {
+            info: Info {
+                source: source as u32,
+                ..Info::default()
+            },
+            ..Self::default()
+        }
     }
 
     /// Reads one line. Mesa prints many facts that a back end does not need, so unknown lines are skipped.
@@ -41,18 +47,28 @@ impl Header {
         }
         match if cursor.eat(b':') { key } else { b"" } {
             b"name" => info.name = Some(cursor.line().into()),
-            b"target" => info.target = Some(String::from_utf8_lossy(cursor.key()).into_owned().into()),
-            b"after_pass" => info.after_pass = Some(String::from_utf8_lossy(cursor.key()).into_owned().into()),
+            b"target" => {
+                info.target = Some(String::from_utf8_lossy(cursor.key()).into_owned().into())
+            }
+            b"after_pass" => {
+                info.after_pass = Some(String::from_utf8_lossy(cursor.key()).into_owned().into())
+            }
             b"source_sha1" | b"source_blake3" => {
                 self.has_source_hash = true;
                 cursor.skip_line();
             }
             b"wave_size" => match cursor.number()? {
                 size @ (32 | 64) => info.wave_size = Some(size),
-                size => return Err(Diagnostic::at(start, format!("a wave has 32 or 64 lanes, not {size}"))),
+                size => {
+                    return Err(Diagnostic::at(
+                        start,
+                        format!("a wave has 32 or 64 lanes, not {size}"),
+                    ));
+                }
             },
             b"subgroup_size" => {
-                self.required_subgroup_size = cursor.number().ok().filter(|size| matches!(size, 32 | 64));
+                self.required_subgroup_size =
+                    cursor.number().ok().filter(|size| matches!(size, 32 | 64));
                 cursor.skip_line();
             }
             b"min_subgroup_size" => self.min_subgroup_size = Some(cursor.number()?),
@@ -60,7 +76,8 @@ impl Header {
             b"args" => {
                 let at = cursor.at;
                 let line = cursor.line();
-                let place = |(entry, cause)| Diagnostic::at(at + line.find(entry).unwrap_or(0), cause);
+                let place =
+                    |(entry, cause)| Diagnostic::at(at + line.find(entry).unwrap_or(0), cause);
                 info.args = Some(Arg::parse_list(line).map_err(place)?);
             }
             b"workgroup_size" | b"workgroup-size" | b"local-size" => {
@@ -71,11 +88,16 @@ impl Header {
                     *size = cursor.number()?;
                 }
                 if cursor.eat_text(b"(variable)") {
-                    return Err(Diagnostic::at(start, "a variable workgroup size is not supported"));
+                    return Err(Diagnostic::at(
+                        start,
+                        "a variable workgroup size is not supported",
+                    ));
                 }
                 self.has_workgroup_size = true;
             }
-            b"shared_size" | b"shared-size" | b"shared" => info.shared_size = info.shared_size.max(cursor.number()?),
+            b"shared_size" | b"shared-size" | b"shared" => {
+                info.shared_size = info.shared_size.max(cursor.number()?)
+            }
             b"scratch" | b"scratch_size" => info.scratch_size = cursor.number()?,
             b"constants" => self.constants = Some((start, cursor.number()?)),
             b"constant_data" => {
@@ -86,29 +108,42 @@ impl Header {
                     info.constant_data.extend(word.to_le_bytes());
                 }
             }
-            b"float_controls_execution_mode" => self.float_controls = Some((cursor.at, cursor.number()?)),
+            b"float_controls_execution_mode" => {
+                self.float_controls = Some((cursor.at, cursor.number()?))
+            }
             b"bindings" => {
                 self.has_bindings = true;
                 while cursor.peek().is_ascii_digit() {
                     let set = cursor.number()?;
                     cursor.expect(b':')?;
                     let binding = cursor.number()?;
-                    let count = if cursor.eat_text(b"[]") { Binding::UNSIZED } else { array_length(cursor)? };
-                    info.bindings.push(Binding { set, binding, count });
+                    let count = if cursor.eat_text(b"[]") {
+                        Binding::UNSIZED
+                    } else {
+                        array_length(cursor)?
+                    };
+                    info.bindings.push(Binding {
+                        set,
+                        binding,
+                        count,
+                    });
                 }
             }
             _ => cursor.skip_line(),
         }
-        cursor
-            .expect_line_end()
-            .and_then(|()| crate::validate::limits(info).map_err(|cause| Diagnostic::at(start, cause)))
+        cursor.expect_line_end().and_then(|()| {
+            crate::validate::limits(info).map_err(|cause| Diagnostic::at(start, cause))
+        })
     }
 
     /// `decl_var ssbo QUALIFIERS TYPE[LENGTH] NAME (LOCATION, DRIVER_LOCATION, BINDING)`
     fn read_variable(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         if matches!(cursor.word(), b"ssbo" | b"ubo") {
-            let up_to =
-                |cursor: &mut Cursor, stop| cursor.take_while(|byte| ![stop, b'(', b'\n'].contains(&byte)).len();
+            let up_to = |cursor: &mut Cursor, stop| {
+                cursor
+                    .take_while(|byte| ![stop, b'(', b'\n'].contains(&byte))
+                    .len()
+            };
             up_to(cursor, b'[');
             let count = array_length(cursor)?;
             up_to(cursor, b'(');
@@ -135,10 +170,18 @@ impl Header {
         if aco.has_trap_registers {
             info.target.get_or_insert("gfx1200".into());
         }
-        let chosen =
-            self.max_subgroup_size.filter(|&size| matches!(size, 32 | 64) && self.min_subgroup_size == Some(size));
-        info.wave_size = info.wave_size.or(self.required_subgroup_size).or(chosen).or(aco.wave_size);
-        let constant_bytes = self.constants.map_or(0, |(_, size)| size as usize).next_multiple_of(4);
+        let chosen = self
+            .max_subgroup_size
+            .filter(|&size| matches!(size, 32 | 64) && self.min_subgroup_size == Some(size));
+        info.wave_size = info
+            .wave_size
+            .or(self.required_subgroup_size)
+            .or(chosen)
+            .or(aco.wave_size);
+        let constant_bytes = self
+            .constants
+            .map_or(0, |(_, size)| size as usize)
+            .next_multiple_of(4);
         if info.constant_data.is_empty() && aco.constant_data.len() == constant_bytes {
             info.constant_data.clone_from(&aco.constant_data);
         }
@@ -151,11 +194,23 @@ impl Header {
     /// Completes the header with what the code says about it.
     pub fn finish<'a>(mut self, functions: impl Iterator<Item = &'a Function>) -> Parsed<Info> {
         if !self.has_workgroup_size {
-            return Err(Diagnostic::at(self.info.source as usize, "the shader has no `workgroup_size:` line"));
+            return Err(Diagnostic::at(
+                self.info.source as usize,
+                "the shader has no `workgroup_size:` line",
+            ));
         }
         if let Some((at, controls)) = self.float_controls {
-            let read = if self.is_of_mesa_26() { spelling::float_modes_of_mesa_26 } else { spelling::float_modes };
-            let unknown = || Diagnostic::at(at, "these float controls are unknown or contradict each other");
+            let read = if self.is_of_mesa_26() {
+                spelling::float_modes_of_mesa_26
+            } else {
+                spelling::float_modes
+            };
+            let unknown = || {
+                Diagnostic::at(
+                    at,
+                    "these float controls are unknown or contradict each other",
+                )
+            };
             self.info.float_modes = read(controls).ok_or_else(unknown)?;
         }
         let mut loads_args = false;
@@ -165,10 +220,21 @@ impl Header {
         for function in functions {
             for (value, inst) in function.insts.enumerated() {
                 loads_args |= matches!(inst.attrs, Attrs::Arg { .. });
-                if let (Attrs::Resource { set, binding }, &[element]) = (inst.attrs, function.args(value)) {
-                    indexed.extend(function.constant(element).is_none().then_some((set, binding)));
+                if let (Attrs::Resource { set, binding }, &[element]) =
+                    (inst.attrs, function.args(value))
+                {
+                    indexed.extend(
+                        function
+                            .constant(element)
+                            .is_none()
+                            .then_some((set, binding)),
+                    );
                     let count = (function.constant(element).unwrap_or(0) as u32).saturating_add(1);
-                    self.info.bindings.push(Binding { set, binding, count: count.min(MAX_DESCRIPTORS) });
+                    self.info.bindings.push(Binding {
+                        set,
+                        binding,
+                        count: count.min(MAX_DESCRIPTORS),
+                    });
                 }
             }
         }
@@ -184,18 +250,31 @@ impl Header {
         // The code shows how long an array is only if all its indices are constants.
         for entry in &mut self.info.bindings {
             let key = (entry.set, entry.binding);
-            let is_unsized = match listed.binary_search_by_key(&key, |other| (other.set, other.binding)) {
-                Ok(at) => listed[at].count == Binding::UNSIZED,
-                Err(_) => indexed.contains(&key) && !self.declared.iter().any(|&(at, count)| at == key.1 && count > 1),
-            };
+            let is_unsized =
+                match listed.binary_search_by_key(&key, |other| (other.set, other.binding)) {
+                    Ok(at) => listed[at].count == Binding::UNSIZED,
+                    Err(_) => {
+                        indexed.contains(&key)
+                            && !self
+                                .declared
+                                .iter()
+                                .any(|&(at, count)| at == key.1 && count > 1)
+                    }
+                };
             if is_unsized {
                 entry.count = Binding::UNSIZED;
             }
         }
-        if let Some((at, size)) = self.constants.filter(|&(_, size)| size as usize > self.info.constant_data.len()) {
+        if let Some((at, size)) = self
+            .constants
+            .filter(|&(_, size)| size as usize > self.info.constant_data.len())
+        {
             // Such a dump cannot be launched, so only the size of its data matters.
             if !(loads_args && self.info.args.is_none()) || size > 1 << 24 {
-                return Err(Diagnostic::at(at, format!("a `constant_data:` line must give these {size} bytes")));
+                return Err(Diagnostic::at(
+                    at,
+                    format!("a `constant_data:` line must give these {size} bytes"),
+                ));
             }
             self.info.constant_data.resize(size as usize, 0);
         }
@@ -209,17 +288,31 @@ impl Header {
             ArgKind::Set(set) => Some(u32::from(set)),
             _ => None,
         });
-        let first_set = arg_sets.chain(bindings.first().map(|first| first.set)).min().unwrap_or(0);
+        let first_set = arg_sets
+            .chain(bindings.first().map(|first| first.set))
+            .min()
+            .unwrap_or(0);
         let used = bindings.len();
         for &(binding, count) in &self.declared {
             let before = bindings.len();
-            for set in 0..shc_base::launch::MAX_SETS {
-                if bindings[..used].binary_search_by_key(&(set, binding), |used| (used.set, used.binding)).is_ok() {
-                    bindings.push(Binding { set, binding, count });
+            for set in 0..shc_abi::MAX_SETS {
+                if bindings[..used]
+                    .binary_search_by_key(&(set, binding), |used| (used.set, used.binding))
+                    .is_ok()
+                {
+                    bindings.push(Binding {
+                        set,
+                        binding,
+                        count,
+                    });
                 }
             }
             if bindings.len() == before {
-                bindings.push(Binding { set: first_set, binding, count });
+                bindings.push(Binding {
+                    set: first_set,
+                    binding,
+                    count,
+                });
             }
         }
         merge(bindings);
@@ -228,7 +321,8 @@ impl Header {
 
 /// Sorts, and keeps the longest of the entries for one binding.
 fn merge(bindings: &mut Vec<Binding>) {
-    bindings.sort_unstable_by_key(|entry| (entry.set, entry.binding, std::cmp::Reverse(entry.count)));
+    bindings
+        .sort_unstable_by_key(|entry| (entry.set, entry.binding, std::cmp::Reverse(entry.count)));
     bindings.dedup_by_key(|entry| (entry.set, entry.binding));
 }
 

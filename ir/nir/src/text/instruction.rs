@@ -5,11 +5,12 @@ use super::cursor::{Cursor, Parsed, shown};
 use super::spelling::{self, FLAGS, Spelling};
 use super::{Functions, attributes, function_name, marks};
 use crate::*;
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 
 impl<'a> Body<'a> {
     pub fn instruction(&mut self) -> Parsed<()> {
-        let has_result = self.cursor.peek().is_ascii_digit() || self.cursor.rest().starts_with(b"vec");
+        let has_result =
+            self.cursor.peek().is_ascii_digit() || self.cursor.rest().starts_with(b"vec");
         let mut result = None;
         let mut ty = Type::VOID;
         if has_result {
@@ -31,12 +32,17 @@ impl<'a> Body<'a> {
         let at = self.cursor.at;
         let callee = functions.number(function_name(&mut self.cursor), at);
         self.operand_list()?;
-        self.builder.inst(Op::Call, Type::VOID, &self.operands, Attrs::Index(callee));
+        self.builder
+            .inst(Op::Call, Type::VOID, &self.operands, Attrs::Index(callee));
         self.end_of_instruction()
     }
 
     fn end_of_instruction(&mut self) -> Parsed<()> {
-        if self.cursor.peek() == b'}' { Ok(()) } else { self.cursor.expect_line_end() }
+        if self.cursor.peek() == b'}' {
+            Ok(())
+        } else {
+            self.cursor.expect_line_end()
+        }
     }
 
     fn operation(&mut self, ty: Type) -> Parsed<Value> {
@@ -45,21 +51,38 @@ impl<'a> Body<'a> {
         let name = self.cursor.word();
         let Some(spelling) = spelling::op(name) else {
             let restated = self.restated_op(start, name, ty)?;
-            return restated.ok_or_else(|| unknown_op(start, name, marked_intrinsic || ty != Type::VOID));
+            return restated
+                .ok_or_else(|| unknown_op(start, name, marked_intrinsic || ty != Type::VOID));
         };
         let op = spelling.op;
         if op == Op::Call || (ty == Type::VOID) != (op.info().result == VOID) {
-            let cause = if ty == Type::VOID { "needs a result, as in `32 %1 = ...`" } else { "has no result" };
+            let cause = if ty == Type::VOID {
+                "needs a result, as in `32 %1 = ...`"
+            } else {
+                "has no result"
+            };
             return Err(start.error(format!("`{}` {cause}", shown(name))));
         }
-        if spelling.suffix != 0 && spelling.suffix != if op == Op::Vec { ty.components } else { ty.bits } {
-            return Err(start.error(format!("`{}` cannot give a result of type {ty}", shown(name))));
+        if spelling.suffix != 0
+            && spelling.suffix
+                != if op == Op::Vec {
+                    ty.components
+                } else {
+                    ty.bits
+                }
+        {
+            return Err(start.error(format!(
+                "`{}` cannot give a result of type {ty}",
+                shown(name)
+            )));
         }
         match op {
             Op::Const => self.constant(ty),
             Op::Undef => {
                 let undefined = self.builder.undef(ty.bits);
-                Ok(self.builder.vector(&[undefined; 16][..ty.components.into()]))
+                Ok(self
+                    .builder
+                    .vector(&[undefined; 16][..ty.components.into()]))
             }
             Op::Phi => self.phi(ty),
             _ if op.is(Properties::INTRINSIC) => self.intrinsic(spelling, ty),
@@ -81,12 +104,19 @@ impl<'a> Body<'a> {
             let at = self.cursor.at;
             let whole = self.whole_operand()?;
             let components = self.builder.ty(whole).components;
-            let (swizzle, taken) = self.swizzle(whole)?.unwrap_or((Swizzle::new(0..components), components));
+            let (swizzle, taken) = self
+                .swizzle(whole)?
+                .unwrap_or((Swizzle::new(0..components), components));
             if taken != ty.components {
-                return Err(Diagnostic::at(at, format!("`mov` of {taken} component(s) cannot give type {ty}")));
+                return Err(Diagnostic::at(
+                    at,
+                    format!("`mov` of {taken} component(s) cannot give type {ty}"),
+                ));
             }
             marks::float_controls(self.cursor, self.comments_are_marks)?;
-            return Ok(self.builder.inst(Op::Mov, ty, &[whole], Attrs::Swizzle(swizzle)));
+            return Ok(self
+                .builder
+                .inst(Op::Mov, ty, &[whole], Attrs::Swizzle(swizzle)));
         }
         let flags = self.alu_operands()?;
         let value = self.builder.inst(op, ty, &self.operands, Attrs::None);
@@ -109,7 +139,9 @@ impl<'a> Body<'a> {
         };
         let start = self.cursor;
         match attributes::parse(&mut self.cursor, spelling, data)? {
-            (Attrs::Memory(memory), variation) => self.restated_access(start, spelling.op, ty, memory, variation),
+            (Attrs::Memory(memory), variation) => {
+                self.restated_access(start, spelling.op, ty, memory, variation)
+            }
             (attrs, _) => Ok(self.builder.inst(spelling.op, ty, &self.operands, attrs)),
         }
     }
@@ -127,12 +159,16 @@ impl<'a> Body<'a> {
                 _ => cursor.integer()?,
             };
             if !(-(1 << (ty.bits - 1))..1 << ty.bits).contains(&bits) {
-                return Err(Diagnostic::at(at, format!("the constant does not fit in {} bit(s)", ty.bits)));
+                return Err(Diagnostic::at(
+                    at,
+                    format!("the constant does not fit in {} bit(s)", ty.bits),
+                ));
             }
             if cursor.peek() == b'=' {
                 cursor.take_while(|byte| !matches!(byte, b',' | b')' | b'\n'));
             }
-            self.operands.push(self.builder.constant(ty.bits, bits as u64));
+            self.operands
+                .push(self.builder.constant(ty.bits, bits as u64));
         }
         cursor.expect(b')')?;
         if cursor.peek() == b'=' {
@@ -147,7 +183,11 @@ impl<'a> Body<'a> {
             let at = self.cursor.at;
             let label = block_number(&mut self.cursor)?;
             self.cursor.expect(b':')?;
-            self.phi_operands.push(PhiOperand { label, value: value_number(&mut self.cursor)?, at });
+            self.phi_operands.push(PhiOperand {
+                label,
+                value: value_number(&mut self.cursor)?,
+                at,
+            });
             skip_constant_hint(&mut self.cursor)?;
             if !self.cursor.eat(b',') {
                 break;
@@ -177,14 +217,25 @@ impl<'a> Body<'a> {
     #[inline(always)]
     pub fn operand(&mut self) -> Parsed<Value> {
         let whole = self.whole_operand()?;
-        if self.cursor.peek() == b'.' { self.swizzled(whole) } else { Ok(whole) }
+        if self.cursor.peek() == b'.' {
+            self.swizzled(whole)
+        } else {
+            Ok(whole)
+        }
     }
 
     fn swizzled(&mut self, whole: Value) -> Parsed<Value> {
         let ty = self.builder.ty(whole);
         Ok(match self.swizzle(whole)? {
-            Some((swizzle, taken)) if taken != ty.components || swizzle != Swizzle::new(0..taken) => {
-                self.builder.inst(Op::Mov, Type::vector(ty.bits, taken), &[whole], Attrs::Swizzle(swizzle))
+            Some((swizzle, taken))
+                if taken != ty.components || swizzle != Swizzle::new(0..taken) =>
+            {
+                self.builder.inst(
+                    Op::Mov,
+                    Type::vector(ty.bits, taken),
+                    &[whole],
+                    Attrs::Swizzle(swizzle),
+                )
             }
             _ => whole,
         })
@@ -195,7 +246,9 @@ impl<'a> Body<'a> {
         let at = self.cursor.at;
         let number = value_number(&mut self.cursor)?;
         skip_constant_hint(&mut self.cursor)?;
-        self.values.get(number).ok_or_else(|| Diagnostic::at(at, format!("%{number} is not defined before this use")))
+        self.values
+            .get(number)
+            .ok_or_else(|| Diagnostic::at(at, format!("%{number} is not defined before this use")))
     }
 
     /// `.xy`, and how many components it takes.
@@ -207,10 +260,14 @@ impl<'a> Body<'a> {
         }
         let letters = self.cursor.word();
         let ty = self.builder.ty(value);
-        let components =
-            letters.iter().filter_map(|&letter| spelling::component(letter).filter(|&c| c < ty.components));
+        let components = letters
+            .iter()
+            .filter_map(|&letter| spelling::component(letter).filter(|&c| c < ty.components));
         if !(1..=16).contains(&letters.len()) || components.clone().count() != letters.len() {
-            return Err(Diagnostic::at(at, format!("`.{}` does not name components of a {ty}", shown(letters))));
+            return Err(Diagnostic::at(
+                at,
+                format!("`.{}` does not name components of a {ty}", shown(letters)),
+            ));
         }
         let swizzle = Swizzle::new(components);
         skip_constant_hint(&mut self.cursor)?;
@@ -225,10 +282,20 @@ fn result_type(cursor: &mut Cursor) -> Parsed<Type> {
         let components = cursor.decimal()?;
         (cursor.decimal()?, components)
     } else {
-        (cursor.decimal()?, if cursor.eat(b'x') { cursor.decimal()? } else { 1 })
+        (
+            cursor.decimal()?,
+            if cursor.eat(b'x') {
+                cursor.decimal()?
+            } else {
+                1
+            },
+        )
     };
     if !matches!((bits, components), (1 | 8 | 16 | 32 | 64, 1..=16)) {
-        return Err(Diagnostic::at(at, "a type has 1 to 16 components of 1, 8, 16, 32 or 64 bits"));
+        return Err(Diagnostic::at(
+            at,
+            "a type has 1 to 16 components of 1, 8, 16, 32 or 64 bits",
+        ));
     }
     skip_marks(cursor);
     Ok(Type::vector(bits as u8, components as u8))
@@ -247,7 +314,8 @@ fn value_number(cursor: &mut Cursor) -> Parsed<u32> {
     if !cursor.eat(b'%') && !cursor.eat_text(b"ssa_") {
         return Err(cursor.expected("a value such as `%7`"));
     }
-    u32::try_from(cursor.decimal()?).map_err(|_| Diagnostic::at(at, "the number of this value is too large"))
+    u32::try_from(cursor.decimal()?)
+        .map_err(|_| Diagnostic::at(at, "the number of this value is too large"))
 }
 
 /// A constant operand repeats its value in brackets, for the reader.
@@ -286,6 +354,8 @@ fn unknown_op(start: Cursor, name: &[u8], is_instruction: bool) -> Diagnostic {
     } else if name.contains("image") {
         start.error(format!("`{name}`: images are not supported"))
     } else {
-        start.error(format!("unsupported op `{name}`")).suggesting(&name, spelling::op_names())
+        start
+            .error(format!("unsupported op `{name}`"))
+            .suggesting(&name, spelling::op_names())
     }
 }

@@ -3,13 +3,16 @@
 use super::cursor::{Cursor, Parsed, shown};
 use super::spelling;
 use crate::{Flags, Hint};
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 
 /// Mesa prints only the first ban that holds, so each stands for all three.
 const BANS: [&[u8]; 4] = [b"exact", b"no-contract", b"no-reassoc", b"no-transform"];
 
-const PRESERVED: [(&str, Flags); 3] =
-    [("sz", Flags::PRESERVE_SIGNED_ZERO), ("inf", Flags::PRESERVE_INFINITY), ("nan", Flags::PRESERVE_NAN)];
+const PRESERVED: [(&str, Flags); 3] = [
+    ("sz", Flags::PRESERVE_SIGNED_ZERO),
+    ("inf", Flags::PRESERVE_INFINITY),
+    ("nan", Flags::PRESERVE_NAN),
+];
 
 /// The flags of a comment such as `// exact, preserve:sz,inf`, if one follows.
 ///
@@ -61,8 +64,9 @@ fn has_form_of_marks(mut cursor: Cursor) -> bool {
 fn unknown_float_control(mut cursor: Cursor) -> Diagnostic {
     let at = cursor.at;
     let mark = shown(cursor.take_while(|byte| !matches!(byte, b',' | b' ' | b'\n')));
-    let message =
-        format!("unsupported mark `{mark}`, which may change the result; if it is a remark, start it with `#`");
+    let message = format!(
+        "unsupported mark `{mark}`, which may change the result; if it is a remark, start it with `#`"
+    );
     Diagnostic::at(at, message)
 }
 
@@ -74,11 +78,24 @@ pub fn loop_control(cursor: &mut Cursor) -> Parsed<Hint> {
 
 /// Passes the hint of `if %1  // flatten {`. None changes a result, and shc weighs each branch itself.
 pub fn skip_selection_control(cursor: &mut Cursor) -> Parsed<()> {
-    control(cursor, "an `if`", &[("flatten", ()), ("don't flatten", ()), ("divergent always taken", ())]).map(drop)
+    control(
+        cursor,
+        "an `if`",
+        &[
+            ("flatten", ()),
+            ("don't flatten", ()),
+            ("divergent always taken", ()),
+        ],
+    )
+    .map(drop)
 }
 
 /// A comment is a mark if it holds the construct's brace. A person's comment has the brace on a later line.
-fn control<T: Copy>(cursor: &mut Cursor, construct: &str, known: &[(&str, T)]) -> Parsed<Option<T>> {
+fn control<T: Copy>(
+    cursor: &mut Cursor,
+    construct: &str,
+    known: &[(&str, T)],
+) -> Parsed<Option<T>> {
     let mut comment = *cursor;
     if !comment.eat_text(b"//") {
         return Ok(None);
@@ -91,8 +108,16 @@ fn control<T: Copy>(cursor: &mut Cursor, construct: &str, known: &[(&str, T)]) -
         return Ok(None);
     }
     *cursor = comment;
-    let words: Vec<_> = text.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = text
+        .split(|&byte| byte == b' ')
+        .filter(|word| !word.is_empty())
+        .collect();
     let mark = words.join(&b' ');
-    let unknown = || Diagnostic::at(at, format!("unsupported mark `{}` on {construct}", shown(&mark)));
+    let unknown = || {
+        Diagnostic::at(
+            at,
+            format!("unsupported mark `{}` on {construct}", shown(&mark)),
+        )
+    };
     spelling::find(known, &mark).map(Some).ok_or_else(unknown)
 }

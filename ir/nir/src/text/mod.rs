@@ -17,7 +17,7 @@ use crate::{Attrs, Function, Op, Shader};
 use body::Body;
 use cursor::{Cursor, Parsed, shown};
 use header::Header;
-use shc_base::{Diagnostic, HashMap};
+use shc_support::{Diagnostic, HashMap};
 
 /// Reads and validates every shader in a text, which may be a whole pasted log. There is at least one.
 ///
@@ -39,7 +39,7 @@ impl Parser {
         if u32::try_from(text.len()).is_err() {
             return Err(Diagnostic::new("the text is larger than 4 GiB"));
         }
-        let text = shc_base::without_log_marks(text);
+        let text = shc_support::without_log_marks(text);
         cursor::normalise(&text, &mut self.normalised);
         let cursor = Cursor::new(&self.normalised, &text);
         shaders(cursor, Body::new(cursor, &mut self.tables))
@@ -59,21 +59,27 @@ fn shaders<'a>(mut cursor: Cursor<'a>, mut body: Body<'a>) -> Parsed<Vec<Shader>
         if stage(cursor).is_some() {
             shaders.push(shader(&mut cursor, &mut body)?);
         } else if starts_impl(cursor) {
-            return Err(cursor.error("this `impl` has no `shader: MESA_SHADER_COMPUTE` line above it"));
+            return Err(
+                cursor.error("this `impl` has no `shader: MESA_SHADER_COMPUTE` line above it")
+            );
         } else {
             cursor = line;
         }
         cursor.skip_line();
     }
     if shaders.is_empty() {
-        return Err(Diagnostic::at(0, "no NIR here: a shader starts with the line `shader: MESA_SHADER_COMPUTE`"));
+        return Err(Diagnostic::at(
+            0,
+            "no NIR here: a shader starts with the line `shader: MESA_SHADER_COMPUTE`",
+        ));
     }
     Ok(shaders)
 }
 
 /// What follows `MESA_SHADER_`, if a shader starts here.
 fn stage<'a>(mut cursor: Cursor<'a>) -> Option<&'a [u8]> {
-    (cursor.eat_text(b"shader") && cursor.eat(b':') && cursor.eat_text(b"mesa_shader_")).then(|| cursor.word())
+    (cursor.eat_text(b"shader") && cursor.eat(b':') && cursor.eat_text(b"mesa_shader_"))
+        .then(|| cursor.word())
 }
 
 fn starts_impl(mut cursor: Cursor) -> bool {
@@ -86,7 +92,8 @@ fn starts_impl(mut cursor: Cursor) -> bool {
 /// Names keep their case, since two functions may differ in nothing else. GLSL's hold brackets and semicolons.
 fn function_name<'a>(cursor: &mut Cursor<'a>) -> &'a str {
     let start = cursor.at;
-    let name = cursor.take_while(|byte| !byte.is_ascii_whitespace() && !matches!(byte, b'{' | b'}'));
+    let name =
+        cursor.take_while(|byte| !byte.is_ascii_whitespace() && !matches!(byte, b'{' | b'}'));
     cursor.written(start, start + name.len())
 }
 
@@ -94,7 +101,10 @@ fn function_name<'a>(cursor: &mut Cursor<'a>) -> &'a str {
 fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
     let start = cursor.at;
     if let Some(other) = stage(*cursor).filter(|&stage| stage != b"compute") {
-        return Err(cursor.error(format!("only compute shaders are supported, and this is a {} shader", shown(other))));
+        return Err(cursor.error(format!(
+            "only compute shaders are supported, and this is a {} shader",
+            shown(other)
+        )));
     }
     cursor.skip_line();
     let mut header = Header::new(start);
@@ -130,7 +140,12 @@ fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
     aco.has_trap_registers |= body.reads_trap_registers;
     header.complete_from(&aco, &main, &callees);
     let info = header.finish(std::iter::once(&main).chain(&callees))?;
-    let shader = Shader { info, main, callees, source_map: Default::default() };
+    let shader = Shader {
+        info,
+        main,
+        callees,
+        source_map: Default::default(),
+    };
     crate::validate(&shader)?;
     Ok(shader)
 }
@@ -154,7 +169,11 @@ struct Functions<'a> {
 impl<'a> Functions<'a> {
     fn number(&mut self, name: &'a str, at: usize) -> u32 {
         *self.numbers.entry(name).or_insert_with(|| {
-            self.named.push(Named { name, first_mention: at, function: None });
+            self.named.push(Named {
+                name,
+                first_mention: at,
+                function: None,
+            });
             self.named.len() as u32 - 1
         })
     }
@@ -163,7 +182,10 @@ impl<'a> Functions<'a> {
         let number = self.number(name, at);
         self.order.push(number);
         match self.named[number as usize].function.replace(function) {
-            Some(_) => Err(Diagnostic::at(at, format!("`{}` has two bodies", shown(name.as_bytes())))),
+            Some(_) => Err(Diagnostic::at(
+                at,
+                format!("`{}` has two bodies", shown(name.as_bytes())),
+            )),
             None => Ok(()),
         }
     }
@@ -172,12 +194,19 @@ impl<'a> Functions<'a> {
     fn link(mut self, shader: usize) -> Parsed<(Function, Vec<Function>)> {
         if let Some(missing) = self.named.iter().find(|named| named.function.is_none()) {
             let name = shown(missing.name.as_bytes());
-            return Err(Diagnostic::at(missing.first_mention, format!("`{name}` is called but has no `impl`")));
+            return Err(Diagnostic::at(
+                missing.first_mention,
+                format!("`{name}` is called but has no `impl`"),
+            ));
         }
         let entry = match self.order[..] {
             [only] => only,
-            _ => *(self.numbers.get(self.entry.unwrap_or("main")))
-                .ok_or_else(|| Diagnostic::at(shader, "no function is named `main` or marked `(entrypoint)`"))?,
+            _ => *(self.numbers.get(self.entry.unwrap_or("main"))).ok_or_else(|| {
+                Diagnostic::at(
+                    shader,
+                    "no function is named `main` or marked `(entrypoint)`",
+                )
+            })?,
         };
         self.order.retain(|&number| number != entry);
         let mut places = vec![None; self.named.len()];
@@ -185,15 +214,25 @@ impl<'a> Functions<'a> {
             places[number as usize] = Some(place as u32);
         }
         let mut linked = |number: u32| {
-            let mut function = self.named[number as usize].function.take().unwrap_or_default();
+            let mut function = self.named[number as usize]
+                .function
+                .take()
+                .unwrap_or_default();
             for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::Call) {
                 if let Attrs::Index(callee) = &mut inst.attrs {
-                    *callee = places[*callee as usize]
-                        .ok_or_else(|| Diagnostic::at(inst.source as usize, "the entry point cannot be called"))?;
+                    *callee = places[*callee as usize].ok_or_else(|| {
+                        Diagnostic::at(inst.source as usize, "the entry point cannot be called")
+                    })?;
                 }
             }
             Ok(function)
         };
-        Ok((linked(entry)?, self.order.iter().map(|&number| linked(number)).collect::<Parsed<_>>()?))
+        Ok((
+            linked(entry)?,
+            self.order
+                .iter()
+                .map(|&number| linked(number))
+                .collect::<Parsed<_>>()?,
+        ))
     }
 }

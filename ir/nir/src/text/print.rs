@@ -5,7 +5,7 @@
 
 use super::spelling::{self, ACCESS, ATOMICS, FLAGS, HINTS, SCOPES};
 use crate::*;
-use shc_base::IdVec;
+use shc_support::IdVec;
 use std::fmt::{self, Display, Formatter, Write};
 
 /// Deeper nests are not indented further, which keeps the text's size linear.
@@ -19,7 +19,10 @@ impl Display for Shader {
 
 impl Shader {
     /// The shader's text, with each value of `main` marked `div` if it can differ between lanes and `con` if not.
-    pub fn with_divergence<'a>(&'a self, is_divergent: impl Fn(Value) -> bool + 'a) -> impl Display + 'a {
+    pub fn with_divergence<'a>(
+        &'a self,
+        is_divergent: impl Fn(Value) -> bool + 'a,
+    ) -> impl Display + 'a {
         fmt::from_fn(move |f| print(self, Some(&is_divergent), f))
     }
 }
@@ -54,15 +57,28 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
         line(f, "args", args)?;
     }
     if !info.constant_data.is_empty() {
-        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
-        line(f, "constant_data", info.constant_data.chunks(4).map(|bytes| format!("{:08x}", word(bytes))))?;
+        let word = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u32::from(byte))
+        };
+        line(
+            f,
+            "constant_data",
+            info.constant_data
+                .chunks(4)
+                .map(|bytes| format!("{:08x}", word(bytes))),
+        )?;
     }
     if let Some(name) = &info.name {
         writeln!(f, "name: {}", name.replace(char::is_control, " ").trim())?;
     }
     let [x, y, z] = info.workgroup_size;
     writeln!(f, "workgroup_size: {x}, {y}, {z}")?;
-    for (key, bytes) in [("shared_size", info.shared_size), ("scratch", info.scratch_size)] {
+    for (key, bytes) in [
+        ("shared_size", info.shared_size),
+        ("scratch", info.scratch_size),
+    ] {
         if bytes != 0 {
             writeln!(f, "{key}: {bytes}")?;
         }
@@ -74,7 +90,7 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     if !info.bindings.is_empty() {
         let entries = info.bindings.iter().map(|entry| match entry.count {
             1 => format!("{}:{}", entry.set, entry.binding),
-            shc_base::launch::Binding::UNSIZED => format!("{}:{}[]", entry.set, entry.binding),
+            shc_abi::Binding::UNSIZED => format!("{}:{}[]", entry.set, entry.binding),
             count => format!("{}:{}[{count}]", entry.set, entry.binding),
         });
         line(f, "bindings", entries)?;
@@ -82,9 +98,15 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     Ok(())
 }
 
-fn line(f: &mut Formatter<'_>, key: &str, items: impl IntoIterator<Item = impl Display>) -> fmt::Result {
+fn line(
+    f: &mut Formatter<'_>,
+    key: &str,
+    items: impl IntoIterator<Item = impl Display>,
+) -> fmt::Result {
     write!(f, "{key}:")?;
-    items.into_iter().try_for_each(|item| write!(f, " {item}"))?;
+    items
+        .into_iter()
+        .try_for_each(|item| write!(f, " {item}"))?;
     f.write_char('\n')
 }
 
@@ -131,29 +153,55 @@ impl<'a> Printer<'a> {
         let function = self.function;
         let uses = || {
             let operands = function.values().flat_map(|user| {
-                let takes_swizzles = folds_moves && function[user].op.is_alu() && function[user].op != Op::Mov;
-                function.args(user).iter().map(move |&value| (value, takes_swizzles))
+                let takes_swizzles =
+                    folds_moves && function[user].op.is_alu() && function[user].op != Op::Mov;
+                function
+                    .args(user)
+                    .iter()
+                    .map(move |&value| (value, takes_swizzles))
             });
-            operands.chain(function.constructs.iter().filter_map(|construct| match construct.kind {
-                ConstructKind::If { condition, .. } => Some((condition, false)),
-                _ => None,
-            }))
+            operands.chain(function.constructs.iter().filter_map(
+                |construct| match construct.kind {
+                    ConstructKind::If { condition, .. } => Some((condition, false)),
+                    _ => None,
+                },
+            ))
         };
         for (value, takes_swizzles) in uses() {
             let only_alu = takes_swizzles && self.readers[value] != Readers::Others;
-            self.readers[value] = if only_alu { Readers::OnlyAlu } else { Readers::Others };
+            self.readers[value] = if only_alu {
+                Readers::OnlyAlu
+            } else {
+                Readers::Others
+            };
         }
         // Looking through folded moves makes the order that of the text, wherever the moves stood.
         let folded = |value| self.is_folded(value);
         let printed: Vec<_> = function.values().filter(|&value| !folded(value)).collect();
-        let operands = printed.iter().flat_map(|&user| function.args(user).iter().copied());
-        let through = |value| if folded(value) { function.args(value)[0] } else { value };
-        let candidates: Vec<_> = operands.map(through).chain(uses().map(|(value, _)| value)).collect();
+        let operands = printed
+            .iter()
+            .flat_map(|&user| function.args(user).iter().copied());
+        let through = |value| {
+            if folded(value) {
+                function.args(value)[0]
+            } else {
+                value
+            }
+        };
+        let candidates: Vec<_> = operands
+            .map(through)
+            .chain(uses().map(|(value, _)| value))
+            .collect();
         let mut count = 0;
-        for value in candidates.into_iter().filter(|&value| function.is_floating(value)).chain(printed) {
+        for value in candidates
+            .into_iter()
+            .filter(|&value| function.is_floating(value))
+            .chain(printed)
+        {
             if self.numbers[value].is_none() && function[value].ty != Type::VOID {
                 self.numbers[value] = Some(count);
-                self.floating.extend(function.is_floating(value).then_some(value));
+                self.floating
+                    .extend(function.is_floating(value).then_some(value));
                 count += 1;
             }
         }
@@ -166,8 +214,15 @@ impl<'a> Printer<'a> {
 
     fn choose_labels(&mut self) {
         for (id, construct) in self.function.constructs.enumerated() {
-            let outer = construct.parent.and_then(|parent| self.innermost_loop[parent]);
-            self.innermost_loop.push(if construct.kind == ConstructKind::Loop { Some(id) } else { outer });
+            let outer = construct
+                .parent
+                .and_then(|parent| self.innermost_loop[parent]);
+            self.innermost_loop
+                .push(if construct.kind == ConstructKind::Loop {
+                    Some(id)
+                } else {
+                    outer
+                });
         }
         for block in self.function.blocks.iter() {
             if let Some(target) = self.far_target(block) {
@@ -184,24 +239,45 @@ impl<'a> Printer<'a> {
 
     fn body(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut depth = 1;
-        let indent = |depth: usize| fmt::from_fn(move |f| write!(f, "{:1$}", "", 4 * depth.min(MAX_INDENT)));
+        let indent =
+            |depth: usize| fmt::from_fn(move |f| write!(f, "{:1$}", "", 4 * depth.min(MAX_INDENT)));
         for (id, block) in self.function.blocks.enumerated() {
             write!(f, "{}block {id}:", indent(depth))?;
             if self.cfg.preds(id).len() > 1 {
                 f.write_str("  // preds:")?;
-                self.cfg.preds(id).iter().try_for_each(|pred| write!(f, " {pred}"))?;
+                self.cfg
+                    .preds(id)
+                    .iter()
+                    .try_for_each(|pred| write!(f, " {pred}"))?;
             }
             f.write_char('\n')?;
-            let floating = if id == BlockId(0) { &self.floating[..] } else { &[] };
-            for &value in floating.iter().chain(self.function.block_insts(id)).filter(|&&value| !self.is_folded(value))
+            let floating = if id == BlockId(0) {
+                &self.floating[..]
+            } else {
+                &[]
+            };
+            for &value in floating
+                .iter()
+                .chain(self.function.block_insts(id))
+                .filter(|&&value| !self.is_folded(value))
             {
                 indent(depth).fmt(f)?;
                 self.instruction(id, value, f)?;
                 f.write_char('\n')?;
             }
             if let Some(jump) = block.jump {
-                write!(f, "{}{}", indent(depth), if matches!(jump, Jump::Break(_)) { "break" } else { "continue" })?;
-                self.far_target(block).map_or(Ok(()), |target| write!(f, " {target}"))?;
+                write!(
+                    f,
+                    "{}{}",
+                    indent(depth),
+                    if matches!(jump, Jump::Break(_)) {
+                        "break"
+                    } else {
+                        "continue"
+                    }
+                )?;
+                self.far_target(block)
+                    .map_or(Ok(()), |target| write!(f, " {target}"))?;
                 f.write_char('\n')?;
             }
             match block.next {
@@ -216,7 +292,9 @@ impl<'a> Printer<'a> {
                     if self.labelled[construct] {
                         write!(f, " {construct}")?;
                     }
-                    if let Some((hint, _)) = HINTS.iter().find(|row| row.1 == self.function.constructs[construct].hint)
+                    if let Some((hint, _)) = HINTS
+                        .iter()
+                        .find(|row| row.1 == self.function.constructs[construct].hint)
                     {
                         write!(f, " ({hint})")?;
                     }
@@ -239,7 +317,13 @@ impl<'a> Printer<'a> {
     }
 
     fn operand(&self, value: Value) -> impl Display {
-        fmt::from_fn(move |f| if self.is_folded(value) { self.swizzled(value, f) } else { self.whole(value, f) })
+        fmt::from_fn(move |f| {
+            if self.is_folded(value) {
+                self.swizzled(value, f)
+            } else {
+                self.whole(value, f)
+            }
+        })
     }
 
     fn whole(&self, value: Value, f: &mut Formatter<'_>) -> fmt::Result {
@@ -255,32 +339,68 @@ impl<'a> Printer<'a> {
         let (inst, source) = (&self.function[mov], self.function.args(mov)[0]);
         let components = self.function[source].ty.components;
         self.whole(source, f)?;
-        let Attrs::Swizzle(swizzle) = inst.attrs else { return Ok(()) };
+        let Attrs::Swizzle(swizzle) = inst.attrs else {
+            return Ok(());
+        };
         let taken = (0..inst.ty.components).map(|component| swizzle.get(component));
-        if taken.clone().eq(0..components) { Ok(()) } else { write!(f, ".{}", letters(components, taken)) }
+        if taken.clone().eq(0..components) {
+            Ok(())
+        } else {
+            write!(f, ".{}", letters(components, taken))
+        }
     }
 
     fn instruction(&self, block: BlockId, value: Value, f: &mut Formatter<'_>) -> fmt::Result {
-        let Inst { op, ty, flags, attrs, .. } = self.function[value];
+        let Inst {
+            op,
+            ty,
+            flags,
+            attrs,
+            ..
+        } = self.function[value];
         let args = self.function.args(value);
-        let mark =
-            self.marks.map_or("", |is_divergent| if ty != Type::VOID && is_divergent(value) { "div " } else { "con " });
+        let mark = self.marks.map_or("", |is_divergent| {
+            if ty != Type::VOID && is_divergent(value) {
+                "div "
+            } else {
+                "con "
+            }
+        });
         if ty == Type::VOID {
             write!(f, "{:1$}", "", mark.len() + self.number_width + 9)?;
         } else {
-            write!(f, "{mark}{ty:<5} {:>1$} = ", self.name(value), self.number_width)?;
+            write!(
+                f,
+                "{mark}{ty:<5} {:>1$} = ",
+                self.name(value),
+                self.number_width
+            )?;
         }
         let operands = separated(", ", args.iter().map(|&arg| self.operand(arg)));
         match (op, attrs) {
-            (_, Attrs::Constant(bits)) if ty.bits == 1 => write!(f, "load_const ({})", bits.get() != 0),
-            (_, Attrs::Constant(bits)) => write!(f, "load_const (0x{:01$x})", bits.get(), usize::from(ty.bits / 4)),
+            (_, Attrs::Constant(bits)) if ty.bits == 1 => {
+                write!(f, "load_const ({})", bits.get() != 0)
+            }
+            (_, Attrs::Constant(bits)) => write!(
+                f,
+                "load_const (0x{:01$x})",
+                bits.get(),
+                usize::from(ty.bits / 4)
+            ),
             (Op::Undef, _) => f.write_str(op.name()),
             (Op::Mov, _) => f.write_str("mov ").and_then(|()| self.swizzled(value, f)),
             (Op::Call, Attrs::Index(callee)) if args.is_empty() => write!(f, "call f{callee}"),
             (Op::Call, Attrs::Index(callee)) => write!(f, "call f{callee} {operands}"),
             (Op::Phi, _) => {
                 let pairs = self.cfg.preds(block).iter().zip(args);
-                write!(f, "phi {}", separated(", ", pairs.map(|(pred, &arg)| format!("{pred}: {}", self.operand(arg)))))
+                write!(
+                    f,
+                    "phi {}",
+                    separated(
+                        ", ",
+                        pairs.map(|(pred, &arg)| format!("{pred}: {}", self.operand(arg)))
+                    )
+                )
             }
             _ if op.is(Properties::INTRINSIC) => {
                 write!(f, "@{}", op.name())?;
@@ -288,12 +408,24 @@ impl<'a> Printer<'a> {
                     write!(f, " ({operands})")?;
                 }
                 let stored = args.first().map_or(ty, |&first| self.function[first].ty);
-                if attrs == Attrs::None { Ok(()) } else { write!(f, " ({})", attributes(op, attrs, stored)) }
+                if attrs == Attrs::None {
+                    Ok(())
+                } else {
+                    write!(f, " ({})", attributes(op, attrs, stored))
+                }
             }
             _ => {
                 f.write_str(op.name())?;
                 if op == Op::Vec || op.is(Properties::CONVERSION) {
-                    write!(f, "{}", if op == Op::Vec { ty.components } else { ty.bits })?;
+                    write!(
+                        f,
+                        "{}",
+                        if op == Op::Vec {
+                            ty.components
+                        } else {
+                            ty.bits
+                        }
+                    )?;
                 }
                 if flags.contains(Flags::EXACT) {
                     f.write_char('!')?;
@@ -311,19 +443,35 @@ impl<'a> Printer<'a> {
 fn separated(separator: &str, items: impl Iterator<Item = impl Display> + Clone) -> impl Display {
     fmt::from_fn(move |f| {
         let mut items = items.clone().enumerate();
-        items.try_for_each(|(index, item)| write!(f, "{}{item}", if index == 0 { "" } else { separator }))
+        items.try_for_each(|(index, item)| {
+            write!(f, "{}{item}", if index == 0 { "" } else { separator })
+        })
     })
 }
 
 fn letters(components: u8, taken: impl Iterator<Item = u8>) -> String {
     let letters = spelling::component_letters(components);
-    taken.map(|component| letters.get(usize::from(component)).map_or('?', |&letter| letter.into())).collect()
+    taken
+        .map(|component| {
+            letters
+                .get(usize::from(component))
+                .map_or('?', |&letter| letter.into())
+        })
+        .collect()
 }
 
 /// The names whose switches are on, with `|` between them.
 fn switches<'a>(none: &str, all: impl IntoIterator<Item = (&'a str, bool)>) -> String {
-    let names: Vec<_> = all.into_iter().filter(|&(_, on)| on).map(|(name, _)| name).collect();
-    if names.is_empty() { none.into() } else { names.join("|") }
+    let names: Vec<_> = all
+        .into_iter()
+        .filter(|&(_, on)| on)
+        .map(|(name, _)| name)
+        .collect();
+    if names.is_empty() {
+        none.into()
+    } else {
+        names.join("|")
+    }
 }
 
 fn attributes(op: Op, attrs: Attrs, stored: Type) -> String {
@@ -331,41 +479,94 @@ fn attributes(op: Op, attrs: Attrs, stored: Type) -> String {
     match attrs {
         Attrs::None | Attrs::Constant(_) | Attrs::Swizzle(_) => String::new(),
         Attrs::Memory(memory) => memory_attributes(op, memory, stored),
-        Attrs::Pair { offsets: [first, second], stride64 } => {
-            format!("offset0={first}, offset1={second}, st64={}", u8::from(stride64))
+        Attrs::Pair {
+            offsets: [first, second],
+            stride64,
+        } => {
+            format!(
+                "offset0={first}, offset1={second}, st64={}",
+                u8::from(stride64)
+            )
         }
         Attrs::Barrier(barrier) => format!(
             "execution_scope={}, memory_scope={}, mem_semantics={}, mem_modes={}",
             scope(barrier.execution),
             scope(barrier.memory),
             switches("NONE", [("ACQ", barrier.acquire), ("REL", barrier.release)]),
-            switches("0", [("ssbo", barrier.buffers), ("shared", barrier.shared), ("global", barrier.buffers)]),
+            switches(
+                "0",
+                [
+                    ("ssbo", barrier.buffers),
+                    ("shared", barrier.shared),
+                    ("global", barrier.buffers)
+                ]
+            ),
         ),
-        Attrs::Reduce { op: combine, cluster_size: 0 } if op != Op::Reduce => {
+        Attrs::Reduce {
+            op: combine,
+            cluster_size: 0,
+        } if op != Op::Reduce => {
             format!("reduction_op={}", combine.name())
         }
-        Attrs::Reduce { op, cluster_size } => format!("reduction_op={}, cluster_size={cluster_size}", op.name()),
+        Attrs::Reduce { op, cluster_size } => {
+            format!("reduction_op={}, cluster_size={cluster_size}", op.name())
+        }
         Attrs::Resource { set, binding } => format!("desc_set={set}, binding={binding}"),
-        Attrs::Arg { index, upper_bound } => format!("base={index}, arg_upper_bound_u32_amd={upper_bound}"),
+        Attrs::Arg { index, upper_bound } => {
+            format!("base={index}, arg_upper_bound_u32_amd={upper_bound}")
+        }
         Attrs::Lanes { pattern, .. } if op == Op::Dpp16ShiftAmd => format!("base={pattern}"),
-        Attrs::Lanes { pattern, fetch_inactive } => {
+        Attrs::Lanes {
+            pattern,
+            fetch_inactive,
+        } => {
             let mask = match op {
-                Op::QuadSwizzleAmd => (0..4).map(|lane| (pattern >> (2 * lane) & 3).to_string()).collect(),
-                _ => format!("((id & {}) | {}) ^ {}", pattern & 31, pattern >> 5 & 31, pattern >> 10 & 31),
+                Op::QuadSwizzleAmd => (0..4)
+                    .map(|lane| (pattern >> (2 * lane) & 3).to_string())
+                    .collect(),
+                _ => format!(
+                    "((id & {}) | {}) ^ {}",
+                    pattern & 31,
+                    pattern >> 5 & 31,
+                    pattern >> 10 & 31
+                ),
             };
-            format!("swizzle_mask={mask}, fetch_inactive={}", u8::from(fetch_inactive))
+            format!(
+                "swizzle_mask={mask}, fetch_inactive={}",
+                u8::from(fetch_inactive)
+            )
         }
         Attrs::Index(size) if op == Op::Rotate => format!("cluster_size={size}"),
         Attrs::Index(index) => format!("param_idx={index}"),
-        Attrs::Product(Product { factor_bits, sum_bits, signed: [a, b], saturates, in_order }) => {
-            let mut text =
-                format!("saturate={}, cmat_signed={}", u8::from(saturates), switches("0", [("A", a), ("B", b)]));
-            let own = [("factor_bits", factor_bits), ("sum_bits", sum_bits), ("in_order", in_order.into())];
-            text.extend(own.iter().filter(|(_, value)| *value != 0).map(|(name, value)| format!(", {name}={value}")));
+        Attrs::Product(Product {
+            factor_bits,
+            sum_bits,
+            signed: [a, b],
+            saturates,
+            in_order,
+        }) => {
+            let mut text = format!(
+                "saturate={}, cmat_signed={}",
+                u8::from(saturates),
+                switches("0", [("A", a), ("B", b)])
+            );
+            let own = [
+                ("factor_bits", factor_bits),
+                ("sum_bits", sum_bits),
+                ("in_order", in_order.into()),
+            ];
+            text.extend(
+                own.iter()
+                    .filter(|(_, value)| *value != 0)
+                    .map(|(name, value)| format!(", {name}={value}")),
+            );
             text
         }
         Attrs::Register { ty, length } => {
-            format!("num_components={}, num_array_elems={length}, bit_size={}", ty.components, ty.bits)
+            format!(
+                "num_components={}, num_array_elems={length}, bit_size={}",
+                ty.components, ty.bits
+            )
         }
     }
 }
@@ -377,17 +578,25 @@ fn memory_attributes(op: Op, memory: Memory, stored: Type) -> String {
         parts.push(format!("base={}", memory.base));
     }
     if !op.is(Properties::READS) {
-        let written = (0..stored.components).filter(|component| memory.write_mask >> component & 1 != 0);
+        let written =
+            (0..stored.components).filter(|component| memory.write_mask >> component & 1 != 0);
         parts.push(format!("wrmask={}", letters(stored.components, written)));
     }
     if !memory.access.is_empty() || op.is(Properties::IN_BUFFERS) {
-        let access = switches("none", ACCESS.map(|(name, access)| (name, memory.access.contains(access))));
+        let access = switches(
+            "none",
+            ACCESS.map(|(name, access)| (name, memory.access.contains(access))),
+        );
         parts.push(format!("access={access}"));
     }
     if let Some((name, ..)) = ATOMICS.iter().find(|row| Some(row.2) == memory.atomic) {
         parts.push(format!("atomic_op={name}"));
     } else if !op.is(Properties::IN_REGISTERS | Properties::CONVERGENT) {
-        parts.push(format!("align_mul={}, align_offset={}", 1 << memory.align_log2, memory.align_offset));
+        parts.push(format!(
+            "align_mul={}, align_offset={}",
+            1 << memory.align_log2,
+            memory.align_offset
+        ));
     }
     parts.join(", ")
 }

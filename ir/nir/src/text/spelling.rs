@@ -1,7 +1,7 @@
 //! How ops and attribute values are spelled: today's names, which are printed, and the older ones that are also read.
 
 use crate::*;
-use shc_base::HashMap;
+use shc_support::HashMap;
 use std::sync::LazyLock;
 
 /// What the name of an op says about an instruction.
@@ -18,7 +18,12 @@ pub struct Spelling {
 impl Spelling {
     /// A name that says no more than the op.
     pub fn of(op: Op) -> Self {
-        Self { op, suffix: 0, atomic: None, barrier: NO_BARRIER }
+        Self {
+            op,
+            suffix: 0,
+            atomic: None,
+            barrier: NO_BARRIER,
+        }
     }
 }
 
@@ -74,25 +79,58 @@ const ATOMIC_SPACES: [(&str, &str, Op, Op); 4] = [
     ("ssbo", "", Op::SsboAtomic, Op::SsboAtomicSwap),
     ("shared", "", Op::SharedAtomic, Op::SharedAtomicSwap),
     ("global", "", Op::GlobalAtomic, Op::GlobalAtomicSwap),
-    ("global", "_amd", Op::GlobalAtomicAmd, Op::GlobalAtomicSwapAmd),
+    (
+        "global",
+        "_amd",
+        Op::GlobalAtomicAmd,
+        Op::GlobalAtomicSwapAmd,
+    ),
 ];
 
 pub const NO_BARRIER: Barrier = barrier(Scope::None, Scope::None, false, false);
 
 const fn barrier(execution: Scope, memory: Scope, shared: bool, buffers: bool) -> Barrier {
-    Barrier { execution, memory, acquire: shared || buffers, release: shared || buffers, shared, buffers }
+    Barrier {
+        execution,
+        memory,
+        acquire: shared || buffers,
+        release: shared || buffers,
+        shared,
+        buffers,
+    }
 }
 
 /// What a barrier without attributes does.
 const BARRIERS: [(&str, Barrier); 10] = [
-    ("barrier", barrier(Scope::Workgroup, Scope::Workgroup, true, false)),
-    ("control_barrier", barrier(Scope::Workgroup, Scope::None, false, false)),
-    ("memory_barrier", barrier(Scope::None, Scope::Device, true, true)),
-    ("memory_barrier_buffer", barrier(Scope::None, Scope::Device, false, true)),
-    ("memory_barrier_atomic_counter", barrier(Scope::None, Scope::Device, false, true)),
-    ("memory_barrier_shared", barrier(Scope::None, Scope::Workgroup, true, false)),
+    (
+        "barrier",
+        barrier(Scope::Workgroup, Scope::Workgroup, true, false),
+    ),
+    (
+        "control_barrier",
+        barrier(Scope::Workgroup, Scope::None, false, false),
+    ),
+    (
+        "memory_barrier",
+        barrier(Scope::None, Scope::Device, true, true),
+    ),
+    (
+        "memory_barrier_buffer",
+        barrier(Scope::None, Scope::Device, false, true),
+    ),
+    (
+        "memory_barrier_atomic_counter",
+        barrier(Scope::None, Scope::Device, false, true),
+    ),
+    (
+        "memory_barrier_shared",
+        barrier(Scope::None, Scope::Workgroup, true, false),
+    ),
     ("memory_barrier_image", NO_BARRIER),
-    ("group_memory_barrier", barrier(Scope::None, Scope::Workgroup, true, true)),
+    (
+        "group_memory_barrier",
+        barrier(Scope::None, Scope::Workgroup, true, true),
+    ),
     ("scoped_barrier", NO_BARRIER),
     ("scoped_memory_barrier", NO_BARRIER),
 ];
@@ -131,14 +169,21 @@ pub const FLAGS: [(&str, Flags); 5] = [
 
 /// `float_controls_execution_mode` has three bits, one for each width, for each of these in turn: the three
 /// `PRESERVED`, denormals kept, denormals flushed, rounding to nearest even, rounding toward zero.
-const PRESERVED: [Flags; 3] = [Flags::PRESERVE_SIGNED_ZERO, Flags::PRESERVE_INFINITY, Flags::PRESERVE_NAN];
+const PRESERVED: [Flags; 3] = [
+    Flags::PRESERVE_SIGNED_ZERO,
+    Flags::PRESERVE_INFINITY,
+    Flags::PRESERVE_NAN,
+];
 
 /// `None` if the bits contradict each other or are unknown.
 pub fn float_modes(controls: u32) -> Option<[FloatMode; 3]> {
     let modes = [0, 1, 2].map(|width| {
         let has = |field: usize| controls >> (3 * field + width) & 1 != 0;
         FloatMode {
-            preserve: (0..3).filter(|&field| has(field)).map(|field| PRESERVED[field]).collect(),
+            preserve: (0..3)
+                .filter(|&field| has(field))
+                .map(|field| PRESERVED[field])
+                .collect(),
             denormals: match (has(3), has(4)) {
                 (true, _) => Denormals::Preserve,
                 (_, true) => Denormals::Flush,
@@ -159,7 +204,10 @@ pub fn float_modes_of_mesa_26(controls: u32) -> Option<[FloatMode; 3]> {
     let mut modes = float_modes(controls.checked_mul(1 << (3 * PRESERVED.len()))?)?;
     // In 25.0 the bits for rounding toward zero kept denormals, and no dump gives its version. Keeping them is
     // allowed where nothing is asked, so no release between the two loses its denormals.
-    for mode in modes.iter_mut().filter(|mode| mode.rounding == Rounding::TowardZero) {
+    for mode in modes
+        .iter_mut()
+        .filter(|mode| mode.rounding == Rounding::TowardZero)
+    {
         if mode.denormals == Denormals::Any {
             mode.denormals = Denormals::Preserve;
         }
@@ -170,20 +218,30 @@ pub fn float_modes_of_mesa_26(controls: u32) -> Option<[FloatMode; 3]> {
 pub fn float_controls(modes: [FloatMode; 3]) -> u32 {
     let mut controls = 0;
     for (width, mode) in modes.into_iter().enumerate() {
-        let fields = PRESERVED.map(|flag| mode.preserve.contains(flag)).into_iter().chain([
-            mode.denormals == Denormals::Preserve,
-            mode.denormals == Denormals::Flush,
-            mode.rounding == Rounding::NearestEven,
-            mode.rounding == Rounding::TowardZero,
-        ]);
-        controls |= fields.enumerate().map(|(field, has)| u32::from(has) << (3 * field + width)).sum::<u32>();
+        let fields = PRESERVED
+            .map(|flag| mode.preserve.contains(flag))
+            .into_iter()
+            .chain([
+                mode.denormals == Denormals::Preserve,
+                mode.denormals == Denormals::Flush,
+                mode.rounding == Rounding::NearestEven,
+                mode.rounding == Rounding::TowardZero,
+            ]);
+        controls |= fields
+            .enumerate()
+            .map(|(field, has)| u32::from(has) << (3 * field + width))
+            .sum::<u32>();
     }
     controls
 }
 
 /// The letters of a vector's components.
 pub fn component_letters(components: u8) -> &'static [u8] {
-    if components > 4 { b"abcdefghijklmnop" } else { b"xyzw" }
+    if components > 4 {
+        b"abcdefghijklmnop"
+    } else {
+        b"xyzw"
+    }
 }
 
 pub fn component(letter: u8) -> Option<u8> {
@@ -197,7 +255,10 @@ pub fn component(letter: u8) -> Option<u8> {
 
 /// Looks a word up in one of the tables above.
 pub fn find<T: Copy>(table: &[(&str, T)], word: &[u8]) -> Option<T> {
-    table.iter().find(|(name, _)| name.as_bytes().eq_ignore_ascii_case(word)).map(|&(_, item)| item)
+    table
+        .iter()
+        .find(|(name, _)| name.as_bytes().eq_ignore_ascii_case(word))
+        .map(|&(_, item)| item)
 }
 
 static NAMES: LazyLock<HashMap<Box<[u8]>, Spelling>> = LazyLock::new(all_names);
@@ -223,22 +284,50 @@ fn all_names() -> HashMap<Box<[u8]>, Spelling> {
             }
         };
         for suffix in suffixes {
-            add(&format!("{}{suffix}", op.name()), Spelling { suffix, ..Spelling::of(op) });
+            add(
+                &format!("{}{suffix}", op.name()),
+                Spelling {
+                    suffix,
+                    ..Spelling::of(op)
+                },
+            );
         }
     }
     for &(name, op) in ALIASES {
         add(name, Spelling::of(op));
     }
     for (name, op) in MEDIUM_PRECISION {
-        add(name, Spelling { suffix: 16, ..Spelling::of(op) });
+        add(
+            name,
+            Spelling {
+                suffix: 16,
+                ..Spelling::of(op)
+            },
+        );
     }
     for (name, barrier) in BARRIERS {
-        add(name, Spelling { barrier, ..Spelling::of(Op::Barrier) });
+        add(
+            name,
+            Spelling {
+                barrier,
+                ..Spelling::of(Op::Barrier)
+            },
+        );
     }
     for (space, ending, single, swap) in ATOMIC_SPACES {
         for (_, old, atomic) in ATOMICS {
-            let op = if atomic == AtomicOp::CompareExchange { swap } else { single };
-            add(&format!("{space}_atomic_{old}{ending}"), Spelling { atomic: Some(atomic), ..Spelling::of(op) });
+            let op = if atomic == AtomicOp::CompareExchange {
+                swap
+            } else {
+                single
+            };
+            add(
+                &format!("{space}_atomic_{old}{ending}"),
+                Spelling {
+                    atomic: Some(atomic),
+                    ..Spelling::of(op)
+                },
+            );
         }
     }
     names

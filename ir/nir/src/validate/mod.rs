@@ -5,8 +5,8 @@ mod flow;
 mod types;
 
 use crate::*;
-use shc_base::Diagnostic;
-use shc_base::launch::MAX_SETS;
+use shc_abi::MAX_SETS;
+use shc_support::Diagnostic;
 
 /// Checks the header's limits, the control-flow tree, dominance, types, attributes and calls.
 pub fn validate(shader: &Shader) -> Result<(), Diagnostic> {
@@ -14,8 +14,13 @@ pub fn validate(shader: &Shader) -> Result<(), Diagnostic> {
     header(info).map_err(|cause| Diagnostic::at(info.source as usize, cause))?;
     for function in std::iter::once(&shader.main).chain(&shader.callees) {
         flow::check(function)?;
-        let floating = function.insts.ids().filter(|&value| function.is_floating(value));
-        let check = |value| types::check(info, function, value).map_err(|cause| fault(function, value, &cause));
+        let floating = function
+            .insts
+            .ids()
+            .filter(|&value| function.is_floating(value));
+        let check = |value| {
+            types::check(info, function, value).map_err(|cause| fault(function, value, &cause))
+        };
         floating.chain(function.values()).try_for_each(check)?;
     }
     calls::check(shader)
@@ -26,10 +31,17 @@ fn header(info: &Info) -> Result<(), String> {
     if info.workgroup_size.contains(&0) {
         return Err("a workgroup has at least one invocation along each axis".into());
     }
-    if !info.bindings.is_sorted_by(|a, b| (a.set, a.binding) < (b.set, b.binding)) {
+    if !info
+        .bindings
+        .is_sorted_by(|a, b| (a.set, a.binding) < (b.set, b.binding))
+    {
         return Err("the bindings are not sorted, or one is listed twice".into());
     }
-    match info.bindings.iter().find(|entry| entry.set >= MAX_SETS || entry.count > MAX_DESCRIPTORS) {
+    match info
+        .bindings
+        .iter()
+        .find(|entry| entry.set >= MAX_SETS || entry.count > MAX_DESCRIPTORS)
+    {
         Some(entry) => Err(format!(
             "binding {} of set {}: there are {MAX_SETS} sets, and a binding has at most {MAX_DESCRIPTORS} descriptors",
             entry.binding, entry.set
@@ -40,13 +52,28 @@ fn header(info: &Info) -> Result<(), String> {
 
 /// The limits that hold for a header even while it is incomplete.
 pub(crate) fn limits(info: &Info) -> Result<(), String> {
-    let invocations: u128 = info.workgroup_size.iter().map(|&size| u128::from(size)).product();
+    let invocations: u128 = info
+        .workgroup_size
+        .iter()
+        .map(|&size| u128::from(size))
+        .product();
     let rows = [
         (invocations, MAX_INVOCATIONS, "invocations in a workgroup"),
-        (info.shared_size.into(), MAX_SHARED_SIZE, "bytes of shared memory"),
-        (info.scratch_size.into(), MAX_SCRATCH_SIZE, "bytes of scratch memory"),
+        (
+            info.shared_size.into(),
+            MAX_SHARED_SIZE,
+            "bytes of shared memory",
+        ),
+        (
+            info.scratch_size.into(),
+            MAX_SCRATCH_SIZE,
+            "bytes of scratch memory",
+        ),
     ];
-    match rows.into_iter().find(|&(asked, most, _)| asked > u128::from(most)) {
+    match rows
+        .into_iter()
+        .find(|&(asked, most, _)| asked > u128::from(most))
+    {
         Some((asked, most, what)) => Err(format!("{asked} {what}, but the most is {most}")),
         None => Ok(()),
     }
@@ -55,5 +82,8 @@ pub(crate) fn limits(info: &Info) -> Result<(), String> {
 #[cold]
 fn fault(function: &Function, value: Value, cause: &str) -> Diagnostic {
     let inst = &function[value];
-    Diagnostic::at(inst.source as usize, format!("`{}`: {cause}", inst.op.name()))
+    Diagnostic::at(
+        inst.source as usize,
+        format!("`{}`: {cause}", inst.op.name()),
+    )
 }

@@ -1,7 +1,7 @@
 //! One instruction against its row of the op table, and its attributes against their ranges.
 
 use crate::*;
-use shc_base::launch::MAX_SETS;
+use shc_abi::MAX_SETS;
 
 type Checked = Result<(), String>;
 
@@ -20,25 +20,61 @@ pub fn check(info: &Info, function: &Function, value: Value) -> Checked {
     let inst = &function[value];
     let args = function.args(value);
     let (op, ty) = (inst.op, inst.ty);
-    require!(inst.attrs.kind() == op.attr_kind(), "expected attributes of kind {:?}", op.attr_kind());
-    require!(if op.info().result == VOID { ty == Type::VOID } else { is_type(ty) }, "it cannot give type {ty}");
-    let expected = if op == Op::Vec { ty.components.into() } else { op.info().operands.len() };
+    require!(
+        inst.attrs.kind() == op.attr_kind(),
+        "expected attributes of kind {:?}",
+        op.attr_kind()
+    );
+    require!(
+        if op.info().result == VOID {
+            ty == Type::VOID
+        } else {
+            is_type(ty)
+        },
+        "it cannot give type {ty}"
+    );
+    let expected = if op == Op::Vec {
+        ty.components.into()
+    } else {
+        op.info().operands.len()
+    };
     let any_number = matches!(op, Op::Phi | Op::Call);
-    require!(any_number || args.len() == expected, "expected {expected} operand(s), found {}", args.len());
+    require!(
+        any_number || args.len() == expected,
+        "expected {expected} operand(s), found {}",
+        args.len()
+    );
     match op {
         Op::Call => {}
         Op::CmatMuladdAmd => {
             let [a, b, c] = [0, 1, 2].map(|index| function[args[index]].ty);
-            let fits = matches!(inst.attrs, Attrs::Product(product) if product.shape(a, c).is_some());
-            require!(fits && a == b && c == ty, "no matrix instruction gives a {ty} from a {a}, a {b} and a {c}");
+            let fits =
+                matches!(inst.attrs, Attrs::Product(product) if product.shape(a, c).is_some());
+            require!(
+                fits && a == b && c == ty,
+                "no matrix instruction gives a {ty} from a {a}, a {b} and a {c}"
+            );
         }
         Op::Phi | Op::Vec => {
-            let each = if op == Op::Phi { ty } else { Type::scalar(ty.bits) };
+            let each = if op == Op::Phi {
+                ty
+            } else {
+                Type::scalar(ty.bits)
+            };
             for (index, &arg) in args.iter().enumerate() {
-                require!(function[arg].ty == each, "operand {} has type {}, not {each}", index + 1, function[arg].ty);
+                require!(
+                    function[arg].ty == each,
+                    "operand {} has type {}, not {each}",
+                    index + 1,
+                    function[arg].ty
+                );
             }
         }
-        Op::Mov => require!(function[args[0]].ty.bits == ty.bits, "a {} cannot give a {ty}", function[args[0]].ty),
+        Op::Mov => require!(
+            function[args[0]].ty.bits == ty.bits,
+            "a {} cannot give a {ty}",
+            function[args[0]].ty
+        ),
         _ => slots(op, ty, args.iter().map(|&arg| function[arg].ty))?,
     }
     let index_bits = match op {
@@ -48,8 +84,13 @@ pub fn check(info: &Info, function: &Function, value: Value) -> Checked {
         _ => return attributes(info, function, inst, args),
     };
     let parts = u64::from(ty.bits / index_bits);
-    let in_range = |component| constant_component(function, args[1], component).is_some_and(|index| index < parts);
-    require!((0..ty.components).all(in_range), "the index must be a constant below {parts}");
+    let in_range = |component| {
+        constant_component(function, args[1], component).is_some_and(|index| index < parts)
+    };
+    require!(
+        (0..ty.components).all(in_range),
+        "the index must be a constant below {parts}"
+    );
     Ok(())
 }
 
@@ -73,7 +114,8 @@ fn slots(op: Op, result: Type, operands: impl Iterator<Item = Type>) -> Checked 
     // What the slots that leave them open have agreed on so far.
     let mut open = Type::VOID;
     for (index, (&slot, ty)) in info.operands.iter().zip(operands).enumerate() {
-        fit(op, slot, ty, &mut open).map_err(|wanted| format!("operand {} has type {ty}, not {wanted}", index + 1))?;
+        fit(op, slot, ty, &mut open)
+            .map_err(|wanted| format!("operand {} has type {ty}, not {wanted}", index + 1))?;
     }
     if op.is(Properties::CONVERSION) {
         open.bits = 0;
@@ -89,11 +131,17 @@ fn slots(op: Op, result: Type, operands: impl Iterator<Item = Type>) -> Checked 
 #[inline(always)]
 fn fit(op: Op, slot: Slot, ty: Type, open: &mut Type) -> Checked {
     if slot == BUFFER {
-        require!(matches!((ty.bits, ty.components), (32, 1 | 4)), "32 or 32x4");
+        require!(
+            matches!((ty.bits, ty.components), (32, 1 | 4)),
+            "32 or 32x4"
+        );
         return Ok(());
     }
     if slot == LANES {
-        require!(matches!((ty.bits, ty.components), (32, 1 | 4) | (64, 1)), "32, 64 or 32x4");
+        require!(
+            matches!((ty.bits, ty.components), (32, 1 | 4) | (64, 1)),
+            "32, 64 or 32x4"
+        );
         return Ok(());
     }
     let agreed = |fixed: u8, open: &mut u8, own: u8| {
@@ -103,11 +151,17 @@ fn fit(op: Op, slot: Slot, ty: Type, open: &mut Type) -> Checked {
         if fixed == 0 { *open } else { fixed }
     };
     let bits = agreed(slot.bits, &mut open.bits, ty.bits);
-    let wanted = Type::vector(bits, agreed(slot.components, &mut open.components, ty.components));
+    let wanted = Type::vector(
+        bits,
+        agreed(slot.components, &mut open.components, ty.components),
+    );
     require!(ty == wanted, "{wanted}");
     match slot.kind {
         Kind::Float => require!(bits >= 16, "a float of 16, 32 or 64 bits"),
-        Kind::Int => require!(bits >= 8 || op.is(Properties::LOGICAL), "an integer of 8 bits or more"),
+        Kind::Int => require!(
+            bits >= 8 || op.is(Properties::LOGICAL),
+            "an integer of 8 bits or more"
+        ),
         Kind::Bool | Kind::Any => {}
     }
     Ok(())
@@ -118,32 +172,73 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
     let first = args.first().map_or(Type::VOID, |&first| function[first].ty);
     let data = if ty == Type::VOID { first } else { ty };
     let is_cluster = |size: u32| size.count_ones() <= 1 && size <= 128;
-    require!(!op.is(Properties::IN_SHARED) || info.shared_size > 0, "the shader has no `shared_size:`");
-    require!(!op.is(Properties::IN_SCRATCH) || info.scratch_size > 0, "the shader has no `scratch:` size");
-    require!(op != Op::LoadConstant || !info.constant_data.is_empty(), "the shader has no `constant_data:`");
+    require!(
+        !op.is(Properties::IN_SHARED) || info.shared_size > 0,
+        "the shader has no `shared_size:`"
+    );
+    require!(
+        !op.is(Properties::IN_SCRATCH) || info.scratch_size > 0,
+        "the shader has no `scratch:` size"
+    );
+    require!(
+        op != Op::LoadConstant || !info.constant_data.is_empty(),
+        "the shader has no `constant_data:`"
+    );
     match inst.attrs {
-        Attrs::Constant(bits) => require!(bits.get() <= ty.mask(), "the constant does not fit its type"),
+        Attrs::Constant(bits) => require!(
+            bits.get() <= ty.mask(),
+            "the constant does not fit its type"
+        ),
         Attrs::Swizzle(swizzle) => {
-            require!((0..ty.components).all(|c| swizzle.get(c) < first.components), "a {first} has no such component");
+            require!(
+                (0..ty.components).all(|c| swizzle.get(c) < first.components),
+                "a {first} has no such component"
+            );
         }
         Attrs::Memory(attrs) => memory(op, attrs, data)?,
         Attrs::Pair { .. } => require!(data.bits >= 32, "the elements have 32 or 64 bits"),
         Attrs::Barrier(barrier) => {
-            require!(barrier.execution <= Scope::Workgroup, "workgroups cannot wait for each other")
+            require!(
+                barrier.execution <= Scope::Workgroup,
+                "workgroups cannot wait for each other"
+            )
         }
-        Attrs::Reduce { op: combine, cluster_size } => {
-            require!(Op::REDUCTIONS.contains(&combine), "`{}` is not a reduction", combine.name());
-            require!(is_cluster(cluster_size.into()), "the size of a cluster is a power of two");
-            require!(op == Op::Reduce || cluster_size == 0, "a scan has no clusters");
+        Attrs::Reduce {
+            op: combine,
+            cluster_size,
+        } => {
+            require!(
+                Op::REDUCTIONS.contains(&combine),
+                "`{}` is not a reduction",
+                combine.name()
+            );
+            require!(
+                is_cluster(cluster_size.into()),
+                "the size of a cluster is a power of two"
+            );
+            require!(
+                op == Op::Reduce || cluster_size == 0,
+                "a scan has no clusters"
+            );
             slots(combine, ty, [ty, ty].into_iter())?;
         }
-        Attrs::Resource { set, .. } => require!(set < MAX_SETS, "there are only {MAX_SETS} descriptor sets"),
+        Attrs::Resource { set, .. } => {
+            require!(set < MAX_SETS, "there are only {MAX_SETS} descriptor sets")
+        }
         Attrs::Arg { index, .. } => match &info.args {
             None => require!(index < MAX_ARGS, "there are at most {MAX_ARGS} arguments"),
             Some(list) => {
-                let arg = list.get(index as usize).ok_or_else(|| format!("the `args:` line has no entry {index}"))?;
-                require!(arg.in_vgprs == (op == Op::LoadVectorArgAmd), "`{arg}` is in the other register file");
-                require!(ty.components <= arg.dwords, "`{arg}` is smaller than a {ty}");
+                let arg = list
+                    .get(index as usize)
+                    .ok_or_else(|| format!("the `args:` line has no entry {index}"))?;
+                require!(
+                    arg.in_vgprs == (op == Op::LoadVectorArgAmd),
+                    "`{arg}` is in the other register file"
+                );
+                require!(
+                    ty.components <= arg.dwords,
+                    "`{arg}` is smaller than a {ty}"
+                );
             }
         },
         Attrs::Lanes { pattern, .. } => {
@@ -154,11 +249,20 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
             };
             require!(valid, "{pattern} is not one of its patterns");
         }
-        Attrs::Index(size) => require!(op != Op::Rotate || is_cluster(size), "the size of a cluster is a power of two"),
+        Attrs::Index(size) => require!(
+            op != Op::Rotate || is_cluster(size),
+            "the size of a cluster is a power of two"
+        ),
         Attrs::Register { ty, length } => {
-            require!(is_type(ty), "a register has 1 to 16 components of 1, 8, 16, 32 or 64 bits");
+            require!(
+                is_type(ty),
+                "a register has 1 to 16 components of 1, 8, 16, 32 or 64 bits"
+            );
             let bytes = u64::from(length) * u64::from(ty.total_bits().div_ceil(8));
-            require!(bytes <= MAX_SCRATCH_SIZE.into(), "{bytes} bytes, but the most is {MAX_SCRATCH_SIZE}");
+            require!(
+                bytes <= MAX_SCRATCH_SIZE.into(),
+                "{bytes} bytes, but the most is {MAX_SCRATCH_SIZE}"
+            );
         }
         Attrs::None | Attrs::Product(_) => {}
     }
@@ -167,10 +271,22 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
 
 fn memory(op: Op, memory: Memory, data: Type) -> Checked {
     let written = u32::from(memory.write_mask) & ((1 << data.components) - 1);
-    require!(op.is(Properties::READS) || written != 0, "the write mask names no component of a {data}");
-    require!(op.is(Properties::IN_REGISTERS) || data.bits >= 8, "booleans cannot be in memory");
-    require!(memory.align_log2 <= 8 && u32::from(memory.align_offset) >> memory.align_log2 == 0, "a bad alignment");
-    require!(memory.atomic.is_some() == op.is_atomic(), "only atomics have an `atomic_op`, and all of them do");
+    require!(
+        op.is(Properties::READS) || written != 0,
+        "the write mask names no component of a {data}"
+    );
+    require!(
+        op.is(Properties::IN_REGISTERS) || data.bits >= 8,
+        "booleans cannot be in memory"
+    );
+    require!(
+        memory.align_log2 <= 8 && u32::from(memory.align_offset) >> memory.align_log2 == 0,
+        "a bad alignment"
+    );
+    require!(
+        memory.atomic.is_some() == op.is_atomic(),
+        "only atomics have an `atomic_op`, and all of them do"
+    );
     if let Some(atomic) = memory.atomic {
         require!(data.bits >= 32, "atomics have 32 or 64 bits");
         require!(

@@ -6,7 +6,9 @@ use crate::support::*;
 fn check(float_controls: u32, rows: &str) {
     for row in rows.lines().map(str::trim).filter(|row| !row.is_empty()) {
         let words: Vec<_> = row.split(' ').collect();
-        let [op, operands @ .., "=", result] = &words[..] else { panic!("{row}") };
+        let [op, operands @ .., "=", result] = &words[..] else {
+            panic!("{row}")
+        };
         let (bits, expected) = result.split_once(':').unwrap();
         let constant = |(index, operand): (usize, &&str)| {
             let (bits, number) = operand.split_once(':').unwrap();
@@ -15,10 +17,19 @@ fn check(float_controls: u32, rows: &str) {
         let constants: String = operands.iter().enumerate().map(constant).collect();
         let args = ["%0", "%1", "%2", "%3"][..operands.len()].join(", ");
         let widen = if bits == "1" { "b2i64" } else { "u2u64" };
-        let body = format!("{constants}{bits} %8 = {op} {args}\n64 %9 = {widen} %8\n@store_ssbo (%9, %out, %c0)");
-        let text = shader(1, &body).replace("impl", &format!("float_controls_execution_mode: {float_controls}\nimpl"));
+        let body = format!(
+            "{constants}{bits} %8 = {op} {args}\n64 %9 = {widen} %8\n@store_ssbo (%9, %out, %c0)"
+        );
+        let text = shader(1, &body).replace(
+            "impl",
+            &format!("float_controls_execution_mode: {float_controls}\nimpl"),
+        );
         let words = run(&read(&text), 32, 2).unwrap();
-        assert_eq!(format!("{:x}", u64::from(words[1]) << 32 | u64::from(words[0])), expected, "{row}");
+        assert_eq!(
+            format!("{:x}", u64::from(words[1]) << 32 | u64::from(words[0])),
+            expected,
+            "{row}"
+        );
     }
 }
 
@@ -121,7 +132,16 @@ fn float_controls() {
     const FLUSH_DENORMALS: u32 = 7 << 12;
     const TOWARD_ZERO: u32 = 7 << 18;
     check(0, "fadd 32:1 32:1 = 32:0\nfadd 16:1 16:1 = 16:2");
-    check(KEEP_DENORMALS, "fadd 32:1 32:1 = 32:2\nfmul 32:800000 32:3f000000 = 32:400000");
-    check(FLUSH_DENORMALS, "fadd 16:1 16:1 = 16:0\nfmul 64:8010000000000000 64:3fe0000000000000 = 64:8000000000000000");
-    check(TOWARD_ZERO, "fadd 32:3f800000 32:a0000000 = 32:3f7fffff\nfadd 16:7bff 16:7bff = 16:7bff");
+    check(
+        KEEP_DENORMALS,
+        "fadd 32:1 32:1 = 32:2\nfmul 32:800000 32:3f000000 = 32:400000",
+    );
+    check(
+        FLUSH_DENORMALS,
+        "fadd 16:1 16:1 = 16:0\nfmul 64:8010000000000000 64:3fe0000000000000 = 64:8000000000000000",
+    );
+    check(
+        TOWARD_ZERO,
+        "fadd 32:3f800000 32:a0000000 = 32:3f7fffff\nfadd 16:7bff 16:7bff = 16:7bff",
+    );
 }

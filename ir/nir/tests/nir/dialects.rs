@@ -4,8 +4,11 @@ use crate::support::*;
 use pretty_assertions::assert_eq;
 use shc_nir::*;
 
-const DIALECTS: [&str; 3] =
-    [include_str!("dialects/2019.nir"), include_str!("dialects/22.3.nir"), include_str!("dialects/25.0.nir")];
+const DIALECTS: [&str; 3] = [
+    include_str!("dialects/2019.nir"),
+    include_str!("dialects/22.3.nir"),
+    include_str!("dialects/25.0.nir"),
+];
 
 /// The parts of the format that the factorial shader leaves out.
 const EXTRAS: &str = "\
@@ -55,7 +58,10 @@ impl Twice {
 ";
 
 fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
-    (1..).zip(text.lines()).map(|(number, line)| change(number, line) + "\n").collect()
+    (1..)
+        .zip(text.lines())
+        .map(|(number, line)| change(number, line) + "\n")
+        .collect()
 }
 
 fn printed(text: &str) -> Vec<String> {
@@ -66,7 +72,10 @@ fn printed(text: &str) -> Vec<String> {
 fn log() -> String {
     let between = "\nAfter RA:\nBB0\n/* logical preds: / linear preds: */\n\ts2: %5:s[0-1] = p_startpgm\n\n\
                    disasm:\nBB0:\n\ts_endpgm ; bf810000\n\n  Pass (OK)\n";
-    format!("$ RADV_DEBUG=shaders ./test\n3 cases\n{}{between}DONE!\n$ ", DIALECTS.join(between))
+    format!(
+        "$ RADV_DEBUG=shaders ./test\n3 cases\n{}{between}DONE!\n$ ",
+        DIALECTS.join(between)
+    )
 }
 
 #[test]
@@ -82,9 +91,18 @@ fn launch_headers_calls_and_labels_are_read_and_printed() {
     let shader = read(EXTRAS);
     for shader in [read(&shader.to_string()), shader] {
         let info = &shader.info;
-        assert_eq!((info.target.as_deref(), info.wave_size), (Some("gfx1100"), Some(32)));
+        assert_eq!(
+            (info.target.as_deref(), info.wave_size),
+            (Some("gfx1100"), Some(32))
+        );
         assert_eq!(info.float_mode(32).denormals, Denormals::Preserve);
-        assert_eq!(info.bindings.iter().map(|entry| entry.count).collect::<Vec<_>>(), [1, 2]);
+        assert_eq!(
+            info.bindings
+                .iter()
+                .map(|entry| entry.count)
+                .collect::<Vec<_>>(),
+            [1, 2]
+        );
         assert_eq!(run(&shader, 32, 2).unwrap(), [14, 42]);
     }
 }
@@ -102,16 +120,34 @@ fn saving_and_pasting_change_nothing() {
         ("CR", |text| text.replace('\n', "\r")),
         ("a byte-order mark", |text| format!("\u{feff}{text}")),
         ("no last newline", |text| text.trim_end().into()),
-        ("no indentation", |text| each_line(text, |_, line| line.trim().into())),
+        ("no indentation", |text| {
+            each_line(text, |_, line| line.trim().into())
+        }),
         ("blank lines", |text| text.replace('\n', " \t\n\n")),
         ("tabs", |text| text.replace(' ', "\t")),
         ("no-break spaces", |text| text.replace(' ', "\u{a0}")),
-        ("capitals", |text| text.to_uppercase().replace("EXTRAS", "extras")),
-        ("cat -n", |text| each_line(text, |number, line| format!("{number:6}\t{line}"))),
-        ("grep -n", |text| each_line(text, |number, line| format!("{number}:{line}"))),
-        ("timestamps", |text| each_line(text, |_, line| format!("2026-03-01T09:15:02.5Z {line}"))),
-        ("colour", |text| each_line(text, |_, line| format!("\x1b[2m[ 7.125]\x1b[0;32m {line}\x1b[0m"))),
-        ("a paste site", |text| each_line(text, |number, line| format!("{number:3}. {}\u{a0}\r", line.trim()))),
+        ("capitals", |text| {
+            text.to_uppercase().replace("EXTRAS", "extras")
+        }),
+        ("cat -n", |text| {
+            each_line(text, |number, line| format!("{number:6}\t{line}"))
+        }),
+        ("grep -n", |text| {
+            each_line(text, |number, line| format!("{number}:{line}"))
+        }),
+        ("timestamps", |text| {
+            each_line(text, |_, line| format!("2026-03-01T09:15:02.5Z {line}"))
+        }),
+        ("colour", |text| {
+            each_line(text, |_, line| {
+                format!("\x1b[2m[ 7.125]\x1b[0;32m {line}\x1b[0m")
+            })
+        }),
+        ("a paste site", |text| {
+            each_line(text, |number, line| {
+                format!("{number:3}. {}\u{a0}\r", line.trim())
+            })
+        }),
     ];
     for text in DIALECTS.into_iter().chain([EXTRAS, &log()]) {
         for (name, change) in changes {
@@ -123,8 +159,14 @@ fn saving_and_pasting_change_nothing() {
 #[test]
 fn a_fault_in_a_pasted_log_has_its_line_and_column() {
     let broken = log().replace("%8 = imul", "%8 = imul_wide");
-    let pasted = each_line(&broken, |number, line| format!("{number:3}.\u{a0}{}\r", line.trim()));
-    let line = broken.lines().position(|line| line.contains("imul_wide")).unwrap() + 1;
+    let pasted = each_line(&broken, |number, line| {
+        format!("{number:3}.\u{a0}{}\r", line.trim())
+    });
+    let line = broken
+        .lines()
+        .position(|line| line.contains("imul_wide"))
+        .unwrap()
+        + 1;
     let shown = parse(&pasted).unwrap_err().render("log.txt", &pasted);
     let source = format!("{line}.\u{a0}con 32     %8 = imul_wide %5, %7");
     assert_eq!(
@@ -147,12 +189,26 @@ fn a_shader_that_is_cut_short_is_refused() {
 
 /// Swaps, drops or repeats words and lines, or puts in what a reader may stumble over.
 fn mutate(rng: &mut fastrand::Rng, text: &str) -> String {
-    const NUMBERS: [&str; 11] =
-        ["0", "1", "2", "3", "8", "16", "64", "255", "4294967295", "-1", "99999999999999999999"];
-    const OTHERS: [&str; 12] = ["{", "}", "(", ")", "\n", "é", "\0", "/*", "break", "return", "32x4", "\u{feff}"];
+    const NUMBERS: [&str; 11] = [
+        "0",
+        "1",
+        "2",
+        "3",
+        "8",
+        "16",
+        "64",
+        "255",
+        "4294967295",
+        "-1",
+        "99999999999999999999",
+    ];
+    const OTHERS: [&str; 12] = [
+        "{", "}", "(", ")", "\n", "é", "\0", "/*", "break", "return", "32x4", "\u{feff}",
+    ];
     let by_lines = rng.u8(..4) == 0;
-    let mut parts: Vec<_> =
-        text.split_inclusive(|c: char| c == '\n' || !by_lines && !c.is_alphanumeric() && c != '_').collect();
+    let mut parts: Vec<_> = text
+        .split_inclusive(|c: char| c == '\n' || !by_lines && !c.is_alphanumeric() && c != '_')
+        .collect();
     let (at, other) = (rng.usize(..parts.len()), rng.usize(..parts.len()));
     let separator = parts[at].trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
     let replaced = |word: &str| format!("{word}{separator}");
@@ -192,10 +248,16 @@ fn a_mutated_shader_is_refused_with_a_place_or_reads_back_and_runs() {
             }
             Err(fault) => {
                 refused += 1;
-                assert!(fault.offset.is_some_and(|offset| offset <= text.len()), "{fault}\n{text}");
+                assert!(
+                    fault.offset.is_some_and(|offset| offset <= text.len()),
+                    "{fault}\n{text}"
+                );
                 assert!(fault.render("text", &text).contains(": error: "));
             }
         }
     }
-    assert!(accepted > 2000 && refused > 2000, "{accepted} accepted, {refused} refused");
+    assert!(
+        accepted > 2000 && refused > 2000,
+        "{accepted} accepted, {refused} refused"
+    );
 }

@@ -7,7 +7,14 @@ use shc_nir::UNSPECIFIED;
 const UNKNOWN: u32 = UNSPECIFIED as u32;
 
 fn try_lanes(invocations: u32, wave_size: u32, body: &str) -> Result<Vec<u32>, String> {
-    run(&read(&shader(invocations, &format!("{body}\n@store_ssbo (%99, %out, %own)"))), wave_size, invocations as usize)
+    run(
+        &read(&shader(
+            invocations,
+            &format!("{body}\n@store_ssbo (%99, %out, %own)"),
+        )),
+        wave_size,
+        invocations as usize,
+    )
 }
 
 #[track_caller]
@@ -71,13 +78,34 @@ fn subgroup_ops_see_only_active_lanes() {
         ("@read_invocation (%own, %c3)", [12, 12, 2, 12, 12, 12]),
         ("@shuffle_xor (%own, %c1)", [4, 0, 2, UNKNOWN, 20, 16]),
         ("@shuffle_up (%own, %c1)", [UNKNOWN, 0, 2, UNKNOWN, 12, 16]),
-        ("@rotate (%own, %c1) (cluster_size=4)", [4, UNKNOWN, 2, 0, 20, UNKNOWN]),
-        ("@quad_swap_diagonal (%own)", [12, UNKNOWN, 2, 0, UNKNOWN, UNKNOWN]),
-        ("@quad_swizzle_amd (%own) (swizzle_mask=1231, fetch_inactive=0)", [4, 0, 2, 4, 20, 0]),
-        ("@reduce (%own) (reduction_op=iadd)", [52, 52, 2, 52, 52, 52]),
-        ("@reduce (%own) (reduction_op=umax, cluster_size=2)", [4, 4, 2, 12, 20, 20]),
-        ("@inclusive_scan (%own) (reduction_op=iadd)", [0, 4, 2, 16, 32, 52]),
-        ("@exclusive_scan (%own) (reduction_op=imax)", [1 << 31, 0, 2, 4, 12, 16]),
+        (
+            "@rotate (%own, %c1) (cluster_size=4)",
+            [4, UNKNOWN, 2, 0, 20, UNKNOWN],
+        ),
+        (
+            "@quad_swap_diagonal (%own)",
+            [12, UNKNOWN, 2, 0, UNKNOWN, UNKNOWN],
+        ),
+        (
+            "@quad_swizzle_amd (%own) (swizzle_mask=1231, fetch_inactive=0)",
+            [4, 0, 2, 4, 20, 0],
+        ),
+        (
+            "@reduce (%own) (reduction_op=iadd)",
+            [52, 52, 2, 52, 52, 52],
+        ),
+        (
+            "@reduce (%own) (reduction_op=umax, cluster_size=2)",
+            [4, 4, 2, 12, 20, 20],
+        ),
+        (
+            "@inclusive_scan (%own) (reduction_op=iadd)",
+            [0, 4, 2, 16, 32, 52],
+        ),
+        (
+            "@exclusive_scan (%own) (reduction_op=imax)",
+            [1 << 31, 0, 2, 4, 12, 16],
+        ),
         ("@mbcnt_amd (%c3, %c4)", [4, 5, 2, 6, 6, 6]),
     ] {
         let body = format!(
@@ -89,7 +117,8 @@ fn subgroup_ops_see_only_active_lanes() {
 
 #[test]
 fn the_wave_size_divides_a_workgroup() {
-    let count = |wave_size| try_lanes(70, wave_size, "32 %99 = @reduce (%c1) (reduction_op=iadd)").unwrap();
+    let count =
+        |wave_size| try_lanes(70, wave_size, "32 %99 = @reduce (%c1) (reduction_op=iadd)").unwrap();
     assert_eq!(count(32), [[32; 64].as_slice(), &[6; 6]].concat());
     assert_eq!(count(64), [[64; 64].as_slice(), &[6; 6]].concat());
 }
@@ -101,7 +130,10 @@ fn a_barrier_waits_for_every_wave() {
         32 %1 = load_const (508)
         32 %2 = isub %1, %own
         32 %99 = @load_shared (%2)";
-    assert_eq!(try_lanes(128, 32, body).unwrap(), (0..128).rev().collect::<Vec<_>>());
+    assert_eq!(
+        try_lanes(128, 32, body).unwrap(),
+        (0..128).rev().collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -109,11 +141,21 @@ fn atomics_give_the_old_value() {
     for (atomic, expected) in [
         ("@shared_atomic (%c0, %c3) (atomic_op=iadd)", [1, 4, 7, 10]),
         ("@shared_atomic (%c0, %own) (atomic_op=xchg)", [1, 0, 4, 8]),
-        ("@shared_atomic (%c0, %c2) (atomic_op=inc_wrap)", [1, 2, 0, 1]),
-        ("@shared_atomic (%c0, %c2) (atomic_op=dec_wrap)", [1, 0, 2, 1]),
+        (
+            "@shared_atomic (%c0, %c2) (atomic_op=inc_wrap)",
+            [1, 2, 0, 1],
+        ),
+        (
+            "@shared_atomic (%c0, %c2) (atomic_op=dec_wrap)",
+            [1, 0, 2, 1],
+        ),
         ("@shared_atomic_swap (%c0, %lane, %c4)", [1, 1, 4, 4]),
     ] {
-        assert_eq!(lanes(4, &format!("@store_shared (%c1, %c0)\n32 %99 = {atomic}")), expected, "{atomic}");
+        assert_eq!(
+            lanes(4, &format!("@store_shared (%c1, %c0)\n32 %99 = {atomic}")),
+            expected,
+            "{atomic}"
+        );
     }
 }
 
@@ -138,11 +180,26 @@ fn past_the_end_of_a_buffer_loads_give_zero_and_stores_are_dropped() {
 #[test]
 fn undefined_behaviour_is_an_error() {
     for (body, cause) in [
-        ("@store_shared (%c1, %c0) (base=512)", "past the end of shared memory"),
-        ("@store_scratch (%c1, %c0) (base=16)", "past the end of scratch memory"),
-        ("@store_shared (%c1, %c2) (align_mul=4)", "not 0 past a multiple of 4"),
-        ("64 %1 = load_const (0x10)\n@store_global (%c1, %1)", "outside every buffer"),
-        ("32 %1 = @vulkan_resource_index (%c0) (desc_set=0, binding=1)", "nothing is bound to binding 1"),
+        (
+            "@store_shared (%c1, %c0) (base=512)",
+            "past the end of shared memory",
+        ),
+        (
+            "@store_scratch (%c1, %c0) (base=16)",
+            "past the end of scratch memory",
+        ),
+        (
+            "@store_shared (%c1, %c2) (align_mul=4)",
+            "not 0 past a multiple of 4",
+        ),
+        (
+            "64 %1 = load_const (0x10)\n@store_global (%c1, %1)",
+            "outside every buffer",
+        ),
+        (
+            "32 %1 = @vulkan_resource_index (%c0) (desc_set=0, binding=1)",
+            "nothing is bound to binding 1",
+        ),
         ("loop {\n}", "has not ended after 20000 steps"),
     ] {
         let fault = run(&read(&shader(1, body)), 64, 1).unwrap_err();

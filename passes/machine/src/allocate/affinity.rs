@@ -4,9 +4,9 @@
 //! A group is a tree whose root is the value that the others flow into, and each member knows its offset in it.
 
 use super::file::RegisterSet;
-use shc_base::IdVec;
 use shc_isa::Unit;
 use shc_machine::{Bank, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
+use shc_support::IdVec;
 
 #[derive(Clone, Copy)]
 struct Member {
@@ -32,20 +32,26 @@ impl Affinities {
     /// Needs the `dies` flags: only a value that ends at an instruction can hand its registers on.
     pub fn find(&mut self, program: &Program) {
         self.members.clear();
-        self.members.extend(program.temps.enumerated().map(|(temp, class)| Member {
-            parent: temp,
-            offset: 0,
-            selects: false,
-            feeds_valu: false,
-            dwords: class.dwords(),
-            unsettled: 0,
-            home: None,
-        }));
+        self.members
+            .extend(program.temps.enumerated().map(|(temp, class)| Member {
+                parent: temp,
+                offset: 0,
+                selects: false,
+                feeds_valu: false,
+                dwords: class.dwords(),
+                unsettled: 0,
+                home: None,
+            }));
         // Phis go first, since a missed one costs a copy on every trip of a loop.
         for phis in [true, false] {
             for block in program.blocks.ids().rev() {
-                let (head, rest) = program.block_insts(block).split_at(program.phis(block).len());
-                (if phis { head } else { rest }).iter().rev().for_each(|&inst| self.link_sources(program, inst));
+                let (head, rest) = program
+                    .block_insts(block)
+                    .split_at(program.phis(block).len());
+                (if phis { head } else { rest })
+                    .iter()
+                    .rev()
+                    .for_each(|&inst| self.link_sources(program, inst));
             }
         }
         for temp in self.members.ids() {
@@ -57,8 +63,16 @@ impl Affinities {
     fn link_sources(&mut self, program: &Program, inst: InstId) {
         let (defs, srcs) = program.operands(inst);
         let Some(&def) = defs.first() else { return };
-        if def.is_vector() || program.op(inst).hardware().is_some_and(|op| op.info().unit() == Unit::Valu) {
-            for (src, temp) in srcs.iter().filter_map(|src| Some((src, src.temp_in(Bank::Sgpr)?))) {
+        if def.is_vector()
+            || program
+                .op(inst)
+                .hardware()
+                .is_some_and(|op| op.info().unit() == Unit::Valu)
+        {
+            for (src, temp) in srcs
+                .iter()
+                .filter_map(|src| Some((src, src.temp_in(Bank::Sgpr)?)))
+            {
                 self.members[temp].feeds_valu = true;
                 self.members[temp].selects |= src.file() == Some(File::Mask);
             }
@@ -77,13 +91,17 @@ impl Affinities {
                     offset += src.dwords();
                 }
             }
-            Op::Hardware(op) if op.info().accumulating.is_some() => self.link(program, srcs[2], def, 0),
+            Op::Hardware(op) if op.info().accumulating.is_some() => {
+                self.link(program, srcs[2], def, 0)
+            }
             _ => {}
         }
     }
 
     fn link(&mut self, program: &Program, source: Operand, def: Operand, offset: u8) {
-        let (Some((temp, bank)), Some((parent, parent_bank))) = (source.allocatable(), def.allocatable()) else {
+        let (Some((temp, bank)), Some((parent, parent_bank))) =
+            (source.allocatable(), def.allocatable())
+        else {
             return;
         };
         let unattached = self.members[temp].parent == temp;

@@ -11,12 +11,19 @@ pub fn check_allocation(program: &Program) -> Result<(), Violation> {
     for bank in Bank::ALL {
         let mut entries: Vec<Option<Vec<Symbol>>> = vec![None; program.blocks.len()];
         // vcc lies above the SGPRs that are counted.
-        let size = if bank == Bank::Sgpr { 108 } else { program.resources.registers[bank] as usize };
+        let size = if bank == Bank::Sgpr {
+            108
+        } else {
+            program.resources.registers[bank] as usize
+        };
         entries[0] = Some(vec![None; size]);
         let mut work = std::collections::BTreeSet::from([BlockId(0)]);
         while let Some(block) = work.pop_first() {
-            let mut checker =
-                Checker { program, bank, registers: entries[block.0 as usize].clone().unwrap_or_default() };
+            let mut checker = Checker {
+                program,
+                bank,
+                registers: entries[block.0 as usize].clone().unwrap_or_default(),
+            };
             let fault = |inst, cause| Violation::new(block, Some(inst), cause);
             for &inst in program.block_insts(block) {
                 checker.execute(inst).map_err(|cause| fault(inst, cause))?;
@@ -38,7 +45,11 @@ pub fn check_allocation(program: &Program) -> Result<(), Violation> {
 /// Gives whether the entry changed.
 fn meet(entry: &mut Option<Vec<Symbol>>, arriving: &[Symbol]) -> bool {
     let mut changed = entry.is_none();
-    for (held, arrives) in entry.get_or_insert_with(|| arriving.to_vec()).iter_mut().zip(arriving) {
+    for (held, arrives) in entry
+        .get_or_insert_with(|| arriving.to_vec())
+        .iter_mut()
+        .zip(arriving)
+    {
         changed |= held != arrives && held.take().is_some();
     }
     changed
@@ -52,27 +63,44 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     /// The registers of an operand of this bank, each with the symbol that belongs in it.
-    fn places(&self, operand: Operand) -> Result<impl Iterator<Item = (usize, Symbol)> + use<>, String> {
+    fn places(
+        &self,
+        operand: Operand,
+    ) -> Result<impl Iterator<Item = (usize, Symbol)> + use<>, String> {
         let (mut first, mut count) = (0, 0);
         if let Some(temp) = operand.temp_in(self.bank) {
             let reg = operand.reg().ok_or(format!("{temp} has no register"))?;
-            (first, count) = (usize::from(reg.0.wrapping_sub(self.bank.reg(0).0)), operand.dwords());
+            (first, count) = (
+                usize::from(reg.0.wrapping_sub(self.bank.reg(0).0)),
+                operand.dwords(),
+            );
             if first + usize::from(count) > self.registers.len() {
-                return Err(format!("{temp} is outside the {}s that are counted", self.bank.name()));
+                return Err(format!(
+                    "{temp} is outside the {}s that are counted",
+                    self.bank.name()
+                ));
             }
             let alignment = self.program.temps[temp].alignment(self.program.config);
             if first.wrapping_sub(operand.first().into()) % usize::from(alignment) != 0 {
                 return Err(format!("{temp} is not aligned"));
             }
         }
-        Ok((0..count)
-            .map(move |dword| (first + usize::from(dword), operand.temp().map(|temp| (temp, operand.first() + dword)))))
+        Ok((0..count).map(move |dword| {
+            (
+                first + usize::from(dword),
+                operand.temp().map(|temp| (temp, operand.first() + dword)),
+            )
+        }))
     }
 
     fn read(&self, source: Operand) -> Result<(), String> {
-        match self.places(source)?.find(|&(register, symbol)| self.registers[register] != symbol) {
+        match self
+            .places(source)?
+            .find(|&(register, symbol)| self.registers[register] != symbol)
+        {
             Some((register, _)) => {
-                let held = self.registers[register].map_or("nothing known".into(), |(temp, _)| temp.to_string());
+                let held = self.registers[register]
+                    .map_or("nothing known".into(), |(temp, _)| temp.to_string());
                 Err(format!("{}{register} holds {held}", self.bank.letter()))
             }
             None => Ok(()),
@@ -94,9 +122,14 @@ impl Checker<'_> {
     fn execute(&mut self, inst: InstId) -> Result<(), String> {
         let (defs, srcs) = self.program.operands(inst);
         let (op, flags) = (self.program.op(inst), self.program.insts[inst].flags);
-        let read_all = |checker: &Self| srcs.iter().filter(|_| !op.is_phi()).try_for_each(|&src| checker.read(src));
+        let read_all = |checker: &Self| {
+            srcs.iter()
+                .filter(|_| !op.is_phi())
+                .try_for_each(|&src| checker.read(src))
+        };
         read_all(self)?;
-        if flags.contains(InstFlags::TIED) && defs[0].reg() != srcs.last().and_then(|src| src.reg()) {
+        if flags.contains(InstFlags::TIED) && defs[0].reg() != srcs.last().and_then(|src| src.reg())
+        {
             return Err("the definition is not in its tied source's register".into());
         }
         for (index, &def) in defs.iter().enumerate() {
@@ -112,7 +145,9 @@ impl Checker<'_> {
                 self.registers[register] = symbol;
             }
         }
-        defs.iter().try_for_each(|&def| self.read(def)).map_err(|cause| format!("definitions overlap: {cause}"))?;
+        defs.iter()
+            .try_for_each(|&def| self.read(def))
+            .map_err(|cause| format!("definitions overlap: {cause}"))?;
         if flags.contains(InstFlags::EARLY_CLOBBER) {
             read_all(self).map_err(|cause| format!("a source is overwritten early: {cause}"))?;
         }

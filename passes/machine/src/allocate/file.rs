@@ -1,8 +1,8 @@
 //! Who is in which register of one bank.
 
-use shc_base::IdVec;
 use shc_isa::{Config, Reg};
 use shc_machine::{Class, File, Temp};
+use shc_support::IdVec;
 use std::ops::{BitOr, BitOrAssign};
 
 const REGISTERS: usize = 256;
@@ -19,7 +19,10 @@ impl RegisterSet {
     #[inline]
     fn parts(first: u16, count: u8) -> [(usize, u64); 2] {
         let (bits, word, shift) = ((1u64 << count) - 1, usize::from(first / 64), first % 64);
-        [(word % 4, bits << shift), ((word + 1) % 4, bits >> 1 >> (63 - shift))]
+        [
+            (word % 4, bits << shift),
+            ((word + 1) % 4, bits >> 1 >> (63 - shift)),
+        ]
     }
 
     #[inline]

@@ -18,10 +18,12 @@ pub use check::check_allocation;
 use crate::liveness::{Demand, Liveness};
 use affinity::Affinities;
 use file::{RegisterFile, RegisterSet};
-use shc_base::{Diagnostic, IdVec};
 use shc_isa::Unit;
 use shc_isa::{Config, Reg};
-use shc_machine::{Bank, BlockId, Class, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
+use shc_machine::{
+    Bank, BlockId, Class, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp,
+};
+use shc_support::{Diagnostic, IdVec};
 
 /// The registers beyond the demand that alignment can waste even when everything is packed.
 pub fn slack(bank: Bank, config: Config) -> u32 {
@@ -71,7 +73,10 @@ impl Allocator {
         limits: Demand,
     ) -> Result<(), Diagnostic> {
         self.affinities.find(program);
-        for bank in Bank::ALL.into_iter().filter(|&bank| liveness.demand[bank] > 0) {
+        for bank in Bank::ALL
+            .into_iter()
+            .filter(|&bank| liveness.demand[bank] > 0)
+        {
             let wanted = budget[bank].max(liveness.demand[bank]);
             let (bound, limit) = (wanted.min(limits[bank]) as u16, limits[bank] as u16);
             self.file.reset(program.temps.len());
@@ -79,7 +84,14 @@ impl Allocator {
             (self.read_by_valu, self.last_dual_result) = (RegisterSet::default(), 0);
             self.entries.refill(program.blocks.len(), None);
             self.entries[BlockId(0)] = Some(self.spare_entries.pop().unwrap_or_default());
-            let mut colouring = Colouring { state: self, program, liveness, bank, bound, limit };
+            let mut colouring = Colouring {
+                state: self,
+                program,
+                liveness,
+                bank,
+                bound,
+                limit,
+            };
             for block in colouring.program.blocks.ids() {
                 if colouring.state.entries[block].is_some() {
                     colouring.colour_block(block)?;
@@ -99,13 +111,17 @@ impl Colouring<'_> {
     /// The operand with the register that its part of the temp is in now.
     #[inline]
     fn located(&self, operand: Operand, temp: Temp) -> Operand {
-        operand.at(self.bank.reg(self.state.file.register(temp) + u16::from(operand.first())))
+        operand.at(self
+            .bank
+            .reg(self.state.file.register(temp) + u16::from(operand.first())))
     }
 
     fn colour_block(&mut self, block: BlockId) -> Result<(), Diagnostic> {
         self.state.file.clear();
         for &(temp, register) in self.state.entries[block].iter().flatten() {
-            self.state.file.put(temp, self.program.temps[temp], register);
+            self.state
+                .file
+                .put(temp, self.program.temps[temp], register);
         }
         if self.program.latch(block).is_none() {
             self.forget_entry(block);
@@ -136,14 +152,22 @@ impl Colouring<'_> {
     fn colour_inst(&mut self, inst: InstId) {
         let bank = self.bank;
         let (defs, srcs) = self.program.operands(inst);
-        if !defs.iter().chain(srcs).any(|operand| operand.temp_in(bank).is_some()) {
+        if !defs
+            .iter()
+            .chain(srcs)
+            .any(|operand| operand.temp_in(bank).is_some())
+        {
             return;
         }
         self.locate_sources(inst);
         let (defs, srcs) = self.program.operands(inst);
         // Sources that die are off the file from here on. Their registers are in `dying`.
         let mut dying = RegisterSet::default();
-        for temp in srcs.iter().filter(|src| src.dies()).filter_map(|src| src.temp_in(bank)) {
+        for temp in srcs
+            .iter()
+            .filter(|src| src.dies())
+            .filter_map(|src| src.temp_in(bank))
+        {
             dying.insert(self.state.file.register(temp), self.class(temp).dwords());
             self.state.file.take(temp, self.class(temp));
         }
@@ -154,7 +178,9 @@ impl Colouring<'_> {
                 || (info.is_none() && defs.first().is_some_and(|def| def.is_vector())))
         {
             for src in srcs.iter().filter(|src| src.temp_in(bank).is_some()) {
-                self.state.read_by_valu.insert(number(*src) & !1, src.dwords().next_multiple_of(2));
+                self.state
+                    .read_by_valu
+                    .insert(number(*src) & !1, src.dwords().next_multiple_of(2));
             }
         }
         if defs.iter().all(|def| def.temp_in(bank).is_none()) {
@@ -162,8 +188,11 @@ impl Colouring<'_> {
         }
         for index in 0..defs.len() {
             let def = self.program.defs(inst)[index];
-            let Some(temp) = def.temp_in(bank) else { continue };
-            let compact = self.state.always_compact && def.dwords() > 1 && !self.is_prescribed(inst);
+            let Some(temp) = def.temp_in(bank) else {
+                continue;
+            };
+            let compact =
+                self.state.always_compact && def.dwords() > 1 && !self.is_prescribed(inst);
             match self.choose(inst, index, dying).filter(|_| !compact) {
                 Some(register) => self.state.file.put(temp, self.class(temp), register),
                 None if !compact && self.make_room(inst, temp, dying) => {}
@@ -179,9 +208,13 @@ impl Colouring<'_> {
         }
         for index in 0..self.program.defs(inst).len() {
             let def = self.program.defs(inst)[index];
-            let Some(temp) = def.temp_in(bank) else { continue };
+            let Some(temp) = def.temp_in(bank) else {
+                continue;
+            };
             self.program.operands_mut(inst).0[index] = self.located(def, temp);
-            self.state.affinities.settle(temp, self.state.file.register(temp));
+            self.state
+                .affinities
+                .settle(temp, self.state.file.register(temp));
             if info.is_some_and(|info| info.vopd.is_some()) {
                 self.state.last_dual_result = self.state.file.register(temp);
             }
@@ -195,13 +228,16 @@ impl Colouring<'_> {
     fn locate_sources(&mut self, inst: InstId) {
         for src in self.program.operands_mut(inst).1 {
             if let Some(temp) = src.temp_in(self.bank) {
-                *src = src.at(self.bank.reg(self.state.file.register(temp) + u16::from(src.first())));
+                *src = src.at(self
+                    .bank
+                    .reg(self.state.file.register(temp) + u16::from(src.first())));
             }
         }
     }
 
     fn is_prescribed(&self, inst: InstId) -> bool {
-        self.program.op(inst) == Pseudo::StartProgram || self.program.insts[inst].flags.contains(InstFlags::TIED)
+        self.program.op(inst) == Pseudo::StartProgram
+            || self.program.insts[inst].flags.contains(InstFlags::TIED)
     }
 
     /// A register for a definition that is free as things lie.
@@ -223,25 +259,31 @@ impl Colouring<'_> {
             Op::Pseudo(Pseudo::ParallelCopy) => in_bank(&srcs[index]).filter(fits),
             Op::Pseudo(Pseudo::SplitVector) => {
                 let offset: u8 = defs[..index].iter().map(|earlier| earlier.dwords()).sum();
-                in_bank(&srcs[0]).map(|base| base + u16::from(offset)).filter(fits)
+                in_bank(&srcs[0])
+                    .map(|base| base + u16::from(offset))
+                    .filter(fits)
             }
             Op::Pseudo(Pseudo::CreateVector) => {
-                let offsets =
-                    srcs.iter().scan(0, |offset, src| Some(std::mem::replace(offset, *offset + src.dwords())));
-                srcs.iter().zip(offsets).filter_map(|(src, offset)| in_bank(src)?.checked_sub(offset.into())).find(fits)
+                let offsets = srcs.iter().scan(0, |offset, src| {
+                    Some(std::mem::replace(offset, *offset + src.dwords()))
+                });
+                srcs.iter()
+                    .zip(offsets)
+                    .filter_map(|(src, offset)| in_bank(src)?.checked_sub(offset.into()))
+                    .find(fits)
             }
             _ => None,
         };
         // The short encodings of compares, selects and carries can only name vcc.
         let wants_vcc = def.file() == Some(File::Mask)
             && !self.liveness.crosses_blocks(temp)
-            && self
-                .program
-                .op(inst)
-                .hardware()
-                .is_some_and(|op| op.info().unit() == Unit::Valu || self.state.affinities.selects(temp));
+            && self.program.op(inst).hardware().is_some_and(|op| {
+                op.info().unit() == Unit::Valu || self.state.affinities.selects(temp)
+            });
         let vcc = Some(Reg::VCC.0).filter(|vcc| wants_vcc && fits(vcc));
-        let vcc = vcc.filter(|&vcc| self.state.read_by_valu.is_clear(vcc, 1) || !self.state.affinities.selects(temp));
+        let vcc = vcc.filter(|&vcc| {
+            self.state.read_by_valu.is_clear(vcc, 1) || !self.state.affinities.selects(temp)
+        });
         in_place
             .or_else(|| self.state.affinities.wish(temp).filter(fits))
             .or(vcc)
@@ -267,11 +309,15 @@ impl Colouring<'_> {
             }
             return self.first_fit(temp, unwanted);
         }
-        if !(config.info().vopd && config.wave_size == 32 && info?.vopd.is_some()) || affinities.root(temp).0 != temp {
+        if !(config.info().vopd && config.wave_size == 32 && info?.vopd.is_some())
+            || affinities.root(temp).0 != temp
+        {
             return None;
         }
         // The halves of a pair write one even and one odd register.
-        let unwanted = taken | affinities.reserved() | RegisterSet::with_parity_of(self.state.last_dual_result);
+        let unwanted = taken
+            | affinities.reserved()
+            | RegisterSet::with_parity_of(self.state.last_dual_result);
         unwanted.find_clear(self.class(temp), config, self.bound)
     }
 
@@ -287,9 +333,18 @@ impl Colouring<'_> {
     /// The lowest free registers. If it costs none beyond those needed anyway, they leave room for the tuple that the
     /// temp will be part of, and avoid what other tuples and phis hope for.
     fn first_fit(&self, temp: Temp, taken: RegisterSet) -> Option<u16> {
-        let (class, config, affinities) = (self.class(temp), self.program.config, &self.state.affinities);
-        let needed_anyway = (self.liveness.demand[self.bank] as u16).max(self.state.file.high_water());
-        let thrifty = if self.bank == Bank::Sgpr { self.bound } else { needed_anyway.min(self.bound) };
+        let (class, config, affinities) = (
+            self.class(temp),
+            self.program.config,
+            &self.state.affinities,
+        );
+        let needed_anyway =
+            (self.liveness.demand[self.bank] as u16).max(self.state.file.high_water());
+        let thrifty = if self.bank == Bank::Sgpr {
+            self.bound
+        } else {
+            needed_anyway.min(self.bound)
+        };
         let unwanted = taken | affinities.reserved();
         let (root, offset) = affinities.root(temp);
         let in_tuple = (self.class(root).dwords() > class.dwords())
@@ -321,7 +376,11 @@ impl Colouring<'_> {
 
     fn flush_copies(&mut self, position: usize) {
         if !self.state.copy_defs.is_empty() {
-            let copy = self.program.new_inst(Pseudo::ParallelCopy, &self.state.copy_defs, &self.state.copy_srcs);
+            let copy = self.program.new_inst(
+                Pseudo::ParallelCopy,
+                &self.state.copy_defs,
+                &self.state.copy_srcs,
+            );
             self.state.insts.insert(position, copy);
             self.state.copy_defs.clear();
             self.state.copy_srcs.clear();
@@ -349,13 +408,18 @@ impl Colouring<'_> {
         for at in 0..self.program.phis(succ).len() {
             let phi = self.program.block_insts(succ)[at];
             let def = self.program.defs(phi)[0];
-            let Some(register) = def.temp_in(bank).and(def.reg()) else { continue };
+            let Some(register) = def.temp_in(bank).and(def.reg()) else {
+                continue;
+            };
             let source = self.program.srcs(phi)[slot];
             if let Some(temp) = source.temp() {
                 self.add_copy(source.at(register), self.located(source, temp));
                 self.program.operands_mut(phi).1[slot] = source.at(register);
             } else if !source.is_undefined() {
-                let constant = self.program.new_temp(self.class(def.temp().expect("a temp"))).at(register);
+                let constant = self
+                    .program
+                    .new_temp(self.class(def.temp().expect("a temp")))
+                    .at(register);
                 self.add_copy(constant, source);
                 self.program.operands_mut(phi).1[slot] = constant;
             }
@@ -386,7 +450,9 @@ impl Colouring<'_> {
             for at in 0..self.program.phis(block).len() {
                 let phi = self.program.block_insts(block)[at];
                 let def = self.program.defs(phi)[0];
-                let Some(temp) = def.temp_in(bank).filter(|_| def.reg().is_none()) else { continue };
+                let Some(temp) = def.temp_in(bank).filter(|_| def.reg().is_none()) else {
+                    continue;
+                };
                 let source = self.program.srcs(phi)[slot];
                 let wish = match only_in_place {
                     true => source.temp().map(|source| self.state.file.register(source)),

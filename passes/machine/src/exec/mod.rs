@@ -10,9 +10,11 @@
 
 mod variables;
 
-use shc_base::{Diagnostic, IdVec};
 use shc_isa::{Op as Hw, Reg};
-use shc_machine::{BlockId, BlockKind, Class, File, Graph, InstFlags, InstId, Op, Operand, Program, Pseudo};
+use shc_machine::{
+    BlockId, BlockKind, Class, File, Graph, InstFlags, InstId, Op, Operand, Program, Pseudo,
+};
+use shc_support::{Diagnostic, IdVec};
 use variables::{Assignment, Variables};
 
 #[derive(Clone, Copy)]
@@ -36,8 +38,17 @@ pub struct ExecLowering {
 }
 
 /// A scalar op on lane masks, in the wave's width.
-fn mask_op(program: &mut Program, [wave32, wave64]: [Hw; 2], def: Operand, srcs: [Operand; 2]) -> InstId {
-    let op = if program.config.wave_size == 32 { wave32 } else { wave64 };
+fn mask_op(
+    program: &mut Program,
+    [wave32, wave64]: [Hw; 2],
+    def: Operand,
+    srcs: [Operand; 2],
+) -> InstId {
+    let op = if program.config.wave_size == 32 {
+        wave32
+    } else {
+        wave64
+    };
     let scc = program.new_temp(Class::SCC).at(Reg::SCC);
     program.new_inst(op, &[def, scc], &srcs)
 }
@@ -64,7 +75,8 @@ impl ExecLowering {
                     Op::Pseudo(op @ (Pseudo::Enter | Pseudo::Exit | Pseudo::Rejoin)) => {
                         known = self.lower_gathering(program, block, inst, op, known);
                     }
-                    Op::Pseudo(Pseudo::Phi) if program.defs(inst)[0].file() == Some(File::Mask) => {}
+                    Op::Pseudo(Pseudo::Phi) if program.defs(inst)[0].file() == Some(File::Mask) => {
+                    }
                     _ => self.insts.push(inst),
                 }
             }
@@ -78,24 +90,37 @@ impl ExecLowering {
 
     fn known_on_entry(&self, program: &Program, block: BlockId) -> Option<Operand> {
         let kind = program.blocks[block].kind;
-        let mut forward = program.preds(block, Graph::Linear).iter().filter(|&&pred| pred < block);
+        let mut forward = program
+            .preds(block, Graph::Linear)
+            .iter()
+            .filter(|&&pred| pred < block);
         let Some(&first) = forward.next() else {
-            return program.has_full_waves().then(|| Operand::lanes(true, program.config));
+            return program
+                .has_full_waves()
+                .then(|| Operand::lanes(true, program.config));
         };
         let agreed = forward.all(|&pred| self.known[pred] == self.known[first]);
         // A saved mask is not worth two registers all through a loop.
-        let kept = |known: &Operand| !kind.contains(BlockKind::LOOP_HEADER) || known.bits().is_some();
-        self.known[first].filter(|known| agreed && !kind.contains(BlockKind::DRAINING) && kept(known))
+        let kept =
+            |known: &Operand| !kind.contains(BlockKind::LOOP_HEADER) || known.bits().is_some();
+        self.known[first]
+            .filter(|known| agreed && !kind.contains(BlockKind::DRAINING) && kept(known))
     }
 
     fn open(&mut self, index: usize, entry: BlockId, mask: Operand) {
-        let construct = Construct { entry, mask, last_exit: None };
-        self.constructs.resize(self.constructs.len().max(index + 1), construct);
+        let construct = Construct {
+            entry,
+            mask,
+            last_exit: None,
+        };
+        self.constructs
+            .resize(self.constructs.len().max(index + 1), construct);
         self.constructs[index] = construct;
     }
 
     fn copy(&mut self, program: &mut Program, to: Operand, from: Operand) {
-        self.insts.push(program.new_inst(Pseudo::ParallelCopy, &[to], &[from]));
+        self.insts
+            .push(program.new_inst(Pseudo::ParallelCopy, &[to], &[from]));
     }
 
     fn lower_if(
@@ -106,30 +131,45 @@ impl ExecLowering {
         op: Pseudo,
         known: Option<Operand>,
     ) -> Option<Operand> {
-        let (index, flags) = (program.insts[inst].mods.imm as usize, program.insts[inst].flags);
+        let (index, flags) = (
+            program.insts[inst].mods.imm as usize,
+            program.insts[inst].flags,
+        );
         let (exec, class) = (Operand::exec(program.config), Class::mask(program.config));
         let loses_lanes = flags.contains(InstFlags::LOSES_LANES);
         if op == Pseudo::If {
             let condition = program.srcs(inst)[0];
-            let mask = known.filter(|_| !loses_lanes).unwrap_or_else(|| program.new_temp(class));
+            let mask = known
+                .filter(|_| !loses_lanes)
+                .unwrap_or_else(|| program.new_temp(class));
             self.open(index, block, mask);
             if loses_lanes {
-                self.insts.push(mask_op(program, AND_NOT, mask, [exec, condition]));
+                self.insts
+                    .push(mask_op(program, AND_NOT, mask, [exec, condition]));
             }
             match known {
                 Some(all) if all.bits().is_some() => self.copy(program, exec, condition),
                 None if !loses_lanes => {
-                    let op = if class.dwords() == 1 { Hw::s_and_saveexec_b32 } else { Hw::s_and_saveexec_b64 };
+                    let op = if class.dwords() == 1 {
+                        Hw::s_and_saveexec_b32
+                    } else {
+                        Hw::s_and_saveexec_b64
+                    };
                     let scc = program.new_temp(Class::SCC).at(Reg::SCC);
-                    self.insts.push(program.new_inst(op, &[mask, exec, scc], &[condition]));
+                    self.insts
+                        .push(program.new_inst(op, &[mask, exec, scc], &[condition]));
                 }
-                _ => self.insts.push(mask_op(program, AND, exec, [exec, condition])),
+                _ => self
+                    .insts
+                    .push(mask_op(program, AND, exec, [exec, condition])),
             }
             return None;
         }
         let Construct { mask, entry, .. } = self.constructs[index];
         match (op, loses_lanes) {
-            (Pseudo::Else, false) => self.insts.push(mask_op(program, AND_NOT, exec, [mask, exec])),
+            (Pseudo::Else, false) => self
+                .insts
+                .push(mask_op(program, AND_NOT, exec, [mask, exec])),
             (Pseudo::Else, true) => {
                 if !flags.contains(InstFlags::ONE_SIDED) {
                     let finished = program.new_temp(class);
@@ -157,7 +197,10 @@ impl ExecLowering {
     ) -> Option<Operand> {
         let index = program.insts[inst].mods.imm as usize;
         let loses_lanes = program.insts[inst].flags.contains(InstFlags::LOSES_LANES);
-        let (exec, none) = (Operand::exec(program.config), Operand::lanes(false, program.config));
+        let (exec, none) = (
+            Operand::exec(program.config),
+            Operand::lanes(false, program.config),
+        );
         match op {
             Pseudo::Enter if loses_lanes => {
                 let gathered = program.new_temp(Class::mask(program.config));
@@ -175,19 +218,31 @@ impl ExecLowering {
             }
             Pseudo::Exit => {
                 self.copy(program, exec, none);
-                let earlier = self.constructs[index].last_exit.replace(self.exits.len() as u32);
+                let earlier = self.constructs[index]
+                    .last_exit
+                    .replace(self.exits.len() as u32);
                 self.exits.push((block, earlier));
                 None
             }
             _ => {
-                let Construct { entry, mut mask, last_exit } = self.constructs[index];
+                let Construct {
+                    entry,
+                    mut mask,
+                    last_exit,
+                } = self.constructs[index];
                 if loses_lanes {
-                    let exits = std::iter::successors(last_exit, |&exit| self.exits[exit as usize].1);
+                    let exits =
+                        std::iter::successors(last_exit, |&exit| self.exits[exit as usize].1);
                     let lanes = Operand::lanes(true, program.config);
                     self.assignments.clear();
-                    self.assignments.extend(exits.map(|exit| Assignment { block: self.exits[exit as usize].0, lanes }));
+                    self.assignments.extend(exits.map(|exit| Assignment {
+                        block: self.exits[exit as usize].0,
+                        lanes,
+                    }));
                     self.assignments.reverse();
-                    mask = self.variables.resolve(program, entry, mask, &self.assignments, block);
+                    mask = self
+                        .variables
+                        .resolve(program, entry, mask, &self.assignments, block);
                 }
                 self.copy(program, exec, mask);
                 self.merge_mask_phis(program, entry, block);
@@ -201,13 +256,25 @@ impl ExecLowering {
         for at in 0..program.phis(join).len() {
             let phi = program.block_insts(join)[at];
             let def = program.defs(phi)[0];
-            if program.op(phi) == Pseudo::Phi && def.file() == Some(File::Mask) && program.check_size().is_ok() {
-                let edges = program.preds(join, Graph::Logical).iter().zip(program.srcs(phi));
+            if program.op(phi) == Pseudo::Phi
+                && def.file() == Some(File::Mask)
+                && program.check_size().is_ok()
+            {
+                let edges = program
+                    .preds(join, Graph::Logical)
+                    .iter()
+                    .zip(program.srcs(phi));
                 let defined = edges.filter(|(_, source)| !source.is_undefined());
                 self.assignments.clear();
-                self.assignments.extend(defined.map(|(&block, &source)| Assignment { block, lanes: source }));
+                self.assignments
+                    .extend(defined.map(|(&block, &source)| Assignment {
+                        block,
+                        lanes: source,
+                    }));
                 let undefined = Operand::undefined(def.dwords());
-                let merged = self.variables.resolve(program, entry, undefined, &self.assignments, join);
+                let merged =
+                    self.variables
+                        .resolve(program, entry, undefined, &self.assignments, join);
                 self.copy(program, def, merged);
             }
         }

@@ -1,8 +1,8 @@
 //! Puts a lane mask that several blocks add to into SSA form on the linear graph.
 
 use super::{AND, AND_NOT, OR, mask_op};
-use shc_base::IdVec;
 use shc_machine::{BlockId, Class, Graph, InstId, Operand, Program, Pseudo};
+use shc_support::IdVec;
 
 /// At the end of the block's logical part, the active lanes' bits become those of `lanes`.
 #[derive(Clone, Copy)]
@@ -41,7 +41,8 @@ impl Variables {
         self.values[entry] = initial;
         for block in (entry.0 + 1..=join.0).map(BlockId) {
             let latch = program.latch(block);
-            let carried = latch.filter(|&latch| assignments.first().is_some_and(|next| next.block <= latch));
+            let carried =
+                latch.filter(|&latch| assignments.first().is_some_and(|next| next.block <= latch));
             let mut value = self.value_on_entry(program, block, carried);
             if let [next, rest @ ..] = assignments
                 && next.block == block
@@ -57,9 +58,17 @@ impl Variables {
         self.values[join]
     }
 
-    fn value_on_entry(&mut self, program: &mut Program, block: BlockId, latch: Option<BlockId>) -> Operand {
+    fn value_on_entry(
+        &mut self,
+        program: &mut Program,
+        block: BlockId,
+        latch: Option<BlockId>,
+    ) -> Operand {
         self.sources.clear();
-        let forward = program.preds(block, Graph::Linear).iter().filter(|&&pred| pred < block);
+        let forward = program
+            .preds(block, Graph::Linear)
+            .iter()
+            .filter(|&&pred| pred < block);
         self.sources.extend(forward.map(|&pred| self.values[pred]));
         let first = self.sources[0];
         if latch.is_none() && self.sources.iter().all(|&source| source == first) {
@@ -74,7 +83,13 @@ impl Variables {
     }
 
     /// `(old & !exec) | (lanes & exec)`, in as few instructions as the constants among them allow.
-    fn merge(&mut self, program: &mut Program, block: BlockId, old: Operand, lanes: Operand) -> Operand {
+    fn merge(
+        &mut self,
+        program: &mut Program,
+        block: BlockId,
+        old: Operand,
+        lanes: Operand,
+    ) -> Operand {
         if old.is_undefined() || old == lanes {
             return lanes;
         }
@@ -101,12 +116,21 @@ impl Variables {
         for code in self.code.chunk_by(|a, b| a.0 == b.0) {
             let block = code[0].0;
             let is_phi = |inst: &InstId| program.op(*inst).is_phi();
-            let added = |phis| code.iter().map(|&(_, inst)| inst).filter(move |inst| is_phi(inst) == phis);
+            let added = |phis| {
+                code.iter()
+                    .map(|&(_, inst)| inst)
+                    .filter(move |inst| is_phi(inst) == phis)
+            };
             let old = program.block_insts(block);
-            let end = old.iter().rposition(|&inst| program.op(inst) == Pseudo::LogicalEnd).unwrap_or(0);
+            let end = old
+                .iter()
+                .rposition(|&inst| program.op(inst) == Pseudo::LogicalEnd)
+                .unwrap_or(0);
             self.insts.clear();
-            self.insts.extend(added(true).chain(old[..end].iter().copied()));
-            self.insts.extend(added(false).chain(old[end..].iter().copied()));
+            self.insts
+                .extend(added(true).chain(old[..end].iter().copied()));
+            self.insts
+                .extend(added(false).chain(old[end..].iter().copied()));
             program.set_insts(block, &self.insts);
         }
     }

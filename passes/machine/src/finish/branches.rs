@@ -22,7 +22,12 @@ pub(super) struct Branches {
 impl Branches {
     pub fn resolve(&mut self, image: &mut Image, config: Config, range: u32) {
         let mut range = range.clamp(LEAST_RANGE, FULL_RANGE);
-        let fits = |image: &Image, range| image.jumps.iter().all(|jump| jump.distance().unsigned_abs() <= range);
+        let fits = |image: &Image, range| {
+            image
+                .jumps
+                .iter()
+                .all(|jump| jump.distance().unsigned_abs() <= range)
+        };
         self.avoid_faulty_distance(image, config);
         // The islands take room themselves. If they leave too little, they move closer together; and a range that
         // was shrunk until even that fails grows again.
@@ -35,7 +40,10 @@ impl Branches {
                     return *image = attempt;
                 }
             }
-            assert!(range < FULL_RANGE, "more branches cross one point than an island of hops can serve");
+            assert!(
+                range < FULL_RANGE,
+                "more branches cross one point than an island of hops can serve"
+            );
             range = (2 * range).min(FULL_RANGE);
         }
     }
@@ -46,8 +54,19 @@ impl Branches {
             return;
         }
         self.additions.clear();
-        for jump in image.jumps.iter().rev().filter(|jump| (0..=FAULTY_BRANCH_DISTANCE).contains(&jump.distance())) {
-            let crossed = self.additions.places.iter().rev().take_while(|(place, _)| *place <= jump.to).count();
+        for jump in image
+            .jumps
+            .iter()
+            .rev()
+            .filter(|jump| (0..=FAULTY_BRANCH_DISTANCE).contains(&jump.distance()))
+        {
+            let crossed = self
+                .additions
+                .places
+                .iter()
+                .rev()
+                .take_while(|(place, _)| *place <= jump.to)
+                .count();
             if jump.distance() + crossed as i32 == FAULTY_BRANCH_DISTANCE {
                 self.additions.places.push((jump.at + 1, 0));
             }
@@ -55,7 +74,11 @@ impl Branches {
         if !self.additions.places.is_empty() {
             self.additions.places.reverse();
             for (_, end) in &mut self.additions.places {
-                put(&Inst::immediate(Op::s_nop, 0), config, &mut self.additions.words);
+                put(
+                    &Inst::immediate(Op::s_nop, 0),
+                    config,
+                    &mut self.additions.words,
+                );
                 *end = self.additions.words.len() as u32;
             }
             self.additions.apply(image);
@@ -74,18 +97,28 @@ impl Branches {
         let mut islands = vec![Vec::new(); cuts.len()];
         for same in far.chunk_by(|a, b| a.to == b.to) {
             let (first, last, target) = (same[0].at, same[same.len() - 1].at, same[0].to);
-            islands[segment(first.min(target))..segment(last.max(target))].iter_mut().for_each(|to| to.push(target));
+            islands[segment(first.min(target))..segment(last.max(target))]
+                .iter_mut()
+                .for_each(|to| to.push(target));
         }
 
         self.additions.clear();
         let mut first_hops = vec![0; cuts.len()];
         let mut new_jumps = Vec::new();
-        for (number, (cut, targets)) in cuts.iter().zip(&islands).enumerate().filter(|(_, (_, to))| !to.is_empty()) {
+        for (number, (cut, targets)) in cuts
+            .iter()
+            .zip(&islands)
+            .enumerate()
+            .filter(|(_, (_, to))| !to.is_empty())
+        {
             let (words, branch) = (&mut self.additions.words, Inst::immediate(Op::s_branch, 0));
             if cut.is_fallen_into {
                 wait_before_new_branch(config).for_each(|wait| put(&wait, config, words));
                 let at = cut.at + words.len() as u32;
-                new_jumps.push(Jump { at, to: at + 1 + targets.len() as u32 });
+                new_jumps.push(Jump {
+                    at,
+                    to: at + 1 + targets.len() as u32,
+                });
                 put(&branch, config, words);
             }
             first_hops[number] = cut.at + words.len() as u32;
@@ -104,12 +137,21 @@ impl Branches {
         };
         for (island, targets) in islands.iter().enumerate() {
             let hops = (first_hops[island]..).zip(targets);
-            new_jumps.extend(hops.map(|(at, &target)| Jump { at, to: next_stop(island, island + 1, target) }));
+            new_jumps.extend(hops.map(|(at, &target)| Jump {
+                at,
+                to: next_stop(island, island + 1, target),
+            }));
         }
-        new_jumps.extend(image.jumps.iter().filter(|jump| is_far(jump)).map(|jump| Jump {
-            at: self.additions.moved(jump.at),
-            to: next_stop(segment(jump.at), segment(jump.at), jump.to),
-        }));
+        new_jumps.extend(
+            image
+                .jumps
+                .iter()
+                .filter(|jump| is_far(jump))
+                .map(|jump| Jump {
+                    at: self.additions.moved(jump.at),
+                    to: next_stop(segment(jump.at), segment(jump.at), jump.to),
+                }),
+        );
         image.jumps.retain(|jump| !is_far(jump));
         self.additions.apply(image);
         image.jumps.extend(new_jumps);
@@ -136,7 +178,10 @@ fn cuts(words: &[u32], config: Config, spacing: u32) -> Vec<Cut> {
             _ => bound - 1,
         };
         if bound <= 0 && at - last >= spacing as usize {
-            cuts.push(Cut { at: at as u32, is_fallen_into: !matches!(inst.op, Op::s_branch | Op::s_endpgm) });
+            cuts.push(Cut {
+                at: at as u32,
+                is_fallen_into: !matches!(inst.op, Op::s_branch | Op::s_endpgm),
+            });
             last = at;
         }
     }
@@ -176,10 +221,14 @@ impl Additions {
         std::mem::swap(&mut self.merged, &mut image.words);
         image.instructions += self.words.len() as u32;
         for jump in &mut image.jumps {
-            *jump = Jump { at: self.moved(jump.at), to: self.moved(jump.to) };
+            *jump = Jump {
+                at: self.moved(jump.at),
+                to: self.moved(jump.to),
+            };
         }
         for address in &mut image.data_addresses {
-            (address.getpc, address.literal) = (self.moved(address.getpc), self.moved(address.literal));
+            (address.getpc, address.literal) =
+                (self.moved(address.getpc), self.moved(address.literal));
         }
     }
 }

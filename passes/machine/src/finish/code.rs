@@ -36,7 +36,10 @@ impl Code {
     /// offset into the constant data, grows by the distance from that program counter to the data.
     pub fn address_data(add: Inst) -> Inst {
         debug_assert!(matches!(add.srcs[1], Operand::Const(_)));
-        Inst { forced_literals: 0b10, ..add.with_imm(ADDRESSES_DATA) }
+        Inst {
+            forced_literals: 0b10,
+            ..add.with_imm(ADDRESSES_DATA)
+        }
     }
 
     /// Marks two VALU instructions as the halves of one VOPD instruction. They must stay adjacent.
@@ -55,7 +58,10 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { branch_range: i16::MAX as u32, hints: true }
+        Self {
+            branch_range: i16::MAX as u32,
+            hints: true,
+        }
     }
 }
 

@@ -45,7 +45,10 @@ pub(super) struct Image {
 
 pub(super) fn put(inst: &Inst, config: Config, words: &mut Vec<u32>) {
     if let Err(error) = encode(inst, config, words) {
-        panic!("{} cannot be encoded for {config}: {error}\n{inst:?}", inst.op);
+        panic!(
+            "{} cannot be encoded for {config}: {error}\n{inst:?}",
+            inst.op
+        );
     }
 }
 
@@ -68,7 +71,8 @@ impl Image {
                 Slot::Inst(index) => match listing.insts(code, index) {
                     &[first, second] => {
                         let pair = Item::Dual([first.with_imm(0), second]);
-                        encode_item(&pair, config, &mut self.words).expect("the halves of a VOPD fit together");
+                        encode_item(&pair, config, &mut self.words)
+                            .expect("the halves of a VOPD fit together");
                     }
                     insts => self.encode_one(&insts[0], listing.survey.facts(index).kinds, config),
                 },
@@ -84,15 +88,25 @@ impl Image {
     fn encode_one(&mut self, inst: &Inst, kinds: Kinds, config: Config) {
         let at = self.words.len() as u32;
         if kinds.contains(Kinds::BRANCH) {
-            self.jumps.push(Jump { at, to: inst.mods.imm as u32 });
+            self.jumps.push(Jump {
+                at,
+                to: inst.mods.imm as u32,
+            });
             return put(&inst.with_imm(0), config, &mut self.words);
         }
         if inst.op == Op::s_getpc_b64 {
             self.program_counters.push((inst.defs[0].as_reg(), at));
         } else if inst.op == Op::s_add_u32 && inst.mods.imm == ADDRESSES_DATA {
-            let source = self.program_counters.iter().rfind(|(reg, _)| *reg == inst.srcs[0].as_reg());
-            let &(_, getpc) = source.expect("an address of constant data starts from an s_getpc_b64");
-            self.data_addresses.push(DataAddress { getpc, literal: at + 1 });
+            let source = self
+                .program_counters
+                .iter()
+                .rfind(|(reg, _)| *reg == inst.srcs[0].as_reg());
+            let &(_, getpc) =
+                source.expect("an address of constant data starts from an s_getpc_b64");
+            self.data_addresses.push(DataAddress {
+                getpc,
+                literal: at + 1,
+            });
             return put(&inst.with_imm(0), config, &mut self.words);
         }
         put(inst, config, &mut self.words);
@@ -101,12 +115,20 @@ impl Image {
     pub fn finish(&mut self, code: &Code, config: Config, output: &mut Output) {
         let info = config.info();
         std::mem::swap(&mut output.words, &mut self.words);
-        (output.instructions, output.hints, output.code_words) = (self.instructions, self.hints, output.words.len());
+        (output.instructions, output.hints, output.code_words) =
+            (self.instructions, self.hints, output.words.len());
         // The prefetcher reads past the last instruction.
-        output.data_start =
-            output.code_words.next_multiple_of(info.padding_alignment as usize / 4) + info.padding_bytes as usize / 4;
+        output.data_start = output
+            .code_words
+            .next_multiple_of(info.padding_alignment as usize / 4)
+            + info.padding_bytes as usize / 4;
         output.words.resize(output.data_start, info.padding_word);
-        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
+        let word = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rev()
+                .fold(0, |word, &byte| word << 8 | u32::from(byte))
+        };
         output.words.extend(code.constant_data.chunks(4).map(word));
 
         for jump in &self.jumps {

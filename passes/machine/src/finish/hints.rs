@@ -39,7 +39,11 @@ impl Hints {
     pub fn insert(&mut self, listing: &Listing, code: &Code, waits: &Waits, options: &Options) {
         let config = listing.survey.config();
         let delays = options.hints && config.target.generation() >= Generation::Gfx11;
-        let longest_clause = if options.hints { config.info().max_clause as usize } else { 0 };
+        let longest_clause = if options.hints {
+            config.info().max_clause as usize
+        } else {
+            0
+        };
         self.slots.clear();
         if delays {
             self.pipeline.reset();
@@ -51,14 +55,21 @@ impl Hints {
             for (at, &index) in order.iter().enumerate() {
                 let facts = listing.survey.facts(index);
                 if facts.kinds.intersects(Kinds::VMEM | Kinds::SMEM) && at >= clause_end {
-                    let length = clause_length(listing, code, &order[at..order.len().min(at + longest_clause)]);
+                    let length = clause_length(
+                        listing,
+                        code,
+                        &order[at..order.len().min(at + longest_clause)],
+                    );
                     clause_end = at + length;
-                    self.slots.extend((length > 1).then(|| Slot::Hint(Op::s_clause, length as u16 - 1)));
+                    self.slots
+                        .extend((length > 1).then(|| Slot::Hint(Op::s_clause, length as u16 - 1)));
                 }
                 if delays {
                     let dependencies = self.pipeline.issue(&listing.survey, facts);
                     self.delay(dependencies);
-                    self.half_used = self.half_used.filter(|_| !facts.kinds.contains(Kinds::BRANCH));
+                    self.half_used = self
+                        .half_used
+                        .filter(|_| !facts.kinds.contains(Kinds::BRANCH));
                 }
                 self.slots.push(Slot::Inst(index));
             }
@@ -71,13 +82,29 @@ impl Hints {
             return;
         }
         let here = self.slots.len();
-        let near = self.half_used.take().filter(|&at| second == Dependency::None && here - at - 1 <= LONGEST_SKIP);
+        let near = self
+            .half_used
+            .take()
+            .filter(|&at| second == Dependency::None && here - at - 1 <= LONGEST_SKIP);
         if let Some((at, Slot::Hint(_, imm))) = near.map(|at| (at, &mut self.slots[at])) {
             let skip = (here - at - 1) as u8;
-            *imm = DelayAlu { skip, second: first, ..DelayAlu::decode((*imm).into()) }.encode() as u16;
+            *imm = DelayAlu {
+                skip,
+                second: first,
+                ..DelayAlu::decode((*imm).into())
+            }
+            .encode() as u16;
         } else {
             self.half_used = (second == Dependency::None).then_some(here);
-            self.slots.push(Slot::Hint(Op::s_delay_alu, DelayAlu { first, skip: 0, second }.encode() as u16));
+            self.slots.push(Slot::Hint(
+                Op::s_delay_alu,
+                DelayAlu {
+                    first,
+                    skip: 0,
+                    second,
+                }
+                .encode() as u16,
+            ));
         }
     }
 }
@@ -86,7 +113,11 @@ impl Hints {
 fn clause_length(listing: &Listing, code: &Code, order: &[u32]) -> usize {
     let survey = &listing.survey;
     // gfx10 has clauses only for loads.
-    let allowed = if survey.config().target.generation() >= Generation::Gfx11 { Kinds::STORE } else { Kinds::empty() };
+    let allowed = if survey.config().target.generation() >= Generation::Gfx11 {
+        Kinds::STORE
+    } else {
+        Kinds::empty()
+    };
     let key = |&index: &u32| {
         let facts = survey.facts(index);
         let access = facts.kinds & (Kinds::LOAD | Kinds::STORE);
@@ -94,11 +125,17 @@ fn clause_length(listing: &Listing, code: &Code, order: &[u32]) -> usize {
             return None;
         }
         // Different buffers lie far apart.
-        let descriptor = facts.kinds.contains(Kinds::BUFFER).then(|| listing.insts(code, index)[0].srcs[1]);
+        let descriptor = facts
+            .kinds
+            .contains(Kinds::BUFFER)
+            .then(|| listing.insts(code, index)[0].srcs[1]);
         Some((access, facts.op.info().format, descriptor))
     };
     let first = order.first().and_then(key);
-    order.iter().take_while(|index| first.is_some() && key(index) == first).count()
+    order
+        .iter()
+        .take_while(|index| first.is_some() && key(index) == first)
+        .count()
 }
 
 /// The three pipelines whose results an `s_delay_alu` can name.
@@ -143,17 +180,28 @@ impl Pipeline {
         let mut dependencies = [Dependency::None; 2];
         let pipe = if facts.kinds.contains(Kinds::VALU) {
             dependencies = self.await_operands(survey, facts);
-            if facts.kinds.contains(Kinds::TRANS) { Pipe::Trans } else { Pipe::Valu }
+            if facts.kinds.contains(Kinds::TRANS) {
+                Pipe::Trans
+            } else {
+                Pipe::Valu
+            }
         } else if facts.kinds.contains(Kinds::WORKING_SALU) {
             Pipe::Salu
         } else {
             // Vector memory waits for all VALU results, and what follows a jump is not what it leads to.
-            let drains = facts.kinds.intersects(Kinds::VMEM | Kinds::DS | Kinds::VA_VDST) || facts.op == Op::s_branch;
+            let drains = facts
+                .kinds
+                .intersects(Kinds::VMEM | Kinds::DS | Kinds::VA_VDST)
+                || facts.op == Op::s_branch;
             self.clock += if drains { DRAIN_CYCLES } else { 1 };
             return dependencies;
         };
         let (latency, cycles) = cost(facts, survey.config());
-        let written = Written { ready: self.clock + latency, number: self.issued[pipe as usize], pipe };
+        let written = Written {
+            ready: self.clock + latency,
+            number: self.issued[pipe as usize],
+            pipe,
+        };
         for span in survey.spans(facts, Roles::WRITES) {
             self.written[span.start.into()..span.end.into()].fill(written);
         }
@@ -202,10 +250,17 @@ fn cost(facts: &Facts, config: Config) -> (u32, u32) {
         Timing::QuarterRate => (8, 4),
         Timing::Trans => (10, 1),
         Timing::ScalarTrans => (7, 1),
-        Timing::DoubleConvert | Timing::DoubleAdd | Timing::Double | Timing::DoubleTrans => (22, 16),
+        Timing::DoubleConvert | Timing::DoubleAdd | Timing::Double | Timing::DoubleTrans => {
+            (22, 16)
+        }
         _ => (5, 1),
     };
     // A wave64 issues most instructions twice, and the first half is then read first as well.
-    let twice = config.wave_size == 64 && (!info.is(Flags::SINGLE_ISSUE) || facts.kinds.contains(Kinds::DPP));
-    if twice { (latency + cycles, 2 * cycles) } else { (latency, cycles) }
+    let twice = config.wave_size == 64
+        && (!info.is(Flags::SINGLE_ISSUE) || facts.kinds.contains(Kinds::DPP));
+    if twice {
+        (latency + cycles, 2 * cycles)
+    } else {
+        (latency, cycles)
+    }
 }

@@ -23,11 +23,21 @@ impl Listing {
         self.added.clear();
         self.block_starts.clear();
         let mut at = 0;
-        for end in code.blocks.iter().skip(1).map(|&start| start as usize).chain([code.insts.len()]) {
+        for end in code
+            .blocks
+            .iter()
+            .skip(1)
+            .map(|&start| start as usize)
+            .chain([code.insts.len()])
+        {
             self.block_starts.push(self.given.len() as u32);
             while at < end {
                 let inst = &code.insts[at];
-                let halves = if inst.mods.imm == ISSUES_WITH_NEXT && inst.op.info().vopd.is_some() { 2 } else { 1 };
+                let halves = if inst.mods.imm == ISSUES_WITH_NEXT && inst.op.info().vopd.is_some() {
+                    2
+                } else {
+                    1
+                };
                 self.survey.push(&code.insts[at..at + halves]);
                 self.given.push(at as u32);
                 at += halves;

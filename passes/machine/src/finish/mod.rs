@@ -47,7 +47,8 @@ impl Finisher {
         done("hints");
         self.image.encode(&self.listing, code, &self.hints);
         done("encode");
-        self.branches.resolve(&mut self.image, config, options.branch_range);
+        self.branches
+            .resolve(&mut self.image, config, options.branch_range);
         self.image.finish(code, config, output);
         done("branches");
     }

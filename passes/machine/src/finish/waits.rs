@@ -62,7 +62,8 @@ impl Waits {
                 asked = asked.and(self.state.useful(facts.wait));
                 continue;
             }
-            let wait = std::mem::replace(&mut asked, Wait::NONE).and(self.state.wait_before(&listing.survey, &facts));
+            let wait = std::mem::replace(&mut asked, Wait::NONE)
+                .and(self.state.wait_before(&listing.survey, &facts));
             if wait != Wait::NONE {
                 self.wait(listing, wait.and(self.due_soon(listing, index..given.end)));
             }
@@ -75,7 +76,8 @@ impl Waits {
             self.emit(listing, index);
             if facts.kinds.contains(Kinds::BRANCH) {
                 assert!(facts.op.is(Flags::BRANCH), "{} leads to no block", facts.op);
-                self.flow.reach(listing.insts(code, index)[0].mods.imm as usize, &self.state);
+                self.flow
+                    .reach(listing.insts(code, index)[0].mods.imm as usize, &self.state);
                 if !facts.op.is(Flags::CONDITIONAL) {
                     return;
                 }
@@ -90,10 +92,19 @@ impl Waits {
     /// What the few instructions after the first of `rest` will wait for. No memory access or branch is held up.
     fn due_soon(&self, listing: &Listing, rest: Range<u32>) -> Wait {
         let survey = &listing.survey;
-        let is_alu = |index: &u32| !survey.facts(*index).kinds.intersects(Kinds::MEMORY | Kinds::BRANCH);
-        let soon = (rest.start..rest.end - 1).take(LOOKAHEAD).take_while(is_alu).map(|index| survey.facts(index + 1));
+        let is_alu = |index: &u32| {
+            !survey
+                .facts(*index)
+                .kinds
+                .intersects(Kinds::MEMORY | Kinds::BRANCH)
+        };
+        let soon = (rest.start..rest.end - 1)
+            .take(LOOKAHEAD)
+            .take_while(is_alu)
+            .map(|index| survey.facts(index + 1));
         soon.fold(Wait::NONE, |wait, facts| {
-            wait.and(self.state.wait_before(survey, facts)).and(self.state.useful(facts.wait))
+            wait.and(self.state.wait_before(survey, facts))
+                .and(self.state.useful(facts.wait))
         })
     }
 

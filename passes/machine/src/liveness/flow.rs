@@ -6,8 +6,8 @@
 
 use super::sets::{Set, Sets};
 use super::{Tally, weight};
-use shc_base::{Id, IdVec};
 use shc_machine::{Bank, BlockId, Graph, Program, Temp};
+use shc_support::{Id, IdVec};
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
@@ -70,14 +70,21 @@ impl BlockLiveness {
             for block in program.blocks.ids().rev() {
                 self.apply_equations(program, block, graph);
             }
-            for latch in program.blocks.ids().filter_map(|header| program.latch(header)) {
+            for latch in program
+                .blocks
+                .ids()
+                .filter_map(|header| program.latch(header))
+            {
                 self.spread_from(program, latch, graph);
             }
         }
     }
 
     fn collect_mentions(&mut self, program: &Program) {
-        let unmentioned = TempFacts { mentioned_in: NOWHERE, member: None };
+        let unmentioned = TempFacts {
+            mentioned_in: NOWHERE,
+            member: None,
+        };
         self.temps.refill(program.temps.len(), unmentioned);
         self.blocks.clear();
         self.mentions.clear();
@@ -86,17 +93,25 @@ impl BlockLiveness {
             for &inst in program.block_insts(block) {
                 let (defs, srcs) = program.operands(inst);
                 if !program.op(inst).is_phi() {
-                    srcs.iter().filter_map(|src| src.allocatable()).for_each(|(temp, _)| self.note_read(temp, block));
+                    srcs.iter()
+                        .filter_map(|src| src.allocatable())
+                        .for_each(|(temp, _)| self.note_read(temp, block));
                 }
                 for (temp, _) in defs.iter().filter_map(|def| def.allocatable()) {
                     self.temps[temp].mentioned_in = block;
-                    self.mentions.push(Mention { temp, role: Role::Defines });
+                    self.mentions.push(Mention {
+                        temp,
+                        role: Role::Defines,
+                    });
                 }
             }
             for graph in GRAPHS {
                 phi_sources(program, block, graph).for_each(|temp| self.note_read(temp, block));
             }
-            self.blocks.push(BlockFacts { mentions: first..self.mentions.len(), ..BlockFacts::default() });
+            self.blocks.push(BlockFacts {
+                mentions: first..self.mentions.len(),
+                ..BlockFacts::default()
+            });
         }
     }
 
@@ -107,7 +122,10 @@ impl BlockLiveness {
             facts.mentioned_in = block;
             // The number comes once all members are known.
             facts.member = Some(0);
-            self.mentions.push(Mention { temp, role: Role::Reads });
+            self.mentions.push(Mention {
+                temp,
+                role: Role::Reads,
+            });
         }
     }
 
@@ -117,12 +135,19 @@ impl BlockLiveness {
         for (index, facts) in self.temps.iter_mut().enumerate() {
             if let Some(number) = &mut facts.member {
                 let temp = Temp::new(index);
-                let bank = program.temps[temp].file.bank().expect("scc stays in its block");
+                let bank = program.temps[temp]
+                    .file
+                    .bank()
+                    .expect("scc stays in its block");
                 *number = self.members.len() as u32;
                 self.members.push(Member { temp, bank });
             }
         }
-        self.sets.reset(self.members.iter().map(|member| weight(program, member.temp)));
+        self.sets.reset(
+            self.members
+                .iter()
+                .map(|member| weight(program, member.temp)),
+        );
 
         let mut kept = 0;
         for block in self.blocks.iter_mut() {
@@ -138,11 +163,16 @@ impl BlockLiveness {
     fn apply_equations(&mut self, program: &Program, block: BlockId, graph: Graph) {
         let mut live = Set::EMPTY;
         for &succ in program.succs(block, graph) {
-            live = self.sets.union(live, self.blocks[succ].live_in[graph as usize]);
+            live = self
+                .sets
+                .union(live, self.blocks[succ].live_in[graph as usize]);
             self.sets.freeze();
         }
         self.blocks[block].live_out[graph as usize] = live;
-        for &Mention { temp, role } in self.mentions[self.blocks[block].mentions.clone()].iter().rev() {
+        for &Mention { temp, role } in self.mentions[self.blocks[block].mentions.clone()]
+            .iter()
+            .rev()
+        {
             let member = self.temps[temp].member.expect("only members are mentioned");
             if self.members[member as usize].bank.graph() == graph {
                 live = match role {
@@ -167,7 +197,12 @@ impl BlockLiveness {
             let before = tally(self);
             self.apply_equations(program, block, graph);
             if tally(self) != before {
-                self.stale.extend(program.preds(block, graph).iter().filter(|&&pred| pred < block));
+                self.stale.extend(
+                    program
+                        .preds(block, graph)
+                        .iter()
+                        .filter(|&&pred| pred < block),
+                );
             }
         }
     }
@@ -203,30 +238,45 @@ impl BlockLiveness {
 
     #[inline]
     pub fn for_each_live_in(&self, block: BlockId, bank: Bank, mut visit: impl FnMut(Temp)) {
-        self.sets.for_each(self.blocks[block].live_in[bank.graph() as usize], |member| {
-            let member = self.members[member as usize];
-            if member.bank == bank {
-                visit(member.temp);
-            }
-        });
+        self.sets.for_each(
+            self.blocks[block].live_in[bank.graph() as usize],
+            |member| {
+                let member = self.members[member as usize];
+                if member.bank == bank {
+                    visit(member.temp);
+                }
+            },
+        );
     }
 
     pub fn live_in_tally(&self, block: BlockId) -> Tally {
-        self.blocks[block].live_in.iter().map(|&set| self.sets.tally(set)).sum()
+        self.blocks[block]
+            .live_in
+            .iter()
+            .map(|&set| self.sets.tally(set))
+            .sum()
     }
 
     pub fn live_out_tally(&self, block: BlockId) -> Tally {
-        self.blocks[block].live_out.iter().map(|&set| self.sets.tally(set)).sum()
+        self.blocks[block]
+            .live_out
+            .iter()
+            .map(|&set| self.sets.tally(set))
+            .sum()
     }
 
     /// The temps that the block reads or defines, and that are live after it.
     pub fn mentioned_and_live_out(&self, block: BlockId) -> impl Iterator<Item = Temp> {
-        let mentioned = self.mentions[self.blocks[block].mentions.clone()].iter().map(|mention| mention.temp);
+        let mentioned = self.mentions[self.blocks[block].mentions.clone()]
+            .iter()
+            .map(|mention| mention.temp);
         mentioned.filter(move |&temp| self.is_live_out(block, temp))
     }
 }
 
 /// The temps that the block gives to its successor's phis on one graph.
 fn phi_sources(program: &Program, block: BlockId, graph: Graph) -> impl Iterator<Item = Temp> {
-    program.outgoing_phis(block, graph).filter_map(|(phi, slot)| program.srcs(phi)[slot].temp())
+    program
+        .outgoing_phis(block, graph)
+        .filter_map(|(phi, slot)| program.srcs(phi)[slot].temp())
 }

@@ -35,8 +35,8 @@ mod sets;
 
 use flow::BlockLiveness;
 use scan::Scanner;
-use shc_base::IdVec;
 use shc_machine::{Bank, BlockId, InstId, PerBank, Program, Pseudo, Temp};
+use shc_support::IdVec;
 
 /// Registers in use, by bank: the *register pressure*.
 pub type Demand = PerBank<u32>;
@@ -84,8 +84,10 @@ impl Liveness {
     /// Analyses the program, and sets its `dies` flags.
     pub fn compute(&mut self, program: &mut Program) {
         self.blocks.solve(program);
-        self.block_demand.refill(program.blocks.len(), Demand::default());
-        self.inst_demand.refill(program.insts.len(), Demand::default());
+        self.block_demand
+            .refill(program.blocks.len(), Demand::default());
+        self.inst_demand
+            .refill(program.insts.len(), Demand::default());
         self.scanner.reset(program);
         self.update(program, program.blocks.ids());
     }
@@ -93,10 +95,14 @@ impl Liveness {
     /// Catches up with blocks whose instructions have only changed their order.
     pub fn update(&mut self, program: &mut Program, blocks: impl Iterator<Item = BlockId>) {
         for block in blocks {
-            self.block_demand[block] = self.scanner.scan(program, block, &self.blocks, &mut self.inst_demand);
+            self.block_demand[block] =
+                self.scanner
+                    .scan(program, block, &self.blocks, &mut self.inst_demand);
         }
         self.demand = Demand::default();
-        self.block_demand.iter().for_each(|&demand| raise(&mut self.demand, demand));
+        self.block_demand
+            .iter()
+            .for_each(|&demand| raise(&mut self.demand, demand));
     }
 
     /// Visits the temps that are live before the block's phis, in order of id. What only a phi reads is left out.
@@ -138,7 +144,9 @@ impl Liveness {
                 let is_copy = program.op(inst) == Pseudo::ParallelCopy;
                 let (defs, srcs) = program.operands_mut(inst);
                 for (index, def) in defs.iter_mut().enumerate() {
-                    let Some(((temp, bank), reg)) = def.allocatable().zip(def.reg()) else { continue };
+                    let Some(((temp, bank), reg)) = def.allocatable().zip(def.reg()) else {
+                        continue;
+                    };
                     if reg.is_sgpr() || reg.is_vector() {
                         counts[bank] = counts[bank].max(reg.number() + u32::from(def.dwords()));
                     }

@@ -2,8 +2,8 @@
 
 use super::flow::BlockLiveness;
 use super::{Demand, Tally, as_demand, raise, weight};
-use shc_base::IdVec;
 use shc_machine::{BlockId, Graph, InstFlags, InstId, Program, Temp};
+use shc_support::IdVec;
 
 #[derive(Clone, Copy)]
 struct TempState {
@@ -24,7 +24,10 @@ pub struct Scanner {
 impl Scanner {
     pub fn reset(&mut self, program: &Program) {
         self.temps.clear();
-        self.temps.extend(program.temps.ids().map(|temp| TempState { live_in_scan: 0, weight: weight(program, temp) }));
+        self.temps.extend(program.temps.ids().map(|temp| TempState {
+            live_in_scan: 0,
+            weight: weight(program, temp),
+        }));
         self.number = 0;
     }
 
@@ -78,7 +81,9 @@ impl Scanner {
     /// The successor's phis read their sources at the end of this block. Of several that read one temp, the first
     /// is marked as its last use.
     fn read_phi_sources(&mut self, program: &mut Program, block: BlockId, graph: Graph) {
-        let &[succ] = program.succs(block, graph) else { return };
+        let &[succ] = program.succs(block, graph) else {
+            return;
+        };
         let phis = program.phis(succ).len();
         if phis == 0 {
             return;
@@ -113,14 +118,20 @@ impl Scanner {
         for src in srcs.iter_mut() {
             *src = src.dying(src.temp().is_some_and(|temp| !self.is_live(temp)));
         }
-        srcs.iter().filter_map(|src| src.temp()).for_each(|temp| self.make_live(temp));
+        srcs.iter()
+            .filter_map(|src| src.temp())
+            .for_each(|temp| self.make_live(temp));
 
         if program.insts[inst].flags.contains(InstFlags::ACCUMULATES) {
             tie_accumulator(program, inst);
         }
         // Results can take the registers of sources that die here, unless they are written while those are needed.
         let is_early_clobber = program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER);
-        let beside_results = if is_early_clobber { self.live } else { passing_through };
+        let beside_results = if is_early_clobber {
+            self.live
+        } else {
+            passing_through
+        };
         let mut needed = as_demand(written + beside_results);
         raise(&mut needed, as_demand(self.live));
         needed
@@ -131,7 +142,13 @@ impl Scanner {
 #[cold]
 fn tie_accumulator(program: &mut Program, inst: InstId) {
     let (&addend, factors) = program.srcs(inst).split_last().expect("an addend");
-    let is_free = addend.dies() && program.is_whole(addend) && factors.iter().all(|src| src.temp() != addend.temp());
-    let constraint = if is_free { InstFlags::TIED } else { InstFlags::EARLY_CLOBBER };
+    let is_free = addend.dies()
+        && program.is_whole(addend)
+        && factors.iter().all(|src| src.temp() != addend.temp());
+    let constraint = if is_free {
+        InstFlags::TIED
+    } else {
+        InstFlags::EARLY_CLOBBER
+    };
     program.insts[inst].flags = InstFlags::ACCUMULATES | constraint;
 }

@@ -154,7 +154,8 @@ impl Sets {
         for word in 0..FAN_OUT {
             if height == 0 {
                 let added = right.words[word] & !left.words[word];
-                let weights = &self.weights[(first as usize + word * u32::BITS as usize).min(self.weights.len())..];
+                let weights = &self.weights
+                    [(first as usize + word * u32::BITS as usize).min(self.weights.len())..];
                 united.tally += ones(added).map(|bit| weights[bit as usize]).sum::<Tally>();
                 united.words[word] |= added;
             } else if left.words[word] != right.words[word] {
@@ -181,8 +182,17 @@ impl Sets {
             first: u32,
         }
         let mut stack = ArrayVec::<Subtree, { MOST_LEVELS * FAN_OUT }>::new();
-        stack.push(Subtree { node: set.0, height: self.height, first: 0 });
-        while let Some(Subtree { node, height, first }) = stack.pop() {
+        stack.push(Subtree {
+            node: set.0,
+            height: self.height,
+            first: 0,
+        });
+        while let Some(Subtree {
+            node,
+            height,
+            first,
+        }) = stack.pop()
+        {
             let words = (0..).zip(self.nodes[node as usize].words);
             if height == 0 {
                 for (word, bits) in words {
@@ -192,7 +202,11 @@ impl Sets {
             }
             let lowest = stack.len();
             for (word, child) in words.filter(|&(_, child)| self.tally(Set(child)) != 0) {
-                stack.push(Subtree { node: child, height: height - 1, first: first + word * span(height - 1) as u32 });
+                stack.push(Subtree {
+                    node: child,
+                    height: height - 1,
+                    first: first + word * span(height - 1) as u32,
+                });
             }
             stack[lowest..].reverse();
         }

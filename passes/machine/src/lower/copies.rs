@@ -18,12 +18,19 @@ pub struct Sequencer {
 
 impl Default for Sequencer {
     fn default() -> Self {
-        Self { sources: vec![None; Reg::COUNT], readers: vec![0; Reg::COUNT], targets: Vec::new(), ready: Vec::new() }
+        Self {
+            sources: vec![None; Reg::COUNT],
+            readers: vec![0; Reg::COUNT],
+            targets: Vec::new(),
+            ready: Vec::new(),
+        }
     }
 }
 
 fn dwords(operands: &[Operand]) -> impl Iterator<Item = Operand> {
-    operands.iter().flat_map(|operand| (0..operand.dwords()).map(|dword| operand.dword(dword)))
+    operands
+        .iter()
+        .flat_map(|operand| (0..operand.dwords()).map(|dword| operand.dword(dword)))
 }
 
 impl Sequencer {
@@ -35,7 +42,9 @@ impl Sequencer {
             if !to.dies() && !from.is_undefined() && from.reg() != Some(target) {
                 self.sources[target.index()] = Some(from);
                 self.targets.push(target);
-                from.reg().into_iter().for_each(|source| self.readers[source.index()] += 1);
+                from.reg()
+                    .into_iter()
+                    .for_each(|source| self.readers[source.index()] += 1);
             }
         }
     }
@@ -70,11 +79,13 @@ impl Sequencer {
 
     /// One move for the aligned pair that the register is in. Where there is VOPD, two moves of VGPRs are the faster.
     fn pair(&self, target: Reg, config: Config) -> Option<(Operand, Operand)> {
-        let even =
-            Some(Reg(target.0 & !1)).filter(|even| !even.is_vector() || even.is_vgpr() && !config.info().vopd)?;
+        let even = Some(Reg(target.0 & !1))
+            .filter(|even| !even.is_vector() || even.is_vgpr() && !config.info().vopd)?;
         let (low, high) = (self.movable(even)?, self.movable(even.offset(1))?);
         let from = match (low.reg(), high.reg()) {
-            (Some(first), Some(second)) if first.0 % 2 == 0 && !first.is_agpr() && second == first.offset(1) => {
+            (Some(first), Some(second))
+                if first.0 % 2 == 0 && !first.is_agpr() && second == first.offset(1) =>
+            {
                 Operand::fixed(first, 2).dying(low.dies() && high.dies())
             }
             _ => Operand::wide_constant(
@@ -96,14 +107,21 @@ impl Sequencer {
         let resources = &mut writer.program.resources;
         resources.cycle_agprs |= u32::from(first.is_agpr());
         let above_slots = resources.spill_agprs;
-        let spare = if first.is_agpr() { one(writer.spare_agpr(above_slots)) } else { M0 };
+        let spare = if first.is_agpr() {
+            one(writer.spare_agpr(above_slots))
+        } else {
+            M0
+        };
         if !first.is_vgpr() {
             writer.mov(spare, one(first));
         }
         let mut target = first;
         while let Some(source) = self.finish(target) {
             if !first.is_vgpr() {
-                writer.mov(one(target), if source == first { spare } else { one(source) });
+                writer.mov(
+                    one(target),
+                    if source == first { spare } else { one(source) },
+                );
             } else if source != first {
                 writer.emit(Hw::v_swap_b32, &[one(target)], &[one(source)]);
             }
@@ -124,11 +142,17 @@ mod tests {
         let mut sequencer = Sequencer::default();
         for round in 0..2000 {
             let base = [Reg::sgpr(0), Reg::vgpr(0), Reg::agpr(2)][round % 3];
-            let mut targets: Vec<_> = (0..8).map(|number| Operand::fixed(base.offset(number), 1)).collect();
+            let mut targets: Vec<_> = (0..8)
+                .map(|number| Operand::fixed(base.offset(number), 1))
+                .collect();
             let mut sources = targets.clone();
             random.shuffle(&mut sources);
             for _ in 0..random.usize(..4) {
-                let other = if random.bool() { sources[random.usize(..8)] } else { Operand::constant(random.u32(..2)) };
+                let other = if random.bool() {
+                    sources[random.usize(..8)]
+                } else {
+                    Operand::constant(random.u32(..2))
+                };
                 sources[random.usize(..8)] = other;
             }
             targets.truncate(random.usize(5..=8));
@@ -144,7 +168,10 @@ mod tests {
             });
 
             let before: Vec<u64> = (1000..).take(Reg::COUNT).collect();
-            let read = |file: &[u64], from: Operand| from.bits().unwrap_or_else(|| file[from.reg().unwrap().index()]);
+            let read = |file: &[u64], from: Operand| {
+                from.bits()
+                    .unwrap_or_else(|| file[from.reg().unwrap().index()])
+            };
             let (mut expected, mut actual) = (before.clone(), before.clone());
             targets
                 .iter()
@@ -152,7 +179,15 @@ mod tests {
                 .for_each(|(to, &from)| expected[to.reg().unwrap().index()] = read(&before, from));
             for inst in insts {
                 let (defs, srcs) = program.operands(inst);
-                assert!(!program.op(inst).hardware().unwrap().info().writes.contains(shc_isa::Implicit::SCC));
+                assert!(
+                    !program
+                        .op(inst)
+                        .hardware()
+                        .unwrap()
+                        .info()
+                        .writes
+                        .contains(shc_isa::Implicit::SCC)
+                );
                 let (old, srcs) = (actual.clone(), &srcs[srcs.len() - 1..]);
                 for (to, from) in dwords(defs).zip(dwords(srcs)) {
                     actual[to.reg().unwrap().index()] = read(&old, from);

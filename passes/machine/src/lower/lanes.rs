@@ -32,10 +32,19 @@ impl Writer<'_> {
     /// DPP's row mask picks half of the wave without a write to exec.
     fn move_rows(&mut self, to: Operand, from: Operand, row_mask: u8) {
         let straight = Dpp16::new(DppControl::quad_perm([0, 1, 2, 3]));
-        self.emit(Hw::v_mov_b32, &[to], &[from]).variant = Variant::Dpp16(Dpp16 { row_mask, ..straight });
+        self.emit(Hw::v_mov_b32, &[to], &[from]).variant = Variant::Dpp16(Dpp16 {
+            row_mask,
+            ..straight
+        });
     }
 
-    pub(super) fn permute_whole_wave(&mut self, to: Operand, address: Operand, data: Operand, saved: Operand) {
+    pub(super) fn permute_whole_wave(
+        &mut self,
+        to: Operand,
+        address: Operand,
+        data: Operand,
+        saved: Operand,
+    ) {
         self.enter_whole_wave(saved);
         self.emit(Hw::ds_bpermute_b32, &[to], &[address, data]);
         self.mov(self.exec(), saved);

@@ -2,7 +2,7 @@
 
 use super::{M0, SCC, Writer};
 use crate::Usage;
-use shc_base::launch::ArgKind;
+use shc_abi::ArgKind;
 use shc_isa::fields::Hwreg;
 use shc_isa::{Op as Hw, Reg, ScratchSetup};
 use shc_machine::{Bank, Operand, SlotPlace};
@@ -13,10 +13,18 @@ pub enum Direction {
     Load,
 }
 
-const LOADS: [Hw; 4] =
-    [Hw::scratch_load_dword, Hw::scratch_load_dwordx2, Hw::scratch_load_dwordx3, Hw::scratch_load_dwordx4];
-const STORES: [Hw; 4] =
-    [Hw::scratch_store_dword, Hw::scratch_store_dwordx2, Hw::scratch_store_dwordx3, Hw::scratch_store_dwordx4];
+const LOADS: [Hw; 4] = [
+    Hw::scratch_load_dword,
+    Hw::scratch_load_dwordx2,
+    Hw::scratch_load_dwordx3,
+    Hw::scratch_load_dwordx4,
+];
+const STORES: [Hw; 4] = [
+    Hw::scratch_store_dword,
+    Hw::scratch_store_dwordx2,
+    Hw::scratch_store_dwordx3,
+    Hw::scratch_store_dwordx4,
+];
 
 impl Writer<'_> {
     pub(super) fn access_slot(&mut self, value: Operand, place: SlotPlace, direction: Direction) {
@@ -37,7 +45,12 @@ impl Writer<'_> {
             SlotPlace::Lane(first) => {
                 let lanes = self.program.config.wave_size;
                 for (dword, lane) in (0..value.dwords()).zip(first..) {
-                    self.access_lane(value.dword(dword), self.linear_vgpr(lane / lanes, 1), lane % lanes, direction);
+                    self.access_lane(
+                        value.dword(dword),
+                        self.linear_vgpr(lane / lanes, 1),
+                        lane % lanes,
+                        direction,
+                    );
                 }
             }
             SlotPlace::ScratchLane(first) => self.access_scratch_lanes(value, first, direction),
@@ -62,7 +75,11 @@ impl Writer<'_> {
         let saved_exec = Reg::sgpr(Usage::of(self.program).sgprs - u32::from(exec.dwords()));
         let saved_exec = Operand::fixed(saved_exec, exec.dwords());
         // Unlike a shift, this makes a run of bits without writing scc.
-        let bit_field_mask = if lanes == 32 { Hw::s_bfm_b32 } else { Hw::s_bfm_b64 };
+        let bit_field_mask = if lanes == 32 {
+            Hw::s_bfm_b32
+        } else {
+            Hw::s_bfm_b64
+        };
 
         self.mov(saved_exec, exec);
         let mut done = 0;
@@ -71,7 +88,11 @@ impl Writer<'_> {
             let first_lane = place % lanes;
             let count = u32::from(value.dwords() - done).min(lanes - first_lane);
             let offset = 4 * (place / lanes) as i32;
-            self.emit(bit_field_mask, &[exec], &[Operand::constant(count), Operand::constant(first_lane)]);
+            self.emit(
+                bit_field_mask,
+                &[exec],
+                &[Operand::constant(count), Operand::constant(first_lane)],
+            );
             if direction == Direction::Load {
                 self.access_scratch(carrier, offset, direction);
             }
@@ -115,14 +136,22 @@ impl Writer<'_> {
             return;
         }
         let info = self.program.config.info();
-        let is_within_offsets = self.program.resources.scratch_bytes <= *info.global_offset.end() as u32;
-        if self.program.resources.spill_address && !info.scratch_without_address && is_within_offsets {
+        let is_within_offsets =
+            self.program.resources.scratch_bytes <= *info.global_offset.end() as u32;
+        if self.program.resources.spill_address
+            && !info.scratch_without_address
+            && is_within_offsets
+        {
             // No access will need another base, so this holds in every block.
             self.point_spill_address_at(0);
             self.lasting_spill_address = Some(0);
         }
         // Vulkan's base comes as a descriptor's first words, with bit 63 set. This addend sign-extends its 48 bits.
-        let is_plain = self.program.args.iter().any(|arg| arg.kind == ArgKind::FlatScratchInit);
+        let is_plain = self
+            .program
+            .args
+            .iter()
+            .any(|arg| arg.kind == ArgKind::FlatScratchInit);
         let high_addend = Operand::constant(if is_plain { 0 } else { 0x7fff_0000 });
         let halves = [
             (Hw::s_add_u32, wave_offset, Hwreg::FLAT_SCRATCH_LO),

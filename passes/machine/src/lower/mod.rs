@@ -13,9 +13,9 @@ use crate::Usage;
 use arrayvec::ArrayVec;
 use copies::Sequencer;
 use memory::Direction;
-use shc_base::Diagnostic;
 use shc_isa::{Implicit, Mods, Op as Hw, Reg, Type};
 use shc_machine::{Bank, InstId, Op, Operand, Program, Pseudo, SlotPlace};
+use shc_support::Diagnostic;
 
 const M0: Operand = Operand::fixed(Reg::M0, 1);
 const SCC: Operand = Operand::fixed(Reg::SCC, 1);
@@ -56,7 +56,15 @@ impl Writer<'_> {
         if to.is_vector() {
             (0..to.dwords()).for_each(|dword| self.mov_vector(to.dword(dword), from.dword(dword)));
         } else {
-            self.emit(if to.dwords() == 1 { Hw::s_mov_b32 } else { Hw::s_mov_b64 }, &[to], &[from]);
+            self.emit(
+                if to.dwords() == 1 {
+                    Hw::s_mov_b32
+                } else {
+                    Hw::s_mov_b64
+                },
+                &[to],
+                &[from],
+            );
         }
     }
 
@@ -68,7 +76,9 @@ impl Writer<'_> {
             [true, false] => Hw::v_accvgpr_write_b32,
         };
         // That one has no room for a literal.
-        if op == Hw::v_accvgpr_write_b32 && from.bits().is_some_and(|bits| !Type::B32.is_inline(bits)) {
+        if op == Hw::v_accvgpr_write_b32
+            && from.bits().is_some_and(|bits| !Type::B32.is_inline(bits))
+        {
             self.mov(M0, std::mem::replace(&mut from, M0));
         }
         self.emit(op, &[to], &[from]);
@@ -81,8 +91,16 @@ impl Writer<'_> {
 
     /// Turns every lane on.
     fn enter_whole_wave(&mut self, saved: Operand) {
-        let op = if saved.dwords() == 1 { Hw::s_or_saveexec_b32 } else { Hw::s_or_saveexec_b64 };
-        self.emit(op, &[saved, self.exec(), SCC], &[Operand::lanes(true, self.program.config)]);
+        let op = if saved.dwords() == 1 {
+            Hw::s_or_saveexec_b32
+        } else {
+            Hw::s_or_saveexec_b64
+        };
+        self.emit(
+            op,
+            &[saved, self.exec(), SCC],
+            &[Operand::lanes(true, self.program.config)],
+        );
     }
 
     fn linear_vgpr(&self, index: u32, dwords: u8) -> Operand {
@@ -98,8 +116,13 @@ impl Writer<'_> {
     fn fix_operands(&mut self, inst: InstId) {
         let (defs, srcs) = self.program.operands_mut(inst);
         for operand in defs.iter_mut().chain(srcs) {
-            let reg = operand.linear_index().map(|index| Reg::vgpr(self.first_linear + index)).or(operand.reg());
-            *operand = reg.map_or(*operand, |reg| Operand::fixed(reg, operand.dwords()).dying(operand.dies()));
+            let reg = operand
+                .linear_index()
+                .map(|index| Reg::vgpr(self.first_linear + index))
+                .or(operand.reg());
+            *operand = reg.map_or(*operand, |reg| {
+                Operand::fixed(reg, operand.dwords()).dying(operand.dies())
+            });
         }
     }
 }
@@ -146,7 +169,9 @@ impl Lowering {
 
     /// The instructions that the last run made, each with the one that it was made for.
     pub fn origins(&self) -> impl Iterator<Item = (InstId, InstId)> {
-        self.origins.iter().flat_map(|(origin, made)| made.clone().map(|inst| (InstId(inst), *origin)))
+        self.origins
+            .iter()
+            .flat_map(|(origin, made)| made.clone().map(|inst| (InstId(inst), *origin)))
     }
 }
 
@@ -155,22 +180,34 @@ fn expand(writer: &mut Writer, sequencer: &mut Sequencer, inst: InstId, op: Pseu
     let (defs, srcs) = writer.program.operands(inst);
     match op {
         StartProgram | LogicalStart | LogicalEnd => return,
-        Branch | BranchIfZero | BranchIfNonZero | Fence(_) | ConstantAddress => return writer.insts.push(inst),
+        Branch | BranchIfZero | BranchIfNonZero | Fence(_) | ConstantAddress => {
+            return writer.insts.push(inst);
+        }
         ParallelCopy | CreateVector | SplitVector => {
             sequencer.plan(defs, srcs);
             return sequencer.write(writer);
         }
         _ => {}
     }
-    let (defs, srcs): (ArrayVec<_, 8>, ArrayVec<_, 3>) =
-        (defs.iter().copied().collect(), srcs.iter().copied().collect());
+    let (defs, srcs): (ArrayVec<_, 8>, ArrayVec<_, 3>) = (
+        defs.iter().copied().collect(),
+        srcs.iter().copied().collect(),
+    );
     let slot = writer.program.insts[inst].mods.imm;
     match op {
         SwapHalfWaves => writer.swap_half_waves(defs[0], srcs[0], defs.get(1).copied()),
         PermuteWholeWave => writer.permute_whole_wave(defs[0], srcs[0], srcs[1], defs[1]),
         Reduce(reduction) => reduce::expand(writer, reduction, &defs, srcs[0]),
-        Spill => writer.access_slot(srcs[0], SlotPlace::from_number(slot, srcs[0]), Direction::Store),
-        Reload => writer.access_slot(defs[0], SlotPlace::from_number(slot, defs[0]), Direction::Load),
+        Spill => writer.access_slot(
+            srcs[0],
+            SlotPlace::from_number(slot, srcs[0]),
+            Direction::Store,
+        ),
+        Reload => writer.access_slot(
+            defs[0],
+            SlotPlace::from_number(slot, defs[0]),
+            Direction::Load,
+        ),
         InitScratch => writer.init_scratch([srcs[0], srcs[1]], srcs[2]),
         _ => unreachable!("{} outlived the pass that removes it", op.name()),
     }

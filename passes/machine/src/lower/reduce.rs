@@ -23,11 +23,22 @@ struct Reducer<'a, 'b> {
 
 /// `defs` are as [`shc_machine::Pseudo::Reduce`] lists them. The saved exec is `OFF` where every lane is on anyway.
 pub(super) fn expand(writer: &mut Writer, reduction: Reduction, defs: &[Operand], source: Operand) {
-    let &[result, total, moved, saved, scalar, carry, _] = defs else { unreachable!("seven definitions") };
+    let &[result, total, moved, saved, scalar, carry, _] = defs else {
+        unreachable!("seven definitions")
+    };
     let spare = (moved.dwords() > total.dwords()).then(|| moved.dword(total.dwords()));
-    let mut reducer = Reducer { writer, reduction, total, moved: moved.part(0, total.dwords()), spare, scalar, carry };
+    let mut reducer = Reducer {
+        writer,
+        reduction,
+        total,
+        moved: moved.part(0, total.dwords()),
+        spare,
+        scalar,
+        carry,
+    };
     // The first step of a reduction writes every lane, and so can read the source where it is.
-    let is_direct = saved.is_off() && matches!(reduction.span, Span::Cluster(_)) && reducer.dpp_op().is_some();
+    let is_direct =
+        saved.is_off() && matches!(reduction.span, Span::Cluster(_)) && reducer.dpp_op().is_some();
     if !is_direct {
         reducer.load(source, saved);
     }
@@ -52,13 +63,21 @@ pub(super) fn expand(writer: &mut Writer, reduction: Reduction, defs: &[Operand]
 
 fn read_lane(writer: &mut Writer, to: Operand, from: Operand, lane: u32) {
     for dword in 0..to.dwords() {
-        writer.emit(Hw::v_readlane_b32, &[to.dword(dword)], &[from.dword(dword), Operand::constant(lane)]);
+        writer.emit(
+            Hw::v_readlane_b32,
+            &[to.dword(dword)],
+            &[from.dword(dword), Operand::constant(lane)],
+        );
     }
 }
 
 impl Reducer<'_, '_> {
     fn identity(&self, dword: u8) -> Operand {
-        let Reduction { combiner, bits, span } = self.reduction;
+        let Reduction {
+            combiner,
+            bits,
+            span,
+        } = self.reduction;
         let sign = 1u64 << (bits - 1);
         let by_size = |values: [u64; 3]| values[usize::from(bits / 32)];
         let infinity = by_size([0x7c00, 0x7f80_0000, 0x7ff0 << 48]);
@@ -89,22 +108,37 @@ impl Reducer<'_, '_> {
         self.writer.enter_whole_wave(saved);
         for dword in 0..source.dwords() {
             let (total, mut identity) = (self.total.dword(dword), self.identity(dword));
-            let is_inline = identity.bits().is_some_and(|bits| Type::B32.is_inline(bits));
+            let is_inline = identity
+                .bits()
+                .is_some_and(|bits| Type::B32.is_inline(bits));
             if !is_inline && !self.writer.program.config.info().vop3_literal {
                 self.writer.mov(total, identity);
                 identity = total;
             }
-            self.writer.emit(Hw::v_cndmask_b32, &[total], &[identity, source.dword(dword), saved]);
+            self.writer.emit(
+                Hw::v_cndmask_b32,
+                &[total],
+                &[identity, source.dword(dword), saved],
+            );
         }
     }
 
     /// Afterwards every lane has its cluster's result; or, for the whole wave, at least the last lane has.
     fn reduce(&mut self, mut source: Operand, cluster: u32) {
         use DppControl::{RowHalfMirror, RowMirror};
-        let butterflies =
-            [DppControl::quad_perm([1, 0, 3, 2]), DppControl::quad_perm([2, 3, 0, 1]), RowHalfMirror, RowMirror];
+        let butterflies = [
+            DppControl::quad_perm([1, 0, 3, 2]),
+            DppControl::quad_perm([2, 3, 0, 1]),
+            RowHalfMirror,
+            RowMirror,
+        ];
         for control in butterflies.into_iter().take(cluster.ilog2() as usize) {
-            self.step(std::mem::replace(&mut source, self.total), control, ALL_ROWS, false);
+            self.step(
+                std::mem::replace(&mut source, self.total),
+                control,
+                ALL_ROWS,
+                false,
+            );
         }
         match (cluster, self.writer.program.config.info().dpp_across_rows) {
             (..32, _) => {}
@@ -112,8 +146,13 @@ impl Reducer<'_, '_> {
                 /// In each 32 lanes: keep all five bits of the lane number, then flip bit 4.
                 const OTHER_ROW: i32 = 0x1f | 0x10 << 10;
                 for dword in 0..self.total.dwords() {
-                    self.writer.emit(Hw::ds_swizzle_b32, &[self.moved.dword(dword)], &[self.total.dword(dword)]).imm =
-                        OTHER_ROW;
+                    self.writer
+                        .emit(
+                            Hw::ds_swizzle_b32,
+                            &[self.moved.dword(dword)],
+                            &[self.total.dword(dword)],
+                        )
+                        .imm = OTHER_ROW;
                 }
                 self.combine(self.moved);
             }
@@ -139,12 +178,16 @@ impl Reducer<'_, '_> {
         }
         self.fetch_end_of_other_row();
         let sixteen = Operand::constant(16);
-        (0..exec.dwords())
-            .for_each(|half| _ = self.writer.emit(Hw::s_bfm_b32, &[exec.dword(half)], &[sixteen, sixteen]));
+        (0..exec.dwords()).for_each(|half| {
+            _ = self
+                .writer
+                .emit(Hw::s_bfm_b32, &[exec.dword(half)], &[sixteen, sixteen])
+        });
         self.combine(self.moved);
         if config.wave_size == 64 {
             read_lane(self.writer, self.scalar, self.total, 31);
-            self.writer.emit(Hw::s_bfm_b64, &[exec], &[Operand::constant(32); 2]);
+            self.writer
+                .emit(Hw::s_bfm_b64, &[exec], &[Operand::constant(32); 2]);
             self.combine(self.scalar);
         }
         self.writer.mov(exec, Operand::lanes(true, config));
@@ -162,7 +205,8 @@ impl Reducer<'_, '_> {
                 read_lane(self.writer, self.scalar, self.total, row_start - 1);
                 for dword in 0..self.total.dwords() {
                     let sources = [self.scalar.dword(dword), Operand::constant(row_start)];
-                    self.writer.emit(Hw::v_writelane_b32, &[self.moved.dword(dword)], &sources);
+                    self.writer
+                        .emit(Hw::v_writelane_b32, &[self.moved.dword(dword)], &sources);
                 }
             }
         }
@@ -177,22 +221,41 @@ impl Reducer<'_, '_> {
     fn fetch_end_of_other_row(&mut self) {
         let last = Operand::constant(u32::MAX);
         for dword in 0..self.total.dwords() {
-            self.writer.emit(Hw::v_permlanex16_b32, &[self.moved.dword(dword)], &[self.total.dword(dword), last, last]);
+            self.writer.emit(
+                Hw::v_permlanex16_b32,
+                &[self.moved.dword(dword)],
+                &[self.total.dword(dword), last, last],
+            );
         }
     }
 
     fn move_across(&mut self, dpp: Dpp16) {
         for dword in 0..self.total.dwords() {
-            let mods = self.writer.emit(Hw::v_mov_b32, &[self.moved.dword(dword)], &[self.total.dword(dword)]);
+            let mods = self.writer.emit(
+                Hw::v_mov_b32,
+                &[self.moved.dword(dword)],
+                &[self.total.dword(dword)],
+            );
             mods.variant = Variant::Dpp16(dpp);
         }
     }
 
     /// Combines each lane with another. A lane that has no other stays as it is.
-    fn step(&mut self, source: Operand, control: DppControl, row_mask: u8, some_have_no_other: bool) {
-        let dpp = Dpp16 { row_mask, ..Dpp16::new(control) };
+    fn step(
+        &mut self,
+        source: Operand,
+        control: DppControl,
+        row_mask: u8,
+        some_have_no_other: bool,
+    ) {
+        let dpp = Dpp16 {
+            row_mask,
+            ..Dpp16::new(control)
+        };
         match self.dpp_op() {
-            Some(op) => self.writer.emit(op, &[self.total], &[source; 2]).variant = Variant::Dpp16(dpp),
+            Some(op) => {
+                self.writer.emit(op, &[self.total], &[source; 2]).variant = Variant::Dpp16(dpp)
+            }
             None => {
                 if some_have_no_other {
                     self.fill_with_identity(self.moved);
@@ -205,7 +268,8 @@ impl Reducer<'_, '_> {
 
     fn dpp_op(&self) -> Option<Hw> {
         let target = self.writer.program.config.target;
-        self.single_op().filter(|op| self.total.dwords() == 1 && op.modifiers(target).contains(Modifiers::DPP))
+        self.single_op()
+            .filter(|op| self.total.dwords() == 1 && op.modifiers(target).contains(Modifiers::DPP))
     }
 
     /// The instruction that does the operation, on each dword for the bitwise ones.
@@ -236,26 +300,39 @@ impl Reducer<'_, '_> {
             let dwords = op.info().defs[0].dwords;
             for first in (0..total.dwords()).step_by(dwords.into()) {
                 let total = total.part(first, dwords);
-                self.writer.emit(op, &[total], &[other.part(first, dwords), total]);
+                self.writer
+                    .emit(op, &[total], &[other.part(first, dwords), total]);
             }
             return;
         }
-        let ([low, high], [other_low, other_high]) =
-            ([0, 1].map(|half| total.dword(half)), [0, 1].map(|half| other.dword(half)));
+        let ([low, high], [other_low, other_high]) = (
+            [0, 1].map(|half| total.dword(half)),
+            [0, 1].map(|half| other.dword(half)),
+        );
         let keeps_total = match self.reduction.combiner {
             Combiner::Iadd => {
-                self.writer.emit(Hw::v_add_co_u32, &[low, carry], &[other_low, low]);
-                self.writer.emit(Hw::v_addc_co_u32, &[high, carry], &[other_high, high, carry]);
+                self.writer
+                    .emit(Hw::v_add_co_u32, &[low, carry], &[other_low, low]);
+                self.writer.emit(
+                    Hw::v_addc_co_u32,
+                    &[high, carry],
+                    &[other_high, high, carry],
+                );
                 return;
             }
             Combiner::Imul => {
                 let spare = self.spare.expect("a third dword");
-                self.writer.emit(Hw::v_mul_lo_u32, &[high], &[other_low, high]);
-                for (op, factor) in [(Hw::v_mul_lo_u32, other_high), (Hw::v_mul_hi_u32, other_low)] {
+                self.writer
+                    .emit(Hw::v_mul_lo_u32, &[high], &[other_low, high]);
+                for (op, factor) in [
+                    (Hw::v_mul_lo_u32, other_high),
+                    (Hw::v_mul_hi_u32, other_low),
+                ] {
                     self.writer.emit(op, &[spare], &[factor, low]);
                     self.writer.emit(Hw::v_add_u32, &[high], &[spare, high]);
                 }
-                self.writer.emit(Hw::v_mul_lo_u32, &[low], &[other_low, low]);
+                self.writer
+                    .emit(Hw::v_mul_lo_u32, &[low], &[other_low, low]);
                 return;
             }
             Combiner::Imin => Hw::v_cmp_gt_i64,
@@ -264,7 +341,9 @@ impl Reducer<'_, '_> {
             _ => Hw::v_cmp_lt_u64,
         };
         self.writer.emit(keeps_total, &[carry], &[other, total]);
-        self.writer.emit(Hw::v_cndmask_b32, &[low], &[other_low, low, carry]);
-        self.writer.emit(Hw::v_cndmask_b32, &[high], &[other_high, high, carry]);
+        self.writer
+            .emit(Hw::v_cndmask_b32, &[low], &[other_low, low, carry]);
+        self.writer
+            .emit(Hw::v_cndmask_b32, &[high], &[other_high, high, carry]);
     }
 }

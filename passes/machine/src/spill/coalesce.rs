@@ -17,8 +17,8 @@
 
 use super::layout::{Definition, Layout, Uses};
 use crate::Liveness;
-use shc_base::{Dominance, IdVec, UnionFind};
 use shc_machine::{Bank, InstId, Program, Temp};
+use shc_support::{Dominance, IdVec, UnionFind};
 
 /// A spill slot, before it has a place. It is named after the first temp that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,14 +38,32 @@ struct Member {
 }
 
 impl Slots {
-    pub fn coalesce(program: &Program, liveness: &Liveness, layout: &Layout, uses: &Uses, bank: Bank) -> Self {
-        let mut slots = Self { of_temps: IdVec::default(), is_shared: IdVec::filled(program.temps.len(), false) };
+    pub fn coalesce(
+        program: &Program,
+        liveness: &Liveness,
+        layout: &Layout,
+        uses: &Uses,
+        bank: Bank,
+    ) -> Self {
+        let mut slots = Self {
+            of_temps: IdVec::default(),
+            is_shared: IdVec::filled(program.temps.len(), false),
+        };
         slots.of_temps.extend(program.temps.ids().map(Slot));
 
-        let mut dominance = Dominance::of(program.blocks.len(), |block| program.preds(block, bank.graph()));
+        let mut dominance = Dominance::of(program.blocks.len(), |block| {
+            program.preds(block, bank.graph())
+        });
         let preorder = dominance.preorder();
         let mut members = find_webs(program, layout, bank);
-        members.sort_unstable_by_key(|it| (it.web, preorder[it.definition.block], it.definition.position, it.temp));
+        members.sort_unstable_by_key(|it| {
+            (
+                it.web,
+                preorder[it.definition.block],
+                it.definition.position,
+                it.temp,
+            )
+        });
 
         // The members that share the slot and dominate the one at hand, the nearest last.
         let mut above: Vec<&Member> = Vec::new();
@@ -53,9 +71,16 @@ impl Slots {
             let slot = Slot(web[0].temp);
             above.clear();
             for member in web {
-                let Definition { block, position, .. } = member.definition;
-                while above.pop_if(|last| !dominance.holds(last.definition.block, block)).is_some() {}
-                let interferes = |nearest: &&Member| uses.is_live_after(nearest.temp, position, layout, liveness);
+                let Definition {
+                    block, position, ..
+                } = member.definition;
+                while above
+                    .pop_if(|last| !dominance.holds(last.definition.block, block))
+                    .is_some()
+                {}
+                let interferes = |nearest: &&Member| {
+                    uses.is_live_after(nearest.temp, position, layout, liveness)
+                };
                 if !above.last().is_some_and(interferes) {
                     slots.of_temps[member.temp] = slot;
                     slots.is_shared[slot.0] |= member.temp != slot.0;
@@ -84,7 +109,10 @@ impl Slots {
     /// Whether the phi would cost nothing in memory: each of its sources has its slot, or is undefined.
     pub fn covers_phi(&self, program: &Program, phi: InstId) -> bool {
         let slot = program.defs(phi)[0].temp().map(|temp| self.of(temp));
-        program.srcs(phi).iter().all(|src| src.is_undefined() || src.temp().map(|temp| self.of(temp)) == slot)
+        program
+            .srcs(phi)
+            .iter()
+            .all(|src| src.is_undefined() || src.temp().map(|temp| self.of(temp)) == slot)
     }
 }
 
@@ -95,12 +123,19 @@ fn find_webs(program: &Program, layout: &Layout, bank: Bank) -> Vec<Member> {
     let mut is_member = IdVec::filled(program.temps.len(), false);
     for block in program.blocks.ids() {
         let is_phi_here = |temp: Temp| {
-            layout.definitions[temp].is_some_and(|def| def.block == block && program.op(def.inst).is_phi())
+            layout.definitions[temp]
+                .is_some_and(|def| def.block == block && program.op(def.inst).is_phi())
         };
         for &phi in program.phis(block) {
             let def = program.defs(phi)[0];
-            let Some(result) = def.temp_in(bank).filter(|_| !def.dies()) else { continue };
-            let ending_here = program.srcs(phi).iter().filter(|src| src.dies()).filter_map(|src| src.temp_in(bank));
+            let Some(result) = def.temp_in(bank).filter(|_| !def.dies()) else {
+                continue;
+            };
+            let ending_here = program
+                .srcs(phi)
+                .iter()
+                .filter(|src| src.dies())
+                .filter_map(|src| src.temp_in(bank));
             for source in ending_here.filter(|&source| !is_phi_here(source)) {
                 webs.join(source, result);
                 is_member[source] = true;
@@ -110,6 +145,12 @@ fn find_webs(program: &Program, layout: &Layout, bank: Bank) -> Vec<Member> {
     }
     let members = program.temps.ids().filter(|&temp| is_member[temp]);
     members
-        .filter_map(|temp| Some(Member { web: webs.root(temp), temp, definition: layout.definitions[temp]? }))
+        .filter_map(|temp| {
+            Some(Member {
+                web: webs.root(temp),
+                temp,
+                definition: layout.definitions[temp]?,
+            })
+        })
         .collect()
 }

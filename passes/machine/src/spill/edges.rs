@@ -54,9 +54,13 @@ impl Walk<'_> {
             self.expected[self.block] = None;
         }
         for &phi in self.program.phis(self.block) {
-            let Some(result) = self.program.defs(phi)[0].temp_in(self.bank) else { continue };
+            let Some(result) = self.program.defs(phi)[0].temp_in(self.bank) else {
+                continue;
+            };
             if self.spilled.is_memory_phi(result) {
-                self.spilled.memory_phis.push((self.spilled.slots.of(result), self.block));
+                self.spilled
+                    .memory_phis
+                    .push((self.spilled.slots.of(result), self.block));
             } else {
                 self.resident.insert(result, self.program.footprint(result));
             }
@@ -72,7 +76,11 @@ impl Walk<'_> {
     pub fn cross_edge(&mut self, succ: BlockId) -> Result<(), NoRoom> {
         let outgoing = self.program.outgoing_phis(self.block, self.bank.graph());
         let in_bank = |(inst, source_index)| {
-            Some(EdgePhi { inst, result: self.program.defs(inst)[0].temp_in(self.bank)?, source_index })
+            Some(EdgePhi {
+                inst,
+                result: self.program.defs(inst)[0].temp_in(self.bank)?,
+                source_index,
+            })
         };
         let phis: Vec<EdgePhi> = outgoing.filter_map(in_bank).collect();
         let is_loop = self.program.latch(succ).is_some();
@@ -83,16 +91,23 @@ impl Walk<'_> {
         };
         self.write_memory_phis(&phis)?;
 
-        let in_registers = phis.iter().filter(|phi| !self.spilled.is_memory_phi(phi.result));
+        let in_registers = phis
+            .iter()
+            .filter(|phi| !self.spilled.is_memory_phi(phi.result));
         if is_loop {
-            let sources: Vec<Temp> = in_registers.filter_map(|&phi| self.source_of(phi).temp()).collect();
+            let sources: Vec<Temp> = in_registers
+                .filter_map(|&phi| self.source_of(phi).temp())
+                .collect();
             self.bring_into_registers(expected.iter().chain(&sources).copied())?;
         } else {
             // A phi that shares its slot with all its sources can still change its mind. The others cannot, since
             // the earlier edges would have had to copy their sources into the slot.
             let (free_to_move, fixed): (Vec<EdgePhi>, Vec<EdgePhi>) =
                 in_registers.partition(|phi| self.is_covered[phi.result]);
-            let sources: Vec<Temp> = fixed.into_iter().filter_map(|phi| self.source_of(phi).temp()).collect();
+            let sources: Vec<Temp> = fixed
+                .into_iter()
+                .filter_map(|phi| self.source_of(phi).temp())
+                .collect();
             self.bring_into_registers(sources.iter().copied())?;
             for phi in free_to_move {
                 if self.arrives_in_own_slot(phi) {
@@ -110,20 +125,36 @@ impl Walk<'_> {
     fn arrives_in_own_slot(&self, phi: EdgePhi) -> bool {
         let slots = &self.spilled.slots;
         let source = self.source_of(phi).temp();
-        source.is_some_and(|source| slots.of(source) == slots.of(phi.result) && !self.resident.contains(source))
+        source.is_some_and(|source| {
+            slots.of(source) == slots.of(phi.result) && !self.resident.contains(source)
+        })
     }
 
     /// The resident temps that are live into the block, and its phis. A phi that nothing reads gets no register.
     fn arriving(&mut self, block: BlockId, phis: &[EdgePhi]) -> Vec<Candidate> {
-        let live = self.resident.temps().filter(|&temp| self.liveness.is_live_in(block, temp));
-        let mut candidates: Vec<Candidate> =
-            live.map(|temp| Candidate { distance: 0, temp, kind: Kind::LiveIn, arrives_in_memory: false }).collect();
+        let live = self
+            .resident
+            .temps()
+            .filter(|&temp| self.liveness.is_live_in(block, temp));
+        let mut candidates: Vec<Candidate> = live
+            .map(|temp| Candidate {
+                distance: 0,
+                temp,
+                kind: Kind::LiveIn,
+                arrives_in_memory: false,
+            })
+            .collect();
         for &phi in phis {
             self.spilled.backing[phi.result] = Backing::MemoryPhi;
             self.is_covered[phi.result] = self.spilled.slots.covers_phi(self.program, phi.inst);
             if !self.program.defs(phi.inst)[0].dies() {
                 let arrives_in_memory = self.arrives_in_own_slot(phi);
-                candidates.push(Candidate { distance: 0, temp: phi.result, kind: Kind::Phi, arrives_in_memory });
+                candidates.push(Candidate {
+                    distance: 0,
+                    temp: phi.result,
+                    kind: Kind::Phi,
+                    arrives_in_memory,
+                });
             }
         }
         candidates
@@ -133,7 +164,10 @@ impl Walk<'_> {
     fn choose_for_join(&mut self, join: BlockId, phis: &[EdgePhi]) -> Vec<Temp> {
         let mut candidates = self.arriving(join, phis);
         candidates.retain(|candidate| !candidate.arrives_in_memory);
-        let registers: u32 = candidates.iter().map(|candidate| self.program.footprint(candidate.temp)).sum();
+        let registers: u32 = candidates
+            .iter()
+            .map(|candidate| self.program.footprint(candidate.temp))
+            .sum();
         if registers > self.limit {
             self.sort_nearest_first(&mut candidates, join);
         }
@@ -143,12 +177,27 @@ impl Walk<'_> {
     /// A loop starts with what it uses soonest, reloaded before it if need be. A value that it does not use at all
     /// keeps its registers only if they are sure to be spare, since an eviction inside would cost a reload on each trip.
     fn choose_for_loop(&mut self, header: BlockId, phis: &[EdgePhi]) -> Vec<Temp> {
-        let body = self.layout.loops_around(header).next().expect("a header is in its loop");
+        let body = self
+            .layout
+            .loops_around(header)
+            .next()
+            .expect("a header is in its loop");
         let mut candidates = self.arriving(header, phis);
-        for position in body.positions.clone().skip(self.program.phis(header).len()).take(LOOKAHEAD) {
+        for position in body
+            .positions
+            .clone()
+            .skip(self.program.phis(header).len())
+            .take(LOOKAHEAD)
+        {
             let inst = self.layout.insts[position as usize];
-            let read = self.program.srcs(inst).iter().filter_map(|src| src.temp_in(self.bank));
-            let evicted = read.filter(|&temp| !self.resident.contains(temp) && self.liveness.is_live_in(header, temp));
+            let read = self
+                .program
+                .srcs(inst)
+                .iter()
+                .filter_map(|src| src.temp_in(self.bank));
+            let evicted = read.filter(|&temp| {
+                !self.resident.contains(temp) && self.liveness.is_live_in(header, temp)
+            });
             candidates.extend(evicted.map(|temp| Candidate {
                 distance: 0,
                 temp,
@@ -160,12 +209,17 @@ impl Walk<'_> {
         candidates.dedup();
 
         // The loop's demand counts every live value, but those that are no candidates are in memory already.
-        let live_candidates = candidates.iter().filter(|candidate| candidate.kind == Kind::LiveIn);
-        let in_question: u32 = live_candidates.map(|candidate| self.program.footprint(candidate.temp)).sum();
+        let live_candidates = candidates
+            .iter()
+            .filter(|candidate| candidate.kind == Kind::LiveIn);
+        let in_question: u32 = live_candidates
+            .map(|candidate| self.program.footprint(candidate.temp))
+            .sum();
         let in_memory = self.liveness.live_in_demand(header)[self.bank] - in_question;
         let mut excess = body.demand.saturating_sub(self.limit + in_memory);
 
-        let mut unused = candidates.split_off(candidates.partition_point(|candidate| candidate.distance < LOOP_EXIT));
+        let mut unused = candidates
+            .split_off(candidates.partition_point(|candidate| candidate.distance < LOOP_EXIT));
         while let Some(furthest) = unused.pop() {
             if excess == 0 && !furthest.arrives_in_memory {
                 candidates.push(furthest);
@@ -187,7 +241,9 @@ impl Walk<'_> {
         let mut expected = Vec::with_capacity(candidates.len());
         let mut room = self.limit;
         for candidate in candidates {
-            let Some(left) = room.checked_sub(self.program.footprint(candidate.temp)) else { continue };
+            let Some(left) = room.checked_sub(self.program.footprint(candidate.temp)) else {
+                continue;
+            };
             room = left;
             match candidate.kind {
                 Kind::LiveIn => expected.push(candidate.temp),

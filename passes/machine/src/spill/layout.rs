@@ -3,8 +3,8 @@
 //! The numbers are those from before the spiller inserted anything.
 
 use crate::Liveness;
-use shc_base::{Diagnostic, Id, IdVec};
 use shc_machine::{Bank, BlockId, Graph, InstId, Program, Pseudo, Temp};
+use shc_support::{Diagnostic, Id, IdVec};
 use std::ops::Range;
 
 /// The number of an instruction, counted through all blocks in layout order.
@@ -45,14 +45,30 @@ impl Layout {
     /// Fails for a bank that is not in SSA form, as one that has been spilled before is not.
     pub fn of(program: &Program, liveness: &Liveness, bank: Bank) -> Result<Self, Diagnostic> {
         let definitions = IdVec::filled(program.temps.len(), None);
-        let mut layout = Self { insts: Vec::new(), definitions, blocks: IdVec::default(), loops: Vec::new() };
+        let mut layout = Self {
+            insts: Vec::new(),
+            definitions,
+            blocks: IdVec::default(),
+            loops: Vec::new(),
+        };
         for block in program.blocks.ids() {
             let start = layout.insts.len() as Position;
             layout.insts.extend(program.block_insts(block));
-            layout.blocks.push(BlockPlace { positions: start..layout.insts.len() as Position, innermost_loop: None });
+            layout.blocks.push(BlockPlace {
+                positions: start..layout.insts.len() as Position,
+                innermost_loop: None,
+            });
             for (position, &inst) in (start..).zip(program.block_insts(block)) {
-                for temp in program.defs(inst).iter().filter_map(|def| def.temp_in(bank)) {
-                    let earlier = layout.definitions[temp].replace(Definition { block, position, inst });
+                for temp in program
+                    .defs(inst)
+                    .iter()
+                    .filter_map(|def| def.temp_in(bank))
+                {
+                    let earlier = layout.definitions[temp].replace(Definition {
+                        block,
+                        position,
+                        inst,
+                    });
                     if earlier.is_some() || program.op(inst) == Pseudo::Reload {
                         let bank = bank.name();
                         return Err(Diagnostic::new(format!(
@@ -70,18 +86,27 @@ impl Layout {
         let mut innermost: Option<usize> = None;
         for block in program.blocks.ids() {
             let start = self.blocks[block].positions.start;
-            while let Some(ended) = innermost.filter(|&index| self.loops[index].positions.end <= start) {
+            while let Some(ended) =
+                innermost.filter(|&index| self.loops[index].positions.end <= start)
+            {
                 innermost = self.loops[ended].parent;
             }
             if let Some(latch) = program.latch(block) {
                 let positions = start..self.blocks[latch].positions.end;
                 let depth = innermost.map_or(0, |parent| self.loops[parent].depth) + 1;
-                self.loops.push(Loop { positions, demand: 0, depth, parent: innermost });
+                self.loops.push(Loop {
+                    positions,
+                    demand: 0,
+                    depth,
+                    parent: innermost,
+                });
                 innermost = Some(self.loops.len() - 1);
             }
             self.blocks[block].innermost_loop = innermost;
             if let Some(index) = innermost {
-                self.loops[index].demand = self.loops[index].demand.max(liveness.block_demand[block][bank]);
+                self.loops[index].demand = self.loops[index]
+                    .demand
+                    .max(liveness.block_demand[block][bank]);
             }
         }
         for inner in (0..self.loops.len()).rev() {
@@ -101,17 +126,24 @@ impl Layout {
     }
 
     pub fn block_at(&self, position: Position) -> BlockId {
-        BlockId::new(self.blocks.partition_point(|block| block.positions.end <= position))
+        BlockId::new(
+            self.blocks
+                .partition_point(|block| block.positions.end <= position),
+        )
     }
 
     /// From the inside out.
     pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = &Loop> {
-        let indices = std::iter::successors(self.blocks[block].innermost_loop, |&index| self.loops[index].parent);
+        let indices = std::iter::successors(self.blocks[block].innermost_loop, |&index| {
+            self.loops[index].parent
+        });
         indices.map(|index| &self.loops[index])
     }
 
     pub fn loop_depth(&self, block: BlockId) -> u32 {
-        self.loops_around(block).next().map_or(0, |innermost| innermost.depth)
+        self.loops_around(block)
+            .next()
+            .map_or(0, |innermost| innermost.depth)
     }
 }
 
@@ -135,19 +167,37 @@ impl Uses {
     }
 
     /// Files the position of each read under the temp that `key` gives for it, if any.
-    pub fn filed_under(program: &Program, layout: &Layout, key: impl Fn(Use) -> Option<Temp>) -> Self {
+    pub fn filed_under(
+        program: &Program,
+        layout: &Layout,
+        key: impl Fn(Use) -> Option<Temp>,
+    ) -> Self {
         let mut found: Vec<(Temp, Position)> = Vec::new();
         for block in program.blocks.ids() {
             let insts = layout.positions(block).zip(program.block_insts(block));
             for (position, &inst) in insts.skip(program.phis(block).len()) {
-                let reads = program.srcs(inst).iter().filter_map(|src| Some(Use { temp: src.temp()?, phi: None }));
+                let reads = program.srcs(inst).iter().filter_map(|src| {
+                    Some(Use {
+                        temp: src.temp()?,
+                        phi: None,
+                    })
+                });
                 found.extend(reads.filter_map(&key).map(|temp| (temp, position)));
             }
             for graph in [Graph::Logical, Graph::Linear] {
-                let reads = program.outgoing_phis(block, graph).filter_map(|(phi, slot)| {
-                    Some(Use { temp: program.srcs(phi)[slot].temp()?, phi: program.defs(phi)[0].temp() })
-                });
-                found.extend(reads.filter_map(&key).map(|temp| (temp, layout.end_of(block))));
+                let reads = program
+                    .outgoing_phis(block, graph)
+                    .filter_map(|(phi, slot)| {
+                        Some(Use {
+                            temp: program.srcs(phi)[slot].temp()?,
+                            phi: program.defs(phi)[0].temp(),
+                        })
+                    });
+                found.extend(
+                    reads
+                        .filter_map(&key)
+                        .map(|temp| (temp, layout.end_of(block))),
+                );
             }
         }
         // A counting sort, filled from the back so that each list stays in order.
@@ -171,7 +221,13 @@ impl Uses {
     }
 
     /// Whether a temp that has been defined by this position of the block is still needed after it.
-    pub fn is_live_after(&self, temp: Temp, at: Position, layout: &Layout, liveness: &Liveness) -> bool {
+    pub fn is_live_after(
+        &self,
+        temp: Temp,
+        at: Position,
+        layout: &Layout,
+        liveness: &Liveness,
+    ) -> bool {
         let block = layout.block_at(at);
         let uses = self.of(temp);
         let next = uses.get(uses.partition_point(|&position| position <= at));

@@ -15,8 +15,8 @@ use super::coalesce::Slot;
 use super::edges::EdgePhi;
 use super::next_use::NEVER;
 use super::walk::{Backing, NoRoom, Walk, slot_access};
-use shc_base::HashMap;
 use shc_machine::{Operand, Pseudo, Temp};
+use shc_support::HashMap;
 
 /// A copy into the slot of a memory phi.
 struct Copy {
@@ -37,17 +37,31 @@ struct ParallelCopy {
 impl Walk<'_> {
     pub fn write_memory_phis(&mut self, phis: &[EdgePhi]) -> Result<(), NoRoom> {
         let copies = phis.iter().filter(|&&phi| self.needs_copy(phi));
-        let copies: Vec<Copy> = copies.map(|&phi| Copy { phi, readers: 0, is_done: false }).collect();
+        let copies: Vec<Copy> = copies
+            .map(|&phi| Copy {
+                phi,
+                readers: 0,
+                is_done: false,
+            })
+            .collect();
         if copies.is_empty() {
             return Ok(());
         }
-        let slots = copies.iter().map(|copy| self.spilled.slots.of(copy.phi.result));
+        let slots = copies
+            .iter()
+            .map(|copy| self.spilled.slots.of(copy.phi.result));
         let writer_of = slots.zip(0..).collect();
         let ready = (0..copies.len()).rev().collect();
-        let mut parallel = ParallelCopy { copies, writer_of, ready };
+        let mut parallel = ParallelCopy {
+            copies,
+            writer_of,
+            ready,
+        };
 
         for &phi in phis {
-            let Some(writer) = self.overwriter_of_source(&parallel, phi) else { continue };
+            let Some(writer) = self.overwriter_of_source(&parallel, phi) else {
+                continue;
+            };
             if self.needs_copy(phi) {
                 parallel.copies[writer].readers += 1;
             } else if !self.spilled.is_memory_phi(phi.result) {
@@ -71,7 +85,9 @@ impl Walk<'_> {
     fn needs_copy(&self, phi: EdgePhi) -> bool {
         let source = self.source_of(phi);
         let slots = &self.spilled.slots;
-        let is_in_place = source.temp().is_some_and(|source| slots.of(source) == slots.of(phi.result));
+        let is_in_place = source
+            .temp()
+            .is_some_and(|source| slots.of(source) == slots.of(phi.result));
         let is_read = !self.program.defs(phi.inst)[0].dies();
         self.spilled.is_memory_phi(phi.result) && is_read && !is_in_place && !source.is_undefined()
     }
@@ -79,7 +95,10 @@ impl Walk<'_> {
     /// The copy that overwrites the slot of the phi's source.
     fn overwriter_of_source(&self, parallel: &ParallelCopy, phi: EdgePhi) -> Option<usize> {
         let source = self.source_of(phi).temp()?;
-        parallel.writer_of.get(&self.spilled.slots.of(source)).copied()
+        parallel
+            .writer_of
+            .get(&self.spilled.slots.of(source))
+            .copied()
     }
 
     fn note_source_read(&self, parallel: &mut ParallelCopy, phi: EdgePhi) {
@@ -104,7 +123,12 @@ impl Walk<'_> {
                 None => self.set_source_aside(phi)?,
             };
             self.read_once(source)?;
-            let store = slot_access(self.program, Pseudo::Spill, source, self.spilled.slots.of(phi.result));
+            let store = slot_access(
+                self.program,
+                Pseudo::Spill,
+                source,
+                self.spilled.slots.of(phi.result),
+            );
             self.insts.push(store);
         }
         Ok(())
@@ -116,7 +140,10 @@ impl Walk<'_> {
         self.bring_into_registers([temp].into_iter())?;
         self.unpin(temp);
         if !was_resident || !self.liveness.is_live_out(self.block, temp) {
-            self.resident.get_mut(temp).expect("a resident temp").next_use = 2 * NEVER;
+            self.resident
+                .get_mut(temp)
+                .expect("a resident temp")
+                .next_use = 2 * NEVER;
         }
         Ok(())
     }
@@ -130,7 +157,9 @@ impl Walk<'_> {
         let copy = self.program.new_temp(self.program.temps[phi.result]);
         let temp = self.spilled.backing.push(Backing::None);
         self.make_room(self.program.footprint(temp))?;
-        let inst = self.program.new_inst(Pseudo::ParallelCopy, &[copy], &[source]);
+        let inst = self
+            .program
+            .new_inst(Pseudo::ParallelCopy, &[copy], &[source]);
         self.insts.push(inst);
         self.spilled.slots.add();
         self.spilled.definitions.push(Some(inst));

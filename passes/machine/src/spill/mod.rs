@@ -54,20 +54,31 @@ use crate::{Limits, Liveness};
 use coalesce::Slots;
 use layout::{Layout, Uses};
 use next_use::NextUses;
-use shc_base::Diagnostic;
 use shc_machine::{Bank, Program};
+use shc_support::Diagnostic;
 use walk::{Failure, Spilled, Walk};
 
 /// Spills what does not fit. It fails if a limit is too low for one instruction, or for the launch arguments.
-pub fn spill(program: &mut Program, liveness: &mut Liveness, limits: Limits) -> Result<(), Diagnostic> {
+pub fn spill(
+    program: &mut Program,
+    liveness: &mut Liveness,
+    limits: Limits,
+) -> Result<(), Diagnostic> {
     check_arguments(program, limits)?;
-    let fits = |program: &Program, liveness: &Liveness, bank| liveness.demand[bank] <= room(program, limits, bank);
+    let fits = |program: &Program, liveness: &Liveness, bank| {
+        liveness.demand[bank] <= room(program, limits, bank)
+    };
     let all_fit = |program: &Program, liveness: &Liveness| {
         fits(program, liveness, Bank::Sgpr) && fits(program, liveness, Bank::Vgpr)
     };
     if !fits(program, liveness, Bank::Sgpr) {
         let layout = Layout::of(program, liveness, Bank::Sgpr)?;
-        rematerialise::shorten_live_ranges(program, liveness, &layout, room(program, limits, Bank::Sgpr));
+        rematerialise::shorten_live_ranges(
+            program,
+            liveness,
+            &layout,
+            room(program, limits, Bank::Sgpr),
+        );
     }
     if all_fit(program, liveness) {
         return Ok(());
@@ -84,18 +95,31 @@ pub fn spill(program: &mut Program, liveness: &mut Liveness, limits: Limits) -> 
     }
     if !fits(program, liveness, Bank::Vgpr) {
         let spilled = spill_bank(program, liveness, limits, Bank::Vgpr)?;
-        let spare_agprs = room(program, limits, Bank::Agpr).saturating_sub(liveness.demand[Bank::Agpr]);
+        let spare_agprs =
+            room(program, limits, Bank::Agpr).saturating_sub(liveness.demand[Bank::Agpr]);
         slots::place_vgpr_slots(program, &spilled, spare_agprs);
     }
-    program.resources.spill_address = had_spill_address || program.resources.scratch_bytes > scratch_before;
+    program.resources.spill_address =
+        had_spill_address || program.resources.scratch_bytes > scratch_before;
     liveness.compute(program);
     Ok(())
 }
 
 /// Inserts the stores and reloads of one bank. This leaves the liveness of the other banks as it was.
-fn spill_bank(program: &mut Program, liveness: &Liveness, limits: Limits, bank: Bank) -> Result<Spilled, Diagnostic> {
+fn spill_bank(
+    program: &mut Program,
+    liveness: &Liveness,
+    limits: Limits,
+    bank: Bank,
+) -> Result<Spilled, Diagnostic> {
     let layout = Layout::of(program, liveness, bank)?;
-    let slots = Slots::coalesce(program, liveness, &layout, &Uses::of_temps(program, &layout), bank);
+    let slots = Slots::coalesce(
+        program,
+        liveness,
+        &layout,
+        &Uses::of_temps(program, &layout),
+        bank,
+    );
     let next_uses = NextUses::of(program, &layout, &slots, bank);
     let limit = room(program, limits, bank);
     let walked = Walk::new(program, liveness, &layout, &next_uses, slots, bank, limit).run();
@@ -117,7 +141,12 @@ fn check_arguments(program: &Program, limits: Limits) -> Result<(), Diagnostic> 
     for arg in &program.args {
         let bank = if arg.in_vgprs { Bank::Vgpr } else { Bank::Sgpr };
         if u32::from(arg.end()) > limits.0[bank] {
-            return Err(too_low(program, limits, bank, &format!("the launch argument `{arg}`")));
+            return Err(too_low(
+                program,
+                limits,
+                bank,
+                &format!("the launch argument `{arg}`"),
+            ));
         }
     }
     Ok(())
@@ -129,5 +158,8 @@ fn too_low(program: &Program, limits: Limits, bank: Bank, what: &str) -> Diagnos
         0 => String::new(),
         reserved => format!(", of which {reserved} are reserved,"),
     };
-    Diagnostic::new(format!("a limit of {limit} {}s{note} is too low for {what}", bank.name()))
+    Diagnostic::new(format!(
+        "a limit of {limit} {}s{note} is too low for {what}",
+        bank.name()
+    ))
 }

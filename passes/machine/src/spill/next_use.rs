@@ -34,12 +34,24 @@ impl NextUses {
     }
 
     /// The distance from a position in the block to the temp's next use after it.
-    pub fn distance(&self, temp: Temp, block: BlockId, from: Position, layout: &Layout, slots: &Slots) -> Distance {
+    pub fn distance(
+        &self,
+        temp: Temp,
+        block: BlockId,
+        from: Position,
+        layout: &Layout,
+        slots: &Slots,
+    ) -> Distance {
         let slot @ Slot(name) = slots.of(temp);
         let uses = self.0.of(name);
         let (earlier, later) = uses.split_at(uses.partition_point(|&position| position <= from));
         let next = later.first().copied();
-        let defined_at = layout.definitions.get(temp.0 as usize).copied().flatten().map(|def| def.position);
+        let defined_at = layout
+            .definitions
+            .get(temp.0 as usize)
+            .copied()
+            .flatten()
+            .map(|def| def.position);
 
         let mut exits = 0;
         for around in layout.loops_around(block).take(MOST_LOOPS_LEFT) {
@@ -48,10 +60,14 @@ impl NextUses {
                 break;
             }
             // A temp that the loop defines starts afresh on the next trip, unless a phi carries it there.
-            let comes_round = slots.is_shared(slot) || defined_at.is_some_and(|position| position < body.start);
-            let first_in_loop = earlier.get(earlier.partition_point(|&position| position < body.start));
+            let comes_round =
+                slots.is_shared(slot) || defined_at.is_some_and(|position| position < body.start);
+            let first_in_loop =
+                earlier.get(earlier.partition_point(|&position| position < body.start));
             if let Some(first) = first_in_loop.filter(|_| comes_round) {
-                return exits + Distance::from(body.end - from) + Distance::from(first - body.start);
+                return exits
+                    + Distance::from(body.end - from)
+                    + Distance::from(first - body.start);
             }
             exits += LOOP_EXIT;
         }

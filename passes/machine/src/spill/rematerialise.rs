@@ -19,9 +19,11 @@
 
 use super::layout::{Definition, Layout, Position, Uses};
 use crate::{DeadCode, Liveness};
-use shc_base::launch::ArgKind;
+use shc_abi::ArgKind;
 use shc_isa::{self as isa, Op as Hw, Unit, Variant};
-use shc_machine::{Bank, BlockId, BlockKind, Class, File, InstId, Op, Operand, Ordering, Program, Pseudo, Temp};
+use shc_machine::{
+    Bank, BlockId, BlockKind, Class, File, InstId, Op, Operand, Ordering, Program, Pseudo, Temp,
+};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -40,7 +42,11 @@ enum Recipe {
     /// By this vector compare.
     Compare(InstId),
     /// By a load from a table whose address the instruction `address` makes from launch arguments.
-    Descriptor { address: InstId, load: InstId, offset: i32 },
+    Descriptor {
+        address: InstId,
+        load: InstId,
+        offset: i32,
+    },
 }
 
 impl Recipe {
@@ -77,9 +83,21 @@ struct Analysis<'a> {
 }
 
 /// Keeps the liveness current.
-pub fn shorten_live_ranges(program: &mut Program, liveness: &mut Liveness, layout: &Layout, limit: u32) {
+pub fn shorten_live_ranges(
+    program: &mut Program,
+    liveness: &mut Liveness,
+    layout: &Layout,
+    limit: u32,
+) {
     let uses = Uses::of_temps(program, layout);
-    let chosen = Analysis { program, liveness, layout, uses, limit }.choose();
+    let chosen = Analysis {
+        program,
+        liveness,
+        layout,
+        uses,
+        limit,
+    }
+    .choose();
     if !chosen.is_empty() {
         insert_copies(program, layout, &chosen);
         DeadCode::default().run(program);
@@ -97,22 +115,33 @@ impl Analysis<'_> {
         let mut relief = 0;
         let mut chosen = Vec::new();
         for (position, &inst) in (0..).zip(&self.layout.insts) {
-            while let Some(&Reverse((_, registers))) = relieving.peek().filter(|Reverse((end, _))| *end <= position) {
+            while let Some(&Reverse((_, registers))) = relieving
+                .peek()
+                .filter(|Reverse((end, _))| *end <= position)
+            {
                 relief -= registers;
                 relieving.pop();
             }
-            while self.liveness.inst_demand[inst][Bank::Sgpr] + ROOM_FOR_COPIES > self.limit + relief
+            while self.liveness.inst_demand[inst][Bank::Sgpr] + ROOM_FOR_COPIES
+                > self.limit + relief
                 && let Some((end, index)) = open.pop()
             {
                 let candidate = candidates[index].take().expect("an open candidate");
-                if self.uses.is_live_after(candidate.temp, position, self.layout, self.liveness) {
+                if self
+                    .uses
+                    .is_live_after(candidate.temp, position, self.layout, self.liveness)
+                {
                     let registers = self.program.footprint(candidate.temp);
                     relief += registers;
                     relieving.push(Reverse((end, registers)));
                     chosen.push(candidate);
                 }
             }
-            let results = self.program.defs(inst).iter().filter_map(|def| def.temp_in(Bank::Sgpr));
+            let results = self
+                .program
+                .defs(inst)
+                .iter()
+                .filter_map(|def| def.temp_in(Bank::Sgpr));
             for candidate in results.filter_map(|temp| self.candidate(temp)) {
                 open.push((candidate.end, candidates.len()));
                 candidates.push(Some(candidate));
@@ -124,26 +153,45 @@ impl Analysis<'_> {
     /// The original is short-lived only if every far use can have a copy.
     fn candidate(&self, temp: Temp) -> Option<Candidate> {
         let definition = self.layout.definitions[temp]?;
-        let recipe = self.compare_recipe(definition.inst).or_else(|| self.descriptor_recipe(temp, definition.inst))?;
+        let recipe = self
+            .compare_recipe(definition.inst)
+            .or_else(|| self.descriptor_recipe(temp, definition.inst))?;
         let mut runs: Vec<Run> = Vec::new();
         let mut previous = definition.position;
         let mut end = previous;
         for &position in self.uses.of(temp) {
             let block = self.layout.block_at(position);
             if position - previous > NEAR || previous < self.layout.positions(block).start {
-                runs.push(Run { before: self.place_for_copy(recipe, definition, position)?, users: SmallVec::new() });
+                runs.push(Run {
+                    before: self.place_for_copy(recipe, definition, position)?,
+                    users: SmallVec::new(),
+                });
             }
             if let Some(run) = runs.last_mut() {
                 run.users.push(self.user_of_copy(recipe, temp, position)?);
             }
             // A use in a loop that does not hold the definition keeps the value live all round that loop.
-            let loops = self.layout.loops_around(block).take_while(|it| definition.position < it.positions.start);
-            end = end.max(loops.last().map_or(position, |outermost| outermost.positions.end));
+            let loops = self
+                .layout
+                .loops_around(block)
+                .take_while(|it| definition.position < it.positions.start);
+            end = end.max(
+                loops
+                    .last()
+                    .map_or(position, |outermost| outermost.positions.end),
+            );
             previous = position;
         }
         // To spill some other value of this size would take a store and a reload of each dword.
         let spill_cost = 2 * usize::from(self.program.temps[temp].dwords());
-        (1..=spill_cost).contains(&(runs.len() * recipe.cost())).then_some(Candidate { temp, recipe, runs, end })
+        (1..=spill_cost)
+            .contains(&(runs.len() * recipe.cost()))
+            .then_some(Candidate {
+                temp,
+                recipe,
+                runs,
+                end,
+            })
     }
 
     fn compare_recipe(&self, inst: InstId) -> Option<Recipe> {
@@ -152,7 +200,9 @@ impl Analysis<'_> {
         let makes_mask = matches!(defs, [mask] if mask.file() == Some(File::Mask));
         // DPP reads other lanes, which may be idle by then; and a fixed register may have changed.
         let is_repeatable = self.program.insts[inst].mods.variant == Variant::Plain
-            && srcs.iter().all(|src| src.allocatable().is_some() || src.bits().is_some());
+            && srcs
+                .iter()
+                .all(|src| src.allocatable().is_some() || src.bits().is_some());
         (is_compare && makes_mask && is_repeatable).then_some(Recipe::Compare(inst))
     }
 
@@ -166,22 +216,37 @@ impl Analysis<'_> {
         let mut skipped_dwords = 0;
         if program.op(definition) == Pseudo::SplitVector {
             let whole = program.srcs(definition)[0];
-            let earlier = program.defs(definition).iter().take_while(|piece| piece.temp() != Some(temp));
+            let earlier = program
+                .defs(definition)
+                .iter()
+                .take_while(|piece| piece.temp() != Some(temp));
             skipped_dwords = whole.first() + earlier.map(|piece| piece.dwords()).sum::<u8>();
             load = self.definition_of(whole)?;
         }
-        let is_load =
-            matches!(program.op(load).hardware()?, Hw::s_load_dwordx4 | Hw::s_load_dwordx8 | Hw::s_load_dwordx16);
-        let &[base, Operand::OFF] = program.srcs(load) else { return None };
-        let address = self.definition_of(base).filter(|&address| program.op(address) == Pseudo::CreateVector)?;
+        let is_load = matches!(
+            program.op(load).hardware()?,
+            Hw::s_load_dwordx4 | Hw::s_load_dwordx8 | Hw::s_load_dwordx16
+        );
+        let &[base, Operand::OFF] = program.srcs(load) else {
+            return None;
+        };
+        let address = self
+            .definition_of(base)
+            .filter(|&address| program.op(address) == Pseudo::CreateVector)?;
         let parts = program.srcs(address);
         let is_table = program.is_whole(base)
             && self.is_table_argument(parts[0])
-            && parts.iter().all(|&part| part.bits().is_some() || self.is_table_argument(part));
+            && parts
+                .iter()
+                .all(|&part| part.bits().is_some() || self.is_table_argument(part));
         let offset = program.insts[load].mods.imm + 4 * i32::from(skipped_dwords);
         let is_in_reach = program.config.info().smem_offset.contains(&offset);
         (is_load && is_table && is_in_reach && program.insts[load].ordering == Ordering::Free)
-            .then_some(Recipe::Descriptor { address, load, offset })
+            .then_some(Recipe::Descriptor {
+                address,
+                load,
+                offset,
+            })
     }
 
     fn definition_of(&self, operand: Operand) -> Option<InstId> {
@@ -190,18 +255,30 @@ impl Analysis<'_> {
 
     /// Whether it is a launch argument that points to memory which the driver wrote, and no shader can.
     fn is_table_argument(&self, operand: Operand) -> bool {
-        let kinds = self.program.args.iter().flat_map(|arg| std::iter::repeat_n(arg.kind, arg.dwords.into()));
+        let kinds = self
+            .program
+            .args
+            .iter()
+            .flat_map(|arg| std::iter::repeat_n(arg.kind, arg.dwords.into()));
         let start = self.layout.insts[0];
         let mut arguments = self.program.defs(start).iter().zip(kinds);
         self.program.op(start) == Pseudo::StartProgram
             && arguments.any(|(def, kind)| {
                 def.temp() == operand.temp()
-                    && matches!(kind, ArgKind::Set(_) | ArgKind::PushAddress | ArgKind::KernargAddress)
+                    && matches!(
+                        kind,
+                        ArgKind::Set(_) | ArgKind::PushAddress | ArgKind::KernargAddress
+                    )
             })
     }
 
     /// The position before which a copy can go, for a use at this position. It lies in the block's logical part.
-    fn place_for_copy(&self, recipe: Recipe, definition: Definition, position: Position) -> Option<Position> {
+    fn place_for_copy(
+        &self,
+        recipe: Recipe,
+        definition: Definition,
+        position: Position,
+    ) -> Option<Position> {
         let block = self.layout.block_at(position);
         // A loop should not make the value on each trip. It is cheaper to spill one that the loop does not use.
         if self.layout.loop_depth(block) > self.layout.loop_depth(definition.block) {
@@ -211,8 +288,15 @@ impl Analysis<'_> {
         let before = Some(position.min(logical.end)).filter(|&before| before > logical.start)?;
         if let Recipe::Compare(compare) = recipe {
             // To keep a source alive for this would only trade one register for another.
-            let mut sources = self.program.srcs(compare).iter().filter_map(|src| src.temp());
-            if !sources.all(|source| self.uses.is_live_after(source, before - 1, self.layout, self.liveness)) {
+            let mut sources = self
+                .program
+                .srcs(compare)
+                .iter()
+                .filter_map(|src| src.temp());
+            if !sources.all(|source| {
+                self.uses
+                    .is_live_after(source, before - 1, self.layout, self.liveness)
+            }) {
                 return None;
             }
         }
@@ -222,10 +306,20 @@ impl Analysis<'_> {
     /// From the block's `p_logical_start` to its `p_logical_end`.
     fn logical_part(&self, block: BlockId) -> Option<std::ops::Range<Position>> {
         let is = |marker: Pseudo| {
-            move |&position: &Position| self.program.op(self.layout.insts[position as usize]) == marker
+            move |&position: &Position| {
+                self.program.op(self.layout.insts[position as usize]) == marker
+            }
         };
-        let end = self.layout.positions(block).rev().find(is(Pseudo::LogicalEnd))?;
-        Some(self.layout.positions(block).find(is(Pseudo::LogicalStart))?..end)
+        let end = self
+            .layout
+            .positions(block)
+            .rev()
+            .find(is(Pseudo::LogicalEnd))?;
+        Some(
+            self.layout
+                .positions(block)
+                .find(is(Pseudo::LogicalStart))?..end,
+        )
     }
 
     /// The instruction at this position, if it can read a copy in place of the temp. A phi cannot.
@@ -233,7 +327,11 @@ impl Analysis<'_> {
         let user = self.layout.insts[position as usize];
         let can_use_copy = match recipe {
             Recipe::Compare(_) => self.reads_only_active_lanes(user, temp, position),
-            Recipe::Descriptor { .. } => self.program.srcs(user).iter().any(|src| src.temp() == Some(temp)),
+            Recipe::Descriptor { .. } => self
+                .program
+                .srcs(user)
+                .iter()
+                .any(|src| src.temp() == Some(temp)),
         };
         can_use_copy.then_some(user)
     }
@@ -242,8 +340,15 @@ impl Analysis<'_> {
     fn reads_only_active_lanes(&self, user: InstId, mask: Temp, position: Position) -> bool {
         let program = self.program;
         let block = self.layout.block_at(position);
-        let Some(logical) = self.logical_part(block) else { return false };
-        let writes_exec = |at: Position| program.defs(self.layout.insts[at as usize]).iter().any(|def| def.is_exec());
+        let Some(logical) = self.logical_part(block) else {
+            return false;
+        };
+        let writes_exec = |at: Position| {
+            program
+                .defs(self.layout.insts[at as usize])
+                .iter()
+                .any(|def| def.is_exec())
+        };
         if (logical.end..position).any(writes_exec) {
             return false;
         }
@@ -251,16 +356,25 @@ impl Analysis<'_> {
         let is_mask = |src: &Operand| src.temp() == Some(mask) && program.is_whole(*src);
         match (program.op(user), srcs) {
             (Op::Hardware(Hw::s_and_b32 | Hw::s_and_b64), [a, b]) if is_mask(a) => b.is_exec(),
-            (Op::Hardware(Hw::s_and_b32 | Hw::s_and_b64 | Hw::s_andn2_b32 | Hw::s_andn2_b64), [a, b]) => {
-                a.is_exec() && is_mask(b)
+            (
+                Op::Hardware(Hw::s_and_b32 | Hw::s_and_b64 | Hw::s_andn2_b32 | Hw::s_andn2_b64),
+                [a, b],
+            ) => a.is_exec() && is_mask(b),
+            (Op::Hardware(Hw::s_and_saveexec_b32 | Hw::s_and_saveexec_b64), [only]) => {
+                is_mask(only)
             }
-            (Op::Hardware(Hw::s_and_saveexec_b32 | Hw::s_and_saveexec_b64), [only]) => is_mask(only),
             // At the top level no lane is idle, so the copy has the same bits as the original.
             (Op::Pseudo(Pseudo::ParallelCopy), [only]) => {
-                is_mask(only) && defs[0].is_exec() && program.blocks[block].kind.contains(BlockKind::TOP_LEVEL)
+                is_mask(only)
+                    && defs[0].is_exec()
+                    && program.blocks[block].kind.contains(BlockKind::TOP_LEVEL)
             }
             (Op::Hardware(op), _) if op.info().unit() == Unit::Valu => {
-                let mut reads = srcs.iter().zip(op.info().srcs).filter(|(src, _)| src.temp() == Some(mask)).peekable();
+                let mut reads = srcs
+                    .iter()
+                    .zip(op.info().srcs)
+                    .filter(|(src, _)| src.temp() == Some(mask))
+                    .peekable();
                 reads.peek().is_some() && reads.all(|(_, slot)| slot.ty == isa::Type::Mask)
             }
             _ => false,
@@ -273,9 +387,18 @@ fn insert_copies(program: &mut Program, layout: &Layout, chosen: &[Candidate]) {
     for candidate in chosen {
         for run in &candidate.runs {
             let copy = program.new_temp(program.temps[candidate.temp]);
-            added.extend(make_again(program, candidate.recipe, copy).into_iter().map(|inst| (run.before, inst)));
+            added.extend(
+                make_again(program, candidate.recipe, copy)
+                    .into_iter()
+                    .map(|inst| (run.before, inst)),
+            );
             for &user in &run.users {
-                for source in program.operands_mut(user).1.iter_mut().filter(|src| src.temp() == Some(candidate.temp)) {
+                for source in program
+                    .operands_mut(user)
+                    .1
+                    .iter_mut()
+                    .filter(|src| src.temp() == Some(candidate.temp))
+                {
                     *source = copy.part(source.first(), source.dwords());
                 }
             }
@@ -306,11 +429,18 @@ fn make_again(program: &mut Program, recipe: Recipe, result: Operand) -> SmallVe
     };
     match recipe {
         Recipe::Compare(compare) => SmallVec::from_slice(&[repeat(program, compare, result)]),
-        Recipe::Descriptor { address, load, offset } => {
+        Recipe::Descriptor {
+            address,
+            load,
+            offset,
+        } => {
             let base = program.new_temp(Class::S2);
             let address = repeat(program, address, base);
             let again = program.new_inst(Hw::s_load_dwordx4, &[result], &[base, Operand::OFF]);
-            program.insts[again].mods = isa::Mods { imm: offset, ..program.insts[load].mods };
+            program.insts[again].mods = isa::Mods {
+                imm: offset,
+                ..program.insts[load].mods
+            };
             program.insts[again].ordering = Ordering::Free;
             SmallVec::from_slice(&[address, again])
         }

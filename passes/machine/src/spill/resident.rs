@@ -1,8 +1,8 @@
 //! The values that are in registers, at the point that the walk has reached.
 
 use super::next_use::Distance;
-use shc_base::{Id, IdVec};
 use shc_machine::Temp;
+use shc_support::{Id, IdVec};
 
 pub struct Entry {
     pub temp: Temp,
@@ -48,13 +48,20 @@ impl Resident {
             self.indices.resize(temp.index() + 1, None);
         }
         self.indices[temp] = Some(self.entries.len() as u16);
-        self.entries.push(Entry { temp, registers, is_pinned: false, next_use: 0 });
+        self.entries.push(Entry {
+            temp,
+            registers,
+            is_pinned: false,
+            next_use: 0,
+        });
         self.pressure += registers;
     }
 
     /// Does nothing for a temp that is not resident.
     pub fn remove(&mut self, temp: Temp) {
-        let Some(index) = self.index(temp) else { return };
+        let Some(index) = self.index(temp) else {
+            return;
+        };
         self.pressure -= self.entries.swap_remove(index).registers;
         self.indices[temp] = None;
         if let Some(moved) = self.entries.get(index) {
@@ -70,6 +77,10 @@ impl Resident {
     }
 
     fn index(&self, temp: Temp) -> Option<usize> {
-        self.indices.get(temp.index()).copied().flatten().map(usize::from)
+        self.indices
+            .get(temp.index())
+            .copied()
+            .flatten()
+            .map(usize::from)
     }
 }

@@ -12,9 +12,9 @@ use super::coalesce::Slot;
 use super::room;
 use super::walk::Spilled;
 use crate::{Limits, Liveness};
-use shc_base::HashMap;
 use shc_isa::ScratchSetup;
 use shc_machine::{Bank, BlockId, InstId, Operand, Program, Pseudo, SlotPlace, Temp};
+use shc_support::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -29,7 +29,10 @@ struct Point {
 
 impl Point {
     fn end_of(block: BlockId) -> Self {
-        Self { block, index: usize::MAX }
+        Self {
+            block,
+            index: usize::MAX,
+        }
     }
 }
 
@@ -47,10 +50,20 @@ struct Interval {
 pub fn vgprs_for_lanes(program: &Program, liveness: &Liveness, limits: Limits) -> u32 {
     let available = room(program, limits, Bank::Vgpr);
     let registers = |operands: &[Operand]| -> u32 {
-        operands.iter().filter_map(|operand| operand.temp_in(Bank::Vgpr)).map(|temp| program.footprint(temp)).sum()
+        operands
+            .iter()
+            .filter_map(|operand| operand.temp_in(Bank::Vgpr))
+            .map(|temp| program.footprint(temp))
+            .sum()
     };
-    let insts = program.blocks.ids().flat_map(|block| &program.block_insts(block)[program.phis(block).len()..]);
-    let widest = insts.map(|&inst| registers(program.defs(inst)) + registers(program.srcs(inst))).max().unwrap_or(0);
+    let insts = program
+        .blocks
+        .ids()
+        .flat_map(|block| &program.block_insts(block)[program.phis(block).len()..]);
+    let widest = insts
+        .map(|&inst| registers(program.defs(inst)) + registers(program.srcs(inst)))
+        .max()
+        .unwrap_or(0);
     let unneeded = available.saturating_sub(liveness.demand[Bank::Vgpr]);
     let share = (available / 4).min(available.saturating_sub(widest));
     let alignment = program.config.info().vgpr_alignment;
@@ -61,8 +74,12 @@ pub fn vgprs_for_lanes(program: &Program, liveness: &Liveness, limits: Limits) -
 /// the test leaves a wide margin.
 pub fn may_run_out_of_lanes(program: &Program, liveness: &Liveness, lane_vgprs: u32) -> bool {
     const MARGIN: u32 = 4;
-    let sets_up_scratch = program.block_insts(BlockId(0)).iter().any(|&inst| program.op(inst) == Pseudo::InitScratch);
-    let has_scratch = sets_up_scratch || program.config.info().scratch_setup == ScratchSetup::Preset;
+    let sets_up_scratch = program
+        .block_insts(BlockId(0))
+        .iter()
+        .any(|&inst| program.op(inst) == Pseudo::InitScratch);
+    let has_scratch =
+        sets_up_scratch || program.config.info().scratch_setup == ScratchSetup::Preset;
     has_scratch && MARGIN * liveness.demand[Bank::Sgpr] > lane_vgprs * program.config.wave_size
 }
 
@@ -82,9 +99,11 @@ pub fn place_sgpr_slots(program: &mut Program, spilled: &Spilled, lane_vgprs: u3
     let first_lane = resources.linear_vgprs * lanes;
     resources.linear_vgprs += near.div_ceil(lanes) + u32::from(resources.spill_exec);
     let first_byte = reserve_scratch(program, size.saturating_sub(near).div_ceil(lanes));
-    write_places(program, Bank::Sgpr, &intervals, |place| match place.checked_sub(near) {
-        None => SlotPlace::Lane(first_lane + place),
-        Some(far) => SlotPlace::ScratchLane(first_byte / 4 * lanes + far),
+    write_places(program, Bank::Sgpr, &intervals, |place| {
+        match place.checked_sub(near) {
+            None => SlotPlace::Lane(first_lane + place),
+            Some(far) => SlotPlace::ScratchLane(first_byte / 4 * lanes + far),
+        }
     });
 }
 
@@ -93,9 +112,11 @@ pub fn place_vgpr_slots(program: &mut Program, spilled: &Spilled, spare_agprs: u
     let size = share_places(&mut intervals, spare_agprs);
     program.resources.spill_agprs = size.min(spare_agprs);
     let first_byte = reserve_scratch(program, size.saturating_sub(spare_agprs));
-    write_places(program, Bank::Vgpr, &intervals, |place| match place.checked_sub(spare_agprs) {
-        None => SlotPlace::Agpr(place),
-        Some(far) => SlotPlace::Scratch(first_byte + 4 * far),
+    write_places(program, Bank::Vgpr, &intervals, |place| {
+        match place.checked_sub(spare_agprs) {
+            None => SlotPlace::Agpr(place),
+            Some(far) => SlotPlace::Scratch(first_byte + 4 * far),
+        }
     });
 }
 
@@ -108,8 +129,16 @@ fn reserve_scratch(program: &mut Program, dwords: u32) -> u32 {
     first_byte
 }
 
-fn write_places(program: &mut Program, bank: Bank, intervals: &[Interval], locate: impl Fn(u32) -> SlotPlace) {
-    program.resources.spilled[bank] = intervals.iter().map(|interval| u32::from(interval.dwords)).sum();
+fn write_places(
+    program: &mut Program,
+    bank: Bank,
+    intervals: &[Interval],
+    locate: impl Fn(u32) -> SlotPlace,
+) {
+    program.resources.spilled[bank] = intervals
+        .iter()
+        .map(|interval| u32::from(interval.dwords))
+        .sum();
     for interval in intervals {
         for &inst in &interval.accesses {
             program.insts[inst].mods.imm = locate(interval.place).number();
@@ -121,12 +150,17 @@ fn write_places(program: &mut Program, bank: Bank, intervals: &[Interval], locat
 /// `near` places. Gives the dwords that are needed in all.
 fn share_places(intervals: &mut [Interval], near: u32) -> u32 {
     let mut busy: BinaryHeap<Reverse<(Point, usize)>> = BinaryHeap::new();
-    let mut free_by_size: [BinaryHeap<Reverse<u32>>; MOST_DWORDS + 1] = std::array::from_fn(|_| BinaryHeap::new());
+    let mut free_by_size: [BinaryHeap<Reverse<u32>>; MOST_DWORDS + 1] =
+        std::array::from_fn(|_| BinaryHeap::new());
     let mut size = 0;
     for index in 0..intervals.len() {
-        let Interval { start, end, dwords, .. } = intervals[index];
-        while let Some(&Reverse((_, ended))) = busy.peek().filter(|Reverse((end, _))| *end < start) {
-            free_by_size[usize::from(intervals[ended].dwords)].push(Reverse(intervals[ended].place));
+        let Interval {
+            start, end, dwords, ..
+        } = intervals[index];
+        while let Some(&Reverse((_, ended))) = busy.peek().filter(|Reverse((end, _))| *end < start)
+        {
+            free_by_size[usize::from(intervals[ended].dwords)]
+                .push(Reverse(intervals[ended].place));
             busy.pop();
         }
         let place = match free_by_size[usize::from(dwords)].pop() {
@@ -146,7 +180,9 @@ fn find_intervals(program: &Program, spilled: &Spilled) -> Vec<Interval> {
     // A memory phi's slot is busy before its block even if no edge has stored to it, as its source may be undefined.
     let mut first_phi: HashMap<Slot, Point> = HashMap::default();
     for &(slot, block) in &spilled.memory_phis {
-        first_phi.entry(slot).or_insert(Point::end_of(BlockId(block.0 - 1)));
+        first_phi
+            .entry(slot)
+            .or_insert(Point::end_of(BlockId(block.0 - 1)));
     }
     struct OpenLoop {
         header: BlockId,
@@ -158,9 +194,13 @@ fn find_intervals(program: &Program, spilled: &Spilled) -> Vec<Interval> {
     let mut by_slot: HashMap<Slot, usize> = HashMap::default();
     for block in program.blocks.ids() {
         loops.truncate(loops.partition_point(|open| open.latch >= block));
-        loops.extend(program.latch(block).map(|latch| OpenLoop { header: block, latch }));
+        loops.extend(program.latch(block).map(|latch| OpenLoop {
+            header: block,
+            latch,
+        }));
         for (index, &inst) in program.block_insts(block).iter().enumerate() {
-            let Some(value) = accessed_value(program, inst).filter(|value| value.temp_in(spilled.bank).is_some())
+            let Some(value) =
+                accessed_value(program, inst).filter(|value| value.temp_in(spilled.bank).is_some())
             else {
                 continue;
             };
@@ -168,12 +208,21 @@ fn find_intervals(program: &Program, spilled: &Spilled) -> Vec<Interval> {
             let here = Point { block, index };
             let number = *by_slot.entry(slot).or_insert_with(|| {
                 let start = first_phi.get(&slot).map_or(here, |&phi| phi.min(here));
-                intervals.push(Interval { start, end: here, dwords: value.dwords(), accesses: Vec::new(), place: 0 });
+                intervals.push(Interval {
+                    start,
+                    end: here,
+                    dwords: value.dwords(),
+                    accesses: Vec::new(),
+                    place: 0,
+                });
                 intervals.len() - 1
             });
             let interval = &mut intervals[number];
-            let entered_while_busy = loops.get(loops.partition_point(|open| open.header <= interval.start.block));
-            interval.end = interval.end.max(entered_while_busy.map_or(here, |open| Point::end_of(open.latch)));
+            let entered_while_busy =
+                loops.get(loops.partition_point(|open| open.header <= interval.start.block));
+            interval.end = interval
+                .end
+                .max(entered_while_busy.map_or(here, |open| Point::end_of(open.latch)));
             interval.accesses.push(inst);
         }
     }

@@ -11,7 +11,12 @@ pub fn insert(program: &mut Program, spilled: &mut Spilled) {
         require_sources_of_memory_phis(program, spilled, block);
     }
     // Inner loops come first, since their stores may let an outer loop do without its own.
-    for header in program.blocks.ids().rev().filter(|&block| program.latch(block).is_some()) {
+    for header in program
+        .blocks
+        .ids()
+        .rev()
+        .filter(|&block| program.latch(block).is_some())
+    {
         store_before_loop(program, spilled, header);
     }
     let mut insts = Vec::new();
@@ -24,7 +29,10 @@ pub fn insert(program: &mut Program, spilled: &mut Spilled) {
 
 /// The phis of the bank, each with its result.
 fn phis(program: &Program, bank: Bank, block: BlockId) -> impl Iterator<Item = (InstId, Temp)> {
-    program.phis(block).iter().filter_map(move |&phi| Some((phi, program.defs(phi)[0].temp_in(bank)?)))
+    program
+        .phis(block)
+        .iter()
+        .filter_map(move |&phi| Some((phi, program.defs(phi)[0].temp_in(bank)?)))
 }
 
 /// An edge has no code for a source that shares its memory phi's slot. So that source must be in the slot.
@@ -43,8 +51,12 @@ fn require_sources_of_memory_phis(program: &Program, spilled: &mut Spilled, bloc
 /// If each trip leaves a loop's phi in its slot anyway, one store before the loop replaces one on each trip.
 fn store_before_loop(program: &Program, spilled: &mut Spilled, header: BlockId) {
     for (phi, result) in phis(program, spilled.bank, header) {
-        let &[initial, carried] = program.srcs(phi) else { continue };
-        let comes_round_in_slot = carried.temp().is_some_and(|temp| spilled.backing[temp] != Backing::None);
+        let &[initial, carried] = program.srcs(phi) else {
+            continue;
+        };
+        let comes_round_in_slot = carried
+            .temp()
+            .is_some_and(|temp| spilled.backing[temp] != Backing::None);
         if spilled.backing[result] == Backing::Stored
             && comes_round_in_slot
             && spilled.slots.covers_phi(program, phi)
@@ -58,10 +70,19 @@ fn store_before_loop(program: &Program, spilled: &mut Spilled, header: BlockId) 
 /// Whether each source of the phi is in the phi's slot when it arrives.
 fn arrives_in_slot(program: &Program, spilled: &Spilled, phi: InstId) -> bool {
     let is_backed = |temp| spilled.backing[temp] != Backing::None;
-    spilled.slots.covers_phi(program, phi) && program.srcs(phi).iter().all(|src| src.temp().is_some_and(is_backed))
+    spilled.slots.covers_phi(program, phi)
+        && program
+            .srcs(phi)
+            .iter()
+            .all(|src| src.temp().is_some_and(is_backed))
 }
 
-fn insert_in_block(program: &mut Program, spilled: &Spilled, block: BlockId, insts: &mut Vec<InstId>) {
+fn insert_in_block(
+    program: &mut Program,
+    spilled: &Spilled,
+    block: BlockId,
+    insts: &mut Vec<InstId>,
+) {
     let mut due: Vec<Temp> = Vec::new();
     // A store of a VGPR writes only the active lanes, so it waits until exec holds the block's.
     let mut has_lanes = spilled.bank == Bank::Sgpr;
@@ -70,17 +91,25 @@ fn insert_in_block(program: &mut Program, spilled: &Spilled, block: BlockId, ins
         let op = program.op(inst);
         // A launch argument's slot may be in scratch memory, which must be set up first.
         if has_lanes && !op.is_phi() && op != Pseudo::InitScratch {
-            insts.extend(due.drain(..).map(|temp| slot_access(program, Pseudo::Spill, temp, spilled.slots.of(temp))));
+            insts.extend(
+                due.drain(..)
+                    .map(|temp| slot_access(program, Pseudo::Spill, temp, spilled.slots.of(temp))),
+            );
         }
         has_lanes |= op == Pseudo::LogicalStart;
 
-        let results = program.defs(inst).iter().filter_map(|def| def.temp_in(spilled.bank));
+        let results = program
+            .defs(inst)
+            .iter()
+            .filter_map(|def| def.temp_in(spilled.bank));
         if op.is_phi() && results.clone().any(|temp| spilled.is_memory_phi(temp)) {
             continue;
         }
         let stored = results.filter(|&temp| spilled.backing[temp] == Backing::Stored);
         let first_defined = stored.filter(|&temp| spilled.definitions[temp] == Some(inst));
-        due.extend(first_defined.filter(|_| !(op.is_phi() && arrives_in_slot(program, spilled, inst))));
+        due.extend(
+            first_defined.filter(|_| !(op.is_phi() && arrives_in_slot(program, spilled, inst))),
+        );
         insts.push(inst);
     }
 }

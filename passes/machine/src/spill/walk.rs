@@ -7,8 +7,8 @@ use super::layout::{Layout, Position};
 use super::next_use::{Distance, NextUses};
 use super::resident::Resident;
 use crate::Liveness;
-use shc_base::{Diagnostic, IdVec};
 use shc_machine::{Bank, BlockId, InstFlags, InstId, Operand, Program, Pseudo, Temp};
+use shc_support::{Diagnostic, IdVec};
 use smallvec::SmallVec;
 
 /// How a temp comes to be in its slot.
@@ -91,7 +91,12 @@ impl<'a> Walk<'a> {
         let backing = IdVec::filled(program.temps.len(), Backing::None);
         let is_covered = IdVec::filled(program.temps.len(), false);
         let mut definitions = IdVec::default();
-        definitions.extend(layout.definitions.iter().map(|definition| definition.map(|it| it.inst)));
+        definitions.extend(
+            layout
+                .definitions
+                .iter()
+                .map(|definition| definition.map(|it| it.inst)),
+        );
         let mut expected = IdVec::filled(program.blocks.len(), None);
         expected[BlockId(0)] = Some(Vec::new());
         Self {
@@ -101,7 +106,13 @@ impl<'a> Walk<'a> {
             next_uses,
             bank,
             limit,
-            spilled: Spilled { bank, slots, backing, definitions, memory_phis: Vec::new() },
+            spilled: Spilled {
+                bank,
+                slots,
+                backing,
+                definitions,
+                memory_phis: Vec::new(),
+            },
             resident: Resident::default(),
             expected,
             is_covered,
@@ -128,18 +139,22 @@ impl<'a> Walk<'a> {
         self.block = block;
         self.enter_block();
         let phis = self.program.phis(block).len();
-        let edge = self.program.edge_position(self.program.block_insts(block), graph);
+        let edge = self
+            .program
+            .edge_position(self.program.block_insts(block), graph);
         self.insts.clear();
         self.insts.extend(self.program.phis(block));
         for index in phis..edge {
             let inst = self.program.block_insts(block)[index];
             self.position = self.layout.positions(block).start + index as Position;
-            self.step(inst).map_err(|NoRoom| format!("`{}`", self.program.op(inst).name()))?;
+            self.step(inst)
+                .map_err(|NoRoom| format!("`{}`", self.program.op(inst).name()))?;
             self.insts.push(inst);
         }
         self.position = self.layout.end_of(block);
         for index in 0..self.program.succs(block, graph).len() {
-            self.cross_edge(self.program.succs(block, graph)[index]).map_err(|NoRoom| "a phi")?;
+            self.cross_edge(self.program.succs(block, graph)[index])
+                .map_err(|NoRoom| "a phi")?;
         }
         self.insts.extend(&self.program.block_insts(block)[edge..]);
         self.program.set_insts(block, &self.insts);
@@ -150,14 +165,23 @@ impl<'a> Walk<'a> {
     fn step(&mut self, inst: InstId) -> Result<(), NoRoom> {
         let (defs, srcs) = self.program.operands(inst);
         let in_bank = |operands: &[Operand]| -> SmallVec<[(Temp, Operand); 4]> {
-            operands.iter().filter_map(|&operand| Some((operand.temp_in(self.bank)?, operand))).collect()
+            operands
+                .iter()
+                .filter_map(|&operand| Some((operand.temp_in(self.bank)?, operand)))
+                .collect()
         };
         let results = in_bank(defs);
         let sources = in_bank(srcs);
-        let written = results.iter().map(|&(temp, _)| self.program.footprint(temp)).sum();
+        let written = results
+            .iter()
+            .map(|&(temp, _)| self.program.footprint(temp))
+            .sum();
 
         self.bring_into_registers(sources.iter().map(|&(temp, _)| temp))?;
-        if self.program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER) {
+        if self.program.insts[inst]
+            .flags
+            .contains(InstFlags::EARLY_CLOBBER)
+        {
             self.make_room(written)?;
         }
         // From here on a result may take a source's registers, even if that source must then be reloaded.
@@ -175,7 +199,10 @@ impl<'a> Walk<'a> {
     }
 
     /// Reloads those of the temps that are not resident, and leaves them all pinned.
-    pub fn bring_into_registers(&mut self, temps: impl Iterator<Item = Temp> + Clone) -> Result<(), NoRoom> {
+    pub fn bring_into_registers(
+        &mut self,
+        temps: impl Iterator<Item = Temp> + Clone,
+    ) -> Result<(), NoRoom> {
         // Pinning comes first, so that the reload of one cannot evict another.
         temps.clone().for_each(|temp| self.pin(temp));
         for temp in temps {
@@ -213,10 +240,21 @@ impl<'a> Walk<'a> {
     fn choose_victim(&mut self) -> Option<Temp> {
         let now = Distance::from(self.position);
         let mut furthest: Option<(Distance, Temp)> = None;
-        for entry in self.resident.entries_mut().iter_mut().filter(|entry| !entry.is_pinned) {
+        for entry in self
+            .resident
+            .entries_mut()
+            .iter_mut()
+            .filter(|entry| !entry.is_pinned)
+        {
             if entry.next_use <= now {
                 let slots = &self.spilled.slots;
-                let mut distance = self.next_uses.distance(entry.temp, self.block, self.position, self.layout, slots);
+                let mut distance = self.next_uses.distance(
+                    entry.temp,
+                    self.block,
+                    self.position,
+                    self.layout,
+                    slots,
+                );
                 // A constant comes back without a memory access, so it counts as further away than it is.
                 if constant_definition(self.program, &self.spilled, entry.temp).is_some() {
                     distance += CONSTANT_BONUS;
@@ -231,7 +269,8 @@ impl<'a> Walk<'a> {
     /// The distance from the top of a block to the temp's next use.
     pub fn distance_at_top(&self, temp: Temp, block: BlockId) -> Distance {
         let top = self.layout.positions(block).start;
-        self.next_uses.distance(temp, block, top, self.layout, &self.spilled.slots)
+        self.next_uses
+            .distance(temp, block, top, self.layout, &self.spilled.slots)
     }
 
     /// Defines the temp again: from its slot or, if it is a constant, by *rematerialising* it.
@@ -239,10 +278,16 @@ impl<'a> Walk<'a> {
         let result = [self.program.operand(temp)];
         let inst = if let Some(original) = constant_definition(self.program, &self.spilled, temp) {
             let constants: SmallVec<[Operand; 4]> = self.program.srcs(original).into();
-            self.program.new_inst(self.program.op(original), &result, &constants)
+            self.program
+                .new_inst(self.program.op(original), &result, &constants)
         } else {
             self.spilled.require_in_slot(temp);
-            slot_access(self.program, Pseudo::Reload, temp, self.spilled.slots.of(temp))
+            slot_access(
+                self.program,
+                Pseudo::Reload,
+                temp,
+                self.spilled.slots.of(temp),
+            )
         };
         self.insts.push(inst);
         self.resident.insert(temp, self.program.footprint(temp));
@@ -256,7 +301,8 @@ const CONSTANT_BONUS: Distance = 256;
 fn constant_definition(program: &Program, spilled: &Spilled, temp: Temp) -> Option<InstId> {
     spilled.definitions[temp].filter(|&inst| {
         let (defs, srcs) = program.operands(inst);
-        let is_move = program.op(inst) == Pseudo::ParallelCopy || program.op(inst) == Pseudo::CreateVector;
+        let is_move =
+            program.op(inst) == Pseudo::ParallelCopy || program.op(inst) == Pseudo::CreateVector;
         is_move && defs.len() == 1 && srcs.iter().all(|src| src.bits().is_some())
     })
 }
@@ -264,7 +310,11 @@ fn constant_definition(program: &Program, spilled: &Spilled, temp: Temp) -> Opti
 /// A `p_spill` or a `p_reload` of the temp. It holds the slot's name until the slot has a place.
 pub fn slot_access(program: &mut Program, op: Pseudo, temp: Temp, Slot(name): Slot) -> InstId {
     let value = [program.operand(temp)];
-    let inst = if op == Pseudo::Reload { program.new_inst(op, &value, &[]) } else { program.new_inst(op, &[], &value) };
+    let inst = if op == Pseudo::Reload {
+        program.new_inst(op, &value, &[])
+    } else {
+        program.new_inst(op, &[], &value)
+    };
     program.insts[inst].mods.imm = name.0 as i32;
     inst
 }

@@ -13,7 +13,9 @@ pub fn trace(words: &[u32], config: Config, seed: u64) -> Vec<Operand> {
         let inst = items[at].1.insts()[0];
         match branch_target(&items[at]) {
             Some(to) if inst.op == Op::s_branch || rng.bool() => {
-                at = items.binary_search_by_key(&to, |&(position, _)| position).unwrap();
+                at = items
+                    .binary_search_by_key(&to, |&(position, _)| position)
+                    .unwrap();
             }
             _ if inst.op == Op::s_endpgm => break,
             _ => at += 1,
@@ -25,7 +27,11 @@ pub fn trace(words: &[u32], config: Config, seed: u64) -> Vec<Operand> {
 
 pub fn longest_branch(words: &[u32], config: Config) -> usize {
     let length = |item: &(usize, _)| branch_target(item).map(|to| to.abs_diff(item.0 + 1));
-    items(words, config).iter().filter_map(length).max().unwrap_or(0)
+    items(words, config)
+        .iter()
+        .filter_map(length)
+        .max()
+        .unwrap_or(0)
 }
 
 /// A loop with an `if` in it, both round `length` dwords.
@@ -44,14 +50,27 @@ fn assert_same_paths(config: Config, length: usize, options: &Options) {
     let output = finish(&code, config, options);
     assert!(longest_branch(output.code(), config) <= options.branch_range as usize);
     for seed in 0..6 {
-        assert_eq!(trace(output.code(), config, seed), trace(&crate::words(&long_loop(1), config), config, seed));
+        assert_eq!(
+            trace(output.code(), config, seed),
+            trace(&crate::words(&long_loop(1), config), config, seed)
+        );
     }
 }
 
 #[test]
 fn hops_carry_a_branch_beyond_a_shrunken_range() {
-    for (config, length) in Config::ALL.into_iter().flat_map(|config| [30, 61, 64, 65, 500].map(|n| (config, n))) {
-        assert_same_paths(config, length, &Options { branch_range: 64, hints: true });
+    for (config, length) in Config::ALL
+        .into_iter()
+        .flat_map(|config| [30, 61, 64, 65, 500].map(|n| (config, n)))
+    {
+        assert_same_paths(
+            config,
+            length,
+            &Options {
+                branch_range: 64,
+                hints: true,
+            },
+        );
     }
 }
 
@@ -63,7 +82,14 @@ fn hops_carry_a_branch_over_more_than_128_kib() {
 #[test]
 fn a_branch_within_the_range_gets_no_hop() {
     let (config, text) = (configs("gfx1030")[0], "s_cbranch_scc0 end; 64 * SALU; end:");
-    let output = finish(&code(text, config), config, &Options { branch_range: 64, hints: true });
+    let output = finish(
+        &code(text, config),
+        config,
+        &Options {
+            branch_range: 64,
+            hints: true,
+        },
+    );
     assert_eq!(output.code(), crate::words(text, config));
 }
 

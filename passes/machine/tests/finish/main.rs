@@ -14,7 +14,11 @@ use shc_machine_passes::finish::{Code, Finisher, Options, Output};
 
 /// The configurations whose names start with one of these words, such as `gfx9` or `gfx1100-64`.
 fn configs(prefixes: &str) -> Vec<Config> {
-    let named = |config: &Config| prefixes.split(' ').any(|prefix| config.to_string().starts_with(prefix));
+    let named = |config: &Config| {
+        prefixes
+            .split(' ')
+            .any(|prefix| config.to_string().starts_with(prefix))
+    };
     let configs: Vec<_> = Config::ALL.into_iter().filter(named).collect();
     assert!(!configs.is_empty(), "{prefixes}");
     configs
@@ -23,8 +27,15 @@ fn configs(prefixes: &str) -> Vec<Config> {
 /// Assembles statements that are parted by `; `, and an `s_endpgm`. `N * statement` repeats one. `VCC`, `EXEC` and
 /// `MASK` are as wide as the wave, and `SALU` and `VALU` are instructions that touch nothing of interest.
 fn words(text: &str, config: Config) -> Vec<u32> {
-    let masks = if config.wave_size == 64 { ["vcc", "exec", "s[20:21]"] } else { ["vcc_lo", "exec_lo", "s20"] };
-    let text = text.replace("VCC", masks[0]).replace("EXEC", masks[1]).replace("MASK", masks[2]);
+    let masks = if config.wave_size == 64 {
+        ["vcc", "exec", "s[20:21]"]
+    } else {
+        ["vcc_lo", "exec_lo", "s20"]
+    };
+    let text = text
+        .replace("VCC", masks[0])
+        .replace("EXEC", masks[1])
+        .replace("MASK", masks[2]);
 
     let line = |statement: &str| {
         let (count, statement) = statement.split_once(" * ").unwrap_or(("1", statement));
@@ -36,7 +47,9 @@ fn words(text: &str, config: Config) -> Vec<u32> {
         format!("{statement}\n").repeat(count.trim().parse().unwrap())
     };
     let text = text.split(';').map(line).collect::<String>() + "s_endpgm\n";
-    assemble(&text, config).unwrap_or_else(|error| panic!("{}", error.render(&config.to_string(), &text))).words
+    assemble(&text, config)
+        .unwrap_or_else(|error| panic!("{}", error.render(&config.to_string(), &text)))
+        .words
 }
 
 /// Each instruction with its position.
@@ -52,7 +65,9 @@ fn items(words: &[u32], config: Config) -> Vec<(usize, Item)> {
 
 fn branch_target((at, item): &(usize, Item)) -> Option<usize> {
     let inst = &item.insts()[0];
-    inst.op.is(Flags::BRANCH).then(|| (*at as i32 + 1 + inst.mods.imm) as usize)
+    inst.op
+        .is(Flags::BRANCH)
+        .then(|| (*at as i32 + 1 + inst.mods.imm) as usize)
 }
 
 /// Machine code as the input of the last stage.
@@ -68,8 +83,12 @@ fn code_without(words: &[u32], config: Config, dropped: impl Fn(&shc_isa::Inst) 
         }
         match (entry.1, branch_target(entry)) {
             (Item::Dual(pair), _) => code.insts.extend(Code::pair(pair)),
-            (Item::Single(inst), Some(to)) => code.insts.push(inst.with_imm(starts.binary_search(&to).unwrap() as i32)),
-            (Item::Single(inst), None) => code.insts.extend(Some(inst).filter(|inst| !dropped(inst))),
+            (Item::Single(inst), Some(to)) => code
+                .insts
+                .push(inst.with_imm(starts.binary_search(&to).unwrap() as i32)),
+            (Item::Single(inst), None) => {
+                code.insts.extend(Some(inst).filter(|inst| !dropped(inst)))
+            }
         }
     }
     code
@@ -88,16 +107,25 @@ fn finish(code: &Code, config: Config, options: &Options) -> Output {
     let mut output = Output::default();
     Finisher::default().run(code, config, options, &mut output);
     if let Some(finding) = findings(output.code(), config).first() {
-        panic!("{config}: {finding}\n{}", disassemble(output.code(), config));
+        panic!(
+            "{config}: {finding}\n{}",
+            disassemble(output.code(), config)
+        );
     }
     output
 }
 
-const NO_HINTS: Options = Options { branch_range: i16::MAX as u32, hints: false };
+const NO_HINTS: Options = Options {
+    branch_range: i16::MAX as u32,
+    hints: false,
+};
 
 /// The text without its statements that start with `+`, and the text with them.
 fn before_and_after(text: &str) -> (String, String) {
-    let given: Vec<_> = text.split(';').filter(|statement| !statement.trim().starts_with('+')).collect();
+    let given: Vec<_> = text
+        .split(';')
+        .filter(|statement| !statement.trim().starts_with('+'))
+        .collect();
     (given.join(";"), text.replace('+', ""))
 }
 
@@ -108,6 +136,10 @@ fn assert_adds(on: &str, options: &Options, text: &str) {
     for config in configs(on) {
         let output = finish(&code(&before, config), config, options);
         let listing = |words: &[u32]| disassemble(words, config);
-        assert_eq!(listing(&words(&after, config)), listing(output.code()), "{config}: {text}");
+        assert_eq!(
+            listing(&words(&after, config)),
+            listing(output.code()),
+            "{config}: {text}"
+        );
     }
 }

@@ -33,13 +33,23 @@ fn statements(config: Config) -> Vec<&'static str> {
         "ds_read_b32 v#, v#",
         "ds_write_b32 v#, v#",
     ];
-    all.push(if config.target == Target::Gfx1200 { "s_barrier_signal -1" } else { "s_barrier" });
+    all.push(if config.target == Target::Gfx1200 {
+        "s_barrier_signal -1"
+    } else {
+        "s_barrier"
+    });
     all.extend(match config.target.generation() {
-        Generation::Gfx9 => ["v_cmpx_eq_u32 vcc, v#, v#", "v_mov_b32_sdwa v#, v# dst_sel:BYTE_1"],
+        Generation::Gfx9 => [
+            "v_cmpx_eq_u32 vcc, v#, v#",
+            "v_mov_b32_sdwa v#, v# dst_sel:BYTE_1",
+        ],
         _ => ["v_cmpx_eq_u32 v#, v#", "v_permlane16_b32 v#, v#, s#, s#"],
     });
     if config.target == Target::Gfx942 {
-        all.extend(["v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[4:7]", "v_dot4_u32_u8 v#, v#, v#, v#"]);
+        all.extend([
+            "v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[4:7]",
+            "v_dot4_u32_u8 v#, v#, v#, v#",
+        ]);
     }
     all
 }
@@ -50,10 +60,23 @@ fn program(config: Config, rng: &mut fastrand::Rng) -> String {
         text += &format!("b{block}:; s_mov_b32 s80, {block}; ");
         for _ in 0..rng.u32(..14) {
             let statement = statements[rng.usize(..statements.len())];
-            let fill = |c| if c == '#' { ['0', '2', '4', '6'][rng.usize(..4)] } else { c };
+            let fill = |c| {
+                if c == '#' {
+                    ['0', '2', '4', '6'][rng.usize(..4)]
+                } else {
+                    c
+                }
+            };
             text.extend(statement.chars().map(fill).chain([';']));
         }
-        if let Some(branch) = ["s_branch", "s_cbranch_scc0", "s_cbranch_execz", "s_cbranch_vccnz"].get(rng.usize(..6)) {
+        if let Some(branch) = [
+            "s_branch",
+            "s_cbranch_scc0",
+            "s_cbranch_execz",
+            "s_cbranch_vccnz",
+        ]
+        .get(rng.usize(..6))
+        {
             text += &format!("{branch} b{}; ", rng.u32(..blocks));
         }
     }
@@ -65,11 +88,21 @@ fn any_program_comes_out_clean_with_its_paths_unchanged() {
     let (mut warm, mut again) = (Finisher::default(), Output::default());
     for (config, seed) in (0..60).flat_map(|seed| Config::ALL.map(|config| (config, seed))) {
         let text = program(config, &mut fastrand::Rng::with_seed(seed));
-        let options = Options { branch_range: [100, i16::MAX as u32][seed as usize % 2], hints: seed % 3 != 0 };
+        let options = Options {
+            branch_range: [100, i16::MAX as u32][seed as usize % 2],
+            hints: seed % 3 != 0,
+        };
         let code = code(&text, config);
         let output = finish(&code, config, &options);
-        assert!(longest_branch(output.code(), config) <= options.branch_range as usize, "{config}, seed {seed}");
-        assert_eq!(trace(output.code(), config, seed), trace(&words(&text, config), config, seed), "{config}: {text}");
+        assert!(
+            longest_branch(output.code(), config) <= options.branch_range as usize,
+            "{config}, seed {seed}"
+        );
+        assert_eq!(
+            trace(output.code(), config, seed),
+            trace(&words(&text, config), config, seed),
+            "{config}: {text}"
+        );
         warm.run(&code, config, &options, &mut again);
         assert_eq!(again, output, "{config}, seed {seed}");
     }

@@ -20,7 +20,13 @@ const fn case(
     faults: &'static [&'static str],
     near_misses: &'static [&'static str],
 ) -> Case {
-    Case { rule, on, level, faults, near_misses }
+    Case {
+        rule,
+        on,
+        level,
+        faults,
+        near_misses,
+    }
 }
 
 #[rustfmt::skip]
@@ -355,26 +361,42 @@ const AVOIDED: &[Case] = &[
 ];
 
 fn fixed_cases() -> impl Iterator<Item = &'static Case> {
-    [WAITS, GFX9, GFX942, GFX10, GFX11, GFX12].into_iter().flatten()
+    [WAITS, GFX9, GFX942, GFX10, GFX11, GFX12]
+        .into_iter()
+        .flatten()
 }
 
 #[test]
 fn every_rule_has_a_fault_and_a_near_miss() {
     for rule in rule_names() {
-        let mut cases = fixed_cases().chain(AVOIDED).filter(|case| case.rule == rule);
-        assert!(cases.any(|case| !case.faults.is_empty() && !case.near_misses.is_empty()), "{rule}");
+        let mut cases = fixed_cases()
+            .chain(AVOIDED)
+            .filter(|case| case.rule == rule);
+        assert!(
+            cases.any(|case| !case.faults.is_empty() && !case.near_misses.is_empty()),
+            "{rule}"
+        );
     }
 }
 
 #[test]
 fn faults_are_reported_and_near_misses_are_not() {
     let mut wrong = Vec::new();
-    for (case, xnack) in fixed_cases().map(|case| (case, false)).chain(AVOIDED.iter().map(|case| (case, true))) {
-        let options = CheckOptions { xnack, ..CheckOptions::strictest() };
+    for (case, xnack) in fixed_cases()
+        .map(|case| (case, false))
+        .chain(AVOIDED.iter().map(|case| (case, true)))
+    {
+        let options = CheckOptions {
+            xnack,
+            ..CheckOptions::strictest()
+        };
         for config in configs(case.on) {
             let mut expect = |text: &str, expected: &[(&str, Level)]| {
                 let findings = check(&words(text, config), config, &options).unwrap();
-                let found: Vec<_> = findings.iter().map(|finding| (finding.rule, finding.level)).collect();
+                let found: Vec<_> = findings
+                    .iter()
+                    .map(|finding| (finding.rule, finding.level))
+                    .collect();
                 wrong.extend((found != expected).then(|| format!("{config}: {text}: {found:?}")));
             };
             for (before, after) in case.faults.iter().map(|text| before_and_after(text)) {
@@ -392,15 +414,24 @@ fn faults_are_reported_and_near_misses_are_not() {
 #[test]
 fn the_last_stage_fixes_the_faults_and_leaves_the_near_misses() {
     for case in fixed_cases() {
-        case.faults.iter().chain(case.near_misses).for_each(|text| assert_adds(case.on, &NO_HINTS, text));
+        case.faults
+            .iter()
+            .chain(case.near_misses)
+            .for_each(|text| assert_adds(case.on, &NO_HINTS, text));
     }
 }
 
 #[test]
 fn gfx1030_lacks_the_hazards_of_earlier_chips() {
-    for case in GFX9.iter().chain(GFX10).filter(|case| case.rule != "atomic-denorm-mode") {
+    for case in GFX9
+        .iter()
+        .chain(GFX10)
+        .filter(|case| case.rule != "atomic-denorm-mode")
+    {
         for text in case.faults {
-            let text = before_and_after(text).0.replace("v_cmpx_eq_u32 vcc,", "v_cmpx_eq_u32");
+            let text = before_and_after(text)
+                .0
+                .replace("v_cmpx_eq_u32 vcc,", "v_cmpx_eq_u32");
             assert_adds("gfx1030-64", &NO_HINTS, &text);
         }
     }
@@ -409,21 +440,37 @@ fn gfx1030_lacks_the_hazards_of_earlier_chips() {
 #[test]
 fn a_wait_for_sources_orders_lds_writes_only_within_a_compute_unit() {
     let config = configs("gfx1100")[0];
-    let code = words("ds_write_b32 v0, v1; s_waitcnt_depctr depctr_vm_vsrc(0); s_barrier", config);
-    let options = CheckOptions { wgp_mode: true, ..CheckOptions::default() };
-    let rules: Vec<_> = check(&code, config, &options).unwrap().iter().map(|finding| finding.rule).collect();
+    let code = words(
+        "ds_write_b32 v0, v1; s_waitcnt_depctr depctr_vm_vsrc(0); s_barrier",
+        config,
+    );
+    let options = CheckOptions {
+        wgp_mode: true,
+        ..CheckOptions::default()
+    };
+    let rules: Vec<_> = check(&code, config, &options)
+        .unwrap()
+        .iter()
+        .map(|finding| finding.rule)
+        .collect();
     assert_eq!(rules, ["barrier-wait"]);
 }
 
 #[test]
 fn a_finding_names_both_instructions_the_rule_and_the_fix() {
     let config = configs("gfx900")[0];
-    let found = findings(&words("v_mov_b32 v2, 0; SALU; v_mov_b32 v1, v2 row_shr:1", config), config);
+    let found = findings(
+        &words("v_mov_b32 v2, 0; SALU; v_mov_b32 v1, v2 row_shr:1", config),
+        config,
+    );
     let expected = "\
 0x8: error: v2: DPP reads a VGPR before a VALU write of it has landed [valu-vgpr-dpp]
     v_mov_b32_dpp v1, v2 row_shr:1 row_mask:0xf bank_mask:0xf
 0x0: note: it follows
     v_mov_b32_e32 v2, 0
   fix: put `s_nop 0` before it";
-    assert_eq!(found.iter().map(ToString::to_string).collect::<Vec<_>>(), [expected]);
+    assert_eq!(
+        found.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        [expected]
+    );
 }

@@ -9,19 +9,26 @@ const USE: &str = "v_mov_b32 v3, v1";
 
 #[test]
 fn a_join_takes_the_count_of_the_shorter_path() {
-    let text = format!("{LOAD}; {OTHER_LOAD}; s_cbranch_scc0 join; {OTHER_LOAD}; join:; +s_waitcnt vmcnt(1); {USE}");
+    let text = format!(
+        "{LOAD}; {OTHER_LOAD}; s_cbranch_scc0 join; {OTHER_LOAD}; join:; +s_waitcnt vmcnt(1); {USE}"
+    );
     assert_adds("gfx9 gfx10 gfx11", &NO_HINTS, &text);
 }
 
 #[test]
 fn a_wait_that_can_be_skipped_is_made_again() {
     let wait = "+s_waitcnt vmcnt(0)";
-    assert_adds("gfx9 gfx10", &NO_HINTS, &format!("{LOAD}; s_cbranch_scc0 join; {wait}; {USE}; join:; {wait}; {USE}"));
+    assert_adds(
+        "gfx9 gfx10",
+        &NO_HINTS,
+        &format!("{LOAD}; s_cbranch_scc0 join; {wait}; {USE}; join:; {wait}; {USE}"),
+    );
 }
 
 #[test]
 fn a_load_for_the_next_trip_is_awaited_at_the_top_of_the_loop() {
-    let text = format!("top:; +s_waitcnt vmcnt(1); {USE}; {LOAD}; {OTHER_LOAD}; s_cbranch_scc0 top");
+    let text =
+        format!("top:; +s_waitcnt vmcnt(1); {USE}; {LOAD}; {OTHER_LOAD}; s_cbranch_scc0 top");
     assert_adds("gfx9 gfx10 gfx11", &NO_HINTS, &text);
 }
 
@@ -34,15 +41,22 @@ fn a_fence_waits_for_the_stores_of_the_trip_before() {
 #[test]
 fn a_fence_with_nothing_to_wait_for_is_dropped() {
     let config = configs("gfx1030")[0];
-    let given = code("ds_write_b32 v0, v1; s_waitcnt vmcnt(0) lgkmcnt(0); s_waitcnt_vscnt null, 0; s_barrier", config);
-    let expected = words("ds_write_b32 v0, v1; s_waitcnt lgkmcnt(0); s_barrier", config);
+    let given = code(
+        "ds_write_b32 v0, v1; s_waitcnt vmcnt(0) lgkmcnt(0); s_waitcnt_vscnt null, 0; s_barrier",
+        config,
+    );
+    let expected = words(
+        "ds_write_b32 v0, v1; s_waitcnt lgkmcnt(0); s_barrier",
+        config,
+    );
     assert_eq!(finish(&given, config, &NO_HINTS).code(), expected);
 }
 
 #[test]
 fn a_scalar_load_on_the_same_counter_makes_the_wait_a_full_one() {
-    let text =
-        format!("s_load_dword s2, s[0:1], 0; ds_read_b32 v1, v0; ds_read_b32 v2, v0; +s_waitcnt lgkmcnt(0); {USE}");
+    let text = format!(
+        "s_load_dword s2, s[0:1], 0; ds_read_b32 v1, v0; ds_read_b32 v2, v0; +s_waitcnt lgkmcnt(0); {USE}"
+    );
     assert_adds("gfx9 gfx10 gfx11", &NO_HINTS, &text);
 }
 
@@ -63,7 +77,10 @@ fn the_other_arm_of_a_divergent_if_is_no_error() {
         let text = format!(
             "s_and_saveexec_b64 s[2:3], vcc; s_cbranch_execz other; {LOAD}; other:; {second_arm}; v_mov_b32 v1, 0"
         );
-        findings(&words(&text, config), config).iter().map(|finding| finding.level).collect::<Vec<_>>()
+        findings(&words(&text, config), config)
+            .iter()
+            .map(|finding| finding.level)
+            .collect::<Vec<_>>()
     };
     assert_eq!(levels("s_andn2_b64 exec, s[2:3], exec"), [Level::Pedantic]);
     assert_eq!(levels("s_mov_b64 exec, s[2:3]"), [Level::Error]);

@@ -8,8 +8,10 @@
 //! Ensures:  all lanes that enter a uniform construct and reach its end get there together, by one edge.
 
 use super::{ancestors, jumps};
-use shc_base::{Id, IdVec};
-use shc_nir::{Attrs, BlockId, Cfg, ConstructId, ConstructKind, Function, Jump, Op, Properties, Value};
+use shc_nir::{
+    Attrs, BlockId, Cfg, ConstructId, ConstructKind, Function, Jump, Op, Properties, Value,
+};
+use shc_support::{Id, IdVec};
 
 /// Something that divergence reaches.
 #[derive(Clone, Copy)]
@@ -72,7 +74,11 @@ impl Divergence {
         self.find_outermost_targets(function, Self::splits_lanes);
     }
 
-    fn find_outermost_targets(&mut self, function: &Function, counts: impl Fn(&Self, ConstructId) -> bool) {
+    fn find_outermost_targets(
+        &mut self,
+        function: &Function,
+        counts: impl Fn(&Self, ConstructId) -> bool,
+    ) {
         self.outermost.clear();
         self.outermost.extend(function.constructs.ids());
         for &(block, target) in &self.jumps {
@@ -94,19 +100,36 @@ impl Divergence {
         self.first_use.refill(function.insts.len(), NO_USE);
         self.loops.refill(function.insts.len(), None);
         self.uses.clear();
-        let is_loop = |&construct: &ConstructId| function.constructs[construct].kind == ConstructKind::Loop;
-        for (id, block) in function.blocks.enumerated().filter(|(_, block)| block.insts.len > 0) {
+        let is_loop =
+            |&construct: &ConstructId| function.constructs[construct].kind == ConstructKind::Loop;
+        for (id, block) in function
+            .blocks
+            .enumerated()
+            .filter(|(_, block)| block.insts.len > 0)
+        {
             let innermost_loop = ancestors(function, block.parent).find(is_loop);
             for &value in function.block_insts(id) {
                 self.loops[value] = innermost_loop;
                 let inst = &function[value];
-                let clustered = matches!(inst.attrs, Attrs::Reduce { cluster_size: 1.., .. });
-                if inst.op.is(Properties::DIVERGENT | Properties::IN_REGISTERS) || inst.op == Op::LoadParam || clustered
+                let clustered = matches!(
+                    inst.attrs,
+                    Attrs::Reduce {
+                        cluster_size: 1..,
+                        ..
+                    }
+                );
+                if inst.op.is(Properties::DIVERGENT | Properties::IN_REGISTERS)
+                    || inst.op == Op::LoadParam
+                    || clustered
                 {
                     self.mark(Node::Value(value));
                 } else if !inst.op.is(Properties::UNIFORM) && inst.op != Op::Reduce {
                     for (index, &operand) in function.args(value).iter().enumerate() {
-                        let used_in = if inst.op == Op::Phi { cfg.preds(id)[index] } else { id };
+                        let used_in = if inst.op == Op::Phi {
+                            cfg.preds(id)[index]
+                        } else {
+                            id
+                        };
                         self.link(function, operand, Node::Value(value), used_in);
                     }
                 }
@@ -114,7 +137,12 @@ impl Divergence {
         }
         for (id, construct) in function.constructs.enumerated() {
             if let ConstructKind::If { condition, .. } = construct.kind {
-                self.link(function, condition, Node::Construct(id), BlockId::new(construct.first.index() - 1));
+                self.link(
+                    function,
+                    condition,
+                    Node::Construct(id),
+                    BlockId::new(construct.first.index() - 1),
+                );
             }
         }
     }
@@ -158,7 +186,8 @@ impl Divergence {
         if self.outermost[id] == id {
             return;
         }
-        let [first, end] = [construct.first, construct.after].map(|at| self.jumps.partition_point(|jump| jump.0 < at));
+        let [first, end] = [construct.first, construct.after]
+            .map(|at| self.jumps.partition_point(|jump| jump.0 < at));
         for index in first..end {
             let (block, target) = self.jumps[index];
             if target < id {

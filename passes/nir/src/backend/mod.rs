@@ -19,6 +19,11 @@ fn jumps(function: &Function) -> impl Iterator<Item = (BlockId, ConstructId)> {
 }
 
 /// A construct and those around it, from the inside out.
-fn ancestors(function: &Function, innermost: Option<ConstructId>) -> impl Iterator<Item = ConstructId> {
-    std::iter::successors(innermost, |&construct| function.constructs[construct].parent)
+fn ancestors(
+    function: &Function,
+    innermost: Option<ConstructId>,
+) -> impl Iterator<Item = ConstructId> {
+    std::iter::successors(innermost, |&construct| {
+        function.constructs[construct].parent
+    })
 }

@@ -8,8 +8,8 @@
 //! Cost:     each phi joins at most one tuple.
 
 use arrayvec::ArrayVec;
-use shc_base::HashMap;
 use shc_nir::*;
+use shc_support::HashMap;
 
 /// A vector and a component of it, or a scalar and 0.
 type Origin = (Value, u8);
@@ -43,8 +43,14 @@ pub struct Tupler {
 /// Where a dword comes from; or, for a 16-bit value, the dword of which it is the low half.
 fn origin(function: &Function, mut value: Value) -> Origin {
     loop {
-        match (function[value].op, function[value].attrs, function.args(value)) {
-            (_, Attrs::Swizzle(_), &[scalar]) if function[scalar].ty == function[value].ty => value = scalar,
+        match (
+            function[value].op,
+            function[value].attrs,
+            function.args(value),
+        ) {
+            (_, Attrs::Swizzle(_), &[scalar]) if function[scalar].ty == function[value].ty => {
+                value = scalar
+            }
             (_, Attrs::Swizzle(swizzle), &[vector]) if function[vector].ty.bits == 32 => {
                 return (vector, swizzle.get(0));
             }
@@ -66,25 +72,52 @@ fn scalars(function: &Function, vector: Value) -> Option<Tuple<Value>> {
 /// The vector that has these scalars, in order, and no others.
 fn whole(function: &Function, scalars: &[Value]) -> Option<Value> {
     let (vector, _) = origin(function, scalars[0]);
-    let in_order = scalars.iter().zip(0..).all(|(&scalar, at)| origin(function, scalar) == (vector, at));
+    let in_order = scalars
+        .iter()
+        .zip(0..)
+        .all(|(&scalar, at)| origin(function, scalar) == (vector, at));
     (in_order && function[vector].ty == Type::vector(32, scalars.len() as u8)).then_some(vector)
 }
 
-fn add(function: &mut Function, op: Op, ty: Type, args: &[Value], attrs: Attrs, like: Value) -> Value {
+fn add(
+    function: &mut Function,
+    op: Op,
+    ty: Type,
+    args: &[Value],
+    attrs: Attrs,
+    like: Value,
+) -> Value {
     let args = function.operands.add(args.iter().copied());
-    function.insts.push(Inst { op, ty, flags: Flags::empty(), args, attrs, source: function[like].source })
+    function.insts.push(Inst {
+        op,
+        ty,
+        flags: Flags::empty(),
+        args,
+        attrs,
+        source: function[like].source,
+    })
 }
 
 impl Tupler {
     pub fn run(&mut self, function: &mut Function, cfg: &Cfg) {
-        if !function.insts.iter().any(|inst| inst.op == Op::CmatMuladdAmd) {
+        if !function
+            .insts
+            .iter()
+            .any(|inst| inst.op == Op::CmatMuladdAmd)
+        {
             return;
         }
-        let products: Vec<Value> = function.values().filter(|&value| function[value].op == Op::CmatMuladdAmd).collect();
+        let products: Vec<Value> = function
+            .values()
+            .filter(|&value| function[value].op == Op::CmatMuladdAmd)
+            .collect();
         self.survey(function, &products);
         loop {
             let phis = if let Some(scalars) = self.backward.pop() {
-                scalars.iter().map(|&scalar| origin(function, scalar).0).collect()
+                scalars
+                    .iter()
+                    .map(|&scalar| origin(function, scalar).0)
+                    .collect()
             } else if let Some(dwords) = self.forward.pop() {
                 for phis in self.tuples_that_take(&dwords) {
                     self.join(function, cfg, &phis);
@@ -98,7 +131,8 @@ impl Tupler {
         self.complete_phis(function);
         for product in products {
             for index in 0..function.args(product).len() {
-                let tuple = scalars(function, function.args(product)[index]).and_then(|all| whole(function, &all));
+                let tuple = scalars(function, function.args(product)[index])
+                    .and_then(|all| whole(function, &all));
                 function.args_mut(product)[index] = tuple.unwrap_or(function.args(product)[index]);
             }
         }
@@ -109,14 +143,21 @@ impl Tupler {
         self.loose.clear();
         self.takers.clear();
         self.joined.clear();
-        let dwords = |vector: Value| (0..function[vector].ty.components).map(|at| (vector, at)).collect();
+        let dwords = |vector: Value| {
+            (0..function[vector].ty.components)
+                .map(|at| (vector, at))
+                .collect()
+        };
         for block in function.blocks.ids() {
             for &phi in function.phis(block) {
                 match function[phi].ty {
                     Type::B16 | Type::B32 => {
                         self.loose.insert(phi, block);
                         for (edge, &arg) in function.args(phi).iter().enumerate() {
-                            self.takers.entry(origin(function, arg)).or_default().push((phi, edge));
+                            self.takers
+                                .entry(origin(function, arg))
+                                .or_default()
+                                .push((phi, edge));
                         }
                     }
                     Type { bits: 32, .. } => self.forward.push(dwords(phi)),
@@ -126,7 +167,12 @@ impl Tupler {
         }
         for &product in products {
             self.forward.push(dwords(product));
-            self.backward.extend(function.args(product).iter().filter_map(|&operand| scalars(function, operand)));
+            self.backward.extend(
+                function
+                    .args(product)
+                    .iter()
+                    .filter_map(|&operand| scalars(function, operand)),
+            );
         }
     }
 
@@ -143,32 +189,49 @@ impl Tupler {
                 }
             }
         }
-        let mut tuples: Vec<_> = by_edge.into_values().filter(|phis| phis.len() == dwords.len()).collect();
+        let mut tuples: Vec<_> = by_edge
+            .into_values()
+            .filter(|phis| phis.len() == dwords.len())
+            .collect();
         tuples.sort_unstable();
         tuples
     }
 
     /// Does nothing unless the values are different loose phis of one block.
     fn join(&mut self, function: &mut Function, cfg: &Cfg, phis: &Tuple<Value>) {
-        let Some(&block) = self.loose.get(&phis[0]) else { return };
-        let belongs = |(at, phi): (usize, &Value)| self.loose.get(phi) == Some(&block) && !phis[..at].contains(phi);
+        let Some(&block) = self.loose.get(&phis[0]) else {
+            return;
+        };
+        let belongs = |(at, phi): (usize, &Value)| {
+            self.loose.get(phi) == Some(&block) && !phis[..at].contains(phi)
+        };
         if !phis.iter().enumerate().all(belongs) {
             return;
         }
         let (ty, first) = (Type::vector(32, phis.len() as u8), phis[0]);
         let tuple = add(function, Op::Phi, ty, &[], Attrs::None, first);
-        function.insts[tuple].args = function.operands.add(cfg.preds(block).iter().map(|_| tuple));
+        function.insts[tuple].args = function
+            .operands
+            .add(cfg.preds(block).iter().map(|_| tuple));
         self.added.push((block, Rank::Phi, tuple));
         for (edge, &pred) in cfg.preds(block).iter().enumerate() {
             let arriving: Tuple<Value> = phis.iter().map(|&phi| function.args(phi)[edge]).collect();
             self.backward.push(arriving.clone());
             self.operands.push((tuple, edge, pred, arriving));
         }
-        self.forward.push(phis.iter().map(|&phi| (phi, 0)).collect());
+        self.forward
+            .push(phis.iter().map(|&phi| (phi, 0)).collect());
         for (&phi, at) in phis.iter().zip(0..) {
             self.loose.remove(&phi);
             self.joined.insert(phi, block);
-            let dword = add(function, Op::Mov, Type::B32, &[tuple], Attrs::Swizzle(Swizzle::new([at])), phi);
+            let dword = add(
+                function,
+                Op::Mov,
+                Type::B32,
+                &[tuple],
+                Attrs::Swizzle(Swizzle::new([at])),
+                phi,
+            );
             self.added.push((block, Rank::Dword, dword));
             let args = function.operands.add([dword]);
             let inst = &mut function.insts[phi];
@@ -186,18 +249,28 @@ impl Tupler {
                 for half in &mut scalars {
                     if function[*half].ty == Type::B16 {
                         *half = match function[*half] {
-                            Inst { op: op @ (Op::Const | Op::Undef), attrs, .. } => {
-                                add(function, op, Type::B32, &[], attrs, phi)
-                            }
+                            Inst {
+                                op: op @ (Op::Const | Op::Undef),
+                                attrs,
+                                ..
+                            } => add(function, op, Type::B32, &[], attrs, phi),
                             _ => {
-                                let dword = add(function, Op::U2u, Type::B32, &[*half], Attrs::None, phi);
+                                let dword =
+                                    add(function, Op::U2u, Type::B32, &[*half], Attrs::None, phi);
                                 self.added.push((pred, Rank::ForSuccessor, dword));
                                 dword
                             }
                         };
                     }
                 }
-                let vector = add(function, Op::Vec, function[phi].ty, &scalars, Attrs::None, phi);
+                let vector = add(
+                    function,
+                    Op::Vec,
+                    function[phi].ty,
+                    &scalars,
+                    Attrs::None,
+                    phi,
+                );
                 self.added.push((pred, Rank::ForSuccessor, vector));
                 vector
             });
@@ -214,10 +287,16 @@ impl Tupler {
                 _ if self.joined.contains_key(&value) => Rank::OldPhi,
                 _ => Rank::Body,
             };
-            let old = function.block_insts(block).iter().map(|&value| (rank(value), value));
-            let mut list: Vec<_> = old.chain(added.iter().map(|&(_, rank, value)| (rank, value))).collect();
+            let old = function
+                .block_insts(block)
+                .iter()
+                .map(|&value| (rank(value), value));
+            let mut list: Vec<_> = old
+                .chain(added.iter().map(|&(_, rank, value)| (rank, value)))
+                .collect();
             list.sort_by_key(|&(rank, _)| rank);
-            function.blocks[block].insts = function.order.add(list.into_iter().map(|(_, value)| value));
+            function.blocks[block].insts =
+                function.order.add(list.into_iter().map(|(_, value)| value));
         }
         self.added.clear();
     }

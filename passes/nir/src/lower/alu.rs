@@ -15,15 +15,17 @@ pub fn is_native(op: Op, size: u8, bits: u8) -> bool {
         Pack32_2x16Split | Unpack32_2x16SplitX | Unpack32_2x16SplitY | PackHalf2x16RtzSplit => true,
         Iand | Ior | Ixor | Inot | Ieq | Ine => size != 8,
         Iadd | Isub | Ishl | Ishr | Ushr | Ilt | Ige | Ult | Uge => size >= 16,
-        Imul | Imin | Imax | Umin | Umax | IaddSat | IsubSat | UaddSat | UsubSat => matches!(size, 16 | 32),
+        Imul | Imin | Imax | Umin | Umax | IaddSat | IsubSat | UaddSat | UsubSat => {
+            matches!(size, 16 | 32)
+        }
         BitCount | FindLsb => size >= 32,
-        Iabs | ImulHigh | UmulHigh | Imul24 | Umul24 | UaddCarry | UsubBorrow | Ubfe | Ibfe | Bfm | BitfieldSelect
-        | Shfr | BitfieldReverse | UfindMsbRev | IfindMsbRev | ExtractU8 | ExtractI8 | ExtractU16 | ExtractI16
-        | Bitz | Bitnz | Msad4x8 | Fmulz => size == 32,
+        Iabs | ImulHigh | UmulHigh | Imul24 | Umul24 | UaddCarry | UsubBorrow | Ubfe | Ibfe
+        | Bfm | BitfieldSelect | Shfr | BitfieldReverse | UfindMsbRev | IfindMsbRev | ExtractU8
+        | ExtractI8 | ExtractU16 | ExtractI16 | Bitz | Bitnz | Msad4x8 | Fmulz => size == 32,
         I2i | U2u => size != bits && size.max(bits) < 64,
         B2i => bits < 64,
-        Fadd | Fsub | Fmul | Ffma | Fmin | Fmax | Fneg | Fabs | Fsat | Ffloor | Fceil | Ftrunc | FroundEven
-        | Ffract | Ldexp | FrexpSig | FrexpExp | Frcp | Frsq | Fsqrt => true,
+        Fadd | Fsub | Fmul | Ffma | Fmin | Fmax | Fneg | Fabs | Fsat | Ffloor | Fceil | Ftrunc
+        | FroundEven | Ffract | Ldexp | FrexpSig | FrexpExp | Frcp | Frsq | Fsqrt => true,
         Feq | Fneu | Fequ | Fneo | Ford | Funord | Flt | Fge | Fltu | Fgeu => true,
         Fexp2 | Flog2 | FsinAmd | FcosAmd => size < 64,
         F2f => size == 2 * bits || bits == 2 * size,
@@ -37,18 +39,31 @@ pub fn is_native(op: Op, size: u8, bits: u8) -> bool {
 pub fn expand(s: &mut Simplifier, op: Op, bits: u8, args: &[Value]) -> Option<Value> {
     let size = s.operand_size(op, args);
     if is_native(op, size, bits) {
-        return if s.verbatim { None } else { CHEAPER.apply(s, op, bits, args) };
+        return if s.verbatim {
+            None
+        } else {
+            CHEAPER.apply(s, op, bits, args)
+        };
     }
-    let expanded = EXPANSIONS.apply(s, op, bits, args).or_else(|| float::EXPANSIONS.apply(s, op, bits, args));
+    let expanded = EXPANSIONS
+        .apply(s, op, bits, args)
+        .or_else(|| float::EXPANSIONS.apply(s, op, bits, args));
     Some(expanded.unwrap_or_else(|| widen(s, op, size, bits, args)))
 }
 
 /// Expands the ops that need more than their native form in this shader or on this target.
-pub fn for_target(s: &mut Simplifier, target: Target, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+pub fn for_target(
+    s: &mut Simplifier,
+    target: Target,
+    op: Op,
+    ty: Type,
+    args: &[Value],
+) -> Option<Value> {
     let dot = Dot::of(op).filter(|dot| !dot.exists_on(target));
     (dot.is_some() || float::needs_refining(s, op, ty.bits)).then(|| {
         s.vector_of(ty.components, |s, index| {
-            let scalars: ArrayVec<Value, 3> = args.iter().map(|&arg| s.channel(arg, index)).collect();
+            let scalars: ArrayVec<Value, 3> =
+                args.iter().map(|&arg| s.channel(arg, index)).collect();
             match dot {
                 Some(dot) => dot.expand(s, &scalars),
                 None => float::refined(s, op, scalars[0]),
@@ -61,14 +76,21 @@ pub fn for_target(s: &mut Simplifier, target: Target, op: Op, ty: Type, args: &[
 fn widen(s: &mut Simplifier, op: Op, size: u8, bits: u8, args: &[Value]) -> Value {
     use Op::*;
     assert!(size < 32, "`{}` has no expansion at {size} bits", op.name());
-    let is_signed = matches!(op, Imin | Imax | Ilt | Ige | Ishr | Idiv | Irem | Imod | IfindMsb | ExtractI8);
+    let is_signed = matches!(
+        op,
+        Imin | Imax | Ilt | Ige | Ishr | Idiv | Irem | Imod | IfindMsb | ExtractI8
+    );
     let widened = |(slot, &arg): (&Slot, &Value)| match slot.bits {
         0 => s.convert(if is_signed { I2i } else { U2u }, 32, arg),
         _ => build!(s, (Iand arg {size - 1})),
     };
     let args: ArrayVec<Value, 3> = op.info().operands.iter().zip(args).map(widened).collect();
     let result = s.alu(op, &args);
-    if op.info().result.bits == 0 { s.convert(U2u, bits, result) } else { result }
+    if op.info().result.bits == 0 {
+        s.convert(U2u, bits, result)
+    } else {
+        result
+    }
 }
 
 fn is_24_bit(s: &Simplifier, value: Value) -> bool {
@@ -77,7 +99,10 @@ fn is_24_bit(s: &Simplifier, value: Value) -> bool {
 
 /// A phi is not believed, since it may turn out to vary.
 fn is_only_varying(s: &Simplifier, value: Value, others: [Value; 2]) -> bool {
-    s.varies(value) && others.iter().all(|&other| !s.varies(other) && s.function()[other].op != Op::Phi)
+    s.varies(value)
+        && others
+            .iter()
+            .all(|&other| !s.varies(other) && s.function()[other].op != Op::Phi)
 }
 
 /// Native forms that are better for the hardware, and would only hide something from the optimiser.
@@ -227,9 +252,14 @@ impl Dot {
             Udot2x16Uadd | Udot2x16UaddSat => [ExtractU16; 2],
             _ => return None,
         };
-        let saturates =
-            matches!(op, Sdot4x8IaddSat | Udot4x8UaddSat | Sudot4x8IaddSat | Sdot2x16IaddSat | Udot2x16UaddSat);
-        Some(Self { extracts, saturates })
+        let saturates = matches!(
+            op,
+            Sdot4x8IaddSat | Udot4x8UaddSat | Sudot4x8IaddSat | Sdot2x16IaddSat | Udot2x16UaddSat
+        );
+        Some(Self {
+            extracts,
+            saturates,
+        })
     }
 
     pub fn exists_on(self, target: Target) -> bool {
@@ -244,14 +274,21 @@ impl Dot {
 
     fn expand(self, s: &mut Simplifier, args: &[Value]) -> Value {
         let is_signed = matches!(self.extracts[0], Op::ExtractI8 | Op::ExtractI16);
-        let count = if matches!(self.extracts[0], Op::ExtractI8 | Op::ExtractU8) { 4 } else { 2 };
+        let count = if matches!(self.extracts[0], Op::ExtractI8 | Op::ExtractU8) {
+            4
+        } else {
+            2
+        };
         let product = |s: &mut Simplifier, index: u64| {
             let index = s.constant(32, index);
             let factors = [0, 1].map(|side| s.alu(self.extracts[side], &[args[side], index]));
             s.alu(if is_signed { Op::Imul24 } else { Op::Umul24 }, &factors)
         };
         let sum = |s: &mut Simplifier, start: Value, from: u64| {
-            (from..count).fold(start, |sum, index| build!(s, (Iadd {product(s, index)} sum)))
+            (from..count).fold(
+                start,
+                |sum, index| build!(s, (Iadd {product(s, index)} sum)),
+            )
         };
         let accumulator = args[2];
         if !self.saturates {

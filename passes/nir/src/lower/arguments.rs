@@ -6,11 +6,11 @@
 use super::tables::Tables;
 use super::{load_near, memory, subgroup};
 use crate::replay::Liveness;
-use shc_base::launch::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES, MAX_USER_SGPRS};
-use shc_base::{Diagnostic, HashMap};
+use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES, MAX_USER_SGPRS};
 use shc_isa::{Config, ScratchSetup, Target};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
+use shc_support::{Diagnostic, HashMap};
 use std::ops::Range;
 
 #[derive(Default)]
@@ -36,12 +36,19 @@ pub struct Arguments {
 /// The dwords that an access at a constant offset touches.
 fn table_dwords(offset: u64, memory: Memory, ty: Type) -> Option<Range<u32>> {
     let start = (offset as u32).wrapping_add(memory.base as u32);
-    let end = start.checked_add(ty.total_bits() / 8).filter(|&end| end <= MAX_PUSH_BYTES)?;
+    let end = start
+        .checked_add(ty.total_bits() / 8)
+        .filter(|&end| end <= MAX_PUSH_BYTES)?;
     Some(start / 4..end.div_ceil(4))
 }
 
 impl Arguments {
-    pub fn plan(&mut self, shader: &Shader, live: &Liveness, config: Config) -> Result<(), Diagnostic> {
+    pub fn plan(
+        &mut self,
+        shader: &Shader,
+        live: &Liveness,
+        config: Config,
+    ) -> Result<(), Diagnostic> {
         let function = &shader.main;
         self.config = config;
         self.is_open = shader.info.args.is_none();
@@ -67,7 +74,9 @@ impl Arguments {
                 (Op::LoadSubgroupId, _) => self.reads_subgroup_id = true,
                 (Op::LoadNumWorkgroups, _) => grid = Arg::new(self.grid_kind(), 0).dwords.into(),
                 (_, Attrs::Resource { set, .. }) => sets |= 1 << set,
-                (_, Attrs::Arg { index, .. }) if self.is_open => self.add_unknown(inst, index as usize)?,
+                (_, Attrs::Arg { index, .. }) if self.is_open => {
+                    self.add_unknown(inst, index as usize)?
+                }
                 _ => {}
             }
         }
@@ -80,7 +89,13 @@ impl Arguments {
                 self.inline &= !(1 << self.inline.ilog2());
             }
         } else {
-            let dword = |arg: &Arg| if let ArgKind::Push(byte) = arg.kind { 1 << (byte / 4) } else { 0 };
+            let dword = |arg: &Arg| {
+                if let ArgKind::Push(byte) = arg.kind {
+                    1 << (byte / 4)
+                } else {
+                    0
+                }
+            };
             self.inline = self.list.iter().fold(0, |mask, arg| mask | dword(arg));
         }
         self.loaded = pushed & !self.inline;
@@ -89,18 +104,33 @@ impl Arguments {
 
     fn note_used_axes(&mut self, function: &Function, user: Value) {
         let Inst { ty, attrs, .. } = function[user];
-        for &id in function.args(user).iter().filter(|&&arg| function[arg].op.info().result.components == 3) {
+        for &id in function
+            .args(user)
+            .iter()
+            .filter(|&&arg| function[arg].op.info().result.components == 3)
+        {
             let axes = match attrs {
-                Attrs::Swizzle(swizzle) => (0..ty.components).fold(0, |mask, index| mask | 1 << swizzle.get(index)),
+                Attrs::Swizzle(swizzle) => {
+                    (0..ty.components).fold(0, |mask, index| mask | 1 << swizzle.get(index))
+                }
                 _ => 0b111,
             };
             *self.used_axes.entry(id).or_default() |= axes;
-            self.grid_axes |= if function[id].op == Op::LoadNumWorkgroups { axes } else { 0 };
+            self.grid_axes |= if function[id].op == Op::LoadNumWorkgroups {
+                axes
+            } else {
+                0
+            };
         }
     }
 
     fn add_unknown(&mut self, load: &Inst, index: usize) -> Result<(), Diagnostic> {
-        let unused = Arg { kind: ArgKind::Unknown, in_vgprs: false, register: 0, dwords: 0 };
+        let unused = Arg {
+            kind: ArgKind::Unknown,
+            in_vgprs: false,
+            register: 0,
+            dwords: 0,
+        };
         self.list.resize(self.list.len().max(index + 1), unused);
         let (arg, in_vgprs) = (&mut self.list[index], load.op == Op::LoadVectorArgAmd);
         if arg.dwords > 0 && arg.in_vgprs != in_vgprs {
@@ -114,55 +144,106 @@ impl Arguments {
     }
 
     fn grid_kind(&self) -> ArgKind {
-        if self.config.target >= Target::Gfx1030 { ArgKind::Grid } else { ArgKind::GridAddress }
+        if self.config.target >= Target::Gfx1030 {
+            ArgKind::Grid
+        } else {
+            ArgKind::GridAddress
+        }
     }
 
     /// The first of two ways to pass a value, unless a given layout has only the second.
     fn choose(&self, usual: ArgKind, other: ArgKind) -> ArgKind {
         let has = |kind| self.list.iter().any(|arg| arg.kind == kind);
-        if !has(usual) && has(other) { other } else { usual }
+        if !has(usual) && has(other) {
+            other
+        } else {
+            usual
+        }
     }
 
     /// An `upper_bound` of 0 is none.
-    pub fn load(&mut self, s: &mut Simplifier, kind: ArgKind, upper_bound: u32) -> Result<Value, Diagnostic> {
+    pub fn load(
+        &mut self,
+        s: &mut Simplifier,
+        kind: ArgKind,
+        upper_bound: u32,
+    ) -> Result<Value, Diagnostic> {
         let index = match self.list.iter().position(|arg| arg.kind == kind) {
             Some(index) => index,
             None if self.is_open => {
                 self.list.push(Arg::new(kind, 0));
                 self.list.len() - 1
             }
-            None => return Err(Diagnostic::at(s.source as usize, format!("this needs `{kind}` in the `args:` line"))),
+            None => {
+                return Err(Diagnostic::at(
+                    s.source as usize,
+                    format!("this needs `{kind}` in the `args:` line"),
+                ));
+            }
         };
-        let Arg { in_vgprs, dwords, .. } = self.list[index];
-        let op = if in_vgprs { Op::LoadVectorArgAmd } else { Op::LoadScalarArgAmd };
-        Ok(s.inst(op, Type::vector(32, dwords), &[], Attrs::Arg { index: index as u32, upper_bound }))
+        let Arg {
+            in_vgprs, dwords, ..
+        } = self.list[index];
+        let op = if in_vgprs {
+            Op::LoadVectorArgAmd
+        } else {
+            Op::LoadScalarArgAmd
+        };
+        Ok(s.inst(
+            op,
+            Type::vector(32, dwords),
+            &[],
+            Attrs::Arg {
+                index: index as u32,
+                upper_bound,
+            },
+        ))
     }
 
     /// None for an op that is not a system value, or that stays.
-    pub fn system_value(&mut self, s: &mut Simplifier, old: Value, op: Op) -> Result<Option<Value>, Diagnostic> {
+    pub fn system_value(
+        &mut self,
+        s: &mut Simplifier,
+        old: Value,
+        op: Op,
+    ) -> Result<Option<Value>, Diagnostic> {
         let used = self.used_axes.get(&old).copied().unwrap_or(0);
         let size = s.info().workgroup_size;
         let waves = s.info().invocations().div_ceil(self.config.wave_size);
         let in_traps = self.config.info().ids_in_ttmp;
-        let mut axes = |s: &mut Simplifier, along: fn(&mut Self, &mut Simplifier, u8) -> Result<Value, Diagnostic>| {
-            let mut axis = |axis: u8| if used >> axis & 1 == 0 { Ok(s.undef(32)) } else { along(self, s, axis) };
-            let ids = [axis(0)?, axis(1)?, axis(2)?];
-            Ok::<_, Diagnostic>(s.vector(&ids))
-        };
+        let mut axes =
+            |s: &mut Simplifier,
+             along: fn(&mut Self, &mut Simplifier, u8) -> Result<Value, Diagnostic>| {
+                let mut axis = |axis: u8| {
+                    if used >> axis & 1 == 0 {
+                        Ok(s.undef(32))
+                    } else {
+                        along(self, s, axis)
+                    }
+                };
+                let ids = [axis(0)?, axis(1)?, axis(2)?];
+                Ok::<_, Diagnostic>(s.vector(&ids))
+            };
         Ok(Some(match op {
             Op::LoadLocalInvocationId => axes(s, Self::local_id)?,
             Op::LoadWorkgroupId if !in_traps => axes(s, Self::group_id)?,
             Op::LoadGlobalInvocationId => axes(s, |this, s, axis| {
                 let (group, local) = (this.group_id(s, axis)?, this.local_id(s, axis)?);
-                Ok(build!(s, (Iadd (Imul group {s.info().workgroup_size[usize::from(axis)]}) local)))
+                Ok(
+                    build!(s, (Iadd (Imul group {s.info().workgroup_size[usize::from(axis)]}) local)),
+                )
             })?,
-            Op::LoadLocalInvocationIndex if waves == 1 && size[0] < s.info().invocations() => subgroup::lane(s),
+            Op::LoadLocalInvocationIndex if waves == 1 && size[0] < s.info().invocations() => {
+                subgroup::lane(s)
+            }
             Op::LoadLocalInvocationIndex => {
                 let ids = self.local_ids(s)?;
                 local_index(s, ids)
             }
             Op::LoadNumWorkgroups => self.grid(s)?,
-            Op::LoadWorkgroupSize => s.vector_of(3, |s, axis| s.constant(32, size[usize::from(axis)].into())),
+            Op::LoadWorkgroupSize => {
+                s.vector_of(3, |s, axis| s.constant(32, size[usize::from(axis)].into()))
+            }
             Op::LoadNumSubgroups => s.constant(32, waves.into()),
             Op::LoadSubgroupSize => s.constant(32, self.config.wave_size.into()),
             Op::LoadSubgroupId if waves == 1 => s.constant(32, 0),
@@ -178,7 +259,11 @@ impl Arguments {
     }
 
     fn local_ids(&mut self, s: &mut Simplifier) -> Result<[Value; 3], Diagnostic> {
-        Ok([self.local_id(s, 0)?, self.local_id(s, 1)?, self.local_id(s, 2)?])
+        Ok([
+            self.local_id(s, 0)?,
+            self.local_id(s, 1)?,
+            self.local_id(s, 2)?,
+        ])
     }
 
     fn local_id(&mut self, s: &mut Simplifier, axis: u8) -> Result<Value, Diagnostic> {
@@ -196,7 +281,11 @@ impl Arguments {
         let [x, y, z] = s.info().workgroup_size.map(|size| size - 1);
         let most = x | y << 10 | z << 20;
         let packed = self.load(s, kind, most)?;
-        let id = if most == last { packed } else { build!(s, (Ubfe packed {10 * axis} 10)) };
+        let id = if most == last {
+            packed
+        } else {
+            build!(s, (Ubfe packed {10 * axis} 10))
+        };
         s.bound(id, last.into());
         Ok(id)
     }
@@ -211,19 +300,40 @@ impl Arguments {
 
     fn grid(&mut self, s: &mut Simplifier) -> Result<Value, Diagnostic> {
         let usual = self.grid_kind();
-        let kind = self.choose(usual, if usual == ArgKind::Grid { ArgKind::GridAddress } else { ArgKind::Grid });
+        let kind = self.choose(
+            usual,
+            if usual == ArgKind::Grid {
+                ArgKind::GridAddress
+            } else {
+                ArgKind::Grid
+            },
+        );
         let argument = self.load(s, kind, 0)?;
         if kind == ArgKind::Grid {
             return Ok(argument);
         }
-        let (first, last) = (self.grid_axes.trailing_zeros() as u8, self.grid_axes.ilog2() as u8);
-        let operands = [build!(s, (Pack64_2x32 argument)), s.constant(32, (4 * first).into())];
+        let (first, last) = (
+            self.grid_axes.trailing_zeros() as u8,
+            self.grid_axes.ilog2() as u8,
+        );
+        let operands = [
+            build!(s, (Pack64_2x32 argument)),
+            s.constant(32, (4 * first).into()),
+        ];
         let ty = Type::vector(32, last + 1 - first);
-        let counts = s.inst(Op::LoadSmemAmd, ty, &operands, Attrs::Memory(Memory::aligned(4)));
-        Ok(s.vector_of(
-            3,
-            |s, axis| if (first..=last).contains(&axis) { s.channel(counts, axis - first) } else { s.undef(32) },
-        ))
+        let counts = s.inst(
+            Op::LoadSmemAmd,
+            ty,
+            &operands,
+            Attrs::Memory(Memory::aligned(4)),
+        );
+        Ok(s.vector_of(3, |s, axis| {
+            if (first..=last).contains(&axis) {
+                s.channel(counts, axis - first)
+            } else {
+                s.undef(32)
+            }
+        }))
     }
 
     /// Makes the workgroup counts and the subgroup id here, where every use can share them. A missing argument is
@@ -236,7 +346,10 @@ impl Arguments {
         self.wave_index = None;
         if self.reads_subgroup_id && has_several_waves && !trusts_group_info(self.config) {
             // A given layout may lack the local ids, and then the group info must do.
-            self.wave_index = self.local_ids(s).ok().map(|ids| wave_index(s, ids, self.config));
+            self.wave_index = self
+                .local_ids(s)
+                .ok()
+                .map(|ids| wave_index(s, ids, self.config));
         }
     }
 
@@ -259,13 +372,21 @@ impl Arguments {
                 };
                 pieces.push(s, word);
             }
-            return Ok(pieces.take(s, (constant as u32).wrapping_add(memory.base as u32) % 4, ty));
+            return Ok(pieces.take(
+                s,
+                (constant as u32).wrapping_add(memory.base as u32) % 4,
+                ty,
+            ));
         }
         let address = self.load(s, ArgKind::PushAddress, 0)?;
         let offset = build!(s, (Iadd offset {memory.base}));
-        Ok(memory::load_scalar(s, ty, offset, memory.alignment(), |s, offset, dwords| {
-            load_near(s, address, offset, dwords, 4)
-        }))
+        Ok(memory::load_scalar(
+            s,
+            ty,
+            offset,
+            memory.alignment(),
+            |s, offset, dwords| load_near(s, address, offset, dwords, 4),
+        ))
     }
 
     /// The dwords of push constants that are read at a constant offset, and are no arguments.
@@ -275,10 +396,25 @@ impl Arguments {
 
     /// What a `load_smem_amd` reads, if that is a fixed part of the push constants or of a descriptor set.
     pub fn table_read_by(&self, function: &Function, load: Value) -> Option<(ArgKind, Range<u32>)> {
-        let Inst { op: Op::LoadSmemAmd, ty, attrs: Attrs::Memory(memory), .. } = function[load] else { return None };
-        let &[address, offset] = function.args(load) else { return None };
-        let (Op::Pack64_2x32Split, &[low, high]) = (function[address].op, function.args(address)) else { return None };
-        let Attrs::Arg { index, .. } = function[low].attrs else { return None };
+        let Inst {
+            op: Op::LoadSmemAmd,
+            ty,
+            attrs: Attrs::Memory(memory),
+            ..
+        } = function[load]
+        else {
+            return None;
+        };
+        let &[address, offset] = function.args(load) else {
+            return None;
+        };
+        let (Op::Pack64_2x32Split, &[low, high]) = (function[address].op, function.args(address))
+        else {
+            return None;
+        };
+        let Attrs::Arg { index, .. } = function[low].attrs else {
+            return None;
+        };
         let (kind, offset) = (self.list[index as usize].kind, function.constant(offset)?);
         let is_table = matches!(kind, ArgKind::PushAddress | ArgKind::Set(_))
             && function.constant(high) == Some(ADDRESS_HIGH.into())
@@ -294,7 +430,10 @@ impl Arguments {
         let function = &mut shader.main;
         let mut args = self.list[..self.fixed].to_vec();
         let mut kinds = vec![ArgKind::Scratch];
-        kinds.extend((self.config.info().scratch_setup != ScratchSetup::Preset).then_some(ArgKind::ScratchOffset));
+        kinds.extend(
+            (self.config.info().scratch_setup != ScratchSetup::Preset)
+                .then_some(ArgKind::ScratchOffset),
+        );
         for value in function.values() {
             if let Attrs::Arg { index, .. } = function[value].attrs {
                 match self.list[index as usize].kind {
@@ -314,7 +453,10 @@ impl Arguments {
             if let Attrs::Arg { index, .. } = &mut inst.attrs
                 && *index as usize >= self.fixed
             {
-                *index = args.iter().position(|arg| arg.kind == self.list[*index as usize].kind).unwrap_or(0) as u32;
+                *index = args
+                    .iter()
+                    .position(|arg| arg.kind == self.list[*index as usize].kind)
+                    .unwrap_or(0) as u32;
             }
         }
         shader.info.args = Some(args);
@@ -337,9 +479,17 @@ fn local_index(s: &mut Simplifier, [x, y, z]: [Value; 3]) -> Value {
 /// The waves of a workgroup take its invocations in the order of their indices, so any lane knows its wave's index.
 pub(crate) fn wave_index(s: &mut Simplifier, local_ids: [Value; 3], config: Config) -> Value {
     let invocation = local_index(s, local_ids);
-    let first = s.inst(Op::ReadFirstInvocation, Type::B32, &[invocation], Attrs::None);
+    let first = s.inst(
+        Op::ReadFirstInvocation,
+        Type::B32,
+        &[invocation],
+        Attrs::None,
+    );
     let index = build!(s, (Ushr first {config.wave_size.ilog2()}));
-    s.bound(index, (config.waves_per_workgroup(s.info().invocations()) - 1).into());
+    s.bound(
+        index,
+        (config.waves_per_workgroup(s.info().invocations()) - 1).into(),
+    );
     index
 }
 
@@ -363,7 +513,11 @@ fn place_in_convention(kind: ArgKind) -> (u8, u16) {
 fn assign_registers(args: &mut [Arg], unknown: usize) -> Result<(), String> {
     const REGISTERS: u32 = 64;
     let (unknown, known) = args.split_at_mut(unknown);
-    let user: u32 = known.iter().filter(|arg| arg.kind.is_user()).map(|arg| u32::from(arg.dwords)).sum();
+    let user: u32 = known
+        .iter()
+        .filter(|arg| arg.kind.is_user())
+        .map(|arg| u32::from(arg.dwords))
+        .sum();
     if user > MAX_USER_SGPRS {
         return Err(format!(
             "the shader uses so many descriptor sets that it needs more than {MAX_USER_SGPRS} user SGPRs; \
@@ -376,7 +530,9 @@ fn assign_registers(args: &mut [Arg], unknown: usize) -> Result<(), String> {
         (arg.register, arg.dwords) = (*next as u8, arg.dwords.max(1));
         *next += u32::from(arg.dwords);
         if *next > REGISTERS {
-            return Err(format!("the shader's arguments take more than {REGISTERS} registers"));
+            return Err(format!(
+                "the shader's arguments take more than {REGISTERS} registers"
+            ));
         }
     }
     Ok(())

@@ -10,17 +10,43 @@ pub fn missing_arithmetic(target: Target, op: Op, bits: u8, atomic: AtomicOp) ->
     use Machine::*;
     // Global atomics exist wherever those of buffers do.
     let (arithmetic, shared, buffer) = match atomic {
-        AtomicOp::Fadd => (Op::Fadd, [ds_add_f32, ds_add_f64], [buffer_atomic_add_f32, buffer_atomic_add_f64]),
-        AtomicOp::Fmin => (Op::Fmin, [ds_min_f32, ds_min_f64], [buffer_atomic_fmin, buffer_atomic_min_f64]),
-        AtomicOp::Fmax => (Op::Fmax, [ds_max_f32, ds_max_f64], [buffer_atomic_fmax, buffer_atomic_max_f64]),
+        AtomicOp::Fadd => (
+            Op::Fadd,
+            [ds_add_f32, ds_add_f64],
+            [buffer_atomic_add_f32, buffer_atomic_add_f64],
+        ),
+        AtomicOp::Fmin => (
+            Op::Fmin,
+            [ds_min_f32, ds_min_f64],
+            [buffer_atomic_fmin, buffer_atomic_min_f64],
+        ),
+        AtomicOp::Fmax => (
+            Op::Fmax,
+            [ds_max_f32, ds_max_f64],
+            [buffer_atomic_fmax, buffer_atomic_max_f64],
+        ),
         _ => return None,
     };
-    let instruction = if op.is(Properties::IN_SHARED) { shared } else { buffer }[usize::from(bits == 64)];
+    let instruction = if op.is(Properties::IN_SHARED) {
+        shared
+    } else {
+        buffer
+    }[usize::from(bits == 64)];
     (!instruction.exists_on(target)).then_some(arithmetic)
 }
 
-pub fn lower(s: &mut Simplifier, target: Target, op: Op, ty: Type, args: &[Value], memory: Memory) -> Value {
-    let Some(arithmetic) = memory.atomic.and_then(|atomic| missing_arithmetic(target, op, ty.bits, atomic)) else {
+pub fn lower(
+    s: &mut Simplifier,
+    target: Target,
+    op: Op,
+    ty: Type,
+    args: &[Value],
+    memory: Memory,
+) -> Value {
+    let Some(arithmetic) = memory
+        .atomic
+        .and_then(|atomic| missing_arithmetic(target, op, ty.bits, atomic))
+    else {
         return s.inst(op, ty, args, Attrs::Memory(memory));
     };
     let (load, swap, data_at) = match op {
@@ -34,10 +60,18 @@ pub fn lower(s: &mut Simplifier, target: Target, op: Op, ty: Type, args: &[Value
     // The first guess may be stale or torn: the swap checks it.
     let access = memory.access & Access::NON_UNIFORM | Access::COHERENT;
     let words = Type::vector(32, ty.bits / 32);
-    let plain = Memory { base: memory.base, access, ..Memory::aligned(ty.total_bits() / 8) };
+    let plain = Memory {
+        base: memory.base,
+        access,
+        ..Memory::aligned(ty.total_bits() / 8)
+    };
     let loaded = s.inst(load, words, &operands, Attrs::Memory(plain));
     let guess = s.declare(ty);
-    let first = if ty.bits == 64 { build!(s, (Pack64_2x32 loaded)) } else { loaded };
+    let first = if ty.bits == 64 {
+        build!(s, (Pack64_2x32 loaded))
+    } else {
+        loaded
+    };
     s.write(guess, first);
 
     let retry = s.begin_loop();
@@ -45,8 +79,15 @@ pub fn lower(s: &mut Simplifier, target: Target, op: Op, ty: Type, args: &[Value
     s.flags = Flags::EXACT;
     operands.insert(data_at, s.alu(arithmetic, &[expected, data]));
     operands.insert(data_at, expected);
-    let found =
-        s.inst(swap, ty, &operands, Attrs::Memory(Memory { atomic: Some(AtomicOp::CompareExchange), ..memory }));
+    let found = s.inst(
+        swap,
+        ty,
+        &operands,
+        Attrs::Memory(Memory {
+            atomic: Some(AtomicOp::CompareExchange),
+            ..memory
+        }),
+    );
     s.write(guess, found);
     let has_swapped = build!(s, (Ieq found expected));
     s.begin_if(has_swapped);

@@ -2,17 +2,22 @@
 
 use super::{alu, atomics, matrix_layout};
 use crate::replay::{Liveness, falls_through};
-use shc_base::Diagnostic;
 use shc_isa::Config;
 use shc_nir::simplify::is_packed;
 use shc_nir::*;
+use shc_support::Diagnostic;
 
 const PAIR: Type = Type::vector(16, 2);
 
 /// Whether valid NIR has only what instruction selection takes for this configuration.
 pub fn check_lowered(shader: &Shader, config: Config) -> Result<(), Diagnostic> {
     let function = &shader.main;
-    let fault = |source: u32, what: String| Err(Diagnostic::at(source as usize, format!("lowering left {what}")));
+    let fault = |source: u32, what: String| {
+        Err(Diagnostic::at(
+            source as usize,
+            format!("lowering left {what}"),
+        ))
+    };
     if shader.info.args.is_none() || !shader.callees.is_empty() {
         return fault(shader.info.source, "a callee, or no `args`".into());
     }
@@ -27,14 +32,22 @@ pub fn check_lowered(shader: &Shader, config: Config) -> Result<(), Diagnostic> 
                     && function.block_insts(first_else).is_empty()
             }
             ConstructKind::If { .. } => true,
-            ConstructKind::Loop => live.jumps_to(id).all(|block| function.blocks[block].jump == Some(Jump::Break(id))),
+            ConstructKind::Loop => live
+                .jumps_to(id)
+                .all(|block| function.blocks[block].jump == Some(Jump::Break(id))),
             ConstructKind::Scope => live.jumps_to(id).next().is_some(),
         };
         if !is_lowered {
-            return fault(shader.info.source, format!("the construct at {} in a shape of its own", construct.first));
+            return fault(
+                shader.info.source,
+                format!("the construct at {} in a shape of its own", construct.first),
+            );
         }
     }
-    match function.values().find(|&value| !live.is_live(value) || !is_lowered(function, value, config)) {
+    match function
+        .values()
+        .find(|&value| !live.is_live(value) || !is_lowered(function, value, config))
+    {
         Some(value) => {
             let Inst { op, ty, source, .. } = function[value];
             fault(
@@ -63,31 +76,55 @@ fn is_lowered(function: &Function, value: Value, config: Config) -> bool {
         _ if op.is_alu() && ty.components > 1 => is_packed(op, ty),
         _ if op.is_alu() => {
             let size = function[args[usize::from(op == Op::Bcsel)]].ty.bits;
-            alu::is_native(op, size, ty.bits) && alu::Dot::of(op).is_none_or(|dot| dot.exists_on(config.target))
+            alu::is_native(op, size, ty.bits)
+                && alu::Dot::of(op).is_none_or(|dot| dot.exists_on(config.target))
         }
         (Op::LoadUbo | Op::LoadPushConstant, _) => false,
         (Op::LoadGlobal | Op::StoreGlobal | Op::GlobalAtomic | Op::GlobalAtomicSwap, _) => false,
         (_, Attrs::Memory(memory)) => {
-            let is_descriptor = |(&slot, &arg): (&Slot, &Value)| slot != BUFFER || function[arg].ty.components == 4;
+            let is_descriptor =
+                |(&slot, &arg): (&Slot, &Value)| slot != BUFFER || function[arg].ty.components == 4;
             !op.is(Properties::IN_REGISTERS)
                 && op.info().operands.iter().zip(args).all(is_descriptor)
-                && is_lowered_access(op, if ty == Type::VOID { first } else { ty }, memory, config)
+                && is_lowered_access(
+                    op,
+                    if ty == Type::VOID { first } else { ty },
+                    memory,
+                    config,
+                )
         }
-        (_, Attrs::Reduce { op: combine, cluster_size }) => {
-            let least = if combine.info().result.kind == Kind::Float { 16 } else { 32 };
+        (
+            _,
+            Attrs::Reduce {
+                op: combine,
+                cluster_size,
+            },
+        ) => {
+            let least = if combine.info().result.kind == Kind::Float {
+                16
+            } else {
+                32
+            };
             ty.components == 1 && ty.bits >= least && cluster_size != 1 && cluster_size < mask.bits
         }
         (_, Attrs::Pair { .. } | Attrs::Barrier(_) | Attrs::Arg { .. }) => true,
         (Op::LoadWorkgroupId | Op::LoadSubgroupId, _) => config.info().ids_in_ttmp,
         (_, Attrs::Product(product)) => {
-            let shape = product.shape(first, ty).map(|shape| (shape.layout, shape.wave_size));
-            (first.bits, ty.bits) == (32, 32) && shape == matrix_layout(config.target).zip(Some(config.wave_size))
+            let shape = product
+                .shape(first, ty)
+                .map(|shape| (shape.layout, shape.wave_size));
+            (first.bits, ty.bits) == (32, 32)
+                && shape == matrix_layout(config.target).zip(Some(config.wave_size))
         }
         (Op::Ballot, _) => ty == mask,
         (Op::InverseBallot | Op::MbcntAmd, _) => first == mask,
         (Op::Elect | Op::FirstInvocation | Op::VoteAny | Op::VoteAll, _) => true,
         (
-            Op::ReadFirstInvocation | Op::ReadInvocation | Op::Shuffle | Op::LanePermute16Amd | Op::WriteInvocationAmd,
+            Op::ReadFirstInvocation
+            | Op::ReadInvocation
+            | Op::Shuffle
+            | Op::LanePermute16Amd
+            | Op::WriteInvocationAmd,
             _,
         )
         | (_, Attrs::Lanes { .. }) => ty == Type::B32,
@@ -99,13 +136,19 @@ fn is_lowered_access(op: Op, data: Type, memory: Memory, config: Config) -> bool
     if let Some(atomic) = memory.atomic {
         return atomics::missing_arithmetic(config.target, op, data.bits, atomic).is_none();
     }
-    let may_be_wide = op == Op::LoadSmemAmd || op == Op::LoadSsbo && memory.access.contains(Access::REORDERABLE);
-    let natural = (data.total_bits() / 8).next_power_of_two().min(if op.is(Properties::IN_SHARED) { 16 } else { 4 });
+    let may_be_wide =
+        op == Op::LoadSmemAmd || op == Op::LoadSsbo && memory.access.contains(Access::REORDERABLE);
+    let natural = (data.total_bits() / 8)
+        .next_power_of_two()
+        .min(if op.is(Properties::IN_SHARED) { 16 } else { 4 });
     let has_size = match (data.bits, data.components) {
         (8 | 16, 1) | (32, 1..=4) => true,
         (32, 8 | 16) => may_be_wide,
         _ => false,
     };
-    let is_whole = op.is(Properties::READS) || memory.write_mask.trailing_ones() >= data.components.into();
-    has_size && is_whole && (op == Op::LoadSmemAmd || op.is(Properties::CONVERGENT) || memory.alignment() >= natural)
+    let is_whole =
+        op.is(Properties::READS) || memory.write_mask.trailing_ones() >= data.components.into();
+    has_size
+        && is_whole
+        && (op == Op::LoadSmemAmd || op.is(Properties::CONVERGENT) || memory.alignment() >= natural)
 }

@@ -12,20 +12,34 @@ use shc_nir::*;
 const MARGIN: f64 = 1.0 - 1.0 / (1 << 21) as f64;
 const WORD: f64 = (1u64 << 32) as f64;
 
-pub fn unsigned(s: &mut Simplifier, dividend: Value, divisor: Value, wants_remainder: bool) -> Value {
+pub fn unsigned(
+    s: &mut Simplifier,
+    dividend: Value,
+    divisor: Value,
+    wants_remainder: bool,
+) -> Value {
     let bits = s.ty(dividend).bits;
-    let most = if s.verbatim { s.ty(dividend).mask() } else { s.facts(dividend).max };
+    let most = if s.verbatim {
+        s.ty(dividend).mask()
+    } else {
+        s.facts(dividend).max
+    };
     if bits == 64 && most.max(s.facts(divisor).max) <= u32::MAX.into() {
         let [dividend, divisor] = [dividend, divisor].map(|value| low(s, value));
         return build!(s, (U2u 64 {unsigned(s, dividend, divisor, wants_remainder)}));
     }
     if let Some(constant @ 2..) = s.as_constant(divisor).filter(|_| !s.verbatim) {
         let quotient = by_constant(s, dividend, most, constant);
-        return if wants_remainder { build!(s, (Isub dividend (Imul quotient divisor))) } else { quotient };
+        return if wants_remainder {
+            build!(s, (Isub dividend (Imul quotient divisor)))
+        } else {
+            quotient
+        };
     }
     s.flags = Flags::EXACT;
     let mut quotient = if most < 1 << 19 && bits == 32 {
-        let estimate = build!(s, (F2u 32 (Fmul (U2f 32 dividend) (Fmul (Frcp (U2f 32 divisor)) MARGIN))));
+        let estimate =
+            build!(s, (F2u 32 (Fmul (U2f 32 dividend) (Fmul (Frcp (U2f 32 divisor)) MARGIN))));
         s.bound(estimate, most);
         estimate
     } else {
@@ -81,7 +95,8 @@ fn by_constant(s: &mut Simplifier, dividend: Value, most: u64, divisor: u64) -> 
     {
         return build!(s, (Ushr (Imul dividend {factor as u64}) shift));
     }
-    let (factor, shift) = magic(divisor, most, bits.into()).expect("a divisor below half the range has a factor");
+    let (factor, shift) =
+        magic(divisor, most, bits.into()).expect("a divisor below half the range has a factor");
     let (low_factor, shift) = (factor as u64, shift - u32::from(bits));
     let evenness = divisor.trailing_zeros();
     let quotient = if fits(factor) {
@@ -101,13 +116,24 @@ fn by_constant(s: &mut Simplifier, dividend: Value, most: u64, divisor: u64) -> 
 pub fn signed(s: &mut Simplifier, dividend: Value, divisor: Value, wants_remainder: bool) -> Value {
     let ty = s.ty(dividend);
     let top = ty.bits - 1;
-    if let Some(constant @ 2..) = s.as_constant(divisor).filter(|&constant| constant >> top == 0 && !s.verbatim) {
+    if let Some(constant @ 2..) = s
+        .as_constant(divisor)
+        .filter(|&constant| constant >> top == 0 && !s.verbatim)
+    {
         let quotient = signed_by_constant(s, dividend, constant);
-        return if wants_remainder { build!(s, (Isub dividend (Imul quotient divisor))) } else { quotient };
+        return if wants_remainder {
+            build!(s, (Isub dividend (Imul quotient divisor)))
+        } else {
+            quotient
+        };
     }
     let [a, b] = [dividend, divisor].map(|value| build!(s, (Iabs value)));
     let magnitude = unsigned(s, a, b, wants_remainder);
-    let signs = if wants_remainder { dividend } else { build!(s, (Ixor dividend divisor)) };
+    let signs = if wants_remainder {
+        dividend
+    } else {
+        build!(s, (Ixor dividend divisor))
+    };
     let sign = build!(s, (Ishr signs top));
     build!(s, (Isub (Ixor magnitude sign) sign))
 }
@@ -119,7 +145,8 @@ fn signed_by_constant(s: &mut Simplifier, dividend: Value, divisor: u64) -> Valu
         let log2 = divisor.ilog2();
         return build!(s, (Ishr (Iadd dividend (Ushr (Ishr dividend top) {u32::from(bits) - log2})) log2));
     }
-    let (factor, shift) = magic(divisor, 1 << top, bits.into()).expect("a divisor below half the range has a factor");
+    let (factor, shift) =
+        magic(divisor, 1 << top, bits.into()).expect("a divisor below half the range has a factor");
     let mut product = build!(s, (ImulHigh dividend {factor as u64}));
     if factor >> top != 0 {
         product = build!(s, (Iadd product dividend));

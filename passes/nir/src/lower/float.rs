@@ -69,7 +69,9 @@ pub static EXPANSIONS: Rules = rules! {
 pub fn needs_refining(s: &Simplifier, op: Op, bits: u8) -> bool {
     match op {
         Op::Frcp | Op::Frsq | Op::Fsqrt if bits == 64 => true,
-        Op::Frcp | Op::Frsq | Op::Fsqrt | Op::Fexp2 | Op::Flog2 => bits == 32 && s.info().keeps_denormals(32),
+        Op::Frcp | Op::Frsq | Op::Fsqrt | Op::Fexp2 | Op::Flog2 => {
+            bits == 32 && s.info().keeps_denormals(32)
+        }
         _ => false,
     }
 }
@@ -81,7 +83,11 @@ pub fn refined(s: &mut Simplifier, op: Op, x: Value) -> Value {
         return s.alu(op, &[x]);
     }
     s.flags |= Flags::EXACT;
-    if bits == 32 { with_denormals(s, op, x) } else { with_newton_steps(s, op, x) }
+    if bits == 32 {
+        with_denormals(s, op, x)
+    } else {
+        with_newton_steps(s, op, x)
+    }
 }
 
 fn with_denormals(s: &mut Simplifier, op: Op, x: Value) -> Value {
@@ -107,7 +113,11 @@ fn with_denormals(s: &mut Simplifier, op: Op, x: Value) -> Value {
 /// Two steps take the hardware's 23 bits to all 53.
 fn with_newton_steps(s: &mut Simplifier, op: Op, x: Value) -> Value {
     let estimate = s.alu(op, &[x]);
-    let mut y = if op == Op::Fsqrt { build!(s, (Frsq x)) } else { estimate };
+    let mut y = if op == Op::Fsqrt {
+        build!(s, (Frsq x))
+    } else {
+        estimate
+    };
     for step in 0..2 {
         if op == Op::Frcp {
             y = build!(s, (Ffma y (Ffma (Fneg x) y 1.0) y));

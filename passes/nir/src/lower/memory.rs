@@ -57,10 +57,12 @@ impl Pieces {
     }
 
     fn scalar(&self, s: &mut Simplifier, start: u32, bits: u8) -> Value {
-        let (first, piece) = self.scalars[self.scalars.partition_point(|&(first, _)| first <= start) - 1];
+        let (first, piece) =
+            self.scalars[self.scalars.partition_point(|&(first, _)| first <= start) - 1];
         let (shift, size) = (8 * (start - first) as u8, s.ty(piece).bits);
         if shift + bits > size {
-            let [low, high] = [0, bits / 16].map(|half| self.scalar(s, start + u32::from(half), bits / 2));
+            let [low, high] =
+                [0, bits / 16].map(|half| self.scalar(s, start + u32::from(half), bits / 2));
             return match bits {
                 64 => build!(s, (Pack64_2x32Split low high)),
                 32 => build!(s, (Pack32_2x16Split low high)),
@@ -84,7 +86,12 @@ impl Pieces {
 /// The same access, so many bytes further on.
 fn advanced(memory: Memory, bytes: u32) -> Memory {
     let align_offset = ((u32::from(memory.align_offset) + bytes) % (1 << memory.align_log2)) as u8;
-    Memory { base: memory.base.wrapping_add(bytes as i32), align_offset, write_mask: u16::MAX, ..memory }
+    Memory {
+        base: memory.base.wrapping_add(bytes as i32),
+        align_offset,
+        write_mask: u16::MAX,
+        ..memory
+    }
 }
 
 /// An access with its address in the form that the hardware takes.
@@ -95,7 +102,14 @@ pub struct Site {
 }
 
 /// Any op with `Attrs::Memory` but those of push constants and registers. A buffer operand is a descriptor.
-pub fn access(s: &mut Simplifier, config: Config, op: Op, ty: Type, args: &[Value], memory: Memory) -> Value {
+pub fn access(
+    s: &mut Simplifier,
+    config: Config,
+    op: Op,
+    ty: Type,
+    args: &[Value],
+    memory: Memory,
+) -> Value {
     if matches!(op, Op::SharedAppendAmd | Op::SharedConsumeAmd) {
         return s.inst(op, ty, args, Attrs::Memory(memory));
     }
@@ -125,10 +139,17 @@ impl Site {
             Op::LoadGlobal | Op::StoreGlobal | Op::GlobalAtomic | Op::GlobalAtomicSwap => {
                 split_address(s, op, &mut args, memory)
             }
-            Op::LoadGlobalAmd | Op::StoreGlobalAmd | Op::GlobalAtomicAmd | Op::GlobalAtomicSwapAmd => (op, memory),
+            Op::LoadGlobalAmd
+            | Op::StoreGlobalAmd
+            | Op::GlobalAtomicAmd
+            | Op::GlobalAtomicSwapAmd => (op, memory),
             _ => {
                 let offset = &mut args[offset_operand(op)];
-                let memory = if op == Op::LoadSmemAmd || s.verbatim { memory } else { realigned(s, *offset, memory) };
+                let memory = if op == Op::LoadSmemAmd || s.verbatim {
+                    memory
+                } else {
+                    realigned(s, *offset, memory)
+                };
                 (op, fold_offset(s, config, op, offset, memory))
             }
         };
@@ -137,10 +158,25 @@ impl Site {
 
     /// Of the loads that cover the bytes in `wanted`, makes those that hold a byte of `needed`. `made` has room to
     /// remember each by its first byte, or is empty.
-    pub fn load(&self, s: &mut Simplifier, mut wanted: Bytes, needed: Bytes, made: &mut [Option<Value>]) -> Pieces {
-        let &Self { op, ref args, memory } = self;
-        let is_scalar = op == Op::LoadSsbo && memory.access.contains(Access::REORDERABLE) && !s.varies(args[1]);
-        let window = if is_scalar || op == Op::LoadSmemAmd { 64 } else { 16 };
+    pub fn load(
+        &self,
+        s: &mut Simplifier,
+        mut wanted: Bytes,
+        needed: Bytes,
+        made: &mut [Option<Value>],
+    ) -> Pieces {
+        let &Self {
+            op,
+            ref args,
+            memory,
+        } = self;
+        let is_scalar =
+            op == Op::LoadSsbo && memory.access.contains(Access::REORDERABLE) && !s.varies(args[1]);
+        let window = if is_scalar || op == Op::LoadSmemAmd {
+            64
+        } else {
+            16
+        };
         let mut pieces = Pieces::default();
         while wanted & needed != 0 {
             let at = wanted.trailing_zeros();
@@ -154,7 +190,8 @@ impl Site {
             }
             let earlier = made.get(at as usize).copied().flatten();
             let piece = next_piece(op, bytes, memory, window > 16);
-            let (Piece::Single(ty) | Piece::Pair(ty)) = earlier.map_or(piece, |earlier| Piece::Single(s.ty(earlier)));
+            let (Piece::Single(ty) | Piece::Pair(ty)) =
+                earlier.map_or(piece, |earlier| Piece::Single(s.ty(earlier)));
             let covered = ((1 << (ty.total_bits() / 8)) - 1) << at;
             wanted &= !covered;
             if covered & needed != 0 {
@@ -162,7 +199,9 @@ impl Site {
                     Piece::Single(_) => s.inst(op, ty, args, Attrs::Memory(memory)),
                     Piece::Pair(_) => self.pair(s, None, ty, memory, 1),
                 });
-                made.get_mut(at as usize).into_iter().for_each(|slot| *slot = Some(loaded));
+                made.get_mut(at as usize)
+                    .into_iter()
+                    .for_each(|slot| *slot = Some(loaded));
                 pieces.push_at(s, at, loaded);
             }
         }
@@ -187,20 +226,47 @@ impl Site {
     }
 
     /// Loads or stores two elements of shared memory that lie `distance` elements apart.
-    pub fn spread_pair(&self, s: &mut Simplifier, stored: Option<Value>, ty: Type, distance: u32) -> Value {
+    pub fn spread_pair(
+        &self,
+        s: &mut Simplifier,
+        stored: Option<Value>,
+        ty: Type,
+        distance: u32,
+    ) -> Value {
         self.pair(s, stored, ty, self.memory, distance)
     }
 
     /// Moves what the 8-bit offsets cannot hold into the address, in steps that neighbouring accesses share.
-    fn pair(&self, s: &mut Simplifier, stored: Option<Value>, ty: Type, memory: Memory, distance: u32) -> Value {
+    fn pair(
+        &self,
+        s: &mut Simplifier,
+        stored: Option<Value>,
+        ty: Type,
+        memory: Memory,
+        distance: u32,
+    ) -> Value {
         let (base, size) = (memory.base as u32, u32::from(ty.bits / 8));
         let stride64 = distance > 255 || distance.is_multiple_of(64) && base % (64 * size) == 0;
-        let (unit, distance) = if stride64 { (64 * size, distance / 64) } else { (size, distance) };
-        let first = [256, 128, 32, 1].map(|step| base / unit % step).into_iter().find(|first| first + distance < 256);
+        let (unit, distance) = if stride64 {
+            (64 * size, distance / 64)
+        } else {
+            (size, distance)
+        };
+        let first = [256, 128, 32, 1]
+            .map(|step| base / unit % step)
+            .into_iter()
+            .find(|first| first + distance < 256);
         let first = first.expect("the distance fits");
         let (address, rest) = (self.args[self.args.len() - 1], base - first * unit);
-        let address = if rest == 0 { address } else { build!(s, (Iadd address rest)) };
-        let attrs = Attrs::Pair { offsets: [first as u8, (first + distance) as u8], stride64 };
+        let address = if rest == 0 {
+            address
+        } else {
+            build!(s, (Iadd address rest))
+        };
+        let attrs = Attrs::Pair {
+            offsets: [first as u8, (first + distance) as u8],
+            stride64,
+        };
         match stored {
             Some(data) => s.inst(Op::StoreShared2Amd, Type::VOID, &[data, address], attrs),
             None => s.inst(Op::LoadShared2Amd, ty, &[address], attrs),
@@ -212,13 +278,24 @@ impl Site {
 fn realigned(s: &Simplifier, offset: Value, memory: Memory) -> Memory {
     let (log2, constant) = match s.operands(Op::Iadd, offset) {
         _ if let Some(constant) = s.as_constant(offset) => (8, constant),
-        Some([rest, addend]) if let Some(addend) = s.as_constant(addend) => (s.facts(rest).trailing_zeros(), addend),
+        Some([rest, addend]) if let Some(addend) = s.as_constant(addend) => {
+            (s.facts(rest).trailing_zeros(), addend)
+        }
         _ => (s.facts(offset).trailing_zeros(), 0),
     };
     let align_log2 = log2.min(8) as u8;
-    let align_offset = ((constant as u32).wrapping_add(memory.base as u32) % (1 << align_log2)) as u8;
-    let shown = Memory { align_log2, align_offset, ..memory };
-    if align_log2 > memory.align_log2 && shown.alignment() >= memory.alignment() { shown } else { memory }
+    let align_offset =
+        ((constant as u32).wrapping_add(memory.base as u32) % (1 << align_log2)) as u8;
+    let shown = Memory {
+        align_log2,
+        align_offset,
+        ..memory
+    };
+    if align_log2 > memory.align_log2 && shown.alignment() >= memory.alignment() {
+        shown
+    } else {
+        memory
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -229,10 +306,20 @@ enum Piece {
 }
 
 fn next_piece(op: Op, bytes: u32, memory: Memory, is_wide: bool) -> Piece {
-    let alignment = if op == Op::LoadSmemAmd { 4 } else { memory.alignment() };
+    let alignment = if op == Op::LoadSmemAmd {
+        4
+    } else {
+        memory.alignment()
+    };
     let may_pair = !memory.access.contains(Access::VOLATILE);
     let dwords = match (bytes / 4, alignment) {
-        (0, _) | (_, ..4) => return Piece::Single(if bytes.min(alignment) > 1 { Type::B16 } else { Type::B8 }),
+        (0, _) | (_, ..4) => {
+            return Piece::Single(if bytes.min(alignment) > 1 {
+                Type::B16
+            } else {
+                Type::B8
+            });
+        }
         (dwords @ 8.., _) if is_wide => 1 << dwords.min(16).ilog2(),
         (dwords, 16..) => dwords.min(4),
         (dwords, _) if !op.is(Properties::IN_SHARED) => dwords.min(4),
@@ -245,7 +332,13 @@ fn next_piece(op: Op, bytes: u32, memory: Memory, is_wide: bool) -> Piece {
 }
 
 /// Leaves in the base the part of the constant that the instruction can add, and the rest in the offset.
-fn fold_offset(s: &mut Simplifier, config: Config, op: Op, offset: &mut Value, memory: Memory) -> Memory {
+fn fold_offset(
+    s: &mut Simplifier,
+    config: Config,
+    op: Op,
+    offset: &mut Value,
+    memory: Memory,
+) -> Memory {
     let (mut rest, mut constant, mut is_promised) = (*offset, memory.base as u32, false);
     if let Some(known) = s.as_constant(rest) {
         (rest, constant) = (s.constant(32, 0), constant.wrapping_add(known as u32));
@@ -262,7 +355,11 @@ fn fold_offset(s: &mut Simplifier, config: Config, op: Op, offset: &mut Value, m
     let most = match op {
         _ if op.is(Properties::IN_SHARED) => 0xffff,
         // The scalar unit adds without wrapping, and may take any reorderable load that is the same in all lanes.
-        Op::LoadSsbo if memory.access.contains(Access::REORDERABLE) && !s.varies(rest) && !cannot_wrap => 0,
+        Op::LoadSsbo
+            if memory.access.contains(Access::REORDERABLE) && !s.varies(rest) && !cannot_wrap =>
+        {
+            0
+        }
         Op::LoadSmemAmd | Op::LoadConstant if !cannot_wrap || s.as_constant(rest).is_some() => 0,
         Op::LoadSmemAmd => *target.smem_offset.end(),
         Op::LoadScratch | Op::StoreScratch if !cannot_wrap => 0,
@@ -282,11 +379,19 @@ fn fold_offset(s: &mut Simplifier, config: Config, op: Op, offset: &mut Value, m
         Some(_) => s.constant(32, (constant - base).into()),
         None => build!(s, (Iadd rest {constant - base})),
     };
-    Memory { base: base as i32, ..memory }
+    Memory {
+        base: base as i32,
+        ..memory
+    }
 }
 
 /// Gives a global op its `_amd` form: a 64-bit address, a 32-bit offset and a constant.
-fn split_address(s: &mut Simplifier, op: Op, args: &mut ArrayVec<Value, 5>, memory: Memory) -> (Op, Memory) {
+fn split_address(
+    s: &mut Simplifier,
+    op: Op,
+    args: &mut ArrayVec<Value, 5>,
+    memory: Memory,
+) -> (Op, Memory) {
     const MOST_FOLDED: u64 = 2047;
     let at = usize::from(op == Op::StoreGlobal);
     let (mut address, mut constant) = (args[at], memory.base as u64);
@@ -298,14 +403,28 @@ fn split_address(s: &mut Simplifier, op: Op, args: &mut ArrayVec<Value, 5>, memo
             (address, constant) = (variable, constant.wrapping_add(addend));
         }
         // The instruction takes an offset beside its address only if the address is in SGPRs.
-        for [wide, narrow] in s.operands(Op::Iadd, address).into_iter().flat_map(|[a, b]| [[a, b], [b, a]]) {
-            if !s.varies(wide) && s.facts(narrow).max <= u64::from(u32::MAX) - (constant & MOST_FOLDED) {
+        for [wide, narrow] in s
+            .operands(Op::Iadd, address)
+            .into_iter()
+            .flat_map(|[a, b]| [[a, b], [b, a]])
+        {
+            if !s.varies(wide)
+                && s.facts(narrow).max <= u64::from(u32::MAX) - (constant & MOST_FOLDED)
+            {
                 (address, offset) = (wide, build!(s, (Unpack64_2x32SplitX narrow)));
             }
         }
     }
-    let base = if (constant as i64) < 0 { 0 } else { constant & MOST_FOLDED };
-    args[at] = if base == constant { address } else { build!(s, (Iadd address {constant - base})) };
+    let base = if (constant as i64) < 0 {
+        0
+    } else {
+        constant & MOST_FOLDED
+    };
+    args[at] = if base == constant {
+        address
+    } else {
+        build!(s, (Iadd address {constant - base}))
+    };
     args.push(offset);
     let op = match op {
         Op::LoadGlobal => Op::LoadGlobalAmd,
@@ -313,7 +432,13 @@ fn split_address(s: &mut Simplifier, op: Op, args: &mut ArrayVec<Value, 5>, memo
         Op::GlobalAtomic => Op::GlobalAtomicAmd,
         _ => Op::GlobalAtomicSwapAmd,
     };
-    (op, Memory { base: base as i32, ..memory })
+    (
+        op,
+        Memory {
+            base: base as i32,
+            ..memory
+        },
+    )
 }
 
 /// Reads any type through `load`, which takes an offset and a count of whole, aligned dwords.

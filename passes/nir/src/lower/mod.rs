@@ -43,11 +43,11 @@ use crate::replay::{Liveness, Pass, Plain, Replay};
 use crate::{Context, Options};
 use arguments::Arguments;
 use runs::Runs;
-use shc_base::launch::{ADDRESS_HIGH, ArgKind, Binding, DESCRIPTOR_BYTES, descriptor_offset};
-use shc_base::{Diagnostic, HashMap};
+use shc_abi::{ADDRESS_HIGH, ArgKind, Binding, DESCRIPTOR_BYTES, descriptor_offset};
 use shc_isa::Config;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
+use shc_support::{Diagnostic, HashMap};
 use tables::Tables;
 
 const DESCRIPTOR_DWORDS: u32 = DESCRIPTOR_BYTES / 4;
@@ -71,19 +71,38 @@ struct Lowering<'a> {
     registers: &'a mut Registers,
 }
 
-pub fn lower(context: &mut Context, shader: &mut Shader, options: &Options) -> Result<(), Diagnostic> {
-    let Context { replay, registers, lowering: buffers, .. } = context;
+pub fn lower(
+    context: &mut Context,
+    shader: &mut Shader,
+    options: &Options,
+) -> Result<(), Diagnostic> {
+    let Context {
+        replay,
+        registers,
+        lowering: buffers,
+        ..
+    } = context;
     replay.live.compute(&shader.main);
     bindings::size_arrays(shader, &replay.live, options.layout)?;
     registers.plan(shader, &replay.live, true)?;
     buffers.plan(shader, &replay.live, options)?;
     (replay.s.verbatim, replay.only_tidies) = (!options.optimize, false);
     replay.s.expansion = Some(alu::expand);
-    replay.run(shader, &mut Lowering { config: options.config, buffers, registers })?;
+    replay.run(
+        shader,
+        &mut Lowering {
+            config: options.config,
+            buffers,
+            registers,
+        },
+    )?;
     tidy(replay, shader)?;
     if !options.optimize {
         remove_dead(&mut shader.main, replay);
-    } else if buffers.placer.run(&mut shader.main, &replay.live, &replay.s) {
+    } else if buffers
+        .placer
+        .run(&mut shader.main, &replay.live, &replay.s)
+    {
         tidy(replay, shader)?;
         remove_dead(&mut shader.main, replay);
     }
@@ -91,11 +110,17 @@ pub fn lower(context: &mut Context, shader: &mut Shader, options: &Options) -> R
 }
 
 impl Buffers {
-    fn plan(&mut self, shader: &Shader, live: &Liveness, options: &Options) -> Result<(), Diagnostic> {
+    fn plan(
+        &mut self,
+        shader: &Shader,
+        live: &Liveness,
+        options: &Options,
+    ) -> Result<(), Diagnostic> {
         self.arguments.plan(shader, live, options.config)?;
         self.handles.clear();
         self.layout.clear();
-        self.layout.extend(options.layout.unwrap_or(&shader.info.bindings));
+        self.layout
+            .extend(options.layout.unwrap_or(&shader.info.bindings));
         self.tables.clear();
         if options.optimize {
             self.plan_tables(&shader.main, live);
@@ -121,7 +146,8 @@ impl Buffers {
                 && let Some(start) = descriptor_offset(&self.layout, set, binding)
             {
                 let first = start / 4 + element as u32 * DESCRIPTOR_DWORDS;
-                self.tables.want(ArgKind::Set(set as u8), first..first + DESCRIPTOR_DWORDS);
+                self.tables
+                    .want(ArgKind::Set(set as u8), first..first + DESCRIPTOR_DWORDS);
             } else if let Some((table, dwords)) = self.arguments.table_read_by(function, value) {
                 self.tables.want(table, dwords);
             }
@@ -155,7 +181,9 @@ pub fn remove_dead(function: &mut Function, replay: &Replay) {
 
 impl Pass for Lowering<'_> {
     fn begin(&mut self, s: &mut Simplifier) {
-        self.buffers.tables.load_resident(s, &mut self.buffers.arguments);
+        self.buffers
+            .tables
+            .load_resident(s, &mut self.buffers.arguments);
         self.buffers.arguments.preload(s);
     }
 
@@ -174,14 +202,18 @@ impl Pass for Lowering<'_> {
             return Ok(half);
         }
         if op.is_alu() {
-            return Ok(alu::for_target(s, config.target, op, ty, args).unwrap_or_else(|| s.inst(op, ty, args, attrs)));
+            return Ok(alu::for_target(s, config.target, op, ty, args)
+                .unwrap_or_else(|| s.inst(op, ty, args, attrs)));
         }
         if op.is(Properties::IN_REGISTERS) {
-            let scratch =
-                |s: &mut Simplifier, op, ty, args: &[Value], attrs| memory::access(s, config, op, ty, args, attrs);
+            let scratch = |s: &mut Simplifier, op, ty, args: &[Value], attrs| {
+                memory::access(s, config, op, ty, args, attrs)
+            };
             return Ok(self.registers.rewrite(s, old, value, args, scratch));
         }
-        let Buffers { arguments, tables, .. } = self.buffers;
+        let Buffers {
+            arguments, tables, ..
+        } = self.buffers;
         Ok(match (op, attrs) {
             (Op::VulkanResourceIndex, Attrs::Resource { set, binding }) => {
                 self.handle(s, value, set, binding, args[0])?
@@ -191,17 +223,21 @@ impl Pass for Lowering<'_> {
                 let descriptor = self.descriptor(s, old.args(value)[0], args[0])?;
                 s.channel(descriptor, 2)
             }
-            (Op::LoadPushConstant, Attrs::Memory(memory)) => arguments.push_constant(s, tables, ty, args[0], memory)?,
+            (Op::LoadPushConstant, Attrs::Memory(memory)) => {
+                arguments.push_constant(s, tables, ty, args[0], memory)?
+            }
             (Op::LoadSmemAmd, _)
                 if let Some((table, dwords)) = arguments.table_read_by(old, value)
                     && tables.is_resident(table, dwords.clone()) =>
             {
                 tables.read(s, arguments, table, dwords.start, ty.components)?
             }
-            (_, Attrs::Memory(memory)) => match op.info().operands.iter().position(|&slot| slot == BUFFER) {
-                Some(at) => self.buffer_access(s, old, value, args, at, memory)?,
-                None => self.access(s, value, (op, ty), args, memory),
-            },
+            (_, Attrs::Memory(memory)) => {
+                match op.info().operands.iter().position(|&slot| slot == BUFFER) {
+                    Some(at) => self.buffer_access(s, old, value, args, at, memory)?,
+                    None => self.access(s, value, (op, ty), args, memory),
+                }
+            }
             _ => match arguments.system_value(s, value, op)? {
                 Some(lowered) => lowered,
                 None => subgroup::lower(s, op, ty, args, attrs),
@@ -211,9 +247,20 @@ impl Pass for Lowering<'_> {
 }
 
 /// Dwords from the part of the address space that 32-bit addresses name.
-fn load_near(s: &mut Simplifier, address: Value, offset: Value, dwords: u8, alignment: u32) -> Value {
+fn load_near(
+    s: &mut Simplifier,
+    address: Value,
+    offset: Value,
+    dwords: u8,
+    alignment: u32,
+) -> Value {
     let address = build!(s, (Pack64_2x32Split address ADDRESS_HIGH));
-    s.inst(Op::LoadSmemAmd, Type::vector(32, dwords), &[address, offset], Attrs::Memory(Memory::aligned(alignment)))
+    s.inst(
+        Op::LoadSmemAmd,
+        Type::vector(32, dwords),
+        &[address, offset],
+        Attrs::Memory(Memory::aligned(alignment)),
+    )
 }
 
 impl Lowering<'_> {
@@ -226,30 +273,59 @@ impl Lowering<'_> {
         element: Value,
     ) -> Result<Value, Diagnostic> {
         let start = descriptor_offset(&self.buffers.layout, set, binding).ok_or_else(|| {
-            Diagnostic::at(s.source as usize, format!("the layout has no binding {binding} in set {set}"))
+            Diagnostic::at(
+                s.source as usize,
+                format!("the layout has no binding {binding} in set {set}"),
+            )
         })?;
         let address = self.buffers.arguments.load(s, ArgKind::Set(set as u8), 0)?;
         let offset = match s.as_constant(element) {
-            Some(element) => s.constant(32, element * u64::from(DESCRIPTOR_BYTES) + u64::from(start)),
+            Some(element) => {
+                s.constant(32, element * u64::from(DESCRIPTOR_BYTES) + u64::from(start))
+            }
             None => build!(s, (Iadd (Ishl element {DESCRIPTOR_BYTES.ilog2()}) start)),
         };
-        self.buffers.handles.insert(old, (ArgKind::Set(set as u8), offset));
+        self.buffers
+            .handles
+            .insert(old, (ArgKind::Set(set as u8), offset));
         Ok(build!(s, (Iadd address offset)))
     }
 
-    fn descriptor(&mut self, s: &mut Simplifier, old: Value, buffer: Value) -> Result<Value, Diagnostic> {
+    fn descriptor(
+        &mut self,
+        s: &mut Simplifier,
+        old: Value,
+        buffer: Value,
+    ) -> Result<Value, Diagnostic> {
         if s.ty(buffer).components == 4 {
             return Ok(buffer);
         }
-        let Buffers { arguments, tables, handles, .. } = self.buffers;
+        let Buffers {
+            arguments,
+            tables,
+            handles,
+            ..
+        } = self.buffers;
         let (address, offset) = match handles.get(&old) {
             Some(&(set, offset)) if let Some(offset) = s.as_constant(offset) => {
-                return tables.read(s, arguments, set, offset as u32 / 4, DESCRIPTOR_DWORDS as u8);
+                return tables.read(
+                    s,
+                    arguments,
+                    set,
+                    offset as u32 / 4,
+                    DESCRIPTOR_DWORDS as u8,
+                );
             }
             Some(&(set, offset)) => (arguments.load(s, set, 0)?, offset),
             None => (buffer, s.constant(32, 0)),
         };
-        Ok(load_near(s, address, offset, DESCRIPTOR_DWORDS as u8, DESCRIPTOR_BYTES))
+        Ok(load_near(
+            s,
+            address,
+            offset,
+            DESCRIPTOR_DWORDS as u8,
+            DESCRIPTOR_BYTES,
+        ))
     }
 
     /// A buffer operand is a descriptor.
@@ -262,13 +338,17 @@ impl Lowering<'_> {
         memory: Memory,
     ) -> Value {
         let config = self.config;
-        let alone = |s: &mut Simplifier, args: &[Value]| memory::access(s, config, op, ty, args, memory);
+        let alone =
+            |s: &mut Simplifier, args: &[Value]| memory::access(s, config, op, ty, args, memory);
         if op.is_atomic()
             && let Some(combining) = self.buffers.atomics.find(old)
         {
             return combining.emit(s, args, alone);
         }
-        self.buffers.runs.access(s, config, old, (op, ty), args, memory).unwrap_or_else(|| alone(s, args))
+        self.buffers
+            .runs
+            .access(s, config, old, (op, ty), args, memory)
+            .unwrap_or_else(|| alone(s, args))
     }
 
     /// Operand `at` is the buffer.
@@ -288,7 +368,12 @@ impl Lowering<'_> {
         }
         let (old_buffer, buffer) = (old.args(value)[at], args[at]);
         let mut args: arrayvec::ArrayVec<Value, 4> = args.iter().copied().collect();
-        if self.buffers.handles.get(&old_buffer).is_some_and(|&(_, offset)| s.as_constant(offset).is_some()) {
+        if self
+            .buffers
+            .handles
+            .get(&old_buffer)
+            .is_some_and(|&(_, offset)| s.as_constant(offset).is_some())
+        {
             memory.access -= Access::NON_UNIFORM;
         }
         if !memory.access.contains(Access::NON_UNIFORM) {

@@ -17,13 +17,16 @@ pub struct Runs {
 }
 
 fn length(run: &Run) -> usize {
-    run.wanted.checked_ilog2().map_or(0, |last| last as usize + 1)
+    run.wanted
+        .checked_ilog2()
+        .map_or(0, |last| last as usize + 1)
 }
 
 impl Runs {
     /// Starts on the runs that have just been planned.
     pub fn restart(&mut self) {
-        self.stored.resize(self.merging.members().len(), Value::default());
+        self.stored
+            .resize(self.merging.members().len(), Value::default());
         self.made.clear();
         self.first_slots.clear();
         for run in self.merging.runs() {
@@ -46,7 +49,11 @@ impl Runs {
         let (members, run) = (self.merging.members(), &self.merging.runs()[run_index]);
         let member = &members[member_index];
         let base = own.base.wrapping_add(run.start - member.start);
-        let memory = Memory { base, access: own.access, ..run.memory };
+        let memory = Memory {
+            base,
+            access: own.access,
+            ..run.memory
+        };
         let pair = |distance| (Type::vector(4 * length(run) as u8, 2), distance);
         if op.is(Properties::READS) {
             let site = Site::new(s, config, op, args, memory);
@@ -54,7 +61,8 @@ impl Runs {
             let mut pieces = Pieces::default();
             match run.distance.map(pair) {
                 Some((pair, distance)) => {
-                    let loaded = *made[0].get_or_insert_with(|| site.spread_pair(s, None, pair, distance));
+                    let loaded =
+                        *made[0].get_or_insert_with(|| site.spread_pair(s, None, pair, distance));
                     pieces.push(s, loaded);
                 }
                 None => pieces = site.load(s, run.wanted, member.wanted << member.at, made),
@@ -66,7 +74,9 @@ impl Runs {
             return Some(args[0]);
         }
         let mut pieces = Pieces::default();
-        run.members.range().for_each(|index| pieces.push_at(s, members[index].at, self.stored[index]));
+        run.members
+            .range()
+            .for_each(|index| pieces.push_at(s, members[index].at, self.stored[index]));
         let site = Site::new(s, config, op, args, memory);
         Some(match run.distance.map(pair) {
             Some((pair, distance)) => {

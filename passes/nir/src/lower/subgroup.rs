@@ -20,7 +20,12 @@ pub fn lanes_below(s: &mut Simplifier, mask: Value) -> Value {
 }
 
 pub fn ballot(s: &mut Simplifier, condition: Value) -> Value {
-    s.inst(Op::Ballot, Type::scalar(wave_size(s)), &[condition], Attrs::None)
+    s.inst(
+        Op::Ballot,
+        Type::scalar(wave_size(s)),
+        &[condition],
+        Attrs::None,
+    )
 }
 
 /// From any of the types of a lane mask to the wave's own.
@@ -68,17 +73,39 @@ pub fn lower(s: &mut Simplifier, op: Op, ty: Type, args: &[Value], attrs: Attrs)
             let always = s.constant(1, 1);
             build!(s, (UfindMsb {ballot(s, always)}))
         }
-        Op::VoteIeq | Op::VoteFeq => vote_equal(s, if op == Op::VoteIeq { Op::Ieq } else { Op::Feq }, args[0]),
+        Op::VoteIeq | Op::VoteFeq => vote_equal(
+            s,
+            if op == Op::VoteIeq { Op::Ieq } else { Op::Feq },
+            args[0],
+        ),
         Op::QuadVoteAny => reduce(s, Op::Reduce, Op::Ior, 4, args[0]),
         Op::QuadVoteAll => reduce(s, Op::Reduce, Op::Iand, 4, args[0]),
         Op::WriteInvocationAmd => s.vector_of(ty.components, |s, index| {
             let pair = [args[0], args[1]].map(|vector| s.channel(vector, index));
-            by_dwords(s, pair, |s, [value, single]| s.inst(op, Type::B32, &[value, single, args[2]], attrs))
+            by_dwords(s, pair, |s, [value, single]| {
+                s.inst(op, Type::B32, &[value, single, args[2]], attrs)
+            })
         }),
-        _ if let Attrs::Reduce { op: combine, cluster_size } = attrs => s.vector_of(ty.components, |s, index| {
-            let scalar = s.channel(args[0], index);
-            reduce(s, op, combine, if cluster_size >= wave_size(s) { 0 } else { cluster_size }, scalar)
-        }),
+        _ if let Attrs::Reduce {
+            op: combine,
+            cluster_size,
+        } = attrs =>
+        {
+            s.vector_of(ty.components, |s, index| {
+                let scalar = s.channel(args[0], index);
+                reduce(
+                    s,
+                    op,
+                    combine,
+                    if cluster_size >= wave_size(s) {
+                        0
+                    } else {
+                        cluster_size
+                    },
+                    scalar,
+                )
+            })
+        }
         _ => match lane_move(s, op, args, attrs) {
             Some((op, lane, attrs)) => move_between_lanes(s, op, args[0], lane, attrs),
             None => s.inst(op, ty, args, attrs),
@@ -93,7 +120,11 @@ fn relative_mask(s: &mut Simplifier, op: Op) -> Value {
         _ => !1,
     };
     let mask = build!(s, (Ishl {s.constant(wave_size(s), first_lane)} {lane(s)}));
-    if matches!(op, Op::LoadSubgroupLtMask | Op::LoadSubgroupLeMask) { build!(s, (Inot mask)) } else { mask }
+    if matches!(op, Op::LoadSubgroupLtMask | Op::LoadSubgroupLeMask) {
+        build!(s, (Inot mask))
+    } else {
+        mask
+    }
 }
 
 fn vote_equal(s: &mut Simplifier, compare: Op, value: Value) -> Value {
@@ -108,19 +139,46 @@ fn vote_equal(s: &mut Simplifier, compare: Op, value: Value) -> Value {
 }
 
 /// For an op that moves data between lanes: the op that does so in hardware, with its lane operand.
-fn lane_move(s: &mut Simplifier, op: Op, args: &[Value], attrs: Attrs) -> Option<(Op, Option<Value>, Attrs)> {
-    let swizzle = |op, pattern| Some((op, None, Attrs::Lanes { pattern, fetch_inactive: true }));
-    let quad = |[a, b, c, d]: [i32; 4]| swizzle(Op::QuadSwizzleAmd, QUAD_PATTERN | a | b << 2 | c << 4 | d << 6);
+fn lane_move(
+    s: &mut Simplifier,
+    op: Op,
+    args: &[Value],
+    attrs: Attrs,
+) -> Option<(Op, Option<Value>, Attrs)> {
+    let swizzle = |op, pattern| {
+        Some((
+            op,
+            None,
+            Attrs::Lanes {
+                pattern,
+                fetch_inactive: true,
+            },
+        ))
+    };
+    let quad = |[a, b, c, d]: [i32; 4]| {
+        swizzle(
+            Op::QuadSwizzleAmd,
+            QUAD_PATTERN | a | b << 2 | c << 4 | d << 6,
+        )
+    };
     let operand = *args.last()?;
     let source = match (op, s.as_constant(operand).map(|constant| constant as u32)) {
-        (Op::ReadFirstInvocation | Op::AsUniform, _) => return Some((Op::ReadFirstInvocation, None, attrs)),
-        (Op::ReadInvocation, _) | (Op::Shuffle, Some(_)) => return Some((Op::ReadInvocation, Some(operand), attrs)),
-        (Op::MaskedSwizzleAmd | Op::QuadSwizzleAmd | Op::Dpp16ShiftAmd, _) => return Some((op, None, attrs)),
+        (Op::ReadFirstInvocation | Op::AsUniform, _) => {
+            return Some((Op::ReadFirstInvocation, None, attrs));
+        }
+        (Op::ReadInvocation, _) | (Op::Shuffle, Some(_)) => {
+            return Some((Op::ReadInvocation, Some(operand), attrs));
+        }
+        (Op::MaskedSwizzleAmd | Op::QuadSwizzleAmd | Op::Dpp16ShiftAmd, _) => {
+            return Some((op, None, attrs));
+        }
         (Op::QuadSwapHorizontal, _) => return quad([1, 0, 3, 2]),
         (Op::QuadSwapVertical, _) => return quad([2, 3, 0, 1]),
         (Op::QuadSwapDiagonal, _) => return quad([3, 2, 1, 0]),
         (Op::QuadBroadcast, Some(index)) => return quad([index as i32 & 3; 4]),
-        (Op::ShuffleXor, Some(mask @ ..32)) => return swizzle(Op::MaskedSwizzleAmd, 0x1f | (mask as i32) << 10),
+        (Op::ShuffleXor, Some(mask @ ..32)) => {
+            return swizzle(Op::MaskedSwizzleAmd, 0x1f | (mask as i32) << 10);
+        }
         (Op::Shuffle, _) => operand,
         (Op::ShuffleXor, _) => build!(s, (Ixor {lane(s)} operand)),
         (Op::ShuffleUp, _) => build!(s, (Isub {lane(s)} operand)),
@@ -128,7 +186,11 @@ fn lane_move(s: &mut Simplifier, op: Op, args: &[Value], attrs: Attrs) -> Option
         (Op::QuadBroadcast, _) => build!(s, (BitfieldSelect 3 operand {lane(s)})),
         (Op::Rotate, _) => {
             let wave = wave_size(s).into();
-            let cluster = if let Attrs::Index(size @ 1..) = attrs { size.min(wave) } else { wave };
+            let cluster = if let Attrs::Index(size @ 1..) = attrs {
+                size.min(wave)
+            } else {
+                wave
+            };
             let lane = lane(s);
             build!(s, (BitfieldSelect {cluster - 1} (Iadd lane operand) lane))
         }
@@ -137,7 +199,13 @@ fn lane_move(s: &mut Simplifier, op: Op, args: &[Value], attrs: Attrs) -> Option
     Some((Op::Shuffle, Some(source), Attrs::None))
 }
 
-fn move_between_lanes(s: &mut Simplifier, op: Op, value: Value, lane: Option<Value>, attrs: Attrs) -> Value {
+fn move_between_lanes(
+    s: &mut Simplifier,
+    op: Op,
+    value: Value,
+    lane: Option<Value>,
+    attrs: Attrs,
+) -> Value {
     let ty = s.ty(value);
     if ty == Type::vector(16, 2) {
         let word = build!(s, (Pack32_2x16 value));
@@ -164,7 +232,9 @@ fn by_dwords<const N: usize>(
     };
     match s.ty(scalars[0]).bits {
         32 => each(s, scalars),
-        64 => build!(s, (Pack64_2x32Split {after(s, Op::Unpack64_2x32SplitX)} {after(s, Op::Unpack64_2x32SplitY)})),
+        64 => {
+            build!(s, (Pack64_2x32Split {after(s, Op::Unpack64_2x32SplitX)} {after(s, Op::Unpack64_2x32SplitY)}))
+        }
         1 => build!(s, (Ine {after(s, Op::B2i)} 0)),
         bits => build!(s, (U2u bits {after(s, Op::U2u)})),
     }
@@ -173,7 +243,10 @@ fn by_dwords<const N: usize>(
 /// `op` is a reduction or a scan.
 fn reduce(s: &mut Simplifier, op: Op, combine: Op, cluster_size: u8, value: Value) -> Value {
     let bits = s.ty(value).bits;
-    let attrs = Attrs::Reduce { op: combine, cluster_size };
+    let attrs = Attrs::Reduce {
+        op: combine,
+        cluster_size,
+    };
     if cluster_size == 1 {
         return value;
     }
@@ -183,7 +256,15 @@ fn reduce(s: &mut Simplifier, op: Op, combine: Op, cluster_size: u8, value: Valu
     if bits >= 32 || combine.info().result.kind == Kind::Float {
         return s.inst(op, Type::scalar(bits), &[value], attrs);
     }
-    let wide = s.convert(if matches!(combine, Op::Imin | Op::Imax) { Op::I2i } else { Op::U2u }, 32, value);
+    let wide = s.convert(
+        if matches!(combine, Op::Imin | Op::Imax) {
+            Op::I2i
+        } else {
+            Op::U2u
+        },
+        32,
+        value,
+    );
     let result = s.inst(op, Type::B32, &[wide], attrs);
     // The first lane gets the identity of 32 bits, which must become the narrow one.
     let most = Type::scalar(bits).mask() >> 1;
@@ -195,11 +276,30 @@ fn reduce(s: &mut Simplifier, op: Op, combine: Op, cluster_size: u8, value: Valu
 }
 
 /// Looks at the lanes whose value would change the result: the false ones for `iand`, else the true ones.
-fn reduce_booleans(s: &mut Simplifier, op: Op, combine: Op, cluster_size: u8, value: Value) -> Value {
+fn reduce_booleans(
+    s: &mut Simplifier,
+    op: Op,
+    combine: Op,
+    cluster_size: u8,
+    value: Value,
+) -> Value {
     if (op, cluster_size) == (Op::Reduce, 0) && combine != Op::Ixor {
-        return s.inst(if combine == Op::Iand { Op::VoteAll } else { Op::VoteAny }, Type::BOOL, &[value], Attrs::None);
+        return s.inst(
+            if combine == Op::Iand {
+                Op::VoteAll
+            } else {
+                Op::VoteAny
+            },
+            Type::BOOL,
+            &[value],
+            Attrs::None,
+        );
     }
-    let counts = if combine == Op::Iand { build!(s, (Inot value)) } else { value };
+    let counts = if combine == Op::Iand {
+        build!(s, (Inot value))
+    } else {
+        value
+    };
     let mask = ballot(s, counts);
     let count = match (op, cluster_size) {
         (Op::Reduce, 0) => build!(s, (BitCount mask)),
@@ -214,5 +314,9 @@ fn reduce_booleans(s: &mut Simplifier, op: Op, combine: Op, cluster_size: u8, va
         Op::Ior => build!(s, (Ine count 0)),
         _ => build!(s, (Ine (Iand count 1) 0)),
     };
-    if op == Op::InclusiveScan { s.alu(combine, &[result, value]) } else { result }
+    if op == Op::InclusiveScan {
+        s.alu(combine, &[result, value])
+    } else {
+        result
+    }
 }

@@ -5,10 +5,10 @@
 
 use super::arguments::Arguments;
 use super::load_near;
-use shc_base::Diagnostic;
-use shc_base::launch::ArgKind;
+use shc_abi::ArgKind;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
+use shc_support::Diagnostic;
 use std::ops::Range;
 
 const MOST_RESIDENT_DWORDS: u32 = 36;
@@ -38,7 +38,9 @@ impl Tables {
     }
 
     pub fn want(&mut self, table: ArgKind, dwords: Range<u32>) {
-        let mask = dwords.take_while(|&dword| dword < u64::BITS).fold(0, |mask, dword| mask | 1 << dword);
+        let mask = dwords
+            .take_while(|&dword| dword < u64::BITS)
+            .fold(0, |mask, dword| mask | 1 << dword);
         match self.wanted.iter_mut().find(|(known, _)| *known == table) {
             Some((_, wanted)) => *wanted |= mask,
             None => self.wanted.push((table, mask)),
@@ -47,14 +49,22 @@ impl Tables {
 
     /// Covers what is wanted with loads, and makes those that the budget allows.
     pub fn load_resident(&mut self, s: &mut Simplifier, arguments: &mut Arguments) {
-        self.wanted.sort_by_key(|&(table, _)| table != ArgKind::PushAddress);
+        self.wanted
+            .sort_by_key(|&(table, _)| table != ArgKind::PushAddress);
         let mut room = MOST_RESIDENT_DWORDS;
         for &(table, mut wanted) in &self.wanted {
             while wanted != 0 {
                 let dwords = next_window(wanted);
                 wanted &= u64::MAX.unbounded_shl(dwords.end);
-                let is_resident = room.checked_sub(dwords.len() as u32).map(|left| room = left).is_some();
-                let mut window = Window { table, dwords, is_resident };
+                let is_resident = room
+                    .checked_sub(dwords.len() as u32)
+                    .map(|left| room = left)
+                    .is_some();
+                let mut window = Window {
+                    table,
+                    dwords,
+                    is_resident,
+                };
                 // A missing argument is reported where it is used.
                 window.is_resident = is_resident && window.load(s, arguments).is_ok();
                 self.windows.push(window);
@@ -63,7 +73,11 @@ impl Tables {
     }
 
     pub fn is_resident(&self, table: ArgKind, mut dwords: Range<u32>) -> bool {
-        let resident = || self.windows.iter().filter(|window| window.table == table && window.is_resident);
+        let resident = || {
+            self.windows
+                .iter()
+                .filter(|window| window.table == table && window.is_resident)
+        };
         dwords.all(|dword| resident().any(|window| window.dwords.contains(&dword)))
     }
 
@@ -76,10 +90,19 @@ impl Tables {
         first: u32,
         count: u8,
     ) -> Result<Value, Diagnostic> {
-        let own = Window { table, dwords: first..first + u32::from(count), is_resident: false };
+        let own = Window {
+            table,
+            dwords: first..first + u32::from(count),
+            is_resident: false,
+        };
         // A descriptor is a whole load by itself, while push constants are read a dword at a time.
         let serves = |window: &&Window| window.table == table && (window.is_resident || count == 1);
-        let window_of = |dword: u32| self.windows.iter().filter(serves).find(|window| window.dwords.contains(&dword));
+        let window_of = |dword: u32| {
+            self.windows
+                .iter()
+                .filter(serves)
+                .find(|window| window.dwords.contains(&dword))
+        };
         if own.dwords.clone().any(|dword| window_of(dword).is_none()) {
             return own.load(s, arguments);
         }
@@ -96,7 +119,10 @@ impl Tables {
 impl Window {
     /// Value numbering finds the load if it has been made.
     fn load(&self, s: &mut Simplifier, arguments: &mut Arguments) -> Result<Value, Diagnostic> {
-        let (address, offset) = (arguments.load(s, self.table, 0)?, s.constant(32, (4 * self.dwords.start).into()));
+        let (address, offset) = (
+            arguments.load(s, self.table, 0)?,
+            s.constant(32, (4 * self.dwords.start).into()),
+        );
         Ok(load_near(s, address, offset, self.dwords.len() as u8, 4))
     }
 }

@@ -8,9 +8,9 @@ use crate::backend::Divergence;
 use crate::lower::subgroup;
 use crate::replay::Liveness;
 use arrayvec::ArrayVec;
-use shc_base::HashMap;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
+use shc_support::HashMap;
 
 /// How far a condition is followed, and how many constructs round an atomic are looked at.
 const MOST_DEPTH: usize = 4;
@@ -32,7 +32,14 @@ pub struct UniformAtomics {
 
 /// Float atomics are left alone, since the order of their sums shows.
 fn arithmetic(inst: &Inst) -> Option<Op> {
-    let Attrs::Memory(Memory { atomic: Some(atomic), access, .. }) = inst.attrs else { return None };
+    let Attrs::Memory(Memory {
+        atomic: Some(atomic),
+        access,
+        ..
+    }) = inst.attrs
+    else {
+        return None;
+    };
     Some(match atomic {
         _ if access.contains(Access::VOLATILE) => return None,
         AtomicOp::Iadd => Op::Iadd,
@@ -48,7 +55,9 @@ fn arithmetic(inst: &Inst) -> Option<Op> {
 }
 
 fn ancestors(function: &Function, block: BlockId) -> impl Iterator<Item = &Construct> {
-    let ids = std::iter::successors(function.blocks[block].parent, |&id| function.constructs[id].parent);
+    let ids = std::iter::successors(function.blocks[block].parent, |&id| {
+        function.constructs[id].parent
+    });
     ids.map(|id| &function.constructs[id])
 }
 
@@ -59,9 +68,10 @@ fn is_about_lanes(function: &Function, value: Value, depth: usize) -> bool {
         Elect | MbcntAmd | LoadVectorArgAmd | LoadSubgroupInvocation => true,
         LoadLocalInvocationId | LoadLocalInvocationIndex | LoadGlobalInvocationId => true,
         Iand if function[value].ty != Type::BOOL => false,
-        Ieq | Iand | Iadd | Mov if depth > 0 => {
-            function.args(value).iter().any(|&arg| is_about_lanes(function, arg, depth - 1))
-        }
+        Ieq | Iand | Iadd | Mov if depth > 0 => function
+            .args(value)
+            .iter()
+            .any(|&arg| is_about_lanes(function, arg, depth - 1)),
         _ => false,
     }
 }
@@ -74,7 +84,11 @@ impl UniformAtomics {
     pub fn plan(&mut self, shader: &Shader, live: &Liveness) {
         let function = &shader.main;
         self.clear();
-        let candidates = || function.values().filter_map(|value| Some((value, arithmetic(&function[value])?)));
+        let candidates = || {
+            function
+                .values()
+                .filter_map(|value| Some((value, arithmetic(&function[value])?)))
+        };
         if shader.info.invocations() == 1 || candidates().next().is_none() {
             return;
         }
@@ -84,19 +98,34 @@ impl UniformAtomics {
             let (args, block) = (function.args(value), live.block(value));
             // Lanes may have left a loop with different values of something that is uniform inside it.
             let is_uniform = |arg: Value| {
-                let innermost_loop =
-                    ancestors(function, live.block(arg)).find(|around| around.kind == ConstructKind::Loop);
-                !self.divergence.is_divergent(arg) && innermost_loop.is_none_or(|around| around.contains(block))
+                let innermost_loop = ancestors(function, live.block(arg))
+                    .find(|around| around.kind == ConstructKind::Loop);
+                !self.divergence.is_divergent(arg)
+                    && innermost_loop.is_none_or(|around| around.contains(block))
             };
             let has_one_lane = ancestors(function, block).take(MOST_DEPTH).any(|around| {
                 matches!(around.kind, ConstructKind::If { condition, first_else }
                     if block < first_else && is_about_lanes(function, condition, MOST_DEPTH))
             });
             let data_at = 1 + usize::from(function[value].op == Op::SsboAtomic);
-            if !has_one_lane && args.iter().enumerate().all(|(index, &arg)| index == data_at || is_uniform(arg)) {
+            if !has_one_lane
+                && args
+                    .iter()
+                    .enumerate()
+                    .all(|(index, &arg)| index == data_at || is_uniform(arg))
+            {
                 // Having an effect counts as one use.
-                let (is_data_uniform, is_result_used) = (is_uniform(args[data_at]), live.uses(value) > 1);
-                self.chosen.insert(value, Combining { op, data_at, is_data_uniform, is_result_used });
+                let (is_data_uniform, is_result_used) =
+                    (is_uniform(args[data_at]), live.uses(value) > 1);
+                self.chosen.insert(
+                    value,
+                    Combining {
+                        op,
+                        data_at,
+                        is_data_uniform,
+                        is_result_used,
+                    },
+                );
             }
         }
     }
@@ -114,19 +143,35 @@ impl Combining {
         args: &[Value],
         atomic: impl FnOnce(&mut Simplifier, &[Value]) -> Value,
     ) -> Value {
-        let Self { op, data_at, is_data_uniform, is_result_used } = self;
+        let Self {
+            op,
+            data_at,
+            is_data_uniform,
+            is_result_used,
+        } = self;
         let (data, ty) = (args[data_at], s.ty(args[data_at]));
-        let across = |s: &mut Simplifier, op, args: &[Value], attrs| subgroup::lower(s, op, ty, args, attrs);
-        let by_op = Attrs::Reduce { op, cluster_size: 0 };
+        let across =
+            |s: &mut Simplifier, op, args: &[Value], attrs| subgroup::lower(s, op, ty, args, attrs);
+        let by_op = Attrs::Reduce {
+            op,
+            cluster_size: 0,
+        };
         let is_first = s.inst(Op::Elect, Type::BOOL, &[], Attrs::None);
         // What all the lanes contribute, and what those below this one do, where that is not just `data`.
         let (total, below) = match op {
             Op::Iadd | Op::Ixor if is_data_uniform => {
                 let always = s.constant(1, 1);
                 let active = subgroup::ballot(s, always);
-                let counts = [build!(s, (BitCount active)), subgroup::lanes_below(s, active)];
+                let counts = [
+                    build!(s, (BitCount active)),
+                    subgroup::lanes_below(s, active),
+                ];
                 let [total, below] = counts.map(|count| {
-                    let times = if op == Op::Ixor { build!(s, (Iand count 1)) } else { count };
+                    let times = if op == Op::Ixor {
+                        build!(s, (Iand count 1))
+                    } else {
+                        count
+                    };
                     build!(s, (Imul data (U2u {ty.bits} times)))
                 });
                 (total, Some(below))
@@ -136,7 +181,10 @@ impl Combining {
                 let below = across(s, Op::ExclusiveScan, &[data], by_op);
                 let last = subgroup::lower(s, Op::LastInvocation, Type::B32, &[], Attrs::None);
                 let so_far = s.alu(op, &[below, data]);
-                (across(s, Op::ReadInvocation, &[so_far, last], Attrs::None), Some(below))
+                (
+                    across(s, Op::ReadInvocation, &[so_far, last], Attrs::None),
+                    Some(below),
+                )
             }
             _ => (across(s, Op::Reduce, &[data], by_op), None),
         };
@@ -152,6 +200,10 @@ impl Combining {
         let old = s.read(found);
         let old = across(s, Op::ReadFirstInvocation, &[old], Attrs::None);
         let later = s.alu(op, &[old, below.unwrap_or(data)]);
-        if below.is_some() { later } else { build!(s, (Bcsel is_first old later)) }
+        if below.is_some() {
+            later
+        } else {
+            build!(s, (Bcsel is_first old later))
+        }
     }
 }

@@ -4,8 +4,8 @@
 //! Ensures:  the arms of a chosen if are safe to run in every lane.
 
 use crate::replay::Liveness;
-use shc_base::IdVec;
 use shc_nir::*;
+use shc_support::IdVec;
 
 /// Roughly, in instructions. A divergent if spends three to five on exec and branches, which stall the wave too.
 const MOST_COST: u32 = 12;
@@ -24,9 +24,13 @@ pub fn is_speculatable(function: &Function, value: Value) -> bool {
         // It reads a descriptor, which a guarded index may not have.
         Op::GetSsboSize => {
             let buffer = function.args(value)[0];
-            function[buffer].op == Op::VulkanResourceIndex && function.is_floating(function.args(buffer)[0])
+            function[buffer].op == Op::VulkanResourceIndex
+                && function.is_floating(function.args(buffer)[0])
         }
-        op => !op.is(Properties::READS | Properties::EFFECT | Properties::CONVERGENT | Properties::IN_REGISTERS),
+        op => !op.is(Properties::READS
+            | Properties::EFFECT
+            | Properties::CONVERGENT
+            | Properties::IN_REGISTERS),
     }
 }
 
@@ -34,7 +38,8 @@ pub fn is_speculatable(function: &Function, value: Value) -> bool {
 pub fn cost(inst: &Inst) -> u32 {
     use Op::*;
     let each = match inst.op {
-        Mov | Vec | Fneg | Fabs | Pack64_2x32Split | Unpack64_2x32SplitX | Unpack64_2x32SplitY | Unpack32_2x16 => 0,
+        Mov | Vec | Fneg | Fabs | Pack64_2x32Split | Unpack64_2x32SplitX | Unpack64_2x32SplitY
+        | Unpack32_2x16 => 0,
         LoadScalarArgAmd | LoadVectorArgAmd | LoadPushConstant | VulkanResourceIndex => 0,
         Idiv | Udiv | Irem | Imod | Umod => 10,
         Fdiv | Fpow | Fmod | Frem | Fsin | Fcos => 3,
@@ -50,7 +55,9 @@ impl Flattening {
         for (id, block) in function.blocks.enumerated() {
             let Some(parent) = block.parent else { continue };
             let mut total = self.costs[parent];
-            if block.jump.is_some() || !matches!(function.constructs[parent].kind, ConstructKind::If { .. }) {
+            if block.jump.is_some()
+                || !matches!(function.constructs[parent].kind, ConstructKind::If { .. })
+            {
                 total = NEVER;
             }
             if let Marker::Close(inner) = function.blocks[BlockId(id.0 - 1)].next {
@@ -58,7 +65,11 @@ impl Flattening {
             }
             let mut values = live.live_in(function, id);
             while let Some(value) = values.next().filter(|_| total <= MOST_COST) {
-                total = if is_speculatable(function, value) { total + cost(&function[value]) } else { NEVER };
+                total = if is_speculatable(function, value) {
+                    total + cost(&function[value])
+                } else {
+                    NEVER
+                };
             }
             self.costs[parent] = total;
         }
@@ -69,6 +80,8 @@ impl Flattening {
     }
 
     pub fn flattens_any(&self, live: &Liveness) -> bool {
-        self.costs.ids().any(|id| self.flattens(id) && live.is_needed(id))
+        self.costs
+            .ids()
+            .any(|id| self.flattens(id) && live.is_needed(id))
     }
 }

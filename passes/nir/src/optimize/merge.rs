@@ -9,8 +9,8 @@
 
 use crate::replay::Liveness;
 use arrayvec::ArrayVec;
-use shc_base::{IdVec, List};
 use shc_nir::*;
+use shc_support::{IdVec, List};
 use std::ops::Range;
 
 const MOST_OPEN_GROUPS: usize = 16;
@@ -87,12 +87,19 @@ pub struct Merging {
 pub fn bytes_of(ty: Type, components: u16) -> Bytes {
     let size = ty.bits / 8;
     let wanted = (0..ty.components).filter(|index| components >> index & 1 == 1);
-    wanted.fold(0, |bytes, index| bytes | ((1 << size) - 1) << (size * index))
+    wanted.fold(0, |bytes, index| {
+        bytes | ((1 << size) - 1) << (size * index)
+    })
 }
 
 fn data_type(function: &Function, access: Value) -> Type {
     let is_store = function[access].ty == Type::VOID;
-    function[if is_store { function.args(access)[0] } else { access }].ty
+    function[if is_store {
+        function.args(access)[0]
+    } else {
+        access
+    }]
+    .ty
 }
 
 fn space(op: Op) -> Properties {
@@ -102,9 +109,21 @@ fn space(op: Op) -> Properties {
 /// None for an access that must stay as it is.
 fn address(function: &Function, value: Value) -> Option<(Origin, i32, Memory)> {
     use Op::*;
-    let Inst { op, attrs: Attrs::Memory(memory), .. } = function[value] else { return None };
+    let Inst {
+        op,
+        attrs: Attrs::Memory(memory),
+        ..
+    } = function[value]
+    else {
+        return None;
+    };
     let (buffer, offset) = match (op, function.args(value)) {
-        _ if memory.access.intersects(Access::VOLATILE | Access::COHERENT | Access::NON_UNIFORM) => return None,
+        _ if memory
+            .access
+            .intersects(Access::VOLATILE | Access::COHERENT | Access::NON_UNIFORM) =>
+        {
+            return None;
+        }
         (LoadUbo | LoadSsbo | StoreSsbo, &[.., buffer, offset]) => (Some(buffer), offset),
         (LoadShared | LoadGlobal | LoadScratch | LoadConstant, &[offset]) => (None, offset),
         (StoreShared | StoreGlobal | StoreScratch, &[_, offset]) => (None, offset),
@@ -112,16 +131,28 @@ fn address(function: &Function, value: Value) -> Option<(Origin, i32, Memory)> {
     };
     let (variable, constant) = match (function[offset].op, function.args(offset)) {
         (Const, _) => (None, function.constant(offset)?),
-        (Iadd, &[variable, addend]) if let Some(addend) = function.constant(addend) => (Some(variable), addend),
+        (Iadd, &[variable, addend]) if let Some(addend) = function.constant(addend) => {
+            (Some(variable), addend)
+        }
         _ => (Some(offset), 0),
     };
     // A store with gaps would hide the members that lie in them.
-    if op.is(Properties::WRITES) && memory.write_mask.trailing_ones() < data_type(function, value).components.into() {
+    if op.is(Properties::WRITES)
+        && memory.write_mask.trailing_ones() < data_type(function, value).components.into()
+    {
         return None;
     }
-    let constant = if function[offset].ty.bits == 32 { (constant as i32).into() } else { constant as i64 };
+    let constant = if function[offset].ty.bits == 32 {
+        (constant as i32).into()
+    } else {
+        constant as i64
+    };
     let start = constant.checked_add(memory.base.into())?;
-    (-MOST_DISTANCE..MOST_DISTANCE).contains(&start).then_some((Origin { buffer, variable }, start as i32, memory))
+    (-MOST_DISTANCE..MOST_DISTANCE).contains(&start).then_some((
+        Origin { buffer, variable },
+        start as i32,
+        memory,
+    ))
 }
 
 fn overlap(a: &Range<i32>, b: &Range<i32>) -> bool {
@@ -134,7 +165,10 @@ fn hull(a: &Range<i32>, b: &Range<i32>) -> Range<i32> {
 
 fn are_other_bindings(function: &Function, origins: [Origin; 2]) -> bool {
     match origins.map(|origin| origin.buffer.map(|buffer| function[buffer].attrs)) {
-        [Some(a @ Attrs::Resource { .. }), Some(b @ Attrs::Resource { .. })] => a != b,
+        [
+            Some(a @ Attrs::Resource { .. }),
+            Some(b @ Attrs::Resource { .. }),
+        ] => a != b,
         _ => false,
     }
 }
@@ -142,7 +176,9 @@ fn are_other_bindings(function: &Function, origins: [Origin; 2]) -> bool {
 impl Group {
     /// Whether moving its members across an access to this space could change a result.
     fn is_exposed_to(&self, spaces: Properties, writes: bool) -> bool {
-        self.op.is(spaces) && !self.access.contains(Access::REORDERABLE) && (writes || self.op.is(Properties::WRITES))
+        self.op.is(spaces)
+            && !self.access.contains(Access::REORDERABLE)
+            && (writes || self.op.is(Properties::WRITES))
     }
 }
 
@@ -162,8 +198,12 @@ impl Merging {
             for value in live.live_in(function, block) {
                 let inst = &function[value];
                 if let Attrs::Swizzle(swizzle) = inst.attrs {
-                    if let Some(load) = self.members.get_mut(self.member_of[function.args(value)[0]] as usize) {
-                        (0..inst.ty.components).for_each(|index| load.components |= 1 << swizzle.get(index));
+                    if let Some(load) = self
+                        .members
+                        .get_mut(self.member_of[function.args(value)[0]] as usize)
+                    {
+                        (0..inst.ty.components)
+                            .for_each(|index| load.components |= 1 << swizzle.get(index));
                         load.movs += 1;
                     }
                 } else if inst.op.is(Properties::READS | Properties::EFFECT) {
@@ -176,7 +216,8 @@ impl Merging {
                 member.wanted = bytes_of(function[member.value].ty, member.components);
             }
         }
-        self.members.sort_unstable_by_key(|member| (member.group, member.start, member.rank));
+        self.members
+            .sort_unstable_by_key(|member| (member.group, member.start, member.rank));
         self.cut_into_runs(function);
     }
 
@@ -197,7 +238,11 @@ impl Merging {
     fn note_access(&mut self, function: &Function, value: Value) {
         let op = function[value].op;
         let Some((origin, start, memory)) = address(function, value) else {
-            let spaces = if op == Op::Barrier { Properties::IN_BUFFERS | Properties::IN_SHARED } else { space(op) };
+            let spaces = if op == Op::Barrier {
+                Properties::IN_BUFFERS | Properties::IN_SHARED
+            } else {
+                space(op)
+            };
             return self.open.retain(|group| !group.is_exposed_to(spaces, true));
         };
         let (ty, writes) = (data_type(function, value), op.is(Properties::WRITES));
@@ -205,32 +250,43 @@ impl Merging {
         let members = &self.members;
         self.open.retain(|group| {
             let is_own = (group.op, group.origin, group.access) == (op, origin, memory.access);
-            if is_own && (group.members == MOST_MEMBERS || !writes && overlap(&group.written, &range)) {
+            if is_own
+                && (group.members == MOST_MEMBERS || !writes && overlap(&group.written, &range))
+            {
                 return false;
             }
-            if memory.access.contains(Access::REORDERABLE) || !group.is_exposed_to(space(op), writes) {
+            if memory.access.contains(Access::REORDERABLE)
+                || !group.is_exposed_to(space(op), writes)
+            {
                 return true;
             }
             if group.origin != origin {
                 let is_restricted = (group.access | memory.access).contains(Access::RESTRICT);
                 return is_restricted && are_other_bindings(function, [group.origin, origin]);
             }
-            let chain =
-                std::iter::successors(members.get(group.last_member as usize), |m| members.get(m.link as usize));
+            let chain = std::iter::successors(members.get(group.last_member as usize), |m| {
+                members.get(m.link as usize)
+            });
             let is_hit = group.op.is(Properties::WRITES)
                 && overlap(&group.written, &range)
-                && chain.into_iter().any(|member| overlap(&(member.start..member.start + member.size), &range));
+                && chain
+                    .into_iter()
+                    .any(|member| overlap(&(member.start..member.start + member.size), &range));
             !is_hit
         });
 
         let rank = self.members.len() as u32;
-        let own =
-            self.open.iter().position(|group| (group.op, group.origin, group.access) == (op, origin, memory.access));
+        let own = self.open.iter().position(|group| {
+            (group.op, group.origin, group.access) == (op, origin, memory.access)
+        });
         let own = own.unwrap_or_else(|| {
             if self.open.is_full() {
                 self.open.remove(0);
             }
-            let written = Range { start: i32::MAX, end: i32::MIN };
+            let written = Range {
+                start: i32::MAX,
+                end: i32::MIN,
+            };
             self.open.push(Group {
                 id: rank,
                 op,
@@ -246,7 +302,11 @@ impl Merging {
             // The earlier stores of the group may now happen as late as this one, so loads must keep clear of them all.
             let written = hull(&self.open[own].written, &range);
             for (index, group) in self.open.iter_mut().enumerate() {
-                if index == own || group.origin == origin && group.op.is(space(op)) && group.op.is(Properties::READS) {
+                if index == own
+                    || group.origin == origin
+                        && group.op.is(space(op))
+                        && group.op.is(Properties::READS)
+                {
                     group.written = hull(&group.written, &written);
                 }
             }
@@ -256,18 +316,43 @@ impl Merging {
         let (id, link) = (group.id, std::mem::replace(&mut group.last_member, rank));
         group.members += 1;
         self.member_of[value] = rank;
-        self.members.push(Member { value, wanted, at: 0, start, size, group: id, components: 0, movs: 0, link, rank });
+        self.members.push(Member {
+            value,
+            wanted,
+            at: 0,
+            start,
+            size,
+            group: id,
+            components: 0,
+            movs: 0,
+            link,
+            rank,
+        });
     }
 
     fn cut_into_runs(&mut self, function: &Function) {
         for index in 0..self.members.len() {
             let member = self.members[index];
-            let Inst { op, attrs: Attrs::Memory(memory), .. } = function[member.value] else { continue };
+            let Inst {
+                op,
+                attrs: Attrs::Memory(memory),
+                ..
+            } = function[member.value]
+            else {
+                continue;
+            };
             let continues_group = index > 0 && self.members[index - 1].group == member.group;
-            let extended = self.runs.last().filter(|_| continues_group).and_then(|run| run.place_for(op, &member));
+            let extended = self
+                .runs
+                .last()
+                .filter(|_| continues_group)
+                .and_then(|run| run.place_for(op, &member));
             let at = extended.unwrap_or_else(|| {
                 self.pair_last_runs(function);
-                let members = List { start: index as u32, len: 0 };
+                let members = List {
+                    start: index as u32,
+                    len: 0,
+                };
                 self.runs.push(Run {
                     members,
                     wanted: 0,
@@ -284,8 +369,12 @@ impl Merging {
             self.member_of[member.value] = index as u32;
             (run.members.len, run.wanted) = (run.members.len + 1, run.wanted | member.wanted << at);
             if memory.align_log2 > run.memory.align_log2 {
-                let align_offset = (u32::from(memory.align_offset).wrapping_sub(at) % (1 << memory.align_log2)) as u8;
-                run.memory = Memory { align_offset, ..memory };
+                let align_offset = (u32::from(memory.align_offset).wrapping_sub(at)
+                    % (1 << memory.align_log2)) as u8;
+                run.memory = Memory {
+                    align_offset,
+                    ..memory
+                };
             }
             if member.rank > self.members[self.member_of[run.last] as usize].rank {
                 run.last = member.value;
@@ -296,12 +385,22 @@ impl Merging {
 
     /// Shared memory moves two elements of 4 or 8 bytes in one instruction, even if they lie apart.
     fn pair_last_runs(&mut self, function: &Function) {
-        let [.., first, second] = self.runs[..] else { return };
-        let [a, b] = [first.last, second.last].map(|value| self.members[self.member_of[value] as usize]);
+        let [.., first, second] = self.runs[..] else {
+            return;
+        };
+        let [a, b] =
+            [first.last, second.last].map(|value| self.members[self.member_of[value] as usize]);
         let size = first.wanted.trailing_ones();
-        let is_element =
-            |run: &Run| run.distance.is_none() && run.wanted == (1 << size) - 1 && run.memory.alignment() >= size;
-        if a.group != b.group || !matches!(size, 4 | 8) || !is_element(&first) || !is_element(&second) {
+        let is_element = |run: &Run| {
+            run.distance.is_none()
+                && run.wanted == (1 << size) - 1
+                && run.memory.alignment() >= size
+        };
+        if a.group != b.group
+            || !matches!(size, 4 | 8)
+            || !is_element(&first)
+            || !is_element(&second)
+        {
             return;
         }
         let bytes = (second.start - first.start) as u32;
@@ -316,7 +415,10 @@ impl Merging {
             (member.at, member.link) = (member.at + size, link as u32);
         }
         self.runs[link] = Run {
-            members: List { len: first.members.len + second.members.len, ..first.members },
+            members: List {
+                len: first.members.len + second.members.len,
+                ..first.members
+            },
             wanted: first.wanted | second.wanted << size,
             distance: Some(distance),
             last: if a.rank > b.rank { a.value } else { b.value },
@@ -328,7 +430,10 @@ impl Merging {
 impl Run {
     /// Where a later member of the group would lie in this run, if it belongs there.
     fn place_for(&self, op: Op, member: &Member) -> Option<u32> {
-        let (at, end) = (member.start - self.start, (Bytes::BITS - self.wanted.leading_zeros()) as i32);
+        let (at, end) = (
+            member.start - self.start,
+            (Bytes::BITS - self.wanted.leading_zeros()) as i32,
+        );
         let (most_skipped, most_bytes) = match op {
             // A store waits for all the data of its run, so that is no more than one instruction takes.
             _ if op.is(Properties::WRITES) => (0, 16),

@@ -15,9 +15,9 @@ use crate::Context;
 use crate::registers::Registers;
 use crate::replay::{Old, Pass, Plain, Unrolling};
 use flatten::Flattening;
-use shc_base::Diagnostic;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
+use shc_support::Diagnostic;
 use unroll::Unroller;
 
 /// Unrolling makes indices and the bounds of other loops constant, which the next sweep can use.
@@ -36,7 +36,12 @@ struct Restructuring<'a> {
 }
 
 pub fn optimize(context: &mut Context, shader: &mut Shader) -> Result<(), Diagnostic> {
-    let Context { replay, registers, optimizing: buffers, .. } = context;
+    let Context {
+        replay,
+        registers,
+        optimizing: buffers,
+        ..
+    } = context;
     (replay.s.verbatim, replay.s.expansion, replay.only_tidies) = (false, None, false);
     let mut has_unrolled = true;
     for _ in 0..MOST_SWEEPS {
@@ -52,7 +57,11 @@ pub fn optimize(context: &mut Context, shader: &mut Shader) -> Result<(), Diagno
         if !has_work {
             break;
         }
-        let mut pass = Restructuring { buffers, registers, has_unrolled: false };
+        let mut pass = Restructuring {
+            buffers,
+            registers,
+            has_unrolled: false,
+        };
         replay.run(shader, &mut pass)?;
         has_unrolled = pass.has_unrolled;
     }
@@ -71,7 +80,9 @@ impl Pass for Restructuring<'_> {
         if !old[value].op.is(Properties::IN_REGISTERS) {
             return Plain.rewrite(s, old, value, args);
         }
-        let scratch = |s: &mut Simplifier, op, ty, args: &[Value], memory| s.inst(op, ty, args, Attrs::Memory(memory));
+        let scratch = |s: &mut Simplifier, op, ty, args: &[Value], memory| {
+            s.inst(op, ty, args, Attrs::Memory(memory))
+        };
         Ok(self.registers.rewrite(s, old, value, args, scratch))
     }
 
@@ -80,6 +91,9 @@ impl Pass for Restructuring<'_> {
     }
 
     fn unrolling(&mut self, s: &Simplifier, old: &Old, id: ConstructId) -> Option<Unrolling> {
-        self.buffers.unroller.decide(s, old, id).inspect(|_| self.has_unrolled = true)
+        self.buffers
+            .unroller
+            .decide(s, old, id)
+            .inspect(|_| self.has_unrolled = true)
     }
 }

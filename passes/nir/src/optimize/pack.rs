@@ -9,9 +9,9 @@
 use super::merge::Merging;
 use crate::replay::Liveness;
 use arrayvec::ArrayVec;
-use shc_base::HashMap;
 use shc_nir::simplify::{Simplifier, is_packed};
 use shc_nir::*;
+use shc_support::HashMap;
 
 const PAIR: Type = Type::vector(16, 2);
 
@@ -35,7 +35,11 @@ impl Half {
     }
 
     fn side(self) -> Option<u32> {
-        if let Self::Of(_, index) | Self::Loaded(_, index) = self { Some(index & 1) } else { None }
+        if let Self::Of(_, index) | Self::Loaded(_, index) = self {
+            Some(index & 1)
+        } else {
+            None
+        }
     }
 }
 
@@ -65,7 +69,10 @@ impl Packing {
 
     pub fn plan(&mut self, function: &Function, live: &Liveness, merging: &Merging) {
         self.clear();
-        for value in function.values().filter(|&value| function[value].ty == Type::B16 && live.is_live(value)) {
+        for value in function
+            .values()
+            .filter(|&value| function[value].ty == Type::B16 && live.is_live(value))
+        {
             let Inst { op, flags, .. } = function[value];
             if !is_packed(op, PAIR) {
                 continue;
@@ -81,14 +88,31 @@ impl Packing {
             let others: ArrayVec<_, 3> = args.iter().map(twin_and_side).collect();
             let found = (1..1u8 << args.len()).rev().find_map(|differing| {
                 let differs = |index: &usize| differing >> index & 1 == 1;
-                let side = (0..args.len()).filter(differs).find_map(|index| others[index].1)?;
-                let wanted = (0..args.len()).map(|index| if differs(&index) { others[index].0 } else { own[index] });
-                Some(Packed { twin: self.single.remove(&key(wanted.collect()))?, side, differing })
+                let side = (0..args.len())
+                    .filter(differs)
+                    .find_map(|index| others[index].1)?;
+                let wanted = (0..args.len()).map(|index| {
+                    if differs(&index) {
+                        others[index].0
+                    } else {
+                        own[index]
+                    }
+                });
+                Some(Packed {
+                    twin: self.single.remove(&key(wanted.collect()))?,
+                    side,
+                    differing,
+                })
             });
             match found {
                 Some(packed) => {
-                    let reversed = Packed { twin: value, side: packed.side ^ 1, ..packed };
-                    self.packed.extend([(value, packed), (packed.twin, reversed)]);
+                    let reversed = Packed {
+                        twin: value,
+                        side: packed.side ^ 1,
+                        ..packed
+                    };
+                    self.packed
+                        .extend([(value, packed), (packed.twin, reversed)]);
                 }
                 None => self.single.extend([(key(own), value)]),
             }
@@ -98,13 +122,27 @@ impl Packing {
     /// The new form of an old op, if it has a twin.
     #[inline]
     pub fn rewrite(&self, s: &mut Simplifier, old: Value, op: Op, args: &[Value]) -> Option<Value> {
-        let Packed { side, differing, .. } = *self.packed.get(&old)?;
-        let other = |(index, &half): (usize, &Value)| if differing >> index & 1 == 1 { beside(s, half) } else { half };
+        let Packed {
+            side, differing, ..
+        } = *self.packed.get(&old)?;
+        let other = |(index, &half): (usize, &Value)| {
+            if differing >> index & 1 == 1 {
+                beside(s, half)
+            } else {
+                half
+            }
+        };
         let others: ArrayVec<Value, 3> = args.iter().enumerate().map(other).collect();
         if others[..] == *args {
             return None;
         }
-        let pair = |(&own, &other)| s.vector(&if side == 0 { [own, other] } else { [other, own] });
+        let pair = |(&own, &other)| {
+            s.vector(&if side == 0 {
+                [own, other]
+            } else {
+                [other, own]
+            })
+        };
         let pairs: ArrayVec<Value, 3> = args.iter().zip(&others).map(pair).collect();
         let both = s.alu(op, &pairs);
         Some(s.channel(both, side as u8))
@@ -115,9 +153,14 @@ fn place(function: &Function, merging: &Merging, value: Value) -> Half {
     let loaded = |load: Value, index: u8| {
         let (member, run) = merging.find(load)?;
         let at = merging.members()[member].at + u32::from(merging.runs()[run].memory.align_offset);
-        at.is_multiple_of(2).then_some(Half::Loaded(run, at / 2 + u32::from(index)))
+        at.is_multiple_of(2)
+            .then_some(Half::Loaded(run, at / 2 + u32::from(index)))
     };
-    match (function[value].op, function[value].attrs, function.args(value)) {
+    match (
+        function[value].op,
+        function[value].attrs,
+        function.args(value),
+    ) {
         (_, Attrs::Swizzle(swizzle), &[whole]) => {
             loaded(whole, swizzle.get(0)).unwrap_or(Half::Of(whole, swizzle.get(0).into()))
         }
@@ -129,8 +172,14 @@ fn place(function: &Function, merging: &Merging, value: Value) -> Half {
 
 /// What lies beside a value in its register, or else the value again.
 fn beside(s: &mut Simplifier, half: Value) -> Value {
-    match (s.function()[half].op, s.function()[half].attrs, s.function().args(half)) {
-        (_, Attrs::Swizzle(swizzle), &[pair]) if s.ty(pair) == PAIR => s.channel(pair, swizzle.get(0) ^ 1),
+    match (
+        s.function()[half].op,
+        s.function()[half].attrs,
+        s.function().args(half),
+    ) {
+        (_, Attrs::Swizzle(swizzle), &[pair]) if s.ty(pair) == PAIR => {
+            s.channel(pair, swizzle.get(0) ^ 1)
+        }
         (Op::Unpack32_2x16SplitX, _, &[word]) => build!(s, (Unpack32_2x16SplitY word)),
         (Op::Unpack32_2x16SplitY, _, &[word]) => build!(s, (Unpack32_2x16SplitX word)),
         _ => half,

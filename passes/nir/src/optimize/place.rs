@@ -10,9 +10,9 @@
 use super::flatten::{cost, is_speculatable};
 use crate::replay::Liveness;
 use arrayvec::ArrayVec;
-use shc_base::{HashMap, IdVec, Pool};
 use shc_nir::simplify::{Simplifier, WRAPS};
 use shc_nir::*;
+use shc_support::{HashMap, IdVec, Pool};
 
 const SGPRS: usize = 0;
 const VGPRS: usize = 1;
@@ -34,7 +34,10 @@ struct Position {
     index: u32,
 }
 
-const NOWHERE: Position = Position { block: BlockId(u32::MAX), index: u32::MAX };
+const NOWHERE: Position = Position {
+    block: BlockId(u32::MAX),
+    index: u32::MAX,
+};
 
 #[derive(Clone, Copy)]
 struct Spot {
@@ -82,8 +85,12 @@ fn before(function: &Function, construct: ConstructId) -> BlockId {
 
 /// The last block that encloses both.
 fn common_block(function: &Function, first: BlockId, last: BlockId) -> Option<BlockId> {
-    let outward = std::iter::successors(Some(first), |&block| Some(before(function, function.blocks[block].parent?)));
-    outward.take(MOST_LEVELS).find(|&block| function.encloses(block, last))
+    let outward = std::iter::successors(Some(first), |&block| {
+        Some(before(function, function.blocks[block].parent?))
+    });
+    outward
+        .take(MOST_LEVELS)
+        .find(|&block| function.encloses(block, last))
 }
 
 /// The file and the number of a value's registers. The vector unit does float arithmetic even on uniform values.
@@ -91,7 +98,9 @@ fn registers(function: &Function, s: &Simplifier, value: Value) -> (usize, u32) 
     let Inst { op, ty, .. } = function[value];
     match s.varies(value) {
         true if ty.bits == 1 => (SGPRS, 2),
-        varies if varies || op.info().result.kind == Kind::Float => (VGPRS, ty.total_bits().div_ceil(32)),
+        varies if varies || op.info().result.kind == Kind::Float => {
+            (VGPRS, ty.total_bits().div_ceil(32))
+        }
         _ => (SGPRS, ty.total_bits().div_ceil(32)),
     }
 }
@@ -102,7 +111,9 @@ fn is_scalar_compare(function: &Function, s: &Simplifier, value: Value) -> bool 
 }
 
 fn is_constant_load(inst: &Inst) -> bool {
-    const STAYS: Access = Access::VOLATILE.union(Access::COHERENT).union(Access::NON_UNIFORM);
+    const STAYS: Access = Access::VOLATILE
+        .union(Access::COHERENT)
+        .union(Access::NON_UNIFORM);
     matches!(inst.attrs, Attrs::Memory(Memory { access, .. }) if inst.op.is(Properties::READS)
         && !inst.op.is(Properties::EFFECT)
         && access & (Access::REORDERABLE | STAYS) == Access::REORDERABLE)
@@ -128,10 +139,14 @@ impl Placer {
         self.spots.clear();
         self.spots.extend(function.insts.ids().map(spot));
         self.budgets.clear();
-        self.budgets.extend(function.constructs.iter().map(|construct| {
-            let carried = function.phis(construct.first).len() / PHIS_FOR_A_VGPR;
-            [LOOP_BUDGET[SGPRS], LOOP_BUDGET[VGPRS].saturating_sub(carried as u32)]
-        }));
+        self.budgets
+            .extend(function.constructs.iter().map(|construct| {
+                let carried = function.phis(construct.first).len() / PHIS_FOR_A_VGPR;
+                [
+                    LOOP_BUDGET[SGPRS],
+                    LOOP_BUDGET[VGPRS].saturating_sub(carried as u32),
+                ]
+            }));
         self.survey(function, live, s);
         let has_changed_phi = self.note_uses_at_ends(function, live);
         let has_emptied = self.place(function, live, s);
@@ -145,10 +160,12 @@ impl Placer {
         self.kept.iter_mut().for_each(ArrayVec::clear);
         let (mut positions, mut last_loop) = (0, BlockId(0));
         for (id, block) in function.blocks.enumerated() {
-            let around = block.parent.and_then(|parent| match function.constructs[parent].kind {
-                ConstructKind::Loop => Some(parent),
-                _ => self.blocks[before(function, parent)].1,
-            });
+            let around = block
+                .parent
+                .and_then(|parent| match function.constructs[parent].kind {
+                    ConstructKind::Loop => Some(parent),
+                    _ => self.blocks[before(function, parent)].1,
+                });
             let top = around.map_or(BlockId(0), |around| function.constructs[around].first);
             last_loop = last_loop.max(top);
             self.blocks.push((positions + block.insts.len, around));
@@ -159,7 +176,9 @@ impl Placer {
                 let (mut floor, mut saving) = match inst.op {
                     Op::Phi => continue,
                     // Every lane that enters the loop makes this load.
-                    _ if around.is_some() && id == top && is_constant_load(inst) => (BlockId(id.0 - 1), LEAST_SAVING),
+                    _ if around.is_some() && id == top && is_constant_load(inst) => {
+                        (BlockId(id.0 - 1), LEAST_SAVING)
+                    }
                     _ if !is_speculatable(function, value) => continue,
                     _ if id.0 > 0 && self.share(function, s, value, last_loop) => continue,
                     Op::Imul | Op::ImulHigh | Op::UmulHigh => (BlockId(0), LEAST_SAVING),
@@ -168,7 +187,11 @@ impl Placer {
                 for &arg in function.args(value) {
                     let operand = &self.spots[self.spots[arg].equal];
                     floor = floor.max(operand.floor);
-                    saving = saving.saturating_add(if operand.home >= top { operand.saving } else { 0 });
+                    saving = saving.saturating_add(if operand.home >= top {
+                        operand.saving
+                    } else {
+                        0
+                    });
                 }
                 (self.spots[value].floor, self.spots[value].saving) = (floor, saving);
             }
@@ -178,26 +201,51 @@ impl Placer {
     }
 
     /// Lets an equal value from an earlier branch serve, by moving it above both.
-    fn share(&mut self, function: &Function, s: &Simplifier, value: Value, last_loop: BlockId) -> bool {
-        let (Inst { op, ty, flags, attrs, .. }, here) = (function[value], self.spots[value].home);
+    fn share(
+        &mut self,
+        function: &Function,
+        s: &Simplifier,
+        value: Value,
+        last_loop: BlockId,
+    ) -> bool {
+        let (
+            Inst {
+                op,
+                ty,
+                flags,
+                attrs,
+                ..
+            },
+            here,
+        ) = (function[value], self.spots[value].home);
         let args = function.args(value);
         // What is made of this block's loads or phis is seldom made again, and not worth a place in the table.
         let is_local = |&arg: &Value| self.spots[self.spots[arg].equal].floor == here;
         if args.len() > 3 || args.iter().any(is_local) || is_scalar_compare(function, s, value) {
             return false;
         }
-        let mut operands = std::array::from_fn(|index| args.get(index).map_or(Value(0), |&arg| self.spots[arg].equal));
+        let mut operands = std::array::from_fn(|index| {
+            args.get(index)
+                .map_or(Value(0), |&arg| self.spots[arg].equal)
+        });
         if op.is(Properties::COMMUTATIVE) && operands[0] > operands[1] {
             operands.swap(0, 1);
         }
         let key = (op, ty, flags - WRAPS, operands, attrs);
-        let Some(earlier) = self.copies.insert(key, value) else { return false };
+        let Some(earlier) = self.copies.insert(key, value) else {
+            return false;
+        };
         let operands = &operands[..args.len()];
-        let Some(home) = common_block(function, self.spots[earlier].home, here) else { return false };
+        let Some(home) = common_block(function, self.spots[earlier].home, here) else {
+            return false;
+        };
         // A loop may need every VGPR.
-        let can_share = operands.iter().all(|&operand| function.encloses(self.spots[operand].home, here))
+        let can_share = operands
+            .iter()
+            .all(|&operand| function.encloses(self.spots[operand].home, here))
             && (home >= last_loop || !s.varies(value))
-            && (cost(&function[value]) == 0 || self.keep(registers(function, s, value), earlier, operands, home, here));
+            && (cost(&function[value]) == 0
+                || self.keep(registers(function, s, value), earlier, operands, home, here));
         if can_share {
             self.copies.insert(key, earlier);
             (self.spots[earlier].home, self.spots[value].equal) = (home, earlier);
@@ -214,22 +262,38 @@ impl Placer {
         home: BlockId,
         here: BlockId,
     ) -> bool {
-        let is_replaced = |kept: &Kept| kept.value == value || kept.until == here && operands.contains(&kept.value);
-        let from = self.kept[file].iter().find(|kept| kept.value == value).map_or(home, |kept| kept.until);
-        let others = self.kept[file].iter().filter(|kept| kept.until > from && !is_replaced(kept));
+        let is_replaced = |kept: &Kept| {
+            kept.value == value || kept.until == here && operands.contains(&kept.value)
+        };
+        let from = self.kept[file]
+            .iter()
+            .find(|kept| kept.value == value)
+            .map_or(home, |kept| kept.until);
+        let others = self.kept[file]
+            .iter()
+            .filter(|kept| kept.until > from && !is_replaced(kept));
         if others.map(|kept| kept.registers).sum::<u32>() + size > SHARING_BUDGET[file] {
             return false;
         }
-        self.kept.iter_mut().for_each(|list| list.retain(|kept| !is_replaced(kept)));
+        self.kept
+            .iter_mut()
+            .for_each(|list| list.retain(|kept| !is_replaced(kept)));
         if self.kept[file].is_full() {
             self.kept[file].remove(0);
         }
-        self.kept[file].push(Kept { value, until: here, registers: size });
+        self.kept[file].push(Kept {
+            value,
+            until: here,
+            registers: size,
+        });
         true
     }
 
     fn end_of(&self, block: BlockId) -> Position {
-        Position { block, index: self.blocks[block].0 }
+        Position {
+            block,
+            index: self.blocks[block].0,
+        }
     }
 
     /// Gives the value that the user is to read.
@@ -253,7 +317,12 @@ impl Placer {
         for block in function.blocks.ids() {
             for index in 0..function.phis(block).len() {
                 let phi = function.block_insts(block)[index];
-                for (edge, arg) in function.args_mut(phi).iter_mut().enumerate().filter(|_| live.is_live(phi)) {
+                for (edge, arg) in function
+                    .args_mut(phi)
+                    .iter_mut()
+                    .enumerate()
+                    .filter(|_| live.is_live(phi))
+                {
                     has_changed_phi |= self.spots[*arg].equal != *arg;
                     *arg = self.note_use(*arg, self.end_of(self.cfg.preds(block)[edge]));
                 }
@@ -286,7 +355,8 @@ impl Placer {
                 let target = self.choose(function, s, value, block);
                 match target {
                     Some(target) => {
-                        self.spots[value].next = self.arrivals[target.index as usize].replace(value);
+                        self.spots[value].next =
+                            self.arrivals[target.index as usize].replace(value);
                         function.insts[value].flags -= WRAPS;
                         has_emptied |= escapes;
                     }
@@ -303,8 +373,19 @@ impl Placer {
     }
 
     /// None for a value that stays where it is.
-    fn choose(&mut self, function: &Function, s: &Simplifier, value: Value, block: BlockId) -> Option<Position> {
-        let Spot { home, first_use, last_use, .. } = self.spots[value];
+    fn choose(
+        &mut self,
+        function: &Function,
+        s: &Simplifier,
+        value: Value,
+        block: BlockId,
+    ) -> Option<Position> {
+        let Spot {
+            home,
+            first_use,
+            last_use,
+            ..
+        } = self.spots[value];
         // The order within a block is the scheduler's business, but a vector's copies should wait until it is needed.
         let is_used_here = first_use.block == block && function[value].op != Op::Vec;
         if is_used_here && home == block && self.blocks[block].1.is_none() {
@@ -322,35 +403,66 @@ impl Placer {
             }
             target = common_block(function, first_use.block, last_use)?;
             for _ in 0..MOST_LEVELS {
-                let Some(entered) = self.blocks[target].1.filter(|&around| before(function, around) >= block) else {
+                let Some(entered) = self.blocks[target]
+                    .1
+                    .filter(|&around| before(function, around) >= block)
+                else {
                     break;
                 };
                 target = before(function, entered);
             }
-            if self.blocks[target].1 != self.blocks[block].1 || !self.gains_by_sinking(function, s, value, target) {
+            if self.blocks[target].1 != self.blocks[block].1
+                || !self.gains_by_sinking(function, s, value, target)
+            {
                 return None;
             }
         }
-        Some(if first_use.block == target { first_use } else { self.end_of(target) })
+        Some(if first_use.block == target {
+            first_use
+        } else {
+            self.end_of(target)
+        })
     }
 
     /// The block before the outermost loop that the value can afford to leave.
-    fn hoist(&mut self, function: &Function, s: &Simplifier, value: Value, mut home: BlockId) -> BlockId {
+    fn hoist(
+        &mut self,
+        function: &Function,
+        s: &Simplifier,
+        value: Value,
+        mut home: BlockId,
+    ) -> BlockId {
         let Spot { floor, saving, .. } = self.spots[value];
         for _ in 0..MOST_LEVELS {
-            let Some(around) = self.blocks[home].1.filter(|&around| floor <= before(function, around)) else { break };
+            let Some(around) = self.blocks[home]
+                .1
+                .filter(|&around| floor <= before(function, around))
+            else {
+                break;
+            };
             let (file, size) = registers(function, s, value);
             let is_worth_it = cost(&function[value]) > 0
                 && !is_scalar_compare(function, s, value)
                 && (saving >= LEAST_SAVING || file == SGPRS && function[value].ty != Type::BOOL);
-            let Some(left) = self.budgets[around][file].checked_sub(size).filter(|_| is_worth_it) else { break };
+            let Some(left) = self.budgets[around][file]
+                .checked_sub(size)
+                .filter(|_| is_worth_it)
+            else {
+                break;
+            };
             (self.budgets[around][file], home) = (left, before(function, around));
         }
         home
     }
 
     /// Sinking keeps the operands alive in place of the result, which can cost registers unless the way is short.
-    fn gains_by_sinking(&self, function: &Function, s: &Simplifier, value: Value, target: BlockId) -> bool {
+    fn gains_by_sinking(
+        &self,
+        function: &Function,
+        s: &Simplifier,
+        value: Value,
+        target: BlockId,
+    ) -> bool {
         /// From the block before an if to the one after it, which is where an early exit leaves the rest.
         const SHORT_WAY: u32 = 3;
         let way = target.0 - self.spots[value].home.0;
@@ -359,7 +471,11 @@ impl Placer {
         }
         let (file, size) = registers(function, s, value);
         let mut needed = [0; 2];
-        for &arg in function.args(value).iter().filter(|&&arg| !function.is_floating(arg)) {
+        for &arg in function
+            .args(value)
+            .iter()
+            .filter(|&&arg| !function.is_floating(arg))
+        {
             let (file, size) = registers(function, s, arg);
             needed[file] += size;
         }

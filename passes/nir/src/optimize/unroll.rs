@@ -6,9 +6,9 @@
 use super::flatten::cost;
 use crate::replay::{Liveness, Old, Unrolling};
 use arrayvec::ArrayVec;
-use shc_base::IdVec;
 use shc_nir::simplify::{Simplifier, fold};
 use shc_nir::*;
+use shc_support::IdVec;
 
 /// The most trips, and the most instructions in all of them: for a loop that indexes a local array, which can then
 /// stay in registers, if it asks to be unrolled and if it does not.
@@ -55,8 +55,13 @@ impl Unroller {
         let function = &shader.main;
         self.last_uses.clear();
         (self.is_certain, self.is_possible) = (false, false);
-        self.bodies.refill(function.constructs.len(), Body::default());
-        if !function.constructs.iter().any(|construct| construct.kind == ConstructKind::Loop) {
+        self.bodies
+            .refill(function.constructs.len(), Body::default());
+        if !function
+            .constructs
+            .iter()
+            .any(|construct| construct.kind == ConstructKind::Loop)
+        {
             return;
         }
         for (id, block) in function.blocks.enumerated() {
@@ -64,24 +69,45 @@ impl Unroller {
             let body = &mut self.bodies[parent];
             for value in live.live_in(function, id) {
                 body.size = body.size.saturating_add(cost(&function[value]));
-                body.indexes_array |= matches!(function[value].op, Op::LoadRegIndirect | Op::StoreRegIndirect);
+                body.indexes_array |= matches!(
+                    function[value].op,
+                    Op::LoadRegIndirect | Op::StoreRegIndirect
+                );
             }
             if !matches!(block.next, Marker::Close(_)) {
                 continue;
             }
-            let (construct, most_trips) = (&function.constructs[parent], self.most_trips(function, live, parent));
-            let count = |range| Counter { function, live, info: &shader.info, id: parent, range }.count(most_trips);
+            let (construct, most_trips) = (
+                &function.constructs[parent],
+                self.most_trips(function, live, parent),
+            );
+            let count = |range| {
+                Counter {
+                    function,
+                    live,
+                    info: &shader.info,
+                    id: parent,
+                    range,
+                }
+                .count(most_trips)
+            };
             let trips = count(&|_| None).map(|found| found.trips);
-            let from_zero =
-                |value: Value| function.phis(construct.first).iter().any(|&phi| function.args(phi)[0] == value);
+            let from_zero = |value: Value| {
+                function
+                    .phis(construct.first)
+                    .iter()
+                    .any(|&phi| function.args(phi)[0] == value)
+            };
             self.is_certain |= trips.is_some() && live.is_needed(parent);
-            self.is_possible = self.is_possible || count(&|value| from_zero(value).then_some([0; 2])).is_some();
+            self.is_possible =
+                self.is_possible || count(&|value| from_zero(value).then_some([0; 2])).is_some();
             if let Some(outer) = construct.parent {
                 let (inner, outer) = (self.bodies[parent], &mut self.bodies[outer]);
                 let size = inner.size.saturating_mul(trips.unwrap_or(1).max(1));
                 outer.size = outer.size.saturating_add(size).saturating_add(2);
                 outer.indexes_array |= inner.indexes_array;
-                outer.keeps_loop |= inner.keeps_loop || construct.kind == ConstructKind::Loop && trips.is_none();
+                outer.keeps_loop |=
+                    inner.keeps_loop || construct.kind == ConstructKind::Loop && trips.is_none();
             }
         }
     }
@@ -93,8 +119,12 @@ impl Unroller {
 
     fn most_trips(&self, function: &Function, live: &Liveness, id: ConstructId) -> u32 {
         let body = self.bodies[id];
-        let has_two_exits =
-            || live.jumps_to(id).filter(|&from| function.blocks[from].jump == Some(Jump::Break(id))).count() > 1;
+        let has_two_exits = || {
+            live.jumps_to(id)
+                .filter(|&from| function.blocks[from].jump == Some(Jump::Break(id)))
+                .count()
+                > 1
+        };
         let (trips, size) = match function.constructs[id].hint {
             Hint::DontUnroll => return 0,
             Hint::Unroll if body.indexes_array => FOR_ARRAYS_WHEN_ASKED,
@@ -109,14 +139,24 @@ impl Unroller {
 
     pub fn decide(&mut self, s: &Simplifier, old: &Old, id: ConstructId) -> Option<Unrolling> {
         let Old { function, live, .. } = *old;
-        if s.function().insts.len() > (function.insts.len() + MOST_GROWTH).min(MAX_INSTRUCTIONS / 4) {
+        if s.function().insts.len() > (function.insts.len() + MOST_GROWTH).min(MAX_INSTRUCTIONS / 4)
+        {
             return None;
         }
         let range = |value| {
             let new = old.mapped(value)?;
-            Some(s.as_constant(new).map_or([0, s.facts(new).max], |constant| [constant; 2]))
+            Some(
+                s.as_constant(new)
+                    .map_or([0, s.facts(new).max], |constant| [constant; 2]),
+            )
         };
-        let counter = Counter { function, live, info: s.info(), id, range: &range };
+        let counter = Counter {
+            function,
+            live,
+            info: s.info(),
+            id,
+            range: &range,
+        };
         let mut unrolling = counter.count(self.most_trips(function, live, id))?;
         let construct = &function.constructs[id];
         let blocks = || (construct.first.0..construct.after.0).map(BlockId);
@@ -128,7 +168,11 @@ impl Unroller {
         if unrolling.certain_trips < unrolling.trips || blocks().filter(leaves).count() > 1 {
             self.find_last_uses(function, live);
             let values = blocks().flat_map(|block| live.live_in(function, block));
-            unrolling.escaping = Some(values.filter(|&value| self.last_uses[value] >= construct.after).collect());
+            unrolling.escaping = Some(
+                values
+                    .filter(|&value| self.last_uses[value] >= construct.after)
+                    .collect(),
+            );
         }
         Some(unrolling)
     }
@@ -142,7 +186,9 @@ impl Unroller {
             for value in live.live_in(function, id) {
                 // A loop's phis read their operands at the end of its body.
                 let at = match block.parent.map(|parent| &function.constructs[parent]) {
-                    Some(around) if around.first == id && function[value].op == Op::Phi => BlockId(around.after.0 - 1),
+                    Some(around) if around.first == id && function[value].op == Op::Phi => {
+                        BlockId(around.after.0 - 1)
+                    }
                     _ => id,
                 };
                 for &arg in function.args(value).iter().chain(&live.only_choice(value)) {
@@ -179,14 +225,22 @@ impl Counter<'_> {
             let mut phis = State::new();
             self.collect_phis(exit.condition, &mut phis, 0)?;
             let start = |end: usize| -> Option<State> {
-                phis.iter().map(|&(phi, _)| Some((phi, self.start_range(self.function.args(phi)[0])?[end]))).collect()
+                phis.iter()
+                    .map(|&(phi, _)| {
+                        Some((phi, self.start_range(self.function.args(phi)[0])?[end]))
+                    })
+                    .collect()
             };
             let (lowest, highest) = (start(0)?, start(1)?);
             if lowest != highest && !self.counts_up(&exit, &highest, most_trips) {
                 return None;
             }
             let trips = self.run(&exit, lowest.clone(), most_trips)?;
-            let certain_trips = if lowest == highest { trips } else { self.run(&exit, highest, trips)? };
+            let certain_trips = if lowest == highest {
+                trips
+            } else {
+                self.run(&exit, highest, trips)?
+            };
             (trips - certain_trips <= 1).then_some(Unrolling {
                 exit: exit.id,
                 stays_if: exit.stays_if,
@@ -200,28 +254,43 @@ impl Counter<'_> {
     /// The exits that every trip reaches.
     fn exits(&self) -> impl Iterator<Item = Exit> {
         let (function, id) = (self.function, self.id);
-        let is_continue = |block: &BlockId| function.blocks[*block].jump == Some(Jump::Continue(id));
-        let first_continue = self.live.jumps_to(id).filter(is_continue).last().unwrap_or(BlockId(u32::MAX));
+        let is_continue =
+            |block: &BlockId| function.blocks[*block].jump == Some(Jump::Continue(id));
+        let first_continue = self
+            .live
+            .jumps_to(id)
+            .filter(is_continue)
+            .last()
+            .unwrap_or(BlockId(u32::MAX));
         let opened_after = move |block: BlockId| match function.blocks[block].next {
             Marker::Open(inner) if block < first_continue => Some(inner),
             _ => None,
         };
         let first = opened_after(function.constructs[id].first);
-        std::iter::successors(first, move |&inner| opened_after(function.constructs[inner].after)).filter_map(
-            move |inner| {
-                let Construct { kind: ConstructKind::If { condition, first_else }, after, .. } =
-                    function.constructs[inner]
-                else {
-                    return None;
-                };
-                let leaves = |next: BlockId| function.blocks[BlockId(next.0 - 1)].jump == Some(Jump::Break(id));
-                (leaves(first_else) != leaves(after) && after <= first_continue).then(|| Exit {
-                    id: inner,
-                    condition,
-                    stays_if: leaves(after),
-                })
-            },
-        )
+        std::iter::successors(first, move |&inner| {
+            opened_after(function.constructs[inner].after)
+        })
+        .filter_map(move |inner| {
+            let Construct {
+                kind:
+                    ConstructKind::If {
+                        condition,
+                        first_else,
+                    },
+                after,
+                ..
+            } = function.constructs[inner]
+            else {
+                return None;
+            };
+            let leaves =
+                |next: BlockId| function.blocks[BlockId(next.0 - 1)].jump == Some(Jump::Break(id));
+            (leaves(first_else) != leaves(after) && after <= first_continue).then(|| Exit {
+                id: inner,
+                condition,
+                stays_if: leaves(after),
+            })
+        })
     }
 
     fn resolve(&self, mut value: Value) -> Value {
@@ -233,12 +302,17 @@ impl Counter<'_> {
 
     fn start_range(&self, value: Value) -> Option<[u64; 2]> {
         let value = self.resolve(value);
-        self.function.constant(value).map(|constant| [constant; 2]).or_else(|| (self.range)(value))
+        self.function
+            .constant(value)
+            .map(|constant| [constant; 2])
+            .or_else(|| (self.range)(value))
     }
 
     /// The value of something from before the loop, if it is a constant.
     fn invariant(&self, value: Value) -> Option<u64> {
-        self.start_range(value).filter(|[least, most]| least == most).map(|[only, _]| only)
+        self.start_range(value)
+            .filter(|[least, most]| least == most)
+            .map(|[only, _]| only)
     }
 
     fn is_inside(&self, value: Value) -> bool {
@@ -256,9 +330,12 @@ impl Counter<'_> {
             return None;
         }
         if inst.op.is_alu() {
-            return args.iter().try_for_each(|&arg| self.collect_phis(arg, phis, depth + 1));
+            return args
+                .iter()
+                .try_for_each(|&arg| self.collect_phis(arg, phis, depth + 1));
         }
-        let is_header_phi = inst.op == Op::Phi && self.live.block(value) == self.function.constructs[self.id].first;
+        let is_header_phi =
+            inst.op == Op::Phi && self.live.block(value) == self.function.constructs[self.id].first;
         if !is_header_phi || args[1..].iter().any(|&next| next != args[1]) {
             return None;
         }
@@ -278,8 +355,18 @@ impl Counter<'_> {
             return Some(current);
         }
         let operand = |&arg: &Value| Some((self.evaluate(arg, state)?, self.function[arg].ty.bits));
-        let operands: ArrayVec<_, 4> = self.function.args(value).iter().map(operand).collect::<Option<_>>()?;
-        fold(self.function[value].op, self.function[value].ty.bits, &operands, self.info)
+        let operands: ArrayVec<_, 4> = self
+            .function
+            .args(value)
+            .iter()
+            .map(operand)
+            .collect::<Option<_>>()?;
+        fold(
+            self.function[value].op,
+            self.function[value].ty.bits,
+            &operands,
+            self.info,
+        )
     }
 
     /// How often the loop stays at this exit.
@@ -288,7 +375,9 @@ impl Counter<'_> {
             if (self.evaluate(exit.condition, &state)? != 0) != exit.stays_if {
                 return Some(trips);
             }
-            let step = |&(phi, _): &(Value, u64)| Some((phi, self.evaluate(self.function.args(phi)[1], &state)?));
+            let step = |&(phi, _): &(Value, u64)| {
+                Some((phi, self.evaluate(self.function.args(phi)[1], &state)?))
+            };
             state = state.iter().map(step).collect::<Option<_>>()?;
         }
         None
@@ -298,13 +387,20 @@ impl Counter<'_> {
     /// more trips.
     fn counts_up(&self, exit: &Exit, highest: &State, most_trips: u32) -> bool {
         let (function, condition) = (self.function, self.resolve(exit.condition));
-        let (&[(phi, start)], &[counter, limit]) = (&highest[..], function.args(condition)) else { return false };
+        let (&[(phi, start)], &[counter, limit]) = (&highest[..], function.args(condition)) else {
+            return false;
+        };
         let next = function.args(phi)[1];
-        let (Op::Iadd, &[previous, step]) = (function[next].op, function.args(next)) else { return false };
-        let last =
-            function.constant(step).map(|step| u128::from(start) + u128::from(step) * u128::from(most_trips + 1));
-        matches!((function[condition].op, exit.stays_if), (Op::Ult | Op::Ilt, true) | (Op::Uge | Op::Ige, false))
-            && (counter == phi || counter == next)
+        let (Op::Iadd, &[previous, step]) = (function[next].op, function.args(next)) else {
+            return false;
+        };
+        let last = function
+            .constant(step)
+            .map(|step| u128::from(start) + u128::from(step) * u128::from(most_trips + 1));
+        matches!(
+            (function[condition].op, exit.stays_if),
+            (Op::Ult | Op::Ilt, true) | (Op::Uge | Op::Ige, false)
+        ) && (counter == phi || counter == next)
             && previous == phi
             && !self.is_inside(self.resolve(limit))
             && last.is_some_and(|last| last < u128::from(function[phi].ty.mask() / 2))

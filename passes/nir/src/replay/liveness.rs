@@ -6,8 +6,8 @@
 //! A loop that reads what another wave may write is needed for its own sake, since it may be waiting
 //! for that wave. If its exits do not depend on the load, a sweep drops the load, and the next the loop.
 
-use shc_base::IdVec;
 use shc_nir::*;
+use shc_support::IdVec;
 
 #[derive(Default)]
 pub struct Liveness {
@@ -30,7 +30,11 @@ pub fn has_effect(inst: &Inst) -> bool {
 }
 
 pub fn access(inst: &Inst) -> Access {
-    if let Attrs::Memory(memory) = inst.attrs { memory.access } else { Access::empty() }
+    if let Attrs::Memory(memory) = inst.attrs {
+        memory.access
+    } else {
+        Access::empty()
+    }
 }
 
 /// Whether a load can give another value each time, though its own wave writes nothing. NIR does not
@@ -69,8 +73,16 @@ impl Liveness {
         Some(self.equals[phi]).filter(|&equal| equal != phi)
     }
 
-    pub fn live_in<'a>(&'a self, function: &'a Function, block: BlockId) -> impl Iterator<Item = Value> + 'a {
-        function.block_insts(block).iter().copied().filter(|&value| self.is_live(value))
+    pub fn live_in<'a>(
+        &'a self,
+        function: &'a Function,
+        block: BlockId,
+    ) -> impl Iterator<Item = Value> + 'a {
+        function
+            .block_insts(block)
+            .iter()
+            .copied()
+            .filter(|&value| self.is_live(value))
     }
 
     /// The blocks that jump to a construct, from the last to the first.
@@ -102,7 +114,10 @@ impl Liveness {
         }
         // Backward, so that an inner loop's phis are settled before those of the loop around it.
         for block in function.blocks.ids().rev() {
-            function.phis(block).iter().for_each(|&phi| self.find_only_choice(function, phi));
+            function
+                .phis(block)
+                .iter()
+                .for_each(|&phi| self.find_only_choice(function, phi));
         }
         for id in function.constructs.ids().rev() {
             let construct = &function.constructs[id];
@@ -133,7 +148,11 @@ impl Liveness {
             }
             value
         };
-        let mut choices = function.args(phi).iter().map(resolve).filter(|&choice| choice != phi);
+        let mut choices = function
+            .args(phi)
+            .iter()
+            .map(resolve)
+            .filter(|&choice| choice != phi);
         if let Some(first) = choices.next()
             && choices.all(|choice| choice == first)
         {
@@ -170,7 +189,10 @@ impl Liveness {
                 self.need(Some(joined));
             }
         }
-        function.args(value).iter().for_each(|&arg| self.use_value(arg));
+        function
+            .args(value)
+            .iter()
+            .for_each(|&arg| self.use_value(arg));
     }
 
     fn visit_construct(&mut self, function: &Function, id: ConstructId) {

@@ -13,9 +13,9 @@ pub use liveness::Liveness;
 pub use shape::falls_through;
 
 use shape::Shape;
-use shc_base::{Diagnostic, IdVec};
 use shc_nir::simplify::{Simplifier, Variable};
 use shc_nir::*;
+use shc_support::{Diagnostic, IdVec};
 
 /// The entry of an old value that has no new one at hand.
 const UNMAPPED: Value = Value(u32::MAX);
@@ -123,7 +123,13 @@ struct Unrolled {
 impl Unrolled {
     /// The condition of this if on the current trip, if it is the counted exit and the count decides it.
     fn known_condition(&self, id: ConstructId) -> Option<bool> {
-        let Unrolling { exit, stays_if, trips, certain_trips, .. } = self.plan;
+        let Unrolling {
+            exit,
+            stays_if,
+            trips,
+            certain_trips,
+            ..
+        } = self.plan;
         match self.begun {
             _ if id != exit => None,
             trip if trip <= certain_trips => Some(stays_if),
@@ -145,7 +151,7 @@ pub struct Replay {
     map: IdVec<Value, Value>,
     phis: IdVec<Value, Option<Variable>>,
     /// The values of an unrolled loop that has several exits travel as variables too.
-    escaped: shc_base::HashMap<Value, Variable>,
+    escaped: shc_support::HashMap<Value, Variable>,
     /// From the outermost loop inward.
     unrollings: Vec<Unrolled>,
     tasks: Vec<Task>,
@@ -157,8 +163,18 @@ impl Replay {
     pub fn run(&mut self, shader: &mut Shader, pass: &mut impl Pass) -> Result<(), Diagnostic> {
         let old = &shader.main;
         self.cfg.compute(old);
-        shape::find_shapes(old, &self.live, if self.only_tidies { 0 } else { MOST_DROPPED_JUMPS }, &mut self.shapes);
-        self.progress.refill(old.constructs.len(), Progress::default());
+        shape::find_shapes(
+            old,
+            &self.live,
+            if self.only_tidies {
+                0
+            } else {
+                MOST_DROPPED_JUMPS
+            },
+            &mut self.shapes,
+        );
+        self.progress
+            .refill(old.constructs.len(), Progress::default());
         self.map.refill(old.insts.len(), UNMAPPED);
         self.phis.refill(old.insts.len(), None);
         self.escaped.clear();
@@ -173,7 +189,12 @@ impl Replay {
             match task {
                 Task::Block(block) => self.copy_block(old, pass, block, None)?,
                 Task::After(id) if self.progress[id].arrived => {
-                    self.copy_block(old, pass, old.constructs[id].after, self.progress[id].selector)?;
+                    self.copy_block(
+                        old,
+                        pass,
+                        old.constructs[id].after,
+                        self.progress[id].selector,
+                    )?;
                 }
                 Task::After(_) => {}
                 Task::Else(depth) => {
@@ -191,15 +212,23 @@ impl Replay {
     /// Whether a sweep would leave the control flow and the phis of the function as they are, when it only tidies.
     pub fn is_tidy(&mut self, function: &Function) -> bool {
         shape::find_shapes(function, &self.live, 0, &mut self.shapes);
-        let is_tidy = |(id, construct): (ConstructId, &Construct)| match (construct.kind, self.shapes[id]) {
-            _ if !self.live.is_needed(id) => false,
-            (ConstructKind::If { first_else, .. }, Shape { reaches: [false, true], .. }) => {
-                first_else.0 + 1 == construct.after.0 && self.live.live_in(function, first_else).next().is_none()
-            }
-            (ConstructKind::If { .. }, shape) => shape.reaches != [true, false],
-            (ConstructKind::Loop, shape) => shape.repeats,
-            (ConstructKind::Scope, shape) => shape.needs_scope,
-        };
+        let is_tidy =
+            |(id, construct): (ConstructId, &Construct)| match (construct.kind, self.shapes[id]) {
+                _ if !self.live.is_needed(id) => false,
+                (
+                    ConstructKind::If { first_else, .. },
+                    Shape {
+                        reaches: [false, true],
+                        ..
+                    },
+                ) => {
+                    first_else.0 + 1 == construct.after.0
+                        && self.live.live_in(function, first_else).next().is_none()
+                }
+                (ConstructKind::If { .. }, shape) => shape.reaches != [true, false],
+                (ConstructKind::Loop, shape) => shape.repeats,
+                (ConstructKind::Scope, shape) => shape.needs_scope,
+            };
         function.constructs.enumerated().all(is_tidy) && self.have_phis_a_choice(function)
     }
 
@@ -215,8 +244,12 @@ impl Replay {
     }
 
     fn have_phis_a_choice(&self, function: &Function) -> bool {
-        let has_choice = |&phi: &Value| !self.live.is_live(phi) || self.live.only_choice(phi).is_none();
-        function.blocks.ids().all(|block| function.phis(block).iter().all(has_choice))
+        let has_choice =
+            |&phi: &Value| !self.live.is_live(phi) || self.live.only_choice(phi).is_none();
+        function
+            .blocks
+            .ids()
+            .all(|block| function.phis(block).iter().all(has_choice))
     }
 
     fn close_to(&mut self, depth: usize) {
@@ -237,9 +270,10 @@ impl Replay {
                 };
                 self.map[value]
             }
-            new if old[value].ty == Type::BOOL => {
-                self.s.decided(new).map_or(new, |holds| self.s.constant(1, holds.into()))
-            }
+            new if old[value].ty == Type::BOOL => self
+                .s
+                .decided(new)
+                .map_or(new, |holds| self.s.constant(1, holds.into())),
             new => new,
         }
     }
@@ -281,10 +315,14 @@ impl Replay {
         match (block.jump, block.next) {
             (Some(jump), _) => self.leave(old, id, jump),
             (None, Marker::Open(construct)) => self.open(old, pass, construct),
-            (None, Marker::Close(construct)) if old.constructs[construct].kind == ConstructKind::Loop => {
+            (None, Marker::Close(construct))
+                if old.constructs[construct].kind == ConstructKind::Loop =>
+            {
                 self.leave(old, id, Jump::Continue(construct));
             }
-            (None, Marker::Else(construct) | Marker::Close(construct)) => self.leave(old, id, Jump::Break(construct)),
+            (None, Marker::Else(construct) | Marker::Close(construct)) => {
+                self.leave(old, id, Jump::Break(construct))
+            }
             (None, Marker::End) => {}
         }
         Ok(())
@@ -299,7 +337,11 @@ impl Replay {
             if old[phi].ty == Type::BOOL {
                 // `a || b` takes the opposite of the condition from the arm in which that is known.
                 let opposite = self.s.alu(Op::Inot, &[condition]);
-                for (choice, holds) in choices.iter_mut().zip([0, 1]).filter(|(choice, _)| **choice == opposite) {
+                for (choice, holds) in choices
+                    .iter_mut()
+                    .zip([0, 1])
+                    .filter(|(choice, _)| **choice == opposite)
+                {
                     *choice = self.s.constant(1, holds);
                 }
             }
@@ -311,7 +353,10 @@ impl Replay {
         let first_new = self.s.function().insts.next_id();
         let new = self.s.read(self.phis[phi].expect("an edge has written it"));
         let entry = self.map[old.args(phi)[0]];
-        let is_header = matches!(old.blocks[BlockId(self.live.block(phi).0 - 1)].next, Marker::Open(_));
+        let is_header = matches!(
+            old.blocks[BlockId(self.live.block(phi).0 - 1)].next,
+            Marker::Open(_)
+        );
         if is_header && new == first_new && entry != UNMAPPED && self.s.varies(entry) {
             self.s.note_varying(new);
         }
@@ -366,11 +411,18 @@ impl Replay {
             self.progress[id].arrived = true;
             return;
         }
-        if let ConstructKind::If { condition, first_else } = construct.kind {
+        if let ConstructKind::If {
+            condition,
+            first_else,
+        } = construct.kind
+        {
             let arms = [construct.first, first_else];
             let condition = self.new_value(old, condition);
             let constant = self.s.as_constant(condition).filter(|_| !self.only_tidies);
-            let counted = self.unrollings.last().and_then(|innermost| innermost.known_condition(id));
+            let counted = self
+                .unrollings
+                .last()
+                .and_then(|innermost| innermost.known_condition(id));
             return match counted.or(constant.map(|bit| bit != 0)) {
                 Some(holds) => self.tasks.push(Task::Block(arms[usize::from(!holds)])),
                 None if pass.flattens(id) => {
@@ -383,17 +435,30 @@ impl Replay {
         self.tasks.push(Task::CloseTo(self.s.depth()));
         self.write_phis(old, BlockId(construct.first.0 - 1), construct.first);
         if !self.shapes[id].repeats {
-            self.progress[id].break_from = self.shapes[id].needs_scope.then(|| self.s.begin_scope());
+            self.progress[id].break_from =
+                self.shapes[id].needs_scope.then(|| self.s.begin_scope());
             self.tasks.push(Task::Block(construct.first));
-        } else if let Some(unrolling) =
-            pass.unrolling(&self.s, &Old { function: old, live: &self.live, map: &self.map }, id)
-        {
+        } else if let Some(unrolling) = pass.unrolling(
+            &self.s,
+            &Old {
+                function: old,
+                live: &self.live,
+                map: &self.map,
+            },
+            id,
+        ) {
             for &value in unrolling.escaping.iter().flatten() {
-                self.escaped.entry(value).or_insert_with(|| self.s.declare(old[value].ty));
+                self.escaped
+                    .entry(value)
+                    .or_insert_with(|| self.s.declare(old[value].ty));
             }
-            self.progress[id].break_from = unrolling.escaping.is_some().then(|| self.s.begin_scope());
+            self.progress[id].break_from =
+                unrolling.escaping.is_some().then(|| self.s.begin_scope());
             self.progress[id].repeated = true;
-            self.unrollings.push(Unrolled { plan: unrolling, begun: 0 });
+            self.unrollings.push(Unrolled {
+                plan: unrolling,
+                begun: 0,
+            });
             self.tasks.push(Task::Trip(id));
         } else {
             self.progress[id].break_from = Some(self.s.begin_loop());
@@ -403,29 +468,54 @@ impl Replay {
     }
 
     fn open_body(&mut self, old: &Function, id: ConstructId) {
-        self.schedule([Task::Block(old.constructs[id].first), Task::CloseTo(self.s.depth())]);
+        self.schedule([
+            Task::Block(old.constructs[id].first),
+            Task::CloseTo(self.s.depth()),
+        ]);
         self.progress[id].continue_from = self.shapes[id].needs_scope.then(|| self.s.begin_scope());
     }
 
     fn next_trip(&mut self, old: &Function, id: ConstructId) {
         if !std::mem::take(&mut self.progress[id].repeated) {
-            for value in self.unrollings.pop().and_then(|done| done.plan.escaping).into_iter().flatten() {
+            for value in self
+                .unrollings
+                .pop()
+                .and_then(|done| done.plan.escaping)
+                .into_iter()
+                .flatten()
+            {
                 self.map[value] = UNMAPPED;
             }
             return;
         }
-        self.unrollings.last_mut().expect("a loop is being unrolled").begun += 1;
+        self.unrollings
+            .last_mut()
+            .expect("a loop is being unrolled")
+            .begun += 1;
         self.tasks.push(Task::Trip(id));
         self.open_body(old, id);
     }
 
     /// An arm that leaves goes first, and otherwise one that does something.
-    fn open_if(&mut self, old: &Function, id: ConstructId, mut condition: Value, mut arms: [BlockId; 2]) {
-        let Shape { reaches, takes_rest, .. } = self.shapes[id];
+    fn open_if(
+        &mut self,
+        old: &Function,
+        id: ConstructId,
+        mut condition: Value,
+        mut arms: [BlockId; 2],
+    ) {
+        let Shape {
+            reaches,
+            takes_rest,
+            ..
+        } = self.shapes[id];
         let is_empty = |arm: BlockId| {
-            !matches!(old.blocks[arm].next, Marker::Open(_)) && self.live.live_in(old, arm).next().is_none()
+            !matches!(old.blocks[arm].next, Marker::Open(_))
+                && self.live.live_in(old, arm).next().is_none()
         };
-        if reaches == [true, false] || reaches == [true; 2] && is_empty(arms[0]) && !is_empty(arms[1]) {
+        if reaches == [true, false]
+            || reaches == [true; 2] && is_empty(arms[0]) && !is_empty(arms[1])
+        {
             condition = self.s.alu(Op::Inot, &[condition]);
             arms.reverse();
         }
@@ -445,6 +535,8 @@ impl Replay {
 pub fn too_many_instructions(source: u32) -> Diagnostic {
     Diagnostic::at(
         source as usize,
-        format!("the shader grows past the limit of {MAX_INSTRUCTIONS} instructions or {MAX_OPERANDS} operands"),
+        format!(
+            "the shader grows past the limit of {MAX_INSTRUCTIONS} instructions or {MAX_OPERANDS} operands"
+        ),
     )
 }

@@ -5,8 +5,8 @@
 //! end of the loop's body, and is treated alike.
 
 use super::Liveness;
-use shc_base::IdVec;
 use shc_nir::*;
+use shc_support::IdVec;
 
 #[derive(Clone, Copy, Default)]
 pub struct Shape {
@@ -27,11 +27,19 @@ pub fn falls_through(function: &Function, block: BlockId) -> bool {
 }
 
 /// Each jump that is dropped nests the rest one level deeper, so a scope with more than `most_jumps` stays.
-pub fn find_shapes(function: &Function, live: &Liveness, most_jumps: usize, shapes: &mut IdVec<ConstructId, Shape>) {
+pub fn find_shapes(
+    function: &Function,
+    live: &Liveness,
+    most_jumps: usize,
+    shapes: &mut IdVec<ConstructId, Shape>,
+) {
     shapes.clear();
     for (id, construct) in function.constructs.enumerated() {
         let ends = |next: BlockId| falls_through(function, BlockId(next.0 - 1));
-        let mut shape = Shape { fence: Some(id), ..Shape::default() };
+        let mut shape = Shape {
+            fence: Some(id),
+            ..Shape::default()
+        };
         match construct.kind {
             ConstructKind::If { first_else, .. } => {
                 shape.reaches = [ends(first_else), ends(construct.after)];
@@ -40,7 +48,8 @@ pub fn find_shapes(function: &Function, live: &Liveness, most_jumps: usize, shap
                 }
             }
             ConstructKind::Loop => {
-                let continues = |block: BlockId| function.blocks[block].jump == Some(Jump::Continue(id));
+                let continues =
+                    |block: BlockId| function.blocks[block].jump == Some(Jump::Continue(id));
                 shape.repeats = ends(construct.after) || live.jumps_to(id).any(continues);
             }
             ConstructKind::Scope => {}
@@ -48,12 +57,21 @@ pub fn find_shapes(function: &Function, live: &Liveness, most_jumps: usize, shap
         shapes.push(shape);
     }
     for id in function.constructs.ids() {
-        let to_end = Some(if shapes[id].repeats { Jump::Continue(id) } else { Jump::Break(id) });
-        let is_early =
-            |&block: &BlockId| function.blocks[block].jump == to_end && function.blocks[block].parent != Some(id);
+        let to_end = Some(if shapes[id].repeats {
+            Jump::Continue(id)
+        } else {
+            Jump::Break(id)
+        });
+        let is_early = |&block: &BlockId| {
+            function.blocks[block].jump == to_end && function.blocks[block].parent != Some(id)
+        };
         let early_jumps = || live.jumps_to(id).filter(is_early);
-        let is_fenced =
-            |block: BlockId| function.blocks[block].parent.and_then(|parent| shapes[parent].fence) != Some(id);
+        let is_fenced = |block: BlockId| {
+            function.blocks[block]
+                .parent
+                .and_then(|parent| shapes[parent].fence)
+                != Some(id)
+        };
         shapes[id].needs_scope = early_jumps().count() > most_jumps || early_jumps().any(is_fenced);
         if !shapes[id].needs_scope {
             early_jumps().for_each(|block| mark_crossed_ifs(function, block, shapes));

@@ -24,10 +24,25 @@ fn call_chain(length: u32, calls: usize) -> Shader {
             }
         } else {
             let zero = b.constant(32, 0);
-            let output =
-                b.inst(Op::VulkanResourceIndex, Type::B32, &[zero], Attrs::Resource { set: 0, binding: OUTPUT });
-            let memory = Memory { atomic: Some(AtomicOp::Iadd), ..Memory::aligned(4) };
-            b.inst(Op::SsboAtomic, Type::B32, &[output, zero, parameter], Attrs::Memory(memory));
+            let output = b.inst(
+                Op::VulkanResourceIndex,
+                Type::B32,
+                &[zero],
+                Attrs::Resource {
+                    set: 0,
+                    binding: OUTPUT,
+                },
+            );
+            let memory = Memory {
+                atomic: Some(AtomicOp::Iadd),
+                ..Memory::aligned(4)
+            };
+            b.inst(
+                Op::SsboAtomic,
+                Type::B32,
+                &[output, zero, parameter],
+                Attrs::Memory(memory),
+            );
         }
         shader.callees.push(b.finish());
     }
@@ -41,7 +56,9 @@ fn calls_are_inlined() {
 
 #[test]
 fn exponential_inlining_is_refused_before_it_starts() {
-    let fault = Context::default().optimize(&mut call_chain(60, 2), &Options::default()).unwrap_err();
+    let fault = Context::default()
+        .optimize(&mut call_chain(60, 2), &Options::default())
+        .unwrap_err();
     assert!(fault.message.contains("4000000 instructions"), "{fault}");
 }
 
@@ -53,7 +70,10 @@ fn what_no_effect_needs_is_dropped() {
         fold_loop(s, trips, lane, |s, _, index, state| mix(s, state, index));
         lane
     }));
-    assert_eq!((shader.main.constructs.len(), count(&shader, Op::LoadSsbo)), (0, 0));
+    assert_eq!(
+        (shader.main.constructs.len(), count(&shader, Op::LoadSsbo)),
+        (0, 0)
+    );
 }
 
 #[test]
@@ -72,7 +92,14 @@ fn a_loop_without_effects_stays_only_if_its_exit_depends_on_memory_that_can_chan
             lane
         })))
     };
-    assert_eq!([remaining(OUTPUT, true), remaining(OUTPUT, false), remaining(INPUT, true)], [1, 0, 0]);
+    assert_eq!(
+        [
+            remaining(OUTPUT, true),
+            remaining(OUTPUT, false),
+            remaining(INPUT, true)
+        ],
+        [1, 0, 0]
+    );
 }
 
 fn choice(work: u32, has_load: bool) -> Shader {
@@ -92,12 +119,18 @@ fn choice(work: u32, has_load: bool) -> Shader {
 #[test]
 fn a_small_if_becomes_a_select() {
     let shader = choice(2, false);
-    assert_eq!((shader.main.constructs.len(), count(&shader, Op::Bcsel)), (0, 1));
+    assert_eq!(
+        (shader.main.constructs.len(), count(&shader, Op::Bcsel)),
+        (0, 1)
+    );
 }
 
 #[test]
 fn an_if_with_much_work_or_a_load_stays() {
-    assert_eq!([choice(20, false), choice(1, true)].map(|shader| shader.main.constructs.len()), [1, 1]);
+    assert_eq!(
+        [choice(20, false), choice(1, true)].map(|shader| shader.main.constructs.len()),
+        [1, 1]
+    );
 }
 
 #[test]
@@ -165,10 +198,26 @@ fn a_value_of_an_unrolled_loop_with_two_exits_reaches_the_outer_loops_phi() {
 /// Fills an array in a loop, and reads it at `index`.
 fn array(length: u32, index: fn(&mut Simplifier, Value) -> Value) -> Shader {
     lowered(&kernel(|s, lane| {
-        let array = s.inst(Op::DeclReg, Type::B32, &[], Attrs::Register { ty: Type::B32, length });
-        let (trips, memory) = (s.constant(32, length.into()), Attrs::Memory(Memory::aligned(4)));
+        let array = s.inst(
+            Op::DeclReg,
+            Type::B32,
+            &[],
+            Attrs::Register {
+                ty: Type::B32,
+                length,
+            },
+        );
+        let (trips, memory) = (
+            s.constant(32, length.into()),
+            Attrs::Memory(Memory::aligned(4)),
+        );
         fold_loop(s, trips, lane, |s, _, index, state| {
-            s.inst(Op::StoreRegIndirect, Type::VOID, &[state, array, index], memory);
+            s.inst(
+                Op::StoreRegIndirect,
+                Type::VOID,
+                &[state, array, index],
+                memory,
+            );
             mix(s, state, index)
         });
         let index = index(s, lane);
@@ -179,8 +228,18 @@ fn array(length: u32, index: fn(&mut Simplifier, Value) -> Value) -> Shader {
 #[test]
 fn an_array_goes_to_scratch_only_if_it_is_large_and_indexed_at_run_time() {
     assert_eq!(array(40, |s, _| s.constant(32, 7)).info.scratch_size, 0);
-    assert_eq!(array(8, |s, lane| build!(s, (Iand lane 7))).info.scratch_size, 0);
-    assert_eq!(array(40, |s, lane| build!(s, (Iand lane 31))).info.scratch_size, 160);
+    assert_eq!(
+        array(8, |s, lane| build!(s, (Iand lane 7)))
+            .info
+            .scratch_size,
+        0
+    );
+    assert_eq!(
+        array(40, |s, lane| build!(s, (Iand lane 31)))
+            .info
+            .scratch_size,
+        160
+    );
 }
 
 #[test]
@@ -197,7 +256,8 @@ fn the_deepest_nest_needs_no_deep_stack() {
         }
         lane
     });
-    let thread =
-        std::thread::Builder::new().stack_size(128 << 10).spawn(move || lowered(&shader).main.constructs.len());
+    let thread = std::thread::Builder::new()
+        .stack_size(128 << 10)
+        .spawn(move || lowered(&shader).main.constructs.len());
     assert_eq!(thread.unwrap().join().unwrap(), MAX_NESTING);
 }

@@ -5,18 +5,39 @@ use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 
 fn sum(s: &mut Simplifier, terms: &[Value]) -> Value {
-    terms.iter().fold(s.constant(32, 0), |sum, &term| build!(s, (Ixor (Imul sum 3) (U2u 32 term))))
+    terms.iter().fold(
+        s.constant(32, 0),
+        |sum, &term| build!(s, (Ixor (Imul sum 3) (U2u 32 term))),
+    )
 }
 
 fn types(shader: &Shader, op: Op) -> Vec<Type> {
     let function = &shader.main;
-    let data = |value| function[if op.is(Properties::READS) { value } else { function.args(value)[0] }].ty;
-    function.values().filter(|&value| function[value].op == op).map(data).collect()
+    let data = |value| {
+        function[if op.is(Properties::READS) {
+            value
+        } else {
+            function.args(value)[0]
+        }]
+        .ty
+    };
+    function
+        .values()
+        .filter(|&value| function[value].op == op)
+        .map(data)
+        .collect()
 }
 
 fn barrier(s: &mut Simplifier) {
     let (execution, memory) = (Scope::Workgroup, Scope::Workgroup);
-    let barrier = Barrier { execution, memory, acquire: true, release: true, shared: true, buffers: true };
+    let barrier = Barrier {
+        execution,
+        memory,
+        acquire: true,
+        release: true,
+        shared: true,
+        buffers: true,
+    };
     s.inst(Op::Barrier, Type::VOID, &[], Attrs::Barrier(barrier));
 }
 
@@ -51,7 +72,10 @@ fn stores_merge_across_loads_of_other_bytes() {
         lane
     }));
     assert_eq!(types(&shader, Op::LoadSsbo), [Type::vector(32, 4)]);
-    assert_eq!(types(&shader, Op::StoreSsbo), [Type::vector(32, 4), Type::B32]);
+    assert_eq!(
+        types(&shader, Op::StoreSsbo),
+        [Type::vector(32, 4), Type::B32]
+    );
 }
 
 #[test]
@@ -65,7 +89,10 @@ fn nothing_merges_across_an_access_to_the_same_bytes_or_a_barrier() {
         store(s, 12, second);
         load(s, OUTPUT, 8, Type::B32)
     }));
-    assert_eq!([Op::LoadSsbo, Op::StoreSsbo].map(|op| count(&shader, op)), [3, 4]);
+    assert_eq!(
+        [Op::LoadSsbo, Op::StoreSsbo].map(|op| count(&shader, op)),
+        [3, 4]
+    );
 }
 
 #[test]
@@ -85,10 +112,17 @@ fn any_sequence_of_accesses_keeps_its_results() {
         lowered(&kernel(|s, lane| {
             let mut state = lane;
             for _ in 0..rng.u8(2..24) {
-                let ty = if seed % 2 == 0 { Type::B32 } else { Type::vector(8 << rng.u8(..4), rng.u8(1..4)) };
+                let ty = if seed % 2 == 0 {
+                    Type::B32
+                } else {
+                    Type::vector(8 << rng.u8(..4), rng.u8(1..4))
+                };
                 let at = rng.u32(..32) & !u32::from(ty.bits / 8 - 1);
                 if rng.bool() {
-                    let data = s.vector_of(ty.components, |s, index| build!(s, (U2u {ty.bits} (Ushr state index))));
+                    let data = s.vector_of(
+                        ty.components,
+                        |s, index| build!(s, (U2u {ty.bits} (Ushr state index))),
+                    );
                     store(s, at, data);
                 } else {
                     let loaded = load(s, rng.u32(..2), at, ty);
@@ -103,20 +137,33 @@ fn any_sequence_of_accesses_keeps_its_results() {
 
 #[test]
 fn shared_elements_that_lie_apart_are_paired() {
-    for (bits, first, distance) in [(32, 0, 400), (32, 5000, 1020), (32, 4, 2048), (64, 0, 1024), (64, 9000, 800)] {
+    for (bits, first, distance) in [
+        (32, 0, 400),
+        (32, 5000, 1020),
+        (32, 4, 2048),
+        (64, 0, 1024),
+        (64, 9000, 800),
+    ] {
         let shader = lowered(&kernel(|s, lane| {
             let ty = Type::scalar(bits);
             let address = build!(s, (Imul lane {bits / 8}));
-            let at = |base| Attrs::Memory(Memory { base, ..Memory::aligned(u32::from(bits / 8)) });
+            let at = |base| {
+                Attrs::Memory(Memory {
+                    base,
+                    ..Memory::aligned(u32::from(bits / 8))
+                })
+            };
             for (index, base) in [(0, first + distance), (1, first)] {
                 let data = load(s, INPUT, 8 * index, ty);
                 s.inst(Op::StoreShared, Type::VOID, &[data, address], at(base));
             }
             barrier(s);
-            let terms = [first, first + distance].map(|base| s.inst(Op::LoadShared, ty, &[address], at(base)));
+            let terms = [first, first + distance]
+                .map(|base| s.inst(Op::LoadShared, ty, &[address], at(base)));
             sum(s, &terms)
         }));
-        let counts = [Op::StoreShared2Amd, Op::LoadShared2Amd, Op::LoadShared].map(|op| count(&shader, op));
+        let counts =
+            [Op::StoreShared2Amd, Op::LoadShared2Amd, Op::LoadShared].map(|op| count(&shader, op));
         assert_eq!(counts, [1, 1, 0], "{shader}");
     }
 }
@@ -124,8 +171,23 @@ fn shared_elements_that_lie_apart_are_paired() {
 #[test]
 fn a_constant_offset_goes_into_the_instruction() {
     let shader = lowered(&kernel(|s, _| input(s, 40)));
-    let is_at_40 = |value: Value| matches!(shader.main[value].attrs, Attrs::Memory(Memory { base: 40, .. }));
-    assert_eq!((shader.main.values().filter(|&value| is_at_40(value)).count(), count(&shader, Op::Iadd)), (1, 0));
+    let is_at_40 = |value: Value| {
+        matches!(
+            shader.main[value].attrs,
+            Attrs::Memory(Memory { base: 40, .. })
+        )
+    };
+    assert_eq!(
+        (
+            shader
+                .main
+                .values()
+                .filter(|&value| is_at_40(value))
+                .count(),
+            count(&shader, Op::Iadd)
+        ),
+        (1, 0)
+    );
 }
 
 #[test]
@@ -149,19 +211,33 @@ fn every_set_of_push_constants_is_read_right() {
     for _ in 0..40 {
         let density = rng.u8(1..8);
         lowered(&kernel(|s, _| {
-            let terms: Vec<_> = (0..64).filter(|_| rng.u8(..8) < density).map(|index| pushed(s, index)).collect();
+            let terms: Vec<_> = (0..64)
+                .filter(|_| rng.u8(..8) < density)
+                .map(|index| pushed(s, index))
+                .collect();
             sum(s, &terms)
         }));
     }
 }
 
-fn atomic(atomic: AtomicOp, offset: fn(&mut Simplifier, Value) -> Value, is_data_uniform: bool) -> Shader {
+fn atomic(
+    atomic: AtomicOp,
+    offset: fn(&mut Simplifier, Value) -> Value,
+    is_data_uniform: bool,
+) -> Shader {
     lowered(&kernel(|s, lane| {
-        let data = if is_data_uniform { pushed(s, 4) } else { input(s, 0) };
+        let data = if is_data_uniform {
+            pushed(s, 4)
+        } else {
+            input(s, 0)
+        };
         let args = [buffer(s, OUTPUT), offset(s, lane), data];
         let takes_part = build!(s, (Ine (Iand lane 5) 0));
         when(s, takes_part, |s| {
-            let memory = Memory { atomic: Some(atomic), ..Memory::aligned(4) };
+            let memory = Memory {
+                atomic: Some(atomic),
+                ..Memory::aligned(4)
+            };
             let old = s.inst(Op::SsboAtomic, Type::B32, &args, Attrs::Memory(memory));
             store(s, 128, old);
         });
@@ -175,7 +251,10 @@ fn one_lane_makes_an_atomic_with_a_uniform_address() {
     for op in [Iadd, Imin, Umin, Imax, Umax, Iand, Ior, Ixor] {
         for is_data_uniform in [false, true] {
             let shader = atomic(op, |s, _| s.constant(32, 8), is_data_uniform);
-            assert_eq!([Op::Elect, Op::ExclusiveScan].map(|op| count(&shader, op)), [1, usize::from(!is_data_uniform)]);
+            assert_eq!(
+                [Op::Elect, Op::ExclusiveScan].map(|op| count(&shader, op)),
+                [1, usize::from(!is_data_uniform)]
+            );
         }
     }
 }

@@ -8,7 +8,12 @@ fn a_divisors_reciprocal_leaves_the_loops() {
     let shader = lowered(&kernel(|s, lane| {
         let trips = pushed(s, 0);
         fold_loop(s, trips, lane, |s, _, _, start| {
-            fold_loop(s, trips, start, |s, _, _, state| build!(s, (Udiv (Inot state) {pushed(s, 4)})))
+            fold_loop(
+                s,
+                trips,
+                start,
+                |s, _, _, state| build!(s, (Udiv (Inot state) {pushed(s, 4)})),
+            )
         })
     }));
     assert_eq!(depths(&shader, Op::Frcp), [0]);
@@ -19,10 +24,16 @@ fn a_loop_spends_only_so_many_vgprs_on_hoisted_values() {
     let shader = lowered(&kernel(|s, lane| {
         let (trips, word) = (pushed(s, 0), input(s, 0));
         fold_loop(s, trips, lane, |s, _, _, state| {
-            (1..40).fold(state, |state, salt| build!(s, (Imul state (BitfieldReverse (Ixor word salt)))))
+            (1..40).fold(
+                state,
+                |state, salt| build!(s, (Imul state (BitfieldReverse (Ixor word salt)))),
+            )
         })
     }));
-    let hoisted = depths(&shader, Op::BitfieldReverse).iter().filter(|&&depth| depth == 0).count();
+    let hoisted = depths(&shader, Op::BitfieldReverse)
+        .iter()
+        .filter(|&&depth| depth == 0)
+        .count();
     assert!((1..=8).contains(&hoisted), "{hoisted}");
 }
 
@@ -37,7 +48,10 @@ fn a_load_and_a_ballot_stay_in_their_loop() {
             next
         })
     }));
-    assert_eq!([Op::Ballot, Op::LoadSsbo].map(|op| depths(&shader, op)), [[1], [1]]);
+    assert_eq!(
+        [Op::Ballot, Op::LoadSsbo].map(|op| depths(&shader, op)),
+        [[1], [1]]
+    );
 }
 
 #[test]
@@ -74,12 +88,23 @@ fn work_that_both_arms_do_is_done_before_the_if() {
 #[test]
 fn work_sinks_into_the_branch_that_needs_it_but_not_into_a_loop() {
     let shader = lowered(&kernel(|s, lane| {
-        let [for_branch, for_loop] = [build!(s, (BitfieldReverse lane)), build!(s, (BitCount lane))];
+        let [for_branch, for_loop] = [
+            build!(s, (BitfieldReverse lane)),
+            build!(s, (BitCount lane)),
+        ];
         let (is_odd, trips) = (build!(s, (Bitnz lane 0)), pushed(s, 0));
         when(s, is_odd, |s| store(s, 0, for_branch));
-        fold_loop(s, trips, lane, |s, _, _, state| build!(s, (Imul state for_loop)))
+        fold_loop(
+            s,
+            trips,
+            lane,
+            |s, _, _, state| build!(s, (Imul state for_loop)),
+        )
     }));
-    assert_eq!([Op::BitfieldReverse, Op::BitCount].map(|op| depths(&shader, op)), [[1], [0]]);
+    assert_eq!(
+        [Op::BitfieldReverse, Op::BitCount].map(|op| depths(&shader, op)),
+        [[1], [0]]
+    );
 }
 
 #[test]

@@ -20,12 +20,22 @@ pub fn can_pair(x: &Inst, y: &Inst, config: Config) -> bool {
 }
 
 pub fn write(x: &Inst, y: &Inst, config: Config) -> Checked<Writer> {
-    require(config.info().vopd && config.wave_size == 32, "VOPD needs wave32 on gfx1100 or later")?;
+    require(
+        config.info().vopd && config.wave_size == 32,
+        "VOPD needs wave32 on gfx1100 or later",
+    )?;
     let (mut out, mut bus) = (Writer::new(config), ConstantBus::default());
     out.start(0xc800_0000, 2);
     for ((inst, opcode_field), fields) in [x, y].into_iter().zip(OPCODES).zip(SOURCES) {
-        let opcode = inst.op.info().vopd.filter(|&opcode| u32::from(opcode) <= opcode_field.max());
-        out.put(opcode_field, opcode.ok_or("the op cannot be this half of a VOPD pair")?);
+        let opcode = inst
+            .op
+            .info()
+            .vopd
+            .filter(|&opcode| u32::from(opcode) <= opcode_field.max());
+        out.put(
+            opcode_field,
+            opcode.ok_or("the op cannot be this half of a VOPD pair")?,
+        );
         require(inst.mods == Mods::default(), "VOPD takes no modifiers")?;
         legal::operands(inst, config)?;
         for (index, src) in inst.op.info().srcs.iter().enumerate() {
@@ -33,8 +43,12 @@ pub fn write(x: &Inst, y: &Inst, config: Config) -> Checked<Writer> {
             match index {
                 0 => out.put(fields[0], code),
                 _ if src.place == Place::Literal => {}
-                _ if src.ty == Type::Mask => require(code == Reg::VCC.0.into(), "VOPD's mask must be vcc_lo")?,
-                _ if code < FIRST_VGPR => return Err(Slot::Src(index).fault("must be a VGPR in VOPD")),
+                _ if src.ty == Type::Mask => {
+                    require(code == Reg::VCC.0.into(), "VOPD's mask must be vcc_lo")?
+                }
+                _ if code < FIRST_VGPR => {
+                    return Err(Slot::Src(index).fault("must be a VGPR in VOPD"));
+                }
                 _ => out.put(fields[1], code),
             }
         }
@@ -42,10 +56,16 @@ pub fn write(x: &Inst, y: &Inst, config: Config) -> Checked<Writer> {
     }
     bus.check(out.literal.is_some(), config.info().constant_bus)?;
     let [result_x, result_y] = [x, y].map(|inst| out.register(inst.defs[0]));
-    require((result_x ^ result_y) & 1 == 1, "one result of VOPD must be even and the other odd")?;
+    require(
+        (result_x ^ result_y) & 1 == 1,
+        "one result of VOPD must be even and the other odd",
+    )?;
     out.put(RESULT_X, result_x);
     out.put(RESULT_Y, result_y >> 1);
-    require(!banks_conflict(x, y, config), "the halves of VOPD read two VGPRs from one bank")?;
+    require(
+        !banks_conflict(x, y, config),
+        "the halves of VOPD read two VGPRs from one bank",
+    )?;
     Ok(out)
 }
 
@@ -59,29 +79,53 @@ fn banks_conflict(x: &Inst, y: &Inst, config: Config) -> bool {
     }
     let vgpr = |inst: &Inst, port: usize| {
         let accumulates = port == 2 && inst.op.is(crate::Flags::READS_DEF);
-        let operand: Operand = if accumulates { inst.defs[0] } else { inst.srcs[port] };
-        operand.as_reg().filter(|reg| reg.is_vgpr()).map(Reg::number)
+        let operand: Operand = if accumulates {
+            inst.defs[0]
+        } else {
+            inst.srcs[port]
+        };
+        operand
+            .as_reg()
+            .filter(|reg| reg.is_vgpr())
+            .map(Reg::number)
     };
-    [4, 4, 2].into_iter().enumerate().any(|(port, banks)| match (vgpr(x, port), vgpr(y, port)) {
-        (Some(a), Some(b)) => a % banks == b % banks,
-        _ => false,
-    })
+    [4, 4, 2]
+        .into_iter()
+        .enumerate()
+        .any(|(port, banks)| match (vgpr(x, port), vgpr(y, port)) {
+            (Some(a), Some(b)) => a % banks == b % banks,
+            _ => false,
+        })
 }
 
 pub fn read(input: &mut Reader) -> Checked<[Inst; 2]> {
     static OPS: LazyLock<[Option<Op>; 32]> = LazyLock::new(|| {
-        std::array::from_fn(|opcode| Op::ALL.iter().copied().find(|op| op.info().vopd == Some(opcode as u8)))
+        std::array::from_fn(|opcode| {
+            Op::ALL
+                .iter()
+                .copied()
+                .find(|op| op.info().vopd == Some(opcode as u8))
+        })
     });
     require(input.config.wave_size == 32, "VOPD needs wave32")?;
     input.count = 2;
-    let results = [input.get(RESULT_X), input.get(RESULT_Y) << 1 | !input.get(RESULT_X) & 1];
+    let results = [
+        input.get(RESULT_X),
+        input.get(RESULT_Y) << 1 | !input.get(RESULT_X) & 1,
+    ];
     let mut half = |half: usize| -> Checked<Inst> {
-        let mut inst = Inst::new(OPS[input.get(OPCODES[half]) as usize].ok_or(UNKNOWN)?, &[], &[]);
+        let mut inst = Inst::new(
+            OPS[input.get(OPCODES[half]) as usize].ok_or(UNKNOWN)?,
+            &[],
+            &[],
+        );
         input.def(&mut inst, 0, results[half])?;
         for (index, src) in inst.op.info().srcs.iter().enumerate() {
             let code = match index {
                 0 => input.get(SOURCES[half][0]),
-                _ if Some(index) == second_source(&inst) => FIRST_VGPR + input.get(SOURCES[half][1]),
+                _ if Some(index) == second_source(&inst) => {
+                    FIRST_VGPR + input.get(SOURCES[half][1])
+                }
                 _ if src.ty == Type::Mask => Reg::VCC.0.into(),
                 _ => LITERAL,
             };

@@ -34,7 +34,12 @@ pub struct Layout {
 
 impl Layout {
     pub fn cache_bits(&self) -> Cache {
-        Cache::from_bits_retain(self.cache.iter().rev().fold(0, |bits, field| bits << 1 | field.1))
+        Cache::from_bits_retain(
+            self.cache
+                .iter()
+                .rev()
+                .fold(0, |bits, field| bits << 1 | field.1),
+        )
     }
 }
 
@@ -53,8 +58,15 @@ const SMEM_GFX9: Layout = Layout {
     has_address: NO,
     unsupported: [NO; 2],
 };
-const SMEM_GFX10: Layout = Layout { pattern: 0xf400_0000, cache: [bit(16), NO, bit(14), NO, NO, NO], ..SMEM_GFX9 };
-const SMEM_GFX11: Layout = Layout { cache: [bit(14), NO, bit(13), NO, NO, NO], ..SMEM_GFX10 };
+const SMEM_GFX10: Layout = Layout {
+    pattern: 0xf400_0000,
+    cache: [bit(16), NO, bit(14), NO, NO, NO],
+    ..SMEM_GFX9
+};
+const SMEM_GFX11: Layout = Layout {
+    cache: [bit(14), NO, bit(13), NO, NO, NO],
+    ..SMEM_GFX10
+};
 const SMEM_GFX12: Layout = Layout {
     opcode: Field(13, 6),
     offset: Field(32, 24),
@@ -72,8 +84,15 @@ const DS_GFX900: Layout = Layout {
     unsupported: [bit(16), NO],
     ..SMEM_GFX9
 };
-const DS_GFX942: Layout = Layout { agprs: bit(25), ..DS_GFX900 };
-const DS_GFX10: Layout = Layout { opcode: Field(18, 8), unsupported: [bit(17), NO], ..DS_GFX900 };
+const DS_GFX942: Layout = Layout {
+    agprs: bit(25),
+    ..DS_GFX900
+};
+const DS_GFX10: Layout = Layout {
+    opcode: Field(18, 8),
+    unsupported: [bit(17), NO],
+    ..DS_GFX900
+};
 
 const BUFFER_GFX900: Layout = Layout {
     pattern: 0xe000_0000,
@@ -93,8 +112,11 @@ const BUFFER_GFX942: Layout = Layout {
     unsupported: [bit(16), NO],
     ..BUFFER_GFX900
 };
-const BUFFER_GFX10: Layout =
-    Layout { opcode: Field(18, 8), cache: [bit(14), bit(54), bit(15), NO, NO, NO], ..BUFFER_GFX900 };
+const BUFFER_GFX10: Layout = Layout {
+    opcode: Field(18, 8),
+    cache: [bit(14), bit(54), bit(15), NO, NO, NO],
+    ..BUFFER_GFX900
+};
 const BUFFER_GFX11: Layout = Layout {
     cache: [bit(14), bit(12), bit(13), NO, NO, NO],
     offen: bit(54),
@@ -134,8 +156,11 @@ const FLAT_GFX942: Layout = Layout {
     unsupported: [NO; 2],
     ..FLAT_GFX900
 };
-const FLAT_GFX10: Layout =
-    Layout { offset: Field(0, 12), cache: [bit(16), bit(17), bit(12), NO, NO, NO], ..FLAT_GFX900 };
+const FLAT_GFX10: Layout = Layout {
+    offset: Field(0, 12),
+    cache: [bit(16), bit(17), bit(12), NO, NO, NO],
+    ..FLAT_GFX900
+};
 const FLAT_GFX11: Layout = Layout {
     pattern_mask: 0xfc03_0000,
     cache: [bit(14), bit(15), bit(13), NO, NO, NO],
@@ -157,13 +182,36 @@ const FLAT_GFX12: Layout = Layout {
 /// Flat, scratch and global share a layout, and differ in the two lowest bits of the pattern.
 const fn family(smem: Layout, ds: Layout, buffer: Layout, flat: Layout) -> [Layout; 6] {
     let segment = 1 << flat.pattern_mask.trailing_zeros();
-    let scratch = Layout { pattern: flat.pattern + segment, ..flat };
-    let global = Layout { pattern: flat.pattern + 2 * segment, has_address: NO, ..flat };
-    [smem, ds, buffer, Layout { has_address: NO, ..flat }, global, scratch]
+    let scratch = Layout {
+        pattern: flat.pattern + segment,
+        ..flat
+    };
+    let global = Layout {
+        pattern: flat.pattern + 2 * segment,
+        has_address: NO,
+        ..flat
+    };
+    [
+        smem,
+        ds,
+        buffer,
+        Layout {
+            has_address: NO,
+            ..flat
+        },
+        global,
+        scratch,
+    ]
 }
 
-pub const FORMATS: [Format; 6] =
-    [Format::Smem, Format::Ds, Format::Buffer, Format::Flat, Format::Global, Format::Scratch];
+pub const FORMATS: [Format; 6] = [
+    Format::Smem,
+    Format::Ds,
+    Format::Buffer,
+    Format::Flat,
+    Format::Global,
+    Format::Scratch,
+];
 
 static GFX900: [Layout; 6] = family(SMEM_GFX9, DS_GFX900, BUFFER_GFX900, FLAT_GFX900);
 static GFX942: [Layout; 6] = family(SMEM_GFX9, DS_GFX942, BUFFER_GFX942, FLAT_GFX942);
@@ -183,5 +231,8 @@ pub fn layouts(target: Target) -> &'static [Layout; 6] {
 }
 
 pub fn layout(target: Target, format: Format) -> &'static Layout {
-    &layouts(target)[FORMATS.iter().position(|&known| known == format).unwrap_or(0)]
+    &layouts(target)[FORMATS
+        .iter()
+        .position(|&known| known == format)
+        .unwrap_or(0)]
 }

@@ -1,7 +1,10 @@
 //! What operands must satisfy in every encoding.
 
 use super::{Checked, Slot, require};
-use crate::{Access, Config, Flags, Format, Generation, Implicit, Inst, Mods, Operand, OperandInfo, Place, Reg};
+use crate::{
+    Access, Config, Flags, Format, Generation, Implicit, Inst, Mods, Operand, OperandInfo, Place,
+    Reg,
+};
 use crate::{Type, Unit};
 use arrayvec::ArrayVec;
 
@@ -12,9 +15,8 @@ pub fn operands(inst: &Inst, config: Config) -> Checked {
         let slot = Slot::Def(index);
         match info.defs.get(index).filter(|_| !hides_def(inst, config)) {
             Some(_) if def.is_none() && is_optional(inst, slot) => {}
-            Some(wanted) => {
-                operand(def, wanted, inst.dwords(wanted, true, config), config).map_err(|why| slot.fault(why))?
-            }
+            Some(wanted) => operand(def, wanted, inst.dwords(wanted, true, config), config)
+                .map_err(|why| slot.fault(why))?,
             None if def.is_none() => {}
             None => return Err(slot.fault("is one too many")),
         }
@@ -23,9 +25,8 @@ pub fn operands(inst: &Inst, config: Config) -> Checked {
         let slot = Slot::Src(index);
         match info.srcs.get(index) {
             Some(_) if src.is_none() && is_optional(inst, slot) => {}
-            Some(wanted) => {
-                operand(src, wanted, inst.dwords(wanted, index == 2, config), config).map_err(|why| slot.fault(why))?
-            }
+            Some(wanted) => operand(src, wanted, inst.dwords(wanted, index == 2, config), config)
+                .map_err(|why| slot.fault(why))?,
             None if src.is_none() => {}
             None => return Err(slot.fault("is one too many")),
         }
@@ -48,7 +49,9 @@ pub fn decoded_operands(inst: &Inst, config: Config) -> Checked {
 #[inline]
 pub fn hides_def(inst: &Inst, config: Config) -> bool {
     let info = inst.op.info();
-    info.compare.is_some() && info.writes.contains(Implicit::EXEC) && !config.info().cmpx_writes_mask
+    info.compare.is_some()
+        && info.writes.contains(Implicit::EXEC)
+        && !config.info().cmpx_writes_mask
 }
 
 fn is_optional(inst: &Inst, slot: Slot) -> bool {
@@ -56,20 +59,33 @@ fn is_optional(inst: &Inst, slot: Slot) -> bool {
     match (info.format, slot) {
         (Format::Smem | Format::Global, Slot::Src(1)) | (Format::Scratch, Slot::Src(0 | 1)) => true,
         (Format::Buffer, Slot::Src(0)) => !inst.mods.offen && !inst.mods.idxen,
-        (_, Slot::Def(_)) => info.unit() == Unit::Vmem && info.memory.is_some_and(|it| it.access != Access::Load),
+        (_, Slot::Def(_)) => {
+            info.unit() == Unit::Vmem && info.memory.is_some_and(|it| it.access != Access::Load)
+        }
         _ => false,
     }
 }
 
 #[inline]
-fn operand(operand: Operand, wanted: &OperandInfo, size: u8, config: Config) -> Result<(), &'static str> {
+fn operand(
+    operand: Operand,
+    wanted: &OperandInfo,
+    size: u8,
+    config: Config,
+) -> Result<(), &'static str> {
     use Place::*;
     let fits = match operand {
         Operand::None => wanted.place == Unused,
         Operand::Const(_) => matches!(wanted.place, Scalar | Any | Literal | Accumulator),
-        Operand::Reg { reg, .. } if reg.is_vgpr() => matches!(wanted.place, Vgpr | Vector | Any | Accumulator),
-        Operand::Reg { reg, .. } if reg.is_agpr() => matches!(wanted.place, Agpr | Vector | Accumulator),
-        Operand::Reg { reg, .. } => matches!(wanted.place, Scalar | Any) || (wanted.place == Sgpr && is_storage(reg)),
+        Operand::Reg { reg, .. } if reg.is_vgpr() => {
+            matches!(wanted.place, Vgpr | Vector | Any | Accumulator)
+        }
+        Operand::Reg { reg, .. } if reg.is_agpr() => {
+            matches!(wanted.place, Agpr | Vector | Accumulator)
+        }
+        Operand::Reg { reg, .. } => {
+            matches!(wanted.place, Scalar | Any) || (wanted.place == Sgpr && is_storage(reg))
+        }
     };
     match operand {
         _ if !fits => Err(match wanted.place {
@@ -104,14 +120,27 @@ fn registers(reg: Reg, dwords: u32, config: Config) -> Result<(), &'static str> 
     let (end, alignment) = match reg {
         _ if reg.is_vgpr() => (chip.vgprs, chip.vgpr_alignment.min(dwords)),
         _ if reg.is_sgpr() => (chip.sgprs, scalar_alignment),
-        _ if reg.is_agpr() => (if reg.index() < Reg::COUNT { chip.agprs } else { 0 }, chip.vgpr_alignment.min(dwords)),
+        _ if reg.is_agpr() => (
+            if reg.index() < Reg::COUNT {
+                chip.agprs
+            } else {
+                0
+            },
+            chip.vgpr_alignment.min(dwords),
+        ),
         _ if reg.is_ttmp() => (Reg::M0.number(), scalar_alignment),
         Reg::VCC | Reg::VCC_HI | Reg::EXEC | Reg::EXEC_HI => ((reg.number() | 1) + 1, dwords),
         Reg::M0 => (Reg::M0.number() + 1, 1),
         Reg::NULL if chip.null => return Ok(()),
-        Reg::SCC | Reg::SHARED_BASE | Reg::SHARED_LIMIT | Reg::PRIVATE_BASE | Reg::PRIVATE_LIMIT => return Ok(()),
+        Reg::SCC
+        | Reg::SHARED_BASE
+        | Reg::SHARED_LIMIT
+        | Reg::PRIVATE_BASE
+        | Reg::PRIVATE_LIMIT => return Ok(()),
         Reg::VCCZ | Reg::EXECZ if chip.generation <= Generation::Gfx10 => return Ok(()),
-        _ if (Reg::FLAT_SCRATCH..=Reg::XNACK_MASK_HI).contains(&reg) && chip.generation == Generation::Gfx9 => {
+        _ if (Reg::FLAT_SCRATCH..=Reg::XNACK_MASK_HI).contains(&reg)
+            && chip.generation == Generation::Gfx9 =>
+        {
             ((reg.number() | 1) + 1, dwords)
         }
         _ => (0, 1),
@@ -127,15 +156,37 @@ fn registers(reg: Reg, dwords: u32, config: Config) -> Result<(), &'static str> 
 #[inline]
 pub fn unused_modifiers(inst: &Inst) -> Checked {
     let (info, mods) = (inst.op.info(), inst.mods);
-    let Mods { imm, cache, offen, idxen, .. } = mods;
+    let Mods {
+        imm,
+        cache,
+        offen,
+        idxen,
+        ..
+    } = mods;
     let none = Mods::default();
     let kept = match info.format {
         Format::Vop | Format::Vop3p if info.is(Flags::MFMA) => Mods { imm, ..none },
-        Format::Vop | Format::Vop3p => Mods { imm: 0, cache: none.cache, offen: false, idxen: false, ..mods },
-        Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Ds => Mods { imm, ..none },
+        Format::Vop | Format::Vop3p => Mods {
+            imm: 0,
+            cache: none.cache,
+            offen: false,
+            idxen: false,
+            ..mods
+        },
+        Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Ds => {
+            Mods { imm, ..none }
+        }
         _ if info.memory.is_none() => Mods { cache, ..none },
-        Format::Buffer => Mods { imm, cache, offen, idxen, ..none },
-        Format::Smem | Format::Flat | Format::Global | Format::Scratch => Mods { imm, cache, ..none },
+        Format::Buffer => Mods {
+            imm,
+            cache,
+            offen,
+            idxen,
+            ..none
+        },
+        Format::Smem | Format::Flat | Format::Global | Format::Scratch => {
+            Mods { imm, cache, ..none }
+        }
     };
     require(kept == mods, "it does not take these modifiers")
 }
@@ -148,11 +199,17 @@ impl ConstantBus {
     #[inline]
     pub fn add(&mut self, inst: &Inst, config: Config) {
         let info = inst.op.info();
-        let vcc = info.reads.contains(Implicit::VCC).then(|| Operand::reg(Reg::VCC, config.mask_dwords()));
+        let vcc = info
+            .reads
+            .contains(Implicit::VCC)
+            .then(|| Operand::reg(Reg::VCC, config.mask_dwords()));
         for (index, src) in inst.srcs.into_iter().chain(vcc).enumerate() {
-            let Some(reg) = src.as_reg().filter(|reg| reg.is_scalar()) else { continue };
+            let Some(reg) = src.as_reg().filter(|reg| reg.is_scalar()) else {
+                continue;
+            };
             // `v_writelane_b32` gets a lane number in m0 by another way.
-            let free = reg == Reg::NULL || (reg == Reg::M0 && index == 1 && info.is(Flags::LANE_ACCESS));
+            let free =
+                reg == Reg::NULL || (reg == Reg::M0 && index == 1 && info.is(Flags::LANE_ACCESS));
             if !free && !self.0.contains(&src) {
                 self.0.push(src);
             }
@@ -161,6 +218,9 @@ impl ConstantBus {
 
     pub fn check(&self, has_literal: bool, limit: u32) -> Checked {
         let fits = self.0.len() + usize::from(has_literal) <= limit as usize;
-        require(fits, "it reads more SGPRs and literals than the constant bus carries")
+        require(
+            fits,
+            "it reads more SGPRs and literals than the constant bus carries",
+        )
     }
 }

@@ -40,7 +40,9 @@ fn offsets(inst: &Inst, target: Target) -> RangeInclusive<i32> {
         Some(Space::Buffer) => chip.buffer_offset.clone(),
         Some(Space::Global | Space::Scratch) => chip.global_offset.clone(),
         // gfx1010 has the field, though it is of no use for global addresses.
-        Some(Space::Flat) if target == Target::Gfx1010 => Target::Gfx1030.info().flat_offset.clone(),
+        Some(Space::Flat) if target == Target::Gfx1010 => {
+            Target::Gfx1030.info().flat_offset.clone()
+        }
         Some(Space::Flat) => chip.flat_offset.clone(),
         Some(Space::Lds) | None => 0..=0xffff,
     }
@@ -49,10 +51,14 @@ fn offsets(inst: &Inst, target: Target) -> RangeInclusive<i32> {
 fn cache_bits(op: Op, layout: &Layout, target: Target) -> Cache {
     layout.cache_bits()
         & match (op.info().format, target) {
-            (Format::Buffer, Target::Gfx942) if op.is(Flags::CACHE_CONTROL) => Cache::SC0 | Cache::SC1,
+            (Format::Buffer, Target::Gfx942) if op.is(Flags::CACHE_CONTROL) => {
+                Cache::SC0 | Cache::SC1
+            }
             (Format::Global, _) if op.is(Flags::CACHE_CONTROL) => Cache::SCOPE_SYS,
             _ if op.info().memory.is_none() => Cache::empty(),
-            (Format::Buffer, Target::Gfx1010 | Target::Gfx1030) if op.is_vector_atomic() => !Cache::DLC,
+            (Format::Buffer, Target::Gfx1010 | Target::Gfx1030) if op.is_vector_atomic() => {
+                !Cache::DLC
+            }
             _ => Cache::all(),
         }
 }
@@ -65,40 +71,69 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     out.put(layout.result, out.register(inst.defs[0]));
     out.put(layout.offen, mods.offen);
     out.put(layout.idxen, mods.idxen);
-    require(offsets(inst, target).contains(&mods.imm), "the offset is out of range")?;
+    require(
+        offsets(inst, target).contains(&mods.imm),
+        "the offset is out of range",
+    )?;
     out.put(layout.offset, mods.imm as u32);
 
     let cache = inst.cache_bits();
     if !cache.is_empty() {
-        require(cache_bits(inst.op, layout, target).contains(cache), "it has no such cache control")?;
-        layout.cache.into_iter().enumerate().for_each(|(bit, field)| out.put(field, cache.bits() >> bit));
+        require(
+            cache_bits(inst.op, layout, target).contains(cache),
+            "it has no such cache control",
+        )?;
+        layout
+            .cache
+            .into_iter()
+            .enumerate()
+            .for_each(|(bit, field)| out.put(field, cache.bits() >> bit));
     }
 
     let mut files = [false; 2];
-    for (operand, wanted) in inst.defs.iter().zip(info.defs).chain(inst.srcs.iter().zip(info.srcs)) {
-        files[usize::from(is_agpr(*operand))] |= wanted.place == Place::Vector && !operand.is_none();
+    for (operand, wanted) in inst
+        .defs
+        .iter()
+        .zip(info.defs)
+        .chain(inst.srcs.iter().zip(info.srcs))
+    {
+        files[usize::from(is_agpr(*operand))] |=
+            wanted.place == Place::Vector && !operand.is_none();
     }
-    require(files != [true; 2], "the data and the result must all be in VGPRs or all in AGPRs")?;
+    require(
+        files != [true; 2],
+        "the data and the result must all be in VGPRs or all in AGPRs",
+    )?;
     out.put(layout.agprs, files[1]);
 
     let mut codes = [0; 4];
     for (index, code) in codes.iter_mut().enumerate().take(info.srcs.len()) {
         *code = out.source(inst, index)? >> scalar_shift(info.format, index);
     }
-    require(out.literal.is_none(), "a memory instruction has no room for a literal")?;
+    require(
+        out.literal.is_none(),
+        "a memory instruction has no room for a literal",
+    )?;
     match info.format {
         Format::Smem => smem_address(inst, layout, &mut codes, out)?,
         Format::Buffer => buffer_address(inst, &codes, out)?,
         Format::Ds => {}
         _ => flat_address(inst, layout, &mut codes, out)?,
     }
-    layout.sources.into_iter().zip(codes).for_each(|(field, code)| out.put(field, code));
+    layout
+        .sources
+        .into_iter()
+        .zip(codes)
+        .for_each(|(field, code)| out.put(field, code));
     Ok(())
 }
 
 fn smem_address(inst: &Inst, layout: &Layout, codes: &mut [u32; 4], out: &mut Writer) -> Checked {
     let target = out.config.target;
-    if matches!(inst.defs[0].as_reg(), Some(Reg::M0 | Reg::EXEC | Reg::EXEC_HI)) {
+    if matches!(
+        inst.defs[0].as_reg(),
+        Some(Reg::M0 | Reg::EXEC | Reg::EXEC_HI)
+    ) {
         return Err(Slot::Def(0).fault("cannot be m0 or exec"));
     }
     require_base(inst, 0)?;
@@ -106,10 +141,14 @@ fn smem_address(inst: &Inst, layout: &Layout, codes: &mut [u32; 4], out: &mut Wr
         _ if inst.op.info().srcs.is_empty() => {}
         (true, Generation::Gfx9) => out.put(SMEM_HAS_IMMEDIATE, true),
         (true, _) => codes[1] = no_scalar(Format::Smem, target),
-        (false, Generation::Gfx9) if inst.mods.imm == 0 && inst.encoding != Encoding::BothOffsets => {
+        (false, Generation::Gfx9)
+            if inst.mods.imm == 0 && inst.encoding != Encoding::BothOffsets =>
+        {
             out.put(layout.offset, std::mem::take(&mut codes[1]));
         }
-        (false, Generation::Gfx9) => [SMEM_HAS_IMMEDIATE, SMEM_HAS_BOTH].into_iter().for_each(|bit| out.put(bit, true)),
+        (false, Generation::Gfx9) => [SMEM_HAS_IMMEDIATE, SMEM_HAS_BOTH]
+            .into_iter()
+            .for_each(|bit| out.put(bit, true)),
         (false, _) => {}
     }
     Ok(())
@@ -117,12 +156,18 @@ fn smem_address(inst: &Inst, layout: &Layout, codes: &mut [u32; 4], out: &mut Wr
 
 /// `null` would mean another register without its low bits, or `off`.
 fn require_base(inst: &Inst, index: usize) -> Checked {
-    if inst.srcs[index].as_reg() == Some(Reg::NULL) { Err(Slot::Src(index).fault("cannot be null")) } else { Ok(()) }
+    if inst.srcs[index].as_reg() == Some(Reg::NULL) {
+        Err(Slot::Src(index).fault("cannot be null"))
+    } else {
+        Ok(())
+    }
 }
 
 fn buffer_address(inst: &Inst, codes: &[u32; 4], out: &mut Writer) -> Checked {
     require_base(inst, 1)?;
-    let in_place = inst.srcs[3].is_none() || inst.defs[0].is_none() || inst.defs[0].as_reg() == inst.srcs[3].as_reg();
+    let in_place = inst.srcs[3].is_none()
+        || inst.defs[0].is_none()
+        || inst.defs[0].as_reg() == inst.srcs[3].as_reg();
     require(in_place, "a buffer atomic's result must start at its data")?;
     if !out.config.info().buffer_constant_soffset {
         out.put(BUFFER_FORMAT, true);
@@ -145,8 +190,14 @@ fn flat_address(inst: &Inst, layout: &Layout, codes: &mut [u32; 4], out: &mut Wr
         codes[1] = no_scalar(format, target);
     }
     if format == Format::Scratch {
-        require(vector || scalar || chip.scratch_without_address, "the target needs a scratch address")?;
-        require(!vector || !scalar || chip.scratch_with_both_addresses, "the target takes one scratch address only")?;
+        require(
+            vector || scalar || chip.scratch_without_address,
+            "the target needs a scratch address",
+        )?;
+        require(
+            !vector || !scalar || chip.scratch_with_both_addresses,
+            "the target takes one scratch address only",
+        )?;
         out.put(layout.has_address, vector);
         if !vector && !scalar && !chip.scratch_with_both_addresses {
             codes[1] = OFF;
@@ -158,18 +209,28 @@ fn flat_address(inst: &Inst, layout: &Layout, codes: &mut [u32; 4], out: &mut Wr
 pub fn read(input: &mut Reader) -> Checked<Inst> {
     let (target, first) = (input.config.target, input.get(Field(0, 32)));
     let mut known = FORMATS.into_iter().zip(layouts(target));
-    let (format, layout) = known.find(|(_, layout)| first & layout.pattern_mask == layout.pattern).ok_or(UNKNOWN)?;
+    let (format, layout) = known
+        .find(|(_, layout)| first & layout.pattern_mask == layout.pattern)
+        .ok_or(UNKNOWN)?;
     let op = find_op(target, format, input.get(layout.opcode))?;
     let supported = layout.unsupported.iter().all(|&field| !input.flag(field));
     require(supported, "the gds, lds and tfe bits are not supported")?;
     input.count = layout.words;
 
     let (info, mut inst) = (op.info(), Inst::new(op, &[], &[]));
-    let cache = layout.cache.iter().rev().fold(0, |bits, &field| bits << 1 | input.byte(field));
+    let cache = layout
+        .cache
+        .iter()
+        .rev()
+        .fold(0, |bits, &field| bits << 1 | input.byte(field));
     inst.mods.cache = Cache::from_bits_retain(cache);
     if info.memory.is_some() || format == Format::Ds {
         let signed = *offsets(&inst, target).start() < 0;
-        inst.mods.imm = if signed { input.signed(layout.offset) } else { input.get(layout.offset) as i32 };
+        inst.mods.imm = if signed {
+            input.signed(layout.offset)
+        } else {
+            input.get(layout.offset) as i32
+        };
         (inst.mods.offen, inst.mods.idxen) = (input.flag(layout.offen), input.flag(layout.idxen));
     }
     let mut has_result = !info.defs.is_empty();
@@ -184,17 +245,33 @@ pub fn read(input: &mut Reader) -> Checked<Inst> {
 
     let codes = read_addresses(&mut inst, layout, input);
     // Backwards, since the size of a global vector address depends on the scalar one.
-    for (index, src) in info.srcs.iter().enumerate().rev().filter(|(_, src)| src.place != Place::Unused) {
+    for (index, src) in info
+        .srcs
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, src)| src.place != Place::Unused)
+    {
         let Some(code) = codes[index] else { continue };
         let is_vector = matches!(src.place, Place::Vgpr | Place::Vector);
         input.source(
             &mut inst,
             index,
-            if is_vector { FIRST_VGPR + code } else { code << scalar_shift(format, index) },
+            if is_vector {
+                FIRST_VGPR + code
+            } else {
+                code << scalar_shift(format, index)
+            },
         )?;
-        inst.srcs[index] = in_file(inst.srcs[index], src.place == Place::Vector && input.flag(layout.agprs));
+        inst.srcs[index] = in_file(
+            inst.srcs[index],
+            src.place == Place::Vector && input.flag(layout.agprs),
+        );
     }
-    require(!input.has_literal, "a memory instruction has no room for a literal")?;
+    require(
+        !input.has_literal,
+        "a memory instruction has no room for a literal",
+    )?;
     Ok(inst)
 }
 
@@ -218,7 +295,11 @@ fn read_addresses(inst: &mut Inst, layout: &Layout, input: &Reader) -> [Option<u
         Format::Smem | Format::Global if scalar == no_scalar(format, target) => codes[1] = None,
         Format::Scratch => {
             let vector_alone = scalar == no_scalar(format, target);
-            let vector = if layout.has_address.1 > 0 { input.flag(layout.has_address) } else { vector_alone };
+            let vector = if layout.has_address.1 > 0 {
+                input.flag(layout.has_address)
+            } else {
+                vector_alone
+            };
             codes[0] = codes[0].filter(|_| vector);
             codes[1] = codes[1].filter(|_| !vector_alone && scalar != OFF);
         }

@@ -16,8 +16,10 @@ pub use dual::can_pair;
 pub(crate) use legal::hides_def;
 
 use crate::table::ABSENT;
-use crate::{Config, Format, Generation, Inst, Item, Op, OpInfo, Operand, OperandInfo, Target, Unit};
-use shc_base::Diagnostic;
+use crate::{
+    Config, Format, Generation, Inst, Item, Op, OpInfo, Operand, OperandInfo, Target, Unit,
+};
+use shc_support::Diagnostic;
 use std::sync::OnceLock;
 use words::{Field, Reader, Writer};
 
@@ -58,7 +60,10 @@ impl Slot {
     }
 
     fn fault(self, cause: &'static str) -> Fault {
-        Fault { slot: Some(self), cause }
+        Fault {
+            slot: Some(self),
+            cause,
+        }
     }
 }
 
@@ -79,14 +84,30 @@ impl Fault {
 
 /// Appends the instruction's words, or nothing if it has no encoding on this target.
 pub fn encode(inst: &Inst, config: Config, out: &mut Vec<u32>) -> Result<(), Diagnostic> {
-    let refused = |fault: Fault| fault.describe(format_args!("`{}` on {}", inst.display(config), config.target));
-    write_single(inst, config).map(|words| words.append_to(out)).map_err(refused)
+    let refused = |fault: Fault| {
+        fault.describe(format_args!(
+            "`{}` on {}",
+            inst.display(config),
+            config.target
+        ))
+    };
+    write_single(inst, config)
+        .map(|words| words.append_to(out))
+        .map_err(refused)
 }
 
 /// As [`encode`], for a VOPD pair too.
 pub fn encode_item(item: &Item, config: Config, out: &mut Vec<u32>) -> Result<(), Diagnostic> {
-    let refused = |fault: Fault| fault.describe(format_args!("`{}` on {}", item.display(config), config.target));
-    write_item(item, config).map(|words| words.append_to(out)).map_err(refused)
+    let refused = |fault: Fault| {
+        fault.describe(format_args!(
+            "`{}` on {}",
+            item.display(config),
+            config.target
+        ))
+    };
+    write_item(item, config)
+        .map(|words| words.append_to(out))
+        .map_err(refused)
 }
 
 /// The words that [`encode`] would append, or `None` if it would refuse.
@@ -118,9 +139,15 @@ fn write_single(inst: &Inst, config: Config) -> Checked<Writer> {
 
 /// Reads the instruction at the start of `words`, and tells how many of them it takes.
 pub fn decode(words: &[u32], config: Config) -> Result<(Item, usize), Diagnostic> {
-    let first = words.first().ok_or_else(|| Diagnostic::new("the code ends where an instruction should start"))?;
-    read_item(words, config)
-        .map_err(|fault| fault.describe(format_args!("cannot decode {first:#010x} for {}", config.target)))
+    let first = words
+        .first()
+        .ok_or_else(|| Diagnostic::new("the code ends where an instruction should start"))?;
+    read_item(words, config).map_err(|fault| {
+        fault.describe(format_args!(
+            "cannot decode {first:#010x} for {}",
+            config.target
+        ))
+    })
 }
 
 pub(crate) fn read_item(words: &[u32], config: Config) -> Checked<(Item, usize)> {
@@ -130,7 +157,9 @@ pub(crate) fn read_item(words: &[u32], config: Config) -> Checked<(Item, usize)>
         (0..=0x1f, _) => vector::read_short(&mut input)?.into(),
         (0x20..=0x2f, _) => scalar::read(&mut input)?.into(),
         (0x32, Gfx11 | Gfx12) => Item::Dual(dual::read(&mut input)?),
-        (0x34, Gfx9) | (0x33 | 0x35, Gfx10 | Gfx11 | Gfx12) => vector::read_long(&mut input)?.into(),
+        (0x34, Gfx9) | (0x33 | 0x35, Gfx10 | Gfx11 | Gfx12) => {
+            vector::read_long(&mut input)?.into()
+        }
         _ => memory::read(&mut input)?.into(),
     };
     for inst in item.insts() {
@@ -148,12 +177,18 @@ fn find_op(target: Target, format: Format, opcode: u32) -> Checked<Op> {
     let index = INDEX[target as usize].get_or_init(|| {
         let mut index: Index = vec![Vec::new(); Format::Scratch as usize + 1];
         for &op in Op::ALL.iter().filter(|op| op.exists_on(target)) {
-            let (ops, opcode) =
-                (&mut index[op.info().format as usize], usize::from(op.info().opcodes[target as usize]));
+            let (ops, opcode) = (
+                &mut index[op.info().format as usize],
+                usize::from(op.info().opcodes[target as usize]),
+            );
             ops.resize(ops.len().max(opcode + 1), None);
             ops[opcode] = Some(op);
         }
         index
     });
-    index[format as usize].get(opcode as usize).copied().flatten().ok_or(UNKNOWN.into())
+    index[format as usize]
+        .get(opcode as usize)
+        .copied()
+        .flatten()
+        .ok_or(UNKNOWN.into())
 }

@@ -29,13 +29,26 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     let imm = inst.mods.imm;
     match info.immediate {
         Immediate::None => require(imm == 0, "it takes no immediate")?,
-        _ if info.format == Format::Sop1 => require(u8::try_from(imm).is_ok(), "the message does not fit 8 bits")?,
-        Immediate::Branch => require(i16::try_from(imm).is_ok(), "the branch is longer than 16 bits of dwords")?,
-        _ => require((-0x8000..=0xffff).contains(&imm), "the immediate does not fit 16 bits")?,
+        _ if info.format == Format::Sop1 => {
+            require(u8::try_from(imm).is_ok(), "the message does not fit 8 bits")?
+        }
+        Immediate::Branch => require(
+            i16::try_from(imm).is_ok(),
+            "the branch is longer than 16 bits of dwords",
+        )?,
+        _ => require(
+            (-0x8000..=0xffff).contains(&imm),
+            "the immediate does not fit 16 bits",
+        )?,
     }
     out.put(IMMEDIATE, imm as u32);
 
-    let mut fields = if info.format == Format::Sopk { [RESULT; 2] } else { SOURCES }.into_iter();
+    let mut fields = if info.format == Format::Sopk {
+        [RESULT; 2]
+    } else {
+        SOURCES
+    }
+    .into_iter();
     for (index, src) in info.srcs.iter().enumerate() {
         let code = out.source(inst, index)?;
         if src.place != Place::Literal {
@@ -76,10 +89,18 @@ pub fn read(input: &mut Reader) -> Checked<Inst> {
     if !op.info().defs.is_empty() {
         input.def(&mut inst, 0, input.get(RESULT))?;
     }
-    let mut fields = if format == Format::Sopk { [RESULT; 2] } else { SOURCES }.into_iter();
+    let mut fields = if format == Format::Sopk {
+        [RESULT; 2]
+    } else {
+        SOURCES
+    }
+    .into_iter();
     for (index, src) in op.info().srcs.iter().enumerate() {
-        let code =
-            if src.place == Place::Literal { LITERAL } else { input.get(fields.next().unwrap_or(Field::ABSENT)) };
+        let code = if src.place == Place::Literal {
+            LITERAL
+        } else {
+            input.get(fields.next().unwrap_or(Field::ABSENT))
+        };
         input.source(&mut inst, index, code)?;
     }
     Ok(inst)

@@ -3,7 +3,10 @@
 use super::vector::{OMODS, SHORT_SOURCE1};
 use super::words::{FIRST_VGPR, Field, Reader, Writer};
 use super::{Checked, Slot, require};
-use crate::{Dpp8, Dpp16, DppControl, Generation, Inst, Modifiers, Omod, Reg, Sdwa, Select, Target, Unused, Variant};
+use crate::{
+    Dpp8, Dpp16, DppControl, Generation, Inst, Modifiers, Omod, Reg, Sdwa, Select, Target, Unused,
+    Variant,
+};
 
 const DPP8: u32 = 233;
 const DPP8_FETCH_INACTIVE: u32 = 234;
@@ -26,7 +29,8 @@ const SDWA_HAS_MASK: Field = extra(1, 15, 1);
 
 /// A source's select, sext, neg, abs, and whether it is scalar.
 fn sdwa_source(index: usize) -> [Field; 5] {
-    [(0, 3), (3, 1), (4, 1), (5, 1), (7, 1)].map(|(at, width)| extra(1, 16 + 8 * index as u8 + at, width))
+    [(0, 3), (3, 1), (4, 1), (5, 1), (7, 1)]
+        .map(|(at, width)| extra(1, 16 + 8 * index as u8 + at, width))
 }
 
 /// The source, control, fi, bound_ctrl, bank mask and row mask.
@@ -41,7 +45,8 @@ fn dpp16_signs(index: usize) -> [Field; 2] {
 
 impl DppControl {
     fn code(self) -> Option<u32> {
-        let in_row = |base: u32, first: u8, n: u8| (first..16).contains(&n).then_some(base + u32::from(n));
+        let in_row =
+            |base: u32, first: u8, n: u8| (first..16).contains(&n).then_some(base + u32::from(n));
         match self {
             Self::QuadPerm(lanes) => Some(lanes.into()),
             Self::RowShl(n) => in_row(0x100, 1, n),
@@ -63,15 +68,36 @@ impl DppControl {
     fn from_code(code: u32) -> Option<Self> {
         use DppControl::*;
         let n = code as u8 & 15;
-        let counted = [QuadPerm(code as u8), RowShl(n), RowShr(n), RowRor(n), RowShare(n), RowXmask(n)];
-        let fixed = [WaveShl, WaveRol, WaveShr, WaveRor, RowMirror, RowHalfMirror, RowBcast15, RowBcast31];
-        counted.into_iter().chain(fixed).find(|control| control.code() == Some(code))
+        let counted = [
+            QuadPerm(code as u8),
+            RowShl(n),
+            RowShr(n),
+            RowRor(n),
+            RowShare(n),
+            RowXmask(n),
+        ];
+        let fixed = [
+            WaveShl,
+            WaveRol,
+            WaveShr,
+            WaveRor,
+            RowMirror,
+            RowHalfMirror,
+            RowBcast15,
+            RowBcast31,
+        ];
+        counted
+            .into_iter()
+            .chain(fixed)
+            .find(|control| control.code() == Some(code))
     }
 
     pub fn exists_on(self, target: Target) -> bool {
         use DppControl::*;
         match self {
-            WaveShl | WaveRol | WaveShr | WaveRor | RowBcast15 | RowBcast31 => target.info().dpp_across_rows,
+            WaveShl | WaveRol | WaveShr | WaveRor | RowBcast15 | RowBcast31 => {
+                target.info().dpp_across_rows
+            }
             RowShare(_) => target.info().dpp_row_share || target == Target::Gfx942,
             RowXmask(_) => target.info().dpp_row_share,
             _ => true,
@@ -82,14 +108,27 @@ impl DppControl {
 /// Adds the extra word after `words` others, and returns what the first source's field must hold.
 #[inline]
 pub fn write(inst: &Inst, codes: [u32; 3], words: usize, out: &mut Writer) -> Checked<u32> {
-    if inst.mods.variant == Variant::Plain { Ok(codes[0]) } else { write_extra(inst, codes, words, out) }
+    if inst.mods.variant == Variant::Plain {
+        Ok(codes[0])
+    } else {
+        write_extra(inst, codes, words, out)
+    }
 }
 
 fn write_extra(inst: &Inst, codes: [u32; 3], words: usize, out: &mut Writer) -> Checked<u32> {
     let (mods, chip) = (&inst.mods, out.config.info());
-    require(out.literal.is_none(), "SDWA and DPP leave no room for a literal")?;
-    let vgprs = if chip.dpp_scalar_src1 { 1 } else { inst.op.info().srcs.len().min(2) };
-    if let Some(index) = (0..vgprs).find(|&index| mods.variant.is_dpp() && codes[index] < FIRST_VGPR) {
+    require(
+        out.literal.is_none(),
+        "SDWA and DPP leave no room for a literal",
+    )?;
+    let vgprs = if chip.dpp_scalar_src1 {
+        1
+    } else {
+        inst.op.info().srcs.len().min(2)
+    };
+    if let Some(index) =
+        (0..vgprs).find(|&index| mods.variant.is_dpp() && codes[index] < FIRST_VGPR)
+    {
         return Err(Slot::Src(index).fault("must be a VGPR with DPP"));
     }
     out.start(0, words + 1);
@@ -100,16 +139,39 @@ fn write_extra(inst: &Inst, codes: [u32; 3], words: usize, out: &mut Writer) -> 
             require(chip.dpp8, "the target has no DPP8")?;
             out.put(extra(words, 0, 8), codes[0]);
             out.put(extra(words, 8, 24), dpp.bits());
-            Ok(if dpp.fetch_inactive { DPP8_FETCH_INACTIVE } else { DPP8 })
+            Ok(if dpp.fetch_inactive {
+                DPP8_FETCH_INACTIVE
+            } else {
+                DPP8
+            })
         }
         Variant::Dpp16(dpp) => {
-            let control = dpp.control.code().filter(|_| dpp.control.exists_on(out.config.target));
+            let control = dpp
+                .control
+                .code()
+                .filter(|_| dpp.control.exists_on(out.config.target));
             let control = control.ok_or("the target has no such DPP control")?;
-            require(!dpp.fetch_inactive || chip.dpp_row_share, "the target's DPP has no fi")?;
-            require(dpp.row_mask | dpp.bank_mask < 16, "row_mask and bank_mask have four bits")?;
+            require(
+                !dpp.fetch_inactive || chip.dpp_row_share,
+                "the target's DPP has no fi",
+            )?;
+            require(
+                dpp.row_mask | dpp.bank_mask < 16,
+                "row_mask and bank_mask have four bits",
+            )?;
             let (fi, bound_ctrl) = (dpp.fetch_inactive.into(), dpp.bound_ctrl.into());
-            let values = [codes[0], control, fi, bound_ctrl, dpp.bank_mask.into(), dpp.row_mask.into()];
-            dpp16_fields(words).into_iter().zip(values).for_each(|(field, value)| out.put(field, value));
+            let values = [
+                codes[0],
+                control,
+                fi,
+                bound_ctrl,
+                dpp.bank_mask.into(),
+                dpp.row_mask.into(),
+            ];
+            dpp16_fields(words)
+                .into_iter()
+                .zip(values)
+                .for_each(|(field, value)| out.put(field, value));
             for index in (0..2).filter(|_| words == 1) {
                 let [neg, abs] = dpp16_signs(index);
                 out.put(neg, mods.neg >> index);
@@ -124,23 +186,41 @@ fn write_sdwa(inst: &Inst, sdwa: Sdwa, codes: [u32; 3], out: &mut Writer) -> Che
     let (info, mods) = (inst.op.info(), &inst.mods);
     out.put(SDWA_SOURCE0, codes[0]);
     if info.compare.is_some() {
-        require(!mods.clamp && sdwa.dst_sel == Select::Dword, "an SDWA comparison takes no clamp and no dst_sel")?;
+        require(
+            !mods.clamp && sdwa.dst_sel == Select::Dword,
+            "an SDWA comparison takes no clamp and no dst_sel",
+        )?;
         if inst.defs[0].as_reg().is_some_and(|mask| mask != Reg::VCC) {
             out.put(SDWA_MASK, out.register(inst.defs[0]));
             out.put(SDWA_HAS_MASK, true);
         }
     } else {
-        require(mods.omod == Omod::None || info.defs[0].ty.is_float(), "SDWA scales only float results")?;
+        require(
+            mods.omod == Omod::None || info.defs[0].ty.is_float(),
+            "SDWA scales only float results",
+        )?;
         out.put(SDWA_DST_SEL, sdwa.dst_sel as u8);
         out.put(SDWA_DST_UNUSED, sdwa.dst_unused as u8);
         out.put(SDWA_CLAMP, mods.clamp);
         out.put(SDWA_OMOD, mods.omod as u8);
     }
-    require(sdwa.sext & inst.op.neg_sources() == 0, "sext is for integer sources")?;
+    require(
+        sdwa.sext & inst.op.neg_sources() == 0,
+        "sext is for integer sources",
+    )?;
     for (index, code) in codes.into_iter().enumerate().take(info.srcs.len().min(2)) {
         let scalar = u8::from(code < FIRST_VGPR);
-        let values = [sdwa.src_sel[index] as u8, sdwa.sext >> index, mods.neg >> index, mods.abs >> index, scalar];
-        sdwa_source(index).into_iter().zip(values).for_each(|(field, value)| out.put(field, value));
+        let values = [
+            sdwa.src_sel[index] as u8,
+            sdwa.sext >> index,
+            mods.neg >> index,
+            mods.abs >> index,
+            scalar,
+        ];
+        sdwa_source(index)
+            .into_iter()
+            .zip(values)
+            .for_each(|(field, value)| out.put(field, value));
     }
     Ok(())
 }
@@ -149,10 +229,17 @@ fn write_sdwa(inst: &Inst, sdwa: Sdwa, codes: [u32; 3], out: &mut Writer) -> Che
 pub fn read_sdwa(inst: &mut Inst, input: &mut Reader) -> Checked<([u32; 2], u32)> {
     const RESERVED: &str = "an SDWA field has a reserved value";
     let (info, mods) = (inst.op.info(), &mut inst.mods);
-    let select = |field| Select::ALL.get(input.get(field) as usize).copied().ok_or(RESERVED);
+    let select = |field| {
+        Select::ALL
+            .get(input.get(field) as usize)
+            .copied()
+            .ok_or(RESERVED)
+    };
     let (mut sdwa, mut mask) = (Sdwa::default(), Reg::VCC.0.into());
     if info.compare.is_none() {
-        sdwa.dst_unused = *Unused::ALL.get(input.get(SDWA_DST_UNUSED) as usize).ok_or(RESERVED)?;
+        sdwa.dst_unused = *Unused::ALL
+            .get(input.get(SDWA_DST_UNUSED) as usize)
+            .ok_or(RESERVED)?;
         sdwa.dst_sel = select(SDWA_DST_SEL)?;
         (mods.clamp, mods.omod) = (input.flag(SDWA_CLAMP), OMODS[input.get(SDWA_OMOD) as usize]);
     } else if input.flag(SDWA_HAS_MASK) {
@@ -177,16 +264,18 @@ pub fn read_dpp(inst: &mut Inst, first: u32, input: &mut Reader) -> Checked<u32>
     let (words, target) = (input.count, input.config.target);
     let [source, control, fi, bound_ctrl, bank_mask, row_mask] = dpp16_fields(words);
     inst.mods.variant = match first {
-        DPP8 | DPP8_FETCH_INACTIVE if target.info().dpp8 => {
-            Variant::Dpp8(Dpp8::from_bits(input.get(extra(words, 8, 24)), first == DPP8_FETCH_INACTIVE))
-        }
+        DPP8 | DPP8_FETCH_INACTIVE if target.info().dpp8 => Variant::Dpp8(Dpp8::from_bits(
+            input.get(extra(words, 8, 24)),
+            first == DPP8_FETCH_INACTIVE,
+        )),
         DPP16 => {
             for index in (0..inst.op.info().srcs.len().min(2)).filter(|_| words == 1) {
                 let [neg, abs] = dpp16_signs(index);
                 inst.mods.neg |= input.byte(neg) << index;
                 inst.mods.abs |= input.byte(abs) << index;
             }
-            let control = DppControl::from_code(input.get(control)).filter(|control| control.exists_on(target));
+            let control = DppControl::from_code(input.get(control))
+                .filter(|control| control.exists_on(target));
             Variant::Dpp16(Dpp16 {
                 control: control.ok_or("the target has no such DPP control")?,
                 row_mask: input.byte(row_mask),
@@ -197,7 +286,10 @@ pub fn read_dpp(inst: &mut Inst, first: u32, input: &mut Reader) -> Checked<u32>
         }
         _ => return Ok(first),
     };
-    require(inst.op.info().modifiers.contains(Modifiers::DPP), "it has no DPP form")?;
+    require(
+        inst.op.info().modifiers.contains(Modifiers::DPP),
+        "it has no DPP form",
+    )?;
     input.count += 1;
     Ok(FIRST_VGPR + input.get(source))
 }

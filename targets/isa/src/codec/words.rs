@@ -31,14 +31,18 @@ const GFX9_SPECIALS: u16 = 102;
 pub fn scalar_code(reg: Reg, target: Target) -> u32 {
     u32::from(match reg {
         Reg::M0 | Reg::NULL if target >= Target::Gfx1100 => reg.0 ^ 1,
-        _ if (Reg::FLAT_SCRATCH..=Reg::XNACK_MASK_HI).contains(&reg) => reg.0 - Reg::FLAT_SCRATCH.0 + GFX9_SPECIALS,
+        _ if (Reg::FLAT_SCRATCH..=Reg::XNACK_MASK_HI).contains(&reg) => {
+            reg.0 - Reg::FLAT_SCRATCH.0 + GFX9_SPECIALS
+        }
         _ => reg.0,
     })
 }
 
 fn scalar_reg(code: u32, target: Target) -> Reg {
     match (code as u16, target.generation()) {
-        (code @ GFX9_SPECIALS..106, Generation::Gfx9) => Reg(code - GFX9_SPECIALS + Reg::FLAT_SCRATCH.0),
+        (code @ GFX9_SPECIALS..106, Generation::Gfx9) => {
+            Reg(code - GFX9_SPECIALS + Reg::FLAT_SCRATCH.0)
+        }
         (code @ (124 | 125), Generation::Gfx11 | Generation::Gfx12) => Reg(code ^ 1),
         (code, _) => Reg(code),
     }
@@ -54,7 +58,12 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(config: Config) -> Self {
-        Self { config, words: [0; 3], count: 1, literal: None }
+        Self {
+            config,
+            words: [0; 3],
+            count: 1,
+            literal: None,
+        }
     }
 
     /// Sets the bits that name the encoding, and the length without a literal.
@@ -93,7 +102,8 @@ impl Writer {
 
     fn constant(&mut self, inst: &Inst, index: usize, bits: u64) -> Checked<u32> {
         let ty = inst.src_type(index, self.config);
-        let forced = inst.forced_literals >> index & 1 != 0 || inst.op.info().srcs[index].place == Place::Literal;
+        let forced = inst.forced_literals >> index & 1 != 0
+            || inst.op.info().srcs[index].place == Place::Literal;
         if let Some(code) = ty.inline_code(bits).filter(|_| !forced) {
             return Ok(code.into());
         }
@@ -132,11 +142,18 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(words: &'a [u32], config: Config) -> Self {
-        Self { config, words, count: 1, has_literal: false }
+        Self {
+            config,
+            words,
+            count: 1,
+            has_literal: false,
+        }
     }
 
     pub fn get(&self, field: Field) -> u32 {
-        self.words.get(usize::from(field.0 / 32)).map_or(0, |word| word >> (field.0 % 32) & field.max())
+        self.words
+            .get(usize::from(field.0 / 32))
+            .map_or(0, |word| word >> (field.0 % 32) & field.max())
     }
 
     pub fn byte(&self, field: Field) -> u8 {
@@ -165,33 +182,50 @@ impl<'a> Reader<'a> {
 
     /// Sets a source from its 9-bit number.
     pub fn source(&mut self, inst: &mut Inst, index: usize, code: u32) -> Checked {
-        let (ty, place) = (inst.src_type(index, self.config), inst.op.info().srcs[index].place);
+        let (ty, place) = (
+            inst.src_type(index, self.config),
+            inst.op.info().srcs[index].place,
+        );
         let dwords = inst.src_dwords(index, self.config);
         inst.srcs[index] = match code {
-            FIRST_VGPR.. if place == Place::Agpr => Operand::reg(Reg::agpr(code - FIRST_VGPR), dwords),
+            FIRST_VGPR.. if place == Place::Agpr => {
+                Operand::reg(Reg::agpr(code - FIRST_VGPR), dwords)
+            }
             FIRST_VGPR.. => Operand::reg(Reg::vgpr(code - FIRST_VGPR), dwords),
-            0..128 | 235..=238 | 251..=253 => Operand::reg(scalar_reg(code, self.config.target), dwords),
+            0..128 | 235..=238 | 251..=253 => {
+                Operand::reg(scalar_reg(code, self.config.target), dwords)
+            }
             LITERAL => {
                 self.has_literal = true;
                 let bits = ty.literal_value(self.words.get(self.count).copied().unwrap_or(0));
-                inst.forced_literals |= u8::from(place != Place::Literal && ty.is_inline(bits)) << index;
+                inst.forced_literals |=
+                    u8::from(place != Place::Literal && ty.is_inline(bits)) << index;
                 Operand::Const(bits)
             }
-            _ => Operand::Const(ty.inline_value(code as u16).ok_or(Slot::Src(index).fault("has a reserved number"))?),
+            _ => Operand::Const(
+                ty.inline_value(code as u16)
+                    .ok_or(Slot::Src(index).fault("has a reserved number"))?,
+            ),
         };
         Ok(())
     }
 
     pub fn finish(self) -> Checked<usize> {
         let count = self.count + usize::from(self.has_literal);
-        require(count <= self.words.len(), "the code ends inside the instruction").map(|()| count)
+        require(
+            count <= self.words.len(),
+            "the code ends inside the instruction",
+        )
+        .map(|()| count)
     }
 }
 
 /// The same registers in the AGPR file, if the operand is in VGPRs and `agpr` is set.
 pub fn in_file(operand: Operand, agpr: bool) -> Operand {
     match operand {
-        Operand::Reg { reg, dwords } if agpr && reg.is_vgpr() => Operand::reg(Reg::agpr(reg.number()), dwords),
+        Operand::Reg { reg, dwords } if agpr && reg.is_vgpr() => {
+            Operand::reg(Reg::agpr(reg.number()), dwords)
+        }
         _ => operand,
     }
 }

@@ -11,7 +11,7 @@ use super::program::{Program, Walker};
 use super::rule::{BlindSpot, Level};
 use super::rulebook::Rulebook;
 use crate::{Config, Generation, Inst, Op, Reg, Target};
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -29,14 +29,22 @@ pub struct CheckOptions {
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        Self { level: Level::Warning, xnack: false, wgp_mode: false, instructions: Vec::new() }
+        Self {
+            level: Level::Warning,
+            xnack: false,
+            wgp_mode: false,
+            instructions: Vec::new(),
+        }
     }
 }
 
 impl CheckOptions {
     /// All that shc's own code obeys.
     pub fn strictest() -> Self {
-        Self { level: Level::Pedantic, ..Self::default() }
+        Self {
+            level: Level::Pedantic,
+            ..Self::default()
+        }
     }
 }
 
@@ -55,8 +63,18 @@ pub struct Finding {
 impl Finding {
     /// Several lines, with the places as `place` names them.
     pub fn render(&self, place: impl Fn(usize) -> String) -> String {
-        let level = if self.level == Level::Error { "error" } else { "warning" };
-        let mut text = format!("{}: {level}: {} [{}]\n    {}\n", place(self.at.0), self.why, self.rule, self.at.1);
+        let level = if self.level == Level::Error {
+            "error"
+        } else {
+            "warning"
+        };
+        let mut text = format!(
+            "{}: {level}: {} [{}]\n    {}\n",
+            place(self.at.0),
+            self.why,
+            self.rule,
+            self.at.1
+        );
         if let Some((offset, cause)) = &self.cause {
             text += &format!("{}: note: it follows\n    {cause}\n", place(*offset));
         }
@@ -73,7 +91,10 @@ impl fmt::Display for Finding {
 /// The name of every rule that a finding can have, some more than once.
 pub fn rule_names() -> impl Iterator<Item = &'static str> {
     let hazards = super::rules::all().map(|rule| rule.name);
-    [WAIT, BARRIER_WAIT].into_iter().chain(hazards).chain(LIMITS.iter().map(|limit| limit.name))
+    [WAIT, BARRIER_WAIT]
+        .into_iter()
+        .chain(hazards)
+        .chain(LIMITS.iter().map(|limit| limit.name))
 }
 
 const WAIT: &str = "wait";
@@ -83,8 +104,16 @@ const BARRIER_WAIT: &str = "barrier-wait";
 pub const MAX_FINDINGS: usize = 1000;
 
 /// The findings in order of address. The place of an error is a byte offset into the code.
-pub fn check(words: &[u32], config: Config, options: &CheckOptions) -> Result<Vec<Finding>, Diagnostic> {
-    let known: Vec<u32> = options.instructions.iter().map(|offset| (offset / 4) as u32).collect();
+pub fn check(
+    words: &[u32],
+    config: Config,
+    options: &CheckOptions,
+) -> Result<Vec<Finding>, Diagnostic> {
+    let known: Vec<u32> = options
+        .instructions
+        .iter()
+        .map(|offset| (offset / 4) as u32)
+        .collect();
     let program = Program::new(words, config, &known)?;
     let mut book = Rulebook::default();
     book.select(&program.survey, Kinds::empty(), |rule| {
@@ -103,26 +132,49 @@ pub fn check(words: &[u32], config: Config, options: &CheckOptions) -> Result<Ve
     program.walk(&mut wave, &State::default());
     let mut faults = wave.faults;
     if wave.doubts {
-        program.walk(&mut LaneWalker { program: &program, faults: &mut faults }, &Cases::fresh());
+        program.walk(
+            &mut LaneWalker {
+                program: &program,
+                faults: &mut faults,
+            },
+            &Cases::fresh(),
+        );
     }
-    for (number, limit) in LIMITS.iter().enumerate().filter(|(_, limit)| limit.targets.contains(&config.target)) {
-        let concerned = program.indices().filter(|&index| (limit.concerns)(program.survey.facts(index).op));
+    for (number, limit) in LIMITS
+        .iter()
+        .enumerate()
+        .filter(|(_, limit)| limit.targets.contains(&config.target))
+    {
+        let concerned = program
+            .indices()
+            .filter(|&index| (limit.concerns)(program.survey.facts(index).op));
         for index in concerned.filter(|&index| limit.is_broken_by(&program.item(index))) {
             faults.add(index, limit.name, limit.level, Fault::Limit(number));
         }
     }
 
-    let mut faults: Vec<_> = faults.0.into_iter().filter(|(_, (level, _))| *level <= options.level).collect();
+    let mut faults: Vec<_> = faults
+        .0
+        .into_iter()
+        .filter(|(_, (level, _))| *level <= options.level)
+        .collect();
     faults.sort_by_key(|&((index, _), (level, _))| (level, program.offset(index)));
     faults.truncate(MAX_FINDINGS);
     faults.sort_by_key(|&((index, _), _)| program.offset(index));
-    let describe = |((index, rule), (level, fault))| describe(&program, &book, index, rule, level, fault);
+    let describe =
+        |((index, rule), (level, fault))| describe(&program, &book, index, rule, level, fault);
     Ok(faults.into_iter().map(describe).collect())
 }
 
 #[derive(Clone, Copy)]
 enum Fault {
-    Wait { cause: u32, span: Span, wait: Wait, clash: Clash, lanes: Lanes },
+    Wait {
+        cause: u32,
+        span: Span,
+        wait: Wait,
+        clash: Clash,
+        lanes: Lanes,
+    },
     Undrained(Wait),
     Hazard(Window),
     Limit(usize),
@@ -149,19 +201,40 @@ impl Faults {
         if level < *known_level {
             (*known_level, *known) = (level, fault);
         } else if let (Fault::Wait { wait, .. }, Fault::Wait { wait: more, .. }) = (known, fault) {
-            *wait = if level == *known_level { wait.and(more) } else { *wait };
+            *wait = if level == *known_level {
+                wait.and(more)
+            } else {
+                *wait
+            };
         }
     }
 
-    fn add_wait(&mut self, index: u32, outstanding: &Outstanding, span: Span, clash: Clash, lanes: Lanes) {
+    fn add_wait(
+        &mut self,
+        index: u32,
+        outstanding: &Outstanding,
+        span: Span,
+        clash: Clash,
+        lanes: Lanes,
+    ) {
         let (rule, level) = match clash {
             Clash::Unsettled if span == Span::LDS => (BARRIER_WAIT, Level::Warning),
             Clash::Overflowed => (WAIT, Level::Warning),
             Clash::LdsReload | Clash::Distrusted => (WAIT, Level::Pedantic),
             _ => (WAIT, Level::Error),
         };
-        let level = if lanes == Lanes::Unproven { Level::Pedantic } else { level };
-        let fault = Fault::Wait { cause: outstanding.origin, span, wait: outstanding.wait(), clash, lanes };
+        let level = if lanes == Lanes::Unproven {
+            Level::Pedantic
+        } else {
+            level
+        };
+        let fault = Fault::Wait {
+            cause: outstanding.origin,
+            span,
+            wait: outstanding.wait(),
+            clash,
+            lanes,
+        };
         self.add(index, rule, level, fault);
     }
 }
@@ -187,31 +260,65 @@ impl Walker for WaveWalker<'_> {
         let facts = survey.facts(index);
         let bearing = self.book.bearing(facts);
         let mut cure = Cure::default();
-        state.pending.clashes(survey, facts, |outstanding, span, clash| {
-            let by_lane = span.is_vector() && depends_on_lanes(clash);
-            self.doubts |= by_lane;
-            self.faults.add_wait(index, outstanding, span, clash, if by_lane { Lanes::Unproven } else { Lanes::Same });
-            cure.add(outstanding, clash);
-        });
+        state
+            .pending
+            .clashes(survey, facts, |outstanding, span, clash| {
+                let by_lane = span.is_vector() && depends_on_lanes(clash);
+                self.doubts |= by_lane;
+                self.faults.add_wait(
+                    index,
+                    outstanding,
+                    span,
+                    clash,
+                    if by_lane {
+                        Lanes::Unproven
+                    } else {
+                        Lanes::Same
+                    },
+                );
+                cure.add(outstanding, clash);
+            });
         cure.apply(&mut state.pending);
         if self.drains && facts.op == Op::s_barrier && state.useful(Wait::ALL) != Wait::NONE {
-            self.faults.add(index, BARRIER_WAIT, Level::Pedantic, Fault::Undrained(state.useful(Wait::ALL)));
+            self.faults.add(
+                index,
+                BARRIER_WAIT,
+                Level::Pedantic,
+                Fault::Undrained(state.useful(Wait::ALL)),
+            );
         }
-        let mut rules = state.open.windows().iter().map(|window| self.book.rule(window.rule));
+        let mut rules = state
+            .open
+            .windows()
+            .iter()
+            .map(|window| self.book.rule(window.rule));
         if facts.kinds.contains(Kinds::SALU_USING_VCC)
             && rules.any(|rule| rule.field == Kinds::VA_VCC && rule.level < Level::Pedantic)
         {
-            state.open.excuse(self.book, BlindSpot::MixedVcc, |window| window.span.start >= Reg::VCC.0);
+            state.open.excuse(self.book, BlindSpot::MixedVcc, |window| {
+                window.span.start >= Reg::VCC.0
+            });
         }
-        let mut broken: Vec<Window> = state.open.broken_by(self.book, survey, facts, bearing).copied().collect();
+        let mut broken: Vec<Window> = state
+            .open
+            .broken_by(self.book, survey, facts, bearing)
+            .copied()
+            .collect();
         // The window that needs most decides the fix.
         broken.sort_by_key(|window| std::cmp::Reverse(window.left[0]));
         for window in &broken {
             let rule = self.book.rule(window.rule);
-            let level = if window.excused { Level::Warning } else { rule.level };
-            self.faults.add(index, rule.name, level, Fault::Hazard(*window));
+            let level = if window.excused {
+                Level::Warning
+            } else {
+                rule.level
+            };
+            self.faults
+                .add(index, rule.name, level, Fault::Hazard(*window));
         }
-        broken.iter().for_each(|window| state.open.close(window.rule));
+        broken
+            .iter()
+            .for_each(|window| state.open.close(window.rule));
         // A compute unit serves accesses in the order in which it has read their sources.
         if facts.kinds.contains(Kinds::VM_VSRC) && !self.wgp_mode {
             state.pending.forget_lds_writes();
@@ -222,7 +329,9 @@ impl Walker for WaveWalker<'_> {
 
     fn turn(&mut self, state: &mut State, index: u32, taken: bool) {
         if let Some(top) = self.program.loop_top(index).filter(|_| taken) {
-            state.open.excuse(self.book, BlindSpot::Lap, |window| self.program.offset(window.origin) < top);
+            state.open.excuse(self.book, BlindSpot::Lap, |window| {
+                self.program.offset(window.origin) < top
+            });
         }
     }
 }
@@ -242,15 +351,21 @@ struct Cure {
 impl Cure {
     fn add(&mut self, outstanding: &Outstanding, clash: Clash) {
         match clash {
-            Clash::Read | Clash::Overwrite => self.wait = Some(outstanding.wait().and(self.wait.unwrap_or(Wait::NONE))),
-            Clash::Unsettled | Clash::Overflowed | Clash::Distrusted => self.forgotten.push(*outstanding),
+            Clash::Read | Clash::Overwrite => {
+                self.wait = Some(outstanding.wait().and(self.wait.unwrap_or(Wait::NONE)))
+            }
+            Clash::Unsettled | Clash::Overflowed | Clash::Distrusted => {
+                self.forgotten.push(*outstanding)
+            }
             Clash::LdsReload => {}
         }
     }
 
     fn apply(&self, pending: &mut Pending) {
         self.wait.into_iter().for_each(|wait| pending.wait(wait));
-        self.forgotten.iter().for_each(|outstanding| pending.forget(outstanding));
+        self.forgotten
+            .iter()
+            .for_each(|outstanding| pending.forget(outstanding));
     }
 }
 
@@ -268,20 +383,32 @@ impl Walker for LaneWalker<'_> {
         let facts = survey.facts(index);
         let ignores_exec = facts.op.is(crate::Flags::IGNORES_EXEC);
         // From gfx11 on a VALU instruction and a returning load may spoil each other's lanes.
-        let spoils = facts.kinds.contains(Kinds::VALU) && survey.config().target.generation() >= Generation::Gfx11;
+        let spoils = facts.kinds.contains(Kinds::VALU)
+            && survey.config().target.generation() >= Generation::Gfx11;
         let mut cure = Cure::default();
         for case in &cases.0 {
-            let lanes = if case.is_active() || ignores_exec { Lanes::Same } else { Lanes::Others };
-            case.pending.clashes(survey, facts, |outstanding, span, clash| {
-                if depends_on_lanes(clash) && span.is_vector() && (lanes == Lanes::Same || spoils) {
-                    self.faults.add_wait(index, outstanding, span, clash, lanes);
-                }
-                if lanes == Lanes::Same || spoils || !span.is_vector() {
-                    cure.add(outstanding, clash);
-                }
-            });
+            let lanes = if case.is_active() || ignores_exec {
+                Lanes::Same
+            } else {
+                Lanes::Others
+            };
+            case.pending
+                .clashes(survey, facts, |outstanding, span, clash| {
+                    if depends_on_lanes(clash)
+                        && span.is_vector()
+                        && (lanes == Lanes::Same || spoils)
+                    {
+                        self.faults.add_wait(index, outstanding, span, clash, lanes);
+                    }
+                    if lanes == Lanes::Same || spoils || !span.is_vector() {
+                        cure.add(outstanding, clash);
+                    }
+                });
         }
-        cases.0.iter_mut().for_each(|case| cure.apply(&mut case.pending));
+        cases
+            .0
+            .iter_mut()
+            .for_each(|case| cure.apply(&mut case.pending));
         cases.step(self.program, index);
     }
 
@@ -290,17 +417,39 @@ impl Walker for LaneWalker<'_> {
     }
 }
 
-fn describe(program: &Program, book: &Rulebook, index: u32, rule: &'static str, level: Level, fault: Fault) -> Finding {
+fn describe(
+    program: &Program,
+    book: &Rulebook,
+    index: u32,
+    rule: &'static str,
+    level: Level,
+    fault: Fault,
+) -> Finding {
     let config = program.survey.config();
-    let quote = |index: u32| (program.offset(index), program.item(index).display(config).to_string());
+    let quote = |index: u32| {
+        (
+            program.offset(index),
+            program.item(index).display(config).to_string(),
+        )
+    };
     let insert = |insts: &mut dyn Iterator<Item = Inst>| {
-        let texts: Vec<_> = insts.map(|inst| format!("`{}`", inst.display(config))).collect();
+        let texts: Vec<_> = insts
+            .map(|inst| format!("`{}`", inst.display(config)))
+            .collect();
         format!("put {} before it", texts.join(" and "))
     };
     let (why, cause, fix) = match fault {
-        Fault::Wait { cause, span, wait, clash, lanes } => {
-            (explain_wait(span, clash, lanes), Some(cause), insert(&mut wait.insts(config.target)))
-        }
+        Fault::Wait {
+            cause,
+            span,
+            wait,
+            clash,
+            lanes,
+        } => (
+            explain_wait(span, clash, lanes),
+            Some(cause),
+            insert(&mut wait.insts(config.target)),
+        ),
         Fault::Undrained(wait) => {
             let why = "memory operations are under way at a barrier (ACO allows it)";
             (why.into(), None, insert(&mut wait.insts(config.target)))
@@ -308,12 +457,21 @@ fn describe(program: &Program, book: &Rulebook, index: u32, rule: &'static str, 
         Fault::Hazard(window) => {
             let rule = book.rule(window.rule);
             let facts = program.survey.facts(index);
-            let mut fix = std::iter::once(fix_inst(rule.fix, rule.field, window.left[0], &program.survey, facts));
+            let mut fix = std::iter::once(fix_inst(
+                rule.fix,
+                rule.field,
+                window.left[0],
+                &program.survey,
+                facts,
+            ));
             let mut why = rule.why.to_owned();
             if let Some(registers) = window.span.name() {
                 why = format!("{registers}: {why}");
             }
-            let dispute = rule.blind_spot.filter(|_| window.excused).map_or(rule.dispute, BlindSpot::dispute);
+            let dispute = rule
+                .blind_spot
+                .filter(|_| window.excused)
+                .map_or(rule.dispute, BlindSpot::dispute);
             if !dispute.is_empty() {
                 why = format!("{why} ({dispute})");
             }
@@ -321,15 +479,28 @@ fn describe(program: &Program, book: &Rulebook, index: u32, rule: &'static str, 
         }
         Fault::Limit(number) => (LIMITS[number].why.into(), None, LIMITS[number].fix.into()),
     };
-    Finding { level, rule, why, at: quote(index), cause: cause.map(quote), fix }
+    Finding {
+        level,
+        rule,
+        why,
+        at: quote(index),
+        cause: cause.map(quote),
+        fix,
+    }
 }
 
 fn explain_wait(span: Span, clash: Clash, lanes: Lanes) -> String {
     let Some(registers) = span.name() else {
         return match (span, clash) {
-            (_, Clash::Distrusted) => "only a count above zero says that this write has ended (ACO and LLVM differ)",
-            (_, Clash::Overflowed) => "only a full counter says that this write has ended (ACO and LLVM wait)",
-            (Span::LDS, _) => "an LDS write may not have ended at the barrier, which does not wait for it",
+            (_, Clash::Distrusted) => {
+                "only a count above zero says that this write has ended (ACO and LLVM differ)"
+            }
+            (_, Clash::Overflowed) => {
+                "only a full counter says that this write has ended (ACO and LLVM wait)"
+            }
+            (Span::LDS, _) => {
+                "an LDS write may not have ended at the barrier, which does not wait for it"
+            }
             _ => "the VGPRs are freed while a scratch store may be under way",
         }
         .into();
@@ -337,9 +508,13 @@ fn explain_wait(span: Span, clash: Clash, lanes: Lanes) -> String {
     let what = match clash {
         Clash::Read | Clash::Unsettled => "is read before its load has been waited for",
         Clash::Overwrite => "is overwritten before its load has been waited for",
-        Clash::Overflowed => "is used when only a full counter says that its load has ended (ACO and LLVM wait)",
+        Clash::Overflowed => {
+            "is used when only a full counter says that its load has ended (ACO and LLVM wait)"
+        }
         Clash::LdsReload => "is loaded from the LDS twice without a wait (ACO allows it)",
-        Clash::Distrusted => "is awaited by a count that includes other kinds of access (ACO and LLVM differ)",
+        Clash::Distrusted => {
+            "is awaited by a count that includes other kinds of access (ACO and LLVM differ)"
+        }
     };
     let whom = match lanes {
         Lanes::Same => "",

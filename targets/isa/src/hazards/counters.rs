@@ -20,8 +20,14 @@ bitflags::bitflags! {
 /// The instructions that wait until all of this traffic has ended.
 pub fn wait_for(traffic: Traffic, target: Target) -> impl Iterator<Item = Inst> {
     let all = [Counter::Load, Counter::Store, Counter::Lds, Counter::Smem];
-    let named = all.into_iter().filter(|&counter| traffic.bits() & counter.bit() != 0);
-    named.fold(Wait::NONE, |wait, counter| wait.and(Wait::until(counter.on(target), 0))).insts(target)
+    let named = all
+        .into_iter()
+        .filter(|&counter| traffic.bits() & counter.bit() != 0);
+    named
+        .fold(Wait::NONE, |wait, counter| {
+            wait.and(Wait::until(counter.on(target), 0))
+        })
+        .insts(target)
 }
 
 /// Named as on gfx1200, which has all four.
@@ -77,7 +83,9 @@ impl Wait {
     /// The one wait that does the work of both.
     #[inline]
     pub fn and(self, other: Self) -> Self {
-        Self(std::array::from_fn(|counter| self.0[counter].min(other.0[counter])))
+        Self(std::array::from_fn(|counter| {
+            self.0[counter].min(other.0[counter])
+        }))
     }
 
     pub(super) fn count(self, counter: Counter) -> u8 {
@@ -86,12 +94,21 @@ impl Wait {
 
     /// A bit for each counter that it brings to zero.
     pub(super) fn drained(self) -> u8 {
-        self.0.iter().rev().fold(0, |bits, &count| bits << 1 | u8::from(count == 0))
+        self.0
+            .iter()
+            .rev()
+            .fold(0, |bits, &count| bits << 1 | u8::from(count == 0))
     }
 
     /// The same wait on only those counters that have a bit.
     pub(super) fn only(self, bits: u8) -> Self {
-        Self(std::array::from_fn(|counter| if bits >> counter & 1 != 0 { self.0[counter] } else { ANY_NUMBER }))
+        Self(std::array::from_fn(|counter| {
+            if bits >> counter & 1 != 0 {
+                self.0[counter]
+            } else {
+                ANY_NUMBER
+            }
+        }))
     }
 
     /// What an instruction waits for, if it is a wait on these counters.
@@ -101,9 +118,16 @@ impl Wait {
             _ if count < u16::from(counter.capacity(target)) => Self::until(counter, count as u8),
             _ => Self::NONE,
         };
-        let with_lds = |counter| until(counter, imm >> 8 & 0x3f).and(until(Counter::Lds, imm & 0x3f));
+        let with_lds =
+            |counter| until(counter, imm >> 8 & 0x3f).and(until(Counter::Lds, imm & 0x3f));
         // The count of gfx10's single waits is a register plus the immediate, and so unknown unless that is null.
-        let plus_null = |counter| if inst.srcs[0] == Reg::NULL.into() { until(counter, imm) } else { Self::NONE };
+        let plus_null = |counter| {
+            if inst.srcs[0] == Reg::NULL.into() {
+                until(counter, imm)
+            } else {
+                Self::NONE
+            }
+        };
         Some(match inst.op {
             Op::s_waitcnt => {
                 let fields = Waitcnt::decode(inst.mods.imm, target);
@@ -131,7 +155,9 @@ impl Wait {
             let mut lds = lds;
             let vector = [(load, Op::s_wait_loadcnt, Op::s_wait_loadcnt_dscnt)];
             for (count, alone, with_lds) in
-                vector.into_iter().chain([(store, Op::s_wait_storecnt, Op::s_wait_storecnt_dscnt)])
+                vector
+                    .into_iter()
+                    .chain([(store, Op::s_wait_storecnt, Op::s_wait_storecnt_dscnt)])
             {
                 parts.extend(count.map(i32::from).map(|count| match lds.take() {
                     Some(lds) => (with_lds, count << 8 | i32::from(lds)),
@@ -143,7 +169,11 @@ impl Wait {
         } else {
             if load.or(lds).is_some() {
                 let idle = Waitcnt::none(target);
-                let fields = Waitcnt { vm: load.unwrap_or(idle.vm), lgkm: lds.unwrap_or(idle.lgkm), ..idle };
+                let fields = Waitcnt {
+                    vm: load.unwrap_or(idle.vm),
+                    lgkm: lds.unwrap_or(idle.lgkm),
+                    ..idle
+                };
                 parts.push((Op::s_waitcnt, fields.encode(target)));
             }
             parts.extend(store.map(|count| (Op::s_waitcnt_vscnt, count.into())));

@@ -141,7 +141,10 @@ impl Span {
     pub(super) const FIRST_HWREG: u16 = Self::VECTOR_END + 2;
 
     pub(super) const fn new(start: u16, count: u8) -> Self {
-        Self { start, end: start + count as u16 }
+        Self {
+            start,
+            end: start + count as u16,
+        }
     }
 
     #[inline]
@@ -155,7 +158,10 @@ impl Span {
     }
 
     pub(super) fn shared_with(self, other: Self) -> Self {
-        Self { start: self.start.max(other.start), end: self.end.min(other.end) }
+        Self {
+            start: self.start.max(other.start),
+            end: self.end.min(other.end),
+        }
     }
 
     pub(super) fn is_vector(self) -> bool {
@@ -165,9 +171,15 @@ impl Span {
     /// All the registers of its kind.
     pub(super) fn whole_file(self) -> Self {
         match self.start {
-            _ if self.is_vector() => Self { start: Reg::VGPR0.0, end: Self::VECTOR_END },
+            _ if self.is_vector() => Self {
+                start: Reg::VGPR0.0,
+                end: Self::VECTOR_END,
+            },
             Self::VECTOR_END.. => self,
-            _ => Self { start: 0, end: Reg::VGPR0.0 },
+            _ => Self {
+                start: 0,
+                end: Reg::VGPR0.0,
+            },
         }
     }
 
@@ -182,7 +194,11 @@ impl Span {
     #[inline]
     pub(super) fn footprint(self) -> u64 {
         let count = self.end - self.start;
-        if count < 64 { ((1u64 << count) - 1).rotate_left(self.start.into()) } else { u64::MAX }
+        if count < 64 {
+            ((1u64 << count) - 1).rotate_left(self.start.into())
+        } else {
+            u64::MAX
+        }
     }
 
     /// As in assembly, if these are registers.

@@ -27,7 +27,8 @@ pub struct Flow<S> {
 impl<S: Join> Flow<S> {
     /// A block's state is widened once it has changed `patience` times, which bounds the walks of any nest of loops.
     pub fn reset(&mut self, blocks: usize, patience: Option<u8>) {
-        self.entries.resize_with(blocks.max(self.entries.len()), S::default);
+        self.entries
+            .resize_with(blocks.max(self.entries.len()), S::default);
         self.changes.clear();
         self.changes.resize(blocks, 0);
         self.due.clear();
@@ -55,7 +56,9 @@ impl<S: Join> Flow<S> {
 
     /// The next block to walk, with `state` set to that at its start.
     pub fn take(&mut self, state: &mut S) -> Option<usize> {
-        self.first_due_word += self.due[self.first_due_word..].iter().position(|&word| word != 0)?;
+        self.first_due_word += self.due[self.first_due_word..]
+            .iter()
+            .position(|&word| word != 0)?;
         let word = &mut self.due[self.first_due_word];
         let block = self.first_due_word * 64 + word.trailing_zeros() as usize;
         *word &= *word - 1;

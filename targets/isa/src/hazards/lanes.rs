@@ -47,7 +47,9 @@ impl Lane {
             Operand::Const(0) | Operand::Reg { reg: Reg::NULL, .. } => Some(false),
             Operand::Const(bits) => (bits.trailing_ones() >= config.wave_size).then_some(true),
             Operand::Reg { reg: Reg::EXEC, .. } => Some(self.inactive_since.is_none()),
-            Operand::Reg { reg, .. } if reg < Reg::EXEC && (self.set_in | self.clear_in) >> reg.0 & 1 != 0 => {
+            Operand::Reg { reg, .. }
+                if reg < Reg::EXEC && (self.set_in | self.clear_in) >> reg.0 & 1 != 0 =>
+            {
                 Some(self.set_in >> reg.0 & 1 != 0)
             }
             _ => None,
@@ -58,7 +60,10 @@ impl Lane {
     fn suppose(self, mask: Operand, config: Config) -> SmallVec<[(Self, bool); 2]> {
         match self.bit(mask, config) {
             Some(bit) => smallvec![(self, bit)],
-            None => [false, true].into_iter().map(|bit| (self.with(mask, Some(bit)), bit)).collect(),
+            None => [false, true]
+                .into_iter()
+                .map(|bit| (self.with(mask, Some(bit)), bit))
+                .collect(),
         }
     }
 
@@ -72,7 +77,10 @@ impl Lane {
     }
 
     fn switched(self, active: bool, index: u32) -> Self {
-        Self { inactive_since: (!active).then(|| self.inactive_since.unwrap_or(index)), ..self }
+        Self {
+            inactive_since: (!active).then(|| self.inactive_since.unwrap_or(index)),
+            ..self
+        }
     }
 
     /// What the lane may be after an instruction that writes `written`.
@@ -92,20 +100,49 @@ impl Lane {
             if info.compare.is_some() && info.unit() == crate::Unit::Valu && !active {
                 return smallvec![overwritten(self).with(inst.defs[0], Some(false))];
             }
-            let choices: &[bool] = if writes_exec { &[false, true] } else { &[active] };
-            return choices.iter().map(|&active| overwritten(self).switched(active, index)).collect();
+            let choices: &[bool] = if writes_exec {
+                &[false, true]
+            } else {
+                &[active]
+            };
+            return choices
+                .iter()
+                .map(|&active| overwritten(self).switched(active, index))
+                .collect();
         };
         let outcomes = (self.suppose(logic.sources[0], config).into_iter())
-            .flat_map(|(lane, a)| lane.suppose(logic.sources[1], config).into_iter().map(move |(lane, b)| (lane, a, b)))
+            .flat_map(|(lane, a)| {
+                lane.suppose(logic.sources[1], config)
+                    .into_iter()
+                    .map(move |(lane, b)| (lane, a, b))
+            })
             .map(|(lane, a, b)| (lane, (logic.apply)(a, b)));
         let finish = |lane: Self, result: Option<bool>| {
-            let lane = overwritten(lane).with(inst.defs[0], if logic.saves_exec { Some(active) } else { result });
-            Self { sets_scc: if writes_scc { result == Some(true) } else { lane.sets_scc }, ..lane }
+            let lane = overwritten(lane).with(
+                inst.defs[0],
+                if logic.saves_exec {
+                    Some(active)
+                } else {
+                    result
+                },
+            );
+            Self {
+                sets_scc: if writes_scc {
+                    result == Some(true)
+                } else {
+                    lane.sets_scc
+                },
+                ..lane
+            }
         };
         if writes_exec {
-            return outcomes.map(|(lane, result)| finish(lane, Some(result)).switched(result, index)).collect();
+            return outcomes
+                .map(|(lane, result)| finish(lane, Some(result)).switched(result, index))
+                .collect();
         }
-        let agreed = outcomes.map(|(_, result)| Some(result)).reduce(|a, b| a.filter(|_| a == b));
+        let agreed = outcomes
+            .map(|(_, result)| Some(result))
+            .reduce(|a, b| a.filter(|_| a == b));
         smallvec![finish(self, agreed.flatten())]
     }
 }
@@ -119,7 +156,11 @@ struct Logic {
 
 impl Logic {
     fn of(inst: &Inst, config: Config) -> Option<Self> {
-        let width = if config.wave_size == 64 { "_b64" } else { "_b32" };
+        let width = if config.wave_size == 64 {
+            "_b64"
+        } else {
+            "_b32"
+        };
         let name = inst.op.name().strip_prefix("s_")?.strip_suffix(width)?;
         let (operation, form) = name.split_once('_').unwrap_or((name, ""));
         let apply: fn(bool, bool) -> bool = match operation {
@@ -138,7 +179,11 @@ impl Logic {
             Operand::None => Reg::EXEC.into(),
             second => second,
         };
-        Some(Self { sources: [inst.srcs[0], second], apply, saves_exec: form == "saveexec" })
+        Some(Self {
+            sources: [inst.srcs[0], second],
+            apply,
+            saves_exec: form == "saveexec",
+        })
     }
 }
 
@@ -155,17 +200,25 @@ impl Cases {
             let active = case.is_active();
             case.pending.step(survey, index, active);
         }
-        if !facts.roles.intersects(Roles::WRITES_SCALAR) && !facts.op.info().writes.contains(Implicit::SCC) {
+        if !facts.roles.intersects(Roles::WRITES_SCALAR)
+            && !facts.op.info().writes.contains(Implicit::SCC)
+        {
             return;
         }
         let align = u16::from(config.mask_dwords());
-        let masks =
-            survey.spans(facts, Roles::WRITES_SCALAR).map(|span| Span { start: span.start / align * align, ..span });
+        let masks = survey.spans(facts, Roles::WRITES_SCALAR).map(|span| Span {
+            start: span.start / align * align,
+            ..span
+        });
         let written = masks.fold(0, |bits, span| bits | span.scalar_bits());
         let inst = program.inst(index);
         for case in std::mem::take(&mut self.0) {
             let lanes = case.lane.after(&inst, index, written, config);
-            for (lane, pending) in lanes.iter().copied().zip(std::iter::repeat_n(case.pending, lanes.len())) {
+            for (lane, pending) in lanes
+                .iter()
+                .copied()
+                .zip(std::iter::repeat_n(case.pending, lanes.len()))
+            {
                 self.add(Case { lane, pending });
             }
         }
@@ -175,9 +228,12 @@ impl Cases {
     pub fn turn(&mut self, program: &Program, index: u32, taken: bool) {
         let facts = program.survey.facts(index);
         debug_assert!(facts.kinds.contains(Kinds::BRANCH));
-        let in_mask = |lane: &Lane, mask: Reg| lane.bit(mask.into(), program.survey.config()) == Some(true);
+        let in_mask =
+            |lane: &Lane, mask: Reg| lane.bit(mask.into(), program.survey.config()) == Some(true);
         self.0.retain(|Case { lane, .. }| match (facts.op, taken) {
-            (Op::s_cbranch_execz, true) | (Op::s_cbranch_execnz, false) => !in_mask(lane, Reg::EXEC),
+            (Op::s_cbranch_execz, true) | (Op::s_cbranch_execnz, false) => {
+                !in_mask(lane, Reg::EXEC)
+            }
             (Op::s_cbranch_vccz, true) | (Op::s_cbranch_vccnz, false) => !in_mask(lane, Reg::VCC),
             (Op::s_cbranch_scc0, true) | (Op::s_cbranch_scc1, false) => !lane.sets_scc,
             _ => true,
@@ -187,8 +243,12 @@ impl Cases {
     /// Says whether it was news.
     fn add(&mut self, new: Case) -> bool {
         let is_full = self.0.len() >= MAX_CASES && !new.is_active();
-        let same = self.0.iter().position(|old| old.lane.inactive_since == new.lane.inactive_since);
-        let Some(at) = same.or_else(|| self.0.iter().position(|old| is_full && !old.is_active())) else {
+        let same = self
+            .0
+            .iter()
+            .position(|old| old.lane.inactive_since == new.lane.inactive_since);
+        let Some(at) = same.or_else(|| self.0.iter().position(|old| is_full && !old.is_active()))
+        else {
             self.0.push(new);
             return true;
         };
@@ -205,6 +265,9 @@ impl Cases {
 
 impl Join for Cases {
     fn join(&mut self, other: &Self) -> bool {
-        other.0.iter().fold(false, |changed, case| self.add(case.clone()) | changed)
+        other
+            .0
+            .iter()
+            .fold(false, |changed, case| self.add(case.clone()) | changed)
     }
 }

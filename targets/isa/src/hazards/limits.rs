@@ -36,8 +36,7 @@ impl Limit {
 /// Whether the two give the right results as the first and the second half of a VOPD pair. Some
 /// pairs can be encoded and yet go wrong.
 pub fn is_safe_pair(x: &Inst, y: &Inst, target: Target) -> bool {
-    let is_broken =
-        |limit: &Limit| matches!(limit.test, Test::Pair(test) if limit.targets.contains(&target) && test(x, y));
+    let is_broken = |limit: &Limit| matches!(limit.test, Test::Pair(test) if limit.targets.contains(&target) && test(x, y));
     !LIMITS.iter().any(is_broken)
 }
 
@@ -86,7 +85,9 @@ pub(super) const LIMITS: &[Limit] = &[
         targets: &[Gfx1010],
         level: Level::Error,
         concerns: |op| op.info().format == Format::Scratch,
-        test: Test::Single(|inst| inst.mods.imm < 0 && inst.mods.imm % 4 != 0 && !inst.srcs[0].is_none()),
+        test: Test::Single(|inst| {
+            inst.mods.imm < 0 && inst.mods.imm % 4 != 0 && !inst.srcs[0].is_none()
+        }),
         why: "a negative offset that is no multiple of 4 misplaces a scratch access with a vector address",
         fix: "add the offset to the address",
     },
@@ -126,8 +127,15 @@ pub(super) const LIMITS: &[Limit] = &[
         level: Level::Pedantic,
         concerns: |op| op.info().vopd.is_some(),
         test: Test::Pair(|x, y| {
-            let parity = |source: Operand| source.as_reg().filter(|reg| reg.is_vgpr()).map(|reg| reg.number() & 1);
-            (0..2).any(|port| parity(x.srcs[port]).is_some() && parity(x.srcs[port]) == parity(y.srcs[port]))
+            let parity = |source: Operand| {
+                source
+                    .as_reg()
+                    .filter(|reg| reg.is_vgpr())
+                    .map(|reg| reg.number() & 1)
+            };
+            (0..2).any(|port| {
+                parity(x.srcs[port]).is_some() && parity(x.srcs[port]) == parity(y.srcs[port])
+            })
         }),
         why: "two even or two odd VGPRs come through one port, so one may be read before it has landed \
               (LLVM avoids it after version 22)",
@@ -162,10 +170,17 @@ pub(super) const LIMITS: &[Limit] = &[
     },
 ];
 
-const DPP_REVERSED: &str = "on this op DPP moves the second source, though the manuals say the first";
+const DPP_REVERSED: &str =
+    "on this op DPP moves the second source, though the manuals say the first";
 const DPP_REVERSED_FIX: &str = "move the value with a `v_mov_b32` of its own";
 
 fn overlaps_any(result: Operand, sources: &[Operand]) -> bool {
-    let range = |operand: Operand| operand.as_reg().map_or(0..0, |reg| reg.0..reg.0 + u16::from(operand.dwords()));
-    sources.iter().any(|&source| range(source).any(|reg| range(result).contains(&reg)))
+    let range = |operand: Operand| {
+        operand
+            .as_reg()
+            .map_or(0..0, |reg| reg.0..reg.0 + u16::from(operand.dwords()))
+    };
+    sources
+        .iter()
+        .any(|&source| range(source).any(|reg| range(result).contains(&reg)))
 }

@@ -20,7 +20,10 @@ pub struct State {
 
 impl Clone for State {
     fn clone(&self) -> Self {
-        Self { pending: self.pending.clone(), open: self.open.clone() }
+        Self {
+            pending: self.pending.clone(),
+            open: self.open.clone(),
+        }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -71,7 +74,9 @@ pub struct Model {
 impl Model {
     /// Chooses the rules that matter to the surveyed program and to the fixes that may be added to it.
     pub fn prepare(&mut self, survey: &Survey) {
-        self.book.select(survey, Kinds::SALU, |rule| !rule.implied && !rule.xnack_only);
+        self.book.select(survey, Kinds::SALU, |rule| {
+            !rule.implied && !rule.xnack_only
+        });
     }
 
     #[inline]
@@ -86,38 +91,73 @@ impl Model {
     #[inline]
     pub fn fix_before(&mut self, state: &State, survey: &Survey, facts: &Facts) -> Option<Inst> {
         let bearing = self.book.bearing(facts);
-        if state.open.may_be_broken(bearing) { self.choose_fix(state, survey, facts, bearing) } else { None }
+        if state.open.may_be_broken(bearing) {
+            self.choose_fix(state, survey, facts, bearing)
+        } else {
+            None
+        }
     }
 
-    fn choose_fix(&self, state: &State, survey: &Survey, facts: &Facts, bearing: Bearing) -> Option<Inst> {
+    fn choose_fix(
+        &self,
+        state: &State,
+        survey: &Survey,
+        facts: &Facts,
+        bearing: Bearing,
+    ) -> Option<Inst> {
         let broken = || state.open.broken_by(&self.book, survey, facts, bearing);
-        let fix = broken().map(|window| self.book.rule(window.rule).fix).min()?;
+        let fix = broken()
+            .map(|window| self.book.rule(window.rule).fix)
+            .min()?;
         let alike = |window: &&Window| self.book.rule(window.rule).fix == fix;
         let field = |fields, window: &Window| fields | self.book.rule(window.rule).field;
         // Brief waits that are not due yet ride along, which saves their own instruction.
-        let riders = state.open.windows().iter().filter(alike).fold(Kinds::empty(), field) & BRIEF_FIELDS;
+        let riders = state
+            .open
+            .windows()
+            .iter()
+            .filter(alike)
+            .fold(Kinds::empty(), field)
+            & BRIEF_FIELDS;
         let fields = broken().filter(alike).fold(riders, field);
         let states = broken().filter(alike).map(|window| window.left[0]).max()?;
-        Some(fix_inst(fix, fields, states.min(LONGEST_NOP), survey, facts))
+        Some(fix_inst(
+            fix,
+            fields,
+            states.min(LONGEST_NOP),
+            survey,
+            facts,
+        ))
     }
 }
 
 /// What has to precede a branch that is put into finished code, whatever stands around it.
 pub fn wait_before_new_branch(config: Config) -> impl Iterator<Item = Inst> {
-    let rule = super::rules::all().find(|rule| rule.applies_to(config) && rule.across.contains(Kinds::BRANCH));
+    let rule = super::rules::all()
+        .find(|rule| rule.applies_to(config) && rule.across.contains(Kinds::BRANCH));
     debug_assert!(rule.is_none_or(|rule| rule.fix == Fix::StoreWait));
-    rule.into_iter().flat_map(move |_| wait_for(Traffic::STORES, config.target))
+    rule.into_iter()
+        .flat_map(move |_| wait_for(Traffic::STORES, config.target))
 }
 
 /// The instruction for a fix, given the `s_waitcnt_depctr` fields or the wait states that it has to supply.
-pub(super) fn fix_inst(fix: Fix, fields: Kinds, states: u8, survey: &Survey, before: &Facts) -> Inst {
+pub(super) fn fix_inst(
+    fix: Fix,
+    fields: Kinds,
+    states: u8,
+    survey: &Survey,
+    before: &Facts,
+) -> Inst {
     match fix {
         Fix::Nops => Inst::immediate(Op::s_nop, i32::from(states) - 1),
         Fix::VectorNop => Inst::new(Op::v_nop, &[], &[]),
         Fix::ScalarMove => Inst::new(Op::s_mov_b32, &[Reg::NULL.into()], &[Operand::Const(0)]),
         Fix::StoreWait => Inst::new(Op::s_waitcnt_vscnt, &[], &[Reg::NULL.into()]),
         Fix::VectorMove => {
-            let source = survey.spans(before, Roles::READS_VECTOR).next().map_or(Reg::VGPR0, |span| Reg(span.start));
+            let source = survey
+                .spans(before, Roles::READS_VECTOR)
+                .next()
+                .map_or(Reg::VGPR0, |span| Reg(span.start));
             Inst::new(Op::v_mov_b32, &[source.into()], &[source.into()])
         }
         Fix::Depctr => {

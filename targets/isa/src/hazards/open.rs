@@ -41,7 +41,10 @@ pub(super) struct Open {
 
 impl Clone for Open {
     fn clone(&self) -> Self {
-        Self { windows: self.windows.clone(), ..*self }
+        Self {
+            windows: self.windows.clone(),
+            ..*self
+        }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -51,7 +54,10 @@ impl Clone for Open {
 }
 
 fn op_as_detail(facts: &Facts) -> Span {
-    Span { start: facts.op as u16, end: 0 }
+    Span {
+        start: facts.op as u16,
+        end: 0,
+    }
 }
 
 impl Open {
@@ -80,20 +86,27 @@ impl Open {
                 return false;
             }
             let rule = book.rule(window.rule);
-            let touches = |span: Span| survey.spans(facts, rule.then.roles).any(|own| own.overlaps(span));
+            let touches = |span: Span| {
+                survey
+                    .spans(facts, rule.then.roles)
+                    .any(|own| own.overlaps(span))
+            };
             match rule.link {
                 Link::Unrelated => true,
-                Link::Overlap => touches(window.span) && (rule.second_write.is_none() || touches(window.detail)),
+                Link::Overlap => {
+                    touches(window.span) && (rule.second_write.is_none() || touches(window.detail))
+                }
                 Link::SeparateOperands => {
-                    let has_both = |own: Span| own.overlaps(window.span) && own.overlaps(window.detail);
+                    let has_both =
+                        |own: Span| own.overlaps(window.span) && own.overlaps(window.detail);
                     touches(window.span)
                         && touches(window.detail)
                         && !survey.spans(facts, rule.then.roles).any(has_both)
                 }
                 Link::OtherOp => touches(window.span) && op_as_detail(facts) != window.detail,
-                Link::PartOverlap => {
-                    survey.spans(facts, rule.then.roles).any(|own| own.overlaps(window.span) && own != window.detail)
-                }
+                Link::PartOverlap => survey
+                    .spans(facts, rule.then.roles)
+                    .any(|own| own.overlaps(window.span) && own != window.detail),
             }
         })
     }
@@ -117,7 +130,10 @@ impl Open {
         }
         if facts.kinds.contains(Kinds::VALU_READING_SCALAR) {
             if book.notes_pairs {
-                let pairs = |span: Span| Span { start: span.start & !1, end: span.end.next_multiple_of(2) };
+                let pairs = |span: Span| Span {
+                    start: span.start & !1,
+                    end: span.end.next_multiple_of(2),
+                };
                 let reads = survey.spans(facts, Roles::READS_SGPR | Roles::READS_VCC);
                 self.read[0] |= reads.fold(0, |bits, span| bits | pairs(span).scalar_bits());
             } else {
@@ -130,10 +146,21 @@ impl Open {
             self.open(number, book.rule(number), survey, index);
             opens &= opens - 1;
         }
-        if book.notes_masks && facts.roles.intersects(Roles::WRITES_SCALAR | Roles::LANE_MASK) {
-            let bits = |roles| survey.spans(facts, roles).fold(0, |bits, span| bits | span.scalar_bits());
+        if book.notes_masks
+            && facts
+                .roles
+                .intersects(Roles::WRITES_SCALAR | Roles::LANE_MASK)
+        {
+            let bits = |roles| {
+                survey
+                    .spans(facts, roles)
+                    .fold(0, |bits, span| bits | span.scalar_bits())
+            };
             let masks = bits(Roles::LANE_MASK);
-            self.read = [self.read[0] | masks, self.read[1] & !bits(Roles::WRITES_SCALAR) | masks];
+            self.read = [
+                self.read[0] | masks,
+                self.read[1] & !bits(Roles::WRITES_SCALAR) | masks,
+            ];
         }
     }
 
@@ -141,7 +168,8 @@ impl Open {
     fn advance(&mut self, book: &Rulebook, survey: &Survey, facts: &Facts, bearing: Bearing) {
         if self.rules & bearing.closes != 0 {
             self.rules &= !bearing.closes;
-            self.windows.retain(|window| bearing.closes >> window.rule & 1 == 0);
+            self.windows
+                .retain(|window| bearing.closes >> window.rule & 1 == 0);
         }
         if self.rules & bearing.moves == 0 {
             return;
@@ -151,19 +179,37 @@ impl Open {
             let mut window = self.windows[at];
             let rule = book.rule(window.rule);
             if let Some(reach) = rule.second_write {
-                let written = survey.spans(facts, Roles::WRITES_VECTOR).next().unwrap_or_default();
-                if written.covers(window.span) || (window.stage == Stage::Armed && written.covers(window.detail)) {
+                let written = survey
+                    .spans(facts, Roles::WRITES_VECTOR)
+                    .next()
+                    .unwrap_or_default();
+                if written.covers(window.span)
+                    || (window.stage == Stage::Armed && written.covers(window.detail))
+                {
                     continue;
                 }
                 if window.stage == Stage::BeforeSecondWrite && written.is_vector() {
-                    self.windows.push(Window { stage: Stage::Armed, detail: written, left: [reach, 1], ..window });
+                    self.windows.push(Window {
+                        stage: Stage::Armed,
+                        detail: written,
+                        left: [reach, 1],
+                        ..window
+                    });
                 }
             }
             if window.stage == Stage::BeforeAcross && facts.kinds.intersects(rule.across) {
-                window.stage = if rule.second_write.is_some() { Stage::BeforeSecondWrite } else { Stage::Armed };
+                window.stage = if rule.second_write.is_some() {
+                    Stage::BeforeSecondWrite
+                } else {
+                    Stage::Armed
+                };
             }
             for (left, (kinds, _)) in window.left.iter_mut().zip(rule.counts) {
-                *left = left.saturating_sub(if facts.kinds.intersects(kinds) { facts.states } else { 0 });
+                *left = left.saturating_sub(if facts.kinds.intersects(kinds) {
+                    facts.states
+                } else {
+                    0
+                });
             }
             self.windows[kept] = window;
             kept += usize::from(window.left[0] != 0 && window.left[1] != 0);
@@ -173,19 +219,28 @@ impl Open {
         } else {
             self.windows.drain(kept..count);
         }
-        self.rules = self.windows.iter().fold(0, |rules, window| rules | 1 << window.rule);
+        self.rules = self
+            .windows
+            .iter()
+            .fold(0, |rules, window| rules | 1 << window.rule);
     }
 
     fn open(&mut self, number: u8, rule: &Rule, survey: &Survey, origin: u32) {
         let facts = survey.facts(origin);
-        let first_count = rule.beyond_passes.map_or(rule.counts[0].1, |more| facts.passes.saturating_add_signed(more));
+        let first_count = rule.beyond_passes.map_or(rule.counts[0].1, |more| {
+            facts.passes.saturating_add_signed(more)
+        });
         let mut window = Window {
             origin,
             span: Span::default(),
             detail: Span::default(),
             rule: number,
             excused: false,
-            stage: if rule.across.is_empty() { Stage::Armed } else { Stage::BeforeAcross },
+            stage: if rule.across.is_empty() {
+                Stage::Armed
+            } else {
+                Stage::BeforeAcross
+            },
             left: [first_count, rule.counts[1].1],
         };
         if rule.link == Link::Unrelated {
@@ -216,10 +271,14 @@ impl Open {
     #[inline]
     fn add(&mut self, new: Window) -> bool {
         let includes = |wide: &Window, narrow: &Window| {
-            wide.span.covers(narrow.span) && wide.left[0] >= narrow.left[0] && wide.left[1] >= narrow.left[1]
+            wide.span.covers(narrow.span)
+                && wide.left[0] >= narrow.left[0]
+                && wide.left[1] >= narrow.left[1]
         };
         for old in &mut self.windows {
-            if (old.rule, old.stage, old.detail, old.excused) == (new.rule, new.stage, new.detail, new.excused) {
+            if (old.rule, old.stage, old.detail, old.excused)
+                == (new.rule, new.stage, new.detail, new.excused)
+            {
                 if includes(old, &new) {
                     return false;
                 }
@@ -239,13 +298,20 @@ impl Join for Open {
     fn join(&mut self, other: &Self) -> bool {
         let read = [self.read[0] | other.read[0], self.read[1] | other.read[1]];
         let changed = std::mem::replace(&mut self.read, read) != read;
-        other.windows.iter().fold(changed, |changed, window| self.add(*window) | changed)
+        other
+            .windows
+            .iter()
+            .fold(changed, |changed, window| self.add(*window) | changed)
     }
 
     /// Windows on vector registers close within a few instructions, so only the scalar ones can pile up.
     fn widen(&mut self) {
         self.read = [u128::MAX; 2];
-        for window in self.windows.iter_mut().filter(|window| !window.span.is_vector()) {
+        for window in self
+            .windows
+            .iter_mut()
+            .filter(|window| !window.span.is_vector())
+        {
             window.span = window.span.whole_file();
         }
     }

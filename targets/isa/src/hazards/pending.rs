@@ -62,7 +62,10 @@ pub(super) struct Pending {
 
 impl Clone for Pending {
     fn clone(&self) -> Self {
-        Self { list: self.list.clone(), ..*self }
+        Self {
+            list: self.list.clone(),
+            ..*self
+        }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -86,8 +89,15 @@ impl Outstanding {
 impl Pending {
     /// Visits each operation that has to end before this instruction, with the registers at stake.
     #[inline]
-    pub fn clashes(&self, survey: &Survey, facts: &Facts, mut visit: impl FnMut(&Outstanding, Span, Clash)) {
-        const TOUCHES: Roles = Roles::READS.union(Roles::WRITES).union(Roles::AWAITS_MEMORY);
+    pub fn clashes(
+        &self,
+        survey: &Survey,
+        facts: &Facts,
+        mut visit: impl FnMut(&Outstanding, Span, Clash),
+    ) {
+        const TOUCHES: Roles = Roles::READS
+            .union(Roles::WRITES)
+            .union(Roles::AWAITS_MEMORY);
         for outstanding in &self.list {
             for used in survey.uses(facts) {
                 if !used.span.overlaps(outstanding.span) || !used.roles.intersects(TOUCHES) {
@@ -107,8 +117,13 @@ impl Pending {
                     _ if follows && target.generation() < Generation::Gfx12 => continue,
                     _ => Clash::Overwrite,
                 };
-                let is_overflowed = outstanding.order == Order::Overflowed && clash != Clash::LdsReload;
-                let clash = if is_overflowed { Clash::Overflowed } else { clash };
+                let is_overflowed =
+                    outstanding.order == Order::Overflowed && clash != Clash::LdsReload;
+                let clash = if is_overflowed {
+                    Clash::Overflowed
+                } else {
+                    clash
+                };
                 visit(outstanding, used.span.shared_with(outstanding.span), clash);
             }
         }
@@ -123,7 +138,11 @@ impl Pending {
         }
         self.clashes(survey, facts, |outstanding, _, _| {
             let mixed = self.mixed & outstanding.counter.bit() != 0;
-            wait = wait.and(if mixed { Wait::until(outstanding.counter, 0) } else { outstanding.wait() });
+            wait = wait.and(if mixed {
+                Wait::until(outstanding.counter, 0)
+            } else {
+                outstanding.wait()
+            });
         });
         wait
     }
@@ -138,7 +157,9 @@ impl Pending {
     }
 
     pub fn is_writing_registers_or_scratch(&self) -> bool {
-        self.list.iter().any(|outstanding| outstanding.span != Span::LDS)
+        self.list
+            .iter()
+            .any(|outstanding| outstanding.span != Span::LDS)
     }
 
     pub fn forget(&mut self, done: &Outstanding) {
@@ -146,7 +167,8 @@ impl Pending {
     }
 
     pub fn forget_lds_writes(&mut self) {
-        self.list.retain(|outstanding| outstanding.span != Span::LDS);
+        self.list
+            .retain(|outstanding| outstanding.span != Span::LDS);
     }
 
     pub fn wait(&mut self, wait: Wait) {
@@ -160,7 +182,10 @@ impl Pending {
             }
             count != 0
         });
-        self.footprint = self.list.iter().fold(0, |bits, outstanding| bits | outstanding.span.footprint());
+        self.footprint = self
+            .list
+            .iter()
+            .fold(0, |bits, outstanding| bits | outstanding.span.footprint());
     }
 
     /// Steps over an instruction. Its vector results are left out unless `lanes` is set.
@@ -199,7 +224,9 @@ impl Pending {
         self.busy |= counter.bit();
         if !unordered {
             let greatest_count = counter.capacity(target) - 1;
-            let is_followed = |earlier: &&mut Outstanding| earlier.counter == counter && earlier.order == Order::Kept;
+            let is_followed = |earlier: &&mut Outstanding| {
+                earlier.counter == counter && earlier.order == Order::Kept
+            };
             for earlier in self.list.iter_mut().filter(is_followed) {
                 if earlier.later == greatest_count {
                     earlier.order = Order::Overflowed;
@@ -211,16 +238,24 @@ impl Pending {
         let order = if unordered { Order::Free } else { Order::Kept };
         for span in to {
             // A wait for the new operation ends these too, and they would pile up.
-            self.list
-                .retain(|old| !(old.order == Order::Overflowed && old.counter == counter && span.covers(old.span)));
-            self.add(Outstanding { span, origin, counter, order, later: 0 });
+            self.list.retain(|old| {
+                !(old.order == Order::Overflowed && old.counter == counter && span.covers(old.span))
+            });
+            self.add(Outstanding {
+                span,
+                origin,
+                counter,
+                order,
+                later: 0,
+            });
         }
     }
 
     /// Says whether it was news.
     fn add(&mut self, new: Outstanding) -> bool {
-        let alike =
-            |old: &&mut Outstanding| old.span.covers(new.span) && (old.counter, old.order) == (new.counter, new.order);
+        let alike = |old: &&mut Outstanding| {
+            old.span.covers(new.span) && (old.counter, old.order) == (new.counter, new.order)
+        };
         for old in self.list.iter_mut().filter(alike) {
             if old.later <= new.later {
                 return false;
@@ -252,8 +287,13 @@ impl Join for Pending {
         for outstanding in &mut self.list {
             (outstanding.span, outstanding.later) = (outstanding.span.whole_file(), 0);
         }
-        let key =
-            |outstanding: &Outstanding| (outstanding.span.start, outstanding.counter as u8, outstanding.order as u8);
+        let key = |outstanding: &Outstanding| {
+            (
+                outstanding.span.start,
+                outstanding.counter as u8,
+                outstanding.order as u8,
+            )
+        };
         self.list.sort_unstable_by_key(key);
         self.list.dedup_by_key(|outstanding| key(outstanding));
     }

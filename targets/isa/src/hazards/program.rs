@@ -3,7 +3,7 @@
 use super::flow::{Flow, Join};
 use super::survey::Survey;
 use crate::{Config, Flags, Inst, Item, Op, decode};
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 
 /// Where an instruction is and where it leads, in words.
 #[derive(Clone, Copy)]
@@ -45,8 +45,14 @@ impl<'a> Program<'a> {
         let mut survey = Survey::default();
         survey.reset(config);
         let index_at = vec![None; words.len()];
-        let mut program =
-            Self { words, survey, places: Vec::new(), index_at, leaders: Vec::new(), entries: Vec::new() };
+        let mut program = Self {
+            words,
+            survey,
+            places: Vec::new(),
+            index_at,
+            leaders: Vec::new(),
+            entries: Vec::new(),
+        };
         for &start in known {
             program.enter(start)?;
         }
@@ -110,16 +116,22 @@ impl<'a> Program<'a> {
             .map_err(|error| Diagnostic::at(offset, error.to_string()))?;
         let inst = &item.insts()[0];
         let end = start + size as u32;
-        let leaves = inst.op.is(Flags::BRANCH | Flags::INDIRECT_JUMP | Flags::ENDS_PROGRAM);
+        let leaves = inst
+            .op
+            .is(Flags::BRANCH | Flags::INDIRECT_JUMP | Flags::ENDS_PROGRAM);
         let calls = leaves && !inst.defs[0].is_none();
-        let target = end.checked_add_signed(inst.mods.imm).filter(|&target| target as usize <= self.words.len());
+        let target = end
+            .checked_add_signed(inst.mods.imm)
+            .filter(|&target| target as usize <= self.words.len());
         if inst.op.is(Flags::BRANCH) && target.is_none() {
             return Err(Diagnostic::at(offset, "this branch leaves the code"));
         }
         let place = Place {
             start,
             end,
-            jumps_to: target.filter(|&target| inst.op.is(Flags::BRANCH) && (target as usize) < self.words.len()),
+            jumps_to: target.filter(|&target| {
+                inst.op.is(Flags::BRANCH) && (target as usize) < self.words.len()
+            }),
             falls_through: !leaves || calls || inst.op.is(Flags::CONDITIONAL),
             calls,
         };
@@ -140,11 +152,16 @@ impl<'a> Program<'a> {
     /// The byte offset that a branch leads to, if it leads back.
     pub fn loop_top(&self, index: u32) -> Option<usize> {
         let place = self.places[index as usize];
-        place.jumps_to.filter(|&target| target <= place.start).map(|target| 4 * target as usize)
+        place
+            .jumps_to
+            .filter(|&target| target <= place.start)
+            .map(|target| 4 * target as usize)
     }
 
     pub fn item(&self, index: u32) -> Item {
-        decode(&self.words[self.offset(index) / 4..], self.survey.config()).expect("it was decoded before").0
+        decode(&self.words[self.offset(index) / 4..], self.survey.config())
+            .expect("it was decoded before")
+            .0
     }
 
     /// The instruction, or the first half of a VOPD.
@@ -154,10 +171,16 @@ impl<'a> Program<'a> {
 
     /// Every entry starts in the state `fresh`.
     pub fn walk<W: Walker>(&self, walker: &mut W, fresh: &W::State) {
-        let block_at = |start: u32| self.leaders.binary_search(&start).expect("it was made a leader");
+        let block_at = |start: u32| {
+            self.leaders
+                .binary_search(&start)
+                .expect("it was made a leader")
+        };
         let mut flow = Flow::default();
         flow.reset(self.leaders.len(), None);
-        self.entries.iter().for_each(|&entry| flow.reach(block_at(entry), fresh));
+        self.entries
+            .iter()
+            .for_each(|&entry| flow.reach(block_at(entry), fresh));
         let (mut state, mut taken) = (W::State::default(), W::State::default());
         while let Some(block) = flow.take(&mut state) {
             let (mut at, mut next_block) = (self.leaders[block], block + 1);
@@ -178,7 +201,10 @@ impl<'a> Program<'a> {
                 }
                 at = place.end;
                 // A branch may lead into the middle of an instruction.
-                next_block += self.leaders[next_block..].iter().take_while(|&&leader| leader < at).count();
+                next_block += self.leaders[next_block..]
+                    .iter()
+                    .take_while(|&&leader| leader < at)
+                    .count();
                 if self.leaders.get(next_block) == Some(&at) {
                     flow.reach(next_block, &state);
                     break;

@@ -67,7 +67,9 @@ impl Pattern {
 
     #[inline]
     pub fn matches(&self, facts: &Facts) -> bool {
-        facts.kinds.intersects(self.kinds) & !facts.kinds.intersects(self.unless) & facts.roles.intersects(self.roles)
+        facts.kinds.intersects(self.kinds)
+            & !facts.kinds.intersects(self.unless)
+            & facts.roles.intersects(self.roles)
     }
 }
 
@@ -84,7 +86,9 @@ impl BlindSpot {
     pub fn dispute(self) -> &'static str {
         match self {
             Self::Lap => "ACO does not look past the top of a loop twice; LLVM does",
-            Self::MixedVcc => "LLVM 22 forgets the write where another path has a VALU write of vcc; ACO does not",
+            Self::MixedVcc => {
+                "LLVM 22 forgets the write where another path has a VALU write of vcc; ACO does not"
+            }
         }
     }
 }
@@ -131,7 +135,13 @@ pub(super) enum Fix {
 
 /// The methods spell a row of the table.
 impl Rule {
-    pub const fn new(name: &'static str, targets: &[Target], first: Pattern, then: Pattern, why: &'static str) -> Self {
+    pub const fn new(
+        name: &'static str,
+        targets: &[Target],
+        first: Pattern,
+        then: Pattern,
+        why: &'static str,
+    ) -> Self {
         let unrelated = first.roles.union(then.roles).contains(Roles::ITSELF);
         Self {
             name,
@@ -148,7 +158,11 @@ impl Rule {
             across: Kinds::empty(),
             second_write: None,
             then,
-            link: if unrelated { Link::Unrelated } else { Link::Overlap },
+            link: if unrelated {
+                Link::Unrelated
+            } else {
+                Link::Overlap
+            },
             counts: [(Kinds::empty(), 1); 2],
             beyond_passes: None,
             closed_by: Kinds::empty(),
@@ -180,7 +194,10 @@ impl Rule {
     }
 
     pub const fn within(self, count: u8, kinds: Kinds) -> Self {
-        Self { counts: [(kinds, count), self.counts[0]], ..self }
+        Self {
+            counts: [(kinds, count), self.counts[0]],
+            ..self
+        }
     }
 
     pub const fn wait_states(self, count: u8) -> Self {
@@ -188,12 +205,18 @@ impl Rule {
     }
 
     pub const fn passes_plus(self, states: i8) -> Self {
-        Self { beyond_passes: Some(states), ..self.wait_states(0) }
+        Self {
+            beyond_passes: Some(states),
+            ..self.wait_states(0)
+        }
     }
 
     /// More kinds that close the window.
     pub const fn until(self, kinds: Kinds) -> Self {
-        Self { closed_by: self.closed_by.union(kinds), ..self }
+        Self {
+            closed_by: self.closed_by.union(kinds),
+            ..self
+        }
     }
 
     pub const fn fix(self, fix: Fix) -> Self {
@@ -201,19 +224,32 @@ impl Rule {
     }
 
     pub const fn depctr(self, field: Kinds) -> Self {
-        Self { field, ..self.fix(Fix::Depctr).until(field) }
+        Self {
+            field,
+            ..self.fix(Fix::Depctr).until(field)
+        }
     }
 
     pub const fn missed_at(self, blind_spot: BlindSpot) -> Self {
-        Self { blind_spot: Some(blind_spot), ..self }
+        Self {
+            blind_spot: Some(blind_spot),
+            ..self
+        }
     }
 
     pub const fn implied(self) -> Self {
-        Self { implied: true, ..self }
+        Self {
+            implied: true,
+            ..self
+        }
     }
 
     pub const fn disputed(self, level: Level, dispute: &'static str) -> Self {
-        Self { level, dispute, ..self }
+        Self {
+            level,
+            dispute,
+            ..self
+        }
     }
 
     /// The kinds of instruction that change an open window.
@@ -222,6 +258,7 @@ impl Rule {
     }
 
     pub fn applies_to(&self, config: Config) -> bool {
-        self.targets >> config.target as u8 & 1 != 0 && (config.wave_size == 64 || !self.wave64_only)
+        self.targets >> config.target as u8 & 1 != 0
+            && (config.wave_size == 64 || !self.wave64_only)
     }
 }

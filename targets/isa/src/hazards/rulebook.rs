@@ -36,18 +36,25 @@ impl Rulebook {
         let fits = |rule: &&Rule| {
             rule.applies_to(survey.config())
                 && wanted(rule)
-                && [rule.first.kinds, rule.across, rule.then.kinds].into_iter().all(occurs)
+                && [rule.first.kinds, rule.across, rule.then.kinds]
+                    .into_iter()
+                    .all(occurs)
         };
         self.rules.clear();
         self.rules.extend(super::rules::all().filter(fits));
         assert!(self.rules.len() <= u64::BITS as usize);
         self.notes_pairs = self.rules.iter().any(|rule| rule.past == Past::PairRead);
-        self.notes_masks = !self.notes_pairs && self.rules.iter().any(|rule| rule.past != Past::Anything);
+        self.notes_masks =
+            !self.notes_pairs && self.rules.iter().any(|rule| rule.past != Past::Anything);
 
         // With `ITSELF` in every key, none equals that of an empty entry.
         self.asked = (Kinds::empty(), Roles::ITSELF | Roles::WRITES_VECTOR);
         for rule in &self.rules {
-            self.asked.0 |= rule.first.kinds | rule.first.unless | rule.then.kinds | rule.then.unless | rule.movers();
+            self.asked.0 |= rule.first.kinds
+                | rule.first.unless
+                | rule.then.kinds
+                | rule.then.unless
+                | rule.movers();
             self.asked.1 |= rule.first.roles | rule.then.roles;
         }
         self.bearings.clear();
@@ -62,7 +69,8 @@ impl Rulebook {
     #[inline]
     pub fn bearing(&mut self, facts: &Facts) -> Bearing {
         let key = (facts.kinds & self.asked.0, facts.roles & self.asked.1);
-        let hash = (key.0.bits() ^ u64::from(key.1.bits()) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash =
+            (key.0.bits() ^ u64::from(key.1.bits()) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let entry = &mut self.bearings[(hash >> (u64::BITS - CACHE_BITS)) as usize];
         if entry.0 != key {
             *entry = (key, Bearing::of(facts, &self.rules));
@@ -76,11 +84,13 @@ impl Bearing {
     fn of(facts: &Facts, rules: &[&Rule]) -> Self {
         let mut bearing = Self::default();
         for (number, rule) in rules.iter().enumerate() {
-            let may_write_second = rule.second_write.is_some() && facts.roles.contains(Roles::WRITES_VECTOR);
+            let may_write_second =
+                rule.second_write.is_some() && facts.roles.contains(Roles::WRITES_VECTOR);
             bearing.opens |= u64::from(rule.first.matches(facts)) << number;
             bearing.breaks |= u64::from(rule.then.matches(facts)) << number;
             bearing.closes |= u64::from(facts.kinds.intersects(rule.closed_by)) << number;
-            bearing.moves |= u64::from(facts.kinds.intersects(rule.movers()) || may_write_second) << number;
+            bearing.moves |=
+                u64::from(facts.kinds.intersects(rule.movers()) || may_write_second) << number;
         }
         bearing
     }

@@ -4,8 +4,8 @@ use super::counters::{Counter, Wait};
 use super::facts::{Facts, Kinds, Roles, Span, Use};
 use crate::fields::{Depctr, Hwreg};
 use crate::{
-    Access, Atomic, Config, Flags, Format, Generation, Immediate, Implicit, Inst, Mods, Op, OpInfo, Operand, Place,
-    Reg, Select, Space, Timing, Type, Variant,
+    Access, Atomic, Config, Flags, Format, Generation, Immediate, Implicit, Inst, Mods, Op, OpInfo,
+    Operand, Place, Reg, Select, Space, Timing, Type, Variant,
 };
 
 /// The facts of a sequence of instructions, by their index.
@@ -41,7 +41,13 @@ impl Survey {
 
     /// How many VGPRs the instructions reach.
     pub fn vgprs(&self) -> u32 {
-        let ends = self.uses.iter().map(|used| if used.span.start < Reg::AGPR0.0 { used.span.end } else { 0 });
+        let ends = self.uses.iter().map(|used| {
+            if used.span.start < Reg::AGPR0.0 {
+                used.span.end
+            } else {
+                0
+            }
+        });
         ends.max().unwrap_or(0).saturating_sub(Reg::VGPR0.0).into()
     }
 
@@ -58,7 +64,10 @@ impl Survey {
     /// The registers that play any of these roles.
     #[inline]
     pub fn spans(&self, facts: &Facts, roles: Roles) -> impl Iterator<Item = Span> {
-        self.uses(facts).iter().filter(move |used| used.roles.intersects(roles)).map(|used| used.span)
+        self.uses(facts)
+            .iter()
+            .filter(move |used| used.roles.intersects(roles))
+            .map(|used| used.span)
     }
 
     /// Adds an instruction, or the two halves of a VOPD, and returns its index.
@@ -102,7 +111,9 @@ impl Survey {
     /// `access` is `READS`, `WRITES` or both, of which the register's file picks its own.
     #[inline]
     fn add_operand(&mut self, facts: &mut Facts, operand: Operand, access: Roles, special: Roles) {
-        let Operand::Reg { reg, dwords } = operand else { return };
+        let Operand::Reg { reg, dwords } = operand else {
+            return;
+        };
         let file = match reg {
             _ if reg.is_vector() => Roles::READS_VECTOR.union(Roles::WRITES_VECTOR),
             Reg::VCC | Reg::VCC_HI => Roles::READS_VCC.union(Roles::WRITES_VCC),
@@ -116,9 +127,11 @@ impl Survey {
 
     fn add_implicit(&mut self, facts: &mut Facts, set: Implicit, access: Roles, special: Roles) {
         let mask = self.config.mask_dwords();
-        for (flag, reg, dwords) in
-            [(Implicit::EXEC, Reg::EXEC, mask), (Implicit::VCC, Reg::VCC, mask), (Implicit::M0, Reg::M0, 1)]
-        {
+        for (flag, reg, dwords) in [
+            (Implicit::EXEC, Reg::EXEC, mask),
+            (Implicit::VCC, Reg::VCC, mask),
+            (Implicit::M0, Reg::M0, 1),
+        ] {
             if set.contains(flag) {
                 self.add_operand(facts, Operand::reg(reg, dwords), access, special);
             }
@@ -127,7 +140,11 @@ impl Survey {
 
     #[inline]
     fn add_results(&mut self, facts: &mut Facts, inst: &Inst, info: &OpInfo, first: Roles) {
-        let access = if info.is(Flags::READS_DEF) { Roles::WRITES | Roles::READS } else { Roles::WRITES };
+        let access = if info.is(Flags::READS_DEF) {
+            Roles::WRITES | Roles::READS
+        } else {
+            Roles::WRITES
+        };
         self.add_operand(facts, inst.defs[0], access, first);
         self.add_operand(facts, inst.defs[1], Roles::WRITES, Roles::empty());
         if !(info.writes - Implicit::SCC).is_empty() {
@@ -136,7 +153,10 @@ impl Survey {
     }
 
     fn add_vector(&mut self, facts: &mut Facts, inst: &Inst, info: &OpInfo) {
-        const UNUSUAL: Flags = Flags::LANE_ACCESS.union(Flags::DOT).union(Flags::WMMA).union(Flags::MFMA);
+        const UNUSUAL: Flags = Flags::LANE_ACCESS
+            .union(Flags::DOT)
+            .union(Flags::WMMA)
+            .union(Flags::MFMA);
         let mut kinds = Kinds::VALU;
         let mut special = [Roles::empty(); 4];
         let dpp = inst.mods.variant.is_dpp();
@@ -157,7 +177,16 @@ impl Survey {
             kinds |= Kinds::DIV_FMAS;
             self.add_implicit(facts, Implicit::VCC, Roles::READS, Roles::LANE_MASK);
         }
-        self.add_results(facts, inst, info, if dpp { Roles::OLD_VALUE } else { Roles::empty() });
+        self.add_results(
+            facts,
+            inst,
+            info,
+            if dpp {
+                Roles::OLD_VALUE
+            } else {
+                Roles::empty()
+            },
+        );
 
         let partial = match inst.mods.variant {
             Variant::Sdwa(sdwa) => sdwa.dst_sel != Select::Dword && info.compare.is_none(),
@@ -174,8 +203,16 @@ impl Survey {
         kinds.set(Kinds::TRANS, info.is(Flags::TRANS));
         kinds.set(Kinds::PERMLANE, info.is(Flags::PERMLANE));
         kinds.set(Kinds::COMPARE, info.compare.is_some());
-        kinds.set(Kinds::VALU_READING_SCALAR, facts.roles.intersects(Roles::READS_SCALAR - Roles::READS_EXEC));
-        kinds.set(Kinds::VALU_WRITING_SCALAR, facts.roles.intersects(Roles::WRITES_SCALAR));
+        kinds.set(
+            Kinds::VALU_READING_SCALAR,
+            facts
+                .roles
+                .intersects(Roles::READS_SCALAR - Roles::READS_EXEC),
+        );
+        kinds.set(
+            Kinds::VALU_WRITING_SCALAR,
+            facts.roles.intersects(Roles::WRITES_SCALAR),
+        );
         kinds.set(
             Kinds::VALU_WRITING_MASK,
             kinds.contains(Kinds::VALU_WRITING_SCALAR) && !kinds.contains(Kinds::LANE_READ),
@@ -191,8 +228,16 @@ impl Survey {
         let mut implicit = info.reads - Implicit::SCC;
         if info.is(Flags::BRANCH | Flags::INDIRECT_JUMP) {
             kinds |= Kinds::BRANCH;
-            kinds.set(Kinds::BRANCH_ON_SCC_OR_VCC, info.reads.intersects(Implicit::SCC | Implicit::VCC));
-            self.add_implicit(facts, implicit & Implicit::EXEC, Roles::empty(), Roles::OBEYS_EXEC);
+            kinds.set(
+                Kinds::BRANCH_ON_SCC_OR_VCC,
+                info.reads.intersects(Implicit::SCC | Implicit::VCC),
+            );
+            self.add_implicit(
+                facts,
+                implicit & Implicit::EXEC,
+                Roles::empty(),
+                Roles::OBEYS_EXEC,
+            );
             implicit -= Implicit::EXEC;
         }
         if !implicit.is_empty() {
@@ -202,12 +247,29 @@ impl Survey {
 
         if info.format != Format::Sopp && !info.is(Flags::WAIT) {
             kinds |= Kinds::WORKING_SALU;
-            kinds.set(Kinds::SALU_WITH_RESULT, !info.defs.is_empty() || !info.writes.is_empty());
-            kinds.set(Kinds::SALU_USING_SGPR, facts.roles.intersects(Roles::READS_SGPR | Roles::WRITES_SGPR));
-            kinds.set(Kinds::SALU_WRITING_EXEC, facts.roles.contains(Roles::WRITES_EXEC));
+            kinds.set(
+                Kinds::SALU_WITH_RESULT,
+                !info.defs.is_empty() || !info.writes.is_empty(),
+            );
+            kinds.set(
+                Kinds::SALU_USING_SGPR,
+                facts
+                    .roles
+                    .intersects(Roles::READS_SGPR | Roles::WRITES_SGPR),
+            );
+            kinds.set(
+                Kinds::SALU_WRITING_EXEC,
+                facts.roles.contains(Roles::WRITES_EXEC),
+            );
         }
-        kinds.set(Kinds::SALU_USING_VCC, facts.roles.intersects(Roles::READS_VCC | Roles::WRITES_VCC));
-        kinds.set(Kinds::EARLY_M0_READER, info.is(Flags::RELATIVE | Flags::MESSAGE));
+        kinds.set(
+            Kinds::SALU_USING_VCC,
+            facts.roles.intersects(Roles::READS_VCC | Roles::WRITES_VCC),
+        );
+        kinds.set(
+            Kinds::EARLY_M0_READER,
+            info.is(Flags::RELATIVE | Flags::MESSAGE),
+        );
         facts.kinds |= kinds;
         if info.is(Flags::BARRIER | Flags::MESSAGE) || info.immediate != Immediate::None {
             self.add_control(facts, inst, info);
@@ -220,10 +282,18 @@ impl Survey {
         if let Some(wait) = Wait::of(inst, self.config.target) {
             facts.wait = wait;
             facts.kinds |= Kinds::COUNTER_WAIT;
-            facts.kinds.set(Kinds::DRAINS_LOADS, wait.count(Counter::Load) == 0);
-            facts.kinds.set(Kinds::DRAINS_STORES, wait.count(Counter::Store) == 0);
-            facts.kinds.set(Kinds::DRAINS_LDS, wait.count(Counter::Lds) == 0);
-            facts.kinds.set(Kinds::WAITCNT_ZERO, inst.op == Op::s_waitcnt && imm == 0);
+            facts
+                .kinds
+                .set(Kinds::DRAINS_LOADS, wait.count(Counter::Load) == 0);
+            facts
+                .kinds
+                .set(Kinds::DRAINS_STORES, wait.count(Counter::Store) == 0);
+            facts
+                .kinds
+                .set(Kinds::DRAINS_LDS, wait.count(Counter::Lds) == 0);
+            facts
+                .kinds
+                .set(Kinds::WAITCNT_ZERO, inst.op == Op::s_waitcnt && imm == 0);
         } else if info.immediate == Immediate::Depctr {
             let fields = Depctr::decode(imm);
             facts.kinds.set(Kinds::VA_VDST, fields.va_vdst == 0);
@@ -235,8 +305,17 @@ impl Survey {
             let field = Hwreg::decode(imm);
             let sets = info.defs.is_empty();
             let span = Span::new(Span::FIRST_HWREG + u16::from(field.id), 1);
-            self.add(facts, span, if sets { Roles::SETS_HWREG } else { Roles::GETS_HWREG });
-            let has_vskip = field.id == Hwreg::MODE && (field.offset..field.offset + field.size).contains(&VSKIP_BIT);
+            self.add(
+                facts,
+                span,
+                if sets {
+                    Roles::SETS_HWREG
+                } else {
+                    Roles::GETS_HWREG
+                },
+            );
+            let has_vskip = field.id == Hwreg::MODE
+                && (field.offset..field.offset + field.size).contains(&VSKIP_BIT);
             facts.kinds.set(Kinds::SETS_VSKIP, sets && has_vskip);
         } else if inst.op == Op::s_nop {
             facts.kinds |= Kinds::NOP;
@@ -270,10 +349,17 @@ impl Survey {
         };
         if let Operand::Reg { reg, dwords } = inst.defs[0] {
             kinds |= Kinds::LOAD;
-            let overlaps = self.uses(facts).iter().any(|used| used.span.overlaps(Span::new(reg.0, dwords)));
+            let overlaps = self
+                .uses(facts)
+                .iter()
+                .any(|used| used.span.overlaps(Span::new(reg.0, dwords)));
             kinds.set(Kinds::OVERWRITES_SOURCE, overlaps);
             // A d16 load merges its half when the data arrives, so it reads nothing when it is issued.
-            let named = if reg.is_scalar() { Roles::NAMED_SCALAR_RESULT } else { Roles::empty() };
+            let named = if reg.is_scalar() {
+                Roles::NAMED_SCALAR_RESULT
+            } else {
+                Roles::empty()
+            };
             self.add_operand(facts, inst.defs[0], Roles::WRITES, named);
         }
         if info.reads.contains(Implicit::M0) {
@@ -286,9 +372,15 @@ impl Survey {
         if let Some(memory) = info.memory.filter(|memory| memory.access != Access::Load) {
             use Atomic::{FloatAdd, FloatCompareSwap, FloatMax, FloatMin};
             kinds |= Kinds::STORE;
-            let float = matches!(memory.access, Access::Atomic(FloatAdd | FloatMin | FloatMax | FloatCompareSwap));
+            let float = matches!(
+                memory.access,
+                Access::Atomic(FloatAdd | FloatMin | FloatMax | FloatCompareSwap)
+            );
             kinds.set(Kinds::FLOAT_ATOMIC, float && memory.space != Space::Lds);
-            kinds.set(Kinds::SCALAR_OFFSET, info.format == Format::Buffer && inst.srcs[2].as_reg().is_some());
+            kinds.set(
+                Kinds::SCALAR_OFFSET,
+                info.format == Format::Buffer && inst.srcs[2].as_reg().is_some(),
+            );
             match memory.space {
                 Space::Lds => self.add(facts, Span::LDS, Roles::CHANGES_MEMORY),
                 Space::Scratch => self.add(facts, Span::SCRATCH, Roles::CHANGES_MEMORY),
@@ -306,7 +398,8 @@ impl Survey {
             _ => Counter::Store,
         };
         facts.counter = Some(counter.on(self.config.target));
-        facts.unordered = info.format == Format::Smem || (info.is(Flags::CACHE_CONTROL) && inst.op != Op::global_inv);
+        facts.unordered = info.format == Format::Smem
+            || (info.is(Flags::CACHE_CONTROL) && inst.op != Op::global_inv);
         facts.kinds |= kinds;
     }
 }
@@ -321,7 +414,11 @@ fn unusual_vector(facts: &mut Facts, info: &OpInfo, sources: &mut [Roles; 4]) ->
         return kinds;
     }
     for (index, (roles, shape)) in sources.iter_mut().zip(info.srcs).enumerate() {
-        let addend = if info.is(Flags::DOT) { index == 2 } else { shape.place == Place::Accumulator };
+        let addend = if info.is(Flags::DOT) {
+            index == 2
+        } else {
+            shape.place == Place::Accumulator
+        };
         *roles |= if addend { Roles::ADDEND } else { Roles::FACTOR };
     }
     kinds.set(Kinds::DOT, info.is(Flags::DOT));

@@ -1,6 +1,9 @@
 //! The words in which rows are written. What follows from a row's format and types is filled in here.
 
-use crate::{Access, Atomic, Compare, Condition, Domain, Flags, Format, Half, Immediate, Implicit, Memory, Modifiers};
+use crate::{
+    Access, Atomic, Compare, Condition, Domain, Flags, Format, Half, Immediate, Implicit, Memory,
+    Modifiers,
+};
 use crate::{Op, OpInfo, OperandInfo, Place, Space, Target, Timing, Type, Unit};
 
 pub const fn operand(place: Place, ty: Type, dwords: u8) -> OperandInfo {
@@ -78,7 +81,10 @@ const fn row(format: Format, defs: Operands, srcs: Operands) -> Row {
         opcodes: [0; 6],
         mnemonics: [""; 6],
     };
-    let row = Row { info, commutes: false };
+    let row = Row {
+        info,
+        commutes: false,
+    };
     let float = any!(defs, Type::F16 | Type::F32) || any!(srcs, Type::F16 | Type::F32);
     match info.unit() {
         Unit::Salu if float => row.ignores_exec().timing(Timing::SaluFloat),
@@ -133,7 +139,10 @@ pub const fn vop(defs: Operands, srcs: Operands) -> Row {
 
 pub const fn vop3p(defs: Operands, srcs: Operands) -> Row {
     let row = row(Format::Vop3p, defs, srcs).takes(CLAMP);
-    if any!(srcs, Type::PackedB16 | Type::PackedF16 | Type::PackedBf16 | Type::PackedF32) {
+    if any!(
+        srcs,
+        Type::PackedB16 | Type::PackedF16 | Type::PackedBf16 | Type::PackedF32
+    ) {
         row.takes(NEG).takes(OP_SEL)
     } else {
         row
@@ -144,7 +153,13 @@ macro_rules! matrix {
     ($place:ident, $sum:ident * $sum_dwords:literal <- $factor:ident * $factor_dwords:literal) => {{
         const FACTOR: crate::OperandInfo = operand(Place::$place, Type::$factor, $factor_dwords);
         let sum = const { &[operand(Place::$place, Type::$sum, $sum_dwords)] };
-        let sources = const { &[FACTOR, FACTOR, operand(Place::Accumulator, Type::$sum, $sum_dwords)] };
+        let sources = const {
+            &[
+                FACTOR,
+                FACTOR,
+                operand(Place::Accumulator, Type::$sum, $sum_dwords),
+            ]
+        };
         vop3p(sum, sources).plain().cross_lane().needs_lanes()
     }};
 }
@@ -261,22 +276,47 @@ impl Row {
             Format::Scratch => Space::Scratch,
             _ => Space::Flat,
         };
-        self.info.memory = Some(Memory { space, access, bytes, signed: false, d16: None, pair_stride: 0 });
+        self.info.memory = Some(Memory {
+            space,
+            access,
+            bytes,
+            signed: false,
+            d16: None,
+            pair_stride: 0,
+        });
         self
     }
 
     pub const fn atomic(self, atomic: Atomic) -> Self {
-        let value = if let [result] = self.info.defs { result } else { &self.info.srcs[1] };
-        let row = self.accesses(Access::Atomic(atomic), value.dwords * 4).flags(Flags::SIDE_EFFECTS);
-        if matches!(row.info.format, Format::Buffer) { row.reads_def() } else { row }
+        let value = if let [result] = self.info.defs {
+            result
+        } else {
+            &self.info.srcs[1]
+        };
+        let row = self
+            .accesses(Access::Atomic(atomic), value.dwords * 4)
+            .flags(Flags::SIDE_EFFECTS);
+        if matches!(row.info.format, Format::Buffer) {
+            row.reads_def()
+        } else {
+            row
+        }
     }
 
     pub const fn finish(self, op: Op) -> OpInfo {
-        let row = if self.commutes { self.commutes_to(op) } else { self };
+        let row = if self.commutes {
+            self.commutes_to(op)
+        } else {
+            self
+        };
         // These act on the wave even when no lane is active.
         let writes_lane = row.info.is(Flags::LANE_ACCESS) && row.info.is(Flags::READS_DEF);
         let writes_exec = row.info.writes.contains(EXEC) && row.info.is(Flags::IGNORES_EXEC);
-        if writes_lane || writes_exec { row.needs_lanes().info } else { row.info }
+        if writes_lane || writes_exec {
+            row.needs_lanes().info
+        } else {
+            row.info
+        }
     }
 }
 
@@ -285,10 +325,19 @@ pub const fn link<const N: usize>(mut table: [OpInfo; N]) -> [OpInfo; N] {
     let mut index = 0;
     while index < N {
         if let Some(mut compare) = table[index].compare {
-            let (passes, writes_exec) = (compare.condition as u8, table[index].writes.contains(EXEC));
+            let (passes, writes_exec) =
+                (compare.condition as u8, table[index].writes.contains(EXEC));
             if !matches!(compare.condition, Condition::Class) {
-                let outcomes = if matches!(compare.domain, Domain::Float) { 15 } else { 7 };
-                let opposite = if passes == 0 { Condition::True as u8 } else { !passes & outcomes };
+                let outcomes = if matches!(compare.domain, Domain::Float) {
+                    15
+                } else {
+                    7
+                };
+                let opposite = if passes == 0 {
+                    Condition::True as u8
+                } else {
+                    !passes & outcomes
+                };
                 compare.inverse = relative(&table, index, opposite, writes_exec);
                 if table[index].srcs.len() == 2 {
                     let mirrored = passes & 0b1010 | (passes & 1) << 2 | (passes >> 2) & 1;

@@ -26,7 +26,14 @@ pub struct Argument<'a> {
 
 impl<'a> Argument<'a> {
     pub fn plain(start: Cursor<'a>, written: Written) -> Self {
-        Self { start, written, neg: false, abs: false, sext: false, lit: false }
+        Self {
+            start,
+            written,
+            neg: false,
+            abs: false,
+            sext: false,
+            lit: false,
+        }
     }
 
     pub fn parse(cursor: &mut Cursor<'a>, scope: &Scope) -> Parsed<Self> {
@@ -50,7 +57,14 @@ impl<'a> Argument<'a> {
                 cursor.expect(close)?;
             }
         }
-        Ok(Self { start, written, neg: neg != minus, abs: abs || bars, sext, lit })
+        Ok(Self {
+            start,
+            written,
+            neg: neg != minus,
+            abs: abs || bars,
+            sext,
+            lit,
+        })
     }
 
     pub fn has_modifiers(&self) -> bool {
@@ -62,14 +76,24 @@ impl<'a> Argument<'a> {
         let bits = match self.written {
             Written::Register(..) if self.lit => Err("`lit` is for constants"),
             Written::Register(operand, _) => return Ok((operand, false)),
-            Written::Integer(Value { labels: 0, number, forward, .. }) => {
+            Written::Integer(Value {
+                labels: 0,
+                number,
+                forward,
+                ..
+            }) => {
                 integer_bits(number, ty, self.lit).map(|(bits, literal)| (bits, literal || forward))
             }
-            Written::Integer(_) => Err("an address is not known before loading; subtract another label from it"),
+            Written::Integer(_) => {
+                Err("an address is not known before loading; subtract another label from it")
+            }
             Written::Float(value) => float_bits(value, ty).map(|bits| (bits, false)),
         };
         let (bits, literal) = bits.map_err(|cause| self.start.error(cause))?;
-        Ok((Operand::Const(bits), (literal || self.lit) && ty.is_inline(bits)))
+        Ok((
+            Operand::Const(bits),
+            (literal || self.lit) && ty.is_inline(bits),
+        ))
     }
 }
 
@@ -90,18 +114,28 @@ fn integer_bits(number: i64, ty: Type, lit: bool) -> Result<(u64, bool), &'stati
 fn float_bits(value: f64, ty: Type) -> Result<u64, &'static str> {
     let single = (value as f32).to_bits();
     let (bits, finite) = match ty {
-        Type::F16 | Type::PackedF16 => (f16::from_f64(value).to_bits().into(), f16::from_f64(value).is_finite()),
+        Type::F16 | Type::PackedF16 => (
+            f16::from_f64(value).to_bits().into(),
+            f16::from_f64(value).is_finite(),
+        ),
         // The inline 1/2π is cut off, not rounded.
         Type::PackedBf16 if Type::F32.is_inline(single.into()) => ((single >> 16).into(), true),
-        Type::PackedBf16 => (bf16::from_f64(value).to_bits().into(), bf16::from_f64(value).is_finite()),
+        Type::PackedBf16 => (
+            bf16::from_f64(value).to_bits().into(),
+            bf16::from_f64(value).is_finite(),
+        ),
         _ if ty.bits() == 64 => (value.to_bits(), value.is_finite()),
         _ => (single.into(), (value as f32).is_finite()),
     };
     match ty {
         _ if !finite => Err("the number is too large for the operand's type"),
         _ if ty.is_inline(bits) => Ok(bits),
-        Type::F64 if !ty.fits_literal(bits) => Err("a literal holds only the high 32 bits of a double"),
-        Type::B16 | Type::B64 | Type::I64 => Err("this integer operand takes a float only if it is an inline constant"),
+        Type::F64 if !ty.fits_literal(bits) => {
+            Err("a literal holds only the high 32 bits of a double")
+        }
+        Type::B16 | Type::B64 | Type::I64 => {
+            Err("this integer operand takes a float only if it is an inline constant")
+        }
         _ => Ok(bits),
     }
 }
@@ -112,10 +146,15 @@ fn float(cursor: &mut Cursor) -> Option<f64> {
     let sign = if ahead.eat("-") { -1.0 } else { 1.0 };
     let (rest, mut length) = (ahead.rest(), ahead.peek_word().len());
     if rest[..length].ends_with(['e', 'E']) && rest[length..].starts_with(['+', '-']) {
-        length += 1 + rest[length + 1..].bytes().take_while(u8::is_ascii_digit).count();
+        length += 1 + rest[length + 1..]
+            .bytes()
+            .take_while(u8::is_ascii_digit)
+            .count();
     }
     let text = ahead.take(length);
-    let value: f64 = text.contains(['.', 'e', 'E']).then(|| text.parse().ok())??;
+    let value: f64 = text
+        .contains(['.', 'e', 'E'])
+        .then(|| text.parse().ok())??;
     *cursor = ahead;
     Some(sign * value)
 }
@@ -124,7 +163,9 @@ fn float(cursor: &mut Cursor) -> Option<f64> {
 fn register(cursor: &mut Cursor, scope: &Scope) -> Parsed<Option<Written>> {
     let (start, mut ahead) = (*cursor, *cursor);
     let word = ahead.word();
-    let special = names::REGISTERS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(word));
+    let special = names::REGISTERS
+        .iter()
+        .find(|(name, ..)| name.eq_ignore_ascii_case(word));
     let special = special.map(|&(_, reg, dwords)| Operand::reg(reg, dwords.max(1)));
     if let Some(operand) = special.or(word.eq_ignore_ascii_case("off").then_some(Operand::None)) {
         *cursor = ahead;
@@ -139,22 +180,38 @@ fn register(cursor: &mut Cursor, scope: &Scope) -> Parsed<Option<Written>> {
         ("acc", Reg::AGPR0, 256),
         ("ttmp", Reg::TTMP0, 16),
     ];
-    let Some(&(name, base, count)) = files.iter().find(|file| file.0.eq_ignore_ascii_case(prefix)) else {
+    let Some(&(name, base, count)) = files
+        .iter()
+        .find(|file| file.0.eq_ignore_ascii_case(prefix))
+    else {
         return Ok(None);
     };
     let (digits, mut suffix) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
     let (first, last) = if rest.is_empty() && ahead.eat("[") {
         let first = scope.number(&mut ahead, 0..=count - 1)?;
-        let last = if ahead.eat(":") { scope.number(&mut ahead, first..=(first + 31).min(count - 1))? } else { first };
+        let last = if ahead.eat(":") {
+            scope.number(&mut ahead, first..=(first + 31).min(count - 1))?
+        } else {
+            first
+        };
         ahead.expect("]")?;
-        suffix = if ahead.rest().starts_with('.') { ahead.word() } else { "" };
+        suffix = if ahead.rest().starts_with('.') {
+            ahead.word()
+        } else {
+            ""
+        };
         (first, last)
     } else if digits.is_empty() || !(suffix.is_empty() || suffix.starts_with('.')) {
         return Ok(None);
     } else {
         let number = digits.parse().ok().filter(|&number| number < count);
-        let number = number
-            .ok_or_else(|| start.error(format!("there is no {}; the last is {name}{}", quoted(word), count - 1)))?;
+        let number = number.ok_or_else(|| {
+            start.error(format!(
+                "there is no {}; the last is {name}{}",
+                quoted(word),
+                count - 1
+            ))
+        })?;
         (number, number)
     };
     let half = match suffix {
@@ -164,5 +221,8 @@ fn register(cursor: &mut Cursor, scope: &Scope) -> Parsed<Option<Written>> {
         _ => return Err(start.error("only a VGPR has a suffix, which is `.l` or `.h`")),
     };
     *cursor = ahead;
-    Ok(Some(Written::Register(Operand::reg(base.offset(first as u32), (last - first + 1) as u8), half)))
+    Ok(Some(Written::Register(
+        Operand::reg(base.offset(first as u32), (last - first + 1) as u8),
+        half,
+    )))
 }

@@ -9,7 +9,7 @@ use super::expression::{Scope, Value};
 use super::{expand, parse};
 use crate::hazards::FAULTY_BRANCH_DISTANCE;
 use crate::{Config, Flags, Target, decode};
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -82,7 +82,13 @@ pub struct DirectiveBlock {
 /// Assembles the text sections of a listing in LLVM's syntax, and adds nothing to what is written.
 /// One with macros or conditions must go through [`expand`](crate::expand) first.
 pub fn assemble(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
-    settle(&cursor::without_comments(text)?, config, &BTreeSet::new(), false).map(|(assembly, _)| assembly)
+    settle(
+        &cursor::without_comments(text)?,
+        config,
+        &BTreeSet::new(),
+        false,
+    )
+    .map(|(assembly, _)| assembly)
 }
 
 /// As [`assemble`], but with an `s_nop` after each branch to a label that gfx1010 would get wrong. `llvm-mc` does the
@@ -107,7 +113,9 @@ fn pad_branches(text: &str, config: Config, links: bool) -> Result<Assembly, Dia
         }
         padded.extend(faulty);
     }
-    Err(Diagnostic::new(format!("some branch is still 0x3f dwords long after {MAX_PADDING_ROUNDS} rounds of padding")))
+    Err(Diagnostic::new(format!(
+        "some branch is still 0x3f dwords long after {MAX_PADDING_ROUNDS} rounds of padding"
+    )))
 }
 
 /// Whether the word is a branch by the one distance that gfx1010 gets wrong.
@@ -118,10 +126,19 @@ pub(super) fn is_faulty_branch(word: u32, config: Config) -> bool {
 }
 
 /// Makes passes until every symbol is known. Branches, both padded and faulty, go by their offset in the text.
-fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>, links: bool) -> Parsed<(Assembly, Vec<usize>)> {
+fn settle(
+    clean: &str,
+    config: Config,
+    padded: &BTreeSet<usize>,
+    links: bool,
+) -> Parsed<(Assembly, Vec<usize>)> {
     let mut earlier = None;
     for _ in 0..MAX_PASSES {
-        let scope = Scope { earlier, links, ..Scope::new(config.target) };
+        let scope = Scope {
+            earlier,
+            links,
+            ..Scope::new(config.target)
+        };
         let mut pass = Pass {
             config,
             scope,
@@ -140,11 +157,21 @@ fn settle(clean: &str, config: Config, padded: &BTreeSet<usize>, links: bool) ->
             pass.line(line, &mut lines)?;
         }
         pass.append_constants()?;
-        let Pass { scope, code, mut assembly, unknown, faulty, .. } = pass;
+        let Pass {
+            scope,
+            code,
+            mut assembly,
+            unknown,
+            faulty,
+            ..
+        } = pass;
         let settled = scope.earlier.as_ref() == Some(&scope.symbols);
         match unknown {
             Some(at) if settled => {
-                return Err(Diagnostic::at(at, "a symbol here is defined in terms of itself or of a relocation"));
+                return Err(Diagnostic::at(
+                    at,
+                    "a symbol here is defined in terms of itself or of a relocation",
+                ));
             }
             None if settled || !scope.looked_ahead.get() => {
                 let (words, []) = code.as_chunks() else {
@@ -187,15 +214,26 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn line(&mut self, mut cursor: Cursor<'a>, later: &mut impl Iterator<Item = Cursor<'a>>) -> Parsed {
+    fn line(
+        &mut self,
+        mut cursor: Cursor<'a>,
+        later: &mut impl Iterator<Item = Cursor<'a>>,
+    ) -> Parsed {
         self.scope.here = self.code.len() as i64;
         self.scope.used_unknown.set(false);
         self.scope.used_relocation.set(false);
         if is_heading(cursor) || is_constant_data(cursor) {
             return Ok(());
         }
-        let is_plain = |(_, expression)| self.scope.whole_expression(expression).is_some_and(|value| value.is_plain());
-        if self.in_constants && !leaves_section(cursor) && !cursor.assignment().is_some_and(is_plain) {
+        let is_plain = |(_, expression)| {
+            self.scope
+                .whole_expression(expression)
+                .is_some_and(|value| value.is_plain())
+        };
+        if self.in_constants
+            && !leaves_section(cursor)
+            && !cursor.assignment().is_some_and(is_plain)
+        {
             self.constants.push(Deferred::Line(cursor));
             return Ok(());
         }
@@ -206,15 +244,21 @@ impl<'a> Pass<'a> {
         let (start, mut ahead, before) = (cursor, cursor, self.code.len());
         match ahead.word() {
             _ if cursor.is_done() => {}
-            name if name.starts_with('.') => self.directive(start, &name.to_ascii_lowercase(), ahead, later)?,
+            name if name.starts_with('.') => {
+                self.directive(start, &name.to_ascii_lowercase(), ahead, later)?
+            }
             _ if ahead.eat("(") && ahead.eat_word("then", "") && ahead.eat_word("repeated", "") => {
                 self.repeat(ahead)?
             }
-            _ if !self.in_code => return Err(start.error("an instruction must be in a text section")),
+            _ if !self.in_code => {
+                return Err(start.error("an instruction must be in a text section"));
+            }
             _ if !before.is_multiple_of(4) => {
                 return Err(start.error("the data above leaves this instruction unaligned"));
             }
-            _ => self.instruction(cursor).map_err(|error| self.mention_titles(start, error))?,
+            _ => self
+                .instruction(cursor)
+                .map_err(|error| self.mention_titles(start, error))?,
         }
         if self.scope.used_relocation.get() && self.code.len() > before {
             self.assembly.relocations.push(start.offset());
@@ -229,7 +273,8 @@ impl<'a> Pass<'a> {
         if !self.scope.links || self.assembly.relocations.is_empty() {
             return Ok(());
         }
-        (self.in_code, self.in_constants, self.assembly.data_start) = (true, false, Some(self.code.len() / 4));
+        (self.in_code, self.in_constants, self.assembly.data_start) =
+            (true, false, Some(self.code.len() / 4));
         for deferred in std::mem::take(&mut self.constants) {
             match deferred {
                 Deferred::Line(line) => self.line(line, &mut std::iter::empty())?,
@@ -260,9 +305,15 @@ impl<'a> Pass<'a> {
             self.code.extend(word.to_le_bytes());
         }
         self.last_instruction = before..self.code.len();
-        self.assembly.lines.push(SourceLine { word: before / 4, source });
+        self.assembly.lines.push(SourceLine {
+            word: before / 4,
+            source,
+        });
         if self.padded.contains(&source) {
-            self.assembly.lines.push(SourceLine { word: self.code.len() / 4, source });
+            self.assembly.lines.push(SourceLine {
+                word: self.code.len() / 4,
+                source,
+            });
             self.code.extend((NOP as u32).to_le_bytes());
         }
         Ok(())
@@ -280,17 +331,26 @@ impl<'a> Pass<'a> {
             return Ok(false);
         }
         *cursor = ahead;
-        while is_hex(name) && is_hex(cursor.peek_word()) && [2, 8].contains(&cursor.peek_word().len()) {
+        while is_hex(name)
+            && is_hex(cursor.peek_word())
+            && [2, 8].contains(&cursor.peek_word().len())
+        {
             cursor.word();
         }
         if name.starts_with(|first: char| first.is_ascii_digit()) {
             return Ok(true);
         }
-        let value = self.in_code.then_some(Value { number: self.scope.here, labels: 1, ..Value::default() });
+        let value = self.in_code.then_some(Value {
+            number: self.scope.here,
+            labels: 1,
+            ..Value::default()
+        });
         if self.scope.symbols.insert(name.into(), value).is_some() {
             return Err(start.error(format!("{} is defined twice", quoted(name))));
         }
-        self.assembly.labels.extend(value.map(|_| (name.to_owned(), self.code.len())));
+        self.assembly
+            .labels
+            .extend(value.map(|_| (name.to_owned(), self.code.len())));
         Ok(true)
     }
 
@@ -300,17 +360,25 @@ impl<'a> Pass<'a> {
         }
         let value = self.scope.whole_expression(cursor);
         self.scope.symbols.insert(name.into(), value);
-        self.constants.extend(self.scope.links.then_some(Deferred::Symbol(name, value)));
+        self.constants
+            .extend(self.scope.links.then_some(Deferred::Symbol(name, value)));
         Ok(())
     }
 
     /// ACO's listings shorten a run of one instruction to `(then repeated 2 times)`.
     fn repeat(&mut self, mut cursor: Cursor) -> Parsed {
-        let last = self.assembly.lines.last().filter(|_| self.last_instruction.end == self.code.len());
+        let last = self
+            .assembly
+            .lines
+            .last()
+            .filter(|_| self.last_instruction.end == self.code.len());
         let last = *last.ok_or_else(|| cursor.error("there is no instruction to repeat"))?;
         let bytes = self.code[self.last_instruction.clone()].to_vec();
         for _ in 0..self.scope.number(&mut cursor, 0..=0xffff)? {
-            self.assembly.lines.push(SourceLine { word: self.code.len() / 4, ..last });
+            self.assembly.lines.push(SourceLine {
+                word: self.code.len() / 4,
+                ..last
+            });
             self.fill(cursor, &bytes, 1)?;
         }
         cursor.eat_word("times", "");
@@ -328,7 +396,10 @@ impl<'a> Pass<'a> {
             let (mut assignments, reads) = (Vec::new(), !directive.contains("metadata"));
             let last = later.find(|&line| {
                 let is_last = line.peek_word().eq_ignore_ascii_case(end);
-                assignments.extend((reads && !is_last && !line.is_done()).then(|| Assignment::read(line, &self.scope)));
+                assignments.extend(
+                    (reads && !is_last && !line.is_done())
+                        .then(|| Assignment::read(line, &self.scope)),
+                );
                 is_last
             });
             let last = last.ok_or_else(|| start.error(format!("`{directive}` has no `{end}`")))?;
@@ -344,21 +415,46 @@ impl<'a> Pass<'a> {
         }
         match name {
             ".end" => later.for_each(drop),
-            ".amdgcn_target" => self.assembly.target_id = cursor.rest().trim_matches('"').to_ascii_lowercase(),
-            ".amdhsa_code_object_version" => self.assembly.code_object_version = cursor.word().parse().ok(),
-            "..." => return Err(start.error("objdump has left out zeros here; its option -z shows them")),
-            ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" | ".section" => {
-                let section = if name == ".section" { cursor.name() } else { name };
-                let is = |kind| section.strip_prefix(kind).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-                (self.in_code, self.in_constants) = (is(".text") || is(".hsatext"), is(".rodata") && self.scope.links);
+            ".amdgcn_target" => {
+                self.assembly.target_id = cursor.rest().trim_matches('"').to_ascii_lowercase()
             }
-            ".set" | ".equ" | ".equiv" => return Err(cursor.error("expected a name, a `,` and a value")),
-            _ if expand::is_expanded(name) => return Err(start.error(format!("`{name}` has not been expanded"))),
+            ".amdhsa_code_object_version" => {
+                self.assembly.code_object_version = cursor.word().parse().ok()
+            }
+            "..." => {
+                return Err(
+                    start.error("objdump has left out zeros here; its option -z shows them")
+                );
+            }
+            ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" | ".section" => {
+                let section = if name == ".section" {
+                    cursor.name()
+                } else {
+                    name
+                };
+                let is = |kind| {
+                    section
+                        .strip_prefix(kind)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+                };
+                (self.in_code, self.in_constants) = (
+                    is(".text") || is(".hsatext"),
+                    is(".rodata") && self.scope.links,
+                );
+            }
+            ".set" | ".equ" | ".equiv" => {
+                return Err(cursor.error("expected a name, a `,` and a value"));
+            }
+            _ if expand::is_expanded(name) => {
+                return Err(start.error(format!("`{name}` has not been expanded")));
+            }
             ".incbin" | ".pushsection" | ".popsection" | ".previous" => {
                 return Err(start.error(format!("`{name}` is not supported")));
             }
             _ if !self.in_code || IGNORED.contains(&name) || name.starts_with(".cfi_") => {}
-            _ => self.data(start, name, &mut cursor).and_then(|()| cursor.expect_end())?,
+            _ => self
+                .data(start, name, &mut cursor)
+                .and_then(|()| cursor.expect_end())?,
         }
         Ok(())
     }
@@ -366,13 +462,22 @@ impl<'a> Pass<'a> {
     fn data(&mut self, start: Cursor, name: &str, cursor: &mut Cursor) -> Parsed {
         const MOST: i64 = MAX_CODE_BYTES as i64;
         let scope = &self.scope;
-        let optional = |cursor: &mut Cursor, range| cursor.eat(",").then(|| scope.number(cursor, range)).transpose();
+        let optional = |cursor: &mut Cursor, range| {
+            cursor
+                .eat(",")
+                .then(|| scope.number(cursor, range))
+                .transpose()
+        };
         let (count, size, value) = match name {
             ".byte" => return self.values(cursor, 1),
             ".short" | ".2byte" => return self.values(cursor, 2),
             ".long" | ".int" | ".4byte" => return self.values(cursor, 4),
             ".quad" | ".8byte" => return self.values(cursor, 8),
-            ".zero" | ".space" | ".skip" => (scope.number(cursor, 0..=MOST)?, 1, optional(cursor, -128..=255)?),
+            ".zero" | ".space" | ".skip" => (
+                scope.number(cursor, 0..=MOST)?,
+                1,
+                optional(cursor, -128..=255)?,
+            ),
             ".fill" => (
                 scope.number(cursor, 0..=MOST)?,
                 optional(cursor, 1..=8)?.unwrap_or(1),
@@ -385,7 +490,14 @@ impl<'a> Pass<'a> {
                     scope.number(cursor, 1..=1 << 16)?
                 };
                 let gap = (-scope.here).rem_euclid(alignment);
-                match optional(cursor, 0..=if name == ".p2alignl" { u32::MAX.into() } else { 255 })? {
+                match optional(
+                    cursor,
+                    0..=if name == ".p2alignl" {
+                        u32::MAX.into()
+                    } else {
+                        255
+                    },
+                )? {
                     Some(byte) if name != ".p2alignl" => (gap, 1, Some(byte)),
                     word => {
                         self.fill(start, &[0], gap as usize % 4)?;
@@ -395,14 +507,20 @@ impl<'a> Pass<'a> {
             }
             _ => return Err(start.error(format!("unknown directive {}", quoted(name)))),
         };
-        self.fill(start, &value.unwrap_or(0).to_le_bytes()[..size as usize], count as usize)
+        self.fill(
+            start,
+            &value.unwrap_or(0).to_le_bytes()[..size as usize],
+            count as usize,
+        )
     }
 
     fn values(&mut self, cursor: &mut Cursor, size: usize) -> Parsed {
         loop {
             self.scope.here = self.code.len() as i64;
             let (start, value) = (*cursor, self.scope.expression(cursor)?);
-            if value.labels != 0 || (size < 8 && !(-1 << (8 * size - 1)..1 << (8 * size)).contains(&value.number)) {
+            if value.labels != 0
+                || (size < 8 && !(-1 << (8 * size - 1)..1 << (8 * size)).contains(&value.number))
+            {
                 return Err(start.error(format!("expected a number of {} bits", 8 * size)));
             }
             self.fill(start, &value.number.to_le_bytes()[..size], 1)?;
@@ -414,7 +532,10 @@ impl<'a> Pass<'a> {
 
     fn fill(&mut self, start: Cursor, bytes: &[u8], count: usize) -> Parsed {
         if self.code.len() + bytes.len() * count > MAX_CODE_BYTES {
-            return Err(start.error(format!("the code is over the limit of {} MiB", MAX_CODE_BYTES >> 20)));
+            return Err(start.error(format!(
+                "the code is over the limit of {} MiB",
+                MAX_CODE_BYTES >> 20
+            )));
         }
         self.code.extend(bytes.repeat(count));
         Ok(())
@@ -423,8 +544,13 @@ impl<'a> Pass<'a> {
 
 /// Whether the line is no part of the data around it.
 fn leaves_section(line: Cursor) -> bool {
-    let sections = [".text", ".hsatext", ".data", ".rodata", ".bss", ".section", ".end"];
-    sections.into_iter().chain(BLOCKS.map(|block| block.0)).any(|name| name.eq_ignore_ascii_case(line.peek_word()))
+    let sections = [
+        ".text", ".hsatext", ".data", ".rodata", ".bss", ".section", ".end",
+    ];
+    sections
+        .into_iter()
+        .chain(BLOCKS.map(|block| block.0))
+        .any(|name| name.eq_ignore_ascii_case(line.peek_word()))
 }
 
 fn is_hex(word: &str) -> bool {
@@ -433,7 +559,10 @@ fn is_hex(word: &str) -> bool {
 
 /// ACO ends a listing with rows like `[000032] 08082b2b 08080808`, which are no part of its instructions.
 fn is_constant_data(mut cursor: Cursor) -> bool {
-    cursor.eat("[") && is_hex(cursor.word()) && cursor.eat("]") && cursor.rest().split_whitespace().all(is_hex)
+    cursor.eat("[")
+        && is_hex(cursor.word())
+        && cursor.eat("]")
+        && cursor.rest().split_whitespace().all(is_hex)
 }
 
 /// The lines that objdump puts above its listing, the launch header's, a shell prompt, and a Markdown fence.
@@ -444,6 +573,7 @@ fn is_heading(mut cursor: Cursor) -> bool {
         || line.starts_with("$ ")
         || line == "$"
         || line.contains("file format elf")
-        || (cursor.eat_word("target", ":") && cursor.peek_word().to_ascii_lowercase().starts_with("gfx"))
+        || (cursor.eat_word("target", ":")
+            && cursor.peek_word().to_ascii_lowercase().starts_with("gfx"))
         || (cursor.eat_word("wave_size", ":") && ["32", "64"].contains(&cursor.rest()))
 }

@@ -12,21 +12,31 @@ pub struct Assignment {
     /// The offset of the name in the text.
     pub source: usize,
     pub expression: String,
-    pub value: Result<i64, shc_base::Diagnostic>,
+    pub value: Result<i64, shc_support::Diagnostic>,
 }
 
 impl Assignment {
     pub(super) fn read(mut line: Cursor, scope: &Scope) -> Self {
         let (source, name) = (line.offset(), line.word().to_ascii_lowercase());
         line.eat("=");
-        Self { name, source, expression: line.rest().into(), value: number(line, scope) }
+        Self {
+            name,
+            source,
+            expression: line.rest().into(),
+            value: number(line, scope),
+        }
     }
 }
 
 fn number(start: Cursor, scope: &Scope) -> Parsed<i64> {
     let mut cursor = start;
     match scope.expression(&mut cursor)? {
-        Value { number, labels: 0, unknown: false, .. } => cursor.expect_end().map(|()| number),
+        Value {
+            number,
+            labels: 0,
+            unknown: false,
+            ..
+        } => cursor.expect_end().map(|()| number),
         _ => Err(start.error("expected a number")),
     }
 }

@@ -1,6 +1,6 @@
 //! A place in one line of assembly, and the tokens that can be read there.
 
-use shc_base::{Diagnostic, without_line_number};
+use shc_support::{Diagnostic, without_line_number};
 
 pub type Parsed<T = ()> = Result<T, Diagnostic>;
 
@@ -17,8 +17,9 @@ pub fn without_comments(text: &str) -> Parsed<String> {
             '#' if line_is_blank => (line_end(), false),
             '/' if rest.starts_with("//") => (line_end(), false),
             '/' if rest.starts_with("/*") => {
-                let end =
-                    rest[2..].find("*/").ok_or_else(|| Diagnostic::at(clean.len(), "this comment is never closed"))?;
+                let end = rest[2..]
+                    .find("*/")
+                    .ok_or_else(|| Diagnostic::at(clean.len(), "this comment is never closed"))?;
                 (end + 4, false)
             }
             '\x1b' if rest.starts_with("\x1b[") => (colour_code_length(rest), false),
@@ -29,7 +30,10 @@ pub fn without_comments(text: &str) -> Parsed<String> {
                     .map_or(1, |end| end + 2),
                 true,
             ),
-            _ => (first.len_utf8(), !first.is_whitespace() && first != '\u{feff}'),
+            _ => (
+                first.len_utf8(),
+                !first.is_whitespace() && first != '\u{feff}',
+            ),
         };
         match first {
             '\n' | '\r' => clean.push('\n'),
@@ -43,7 +47,10 @@ pub fn without_comments(text: &str) -> Parsed<String> {
 
 /// Of a terminal's `ESC [ 1;31 m`.
 fn colour_code_length(text: &str) -> usize {
-    let end = 2 + text[2..].bytes().take_while(|&byte| byte.is_ascii_digit() || byte == b';').count();
+    let end = 2 + text[2..]
+        .bytes()
+        .take_while(|&byte| byte.is_ascii_digit() || byte == b';')
+        .count();
     end + usize::from(text[end..].starts_with(['m', 'K']))
 }
 
@@ -54,14 +61,20 @@ pub fn lines(text: &str) -> impl Iterator<Item = Cursor<'_>> {
         let start = end;
         end += text.len();
         let cursor = line(text);
-        Cursor { end: start + cursor.end, ..cursor }
+        Cursor {
+            end: start + cursor.end,
+            ..cursor
+        }
     })
 }
 
 /// A cursor for one line of cleaned text.
 pub fn line(text: &str) -> Cursor<'_> {
     let text = text.trim_end();
-    Cursor { rest: without_line_number(text.trim_start()), end: text.len() }
+    Cursor {
+        rest: without_line_number(text.trim_start()),
+        end: text.len(),
+    }
 }
 
 /// Whether a name or a number can hold this byte.
@@ -105,16 +118,29 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, symbol: &str) -> Parsed {
-        if self.eat(symbol) { Ok(()) } else { Err(self.error(format!("expected `{symbol}`"))) }
+        if self.eat(symbol) {
+            Ok(())
+        } else {
+            Err(self.error(format!("expected `{symbol}`")))
+        }
     }
 
     pub fn expect_end(&self) -> Parsed {
-        if self.is_done() { Ok(()) } else { Err(self.error("expected the end of the line")) }
+        if self.is_done() {
+            Ok(())
+        } else {
+            Err(self.error("expected the end of the line"))
+        }
     }
 
     /// A name or a number, or nothing.
     pub fn word(&mut self) -> &'a str {
-        self.take(self.rest.bytes().position(|byte| !is_in_word(byte)).unwrap_or(self.rest.len()))
+        self.take(
+            self.rest
+                .bytes()
+                .position(|byte| !is_in_word(byte))
+                .unwrap_or(self.rest.len()),
+        )
     }
 
     pub fn peek_word(mut self) -> &'a str {
@@ -124,7 +150,8 @@ impl<'a> Cursor<'a> {
     /// Takes `name` and the `symbol` after it if both are next, in any letter case.
     pub fn eat_word(&mut self, name: &str, symbol: &str) -> bool {
         let mut ahead = *self;
-        let found = ahead.word().eq_ignore_ascii_case(name) && (symbol.is_empty() || ahead.eat(symbol));
+        let found =
+            ahead.word().eq_ignore_ascii_case(name) && (symbol.is_empty() || ahead.eat(symbol));
         if found {
             *self = ahead;
         }
@@ -138,7 +165,8 @@ impl<'a> Cursor<'a> {
 
     /// Text in quotes.
     pub fn string(&mut self) -> Parsed<&'a str> {
-        self.in_quotes().ok_or_else(|| self.error("expected a text between two `\"`"))
+        self.in_quotes()
+            .ok_or_else(|| self.error("expected a text between two `\"`"))
     }
 
     fn in_quotes(&mut self) -> Option<&'a str> {
@@ -152,7 +180,9 @@ impl<'a> Cursor<'a> {
         if self.eat("=") {
             return Some((word, self)).filter(|_| !word.is_empty());
         }
-        let is_directive = [".set", ".equ", ".equiv"].iter().any(|name| name.eq_ignore_ascii_case(word));
+        let is_directive = [".set", ".equ", ".equiv"]
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(word));
         let name = is_directive.then(|| self.name())?;
         self.eat(",").then_some((name, self))
     }
@@ -160,7 +190,9 @@ impl<'a> Cursor<'a> {
     /// The index of the next word among `names`.
     pub fn one_of(&mut self, names: &[&str]) -> Parsed<usize> {
         let (start, word) = (*self, self.word());
-        let index = names.iter().position(|name| name.eq_ignore_ascii_case(word));
+        let index = names
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(word));
         index.ok_or_else(|| start.error(format!("expected one of {}", names.join(", "))))
     }
 }

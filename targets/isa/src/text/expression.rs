@@ -2,14 +2,23 @@
 
 use super::cursor::{Cursor, Parsed, quoted};
 use crate::Target;
-use shc_base::HashMap;
+use shc_support::HashMap;
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 const MAX_NESTING: u32 = 64;
 /// The parts of `symbol@rel32@lo` and its like.
-const RELOCATIONS: [&str; 8] = ["rel32", "rel64", "abs32", "abs64", "gotpcrel", "gotpcrel32", "lo", "hi"];
+const RELOCATIONS: [&str; 8] = [
+    "rel32",
+    "rel64",
+    "abs32",
+    "abs64",
+    "gotpcrel",
+    "gotpcrel32",
+    "lo",
+    "hi",
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Value {
@@ -23,7 +32,12 @@ pub struct Value {
 }
 
 impl Value {
-    pub const UNKNOWN: Self = Self { number: 0, labels: 0, forward: true, unknown: true };
+    pub const UNKNOWN: Self = Self {
+        number: 0,
+        labels: 0,
+        forward: true,
+        unknown: true,
+    };
 
     /// Whether it is a number that depends on no address and on nothing further down.
     pub fn is_plain(&self) -> bool {
@@ -33,8 +47,16 @@ impl Value {
 
 /// LLVM defines these as the three parts of the target's number: 10, 3 and 0 for gfx1030.
 const VERSION_SYMBOLS: [[&str; 3]; 2] = [
-    [".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"],
-    [".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping"],
+    [
+        ".amdgcn.gfx_generation_number",
+        ".amdgcn.gfx_generation_minor",
+        ".amdgcn.gfx_generation_stepping",
+    ],
+    [
+        ".option.machine_version_major",
+        ".option.machine_version_minor",
+        ".option.machine_version_stepping",
+    ],
 ];
 
 /// A symbol whose value cannot be had is a fault only where it is used: listings define many that no code needs.
@@ -65,16 +87,29 @@ const OPERATORS: [(&str, u8); 19] = [
 impl Scope<'_> {
     /// With the symbols that every listing starts with.
     pub fn new(target: Target) -> Self {
-        let number: i64 = target.info().name["gfx".len()..].parse().expect("no target has a hexadecimal digit");
-        let parts =
-            [number / 100, number / 10 % 10, number % 10].map(|number| Some(Value { number, ..Value::default() }));
-        let symbols = VERSION_SYMBOLS.into_iter().flat_map(|names| names.map(Cow::from).into_iter().zip(parts));
-        Self { symbols: symbols.collect(), ..Self::default() }
+        let number: i64 = target.info().name["gfx".len()..]
+            .parse()
+            .expect("no target has a hexadecimal digit");
+        let parts = [number / 100, number / 10 % 10, number % 10].map(|number| {
+            Some(Value {
+                number,
+                ..Value::default()
+            })
+        });
+        let symbols = VERSION_SYMBOLS
+            .into_iter()
+            .flat_map(|names| names.map(Cow::from).into_iter().zip(parts));
+        Self {
+            symbols: symbols.collect(),
+            ..Self::default()
+        }
     }
 
     /// The value of the rest of a line, if it has one.
     pub fn whole_expression(&self, mut cursor: Cursor) -> Option<Value> {
-        self.expression(&mut cursor).ok().filter(|_| cursor.is_done())
+        self.expression(&mut cursor)
+            .ok()
+            .filter(|_| cursor.is_done())
     }
 
     pub fn expression(&self, cursor: &mut Cursor) -> Parsed<Value> {
@@ -90,15 +125,25 @@ impl Scope<'_> {
     pub fn number(&self, cursor: &mut Cursor, range: RangeInclusive<i64>) -> Parsed<i64> {
         let (start, value) = (*cursor, self.expression(cursor)?);
         match value {
-            Value { forward: true, .. } => Err(start.error("this needs a value that is defined above it")),
-            Value { labels: 0, number, .. } if range.contains(&number) => Ok(number),
-            _ => Err(start.error(format!("expected a number from {} to {}", range.start(), range.end()))),
+            Value { forward: true, .. } => {
+                Err(start.error("this needs a value that is defined above it"))
+            }
+            Value {
+                labels: 0, number, ..
+            } if range.contains(&number) => Ok(number),
+            _ => Err(start.error(format!(
+                "expected a number from {} to {}",
+                range.start(),
+                range.end()
+            ))),
         }
     }
 
     fn binary(&self, cursor: &mut Cursor, above: u8, depth: u32) -> Parsed<Value> {
         let mut left = self.unary(cursor, depth)?;
-        while let Some(&(operator, level)) = OPERATORS.iter().find(|(symbol, _)| cursor.rest().starts_with(symbol))
+        while let Some(&(operator, level)) = OPERATORS
+            .iter()
+            .find(|(symbol, _)| cursor.rest().starts_with(symbol))
             && level > above
         {
             let start = *cursor;
@@ -112,11 +157,21 @@ impl Scope<'_> {
     fn unary(&self, cursor: &mut Cursor, depth: u32) -> Parsed<Value> {
         let start = *cursor;
         if depth > MAX_NESTING {
-            return Err(start.error(format!("the expression is nested more than {MAX_NESTING} deep")));
+            return Err(start.error(format!(
+                "the expression is nested more than {MAX_NESTING} deep"
+            )));
         }
-        for (symbol, operator, left) in [("-", "-", 0), ("+", "+", 0), ("~", "^", -1), ("!", "!", 0)] {
+        for (symbol, operator, left) in
+            [("-", "-", 0), ("+", "+", 0), ("~", "^", -1), ("!", "!", 0)]
+        {
             if cursor.eat(symbol) {
-                let (left, right) = (Value { number: left, ..Value::default() }, self.unary(cursor, depth + 1)?);
+                let (left, right) = (
+                    Value {
+                        number: left,
+                        ..Value::default()
+                    },
+                    self.unary(cursor, depth + 1)?,
+                );
                 return apply(operator, left, right).map_err(|cause| start.error(cause));
             }
         }
@@ -126,8 +181,14 @@ impl Scope<'_> {
         }
         match cursor.name() {
             "" => Err(start.error("expected a register, a number or a symbol")),
-            "." => Ok(Value { number: self.here, labels: 1, ..Value::default() }),
-            name if self.links && cursor.rest().starts_with('@') => self.relative(start, name, cursor, depth),
+            "." => Ok(Value {
+                number: self.here,
+                labels: 1,
+                ..Value::default()
+            }),
+            name if self.links && cursor.rest().starts_with('@') => {
+                self.relative(start, name, cursor, depth)
+            }
             _ if cursor.rest().starts_with('@') => {
                 while cursor.eat("@") {
                     cursor.one_of(&RELOCATIONS)?;
@@ -135,35 +196,71 @@ impl Scope<'_> {
                 self.used_relocation.set(true);
                 Ok(Value::UNKNOWN)
             }
-            word if word.strip_suffix(['b', 'f']).is_some_and(|label| label.parse::<u32>().is_ok()) => {
+            word if word
+                .strip_suffix(['b', 'f'])
+                .is_some_and(|label| label.parse::<u32>().is_ok()) =>
+            {
                 Err(start.error("numbered labels are not supported; give the label a name"))
             }
             word if word.starts_with(|first: char| first.is_ascii_digit()) => {
-                let number = integer(word)
-                    .ok_or_else(|| start.error(format!("{} is not an integer of 64 bits", quoted(word))))?;
-                Ok(Value { number, ..Value::default() })
+                let number = integer(word).ok_or_else(|| {
+                    start.error(format!("{} is not an integer of 64 bits", quoted(word)))
+                })?;
+                Ok(Value {
+                    number,
+                    ..Value::default()
+                })
             }
             name => {
-                let value = self.symbol(name).map_err(|cause| start.error(format!("{} {cause}", quoted(name))))?;
-                self.used_unknown.set(self.used_unknown.get() || value.unknown);
-                self.used_label.set(self.used_label.get() || value.labels != 0);
+                let value = self
+                    .symbol(name)
+                    .map_err(|cause| start.error(format!("{} {cause}", quoted(name))))?;
+                self.used_unknown
+                    .set(self.used_unknown.get() || value.unknown);
+                self.used_label
+                    .set(self.used_label.get() || value.labels != 0);
                 Ok(value)
             }
         }
     }
 
     /// A half of the distance from the instruction's literal to a symbol. What is added to it counts before the halving.
-    fn relative(&self, start: Cursor, name: &str, cursor: &mut Cursor, depth: u32) -> Parsed<Value> {
+    fn relative(
+        &self,
+        start: Cursor,
+        name: &str,
+        cursor: &mut Cursor,
+        depth: u32,
+    ) -> Parsed<Value> {
         let mut has = |part| cursor.eat("@") && cursor.eat_word(part, "");
-        let half = has("rel32").then(|| cursor.eat("@")).filter(|&has_half| has_half);
-        half.ok_or_else(|| start.error("of the relocations, only `@rel32@lo` and `@rel32@hi` can be linked"))?;
+        let half = has("rel32")
+            .then(|| cursor.eat("@"))
+            .filter(|&has_half| has_half);
+        half.ok_or_else(|| {
+            start.error("of the relocations, only `@rel32@lo` and `@rel32@hi` can be linked")
+        })?;
         let shift = 32 * cursor.one_of(&["lo", "hi"])?;
-        let addend = if cursor.rest().starts_with(['+', '-']) { self.unary(cursor, depth + 1)?.number } else { 0 };
-        let symbol = self.symbol(name).map_err(|cause| start.error(format!("{} {cause}", quoted(name))))?;
+        let addend = if cursor.rest().starts_with(['+', '-']) {
+            self.unary(cursor, depth + 1)?.number
+        } else {
+            0
+        };
+        let symbol = self
+            .symbol(name)
+            .map_err(|cause| start.error(format!("{} {cause}", quoted(name))))?;
         self.used_relocation.set(true);
-        self.used_unknown.set(self.used_unknown.get() || symbol.unknown);
-        let distance = symbol.number.wrapping_add(addend).wrapping_sub(self.here + 4);
-        Ok(Value { number: ((distance >> shift) as i32).into(), labels: 0, forward: true, ..symbol })
+        self.used_unknown
+            .set(self.used_unknown.get() || symbol.unknown);
+        let distance = symbol
+            .number
+            .wrapping_add(addend)
+            .wrapping_sub(self.here + 4);
+        Ok(Value {
+            number: ((distance >> shift) as i32).into(),
+            labels: 0,
+            forward: true,
+            ..symbol
+        })
     }
 
     fn symbol(&self, name: &str) -> Result<Value, &'static str> {
@@ -177,7 +274,10 @@ impl Scope<'_> {
         };
         Ok(Value {
             forward: true,
-            ..earlier.get(name).ok_or("is not a register, and is not defined")?.ok_or(NO_VALUE)?
+            ..earlier
+                .get(name)
+                .ok_or("is not a register, and is not defined")?
+                .ok_or(NO_VALUE)?
         })
     }
 }
@@ -189,18 +289,26 @@ fn integer(word: &str) -> Option<i64> {
         [b'0', _, ..] => (word, 8),
         _ => (word, 10),
     };
-    u64::from_str_radix(digits, radix).ok().map(|bits| bits as i64)
+    u64::from_str_radix(digits, radix)
+        .ok()
+        .map(|bits| bits as i64)
 }
 
 fn apply(operator: &str, left: Value, right: Value) -> Result<Value, &'static str> {
     let (forward, a, b) = (left.forward || right.forward, left.number, right.number);
     if left.unknown || right.unknown {
-        return Ok(Value { forward, unknown: true, ..Value::default() });
+        return Ok(Value {
+            forward,
+            unknown: true,
+            ..Value::default()
+        });
     }
     let labels = match operator {
         "+" => left.labels.wrapping_add(right.labels),
         "-" => left.labels.wrapping_sub(right.labels),
-        _ if left.labels != 0 || right.labels != 0 => return Err("an address can only be added to or subtracted from"),
+        _ if left.labels != 0 || right.labels != 0 => {
+            return Err("an address can only be added to or subtracted from");
+        }
         _ => 0,
     };
     let number = match operator {
@@ -227,5 +335,10 @@ fn apply(operator: &str, left: Value, right: Value) -> Result<Value, &'static st
         "<" => -i64::from(a < b),
         _ => -i64::from(a > b),
     };
-    Ok(Value { number, labels, forward, unknown: false })
+    Ok(Value {
+        number,
+        labels,
+        forward,
+        unknown: false,
+    })
 }

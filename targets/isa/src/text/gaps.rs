@@ -1,7 +1,9 @@
 //! Valid instructions that LLVM's assembler refuses, or turns into other words.
 
 use super::{names, print};
-use crate::{Cache, Config, Flags, Format, Inst, Item, Op, Operand, Place, Reg, Target, Type, Variant};
+use crate::{
+    Cache, Config, Flags, Format, Inst, Item, Op, Operand, Place, Reg, Target, Type, Variant,
+};
 
 impl Item {
     /// Whether `llvm-mc` 22 assembles the instruction's text to its words. A listing shows the others as `.long`.
@@ -11,23 +13,28 @@ impl Item {
         let selects = |inst: &Inst| inst.op == Op::v_cndmask_b32;
         let miscounted = matches!(self, Self::Dual(pair) if pair.iter().any(names_vcc) && pair.iter().any(selects));
         !miscounted
-            && self
-                .insts()
-                .iter()
-                .all(|inst| !is_gap(inst, config) && (0..3).all(|index| has_constant(inst, index, config)))
+            && self.insts().iter().all(|inst| {
+                !is_gap(inst, config) && (0..3).all(|index| has_constant(inst, index, config))
+            })
     }
 }
 
 fn is_gap(inst: &Inst, config: Config) -> bool {
     let (info, cache) = (inst.op.info(), inst.cache_bits());
     match inst.op {
-        _ if info.compare.is_some() => inst.mods.variant.is_dpp() && config.target < Target::Gfx1100,
+        _ if info.compare.is_some() => {
+            inst.mods.variant.is_dpp() && config.target < Target::Gfx1100
+        }
         // LLVM counts the implied vcc apart from one that is named.
-        Op::v_div_fmas_f32 | Op::v_div_fmas_f64 => inst.srcs.iter().any(|src| src.as_reg() == Some(Reg::VCC)),
+        Op::v_div_fmas_f32 | Op::v_div_fmas_f64 => {
+            inst.srcs.iter().any(|src| src.as_reg() == Some(Reg::VCC))
+        }
         Op::v_cndmask_b16 => !print::halves_say_all(inst),
         _ if info.is(Flags::MIX) => inst.mods.variant.is_dpp() && !inst.srcs[1].is_vector(),
         _ if info.is(Flags::LANE_ACCESS) => inst.defs[0].as_reg() == Some(Reg::M0),
-        Op::global_atomic_add_f32 | Op::global_atomic_pk_add_f16 if inst.defs[0].as_reg().is_some_and(Reg::is_agpr) => {
+        Op::global_atomic_add_f32 | Op::global_atomic_pk_add_f16
+            if inst.defs[0].as_reg().is_some_and(Reg::is_agpr) =>
+        {
             true
         }
         // LLVM loses sc1 from these.
@@ -42,17 +49,29 @@ fn is_gap(inst: &Inst, config: Config) -> bool {
         }
         _ if info.memory.is_some() && config.target == Target::Gfx1200 => {
             let hint = (cache & Cache::HINT).bits();
-            let taken_for_bypass = inst.op.is_vector_atomic() && hint == 3 && cache.contains(Cache::SCOPE_SYS);
-            taken_for_bypass || names::temporal_hints(inst.op, cache).1[usize::from(hint)].is_empty()
+            let taken_for_bypass =
+                inst.op.is_vector_atomic() && hint == 3 && cache.contains(Cache::SCOPE_SYS);
+            taken_for_bypass
+                || names::temporal_hints(inst.op, cache).1[usize::from(hint)].is_empty()
         }
         _ => false,
     }
 }
 
 fn has_constant(inst: &Inst, index: usize, config: Config) -> bool {
-    let Operand::Const(bits) = inst.srcs[index] else { return true };
-    let (ty, forced) = (inst.src_type(index, config), inst.forced_literals >> index & 1 != 0);
-    let is_always_literal = inst.op.info().srcs.get(index).is_some_and(|src| src.place == Place::Literal);
+    let Operand::Const(bits) = inst.srcs[index] else {
+        return true;
+    };
+    let (ty, forced) = (
+        inst.src_type(index, config),
+        inst.forced_literals >> index & 1 != 0,
+    );
+    let is_always_literal = inst
+        .op
+        .info()
+        .srcs
+        .get(index)
+        .is_some_and(|src| src.place == Place::Literal);
     match ty {
         Type::PackedBf16 if ty.inline_code(bits) == Some(names::INVERSE_TWO_PI_CODE) && !forced => {
             !inst.op.is(Flags::WMMA) && !inst.mods.variant.is_dpp()
@@ -64,7 +83,9 @@ fn has_constant(inst: &Inst, index: usize, config: Config) -> bool {
         }
         _ if ty.is_inline(bits) && !forced && !is_always_literal => true,
         _ if forced && inst.op.is(Flags::SHORT_ONLY) && inst.op.is(Flags::READS_DEF) => false,
-        Type::F64 if (inst.mods.neg | inst.mods.abs) >> index & 1 != 0 => f64::from_bits(bits).is_normal(),
+        Type::F64 if (inst.mods.neg | inst.mods.abs) >> index & 1 != 0 => {
+            f64::from_bits(bits).is_normal()
+        }
         _ if inst.op.is(Flags::LANE_ACCESS) => index == 0,
         // LLVM takes every source of a mixed-precision op for an f16.
         _ if inst.op.is(Flags::MIX) => bits >> 16 == 0 && (forced || !Type::F16.is_inline(bits)),

@@ -28,13 +28,23 @@ pub struct Listing<'a> {
 
 impl Listing<'_> {
     pub fn new(config: Config) -> Self {
-        Self { config, first_address: 0, encodings: false, drop_ignored_bits: false, label_prefix: "BB" }
+        Self {
+            config,
+            first_address: 0,
+            encodings: false,
+            drop_ignored_bits: false,
+            label_prefix: "BB",
+        }
     }
 
     pub fn print(&self, words: &[u32]) -> String {
         let (config, labels) = (self.config, self.branch_targets(words));
-        let label =
-            |at: usize| labels.binary_search(&at).ok().map(|index| format!("{}{}", self.label_prefix, index + 1));
+        let label = |at: usize| {
+            labels
+                .binary_search(&at)
+                .ok()
+                .map(|index| format!("{}{}", self.label_prefix, index + 1))
+        };
         let mut text = String::new();
         for (at, own, item) in self.items(words) {
             if let Some(label) = label(at) {
@@ -43,20 +53,45 @@ impl Listing<'_> {
             let start = text.len();
             let target = item.and_then(|item| branch_target(&item, at));
             // With a label, an assembler would pad it.
-            let target = target.filter(|_| !is_faulty_branch(own[0], self.config)).and_then(label);
-            let hex = |prefix: &str| own.iter().map(|word| format!("{prefix}{word:08x}")).collect::<Vec<_>>();
+            let target = target
+                .filter(|_| !is_faulty_branch(own[0], self.config))
+                .and_then(label);
+            let hex = |prefix: &str| {
+                own.iter()
+                    .map(|word| format!("{prefix}{word:08x}"))
+                    .collect::<Vec<_>>()
+            };
             // Writing to a string cannot fail.
             let _ = match (item, item.and_then(|item| self.spelling(item, own))) {
-                (_, Some((item, true))) => write!(text, "\t{}", item.display_with_label(config, target.as_deref())),
+                (_, Some((item, true))) => write!(
+                    text,
+                    "\t{}",
+                    item.display_with_label(config, target.as_deref())
+                ),
                 (_, Some((item, false))) => {
-                    write!(text, "\t{} ; with ignored bits: {}", item.display(config), hex("").join(" "))
+                    write!(
+                        text,
+                        "\t{} ; with ignored bits: {}",
+                        item.display(config),
+                        hex("").join(" ")
+                    )
                 }
-                (Some(item), None) => write!(text, "\t.long {} ; {}", hex("0x").join(", "), item.display(config)),
+                (Some(item), None) => write!(
+                    text,
+                    "\t.long {} ; {}",
+                    hex("0x").join(", "),
+                    item.display(config)
+                ),
                 (None, None) => write!(text, "\t.long {}", hex("0x").join(", ")),
             };
             if self.encodings {
                 let padding = 64usize.saturating_sub(text.len() - start);
-                text += &format!("{:padding$} // {:06x}: {}", "", self.first_address + 4 * at, hex("").join(" "));
+                text += &format!(
+                    "{:padding$} // {:06x}: {}",
+                    "",
+                    self.first_address + 4 * at,
+                    hex("").join(" ")
+                );
             }
             text.push('\n');
         }
@@ -65,18 +100,28 @@ impl Listing<'_> {
 
     /// The instruction to print for these words if there is one, and whether its text gives the very same words.
     fn spelling(&self, item: Item, words: &[u32]) -> Option<(Item, bool)> {
-        let item = if self.drop_ignored_bits { without_ignored_bits(item, self.config) } else { item };
-        let again = write_item(&item, self.config).ok().filter(|_| item.has_llvm_syntax(self.config))?;
+        let item = if self.drop_ignored_bits {
+            without_ignored_bits(item, self.config)
+        } else {
+            item
+        };
+        let again = write_item(&item, self.config)
+            .ok()
+            .filter(|_| item.has_llvm_syntax(self.config))?;
         let exact = again.words().eq(words.iter().copied());
         (exact || (self.drop_ignored_bits && again.len() == words.len())).then_some((item, exact))
     }
 
     /// Each instruction or stray word, with its place and its words.
-    fn items<'w>(&self, words: &'w [u32]) -> impl Iterator<Item = (usize, &'w [u32], Option<Item>)> {
+    fn items<'w>(
+        &self,
+        words: &'w [u32],
+    ) -> impl Iterator<Item = (usize, &'w [u32], Option<Item>)> {
         let (config, mut next) = (self.config, 0);
         std::iter::from_fn(move || {
             let (at, rest) = (next, words.get(next..).filter(|rest| !rest.is_empty())?);
-            let (item, count) = read_item(rest, config).map_or((None, 1), |(item, count)| (Some(item), count));
+            let (item, count) =
+                read_item(rest, config).map_or((None, 1), |(item, count)| (Some(item), count));
             next += count;
             Some((at, &rest[..count], item))
         })
@@ -98,7 +143,9 @@ impl Listing<'_> {
 
 /// Clears the ignored bits that the decoder keeps: a wait's reserved ones, and the top of a 16-bit literal.
 fn without_ignored_bits(mut item: Item, config: Config) -> Item {
-    let Item::Single(inst) = &mut item else { return item };
+    let Item::Single(inst) = &mut item else {
+        return item;
+    };
     if inst.op == Op::s_waitcnt {
         inst.mods.imm = Waitcnt::decode(inst.mods.imm, config.target).encode(config.target);
     } else if inst.op.info().format == Format::Vop {
@@ -116,5 +163,7 @@ fn without_ignored_bits(mut item: Item, config: Config) -> Item {
 
 fn branch_target(item: &Item, at: usize) -> Option<usize> {
     let inst = &item.insts()[0];
-    (at + 1).checked_add_signed(inst.mods.imm as isize).filter(|_| inst.op.is(Flags::BRANCH))
+    (at + 1)
+        .checked_add_signed(inst.mods.imm as isize)
+        .filter(|_| inst.op.is(Flags::BRANCH))
 }

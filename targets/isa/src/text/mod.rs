@@ -15,7 +15,9 @@ mod names;
 mod parse;
 mod print;
 
-pub use assemble::{Assembly, DirectiveBlock, SourceLine, assemble, assemble_linked, assemble_padding_branches};
+pub use assemble::{
+    Assembly, DirectiveBlock, SourceLine, assemble, assemble_linked, assemble_padding_branches,
+};
 pub use assignment::Assignment;
 pub use declared::{declared_config, require_known_target};
 pub use expand::{Expansion, FindFile, SourceFile, expand};

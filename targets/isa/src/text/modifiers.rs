@@ -3,7 +3,10 @@
 use super::cursor::{Cursor, Parsed, quoted};
 use super::expression::Scope;
 use super::{immediate, names};
-use crate::{Cache, Dpp8, Dpp16, DppControl, Encoding, Flags, Format, Inst, Omod, Op, Sdwa, Select, Target, Unit};
+use crate::{
+    Cache, Dpp8, Dpp16, DppControl, Encoding, Flags, Format, Inst, Omod, Op, Sdwa, Select, Target,
+    Unit,
+};
 use crate::{Unused, Variant};
 
 /// The modifiers without a value.
@@ -28,18 +31,36 @@ const FLAGS: [&str; 16] = [
 
 pub fn is_next(mut cursor: Cursor) -> bool {
     let word = cursor.word();
-    FLAGS.iter().any(|flag| flag.eq_ignore_ascii_case(word)) || (!cursor.rest().starts_with("::") && cursor.eat(":"))
+    FLAGS.iter().any(|flag| flag.eq_ignore_ascii_case(word))
+        || (!cursor.rest().starts_with("::") && cursor.eat(":"))
 }
 
 /// What an SDWA instruction has where it says nothing.
-pub const SDWA: Sdwa =
-    Sdwa { dst_sel: Select::Dword, dst_unused: Unused::Preserve, src_sel: [Select::Dword; 2], sext: 0 };
+pub const SDWA: Sdwa = Sdwa {
+    dst_sel: Select::Dword,
+    dst_unused: Unused::Preserve,
+    src_sel: [Select::Dword; 2],
+    sext: 0,
+};
 
 /// Reads modifiers into `inst`, up to the end of the line or the second half of a VOPD pair.
 pub fn parse(inst: &mut Inst, cursor: &mut Cursor, scope: &Scope, target: Target) -> Parsed {
     let start = *cursor;
-    let sdwa = if let Variant::Sdwa(sdwa) = inst.mods.variant { Some(sdwa) } else { None };
-    let mut parser = Parser { inst, scope, target, sdwa, control: None, dpp8: None, masks: None, hint: None };
+    let sdwa = if let Variant::Sdwa(sdwa) = inst.mods.variant {
+        Some(sdwa)
+    } else {
+        None
+    };
+    let mut parser = Parser {
+        inst,
+        scope,
+        target,
+        sdwa,
+        control: None,
+        dpp8: None,
+        masks: None,
+        hint: None,
+    };
     let mut seen: Vec<String> = Vec::new();
     while !cursor.is_done() && !cursor.rest().starts_with("::") {
         let (at, name) = (*cursor, cursor.word().to_ascii_lowercase());
@@ -55,7 +76,10 @@ pub fn parse(inst: &mut Inst, cursor: &mut Cursor, scope: &Scope, target: Target
         };
         if !known {
             let mnemonic = parser.inst.op.mnemonic(target);
-            return Err(at.error(format!("{} is not supported with `{mnemonic}` on {target}", quoted(&name))));
+            return Err(at.error(format!(
+                "{} is not supported with `{mnemonic}` on {target}",
+                quoted(&name)
+            )));
         }
         seen.push(name);
         cursor.eat(",");
@@ -85,7 +109,10 @@ impl<'a> Parser<'a, '_> {
             "idxen" => mods.idxen = true,
             "row_mirror" => return self.control.replace(DppControl::RowMirror).is_none(),
             "row_half_mirror" => return self.control.replace(DppControl::RowHalfMirror).is_none(),
-            _ => match names::cache_flags(self.inst.op, self.target).iter().find(|flag| flag.0 == name) {
+            _ => match names::cache_flags(self.inst.op, self.target)
+                .iter()
+                .find(|flag| flag.0 == name)
+            {
                 Some(&(_, bit)) => mods.cache |= bit,
                 None => return false,
             },
@@ -96,27 +123,41 @@ impl<'a> Parser<'a, '_> {
     fn valued<'c: 'a>(&mut self, name: &str, cursor: &mut Cursor<'c>) -> Parsed<bool> {
         match self.inst.op.info().unit() {
             Unit::Salu => Ok(false),
-            Unit::Valu => Ok(self.arithmetic(name, cursor)? || self.sdwa(name, cursor)? || self.dpp(name, cursor)?),
+            Unit::Valu => Ok(self.arithmetic(name, cursor)?
+                || self.sdwa(name, cursor)?
+                || self.dpp(name, cursor)?),
             _ => self.memory(name, cursor),
         }
     }
 
     fn memory<'c: 'a>(&mut self, name: &str, cursor: &mut Cursor<'c>) -> Parsed<bool> {
-        let (op, mods, gfx12) = (self.inst.op, &mut self.inst.mods, self.target == Target::Gfx1200);
-        let paired = op.info().memory.is_some_and(|memory| memory.pair_stride != 0);
+        let (op, mods, gfx12) = (
+            self.inst.op,
+            &mut self.inst.mods,
+            self.target == Target::Gfx1200,
+        );
+        let paired = op
+            .info()
+            .memory
+            .is_some_and(|memory| memory.pair_stride != 0);
         match name {
             "offset" if op == Op::ds_swizzle_b32 && cursor.eat_word("swizzle", "(") => {
                 mods.imm = immediate::swizzle(cursor, self.scope)? as i32;
             }
             "offset" if !paired => {
-                mods.imm = self.scope.number(cursor, i32::MIN.into()..=i32::MAX.into())? as i32;
+                mods.imm = self
+                    .scope
+                    .number(cursor, i32::MIN.into()..=i32::MAX.into())?
+                    as i32;
                 if op.info().format == Format::Smem {
                     self.inst.encoding = Encoding::BothOffsets;
                 }
             }
             "offset0" if paired => mods.imm |= self.scope.number(cursor, 0..=255)? as i32,
             "offset1" if paired => mods.imm |= (self.scope.number(cursor, 0..=255)? as i32) << 8,
-            "scope" if gfx12 => mods.cache |= Cache::from_bits_retain((cursor.one_of(&names::SCOPES)? as u8) << 3),
+            "scope" if gfx12 => {
+                mods.cache |= Cache::from_bits_retain((cursor.one_of(&names::SCOPES)? as u8) << 3)
+            }
             "th" if gfx12 => {
                 self.hint = Some(*cursor);
                 cursor.word();
@@ -130,8 +171,10 @@ impl<'a> Parser<'a, '_> {
         let (op, scope, start) = (self.inst.op, self.scope, *cursor);
         let (mods, packed) = (&mut self.inst.mods, op.info().format == Format::Vop3p);
         let sources = (1 << op.info().srcs.len()) - 1;
-        let mut mask =
-            || list(cursor, scope, 1..=4, 1).map(|bits| bits.iter().rev().fold(0, |mask, bit| mask << 1 | bit));
+        let mut mask = || {
+            list(cursor, scope, 1..=4, 1)
+                .map(|bits| bits.iter().rev().fold(0, |mask, bit| mask << 1 | bit))
+        };
         match name {
             "op_sel" if packed || op.is(Flags::PERMLANE) => mods.op_sel = mask()?,
             "op_sel" => {
@@ -153,8 +196,13 @@ impl<'a> Parser<'a, '_> {
                     _ => return Err(start.error("a result is scaled by mul:2, mul:4 or div:2")),
                 };
             }
-            _ => match names::MFMA_FIELDS.iter().find(|field| field.0 == name && op.is(Flags::MFMA)) {
-                Some(&(_, at, width)) => mods.imm |= (scope.number(cursor, 0..=(1 << width) - 1)? as i32) << at,
+            _ => match names::MFMA_FIELDS
+                .iter()
+                .find(|field| field.0 == name && op.is(Flags::MFMA))
+            {
+                Some(&(_, at, width)) => {
+                    mods.imm |= (scope.number(cursor, 0..=(1 << width) - 1)? as i32) << at
+                }
                 None => return Ok(false),
             },
         }
@@ -167,7 +215,9 @@ impl<'a> Parser<'a, '_> {
             "dst_sel" => sdwa.dst_sel = Select::ALL[cursor.one_of(&names::SELECTS)?],
             "dst_unused" => sdwa.dst_unused = Unused::ALL[cursor.one_of(&names::UNUSED)?],
             "src0_sel" => sdwa.src_sel[0] = Select::ALL[cursor.one_of(&names::SELECTS)?],
-            "src1_sel" if info.srcs.len() > 1 => sdwa.src_sel[1] = Select::ALL[cursor.one_of(&names::SELECTS)?],
+            "src1_sel" if info.srcs.len() > 1 => {
+                sdwa.src_sel[1] = Select::ALL[cursor.one_of(&names::SELECTS)?]
+            }
             _ => return Ok(false),
         }
         self.sdwa = Some(sdwa);
@@ -186,14 +236,22 @@ impl<'a> Parser<'a, '_> {
             "fi" => masks.fetch_inactive = scope.number(cursor, 0..=1)? == 1,
             "dpp8" => self.dpp8 = list(cursor, scope, 8..=8, 7)?.try_into().ok(),
             _ if self.control.is_some() => return Ok(false),
-            "quad_perm" => self.control = list(cursor, scope, 4..=4, 3)?.try_into().ok().map(DppControl::quad_perm),
+            "quad_perm" => {
+                self.control = list(cursor, scope, 4..=4, 3)?
+                    .try_into()
+                    .ok()
+                    .map(DppControl::quad_perm)
+            }
             _ if name.starts_with("row_") || name.starts_with("wave_") => {
                 let n = scope.number(cursor, 0..=31)? as u8;
                 let controls = [RowShl(n), RowShr(n), RowRor(n), RowShare(n), RowXmask(n)];
-                let mut controls =
-                    controls.into_iter().chain([WaveShl, WaveRol, WaveShr, WaveRor, RowBcast15, RowBcast31]);
-                let found = controls.find(|&control| names::dpp_control(control, self.target) == (name, Some(n)));
-                self.control = Some(found.ok_or_else(|| start.error("the target has no such DPP control"))?);
+                let mut controls = controls
+                    .into_iter()
+                    .chain([WaveShl, WaveRol, WaveShr, WaveRor, RowBcast15, RowBcast31]);
+                let found = controls
+                    .find(|&control| names::dpp_control(control, self.target) == (name, Some(n)));
+                self.control =
+                    Some(found.ok_or_else(|| start.error("the target has no such DPP control"))?);
             }
             _ => return Ok(false),
         }
@@ -210,9 +268,14 @@ impl<'a> Parser<'a, '_> {
                 .filter(|(_, name)| !name.is_empty())
                 .map(|(hint, name)| (hint, format!("{prefix}{name}")))
                 .unzip();
-            let hint = match cursor.rest().starts_with(|first: char| first.is_ascii_digit()) {
+            let hint = match cursor
+                .rest()
+                .starts_with(|first: char| first.is_ascii_digit())
+            {
                 true => self.scope.number(&mut cursor, 0..=7)? as u8,
-                false => named[cursor.one_of(&names.iter().map(String::as_str).collect::<Vec<_>>())?],
+                false => {
+                    named[cursor.one_of(&names.iter().map(String::as_str).collect::<Vec<_>>())?]
+                }
             };
             mods.cache |= Cache::from_bits_retain(hint);
         }
@@ -220,23 +283,40 @@ impl<'a> Parser<'a, '_> {
         mods.variant = match (self.sdwa, self.control, self.dpp8, self.masks) {
             (None, None, None, None) => Variant::Plain,
             (Some(sdwa), None, None, None) => Variant::Sdwa(sdwa),
-            (None, Some(control), None, masks) => Variant::Dpp16(Dpp16 { control, ..masks.unwrap_or(plain) }),
-            (None, None, Some(lanes), Some(masks)) if Dpp16 { fetch_inactive: false, ..masks } == plain => {
+            (None, Some(control), None, masks) => Variant::Dpp16(Dpp16 {
+                control,
+                ..masks.unwrap_or(plain)
+            }),
+            (None, None, Some(lanes), Some(masks))
+                if Dpp16 {
+                    fetch_inactive: false,
+                    ..masks
+                } == plain =>
+            {
                 Variant::Dpp8(Dpp8::new(lanes, masks.fetch_inactive))
             }
-            (None, None, None, Some(_)) => return Err(start.error("DPP needs a control, such as `row_shr:1`")),
+            (None, None, None, Some(_)) => {
+                return Err(start.error("DPP needs a control, such as `row_shr:1`"));
+            }
             _ => return Err(start.error("the modifiers of SDWA, DPP16 and DPP8 cannot be mixed")),
         };
         Ok(())
     }
 }
 
-fn list(cursor: &mut Cursor, scope: &Scope, lengths: std::ops::RangeInclusive<usize>, most: i64) -> Parsed<Vec<u8>> {
+fn list(
+    cursor: &mut Cursor,
+    scope: &Scope,
+    lengths: std::ops::RangeInclusive<usize>,
+    most: i64,
+) -> Parsed<Vec<u8>> {
     let mut values = Vec::new();
     cursor.expect("[")?;
     loop {
         values.push(scope.number(cursor, 0..=most)? as u8);
-        if values.len() == *lengths.end() || (lengths.contains(&values.len()) && !cursor.rest().starts_with(',')) {
+        if values.len() == *lengths.end()
+            || (lengths.contains(&values.len()) && !cursor.rest().starts_with(','))
+        {
             return cursor.expect("]").map(|()| values);
         }
         cursor.expect(",")?;

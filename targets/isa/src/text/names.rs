@@ -38,11 +38,23 @@ pub const REGISTERS: [(&str, Reg, u8); 28] = [
 ];
 
 /// In the order of their source numbers. The last is 1/2π, which has more digits as a double.
-pub const INLINE_FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
+pub const INLINE_FLOATS: [&str; 9] = [
+    "0.5",
+    "-0.5",
+    "1.0",
+    "-1.0",
+    "2.0",
+    "-2.0",
+    "4.0",
+    "-4.0",
+    "0.15915494",
+];
 pub const INVERSE_TWO_PI_CODE: u16 = 248;
 pub const INVERSE_TWO_PI_F64: &str = "0.15915494309189532";
 
-pub const SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+pub const SELECTS: [&str; 7] = [
+    "BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD",
+];
 pub const UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
 pub const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"];
 pub const SKIPS: [&str; 6] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
@@ -62,8 +74,11 @@ pub const DEPENDENCIES: [&str; 12] = [
 ];
 
 /// The fields of `s_delay_alu`: name, first bit, width and the names of the values.
-pub const DELAY_FIELDS: [(&str, u32, u32, &[&str]); 3] =
-    [("instid0", 0, 4, &DEPENDENCIES), ("instskip", 4, 3, &SKIPS), ("instid1", 7, 4, &DEPENDENCIES)];
+pub const DELAY_FIELDS: [(&str, u32, u32, &[&str]); 3] = [
+    ("instid0", 0, 4, &DEPENDENCIES),
+    ("instskip", 4, 3, &SKIPS),
+    ("instid1", 7, 4, &DEPENDENCIES),
+];
 
 /// An MFMA's modifiers: name, first bit in `imm`, and width.
 pub const MFMA_FIELDS: [(&str, u32, u32); 3] = [("cbsz", 0, 3), ("abid", 3, 4), ("blgp", 7, 3)];
@@ -97,7 +112,11 @@ pub fn cache_flags(op: Op, target: Target) -> &'static [(&'static str, Cache)] {
         Target::Gfx942 if op.info().unit() != Unit::Smem => {
             &[("sc0", Cache::SC0), ("nt", Cache::NT), ("sc1", Cache::SC1)]
         }
-        _ => &[("glc", Cache::GLC), ("slc", Cache::SLC), ("dlc", Cache::DLC)],
+        _ => &[
+            ("glc", Cache::GLC),
+            ("slc", Cache::SLC),
+            ("dlc", Cache::DLC),
+        ],
     }
 }
 
@@ -105,13 +124,45 @@ pub fn cache_flags(op: Op, target: Target) -> &'static [(&'static str, Cache)] {
 pub fn temporal_hints(op: Op, cache: Cache) -> (&'static str, [&'static str; 8]) {
     let system = cache.contains(Cache::SCOPE_SYS);
     match op.info().memory.map(|memory| memory.access) {
-        Some(Access::Atomic(_)) => {
-            ("TH_ATOMIC_", ["RT", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "", "CASCADE_NT", ""])
-        }
-        Some(Access::Store) => {
-            ("TH_STORE_", ["RT", "NT", "HT", if system { "BYPASS" } else { "WB" }, "NT_RT", "RT_NT", "NT_HT", "NT_WB"])
-        }
-        _ => ("TH_LOAD_", ["RT", "NT", "HT", if system { "BYPASS" } else { "LU" }, "NT_RT", "RT_NT", "NT_HT", ""]),
+        Some(Access::Atomic(_)) => (
+            "TH_ATOMIC_",
+            [
+                "RT",
+                "RETURN",
+                "NT",
+                "NT_RETURN",
+                "CASCADE_RT",
+                "",
+                "CASCADE_NT",
+                "",
+            ],
+        ),
+        Some(Access::Store) => (
+            "TH_STORE_",
+            [
+                "RT",
+                "NT",
+                "HT",
+                if system { "BYPASS" } else { "WB" },
+                "NT_RT",
+                "RT_NT",
+                "NT_HT",
+                "NT_WB",
+            ],
+        ),
+        _ => (
+            "TH_LOAD_",
+            [
+                "RT",
+                "NT",
+                "HT",
+                if system { "BYPASS" } else { "LU" },
+                "NT_RT",
+                "RT_NT",
+                "NT_HT",
+                "",
+            ],
+        ),
     }
 }
 
@@ -145,13 +196,23 @@ pub fn hardware_registers(target: Target) -> impl Iterator<Item = (&'static str,
         ("SHADER_CYCLES_LO", 29, Gfx1200..=Gfx1200),
         ("SHADER_CYCLES_HI", 30, Gfx1200..=Gfx1200),
     ];
-    all.into_iter().filter(move |(_, _, targets)| targets.contains(&target)).map(|(name, id, _)| (name, id))
+    all.into_iter()
+        .filter(move |(_, _, targets)| targets.contains(&target))
+        .map(|(name, id, _)| (name, id))
 }
 
 pub fn messages(target: Target) -> &'static [(&'static str, i32)] {
-    const ALL: [(&str, i32); 4] =
-        [("MSG_INTERRUPT", 1), ("MSG_DEALLOC_VGPRS", 3), ("MSG_RTN_GET_DOORBELL", 128), ("MSG_RTN_GET_REALTIME", 131)];
-    &ALL[..if target.generation() >= Generation::Gfx11 { ALL.len() } else { 1 }]
+    const ALL: [(&str, i32); 4] = [
+        ("MSG_INTERRUPT", 1),
+        ("MSG_DEALLOC_VGPRS", 3),
+        ("MSG_RTN_GET_DOORBELL", 128),
+        ("MSG_RTN_GET_REALTIME", 131),
+    ];
+    &ALL[..if target.generation() >= Generation::Gfx11 {
+        ALL.len()
+    } else {
+        1
+    }]
 }
 
 /// One of the comma-separated places after a mnemonic.
@@ -166,30 +227,55 @@ pub enum Position {
 /// What the places after the mnemonic hold. `returns` tells whether a flat or global atomic has a result.
 pub fn positions(inst: &Inst, returns: bool, config: Config) -> ArrayVec<Position, 6> {
     let info = inst.op.info();
-    let (def, src) = (|index| Position::Operand(Slot::Def(index)), |index| Position::Operand(Slot::Src(index)));
-    let defs = (0..info.defs.len()).map(def).filter(|_| !crate::codec::hides_def(inst, config));
+    let (def, src) = (
+        |index| Position::Operand(Slot::Def(index)),
+        |index| Position::Operand(Slot::Src(index)),
+    );
+    let defs = (0..info.defs.len())
+        .map(def)
+        .filter(|_| !crate::codec::hides_def(inst, config));
     let srcs = |order: &'static [usize]| {
         order
             .iter()
-            .filter(|&&index| info.srcs.get(index).is_some_and(|src| src.place != Place::Unused))
+            .filter(|&&index| {
+                info.srcs
+                    .get(index)
+                    .is_some_and(|src| src.place != Place::Unused)
+            })
             .map(move |&index| src(index))
     };
     let immediate = (info.immediate != Immediate::None).then_some(Position::Immediate);
-    let has_data = info.srcs.last().is_some_and(|src| src.place == Place::Vector);
+    let has_data = info
+        .srcs
+        .last()
+        .is_some_and(|src| src.place == Place::Vector);
     match info.format {
         Format::Smem if info.srcs.is_empty() => defs.collect(),
-        Format::Smem => [def(0), src(0), Position::ScalarOffset].into_iter().collect(),
-        Format::Buffer => defs.filter(|_| !has_data).chain(srcs(&[3, 0, 1, 2])).collect(),
-        Format::Flat | Format::Global | Format::Scratch => {
-            defs.filter(|_| returns || !has_data).chain(srcs(&[0, 2, 1])).collect()
+        Format::Smem => [def(0), src(0), Position::ScalarOffset]
+            .into_iter()
+            .collect(),
+        Format::Buffer => defs
+            .filter(|_| !has_data)
+            .chain(srcs(&[3, 0, 1, 2]))
+            .collect(),
+        Format::Flat | Format::Global | Format::Scratch => defs
+            .filter(|_| returns || !has_data)
+            .chain(srcs(&[0, 2, 1]))
+            .collect(),
+        _ if info.immediate == Immediate::Hwreg => {
+            defs.chain(immediate).chain(srcs(&[0])).collect()
         }
-        _ if info.immediate == Immediate::Hwreg => defs.chain(immediate).chain(srcs(&[0])).collect(),
         _ => defs.chain(srcs(&[0, 1, 2])).chain(immediate).collect(),
     }
 }
 
 /// How many entries of a VOP3 `op_sel` list come before the result's. An accumulator counts, and a mask does not.
 pub fn op_sel_sources(op: Op) -> usize {
-    let values = op.info().srcs.iter().filter(|src| src.ty != crate::Type::Mask).count();
+    let values = op
+        .info()
+        .srcs
+        .iter()
+        .filter(|src| src.ty != crate::Type::Mask)
+        .count();
     values + usize::from(op.is(crate::Flags::READS_DEF))
 }

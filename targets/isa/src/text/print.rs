@@ -3,14 +3,21 @@
 use super::names::{self, Position};
 use crate::codec::Slot;
 use crate::fields::{Depctr, Hwreg, Waitcnt};
-use crate::{Cache, Config, DppControl, Encoding, Flags, Format, Generation, Immediate, Inst, Item, Mods};
+use crate::{
+    Cache, Config, DppControl, Encoding, Flags, Format, Generation, Immediate, Inst, Item, Mods,
+};
 use crate::{Modifiers, Omod, Op, Operand, Place, Reg, Target, Type, Unit, Variant};
 use std::fmt::{self, Display, Formatter, Write};
 
 impl Inst {
     /// The instruction in LLVM's syntax. A branch shows its distance.
     pub fn display(&self, config: Config) -> impl Display {
-        Printer { inst: self, config, label: None, dual: false }
+        Printer {
+            inst: self,
+            config,
+            label: None,
+            dual: false,
+        }
     }
 }
 
@@ -21,9 +28,20 @@ impl Item {
 
     pub(super) fn display_with_label(&self, config: Config, label: Option<&str>) -> impl Display {
         fmt::from_fn(move |f| match self {
-            Self::Single(inst) => Printer { inst, config, label, dual: false }.fmt(f),
+            Self::Single(inst) => Printer {
+                inst,
+                config,
+                label,
+                dual: false,
+            }
+            .fmt(f),
             Self::Dual(pair) => {
-                let [x, y] = pair.each_ref().map(|inst| Printer { inst, config, label, dual: true });
+                let [x, y] = pair.each_ref().map(|inst| Printer {
+                    inst,
+                    config,
+                    label,
+                    dual: true,
+                });
                 write!(f, "{x} :: {y}")
             }
         })
@@ -38,8 +56,11 @@ impl Display for Operand {
             Self::Const(bits) => return write!(f, "{bits:#x}"),
             Self::Reg { reg, dwords } => (reg, dwords),
         };
-        let special =
-            || names::REGISTERS.iter().find(|&&(_, known, width)| known == reg && [0, dwords].contains(&width));
+        let special = || {
+            names::REGISTERS
+                .iter()
+                .find(|&&(_, known, width)| known == reg && [0, dwords].contains(&width))
+        };
         let (file, first) = match reg {
             _ if reg.is_vgpr() => ("v", reg.number()),
             _ if reg.is_agpr() => ("a", reg.number()),
@@ -77,7 +98,10 @@ impl Display for Printer<'_> {
         let mut separator = " ";
         for position in names::positions(inst, !inst.defs[0].is_none(), self.config) {
             // VOPD leaves its mask unsaid.
-            if self.dual && position == Position::Operand(Slot::Src(2)) && inst.op == Op::v_cndmask_b32 {
+            if self.dual
+                && position == Position::Operand(Slot::Src(2))
+                && inst.op == Op::v_cndmask_b32
+            {
                 continue;
             }
             f.write_str(std::mem::replace(&mut separator, ", "))?;
@@ -126,7 +150,8 @@ impl Printer<'_> {
     fn names_halves(&self) -> bool {
         let op = self.inst.op;
         let always = matches!(op, Op::v_mov_b16 | Op::v_swap_b16);
-        let list_suffices = op.short_form(self.target()).is_none() && op.info().modifiers.contains(Modifiers::CLAMP);
+        let list_suffices = op.short_form(self.target()).is_none()
+            && op.info().modifiers.contains(Modifiers::CLAMP);
         self.config.info().true16
             && op.info().format == Format::Vop
             && (always || (self.inst.mods.op_sel != 0 && !list_suffices))
@@ -146,14 +171,24 @@ impl Printer<'_> {
     }
 
     fn def(&self, index: usize, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.inst.defs[index], self.half(Slot::Def(index)))
+        write!(
+            f,
+            "{}{}",
+            self.inst.defs[index],
+            self.half(Slot::Def(index))
+        )
     }
 
     fn source(&self, index: usize, f: &mut Formatter<'_>) -> fmt::Result {
         let (inst, mods) = (self.inst, &self.inst.mods);
         let inline_signs = inst.op.info().format == Format::Vop || inst.op.is(Flags::MIX);
-        let sext = if let Variant::Sdwa(sdwa) = mods.variant { sdwa.sext } else { 0 };
-        let [neg, abs, sext] = [mods.neg, mods.abs, sext].map(|mask| inline_signs && mask >> index & 1 != 0);
+        let sext = if let Variant::Sdwa(sdwa) = mods.variant {
+            sdwa.sext
+        } else {
+            0
+        };
+        let [neg, abs, sext] =
+            [mods.neg, mods.abs, sext].map(|mask| inline_signs && mask >> index & 1 != 0);
         let constant = inst.srcs[index].as_const();
         let (open, close) = match (neg, abs) {
             (true, true) if inst.forced_literals >> index & 1 != 0 => ("neg(abs(", "))"),
@@ -177,8 +212,9 @@ impl Printer<'_> {
     fn constant(&self, index: usize, bits: u64, f: &mut Formatter<'_>) -> fmt::Result {
         let (inst, ty) = (self.inst, self.inst.src_type(index, self.config));
         // LLVM applies no modifier to a double that is written as an integer.
-        let as_double =
-            ty == Type::F64 && (inst.mods.neg | inst.mods.abs) >> index & 1 != 0 && f64::from_bits(bits).is_normal();
+        let as_double = ty == Type::F64
+            && (inst.mods.neg | inst.mods.abs) >> index & 1 != 0
+            && f64::from_bits(bits).is_normal();
         let forced = inst.forced_literals >> index & 1 != 0;
         match ty.inline_code(bits) {
             Some(_) if forced && as_double => write!(f, "lit({:?})", f64::from_bits(bits)),
@@ -208,14 +244,23 @@ impl Printer<'_> {
             },
             Immediate::Waitcnt if Waitcnt::decode(imm, target).encode(target) == bits => {
                 let (wait, none) = (Waitcnt::decode(imm, target), Waitcnt::none(target));
-                let fields =
-                    [("vmcnt", wait.vm, none.vm), ("expcnt", wait.exp, none.exp), ("lgkmcnt", wait.lgkm, none.lgkm)];
-                let shown = fields.into_iter().filter(|(_, count, most)| count != most || wait == none);
+                let fields = [
+                    ("vmcnt", wait.vm, none.vm),
+                    ("expcnt", wait.exp, none.exp),
+                    ("lgkmcnt", wait.lgkm, none.lgkm),
+                ];
+                let shown = fields
+                    .into_iter()
+                    .filter(|(_, count, most)| count != most || wait == none);
                 calls(f, " ", shown.map(|(name, count, _)| (name, count)))
             }
-            Immediate::Depctr if Depctr::decode(imm).encode(target) == bits && bits != Depctr::NONE.encode(target) => {
-                let fields =
-                    Depctr::fields(target).iter().map(|&(name, at, width)| (name, bits >> at, (1 << width) - 1));
+            Immediate::Depctr
+                if Depctr::decode(imm).encode(target) == bits
+                    && bits != Depctr::NONE.encode(target) =>
+            {
+                let fields = Depctr::fields(target)
+                    .iter()
+                    .map(|&(name, at, width)| (name, bits >> at, (1 << width) - 1));
                 calls(
                     f,
                     " ",
@@ -225,10 +270,13 @@ impl Printer<'_> {
                 )
             }
             Immediate::DelayAlu
-                if bits != 0 && crate::fields::DelayAlu::decode(imm).encode() == bits && bits >> 4 & 7 < 6 =>
+                if bits != 0
+                    && crate::fields::DelayAlu::decode(imm).encode() == bits
+                    && bits >> 4 & 7 < 6 =>
             {
-                let fields = names::DELAY_FIELDS
-                    .map(|(name, at, width, values)| (name, bits >> at & ((1 << width) - 1), values));
+                let fields = names::DELAY_FIELDS.map(|(name, at, width, values)| {
+                    (name, bits >> at & ((1 << width) - 1), values)
+                });
                 calls(
                     f,
                     " | ",
@@ -256,7 +304,9 @@ impl Printer<'_> {
                 Some((name, _)) => write!(f, "sendmsg({name})"),
                 None => write!(f, "{bits:#x}"),
             },
-            Immediate::Signed | Immediate::Unsigned if info.format == Format::Sopp && imm <= 64 => write!(f, "{imm}"),
+            Immediate::Signed | Immediate::Unsigned if info.format == Format::Sopp && imm <= 64 => {
+                write!(f, "{imm}")
+            }
             _ => write!(f, "{bits:#x}"),
         }
     }
@@ -275,7 +325,13 @@ impl Printer<'_> {
         let mods = &self.inst.mods;
         flag(f, "idxen", mods.idxen)?;
         flag(f, "offen", mods.offen)?;
-        if self.inst.op.info().memory.is_some_and(|memory| memory.pair_stride != 0) {
+        if self
+            .inst
+            .op
+            .info()
+            .memory
+            .is_some_and(|memory| memory.pair_stride != 0)
+        {
             number(f, "offset0", mods.imm & 0xff)?;
             number(f, "offset1", mods.imm >> 8)?;
         } else {
@@ -308,19 +364,43 @@ impl Printer<'_> {
         let sources = info.srcs.len();
         if info.is(Flags::MFMA) {
             let mut fields = names::MFMA_FIELDS.into_iter();
-            return fields.try_for_each(|(name, at, width)| number(f, name, mods.imm >> at & ((1 << width) - 1)));
+            return fields.try_for_each(|(name, at, width)| {
+                number(f, name, mods.imm >> at & ((1 << width) - 1))
+            });
         } else if info.format == Format::Vop3p {
             let all = (1 << sources) - 1;
             bits(f, "op_sel", mods.op_sel, sources, mods.op_sel != 0)?;
-            bits(f, "op_sel_hi", mods.op_sel_hi, sources, mods.op_sel_hi & all != Mods::of(inst.op).op_sel_hi)?;
-            bits(f, "neg_lo", mods.neg, sources, mods.neg != 0 && !info.is(Flags::MIX))?;
+            bits(
+                f,
+                "op_sel_hi",
+                mods.op_sel_hi,
+                sources,
+                mods.op_sel_hi & all != Mods::of(inst.op).op_sel_hi,
+            )?;
+            bits(
+                f,
+                "neg_lo",
+                mods.neg,
+                sources,
+                mods.neg != 0 && !info.is(Flags::MIX),
+            )?;
             bits(f, "neg_hi", mods.neg_hi, sources, mods.neg_hi != 0)?;
         } else if info.is(Flags::PERMLANE) {
             bits(f, "op_sel", mods.op_sel, 2, mods.op_sel != 0)?;
         } else if mods.op_sel != 0 && !inst.is_short(self.config) && !halves_say_all(inst) {
             let (values, def) = (names::op_sel_sources(inst.op), mods.op_sel >> 3);
-            let accumulator = if info.is(Flags::READS_DEF) { def << 2 } else { 0 };
-            bits(f, "op_sel", mods.op_sel & 7 | accumulator | def << values, values + 1, true)?;
+            let accumulator = if info.is(Flags::READS_DEF) {
+                def << 2
+            } else {
+                0
+            };
+            bits(
+                f,
+                "op_sel",
+                mods.op_sel & 7 | accumulator | def << values,
+                values + 1,
+                true,
+            )?;
         }
         flag(f, "clamp", mods.clamp)?;
         f.write_str(match mods.omod {
@@ -338,13 +418,16 @@ impl Printer<'_> {
             Variant::Plain => Ok(()),
             Variant::Sdwa(sdwa) => {
                 if info.compare.is_none() {
-                    let (select, unused) =
-                        (names::SELECTS[sdwa.dst_sel as usize], names::UNUSED[sdwa.dst_unused as usize]);
+                    let (select, unused) = (
+                        names::SELECTS[sdwa.dst_sel as usize],
+                        names::UNUSED[sdwa.dst_unused as usize],
+                    );
                     write!(f, " dst_sel:{select} dst_unused:{unused}")?;
                 }
                 let mut selects = sdwa.src_sel.iter().take(info.srcs.len()).enumerate();
-                selects
-                    .try_for_each(|(index, &select)| write!(f, " src{index}_sel:{}", names::SELECTS[select as usize]))
+                selects.try_for_each(|(index, &select)| {
+                    write!(f, " src{index}_sel:{}", names::SELECTS[select as usize])
+                })
             }
             Variant::Dpp8(dpp) => {
                 list(f, "dpp8", dpp.lanes())?;
@@ -352,11 +435,17 @@ impl Printer<'_> {
             }
             Variant::Dpp16(dpp) => {
                 match (dpp.control, names::dpp_control(dpp.control, self.target())) {
-                    (DppControl::QuadPerm(lanes), (name, _)) => list(f, name, [0, 2, 4, 6].map(|at| lanes >> at & 3))?,
+                    (DppControl::QuadPerm(lanes), (name, _)) => {
+                        list(f, name, [0, 2, 4, 6].map(|at| lanes >> at & 3))?
+                    }
                     (_, (name, Some(n))) => write!(f, " {name}:{n}")?,
                     (_, (name, None)) => write!(f, " {name}")?,
                 }
-                write!(f, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)?;
+                write!(
+                    f,
+                    " row_mask:{:#x} bank_mask:{:#x}",
+                    dpp.row_mask, dpp.bank_mask
+                )?;
                 number(f, "bound_ctrl", dpp.bound_ctrl.into())?;
                 number(f, "fi", dpp.fetch_inactive.into())
             }
@@ -375,17 +464,27 @@ fn flag(f: &mut Formatter<'_>, name: &str, set: bool) -> fmt::Result {
 }
 
 fn number(f: &mut Formatter<'_>, name: &str, value: i32) -> fmt::Result {
-    if value != 0 { write!(f, " {name}:{value}") } else { Ok(()) }
+    if value != 0 {
+        write!(f, " {name}:{value}")
+    } else {
+        Ok(())
+    }
 }
 
 fn bits(f: &mut Formatter<'_>, name: &str, mask: u8, count: usize, shown: bool) -> fmt::Result {
-    if shown { list(f, name, (0..count).map(|bit| mask >> bit & 1)) } else { Ok(()) }
+    if shown {
+        list(f, name, (0..count).map(|bit| mask >> bit & 1))
+    } else {
+        Ok(())
+    }
 }
 
 fn list(f: &mut Formatter<'_>, name: &str, values: impl IntoIterator<Item = u8>) -> fmt::Result {
     write!(f, " {name}:")?;
     let mut separator = '[';
-    values.into_iter().try_for_each(|value| write!(f, "{}{value}", std::mem::replace(&mut separator, ',')))?;
+    values
+        .into_iter()
+        .try_for_each(|value| write!(f, "{}{value}", std::mem::replace(&mut separator, ',')))?;
     f.write_char(']')
 }
 
@@ -396,5 +495,11 @@ fn calls<T: Display>(
     mut fields: impl Iterator<Item = (&'static str, T)>,
 ) -> fmt::Result {
     let mut separator = "";
-    fields.try_for_each(|(name, value)| write!(f, "{}{name}({value})", std::mem::replace(&mut separator, between)))
+    fields.try_for_each(|(name, value)| {
+        write!(
+            f,
+            "{}{name}({value})",
+            std::mem::replace(&mut separator, between)
+        )
+    })
 }

@@ -6,7 +6,12 @@ use std::process::{Command, Stdio};
 
 fn pipe(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
     let mut command = Command::new(program);
-    let mut child = command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect(program);
+    let mut child = command
+        .args(args)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect(program);
     child.stdin.take().unwrap().write_all(input).unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success(), "{program} failed");
@@ -15,7 +20,10 @@ fn pipe(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
 
 fn value(rng: &mut fastrand::Rng, depth: u32) -> String {
     if depth == 0 {
-        return rng.choice(["a", "b", "c", "d", "n", "m", "ID"]).unwrap().into();
+        return rng
+            .choice(["a", "b", "c", "d", "n", "m", "ID"])
+            .unwrap()
+            .into();
     }
     let [x, y, z] = [depth - 1, rng.u32(..depth), 0].map(|depth| value(rng, depth));
     match rng.u32(..11) {
@@ -37,13 +45,19 @@ fn statements(rng: &mut fastrand::Rng, depth: u32, in_loop: bool) -> String {
         match rng.u32(..if depth == 0 { 6 } else { 9 }) {
             0 => format!("data[{y}] = {x};"),
             1 => format!("shared[{y} & 63] = {x};"),
-            2 if in_loop => format!("if ({x} == {y}) {};", rng.choice(["break", "continue"]).unwrap()),
+            2 if in_loop => format!(
+                "if ({x} == {y}) {};",
+                rng.choice(["break", "continue"]).unwrap()
+            ),
             3 => format!("((global uint4 *)data)[{y}] = (uint4)(a, b, c, d);"),
             6 | 7 => {
                 let [then, otherwise] = [(); 2].map(|()| statements(rng, depth - 1, in_loop));
                 format!("if ({x} > {y}) {{ {then} }} else {{ {otherwise} }}")
             }
-            8 => format!("for (uint k = 0; k < {y}; k++) {{ {} }}", statements(rng, depth - 1, true)),
+            8 => format!(
+                "for (uint k = 0; k < {y}; k++) {{ {} }}",
+                statements(rng, depth - 1, true)
+            ),
             _ => format!("{} = {x};", rng.choice(["a", "b", "c", "d"]).unwrap()),
         }
     };
@@ -63,10 +77,33 @@ pub fn compile(config: Config, random_kernels: u64) -> Vec<u32> {
             }}"
         );
     }
-    let wave = if config.wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
-    let chip = [format!("-mcpu={}", config.target), format!("-DWAVE={}", config.wave_size)];
-    let language = ["-x", "cl", "-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2", "-w"];
-    let args = [&language[..], &[&chip[0], &chip[1], wave, "-c", "-o", "-", "-"]].concat();
+    let wave = if config.wave_size == 64 {
+        "-mwavefrontsize64"
+    } else {
+        "-mno-wavefrontsize64"
+    };
+    let chip = [
+        format!("-mcpu={}", config.target),
+        format!("-DWAVE={}", config.wave_size),
+    ];
+    let language = [
+        "-x",
+        "cl",
+        "-cl-std=CL2.0",
+        "--target=amdgcn-amd-amdhsa",
+        "-nogpulib",
+        "-O2",
+        "-w",
+    ];
+    let args = [
+        &language[..],
+        &[&chip[0], &chip[1], wave, "-c", "-o", "-", "-"],
+    ]
+    .concat();
     let object = pipe("clang-22", &args, source.as_bytes());
-    crate::words(&pipe("llvm-objcopy-22", &["-O", "binary", "--only-section=.text", "-", "-"], &object))
+    crate::words(&pipe(
+        "llvm-objcopy-22",
+        &["-O", "binary", "--only-section=.text", "-", "-"],
+        &object,
+    ))
 }

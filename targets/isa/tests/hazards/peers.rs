@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 fn folder(variable: &str) -> PathBuf {
-    std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set")).into()
+    std::env::var_os(variable)
+        .unwrap_or_else(|| panic!("{variable} is not set"))
+        .into()
 }
 
 /// `SHC_HAZARD_SCALE` makes the runs longer.
@@ -17,10 +19,17 @@ fn scale() -> u64 {
 }
 
 fn aco_kernels(config: Config) -> Vec<(String, Vec<u32>)> {
-    let entries = std::fs::read_dir(folder("SHC_PEER_DATA").join(format!("ggml/{config}"))).unwrap();
-    let paths = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "bin");
-    let read =
-        |path: PathBuf| (path.file_stem().unwrap().display().to_string(), crate::words(&std::fs::read(path).unwrap()));
+    let entries =
+        std::fs::read_dir(folder("SHC_PEER_DATA").join(format!("ggml/{config}"))).unwrap();
+    let paths = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().unwrap() == "bin");
+    let read = |path: PathBuf| {
+        (
+            path.file_stem().unwrap().display().to_string(),
+            crate::words(&std::fs::read(path).unwrap()),
+        )
+    };
     let mut kernels: Vec<_> = paths.map(read).collect();
     assert!(!kernels.is_empty());
     kernels.sort();
@@ -29,7 +38,9 @@ fn aco_kernels(config: Config) -> Vec<(String, Vec<u32>)> {
 
 /// ACO's code for gfx942 is not meant for that chip.
 fn aco_configs() -> impl Iterator<Item = Config> {
-    Config::ALL.into_iter().filter(|config| config.target != Target::Gfx942)
+    Config::ALL
+        .into_iter()
+        .filter(|config| config.target != Target::Gfx942)
 }
 
 /// The two faults of Mesa 25.0.7 that docs/checker.md describes.
@@ -48,7 +59,10 @@ fn acos_code_passes() {
     for config in aco_configs() {
         for (name, words) in aco_kernels(config) {
             for finding in check(&words, config, &CheckOptions::default()).unwrap() {
-                assert!(is_known_fault(&name, &finding), "{config} {name}: {finding}");
+                assert!(
+                    is_known_fault(&name, &finding),
+                    "{config} {name}: {finding}"
+                );
             }
         }
     }
@@ -59,11 +73,23 @@ fn acos_code_passes() {
 fn the_sample_kernels_have_seven_hazards() {
     let findings = |name: &str, target, wave_size| {
         let config = Config { target, wave_size };
-        let text = std::fs::read_to_string(folder("SHC_SHARED").join("samples").join(name)).unwrap();
-        let findings = check(&assemble(&text, config).unwrap().words, config, &CheckOptions::default()).unwrap();
-        findings.iter().map(|finding| (finding.level, finding.rule)).collect::<Vec<_>>()
+        let text =
+            std::fs::read_to_string(folder("SHC_SHARED").join("samples").join(name)).unwrap();
+        let findings = check(
+            &assemble(&text, config).unwrap().words,
+            config,
+            &CheckOptions::default(),
+        )
+        .unwrap();
+        findings
+            .iter()
+            .map(|finding| (finding.level, finding.rule))
+            .collect::<Vec<_>>()
     };
-    assert_eq!(findings("gemm-f16-gfx1100.s", Target::Gfx1100, 32), [(Level::Error, "trans-use"); 7]);
+    assert_eq!(
+        findings("gemm-f16-gfx1100.s", Target::Gfx1100, 32),
+        [(Level::Error, "trans-use"); 7]
+    );
     assert_eq!(findings("matmul-i8-gfx942.s", Target::Gfx942, 64), []);
     assert_eq!(findings("conv-f32-gfx900.s", Target::Gfx900, 64), []);
 }
@@ -98,11 +124,16 @@ struct Tally(BTreeMap<&'static str, [u32; 4]>);
 impl Tally {
     fn mutate(&mut self, words: &[u32], config: Config, count: usize, rng: &mut fastrand::Rng) {
         // LLVM takes XNACK for possible, and keeps memory instructions apart for it.
-        let options = CheckOptions { xnack: true, ..CheckOptions::strictest() };
+        let options = CheckOptions {
+            xnack: true,
+            ..CheckOptions::strictest()
+        };
         let counts = |words: &[u32]| {
             let findings = check(words, config, &options).unwrap();
             // Shortening the code may bring a branch to the faulty distance, which is another fault.
-            let findings = findings.iter().filter(|finding| finding.rule != "branch-0x3f");
+            let findings = findings
+                .iter()
+                .filter(|finding| finding.rule != "branch-0x3f");
             [Level::Error, Level::Warning, Level::Pedantic]
                 .map(|level| findings.clone().filter(|f| f.level <= level).count())
         };
@@ -124,7 +155,9 @@ impl Tally {
         };
         for (victim, kind) in rng.choose_multiple(insts.iter().filter_map(kind), count) {
             let after = counts(&without(words, &insts, victim));
-            let outcome = (0..3).find(|&level| after[level] > before[level]).unwrap_or(3);
+            let outcome = (0..3)
+                .find(|&level| after[level] > before[level])
+                .unwrap_or(3);
             self.0.entry(kind).or_default()[outcome] += 1;
         }
     }
@@ -139,7 +172,10 @@ impl Tally {
         for &(kind, percent) in least {
             let [errors, warnings, pedantic, unnoticed] = self.0[kind];
             let noticed = errors + warnings + pedantic;
-            assert!(100 * noticed >= percent * (noticed + unnoticed), "{compiler}, {kind}");
+            assert!(
+                100 * noticed >= percent * (noticed + unnoticed),
+                "{compiler}, {kind}"
+            );
         }
     }
 }
@@ -151,7 +187,9 @@ fn deletions_from_acos_code_are_found() {
     for config in aco_configs() {
         let kernels = aco_kernels(config);
         let each = (300 * scale() as usize).div_ceil(kernels.len());
-        kernels.iter().for_each(|(_, words)| tally.mutate(words, config, each, &mut rng));
+        kernels
+            .iter()
+            .for_each(|(_, words)| tally.mutate(words, config, each, &mut rng));
     }
     tally.expect("ACO", &[("wait", 90), ("depctr", 90), ("nop", 50)]);
 }
@@ -163,17 +201,35 @@ fn llvms_code_passes_and_deletions_from_it_are_found() {
     let mut noise = Vec::new();
     for config in Config::ALL {
         let words = llvm::compile(config, 4 * scale());
-        let findings = check(&words, config, &CheckOptions { xnack: true, ..CheckOptions::default() }).unwrap();
+        let findings = check(
+            &words,
+            config,
+            &CheckOptions {
+                xnack: true,
+                ..CheckOptions::default()
+            },
+        )
+        .unwrap();
         // The fault of LLVM 22 that docs/checker.md describes.
-        let unknown = findings.iter().filter(|finding| finding.rule != "vopd-overwrite");
+        let unknown = findings
+            .iter()
+            .filter(|finding| finding.rule != "vopd-overwrite");
         noise.extend(unknown.map(|finding| format!("{config} {finding}")));
 
         let insts = instructions(&words, config);
-        for function in insts.split_inclusive(|(_, inst)| matches!(inst.op, Op::s_endpgm | Op::s_setpc_b64)) {
-            let padding = function.iter().take_while(|(_, inst)| matches!(inst.op, Op::s_nop | Op::s_code_end));
-            let [(start, _), .., (last, end)] = function[padding.count()..] else { continue };
+        for function in
+            insts.split_inclusive(|(_, inst)| matches!(inst.op, Op::s_endpgm | Op::s_setpc_b64))
+        {
+            let padding = function
+                .iter()
+                .take_while(|(_, inst)| matches!(inst.op, Op::s_nop | Op::s_code_end));
+            let [(start, _), .., (last, end)] = function[padding.count()..] else {
+                continue;
+            };
             // A kernel that ends in several places falls into pieces whose branches lead out of them.
-            if end.op == Op::s_endpgm && check(&words[start..=last], config, &CheckOptions::default()).is_ok() {
+            if end.op == Op::s_endpgm
+                && check(&words[start..=last], config, &CheckOptions::default()).is_ok()
+            {
                 tally.mutate(&words[start..=last], config, 10, &mut rng);
             }
         }

@@ -8,10 +8,20 @@ use std::process::{Command, Output};
 
 pub fn llvm_mc(text: &str, config: Config, arguments: &[&str]) -> Output {
     let mut input = tempfile::tempfile().unwrap();
-    input.write_all(text.as_bytes()).and_then(|()| input.rewind()).unwrap();
-    let chip = [format!("-mcpu={}", config.target), format!("-mattr=+wavefrontsize{}", config.wave_size)];
-    let output =
-        Command::new("llvm-mc-22").arg("-triple=amdgcn-amd-amdhsa").args(chip).args(arguments).stdin(input).output();
+    input
+        .write_all(text.as_bytes())
+        .and_then(|()| input.rewind())
+        .unwrap();
+    let chip = [
+        format!("-mcpu={}", config.target),
+        format!("-mattr=+wavefrontsize{}", config.wave_size),
+    ];
+    let output = Command::new("llvm-mc-22")
+        .arg("-triple=amdgcn-amd-amdhsa")
+        .args(chip)
+        .args(arguments)
+        .stdin(input)
+        .output();
     output.expect("llvm-mc-22 must be installed")
 }
 
@@ -19,25 +29,59 @@ pub fn llvm_mc(text: &str, config: Config, arguments: &[&str]) -> Output {
 type Answer = Result<(String, Vec<u32>), String>;
 
 fn assemble_lines(lines: &[String], config: Config, features: &[&str]) -> Vec<Answer> {
-    let output = llvm_mc(&(lines.join("\n") + "\n"), config, &[features, &["-show-encoding"]].concat());
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.code().is_some(), "llvm-mc-22 crashed:\n{}", &stderr[stderr.len().saturating_sub(2000)..]);
+    let output = llvm_mc(
+        &(lines.join("\n") + "\n"),
+        config,
+        &[features, &["-show-encoding"]].concat(),
+    );
+    let (stdout, stderr) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
+    assert!(
+        output.status.code().is_some(),
+        "llvm-mc-22 crashed:\n{}",
+        &stderr[stderr.len().saturating_sub(2000)..]
+    );
     let complaint = |line: &str| {
         let (place, cause) = line.strip_prefix("<stdin>:")?.split_once(": error: ")?;
-        Some((place.split(':').next()?.parse::<usize>().ok()? - 1, cause.to_owned()))
+        Some((
+            place.split(':').next()?.parse::<usize>().ok()? - 1,
+            cause.to_owned(),
+        ))
     };
     let mut complaints: BTreeMap<_, _> = stderr.lines().filter_map(complaint).collect();
-    let mut accepted = stdout.lines().filter_map(|line| line.split_once("; encoding: [")).map(|(text, bytes)| {
-        let byte = |hex: &str| u8::from_str_radix(&hex[2..4], 16).unwrap();
-        (text.trim().to_owned(), words_of(&bytes.split(',').map(byte).collect::<Vec<_>>()))
-    });
-    (0..lines.len()).map(|line| complaints.remove(&line).map_or_else(|| Ok(accepted.next().unwrap()), Err)).collect()
+    let mut accepted = stdout
+        .lines()
+        .filter_map(|line| line.split_once("; encoding: ["))
+        .map(|(text, bytes)| {
+            let byte = |hex: &str| u8::from_str_radix(&hex[2..4], 16).unwrap();
+            (
+                text.trim().to_owned(),
+                words_of(&bytes.split(',').map(byte).collect::<Vec<_>>()),
+            )
+        });
+    (0..lines.len())
+        .map(|line| {
+            complaints
+                .remove(&line)
+                .map_or_else(|| Ok(accepted.next().unwrap()), Err)
+        })
+        .collect()
 }
 
 /// The text section that LLVM makes of a whole listing.
 pub fn llvm_code(text: &str, config: Config) -> Vec<u32> {
-    let true16: &[&str] = if config.info().true16 { &["-mattr=+real-true16"] } else { &[] };
-    let Output { stdout: elf, stderr, status } = llvm_mc(text, config, &[true16, &["-filetype=obj"]].concat());
+    let true16: &[&str] = if config.info().true16 {
+        &["-mattr=+real-true16"]
+    } else {
+        &[]
+    };
+    let Output {
+        stdout: elf,
+        stderr,
+        status,
+    } = llvm_mc(text, config, &[true16, &["-filetype=obj"]].concat());
     assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
     let field = |at: usize| u64::from_le_bytes(*elf[at..].first_chunk().unwrap()) as usize;
     let executable = |&header: &usize| field(header + 8) & 4 != 0;
@@ -46,38 +90,68 @@ pub fn llvm_code(text: &str, config: Config) -> Vec<u32> {
 }
 
 pub fn words_of(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word))
+        .collect()
 }
 
 /// Compares both ways: LLVM on our text, and our assembler on the text that LLVM prints for it.
-fn compare(samples: &[(Item, Vec<u32>)], config: Config, features: &[&str], faults: &mut Vec<String>) {
-    let lines: Vec<String> = samples.iter().map(|(item, _)| item.display(config).to_string()).collect();
+fn compare(
+    samples: &[(Item, Vec<u32>)],
+    config: Config,
+    features: &[&str],
+    faults: &mut Vec<String>,
+) {
+    let lines: Vec<String> = samples
+        .iter()
+        .map(|(item, _)| item.display(config).to_string())
+        .collect();
     let mut respelled = Vec::new();
-    for (((item, words), line), answer) in samples.iter().zip(&lines).zip(assemble_lines(&lines, config, features)) {
+    for (((item, words), line), answer) in samples
+        .iter()
+        .zip(&lines)
+        .zip(assemble_lines(&lines, config, features))
+    {
         // We know by name only the messages and hardware registers that compute code has a use for.
-        let named = matches!(item.insts()[0].op.info().immediate, Immediate::Message | Immediate::Hwreg);
+        let named = matches!(
+            item.insts()[0].op.info().immediate,
+            Immediate::Message | Immediate::Hwreg
+        );
         match answer {
             Err(complaint) => faults.push(format!("{config}: {line} => {complaint}")),
-            Ok((_, theirs)) if theirs != *words => {
-                faults.push(format!("{config}: {line} => ours {words:08x?}, LLVM's {theirs:08x?}"))
-            }
+            Ok((_, theirs)) if theirs != *words => faults.push(format!(
+                "{config}: {line} => ours {words:08x?}, LLVM's {theirs:08x?}"
+            )),
             Ok((spelling, _)) if spelling != *line && !named => respelled.push((spelling, words)),
             Ok(_) => {}
         }
     }
     let lines: Vec<String> = respelled.iter().map(|(line, _)| line.clone()).collect();
-    for ((line, words), answer) in respelled.into_iter().zip(assemble_lines(&lines, config, features)) {
+    for ((line, words), answer) in respelled
+        .into_iter()
+        .zip(assemble_lines(&lines, config, features))
+    {
         match assemble(&line, config) {
             // LLVM's printer drops reserved bits, and prints some things that its parser refuses.
             _ if !answer.is_ok_and(|(_, theirs)| theirs == *words) => {}
             Ok(ours) if ours.words == *words => {}
-            Ok(ours) => faults.push(format!("{config}: {line} => ours {:08x?}, LLVM's {words:08x?}", ours.words)),
+            Ok(ours) => faults.push(format!(
+                "{config}: {line} => ours {:08x?}, LLVM's {words:08x?}",
+                ours.words
+            )),
             Err(error) => faults.push(format!("{config}: {line} => refused: {error}")),
         }
     }
 }
 
-fn compare_all(mut samples: Vec<(Item, Vec<u32>)>, config: Config, faults: &mut Vec<String>) -> usize {
+fn compare_all(
+    mut samples: Vec<(Item, Vec<u32>)>,
+    config: Config,
+    faults: &mut Vec<String>,
+) -> usize {
     let needs_true16 = |(item, _): &(Item, Vec<u32>)| {
         let inst = item.insts()[0];
         let has_halves = inst.mods.op_sel != 0 || matches!(inst.op, Op::v_mov_b16 | Op::v_swap_b16);
@@ -101,13 +175,25 @@ fn every_row_encodes_as_llvm_does() {
     let (mut faults, mut total) = (Vec::new(), 0);
     for config in Config::ALL {
         let samples = samples::every_row(config, count);
-        let spelled = samples.iter().filter(|(item, _)| item.has_llvm_syntax(config));
+        let spelled = samples
+            .iter()
+            .filter(|(item, _)| item.has_llvm_syntax(config));
         let ops: BTreeSet<Op> = spelled.map(|(item, _)| item.insts()[0].op).collect();
-        assert!(Op::ALL.iter().all(|op| ops.contains(op) || !op.exists_on(config.target)), "{config}");
+        assert!(
+            Op::ALL
+                .iter()
+                .all(|op| ops.contains(op) || !op.exists_on(config.target)),
+            "{config}"
+        );
         total += compare_all(samples, config, &mut faults);
     }
     println!("{total} instructions compared");
-    assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} differ:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 #[test]
@@ -121,20 +207,38 @@ fn llvm_assembles_the_listing_of_damaged_code() {
             encode_item(&item, config, &mut words).ok()?;
             (words == code[at..at + count]).then_some((item, words))
         };
-        assert!(compare_all((0..code.len()).filter_map(exact).collect(), config, &mut faults) > 1000);
+        assert!(
+            compare_all(
+                (0..code.len()).filter_map(exact).collect(),
+                config,
+                &mut faults
+            ) > 1000
+        );
     }
-    assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} differ:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 /// What LLVM encodes and we refuse on purpose: mostly modifiers on operands that they mean nothing for.
 fn is_meaningless(inst: &Inst, cause: &str) -> bool {
     let info = inst.op.info();
-    let is_whole = |operand: Option<&OperandInfo>| operand.is_some_and(|operand| !operand.is_half());
-    let operands = [info.srcs.first(), info.srcs.get(1), info.srcs.get(2), info.defs.first()];
+    let is_whole =
+        |operand: Option<&OperandInfo>| operand.is_some_and(|operand| !operand.is_half());
+    let operands = [
+        info.srcs.first(),
+        info.srcs.get(1),
+        info.srcs.get(2),
+        info.defs.first(),
+    ];
     let any = |mask: u8, test: &dyn Fn(Option<&OperandInfo>) -> bool| {
         (0..4).any(|bit| mask >> bit & 1 != 0 && test(operands[bit]))
     };
-    let is_integer = |operand: Option<&OperandInfo>| operand.is_some_and(|operand| !operand.ty.is_float());
+    let is_integer =
+        |operand: Option<&OperandInfo>| operand.is_some_and(|operand| !operand.ty.is_float());
     match cause.rsplit(": ").next().unwrap() {
         "op_sel is not allowed there" => any(inst.mods.op_sel, &is_whole),
         "neg is not allowed there" => any(inst.mods.neg, &is_integer),
@@ -153,21 +257,42 @@ fn is_meaningless(inst: &Inst, cause: &str) -> bool {
 fn what_llvm_assembles_is_not_refused() {
     let mut faults = Vec::new();
     for config in Config::ALL {
-        let code: Vec<u32> = (4..7).flat_map(|seed| crate::round_trip::damaged_code(config, seed)).collect();
+        let code: Vec<u32> = (4..7)
+            .flat_map(|seed| crate::round_trip::damaged_code(config, seed))
+            .collect();
         let refused = |at: usize| {
             let (item, count) = decode(&code[at..], config).ok()?;
             let cause = encode_item(&item, config, &mut Vec::new()).err()?.message;
             if is_meaningless(&item.insts()[0], &cause) {
                 return None;
             }
-            Some((item.display(config).to_string(), (&code[at..at + count], cause)))
+            Some((
+                item.display(config).to_string(),
+                (&code[at..at + count], cause),
+            ))
         };
         let (lines, originals): (Vec<_>, Vec<_>) = (0..code.len()).filter_map(refused).unzip();
         assert!(lines.len() > 100);
-        let features: &[&str] = if config.info().true16 { &["-mattr=+real-true16"] } else { &[] };
-        for (answer, (words, cause)) in assemble_lines(&lines, config, features).into_iter().zip(originals) {
-            faults.extend(answer.is_ok_and(|(_, theirs)| theirs == words).then_some(cause));
+        let features: &[&str] = if config.info().true16 {
+            &["-mattr=+real-true16"]
+        } else {
+            &[]
+        };
+        for (answer, (words, cause)) in assemble_lines(&lines, config, features)
+            .into_iter()
+            .zip(originals)
+        {
+            faults.extend(
+                answer
+                    .is_ok_and(|(_, theirs)| theirs == words)
+                    .then_some(cause),
+            );
         }
     }
-    assert!(faults.is_empty(), "{} are refused:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} are refused:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }

@@ -4,11 +4,17 @@ use crate::llvm::llvm_code;
 use pretty_assertions::assert_eq;
 use shc_isa::*;
 
-const GFX942: Config = Config { target: Target::Gfx942, wave_size: 64 };
+const GFX942: Config = Config {
+    target: Target::Gfx942,
+    wave_size: 64,
+};
 
 const FILES: [(&str, &str); 4] = [
     ("seven.inc", "seven = 7\n.macro word n\n.long \\n\n.endm"),
-    ("guarded.inc", ".ifndef once\nonce = 1\n.long 3\n.include \"guarded.inc\"\n.endif\n"),
+    (
+        "guarded.inc",
+        ".ifndef once\nonce = 1\n.long 3\n.include \"guarded.inc\"\n.endif\n",
+    ),
     ("itself.inc", ".include \"itself.inc\""),
     ("bad.inc", "\n  v_mov_b32 v0"),
 ];
@@ -16,12 +22,23 @@ const FILES: [(&str, &str); 4] = [
 /// A `|` between spaces parts the lines. The error is the whole message.
 fn words(text: &str) -> Result<Vec<u32>, String> {
     let mut find = |name: &str, _: &str| {
-        let (_, text) = FILES.iter().find(|file| file.0 == name).ok_or("no such file")?;
-        Ok(SourceFile { name: name.into(), text: (*text).into() })
+        let (_, text) = FILES
+            .iter()
+            .find(|file| file.0 == name)
+            .ok_or("no such file")?;
+        Ok(SourceFile {
+            name: name.into(),
+            text: (*text).into(),
+        })
     };
-    let listing = SourceFile { name: "k.s".into(), text: lines(text) };
+    let listing = SourceFile {
+        name: "k.s".into(),
+        text: lines(text),
+    };
     let expansion = expand(listing, GFX942.target, &[], &mut find)?;
-    assemble(expansion.text(), GFX942).map(|assembly| assembly.words).map_err(|fault| expansion.render(&fault))
+    assemble(expansion.text(), GFX942)
+        .map(|assembly| assembly.words)
+        .map_err(|fault| expansion.render(&fault))
 }
 
 fn lines(text: &str) -> String {
@@ -73,13 +90,20 @@ fn llvm_agrees_on_the_expansions() {
     for &(text, expected) in LISTINGS {
         assert_eq!(llvm_code(&lines(text), GFX942), expected, "{text}");
         let printed = crate::llvm::llvm_mc(&lines(text), GFX942, &[]).stdout;
-        assert_eq!(words(&String::from_utf8_lossy(&printed)).as_deref(), Ok(expected), "{text}");
+        assert_eq!(
+            words(&String::from_utf8_lossy(&printed)).as_deref(),
+            Ok(expected),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn included_files_share_symbols_and_macros() {
-    assert_eq!(words(r#".include "seven.inc" | word seven | .include "guarded.inc" | word 1"#), Ok(vec![7, 3, 1]));
+    assert_eq!(
+        words(r#".include "seven.inc" | word seven | .include "guarded.inc" | word 1"#),
+        Ok(vec![7, 3, 1])
+    );
 }
 
 #[test]
@@ -97,37 +121,104 @@ k.s:4:1: note: in repetition 1 of this block";
 #[test]
 fn refusals_name_the_place_and_the_cause() {
     for (text, place, cause) in [
-        (r#"s_nop 0 | .include "bad.inc""#, "bad.inc:2:3", "k.s:2:1: note: in the file that is included here"),
+        (
+            r#"s_nop 0 | .include "bad.inc""#,
+            "bad.inc:2:3",
+            "k.s:2:1: note: in the file that is included here",
+        ),
         (r#".include "absent.inc""#, "k.s:1:10", "no such file"),
-        (".if 0 | .endif | .macro m | .endm | bad", "k.s:5:1", "not a compute instruction"),
+        (
+            ".if 0 | .endif | .macro m | .endm | bad",
+            "k.s:5:1",
+            "not a compute instruction",
+        ),
         (".macro m | s_nop 0", "k.s:1:1", "`.macro` has no `.endm`"),
-        (".rept 2 | .rept 2 | .endr", "k.s:1:1", "`.rept` has no `.endr`"),
-        (".macro m | .if 1 | .endm | m | .endif", "k.s:2:1", "has no `.endif`"),
+        (
+            ".rept 2 | .rept 2 | .endr",
+            "k.s:1:1",
+            "`.rept` has no `.endr`",
+        ),
+        (
+            ".macro m | .if 1 | .endm | m | .endif",
+            "k.s:2:1",
+            "has no `.endif`",
+        ),
         (".if 1 | .else | .else", "k.s:3:1", "has had its `.else`"),
         (".endif", "k.s:1:1", "has no `.if`"),
         (".endr", "k.s:1:1", "ends nothing"),
         (".exitm", "k.s:1:1", "outside any macro"),
         (".purgem m", "k.s:1:9", "there is no macro `m`"),
-        (".macro m | .endm | .macro m | .endm", "k.s:3:8", "defined twice"),
+        (
+            ".macro m | .endm | .macro m | .endm",
+            "k.s:3:8",
+            "defined twice",
+        ),
         (".macro m a, a | .endm", "k.s:1:13", "two parameters"),
-        (".macro m a:vararg, b | .endm", "k.s:1:20", "must be the last"),
-        (".macro m a | .endm | m 1 2", "k.s:3:5", "`m` takes 1 argument(s)"),
-        (".macro m a:req | .endm | m", "k.s:3:1", "needs a value for `a`"),
-        (".macro m size | .endm | m sise=1", "k.s:3:3", "did you mean `size`?"),
-        (".macro m a, b | .endm | m a=1, 2", "k.s:3:8", "all need one"),
-        (".if later | .endif | later = 1", "k.s:1:5", "defined above it"),
-        ("a: s_nop 0 | size = . - a | .rept size | .endr", "k.s:3:7", "cannot depend on an address"),
+        (
+            ".macro m a:vararg, b | .endm",
+            "k.s:1:20",
+            "must be the last",
+        ),
+        (
+            ".macro m a | .endm | m 1 2",
+            "k.s:3:5",
+            "`m` takes 1 argument(s)",
+        ),
+        (
+            ".macro m a:req | .endm | m",
+            "k.s:3:1",
+            "needs a value for `a`",
+        ),
+        (
+            ".macro m size | .endm | m sise=1",
+            "k.s:3:3",
+            "did you mean `size`?",
+        ),
+        (
+            ".macro m a, b | .endm | m a=1, 2",
+            "k.s:3:8",
+            "all need one",
+        ),
+        (
+            ".if later | .endif | later = 1",
+            "k.s:1:5",
+            "defined above it",
+        ),
+        (
+            "a: s_nop 0 | size = . - a | .rept size | .endr",
+            "k.s:3:7",
+            "cannot depend on an address",
+        ),
         (".rept -1 | .endr", "k.s:1:7", "negative"),
         (r#".data | .error "too wide""#, "k.s:2:1", "too wide"),
         (".altmacro", "k.s:1:1", "not supported"),
         (".macro m | m | .endm | m", "k.s:2:1", "more than 100 deep"),
-        (r#".include "itself.inc""#, "itself.inc:1:1", "more than 100 deep"),
-        (".rept 1 << 62 | s_nop 0 | .endr", "k.s:1:1", "limit of 1000000 lines"),
-        (".rept 9999 | .rept 9999 | .p2align 2 | .endr | .endr", "k.s:2:1", "limit of 1000000 lines"),
-        (r#".macro m a:vararg | m \a\a\a\a\a\a\a\a\a\a\a\a\a\a\a\a | .endm | m x"#, "k.s:2:1", "limit of 64 MiB"),
+        (
+            r#".include "itself.inc""#,
+            "itself.inc:1:1",
+            "more than 100 deep",
+        ),
+        (
+            ".rept 1 << 62 | s_nop 0 | .endr",
+            "k.s:1:1",
+            "limit of 1000000 lines",
+        ),
+        (
+            ".rept 9999 | .rept 9999 | .p2align 2 | .endr | .endr",
+            "k.s:2:1",
+            "limit of 1000000 lines",
+        ),
+        (
+            r#".macro m a:vararg | m \a\a\a\a\a\a\a\a\a\a\a\a\a\a\a\a | .endm | m x"#,
+            "k.s:2:1",
+            "limit of 64 MiB",
+        ),
     ] {
         let message = words(text).unwrap_err();
-        assert!(message.starts_with(&format!("{place}: error")) && message.contains(cause), "{text}\n{message:.2000}");
+        assert!(
+            message.starts_with(&format!("{place}: error")) && message.contains(cause),
+            "{text}\n{message:.2000}"
+        );
     }
 }
 
@@ -135,20 +226,39 @@ fn refusals_name_the_place_and_the_cause() {
 fn data_after_the_code_sees_each_symbol_as_it_was() {
     let text = "n = 1 | .rodata | table: .long n | n = n + 1 | .long n | .text
                 s_add_u32 s0, s0, table@rel32@lo | s_nop n | n = 9";
-    assert_eq!(assemble_linked(&lines(text), GFX942).unwrap().words[2..], [0xbf80_0002, 1, 2]);
+    assert_eq!(
+        assemble_linked(&lines(text), GFX942).unwrap().words[2..],
+        [0xbf80_0002, 1, 2]
+    );
 }
 
 #[test]
 fn any_mixture_of_lines_gives_code_or_a_message() {
-    let pool: Vec<&str> = LISTINGS.iter().flat_map(|(text, _)| text.split(" | ")).collect();
+    let pool: Vec<&str> = LISTINGS
+        .iter()
+        .flat_map(|(text, _)| text.split(" | "))
+        .collect();
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..3000 {
-        let mut lines: Vec<String> = LISTINGS[random.usize(..LISTINGS.len())].0.split(" | ").map(Into::into).collect();
-        lines.insert(random.usize(..=lines.len()), pool[random.usize(..pool.len())].into());
+        let mut lines: Vec<String> = LISTINGS[random.usize(..LISTINGS.len())]
+            .0
+            .split(" | ")
+            .map(Into::into)
+            .collect();
+        lines.insert(
+            random.usize(..=lines.len()),
+            pool[random.usize(..pool.len())].into(),
+        );
         let line = random.usize(..lines.len());
         let at = random.usize(..=lines[line].len());
-        lines[line]
-            .insert_str(at, random.choice(["", "\"", "\\", "é", "\u{a0}", "(", ",", "=", ":", "\r", "/*"]).unwrap());
+        lines[line].insert_str(
+            at,
+            random
+                .choice([
+                    "", "\"", "\\", "é", "\u{a0}", "(", ",", "=", ":", "\r", "/*",
+                ])
+                .unwrap(),
+        );
         if let Err(message) = words(&lines.join(" | ")) {
             assert!(message.starts_with("k.s:"), "{message}");
         }

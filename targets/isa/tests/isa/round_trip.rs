@@ -12,21 +12,39 @@ fn every_row_decodes_and_assembles_back() {
             let text = item.display(config).to_string();
             // The decoder records which encoding it saw.
             let plain = |item: &Item| {
-                item.insts().iter().map(|&inst| Inst { encoding: Encoding::Auto, ..inst }).collect::<Vec<_>>()
+                item.insts()
+                    .iter()
+                    .map(|&inst| Inst {
+                        encoding: Encoding::Auto,
+                        ..inst
+                    })
+                    .collect::<Vec<_>>()
             };
             match decode(&words, config) {
-                Ok((decoded, count)) if count == words.len() && same(&plain(&decoded), &plain(&item)) => {}
-                Ok((decoded, _)) => faults.push(format!("{config}: {text} => decodes as {}", decoded.display(config))),
+                Ok((decoded, count))
+                    if count == words.len() && same(&plain(&decoded), &plain(&item)) => {}
+                Ok((decoded, _)) => faults.push(format!(
+                    "{config}: {text} => decodes as {}",
+                    decoded.display(config)
+                )),
                 Err(error) => faults.push(format!("{config}: {text} => {error}")),
             }
             match assemble(&text, config) {
                 Ok(again) if again.words == words => {}
-                Ok(again) => faults.push(format!("{config}: {text} => ours {:08x?}, not {words:08x?}", again.words)),
+                Ok(again) => faults.push(format!(
+                    "{config}: {text} => ours {:08x?}, not {words:08x?}",
+                    again.words
+                )),
                 Err(error) => faults.push(format!("{config}: {text} => {error}")),
             }
         }
     }
-    assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} differ:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 /// A scalar load's `null` offset is no offset.
@@ -37,7 +55,10 @@ fn same(decoded: &[Inst], original: &[Inst]) -> bool {
         }
         inst
     };
-    decoded.iter().copied().eq(original.iter().copied().map(normal))
+    decoded
+        .iter()
+        .copied()
+        .eq(original.iter().copied().map(normal))
 }
 
 /// Valid instructions with a few bits flipped, among words that are random altogether.
@@ -76,10 +97,24 @@ fn any_words_give_a_listing_that_assembles_to_them() {
         }
         let mut readable = Listing::new(config);
         readable.drop_ignored_bits = true;
-        assert_eq!(assemble(&readable.print(&code), config).unwrap().words.len(), code.len());
-        assert!(!faults.is_empty() || assemble(&disassemble(&code, config), config).unwrap().words == code);
+        assert_eq!(
+            assemble(&readable.print(&code), config)
+                .unwrap()
+                .words
+                .len(),
+            code.len()
+        );
+        assert!(
+            !faults.is_empty()
+                || assemble(&disassemble(&code, config), config).unwrap().words == code
+        );
     }
-    assert!(faults.is_empty(), "{} differ:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} differ:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 #[test]

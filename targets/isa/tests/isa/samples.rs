@@ -5,22 +5,42 @@ use shc_isa::*;
 
 /// Up to `count` instances of each op on the target, and as many VOPD pairs for each op that can be in one.
 pub fn every_row(config: Config, count: usize) -> Vec<(Item, Vec<u32>)> {
-    let mut maker = Maker { rng: Rng::with_seed(config.target as u64 * 64 + u64::from(config.wave_size)), config };
+    let mut maker = Maker {
+        rng: Rng::with_seed(config.target as u64 * 64 + u64::from(config.wave_size)),
+        config,
+    };
     let mut samples = Vec::new();
     let mut add = |op: Op, make: &mut dyn FnMut() -> Item| {
         let encoded = |item: Item| {
             let mut words = Vec::new();
-            encode_item(&item, config, &mut words).ok().map(|()| (item, words))
+            encode_item(&item, config, &mut words)
+                .ok()
+                .map(|()| (item, words))
         };
         let before = samples.len();
-        samples.extend(std::iter::repeat_with(make).take(400 * count).filter_map(encoded).take(count));
-        assert!(samples.len() > before, "no instance of {op} encodes on {config}");
+        samples.extend(
+            std::iter::repeat_with(make)
+                .take(400 * count)
+                .filter_map(encoded)
+                .take(count),
+        );
+        assert!(
+            samples.len() > before,
+            "no instance of {op} encodes on {config}"
+        );
     };
-    let halves: Vec<Op> = Op::ALL.iter().copied().filter(|op| op.info().vopd.is_some()).collect();
+    let halves: Vec<Op> = Op::ALL
+        .iter()
+        .copied()
+        .filter(|op| op.info().vopd.is_some())
+        .collect();
     for &op in Op::ALL.iter().filter(|op| op.exists_on(config.target)) {
         add(op, &mut || maker.inst(op).into());
     }
-    for &op in halves.iter().filter(|_| config.info().vopd && config.wave_size == 32) {
+    for &op in halves
+        .iter()
+        .filter(|_| config.info().vopd && config.wave_size == 32)
+    {
         add(op, &mut || {
             let pair = [maker.pick(&halves), op];
             Item::Dual(pair.map(|op| maker.with_operands(Inst::new(op, &[], &[]))))
@@ -44,7 +64,11 @@ impl Maker {
     }
 
     fn some_bits(&mut self, allowed: u8) -> u8 {
-        if self.one_in(3) { self.rng.u8(..) & allowed } else { 0 }
+        if self.one_in(3) {
+            self.rng.u8(..) & allowed
+        } else {
+            0
+        }
     }
 
     fn inst(&mut self, op: Op) -> Inst {
@@ -59,11 +83,18 @@ impl Maker {
     }
 
     fn immediate(&mut self, op: Op) -> i32 {
-        let (target, bits) = (self.config.target, self.rng.u16(..) >> self.pick(&[0, 0, 5, 10, 14]));
+        let (target, bits) = (
+            self.config.target,
+            self.rng.u16(..) >> self.pick(&[0, 0, 5, 10, 14]),
+        );
         match op.info().immediate {
             Immediate::Signed | Immediate::Branch => (bits as i16).into(),
-            Immediate::Waitcnt if self.rng.bool() => fields::Waitcnt::decode(bits.into(), target).encode(target),
-            Immediate::Depctr if self.rng.bool() => fields::Depctr::decode(bits.into()).encode(target),
+            Immediate::Waitcnt if self.rng.bool() => {
+                fields::Waitcnt::decode(bits.into(), target).encode(target)
+            }
+            Immediate::Depctr if self.rng.bool() => {
+                fields::Depctr::decode(bits.into()).encode(target)
+            }
             _ => bits.into(),
         }
     }
@@ -78,7 +109,10 @@ impl Maker {
             (mods.offen, mods.idxen) = (false, false);
         }
         mods.cache = Cache::from_bits_retain(self.rng.u8(..64) & self.pick(&[0, 3, 7, 31, 35]));
-        if info.memory.is_some_and(|memory| matches!(memory.access, Access::Atomic(_))) {
+        if info
+            .memory
+            .is_some_and(|memory| matches!(memory.access, Access::Atomic(_)))
+        {
             mods.cache -= Cache::GLC;
         }
     }
@@ -112,9 +146,10 @@ impl Maker {
         }
         mods.variant = match self.rng.u32(..6) {
             0 if takes.contains(Modifiers::DPP) => Variant::Dpp16(self.dpp16()),
-            1 if takes.contains(Modifiers::DPP) => {
-                Variant::Dpp8(Dpp8::new(std::array::from_fn(|_| self.rng.u8(..8)), self.rng.bool()))
-            }
+            1 if takes.contains(Modifiers::DPP) => Variant::Dpp8(Dpp8::new(
+                std::array::from_fn(|_| self.rng.u8(..8)),
+                self.rng.bool(),
+            )),
             2 | 3 if takes.contains(Modifiers::SDWA) => Variant::Sdwa(self.sdwa(op)),
             _ => Variant::Plain,
         };
@@ -123,10 +158,30 @@ impl Maker {
     fn dpp16(&mut self) -> Dpp16 {
         use DppControl::*;
         let (n, lanes) = (self.rng.u8(..16), self.rng.u8(..));
-        let counted = [QuadPerm(lanes), RowShl(n), RowShr(n), RowRor(n), RowShare(n), RowXmask(n)];
-        let fixed = [WaveShl, WaveRol, WaveShr, WaveRor, RowMirror, RowHalfMirror, RowBcast15, RowBcast31];
+        let counted = [
+            QuadPerm(lanes),
+            RowShl(n),
+            RowShr(n),
+            RowRor(n),
+            RowShare(n),
+            RowXmask(n),
+        ];
+        let fixed = [
+            WaveShl,
+            WaveRol,
+            WaveShr,
+            WaveRor,
+            RowMirror,
+            RowHalfMirror,
+            RowBcast15,
+            RowBcast31,
+        ];
         Dpp16 {
-            control: if self.rng.bool() { self.pick(&counted) } else { self.pick(&fixed) },
+            control: if self.rng.bool() {
+                self.pick(&counted)
+            } else {
+                self.pick(&fixed)
+            },
             row_mask: self.rng.u8(..16),
             bank_mask: self.rng.u8(..16),
             bound_ctrl: self.rng.bool(),
@@ -154,8 +209,11 @@ impl Maker {
             if dwords > 0 && !(may_be_absent && index < 2 && self.one_in(3)) {
                 inst.srcs[index] = self.operand(src, inst.src_type(index, config), dwords, agprs);
             }
-            let inline = inst.srcs[index].as_const().is_some_and(|bits| inst.src_type(index, config).is_inline(bits));
-            inst.forced_literals |= u8::from(inline && src.place != Place::Literal && self.one_in(8)) << index;
+            let inline = inst.srcs[index]
+                .as_const()
+                .is_some_and(|bits| inst.src_type(index, config).is_inline(bits));
+            inst.forced_literals |=
+                u8::from(inline && src.place != Place::Literal && self.one_in(8)) << index;
         }
         for (index, def) in info.defs.iter().enumerate() {
             let optional = info.writes.contains(Implicit::EXEC) || info.unit() == Unit::Vmem;
@@ -193,7 +251,9 @@ impl Maker {
                 Reg::FLAT_SCRATCH,
                 Reg::SHARED_BASE,
             ]),
-            Place::Sgpr => Reg::sgpr((number % 106) & !(u32::from(dwords).next_power_of_two().min(4) - 1)),
+            Place::Sgpr => {
+                Reg::sgpr((number % 106) & !(u32::from(dwords).next_power_of_two().min(4) - 1))
+            }
             Place::Agpr => Reg::agpr(number),
             _ => Reg::vgpr(number),
         };

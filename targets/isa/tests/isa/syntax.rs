@@ -14,7 +14,9 @@ fn wave64(target: Target) -> Config {
 
 fn words(text: &str, target: Target) -> Vec<u32> {
     let assembly = assemble_padding_branches(text, wave64(target));
-    assembly.unwrap_or_else(|error| panic!("{}", error.render("listing", text))).words
+    assembly
+        .unwrap_or_else(|error| panic!("{}", error.render("listing", text)))
+        .words
 }
 
 const LOOP: &str = "start:\n\ts_add_u32 s0, s0, 0x100\n\ts_cbranch_scc0 start\n\ts_endpgm\n";
@@ -55,16 +57,26 @@ fn listings_give_their_words() {
 }
 
 /// The inner branch is 0x3f dwords long, and its padding makes the outer one so.
-const NESTED_BRANCHES: &str = "s_branch a\ns_cbranch_scc0 b\n.fill 61, 4, 0\na: .fill 2, 4, 0\nb: s_endpgm";
+const NESTED_BRANCHES: &str =
+    "s_branch a\ns_cbranch_scc0 b\n.fill 61, 4, 0\na: .fill 2, 4, 0\nb: s_endpgm";
 
 #[test]
 fn gfx1010s_faulty_branches_are_padded_on_request() {
-    assert_eq!(words(NESTED_BRANCHES, Gfx1010)[..4], [0xbf82_0040, NOP, 0xbf84_0040, NOP]);
-    assert_eq!(words(NESTED_BRANCHES, Gfx1030)[..2], [0xbf82_003e, 0xbf84_003f]);
+    assert_eq!(
+        words(NESTED_BRANCHES, Gfx1010)[..4],
+        [0xbf82_0040, NOP, 0xbf84_0040, NOP]
+    );
+    assert_eq!(
+        words(NESTED_BRANCHES, Gfx1030)[..2],
+        [0xbf82_003e, 0xbf84_003f]
+    );
     assert_eq!(words("s_branch 63", Gfx1010), [0xbf82_003f]);
     let written = assemble(NESTED_BRANCHES, wave64(Gfx1010)).unwrap().words;
     assert_eq!(written[..2], [0xbf82_003e, 0xbf84_003f]);
-    assert_eq!(words(&disassemble(&written, wave64(Gfx1010)), Gfx1010), written);
+    assert_eq!(
+        words(&disassemble(&written, wave64(Gfx1010)), Gfx1010),
+        written
+    );
 }
 
 #[test]
@@ -73,12 +85,20 @@ fn llvm_agrees_on_the_listings() {
     for &(target, text, expected) in LISTINGS {
         assert_eq!(llvm_code(text, wave64(target)), expected, "{text}");
     }
-    assert_eq!(words(NESTED_BRANCHES, Gfx1010), llvm_code(NESTED_BRANCHES, wave64(Gfx1010)));
+    assert_eq!(
+        words(NESTED_BRANCHES, Gfx1010),
+        llvm_code(NESTED_BRANCHES, wave64(Gfx1010))
+    );
 }
 
 #[test]
 fn saved_and_pasted_forms_give_the_same_words() {
-    let numbered = |dot| LOOP.lines().zip(98..).map(|(line, number)| format!("{number:4}{dot} {line}\n")).collect();
+    let numbered = |dot| {
+        LOOP.lines()
+            .zip(98..)
+            .map(|(line, number)| format!("{number:4}{dot} {line}\n"))
+            .collect()
+    };
     let forms: [String; _] = [
         LOOP.replace('\n', "\r\n"),
         LOOP.replace('\n', "\r"),
@@ -102,7 +122,10 @@ fn saved_and_pasted_forms_give_the_same_words() {
     for form in forms {
         assert_eq!(words(&form, Gfx900), LOOP_WORDS, "{form}");
     }
-    assert_eq!(words("s_nop 1\n(then repeated 2 times)", Gfx900), [NOP + 1; 3]);
+    assert_eq!(
+        words("s_nop 1\n(then repeated 2 times)", Gfx900),
+        [NOP + 1; 3]
+    );
 }
 
 /// K is always a literal, even with the bits of an inline constant, and no text gives a 16-bit one a top half.
@@ -110,7 +133,13 @@ fn saved_and_pasted_forms_give_the_same_words() {
 fn a_half_literal_with_its_top_bits_set_is_listed_as_words() {
     let listing = Listing::new(wave64(Gfx942));
     for first in [0x4a0a_0505, 0x480a_0505] {
-        for (k, as_words) in [(0xffff_fff9, true), (0xffff_ffff, true), (0x1_0001, true), (0xfff9, false), (1, false)] {
+        for (k, as_words) in [
+            (0xffff_fff9, true),
+            (0xffff_ffff, true),
+            (0x1_0001, true),
+            (0xfff9, false),
+            (1, false),
+        ] {
             let text = listing.print(&[first, k]);
             assert_eq!(text.contains(".long"), as_words, "{text}");
             assert_eq!(words(&text, Gfx942), [first, k]);
@@ -121,7 +150,10 @@ fn a_half_literal_with_its_top_bits_set_is_listed_as_words() {
 /// The words are ACO's, and the text is what `llvm-mc -disassemble` makes of them.
 #[test]
 fn ignored_bits_are_kept_or_shown() {
-    let (code, mut listing) = ([0xdc50_4000, 0x020f_0080, 0xbf8c_3f70], Listing::new(wave64(Gfx900)));
+    let (code, mut listing) = (
+        [0xdc50_4000, 0x020f_0080, 0xbf8c_3f70],
+        Listing::new(wave64(Gfx900)),
+    );
     assert_eq!(
         listing.print(&code),
         "\t.long 0xdc504000, 0x020f0080 ; scratch_load_dword v2, off, s15\n\ts_waitcnt 0x3f70\n"
@@ -138,9 +170,20 @@ fn ignored_bits_are_kept_or_shown() {
 fn a_listing_may_declare_its_target() {
     let llvm = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942:xnack-\"";
     assert_eq!(declared_config(llvm), (Some(Gfx942), None));
-    assert_eq!(declared_config("1. ; Target: GFX1100\r\n2. ; wave_size: 32"), (Some(Gfx1100), Some(32)));
-    assert_eq!(declared_config("; .amdhsa_wavefront_size32 1"), (None, None));
-    assert!(require_known_target(&llvm.replace("942", "90a")).unwrap_err().message.contains("gfx90a"));
+    assert_eq!(
+        declared_config("1. ; Target: GFX1100\r\n2. ; wave_size: 32"),
+        (Some(Gfx1100), Some(32))
+    );
+    assert_eq!(
+        declared_config("; .amdhsa_wavefront_size32 1"),
+        (None, None)
+    );
+    assert!(
+        require_known_target(&llvm.replace("942", "90a"))
+            .unwrap_err()
+            .message
+            .contains("gfx90a")
+    );
 }
 
 #[test]
@@ -148,9 +191,17 @@ fn refusals_name_the_place_and_the_cause() {
     let deep = format!("s_nop {}", "(".repeat(100_000));
     for (text, place, cause) in [
         ("My kernel\ns_endpgm", (1, 1), "must be a comment"),
-        ("s_nop 0\n image_load v0, v0, s[0:7]", (2, 2), "not a compute instruction"),
+        (
+            "s_nop 0\n image_load v0, v0, s[0:7]",
+            (2, 2),
+            "not a compute instruction",
+        ),
         ("s_delay_alu 0", (1, 1), "it exists on gfx1100, gfx1200"),
-        ("s_load_b32 s0, s[0:1], 0", (1, 1), "a later target's name for gfx900's `s_load_dword`"),
+        (
+            "s_load_b32 s0, s[0:1], 0",
+            (1, 1),
+            "a later target's name for gfx900's `s_load_dword`",
+        ),
         ("v_mov_b32 v256, 0", (1, 11), "the last is v255"),
         ("s_mov_b64 s[1:2], 0", (1, 11), "is not aligned"),
         ("s_mov_b32 s0, 0x100000000", (1, 15), "does not fit 32 bits"),
@@ -161,22 +212,38 @@ fn refusals_name_the_place_and_the_cause() {
         ("ds_read_b32 v0, v1 gds", (1, 20), "`gds` is not supported"),
         ("s_branch nowhere", (1, 10), "is not defined"),
         ("1: s_branch 1b", (1, 13), "numbered labels"),
-        ("s_branch far\n.fill 32768, 4, 0\nfar:", (1, 1), "longer than 16 bits"),
+        (
+            "s_branch far\n.fill 32768, 4, 0\nfar:",
+            (1, 1),
+            "longer than 16 bits",
+        ),
         ("a:\na:", (2, 1), "defined twice"),
         ("a = b\nb = a\n.long a", (3, 1), "in terms of itself"),
-        ("s_add_u32 s0, s0, table@plt", (1, 25), "expected one of rel32"),
+        (
+            "s_add_u32 s0, s0, table@plt",
+            (1, 25),
+            "expected one of rel32",
+        ),
         (".long 1 / 0", (1, 9), "division by zero"),
         (".data\n.ifeq 1", (2, 1), "`.ifeq` has not been expanded"),
         (".byte 1\ns_nop 0", (2, 1), "unaligned"),
         (".fill 0x4000000, 8", (1, 1), "over the limit"),
         (".amdhsa_kernel k", (1, 1), "has no `.end_amdhsa_kernel`"),
         ("s_nop 0\n...", (2, 1), "left out zeros"),
-        ("s_nop 0\n.long 0\n(then repeated 2 times)", (3, 16), "no instruction to repeat"),
+        (
+            "s_nop 0\n.long 0\n(then repeated 2 times)",
+            (3, 16),
+            "no instruction to repeat",
+        ),
         ("s_nop 0 /*", (1, 9), "never closed"),
         (&deep, (1, 72), "nested more than 64 deep"),
     ] {
         let error = assemble(text, wave64(Gfx900)).unwrap_err();
         let (line, column, _) = error.locate(text).unwrap();
-        assert!((line, column) == place && error.message.contains(cause), "{}", error.render("listing", text));
+        assert!(
+            (line, column) == place && error.message.contains(cause),
+            "{}",
+            error.render("listing", text)
+        );
     }
 }

@@ -4,7 +4,10 @@ use shc_isa::Atomic;
 
 use crate::float::{Arithmetic, F16, F32, F64, Format, Mode, Rounding};
 
-const BF16: Format = Format { exponent_bits: 8, fraction_bits: 7 };
+const BF16: Format = Format {
+    exponent_bits: 8,
+    fraction_bits: 7,
+};
 
 #[derive(Clone, Copy)]
 pub struct Update {
@@ -21,7 +24,14 @@ impl Update {
         let is_less = ((data << spare) as i64) < (old << spare) as i64;
         let format = if self.bytes == 8 { F64 } else { F32 };
         let packed_sum = |format| {
-            let half = |first: u32| self.float(format, Arithmetic::add, old >> first & 0xffff, data >> first & 0xffff);
+            let half = |first: u32| {
+                self.float(
+                    format,
+                    Arithmetic::add,
+                    old >> first & 0xffff,
+                    data >> first & 0xffff,
+                )
+            };
             half(0) | half(16) << 16
         };
         let data_if = |is_taken: bool| if is_taken { data } else { old };
@@ -55,13 +65,34 @@ impl Update {
     }
 
     fn read(self, format: Format, bits: u64) -> f64 {
-        format.widen(if self.mode.keeps_input_denormals(format) { bits } else { format.flush(bits) })
+        format.widen(if self.mode.keeps_input_denormals(format) {
+            bits
+        } else {
+            format.flush(bits)
+        })
     }
 
     /// Atomics always round to nearest.
-    fn float(self, format: Format, operation: fn(Arithmetic, f64, f64) -> f64, old: u64, data: u64) -> u64 {
-        let unit = Arithmetic { format, rounding: Rounding::NearestEven, ieee: false };
-        let bits = format.narrow(operation(unit, self.read(format, old), self.read(format, data)), unit.rounding);
-        if self.mode.keeps_output_denormals(format) { bits } else { format.flush(bits) }
+    fn float(
+        self,
+        format: Format,
+        operation: fn(Arithmetic, f64, f64) -> f64,
+        old: u64,
+        data: u64,
+    ) -> u64 {
+        let unit = Arithmetic {
+            format,
+            rounding: Rounding::NearestEven,
+            ieee: false,
+        };
+        let bits = format.narrow(
+            operation(unit, self.read(format, old), self.read(format, data)),
+            unit.rounding,
+        );
+        if self.mode.keeps_output_denormals(format) {
+            bits
+        } else {
+            format.flush(bits)
+        }
     }
 }

@@ -40,12 +40,27 @@ pub enum Range {
 }
 
 impl Descriptor {
-    pub fn read(registers: &Registers, operand: Operand, generation: Generation, is_indexed: bool) -> Self {
+    pub fn read(
+        registers: &Registers,
+        operand: Operand,
+        generation: Generation,
+        is_indexed: bool,
+    ) -> Self {
         let first = operand.as_reg().unwrap_or_default();
-        let half = |index| if first.is_widthless() { 0 } else { registers.scalar(first.offset(index), 2) };
+        let half = |index| {
+            if first.is_widthless() {
+                0
+            } else {
+                registers.scalar(first.offset(index), 2)
+            }
+        };
         let (low, high) = (half(0), half(2));
         let (stride, word3) = (low >> 48 & 0x3fff, high >> 32);
-        let swizzle_bits = if generation >= Generation::Gfx11 { low >> 62 } else { low >> 63 };
+        let swizzle_bits = if generation >= Generation::Gfx11 {
+            low >> 62
+        } else {
+            low >> 63
+        };
         let adds_lane = word3 >> 23 & 1 != 0;
         let check = match (generation, word3 >> 28 & 3) {
             (Generation::Gfx9, _) if adds_lane => Check::Nothing,
@@ -61,7 +76,14 @@ impl Descriptor {
         };
         let interleaved = (swizzle_bits != 0).then_some(8 << (word3 >> 21 & 3));
         let base = ((low << 16) as i64 >> 16) as u64;
-        Self { base, records: high & 0xffff_ffff, stride, interleaved, adds_lane, check }
+        Self {
+            base,
+            records: high & 0xffff_ffff,
+            stride,
+            interleaved,
+            adds_lane,
+            check,
+        }
     }
 
     pub fn is_swizzled(&self) -> bool {
@@ -81,7 +103,9 @@ impl Descriptor {
     pub fn distance(&self, index: u64, offset: u64) -> u64 {
         match self.interleaved {
             Some(records) => {
-                (index / records * self.stride + offset / 4 * 4) * records + index % records * 4 + offset % 4
+                (index / records * self.stride + offset / 4 * 4) * records
+                    + index % records * 4
+                    + offset % 4
             }
             None => index * self.stride + offset,
         }
@@ -90,13 +114,19 @@ impl Descriptor {
     /// For an access that ends just before byte `end` of its record.
     pub fn range(&self, index: u64, end: u64, scalar_offset: u64) -> Range {
         let is_inside = match self.check {
-            Check::Raw if end <= self.records && end + scalar_offset > self.records => return Range::Doubtful,
+            Check::Raw if end <= self.records && end + scalar_offset > self.records => {
+                return Range::Doubtful;
+            }
             Check::Raw => end <= self.records,
             Check::Index => index < self.records,
             Check::IndexAndOffset => index < self.records && end <= self.stride,
             Check::Nothing => self.records != 0,
             Check::Unbound => false,
         };
-        if is_inside { Range::Inside } else { Range::Outside }
+        if is_inside {
+            Range::Inside
+        } else {
+            Range::Outside
+        }
     }
 }

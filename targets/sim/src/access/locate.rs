@@ -48,11 +48,17 @@ pub struct Locator<'a, 'i> {
 }
 
 impl<'a, 'i> Locator<'a, 'i> {
-    pub fn new(spaces: Spaces<'a>, inst: &'i Inst, registers: &Registers, own_scratch: u64) -> Self {
+    pub fn new(
+        spaces: Spaces<'a>,
+        inst: &'i Inst,
+        registers: &Registers,
+        own_scratch: u64,
+    ) -> Self {
         let generation = spaces.kernel.config.target.generation();
         let (descriptor, scalar) = match inst.op.info().format {
             Format::Buffer => {
-                let descriptor = Descriptor::read(registers, inst.srcs[1], generation, inst.mods.idxen);
+                let descriptor =
+                    Descriptor::read(registers, inst.srcs[1], generation, inst.mods.idxen);
                 (Some(descriptor), registers.uniform(inst.srcs[2]))
             }
             Format::Ds => (None, 0),
@@ -60,30 +66,66 @@ impl<'a, 'i> Locator<'a, 'i> {
         };
         // Above its 48 bits, ACO fills the base with ones and LLVM with zeros.
         let base = registers.scalar(Reg::FLAT_SCRATCH, 2);
-        let flat_scratch = if base >> 48 == 0xffff { base << 16 >> 16 } else { base };
-        Self { spaces, inst, descriptor, scalar, flat_scratch, own_scratch }
+        let flat_scratch = if base >> 48 == 0xffff {
+            base << 16 >> 16
+        } else {
+            base
+        };
+        Self {
+            spaces,
+            inst,
+            descriptor,
+            scalar,
+            flat_scratch,
+            own_scratch,
+        }
     }
 
     /// `immediate` is the instruction's offset in bytes.
     #[inline]
-    pub fn address(&self, registers: &Registers, lane: usize, immediate: i32) -> Result<Address, FaultKind> {
+    pub fn address(
+        &self,
+        registers: &Registers,
+        lane: usize,
+        immediate: i32,
+    ) -> Result<Address, FaultKind> {
         let vector = registers.in_lane(self.inst.srcs[0], lane) as u64;
         if let Some(descriptor) = &self.descriptor {
-            let (index, offset) = if self.inst.mods.idxen { (vector as u32, vector >> 32) } else { (0, vector) };
+            let (index, offset) = if self.inst.mods.idxen {
+                (vector as u32, vector >> 32)
+            } else {
+                (0, vector)
+            };
             let offset = (offset as u32).wrapping_add_signed(immediate);
-            return Ok(Address::Buffer { index: descriptor.index_of(index, lane), offset });
+            return Ok(Address::Buffer {
+                index: descriptor.index_of(index, lane),
+                offset,
+            });
         }
-        let sum = vector.wrapping_add(self.scalar).wrapping_add_signed(immediate.into());
+        let sum = vector
+            .wrapping_add(self.scalar)
+            .wrapping_add_signed(immediate.into());
         Ok(match self.inst.op.info().format {
-            Format::Ds if matches!(self.inst.op, Op::ds_read_addtid_b32 | Op::ds_write_addtid_b32) => {
-                Address::Lds(sum as u32 + (registers.scalar(Reg::M0, 1) as u32 & 0xffff) + 4 * lane as u32)
+            Format::Ds
+                if matches!(
+                    self.inst.op,
+                    Op::ds_read_addtid_b32 | Op::ds_write_addtid_b32
+                ) =>
+            {
+                Address::Lds(
+                    sum as u32 + (registers.scalar(Reg::M0, 1) as u32 & 0xffff) + 4 * lane as u32,
+                )
             }
             Format::Ds => Address::Lds(sum as u32),
             Format::Scratch => self.private_address(vector, immediate, sum)?,
             // The aperture is chosen before the offset is added.
             Format::Flat if vector >> 32 == SHARED_APERTURE => Address::Lds(sum as u32),
-            Format::Flat if vector >> 32 == PRIVATE_APERTURE => Address::Private((sum as u32).into()),
-            Format::Flat if self.spaces.kernel.config.target == Target::Gfx1010 => Address::Global(vector),
+            Format::Flat if vector >> 32 == PRIVATE_APERTURE => {
+                Address::Private((sum as u32).into())
+            }
+            Format::Flat if self.spaces.kernel.config.target == Target::Gfx1010 => {
+                Address::Global(vector)
+            }
             _ => Address::Global(sum),
         })
     }
@@ -101,31 +143,63 @@ impl<'a, 'i> Locator<'a, 'i> {
         }
         let is_misplaced = match target {
             Target::Gfx1010 => has_vector && immediate < 0 && immediate % 4 != 0,
-            Target::Gfx1100 => has_scalar && vector % 4 + self.scalar.wrapping_add_signed(immediate.into()) % 4 > 3,
+            Target::Gfx1100 => {
+                has_scalar && vector % 4 + self.scalar.wrapping_add_signed(immediate.into()) % 4 > 3
+            }
             _ => false,
         };
         if is_misplaced {
-            return Err(FaultKind::Misaligned { space: Space::Scratch, address: vector, alignment: 4 });
+            return Err(FaultKind::Misaligned {
+                space: Space::Scratch,
+                address: vector,
+                alignment: 4,
+            });
         }
-        Ok(Address::Private(if target.info().scratch_signed_address { (sum as u32).into() } else { sum }))
+        Ok(Address::Private(if target.info().scratch_signed_address {
+            (sum as u32).into()
+        } else {
+            sum
+        }))
     }
 
     /// The piece that starts `skip` bytes into an access, and has at most `bytes`.
     #[inline]
-    pub fn piece(&self, address: Address, lane: usize, skip: usize, bytes: usize) -> Result<Piece<'a>, FaultKind> {
+    pub fn piece(
+        &self,
+        address: Address,
+        lane: usize,
+        skip: usize,
+        bytes: usize,
+    ) -> Result<Piece<'a>, FaultKind> {
         match (address, &self.descriptor) {
             (Address::Buffer { index, offset }, Some(descriptor)) => {
                 self.in_buffer(descriptor, index, u64::from(offset) + skip as u64, bytes)
             }
             (Address::Lds(address), _) => {
                 let (address, region) = (u64::from(address) + skip as u64, self.spaces.lds);
-                let offset =
-                    region.reach(address, bytes).ok_or(FaultKind::OutOfRange { space: Space::Lds, address, bytes })?;
-                Ok((Place::At { space: Space::Lds, region, offset }, bytes))
+                let offset = region.reach(address, bytes).ok_or(FaultKind::OutOfRange {
+                    space: Space::Lds,
+                    address,
+                    bytes,
+                })?;
+                Ok((
+                    Place::At {
+                        space: Space::Lds,
+                        region,
+                        offset,
+                    },
+                    bytes,
+                ))
             }
-            (Address::Private(address), _) => self.in_private(address.wrapping_add(skip as u64), lane, bytes),
-            (Address::Global(address), _) => self.in_global(address.wrapping_add(skip as u64), bytes),
-            (Address::Buffer { .. }, None) => unreachable!("a buffer address comes from a descriptor"),
+            (Address::Private(address), _) => {
+                self.in_private(address.wrapping_add(skip as u64), lane, bytes)
+            }
+            (Address::Global(address), _) => {
+                self.in_global(address.wrapping_add(skip as u64), bytes)
+            }
+            (Address::Buffer { .. }, None) => {
+                unreachable!("a buffer address comes from a descriptor")
+            }
         }
     }
 
@@ -138,17 +212,29 @@ impl<'a, 'i> Locator<'a, 'i> {
     ) -> Result<Piece<'a>, FaultKind> {
         let range = |bytes: usize| descriptor.range(index, offset + bytes as u64, self.scalar);
         let (bytes, range) = match range(bytes) {
-            _ if descriptor.is_swizzled() => (within_dword(offset, bytes), range(within_dword(offset, bytes))),
+            _ if descriptor.is_swizzled() => (
+                within_dword(offset, bytes),
+                range(within_dword(offset, bytes)),
+            ),
             Range::Inside => (bytes, Range::Inside),
             // Each dword is checked alone.
             _ => (bytes.min(4), range(bytes.min(4))),
         };
-        let address = descriptor.base.wrapping_add(self.scalar).wrapping_add(descriptor.distance(index, offset));
+        let address = descriptor
+            .base
+            .wrapping_add(self.scalar)
+            .wrapping_add(descriptor.distance(index, offset));
         match range {
             Range::Inside => self.in_global(address, bytes),
             Range::Outside => Ok((Place::Nowhere(0), bytes)),
-            Range::Doubtful if self.inst.memory_data().is_none() => Ok((Place::Nowhere(POISON), bytes)),
-            Range::Doubtful => Err(FaultKind::OutOfRange { space: Space::Global, address, bytes }),
+            Range::Doubtful if self.inst.memory_data().is_none() => {
+                Ok((Place::Nowhere(POISON), bytes))
+            }
+            Range::Doubtful => Err(FaultKind::OutOfRange {
+                space: Space::Global,
+                address,
+                bytes,
+            }),
         }
     }
 
@@ -156,30 +242,61 @@ impl<'a, 'i> Locator<'a, 'i> {
     fn in_private(&self, address: u64, lane: usize, bytes: usize) -> Result<Piece<'a>, FaultKind> {
         let (kernel, bytes) = (self.spaces.kernel, within_dword(address, bytes));
         if address >= kernel.scratch_bytes.next_multiple_of(4).into() {
-            return Err(FaultKind::OutOfRange { space: Space::Scratch, address, bytes });
+            return Err(FaultKind::OutOfRange {
+                space: Space::Scratch,
+                address,
+                bytes,
+            });
         }
-        let distance = (address / 4 * u64::from(kernel.config.wave_size) + lane as u64) * 4 + address % 4;
+        let distance =
+            (address / 4 * u64::from(kernel.config.wave_size) + lane as u64) * 4 + address % 4;
         let address = self.flat_scratch.wrapping_add(distance);
-        let piece = self.in_own_scratch(address, bytes).filter(|_| self.flat_scratch == self.own_scratch);
-        piece.ok_or(FaultKind::OutOfRange { space: Space::Scratch, address, bytes })
+        let piece = self
+            .in_own_scratch(address, bytes)
+            .filter(|_| self.flat_scratch == self.own_scratch);
+        piece.ok_or(FaultKind::OutOfRange {
+            space: Space::Scratch,
+            address,
+            bytes,
+        })
     }
 
     fn in_own_scratch(&self, address: u64, bytes: usize) -> Option<Piece<'a>> {
-        let end = address.checked_sub(self.own_scratch)?.checked_add(bytes as u64)?;
+        let end = address
+            .checked_sub(self.own_scratch)?
+            .checked_add(bytes as u64)?;
         let region = self.spaces.scratch;
-        let offset = region.reach(address, bytes).filter(|_| end <= scratch_bytes_per_wave(self.spaces.kernel))?;
-        Some((Place::At { space: Space::Scratch, region, offset }, bytes))
+        let offset = region
+            .reach(address, bytes)
+            .filter(|_| end <= scratch_bytes_per_wave(self.spaces.kernel))?;
+        Some((
+            Place::At {
+                space: Space::Scratch,
+                region,
+                offset,
+            },
+            bytes,
+        ))
     }
 
     #[inline]
     fn in_global(&self, address: u64, bytes: usize) -> Result<Piece<'a>, FaultKind> {
         match self.spaces.global.find(address, bytes) {
-            Some((region, offset)) => Ok((Place::At { space: Space::Global, region, offset }, bytes)),
-            None => self.in_own_scratch(address, bytes).ok_or(FaultKind::OutOfRange {
-                space: Space::Global,
-                address,
+            Some((region, offset)) => Ok((
+                Place::At {
+                    space: Space::Global,
+                    region,
+                    offset,
+                },
                 bytes,
-            }),
+            )),
+            None => self
+                .in_own_scratch(address, bytes)
+                .ok_or(FaultKind::OutOfRange {
+                    space: Space::Global,
+                    address,
+                    bytes,
+                }),
         }
     }
 }

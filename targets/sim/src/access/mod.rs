@@ -61,8 +61,16 @@ fn shift_of(half: Option<Half>) -> u32 {
 /// What a load makes of the bytes at the bottom of `dword`.
 fn extended(dword: u32, memory: Memory) -> u32 {
     let spare = 32 - 8 * u32::from(memory.bytes.min(4));
-    let value = if memory.signed { ((dword << spare) as i32 >> spare) as u32 } else { dword << spare >> spare };
-    if memory.d16.is_some() { (value & 0xffff) << shift_of(memory.d16) } else { value }
+    let value = if memory.signed {
+        ((dword << spare) as i32 >> spare) as u32
+    } else {
+        dword << spare >> spare
+    };
+    if memory.d16.is_some() {
+        (value & 0xffff) << shift_of(memory.d16)
+    } else {
+        value
+    }
 }
 
 /// One execution of a vector-memory or LDS instruction.
@@ -89,7 +97,16 @@ impl<'a, 'w> Transfer<'a, 'w> {
     ) -> Self {
         let kernel = spaces.kernel;
         let locator = Locator::new(spaces, inst, registers, scratch_of_wave(kernel, wave));
-        Self { inst, memory, kernel, locator, registers, pending, queue: queue_of(inst, kernel), lanes_in_lds: 0 }
+        Self {
+            inst,
+            memory,
+            kernel,
+            locator,
+            registers,
+            pending,
+            queue: queue_of(inst, kernel),
+            lanes_in_lds: 0,
+        }
     }
 
     /// `offset` is the instruction's own, in the code.
@@ -98,19 +115,39 @@ impl<'a, 'w> Transfer<'a, 'w> {
         self.pending.issue(self.queue);
         if self.memory.access != Access::Store {
             // A wave sees its own stores.
-            self.pending.release(if self.queue == Queue::Lds { Queue::Lds } else { Queue::Stores });
+            self.pending.release(if self.queue == Queue::Lds {
+                Queue::Lds
+            } else {
+                Queue::Stores
+            });
         }
         match self.memory.access {
             Access::Load => lanes_of(exec).try_for_each(|lane| self.load(lane))?,
             Access::Store => lanes_of(exec).try_for_each(|lane| self.store(lane))?,
-            Access::Atomic(atomic) if self.inst.op.is(Flags::CROSS_LANE) => self.count_lanes(atomic, exec)?,
-            Access::Atomic(atomic) => lanes_of(exec).try_for_each(|lane| self.update(atomic, lane))?,
+            Access::Atomic(atomic) if self.inst.op.is(Flags::CROSS_LANE) => {
+                self.count_lanes(atomic, exec)?
+            }
+            Access::Atomic(atomic) => {
+                lanes_of(exec).try_for_each(|lane| self.update(atomic, lane))?
+            }
         }
-        let Operand::Reg { reg: first, dwords } = self.inst.defs[0] else { return Ok(()) };
+        let Operand::Reg { reg: first, dwords } = self.inst.defs[0] else {
+            return Ok(());
+        };
         let bits = written_bits(self.inst, self.kernel);
-        for (queue, lanes) in [(self.queue, exec & !self.lanes_in_lds), (Queue::Lds, self.lanes_in_lds)] {
+        for (queue, lanes) in [
+            (self.queue, exec & !self.lanes_in_lds),
+            (Queue::Lds, self.lanes_in_lds),
+        ] {
             if lanes != 0 {
-                self.pending.expect(Arrival { queue, first, dwords, lanes, bits, load: offset });
+                self.pending.expect(Arrival {
+                    queue,
+                    first,
+                    dwords,
+                    lanes,
+                    bits,
+                    load: offset,
+                });
             }
         }
         (0..dwords.into()).try_for_each(|index| self.registers.share(first.offset(index), exec))
@@ -119,8 +156,11 @@ impl<'a, 'w> Transfer<'a, 'w> {
     /// The offsets in bytes: two for a two-address DS op, and otherwise one.
     fn immediates(&self) -> impl Iterator<Item = i32> + use<> {
         let (imm, stride) = (self.inst.mods.imm, i32::from(self.memory.pair_stride));
-        let (offsets, count) =
-            if stride == 0 { ([imm, 0], 1) } else { ([(imm & 0xff) * stride, (imm >> 8 & 0xff) * stride], 2) };
+        let (offsets, count) = if stride == 0 {
+            ([imm, 0], 1)
+        } else {
+            ([(imm & 0xff) * stride, (imm >> 8 & 0xff) * stride], 2)
+        };
         offsets.into_iter().take(count)
     }
 
@@ -142,7 +182,9 @@ impl<'a, 'w> Transfer<'a, 'w> {
         for immediate in self.immediates() {
             let (address, mut skip) = (self.address(lane, immediate)?, 0);
             while skip < bytes {
-                let (place, length) = self.locator.piece(address, lane, skip, (bytes - skip).min(8))?;
+                let (place, length) =
+                    self.locator
+                        .piece(address, lane, skip, (bytes - skip).min(8))?;
                 let piece = match place {
                     Place::At { region, offset, .. } => region.load(offset, length),
                     Place::Nowhere(dword) => u64::from(dword) & low_bits(8 * length as u32),
@@ -151,14 +193,27 @@ impl<'a, 'w> Transfer<'a, 'w> {
                 (skip, filled) = (skip + length, filled + length);
             }
         }
-        self.give(lane, if bytes < 4 { extended(value as u32, self.memory).into() } else { value });
+        self.give(
+            lane,
+            if bytes < 4 {
+                extended(value as u32, self.memory).into()
+            } else {
+                value
+            },
+        );
         Ok(())
     }
 
     /// Writes a lane's result, if the instruction has one.
     fn give(&mut self, lane: usize, value: u128) {
-        let Operand::Reg { reg, dwords } = self.inst.defs[0] else { return };
-        let kept = if self.memory.d16.is_some() { !written_bits(self.inst, self.kernel) } else { 0 };
+        let Operand::Reg { reg, dwords } = self.inst.defs[0] else {
+            return;
+        };
+        let kept = if self.memory.d16.is_some() {
+            !written_bits(self.inst, self.kernel)
+        } else {
+            0
+        };
         for index in 0..dwords.into() {
             let word = &mut self.registers.vector_mut(reg.offset(index))[lane];
             *word = *word & kept | (value >> (32 * index)) as u32;
@@ -167,13 +222,31 @@ impl<'a, 'w> Transfer<'a, 'w> {
 
     fn store(&mut self, lane: usize) -> Result<(), FaultKind> {
         let bytes = usize::from(self.memory.bytes);
-        for (immediate, data) in self.immediates().zip([self.inst.memory_data(), self.inst.srcs[2]]) {
+        for (immediate, data) in self
+            .immediates()
+            .zip([self.inst.memory_data(), self.inst.srcs[2]])
+        {
             let value = self.registers.in_lane(data, lane) >> shift_of(self.memory.d16);
             let (address, mut skip) = (self.address(lane, immediate)?, 0);
             while skip < bytes {
-                let (place, length) = self.locator.piece(address, lane, skip, (bytes - skip).min(8))?;
-                if let Place::At { space, region, offset } = place {
-                    self.write(space, Write { region, offset, bytes: length, value: (value >> (8 * skip)) as u64 });
+                let (place, length) =
+                    self.locator
+                        .piece(address, lane, skip, (bytes - skip).min(8))?;
+                if let Place::At {
+                    space,
+                    region,
+                    offset,
+                } = place
+                {
+                    self.write(
+                        space,
+                        Write {
+                            region,
+                            offset,
+                            bytes: length,
+                            value: (value >> (8 * skip)) as u64,
+                        },
+                    );
                 }
                 skip += length;
             }
@@ -219,17 +292,52 @@ impl<'a, 'w> Transfer<'a, 'w> {
     }
 
     /// Performs an atomic, and returns the old value.
-    fn exchange(&mut self, atomic: Atomic, lane: usize, [data, other]: [u64; 2]) -> Result<u64, FaultKind> {
-        let (address, bytes) = (self.address(lane, self.inst.mods.imm)?, usize::from(self.memory.bytes));
+    fn exchange(
+        &mut self,
+        atomic: Atomic,
+        lane: usize,
+        [data, other]: [u64; 2],
+    ) -> Result<u64, FaultKind> {
+        let (address, bytes) = (
+            self.address(lane, self.inst.mods.imm)?,
+            usize::from(self.memory.bytes),
+        );
         match self.locator.piece(address, lane, 0, bytes)? {
-            (Place::At { space, region, offset }, length) if length == bytes && offset % bytes == 0 => {
+            (
+                Place::At {
+                    space,
+                    region,
+                    offset,
+                },
+                length,
+            ) if length == bytes && offset % bytes == 0 => {
                 // Only LDS knows the wave's mode.
-                let mode = if space == Space::Lds { self.registers.mode } else { Mode::KEEPING_DENORMALS };
-                Ok(region.update(offset, bytes, |old| Update { atomic, bytes, mode }.apply(old, data, other)))
+                let mode = if space == Space::Lds {
+                    self.registers.mode
+                } else {
+                    Mode::KEEPING_DENORMALS
+                };
+                Ok(region.update(offset, bytes, |old| {
+                    Update {
+                        atomic,
+                        bytes,
+                        mode,
+                    }
+                    .apply(old, data, other)
+                }))
             }
-            (Place::At { space, region, offset }, _) if offset % bytes != 0 || space == Space::Scratch => {
-                Err(FaultKind::Misaligned { space, address: region.address_of(offset), alignment: bytes as u32 })
-            }
+            (
+                Place::At {
+                    space,
+                    region,
+                    offset,
+                },
+                _,
+            ) if offset % bytes != 0 || space == Space::Scratch => Err(FaultKind::Misaligned {
+                space,
+                address: region.address_of(offset),
+                alignment: bytes as u32,
+            }),
             // An atomic is out of a buffer's range as a whole.
             _ => Ok(0),
         }

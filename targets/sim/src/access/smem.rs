@@ -1,7 +1,7 @@
 //! Scalar loads, and their cache.
 
-use shc_base::HashMap;
 use shc_isa::{Cache, Generation, Inst, Memory};
+use shc_support::HashMap;
 
 use super::Spaces;
 use super::buffer::Descriptor;
@@ -26,10 +26,14 @@ impl ScalarCache {
         spaces: Spaces,
         registers: &mut Registers,
     ) -> Result<(), FaultKind> {
-        let (generation, bytes) = (spaces.kernel.config.target.generation(), u64::from(memory.bytes));
+        let (generation, bytes) = (
+            spaces.kernel.config.target.generation(),
+            u64::from(memory.bytes),
+        );
         // Each term of the address loses its low bits before they are added.
         let aligned = |term: u64| term & !(bytes.min(4) - 1);
-        let offset = aligned(registers.uniform(inst.srcs[1])).wrapping_add(aligned(i64::from(inst.mods.imm) as u64));
+        let offset = aligned(registers.uniform(inst.srcs[1]))
+            .wrapping_add(aligned(i64::from(inst.mods.imm) as u64));
         let (base, size) = match memory.space {
             shc_isa::Space::Scalar => (registers.uniform(inst.srcs[0]), None),
             _ => {
@@ -38,22 +42,43 @@ impl ScalarCache {
             }
         };
         let start = aligned(base).wrapping_add(offset);
-        let coherent = if generation == Generation::Gfx12 { Cache::SCOPE_SYS } else { Cache::GLC };
-        let Some(first) = inst.defs[0].as_reg().filter(|reg| !reg.is_widthless()) else { return Ok(()) };
+        let coherent = if generation == Generation::Gfx12 {
+            Cache::SCOPE_SYS
+        } else {
+            Cache::GLC
+        };
+        let Some(first) = inst.defs[0].as_reg().filter(|reg| !reg.is_widthless()) else {
+            return Ok(());
+        };
         for index in 0..memory.bytes.div_ceil(4).into() {
             let skip = 4 * u64::from(index);
             let address = start.wrapping_add(skip) & !3;
             let dword = match spaces.global.find(address, 4) {
-                _ if size.is_some_and(|size| offset.saturating_add(skip + bytes.min(4)) > size) => 0,
-                Some((region, at)) if inst.mods.cache.intersects(coherent) => region.load(at, 4) as u32,
-                Some((region, at)) => *self.0.entry(address).or_insert_with(|| region.load(at, 4) as u32),
+                _ if size.is_some_and(|size| offset.saturating_add(skip + bytes.min(4)) > size) => {
+                    0
+                }
+                Some((region, at)) if inst.mods.cache.intersects(coherent) => {
+                    region.load(at, 4) as u32
+                }
+                Some((region, at)) => *self
+                    .0
+                    .entry(address)
+                    .or_insert_with(|| region.load(at, 4) as u32),
                 // Compilers round a load up to a size that exists, which is harmless until it enters another page.
                 None if index > 0 && address % PAGE_BYTES != 0 => POISON,
                 None => {
-                    return Err(FaultKind::OutOfRange { space: Space::Global, address: start, bytes: bytes as usize });
+                    return Err(FaultKind::OutOfRange {
+                        space: Space::Global,
+                        address: start,
+                        bytes: bytes as usize,
+                    });
                 }
             };
-            registers.set_scalar(first.offset(index), 1, super::extended(dword >> (8 * (start % 4)), memory).into());
+            registers.set_scalar(
+                first.offset(index),
+                1,
+                super::extended(dword >> (8 * (start % 4)), memory).into(),
+            );
         }
         Ok(())
     }

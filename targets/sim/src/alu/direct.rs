@@ -20,9 +20,13 @@ impl Input {
         let is_unmodified = source.field == Field::WHOLE && source.flipped == 0;
         match source.origin {
             _ if source.number.bits() != 32 => None,
-            Origin::Uniform(Operand::Const(bits)) => Some(Self::Constant(source.modified(bits as u32))),
+            Origin::Uniform(Operand::Const(bits)) => {
+                Some(Self::Constant(source.modified(bits as u32)))
+            }
             Origin::Uniform(Operand::Reg { reg, .. }) if is_unmodified => Some(Self::Scalar(reg)),
-            Origin::Vector(reg) if is_unmodified && reg.is_vgpr() => Some(Self::Vgpr(reg.number() as u8)),
+            Origin::Vector(reg) if is_unmodified && reg.is_vgpr() => {
+                Some(Self::Vgpr(reg.number() as u8))
+            }
             _ => None,
         }
     }
@@ -44,11 +48,23 @@ impl Direct {
             Function::Float(function) => (function.quick?, Some(function)),
             _ => return None,
         };
-        let Destination::Dwords { reg, count: 1 } = pass.destination else { return None };
-        let input = |index| pass.sources.get(index).map_or(Some(Input::Absent), Input::of);
+        let Destination::Dwords { reg, count: 1 } = pass.destination else {
+            return None;
+        };
+        let input = |index| {
+            pass.sources
+                .get(index)
+                .map_or(Some(Input::Absent), Input::of)
+        };
         let (inputs, vgpr) = ([input(0)?, input(1)?, input(2)?], reg.number() as u8);
         let is_private = reg.is_vgpr() && !declared.is_shared(reg);
-        is_private.then_some(Self { lane_loop, float, inputs, uniform: pass.uniform_sources, vgpr })
+        is_private.then_some(Self {
+            lane_loop,
+            float,
+            inputs,
+            uniform: pass.uniform_sources,
+            vgpr,
+        })
     }
 
     /// Runs passes on the first `WIDTH` lanes. Returns false, having changed nothing, if the mode or some lane needs
@@ -61,14 +77,25 @@ impl Direct {
         workspace: &mut Workspace,
     ) -> bool {
         for (pass, [result, _]) in passes.into_iter().zip(&mut workspace.results) {
-            let mut inputs = Inputs { words: [&ZEROS; 3], uniform: pass.uniform, flushed_bits: 0 };
+            let mut inputs = Inputs {
+                words: [&ZEROS; 3],
+                uniform: pass.uniform,
+                flushed_bits: 0,
+            };
             if let Some(float) = &pass.float {
-                let Some(quick) = float.quick_form(registers.mode, workspace.inexact_transcendentals) else {
+                let Some(quick) =
+                    float.quick_form(registers.mode, workspace.inexact_transcendentals)
+                else {
                     return false;
                 };
                 inputs.flushed_bits = quick.1;
             }
-            for ((input, [room, _]), words) in pass.inputs.iter().zip(&mut workspace.sources).zip(&mut inputs.words) {
+            for ((input, [room, _]), words) in pass
+                .inputs
+                .iter()
+                .zip(&mut workspace.sources)
+                .zip(&mut inputs.words)
+            {
                 let value = match *input {
                     Input::Absent => continue,
                     Input::Vgpr(number) => {

@@ -5,7 +5,9 @@ use shc_isa::{Flags, Omod};
 
 use super::operands::{Number, Source};
 use super::{LaneLoop, MAX_SOURCES, quick};
-use crate::float::{Arithmetic, F16, F32, F64, Format, Mode, Rounding, cosine, frexp, settle_nan, sine};
+use crate::float::{
+    Arithmetic, F16, F32, F64, Format, Mode, Rounding, cosine, frexp, settle_nan, sine,
+};
 
 /// Integer sources and results are numbers like any other here. A result is truncated and saturated to become one.
 pub type Formula = fn(Arithmetic, [f64; MAX_SOURCES]) -> f64;
@@ -25,7 +27,15 @@ pub struct FloatFunction {
 impl FloatFunction {
     pub fn new(formula: Formula) -> Self {
         let (always_flushes, is_transcendental, clamp) = (false, false, false);
-        Self { formula, quick: None, always_flushes, is_transcendental, rounding: None, omod: Omod::None, clamp }
+        Self {
+            formula,
+            quick: None,
+            always_flushes,
+            is_transcendental,
+            rounding: None,
+            omod: Omod::None,
+            clamp,
+        }
     }
 
     pub fn of(op: Op) -> Option<Self> {
@@ -34,8 +44,13 @@ impl FloatFunction {
             quick: quick::lane_loop(op),
             always_flushes: flushing.is_some(),
             is_transcendental: op.is(Flags::TRANS),
-            rounding: matches!(op, v_cvt_pkrtz_f16_f32 | s_cvt_pk_rtz_f16_f32).then_some(Rounding::TowardZero),
-            ..Self::new(flushing.or_else(|| arithmetic(op)).or_else(|| conversion(op))?)
+            rounding: matches!(op, v_cvt_pkrtz_f16_f32 | s_cvt_pk_rtz_f16_f32)
+                .then_some(Rounding::TowardZero),
+            ..Self::new(
+                flushing
+                    .or_else(|| arithmetic(op))
+                    .or_else(|| conversion(op))?,
+            )
         })
     }
 
@@ -46,16 +61,48 @@ impl FloatFunction {
         let is_plain = mode.rounding(F32) == Rounding::NearestEven
             && keeps == mode.keeps_output_denormals(F32)
             && !(self.clamp || self.omod != Omod::None || inexact && self.is_transcendental);
-        Some((self.quick.filter(|_| is_plain)?, if keeps && !self.always_flushes { 0 } else { quick::MAGNITUDE }))
+        Some((
+            self.quick.filter(|_| is_plain)?,
+            if keeps && !self.always_flushes {
+                0
+            } else {
+                quick::MAGNITUDE
+            },
+        ))
     }
 
-    pub fn evaluator<'a>(&'a self, sources: &'a [Source], result: Number, mode: Mode, inexact: bool) -> Evaluator<'a> {
-        let mut numbers = [result].into_iter().chain(sources.iter().map(|source| source.number));
-        let format = numbers.find_map(|number| if let Number::Float(format) = number { Some(format) } else { None });
+    pub fn evaluator<'a>(
+        &'a self,
+        sources: &'a [Source],
+        result: Number,
+        mode: Mode,
+        inexact: bool,
+    ) -> Evaluator<'a> {
+        let mut numbers = [result]
+            .into_iter()
+            .chain(sources.iter().map(|source| source.number));
+        let format = numbers.find_map(|number| {
+            if let Number::Float(format) = number {
+                Some(format)
+            } else {
+                None
+            }
+        });
         let format = format.unwrap_or(F32);
         let rounding = self.rounding.unwrap_or(mode.rounding(format));
-        let unit = Arithmetic { format, rounding, ieee: mode.has(Mode::IEEE) };
-        Evaluator { function: self, sources, result, mode, unit, is_inexact: inexact && self.is_transcendental }
+        let unit = Arithmetic {
+            format,
+            rounding,
+            ieee: mode.has(Mode::IEEE),
+        };
+        Evaluator {
+            function: self,
+            sources,
+            result,
+            mode,
+            unit,
+            is_inexact: inexact && self.is_transcendental,
+        }
     }
 }
 
@@ -77,7 +124,9 @@ impl Evaluator<'_> {
         for (index, source) in self.sources.iter().enumerate() {
             let bits = source_bits(index);
             values[index] = match source.number {
-                Number::Float(format) if self.function.always_flushes || !self.mode.keeps_input_denormals(format) => {
+                Number::Float(format)
+                    if self.function.always_flushes || !self.mode.keeps_input_denormals(format) =>
+                {
                     format.widen(format.flush(bits))
                 }
                 Number::Float(format) => format.widen(bits),
@@ -94,17 +143,26 @@ impl Evaluator<'_> {
     fn finish(&self, format: Format, mut value: f64) -> u64 {
         let flushes = self.function.always_flushes || !self.mode.keeps_output_denormals(format);
         // The output modifier works only where IEEE 754 is given up anyway, and then it also loses the sign of zero.
-        let scales = self.function.omod != Omod::None && !self.mode.keeps_output_denormals(format) && !self.unit.ieee;
+        let scales = self.function.omod != Omod::None
+            && !self.mode.keeps_output_denormals(format)
+            && !self.unit.ieee;
         if scales && !value.is_nan() {
             value *= [1.0, 2.0, 4.0, 0.5][self.function.omod as usize];
         }
         if self.function.clamp && (!value.is_nan() || self.mode.has(Mode::DX10_CLAMP)) {
             value = if value > 0.0 { value.min(1.0) } else { 0.0 };
         }
-        let bits =
-            if self.is_inexact { worst_allowed(format, value) } else { format.narrow(value, self.unit.rounding) };
+        let bits = if self.is_inexact {
+            worst_allowed(format, value)
+        } else {
+            format.narrow(value, self.unit.rounding)
+        };
         let bits = if flushes { format.flush(bits) } else { bits };
-        if scales && bits == format.sign() { 0 } else { bits }
+        if scales && bits == format.sign() {
+            0
+        } else {
+            bits
+        }
     }
 }
 
@@ -112,7 +170,8 @@ impl Evaluator<'_> {
 fn worst_allowed(format: Format, value: f64) -> u64 {
     let [nearest, below, above] =
         [Rounding::NearestEven, Rounding::Down, Rounding::Up].map(|way| format.narrow(value, way));
-    let stays_finite = below & format.infinity() != format.infinity() && above & format.infinity() != format.infinity();
+    let stays_finite = below & format.infinity() != format.infinity()
+        && above & format.infinity() != format.infinity();
     match format {
         F32 if stays_finite && nearest & F32.infinity() != 0 => below ^ above ^ nearest,
         // The f64 forms are only first guesses, of about the precision of an f32.
@@ -131,12 +190,20 @@ macro_rules! unary {
 /// The ops that know no denormals, in any mode.
 fn always_flushing(op: Op) -> Option<Formula> {
     Some(match op {
-        v_mad_f32 | v_mac_f32 | v_madmk_f32 | v_madak_f32 | v_mad_mix_f32 => |u, [a, b, c, ..]| u.mad(a, b, c),
-        v_mad_f16 | v_mac_f16 | v_madmk_f16 | v_madak_f16 | v_mad_legacy_f16 => |u, [a, b, c, ..]| u.mad(a, b, c),
-        v_mad_mixlo_f16 | v_mad_mixhi_f16 => |u, [a, b, c, ..]| u.in_single(|u| u.mad(a, b, c)),
-        v_mad_legacy_f32 | v_mac_legacy_f32 => {
-            |u, [a, b, c, ..]| if a == 0.0 || b == 0.0 { u.add(0.0, c) } else { u.mad(a, b, c) }
+        v_mad_f32 | v_mac_f32 | v_madmk_f32 | v_madak_f32 | v_mad_mix_f32 => {
+            |u, [a, b, c, ..]| u.mad(a, b, c)
         }
+        v_mad_f16 | v_mac_f16 | v_madmk_f16 | v_madak_f16 | v_mad_legacy_f16 => {
+            |u, [a, b, c, ..]| u.mad(a, b, c)
+        }
+        v_mad_mixlo_f16 | v_mad_mixhi_f16 => |u, [a, b, c, ..]| u.in_single(|u| u.mad(a, b, c)),
+        v_mad_legacy_f32 | v_mac_legacy_f32 => |u, [a, b, c, ..]| {
+            if a == 0.0 || b == 0.0 {
+                u.add(0.0, c)
+            } else {
+                u.mad(a, b, c)
+            }
+        },
         v_rcp_f32 | v_rcp_iflag_f32 | v_s_rcp_f32 => arithmetic(v_rcp_f16)?,
         v_rsq_f32 | v_s_rsq_f32 => arithmetic(v_rsq_f16)?,
         v_sqrt_f32 | v_s_sqrt_f32 => arithmetic(v_sqrt_f16)?,
@@ -156,44 +223,69 @@ fn arithmetic(op: Op) -> Option<Formula> {
         v_mul_f16 | v_mul_f32 | v_mul_f64 | s_mul_f16 | s_mul_f32 | v_pk_mul_f16 | v_pk_mul_f32 => {
             |u, [a, b, ..]| u.mul(a, b)
         }
-        v_mul_legacy_f32 => |u, [a, b, ..]| if a == 0.0 || b == 0.0 { 0.0 } else { u.mul(a, b) },
-        v_fma_f16 | v_fmac_f16 | v_fmamk_f16 | v_fmaak_f16 | v_fma_legacy_f16 | s_fmac_f16 | v_pk_fma_f16
-        | v_pk_fmac_f16 | v_fma_f32 | v_fmac_f32 | v_fmamk_f32 | v_fmaak_f32 | s_fmac_f32 | s_fmamk_f32
-        | s_fmaak_f32 | v_pk_fma_f32 | v_fma_mix_f32 | v_fma_f64 | v_fmac_f64 => |u, [a, b, c, ..]| u.fma(a, b, c),
+        v_mul_legacy_f32 => |u, [a, b, ..]| {
+            if a == 0.0 || b == 0.0 {
+                0.0
+            } else {
+                u.mul(a, b)
+            }
+        },
+        v_fma_f16 | v_fmac_f16 | v_fmamk_f16 | v_fmaak_f16 | v_fma_legacy_f16 | s_fmac_f16
+        | v_pk_fma_f16 | v_pk_fmac_f16 | v_fma_f32 | v_fmac_f32 | v_fmamk_f32 | v_fmaak_f32
+        | s_fmac_f32 | s_fmamk_f32 | s_fmaak_f32 | v_pk_fma_f32 | v_fma_mix_f32 | v_fma_f64
+        | v_fmac_f64 => |u, [a, b, c, ..]| u.fma(a, b, c),
         v_fma_mixlo_f16 | v_fma_mixhi_f16 => |u, [a, b, c, ..]| u.in_single(|u| u.fma(a, b, c)),
-        v_fma_legacy_f32 | v_fmac_legacy_f32 => {
-            |u, [a, b, c, ..]| if a == 0.0 || b == 0.0 { c } else { u.fma(a, b, c) }
-        }
+        v_fma_legacy_f32 | v_fmac_legacy_f32 => |u, [a, b, c, ..]| {
+            if a == 0.0 || b == 0.0 {
+                c
+            } else {
+                u.fma(a, b, c)
+            }
+        },
         v_dot2_f32_f16 | v_dot2c_f32_f16 | v_dot2_f32_bf16 | v_dot2_f16_f16 => {
             |u, [a, b, c, d, sum]| u.fma(c, d, u.in_single(|u| u.fma(a, b, sum)))
         }
 
-        v_min_f16 | v_min_f32 | v_min_f64 | s_min_num_f16 | s_min_num_f32 | v_pk_min_f16 => |u, [a, b, ..]| u.min(a, b),
-        v_max_f16 | v_max_f32 | v_max_f64 | s_max_num_f16 | s_max_num_f32 | v_pk_max_f16 => |u, [a, b, ..]| u.max(a, b),
+        v_min_f16 | v_min_f32 | v_min_f64 | s_min_num_f16 | s_min_num_f32 | v_pk_min_f16 => {
+            |u, [a, b, ..]| u.min(a, b)
+        }
+        v_max_f16 | v_max_f32 | v_max_f64 | s_max_num_f16 | s_max_num_f32 | v_pk_max_f16 => {
+            |u, [a, b, ..]| u.max(a, b)
+        }
         v_min3_f16 | v_min3_f32 => |u, [a, b, c, ..]| u.min(u.min(a, b), c),
         v_max3_f16 | v_max3_f32 => |u, [a, b, c, ..]| u.max(u.max(a, b), c),
         v_med3_f16 | v_med3_f32 => |u, [a, b, c, ..]| u.median(a, b, c),
         v_minmax_f16 | v_minmax_f32 => |u, [a, b, c, ..]| u.max(u.min(a, b), c),
         v_maxmin_f16 | v_maxmin_f32 => |u, [a, b, c, ..]| u.min(u.max(a, b), c),
-        v_minimum_f16 | v_minimum_f32 | v_minimum_f64 | s_minimum_f16 | s_minimum_f32 | v_pk_minimum_f16 => {
-            |u, [a, b, ..]| u.minimum(a, b)
-        }
-        v_maximum_f16 | v_maximum_f32 | v_maximum_f64 | s_maximum_f16 | s_maximum_f32 | v_pk_maximum_f16 => {
-            |u, [a, b, ..]| u.maximum(a, b)
-        }
+        v_minimum_f16 | v_minimum_f32 | v_minimum_f64 | s_minimum_f16 | s_minimum_f32
+        | v_pk_minimum_f16 => |u, [a, b, ..]| u.minimum(a, b),
+        v_maximum_f16 | v_maximum_f32 | v_maximum_f64 | s_maximum_f16 | s_maximum_f32
+        | v_pk_maximum_f16 => |u, [a, b, ..]| u.maximum(a, b),
         v_minimum3_f16 | v_minimum3_f32 => |u, [a, b, c, ..]| u.minimum(u.minimum(a, b), c),
         v_maximum3_f16 | v_maximum3_f32 => |u, [a, b, c, ..]| u.maximum(u.maximum(a, b), c),
-        v_minimummaximum_f16 | v_minimummaximum_f32 => |u, [a, b, c, ..]| u.maximum(u.minimum(a, b), c),
-        v_maximumminimum_f16 | v_maximumminimum_f32 => |u, [a, b, c, ..]| u.minimum(u.maximum(a, b), c),
+        v_minimummaximum_f16 | v_minimummaximum_f32 => {
+            |u, [a, b, c, ..]| u.maximum(u.minimum(a, b), c)
+        }
+        v_maximumminimum_f16 | v_maximumminimum_f32 => {
+            |u, [a, b, c, ..]| u.minimum(u.maximum(a, b), c)
+        }
 
-        v_floor_f16 | v_floor_f32 | v_floor_f64 | s_floor_f16 | s_floor_f32 => unary!(|a| a.floor()),
+        v_floor_f16 | v_floor_f32 | v_floor_f64 | s_floor_f16 | s_floor_f32 => {
+            unary!(|a| a.floor())
+        }
         v_ceil_f16 | v_ceil_f32 | v_ceil_f64 | s_ceil_f16 | s_ceil_f32 => unary!(|a| a.ceil()),
-        v_trunc_f16 | v_trunc_f32 | v_trunc_f64 | s_trunc_f16 | s_trunc_f32 => unary!(|a| a.trunc()),
-        v_rndne_f16 | v_rndne_f32 | v_rndne_f64 | s_rndne_f16 | s_rndne_f32 => unary!(|a| a.round_ties_even()),
+        v_trunc_f16 | v_trunc_f32 | v_trunc_f64 | s_trunc_f16 | s_trunc_f32 => {
+            unary!(|a| a.trunc())
+        }
+        v_rndne_f16 | v_rndne_f32 | v_rndne_f64 | s_rndne_f16 | s_rndne_f32 => {
+            unary!(|a| a.round_ties_even())
+        }
         v_fract_f16 | v_fract_f32 | v_fract_f64 => |u, [a, ..]| u.fract(a),
         v_ldexp_f16 | v_ldexp_f32 | v_ldexp_f64 => |u, [a, b, ..]| u.ldexp(a, b as i32),
         v_frexp_mant_f16 | v_frexp_mant_f32 | v_frexp_mant_f64 => |_, [a, ..]| frexp(a).0,
-        v_frexp_exp_i16_f16 | v_frexp_exp_i32_f32 | v_frexp_exp_i32_f64 => |_, [a, ..]| frexp(a).1.into(),
+        v_frexp_exp_i16_f16 | v_frexp_exp_i32_f32 | v_frexp_exp_i32_f64 => {
+            |_, [a, ..]| frexp(a).1.into()
+        }
 
         v_rcp_f16 | v_s_rcp_f16 | v_rcp_f64 => unary!(|a| 1.0 / a),
         v_rsq_f16 | v_s_rsq_f16 | v_rsq_f64 => unary!(|a| 1.0 / a.sqrt()),
@@ -221,9 +313,17 @@ fn arithmetic(op: Op) -> Option<Formula> {
 /// The face that a direction points at, the two coordinates on it, and the one along its axis.
 fn cube_face(x: f64, y: f64, z: f64) -> [f64; 4] {
     if z.abs() >= x.abs() && z.abs() >= y.abs() {
-        if z < 0.0 { [5.0, -x, -y, z] } else { [4.0, x, -y, z] }
+        if z < 0.0 {
+            [5.0, -x, -y, z]
+        } else {
+            [4.0, x, -y, z]
+        }
     } else if y.abs() >= x.abs() {
-        if y < 0.0 { [3.0, x, -z, y] } else { [2.0, x, z, y] }
+        if y < 0.0 {
+            [3.0, x, -z, y]
+        } else {
+            [2.0, x, z, y]
+        }
     } else if x < 0.0 {
         [1.0, z, -y, x]
     } else {
@@ -234,12 +334,15 @@ fn cube_face(x: f64, y: f64, z: f64) -> [f64; 4] {
 /// Most of the work is in reading the source and rounding to the result.
 fn conversion(op: Op) -> Option<Formula> {
     Some(match op {
-        v_cvt_f32_i32 | v_cvt_f32_u32 | v_cvt_f64_i32 | v_cvt_f64_u32 | v_cvt_f16_i16 | v_cvt_f16_u16
-        | s_cvt_f32_i32 | s_cvt_f32_u32 | v_cvt_i32_f32 | v_cvt_u32_f32 | v_cvt_i32_f64 | v_cvt_u32_f64
-        | v_cvt_i16_f16 | v_cvt_u16_f16 | s_cvt_i32_f32 | s_cvt_u32_f32 | v_cvt_pk_i16_f32 | v_cvt_pk_u16_f32
-        | v_cvt_pk_i16_i32 | v_cvt_pk_u16_u32 => |_, [a, ..]| a,
-        v_cvt_f16_f32 | v_cvt_f32_f16 | v_cvt_f32_f64 | v_cvt_f64_f32 | s_cvt_f16_f32 | s_cvt_f32_f16
-        | s_cvt_hi_f32_f16 | v_cvt_pkrtz_f16_f32 | s_cvt_pk_rtz_f16_f32 => unary!(|a| a),
+        v_cvt_f32_i32 | v_cvt_f32_u32 | v_cvt_f64_i32 | v_cvt_f64_u32 | v_cvt_f16_i16
+        | v_cvt_f16_u16 | s_cvt_f32_i32 | s_cvt_f32_u32 | v_cvt_i32_f32 | v_cvt_u32_f32
+        | v_cvt_i32_f64 | v_cvt_u32_f64 | v_cvt_i16_f16 | v_cvt_u16_f16 | s_cvt_i32_f32
+        | s_cvt_u32_f32 | v_cvt_pk_i16_f32 | v_cvt_pk_u16_f32 | v_cvt_pk_i16_i32
+        | v_cvt_pk_u16_u32 => |_, [a, ..]| a,
+        v_cvt_f16_f32 | v_cvt_f32_f16 | v_cvt_f32_f64 | v_cvt_f64_f32 | s_cvt_f16_f32
+        | s_cvt_f32_f16 | s_cvt_hi_f32_f16 | v_cvt_pkrtz_f16_f32 | s_cvt_pk_rtz_f16_f32 => {
+            unary!(|a| a)
+        }
         v_pack_b32_f16 => |u, [a, ..]| if u.ieee { settle_nan(a, &[a]) } else { a },
         v_cvt_f32_ubyte0 => |_, [a, ..]| (a as u32).to_le_bytes()[0].into(),
         v_cvt_f32_ubyte1 => |_, [a, ..]| (a as u32).to_le_bytes()[1].into(),
@@ -265,12 +368,24 @@ fn conversion(op: Op) -> Option<Formula> {
 
 /// Whether the op's integer source or result has a sign.
 pub fn is_signed(op: Op) -> bool {
-    let from_signed = matches!(op, v_cvt_f32_i32 | v_cvt_f64_i32 | v_cvt_f16_i16 | s_cvt_f32_i32 | v_cvt_pk_i16_i32);
-    let to_signed = matches!(op, v_cvt_i32_f32 | v_cvt_i32_f64 | v_cvt_i16_f16 | s_cvt_i32_f32 | v_cvt_pk_i16_f32);
+    let from_signed = matches!(
+        op,
+        v_cvt_f32_i32 | v_cvt_f64_i32 | v_cvt_f16_i16 | s_cvt_f32_i32 | v_cvt_pk_i16_i32
+    );
+    let to_signed = matches!(
+        op,
+        v_cvt_i32_f32 | v_cvt_i32_f64 | v_cvt_i16_f16 | s_cvt_i32_f32 | v_cvt_pk_i16_f32
+    );
     let rounded = matches!(op, v_cvt_flr_i32_f32 | v_cvt_rpi_i32_f32);
-    let normalised = matches!(op, v_cvt_norm_i16_f16 | v_cvt_pknorm_i16_f16 | v_cvt_pknorm_i16_f32);
+    let normalised = matches!(
+        op,
+        v_cvt_norm_i16_f16 | v_cvt_pknorm_i16_f16 | v_cvt_pknorm_i16_f32
+    );
     let scaled = matches!(op, v_ldexp_f16 | v_ldexp_f32 | v_ldexp_f64);
-    let split = matches!(op, v_frexp_exp_i16_f16 | v_frexp_exp_i32_f32 | v_frexp_exp_i32_f64);
+    let split = matches!(
+        op,
+        v_frexp_exp_i16_f16 | v_frexp_exp_i32_f32 | v_frexp_exp_i32_f64
+    );
     from_signed || to_signed || rounded || normalised || scaled || split
 }
 
@@ -278,10 +393,12 @@ pub fn is_signed(op: Op) -> bool {
 pub fn packs_into(op: Op) -> Option<Number> {
     match op {
         v_cvt_pkrtz_f16_f32 | s_cvt_pk_rtz_f16_f32 | v_pack_b32_f16 => Some(Number::Float(F16)),
-        v_cvt_pknorm_i16_f16 | v_cvt_pknorm_u16_f16 | v_cvt_pknorm_i16_f32 | v_cvt_pknorm_u16_f32
-        | v_cvt_pk_i16_f32 | v_cvt_pk_u16_f32 | v_cvt_pk_i16_i32 | v_cvt_pk_u16_u32 => {
-            Some(Number::Integer { bits: 16, signed: is_signed(op) })
-        }
+        v_cvt_pknorm_i16_f16 | v_cvt_pknorm_u16_f16 | v_cvt_pknorm_i16_f32
+        | v_cvt_pknorm_u16_f32 | v_cvt_pk_i16_f32 | v_cvt_pk_u16_f32 | v_cvt_pk_i16_i32
+        | v_cvt_pk_u16_u32 => Some(Number::Integer {
+            bits: 16,
+            signed: is_signed(op),
+        }),
         _ => None,
     }
 }

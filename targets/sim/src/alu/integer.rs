@@ -21,14 +21,25 @@ pub struct IntegerFunction {
 }
 
 impl IntegerFunction {
-    const NONE: Self = Self { words: None, exact: None, signed: false, factor_bits: 64 };
+    const NONE: Self = Self {
+        words: None,
+        exact: None,
+        signed: false,
+        factor_bits: 64,
+    };
 
     fn signed(self) -> Self {
-        Self { signed: true, ..self }
+        Self {
+            signed: true,
+            ..self
+        }
     }
 
     fn of_24_bits(self) -> Self {
-        Self { factor_bits: 24, ..self }
+        Self {
+            factor_bits: 24,
+            ..self
+        }
     }
 
     /// Nothing, if the op has no meaning under a clamp.
@@ -36,7 +47,9 @@ impl IntegerFunction {
         if clamp {
             return self.exact.map(Function::Saturating);
         }
-        self.words.map(Function::Words).or(self.exact.map(Function::Wrapping))
+        self.words
+            .map(Function::Words)
+            .or(self.exact.map(Function::Wrapping))
     }
 }
 
@@ -73,7 +86,10 @@ macro_rules! signed_words {
 
 /// On the numbers themselves, however wide.
 fn exact(function: ExactFunction) -> IntegerFunction {
-    IntegerFunction { exact: Some(function), ..IntegerFunction::NONE }
+    IntegerFunction {
+        exact: Some(function),
+        ..IntegerFunction::NONE
+    }
 }
 
 /// Sums and products, which are the same formula whether they wrap or saturate.
@@ -91,13 +107,16 @@ macro_rules! ring {
 
 /// `neg` holds the signedness of the factors of a mixed dot product.
 pub fn meaning(op: Op, neg: u8) -> Option<IntegerFunction> {
-    moves_and_bits(op).or_else(|| arithmetic(op)).or_else(|| orderings(op)).or_else(|| sums_of_parts(op, neg))
+    moves_and_bits(op)
+        .or_else(|| arithmetic(op))
+        .or_else(|| orderings(op))
+        .or_else(|| sums_of_parts(op, neg))
 }
 
 fn moves_and_bits(op: Op) -> Option<IntegerFunction> {
     Some(match op {
-        v_mov_b16 | v_mov_b32 | v_swap_b16 | v_swap_b32 | v_pk_mov_b32 | v_cvt_u32_u16 | v_accvgpr_mov_b32
-        | v_accvgpr_read_b32 | v_accvgpr_write_b32 => words!(|a, _, _| a),
+        v_mov_b16 | v_mov_b32 | v_swap_b16 | v_swap_b32 | v_pk_mov_b32 | v_cvt_u32_u16
+        | v_accvgpr_mov_b32 | v_accvgpr_read_b32 | v_accvgpr_write_b32 => words!(|a, _, _| a),
         v_cvt_i32_i16 => moves_and_bits(v_mov_b32)?.signed(),
         v_mov_b64 => exact(|a, _, _| a),
         v_cndmask_b16 | v_cndmask_b32 => words!(|a, b, chosen| if chosen != 0 { b } else { a }),
@@ -123,7 +142,8 @@ fn moves_and_bits(op: Op) -> Option<IntegerFunction> {
         v_alignbit_b32 => words!(|high, low, by| (joined(high, low) >> (by % 32)) as u32),
         v_alignbyte_b32 => words!(|high, low, by| (joined(high, low) >> (by % 4 * 8)) as u32),
 
-        v_bfe_u32 => shift!(0b110, |a, first, count| a >> (first % 32) & !(u32::MAX << (count % 32))),
+        v_bfe_u32 => shift!(0b110, |a, first, count| a >> (first % 32)
+            & !(u32::MAX << (count % 32))),
         v_bfe_i32 => signed_words!(|a, first, count| match count & 31 {
             0 => 0,
             count => a >> (first & 31) << (32 - count) >> (32 - count),
@@ -131,14 +151,24 @@ fn moves_and_bits(op: Op) -> Option<IntegerFunction> {
         v_bfm_b32 => words!(|count, first, _| !(u32::MAX << (count % 32)) << (first % 32)),
         v_bfrev_b32 => words!(|a, _, _| a.reverse_bits()),
         v_perm_b32 => {
-            words!(|high, low, picks| u32::from_le_bytes(picks.to_le_bytes().map(|pick| byte(high, low, pick))))
+            words!(|high, low, picks| u32::from_le_bytes(
+                picks.to_le_bytes().map(|pick| byte(high, low, pick))
+            ))
         }
         v_bcnt_u32_b32 => words!(|a, b, _| a.count_ones().wrapping_add(b)),
         v_ffbl_b32 => words!(|a, _, _| if a == 0 { u32::MAX } else { a.trailing_zeros() }),
         v_ffbh_u32 => words!(|a, _, _| if a == 0 { u32::MAX } else { a.leading_zeros() }),
-        v_ffbh_i32 => signed_words!(|a, _, _| if a == a >> 31 { u32::MAX } else { (a ^ a >> 31).leading_zeros() }),
-        v_mbcnt_lo_u32_b32 => words!(|mask, b, lane| ones_below(joined(0, mask), lane).wrapping_add(b)),
-        v_mbcnt_hi_u32_b32 => words!(|mask, b, lane| ones_below(joined(mask, 0), lane).wrapping_add(b)),
+        v_ffbh_i32 => signed_words!(|a, _, _| if a == a >> 31 {
+            u32::MAX
+        } else {
+            (a ^ a >> 31).leading_zeros()
+        }),
+        v_mbcnt_lo_u32_b32 => {
+            words!(|mask, b, lane| ones_below(joined(0, mask), lane).wrapping_add(b))
+        }
+        v_mbcnt_hi_u32_b32 => {
+            words!(|mask, b, lane| ones_below(joined(mask, 0), lane).wrapping_add(b))
+        }
         _ => return None,
     })
 }
@@ -172,7 +202,9 @@ fn arithmetic(op: Op) -> Option<IntegerFunction> {
         v_add_i16 | v_pk_add_i16 | v_add_i32 => add.signed(),
         v_sub_u16 | v_pk_sub_u16 | v_sub_u32 | v_sub_co_u32 | v_subb_co_u32 => subtract,
         v_sub_i16 | v_pk_sub_i16 | v_sub_i32 => subtract.signed(),
-        v_subrev_u16 | v_subrev_u32 | v_subrev_co_u32 | v_subbrev_co_u32 => ring!(|a, b, borrow| b - a - borrow),
+        v_subrev_u16 | v_subrev_u32 | v_subrev_co_u32 | v_subbrev_co_u32 => {
+            ring!(|a, b, borrow| b - a - borrow)
+        }
         v_mul_lo_u16 | v_pk_mul_lo_u16 | v_mul_lo_u32 => multiply_add,
         v_mad_u16 | v_mad_legacy_u16 | v_pk_mad_u16 | v_mad_u32_u16 => multiply_add,
         v_mad_i16 | v_mad_legacy_i16 | v_pk_mad_i16 | v_mad_i32_i16 => multiply_add.signed(),
@@ -228,10 +260,14 @@ fn orderings(op: Op) -> Option<IntegerFunction> {
 pub fn comparison(bits: u32, signed: bool) -> Function {
     match (bits, signed) {
         (64, _) => Function::Wrapping(|a, b, condition| i128::from(outcome(a, b)) & condition),
-        (_, true) => {
-            Function::Words(|inputs, out| each_lane(inputs, out, |a, b, passes| outcome(a as i32, b as i32) & passes))
-        }
-        (_, false) => Function::Words(|inputs, out| each_lane(inputs, out, |a, b, passes| outcome(a, b) & passes)),
+        (_, true) => Function::Words(|inputs, out| {
+            each_lane(inputs, out, |a, b, passes| {
+                outcome(a as i32, b as i32) & passes
+            })
+        }),
+        (_, false) => Function::Words(|inputs, out| {
+            each_lane(inputs, out, |a, b, passes| outcome(a, b) & passes)
+        }),
     }
 }
 
@@ -239,23 +275,42 @@ pub fn comparison(bits: u32, signed: bool) -> Function {
 fn parts(word: i128, bits: u32, signed: bool) -> impl Iterator<Item = i64> {
     (0..32).step_by(bits as usize).map(move |first| {
         let at_top = (word as u64) << (64 - bits - first);
-        if signed { at_top as i64 >> (64 - bits) } else { (at_top >> (64 - bits)) as i64 }
+        if signed {
+            at_top as i64 >> (64 - bits)
+        } else {
+            (at_top >> (64 - bits)) as i64
+        }
     })
 }
 
-fn dot<const BITS: u32, const A_SIGNED: bool, const B_SIGNED: bool>(a: i128, b: i128, sum: i128) -> i128 {
-    sum + i128::from(parts(a, BITS, A_SIGNED).zip(parts(b, BITS, B_SIGNED)).map(|(a, b)| a * b).sum::<i64>())
+fn dot<const BITS: u32, const A_SIGNED: bool, const B_SIGNED: bool>(
+    a: i128,
+    b: i128,
+    sum: i128,
+) -> i128 {
+    sum + i128::from(
+        parts(a, BITS, A_SIGNED)
+            .zip(parts(b, BITS, B_SIGNED))
+            .map(|(a, b)| a * b)
+            .sum::<i64>(),
+    )
 }
 
 fn mixed_dot<const BITS: u32>(signs: u8) -> ExactFunction {
-    let forms =
-        [dot::<BITS, false, false>, dot::<BITS, true, false>, dot::<BITS, false, true>, dot::<BITS, true, true>];
+    let forms = [
+        dot::<BITS, false, false>,
+        dot::<BITS, true, false>,
+        dot::<BITS, false, true>,
+        dot::<BITS, true, true>,
+    ];
     forms[usize::from(signs & 3)]
 }
 
 /// The sum of the distances between elements. With `masked`, a zero in `b` leaves its pair out.
 fn distance(a: i128, b: i128, bits: u32, masked: bool) -> i128 {
-    let pairs = parts(a, bits, false).zip(parts(b, bits, false)).filter(|&(_, b)| !masked || b != 0);
+    let pairs = parts(a, bits, false)
+        .zip(parts(b, bits, false))
+        .filter(|&(_, b)| !masked || b != 0);
     pairs.map(|(a, b)| i128::from(a.abs_diff(b))).sum()
 }
 
@@ -275,10 +330,13 @@ fn sums_of_parts(op: Op, signs: u8) -> Option<IntegerFunction> {
         v_sad_u32 => exact(|a, b, c| (a - b).abs() + c),
         v_msad_u8 => exact(|a, b, c| distance(a, b, 8, true) + c),
         v_lerp_u8 => words!(|a, b, round_up| {
-            let mean = |at: u32| ((a >> at & 0xff) + (b >> at & 0xff) + (round_up >> at & 1)) >> 1 << at;
+            let mean =
+                |at: u32| ((a >> at & 0xff) + (b >> at & 0xff) + (round_up >> at & 1)) >> 1 << at;
             mean(0) | mean(8) | mean(16) | mean(24)
         }),
-        v_sat_pk_u8_i16 => signed_words!(|a, _, _| (a << 16 >> 16).clamp(0, 255) | (a >> 16).clamp(0, 255) << 8),
+        v_sat_pk_u8_i16 => {
+            signed_words!(|a, _, _| (a << 16 >> 16).clamp(0, 255) | (a >> 16).clamp(0, 255) << 8)
+        }
         _ => return None,
     })
 }

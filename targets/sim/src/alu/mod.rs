@@ -108,7 +108,11 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(inexact_transcendentals: bool) -> Self {
-        Self { sources: [[[0; 64]; 2]; MAX_SOURCES], results: [[[0; 64]; 2]; 2], inexact_transcendentals }
+        Self {
+            sources: [[[0; 64]; 2]; MAX_SOURCES],
+            results: [[[0; 64]; 2]; 2],
+            inexact_transcendentals,
+        }
     }
 }
 
@@ -141,19 +145,33 @@ impl Alu {
     }
 
     #[inline(always)]
-    pub fn run(&self, registers: &mut Registers, workspace: &mut Workspace) -> Result<(), FaultKind> {
+    pub fn run(
+        &self,
+        registers: &mut Registers,
+        workspace: &mut Workspace,
+    ) -> Result<(), FaultKind> {
         let exec = registers.exec();
         let is_done = match (&self.direct[..], exec >> 32) {
             ([only], 0) => Direct::run::<32, 1>([only], exec, registers, workspace),
             ([only], _) => Direct::run::<64, 1>([only], exec, registers, workspace),
-            ([first, second], 0) => Direct::run::<32, 2>([first, second], exec, registers, workspace),
+            ([first, second], 0) => {
+                Direct::run::<32, 2>([first, second], exec, registers, workspace)
+            }
             _ => false,
         };
-        if is_done { Ok(()) } else { self.run_in_full(registers, workspace) }
+        if is_done {
+            Ok(())
+        } else {
+            self.run_in_full(registers, workspace)
+        }
     }
 
     #[inline(never)]
-    fn run_in_full(&self, registers: &mut Registers, workspace: &mut Workspace) -> Result<(), FaultKind> {
+    fn run_in_full(
+        &self,
+        registers: &mut Registers,
+        workspace: &mut Workspace,
+    ) -> Result<(), FaultKind> {
         let exec = if self.is_scalar { 1 } else { registers.exec() };
         let width = match exec {
             _ if self.is_scalar => 1,
@@ -161,9 +179,20 @@ impl Alu {
             _ => 64,
         };
         let shuffle = self.shuffle();
-        let extent = Extent { exec, written: shuffle.map_or(exec, |shuffle| shuffle.written(exec)), width, shuffle };
+        let extent = Extent {
+            exec,
+            written: shuffle.map_or(exec, |shuffle| shuffle.written(exec)),
+            width,
+            shuffle,
+        };
         for (pass, result) in self.passes.iter().zip(&mut workspace.results) {
-            pass.compute(registers, extent, &mut workspace.sources, workspace.inexact_transcendentals, result);
+            pass.compute(
+                registers,
+                extent,
+                &mut workspace.sources,
+                workspace.inexact_transcendentals,
+                result,
+            );
         }
         let mut finished = self.passes.iter().zip(&workspace.results);
         finished.try_for_each(|(pass, result)| pass.destination.write(registers, extent, result))
@@ -173,40 +202,73 @@ impl Alu {
 impl Pass {
     fn new(function: Function, sources: Sources, result: Number, destination: Destination) -> Self {
         let is_uniform = |source: &Source| u8::from(matches!(source.origin, Origin::Uniform(_)));
-        let uniform_sources = sources.iter().rev().fold(0, |mask, source| mask << 1 | is_uniform(source));
-        Self { function, sources, uniform_sources, result, destination }
+        let uniform_sources = sources
+            .iter()
+            .rev()
+            .fold(0, |mask, source| mask << 1 | is_uniform(source));
+        Self {
+            function,
+            sources,
+            uniform_sources,
+            result,
+            destination,
+        }
     }
 
-    fn compute(&self, registers: &Registers, extent: Extent, room: &mut [Column], inexact: bool, result: &mut Column) {
+    fn compute(
+        &self,
+        registers: &Registers,
+        extent: Extent,
+        room: &mut [Column],
+        inexact: bool,
+        result: &mut Column,
+    ) {
         let mut fetched = [[&ZEROS; 2]; MAX_SOURCES];
         for ((source, room), column) in self.sources.iter().zip(room).zip(&mut fetched) {
             *column = source.fetch(registers, extent, room);
         }
         let words = [fetched[0][0], fetched[1][0], fetched[2][0]];
-        let inputs = |flushed_bits| Inputs { words, uniform: self.uniform_sources, flushed_bits };
+        let inputs = |flushed_bits| Inputs {
+            words,
+            uniform: self.uniform_sources,
+            flushed_bits,
+        };
         let bits = |index: usize, lane: usize| fetched[index].map(|dword| u64::from(dword[lane]));
         let bits = |index, lane| bits(index, lane)[0] | bits(index, lane)[1] << 32;
         let exact = |function: ExactFunction, lane| {
-            let value = |index| self.sources.get(index).map_or(0, |it: &Source| it.number.integer(bits(index, lane)));
+            let value = |index| {
+                self.sources
+                    .get(index)
+                    .map_or(0, |it: &Source| it.number.integer(bits(index, lane)))
+            };
             function(value(0), value(1), value(2))
         };
         match self.function {
             Function::Words(lane_loop) => _ = lane_loop(inputs(0), &mut result[0][..extent.width]),
-            Function::Wrapping(function) => fill(result, extent.written, |lane| exact(function, lane) as u64),
+            Function::Wrapping(function) => {
+                fill(result, extent.written, |lane| exact(function, lane) as u64)
+            }
             Function::Saturating(function) => {
-                fill(result, extent.written, |lane| self.result.saturate(exact(function, lane)));
+                fill(result, extent.written, |lane| {
+                    self.result.saturate(exact(function, lane))
+                });
             }
             Function::Float(function) => {
                 let mut undecided = extent.written;
-                if let Some((lane_loop, flushed_bits)) = function.quick_form(registers.mode, inexact) {
+                if let Some((lane_loop, flushed_bits)) =
+                    function.quick_form(registers.mode, inexact)
+                {
                     let words = &mut result[0][..extent.width];
                     if lane_loop(inputs(flushed_bits), words) {
                         return;
                     }
                     undecided &= mask_where(words, |word| f32::from_bits(word).is_nan());
                 }
-                let evaluator = function.evaluator(&self.sources, self.result, registers.mode, inexact);
-                fill(result, undecided, |lane| evaluator.evaluate(|index| bits(index, lane)));
+                let evaluator =
+                    function.evaluator(&self.sources, self.result, registers.mode, inexact);
+                fill(result, undecided, |lane| {
+                    evaluator.evaluate(|index| bits(index, lane))
+                });
             }
         }
     }
@@ -221,18 +283,30 @@ fn fill(result: &mut Column, lanes: u64, value: impl Fn(usize) -> u64) {
 
 fn mask_where(words: &[u32], test: impl Fn(u32) -> bool) -> u64 {
     let half = |words: &[u32]| {
-        words.iter().zip(LANE_BITS).fold(0, |mask, (&word, bit)| mask | if test(word) { bit } else { 0 })
+        words.iter().zip(LANE_BITS).fold(0, |mask, (&word, bit)| {
+            mask | if test(word) { bit } else { 0 }
+        })
     };
-    words.chunks(32).rev().fold(0, |mask, words| mask << 32 | u64::from(half(words)))
+    words
+        .chunks(32)
+        .rev()
+        .fold(0, |mask, words| mask << 32 | u64::from(half(words)))
 }
 
 /// Sets each of `lanes` in `row` to `merge(old, new)`.
 #[inline(never)]
 fn blend(row: &mut Lanes, new: &[u32], lanes: u64, merge: impl Fn(u32, u32) -> u32) {
     if lanes == low_bits(new.len() as u32) {
-        return row.iter_mut().zip(new).for_each(|(old, &new)| *old = merge(*old, new));
+        return row
+            .iter_mut()
+            .zip(new)
+            .for_each(|(old, &new)| *old = merge(*old, new));
     }
-    for ((row, new), mask) in row.chunks_mut(32).zip(new.chunks(32)).zip([lanes as u32, (lanes >> 32) as u32]) {
+    for ((row, new), mask) in row
+        .chunks_mut(32)
+        .zip(new.chunks(32))
+        .zip([lanes as u32, (lanes >> 32) as u32])
+    {
         for ((old, &new), bit) in row.iter_mut().zip(new).zip(LANE_BITS) {
             let taken = if mask & bit != 0 { u32::MAX } else { 0 };
             *old ^= (*old ^ merge(*old, new)) & taken;
@@ -241,19 +315,32 @@ fn blend(row: &mut Lanes, new: &[u32], lanes: u64, merge: impl Fn(u32, u32) -> u
 }
 
 impl Destination {
-    fn write(self, registers: &mut Registers, extent: Extent, result: &Column) -> Result<(), FaultKind> {
+    fn write(
+        self,
+        registers: &mut Registers,
+        extent: Extent,
+        result: &Column,
+    ) -> Result<(), FaultKind> {
         let low = &result[0][..extent.width];
         match self {
             Self::Dwords { reg, count } => {
                 for (index, dword) in (0..count.into()).zip(result) {
-                    blend(registers.vector_mut(reg.offset(index)), &dword[..extent.width], extent.written, |_, new| {
-                        new
-                    });
+                    blend(
+                        registers.vector_mut(reg.offset(index)),
+                        &dword[..extent.width],
+                        extent.written,
+                        |_, new| new,
+                    );
                     registers.share(reg.offset(index), extent.written)?;
                 }
             }
             Self::Part { reg, field, kept } => {
-                blend(registers.vector_mut(reg), low, extent.written, |old, new| old & kept | field.apply(new));
+                blend(
+                    registers.vector_mut(reg),
+                    low,
+                    extent.written,
+                    |old, new| old & kept | field.apply(new),
+                );
                 registers.share(reg, extent.written)?;
             }
             Self::Mask { reg, is_new_exec } => {
@@ -263,8 +350,15 @@ impl Destination {
                     registers.set_mask(Reg::EXEC, mask);
                 }
             }
-            Self::Scalar { operand, field, kept } => {
-                registers.set_uniform(operand, (registers.uniform(operand) as u32 & kept | field.apply(low[0])).into());
+            Self::Scalar {
+                operand,
+                field,
+                kept,
+            } => {
+                registers.set_uniform(
+                    operand,
+                    (registers.uniform(operand) as u32 & kept | field.apply(low[0])).into(),
+                );
             }
             Self::Scc => registers.set_scc(low[0] != 0),
         }

@@ -14,7 +14,10 @@ pub enum Number {
 }
 
 impl Number {
-    pub const WORD: Self = Self::Integer { bits: 32, signed: false };
+    pub const WORD: Self = Self::Integer {
+        bits: 32,
+        signed: false,
+    };
 
     /// For a packed type, one element.
     pub fn of(ty: Type, signed: bool) -> Self {
@@ -22,9 +25,15 @@ impl Number {
             Type::F16 | Type::PackedF16 => Self::Float(F16),
             Type::F32 | Type::PackedF32 => Self::Float(F32),
             Type::F64 => Self::Float(F64),
-            Type::PackedBf16 => Self::Float(Format { exponent_bits: 8, fraction_bits: 7 }),
+            Type::PackedBf16 => Self::Float(Format {
+                exponent_bits: 8,
+                fraction_bits: 7,
+            }),
             Type::PackedB16 => Self::Integer { bits: 16, signed },
-            _ => Self::Integer { bits: ty.bits(), signed },
+            _ => Self::Integer {
+                bits: ty.bits(),
+                signed,
+            },
         }
     }
 
@@ -42,7 +51,10 @@ impl Number {
     /// The value of fetched bits, which are extended to a dword already. A float gives its bits.
     pub fn integer(self, bits: u64) -> i128 {
         match self {
-            Self::Integer { signed: true, bits: 64 } => (bits as i64).into(),
+            Self::Integer {
+                signed: true,
+                bits: 64,
+            } => (bits as i64).into(),
             Self::Integer { signed: true, .. } => (bits as i32).into(),
             _ => bits.into(),
         }
@@ -64,7 +76,11 @@ pub struct Field {
 }
 
 impl Field {
-    pub const WHOLE: Self = Self { up: 0, down: 0, mask: u32::MAX };
+    pub const WHOLE: Self = Self {
+        up: 0,
+        down: 0,
+        mask: u32::MAX,
+    };
 
     #[inline]
     pub fn apply(self, word: u32) -> u32 {
@@ -94,11 +110,21 @@ pub struct Source {
 
 impl Source {
     pub fn word(origin: Origin) -> Self {
-        Self { origin, number: Number::WORD, field: Field::WHOLE, flipped: 0 }
+        Self {
+            origin,
+            number: Number::WORD,
+            field: Field::WHOLE,
+            flipped: 0,
+        }
     }
 
     /// Reads `bits` bits from bit `first` on. If they are fewer than `number` has, `sign_extends` says how they grow.
-    pub fn part(origin: Origin, number: Number, (first, bits): (u32, u32), sign_extends: bool) -> Self {
+    pub fn part(
+        origin: Origin,
+        number: Number,
+        (first, bits): (u32, u32),
+        sign_extends: bool,
+    ) -> Self {
         let wanted = number.bits().min(32);
         let mask = match () {
             _ if bits < wanted && !sign_extends => low_bits(bits),
@@ -106,7 +132,16 @@ impl Source {
             _ => low_bits(wanted),
         };
         let down = 32 - bits.min(wanted);
-        Self { origin, number, field: Field { up: down - first, down, mask: mask as u32 }, flipped: 0 }
+        Self {
+            origin,
+            number,
+            field: Field {
+                up: down - first,
+                down,
+                mask: mask as u32,
+            },
+            flipped: 0,
+        }
     }
 
     /// These modifiers work on the top bit of any type.
@@ -123,17 +158,35 @@ impl Source {
     }
 
     #[inline]
-    pub(super) fn fetch<'a>(&self, registers: &'a Registers, extent: Extent, room: &'a mut Column) -> [&'a Lanes; 2] {
+    pub(super) fn fetch<'a>(
+        &self,
+        registers: &'a Registers,
+        extent: Extent,
+        room: &'a mut Column,
+    ) -> [&'a Lanes; 2] {
         let [low, high] = room;
         if self.number.bits() < 64 {
             return [self.dword(0, registers, extent, low), &ZEROS];
         }
-        let unmodified = Self { field: Field::WHOLE, flipped: 0, ..*self };
-        [unmodified.dword(0, registers, extent, low), self.dword(1, registers, extent, high)]
+        let unmodified = Self {
+            field: Field::WHOLE,
+            flipped: 0,
+            ..*self
+        };
+        [
+            unmodified.dword(0, registers, extent, low),
+            self.dword(1, registers, extent, high),
+        ]
     }
 
     #[inline]
-    fn dword<'a>(&self, index: u32, registers: &'a Registers, extent: Extent, room: &'a mut Lanes) -> &'a Lanes {
+    fn dword<'a>(
+        &self,
+        index: u32,
+        registers: &'a Registers,
+        extent: Extent,
+        room: &'a mut Lanes,
+    ) -> &'a Lanes {
         let modified = |word| self.modified(word);
         let words = &mut room[..extent.width];
         match self.origin {
@@ -142,23 +195,36 @@ impl Source {
                 if self.field == Field::WHOLE && self.flipped == 0 {
                     return row;
                 }
-                words.iter_mut().zip(row).for_each(|(word, &raw)| *word = modified(raw));
+                words
+                    .iter_mut()
+                    .zip(row)
+                    .for_each(|(word, &raw)| *word = modified(raw));
             }
             Origin::Shuffled(reg) => {
                 let row = registers.vector(reg.offset(index));
                 for (lane, word) in words.iter_mut().enumerate() {
-                    let from = extent.shuffle.and_then(|shuffle| shuffle.source(lane, extent.exec));
+                    let from = extent
+                        .shuffle
+                        .and_then(|shuffle| shuffle.source(lane, extent.exec));
                     *word = modified(from.map_or(0, |from| row[from]));
                 }
             }
-            Origin::Uniform(operand) => words.fill(modified((registers.uniform(operand) >> (32 * index)) as u32)),
+            Origin::Uniform(operand) => words.fill(modified(
+                (registers.uniform(operand) >> (32 * index)) as u32,
+            )),
             Origin::MaskBit(operand) => {
                 let mask = registers.uniform(operand);
                 for (words, mask) in words.chunks_mut(32).zip([mask as u32, (mask >> 32) as u32]) {
-                    words.iter_mut().zip(LANE_BITS).for_each(|(word, bit)| *word = (mask & bit != 0).into());
+                    words
+                        .iter_mut()
+                        .zip(LANE_BITS)
+                        .for_each(|(word, bit)| *word = (mask & bit != 0).into());
                 }
             }
-            Origin::LaneNumber => words.iter_mut().zip(0..).for_each(|(word, lane)| *word = lane),
+            Origin::LaneNumber => words
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(word, lane)| *word = lane),
         }
         room
     }

@@ -1,7 +1,10 @@
 //! Turns a decoded ALU instruction into passes.
 
 use arrayvec::ArrayVec;
-use shc_isa::{Compare, Condition, Config, Domain, Flags, Format, Generation, Implicit, Inst, Mods, Op, Operand, Reg};
+use shc_isa::{
+    Compare, Condition, Config, Domain, Flags, Format, Generation, Implicit, Inst, Mods, Op,
+    Operand, Reg,
+};
 use shc_isa::{Sdwa, Type, Unit, Unused, Variant};
 
 use super::floating::{self, FloatFunction};
@@ -20,11 +23,24 @@ impl Alu {
         if passes.len() > 2 {
             return None;
         }
-        let is_scalar =
-            matches!(passes.first(), Some(Pass { destination: Destination::Scalar { .. } | Destination::Scc, .. }));
+        let is_scalar = matches!(
+            passes.first(),
+            Some(Pass {
+                destination: Destination::Scalar { .. } | Destination::Scc,
+                ..
+            })
+        );
         let shuffle = Shuffle::of(insts[0].mods.variant).map(Box::new);
-        let direct: Option<_> = passes.iter().map(|pass| Direct::of(pass, declared)).collect();
-        Some(Self { passes, direct: direct.filter(|_| shuffle.is_none()).unwrap_or_default(), shuffle, is_scalar })
+        let direct: Option<_> = passes
+            .iter()
+            .map(|pass| Direct::of(pass, declared))
+            .collect();
+        Some(Self {
+            passes,
+            direct: direct.filter(|_| shuffle.is_none()).unwrap_or_default(),
+            shuffle,
+            is_scalar,
+        })
     }
 }
 
@@ -44,14 +60,28 @@ impl<'a> Planner<'a> {
             // The other encodings take the halves of a packed source as they lie.
             (mods.op_sel_hi, mods.neg_hi) = (0b111, mods.neg);
         }
-        let is_inline = inst.srcs[0].as_const().is_some_and(|bits| Type::PackedF16.is_inline(bits));
-        let repeats_constant = inst.op == Op::v_pk_fmac_f16 && config.target.generation() >= Generation::Gfx11;
+        let is_inline = inst.srcs[0]
+            .as_const()
+            .is_some_and(|bits| Type::PackedF16.is_inline(bits));
+        let repeats_constant =
+            inst.op == Op::v_pk_fmac_f16 && config.target.generation() >= Generation::Gfx11;
         if repeats_constant && is_inline && inst.forced_literals & 1 == 0 {
             // Every other packed op finds an inline constant in the low half alone.
             mods.op_sel_hi = 0b110;
         }
-        let sdwa = if let Variant::Sdwa(sdwa) = mods.variant { Some(sdwa) } else { None };
-        Self { inst, mods, sdwa, config, signed: false, factor_bits: 64 }
+        let sdwa = if let Variant::Sdwa(sdwa) = mods.variant {
+            Some(sdwa)
+        } else {
+            None
+        };
+        Self {
+            inst,
+            mods,
+            sdwa,
+            config,
+            signed: false,
+            factor_bits: 64,
+        }
     }
 
     fn passes(mut self) -> Option<ArrayVec<Pass, 2>> {
@@ -65,18 +95,36 @@ impl<'a> Planner<'a> {
         let only = |source| [source].into_iter().collect::<Sources>();
         let halves = [false, true];
         Some(match floating::packs_into(op) {
-            Some(half) => halves.map(|high| pass(only(self.source(high.into())), half, self.half(high))).into(),
-            None if op == Op::v_pk_mov_b32 => {
-                halves.map(|high| pass(only(self.element(high.into(), false)), result, self.half(high))).into()
-            }
+            Some(half) => halves
+                .map(|high| pass(only(self.source(high.into())), half, self.half(high)))
+                .into(),
+            None if op == Op::v_pk_mov_b32 => halves
+                .map(|high| {
+                    pass(
+                        only(self.element(high.into(), false)),
+                        result,
+                        self.half(high),
+                    )
+                })
+                .into(),
             None if info.is(Flags::PACKED) => {
-                let elements = |high| (0..self.source_count()).map(|index| self.element(index, high)).collect();
-                halves.map(|high| pass(elements(high), result, self.half(high))).into()
+                let elements = |high| {
+                    (0..self.source_count())
+                        .map(|index| self.element(index, high))
+                        .collect()
+                };
+                halves
+                    .map(|high| pass(elements(high), result, self.half(high)))
+                    .into()
             }
             None if info.is(Flags::SWAPS) => {
-                let back = self.destination_in(self.inst.srcs[0], result, self.mods.op_sel & 1 != 0);
-                [pass(only(self.source(0)), result, self.destination(result)), pass(only(self.source(1)), result, back)]
-                    .into()
+                let back =
+                    self.destination_in(self.inst.srcs[0], result, self.mods.op_sel & 1 != 0);
+                [
+                    pass(only(self.source(0)), result, self.destination(result)),
+                    pass(only(self.source(1)), result, back),
+                ]
+                .into()
             }
             None => {
                 let value = pass(self.sources(function)?, result, self.destination(result));
@@ -90,7 +138,11 @@ impl<'a> Planner<'a> {
         let op = self.inst.op;
         if let Some(function) = FloatFunction::of(op) {
             self.signed = floating::is_signed(op);
-            return Some(Function::Float(FloatFunction { omod: self.mods.omod, clamp: self.mods.clamp, ..function }));
+            return Some(Function::Float(FloatFunction {
+                omod: self.mods.omod,
+                clamp: self.mods.clamp,
+                ..function
+            }));
         }
         let meaning = integer::meaning(op, self.mods.neg)?;
         (self.signed, self.factor_bits) = (meaning.signed, meaning.factor_bits);
@@ -100,23 +152,44 @@ impl<'a> Planner<'a> {
     /// The pass for a carry or for the flag of `v_div_scale`.
     fn flag(&self, value: &Pass) -> Option<Pass> {
         let reg = self.inst.defs[1].as_reg().filter(|&reg| reg != Reg::NULL)?;
-        let is_lopsided = FloatFunction::new(|unit, [a, b, c, ..]| unit.div_scale(a, b, c).1.into());
+        let is_lopsided =
+            FloatFunction::new(|unit, [a, b, c, ..]| unit.div_scale(a, b, c).1.into());
         let function = integer::carry(self.inst.op).unwrap_or(Function::Float(is_lopsided));
-        let destination = Destination::Mask { reg, is_new_exec: false };
-        Some(Pass::new(function, value.sources.clone(), Number::WORD, destination))
+        let destination = Destination::Mask {
+            reg,
+            is_new_exec: false,
+        };
+        Some(Pass::new(
+            function,
+            value.sources.clone(),
+            Number::WORD,
+            destination,
+        ))
     }
 
     fn comparison(&mut self, compare: Compare) -> Pass {
         self.signed = compare.domain == Domain::Signed;
         let condition = Source::word(Origin::Uniform(Operand::Const(compare.condition as u64)));
-        let sources: Sources = [self.source(0), self.source(1), condition].into_iter().collect();
+        let sources: Sources = [self.source(0), self.source(1), condition]
+            .into_iter()
+            .collect();
         let function = match (sources[0].number, compare.condition) {
-            (Number::Float(F16), Condition::Class) => Function::Wrapping(|a, set, _| set >> F16.class(a as u64) & 1),
-            (Number::Float(F32), Condition::Class) => Function::Wrapping(|a, set, _| set >> F32.class(a as u64) & 1),
+            (Number::Float(F16), Condition::Class) => {
+                Function::Wrapping(|a, set, _| set >> F16.class(a as u64) & 1)
+            }
+            (Number::Float(F32), Condition::Class) => {
+                Function::Wrapping(|a, set, _| set >> F32.class(a as u64) & 1)
+            }
             (_, Condition::Class) => Function::Wrapping(|a, set, _| set >> F64.class(a as u64) & 1),
             (Number::Float(format), _) => Function::Float(FloatFunction {
-                quick: if format == F32 { Some(quick::compare) } else { None },
-                ..FloatFunction::new(|_, [a, b, passes, ..]| (quick::outcome(a, b) & passes as u32).into())
+                quick: if format == F32 {
+                    Some(quick::compare)
+                } else {
+                    None
+                },
+                ..FloatFunction::new(|_, [a, b, passes, ..]| {
+                    (quick::outcome(a, b) & passes as u32).into()
+                })
             }),
             (Number::Integer { bits, signed }, _) => integer::comparison(bits, signed),
         };
@@ -124,7 +197,10 @@ impl<'a> Planner<'a> {
         let reg = self.inst.defs[0].as_reg().unwrap_or(Reg::NULL);
         let destination = match info.unit() {
             Unit::Salu => Destination::Scc,
-            _ => Destination::Mask { reg, is_new_exec: info.writes.contains(Implicit::EXEC) },
+            _ => Destination::Mask {
+                reg,
+                is_new_exec: info.writes.contains(Implicit::EXEC),
+            },
         };
         Pass::new(function, sources, Number::WORD, destination)
     }
@@ -140,12 +216,21 @@ impl<'a> Planner<'a> {
         if info.is(Flags::DOT) {
             return self.dot_sources(function);
         }
-        let mut sources: Sources = (0..self.source_count()).map(|index| self.source(index)).collect();
+        let mut sources: Sources = (0..self.source_count())
+            .map(|index| self.source(index))
+            .collect();
         match op {
-            Op::s_cvt_hi_f32_f16 => sources[0] = Source::part(sources[0].origin, Number::Float(F16), (16, 16), false),
-            Op::v_mbcnt_lo_u32_b32 | Op::v_mbcnt_hi_u32_b32 => sources.push(Source::word(Origin::LaneNumber)),
+            Op::s_cvt_hi_f32_f16 => {
+                sources[0] = Source::part(sources[0].origin, Number::Float(F16), (16, 16), false)
+            }
+            Op::v_mbcnt_lo_u32_b32 | Op::v_mbcnt_hi_u32_b32 => {
+                sources.push(Source::word(Origin::LaneNumber))
+            }
             _ if info.reads.contains(Implicit::VCC) => {
-                sources.push(Source::word(Origin::MaskBit(Operand::reg(Reg::VCC, self.config.mask_dwords()))));
+                sources.push(Source::word(Origin::MaskBit(Operand::reg(
+                    Reg::VCC,
+                    self.config.mask_dwords(),
+                ))));
             }
             _ => {}
         }
@@ -155,13 +240,23 @@ impl<'a> Planner<'a> {
     /// Floats come as four elements and the addend; integers as whole dwords.
     fn dot_sources(&self, function: Function) -> Option<Sources> {
         if let Function::Float(_) = function {
-            let factors = [(0, false), (1, false), (0, true), (1, true)].map(|(index, high)| self.element(index, high));
+            let factors = [(0, false), (1, false), (0, true), (1, true)]
+                .map(|(index, high)| self.element(index, high));
             return Some(factors.into_iter().chain([self.source(2)]).collect());
         }
-        let number = Number::Integer { bits: 32, signed: self.signed };
+        let number = Number::Integer {
+            bits: 32,
+            signed: self.signed,
+        };
         let takes_halves_as_they_lie = self.mods.op_sel == 0 && self.mods.op_sel_hi & 3 == 3;
-        takes_halves_as_they_lie
-            .then(|| (0..3).map(|index| Source { number, ..Source::word(self.origin(index)) }).collect())
+        takes_halves_as_they_lie.then(|| {
+            (0..3)
+                .map(|index| Source {
+                    number,
+                    ..Source::word(self.origin(index))
+                })
+                .collect()
+        })
     }
 
     /// A source and its type. The one after the last is the destination.
@@ -169,16 +264,22 @@ impl<'a> Planner<'a> {
         let info = self.inst.op.info();
         match info.srcs.get(index) {
             Some(src) if src.ty == Type::Mask => (self.inst.srcs[index], Type::Mask),
-            Some(_) => (self.inst.srcs[index], self.inst.src_type(index, self.config)),
+            Some(_) => (
+                self.inst.srcs[index],
+                self.inst.src_type(index, self.config),
+            ),
             None => (self.inst.defs[0], info.defs[0].ty),
         }
     }
 
     fn origin(&self, index: usize) -> Origin {
-        let is_shuffled = self.mods.variant.is_dpp() && index == self.inst.op.dpp_source(self.config.target);
+        let is_shuffled =
+            self.mods.variant.is_dpp() && index == self.inst.op.dpp_source(self.config.target);
         match self.operand(index) {
             (operand, Type::Mask) => Origin::MaskBit(operand),
-            (Operand::Reg { reg, .. }, _) if reg.is_vector() && is_shuffled => Origin::Shuffled(reg),
+            (Operand::Reg { reg, .. }, _) if reg.is_vector() && is_shuffled => {
+                Origin::Shuffled(reg)
+            }
             (Operand::Reg { reg, .. }, _) if reg.is_vector() => Origin::Vector(reg),
             (operand, _) => Origin::Uniform(operand),
         }
@@ -188,15 +289,22 @@ impl<'a> Planner<'a> {
         let (origin, has) = (self.origin(index), |bits: u8| bits >> index & 1 != 0);
         let number = match Number::of(self.operand(index).1, self.signed) {
             _ if matches!(origin, Origin::MaskBit(_)) => return Source::word(origin),
-            Number::Integer { bits, signed } if index < 2 => {
-                Number::Integer { bits: bits.min(self.factor_bits), signed }
-            }
+            Number::Integer { bits, signed } if index < 2 => Number::Integer {
+                bits: bits.min(self.factor_bits),
+                signed,
+            },
             number => number,
         };
         let is_destination = index == self.inst.op.info().srcs.len();
-        let is_high = if is_destination { self.mods.op_sel & Mods::OP_SEL_DEF != 0 } else { has(self.mods.op_sel) };
+        let is_high = if is_destination {
+            self.mods.op_sel & Mods::OP_SEL_DEF != 0
+        } else {
+            has(self.mods.op_sel)
+        };
         let source = match self.sdwa {
-            Some(sdwa) if index < 2 => Source::part(origin, number, sdwa.src_sel[index].field(), has(sdwa.sext)),
+            Some(sdwa) if index < 2 => {
+                Source::part(origin, number, sdwa.src_sel[index].field(), has(sdwa.sext))
+            }
             _ if is_high && number.bits() == 16 => Source::part(origin, number, (16, 16), false),
             _ => Source::part(origin, number, (0, 32), false),
         };
@@ -206,13 +314,25 @@ impl<'a> Planner<'a> {
     /// The element of a packed source that goes into the low or the high result.
     fn element(&self, index: usize, high: bool) -> Source {
         let has = |bits: u8| bits >> index & 1 != 0;
-        let (picks, negated) =
-            if high { (self.mods.op_sel_hi, self.mods.neg_hi) } else { (self.mods.op_sel, self.mods.neg) };
-        let (number, second) = (Number::of(self.operand(index).1, self.signed), u32::from(has(picks)));
+        let (picks, negated) = if high {
+            (self.mods.op_sel_hi, self.mods.neg_hi)
+        } else {
+            (self.mods.op_sel, self.mods.neg)
+        };
+        let (number, second) = (
+            Number::of(self.operand(index).1, self.signed),
+            u32::from(has(picks)),
+        );
         let source = match self.origin(index) {
             origin if number.bits() == 16 => Source::part(origin, number, (16 * second, 16), false),
-            Origin::Vector(reg) => Source { number, ..Source::word(Origin::Vector(reg.offset(second))) },
-            _ => Source { number, ..Source::word(Origin::Uniform(dword_of(self.operand(index).0, second))) },
+            Origin::Vector(reg) => Source {
+                number,
+                ..Source::word(Origin::Vector(reg.offset(second)))
+            },
+            _ => Source {
+                number,
+                ..Source::word(Origin::Uniform(dword_of(self.operand(index).0, second)))
+            },
         };
         source.with_signs(has(self.mods.abs), has(negated))
     }
@@ -221,18 +341,28 @@ impl<'a> Planner<'a> {
     fn half(&self, high: bool) -> Destination {
         let def = self.inst.defs[0];
         match def.as_reg() {
-            Some(reg) if def.dwords() == 2 => Destination::Dwords { reg: reg.offset(high.into()), count: 1 },
+            Some(reg) if def.dwords() == 2 => Destination::Dwords {
+                reg: reg.offset(high.into()),
+                count: 1,
+            },
             _ => part_of(def, (if high { 16 } else { 0 }, 16), Unused::Preserve),
         }
     }
 
     fn destination(&self, result: Number) -> Destination {
         let is_mixhi = matches!(self.inst.op, Op::v_fma_mixhi_f16 | Op::v_mad_mixhi_f16);
-        self.destination_in(self.inst.defs[0], result, is_mixhi || self.mods.op_sel & Mods::OP_SEL_DEF != 0)
+        self.destination_in(
+            self.inst.defs[0],
+            result,
+            is_mixhi || self.mods.op_sel & Mods::OP_SEL_DEF != 0,
+        )
     }
 
     fn destination_in(&self, operand: Operand, result: Number, is_high: bool) -> Destination {
-        let (first, bits, unused) = match self.sdwa.map(|sdwa| (sdwa.dst_sel.field(), sdwa.dst_unused)) {
+        let (first, bits, unused) = match self
+            .sdwa
+            .map(|sdwa| (sdwa.dst_sel.field(), sdwa.dst_unused))
+        {
             Some(((_, 32), _)) => (0, result.bits(), Unused::Pad),
             Some(((first, bits), unused)) => (first, bits, unused),
             None if result.bits() != 16 => (0, result.bits(), Unused::Pad),
@@ -241,7 +371,9 @@ impl<'a> Planner<'a> {
             None => (0, 16, Unused::Pad),
         };
         match operand {
-            Operand::Reg { reg, dwords } if reg.is_vector() && bits >= 32 => Destination::Dwords { reg, count: dwords },
+            Operand::Reg { reg, dwords } if reg.is_vector() && bits >= 32 => {
+                Destination::Dwords { reg, count: dwords }
+            }
             _ => part_of(operand, (first, bits), unused),
         }
     }
@@ -249,12 +381,24 @@ impl<'a> Planner<'a> {
 
 fn part_of(operand: Operand, (first, bits): (u32, u32), unused: Unused) -> Destination {
     let own = (low_bits(bits) << first) as u32;
-    let mask = if unused == Unused::SignExtend { u32::MAX << first } else { own };
-    let field = Field { up: 32 - bits, down: 32 - bits - first, mask };
+    let mask = if unused == Unused::SignExtend {
+        u32::MAX << first
+    } else {
+        own
+    };
+    let field = Field {
+        up: 32 - bits,
+        down: 32 - bits - first,
+        mask,
+    };
     let kept = if unused == Unused::Preserve { !own } else { 0 };
     match operand {
         Operand::Reg { reg, .. } if reg.is_vector() => Destination::Part { reg, field, kept },
-        _ => Destination::Scalar { operand, field, kept },
+        _ => Destination::Scalar {
+            operand,
+            field,
+            kept,
+        },
     }
 }
 

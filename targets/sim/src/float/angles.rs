@@ -14,8 +14,16 @@ const TWO_OVER_PI: [u64; 19] = [
 
 /// The sine of an angle in whole turns, exact at every quarter.
 pub fn sine(turns: f64) -> f64 {
-    let angle = if turns.abs() <= 0.5 { turns } else { turns - turns.round() };
-    let mirrored = if angle.abs() > 0.25 { 0.5f64.copysign(angle) - angle } else { angle };
+    let angle = if turns.abs() <= 0.5 {
+        turns
+    } else {
+        turns - turns.round()
+    };
+    let mirrored = if angle.abs() > 0.25 {
+        0.5f64.copysign(angle) - angle
+    } else {
+        angle
+    };
     (mirrored * std::f64::consts::TAU).sin()
 }
 
@@ -28,10 +36,15 @@ impl Arithmetic {
     pub fn trig_preop(self, angle: f64, run: u32) -> f64 {
         let field = F64.fields(angle.to_bits()).0;
         let skipped = 53 * (run % 32) as usize + (field - 1077).max(0) as usize;
-        let word = |index: usize| u128::from(TWO_OVER_PI.get(skipped / 64 + index).copied().unwrap_or(0));
+        let word =
+            |index: usize| u128::from(TWO_OVER_PI.get(skipped / 64 + index).copied().unwrap_or(0));
         let significand = (word(0) << 64 | word(1)) << (skipped % 64) >> (128 - 53);
         let exponent = -53 - skipped as i32 + if field >= 1968 { 128 } else { 0 };
-        self.round(Parts { negative: false, significand, exponent })
+        self.round(Parts {
+            negative: false,
+            significand,
+            exponent,
+        })
     }
 }
 
@@ -50,7 +63,14 @@ mod tests {
 
     #[test]
     fn the_runs_add_up_to_two_over_pi() {
-        let unit = Arithmetic { format: F64, rounding: Rounding::NearestEven, ieee: false };
-        assert_eq!(unit.trig_preop(1.0, 0) + unit.trig_preop(1.0, 1), std::f64::consts::FRAC_2_PI);
+        let unit = Arithmetic {
+            format: F64,
+            rounding: Rounding::NearestEven,
+            ieee: false,
+        };
+        assert_eq!(
+            unit.trig_preop(1.0, 0) + unit.trig_preop(1.0, 1),
+            std::f64::consts::FRAC_2_PI
+        );
     }
 }

@@ -9,7 +9,9 @@ impl Arithmetic {
     }
 
     fn exponent_field(self, value: f64) -> i32 {
-        self.format.fields(self.format.narrow(value, self.rounding)).0
+        self.format
+            .fields(self.format.narrow(value, self.rounding))
+            .0
     }
 
     /// Scales `value`, which is the numerator or the denominator, so that no later step meets a denormal. The flag
@@ -18,7 +20,10 @@ impl Arithmetic {
         if numerator == 0.0 || denominator == 0.0 {
             return (INVALID, true);
         }
-        let (top, bottom) = (self.exponent_field(numerator), self.exponent_field(denominator));
+        let (top, bottom) = (
+            self.exponent_field(numerator),
+            self.exponent_field(denominator),
+        );
         let bias = self.format.bias();
         // Chips set the flag for the least normal number over 1, so the fractions play no part.
         let quotient_may_be_denormal = frexp(numerator).1 - frexp(denominator).1 <= 1 - bias;
@@ -42,13 +47,25 @@ impl Arithmetic {
         if !(is_lopsided && a.is_finite() && b.is_finite() && c.is_finite()) {
             return self.fma(a, b, c);
         }
-        self.scaled_fma(a, b, c, if c.abs() >= 2.0 { self.division_scale() } else { -self.division_scale() })
+        self.scaled_fma(
+            a,
+            b,
+            c,
+            if c.abs() >= 2.0 {
+                self.division_scale()
+            } else {
+                -self.division_scale()
+            },
+        )
     }
 
     /// Gives the quotient its sign, and replaces it where the operands were special.
     pub fn div_fixup(self, quotient: f64, denominator: f64, numerator: f64) -> f64 {
         let plain = numerator / denominator;
-        if [numerator, denominator].iter().any(|&part| part == 0.0 || !part.is_finite()) {
+        if [numerator, denominator]
+            .iter()
+            .any(|&part| part == 0.0 || !part.is_finite())
+        {
             return settle_nan(plain, &[numerator, denominator]);
         }
         let distance = self.exponent_field(numerator) - self.exponent_field(denominator);

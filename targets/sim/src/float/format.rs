@@ -15,9 +15,18 @@ pub struct Format {
     pub fraction_bits: u32,
 }
 
-pub const F16: Format = Format { exponent_bits: 5, fraction_bits: 10 };
-pub const F32: Format = Format { exponent_bits: 8, fraction_bits: 23 };
-pub const F64: Format = Format { exponent_bits: 11, fraction_bits: 52 };
+pub const F16: Format = Format {
+    exponent_bits: 5,
+    fraction_bits: 10,
+};
+pub const F32: Format = Format {
+    exponent_bits: 8,
+    fraction_bits: 23,
+};
+pub const F64: Format = Format {
+    exponent_bits: 11,
+    fraction_bits: 52,
+};
 
 /// A finite number: `significand * 2^exponent`, with a sign.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +40,11 @@ impl Parts {
     pub fn of(value: f64) -> Self {
         let (field, fraction) = F64.fields(value.to_bits());
         let significand = u128::from(fraction | u64::from(field != 0) << F64.fraction_bits);
-        Self { negative: value.is_sign_negative(), significand, exponent: field.max(1) + F64.least_exponent() - 1 }
+        Self {
+            negative: value.is_sign_negative(),
+            significand,
+            exponent: field.max(1) + F64.least_exponent() - 1,
+        }
     }
 
     /// The exponent of the power of two just above the magnitude.
@@ -60,12 +73,19 @@ impl Format {
 
     /// The exponent field and the fraction.
     pub const fn fields(self, bits: u64) -> (i32, u64) {
-        (((bits & self.infinity()) >> self.fraction_bits) as i32, bits & ((1 << self.fraction_bits) - 1))
+        (
+            ((bits & self.infinity()) >> self.fraction_bits) as i32,
+            bits & ((1 << self.fraction_bits) - 1),
+        )
     }
 
     /// A denormal becomes the zero of its sign.
     pub const fn flush(self, bits: u64) -> u64 {
-        if bits & self.infinity() == 0 { bits & self.sign() } else { bits }
+        if bits & self.infinity() == 0 {
+            bits & self.sign()
+        } else {
+            bits
+        }
     }
 
     /// The bit that `v_cmp_class` tests for this value.
@@ -79,7 +99,11 @@ impl Format {
             (0, _) => 1,
             _ => 2,
         };
-        if bits & self.sign() == 0 { 6 + size } else { 5 - size }
+        if bits & self.sign() == 0 {
+            6 + size
+        } else {
+            5 - size
+        }
     }
 
     /// The same value as an `f64`. A NaN keeps its payload, and stays signalling if it was.
@@ -104,7 +128,11 @@ impl Format {
         }
         if !value.is_finite() {
             let payload = F64.fields(value.to_bits()).1 >> (F64.fraction_bits - self.fraction_bits);
-            let sign = if value.is_sign_negative() { self.sign() } else { 0 };
+            let sign = if value.is_sign_negative() {
+                self.sign()
+            } else {
+                0
+            };
             return sign | self.infinity() | payload.max(value.is_nan().into());
         }
         if self == F32 && rounding == Rounding::NearestEven {
@@ -119,13 +147,20 @@ impl Format {
         if number.significand == 0 {
             return sign;
         }
-        let away = rounding == if number.negative { Rounding::Down } else { Rounding::Up };
+        let away = rounding
+            == if number.negative {
+                Rounding::Down
+            } else {
+                Rounding::Up
+            };
         if number.top() > self.bias() + 1 {
-            return sign | (self.infinity() - u64::from(!away && rounding != Rounding::NearestEven));
+            return sign
+                | (self.infinity() - u64::from(!away && rounding != Rounding::NearestEven));
         }
         let last_place = (number.top() - 1 - self.fraction_bits as i32).max(self.least_exponent());
         // Two bits stay below the last place: the half, and whether anything lies under that.
-        let guarded = shift_keeping_sticky(number.significand, number.exponent - last_place + 2) as u64;
+        let guarded =
+            shift_keeping_sticky(number.significand, number.exponent - last_place + 2) as u64;
         let round_up = match rounding {
             Rounding::NearestEven => guarded & 2 != 0 && guarded & 5 != 0,
             _ => away && guarded & 3 != 0,
@@ -171,14 +206,18 @@ mod tests {
         for _ in 0..100_000 {
             let fraction = random.u64(..1 << 52) & u64::MAX << random.u32(..52);
             let value = f64::from_bits(random.u64(860..1160) << 52 | fraction);
-            let round = |value, rounding| f32::from_bits(F32.round(Parts::of(value), rounding) as u32);
+            let round =
+                |value, rounding| f32::from_bits(F32.round(Parts::of(value), rounding) as u32);
             assert_eq!(round(value, Rounding::NearestEven), value as f32);
             let (below, above) = (round(value, Rounding::Down), round(value, Rounding::Up));
             assert!(f64::from(below) <= value && value < below.next_up().into());
             assert!(f64::from(above.next_down()) < value && value <= above.into());
             assert_eq!(round(-value, Rounding::TowardZero), -below);
             let single = value as f32;
-            assert_eq!(F16.narrow(single.into(), Rounding::NearestEven), f16::from_f32(single).to_bits().into());
+            assert_eq!(
+                F16.narrow(single.into(), Rounding::NearestEven),
+                f16::from_f32(single).to_bits().into()
+            );
         }
     }
 }

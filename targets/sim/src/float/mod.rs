@@ -57,7 +57,15 @@ pub fn is_signalling(value: f64) -> bool {
 
 /// Makes a NaN result the hardware's, whatever the host's was: the first NaN operand, quieted, or else [`INVALID`].
 pub fn settle_nan(result: f64, operands: &[f64]) -> f64 {
-    if result.is_nan() { operands.iter().copied().find(|value| value.is_nan()).map_or(INVALID, quiet) } else { result }
+    if result.is_nan() {
+        operands
+            .iter()
+            .copied()
+            .find(|value| value.is_nan())
+            .map_or(INVALID, quiet)
+    } else {
+        result
+    }
 }
 
 /// Arithmetic whose results are bound for one format.
@@ -99,7 +107,9 @@ impl Arithmetic {
 
     /// The unfused multiply-add, which rounds its product and flushes it if it is denormal.
     pub fn mad(self, a: f64, b: f64, c: f64) -> f64 {
-        let product = self.format.flush(self.format.narrow(self.mul(a, b), self.rounding));
+        let product = self
+            .format
+            .flush(self.format.narrow(self.mul(a, b), self.rounding));
         self.add(self.format.widen(product), c)
     }
 
@@ -111,17 +121,24 @@ impl Arithmetic {
             significand: a.significand * b.significand,
             exponent: a.exponent + b.exponent,
         };
-        let terms = [product, addend].into_iter().filter(|term| term.significand != 0);
+        let terms = [product, addend]
+            .into_iter()
+            .filter(|term| term.significand != 0);
         let exponent = terms.clone().map(Parts::top).max().unwrap_or(0) - 125;
         let aligned = |term: Parts| {
-            let magnitude = shift_keeping_sticky(term.significand, term.exponent - exponent) as i128;
+            let magnitude =
+                shift_keeping_sticky(term.significand, term.exponent - exponent) as i128;
             if term.negative { -magnitude } else { magnitude }
         };
         let sum: i128 = terms.map(aligned).sum();
         if sum == 0 {
             return self.zero_sum(product.negative, addend.negative);
         }
-        self.round(Parts { negative: sum < 0, significand: sum.unsigned_abs(), exponent: exponent + scale })
+        self.round(Parts {
+            negative: sum < 0,
+            significand: sum.unsigned_abs(),
+            exponent: exponent + scale,
+        })
     }
 
     fn sum_rounded_to_odd(self, a: f64, b: f64) -> f64 {
@@ -140,7 +157,11 @@ impl Arithmetic {
     }
 
     fn zero_sum(self, a_negative: bool, b_negative: bool) -> f64 {
-        let negative = if a_negative == b_negative { a_negative } else { self.rounding == Rounding::Down };
+        let negative = if a_negative == b_negative {
+            a_negative
+        } else {
+            self.rounding == Rounding::Down
+        };
         if negative { -0.0 } else { 0.0 }
     }
 
@@ -150,7 +171,13 @@ impl Arithmetic {
 
     /// Computes in f32, for a result that is narrowed further.
     pub fn in_single(self, compute: impl Fn(Self) -> f64) -> f64 {
-        F32.widen(F32.narrow(compute(Self { format: F32, ..self }), self.rounding))
+        F32.widen(F32.narrow(
+            compute(Self {
+                format: F32,
+                ..self
+            }),
+            self.rounding,
+        ))
     }
 
     /// `value * 2^exponent`.
@@ -159,27 +186,38 @@ impl Arithmetic {
             return settle_nan(value, &[value]);
         }
         let number = Parts::of(value);
-        self.round(Parts { exponent: number.exponent.saturating_add(exponent).clamp(-9999, 9999), ..number })
+        self.round(Parts {
+            exponent: number.exponent.saturating_add(exponent).clamp(-9999, 9999),
+            ..number
+        })
     }
 
     /// `value - floor(value)`, which never rounds up to 1.
     pub fn fract(self, value: f64) -> f64 {
         let below_one = 1.0 - power_of_two(-1 - self.format.fraction_bits as i32);
         let fraction = self.add(value, -value.floor());
-        if fraction > below_one { below_one } else { fraction }
+        if fraction > below_one {
+            below_one
+        } else {
+            fraction
+        }
     }
 
     pub fn min(self, a: f64, b: f64) -> f64 {
-        self.ignoring_nan(a, b).unwrap_or(if a.total_cmp(&b).is_lt() { a } else { b })
+        self.ignoring_nan(a, b)
+            .unwrap_or(if a.total_cmp(&b).is_lt() { a } else { b })
     }
 
     pub fn max(self, a: f64, b: f64) -> f64 {
-        self.ignoring_nan(a, b).unwrap_or(if a.total_cmp(&b).is_gt() { a } else { b })
+        self.ignoring_nan(a, b)
+            .unwrap_or(if a.total_cmp(&b).is_gt() { a } else { b })
     }
 
     /// The minimum or maximum, if a NaN decides it.
     fn ignoring_nan(self, a: f64, b: f64) -> Option<f64> {
-        let signalling = [a, b].into_iter().find(|&value| self.ieee && is_signalling(value));
+        let signalling = [a, b]
+            .into_iter()
+            .find(|&value| self.ieee && is_signalling(value));
         signalling.map(quiet).or(match (a.is_nan(), b.is_nan()) {
             (true, true) => Some(quiet(a)),
             (true, false) => Some(b),
@@ -190,11 +228,19 @@ impl Arithmetic {
 
     /// The minimum of IEEE 754-2019, which a NaN wins.
     pub fn minimum(self, a: f64, b: f64) -> f64 {
-        if a.is_nan() || b.is_nan() { settle_nan(INVALID, &[a, b]) } else { self.min(a, b) }
+        if a.is_nan() || b.is_nan() {
+            settle_nan(INVALID, &[a, b])
+        } else {
+            self.min(a, b)
+        }
     }
 
     pub fn maximum(self, a: f64, b: f64) -> f64 {
-        if a.is_nan() || b.is_nan() { settle_nan(INVALID, &[a, b]) } else { self.max(a, b) }
+        if a.is_nan() || b.is_nan() {
+            settle_nan(INVALID, &[a, b])
+        } else {
+            self.max(a, b)
+        }
     }
 
     /// With a NaN among the operands, the median is their minimum.
@@ -214,8 +260,14 @@ pub fn frexp(value: f64) -> (f64, i32) {
         return (settle_nan(value, &[value]), 0);
     }
     let number = Parts::of(value);
-    let fraction = Parts { exponent: number.exponent - number.top(), ..number };
-    (f64::from_bits(F64.round(fraction, Rounding::NearestEven)), number.top())
+    let fraction = Parts {
+        exponent: number.exponent - number.top(),
+        ..number
+    };
+    (
+        f64::from_bits(F64.round(fraction, Rounding::NearestEven)),
+        number.top(),
+    )
 }
 
 #[cfg(test)]
@@ -224,14 +276,19 @@ mod tests {
     use pretty_assertions::assert_eq;
 
     fn arithmetic(format: Format, rounding: Rounding) -> Arithmetic {
-        Arithmetic { format, rounding, ieee: false }
+        Arithmetic {
+            format,
+            rounding,
+            ieee: false,
+        }
     }
 
     /// Finite, often with a short fraction, and often near 1 so that sums cancel.
     fn sample(random: &mut fastrand::Rng, format: Format) -> f64 {
         let spread = if random.bool() { 4 } else { format.bias() };
         let field = (format.bias() + random.i32(-spread..=spread)) as u64;
-        let fraction = random.u64(..1 << format.fraction_bits) & u64::MAX << random.u32(..format.fraction_bits);
+        let fraction = random.u64(..1 << format.fraction_bits)
+            & u64::MAX << random.u32(..format.fraction_bits);
         format.widen(random.u64(..) & format.sign() | field << format.fraction_bits | fraction)
     }
 
@@ -240,9 +297,17 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..100_000 {
             let [a, b, c] = [(); 3].map(|()| sample(&mut random, F64));
-            let c = if random.u8(..8) == 0 && (a * b).is_finite() { -(a * b) } else { c };
+            let c = if random.u8(..8) == 0 && (a * b).is_finite() {
+                -(a * b)
+            } else {
+                c
+            };
             let ours = arithmetic(F64, Rounding::NearestEven).scaled_fma(a, b, c, 0);
-            assert_eq!(ours.to_bits(), a.mul_add(b, c).to_bits(), "{a:e} * {b:e} + {c:e}");
+            assert_eq!(
+                ours.to_bits(),
+                a.mul_add(b, c).to_bits(),
+                "{a:e} * {b:e} + {c:e}"
+            );
         }
     }
 
@@ -254,7 +319,11 @@ mod tests {
             let unit = arithmetic(format, Mode(random.u32(..16)).rounding(format));
             let [a, b, c] = [(); 3].map(|()| sample(&mut random, format));
             let bits = |value| format.narrow(value, unit.rounding);
-            assert_eq!(bits(unit.fma(a, b, c)), bits(unit.scaled_fma(a, b, c, 0)), "{a:e} * {b:e} + {c:e}");
+            assert_eq!(
+                bits(unit.fma(a, b, c)),
+                bits(unit.scaled_fma(a, b, c, 0)),
+                "{a:e} * {b:e} + {c:e}"
+            );
         }
     }
 }

@@ -29,7 +29,9 @@ fn some_form(op: Op, config: Config, random: &mut Rng) -> Option<Vec<u32>> {
             inst.defs[index] = operand(def.place, inst.def_dwords(index, config));
         }
         let mut words = Vec::new();
-        shc_isa::encode(&inst, config, &mut words).ok().map(|()| words)
+        shc_isa::encode(&inst, config, &mut words)
+            .ok()
+            .map(|()| words)
     })
 }
 
@@ -39,7 +41,17 @@ fn run(config: Config, words: &[u32], random: &mut Rng) -> Result<Report, Fault>
     let address = memory.allocate(1024).unwrap();
     let mut code = Vec::new();
     for pair in 0..16 {
-        let edges = [0, 1, 0x7f80_0000, 0x7ff0_0000, 0x7fff_ffff, 1 << 31, 0x7c00_8001, u32::MAX, random.u32(..)];
+        let edges = [
+            0,
+            1,
+            0x7f80_0000,
+            0x7ff0_0000,
+            0x7fff_ffff,
+            1 << 31,
+            0x7c00_8001,
+            u32::MAX,
+            random.u32(..),
+        ];
         let [low, high] = match random.u8(..5) {
             0 => [address as u32, (address >> 32) as u32],
             1 => [random.u32(..16), 0],
@@ -47,12 +59,20 @@ fn run(config: Config, words: &[u32], random: &mut Rng) -> Result<Report, Fault>
             _ => [(); 2].map(|()| edges[random.usize(..edges.len())]),
         };
         for (number, value) in [(2 * pair, low), (2 * pair + 1, high)] {
-            let set = Inst::new(Op::s_mov_b32, &[Reg::sgpr(number).into()], &[Operand::Const(value.into())]);
+            let set = Inst::new(
+                Op::s_mov_b32,
+                &[Reg::sgpr(number).into()],
+                &[Operand::Const(value.into())],
+            );
             shc_isa::encode(&set, config, &mut code).unwrap();
         }
     }
     for number in 0..16 {
-        let copy = Inst::new(Op::v_mov_b32, &[Reg::vgpr(number).into()], &[Reg::sgpr(16 + number).into()]);
+        let copy = Inst::new(
+            Op::v_mov_b32,
+            &[Reg::vgpr(number).into()],
+            &[Reg::sgpr(16 + number).into()],
+        );
         shc_isa::encode(&copy, config, &mut code).unwrap();
     }
     code.extend(words);
@@ -73,7 +93,11 @@ fn run(config: Config, words: &[u32], random: &mut Rng) -> Result<Report, Fault>
     let ieee_mode = u32::from(random.bool()) << 23;
     registers.shader.rsrc[0] |= ieee_mode;
     let mut options = Options::default();
-    (options.step_limit, options.timing, options.inexact_transcendentals) = (132, random.bool(), random.bool());
+    (
+        options.step_limit,
+        options.timing,
+        options.inexact_transcendentals,
+    ) = (132, random.bool(), random.bool());
     options.interleave = random.bool().then_some(1);
     let outcome = Gpu::new(config.target, &memory, &code).dispatch(&registers, &options);
     outcome.inspect_err(|fault| assert!(fault.site.is_some(), "{fault}"))
@@ -90,32 +114,58 @@ fn every_op_runs_with_any_bits_flipped() {
     for config in Config::ALL {
         for &op in Op::ALL.iter().filter(|op| op.exists_on(config.target)) {
             for flips in 0..4 {
-                let Some(mut words) = some_form(op, config, &mut random) else { break };
+                let Some(mut words) = some_form(op, config, &mut random) else {
+                    break;
+                };
                 for _ in 0..flips {
                     let index = random.usize(..words.len());
                     words[index] ^= 1 << random.u32(..32);
                 }
-                ran.extend(run(config, &words, &mut random).into_iter().flat_map(|report| report.ops));
+                ran.extend(
+                    run(config, &words, &mut random)
+                        .into_iter()
+                        .flat_map(|report| report.ops),
+                );
             }
         }
     }
-    assert!(ran.len() > Op::ALL.len() * 3 / 4, "only {} of {} ops ran", ran.len(), Op::ALL.len());
+    assert!(
+        ran.len() > Op::ALL.len() * 3 / 4,
+        "only {} of {} ops ran",
+        ran.len(),
+        Op::ALL.len()
+    );
 }
 
 #[test]
 fn only_the_ops_that_the_manual_names_are_not_modelled() {
     let (mut random, mut refused) = (seeded(), BTreeSet::new());
     // These are modelled for some values of their immediate or source.
-    let in_part = |op: Op| op.is(Flags::BARRIER) || op.name().contains("etreg") || op == Op::s_sendmsg;
+    let in_part =
+        |op: Op| op.is(Flags::BARRIER) || op.name().contains("etreg") || op == Op::s_sendmsg;
     for config in Config::ALL {
-        for &op in Op::ALL.iter().filter(|op| op.exists_on(config.target) && !in_part(**op)) {
-            let fault = some_form(op, config, &mut random).and_then(|words| run(config, &words, &mut random).err());
+        for &op in Op::ALL
+            .iter()
+            .filter(|op| op.exists_on(config.target) && !in_part(**op))
+        {
+            let fault = some_form(op, config, &mut random)
+                .and_then(|words| run(config, &words, &mut random).err());
             if fault.is_some_and(|it| matches!(it.kind, FaultKind::Unsupported(_))) {
                 refused.insert(op.name());
             }
         }
     }
-    assert_eq!(refused, ["s_memrealtime", "s_memtime", "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64", "s_sethalt"].into());
+    assert_eq!(
+        refused,
+        [
+            "s_memrealtime",
+            "s_memtime",
+            "s_sendmsg_rtn_b32",
+            "s_sendmsg_rtn_b64",
+            "s_sethalt"
+        ]
+        .into()
+    );
 }
 
 #[test]
@@ -123,8 +173,11 @@ fn random_words_end_in_a_result_or_a_message() {
     let (mut random, mut outcomes) = (seeded(), [0; 2]);
     for config in Config::ALL.into_iter().cycle().take(20_000) {
         // Sparse words name low registers and leave reserved bits clear, so that more of them get past the decoder.
-        let mut word =
-            || random.u32(..) & (random.u32(..) | 0xff00_0000) & if random.bool() { u32::MAX } else { 0xfe1f_1f1f };
+        let mut word = || {
+            random.u32(..)
+                & (random.u32(..) | 0xff00_0000)
+                & if random.bool() { u32::MAX } else { 0xfe1f_1f1f }
+        };
         let words = [word(), word(), word()];
         outcomes[usize::from(run(config, &words, &mut random).is_ok())] += 1;
     }
@@ -140,10 +193,17 @@ fn any_launch_ends_in_a_result_or_a_message() {
             let mut random = Rng::with_seed(seed);
             let shader = &mut registers.shader;
             let mut words = vec![&mut shader.tmpring_size, &mut shader.dispatch_initiator];
-            words.extend(shader.rsrc.iter_mut().chain(&mut shader.num_threads).chain(&mut registers.start));
+            words.extend(
+                shader
+                    .rsrc
+                    .iter_mut()
+                    .chain(&mut shader.num_threads)
+                    .chain(&mut registers.start),
+            );
             for _ in 0..2 {
                 let index = random.usize(..words.len());
-                *words[index] ^= [1 << random.u32(..32), random.u32(..), u32::MAX][random.usize(..3)];
+                *words[index] ^=
+                    [1 << random.u32(..32), random.u32(..), u32::MAX][random.usize(..3)];
             }
             registers.program ^= u64::from(random.u8(..16) == 0) << random.u32(..64);
         });

@@ -13,8 +13,16 @@ use crate::source::types::Type;
 /// The most times that an invocation runs one statement, but for calls from several places.
 const MOST_REPEATS: u32 = 96;
 
-const HINTS: [&str; 8] =
-    ["", "", "[[unroll]] ", "[[unroll]] ", "[[unroll]] ", "[[unroll]] ", "[[unroll]] ", "[[dont_unroll]] "];
+const HINTS: [&str; 8] = [
+    "",
+    "",
+    "[[unroll]] ",
+    "[[unroll]] ",
+    "[[unroll]] ",
+    "[[unroll]] ",
+    "[[unroll]] ",
+    "[[dont_unroll]] ",
+];
 
 /// A small number, such as a loop's counter or its bound.
 #[derive(Clone)]
@@ -48,8 +56,15 @@ impl Generator {
 
     /// Most often an outer one, which is a constant wherever its loop is unrolled.
     fn counter_for_condition(&mut self) -> Option<Counter> {
-        let choices = self.scope.counters.len().saturating_sub(usize::from(self.chance(60)));
-        self.scope.counters.get(self.rng.usize(..choices.max(1))).cloned()
+        let choices = self
+            .scope
+            .counters
+            .len()
+            .saturating_sub(usize::from(self.chance(60)));
+        self.scope
+            .counters
+            .get(self.rng.usize(..choices.max(1)))
+            .cloned()
     }
 
     /// A number that depends on a counter, if there is one.
@@ -59,18 +74,36 @@ impl Generator {
         let unknown = apply(REMAINDER, [self.integer(0, is_uniform), Constant(4)]);
         let Some(Counter { value, most }) = self.any_counter().filter(|_| self.chance(80)) else {
             return match self.chance(75) {
-                true => Counter { value: Constant(constant.max(2)), most: constant.max(2) },
-                false => Counter { value: unknown, most: 3 },
+                true => Counter {
+                    value: Constant(constant.max(2)),
+                    most: constant.max(2),
+                },
+                false => Counter {
+                    value: unknown,
+                    most: 3,
+                },
             };
         };
         let scale = self.rng.u32(2..=6);
         let term = match self.rng.u32(..6) {
             0 => Counter { value, most },
-            1 => Counter { value: apply(SUBTRACT, [Constant(most), value]), most },
-            2 | 3 => Counter { value: apply(MULTIPLY, [value, Constant(scale)]), most: most * scale },
-            _ => Counter { value: apply(MULTIPLY, [value, unknown]), most: most * 3 },
+            1 => Counter {
+                value: apply(SUBTRACT, [Constant(most), value]),
+                most,
+            },
+            2 | 3 => Counter {
+                value: apply(MULTIPLY, [value, Constant(scale)]),
+                most: most * scale,
+            },
+            _ => Counter {
+                value: apply(MULTIPLY, [value, unknown]),
+                most: most * 3,
+            },
         };
-        Counter { value: apply(ADD, [term.value, Constant(constant)]), most: term.most + constant }
+        Counter {
+            value: apply(ADD, [term.value, Constant(constant)]),
+            most: term.most + constant,
+        }
     }
 
     fn condition(&mut self) -> Expression {
@@ -81,7 +114,10 @@ impl Generator {
         let on_counters = if self.chance(70) {
             apply(EQUAL, [counter.value, Constant(self.one_of(&[0, 0, 1, 2]))])
         } else {
-            apply(self.one_of(&COMPARISONS), [counter.value, self.small_number().value])
+            apply(
+                self.one_of(&COMPARISONS),
+                [counter.value, self.small_number().value],
+            )
         };
         match self.rng.u32(..5) {
             0 => apply(AND, [on_counters, self.boolean(0, is_uniform)]),
@@ -92,7 +128,13 @@ impl Generator {
 
     pub(super) fn branch(&mut self) -> Statement {
         let condition = self.condition();
-        self.scoped(|g| Statement::If(condition, g.arm(4), if g.chance(50) { g.arm(3) } else { Block::new() }))
+        self.scoped(|g| {
+            Statement::If(
+                condition,
+                g.arm(4),
+                if g.chance(50) { g.arm(3) } else { Block::new() },
+            )
+        })
     }
 
     /// Statements that may end in a jump.
@@ -106,9 +148,16 @@ impl Generator {
 
     /// The jumps that are allowed here, the likelier ones twice.
     pub(super) fn jumps(&self) -> Vec<Jump> {
-        let may_return = self.has(Features::RETURNS) && !matches!(self.scope.returns, Returns::Never);
+        let may_return =
+            self.has(Features::RETURNS) && !matches!(self.scope.returns, Returns::Never);
         let mut jumps = Vec::new();
-        jumps.extend(self.scope.may_break.then_some([Jump::Break; 2]).into_iter().flatten());
+        jumps.extend(
+            self.scope
+                .may_break
+                .then_some([Jump::Break; 2])
+                .into_iter()
+                .flatten(),
+        );
         jumps.extend(self.scope.may_continue.then_some(Jump::Continue));
         jumps.extend(may_return.then_some(Jump::Return));
         jumps
@@ -172,14 +221,26 @@ impl Generator {
         let mut bound = self.small_number();
         let most_trips = MOST_REPEATS / self.scope.repeats;
         if bound.most > most_trips {
-            bound = Counter { value: apply(MINIMUM, [bound.value, Constant(most_trips)]), most: most_trips };
+            bound = Counter {
+                value: apply(MINIMUM, [bound.value, Constant(most_trips)]),
+                most: most_trips,
+            };
         }
         if self.chance(50) {
             return self.loop_to(bound);
         }
         let variable = self.variable("n", Type::Uint);
-        let counted = self.loop_to(Counter { value: load(&variable), most: bound.most });
-        Statement::Let(Definition { variable, value: bound.value }, vec![counted])
+        let counted = self.loop_to(Counter {
+            value: load(&variable),
+            most: bound.most,
+        });
+        Statement::Let(
+            Definition {
+                variable,
+                value: bound.value,
+            },
+            vec![counted],
+        )
     }
 
     /// The bound may change between trips, but never exceeds its `most`.
@@ -190,21 +251,38 @@ impl Generator {
         let mut most = bound.most;
         let (start, next, stays) = if !tests_last && self.chance(15) {
             let stays = apply(NOT_EQUAL, [value.clone(), Constant(0)]);
-            (bound.value, apply(SUBTRACT, [value.clone(), Constant(1)]), stays)
+            (
+                bound.value,
+                apply(SUBTRACT, [value.clone(), Constant(1)]),
+                stays,
+            )
         } else {
             let start = match self.any_counter().filter(|_| self.chance(15)) {
                 Some(outer) => outer,
-                None => Counter { value: Constant(0), most: 0 },
+                None => Counter {
+                    value: Constant(0),
+                    most: 0,
+                },
             };
             let step = self.one_of(&[1, 1, 1, 1, 2]);
             // The statements before the test see the counter once it has passed the bound.
             most = start.most.max(most + step - 1);
-            let stays = apply(self.one_of(&[LESS, SIGNED_LESS]), [value.clone(), bound.value]);
-            (start.value, apply(ADD, [value.clone(), Constant(step)]), stays)
+            let stays = apply(
+                self.one_of(&[LESS, SIGNED_LESS]),
+                [value.clone(), bound.value],
+            );
+            (
+                start.value,
+                apply(ADD, [value.clone(), Constant(step)]),
+                stays,
+            )
         };
         let hint = self.one_of(&HINTS);
         self.scoped(|g| {
-            g.scope.counters.push(Counter { value: value.clone(), most });
+            g.scope.counters.push(Counter {
+                value: value.clone(),
+                most,
+            });
             g.scope.repeats *= bound.most.max(1);
             g.scope.may_break = true;
             g.scope.may_continue = false;
@@ -217,7 +295,10 @@ impl Generator {
             let body = g.loop_body(value);
             Statement::Loop(Box::new(Loop {
                 hint,
-                counter: Definition { variable, value: start },
+                counter: Definition {
+                    variable,
+                    value: start,
+                },
                 next,
                 stays,
                 test,
@@ -228,19 +309,37 @@ impl Generator {
 
     fn loop_head(&mut self) -> Block {
         // A jump out of the outermost loop would keep much of a nest from running.
-        let percent = if self.scope.counters.len() == 1 { 25 } else { 85 };
-        if self.chance(percent) { vec![self.conditional_jump()] } else { self.block(1) }
+        let percent = if self.scope.counters.len() == 1 {
+            25
+        } else {
+            85
+        };
+        if self.chance(percent) {
+            vec![self.conditional_jump()]
+        } else {
+            self.block(1)
+        }
     }
 
     /// Many bodies are little more than the next loop, since only small nests are unrolled.
     fn loop_body(&mut self, counter: Expression) -> Block {
         let most = self.one_of(&[0, 0, 1, 4]);
         let mut body = self.block(most);
-        if self.chance(if self.scope.counters.len() == 1 { 10 } else { 30 }) {
+        if self.chance(if self.scope.counters.len() == 1 {
+            10
+        } else {
+            30
+        }) {
             body.push(self.conditional_jump());
         }
         body.push(self.observe(counter));
-        if self.may_repeat() && self.chance(if self.scope.counters.len() == 1 { 70 } else { 20 }) {
+        if self.may_repeat()
+            && self.chance(if self.scope.counters.len() == 1 {
+                70
+            } else {
+                20
+            })
+        {
             self.budget = self.budget.saturating_sub(1);
             body.push(self.counted_loop());
         }

@@ -56,12 +56,19 @@ pub struct Layout {
 pub const MAIL_WORDS: u32 = 8;
 
 fn array(name: impl Into<String>, ty: Type, memory: Memory) -> Rc<Variable> {
-    Rc::new(Variable { name: name.into(), ty, memory, offset: 0 })
+    Rc::new(Variable {
+        name: name.into(),
+        ty,
+        memory,
+        offset: 0,
+    })
 }
 
 /// Where the simulator puts the first buffer that a script binds. A script cannot ask for it.
 fn first_address() -> u64 {
-    shc_sim::Memory::new().allocate(4).expect("an empty device has room")
+    shc_sim::Memory::new()
+        .allocate(4)
+        .expect("an empty device has room")
 }
 
 impl Generator {
@@ -70,7 +77,12 @@ impl Generator {
     }
 
     fn buffer(&mut self, name: &'static str, words: Vec<u32>, is_written: bool) -> usize {
-        self.program.buffers.push(Buffer { name, words, bindings: Vec::new(), is_written });
+        self.program.buffers.push(Buffer {
+            name,
+            words,
+            bindings: Vec::new(),
+            is_written,
+        });
         self.program.buffers.len() - 1
     }
 
@@ -95,8 +107,9 @@ impl Generator {
         let Buffer { name, bindings, .. } = &self.program.buffers[buffer];
         let binding = bindings[bindings.len() - 1];
         let name = format!("{name}{}", self.program.interface.len());
-        let block =
-            format!("layout(binding = {binding}, std430) {qualifiers} buffer Block_{name} {{ {ty} {name}[]; }};");
+        let block = format!(
+            "layout(binding = {binding}, std430) {qualifiers} buffer Block_{name} {{ {ty} {name}[]; }};"
+        );
         self.program.interface.push(block);
         array(name, ty, Memory::Buffer(buffer))
     }
@@ -107,7 +120,11 @@ impl Generator {
     }
 
     fn cell_type(&mut self) -> Type {
-        if self.has(Features::COMPOSITES) { self.one_of(&CELLS) } else { CELLS[1] }
+        if self.has(Features::COMPOSITES) {
+            self.one_of(&CELLS)
+        } else {
+            CELLS[1]
+        }
     }
 
     fn words_for(&mut self, role: Role, buffer: usize, qualifiers: &str) {
@@ -116,14 +133,26 @@ impl Generator {
     }
 
     pub(super) fn word_of(&self, role: Role, index: Expression) -> Place {
-        Place::cell(self.memory.roles[role as usize].as_ref().expect("the feature has declared it"), index)
+        Place::cell(
+            self.memory.roles[role as usize]
+                .as_ref()
+                .expect("the feature has declared it"),
+            index,
+        )
     }
 
     fn shared_array(&mut self, name: &str, ty: Type, length: u32) -> Rc<Variable> {
-        self.program.interface.push(format!("shared {ty} {name}[{length}];"));
+        self.program
+            .interface
+            .push(format!("shared {ty} {name}[{length}];"));
         let offset = self.program.shared_words;
         self.program.shared_words += ty.words() * length as usize;
-        Rc::new(Variable { name: name.into(), ty, memory: Memory::Shared, offset })
+        Rc::new(Variable {
+            name: name.into(),
+            ty,
+            memory: Memory::Shared,
+            offset,
+        })
     }
 
     pub(super) fn lay_out_memory(&mut self) {
@@ -136,13 +165,16 @@ impl Generator {
             pointers = " Cells first; Cells second; ReadOnlyCells third;";
         }
         let pushed = self.buffer("push", pushed, false);
-        self.program
-            .interface
-            .push(format!("layout(push_constant) uniform Push {{ uint pushed[{PUSHED_WORDS}];{pointers} }};"));
-        self.memory.roles[Role::Pushed as usize] = Some(array("pushed", Type::Uint, Memory::Buffer(pushed)));
+        self.program.interface.push(format!(
+            "layout(push_constant) uniform Push {{ uint pushed[{PUSHED_WORDS}];{pointers} }};"
+        ));
+        self.memory.roles[Role::Pushed as usize] =
+            Some(array("pushed", Type::Uint, Memory::Buffer(pushed)));
         if self.has(Features::ADDRESSES) {
             self.program.interface.push("Cells writer = first;".into());
-            self.program.interface.push("ReadOnlyCells reader = third;".into());
+            self.program
+                .interface
+                .push("ReadOnlyCells reader = third;".into());
         }
 
         let results = self.buffer("results", vec![0; self.invocations() as usize], true);
@@ -155,7 +187,11 @@ impl Generator {
             self.words_for(Role::Totals, totals, "");
         }
         if self.has(Features::WAITS) {
-            let mail = self.buffer("mail", vec![0; (MAIL_WORDS * self.program.groups) as usize], true);
+            let mail = self.buffer(
+                "mail",
+                vec![0; (MAIL_WORDS * self.program.groups) as usize],
+                true,
+            );
             let qualifier = self.one_of(&["coherent", "coherent volatile"]);
             self.words_for(Role::BufferMail, mail, qualifier);
             self.memory.roles[Role::SharedMail as usize] =
@@ -174,8 +210,18 @@ impl Generator {
         }
     }
 
-    fn add_area(&mut self, readers: Vec<Rc<Variable>>, writers: Vec<Rc<Variable>>, is_coherent: bool) {
-        self.memory.areas.push(Area { readers, writers, sharing: Sharing::Owned, is_coherent });
+    fn add_area(
+        &mut self,
+        readers: Vec<Rc<Variable>>,
+        writers: Vec<Rc<Variable>>,
+        is_coherent: bool,
+    ) {
+        self.memory.areas.push(Area {
+            readers,
+            writers,
+            sharing: Sharing::Owned,
+            is_coherent,
+        });
     }
 
     /// Every pointer holds the same address, which the compiler cannot know.
@@ -187,11 +233,19 @@ impl Generator {
         let mut pointers = |block: &str, qualifier: &str, names: [&str; 3]| {
             let ty = self.cell_type();
             let layout = "layout(buffer_reference, std430, buffer_reference_align = 16)";
-            self.program.interface.push(format!("{layout} {coherent} {qualifier} buffer {block} {{ {ty} cells[]; }};"));
-            names.map(|name| array(format!("{name}.cells"), ty, Memory::Buffer(buffer))).to_vec()
+            self.program.interface.push(format!(
+                "{layout} {coherent} {qualifier} buffer {block} {{ {ty} cells[]; }};"
+            ));
+            names
+                .map(|name| array(format!("{name}.cells"), ty, Memory::Buffer(buffer)))
+                .to_vec()
         };
         let writers = pointers("Cells", "", ["first", "second", "writer"]);
-        let readers = pointers("ReadOnlyCells", "readonly", ["third", "reader", "ReadOnlyCells(first)"]);
+        let readers = pointers(
+            "ReadOnlyCells",
+            "readonly",
+            ["third", "reader", "ReadOnlyCells(first)"],
+        );
         self.add_area([readers, writers.clone()].concat(), writers, is_coherent);
     }
 
@@ -221,8 +275,17 @@ impl Generator {
         self.bind(buffer);
         let destination = self.view_of_cells(buffer, "writeonly");
         self.memory.in_place = Some((self.memory.areas.len(), destination));
-        let sharing = if self.has(Features::BARRIERS) { Sharing::Published } else { Sharing::Owned };
-        self.memory.areas.push(Area { readers: vec![source], writers: Vec::new(), sharing, is_coherent: false });
+        let sharing = if self.has(Features::BARRIERS) {
+            Sharing::Published
+        } else {
+            Sharing::Owned
+        };
+        self.memory.areas.push(Area {
+            readers: vec![source],
+            writers: Vec::new(),
+            sharing,
+            is_coherent: false,
+        });
     }
 
     pub(super) fn initialise_shared_memory(&mut self) {
@@ -230,45 +293,79 @@ impl Generator {
         if self.has(Features::WAITS) {
             let is_first = apply(LESS, [local.clone(), Constant(MAIL_WORDS)]);
             let clear = Statement::Assign(self.word_of(Role::SharedMail, local), Constant(0));
-            self.program.prologue.push(Statement::If(is_first, vec![clear], Block::new()));
+            self.program
+                .prologue
+                .push(Statement::If(is_first, vec![clear], Block::new()));
         }
         for cell in self.own_shared_cells() {
-            let words = cell.ty.parts().into_iter().map(|part| self.inputs_as(part)).collect();
-            self.program.prologue.push(Statement::Assign(cell.clone(), Expression::Construct(cell.ty, words)));
+            let words = cell
+                .ty
+                .parts()
+                .into_iter()
+                .map(|part| self.inputs_as(part))
+                .collect();
+            self.program.prologue.push(Statement::Assign(
+                cell.clone(),
+                Expression::Construct(cell.ty, words),
+            ));
         }
     }
 
     fn inputs_as(&mut self, ty: Type) -> Expression {
         match ty {
             Type::Uint => self.input(false),
-            _ => Expression::Construct(ty, ty.parts().into_iter().map(|part| self.inputs_as(part)).collect()),
+            _ => Expression::Construct(
+                ty,
+                ty.parts()
+                    .into_iter()
+                    .map(|part| self.inputs_as(part))
+                    .collect(),
+            ),
         }
     }
 
     /// The running invocation's cells in shared memory.
     pub(super) fn own_shared_cells(&self) -> Vec<Place> {
-        let views =
-            self.memory.areas.iter().flat_map(|area| &area.writers).filter(|view| view.memory == Memory::Shared);
-        views.flat_map(|view| (0..OWN_CELLS).map(|index| self.own_cell(view, Constant(index)))).collect()
+        let views = self
+            .memory
+            .areas
+            .iter()
+            .flat_map(|area| &area.writers)
+            .filter(|view| view.memory == Memory::Shared);
+        views
+            .flat_map(|view| (0..OWN_CELLS).map(|index| self.own_cell(view, Constant(index))))
+            .collect()
     }
 
     /// An index into an array that has `stride` elements for each workgroup.
     pub(super) fn in_group(&self, stride: u32, index: Expression) -> Expression {
         match self.program.groups {
             1 => index,
-            _ => apply(ADD, [apply(MULTIPLY, [load(&self.program.ids.group), Constant(stride)]), index]),
+            _ => apply(
+                ADD,
+                [
+                    apply(MULTIPLY, [load(&self.program.ids.group), Constant(stride)]),
+                    index,
+                ],
+            ),
         }
     }
 
     fn cell_of_group(&self, view: &Rc<Variable>, index: Expression) -> Place {
         match view.memory {
             Memory::Shared => Place::cell(view, index),
-            _ => Place::cell(view, self.in_group(OWN_CELLS * self.program.group_size, index)),
+            _ => Place::cell(
+                view,
+                self.in_group(OWN_CELLS * self.program.group_size, index),
+            ),
         }
     }
 
     fn own_cell(&self, view: &Rc<Variable>, index: Expression) -> Place {
-        let first = apply(MULTIPLY, [load(&self.program.ids.local), Constant(OWN_CELLS)]);
+        let first = apply(
+            MULTIPLY,
+            [load(&self.program.ids.local), Constant(OWN_CELLS)],
+        );
         self.cell_of_group(view, apply(ADD, [first, index]))
     }
 
@@ -278,7 +375,10 @@ impl Generator {
         Expression::Load(match is_uniform || self.chance(20) {
             true if self.chance(50) => self.word_of(Role::Pushed, Constant(offset % PUSHED_WORDS)),
             true => self.word_of(Role::Inputs, Constant(offset)),
-            false => self.word_of(Role::Inputs, apply(ADD, [load(&self.program.ids.local), Constant(offset)])),
+            false => self.word_of(
+                Role::Inputs,
+                apply(ADD, [load(&self.program.ids.local), Constant(offset)]),
+            ),
         })
     }
 
@@ -287,7 +387,12 @@ impl Generator {
         self.cell_to_read(&area, depth, is_uniform)
     }
 
-    pub(super) fn cell_to_read(&mut self, area: &Area, depth: u32, is_uniform: bool) -> Option<Place> {
+    pub(super) fn cell_to_read(
+        &mut self,
+        area: &Area,
+        depth: u32,
+        is_uniform: bool,
+    ) -> Option<Place> {
         let view = self.rng.choice(&area.readers)?;
         if area.sharing == Sharing::Owned {
             let index = self.index(OWN_CELLS, depth, false);
@@ -303,7 +408,11 @@ impl Generator {
     }
 
     fn writable_views(&self) -> Vec<Rc<Variable>> {
-        let owned = self.memory.areas.iter().filter(|area| area.sharing == Sharing::Owned);
+        let owned = self
+            .memory
+            .areas
+            .iter()
+            .filter(|area| area.sharing == Sharing::Owned);
         owned.flat_map(|area| area.writers.clone()).collect()
     }
 
@@ -328,8 +437,15 @@ impl Generator {
     pub(super) fn atomic(&mut self) -> Statement {
         let kind = self.rng.usize(..ATOMICS.len());
         let is_uniform = self.chance(40);
-        let index = apply(ADD, [Constant(2 * kind as u32), self.index(2, 1, is_uniform)]);
-        Statement::Atomic(ATOMICS[kind], self.word_of(Role::Totals, index), self.integer(1, is_uniform))
+        let index = apply(
+            ADD,
+            [Constant(2 * kind as u32), self.index(2, 1, is_uniform)],
+        );
+        Statement::Atomic(
+            ATOMICS[kind],
+            self.word_of(Role::Totals, index),
+            self.integer(1, is_uniform),
+        )
     }
 
     pub(super) fn store_checksum(&self) -> Statement {

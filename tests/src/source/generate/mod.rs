@@ -60,11 +60,20 @@ struct Generator {
 pub fn generate(recipe: Recipe) -> Program {
     let mut rng = Rng::with_seed(recipe.seed);
     let features = recipe.features & draw_features(&mut rng);
-    let sizes: &[u32] =
-        if features.contains(Features::WAITS) { &[65, 96, 128, 130] } else { &[1, 5, 32, 33, 64, 64, 70, 128] };
+    let sizes: &[u32] = if features.contains(Features::WAITS) {
+        &[65, 96, 128, 130]
+    } else {
+        &[1, 5, 32, 33, 64, 64, 70, 128]
+    };
     let group_size = sizes[rng.usize(..sizes.len())];
-    let private =
-        |name: &str, offset| Rc::new(Variable { name: name.into(), ty: Type::Uint, memory: Memory::Private, offset });
+    let private = |name: &str, offset| {
+        Rc::new(Variable {
+            name: name.into(),
+            ty: Type::Uint,
+            memory: Memory::Private,
+            offset,
+        })
+    };
     let checksum = private("checksum", 2);
     let program = Program {
         group_size,
@@ -72,10 +81,16 @@ pub fn generate(recipe: Recipe) -> Program {
         is_robust: features.contains(Features::ROBUST),
         buffers: Vec::new(),
         interface: Vec::new(),
-        ids: Ids { local: private("gl_LocalInvocationIndex", 0), group: private("gl_WorkGroupID.x", 1) },
+        ids: Ids {
+            local: private("gl_LocalInvocationIndex", 0),
+            group: private("gl_WorkGroupID.x", 1),
+        },
         private_words: 3,
         shared_words: 0,
-        globals: vec![Definition { variable: checksum.clone(), value: Expression::Constant(1) }],
+        globals: vec![Definition {
+            variable: checksum.clone(),
+            value: Expression::Constant(1),
+        }],
         functions: Vec::new(),
         locals: Vec::new(),
         prologue: Vec::new(),
@@ -86,7 +101,10 @@ pub fn generate(recipe: Recipe) -> Program {
         features,
         budget: recipe.size,
         program,
-        scope: Scope { repeats: 1, ..Scope::default() },
+        scope: Scope {
+            repeats: 1,
+            ..Scope::default()
+        },
         globals: Vec::new(),
         checksum,
         callees: Vec::new(),
@@ -102,7 +120,10 @@ fn draw_features(rng: &mut Rng) -> Features {
         Features::WAITS | Features::ADDRESSES | Features::ROBUST | Features::PRESSURE => 25,
         _ => 50,
     };
-    Features::all().iter().filter(|&feature| rng.u32(..100) < percent(feature)).collect()
+    Features::all()
+        .iter()
+        .filter(|&feature| rng.u32(..100) < percent(feature))
+        .collect()
 }
 
 impl Generator {
@@ -131,7 +152,12 @@ impl Generator {
     fn variable(&mut self, prefix: &str, ty: Type) -> Rc<Variable> {
         let offset = self.program.private_words;
         self.program.private_words += ty.words();
-        Rc::new(Variable { name: format!("{prefix}{offset}"), ty, memory: Memory::Private, offset })
+        Rc::new(Variable {
+            name: format!("{prefix}{offset}"),
+            ty,
+            memory: Memory::Private,
+            offset,
+        })
     }
 
     fn any_type(&mut self) -> Type {
@@ -146,7 +172,10 @@ impl Generator {
         let is_uniform = self.chance(30);
         let value = self.value(ty, 1, is_uniform);
         let variable = self.variable("v", ty);
-        self.scope.locals.push(Local { variable: variable.clone(), is_uniform });
+        self.scope.locals.push(Local {
+            variable: variable.clone(),
+            is_uniform,
+        });
         Definition { variable, value }
     }
 
@@ -166,7 +195,8 @@ impl Generator {
             self.program.globals.extend(globals);
             self.globals = self.scope.locals.clone();
         }
-        self.program.locals = self.declare_locals(if self.has(Features::PRESSURE) { 24 } else { 4 });
+        self.program.locals =
+            self.declare_locals(if self.has(Features::PRESSURE) { 24 } else { 4 });
         self.memory.areas = areas;
         self.initialise_shared_memory();
         self.phases_of_main();
@@ -174,7 +204,10 @@ impl Generator {
 
     /// Makes every bit of an integer matter to the output.
     fn observe(&self, value: Expression) -> Statement {
-        let mixed = apply(MULTIPLY, [load(&self.checksum), Expression::Constant(0x0100_0193)]);
+        let mixed = apply(
+            MULTIPLY,
+            [load(&self.checksum), Expression::Constant(0x0100_0193)],
+        );
         Statement::Assign(Place::whole(&self.checksum), apply(ADD, [mixed, value]))
     }
 
@@ -184,7 +217,8 @@ impl Generator {
             Type::Uint => vec![self.observe(Expression::Load(place))],
             Type::Bool => vec![self.observe(apply(FROM_BOOL, [Expression::Load(place)]))],
             composite => {
-                let parts = (0..composite.parts().len()).map(|index| expressions::part(place.clone(), index));
+                let parts = (0..composite.parts().len())
+                    .map(|index| expressions::part(place.clone(), index));
                 parts.flat_map(|part| self.observe_place(part)).collect()
             }
         }
@@ -209,7 +243,11 @@ impl Generator {
             (10, true, Self::assignment),
             (6, true, Self::observation),
             (6, self.has(F::IFS) && may_nest, Self::branch),
-            (10, self.has(F::LOOPS) && may_nest && self.may_repeat(), Self::counted_loop),
+            (
+                10,
+                self.has(F::LOOPS) && may_nest && self.may_repeat(),
+                Self::counted_loop,
+            ),
             (3, self.has(F::SWITCHES) && may_nest, Self::switch),
             (6, !self.jumps().is_empty(), Self::conditional_jump),
             (4, self.has(F::CALLS) && may_nest, Self::call),
@@ -217,7 +255,9 @@ impl Generator {
             (2, self.has(F::ATOMICS), Self::atomic),
         ];
         let allowed = rows.iter().filter(|(_, is_allowed, _)| *is_allowed);
-        let lots: Vec<Draw> = allowed.flat_map(|&(weight, _, draw)| (0..weight).map(move |_| draw)).collect();
+        let lots: Vec<Draw> = allowed
+            .flat_map(|&(weight, _, draw)| (0..weight).map(move |_| draw))
+            .collect();
         self.budget = self.budget.saturating_sub(1);
         self.one_of(&lots)(self)
     }
@@ -240,10 +280,20 @@ impl Generator {
 
     fn call(&mut self) -> Statement {
         let repeats = self.scope.repeats;
-        let known: Vec<_> = self.callees.iter().copied().filter(|callee| repeats <= callee.repeats).collect();
-        let function =
-            if !known.is_empty() && self.chance(50) { self.one_of(&known).function } else { self.function() };
-        let Function { parameters, result, .. } = self.program.functions[function].clone();
+        let known: Vec<_> = self
+            .callees
+            .iter()
+            .copied()
+            .filter(|callee| repeats <= callee.repeats)
+            .collect();
+        let function = if !known.is_empty() && self.chance(50) {
+            self.one_of(&known).function
+        } else {
+            self.function()
+        };
+        let Function {
+            parameters, result, ..
+        } = self.program.functions[function].clone();
 
         // GLSL leaves open the order of the copies back, so no variable takes two. One that is
         // lacking is declared for this call.
@@ -257,50 +307,95 @@ impl Generator {
             arguments.push(if direction == Direction::In {
                 self.value(ty, 1, is_uniform)
             } else if let Some(index) = free.iter().position(|local| local.variable.ty.holds(ty)) {
-                Expression::Load(self.part_of_type(Place::whole(&free.remove(index).variable), ty, 1, is_uniform))
+                Expression::Load(self.part_of_type(
+                    Place::whole(&free.remove(index).variable),
+                    ty,
+                    1,
+                    is_uniform,
+                ))
             } else {
-                temporaries.push(Definition { value: self.value(ty, 1, is_uniform), variable: self.variable("t", ty) });
+                temporaries.push(Definition {
+                    value: self.value(ty, 1, is_uniform),
+                    variable: self.variable("t", ty),
+                });
                 load(&temporaries[temporaries.len() - 1].variable)
             });
         }
         let result = result.and_then(|(ty, _)| free.iter().find(|local| local.variable.ty == ty));
         let result = result.map(|local| Place::whole(&local.variable));
-        temporaries.into_iter().fold(Statement::Call { function, arguments, result }, |call, temporary| {
-            let observed = self.observe_place(Place::whole(&temporary.variable));
-            Statement::Let(temporary, [vec![call], observed].concat())
-        })
+        temporaries.into_iter().fold(
+            Statement::Call {
+                function,
+                arguments,
+                result,
+            },
+            |call, temporary| {
+                let observed = self.observe_place(Place::whole(&temporary.variable));
+                Statement::Let(temporary, [vec![call], observed].concat())
+            },
+        )
     }
 
     /// Draws a new function, and gives its index.
     fn function(&mut self) -> usize {
         let function = self.scoped(|g| {
             let Scope { repeats, depth, .. } = g.scope;
-            g.scope = Scope { locals: g.globals.clone(), repeats, depth, ..Scope::default() };
+            g.scope = Scope {
+                locals: g.globals.clone(),
+                repeats,
+                depth,
+                ..Scope::default()
+            };
             let mut parameters = Vec::new();
             let mut prologue = Block::new();
             for _ in 0..g.rng.u32(..=3) {
-                let direction = g.one_of(&[Direction::In, Direction::Out, Direction::InOut, Direction::InOut]);
+                let direction = g.one_of(&[
+                    Direction::In,
+                    Direction::Out,
+                    Direction::InOut,
+                    Direction::InOut,
+                ]);
                 let ty = g.any_type();
                 let variable = g.variable("p", ty);
                 if direction == Direction::Out {
-                    prologue.push(Statement::Assign(Place::whole(&variable), g.value(ty, 1, false)));
+                    prologue.push(Statement::Assign(
+                        Place::whole(&variable),
+                        g.value(ty, 1, false),
+                    ));
                 } else {
-                    g.scope.locals.push(Local { variable: variable.clone(), is_uniform: false });
+                    g.scope.locals.push(Local {
+                        variable: variable.clone(),
+                        is_uniform: false,
+                    });
                 }
                 parameters.push((direction, variable));
             }
             // The `out` parameters had to stay out of sight until the prologue gave them values.
             let locals = g.declare_locals(2);
-            let outputs = parameters.iter().filter(|(direction, _)| *direction == Direction::Out);
-            g.scope.locals.extend(outputs.map(|(_, variable)| Local { variable: variable.clone(), is_uniform: false }));
+            let outputs = parameters
+                .iter()
+                .filter(|(direction, _)| *direction == Direction::Out);
+            g.scope.locals.extend(outputs.map(|(_, variable)| Local {
+                variable: variable.clone(),
+                is_uniform: false,
+            }));
             let ty = g.chance(70).then(|| g.any_type());
             g.scope.returns = flow::Returns::FromFunction(ty);
             let body = g.block(6);
-            Function { parameters, locals, prologue, body, result: ty.map(|ty| (ty, g.value(ty, 2, false))) }
+            Function {
+                parameters,
+                locals,
+                prologue,
+                body,
+                result: ty.map(|ty| (ty, g.value(ty, 2, false))),
+            }
         });
         self.program.functions.push(function);
         let function = self.program.functions.len() - 1;
-        self.callees.push(Callee { function, repeats: 2 * self.scope.repeats });
+        self.callees.push(Callee {
+            function,
+            repeats: 2 * self.scope.repeats,
+        });
         function
     }
 }

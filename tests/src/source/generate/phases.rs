@@ -42,8 +42,16 @@ impl Generator {
         while self.budget > 0 {
             last.push(self.statement());
         }
-        let variables = self.scope.locals.iter().map(|local| Place::whole(&local.variable));
-        last.extend(variables.chain(self.own_shared_cells()).flat_map(|place| self.observe_place(place)));
+        let variables = self
+            .scope
+            .locals
+            .iter()
+            .map(|local| Place::whole(&local.variable));
+        last.extend(
+            variables
+                .chain(self.own_shared_cells())
+                .flat_map(|place| self.observe_place(place)),
+        );
         last.push(self.store_checksum());
         phases.push(Phase::Work(last));
         self.program.phases = phases;
@@ -55,16 +63,31 @@ impl Generator {
             true => g.one_of(&[Sharing::Owned, Sharing::Published]),
             false => g.memory.areas[index].sharing,
         };
-        let sharing = (0..self.memory.areas.len()).map(|index| drawn(self, index)).collect();
+        let sharing = (0..self.memory.areas.len())
+            .map(|index| drawn(self, index))
+            .collect();
         self.barrier_to(sharing)
     }
 
     fn barrier_to(&mut self, sharing: Vec<Sharing>) -> Phase {
-        self.memory.areas.iter_mut().zip(sharing).for_each(|(area, sharing)| area.sharing = sharing);
+        self.memory
+            .areas
+            .iter_mut()
+            .zip(sharing)
+            .for_each(|(area, sharing)| area.sharing = sharing);
         // The functions so far access memory by the old rules.
         self.callees.clear();
-        let mut coherent = self.memory.areas.iter().filter(|area| area.is_coherent).flat_map(|area| &area.writers);
-        if coherent.all(|view| view.memory == Memory::Shared) && self.chance(70) { PLAIN_BARRIER } else { FULL_BARRIER }
+        let mut coherent = self
+            .memory
+            .areas
+            .iter()
+            .filter(|area| area.is_coherent)
+            .flat_map(|area| &area.writers);
+        if coherent.all(|view| view.memory == Memory::Shared) && self.chance(70) {
+            PLAIN_BARRIER
+        } else {
+            FULL_BARRIER
+        }
     }
 
     fn repeat(&mut self) -> Phase {
@@ -75,21 +98,40 @@ impl Generator {
         };
         let at_entry = self.memory.areas.iter().map(|area| area.sharing).collect();
         let phases = self.scoped(|g| {
-            g.scope.counters.push(Counter { value: load(&counter), most: 2 });
+            g.scope.counters.push(Counter {
+                value: load(&counter),
+                most: 2,
+            });
             g.scope.repeats *= 3;
-            vec![Phase::Work(g.block(3)), g.barrier(), Phase::Work(g.block(3)), g.barrier_to(at_entry)]
+            vec![
+                Phase::Work(g.block(3)),
+                g.barrier(),
+                Phase::Work(g.block(3)),
+                g.barrier_to(at_entry),
+            ]
         });
-        Phase::Repeat { counter, trips, phases }
+        Phase::Repeat {
+            counter,
+            trips,
+            phases,
+        }
     }
 
     /// The last read of the in-place area, and the first write, of what was read.
     fn start_writing_in_place(&mut self) -> Vec<Phase> {
-        let Some((index, destination)) = self.memory.in_place.take() else { return Vec::new() };
+        let Some((index, destination)) = self.memory.in_place.take() else {
+            return Vec::new();
+        };
         let area = self.memory.areas[index].clone();
         let held = Place::whole(&self.program.locals[0].variable);
-        let source = self.cell_to_read(&area, 1, false).expect("the area has a reader");
+        let source = self
+            .cell_to_read(&area, 1, false)
+            .expect("the area has a reader");
         let source = self.part_of_type(source, Type::Uint, 1, false);
-        let mut phases = vec![Phase::Work(vec![Statement::Assign(held.clone(), Expression::Load(source))])];
+        let mut phases = vec![Phase::Work(vec![Statement::Assign(
+            held.clone(),
+            Expression::Load(source),
+        )])];
         phases.extend((area.sharing == Sharing::Published).then_some(PLAIN_BARRIER));
 
         self.callees.clear();
@@ -99,17 +141,30 @@ impl Generator {
         area.sharing = Sharing::Owned;
         let cell = self.cell_to_write(&destination);
         let place = self.part_of_type(cell, Type::Uint, 1, false);
-        phases.push(Phase::Work(vec![Statement::Assign(place, Expression::Load(held))]));
+        phases.push(Phase::Work(vec![Statement::Assign(
+            place,
+            Expression::Load(held),
+        )]));
         phases
     }
 
     /// No lane waits for one of its own wave, which could never end.
     fn handoff(&mut self, number: u32) -> Phase {
         let local = load(&self.program.ids.local);
-        let run = self.rng.u32(..self.program.group_size.div_ceil(LARGEST_WAVE));
+        let run = self
+            .rng
+            .u32(..self.program.group_size.div_ceil(LARGEST_WAVE));
         let first = run * LARGEST_WAVE;
-        let sender = self.rng.u32(first..self.program.group_size.min(first + LARGEST_WAVE));
-        let mut receives = apply(AT_LEAST, [apply(SUBTRACT, [local.clone(), Constant(first)]), Constant(LARGEST_WAVE)]);
+        let sender = self
+            .rng
+            .u32(first..self.program.group_size.min(first + LARGEST_WAVE));
+        let mut receives = apply(
+            AT_LEAST,
+            [
+                apply(SUBTRACT, [local.clone(), Constant(first)]),
+                Constant(LARGEST_WAVE),
+            ],
+        );
         if self.chance(40) {
             receives = apply(AND, [receives, self.boolean(0, false)]);
         }

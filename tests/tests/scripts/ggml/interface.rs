@@ -1,7 +1,7 @@
 //! The numbers that a kernel's buffers hold, read from the declarations of its SPIR-V.
 
-use shc_base::HashMap;
-use shc_base::launch::Binding;
+use shc_abi::Binding;
+use shc_support::HashMap;
 use spirv::{Capability, Decoration, Op};
 use std::collections::BTreeMap;
 
@@ -62,16 +62,28 @@ impl Module<'_> {
     fn flatten(&self, id: u32, offset: usize, structs: usize, fields: &mut Vec<Field>) {
         let stride = self.decoration(id, Decoration::ArrayStride).unwrap_or(0) as usize;
         let mut repeat = |element, stride: usize, count: usize| {
-            (0..count).for_each(|index| self.flatten(element, offset + index * stride, structs, fields));
+            (0..count)
+                .for_each(|index| self.flatten(element, offset + index * stride, structs, fields));
         };
         match self.definitions[&id] {
-            (Op::TypeVector, &[element, count]) => repeat(element, self.constant(element) / 8, count as usize),
-            (Op::TypeMatrix, &[column, count]) => repeat(column, self.vector_bytes(column), count as usize),
+            (Op::TypeVector, &[element, count]) => {
+                repeat(element, self.constant(element) / 8, count as usize)
+            }
+            (Op::TypeMatrix, &[column, count]) => {
+                repeat(column, self.vector_bytes(column), count as usize)
+            }
             (Op::TypeArray, &[element, length]) => repeat(element, stride, self.constant(length)),
-            (Op::TypeRuntimeArray, &[element]) => repeat(element, stride, (BUFFER_BYTES - offset) / stride),
+            (Op::TypeRuntimeArray, &[element]) => {
+                repeat(element, stride, (BUFFER_BYTES - offset) / stride)
+            }
             (Op::TypeStruct, members) => {
                 for (index, &member) in members.iter().enumerate() {
-                    self.flatten(member, offset + self.member_offsets[&(id, index)], structs + 1, fields);
+                    self.flatten(
+                        member,
+                        offset + self.member_offsets[&(id, index)],
+                        structs + 1,
+                        fields,
+                    );
                     if let (0, (Op::TypeInt, [8, _]), Some(field)) =
                         (index, self.definitions[&member], fields.last_mut())
                     {
@@ -87,7 +99,11 @@ impl Module<'_> {
                     (_, 32.., 1) => Kind::Count,
                     _ => Kind::Bits,
                 };
-                fields.push(Field { offset, bytes: bits as usize / 8, kind });
+                fields.push(Field {
+                    offset,
+                    bytes: bits as usize / 8,
+                    kind,
+                });
             }
             (op, _) => panic!("a block holds an {op:?}"),
         }
@@ -102,19 +118,37 @@ impl Module<'_> {
 
 impl Interface {
     pub fn of(module: &[u8]) -> Self {
-        let words: Vec<u32> = module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let words: Vec<u32> = module
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_le_bytes(word))
+            .collect();
         let (mut module, mut rest) = (Module::default(), &words[5..]);
         let mut computes_in_halves = false;
         let mut bindings: BTreeMap<(u32, u32), Vec<Vec<Field>>> = BTreeMap::new();
-        while let Some((instruction, after)) = rest.first().map(|first| rest.split_at(*first as usize >> 16)) {
+        while let Some((instruction, after)) = rest
+            .first()
+            .map(|first| rest.split_at(*first as usize >> 16))
+        {
             rest = after;
-            let Some(op) = Op::from_u32(instruction[0] & 0xffff) else { continue };
+            let Some(op) = Op::from_u32(instruction[0] & 0xffff) else {
+                continue;
+            };
             match (op, &instruction[1..]) {
                 (Op::Function, _) => break,
-                (Op::Capability, &[capability]) => computes_in_halves |= capability == Capability::Float16 as u32,
-                (Op::Decorate, &[id, decoration, value]) => _ = module.decorations.insert((id, decoration), value),
-                (Op::MemberDecorate, &[id, member, decoration, value]) if decoration == Decoration::Offset as u32 => {
-                    module.member_offsets.insert((id, member as usize), value as usize);
+                (Op::Capability, &[capability]) => {
+                    computes_in_halves |= capability == Capability::Float16 as u32
+                }
+                (Op::Decorate, &[id, decoration, value]) => {
+                    _ = module.decorations.insert((id, decoration), value)
+                }
+                (Op::MemberDecorate, &[id, member, decoration, value])
+                    if decoration == Decoration::Offset as u32 =>
+                {
+                    module
+                        .member_offsets
+                        .insert((id, member as usize), value as usize);
                 }
                 (Op::Constant | Op::SpecConstant, [_, id, value @ ..]) => {
                     _ = module.definitions.insert(*id, (op, value))
@@ -123,32 +157,53 @@ impl Interface {
                     let pointee = module.definitions[&pointer].1[1];
                     if let Some(binding) = module.decoration(id, Decoration::Binding) {
                         let elements = match module.definitions[&pointee] {
-                            (Op::TypeArray, &[block, length]) => vec![module.fields(block); module.constant(length)],
+                            (Op::TypeArray, &[block, length]) => {
+                                vec![module.fields(block); module.constant(length)]
+                            }
                             _ => vec![module.fields(pointee)],
                         };
                         // Of the variables that alias a binding, the first with floats knows best what it holds.
-                        let set = module.decoration(id, Decoration::DescriptorSet).unwrap_or(0);
+                        let set = module
+                            .decoration(id, Decoration::DescriptorSet)
+                            .unwrap_or(0);
                         let known = bindings.entry((set, binding)).or_default();
-                        if !known.iter().flatten().any(|field| !matches!(field.kind, Kind::Count | Kind::Bits)) {
+                        if !known
+                            .iter()
+                            .flatten()
+                            .any(|field| !matches!(field.kind, Kind::Count | Kind::Bits))
+                        {
                             *known = elements;
                         }
                     }
                 }
-                (_, [id, operands @ ..]) if (Op::TypeVoid as u32..=Op::TypePointer as u32).contains(&(op as u32)) => {
+                (_, [id, operands @ ..])
+                    if (Op::TypeVoid as u32..=Op::TypePointer as u32).contains(&(op as u32)) =>
+                {
                     module.definitions.insert(*id, (op, operands));
                 }
                 _ => {}
             }
         }
-        let layout = bindings.iter().map(|(&(set, binding), all)| Binding { set, binding, count: all.len() as u32 });
+        let layout = bindings.iter().map(|(&(set, binding), all)| Binding {
+            set,
+            binding,
+            count: all.len() as u32,
+        });
         let layout = layout.collect();
-        Self { layout, buffers: bindings.into_values().flatten().collect(), computes_in_halves }
+        Self {
+            layout,
+            buffers: bindings.into_values().flatten().collect(),
+            computes_in_halves,
+        }
     }
 }
 
 impl Field {
     pub fn read(self, data: &[u8]) -> u64 {
-        data[self.offset..][..self.bytes].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+        data[self.offset..][..self.bytes]
+            .iter()
+            .rev()
+            .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
     }
 
     pub fn write(self, data: &mut [u8], bits: u64) {

@@ -23,18 +23,29 @@ fn number(text: &str) -> u32 {
 }
 
 fn list<const N: usize>(text: &str, separator: char) -> [u32; N] {
-    text.trim().split(separator).map(number).collect::<Vec<_>>().try_into().unwrap()
+    text.trim()
+        .split(separator)
+        .map(number)
+        .collect::<Vec<_>>()
+        .try_into()
+        .unwrap()
 }
 
 /// `n / divisor` is `(mul_high(n, multiplier) + n) >> shift`.
 fn divider(divisor: u32) -> [u32; 2] {
     let power = u64::from(divisor.next_power_of_two());
-    [(((power - u64::from(divisor)) << 32) / u64::from(divisor) + 1) as u32, power.ilog2()]
+    [
+        (((power - u64::from(divisor)) << 32) / u64::from(divisor) + 1) as u32,
+        power.ilog2(),
+    ]
 }
 
 impl Launch {
     fn read(groups: &str, words: &str) -> Self {
-        let mut launch = Self { groups: list(groups, ' '), ..Self::default() };
+        let mut launch = Self {
+            groups: list(groups, ' '),
+            ..Self::default()
+        };
         for word in words.split_whitespace() {
             let push = &mut launch.push_constants;
             if let Some(divisors) = word.strip_prefix("//") {
@@ -46,7 +57,10 @@ impl Launch {
                 let [a, b, c, d] = list(word.trim_matches(['[', ']']), ',');
                 push.extend([a, b, c, d, 1, a, a * b, a * b * c]);
             } else if let Some((buffer, value)) = word.split_once('=') {
-                launch.indices.push((number(buffer) as usize, (value != "..").then(|| number(value))));
+                launch.indices.push((
+                    number(buffer) as usize,
+                    (value != "..").then(|| number(value)),
+                ));
             } else if word == "@" {
                 push.extend([0, 0]);
                 launch.takes_address = true;
@@ -63,11 +77,24 @@ impl Launch {
 
     pub fn all_of(kernel: &str) -> Vec<Self> {
         let table = TABLE.replace("\n ", " ");
-        let rows = table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-        let rows: Vec<[&str; 3]> = rows.map(|row| row.split('|').collect::<Vec<_>>().try_into().unwrap()).collect();
-        let fit = |names: &str| names.split_whitespace().filter(|name| kernel.starts_with(name)).map(str::len).max();
+        let rows = table
+            .lines()
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let rows: Vec<[&str; 3]> = rows
+            .map(|row| row.split('|').collect::<Vec<_>>().try_into().unwrap())
+            .collect();
+        let fit = |names: &str| {
+            names
+                .split_whitespace()
+                .filter(|name| kernel.starts_with(name))
+                .map(str::len)
+                .max()
+        };
         let best = rows.iter().map(|[names, ..]| fit(names)).max().flatten();
-        let rows = rows.iter().filter(|[names, ..]| best.is_some() && fit(names) == best);
-        rows.map(|[_, groups, words]| Self::read(groups, words)).collect()
+        let rows = rows
+            .iter()
+            .filter(|[names, ..]| best.is_some() && fit(names) == best);
+        rows.map(|[_, groups, words]| Self::read(groups, words))
+            .collect()
     }
 }

@@ -30,7 +30,10 @@ impl Change<'_> {
     /// The larger figure over the smaller, and then their difference.
     fn size(&self) -> (f64, u64) {
         let [before, after] = self.figures;
-        (before.max(after) as f64 / before.min(after) as f64, before.abs_diff(after))
+        (
+            before.max(after) as f64 / before.min(after) as f64,
+            before.abs_diff(after),
+        )
     }
 }
 
@@ -47,20 +50,37 @@ impl<'a> Row<'a> {
     fn new(index: usize, [before, after]: &'a [Results; 2]) -> Self {
         let changes = before.iter().filter_map(|(subject, old)| {
             let new = after.get(subject).filter(|new| old.passed && new.passed)?;
-            Some(Change { subject, figures: [old.metrics[index]?, new.metrics[index]?] })
+            Some(Change {
+                subject,
+                figures: [old.metrics[index]?, new.metrics[index]?],
+            })
         });
         let mut changes: Vec<_> = changes.collect();
         let (metric, totals) = (METRICS[index], totals(changes.iter()));
         changes.retain(|change| change.figures[0] != change.figures[1]);
-        changes.sort_by(|a, b| b.size().partial_cmp(&a.size()).expect("figures that differ are not both zero"));
+        changes.sort_by(|a, b| {
+            b.size()
+                .partial_cmp(&a.size())
+                .expect("figures that differ are not both zero")
+        });
         let more_is_better = metric == "waves";
-        let (helped, hurt) =
-            changes.iter().partition(|change| (change.figures[1] > change.figures[0]) == more_is_better);
-        Self { metric, totals, helped, hurt }
+        let (helped, hurt) = changes
+            .iter()
+            .partition(|change| (change.figures[1] > change.figures[0]) == more_is_better);
+        Self {
+            metric,
+            totals,
+            helped,
+            hurt,
+        }
     }
 
     fn title(&self) -> &str {
-        if self.metric == "cycles" { "cycles (model)" } else { self.metric }
+        if self.metric == "cycles" {
+            "cycles (model)"
+        } else {
+            self.metric
+        }
     }
 
     fn line(&self) -> String {
@@ -70,29 +90,47 @@ impl<'a> Row<'a> {
             count => paint(style, format!("{count:8}")),
         };
         let (helped, hurt) = (count(&self.helped, GOOD), count(&self.hurt, BAD));
-        let [all, affected] = [self.totals, totals(self.helped.iter().chain(&self.hurt))].map(percentage);
-        format!("{:14} {before:12} {after:12} {all:>9}{helped}{hurt} {affected:>12}\n", self.title())
+        let [all, affected] =
+            [self.totals, totals(self.helped.iter().chain(&self.hurt))].map(percentage);
+        format!(
+            "{:14} {before:12} {after:12} {all:>9}{helped}{hurt} {affected:>12}\n",
+            self.title()
+        )
     }
 }
 
 fn totals<'a>(changes: impl Iterator<Item = &'a Change<'a>> + Clone) -> [u128; 2] {
-    [0, 1].map(|side| changes.clone().map(|change| u128::from(change.figures[side])).sum())
+    [0, 1].map(|side| {
+        changes
+            .clone()
+            .map(|change| u128::from(change.figures[side]))
+            .sum()
+    })
 }
 
 fn percentage([before, after]: [u128; 2]) -> String {
     match before {
         _ if before == after => "0%".into(),
         0 => "from 0".into(),
-        _ => format!("{:+.2}%", 100.0 * (after as f64 - before as f64) / before as f64),
+        _ => format!(
+            "{:+.2}%",
+            100.0 * (after as f64 - before as f64) / before as f64
+        ),
     }
 }
 
 /// Nothing, if there are no entries.
 fn list(title: String, entries: Vec<String>, top: usize) -> String {
-    let shown: String = entries.iter().take(top).map(|entry| format!("  {entry}\n")).collect();
+    let shown: String = entries
+        .iter()
+        .take(top)
+        .map(|entry| format!("  {entry}\n"))
+        .collect();
     match entries.len() {
         0 => String::new(),
-        count if count > top && top > 0 => format!("\n{title} ({count}):\n{shown}  and {} more\n", count - top),
+        count if count > top && top > 0 => {
+            format!("\n{title} ({count}):\n{shown}  and {} more\n", count - top)
+        }
         count => format!("\n{title} ({count}):\n{shown}"),
     }
 }
@@ -102,41 +140,92 @@ fn left_out([before, after]: &[Results; 2], top: usize) -> String {
     let reasons = [
         ([Some(true), Some(false)], paint(BAD, "No longer passing")),
         ([Some(false), Some(true)], paint(GOOD, "Now passing")),
-        ([Some(false), Some(false)], "Failed or skipped in both".into()),
+        (
+            [Some(false), Some(false)],
+            "Failed or skipped in both".into(),
+        ),
         ([Some(true), None], paint(BAD, "Only before")),
         ([None, Some(true)], "Only after".into()),
         ([Some(false), None], "Only before, and not passing".into()),
-        ([None, Some(false)], paint(BAD, "Only after, and not passing")),
+        (
+            [None, Some(false)],
+            paint(BAD, "Only after, and not passing"),
+        ),
     ];
-    let subjects = before.keys().chain(after.keys().filter(|subject| !before.contains_key(subject)));
+    let subjects = before
+        .keys()
+        .chain(after.keys().filter(|subject| !before.contains_key(subject)));
     let state = |subject| [before, after].map(|run| run.get(subject).map(|figures| figures.passed));
-    let named = |wanted| subjects.clone().filter(|&it| state(it) == wanted).map(Subject::to_string).collect();
-    reasons.into_iter().map(|(wanted, title)| list(title, named(wanted), top)).collect()
+    let named = |wanted| {
+        subjects
+            .clone()
+            .filter(|&it| state(it) == wanted)
+            .map(Subject::to_string)
+            .collect()
+    };
+    reasons
+        .into_iter()
+        .map(|(wanted, title)| list(title, named(wanted), top))
+        .collect()
 }
 
 pub fn run(args: Args) -> Outcome {
     if args.before == *"-" && args.after == *"-" {
-        return Err(Failure::Usage("only one of the two can be standard input".into()));
+        return Err(Failure::Usage(
+            "only one of the two can be standard input".into(),
+        ));
     }
     let mut runs = [results::read(&args.before)?, results::read(&args.after)?];
-    let examples = runs.each_ref().map(|run| run.keys().next().map(Subject::to_string).unwrap_or_default());
+    let examples = runs.each_ref().map(|run| {
+        run.keys()
+            .next()
+            .map(Subject::to_string)
+            .unwrap_or_default()
+    });
     let notes = results::align(&mut runs);
-    let pairs: Vec<_> = runs[0].iter().filter_map(|(subject, old)| Some((old, runs[1].get(subject)?))).collect();
+    let pairs: Vec<_> = runs[0]
+        .iter()
+        .filter_map(|(subject, old)| Some((old, runs[1].get(subject)?)))
+        .collect();
     if pairs.is_empty() {
         let ([old, new], other) = (examples, io::name(&args.before));
-        let cause = format!("no shader or script here is also in {other}; this starts with {new}, and that with {old}");
+        let cause = format!(
+            "no shader or script here is also in {other}; this starts with {new}, and that with {old}"
+        );
         return Err(Failure::of_file(&args.after, cause));
     }
 
-    let compared = pairs.iter().filter(|(old, new)| old.passed && new.passed).count();
-    let mut report = [format!("{compared} compared")].into_iter().chain(notes).collect::<Vec<_>>().join(", ") + "\n\n";
-    let heads =
-        format!("{:>27}{:>13}{:>10}{:>8}{:>8}{:>13}", "before", "after", "change", "helped", "hurt", "in affected");
+    let compared = pairs
+        .iter()
+        .filter(|(old, new)| old.passed && new.passed)
+        .count();
+    let mut report = [format!("{compared} compared")]
+        .into_iter()
+        .chain(notes)
+        .collect::<Vec<_>>()
+        .join(", ")
+        + "\n\n";
+    let heads = format!(
+        "{:>27}{:>13}{:>10}{:>8}{:>8}{:>13}",
+        "before", "after", "change", "helped", "hurt", "in affected"
+    );
     report += &(paint(TITLE, heads) + "\n");
-    let rows: Vec<_> = (0..METRICS.len()).map(|index| Row::new(index, &runs)).collect();
-    report.extend(rows.iter().filter(|row| row.totals != [0, 0]).map(Row::line));
-    let entry = |&Change { subject, figures: [before, after] }: &Change| {
-        format!("{:>9} {before:9} -> {after:<9} {subject}", percentage([before.into(), after.into()]))
+    let rows: Vec<_> = (0..METRICS.len())
+        .map(|index| Row::new(index, &runs))
+        .collect();
+    report.extend(
+        rows.iter()
+            .filter(|row| row.totals != [0, 0])
+            .map(Row::line),
+    );
+    let entry = |&Change {
+                     subject,
+                     figures: [before, after],
+                 }: &Change| {
+        format!(
+            "{:>9} {before:9} -> {after:<9} {subject}",
+            percentage([before.into(), after.into()])
+        )
     };
     for row in rows.iter().filter(|_| args.top > 0) {
         for (changes, verb, style) in [(&row.hurt, "hurt", BAD), (&row.helped, "helped", GOOD)] {

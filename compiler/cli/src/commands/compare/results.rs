@@ -2,7 +2,7 @@
 
 use crate::io::{self, Failure, Outcome};
 use serde_json::{Deserializer, Value};
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -33,9 +33,17 @@ pub struct Subject {
 
 impl std::fmt::Display for Subject {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let shader = self.shader.filter(|&number| number > 1).map(|number| format!(", shader {number}"));
+        let shader = self
+            .shader
+            .filter(|&number| number > 1)
+            .map(|number| format!(", shader {number}"));
         let config = self.config.as_ref().map(|config| format!(" on {config}"));
-        let name = [self.path.clone(), shader.unwrap_or_default(), config.unwrap_or_default()].concat();
+        let name = [
+            self.path.clone(),
+            shader.unwrap_or_default(),
+            config.unwrap_or_default(),
+        ]
+        .concat();
         f.write_str(&name.replace(char::is_control, " "))
     }
 }
@@ -64,11 +72,17 @@ fn parse(text: &str) -> Result<Results, Diagnostic> {
         }
         let mut objects = Deserializer::from_str(&text[start..]).into_iter::<Value>();
         let object = objects.next().and_then(Result::ok);
-        let object = object.ok_or_else(|| Diagnostic::at(start, "this JSON object is cut short or malformed"))?;
+        let object = object
+            .ok_or_else(|| Diagnostic::at(start, "this JSON object is cut short or malformed"))?;
         next = start + objects.byte_offset();
         let (subject, figures) = result(&object).map_err(|cause| Diagnostic::at(start, cause))?;
-        if results.insert(subject.clone(), figures).is_some_and(|earlier| earlier != figures) {
-            let cause = format!("{subject} is listed above with other figures; were two runs appended to one file?");
+        if results
+            .insert(subject.clone(), figures)
+            .is_some_and(|earlier| earlier != figures)
+        {
+            let cause = format!(
+                "{subject} is listed above with other figures; were two runs appended to one file?"
+            );
             return Err(Diagnostic::at(start, cause));
         }
     }
@@ -81,38 +95,75 @@ fn parse(text: &str) -> Result<Results, Diagnostic> {
 }
 
 fn result(object: &Value) -> Result<(Subject, Figures), String> {
-    let path = object["path"].as_str().ok_or("this object has no `path`")?.replace('\\', "/");
+    let path = object["path"]
+        .as_str()
+        .ok_or("this object has no `path`")?
+        .replace('\\', "/");
     let mut metrics = [None; METRICS.len()];
-    for (figure, key) in metrics.iter_mut().zip(METRICS).filter(|(_, key)| !object[key].is_null()) {
-        *figure = Some(object[key].as_u64().ok_or_else(|| format!("`{key}` is not a whole number"))?);
+    for (figure, key) in metrics
+        .iter_mut()
+        .zip(METRICS)
+        .filter(|(_, key)| !object[key].is_null())
+    {
+        *figure = Some(
+            object[key]
+                .as_u64()
+                .ok_or_else(|| format!("`{key}` is not a whole number"))?,
+        );
     }
     if metrics.iter().all(Option::is_none) {
-        return Err("this object has no figure to compare, such as `instructions` or `cycles`".into());
+        return Err(
+            "this object has no figure to compare, such as `instructions` or `cycles`".into(),
+        );
     }
     let subject = Subject {
         path: path.trim_start_matches("./").into(),
-        shader: object["passed"].is_null().then(|| object["shader"].as_u64().unwrap_or(1)),
-        config: object["target"].as_str().map(|target| format!("{target} wave{}", object["wave_size"])),
+        shader: object["passed"]
+            .is_null()
+            .then(|| object["shader"].as_u64().unwrap_or(1)),
+        config: object["target"]
+            .as_str()
+            .map(|target| format!("{target} wave{}", object["wave_size"])),
     };
-    Ok((subject, Figures { passed: object["passed"] != false, metrics }))
+    Ok((
+        subject,
+        Figures {
+            passed: object["passed"] != false,
+            metrics,
+        },
+    ))
 }
 
 /// Takes out of the names what tells the two runs apart rather than their subjects. Returns a note on each such thing.
 pub fn align(runs: &mut [Results; 2]) -> Vec<String> {
     let mut notes = Vec::new();
     if let [Some(before), Some(after)] = runs.each_ref().map(only_config) {
-        notes.push(if before == after { format!("on {before}") } else { format!("from {before} to {after}") });
-        runs.iter_mut().for_each(|run| rename(run, |subject| subject.config = None));
+        notes.push(if before == after {
+            format!("on {before}")
+        } else {
+            format!("from {before} to {after}")
+        });
+        runs.iter_mut()
+            .for_each(|run| rename(run, |subject| subject.config = None));
     }
     let [before, after] = runs.each_ref().map(common_folder);
     if before != after && !runs[0].keys().any(|subject| runs[1].contains_key(subject)) {
         for (run, folder) in runs.iter_mut().zip([&before, &after]) {
-            rename(run, |subject| subject.path.replace_range(..folder.len(), ""));
+            rename(run, |subject| {
+                subject.path.replace_range(..folder.len(), "")
+            });
         }
         let shown = |folder: &str| if folder.is_empty() { "./" } else { folder }.to_owned();
-        notes.push(format!("paired by their paths within {} and {}", shown(&before), shown(&after)));
+        notes.push(format!(
+            "paired by their paths within {} and {}",
+            shown(&before),
+            shown(&after)
+        ));
     }
-    notes.iter().map(|note| note.replace(char::is_control, " ")).collect()
+    notes
+        .iter()
+        .map(|note| note.replace(char::is_control, " "))
+        .collect()
 }
 
 fn rename(run: &mut Results, change: impl Fn(&mut Subject)) {
@@ -124,12 +175,23 @@ fn rename(run: &mut Results, change: impl Fn(&mut Subject)) {
 
 fn only_config(run: &Results) -> Option<String> {
     let mut configs = run.keys().filter_map(|subject| subject.config.as_ref());
-    configs.next().filter(|&first| configs.all(|other| other == first)).cloned()
+    configs
+        .next()
+        .filter(|&first| configs.all(|other| other == first))
+        .cloned()
 }
 
 /// With its last slash. The paths are sorted, so what the first and the last share, all do.
 fn common_folder(run: &Results) -> String {
-    let [Some(first), Some(last)] = [run.keys().next(), run.keys().next_back()] else { return String::new() };
-    let pairs = first.path.split_inclusive('/').zip(last.path.split_inclusive('/'));
-    pairs.take_while(|(one, other)| one == other && one.ends_with('/')).map(|(part, _)| part).collect()
+    let [Some(first), Some(last)] = [run.keys().next(), run.keys().next_back()] else {
+        return String::new();
+    };
+    let pairs = first
+        .path
+        .split_inclusive('/')
+        .zip(last.path.split_inclusive('/'));
+    pairs
+        .take_while(|(one, other)| one == other && one.ends_with('/'))
+        .map(|(part, _)| part)
+        .collect()
 }

@@ -27,8 +27,13 @@ pub struct Test {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0.001 to 1000000")
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("expected a number from 0.001 to 1000000")
 }
 
 pub struct Judge<'a> {
@@ -44,17 +49,31 @@ pub struct Judge<'a> {
 impl<'a> Judge<'a> {
     /// Learns how the command fails on `text`, which `what` names in messages.
     pub fn new(test: &'a Test, extension: &str, text: &str, what: &str) -> Outcome<Self> {
-        let folder = tempfile::tempdir().map_err(|error| Failure::of_file(&std::env::temp_dir(), error))?;
+        let folder =
+            tempfile::tempdir().map_err(|error| Failure::of_file(&std::env::temp_dir(), error))?;
         let candidate = folder.path().join("candidate").with_extension(extension);
-        let mut judge = Self { test, folder, candidate, timeout: test.timeout, failure: None, runs: 0 };
+        let mut judge = Self {
+            test,
+            folder,
+            candidate,
+            timeout: test.timeout,
+            failure: None,
+            runs: 0,
+        };
         let start = Instant::now();
         judge.failure = judge.run(text)?;
-        judge.timeout.get_or_insert(10 * start.elapsed() + Duration::from_secs(1));
+        judge
+            .timeout
+            .get_or_insert(10 * start.elapsed() + Duration::from_secs(1));
         if judge.failure.is_some_and(|status| status.success()) {
-            return Err(Failure::Input(format!("error: the command succeeds on {what}, so there is nothing to keep")));
+            return Err(Failure::Input(format!(
+                "error: the command succeeds on {what}, so there is nothing to keep"
+            )));
         }
         if !judge.output_matches()? {
-            return Err(Failure::Input(format!("error: the command fails on {what}, but without that text")));
+            return Err(Failure::Input(format!(
+                "error: the command fails on {what}, but without that text"
+            )));
         }
         Ok(judge)
     }
@@ -68,14 +87,20 @@ impl<'a> Judge<'a> {
     }
 
     fn output_matches(&self) -> Outcome<bool> {
-        let Some(wanted) = &self.test.matching else { return Ok(true) };
+        let Some(wanted) = &self.test.matching else {
+            return Ok(true);
+        };
         Ok(String::from_utf8_lossy(&io::read(&self.log())?).contains(wanted))
     }
 
     fn command(&self) -> Command {
         let path = self.candidate.as_os_str();
         let filled = |word: &OsString| match word.to_str() {
-            Some(word) => word.split(PLACEHOLDER).map(OsStr::new).collect::<Vec<_>>().join(path),
+            Some(word) => word
+                .split(PLACEHOLDER)
+                .map(OsStr::new)
+                .collect::<Vec<_>>()
+                .join(path),
             None => word.clone(),
         };
         let (mut command, words) = (Command::new(&self.test.command[0]), &self.test.command[1..]);
@@ -93,22 +118,37 @@ impl<'a> Judge<'a> {
         let run = || -> std::io::Result<_> {
             fs::write(&self.candidate, text)?;
             let log = File::create(self.log())?;
-            let mut child = self.command().stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;
-            let Some(timeout) = self.timeout else { return child.wait().map(Some) };
+            let mut child = self
+                .command()
+                .stdin(Stdio::null())
+                .stdout(log.try_clone()?)
+                .stderr(log)
+                .spawn()?;
+            let Some(timeout) = self.timeout else {
+                return child.wait().map(Some);
+            };
             let status = child.wait_timeout(timeout)?;
             if status.is_none() {
                 stop(&mut child)?;
             }
             Ok(status)
         };
-        run().map_err(|error| Failure::Input(format!("error: cannot run {}: {error}", self.test.command[0].display())))
+        run().map_err(|error| {
+            Failure::Input(format!(
+                "error: cannot run {}: {error}",
+                self.test.command[0].display()
+            ))
+        })
     }
 }
 
 /// Ends the command with its process group, or else what a wrapper script has started would spin on.
 fn stop(child: &mut Child) -> std::io::Result<ExitStatus> {
     #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    let _ = rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(child),
+        rustix::process::Signal::KILL,
+    );
     child.kill()?;
     child.wait()
 }

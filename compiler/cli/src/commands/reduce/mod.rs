@@ -46,7 +46,9 @@ struct Subject {
 impl Subject {
     fn of_shader(source: &Source, args: &Args) -> Outcome<Self> {
         let shader = match source.content() {
-            Content::Text(text) => shc_nir::parse(text).and_then(|shaders| choose(shaders, args.shader)),
+            Content::Text(text) => {
+                shc_nir::parse(text).and_then(|shaders| choose(shaders, args.shader))
+            }
             Content::Spirv(module) => {
                 let config = args.target.config(None, None)?;
                 let options = shc_spirv::Options {
@@ -62,27 +64,35 @@ impl Subject {
         };
         let mut shader = shader.map_err(|fault| source.failure(fault))?;
         shader.info.wave_size = shader.info.wave_size.or(args.target.wave);
-        Ok(Self { extension: "nir", shaders: vec![shader], surroundings: vec![String::new(); 2], reference: None })
+        Ok(Self {
+            extension: "nir",
+            shaders: vec![shader],
+            surroundings: vec![String::new(); 2],
+            reference: None,
+        })
     }
 
     fn of_script(source: &Source, text: &str, args: &Args) -> Outcome<Self> {
         let script = Script::parse(text).map_err(|fault| source.failure(fault))?;
         let (mut shaders, mut surroundings, mut copied) = (Vec::new(), Vec::new(), 0);
         for place in script.nir_shaders() {
-            let shader = shc_nir::parse(&text[place.clone()]).and_then(|shaders| choose(shaders, None));
+            let shader =
+                shc_nir::parse(&text[place.clone()]).and_then(|shaders| choose(shaders, None));
             shaders.push(shader.map_err(|fault| source.failure(fault.within(place.start)))?);
             surroundings.push(text[copied..place.start].into());
             copied = place.end;
         }
         surroundings.push(text[copied..].into());
         if shaders.is_empty() {
-            return Err(
-                source.failure(Diagnostic::new("only NIR shaders can be shrunk in a script, and this has none"))
-            );
+            return Err(source.failure(Diagnostic::new(
+                "only NIR shaders can be shrunk in a script, and this has none",
+            )));
         }
 
         let own = script.own_config();
-        let config = args.target.config(own.map(|own| own.target), own.map(|own| own.wave_size))?;
+        let config = args
+            .target
+            .config(own.map(|own| own.target), own.map(|own| own.wave_size))?;
         let mut options = shc_amber::Options::default();
         options.engine = Engine::Interpreter;
         let report = script.run(config, &options);
@@ -94,13 +104,27 @@ impl Subject {
                 source.name()
             ));
         }
-        Ok(Self { extension: "amber", shaders, surroundings, reference: is_sound.then_some((config, steps)) })
+        Ok(Self {
+            extension: "amber",
+            shaders,
+            surroundings,
+            reference: is_sound.then_some((config, steps)),
+        })
     }
 
     /// None if the interpreter finds no one right result.
     fn text(&self) -> Option<String> {
-        let shaders = self.shaders.iter().map(Shader::to_string).chain([String::new()]);
-        let text: String = self.surroundings.iter().zip(shaders).map(|(before, it)| format!("{before}{it}")).collect();
+        let shaders = self
+            .shaders
+            .iter()
+            .map(Shader::to_string)
+            .chain([String::new()]);
+        let text: String = self
+            .surroundings
+            .iter()
+            .zip(shaders)
+            .map(|(before, it)| format!("{before}{it}"))
+            .collect();
         match self.reference {
             Some((config, steps)) => shc_amber::restate(&text, config, steps),
             None => Some(text),
@@ -115,23 +139,46 @@ impl Subject {
 fn choose(mut shaders: Vec<Shader>, wanted: Option<NonZeroUsize>) -> Result<Shader, Diagnostic> {
     match (wanted.map(usize::from), shaders.len()) {
         (None, 1) => Ok(shaders.swap_remove(0)),
-        (None, count) => Err(Diagnostic::new(format!("there are {count} shaders; choose one with `--shader N`"))),
+        (None, count) => Err(Diagnostic::new(format!(
+            "there are {count} shaders; choose one with `--shader N`"
+        ))),
         (Some(number), count) if number <= count => Ok(shaders.swap_remove(number - 1)),
-        (Some(number), count) => Err(Diagnostic::new(format!("there is no shader {number}, only {count}"))),
+        (Some(number), count) => Err(Diagnostic::new(format!(
+            "there is no shader {number}, only {count}"
+        ))),
     }
 }
 
 pub fn run(args: Args) -> Outcome {
-    args.output.iter().try_for_each(|output| io::require_apart(&args.input, output))?;
+    args.output
+        .iter()
+        .try_for_each(|output| io::require_apart(&args.input, output))?;
     let source = Source::read(&args.input)?;
-    let is_script = args.input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("amber"));
+    let is_script = args
+        .input
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("amber"));
     let mut subject = match source.content() {
-        Content::Text(text) if is_script || Script::parse(text).is_ok() => Subject::of_script(&source, text, &args)?,
+        Content::Text(text) if is_script || Script::parse(text).is_ok() => {
+            Subject::of_script(&source, text, &args)?
+        }
         _ => Subject::of_shader(&source, &args)?,
     };
-    let unprintable = || source.failure(Diagnostic::new("a bug in shc: the script changes its meaning when printed"));
-    let (mut best, before) = (subject.text().ok_or_else(unprintable)?, subject.instruction_count());
-    let mut judge = Judge::new(&args.test, subject.extension, &best, &format!("the NIR of {}", source.name()))?;
+    let unprintable = || {
+        source.failure(Diagnostic::new(
+            "a bug in shc: the script changes its meaning when printed",
+        ))
+    };
+    let (mut best, before) = (
+        subject.text().ok_or_else(unprintable)?,
+        subject.instruction_count(),
+    );
+    let mut judge = Judge::new(
+        &args.test,
+        subject.extension,
+        &best,
+        &format!("the NIR of {}", source.name()),
+    )?;
     let file = args.output.as_ref().filter(|&path| *path != *"-");
     let save = |text: &str| file.map_or(Ok(()), |path| io::write(path, text.as_bytes()));
     save(&best)?;
@@ -139,24 +186,38 @@ pub fn run(args: Args) -> Outcome {
     let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     let mut size = before;
     for index in 0..subject.shaders.len() {
-        let smallest = shc_nir::reduce(subject.shaders[index].clone(), |candidate| -> Outcome<bool> {
-            progress.set_message(format!("{size} instructions after {} runs", judge.runs));
-            subject.shaders[index] = candidate.clone();
-            let Some(text) = subject.text() else { return Ok(false) };
-            let fails = judge.still_fails(&text)?;
-            if fails {
-                save(&text)?;
-                (best, size) = (text, subject.instruction_count());
-            }
-            Ok(fails)
-        })?;
+        let smallest = shc_nir::reduce(
+            subject.shaders[index].clone(),
+            |candidate| -> Outcome<bool> {
+                progress.set_message(format!("{size} instructions after {} runs", judge.runs));
+                subject.shaders[index] = candidate.clone();
+                let Some(text) = subject.text() else {
+                    return Ok(false);
+                };
+                let fails = judge.still_fails(&text)?;
+                if fails {
+                    save(&text)?;
+                    (best, size) = (text, subject.instruction_count());
+                }
+                Ok(fails)
+            },
+        )?;
         subject.shaders[index] = smallest;
     }
     drop(progress);
 
-    io::warn(&format!("{before} instructions became {size}, in {} runs of the command", judge.runs));
+    io::warn(&format!(
+        "{before} instructions became {size}, in {} runs of the command",
+        judge.runs
+    ));
     if size == 0 {
-        io::warn("warning: the command fails on an empty shader too; `--matching TEXT` tells one failure from another");
+        io::warn(
+            "warning: the command fails on an empty shader too; `--matching TEXT` tells one failure from another",
+        );
     }
-    if file.is_some() { Ok(()) } else { io::print(best) }
+    if file.is_some() {
+        Ok(())
+    } else {
+        io::print(best)
+    }
 }

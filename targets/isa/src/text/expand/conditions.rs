@@ -89,7 +89,11 @@ impl Test {
 fn text_before_comma<'a>(cursor: &mut Cursor<'a>) -> Parsed<&'a str> {
     let start = *cursor;
     while let Some(first) = cursor.rest().chars().next().filter(|&first| first != ',') {
-        _ = if first == '"' { cursor.string()? } else { cursor.take(first.len_utf8()) };
+        _ = if first == '"' {
+            cursor.string()?
+        } else {
+            cursor.take(first.len_utf8())
+        };
     }
     let text = &start.rest()[..cursor.offset() - start.offset()];
     cursor.expect(",").map(|()| text.trim_end())

@@ -44,14 +44,21 @@ impl Rounds {
 
 impl Body {
     pub fn new(lines: Rc<[Line]>, bindings: Bindings, rounds: Rounds) -> Self {
-        let mut body = Self { lines, next: 0, bindings, rounds };
+        let mut body = Self {
+            lines,
+            next: 0,
+            bindings,
+            rounds,
+        };
         body.bind_value();
         body
     }
 
     fn bind_value(&mut self) {
         if let Rounds::Values(values) = &mut self.rounds {
-            self.bindings.arguments.insert(0, std::mem::take(&mut values[self.bindings.count as usize]));
+            self.bindings
+                .arguments
+                .insert(0, std::mem::take(&mut values[self.bindings.count as usize]));
         }
     }
 }
@@ -66,7 +73,9 @@ pub struct Frame {
 impl Frame {
     /// Goes back to the first line of a repeated block, if it has a round left.
     pub fn repeat(&mut self, expansion: &mut Expansion) -> bool {
-        let (Source::Body(body), Some(call)) = (&mut self.source, self.call) else { return false };
+        let (Source::Body(body), Some(call)) = (&mut self.source, self.call) else {
+            return false;
+        };
         if body.bindings.count + 1 >= body.rounds.count() {
             return false;
         }
@@ -74,7 +83,10 @@ impl Frame {
         body.next = 0;
         body.bind_value();
         self.call = Some(expansion.calls.len());
-        expansion.calls.push(Call { kind: CallKind::Repetition(body.bindings.count), ..expansion.calls[call] });
+        expansion.calls.push(Call {
+            kind: CallKind::Repetition(body.bindings.count),
+            ..expansion.calls[call]
+        });
         true
     }
 }
@@ -91,12 +103,18 @@ pub struct Input {
 
 impl Input {
     pub fn new() -> Self {
-        Self { frames: Vec::new(), lines_left: MAX_LINES, bytes_left: MAX_BYTES }
+        Self {
+            frames: Vec::new(),
+            lines_left: MAX_LINES,
+            bytes_left: MAX_BYTES,
+        }
     }
 
     pub fn enter(&mut self, frame: Frame) -> Result<(), Runaway> {
         if self.frames.len() > MAX_DEPTH {
-            return Err(Runaway(format!("macros, repetitions and inclusions are nested more than {MAX_DEPTH} deep")));
+            return Err(Runaway(format!(
+                "macros, repetitions and inclusions are nested more than {MAX_DEPTH} deep"
+            )));
         }
         if let Source::Body(body) = &frame.source
             && body.rounds.count().saturating_mul(body.lines.len() as u64) > self.lines_left as u64
@@ -108,24 +126,45 @@ impl Input {
     }
 
     pub fn spend(&mut self, lines: usize, bytes: usize) -> Result<(), Runaway> {
-        self.lines_left = self.lines_left.checked_sub(lines).ok_or_else(too_many_lines)?;
-        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(too_many_bytes)?;
+        self.lines_left = self
+            .lines_left
+            .checked_sub(lines)
+            .ok_or_else(too_many_lines)?;
+        self.bytes_left = self
+            .bytes_left
+            .checked_sub(bytes)
+            .ok_or_else(too_many_bytes)?;
         Ok(())
     }
 
     /// The next line of the innermost file, or of the innermost body's round.
     pub fn line(&mut self, expansion: &Expansion) -> Result<Option<Line>, Runaway> {
         let is_nested = self.frames.len() > 1;
-        let Some(Frame { source, call, .. }) = self.frames.last_mut() else { return Ok(None) };
+        let Some(Frame { source, call, .. }) = self.frames.last_mut() else {
+            return Ok(None);
+        };
         let (line, bytes) = match source {
             // An included file's bytes are spent when it is entered.
             Source::File(place) => (file_line(place, *call, expansion), 0),
             Source::Body(body) => {
-                let Some(written) = body.lines.get(body.next) else { return Ok(None) };
+                let Some(written) = body.lines.get(body.next) else {
+                    return Ok(None);
+                };
                 body.next += 1;
-                let text = body.bindings.substitute(&written.text, self.bytes_left).ok_or_else(too_many_bytes)?;
+                let text = body
+                    .bindings
+                    .substitute(&written.text, self.bytes_left)
+                    .ok_or_else(too_many_bytes)?;
                 let bytes = text.len().max(written.text.len());
-                (Some(Line { text, place: written.place, call: *call, verbatim_bytes: None }), bytes)
+                (
+                    Some(Line {
+                        text,
+                        place: written.place,
+                        call: *call,
+                        verbatim_bytes: None,
+                    }),
+                    bytes,
+                )
             }
         };
         self.spend(usize::from(is_nested && line.is_some()), bytes)?;
@@ -141,13 +180,23 @@ fn file_line(next: &mut Place, call: Option<usize>, expansion: &Expansion) -> Op
     let is_crlf = file.source.text.as_bytes()[place.offset + text.len()..].starts_with(b"\r\n");
     let bytes = with_end.len() + usize::from(is_crlf);
     next.offset += bytes;
-    Some(Line { text: text.into(), place, call, verbatim_bytes: Some(bytes) })
+    Some(Line {
+        text: text.into(),
+        place,
+        call,
+        verbatim_bytes: Some(bytes),
+    })
 }
 
 fn too_many_lines() -> Runaway {
-    Runaway(format!("macros, repetitions and inclusions come to more than the limit of {MAX_LINES} lines"))
+    Runaway(format!(
+        "macros, repetitions and inclusions come to more than the limit of {MAX_LINES} lines"
+    ))
 }
 
 fn too_many_bytes() -> Runaway {
-    Runaway(format!("macros, repetitions and inclusions come to more than the limit of {} MiB", MAX_BYTES >> 20))
+    Runaway(format!(
+        "macros, repetitions and inclusions come to more than the limit of {} MiB",
+        MAX_BYTES >> 20
+    ))
 }

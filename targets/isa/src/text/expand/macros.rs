@@ -2,7 +2,7 @@
 
 use super::origins::Line;
 use crate::text::cursor::{Cursor, Parsed, is_in_word, quoted};
-use shc_base::HashMap;
+use shc_support::HashMap;
 use std::fmt::Write;
 use std::rc::Rc;
 
@@ -38,7 +38,11 @@ impl Signature {
     pub fn read(mut cursor: Cursor) -> Parsed<Self> {
         let mut signature = Self::default();
         while !cursor.is_done() {
-            if signature.parameters.last().is_some_and(|last| last.takes_rest) {
+            if signature
+                .parameters
+                .last()
+                .is_some_and(|last| last.takes_rest)
+            {
                 return Err(cursor.error("a `:vararg` parameter must be the last"));
             }
             let index = signature.add(&mut cursor)?;
@@ -66,7 +70,11 @@ impl Signature {
         } else if self.by_name.insert(name.into(), index).is_some() {
             return Err(start.error(format!("there are two parameters named {}", quoted(name))));
         }
-        self.parameters.push(Parameter { name: name.into(), default: String::new(), takes_rest: false });
+        self.parameters.push(Parameter {
+            name: name.into(),
+            default: String::new(),
+            takes_rest: false,
+        });
         Ok(index)
     }
 
@@ -83,9 +91,15 @@ impl Signature {
                     has_keywords = true;
                     index
                 }
-                None if has_keywords => return Err(cursor.error("after an argument with a name, all need one")),
+                None if has_keywords => {
+                    return Err(cursor.error("after an argument with a name, all need one"));
+                }
                 None if position < self.parameters.len() => position,
-                None => return Err(cursor.error(format!("{} takes {position} argument(s)", quoted(name)))),
+                None => {
+                    return Err(
+                        cursor.error(format!("{} takes {position} argument(s)", quoted(name)))
+                    );
+                }
             };
             let value = if self.parameters[index].takes_rest {
                 cursor.take(cursor.rest().len()).to_owned()
@@ -98,10 +112,16 @@ impl Signature {
             cursor.eat(",");
             position += 1;
         }
-        match self.required.iter().find(|index| !arguments.contains_key(index)) {
-            Some(&index) => {
-                Err(start.error(format!("{} needs a value for {}", quoted(name), quoted(&self.parameters[index].name))))
-            }
+        match self
+            .required
+            .iter()
+            .find(|index| !arguments.contains_key(index))
+        {
+            Some(&index) => Err(start.error(format!(
+                "{} needs a value for {}",
+                quoted(name),
+                quoted(&self.parameters[index].name)
+            ))),
             None => Ok(arguments),
         }
     }
@@ -114,8 +134,13 @@ impl Signature {
             return Ok(None);
         }
         let unknown = || {
-            let names = self.parameters.iter().map(|parameter| parameter.name.as_str());
-            cursor.error(format!("the macro has no parameter {}", quoted(name))).suggesting(name, names)
+            let names = self
+                .parameters
+                .iter()
+                .map(|parameter| parameter.name.as_str());
+            cursor
+                .error(format!("the macro has no parameter {}", quoted(name)))
+                .suggesting(name, names)
         };
         let index = *self.by_name.get(name).ok_or_else(unknown)?;
         *cursor = ahead;
@@ -137,7 +162,9 @@ pub fn argument(cursor: &mut Cursor) -> Parsed<String> {
         }
         let before = cursor.offset();
         let (token, length) = match first {
-            '=' if operator.is_none() => return Err(cursor.error("an argument with a `=` must be in quotes")),
+            '=' if operator.is_none() => {
+                return Err(cursor.error("an argument with a `=` must be in quotes"));
+            }
             '"' => {
                 let inner = cursor.string()?;
                 (inner, inner.len() + 2)
@@ -159,14 +186,21 @@ pub fn argument(cursor: &mut Cursor) -> Parsed<String> {
         }
         follows_blank = blanks > 0 && operator.is_none();
     }
-    if depth > 0 { Err(start.error("this argument lacks a `)`")) } else { Ok(value) }
+    if depth > 0 {
+        Err(start.error("this argument lacks a `)`"))
+    } else {
+        Ok(value)
+    }
 }
 
 /// The length of the operator that the text starts with. Blanks beside one part no arguments.
 fn operator_length(text: &str) -> Option<usize> {
     match text.as_bytes() {
         [b'=' | b'!' | b'<' | b'>', b'=', ..] => Some(2),
-        [b'+' | b'-' | b'*' | b'/' | b'~' | b'|' | b'^' | b'&' | b'!' | b'<' | b'>', ..] => Some(1),
+        [
+            b'+' | b'-' | b'*' | b'/' | b'~' | b'|' | b'^' | b'&' | b'!' | b'<' | b'>',
+            ..,
+        ] => Some(1),
         _ => None,
     }
 }
@@ -190,7 +224,10 @@ impl Bindings {
             text += before;
             let name = &after[..after.bytes().take_while(|&byte| is_in_word(byte)).count()];
             let taken = if let Some(&index) = self.signature.by_name.get(name) {
-                text += self.arguments.get(&index).unwrap_or(&self.signature.parameters[index].default);
+                text += self
+                    .arguments
+                    .get(&index)
+                    .unwrap_or(&self.signature.parameters[index].default);
                 name.len()
             } else if let Some(number) = self.counter(after) {
                 write!(text, "{number}").ok()?;

@@ -21,7 +21,7 @@ use input::{Body, Frame, Input, MAX_LINES, Rounds, Runaway, Source};
 use macros::{Bindings, Macro, Signature};
 use origins::{Call, CallKind, Line, Place};
 pub use origins::{Expansion, SourceFile};
-use shc_base::{Diagnostic, HashMap};
+use shc_support::{Diagnostic, HashMap};
 use std::rc::Rc;
 
 const MAX_WARNINGS: usize = 100;
@@ -32,8 +32,14 @@ struct Brackets {
     closing: &'static [&'static str],
 }
 
-const MACRO: Brackets = Brackets { opening: &[".macro"], closing: &[".endm", ".endmacro"] };
-const REPETITION: Brackets = Brackets { opening: &[".rept", ".rep", ".irp", ".irpc"], closing: &[".endr"] };
+const MACRO: Brackets = Brackets {
+    opening: &[".macro"],
+    closing: &[".endm", ".endmacro"],
+};
+const REPETITION: Brackets = Brackets {
+    opening: &[".rept", ".rep", ".irp", ".irpc"],
+    closing: &[".endr"],
+};
 
 /// Finds the file that an `.include` names, given that name and the name of the file with the
 /// directive. Its error is the cause, in words.
@@ -60,10 +66,25 @@ pub fn expand(
     let file = expander.expansion.add_file(listing)?;
     let place = Place { file, offset: 0 };
     for (name, number) in symbols {
-        expander.scope.symbols.insert(name.clone().into(), Some(Value { number: *number, ..Value::default() }));
-        expander.expansion.push(&Line { text: format!("{name} = {number}"), place, call: None, verbatim_bytes: None });
+        expander.scope.symbols.insert(
+            name.clone().into(),
+            Some(Value {
+                number: *number,
+                ..Value::default()
+            }),
+        );
+        expander.expansion.push(&Line {
+            text: format!("{name} = {number}"),
+            place,
+            call: None,
+            verbatim_bytes: None,
+        });
     }
-    expander.input.frames.push(Frame { source: Source::File(place), call: None, outer_conditions: 0 });
+    expander.input.frames.push(Frame {
+        source: Source::File(place),
+        call: None,
+        outer_conditions: 0,
+    });
     expander.run()?;
     Ok(expander.expansion)
 }
@@ -72,7 +93,9 @@ pub fn expand(
 pub(super) fn is_expanded(directive: &str) -> bool {
     Test::of(directive).is_some()
         || directive == ".include"
-        || [MACRO, REPETITION].iter().any(|body| body.opening.contains(&directive))
+        || [MACRO, REPETITION]
+            .iter()
+            .any(|body| body.opening.contains(&directive))
 }
 
 enum Stop {
@@ -115,11 +138,19 @@ impl Expander<'_, '_> {
         while let Some(frame) = self.input.frames.last() {
             let call = frame.call;
             match self.input.line(&self.expansion) {
-                Ok(Some(line)) => self.statement(&line).map_err(|stop| self.explain(stop, &line))?,
+                Ok(Some(line)) => self
+                    .statement(&line)
+                    .map_err(|stop| self.explain(stop, &line))?,
                 Ok(None) => self.end_round()?,
                 Err(runaway) => {
-                    let Call { place, parent, .. } = self.expansion.calls[call.expect("only a call has a limit")];
-                    let line = Line { text: String::new(), place, call: parent, verbatim_bytes: None };
+                    let Call { place, parent, .. } =
+                        self.expansion.calls[call.expect("only a call has a limit")];
+                    let line = Line {
+                        text: String::new(),
+                        place,
+                        call: parent,
+                        verbatim_bytes: None,
+                    };
                     return Err(self.explain(runaway.into(), &line));
                 }
             }
@@ -140,9 +171,14 @@ impl Expander<'_, '_> {
     /// At the end of a file or of a body.
     fn end_round(&mut self) -> Result<(), String> {
         if let Some(Condition { line, .. }) = self.pop_own_condition() {
-            return Err(self.explain(line.cursor().error("this condition has no `.endif`").into(), &line));
+            return Err(self.explain(
+                line.cursor().error("this condition has no `.endif`").into(),
+                &line,
+            ));
         }
-        self.input.frames.pop_if(|frame| !frame.repeat(&mut self.expansion));
+        self.input
+            .frames
+            .pop_if(|frame| !frame.repeat(&mut self.expansion));
         Ok(())
     }
 
@@ -166,7 +202,11 @@ impl Expander<'_, '_> {
         if start.offset() > line.cursor().offset() {
             // The labels belong before whatever the rest of the line becomes.
             let text = line.text[..start.offset()].to_owned();
-            self.expansion.push(&Line { text, verbatim_bytes: None, ..*line });
+            self.expansion.push(&Line {
+                text,
+                verbatim_bytes: None,
+                ..*line
+            });
         }
         self.carry_out(line, start)
     }
@@ -179,7 +219,9 @@ impl Expander<'_, '_> {
             if name.is_empty() || ahead.rest().starts_with("::") || !ahead.eat(":") {
                 return;
             }
-            self.scope.symbols.insert(name.to_owned().into(), Some(Value::UNKNOWN));
+            self.scope
+                .symbols
+                .insert(name.to_owned().into(), Some(Value::UNKNOWN));
             *cursor = ahead;
         }
     }
@@ -192,22 +234,37 @@ impl Expander<'_, '_> {
             ".warning", ".altmacro",
         ];
         let word = cursor.word();
-        let directive = if word.starts_with('.') { word.to_ascii_lowercase() } else { String::new() };
+        let directive = if word.starts_with('.') {
+            word.to_ascii_lowercase()
+        } else {
+            String::new()
+        };
         // The text that `.ifb` asks about may start with a `=`.
         let is_assignment = cursor.eat("=") && Test::of(&directive).is_none();
-        !is_assignment && (self.macros.contains_key(word) || is_expanded(&directive) || OTHERS.contains(&&*directive))
+        !is_assignment
+            && (self.macros.contains_key(word)
+                || is_expanded(&directive)
+                || OTHERS.contains(&&*directive))
     }
 
     /// Gives the assembler a line, and notes what it means for the lines after it.
     fn pass_on(&mut self, line: &Line, mut cursor: Cursor) {
         self.expansion.push(line);
         if let Some((name, expression)) = cursor.assignment() {
-            let value = self.scope.whole_expression(expression).filter(Value::is_plain);
-            self.scope.symbols.insert(name.to_owned().into(), value.or(Some(Value::UNKNOWN)));
+            let value = self
+                .scope
+                .whole_expression(expression)
+                .filter(Value::is_plain);
+            self.scope
+                .symbols
+                .insert(name.to_owned().into(), value.or(Some(Value::UNKNOWN)));
             return;
         }
         let word = cursor.word();
-        self.block_end = BLOCKS.iter().find(|(start, _)| start.eq_ignore_ascii_case(word)).map(|&(_, end)| end);
+        self.block_end = BLOCKS
+            .iter()
+            .find(|(start, _)| start.eq_ignore_ascii_case(word))
+            .map(|&(_, end)| end);
         if word.eq_ignore_ascii_case(".end") {
             self.input.frames.clear();
         }
@@ -242,20 +299,28 @@ impl Expander<'_, '_> {
             ".exitm" => Ok(rest.expect_end().and_then(|()| self.exit(start))?),
             ".purgem" => match self.macros.remove(rest.peek_word()) {
                 Some(_) => Ok(()),
-                None => Err(rest.error(format!("there is no macro {}", quoted(rest.peek_word()))).into()),
+                None => Err(rest
+                    .error(format!("there is no macro {}", quoted(rest.peek_word())))
+                    .into()),
             },
             ".warning" => {
                 self.warn(line, rest.name());
                 Ok(())
             }
-            ".err" | ".error" => Err(start.error(format!("the listing stops itself: {:.500}", rest.name())).into()),
+            ".err" | ".error" => Err(start
+                .error(format!("the listing stops itself: {:.500}", rest.name()))
+                .into()),
             ".altmacro" => Err(start.error("`.altmacro` is not supported").into()),
-            _ => Err(start.error(format!("this `{directive}` ends nothing")).into()),
+            _ => Err(start
+                .error(format!("this `{directive}` ends nothing"))
+                .into()),
         }
     }
 
     fn is_skipping(&self) -> bool {
-        self.conditions.last().is_some_and(|condition| condition.arm != Arm::Taken)
+        self.conditions
+            .last()
+            .is_some_and(|condition| condition.arm != Arm::Taken)
     }
 
     /// The innermost condition, if the current file or body has opened it.
@@ -265,16 +330,31 @@ impl Expander<'_, '_> {
     }
 
     /// Carries out a directive of the `.if` family, and says whether it was one.
-    fn conditional(&mut self, directive: &str, line: &Line, start: Cursor, mut rest: Cursor) -> Parsed<bool> {
+    fn conditional(
+        &mut self,
+        directive: &str,
+        line: &Line,
+        start: Cursor,
+        mut rest: Cursor,
+    ) -> Parsed<bool> {
         if let Some(test) = Test::of(directive) {
-            let arm = if self.is_skipping() { Arm::Over } else { Arm::taken_if(test.holds(rest, &self.scope)?) };
-            self.conditions.push(Condition { line: line.clone(), arm, has_else: false });
+            let arm = if self.is_skipping() {
+                Arm::Over
+            } else {
+                Arm::taken_if(test.holds(rest, &self.scope)?)
+            };
+            self.conditions.push(Condition {
+                line: line.clone(),
+                arm,
+                has_else: false,
+            });
             return Ok(true);
         } else if ![".elseif", ".else", ".endif"].contains(&directive) {
             return Ok(false);
         }
         let open = self.pop_own_condition();
-        let mut open = open.ok_or_else(|| start.error(format!("this `{directive}` has no `.if`")))?;
+        let mut open =
+            open.ok_or_else(|| start.error(format!("this `{directive}` has no `.if`")))?;
         open.arm = match (directive, open.arm) {
             (".endif", _) => return rest.expect_end().map(|()| true),
             _ if open.has_else => return Err(start.error("this condition has had its `.else`")),
@@ -295,18 +375,34 @@ impl Expander<'_, '_> {
         let name: Rc<str> = match rest.peek_word() {
             "" => return Err(rest.error("expected the name of the macro").into()),
             name if self.macros.contains_key(name) => {
-                return Err(rest.error(format!("the macro {} is defined twice", quoted(name))).into());
+                return Err(rest
+                    .error(format!("the macro {} is defined twice", quoted(name)))
+                    .into());
             }
             _ => rest.word().into(),
         };
         rest.eat(",");
         let signature = Signature::read(rest)?.into();
         let body = self.body(&MACRO, start)?;
-        self.macros.insert(name.clone(), Macro { name, signature, body, uses: 0 });
+        self.macros.insert(
+            name.clone(),
+            Macro {
+                name,
+                signature,
+                body,
+                uses: 0,
+            },
+        );
         Ok(())
     }
 
-    fn repeat(&mut self, directive: &str, line: &Line, start: Cursor, mut rest: Cursor) -> Result<(), Stop> {
+    fn repeat(
+        &mut self,
+        directive: &str,
+        line: &Line,
+        start: Cursor,
+        mut rest: Cursor,
+    ) -> Result<(), Stop> {
         let mut bindings = Bindings::default();
         let rounds = if directive.starts_with(".irp") {
             let mut signature = Signature::default();
@@ -314,14 +410,26 @@ impl Expander<'_, '_> {
             rest.expect(",")?;
             bindings.signature = signature.into();
             bindings.serial = Some(self.macro_uses);
-            Rounds::Values(if directive == ".irpc" { characters(&mut rest)? } else { values(&mut rest)? })
+            Rounds::Values(if directive == ".irpc" {
+                characters(&mut rest)?
+            } else {
+                values(&mut rest)?
+            })
         } else {
             let negative = rest.error("the count is negative");
-            Rounds::Count(known_number(&mut rest, &self.scope)?.try_into().map_err(|_| negative)?)
+            Rounds::Count(
+                known_number(&mut rest, &self.scope)?
+                    .try_into()
+                    .map_err(|_| negative)?,
+            )
         };
         let lines = self.body(&REPETITION, start)?;
         if rounds.count() > 0 && !lines.is_empty() {
-            self.enter(Source::Body(Body::new(lines, bindings, rounds)), CallKind::Repetition(0), line)?;
+            self.enter(
+                Source::Body(Body::new(lines, bindings, rounds)),
+                CallKind::Repetition(0),
+                line,
+            )?;
         }
         Ok(rest.expect_end()?)
     }
@@ -332,47 +440,77 @@ impl Expander<'_, '_> {
         let mut depth = 0usize;
         while let Some(line) = self.input.line(&self.expansion)? {
             let cursor = line.cursor();
-            let is_among = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(cursor.peek_word()));
+            let is_among = |names: &[&str]| {
+                names
+                    .iter()
+                    .any(|name| name.eq_ignore_ascii_case(cursor.peek_word()))
+            };
             if is_among(brackets.closing) && depth == 0 {
                 return Ok(lines.into());
             }
-            depth = depth + usize::from(is_among(brackets.opening)) - usize::from(is_among(brackets.closing));
+            depth = depth + usize::from(is_among(brackets.opening))
+                - usize::from(is_among(brackets.closing));
             if !cursor.is_done() {
                 // The listing's own lines are free, unless they are kept.
                 self.input.spend(usize::from(line.call.is_none()), 0)?;
                 lines.push(line);
             }
         }
-        Err(start.error(format!("{} has no `{}`", quoted(start.peek_word()), brackets.closing[0])).into())
+        Err(start
+            .error(format!(
+                "{} has no `{}`",
+                quoted(start.peek_word()),
+                brackets.closing[0]
+            ))
+            .into())
     }
 
     fn include(&mut self, line: &Line, mut rest: Cursor) -> Result<(), Stop> {
         let start = rest;
-        let key = (rest.string()?.to_owned(), self.expansion.files[line.place.file].source.name.clone());
+        let key = (
+            rest.string()?.to_owned(),
+            self.expansion.files[line.place.file].source.name.clone(),
+        );
         rest.expect_end()?;
         let file = match self.included.get(&key) {
             Some(&file) => file,
             None => {
-                let source = (self.find_file)(&key.0, &key.1).map_err(|cause| start.error(cause))?;
+                let source =
+                    (self.find_file)(&key.0, &key.1).map_err(|cause| start.error(cause))?;
                 let file = self.expansion.add_file(source).map_err(Stop::Elsewhere)?;
                 self.included.insert(key, file);
                 file
             }
         };
-        self.input.spend(0, self.expansion.files[file].clean.len())?;
-        self.enter(Source::File(Place { file, offset: 0 }), CallKind::Inclusion, line)
+        self.input
+            .spend(0, self.expansion.files[file].clean.len())?;
+        self.enter(
+            Source::File(Place { file, offset: 0 }),
+            CallKind::Inclusion,
+            line,
+        )
     }
 
     fn enter(&mut self, source: Source, kind: CallKind, line: &Line) -> Result<(), Stop> {
         let call = Some(self.expansion.calls.len());
-        self.expansion.calls.push(Call { kind, place: start_of(line), parent: line.call });
-        Ok(self.input.enter(Frame { source, call, outer_conditions: self.conditions.len() })?)
+        self.expansion.calls.push(Call {
+            kind,
+            place: start_of(line),
+            parent: line.call,
+        });
+        Ok(self.input.enter(Frame {
+            source,
+            call,
+            outer_conditions: self.conditions.len(),
+        })?)
     }
 
     /// Leaves the innermost macro or repeated block, with all its rounds.
     fn exit(&mut self, start: Cursor) -> Parsed {
         let frames = &mut self.input.frames;
-        let body = frames.iter().rposition(|frame| matches!(frame.source, Source::Body(_)));
+        let body = frames
+            .iter()
+            .rposition(|frame| matches!(frame.source, Source::Body(_)));
         let body = body.ok_or_else(|| start.error("`.exitm` is outside any macro"))?;
         self.conditions.truncate(frames[body].outer_conditions);
         frames.truncate(body);
@@ -382,7 +520,10 @@ impl Expander<'_, '_> {
     fn warn(&mut self, line: &Line, text: &str) {
         if self.expansion.warnings.len() < MAX_WARNINGS {
             let text: String = text.chars().filter(|c| !c.is_control()).take(500).collect();
-            let warning = format!("{}: warning: {text}", self.expansion.name_place(start_of(line)));
+            let warning = format!(
+                "{}: warning: {text}",
+                self.expansion.name_place(start_of(line))
+            );
             self.expansion.warnings.push(warning);
         }
     }
@@ -390,7 +531,10 @@ impl Expander<'_, '_> {
 
 /// The place after the indentation.
 fn start_of(line: &Line) -> Place {
-    Place { offset: line.place.offset + line.cursor().offset(), ..line.place }
+    Place {
+        offset: line.place.offset + line.cursor().offset(),
+        ..line.place
+    }
 }
 
 /// The list of an `.irp`, without the empty values at its end. One past the limit is enough to refuse it.
@@ -406,5 +550,9 @@ fn values(cursor: &mut Cursor) -> Parsed<Vec<String>> {
 
 /// The same for an `.irpc`.
 fn characters(cursor: &mut Cursor) -> Parsed<Vec<String>> {
-    Ok(macros::argument(cursor)?.chars().take(MAX_LINES + 1).map(String::from).collect())
+    Ok(macros::argument(cursor)?
+        .chars()
+        .take(MAX_LINES + 1)
+        .map(String::from)
+        .collect())
 }

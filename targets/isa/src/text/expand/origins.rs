@@ -1,6 +1,6 @@
 //! Expanded text, and the way back from each of its bytes to a line that somebody wrote.
 
-use shc_base::Diagnostic;
+use shc_support::Diagnostic;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -102,18 +102,30 @@ impl Expansion {
 
     /// The fault at its line in its file, followed by its [`notes`](Self::notes).
     pub fn render(&self, fault: &Diagnostic) -> String {
-        let Some((offset, run)) = fault.offset.and_then(|offset| Some((offset, self.run_at(offset)?))) else {
+        let Some((offset, run)) = fault
+            .offset
+            .and_then(|offset| Some((offset, self.run_at(offset)?)))
+        else {
             return Diagnostic::new(&fault.message).render(&self.files[0].source.name, "");
         };
         let place = self.origin(run, offset);
         let SourceFile { name, text } = &self.files[place.file].source;
         let mut message = Diagnostic::at(place.offset, &fault.message).render(name, text);
-        if let Some((written, expanded)) =
-            self.rewriting(run).filter(|(written, expanded)| !written.starts_with(expanded))
+        if let Some((written, expanded)) = self
+            .rewriting(run)
+            .filter(|(written, expanded)| !written.starts_with(expanded))
         {
             let indentation = written.len() - written.trim_start().len();
-            let start = self.name_place(Place { offset: run.place.offset + indentation, ..place });
-            let shown: String = expanded.trim().chars().filter(|c| !c.is_control()).take(200).collect();
+            let start = self.name_place(Place {
+                offset: run.place.offset + indentation,
+                ..place
+            });
+            let shown: String = expanded
+                .trim()
+                .chars()
+                .filter(|c| !c.is_control())
+                .take(200)
+                .collect();
             message += &format!("\n{start}: note: the line expands to `{shown}`");
         }
         message + &self.notes(offset)
@@ -122,14 +134,18 @@ impl Expansion {
     /// A line for each expansion that this byte lies in, from the inside out. Each starts with `\n`.
     pub fn notes(&self, offset: usize) -> String {
         let innermost = self.run_at(offset).and_then(|run| run.call);
-        let calls: Vec<usize> = std::iter::successors(innermost, |&call| self.calls[call].parent).collect();
+        let calls: Vec<usize> =
+            std::iter::successors(innermost, |&call| self.calls[call].parent).collect();
         let note = |&call: &usize| {
             let what = match &self.calls[call].kind {
                 CallKind::Macro(name) => format!("in this use of {}", cursor::quoted(name)),
                 CallKind::Repetition(index) => format!("in repetition {} of this block", index + 1),
                 CallKind::Inclusion => "in the file that is included here".into(),
             };
-            format!("\n{}: note: {what}", self.name_place(self.calls[call].place))
+            format!(
+                "\n{}: note: {what}",
+                self.name_place(self.calls[call].place)
+            )
         };
         let (inner, outer) = calls.split_at(calls.len().min(MAX_NOTES));
         inner.iter().chain(outer.last()).map(note).collect()
@@ -137,8 +153,13 @@ impl Expansion {
 
     /// Returns the file's index, or the rendered fault of a comment that never ends.
     pub(super) fn add_file(&mut self, source: SourceFile) -> Result<usize, String> {
-        let clean = cursor::without_comments(&source.text).map_err(|fault| fault.render(&source.name, &source.text))?;
-        self.files.push(File { source, clean, line_starts: OnceCell::new() });
+        let clean = cursor::without_comments(&source.text)
+            .map_err(|fault| fault.render(&source.name, &source.text))?;
+        self.files.push(File {
+            source,
+            clean,
+            line_starts: OnceCell::new(),
+        });
         Ok(self.files.len() - 1)
     }
 
@@ -147,11 +168,19 @@ impl Expansion {
         let start = self.text.len();
         let is_verbatim = line.verbatim_bytes.is_some();
         let continues = |run: &Run| {
-            let next = Place { offset: run.place.offset + (start - run.start), ..run.place };
+            let next = Place {
+                offset: run.place.offset + (start - run.start),
+                ..run.place
+            };
             run.is_verbatim && is_verbatim && run.call == line.call && next == line.place
         };
         if !self.runs.last().is_some_and(continues) {
-            self.runs.push(Run { start, place: line.place, call: line.call, is_verbatim });
+            self.runs.push(Run {
+                start,
+                place: line.place,
+                call: line.call,
+                is_verbatim,
+            });
         }
         // Comments are kept where they can be: one may declare the target, and metadata has none.
         let text = match line.verbatim_bytes {
@@ -167,9 +196,16 @@ impl Expansion {
 
     /// `file:line:column`
     pub(super) fn name_place(&self, place: Place) -> String {
-        let File { source: SourceFile { name, text }, line_starts, .. } = &self.files[place.file];
-        let starts =
-            line_starts.get_or_init(|| [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect());
+        let File {
+            source: SourceFile { name, text },
+            line_starts,
+            ..
+        } = &self.files[place.file];
+        let starts = line_starts.get_or_init(|| {
+            [0].into_iter()
+                .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect()
+        });
         let offset = text.floor_char_boundary(place.offset);
         let line = starts.partition_point(|&start| start <= offset);
         let column = text[starts[line - 1]..offset].chars().count() + 1;
@@ -183,7 +219,11 @@ impl Expansion {
     /// The line as it was written and as it came out, unless the run is verbatim.
     fn rewriting(&self, run: &Run) -> Option<(&str, &str)> {
         let written = &self.files[run.place.file].clean[run.place.offset..];
-        Some((written.lines().next()?, self.text[run.start..].lines().next()?)).filter(|_| !run.is_verbatim)
+        Some((
+            written.lines().next()?,
+            self.text[run.start..].lines().next()?,
+        ))
+        .filter(|_| !run.is_verbatim)
     }
 
     /// A byte between the first and the last substitution of its line is put down to the first.
@@ -191,13 +231,29 @@ impl Expansion {
         let mut column = offset - run.start;
         if let Some((written, expanded)) = self.rewriting(run) {
             let is_same = |(a, b): &(u8, u8)| a == b;
-            let same_start = written.bytes().zip(expanded.bytes()).take_while(is_same).count();
-            let same_end = written.bytes().rev().zip(expanded.bytes().rev()).take_while(is_same).count();
+            let same_start = written
+                .bytes()
+                .zip(expanded.bytes())
+                .take_while(is_same)
+                .count();
+            let same_end = written
+                .bytes()
+                .rev()
+                .zip(expanded.bytes().rev())
+                .take_while(is_same)
+                .count();
             let from_end = expanded.len().saturating_sub(column);
             if column > same_start {
-                column = if from_end <= same_end { written.len() - from_end } else { same_start };
+                column = if from_end <= same_end {
+                    written.len() - from_end
+                } else {
+                    same_start
+                };
             }
         }
-        Place { offset: run.place.offset + column, ..run.place }
+        Place {
+            offset: run.place.offset + column,
+            ..run.place
+        }
     }
 }

@@ -1,0 +1,9 @@
+//! What a shader and its caller agree on: launch arguments, descriptors and the registers of a launch.
+
+mod arguments;
+mod kernargs;
+mod registers;
+
+pub use arguments::*;
+pub use kernargs::Kernargs;
+pub use registers::*;

@@ -1,0 +1,382 @@
+//! Makes a pipeline's shader ready to run, and runs it on the buffers.
+
+use crate::machine_code::{read_kernel, read_spirv_hex};
+use crate::run::{Engine, Options, Report};
+use crate::script::{Bind, Language, Pipeline, Script, Shader};
+use crate::tools::to_spirv;
+use shc::Input;
+use shc_hsa::{Argument, CodeObject};
+use shc_isa::Config;
+use shc_sim::{BoundBuffer, Dispatch, Fault, Memory, ShaderRegisters, VulkanKernel};
+use shc_spirv::{SpecValue, Specialization};
+use shc_support::Diagnostic;
+use std::cell::RefCell;
+
+pub enum Program {
+    Machine(VulkanKernel),
+    Hsa {
+        object: CodeObject,
+        workgroup_size: [u32; 3],
+    },
+    Interpreted {
+        shader: Box<shc_nir::Shader>,
+        wave_size: u32,
+    },
+}
+
+impl Shader<'_> {
+    /// The configuration that the shader's `target:` line ties it to.
+    pub fn own_config(&self) -> Option<Config> {
+        let header = self
+            .text
+            .lines()
+            .take_while(|line| !line.contains("impl ") && !line.contains("code:"));
+        let field = |name| {
+            header
+                .clone()
+                .find_map(|line| line.trim().strip_prefix(name)?.split_whitespace().next())
+        };
+        let target = field("target:")
+            .filter(|_| matches!(self.language, Language::Nir | Language::MachineCode))?;
+        let wave_size = field("wave_size:").and_then(|size| size.parse().ok());
+        Config::new(target.parse().ok()?, wave_size.unwrap_or(64)).ok()
+    }
+
+    fn module(&self) -> Result<&[u8], Diagnostic> {
+        let made = self.module.get_or_init(|| match self.language {
+            Language::Source(language) => to_spirv(language, self.text, self.environment),
+            _ => read_spirv_hex(self.text),
+        });
+        made.as_deref()
+            .map_err(|error| self.place_in_text(error.clone()))
+    }
+
+    /// Moves a fault from the shader's text into the script's. One without a place is put on the shader's name.
+    fn place_in_text(&self, error: Diagnostic) -> Diagnostic {
+        let start = if error.offset.is_some() {
+            self.text_at
+        } else {
+            self.at
+        };
+        error.within(start)
+    }
+
+    /// The same for a fault of the compiler's input, which is not the text if it is SPIR-V.
+    fn place(&self, error: Diagnostic) -> Diagnostic {
+        match (self.language, error.offset) {
+            (Language::Nir, _) | (_, None) => self.place_in_text(error),
+            (_, Some(byte)) => {
+                Diagnostic::at(self.at, format!("word {} of the SPIR-V: {error}", byte / 4))
+            }
+        }
+    }
+
+    fn kernel(&self, config: Config) -> Result<VulkanKernel, Diagnostic> {
+        let (header, code) =
+            read_kernel(self.text, config).map_err(|error| self.place_in_text(error))?;
+        if header.config != config {
+            let cause = format!(
+                "`{}` is code for {}, so it cannot run on {config}",
+                self.name, header.config
+            );
+            return Err(Diagnostic::at(self.at, cause));
+        }
+        VulkanKernel::from_requirements(code, &header).map_err(|error| self.place_in_text(error))
+    }
+
+    fn nir(&self) -> Result<shc_nir::Shader, Diagnostic> {
+        let mut shaders = shc_nir::parse(self.text).map_err(|error| self.place(error))?;
+        match shaders.get(1) {
+            Some(second) => Err(Diagnostic::at(
+                self.text_at + second.info.source as usize,
+                "a SHADER holds one shader",
+            )),
+            None => Ok(shaders.swap_remove(0)),
+        }
+    }
+}
+
+impl Program {
+    pub fn build(
+        script: &Script,
+        pipeline: &Pipeline,
+        config: Config,
+        options: &Options,
+    ) -> Result<Self, Diagnostic> {
+        let source = &script.shaders[pipeline.shader];
+        let constant = |&(id, bits)| Specialization {
+            id,
+            value: SpecValue::Bits(bits),
+        };
+        let mut compiling = shc::Options::new(config);
+        (compiling.layout, compiling.validate) = (Some(pipeline.layout()), true);
+        (compiling.optimize, compiling.always_compact) = (options.optimize, options.always_compact);
+        (compiling.max_vgprs, compiling.max_sgprs) = (options.max_vgprs, options.max_sgprs);
+        (compiling.branch_range, compiling.robust_buffer_access) =
+            (options.branch_range, script.robust);
+        compiling.skip = options.skip.clone();
+        compiling.entry = pipeline.entry.map(String::from);
+        compiling.specialization = pipeline.constants.iter().map(constant).collect();
+
+        let input = match (source.language, options.engine) {
+            (Language::MachineCode, Engine::Simulator) => {
+                return source.kernel(config).map(Self::Machine);
+            }
+            (Language::MachineCode, Engine::CodeObject { .. }) => {
+                return Err(Diagnostic::at(
+                    source.at,
+                    "machine code cannot be moved to HSA's convention",
+                ));
+            }
+            (Language::MachineCode, _) => {
+                return Err(Diagnostic::at(
+                    source.at,
+                    "the interpreter cannot run machine code",
+                ));
+            }
+            (Language::Nir, _) => Input::Nir(&source.nir()?),
+            (Language::SpirvHex | Language::Source(_), _) => Input::Spirv(source.module()?),
+        };
+        let built = match options.engine {
+            Engine::Simulator => {
+                compile(input, &compiling).map(|binary| Self::Machine(kernel_of(&binary)))
+            }
+            Engine::CodeObject { preload } => {
+                (compiling.hsa, compiling.kernarg_preload) =
+                    (true, preload && config.info().kernarg_preload);
+                compile(input, &compiling).and_then(|binary| {
+                    let object = CodeObject::read(&shc_hsa::from_binary(&binary, "main")?)?;
+                    Ok(Self::Hsa {
+                        object,
+                        workgroup_size: binary.workgroup_size,
+                    })
+                })
+            }
+            engine => prepare(input, &compiling, engine).map(|shader| Self::Interpreted {
+                shader: Box::new(shader),
+                wave_size: config.wave_size,
+            }),
+        };
+        built.map_err(|error| source.place(error))
+    }
+}
+
+fn compile(input: Input, options: &shc::Options) -> Result<shc::Binary, Diagnostic> {
+    thread_local! {
+        /// One compiler for all scripts, as a driver has: what a compile leaves behind must not reach the next.
+        static COMPILER: RefCell<shc::Compiler> = RefCell::default();
+    }
+    let mut compiler = COMPILER.take();
+    let compiled = compiler.compile(input, options);
+    COMPILER.set(compiler);
+    Ok(compiled?)
+}
+
+/// What a driver keeps of a compiled shader, to run it on the simulator.
+pub fn kernel_of(binary: &shc::Binary) -> VulkanKernel {
+    let shc::Binary {
+        rsrc,
+        workgroup_size,
+        tmpring_size,
+        dispatch_initiator,
+        ..
+    } = *binary;
+    VulkanKernel {
+        target: binary.config.target,
+        code: binary
+            .words
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect(),
+        args: binary.args.clone(),
+        registers: ShaderRegisters {
+            rsrc,
+            num_threads: workgroup_size,
+            tmpring_size,
+            dispatch_initiator,
+        },
+    }
+}
+
+/// Takes a shader through the passes that come before the engine's stage, and validates it after each.
+fn prepare(
+    input: Input,
+    options: &shc::Options,
+    engine: Engine,
+) -> Result<shc_nir::Shader, Diagnostic> {
+    let config = options.config;
+    let mut shader = match input {
+        Input::Nir(shader) => shader.clone(),
+        Input::Spirv(module) => {
+            let reading = shc_spirv::Options {
+                entry: options.entry.as_deref(),
+                specialization: &options.specialization,
+                wave_size: config.wave_size,
+                robust_buffer_access: options.robust_buffer_access,
+                simplify: options.optimize,
+                matrix_layout: shc_nir_passes::matrix_layout(config.target),
+            };
+            shc_spirv::Reader::default().read(module, &reading)?
+        }
+        _ => unreachable!("a script's NIR is parsed already"),
+    };
+    let after = |pass| {
+        move |error: Diagnostic| Diagnostic {
+            message: format!("invalid after {pass}: {error}"),
+            ..error
+        }
+    };
+    let mut passes = shc_nir_passes::Context::default();
+    let pass_options = shc_nir_passes::Options {
+        config,
+        layout: options.layout.as_deref(),
+        optimize: options.optimize,
+    };
+    shc_nir::validate(&shader).map_err(after("reading"))?;
+    if engine != Engine::Interpreter {
+        passes.optimize(&mut shader, &pass_options)?;
+        shc_nir::validate(&shader).map_err(after("optimising"))?;
+    }
+    if engine == Engine::InterpreterLowered {
+        passes.lower(&mut shader, &pass_options)?;
+        shc_nir::validate(&shader)
+            .and_then(|()| shc_nir_passes::check_lowered(&shader, config))
+            .map_err(after("lowering"))?;
+    }
+    Ok(shader)
+}
+
+/// Passes what a dispatch binds as kernel arguments.
+fn launch(
+    object: &CodeObject,
+    workgroup_size: [u32; 3],
+    memory: &mut Memory,
+    mut dispatch: Dispatch,
+    options: &shc_sim::Options,
+) -> Result<shc_sim::Report, Fault> {
+    let (kernel, mut launch) = (
+        &object.kernels()[0],
+        shc_hsa::Launch::new(dispatch.groups, workgroup_size),
+    );
+    let buffer = |&BoundBuffer { address, bytes, .. }| Argument::Buffer { address, bytes };
+    launch.arguments = dispatch.buffers.iter().map(buffer).collect();
+    if let Some(bytes) = kernel.push_constant_bytes() {
+        dispatch.push_constants.resize(bytes as usize, 0);
+        launch
+            .arguments
+            .push(Argument::Value(dispatch.push_constants));
+    }
+    object.launch(kernel, memory, &launch, options)
+}
+
+/// One `RUN`.
+pub struct Run<'a> {
+    pub at: usize,
+    pub pipeline: &'a Pipeline<'a>,
+    pub source: &'a Shader<'a>,
+    pub groups: [u32; 3],
+}
+
+impl Run<'_> {
+    pub fn dispatch(
+        &self,
+        program: &Program,
+        options: &Options,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
+        let simulator = &options.simulator;
+        let outcome = match program {
+            Program::Machine(kernel) => self.simulate(report, |memory, dispatch| {
+                shc_sim::dispatch(memory, kernel, &dispatch, simulator)
+            }),
+            Program::Hsa {
+                object,
+                workgroup_size,
+            } => self.simulate(report, |memory, dispatch| {
+                launch(object, *workgroup_size, memory, dispatch, simulator)
+            }),
+            Program::Interpreted { shader, wave_size } => {
+                return self
+                    .interpret(shader, *wave_size, options, report)
+                    .map_err(|error| self.source.place(error));
+            }
+        };
+        outcome.map_err(|fault| Diagnostic::at(self.at, fault.to_string()))
+    }
+
+    fn push_constants(&self, report: &Report) -> Vec<u8> {
+        self.pipeline
+            .push_constants
+            .map(|buffer| report.buffers[buffer].clone())
+            .unwrap_or_default()
+    }
+
+    fn interpret(
+        &self,
+        shader: &shc_nir::Shader,
+        wave_size: u32,
+        options: &Options,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
+        let push_constants = self.push_constants(report);
+        let mut dispatch = shc_nir::Dispatch {
+            wave_size,
+            groups: self.groups,
+            push_constants,
+            ..options.interpreter.clone()
+        };
+        for &Bind {
+            set,
+            binding,
+            ref elements,
+        } in &self.pipeline.binds
+        {
+            for &(buffer, ref range) in elements {
+                let (offset, size) = (range.start as u32, range.len() as u32);
+                dispatch.bindings.push(shc_nir::BoundBuffer {
+                    set,
+                    binding,
+                    buffer,
+                    offset,
+                    size,
+                });
+            }
+        }
+        report.executed += shc_nir::interpret(shader, &dispatch, &mut report.buffers)?;
+        Ok(())
+    }
+
+    fn simulate(
+        &self,
+        report: &mut Report,
+        run: impl FnOnce(&mut Memory, Dispatch) -> Result<shc_sim::Report, Fault>,
+    ) -> Result<(), Fault> {
+        let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new(self.groups));
+        let mut addresses = vec![None; report.buffers.len()];
+        for bind in &self.pipeline.binds {
+            for (buffer, range) in &bind.elements {
+                let start = addresses[*buffer]
+                    .map_or_else(|| memory.upload(&report.buffers[*buffer]), Ok)?;
+                addresses[*buffer] = Some(start);
+                let (address, bytes) = (start + range.start as u64, range.len() as u32);
+                dispatch.buffers.push(BoundBuffer {
+                    set: bind.set,
+                    binding: bind.binding,
+                    address,
+                    bytes,
+                });
+            }
+        }
+        dispatch.push_constants = self.push_constants(report);
+        let done = run(&mut memory, dispatch)?;
+        report.executed += done.executed;
+        report.cycles += done.cycles.unwrap_or(0);
+        report.ops.extend(done.ops);
+        for (data, address) in report.buffers.iter_mut().zip(addresses) {
+            if let Some(address) = address {
+                *data = memory.read(address, data.len())?;
+            }
+        }
+        Ok(())
+    }
+}
