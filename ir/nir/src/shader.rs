@@ -1,7 +1,7 @@
 //! A compute shader: its code, and what a launch must know of it.
 
 use crate::Function;
-use shc_abi::{Arg, Binding};
+use shc_abi::{Arg, Binding, Stage};
 use shc_support::HashMap;
 
 /// The deepest nest of ifs, loops and scopes that a reader accepts.
@@ -59,6 +59,12 @@ pub struct Info {
 }
 
 impl Info {
+    /// The stage with its facts, which passes ask about waves and groups.
+    #[inline]
+    pub fn stage(&self) -> Stage {
+        Stage::compute(self.workgroup_size)
+    }
+
     pub fn invocations(&self) -> u32 {
         self.workgroup_size.iter().product()
     }

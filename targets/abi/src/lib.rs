@@ -3,7 +3,9 @@
 mod arguments;
 mod kernargs;
 mod registers;
+mod stage;
 
 pub use arguments::*;
 pub use kernargs::Kernargs;
 pub use registers::*;
+pub use stage::{EntryExec, Stage};
