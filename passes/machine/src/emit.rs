@@ -82,7 +82,7 @@ fn constant_address(program: &Program, address: Operand, code: &mut Code) {
     );
     code.insts
         .push(isa::Inst::new(Hw::s_getpc_b64, &[operand(address)], &[]));
-    if program.config.info().generation == isa::Generation::Gfx12 {
+    if program.config.info().getpc_drops_sign {
         // It gives the 48 bits of the address without their sign.
         code.insts
             .push(isa::Inst::new(Hw::s_sext_i32_i16, &[high], &[high]));

@@ -12,7 +12,7 @@
 use crate::{Demand, Limits, Liveness};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
-use shc_isa::{Access, Flags, Generation, Space, Timing};
+use shc_isa::{Access, Flags, Space, Timing};
 use shc_machine::{
     Bank, BlockId, File, Graph, InstFlags, InstId, Op, Ordering, Program, Pseudo, Temp,
 };
@@ -136,8 +136,7 @@ impl Scheduler {
             near_loads,
             far_loads: cap(limits.for_loads(program, liveness.demand)),
         };
-        let overlaps_arithmetic =
-            program.config.info().generation > Generation::Gfx9 || program.has_matrices;
+        let overlaps_arithmetic = program.config.info().overlaps_arithmetic || program.has_matrices;
         for block in program.blocks.ids() {
             let insts = program.block_insts(block);
             // Less than the markers, the branch and three instructions leaves no choice worth making.
@@ -194,7 +193,7 @@ fn timing(program: &Program, inst: InstId) -> (u32, u32) {
         // What anything but an MFMA that adds to the result must wait.
         Timing::Mfma { passes, .. } => return (u32::from(passes) + 3, 0),
         // gfx9 finishes one instruction of a wave before it starts the next.
-        _ if program.config.info().generation == Generation::Gfx9 => 0,
+        _ if !program.config.info().overlaps_arithmetic => 0,
         Timing::Salu => return (1, 0),
         Timing::SaluFloat => return (3, 0),
         Timing::Valu | Timing::Valu64 => 4,

@@ -11,7 +11,7 @@ use crate::replay::{Pass, Replay};
 use crate::{Context, Options};
 use shc_abi::Kernargs;
 use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, DESCRIPTOR_BYTES, MAX_PUSH_BYTES, MAX_USER_SGPRS};
-use shc_isa::{Config, ScratchSetup, Target};
+use shc_isa::{Config, ScratchSetup};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::{Diagnostic, HashMap};
@@ -212,11 +212,7 @@ fn registers(old: &[Arg], config: Config, preloaded: u32) -> Vec<Arg> {
     user.extend((0..preloaded).map(|dword| ArgKind::Kernarg(4 * dword as u16)));
 
     // In wave32, gfx1100 sets up a wave's SGPRs wrongly unless there are at least 16 to set up.
-    let must_fill = config
-        == Config {
-            target: Target::Gfx1100,
-            wave_size: 32,
-        };
+    let must_fill = config.info().sgpr_init_bug && config.wave_size == 32;
     let mut system = vec![
         ArgKind::Group(0),
         ArgKind::Group(1),

@@ -4,43 +4,9 @@
 //! the device also needs coherent accesses to pass that cache by, and an acquire to empty it.
 
 use crate::Selection;
-use shc_isa::{self as isa, Cache, Generation, Op as Hw, Target};
+use shc_isa::{Cache, Op as Hw};
 use shc_machine::{Operand, Pending, Pseudo};
 use shc_nir::{Attrs, Scope, Value};
-
-/// The bits that take an access to the cache that the whole device shares.
-pub fn device_coherent(target: Target, access: isa::Access) -> Cache {
-    use isa::Access::{Atomic, Load, Store};
-    match (target, access) {
-        (Target::Gfx1200, _) => Cache::SCOPE_DEV,
-        (_, Atomic(_)) | (Target::Gfx1100, Store) => Cache::empty(),
-        (Target::Gfx942, _) => Cache::SC1,
-        (Target::Gfx1010 | Target::Gfx1030, Load) => Cache::GLC | Cache::DLC,
-        (Target::Gfx900 | Target::Gfx1010 | Target::Gfx1030 | Target::Gfx1100, _) => Cache::GLC,
-    }
-}
-
-/// The same for a scalar load, which has no `sc1`.
-pub fn scalar_coherent(target: Target) -> Cache {
-    if target == Target::Gfx942 {
-        Cache::GLC
-    } else {
-        device_coherent(target, isa::Access::Load)
-    }
-}
-
-fn invalidations(target: Target) -> &'static [(Hw, Cache)] {
-    const NONE: Cache = Cache::empty();
-    match target {
-        // The `_vol` form drops only lines of the memory type that HSA gives its buffers.
-        Target::Gfx900 => &[(Hw::buffer_wbinvl1, NONE)],
-        Target::Gfx942 => &[(Hw::buffer_inv, Cache::SC1)],
-        Target::Gfx1010 | Target::Gfx1030 | Target::Gfx1100 => {
-            &[(Hw::buffer_gl1_inv, NONE), (Hw::buffer_gl0_inv, NONE)]
-        }
-        Target::Gfx1200 => &[(Hw::global_inv, Cache::SCOPE_DEV)],
-    }
-}
 
 impl Selection<'_> {
     fn control_cache(&mut self, op: Hw, cache: Cache) {
@@ -68,7 +34,7 @@ impl Selection<'_> {
         pending.set(Pending::SHARED, orders_group && barrier.shared);
         // On gfx9 the cache of a compute unit keeps the accesses of all its waves in order.
         let waits_for_buffers =
-            orders_group && barrier.buffers && self.config.info().generation > Generation::Gfx9;
+            orders_group && barrier.buffers && !self.config.info().unit_orders_accesses;
         pending.set(
             Pending::LOADS | Pending::STORES,
             orders_device || waits_for_buffers,
@@ -86,9 +52,9 @@ impl Selection<'_> {
             }
         }
         if orders_device && barrier.acquire {
-            invalidations(self.config.target)
-                .iter()
-                .for_each(|&(op, cache)| self.control_cache(op, cache));
+            for &(op, cache) in self.config.info().coherence.invalidates {
+                self.control_cache(op, cache);
+            }
         }
         Some(Operand::OFF)
     }

@@ -2,7 +2,7 @@
 
 use crate::Selection;
 use arrayvec::ArrayVec;
-use shc_isa::{Flags, Implicit, Mods, Op as Hw, OperandInfo, Place, Reg, Target, Type};
+use shc_isa::{Flags, Implicit, Mods, Op as Hw, OperandInfo, Place, Reg, Type};
 use shc_machine::{Class, InstFlags, InstId, Op, Operand, Pseudo};
 
 /// A value that this block has already brought into another file.
@@ -198,7 +198,7 @@ impl Selection<'_> {
         }
         let inst = self.push(op, &defs, &srcs);
         self.program.insts[inst].mods = mods;
-        if is_wide_product && self.config.target == Target::Gfx1100 {
+        if is_wide_product && self.config.info().mad64_overlap_bug {
             self.program.insts[inst].flags |= InstFlags::EARLY_CLOBBER;
         }
         [defs[0], defs.get(1).copied().unwrap_or(Operand::OFF)]

@@ -3,7 +3,7 @@
 use crate::Selection;
 use shc_abi::ArgKind;
 use shc_abi::delivered_args;
-use shc_isa::{Op as Hw, Reg, ScratchSetup, Target};
+use shc_isa::{Op as Hw, Reg, ScratchSetup};
 use shc_machine::{BlockKind, Class, Operand, Pseudo};
 use shc_nir::{Attrs, Op, Value};
 use smallvec::SmallVec;
@@ -66,9 +66,9 @@ impl Selection<'_> {
     /// NIR finds the wave's index in bits 11:6 of the group info on gfx942, as RADV has it, and in bits 24:20 from
     /// gfx1030 on. But gfx942 has it only in bits 24:20, and gfx1200 only in a trap register.
     fn complete_group_info(&mut self, info: Operand) -> Operand {
-        let (index, position) = match self.config.target {
-            Target::Gfx942 => (self.field(info, 20, 5, false), 6),
-            _ if self.config.info().ids_in_ttmp => (
+        let (index, position) = match self.config.info().wave_index {
+            shc_isa::WaveIndex::Disputed => (self.field(info, 20, 5, false), 6),
+            shc_isa::WaveIndex::Ttmp => (
                 self.field(Operand::fixed(Reg::ttmp(8), 1), 25, 5, false),
                 20,
             ),

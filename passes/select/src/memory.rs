@@ -1,11 +1,10 @@
 //! Loads, stores and atomics: first the address for the space, then the instruction for the kind of access.
 
 use crate::Selection;
-use crate::barrier::{device_coherent, scalar_coherent};
 use crate::values::dwords;
 use arrayvec::ArrayVec;
 use shc_isa::Op::{self as Hw, *};
-use shc_isa::{self as isa, Atomic, Generation, Mods, Place, Reg, Space};
+use shc_isa::{self as isa, Atomic, Mods, Place, Reg, Space};
 use shc_machine::{Class, InstFlags, InstId, Operand, Ordering, Pseudo};
 use shc_nir::{Access, AtomicOp, Attrs, Memory, Op, Properties, Type, Value};
 use std::ops::RangeInclusive;
@@ -296,9 +295,7 @@ impl Selection<'_> {
     /// From gfx10 on the halves of a wave64 access memory one after the other, and another wave may write between them.
     fn halves_can_differ(&self, space: Space) -> bool {
         let has_neighbours = space != Space::Lds || self.program.invocations > 64;
-        self.config.wave_size == 64
-            && self.config.info().generation >= Generation::Gfx10
-            && has_neighbours
+        self.config.wave_size == 64 && self.config.info().wave64_in_halves && has_neighbours
     }
 
     /// NIR does not say which loads of shared memory are atomic, so each of them comes here.
@@ -386,7 +383,7 @@ impl Selection<'_> {
             self.program.insts[inst].ordering,
         ) = (imm, Ordering::Free);
         if location.memory.access.contains(Access::COHERENT) {
-            self.program.insts[inst].mods.cache = scalar_coherent(self.config.target);
+            self.program.insts[inst].mods.cache = self.config.info().coherence.scalar_load;
         }
         Some(result)
     }
@@ -483,7 +480,7 @@ impl Selection<'_> {
         if matches!(location.space, Space::Buffer | Space::Global)
             && (is_coherent || matches!(kind, isa::Access::Atomic(_)))
         {
-            mods.cache = device_coherent(self.config.target, kind);
+            mods.cache = self.config.info().coherence.bits(kind);
         }
         let id = self.push(op, result.as_slice(), &srcs);
         let inst = &mut self.program.insts[id];
@@ -527,7 +524,7 @@ impl Selection<'_> {
 
         // NIR has the expected value first. So has LDS before gfx11; all others want the new one first.
         let mut data: ArrayVec<Operand, 2> = data.iter().map(|&arg| self.get(arg)).collect();
-        if location.space != Space::Lds || self.config.info().generation >= Generation::Gfx11 {
+        if location.space != Space::Lds || !self.config.info().lds_compares_first {
             data.reverse();
         }
         let is_tied = returns && location.space == Space::Buffer;

@@ -13,6 +13,8 @@ pub struct OpInfo {
     /// Registers that are read without being named. Vector ops read exec unless they have `IGNORES_EXEC`.
     pub reads: Implicit,
     pub writes: Implicit,
+    /// Which lanes must be active when it runs.
+    pub exec_need: ExecNeed,
     pub immediate: Immediate,
     pub timing: Timing,
     /// The op that gives the same result with the first two sources exchanged.
@@ -52,6 +54,20 @@ impl OpInfo {
             Format::Buffer | Format::Flat | Format::Global | Format::Scratch => Unit::Vmem,
         }
     }
+}
+
+/// Which lanes an op needs in exec. The choices differ only where some lanes are in the wave but
+/// not in the invocation: a fragment shader's helper lanes, or lanes that a branch has turned off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ExecNeed {
+    /// Extra lanes do no harm, as they change only their own registers and scratch memory.
+    Any,
+    /// The live lanes and no others, since other invocations can see what it does.
+    Exact,
+    /// All four lanes of each quad that has a live lane, since it takes derivatives across them.
+    WholeQuad,
+    /// Every lane of the wave, since its operands are spread over all of them.
+    WholeWave,
 }
 
 /// The family of encodings. Memory ops have their result in `defs[0]`, and their sources in fixed places, with

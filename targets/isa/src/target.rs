@@ -1,5 +1,6 @@
 //! The six chips and what each can do. Passes ask for a capability, never for a generation.
 
+use crate::{Access, Cache, Op};
 use shc_support::Diagnostic;
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -56,6 +57,54 @@ pub enum Counters {
     Split,
 }
 
+/// Where the hardware tells a wave its index in the workgroup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaveIndex {
+    /// Bits 11:6 of the group info hold the ordered-append term, which is the index only while the
+    /// dispatch initiator has `ORDERED_APPEND_*` at 0.
+    OrderedAppend,
+    /// The manual has it in bits 24:20 of the group info, but RADV reads bits 11:6.
+    Disputed,
+    /// Bits 24:20 of the group info.
+    GroupInfo,
+    /// Bits 29:25 of ttmp8.
+    Ttmp,
+}
+
+impl WaveIndex {
+    /// Whether the index can be taken from the hardware whatever the driver does.
+    pub const fn is_reliable(self) -> bool {
+        matches!(self, Self::GroupInfo | Self::Ttmp)
+    }
+}
+
+/// How accesses become visible to the whole device. Each compute unit has a cache of its own,
+/// which a coherent access must pass by and an acquire must empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Coherence {
+    /// The bits that take a vector load to the cache that the device shares.
+    pub load: Cache,
+    /// The same for a store.
+    pub store: Cache,
+    /// The same for an atomic.
+    pub atomic: Cache,
+    /// The same for a scalar load.
+    pub scalar_load: Cache,
+    /// The instructions of an acquire, in order, each with its cache bits.
+    pub invalidates: &'static [(Op, Cache)],
+}
+
+impl Coherence {
+    /// The bits that make a vector access of this kind coherent.
+    pub const fn bits(&self, access: Access) -> Cache {
+        match access {
+            Access::Load => self.load,
+            Access::Store => self.store,
+            Access::Atomic(_) => self.atomic,
+        }
+    }
+}
+
 /// What a chip has and allows. Register counts that depend on the wave size are methods of [`Config`].
 #[derive(Clone, Debug)]
 pub struct TargetInfo {
@@ -110,6 +159,21 @@ pub struct TargetInfo {
     /// The lanes among which `ds_bpermute_b32` picks in wave64.
     pub bpermute_reach: u32,
     pub across_halves: AcrossHalves,
+    /// A wave may start an ALU instruction before its previous one has finished.
+    pub overlaps_arithmetic: bool,
+    /// A wave64 runs as two halves, and another wave may access memory between them.
+    pub wave64_in_halves: bool,
+    /// A WMMA wants the whole of both factors in every 16 lanes, and a register for each element
+    /// of its sum.
+    pub repeats_matrix_factors: bool,
+    /// `s_getpc_b64` gives the 48 bits of the address without their sign.
+    pub getpc_drops_sign: bool,
+    /// A wave can give its VGPRs back before its stores have finished, by a message.
+    pub frees_vgprs_early: bool,
+    /// A branch over exactly 0x3f dwords goes wrong.
+    pub branch_offset_bug: bool,
+    /// `v_mad_u64_u32` and `v_mad_i64_i32` go wrong if the result overlaps a source.
+    pub mad64_overlap_bug: bool,
 
     /// A buffer's scalar load takes only the non-negative part.
     pub smem_offset: RangeInclusive<i32>,
@@ -132,6 +196,15 @@ pub struct TargetInfo {
     pub split_barrier: bool,
     /// The instructions that one `s_clause` may cover; 0 without clauses.
     pub max_clause: u32,
+    /// Stores may form clauses, as loads may.
+    pub store_clauses: bool,
+    /// How accesses are made coherent across the device.
+    pub coherence: Coherence,
+    /// The cache of a compute unit keeps the accesses of all its waves in order.
+    pub unit_orders_accesses: bool,
+    /// An LDS compare-and-swap has the value to compare with in `data0` and the new one in `data1`.
+    /// If not, they are the other way round, as in vector memory.
+    pub lds_compares_first: bool,
 
     pub scratch_setup: ScratchSetup,
     /// The granule of a wave's scratch memory, in bytes.
@@ -144,6 +217,12 @@ pub struct TargetInfo {
     pub packed_local_ids: bool,
     /// The workgroup ids come in ttmp9 and ttmp7.
     pub ids_in_ttmp: bool,
+    /// Where a wave finds its index in the workgroup.
+    pub wave_index: WaveIndex,
+    /// By Vulkan's default convention the workgroup counts come in SGPRs, and not by address.
+    pub grid_in_sgprs: bool,
+    /// In wave32, a wave's SGPRs are set up wrongly unless there are at least 16 to set up.
+    pub sgpr_init_bug: bool,
     pub kernarg_preload: bool,
     /// The prefetcher reads past the last instruction: code is aligned to this many bytes ...
     pub padding_alignment: u32,
@@ -191,6 +270,13 @@ const GFX900: TargetInfo = TargetInfo {
     d16_keeps_other_half: true,
     bpermute_reach: 64,
     across_halves: AcrossHalves::Direct,
+    overlaps_arithmetic: false,
+    wave64_in_halves: false,
+    repeats_matrix_factors: false,
+    getpc_drops_sign: false,
+    frees_vgprs_early: false,
+    branch_offset_bug: false,
+    mad64_overlap_bug: false,
     smem_offset: signed(21),
     buffer_offset: 0..=4095,
     global_offset: signed(13),
@@ -203,6 +289,17 @@ const GFX900: TargetInfo = TargetInfo {
     max_smem_count: 15,
     split_barrier: false,
     max_clause: 0,
+    store_clauses: false,
+    coherence: Coherence {
+        load: Cache::GLC,
+        store: Cache::GLC,
+        atomic: Cache::empty(),
+        scalar_load: Cache::GLC,
+        // The `_vol` form drops only lines of the memory type that HSA gives its buffers.
+        invalidates: &[(Op::buffer_wbinvl1, Cache::empty())],
+    },
+    unit_orders_accesses: true,
+    lds_compares_first: true,
     scratch_setup: ScratchSetup::Register,
     scratch_granule: 1024,
     scratch_without_address: false,
@@ -210,6 +307,9 @@ const GFX900: TargetInfo = TargetInfo {
     scratch_signed_address: false,
     packed_local_ids: false,
     ids_in_ttmp: false,
+    wave_index: WaveIndex::OrderedAppend,
+    grid_in_sgprs: false,
+    sgpr_init_bug: false,
     kernarg_preload: false,
     padding_alignment: 4,
     padding_bytes: 0,
@@ -229,7 +329,14 @@ const GFX942: TargetInfo = TargetInfo {
     scratch_without_address: true,
     scratch_with_both_addresses: true,
     packed_local_ids: true,
+    wave_index: WaveIndex::Disputed,
     kernarg_preload: true,
+    coherence: Coherence {
+        load: Cache::SC1,
+        store: Cache::SC1,
+        invalidates: &[(Op::buffer_inv, Cache::SC1)],
+        ..GFX900.coherence
+    },
     padding_alignment: 64,
     padding_bytes: 1024,
     ..GFX900
@@ -262,6 +369,19 @@ const GFX1010: TargetInfo = TargetInfo {
     max_lds_count: 63,
     max_smem_count: 63,
     max_clause: 63,
+    overlaps_arithmetic: true,
+    wave64_in_halves: true,
+    branch_offset_bug: true,
+    coherence: Coherence {
+        load: Cache::GLC.union(Cache::DLC),
+        scalar_load: Cache::GLC.union(Cache::DLC),
+        invalidates: &[
+            (Op::buffer_gl1_inv, Cache::empty()),
+            (Op::buffer_gl0_inv, Cache::empty()),
+        ],
+        ..GFX900.coherence
+    },
+    unit_orders_accesses: false,
     scratch_setup: ScratchSetup::Setreg,
     padding_alignment: 64,
     padding_bytes: 192,
@@ -275,6 +395,9 @@ const GFX1030: TargetInfo = TargetInfo {
     max_waves: 16,
     lds_granule: 1024,
     flat_offset: 0..=2047,
+    branch_offset_bug: false,
+    wave_index: WaveIndex::GroupInfo,
+    grid_in_sgprs: true,
     scratch_without_address: true,
     ..GFX1010
 };
@@ -293,6 +416,18 @@ const GFX1100: TargetInfo = TargetInfo {
     flat_offset: 0..=4095,
     buffer_word3: 0x3001_6fac,
     max_clause: 32,
+    store_clauses: true,
+    coherence: Coherence {
+        load: Cache::GLC,
+        store: Cache::empty(),
+        scalar_load: Cache::GLC,
+        ..GFX1030.coherence
+    },
+    lds_compares_first: false,
+    repeats_matrix_factors: true,
+    frees_vgprs_early: true,
+    mad64_overlap_bug: true,
+    sgpr_init_bug: true,
     scratch_setup: ScratchSetup::Preset,
     scratch_granule: 256,
     scratch_with_both_addresses: true,
@@ -319,6 +454,18 @@ const GFX1200: TargetInfo = TargetInfo {
     split_barrier: true,
     scratch_signed_address: true,
     ids_in_ttmp: true,
+    wave_index: WaveIndex::Ttmp,
+    coherence: Coherence {
+        load: Cache::SCOPE_DEV,
+        store: Cache::SCOPE_DEV,
+        atomic: Cache::SCOPE_DEV,
+        scalar_load: Cache::SCOPE_DEV,
+        invalidates: &[(Op::global_inv, Cache::SCOPE_DEV)],
+    },
+    repeats_matrix_factors: false,
+    getpc_drops_sign: true,
+    mad64_overlap_bug: false,
+    sgpr_init_bug: false,
     ..GFX1100
 };
 

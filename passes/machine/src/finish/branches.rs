@@ -9,7 +9,7 @@
 
 use super::emit::{Image, Jump, put};
 use shc_isa::hazards::{FAULTY_BRANCH_DISTANCE, wait_before_new_branch};
-use shc_isa::{Config, Flags, Inst, Op, Target, decode};
+use shc_isa::{Config, Flags, Inst, Op, decode};
 
 const LEAST_RANGE: u32 = 32;
 const FULL_RANGE: u32 = i16::MAX as u32;
@@ -50,7 +50,7 @@ impl Branches {
 
     /// An `s_nop` after such a branch lengthens it and the earlier ones across it, so the last goes first.
     fn avoid_faulty_distance(&mut self, image: &mut Image, config: Config) {
-        if config.target != Target::Gfx1010 {
+        if !config.info().branch_offset_bug {
             return;
         }
         self.additions.clear();

@@ -13,7 +13,7 @@ use super::listing::Listing;
 use super::waits::Waits;
 use shc_isa::fields::{DelayAlu, Dependency};
 use shc_isa::hazards::{Facts, Kinds, Roles, Survey};
-use shc_isa::{Config, Flags, Generation, Op, Reg, Timing};
+use shc_isa::{Config, Flags, Op, Reg, Timing};
 
 #[derive(Clone, Copy)]
 pub(super) enum Slot {
@@ -38,7 +38,7 @@ const LONGEST_SKIP: usize = 5;
 impl Hints {
     pub fn insert(&mut self, listing: &Listing, code: &Code, waits: &Waits, options: &Options) {
         let config = listing.survey.config();
-        let delays = options.hints && config.target.generation() >= Generation::Gfx11;
+        let delays = options.hints && Op::s_delay_alu.exists_on(config.target);
         let longest_clause = if options.hints {
             config.info().max_clause as usize
         } else {
@@ -112,8 +112,7 @@ impl Hints {
 /// How many of these instructions, from the first, belong in one clause.
 fn clause_length(listing: &Listing, code: &Code, order: &[u32]) -> usize {
     let survey = &listing.survey;
-    // gfx10 has clauses only for loads.
-    let allowed = if survey.config().target.generation() >= Generation::Gfx11 {
+    let allowed = if survey.config().info().store_clauses {
         Kinds::STORE
     } else {
         Kinds::empty()

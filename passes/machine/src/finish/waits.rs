@@ -7,7 +7,7 @@
 use super::code::{Code, Options};
 use super::listing::Listing;
 use shc_isa::hazards::{DEALLOC_VGPRS, Flow, Kinds, Model, State, Wait};
-use shc_isa::{Flags, Generation, Inst, Op};
+use shc_isa::{Flags, Inst, Op};
 use std::ops::Range;
 
 /// How often a block's state may change before the worst is assumed of it.
@@ -33,7 +33,7 @@ impl Waits {
         let config = listing.survey.config();
         // Giving the registers back early lets another wave start only if it is registers that keep it out.
         self.frees_vgprs = options.hints
-            && config.target.generation() >= Generation::Gfx11
+            && config.info().frees_vgprs_early
             && listing.survey.vgprs() > config.register_budget(config.info().max_waves).vgprs;
         self.model.prepare(&listing.survey);
         self.order.clear();

@@ -7,7 +7,7 @@ use super::tables::Tables;
 use super::{load_near, memory, subgroup};
 use crate::replay::Liveness;
 use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES, MAX_USER_SGPRS};
-use shc_isa::{Config, ScratchSetup, Target};
+use shc_isa::{Config, ScratchSetup};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::{Diagnostic, HashMap};
@@ -144,7 +144,7 @@ impl Arguments {
     }
 
     fn grid_kind(&self) -> ArgKind {
-        if self.config.target >= Target::Gfx1030 {
+        if self.config.info().grid_in_sgprs {
             ArgKind::Grid
         } else {
             ArgKind::GridAddress
@@ -250,7 +250,7 @@ impl Arguments {
             Op::LoadSubgroupId if let Some(index) = self.wave_index => index,
             Op::LoadSubgroupId if !in_traps => {
                 let info = self.load(s, ArgKind::GroupInfo, 0)?;
-                let id = build!(s, (Ubfe info {if self.config.target >= Target::Gfx1030 { 20 } else { 6 }} 5));
+                let id = build!(s, (Ubfe info {if self.config.info().wave_index.is_reliable() { 20 } else { 6 }} 5));
                 s.bound(id, (waves - 1).into());
                 id
             }
@@ -468,7 +468,7 @@ impl Arguments {
 /// is that index only while the dispatch initiator has `ORDERED_APPEND_*` at 0. For gfx942, the manual and RADV
 /// disagree about the bits. The local ids depend on neither.
 pub(crate) fn trusts_group_info(config: Config) -> bool {
-    config.target >= Target::Gfx1030
+    config.info().wave_index.is_reliable()
 }
 
 fn local_index(s: &mut Simplifier, [x, y, z]: [Value; 3]) -> Value {

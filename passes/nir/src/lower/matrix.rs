@@ -4,7 +4,7 @@
 
 use super::memory::Pieces;
 use super::subgroup::lane;
-use shc_isa::{Config, Generation, Op as Hw, Target};
+use shc_isa::{Config, Op as Hw, Target};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -13,10 +13,10 @@ use shc_support::Diagnostic;
 pub fn matrix_layout(target: Target) -> Option<MatrixLayout> {
     match (
         Hw::v_wmma_f32_16x16x16_f16.exists_on(target),
-        target.generation(),
+        target.info().repeats_matrix_factors,
     ) {
-        (true, Generation::Gfx11) => Some(MatrixLayout::Repeated),
-        (true, _) => Some(MatrixLayout::Crossed),
+        (true, true) => Some(MatrixLayout::Repeated),
+        (true, false) => Some(MatrixLayout::Crossed),
         (false, _) => Hw::v_mfma_f32_16x16x16_f16
             .exists_on(target)
             .then_some(MatrixLayout::InOrder),

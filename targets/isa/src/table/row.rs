@@ -1,8 +1,8 @@
 //! The words in which rows are written. What follows from a row's format and types is filled in here.
 
 use crate::{
-    Access, Atomic, Compare, Condition, Domain, Flags, Format, Half, Immediate, Implicit, Memory,
-    Modifiers,
+    Access, Atomic, Compare, Condition, Domain, ExecNeed, Flags, Format, Half, Immediate, Implicit,
+    Memory, Modifiers,
 };
 use crate::{Op, OpInfo, OperandInfo, Place, Space, Target, Timing, Type, Unit};
 
@@ -68,6 +68,7 @@ const fn row(format: Format, defs: Operands, srcs: Operands) -> Row {
         modifiers: Modifiers::empty(),
         reads: Implicit::empty(),
         writes: Implicit::empty(),
+        exec_need: ExecNeed::Any,
         immediate: Immediate::None,
         timing: Timing::Salu,
         commuted: None,
@@ -160,7 +161,11 @@ macro_rules! matrix {
                 operand(Place::Accumulator, Type::$sum, $sum_dwords),
             ]
         };
-        vop3p(sum, sources).plain().cross_lane().needs_lanes()
+        vop3p(sum, sources)
+            .plain()
+            .cross_lane()
+            .needs_lanes()
+            .exec(crate::ExecNeed::WholeWave)
     }};
 }
 
@@ -214,6 +219,7 @@ words! { |row|
     forms(accumulating: Op, factor: Op, addend: Op) = row.accumulating(accumulating).literal_forms(factor, addend);
     short_immediate(op: Op) => row.info.short_immediate = Some(op);
 
+    exec(need: ExecNeed) => row.info.exec_need = need;
     needs_lanes() => row.info.flags = row.info.flags.difference(Flags::SAFE_WITHOUT_LANES);
     ignores_exec() => (row.info.reads, row.info.flags) = (Implicit::empty(), row.info.flags.union(Flags::IGNORES_EXEC));
     reads_def() = row.flags(Flags::READS_DEF);
@@ -284,7 +290,13 @@ impl Row {
             d16: None,
             pair_stride: 0,
         });
-        self
+        // Scratch memory is the lane's own, and a helper lane must be able to spill to it.
+        let is_private = matches!(space, Space::Scratch);
+        if matches!(access, Access::Load) || is_private || self.info.is(Flags::IGNORES_EXEC) {
+            self
+        } else {
+            self.exec(ExecNeed::Exact)
+        }
     }
 
     pub const fn atomic(self, atomic: Atomic) -> Self {
