@@ -9,7 +9,7 @@ use shc_machine::{Bank, Program};
 use shc_machine_passes::finish::{self, Code, Finisher, Output};
 use shc_machine_passes::*;
 use shc_nir::{Cfg, ConstructId, Value};
-use shc_nir_passes::backend::{Closer, Divergence, Tupler};
+use shc_nir_passes::{Lcssa, MatrixPhis, analysis::Divergence};
 use shc_select::{Selector, Uniformity};
 use std::fmt::Display;
 
@@ -23,8 +23,8 @@ pub struct Compiler {
     pub(crate) kernargs: Option<crate::Kernargs>,
     pub(crate) assumptions: Vec<Assumption>,
     cfg: Cfg,
-    closer: Closer,
-    tupler: Tupler,
+    lcssa: Lcssa,
+    matrix_phis: MatrixPhis,
     pub(crate) divergence: Divergence,
 
     pub(crate) program: Program,
@@ -146,8 +146,8 @@ impl Compiler {
             }
             Pass::Divergence => {
                 self.cfg.compute(&shader.main);
-                self.closer.run(&mut shader.main, &self.cfg)?;
-                self.tupler.run(&mut shader.main, &self.cfg);
+                self.lcssa.run(&mut shader.main, &self.cfg)?;
+                self.matrix_phis.run(&mut shader.main, &self.cfg);
                 self.divergence.compute(&shader.main, &self.cfg);
             }
             Pass::Select => {

@@ -11,7 +11,7 @@ pub use shc_machine as machine;
 pub use shc_machine_passes::finish::Code;
 pub use shc_machine_passes::{Limits, Liveness, Lowering};
 pub use shc_nir as nir;
-pub use shc_nir_passes::backend::{Closer, Divergence};
+pub use shc_nir_passes::{Lcssa, analysis::Divergence};
 pub use shc_select::Selector;
 
 /// The compiler's state between two passes. A part means nothing until its pass has run.

@@ -1,16 +1,23 @@
 //! shc's optimiser, lowering and divergence analysis.
 
-pub mod backend;
+#[warn(missing_docs)]
+pub mod analysis;
 mod hsa;
 mod inline;
+#[warn(missing_docs)]
+mod lcssa;
 mod lower;
+#[warn(missing_docs)]
+mod matrix_phis;
 mod optimize;
 mod registers;
 mod replay;
 #[cfg(test)]
 mod tests;
 
+pub use lcssa::Lcssa;
 pub use lower::{check_lowered, matrix_layout};
+pub use matrix_phis::MatrixPhis;
 
 use shc_abi::Binding;
 use shc_isa::Config;

@@ -4,7 +4,7 @@ use crate::{compile, run};
 use pretty_assertions::assert_eq;
 use shc::Config;
 use shc_nir::Op;
-use shc_nir_passes::backend::{Closer, Divergence};
+use shc_nir_passes::{Lcssa, analysis::Divergence};
 
 /// Counts `%i` up to a limit, in a loop that stores it at the end. `%limit` is the line that defines `%3`.
 fn counting_to(limit: &str) -> String {
@@ -46,7 +46,7 @@ fn counting_to(limit: &str) -> String {
 fn inside_and_after(text: &str) -> [bool; 2] {
     let mut function = shc::parse_nir(text).unwrap().remove(0).main;
     let cfg = shc_nir::Cfg::of(&function);
-    Closer::default().run(&mut function, &cfg).unwrap();
+    Lcssa::default().run(&mut function, &cfg).unwrap();
     let divergence = Divergence::of(&function);
     [Op::Imul, Op::Ixor].map(|op| {
         divergence.is_divergent(

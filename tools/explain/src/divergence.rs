@@ -7,7 +7,7 @@ use crate::table::{printable, table};
 use shc::research::nir::{
     Cfg, ConstructId, ConstructKind, Function, Jump, Op, Properties, Type, Value,
 };
-use shc::research::{Closer, Divergence};
+use shc::research::{Divergence, Lcssa};
 use shc::{Diagnostic, Shader};
 use shc_support::HashMap;
 use std::collections::VecDeque;
@@ -27,7 +27,7 @@ impl Explanation {
         // The analysis does not look into callees.
         let mut read = self.record.read.clone();
         let cfg = Cfg::of(&read.main);
-        Closer::default().run(&mut read.main, &cfg)?;
+        Lcssa::default().run(&mut read.main, &cfg)?;
         if let Some(answer) = read
             .callees
             .is_empty()

@@ -4,7 +4,7 @@
 //! Requires: valid NIR without calls, and its liveness.
 //! Ensures:  memory and each lane's result are those of some order of the lanes.
 
-use crate::backend::Divergence;
+use crate::analysis::Divergence;
 use crate::lower::subgroup;
 use crate::replay::Liveness;
 use arrayvec::ArrayVec;
