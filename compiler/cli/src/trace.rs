@@ -1,7 +1,7 @@
 //! The options of `shc run` that follow one wave through the simulator.
 
 use crate::io::{self, Failure, Outcome};
-use shc_sim::Trace;
+use shc_gpu::Trace;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

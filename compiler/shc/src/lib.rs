@@ -21,6 +21,8 @@
 mod assumptions;
 mod binary;
 mod checks;
+#[cfg(feature = "code-objects")]
+mod code_object;
 mod error;
 pub mod nir;
 mod options;

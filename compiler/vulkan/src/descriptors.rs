@@ -64,7 +64,7 @@ impl Set {
     }
 
     /// Lists every descriptor for a dispatch.
-    pub fn resolve(&self, set: u32, dynamic_offsets: &[u32], out: &mut Vec<shc_sim::BoundBuffer>) {
+    pub fn resolve(&self, set: u32, dynamic_offsets: &[u32], out: &mut Vec<shc_gpu::BoundBuffer>) {
         let (descriptors, mut offsets) = (
             self.descriptors.lock().unwrap(),
             dynamic_offsets.iter().copied(),
@@ -77,7 +77,7 @@ impl Set {
                     0
                 };
                 let (address, bytes) = (span.address + u64::from(offset), span.bytes as u32);
-                out.push(shc_sim::BoundBuffer {
+                out.push(shc_gpu::BoundBuffer {
                     set,
                     binding: binding.number,
                     address,

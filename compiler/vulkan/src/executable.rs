@@ -1,7 +1,7 @@
 //! What a pipeline keeps of a compile, and its form in a pipeline cache.
 
 use shc::{Arg, Binary, Config, Target};
-use shc_sim::{ShaderRegisters, VulkanKernel};
+use shc_gpu::{ShaderRegisters, VulkanKernel};
 
 /// The name and the meaning of each of [`Executable::statistics`].
 pub const STATISTICS: [(&str, &str); 11] = [

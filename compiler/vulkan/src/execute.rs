@@ -7,7 +7,7 @@ use crate::gpu::Gpu;
 use crate::memory::Span;
 use crate::{descriptors, query};
 use shc::ArgKind;
-use shc_sim::Dispatch;
+use shc_gpu::Dispatch;
 
 /// The error is why the device is lost.
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -152,12 +152,12 @@ impl<'a> State<'a> {
                 set.resolve(index.into(), offsets, &mut dispatch.buffers);
             }
         }
-        let mut options = shc_sim::Options::default();
+        let mut options = shc_gpu::Options::default();
         options.threads = 0;
         if self.gpu.settings.validates {
             (options.interleave, options.inexact_transcendentals) = (Some(self.invocations), true);
         }
-        shc_sim::dispatch(&self.gpu.memory(), kernel, &dispatch, &options)?;
+        shc_gpu::dispatch(&self.gpu.memory(), kernel, &dispatch, &options)?;
         self.invocations += groups
             .into_iter()
             .chain(kernel.registers.num_threads)

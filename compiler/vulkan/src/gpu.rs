@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 pub struct Gpu {
     pub settings: Settings,
-    pub memory: RwLock<shc_sim::Memory>,
+    pub memory: RwLock<shc_gpu::Memory>,
     /// The bytes that are allocated from each heap.
     pub heap_usage: [AtomicU64; 2],
     pub started: Instant,
@@ -33,7 +33,7 @@ impl Gpu {
         }
     }
 
-    pub fn memory(&self) -> RwLockReadGuard<'_, shc_sim::Memory> {
+    pub fn memory(&self) -> RwLockReadGuard<'_, shc_gpu::Memory> {
         self.memory.read().unwrap()
     }
 

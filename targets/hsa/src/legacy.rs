@@ -1,8 +1,9 @@
 //! The directives of code object version 2, which become a descriptor and a signature of today's.
 
 use crate::descriptor::{Descriptor, Setting};
-use crate::metadata::{MAX_SEGMENT_BYTES, Parameter, Signature, list, number, triple};
+use crate::metadata::{MAX_SEGMENT_BYTES, list, number, triple};
 use crate::quoted;
+use crate::signature::{Parameter, ParameterKind, Signature};
 use rmpv::Value;
 use shc_isa::Config;
 use shc_support::{Diagnostic, HashMap};
@@ -139,7 +140,7 @@ pub fn signatures(document: &Value) -> Result<HashMap<&str, Signature>, Diagnost
             let kind = snake_case(entry["ValueKind"].as_str()?).replace("multi_grid", "multigrid");
             let plain = Parameter::new(
                 entry["Name"].as_str().unwrap_or(""),
-                kind,
+                ParameterKind::named(&kind),
                 offset,
                 end - offset,
             );

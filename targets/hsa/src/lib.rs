@@ -1,25 +1,25 @@
 //! HSA code objects: the ELF files in which ROCm keeps kernels, each with a descriptor and metadata.
 //!
-//! [`from_binary`] and [`from_assembly`] write one. [`CodeObject::read`] reads one, ours or LLVM's, and
-//! [`CodeObject::launch`] starts a kernel of it on the simulator, as an HSA runtime would on a GPU.
+//! [`CompiledShader::code_object`] and [`from_assembly`] write one. [`CodeObject::read`] reads one,
+//! ours or LLVM's. The crate knows neither the compiler nor the simulator.
 
-mod arguments;
 mod assembly;
 mod compiled;
 mod descriptor;
-mod launch;
 mod legacy;
 mod listing;
 mod metadata;
 mod read;
+mod signature;
 mod target_id;
 mod write;
 mod yaml;
 
-pub use arguments::Argument;
 pub use assembly::{declares_kernels, declares_wgp_mode, from_assembly};
-pub use compiled::from_binary;
-pub use launch::Launch;
+pub use compiled::CompiledShader;
+pub use descriptor::{Descriptor, USER_SGPRS};
+pub use metadata::MAX_SEGMENT_BYTES;
+pub use signature::{Parameter, ParameterKind, Signature};
 
 use shc_isa::{Config, Target};
 use shc_support::Diagnostic;
@@ -54,9 +54,9 @@ struct Function {
 pub struct Kernel {
     name: String,
     entry: usize,
-    descriptor: descriptor::Descriptor,
+    descriptor: Descriptor,
     /// Absent if the metadata does not describe the kernel.
-    signature: Option<metadata::Signature>,
+    signature: Option<Signature>,
 }
 
 impl Kernel {
@@ -73,8 +73,30 @@ impl Kernel {
         self.descriptor.get("workgroup_processor_mode") != 0
     }
 
+    /// What tells the hardware how to start its waves.
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    /// Its parameters, if the metadata describes them.
+    pub fn signature(&self) -> Option<&Signature> {
+        self.signature.as_ref()
+    }
+
+    /// The bytes of push constants that it takes, if shc compiled it from a shader that has any.
+    pub fn push_constant_bytes(&self) -> Option<u32> {
+        Some(
+            self.signature
+                .as_ref()?
+                .parameters
+                .iter()
+                .find(|parameter| parameter.name == "push_constants")?
+                .bytes,
+        )
+    }
+
     /// The address at which its waves start.
-    fn start(&self) -> usize {
+    pub fn start(&self) -> usize {
         self.entry
             + if self.descriptor.get("user_sgpr_kernarg_preload_length") > 0 {
                 ENTRY_ALIGNMENT
@@ -125,6 +147,14 @@ impl CodeObject {
                         names()
                     ))
                 }),
+        }
+    }
+
+    /// What a loader puts in memory, or why it cannot run: a relocation could not be applied.
+    pub fn image(&self) -> Result<&[u8], &str> {
+        match &self.unlinked {
+            Some(cause) => Err(cause),
+            None => Ok(&self.image),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The metadata note: a MessagePack document that tells a runtime what arguments each kernel takes.
 
 use crate::Kernel;
+use crate::signature::{Parameter, ParameterKind, Signature};
 use crate::target_id::TargetId;
 use rmpv::Value;
 use shc_support::{Diagnostic, HashMap};
@@ -9,46 +10,6 @@ use shc_support::{Diagnostic, HashMap};
 pub const MAX_DEPTH: usize = 32;
 /// The most bytes of arguments.
 pub const MAX_SEGMENT_BYTES: u32 = 1 << 20;
-
-pub const BUFFER: &str = "global_buffer";
-pub const VALUE: &str = "by_value";
-pub const LDS: &str = "dynamic_shared_pointer";
-/// The end of the name of a parameter that holds the size of the buffer with the rest of that name.
-pub const SIZE_SUFFIX: &str = ".bytes";
-
-#[derive(Clone, Debug, Default)]
-pub struct Signature {
-    pub parameters: Vec<Parameter>,
-    pub group_size: Option<[u32; 3]>,
-    pub most_invocations: Option<u32>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Parameter {
-    /// Empty if it has none.
-    pub name: String,
-    pub kind: String,
-    pub offset: u32,
-    pub bytes: u32,
-    /// Of the LDS that it points to.
-    pub alignment: u32,
-}
-
-impl Parameter {
-    pub fn new(name: impl Into<String>, kind: impl Into<String>, offset: u32, bytes: u32) -> Self {
-        Self {
-            name: name.into(),
-            kind: kind.into(),
-            offset,
-            bytes,
-            alignment: 16,
-        }
-    }
-
-    pub fn end(&self) -> u32 {
-        self.offset + self.bytes
-    }
-}
 
 pub fn number(value: &Value) -> Option<u32> {
     value.as_u64()?.try_into().ok()
@@ -83,7 +44,7 @@ pub fn signatures(document: &Value) -> Result<HashMap<&str, Signature>, Diagnost
             .map(|key| number(&entry[key]).filter(|&it| it <= MAX_SEGMENT_BYTES));
         let plain = Parameter::new(
             entry[".name"].as_str().unwrap_or(""),
-            entry[".value_kind"].as_str()?,
+            ParameterKind::named(entry[".value_kind"].as_str()?),
             offset?,
             bytes?,
         );
@@ -187,11 +148,11 @@ fn describe_parameter(parameter: &Parameter) -> Value {
     let mut entries = vec![
         (".offset", offset.into()),
         (".size", bytes.into()),
-        (".value_kind", kind.as_str().into()),
+        (".value_kind", kind.name().into()),
     ];
-    match kind.as_str() {
-        BUFFER => entries.push((".address_space", "global".into())),
-        LDS => entries.extend([
+    match kind {
+        ParameterKind::Buffer => entries.push((".address_space", "global".into())),
+        ParameterKind::Lds => entries.extend([
             (".address_space", "local".into()),
             (".pointee_align", alignment.into()),
         ]),

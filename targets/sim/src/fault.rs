@@ -68,7 +68,8 @@ pub enum FaultKind {
 }
 
 impl Fault {
-    pub(crate) fn launch(cause: impl Into<String>) -> Self {
+    /// A refusal to start any wave.
+    pub fn launch(cause: impl Into<String>) -> Self {
         FaultKind::Launch(cause.into()).into()
     }
 }

@@ -1,28 +1,29 @@
-//! What the registers of a dispatch give each wave and workgroup, how to simulate it, and what comes back.
-
-use std::collections::BTreeSet;
+//! What each wave and workgroup of a shader is given, and how to simulate it.
 
 use shc_abi::MAX_WORKGROUP_SIZE;
-use shc_isa::{Config, Generation, Op, Resources, Target};
+use shc_isa::{Config, Resources};
 
-use crate::address::CODE_BASE;
 use crate::fault::Fault;
 use crate::float::Mode;
-use crate::launch::{DispatchRegisters, field, is_set};
 use crate::trace::Trace;
 
-/// The resources and modes of a dispatch, as a chip reads them from its registers. So each is whole granules.
+/// The resources and modes of a shader, as a chip reads them from its registers, and so in whole
+/// granules.
 #[derive(Clone, Debug)]
 pub struct Kernel {
+    /// The chip and the wave size.
     pub config: Config,
     /// The byte of the code at which a wave starts.
     pub entry: u32,
+    /// The invocations along x, y and z.
     pub workgroup_size: [u32; 3],
     /// LDS for a workgroup.
     pub shared_bytes: u32,
     /// Scratch for a lane.
     pub scratch_bytes: u32,
+    /// The VGPRs of a wave, without the shared ones.
     pub vgprs: u32,
+    /// The accumulation registers of a wave.
     pub agprs: u32,
     /// Numbered from `vgprs` rounded up to the allocation granule.
     pub shared_vgprs: u32,
@@ -35,8 +36,13 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The bit of [`Kernel::mode`] that makes the clamp modifier turn a NaN into zero.
+    pub const DX10_CLAMP: u32 = Mode::DX10_CLAMP;
+    /// The bit of [`Kernel::mode`] that makes minimum and maximum heed signalling NaNs.
+    pub const IEEE_MODE: u32 = Mode::IEEE;
+
     /// One that has every register, for timing code that is not run.
-    pub fn with_all_registers(config: Config, workgroup_size: [u32; 3]) -> Self {
+    pub(crate) fn with_all_registers(config: Config, workgroup_size: [u32; 3]) -> Self {
         Self {
             config,
             entry: 0,
@@ -52,95 +58,18 @@ impl Kernel {
         }
     }
 
-    /// Refuses what the hardware could not start.
-    pub fn decode(target: Target, registers: &DispatchRegisters) -> Result<Self, Fault> {
-        const LDS_UNIT: u32 = 512;
-        let chip = target.info();
-        let [rsrc1, rsrc2, rsrc3] = registers.shader.rsrc;
-        let wave_size = if is_set(registers.shader.dispatch_initiator, 15) {
-            32
-        } else {
-            64
-        };
-        let config =
-            Config::new(target, wave_size).map_err(|refusal| Fault::launch(refusal.message))?;
-        if is_set(rsrc1, 26) {
-            return Err(Fault::launch(
-                "the simulator does not model `fp16_overflow`",
-            ));
-        }
-        let entry = (registers.program << 8)
-            .checked_sub(CODE_BASE)
-            .and_then(|entry| entry.try_into().ok());
-        let entry = entry
-            .ok_or_else(|| Fault::launch("`COMPUTE_PGM_LO` and `HI` do not point into the code"))?;
-
-        // VGPRs and AGPRs are counted together, and RSRC3 says where the AGPRs start.
-        let both_files = (field(rsrc1, 5, 0) + 1) * chip.descriptor_vgpr_granule * 64 / wave_size;
-        let vgprs = if chip.agprs > 0 {
-            both_files.min(4 * (field(rsrc3, 5, 0) + 1))
-        } else {
-            both_files
-        };
-        let counts_shared_vgprs = matches!(chip.generation, Generation::Gfx10 | Generation::Gfx11);
-        let has_scratch = is_set(rsrc2, 0);
-        let scratch_granules = field(
-            registers.shader.tmpring_size,
-            11 + config.scratch_size_bits(),
-            12,
-        );
-        let dx10_clamp = if is_set(rsrc1, 21) {
-            Mode::DX10_CLAMP
-        } else {
-            0
-        };
-        let ieee_mode = if is_set(rsrc1, 23) { Mode::IEEE } else { 0 };
-        let kernel = Self {
-            config,
-            entry,
-            workgroup_size: registers
-                .shader
-                .num_threads
-                .map(|count| field(count, 15, 0)),
-            shared_bytes: field(rsrc2, 23, 15) * LDS_UNIT,
-            scratch_bytes: if has_scratch {
-                scratch_granules * chip.scratch_granule / wave_size
-            } else {
-                0
-            },
-            vgprs,
-            agprs: (both_files - vgprs).min(chip.agprs),
-            shared_vgprs: if counts_shared_vgprs {
-                8 * field(rsrc3, 3, 0)
-            } else {
-                0
-            },
-            sgprs: chip
-                .sgpr_file
-                .map(|(_, granule)| (8 * (field(rsrc1, 9, 6) + 1)).next_multiple_of(granule)),
-            mode: field(rsrc1, 19, 12) | dx10_clamp | ieee_mode,
-            wgp_mode: is_set(rsrc1, 29),
-        };
-        kernel.validate()?;
-        if kernel.scratch_bytes > 0 && field(registers.shader.tmpring_size, 11, 0) < kernel.waves()
-        {
-            return Err(Fault::launch(
-                "`COMPUTE_TMPRING_SIZE` has scratch for fewer waves than a workgroup has",
-            ));
-        }
-        Ok(kernel)
-    }
-
+    /// The invocations of a workgroup.
     pub fn invocations(&self) -> u32 {
         self.workgroup_size.into_iter().fold(1, u32::saturating_mul)
     }
 
+    /// The waves of a workgroup.
     pub fn waves(&self) -> u32 {
         self.config.waves_per_workgroup(self.invocations())
     }
 
     /// The workgroups that a compute unit holds at once.
-    pub fn resident_workgroups(&self) -> u32 {
+    pub(crate) fn resident_workgroups(&self) -> u32 {
         let chip = self.config.info();
         let waves_per_simd = self.config.occupancy(&Resources {
             vgprs: self.vgprs,
@@ -155,17 +84,19 @@ impl Kernel {
         (waves_per_simd * chip.simds_per_cu / self.waves()).min(by_lds)
     }
 
-    pub fn first_shared_vgpr(&self) -> u32 {
+    pub(crate) fn first_shared_vgpr(&self) -> u32 {
         self.config.round_vgprs(self.vgprs)
     }
 
+    /// Refuses a launch that needs more of `what` than the chip has.
     pub fn at_most(&self, count: u32, most: u32, what: &str) -> Result<(), Fault> {
         self.config
             .at_most(count, most, what)
             .map_err(|refusal| Fault::launch(refusal.message))
     }
 
-    fn validate(&self) -> Result<(), Fault> {
+    /// Refuses what a compute unit could not hold.
+    pub fn validate(&self) -> Result<(), Fault> {
         let chip = self.config.info();
         self.at_most(
             self.invocations(),
@@ -228,16 +159,4 @@ impl Default for Options {
             lds_limit: None,
         }
     }
-}
-
-/// What a launch did.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Report {
-    /// Instructions, summed over the waves. Waits and hints count, and a VOPD pair is one.
-    pub executed: u64,
-    /// The cycles that the timing model gives the launch on one compute unit, if `Options::timing` is on.
-    pub cycles: Option<u64>,
-    /// Every op that some wave executed.
-    pub ops: BTreeSet<Op>,
 }

@@ -1,18 +1,21 @@
-//! A simulator of AMD GPU machine code. It executes bytes, and knows nothing of the compiler that made them.
+//! A simulated compute unit of an AMD GPU. It executes bytes of machine code, and knows nothing of
+//! the compiler that made them.
 //!
-//! A [`Gpu`] starts waves from the [`DispatchRegisters`] alone, as a chip does. [`dispatch`] is the part of a Vulkan
-//! driver that writes them.
+//! A [`Shader`] is code loaded into [`Memory`], and a [`ComputeUnit`] runs its workgroups. Nothing
+//! here knows of a shader stage or of the registers that a driver writes: the crate `shc-gpu` reads
+//! those, and tells this one what a wave is given ([`Kernel`]) and what it starts with
+//! ([`Launcher`]).
 
 mod access;
 mod address;
 mod alu;
+mod compute_unit;
 mod control;
 mod fault;
 mod float;
-mod gpu;
 mod kernel;
 mod lanes;
-mod launch;
+mod launcher;
 mod matrix;
 mod memory;
 mod pending;
@@ -21,17 +24,16 @@ mod registers;
 mod scalar;
 mod timing;
 mod trace;
-mod vulkan;
 mod wave;
 mod workgroup;
 
-pub use address::{CODE_BASE, SCRATCH_BASE};
+pub use address::{CODE_BASE, SCRATCH_BASE, Tables};
+pub use compute_unit::{ComputeUnit, Shader};
 pub use fault::{Fault, FaultKind, Site, Space};
-pub use gpu::Gpu;
-pub use kernel::{Options, Report};
-pub use launch::DispatchRegisters;
+pub use kernel::{Kernel, Options};
+pub use launcher::{Launcher, NewWave};
 pub use memory::Memory;
-pub use shc_abi::ShaderRegisters;
+pub use registers::POISON;
 pub use timing::Trip;
 pub use trace::Trace;
-pub use vulkan::{BoundBuffer, Dispatch, VulkanKernel, dispatch};
+pub use workgroup::{Tally, Workgroup};

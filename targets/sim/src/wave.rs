@@ -6,9 +6,9 @@ use crate::access::{ScalarCache, Spaces, Transfer, queue_of, written_bits};
 use crate::alu::Workspace;
 use crate::control::{self, Flow};
 use crate::fault::FaultKind;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Options};
 use crate::lanes;
-use crate::launch::Launch;
+use crate::launcher::{Launcher, NewWave};
 use crate::pending::{Arrival, Pending, Queue};
 use crate::program::{Action, Program, Step};
 use crate::registers::{Registers, register_name};
@@ -50,16 +50,21 @@ impl<'a> Wave<'a> {
     pub fn start(
         &mut self,
         kernel: &Kernel,
-        launch: &Launch,
+        launcher: &dyn Launcher,
         group: [u32; 3],
-        timed: bool,
+        options: &Options,
     ) -> Result<(), FaultKind> {
         self.offset = kernel.entry;
         self.executed = 0;
-        self.clock = timed.then(|| Box::new(Clock::new(kernel)));
+        self.clock = options.timing.then(|| Box::new(Clock::new(kernel)));
         self.registers.poison();
         self.registers.set_mode(kernel.mode, kernel.config.target);
-        launch.initialize(&mut self.registers, kernel, group, self.index)
+        let mut wave = NewWave {
+            kernel,
+            index: self.index,
+            registers: &mut self.registers,
+        };
+        launcher.initialize(&mut wave, group)
     }
 
     /// Executes up to `count` instructions. It stops early at a barrier or at the end, and stays there.

@@ -4,8 +4,8 @@ use crate::access::{ScalarCache, Spaces};
 use crate::alu::Workspace;
 use crate::control::Flow;
 use crate::fault::{Fault, FaultKind, Site};
-use crate::kernel::Options;
-use crate::launch::Launch;
+use crate::kernel::{Kernel, Options};
+use crate::launcher::Launcher;
 use crate::pending::Queue;
 use crate::program::Program;
 use crate::registers::POISON;
@@ -45,22 +45,30 @@ impl Status {
 /// What some workgroups have done.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
+    /// Instructions, summed over the waves.
     pub executed: u64,
-    pub cost: Cost,
+    cost: Cost,
 }
 
 impl Tally {
+    /// The cycles that the timing model gives these workgroups on one compute unit.
+    pub fn cycles(&self, kernel: &Kernel) -> u64 {
+        self.cost.cycles(kernel)
+    }
+
+    /// Counts other workgroups in.
     pub fn add(&mut self, other: Self) {
         self.executed += other.executed;
         self.cost.add(other.cost);
     }
 }
 
+/// The waves of a workgroup on a compute unit.
 pub struct Workgroup<'a> {
     shared: Shared<'a>,
     waves: Vec<Wave<'a>>,
     statuses: Vec<Status>,
-    launch: &'a Launch,
+    launcher: &'a dyn Launcher,
     options: &'a Options,
     /// The modelled time of the latest signal.
     signal_time: u64,
@@ -69,10 +77,10 @@ pub struct Workgroup<'a> {
 }
 
 impl<'a> Workgroup<'a> {
-    pub fn new(
+    pub(crate) fn new(
         program: &'a Program<'a>,
         spaces: Spaces<'a>,
-        launch: &'a Launch,
+        launcher: &'a dyn Launcher,
         options: &'a Options,
     ) -> Self {
         let waves = (0..spaces.kernel.waves())
@@ -89,14 +97,15 @@ impl<'a> Workgroup<'a> {
             shared,
             waves,
             statuses: Vec::new(),
-            launch,
+            launcher,
             options,
             signal_time: 0,
             barrier_time: 0,
         }
     }
 
-    /// `number` is the workgroup's place in the launch.
+    /// Runs the workgroup with the id `group` to its end. `number` is its place in the launch,
+    /// which varies the seeded interleaving of its waves.
     pub fn run(&mut self, group: [u32; 3], number: u64) -> Result<Tally, Fault> {
         self.start(group)?;
         let mut random = self
@@ -134,7 +143,7 @@ impl<'a> Workgroup<'a> {
         (self.signal_time, self.barrier_time) = (0, 0);
         self.waves
             .iter_mut()
-            .try_for_each(|wave| wave.start(spaces.kernel, self.launch, group, self.options.timing))
+            .try_for_each(|wave| wave.start(spaces.kernel, self.launcher, group, self.options))
     }
 
     /// The next wave to run. Of those that leave a barrier, the ones that still hold stores go last, so that the

@@ -14,7 +14,7 @@ mod selection;
 mod spilling;
 
 use shc::{Binary, Compiler, Config, Input, Options};
-use shc_sim::{BoundBuffer, Dispatch, Memory};
+use shc_gpu::{BoundBuffer, Dispatch, Memory};
 use std::path::PathBuf;
 
 const COLLATZ: &str = include_str!("../../../corpora/compute.nir");
@@ -76,7 +76,7 @@ fn run<const N: usize>(binary: &Binary, groups: u32, buffers: [&[u32]; N]) -> [V
             bytes: bytes.len() as u32,
         });
     }
-    shc_sim::dispatch(
+    shc_gpu::dispatch(
         &memory,
         &shc_amber::kernel_of(binary),
         &dispatch,

@@ -7,9 +7,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
-use shc_hsa::{Argument, CodeObject, Launch};
+use shc_gpu::{Argument, Launch, Memory, Options};
+use shc_hsa::CodeObject;
 use shc_isa::{Config, Op, Target};
-use shc_sim::{Memory, Options};
 
 use crate::{output_of, root};
 
@@ -175,7 +175,8 @@ impl Source {
             let mut options = Options::default();
             options.interleave = Some(config.wave_size.into());
             let place = format!("{kernel} of {} on {config}", self.name);
-            match object.launch(
+            match shc_gpu::launch(
+                &object,
                 object.kernel(Some(kernel)).unwrap(),
                 &mut memory,
                 &launch,

@@ -5,9 +5,9 @@ use crate::run::{Engine, Options, Report};
 use crate::script::{Bind, Language, Pipeline, Script, Shader};
 use crate::tools::to_spirv;
 use shc::Input;
-use shc_hsa::{Argument, CodeObject};
+use shc_gpu::{Argument, BoundBuffer, Dispatch, Fault, Memory, ShaderRegisters, VulkanKernel};
+use shc_hsa::CodeObject;
 use shc_isa::Config;
-use shc_sim::{BoundBuffer, Dispatch, Fault, Memory, ShaderRegisters, VulkanKernel};
 use shc_spirv::{SpecValue, Specialization};
 use shc_support::Diagnostic;
 use std::cell::RefCell;
@@ -145,7 +145,7 @@ impl Program {
                 (compiling.hsa, compiling.kernarg_preload) =
                     (true, preload && config.info().kernarg_preload);
                 compile(input, &compiling).and_then(|binary| {
-                    let object = CodeObject::read(&shc_hsa::from_binary(&binary, "main")?)?;
+                    let object = CodeObject::read(&binary.code_object("main")?)?;
                     Ok(Self::Hsa {
                         object,
                         workgroup_size: binary.workgroup_size,
@@ -252,11 +252,11 @@ fn launch(
     workgroup_size: [u32; 3],
     memory: &mut Memory,
     mut dispatch: Dispatch,
-    options: &shc_sim::Options,
-) -> Result<shc_sim::Report, Fault> {
+    options: &shc_gpu::Options,
+) -> Result<shc_gpu::Report, Fault> {
     let (kernel, mut launch) = (
         &object.kernels()[0],
-        shc_hsa::Launch::new(dispatch.groups, workgroup_size),
+        shc_gpu::Launch::new(dispatch.groups, workgroup_size),
     );
     let buffer = |&BoundBuffer { address, bytes, .. }| Argument::Buffer { address, bytes };
     launch.arguments = dispatch.buffers.iter().map(buffer).collect();
@@ -266,7 +266,7 @@ fn launch(
             .arguments
             .push(Argument::Value(dispatch.push_constants));
     }
-    object.launch(kernel, memory, &launch, options)
+    shc_gpu::launch(object, kernel, memory, &launch, options)
 }
 
 /// One `RUN`.
@@ -287,7 +287,7 @@ impl Run<'_> {
         let simulator = &options.simulator;
         let outcome = match program {
             Program::Machine(kernel) => self.simulate(report, |memory, dispatch| {
-                shc_sim::dispatch(memory, kernel, &dispatch, simulator)
+                shc_gpu::dispatch(memory, kernel, &dispatch, simulator)
             }),
             Program::Hsa {
                 object,
@@ -349,7 +349,7 @@ impl Run<'_> {
     fn simulate(
         &self,
         report: &mut Report,
-        run: impl FnOnce(&mut Memory, Dispatch) -> Result<shc_sim::Report, Fault>,
+        run: impl FnOnce(&mut Memory, Dispatch) -> Result<shc_gpu::Report, Fault>,
     ) -> Result<(), Fault> {
         let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new(self.groups));
         let mut addresses = vec![None; report.buffers.len()];

@@ -25,7 +25,7 @@ pub struct Options {
     pub max_sgprs: Option<u32>,
     pub branch_range: Option<u32>,
     pub always_compact: bool,
-    pub simulator: shc_sim::Options,
+    pub simulator: shc_gpu::Options,
     /// Every dispatch on the interpreter starts from this.
     pub(crate) interpreter: shc_nir::Dispatch,
 }

@@ -425,7 +425,7 @@ impl Job<'_> {
             *printed += &statistics::text(source.name(), number, &binary);
         }
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let object = || shc_hsa::from_binary(&binary, &args.kernel_name);
+        let object = || binary.code_object(&args.kernel_name);
         let text = || match self.options.hsa {
             true => {
                 Ok(CodeObject::read(&object()?)?.listing(&shc_isa::Listing::new(binary.config)))

@@ -5,8 +5,8 @@ use super::disassemble::code_object;
 use crate::io::{self, Failure, Outcome};
 use crate::listing::{Listing, ListingArgs};
 use crate::target::TargetArgs;
-use shc_hsa::{Argument, CodeObject, Launch};
-use shc_sim::{Fault, Memory, Options};
+use shc_gpu::{Argument, Fault, Launch, Memory, Options};
+use shc_hsa::CodeObject;
 use shc_support::Diagnostic;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -233,9 +233,8 @@ pub fn run(args: Args) -> Outcome {
         };
         Failure::Input(expansion.render(&diagnostic))
     };
-    let report = object
-        .launch(kernel, &mut memory, &launch, &options)
-        .map_err(explain)?;
+    let report =
+        shc_gpu::launch(&object, kernel, &mut memory, &launch, &options).map_err(explain)?;
 
     let mut results = Vec::new();
     for (given, argument) in args.arguments.iter().zip(&launch.arguments) {

@@ -45,7 +45,7 @@ pub struct Args {
     #[arg(long, help_heading = "Compiler")]
     validate: bool,
     /// Stop a wave as running away after this many instructions
-    #[arg(long, value_name = "N", help_heading = "Simulator", default_value_t = shc_sim::Options::default().step_limit)]
+    #[arg(long, value_name = "N", help_heading = "Simulator", default_value_t = shc_gpu::Options::default().step_limit)]
     step_limit: u64,
     /// Switch between a workgroup's waves at random
     #[arg(long, value_name = "SEED", help_heading = "Simulator")]

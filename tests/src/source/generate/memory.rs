@@ -66,7 +66,7 @@ fn array(name: impl Into<String>, ty: Type, memory: Memory) -> Rc<Variable> {
 
 /// Where the simulator puts the first buffer that a script binds. A script cannot ask for it.
 fn first_address() -> u64 {
-    shc_sim::Memory::new()
+    shc_gpu::Memory::new()
         .allocate(4)
         .expect("an empty device has room")
 }

@@ -4,7 +4,7 @@ use super::{MFMA, WMMA, compile, configs};
 use crate::{folder, words};
 use half::f16;
 use shc::Binary;
-use shc_sim::{BoundBuffer, Dispatch, Memory};
+use shc_gpu::{BoundBuffer, Dispatch, Memory};
 
 /// Gives C.
 fn run(binary: &Binary, groups: [u32; 2], sizes: [usize; 2], matrices: [Vec<u8>; 3]) -> Vec<u8> {
@@ -22,7 +22,7 @@ fn run(binary: &Binary, groups: [u32; 2], sizes: [usize; 2], matrices: [Vec<u8>;
         .iter()
         .flat_map(|&size| (size as u32).to_le_bytes())
         .collect();
-    shc_sim::dispatch(
+    shc_gpu::dispatch(
         &memory,
         &shc_amber::kernel_of(binary),
         &dispatch,

@@ -3,7 +3,7 @@
 use super::interface::{BUFFER_BYTES, Field, Interface, Kind};
 use super::launches::Launch;
 use fastrand::Rng;
-use shc_sim::{BoundBuffer, Dispatch, Fault, Memory, Options, VulkanKernel};
+use shc_gpu::{BoundBuffer, Dispatch, Fault, Memory, Options, VulkanKernel};
 use shc_support::HashSet;
 
 /// How far floats may differ, as a part of their size plus the mean size of those written.
@@ -101,7 +101,7 @@ impl<'a> Case<'a> {
                 .copy_from_slice(&addresses[addresses.len() - 1].to_le_bytes());
         }
         options.step_limit = 2_000_000;
-        shc_sim::dispatch(&memory, kernel, &dispatch, &options)?;
+        shc_gpu::dispatch(&memory, kernel, &dispatch, &options)?;
         addresses
             .iter()
             .map(|&address| memory.read(address, BUFFER_BYTES))

@@ -14,9 +14,9 @@ use launches::Launch;
 use rayon::prelude::*;
 use shc::Input;
 use shc_abi::Requirements;
+use shc_gpu::{Options, VulkanKernel};
 use shc_isa::{AcrossHalves, Config, Target};
 use shc_nir::Shader;
-use shc_sim::{Options, VulkanKernel};
 use std::path::{Path, PathBuf};
 
 /// A kernel that writes this many different values has shown that it computes.

@@ -1,7 +1,7 @@
 //! Each fault, beside the nearest program that is sound.
 
 use pretty_assertions::assert_eq;
-use shc_sim::Space;
+use shc_gpu::Space;
 
 use crate::*;
 

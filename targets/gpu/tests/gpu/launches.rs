@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use pretty_assertions::assert_eq;
+use shc_gpu::{BoundBuffer, Dispatch, VulkanKernel};
 use shc_isa::Op;
-use shc_sim::{BoundBuffer, Dispatch, VulkanKernel};
 
 use crate::*;
 
@@ -31,7 +31,7 @@ fn a_dispatch_passes_descriptors_and_push_constants_and_keeps_to_bounds() {
         };
         dispatch.buffers = vec![bound(7, output, 12), bound(2, input, 8)];
         (dispatch.push_constants, dispatch.base_group) = (vec![0, 0, 0, 0, 10], [0, 100, 0]);
-        shc_sim::dispatch(&memory, &kernel, &dispatch, &Options::default()).unwrap();
+        shc_gpu::dispatch(&memory, &kernel, &dispatch, &Options::default()).unwrap();
         assert_eq!(dwords(&memory, output, 4), [111, 112, 110, 0]);
     }
 }

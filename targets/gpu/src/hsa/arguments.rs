@@ -1,8 +1,9 @@
 //! Lays out a launch's arguments in the kernarg segment, and checks them against the kernel's metadata.
 
-use crate::metadata::{BUFFER, LDS, MAX_SEGMENT_BYTES, Parameter, SIZE_SUFFIX, VALUE};
-use crate::{Kernel, Launch, quoted};
+use shc_hsa::{Kernel, MAX_SEGMENT_BYTES, Parameter, ParameterKind};
 use shc_support::HashMap;
+
+use super::Launch;
 
 /// The segment of a kernel that declares no size. What is not given reads as zero.
 const UNDECLARED_BYTES: u32 = 4096;
@@ -33,28 +34,28 @@ impl Argument {
     fn fits(&self, parameter: &Parameter) -> bool {
         self.bytes() == parameter.bytes
             && match self {
-                Self::Buffer { .. } => parameter.kind != LDS,
+                Self::Buffer { .. } => parameter.kind != ParameterKind::Lds,
                 Self::Value(bytes) => {
-                    parameter.kind == VALUE
+                    parameter.kind == ParameterKind::Value
                         || bytes.iter().all(|&byte| byte == 0) && bytes.len() == 8
                 }
-                Self::Lds(_) => parameter.kind == LDS,
+                Self::Lds(_) => parameter.kind == ParameterKind::Lds,
             }
     }
 
     fn describe(&self) -> String {
         match self {
-            Self::Buffer { .. } => describe(BUFFER, 8),
-            Self::Value(bytes) => describe(VALUE, bytes.len()),
-            Self::Lds(_) => describe(LDS, 4),
+            Self::Buffer { .. } => describe(&ParameterKind::Buffer, 8),
+            Self::Value(bytes) => describe(&ParameterKind::Value, bytes.len()),
+            Self::Lds(_) => describe(&ParameterKind::Lds, 4),
         }
     }
 }
 
-fn describe(kind: &str, bytes: usize) -> String {
+fn describe(kind: &ParameterKind, bytes: usize) -> String {
     match kind {
-        BUFFER => "a buffer".into(),
-        LDS => "a pointer to LDS".into(),
+        ParameterKind::Buffer => "a buffer".into(),
+        ParameterKind::Lds => "a pointer to LDS".into(),
         _ => format!("a value of {bytes} bytes"),
     }
 }
@@ -67,13 +68,10 @@ pub struct Segment {
 
 impl Segment {
     pub fn new(kernel: &Kernel, launch: &Launch) -> Result<Self, String> {
-        let (declared, own_lds) = (
-            kernel.descriptor.get("kernarg_size"),
-            kernel.descriptor.get("group_segment_fixed_size"),
-        );
+        let declared = kernel.descriptor().get("kernarg_size");
+        let own_lds = kernel.descriptor().get("group_segment_fixed_size");
         let parameters = kernel
-            .signature
-            .as_ref()
+            .signature()
             .map(|signature| &signature.parameters[..]);
         let size = match parameters {
             Some(parameters) => parameters
@@ -122,16 +120,15 @@ impl Segment {
         launch: &Launch,
         own_lds: u32,
     ) -> Result<(), String> {
-        let is_implied =
-            |it: &&Parameter| it.kind.starts_with("hidden_") || it.name.ends_with(SIZE_SUFFIX);
-        let (implied, explicit): (Vec<_>, Vec<_>) = parameters.iter().partition(is_implied);
+        let (implied, explicit): (Vec<_>, Vec<_>) =
+            parameters.iter().partition(|it| it.is_implied());
         if let Some(other) = explicit
             .iter()
-            .find(|it| ![BUFFER, VALUE, LDS].contains(&it.kind.as_str()))
+            .find(|it| matches!(it.kind, ParameterKind::Other(_)))
         {
             return Err(format!(
                 "arguments of kind {} are not supported",
-                quoted(&other.kind)
+                other.kind
             ));
         }
         let mut sizes = HashMap::default();
@@ -146,9 +143,9 @@ impl Segment {
             }
         }
         for parameter in implied {
-            let value = match parameter.name.strip_suffix(SIZE_SUFFIX) {
+            let value = match parameter.buffer_measured() {
                 Some(buffer) => sizes.get(buffer).copied().unwrap_or(0),
-                None => hidden_value(&parameter.kind, launch, self.lds_bytes - own_lds),
+                None => hidden_value(parameter.kind.name(), launch, self.lds_bytes - own_lds),
             };
             self.write(
                 parameter.offset,
@@ -200,12 +197,11 @@ fn places<'a>(
     arguments: &[Argument],
 ) -> Result<Vec<(&'a Parameter, u32)>, String> {
     let wanted = |parameter: &Parameter| {
-        let name = if parameter.name.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", quoted(&parameter.name))
-        };
-        describe(&parameter.kind, parameter.bytes as usize) + &name
+        let what = describe(&parameter.kind, parameter.bytes as usize);
+        match parameter.quoted_name() {
+            Some(name) => format!("{what} ({name})"),
+            None => what,
+        }
     };
     if parameters.len() == arguments.len() {
         return match parameters
@@ -251,11 +247,14 @@ fn regrouped<'a>(
         let end = first.offset + filled + argument.bytes();
         let covered = match argument {
             _ if filled == 0 && argument.fits(first) => 1,
-            _ if first.kind != VALUE || matches!(argument, Argument::Lds(_)) => return None,
+            _ if first.kind != ParameterKind::Value || matches!(argument, Argument::Lds(_)) => {
+                return None;
+            }
             _ if end <= first.end() => usize::from(end == first.end()),
             Argument::Value(_) if filled == 0 => {
-                let adjoins =
-                    |pair: &&[&Parameter]| pair[1].kind == VALUE && pair[0].end() == pair[1].offset;
+                let adjoins = |pair: &&[&Parameter]| {
+                    pair[1].kind == ParameterKind::Value && pair[0].end() == pair[1].offset
+                };
                 2 + parameters
                     .windows(2)
                     .take_while(adjoins)

@@ -11,8 +11,8 @@ mod timing;
 
 use shc_abi::Requirements;
 use shc_abi::{Arg, ArgKind};
+use shc_gpu::{DispatchRegisters, Fault, FaultKind, Gpu, Memory, Options, Report};
 use shc_isa::{Config, Generation, Target};
-use shc_sim::{DispatchRegisters, Fault, FaultKind, Gpu, Memory, Options, Report};
 
 const GFX900: Config = Config {
     target: Target::Gfx900,

@@ -1,7 +1,7 @@
 //! A wave starts as the registers say, so a wrong value in any of them gives a wrong result or a fault.
 
 use pretty_assertions::assert_eq;
-use shc_sim::Space;
+use shc_gpu::Space;
 
 use crate::*;
 

@@ -7,9 +7,9 @@ mod matrices;
 mod samples;
 mod shaders;
 
-use shc_hsa::{Argument, CodeObject, Launch};
+use shc_gpu::{Argument, Launch, Memory, Options};
+use shc_hsa::CodeObject;
 use shc_isa::{Config, Target, hazards};
-use shc_sim::{Memory, Options};
 use shc_support::Diagnostic;
 use std::path::Path;
 use std::process::Command;
@@ -86,8 +86,7 @@ impl Trial {
         let kernel = object.kernel(name).map_err(|error| error.message)?;
         let mut options = Options::default();
         options.step_limit = 1_000_000;
-        object
-            .launch(kernel, &mut self.memory, &self.launch, &options)
+        shc_gpu::launch(&object, kernel, &mut self.memory, &self.launch, &options)
             .map_err(|fault| fault.to_string())?;
         Ok(self)
     }

@@ -1,72 +1,15 @@
-//! The registers of a dispatch, and what they say of its grid and of the first values of its waves.
+//! What the registers of a dispatch say of its grid, and of the first values of its waves.
 
 use std::ops::Range;
 
 use shc_abi::MAX_USER_SGPRS;
-use shc_abi::ShaderRegisters;
 use shc_isa::{Generation, Reg, ScratchSetup, Target};
+use shc_sim::{Fault, FaultKind, Kernel, Launcher, NewWave};
 
-use crate::access::scratch_of_wave;
-use crate::address::{CODE_BASE, SCRATCH_BASE};
-use crate::fault::{Fault, FaultKind};
-use crate::kernel::Kernel;
-use crate::registers::{POISON, Registers, low_bits};
+use super::registers::{DispatchRegisters, field, is_set};
 
 /// Along y and z, whose ids gfx12 keeps in 16 bits each.
 const MAX_GROUPS: u32 = 1 << 16;
-
-/// All that a driver writes for a compute dispatch.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct DispatchRegisters {
-    /// RSRC1 to 3, the workgroup's size, the size of scratch memory and the initiator.
-    pub shader: ShaderRegisters,
-    /// `COMPUTE_PGM_LO` and `HI`: the address of the first instruction, divided by 256.
-    pub program: u64,
-    /// `COMPUTE_USER_DATA_0` to `15`.
-    pub user_data: [u32; MAX_USER_SGPRS as usize],
-    /// `COMPUTE_START_X` to `Z`: the id of the first workgroup.
-    pub start: [u32; 3],
-    /// `COMPUTE_DIM_X` to `Z`: the id after the last workgroup, which is their count only if they start at 0.
-    pub dim: [u32; 3],
-    /// `COMPUTE_DISPATCH_SCRATCH_BASE_LO` and `HI`, on a chip that presets the base: the address divided by 256.
-    pub scratch_base: u64,
-}
-
-impl DispatchRegisters {
-    /// What any driver of the simulated GPU writes: the start of its code, all its scratch memory, and a grid of
-    /// `groups` from `start` on. The user data is left undefined.
-    pub fn new(
-        mut shader: ShaderRegisters,
-        start: [u32; 3],
-        groups: [u32; 3],
-    ) -> Result<Self, Fault> {
-        const MOST_SCRATCH_WAVES: u32 = 0xfff;
-        shader.tmpring_size |= MOST_SCRATCH_WAVES;
-        let [Some(x), Some(y), Some(z)] =
-            [0, 1, 2].map(|axis| start[axis].checked_add(groups[axis]))
-        else {
-            return Err(Fault::launch("workgroup ids must fit 32 bits"));
-        };
-        Ok(Self {
-            shader,
-            program: CODE_BASE >> 8,
-            user_data: [POISON; _],
-            start,
-            dim: [x, y, z],
-            scratch_base: SCRATCH_BASE >> 8,
-        })
-    }
-}
-
-/// Bits `high` down to `low` of a register.
-pub fn field(register: u32, high: u32, low: u32) -> u32 {
-    register >> low & low_bits(high + 1 - low) as u32
-}
-
-pub fn is_set(register: u32, bit: u32) -> bool {
-    field(register, bit, bit) == 1
-}
 
 /// The grid of a dispatch, and what its waves find in their registers.
 pub struct Launch {
@@ -146,65 +89,6 @@ impl Launch {
         [0, 1, 2].map(|axis| self.groups[axis].start + place[axis] as u32)
     }
 
-    /// Writes what the hardware gives wave `index` of a workgroup. Every other register is left as it is.
-    pub fn initialize(
-        &self,
-        registers: &mut Registers,
-        kernel: &Kernel,
-        group: [u32; 3],
-        index: u32,
-    ) -> Result<(), FaultKind> {
-        let chip = kernel.config.info();
-        let first = index * kernel.config.wave_size;
-        let exec = low_bits((kernel.invocations() - first).min(kernel.config.wave_size));
-        registers.set_scalar(Reg::EXEC, 2, exec);
-
-        let scratch_offset = scratch_of_wave(kernel, index) - SCRATCH_BASE;
-        let presets_scratch = chip.scratch_setup == ScratchSetup::Preset;
-        if self.has_scratch && presets_scratch {
-            registers.set_scalar(
-                Reg::FLAT_SCRATCH,
-                2,
-                self.scratch_base.wrapping_add(scratch_offset),
-            );
-        }
-        let ids = [0, 1, 2].map(|axis| self.has_group_id[axis].then_some(group[axis]));
-        if chip.ids_in_ttmp {
-            set_trap_registers(registers, ids, index);
-        }
-        let sgprs = (self.user_sgprs.iter().copied())
-            .chain(ids.into_iter().flatten().filter(|_| !chip.ids_in_ttmp))
-            .chain(
-                self.has_group_info
-                    .then(|| self.group_info(kernel, group, index)),
-            )
-            .chain((self.has_scratch && !presets_scratch).then_some(scratch_offset as u32));
-        for (number, value) in (0..).zip(sgprs) {
-            registers.set_scalar(Reg::sgpr(number), 1, value.into());
-        }
-
-        let [width, height, _] = kernel.workgroup_size;
-        let local_id = |lane: usize| {
-            let invocation = first + lane as u32;
-            [
-                invocation % width,
-                invocation / width % height,
-                invocation / width / height,
-            ]
-        };
-        if chip.packed_local_ids {
-            let packed = |lane| {
-                local_id(lane)[..self.local_axes]
-                    .iter()
-                    .rfold(0, |ids, id| ids << 10 | id)
-            };
-            return registers.set_lanes(Reg::vgpr(0), exec, packed);
-        }
-        (0..self.local_axes).try_for_each(|axis| {
-            registers.set_lanes(Reg::vgpr(axis as u32), exec, |lane| local_id(lane)[axis])
-        })
-    }
-
     /// The `TG_SIZE` SGPR, as each chip's manual lays it out.
     fn group_info(&self, kernel: &Kernel, group: [u32; 3], index: u32) -> u32 {
         // With ordered append on, a chip counts the waves that it has started. Any other count serves to show code
@@ -234,17 +118,68 @@ impl Launch {
     }
 }
 
+impl Launcher for Launch {
+    fn initialize(&self, wave: &mut NewWave, group: [u32; 3]) -> Result<(), FaultKind> {
+        let NewWave { kernel, index, .. } = *wave;
+        let chip = kernel.config.info();
+        let first = index * kernel.config.wave_size;
+        let lanes = (kernel.invocations() - first).min(kernel.config.wave_size);
+        let exec = u64::MAX >> (64 - lanes);
+        wave.set_scalar_pair(Reg::EXEC, exec);
+
+        let scratch_offset = wave.scratch_offset();
+        let presets_scratch = chip.scratch_setup == ScratchSetup::Preset;
+        if self.has_scratch && presets_scratch {
+            wave.set_scalar_pair(
+                Reg::FLAT_SCRATCH,
+                self.scratch_base.wrapping_add(scratch_offset),
+            );
+        }
+        let ids = [0, 1, 2].map(|axis| self.has_group_id[axis].then_some(group[axis]));
+        if chip.ids_in_ttmp {
+            set_trap_registers(wave, ids, index);
+        }
+        let sgprs = (self.user_sgprs.iter().copied())
+            .chain(ids.into_iter().flatten().filter(|_| !chip.ids_in_ttmp))
+            .chain(
+                self.has_group_info
+                    .then(|| self.group_info(kernel, group, index)),
+            )
+            .chain((self.has_scratch && !presets_scratch).then_some(scratch_offset as u32));
+        for (number, value) in (0..).zip(sgprs) {
+            wave.set_scalar(Reg::sgpr(number), value);
+        }
+
+        let [width, height, _] = kernel.workgroup_size;
+        let local_id = |lane: usize| {
+            let invocation = first + lane as u32;
+            [
+                invocation % width,
+                invocation / width % height,
+                invocation / width / height,
+            ]
+        };
+        if chip.packed_local_ids {
+            let packed = |lane| {
+                local_id(lane)[..self.local_axes]
+                    .iter()
+                    .rfold(0, |ids, id| ids << 10 | id)
+            };
+            return wave.set_lanes(Reg::vgpr(0), exec, packed);
+        }
+        (0..self.local_axes).try_for_each(|axis| {
+            wave.set_lanes(Reg::vgpr(axis as u32), exec, |lane| local_id(lane)[axis])
+        })
+    }
+}
+
 /// gfx12 has the enabled workgroup ids and the wave's index there.
-fn set_trap_registers(registers: &mut Registers, [x, y, z]: [Option<u32>; 3], index: u32) {
+fn set_trap_registers(wave: &mut NewWave, [x, y, z]: [Option<u32>; 3], index: u32) {
     if let Some(x) = x {
-        registers.set_scalar(Reg::ttmp(9), 1, x.into());
+        wave.set_scalar(Reg::ttmp(9), x);
     }
     if y.is_some() || z.is_some() {
-        registers.set_scalar(
-            Reg::ttmp(7),
-            1,
-            (y.unwrap_or(0) | z.unwrap_or(0) << 16).into(),
-        );
+        wave.set_scalar(Reg::ttmp(7), y.unwrap_or(0) | z.unwrap_or(0) << 16);
     }
-    registers.set_scalar(Reg::ttmp(8), 1, (index << 25).into());
+    wave.set_scalar(Reg::ttmp(8), index << 25);
 }

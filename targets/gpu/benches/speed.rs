@@ -10,8 +10,8 @@ use std::process::Command;
 
 use shc_abi::Arg;
 use shc_abi::Requirements;
+use shc_gpu::{BoundBuffer, Dispatch, Memory, Options, VulkanKernel};
 use shc_isa::{Config, Target};
-use shc_sim::{BoundBuffer, Dispatch, Memory, Options, VulkanKernel};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -122,7 +122,7 @@ fn simulate(kernel: &VulkanKernel, groups: u32, rounds: u32) -> Outcome<(Vec<f32
         bytes,
     };
     dispatch.buffers = vec![bound(0, data, 4), bound(1, results, 4 * 64)];
-    let executed = shc_sim::dispatch(&memory, kernel, &dispatch, &Options::default())?.executed;
+    let executed = shc_gpu::dispatch(&memory, kernel, &dispatch, &Options::default())?.executed;
     Ok((
         memory
             .read(results, 4 * 64)?

@@ -4,15 +4,11 @@
 use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES};
 use shc_abi::{Requirements, ShaderRegisters, check_args};
 use shc_isa::Target;
+use shc_sim::{Fault, Memory, Options, POISON, SCRATCH_BASE};
 use shc_support::Diagnostic;
 
-use crate::address::SCRATCH_BASE;
-use crate::fault::Fault;
-use crate::gpu::Gpu;
-use crate::kernel::{Options, Report};
-use crate::launch::DispatchRegisters;
-use crate::memory::Memory;
-use crate::registers::POISON;
+use crate::compute::DispatchRegisters;
+use crate::gpu::{Gpu, Report};
 
 /// What a driver keeps of a compiled shader.
 #[derive(Clone, Debug)]

@@ -1,14 +1,17 @@
 //! Starts a kernel on the simulator, doing the work of the HSA runtime and of the command processor.
 
-use crate::arguments::{Argument, Segment};
-use crate::descriptor::{Descriptor, USER_SGPRS};
-use crate::{CodeObject, Kernel, words};
+mod arguments;
+
 use shc_abi::{MAX_WORKGROUP_SIZE, ShaderRegisters};
+use shc_hsa::{CodeObject, Descriptor, Kernel, USER_SGPRS};
 use shc_isa::{Config, Generation};
-use shc_sim::{
-    CODE_BASE, DispatchRegisters, Fault, FaultKind, Gpu, Memory, Options, Report, SCRATCH_BASE,
-};
+use shc_sim::{CODE_BASE, Fault, Memory, Options, SCRATCH_BASE};
 use shc_support::Diagnostic;
+
+use crate::compute::DispatchRegisters;
+use crate::gpu::{Gpu, Report};
+pub use arguments::Argument;
+use arguments::Segment;
 
 /// The scratch that a lane is given for a stack whose depth the compiler could not bound.
 const DYNAMIC_STACK_BYTES: u32 = 16 << 10;
@@ -37,11 +40,11 @@ impl Launch {
     }
 
     /// In workgroups.
-    pub(crate) fn grid(&self) -> [u32; 3] {
+    fn grid(&self) -> [u32; 3] {
         [0, 1, 2].map(|axis| self.first_group[axis].saturating_add(self.groups[axis]))
     }
 
-    pub(crate) fn dimensions(&self) -> u32 {
+    fn dimensions(&self) -> u32 {
         (1..3)
             .rfind(|&axis| self.grid()[axis] > 1 || self.group_size[axis] > 1)
             .map_or(1, |axis| axis as u32 + 1)
@@ -61,104 +64,93 @@ impl Launch {
     }
 }
 
-impl Kernel {
-    /// The bytes of push constants that it takes, if shc compiled it from a shader that has any.
-    pub fn push_constant_bytes(&self) -> Option<u32> {
-        Some(
-            self.signature
-                .as_ref()?
-                .parameters
-                .iter()
-                .find(|parameter| parameter.name == "push_constants")?
-                .bytes,
-        )
-    }
-
-    fn check(&self, launch: &Launch) -> Result<(), String> {
-        self.descriptor.validate().map_err(|fault| fault.message)?;
-        let Some(signature) = &self.signature else {
-            return Ok(());
-        };
-        let invocations = launch.group_size.into_iter().fold(1, u32::saturating_mul);
-        match (signature.group_size, signature.most_invocations) {
-            (Some(size @ [x, y, z]), _) if size != launch.group_size => Err(format!(
-                "the kernel requires a workgroup size of {x},{y},{z}"
-            )),
-            (_, Some(most)) if invocations > most => Err(format!(
-                "the kernel allows {most} invocations in a workgroup, not {invocations}"
-            )),
-            _ => Ok(()),
-        }
+/// Refuses a launch that the kernel's descriptor or metadata rules out.
+fn check(kernel: &Kernel, launch: &Launch) -> Result<(), String> {
+    kernel
+        .descriptor()
+        .validate()
+        .map_err(|fault| fault.message)?;
+    let Some(signature) = kernel.signature() else {
+        return Ok(());
+    };
+    let invocations = launch.group_size.into_iter().fold(1, u32::saturating_mul);
+    match (signature.group_size, signature.most_invocations) {
+        (Some(size @ [x, y, z]), _) if size != launch.group_size => Err(format!(
+            "the kernel requires a workgroup size of {x},{y},{z}"
+        )),
+        (_, Some(most)) if invocations > most => Err(format!(
+            "the kernel allows {most} invocations in a workgroup, not {invocations}"
+        )),
+        _ => Ok(()),
     }
 }
 
-impl CodeObject {
-    /// Runs one of this object's kernels to its end. The place of a fault is an address in the object.
-    pub fn launch(
-        &self,
-        kernel: &Kernel,
-        memory: &mut Memory,
-        launch: &Launch,
-        options: &Options,
-    ) -> Result<Report, Fault> {
-        let refuse = |cause: String| Fault::from(FaultKind::Launch(cause));
-        self.unlinked
-            .clone()
-            .map_or_else(|| kernel.check(launch), Err)
-            .map_err(refuse)?;
-        let segment = Segment::new(kernel, launch).map_err(refuse)?;
-        let scratch_bytes = scratch_bytes(&kernel.descriptor);
-        let shader = shader_registers(
-            &kernel.descriptor,
-            launch.group_size,
-            scratch_bytes,
-            segment.lds_bytes,
-        );
-        let shader = shader.map_err(|fault| refuse(fault.message))?;
-        let mut registers = DispatchRegisters::new(shader, launch.first_group, launch.groups)?;
-        registers.program = (CODE_BASE + kernel.start() as u64) >> 8;
+/// Runs one of an object's kernels to its end. The place of a fault is an address in the object.
+pub fn launch(
+    object: &CodeObject,
+    kernel: &Kernel,
+    memory: &mut Memory,
+    launch: &Launch,
+    options: &Options,
+) -> Result<Report, Fault> {
+    let image = object.image().map_err(Fault::launch)?;
+    check(kernel, launch).map_err(Fault::launch)?;
+    let segment = Segment::new(kernel, launch).map_err(Fault::launch)?;
+    let scratch_bytes = scratch_bytes(kernel.descriptor());
+    let shader = shader_registers(
+        kernel.descriptor(),
+        launch.group_size,
+        scratch_bytes,
+        segment.lds_bytes,
+    );
+    let shader = shader.map_err(|fault| Fault::launch(fault.message))?;
+    let mut registers = DispatchRegisters::new(shader, launch.first_group, launch.groups)?;
+    registers.program = (CODE_BASE + kernel.start() as u64) >> 8;
 
-        let kernarg = memory.upload(&segment.bytes)?;
-        let packet = memory.upload(&launch.packet(scratch_bytes, segment.lds_bytes, kernarg))?;
-        let queue = memory.allocate(QUEUE_BYTES)?;
-        let others = [
-            packet,
-            queue,
-            kernarg,
-            0,
-            SCRATCH_BASE,
-            scratch_bytes.into(),
-        ]
-        .map(u128::from);
-        let values = [scratch_descriptor(kernel.config())]
-            .into_iter()
-            .chain(others);
-        let enabled = USER_SGPRS
-            .into_iter()
-            .zip(values)
-            .filter(|&((name, _), _)| kernel.descriptor.get(name) != 0);
-        let user = enabled.flat_map(|((_, dwords), value)| {
-            (0..dwords).map(move |dword| (value >> (32 * dword)) as u32)
-        });
-        let [first, count] = ["offset", "length"].map(|it| {
-            kernel
-                .descriptor
-                .get(&format!("user_sgpr_kernarg_preload_{it}"))
-        });
-        let preloaded = words(&segment.bytes)
-            .into_iter()
-            .skip(first as usize)
-            .take(count as usize);
+    let kernarg = memory.upload(&segment.bytes)?;
+    let packet = memory.upload(&launch.packet(scratch_bytes, segment.lds_bytes, kernarg))?;
+    let queue = memory.allocate(QUEUE_BYTES)?;
+    let others = [
+        packet,
+        queue,
+        kernarg,
+        0,
+        SCRATCH_BASE,
+        scratch_bytes.into(),
+    ]
+    .map(u128::from);
+    let values = [scratch_descriptor(kernel.config())]
+        .into_iter()
+        .chain(others);
+    let enabled = USER_SGPRS
+        .into_iter()
+        .zip(values)
+        .filter(|&((name, _), _)| kernel.descriptor().get(name) != 0);
+    let user = enabled.flat_map(|((_, dwords), value)| {
+        (0..dwords).map(move |dword| (value >> (32 * dword)) as u32)
+    });
+    let [first, count] = ["offset", "length"].map(|it| {
+        kernel
+            .descriptor()
+            .get(&format!("user_sgpr_kernarg_preload_{it}"))
+    });
+    let preloaded = segment
+        .bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word))
+        .skip(first as usize)
+        .take(count as usize);
 
-        for (register, value) in registers.user_data.iter_mut().zip(user.chain(preloaded)) {
-            *register = value;
-        }
-        let report = Gpu::new(self.target(), memory, &self.image).dispatch(&registers, options);
-        [kernarg, packet, queue]
-            .into_iter()
-            .for_each(|address| memory.free(address));
-        report
+    for (register, value) in registers.user_data.iter_mut().zip(user.chain(preloaded)) {
+        *register = value;
     }
+    let report = Gpu::new(object.target(), memory, image).dispatch(&registers, options);
+    [kernarg, packet, queue]
+        .into_iter()
+        .for_each(|address| memory.free(address));
+    report
 }
 
 /// What the runtime gives a lane.

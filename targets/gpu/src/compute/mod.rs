@@ -1,91 +1,46 @@
-//! The simulated GPU: memory, and one way to start work in it, which is to write the registers of a dispatch.
+//! A compute dispatch: reads its registers, and deals its workgroups out to compute units.
+
+mod launch;
+mod registers;
 
 use std::panic::resume_unwind;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
-use shc_isa::Target;
+use shc_sim::{ComputeUnit, Fault, Options, Shader, Tally};
 
-use crate::access::{Spaces, scratch_bytes_per_wave, scratch_of_wave};
-use crate::address::{AddressSpace, Tables};
-use crate::fault::Fault;
-use crate::kernel::{Kernel, Options, Report};
-use crate::launch::{DispatchRegisters, Launch};
-use crate::memory::{Memory, Region};
-use crate::program::Program;
-use crate::workgroup::{Tally, Workgroup};
-
-const MAX_CODE_BYTES: usize = 256 << 20;
+use crate::gpu::{Gpu, Report};
+use launch::Launch;
+pub use registers::DispatchRegisters;
 
 /// A launch runs this many instructions before it starts threads, which would cost a small one more than they save.
 const INSTRUCTIONS_ALONE: u64 = 10_000;
 
-/// A chip, and all that its waves can reach: the device's allocations, code at [`CODE_BASE`](crate::CODE_BASE),
-/// tables where 32-bit addresses point, and scratch memory at [`SCRATCH_BASE`](crate::SCRATCH_BASE).
-pub struct Gpu<'a> {
-    target: Target,
-    memory: &'a Memory,
-    code: &'a [u8],
-    tables: Tables,
-}
-
-impl<'a> Gpu<'a> {
-    /// `code` is the instructions, followed by any constant data that `s_getpc_b64` reaches.
-    pub fn new(target: Target, memory: &'a Memory, code: &'a [u8]) -> Self {
-        Self {
-            target,
-            memory,
-            code,
-            tables: Tables::default(),
-        }
-    }
-
-    /// Puts words where a 32-bit address reaches them, and returns that address.
-    pub fn add_table(&mut self, words: &[u32]) -> u32 {
-        self.tables.add(words)
-    }
-
+impl Gpu<'_> {
     /// Runs a dispatch to its end. As a chip does, it knows nothing of the code but what the registers say.
     pub fn dispatch(
         &self,
         registers: &DispatchRegisters,
         options: &Options,
     ) -> Result<Report, Fault> {
-        if self.code.len() > MAX_CODE_BYTES {
-            return Err(Fault::launch(format!(
-                "there are more than {MAX_CODE_BYTES} bytes of code"
-            )));
-        }
-        let kernel = &Kernel::decode(self.target, registers)?;
-        let state = &Launch::decode(kernel, registers)?;
-        let count = state.count();
-        let program = Program::new(kernel, self.code);
-        let global = AddressSpace::new(self.memory, &self.tables, self.code);
-        let lds_bytes = kernel
-            .shared_bytes
-            .min(options.lds_limit.unwrap_or(u32::MAX));
-        let (next, order) = (AtomicU64::new(0), Order::new(count, options.interleave));
+        let kernel = &registers.kernel(self.target)?;
+        let launch = &Launch::decode(kernel, registers)?;
+        let shader = Shader::load(kernel, self.code, self.memory, &self.tables)?;
+        let count = launch.count();
+        let order = Order::new(count, options.interleave);
+        let next = AtomicU64::new(0);
+        // Takes workgroups until none is left, or it has run `enough` instructions.
         let work = |enough: u64| {
-            let lds = Region::zeroed(0, lds_bytes as usize);
-            let scratch_bytes = scratch_bytes_per_wave(kernel) * u64::from(kernel.waves());
-            let scratch = Region::zeroed(scratch_of_wave(kernel, 0), scratch_bytes as usize);
-            let spaces = Spaces {
-                kernel,
-                global: &global,
-                lds: &lds,
-                scratch: &scratch,
-            };
-            let (mut workgroup, mut tally) = (
-                Workgroup::new(&program, spaces, state, options),
-                Tally::default(),
-            );
+            let mut unit = ComputeUnit::new(&shader, options);
+            let mut workgroup = unit.workgroup(launch);
+            let mut tally = Tally::default();
             while tally.executed < enough
                 && let Ok(number) = next.try_update(Relaxed, Relaxed, |number| {
                     (number < count).then(|| number + 1)
                 })
             {
-                match workgroup.run(state.id_of(order.place(number)), number) {
+                match workgroup.run(launch.id_of(order.place(number)), number) {
                     Ok(done) => tally.add(done),
                     Err(fault) => {
                         next.store(count, Relaxed);
@@ -130,11 +85,11 @@ impl<'a> Gpu<'a> {
         for outcome in outcomes {
             total.add(outcome.map_err(|(_, fault)| fault)?);
         }
-        let cycles = options.timing.then(|| total.cost.cycles(kernel));
+        let cycles = options.timing.then(|| total.cycles(kernel));
         Ok(Report {
             executed: total.executed,
             cycles,
-            ops: program.ops().collect(),
+            ops: shader.ops().collect(),
         })
     }
 }

@@ -47,7 +47,7 @@ pub fn compiled() -> impl Iterator<Item = (shc::Binary, Vec<u8>)> {
             let binary = shc::Compiler::new()
                 .compile(shc::Input::NirText(SHADER), &options)
                 .unwrap();
-            let file = shc_hsa::from_binary(&binary, "main").unwrap();
+            let file = binary.code_object("main").unwrap();
             (binary, file)
         })
 }

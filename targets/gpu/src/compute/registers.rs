@@ -1,0 +1,137 @@
+//! The registers of a dispatch, and the resources that they give its waves.
+
+use shc_abi::{MAX_USER_SGPRS, ShaderRegisters};
+use shc_isa::{Config, Generation, Target};
+use shc_sim::{CODE_BASE, Fault, Kernel, POISON, SCRATCH_BASE};
+
+/// All that a driver writes for a compute dispatch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DispatchRegisters {
+    /// RSRC1 to 3, the workgroup's size, the size of scratch memory and the initiator.
+    pub shader: ShaderRegisters,
+    /// `COMPUTE_PGM_LO` and `HI`: the address of the first instruction, divided by 256.
+    pub program: u64,
+    /// `COMPUTE_USER_DATA_0` to `15`.
+    pub user_data: [u32; MAX_USER_SGPRS as usize],
+    /// `COMPUTE_START_X` to `Z`: the id of the first workgroup.
+    pub start: [u32; 3],
+    /// `COMPUTE_DIM_X` to `Z`: the id after the last workgroup, which is their count only if they start at 0.
+    pub dim: [u32; 3],
+    /// `COMPUTE_DISPATCH_SCRATCH_BASE_LO` and `HI`, on a chip that presets the base: the address divided by 256.
+    pub scratch_base: u64,
+}
+
+impl DispatchRegisters {
+    /// What any driver of the simulated GPU writes: the start of its code, all its scratch memory, and a grid of
+    /// `groups` from `start` on. The user data is left undefined.
+    pub fn new(
+        mut shader: ShaderRegisters,
+        start: [u32; 3],
+        groups: [u32; 3],
+    ) -> Result<Self, Fault> {
+        const MOST_SCRATCH_WAVES: u32 = 0xfff;
+        shader.tmpring_size |= MOST_SCRATCH_WAVES;
+        let [Some(x), Some(y), Some(z)] =
+            [0, 1, 2].map(|axis| start[axis].checked_add(groups[axis]))
+        else {
+            return Err(Fault::launch("workgroup ids must fit 32 bits"));
+        };
+        Ok(Self {
+            shader,
+            program: CODE_BASE >> 8,
+            user_data: [POISON; _],
+            start,
+            dim: [x, y, z],
+            scratch_base: SCRATCH_BASE >> 8,
+        })
+    }
+
+    /// What each wave and workgroup is given. It refuses what the hardware could not start.
+    pub(super) fn kernel(&self, target: Target) -> Result<Kernel, Fault> {
+        const LDS_UNIT: u32 = 512;
+        let chip = target.info();
+        let [rsrc1, rsrc2, rsrc3] = self.shader.rsrc;
+        let wave_size = if is_set(self.shader.dispatch_initiator, 15) {
+            32
+        } else {
+            64
+        };
+        let config =
+            Config::new(target, wave_size).map_err(|refusal| Fault::launch(refusal.message))?;
+        if is_set(rsrc1, 26) {
+            return Err(Fault::launch(
+                "the simulator does not model `fp16_overflow`",
+            ));
+        }
+        let entry = (self.program << 8)
+            .checked_sub(CODE_BASE)
+            .and_then(|entry| entry.try_into().ok());
+        let entry = entry
+            .ok_or_else(|| Fault::launch("`COMPUTE_PGM_LO` and `HI` do not point into the code"))?;
+
+        // VGPRs and AGPRs are counted together, and RSRC3 says where the AGPRs start.
+        let both_files = (field(rsrc1, 5, 0) + 1) * chip.descriptor_vgpr_granule * 64 / wave_size;
+        let vgprs = if chip.agprs > 0 {
+            both_files.min(4 * (field(rsrc3, 5, 0) + 1))
+        } else {
+            both_files
+        };
+        let counts_shared_vgprs = matches!(chip.generation, Generation::Gfx10 | Generation::Gfx11);
+        let has_scratch = is_set(rsrc2, 0);
+        let scratch_granules = field(
+            self.shader.tmpring_size,
+            11 + config.scratch_size_bits(),
+            12,
+        );
+        let dx10_clamp = if is_set(rsrc1, 21) {
+            Kernel::DX10_CLAMP
+        } else {
+            0
+        };
+        let ieee_mode = if is_set(rsrc1, 23) {
+            Kernel::IEEE_MODE
+        } else {
+            0
+        };
+        let kernel = Kernel {
+            config,
+            entry,
+            workgroup_size: self.shader.num_threads.map(|count| field(count, 15, 0)),
+            shared_bytes: field(rsrc2, 23, 15) * LDS_UNIT,
+            scratch_bytes: if has_scratch {
+                scratch_granules * chip.scratch_granule / wave_size
+            } else {
+                0
+            },
+            vgprs,
+            agprs: (both_files - vgprs).min(chip.agprs),
+            shared_vgprs: if counts_shared_vgprs {
+                8 * field(rsrc3, 3, 0)
+            } else {
+                0
+            },
+            sgprs: chip
+                .sgpr_file
+                .map(|(_, granule)| (8 * (field(rsrc1, 9, 6) + 1)).next_multiple_of(granule)),
+            mode: field(rsrc1, 19, 12) | dx10_clamp | ieee_mode,
+            wgp_mode: is_set(rsrc1, 29),
+        };
+        kernel.validate()?;
+        if kernel.scratch_bytes > 0 && field(self.shader.tmpring_size, 11, 0) < kernel.waves() {
+            return Err(Fault::launch(
+                "`COMPUTE_TMPRING_SIZE` has scratch for fewer waves than a workgroup has",
+            ));
+        }
+        Ok(kernel)
+    }
+}
+
+/// Bits `high` down to `low` of a register.
+pub fn field(register: u32, high: u32, low: u32) -> u32 {
+    register >> low & u32::MAX >> (31 - (high - low))
+}
+
+pub fn is_set(register: u32, bit: u32) -> bool {
+    field(register, bit, bit) == 1
+}

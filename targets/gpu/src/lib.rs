@@ -1,0 +1,20 @@
+//! The one simulated GPU, under test scripts, the Vulkan driver, `shc launch` and the tests alike.
+//!
+//! The crate has two sides, and only memory and register values pass between them:
+//!
+//! - The chip. A [`Gpu`] starts waves from the [`DispatchRegisters`] alone, and runs them on the
+//!   compute units of `shc-sim`. Each kind of work has a folder, of which `compute` is the only one.
+//! - The software that writes those registers. [`dispatch`] does what a Vulkan driver would, and
+//!   [`launch`] what an HSA runtime would.
+
+mod compute;
+mod gpu;
+mod hsa;
+mod vulkan;
+
+pub use compute::DispatchRegisters;
+pub use gpu::{Gpu, Report};
+pub use hsa::{Argument, Launch, launch};
+pub use shc_abi::ShaderRegisters;
+pub use shc_sim::{CODE_BASE, Fault, FaultKind, Memory, Options, SCRATCH_BASE, Site, Space, Trace};
+pub use vulkan::{BoundBuffer, Dispatch, VulkanKernel, dispatch};
