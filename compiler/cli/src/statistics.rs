@@ -82,17 +82,27 @@ pub fn json(path: &str, number: usize, binary: &Binary) -> Value {
 
 pub fn times(passes: &[(&str, Duration)]) -> String {
     let total: Duration = passes.iter().map(|&(_, time)| time).sum();
-    let line = |(pass, time): (&str, Duration)| {
+    let line = |(pass, time): (String, Duration)| {
         format!(
-            "{pass:12}{:10.1} µs {:5.1}%",
+            "{pass:20}{:10.1} µs {:5.1}%",
             time.as_secs_f64() * 1e6,
             100.0 * time.div_duration_f64(total)
         )
     };
-    passes
-        .iter()
-        .copied()
-        .chain([("total", total)])
+    // A group ends after its members. It is shown above them, with their sum.
+    let is_outermost = |name| shc::PASSES.iter().any(|pass| pass.name == name);
+    let mut rows = Vec::new();
+    for step in passes.split_inclusive(|&(name, _)| is_outermost(name)) {
+        let ((name, _), members) = step.split_last().expect("no part of a split is empty");
+        rows.push((name.to_string(), step.iter().map(|&(_, time)| time).sum()));
+        rows.extend(
+            members
+                .iter()
+                .map(|&(name, time)| (format!("  {name}"), time)),
+        );
+    }
+    rows.into_iter()
+        .chain([("total".into(), total)])
         .map(line)
         .collect::<Vec<_>>()
         .join("\n")

@@ -1,7 +1,7 @@
 //! The checks after each pass.
 
-use crate::pass::Pass;
-use crate::pipeline::Runner;
+use crate::drive::Runner;
+use crate::pass::{Analyses, Form, Pass};
 use crate::{Compiler, Diagnostic, Error, Input, Options};
 use shc_isa::{Reg, hazards};
 use shc_machine::{Bank, Program, Violation};
@@ -17,6 +17,10 @@ impl Compiler {
         options: &Options,
         run: Runner,
     ) -> Result<(), Error> {
+        if pass.is_group() {
+            // Its last member has been checked.
+            return run(self, pass);
+        }
         if !matches!(input, Input::MachineText(_)) {
             run(self, pass)?;
             return if options.validate {
@@ -52,7 +56,7 @@ impl Compiler {
     pub(crate) fn check(&self, pass: Pass, options: &Options) -> Result<(), String> {
         if pass < Pass::Select {
             let is_lowered = |()| {
-                if pass == Pass::Lower {
+                if pass.form() == Form::Lowered {
                     shc_nir_passes::check_lowered(&self.shader, options.config)
                 } else {
                     Ok(())
@@ -81,7 +85,7 @@ impl Compiler {
 
     /// Takes over a machine program that something else has brought as far as this pass.
     pub(crate) fn adopt_machine(&mut self, done: Pass) -> Result<(), Violation> {
-        self.has_liveness = false;
+        self.analysed = Analyses::empty();
         if done == Pass::Allocate {
             shc_machine::validate(&self.program)?;
             self.liveness.adopt_allocation(&mut self.program);

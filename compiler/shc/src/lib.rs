@@ -23,6 +23,7 @@ mod binary;
 mod checks;
 #[cfg(feature = "code-objects")]
 mod code_object;
+mod drive;
 mod error;
 pub mod nir;
 mod options;
@@ -37,7 +38,7 @@ pub use assumptions::Assumption;
 pub use binary::{Binary, Statistics};
 pub use error::Error;
 pub use options::{Input, Options};
-pub use pass::{PASSES, PassInfo};
+pub use pass::{PASSES, PassInfo, all_passes};
 pub use pipeline::Compiler;
 pub use shc_abi::Kernargs;
 pub use shc_abi::{Arg, ArgKind, Binding};

@@ -1,99 +1,297 @@
-//! The names of the passes, and which of them need which.
+//! The table of passes: their names and order, and what each needs and keeps.
+//!
+//! Dumps, timing, `shc opt`, skipping and validation all follow from a pass's row here. What the
+//! pass does is its arm in `pipeline.rs`.
 
 use crate::Diagnostic;
 
-/// One step of the pipeline.
+/// A pass, or a group of passes that goes by one name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PassInfo {
+    /// What options, observers and the `after_pass:` line of a dump call it.
     pub name: &'static str,
+    /// What it does, in one line.
     pub summary: &'static str,
     /// Whether [`Options::skip`](crate::Options::skip) may name it.
     pub is_optional: bool,
+    /// The passes of a group, in order. A single pass has none.
+    pub members: &'static [PassInfo],
 }
 
-macro_rules! passes {
-    ($($pass:ident $name:literal $is_optional:literal $summary:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub(crate) enum Pass { $($pass),* }
+/// Each of [`PASSES`], followed by its members.
+pub fn all_passes() -> impl Iterator<Item = &'static PassInfo> {
+    PASSES
+        .iter()
+        .flat_map(|pass| std::iter::once(pass).chain(pass.members))
+}
 
-        /// The passes, in order. Releases may add some.
-        pub const PASSES: &[PassInfo] = &[$(PassInfo { name: $name, summary: $summary, is_optional: $is_optional }),*];
+/// The forms that a program takes, in order. A pass runs on exactly one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Form {
+    /// Any valid NIR.
+    Nir,
+    /// NIR with only what selection takes for the target.
+    Lowered,
+    /// Lowered NIR in which a value leaves a construct only through a phi.
+    Lcssa,
+    /// Machine IR in SSA form, whose divergent ifs and loops are still pseudo-ops.
+    Structured,
+    /// Machine IR in SSA form that writes exec itself.
+    Ssa,
+    /// Machine IR whose temps have their registers.
+    Allocated,
+    /// Machine IR with neither temps nor phis.
+    Expanded,
+    /// The words that a driver uploads.
+    Encoded,
+}
+
+bitflags::bitflags! {
+    /// Facts about the program that outlive a pass. The pipeline computes one when a pass needs it,
+    /// and drops it after a pass that does not keep it.
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(crate) struct Analyses: u8 {
+        /// The edges between the blocks of NIR.
+        const CFG = 1;
+        /// Which values and constructs of NIR differ between lanes. It is computed from `CFG`.
+        const DIVERGENCE = 2;
+        /// Which temps of machine IR are live where, and the register demand that follows.
+        const LIVENESS = 4;
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Presence {
+    Required,
+    Optional,
+}
+
+/// What the table says of one pass or group.
+pub(crate) struct Row {
+    name: &'static str,
+    presence: Presence,
+    group: Option<Pass>,
+    is_group: bool,
+    takes: Form,
+    gives: Form,
+    pub needs: Analyses,
+    /// Those that still hold afterwards, if they held before.
+    pub keeps: Analyses,
+}
+
+/// A row is `Variant "name" Presence (takes => gives) needs(..) keeps(..) "summary";`, where the
+/// two lists of analyses may be left out. A group has the rows of its members in braces.
+macro_rules! passes {
+    ($(
+        $pass:ident $name:literal $presence:ident ($takes:ident => $gives:ident)
+        $(needs $needs:tt)? $(keeps $keeps:tt)? $summary:literal
+        $({$(
+            $member:ident $m_name:literal $m_presence:ident ($m_takes:ident => $m_gives:ident)
+            $(needs $m_needs:tt)? $(keeps $m_keeps:tt)? $m_summary:literal;
+        )+})?;
+    )+) => {
+        /// A pass or a group, in the order in which they end: a group comes after its members.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) enum Pass { $($($($member,)+)? $pass,)+ }
+
+        /// The steps of a compile, in order. Some are groups of passes. Releases may add some.
+        pub const PASSES: &[PassInfo] = &[$(PassInfo {
+            name: $name,
+            summary: $summary,
+            is_optional: matches!(Presence::$presence, Presence::Optional),
+            members: &[$($(PassInfo {
+                name: $m_name,
+                summary: $m_summary,
+                is_optional: matches!(Presence::$m_presence, Presence::Optional),
+                members: &[],
+            }),+)?],
+        }),+];
+
+        const ROWS: &[Row] = &[$(
+            $($(Row {
+                name: $m_name,
+                presence: Presence::$m_presence,
+                group: Some(Pass::$pass),
+                is_group: false,
+                takes: Form::$m_takes,
+                gives: Form::$m_gives,
+                needs: analyses!($($m_needs)?),
+                keeps: analyses!($($m_keeps)?),
+            },)+)?
+            Row {
+                name: $name,
+                presence: Presence::$presence,
+                group: None,
+                is_group: !<[Pass]>::is_empty(&[$($(Pass::$member),+)?]),
+                takes: Form::$takes,
+                gives: Form::$gives,
+                needs: analyses!($($needs)?),
+                keeps: analyses!($($keeps)?),
+            },
+        )+];
 
         impl Pass {
-            pub const ALL: [Self; PASSES.len()] = [$(Self::$pass),*];
+            pub const ALL: &[Self] = &[$($($(Self::$member,)+)? Self::$pass,)+];
         }
     };
 }
 
+macro_rules! analyses {
+    ($(($($analysis:ident),+))?) => { Analyses::empty()$($(.union(Analyses::$analysis))+)? };
+}
+
 passes! {
-    Read "read" false "Reads the input";
-    Optimize "optimize" true "Folds, inlines, unrolls, flattens and moves NIR";
-    Lower "lower" false "Leaves only what selection takes for the target";
-    Divergence "divergence" false "Closes constructs with phis, and finds what differs between lanes";
-    Select "select" false "Turns NIR into machine IR";
-    Exec "exec" false "Turns divergent structure into writes to exec";
-    DeadCode "dead-code" true "Drops unused instructions, and cuts up tuples";
-    Schedule "schedule" true "Orders each block to hide latency";
-    Spill "spill" false "Brings register pressure under the limits";
-    Allocate "allocate" false "Gives each temp its registers";
-    Expand "expand" false "Turns pseudo-ops into hardware instructions";
-    Branches "branches" true "Drops needless branches and writes to exec";
-    Peephole "peephole" true "Makes small rewrites that need the registers";
-    Emit "emit" false "Pairs for VOPD, inserts waits and hazard fixes, and encodes";
+    Read "read" Required (Nir => Nir)
+        "Reads the input";
+    Optimize "optimize" Optional (Nir => Nir)
+        "Folds, inlines, unrolls, flattens and moves NIR";
+    Lower "lower" Required (Nir => Lowered)
+        "Leaves only what selection takes for the target";
+    Divergence "divergence" Required (Lowered => Lcssa)
+        "Closes constructs with phis, and finds what differs between lanes" {
+        Lcssa "lcssa" Required (Lowered => Lcssa) needs(CFG) keeps(CFG)
+            "Makes values leave a loop or an arm only through a phi";
+        MatrixPhis "matrix-phis" Required (Lcssa => Lcssa) needs(CFG) keeps(CFG)
+            "Joins the phis that carry the dwords of one matrix";
+        Uniformity "uniformity" Required (Lcssa => Lcssa)
+            needs(CFG, DIVERGENCE) keeps(CFG, DIVERGENCE)
+            "Finds the values and branches that differ between lanes";
+    };
+    Select "select" Required (Lcssa => Structured) needs(CFG, DIVERGENCE)
+        "Turns NIR into machine IR";
+    Exec "exec" Required (Structured => Ssa)
+        "Turns divergent structure into writes to exec";
+    DeadCode "dead-code" Optional (Ssa => Ssa)
+        "Drops unused instructions, and cuts up tuples";
+    Schedule "schedule" Optional (Ssa => Ssa)
+        "Orders each block to hide latency" {
+        Accumulators "accumulators" Optional (Ssa => Ssa) needs(LIVENESS) keeps(LIVENESS)
+            "Moves matrix accumulators into AGPRs when the VGPRs do not suffice";
+        Reorder "reorder" Optional (Ssa => Ssa) needs(LIVENESS) keeps(LIVENESS)
+            "Starts loads early, within the registers that keep the occupancy";
+    };
+    Spill "spill" Required (Ssa => Ssa) needs(LIVENESS) keeps(LIVENESS)
+        "Brings register pressure under the limits";
+    Allocate "allocate" Required (Ssa => Allocated) needs(LIVENESS)
+        "Gives each temp its registers";
+    Expand "expand" Required (Allocated => Expanded)
+        "Turns pseudo-ops into hardware instructions";
+    Branches "branches" Optional (Expanded => Expanded)
+        "Drops needless branches and writes to exec";
+    Peephole "peephole" Optional (Expanded => Expanded)
+        "Makes small rewrites that need the registers";
+    Emit "emit" Required (Expanded => Encoded)
+        "Pairs for VOPD, inserts waits and hazard fixes, and encodes";
 }
 
 impl Pass {
+    pub fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
     pub fn name(self) -> &'static str {
-        PASSES[self as usize].name
+        self.row().name
     }
 
     pub fn named(name: &str) -> Result<Self, Diagnostic> {
-        Self::ALL
-            .into_iter()
-            .find(|pass| pass.name() == name)
-            .ok_or_else(|| {
-                let hint = shc_support::nearest(name, Self::ALL.map(Self::name))
-                    .map(|near| format!("; did you mean `{near}`?"));
-                Diagnostic::new(format!(
-                    "there is no pass `{name:.40}`{}",
-                    hint.unwrap_or_default()
-                ))
-            })
+        let found = Self::all().find(|pass| pass.name() == name);
+        found.ok_or_else(|| {
+            let hint = shc_support::nearest(name, Self::all().map(Self::name))
+                .map(|near| format!("; did you mean `{near}`?"))
+                .unwrap_or_default();
+            Diagnostic::new(format!("there is no pass `{name:.40}`{hint}"))
+        })
     }
 
-    /// Whether it leaves the program in the form that it found, so that it may run twice or not at all.
-    fn keeps_form(self) -> bool {
-        PASSES[self as usize].is_optional || self == Self::Spill
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied()
     }
 
-    /// The pass that made the form that the program has after this one.
-    pub fn last_needed(self) -> Self {
-        Self::ALL[..=self as usize]
-            .iter()
-            .copied()
-            .rfind(|pass| !pass.keeps_form())
-            .unwrap_or(Self::Read)
+    /// The form that it leaves the program in.
+    pub fn form(self) -> Form {
+        self.row().gives
     }
 
-    pub fn may_follow(self, done: Self) -> Result<(), Diagnostic> {
-        let needed = Self::ALL[(self as usize).saturating_sub(1)].last_needed();
-        let cause = match done.last_needed() {
-            form if form == needed => return Ok(()),
-            form if form < needed => format!("needs `{}` to have run", needed.name()),
-            form => format!("cannot run after `{}`", form.name()),
+    /// A group does no work of its own: it marks the end of its members.
+    pub fn is_group(self) -> bool {
+        self.row().is_group
+    }
+
+    /// Its entry in [`PASSES`]: its group, or else itself.
+    pub fn outermost(self) -> Self {
+        self.row().group.unwrap_or(self)
+    }
+
+    /// Its members, if it has any, and then itself.
+    pub fn with_members(self) -> impl Iterator<Item = Self> {
+        Self::all().filter(move |&pass| pass == self || pass.outermost() == self)
+    }
+
+    pub fn is_named_in(self, names: &[String]) -> bool {
+        names.iter().any(|name| name == self.name())
+    }
+
+    /// Refuses a program of another form than the pass takes, and names the pass at fault.
+    pub fn may_take(self, form: Form) -> Result<(), Diagnostic> {
+        let takes = self.row().takes;
+        // A group's name is the better known, but says nothing to one of its own members.
+        let maker = |form| {
+            let maker = Self::all().find(|pass| pass.form() == form);
+            let maker = maker.expect("some pass gives each form");
+            if maker.outermost() == self.outermost() {
+                maker.name()
+            } else {
+                maker.outermost().name()
+            }
         };
-        Err(Diagnostic::new(format!(
-            "the pass `{}` {cause}",
-            self.name()
-        )))
+        let cause = match form.cmp(&takes) {
+            std::cmp::Ordering::Equal => return Ok(()),
+            std::cmp::Ordering::Less => format!("needs `{}` to have run", maker(takes)),
+            std::cmp::Ordering::Greater => format!("cannot run after `{}`", maker(form)),
+        };
+        let name = self.name();
+        Err(Diagnostic::new(format!("the pass `{name}` {cause}")))
     }
 
     pub fn may_be_skipped(self) -> Result<(), Diagnostic> {
-        let refusal = || Diagnostic::new(format!("the pass `{}` cannot be left out", self.name()));
-        PASSES[self as usize]
-            .is_optional
-            .then_some(())
-            .ok_or_else(refusal)
+        match self.row().presence {
+            Presence::Optional => Ok(()),
+            Presence::Required => Err(Diagnostic::new(format!(
+                "the pass `{}` cannot be left out",
+                self.name()
+            ))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_pass_takes_the_form_that_the_one_before_gives() {
+        let mut form = Form::Nir;
+        for pass in Pass::all().filter(|pass| !pass.is_group()) {
+            assert_eq!(pass.row().takes, form, "{pass:?}");
+            assert!(pass.may_be_skipped().is_err() || pass.form() == form);
+            form = pass.form();
+        }
+    }
+
+    #[test]
+    fn a_group_takes_and_gives_what_its_members_do() {
+        for group in Pass::all().filter(|pass| pass.is_group()) {
+            let passes: Vec<Pass> = group.with_members().collect();
+            assert_eq!(group.row().takes, passes[0].row().takes, "{group:?}");
+            assert_eq!(group.form(), passes[passes.len() - 2].form(), "{group:?}");
+        }
+    }
+
+    #[test]
+    fn no_two_passes_share_a_name() {
+        for pass in Pass::all() {
+            assert_eq!(Pass::named(pass.name()).ok(), Some(pass));
+        }
     }
 }

@@ -1,8 +1,8 @@
-//! The passes, in order.
+//! What each pass of the table runs, and the memory that the passes keep between compiles.
 
-use crate::pass::Pass;
+use crate::pass::{Analyses, Pass};
 use crate::{
-    ArgKind, Assumption, Binary, Diagnostic, Error, Input, Options, Shader, Statistics, registers,
+    ArgKind, Assumption, Binary, Diagnostic, Error, Options, Shader, Statistics, registers,
 };
 use shc_isa::ScratchSetup;
 use shc_machine::{Bank, Program};
@@ -32,8 +32,8 @@ pub struct Compiler {
     exec: ExecLowering,
     dead_code: DeadCode,
     pub(crate) liveness: Liveness,
-    /// Whether `liveness` describes `program` as it is.
-    pub(crate) has_liveness: bool,
+    /// Which of `cfg`, `divergence` and `liveness` describe the program as it is.
+    pub(crate) analysed: Analyses,
     scheduler: Scheduler,
     allocator: Allocator,
     pub(crate) expansion: Lowering,
@@ -46,157 +46,112 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// The same input and options always give the same bytes.
-    pub fn compile(&mut self, input: Input, options: &Options) -> Result<Binary, Error> {
-        self.compile_observed(input, options, &mut |_, _| {})
-    }
-
-    /// Calls `observer` after each of [`PASSES`](crate::PASSES) that runs, with its name and the program as it left it.
-    /// That text can be edited, and compiled on from there.
-    pub fn compile_observed(
-        &mut self,
-        input: Input,
-        options: &Options,
-        observer: &mut dyn FnMut(&'static str, &dyn Display),
-    ) -> Result<Binary, Error> {
-        self.drive(input, options, &mut |compiler, pass| {
-            compiler.run(pass, options)?;
-            observer(pass.name(), &compiler.display(pass));
-            Ok(())
-        })?;
-        self.binary()?.permitted_by(options)
-    }
-
-    /// Runs only these passes, and gives the program's text. No pass that a later one needs may be missing.
-    pub fn run_passes(
-        &mut self,
-        input: Input,
-        options: &Options,
-        passes: &[&str],
-    ) -> Result<String, Error> {
-        let mut done = self.read(input, options)?;
-        for name in passes {
-            let pass = Pass::named(name)?;
-            pass.may_follow(done)?;
-            self.step(pass, input, options, &mut |compiler, pass| {
-                compiler.run(pass, options)
-            })?;
-            done = pass;
-        }
-        Ok(self.display(done).to_string())
-    }
-
-    /// What the last compile, or the last run of passes, has assumed of its input.
-    pub fn assumptions(&self) -> &[Assumption] {
-        &self.assumptions
-    }
-
-    /// Takes the input through the passes that it has still to go through.
-    pub(crate) fn drive(
-        &mut self,
-        input: Input,
-        options: &Options,
-        run: Runner,
-    ) -> Result<(), Error> {
-        options
-            .skip
-            .iter()
-            .try_for_each(|name| Pass::named(name)?.may_be_skipped())?;
-        let done = self.read(input, options)?;
-        let is_wanted = |pass: &Pass| {
-            (*pass == Pass::Read && done < Pass::Select || *pass > done)
-                && !options.skip.iter().any(|name| name == pass.name())
-        };
-        Pass::ALL
-            .into_iter()
-            .filter(is_wanted)
-            .try_for_each(|pass| self.step(pass, input, options, run))
-    }
-
+    /// Runs a pass, with the analyses that its row asks for.
     pub(crate) fn run(&mut self, pass: Pass, options: &Options) -> Result<(), Error> {
-        let (shader, program, config) = (&mut self.shader, &mut self.program, options.config);
-        let for_nir = shc_nir_passes::Options {
-            config,
-            layout: options.layout.as_deref(),
-            optimize: options.optimize && !options.skip.iter().any(|name| name == "optimize"),
-        };
-        let limits = |program: &Program| Limits::new(program, options.max_sgprs, options.max_vgprs);
-        let keeps_liveness = matches!(pass, Pass::Schedule | Pass::Spill | Pass::Allocate);
-        if keeps_liveness && !self.has_liveness {
-            self.liveness.compute(program);
-        }
-        self.has_liveness = keeps_liveness;
-        let liveness = &mut self.liveness;
-        match pass {
-            Pass::Read => {}
-            Pass::Optimize => self.middle.optimize(shader, &for_nir)?,
-            Pass::Lower => {
-                self.middle.lower(shader, &for_nir)?;
-                if options.hsa {
-                    self.kernargs = Some(self.middle.adopt_hsa(
-                        shader,
-                        &for_nir,
-                        options.kernarg_preload,
-                    )?);
-                }
-            }
-            Pass::Divergence => {
-                self.cfg.compute(&shader.main);
-                self.lcssa.run(&mut shader.main, &self.cfg)?;
-                self.matrix_phis.run(&mut shader.main, &self.cfg);
-                self.divergence.compute(&shader.main, &self.cfg);
-            }
-            Pass::Select => {
-                self.selector.run(
-                    shader,
-                    &self.cfg,
-                    &Analysed(&self.divergence),
-                    config,
-                    program,
-                )?;
-                program.float_mode = registers::float_mode(&shader.info)? as u8;
-            }
-            Pass::Exec => self.exec.run(program)?,
-            Pass::DeadCode => self.dead_code.run(program),
-            Pass::Schedule => {
-                place_accumulators(program, liveness, limits(program));
-                self.scheduler.run(program, liveness, limits(program))
-            }
-            Pass::Spill => {
-                spill(program, liveness, limits(program)).and_then(|()| check_scratch(program))?
-            }
-            Pass::Allocate => {
-                // The spiller does nothing if it has run, and lets the allocator be tried on its own.
-                let limits = limits(program);
-                spill(program, liveness, limits)?;
-                self.allocator.always_compact = options.always_compact;
-                self.allocator.run(
-                    program,
-                    liveness,
-                    limits.at_no_cost(program, liveness.demand),
-                    limits.for_temps(program),
-                )?;
-            }
-            Pass::Expand => self.expansion.run(program)?,
-            Pass::Branches => self.branches.run(program),
-            Pass::Peephole => self.peephole.run(program),
-            Pass::Emit => {
-                emit(program, &mut self.code);
-                pair_instructions(&mut self.code, program.config);
-                let mut finishing = finish::Options::default();
-                finishing.branch_range = finishing
-                    .branch_range
-                    .min(options.branch_range.unwrap_or(u32::MAX));
-                self.finisher
-                    .run(&self.code, program.config, &finishing, &mut self.output);
-            }
+        if !pass.is_group() {
+            self.analyse(pass.row().needs - self.analysed);
+            self.transform(pass, options)?;
+            self.analysed &= pass.row().keeps;
         }
         self.note_done(pass);
         Ok(())
+    }
+
+    fn analyse(&mut self, missing: Analyses) {
+        if missing.contains(Analyses::CFG) {
+            self.cfg.compute(&self.shader.main);
+        }
+        if missing.contains(Analyses::DIVERGENCE) {
+            self.divergence.compute(&self.shader.main, &self.cfg);
+        }
+        if missing.contains(Analyses::LIVENESS) {
+            self.liveness.compute(&mut self.program);
+        }
+        self.analysed |= missing;
+    }
+
+    /// The pipeline: an arm for each row of the table.
+    fn transform(&mut self, pass: Pass, options: &Options) -> Result<(), Error> {
+        let shader = &mut self.shader;
+        let program = &mut self.program;
+        let liveness = &mut self.liveness;
+        let limits = |program: &Program| Limits::new(program, options.max_sgprs, options.max_vgprs);
+        match pass {
+            Pass::Optimize => self.middle.optimize(shader, &for_nir(options))?,
+            Pass::Lower => self.lower(options)?,
+            Pass::Lcssa => self.lcssa.run(&mut shader.main, &self.cfg)?,
+            Pass::MatrixPhis => self.matrix_phis.run(&mut shader.main, &self.cfg),
+            Pass::Select => self.select(options)?,
+            Pass::Exec => self.exec.run(program)?,
+            Pass::DeadCode => self.dead_code.run(program),
+            Pass::Accumulators => place_accumulators(program, liveness, limits(program)),
+            Pass::Reorder => self.scheduler.run(program, liveness, limits(program)),
+            Pass::Spill => {
+                spill(program, liveness, limits(program))?;
+                check_scratch(program)?;
+            }
+            Pass::Allocate => self.allocate(limits(&self.program), options)?,
+            Pass::Expand => self.expansion.run(program)?,
+            Pass::Branches => self.branches.run(program),
+            Pass::Peephole => self.peephole.run(program),
+            Pass::Emit => self.emit(options),
+            // The input is read by now, and all that `uniformity` does is to need its analysis.
+            Pass::Read | Pass::Uniformity => {}
+            Pass::Divergence | Pass::Schedule => unreachable!("a group has no work of its own"),
+        }
+        Ok(())
+    }
+
+    fn lower(&mut self, options: &Options) -> Result<(), Error> {
+        let (shader, for_nir) = (&mut self.shader, for_nir(options));
+        self.middle.lower(shader, &for_nir)?;
+        if options.hsa {
+            self.kernargs = Some(self.middle.adopt_hsa(
+                shader,
+                &for_nir,
+                options.kernarg_preload,
+            )?);
+        }
+        Ok(())
+    }
+
+    fn select(&mut self, options: &Options) -> Result<(), Error> {
+        self.selector.run(
+            &self.shader,
+            &self.cfg,
+            &Analysed(&self.divergence),
+            options.config,
+            &mut self.program,
+        )?;
+        self.program.float_mode = registers::float_mode(&self.shader.info)? as u8;
+        Ok(())
+    }
+
+    fn allocate(&mut self, limits: Limits, options: &Options) -> Result<(), Error> {
+        let program = &mut self.program;
+        let liveness = &mut self.liveness;
+        // The spiller does nothing if it has run, and lets the allocator be tried on its own.
+        spill(program, liveness, limits)?;
+        self.allocator.always_compact = options.always_compact;
+        self.allocator.run(
+            program,
+            liveness,
+            limits.at_no_cost(program, liveness.demand),
+            limits.for_temps(program),
+        )?;
+        Ok(())
+    }
+
+    fn emit(&mut self, options: &Options) {
+        let config = self.program.config;
+        emit(&self.program, &mut self.code);
+        pair_instructions(&mut self.code, config);
+        let mut finishing = finish::Options::default();
+        finishing.branch_range = finishing
+            .branch_range
+            .min(options.branch_range.unwrap_or(u32::MAX));
+        self.finisher
+            .run(&self.code, config, &finishing, &mut self.output);
     }
 
     pub(crate) fn note_done(&mut self, pass: Pass) {
@@ -207,9 +162,10 @@ impl Compiler {
         }
     }
 
-    fn display(&self, pass: Pass) -> impl Display {
+    /// The program as this pass has left it.
+    pub(crate) fn display(&self, pass: Pass) -> impl Display {
         std::fmt::from_fn(move |f| match pass {
-            Pass::Divergence => self
+            _ if self.analysed.contains(Analyses::DIVERGENCE) => self
                 .shader
                 .with_divergence(|value| self.divergence.is_divergent(value))
                 .fmt(f),
@@ -267,8 +223,13 @@ impl Compiler {
     }
 }
 
-/// Does one pass.
-pub(crate) type Runner<'a> = &'a mut dyn FnMut(&mut Compiler, Pass) -> Result<(), Error>;
+fn for_nir(options: &Options) -> shc_nir_passes::Options<'_> {
+    shc_nir_passes::Options {
+        config: options.config,
+        layout: options.layout.as_deref(),
+        optimize: options.optimize && !Pass::Optimize.is_named_in(&options.skip),
+    }
+}
 
 fn check_scratch(program: &Program) -> Result<(), Diagnostic> {
     let (bytes, has) = (program.resources.scratch_bytes, |kind| {

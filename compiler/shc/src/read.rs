@@ -1,6 +1,6 @@
 //! From each kind of input to an IR, and the pass that the input has come to.
 
-use crate::pass::Pass;
+use crate::pass::{Analyses, Pass};
 use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options, Shader};
 use shc_machine::{Op, Program};
 use shc_nir::Function;
@@ -9,7 +9,8 @@ impl Compiler {
     /// Gives the last pass that is done.
     pub(crate) fn read(&mut self, input: Input, options: &Options) -> Result<Pass, Diagnostic> {
         Config::new(options.config.target, options.config.wave_size)?;
-        (self.has_liveness, self.kernargs) = (false, None);
+        self.analysed = Analyses::empty();
+        self.kernargs = None;
         match input {
             Input::MachineText(text) => return self.read_machine(text, options.config),
             Input::Nir(shader) => copy_shader(&mut self.shader, shader),
@@ -73,7 +74,7 @@ impl Compiler {
         // What the program plainly is overrules a line that an edit has made stale.
         let done = stated
             .filter(|stated| {
-                stated.last_needed() == apparent
+                stated.form() == apparent.form()
                     || (*stated, apparent) == (Pass::Select, Pass::Exec)
             })
             .unwrap_or(apparent);

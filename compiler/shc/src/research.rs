@@ -35,7 +35,8 @@ pub enum Action {
 }
 
 impl Compiler {
-    /// Calls `inspector` after each pass that runs, with its name. Assumptions are always allowed.
+    /// Calls `inspector` after each of [`PASSES`](crate::PASSES) that runs, with its name.
+    /// Assumptions are always allowed.
     pub fn compile_inspected(
         &mut self,
         input: Input,
@@ -44,6 +45,9 @@ impl Compiler {
     ) -> Result<Binary, Error> {
         self.drive(input, options, &mut |compiler, pass| {
             compiler.run(pass, options)?;
+            if pass != pass.outermost() {
+                return Ok(());
+            }
             let Compiler {
                 shader,
                 selector,
@@ -67,7 +71,8 @@ impl Compiler {
         self.binary()
     }
 
-    /// Calls `hook` before each pass from `exec` to `peephole`. What it leaves is always checked, and a broken rule is
+    /// Calls `hook` before each of [`PASSES`](crate::PASSES) from `exec` to `peephole`; a group is
+    /// hooked and replaced as a whole. What the hook leaves is always checked, and a broken rule is
     /// an [`Error::Internal`].
     pub fn compile_with(
         &mut self,
@@ -75,25 +80,30 @@ impl Compiler {
         options: &Options,
         hook: &mut dyn FnMut(&'static str, &mut machine::Program) -> Action,
     ) -> Result<Binary, Error> {
+        let mut hooked = Pass::Read;
+        let mut action = Action::Continue;
         self.drive(input, options, &mut |compiler, pass| {
-            if pass <= Pass::Select || pass == Pass::Emit {
+            let step = pass.outermost();
+            if !(Pass::Exec..=Pass::Peephole).contains(&step) {
                 return compiler.run(pass, options);
             }
-            let action = hook(pass.name(), &mut compiler.program);
-            let done = if action == Action::Replaced {
-                pass
-            } else {
-                Pass::ALL[pass as usize - 1]
-            };
-            let adopted = compiler.adopt_machine(done);
-            adopted.map_err(|broken| Error::Internal {
-                pass: pass.name(),
-                cause: broken.describe(&compiler.program),
-            })?;
-            if action == Action::Replaced {
-                Ok(())
-            } else {
-                compiler.run(pass, options)
+            // A group whose members have all run before this compile is not offered again.
+            if step != hooked && !pass.is_group() {
+                hooked = step;
+                action = hook(step.name(), &mut compiler.program);
+                let done = match action {
+                    Action::Replaced => step,
+                    Action::Continue => Pass::ALL[pass as usize - 1],
+                };
+                let adopted = compiler.adopt_machine(done);
+                adopted.map_err(|broken| Error::Internal {
+                    pass: step.name(),
+                    cause: broken.describe(&compiler.program),
+                })?;
+            }
+            match action {
+                Action::Replaced => Ok(()),
+                Action::Continue => compiler.run(pass, options),
             }
         })?;
         self.binary()?.permitted_by(options)

@@ -170,7 +170,7 @@ impl Tuning {
 }
 
 pub fn pass_names(wanted: fn(&&shc::PassInfo) -> bool) -> PossibleValuesParser {
-    PossibleValuesParser::new(shc::PASSES.iter().filter(wanted).map(|pass| pass.name))
+    PossibleValuesParser::new(shc::all_passes().filter(wanted).map(|pass| pass.name))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -381,7 +381,7 @@ impl Job<'_> {
         };
         let compiled = guarded(|| {
             self.compiler
-                .compile_observed(input, &self.options, &mut observer)
+                .compile_traced(input, &self.options, &mut observer)
         });
         // A panic may leave the passes in any state.
         let compiled = compiled.inspect_err(|_| *self.compiler = Compiler::new());

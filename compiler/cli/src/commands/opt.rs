@@ -30,15 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let Some(path) = args.input.filter(|_| !args.list) else {
-        let line = |pass: &shc::PassInfo| {
-            format!(
-                "{:12}{}{}\n",
-                pass.name,
-                pass.summary,
-                if pass.is_optional { " (optional)" } else { "" }
-            )
-        };
-        return io::print(shc::PASSES.iter().map(line).collect::<String>());
+        return io::print(list());
     };
     let source = Source::read(&path)?;
     let mut options = args.tuning.options();
@@ -56,4 +48,19 @@ pub fn run(args: Args) -> Outcome {
             .for_each(|assumption| io::warn(&source.warning(assumption)));
         io::print(text)
     })
+}
+
+/// A line for each pass. The members of a group are indented below it.
+fn list() -> String {
+    let line = |indent: &str, pass: &shc::PassInfo| {
+        let name = format!("{indent}{}", pass.name);
+        let note = if pass.is_optional { " (optional)" } else { "" };
+        format!("{name:20}{}{note}\n", pass.summary)
+    };
+    let mut text = String::new();
+    for pass in shc::PASSES {
+        text += &line("", pass);
+        text.extend(pass.members.iter().map(|member| line("  ", member)));
+    }
+    text
 }

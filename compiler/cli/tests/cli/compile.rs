@@ -110,7 +110,7 @@ fn passes_run_alone_or_are_left_out() {
     );
     assert_eq!(
         folder.shc("opt --list").stdout.lines().count(),
-        shc::PASSES.len()
+        shc::all_passes().count()
     );
     assert_ne!(
         folder.shc("a.nir --skip branches,peephole").stdout,
