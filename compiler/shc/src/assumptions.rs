@@ -99,7 +99,11 @@ impl Assumption {
 
     /// Of machine IR that was read from text.
     pub(crate) fn about_program(program: &Program) -> Result<Vec<Self>, Diagnostic> {
-        let delivery = about_delivery(program.config, &program.args, program.workgroup_size);
+        let delivery = about_delivery(
+            program.config,
+            &program.args,
+            program.stage.workgroup_size(),
+        );
         let mut assumptions = Vec::from_iter(delivery.map_err(Diagnostic::new)?);
         let is_listed = |in_vgprs: bool, number: u32| {
             let holds = |arg: &Arg| (arg.register.into()..arg.end().into()).contains(&number);

@@ -5,7 +5,7 @@ use crate::{
     ArgKind, Assumption, Binary, Diagnostic, Error, Options, Shader, Statistics, registers,
 };
 use shc_isa::ScratchSetup;
-use shc_machine::{Bank, Program};
+use shc_machine::{Bank, Phase, Program};
 use shc_machine_passes::finish::{self, Code, Finisher, Output};
 use shc_machine_passes::*;
 use shc_nir::{Cfg, ConstructId, Value};
@@ -158,7 +158,7 @@ impl Compiler {
         match pass {
             Pass::Read => {}
             _ if pass < Pass::Select => self.shader.info.after_pass = Some(pass.name().into()),
-            _ => self.program.after_pass = pass.name().into(),
+            _ => self.program.phase = Phase::named(pass.name()).unwrap_or(self.program.phase),
         }
     }
 
@@ -183,7 +183,7 @@ impl Compiler {
             config,
             resources,
             ref args,
-            workgroup_size,
+            stage,
             ..
         } = self.program;
         let Usage {
@@ -213,7 +213,7 @@ impl Compiler {
             args: args.clone(),
             bindings: self.program.bindings.clone(),
             kernargs: self.kernargs.clone(),
-            workgroup_size,
+            workgroup_size: stage.workgroup_size(),
             rsrc: registers.rsrc,
             tmpring_size: registers.tmpring_size,
             dispatch_initiator: registers.dispatch_initiator,

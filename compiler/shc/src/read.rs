@@ -2,7 +2,6 @@
 
 use crate::pass::{Analyses, Pass};
 use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options, Shader};
-use shc_machine::{Op, Program};
 use shc_nir::Function;
 
 impl Compiler {
@@ -66,18 +65,9 @@ impl Compiler {
 
     fn read_machine(&mut self, text: &str, config: Config) -> Result<Pass, Diagnostic> {
         let places = shc_machine::parse(text, Some(config), &mut self.program)?;
-        let apparent = apparent_pass(&self.program);
-        let stated = Some(&self.program.after_pass)
-            .filter(|name| !name.is_empty())
-            .map(|name| Pass::named(name))
-            .transpose()?;
-        // What the program plainly is overrules a line that an edit has made stale.
-        let done = stated
-            .filter(|stated| {
-                stated.form() == apparent.form()
-                    || (*stated, apparent) == (Pass::Select, Pass::Exec)
-            })
-            .unwrap_or(apparent);
+
+        let done = Pass::named(self.program.phase.name())?;
+
         self.adopt_machine(done).map_err(|broken| {
             Diagnostic::at(
                 broken
@@ -88,36 +78,6 @@ impl Compiler {
         })?;
         self.assumptions = Assumption::about_program(&self.program)?;
         Ok(done)
-    }
-}
-
-/// The last pass that is never left out, of those that the program shows to be done.
-fn apparent_pass(program: &Program) -> Pass {
-    let insts = || {
-        program
-            .blocks
-            .ids()
-            .flat_map(|block| program.block_insts(block))
-            .copied()
-    };
-    let results = || {
-        insts()
-            .filter(|&inst| program.op(inst) != shc_machine::Pseudo::StartProgram)
-            .flat_map(|inst| program.defs(inst))
-    };
-    let has_pseudo = |test: fn(shc_machine::Pseudo) -> bool| {
-        insts().any(|inst| matches!(program.op(inst), Op::Pseudo(op) if test(op)))
-    };
-    if !has_pseudo(|op| op == shc_machine::Pseudo::LogicalStart) {
-        Pass::Expand
-    } else if has_pseudo(shc_machine::Pseudo::is_structure) {
-        Pass::Select
-    } else if results().any(|def| def.allocatable().is_some() && def.reg().is_some())
-        || program.resources.registers != Default::default()
-    {
-        Pass::Allocate
-    } else {
-        Pass::Exec
     }
 }
 

@@ -39,7 +39,7 @@ pub fn encode(program: &Program, used: &Statistics) -> Result<ShaderRegisters, D
     let requirements = Requirements {
         config: program.config,
         args: program.args.clone(),
-        workgroup_size: program.workgroup_size,
+        workgroup_size: program.stage.workgroup_size(),
         sgprs: used.sgprs,
         vgprs: used.vgprs,
         agprs: used.agprs,

@@ -1,44 +1,55 @@
 //! One machine instruction.
 
-use crate::Pseudo;
-use shc_isa::{self as isa, Mods};
+use crate::{AluModifiers, MemoryModifiers, Modifiers, Ordering, Pseudo};
+use shc_isa as isa;
 use shc_support::{List, id};
+use std::mem::discriminant;
 
-id!(pub InstId, "i");
+id!(
+    /// An instruction of a [`Program`](crate::Program). Its block's list gives its place.
+    pub InstId, "i"
+);
 
+/// What an instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
+    /// An op of the chip.
     Hardware(isa::Op),
+    /// An op that a later pass replaces.
     Pseudo(Pseudo),
 }
 
 impl From<isa::Op> for Op {
+    #[inline]
     fn from(op: isa::Op) -> Self {
         Self::Hardware(op)
     }
 }
 
 impl From<Pseudo> for Op {
+    #[inline]
     fn from(op: Pseudo) -> Self {
         Self::Pseudo(op)
     }
 }
 
 impl PartialEq<Pseudo> for Op {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Pseudo) -> bool {
-        *self == Self::Pseudo(*other)
+        // Passes ask this of every instruction, and the tags alone nearly always settle it.
+        matches!(self, Self::Pseudo(op) if discriminant(op) == discriminant(other) && op == other)
     }
 }
 
 impl PartialEq<isa::Op> for Op {
     #[inline]
     fn eq(&self, other: &isa::Op) -> bool {
-        *self == Self::Hardware(*other)
+        self.hardware() == Some(*other)
     }
 }
 
 impl Op {
+    /// As the text spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Hardware(op) => op.name(),
@@ -46,6 +57,7 @@ impl Op {
         }
     }
 
+    /// The chip's op, unless this is a pseudo-op.
     #[inline]
     pub fn hardware(self) -> Option<isa::Op> {
         match self {
@@ -54,11 +66,13 @@ impl Op {
         }
     }
 
+    /// Whether it is a phi of either graph.
     #[inline]
     pub fn is_phi(self) -> bool {
         matches!(self, Self::Pseudo(Pseudo::Phi | Pseudo::LinearPhi))
     }
 
+    /// Whether it ends a block that has successors.
     #[inline]
     pub fn is_branch(self) -> bool {
         matches!(
@@ -66,48 +80,104 @@ impl Op {
             Self::Pseudo(Pseudo::Branch | Pseudo::BranchIfZero | Pseudo::BranchIfNonZero)
         )
     }
+
+    /// Whether it is a spill or a reload.
+    #[inline]
+    pub fn accesses_slot(self) -> bool {
+        matches!(self, Self::Pseudo(Pseudo::Spill(_) | Pseudo::Reload(_)))
+    }
 }
 
 bitflags::bitflags! {
+    /// What an instruction asks of the register allocator.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct InstFlags: u8 {
         /// A definition is written while sources are still needed, so they share no register.
         const EARLY_CLOBBER = 1;
-        /// The one definition takes the register of the last source, which dies here and which the hardware reads
-        /// through its destination field.
+        /// The one definition takes the register of the last source, which dies here and which
+        /// the hardware reads through its destination field.
         const TIED = 1 << 1;
-        /// Of the structure ops: lanes can jump out past the end of the construct, so fewer may rejoin than entered.
-        const LOSES_LANES = 1 << 2;
-        /// Of an if: its then arm always jumps away.
-        const ONE_SIDED = 1 << 3;
-        /// Of a matrix op: its result takes the registers of its addend, or shares none with any source. Liveness
-        /// analysis makes it `TIED` where the addend dies, and `EARLY_CLOBBER` elsewhere.
-        const ACCUMULATES = 1 << 4;
+        /// Of a matrix op: its result takes the registers of its addend, or shares none with any
+        /// source. Liveness analysis makes it `TIED` where the addend dies, and `EARLY_CLOBBER`
+        /// elsewhere.
+        const ACCUMULATES = 1 << 2;
     }
 }
 
-/// What a memory instruction may change places with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Ordering {
-    /// A load passes other loads, and any access passes those of other address spaces.
-    #[default]
-    Normal,
-    /// A load of memory that nothing has written yet: it rises past anything, but sinks past no store.
-    Free,
-    /// It passes nothing in its address space, and is never dropped.
-    Strict,
-}
-
-/// Hardware instructions list their operands as the op table does. An scc that is written or read comes last.
+/// An op with its operands and modifiers.
+///
+/// A hardware instruction lists its operands as the op table does. After those come the ones that
+/// its encoding implies: exec, m0 or a tied source, and last of all scc.
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
+    /// What it does.
     pub op: Op,
-    /// The definitions, then the sources.
+    /// The definitions, then the sources, in the program's pool. There may be any number.
     pub operands: List,
+    /// How many of the operands are definitions.
     pub def_count: u16,
+    /// Its constraints on registers.
     pub flags: InstFlags,
-    pub ordering: Ordering,
-    pub mods: Mods,
+    /// In the format of the op.
+    pub modifiers: Modifiers,
 }
 
 const _: () = assert!(size_of::<Inst>() <= 40);
+
+impl Inst {
+    /// The modifiers of a vector ALU instruction. Any other has the ones that change nothing.
+    #[inline]
+    pub fn alu(&self) -> AluModifiers {
+        match self.modifiers {
+            Modifiers::Alu(alu) => alu,
+            _ => AluModifiers::default(),
+        }
+    }
+
+    /// The modifiers of a vector ALU instruction. It panics for any other.
+    #[inline]
+    pub fn alu_mut(&mut self) -> &mut AluModifiers {
+        match &mut self.modifiers {
+            Modifiers::Alu(alu) => alu,
+            _ => panic!("{} is no op of the vector ALU", self.op.name()),
+        }
+    }
+
+    /// The modifiers of a memory instruction. Any other has the ones that change nothing.
+    #[inline]
+    pub fn memory(&self) -> MemoryModifiers {
+        match self.modifiers {
+            Modifiers::Memory(memory) => memory,
+            _ => MemoryModifiers::default(),
+        }
+    }
+
+    /// The modifiers of a memory instruction. It panics for any other.
+    #[inline]
+    pub fn memory_mut(&mut self) -> &mut MemoryModifiers {
+        match &mut self.modifiers {
+            Modifiers::Memory(memory) => memory,
+            _ => panic!("{} is no memory op", self.op.name()),
+        }
+    }
+
+    /// What it may change places with, if it accesses memory.
+    #[inline]
+    pub fn ordering(&self) -> Ordering {
+        self.memory().ordering
+    }
+
+    /// The modifiers as the encoder takes them.
+    #[inline]
+    pub fn mods(&self) -> isa::Mods {
+        self.modifiers.to_encoding()
+    }
+
+    /// Replaces the modifiers of a hardware instruction, its ordering included.
+    #[inline]
+    pub fn set_mods(&mut self, mods: isa::Mods) {
+        let op = self.op.hardware().expect("a hardware op");
+        self.modifiers = Modifiers::from_encoding(op, mods);
+        debug_assert_eq!(self.mods(), mods, "{} lacks a modifier", op.name());
+    }
+}

@@ -6,7 +6,9 @@
 
 mod class;
 mod inst;
+mod modifiers;
 mod operand;
+mod phase;
 mod program;
 mod pseudo;
 mod slot;
@@ -14,10 +16,16 @@ mod text;
 mod validate;
 
 pub use class::{Bank, Class, File, PerBank};
-pub use inst::{Inst, InstFlags, InstId, Op, Ordering};
+pub use inst::{Inst, InstFlags, InstId, Op};
+pub use modifiers::{AluModifiers, MemoryModifiers, Modifiers, Ordering};
 pub use operand::{Operand, Temp};
+pub use phase::{Form, Phase};
 pub use program::{Block, BlockId, BlockKind, Graph, Program, Resources};
-pub use pseudo::{Combiner, Pending, Pseudo, Reduction, Span};
-pub use slot::SlotPlace;
+pub use pseudo::{
+    Combiner, Construct, ConstructId, InitScratchOperands, OperandNames, Pending,
+    PermuteWholeWaveOperands, Pseudo, PseudoInfo, ReduceOperands, Reduction, SavedExec, Shape,
+    Span, SwapHalfWavesOperands,
+};
+pub use slot::{SlotPlace, SpillSlot};
 pub use text::{Places, machine_text_config, parse};
 pub use validate::{Violation, validate, validate_expanded};

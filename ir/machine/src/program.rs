@@ -1,8 +1,8 @@
 //! A machine program: flat tables of temps, instructions and blocks.
 
 use crate::*;
-use shc_abi::{Arg, Binding};
-use shc_isa::{Config, Mods};
+use shc_abi::{Arg, Binding, EntryExec, Stage};
+use shc_isa::Config;
 use shc_support::{Diagnostic, IdVec, List, Pool, id};
 
 /// The most instructions that the passes may make for one program, pseudo-ops included.
@@ -87,9 +87,8 @@ pub struct Resources {
 pub struct Program {
     pub config: Config,
     /// The last pass that ran.
-    pub after_pass: std::borrow::Cow<'static, str>,
-    pub workgroup_size: [u32; 3],
-    pub invocations: u32,
+    pub phase: Phase,
+    pub stage: Stage,
     pub has_matrices: bool,
     /// The rounding and denormal modes, as in RSRC1.
     pub float_mode: u8,
@@ -109,10 +108,12 @@ pub struct Program {
 impl Program {
     /// Empties the program and keeps its memory.
     pub fn reset(&mut self, config: Config) {
-        (self.config, self.invocations, self.resources) = (config, 0, Resources::default());
+        self.config = config;
+        self.stage = Stage::default();
+        self.resources = Resources::default();
         self.has_matrices = false;
         self.args.clear();
-        self.after_pass = "".into();
+        self.phase = Phase::Select;
         self.bindings.clear();
         self.constant_data.clear();
         // In text, `%0` stands before a register that holds no temp.
@@ -141,7 +142,7 @@ impl Program {
 
     /// Whether every wave starts with all its lanes.
     pub fn has_full_waves(&self) -> bool {
-        self.invocations.is_multiple_of(self.config.wave_size)
+        self.stage.exec_at_entry(self.config.wave_size) == EntryExec::Full
     }
 
     #[inline]
@@ -171,17 +172,13 @@ impl Program {
     #[inline]
     pub fn new_inst(&mut self, op: impl Into<Op>, defs: &[Operand], srcs: &[Operand]) -> InstId {
         let operands = self.operands.add(defs.iter().chain(srcs).copied());
-        let (def_count, flags, ordering) =
-            (defs.len() as u16, InstFlags::empty(), Ordering::Normal);
         let op = op.into();
-        let mods = op.hardware().map_or_else(Mods::default, Mods::of);
         self.insts.push(Inst {
             op,
             operands,
-            def_count,
-            flags,
-            ordering,
-            mods,
+            def_count: defs.len() as u16,
+            flags: InstFlags::empty(),
+            modifiers: Modifiers::plain(op),
         })
     }
 

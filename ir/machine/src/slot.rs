@@ -1,5 +1,16 @@
 //! Where a spilled value is kept.
 
+use crate::{Operand, Temp};
+
+/// The memory that `p_spill` writes and `p_reload` reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SpillSlot {
+    /// It has no place yet, and is named after a temp that it holds. Only the spiller sees these.
+    Named(Temp),
+    /// It has its place.
+    Placed(SlotPlace),
+}
+
 /// The place of a spill slot's first dword.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotPlace {
@@ -15,15 +26,15 @@ pub enum SlotPlace {
 
 impl SlotPlace {
     /// The `slot:` of the text. Each bank's rarer place counts down from -1.
-    pub fn number(self) -> i32 {
+    pub(crate) fn number(self) -> i32 {
         match self {
             Self::Lane(index) | Self::Scratch(index) => index as i32,
             Self::ScratchLane(index) | Self::Agpr(index) => !index as i32,
         }
     }
 
-    /// The place that a number means for this value.
-    pub fn from_number(number: i32, value: crate::Operand) -> Self {
+    /// The place that a number of the text means for this value.
+    pub(crate) fn from_number(number: i32, value: Operand) -> Self {
         match (value.is_vector(), u32::try_from(number)) {
             (false, Ok(index)) => Self::Lane(index),
             (false, Err(_)) => Self::ScratchLane(!number as u32),

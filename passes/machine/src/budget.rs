@@ -13,7 +13,9 @@ impl Limits {
     pub fn new(program: &Program, max_sgprs: Option<u32>, max_vgprs: Option<u32>) -> Self {
         let (config, waves) = (
             program.config,
-            program.config.min_waves(program.invocations),
+            program
+                .config
+                .min_waves(program.stage.invocations_in_group()),
         );
         let Self(cap) = Self::for_waves(program, waves, 0);
         let within =
@@ -115,7 +117,7 @@ impl Usage {
             shared_vgprs: resources.shared_vgprs,
             sgprs,
             lds_bytes: resources.lds_bytes,
-            workgroup_size: program.invocations,
+            workgroup_size: program.stage.invocations_in_group(),
         });
         Self {
             sgprs,

@@ -72,11 +72,11 @@ impl Condition {
 fn has_effect(program: &Program, inst: InstId) -> bool {
     let pure = match program.op(inst) {
         Op::Hardware(op) => !op.is(Flags::SIDE_EFFECTS),
-        Op::Pseudo(op) => op.is_pure(),
+        Op::Pseudo(op) => op.info().is_pure,
     };
     let defs = program.defs(inst);
     !pure
-        || program.insts[inst].ordering == Ordering::Strict
+        || program.insts[inst].ordering() == Ordering::Strict
         || defs.first().is_none_or(|def| def.temp().is_none())
         || defs.iter().any(|def| def.is_exec())
 }

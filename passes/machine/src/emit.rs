@@ -39,7 +39,7 @@ fn operand(operand: Operand) -> isa::Operand {
 /// The operands past those of the op table are ones that the encoding implies.
 pub fn hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
     let (defs, srcs) = program.operands(inst);
-    let (none, mods) = (isa::Operand::None, program.insts[inst].mods);
+    let (none, mods) = (isa::Operand::None, program.insts[inst].mods());
     let mut encoded = isa::Inst {
         op,
         encoding: isa::Encoding::Auto,

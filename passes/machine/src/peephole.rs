@@ -87,7 +87,7 @@ fn compare_into_exec(program: &mut Program, compare: InstId, user: InstId) -> Op
             Operand::OFF
         };
         let fused = program.new_inst(op, &[written, exec], &[a, b]);
-        program.insts[fused].mods = program.insts[compare].mods;
+        program.insts[fused].modifiers = program.insts[compare].modifiers;
         fused
     })
 }
@@ -119,7 +119,7 @@ fn accumulate_in_place(program: &mut Program, inst: InstId) -> Option<()> {
         .info()
         .accumulating
         .filter(|short| short.short_form(program.config.target).is_some())?;
-    let plain = program.insts[inst].mods == Mods::default();
+    let plain = program.insts[inst].mods() == Mods::default();
     let (&mut [result], [a, b, addend]) = program.operands_mut(inst) else {
         return None;
     };
@@ -143,6 +143,8 @@ fn shorten_constant(program: &mut Program, inst: InstId) -> Option<()> {
         .ok()
         .filter(|_| !shc_isa::Type::B32.is_inline(bits))?;
     let inst = &mut program.insts[inst];
-    (inst.op, inst.mods.imm, inst.operands.len) = (Hw::s_movk_i32.into(), short.into(), 1);
+    inst.op = Hw::s_movk_i32.into();
+    inst.modifiers = shc_machine::Modifiers::Immediate(short.into());
+    inst.operands.len = 1;
     Some(())
 }

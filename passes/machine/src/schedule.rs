@@ -225,7 +225,7 @@ fn ordered_in(program: &Program, inst: InstId) -> (Range<usize>, Role) {
     {
         return (one(LINEAR_VGPRS), Role::Write);
     }
-    let ordering = program.insts[inst].ordering;
+    let ordering = program.insts[inst].ordering();
     match program.op(inst) {
         Op::Pseudo(Pseudo::Fence(_)) => (0..SPACES, Role::Write),
         Op::Hardware(op) => match op.info().memory {

@@ -11,7 +11,7 @@ use shc_nir::{Attrs, Scope, Value};
 impl Selection<'_> {
     fn control_cache(&mut self, op: Hw, cache: Cache) {
         let inst = self.push(op, &[], &[]);
-        self.program.insts[inst].mods.cache = cache;
+        self.program.insts[inst].memory_mut().cache = cache;
     }
 
     pub fn barrier(&mut self, value: Value) -> Option<Operand> {
@@ -19,7 +19,7 @@ impl Selection<'_> {
             return None;
         };
         // One wave's accesses are in order anyway.
-        let has_other_waves = self.program.invocations > self.config.wave_size;
+        let has_other_waves = self.program.stage.waves_in_group(self.config.wave_size) > 1;
         let orders_group = barrier.memory >= Scope::Workgroup
             && has_other_waves
             && (barrier.acquire || barrier.release);
@@ -46,7 +46,7 @@ impl Selection<'_> {
                 // -1 names the workgroup's barrier.
                 self.push(Hw::s_barrier_signal, &[], &[Operand::signed(-1, 1)]);
                 let wait = self.push(Hw::s_barrier_wait, &[], &[]);
-                self.program.insts[wait].mods.imm = -1;
+                self.program.insts[wait].modifiers = shc_machine::Modifiers::Immediate(-1);
             } else {
                 self.push(Hw::s_barrier, &[], &[]);
             }

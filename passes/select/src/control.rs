@@ -19,7 +19,7 @@
 //! may be waiting, and on from there if none were.
 
 use crate::Selection;
-use shc_machine::{BlockId, BlockKind, Graph, InstFlags, Operand, Pseudo};
+use shc_machine::{BlockId, BlockKind, Construct, Graph, Operand, Pseudo, Shape};
 use shc_nir::{self as nir, ConstructId, ConstructKind, Jump, Marker, Value};
 use smallvec::SmallVec;
 
@@ -27,7 +27,7 @@ use smallvec::SmallVec;
 pub struct Frame {
     id: ConstructId,
     splits_lanes: bool,
-    flags: InstFlags,
+    shape: Shape,
     /// The block that branches to the arms, or the loop's header.
     head: BlockId,
     /// The block whose guard skips the arm at hand.
@@ -67,12 +67,15 @@ impl Selection<'_> {
         self.push(op, &[], &[]);
     }
 
-    fn mark_structure(&mut self, op: Pseudo, id: ConstructId, flags: InstFlags, srcs: &[Operand]) {
-        let inst = self.push(op, &[], srcs);
-        (
-            self.program.insts[inst].mods.imm,
-            self.program.insts[inst].flags,
-        ) = (id.0 as i32, flags);
+    fn mark_structure(
+        &mut self,
+        op: fn(Construct) -> Pseudo,
+        id: ConstructId,
+        shape: Shape,
+        srcs: &[Operand],
+    ) {
+        let id = shc_machine::ConstructId(id.0);
+        self.push(op(Construct { id, shape }), &[], srcs);
     }
 
     /// Starts a block that lanes come to from `logical`, and the wave from `linear`.
@@ -144,13 +147,13 @@ impl Selection<'_> {
         let Frame {
             id,
             splits_lanes,
-            flags,
+            shape,
             ..
         } = self.state.frames[depth];
         self.give_phi_sources(self.nir_block, self.nir.constructs[id].after);
         self.mark(Pseudo::LogicalEnd);
         if splits_lanes && !matches!(self.nir.constructs[id].kind, ConstructKind::If { .. }) {
-            self.mark_structure(Pseudo::Exit, id, flags, &[]);
+            self.mark_structure(Pseudo::Exit, id, shape, &[]);
         }
         let block = self.close_block(Pseudo::Branch, &[]);
         self.state.frames[depth].arrivals[Graph::Logical as usize].push(block);
@@ -170,15 +173,15 @@ impl Selection<'_> {
             self.uniformity.splits_lanes(id),
             self.uniformity.loses_lanes(id),
         );
-        let flags = if loses_lanes {
-            InstFlags::LOSES_LANES
+        let shape = if loses_lanes {
+            Shape::LosesLanes
         } else {
-            InstFlags::empty()
+            Shape::KeepsLanes
         };
         let mut frame = Frame {
             id,
             splits_lanes,
-            flags,
+            shape,
             head,
             guard: head,
             arrivals: Default::default(),
@@ -195,7 +198,7 @@ impl Selection<'_> {
                 }
                 self.mark(Pseudo::LogicalEnd);
                 if splits_lanes {
-                    self.mark_structure(Pseudo::Enter, id, flags, &[]);
+                    self.mark_structure(Pseudo::Enter, id, shape, &[]);
                 }
                 self.close_block(Pseudo::Branch, &[]);
             }
@@ -239,14 +242,12 @@ impl Selection<'_> {
             return;
         }
         let then_end = self.nir.blocks[nir::BlockId(first_else.0 - 1)];
-        if frame.flags.contains(InstFlags::LOSES_LANES)
-            && (then_end.jump.is_some() || !then_end.reachable)
-        {
-            frame.flags |= InstFlags::ONE_SIDED;
+        if frame.shape.loses_lanes() && (then_end.jump.is_some() || !then_end.reachable) {
+            frame.shape = Shape::OneSided;
         }
         let mask = self.mask(condition);
         self.mark(Pseudo::LogicalEnd);
-        self.mark_structure(Pseudo::If, frame.id, frame.flags, &[mask]);
+        self.mark_structure(Pseudo::If, frame.id, frame.shape, &[mask]);
         self.program.blocks[frame.head].kind |= BlockKind::BRANCH;
         self.close_with_guard();
     }
@@ -268,7 +269,7 @@ impl Selection<'_> {
         let Frame {
             id,
             splits_lanes,
-            flags,
+            shape,
             head,
             ..
         } = self.state.frames[depth];
@@ -279,8 +280,8 @@ impl Selection<'_> {
         let arrivals =
             std::mem::take(&mut self.state.frames[depth].arrivals[Graph::Linear as usize]);
         self.open_join(&arrivals, BlockKind::INVERT);
-        self.mark_structure(Pseudo::Else, id, flags, &[]);
-        if flags.contains(InstFlags::ONE_SIDED) {
+        self.mark_structure(Pseudo::Else, id, shape, &[]);
+        if shape == Shape::OneSided {
             // No lanes wait at the end, so from here on the if is as good as uniform.
             self.state.rejoins.pop();
             self.state.frames[depth].splits_lanes = false;
@@ -296,7 +297,7 @@ impl Selection<'_> {
         let Frame {
             id,
             splits_lanes,
-            flags,
+            shape,
             head,
             guard,
             ..
@@ -337,12 +338,12 @@ impl Selection<'_> {
             self.mark_structure(
                 if is_if { Pseudo::EndIf } else { Pseudo::Rejoin },
                 id,
-                flags,
+                shape,
                 &[],
             );
         }
         self.mark(Pseudo::LogicalStart);
-        if splits_lanes && flags.contains(InstFlags::LOSES_LANES) {
+        if splits_lanes && shape.loses_lanes() {
             self.mark(Pseudo::LogicalEnd);
             self.continue_if_any_lane(join);
         }

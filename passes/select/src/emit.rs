@@ -197,7 +197,7 @@ impl Selection<'_> {
             defs[1] = Operand::fixed(Reg::NULL, defs[1].dwords());
         }
         let inst = self.push(op, &defs, &srcs);
-        self.program.insts[inst].mods = mods;
+        self.program.insts[inst].set_mods(mods);
         if is_wide_product && self.config.info().mad64_overlap_bug {
             self.program.insts[inst].flags |= InstFlags::EARLY_CLOBBER;
         }

@@ -225,7 +225,11 @@ impl Selection<'_> {
     }
 
     /// The modifiers of the float instruction that made the value, if it takes this one and has no other user.
-    fn output_modifiers(&mut self, value: Value, modifier: Modifiers) -> Option<&mut Mods> {
+    fn output_modifiers(
+        &mut self,
+        value: Value,
+        modifier: Modifiers,
+    ) -> Option<&mut shc_machine::AluModifiers> {
         let (nir_op, operand) = (self.nir[value].op, self.get(value));
         self.only_use_of(value, nir_op).filter(|_| {
             direct(nir_op).is_some() && nir_op != Op::FrexpExp && operand.is_vector()
@@ -233,7 +237,7 @@ impl Selection<'_> {
         let (inst, op) = self.maker(operand)?;
         let is_able = op.modifiers(self.config.target).contains(modifier)
             && self.reads_directly(op, self.program.srcs(inst));
-        is_able.then(|| &mut self.program.insts[inst].mods)
+        is_able.then(|| self.program.insts[inst].alu_mut())
     }
 
     /// A result can be doubled, quadrupled or halved for free. That flushes denormals and the sign of zero.

@@ -4,14 +4,13 @@ use crate::Selection;
 use shc_abi::ArgKind;
 use shc_abi::delivered_args;
 use shc_isa::{Op as Hw, Reg, ScratchSetup};
-use shc_machine::{BlockKind, Class, Operand, Pseudo};
+use shc_machine::{BlockKind, Class, InitScratchOperands, Operand, Pseudo};
 use shc_nir::{Attrs, Op, Value};
 use smallvec::SmallVec;
 
 impl Selection<'_> {
     pub fn start_program(&mut self) {
-        (self.program.workgroup_size, self.program.invocations) =
-            (self.info.workgroup_size, self.info.invocations());
+        self.program.stage = shc_abi::Stage::compute(self.info.workgroup_size);
         self.program.bindings.extend(&self.info.bindings);
         self.program.constant_data.extend(&self.info.constant_data);
         (
@@ -49,8 +48,13 @@ impl Selection<'_> {
                 find(ArgKind::ScratchOffset),
             )
         {
-            let scc = self.new_scc();
-            self.push(Pseudo::InitScratch, &[scc], &[low, high, wave_offset]);
+            let operands = InitScratchOperands {
+                scc: self.new_scc(),
+                base_low: low,
+                base_high: high,
+                wave_offset,
+            };
+            self.push(Pseudo::InitScratch, &operands.defs(), &operands.srcs());
         }
         self.mark(Pseudo::LogicalStart);
     }

@@ -46,8 +46,8 @@ impl Selection<'_> {
         let inst = &mut self.program.insts[inst];
         inst.flags = InstFlags::ACCUMULATES;
         if op == v_wmma_i32_16x16x16_iu8 {
-            (inst.mods.neg, inst.mods.clamp) =
-                (u8::from(signed[0]) | u8::from(signed[1]) << 1, saturates);
+            inst.alu_mut().neg = u8::from(signed[0]) | u8::from(signed[1]) << 1;
+            inst.alu_mut().clamp = saturates;
         }
         self.program.has_matrices = true;
         Some(sum)

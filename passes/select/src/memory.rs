@@ -294,7 +294,7 @@ impl Selection<'_> {
 
     /// From gfx10 on the halves of a wave64 access memory one after the other, and another wave may write between them.
     fn halves_can_differ(&self, space: Space) -> bool {
-        let has_neighbours = space != Space::Lds || self.program.invocations > 64;
+        let has_neighbours = space != Space::Lds || self.program.stage.waves_in_group(64) > 1;
         self.config.wave_size == 64 && self.config.info().wave64_in_halves && has_neighbours
     }
 
@@ -378,12 +378,11 @@ impl Selection<'_> {
             &[result],
             &[base, offset],
         );
-        (
-            self.program.insts[inst].mods.imm,
-            self.program.insts[inst].ordering,
-        ) = (imm, Ordering::Free);
+        let modifiers = self.program.insts[inst].memory_mut();
+        modifiers.offset = imm;
+        modifiers.ordering = Ordering::Free;
         if location.memory.access.contains(Access::COHERENT) {
-            self.program.insts[inst].mods.cache = self.config.info().coherence.scalar_load;
+            modifiers.cache = self.config.info().coherence.scalar_load;
         }
         Some(result)
     }
@@ -484,11 +483,11 @@ impl Selection<'_> {
         }
         let id = self.push(op, result.as_slice(), &srcs);
         let inst = &mut self.program.insts[id];
-        inst.mods = mods;
+        inst.set_mods(mods);
         if is_coherent {
-            inst.ordering = Ordering::Strict;
+            inst.memory_mut().ordering = Ordering::Strict;
         } else if access.contains(Access::REORDERABLE) && kind == isa::Access::Load {
-            inst.ordering = Ordering::Free;
+            inst.memory_mut().ordering = Ordering::Free;
         }
         id
     }
@@ -585,7 +584,7 @@ impl Selection<'_> {
                 self.same_in_both_halves(value, Space::Lds, pair),
             )
         };
-        self.program.insts[inst].mods.imm = u16::from_le_bytes(offsets).into();
+        self.program.insts[inst].memory_mut().offset = u16::from_le_bytes(offsets).into();
         Some(result)
     }
 
@@ -600,7 +599,7 @@ impl Selection<'_> {
             &[old],
             &[],
         );
-        self.program.insts[inst].mods.imm = u16::try_from(memory.base).ok()?.into();
+        self.program.insts[inst].memory_mut().offset = u16::try_from(memory.base).ok()?.into();
         if !self.halves_can_differ(Space::Lds) {
             return Some(old);
         }

@@ -50,7 +50,7 @@ impl Selection<'_> {
         let select = Select::ALL
             .into_iter()
             .find(|select| select.field() == (offset as u32, bits as u32))?;
-        let is_plain = self.program.insts[inst].mods == Mods::default()
+        let is_plain = self.program.insts[inst].mods() == Mods::default()
             && select != Select::Dword
             && word.temp().is_some();
         is_plain.then_some(Part {
@@ -123,7 +123,7 @@ impl Selection<'_> {
     pub fn write_beside(&mut self, low: Operand, high: Operand) -> Option<Operand> {
         let (inst, mut op) = self.maker(high)?;
         let (mut mods, mut srcs) = (
-            self.program.insts[inst].mods,
+            self.program.insts[inst].mods(),
             self.program.srcs(inst).iter().copied().collect::<Sources>(),
         );
         let result = op.info().defs.first()?;
@@ -152,10 +152,8 @@ impl Selection<'_> {
         srcs.push(self.copy(Class::V1, low));
         let pair = self.program.new_temp(Class::V1);
         let inst = self.push(op, &[pair], &srcs);
-        (
-            self.program.insts[inst].mods,
-            self.program.insts[inst].flags,
-        ) = (mods, InstFlags::TIED);
+        self.program.insts[inst].set_mods(mods);
+        self.program.insts[inst].flags = InstFlags::TIED;
         Some(pair)
     }
 }

@@ -4,7 +4,10 @@ use crate::Selection;
 use crate::booleans::AND;
 use shc_isa::Op::*;
 use shc_isa::{AcrossHalves, Dpp16, DppControl, Mods, Variant};
-use shc_machine::{Class, Combiner, InstFlags, Operand, Pseudo, Reduction, Span};
+use shc_machine::{
+    Class, Combiner, InstFlags, Operand, PermuteWholeWaveOperands, Pseudo, ReduceOperands,
+    Reduction, SavedExec, Span, SwapHalfWavesOperands,
+};
 use shc_nir::{Attrs, Op, Value};
 
 /// The hardware hands out shared VGPRs in eights.
@@ -167,7 +170,7 @@ impl Selection<'_> {
     }
 
     fn has_upper_half(&self) -> bool {
-        self.config.wave_size == 64 && self.program.invocations > 32
+        self.program.stage.lanes_in_use(self.config.wave_size) > 32
     }
 
     fn one_lane(&mut self, lane: Operand) -> Operand {
@@ -210,7 +213,7 @@ impl Selection<'_> {
         }
         let (data, moved) = (self.in_vgprs(data), self.program.new_temp(Class::V1));
         let inst = self.push(ds_swizzle_b32, &[moved], &[data]);
-        self.program.insts[inst].mods.imm = pattern;
+        self.program.insts[inst].modifiers = shc_machine::Modifiers::Immediate(pattern);
         moved
     }
 
@@ -254,20 +257,38 @@ impl Selection<'_> {
         }
         if self.has_all_lanes() {
             let swapped = self.program.new_temp(Class::V1);
-            let swap = self.push(Pseudo::SwapHalfWaves, &[swapped], &[data]);
+            let swap = SwapHalfWavesOperands {
+                result: swapped,
+                saved: None,
+                source: data,
+            };
+            let swap = self.push(Pseudo::SwapHalfWaves, &swap.defs(), &swap.srcs());
             self.program.insts[swap].flags = InstFlags::EARLY_CLOBBER;
             return self.permute(address, swapped);
         }
         // The copy passes through idle lanes, whose ordinary VGPRs may hold values that they will need.
         let swapped = self.linear_vgprs(0, 1);
-        for (op, srcs) in [
-            (Pseudo::SwapHalfWaves, &[data][..]),
-            (Pseudo::PermuteWholeWave, &[address, swapped]),
-        ] {
-            let (saved, scc) = (self.program.new_temp(self.mask_class()), self.new_scc());
-            self.push(op, &[swapped, saved, scc], srcs);
-        }
+        let swap = SwapHalfWavesOperands {
+            result: swapped,
+            saved: Some(self.new_saved_exec()),
+            source: data,
+        };
+        self.push(Pseudo::SwapHalfWaves, &swap.defs(), &swap.srcs());
+        let permute = PermuteWholeWaveOperands {
+            result: swapped,
+            saved: self.new_saved_exec(),
+            address,
+            data: swapped,
+        };
+        self.push(Pseudo::PermuteWholeWave, &permute.defs(), &permute.srcs());
         swapped
+    }
+
+    fn new_saved_exec(&mut self) -> SavedExec {
+        SavedExec {
+            mask: self.program.new_temp(self.mask_class()),
+            scc: self.new_scc(),
+        }
     }
 
     fn linear_vgprs(&mut self, first: u8, dwords: u8) -> Operand {
@@ -324,17 +345,17 @@ impl Selection<'_> {
         let source = self.in_vgprs(source);
         let (size, is_wide) = (source.dwords(), reduction.bits == 64);
         let moved_size = size + u8::from(is_wide && reduction.combiner == Combiner::Imul);
-        let (total, moved, saved) = if self.has_all_lanes() {
+        let (total, moved, saved_exec) = if self.has_all_lanes() {
             (
                 self.program.new_temp(Class::vector(size)),
                 self.program.new_temp(Class::vector(moved_size)),
-                Operand::OFF,
+                None,
             )
         } else {
             (
                 self.linear_vgprs(0, size),
                 self.linear_vgprs(size, moved_size),
-                self.program.new_temp(self.mask_class()),
+                Some(self.program.new_temp(self.mask_class())),
             )
         };
         let is_uniform = reduction.span == Span::Cluster(self.config.wave_size as u8);
@@ -344,16 +365,20 @@ impl Selection<'_> {
             Class::vector(size)
         });
         let scalar = self.program.new_temp(Class::scalar(size));
-        let carry = if is_wide {
-            self.program.new_temp(self.mask_class())
-        } else {
-            Operand::OFF
+        let operands = ReduceOperands {
+            result,
+            total,
+            moved,
+            saved_exec,
+            scalar,
+            carry: is_wide.then(|| self.program.new_temp(self.mask_class())),
+            scc: self.new_scc(),
+            source,
         };
-        let scc = self.new_scc();
         let inst = self.push(
             Pseudo::Reduce(reduction),
-            &[result, total, moved, saved, scalar, carry, scc],
-            &[source],
+            &operands.defs(),
+            &operands.srcs(),
         );
         self.program.insts[inst].flags = InstFlags::EARLY_CLOBBER;
         result

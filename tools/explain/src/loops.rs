@@ -3,7 +3,7 @@
 use crate::Explanation;
 use crate::table::table;
 use shc::research::isa::{Flags, Item, Unit};
-use shc::research::machine::{Bank, BlockId, BlockKind, Pseudo};
+use shc::research::machine::{Bank, BlockId, BlockKind};
 use shc_sim::Trip;
 
 const UNITS: [Unit; 5] = [Unit::Valu, Unit::Salu, Unit::Vmem, Unit::Lds, Unit::Smem];
@@ -129,9 +129,7 @@ impl Explanation {
                 .count()
                 .to_string()
         }));
-        let spills = insts().filter(|&inst| {
-            program.op(inst) == Pseudo::Spill || program.op(inst) == Pseudo::Reload
-        });
+        let spills = insts().filter(|&inst| program.op(inst).accesses_slot());
         row.push(spills.count().to_string());
         row.extend(trip.map_or(["?".into(), "?".into()], |trip| {
             [trip.alone.to_string(), trip.busy.to_string()]

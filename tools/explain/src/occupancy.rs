@@ -61,7 +61,7 @@ impl Explanation {
             shared_vgprs: statistics.shared_vgprs,
             sgprs: statistics.sgprs,
             lds_bytes: statistics.lds,
-            workgroup_size: program.invocations,
+            workgroup_size: program.stage.invocations_in_group(),
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::Explanation;
 use crate::table::{counted, table};
 use shc::research::Limits;
-use shc::research::machine::{Bank, Pseudo};
+use shc::research::machine::{Bank, Op, Pseudo};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -50,8 +50,8 @@ impl Explanation {
         for (block, depth) in program.blocks.ids().zip(program.loop_depths()) {
             for &inst in program.block_insts(block) {
                 let (value, is_store) = match program.op(inst) {
-                    op if op == Pseudo::Spill => (program.srcs(inst)[0], true),
-                    op if op == Pseudo::Reload => (program.defs(inst)[0], false),
+                    Op::Pseudo(Pseudo::Spill(_)) => (program.srcs(inst)[0], true),
+                    Op::Pseudo(Pseudo::Reload(_)) => (program.defs(inst)[0], false),
                     _ => continue,
                 };
                 let Some(temp) = value.temp_in(bank) else {
@@ -110,7 +110,7 @@ impl Explanation {
         let (demand, limit, size) = (
             self.record.liveness.demand[bank],
             self.limits().0[bank],
-            program.invocations,
+            program.stage.invocations_in_group(),
         );
         let cap = |size| {
             if bank == Bank::Sgpr {

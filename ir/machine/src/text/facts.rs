@@ -2,7 +2,7 @@
 
 use super::{Fault, Parsed, expected, number, words};
 use crate::{File, PerBank, Program, Resources};
-use shc_abi::{Arg, Binding};
+use shc_abi::{Arg, Binding, Stage};
 use std::fmt::{self, Display, Formatter};
 
 /// The counts, each with the most that it can be.
@@ -50,18 +50,13 @@ pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
         "\ntarget: {}\nwave_size: {}",
         program.config.target, program.config.wave_size
     )?;
-    line(
-        f,
-        "after_pass",
-        [&program.after_pass]
-            .into_iter()
-            .filter(|pass| !pass.is_empty()),
-    )?;
+    writeln!(f, "after_pass: {}", program.phase)?;
     line(
         f,
         "workgroup_size",
         [program
-            .workgroup_size
+            .stage
+            .workgroup_size()
             .map(|size| size.to_string())
             .join(", ")],
     )?;
@@ -110,21 +105,18 @@ pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
     line(f, "lane_masks", masks)
 }
 
-/// Reads any line but `target:`, `wave_size:` and `lane_masks:`, which instructions depend on.
+/// Reads any line but `target:`, `wave_size:` and `lane_masks:`, which instructions depend on, and
+/// `after_pass:`, which depends on them.
 pub fn read<'a>(program: &mut Program, key: &'a str, value: &'a str) -> Parsed<'a, ()> {
     match key {
-        "target" | "wave_size" | "lane_masks" => {}
-        "after_pass" => program.after_pass = value.to_owned().into(),
+        "target" | "wave_size" | "lane_masks" | "after_pass" => {}
         "workgroup_size" => {
-            program.workgroup_size = [1; 3];
-            for (size, word) in program.workgroup_size.iter_mut().zip(words(value)) {
+            let mut sizes = [1; 3];
+            for (size, word) in sizes.iter_mut().zip(words(value)) {
                 *size = number(word)?;
             }
-            program.invocations = program
-                .workgroup_size
-                .into_iter()
-                .fold(1, u32::saturating_mul);
-            if !(1..=1024).contains(&program.invocations) {
+            program.stage = Stage::compute(sizes);
+            if !(1..=1024).contains(&program.stage.invocations_in_group()) {
                 return Err(expected("1 to 1024 invocations", value));
             }
         }

@@ -1,7 +1,9 @@
 //! Reads one instruction: `CLASS: DEF, ... = OP SOURCE, ... MODIFIER ... TARGET ...`
 
 use super::{Fault, NAMED_REGISTERS, Parsed, expected, modifiers, number, usual_dwords, words};
-use crate::{Bank, Class, File, InstId, Op, Operand, Program, Pseudo, Temp};
+use crate::{
+    Bank, Class, File, InstId, Modifiers, Op, Operand, Program, Pseudo, SlotPlace, SpillSlot, Temp,
+};
 use shc_isa::{self as isa, Implicit, Place, Reg, Type};
 use shc_support::HashMap;
 
@@ -148,12 +150,26 @@ impl<'a> Statement<'a> {
 
         let id = program.new_inst(self.op, &defs, &srcs);
         let inst = &mut program.insts[id];
-        (inst.mods.neg, inst.mods.abs) = (neg, abs);
+        if let Modifiers::Alu(alu) = &mut inst.modifiers {
+            alu.neg = neg;
+            alu.abs = abs;
+        } else if neg | abs != 0 {
+            return Err(Fault(
+                self.rest.trim_start(),
+                "only the vector ALU has source modifiers".into(),
+            ));
+        }
         let (targets, others): (Vec<_>, Vec<_>) =
             others.into_iter().partition(|word| word.starts_with("bb"));
         others
             .into_iter()
             .try_for_each(|word| modifiers::read(inst, word))?;
+        // What a slot's number means depends on the bank of the value.
+        if let Op::Pseudo(Pseudo::Spill(slot) | Pseudo::Reload(slot)) = &mut inst.op
+            && let (SpillSlot::Placed(place), Some(&value)) = (slot, defs.first().or(srcs.first()))
+        {
+            *place = SlotPlace::from_number(place.number(), value);
+        }
         Ok((id, targets))
     }
 }

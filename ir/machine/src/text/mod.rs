@@ -4,6 +4,7 @@ mod facts;
 mod instruction;
 mod modifiers;
 mod parse;
+mod phase;
 mod print;
 
 pub use parse::{Places, machine_text_config, parse};
@@ -38,7 +39,7 @@ fn usual_dwords(op: Op, index: usize, defs: &[Operand], config: Config) -> u8 {
         }),
         Op::Pseudo(Pseudo::Phi | Pseudo::LinearPhi) => of_def(0),
         Op::Pseudo(Pseudo::ParallelCopy) => of_def(index),
-        Op::Pseudo(Pseudo::If) => config.mask_dwords(),
+        Op::Pseudo(Pseudo::If(_)) => config.mask_dwords(),
         Op::Pseudo(_) => 1,
     }
 }

@@ -1,8 +1,11 @@
 //! The words that follow an instruction's operands.
 
 use super::{Parsed, expected, number};
-use crate::{Combiner, Inst, InstFlags, Op, Ordering, Pending, Pseudo, Span};
-use shc_isa::{Cache, Dpp8, Dpp16, DppControl, Mods, Omod, Sdwa, Select, Unused, Variant};
+use crate::{
+    AluModifiers, Combiner, ConstructId, Inst, InstFlags, MemoryModifiers, Modifiers, Op, Ordering,
+    Pending, Pseudo, Shape, SlotPlace, Span, SpillSlot,
+};
+use shc_isa::{Cache, Dpp8, Dpp16, DppControl, Omod, Sdwa, Select, Unused, Variant};
 use std::fmt::{self, Debug, Formatter};
 
 const SCALES: [(&str, Omod); 3] = [
@@ -25,98 +28,120 @@ fn spelled<T: Debug + Copy>(word: &str, values: impl IntoIterator<Item = T>) -> 
         .ok_or_else(|| expected("a value of this modifier", word))
 }
 
-pub fn write(f: &mut Formatter<'_>, inst: &Inst) -> fmt::Result {
-    let (mods, plain) = (
-        inst.mods,
-        inst.op.hardware().map_or_else(Mods::default, Mods::of),
-    );
-    match inst.op {
-        Op::Pseudo(Pseudo::Reduce(reduction)) => {
-            write!(
-                f,
-                " op:{} bits:{}",
-                spelling(reduction.combiner),
-                reduction.bits
-            )?;
-            if let Span::Cluster(size) = reduction.span {
-                write!(f, " cluster_size:{size}")?;
-            }
-        }
-        Op::Pseudo(Pseudo::Fence(pending)) => pending
-            .iter_names()
-            .try_for_each(|(name, _)| write!(f, " {}", name.to_lowercase()))?,
-        Op::Pseudo(Pseudo::Spill | Pseudo::Reload) => write!(f, " slot:{}", mods.imm)?,
-        Op::Pseudo(op) if op.is_structure() => write!(f, " construct:{}", mods.imm)?,
-        Op::Hardware(op) if mods.imm != 0 => write!(
-            f,
-            " {}:{}",
-            if op.info().memory.is_some() {
-                "offset"
-            } else {
-                "imm"
-            },
-            mods.imm
-        )?,
-        _ => {}
-    }
-    let masks = [
-        ("op_sel", mods.op_sel, 0),
-        ("op_sel_hi", mods.op_sel_hi, plain.op_sel_hi),
-        ("neg_hi", mods.neg_hi, 0),
-        ("cache", mods.cache.bits(), 0),
-    ];
-    masks
-        .iter()
-        .filter(|(_, bits, usual)| bits != usual)
-        .try_for_each(|(name, bits, _)| write!(f, " {name}:{bits:#b}"))?;
-    let mut switches = vec![
-        ("offen", mods.offen),
-        ("idxen", mods.idxen),
-        ("clamp", mods.clamp),
-    ];
-    switches.extend(SCALES.map(|(word, omod)| (word, mods.omod == omod)));
-    switches.extend(ORDERINGS.map(|(word, ordering)| (word, inst.ordering == ordering)));
-    match mods.variant {
-        Variant::Plain => {}
-        Variant::Dpp16(dpp) => {
-            write!(
-                f,
-                " dpp:{} row_mask:{:#x} bank_mask:{:#x}",
-                spelling(dpp.control),
-                dpp.row_mask,
-                dpp.bank_mask
-            )?;
-            switches.extend([("bound_ctrl", dpp.bound_ctrl), ("fi", dpp.fetch_inactive)]);
-        }
-        Variant::Dpp8(dpp) => {
-            write!(
-                f,
-                " dpp8:{}",
-                dpp.lanes().map(|lane| lane.to_string()).concat()
-            )?;
-            switches.push(("fi", dpp.fetch_inactive));
-        }
-        Variant::Sdwa(Sdwa {
-            dst_sel,
-            dst_unused,
-            src_sel,
-            sext,
-        }) => {
-            let [dst, first, second] = [dst_sel, src_sel[0], src_sel[1]].map(spelling);
-            write!(
-                f,
-                " dst_sel:{dst} dst_unused:{} src0_sel:{first} src1_sel:{second} sext:{sext:#b}",
-                spelling(dst_unused)
-            )?;
-        }
-    }
+/// Writes the word of each switch that is on.
+fn write_switches<'a>(
+    f: &mut Formatter<'_>,
+    switches: impl IntoIterator<Item = (&'a str, bool)>,
+) -> fmt::Result {
     switches
-        .iter()
-        .filter(|(_, set)| *set)
-        .try_for_each(|(word, _)| write!(f, " {word}"))?;
+        .into_iter()
+        .filter(|&(_, is_on)| is_on)
+        .try_for_each(|(word, _)| write!(f, " {word}"))
+}
+
+pub fn write(f: &mut Formatter<'_>, inst: &Inst) -> fmt::Result {
+    if let Op::Pseudo(op) = inst.op {
+        write_payload(f, op)?;
+    }
+    match inst.modifiers {
+        Modifiers::None | Modifiers::Immediate(0) => {}
+        Modifiers::Immediate(value) => write!(f, " imm:{value}")?,
+        Modifiers::Alu(alu) => {
+            write_alu(f, alu, Modifiers::plain(inst.op).to_encoding().op_sel_hi)?
+        }
+        Modifiers::Memory(memory) => write_memory(f, memory)?,
+    }
     inst.flags
         .iter_names()
         .try_for_each(|(name, _)| write!(f, " {}", name.to_lowercase()))
+}
+
+fn write_payload(f: &mut Formatter<'_>, op: Pseudo) -> fmt::Result {
+    match op {
+        Pseudo::Reduce(reduction) => {
+            write!(f, " op:{}", spelling(reduction.combiner))?;
+            write!(f, " bits:{}", reduction.bits)?;
+            match reduction.span {
+                Span::Cluster(size) => write!(f, " cluster_size:{size}"),
+                Span::Inclusive | Span::Exclusive => Ok(()),
+            }
+        }
+        Pseudo::Fence(pending) => pending
+            .iter_names()
+            .try_for_each(|(name, _)| write!(f, " {}", name.to_lowercase())),
+        Pseudo::Spill(slot) | Pseudo::Reload(slot) => match slot {
+            SpillSlot::Named(name) => write!(f, " slot:{name}"),
+            SpillSlot::Placed(place) => write!(f, " slot:{}", place.number()),
+        },
+        _ if let Some(construct) = op.construct() => {
+            write!(f, " construct:{}", construct.id)?;
+            write_switches(
+                f,
+                [
+                    ("loses_lanes", construct.shape.loses_lanes()),
+                    ("one_sided", construct.shape == Shape::OneSided),
+                ],
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+fn write_memory(f: &mut Formatter<'_>, memory: MemoryModifiers) -> fmt::Result {
+    if memory.offset != 0 {
+        write!(f, " offset:{}", memory.offset)?;
+    }
+    if !memory.cache.is_empty() {
+        write!(f, " cache:{:#b}", memory.cache.bits())?;
+    }
+    write_switches(f, [("offen", memory.offen), ("idxen", memory.idxen)])?;
+    write_switches(
+        f,
+        ORDERINGS.map(|(word, ordering)| (word, memory.ordering == ordering)),
+    )
+}
+
+fn write_alu(f: &mut Formatter<'_>, alu: AluModifiers, plain_op_sel_hi: u8) -> fmt::Result {
+    if alu.matrix_broadcast != 0 {
+        write!(f, " imm:{}", alu.matrix_broadcast)?;
+    }
+    let masks = [
+        ("op_sel", alu.op_sel, 0),
+        ("op_sel_hi", alu.op_sel_hi, plain_op_sel_hi),
+        ("neg_hi", alu.neg_hi, 0),
+    ];
+    for (name, bits, plain) in masks {
+        if bits != plain {
+            write!(f, " {name}:{bits:#b}")?;
+        }
+    }
+    let mut bound_ctrl = false;
+    let mut fetch_inactive = false;
+    match alu.variant {
+        Variant::Plain => {}
+        Variant::Dpp16(dpp) => {
+            write!(f, " dpp:{}", spelling(dpp.control))?;
+            write!(f, " row_mask:{:#x}", dpp.row_mask)?;
+            write!(f, " bank_mask:{:#x}", dpp.bank_mask)?;
+            bound_ctrl = dpp.bound_ctrl;
+            fetch_inactive = dpp.fetch_inactive;
+        }
+        Variant::Dpp8(dpp) => {
+            let lanes = dpp.lanes().map(|lane| lane.to_string());
+            write!(f, " dpp8:{}", lanes.concat())?;
+            fetch_inactive = dpp.fetch_inactive;
+        }
+        Variant::Sdwa(sdwa) => {
+            write!(f, " dst_sel:{}", spelling(sdwa.dst_sel))?;
+            write!(f, " dst_unused:{}", spelling(sdwa.dst_unused))?;
+            write!(f, " src0_sel:{}", spelling(sdwa.src_sel[0]))?;
+            write!(f, " src1_sel:{}", spelling(sdwa.src_sel[1]))?;
+            write!(f, " sext:{:#b}", sdwa.sext)?;
+        }
+    }
+    write_switches(f, [("clamp", alu.clamp)])?;
+    write_switches(f, SCALES.map(|(word, omod)| (word, alu.omod == omod)))?;
+    write_switches(f, [("bound_ctrl", bound_ctrl), ("fi", fetch_inactive)])
 }
 
 fn dpp_controls() -> impl Iterator<Item = DppControl> {
@@ -136,70 +161,121 @@ fn dpp_controls() -> impl Iterator<Item = DppControl> {
     ])
 }
 
-pub fn read<'a>(inst: &mut Inst, word: &'a str) -> Parsed<'a, ()> {
-    let ((key, value), mods) = (
-        word.split_once(':').unwrap_or(word.split_at(word.len())),
-        &mut inst.mods,
-    );
-    if mods.variant == Variant::Plain
-        && (key.ends_with("_sel") && key != "op_sel" || matches!(key, "dst_unused" | "sext"))
-    {
-        mods.variant = Variant::Sdwa(Sdwa::default());
+/// A modifier: `key` or `key:value`.
+#[derive(Clone, Copy)]
+struct Word<'a> {
+    whole: &'a str,
+    key: &'a str,
+    value: &'a str,
+}
+
+impl<'a> Word<'a> {
+    fn refused<T>(self) -> Parsed<'a, T> {
+        Err(expected("an operand or a modifier of this op", self.whole))
     }
-    match (key, &mut mods.variant, &mut inst.op) {
-        ("offset" | "imm" | "slot" | "construct", ..) => mods.imm = number(value)?,
-        ("op_sel", ..) => mods.op_sel = number(value)?,
-        ("op_sel_hi", ..) => mods.op_sel_hi = number(value)?,
-        ("neg_hi", ..) => mods.neg_hi = number(value)?,
-        ("cache", ..) => mods.cache = Cache::from_bits_retain(number(value)?),
-        ("offen", ..) => mods.offen = true,
-        ("idxen", ..) => mods.idxen = true,
-        ("clamp", ..) => mods.clamp = true,
-        ("dpp", ..) => mods.variant = Variant::Dpp16(Dpp16::new(spelled(value, dpp_controls())?)),
-        ("dpp8", ..) => {
-            let lanes = <[u8; 8]>::try_from(value.as_bytes())
-                .ok()
-                .filter(|lanes| lanes.iter().all(|lane| (b'0'..b'8').contains(lane)));
-            mods.variant = Variant::Dpp8(Dpp8::new(
-                lanes.ok_or_else(|| expected("eight lanes, such as 76543210", value))?,
-                false,
-            ));
+}
+
+pub fn read<'a>(inst: &mut Inst, whole: &'a str) -> Parsed<'a, ()> {
+    let (key, value) = whole.split_once(':').unwrap_or(whole.split_at(whole.len()));
+    let word = Word { whole, key, value };
+    if let Some(flag) = InstFlags::from_name(&whole.to_uppercase()) {
+        inst.flags |= flag;
+        return Ok(());
+    }
+    match (&mut inst.op, &mut inst.modifiers) {
+        (Op::Pseudo(op), _) => read_payload(op, word),
+        (_, Modifiers::Alu(alu)) => read_alu(alu, word),
+        (_, Modifiers::Memory(memory)) => read_memory(memory, word),
+        (_, Modifiers::Immediate(immediate)) if matches!(key, "imm" | "offset") => {
+            *immediate = number(value)?;
+            Ok(())
         }
-        ("row_mask", Variant::Dpp16(dpp), _) => dpp.row_mask = number(value)?,
-        ("bank_mask", Variant::Dpp16(dpp), _) => dpp.bank_mask = number(value)?,
-        ("bound_ctrl", Variant::Dpp16(dpp), _) => dpp.bound_ctrl = true,
-        ("fi", Variant::Dpp16(dpp), _) => dpp.fetch_inactive = true,
-        ("fi", Variant::Dpp8(dpp), _) => dpp.fetch_inactive = true,
-        ("dst_sel", Variant::Sdwa(sdwa), _) => sdwa.dst_sel = spelled(value, Select::ALL)?,
-        ("src0_sel" | "src1_sel", Variant::Sdwa(sdwa), _) => {
-            sdwa.src_sel[usize::from(key == "src1_sel")] = spelled(value, Select::ALL)?
+        _ => word.refused(),
+    }
+}
+
+fn read_payload<'a>(op: &mut Pseudo, word: Word<'a>) -> Parsed<'a, ()> {
+    let value = word.value;
+    if let Some(construct) = op.construct_mut() {
+        match word.key {
+            "construct" => construct.id = ConstructId(number(value)?),
+            "loses_lanes" => construct.shape = construct.shape.max(Shape::LosesLanes),
+            "one_sided" => construct.shape = Shape::OneSided,
+            _ => return word.refused(),
         }
-        ("dst_unused", Variant::Sdwa(sdwa), _) => {
-            sdwa.dst_unused = spelled(value, [Unused::Pad, Unused::SignExtend, Unused::Preserve])?
-        }
-        ("sext", Variant::Sdwa(sdwa), _) => sdwa.sext = number(value)?,
-        ("op", _, Op::Pseudo(Pseudo::Reduce(reduction))) => {
-            reduction.combiner = spelled(value, Combiner::ALL)?
-        }
-        ("bits", _, Op::Pseudo(Pseudo::Reduce(reduction))) => {
-            reduction.bits = spelled(value, [16, 32, 64])?
-        }
-        ("cluster_size", _, Op::Pseudo(Pseudo::Reduce(reduction))) => {
+        return Ok(());
+    }
+    match (op, word.key) {
+        (Pseudo::Reduce(reduction), "op") => reduction.combiner = spelled(value, Combiner::ALL)?,
+        (Pseudo::Reduce(reduction), "bits") => reduction.bits = spelled(value, [16, 32, 64])?,
+        (Pseudo::Reduce(reduction), "cluster_size") => {
             reduction.span = Span::Cluster(spelled(value, [2, 4, 8, 16, 32, 64])?)
         }
-        (_, _, Op::Pseudo(Pseudo::Fence(pending)))
-            if let Some(kind) = Pending::from_name(&word.to_uppercase()) =>
+        (Pseudo::Spill(slot) | Pseudo::Reload(slot), "slot") => {
+            // The caller, who knows the value's bank, gives the number its meaning.
+            *slot = SpillSlot::Placed(SlotPlace::Lane(number::<i32>(value)? as u32))
+        }
+        (Pseudo::Fence(pending), _)
+            if let Some(kind) = Pending::from_name(&word.whole.to_uppercase()) =>
         {
             *pending |= kind
         }
-        _ if let Some(flag) = InstFlags::from_name(&word.to_uppercase()) => inst.flags |= flag,
-        _ if let Some(&(_, omod)) = SCALES.iter().find(|(name, _)| *name == word) => {
-            mods.omod = omod
+        _ => return word.refused(),
+    }
+    Ok(())
+}
+
+fn read_memory<'a>(memory: &mut MemoryModifiers, word: Word<'a>) -> Parsed<'a, ()> {
+    match word.key {
+        "offset" | "imm" => memory.offset = number(word.value)?,
+        "cache" => memory.cache = Cache::from_bits_retain(number(word.value)?),
+        "offen" => memory.offen = true,
+        "idxen" => memory.idxen = true,
+        _ if let Some(&(_, ordering)) = ORDERINGS.iter().find(|(name, _)| *name == word.whole) => {
+            memory.ordering = ordering
         }
-        _ if let Some(&(_, ordering)) = ORDERINGS.iter().find(|(name, _)| *name == word) => {
-            inst.ordering = ordering
+        _ => return word.refused(),
+    }
+    Ok(())
+}
+
+fn read_alu<'a>(alu: &mut AluModifiers, word: Word<'a>) -> Parsed<'a, ()> {
+    let Word { key, value, .. } = word;
+    let is_sdwa = matches!(
+        key,
+        "dst_sel" | "src0_sel" | "src1_sel" | "dst_unused" | "sext"
+    );
+    if is_sdwa && alu.variant == Variant::Plain {
+        alu.variant = Variant::Sdwa(Sdwa::default());
+    }
+    match (key, &mut alu.variant) {
+        ("imm", _) => alu.matrix_broadcast = number(value)?,
+        ("op_sel", _) => alu.op_sel = number(value)?,
+        ("op_sel_hi", _) => alu.op_sel_hi = number(value)?,
+        ("neg_hi", _) => alu.neg_hi = number(value)?,
+        ("clamp", _) => alu.clamp = true,
+        ("dpp", _) => alu.variant = Variant::Dpp16(Dpp16::new(spelled(value, dpp_controls())?)),
+        ("dpp8", _) => {
+            let lanes = <[u8; 8]>::try_from(value.as_bytes())
+                .ok()
+                .filter(|lanes| lanes.iter().all(|lane| (b'0'..b'8').contains(lane)))
+                .ok_or_else(|| expected("eight lanes, such as 76543210", value))?;
+            alu.variant = Variant::Dpp8(Dpp8::new(lanes, false));
         }
-        _ => return Err(expected("an operand or a modifier", word)),
+        ("row_mask", Variant::Dpp16(dpp)) => dpp.row_mask = number(value)?,
+        ("bank_mask", Variant::Dpp16(dpp)) => dpp.bank_mask = number(value)?,
+        ("bound_ctrl", Variant::Dpp16(dpp)) => dpp.bound_ctrl = true,
+        ("fi", Variant::Dpp16(dpp)) => dpp.fetch_inactive = true,
+        ("fi", Variant::Dpp8(dpp)) => dpp.fetch_inactive = true,
+        ("dst_sel", Variant::Sdwa(sdwa)) => sdwa.dst_sel = spelled(value, Select::ALL)?,
+        ("src0_sel", Variant::Sdwa(sdwa)) => sdwa.src_sel[0] = spelled(value, Select::ALL)?,
+        ("src1_sel", Variant::Sdwa(sdwa)) => sdwa.src_sel[1] = spelled(value, Select::ALL)?,
+        ("dst_unused", Variant::Sdwa(sdwa)) => sdwa.dst_unused = spelled(value, Unused::ALL)?,
+        ("sext", Variant::Sdwa(sdwa)) => sdwa.sext = number(value)?,
+        _ if let Some(&(_, omod)) = SCALES.iter().find(|(name, _)| *name == word.whole) => {
+            alu.omod = omod
+        }
+        _ => return word.refused(),
     }
     Ok(())
 }

@@ -1,13 +1,17 @@
 //! Reads a whole program. What a person would rather leave out gets a default.
 
 use super::instruction::{Names, Statement, temp_name};
-use super::{Fault, Parsed, expected, facts, number, words};
+use super::{Fault, Parsed, expected, facts, number, phase, words};
 use crate::{BlockId, BlockKind, Class, File, Graph, InstId, Op, Program, Pseudo, Temp};
+use shc_abi::Stage;
 use shc_isa::{self as isa, Config, Target};
 use shc_support::{Diagnostic, HashMap, IdVec, without_line_number, without_log_marks};
 
 /// The highest number of a temp or a block.
 const MAX_NUMBER: u32 = 1 << 24;
+
+/// The default `float_mode`, which keeps the denormals of halves and doubles.
+const FLUSH_32_BIT_DENORMALS: u8 = 0xc0;
 
 struct Block<'a> {
     id: BlockId,
@@ -140,13 +144,10 @@ impl<'a> Reader<'a, '_> {
 
     fn read(&mut self, config: Option<Config>) -> Parsed<'a, ()> {
         let config = config.map_or_else(|| own_config(self.text), Ok)?;
-        let wave_size = config.wave_size;
+
         self.program.reset(config);
-        (
-            self.program.workgroup_size,
-            self.program.invocations,
-            self.program.float_mode,
-        ) = ([wave_size, 1, 1], wave_size, 0xc0);
+        self.program.stage = Stage::compute([config.wave_size, 1, 1]);
+        self.program.float_mode = FLUSH_32_BIT_DENORMALS;
 
         let blocks = self.split()?;
         self.declare_temps(&blocks, find_fact(self.text, "lane_masks").unwrap_or(""))?;
@@ -163,7 +164,9 @@ impl<'a> Reader<'a, '_> {
         for (index, block) in blocks.iter().enumerate() {
             self.build(block, blocks.get(index + 1).map(|next| next.id), &blocks)?;
         }
-        self.link(&blocks)
+        self.link(&blocks)?;
+        self.program.phase = phase::settle(self.program, find_fact(self.text, "after_pass"))?;
+        Ok(())
     }
 
     /// Whatever stands above the first label and is no known fact is a title.

@@ -78,7 +78,7 @@ impl Program {
         )?;
         for (index, &src) in srcs.iter().enumerate() {
             let set = |bits: u8| bits.unbounded_shr(index as u32) & 1 == 1;
-            let (open, close) = match (set(inst.mods.neg), set(inst.mods.abs)) {
+            let (open, close) = match (set(inst.alu().neg), set(inst.alu().abs)) {
                 (true, false) if src.bits().is_some() => ("-(", ")"),
                 (true, false) => ("-", ""),
                 (true, true) => ("-|", "|"),

@@ -114,7 +114,7 @@ fn find_homes(program: &Program) -> Result<IdVec<Temp, Option<Home>>, Violation>
             for temp in program.defs(inst).iter().filter_map(|def| def.temp()) {
                 let restores = matches!(
                     op,
-                    Op::Pseudo(Pseudo::Reload | Pseudo::ParallelCopy | Pseudo::CreateVector)
+                    Op::Pseudo(Pseudo::Reload(_) | Pseudo::ParallelCopy | Pseudo::CreateVector)
                 );
                 if homes[temp].is_some() && !restores {
                     return Err(Violation::new(
@@ -123,7 +123,7 @@ fn find_homes(program: &Program) -> Result<IdVec<Temp, Option<Home>>, Violation>
                         format!("{temp} is defined twice"),
                     ));
                 }
-                let is_restored = homes[temp].is_some() || op == Pseudo::Reload;
+                let is_restored = homes[temp].is_some() || op.accesses_slot();
                 homes[temp]
                     .get_or_insert(Home {
                         place: (block, at),
@@ -143,7 +143,7 @@ struct Checker<'a> {
     scc: Option<Temp>,
     is_logical: bool,
     /// The op that opened each construct, and its block.
-    constructs: HashMap<i32, (Pseudo, BlockId)>,
+    constructs: HashMap<ConstructId, (Pseudo, BlockId)>,
 }
 
 impl Checker<'_> {
@@ -153,7 +153,7 @@ impl Checker<'_> {
         match op {
             Op::Hardware(op) => operands::check_hardware(program, op, defs, srcs)?,
             Op::Pseudo(op) => operands::check_pseudo(program, op, defs, srcs)
-                .and_then(|()| self.check_structure(op, inst, place))?,
+                .and_then(|()| self.check_structure(op, place))?,
         }
         (0..srcs.len()).try_for_each(|index| self.check_source(op, srcs[index], index, place))?;
         let is_written = |def: &Operand| {
@@ -251,28 +251,27 @@ impl Checker<'_> {
         )
     }
 
-    fn check_structure(&mut self, op: Pseudo, inst: InstId, (block, at): Place) -> Verdict {
+    fn check_structure(&mut self, op: Pseudo, (block, at): Place) -> Verdict {
         require(
             op != Pseudo::StartProgram || (block, at) == (BlockId(0), 0),
             "it must come first",
         )?;
-        if !op.is_structure() {
+        let Some(Construct { id: construct, .. }) = op.construct() else {
             return Ok(());
-        }
-        let construct = self.program.insts[inst].mods.imm;
+        };
         require(
-            !self.is_logical && (0..1 << 24).contains(&construct),
+            !self.is_logical && construct.0 < 1 << 24,
             "it stands outside the logical part, and names a construct",
         )?;
         let opener = match op {
-            Pseudo::If | Pseudo::Enter => {
+            Pseudo::If(_) | Pseudo::Enter(_) => {
                 return require(
                     self.constructs.insert(construct, (op, block)).is_none(),
                     "its construct is opened twice",
                 );
             }
-            Pseudo::Else | Pseudo::EndIf => Pseudo::If,
-            _ => Pseudo::Enter,
+            Pseudo::Else(of) | Pseudo::EndIf(of) => Pseudo::If(of),
+            _ => Pseudo::Enter(op.construct().unwrap_or_default()),
         };
         let is_open = |&(by, entry): &(Pseudo, BlockId)| {
             by == opener

@@ -3,34 +3,10 @@
 use super::{Verdict, require};
 use crate::*;
 use shc_isa::{self as isa, Flags, Implicit, Place, Unit};
-use std::ops::RangeInclusive;
-
-/// The numbers of definitions and of sources that the op can have.
-fn arity(op: Pseudo) -> [RangeInclusive<usize>; 2] {
-    use Pseudo::*;
-    const ANY: usize = usize::MAX;
-    match op {
-        StartProgram => [0..=ANY, 0..=0],
-        Phi | LinearPhi | CreateVector => [1..=1, 1..=ANY],
-        ParallelCopy => [1..=ANY, 1..=ANY],
-        SplitVector => [1..=ANY, 1..=1],
-        LogicalStart | LogicalEnd | Branch | Else | EndIf | Enter | Exit | Rejoin | Fence(_) => {
-            [0..=0, 0..=0]
-        }
-        BranchIfZero | BranchIfNonZero | If | Spill => [0..=0, 1..=1],
-        SwapHalfWaves => [1..=3, 1..=1],
-        PermuteWholeWave => [3..=3, 2..=2],
-        Reduce(_) => [7..=7, 1..=1],
-        Reload => [1..=1, 0..=0],
-        ConstantAddress => [2..=2, 0..=0],
-        InitScratch => [1..=1, 3..=3],
-    }
-}
 
 pub fn check_pseudo(program: &Program, op: Pseudo, defs: &[Operand], srcs: &[Operand]) -> Verdict {
-    let [def_counts, src_counts] = arity(op);
     require(
-        def_counts.contains(&defs.len()) && src_counts.contains(&srcs.len()),
+        op.info().defs.allows(defs.len()) && op.info().srcs.allows(srcs.len()),
         "it has the wrong number of operands",
     )?;
     require(

@@ -12,7 +12,7 @@ mod variables;
 
 use shc_isa::{Op as Hw, Reg};
 use shc_machine::{
-    BlockId, BlockKind, Class, File, Graph, InstFlags, InstId, Op, Operand, Program, Pseudo,
+    BlockId, BlockKind, Class, File, Graph, InstId, Op, Operand, Program, Pseudo, Shape,
 };
 use shc_support::{Diagnostic, IdVec};
 use variables::{Assignment, Variables};
@@ -69,11 +69,11 @@ impl ExecLowering {
             for at in 0..program.block_insts(block).len() {
                 let inst = program.block_insts(block)[at];
                 match program.op(inst) {
-                    Op::Pseudo(op @ (Pseudo::If | Pseudo::Else | Pseudo::EndIf)) => {
+                    Op::Pseudo(op @ (Pseudo::If(_) | Pseudo::Else(_) | Pseudo::EndIf(_))) => {
                         known = self.lower_if(program, block, inst, op, known);
                     }
-                    Op::Pseudo(op @ (Pseudo::Enter | Pseudo::Exit | Pseudo::Rejoin)) => {
-                        known = self.lower_gathering(program, block, inst, op, known);
+                    Op::Pseudo(op @ (Pseudo::Enter(_) | Pseudo::Exit(_) | Pseudo::Rejoin(_))) => {
+                        known = self.lower_gathering(program, block, op, known);
                     }
                     Op::Pseudo(Pseudo::Phi) if program.defs(inst)[0].file() == Some(File::Mask) => {
                     }
@@ -131,13 +131,11 @@ impl ExecLowering {
         op: Pseudo,
         known: Option<Operand>,
     ) -> Option<Operand> {
-        let (index, flags) = (
-            program.insts[inst].mods.imm as usize,
-            program.insts[inst].flags,
-        );
+        let shc_machine::Construct { id, shape } = op.construct()?;
+        let index = id.0 as usize;
         let (exec, class) = (Operand::exec(program.config), Class::mask(program.config));
-        let loses_lanes = flags.contains(InstFlags::LOSES_LANES);
-        if op == Pseudo::If {
+        let loses_lanes = shape.loses_lanes();
+        if matches!(op, Pseudo::If(_)) {
             let condition = program.srcs(inst)[0];
             let mask = known
                 .filter(|_| !loses_lanes)
@@ -167,11 +165,12 @@ impl ExecLowering {
         }
         let Construct { mask, entry, .. } = self.constructs[index];
         match (op, loses_lanes) {
-            (Pseudo::Else, false) => self
-                .insts
-                .push(mask_op(program, AND_NOT, exec, [mask, exec])),
-            (Pseudo::Else, true) => {
-                if !flags.contains(InstFlags::ONE_SIDED) {
+            (Pseudo::Else(_), false) => {
+                self.insts
+                    .push(mask_op(program, AND_NOT, exec, [mask, exec]))
+            }
+            (Pseudo::Else(_), true) => {
+                if shape != Shape::OneSided {
                     let finished = program.new_temp(class);
                     self.constructs[index].mask = finished;
                     self.copy(program, finished, exec);
@@ -181,34 +180,34 @@ impl ExecLowering {
             (_, false) => self.copy(program, exec, mask),
             (_, true) => self.insts.push(mask_op(program, OR, exec, [exec, mask])),
         }
-        if op == Pseudo::EndIf {
+        if matches!(op, Pseudo::EndIf(_)) {
             self.merge_mask_phis(program, entry, block);
         }
-        Some(mask).filter(|_| op == Pseudo::EndIf && !loses_lanes)
+        Some(mask).filter(|_| matches!(op, Pseudo::EndIf(_)) && !loses_lanes)
     }
 
     fn lower_gathering(
         &mut self,
         program: &mut Program,
         block: BlockId,
-        inst: InstId,
         op: Pseudo,
         known: Option<Operand>,
     ) -> Option<Operand> {
-        let index = program.insts[inst].mods.imm as usize;
-        let loses_lanes = program.insts[inst].flags.contains(InstFlags::LOSES_LANES);
+        let construct = op.construct()?;
+        let index = construct.id.0 as usize;
+        let loses_lanes = construct.shape.loses_lanes();
         let (exec, none) = (
             Operand::exec(program.config),
             Operand::lanes(false, program.config),
         );
         match op {
-            Pseudo::Enter if loses_lanes => {
+            Pseudo::Enter(_) if loses_lanes => {
                 let gathered = program.new_temp(Class::mask(program.config));
                 self.copy(program, gathered, none);
                 self.open(index, block, gathered);
                 known
             }
-            Pseudo::Enter => {
+            Pseudo::Enter(_) => {
                 let mask = known.unwrap_or_else(|| program.new_temp(Class::mask(program.config)));
                 if known.is_none() {
                     self.copy(program, mask, exec);
@@ -216,7 +215,7 @@ impl ExecLowering {
                 self.open(index, block, mask);
                 Some(mask)
             }
-            Pseudo::Exit => {
+            Pseudo::Exit(_) => {
                 self.copy(program, exec, none);
                 let earlier = self.constructs[index]
                     .last_exit

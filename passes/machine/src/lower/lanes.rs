@@ -32,7 +32,7 @@ impl Writer<'_> {
     /// DPP's row mask picks half of the wave without a write to exec.
     fn move_rows(&mut self, to: Operand, from: Operand, row_mask: u8) {
         let straight = Dpp16::new(DppControl::quad_perm([0, 1, 2, 3]));
-        self.emit(Hw::v_mov_b32, &[to], &[from]).variant = Variant::Dpp16(Dpp16 {
+        self.emit(Hw::v_mov_b32, &[to], &[from]).alu_mut().variant = Variant::Dpp16(Dpp16 {
             row_mask,
             ..straight
         });

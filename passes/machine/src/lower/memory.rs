@@ -119,7 +119,7 @@ impl Writer<'_> {
             Direction::Store => self.emit(STORES[size], &[], &[Operand::OFF, address, value]),
             Direction::Load => self.emit(LOADS[size], &[value], &[Operand::OFF, address]),
         };
-        mods.imm = offset - base;
+        mods.memory_mut().offset = offset - base;
     }
 
     /// Gives the SGPR that addresses spill slots, which lies just above the temps.
@@ -166,7 +166,8 @@ impl Writer<'_> {
                 );
             } else {
                 self.emit(op, &[M0, SCC], &[base[usize::from(dword)], addend]);
-                self.emit(Hw::s_setreg_b32, &[], &[M0]).imm = Hwreg::whole(hwreg).encode();
+                self.emit(Hw::s_setreg_b32, &[], &[M0]).modifiers =
+                    shc_machine::Modifiers::Immediate(Hwreg::whole(hwreg).encode());
             }
         }
     }

@@ -13,8 +13,8 @@ use crate::Usage;
 use arrayvec::ArrayVec;
 use copies::Sequencer;
 use memory::Direction;
-use shc_isa::{Implicit, Mods, Op as Hw, Reg, Type};
-use shc_machine::{Bank, InstId, Op, Operand, Program, Pseudo, SlotPlace};
+use shc_isa::{Implicit, Op as Hw, Reg, Type};
+use shc_machine::{Bank, Inst, InstId, Op, Operand, Program, Pseudo, SpillSlot};
 use shc_support::Diagnostic;
 
 const M0: Operand = Operand::fixed(Reg::M0, 1);
@@ -41,10 +41,10 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn emit(&mut self, op: Hw, defs: &[Operand], srcs: &[Operand]) -> &mut Mods {
+    fn emit(&mut self, op: Hw, defs: &[Operand], srcs: &[Operand]) -> &mut Inst {
         let inst = self.program.new_inst(op, defs, srcs);
         self.insts.push(inst);
-        &mut self.program.insts[inst].mods
+        &mut self.program.insts[inst]
     }
 
     fn exec(&self) -> Operand {
@@ -193,21 +193,13 @@ fn expand(writer: &mut Writer, sequencer: &mut Sequencer, inst: InstId, op: Pseu
         defs.iter().copied().collect(),
         srcs.iter().copied().collect(),
     );
-    let slot = writer.program.insts[inst].mods.imm;
+
     match op {
         SwapHalfWaves => writer.swap_half_waves(defs[0], srcs[0], defs.get(1).copied()),
         PermuteWholeWave => writer.permute_whole_wave(defs[0], srcs[0], srcs[1], defs[1]),
         Reduce(reduction) => reduce::expand(writer, reduction, &defs, srcs[0]),
-        Spill => writer.access_slot(
-            srcs[0],
-            SlotPlace::from_number(slot, srcs[0]),
-            Direction::Store,
-        ),
-        Reload => writer.access_slot(
-            defs[0],
-            SlotPlace::from_number(slot, defs[0]),
-            Direction::Load,
-        ),
+        Spill(SpillSlot::Placed(place)) => writer.access_slot(srcs[0], place, Direction::Store),
+        Reload(SpillSlot::Placed(place)) => writer.access_slot(defs[0], place, Direction::Load),
         InitScratch => writer.init_scratch([srcs[0], srcs[1]], srcs[2]),
         _ => unreachable!("{} outlived the pass that removes it", op.name()),
     }

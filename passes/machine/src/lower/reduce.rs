@@ -152,7 +152,7 @@ impl Reducer<'_, '_> {
                             &[self.moved.dword(dword)],
                             &[self.total.dword(dword)],
                         )
-                        .imm = OTHER_ROW;
+                        .modifiers = shc_machine::Modifiers::Immediate(OTHER_ROW);
                 }
                 self.combine(self.moved);
             }
@@ -236,7 +236,7 @@ impl Reducer<'_, '_> {
                 &[self.moved.dword(dword)],
                 &[self.total.dword(dword)],
             );
-            mods.variant = Variant::Dpp16(dpp);
+            mods.alu_mut().variant = Variant::Dpp16(dpp);
         }
     }
 
@@ -254,7 +254,10 @@ impl Reducer<'_, '_> {
         };
         match self.dpp_op() {
             Some(op) => {
-                self.writer.emit(op, &[self.total], &[source; 2]).variant = Variant::Dpp16(dpp)
+                self.writer
+                    .emit(op, &[self.total], &[source; 2])
+                    .alu_mut()
+                    .variant = Variant::Dpp16(dpp)
             }
             None => {
                 if some_have_no_other {

@@ -3,7 +3,7 @@
 //! The numbers are those from before the spiller inserted anything.
 
 use crate::Liveness;
-use shc_machine::{Bank, BlockId, Graph, InstId, Program, Pseudo, Temp};
+use shc_machine::{Bank, BlockId, Graph, InstId, Op, Program, Pseudo, Temp};
 use shc_support::{Diagnostic, Id, IdVec};
 use std::ops::Range;
 
@@ -69,7 +69,9 @@ impl Layout {
                         position,
                         inst,
                     });
-                    if earlier.is_some() || program.op(inst) == Pseudo::Reload {
+                    if earlier.is_some()
+                        || matches!(program.op(inst), Op::Pseudo(Pseudo::Reload(_)))
+                    {
                         let bank = bank.name();
                         return Err(Diagnostic::new(format!(
                             "the program needs fewer {bank}s, but has been spilled already: start from before `spill`"

@@ -20,7 +20,7 @@
 use super::layout::{Definition, Layout, Position, Uses};
 use crate::{DeadCode, Liveness};
 use shc_abi::ArgKind;
-use shc_isa::{self as isa, Op as Hw, Unit, Variant};
+use shc_isa::{Op as Hw, Unit, Variant};
 use shc_machine::{
     Bank, BlockId, BlockKind, Class, File, InstId, Op, Operand, Ordering, Program, Pseudo, Temp,
 };
@@ -199,7 +199,7 @@ impl Analysis<'_> {
         let is_compare = self.program.op(inst).hardware()?.info().compare.is_some();
         let makes_mask = matches!(defs, [mask] if mask.file() == Some(File::Mask));
         // DPP reads other lanes, which may be idle by then; and a fixed register may have changed.
-        let is_repeatable = self.program.insts[inst].mods.variant == Variant::Plain
+        let is_repeatable = self.program.insts[inst].alu().variant == Variant::Plain
             && srcs
                 .iter()
                 .all(|src| src.allocatable().is_some() || src.bits().is_some());
@@ -239,9 +239,9 @@ impl Analysis<'_> {
             && parts
                 .iter()
                 .all(|&part| part.bits().is_some() || self.is_table_argument(part));
-        let offset = program.insts[load].mods.imm + 4 * i32::from(skipped_dwords);
+        let offset = program.insts[load].memory().offset + 4 * i32::from(skipped_dwords);
         let is_in_reach = program.config.info().smem_offset.contains(&offset);
-        (is_load && is_table && is_in_reach && program.insts[load].ordering == Ordering::Free)
+        (is_load && is_table && is_in_reach && program.insts[load].ordering() == Ordering::Free)
             .then_some(Recipe::Descriptor {
                 address,
                 load,
@@ -375,7 +375,7 @@ impl Analysis<'_> {
                     .zip(op.info().srcs)
                     .filter(|(src, _)| src.temp() == Some(mask))
                     .peekable();
-                reads.peek().is_some() && reads.all(|(_, slot)| slot.ty == isa::Type::Mask)
+                reads.peek().is_some() && reads.all(|(_, slot)| slot.ty == shc_isa::Type::Mask)
             }
             _ => false,
         }
@@ -424,7 +424,7 @@ fn make_again(program: &mut Program, recipe: Recipe, result: Operand) -> SmallVe
     let repeat = |program: &mut Program, original: InstId, result: Operand| {
         let sources: SmallVec<[Operand; 4]> = program.srcs(original).into();
         let inst = program.new_inst(program.op(original), &[result], &sources);
-        program.insts[inst].mods = program.insts[original].mods;
+        program.insts[inst].modifiers = program.insts[original].modifiers;
         inst
     };
     match recipe {
@@ -437,11 +437,8 @@ fn make_again(program: &mut Program, recipe: Recipe, result: Operand) -> SmallVe
             let base = program.new_temp(Class::S2);
             let address = repeat(program, address, base);
             let again = program.new_inst(Hw::s_load_dwordx4, &[result], &[base, Operand::OFF]);
-            program.insts[again].mods = isa::Mods {
-                imm: offset,
-                ..program.insts[load].mods
-            };
-            program.insts[again].ordering = Ordering::Free;
+            program.insts[again].modifiers = program.insts[load].modifiers;
+            program.insts[again].memory_mut().offset = offset;
             SmallVec::from_slice(&[address, again])
         }
     }

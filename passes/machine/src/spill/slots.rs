@@ -13,7 +13,7 @@ use super::room;
 use super::walk::Spilled;
 use crate::{Limits, Liveness};
 use shc_isa::ScratchSetup;
-use shc_machine::{Bank, BlockId, InstId, Operand, Program, Pseudo, SlotPlace, Temp};
+use shc_machine::{Bank, BlockId, InstId, Op, Operand, Program, Pseudo, SlotPlace, SpillSlot};
 use shc_support::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -141,7 +141,11 @@ fn write_places(
         .sum();
     for interval in intervals {
         for &inst in &interval.accesses {
-            program.insts[inst].mods.imm = locate(interval.place).number();
+            if let Op::Pseudo(Pseudo::Spill(slot) | Pseudo::Reload(slot)) =
+                &mut program.insts[inst].op
+            {
+                *slot = SpillSlot::Placed(locate(interval.place));
+            }
         }
     }
 }
@@ -199,12 +203,12 @@ fn find_intervals(program: &Program, spilled: &Spilled) -> Vec<Interval> {
             latch,
         }));
         for (index, &inst) in program.block_insts(block).iter().enumerate() {
-            let Some(value) =
-                accessed_value(program, inst).filter(|value| value.temp_in(spilled.bank).is_some())
+            let Some((slot, value)) = named_access(program, inst)
+                .filter(|(_, value)| value.temp_in(spilled.bank).is_some())
             else {
                 continue;
             };
-            let slot = Slot(Temp(program.insts[inst].mods.imm as u32));
+
             let here = Point { block, index };
             let number = *by_slot.entry(slot).or_insert_with(|| {
                 let start = first_phi.get(&slot).map_or(here, |&phi| phi.min(here));
@@ -230,11 +234,13 @@ fn find_intervals(program: &Program, spilled: &Spilled) -> Vec<Interval> {
     intervals
 }
 
-/// What a `p_spill` stores, or a `p_reload` defines.
-fn accessed_value(program: &Program, inst: InstId) -> Option<Operand> {
+/// A slot that has no place yet, with what a `p_spill` stores in it or a `p_reload` defines.
+fn named_access(program: &Program, inst: InstId) -> Option<(Slot, Operand)> {
     match (program.op(inst), program.operands(inst)) {
-        (op, (_, &[value])) if op == Pseudo::Spill => Some(value),
-        (op, (&[value], _)) if op == Pseudo::Reload => Some(value),
+        (Op::Pseudo(Pseudo::Spill(SpillSlot::Named(name))), (_, &[value]))
+        | (Op::Pseudo(Pseudo::Reload(SpillSlot::Named(name))), (&[value], _)) => {
+            Some((Slot(name), value))
+        }
         _ => None,
     }
 }

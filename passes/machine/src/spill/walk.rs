@@ -7,7 +7,7 @@ use super::layout::{Layout, Position};
 use super::next_use::{Distance, NextUses};
 use super::resident::Resident;
 use crate::Liveness;
-use shc_machine::{Bank, BlockId, InstFlags, InstId, Operand, Program, Pseudo, Temp};
+use shc_machine::{Bank, BlockId, InstFlags, InstId, Operand, Program, Pseudo, SpillSlot, Temp};
 use shc_support::{Diagnostic, IdVec};
 use smallvec::SmallVec;
 
@@ -308,13 +308,15 @@ fn constant_definition(program: &Program, spilled: &Spilled, temp: Temp) -> Opti
 }
 
 /// A `p_spill` or a `p_reload` of the temp. It holds the slot's name until the slot has a place.
-pub fn slot_access(program: &mut Program, op: Pseudo, temp: Temp, Slot(name): Slot) -> InstId {
+pub fn slot_access(
+    program: &mut Program,
+    access: fn(SpillSlot) -> Pseudo,
+    temp: Temp,
+    Slot(name): Slot,
+) -> InstId {
     let value = [program.operand(temp)];
-    let inst = if op == Pseudo::Reload {
-        program.new_inst(op, &value, &[])
-    } else {
-        program.new_inst(op, &[], &value)
-    };
-    program.insts[inst].mods.imm = name.0 as i32;
-    inst
+    match access(SpillSlot::Named(name)) {
+        op @ Pseudo::Reload(_) => program.new_inst(op, &value, &[]),
+        op => program.new_inst(op, &[], &value),
+    }
 }
