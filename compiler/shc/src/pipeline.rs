@@ -36,7 +36,7 @@ pub struct Compiler {
     pub(crate) analysed: Analyses,
     scheduler: Scheduler,
     allocator: Allocator,
-    pub(crate) expansion: Lowering,
+    pub(crate) expansion: Expansion,
     branches: BranchCleaner,
     peephole: Peephole,
 

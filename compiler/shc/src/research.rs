@@ -9,7 +9,7 @@ use crate::{Binary, Compiler, Error, Input, Options};
 pub use shc_isa as isa;
 pub use shc_machine as machine;
 pub use shc_machine_passes::finish::Code;
-pub use shc_machine_passes::{Limits, Liveness, Lowering};
+pub use shc_machine_passes::{Expansion, Limits, Liveness};
 pub use shc_nir as nir;
 pub use shc_nir_passes::{Lcssa, analysis::Divergence};
 pub use shc_select::Selector;
@@ -20,7 +20,7 @@ pub struct Insides<'a> {
     pub shader: &'a nir::Shader,
     pub selector: &'a Selector,
     pub program: &'a machine::Program,
-    pub expansion: &'a Lowering,
+    pub expansion: &'a Expansion,
     /// What `emit` encodes, before waits, hazard fixes and hints.
     pub code: &'a Code,
 }

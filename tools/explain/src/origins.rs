@@ -6,7 +6,7 @@
 use shc::ArgKind;
 use shc::research::machine::{BlockId, InstId, Op, Program, Pseudo, Temp};
 use shc::research::nir::Value;
-use shc::research::{Insides, Lowering};
+use shc::research::{Expansion, Insides};
 use shc_support::HashMap;
 
 #[derive(Default)]
@@ -81,7 +81,7 @@ impl Origins {
         }
     }
 
-    pub fn note_expansion(&mut self, expansion: &Lowering) {
+    pub fn note_expansion(&mut self, expansion: &Expansion) {
         self.expanded.extend(expansion.origins());
     }
 

@@ -21,7 +21,7 @@ const M0: Operand = Operand::fixed(Reg::M0, 1);
 const SCC: Operand = Operand::fixed(Reg::SCC, 1);
 
 #[derive(Default)]
-pub struct Lowering {
+pub struct Expansion {
     sequencer: Sequencer,
     insts: Vec<InstId>,
     /// The instructions that were made for each instruction that needed any.
@@ -127,7 +127,7 @@ impl Writer<'_> {
     }
 }
 
-impl Lowering {
+impl Expansion {
     pub fn run(&mut self, program: &mut Program) -> Result<(), Diagnostic> {
         let first_linear = Usage::of(program).vgprs - program.resources.linear_vgprs;
         self.origins.clear();
