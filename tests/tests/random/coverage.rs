@@ -43,7 +43,7 @@ fn every_op_occurs_and_every_alu_op_at_every_width() {
         .collect();
     let widths = |op: Op| -> &[u8] {
         match (op, open_slot(op).map(|slot| op.info().operands[slot].kind)) {
-            // Expansion writes it, in place of the local invocation id.
+            // Lowering writes it, in place of the local invocation id.
             (Op::LoadVectorArgAmd, _) => &[],
             // It needs whole waves and one of three targets, so it has a generator of its own in `compiler/matrices`.
             (Op::CmatMuladdAmd, _) => &[],
