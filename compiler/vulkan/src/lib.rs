@@ -1,35 +1,37 @@
-//! A prototype Vulkan 1.3 compute driver. It compiles with shc's public interface and executes on the simulator.
+//! A prototype Vulkan 1.3 compute driver. It compiles with shc's public interface and executes on
+//! the simulated GPU.
 //!
-//! The part that embeds the compiler is `pipeline`, and `execute` launches what that made. The rest is what any
-//! driver has.
+//! The driver is in layers, and each uses only those that are listed after it.
 //!
-//! As in other drivers, pointers and handles are trusted to be as the specification's valid usage demands. Shaders
-//! and pipeline cache data are not trusted. No panic unwinds into the caller: one in the compiler fails the pipeline,
-//! and one in the simulator loses the device.
+//! | Layer | Holds |
+//! |---|---|
+//! | `entry_points` | Every function that an application calls, in a file for each area of Vulkan |
+//! | `pipeline` | The calls to the compiler. This is the part to read as an example of embedding |
+//! | `execution` | The device and its queues, which carry out commands |
+//! | `objects` | What the handles stand for: memory, images, descriptors, command buffers and so on |
+//! | `capabilities` | What the physical device says of itself |
+//! | `settings`, `handle`, `abi` | The environment, counted references, and Vulkan's conventions |
+//!
+//! So a new area of Vulkan has a file in `objects` for its state, one in `entry_points` for its
+//! functions, and one in `execution` if it has commands.
+//!
+//! As in other drivers, pointers and handles are trusted to be as the specification's valid usage
+//! demands. Shaders and pipeline cache data are not trusted. No panic unwinds into the caller: one
+//! in the compiler fails the pipeline, and one in the simulator loses the device.
+
+#![warn(missing_docs)]
 
 mod abi;
-mod cache;
 mod capabilities;
-mod commands;
-mod descriptors;
-mod device;
 mod entry_points;
-mod executable;
-mod execute;
-mod gpu;
-mod images;
-mod inspect;
-mod instance;
-mod layouts;
-mod memory;
-mod object;
+mod execution;
+mod handle;
+mod objects;
 mod pipeline;
-mod query;
-mod queue;
 mod settings;
-mod sync;
 
 use ash::vk;
+use entry_points::table;
 use std::ffi::c_char;
 
 /// Agrees on a version of the loader's interface.
@@ -52,10 +54,10 @@ pub unsafe extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(
 /// `name` must be a C string.
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn vk_icdGetInstanceProcAddr(
-    _: vk::Instance,
+    instance: vk::Instance,
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
-    entry_points::find(&abi::text(name))
+    table::of_instance(instance, name)
 }
 
 /// How a loader finds the queries of a physical device that are newer than itself.
@@ -68,5 +70,5 @@ pub unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
     let name = abi::text(name);
-    entry_points::find(&name).filter(|_| name.starts_with("vkGetPhysicalDevice"))
+    table::find(&name).filter(|_| name.starts_with("vkGetPhysicalDevice"))
 }

@@ -1,37 +1,16 @@
 //! Compute pipelines: where the driver calls the compiler. A pipeline is wholly compiled when it is created.
 
 use crate::abi::{self, Result};
-use crate::cache::{self, Cache};
-use crate::device::Device;
-use crate::executable::Executable;
-use crate::inspect::Listings;
-use crate::object::{Handle, create};
-use ash::vk::{self, PipelineCreateFlags as Flags, PipelineCreationFeedbackFlags as Feedback};
+use crate::execution::device::Device;
+use crate::handle::Handle;
+use crate::objects::cache::{self, Cache};
+use crate::objects::executable::Executable;
+use crate::objects::pipeline::{Listings, Module, Pipeline};
+use ash::vk::{self, PipelineCreateFlags as Flags};
 use shc::{Compiler, Config, Input, Options, SpecValue, Specialization};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Instant;
-
-pub struct Module(Vec<u8>);
-
-pub struct Pipeline {
-    pub executable: Arc<Executable>,
-    /// Only if they were asked for.
-    pub listings: Option<Listings>,
-}
-
-pub unsafe extern "system" fn create_module(
-    _: vk::Device,
-    info: *const vk::ShaderModuleCreateInfo,
-    _: *const vk::AllocationCallbacks,
-    out: *mut vk::ShaderModule,
-) -> vk::Result {
-    create(
-        out,
-        Module(abi::bytes((*info).p_code.cast(), (*info).code_size).to_vec()),
-    )
-}
 
 fn refuse(cause: impl std::fmt::Display) -> vk::Result {
     abi::report(format_args!("cannot create the pipeline: {cause}"));
@@ -110,12 +89,18 @@ fn compile(
     compiled.map(Executable::new).map_err(refuse)
 }
 
-/// Also says whether the pipeline came from the cache.
-unsafe fn build(
+/// Where the code of a pipeline came from.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Compiler,
+    Cache,
+}
+
+pub unsafe fn build(
     device: &Device,
     cache: Option<&Cache>,
     info: &vk::ComputePipelineCreateInfo,
-) -> Result<(Pipeline, bool)> {
+) -> Result<(Pipeline, Origin)> {
     let Module(module) = info
         .stage
         .module
@@ -136,7 +121,7 @@ unsafe fn build(
                 executable,
                 listings,
             },
-            true,
+            Origin::Cache,
         ));
     }
     if info
@@ -154,62 +139,6 @@ unsafe fn build(
             executable,
             listings,
         },
-        false,
+        Origin::Compiler,
     ))
-}
-
-unsafe fn give_feedback(
-    wanted: &vk::PipelineCreationFeedbackCreateInfo,
-    started: Instant,
-    was_cached: bool,
-) {
-    let hit = if was_cached {
-        Feedback::APPLICATION_PIPELINE_CACHE_HIT
-    } else {
-        Feedback::empty()
-    };
-    let feedback = vk::PipelineCreationFeedback {
-        flags: Feedback::VALID | hit,
-        duration: started.elapsed().as_nanos() as u64,
-    };
-    wanted.p_pipeline_creation_feedback.write(feedback);
-    if wanted.pipeline_stage_creation_feedback_count > 0 {
-        wanted.p_pipeline_stage_creation_feedbacks.write(feedback);
-    }
-}
-
-pub unsafe extern "system" fn create_pipelines(
-    device: vk::Device,
-    cache: vk::PipelineCache,
-    count: u32,
-    infos: *const vk::ComputePipelineCreateInfo,
-    _: *const vk::AllocationCallbacks,
-    out: *mut vk::Pipeline,
-) -> vk::Result {
-    out.write_bytes(0, count as usize);
-    let mut outcome = vk::Result::SUCCESS;
-    for (index, info) in abi::array(infos, count).iter().enumerate() {
-        let feedback = abi::find::<vk::PipelineCreationFeedbackCreateInfo>(info.p_next)
-            .map(|to| (to, Instant::now()));
-        match build(device.get(), cache.optional(), info) {
-            Ok((pipeline, was_cached)) => {
-                out.add(index).write(vk::Pipeline::create(pipeline));
-                feedback
-                    .into_iter()
-                    .for_each(|(wanted, started)| give_feedback(wanted, started, was_cached));
-            }
-            Err(failure) => {
-                // An error outranks `PIPELINE_COMPILE_REQUIRED`, which is positive.
-                outcome = if outcome.as_raw() < 0 {
-                    outcome
-                } else {
-                    failure
-                };
-                if info.flags.contains(Flags::EARLY_RETURN_ON_FAILURE) {
-                    break;
-                }
-            }
-        }
-    }
-    outcome
 }

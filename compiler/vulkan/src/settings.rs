@@ -1,5 +1,7 @@
 //! The environment variables, which are read when an instance is created.
 
+use crate::handle::Handle;
+use ash::vk;
 use shc::{Config, Diagnostic, Target};
 
 #[derive(Clone, Copy)]
@@ -9,6 +11,11 @@ pub struct Settings {
     pub claims_graphics: bool,
     /// Checks every compile, and simulates as unkindly as the hardware may behave.
     pub validates: bool,
+}
+
+/// The settings are all that there is to a physical device.
+impl Handle for vk::PhysicalDevice {
+    type Body = Settings;
 }
 
 impl Settings {

@@ -1,11 +1,12 @@
 //! The extensions. Those that are core are listed too, since applications look for their names.
 
-use super::matrices;
-use crate::abi::enumerate;
+use crate::capabilities::matrices;
+use crate::settings::Settings;
 use ash::vk;
 use std::ffi::{CStr, c_char};
 
-type Extension = (&'static CStr, u32);
+/// A name and a revision.
+pub type Extension = (&'static CStr, u32);
 
 macro_rules! extensions {
     ($($vendor:ident::$name:ident,)*) => {
@@ -89,7 +90,7 @@ pub const NEWER: [(Extension, vk::StructureType); 2] = [
     ),
 ];
 
-pub unsafe fn offered_by(device: vk::PhysicalDevice) -> Vec<Extension> {
+pub fn offered_by(device: &Settings) -> Vec<Extension> {
     let by_target: &[Extension] = if matrices::are_offered(device) {
         extensions![khr::cooperative_matrix,]
     } else {
@@ -103,37 +104,4 @@ pub unsafe fn offers(list: &[Extension], wanted: &[*const c_char]) -> bool {
         list.iter()
             .any(|&(offered, _)| offered == CStr::from_ptr(name))
     })
-}
-
-unsafe fn answer(
-    list: &[Extension],
-    layer: *const c_char,
-    count: *mut u32,
-    out: *mut vk::ExtensionProperties,
-) -> vk::Result {
-    if !layer.is_null() {
-        return vk::Result::ERROR_LAYER_NOT_PRESENT;
-    }
-    let describe = |&(name, spec_version): &Extension| vk::ExtensionProperties {
-        extension_name: crate::abi::fixed_text(&name.to_string_lossy()),
-        spec_version,
-    };
-    enumerate(list.iter().map(describe), count, out)
-}
-
-pub unsafe extern "system" fn of_instance(
-    layer: *const c_char,
-    count: *mut u32,
-    out: *mut vk::ExtensionProperties,
-) -> vk::Result {
-    answer(INSTANCE, layer, count, out)
-}
-
-pub unsafe extern "system" fn of_device(
-    device: vk::PhysicalDevice,
-    layer: *const c_char,
-    count: *mut u32,
-    out: *mut vk::ExtensionProperties,
-) -> vk::Result {
-    answer(&offered_by(device), layer, count, out)
 }

@@ -1,6 +1,8 @@
 //! The features: one table answers the queries, and checks what a new device asks for.
 
 use crate::abi;
+use crate::capabilities::{extensions, matrices};
+use crate::settings::Settings;
 use ash::vk::{self, Bool32, TaggedStructure};
 use std::mem::offset_of;
 
@@ -108,16 +110,13 @@ features! {
 }
 
 /// The flags of a structure, without those that the device's target lacks.
-unsafe fn offered_by(device: vk::PhysicalDevice, kind: vk::StructureType) -> Option<Vec<Bool32>> {
-    if super::extensions::NEWER
-        .iter()
-        .any(|&(_, newer)| newer == kind)
-    {
+unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<Bool32>> {
+    if extensions::NEWER.iter().any(|&(_, newer)| newer == kind) {
         return Some(vec![vk::TRUE]);
     }
     let mut flags = offered(kind)?;
     if kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE
-        && !super::matrices::are_offered(device)
+        && !matrices::are_offered(device)
     {
         flags.fill(vk::FALSE);
     }
@@ -125,7 +124,7 @@ unsafe fn offered_by(device: vk::PhysicalDevice, kind: vk::StructureType) -> Opt
 }
 
 /// The features of Vulkan 1.0.
-fn first_features() -> vk::PhysicalDeviceFeatures {
+pub fn first_features() -> vk::PhysicalDeviceFeatures {
     vk::PhysicalDeviceFeatures::default()
         .robust_buffer_access(true)
         .pipeline_statistics_query(true)
@@ -137,14 +136,8 @@ fn first_features() -> vk::PhysicalDeviceFeatures {
         .shader_int16(true)
 }
 
-pub unsafe extern "system" fn get(_: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures) {
-    out.write(first_features());
-}
-
-pub unsafe extern "system" fn get2(
-    device: vk::PhysicalDevice,
-    out: *mut vk::PhysicalDeviceFeatures2,
-) {
+/// Fills in every structure of the chain that the driver knows.
+pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceFeatures2) {
     (*out).features = first_features();
     for link in abi::chain((*out).p_next) {
         if let Some(flags) = offered_by(device, (*link).s_type) {
@@ -155,7 +148,7 @@ pub unsafe extern "system" fn get2(
 
 /// The features of Vulkan 1.0 that a new device enables, unless it asks for any feature that is not offered.
 pub unsafe fn enabled(
-    device: vk::PhysicalDevice,
+    device: &Settings,
     info: &vk::DeviceCreateInfo,
 ) -> Option<vk::PhysicalDeviceFeatures> {
     let covers = |offered: &[Bool32], asked: &[Bool32]| {

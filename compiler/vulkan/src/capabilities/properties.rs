@@ -1,16 +1,20 @@
 //! The device's name, and the properties that came after Vulkan 1.0.
 
-use super::API_VERSION;
-use super::limits::{
+use crate::abi::{self, fixed_text};
+use crate::capabilities::limits::{
     BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES,
     MAX_INVOCATIONS, limits,
 };
-use crate::abi::{self, fixed_text};
-use crate::object::Handle;
 use crate::settings::Settings;
 use ash::vk::{self, TaggedStructure};
 use shc::nir::Op;
 use shc::{Config, Target};
+
+pub const API_VERSION: u32 = vk::HEADER_VERSION_COMPLETE;
+
+/// Names the form of a pipeline cache's data. It goes into the cache's UUID, with the version of
+/// shc and the chip.
+const CACHE_FORMAT: &str = "pipeline cache 2";
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -35,7 +39,7 @@ pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
         device_id: config.target as u32,
         device_type: vk::PhysicalDeviceType::CPU,
         device_name: fixed_text(&format!("shc prototype (simulated {})", config.target)),
-        pipeline_cache_uuid: uuid(config.target, crate::cache::FORMAT),
+        pipeline_cache_uuid: uuid(config.target, CACHE_FORMAT),
         limits: limits(config),
         ..Default::default()
     }
@@ -171,17 +175,8 @@ macro_rules! with_dot_products {
     }};
 }
 
-pub unsafe extern "system" fn get(
-    device: vk::PhysicalDevice,
-    out: *mut vk::PhysicalDeviceProperties,
-) {
-    out.write(version_1_0(device.get().config));
-}
-
-pub unsafe extern "system" fn get2(
-    device: vk::PhysicalDevice,
-    out: *mut vk::PhysicalDeviceProperties2,
-) {
+/// Fills in every structure of the chain that the driver knows.
+pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties2) {
     unsafe fn answer<T: TaggedStructure>(out: *mut vk::PhysicalDeviceProperties2, value: T) {
         if let Some(structure) = abi::find_mut::<T>((*out).p_next) {
             abi::fill(structure, value);
@@ -198,7 +193,7 @@ pub unsafe extern "system" fn get2(
         config,
         claims_graphics,
         ..
-    } = *device.get();
+    } = *device;
     let (v1, v2, v3) = (
         version_1_1(config),
         version_1_2(claims_graphics),

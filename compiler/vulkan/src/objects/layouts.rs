@@ -5,7 +5,7 @@
 
 use crate::abi;
 use crate::capabilities::limits::{MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES};
-use crate::object::{Handle, create};
+use crate::handle::Handle;
 use ash::vk::{self, DescriptorType as Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +62,7 @@ unsafe fn variable_index(info: &vk::DescriptorSetLayoutCreateInfo) -> Option<usi
         .position(|flags| flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT))
 }
 
-unsafe fn variable_type(info: &vk::DescriptorSetLayoutCreateInfo) -> Option<Type> {
+pub unsafe fn variable_type(info: &vk::DescriptorSetLayoutCreateInfo) -> Option<Type> {
     Some(
         abi::array(info.p_bindings, info.binding_count)
             .get(variable_index(info)?)?
@@ -71,7 +71,7 @@ unsafe fn variable_type(info: &vk::DescriptorSetLayoutCreateInfo) -> Option<Type
 }
 
 impl SetLayout {
-    unsafe fn new(info: &vk::DescriptorSetLayoutCreateInfo) -> Self {
+    pub unsafe fn new(info: &vk::DescriptorSetLayoutCreateInfo) -> Self {
         let variable = variable_index(info);
         let mut bindings = Vec::new();
         for (index, given) in abi::array(info.p_bindings, info.binding_count)
@@ -94,7 +94,7 @@ impl SetLayout {
         Self { bindings }
     }
 
-    fn is_supported(&self) -> bool {
+    pub fn is_supported(&self) -> bool {
         let is_too_large = |binding: &Binding| {
             binding.kind == Kind::InlineBlock && binding.count > MAX_INLINE_BLOCK_BYTES
         };
@@ -108,7 +108,7 @@ impl SetLayout {
 
     /// The greatest count of a variable binding of this type, which for an inline block is in bytes. It is 0 if there
     /// is no such binding, or the layout is not supported.
-    fn max_variable_count(&self, variable: Option<Type>) -> u32 {
+    pub fn max_variable_count(&self, variable: Option<Type>) -> u32 {
         let fixed = self
             .bindings
             .iter()
@@ -124,59 +124,15 @@ impl SetLayout {
     }
 }
 
-pub unsafe extern "system" fn create_set_layout(
-    _: vk::Device,
-    info: *const vk::DescriptorSetLayoutCreateInfo,
-    _: *const vk::AllocationCallbacks,
-    out: *mut vk::DescriptorSetLayout,
-) -> vk::Result {
-    let layout = SetLayout::new(&*info);
-    if layout.is_supported() {
-        create(out, layout)
-    } else {
-        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
-    }
-}
-
-pub unsafe extern "system" fn set_layout_support(
-    _: vk::Device,
-    info: *const vk::DescriptorSetLayoutCreateInfo,
-    out: *mut vk::DescriptorSetLayoutSupport,
-) {
-    let layout = SetLayout::new(&*info);
-    (*out).supported = layout.is_supported().into();
-    if let Some(variable) =
-        abi::find_mut::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>((*out).p_next)
-    {
-        variable.max_variable_descriptor_count = layout.max_variable_count(variable_type(&*info));
-    }
-}
-
 /// In the form that the compiler takes.
 pub struct PipelineLayout {
     pub bindings: Vec<shc::Binding>,
 }
 
-pub unsafe extern "system" fn create_pipeline_layout(
-    _: vk::Device,
-    info: *const vk::PipelineLayoutCreateInfo,
-    _: *const vk::AllocationCallbacks,
-    out: *mut vk::PipelineLayout,
-) -> vk::Result {
-    let mut bindings = Vec::new();
-    for (layout, set) in abi::array((*info).p_set_layouts, (*info).set_layout_count)
-        .iter()
-        .zip(0..)
-    {
-        let given = layout
-            .optional()
-            .into_iter()
-            .flat_map(|layout| &layout.bindings);
-        bindings.extend(given.map(|binding| shc::Binding {
-            set,
-            binding: binding.number,
-            count: binding.descriptors(),
-        }));
-    }
-    create(out, PipelineLayout { bindings })
+impl Handle for vk::DescriptorSetLayout {
+    type Body = SetLayout;
+}
+
+impl Handle for vk::PipelineLayout {
+    type Body = PipelineLayout;
 }

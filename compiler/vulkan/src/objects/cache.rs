@@ -3,19 +3,14 @@
 //! Its data is Vulkan's header, then entries. An entry is a length of 4 bytes, a checksum of 8, and that length of
 //! content: a key of 16 bytes and an executable. Data with another header is ignored, and so is a damaged entry.
 
-use crate::abi;
 use crate::capabilities::properties;
-use crate::executable::Executable;
-use crate::object::{Handle, create};
+use crate::handle::Handle;
+use crate::objects::executable::Executable;
 use ash::vk;
 use shc::{Config, Options};
 use std::collections::BTreeMap;
-use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
-
-/// It goes into the header's UUID, with the version of shc and the chip.
-pub const FORMAT: &str = "pipeline cache 2";
 
 pub struct Cache {
     header: Vec<u8>,
@@ -31,7 +26,7 @@ pub fn key(module: &[u8], options: &Options) -> u128 {
 }
 
 impl Cache {
-    fn new(config: Config, data: &[u8]) -> Self {
+    pub fn new(config: Config, data: &[u8]) -> Self {
         let device = properties::version_1_0(config);
         let version = vk::PipelineCacheHeaderVersion::ONE.as_raw() as u32;
         let numbers = [
@@ -77,8 +72,14 @@ impl Cache {
         self.entries.lock().unwrap().insert(key, executable);
     }
 
+    pub fn merge(&self, source: &Self) {
+        // Only one lock is held at a time, since another thread may merge the other way.
+        let entries = source.entries.lock().unwrap().clone();
+        self.entries.lock().unwrap().extend(entries);
+    }
+
     /// The header, then each entry.
-    fn pieces(&self) -> Vec<Vec<u8>> {
+    pub fn pieces(&self) -> Vec<Vec<u8>> {
         let entry = |(key, executable): (&u128, &Arc<Executable>)| {
             let content = [&key.to_le_bytes()[..], &executable.to_bytes()].concat();
             [
@@ -95,46 +96,6 @@ impl Cache {
     }
 }
 
-pub unsafe extern "system" fn create_cache(
-    device: vk::Device,
-    info: *const vk::PipelineCacheCreateInfo,
-    _: *const vk::AllocationCallbacks,
-    out: *mut vk::PipelineCache,
-) -> vk::Result {
-    let data = abi::bytes((*info).p_initial_data, (*info).initial_data_size);
-    create(out, Cache::new(device.get().gpu.settings.config, data))
-}
-
-pub unsafe extern "system" fn data(
-    _: vk::Device,
-    cache: vk::PipelineCache,
-    size: *mut usize,
-    out: *mut c_void,
-) -> vk::Result {
-    let room = if out.is_null() { usize::MAX } else { *size };
-    *size = 0;
-    for piece in cache.get().pieces() {
-        if piece.len() > room - *size {
-            return vk::Result::INCOMPLETE;
-        }
-        if !out.is_null() {
-            out.byte_add(*size)
-                .copy_from(piece.as_ptr().cast(), piece.len());
-        }
-        *size += piece.len();
-    }
-    vk::Result::SUCCESS
-}
-
-pub unsafe extern "system" fn merge(
-    _: vk::Device,
-    into: vk::PipelineCache,
-    count: u32,
-    sources: *const vk::PipelineCache,
-) -> vk::Result {
-    for source in abi::array(sources, count) {
-        let entries = source.get().entries.lock().unwrap().clone();
-        into.get().entries.lock().unwrap().extend(entries);
-    }
-    vk::Result::SUCCESS
+impl Handle for vk::PipelineCache {
+    type Body = Cache;
 }

@@ -1,36 +1,10 @@
 //! VK_KHR_pipeline_executable_properties: a pipeline's statistics, and its shader at three stages.
 
 use crate::abi::{self, enumerate_with, fixed_text};
-use crate::executable::STATISTICS;
-use crate::object::Handle;
+use crate::handle::Handle;
+use crate::objects::executable::STATISTICS;
+use crate::objects::pipeline::LISTINGS;
 use ash::vk;
-use std::fmt::Display;
-
-/// The pass after which a listing is made, its name and its description.
-const LISTINGS: [(&str, &str, &str); 3] = [
-    (
-        "divergence",
-        "NIR",
-        "The optimised and lowered NIR, from which instructions are selected",
-    ),
-    (
-        "allocate",
-        "Machine IR",
-        "The machine IR after register allocation",
-    ),
-    ("emit", "Assembly", "The final code, in LLVM's syntax"),
-];
-
-#[derive(Default)]
-pub struct Listings([String; LISTINGS.len()]);
-
-impl Listings {
-    pub fn note(&mut self, pass: &str, program: &dyn Display) {
-        if let Some(index) = LISTINGS.iter().position(|&(after, ..)| after == pass) {
-            self.0[index] = program.to_string();
-        }
-    }
-}
 
 pub unsafe extern "system" fn executables(
     _: vk::Device,

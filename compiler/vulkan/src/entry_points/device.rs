@@ -1,60 +1,11 @@
-//! A logical device.
+//! Creates a device, and reaches its queues, its fault and its private data.
 
-use crate::abi::{self, Result, status};
-use crate::capabilities::{extensions, features};
-use crate::gpu::Gpu;
-use crate::object::{self, Child, Handle, create};
-use crate::queue::Queue;
+use crate::abi::{self, status};
+use crate::execution::device::Device;
+use crate::handle::{self, Child, Handle, create};
+use crate::objects::private_data::PrivateDataSlot;
 use ash::vk;
-use std::collections::BTreeMap;
-use std::ffi::{CStr, CString};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-pub struct Device {
-    pub gpu: Arc<Gpu>,
-    pub robust_buffer_access: bool,
-    /// The names of those that are enabled.
-    pub extensions: Vec<CString>,
-    /// By family and index.
-    queues: BTreeMap<(u32, u32), Child<vk::Queue>>,
-    private_data_slots: AtomicU64,
-}
-
-impl Device {
-    unsafe fn new(physical: vk::PhysicalDevice, info: &vk::DeviceCreateInfo) -> Result<Self> {
-        let wanted = abi::array(
-            info.pp_enabled_extension_names,
-            info.enabled_extension_count,
-        );
-        if !extensions::offers(&extensions::offered_by(physical), wanted) {
-            return Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT);
-        }
-        let features =
-            features::enabled(physical, info).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
-        let (gpu, mut queues) = (Arc::new(Gpu::new(*physical.get())), BTreeMap::new());
-        for family in abi::array(info.p_queue_create_infos, info.queue_create_info_count) {
-            for index in 0..family.queue_count {
-                queues.insert(
-                    (family.queue_family_index, index),
-                    Child::new(Queue::start(&gpu)?),
-                );
-            }
-        }
-        let robust_buffer_access = features.robust_buffer_access != vk::FALSE;
-        let extensions = wanted
-            .iter()
-            .map(|&name| CStr::from_ptr(name).into())
-            .collect();
-        Ok(Self {
-            gpu,
-            robust_buffer_access,
-            extensions,
-            queues,
-            private_data_slots: AtomicU64::new(0),
-        })
-    }
-}
+use std::sync::atomic::Ordering::Relaxed;
 
 pub unsafe extern "system" fn create_device(
     physical: vk::PhysicalDevice,
@@ -62,7 +13,7 @@ pub unsafe extern "system" fn create_device(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::Device,
 ) -> vk::Result {
-    Device::new(physical, &*info).map_or_else(|error| error, |device| create(out, device))
+    Device::new(physical.get(), &*info).map_or_else(|error| error, |device| create(out, device))
 }
 
 pub unsafe extern "system" fn queue(
@@ -111,9 +62,6 @@ pub unsafe extern "system" fn fault_info(
     vk::Result::SUCCESS
 }
 
-/// Its number is never used again, as its address could be.
-pub struct PrivateDataSlot(u64);
-
 pub unsafe extern "system" fn create_private_data_slot(
     device: vk::Device,
     _: *const vk::PrivateDataSlotCreateInfo,
@@ -133,7 +81,7 @@ pub unsafe extern "system" fn set_private_data(
     slot: vk::PrivateDataSlot,
     data: u64,
 ) -> vk::Result {
-    let mut stored = object::header(handle).private_data.lock().unwrap();
+    let mut stored = handle::header(handle).private_data.lock().unwrap();
     stored.retain(|&(number, _)| number != slot.get().0);
     stored.push((slot.get().0, data));
     vk::Result::SUCCESS
@@ -146,7 +94,7 @@ pub unsafe extern "system" fn get_private_data(
     slot: vk::PrivateDataSlot,
     out: *mut u64,
 ) {
-    let stored = object::header(handle).private_data.lock().unwrap();
+    let stored = handle::header(handle).private_data.lock().unwrap();
     *out = stored
         .iter()
         .find(|&&(number, _)| number == slot.get().0)

@@ -1,10 +1,9 @@
 //! Queries: timestamps, which are the host's nanoseconds, and the count of compute invocations.
 
-use crate::abi::{Result, status};
-use crate::gpu::Gpu;
-use crate::object::{Handle, create};
+use crate::abi::Result;
+use crate::handle::Handle;
+use crate::objects::gpu::Gpu;
 use ash::vk::{self, QueryPipelineStatisticFlags as Statistics, QueryResultFlags as Flags};
-use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -24,6 +23,23 @@ pub struct Request {
 }
 
 impl Pool {
+    pub fn new(info: &vk::QueryPoolCreateInfo) -> Self {
+        let is_measured = match info.query_type {
+            vk::QueryType::PIPELINE_STATISTICS => {
+                let counters = (0..u32::BITS).map(|bit| Statistics::from_raw(1 << bit));
+                let wanted = counters.filter(|&counter| info.pipeline_statistics.contains(counter));
+                wanted
+                    .map(|counter| counter == Statistics::COMPUTE_SHADER_INVOCATIONS)
+                    .collect()
+            }
+            kind => vec![kind == vk::QueryType::TIMESTAMP],
+        };
+        Self {
+            is_measured,
+            values: Mutex::new(vec![None; info.query_count as usize]),
+        }
+    }
+
     pub fn store(&self, gpu: &Gpu, queries: Range<u32>, value: Option<u64>) {
         gpu.signal(|| {
             self.values.lock().unwrap()[queries.start as usize..queries.end as usize].fill(value)
@@ -70,63 +86,6 @@ impl Pool {
     }
 }
 
-pub unsafe extern "system" fn create_pool(
-    _: vk::Device,
-    info: *const vk::QueryPoolCreateInfo,
-    _: *const vk::AllocationCallbacks,
-    out: *mut vk::QueryPool,
-) -> vk::Result {
-    let is_measured = match (*info).query_type {
-        vk::QueryType::PIPELINE_STATISTICS => {
-            let counters = (0..u32::BITS).map(|bit| Statistics::from_raw(1 << bit));
-            let wanted = counters.filter(|&counter| (*info).pipeline_statistics.contains(counter));
-            wanted
-                .map(|counter| counter == Statistics::COMPUTE_SHADER_INVOCATIONS)
-                .collect()
-        }
-        kind => vec![kind == vk::QueryType::TIMESTAMP],
-    };
-    create(
-        out,
-        Pool {
-            is_measured,
-            values: Mutex::new(vec![None; (*info).query_count as usize]),
-        },
-    )
-}
-
-pub unsafe extern "system" fn reset(
-    device: vk::Device,
-    pool: vk::QueryPool,
-    first: u32,
-    count: u32,
-) {
-    pool.get()
-        .store(&device.get().gpu, first..first + count, None);
-}
-
-pub unsafe extern "system" fn results(
-    device: vk::Device,
-    pool: vk::QueryPool,
-    first: u32,
-    count: u32,
-    size: usize,
-    out: *mut c_void,
-    stride: u64,
-    flags: Flags,
-) -> vk::Result {
-    let request = Request {
-        queries: first..first + count,
-        stride,
-        flags,
-    };
-    status(
-        pool.get()
-            .results(&device.get().gpu, &request, |offset, number| {
-                if offset as usize + number.len() <= size {
-                    out.byte_add(offset as usize)
-                        .copy_from(number.as_ptr().cast(), number.len());
-                }
-            }),
-    )
+impl Handle for vk::QueryPool {
+    type Body = Pool;
 }

@@ -1,11 +1,12 @@
 //! Every entry point of Vulkan 1.3 and of the extensions, by name.
 
-use crate::capabilities::{self, extensions, features, formats, matrices, properties};
-use crate::object::{Handle, destroy, destroy_root};
-use crate::{
-    abi, cache, commands, descriptors, device, images, inspect, instance, layouts, memory,
-    pipeline, query, queue, sync,
+use crate::abi;
+use crate::entry_points::destroy::{destroy, destroy_root};
+use crate::entry_points::{
+    cache, commands, descriptors, device, formats, graphics, images, inspect, instance, layouts,
+    memory, physical_device, pipeline, query, queue, sync,
 };
+use crate::handle::Handle;
 use ash::vk::{self, *};
 use std::ffi::{CStr, c_char};
 use std::mem::transmute;
@@ -26,31 +27,31 @@ macro_rules! typed {
 }
 
 typed! {
-    PFN_vkGetInstanceProcAddr: crate::vk_icdGetInstanceProcAddr,
+    PFN_vkGetInstanceProcAddr: of_instance,
     PFN_vkGetDeviceProcAddr: of_device,
     PFN_vkEnumerateInstanceVersion: instance::version,
-    PFN_vkEnumerateInstanceExtensionProperties: extensions::of_instance,
+    PFN_vkEnumerateInstanceExtensionProperties: physical_device::instance_extensions,
     PFN_vkCreateInstance: instance::create_instance,
     PFN_vkDestroyInstance: destroy_root,
     PFN_vkEnumeratePhysicalDevices: instance::physical_devices,
     PFN_vkEnumeratePhysicalDeviceGroups: instance::physical_device_groups,
 
-    PFN_vkEnumerateDeviceExtensionProperties: extensions::of_device,
-    PFN_vkGetPhysicalDeviceFeatures: features::get,
-    PFN_vkGetPhysicalDeviceFeatures2: features::get2,
-    PFN_vkGetPhysicalDeviceProperties: properties::get,
-    PFN_vkGetPhysicalDeviceProperties2: properties::get2,
+    PFN_vkEnumerateDeviceExtensionProperties: physical_device::device_extensions,
+    PFN_vkGetPhysicalDeviceFeatures: physical_device::features,
+    PFN_vkGetPhysicalDeviceFeatures2: physical_device::features2,
+    PFN_vkGetPhysicalDeviceProperties: physical_device::properties,
+    PFN_vkGetPhysicalDeviceProperties2: physical_device::properties2,
     PFN_vkGetPhysicalDeviceFormatProperties: formats::get,
     PFN_vkGetPhysicalDeviceFormatProperties2: formats::get2,
     PFN_vkGetPhysicalDeviceImageFormatProperties: formats::of_image,
     PFN_vkGetPhysicalDeviceImageFormatProperties2: formats::of_image2,
     PFN_vkGetPhysicalDeviceSparseImageFormatProperties: formats::sparse,
-    PFN_vkGetPhysicalDeviceQueueFamilyProperties: capabilities::queues,
-    PFN_vkGetPhysicalDeviceQueueFamilyProperties2: capabilities::queues2,
-    PFN_vkGetPhysicalDeviceMemoryProperties: memory::properties,
-    PFN_vkGetPhysicalDeviceMemoryProperties2: memory::properties2,
-    PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR: matrices::get,
-    PFN_vkGetPhysicalDeviceToolProperties: capabilities::tools,
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties: physical_device::queues,
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties2: physical_device::queues2,
+    PFN_vkGetPhysicalDeviceMemoryProperties: physical_device::memory,
+    PFN_vkGetPhysicalDeviceMemoryProperties2: physical_device::memory2,
+    PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR: physical_device::matrices,
+    PFN_vkGetPhysicalDeviceToolProperties: physical_device::tools,
 
     PFN_vkCreateDevice: device::create_device,
     PFN_vkDestroyDevice: destroy_root,
@@ -108,7 +109,7 @@ typed! {
     PFN_vkCreateShaderModule: pipeline::create_module,
     PFN_vkDestroyShaderModule: destroy,
     PFN_vkCreateComputePipelines: pipeline::create_pipelines,
-    PFN_vkCreateGraphicsPipelines: images::refuse_pipelines,
+    PFN_vkCreateGraphicsPipelines: graphics::refuse_pipelines,
     PFN_vkDestroyPipeline: destroy,
     PFN_vkCreatePipelineCache: cache::create_cache,
     PFN_vkDestroyPipelineCache: destroy,
@@ -196,14 +197,18 @@ const DRAWING: &str = "vkCmdBeginRenderPass vkCmdBeginRenderPass2 vkCmdNextSubpa
     vkCmdSetDepthCompareOp vkCmdSetDepthBoundsTestEnable vkCmdSetStencilTestEnable vkCmdSetStencilOp
     vkCmdSetRasterizerDiscardEnable vkCmdSetDepthBiasEnable vkCmdSetPrimitiveRestartEnable";
 
+unsafe extern "system" fn succeed() -> vk::Result {
+    vk::Result::SUCCESS
+}
+
 /// The functions that ignore what their entry points differ in. Applications load all of the core, so even what is
 /// refused must be there.
 fn untyped(name: &str) -> Option<Function> {
     let groups = [
-        (NOTHING_TO_DO, images::succeed as *const ()),
-        (REFUSED_OBJECTS, images::refuse_object as _),
+        (NOTHING_TO_DO, succeed as *const ()),
+        (REFUSED_OBJECTS, graphics::refuse_object as _),
         (IMAGE_READS, images::refuse_reading as _),
-        (DRAWING, images::refuse_drawing as _),
+        (DRAWING, graphics::refuse_drawing as _),
         (SPARSE_LISTS, formats::no_sparse as _),
         (
             "vkCreateImage vkCreateImageView vkCreateBufferView vkCreateSampler",
@@ -219,15 +224,15 @@ fn untyped(name: &str) -> Option<Function> {
         ),
         (
             "vkGetPhysicalDeviceExternalBufferProperties",
-            capabilities::nothing::<ExternalBufferProperties> as _,
+            physical_device::nothing::<ExternalBufferProperties> as _,
         ),
         (
             "vkGetPhysicalDeviceExternalFenceProperties",
-            capabilities::nothing::<ExternalFenceProperties> as _,
+            physical_device::nothing::<ExternalFenceProperties> as _,
         ),
         (
             "vkGetPhysicalDeviceExternalSemaphoreProperties",
-            capabilities::nothing::<ExternalSemaphoreProperties> as _,
+            physical_device::nothing::<ExternalSemaphoreProperties> as _,
         ),
     ];
     let (_, function) = groups
@@ -308,6 +313,14 @@ fn is_above_device(name: &str) -> bool {
     .contains(&name)
         || name.starts_with("vkEnumerate")
         || name.starts_with("vkGetPhysicalDevice")
+}
+
+/// Any entry point.
+pub unsafe extern "system" fn of_instance(
+    _: vk::Instance,
+    name: *const c_char,
+) -> PFN_vkVoidFunction {
+    find(&abi::text(name))
 }
 
 /// Only the commands of a device and its children: those of the core, and of the extensions that it has enabled.

@@ -1,9 +1,6 @@
-//! A handle is a counted reference to an object. Recorded work holds its own, so no object goes while it is in use.
+//! A handle is a counted reference to an object. Recorded work holds its own, so no object goes
+//! while it is in use.
 
-use crate::{
-    cache, commands, descriptors, device, images, instance, layouts, memory, pipeline, query,
-    queue, sync,
-};
 use ash::vk;
 use std::ops::Deref;
 use std::sync::atomic::AtomicUsize;
@@ -38,6 +35,7 @@ pub unsafe fn header<'a>(handle: u64) -> &'a Header {
     &*(handle as *const Header)
 }
 
+/// A Vulkan handle. The file that defines a type of object says which handle stands for it.
 pub trait Handle: vk::Handle + Copy {
     type Body: Send + Sync;
 
@@ -76,23 +74,6 @@ pub unsafe fn create<H: Handle>(out: *mut H, body: H::Body) -> vk::Result {
     vk::Result::SUCCESS
 }
 
-/// The `vkDestroy` of any object of a device.
-pub unsafe extern "system" fn destroy<H: Handle>(
-    _: vk::Device,
-    handle: H,
-    _: *const vk::AllocationCallbacks,
-) {
-    handle.release();
-}
-
-/// The `vkDestroy` of an instance or a device.
-pub unsafe extern "system" fn destroy_root<H: Handle>(
-    handle: H,
-    _: *const vk::AllocationCallbacks,
-) {
-    handle.release();
-}
-
 /// An object that goes when its parent does.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Child<H: Handle>(H);
@@ -127,40 +108,4 @@ impl<H: Handle> Drop for Child<H> {
         // SAFETY: as in `deref`.
         unsafe { self.0.release() }
     }
-}
-
-macro_rules! bodies {
-    ($($handle:ident: $body:ty,)*) => {
-        $(impl Handle for vk::$handle {
-            type Body = $body;
-        })*
-    };
-}
-
-bodies! {
-    Instance: instance::Instance,
-    PhysicalDevice: crate::settings::Settings,
-    Device: device::Device,
-    PrivateDataSlot: device::PrivateDataSlot,
-    Queue: queue::Queue,
-    DeviceMemory: memory::DeviceMemory,
-    Buffer: memory::Buffer,
-    BufferView: images::Dummy,
-    Image: images::Dummy,
-    ImageView: images::Dummy,
-    Sampler: images::Dummy,
-    DescriptorSetLayout: layouts::SetLayout,
-    PipelineLayout: layouts::PipelineLayout,
-    DescriptorPool: descriptors::Pool,
-    DescriptorSet: descriptors::Set,
-    DescriptorUpdateTemplate: descriptors::Template,
-    ShaderModule: pipeline::Module,
-    Pipeline: pipeline::Pipeline,
-    PipelineCache: cache::Cache,
-    CommandPool: commands::Pool,
-    CommandBuffer: commands::CommandBuffer,
-    Fence: sync::Flag,
-    Event: sync::Flag,
-    Semaphore: sync::Semaphore,
-    QueryPool: query::Pool,
 }

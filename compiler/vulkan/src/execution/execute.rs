@@ -1,11 +1,11 @@
 //! Carries out a command buffer on the simulator.
 
 use crate::capabilities::limits::{MAX_PUSH_BYTES, MAX_SETS};
-use crate::commands::{Command, CommandBuffer};
-use crate::executable::Executable;
-use crate::gpu::Gpu;
-use crate::memory::Span;
-use crate::{descriptors, query};
+use crate::objects::commands::{Command, CommandBuffer};
+use crate::objects::executable::Executable;
+use crate::objects::gpu::Gpu;
+use crate::objects::memory::Span;
+use crate::objects::{descriptors, query};
 use shc::ArgKind;
 use shc_gpu::Dispatch;
 

@@ -1,54 +1,9 @@
-//! Fences, events and semaphores. Each is a number that changes through [`Gpu::signal`].
+//! The host's side of fences, events and semaphores.
 
-use crate::abi::{self, Result, status};
-use crate::gpu::Gpu;
-use crate::object::{Handle, create};
+use crate::abi::{self, status};
+use crate::handle::{Handle, create};
+use crate::objects::sync::{Flag, Semaphore};
 use ash::vk;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-
-/// A fence or an event.
-pub struct Flag(AtomicBool);
-
-impl Flag {
-    pub fn is_set(&self) -> bool {
-        self.0.load(SeqCst)
-    }
-
-    pub fn set(&self, gpu: &Gpu, value: bool) {
-        gpu.signal(|| self.0.store(value, SeqCst));
-    }
-
-    fn status(&self, gpu: &Gpu, set: vk::Result, clear: vk::Result) -> vk::Result {
-        gpu.check()
-            .err()
-            .unwrap_or(if self.is_set() { set } else { clear })
-    }
-}
-
-pub struct Semaphore {
-    is_timeline: bool,
-    value: AtomicU64,
-}
-
-impl Semaphore {
-    /// A binary semaphore ignores the value, here and in `wait`.
-    pub fn signal(&self, gpu: &Gpu, value: u64) {
-        gpu.signal(|| {
-            self.value
-                .store(if self.is_timeline { value } else { 1 }, SeqCst)
-        });
-    }
-
-    pub fn wait(&self, gpu: &Gpu, value: u64) -> Result {
-        gpu.wait(|| {
-            if self.is_timeline {
-                self.value.load(SeqCst) >= value
-            } else {
-                self.value.swap(0, SeqCst) == 1
-            }
-        })
-    }
-}
 
 pub unsafe extern "system" fn create_fence(
     _: vk::Device,
@@ -56,15 +11,8 @@ pub unsafe extern "system" fn create_fence(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::Fence,
 ) -> vk::Result {
-    create(
-        out,
-        Flag(
-            (*info)
-                .flags
-                .contains(vk::FenceCreateFlags::SIGNALED)
-                .into(),
-        ),
-    )
+    let is_signalled = (*info).flags.contains(vk::FenceCreateFlags::SIGNALED);
+    create(out, Flag::new(is_signalled))
 }
 
 pub unsafe extern "system" fn reset_fences(
@@ -120,7 +68,7 @@ pub unsafe extern "system" fn create_event(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::Event,
 ) -> vk::Result {
-    create(out, Flag(false.into()))
+    create(out, Flag::new(false))
 }
 
 pub unsafe extern "system" fn event_status(device: vk::Device, event: vk::Event) -> vk::Result {
@@ -147,14 +95,11 @@ pub unsafe extern "system" fn create_semaphore(
 ) -> vk::Result {
     let timeline = abi::find::<vk::SemaphoreTypeCreateInfo>((*info).p_next)
         .filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
-    let value = timeline.map_or(0, |timeline| timeline.initial_value).into();
-    create(
-        out,
-        Semaphore {
-            is_timeline: timeline.is_some(),
-            value,
-        },
-    )
+    let semaphore = match timeline {
+        Some(timeline) => Semaphore::timeline(timeline.initial_value),
+        None => Semaphore::binary(),
+    };
+    create(out, semaphore)
 }
 
 pub unsafe extern "system" fn semaphore_value(
@@ -162,7 +107,7 @@ pub unsafe extern "system" fn semaphore_value(
     semaphore: vk::Semaphore,
     out: *mut u64,
 ) -> vk::Result {
-    *out = semaphore.get().value.load(SeqCst);
+    *out = semaphore.get().value();
     status(device.get().gpu.check())
 }
 
@@ -194,7 +139,7 @@ pub unsafe extern "system" fn wait_for_semaphores(
             .iter()
             .zip(abi::array(p_values, count))
     };
-    let states = || goals().map(|(semaphore, &goal)| semaphore.get().value.load(SeqCst) >= goal);
+    let states = || goals().map(|(semaphore, &goal)| semaphore.get().value() >= goal);
     status(device.get().gpu.wait_for(timeout, || {
         is_met(!flags.contains(vk::SemaphoreWaitFlags::ANY), states())
     }))

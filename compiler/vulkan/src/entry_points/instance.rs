@@ -1,14 +1,12 @@
-//! An instance, and its one physical device.
+//! Creates an instance, and lists what it has.
 
 use crate::abi::{self, enumerate, enumerate_with};
-use crate::capabilities::{API_VERSION, extensions};
-use crate::object::{Child, Handle, create};
+use crate::capabilities::extensions;
+use crate::capabilities::properties::API_VERSION;
+use crate::handle::{Child, Handle, create};
+use crate::objects::instance::Instance;
 use crate::settings::Settings;
 use ash::vk;
-
-pub struct Instance {
-    physical_device: Child<vk::PhysicalDevice>,
-}
 
 pub unsafe extern "system" fn version(out: *mut u32) -> vk::Result {
     *out = API_VERSION;

@@ -1,10 +1,10 @@
 //! Descriptor pools and sets, and their updates. A dispatch reads its sets when it executes.
 
-use crate::abi::{self, Result, status};
-use crate::gpu::Gpu;
-use crate::layouts::{Binding, Kind, SetLayout};
-use crate::memory::{DeviceMemory, Span};
-use crate::object::{Child, Handle, create};
+use crate::abi::{self, Result};
+use crate::handle::{Child, Handle};
+use crate::objects::gpu::Gpu;
+use crate::objects::layouts::{Binding, Kind, SetLayout};
+use crate::objects::memory::{DeviceMemory, Span};
 use ash::vk;
 use std::collections::HashSet;
 use std::ffi::c_void;
@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 /// It never runs out, which Vulkan allows.
 #[derive(Default)]
 pub struct Pool {
-    sets: Mutex<HashSet<Child<vk::DescriptorSet>>>,
+    pub sets: Mutex<HashSet<Child<vk::DescriptorSet>>>,
 }
 
 pub struct Set {
@@ -25,7 +25,7 @@ pub struct Set {
 }
 
 impl Set {
-    fn new(gpu: &Arc<Gpu>, layout: &SetLayout, variable_count: u32) -> Result<Self> {
+    pub fn new(gpu: &Arc<Gpu>, layout: &SetLayout, variable_count: u32) -> Result<Self> {
         let (mut bindings, mut descriptors, mut inline_blocks) =
             (Vec::new(), Vec::new(), Vec::new());
         for &binding in &layout.bindings {
@@ -153,8 +153,24 @@ impl Set {
             .collect()
     }
 
+    /// Carries out a copy from `source` into this set.
+    pub fn copy_from(&self, source: &Self, copy: &vk::CopyDescriptorSet) {
+        let count = copy.descriptor_count;
+        match source.kind_of(copy.src_binding) {
+            Some(Kind::InlineBlock) => {
+                let bytes = source.read_inline(copy.src_binding, copy.src_array_element, count);
+                self.write_inline(copy.dst_binding, copy.dst_array_element, &bytes);
+            }
+            Some(_) => {
+                let spans = source.read_buffers(copy.src_binding, copy.src_array_element, count);
+                self.write_buffers(copy.dst_binding, copy.dst_array_element, spans);
+            }
+            None => {}
+        }
+    }
+
     /// `entry` says where in `data` the update lies.
-    unsafe fn write(&self, entry: &vk::DescriptorUpdateTemplateEntry, data: *const c_void) {
+    pub unsafe fn write(&self, entry: &vk::DescriptorUpdateTemplateEntry, data: *const c_void) {
         let (number, element, count) = (
             entry.dst_binding,
             entry.dst_array_element,
@@ -186,147 +202,16 @@ impl Set {
     }
 }
 
-pub unsafe extern "system" fn create_pool(
-    _: vk::Device,
-    _: *const vk::DescriptorPoolCreateInfo,
-    _: *const vk::AllocationCallbacks,
-    out: *mut vk::DescriptorPool,
-) -> vk::Result {
-    create(out, Pool::default())
+pub struct Template(pub Vec<vk::DescriptorUpdateTemplateEntry>);
+
+impl Handle for vk::DescriptorPool {
+    type Body = Pool;
 }
 
-pub unsafe extern "system" fn reset_pool(
-    _: vk::Device,
-    pool: vk::DescriptorPool,
-    _: vk::DescriptorPoolResetFlags,
-) -> vk::Result {
-    pool.get().sets.lock().unwrap().clear();
-    vk::Result::SUCCESS
+impl Handle for vk::DescriptorSet {
+    type Body = Set;
 }
 
-pub unsafe extern "system" fn allocate(
-    device: vk::Device,
-    info: *const vk::DescriptorSetAllocateInfo,
-    out: *mut vk::DescriptorSet,
-) -> vk::Result {
-    let layouts = abi::array((*info).p_set_layouts, (*info).descriptor_set_count);
-    let counts = abi::find::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>((*info).p_next);
-    let counts = counts.map_or(&[][..], |counts| {
-        abi::array(counts.p_descriptor_counts, counts.descriptor_set_count)
-    });
-    let make = |index: usize| {
-        Set::new(
-            &device.get().gpu,
-            layouts[index].get(),
-            counts.get(index).copied().unwrap_or(0),
-        )
-    };
-    let made: Result<Vec<Set>> = (0..layouts.len()).map(make).collect();
-    out.write_bytes(0, layouts.len());
-    status(made.map(|sets| {
-        for (index, set) in sets
-            .into_iter()
-            .map(Child::<vk::DescriptorSet>::new)
-            .enumerate()
-        {
-            out.add(index).write(set.handle());
-            (*info)
-                .descriptor_pool
-                .get()
-                .sets
-                .lock()
-                .unwrap()
-                .insert(set);
-        }
-    }))
-}
-
-pub unsafe extern "system" fn free(
-    _: vk::Device,
-    pool: vk::DescriptorPool,
-    count: u32,
-    sets: *const vk::DescriptorSet,
-) -> vk::Result {
-    for set in abi::array(sets, count) {
-        pool.get().sets.lock().unwrap().remove(set);
-    }
-    vk::Result::SUCCESS
-}
-
-pub unsafe extern "system" fn update(
-    _: vk::Device,
-    write_count: u32,
-    writes: *const vk::WriteDescriptorSet,
-    copy_count: u32,
-    copies: *const vk::CopyDescriptorSet,
-) {
-    for write in abi::array(writes, write_count) {
-        let entry = vk::DescriptorUpdateTemplateEntry {
-            dst_binding: write.dst_binding,
-            dst_array_element: write.dst_array_element,
-            descriptor_count: write.descriptor_count,
-            descriptor_type: write.descriptor_type,
-            offset: 0,
-            stride: size_of::<vk::DescriptorBufferInfo>(),
-        };
-        let inline = abi::find::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next)
-            .filter(|_| write.descriptor_type == vk::DescriptorType::INLINE_UNIFORM_BLOCK);
-        write.dst_set.get().write(
-            &entry,
-            inline.map_or(write.p_buffer_info.cast(), |block| block.p_data),
-        );
-    }
-    for copy in abi::array(copies, copy_count) {
-        let (from, number, element) =
-            (copy.src_set.get(), copy.src_binding, copy.src_array_element);
-        let (to, count) = (copy.dst_set.get(), copy.descriptor_count);
-        match from.kind_of(number) {
-            Some(Kind::InlineBlock) => {
-                to.write_inline(
-                    copy.dst_binding,
-                    copy.dst_array_element,
-                    &from.read_inline(number, element, count),
-                );
-            }
-            Some(_) => to.write_buffers(
-                copy.dst_binding,
-                copy.dst_array_element,
-                from.read_buffers(number, element, count),
-            ),
-            None => {}
-        }
-    }
-}
-
-pub struct Template(Vec<vk::DescriptorUpdateTemplateEntry>);
-
-pub unsafe extern "system" fn create_template(
-    _: vk::Device,
-    info: *const vk::DescriptorUpdateTemplateCreateInfo,
-    _: *const vk::AllocationCallbacks,
-    out: *mut vk::DescriptorUpdateTemplate,
-) -> vk::Result {
-    create(
-        out,
-        Template(
-            abi::array(
-                (*info).p_descriptor_update_entries,
-                (*info).descriptor_update_entry_count,
-            )
-            .to_vec(),
-        ),
-    )
-}
-
-pub unsafe extern "system" fn update_with_template(
-    _: vk::Device,
-    set: vk::DescriptorSet,
-    template: vk::DescriptorUpdateTemplate,
-    data: *const c_void,
-) {
-    template
-        .get()
-        .0
-        .iter()
-        .for_each(|entry| set.get().write(entry, data));
+impl Handle for vk::DescriptorUpdateTemplate {
+    type Body = Template;
 }

@@ -1,0 +1,58 @@
+//! Creates the layouts of descriptor sets and pipelines.
+
+use crate::abi;
+use crate::handle::{Handle, create};
+use crate::objects::layouts::{PipelineLayout, SetLayout, variable_type};
+use ash::vk;
+
+pub unsafe extern "system" fn create_set_layout(
+    _: vk::Device,
+    info: *const vk::DescriptorSetLayoutCreateInfo,
+    _: *const vk::AllocationCallbacks,
+    out: *mut vk::DescriptorSetLayout,
+) -> vk::Result {
+    let layout = SetLayout::new(&*info);
+    if layout.is_supported() {
+        create(out, layout)
+    } else {
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+    }
+}
+
+pub unsafe extern "system" fn set_layout_support(
+    _: vk::Device,
+    info: *const vk::DescriptorSetLayoutCreateInfo,
+    out: *mut vk::DescriptorSetLayoutSupport,
+) {
+    let layout = SetLayout::new(&*info);
+    (*out).supported = layout.is_supported().into();
+    if let Some(variable) =
+        abi::find_mut::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>((*out).p_next)
+    {
+        variable.max_variable_descriptor_count = layout.max_variable_count(variable_type(&*info));
+    }
+}
+
+pub unsafe extern "system" fn create_pipeline_layout(
+    _: vk::Device,
+    info: *const vk::PipelineLayoutCreateInfo,
+    _: *const vk::AllocationCallbacks,
+    out: *mut vk::PipelineLayout,
+) -> vk::Result {
+    let mut bindings = Vec::new();
+    for (layout, set) in abi::array((*info).p_set_layouts, (*info).set_layout_count)
+        .iter()
+        .zip(0..)
+    {
+        let given = layout
+            .optional()
+            .into_iter()
+            .flat_map(|layout| &layout.bindings);
+        bindings.extend(given.map(|binding| shc::Binding {
+            set,
+            binding: binding.number,
+            count: binding.descriptors(),
+        }));
+    }
+    create(out, PipelineLayout { bindings })
+}

@@ -1,0 +1,21 @@
+//! The functions that an application calls. Each reads its arguments, and hands the work to a lower
+//! layer. `table` finds them by name.
+
+mod cache;
+mod commands;
+mod descriptors;
+mod destroy;
+mod device;
+mod formats;
+mod graphics;
+mod images;
+mod inspect;
+mod instance;
+mod layouts;
+mod memory;
+mod physical_device;
+mod pipeline;
+mod query;
+mod queue;
+mod sync;
+pub mod table;

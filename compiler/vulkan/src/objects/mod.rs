@@ -1,0 +1,15 @@
+//! What the handles of a device stand for. An object holds state, and starts no work of its own.
+
+pub mod cache;
+pub mod commands;
+pub mod descriptors;
+pub mod executable;
+pub mod gpu;
+pub mod images;
+pub mod instance;
+pub mod layouts;
+pub mod memory;
+pub mod pipeline;
+pub mod private_data;
+pub mod query;
+pub mod sync;
