@@ -1,24 +1,46 @@
-//! Groups the temps that had better share registers: a phi and its sources, a tuple and its parts, the two ends of a
-//! copy, and a chain of accumulations.
+//! Groups the temps that had better share registers, because a copy between them then vanishes.
 //!
-//! A group is a tree whose root is the value that the others flow into, and each member knows its offset in it.
+//! This is coalescing as a wish and not as a promise, so it can never make the allocation fail (Braun, Mallon and
+//! Hack, "Preference-Guided Register Assignment", 2010). A group is a tree whose root is the value that the others
+//! flow into, and each member knows its offset in the root:
+//!
+//! ```text
+//! %x = v_add ...                        %x: offset 0 in %sum
+//! %y = v_add ...                        %y: offset 1 in %sum
+//! %pair = p_create_vector %x, %y        %pair: offset 0 in %sum
+//! ...
+//! %sum = p_phi %pair, %other            the root
+//! ```
+//!
+//! The first member to get a register gives the group its *home*. Later members wish for their places in the home,
+//! and other temps keep out of it if they can.
 
-use super::file::RegisterSet;
+use super::file::{Register, RegisterSet};
 use shc_isa::Unit;
 use shc_machine::{Bank, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
 use shc_support::IdVec;
 
+/// A temp, and a dword in it.
+#[derive(Clone, Copy)]
+pub struct Within {
+    pub temp: Temp,
+    pub offset: u8,
+}
+
 #[derive(Clone, Copy)]
 struct Member {
+    /// A root is its own parent. Once all groups are found, every parent is a root.
     parent: Temp,
     offset: u8,
     /// Whether a vector instruction reads it as a lane mask.
     selects: bool,
+    /// Whether it is an SGPR that a vector instruction reads.
     feeds_valu: bool,
-    // Of a root.
     dwords: u8,
+    /// Of a root: how many members have no register yet.
     unsettled: u32,
-    home: Option<u16>,
+    /// Of a root: where the group lies.
+    home: Option<Register>,
 }
 
 #[derive(Default)]
@@ -42,20 +64,22 @@ impl Affinities {
                 unsettled: 0,
                 home: None,
             }));
-        // Phis go first, since a missed one costs a copy on every trip of a loop.
-        for phis in [true, false] {
-            for block in program.blocks.ids().rev() {
-                let (head, rest) = program
-                    .block_insts(block)
-                    .split_at(program.phis(block).len());
-                (if phis { head } else { rest })
-                    .iter()
-                    .rev()
-                    .for_each(|&inst| self.link_sources(program, inst));
+        // A temp joins one group at most. Phis go first, since a missed one costs a copy on every trip of a loop.
+        for block in program.blocks.ids().rev() {
+            for &phi in program.phis(block).iter().rev() {
+                self.link_sources(program, phi);
+            }
+        }
+        for block in program.blocks.ids().rev() {
+            for &inst in program.block_insts(block)[program.phis(block).len()..]
+                .iter()
+                .rev()
+            {
+                self.link_sources(program, inst);
             }
         }
         for temp in self.members.ids() {
-            let (root, _) = self.flatten(temp);
+            let root = self.flatten(temp);
             self.members[root].unsettled += 1;
         }
     }
@@ -63,91 +87,110 @@ impl Affinities {
     fn link_sources(&mut self, program: &Program, inst: InstId) {
         let (defs, srcs) = program.operands(inst);
         let Some(&def) = defs.first() else { return };
-        if def.is_vector()
-            || program
-                .op(inst)
-                .hardware()
-                .is_some_and(|op| op.info().unit() == Unit::Valu)
-        {
-            for (src, temp) in srcs
-                .iter()
-                .filter_map(|src| Some((src, src.temp_in(Bank::Sgpr)?)))
-            {
-                self.members[temp].feeds_valu = true;
-                self.members[temp].selects |= src.file() == Some(File::Mask);
-            }
+        let is_valu = program
+            .op(inst)
+            .hardware()
+            .is_some_and(|op| op.info().unit() == Unit::Valu);
+        if def.is_vector() || is_valu {
+            self.note_reads_by_valu(srcs);
+        }
+        if program.insts[inst].flags.contains(InstFlags::TIED) {
+            return self.link(program, srcs[srcs.len() - 1], def, 0);
         }
         match program.op(inst) {
-            _ if program.insts[inst].flags.contains(InstFlags::TIED) => {
-                self.link(program, srcs[srcs.len() - 1], def, 0)
-            }
             Op::Pseudo(Pseudo::Phi | Pseudo::LinearPhi | Pseudo::ParallelCopy) => {
-                srcs.iter().for_each(|&src| self.link(program, src, def, 0));
+                for &src in srcs {
+                    self.link(program, src, def, 0);
+                }
             }
             Op::Pseudo(Pseudo::CreateVector) => {
                 let mut offset = 0;
-                for &src in srcs {
-                    self.link(program, src, def, offset);
-                    offset += src.dwords();
+                for &part in srcs {
+                    self.link(program, part, def, offset);
+                    offset += part.dwords();
                 }
             }
+            // A multiply-add whose result takes its addend's register has an encoding of half the size.
             Op::Hardware(op) if op.info().accumulating.is_some() => {
-                self.link(program, srcs[2], def, 0)
+                let addend = srcs[2];
+                self.link(program, addend, def, 0);
             }
             _ => {}
         }
     }
 
+    fn note_reads_by_valu(&mut self, srcs: &[Operand]) {
+        for src in srcs {
+            if let Some(temp) = src.temp_in(Bank::Sgpr) {
+                self.members[temp].feeds_valu = true;
+                self.members[temp].selects |= src.file() == Some(File::Mask);
+            }
+        }
+    }
+
+    /// Hangs the source below the result that it flows into.
     fn link(&mut self, program: &Program, source: Operand, def: Operand, offset: u8) {
-        let (Some((temp, bank)), Some((parent, parent_bank))) =
-            (source.allocatable(), def.allocatable())
-        else {
+        let Some((parent, bank)) = def.allocatable() else {
             return;
         };
-        let unattached = self.members[temp].parent == temp;
-        if source.dies()
-            && bank == parent_bank
-            && program.is_whole(source)
-            && unattached
-            && self.flatten(parent).0 != temp
-        {
-            (self.members[temp].parent, self.members[temp].offset) = (parent, offset);
+        let Some(temp) = source.temp_in(bank) else {
+            return;
+        };
+        let can_hand_on = source.dies() && program.is_whole(source);
+        let is_root = self.members[temp].parent == temp;
+        // Round a loop the result may flow into the source already, and a tree has no cycle.
+        if can_hand_on && is_root && self.flatten(parent) != temp {
+            self.members[temp].parent = parent;
+            self.members[temp].offset = offset;
         }
     }
 
-    /// Finds the root, and hangs everything on the way directly below it.
-    fn flatten(&mut self, temp: Temp) -> (Temp, u8) {
-        let (mut root, mut total) = (temp, 0);
+    /// Finds the root, and hangs everything on the way directly below it, as union-find does.
+    fn flatten(&mut self, temp: Temp) -> Temp {
+        let mut root = temp;
+        let mut offset_in_root = 0;
         while self.members[root].parent != root {
-            (root, total) = (self.members[root].parent, total + self.members[root].offset);
+            offset_in_root += self.members[root].offset;
+            root = self.members[root].parent;
         }
-        let (mut at, mut remaining) = (temp, total);
-        while at != root {
-            let member = &mut self.members[at];
-            at = std::mem::replace(&mut member.parent, root);
-            remaining -= std::mem::replace(&mut member.offset, remaining);
+        let mut next = temp;
+        while next != root {
+            let member = &mut self.members[next];
+            let offset_in_parent = member.offset;
+            next = member.parent;
+            member.parent = root;
+            member.offset = offset_in_root;
+            offset_in_root -= offset_in_parent;
         }
-        (root, total)
+        root
     }
 
-    pub fn root(&self, temp: Temp) -> (Temp, u8) {
-        (self.members[temp].parent, self.members[temp].offset)
+    /// The root of the temp's group, and the temp's offset in it.
+    pub fn root(&self, temp: Temp) -> Within {
+        let Member { parent, offset, .. } = self.members[temp];
+        Within {
+            temp: parent,
+            offset,
+        }
     }
 
+    /// Whether a vector instruction reads the temp as a lane mask.
     pub fn selects(&self, temp: Temp) -> bool {
         self.members[temp].selects
     }
 
+    /// Whether the temp is in SGPRs that a vector instruction reads.
     pub fn feeds_valu(&self, temp: Temp) -> bool {
         self.members[temp].feeds_valu
     }
 
     /// The register that would put the temp with the rest of its group.
-    pub fn wish(&self, temp: Temp) -> Option<u16> {
-        let (root, offset) = self.root(temp);
-        Some(self.members[root].home? + u16::from(offset))
+    pub fn wish(&self, temp: Temp) -> Option<Register> {
+        let root = self.root(temp);
+        Some(self.members[root.temp].home? + Register::from(root.offset))
     }
 
+    /// The homes of groups that have members still to come.
     pub fn reserved(&self) -> RegisterSet {
         self.reserved
     }
@@ -156,20 +199,24 @@ impl Affinities {
         self.reserved = RegisterSet::default();
     }
 
-    /// Notes where a temp went. The first of a group gives it its home.
+    /// Notes where a temp went.
     #[inline]
-    pub fn settle(&mut self, temp: Temp, register: u16) {
-        let (root, offset) = self.root(temp);
-        let group = &mut self.members[root];
+    pub fn settle(&mut self, temp: Temp, register: Register) {
+        let root = self.root(temp);
+        let group = &mut self.members[root.temp];
+        // A temp that the spiller reloads is settled more than once.
         group.unsettled = group.unsettled.saturating_sub(1);
-        if let Some(old) = group.home {
-            self.reserved.remove(old, group.dwords);
+        if let Some(old_home) = group.home {
+            self.reserved.remove(old_home, group.dwords);
         }
-        // Later members should meet the phi or the tuple itself, wherever earlier ones were.
-        if group.unsettled > 0 && (group.home.is_none() || temp == root) {
-            group.home = register.checked_sub(offset.into());
+        if group.unsettled == 0 {
+            return;
         }
-        if let Some(home) = group.home.filter(|_| group.unsettled > 0) {
+        // The root moves the home: later members must meet the phi itself, wherever earlier ones were.
+        if group.home.is_none() || temp == root.temp {
+            group.home = register.checked_sub(root.offset.into());
+        }
+        if let Some(home) = group.home {
             self.reserved.insert(home, group.dwords);
         }
     }

@@ -1,56 +1,85 @@
-//! Checks an allocation by running the program on symbols: each register holds a dword of a temp, or nothing known.
+//! Checks an allocation by running the program on symbols: each register holds one dword of a temp, or nothing known.
 //!
-//! It uses neither liveness nor anything else of the allocator's. Each bank is followed along its own graph, round
-//! loops until nothing changes, and where paths join only what they agree on is kept.
+//! Every source must find its own symbol in the register that it names. Each bank is followed along its own graph,
+//! round loops until nothing changes, and where paths join only what they agree on is kept. The method is that of
+//! regalloc2's checker. It uses neither liveness nor anything else of the allocator's, so it shares no mistake.
 
 use shc_machine::{Bank, BlockId, InstFlags, InstId, Operand, Program, Pseudo, Temp, Violation};
+use shc_support::IdVec;
+use std::collections::BTreeSet;
 
-type Symbol = Option<(Temp, u8)>;
+/// The SGPRs up to the end of vcc, which lies above those that a program counts.
+const SGPRS_WITH_VCC: usize = 108;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Symbol {
+    temp: Temp,
+    dword: u8,
+}
+
+/// What each register is known to hold.
+type Registers = Vec<Option<Symbol>>;
+
+/// Verifies that every operand of an allocated program finds its value in its registers.
 pub fn check_allocation(program: &Program) -> Result<(), Violation> {
-    for bank in Bank::ALL {
-        let mut entries: Vec<Option<Vec<Symbol>>> = vec![None; program.blocks.len()];
-        // vcc lies above the SGPRs that are counted.
-        let size = if bank == Bank::Sgpr {
-            108
+    Bank::ALL
+        .into_iter()
+        .try_for_each(|bank| check_bank(program, bank))
+}
+
+fn check_bank(program: &Program, bank: Bank) -> Result<(), Violation> {
+    let graph = bank.graph();
+    let size = match bank {
+        Bank::Sgpr => SGPRS_WITH_VCC,
+        Bank::Vgpr | Bank::Agpr => program.resources.registers[bank] as usize,
+    };
+    let mut entries: IdVec<BlockId, Option<Registers>> = IdVec::filled(program.blocks.len(), None);
+    entries[BlockId(0)] = Some(vec![None; size]);
+    // The earliest block goes first, so a loop settles before the code after it is seen.
+    let mut due = BTreeSet::from([BlockId(0)]);
+    while let Some(block) = due.pop_first() {
+        // Only a join must remember its state. Any other block gets a whole new one from its predecessor.
+        let is_join = program.preds(block, graph).len() > 1;
+        let registers = if is_join {
+            entries[block].clone()
         } else {
-            program.resources.registers[bank] as usize
+            entries[block].take()
         };
-        entries[0] = Some(vec![None; size]);
-        let mut work = std::collections::BTreeSet::from([BlockId(0)]);
-        while let Some(block) = work.pop_first() {
-            let mut checker = Checker {
-                program,
-                bank,
-                registers: entries[block.0 as usize].clone().unwrap_or_default(),
-            };
-            let fault = |inst, cause| Violation::new(block, Some(inst), cause);
-            for &inst in program.block_insts(block) {
-                checker.execute(inst).map_err(|cause| fault(inst, cause))?;
-            }
-            for &succ in program.succs(block, bank.graph()) {
-                let slot = program.phi_slot(succ, block, bank.graph());
-                for &phi in program.phis(succ) {
-                    checker.feed(phi, slot).map_err(|cause| fault(phi, cause))?;
-                }
-                if meet(&mut entries[succ.0 as usize], &checker.registers) {
-                    work.insert(succ);
-                }
+        let mut checker = Checker {
+            program,
+            bank,
+            registers: registers.expect("a block that was reached"),
+        };
+        let fault = |inst, cause| Violation::new(block, Some(inst), cause);
+        for &inst in program.block_insts(block) {
+            checker.execute(inst).map_err(|cause| fault(inst, cause))?;
+        }
+        for (phi, source_index) in program.outgoing_phis(block, graph) {
+            checker
+                .feed(phi, source_index)
+                .map_err(|cause| fault(phi, cause))?;
+        }
+        for &succ in program.succs(block, graph) {
+            if meet(&mut entries[succ], &checker.registers) {
+                due.insert(succ);
             }
         }
     }
     Ok(())
 }
 
-/// Gives whether the entry changed.
-fn meet(entry: &mut Option<Vec<Symbol>>, arriving: &[Symbol]) -> bool {
-    let mut changed = entry.is_none();
-    for (held, arrives) in entry
-        .get_or_insert_with(|| arriving.to_vec())
-        .iter_mut()
-        .zip(arriving)
-    {
-        changed |= held != arrives && held.take().is_some();
+/// Keeps of the entry only what the arriving state agrees with. Gives whether that changed it.
+fn meet(entry: &mut Option<Registers>, arriving: &Registers) -> bool {
+    let Some(entry) = entry else {
+        *entry = Some(arriving.clone());
+        return true;
+    };
+    let mut changed = false;
+    for (held, arrives) in entry.iter_mut().zip(arriving) {
+        if held.is_some() && held != arrives {
+            *held = None;
+            changed = true;
+        }
     }
     changed
 }
@@ -58,99 +87,101 @@ fn meet(entry: &mut Option<Vec<Symbol>>, arriving: &[Symbol]) -> bool {
 struct Checker<'a> {
     program: &'a Program,
     bank: Bank,
-    registers: Vec<Symbol>,
+    registers: Registers,
 }
 
 impl Checker<'_> {
-    /// The registers of an operand of this bank, each with the symbol that belongs in it.
-    fn places(
-        &self,
-        operand: Operand,
-    ) -> Result<impl Iterator<Item = (usize, Symbol)> + use<>, String> {
-        let (mut first, mut count) = (0, 0);
-        if let Some(temp) = operand.temp_in(self.bank) {
-            let reg = operand.reg().ok_or(format!("{temp} has no register"))?;
-            (first, count) = (
-                usize::from(reg.0.wrapping_sub(self.bank.reg(0).0)),
-                operand.dwords(),
-            );
-            if first + usize::from(count) > self.registers.len() {
-                return Err(format!(
-                    "{temp} is outside the {}s that are counted",
-                    self.bank.name()
-                ));
-            }
-            let alignment = self.program.temps[temp].alignment(self.program.config);
-            if first.wrapping_sub(operand.first().into()) % usize::from(alignment) != 0 {
-                return Err(format!("{temp} is not aligned"));
-            }
-        }
-        Ok((0..count).map(move |dword| {
-            (
-                first + usize::from(dword),
-                operand.temp().map(|temp| (temp, operand.first() + dword)),
-            )
-        }))
-    }
-
-    fn read(&self, source: Operand) -> Result<(), String> {
-        match self
-            .places(source)?
-            .find(|&(register, symbol)| self.registers[register] != symbol)
-        {
-            Some((register, _)) => {
-                let held = self.registers[register]
-                    .map_or("nothing known".into(), |(temp, _)| temp.to_string());
-                Err(format!("{}{register} holds {held}", self.bank.letter()))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn feed(&self, phi: InstId, slot: usize) -> Result<(), String> {
-        let def = self.program.defs(phi)[0];
-        if def.temp_in(self.bank).is_none() {
-            return Ok(());
-        }
-        let source = self.program.srcs(phi)[slot];
-        if !source.is_undefined() && source.reg() != def.reg() {
-            return Err("a source is not in the phi's register".into());
-        }
-        self.read(source)
-    }
-
     fn execute(&mut self, inst: InstId) -> Result<(), String> {
         let (defs, srcs) = self.program.operands(inst);
-        let (op, flags) = (self.program.op(inst), self.program.insts[inst].flags);
-        let read_all = |checker: &Self| {
-            srcs.iter()
-                .filter(|_| !op.is_phi())
-                .try_for_each(|&src| checker.read(src))
-        };
-        read_all(self)?;
+        let op = self.program.op(inst);
+        let flags = self.program.insts[inst].flags;
+        // The sources of a phi are read on its edges.
+        let srcs = if op.is_phi() { &[] } else { srcs };
+        self.read_all(srcs)?;
         if flags.contains(InstFlags::TIED) && defs[0].reg() != srcs.last().and_then(|src| src.reg())
         {
             return Err("the definition is not in its tied source's register".into());
         }
         for (index, &def) in defs.iter().enumerate() {
-            // A new trip's value makes copies of the last trip's stale. A move keeps the value, and so its copies.
-            let moves = op == Pseudo::ParallelCopy && srcs[index].temp() == def.temp();
-            if let Some(temp) = def.temp_in(self.bank).filter(|_| !moves) {
-                self.registers
-                    .iter_mut()
-                    .filter(|held| held.is_some_and(|held| held.0 == temp))
-                    .for_each(|held| *held = None);
+            let Some(temp) = def.temp_in(self.bank) else {
+                continue;
+            };
+            // On a new trip of a loop, copies of the temp's last value are stale. A move keeps the value.
+            let only_moves = op == Pseudo::ParallelCopy && srcs[index].temp() == Some(temp);
+            if !only_moves {
+                self.forget(temp);
             }
-            for (register, symbol) in self.places(def)? {
-                self.registers[register] = symbol;
+            for (register, symbol) in self.places(def, temp)? {
+                self.registers[register] = Some(symbol);
             }
         }
-        defs.iter()
-            .try_for_each(|&def| self.read(def))
+        self.read_all(defs)
             .map_err(|cause| format!("definitions overlap: {cause}"))?;
         if flags.contains(InstFlags::EARLY_CLOBBER) {
-            read_all(self).map_err(|cause| format!("a source is overwritten early: {cause}"))?;
+            self.read_all(srcs)
+                .map_err(|cause| format!("a source is overwritten early: {cause}"))?;
         }
         Ok(())
+    }
+
+    /// At the end of a predecessor, the phi's source must be in the phi's registers.
+    fn feed(&self, phi: InstId, source_index: usize) -> Result<(), String> {
+        let def = self.program.defs(phi)[0];
+        let source = self.program.srcs(phi)[source_index];
+        if def.temp_in(self.bank).is_none() || source.is_undefined() {
+            return Ok(());
+        }
+        if source.reg() != def.reg() {
+            return Err("a source is not in the phi's register".into());
+        }
+        self.read_all(&[source])
+    }
+
+    fn forget(&mut self, temp: Temp) {
+        for held in &mut self.registers {
+            held.take_if(|symbol| symbol.temp == temp);
+        }
+    }
+
+    fn read_all(&self, operands: &[Operand]) -> Result<(), String> {
+        for &operand in operands {
+            let Some(temp) = operand.temp_in(self.bank) else {
+                continue;
+            };
+            for (register, symbol) in self.places(operand, temp)? {
+                let held = self.registers[register];
+                if held != Some(symbol) {
+                    let held = held.map_or("nothing known".into(), |other| other.temp.to_string());
+                    return Err(format!("{}{register} holds {held}", self.bank.letter()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The registers of an operand, each with the symbol that belongs in it.
+    fn places(
+        &self,
+        operand: Operand,
+        temp: Temp,
+    ) -> Result<impl Iterator<Item = (usize, Symbol)> + use<>, String> {
+        let reg = operand
+            .reg()
+            .ok_or_else(|| format!("{temp} has no register"))?;
+        // A register of another bank wraps to a number that is too high.
+        let first = usize::from(reg.0.wrapping_sub(self.bank.reg(0).0));
+        if first + usize::from(operand.dwords()) > self.registers.len() {
+            return Err(format!(
+                "{temp} is outside the {}s that are counted",
+                self.bank.name()
+            ));
+        }
+        let start_of_temp = first.wrapping_sub(operand.first().into());
+        let alignment = self.program.temps[temp].alignment(self.program.config);
+        if !start_of_temp.is_multiple_of(alignment.into()) {
+            return Err(format!("{temp} is not aligned"));
+        }
+        let dwords = operand.first()..operand.first() + operand.dwords();
+        Ok((first..).zip(dwords.map(move |dword| Symbol { temp, dword })))
     }
 }
