@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// A fault in the input. The place is a byte offset, which becomes a line and a column only when it is shown.
+/// A fault in the input. The place is a byte offset, which becomes a line and a column only when it
+/// is shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub offset: Option<usize>,

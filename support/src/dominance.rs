@@ -1,9 +1,11 @@
-//! The dominator tree of a graph whose blocks are numbered so that only back edges lead to lower numbers.
+//! The dominator tree of a graph whose blocks are numbered so that only back edges lead to lower
+//! numbers.
 //!
-//! A block *dominates* another if every path from the entry to the other passes through it. In such a numbering, a
-//! block's immediate dominator is the nearest common ancestor of its earlier predecessors, so the tree can grow block
-//! by block (Cooper, Harvey and Kennedy, 2001). Each node has a second link, to a far ancestor, which makes every query
-//! logarithmic (Myers, "An applicative random-access stack", 1983).
+//! A block *dominates* another if every path from the entry to the other passes through it. In such
+//! a numbering, a block's immediate dominator is the nearest common ancestor of its earlier
+//! predecessors, so the tree can grow block by block (Cooper, Harvey and Kennedy, 2001). Each node
+//! has a second link, to a far ancestor, which makes every query logarithmic (Myers, "An
+//! applicative random-access stack", 1983).
 
 use crate::{Id, IdVec};
 
@@ -12,7 +14,8 @@ struct Node<B> {
     parent: B,
     far: B,
     depth: u32,
-    /// The last block that this one was found to dominate. Uses of a value come in runs, so this answers most queries.
+    /// The last block that this one was found to dominate. Uses of a value come in runs, so this
+    /// answers most queries.
     dominated: B,
 }
 
@@ -99,7 +102,8 @@ impl<B: Id + Ord> Dominance<B> {
         a
     }
 
-    /// Each block's place in a walk of the tree in which the blocks that it dominates follow it directly.
+    /// Each block's place in a walk of the tree in which the blocks that it dominates follow it
+    /// directly.
     pub fn preorder(&self) -> IdVec<B, u32> {
         let mut sizes = IdVec::filled(self.0.len(), 1);
         for block in self.0.ids().skip(1).rev() {

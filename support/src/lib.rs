@@ -1,4 +1,5 @@
-//! What every part of shc shares: typed ids, list pools, dominance and diagnostics. It knows nothing of GPUs.
+//! What every part of shc shares: typed ids, list pools, dominance and diagnostics. It knows
+//! nothing of GPUs.
 
 mod diagnostic;
 mod dominance;

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// Drops the `12.` or `12` that a paste site or `cat -n` puts first. Eight digits would be a word of code.
+/// Drops the `12.` or `12` that a paste site or `cat -n` puts first. Eight digits would be a word
+/// of code.
 pub fn without_line_number(line: &str) -> &str {
     after_line_number(line).map_or(line, str::trim_start)
 }
@@ -20,7 +21,8 @@ pub fn after_line_number(line: &str) -> Option<&str> {
 
 const ESCAPE: char = '\u{1b}';
 
-/// The text with spaces in place of a terminal's colour codes, and of a timestamp at the start of each line.
+/// The text with spaces in place of a terminal's colour codes, and of a timestamp at the start of
+/// each line.
 ///
 /// Every word keeps its offset, so a place in the result is the same place in the original.
 pub fn without_log_marks(text: &str) -> Cow<'_, str> {
@@ -42,7 +44,8 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(['\n', '\r'])
 }
 
-/// A code may stand inside a word, as `grep --color` puts it, so the word is closed up and then padded.
+/// A code may stand inside a word, as `grep --color` puts it, so the word is closed up and then
+/// padded.
 fn without_colour(word_and_space: &str) -> Cow<'_, str> {
     if !word_and_space.contains(ESCAPE) {
         return word_and_space.into();
@@ -161,7 +164,8 @@ fn after_first_of<'a>(text: &'a str, shapes: &[&str]) -> Option<&'a str> {
     shapes.iter().find_map(|shape| after_shape(text, shape))
 }
 
-/// In a shape, `0` is a digit, `9` any number of them, `a` a letter, and a space any number of spaces.
+/// In a shape, `0` is a digit, `9` any number of them, `a` a letter, and a space any number of
+/// spaces.
 fn after_shape<'a>(text: &'a str, shape: &str) -> Option<&'a str> {
     let is_digit = |c: char| c.is_ascii_digit();
     shape.chars().try_fold(text, |rest, part| match part {

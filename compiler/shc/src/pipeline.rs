@@ -34,7 +34,7 @@ pub struct Compiler {
     pub(crate) liveness: Liveness,
     /// Which of `cfg`, `divergence` and `liveness` describe the program as it is.
     pub(crate) analysed: Analyses,
-    scheduler: Scheduler,
+    reorder: Reorder,
     allocator: Allocator,
     pub(crate) expansion: Expansion,
     branches: BranchCleaner,
@@ -85,7 +85,7 @@ impl Compiler {
             Pass::Exec => self.exec.run(program)?,
             Pass::DeadCode => self.dead_code.run(program),
             Pass::Accumulators => place_accumulators(program, liveness, limits(program)),
-            Pass::Reorder => self.scheduler.run(program, liveness, limits(program)),
+            Pass::Reorder => self.reorder.run(program, liveness, limits(program)),
             Pass::Spill => {
                 spill(program, liveness, limits(program))?;
                 check_scratch(program)?;

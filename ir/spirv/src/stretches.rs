@@ -1,8 +1,10 @@
-//! Cuts long else-if chains and long switches into stretches, so that their SSA form is linear in their length.
+//! Cuts long else-if chains and long switches into stretches, so that their SSA form is linear in
+//! their length.
 //!
-//! Say that each of N arms changes a variable of its own. In an else-if chain, the join of every `if` needs a phi for
-//! each variable below it. After a switch, each of the N phis has N sources. Either way that is N² operands. So after
-//! some arms the constructs are closed, and the lanes that have taken no arm yet go on under a flag:
+//! Say that each of N arms changes a variable of its own. In an else-if chain, the join of every
+//! `if` needs a phi for each variable below it. After a switch, each of the N phis has N sources.
+//! Either way that is N² operands. So after some arms the constructs are closed, and the lanes that
+//! have taken no arm yet go on under a flag:
 //!
 //! ```text
 //! if a { A } else {                     waiting = 0
@@ -13,8 +15,8 @@
 //!                                           if d { D } } }
 //! ```
 //!
-//! Each arm and each condition is run by the same lanes as before, and a phi now spans one stretch. The nesting stays
-//! shallow too, so the wave keeps few masks of waiting lanes.
+//! Each arm and each condition is run by the same lanes as before, and a phi now spans one stretch.
+//! The nesting stays shallow too, so the wave keeps few masks of waiting lanes.
 
 use crate::binary::{Result, operands_at};
 use crate::structure::Action;
@@ -26,8 +28,9 @@ use shc_support::HashMap;
 /// The arms of a stretch.
 pub const STRETCH_ARMS: u32 = 16;
 
-/// The variable that counts the stretches which a lane has come through without taking any arm. A boolean would
-/// cost a merge of lane masks at every join, and would have to be cleared for each stretch.
+/// The variable that counts the stretches which a lane has come through without taking any arm. A
+/// boolean would cost a merge of lane masks at every join, and would have to be cleared for each
+/// stretch.
 #[derive(Clone, Copy)]
 pub struct Waiting {
     variable: Variable,
@@ -61,7 +64,8 @@ struct Stretch {
 #[derive(Default)]
 pub struct Chains {
     links: Vec<Link>,
-    /// For each word that is an operand of an instruction, the last place at which it is. Only a cut fills it.
+    /// For each word that is an operand of an instruction, the last place at which it is. Only a
+    /// cut fills it.
     last_mentions: HashMap<u32, u32>,
 }
 
@@ -113,7 +117,8 @@ impl Translator {
         }
     }
 
-    /// Notes that the else arm of the `if` at this step has just begun, and ends a stretch there if one is due.
+    /// Notes that the else arm of the `if` at this step has just begun, and ends a stretch there if
+    /// one is due.
     pub fn extend_chain(&mut self, words: &[u32], opening: u32, construct: ConstructId) -> Result {
         let Action::If { otherwise, end, .. } = self.structure.steps[opening as usize].action
         else {
@@ -141,7 +146,8 @@ impl Translator {
         let (joining_arms, stretch) = (link.joining_arms, link.stretch);
         self.control.chains.links.push(link);
 
-        // Once an earlier arm reaches the end of the chain, nothing that a stretch defines can be used after it.
+        // Once an earlier arm reaches the end of the chain, nothing that a stretch defines can be
+        // used after it.
         let Action::Block(block) = self.structure.steps[otherwise as usize + 1].action else {
             return Ok(());
         };
@@ -170,7 +176,8 @@ impl Translator {
         Ok(())
     }
 
-    /// Closes the stretch's links early. Their own closing steps, from `tail` on, will then do nothing.
+    /// Closes the stretch's links early. Their own closing steps, from `tail` on, will then do
+    /// nothing.
     fn end_stretch(&mut self, stretch: Stretch, tail: u32) -> Result {
         while self.control.chains.links.len() > stretch.holder + 1 {
             let link = self
@@ -215,8 +222,8 @@ impl Translator {
         first <= end && (first..end).all(is_idle)
     }
 
-    /// Whether a value that the stretch has defined may be used from this word on. A literal that looks like its id
-    /// counts too, which at worst prevents a cut.
+    /// Whether a value that the stretch has defined may be used from this word on. A literal that
+    /// looks like its id counts too, which at worst prevents a cut.
     fn is_used_later(&mut self, words: &[u32], stretch: Stretch, from: u32) -> Result<bool> {
         if self.control.chains.last_mentions.is_empty() {
             let mut at = self.survey.functions[0].at;

@@ -1,76 +1,76 @@
 //! How many registers a program may have, and how many it took.
+//!
+//! The waves on a SIMD share its registers, so the fewer each takes, the more of them run: that
+//! number is the *occupancy*. It falls in steps, since registers are handed out in granules. The
+//! passes therefore know two bounds: the limit that must never be passed, and the budget that costs
+//! no step of occupancy.
+//!
+//! Above the temps of each bank lie the registers that passes have reserved:
+//!
+//! ```text
+//! SGPRs:  temps | the address of spill slots | a saved exec, aligned
+//! VGPRs:  temps | linear VGPRs, aligned      | shared VGPRs, from the next granule
+//! AGPRs:  temps | spill slots                | one for cycles of copies
+//! ```
 
 use crate::Demand;
 use shc_isa as isa;
 use shc_machine::{Bank, PerBank, Program};
+
+/// Where AGPRs share a file with VGPRs, they start at a multiple of this.
+const AGPR_START_ALIGNMENT: u32 = 4;
+/// Among the last few steps of occupancy, more loads under way in each wave hide more latency than
+/// more waves do. So loads may always have this many VGPRs.
+const VGPRS_WORTH_OCCUPANCY: u32 = 40;
 
 /// The most registers of each bank that temps and the reserved registers above them may take.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits(pub Demand);
 
 impl Limits {
-    /// What the chip and the workgroup's size allow, within what the user asked for.
+    /// What the chip allows, within what the user asked for. All waves of a workgroup must fit on a
+    /// compute unit at once, so a large workgroup lowers the limits too.
     pub fn new(program: &Program, max_sgprs: Option<u32>, max_vgprs: Option<u32>) -> Self {
-        let (config, waves) = (
-            program.config,
-            program
-                .config
-                .min_waves(program.stage.invocations_in_group()),
-        );
-        let Self(cap) = Self::for_waves(program, waves, 0);
-        let within =
-            |bank, asked: Option<u32>| asked.map_or(cap[bank], |asked| cap[bank].min(asked));
-        // AGPRs get what the VGPRs cannot use of the budget that they share.
-        let vgprs = within(Bank::Vgpr, max_vgprs);
-        let agprs = config
-            .register_budget(waves)
-            .vector_total
-            .saturating_sub(vgprs.next_multiple_of(4));
-        Self(PerBank([
-            within(Bank::Sgpr, max_sgprs),
-            vgprs,
-            agprs.min(config.info().agprs),
-        ]))
+        let config = program.config;
+        let waves = config.min_waves(program.stage.invocations_in_group());
+        let Self(allowed) = Self::for_waves(program, waves, 0);
+        let sgprs = allowed[Bank::Sgpr].min(max_sgprs.unwrap_or(u32::MAX));
+        let vgprs = allowed[Bank::Vgpr].min(max_vgprs.unwrap_or(u32::MAX));
+        // AGPRs get what the VGPRs cannot use of the file that they share.
+        let shared_file = config.register_budget(waves).vector_total;
+        let left_over = shared_file.saturating_sub(vgprs.next_multiple_of(AGPR_START_ALIGNMENT));
+        let agprs = left_over.min(config.info().agprs);
+        Self(PerBank([sgprs, vgprs, agprs]))
     }
 
+    /// The SGPRs and VGPRs with which so many waves fit on a SIMD, each with so many AGPRs.
     fn for_waves(program: &Program, waves: u32, agprs: u32) -> Self {
-        let (config, shared) = (program.config, program.resources.shared_vgprs);
+        let config = program.config;
         let budget = config.register_budget(waves);
         // A shared VGPR takes half the room of a private one, but a whole register number.
-        let vgprs = budget
-            .vector_total
-            .saturating_sub(shared / 2 + agprs)
-            .min(config.info().vgprs - shared);
-        Self(PerBank([
-            budget.sgprs,
-            vgprs - vgprs % config.vgpr_granule(),
-            0,
-        ]))
+        let shared = program.resources.shared_vgprs;
+        let by_room = budget.vector_total.saturating_sub(shared / 2 + agprs);
+        let by_number = config.info().vgprs - shared;
+        let vgprs = round_down(by_room.min(by_number), config.vgpr_granule());
+        Self(PerBank([budget.sgprs, vgprs, 0]))
     }
 
-    /// What is left for temps.
+    /// What is left for temps, below the reserved registers.
     pub fn for_temps(self, program: &Program) -> Demand {
-        let Self(mut limits) = self;
-        if program.resources.spill_exec {
+        let resources = &program.resources;
+        let Self(PerBank([mut sgprs, mut vgprs, agprs])) = self;
+        if resources.spill_exec {
             let mask = u32::from(program.config.mask_dwords());
-            limits[Bank::Sgpr] = (limits[Bank::Sgpr] / mask * mask).saturating_sub(mask);
+            sgprs = round_down(sgprs, mask).saturating_sub(mask);
         }
-        limits[Bank::Sgpr] =
-            limits[Bank::Sgpr].saturating_sub(program.resources.spill_address.into());
-        limits[Bank::Agpr] = limits[Bank::Agpr].saturating_sub(program.resources.spill_agprs + 1);
-        if program.resources.linear_vgprs > 0 {
-            let below = limits[Bank::Vgpr].saturating_sub(program.resources.linear_vgprs);
-            limits[Bank::Vgpr] = below - below % program.config.info().vgpr_alignment;
+        sgprs = sgprs.saturating_sub(resources.spill_address.into());
+        if resources.linear_vgprs > 0 {
+            let below = vgprs.saturating_sub(resources.linear_vgprs);
+            vgprs = round_down(below, program.config.info().vgpr_alignment);
         }
-        limits
-    }
-
-    /// The registers that are worth spending on loads from memory. Among the last few steps of occupancy, more
-    /// loads under way in each wave hide more latency than more waves do.
-    pub fn for_loads(self, program: &Program, mut demand: Demand) -> Demand {
-        const WORTH_OCCUPANCY: u32 = 40;
-        demand[Bank::Vgpr] = demand[Bank::Vgpr].max(WORTH_OCCUPANCY);
-        self.at_no_cost(program, demand)
+        // Only the copies will show whether a cycle needs its AGPR, so there is always room for it.
+        let agprs = agprs.saturating_sub(resources.spill_agprs + 1);
+        PerBank([sgprs, vgprs, agprs])
     }
 
     /// The registers for temps that cost no more occupancy than `demand` does already.
@@ -80,14 +80,28 @@ impl Limits {
         let allowed = self.for_temps(program);
         PerBank(Bank::ALL.map(|bank| free[bank].min(allowed[bank])))
     }
+
+    /// The registers for temps that are worth spending on loads from memory.
+    pub fn for_loads(self, program: &Program, mut demand: Demand) -> Demand {
+        demand[Bank::Vgpr] = demand[Bank::Vgpr].max(VGPRS_WORTH_OCCUPANCY);
+        self.at_no_cost(program, demand)
+    }
+}
+
+fn round_down(count: u32, multiple: u32) -> u32 {
+    count - count % multiple
 }
 
 /// The registers that a program takes, reserved ones included, and the occupancy that follows.
 #[derive(Clone, Copy, Debug)]
 pub struct Usage {
+    /// Without vcc.
     pub sgprs: u32,
+    /// With the linear ones, but without the shared ones.
     pub vgprs: u32,
+    /// For accumulators, spill slots and cycles of copies.
     pub agprs: u32,
+    /// How many waves fit on a SIMD.
     pub waves: u32,
 }
 
@@ -97,6 +111,7 @@ impl Usage {
         Self::with(program, program.resources.registers)
     }
 
+    /// If the temps took these registers.
     fn with(program: &Program, temps: Demand) -> Self {
         let resources = &program.resources;
         let mut sgprs = temps[Bank::Sgpr] + u32::from(resources.spill_address);
@@ -104,12 +119,11 @@ impl Usage {
             let mask = u32::from(program.config.mask_dwords());
             sgprs = sgprs.next_multiple_of(mask) + mask;
         }
-        let vgprs = match resources.linear_vgprs {
-            0 => temps[Bank::Vgpr],
-            linear => {
-                temps[Bank::Vgpr].next_multiple_of(program.config.info().vgpr_alignment) + linear
-            }
-        };
+        let mut vgprs = temps[Bank::Vgpr];
+        if resources.linear_vgprs > 0 {
+            vgprs = vgprs.next_multiple_of(program.config.info().vgpr_alignment)
+                + resources.linear_vgprs;
+        }
         let agprs = temps[Bank::Agpr] + resources.spill_agprs + resources.cycle_agprs;
         let waves = program.config.occupancy(&isa::Resources {
             vgprs,

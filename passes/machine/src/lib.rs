@@ -1,6 +1,5 @@
 //! The passes over machine IR, in the order in which they run.
 
-mod accumulators;
 mod allocate;
 mod branches;
 mod budget;
@@ -15,7 +14,6 @@ mod peephole;
 mod schedule;
 mod spill;
 
-pub use accumulators::place_accumulators;
 pub use allocate::{Allocator, check_allocation};
 pub use branches::BranchCleaner;
 pub use budget::{Limits, Usage};
@@ -26,5 +24,5 @@ pub use exec::ExecLowering;
 pub use expand::Expansion;
 pub use liveness::{Demand, Liveness};
 pub use peephole::Peephole;
-pub use schedule::Scheduler;
+pub use schedule::{Reorder, place_accumulators};
 pub use spill::spill;

@@ -1,8 +1,8 @@
 //! Groups the temps that had better share registers, because a copy between them then vanishes.
 //!
-//! This is coalescing as a wish and not as a promise, so it can never make the allocation fail (Braun, Mallon and
-//! Hack, "Preference-Guided Register Assignment", 2010). A group is a tree whose root is the value that the others
-//! flow into, and each member knows its offset in the root:
+//! This is coalescing as a wish and not as a promise, so it can never make the allocation fail
+//! (Braun, Mallon and Hack, "Preference-Guided Register Assignment", 2010). A group is a tree whose
+//! root is the value that the others flow into, and each member knows its offset in the root:
 //!
 //! ```text
 //! %x = v_add ...                        %x: offset 0 in %sum
@@ -12,8 +12,8 @@
 //! %sum = p_phi %pair, %other            the root
 //! ```
 //!
-//! The first member to get a register gives the group its *home*. Later members wish for their places in the home,
-//! and other temps keep out of it if they can.
+//! The first member to get a register gives the group its *home*. Later members wish for their
+//! places in the home, and other temps keep out of it if they can.
 
 use super::file::{Register, RegisterSet};
 use shc_isa::Unit;
@@ -64,7 +64,8 @@ impl Affinities {
                 unsettled: 0,
                 home: None,
             }));
-        // A temp joins one group at most. Phis go first, since a missed one costs a copy on every trip of a loop.
+        // A temp joins one group at most. Phis go first, since a missed one costs a copy on every
+        // trip of a loop.
         for block in program.blocks.ids().rev() {
             for &phi in program.phis(block).iter().rev() {
                 self.link_sources(program, phi);
@@ -110,7 +111,8 @@ impl Affinities {
                     offset += part.dwords();
                 }
             }
-            // A multiply-add whose result takes its addend's register has an encoding of half the size.
+            // A multiply-add whose result takes its addend's register has an encoding of half the
+            // size.
             Op::Hardware(op) if op.info().accumulating.is_some() => {
                 let addend = srcs[2];
                 self.link(program, addend, def, 0);
@@ -212,7 +214,8 @@ impl Affinities {
         if group.unsettled == 0 {
             return;
         }
-        // The root moves the home: later members must meet the phi itself, wherever earlier ones were.
+        // The root moves the home: later members must meet the phi itself, wherever earlier ones
+        // were.
         if group.home.is_none() || temp == root.temp {
             group.home = register.checked_sub(root.offset.into());
         }

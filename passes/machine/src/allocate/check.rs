@@ -1,8 +1,10 @@
-//! Checks an allocation by running the program on symbols: each register holds one dword of a temp, or nothing known.
+//! Checks an allocation by running the program on symbols: each register holds one dword of a temp,
+//! or nothing known.
 //!
-//! Every source must find its own symbol in the register that it names. Each bank is followed along its own graph,
-//! round loops until nothing changes, and where paths join only what they agree on is kept. The method is that of
-//! regalloc2's checker. It uses neither liveness nor anything else of the allocator's, so it shares no mistake.
+//! Every source must find its own symbol in the register that it names. Each bank is followed along
+//! its own graph, round loops until nothing changes, and where paths join only what they agree on
+//! is kept. The method is that of regalloc2's checker. It uses neither liveness nor anything else
+//! of the allocator's, so it shares no mistake.
 
 use shc_machine::{Bank, BlockId, InstFlags, InstId, Operand, Program, Pseudo, Temp, Violation};
 use shc_support::IdVec;
@@ -38,7 +40,8 @@ fn check_bank(program: &Program, bank: Bank) -> Result<(), Violation> {
     // The earliest block goes first, so a loop settles before the code after it is seen.
     let mut due = BTreeSet::from([BlockId(0)]);
     while let Some(block) = due.pop_first() {
-        // Only a join must remember its state. Any other block gets a whole new one from its predecessor.
+        // Only a join must remember its state. Any other block gets a whole new one from its
+        // predecessor.
         let is_join = program.preds(block, graph).len() > 1;
         let registers = if is_join {
             entries[block].clone()
@@ -106,7 +109,8 @@ impl Checker<'_> {
             let Some(temp) = def.temp_in(self.bank) else {
                 continue;
             };
-            // On a new trip of a loop, copies of the temp's last value are stale. A move keeps the value.
+            // On a new trip of a loop, copies of the temp's last value are stale. A move keeps the
+            // value.
             let only_moves = op == Pseudo::ParallelCopy && srcs[index].temp() == Some(temp);
             if !only_moves {
                 self.forget(temp);

@@ -1,4 +1,5 @@
-//! Which of the free registers a result gets. Any would be right; a good one saves a copy, a wait or some bytes.
+//! Which of the free registers a result gets. Any would be right; a good one saves a copy, a wait
+//! or some bytes.
 //!
 //! This is *biased colouring*: a list of wishes, of which the first that fits is taken.
 
@@ -17,7 +18,8 @@ impl Colouring<'_> {
             || self.program.insts[inst].flags.contains(InstFlags::TIED)
     }
 
-    /// Registers for a result that are free as things lie. `freed` are those of the sources that die here.
+    /// Registers for a result that are free as things lie. `freed` are those of the sources that
+    /// die here.
     pub(super) fn choose(
         &self,
         inst: InstId,
@@ -26,7 +28,8 @@ impl Colouring<'_> {
     ) -> Option<Register> {
         let (defs, srcs) = self.program.operands(inst);
         if self.is_precoloured(inst) {
-            // A tied source comes last. `p_startpgm` has no sources, and its results name their registers.
+            // A tied source comes last. `p_startpgm` has no sources, and its results name their
+            // registers.
             return Some(register_of(*srcs.last().unwrap_or(&defs[index])));
         }
         let temp = defs[index].temp()?;
@@ -94,8 +97,8 @@ impl Colouring<'_> {
             .filter(|&register| self.fits(temp, register, taken))
     }
 
-    /// The short encodings of compares, selects and carries can only name vcc. There is one vcc, so it goes only to
-    /// masks that are soon done with.
+    /// The short encodings of compares, selects and carries can only name vcc. There is one vcc, so
+    /// it goes only to masks that are soon done with.
     fn in_vcc(&self, inst: InstId, temp: Temp, taken: RegisterSet) -> Option<Register> {
         let vcc = Reg::VCC.0;
         if self.class(temp).file != File::Mask || self.liveness.crosses_blocks(temp) {
@@ -109,7 +112,8 @@ impl Colouring<'_> {
             .then_some(vcc)
     }
 
-    /// On some chips, once the vector unit has read a pair of SGPRs, each later write to that pair must be waited for.
+    /// On some chips, once the vector unit has read a pair of SGPRs, each later write to that pair
+    /// must be waited for.
     fn clear_of_valu_reads(
         &self,
         inst: InstId,
@@ -120,7 +124,8 @@ impl Colouring<'_> {
             return None;
         }
         let mut unwanted = taken;
-        // What the vector unit reads goes to the upper registers, and so leaves the lower ones free of waits.
+        // What the vector unit reads goes to the upper registers, and so leaves the lower ones free
+        // of waits.
         if self.state.affinities.feeds_valu(temp) {
             let scalar_only = (self.bound / 4).min(MOST_SCALAR_ONLY_SGPRS) & !1;
             unwanted.insert(0, scalar_only as u8);
@@ -170,7 +175,8 @@ impl Colouring<'_> {
         {
             return Some(register);
         }
-        // Registers that other groups hope for are spared, unless that would raise the program's count of VGPRs.
+        // Registers that other groups hope for are spared, unless that would raise the program's
+        // count of VGPRs.
         let needed_anyway =
             (self.liveness.demand[self.bank] as Register).max(self.state.file.high_water());
         let sparing_bound = match self.bank {

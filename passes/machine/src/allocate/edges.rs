@@ -1,7 +1,8 @@
 //! The registers at the top of a block, and the copies on the edges into it.
 //!
-//! The first edge gets its way, and so needs no copies. Each later edge, a loop's back edge among them, must deliver
-//! the same layout. No edge is critical, so its copy can simply go at the end of the predecessor.
+//! The first edge gets its way, and so needs no copies. Each later edge, a loop's back edge among
+//! them, must deliver the same layout. No edge is critical, so its copy can simply go at the end of
+//! the predecessor.
 
 use super::file::{Register, RegisterSet};
 use super::{Colouring, Placement, register_of};
@@ -86,7 +87,8 @@ impl Colouring<'_> {
         self.program.operands_mut(phi).1[source_index] = to;
     }
 
-    /// On the first edge into a block, its live temps stay where they are and its phis get their registers.
+    /// On the first edge into a block, its live temps stay where they are and its phis get their
+    /// registers.
     fn lay_out_entry(&mut self, block: BlockId, source_index: usize) -> Vec<Placement> {
         let mut entry = self.state.spare_entries.pop().unwrap_or_default();
         let mut taken = RegisterSet::default();

@@ -29,7 +29,8 @@ impl RegisterSet {
         Self([EVEN << (register % 2); WORDS])
     }
 
-    /// A run is at most 32 long, so it touches at most two words. Always handling both saves a branch.
+    /// A run is at most 32 long, so it touches at most two words. Always handling both saves a
+    /// branch.
     #[inline]
     fn parts(first: Register, count: u8) -> [Part; 2] {
         let run = (1u64 << count) - 1;

@@ -1,5 +1,5 @@
-//! The registers of one instruction. The steps follow the hardware: sources are read, those that die give their
-//! registers back, and results are written.
+//! The registers of one instruction. The steps follow the hardware: sources are read, those that
+//! die give their registers back, and results are written.
 
 use super::file::{Register, RegisterSet};
 use super::{Colouring, Placement, register_of};
@@ -41,7 +41,8 @@ impl Colouring<'_> {
         }
     }
 
-    /// Gives the registers that they had. Those are free for results, but still in use before the instruction.
+    /// Gives the registers that they had. Those are free for results, but still in use before the
+    /// instruction.
     fn free_dying_sources(&mut self, inst: InstId) -> RegisterSet {
         let mut freed = RegisterSet::default();
         let dying = self.program.srcs(inst).iter().filter(|src| src.dies());
@@ -71,7 +72,8 @@ impl Colouring<'_> {
         }
     }
 
-    /// Each result takes free registers if it can, else moves a few temps aside, and as a last resort packs them all.
+    /// Each result takes free registers if it can, else moves a few temps aside, and as a last
+    /// resort packs them all.
     fn place_results(&mut self, inst: InstId, freed: RegisterSet) {
         for index in 0..self.program.defs(inst).len() {
             let def = self.program.defs(inst)[index];
@@ -90,7 +92,8 @@ impl Colouring<'_> {
         }
     }
 
-    /// Inserts the parallel copy that takes the moved temps from their old registers to their new ones.
+    /// Inserts the parallel copy that takes the moved temps from their old registers to their new
+    /// ones.
     fn copy_moved_temps(&mut self) {
         for index in 0..self.state.moved.len() {
             let Placement {

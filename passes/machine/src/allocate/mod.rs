@@ -1,12 +1,13 @@
 //! Register allocation: gives each temp its registers.
 //!
-//! In SSA form this needs no interference graph and no search. Walk the blocks so that a definition comes before its
-//! uses, give each result a register that is free, and free a register at its temp's last use. If the pressure never
-//! passes the number of registers, one is always free (Hack, Grund and Goos, "Register Allocation for Programs in
-//! SSA-Form", 2006). The spiller has seen to the pressure, so what is left is to avoid copies.
+//! In SSA form this needs no interference graph and no search. Walk the blocks so that a definition
+//! comes before its uses, give each result a register that is free, and free a register at its
+//! temp's last use. If the pressure never passes the number of registers, one is always free (Hack,
+//! Grund and Goos, "Register Allocation for Programs in SSA-Form", 2006). The spiller has seen to
+//! the pressure, so what is left is to avoid copies.
 //!
-//! That proof holds for temps of one register. A *tuple* needs several in a row, and the free ones may be scattered.
-//! Other temps then move aside, which is called *splitting* their live ranges:
+//! That proof holds for temps of one register. A *tuple* needs several in a row, and the free ones
+//! may be scattered. Other temps then move aside, which is called *splitting* their live ranges:
 //!
 //! ```text
 //!                                       v0  v1  v2  v3
@@ -17,9 +18,10 @@
 //! %e = ds_read_b64 %a                   a   c   e   e
 //! ```
 //!
-//! A temp keeps its name when it moves, so it can lie in different registers on different paths. The first edge into
-//! a block decides where the block's live temps and phis lie, and every later edge gets a *parallel copy* that puts
-//! them there. Those copies are also all that is left of phis: a phi and its sources end up in the same registers.
+//! A temp keeps its name when it moves, so it can lie in different registers on different paths.
+//! The first edge into a block decides where the block's live temps and phis lie, and every later
+//! edge gets a *parallel copy* that puts them there. Those copies are also all that is left of
+//! phis: a phi and its sources end up in the same registers.
 //!
 //! Each bank is allocated alone, along its own graph.
 //!
@@ -70,15 +72,18 @@ struct Placement {
 /// The pass, with the memory that it keeps between shaders.
 #[derive(Default)]
 pub struct Allocator {
-    /// Makes every tuple take the rarest path, on which all live temps are packed afresh. For tests.
+    /// Makes every tuple take the rarest path, on which all live temps are packed afresh. For
+    /// tests.
     pub always_compact: bool,
     file: RegisterFile,
     affinities: Affinities,
-    /// The pairs of SGPRs that the vector unit has read so far, on a chip that then makes writes to them wait.
+    /// The pairs of SGPRs that the vector unit has read so far, on a chip that then makes writes to
+    /// them wait.
     read_by_valu: RegisterSet,
     /// The result of the latest instruction that could be half of a VOPD pair.
     last_dual_result: Register,
-    /// Where each block expects its live temps, in order of temp. It is kept from the first edge until the last.
+    /// Where each block expects its live temps, in order of temp. It is kept from the first edge
+    /// until the last.
     entries: IdVec<BlockId, Option<Vec<Placement>>>,
     /// The memory of entries that are done with.
     spare_entries: Vec<Vec<Placement>>,
@@ -98,14 +103,16 @@ struct Colouring<'a> {
     program: &'a mut Program,
     liveness: &'a Liveness,
     bank: Bank,
-    /// Registers below this are used freely. It rises only when packing shows that they do not suffice.
+    /// Registers below this are used freely. It rises only when packing shows that they do not
+    /// suffice.
     bound: Register,
     /// No register from this one on may be used.
     limit: Register,
 }
 
 impl Allocator {
-    /// The registers up to `budget` cost no occupancy, so one of them is taken sooner than a temp is moved.
+    /// The registers up to `budget` cost no occupancy, so one of them is taken sooner than a temp
+    /// is moved.
     pub fn run(
         &mut self,
         program: &mut Program,

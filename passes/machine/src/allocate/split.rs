@@ -1,8 +1,8 @@
 //! What the allocator does when no gap fits a result: it splits live ranges, by moving other temps.
 //!
-//! First it looks for the run of registers that is cheapest to clear. If the temps in the way have nowhere to go
-//! either, it *compacts*: everything that is live gets new registers, with no gaps between. That always works, since
-//! the pressure is within the limit.
+//! First it looks for the run of registers that is cheapest to clear. If the temps in the way have
+//! nowhere to go either, it *compacts*: everything that is live gets new registers, with no gaps
+//! between. That always works, since the pressure is within the limit.
 
 use super::file::{REGISTERS, Register, RegisterSet};
 use super::{Colouring, Placement};
@@ -31,14 +31,14 @@ pub struct Piece {
     register: Register,
 }
 
-/// The three runs of a packed file, from the lowest register up. Each is sorted with the strictest alignment first,
-/// which leaves no holes inside it.
+/// The three runs of a packed file, from the lowest register up. Each is sorted with the strictest
+/// alignment first, which leaves no holes inside it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Run {
     /// These end on a multiple of four, so anything can follow.
     QuadAligned,
-    /// Sources that die and results lie over each other here. At most one register is lost after them, which is what
-    /// [`slack`](super::slack) allows for.
+    /// Sources that die and results lie over each other here. At most one register is lost after
+    /// them, which is what [`slack`](super::slack) allows for.
     Overlapping,
     Rest,
 }
@@ -62,7 +62,8 @@ impl Colouring<'_> {
         }
     }
 
-    /// Places a result by moving the fewest registers out of its way. Gives whether there was any way to.
+    /// Places a result by moving the fewest registers out of its way. Gives whether there was any
+    /// way to.
     pub(super) fn move_others_aside(
         &mut self,
         inst: InstId,
@@ -118,7 +119,8 @@ impl Colouring<'_> {
         for temp in (start..start + Register::from(dwords))
             .filter_map(|register| self.state.file.owner(register))
         {
-            // An earlier result of this instruction does not exist yet, so there is nothing to copy.
+            // An earlier result of this instruction does not exist yet, so there is nothing to
+            // copy.
             if self
                 .program
                 .defs(inst)
@@ -146,7 +148,8 @@ impl Colouring<'_> {
         }
     }
 
-    /// Gives new registers to everything that is live around the instruction, and places all its results.
+    /// Gives new registers to everything that is live around the instruction, and places all its
+    /// results.
     pub(super) fn compact(&mut self, inst: InstId) {
         let bank = self.bank;
         let mut pieces = std::mem::take(&mut self.state.pieces);
@@ -197,7 +200,8 @@ impl Colouring<'_> {
         self.state.pieces = pieces;
     }
 
-    /// Lays out a block's live temps and phis without regard to where they come from. Every edge then gets copies.
+    /// Lays out a block's live temps and phis without regard to where they come from. Every edge
+    /// then gets copies.
     pub(super) fn compact_entry(&mut self, block: BlockId, entry: &mut [Placement]) {
         let bank = self.bank;
         let live = entry.iter().map(|placement| placement.temp);

@@ -1,8 +1,9 @@
 //! Solves the liveness equations for whole blocks.
 //!
-//! One backward sweep would do if there were no loops, since every edge but a back edge leads to a later block.
-//! That sweep already finds all that is live into an outermost loop: a path to a use gains nothing by going round.
-//! So each loop, from the outside in, hands its header's set to its latch, and the change spreads backward.
+//! One backward sweep would do if there were no loops, since every edge but a back edge leads to a
+//! later block. That sweep already finds all that is live into an outermost loop: a path to a use
+//! gains nothing by going round. So each loop, from the outside in, hands its header's set to its
+//! latch, and the change spreads backward.
 
 use super::sets::{Set, Sets};
 use super::{Tally, weight};
@@ -28,7 +29,8 @@ struct Mention {
     role: Role,
 }
 
-/// A temp that crosses blocks. Only these are members of sets; most temps live and die within one block.
+/// A temp that crosses blocks. Only these are members of sets; most temps live and die within one
+/// block.
 #[derive(Clone, Copy)]
 struct Member {
     temp: Temp,
@@ -56,7 +58,8 @@ pub struct BlockLiveness {
     temps: IdVec<Temp, TempFacts>,
     members: Vec<Member>,
     blocks: IdVec<BlockId, BlockFacts>,
-    /// In order of block and of instruction, so a block's read of a temp comes before its definitions of it.
+    /// In order of block and of instruction, so a block's read of a temp comes before its
+    /// definitions of it.
     mentions: Vec<Mention>,
     /// The blocks whose successors have gained temps. The latest comes out first.
     stale: BinaryHeap<BlockId>,
@@ -185,7 +188,8 @@ impl BlockLiveness {
         self.blocks[block].live_in[graph as usize] = live;
     }
 
-    /// Carries what a loop's header needs from its latch up through its body. Inner loops get their turn later.
+    /// Carries what a loop's header needs from its latch up through its body. Inner loops get their
+    /// turn later.
     fn spread_from(&mut self, program: &Program, latch: BlockId, graph: Graph) {
         self.stale.push(latch);
         while let Some(block) = self.stale.pop() {

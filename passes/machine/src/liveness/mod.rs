@@ -1,15 +1,17 @@
-//! Liveness analysis: which temps hold a value that is still needed, and how many registers that takes.
+//! Liveness analysis: which temps hold a value that is still needed, and how many registers that
+//! takes.
 //!
-//! A temp is *live* at a point if some path from there reads it before anything defines it. This is the classic
-//! backward data-flow problem (Aho, Lam, Sethi and Ullman, *Compilers*, section 9.2.5):
+//! A temp is *live* at a point if some path from there reads it before anything defines it. This is
+//! the classic backward data-flow problem (Aho, Lam, Sethi and Ullman, *Compilers*, section 9.2.5):
 //!
 //! ```text
 //! live_out(B) = the union of live_in(S), for each successor S
 //! live_in(B)  = (live_out(B) - what B defines) + what B reads before defining it
 //! ```
 //!
-//! Two things are particular to a GPU. Each temp follows its own graph: a VGPR the logical one, and an SGPR the
-//! linear one. And the source of a phi is read at the end of its predecessor, not in the phi's block.
+//! Two things are particular to a GPU. Each temp follows its own graph: a VGPR the logical one, and
+//! an SGPR the linear one. And the source of a phi is read at the end of its predecessor, not in
+//! the phi's block.
 //!
 //! ```text
 //! BB0:  %a = ...                   live in: nothing
@@ -20,14 +22,18 @@
 //!       exec = %m
 //! ```
 //!
-//! The wave runs BB2 after BB1, but no lane does. So `%b` is not live in BB2, and `%c` may take its register there.
+//! The wave runs BB2 after BB1, but no lane does. So `%b` is not live in BB2, and `%c` may take its
+//! register there.
 //!
-//! `flow` solves the equations for whole blocks, on the shared sets of `sets`. `scan` then walks each block backward,
-//! to mark the last use of each temp and to count registers at each instruction.
+//! `flow` solves the equations for whole blocks, on the shared sets of `sets`. `scan` then walks
+//! each block backward, to mark the last use of each temp and to count registers at each
+//! instruction.
 //!
 //! Requires: predecessors are linked. A temp may be defined more than once, as after spilling.
-//! Ensures:  every operand's `dies` flag is right, and a matrix op is tied to its addend if that dies there.
-//! Cost:     the instructions, not the live values. A block is visited again for each loop around it that adds to it.
+//! Ensures:  every operand's `dies` flag is right, and a matrix op is tied to its addend if that
+//!           dies there.
+//! Cost:     the instructions, not the live values. A block is visited again for each loop around
+//!           it that adds to it.
 
 mod flow;
 mod scan;
@@ -44,7 +50,8 @@ pub type Demand = PerBank<u32>;
 /// A [`Demand`] as one number, so that a temp is counted with one addition whatever its bank.
 type Tally = u64;
 
-/// Room for two million live registers of each bank, which is far past what scratch memory could take.
+/// Room for two million live registers of each bank, which is far past what scratch memory could
+/// take.
 const TALLY_BITS: u32 = 21;
 
 #[inline]
@@ -74,7 +81,8 @@ pub struct Liveness {
     pub demand: Demand,
     /// The most that any point of each block needs.
     pub block_demand: IdVec<BlockId, Demand>,
-    /// What is needed while an instruction runs. The scheduler, spiller and allocator all go by this.
+    /// What is needed while an instruction runs. The scheduler, spiller and allocator all go by
+    /// this.
     pub inst_demand: IdVec<InstId, Demand>,
     blocks: BlockLiveness,
     scanner: Scanner,
@@ -105,7 +113,8 @@ impl Liveness {
             .for_each(|&demand| raise(&mut self.demand, demand));
     }
 
-    /// Visits the temps that are live before the block's phis, in order of id. What only a phi reads is left out.
+    /// Visits the temps that are live before the block's phis, in order of id. What only a phi
+    /// reads is left out.
     #[inline]
     pub fn for_each_live_in(&self, block: BlockId, bank: Bank, visit: impl FnMut(Temp)) {
         self.blocks.for_each_live_in(block, bank, visit);
@@ -134,7 +143,8 @@ impl Liveness {
         self.blocks.crosses_blocks(temp)
     }
 
-    /// Gives a program that was allocated elsewhere the `dies` flags and the register counts that the allocator leaves.
+    /// Gives a program that was allocated elsewhere the `dies` flags and the register counts that
+    /// the allocator leaves.
     pub fn adopt_allocation(&mut self, program: &mut Program) {
         self.compute(program);
         let mut counts = program.resources.registers;

@@ -1,4 +1,5 @@
-//! Walks a block backward, to find the last use of each temp and the register pressure at each instruction.
+//! Walks a block backward, to find the last use of each temp and the register pressure at each
+//! instruction.
 
 use super::flow::BlockLiveness;
 use super::{Demand, Tally, as_demand, raise, weight};
@@ -7,7 +8,8 @@ use shc_support::IdVec;
 
 #[derive(Clone, Copy)]
 struct TempState {
-    /// The temp is live where the scan stands if this is the scan's number. So no scan has to clear the table.
+    /// The temp is live where the scan stands if this is the scan's number. So no scan has to clear
+    /// the table.
     live_in_scan: u32,
     weight: Tally,
 }
@@ -55,7 +57,8 @@ impl Scanner {
             inst_demand[inst] = self.step_back(program, inst);
             raise(&mut most, inst_demand[inst]);
         }
-        // All phis are written at once, so even one that nothing reads takes registers beside the others.
+        // All phis are written at once, so even one that nothing reads takes registers beside the
+        // others.
         for at in 0..phis {
             let def = &mut program.operands_mut(program.block_insts(block)[at]).0[0];
             let temp = def.temp().expect("a phi defines a temp");
@@ -78,8 +81,8 @@ impl Scanner {
         self.live += if was_live { 0 } else { state.weight };
     }
 
-    /// The successor's phis read their sources at the end of this block. Of several that read one temp, the first
-    /// is marked as its last use.
+    /// The successor's phis read their sources at the end of this block. Of several that read one
+    /// temp, the first is marked as its last use.
     fn read_phi_sources(&mut self, program: &mut Program, block: BlockId, graph: Graph) {
         let &[succ] = program.succs(block, graph) else {
             return;
@@ -101,7 +104,8 @@ impl Scanner {
         }
     }
 
-    /// Turns what is live after the instruction into what is live before it, and gives what it needs meanwhile.
+    /// Turns what is live after the instruction into what is live before it, and gives what it
+    /// needs meanwhile.
     #[inline]
     fn step_back(&mut self, program: &mut Program, inst: InstId) -> Demand {
         let (defs, srcs) = program.operands_mut(inst);
@@ -125,7 +129,8 @@ impl Scanner {
         if program.insts[inst].flags.contains(InstFlags::ACCUMULATES) {
             tie_accumulator(program, inst);
         }
-        // Results can take the registers of sources that die here, unless they are written while those are needed.
+        // Results can take the registers of sources that die here, unless they are written while
+        // those are needed.
         let is_early_clobber = program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER);
         let beside_results = if is_early_clobber {
             self.live

@@ -1,8 +1,9 @@
 //! Sets of live temps that share their memory.
 //!
-//! Neighbouring blocks have nearly the same live temps, so a list for each would cost blocks times live values. Here
-//! a set is a *persistent trie*: a shallow tree with a bitmap in each leaf. A change copies only the path to one leaf,
-//! and a union skips every subtree that its two sets share. So both cost what differs, however large the sets are.
+//! Neighbouring blocks have nearly the same live temps, so a list for each would cost blocks times
+//! live values. Here a set is a *persistent trie*: a shallow tree with a bitmap in each leaf. A
+//! change copies only the path to one leaf, and a union skips every subtree that its two sets
+//! share. So both cost what differs, however large the sets are.
 
 use super::Tally;
 use arrayvec::ArrayVec;
@@ -71,7 +72,8 @@ impl Sets {
         self.freeze();
     }
 
-    /// Makes every set so far immutable. Until then, a set that has just been made is changed in place.
+    /// Makes every set so far immutable. Until then, a set that has just been made is changed in
+    /// place.
     pub fn freeze(&mut self) {
         self.first_unshared = self.nodes.len() as u32;
     }

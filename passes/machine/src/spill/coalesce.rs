@@ -1,7 +1,8 @@
 //! Slot coalescing: gives a phi and its sources one slot, wherever their lifetimes do not overlap.
 //!
-//! SSA form cuts one variable into many temps, and phis join them up again. If each had its own slot, a spilled
-//! variable would be copied from slot to slot at every join, even where no path changes it:
+//! SSA form cuts one variable into many temps, and phis join them up again. If each had its own
+//! slot, a spilled variable would be copied from slot to slot at every join, even where no path
+//! changes it:
 //!
 //! ```text
 //! BB0:  %a = ...                 stored in the shared slot
@@ -10,10 +11,10 @@
 //! BB3:  %c = p_phi %b, %a        no code: on either path, the slot holds the right value
 //! ```
 //!
-//! The temps that phis connect form a *web*. Two of them *interfere* if one is live where the other is defined, and
-//! then they cannot share. In SSA form the live one must dominate the other, so a walk down the dominator tree need
-//! only test each temp against the nearest member above it (Budimlić et al., "Fast Copy Coalescing and Live-Range
-//! Identification", 2002).
+//! The temps that phis connect form a *web*. Two of them *interfere* if one is live where the other
+//! is defined, and then they cannot share. In SSA form the live one must dominate the other, so a
+//! walk down the dominator tree need only test each temp against the nearest member above it
+//! (Budimlić et al., "Fast Copy Coalescing and Live-Range Identification", 2002).
 
 use super::layout::{Definition, Layout, Uses};
 use crate::Liveness;
@@ -106,7 +107,8 @@ impl Slots {
         self.of_temps.push(Slot(temp));
     }
 
-    /// Whether the phi would cost nothing in memory: each of its sources has its slot, or is undefined.
+    /// Whether the phi would cost nothing in memory: each of its sources has its slot, or is
+    /// undefined.
     pub fn covers_phi(&self, program: &Program, phi: InstId) -> bool {
         let slot = program.defs(phi)[0].temp().map(|temp| self.of(temp));
         program
@@ -116,8 +118,8 @@ impl Slots {
     }
 }
 
-/// The temps that are in a web. A source that plainly interferes with its phi is not joined to it, or else one
-/// initial value would pull many separate variables into one web.
+/// The temps that are in a web. A source that plainly interferes with its phi is not joined to it,
+/// or else one initial value would pull many separate variables into one web.
 fn find_webs(program: &Program, layout: &Layout, bank: Bank) -> Vec<Member> {
     let mut webs = UnionFind::new(program.temps.len());
     let mut is_member = IdVec::filled(program.temps.len(), false);

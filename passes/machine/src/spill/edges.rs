@@ -1,12 +1,14 @@
 //! What is in registers at the top of a block, and the reloads on its edges that make it so.
 //!
-//! At a join, a value stays in registers only if every edge brings it there. Dropping it costs no code, since it is
-//! stored at its definition if it is ever reloaded. The same goes for a phi that shares its slot with all its
-//! sources: it turns into a memory phi as soon as one of them arrives in memory. So the first edge into a join lists
-//! what it brings, and each later edge can only strike values off.
+//! At a join, a value stays in registers only if every edge brings it there. Dropping it costs no
+//! code, since it is stored at its definition if it is ever reloaded. The same goes for a phi that
+//! shares its slot with all its sources: it turns into a memory phi as soon as one of them arrives
+//! in memory. So the first edge into a join lists what it brings, and each later edge can only
+//! strike values off.
 //!
-//! A loop's header is walked before its back edge is known, so nothing can be struck off there. The header chooses
-//! what the loop needs soonest, and both its edges reload whatever of that they lack.
+//! A loop's header is walked before its back edge is known, so nothing can be struck off there. The
+//! header chooses what the loop needs soonest, and both its edges reload whatever of that they
+//! lack.
 
 use super::next_use::{Distance, LOOP_EXIT};
 use super::walk::{Backing, NoRoom, Walk};
@@ -71,8 +73,9 @@ impl Walk<'_> {
         self.program.srcs(phi.inst)[phi.source_index]
     }
 
-    /// Adds the code for the edge from the block at hand. An edge out of a branch needs none, as no edge is critical:
-    /// its successor has no phis and no other predecessor, and so simply keeps what arrives.
+    /// Adds the code for the edge from the block at hand. An edge out of a branch needs none, as no
+    /// edge is critical: its successor has no phis and no other predecessor, and so simply keeps
+    /// what arrives.
     pub fn cross_edge(&mut self, succ: BlockId) -> Result<(), NoRoom> {
         let outgoing = self.program.outgoing_phis(self.block, self.bank.graph());
         let in_bank = |(inst, source_index)| {
@@ -100,8 +103,8 @@ impl Walk<'_> {
                 .collect();
             self.bring_into_registers(expected.iter().chain(&sources).copied())?;
         } else {
-            // A phi that shares its slot with all its sources can still change its mind. The others cannot, since
-            // the earlier edges would have had to copy their sources into the slot.
+            // A phi that shares its slot with all its sources can still change its mind. The others
+            // cannot, since the earlier edges would have had to copy their sources into the slot.
             let (free_to_move, fixed): (Vec<EdgePhi>, Vec<EdgePhi>) =
                 in_registers.partition(|phi| self.is_covered[phi.result]);
             let sources: Vec<Temp> = fixed
@@ -130,7 +133,8 @@ impl Walk<'_> {
         })
     }
 
-    /// The resident temps that are live into the block, and its phis. A phi that nothing reads gets no register.
+    /// The resident temps that are live into the block, and its phis. A phi that nothing reads gets
+    /// no register.
     fn arriving(&mut self, block: BlockId, phis: &[EdgePhi]) -> Vec<Candidate> {
         let live = self
             .resident
@@ -174,8 +178,9 @@ impl Walk<'_> {
         self.give_registers(&candidates)
     }
 
-    /// A loop starts with what it uses soonest, reloaded before it if need be. A value that it does not use at all
-    /// keeps its registers only if they are sure to be spare, since an eviction inside would cost a reload on each trip.
+    /// A loop starts with what it uses soonest, reloaded before it if need be. A value that it does
+    /// not use at all keeps its registers only if they are sure to be spare, since an eviction
+    /// inside would cost a reload on each trip.
     fn choose_for_loop(&mut self, header: BlockId, phis: &[EdgePhi]) -> Vec<Temp> {
         let body = self
             .layout
@@ -208,7 +213,8 @@ impl Walk<'_> {
         self.sort_nearest_first(&mut candidates, header);
         candidates.dedup();
 
-        // The loop's demand counts every live value, but those that are no candidates are in memory already.
+        // The loop's demand counts every live value, but those that are no candidates are in memory
+        // already.
         let live_candidates = candidates
             .iter()
             .filter(|candidate| candidate.kind == Kind::LiveIn);

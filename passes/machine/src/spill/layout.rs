@@ -1,4 +1,5 @@
-//! The program as one numbered line of instructions, with its loops and the places where each temp is defined and used.
+//! The program as one numbered line of instructions, with its loops and the places where each temp
+//! is defined and used.
 //!
 //! The numbers are those from before the spiller inserted anything.
 
@@ -122,7 +123,8 @@ impl Layout {
         self.blocks[block].positions.clone()
     }
 
-    /// The position of the block's branch, where the phis of its successor count as reading their sources.
+    /// The position of the block's branch, where the phis of its successor count as reading their
+    /// sources.
     pub fn end_of(&self, block: BlockId) -> Position {
         self.blocks[block].positions.end - 1
     }

@@ -1,15 +1,16 @@
 //! The code on an edge for memory phis whose sources are not in their slots already.
 //!
-//! All phis of a block take their values at once, so these copies are a *parallel copy* between slots. They are made
-//! one at a time, through a register, and in an order in which no slot is overwritten before it has been read:
+//! All phis of a block take their values at once, so these copies are a *parallel copy* between
+//! slots. They are made one at a time, through a register, and in an order in which no slot is
+//! overwritten before it has been read:
 //!
 //! ```text
 //! %a = p_phi ..., %b          %t = p_reload b; p_spill %t a      a is written first: nothing else reads it
 //! %b = p_phi ..., %c          %u = p_reload c; p_spill %u b      and only then b
 //! ```
 //!
-//! If only cycles are left, one source is *set aside* in a new temp, which has a slot of its own. So a cycle of phis
-//! may be larger than the register file.
+//! If only cycles are left, one source is *set aside* in a new temp, which has a slot of its own.
+//! So a cycle of phis may be larger than the register file.
 
 use super::coalesce::Slot;
 use super::edges::EdgePhi;
@@ -65,7 +66,8 @@ impl Walk<'_> {
             if self.needs_copy(phi) {
                 parallel.copies[writer].readers += 1;
             } else if !self.spilled.is_memory_phi(phi.result) {
-                // A phi in registers gets its source after all these copies, when the slot has another value.
+                // A phi in registers gets its source after all these copies, when the slot has
+                // another value.
                 self.set_source_aside(phi)?;
             }
         }
@@ -134,7 +136,8 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// Brings a temp into registers for the next instruction only: afterwards it is the first to be evicted.
+    /// Brings a temp into registers for the next instruction only: afterwards it is the first to be
+    /// evicted.
     fn read_once(&mut self, temp: Temp) -> Result<(), NoRoom> {
         let was_resident = self.resident.contains(temp);
         self.bring_into_registers([temp].into_iter())?;

@@ -1,9 +1,10 @@
-//! Spilling: brings the register pressure under the limits, by keeping some values in memory for a while.
+//! Spilling: brings the register pressure under the limits, by keeping some values in memory for a
+//! while.
 //!
-//! The idea is Belady's rule for caches, as Braun and Hack apply it to SSA form ("Register Spilling and Live-Range
-//! Splitting for SSA-Form Programs", 2009). Walk the program, and track the values that are in registers. When one
-//! more is needed and there is no room, *evict* the one whose next use is furthest away. When an evicted value is
-//! needed again, *reload* it. With room for two:
+//! The idea is Belady's rule for caches, as Braun and Hack apply it to SSA form ("Register Spilling
+//! and Live-Range Splitting for SSA-Form Programs", 2009). Walk the program, and track the values
+//! that are in registers. When one more is needed and there is no room, *evict* the one whose next
+//! use is furthest away. When an evicted value is needed again, *reload* it. With room for two:
 //!
 //! ```text
 //! before                    after                        in registers
@@ -16,12 +17,13 @@
 //! %e = add %a, %d           %e = add %a, %d              e
 //! ```
 //!
-//! Two choices keep this simple. A value that is ever reloaded is stored once, right after its definition. Its *slot*
-//! in memory is then valid wherever the value is live, so an eviction needs no code. And a reload defines the same
-//! temp again, so nothing is renamed and no phi is added; the allocator takes such a program as it is.
+//! Two choices keep this simple. A value that is ever reloaded is stored once, right after its
+//! definition. Its *slot* in memory is then valid wherever the value is live, so an eviction needs
+//! no code. And a reload defines the same temp again, so nothing is renamed and no phi is added;
+//! the allocator takes such a program as it is.
 //!
-//! Each register bank is spilled alone, along its own graph. SGPRs go first, because their slots are lanes of VGPRs,
-//! which leaves fewer VGPRs for the rest. The steps for a bank are:
+//! Each register bank is spilled alone, along its own graph. SGPRs go first, because their slots
+//! are lanes of VGPRs, which leaves fewer VGPRs for the rest. The steps for a bank are:
 //!
 //! | File            | Step                                                                                  |
 //! |-----------------|---------------------------------------------------------------------------------------|
@@ -35,8 +37,10 @@
 //! | `slots`         | Gives each slot its place: a VGPR's lane, an AGPR or scratch memory                   |
 //!
 //! Requires: liveness is current. A bank that needs spilling is in SSA form.
-//! Ensures:  liveness is current, and the demand in each bank leaves the allocator the slack that it needs.
-//! Cost:     instructions, plus blocks times registers. Values that stay in memory cost nothing meanwhile.
+//! Ensures:  liveness is current, and the demand in each bank leaves the allocator the slack that
+//!           it needs.
+//! Cost:     instructions, plus blocks times registers. Values that stay in memory cost nothing
+//!           meanwhile.
 
 mod coalesce;
 mod edges;
@@ -58,7 +62,8 @@ use shc_machine::{Bank, Program};
 use shc_support::Diagnostic;
 use walk::{Failure, Spilled, Walk};
 
-/// Spills what does not fit. It fails if a limit is too low for one instruction, or for the launch arguments.
+/// Spills what does not fit. It fails if a limit is too low for one instruction, or for the launch
+/// arguments.
 pub fn spill(
     program: &mut Program,
     liveness: &mut Liveness,
@@ -84,7 +89,8 @@ pub fn spill(
         return Ok(());
     }
 
-    // Nothing can be spilled to make room for the code that spills, so its SGPRs are set aside beforehand.
+    // Nothing can be spilled to make room for the code that spills, so its SGPRs are set aside
+    // beforehand.
     let scratch_before = program.resources.scratch_bytes;
     let had_spill_address = std::mem::replace(&mut program.resources.spill_address, true);
     if !fits(program, liveness, Bank::Sgpr) {
@@ -105,7 +111,8 @@ pub fn spill(
     Ok(())
 }
 
-/// Inserts the stores and reloads of one bank. This leaves the liveness of the other banks as it was.
+/// Inserts the stores and reloads of one bank. This leaves the liveness of the other banks as it
+/// was.
 fn spill_bank(
     program: &mut Program,
     liveness: &Liveness,

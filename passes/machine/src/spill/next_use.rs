@@ -1,11 +1,13 @@
-//! Next-use distance: how long it is until a value is needed again. Belady's rule evicts the value with the longest.
+//! Next-use distance: how long it is until a value is needed again. Belady's rule evicts the value
+//! with the longest.
 //!
-//! Distance is counted in instructions along the layout, not along the shortest path. That suits a GPU, where a wave
-//! runs both arms of a divergent `if`, one after the other. It also needs no table for each block: one binary search
-//! in a value's uses answers a query.
+//! Distance is counted in instructions along the layout, not along the shortest path. That suits a
+//! GPU, where a wave runs both arms of a divergent `if`, one after the other. It also needs no
+//! table for each block: one binary search in a value's uses answers a query.
 //!
-//! Two things correct for loops. A use earlier in a loop is reached by going round. And leaving a loop counts as very
-//! far, so that a value that is needed on every trip never makes way for one that is needed only afterwards.
+//! Two things correct for loops. A use earlier in a loop is reached by going round. And leaving a
+//! loop counts as very far, so that a value that is needed on every trip never makes way for one
+//! that is needed only afterwards.
 
 use super::coalesce::{Slot, Slots};
 use super::layout::{Layout, Position, Use, Uses};
@@ -20,8 +22,8 @@ pub const NEVER: Distance = 1 << 48;
 /// Uses that lie outside so many loops are all just far, which keeps a query short in a deep nest.
 const MOST_LOOPS_LEFT: usize = 4;
 
-/// The uses of each slot. The temps of a slot are one variable, and a phi among them only hands it on. So that is
-/// no use, and a temp that flows into such a phi is next needed where the phi is.
+/// The uses of each slot. The temps of a slot are one variable, and a phi among them only hands it
+/// on. So that is no use, and a temp that flows into such a phi is next needed where the phi is.
 pub struct NextUses(Uses);
 
 impl NextUses {
@@ -59,7 +61,8 @@ impl NextUses {
             if next.is_some_and(|next| next < body.end) {
                 break;
             }
-            // A temp that the loop defines starts afresh on the next trip, unless a phi carries it there.
+            // A temp that the loop defines starts afresh on the next trip, unless a phi carries it
+            // there.
             let comes_round =
                 slots.is_shared(slot) || defined_at.is_some_and(|position| position < body.start);
             let first_in_loop =

@@ -1,7 +1,9 @@
-//! Rematerialisation: computes a value again where it is used, so that it needs no SGPRs in between.
+//! Rematerialisation: computes a value again where it is used, so that it needs no SGPRs in
+//! between.
 //!
-//! The idea is from Briggs, Cooper and Torczon ("Rematerialization", 1992). It pays for two kinds of value here, each
-//! of which takes one or two instructions to make, but one for each dword to store and as many to reload:
+//! The idea is from Briggs, Cooper and Torczon ("Rematerialization", 1992). It pays for two kinds
+//! of value here, each of which takes one or two instructions to make, but one for each dword to
+//! store and as many to reload:
 //!
 //! ```text
 //! before                                  after
@@ -14,8 +16,8 @@
 //! buffer_store %y, %d                     buffer_store %y, %d2
 //! ```
 //!
-//! One sweep picks the values. Wherever the pressure is over the limit, it takes the live candidates that end last,
-//! until the pressure fits. What is still too much is left to be spilled.
+//! One sweep picks the values. Wherever the pressure is over the limit, it takes the live
+//! candidates that end last, until the pressure fits. What is still too much is left to be spilled.
 
 use super::layout::{Definition, Layout, Position, Uses};
 use crate::{DeadCode, Liveness};
@@ -28,12 +30,14 @@ use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// Uses in one block that follow each other within so many instructions share one copy of the value.
+/// Uses in one block that follow each other within so many instructions share one copy of the
+/// value.
 const NEAR: Position = 32;
 /// The dwords of a buffer's descriptor.
 const DESCRIPTOR_DWORDS: u8 = 4;
 
-/// The copies take SGPRs for a moment, and a descriptor's table must stay live. The sweep leaves so many for that.
+/// The copies take SGPRs for a moment, and a descriptor's table must stay live. The sweep leaves so
+/// many for that.
 const ROOM_FOR_COPIES: u32 = 6;
 
 /// How a value can be made again.
@@ -110,7 +114,8 @@ impl Analysis<'_> {
         let mut candidates: Vec<Option<Candidate>> = Vec::new();
         // The candidates that have been defined and not chosen, by their ends.
         let mut open: BinaryHeap<(Position, usize)> = BinaryHeap::new();
-        // The ends of those that have been chosen, each with the registers that it frees until then.
+        // The ends of those that have been chosen, each with the registers that it frees until
+        // then.
         let mut relieving: BinaryHeap<Reverse<(Position, u32)>> = BinaryHeap::new();
         let mut relief = 0;
         let mut chosen = Vec::new();
@@ -170,7 +175,8 @@ impl Analysis<'_> {
             if let Some(run) = runs.last_mut() {
                 run.users.push(self.user_of_copy(recipe, temp, position)?);
             }
-            // A use in a loop that does not hold the definition keeps the value live all round that loop.
+            // A use in a loop that does not hold the definition keeps the value live all round that
+            // loop.
             let loops = self
                 .layout
                 .loops_around(block)
@@ -253,7 +259,8 @@ impl Analysis<'_> {
         Some(self.layout.definitions[operand.temp()?]?.inst)
     }
 
-    /// Whether it is a launch argument that points to memory which the driver wrote, and no shader can.
+    /// Whether it is a launch argument that points to memory which the driver wrote, and no shader
+    /// can.
     fn is_table_argument(&self, operand: Operand) -> bool {
         let kinds = self
             .program
@@ -272,7 +279,8 @@ impl Analysis<'_> {
             })
     }
 
-    /// The position before which a copy can go, for a use at this position. It lies in the block's logical part.
+    /// The position before which a copy can go, for a use at this position. It lies in the block's
+    /// logical part.
     fn place_for_copy(
         &self,
         recipe: Recipe,
@@ -280,7 +288,8 @@ impl Analysis<'_> {
         position: Position,
     ) -> Option<Position> {
         let block = self.layout.block_at(position);
-        // A loop should not make the value on each trip. It is cheaper to spill one that the loop does not use.
+        // A loop should not make the value on each trip. It is cheaper to spill one that the loop
+        // does not use.
         if self.layout.loop_depth(block) > self.layout.loop_depth(definition.block) {
             return None;
         }
@@ -336,7 +345,8 @@ impl Analysis<'_> {
         can_use_copy.then_some(user)
     }
 
-    /// A compare that is repeated under fewer lanes gives 0 for the others, so their bits must not matter.
+    /// A compare that is repeated under fewer lanes gives 0 for the others, so their bits must not
+    /// matter.
     fn reads_only_active_lanes(&self, user: InstId, mask: Temp, position: Position) -> bool {
         let program = self.program;
         let block = self.layout.block_at(position);

@@ -9,7 +9,8 @@ pub struct Entry {
     registers: u32,
     /// The instruction or the edge at hand needs it, so it cannot be evicted.
     pub is_pinned: bool,
-    /// The position of its next use, as last worked out. It is stale once the walk has reached that position.
+    /// The position of its next use, as last worked out. It is stale once the walk has reached that
+    /// position.
     pub next_use: Distance,
 }
 

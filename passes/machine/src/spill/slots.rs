@@ -1,12 +1,13 @@
-//! Gives slots their places. Each bank has a near place, which is cheap but small, and then scratch memory.
+//! Gives slots their places. Each bank has a near place, which is cheap but small, and then scratch
+//! memory.
 //!
 //! | Bank | Near                                        | In scratch memory                             |
 //! |------|---------------------------------------------|-----------------------------------------------|
 //! | SGPR | One lane of a linear VGPR                   | One lane's dword, by way of a linear VGPR     |
 //! | VGPR | An AGPR that no temp needs, if the chip has any | One dword of each lane                    |
 //!
-//! A slot is busy from its first store to its last reload in layout order, and to the end of any loop that it enters
-//! while busy. One linear scan over these intervals shares the places out.
+//! A slot is busy from its first store to its last reload in layout order, and to the end of any
+//! loop that it enters while busy. One linear scan over these intervals shares the places out.
 
 use super::coalesce::Slot;
 use super::room;
@@ -45,8 +46,8 @@ struct Interval {
     place: u32,
 }
 
-/// How many VGPRs may hold spilled SGPRs: those that no temp needs, or a quarter of all if that is more. The widest
-/// instruction must still fit in the rest.
+/// How many VGPRs may hold spilled SGPRs: those that no temp needs, or a quarter of all if that is
+/// more. The widest instruction must still fit in the rest.
 pub fn vgprs_for_lanes(program: &Program, liveness: &Liveness, limits: Limits) -> u32 {
     let available = room(program, limits, Bank::Vgpr);
     let registers = |operands: &[Operand]| -> u32 {
@@ -70,8 +71,8 @@ pub fn vgprs_for_lanes(program: &Program, liveness: &Liveness, limits: Limits) -
     (unneeded.max(share) / alignment * alignment).max(1)
 }
 
-/// Whether to prepare for SGPR slots in scratch memory. Slots stay busy for longer than their values are live, so
-/// the test leaves a wide margin.
+/// Whether to prepare for SGPR slots in scratch memory. Slots stay busy for longer than their
+/// values are live, so the test leaves a wide margin.
 pub fn may_run_out_of_lanes(program: &Program, liveness: &Liveness, lane_vgprs: u32) -> bool {
     const MARGIN: u32 = 4;
     let sets_up_scratch = program
@@ -150,8 +151,8 @@ fn write_places(
     }
 }
 
-/// The linear scan. A place is used again only by a slot of the same size, and no slot straddles the end of the
-/// `near` places. Gives the dwords that are needed in all.
+/// The linear scan. A place is used again only by a slot of the same size, and no slot straddles
+/// the end of the `near` places. Gives the dwords that are needed in all.
 fn share_places(intervals: &mut [Interval], near: u32) -> u32 {
     let mut busy: BinaryHeap<Reverse<(Point, usize)>> = BinaryHeap::new();
     let mut free_by_size: [BinaryHeap<Reverse<u32>>; MOST_DWORDS + 1] =
@@ -181,7 +182,8 @@ fn share_places(intervals: &mut [Interval], near: u32) -> u32 {
 
 /// In order of their starts.
 fn find_intervals(program: &Program, spilled: &Spilled) -> Vec<Interval> {
-    // A memory phi's slot is busy before its block even if no edge has stored to it, as its source may be undefined.
+    // A memory phi's slot is busy before its block even if no edge has stored to it, as its source
+    // may be undefined.
     let mut first_phi: HashMap<Slot, Point> = HashMap::default();
     for &(slot, block) in &spilled.memory_phis {
         first_phi

@@ -1,7 +1,8 @@
-//! Stores each value that is read from its slot, once, right after its definition; and drops the memory phis.
+//! Stores each value that is read from its slot, once, right after its definition; and drops the
+//! memory phis.
 //!
-//! A value that is in its slot already is not stored again. That is so for a phi in registers if all its sources are
-//! in that same slot: the value then arrives both ways at once.
+//! A value that is in its slot already is not stored again. That is so for a phi in registers if
+//! all its sources are in that same slot: the value then arrives both ways at once.
 
 use super::walk::{Backing, Spilled, slot_access};
 use shc_machine::{Bank, BlockId, InstId, Program, Pseudo, Temp};
@@ -35,7 +36,8 @@ fn phis(program: &Program, bank: Bank, block: BlockId) -> impl Iterator<Item = (
         .filter_map(move |&phi| Some((phi, program.defs(phi)[0].temp_in(bank)?)))
 }
 
-/// An edge has no code for a source that shares its memory phi's slot. So that source must be in the slot.
+/// An edge has no code for a source that shares its memory phi's slot. So that source must be in
+/// the slot.
 fn require_sources_of_memory_phis(program: &Program, spilled: &mut Spilled, block: BlockId) {
     for (phi, result) in phis(program, spilled.bank, block) {
         if spilled.is_memory_phi(result) {
@@ -48,7 +50,8 @@ fn require_sources_of_memory_phis(program: &Program, spilled: &mut Spilled, bloc
     }
 }
 
-/// If each trip leaves a loop's phi in its slot anyway, one store before the loop replaces one on each trip.
+/// If each trip leaves a loop's phi in its slot anyway, one store before the loop replaces one on
+/// each trip.
 fn store_before_loop(program: &Program, spilled: &mut Spilled, header: BlockId) {
     for (phi, result) in phis(program, spilled.bank, header) {
         let &[initial, carried] = program.srcs(phi) else {

@@ -1,6 +1,8 @@
-//! Belady's rule, instruction by instruction: reload the sources, make room for the results, and go on.
+//! Belady's rule, instruction by instruction: reload the sources, make room for the results, and go
+//! on.
 //!
-//! Blocks are walked in layout order, so all predecessors of a block but a loop's latch come before it.
+//! Blocks are walked in layout order, so all predecessors of a block but a loop's latch come before
+//! it.
 
 use super::coalesce::{Slot, Slots};
 use super::layout::{Layout, Position};
@@ -19,7 +21,8 @@ pub enum Backing {
     None,
     /// It starts in registers, and must be in its slot too from its definition on.
     Stored,
-    /// It is a *memory phi*: one that gets no register. Each predecessor leaves the value in the phi's slot.
+    /// It is a *memory phi*: one that gets no register. Each predecessor leaves the value in the
+    /// phi's slot.
     MemoryPhi,
 }
 
@@ -67,7 +70,8 @@ pub struct Walk<'a> {
     pub limit: u32,
     pub spilled: Spilled,
     pub resident: Resident,
-    /// The live temps that each block expects in registers, once an edge has led to it. Its phis are not listed.
+    /// The live temps that each block expects in registers, once an edge has led to it. Its phis
+    /// are not listed.
     pub expected: IdVec<BlockId, Option<Vec<Temp>>>,
     /// Whether each phi that an edge has reached shares its slot with all its sources.
     pub is_covered: IdVec<Temp, bool>,
@@ -161,7 +165,8 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Makes the instruction fit. The order follows the hardware: sources are read, and then results are written.
+    /// Makes the instruction fit. The order follows the hardware: sources are read, and then
+    /// results are written.
     fn step(&mut self, inst: InstId) -> Result<(), NoRoom> {
         let (defs, srcs) = self.program.operands(inst);
         let in_bank = |operands: &[Operand]| -> SmallVec<[(Temp, Operand); 4]> {
@@ -184,7 +189,8 @@ impl<'a> Walk<'a> {
         {
             self.make_room(written)?;
         }
-        // From here on a result may take a source's registers, even if that source must then be reloaded.
+        // From here on a result may take a source's registers, even if that source must then be
+        // reloaded.
         for (temp, source) in sources {
             self.unpin(temp);
             if source.dies() {
@@ -255,7 +261,8 @@ impl<'a> Walk<'a> {
                     self.layout,
                     slots,
                 );
-                // A constant comes back without a memory access, so it counts as further away than it is.
+                // A constant comes back without a memory access, so it counts as further away than
+                // it is.
                 if constant_definition(self.program, &self.spilled, entry.temp).is_some() {
                     distance += CONSTANT_BONUS;
                 }

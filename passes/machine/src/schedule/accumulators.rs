@@ -1,12 +1,13 @@
 //! Moves the accumulators of MFMAs into AGPRs when the VGPRs do not suffice.
 //!
-//! An MFMA works on either file, but its addend and its result must share one, and so must a phi and its sources. The
-//! temps that are bound together in this way are a *chain*, which changes file as a whole. Loads and stores reach AGPRs
-//! directly; anything else goes through a copy. VGPRs stay the default, since both files draw on one budget and a
-//! value in an AGPR is never cheaper.
+//! An MFMA works on either file, but its addend and its result must share one, and so must a phi
+//! and its sources. The temps that are bound together in this way are a *chain*, which changes file
+//! as a whole. Loads and stores reach AGPRs directly; anything else goes through a copy. VGPRs stay
+//! the default, since both files draw on one budget and a value in an AGPR is never cheaper.
 //!
 //! Requires: SSA form, and current liveness.
-//! Ensures:  so they stay, and the demand for AGPRs is within its limit.
+//! Ensures:  the program is still in SSA form, liveness is current, and the demand for AGPRs is
+//!           within its limit.
 //! Cost:     nothing without matrices; a liveness analysis for each halving if not all chains fit.
 
 use crate::allocate::slack;
@@ -16,28 +17,30 @@ use shc_machine::{Bank, Class, File, InstFlags, InstId, Op, Operand, Program, Ps
 use shc_support::{IdVec, UnionFind};
 use std::cmp::Reverse;
 
+/// Moves as many chains as fit, those in the deepest loops first.
 pub fn place_accumulators(program: &mut Program, liveness: &mut Liveness, limits: Limits) {
     let room = |bank| limits.for_temps(program)[bank].saturating_sub(slack(bank, program.config));
-    if !program.has_matrices
-        || room(Bank::Agpr) == 0
-        || liveness.demand[Bank::Vgpr] <= room(Bank::Vgpr)
-    {
+    let agprs = room(Bank::Agpr);
+    let vgprs_suffice = liveness.demand[Bank::Vgpr] <= room(Bank::Vgpr);
+    if !program.has_matrices || agprs == 0 || vgprs_suffice {
         return;
     }
-    let (agprs, chains) = (room(Bank::Agpr), find_chains(program));
-    // So many chains are known to fit, and so many not to.
-    let (mut fitting, mut too_many, mut count) = (0, chains.len() + 1, chains.len());
-    while fitting + 1 < too_many {
+    let chains = find_chains(program);
+    // A binary search, which tries them all first.
+    let mut known_to_fit = 0;
+    let mut too_many = chains.len() + 1;
+    let mut count = chains.len();
+    while known_to_fit + 1 < too_many {
         move_first(program, &chains, count);
         liveness.compute(program);
-        *if liveness.demand[Bank::Agpr] <= agprs {
-            &mut fitting
+        if liveness.demand[Bank::Agpr] <= agprs {
+            known_to_fit = count;
         } else {
-            &mut too_many
-        } = count;
-        count = fitting.midpoint(too_many);
+            too_many = count;
+        }
+        count = known_to_fit.midpoint(too_many);
     }
-    move_first(program, &chains, fitting);
+    move_first(program, &chains, known_to_fit);
     copy_for_other_instructions(program);
     liveness.compute(program);
 }
@@ -80,7 +83,8 @@ fn bind(chains: &mut UnionFind<Temp>, a: Operand, b: Operand) {
     }
 }
 
-/// The temps of each chain. Those in the deepest loops come first, as they would be the dearest to spill.
+/// The temps of each chain. Those in the deepest loops come first, as they would be the dearest to
+/// spill.
 fn find_chains(program: &Program) -> Vec<Vec<Temp>> {
     let insts = || {
         program
@@ -171,13 +175,17 @@ fn move_first(program: &mut Program, chains: &[Vec<Temp>], count: usize) {
     }
 }
 
+/// An instruction that cannot reach AGPRs gets a VGPR in their place, and a copy before or after
+/// it.
 fn copy_for_other_instructions(program: &mut Program) {
-    let (mut insts, mut after) = (Vec::new(), Vec::new());
+    let mut insts = Vec::new();
+    let mut after = Vec::new();
     for block in program.blocks.ids() {
         insts.clear();
         for at in 0..program.block_insts(block).len() {
             let inst = program.block_insts(block)[at];
-            let (defs, srcs) = (program.defs(inst).len(), program.srcs(inst).len());
+            let defs = program.defs(inst).len();
+            let srcs = program.srcs(inst).len();
             for position in 0..defs + srcs {
                 let operand = *operand_at(program, inst, position);
                 if operand.file() != Some(File::Accumulator) || takes_agprs(program, inst, position)
