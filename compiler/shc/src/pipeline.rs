@@ -115,7 +115,19 @@ impl Compiler {
         Ok(())
     }
 
+    /// The readers and the NIR passes are done with their memory. That of a huge shader is given
+    /// back, so that it does not add to the machine passes', nor stay with a driver for good.
+    fn release_huge_buffers(&mut self) {
+        const MOST_KEPT_INSTRUCTIONS: usize = 100_000;
+        if self.shader.main.insts.len() > MOST_KEPT_INSTRUCTIONS {
+            self.parser = Default::default();
+            self.reader = Default::default();
+            self.middle = Default::default();
+        }
+    }
+
     fn select(&mut self, options: &Options) -> Result<(), Error> {
+        self.release_huge_buffers();
         self.selector.run(
             &self.shader,
             &self.cfg,

@@ -47,6 +47,14 @@ fn faults() {
     run_topic("faults");
 }
 
+/// It is for one chip, so it stays out of the corpora, which pass on every target.
+#[test]
+fn ids_in_trap_registers() {
+    let path =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts/ids-in-trap-registers.amber");
+    assert_all_pass(&[path], |_| vec![Setting::plain(Config::default())]);
+}
+
 #[test]
 fn matrix() {
     let variants: [(_, fn(&mut Options)); 5] = [
