@@ -5,6 +5,7 @@ use std::fmt;
 /// A fault in the input. The place is a byte offset, which becomes a line and a column only when it
 /// is shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Diagnostic {
     pub offset: Option<usize>,
     pub message: String,

@@ -1,8 +1,7 @@
 //! From each kind of input to an IR, and the pass that the input has come to.
 
 use crate::pass::{Analyses, Pass};
-use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options, Shader};
-use shc_nir::Function;
+use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options};
 
 impl Compiler {
     /// Gives the last pass that is done.
@@ -12,7 +11,7 @@ impl Compiler {
         self.kernargs = None;
         match input {
             Input::MachineText(text) => return self.read_machine(text, options.config),
-            Input::Nir(shader) => copy_shader(&mut self.shader, shader),
+            Input::Nir(shader) => self.shader.copy_from(shader),
             Input::NirText(text) => {
                 let mut shaders = self.parser.parse(text)?;
                 if let Some(second) = shaders.get(1) {
@@ -79,30 +78,4 @@ impl Compiler {
         self.assumptions = Assumption::about_program(&self.program)?;
         Ok(done)
     }
-}
-
-/// A derived `clone_from` would give up the memory of the tables.
-fn copy_shader(to: &mut Shader, from: &Shader) {
-    (to.info, to.callees, to.source_map) = (
-        from.info.clone(),
-        from.callees.clone(),
-        from.source_map.clone(),
-    );
-    let (
-        to,
-        Function {
-            insts,
-            operands,
-            order,
-            blocks,
-            constructs,
-            is_simplified,
-        },
-    ) = (&mut to.main, &from.main);
-    to.insts.clone_from(insts);
-    to.operands.clone_from(operands);
-    to.order.clone_from(order);
-    to.blocks.clone_from(blocks);
-    to.constructs.clone_from(constructs);
-    to.is_simplified = *is_simplified;
 }

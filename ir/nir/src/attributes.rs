@@ -7,11 +7,13 @@ use crate::{Op, Properties};
 pub struct Bits([u32; 2]);
 
 impl Bits {
+    /// Splits the bits into two dwords.
     #[inline]
     pub const fn new(bits: u64) -> Self {
         Self([bits as u32, (bits >> 32) as u32])
     }
 
+    /// Joins the two dwords again.
     #[inline]
     pub const fn get(self) -> u64 {
         self.0[0] as u64 | (self.0[1] as u64) << 32
@@ -23,6 +25,7 @@ impl Bits {
 pub struct Swizzle(Bits);
 
 impl Swizzle {
+    /// From the operand's component for each of the result's in turn: `[1, 0]` is `.yx`.
     pub fn new(components: impl IntoIterator<Item = u8>) -> Self {
         Self(Bits::new(
             components
@@ -33,50 +36,72 @@ impl Swizzle {
         ))
     }
 
+    /// The component of the operand that this component of the result takes.
     #[inline]
     pub fn get(self, component: u8) -> u8 {
         (self.0.get() >> (4 * component)) as u8 & 15
     }
 }
 
+/// The constant operands of an instruction. The op decides which variant it must have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Attrs {
+    /// Of most ALU ops, and of intrinsics that have no constant operand.
     None,
+    /// Of `load_const`: its bits, zero-extended.
     Constant(Bits),
+    /// Of `mov`.
     Swizzle(Swizzle),
+    /// Of loads, stores and atomics.
     Memory(Memory),
     /// Of the `shared2` ops: two offsets in elements, or in 64 elements with `stride64`.
     Pair {
+        /// From the address, for the first and the second component.
         offsets: [u8; 2],
+        /// Whether an offset counts 64 elements.
         stride64: bool,
     },
+    /// Of `barrier`.
     Barrier(Barrier),
     /// Of reductions and scans. A cluster size of 0 is the whole subgroup.
     Reduce {
+        /// One of [`Op::REDUCTIONS`].
         op: Op,
+        /// The neighbouring lanes that are combined.
         cluster_size: u8,
     },
+    /// Of `vulkan_resource_index`.
     Resource {
+        /// The descriptor set.
         set: u32,
+        /// The binding's number in that set.
         binding: u32,
     },
     /// An index into the launch arguments, and the most that the argument can hold (0: unknown).
     Arg {
+        /// The argument's place in the `args:` line, from 0.
         index: u32,
+        /// The greatest value that it can hold, or 0.
         upper_bound: u32,
     },
     /// Of the `swizzle_amd` ops and `dpp16_shift_amd`: the pattern as `ds_swizzle_b32` takes it, or the shift.
     Lanes {
+        /// Which lane each lane reads.
         pattern: i32,
+        /// Whether an inactive lane may be read.
         fetch_inactive: bool,
     },
     /// The cluster size of `rotate` (0: the whole subgroup), a parameter's index or a callee's.
     Index(u32),
     /// Of `decl_reg`: the type of an element, and the length of the array (0: not an array).
     Register {
+        /// The type of one element.
         ty: crate::Type,
+        /// The number of elements, or 0.
         length: u32,
     },
+    /// Of `cmat_muladd_amd`.
     Product(crate::Product),
 }
 
@@ -167,6 +192,9 @@ impl Op {
 /// The bit of a `ds_swizzle_b32` pattern that makes its low byte four lane selectors within a quad.
 pub const QUAD_PATTERN: i32 = 0x8000;
 
+/// How a load, a store or an atomic reaches memory.
+///
+/// End a literal with `..Memory::aligned(n)`, since later releases add fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Memory {
     /// Added to the offset operand.
@@ -175,8 +203,11 @@ pub struct Memory {
     pub write_mask: u16,
     /// The address, `base` included, is `align_offset` past a multiple of 2 to this power, which is at most 8.
     pub align_log2: u8,
+    /// The bytes by which the address lies past such a multiple.
     pub align_offset: u8,
+    /// What is known of the memory, and what is asked of the caches.
     pub access: Access,
+    /// What an atomic does. Loads and stores have none.
     pub atomic: Option<AtomicOp>,
 }
 
@@ -203,38 +234,58 @@ impl Memory {
 }
 
 bitflags::bitflags! {
+    /// The qualifiers of a memory access.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Access: u8 {
         /// Other workgroups' writes must be seen, and this one's be seen by them.
         const COHERENT = 1;
+        /// Each access is carried out as it is written.
         const VOLATILE = 1 << 1;
         /// No other binding reaches this memory.
         const RESTRICT = 1 << 2;
         /// The shader does not write through this binding.
         const READ_ONLY = 1 << 3;
+        /// The shader does not read through this binding.
         const WRITE_ONLY = 1 << 4;
         /// Nothing writes this memory during the dispatch, so a load may move, merge or use the scalar cache.
         const REORDERABLE = 1 << 5;
         /// The descriptor may differ between lanes.
         const NON_UNIFORM = 1 << 6;
+        /// A hint that the data will not be used again soon.
         const NON_TEMPORAL = 1 << 7;
     }
 }
 
+/// What an atomic leaves in memory, from the `old` value there and its `data` operand. Its result
+/// is always `old`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum AtomicOp {
+    /// `old + data`, wrapping.
     Iadd,
+    /// The lesser, as signed integers.
     Imin,
+    /// The lesser, as unsigned integers.
     Umin,
+    /// The greater, as signed integers.
     Imax,
+    /// The greater, as unsigned integers.
     Umax,
+    /// `old & data`
     Iand,
+    /// The bitwise or.
     Ior,
+    /// `old ^ data`
     Ixor,
+    /// `data`
     Exchange,
+    /// `old == expected ? data : old`, for the `_swap` ops.
     CompareExchange,
+    /// The sum, as floats.
     Fadd,
+    /// The lesser, as floats.
     Fmin,
+    /// The greater, as floats.
     Fmax,
     /// `old >= data ? 0 : old + 1`
     IncrementWrap,
@@ -242,25 +293,40 @@ pub enum AtomicOp {
     DecrementWrap,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a `barrier` waits for and orders. The default does nothing.
+///
+/// End a literal with `..Default::default()`, since later releases add fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Barrier {
     /// The invocations that wait for each other.
     pub execution: Scope,
     /// The invocations between which memory is ordered.
     pub memory: Scope,
+    /// Later accesses see what the others have released.
     pub acquire: bool,
+    /// Earlier accesses are complete before it.
     pub release: bool,
+    /// Whether it orders shared memory.
     pub shared: bool,
     /// Storage buffers and global addresses.
     pub buffers: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A set of invocations. Each holds the one before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Scope {
+    /// No invocation.
+    #[default]
     None,
+    /// This invocation alone.
     Invocation,
+    /// The lanes of this wave.
     Subgroup,
+    /// The waves of this workgroup.
     Workgroup,
+    /// All that runs on queues of this family.
     QueueFamily,
+    /// All that runs on the GPU.
     Device,
 }

@@ -9,9 +9,13 @@ struct OpenConstruct {
     arrivals: u32,
 }
 
+/// Writes a function from top to bottom.
+///
 /// While [`Builder::is_reachable`] is false, the caller may only close constructs or start an else arm.
 #[derive(Default)]
 pub struct Builder {
+    /// The function so far.
+    #[doc(hidden)]
     pub function: Function,
     /// The input offset that new instructions are given.
     pub source: u32,
@@ -22,6 +26,7 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// Starts an empty function.
     pub fn new() -> Self {
         let mut builder = Self::default();
         builder.restart();
@@ -29,6 +34,7 @@ impl Builder {
     }
 
     /// Starts an empty function in the memory of the last one.
+    #[doc(hidden)]
     pub fn restart(&mut self) {
         self.function.clear();
         self.open.clear();
@@ -37,31 +43,39 @@ impl Builder {
     }
 
     /// Gives the finished function to `destination`, and takes its memory for the next.
+    #[doc(hidden)]
     pub fn finish_into(&mut self, destination: &mut Function) {
         assert!(self.open.is_empty(), "a construct is still open");
         std::mem::swap(&mut self.function, destination);
         self.restart();
     }
 
+    /// Gives the function, for [`Shader::main`]. Every construct must have been closed.
     pub fn finish(mut self) -> Function {
         let mut function = Function::default();
         self.finish_into(&mut function);
         function
     }
 
+    /// The block that new instructions go to.
+    #[doc(hidden)]
     pub fn current_block(&self) -> BlockId {
         BlockId(self.function.blocks.len() as u32 - 1)
     }
 
+    /// Whether control can get here. It cannot after a jump, or after a construct that nothing
+    /// leaves.
     pub fn is_reachable(&self) -> bool {
         let block = &self.function.blocks[self.current_block()];
         block.reachable && block.jump.is_none()
     }
 
+    /// The number of constructs that are open.
     pub fn depth(&self) -> usize {
         self.open.len()
     }
 
+    /// The type of a value that this builder has made.
     pub fn ty(&self, value: Value) -> Type {
         self.function[value].ty
     }
@@ -83,6 +97,7 @@ impl Builder {
         self.inst(op, ty, args, Attrs::None)
     }
 
+    /// A conversion, such as [`Op::U2f`], whose result has components of this many bits.
     pub fn convert(&mut self, op: Op, bits: u8, value: Value) -> Value {
         self.inst(
             op,
@@ -92,14 +107,17 @@ impl Builder {
         )
     }
 
+    /// A scalar with the low `bits` of `value`. It can be used anywhere in the function.
     pub fn constant(&mut self, bits: u8, value: u64) -> Value {
         self.floating(bits, Some(value & Type::scalar(bits).mask()))
     }
 
+    /// A scalar whose value does not matter. It can be used anywhere in the function.
     pub fn undef(&mut self, bits: u8) -> Value {
         self.floating(bits, None)
     }
 
+    /// Joins 1 to 16 scalars of one size.
     pub fn vector(&mut self, components: &[Value]) -> Value {
         match *components {
             [only] => only,
@@ -110,6 +128,7 @@ impl Builder {
         }
     }
 
+    /// One component of a vector, counted from 0.
     pub fn channel(&mut self, vector: Value, component: u8) -> Value {
         match self.ty(vector) {
             Type { components: 1, .. } => vector,
@@ -128,10 +147,12 @@ impl Builder {
         self.inst(Op::Phi, ty, args, Attrs::None)
     }
 
+    /// Replaces all operands of an instruction.
     pub fn set_args(&mut self, value: Value, args: &[Value]) {
         self.function.insts[value].args = self.function.operands.add(args.iter().copied());
     }
 
+    /// Opens an if, and starts its then arm.
     pub fn begin_if(&mut self, condition: Value) -> ConstructId {
         self.begin(ConstructKind::If {
             condition,
@@ -152,10 +173,12 @@ impl Builder {
         self.end_block(Marker::Else(id), true);
     }
 
+    /// Opens a loop, which repeats until a [`Jump::Break`] leaves it.
     pub fn begin_loop(&mut self) -> ConstructId {
         self.begin(ConstructKind::Loop)
     }
 
+    /// Opens a scope, which runs once and which a [`Jump::Break`] can leave early.
     pub fn begin_scope(&mut self) -> ConstructId {
         self.begin(ConstructKind::Scope)
     }
@@ -169,6 +192,7 @@ impl Builder {
         self.end_block(Marker::Close(open.id), falls_through || open.arrivals > 0);
     }
 
+    /// Ends the arm or the body with a jump. Its target must be open.
     pub fn jump(&mut self, jump: Jump) {
         debug_assert!(self.is_reachable(), "a jump that nothing reaches");
         if let Jump::Break(target) = jump {

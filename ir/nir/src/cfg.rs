@@ -38,12 +38,14 @@ pub struct Cfg {
 }
 
 impl Cfg {
+    /// Finds the edges of a function.
     pub fn of(function: &Function) -> Self {
         let mut cfg = Self::default();
         cfg.compute(function);
         cfg
     }
 
+    /// Finds the edges of a function, in the memory of the last one's.
     pub fn compute(&mut self, function: &Function) {
         let blocks = function.blocks.len();
         self.starts.clear();

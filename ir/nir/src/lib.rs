@@ -1,5 +1,7 @@
 //! NIR: a structured SSA IR, with its text form, validator, builder and reference interpreter.
 
+#![warn(missing_docs)]
+
 mod attributes;
 mod builder;
 mod cfg;

@@ -7,6 +7,7 @@ use crate::Type;
 /// The rows and the columns of a matrix, and the lanes of a group.
 pub const MATRIX_SIDE: u32 = 16;
 
+/// The ways in which chips deal a matrix out to the lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MatrixLayout {
     /// Every group has the whole of A and B. The rows of a sum are dealt to the groups in turn, and each element of
@@ -53,10 +54,13 @@ pub fn sum_elements(wave_size: u32) -> u32 {
 }
 
 /// The attributes of `cmat_muladd_amd`.
+///
+/// End a literal with `..Default::default()`, since later releases add fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Product {
     /// The sizes of the elements where the operands are vectors of dwords; 0 where a component is an element.
     pub factor_bits: u8,
+    /// The same for C and D.
     pub sum_bits: u8,
     /// Of bytes, for A and for B. Other elements are floats.
     pub signed: [bool; 2],
@@ -69,9 +73,13 @@ pub struct Product {
 /// What the attributes and the types of a product say together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ProductShape {
+    /// Which lane holds which element.
     pub layout: MatrixLayout,
+    /// The lanes that hold one matrix together.
     pub wave_size: u32,
+    /// The size of an element of A and B.
     pub factor_bits: u8,
+    /// The size of an element of C and D.
     pub sum_bits: u8,
     /// In one lane. Twice the usual number make a product that is 32 deep.
     pub factor_elements: u32,
@@ -90,6 +98,7 @@ impl ProductShape {
 
 impl Product {
     /// None if no matrix instruction has such operands.
+    #[doc(hidden)]
     pub fn shape(self, factor: Type, sum: Type) -> Option<ProductShape> {
         let element = |given: u8, ty: Type| {
             if given == 0 {

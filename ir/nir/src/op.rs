@@ -5,8 +5,11 @@ use crate::Type;
 /// How an op reads or writes the bits of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// As an integer, signed or not.
     Int,
+    /// As a float of its size.
     Float,
+    /// As true or false.
     Bool,
     /// Only moved.
     Any,
@@ -15,6 +18,7 @@ pub enum Kind {
 /// The type of an operand or a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
+    /// What its bits mean to the op.
     pub kind: Kind,
     /// 0: any size. The unsized slots of an op agree, but for a conversion's result.
     pub bits: u8,
@@ -49,6 +53,7 @@ const ADDRESS: Slot = slot(Kind::Int, 64, 1);
 pub const BUFFER: Slot = slot(Kind::Any, 32, u8::MAX);
 /// One bit for each lane, as 32, 64 or 32x4. It agrees with no other slot.
 pub const LANES: Slot = slot(Kind::Any, u8::MAX, u8::MAX);
+/// The result of an op that has none.
 pub const VOID: Slot = slot(Kind::Any, u8::MAX, 0);
 
 const fn ints(bits: u8, components: u8) -> Slot {
@@ -60,6 +65,7 @@ const fn floats(bits: u8, components: u8) -> Slot {
 }
 
 bitflags::bitflags! {
+    /// What passes need to know of an op, beyond its types.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Properties: u32 {
         /// Printed as `@name (operands) (attributes)`.
@@ -70,7 +76,9 @@ bitflags::bitflags! {
         const CONVERSION = 1 << 2;
         /// Any number of operands.
         const VARIADIC = 1 << 3;
+        /// It reads memory.
         const READS = 1 << 4;
+        /// It writes memory.
         const WRITES = 1 << 5;
         /// Must run even if its result is unused.
         const EFFECT = 1 << 6;
@@ -82,27 +90,37 @@ bitflags::bitflags! {
         const DIVERGENT = 1 << 9;
         /// The address space. An op that reads and has none reads memory that nothing writes.
         const IN_BUFFERS = 1 << 10;
+        /// The address space is the workgroup's shared memory.
         const IN_SHARED = 1 << 11;
+        /// The address space is the invocation's scratch memory.
         const IN_SCRATCH = 1 << 12;
+        /// The address space is the variables of `decl_reg`.
         const IN_REGISTERS = 1 << 13;
         /// Its integer operands may also be booleans.
         const LOGICAL = 1 << 14;
     }
 }
 
+/// One row of the op table.
 #[derive(Debug)]
 pub struct OpInfo {
+    /// As text spells it, without the `@` of an intrinsic or the size of a conversion.
     pub name: &'static str,
+    /// Empty for a variadic op.
     pub operands: &'static [Slot],
+    /// [`VOID`] if there is none.
     pub result: Slot,
+    /// What else holds of the op.
     pub properties: Properties,
 }
 
 macro_rules! ops {
     ($($(#[$doc:meta])* $op:ident $name:literal ($($operand:expr),*) -> $result:expr $(, $property:ident)*;)*) => {
+        /// What an instruction does. Each op has the meaning of its namesake in Mesa's NIR.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
         pub enum Op {
-            $($(#[$doc])* $op,)*
+            $(#[doc = concat!("`", $name, "` in text.")] $(#[$doc])* $op,)*
         }
 
         static TABLE: &[OpInfo] = &[$(OpInfo {
@@ -113,27 +131,33 @@ macro_rules! ops {
         },)*];
 
         impl Op {
+            /// Every op, in the order of the table.
             pub const ALL: &[Op] = &[$(Op::$op,)*];
         }
     };
 }
 
 impl Op {
+    /// The op's row of the table.
     #[inline]
+    #[doc(hidden)]
     pub fn info(self) -> &'static OpInfo {
         &TABLE[self as usize]
     }
 
+    /// As text spells it, without the `@` of an intrinsic or the size of a conversion.
     pub fn name(self) -> &'static str {
         self.info().name
     }
 
     /// Whether the op has any of these properties.
     #[inline]
+    #[doc(hidden)]
     pub fn is(self, properties: Properties) -> bool {
         self.info().properties.intersects(properties)
     }
 
+    /// Whether it is arithmetic, whose result depends on its operands alone.
     #[inline]
     pub fn is_alu(self) -> bool {
         !self.is(Properties::INTRINSIC)

@@ -21,27 +21,67 @@ pub const MAX_SCRATCH_SIZE: u32 = 1 << 20;
 /// The most descriptors in one binding.
 pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 
+/// A shader in NIR. Get one from the parser, or fill in a default one from a builder.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Shader {
+    /// What holds for the shader as a whole.
     pub info: Info,
+    /// The entry point, as [`Builder::finish`](crate::Builder::finish) gives it.
     pub main: Function,
     /// The functions that `call` names by index. Inlining leaves none.
+    #[doc(hidden)]
     pub callees: Vec<Function>,
+    /// Where in the author's source the instructions come from.
+    #[doc(hidden)]
     pub source_map: SourceMap,
 }
 
+impl Shader {
+    /// A shader whose entry point calls no other function.
+    pub fn new(info: Info, main: Function) -> Self {
+        Self {
+            info,
+            main,
+            ..Self::default()
+        }
+    }
+
+    /// Becomes a copy of `source`, and keeps the memory of its entry point's tables.
+    #[doc(hidden)]
+    pub fn copy_from(&mut self, source: &Self) {
+        let Self {
+            info,
+            main,
+            callees,
+            source_map,
+        } = source;
+        self.info.clone_from(info);
+        self.main.copy_from(main);
+        self.callees.clone_from(callees);
+        self.source_map.clone_from(source_map);
+    }
+}
+
+/// What holds for a shader as a whole. In text it is the header.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Info {
+    /// The `name:` line, which only dumps and messages show.
     pub name: Option<String>,
     /// The `target:` line, which only a back end can interpret.
     pub target: Option<std::borrow::Cow<'static, str>>,
+    /// The `wave_size:` line: the one wave size for which the shader is right.
     pub wave_size: Option<u32>,
     /// The `after_pass:` line of a dump, from which a compile goes on.
+    #[doc(hidden)]
     pub after_pass: Option<std::borrow::Cow<'static, str>>,
     /// The `args:` line, which `load_scalar_arg_amd` and `load_vector_arg_amd` index.
     pub args: Option<Vec<Arg>>,
     /// Whether a driver has lowered it for one chip and wave size, whether or not the header says which.
+    #[doc(hidden)]
     pub is_from_driver: bool,
+    /// Invocations along x, y and z.
     pub workgroup_size: [u32; 3],
     /// Bytes of shared memory for a workgroup.
     pub shared_size: u32,
@@ -49,26 +89,39 @@ pub struct Info {
     pub scratch_size: u32,
     /// Bytes of push constants that the shader declares; 0 if its input does not say.
     pub push_size: u32,
+    /// The bytes that `load_constant` reads. They are uploaded after the code.
     pub constant_data: Vec<u8>,
     /// The buffers that the shader declares or uses, sorted. They are its layout unless the caller gives one.
     pub bindings: Vec<Binding>,
     /// The float modes of 16-, 32- and 64-bit arithmetic.
     pub float_modes: [FloatMode; 3],
     /// The byte offset in the input at which the shader starts.
+    #[doc(hidden)]
     pub source: u32,
 }
 
 impl Info {
     /// The stage with its facts, which passes ask about waves and groups.
     #[inline]
+    #[doc(hidden)]
     pub fn stage(&self) -> Stage {
         Stage::compute(self.workgroup_size)
     }
 
+    /// The header of a compute shader with this workgroup size, which uses no memory yet.
+    pub fn compute(workgroup_size: [u32; 3]) -> Self {
+        Self {
+            workgroup_size,
+            ..Self::default()
+        }
+    }
+
+    /// The invocations in one workgroup.
     pub fn invocations(&self) -> u32 {
         self.workgroup_size.iter().product()
     }
 
+    /// The mode of floats that have 16, 32 or 64 `bits`.
     pub fn float_mode(&self, bits: u8) -> FloatMode {
         self.float_modes[usize::from(bits / 32)]
     }
@@ -86,45 +139,64 @@ impl Info {
 }
 
 /// What the shader asks of all float arithmetic of one width.
+///
+/// End a literal with `..Default::default()`, since later releases add fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FloatMode {
+    /// What becomes of denormal operands and results.
     pub denormals: Denormals,
+    /// How an inexact result is rounded.
     pub rounding: Rounding,
     /// The `PRESERVE_` flags that hold for every instruction, besides its own.
     pub preserve: crate::Flags,
 }
 
+/// What float arithmetic does with numbers below the least normal one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Denormals {
+    /// The compiler chooses, as [`Info::keeps_denormals`] tells.
     #[default]
     Any,
+    /// They keep their values.
     Preserve,
+    /// They become zero.
     Flush,
 }
 
+/// How float arithmetic rounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Rounding {
     /// Compiled as nearest-even.
     #[default]
     Any,
+    /// To the nearest float, and from a tie to the even one.
     NearestEven,
+    /// To the nearest float that is no greater in magnitude.
     TowardZero,
 }
 
 /// Names and lines of the source that a binary input was made from, by the `source` offset of an instruction.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
+    /// The paths that [`SourceLine::file`] indexes.
     pub files: Vec<String>,
     /// Sorted by offset. Each entry holds until the next.
     pub lines: Vec<SourceLine>,
+    /// What the author called the value that is defined at an offset.
     pub names: HashMap<u32, String>,
 }
 
+/// The place in the source that a stretch of the binary input was made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SourceLine {
+    /// The byte of the input at which the stretch starts.
     pub offset: u32,
+    /// An index into [`SourceMap::files`].
     pub file: u32,
     /// From 1; 0 where the input has no line.
     pub line: u32,
+    /// As the input gives it.
     pub column: u32,
 }

@@ -6,6 +6,8 @@
 //!
 //! Whatever the input, the result is valid NIR or a [`Diagnostic`].
 
+#![warn(missing_docs)]
+
 mod arithmetic;
 mod atomics;
 mod binary;

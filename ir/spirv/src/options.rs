@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+/// What the caller chooses about a module.
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     /// The entry point. Without a name it is the only compute entry point, or else the one called `main`.
@@ -34,10 +35,13 @@ impl Default for Options<'_> {
 /// A value for the constants that are decorated with this `SpecId`. It parses from `ID=VALUE`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Specialization {
+    /// The `SpecId`, which GLSL calls `constant_id`.
     pub id: u32,
+    /// What takes the place of the constant's default.
     pub value: SpecValue,
 }
 
+/// The value of a specialization constant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SpecValue {

@@ -95,12 +95,9 @@ impl Translator {
         } = std::mem::take(&mut self.info);
         constant_data.clear();
         bindings.clear();
-        self.info = Info {
-            constant_data,
-            bindings,
-            wave_size: Some(options.wave_size),
-            ..Info::default()
-        };
+        self.info.constant_data = constant_data;
+        self.info.bindings = bindings;
+        self.info.wave_size = Some(options.wave_size);
         (self.at, self.work) = (HEADER_WORDS, 0);
         (self.wave_size, self.is_robust) = (options.wave_size as u8, options.robust_buffer_access);
         self.ids.reset(words[3], words.len());

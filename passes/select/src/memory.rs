@@ -110,6 +110,8 @@ const SCALAR_LOADS: [(u8, Hw, Hw); 6] = [
     (1, s_load_dword, s_buffer_load_dword),
 ];
 
+// The lint names any op that is left to the last arm.
+#[deny(clippy::wildcard_enum_match_arm)]
 fn hardware_atomic(op: AtomicOp) -> Atomic {
     match op {
         AtomicOp::Iadd => Atomic::Add,
@@ -127,6 +129,7 @@ fn hardware_atomic(op: AtomicOp) -> Atomic {
         AtomicOp::Fmax => Atomic::FloatMax,
         AtomicOp::IncrementWrap => Atomic::Increment,
         AtomicOp::DecrementWrap => Atomic::Decrement,
+        _ => unreachable!("{op:?} has no instruction"),
     }
 }
 

@@ -13,6 +13,7 @@ pub const MAX_USER_SGPRS: u32 = 16;
 
 /// What an argument holds when a wave starts. Axes count from 0 for x.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ArgKind {
     /// The scratch base: 48 address bits, with bit 63 set.
     Scratch,

@@ -156,10 +156,9 @@ impl Setting {
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic {
-            offset: self.at,
-            message: format!("{} {cause}", quoted(&self.name)),
-        }
+        let mut fault = Diagnostic::new(format!("{} {cause}", quoted(&self.name)));
+        fault.offset = self.at;
+        fault
     }
 
     pub fn at_most(&self, most: u32) -> Result<u32, Diagnostic> {

@@ -155,10 +155,7 @@ impl Plan {
                 ..FloatMode::default()
             }
         };
-        let mut info = Info {
-            workgroup_size,
-            ..Info::default()
-        };
+        let mut info = Info::compute(workgroup_size);
         if features.contains(Features::FLOATS) {
             let modes = [others, single, others];
             info.float_modes = if features.contains(Features::FLOAT_MODES) {

@@ -100,12 +100,8 @@ impl Recipe {
         buffers[0].words = vec![0; slots.len() * plan.invocations() as usize];
         buffers[0].rows = slots;
         let Generator { b, callees, .. } = generator;
-        let shader = Shader {
-            info: plan.info.clone(),
-            main: b.finish(),
-            callees,
-            source_map: SourceMap::default(),
-        };
+        let mut shader = Shader::new(plan.info.clone(), b.finish());
+        shader.callees = callees;
         Case {
             shader,
             groups: plan.groups,

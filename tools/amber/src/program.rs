@@ -221,9 +221,9 @@ fn prepare(
         _ => unreachable!("a script's NIR is parsed already"),
     };
     let after = |pass| {
-        move |error: Diagnostic| Diagnostic {
-            message: format!("invalid after {pass}: {error}"),
-            ..error
+        move |mut error: Diagnostic| {
+            error.message = format!("invalid after {pass}: {error}");
+            error
         }
     };
     let mut passes = shc_nir_passes::Context::default();

@@ -227,10 +227,8 @@ pub fn run(args: Args) -> Outcome {
             .as_ref()
             .and_then(|site| (site.offset as usize).checked_sub(object.code_address()));
         let line = word.and_then(|offset| lines.iter().find(|line| 4 * line.word == offset));
-        let diagnostic = Diagnostic {
-            offset: line.map(|line| line.source),
-            message: fault.to_string(),
-        };
+        let mut diagnostic = Diagnostic::new(fault.to_string());
+        diagnostic.offset = line.map(|line| line.source);
         Failure::Input(expansion.render(&diagnostic))
     };
     let report =

@@ -27,21 +27,28 @@ pub const UNSPECIFIED: u64 = 0xdead_beef_dead_beef;
 /// One descriptor. The entries with the same set and binding are the elements of an array, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BoundBuffer {
+    /// The descriptor set.
     pub set: u32,
+    /// The binding's number in that set.
     pub binding: u32,
     /// An index into the buffers that [`interpret`] is given.
     pub buffer: usize,
+    /// The byte of that buffer at which the descriptor's range starts.
     pub offset: u32,
     /// In bytes. It is cut to what the buffer holds, so `u32::MAX` binds the rest.
     pub size: u32,
 }
 
+/// How [`interpret`] launches a shader.
 #[derive(Clone, Debug)]
 pub struct Dispatch {
+    /// The lanes of a subgroup.
     pub wave_size: u32,
+    /// Workgroups along x, y and z.
     pub groups: [u32; 3],
     /// They also lay out the descriptor sets, which hold them in binding order without gaps.
     pub bindings: Vec<BoundBuffer>,
+    /// The bytes that `load_push_constant` reads.
     pub push_constants: Vec<u8>,
     /// The most instructions and blocks that all waves together may execute.
     pub step_limit: u64,

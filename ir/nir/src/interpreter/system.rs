@@ -104,6 +104,8 @@ impl Wave<'_> {
             .sum()
     }
 
+    // The lint names any kind that is left to the last arm.
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn argument(&self, kind: ArgKind, group: [u32; 3], dword: u8, lane: usize) -> u64 {
         let dispatch = self.program.dispatch;
         let local = self.local_id(lane);
@@ -135,6 +137,7 @@ impl Wave<'_> {
             ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => {
                 dispatch.unspecified
             }
+            _ => unreachable!("the interpreter has no value for `{kind}`"),
         }
     }
 }

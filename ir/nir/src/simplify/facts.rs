@@ -3,6 +3,7 @@
 use super::Simplifier;
 use crate::*;
 
+/// What is known of a value's bits without running the shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts {
     /// The bits that can be 1.
@@ -12,6 +13,7 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// What holds of any value of this size.
     pub fn unknown(bits: u8) -> Self {
         Self::exactly(Type::scalar(bits).mask())
     }

@@ -99,23 +99,28 @@ impl Simplifier {
         &self.builder.function
     }
 
+    /// The block that new instructions go to.
     pub fn current_block(&self) -> BlockId {
         self.builder.current_block()
     }
 
+    /// Whether control can get here.
     pub fn is_reachable(&self) -> bool {
         self.builder.is_reachable()
     }
 
+    /// The number of constructs that are open.
     pub fn depth(&self) -> usize {
         self.builder.depth()
     }
 
+    /// The type of a value of the new function.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.function()[value].ty
     }
 
+    /// The bits of a value, zero-extended, if it is a constant.
     #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         self.function().constant(value)
@@ -178,10 +183,12 @@ impl Simplifier {
         self.typed_alu(op, ty, args)
     }
 
+    /// A conversion whose result has components of this many bits.
     pub fn convert(&mut self, op: Op, bits: u8, value: Value) -> Value {
         self.typed_alu(op, Type::vector(bits, self.ty(value).components), &[value])
     }
 
+    /// A scalar with the low `bits` of `value`.
     pub fn constant(&mut self, bits: u8, value: u64) -> Value {
         let value = value & Type::scalar(bits).mask();
         let make = |this: &mut Self| {
@@ -207,10 +214,12 @@ impl Simplifier {
         self.constant(bits, float_bits(bits, value))
     }
 
+    /// A scalar whose value does not matter.
     pub fn undef(&mut self, bits: u8) -> Value {
         self.floating(Op::Undef, bits, Attrs::None, Facts::unknown(bits))
     }
 
+    /// Opens an if, and starts its then arm.
     pub fn begin_if(&mut self, condition: Value) -> ConstructId {
         let id = self.builder.begin_if(condition);
         self.note_arm(id, true);
@@ -226,6 +235,7 @@ impl Simplifier {
         self.numbering.enter();
     }
 
+    /// Opens a loop, which repeats until a break leaves it.
     pub fn begin_loop(&mut self) -> ConstructId {
         // The stores of the last trip are still to come.
         self.numbering.clobber(Properties::all());
@@ -243,6 +253,7 @@ impl Simplifier {
             .hint = hint;
     }
 
+    /// Opens a scope, which runs once and which a break can leave early.
     pub fn begin_scope(&mut self) -> ConstructId {
         let id = self.builder.begin_scope();
         self.enter(id)
@@ -257,6 +268,7 @@ impl Simplifier {
         self.complete_header(id);
     }
 
+    /// Ends the arm or the body with a jump. Its target must be open.
     pub fn jump(&mut self, jump: Jump) {
         self.variables.note_edge(self.builder.current_block(), jump);
         self.builder.jump(jump);

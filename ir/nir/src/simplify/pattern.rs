@@ -56,8 +56,11 @@ macro_rules! rules {
 /// An operand of [`build!`].
 #[derive(Clone, Copy)]
 pub enum Term {
+    /// A value that exists already.
     Value(Value),
+    /// An integer constant, whose size the op decides.
     Int(u64),
+    /// A float constant, whose size the op decides.
     Float(f64),
 }
 
@@ -73,12 +76,16 @@ macro_rules! terms {
 }
 terms!(Value => Value, f64 => Float, u64 => Int, i32 => Int, u32 => Int, u8 => Int, bool => Int);
 
+/// The left side of a rule: a tree of ops, with names and constants as its leaves.
 #[derive(Clone, Copy, Debug)]
 pub enum Pattern {
+    /// An instruction with this op, whose operands match these patterns.
     Op(Op, &'static [Pattern]),
     /// One of `a`, `b`, `c`, `d`, `K` and `L`, by its place in that list.
     Name(usize),
+    /// An integer constant with this value.
     Int(u64),
+    /// A float constant with this value.
     Float(f64),
 }
 
@@ -86,6 +93,7 @@ pub enum Pattern {
 const FIRST_CONSTANT: usize = 4;
 
 impl Pattern {
+    /// The leaf that a rule spells with this letter.
     pub const fn name(name: &str) -> Self {
         match name.as_bytes() {
             [letter @ b'a'..=b'd'] => Self::Name((*letter - b'a') as usize),
@@ -94,6 +102,7 @@ impl Pattern {
         }
     }
 
+    /// The leaf for a number that a rule spells as `text`, which tells a float from an integer.
     pub const fn number(value: f64, text: &str) -> Self {
         match text.as_bytes() {
             [.., b'.', _] => Self::Float(value),
@@ -115,19 +124,31 @@ impl Pattern {
 #[derive(Clone, Copy)]
 #[allow(non_snake_case)]
 pub struct Match {
+    /// The value that `a` matched.
     pub a: Value,
+    /// The value that `b` matched.
     pub b: Value,
+    /// The value that `c` matched.
     pub c: Value,
+    /// The value that `d` matched.
     pub d: Value,
+    /// The constant that `K` matched.
     pub K: Value,
+    /// The constant that `L` matched.
     pub L: Value,
+    /// The bits of `K`.
     pub k: u64,
+    /// The bits of `L`.
     pub l: u64,
+    /// The size at which the outermost op works.
     pub size: u8,
+    /// The size of its result.
     pub bits: u8,
 }
 
+/// A rewrite: a pattern, a guard on what it matched, and a replacement.
 pub struct Rule {
+    /// What the rule looks for.
     pub pattern: Pattern,
     /// The sizes to which the rule applies, which are powers of two, as a mask.
     pub sizes: u8,
@@ -136,6 +157,7 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// What [`rules!`](crate::rules) makes of one line.
     pub const fn new(
         pattern: Pattern,
         mut listed: &[u8],
@@ -168,12 +190,14 @@ struct Summary {
 
 /// Rules, indexed by their outermost op. The first that matches wins.
 pub struct Rules {
+    /// In the order in which they are tried.
     pub rules: &'static [Rule],
     starts: [u16; OPS + 1],
     summaries: [Summary; MAX_RULES],
 }
 
 impl Rules {
+    /// Builds the index, at compile time.
     pub const fn new(rules: &'static [Rule]) -> Self {
         let mut starts = [0; OPS + 1];
         let mut summaries = [Summary {

@@ -10,6 +10,7 @@ const INFINITY: Flags = Flags::PRESERVE_INFINITY;
 /// For a rule that can change only a rounding, or whether a denormal is flushed.
 const ROUNDING: Flags = Flags::empty();
 
+/// The rewrites that the simplifier tries on every scalar ALU op.
 pub static RULES: Rules = crate::rules! {
     [s, a, b, c, d, K, L, k, l, size, bits]
 

@@ -106,6 +106,7 @@ impl Simplifier {
         Variable { first, ty }
     }
 
+    /// Gives the variable a value from here on.
     pub fn write(&mut self, variable: Variable, value: Value) {
         debug_assert_eq!(self.ty(value), variable.ty);
         let value = if variable.ty == PAIR {
@@ -119,6 +120,7 @@ impl Simplifier {
         }
     }
 
+    /// The value that the variable has here. It is a phi where paths with different values join.
     pub fn read(&mut self, Variable { first, ty }: Variable) -> Value {
         if ty == PAIR {
             let word = self.read_cell(first);

@@ -20,6 +20,7 @@ pub fn is_packed(op: Op, ty: Type) -> bool {
 }
 
 impl Simplifier {
+    /// Joins 1 to 16 scalars of one size.
     pub fn vector(&mut self, components: &[Value]) -> Value {
         if let [only] = *components {
             return only;
@@ -55,6 +56,7 @@ impl Simplifier {
         self.vector(&components)
     }
 
+    /// One component of a vector, counted from 0.
     #[inline]
     pub fn channel(&mut self, vector: Value, component: u8) -> Value {
         let Inst { op, ty, .. } = self.function()[vector];

@@ -169,14 +169,12 @@ fn uses(
             && let ConstructKind::If { condition, .. } = function.constructs[construct].kind
             && !(available(&homes, condition, id) && function[condition].ty == Type::BOOL)
         {
-            let offset = function
-                .insts
-                .get(condition.index())
-                .map(|inst| inst.source as usize);
-            let message =
-                "an `if` tests this value, which is not a boolean defined on every path to it"
-                    .into();
-            return Err(Diagnostic { offset, message });
+            let mut fault = Diagnostic::new(
+                "an `if` tests this value, which is not a boolean defined on every path to it",
+            );
+            let definition = function.insts.get(condition.index());
+            fault.offset = definition.map(|inst| inst.source as usize);
+            return Err(fault);
         }
     }
     for id in function.blocks.ids() {

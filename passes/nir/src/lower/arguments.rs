@@ -493,6 +493,7 @@ pub(crate) fn wave_index(s: &mut Simplifier, local_ids: [Value; 3], config: Conf
     index
 }
 
+#[deny(clippy::wildcard_enum_match_arm)]
 fn place_in_convention(kind: ArgKind) -> (u8, u16) {
     match kind {
         ArgKind::Scratch | ArgKind::Unnamed | ArgKind::Unknown => (0, 0),
@@ -506,6 +507,7 @@ fn place_in_convention(kind: ArgKind) -> (u8, u16) {
         ArgKind::ScratchOffset => (7, 0),
         ArgKind::Local(axis) => (8, axis.into()),
         ArgKind::LocalPacked => (9, 0),
+        _ => unreachable!("`{kind}` has no place in the order"),
     }
 }
 

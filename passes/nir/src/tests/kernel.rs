@@ -22,22 +22,16 @@ pub fn kernel(body: impl FnOnce(&mut Simplifier, Value) -> Value) -> Shader {
             count: 1,
         })
         .into();
-    let info = Info {
-        workgroup_size: [LANES, 1, 1],
-        shared_size: 1 << 15,
-        bindings,
-        ..Info::default()
-    };
+    let mut info = Info::compute([LANES, 1, 1]);
+    info.shared_size = 1 << 15;
+    info.bindings = bindings;
     let mut s = Simplifier::default();
     s.restart(&info);
     s.verbatim = true;
     let lane = s.inst(Op::LoadLocalInvocationIndex, Type::B32, &[], Attrs::None);
     let result = body(&mut s, lane);
     store(&mut s, ROW - 4, result);
-    let mut shader = Shader {
-        info,
-        ..Shader::default()
-    };
+    let mut shader = Shader::new(info, Default::default());
     s.finish_into(&mut shader.main);
     shader
 }

@@ -251,10 +251,7 @@ fn shader(tree: &Tree, rule: Option<&Rule>, flags: Flags, info: &Info) -> Option
         &[result, buffer, offset],
         Attrs::Memory(Memory::aligned(8)),
     );
-    let mut shader = Shader {
-        info: info.clone(),
-        ..Shader::default()
-    };
+    let mut shader = Shader::new(info.clone(), Default::default());
     s.finish_into(&mut shader.main);
     Some(shader)
 }
@@ -354,11 +351,8 @@ fn check(rules: &Rules, is_seen: impl Fn(&Tree) -> bool) {
                 continue;
             };
             let is_float = instance.is_float;
-            let mut info = Info {
-                workgroup_size: [LANES as u32, 1, 1],
-                wave_size: Some(64),
-                ..Info::default()
-            };
+            let mut info = Info::compute([LANES as u32, 1, 1]);
+            info.wave_size = Some(64);
             info.float_modes = [FloatMode {
                 denormals: Denormals::Preserve,
                 ..FloatMode::default()

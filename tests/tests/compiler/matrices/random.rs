@@ -261,16 +261,9 @@ fn generate(seed: u64, Config { wave_size, .. }: Config, count: u32) -> (String,
             count: 1,
         })
         .to_vec();
-    let info = Info {
-        workgroup_size: [wave_size, 1, 1],
-        bindings,
-        ..Info::default()
-    };
-    let shader = Shader {
-        info,
-        main: this.builder.finish(),
-        ..Shader::default()
-    };
+    let mut info = Info::compute([wave_size, 1, 1]);
+    info.bindings = bindings;
+    let shader = Shader::new(info, this.builder.finish());
 
     let mut half = || u32::from(half::f16::from_f32(random.i8(-2..=2).into()).to_bits());
     let mut input: Vec<u32> = (0..16 * FACTORS * LANE_BYTES / 4)
