@@ -10,6 +10,7 @@
 // Checks the IR after every pass, the allocation, and the final code.
 #define SHC_VALIDATE 1
 
+// Leaves out the NIR optimiser.
 #define SHC_NO_OPTIMIZE 2
 
 // Keeps every access of a SPIR-V shader inside its variable or buffer.
@@ -22,26 +23,34 @@
 // The memory of all passes, which later compiles use again. Only one thread may use it at a time.
 typedef struct ShcCompiler ShcCompiler;
 
+// How a call ended: `SHC_SUCCESS`, or one of the `SHC_ERROR_` constants.
 typedef uint32_t ShcStatus;
 
+// What a source is written in: one of the `SHC_LANGUAGE_` constants.
 typedef uint32_t ShcLanguage;
 
 // A binding of `count` buffer descriptors. A set holds its descriptors, 16 bytes each, in binding order without gaps.
 typedef struct ShcBinding {
+    // The descriptor set.
     uint32_t set;
+    // The binding's number in that set.
     uint32_t binding;
+    // 1, or the length of an array.
     uint32_t count;
 } ShcBinding;
 
 // A specialization constant. Its bits are cut to its size, and it is ignored if the module lacks the id.
 typedef struct ShcSpecialization {
+    // The `SpecId`, which GLSL calls `constant_id`.
     uint32_t id;
+    // The value, in the low bits.
     uint64_t bits;
 } ShcSpecialization;
 
 // Zero or null is the default of every field but the first. Later releases add fields at the end.
 typedef struct ShcOptions {
-    // `sizeof(ShcOptions)`.
+    // `sizeof(ShcOptions)`, in any release's header. Fields that an older header lacks take their
+    // defaults, and those that only a newer header has must be zero.
     size_t size;
     // Such as "gfx1100". The default is "gfx1010".
     const char *target;
@@ -49,27 +58,36 @@ typedef struct ShcOptions {
     uint32_t wave_size;
     // Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE`, `SHC_ROBUST_BUFFER_ACCESS` and `SHC_ALLOW_ASSUMPTIONS`.
     uint32_t flags;
-    // Register limits. What does not fit is spilled.
+    // A limit on VGPRs. What does not fit is spilled.
     uint32_t max_vgprs;
+    // The same for SGPRs.
     uint32_t max_sgprs;
     // The pipeline's descriptor layout. By default, the shader's own bindings are the layout.
     const struct ShcBinding *layout;
+    // The entries of `layout`.
     size_t layout_count;
     // SPIR-V's entry point. By default it is the only one, or else "main".
     const char *entry;
+    // Values for SPIR-V's specialization constants.
     const struct ShcSpecialization *specialization;
+    // The entries of `specialization`.
     size_t specialization_count;
 } ShcOptions;
 
 // What an argument holds when a wave starts. Later releases may add kinds.
 typedef uint32_t ShcArgKind;
 
+// Registers that hold something when a wave starts.
 typedef struct ShcArg {
+    // One of the `SHC_ARG_` constants.
     ShcArgKind kind;
+    // The set, the byte or the axis, for a kind that has one.
     uint32_t index;
     // 1 for VGPRs, 0 for SGPRs.
     uint32_t in_vgprs;
+    // The number of its first register.
     uint32_t first_register;
+    // The registers that it takes.
     uint32_t dwords;
 } ShcArg;
 
@@ -77,14 +95,19 @@ typedef struct ShcArg {
 typedef struct ShcBinary {
     // What a driver uploads: the instructions, the padding that the prefetcher reads, then the constant data.
     const uint32_t *words;
+    // The entries of `words`.
     size_t word_count;
     // What a wave must find in its registers.
     const struct ShcArg *args;
+    // The entries of `args`.
     size_t arg_count;
     // The buffers that the shader declares or uses, in order of set and binding.
     const struct ShcBinding *bindings;
+    // The entries of `bindings`.
     size_t binding_count;
+    // Invocations along x, y and z.
     uint32_t workgroup_size[3];
+    // The lanes of a wave.
     uint32_t wave_size;
     // COMPUTE_PGM_RSRC1, 2 and 3.
     uint32_t rsrc[3];
@@ -94,11 +117,15 @@ typedef struct ShcBinary {
     uint32_t code_size;
     // Without vcc.
     uint32_t sgprs;
+    // Without the shared ones.
     uint32_t vgprs;
+    // For accumulators and spilled VGPRs, on a chip that has them.
     uint32_t agprs;
+    // VGPRs that the two halves of a wave64 share.
     uint32_t shared_vgprs;
     // Dwords that were given a spill slot.
     uint32_t spilled_sgprs;
+    // The same for VGPRs.
     uint32_t spilled_vgprs;
     // Bytes for a workgroup.
     uint32_t lds;
@@ -112,8 +139,11 @@ typedef struct ShcBinary {
     uint32_t dispatch_initiator;
     // What `SHC_ALLOW_ASSUMPTIONS` let the compile assume, a line each. Only if this is "" may the code be launched.
     const char *assumptions;
+    // `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
+    size_t size;
 } ShcBinary;
 
+// The call did its work.
 #define SHC_SUCCESS 0
 
 // A pointer is null, or an option has no meaning.
@@ -174,9 +204,10 @@ extern "C" {
 // The version of the library, such as "0.1.0".
 const char *shc_version(void);
 
+// Makes a compiler, which `shc_compiler_destroy` frees.
 struct ShcCompiler *shc_compiler_create(void);
 
-// The binaries that it made stay valid.
+// Frees a compiler. The binaries that it made stay valid.
 //
 // # Safety
 // `compiler` must be null, or come from `shc_compiler_create` and not be used again.
@@ -206,6 +237,8 @@ ShcStatus shc_compile(struct ShcCompiler *compiler,
 // `binary` must be null, or a pointer that `shc_compile` gave.
 const char *shc_binary_assembly(const struct ShcBinary *binary);
 
+// Frees a binary, with all that it points to.
+//
 // # Safety
 // `binary` must be null, or a pointer that `shc_compile` gave and that is not used again.
 void shc_binary_destroy(struct ShcBinary *binary);

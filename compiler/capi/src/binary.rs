@@ -33,13 +33,18 @@ pub const SHC_ARG_LOCAL: ShcArgKind = 10;
 /// The local invocation id, 10 bits an axis.
 pub const SHC_ARG_LOCAL_PACKED: ShcArgKind = 11;
 
+/// Registers that hold something when a wave starts.
 #[repr(C)]
 pub struct ShcArg {
+    /// One of the `SHC_ARG_` constants.
     pub kind: ShcArgKind,
+    /// The set, the byte or the axis, for a kind that has one.
     pub index: u32,
     /// 1 for VGPRs, 0 for SGPRs.
     pub in_vgprs: u32,
+    /// The number of its first register.
     pub first_register: u32,
+    /// The registers that it takes.
     pub dwords: u32,
 }
 
@@ -48,14 +53,19 @@ pub struct ShcArg {
 pub struct ShcBinary {
     /// What a driver uploads: the instructions, the padding that the prefetcher reads, then the constant data.
     pub words: *const u32,
+    /// The entries of `words`.
     pub word_count: usize,
     /// What a wave must find in its registers.
     pub args: *const ShcArg,
+    /// The entries of `args`.
     pub arg_count: usize,
     /// The buffers that the shader declares or uses, in order of set and binding.
     pub bindings: *const ShcBinding,
+    /// The entries of `bindings`.
     pub binding_count: usize,
+    /// Invocations along x, y and z.
     pub workgroup_size: [u32; 3],
+    /// The lanes of a wave.
     pub wave_size: u32,
     /// COMPUTE_PGM_RSRC1, 2 and 3.
     pub rsrc: [u32; 3],
@@ -65,11 +75,15 @@ pub struct ShcBinary {
     pub code_size: u32,
     /// Without vcc.
     pub sgprs: u32,
+    /// Without the shared ones.
     pub vgprs: u32,
+    /// For accumulators and spilled VGPRs, on a chip that has them.
     pub agprs: u32,
+    /// VGPRs that the two halves of a wave64 share.
     pub shared_vgprs: u32,
     /// Dwords that were given a spill slot.
     pub spilled_sgprs: u32,
+    /// The same for VGPRs.
     pub spilled_vgprs: u32,
     /// Bytes for a workgroup.
     pub lds: u32,
@@ -83,6 +97,8 @@ pub struct ShcBinary {
     pub dispatch_initiator: u32,
     /// What `SHC_ALLOW_ASSUMPTIONS` let the compile assume, a line each. Only if this is "" may the code be launched.
     pub assumptions: *const c_char,
+    /// `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
+    pub size: usize,
 }
 
 /// The caller has a pointer to the first field, which points into the others.
@@ -122,19 +138,13 @@ fn describe(arg: &Arg) -> ShcArg {
 
 pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
     let args: Vec<_> = binary.args.iter().map(describe).collect();
-    let binding = |&Binding {
-                       set,
-                       binding,
-                       count,
-                   }| ShcBinding {
-        set,
-        binding,
-        count,
+    let binding = |used: &Binding| ShcBinding {
+        set: used.set,
+        binding: used.binding,
+        count: used.count,
     };
-    let (bindings, used): (Vec<_>, _) = (
-        binary.bindings.iter().map(binding).collect(),
-        binary.statistics,
-    );
+    let bindings: Vec<_> = binary.bindings.iter().map(binding).collect();
+    let used = binary.statistics;
     let assumptions = c_string(
         &binary
             .assumptions
@@ -166,6 +176,7 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
         tmpring_size: binary.tmpring_size,
         dispatch_initiator: binary.dispatch_initiator,
         assumptions: assumptions.as_ptr(),
+        size: size_of::<ShcBinary>(),
     };
     Box::into_raw(Box::new(Owner {
         view,
@@ -198,6 +209,8 @@ pub unsafe extern "C" fn shc_binary_assembly(binary: *const ShcBinary) -> *const
         .unwrap_or(std::ptr::null())
 }
 
+/// Frees a binary, with all that it points to.
+///
 /// # Safety
 /// `binary` must be null, or a pointer that `shc_compile` gave and that is not used again.
 #[unsafe(no_mangle)]

@@ -1,5 +1,7 @@
 //! The C interface. `include/shc.h` is generated from this crate, comments included.
 
+#![warn(missing_docs)]
+
 mod binary;
 mod options;
 
@@ -10,7 +12,9 @@ use shc::{Compiler, Diagnostic, Error, Input};
 use std::ffi::{CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// How a call ended: `SHC_SUCCESS`, or one of the `SHC_ERROR_` constants.
 pub type ShcStatus = u32;
+/// The call did its work.
 pub const SHC_SUCCESS: ShcStatus = 0;
 /// A pointer is null, or an option has no meaning.
 pub const SHC_ERROR_ARGUMENT: ShcStatus = 1;
@@ -19,6 +23,7 @@ pub const SHC_ERROR_INPUT: ShcStatus = 2;
 /// A bug in shc. The compiler can still be used.
 pub const SHC_ERROR_INTERNAL: ShcStatus = 3;
 
+/// What a source is written in: one of the `SHC_LANGUAGE_` constants.
 pub type ShcLanguage = u32;
 /// A module, in either byte order and at any alignment.
 pub const SHC_LANGUAGE_SPIRV: ShcLanguage = 0;
@@ -105,12 +110,13 @@ pub extern "C" fn shc_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
+/// Makes a compiler, which `shc_compiler_destroy` frees.
 #[unsafe(no_mangle)]
 pub extern "C" fn shc_compiler_create() -> *mut ShcCompiler {
     Box::into_raw(Box::default())
 }
 
-/// The binaries that it made stay valid.
+/// Frees a compiler. The binaries that it made stay valid.
 ///
 /// # Safety
 /// `compiler` must be null, or come from `shc_compiler_create` and not be used again.
@@ -155,12 +161,8 @@ pub unsafe extern "C" fn shc_compile(
     compiler.guard(|compiler| {
         let out =
             unsafe { binary.as_mut() }.ok_or_else(|| Failure::argument("`binary` is null"))?;
-        let (source, options) = unsafe {
-            (
-                array(source.cast(), size, "source")?,
-                read_options(options)?,
-            )
-        };
+        let source = unsafe { array(source.cast(), size, "source") }?;
+        let options = unsafe { read_options(options) }?;
         *out = share_binary(compiler.compile(language, source, &options)?);
         Ok(())
     })

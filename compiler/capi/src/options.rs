@@ -3,25 +3,32 @@
 use crate::{Failure, array};
 use shc::{Binding, Config, Options, SpecValue, Specialization};
 use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
 
 /// A binding of `count` buffer descriptors. A set holds its descriptors, 16 bytes each, in binding order without gaps.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ShcBinding {
+    /// The descriptor set.
     pub set: u32,
+    /// The binding's number in that set.
     pub binding: u32,
+    /// 1, or the length of an array.
     pub count: u32,
 }
 
 /// A specialization constant. Its bits are cut to its size, and it is ignored if the module lacks the id.
 #[repr(C)]
 pub struct ShcSpecialization {
+    /// The `SpecId`, which GLSL calls `constant_id`.
     pub id: u32,
+    /// The value, in the low bits.
     pub bits: u64,
 }
 
 /// Checks the IR after every pass, the allocation, and the final code.
 pub const SHC_VALIDATE: u32 = 1;
+/// Leaves out the NIR optimiser.
 pub const SHC_NO_OPTIMIZE: u32 = 2;
 /// Keeps every access of a SPIR-V shader inside its variable or buffer.
 pub const SHC_ROBUST_BUFFER_ACCESS: u32 = 4;
@@ -32,7 +39,8 @@ pub const SHC_ALLOW_ASSUMPTIONS: u32 = 8;
 /// Zero or null is the default of every field but the first. Later releases add fields at the end.
 #[repr(C)]
 pub struct ShcOptions {
-    /// `sizeof(ShcOptions)`.
+    /// `sizeof(ShcOptions)`, in any release's header. Fields that an older header lacks take their
+    /// defaults, and those that only a newer header has must be zero.
     pub size: usize,
     /// Such as "gfx1100". The default is "gfx1010".
     pub target: *const c_char,
@@ -40,16 +48,68 @@ pub struct ShcOptions {
     pub wave_size: u32,
     /// Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE`, `SHC_ROBUST_BUFFER_ACCESS` and `SHC_ALLOW_ASSUMPTIONS`.
     pub flags: u32,
-    /// Register limits. What does not fit is spilled.
+    /// A limit on VGPRs. What does not fit is spilled.
     pub max_vgprs: u32,
+    /// The same for SGPRs.
     pub max_sgprs: u32,
     /// The pipeline's descriptor layout. By default, the shader's own bindings are the layout.
     pub layout: *const ShcBinding,
+    /// The entries of `layout`.
     pub layout_count: usize,
     /// SPIR-V's entry point. By default it is the only one, or else "main".
     pub entry: *const c_char,
+    /// Values for SPIR-V's specialization constants.
     pub specialization: *const ShcSpecialization,
+    /// The entries of `specialization`.
     pub specialization_count: usize,
+}
+
+// A newer caller's unknown bytes must be zero, which C does not promise of padding. So fields are
+// added in a way that leaves none.
+const _: () = assert!(size_of::<ShcOptions>() == 7 * size_of::<usize>() + 4 * size_of::<u32>());
+
+/// A larger `size` is taken for one that was never set, and no memory is read on its word.
+const MAX_OPTIONS_SIZE: usize = 4096;
+
+/// The caller's options in this library's form, whichever release's header the caller has.
+///
+/// # Safety
+/// `given` must be valid for as many bytes as its `size` says.
+unsafe fn copy_known_fields(given: *const ShcOptions) -> Result<ShcOptions, Failure> {
+    let size = unsafe { given.cast::<usize>().read() };
+    // Any other size would end inside a field.
+    let is_whole = size.is_multiple_of(align_of::<ShcOptions>());
+    if size == 0 || size > MAX_OPTIONS_SIZE || !is_whole {
+        return Err(Failure::argument(format_args!(
+            "`size` is {size}, but it must be sizeof(ShcOptions)"
+        )));
+    }
+    let bytes = unsafe { std::slice::from_raw_parts(given.cast::<u8>(), size) };
+    let (known, unknown) = bytes.split_at(size.min(size_of::<ShcOptions>()));
+    if let Some(at) = unknown.iter().position(|&byte| byte != 0) {
+        return Err(Failure::argument(format_args!(
+            "byte {} of the options is set, in a field that is newer than this library",
+            known.len() + at
+        )));
+    }
+    // Zero is the default of the fields that an older caller lacks.
+    let mut copy = MaybeUninit::<ShcOptions>::zeroed();
+    unsafe {
+        copy.as_mut_ptr()
+            .cast::<u8>()
+            .copy_from_nonoverlapping(known.as_ptr(), known.len());
+        Ok(copy.assume_init())
+    }
+}
+
+/// # Safety
+/// `text` must be null, or end in a zero.
+unsafe fn optional_text(text: *const c_char) -> Option<String> {
+    (!text.is_null()).then(|| {
+        unsafe { CStr::from_ptr(text) }
+            .to_string_lossy()
+            .into_owned()
+    })
 }
 
 /// # Safety
@@ -58,14 +118,7 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
     if given.is_null() {
         return Ok(Options::default());
     }
-    let size = unsafe { (&raw const (*given).size).read() };
-    if size != size_of::<ShcOptions>() {
-        let known = size_of::<ShcOptions>();
-        return Err(Failure::argument(format_args!(
-            "`size` is {size}, but this library's ShcOptions has {known} bytes"
-        )));
-    }
-    let given = unsafe { &*given };
+    let given = unsafe { copy_known_fields(given) }?;
     let unknown = given.flags
         & !(SHC_VALIDATE | SHC_NO_OPTIMIZE | SHC_ROBUST_BUFFER_ACCESS | SHC_ALLOW_ASSUMPTIONS);
     if unknown != 0 {
@@ -73,18 +126,13 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
             "there are no flags {unknown:#x}"
         )));
     }
-    let text = |text: *const c_char| {
-        (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
-    };
-    let (nonzero, usual) = (
-        |number: u32| (number != 0).then_some(number),
-        Config::default(),
-    );
-    let target = text(given.target)
+    let nonzero = |number: u32| (number != 0).then_some(number);
+    let usual = Config::default();
+    let target = unsafe { optional_text(given.target) }
         .map_or(Ok(usual.target), |name| name.parse())
         .map_err(Failure::argument)?;
-    let config = Config::new(target, nonzero(given.wave_size).unwrap_or(usual.wave_size))
-        .map_err(Failure::argument)?;
+    let wave_size = nonzero(given.wave_size).unwrap_or(usual.wave_size);
+    let config = Config::new(target, wave_size).map_err(Failure::argument)?;
     let layout = unsafe { array(given.layout, given.layout_count, "layout") }?;
     let constants = unsafe {
         array(
@@ -99,18 +147,15 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
     options.optimize = given.flags & SHC_NO_OPTIMIZE == 0;
     options.robust_buffer_access = given.flags & SHC_ROBUST_BUFFER_ACCESS != 0;
     options.allow_assumptions = given.flags & SHC_ALLOW_ASSUMPTIONS != 0;
-    (options.max_vgprs, options.max_sgprs) = (nonzero(given.max_vgprs), nonzero(given.max_sgprs));
-    let binding = |&ShcBinding {
-                       set,
-                       binding,
-                       count,
-                   }| Binding {
-        set,
-        binding,
-        count,
+    options.max_vgprs = nonzero(given.max_vgprs);
+    options.max_sgprs = nonzero(given.max_sgprs);
+    let binding = |given: &ShcBinding| Binding {
+        set: given.set,
+        binding: given.binding,
+        count: given.count,
     };
     options.layout = (!given.layout.is_null()).then(|| layout.iter().map(binding).collect());
-    options.entry = text(given.entry).map(String::from);
+    options.entry = unsafe { optional_text(given.entry) };
     let constant = |&ShcSpecialization { id, bits }| Specialization {
         id,
         value: SpecValue::Bits(bits),

@@ -4,6 +4,7 @@ use crate::SHADER;
 use pretty_assertions::assert_eq;
 use shc_capi::*;
 use std::ffi::CStr;
+use std::mem::offset_of;
 use std::ptr::{null, null_mut};
 use std::slice::from_raw_parts;
 
@@ -252,5 +253,58 @@ fn null_pointers_are_refused() {
         shc_binary_destroy(null_mut());
         shc_compiler_destroy(null_mut());
         shc_compiler_destroy(compiler);
+    }
+}
+
+/// Options as a later header might declare them.
+#[repr(C)]
+struct NewerOptions {
+    known: ShcOptions,
+    added: [u32; 2],
+}
+
+fn wave_size_from(options: *const ShcOptions) -> Result<u32, (ShcStatus, String)> {
+    let binary = compile(SHC_LANGUAGE_NIR, SHADER, options)?;
+    unsafe {
+        assert_eq!((*binary).size, size_of::<ShcBinary>());
+        let wave_size = (*binary).wave_size;
+        shc_binary_destroy(binary);
+        Ok(wave_size)
+    }
+}
+
+#[test]
+fn fields_past_an_older_size_take_their_defaults() {
+    let mut options = defaults();
+    options.wave_size = 32;
+    // This would be refused if it were read.
+    options.layout_count = 1;
+    options.size = offset_of!(ShcOptions, layout);
+    assert_eq!(wave_size_from(&options), Ok(32));
+    options.size = offset_of!(ShcOptions, wave_size);
+    assert_eq!(wave_size_from(&options), Ok(64));
+}
+
+#[test]
+fn a_newer_size_is_taken_only_while_its_new_fields_are_zero() {
+    let mut options = NewerOptions {
+        known: defaults(),
+        added: [0, 0],
+    };
+    options.known.size = size_of::<NewerOptions>();
+    options.known.wave_size = 32;
+    assert_eq!(wave_size_from((&raw const options).cast()), Ok(32));
+    options.added[1] = 1;
+    let (status, message) = wave_size_from((&raw const options).cast()).unwrap_err();
+    assert_eq!(status, SHC_ERROR_ARGUMENT);
+    assert!(message.contains("newer than this library"), "{message}");
+}
+
+#[test]
+fn a_size_that_no_header_gives_is_refused() {
+    for size in [1, offset_of!(ShcOptions, target) + 1, 1 << 20] {
+        let (status, message) = wave_size_from(&ShcOptions { size, ..defaults() }).unwrap_err();
+        assert_eq!(status, SHC_ERROR_ARGUMENT);
+        assert!(message.contains("`size`"), "{message}");
     }
 }
