@@ -28,10 +28,14 @@ pub struct Buffer {
     pub rows: Vec<String>,
 }
 
+/// A shader, and all that a dispatch of it needs.
 #[derive(Clone, Debug)]
 pub struct Case {
+    /// The program.
     pub shader: Shader,
+    /// Workgroups along x, y and z.
     pub groups: [u32; 3],
+    /// What is bound, with its contents before the dispatch.
     pub buffers: Vec<Buffer>,
 }
 

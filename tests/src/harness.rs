@@ -22,16 +22,23 @@ pub enum Stage {
     Compiled,
 }
 
+/// How a random program is compiled.
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
+    /// How far it is taken.
     pub stage: Stage,
+    /// The chip and the wave size.
     pub config: Config,
+    /// Whether the NIR optimiser runs.
     pub optimize: bool,
+    /// A limit on VGPRs, to force spills.
     pub max_vgprs: Option<u32>,
+    /// The same for SGPRs.
     pub max_sgprs: Option<u32>,
 }
 
 impl Setup {
+    /// With the optimiser, and no register limits.
     pub fn new(stage: Stage, config: Config) -> Self {
         Self {
             stage,
@@ -98,10 +105,14 @@ impl Setup {
     }
 }
 
+/// A NIR program that went wrong.
 #[derive(Clone, Debug)]
 pub struct Failure {
+    /// What generates the program again.
     pub recipe: Recipe,
+    /// How it was compiled.
     pub setup: Setup,
+    /// The first wrong word, the error or the panic.
     pub cause: String,
 }
 

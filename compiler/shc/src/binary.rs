@@ -6,6 +6,7 @@ use crate::{Arg, Assumption, Binding, Config, Diagnostic, Error, Kernargs, Optio
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Binary {
+    /// The chip and the wave size that the code is for.
     pub config: Config,
     /// What a driver uploads: the instructions, the padding that the prefetcher reads, then the constant data.
     pub words: Vec<u32>,
@@ -17,6 +18,7 @@ pub struct Binary {
     pub bindings: Vec<Binding>,
     /// Present if the shader was compiled for HSA.
     pub kernargs: Option<Kernargs>,
+    /// Invocations along x, y and z.
     pub workgroup_size: [u32; 3],
     /// `COMPUTE_PGM_RSRC1`, `2` and `3`.
     pub rsrc: [u32; 3],
@@ -24,11 +26,13 @@ pub struct Binary {
     pub tmpring_size: u32,
     /// `COMPUTE_DISPATCH_INITIATOR`, which sets the wave size. A driver must leave `ORDERED_APPEND_*` at 0.
     pub dispatch_initiator: u32,
+    /// The size of the code, and what it uses.
     pub statistics: Statistics,
     /// If there are any, the code is only for reading. That takes [`Options::allow_assumptions`].
     pub assumptions: Vec<Assumption>,
 }
 
+/// The size of a shader's code, and what it takes of a compute unit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
@@ -38,12 +42,15 @@ pub struct Statistics {
     pub code_size: u32,
     /// Without vcc.
     pub sgprs: u32,
+    /// Without the shared ones.
     pub vgprs: u32,
     /// For accumulators and spilled VGPRs, on a chip that has them.
     pub agprs: u32,
+    /// VGPRs that the two halves of a wave64 share.
     pub shared_vgprs: u32,
     /// Dwords that were given a spill slot.
     pub spilled_sgprs: u32,
+    /// The same for VGPRs.
     pub spilled_vgprs: u32,
     /// Bytes for a workgroup.
     pub lds: u32,

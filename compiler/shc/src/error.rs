@@ -3,13 +3,19 @@
 use shc_support::Diagnostic;
 use std::fmt;
 
+/// Why a compile gave no code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// The input is malformed, unsupported or past a limit. An offset counts bytes of the input.
     Input(Diagnostic),
     /// A check of [`Options::validate`](crate::Options::validate) failed, which is a bug in shc.
-    Internal { pass: &'static str, cause: String },
+    Internal {
+        /// The pass whose result was checked.
+        pass: &'static str,
+        /// The rule that was broken, and where.
+        cause: String,
+    },
 }
 
 impl From<Diagnostic> for Error {

@@ -17,6 +17,12 @@
 //! assert!(binary.assembly().contains("buffer_store_b32"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! What this reference shows is the crate's interface. Hidden items, and types of the `shc-*` crates
+//! that it does not export, are internal. Later releases add variants and fields, so give a `match`
+//! a wildcard arm, and start a struct from its constructor or its default.
+
+#![warn(missing_docs)]
 
 mod assumptions;
 mod binary;

@@ -25,6 +25,6 @@
 //! ```
 
 pub use shc_nir::{
-    Access, AtomicOp, Attrs, Barrier, Builder, ConstructId, Jump, Memory, Op, Scope, Swizzle, Type,
-    Value, validate,
+    Access, AtomicOp, Attrs, Barrier, Builder, ConstructId, Denormals, Flags, FloatMode, Info,
+    Jump, Memory, Op, Product, Rounding, Scope, Swizzle, Type, Value, validate,
 };

@@ -2,6 +2,7 @@
 
 use crate::{Binding, Config, Shader, Specialization};
 
+/// A shader, in one of the forms that shc reads.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Input<'a> {
@@ -16,14 +17,17 @@ pub enum Input<'a> {
     MachineText(&'a str),
 }
 
+/// How to compile. Start from [`Options::new`], and set the fields that differ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// The chip and the wave size.
     pub config: Config,
     /// The bindings of the pipeline's descriptor sets. Without them, the shader's own bindings are the layout.
     pub layout: Option<Vec<Binding>>,
-    /// Register limits, below those of the chip and the workgroup's size. What does not fit is spilled.
+    /// A limit on VGPRs, below those of the chip and the workgroup's size. What does not fit is spilled.
     pub max_vgprs: Option<u32>,
+    /// The same for SGPRs.
     pub max_sgprs: Option<u32>,
     /// Whether the optimiser runs on NIR.
     pub optimize: bool,
@@ -42,6 +46,7 @@ pub struct Options {
 
     /// SPIR-V's entry point. Without a name it is the only compute entry point, or else `main`.
     pub entry: Option<String>,
+    /// Values for SPIR-V's specialization constants. Where an id comes twice, the later one counts.
     pub specialization: Vec<Specialization>,
     /// Keeps every access of a SPIR-V shader inside its variable or buffer.
     pub robust_buffer_access: bool,
@@ -49,10 +54,12 @@ pub struct Options {
     /// For tests: the farthest that one branch may jump, in dwords.
     pub branch_range: Option<u32>,
     /// For tests: the allocator packs all registers afresh for every tuple.
+    #[doc(hidden)]
     pub always_compact: bool,
 }
 
 impl Options {
+    /// Optimises for this configuration, with no limits and no checks.
     pub fn new(config: Config) -> Self {
         Self {
             config,

@@ -24,33 +24,45 @@ bitflags::bitflags! {
     /// What a program may contain, beyond 32-bit integer and boolean arithmetic on values from a buffer.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Features: u32 {
+        /// Uniform and divergent branches.
         const IFS = 1;
+        /// Loops that lanes leave together or apart.
         const LOOPS = 1 << 1;
         /// Scopes, and jumps out of several constructs at once.
         const SCOPES = 1 << 2;
+        /// Early returns.
         const RETURNS = 1 << 3;
+        /// Functions besides the entry point.
         const CALLS = 1 << 4;
         /// 8- and 16-bit values.
         const NARROW = 1 << 5;
         /// 64-bit values.
         const WIDE = 1 << 6;
+        /// Values of up to 16 components.
         const VECTORS = 1 << 7;
         /// Every integer op of the table, rather than the common ones, and the approximate float ops.
         const RARE_OPS = 1 << 8;
+        /// Float ops, on edge values too.
         const FLOATS = 1 << 9;
         /// Flushed denormals and rounding toward zero.
         const FLOAT_MODES = 1 << 10;
         /// Ballots, votes and shuffles.
         const SUBGROUPS = 1 << 11;
+        /// Reductions and scans.
         const REDUCTIONS = 1 << 12;
         /// The `_amd` intrinsics for lanes and shared memory.
         const AMD = 1 << 13;
         /// Every kind of buffer, push constants and constant data.
         const BUFFERS = 1 << 14;
+        /// Loads and stores of shared memory.
         const SHARED = 1 << 15;
+        /// Loads and stores of scratch memory.
         const SCRATCH = 1 << 16;
+        /// The variables and arrays of `decl_reg`.
         const REGISTERS = 1 << 17;
+        /// Every atomic.
         const ATOMICS = 1 << 18;
+        /// Exchanges between waves across barriers.
         const BARRIERS = 1 << 19;
         /// Accesses that are less aligned than their components.
         const UNALIGNED = 1 << 20;
@@ -66,6 +78,7 @@ bitflags::bitflags! {
 /// All that decides a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recipe {
+    /// Decides every random choice.
     pub seed: u64,
     /// The number of statements. Each is some ten instructions.
     pub size: u32,

@@ -17,10 +17,14 @@ pub const BATCH: usize = 40;
 const STEP_LIMIT: u64 = 3_000_000;
 
 /// A source program that shc got wrong or refused.
+/// A GLSL program that went wrong.
 #[derive(Clone, Debug)]
 pub struct Failure {
+    /// What generates the program again, as it was before shrinking.
     pub recipe: Recipe,
+    /// How it was compiled.
     pub setup: Setup,
+    /// The first wrong word, the error or the panic.
     pub cause: String,
     program: Program,
 }

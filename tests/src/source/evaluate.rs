@@ -8,7 +8,9 @@ use super::tree::*;
 /// it too. A program with one right result cannot tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
+    /// From the first invocation to the last.
     Ascending,
+    /// From the last invocation to the first.
     Descending,
 }
 

@@ -22,10 +22,13 @@ bitflags::bitflags! {
     /// What a program may contain, beyond arithmetic on integers and booleans from a buffer.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Features: u32 {
+        /// Uniform and divergent branches.
         const IFS = 1;
         /// Counted nests, whose bounds, breaks and continues depend on the outer counters.
         const LOOPS = 1 << 1;
+        /// Switches, with fall-through and a default in any place.
         const SWITCHES = 1 << 2;
+        /// Early returns.
         const RETURNS = 1 << 3;
         /// Functions with `in`, `out` and `inout` parameters, and global variables.
         const CALLS = 1 << 4;
@@ -33,8 +36,11 @@ bitflags::bitflags! {
         const COMPOSITES = 1 << 5;
         /// A buffer that is both read and written.
         const BUFFERS = 1 << 6;
+        /// Shared memory, of which each invocation owns a part.
         const SHARED = 1 << 7;
+        /// Atomics whose result does not depend on their order.
         const ATOMICS = 1 << 8;
+        /// Exchanges between invocations across barriers.
         const BARRIERS = 1 << 9;
         /// One buffer under several names, among them `readonly` and `writeonly` ones.
         const ALIASES = 1 << 10;
@@ -52,6 +58,7 @@ bitflags::bitflags! {
 /// All that decides a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recipe {
+    /// Decides every random choice.
     pub seed: u64,
     /// About the number of statements.
     pub size: u32,
