@@ -6,23 +6,15 @@ use pretty_assertions::assert_eq;
 use rayon::prelude::*;
 use shc::{ArgKind, Binary, Compiler, Config, Input, Options};
 use shc_isa::Generation;
+use shc_testing::Run;
 use shc_tests::Recipe;
 use std::process::Command;
 
 /// One section of the object that LLVM makes of a listing.
 fn assemble(listing: &str, config: Config, section: &str) -> Vec<u32> {
     let folder = tempfile::tempdir().unwrap();
-    let succeed = |command: &mut Command| {
-        let done = command
-            .current_dir(&folder)
-            .output()
-            .expect("Debian's llvm-22 must be installed");
-        assert!(
-            done.status.success() && done.stderr.is_empty(),
-            "{config}: {}",
-            String::from_utf8_lossy(&done.stderr)
-        );
-    };
+    let succeed =
+        |command: &mut Command| Run::of(command.current_dir(&folder)).expect_quiet_success();
     std::fs::write(folder.path().join("in.s"), listing).unwrap();
     let halves = if config.info().true16 {
         ",+real-true16"
@@ -148,57 +140,68 @@ fn real_kernels_validate_and_llvm_reads_them() {
     assert!(counts.sum::<usize>() > 0, "the peer's data has no kernels");
 }
 
-/// A kernel descriptor holds the same three registers, which LLVM fills in from directives.
 #[test]
 #[ignore = "needs llvm-22"]
 fn llvm_encodes_the_same_register_settings() {
+    let needs_many_sgprs = include_str!("../../releases/8224bec/dumps/spills.nir");
     for config in Config::ALL {
-        let binary = compile(COLLATZ, config);
-        let (used, generation) = (binary.statistics, config.info().generation);
-        let has = |kind| {
-            u32::from(binary.args.iter().any(|arg| arg.kind == kind) || config.info().ids_in_ttmp)
-        };
-        let user_sgprs = binary
-            .args
-            .iter()
-            .filter(|arg| arg.kind.is_user())
-            .map(|arg| u32::from(arg.dwords))
-            .sum();
-        let mut fields = vec![
-            ("next_free_vgpr", config.round_vgprs(used.vgprs)),
-            ("next_free_sgpr", used.sgprs),
-            ("user_sgpr_count", user_sgprs),
-            ("system_sgpr_workgroup_id_x", has(ArgKind::Group(0))),
-            ("system_sgpr_workgroup_id_y", has(ArgKind::Group(1))),
-            ("system_sgpr_workgroup_id_z", has(ArgKind::Group(2))),
-            ("float_denorm_mode_32", 0),
-            ("float_denorm_mode_16_64", 3),
-        ];
-        fields.extend((generation < Generation::Gfx12).then_some(("ieee_mode", 0)));
-        fields.extend(
-            (config.info().agprs > 0).then_some(("accum_offset", used.vgprs.next_multiple_of(4))),
-        );
-        fields.extend(
-            (used.shared_vgprs > 0).then_some(("shared_vgpr_count", used.shared_vgprs / 8)),
-        );
-        if generation > Generation::Gfx9 {
-            fields.extend([("workgroup_processor_mode", 0), ("forward_progress", 0)]);
+        assert_same_settings(&compile(COLLATZ, config));
+        // gfx9 counts SGPRs in eights, with its reserved ones. A limit for each remainder crosses
+        // the step from one eight to the next.
+        let mut limited = options(config);
+        for limit in 18..26 {
+            limited.max_sgprs = Some(limit);
+            let compiled = Compiler::new().compile(Input::NirText(needs_many_sgprs), &limited);
+            assert_same_settings(&compiled.unwrap());
         }
-        let directives: String = fields
-            .iter()
-            .map(|(name, value)| format!(".amdhsa_{name} {value}\n"))
-            .collect();
-        let listing = format!(
-            "k: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n{directives}.end_amdhsa_kernel\n"
-        );
-        let descriptor = assemble(&listing, config, ".rodata");
-        let mut theirs = [descriptor[12], descriptor[13], descriptor[11]];
-        // HSA passes the size of LDS elsewhere, and counts gfx9's reserved SGPRs in its own way.
-        theirs[0] = theirs[0] & !0x3c0 | binary.rsrc[0] & 0x3c0;
-        assert_eq!(
-            binary.rsrc.map(|word| format!("{word:#x}")),
-            theirs.map(|word| format!("{word:#x}")),
-            "{config}"
-        );
     }
+}
+
+/// A kernel descriptor holds the same three registers, which LLVM fills in from directives. It has
+/// no size of LDS in RSRC2, so the shader must use none.
+fn assert_same_settings(binary: &Binary) {
+    let config = binary.config;
+    let (used, generation) = (binary.statistics, config.info().generation);
+    let has = |kind| {
+        u32::from(binary.args.iter().any(|arg| arg.kind == kind) || config.info().ids_in_ttmp)
+    };
+    let user_sgprs = binary
+        .args
+        .iter()
+        .filter(|arg| arg.kind.is_user())
+        .map(|arg| u32::from(arg.dwords))
+        .sum();
+    let mut fields = vec![
+        ("next_free_vgpr", config.round_vgprs(used.vgprs)),
+        ("next_free_sgpr", used.sgprs),
+        ("user_sgpr_count", user_sgprs),
+        ("system_sgpr_workgroup_id_x", has(ArgKind::Group(0))),
+        ("system_sgpr_workgroup_id_y", has(ArgKind::Group(1))),
+        ("system_sgpr_workgroup_id_z", has(ArgKind::Group(2))),
+        ("float_denorm_mode_32", 0),
+        ("float_denorm_mode_16_64", 3),
+    ];
+    fields.extend((generation < Generation::Gfx12).then_some(("ieee_mode", 0)));
+    fields.extend(
+        (config.info().agprs > 0).then_some(("accum_offset", used.vgprs.next_multiple_of(4))),
+    );
+    fields.extend((used.shared_vgprs > 0).then_some(("shared_vgpr_count", used.shared_vgprs / 8)));
+    if generation > Generation::Gfx9 {
+        fields.extend([("workgroup_processor_mode", 0), ("forward_progress", 0)]);
+    }
+    let directives: String = fields
+        .iter()
+        .map(|(name, value)| format!(".amdhsa_{name} {value}\n"))
+        .collect();
+    let listing = format!(
+        "k: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n{directives}.end_amdhsa_kernel\n"
+    );
+    let descriptor = assemble(&listing, config, ".rodata");
+    let theirs = [descriptor[12], descriptor[13], descriptor[11]];
+    assert_eq!(
+        binary.rsrc.map(|word| format!("{word:#x}")),
+        theirs.map(|word| format!("{word:#x}")),
+        "{config} with {} SGPRs",
+        used.sgprs
+    );
 }

@@ -9,13 +9,14 @@ mod limits;
 mod llvm;
 mod machine_text;
 mod matrices;
+mod releases;
 mod samples;
 mod selection;
 mod spilling;
 
 use shc::{Binary, Compiler, Config, Input, Options};
 use shc_gpu::{BoundBuffer, Dispatch, Memory};
-use std::path::PathBuf;
+use shc_testing::folder;
 
 const COLLATZ: &str = include_str!("../../../corpora/compute.nir");
 
@@ -97,11 +98,4 @@ fn words(bytes: &[u8]) -> Vec<u32> {
         .copied()
         .map(u32::from_le_bytes)
         .collect()
-}
-
-/// The folder that an environment variable names.
-fn folder(variable: &str) -> PathBuf {
-    std::env::var_os(variable)
-        .unwrap_or_else(|| panic!("{variable} must name a folder"))
-        .into()
 }

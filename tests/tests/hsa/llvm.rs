@@ -8,8 +8,9 @@ use shc::ArgKind;
 fn inspect(tool: &str, flags: &[&str], file: &[u8]) -> String {
     let input = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&input, file).unwrap();
-    let printed =
-        String::from_utf8(output_of(Command::new(tool).args(flags).arg(input.path()))).unwrap();
+    let printed = Run::of(Command::new(tool).args(flags).arg(input.path()))
+        .expect_quiet_success()
+        .text();
     printed
         .split_whitespace()
         .collect::<Vec<_>>()

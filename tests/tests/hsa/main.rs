@@ -11,6 +11,7 @@ use shc_gpu::{Argument, Launch, Memory, Options};
 use shc_hsa::CodeObject;
 use shc_isa::{Config, Target, hazards};
 use shc_support::Diagnostic;
+use shc_testing::Run;
 use std::path::Path;
 use std::process::Command;
 
@@ -115,20 +116,6 @@ fn bytes_of(integers: &[i32]) -> Vec<u8> {
         .collect()
 }
 
-/// What a command prints. It must succeed, and without a warning.
-fn output_of(command: &mut Command) -> Vec<u8> {
-    let output = command
-        .output()
-        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let complaints = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.success() && complaints.is_empty(),
-        "{command:?}: {}\n{complaints}",
-        output.status
-    );
-    output.stdout
-}
-
 /// What clang makes of a source file.
 fn clang(source: &Path, config: Config, flags: &[&str]) -> Vec<u8> {
     let output = tempfile::NamedTempFile::new().unwrap().into_temp_path();
@@ -143,7 +130,7 @@ fn clang(source: &Path, config: Config, flags: &[&str]) -> Vec<u8> {
     } else {
         "-mno-wavefrontsize64"
     });
-    output_of(
+    Run::of(
         clang
             .args(flags)
             .arg(
@@ -153,6 +140,7 @@ fn clang(source: &Path, config: Config, flags: &[&str]) -> Vec<u8> {
             )
             .arg("-o")
             .arg(&output),
-    );
+    )
+    .expect_quiet_success();
     std::fs::read(output).unwrap()
 }

@@ -1,5 +1,6 @@
 //! Both ways to install give a `shc` that works outside the checkout. They build unoptimised, to be quick.
 
+use shc_testing::output_of;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -12,18 +13,6 @@ impl main {
     @store_ssbo (%0, %1, %0) (wrmask=x, align_mul=4, align_offset=0)
 }
 ";
-
-fn output(command: &mut Command) -> String {
-    let done = command
-        .output()
-        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(
-        done.status.success(),
-        "{command:?}: {}",
-        String::from_utf8_lossy(&done.stderr)
-    );
-    String::from_utf8(done.stdout).unwrap()
-}
 
 fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -46,9 +35,9 @@ fn cargo(subcommand: &str, folder: &Path) -> Command {
 }
 
 fn install_and_compile(install: &mut Command, folder: &Path) {
-    output(install.arg("--root").arg(folder));
+    output_of(install.arg("--root").arg(folder));
     std::fs::write(folder.join("shader.nir"), SHADER).unwrap();
-    let assembly = output(
+    let assembly = output_of(
         Command::new(folder.join("bin/shc"))
             .arg("shader.nir")
             .current_dir(folder),
@@ -63,7 +52,7 @@ fn install_and_compile(install: &mut Command, folder: &Path) {
 #[ignore = "needs git and the crate registry"]
 fn from_the_repository() {
     let folder = tempfile::tempdir().unwrap();
-    let commit = output(
+    let commit = output_of(
         Command::new("git")
             .args(["rev-parse", "HEAD"])
             .current_dir(checkout()),
@@ -86,7 +75,7 @@ fn from_the_repository() {
 fn from_the_packages() {
     let (folder, packages) = (tempfile::tempdir().unwrap(), build_folder().join("package"));
     let _ = std::fs::remove_dir_all(&packages);
-    output(cargo("package", checkout()).args(["--workspace", "--no-verify", "--allow-dirty"]));
+    output_of(cargo("package", checkout()).args(["--workspace", "--no-verify", "--allow-dirty"]));
     let (mut install, version) = (
         cargo("install", folder.path()),
         concat!("-", env!("CARGO_PKG_VERSION")),
@@ -97,7 +86,7 @@ fn from_the_packages() {
             .to_str()
             .and_then(|name| name.strip_suffix(".crate")?.strip_suffix(version))
         {
-            output(
+            output_of(
                 Command::new("tar")
                     .arg("xf")
                     .arg(package.path())

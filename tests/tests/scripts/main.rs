@@ -11,14 +11,8 @@ mod stress;
 use rayon::prelude::*;
 use shc_amber::{Options, Script};
 use shc_isa::Config;
+use shc_testing::folder;
 use std::path::{Path, PathBuf};
-
-/// The folder that an environment variable names.
-fn folder(variable: &str) -> PathBuf {
-    std::env::var_os(variable)
-        .unwrap_or_else(|| panic!("{variable} must name a folder"))
-        .into()
-}
 
 /// The files with an extension, at any depth. There are none in a folder that does not exist.
 fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {

@@ -4,6 +4,7 @@
 
 use crate::{Setting, failures_of, folder, is_wanted};
 use rayon::prelude::*;
+use shc_testing::output_of;
 use std::path::Path;
 use std::process::Command;
 
@@ -19,19 +20,6 @@ const TOO_MUCH_FOR_LAVAPIPE: [&str; 9] = [
     "interpreter",
     "booleans",
 ];
-
-fn output_of(command: &mut Command) -> String {
-    let done = command
-        .output()
-        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let output = String::from_utf8_lossy(&done.stdout).into_owned();
-    assert!(
-        done.status.success(),
-        "{command:?}: {output}{}",
-        String::from_utf8_lossy(&done.stderr)
-    );
-    output
-}
 
 fn tool(name: &str, arguments: &[&str]) -> String {
     output_of(Command::new(folder("SHC_SHARED").join("tools").join(name)).args(arguments))

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use shc_amber::{Options, Script};
 use shc_isa::{Config, Op, Target};
+use shc_testing::output_of;
 
-use crate::{folder_from, is_exhaustive, output_of, root, scripts_in};
+use crate::{is_exhaustive, root, scripts_in};
 
 /// The ops that ACO's code has executed in passing our own GLSL scripts.
 pub static OPS: LazyLock<BTreeSet<Op>> = LazyLock::new(|| {
@@ -38,7 +39,7 @@ pub static OPS: LazyLock<BTreeSet<Op>> = LazyLock::new(|| {
             config.target >= Target::Gfx1100 || !path.ends_with("glsl-float-atomics.amber")
         });
         let folder = tempfile::tempdir().unwrap();
-        let mut peer = Command::new(folder_from("SHC_SHARED").join("tools/peer"));
+        let mut peer = Command::new(shc_testing::folder("SHC_SHARED").join("tools/peer"));
         peer.args([
             "convert",
             "--to",
@@ -127,7 +128,7 @@ fn with_short_exponents(text: &str) -> String {
 #[test]
 #[ignore = "needs SHC_PEER_DATA"]
 fn the_conformance_tests_pass_as_aco_code() {
-    let mut scripts = scripts_in(&folder_from("SHC_PEER_DATA").join("cts-aco"));
+    let mut scripts = scripts_in(&shc_testing::folder("SHC_PEER_DATA").join("cts-aco"));
     scripts.retain(|path| {
         !path
             .components()

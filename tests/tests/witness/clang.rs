@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use shc_gpu::{Argument, Launch, Memory, Options};
 use shc_hsa::CodeObject;
 use shc_isa::{Config, Op, Target};
+use shc_testing::{Run, output_of};
 
-use crate::{output_of, root};
+use crate::root;
 
 /// As in `witness.h`.
 const ROWS: usize = 256;
@@ -116,7 +117,9 @@ impl Source {
                 .args(["-O0", "-fexcess-precision=16", "-pthread", "-lm"])
                 .args(self.host_flags),
         );
-        output_of(Command::new(program).stdin(File::open(inputs).unwrap()))
+        Run::of(Command::new(program).stdin(File::open(inputs).unwrap()))
+            .expect_success()
+            .stdout
     }
 
     fn compile(&self, config: Config, output: &Path) -> CodeObject {

@@ -5,31 +5,9 @@ mod clang;
 mod coverage;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// What a command that must succeed prints.
-fn output_of(command: &mut Command) -> Vec<u8> {
-    let output = command
-        .output()
-        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let [printed, complaints] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(
-        output.status.success(),
-        "{command:?}: {}\n{printed}{complaints}",
-        output.status
-    );
-    output.stdout
-}
-
-fn folder_from(variable: &str) -> PathBuf {
-    std::env::var_os(variable)
-        .unwrap_or_else(|| panic!("{variable} is not set"))
-        .into()
 }
 
 /// Whether to run every script in every configuration, which takes minutes.

@@ -13,6 +13,7 @@ mod logs;
 mod manual;
 #[cfg(unix)]
 mod reduce;
+mod releases;
 mod run;
 mod trace;
 
@@ -53,17 +54,11 @@ impl Folder {
     }
 
     fn run(&self, command: &mut Command) -> Run {
-        let output = command
-            .current_dir(&self.0)
-            .stdin(Stdio::null())
-            .output()
-            .unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        let run = shc_testing::Run::of(command.current_dir(&self.0).stdin(Stdio::null()));
         Run {
-            status: output.status.code().expect("shc was ended by a signal"),
-            stdout,
-            stderr,
+            status: run.status,
+            stdout: run.text(),
+            stderr: run.stderr,
         }
     }
 }

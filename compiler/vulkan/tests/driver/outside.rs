@@ -36,13 +36,8 @@ impl Manifest {
 
 /// Whether it succeeded, and all that it printed.
 fn run(command: &mut Command) -> (bool, String) {
-    let done = command
-        .output()
-        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    (
-        done.status.success(),
-        String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned(),
-    )
+    let done = shc_testing::Run::of(command);
+    (done.status == 0, done.text() + &done.stderr)
 }
 
 #[test]
@@ -95,10 +90,7 @@ fn wgpu_computes_right_answers() {
 #[test]
 #[ignore = "needs SHC_SHARED"]
 fn the_conformance_scripts_pass() {
-    let (manifest, shared) = (
-        &Manifest::new(),
-        &PathBuf::from(std::env::var_os("SHC_SHARED").expect("SHC_SHARED is not set")),
-    );
+    let (manifest, shared) = (&Manifest::new(), &shc_testing::folder("SHC_SHARED"));
     std::thread::scope(|scope| {
         for config in shc::Config::ALL {
             scope.spawn(move || {

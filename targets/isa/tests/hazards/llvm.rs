@@ -1,21 +1,12 @@
 //! Machine code from LLVM: our own kernels, and seeded random ones with tangled control flow.
 
 use shc_isa::Config;
-use std::io::Write;
-use std::process::{Command, Stdio};
+use shc_testing::Run;
+use std::process::Command;
 
 fn pipe(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
-    let mut command = Command::new(program);
-    let mut child = command
-        .args(args)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .expect(program);
-    child.stdin.take().unwrap().write_all(input).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert!(output.status.success(), "{program} failed");
-    output.stdout
+    let run = Run::with_input(Command::new(program).args(args), input);
+    run.expect_success().stdout
 }
 
 fn value(rng: &mut fastrand::Rng, depth: u32) -> String {

@@ -4,14 +4,9 @@
 use crate::llvm;
 use shc_isa::hazards::{CheckOptions, Finding, Level, check};
 use shc_isa::{Config, Flags, Inst, Op, Target, assemble, decode};
+use shc_testing::folder;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-
-fn folder(variable: &str) -> PathBuf {
-    std::env::var_os(variable)
-        .unwrap_or_else(|| panic!("{variable} is not set"))
-        .into()
-}
 
 /// `SHC_HAZARD_SCALE` makes the runs longer.
 fn scale() -> u64 {

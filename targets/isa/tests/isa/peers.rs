@@ -2,14 +2,9 @@
 
 use crate::llvm::{llvm_code, words_of};
 use shc_isa::*;
+use shc_testing::folder;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-
-fn folder(variable: &str) -> PathBuf {
-    std::env::var_os(variable)
-        .unwrap_or_else(|| panic!("{variable} must be set"))
-        .into()
-}
 
 fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let all = walkdir::WalkDir::new(folder)
