@@ -24,7 +24,7 @@ pub fn raise_loads(program: &mut Program) {
                 program.op(earlier) == Pseudo::LogicalStart
                     || defines_a_source_of(program, earlier, inst)
             };
-            let place = match program.insts[inst].ordering() {
+            let place = match program.insts[inst].ordering {
                 Ordering::Free => order.iter().rposition(stops).map_or(0, |at| at + 1),
                 _ => order.len(),
             };

@@ -17,9 +17,13 @@ pub use shc_select::Selector;
 /// The compiler's state between two passes. A part means nothing until its pass has run.
 #[derive(Clone, Copy)]
 pub struct Insides<'a> {
+    /// The NIR, as the last pass on it left it.
     pub shader: &'a nir::Shader,
+    /// What selection knows of where each NIR value went.
     pub selector: &'a Selector,
+    /// The machine IR.
     pub program: &'a machine::Program,
+    /// What `expand` knows of the instructions that it made.
     pub expansion: &'a Expansion,
     /// What `emit` encodes, before waits, hazard fixes and hints.
     pub code: &'a Code,

@@ -120,6 +120,8 @@ pub struct Inst {
     pub flags: InstFlags,
     /// In the format of the op.
     pub modifiers: Modifiers,
+    /// What the scheduler may move it past, if it accesses memory. The hardware never sees this.
+    pub ordering: Ordering,
 }
 
 const _: () = assert!(size_of::<Inst>() <= 40);
@@ -161,19 +163,13 @@ impl Inst {
         }
     }
 
-    /// What it may change places with, if it accesses memory.
-    #[inline]
-    pub fn ordering(&self) -> Ordering {
-        self.memory().ordering
-    }
-
     /// The modifiers as the encoder takes them.
     #[inline]
     pub fn mods(&self) -> isa::Mods {
         self.modifiers.to_encoding()
     }
 
-    /// Replaces the modifiers of a hardware instruction, its ordering included.
+    /// Replaces the modifiers of a hardware instruction.
     #[inline]
     pub fn set_mods(&mut self, mods: isa::Mods) {
         let op = self.op.hardware().expect("a hardware op");

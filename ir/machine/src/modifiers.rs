@@ -51,8 +51,6 @@ pub struct MemoryModifiers {
     pub idxen: bool,
     /// The caches that the access passes by.
     pub cache: Cache,
-    /// What the scheduler may move it past. The hardware never sees this.
-    pub ordering: Ordering,
 }
 
 /// What a memory instruction may change places with.
@@ -98,7 +96,6 @@ impl Modifiers {
                     offen: mods.offen,
                     idxen: mods.idxen,
                     cache: mods.cache,
-                    ordering: Ordering::Normal,
                 })
             }
             Unit::Salu if info.immediate == Immediate::None => Self::None,

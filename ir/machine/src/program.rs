@@ -177,6 +177,7 @@ impl Program {
             op,
             operands,
             def_count: defs.len() as u16,
+            ordering: crate::Ordering::Normal,
             flags: InstFlags::empty(),
             modifiers: Modifiers::plain(op),
         })

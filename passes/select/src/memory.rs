@@ -381,9 +381,9 @@ impl Selection<'_> {
             &[result],
             &[base, offset],
         );
+        self.program.insts[inst].ordering = Ordering::Free;
         let modifiers = self.program.insts[inst].memory_mut();
         modifiers.offset = imm;
-        modifiers.ordering = Ordering::Free;
         if location.memory.access.contains(Access::COHERENT) {
             modifiers.cache = self.config.info().coherence.scalar_load;
         }
@@ -488,9 +488,9 @@ impl Selection<'_> {
         let inst = &mut self.program.insts[id];
         inst.set_mods(mods);
         if is_coherent {
-            inst.memory_mut().ordering = Ordering::Strict;
+            inst.ordering = Ordering::Strict;
         } else if access.contains(Access::REORDERABLE) && kind == isa::Access::Load {
-            inst.memory_mut().ordering = Ordering::Free;
+            inst.ordering = Ordering::Free;
         }
         id
     }

@@ -51,6 +51,10 @@ pub fn write(f: &mut Formatter<'_>, inst: &Inst) -> fmt::Result {
         }
         Modifiers::Memory(memory) => write_memory(f, memory)?,
     }
+    write_switches(
+        f,
+        ORDERINGS.map(|(word, ordering)| (word, inst.ordering == ordering)),
+    )?;
     inst.flags
         .iter_names()
         .try_for_each(|(name, _)| write!(f, " {}", name.to_lowercase()))
@@ -94,11 +98,7 @@ fn write_memory(f: &mut Formatter<'_>, memory: MemoryModifiers) -> fmt::Result {
     if !memory.cache.is_empty() {
         write!(f, " cache:{:#b}", memory.cache.bits())?;
     }
-    write_switches(f, [("offen", memory.offen), ("idxen", memory.idxen)])?;
-    write_switches(
-        f,
-        ORDERINGS.map(|(word, ordering)| (word, memory.ordering == ordering)),
-    )
+    write_switches(f, [("offen", memory.offen), ("idxen", memory.idxen)])
 }
 
 fn write_alu(f: &mut Formatter<'_>, alu: AluModifiers, plain_op_sel_hi: u8) -> fmt::Result {
@@ -185,6 +185,12 @@ pub fn read<'a>(inst: &mut Inst, whole: &'a str) -> Parsed<'a, ()> {
     match (&mut inst.op, &mut inst.modifiers) {
         (Op::Pseudo(op), _) => read_payload(op, word),
         (_, Modifiers::Alu(alu)) => read_alu(alu, word),
+        (_, Modifiers::Memory(_))
+            if let Some(&(_, ordering)) = ORDERINGS.iter().find(|(name, _)| *name == whole) =>
+        {
+            inst.ordering = ordering;
+            Ok(())
+        }
         (_, Modifiers::Memory(memory)) => read_memory(memory, word),
         (_, Modifiers::Immediate(immediate)) if matches!(key, "imm" | "offset") => {
             *immediate = number(value)?;
@@ -231,9 +237,6 @@ fn read_memory<'a>(memory: &mut MemoryModifiers, word: Word<'a>) -> Parsed<'a, (
         "cache" => memory.cache = Cache::from_bits_retain(number(word.value)?),
         "offen" => memory.offen = true,
         "idxen" => memory.idxen = true,
-        _ if let Some(&(_, ordering)) = ORDERINGS.iter().find(|(name, _)| *name == word.whole) => {
-            memory.ordering = ordering
-        }
         _ => return word.refused(),
     }
     Ok(())

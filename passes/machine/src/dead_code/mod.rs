@@ -98,7 +98,7 @@ fn has_effect(program: &Program, inst: InstId) -> bool {
         Op::Hardware(op) => !op.is(Flags::SIDE_EFFECTS),
         Op::Pseudo(op) => op.info().is_pure,
     };
-    let is_volatile = program.insts[inst].ordering() == Ordering::Strict;
+    let is_volatile = program.insts[inst].ordering == Ordering::Strict;
     // No source names a write to a fixed register, such as exec, as what it depends on.
     let defs = program.defs(inst);
     let defines_a_temp = defs.first().is_some_and(|def| def.temp().is_some());

@@ -247,7 +247,7 @@ impl Analysis<'_> {
                 .all(|&part| part.bits().is_some() || self.is_table_argument(part));
         let offset = program.insts[load].memory().offset + 4 * i32::from(skipped_dwords);
         let is_in_reach = program.config.info().smem_offset.contains(&offset);
-        (is_load && is_table && is_in_reach && program.insts[load].ordering() == Ordering::Free)
+        (is_load && is_table && is_in_reach && program.insts[load].ordering == Ordering::Free)
             .then_some(Recipe::Descriptor {
                 address,
                 load,
@@ -448,6 +448,7 @@ fn make_again(program: &mut Program, recipe: Recipe, result: Operand) -> SmallVe
             let address = repeat(program, address, base);
             let again = program.new_inst(Hw::s_load_dwordx4, &[result], &[base, Operand::OFF]);
             program.insts[again].modifiers = program.insts[load].modifiers;
+            program.insts[again].ordering = program.insts[load].ordering;
             program.insts[again].memory_mut().offset = offset;
             SmallVec::from_slice(&[address, again])
         }

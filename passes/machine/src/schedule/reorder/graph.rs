@@ -151,7 +151,7 @@ impl MemoryUse {
             Space::Scratch => &[Storage::Scratch],
             _ => &[Storage::Buffers],
         };
-        let role = match (memory.access, program.insts[inst].ordering()) {
+        let role = match (memory.access, program.insts[inst].ordering) {
             (Access::Load, Ordering::Free) => Role::EarlyRead,
             (Access::Load, Ordering::Normal) => Role::Read,
             _ => Role::Write,
