@@ -38,18 +38,15 @@ const ARROWS: &[(&str, &[&str])] = &[
     ("tools/explain", &["compiler/shc", "targets/sim"]),
     ("tools/deqp", &[]),
     ("tests", &["tools/amber"]),
+    ("tests/filetests", &["tools/amber"]),
+    ("tests/releases", &["compiler/shc"]),
+    ("tests/testing", &[]),
 ];
 
 fn cargo(arguments: &str) -> String {
-    let output = Command::new(env!("CARGO"))
-        .args(arguments.split(' '))
-        .arg("--offline")
-        .current_dir(checkout())
-        .output()
-        .unwrap();
-    let complaints = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "cargo {arguments}: {complaints}");
-    String::from_utf8(output.stdout).unwrap()
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(arguments.split(' ')).arg("--offline");
+    shc_testing::output_of(cargo.current_dir(checkout()))
 }
 
 /// By folder, the crates of the workspace that each needs in order to build. What only its tests
