@@ -1,4 +1,5 @@
-//! Many inputs: finding them in folders, and working through them on all cores with the results in order.
+//! Many inputs: finding them in folders, and working through them on all cores with the results in
+//! order.
 
 use crate::io::{Failure, Outcome};
 use indicatif::{ProgressBar, ProgressFinish};
@@ -48,7 +49,8 @@ pub struct Input {
 }
 
 impl Batch {
-    /// The files of this shard. A folder stands for its files with these extensions, in order of name.
+    /// The files of this shard. A folder stands for its files with these extensions, in order of
+    /// name.
     pub fn find(&self, paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<Input>> {
         let mut inputs = Vec::new();
         for path in paths {
@@ -91,8 +93,8 @@ impl Batch {
         Ok(inputs.into_iter().skip(number - 1).step_by(count).collect())
     }
 
-    /// Calls `work` with each input and its index, on threads that each keep a state, and `report` with the results in
-    /// order. It stops at the first error of `report`.
+    /// Calls `work` with each input and its index, on threads that each keep a state, and `report`
+    /// with the results in order. It stops at the first error of `report`.
     pub fn run<State: Default, Done: Send>(
         &self,
         inputs: &[Input],
@@ -118,7 +120,8 @@ impl Batch {
                     sender.send((index, work(state, index, input))).ok()
                 });
             });
-            let (mut finished, mut next) = (BTreeMap::new(), 0);
+            let mut finished = BTreeMap::new();
+            let mut next = 0;
             for (index, done) in receiver {
                 finished.insert(index, done);
                 progress.inc(1);

@@ -109,7 +109,8 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
 /// Ends the help of the command, and that of each subcommand, with its examples.
 pub fn with_examples(command: Command) -> Command {
     let with_own = |command: Command| {
-        let (name, title) = (command.get_name(), *command.get_styles().get_header());
+        let name = command.get_name();
+        let title = *command.get_styles().get_header();
         let start = if name == "shc" {
             "shc".into()
         } else {

@@ -70,8 +70,8 @@ pub fn read_up_to(path: &Path, limit: u64) -> Outcome<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A byte-order mark says which Unicode it is; PowerShell's `>` writes UTF-16. A log's timestamps and
-/// colour codes become spaces.
+/// A byte-order mark says which Unicode it is; PowerShell's `>` writes UTF-16. A log's timestamps
+/// and colour codes become spaces.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     match shc_support::without_log_marks(&text) {
@@ -80,7 +80,8 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// Writes to standard output. The work goes on when nobody reads any more, so that files and the status stay true.
+/// Writes to standard output. The work goes on when nobody reads any more, so that files and the
+/// status stay true.
 pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
     print_if_read(bytes).map(drop)
 }
@@ -152,8 +153,8 @@ pub fn require_writable(outputs: &[&Path]) -> Outcome {
     }
 }
 
-/// An empty file beside the output, and the output's full path. There is none for standard output, a device or a pipe,
-/// which must be written to and not replaced.
+/// An empty file beside the output, and the output's full path. There is none for standard output,
+/// a device or a pipe, which must be written to and not replaced.
 fn stage(path: &Path) -> Outcome<Option<(NamedTempFile, PathBuf)>> {
     if path.is_dir() {
         return Err(Failure::of_file(

@@ -31,7 +31,8 @@ fn symbol(text: &str) -> Result<(String, i64), String> {
 }
 
 impl ListingArgs {
-    /// As `llvm-mc`, it tries the working folder and then each `-I`. Last comes the including file's.
+    /// As `llvm-mc`, it tries the working folder and then each `-I`. Last comes the including
+    /// file's.
     fn find(&self, name: &str, includer: &str, outputs: &[&Path]) -> Result<SourceFile, String> {
         let folders = [Path::new("")]
             .into_iter()

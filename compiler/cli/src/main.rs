@@ -1,5 +1,7 @@
 //! The `shc` command.
 
+#![warn(missing_docs)]
+
 mod batch;
 mod colour;
 mod commands;
@@ -44,7 +46,8 @@ enum Command {
     Launch(commands::launch::Args),
     /// Run chosen passes alone on NIR or machine IR, and print the result
     Opt(commands::opt::Args),
-    /// Tell what limits a shader's occupancy, what spills, what its loops cost and why a value is divergent
+    /// Tell what limits a shader's occupancy, what spills, what its loops cost and why a value is
+    /// divergent
     Explain(commands::explain::Args),
     /// Compare the figures of two runs of `shc --json` or `shc run --json`
     Compare(commands::compare::Args),
@@ -74,7 +77,8 @@ fn bring_subcommand_forward(command: &clap::Command, words: &mut [OsString]) {
 }
 
 fn main() -> ExitCode {
-    let (command, mut words) = (command(), std::env::args_os().collect::<Vec<_>>());
+    let command = command();
+    let mut words = std::env::args_os().collect::<Vec<_>>();
     bring_subcommand_forward(&command, words.get_mut(1..).unwrap_or_default());
     if let Some(Err(failure)) = words
         .get(1)

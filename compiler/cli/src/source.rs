@@ -32,7 +32,8 @@ impl Source {
     }
 
     fn read_as(path: &Path, glsl: SourceLanguage) -> Outcome<Self> {
-        let (name, bytes) = (io::name(path), io::read(path)?);
+        let name = io::name(path);
+        let bytes = io::read(path)?;
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if shc::is_spirv(&bytes) || extension == "spv" {
             return Ok(Self {

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct TraceArgs {
-    /// Print each instruction of a wave, with exec and its results [default: the first wave of its workgroup]
+    /// Print each instruction of a wave, with exec and its results [default: the first wave of its
+    /// workgroup]
     #[arg(long, value_name = "WAVE", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
     #[arg(help_heading = "Simulator", conflicts_with_all = ["json", "interpret"])]
     trace: Option<u32>,

@@ -76,7 +76,8 @@ pub unsafe fn fill<T: TaggedStructure>(structure: *mut T, value: T) {
     (*header).p_next = next;
 }
 
-/// Answers a query that is made twice: for the count, and then for as many items as there is room for.
+/// Answers a query that is made twice: for the count, and then for as many items as there is room
+/// for.
 pub unsafe fn enumerate_with<I, T>(
     items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
     count: *mut u32,

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 
 #[repr(C)]
 pub struct Header {
-    /// The loader finds a magic number in the first word of a dispatchable object, and puts its table there.
+    /// The loader finds a magic number in the first word of a dispatchable object, and puts its
+    /// table there.
     loader_data: AtomicUsize,
     /// What `vkSetPrivateData` has stored, by the slot's number.
     pub private_data: Mutex<Vec<(u64, u64)>>,

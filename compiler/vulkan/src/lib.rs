@@ -8,7 +8,7 @@
 //! | `entry_points` | Every function that an application calls, in a file for each area of Vulkan |
 //! | `pipeline` | The calls to the compiler. This is the part to read as an example of embedding |
 //! | `execution` | The device and its queues, which carry out commands |
-//! | `objects` | What the handles stand for: memory, images, descriptors, command buffers and so on |
+//! | `objects` | What the handles stand for: memory, images, descriptors, commands and so on |
 //! | `capabilities` | What the physical device says of itself |
 //! | `settings`, `handle`, `abi` | The environment, counted references, and Vulkan's conventions |
 //!

@@ -1,4 +1,5 @@
-//! Compute pipelines: where the driver calls the compiler. A pipeline is wholly compiled when it is created.
+//! Compute pipelines: where the driver calls the compiler. A pipeline is wholly compiled when it is
+//! created.
 
 use crate::abi::{self, Result};
 use crate::execution::device::Device;
@@ -20,11 +21,10 @@ fn refuse(cause: impl std::fmt::Display) -> vk::Result {
 unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<Specialization>> {
     let data = abi::bytes(info.p_data, info.data_size);
     let constant = |entry: &vk::SpecializationMapEntry| {
-        let (id, bytes) = (
-            entry.constant_id,
-            data.get(entry.offset as usize..)
-                .and_then(|rest| rest.get(..entry.size)),
-        );
+        let id = entry.constant_id;
+        let bytes = data
+            .get(entry.offset as usize..)
+            .and_then(|rest| rest.get(..entry.size));
         let bytes = bytes.ok_or_else(|| {
             refuse(format_args!(
                 "specialization constant {id} lies outside its data"
@@ -46,7 +46,8 @@ unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<Specializa
 }
 
 unsafe fn options(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Result<Options> {
-    let (stage, settings) = (&info.stage, device.gpu.settings);
+    let stage = &info.stage;
+    let settings = device.gpu.settings;
     let required = abi::find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(stage.p_next);
     let wave_size = required.map_or(settings.config.wave_size, |required| {
         required.required_subgroup_size

@@ -1,7 +1,8 @@
-//! The simulator's CPU time over that of single-threaded lavapipe, and the cost of a small dispatch.
+//! The simulator's CPU time over that of single-threaded lavapipe, and the cost of a small
+//! dispatch.
 //!
-//! Both run the same GLSL, the simulator as ACO's code, and must agree on the results. It needs Linux, and
-//! `SHC_SHARED` for `tools/peer`.
+//! Both run the same GLSL, the simulator as ACO's code, and must agree on the results. It needs
+//! Linux, and `SHC_SHARED` for `tools/peer`.
 
 use std::error::Error;
 use std::fs;
@@ -50,7 +51,8 @@ fn shader(ty: &str, round: &str) -> String {
     )
 }
 
-/// The CPU seconds that some work takes, in this process and in its children: the least of several runs.
+/// The CPU seconds that some work takes, in this process and in its children: the least of several
+/// runs.
 fn cpu_seconds(mut work: impl FnMut() -> Outcome<()>) -> Outcome<f64> {
     const TICKS_PER_SECOND: f64 = 100.0;
     let ticks = || -> Outcome<f64> {
@@ -86,7 +88,8 @@ fn peer(arguments: &[&str], path: &Path) -> Outcome<()> {
 fn compiled_by_aco(source: &str, config: Config, folder: &str) -> Outcome<VulkanKernel> {
     let path = Path::new(folder).join("speed.comp");
     fs::write(&path, source)?;
-    let (target, wave) = (config.target.to_string(), config.wave_size.to_string());
+    let target = config.target.to_string();
+    let wave = config.wave_size.to_string();
     peer(
         &[
             "dump", "--target", &target, "--wave", &wave, "--out", folder,
@@ -100,7 +103,8 @@ fn compiled_by_aco(source: &str, config: Config, folder: &str) -> Outcome<Vulkan
         .ok_or("the dump has no `args:`")?;
     let mut kernel = Requirements::new(config);
     kernel.args = Arg::parse_list(args).map_err(|(_, cause)| cause)?;
-    (kernel.workgroup_size[0], kernel.vgprs) = (64, 32);
+    kernel.workgroup_size[0] = 64;
+    kernel.vgprs = 32;
     Ok(VulkanKernel::from_requirements(
         fs::read(path.with_extension("bin"))?,
         &kernel,
@@ -110,10 +114,8 @@ fn compiled_by_aco(source: &str, config: Config, folder: &str) -> Outcome<Vulkan
 /// Returns the results, and the instructions that were executed.
 fn simulate(kernel: &VulkanKernel, groups: u32, rounds: u32) -> Outcome<(Vec<f32>, u64)> {
     let mut memory = Memory::new();
-    let (data, results) = (
-        memory.upload(&rounds.to_le_bytes())?,
-        memory.allocate(4 * 64)?,
-    );
+    let data = memory.upload(&rounds.to_le_bytes())?;
+    let results = memory.allocate(4 * 64)?;
     let mut dispatch = Dispatch::new([groups, 1, 1]);
     let bound = |binding, address, bytes| BoundBuffer {
         set: 0,
@@ -160,7 +162,8 @@ fn lavapipe_seconds(source: &str, groups: u32, results: &[f32], folder: &str) ->
 fn main() -> Outcome<()> {
     let folder = env!("CARGO_TARGET_TMPDIR");
     for (name, ty, round) in WORKLOADS {
-        let (source, mut theirs) = (shader(ty, round), None);
+        let source = shader(ty, round);
+        let mut theirs = None;
         for config in [
             Config::new(Target::Gfx1010, 64)?,
             Config::new(Target::Gfx1100, 32)?,

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use shc_isa::{Op, Target};
 use shc_sim::{Memory, Tables};
 
-/// A chip, and all that its waves can reach: the device's allocations, code at [`CODE_BASE`](crate::CODE_BASE),
-/// tables where 32-bit addresses point, and scratch memory at [`SCRATCH_BASE`](crate::SCRATCH_BASE).
+/// A chip, and all that its waves can reach: the device's allocations, code at
+/// [`CODE_BASE`](crate::CODE_BASE), tables where 32-bit addresses point, and scratch memory at
+/// [`SCRATCH_BASE`](crate::SCRATCH_BASE).
 pub struct Gpu<'a> {
     pub(crate) target: Target,
     pub(crate) memory: &'a Memory,
@@ -37,7 +38,8 @@ impl<'a> Gpu<'a> {
 pub struct Report {
     /// Instructions, summed over the waves. Waits and hints count, and a VOPD pair is one.
     pub executed: u64,
-    /// The cycles that the timing model gives the launch on one compute unit, if `Options::timing` is on.
+    /// The cycles that the timing model gives the launch on one compute unit, if `Options::timing`
+    /// is on.
     pub cycles: Option<u64>,
     /// Every op that some wave executed.
     pub ops: BTreeSet<Op>,

@@ -3,9 +3,11 @@
 //! The crate has two sides, and only memory and register values pass between them:
 //!
 //! - The chip. A [`Gpu`] starts waves from the [`DispatchRegisters`] alone, and runs them on the
-//!   compute units of `shc-sim`. Each kind of work has a folder, of which `compute` is the only one.
+//!   compute units of `shc-sim`. Each kind of work has a folder; `compute` is the only one so far.
 //! - The software that writes those registers. [`dispatch`] does what a Vulkan driver would, and
 //!   [`launch`] what an HSA runtime would.
+
+#![warn(missing_docs)]
 
 mod compute;
 mod gpu;

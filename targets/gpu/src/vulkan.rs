@@ -1,5 +1,5 @@
-//! A Vulkan driver's part in a dispatch: it builds the descriptor sets, push constants and grid that a kernel's
-//! arguments point to, and writes the registers.
+//! A Vulkan driver's part in a dispatch: it builds the descriptor sets, push constants and grid
+//! that a kernel's arguments point to, and writes the registers.
 
 use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES};
 use shc_abi::{Requirements, ShaderRegisters, check_args};
@@ -17,14 +17,16 @@ pub struct VulkanKernel {
     pub target: Target,
     /// The instructions, followed by any constant data.
     pub code: Vec<u8>,
-    /// They tell the driver what to write to the user data. Where the others arrive is up to `registers`.
+    /// They tell the driver what to write to the user data. Where the others arrive is up to
+    /// `registers`.
     pub args: Vec<Arg>,
     /// What the driver writes unchanged.
     pub registers: ShaderRegisters,
 }
 
 impl VulkanKernel {
-    /// For code that comes without register values. It is refused if no values give it what it requires.
+    /// For code that comes without register values. It is refused if no values give it what it
+    /// requires.
     pub fn from_requirements(
         code: Vec<u8>,
         requirements: &Requirements,
@@ -53,9 +55,13 @@ impl VulkanKernel {
 /// A range of device memory behind one buffer descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BoundBuffer {
+    /// The descriptor set that holds it.
     pub set: u32,
+    /// Its binding, which only orders the descriptors of the set.
     pub binding: u32,
+    /// Where the range starts.
     pub address: u64,
+    /// Its size. Past that a load gives 0 and a store is dropped.
     pub bytes: u32,
 }
 
@@ -63,16 +69,19 @@ pub struct BoundBuffer {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Dispatch {
+    /// The workgroups along x, y and z.
     pub groups: [u32; 3],
     /// The id of the first workgroup.
     pub base_group: [u32; 3],
-    /// Every descriptor of the layout. The elements of an array are entries with one binding, in their order.
+    /// Every descriptor of the layout. The elements of an array are entries with one binding, in
+    /// their order.
     pub buffers: Vec<BoundBuffer>,
     /// Those beyond its end read as zero.
     pub push_constants: Vec<u8>,
 }
 
 impl Dispatch {
+    /// A grid that starts at the id 0, with nothing bound yet.
     pub fn new(groups: [u32; 3]) -> Self {
         Self {
             groups,

@@ -36,9 +36,10 @@ fn descriptors(assembly: &Assembly) -> impl Iterator<Item = &DirectiveBlock> {
 
 /// The code object of what [`shc_isa::assemble_linked`] has made of `text`.
 ///
-/// A bare listing becomes one kernel, `main`, that starts at its first instruction. It has the registers that it names,
-/// the address of its arguments in `s[0:1]`, then the three workgroup ids, and keeps denormals. Each of `settings`, an
-/// `.amdhsa_` directive's name without that prefix and its value, changes this.
+/// A bare listing becomes one kernel, `main`, that starts at its first instruction. It has the
+/// registers that it names, the address of its arguments in `s[0:1]`, then the three workgroup ids,
+/// and keeps denormals. Each of `settings`, an `.amdhsa_` directive's name without that prefix and
+/// its value, changes this.
 pub fn from_assembly(
     text: &str,
     assembly: &Assembly,
@@ -145,10 +146,8 @@ impl Listing<'_> {
     }
 
     fn bare_kernel(&self, given: &[(String, u32)]) -> Result<Kernel, Diagnostic> {
-        let (chip, vgprs) = (
-            self.config.info(),
-            self.used.vgprs.max(1).next_multiple_of(4),
-        );
+        let chip = self.config.info();
+        let vgprs = self.used.vgprs.max(1).next_multiple_of(4);
         let has_scratch = given
             .iter()
             .any(|(name, bytes)| name == "private_segment_fixed_size" && *bytes > 0);

@@ -93,7 +93,8 @@ impl CompiledShader<'_> {
     }
 }
 
-/// Firmware that preloads arguments starts a wave past this. Older firmware runs it, and so gets the same registers.
+/// Firmware that preloads arguments starts a wave past this. Older firmware runs it, and so gets
+/// the same registers.
 fn loading_prologue(config: Config, dwords: u32) -> Vec<u32> {
     let loads: String = (0..dwords)
         .map(|dword| format!("s_load_dword s{}, s[0:1], {}\n", 2 + dword, 4 * dword))

@@ -169,6 +169,7 @@ impl Setting {
     }
 }
 
+/// A kernel descriptor. Its fields go by the names of their `.amdhsa_` directives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Descriptor {
     target: Target,
@@ -176,14 +177,14 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
-    pub fn from_bytes(target: Target, bytes: &[u8; DESCRIPTOR_BYTES]) -> Self {
+    pub(crate) fn from_bytes(target: Target, bytes: &[u8; DESCRIPTOR_BYTES]) -> Self {
         Self {
             target,
             words: std::array::from_fn(|index| u32::from_le_bytes(bytes.as_chunks().0[index])),
         }
     }
 
-    pub fn to_bytes(&self, entry_distance: i64) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self, entry_distance: i64) -> Vec<u8> {
         let mut bytes: Vec<u8> = self
             .words
             .iter()
@@ -194,7 +195,7 @@ impl Descriptor {
     }
 
     /// From the values that a driver would write to `COMPUTE_PGM_RSRC1`, `2` and `3`.
-    pub fn from_registers(config: Config, rsrc: [u32; 3]) -> Self {
+    pub(crate) fn from_registers(config: Config, rsrc: [u32; 3]) -> Self {
         let mut descriptor = Self {
             target: config.target,
             words: Default::default(),
@@ -209,7 +210,7 @@ impl Descriptor {
     }
 
     /// Of several settings with one name, the last counts.
-    pub fn from_settings(
+    pub(crate) fn from_settings(
         config: Config,
         uses_xnack: bool,
         settings: &[Setting],
@@ -293,7 +294,7 @@ impl Descriptor {
     }
 
     /// The settings that give this descriptor again.
-    pub fn settings(&self) -> Vec<(&'static str, u32)> {
+    pub(crate) fn settings(&self) -> Vec<(&'static str, u32)> {
         let chip = self.target.info();
         let mut settings: Vec<_> = self
             .fields()
@@ -309,6 +310,7 @@ impl Descriptor {
         settings
     }
 
+    /// Refuses user SGPRs that the hardware lacks, or that the count of them leaves out.
     pub fn validate(&self) -> Result<(), Diagnostic> {
         match (self.enabled_user_sgprs(), self.get("user_sgpr_count")) {
             (enabled, count) if enabled.max(count) > MAX_USER_SGPRS => {
@@ -331,13 +333,14 @@ impl Descriptor {
     }
 
     /// A field that the target lacks stays 0.
-    pub fn set(&mut self, name: &str, value: u32) {
+    pub(crate) fn set(&mut self, name: &str, value: u32) {
         debug_assert!(FIELDS.iter().any(|field| field.name == name), "{name}");
         if let Some(field) = self.field(name) {
             self.write(field, value);
         }
     }
 
+    /// The chip, and the wave size that the descriptor asks for.
     pub fn config(&self) -> Config {
         Config {
             target: self.target,

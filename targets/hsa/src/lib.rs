@@ -1,7 +1,10 @@
-//! HSA code objects: the ELF files in which ROCm keeps kernels, each with a descriptor and metadata.
+//! HSA code objects: the ELF files in which ROCm keeps kernels, each with a descriptor and
+//! metadata.
 //!
 //! [`CompiledShader::code_object`] and [`from_assembly`] write one. [`CodeObject::read`] reads one,
 //! ours or LLVM's. The crate knows neither the compiler nor the simulator.
+
+#![warn(missing_docs)]
 
 mod assembly;
 mod compiled;
@@ -25,10 +28,12 @@ use shc_isa::{Config, Target};
 use shc_support::Diagnostic;
 use std::ops::Range;
 
-/// A kernel's entry is aligned to this. So is the code past the part that a launch with preloaded arguments skips.
+/// A kernel's entry is aligned to this. So is the code past the part that a launch with preloaded
+/// arguments skips.
 const ENTRY_ALIGNMENT: usize = 256;
 
-/// A code object as a loader has placed it in memory. Addresses count from the start of that memory.
+/// A code object as a loader has placed it in memory. Addresses count from the start of that
+/// memory.
 #[derive(Clone, Debug)]
 pub struct CodeObject {
     id: target_id::TargetId,
@@ -50,6 +55,7 @@ struct Function {
     code: Range<usize>,
 }
 
+/// A function of a code object that has a descriptor, and so can be launched.
 #[derive(Clone, Debug)]
 pub struct Kernel {
     name: String,
@@ -60,10 +66,12 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// That of its descriptor's symbol, without `.kd`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// The chip and the wave size that it is for.
     pub fn config(&self) -> Config {
         self.descriptor.config()
     }
@@ -107,6 +115,7 @@ impl Kernel {
 }
 
 impl CodeObject {
+    /// The chip that the ELF header names.
     pub fn target(&self) -> Target {
         self.id.target
     }
@@ -116,6 +125,7 @@ impl CodeObject {
         self.id.xnack == target_id::Feature::On
     }
 
+    /// In the order of their addresses.
     pub fn kernels(&self) -> &[Kernel] {
         &self.kernels
     }
@@ -168,7 +178,8 @@ impl CodeObject {
         words(&self.image[self.text.clone()])
     }
 
-    /// The byte offsets in [`CodeObject::code`] at which waves of this size may start a kernel or a function.
+    /// The byte offsets in [`CodeObject::code`] at which waves of this size may start a kernel or a
+    /// function.
     pub fn entries(&self, wave_size: u32) -> Vec<usize> {
         let kernels = self
             .kernels
@@ -189,7 +200,8 @@ impl CodeObject {
         entries
     }
 
-    /// Only kernels declare a wave size, so a function is taken to have that of the kernel after it, or of the last.
+    /// Only kernels declare a wave size, so a function is taken to have that of the kernel after
+    /// it, or of the last.
     fn wave_size_at(&self, address: usize) -> Option<u32> {
         let next = self.kernels.get(
             self.kernels

@@ -5,7 +5,8 @@ use shc_isa::{Config, Listing};
 use std::ops::Range;
 
 impl CodeObject {
-    /// The code, the descriptors and the metadata. `style` has the wave size for an object without kernels.
+    /// The code, the descriptors and the metadata. `style` has the wave size for an object without
+    /// kernels.
     pub fn listing(&self, style: &Listing) -> String {
         let mut text = format!(
             ".amdgcn_target \"{}\"\n.amdhsa_code_object_version {}\n.text\n",
@@ -18,11 +19,9 @@ impl CodeObject {
         };
         text += &self.instructions(self.text.start..start_of(0), 0, style);
         for (index, function) in self.functions.iter().enumerate() {
-            let (name, start, limit) = (
-                symbol(&function.name),
-                function.code.start,
-                start_of(index + 1),
-            );
+            let name = symbol(&function.name);
+            let start = function.code.start;
+            let limit = start_of(index + 1);
             if start % ENTRY_ALIGNMENT == 0 {
                 text += ".p2align 8\n";
             }
@@ -68,14 +67,13 @@ impl CodeObject {
         let wave_size = self
             .wave_size_at(code.start)
             .unwrap_or(style.config.wave_size);
-        let (prefix, mut listing) = (format!(".LBB{number}_"), *style);
-        (listing.config, listing.label_prefix) = (
-            Config {
-                target: self.id.target,
-                wave_size,
-            },
-            &prefix,
-        );
+        let prefix = format!(".LBB{number}_");
+        let mut listing = *style;
+        listing.config = Config {
+            target: self.id.target,
+            wave_size,
+        };
+        listing.label_prefix = &prefix;
         listing.first_address = code.start;
         listing.print(&words(&self.image[code]))
     }

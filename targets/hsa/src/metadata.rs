@@ -90,7 +90,8 @@ pub fn describe(id: TargetId, kernels: &[Kernel]) -> Value {
 }
 
 fn describe_kernel(kernel: &Kernel) -> Option<Value> {
-    let (signature, descriptor) = (kernel.signature.as_ref()?, &kernel.descriptor);
+    let signature = kernel.signature.as_ref()?;
+    let descriptor = &kernel.descriptor;
     let (vgprs, agprs) = descriptor.vector_registers();
     let mut entries = vec![
         (

@@ -10,7 +10,8 @@ use shc_support::Diagnostic;
 use std::ops::Range;
 
 const MAX_IMAGE_BYTES: u64 = 128 << 20;
-/// Sections may overlap and symbols may share a name, so a small file could otherwise ask for much work.
+/// Sections may overlap and symbols may share a name, so a small file could otherwise ask for much
+/// work.
 const MAX_SECTIONS: usize = 1 << 16;
 const BUNDLES: [&[u8]; 2] = [b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
 
@@ -35,10 +36,8 @@ impl CodeObject {
     /// Takes versions 3 to 6.
     pub fn read(bytes: &[u8]) -> Result<Self, Diagnostic> {
         let header = header(bytes)?;
-        let (version, flags) = (
-            header.e_ident.abi_version + FIRST_VERSION,
-            header.e_flags(LE).0,
-        );
+        let version = header.e_ident.abi_version + FIRST_VERSION;
+        let flags = header.e_flags(LE).0;
         // Version 3 has other bits for the features.
         let id = TargetId::from_flags(flags).map(|id| {
             if version == 3 {
@@ -123,7 +122,8 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Returns the span of the executable sections. Those of an unlinked file come first, and so lie together.
+    /// Returns the span of the executable sections. Those of an unlinked file come first, and so
+    /// lie together.
     fn place_sections(&mut self) -> Result<Range<usize>, Diagnostic> {
         if self.sections.len() > MAX_SECTIONS {
             return Err(Diagnostic::new(format!(
@@ -157,11 +157,9 @@ impl<'a> Loader<'a> {
                 )));
             };
             self.addresses[index.0] = Some(start);
-            let (start, end, data) = (
-                start as usize,
-                end as usize,
-                section.data(LE, self.bytes).map_err(damaged)?,
-            );
+            let start = start as usize;
+            let end = end as usize;
+            let data = section.data(LE, self.bytes).map_err(damaged)?;
             self.spend(data.len())?;
             self.image.resize(self.image.len().max(end), 0);
             self.image[start..][..data.len()].copy_from_slice(data);
@@ -215,10 +213,8 @@ impl<'a> Loader<'a> {
             };
             let Some(base) = base else { continue };
             for relocation in relocations {
-                let (index, kind) = (
-                    SymbolIndex(relocation.r_sym(LE, false) as usize),
-                    relocation.r_type(LE, false).0,
-                );
+                let index = SymbolIndex(relocation.r_sym(LE, false) as usize);
+                let kind = relocation.r_type(LE, false).0;
                 let place = base.saturating_add(relocation.r_offset(LE));
                 let address = self.address_of(&table, index);
                 let distance = address.map(|at| {
@@ -282,7 +278,8 @@ impl<'a> Loader<'a> {
             stripped if stripped.is_empty() => table(elf::SHT_DYNSYM)?,
             full => full,
         };
-        let (mut functions, mut kernels) = (Vec::new(), Vec::new());
+        let mut functions = Vec::new();
+        let mut kernels = Vec::new();
         for (index, symbol) in table.enumerate() {
             let Some(address) = self
                 .address_of(&table, index)

@@ -1,4 +1,5 @@
-//! Writes the ELF file: a shared object with a segment each for what is read, what is executed, and `.dynamic`.
+//! Writes the ELF file: a shared object with a segment each for what is read, what is executed, and
+//! `.dynamic`.
 
 use crate::descriptor::DESCRIPTOR_BYTES;
 use crate::target_id::TargetId;
@@ -11,7 +12,8 @@ pub const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub const NOTE_TYPE: u32 = 32;
 /// The header's ABI version is the code object's, less this.
 pub const FIRST_VERSION: u8 = 2;
-/// Each segment's addresses lie one more page past its place in the file, so that no two share a page.
+/// Each segment's addresses lie one more page past its place in the file, so that no two share a
+/// page.
 const PAGE: u64 = 0x1000;
 
 pub struct Contents<'a> {
@@ -55,11 +57,10 @@ impl Contents<'_> {
             .iter()
             .flat_map(|it| [it.name.clone(), format!("{}.kd", it.name)])
             .collect();
-        let (note, code_bytes) = (self.note(), 4 * self.code.len() as u64);
-        let (symbols, descriptor_bytes) = (
-            names.len() as u32 + 1,
-            (DESCRIPTOR_BYTES * self.kernels.len()) as u64,
-        );
+        let note = self.note();
+        let code_bytes = 4 * self.code.len() as u64;
+        let symbols = names.len() as u32 + 1;
+        let descriptor_bytes = (DESCRIPTOR_BYTES * self.kernels.len()) as u64;
         let mut writer = Writer::new(Endianness::Little, true, file);
 
         writer.reserve_null_section_index();
@@ -69,10 +70,8 @@ impl Contents<'_> {
         writer.reserve_dynsym_section_index();
         writer.reserve_hash_section_index();
         writer.reserve_dynstr_section_index();
-        let (rodata_index, text_index) = (
-            writer.reserve_section_index(),
-            writer.reserve_section_index(),
-        );
+        let rodata_index = writer.reserve_section_index();
+        let text_index = writer.reserve_section_index();
         writer.reserve_dynamic_section_index();
         writer.reserve_symtab_section_index();
         writer.reserve_strtab_section_index();
@@ -156,7 +155,9 @@ impl Contents<'_> {
             ),
             (elf::PT_NOTE, elf::PF_R, note_at, note.len() as u64, 0, 4),
         ] {
-            let (p_vaddr, p_filesz, p_memsz) = (p_offset + pages * PAGE, bytes, bytes);
+            let p_vaddr = p_offset + pages * PAGE;
+            let p_filesz = bytes;
+            let p_memsz = bytes;
             let header = ProgramHeader {
                 p_type,
                 p_flags,
@@ -259,7 +260,8 @@ impl Contents<'_> {
             code_bytes,
             ENTRY_ALIGNMENT as u64,
         );
-        (text.sh_flags, text.sh_addr) = (elf::SHF_ALLOC | elf::SHF_EXECINSTR, text_at + PAGE);
+        text.sh_flags = elf::SHF_ALLOC | elf::SHF_EXECINSTR;
+        text.sh_addr = text_at + PAGE;
         writer.write_null_section_header();
         writer.write_section_header(&note);
         writer.write_dynsym_section_header(dynsym_at, 1);

@@ -7,7 +7,8 @@ use yaml_rust2::Yaml;
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::{Marker, TScalarStyle};
 
-/// The first document of the text. Aliases are refused, since a few of them can stand for gigabytes.
+/// The first document of the text. Aliases are refused, since a few of them can stand for
+/// gigabytes.
 pub fn parse(text: &str) -> Result<Value, Diagnostic> {
     // Blanked timestamps indent every line, but `---` must start one.
     let indentation = |line: &str| line.len() - line.trim_start_matches(' ').len();

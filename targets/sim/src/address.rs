@@ -1,11 +1,12 @@
-//! The global address space of a launch: the device's allocations, the code, and the launcher's tables.
+//! The global address space of a launch: the device's allocations, the code, and the launcher's
+//! tables.
 
 use shc_abi::ADDRESS_HIGH;
 
 use crate::memory::{Memory, Region};
 
-/// Where the code lies. It is low enough that the result of `s_getpc_b64` is the same whether or not a
-/// chip extends its sign.
+/// Where the code lies. It is low enough that the result of `s_getpc_b64` is the same whether or
+/// not a chip extends its sign.
 pub const CODE_BASE: u64 = 1 << 32;
 /// Where scratch memory lies.
 pub const SCRATCH_BASE: u64 = (1 << 32) + (1 << 31);

@@ -5,9 +5,10 @@ use shc_isa::Op;
 use crate::access::{Spaces, scratch_bytes_per_wave, scratch_of_wave};
 use crate::address::{AddressSpace, Tables};
 use crate::fault::Fault;
-use crate::kernel::{Kernel, Options};
+use crate::kernel::Kernel;
 use crate::launcher::Launcher;
 use crate::memory::{Memory, Region};
+use crate::options::Options;
 use crate::program::Program;
 use crate::workgroup::Workgroup;
 

@@ -32,7 +32,8 @@ pub fn wait_of(inst: &Inst, target: Target) -> Wait {
     let imm = inst.mods.imm as u32 & 0xffff;
     let mut wait = Wait::default();
     let mut leave = |queue: Queue, count: u32| wait[queue as usize] = Some(count);
-    // A register's contents would add to the count, so such a wait proves nothing that holds for every run.
+    // A register's contents would add to the count, so such a wait proves nothing that holds for
+    // every run.
     let has_register = inst.srcs[0].as_reg().is_some_and(|reg| reg != Reg::NULL);
     match inst.op {
         _ if has_register => {}

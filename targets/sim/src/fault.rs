@@ -5,6 +5,7 @@ use std::fmt;
 /// Why a launch was refused, or stopped before its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
+    /// What went wrong.
     pub kind: FaultKind,
     /// Absent if no wave was at fault.
     pub site: Option<Box<Site>>,
@@ -18,18 +19,24 @@ pub struct Site {
     pub offset: u32,
     /// The instruction as assembly, or nothing if it could not be decoded.
     pub instruction: String,
+    /// The id of the wave's workgroup.
     pub group: [u32; 3],
     /// The wave's index in its workgroup.
     pub wave: u32,
 }
 
+/// The kind of memory that an access goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
+    /// The device's allocations, the code and the launch's tables.
     Global,
+    /// The local data share, which the waves of a workgroup have in common.
     Lds,
+    /// The memory that each lane has to itself.
     Scratch,
 }
 
+/// The cause of a [`Fault`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FaultKind {
@@ -39,24 +46,51 @@ pub enum FaultKind {
     Decode(String),
     /// An instruction or a form of it that the simulator does not model.
     Unsupported(String),
-    /// A register was used before the wait for the load at byte `load` of the code.
-    Unwaited { register: String, load: u32 },
+    /// A register was used before the wait for the load that writes it.
+    Unwaited {
+        /// Its name, such as `v3`.
+        register: String,
+        /// The byte offset of the load in the code.
+        load: u32,
+    },
     /// A register is beyond the count that the kernel declares.
-    UndeclaredRegister { register: String, declared: u32 },
+    UndeclaredRegister {
+        /// Its name, such as `v3`.
+        register: String,
+        /// How many registers of its kind the kernel has.
+        declared: u32,
+    },
     /// Lanes `lane` and `lane + 32` write at once to the storage that they share.
-    SharedVgprConflict { register: String, lane: u32 },
-    /// A factor of a gfx1100 WMMA differs between this lane and the one of the first 16 that it must repeat.
-    UnequalCopies { register: String, lane: u32 },
+    SharedVgprConflict {
+        /// Its name, such as `v3`.
+        register: String,
+        /// The lower of the two lanes.
+        lane: u32,
+    },
+    /// A factor of a gfx1100 WMMA differs between this lane and the one of the first 16 that it
+    /// must repeat.
+    UnequalCopies {
+        /// Its name, such as `v3`.
+        register: String,
+        /// The first lane that differs.
+        lane: u32,
+    },
     /// An access is outside every allocation, or outside the declared LDS or scratch.
     OutOfRange {
+        /// The memory that the address is in.
         space: Space,
+        /// The first byte of the access.
         address: u64,
+        /// Its size.
         bytes: usize,
     },
     /// An access would not reach the bytes at its address.
     Misaligned {
+        /// The memory that the address is in.
         space: Space,
+        /// The first byte of the access.
         address: u64,
+        /// What the address must be a multiple of.
         alignment: u32,
     },
     /// The wave waits at a barrier that can never complete.

@@ -36,7 +36,8 @@ pub fn run(inst: &Inst, config: Config, registers: &mut Registers) -> Result<(),
         } else {
             0
         };
-        let (fetches_inactive, reads_zero) = (inst.mods.op_sel & 1 != 0, inst.mods.op_sel & 2 != 0);
+        let fetches_inactive = inst.mods.op_sel & 1 != 0;
+        let reads_zero = inst.mods.op_sel & 2 != 0;
         Shuffle {
             fetches_inactive,
             reads_zero,

@@ -6,6 +6,8 @@
 //! those, and tells this one what a wave is given ([`Kernel`]) and what it starts with
 //! ([`Launcher`]).
 
+#![warn(missing_docs)]
+
 mod access;
 mod address;
 mod alu;
@@ -18,6 +20,7 @@ mod lanes;
 mod launcher;
 mod matrix;
 mod memory;
+mod options;
 mod pending;
 mod program;
 mod registers;
@@ -30,9 +33,10 @@ mod workgroup;
 pub use address::{CODE_BASE, SCRATCH_BASE, Tables};
 pub use compute_unit::{ComputeUnit, Shader};
 pub use fault::{Fault, FaultKind, Site, Space};
-pub use kernel::{Kernel, Options};
+pub use kernel::Kernel;
 pub use launcher::{Launcher, NewWave};
 pub use memory::Memory;
+pub use options::Options;
 pub use registers::POISON;
 pub use timing::Trip;
 pub use trace::Trace;

@@ -1,7 +1,8 @@
 //! WMMA and MFMA: `D = A * B + C`, on matrices that are spread over the lanes of a wave.
 //!
-//! These instructions work on every lane, whatever exec holds. The order of a chip's float sums is not published, so
-//! a sum is formed in an `f64`, which is exact for integers, and rounded once to nearest.
+//! These instructions work on every lane, whatever exec holds. The order of a chip's float sums is
+//! not published, so a sum is formed in an `f64`, which is exact for integers, and rounded once to
+//! nearest.
 
 use shc_isa::{Config, Flags, Generation, Inst, Op, Operand, Reg, Timing, Type};
 
@@ -79,7 +80,8 @@ impl Place {
     }
 }
 
-/// An instruction multiplies `blocks` pairs of matrices, of `side` by `depth` and of `depth` by `side`.
+/// An instruction multiplies `blocks` pairs of matrices, of `side` by `depth` and of `depth` by
+/// `side`.
 #[derive(Clone, Copy)]
 struct Shape {
     side: usize,
@@ -171,10 +173,8 @@ impl Matrix {
                 signed: true,
             },
         );
-        let (shape, is_gfx11) = (
-            Shape::of(inst.op, factor(0).bits()),
-            config.target.generation() == Generation::Gfx11,
-        );
+        let shape = Shape::of(inst.op, factor(0).bits());
+        let is_gfx11 = config.target.generation() == Generation::Gfx11;
         let grid = |rows| {
             (0..rows)
                 .flat_map(|row| (0..shape.side * shape.blocks).map(move |column| (row, column)))
@@ -253,7 +253,8 @@ impl Matrix {
         Ok(())
     }
 
-    /// A float factor's `neg_lo` and `neg_hi` negate the low and the high half of each of its registers.
+    /// A float factor's `neg_lo` and `neg_hi` negate the low and the high half of each of its
+    /// registers.
     fn factor(
         &self,
         inst: &Inst,
@@ -278,7 +279,8 @@ impl Matrix {
                 });
             }
         }
-        let (element, mut values) = (self.elements[index], [0.0; MAX_FACTOR]);
+        let element = self.elements[index];
+        let mut values = [0.0; MAX_FACTOR];
         let negates = [inst.mods.neg, inst.mods.neg_hi]
             .map(|mask| mask >> index & 1 != 0 && matches!(element, Element::Float(_)));
         for (value, place) in values.iter_mut().zip(&self.factor_places) {
@@ -292,7 +294,8 @@ impl Matrix {
         Ok(values)
     }
 
-    /// A constant stands for every element. A float addend's `neg_hi` takes its magnitude, and `neg_lo` negates that.
+    /// A constant stands for every element. A float addend's `neg_hi` takes its magnitude, and
+    /// `neg_lo` negates that.
     fn addend(&self, inst: &Inst, place: Place, registers: &Registers, flushes: bool) -> f64 {
         let bits = match inst.srcs[2] {
             Operand::Reg { reg, .. } if reg.is_vector() => place.read(registers, reg),

@@ -6,10 +6,12 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 use crate::fault::{Fault, FaultKind, Space};
 
-/// Each allocation has a slot of the address space to itself, so an address finds its allocation by a shift.
+/// Each allocation has a slot of the address space to itself, so an address finds its allocation by
+/// a shift.
 const SLOT_BITS: u32 = 33;
 const MAX_ALLOCATIONS: usize = (1 << (47 - SLOT_BITS)) - 1;
-/// An allocation starts just below a multiple of 4 GiB, so that code which drops an address's carry goes astray.
+/// An allocation starts just below a multiple of 4 GiB, so that code which drops an address's carry
+/// goes astray.
 const START_IN_SLOT: u64 = (1 << 32) - 256;
 
 /// The memory of a simulated device.
@@ -21,6 +23,7 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// A device with no allocations.
     pub fn new() -> Self {
         Self::default()
     }
@@ -64,12 +67,14 @@ impl Memory {
         }
     }
 
+    /// Copies bytes from the host. It fails unless they all fall in one allocation.
     pub fn write(&self, address: u64, contents: &[u8]) -> Result<(), Fault> {
         let (region, offset) = self.range(address, contents.len())?;
         region.write(offset, contents);
         Ok(())
     }
 
+    /// Copies bytes to the host. It fails unless they all lie in one allocation.
     pub fn read(&self, address: u64, bytes: usize) -> Result<Vec<u8>, Fault> {
         let (region, offset) = self.range(address, bytes)?;
         let mut contents = Vec::with_capacity(bytes + 7);
@@ -80,7 +85,8 @@ impl Memory {
         Ok(contents)
     }
 
-    /// The storage of the whole allocation that holds `address`, for a host that maps it. It never moves.
+    /// The storage of the whole allocation that holds `address`, for a host that maps it. It never
+    /// moves.
     pub fn words(&self, address: u64) -> Result<Arc<[AtomicU64]>, Fault> {
         Ok(self.range(address, 0)?.0.words.clone())
     }
@@ -107,7 +113,8 @@ impl Memory {
     }
 }
 
-/// Bytes at an address. They are kept in atomic words, so that workgroups on threads can share them.
+/// Bytes at an address. They are kept in atomic words, so that workgroups on threads can share
+/// them.
 #[derive(Debug)]
 pub(crate) struct Region {
     address: u64,
@@ -135,7 +142,8 @@ impl Region {
         self.offset_below(self.bytes, address, bytes)
     }
 
-    /// As `offset_of`, for a wave. It may touch all of the last dword, as compilers widen narrow loads to that.
+    /// As `offset_of`, for a wave. It may touch all of the last dword, as compilers widen narrow
+    /// loads to that.
     pub fn reach(&self, address: u64, bytes: usize) -> Option<usize> {
         self.offset_below(self.bytes.next_multiple_of(4), address, bytes)
     }
@@ -167,7 +175,8 @@ impl Region {
 
     /// Reads one to eight bytes at any alignment.
     pub fn load(&self, offset: usize, bytes: usize) -> u64 {
-        let (word, skip) = (offset / 8, offset % 8);
+        let word = offset / 8;
+        let skip = offset % 8;
         let mut value = self.words[word].load(Acquire) >> (8 * skip);
         if skip + bytes > 8 {
             value |= self.words[word + 1].load(Acquire) << (64 - 8 * skip);
@@ -175,7 +184,8 @@ impl Region {
         value & low_bytes(bytes)
     }
 
-    /// Writes one to eight bytes at any alignment, without disturbing another thread's writes beside them.
+    /// Writes one to eight bytes at any alignment, without disturbing another thread's writes
+    /// beside them.
     pub fn store(&self, offset: usize, bytes: usize, value: u64) {
         let room = 8 - offset % 8;
         if (room, bytes) == (8, 8) {
@@ -189,7 +199,8 @@ impl Region {
 
     /// Atomically replaces bytes that lie in one word, and returns what they held.
     pub fn update(&self, offset: usize, bytes: usize, change: impl Fn(u64) -> u64) -> u64 {
-        let (shift, mask) = (8 * (offset % 8), low_bytes(bytes));
+        let shift = 8 * (offset % 8);
+        let mask = low_bytes(bytes);
         let replace =
             |word: u64| word & !(mask << shift) | (change(word >> shift & mask) & mask) << shift;
         self.words[offset / 8].update(AcqRel, Acquire, replace) >> shift & mask

@@ -1,4 +1,5 @@
-//! The code of a launch. An instruction is decoded when a wave first reaches it, so constant data never is.
+//! The code of a launch. An instruction is decoded when a wave first reaches it, so constant data
+//! never is.
 
 use std::sync::OnceLock;
 
@@ -122,7 +123,8 @@ impl Step {
     pub fn new(item: Item, bytes: u32, kernel: &Kernel) -> Result<Self, FaultKind> {
         let mut tuples = SmallVec::<[(Reg, u8); 12]>::new();
         for inst in item.insts() {
-            // What a load leaves of its destination is merged in when the data arrives, not read when it is issued.
+            // What a load leaves of its destination is merged in when the data arrives, not read
+            // when it is issued.
             let keeps_part = inst.op.info().memory.is_some() && inst.op.is(Flags::READS_DEF);
             let reader = if keeps_part {
                 Inst {
@@ -164,9 +166,8 @@ impl Step {
 
 fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
     let inst = &item.insts()[0];
-    let (info, alu) = (inst.op.info(), || {
-        Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu)
-    });
+    let info = inst.op.info();
+    let alu = || Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu);
     match (info.unit(), info.memory) {
         (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),
         (_, Some(memory)) => Some(Action::Transfer(memory)),

@@ -1,7 +1,8 @@
 //! The timing model. Its figures are those of ACO's static estimate; none was measured on a GPU.
 //!
-//! Each wave has a clock, which shows how long it would take with a SIMD to itself, and sums the cycles for which it
-//! keeps each unit busy. A launch takes as long as the worst of three bounds: see [`Cost::cycles`].
+//! Each wave has a clock, which shows how long it would take with a SIMD to itself, and sums the
+//! cycles for which it keeps each unit busy. A launch takes as long as the worst of three bounds:
+//! see [`Cost::cycles`].
 
 use shc_isa::fields::{DelayAlu, Dependency};
 use shc_isa::{Flags, Format, Generation, Inst, Item, Op, Reg, Timing, Unit};
@@ -94,7 +95,8 @@ pub struct Clock {
     busy: [u64; RESOURCES],
     free_at: [u64; RESOURCES],
     ready_at: [u64; Reg::COUNT],
-    /// For each queue, when its latest operations complete, as a ring, and how many there have been.
+    /// For each queue, when its latest operations complete, as a ring, and how many there have
+    /// been.
     completions: [([u64; COUNTER_SLOTS], usize); 4],
     /// When the latest VALU and transcendental results are ready, newest first.
     valu_results: [u64; 4],
@@ -138,7 +140,8 @@ impl Clock {
 
     #[inline(never)]
     pub fn advance(&mut self, step: &Step) {
-        let (inst, info) = (step.inst(), step.inst().op.info());
+        let inst = step.inst();
+        let info = step.inst().op.info();
         match &step.action {
             Action::Wait(wait) => self.wait(wait),
             _ if info.is(Flags::ENDS_PROGRAM) => self.wait(&[Some(0); 4]),
@@ -218,7 +221,8 @@ impl Clock {
         }
     }
 
-    /// From gfx11 on, a VALU instruction that was issued too early stalls inside the ALU, and so blocks it.
+    /// From gfx11 on, a VALU instruction that was issued too early stalls inside the ALU, and so
+    /// blocks it.
     fn await_operands(&mut self, step: &Step) {
         let ready = step
             .reads()
@@ -244,7 +248,8 @@ impl Clock {
     }
 
     fn record_results(&mut self, step: &Step, ready: u64) {
-        let (inst, info) = (step.inst(), step.inst().op.info());
+        let inst = step.inst();
+        let info = step.inst().op.info();
         step.writes()
             .iter()
             .for_each(|reg| self.ready_at[reg.index()] = ready);
@@ -313,15 +318,16 @@ impl Cost {
     }
 
     pub fn add(&mut self, other: Self) {
-        (self.longest, self.total) = (self.longest.max(other.longest), self.total + other.total);
+        self.longest = self.longest.max(other.longest);
+        self.total += other.total;
         self.busy
             .iter_mut()
             .zip(other.busy)
             .for_each(|(ours, theirs)| *ours += theirs);
     }
 
-    /// The cycles on one compute unit: the most of the slowest workgroup, of all workgroups' times shared among as
-    /// many as fit at once, and of the busiest unit's work shared among the SIMDs.
+    /// The cycles on one compute unit: the most of the slowest workgroup, of all workgroups' times
+    /// shared among as many as fit at once, and of the busiest unit's work shared among the SIMDs.
     pub fn cycles(self, kernel: &Kernel) -> u64 {
         let simds = kernel.config.info().simds_per_cu;
         let resident = kernel.resident_workgroups();
@@ -343,8 +349,8 @@ pub struct Trip {
 }
 
 impl Trip {
-    /// Takes each instruction once, in order, after a trip that has set the same loads going. Nothing is executed.
-    /// There is no answer if the simulator lacks one of them.
+    /// Takes each instruction once, in order, after a trip that has set the same loads going.
+    /// Nothing is executed. There is no answer if the simulator lacks one of them.
     pub fn model(
         config: shc_isa::Config,
         workgroup_size: [u32; 3],

@@ -1,4 +1,5 @@
-//! Shows what one wave does: each instruction with the exec that it ran under, and the registers that it wrote.
+//! Shows what one wave does: each instruction with the exec that it ran under, and the registers
+//! that it wrote.
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ const LANES_IN_A_ROW: usize = 8;
 /// Which wave to follow, and where its text goes.
 #[derive(Clone)]
 pub struct Trace {
+    /// The id of the wave's workgroup.
     pub group: [u32; 3],
     /// The wave's index in its workgroup.
     pub wave: u32,
@@ -38,7 +40,8 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub fn new(offset: u32, text: &str, writes: &[Reg], registers: &Registers) -> Self {
-        let (exec, digits) = (registers.exec(), registers.wave_size as usize / 4);
+        let exec = registers.exec();
+        let digits = registers.wave_size as usize / 4;
         let writes = writes
             .iter()
             .map(|&reg| (reg, reg.is_vector().then(|| *registers.vector(reg))))
@@ -56,13 +59,15 @@ impl Entry {
     }
 
     pub fn with_results(self, registers: &Registers) -> String {
-        let (mut results, mut rows) = (Vec::new(), String::new());
+        let mut results = Vec::new();
+        let mut rows = String::new();
         for (reg, before) in self.writes {
             let Some(before) = before else {
                 results.extend(scalar(reg, registers));
                 continue;
             };
-            let (name, now) = (register_name(reg), registers.vector(reg));
+            let name = register_name(reg);
+            let now = registers.vector(reg);
             // Some instructions write lanes that are idle.
             let all = 0..registers.wave_size as usize;
             let shown = all.fold(self.exec, |shown, lane| {

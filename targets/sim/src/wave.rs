@@ -6,9 +6,10 @@ use crate::access::{ScalarCache, Spaces, Transfer, queue_of, written_bits};
 use crate::alu::Workspace;
 use crate::control::{self, Flow};
 use crate::fault::FaultKind;
-use crate::kernel::{Kernel, Options};
+use crate::kernel::Kernel;
 use crate::lanes;
 use crate::launcher::{Launcher, NewWave};
+use crate::options::Options;
 use crate::pending::{Arrival, Pending, Queue};
 use crate::program::{Action, Program, Step};
 use crate::registers::{Registers, register_name};
@@ -35,7 +36,8 @@ pub struct Wave<'a> {
 
 impl<'a> Wave<'a> {
     pub fn new(kernel: &Kernel, index: u32) -> Self {
-        let (pending, registers) = (Pending::new(kernel.config.info()), Registers::new(kernel));
+        let pending = Pending::new(kernel.config.info());
+        let registers = Registers::new(kernel);
         Self {
             index,
             offset: 0,
@@ -67,7 +69,8 @@ impl<'a> Wave<'a> {
         launcher.initialize(&mut wave, group)
     }
 
-    /// Executes up to `count` instructions. It stops early at a barrier or at the end, and stays there.
+    /// Executes up to `count` instructions. It stops early at a barrier or at the end, and stays
+    /// there.
     pub fn run(&mut self, count: u64, shared: &mut Shared<'a>) -> Result<Flow, FaultKind> {
         let program = shared.program;
         for _ in 0..count {
@@ -138,7 +141,8 @@ impl<'a> Wave<'a> {
         Ok(Flow::Next)
     }
 
-    /// For an instruction that indexes registers by m0, the same with the registers that it reaches.
+    /// For an instruction that indexes registers by m0, the same with the registers that it
+    /// reaches.
     fn moved(&self, step: &Step, kernel: &Kernel) -> Result<Step, FaultKind> {
         Step::new(
             control::indexed(step.inst(), &self.registers)?.into(),
@@ -150,7 +154,9 @@ impl<'a> Wave<'a> {
     /// Kept out of `run`, so that its loop stays small.
     #[inline(never)]
     fn execute(&mut self, step: &Step, shared: &mut Shared<'a>) -> Result<Flow, FaultKind> {
-        let (inst, kernel, registers) = (step.inst(), shared.spaces.kernel, &mut self.registers);
+        let inst = step.inst();
+        let kernel = shared.spaces.kernel;
+        let registers = &mut self.registers;
         match &step.action {
             Action::Scalar(scalar) => scalar.run(registers),
             Action::Control => {
@@ -251,10 +257,12 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
-    /// Compilers reuse a register on the other side of a divergent branch without waiting, so lanes count.
+    /// Compilers reuse a register on the other side of a divergent branch without waiting, so lanes
+    /// count.
     #[cold]
     fn lanes_touched(&self, step: &Step, reg: Reg, is_write: bool, kernel: &Kernel) -> u64 {
-        let (inst, exec) = (step.inst(), self.registers.exec());
+        let inst = step.inst();
+        let exec = self.registers.exec();
         let shuffle = if let Action::Alu(alu) = &step.action {
             alu.shuffle()
         } else {
@@ -288,7 +296,8 @@ impl<'a> Wave<'a> {
     }
 }
 
-/// Whether an instruction is a load that may write the same register as an earlier one, without a wait between them.
+/// Whether an instruction is a load that may write the same register as an earlier one, without a
+/// wait between them.
 fn may_follow(earlier: &Arrival, step: &Step, kernel: &Kernel) -> bool {
     let inst = step.inst();
     if !matches!(inst.op.info().unit(), Unit::Lds | Unit::Vmem) {

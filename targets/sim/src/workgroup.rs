@@ -4,8 +4,9 @@ use crate::access::{ScalarCache, Spaces};
 use crate::alu::Workspace;
 use crate::control::Flow;
 use crate::fault::{Fault, FaultKind, Site};
-use crate::kernel::{Kernel, Options};
+use crate::kernel::Kernel;
 use crate::launcher::Launcher;
+use crate::options::Options;
 use crate::pending::Queue;
 use crate::program::Program;
 use crate::registers::POISON;
@@ -16,7 +17,8 @@ use crate::wave::{Shared, Wave};
 const TURN: u64 = 4096;
 /// The longest turn under seeded interleaving.
 const RANDOM_TURN: u64 = 24;
-/// Stores land by themselves after this many instructions of their wave, so that it can signal through memory.
+/// Stores land by themselves after this many instructions of their wave, so that it can signal
+/// through memory.
 const STORE_DELAY: u64 = 2048;
 /// Those of a wave at a barrier land after this many instructions of the others, which may be
 /// spinning on them. It is long, so that a wait which is missing before the barrier still shows.
@@ -140,14 +142,15 @@ impl<'a> Workgroup<'a> {
         self.shared.scalar_cache.invalidate();
         self.statuses.clear();
         self.statuses.resize(self.waves.len(), Status::default());
-        (self.signal_time, self.barrier_time) = (0, 0);
+        self.signal_time = 0;
+        self.barrier_time = 0;
         self.waves
             .iter_mut()
             .try_for_each(|wave| wave.start(spaces.kernel, self.launcher, group, self.options))
     }
 
-    /// The next wave to run. Of those that leave a barrier, the ones that still hold stores go last, so that the
-    /// others can see that those are missing.
+    /// The next wave to run. Of those that leave a barrier, the ones that still hold stores go
+    /// last, so that the others can see that those are missing.
     fn pick(&self, current: usize, random: Option<&mut fastrand::Rng>) -> Option<usize> {
         let count = self.waves.len();
         let first = random.map_or(current + 1, |random| random.usize(..count));
@@ -165,9 +168,11 @@ impl<'a> Workgroup<'a> {
     }
 
     fn take_turn(&mut self, index: usize, turn: u64, group: [u32; 3]) -> Result<(), FaultKind> {
-        let (wave, status) = (&mut self.waves[index], &mut self.statuses[index]);
+        let wave = &mut self.waves[index];
+        let status = &mut self.statuses[index];
         if status.is_waiting {
-            (status.is_waiting, status.may_pass) = (false, false);
+            status.is_waiting = false;
+            status.may_pass = false;
             wave.offset += self.shared.program.step(wave.offset)?.bytes;
             wave.clock
                 .iter_mut()

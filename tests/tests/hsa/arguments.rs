@@ -99,10 +99,8 @@ fn a_wrong_number_or_size_is_refused() {
 
 #[test]
 fn without_metadata_arguments_are_packed() {
-    let (described, bare) = (
-        ECHO.split(".amdgpu_metadata").next().unwrap(),
-        ECHO.split(".rodata").next().unwrap(),
-    );
+    let described = ECHO.split(".amdgpu_metadata").next().unwrap();
+    let bare = ECHO.split(".rodata").next().unwrap();
     for text in [described, bare] {
         assert_eq!(echo(text, &[1, 2, 1], 8), Ok(vec![1, 0, 2, 3, 4, 0, 0, 0]));
     }

@@ -97,7 +97,8 @@ fn other_files_are_told_apart() {
 
 #[test]
 fn any_bytes_end_in_a_result_or_a_message() {
-    let (mut random, mut outcomes) = (fastrand::Rng::with_seed(1), [0; 3]);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut outcomes = [0; 3];
     for (_, file) in shaders::compiled().step_by(3) {
         for _ in 0..500 {
             let mut damaged = file.clone();
@@ -119,7 +120,8 @@ fn any_bytes_end_in_a_result_or_a_message() {
 
 #[test]
 fn any_listing_ends_in_an_object_or_a_message() {
-    let (mut random, mut outcomes) = (fastrand::Rng::with_seed(2), [0; 2]);
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut outcomes = [0; 2];
     let pieces = [
         "",
         "-1",

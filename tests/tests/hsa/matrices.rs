@@ -34,20 +34,22 @@ fn llvm_matrix_code_is_sound_and_multiplies() {
                 .skip(1)
                 .map(|size| size.parse().unwrap())
                 .collect();
-            let (side, depth, blocks) = (shape[0], shape[2], shape.get(3).copied().unwrap_or(1));
+            let side = shape[0];
+            let depth = shape[2];
+            let blocks = shape.get(3).copied().unwrap_or(1);
             // Small enough that every sum is exact in a bf16.
             let mut matrix = |size: usize| {
                 (0..blocks * size)
                     .map(|_| random.i32(-2..=2))
                     .collect::<Vec<_>>()
             };
-            let (a, b, c) = (
-                matrix(side * depth),
-                matrix(side * depth),
-                matrix(side * side),
-            );
+            let a = matrix(side * depth);
+            let b = matrix(side * depth);
+            let c = matrix(side * side);
             let element = |at: usize| {
-                let (row, column, block) = (at / side, at % side, at / side / side);
+                let row = at / side;
+                let column = at % side;
+                let block = at / side / side;
                 c[at]
                     + 2 * (0..depth)
                         .map(|k| a[row * depth + k] * b[(block * depth + k) * side + column])

@@ -1,5 +1,5 @@
-//! Three published kernels, against plain loops. The two matrix products were written for real chips with no
-//! knowledge of this simulator, and so prove its layouts.
+//! Three published kernels, against plain loops. The two matrix products were written for real
+//! chips with no knowledge of this simulator, and so prove its layouts.
 
 use crate::*;
 use half::f16;
@@ -16,8 +16,13 @@ fn sample(name: &str, target: Target, wave_size: u32) -> Vec<u8> {
 #[ignore = "needs SHC_SHARED"]
 fn iree_multiplies_bytes_with_mfma() {
     const TILE: usize = 128 * 64;
-    let (rows, columns, steps, b_steps) = (2, 3, 3, 4);
-    let (a_start, b_start, c_start) = (256, 256 + rows * steps * TILE, 64);
+    let rows = 2;
+    let columns = 3;
+    let steps = 3;
+    let b_steps = 4;
+    let a_start = 256;
+    let b_start = 256 + rows * steps * TILE;
+    let c_start = 64;
     let mut random = fastrand::Rng::with_seed(1);
     let inputs: Vec<u8> = (0..b_start + columns * b_steps * TILE)
         .map(|_| random.u8(..))
@@ -81,7 +86,8 @@ fn tinygrad_multiplies_halves_with_wmma() {
             })
             .collect::<Vec<u8>>()
     };
-    let (a, b) = (matrix(), matrix());
+    let a = matrix();
+    let b = matrix();
     let mut trial = Trial::new([1; 3], [128, 1, 1])
         .buffer(&vec![UNTOUCHED; a.len()])
         .buffer(&a)
@@ -95,7 +101,9 @@ fn tinygrad_multiplies_halves_with_wmma() {
     }
 
     let element = |matrix: &[u8], at: usize| f16::from_le_bytes(matrix.as_chunks().0[at]).to_f32();
-    let (c, mut columns, mut written) = (trial.bytes(0), std::collections::HashMap::new(), 0);
+    let c = trial.bytes(0);
+    let mut columns = std::collections::HashMap::new();
+    let mut written = 0;
     for (i, row) in c
         .chunks(2 * SIDE)
         .enumerate()
@@ -127,7 +135,8 @@ fn tinygrad_multiplies_halves_with_wmma() {
 fn hcc_convolves_under_the_directives_of_version_2() {
     const PIXELS: usize = 56 * 56;
     const IMAGE: usize = 64 * PIXELS;
-    let (threads, outputs) = (16, 2);
+    let threads = 16;
+    let outputs = 2;
     let mut random = fastrand::Rng::with_seed(3);
     // Small integers, whose sums are exact in any order.
     let mut floats = |count: usize| {
@@ -135,10 +144,8 @@ fn hcc_convolves_under_the_directives_of_version_2() {
             .map(|_| f32::from(random.i8(..)))
             .collect::<Vec<_>>()
     };
-    let (input, filter) = (
-        floats(64 * IMAGE + 8 * PIXELS),
-        floats(4 * (64 * outputs + 5)),
-    );
+    let input = floats(64 * IMAGE + 8 * PIXELS);
+    let filter = floats(4 * (64 * outputs + 5));
     let bytes = |floats: &[f32]| {
         floats
             .iter()

@@ -1,10 +1,12 @@
-//! Shaders that shc compiles for HSA. The scripts of `corpora` are run this way too, among the tests of `shc-tests`.
+//! Shaders that shc compiles for HSA. The scripts of `corpora` are run this way too, among the
+//! tests of `shc-tests`.
 
 use crate::*;
 use pretty_assertions::assert_eq;
 
-/// Each invocation stores its index plus a push constant, a dword of the buffer that another push constant picks, that
-/// buffer's size and the count of workgroups along y. Its index passes through LDS and scratch.
+/// Each invocation stores its index plus a push constant, a dword of the buffer that another push
+/// constant picks, that buffer's size and the count of workgroups along y. Its index passes through
+/// LDS and scratch.
 const SHADER: &str = "shader: MESA_SHADER_COMPUTE
 workgroup_size: 2, 3, 1
 shared_size: 24
@@ -43,7 +45,9 @@ pub fn compiled() -> impl Iterator<Item = (shc::Binary, Vec<u8>)> {
         .chain([(GFX942, true)])
         .map(|(config, preload)| {
             let mut options = shc::Options::new(config);
-            (options.hsa, options.kernarg_preload, options.validate) = (true, preload, true);
+            options.hsa = true;
+            options.kernarg_preload = preload;
+            options.validate = true;
             let binary = shc::Compiler::new()
                 .compile(shc::Input::NirText(SHADER), &options)
                 .unwrap();
@@ -128,7 +132,8 @@ fn what_a_launch_cannot_give_is_refused() {
         ),
     ] {
         let mut options = shc::Options::default();
-        (options.hsa, options.kernarg_preload) = (true, preload);
+        options.hsa = true;
+        options.kernarg_preload = preload;
         let outcome = shc::Compiler::new().compile(shc::Input::NirText(&dump(header)), &options);
         assert_eq!(
             outcome

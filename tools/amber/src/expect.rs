@@ -13,11 +13,9 @@ pub fn verify(
     buffer: usize,
     check: &Check,
 ) -> Result<(), Diagnostic> {
-    let (name, format, data) = (
-        script.buffers[buffer].name,
-        script.buffers[buffer].format,
-        &contents[buffer],
-    );
+    let name = script.buffers[buffer].name;
+    let format = script.buffers[buffer].format;
+    let data = &contents[buffer];
     let scalar = format.scalar;
     let mismatch = |at, offset, wanted: String, others: usize| {
         let found = scalar.show(scalar.read(data, offset));
@@ -95,7 +93,8 @@ pub fn verify(
             let (sum, count) = squares.fold((0.0, 0.0), |(sum, count), square| {
                 (sum + square, count + 1.0)
             });
-            let (error, other) = (f64::sqrt(sum / count), script.buffers[other].name);
+            let error = f64::sqrt(sum / count);
+            let other = script.buffers[other].name;
             if error <= limit {
                 return Ok(());
             }
@@ -114,7 +113,8 @@ fn holds(
     wanted: u64,
     tolerance: Option<Tolerance>,
 ) -> bool {
-    let (found, wanted) = (scalar.decode(found), scalar.decode(wanted));
+    let found = scalar.decode(found);
+    let wanted = scalar.decode(wanted);
     let size = wanted.as_float().abs();
     let allowed = match (tolerance, wanted) {
         _ if !size.is_finite() => 0.0,

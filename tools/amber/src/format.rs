@@ -30,7 +30,8 @@ impl Number {
         }
     }
 
-    /// How far apart two numbers of one type are. Two NaNs count as equal, and a NaN is far from any number.
+    /// How far apart two numbers of one type are. Two NaNs count as equal, and a NaN is far from
+    /// any number.
     pub fn distance(self, other: Self) -> f64 {
         match (self, other) {
             (Self::Integer(a), Self::Integer(b)) => a.abs_diff(b) as f64,
@@ -144,7 +145,8 @@ impl Scalar {
     }
 }
 
-/// A scalar, vector or matrix type. Its scalars lie in columns of `rows`, each `stride` bytes after the last.
+/// A scalar, vector or matrix type. Its scalars lie in columns of `rows`, each `stride` bytes after
+/// the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     pub scalar: Scalar,
@@ -154,7 +156,8 @@ pub struct Format {
 }
 
 impl Format {
-    /// Reads `uint32`, `vec3<float>` or `mat2x4<double>`, with or without the `[]` that makes it an array's element.
+    /// Reads `uint32`, `vec3<float>` or `mat2x4<double>`, with or without the `[]` that makes it an
+    /// array's element.
     pub fn from_name(name: &str, std140: bool) -> Option<Self> {
         let element = name.strip_suffix("[]").unwrap_or(name);
         let (shape, scalar) = element
@@ -173,11 +176,9 @@ impl Format {
             ] => (columns - b'0', rows - b'0'),
             _ => return None,
         };
-        let (scalar, rows, columns) = (
-            Scalar::from_name(scalar)?,
-            usize::from(rows),
-            usize::from(columns),
-        );
+        let scalar = Scalar::from_name(scalar)?;
+        let rows = usize::from(rows);
+        let columns = usize::from(columns);
         let alignment = if std140 && (columns > 1 || element != name) {
             16
         } else {

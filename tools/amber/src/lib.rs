@@ -1,7 +1,9 @@
 //! Runs AmberScript compute tests on shc's simulator.
 //!
-//! [`Script::parse`] reads a script and [`Script::run`] carries it out. Every diagnostic is placed in the script's
-//! text, those from inside an embedded shader too.
+//! [`Script::parse`] reads a script and [`Script::run`] carries it out. Every diagnostic is placed
+//! in the script's text, those from inside an embedded shader too.
+
+#![warn(missing_docs)]
 
 mod expect;
 mod format;

@@ -9,7 +9,8 @@ use shc_support::Diagnostic;
 const FIELDS: &str = "`target:`, `wave_size:`, `args:`, `workgroup_size:`, `shared_size:`, `scratch:`, `vgprs:`, \
                       `shared_vgprs:`, `float_mode:` or `code:`";
 
-/// Reads the launch header and the code. `assumed` stands in for a missing `target:` or `wave_size:`.
+/// Reads the launch header and the code. `assumed` stands in for a missing `target:` or
+/// `wave_size:`.
 pub fn read_kernel(text: &str, assumed: Config) -> Parsed<(Requirements, Vec<u8>)> {
     let mut words = Words::new(text, 0);
     let mut kernel = Requirements::new(assumed);
@@ -69,7 +70,8 @@ pub fn read_kernel(text: &str, assumed: Config) -> Parsed<(Requirements, Vec<u8>
     ))
 }
 
-/// The header does not count SGPRs, and on gfx9 they bear on occupancy. Constant data can only raise the count.
+/// The header does not count SGPRs, and on gfx9 they bear on occupancy. Constant data can only
+/// raise the count.
 fn sgprs_named(mut code: &[u32], config: Config) -> u32 {
     let all = config.info().sgprs;
     let mut count = 0;
@@ -97,7 +99,8 @@ fn sgprs_named(mut code: &[u32], config: Config) -> u32 {
 
 /// Reads a module written as bytes, which is Amber's form, or as 32-bit words.
 pub fn read_spirv_hex(text: &str) -> Parsed<Vec<u8>> {
-    let (mut words, mut module) = (Words::new(text, 0), Vec::new());
+    let mut words = Words::new(text, 0);
+    let mut module = Vec::new();
     // The magic number comes first, and tells the two forms apart.
     let mut in_bytes = None;
     while let Some(word) = words.any_word() {

@@ -1,4 +1,5 @@
-//! Keeps a script true while its shader is changed: the reference interpreter says what it must now expect.
+//! Keeps a script true while its shader is changed: the reference interpreter says what it must now
+//! expect.
 
 use crate::expect::verify;
 use crate::run::{Engine, Options};
@@ -52,8 +53,8 @@ impl Script<'_> {
 
 /// The script with the interpreter's results as the values of each `EXPECT ... EQ`.
 ///
-/// There is none if a dispatch faults or takes over `step_limit` steps, if another kind of expectation fails, or if an
-/// expected value changes with what unspecified results read as.
+/// There is none if a dispatch faults or takes over `step_limit` steps, if another kind of
+/// expectation fails, or if an expected value changes with what unspecified results read as.
 pub fn restate(text: &str, config: Config, step_limit: u64) -> Option<String> {
     let script = Script::parse(text).ok()?;
     let mut options = Options {
@@ -68,7 +69,8 @@ pub fn restate(text: &str, config: Config, step_limit: u64) -> Option<String> {
             return None;
         }
     }
-    let (mut restated, mut copied) = (String::new(), 0);
+    let mut restated = String::new();
+    let mut copied = 0;
     for (at, [_, found]) in seen
         .into_iter()
         .filter(|(_, [wanted, found])| wanted != found)

@@ -17,14 +17,21 @@ type Judge<'a> = &'a mut dyn FnMut(&[Vec<u8>], usize, &Check) -> Result<(), Diag
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// What executes the shaders.
     pub engine: Engine,
-    /// These are as in [`shc::Options`].
+    /// Whether the compiler optimises.
     pub optimize: bool,
+    /// The passes to leave out.
     pub skip: Vec<String>,
+    /// The most VGPRs that a shader may use before it spills.
     pub max_vgprs: Option<u32>,
+    /// The same for SGPRs.
     pub max_sgprs: Option<u32>,
+    /// For tests: the farthest that one branch may jump, in dwords.
     pub branch_range: Option<u32>,
+    /// For tests: the allocator packs all registers afresh for every tuple.
     pub always_compact: bool,
+    /// How machine code is simulated.
     pub simulator: shc_gpu::Options,
     /// Every dispatch on the interpreter starts from this.
     pub(crate) interpreter: shc_nir::Dispatch,
@@ -52,8 +59,11 @@ impl Default for Options {
 pub enum Engine {
     /// Their machine code runs on the simulator.
     Simulator,
-    /// The same, from an HSA code object. Arguments are preloaded only on a target that can do that.
-    CodeObject { preload: bool },
+    /// The same, from an HSA code object.
+    CodeObject {
+        /// Whether the first arguments arrive in SGPRs, on a target that can do that.
+        preload: bool,
+    },
     /// Their NIR runs on the reference interpreter, as it was read.
     Interpreter,
     /// The same, after the optimiser.
@@ -81,6 +91,7 @@ pub struct Report {
 }
 
 impl Report {
+    /// Whether the script ran, and met every expectation.
     pub fn passed(&self) -> bool {
         self.failures.is_empty() && self.skipped.is_none()
     }

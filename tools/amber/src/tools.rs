@@ -9,9 +9,11 @@ use std::process::Command;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SourceLanguage {
+    /// GLSL, which `glslangValidator` compiles.
     Glsl,
     /// GLSL, whose text and line numbers go into the module.
     GlslWithLines,
+    /// The text form of SPIR-V, which `spirv-as` assembles.
     SpirvAssembly,
 }
 

@@ -14,7 +14,8 @@ pub const GROUPS: [&str; 8] = [
     "memory_model",
 ];
 
-/// A case with one of these words in its name needs a graphics stage, an image, or an extension of NVIDIA's.
+/// A case with one of these words in its name needs a graphics stage, an image, or an extension of
+/// NVIDIA's.
 const FOREIGN_WORDS: &str =
     "graphics framebuffer vert vertex tess tessc tesse geom geometry frag fragment discard mesh
     task ray derivatives image sampler texel attachment nv partitioned raw";

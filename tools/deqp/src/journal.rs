@@ -1,4 +1,5 @@
-//! The results so far, as a line of JSON for each run of a case. A later line replaces an earlier one.
+//! The results so far, as a line of JSON for each run of a case. A later line replaces an earlier
+//! one.
 
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -8,7 +9,8 @@ use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
-    /// The driver refused an image or graphics, though the case's name does not show that it has any.
+    /// The driver refused an image or graphics, though the case's name does not show that it has
+    /// any.
     NotBufferOnly,
     NotSupported,
     Pass,
@@ -32,14 +34,12 @@ pub struct Journal {
 impl Journal {
     /// A line that was cut short is ignored, so its case runs again.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let (mut file, mut bytes) = (
-            File::options()
-                .read(true)
-                .append(true)
-                .create(true)
-                .open(path)?,
-            Vec::new(),
-        );
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path)?;
+        let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
         if bytes.last().is_some_and(|&last| last != b'\n') {
             writeln!(file)?;

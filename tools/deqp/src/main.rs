@@ -1,4 +1,7 @@
-//! Runs the buffer-only compute cases of `deqp-vk` on shc's driver, and prints a table of the outcomes.
+//! Runs the buffer-only compute cases of `deqp-vk` on shc's driver, and prints a table of the
+//! outcomes.
+
+#![warn(missing_docs)]
 
 mod cases;
 mod journal;
@@ -16,7 +19,8 @@ use suite::Suite;
 
 const CONFIGS: &str = "gfx900-64,gfx942-64,gfx1010-32,gfx1010-64,gfx1030-32,gfx1030-64,gfx1100-32,gfx1100-64,gfx1200-32,gfx1200-64";
 
-/// Runs the buffer-only compute cases of Khronos's deqp-vk on shc's driver, and prints a table of the outcomes
+/// Runs the buffer-only compute cases of Khronos's deqp-vk on shc's driver, and prints a table of
+/// the outcomes
 #[derive(Parser)]
 struct Arguments {
     /// The suite's program, with its `vulkan` data folder beside it
@@ -27,7 +31,8 @@ struct Arguments {
         default_value = "target/release/libvulkan_shc.so"
     )]
     driver: PathBuf,
-    /// Keeps the results. A later run repeats only the cases that failed, and adds those that have not run
+    /// Keeps the results. A later run repeats only the cases that failed, and adds those that have
+    /// not run
     #[arg(long, value_name = "FOLDER", default_value = "target/deqp")]
     out: PathBuf,
     #[arg(long, value_delimiter = ',', default_values = GROUPS, value_parser = GROUPS, hide_default_value = true)]
@@ -59,13 +64,12 @@ fn at(path: &Path) -> impl Fn(io::Error) -> io::Error {
 
 fn prepare(arguments: &Arguments) -> io::Result<Suite> {
     let whole = |path: &Path| path.canonicalize().map_err(at(path));
-    let (program, library) = (whole(&arguments.deqp_vk)?, whole(&arguments.driver)?);
+    let program = whole(&arguments.deqp_vk)?;
+    let library = whole(&arguments.driver)?;
     std::fs::create_dir_all(&arguments.out).map_err(at(&arguments.out))?;
     let folder = whole(&arguments.out)?;
-    let (manifest, icd) = (
-        folder.join("icd.json"),
-        serde_json::json!({"library_path": library.to_str(), "api_version": "1.3.0"}),
-    );
+    let manifest = folder.join("icd.json");
+    let icd = serde_json::json!({"library_path": library.to_str(), "api_version": "1.3.0"});
     std::fs::write(
         &manifest,
         serde_json::json!({"file_format_version": "1.0.0", "ICD": icd}).to_string(),
@@ -86,10 +90,8 @@ fn deal<'a>(
     cases: &[&'a str],
     journal: &Journal,
 ) -> BTreeMap<&'a str, Vec<&'a str>> {
-    let (configs, mut hands) = (
-        arguments.configs.iter().map(String::as_str),
-        BTreeMap::<_, Vec<_>>::new(),
-    );
+    let configs = arguments.configs.iter().map(String::as_str);
+    let mut hands = BTreeMap::<_, Vec<_>>::new();
     let sample = (cases.len() as f64 * arguments.percent / 100.0).ceil() as usize;
     for (&case, dealt) in cases.iter().take(sample).zip(configs.clone().cycle()) {
         let failed = journal
@@ -114,7 +116,8 @@ fn deal<'a>(
 
 /// Returns whether nothing has failed. A case that fails in any configuration counts as failed.
 fn print_table(groups: &[(&str, Vec<&str>)], journal: &Journal) -> io::Result<bool> {
-    let (mut out, mut is_clean) = (io::stdout().lock(), true);
+    let mut out = io::stdout().lock();
+    let mut is_clean = true;
     for &case in groups.iter().flat_map(|(_, cases)| cases) {
         for (config, _, detail) in journal
             .runs(case)
@@ -195,7 +198,8 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
         .iter()
         .flat_map(|(_, cases)| deal(arguments, cases, &journal))
         .collect();
-    let (batches, journal) = (Mutex::new(batches.into_iter()), Mutex::new(journal));
+    let batches = Mutex::new(batches.into_iter());
+    let journal = Mutex::new(journal);
     let next = || batches.lock().unwrap().next();
     let work = |job| {
         std::iter::from_fn(next).try_for_each(|(config, cases)| {

@@ -64,7 +64,8 @@ impl Suite {
         command
     }
 
-    /// The cases of a group, one a line. They are kept in the folder, since the suite is slow to list them.
+    /// The cases of a group, one a line. They are kept in the folder, since the suite is slow to
+    /// list them.
     pub fn list(&self, group: &str) -> io::Result<String> {
         let kept = self.folder.join(format!("{group}.txt"));
         if !kept.exists() {
@@ -91,7 +92,8 @@ impl Suite {
         std::fs::read_to_string(kept)
     }
 
-    /// Runs every case in a configuration such as `gfx1010-64`, and gives `record` each outcome with its reason.
+    /// Runs every case in a configuration such as `gfx1010-64`, and gives `record` each outcome
+    /// with its reason.
     pub fn run(
         &self,
         job: usize,
@@ -135,8 +137,8 @@ impl Suite {
         mut record: impl FnMut(&str, Outcome, &str) -> io::Result<()>,
     ) -> io::Result<String> {
         let (target, wave_size) = config.split_once('-').unwrap_or((config, ""));
-        let (list_path, (output, input)) =
-            (self.folder.join(format!("job{job}.cases")), io::pipe()?);
+        let list_path = self.folder.join(format!("job{job}.cases"));
+        let (output, input) = io::pipe()?;
         std::fs::write(&list_path, format!("{list}\n"))?;
         let mut child = (self
             .command(job)
@@ -153,7 +155,8 @@ impl Suite {
                 .try_for_each(|line| sender.send(line))
         });
 
-        let (mut case, mut said) = (None::<String>, Vec::new());
+        let mut case = None::<String>;
+        let mut said = Vec::new();
         let end = loop {
             let line = match lines.recv_timeout(self.timeout) {
                 Ok(line) => String::from_utf8_lossy(&line).into_owned(),
@@ -163,7 +166,8 @@ impl Suite {
                 .strip_prefix("Test case '")
                 .and_then(|rest| rest.strip_suffix("'.."))
             {
-                (case, said) = (Some(name.into()), Vec::new());
+                case = Some(name.into());
+                said = Vec::new();
             } else if !line.trim().is_empty() {
                 said.push(line.trim().to_owned());
                 if let Some(outcome) = verdict(&line)

@@ -1,7 +1,8 @@
 //! Leads each line of the final assembly back to its block and its machine instruction.
 //!
-//! The last stage only adds instructions, so what it was given is found again in order. Before that, pairing for
-//! VOPD may have moved an instruction within its block, and exchanged its sources.
+//! The last stage only adds instructions, so what it was given is found again in order. Before
+//! that, pairing for VOPD may have moved an instruction within its block, and exchanged its
+//! sources.
 
 use crate::record::Record;
 use shc::Binary;
@@ -19,7 +20,9 @@ pub struct Line {
 }
 
 pub fn lines(binary: &Binary, record: &Record) -> Vec<Line> {
-    let (mut given, mut words, mut lines) = (given(record), binary.code(), Vec::new());
+    let mut given = given(record);
+    let mut words = binary.code();
+    let mut lines = Vec::new();
     for text in binary.assembly().lines() {
         // What was added belongs with the instruction that it is there for, which is the next.
         let block = given
@@ -40,7 +43,8 @@ pub fn lines(binary: &Binary, record: &Record) -> Vec<Line> {
                 let found = given.pop_front_if(|next| next.op == inst.op);
                 line.origins.extend(found.and_then(|found| found.origin));
             }
-            (line.item, words) = (Some(item), &words[length..]);
+            line.item = Some(item);
+            words = &words[length..];
         }
         lines.push(line);
     }

@@ -1,6 +1,8 @@
-//! Why a value is divergent: a shortest chain back to something that differs between lanes by nature.
+//! Why a value is divergent: a shortest chain back to something that differs between lanes by
+//! nature.
 //!
-//! The compiler's own analysis says what is divergent. This walks its edges backwards, breadth first.
+//! The compiler's own analysis says what is divergent. This walks its edges backwards, breadth
+//! first.
 
 use crate::Explanation;
 use crate::table::{printable, table};
@@ -51,7 +53,8 @@ impl Explanation {
     }
 
     fn why_in(&self, shader: &Shader, wanted: &str) -> Option<String> {
-        let (function, line) = (&shader.main, wanted.parse::<u32>().ok());
+        let function = &shader.main;
+        let line = wanted.parse::<u32>().ok();
         let is_wanted = |&value: &Value| {
             let is_there = |span: &crate::source::Span| {
                 span.id == wanted || line.is_some_and(|_| span.number == line)
@@ -60,10 +63,8 @@ impl Explanation {
                 && (self.source.span(function, value).is_some_and(is_there)
                     || self.source.name(function, value) == Some(wanted))
         };
-        let (values, causes) = (
-            function.values().filter(is_wanted).collect::<Vec<_>>(),
-            Causes::of(function),
-        );
+        let values = function.values().filter(is_wanted).collect::<Vec<_>>();
+        let causes = Causes::of(function);
         let divergent: Vec<_> = values
             .iter()
             .copied()
@@ -129,10 +130,8 @@ struct Causes<'a> {
 
 impl<'a> Causes<'a> {
     fn of(function: &'a Function) -> Self {
-        let (analysis, mut control) = (
-            Divergence::of(function),
-            HashMap::<Node, Vec<Node>>::default(),
-        );
+        let analysis = Divergence::of(function);
+        let mut control = HashMap::<Node, Vec<Node>>::default();
         let mut add = |effect, cause| control.entry(effect).or_default().push(cause);
         for (id, construct) in function.constructs.enumerated() {
             function
@@ -194,7 +193,8 @@ impl<'a> Causes<'a> {
     /// From the value to its cause.
     fn chain(&self, value: Value) -> Vec<Node> {
         let mut last = Node::Value(value);
-        let (mut effects, mut queue) = (HashMap::from_iter([(last, None)]), VecDeque::from([last]));
+        let mut effects = HashMap::from_iter([(last, None)]);
+        let mut queue = VecDeque::from([last]);
         while let Some(node) = queue.pop_front() {
             let causes = self.of_node(node);
             last = node;

@@ -8,7 +8,8 @@ pub const GRAPHS: [(Graph, &str, &str); 2] = [
     (Graph::Linear, "linear", "the path of the wave"),
 ];
 
-/// The two CFGs after register allocation; of machine IR from a later stage, as they are in the end.
+/// The two CFGs after register allocation; of machine IR from a later stage, as they are in the
+/// end.
 pub fn graphviz(input: Input, options: &Options) -> Result<String, Error> {
     let mut text = None;
     Compiler::new().compile_inspected(input, options, &mut |pass, state| {
@@ -52,14 +53,17 @@ fn blocks(program: &Program, graph: Graph) -> impl Iterator<Item = BlockId> {
         .filter(move |&block| block.0 == 0 || !program.preds(block, graph).is_empty())
 }
 
-/// The grid that blocks stand on, in pixels, and the room at each side for edges that go round them.
+/// The grid that blocks stand on, in pixels, and the room at each side for edges that go round
+/// them.
 const COLUMN: usize = 70;
 const ROW: usize = 42;
 const MARGIN: usize = 100;
 
-/// A block stands one row below the lowest of its forward predecessors, and links to its line of machine IR.
+/// A block stands one row below the lowest of its forward predecessors, and links to its line of
+/// machine IR.
 pub fn svg(program: &Program, graph: Graph) -> String {
-    let (mut cells, mut row_lengths) = (vec![(0, 0); program.blocks.len()], Vec::new());
+    let mut cells = vec![(0, 0); program.blocks.len()];
+    let mut row_lengths = Vec::new();
     for block in blocks(program, graph) {
         let earlier = program
             .preds(block, graph)
@@ -77,13 +81,15 @@ pub fn svg(program: &Program, graph: Graph) -> String {
         let (column, row) = cells[block.0 as usize];
         (MARGIN + COLUMN * column, ROW / 2 + ROW * row)
     };
-    let (mut edges, mut nodes) = (String::new(), String::new());
+    let mut edges = String::new();
+    let mut nodes = String::new();
     for block in blocks(program, graph) {
         let (x, y) = centre(block);
         for &succ in program.succs(block, graph) {
             let (to_x, to_y) = centre(succ);
             let bulge = 40 + (y.abs_diff(to_y) / 8).min(MARGIN - 40);
-            let (left, right) = (x.min(to_x) - bulge, x.max(to_x) + bulge);
+            let left = x.min(to_x) - bulge;
+            let right = x.max(to_x) + bulge;
             edges += &if succ <= block {
                 format!(
                     r#"<path class="back" d="M{} {y}C{left} {y} {left} {to_y} {} {to_y}"/>"#,

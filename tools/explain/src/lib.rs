@@ -1,7 +1,9 @@
 //! Tells why a shader compiled as it did, in the shader's own terms.
 //!
-//! It watches an ordinary compile and changes nothing in it. Each line of assembly leads back to a machine
-//! instruction, that to a NIR value, and that to a place in the input.
+//! It watches an ordinary compile and changes nothing in it. Each line of assembly leads back to a
+//! machine instruction, that to a NIR value, and that to a place in the input.
+
+#![warn(missing_docs)]
 
 mod assembly;
 mod divergence;
@@ -58,11 +60,9 @@ impl Explanation {
 
     /// Occupancy, register pressure, spills and loops. A table has at most `rows` rows.
     pub fn report(&self, title: &str, rows: usize) -> String {
-        let (title, config, size) = (
-            table::printable(title),
-            self.binary.config,
-            self.binary.statistics.instructions,
-        );
+        let title = table::printable(title);
+        let config = self.binary.config;
+        let size = self.binary.statistics.instructions;
         let mut heading = format!("{title}: {size} instructions for {config}\n");
         heading.extend(
             self.binary

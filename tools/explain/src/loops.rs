@@ -54,7 +54,9 @@ impl Explanation {
 
     fn find_loops(&self) -> Vec<Loop> {
         let program = &self.record.allocated;
-        let (mut loops, mut innermost, mut open) = (Vec::<Loop>::new(), Vec::new(), Vec::new());
+        let mut loops = Vec::<Loop>::new();
+        let mut innermost = Vec::new();
+        let mut open = Vec::new();
         for block in program.blocks.ids() {
             open.truncate(open.partition_point(|&(_, latch)| latch >= block));
             if let Some(latch) = program.latch(block) {
@@ -79,7 +81,8 @@ impl Explanation {
     }
 
     fn loop_row(&self, found: &Loop, trip: Option<Trip>) -> Vec<String> {
-        let (program, header) = (&self.record.allocated, found.blocks[0]);
+        let program = &self.record.allocated;
+        let header = found.blocks[0];
         let insts = || {
             found
                 .blocks

@@ -1,6 +1,8 @@
-//! What a SPIR-V module says of itself beyond what the compiler keeps: ids, the variables that loads read, and text.
+//! What a SPIR-V module says of itself beyond what the compiler keeps: ids, the variables that
+//! loads read, and text.
 //!
-//! Requires: the reader has accepted the module. It has not looked into functions that nothing calls.
+//! Requires: the reader has accepted the module. It has not looked into functions that nothing
+//! calls.
 
 use shc_support::HashMap;
 use spirv::Op;
@@ -39,11 +41,9 @@ impl Module {
             .iter()
             .map(|&word| decode(word))
             .collect();
-        let (mut module, mut names, mut types) = (
-            Self::default(),
-            HashMap::<u32, String>::default(),
-            HashSet::new(),
-        );
+        let mut module = Self::default();
+        let mut names = HashMap::<u32, String>::default();
+        let mut types = HashSet::new();
         let mut at = HEADER_WORDS;
         while let Some([first, operands @ ..]) = words
             .get(at)
@@ -105,7 +105,8 @@ fn string(words: &[u32]) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// Without the result's type. Ids and literals look alike, since only the whole grammar could tell them apart.
+/// Without the result's type. Ids and literals look alike, since only the whole grammar could tell
+/// them apart.
 fn text(op: Op, id: Option<u32>, operands: &[u32]) -> String {
     let result = id.map(|id| format!("%{id} = ")).unwrap_or_default();
     operands

@@ -1,4 +1,5 @@
-//! How many waves a SIMD holds, what keeps it from more, and how the workgroup's size caps the registers.
+//! How many waves a SIMD holds, what keeps it from more, and how the workgroup's size caps the
+//! registers.
 
 use crate::Explanation;
 use crate::table::{counted, table};
@@ -54,7 +55,8 @@ impl Resource {
 
 impl Explanation {
     fn used(&self) -> Resources {
-        let (statistics, program) = (self.binary.statistics, &self.record.finished);
+        let statistics = self.binary.statistics;
+        let program = &self.record.finished;
         Resources {
             vgprs: statistics.vgprs,
             agprs: program.resources.registers[Bank::Agpr],
@@ -72,11 +74,9 @@ impl Explanation {
     }
 
     pub(crate) fn occupancy(&self) -> String {
-        let (used, waves, most) = (
-            self.used(),
-            self.binary.statistics.waves,
-            self.binary.config.info().max_waves,
-        );
+        let used = self.used();
+        let waves = self.binary.statistics.waves;
+        let most = self.binary.config.info().max_waves;
         let allowed_by = |resource: Resource| self.waves_with(resource, resource.amount(&used));
         let by_workgroup = self.waves_with(Resource::Lds, 0);
         let limits: Vec<_> = Resource::ALL
@@ -135,11 +135,10 @@ impl Explanation {
     }
 
     fn next_step(&self, limits: &[Resource]) -> Option<String> {
-        let (used, waves) = (self.used(), self.binary.statistics.waves);
-        let (mut amounts, mut needs) = (
-            Resource::ALL.map(|resource| resource.amount(&used)),
-            Vec::new(),
-        );
+        let used = self.used();
+        let waves = self.binary.statistics.waves;
+        let mut amounts = Resource::ALL.map(|resource| resource.amount(&used));
+        let mut needs = Vec::new();
         for &resource in limits {
             let amount = &mut amounts[resource as usize];
             let enough = (0..*amount).rfind(|&less| self.waves_with(resource, less) > waves)?;
@@ -171,8 +170,10 @@ impl Explanation {
     }
 
     fn register_cap(&self) -> String {
-        let (config, size) = (self.binary.config, self.used().workgroup_size);
-        let (cap, free) = (self.cap_for(size), self.cap_for(1));
+        let config = self.binary.config;
+        let size = self.used().workgroup_size;
+        let cap = self.cap_for(size);
+        let free = self.cap_for(1);
         let capped = [
             (cap.vgprs, free.vgprs, "VGPRs"),
             (cap.sgprs, free.sgprs, "SGPRs"),
@@ -185,7 +186,8 @@ impl Explanation {
         if capped.is_empty() {
             return String::new();
         }
-        let (waves, capped) = (config.min_waves(size), capped.join(" and "));
+        let waves = config.min_waves(size);
+        let capped = capped.join(" and ");
         format!(
             "  A workgroup of {size} puts {waves} waves on a SIMD at once, which caps each at {capped}.\n"
         )

@@ -1,7 +1,7 @@
 //! The NIR value behind each machine instruction and temp.
 //!
-//! Selection tells what it made for each value. What later passes add only moves values about, and takes the origin
-//! of what it moves.
+//! Selection tells what it made for each value. What later passes add only moves values about, and
+//! takes the origin of what it moves.
 
 use shc::ArgKind;
 use shc::research::machine::{BlockId, InstId, Op, Program, Pseudo, Temp};
@@ -57,7 +57,8 @@ impl Origins {
             .ids()
             .flat_map(|block| program.block_insts(block))
         {
-            let ((defs, srcs), op) = (program.operands(inst), program.op(inst));
+            let (defs, srcs) = program.operands(inst);
+            let op = program.op(inst);
             if op == Pseudo::StartProgram {
                 continue;
             }

@@ -1,7 +1,9 @@
-//! One page that needs nothing else: four listings linked line to line, the register pressure, and the CFGs.
+//! One page that needs nothing else: four listings linked line to line, the register pressure, and
+//! the CFGs.
 //!
-//! A row lists, for its own column and those to its left, the lines that it comes from. All that the shader says goes
-//! through `encode_text` into an element's content, and none of it into an attribute, a style or the script.
+//! A row lists, for its own column and those to its left, the lines that it comes from. All that
+//! the shader says goes through `encode_text` into an element's content, and none of it into an
+//! attribute, a style or the script.
 
 use crate::table::printable;
 use crate::{Explanation, graphs};
@@ -18,6 +20,7 @@ const REPORT_ROWS: usize = 24;
 type NirLines = HashMap<Value, usize>;
 
 impl Explanation {
+    /// An HTML page that needs no other file, in which source, IR and assembly are linked.
     pub fn page(&self, title: &str) -> String {
         let (nir, lines) = self.nir_column();
         let cfgs = graphs::GRAPHS.map(|(graph, name, meaning)| {
@@ -52,7 +55,8 @@ impl Explanation {
     }
 
     fn nir_column(&self) -> (String, NirLines) {
-        let (shader, function) = (&self.record.lowered, &self.record.lowered.main);
+        let shader = &self.record.lowered;
+        let function = &self.record.lowered.main;
         let divergence = Divergence::of(function);
         let text = shader
             .with_divergence(|value| divergence.is_divergent(value))
@@ -69,7 +73,8 @@ impl Explanation {
                     .any(|start| text[at].trim_start().starts_with(start))
             })
         };
-        // The constants, which belong to no block, are listed first; so the rest is counted from the end.
+        // The constants, which belong to no block, are listed first; so the rest is counted from
+        // the end.
         let lines: NirLines = function
             .values()
             .rev()
@@ -119,7 +124,8 @@ impl Explanation {
     }
 
     fn machine_column(&self, lines: &NirLines) -> String {
-        let (program, mut rows) = (&self.record.allocated, String::new());
+        let program = &self.record.allocated;
+        let mut rows = String::new();
         let demands: HashMap<_, _> = self
             .points()
             .map(|(_, inst)| (inst, self.record.liveness.inst_demand[inst]))
@@ -157,7 +163,8 @@ impl Explanation {
 
     /// A bar for each instruction, which links to it.
     fn chart(&self, bank: Bank) -> String {
-        let (most, limit) = (self.record.liveness.demand[bank], self.limits().0[bank]);
+        let most = self.record.liveness.demand[bank];
+        let limit = self.limits().0[bank];
         if most == 0 {
             return String::new();
         }
@@ -183,7 +190,8 @@ impl Explanation {
 }
 
 fn row(id: &str, links: &[String], margin: &str, text: &str) -> String {
-    let (links, text) = (links.join(" "), printable(&text.replace('\t', "    ")));
+    let links = links.join(" ");
+    let text = printable(&text.replace('\t', "    "));
     format!(
         "<p id=\"{id}\" data-from=\"{links}\"><i>{margin}</i>{}</p>\n",
         encode_text(&text)

@@ -1,6 +1,7 @@
 //! The point that needs the most registers, and what is live there.
 //!
-//! It looks at what the spiller is given, so it shows what the shader wants, not what it is cut down to.
+//! It looks at what the spiller is given, so it shows what the shader wants, not what it is cut
+//! down to.
 
 use crate::Explanation;
 use crate::table::table;
@@ -42,9 +43,8 @@ impl Explanation {
     }
 
     fn peak(&self, bank: Bank, rows: usize) -> Option<String> {
-        let (program, demand) = (&self.record.scheduled, |inst| {
-            self.record.liveness.inst_demand[inst][bank]
-        });
+        let program = &self.record.scheduled;
+        let demand = |inst| self.record.liveness.inst_demand[inst][bank];
         let (block, inst) = self.points().rev().max_by_key(|&(_, inst)| demand(inst))?;
         let most = Some(demand(inst)).filter(|&most| most > 0)?;
         let mut text = format!(
@@ -108,7 +108,8 @@ impl Explanation {
                 .iter()
                 .for_each(|temp| _ = live.remove(temp));
         }
-        let ((defs, srcs), mut after) = (program.operands(point), live.clone());
+        let (defs, srcs) = program.operands(point);
+        let mut after = live.clone();
         if !program.insts[point]
             .flags
             .contains(InstFlags::EARLY_CLOBBER)
@@ -128,12 +129,11 @@ impl Explanation {
 
     /// Temps that are described alike, such as those of an unrolled loop, share a row.
     fn list_live(&self, live: &BTreeSet<Temp>, limit: usize) -> String {
-        let (mut by_value, mut by_op) = (BTreeMap::new(), BTreeMap::new());
+        let mut by_value = BTreeMap::new();
+        let mut by_op = BTreeMap::new();
         for &temp in live {
-            let (description, registers) = (
-                self.describe_temp(temp),
-                self.record.scheduled.footprint(temp),
-            );
+            let description = self.describe_temp(temp);
+            let registers = self.record.scheduled.footprint(temp);
             *by_op.entry(description[2].clone()).or_default() += registers;
             *by_value.entry(description).or_default() += registers;
         }

@@ -1,6 +1,7 @@
 //! The input as its author knows it: lines, and what each instruction is called.
 //!
-//! That is NIR text itself; for SPIR-V with `OpLine`, the files that it was compiled from; else a listing of the module.
+//! That is NIR text itself; for SPIR-V with `OpLine`, the files that it was compiled from; else a
+//! listing of the module.
 
 use crate::module::Module;
 use shc::Shader;
@@ -34,7 +35,8 @@ pub struct Span {
 
 impl Source {
     pub fn of_nir(text: &str) -> Self {
-        let (mut source, mut offset) = (Self::default(), 0);
+        let mut source = Self::default();
+        let mut offset = 0;
         for (line, number) in text.split_inclusive('\n').zip(1..) {
             let result = line
                 .split_once('=')
@@ -43,7 +45,8 @@ impl Source {
                 .filter(|id| id.starts_with('%') || id.starts_with("ssa_"))
                 .unwrap_or_default()
                 .into();
-            let (index, place) = (Some(source.lines.len()), format!("line {number}"));
+            let index = Some(source.lines.len());
+            let place = format!("line {number}");
             source.spans.push(Span {
                 offset,
                 line: index,
@@ -61,7 +64,8 @@ impl Source {
     }
 
     pub fn of_module(bytes: &[u8], map: &SourceMap) -> Self {
-        let (Module { insts, files }, mut source) = (Module::scan(bytes), Self::default());
+        let Module { insts, files } = Module::scan(bytes);
+        let mut source = Self::default();
         // The lines that each file has among all.
         let mut extents = HashMap::default();
         for (name, text) in files.iter().filter(|(name, _)| map.files.contains(name)) {
@@ -72,10 +76,8 @@ impl Source {
             let below_options = text
                 .split_once("#line 1\n")
                 .filter(|_| text.starts_with("// OpModuleProcessed"));
-            let (start, lines) = (
-                source.lines.len(),
-                below_options.map_or(&text[..], |(_, own)| own).lines(),
-            );
+            let start = source.lines.len();
+            let lines = below_options.map_or(&text[..], |(_, own)| own).lines();
             source.lines.extend(
                 lines
                     .zip(1u32..)
@@ -94,7 +96,8 @@ impl Source {
             span.name = choose_name(map.names.get(&inst.offset).cloned(), inst.variable);
             let before = &map.lines[..map.lines.partition_point(|line| line.offset <= inst.offset)];
             if let Some(position) = before.last().filter(|position| position.line > 0) {
-                let (file, number) = (&map.files[position.file as usize], position.line);
+                let file = &map.files[position.file as usize];
+                let number = position.line;
                 span.place = if map.files.len() > 1 {
                     format!("{file}:{number}")
                 } else {
@@ -129,7 +132,8 @@ impl Source {
             .last()
     }
 
-    /// A phi that was made for a variable has no instruction of its own to bear a name, so it takes that of a source.
+    /// A phi that was made for a variable has no instruction of its own to bear a name, so it takes
+    /// that of a source.
     pub fn name(&self, function: &Function, value: Value) -> Option<&str> {
         let sources = function
             .args(value)
@@ -145,7 +149,8 @@ impl Source {
 
     /// The name, the place, the op and the line's text. Each but the op may be empty.
     pub fn describe(&self, shader: &Shader, value: Value) -> [String; 4] {
-        let (function, unknown) = (&shader.main, Span::default());
+        let function = &shader.main;
+        let unknown = Span::default();
         let span = self.span(function, value).unwrap_or(&unknown);
         let text = span
             .line

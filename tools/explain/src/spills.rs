@@ -46,7 +46,8 @@ impl Explanation {
     }
 
     fn spills_of(&self, bank: Bank, limit: usize) -> String {
-        let (program, mut by_value) = (&self.record.allocated, BTreeMap::<_, Traffic>::new());
+        let program = &self.record.allocated;
+        let mut by_value = BTreeMap::<_, Traffic>::new();
         for (block, depth) in program.blocks.ids().zip(program.loop_depths()) {
             for &inst in program.block_insts(block) {
                 let (value, is_store) = match program.op(inst) {
@@ -106,12 +107,11 @@ impl Explanation {
     }
 
     fn cause(&self, bank: Bank) -> String {
-        let (program, config) = (&self.record.scheduled, self.binary.config);
-        let (demand, limit, size) = (
-            self.record.liveness.demand[bank],
-            self.limits().0[bank],
-            program.stage.invocations_in_group(),
-        );
+        let program = &self.record.scheduled;
+        let config = self.binary.config;
+        let demand = self.record.liveness.demand[bank];
+        let limit = self.limits().0[bank];
+        let size = program.stage.invocations_in_group();
         let cap = |size| {
             if bank == Bank::Sgpr {
                 self.cap_for(size).sgprs
@@ -119,7 +119,8 @@ impl Explanation {
                 self.cap_for(size).vgprs
             }
         };
-        let (mut setter, mut remedy) = (config.target.to_string(), String::new());
+        let mut setter = config.target.to_string();
+        let mut remedy = String::new();
         let reserved = limit - self.limits().for_temps(&self.record.allocated)[bank];
         if limit < Limits::new(program, None, None).0[bank] {
             setter = format!("`--max-{}s`", bank.name().to_lowercase());

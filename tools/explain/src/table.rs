@@ -8,7 +8,8 @@ pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-/// The first `limit` rows under their headings, and a count of the rest. An empty column is left out.
+/// The first `limit` rows under their headings, and a count of the rest. An empty column is left
+/// out.
 pub fn table(headings: &[&str], rows: &[Vec<String>], limit: usize) -> String {
     let shown = &rows[..rows.len().min(limit)];
     let width = |column: usize| {

@@ -37,7 +37,8 @@ enum Emit {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Settings {
-    /// For a listing without a kernel descriptor: an .amdhsa_ directive, such as user_sgpr_dispatch_ptr=1
+    /// For a listing without a kernel descriptor: an .amdhsa_ directive, such as
+    /// user_sgpr_dispatch_ptr=1
     #[arg(long = "set", value_name = "FIELD=N", value_parser = setting)]
     pub fields: Vec<(String, u32)>,
 }

@@ -42,7 +42,8 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn check_file(path: &Path, args: &Args) -> Outcome {
-    let (bytes, name) = (io::read(path)?, io::name(path));
+    let bytes = io::read(path)?;
+    let name = io::name(path);
     let level = if args.pedantic {
         Level::Pedantic
     } else {
@@ -124,7 +125,8 @@ fn check_object(
     if configs.is_empty() {
         configs.push(target.config(Some(object.target()), None)?);
     }
-    let (words, mut outcome) = (object.code(), Ok(()));
+    let words = object.code();
+    let mut outcome = Ok(());
     for config in configs {
         options.instructions = object.entries(config.wave_size);
         outcome = outcome.and(report(&words, config, &options, name, |offset| {

@@ -15,12 +15,14 @@ use std::time::{Duration, Instant};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// NIR or machine IR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm), or a folder to search; `-` is standard input
+    /// NIR or machine IR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm), or a folder to
+    /// search; `-` is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetArgs,
-    /// Write to this file: assembly if it ends in .s, a code object if in .hsaco, else what a driver uploads
+    /// Write to this file: assembly if it ends in .s, a code object if in .hsaco, else what a
+    /// driver uploads
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// What to write
@@ -39,7 +41,8 @@ pub struct Args {
     #[command(flatten)]
     spirv: SpirvArgs,
 
-    /// Take buffers and push constants as kernel arguments; `--emit hsaco` implies it, and assembly gets its directives
+    /// Take buffers and push constants as kernel arguments; `--emit hsaco` implies it, and assembly
+    /// gets its directives
     #[arg(long, help_heading = "HSA")]
     hsa: bool,
     /// Have the first kernel arguments arrive in SGPRs, on gfx942
@@ -98,7 +101,8 @@ pub struct SpirvArgs {
     /// Keep every access inside its variable or buffer
     #[arg(long, help_heading = "SPIR-V")]
     pub robust_buffer_access: bool,
-    /// All bindings of the descriptor sets, such as 0:0[8],0:1 [default: those that the shader declares]
+    /// All bindings of the descriptor sets, such as 0:0[8],0:1 [default: those that the shader
+    /// declares]
     #[arg(long, value_name = "SET:BINDING[LENGTH],...", value_delimiter = ',', value_parser = parse_binding)]
     pub layout: Option<Vec<shc::Binding>>,
 }
@@ -131,7 +135,8 @@ fn parse_binding(text: &str) -> Result<shc::Binding, String> {
 impl SpirvArgs {
     pub fn options(&self, tuning: &Tuning) -> Options {
         let mut options = tuning.options();
-        (options.entry, options.specialization) = (self.entry.clone(), self.spec.clone());
+        options.entry = self.entry.clone();
+        options.specialization = self.spec.clone();
         options.robust_buffer_access = self.robust_buffer_access;
         options.layout.clone_from(&self.layout);
         options
@@ -162,9 +167,11 @@ pub struct Tuning {
 impl Tuning {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        (options.max_vgprs, options.max_sgprs, options.skip) =
-            (self.max_vgprs, self.max_sgprs, self.skip.clone());
-        (options.optimize, options.branch_range) = (!self.no_optimize, self.branch_range);
+        options.max_vgprs = self.max_vgprs;
+        options.max_sgprs = self.max_sgprs;
+        options.skip = self.skip.clone();
+        options.optimize = !self.no_optimize;
+        options.branch_range = self.branch_range;
         options
     }
 }
@@ -208,14 +215,13 @@ impl Args {
         let mut options = self.spirv.options(&self.tuning);
         options.validate = self.validate;
         options.allow_assumptions = self.emit() != Some(Emit::Hsaco);
-        (options.hsa, options.kernarg_preload) = (
-            self.hsa || self.emit() == Some(Emit::Hsaco),
-            self.kernarg_preload,
-        );
+        options.hsa = self.hsa || self.emit() == Some(Emit::Hsaco);
+        options.kernarg_preload = self.kernarg_preload;
         options
     }
 
-    /// What stands above the dump after this pass, if there is to be one. NIR gets nothing, and so reads back as it is.
+    /// What stands above the dump after this pass, if there is to be one. NIR gets nothing, and so
+    /// reads back as it is.
     fn dump_title(&self, pass: &str) -> Option<String> {
         match pass {
             "divergence" if self.dump_nir => Some(String::new()),
@@ -291,7 +297,8 @@ pub fn run(args: Args) -> Outcome {
             .iter()
             .try_for_each(|input| io::require_apart(&input.path, output))?;
     }
-    let (mut outputs, mut failed) = (Vec::new(), false);
+    let mut outputs = Vec::new();
+    let mut failed = false;
     let work = |compiler: &mut Compiler, index, input: &crate::batch::Input| {
         let mut job = Job {
             args: &args,
@@ -363,15 +370,13 @@ impl Job<'_> {
         number: usize,
         mut start: Instant,
     ) -> Outcome {
-        let (
-            args,
-            Compiled {
-                printed,
-                warnings,
-                outputs,
-            },
-            mut times,
-        ) = (self.args, &mut self.compiled, Vec::new());
+        let args = self.args;
+        let Compiled {
+            printed,
+            warnings,
+            outputs,
+        } = &mut self.compiled;
+        let mut times = Vec::new();
         let mut observer = |pass, program: &dyn std::fmt::Display| {
             times.push((pass, start.elapsed()));
             if let Some(title) = args.dump_title(pass) {
@@ -447,7 +452,8 @@ impl Job<'_> {
 
 fn listing(binary: &Binary, labels: &str, encodings: bool) -> String {
     let mut listing = shc_isa::Listing::new(binary.config);
-    (listing.encodings, listing.label_prefix) = (encodings, labels);
+    listing.encodings = encodings;
+    listing.label_prefix = labels;
     let mut text = format!(
         "; target: {}\n; wave_size: {}\n",
         binary.config.target, binary.config.wave_size

@@ -31,7 +31,8 @@ pub fn run(args: Args) -> Outcome {
     io::require_apart(&args.input, &args.output)?;
     let config = args.target.config(None, None)?;
     let mut listing = Listing::new(config);
-    (listing.encodings, listing.drop_ignored_bits) = (args.encodings, !args.exact);
+    listing.encodings = args.encodings;
+    listing.drop_ignored_bits = !args.exact;
     let bytes = io::read(&args.input)?;
     if CodeObject::is_one(&bytes) {
         let object = code_object(&args.input, &bytes, args.target)?;
@@ -45,7 +46,8 @@ pub fn run(args: Args) -> Outcome {
         .filter(|line| line.starts_with("\t.long") && !line.contains(';'))
         .count();
     if unread > 0 {
-        let (name, target) = (io::name(&args.input), config.target);
+        let name = io::name(&args.input);
+        let target = config.target;
         io::warn(&format!(
             "{name}: warning: {unread} word(s) are data, or code for another target than {target}"
         ));

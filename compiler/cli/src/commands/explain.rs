@@ -17,7 +17,8 @@ pub struct Args {
     /// NIR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm); `-` is standard input
     #[arg(value_name = "FILE")]
     input: PathBuf,
-    /// Tell instead why a value is divergent: a variable's name, a `%id` of the input, or a line's number
+    /// Tell instead why a value is divergent: a variable's name, a `%id` of the input, or a line's
+    /// number
     #[arg(long, value_name = "VALUE", conflicts_with_all = ["html", "all"])]
     why: Vec<String>,
     /// Write one page with source, NIR, machine IR and assembly side by side
@@ -48,10 +49,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     io::require_apart(&args.input, &args.output)?;
-    let (source, mut options) = (
-        Source::read_with_lines(&args.input)?,
-        args.spirv.options(&args.tuning),
-    );
+    let source = Source::read_with_lines(&args.input)?;
+    let mut options = args.spirv.options(&args.tuning);
     let mut answers = Vec::new();
     source.for_each_shader(args.target, args.shader, |input, config, number| {
         if !answers.is_empty() && (args.html || !args.why.is_empty()) {

@@ -36,7 +36,8 @@ pub fn run(args: Args) -> Outcome {
     let mut options = args.tuning.options();
     let passes: Vec<&str> = args.passes.iter().map(String::as_str).collect();
     source.for_each_shader(args.target, None, |input, config, _| {
-        (options.config, options.validate) = (config, true);
+        options.config = config;
+        options.validate = true;
         let mut compiler = shc::Compiler::new();
         let text = guarded(|| compiler.run_passes(input, &options, &passes));
         let text = text

@@ -87,9 +87,10 @@ impl Args {
             Some(Stage::Optimized) => Engine::InterpreterOptimized,
             Some(Stage::Lowered) => Engine::InterpreterLowered,
         };
-        (options.optimize, options.branch_range) =
-            (!self.tuning.no_optimize, self.tuning.branch_range);
-        (options.max_vgprs, options.max_sgprs) = (self.tuning.max_vgprs, self.tuning.max_sgprs);
+        options.optimize = !self.tuning.no_optimize;
+        options.branch_range = self.tuning.branch_range;
+        options.max_vgprs = self.tuning.max_vgprs;
+        options.max_sgprs = self.tuning.max_sgprs;
         options.skip = self.tuning.skip.clone();
         options.simulator.step_limit = self.step_limit;
         options.simulator.interleave = self.interleave;
@@ -209,7 +210,8 @@ impl Run {
 
 pub fn run(args: Args) -> Outcome {
     args.target.config(None, None)?;
-    let (inputs, options) = (args.batch.find(&args.paths, &["amber"])?, args.options());
+    let inputs = args.batch.find(&args.paths, &["amber"])?;
+    let options = args.options();
     args.trace.check_input_count(inputs.len())?;
     let mut counts = [0; 3];
     args.batch.run(

@@ -159,10 +159,8 @@ fn a_script_that_fails_is_named_and_in_no_total() {
             .shc("run --json --all-targets a.amber b.amber")
             .stdout
     };
-    let (before, after) = (
-        results(crate::run::GOOD),
-        results(&crate::run::GOOD.replace("2 3\n", "7 3\n")),
-    );
+    let before = results(crate::run::GOOD);
+    let after = results(&crate::run::GOOD.replace("2 3\n", "7 3\n"));
     let executed = |line: &str| line.parse::<Value>().unwrap()["executed"].as_u64().unwrap();
     let sum: u64 = before.lines().take(10).map(executed).sum();
     let report = compare(&before, &after, "").stdout;

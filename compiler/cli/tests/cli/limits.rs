@@ -6,7 +6,8 @@ use std::process::Command;
 
 const HEAD: &str = "shader: MESA_SHADER_COMPUTE\nworkgroup_size: 1, 1, 1\n";
 
-/// The shell caps the address space at 512 MiB and the CPU time at 5 s, past which a signal ends the process.
+/// The shell caps the address space at 512 MiB and the CPU time at 5 s, past which a signal ends
+/// the process.
 fn assert_refused(input: impl AsRef<[u8]>, limit: &str) {
     let folder = Folder::new();
     folder.write("input", input);

@@ -49,10 +49,8 @@ fn a_planted_miscompile_in_a_random_program_shrinks_to_under_20_instructions() {
         ("= imax ", "= umax "),
         ("reduction_op=iadd", "reduction_op=ior"),
     ] {
-        let (folder, miscompiled) = (
-            Folder::new(),
-            format!("sed 's/{right}/{wrong}/' \"$1\" | \"$0\" run --interpret -"),
-        );
+        let folder = Folder::new();
+        let miscompiled = format!("sed 's/{right}/{wrong}/' \"$1\" | \"$0\" run --interpret -");
         let fails = |name| {
             folder
                 .run(Command::new("sh").args(["-c", &miscompiled, SHC, name]))

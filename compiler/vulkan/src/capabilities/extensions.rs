@@ -78,7 +78,8 @@ const DEVICE: &[Extension] = extensions![
     khr::zero_initialize_workgroup_memory,
 ];
 
-/// Those that `ash` does not know, each with the type of its structure of features, which has one flag.
+/// Those that `ash` does not know, each with the type of its structure of features, which has one
+/// flag.
 pub const NEWER: [(Extension, vk::StructureType); 2] = [
     (
         (c"VK_EXT_shader_replicated_composites", 1),

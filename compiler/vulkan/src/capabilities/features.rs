@@ -14,7 +14,8 @@ unsafe fn flags_of<T>(structure: *const T, bytes: std::ops::Range<usize>) -> *mu
     std::ptr::slice_from_raw_parts_mut(first, bytes.len() / size_of::<Bool32>())
 }
 
-/// Each group is a structure that sums up a version of Vulkan, if there is one, and the structures that it repeats.
+/// Each group is a structure that sums up a version of Vulkan, if there is one, and the structures
+/// that it repeats.
 macro_rules! features {
     ($([$($summary:ident)?] $members:tt)*) => {
         /// The flags of a structure, as they are offered.
@@ -146,7 +147,8 @@ pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceFeatures2)
     }
 }
 
-/// The features of Vulkan 1.0 that a new device enables, unless it asks for any feature that is not offered.
+/// The features of Vulkan 1.0 that a new device enables, unless it asks for any feature that is not
+/// offered.
 pub unsafe fn enabled(
     device: &Settings,
     info: &vk::DeviceCreateInfo,

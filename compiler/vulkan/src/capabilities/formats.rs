@@ -45,7 +45,8 @@ pub fn image_limits(
         return None;
     }
     let side = |least: vk::ImageType| if kind >= least { MAX_IMAGE_SIDE } else { 1 };
-    let (height, depth) = (side(vk::ImageType::TYPE_2D), side(vk::ImageType::TYPE_3D));
+    let height = side(vk::ImageType::TYPE_2D);
+    let depth = side(vk::ImageType::TYPE_3D);
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D {
             width: MAX_IMAGE_SIDE,

@@ -1,5 +1,5 @@
-//! The limits of Vulkan 1.0. Those of images and graphics are the least that Vulkan allows, or near it, since
-//! applications check them even if they never draw.
+//! The limits of Vulkan 1.0. Those of images and graphics are the least that Vulkan allows, or near
+//! it, since applications check them even if they never draw.
 
 use ash::vk;
 use shc::Config;

@@ -183,10 +183,8 @@ pub unsafe extern "system" fn copy_buffer(
     regions: *const vk::BufferCopy,
 ) {
     for region in abi::array(regions, count) {
-        let (from, to) = (
-            from.get().span(region.src_offset, region.size),
-            to.get().address(region.dst_offset),
-        );
+        let from = from.get().span(region.src_offset, region.size);
+        let to = to.get().address(region.dst_offset);
         record(commands, Command::Copy { from, to });
     }
 }

@@ -37,11 +37,10 @@ pub unsafe extern "system" fn statistics(
         count,
         out,
         |place, ((name, description), value)| {
-            ((*place).name, (*place).description) = (fixed_text(name), fixed_text(description));
-            ((*place).format, (*place).value.u64) = (
-                vk::PipelineExecutableStatisticFormatKHR::UINT64,
-                value.into(),
-            );
+            (*place).name = fixed_text(name);
+            (*place).description = fixed_text(description);
+            (*place).format = vk::PipelineExecutableStatisticFormatKHR::UINT64;
+            (*place).value.u64 = value.into();
         },
     )
 }
@@ -65,15 +64,17 @@ pub unsafe extern "system" fn representations(
         out,
         |place, ((_, name, description), text)| {
             let place = &mut *place;
-            (place.name, place.description, place.is_text) =
-                (fixed_text(name), fixed_text(description), vk::TRUE);
+            place.name = fixed_text(name);
+            place.description = fixed_text(description);
+            place.is_text = vk::TRUE;
             if place.p_data.is_null() {
                 place.data_size = text.len() + 1;
                 return;
             }
             is_cut |= place.data_size <= text.len();
             if let Some(room) = place.data_size.checked_sub(1) {
-                let (length, data) = (text.floor_char_boundary(room), place.p_data.cast::<u8>());
+                let length = text.floor_char_boundary(room);
+                let data = place.p_data.cast::<u8>();
                 data.copy_from(text.as_ptr(), length);
                 data.add(length).write(0);
                 place.data_size = length + 1;

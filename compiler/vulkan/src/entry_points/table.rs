@@ -13,7 +13,8 @@ use std::mem::transmute;
 
 type Function = unsafe extern "system" fn();
 
-/// A row is the type that Vulkan gives an entry point, which is also its name, and a function that must have it.
+/// A row is the type that Vulkan gives an entry point, which is also its name, and a function that
+/// must have it.
 macro_rules! typed {
     ($($name:ident: $function:expr,)*) => {
         fn typed(name: &str) -> Option<Function> {
@@ -201,8 +202,8 @@ unsafe extern "system" fn succeed() -> vk::Result {
     vk::Result::SUCCESS
 }
 
-/// The functions that ignore what their entry points differ in. Applications load all of the core, so even what is
-/// refused must be there.
+/// The functions that ignore what their entry points differ in. Applications load all of the core,
+/// so even what is refused must be there.
 fn untyped(name: &str) -> Option<Function> {
     let groups = [
         (NOTHING_TO_DO, succeed as *const ()),
@@ -238,12 +239,13 @@ fn untyped(name: &str) -> Option<Function> {
     let (_, function) = groups
         .into_iter()
         .find(|(names, _)| names.split_ascii_whitespace().any(|known| known == name))?;
-    // SAFETY: each takes its entry points' first arguments, and in the C convention it may ignore the rest.
+    // SAFETY: each takes its entry points' first arguments, and in the C convention it may ignore
+    // the rest.
     Some(unsafe { transmute::<*const (), Function>(function) })
 }
 
-/// The entry points of each device extension that has any, without their suffix. All but those of the last two
-/// became core.
+/// The entry points of each device extension that has any, without their suffix. All but those of
+/// the last two became core.
 const OF_EXTENSIONS: [(&CStr, &str); 15] = [
     (c"VK_EXT_host_query_reset", "vkResetQueryPool"),
     (c"VK_EXT_private_data", "vkCreatePrivateDataSlot vkDestroyPrivateDataSlot vkSetPrivateData vkGetPrivateData"),
@@ -302,7 +304,8 @@ pub fn find(name: &str) -> Option<Function> {
         .find_map(|name| typed(name).or_else(|| untyped(name)))
 }
 
-/// Whether its first parameter is an instance or a physical device, or it has no such object at all.
+/// Whether its first parameter is an instance or a physical device, or it has no such object at
+/// all.
 fn is_above_device(name: &str) -> bool {
     [
         "vkCreateInstance",
@@ -323,7 +326,8 @@ pub unsafe extern "system" fn of_instance(
     find(&abi::text(name))
 }
 
-/// Only the commands of a device and its children: those of the core, and of the extensions that it has enabled.
+/// Only the commands of a device and its children: those of the core, and of the extensions that it
+/// has enabled.
 unsafe extern "system" fn of_device(device: vk::Device, name: *const c_char) -> PFN_vkVoidFunction {
     let name = abi::text(name);
     let is_available = match split_suffix(&name) {

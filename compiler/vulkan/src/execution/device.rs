@@ -34,7 +34,8 @@ impl Device {
         }
         let features =
             features::enabled(physical, info).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
-        let (gpu, mut queues) = (Arc::new(Gpu::new(*physical)), BTreeMap::new());
+        let gpu = Arc::new(Gpu::new(*physical));
+        let mut queues = BTreeMap::new();
         for family in abi::array(info.p_queue_create_infos, info.queue_create_info_count) {
             for index in 0..family.queue_count {
                 queues.insert(

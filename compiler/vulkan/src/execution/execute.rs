@@ -143,7 +143,8 @@ impl<'a> State<'a> {
     fn dispatch(&mut self, base: [u32; 3], groups: [u32; 3]) -> Result {
         let kernel = &self.pipeline.ok_or("a dispatch has no pipeline")?.kernel;
         let mut dispatch = Dispatch::new(groups);
-        (dispatch.base_group, dispatch.push_constants) = (base, self.push_constants.to_vec());
+        dispatch.base_group = base;
+        dispatch.push_constants = self.push_constants.to_vec();
         for arg in &kernel.args {
             if let ArgKind::Set(index) = arg.kind {
                 let bound = self.sets.get(usize::from(index)).copied().flatten();
@@ -155,7 +156,8 @@ impl<'a> State<'a> {
         let mut options = shc_gpu::Options::default();
         options.threads = 0;
         if self.gpu.settings.validates {
-            (options.interleave, options.inexact_transcendentals) = (Some(self.invocations), true);
+            options.interleave = Some(self.invocations);
+            options.inexact_transcendentals = true;
         }
         shc_gpu::dispatch(&self.gpu.memory(), kernel, &dispatch, &options)?;
         self.invocations += groups

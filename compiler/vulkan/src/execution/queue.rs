@@ -1,4 +1,5 @@
-//! A queue is a thread, since a submission may wait for what the host does only after it has submitted.
+//! A queue is a thread, since a submission may wait for what the host does only after it has
+//! submitted.
 
 use crate::abi::Result;
 use crate::execution::execute::execute;
@@ -51,7 +52,8 @@ fn work(gpu: &Gpu, steps: mpsc::Receiver<Step>, unfinished: &AtomicU64) {
 
 impl Queue {
     pub fn start(gpu: &Arc<Gpu>) -> Result<Self> {
-        let ((steps, receiver), unfinished) = (mpsc::channel(), Arc::<AtomicU64>::default());
+        let (steps, receiver) = mpsc::channel();
+        let unfinished = Arc::<AtomicU64>::default();
         let theirs = (gpu.clone(), unfinished.clone());
         let thread = thread::Builder::new()
             .name("shc queue".into())

@@ -1,7 +1,8 @@
 //! The pipeline cache, which is the only place where a compile is remembered.
 //!
-//! Its data is Vulkan's header, then entries. An entry is a length of 4 bytes, a checksum of 8, and that length of
-//! content: a key of 16 bytes and an executable. Data with another header is ignored, and so is a damaged entry.
+//! Its data is Vulkan's header, then entries. An entry is a length of 4 bytes, a checksum of 8, and
+//! that length of content: a key of 16 bytes and an executable. Data with another header is
+//! ignored, and so is a damaged entry.
 
 use crate::capabilities::properties;
 use crate::handle::Handle;

@@ -26,8 +26,9 @@ pub struct Set {
 
 impl Set {
     pub fn new(gpu: &Arc<Gpu>, layout: &SetLayout, variable_count: u32) -> Result<Self> {
-        let (mut bindings, mut descriptors, mut inline_blocks) =
-            (Vec::new(), Vec::new(), Vec::new());
+        let mut bindings = Vec::new();
+        let mut descriptors = Vec::new();
+        let mut inline_blocks = Vec::new();
         for &binding in &layout.bindings {
             let count = if binding.is_variable {
                 variable_count.min(binding.count)
@@ -65,10 +66,8 @@ impl Set {
 
     /// Lists every descriptor for a dispatch.
     pub fn resolve(&self, set: u32, dynamic_offsets: &[u32], out: &mut Vec<shc_gpu::BoundBuffer>) {
-        let (descriptors, mut offsets) = (
-            self.descriptors.lock().unwrap(),
-            dynamic_offsets.iter().copied(),
-        );
+        let descriptors = self.descriptors.lock().unwrap();
+        let mut offsets = dynamic_offsets.iter().copied();
         for &(binding, first) in &self.bindings {
             for span in &descriptors[first..][..binding.descriptors() as usize] {
                 let offset = if binding.kind == Kind::DynamicBuffer {
@@ -76,7 +75,8 @@ impl Set {
                 } else {
                     0
                 };
-                let (address, bytes) = (span.address + u64::from(offset), span.bytes as u32);
+                let address = span.address + u64::from(offset);
+                let bytes = span.bytes as u32;
                 out.push(shc_gpu::BoundBuffer {
                     set,
                     binding: binding.number,
@@ -87,8 +87,9 @@ impl Set {
         }
     }
 
-    /// The elements from one on, as a descriptor's index and an element of its binding. An update that is longer
-    /// than its binding goes on in the next. The elements of an inline block are its bytes.
+    /// The elements from one on, as a descriptor's index and an element of its binding. An update
+    /// that is longer than its binding goes on in the next. The elements of an inline block are its
+    /// bytes.
     fn elements(&self, number: u32, element: u32) -> impl Iterator<Item = (usize, u32)> {
         let onward = self
             .bindings
@@ -171,11 +172,9 @@ impl Set {
 
     /// `entry` says where in `data` the update lies.
     pub unsafe fn write(&self, entry: &vk::DescriptorUpdateTemplateEntry, data: *const c_void) {
-        let (number, element, count) = (
-            entry.dst_binding,
-            entry.dst_array_element,
-            entry.descriptor_count as usize,
-        );
+        let number = entry.dst_binding;
+        let element = entry.dst_array_element;
+        let count = entry.descriptor_count as usize;
         let span = |index: usize| {
             let info = data
                 .byte_add(entry.offset + index * entry.stride)

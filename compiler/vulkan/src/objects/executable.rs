@@ -78,7 +78,8 @@ impl Executable {
         }
     }
 
-    /// A line of launch arguments, words, then the code. A change to this form needs a new `CACHE_FORMAT`.
+    /// A line of launch arguments, words, then the code. A change to this form needs a new
+    /// `CACHE_FORMAT`.
     pub fn to_bytes(&self) -> Vec<u8> {
         let VulkanKernel {
             args,

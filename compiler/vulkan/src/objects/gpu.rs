@@ -15,7 +15,8 @@ pub struct Gpu {
     pub started: Instant,
     /// Why the device was lost.
     pub fault: OnceLock<String>,
-    /// Whatever can be waited for changes under this one lock, so a wait may be for any mixture of things.
+    /// Whatever can be waited for changes under this one lock, so a wait may be for any mixture of
+    /// things.
     progress: Mutex<()>,
     progressed: Condvar,
 }
@@ -46,10 +47,8 @@ impl Gpu {
 
     /// Fails with `TIMEOUT` or `ERROR_DEVICE_LOST`.
     pub fn wait_for(&self, nanoseconds: u64, mut is_done: impl FnMut() -> bool) -> Result {
-        let (held, limit) = (
-            self.progress.lock().unwrap(),
-            Duration::from_nanos(nanoseconds),
-        );
+        let held = self.progress.lock().unwrap();
+        let limit = Duration::from_nanos(nanoseconds);
         let goes_on = |(): &mut ()| self.fault.get().is_none() && !is_done();
         let timed_out = self
             .progressed

@@ -1,7 +1,8 @@
 //! Images, views and samplers, for applications that create one and never use it.
 //!
-//! An image has no contents. Nothing can tell: a shader that uses one is refused, the host cannot map its texels, and
-//! a copy from one into a buffer loses the device. So a clear or a copy into one has nothing to do.
+//! An image has no contents. Nothing can tell: a shader that uses one is refused, the host cannot
+//! map its texels, and a copy from one into a buffer loses the device. So a clear or a copy into
+//! one has nothing to do.
 
 use crate::handle::Handle;
 use ash::vk;

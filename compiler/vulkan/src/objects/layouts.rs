@@ -1,7 +1,7 @@
 //! The layouts of descriptor sets and pipelines.
 //!
-//! A set holds its buffer descriptors in binding order without gaps, as the compiler expects. An inline uniform block
-//! is one such descriptor, and images and samplers take no room.
+//! A set holds its buffer descriptors in binding order without gaps, as the compiler expects. An
+//! inline uniform block is one such descriptor, and images and samplers take no room.
 
 use crate::abi;
 use crate::capabilities::limits::{MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES};
@@ -106,8 +106,8 @@ impl SetLayout {
             && !self.bindings.iter().any(is_too_large)
     }
 
-    /// The greatest count of a variable binding of this type, which for an inline block is in bytes. It is 0 if there
-    /// is no such binding, or the layout is not supported.
+    /// The greatest count of a variable binding of this type, which for an inline block is in
+    /// bytes. It is 0 if there is no such binding, or the layout is not supported.
     pub fn max_variable_count(&self, variable: Option<Type>) -> u32 {
         let fixed = self
             .bindings

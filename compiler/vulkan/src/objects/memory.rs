@@ -14,7 +14,8 @@ pub struct DeviceMemory {
     heap: usize,
     pub bytes: u64,
     pub address: u64,
-    /// The simulator's allocation, in which this one starts at `first_word` so that its mapping is aligned.
+    /// The simulator's allocation, in which this one starts at `first_word` so that its mapping is
+    /// aligned.
     words: Arc<[AtomicU64]>,
     first_word: usize,
 }
@@ -35,7 +36,8 @@ impl DeviceMemory {
             gpu.heap_usage[heap].fetch_sub(bytes, Relaxed);
             vk::Result::ERROR_TOO_MANY_OBJECTS
         })?;
-        // The host's allocator aligns to `BUFFER_ALIGNMENT`, so the device address stays that well aligned.
+        // The host's allocator aligns to `BUFFER_ALIGNMENT`, so the device address stays that well
+        // aligned.
         let first_word = words.as_ptr().align_offset(MAP_ALIGNMENT);
         Ok(Self {
             gpu: gpu.clone(),

@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 pub struct Pool {
-    /// For each number of a query's result, whether it is the measured one. The counters of graphics stay at zero.
+    /// For each number of a query's result, whether it is the measured one. The counters of
+    /// graphics stay at zero.
     is_measured: Vec<bool>,
     /// `None` until the query is available.
     values: Mutex<Vec<Option<u64>>>,
@@ -46,7 +47,8 @@ impl Pool {
         });
     }
 
-    /// Gives `write` each number with its offset. Fails with `NOT_READY` after the rest has been written.
+    /// Gives `write` each number with its offset. Fails with `NOT_READY` after the rest has been
+    /// written.
     pub fn results(
         &self,
         gpu: &Gpu,
@@ -61,7 +63,8 @@ impl Pool {
         let values =
             || self.values.lock().unwrap()[queries.start as usize..queries.end as usize].to_vec();
         gpu.wait(|| !flags.contains(Flags::WAIT) || !values().contains(&None))?;
-        let (values, width) = (values(), if flags.contains(Flags::TYPE_64) { 8 } else { 4 });
+        let values = values();
+        let width = if flags.contains(Flags::TYPE_64) { 8 } else { 4 };
         for (value, query) in values.iter().zip(0..) {
             let mut put = |index: usize, number: u64| {
                 write(

@@ -6,7 +6,8 @@ use pretty_assertions::assert_eq;
 fn a_dispatch_has_a_base_or_takes_its_size_from_a_buffer() {
     unsafe {
         let host = Host::new();
-        let (pipeline, counts) = (host.pipeline(ID_PLUS_CONSTANT), host.buffer(&[9, 1, 1, 1]));
+        let pipeline = host.pipeline(ID_PLUS_CONSTANT);
+        let counts = host.buffer(&[9, 1, 1, 1]);
         let out = host.run(|commands| {
             host.bind(commands, pipeline);
             host.device.cmd_dispatch_base(commands, 2, 0, 0, 1, 1, 1);
@@ -22,7 +23,8 @@ fn a_dispatch_has_a_base_or_takes_its_size_from_a_buffer() {
 fn transfers_happen_in_order() {
     unsafe {
         let host = Host::new();
-        let (source, out) = (host.buffer(&[1, 2, 3]), host.out.handle);
+        let source = host.buffer(&[1, 2, 3]);
+        let out = host.out.handle;
         let words = host.run(|commands| {
             host.device
                 .cmd_fill_buffer(commands, out, 4, vk::WHOLE_SIZE, 7);
@@ -47,7 +49,8 @@ fn transfers_happen_in_order() {
 fn a_secondary_buffer_runs_and_counts_in_its_caller_s_query() {
     unsafe {
         let host = Host::new();
-        let (device, pipeline) = (&host.device, host.pipeline(PUSHED));
+        let device = &host.device;
+        let pipeline = host.pipeline(PUSHED);
         let counters = vk::QueryPipelineStatisticFlags::COMPUTE_SHADER_INVOCATIONS;
         let info = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::PIPELINE_STATISTICS)
@@ -90,10 +93,8 @@ fn timestamps_rise_and_can_be_reset() {
         let info = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
             .query_count(2);
-        let (pool, pipeline) = (
-            host.device.create_query_pool(&info, None).unwrap(),
-            host.pipeline(PUSHED),
-        );
+        let pool = host.device.create_query_pool(&info, None).unwrap();
+        let pipeline = host.pipeline(PUSHED);
         host.submit(vk::Fence::null(), |commands| {
             host.device
                 .cmd_write_timestamp(commands, vk::PipelineStageFlags::TOP_OF_PIPE, pool, 0);
@@ -107,7 +108,8 @@ fn timestamps_rise_and_can_be_reset() {
             );
         })
         .unwrap();
-        let (mut times, wide) = ([0u64; 2], vk::QueryResultFlags::TYPE_64);
+        let mut times = [0u64; 2];
+        let wide = vk::QueryResultFlags::TYPE_64;
         host.device
             .get_query_pool_results(pool, 0, &mut times, wide | vk::QueryResultFlags::WAIT)
             .unwrap();
@@ -168,15 +170,13 @@ fn a_device_address_reaches_its_buffer_and_a_wild_one_loses_the_device() {
 fn an_image_can_be_written_but_not_read() {
     unsafe {
         let host = Host::new();
-        let (device, extent, general) = (
-            &host.device,
-            vk::Extent3D {
-                width: 1,
-                height: 1,
-                depth: 1,
-            },
-            vk::ImageLayout::GENERAL,
-        );
+        let device = &host.device;
+        let extent = vk::Extent3D {
+            width: 1,
+            height: 1,
+            depth: 1,
+        };
+        let general = vk::ImageLayout::GENERAL;
         let image = device
             .create_image(
                 &vk::ImageCreateInfo::default()
@@ -239,11 +239,10 @@ fn what_is_not_offered_is_refused() {
             create(plain.enabled_extension_names(&names)),
             Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT)
         );
-        let (device, graphics) = (
-            &host.device,
-            host.device.fp_v1_0().create_graphics_pipelines,
-        );
-        let (info, mut made) = (Default::default(), host.pipeline(PUSHED));
+        let device = &host.device;
+        let graphics = host.device.fp_v1_0().create_graphics_pipelines;
+        let info = Default::default();
+        let mut made = host.pipeline(PUSHED);
         let refusal = graphics(
             device.handle(),
             vk::PipelineCache::null(),

@@ -6,7 +6,8 @@ use pretty_assertions::assert_eq;
 fn a_dynamic_offset_moves_its_buffer() {
     unsafe {
         let host = Host::with_uniforms(Type::UNIFORM_BUFFER_DYNAMIC, 1);
-        let (pipeline, counting) = (host.pipeline(UNIFORM), host.buffer(&Vec::from_iter(0..16)));
+        let pipeline = host.pipeline(UNIFORM);
+        let counting = host.buffer(&Vec::from_iter(0..16));
         host.write(
             host.set,
             (4, 0),
@@ -89,12 +90,11 @@ fn an_inline_block_takes_a_template_and_a_copy() {
         let entries = [entry.descriptor_type(Type::INLINE_UNIFORM_BLOCK).offset(8)];
         let info =
             vk::DescriptorUpdateTemplateCreateInfo::default().descriptor_update_entries(&entries);
-        let (template, other) = (
-            host.device
-                .create_descriptor_update_template(&info, None)
-                .unwrap(),
-            host.new_set(),
-        );
+        let template = host
+            .device
+            .create_descriptor_update_template(&info, None)
+            .unwrap();
+        let other = host.new_set();
         host.device.update_descriptor_set_with_template(
             other,
             template,

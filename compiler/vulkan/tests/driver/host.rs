@@ -184,21 +184,17 @@ impl Host {
                 None,
             )
             .unwrap();
-        let (sets, ranges) = (
-            [set_layout],
-            [vk::PushConstantRange {
-                stage_flags: COMPUTE,
-                offset: 0,
-                size: 256,
-            }],
-        );
+        let sets = [set_layout];
+        let ranges = [vk::PushConstantRange {
+            stage_flags: COMPUTE,
+            offset: 0,
+            size: 256,
+        }];
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&sets)
             .push_constant_ranges(&ranges);
-        let (layout, out) = (
-            device.create_pipeline_layout(&info, None).unwrap(),
-            buffer(&device, &[0; 8]),
-        );
+        let layout = device.create_pipeline_layout(&info, None).unwrap();
+        let out = buffer(&device, &[0; 8]);
         let queues = [0, 1].map(|family| device.get_device_queue(family, 0));
         let mut host = Self {
             instance,

@@ -13,14 +13,12 @@ unsafe fn specialized(
     value: u32,
     flags: vk::PipelineCreateFlags,
 ) -> VkResult<u32> {
-    let (entries, data) = (
-        [vk::SpecializationMapEntry {
-            constant_id: 7,
-            offset: 4,
-            size: 4,
-        }],
-        (u64::from(value) << 32).to_le_bytes(),
-    );
+    let entries = [vk::SpecializationMapEntry {
+        constant_id: 7,
+        offset: 4,
+        size: 4,
+    }];
+    let data = (u64::from(value) << 32).to_le_bytes();
     let constants = vk::SpecializationInfo::default()
         .map_entries(&entries)
         .data(&data);
@@ -60,10 +58,8 @@ fn a_required_subgroup_size_is_the_wave_size() {
 fn a_bad_shader_fails_only_its_own_pipeline() {
     unsafe {
         let host = Host::new();
-        let (good, image) = (
-            module(ID_PLUS_CONSTANT),
-            module("%used = OpLoad %Image %image \n %value = OpCopyObject %uint %id"),
-        );
+        let good = module(ID_PLUS_CONSTANT);
+        let image = module("%used = OpLoad %Image %image \n %value = OpCopyObject %uint %id");
         let infos =
             [&image[..], &good[..good.len() / 2], &[], &good].map(|code| host.pipeline_info(code));
         let (made, error) = host
@@ -81,16 +77,16 @@ fn a_bad_shader_fails_only_its_own_pipeline() {
 #[test]
 fn only_a_cache_remembers_and_its_data_serves_another_device() {
     unsafe {
-        let (host, missed) = (Host::new(), Err(vk::Result::PIPELINE_COMPILE_REQUIRED));
-        let (first, merged) = (cache(&host, &[]), cache(&host, &[]));
+        let host = Host::new();
+        let missed = Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
+        let first = cache(&host, &[]);
+        let merged = cache(&host, &[]);
         assert_eq!(specialized(&host, first, 70, Default::default()), Ok(70));
         assert_eq!(specialized(&host, NO_CACHE, 70, ONLY_CACHED), missed);
         host.device.merge_pipeline_caches(merged, &[first]).unwrap();
 
-        let (data, other) = (
-            host.device.get_pipeline_cache_data(merged).unwrap(),
-            Host::new(),
-        );
+        let data = host.device.get_pipeline_cache_data(merged).unwrap();
+        let other = Host::new();
         assert_eq!(
             specialized(&other, cache(&other, &data), 70, ONLY_CACHED),
             Ok(70)

@@ -52,7 +52,9 @@ fn semaphores_order_two_queues_and_the_host() {
             })]
         };
 
-        let (waits, signals, first) = ([timeline], [binary], fill(8, 1));
+        let waits = [timeline];
+        let signals = [binary];
+        let first = fill(8, 1);
         let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[2]);
         let batch = vk::SubmitInfo::default()
             .wait_semaphores(&waits)
@@ -72,7 +74,8 @@ fn semaphores_order_two_queues_and_the_host() {
         };
         let second = fill(4, 2)
             .map(|commands| vk::CommandBufferSubmitInfo::default().command_buffer(commands));
-        let (before, after) = (at(binary, 0), at(timeline, 5));
+        let before = at(binary, 0);
+        let after = at(timeline, 5);
         let batch = vk::SubmitInfo2::default()
             .wait_semaphore_infos(&before)
             .command_buffer_infos(&second);

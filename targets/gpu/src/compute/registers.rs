@@ -16,15 +16,17 @@ pub struct DispatchRegisters {
     pub user_data: [u32; MAX_USER_SGPRS as usize],
     /// `COMPUTE_START_X` to `Z`: the id of the first workgroup.
     pub start: [u32; 3],
-    /// `COMPUTE_DIM_X` to `Z`: the id after the last workgroup, which is their count only if they start at 0.
+    /// `COMPUTE_DIM_X` to `Z`: the id after the last workgroup, which is their count only if they
+    /// start at 0.
     pub dim: [u32; 3],
-    /// `COMPUTE_DISPATCH_SCRATCH_BASE_LO` and `HI`, on a chip that presets the base: the address divided by 256.
+    /// `COMPUTE_DISPATCH_SCRATCH_BASE_LO` and `HI`, on a chip that presets the base: the address
+    /// divided by 256.
     pub scratch_base: u64,
 }
 
 impl DispatchRegisters {
-    /// What any driver of the simulated GPU writes: the start of its code, all its scratch memory, and a grid of
-    /// `groups` from `start` on. The user data is left undefined.
+    /// What any driver of the simulated GPU writes: the start of its code, all its scratch memory,
+    /// and a grid of `groups` from `start` on. The user data is left undefined.
     pub fn new(
         mut shader: ShaderRegisters,
         start: [u32; 3],

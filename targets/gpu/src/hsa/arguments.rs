@@ -1,4 +1,5 @@
-//! Lays out a launch's arguments in the kernarg segment, and checks them against the kernel's metadata.
+//! Lays out a launch's arguments in the kernarg segment, and checks them against the kernel's
+//! metadata.
 
 use shc_hsa::{Kernel, MAX_SEGMENT_BYTES, Parameter, ParameterKind};
 use shc_support::HashMap;
@@ -9,11 +10,15 @@ use super::Launch;
 const UNDECLARED_BYTES: u32 = 4096;
 const SEGMENT_ALIGNMENT: u32 = 16;
 
+/// What a launch passes for a parameter of the kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Argument {
+    /// The address of device memory.
     Buffer {
+        /// Where the buffer starts.
         address: u64,
+        /// Its size, which a kernel of shc's is given too, to check accesses against.
         bytes: u32,
     },
     /// In little-endian order.
@@ -240,7 +245,8 @@ fn regrouped<'a>(
     mut parameters: &[&'a Parameter],
     arguments: &[Argument],
 ) -> Option<Vec<(&'a Parameter, u32)>> {
-    let (mut places, mut filled) = (Vec::new(), 0);
+    let mut places = Vec::new();
+    let mut filled = 0;
     for argument in arguments {
         let first = *parameters.first()?;
         places.push((first, first.offset + filled));
@@ -262,10 +268,8 @@ fn regrouped<'a>(
             }
             _ => return None,
         };
-        (parameters, filled) = (
-            &parameters[covered..],
-            if covered == 0 { end - first.offset } else { 0 },
-        );
+        parameters = &parameters[covered..];
+        filled = if covered == 0 { end - first.offset } else { 0 };
     }
     parameters.is_empty().then_some(places)
 }

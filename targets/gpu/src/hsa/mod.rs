@@ -1,4 +1,5 @@
-//! Starts a kernel on the simulator, doing the work of the HSA runtime and of the command processor.
+//! Starts a kernel on the simulator, doing the work of the HSA runtime and of the command
+//! processor.
 
 mod arguments;
 
@@ -17,10 +18,13 @@ use arguments::Segment;
 const DYNAMIC_STACK_BYTES: u32 = 16 << 10;
 const QUEUE_BYTES: u32 = 256;
 
+/// What a host program asks of an HSA runtime: a grid, and the arguments.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Launch {
+    /// The workgroups along x, y and z.
     pub groups: [u32; 3],
+    /// The invocations of a workgroup along each axis.
     pub group_size: [u32; 3],
     /// The id of the first workgroup. The kernel sees a grid that ends with the last one that runs.
     pub first_group: [u32; 3],
@@ -31,6 +35,7 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// A whole grid, with no arguments yet.
     pub fn new(groups: [u32; 3], group_size: [u32; 3]) -> Self {
         Self {
             groups,
@@ -53,7 +58,8 @@ impl Launch {
     /// An `hsa_kernel_dispatch_packet_t`.
     fn packet(&self, scratch_bytes: u32, lds_bytes: u32, kernarg_address: u64) -> Vec<u8> {
         const KERNEL_DISPATCH: u32 = 2;
-        let ([x, y, z], mut packet) = (self.group_size, [0; 16]);
+        let [x, y, z] = self.group_size;
+        let mut packet = [0; 16];
         packet[..3].copy_from_slice(&[KERNEL_DISPATCH | self.dimensions() << 16, x | y << 16, z]);
         packet[3..6].copy_from_slice(
             &[0, 1, 2].map(|axis| self.grid()[axis].wrapping_mul(self.group_size[axis])),

@@ -93,11 +93,9 @@ fn run(config: Config, words: &[u32], random: &mut Rng) -> Result<Report, Fault>
     let ieee_mode = u32::from(random.bool()) << 23;
     registers.shader.rsrc[0] |= ieee_mode;
     let mut options = Options::default();
-    (
-        options.step_limit,
-        options.timing,
-        options.inexact_transcendentals,
-    ) = (132, random.bool(), random.bool());
+    options.step_limit = 132;
+    options.timing = random.bool();
+    options.inexact_transcendentals = random.bool();
     options.interleave = random.bool().then_some(1);
     let outcome = Gpu::new(config.target, &memory, &code).dispatch(&registers, &options);
     outcome.inspect_err(|fault| assert!(fault.site.is_some(), "{fault}"))
@@ -110,7 +108,8 @@ fn seeded() -> Rng {
 
 #[test]
 fn every_op_runs_with_any_bits_flipped() {
-    let (mut random, mut ran) = (seeded(), BTreeSet::new());
+    let mut random = seeded();
+    let mut ran = BTreeSet::new();
     for config in Config::ALL {
         for &op in Op::ALL.iter().filter(|op| op.exists_on(config.target)) {
             for flips in 0..4 {
@@ -139,7 +138,8 @@ fn every_op_runs_with_any_bits_flipped() {
 
 #[test]
 fn only_the_ops_that_the_manual_names_are_not_modelled() {
-    let (mut random, mut refused) = (seeded(), BTreeSet::new());
+    let mut random = seeded();
+    let mut refused = BTreeSet::new();
     // These are modelled for some values of their immediate or source.
     let in_part =
         |op: Op| op.is(Flags::BARRIER) || op.name().contains("etreg") || op == Op::s_sendmsg;
@@ -170,9 +170,11 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
 
 #[test]
 fn random_words_end_in_a_result_or_a_message() {
-    let (mut random, mut outcomes) = (seeded(), [0; 2]);
+    let mut random = seeded();
+    let mut outcomes = [0; 2];
     for config in Config::ALL.into_iter().cycle().take(20_000) {
-        // Sparse words name low registers and leave reserved bits clear, so that more of them get past the decoder.
+        // Sparse words name low registers and leave reserved bits clear, so that more of them get
+        // past the decoder.
         let mut word = || {
             random.u32(..)
                 & (random.u32(..) | 0xff00_0000)
@@ -186,7 +188,8 @@ fn random_words_end_in_a_result_or_a_message() {
 
 #[test]
 fn any_launch_ends_in_a_result_or_a_message() {
-    let (mut random, mut outcomes) = (seeded(), [0; 2]);
+    let mut random = seeded();
+    let mut outcomes = [0; 2];
     for config in Config::ALL.into_iter().cycle().take(5000) {
         let seed = random.u64(..);
         let mut trial = Trial::of_v1(config, "").adjusted(move |registers| {

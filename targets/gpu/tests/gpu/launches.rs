@@ -30,7 +30,8 @@ fn a_dispatch_passes_descriptors_and_push_constants_and_keeps_to_bounds() {
             bytes,
         };
         dispatch.buffers = vec![bound(7, output, 12), bound(2, input, 8)];
-        (dispatch.push_constants, dispatch.base_group) = (vec![0, 0, 0, 0, 10], [0, 100, 0]);
+        dispatch.push_constants = vec![0, 0, 0, 0, 10];
+        dispatch.base_group = [0, 100, 0];
         shc_gpu::dispatch(&memory, &kernel, &dispatch, &Options::default()).unwrap();
         assert_eq!(dwords(&memory, output, 4), [111, 112, 110, 0]);
     }
@@ -62,11 +63,9 @@ fn threads_and_seeds_change_nothing_for_a_sound_program() {
         let mut trial = Trial::new(GFX1030, text)
             .waves(2)
             .with(|it| it.groups = 6000);
-        (
-            trial.options.threads,
-            trial.options.interleave,
-            trial.options.timing,
-        ) = (threads, interleave, true);
+        trial.options.threads = threads;
+        trial.options.interleave = interleave;
+        trial.options.timing = true;
         trial.run().unwrap()
     };
     let alone = run(1, None);
@@ -83,7 +82,8 @@ fn the_first_faulty_workgroup_is_reported_on_any_number_of_threads() {
             GFX1030,
             "s_cmp_lt_u32 s2, 30000 | s_cbranch_scc1 end | s_trap 2 | end:",
         );
-        (trial.groups, trial.options.threads) = (40_000, threads);
+        trial.groups = 40_000;
+        trial.options.threads = threads;
         assert_eq!(trial.run().unwrap_err().site.unwrap().group, [30_000, 0, 0]);
     }
 }

@@ -1,4 +1,5 @@
-//! Tests of the simulator on assembly. The expected values follow from the hardware's rules or from the host.
+//! Tests of the simulator on assembly. The expected values follow from the hardware's rules or from
+//! the host.
 
 mod any_bytes;
 mod faults;
@@ -35,8 +36,8 @@ const GFX1200: Config = Config {
     wave_size: 32,
 };
 
-/// A launch of some assembly. It finds the address of `data` in s[0:1], the workgroup's id in s2 and the local id
-/// in v0.
+/// A launch of some assembly. It finds the address of `data` in s[0:1], the workgroup's id in s2
+/// and the local id in v0.
 struct Trial {
     code: Vec<u8>,
     kernel: Requirements,
@@ -48,7 +49,8 @@ struct Trial {
 }
 
 impl Trial {
-    /// One wave, with 1024 bytes of LDS and 256 zeroed dwords. A `|` between spaces separates instructions.
+    /// One wave, with 1024 bytes of LDS and 256 zeroed dwords. A `|` between spaces separates
+    /// instructions.
     fn new(config: Config, text: &str) -> Self {
         let text = text.replace(" | ", "\n") + "\ns_endpgm";
         let assembly = shc_isa::assemble(&text, config)
@@ -63,8 +65,9 @@ impl Trial {
             Arg::new(ArgKind::Group(0), 2),
             Arg::new(ArgKind::Local(0), 0),
         ];
-        (kernel.workgroup_size[0], kernel.vgprs, kernel.shared_bytes) =
-            (config.wave_size, 16, 1024);
+        kernel.workgroup_size[0] = config.wave_size;
+        kernel.vgprs = 16;
+        kernel.shared_bytes = 1024;
         Self {
             code,
             kernel,

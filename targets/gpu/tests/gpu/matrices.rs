@@ -9,7 +9,8 @@ const GFX942: Config = Config {
     wave_size: 64,
 };
 
-/// The first register of the result, when all the registers of A, of B and of C hold one dword each.
+/// The first register of the result, when all the registers of A, of B and of C hold one dword
+/// each.
 fn product(config: Config, [a, b, c]: [u32; 3], instruction: &str) -> Trial {
     let fill = |(first, dword): (u32, u32)| {
         (first..first + 8).map(move |at| format!("v_mov_b32 v{at}, {dword:#x} | "))

@@ -1,4 +1,5 @@
-//! A wave starts as the registers say, so a wrong value in any of them gives a wrong result or a fault.
+//! A wave starts as the registers say, so a wrong value in any of them gives a wrong result or a
+//! fault.
 
 use pretty_assertions::assert_eq;
 use shc_gpu::Space;

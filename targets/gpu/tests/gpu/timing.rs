@@ -116,10 +116,8 @@ fn a_barrier_waits_for_the_slowest_wave() {
         format!("{branch} {label} | global_load_dword v1, v9, s[0:1] | s_waitcnt 0 | {label}:")
     };
     let time = |between| {
-        let (first, second) = (
-            load_if("s_cbranch_vccz", "one"),
-            load_if("s_cbranch_vccnz", "two"),
-        );
+        let first = load_if("s_cbranch_vccz", "one");
+        let second = load_if("s_cbranch_vccnz", "two");
         let text = format!(
             "v_mov_b32 v9, 0 | v_cmp_eq_u32 vcc_lo, 0, v0 | {first} | {between} | {second}"
         );

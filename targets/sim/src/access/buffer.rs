@@ -54,8 +54,10 @@ impl Descriptor {
                 registers.scalar(first.offset(index), 2)
             }
         };
-        let (low, high) = (half(0), half(2));
-        let (stride, word3) = (low >> 48 & 0x3fff, high >> 32);
+        let low = half(0);
+        let high = half(2);
+        let stride = low >> 48 & 0x3fff;
+        let word3 = high >> 32;
         let swizzle_bits = if generation >= Generation::Gfx11 {
             low >> 62
         } else {

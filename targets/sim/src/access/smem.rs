@@ -10,7 +10,8 @@ use crate::registers::{POISON, Registers};
 
 const PAGE_BYTES: u64 = 4096;
 
-/// The dwords that a workgroup has loaded. Vector stores do not reach the scalar cache, so these go stale.
+/// The dwords that a workgroup has loaded. Vector stores do not reach the scalar cache, so these go
+/// stale.
 #[derive(Default)]
 pub struct ScalarCache(HashMap<u64, u32>);
 
@@ -26,10 +27,8 @@ impl ScalarCache {
         spaces: Spaces,
         registers: &mut Registers,
     ) -> Result<(), FaultKind> {
-        let (generation, bytes) = (
-            spaces.kernel.config.target.generation(),
-            u64::from(memory.bytes),
-        );
+        let generation = spaces.kernel.config.target.generation();
+        let bytes = u64::from(memory.bytes);
         // Each term of the address loses its low bits before they are added.
         let aligned = |term: u64| term & !(bytes.min(4) - 1);
         let offset = aligned(registers.uniform(inst.srcs[1]))
@@ -64,7 +63,8 @@ impl ScalarCache {
                     .0
                     .entry(address)
                     .or_insert_with(|| region.load(at, 4) as u32),
-                // Compilers round a load up to a size that exists, which is harmless until it enters another page.
+                // Compilers round a load up to a size that exists, which is harmless until it
+                // enters another page.
                 None if index > 0 && address % PAGE_BYTES != 0 => POISON,
                 None => {
                     return Err(FaultKind::OutOfRange {

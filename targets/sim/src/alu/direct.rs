@@ -1,4 +1,5 @@
-//! The short way through the commonest instructions: whole VGPRs or uniform values in, and one VGPR out.
+//! The short way through the commonest instructions: whole VGPRs or uniform values in, and one VGPR
+//! out.
 
 use shc_isa::{Operand, Reg};
 
@@ -56,7 +57,8 @@ impl Direct {
                 .get(index)
                 .map_or(Some(Input::Absent), Input::of)
         };
-        let (inputs, vgpr) = ([input(0)?, input(1)?, input(2)?], reg.number() as u8);
+        let inputs = [input(0)?, input(1)?, input(2)?];
+        let vgpr = reg.number() as u8;
         let is_private = reg.is_vgpr() && !declared.is_shared(reg);
         is_private.then_some(Self {
             lane_loop,
@@ -67,8 +69,8 @@ impl Direct {
         })
     }
 
-    /// Runs passes on the first `WIDTH` lanes. Returns false, having changed nothing, if the mode or some lane needs
-    /// the long way.
+    /// Runs passes on the first `WIDTH` lanes. Returns false, having changed nothing, if the mode
+    /// or some lane needs the long way.
     #[inline(always)]
     pub fn run<const WIDTH: usize, const PASSES: usize>(
         passes: [&Self; PASSES],

@@ -70,7 +70,8 @@ impl Shuffle {
 }
 
 fn source_under(control: DppControl, lane: usize) -> Option<usize> {
-    let (row, column) = (lane & !15, lane % 16);
+    let row = lane & !15;
+    let column = lane % 16;
     match control {
         DppControl::QuadPerm(pattern) => {
             Some(lane & !3 | usize::from(pattern >> (2 * (lane % 4)) & 3))

@@ -9,7 +9,8 @@ use crate::float::{
     Arithmetic, F16, F32, F64, Format, Mode, Rounding, cosine, frexp, settle_nan, sine,
 };
 
-/// Integer sources and results are numbers like any other here. A result is truncated and saturated to become one.
+/// Integer sources and results are numbers like any other here. A result is truncated and saturated
+/// to become one.
 pub type Formula = fn(Arithmetic, [f64; MAX_SOURCES]) -> f64;
 
 #[derive(Clone, Copy)]
@@ -26,7 +27,9 @@ pub struct FloatFunction {
 
 impl FloatFunction {
     pub fn new(formula: Formula) -> Self {
-        let (always_flushes, is_transcendental, clamp) = (false, false, false);
+        let always_flushes = false;
+        let is_transcendental = false;
+        let clamp = false;
         Self {
             formula,
             quick: None,
@@ -142,7 +145,8 @@ impl Evaluator<'_> {
 
     fn finish(&self, format: Format, mut value: f64) -> u64 {
         let flushes = self.function.always_flushes || !self.mode.keeps_output_denormals(format);
-        // The output modifier works only where IEEE 754 is given up anyway, and then it also loses the sign of zero.
+        // The output modifier works only where IEEE 754 is given up anyway, and then it also loses
+        // the sign of zero.
         let scales = self.function.omod != Omod::None
             && !self.mode.keeps_output_denormals(format)
             && !self.unit.ieee;
@@ -166,7 +170,8 @@ impl Evaluator<'_> {
     }
 }
 
-/// The result of a transcendental instruction, as far from `value` as the hardware's stated accuracy lets it be.
+/// The result of a transcendental instruction, as far from `value` as the hardware's stated
+/// accuracy lets it be.
 fn worst_allowed(format: Format, value: f64) -> u64 {
     let [nearest, below, above] =
         [Rounding::NearestEven, Rounding::Down, Rounding::Up].map(|way| format.narrow(value, way));

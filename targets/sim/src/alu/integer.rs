@@ -1,7 +1,7 @@
 //! What each vector integer op computes.
 //!
-//! A narrow source arrives extended to a dword, and only the low bits of a result are written, so one function
-//! serves an op's 16-bit, packed and 32-bit forms.
+//! A narrow source arrives extended to a dword, and only the low bits of a result are written, so
+//! one function serves an op's 16-bit, packed and 32-bit forms.
 
 use std::num::Wrapping;
 
@@ -77,7 +77,9 @@ macro_rules! shift {
 macro_rules! signed_words {
     (|$a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {
         words!(|a, b, c| {
-            let ($a, $b, $c) = (a as i32, b as i32, c as i32);
+            let $a = a as i32;
+            let $b = b as i32;
+            let $c = c as i32;
             ($body) as u32
         })
         .signed()
@@ -98,7 +100,9 @@ macro_rules! ring {
         IntegerFunction {
             exact: Some(|$a, $b, $c| $body),
             ..words!(|a, b, c| {
-                let ($a, $b, $c) = (Wrapping(a), Wrapping(b), Wrapping(c));
+                let $a = Wrapping(a);
+                let $b = Wrapping(b);
+                let $c = Wrapping(c);
                 $body.0
             })
         }

@@ -1,8 +1,8 @@
 //! Vector ALU instructions, and the scalar ones on floats.
 //!
-//! Decoding turns an instruction into one or two passes. A pass fetches its sources for the whole wave, applies one
-//! function to every lane and has one destination. Packed ops, carries, swaps and VOPD are two passes, both of which
-//! read before either writes.
+//! Decoding turns an instruction into one or two passes. A pass fetches its sources for the whole
+//! wave, applies one function to every lane and has one destination. Packed ops, carries, swaps and
+//! VOPD are two passes, both of which read before either writes.
 
 mod direct;
 mod dpp;
@@ -37,7 +37,8 @@ struct Inputs<'a> {
     flushed_bits: u32,
 }
 
-/// Computes every lane, active or not, in a loop that vectorises. Returns false if it left a NaN to be decided.
+/// Computes every lane, active or not, in a loop that vectorises. Returns false if it left a NaN to
+/// be decided.
 type LaneLoop = fn(Inputs, &mut [u32]) -> bool;
 
 /// On numbers of any width, extended as the op's signedness says.
@@ -131,7 +132,8 @@ static ZEROS: Lanes = [0; 64];
 
 /// Testing a mask against these vectorises, where shifting it by the lane does not.
 const LANE_BITS: [u32; 32] = {
-    let (mut bits, mut lane) = ([0; 32], 0);
+    let mut bits = [0; 32];
+    let mut lane = 0;
     while lane < 32 {
         bits[lane] = 1 << lane;
         lane += 1;
@@ -277,7 +279,8 @@ impl Pass {
 fn fill(result: &mut Column, lanes: u64, value: impl Fn(usize) -> u64) {
     for lane in lanes_of(lanes) {
         let value = value(lane);
-        (result[0][lane], result[1][lane]) = (value as u32, (value >> 32) as u32);
+        result[0][lane] = value as u32;
+        result[1][lane] = (value >> 32) as u32;
     }
 }
 

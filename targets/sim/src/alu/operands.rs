@@ -118,7 +118,8 @@ impl Source {
         }
     }
 
-    /// Reads `bits` bits from bit `first` on. If they are fewer than `number` has, `sign_extends` says how they grow.
+    /// Reads `bits` bits from bit `first` on. If they are fewer than `number` has, `sign_extends`
+    /// says how they grow.
     pub fn part(
         origin: Origin,
         number: Number,

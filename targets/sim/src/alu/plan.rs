@@ -58,7 +58,8 @@ impl<'a> Planner<'a> {
         let mut mods = inst.mods;
         if inst.op.info().format != Format::Vop3p {
             // The other encodings take the halves of a packed source as they lie.
-            (mods.op_sel_hi, mods.neg_hi) = (0b111, mods.neg);
+            mods.op_sel_hi = 0b111;
+            mods.neg_hi = mods.neg;
         }
         let is_inline = inst.srcs[0]
             .as_const()
@@ -85,7 +86,8 @@ impl<'a> Planner<'a> {
     }
 
     fn passes(mut self) -> Option<ArrayVec<Pass, 2>> {
-        let (op, info) = (self.inst.op, self.inst.op.info());
+        let op = self.inst.op;
+        let info = self.inst.op.info();
         if let Some(compare) = info.compare {
             return Some([self.comparison(compare)].into_iter().collect());
         }
@@ -145,7 +147,8 @@ impl<'a> Planner<'a> {
             }));
         }
         let meaning = integer::meaning(op, self.mods.neg)?;
-        (self.signed, self.factor_bits) = (meaning.signed, meaning.factor_bits);
+        self.signed = meaning.signed;
+        self.factor_bits = meaning.factor_bits;
         meaning.function(self.mods.clamp)
     }
 
@@ -212,7 +215,8 @@ impl<'a> Planner<'a> {
     }
 
     fn sources(&self, function: Function) -> Option<Sources> {
-        let (op, info) = (self.inst.op, self.inst.op.info());
+        let op = self.inst.op;
+        let info = self.inst.op.info();
         if info.is(Flags::DOT) {
             return self.dot_sources(function);
         }
@@ -286,7 +290,8 @@ impl<'a> Planner<'a> {
     }
 
     fn source(&self, index: usize) -> Source {
-        let (origin, has) = (self.origin(index), |bits: u8| bits >> index & 1 != 0);
+        let origin = self.origin(index);
+        let has = |bits: u8| bits >> index & 1 != 0;
         let number = match Number::of(self.operand(index).1, self.signed) {
             _ if matches!(origin, Origin::MaskBit(_)) => return Source::word(origin),
             Number::Integer { bits, signed } if index < 2 => Number::Integer {
@@ -319,10 +324,8 @@ impl<'a> Planner<'a> {
         } else {
             (self.mods.op_sel, self.mods.neg)
         };
-        let (number, second) = (
-            Number::of(self.operand(index).1, self.signed),
-            u32::from(has(picks)),
-        );
+        let number = Number::of(self.operand(index).1, self.signed);
+        let second = u32::from(has(picks));
         let source = match self.origin(index) {
             origin if number.bits() == 16 => Source::part(origin, number, (16 * second, 16), false),
             Origin::Vector(reg) => Source {

@@ -1,6 +1,7 @@
 //! The common f32 operations, rounded to nearest, in loops that vectorise.
 //!
-//! Each either gives the very bits that `floating` would, or gives a NaN, which sends that lane there.
+//! Each either gives the very bits that `floating` would, or gives a NaN, which sends that lane
+//! there.
 
 use shc_isa::Op::{self, *};
 
@@ -22,7 +23,8 @@ pub fn each_lane(
     true
 }
 
-/// For shifts, which many hosts vectorise only if all lanes move alike. `COUNTS` marks the sources that say how far.
+/// For shifts, which many hosts vectorise only if all lanes move alike. `COUNTS` marks the sources
+/// that say how far.
 #[inline(always)]
 pub fn each_shift<const COUNTS: u8>(
     inputs: Inputs,
@@ -72,10 +74,12 @@ fn each_float(
     nans == 0
 }
 
-/// Rounding the f64 sum can only go wrong if that is rounded itself, and lies half way between two f32s or is denormal.
+/// Rounding the f64 sum can only go wrong if that is rounded itself, and lies half way between two
+/// f32s or is denormal.
 #[inline(always)]
 fn fma(a: f32, b: f32, c: f32) -> f32 {
-    let (product, addend) = (f64::from(a) * f64::from(b), f64::from(c));
+    let product = f64::from(a) * f64::from(b);
+    let addend = f64::from(c);
     let sum = product + addend;
     let is_exact = (sum - product == addend) & (sum - addend == product);
     let rounded = sum as f32;

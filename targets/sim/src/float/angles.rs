@@ -32,7 +32,8 @@ pub fn cosine(turns: f64) -> f64 {
 }
 
 impl Arithmetic {
-    /// A run of 53 bits of 2/π, in their place. The bits that give only whole turns of a large angle are skipped.
+    /// A run of 53 bits of 2/π, in their place. The bits that give only whole turns of a large
+    /// angle are skipped.
     pub fn trig_preop(self, angle: f64, run: u32) -> f64 {
         let field = F64.fields(angle.to_bits()).0;
         let skipped = 53 * (run % 32) as usize + (field - 1077).max(0) as usize;

@@ -14,16 +14,15 @@ impl Arithmetic {
             .0
     }
 
-    /// Scales `value`, which is the numerator or the denominator, so that no later step meets a denormal. The flag
-    /// says that only one of the two is scaled, and so the quotient must be scaled back. A zero sets it too.
+    /// Scales `value`, which is the numerator or the denominator, so that no later step meets a
+    /// denormal. The flag says that only one of the two is scaled, and so the quotient must be
+    /// scaled back. A zero sets it too.
     pub fn div_scale(self, value: f64, denominator: f64, numerator: f64) -> (f64, bool) {
         if numerator == 0.0 || denominator == 0.0 {
             return (INVALID, true);
         }
-        let (top, bottom) = (
-            self.exponent_field(numerator),
-            self.exponent_field(denominator),
-        );
+        let top = self.exponent_field(numerator);
+        let bottom = self.exponent_field(denominator);
         let bias = self.format.bias();
         // Chips set the flag for the least normal number over 1, so the fractions play no part.
         let quotient_may_be_denormal = frexp(numerator).1 - frexp(denominator).1 <= 1 - bias;
@@ -42,7 +41,8 @@ impl Arithmetic {
         (self.ldexp(value, exponent), is_lopsided)
     }
 
-    /// The last multiply-add, which undoes a lopsided scaling before it rounds. `c` is the scaled quotient.
+    /// The last multiply-add, which undoes a lopsided scaling before it rounds. `c` is the scaled
+    /// quotient.
     pub fn div_fmas(self, a: f64, b: f64, c: f64, is_lopsided: bool) -> f64 {
         if !(is_lopsided && a.is_finite() && b.is_finite() && c.is_finite()) {
             return self.fma(a, b, c);

@@ -209,7 +209,8 @@ mod tests {
             let round =
                 |value, rounding| f32::from_bits(F32.round(Parts::of(value), rounding) as u32);
             assert_eq!(round(value, Rounding::NearestEven), value as f32);
-            let (below, above) = (round(value, Rounding::Down), round(value, Rounding::Up));
+            let below = round(value, Rounding::Down);
+            let above = round(value, Rounding::Up);
             assert!(f64::from(below) <= value && value < below.next_up().into());
             assert!(f64::from(above.next_down()) < value && value <= above.into());
             assert_eq!(round(-value, Rounding::TowardZero), -below);

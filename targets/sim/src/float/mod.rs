@@ -1,7 +1,8 @@
 //! Float arithmetic as the hardware does it.
 //!
-//! Every format computes on `f64`s. For f16 and f32 an inexact `f64` result is rounded to odd, which keeps enough of
-//! the truth for [`Format::narrow`] to round it correctly in any direction. For f64 the result is final.
+//! Every format computes on `f64`s. For f16 and f32 an inexact `f64` result is rounded to odd,
+//! which keeps enough of the truth for [`Format::narrow`] to round it correctly in any direction.
+//! For f64 the result is final.
 
 mod angles;
 mod division;
@@ -55,7 +56,8 @@ pub fn is_signalling(value: f64) -> bool {
     value.is_nan() && value.to_bits() & QUIET == 0
 }
 
-/// Makes a NaN result the hardware's, whatever the host's was: the first NaN operand, quieted, or else [`INVALID`].
+/// Makes a NaN result the hardware's, whatever the host's was: the first NaN operand, quieted, or
+/// else [`INVALID`].
 pub fn settle_nan(result: f64, operands: &[f64]) -> f64 {
     if result.is_nan() {
         operands
@@ -115,7 +117,9 @@ impl Arithmetic {
 
     /// `(a * b + c) * 2^scale` for finite operands, rounded once.
     fn scaled_fma(self, a: f64, b: f64, c: f64, scale: i32) -> f64 {
-        let (a, b, addend) = (Parts::of(a), Parts::of(b), Parts::of(c));
+        let a = Parts::of(a);
+        let b = Parts::of(b);
+        let addend = Parts::of(c);
         let product = Parts {
             negative: a.negative != b.negative,
             significand: a.significand * b.significand,
@@ -254,7 +258,8 @@ impl Arithmetic {
     }
 }
 
-/// A fraction of magnitude in `[0.5, 1)` and its exponent. Zeros, infinities and NaNs stay, with exponent 0.
+/// A fraction of magnitude in `[0.5, 1)` and its exponent. Zeros, infinities and NaNs stay, with
+/// exponent 0.
 pub fn frexp(value: f64) -> (f64, i32) {
     if value == 0.0 || !value.is_finite() {
         return (settle_nan(value, &[value]), 0);

@@ -65,10 +65,8 @@ impl Parser<'_> {
     }
 
     fn generated_data(&mut self, size: Word, format: Format, elements: usize) -> Parsed<Vec<u8>> {
-        let (scalar, count) = (
-            format.scalar,
-            elements.saturating_mul(format.scalars_in_element()),
-        );
+        let scalar = format.scalar;
+        let count = elements.saturating_mul(format.scalars_in_element());
         self.reserve(size, format.size(count))?;
         let word = self.words.need("FILL or SERIES_FROM")?;
         match word.text {

@@ -93,7 +93,8 @@ impl Parser<'_> {
         let second = self.look_up(Named::Buffer, name)?;
         let [a, b] = [first, second].map(|index| &self.script.buffers[index]);
         if a.data.len() != b.data.len() {
-            let (a, b) = ((a.name, a.data.len()), (b.name, b.data.len()));
+            let a = (a.name, a.data.len());
+            let b = (b.name, b.data.len());
             return Err(name.error(format!(
                 "`{}` has {} bytes, but `{}` has {}",
                 a.0, a.1, b.0, b.1
@@ -158,7 +159,8 @@ impl Parser<'_> {
             return Err(word.error("TOLERANCE goes only with EQ"));
         }
         let buffer = &self.script.buffers[buffer];
-        let (format, length) = (buffer.format, buffer.data.len());
+        let format = buffer.format;
+        let length = buffer.data.len();
         let mut values = Vec::new();
         let mut next = Some(self.words.need("a value")?);
         while let Some(word) = next {

@@ -1,4 +1,5 @@
-//! Reads AmberScript. Names are resolved and ranges checked here, so that running a script cannot go out of bounds.
+//! Reads AmberScript. Names are resolved and ranges checked here, so that running a script cannot
+//! go out of bounds.
 
 mod buffers;
 mod commands;
@@ -21,7 +22,8 @@ pub fn is_vkscript(text: &str) -> bool {
 }
 
 impl<'a> Script<'a> {
-    /// Reads a script. One that runs nothing or expects nothing is refused, since it could never fail.
+    /// Reads a script. One that runs nothing or expects nothing is refused, since it could never
+    /// fail.
     pub fn parse(text: &'a str) -> Result<Self, Diagnostic> {
         if is_vkscript(text) {
             return Err(Diagnostic::new(

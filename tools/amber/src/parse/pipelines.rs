@@ -76,7 +76,8 @@ impl<'a> Parser<'a> {
     fn attach(&mut self, pipeline: &mut Pipeline<'a>) -> Parsed {
         let shader = self.reference(Named::Shader)?;
         if std::mem::replace(&mut pipeline.shader, shader) != shader {
-            (pipeline.entry, pipeline.constants) = (None, Vec::new());
+            pipeline.entry = None;
+            pipeline.constants = Vec::new();
         }
         while let Some(word) = self.words.word() {
             match word.text {
@@ -104,7 +105,8 @@ impl<'a> Parser<'a> {
         self.reference(Named::Shader)?;
         while let Some(word) = self.words.in_block(opening)? {
             match word.text {
-                // Waves are always filled in order and have one size, which satisfies either setting.
+                // Waves are always filled in order and have one size, which satisfies either
+                // setting.
                 "FULLY_POPULATED" | "VARYING_SIZE" => {
                     let value = self.words.need("`on` or `off`")?;
                     if !matches!(value.text, "on" | "off") {
@@ -198,10 +200,8 @@ impl<'a> Parser<'a> {
         }
         let mut elements = Vec::new();
         for (&index, (start, size)) in buffers.iter().zip(places) {
-            let (name, length) = (
-                self.script.buffers[index].name,
-                self.script.buffers[index].data.len(),
-            );
+            let name = self.script.buffers[index].name;
+            let length = self.script.buffers[index].data.len();
             let end = size.map_or(length, |size| start.saturating_add(size));
             if start >= end || end > length {
                 return Err(kind.error(format!(

@@ -1,4 +1,5 @@
-//! Scripts as users write them: what each statement does, and what is said of those that cannot be run.
+//! Scripts as users write them: what each statement does, and what is said of those that cannot be
+//! run.
 
 mod commands;
 mod refusals;
@@ -49,7 +50,8 @@ fn messages(report: &Report) -> Vec<String> {
         .collect()
 }
 
-/// The failures of `ADD` followed by these statements, which the simulator and the interpreter must agree on.
+/// The failures of `ADD` followed by these statements, which the simulator and the interpreter must
+/// agree on.
 #[track_caller]
 fn failures(statements: &str) -> Vec<String> {
     let [simulated, interpreted] = [Engine::Simulator, Engine::Interpreter]

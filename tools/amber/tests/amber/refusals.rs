@@ -5,7 +5,8 @@ use pretty_assertions::assert_eq;
 use shc_amber::{Engine, Options, Script};
 use shc_isa::Config;
 
-/// Each case is statements to follow `ADD`, with `^` before the word at fault, and a part of the message.
+/// Each case is statements to follow `ADD`, with `^` before the word at fault, and a part of the
+/// message.
 #[track_caller]
 fn assert_refused(cases: &[(&str, &str)]) {
     for (statements, cause) in cases {
@@ -186,7 +187,9 @@ fn any_mutation_ends_in_a_result_or_a_message() {
         "4294967295 ",
         "99999999999999999999 ",
     ];
-    let (mut rng, mut options, mut ran) = (fastrand::Rng::with_seed(1), Options::default(), 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut options = Options::default();
+    let mut ran = 0;
     options.engine = Engine::Interpreter;
     for _ in 0..5000 {
         let mut mutant = words.clone();

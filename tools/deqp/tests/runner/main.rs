@@ -6,7 +6,8 @@ use std::process::Command;
 #[test]
 fn a_run_outlives_a_crash_and_a_hang_and_can_be_resumed() {
     let folder = tempfile::tempdir().unwrap();
-    let (suite, log) = (folder.path().join("suite.sh"), folder.path().join("ran"));
+    let suite = folder.path().join("suite.sh");
+    let log = folder.path().join("ran");
     std::fs::copy("tests/runner/suite.sh", &suite).unwrap();
     let run = |more: &str| {
         std::fs::write(&log, "").unwrap();

@@ -29,7 +29,8 @@ fn page_rows(page: &str) -> Vec<Row<'_>> {
     page.lines().filter_map(row).collect()
 }
 
-/// Each vector instruction leads to a machine instruction that is a pseudo-op or writes the same register.
+/// Each vector instruction leads to a machine instruction that is a pseudo-op or writes the same
+/// register.
 #[track_caller]
 pub fn assert_vector_code_is_linked(page: &str) {
     let rows = page_rows(page);
@@ -152,7 +153,8 @@ fn what_the_shader_says_stays_text() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_click_in_a_browser_marks_the_line_in_every_column() {
-    let (folder, page) = (tempfile::tempdir().unwrap(), page_with_markup());
+    let folder = tempfile::tempdir().unwrap();
+    let page = page_with_markup();
     let load = page_rows(&page)
         .iter()
         .find(|row| row.text.starts_with("buffer_load_dword"))

@@ -168,7 +168,8 @@ fn divergence_is_traced_through_data_and_through_control() {
             "argument local_x it differs between lanes",
         ],
     );
-    // The count of steps is computed from constants alone, but lanes leave its loop on different trips.
+    // The count of steps is computed from constants alone, but lanes leave its loop on different
+    // trips.
     let steps = explanation.why("%9").unwrap();
     assert_says(
         &steps,

@@ -56,7 +56,8 @@ impl<'a> Row<'a> {
             })
         });
         let mut changes: Vec<_> = changes.collect();
-        let (metric, totals) = (METRICS[index], totals(changes.iter()));
+        let metric = METRICS[index];
+        let totals = totals(changes.iter());
         changes.retain(|change| change.figures[0] != change.figures[1]);
         changes.sort_by(|a, b| {
             b.size()
@@ -89,7 +90,8 @@ impl<'a> Row<'a> {
             0 => format!("{:>8}", 0),
             count => paint(style, format!("{count:8}")),
         };
-        let (helped, hurt) = (count(&self.helped, GOOD), count(&self.hurt, BAD));
+        let helped = count(&self.helped, GOOD);
+        let hurt = count(&self.hurt, BAD);
         let [all, affected] =
             [self.totals, totals(self.helped.iter().chain(&self.hurt))].map(percentage);
         format!(
@@ -188,7 +190,8 @@ pub fn run(args: Args) -> Outcome {
         .filter_map(|(subject, old)| Some((old, runs[1].get(subject)?)))
         .collect();
     if pairs.is_empty() {
-        let ([old, new], other) = (examples, io::name(&args.before));
+        let [old, new] = examples;
+        let other = io::name(&args.before);
         let cause = format!(
             "no shader or script here is also in {other}; this starts with {new}, and that with {old}"
         );

@@ -62,9 +62,11 @@ pub fn read(path: &Path) -> Outcome<Results> {
     parse(&text).map_err(|fault| Failure::Input(fault.render(&io::name(path), &text)))
 }
 
-/// Takes the objects wherever they stand: among the lines of a log, indented by `jq`, or in an array.
+/// Takes the objects wherever they stand: among the lines of a log, indented by `jq`, or in an
+/// array.
 fn parse(text: &str) -> Result<Results, Diagnostic> {
-    let (mut results, mut next) = (Results::new(), 0);
+    let mut results = Results::new();
+    let mut next = 0;
     while let Some(start) = text[next..].find('{').map(|offset| next + offset) {
         next = start + 1;
         if !text[next..].trim_start().starts_with('"') {
@@ -134,7 +136,8 @@ fn result(object: &Value) -> Result<(Subject, Figures), String> {
     ))
 }
 
-/// Takes out of the names what tells the two runs apart rather than their subjects. Returns a note on each such thing.
+/// Takes out of the names what tells the two runs apart rather than their subjects. Returns a note
+/// on each such thing.
 pub fn align(runs: &mut [Results; 2]) -> Vec<String> {
     let mut notes = Vec::new();
     if let [Some(before), Some(after)] = runs.each_ref().map(only_config) {

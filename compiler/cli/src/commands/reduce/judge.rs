@@ -17,11 +17,12 @@ pub struct Test {
     /// Count only a failure whose output holds this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     matching: Option<String>,
-    /// Stop a run after this long. If the input itself is stopped, the hang is the failure [default: ten times the
-    /// first run, plus 1]
+    /// Stop a run after this long. If the input itself is stopped, the hang is the failure
+    /// [default: ten times the first run, plus 1]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// The command, which is run without a shell. `{}` stands for the file to try, which otherwise comes last
+    /// The command, which is run without a shell. `{}` stands for the file to try, which otherwise
+    /// comes last
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
@@ -103,7 +104,8 @@ impl<'a> Judge<'a> {
                 .join(path),
             None => word.clone(),
         };
-        let (mut command, words) = (Command::new(&self.test.command[0]), &self.test.command[1..]);
+        let mut command = Command::new(&self.test.command[0]);
+        let words = &self.test.command[1..];
         command.args(words.iter().map(filled));
         if words.iter().all(|word| filled(word) == *word) {
             command.arg(path);
@@ -142,7 +144,8 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// Ends the command with its process group, or else what a wrapper script has started would spin on.
+/// Ends the command with its process group, or else what a wrapper script has started would spin
+/// on.
 fn stop(child: &mut Child) -> std::io::Result<ExitStatus> {
     #[cfg(unix)]
     let _ = rustix::process::kill_process_group(

@@ -19,7 +19,8 @@ use std::path::PathBuf;
 pub struct Args {
     /// A shader in any language that shc compiles, or a script (.amber) with NIR shaders
     input: PathBuf,
-    /// Write here after every step, so that an interrupted search leaves its best [default: standard output]
+    /// Write here after every step, so that an interrupted search leaves its best [default:
+    /// standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Take this shader of NIR text that holds several, counting from 1
@@ -39,7 +40,8 @@ struct Subject {
     shaders: Vec<Shader>,
     /// The text before each shader, and that after the last.
     surroundings: Vec<String>,
-    /// For a script whose expectations follow its shaders: where to interpret it, and for how many steps at most.
+    /// For a script whose expectations follow its shaders: where to interpret it, and for how many
+    /// steps at most.
     reference: Option<(Config, u64)>,
 }
 
@@ -74,7 +76,9 @@ impl Subject {
 
     fn of_script(source: &Source, text: &str, args: &Args) -> Outcome<Self> {
         let script = Script::parse(text).map_err(|fault| source.failure(fault))?;
-        let (mut shaders, mut surroundings, mut copied) = (Vec::new(), Vec::new(), 0);
+        let mut shaders = Vec::new();
+        let mut surroundings = Vec::new();
+        let mut copied = 0;
         for place in script.nir_shaders() {
             let shader =
                 shc_nir::parse(&text[place.clone()]).and_then(|shaders| choose(shaders, None));
@@ -169,10 +173,8 @@ pub fn run(args: Args) -> Outcome {
             "a bug in shc: the script changes its meaning when printed",
         ))
     };
-    let (mut best, before) = (
-        subject.text().ok_or_else(unprintable)?,
-        subject.instruction_count(),
-    );
+    let mut best = subject.text().ok_or_else(unprintable)?;
+    let before = subject.instruction_count();
     let mut judge = Judge::new(
         &args.test,
         subject.extension,
@@ -197,7 +199,8 @@ pub fn run(args: Args) -> Outcome {
                 let fails = judge.still_fails(&text)?;
                 if fails {
                     save(&text)?;
-                    (best, size) = (text, subject.instruction_count());
+                    best = text;
+                    size = subject.instruction_count();
                 }
                 Ok(fails)
             },
