@@ -1,11 +1,8 @@
 //! The chip that a code object is for, as text such as `gfx942:xnack-` and as the flags of the ELF header.
 
-use shc_isa::Target;
+use shc_isa::{Features, Target};
 use shc_support::Diagnostic;
 use std::fmt;
-
-/// The machine numbers of the ELF header, in the order of [`Target::ALL`].
-const MACHINES: [u32; 6] = [0x2c, 0x4c, 0x33, 0x36, 0x41, 0x48];
 
 /// What code assumes of a feature that can be switched. The numbers are those of the ELF header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,8 +32,8 @@ impl TargetId {
         };
         Self {
             target,
-            xnack: any_if(target <= Target::Gfx1010),
-            sramecc: any_if(target == Target::Gfx942),
+            xnack: any_if(target.info().has(Features::XNACK)),
+            sramecc: any_if(target.info().has(Features::SRAM_ECC)),
         }
     }
 
@@ -53,12 +50,15 @@ impl TargetId {
     }
 
     pub fn flags(self) -> u32 {
-        MACHINES[self.target as usize] | (self.xnack as u32) << 8 | (self.sramecc as u32) << 10
+        u32::from(self.target.info().elf_machine)
+            | (self.xnack as u32) << 8
+            | (self.sramecc as u32) << 10
     }
 
     pub fn from_flags(flags: u32) -> Result<Self, Diagnostic> {
-        let Some(index) = MACHINES.iter().position(|&machine| machine == flags & 0xff) else {
-            let known = Target::ALL.map(|target| target.info().name).join(", ");
+        let is_named = |target: &&Target| target.info().elf_machine == flags as u8;
+        let Some(&target) = Target::ALL.iter().find(is_named) else {
+            let known = Target::names().collect::<Vec<_>>().join(", ");
             let cause = format!(
                 "the code object is for another target (machine {:#x}) than {known}",
                 flags & 0xff
@@ -69,7 +69,7 @@ impl TargetId {
             [Feature::Absent, Feature::Any, Feature::Off, Feature::On][(flags >> bit & 3) as usize]
         };
         Ok(Self {
-            target: Target::ALL[index],
+            target,
             xnack: feature(8),
             sramecc: feature(10),
         })

@@ -3,6 +3,8 @@
 use crate::{AcrossHalves, Config, Generation};
 use shc_support::Diagnostic;
 
+// These serve the compiler's own crates, and are no part of the library's stable surface.
+#[doc(hidden)]
 impl Config {
     /// The most scratch memory of a lane: 128 KiB, or the little less that `COMPUTE_TMPRING_SIZE` can hold.
     pub fn max_scratch_bytes(self) -> u32 {

@@ -1,6 +1,6 @@
 //! The 16-bit immediates that are made of several fields.
 
-use crate::{Generation, Target};
+use crate::{Features, Generation, Target};
 
 const fn field(imm: i32, at: u32, width: u32) -> u8 {
     (imm >> at & ((1 << width) - 1)) as u8
@@ -73,7 +73,7 @@ impl Depctr {
     /// Waits for nothing.
     pub const NONE: Self = Self::decode(0xffff);
 
-    /// Each field's name in assembly, first bit and width. gfx1010 lacks the first.
+    /// Each field's name in assembly, first bit and width. The first needs `HOLD_COUNT`.
     pub(crate) const FIELDS: [(&str, u32, u32); 7] = [
         ("depctr_hold_cnt", 7, 1),
         ("depctr_sa_sdst", 0, 1),
@@ -85,7 +85,7 @@ impl Depctr {
     ];
 
     pub(crate) fn fields(target: Target) -> &'static [(&'static str, u32, u32)] {
-        &Self::FIELDS[usize::from(target <= Target::Gfx1010)..]
+        &Self::FIELDS[usize::from(!target.info().has(Features::HOLD_COUNT))..]
     }
 
     pub const fn decode(imm: i32) -> Self {

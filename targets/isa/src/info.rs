@@ -1,6 +1,6 @@
 //! The columns of the op table.
 
-use crate::{Op, Type};
+use crate::{Generation, Op, Type};
 
 /// Everything about an op that is the same on all targets. The rest is in the methods of [`Op`].
 #[derive(Clone, Copy, Debug)]
@@ -31,10 +31,8 @@ pub struct OpInfo {
     /// The opcode as half of a VOPD pair. Those from 16 on can only be the second half.
     pub vopd: Option<u8>,
     pub memory: Option<Memory>,
-    /// By target. A `Vop` op has its VOP3 number, whose range tells whether there is a short encoding.
-    pub(crate) opcodes: [u16; 6],
-    /// By target; empty where the mnemonic is the op's name.
-    pub(crate) mnemonics: [&'static str; 6],
+    /// By family; empty where the mnemonic is the op's name.
+    pub(crate) mnemonics: [&'static str; Generation::COUNT],
 }
 
 impl OpInfo {
@@ -70,8 +68,8 @@ pub enum ExecNeed {
     WholeWave,
 }
 
-/// The family of encodings. Memory ops have their result in `defs[0]`, and their sources in fixed places, with
-/// `Operand::None` for those that are `off` or unused.
+/// The kind of encoding. Memory ops have their result in `defs[0]`, and their sources in fixed
+/// places, with `Operand::None` for those that are `off` or unused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     Sop1,

@@ -1,8 +1,8 @@
 //! A machine instruction, independent of how it is encoded.
 
 use crate::{
-    Cache, Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Reg, Target, Type,
-    Unused, Variant,
+    Cache, Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Reg, ScratchSetup,
+    Target, Type, Unused, Variant,
 };
 
 /// ALU operands are in the order of the assembly syntax, with every lane mask spelled out, also where a short
@@ -13,8 +13,8 @@ pub struct Inst {
     pub encoding: Encoding,
     /// A bit for each source that takes the literal word although it could be an inline constant.
     pub forced_literals: u8,
-    pub defs: [Operand; 2],
-    pub srcs: [Operand; 4],
+    pub defs: [Operand; Self::MAX_DEFS],
+    pub srcs: [Operand; Self::MAX_SRCS],
     pub mods: Mods,
 }
 
@@ -72,11 +72,20 @@ impl Mods {
 }
 
 impl Inst {
+    /// The most results of any op. The op table is checked against this when it is built.
+    pub const MAX_DEFS: usize = 2;
+    /// The same for sources. An address of many VGPRs is one source, an [`Operand::List`].
+    pub const MAX_SRCS: usize = 4;
+
+    /// An instruction without modifiers. It panics if it has no room for the operands.
     #[inline]
     pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Self {
         let at =
             |operands: &[Operand], index: usize| operands.get(index).copied().unwrap_or_default();
-        debug_assert!(defs.len() <= 2 && srcs.len() <= 4);
+        assert!(
+            defs.len() <= Self::MAX_DEFS && srcs.len() <= Self::MAX_SRCS,
+            "too many operands"
+        );
         Self {
             op,
             encoding: Encoding::Auto,
@@ -156,14 +165,16 @@ impl Inst {
             Format::Vop3p => {
                 // A 16 by 16 matrix is spread evenly, but gfx11 repeats the factors in every 16 lanes and gives
                 // each element of the sum a register.
-                let gfx11 = config.target == Target::Gfx1100;
+                let repeats = config.info().repeats_matrix_factors;
                 let element_bits = match (is_accumulator, info.timing) {
-                    (true, _) if gfx11 || operand.ty == Type::F32 || operand.ty == Type::B32 => 32,
+                    (true, _) if repeats || operand.ty == Type::F32 || operand.ty == Type::B32 => {
+                        32
+                    }
                     (false, crate::Timing::Wmma8) => 8,
                     (false, crate::Timing::Wmma4) => 4,
                     _ => 16,
                 };
-                let lanes = if gfx11 && !is_accumulator {
+                let lanes = if repeats && !is_accumulator {
                     16
                 } else {
                     config.wave_size
@@ -198,7 +209,8 @@ impl Inst {
             visit_operand(&self.defs[0], &mut visit);
         }
         visit_implicit(info.reads, config, &mut visit);
-        if matches!(info.format, Format::Scratch | Format::Flat) && config.target == Target::Gfx900
+        if matches!(info.format, Format::Scratch | Format::Flat)
+            && config.info().scratch_setup == ScratchSetup::Register
         {
             visit(Reg::FLAT_SCRATCH, 2);
         }
@@ -223,6 +235,7 @@ fn visit_operand(operand: &Operand, visit: &mut impl FnMut(Reg, u8)) {
     match *operand {
         Operand::Reg { reg: Reg::NULL, .. } | Operand::None | Operand::Const(_) => {}
         Operand::Reg { reg, dwords } => visit(reg, if reg.is_widthless() { 1 } else { dwords }),
+        Operand::List(list) => list.regs().for_each(|reg| visit(reg, 1)),
     }
 }
 

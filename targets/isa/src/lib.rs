@@ -21,7 +21,7 @@ pub use inst::{Encoding, Inst, Item};
 pub use mods::*;
 pub use occupancy::{RegisterBudget, Resources};
 pub use op::ShortForm;
-pub use operand::{Operand, Type};
+pub use operand::{Operand, Type, VgprList};
 pub use reg::Reg;
 pub use table::Op;
 pub use target::*;

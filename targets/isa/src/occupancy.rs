@@ -28,6 +28,8 @@ pub struct RegisterBudget {
 /// A compute unit has this many barriers, one for each workgroup of several waves.
 const BARRIERS: u32 = 16;
 
+// These serve the compiler's own crates, and are no part of the library's stable surface.
+#[doc(hidden)]
 impl Config {
     /// The VGPRs of one SIMD.
     pub fn vgpr_file(self) -> u32 {

@@ -1,8 +1,9 @@
 //! What the table says about an op on a given target.
 
-use crate::table::{ABSENT, INFO, NAMES};
+use crate::table::{ABSENT, INFO, NAMES, OPCODES};
 use crate::{
-    Access, Flags, Format, Generation, Modifiers, Mods, Op, OpInfo, OperandInfo, Target, Unit,
+    Access, Features, Flags, Format, Generation, Modifiers, Mods, Op, OpInfo, OperandInfo, Target,
+    Unit,
 };
 use std::fmt;
 
@@ -38,7 +39,7 @@ impl Op {
     }
 
     pub fn mnemonic(self, target: Target) -> &'static str {
-        match self.info().mnemonics[target as usize] {
+        match self.info().mnemonics[target.generation() as usize] {
             "" => self.name(),
             renamed => renamed,
         }
@@ -46,7 +47,13 @@ impl Op {
 
     #[inline]
     pub fn exists_on(self, target: Target) -> bool {
-        self.info().opcodes[target as usize] != ABSENT
+        self.opcode(target) != ABSENT
+    }
+
+    /// The opcode, or `ABSENT`. That of a `Vop` op is its VOP3 number.
+    #[inline]
+    pub(crate) fn opcode(self, target: Target) -> u16 {
+        OPCODES[target as usize][self as usize]
     }
 
     /// Whether it has any of these flags.
@@ -60,7 +67,7 @@ impl Op {
     pub fn short_form(self, target: Target) -> Option<ShortForm> {
         let info = self.info();
         let vop1 = ShortForm::Vop1.base(target);
-        match info.opcodes[target as usize] {
+        match self.opcode(target) {
             _ if info.format != Format::Vop => None,
             0..0x100 => Some(ShortForm::Vopc),
             0x100..0x140 => Some(ShortForm::Vop2),
@@ -92,12 +99,16 @@ impl Op {
     /// The source that DPP takes from another lane. The reversed integer subtracts swap their
     /// sources before DPP applies, and so do the reversed shifts before gfx11.
     pub fn dpp_source(self, target: Target) -> usize {
+        self.dpp_source_in(target.generation())
+    }
+
+    pub(crate) fn dpp_source_in(self, family: Generation) -> usize {
         let info = self.info();
         if !info.is(Flags::REVERSED) || info.srcs[0].ty.is_float() {
             return 0;
         }
         let is_subtract = info.commuted.is_some();
-        usize::from(is_subtract || target.generation() < Generation::Gfx11)
+        usize::from(is_subtract || family < Generation::Gfx11)
     }
 
     /// A bit for each source that takes `neg`, and `abs` if the op has that.
@@ -119,8 +130,8 @@ impl Op {
         match info.format {
             _ if !self.modifiers(target).contains(Modifiers::OP_SEL) => 0,
             _ if info.is(Flags::PERMLANE) => 0b11,
-            _ if info.is(Flags::WMMA) => u8::from(target == Target::Gfx1100) << 2,
-            _ if info.is(Flags::DOT) && target == Target::Gfx942 => 0,
+            _ if info.is(Flags::WMMA) => u8::from(target.info().repeats_matrix_factors) << 2,
+            _ if info.is(Flags::DOT) && target.info().has(Features::WHOLE_DOT_SOURCES) => 0,
             Format::Vop3p => self.sources_where(|_| true),
             _ => {
                 self.sources_where(OperandInfo::is_half)

@@ -2,6 +2,7 @@
 
 use crate::Reg;
 
+/// What an instruction reads or writes in one place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Operand {
     /// Unused, or `off`.
@@ -13,6 +14,41 @@ pub enum Operand {
     },
     /// The bits as the instruction sees them at the operand's width, before any modifier.
     Const(u64),
+    /// VGPRs that need not be adjacent, as the address of an image instruction may be.
+    List(VgprList),
+}
+
+// A list fits where a constant does, so that no instruction pays for the long ones.
+const _: () = assert!(size_of::<Operand>() == 16);
+
+/// The VGPRs of an operand that names each of its dwords by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VgprList {
+    len: u8,
+    /// Those past `len` are 0, so that equal lists compare equal.
+    numbers: [u8; Self::CAPACITY],
+}
+
+impl VgprList {
+    /// The longest image address: one VGPR, and four in each of gfx10's three further words.
+    pub const CAPACITY: usize = 13;
+
+    /// `None` unless these are VGPRs, at least one and at most [`Self::CAPACITY`].
+    pub fn new(regs: &[Reg]) -> Option<Self> {
+        if !(1..=Self::CAPACITY).contains(&regs.len()) || !regs.iter().all(|reg| reg.is_vgpr()) {
+            return None;
+        }
+        Some(Self {
+            len: regs.len() as u8,
+            numbers: std::array::from_fn(|at| regs.get(at).map_or(0, |reg| reg.number() as u8)),
+        })
+    }
+
+    /// The registers, in the order of the operand's dwords.
+    pub fn regs(self) -> impl Iterator<Item = Reg> {
+        let numbers = self.numbers.into_iter().take(self.len.into());
+        numbers.map(|number| Reg::vgpr(number.into()))
+    }
 }
 
 impl Operand {
@@ -28,7 +64,7 @@ impl Operand {
         Self::reg(Reg::vgpr(n), 1)
     }
 
-    /// The first register.
+    /// The first of its adjacent registers. A list has none.
     pub const fn as_reg(self) -> Option<Reg> {
         if let Self::Reg { reg, .. } = self {
             Some(reg)
@@ -51,15 +87,19 @@ impl Operand {
 
     /// In VGPRs or AGPRs.
     pub const fn is_vector(self) -> bool {
-        matches!(self, Self::Reg { reg, .. } if reg.is_vector())
+        match self {
+            Self::Reg { reg, .. } => reg.is_vector(),
+            Self::List(_) => true,
+            Self::None | Self::Const(_) => false,
+        }
     }
 
     /// The registers that it takes.
     pub const fn dwords(self) -> u8 {
-        if let Self::Reg { dwords, .. } = self {
-            dwords
-        } else {
-            0
+        match self {
+            Self::Reg { dwords, .. } => dwords,
+            Self::List(list) => list.len,
+            Self::None | Self::Const(_) => 0,
         }
     }
 }

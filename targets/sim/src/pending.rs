@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use shc_isa::{Counters, Reg, TargetInfo};
+use shc_isa::{Counter, Reg, TargetInfo};
 
 use crate::memory::Region;
 
@@ -24,10 +24,10 @@ impl Queue {
 
     /// Where vector-memory operations without a result count.
     pub fn of_stores(chip: &TargetInfo) -> Self {
-        if chip.counters == Counters::Joint {
-            Self::Loads
-        } else {
+        if chip.counters.has(Counter::Store) {
             Self::Stores
+        } else {
+            Self::Loads
         }
     }
 }
@@ -82,13 +82,14 @@ pub struct Pending<'a> {
 
 impl<'a> Pending<'a> {
     pub fn new(chip: &TargetInfo) -> Self {
+        let capacity = |counter| u64::from(chip.counters.capacity(counter));
+        // Scalar loads end in any order, so a full counter proves nothing about them.
         let capacities = [
-            chip.max_vmem_count,
-            chip.max_vmem_count,
-            chip.max_lds_count,
-            u32::MAX,
-        ]
-        .map(u64::from);
+            capacity(Counter::Load),
+            capacity(Counter::Store),
+            capacity(Counter::Lds),
+            u32::MAX.into(),
+        ];
         Self {
             queues: Default::default(),
             capacities,

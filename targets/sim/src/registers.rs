@@ -211,6 +211,7 @@ impl Registers {
             Operand::None => 0,
             Operand::Const(bits) => bits,
             Operand::Reg { reg, dwords } => self.scalar(reg, dwords),
+            Operand::List(_) => unreachable!("a list holds only VGPRs"),
         }
     }
 

@@ -82,7 +82,10 @@ fn nir_finds_the_index_of_the_wave_where_radv_reads_it() {
         } else {
             "local_x=v0 local_y=v1"
         };
-        let position = if config.target < Target::Gfx1030 {
+        let position = if matches!(
+            config.target,
+            Target::Gfx900 | Target::Gfx942 | Target::Gfx1010
+        ) {
             6
         } else {
             20

@@ -2,7 +2,7 @@
 
 use crate::{compile, dump, folder, options, run};
 use pretty_assertions::assert_eq;
-use shc::{Compiler, Config, Input, Target};
+use shc::{Compiler, Config, Input};
 
 pub const SHADERS: [(&str, u32); 3] = [
     ("shuffle-1x1x1.nir", 1),
@@ -74,9 +74,9 @@ fn check_shuffles(text: &str, invocations: u32, config: Config) {
 }
 
 fn wave64() -> impl Iterator<Item = Config> {
-    Target::ALL
+    Config::ALL
         .into_iter()
-        .map(|target| Config::new(target, 64).unwrap())
+        .filter(|config| config.wave_size == 64)
 }
 
 #[test]

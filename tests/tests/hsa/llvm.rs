@@ -82,7 +82,10 @@ fn llvm_reads_what_we_meant() {
         } else {
             0
         };
-        let own_scratch = config.target != Target::Gfx942 && config.target < Target::Gfx1100;
+        let own_scratch = !matches!(
+            config.target,
+            Target::Gfx942 | Target::Gfx1100 | Target::Gfx1200
+        );
         for (name, value) in [
             ("group_segment_fixed_size", 24),
             ("private_segment_fixed_size", used.scratch),
@@ -128,7 +131,10 @@ fn llvm_reads_what_we_meant() {
         let cpu = format!(
             "-mcpu={}{}",
             config.target,
-            if config.target <= Target::Gfx1010 {
+            if matches!(
+                config.target,
+                Target::Gfx900 | Target::Gfx942 | Target::Gfx1010
+            ) {
                 ":xnack-"
             } else {
                 ""

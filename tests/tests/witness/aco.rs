@@ -36,7 +36,8 @@ pub static OPS: LazyLock<BTreeSet<Op>> = LazyLock::new(|| {
         let mut share: Vec<_> = scripts.iter().skip(index % every).step_by(every).collect();
         // RADV offers float additions to buffers only from gfx11 on.
         share.retain(|path| {
-            config.target >= Target::Gfx1100 || !path.ends_with("glsl-float-atomics.amber")
+            matches!(config.target, Target::Gfx1100 | Target::Gfx1200)
+                || !path.ends_with("glsl-float-atomics.amber")
         });
         let folder = tempfile::tempdir().unwrap();
         let mut peer = Command::new(shc_testing::folder("SHC_SHARED").join("tools/peer"));

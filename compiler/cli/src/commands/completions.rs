@@ -15,9 +15,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     // `--target` has a parser of its own, so clap does not know its values.
     let with_targets = |arg: Arg| match arg.get_id().as_str() {
-        "target" => arg.value_parser(PossibleValuesParser::new(
-            Target::ALL.map(|target| target.info().name),
-        )),
+        "target" => arg.value_parser(PossibleValuesParser::new(Target::names())),
         _ => arg,
     };
     let complete = |command: Command| command.mut_args(with_targets);

@@ -302,7 +302,15 @@ mod tests {
         let with_halves = [1, 1, 0, 1, 0];
         let with_mixed_signs = [1, 1, 1, 0, 0];
         assert_eq!(
-            Target::ALL.map(accelerated),
+            [
+                Target::Gfx900,
+                Target::Gfx942,
+                Target::Gfx1010,
+                Target::Gfx1030,
+                Target::Gfx1100,
+                Target::Gfx1200
+            ]
+            .map(accelerated),
             [
                 none,
                 with_halves,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use shc_abi::MAX_USER_SGPRS;
-use shc_isa::{Generation, Reg, ScratchSetup, Target};
+use shc_isa::{Reg, ScratchSetup, WaveIndex};
 use shc_sim::{Fault, FaultKind, Kernel, Launcher, NewWave};
 
 use super::registers::{DispatchRegisters, field, is_set};
@@ -107,13 +107,12 @@ impl Launch {
         ) << 6;
         let first_wave = u32::from(index == 0) << 31;
         let wave_id = index << 20;
-        let target = kernel.config.target;
         kernel.waves()
-            | match target.generation() {
-                _ if target == Target::Gfx942 => first_wave | wave_id,
-                _ if target < Target::Gfx1030 => first_wave | ordered_term,
-                Generation::Gfx12 => ordered_term,
-                _ => first_wave | wave_id | ordered_term,
+            | match kernel.config.info().wave_index {
+                WaveIndex::OrderedAppend => first_wave | ordered_term,
+                WaveIndex::Disputed => first_wave | wave_id,
+                WaveIndex::GroupInfo => first_wave | wave_id | ordered_term,
+                WaveIndex::Ttmp => ordered_term,
             }
     }
 }

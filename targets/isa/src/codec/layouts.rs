@@ -1,7 +1,7 @@
 //! Where each generation keeps the fields of its memory instructions.
 
 use super::words::Field;
-use crate::{Cache, Format, Generation, Target};
+use crate::{Cache, Features, Format, Generation, Target};
 
 const NO: Field = Field::ABSENT;
 
@@ -74,7 +74,7 @@ const SMEM_GFX12: Layout = Layout {
     ..SMEM_GFX10
 };
 
-const DS_GFX900: Layout = Layout {
+const DS_GFX9: Layout = Layout {
     pattern: 0xd800_0000,
     opcode: Field(17, 8),
     result: Field(56, 8),
@@ -84,17 +84,17 @@ const DS_GFX900: Layout = Layout {
     unsupported: [bit(16), NO],
     ..SMEM_GFX9
 };
-const DS_GFX942: Layout = Layout {
+const DS_GFX9_SCOPED: Layout = Layout {
     agprs: bit(25),
-    ..DS_GFX900
+    ..DS_GFX9
 };
 const DS_GFX10: Layout = Layout {
     opcode: Field(18, 8),
     unsupported: [bit(17), NO],
-    ..DS_GFX900
+    ..DS_GFX9
 };
 
-const BUFFER_GFX900: Layout = Layout {
+const BUFFER_GFX9: Layout = Layout {
     pattern: 0xe000_0000,
     opcode: Field(18, 7),
     result: Field(40, 8),
@@ -106,16 +106,16 @@ const BUFFER_GFX900: Layout = Layout {
     unsupported: [bit(16), bit(55)],
     ..SMEM_GFX9
 };
-const BUFFER_GFX942: Layout = Layout {
+const BUFFER_GFX9_SCOPED: Layout = Layout {
     cache: [bit(14), bit(17), NO, NO, NO, bit(15)],
     agprs: bit(55),
     unsupported: [bit(16), NO],
-    ..BUFFER_GFX900
+    ..BUFFER_GFX9
 };
 const BUFFER_GFX10: Layout = Layout {
     opcode: Field(18, 8),
     cache: [bit(14), bit(54), bit(15), NO, NO, NO],
-    ..BUFFER_GFX900
+    ..BUFFER_GFX9
 };
 const BUFFER_GFX11: Layout = Layout {
     cache: [bit(14), bit(12), bit(13), NO, NO, NO],
@@ -138,7 +138,7 @@ const BUFFER_GFX12: Layout = Layout {
     ..SMEM_GFX9
 };
 
-const FLAT_GFX900: Layout = Layout {
+const FLAT_GFX9: Layout = Layout {
     pattern: 0xdc00_0000,
     pattern_mask: 0xfc00_c000,
     opcode: Field(18, 7),
@@ -149,24 +149,24 @@ const FLAT_GFX900: Layout = Layout {
     unsupported: [bit(13), NO],
     ..SMEM_GFX9
 };
-const FLAT_GFX942: Layout = Layout {
+const FLAT_GFX9_SCOPED: Layout = Layout {
     cache: [bit(16), bit(17), NO, NO, NO, bit(25)],
     agprs: bit(55),
     has_address: bit(13),
     unsupported: [NO; 2],
-    ..FLAT_GFX900
+    ..FLAT_GFX9
 };
 const FLAT_GFX10: Layout = Layout {
     offset: Field(0, 12),
     cache: [bit(16), bit(17), bit(12), NO, NO, NO],
-    ..FLAT_GFX900
+    ..FLAT_GFX9
 };
 const FLAT_GFX11: Layout = Layout {
     pattern_mask: 0xfc03_0000,
     cache: [bit(14), bit(15), bit(13), NO, NO, NO],
     has_address: bit(55),
     unsupported: [NO; 2],
-    ..FLAT_GFX900
+    ..FLAT_GFX9
 };
 const FLAT_GFX12: Layout = Layout {
     pattern: 0xec00_0000,
@@ -213,8 +213,13 @@ pub const FORMATS: [Format; 6] = [
     Format::Scratch,
 ];
 
-static GFX900: [Layout; 6] = family(SMEM_GFX9, DS_GFX900, BUFFER_GFX900, FLAT_GFX900);
-static GFX942: [Layout; 6] = family(SMEM_GFX9, DS_GFX942, BUFFER_GFX942, FLAT_GFX942);
+static GFX9: [Layout; 6] = family(SMEM_GFX9, DS_GFX9, BUFFER_GFX9, FLAT_GFX9);
+static GFX9_SCOPED: [Layout; 6] = family(
+    SMEM_GFX9,
+    DS_GFX9_SCOPED,
+    BUFFER_GFX9_SCOPED,
+    FLAT_GFX9_SCOPED,
+);
 static GFX10: [Layout; 6] = family(SMEM_GFX10, DS_GFX10, BUFFER_GFX10, FLAT_GFX10);
 static GFX11: [Layout; 6] = family(SMEM_GFX11, DS_GFX10, BUFFER_GFX11, FLAT_GFX11);
 static GFX12: [Layout; 6] = family(SMEM_GFX12, DS_GFX10, BUFFER_GFX12, FLAT_GFX12);
@@ -222,8 +227,8 @@ static GFX12: [Layout; 6] = family(SMEM_GFX12, DS_GFX10, BUFFER_GFX12, FLAT_GFX1
 /// In the order of `FORMATS`.
 pub fn layouts(target: Target) -> &'static [Layout; 6] {
     match target.generation() {
-        Generation::Gfx9 if target == Target::Gfx942 => &GFX942,
-        Generation::Gfx9 => &GFX900,
+        Generation::Gfx9 if target.info().has(Features::SCOPE_BITS) => &GFX9_SCOPED,
+        Generation::Gfx9 => &GFX9,
         Generation::Gfx10 => &GFX10,
         Generation::Gfx11 => &GFX11,
         Generation::Gfx12 => &GFX12,

@@ -76,6 +76,7 @@ fn operand(
     use Place::*;
     let fits = match operand {
         Operand::None => wanted.place == Unused,
+        Operand::List(_) => return Err("cannot be a list of registers"),
         Operand::Const(_) => matches!(wanted.place, Scalar | Any | Literal | Accumulator),
         Operand::Reg { reg, .. } if reg.is_vgpr() => {
             matches!(wanted.place, Vgpr | Vector | Any | Accumulator)

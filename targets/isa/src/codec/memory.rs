@@ -3,7 +3,9 @@
 use super::layouts::{FORMATS, Layout, layout, layouts};
 use super::words::{FIRST_VGPR, Field, Reader, Writer, in_file, is_agpr, scalar_code};
 use super::{Checked, Slot, UNKNOWN, find_op, require};
-use crate::{Cache, Encoding, Flags, Format, Generation, Inst, Op, Place, Reg, Space, Target};
+use crate::{
+    Cache, Encoding, Features, Flags, Format, Generation, Inst, Op, Place, Reg, Space, Target,
+};
 use std::ops::RangeInclusive;
 
 /// gfx9's SMEM has an immediate offset, or a register's number in its place, or both.
@@ -11,7 +13,7 @@ const SMEM_HAS_IMMEDIATE: Field = Field::bit(17);
 const SMEM_HAS_BOTH: Field = Field::bit(14);
 /// gfx12's untyped buffer ops carry the format 1.
 const BUFFER_FORMAT: Field = Field(55, 7);
-/// No scalar address on gfx9, and no address at all for scratch on gfx1030.
+/// No scalar address on gfx9, and no address at all for scratch on gfx10.
 const OFF: u32 = 0x7f;
 
 /// What stands for an absent scalar address or offset.
@@ -39,10 +41,8 @@ fn offsets(inst: &Inst, target: Target) -> RangeInclusive<i32> {
         Some(Space::ScalarBuffer) => 0..=*chip.smem_offset.end(),
         Some(Space::Buffer) => chip.buffer_offset.clone(),
         Some(Space::Global | Space::Scratch) => chip.global_offset.clone(),
-        // gfx1010 has the field, though it is of no use for global addresses.
-        Some(Space::Flat) if target == Target::Gfx1010 => {
-            Target::Gfx1030.info().flat_offset.clone()
-        }
+        // The field is there, without its sign, though it is of no use for global addresses.
+        Some(Space::Flat) if chip.has(Features::FLAT_OFFSET_BUG) => 0..=*chip.global_offset.end(),
         Some(Space::Flat) => chip.flat_offset.clone(),
         Some(Space::Lds) | None => 0..=0xffff,
     }
@@ -50,15 +50,15 @@ fn offsets(inst: &Inst, target: Target) -> RangeInclusive<i32> {
 
 fn cache_bits(op: Op, layout: &Layout, target: Target) -> Cache {
     layout.cache_bits()
-        & match (op.info().format, target) {
-            (Format::Buffer, Target::Gfx942) if op.is(Flags::CACHE_CONTROL) => {
+        & match (op.info().format, target.generation()) {
+            (Format::Buffer, _)
+                if op.is(Flags::CACHE_CONTROL) && target.info().has(Features::SCOPE_BITS) =>
+            {
                 Cache::SC0 | Cache::SC1
             }
             (Format::Global, _) if op.is(Flags::CACHE_CONTROL) => Cache::SCOPE_SYS,
             _ if op.info().memory.is_none() => Cache::empty(),
-            (Format::Buffer, Target::Gfx1010 | Target::Gfx1030) if op.is_vector_atomic() => {
-                !Cache::DLC
-            }
+            (Format::Buffer, Generation::Gfx10) if op.is_vector_atomic() => !Cache::DLC,
             _ => Cache::all(),
         }
 }

@@ -124,7 +124,7 @@ pub(crate) fn write_item(item: &Item, config: Config) -> Checked<Writer> {
 
 fn write_single(inst: &Inst, config: Config) -> Checked<Writer> {
     let info = inst.op.info();
-    let opcode = info.opcodes[config.target as usize];
+    let opcode = inst.op.opcode(config.target);
     require(opcode != ABSENT, "the target has no such instruction")?;
     legal::operands(inst, config)?;
     legal::unused_modifiers(inst)?;
@@ -173,14 +173,12 @@ const UNKNOWN: &str = "not a compute instruction that shc knows";
 /// The op that has this opcode.
 fn find_op(target: Target, format: Format, opcode: u32) -> Checked<Op> {
     type Index = Vec<Vec<Option<Op>>>;
-    static INDEX: [OnceLock<Index>; 6] = [const { OnceLock::new() }; 6];
+    static INDEX: [OnceLock<Index>; Target::COUNT] = [const { OnceLock::new() }; Target::COUNT];
     let index = INDEX[target as usize].get_or_init(|| {
         let mut index: Index = vec![Vec::new(); Format::Scratch as usize + 1];
         for &op in Op::ALL.iter().filter(|op| op.exists_on(target)) {
-            let (ops, opcode) = (
-                &mut index[op.info().format as usize],
-                usize::from(op.info().opcodes[target as usize]),
-            );
+            let ops = &mut index[op.info().format as usize];
+            let opcode = usize::from(op.opcode(target));
             ops.resize(ops.len().max(opcode + 1), None);
             ops[opcode] = Some(op);
         }

@@ -2,7 +2,7 @@
 
 use super::words::{Field, LITERAL, Reader, Writer};
 use super::{Checked, find_op, require};
-use crate::{Flags, Format, Immediate, Inst, Place, Reg, Target};
+use crate::{Flags, Format, Generation, Immediate, Inst, Place, Reg};
 
 const SOURCES: [Field; 2] = [Field(0, 8), Field(8, 8)];
 const RESULT: Field = Field(16, 7);
@@ -57,7 +57,9 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     }
     let source = inst.srcs[0].as_reg();
     match info.format {
-        Format::Sopk if info.is(Flags::WAIT) && out.config.target >= Target::Gfx1100 => {
+        Format::Sopk
+            if info.is(Flags::WAIT) && out.config.target.generation() >= Generation::Gfx11 =>
+        {
             require(source == Some(Reg::NULL), "its register must be null")
         }
         Format::Sop1 if info.is(Flags::BARRIER) => require(

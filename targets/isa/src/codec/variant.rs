@@ -4,8 +4,8 @@ use super::vector::{OMODS, SHORT_SOURCE1};
 use super::words::{FIRST_VGPR, Field, Reader, Writer};
 use super::{Checked, Slot, require};
 use crate::{
-    Dpp8, Dpp16, DppControl, Generation, Inst, Modifiers, Omod, Reg, Sdwa, Select, Target, Unused,
-    Variant,
+    Dpp8, Dpp16, DppControl, Features, Generation, Inst, Modifiers, Omod, Reg, Sdwa, Select,
+    Target, Unused, Variant,
 };
 
 const DPP8: u32 = 233;
@@ -98,7 +98,9 @@ impl DppControl {
             WaveShl | WaveRol | WaveShr | WaveRor | RowBcast15 | RowBcast31 => {
                 target.info().dpp_across_rows
             }
-            RowShare(_) => target.info().dpp_row_share || target == Target::Gfx942,
+            RowShare(_) => {
+                target.info().dpp_row_share || target.info().has(Features::ROW_BROADCAST)
+            }
             RowXmask(_) => target.info().dpp_row_share,
             _ => true,
         }

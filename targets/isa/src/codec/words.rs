@@ -30,7 +30,7 @@ const GFX9_SPECIALS: u16 = 102;
 #[inline]
 pub fn scalar_code(reg: Reg, target: Target) -> u32 {
     u32::from(match reg {
-        Reg::M0 | Reg::NULL if target >= Target::Gfx1100 => reg.0 ^ 1,
+        Reg::M0 | Reg::NULL if target.generation() >= Generation::Gfx11 => reg.0 ^ 1,
         _ if (Reg::FLAT_SCRATCH..=Reg::XNACK_MASK_HI).contains(&reg) => {
             reg.0 - Reg::FLAT_SCRATCH.0 + GFX9_SPECIALS
         }
@@ -48,10 +48,13 @@ fn scalar_reg(code: u32, target: Target) -> Reg {
     }
 }
 
+/// The longest encoding, apart from a literal: gfx10's image instruction with 13 addresses.
+const MAX_WORDS: usize = 5;
+
 /// An instruction's words as they are put together.
 pub struct Writer {
     pub config: Config,
-    words: [u32; 3],
+    words: [u32; MAX_WORDS],
     count: usize,
     pub literal: Option<u32>,
 }
@@ -60,7 +63,7 @@ impl Writer {
     pub fn new(config: Config) -> Self {
         Self {
             config,
-            words: [0; 3],
+            words: [0; MAX_WORDS],
             count: 1,
             literal: None,
         }
@@ -97,6 +100,7 @@ impl Writer {
             Operand::Reg { reg, .. } if reg.is_vector() => Ok(FIRST_VGPR + reg.number()),
             Operand::Reg { reg, .. } => Ok(scalar_code(reg, self.config.target)),
             Operand::Const(bits) => self.constant(inst, index, bits),
+            Operand::List(_) => Err(Slot::Src(index).fault("does not fit one field")),
         }
     }
 

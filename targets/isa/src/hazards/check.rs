@@ -10,7 +10,7 @@ use super::pending::{Clash, Outstanding, Pending};
 use super::program::{Program, Walker};
 use super::rule::{BlindSpot, Level};
 use super::rulebook::Rulebook;
-use crate::{Config, Generation, Inst, Op, Reg, Target};
+use crate::{Config, Features, Generation, Inst, Op, Reg};
 use shc_support::Diagnostic;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -120,7 +120,7 @@ pub fn check(
         rule.level <= options.level && rule.xnack_only <= options.xnack
     });
 
-    let drains = options.xnack && config.target == Target::Gfx900;
+    let drains = options.xnack && config.info().has(Features::DRAIN_BEFORE_BARRIER);
     let mut wave = WaveWalker {
         program: &program,
         book: &mut book,
@@ -143,7 +143,7 @@ pub fn check(
     for (number, limit) in LIMITS
         .iter()
         .enumerate()
-        .filter(|(_, limit)| limit.targets.contains(&config.target))
+        .filter(|(_, limit)| (limit.chips)(config.info()))
     {
         let concerned = program
             .indices()

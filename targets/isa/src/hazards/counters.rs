@@ -1,7 +1,7 @@
 //! The counters of unfinished memory operations, and the instructions that wait for them.
 
 use crate::fields::Waitcnt;
-use crate::{Counters, Inst, Op, Reg, Target};
+use crate::{Counter, Inst, Op, Reg, Target};
 use arrayvec::ArrayVec;
 
 bitflags::bitflags! {
@@ -30,49 +30,36 @@ pub fn wait_for(traffic: Traffic, target: Target) -> impl Iterator<Item = Inst> 
         .insts(target)
 }
 
-/// Named as on gfx1200, which has all four.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Counter {
-    Load,
-    Store,
-    Lds,
-    Smem,
-}
-
 impl Counter {
     /// The counter that does this one's work on a target.
-    pub fn on(self, target: Target) -> Self {
-        match (self, target.info().counters) {
-            (Self::Store, Counters::Joint) => Self::Load,
-            (Self::Smem, Counters::Joint | Counters::SeparateStores) => Self::Lds,
-            _ => self,
-        }
+    #[inline]
+    pub(super) fn on(self, target: Target) -> Self {
+        target.info().counters.counted_in(self)
     }
 
-    pub fn bit(self) -> u8 {
+    pub(super) fn bit(self) -> u8 {
         1 << self as u8
     }
 
-    /// The hardware holds back an operation that would take the counter past this.
-    pub fn capacity(self, target: Target) -> u8 {
-        let info = target.info();
-        match self {
-            Self::Load | Self::Store => info.max_vmem_count as u8,
-            Self::Lds => info.max_lds_count as u8,
-            Self::Smem => info.max_smem_count as u8,
-        }
+    #[inline]
+    pub(super) fn capacity(self, target: Target) -> u8 {
+        target.info().counters.capacity(self)
     }
 }
 
+/// A byte for each counter, rounded up so that a wait is one machine word.
+const SLOTS: usize = Counter::ALL.len().next_power_of_two();
+
 /// For each counter, how many operations may still be unfinished afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wait([u8; 4]);
+pub struct Wait([u8; SLOTS]);
 
 const ANY_NUMBER: u8 = u8::MAX;
 
 impl Wait {
-    pub const NONE: Self = Self([ANY_NUMBER; 4]);
-    pub(super) const ALL: Self = Self([0; 4]);
+    /// Waits for nothing.
+    pub const NONE: Self = Self([ANY_NUMBER; SLOTS]);
+    pub(super) const ALL: Self = Self([0; SLOTS]);
 
     pub(super) fn until(counter: Counter, count: u8) -> Self {
         let mut wait = Self::NONE;
@@ -131,15 +118,21 @@ impl Wait {
         Some(match inst.op {
             Op::s_waitcnt => {
                 let fields = Waitcnt::decode(inst.mods.imm, target);
-                until(Counter::Load, fields.vm.into()).and(until(Counter::Lds, fields.lgkm.into()))
+                until(Counter::Load, fields.vm.into())
+                    .and(until(Counter::Lds, fields.lgkm.into()))
+                    .and(until(Counter::Export, fields.exp.into()))
             }
             Op::s_waitcnt_vmcnt => plus_null(Counter::Load),
             Op::s_waitcnt_vscnt => plus_null(Counter::Store),
             Op::s_waitcnt_lgkmcnt => plus_null(Counter::Lds),
+            Op::s_waitcnt_expcnt => plus_null(Counter::Export),
             Op::s_wait_loadcnt => until(Counter::Load, imm),
             Op::s_wait_storecnt => until(Counter::Store, imm),
             Op::s_wait_dscnt => until(Counter::Lds, imm),
             Op::s_wait_kmcnt => until(Counter::Smem, imm),
+            Op::s_wait_expcnt => until(Counter::Export, imm),
+            Op::s_wait_samplecnt => until(Counter::Sample, imm),
+            Op::s_wait_bvhcnt => until(Counter::Ray, imm),
             Op::s_wait_loadcnt_dscnt => with_lds(Counter::Load),
             Op::s_wait_storecnt_dscnt => with_lds(Counter::Store),
             Op::s_wait_idle => Self::ALL,
@@ -149,34 +142,41 @@ impl Wait {
 
     /// The fewest instructions that make this wait.
     pub fn insts(self, target: Target) -> impl Iterator<Item = Inst> {
-        let [load, store, lds, smem] = self.0.map(|count| (count != ANY_NUMBER).then_some(count));
-        let mut parts = ArrayVec::<(Op, i32), 3>::new();
-        if target.info().counters == Counters::Split {
-            let mut lds = lds;
-            let vector = [(load, Op::s_wait_loadcnt, Op::s_wait_loadcnt_dscnt)];
-            for (count, alone, with_lds) in
-                vector
-                    .into_iter()
-                    .chain([(store, Op::s_wait_storecnt, Op::s_wait_storecnt_dscnt)])
-            {
-                parts.extend(count.map(i32::from).map(|count| match lds.take() {
-                    Some(lds) => (with_lds, count << 8 | i32::from(lds)),
-                    None => (alone, count),
-                }));
+        let counters = &target.info().counters;
+        let mut left = self;
+        let mut parts = ArrayVec::<(Op, i32), SLOTS>::new();
+        for counter in Counter::ALL {
+            if left.count(counter) == ANY_NUMBER {
+                continue;
             }
-            parts.extend(lds.map(|count| (Op::s_wait_dscnt, count.into())));
-            parts.extend(smem.map(|count| (Op::s_wait_kmcnt, count.into())));
-        } else {
-            if load.or(lds).is_some() {
-                let idle = Waitcnt::none(target);
+            let Some(op) = counters.wait_op(counter) else {
+                continue;
+            };
+            let mut take = |it: Counter| std::mem::replace(&mut left.0[it as usize], ANY_NUMBER);
+            let with_lds = match op {
+                Op::s_wait_loadcnt => Some(Op::s_wait_loadcnt_dscnt),
+                Op::s_wait_storecnt => Some(Op::s_wait_storecnt_dscnt),
+                _ => None,
+            };
+            if op == Op::s_waitcnt {
+                // One instruction has a field for each of three counters.
                 let fields = Waitcnt {
-                    vm: load.unwrap_or(idle.vm),
-                    lgkm: lds.unwrap_or(idle.lgkm),
-                    ..idle
+                    vm: take(Counter::Load),
+                    exp: take(Counter::Export),
+                    lgkm: take(Counter::Lds),
                 };
-                parts.push((Op::s_waitcnt, fields.encode(target)));
+                parts.push((op, fields.encode(target)));
+                continue;
             }
-            parts.extend(store.map(|count| (Op::s_waitcnt_vscnt, count.into())));
+            let count = i32::from(take(counter));
+            parts.push(match with_lds.map(|both| (both, take(Counter::Lds))) {
+                Some((both, lds)) if lds != ANY_NUMBER => (both, count << 8 | i32::from(lds)),
+                _ => (op, count),
+            });
+        }
+        // `s_waitcnt` comes before the wait for stores, whichever of its fields brought it in.
+        if let Some(at) = parts.iter().position(|&(op, _)| op == Op::s_waitcnt) {
+            parts.swap(0, at);
         }
         parts.into_iter().map(|(op, imm)| match op {
             Op::s_waitcnt_vscnt => Inst::new(op, &[], &[Reg::NULL.into()]).with_imm(imm),

@@ -1,7 +1,7 @@
 //! What the rules need to know of an instruction: its kinds, and the roles that its registers play.
 
-use super::counters::{Counter, Wait};
-use crate::{Op, Operand, Reg};
+use super::counters::Wait;
+use crate::{Counter, Op, Operand, Reg};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

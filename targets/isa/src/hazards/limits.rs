@@ -1,12 +1,12 @@
 //! Instructions that are at fault all by themselves. The compiler never forms them, and the checker reports them.
 
 use super::rule::Level;
-use crate::Target::{self, *};
-use crate::{Flags, Format, Inst, Item, Op, Operand};
+use crate::Generation::{Gfx9, Gfx10, Gfx11, Gfx12};
+use crate::{Chips, Features, Flags, Format, Inst, Item, Op, Operand, Target};
 
 pub(super) struct Limit {
     pub name: &'static str,
-    pub targets: &'static [Target],
+    pub chips: Chips,
     pub level: Level,
     /// A quick test on the op alone, which for a VOPD pair is the first half's.
     pub concerns: fn(Op) -> bool,
@@ -36,17 +36,20 @@ impl Limit {
 /// Whether the two give the right results as the first and the second half of a VOPD pair. Some
 /// pairs can be encoded and yet go wrong.
 pub fn is_safe_pair(x: &Inst, y: &Inst, target: Target) -> bool {
-    let is_broken = |limit: &Limit| matches!(limit.test, Test::Pair(test) if limit.targets.contains(&target) && test(x, y));
+    let is_broken = |limit: &Limit| match limit.test {
+        Test::Pair(test) => (limit.chips)(target.info()) && test(x, y),
+        Test::Single(_) => false,
+    };
     !LIMITS.iter().any(is_broken)
 }
 
-/// The branch distance that gfx1010 gets wrong.
+/// The branch distance that a chip with `branch_offset_bug` gets wrong.
 pub const FAULTY_BRANCH_DISTANCE: i32 = 0x3f;
 
 pub(super) const LIMITS: &[Limit] = &[
     Limit {
         name: "branch-0x3f",
-        targets: &[Gfx1010],
+        chips: |chip| chip.branch_offset_bug,
         level: Level::Error,
         concerns: |op| op.is(Flags::BRANCH) && op.info().format == Format::Sopp,
         test: Test::Single(|inst| inst.mods.imm == FAULTY_BRANCH_DISTANCE),
@@ -55,7 +58,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "prefetch",
-        targets: &[Gfx1010],
+        chips: |chip| chip.has(Features::PREFETCH_BUG),
         level: Level::Error,
         concerns: |op| op == Op::s_inst_prefetch,
         test: Test::Single(|_| true),
@@ -64,7 +67,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "flat-offset",
-        targets: &[Gfx1010],
+        chips: |chip| chip.has(Features::FLAT_OFFSET_BUG),
         level: Level::Error,
         concerns: |op| op.info().format == Format::Flat,
         test: Test::Single(|inst| inst.mods.imm != 0),
@@ -73,7 +76,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "scratch-offset",
-        targets: &[Gfx900, Gfx942],
+        chips: |chip| chip.generation == Gfx9,
         level: Level::Error,
         concerns: |op| op.info().format == Format::Scratch,
         test: Test::Single(|inst| inst.mods.imm < 0 && !inst.srcs[1].is_none()),
@@ -82,7 +85,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "scratch-offset",
-        targets: &[Gfx1010],
+        chips: |chip| chip.has(Features::UNALIGNED_SCRATCH_BUG),
         level: Level::Error,
         concerns: |op| op.info().format == Format::Scratch,
         test: Test::Single(|inst| {
@@ -93,7 +96,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "mad64-overlap",
-        targets: &[Gfx1100],
+        chips: |chip| chip.mad64_overlap_bug,
         level: Level::Error,
         concerns: |op| op == Op::v_mad_u64_u32 || op == Op::v_mad_i64_i32,
         test: Test::Single(|inst| {
@@ -105,7 +108,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "mad64-overlap",
-        targets: &[Gfx1100],
+        chips: |chip| chip.mad64_overlap_bug,
         level: Level::Pedantic,
         concerns: |op| op == Op::v_mad_u64_u32 || op == Op::v_mad_i64_i32,
         test: Test::Single(|inst| overlaps_any(inst.defs[0], &inst.srcs)),
@@ -114,7 +117,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "wmma-overlap",
-        targets: &[Gfx1100, Gfx1200],
+        chips: |chip| chip.generation >= Gfx11,
         level: Level::Warning,
         concerns: |op| op.is(Flags::WMMA),
         test: Test::Single(|inst| overlaps_any(inst.defs[0], &inst.srcs[..2])),
@@ -123,7 +126,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "vopd-parity",
-        targets: &[Gfx1100],
+        chips: |chip| chip.generation == Gfx11,
         level: Level::Pedantic,
         concerns: |op| op.info().vopd.is_some(),
         test: Test::Pair(|x, y| {
@@ -143,7 +146,7 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "vopd-overwrite",
-        targets: &[Gfx1200],
+        chips: |chip| chip.generation == Gfx12,
         level: Level::Warning,
         concerns: |op| op.info().vopd.is_some(),
         test: Test::Pair(|x, y| y.srcs.contains(&x.defs[0])),
@@ -152,18 +155,18 @@ pub(super) const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "dpp-reversed",
-        targets: &[Gfx900, Gfx942, Gfx1010, Gfx1030],
+        chips: |chip| chip.generation < Gfx11,
         level: Level::Warning,
-        concerns: |op| op.dpp_source(Gfx1030) != 0,
+        concerns: |op| op.dpp_source_in(Gfx10) != 0,
         test: Test::Single(|inst| inst.mods.variant.is_dpp()),
         why: DPP_REVERSED,
         fix: DPP_REVERSED_FIX,
     },
     Limit {
         name: "dpp-reversed",
-        targets: &[Gfx1100, Gfx1200],
+        chips: |chip| chip.generation >= Gfx11,
         level: Level::Warning,
-        concerns: |op| op.dpp_source(Gfx1100) != 0,
+        concerns: |op| op.dpp_source_in(Gfx11) != 0,
         test: Test::Single(|inst| inst.mods.variant.is_dpp()),
         why: DPP_REVERSED,
         fix: DPP_REVERSED_FIX,

@@ -1,6 +1,6 @@
 //! What a compiler asks: which waits and fixes does this instruction need, under the stricter reading of each rule?
 
-use super::counters::{Counter, Traffic, Wait, wait_for};
+use super::counters::{Traffic, Wait, wait_for};
 use super::facts::{Facts, Kinds, Roles};
 use super::flow::Join;
 use super::open::{Open, Window};
@@ -9,7 +9,7 @@ use super::rule::Fix;
 use super::rulebook::{Bearing, Rulebook};
 use super::survey::Survey;
 use crate::fields::Depctr;
-use crate::{Config, Inst, Op, Operand, Reg};
+use crate::{Config, Counter, Inst, Op, Operand, Reg};
 
 /// All that is under way at a point of a program.
 #[derive(Debug, Default)]

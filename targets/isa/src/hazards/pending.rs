@@ -1,10 +1,10 @@
 //! The memory operations that a wave has issued and not yet waited for.
 
-use super::counters::{Counter, Wait};
+use super::counters::Wait;
 use super::facts::{Facts, Kinds, Roles, Span};
 use super::flow::Join;
 use super::survey::Survey;
-use crate::{Counters, Generation, Target};
+use crate::{Counter, Generation, Target};
 
 /// Something that an unfinished operation will write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -200,7 +200,8 @@ impl Pending {
             let written = || written().filter(|span| lanes || span.end <= crate::Reg::VGPR0.0);
             let flat = facts.kinds.contains(Kinds::FLAT);
             // A flat access that turns out to be for the LDS gives its vector count back at once on gfx9.
-            let unordered = facts.unordered || (flat && target.info().counters == Counters::Joint);
+            let unordered =
+                facts.unordered || (flat && !target.info().counters.has(Counter::Store));
             self.issue(target, counter, unordered, index, written());
             if flat {
                 self.issue(target, Counter::Lds, unordered, index, written());

@@ -2,7 +2,7 @@
 //! while that window is open.
 
 use super::facts::{Facts, Kinds, Roles};
-use crate::{Config, Target};
+use crate::{Chips, Config};
 
 /// How sure a finding is. ACO and LLVM are the two witnesses of what the hardware needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,8 +20,7 @@ pub(super) struct Rule {
     /// Shared by the readings of one hazard.
     pub name: &'static str,
     pub why: &'static str,
-    /// A bit for each `Target`.
-    pub targets: u8,
+    pub chips: Chips,
     pub wave64_only: bool,
     pub xnack_only: bool,
     pub level: Level,
@@ -137,7 +136,7 @@ pub(super) enum Fix {
 impl Rule {
     pub const fn new(
         name: &'static str,
-        targets: &[Target],
+        chips: Chips,
         first: Pattern,
         then: Pattern,
         why: &'static str,
@@ -146,7 +145,7 @@ impl Rule {
         Self {
             name,
             why,
-            targets: 0,
+            chips,
             wave64_only: false,
             xnack_only: false,
             level: Level::Error,
@@ -169,16 +168,10 @@ impl Rule {
             fix: Fix::Nops,
             field: Kinds::empty(),
         }
-        .on(targets)
     }
 
-    pub const fn on(mut self, mut targets: &[Target]) -> Self {
-        self.targets = 0;
-        while let [target, rest @ ..] = targets {
-            self.targets |= 1 << *target as u8;
-            targets = rest;
-        }
-        self
+    pub const fn on(self, chips: Chips) -> Self {
+        Self { chips, ..self }
     }
 
     pub const fn first(self, first: Pattern) -> Self {
@@ -258,7 +251,6 @@ impl Rule {
     }
 
     pub fn applies_to(&self, config: Config) -> bool {
-        self.targets >> config.target as u8 & 1 != 0
-            && (config.wave_size == 64 || !self.wave64_only)
+        (self.chips)(config.info()) && (config.wave_size == 64 || !self.wave64_only)
     }
 }

@@ -6,7 +6,7 @@
 use super::facts::{Kinds, Roles};
 use super::rule::Level::{Pedantic, Warning};
 use super::rule::{BlindSpot, Fix, Link, Past, Pattern, Rule};
-use crate::Target::{self, *};
+use crate::{Chips, Features, Generation};
 
 /// `an!(VALU)` is any VALU instruction, and `an!(VALU: WRITES_VCC)` one that writes vcc, with that register.
 macro_rules! an {
@@ -21,10 +21,21 @@ macro_rules! kinds {
 }
 
 pub(super) fn all() -> impl Iterator<Item = &'static Rule> {
-    [GFX9_RULES, GFX942_RULES, MFMA_RULES, XNACK_RULES, GFX10_RULES, GFX11_RULES, GFX12_RULES].into_iter().flatten()
+    [GFX9_RULES, CDNA3_RULES, MFMA_RULES, XNACK_RULES, GFX10_RULES, GFX11_RULES, GFX12_RULES].into_iter().flatten()
 }
 
-const GFX9: &[Target] = &[Gfx900, Gfx942];
+/// The chips that have a feature.
+macro_rules! with {
+    ($feature:ident) => { |chip| chip.has(Features::$feature) };
+}
+
+const GFX9: Chips = |chip| chip.generation == Generation::Gfx9;
+/// gfx9 falls into these two.
+const GCN: Chips = |chip| GFX9(chip) && !CDNA3(chip);
+const CDNA3: Chips = with!(CDNA3_HAZARDS);
+const GFX10: Chips = |chip| chip.generation == Generation::Gfx10;
+const GFX11: Chips = |chip| chip.generation == Generation::Gfx11;
+const FROM_GFX11: Chips = |chip| chip.generation >= Generation::Gfx11;
 
 const SGPR_FOR_VMEM: Rule = Rule::new(
     "valu-sgpr-vmem", GFX9, an!(VALU: WRITES_SCALAR), an!(VMEM: READS_SCALAR),
@@ -48,8 +59,8 @@ const STORE_DATA: Rule = Rule::new(
 
 const GFX9_RULES: &[Rule] = &[
     SGPR_FOR_VMEM,
-    SGPR_FOR_VMEM.on(&[Gfx900]).then(an!(VMEM: OBEYS_EXEC)).disputed(Pedantic, "ACO does not count exec as read"),
-    SGPR_FOR_VMEM.on(&[Gfx942]).then(an!(VMEM: OBEYS_EXEC)),
+    SGPR_FOR_VMEM.on(GCN).then(an!(VMEM: OBEYS_EXEC)).disputed(Pedantic, "ACO does not count exec as read"),
+    SGPR_FOR_VMEM.on(CDNA3).then(an!(VMEM: OBEYS_EXEC)),
     Rule::new(
         "valu-sgpr-lane", GFX9, an!(VALU: WRITES_SCALAR), an!(VALU: LANE_NUMBER),
         "a lane number is read before a VALU write of it has landed",
@@ -62,16 +73,16 @@ const GFX9_RULES: &[Rule] = &[
         "valu-exec-dpp", GFX9, an!(VALU: WRITES_EXEC), an!(DPP),
         "DPP reads exec before a VALU write of it has landed",
     ).wait_states(5),
-    VGPR_FOR_DPP.on(&[Gfx900]).then(an!(DPP: DPP_SOURCE)).implied(),
-    VGPR_FOR_DPP.on(&[Gfx900]).disputed(Pedantic, "ACO counts only the first source"),
-    VGPR_FOR_DPP.on(&[Gfx942]),
+    VGPR_FOR_DPP.on(GCN).then(an!(DPP: DPP_SOURCE)).implied(),
+    VGPR_FOR_DPP.on(GCN).disputed(Pedantic, "ACO counts only the first source"),
+    VGPR_FOR_DPP.on(CDNA3),
     SETREG,
-    SETREG.on(&[Gfx900]).link(Link::Unrelated).disputed(Warning, "LLVM waits only for the same register"),
+    SETREG.on(GCN).link(Link::Unrelated).disputed(Warning, "LLVM waits only for the same register"),
     Rule::new(
         "salu-m0", GFX9, an!(SALU: WRITES_M0), an!(EARLY_M0_READER),
         "m0 is read before a SALU write of it has landed",
     ).wait_states(1),
-    STORE_DATA.on(&[Gfx900]).wait_states(1),
+    STORE_DATA.on(GCN).wait_states(1),
     Rule::new(
         "vskip", GFX9, an!(SETS_VSKIP), an!(VALU | VMEM | DS),
         "a vector instruction issues before a change of the vskip mode has landed",
@@ -79,32 +90,32 @@ const GFX9_RULES: &[Rule] = &[
 ];
 
 const DOT_RESULT: Rule = Rule::new(
-    "dot-result", &[Gfx942], an!(DOT: WRITES_VECTOR), an!(DOT: FACTOR),
+    "dot-result", CDNA3, an!(DOT: WRITES_VECTOR), an!(DOT: FACTOR),
     "the result of a dot product is touched before it has landed",
 ).wait_states(3);
 
-const GFX942_RULES: &[Rule] = &[
-    STORE_DATA.on(&[Gfx942]).wait_states(2),
-    STORE_DATA.on(&[Gfx942]).first(an!(SCALAR_OFFSET: WIDE_DATA)).wait_states(1)
+const CDNA3_RULES: &[Rule] = &[
+    STORE_DATA.on(CDNA3).wait_states(2),
+    STORE_DATA.on(CDNA3).first(an!(SCALAR_OFFSET: WIDE_DATA)).wait_states(1)
         .disputed(Warning, "LLVM 22 does not wait when the store has a scalar offset; later versions do"),
     Rule::new(
-        "valu-sgpr-valu", &[Gfx942], an!(VALU: WRITES_SCALAR), an!(VALU: READS_SCALAR),
+        "valu-sgpr-valu", CDNA3, an!(VALU: WRITES_SCALAR), an!(VALU: READS_SCALAR),
         "a VALU instruction reads an SGPR before a VALU write of it has landed",
     ).wait_states(2),
     Rule::new(
-        "valu-vgpr-readlane", &[Gfx942], an!(VALU: WRITES_VECTOR), an!(LANE_READ: READS_VECTOR),
+        "valu-vgpr-readlane", CDNA3, an!(VALU: WRITES_VECTOR), an!(LANE_READ: READS_VECTOR),
         "a lane is read before a VALU write of its VGPR has landed",
     ).wait_states(1),
     Rule::new(
-        "valu-exec-lane", &[Gfx942], an!(VALU: WRITES_EXEC), an!(LANE_ACCESS),
+        "valu-exec-lane", CDNA3, an!(VALU: WRITES_EXEC), an!(LANE_ACCESS),
         "a lane is accessed before a VALU write of exec has landed",
     ).wait_states(4),
     Rule::new(
-        "trans-use", &[Gfx942], an!(TRANS: WRITES_VECTOR), an!(VALU: READS_VECTOR).unless(Kinds::TRANS),
+        "trans-use", CDNA3, an!(TRANS: WRITES_VECTOR), an!(VALU: READS_VECTOR).unless(Kinds::TRANS),
         "a transcendental's result is read before it has landed",
     ).wait_states(1),
     Rule::new(
-        "partial-write", &[Gfx942], an!(PARTIAL_WRITE: WRITES_VECTOR), an!(VALU: READS_VECTOR | WRITES_VECTOR),
+        "partial-write", CDNA3, an!(PARTIAL_WRITE: WRITES_VECTOR), an!(VALU: READS_VECTOR | WRITES_VECTOR),
         "a VGPR is touched before a write of a part of it has landed",
     ).wait_states(1),
     DOT_RESULT,
@@ -116,22 +127,22 @@ const F32_RESULT: Pattern = an!(F32_MFMA: WRITES_VECTOR);
 const OTHER_USE: Pattern = an!(VALU | VMEM | DS: READS_VECTOR | WRITES_VECTOR).unless(Kinds::MFMA);
 
 const MFMA_ADDEND: Rule = Rule::new(
-    "mfma-addend", &[Gfx942], NARROW_RESULT, an!(MFMA: ADDEND),
+    "mfma-addend", with!(MFMA), NARROW_RESULT, an!(MFMA: ADDEND),
     "an MFMA's addend overlaps an earlier MFMA's result, which cannot be forwarded to it",
 );
 
 const MFMA_RESULT: Rule = Rule::new(
-    "mfma-result", &[Gfx942], NARROW_RESULT, an!(MFMA: FACTOR),
+    "mfma-result", with!(MFMA), NARROW_RESULT, an!(MFMA: FACTOR),
     "an MFMA's result is touched before it has landed",
 );
 
 const MFMA_RULES: &[Rule] = &[
     Rule::new(
-        "valu-vgpr-mfma", &[Gfx942], an!(VALU: WRITES_VECTOR).unless(Kinds::MFMA), an!(MFMA: READS_VECTOR),
+        "valu-vgpr-mfma", with!(MFMA), an!(VALU: WRITES_VECTOR).unless(Kinds::MFMA), an!(MFMA: READS_VECTOR),
         "an MFMA reads a register before a VALU write of it has landed",
     ).wait_states(2),
     Rule::new(
-        "valu-exec-mfma", &[Gfx942], an!(VALU: WRITES_EXEC), an!(MFMA),
+        "valu-exec-mfma", with!(MFMA), an!(VALU: WRITES_EXEC), an!(MFMA),
         "an MFMA issues before a VALU write of exec has landed",
     ).wait_states(4),
     MFMA_ADDEND.first(an!(TWO_PASS_MFMA: WRITES_VECTOR)).wait_states(2),
@@ -142,17 +153,17 @@ const MFMA_RULES: &[Rule] = &[
     MFMA_RESULT.then(OTHER_USE).passes_plus(3),
     MFMA_RESULT.then(OTHER_USE).first(F32_RESULT).passes_plus(2),
     Rule::new(
-        "mfma-addend-overwrite", &[Gfx942], an!(MFMA: ADDEND).unless(Kinds::F32_MFMA),
+        "mfma-addend-overwrite", with!(MFMA), an!(MFMA: ADDEND).unless(Kinds::F32_MFMA),
         an!(VALU | VMEM | DS: WRITES_VECTOR).unless(Kinds::MFMA),
         "an MFMA's addend is overwritten before it has been read",
     ).passes_plus(-1),
 ];
 
 /// After a page fault a run of adjacent instructions of one unit starts again, and needs its sources as they were.
-const fn replays(unit: Kinds, targets: &[Target]) -> [Rule; 3] {
+const fn replays(unit: Kinds, chips: Chips) -> [Rule; 3] {
     let others = Kinds::ANY.difference(unit);
     let why = "with XNACK this run of memory instructions may be replayed, which it would not survive";
-    let rule = Rule::new("xnack-replay", targets, an!(LOAD).unless(others), an!(STORE | OVERWRITES_SOURCE).unless(others), why);
+    let rule = Rule::new("xnack-replay", chips, an!(LOAD).unless(others), an!(STORE | OVERWRITES_SOURCE).unless(others), why);
     let rule = Rule { xnack_only: true, ..rule.wait_states(1).until(others) };
     let whole_run = Rule { counts: [(others, 1); 2], ..rule };
     [
@@ -162,27 +173,27 @@ const fn replays(unit: Kinds, targets: &[Target]) -> [Rule; 3] {
     ]
 }
 
-const XNACK_RULES: &[Rule] = [replays(Kinds::SMEM, &[Gfx900, Gfx942, Gfx1010]), replays(Kinds::VMEM, GFX9)].as_flattened();
+const XNACK_RULES: &[Rule] = [replays(Kinds::SMEM, with!(XNACK)), replays(Kinds::VMEM, GFX9)].as_flattened();
 
 const SCALAR_AFTER_VMEM: Rule = Rule::new(
-    "vmem-sgpr-overwrite", &[Gfx1010], an!(VMEM | DS: READS_SCALAR | OBEYS_EXEC), an!(SALU | SMEM: NAMED_SCALAR_RESULT),
+    "vmem-sgpr-overwrite", with!(VMEM_SGPR_HAZARD), an!(VMEM | DS: READS_SCALAR | OBEYS_EXEC), an!(SALU | SMEM: NAMED_SCALAR_RESULT),
     "a scalar register is overwritten before a vector memory or LDS instruction has read it",
 ).depctr(Kinds::VM_VSRC).until(kinds!(VALU | WAITCNT_ZERO));
 
 const VALU_AFTER_SMEM: Rule = Rule::new(
-    "smem-sgpr-overwrite", &[Gfx1010], an!(SMEM: READS_SCALAR), an!(VALU: WRITES_SCALAR),
+    "smem-sgpr-overwrite", with!(SMEM_SGPR_HAZARD), an!(SMEM: READS_SCALAR), an!(VALU: WRITES_SCALAR),
     "a VALU instruction overwrites an SGPR before a scalar load has read it",
 ).fix(Fix::ScalarMove).until(kinds!(DRAINS_LDS | SALU_WITH_RESULT));
 
 const EXEC_OVERWRITE: Rule = Rule::new(
-    "exec-overwrite", &[Gfx1010], an!(SALU | SMEM: READS_EXEC), an!(VALU: WRITES_EXEC),
+    "exec-overwrite", with!(EXEC_OVERWRITE_HAZARD), an!(SALU | SMEM: READS_EXEC), an!(VALU: WRITES_EXEC),
     "a VALU instruction overwrites exec before another unit has read it",
 ).link(Link::Unrelated).depctr(Kinds::SA_SDST).until(Kinds::VALU_WRITING_MASK);
 
 const LDS_BRANCH_VMEM: Rule = Rule {
     across: Kinds::BRANCH,
     ..Rule::new(
-        "lds-branch-vmem", &[Gfx1010], an!(DS), an!(BUFFER | GLOBAL),
+        "lds-branch-vmem", with!(LDS_BRANCH_HAZARD), an!(DS), an!(BUFFER | GLOBAL),
         "LDS and vector memory instructions with a branch between them may overtake each other",
     ).fix(Fix::StoreWait).until(kinds!(DRAINS_STORES | DS | BUFFER | GLOBAL))
 };
@@ -190,7 +201,7 @@ const LDS_BRANCH_VMEM: Rule = Rule {
 const FLAT_DISPUTE: &str = "LLVM counts a flat access as vector memory, and ACO ignores it";
 
 const CMPX_PERMLANE: Rule = Rule::new(
-    "cmpx-permlane", &[Gfx1010], an!(COMPARE: WRITES_EXEC), an!(PERMLANE),
+    "cmpx-permlane", with!(CMPX_PERMLANE_HAZARD), an!(COMPARE: WRITES_EXEC), an!(PERMLANE),
     "v_permlane reads exec before a v_cmpx has written it",
 ).fix(Fix::VectorMove).until(Kinds::WORKING_VALU);
 
@@ -211,7 +222,7 @@ const GFX10_RULES: &[Rule] = &[
     LDS_BRANCH_VMEM.first(an!(VMEM)).then(an!(DS)).disputed(Pedantic, FLAT_DISPUTE),
     CMPX_PERMLANE,
     Rule::new(
-        "atomic-denorm-mode", &[Gfx1010, Gfx1030], an!(FLOAT_ATOMIC), an!(SETS_DENORM_MODE),
+        "atomic-denorm-mode", GFX10, an!(FLOAT_ATOMIC), an!(SETS_DENORM_MODE),
         "the denormal mode changes before a float atomic has read it",
     ).wait_states(3).until(kinds!(VALU | COUNTER_WAIT)),
 ];
@@ -224,7 +235,7 @@ const AWAITS_VALU_SGPR: Kinds = kinds!(VMEM | SMEM | SALU_USING_SGPR);
 const AWAITS_VALU_VCC: Kinds = kinds!(VMEM | SMEM | SALU_USING_VCC);
 
 const TRANS_USE: Rule = Rule::new(
-    "trans-use", &[Gfx1100], an!(TRANS: WRITES_VECTOR), an!(VALU: READS_VECTOR),
+    "trans-use", with!(TRANS_USE_HAZARD), an!(TRANS: WRITES_VECTOR), an!(VALU: READS_VECTOR),
     "a transcendental's result is read before it has landed",
 ).within(6, Kinds::VALU).within(2, Kinds::TRANS).depctr(Kinds::VA_VDST).until(AWAITS_VGPRS);
 
@@ -233,7 +244,7 @@ const FORWARDING: Rule = Rule {
     across: Kinds::SALU_WRITING_EXEC,
     second_write: Some(5),
     ..Rule::new(
-        "partial-forwarding", &[Gfx1100], an!(VALU: WRITES_VECTOR), an!(VALU: READS_VECTOR),
+        "partial-forwarding", GFX11, an!(VALU: WRITES_VECTOR), an!(VALU: READS_VECTOR),
         "two fresh VGPRs that were written under different exec masks cannot both be forwarded",
     ).within(3, Kinds::VALU).depctr(Kinds::VA_VDST).until(AWAITS_VGPRS)
 };
@@ -244,14 +255,14 @@ const VALU_READ: Pattern = an!(VALU: READS_SGPR | READS_VCC);
 
 const fn mask_write(past: Past, write: Pattern, field: Kinds) -> Rule {
     let why = "a VALU read of a lane mask may still be under way when the SGPR is overwritten, and spoil the next read";
-    Rule { past, wave64_only: true, ..Rule::new("mask-overwrite", &[Gfx1100], write, ALU_READ, why).depctr(field) }
+    Rule { past, wave64_only: true, ..Rule::new("mask-overwrite", GFX11, write, ALU_READ, why).depctr(field) }
 }
 
 const MASK_DISPUTE: &str = "ACO and LLVM differ on when that read is over";
 
 const GFX11_RULES: &[Rule] = &[
-    CMPX_PERMLANE.on(&[Gfx1100, Gfx1200]).until(Kinds::VALU).implied(),
-    CMPX_PERMLANE.on(&[Gfx1100, Gfx1200]).disputed(Warning, "ACO accepts a v_nop between them"),
+    CMPX_PERMLANE.on(FROM_GFX11).until(Kinds::VALU).implied(),
+    CMPX_PERMLANE.on(FROM_GFX11).disputed(Warning, "ACO accepts a v_nop between them"),
     TRANS_USE.implied(),
     TRANS_USE.then(an!(VALU: READS_VECTOR | OLD_VALUE)).disputed(Pedantic, "ACO overlooks DPP's old destination"),
     FORWARDING.link(Link::SeparateOperands).missed_at(BlindSpot::Lap).implied(),
@@ -267,18 +278,18 @@ const GFX11_RULES: &[Rule] = &[
     mask_write(Past::MaskReadForEither, an!(VALU: WRITES_SGPR), Kinds::VA_SDST).disputed(Pedantic, MASK_DISPUTE),
     mask_write(Past::MaskReadForEither, an!(VALU: WRITES_VCC), Kinds::VA_VCC).disputed(Pedantic, MASK_DISPUTE),
     Rule::new(
-        "wmma-factor", &[Gfx1100, Gfx1200], an!(WMMA: WRITES_VECTOR), an!(WMMA: FACTOR),
+        "wmma-factor", FROM_GFX11, an!(WMMA: WRITES_VECTOR), an!(WMMA: FACTOR),
         "a WMMA's A or B is the result of the WMMA just before it",
     ).fix(Fix::VectorNop).until(Kinds::VALU),
     Rule::new(
-        "vgpr-release", &[Gfx1100, Gfx1200], an!(ANY).unless(Kinds::NOP), an!(FREES_VGPRS),
+        "vgpr-release", FROM_GFX11, an!(ANY).unless(Kinds::NOP), an!(FREES_VGPRS),
         "the message that frees the VGPRs must follow an s_nop",
     ).wait_states(1),
 ];
 
 const fn sgpr_write(write: Pattern, read: Pattern, field: Kinds) -> Rule {
     let why = "once a VALU instruction has read an SGPR pair, reads of it no longer wait for writes of it";
-    let rule = Rule::new("sgpr-overwrite", &[Gfx1200], write, read, why).depctr(field).until(kinds!(SMEM | BUFFER));
+    let rule = Rule::new("sgpr-overwrite", |chip| chip.tracks_valu_sgpr_reads, write, read, why).depctr(field).until(kinds!(SMEM | BUFFER));
     Rule { past: Past::PairRead, ..rule }
 }
 

@@ -1,11 +1,11 @@
 //! Works out the facts of each instruction, once, from its operands and its row of the op table.
 
-use super::counters::{Counter, Wait};
+use super::counters::Wait;
 use super::facts::{Facts, Kinds, Roles, Span, Use};
 use crate::fields::{Depctr, Hwreg};
 use crate::{
-    Access, Atomic, Config, Flags, Format, Generation, Immediate, Implicit, Inst, Mods, Op, OpInfo,
-    Operand, Place, Reg, Select, Space, Timing, Type, Variant,
+    Access, Atomic, Config, Counter, Flags, Format, Immediate, Implicit, Inst, Mods, Op, OpInfo,
+    Operand, Place, Reg, Select, Space, Timing, Type, Variant, VgprList,
 };
 
 /// The facts of a sequence of instructions, by their index.
@@ -111,8 +111,10 @@ impl Survey {
     /// `access` is `READS`, `WRITES` or both, of which the register's file picks its own.
     #[inline]
     fn add_operand(&mut self, facts: &mut Facts, operand: Operand, access: Roles, special: Roles) {
-        let Operand::Reg { reg, dwords } = operand else {
-            return;
+        let (reg, dwords) = match operand {
+            Operand::Reg { reg, dwords } => (reg, dwords),
+            Operand::List(list) => return self.add_list(facts, list, access, special),
+            Operand::None | Operand::Const(_) => return,
         };
         let file = match reg {
             _ if reg.is_vector() => Roles::READS_VECTOR.union(Roles::WRITES_VECTOR),
@@ -123,6 +125,13 @@ impl Survey {
             _ => Roles::READS_SGPR.union(Roles::WRITES_SGPR),
         };
         self.add(facts, Span::new(reg.0, dwords), file & access | special);
+    }
+
+    #[cold]
+    fn add_list(&mut self, facts: &mut Facts, list: VgprList, access: Roles, special: Roles) {
+        for reg in list.regs() {
+            self.add_operand(facts, reg.into(), access, special);
+        }
     }
 
     fn add_implicit(&mut self, facts: &mut Facts, set: Implicit, access: Roles, special: Roles) {
@@ -326,7 +335,7 @@ impl Survey {
             self.add(facts, Span::LDS, Roles::AWAITS_MEMORY);
         } else if inst.op == Op::s_sendmsg
             && imm == DEALLOC_VGPRS
-            && self.config.target.generation() >= Generation::Gfx11
+            && self.config.info().frees_vgprs_early
         {
             facts.kinds |= Kinds::FREES_VGPRS;
             self.add(facts, Span::SCRATCH, Roles::AWAITS_MEMORY);

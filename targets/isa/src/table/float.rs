@@ -1,266 +1,266 @@
 //! Vector floats and conversions.
 
-family! { $ float_rows:
+rows! { $ float_rows:
     // 32 bits.
     vop(&[VF32], &[F32, F32]).single_issue() => {
-        v_add_f32        [0x101 0x101 0x103 0x103 0x103 0x103] .commutes().vopd(4);
-        v_sub_f32        [0x102 0x102 0x104 0x104 0x104 0x104] .commutes_to(v_subrev_f32).vopd(5);
-        v_subrev_f32     [0x103 0x103 0x105 0x105 0x105 0x105] .reverses(v_sub_f32).vopd(6);
-        v_mul_f32        [0x105 0x105 0x108 0x108 0x108 0x108] .commutes().vopd(3);
-        v_mul_legacy_f32 [0x104 0x2a1 0x107 0x107 0x107 0x107] .commutes().vopd(7).gfx11("v_mul_dx9_zero_f32");
-        v_min_f32        [0x10a 0x10a 0x10f 0x10f 0x10f 0x115] .commutes().vopd(11).gfx12("v_min_num_f32");
-        v_max_f32        [0x10b 0x10b 0x110 0x110 0x110 0x116] .commutes().vopd(10).gfx12("v_max_num_f32");
-        v_minimum_f32    [_ _ _ _ _ 0x365] .commutes();
-        v_maximum_f32    [_ _ _ _ _ 0x366] .commutes();
+        v_add_f32        { gfx9: 0x101, gfx10 gfx11 gfx12: 0x103 } .commutes().vopd(4);
+        v_sub_f32        { gfx9: 0x102, gfx10 gfx11 gfx12: 0x104 } .commutes_to(v_subrev_f32).vopd(5);
+        v_subrev_f32     { gfx9: 0x103, gfx10 gfx11 gfx12: 0x105 } .reverses(v_sub_f32).vopd(6);
+        v_mul_f32        { gfx9: 0x105, gfx10 gfx11 gfx12: 0x108 } .commutes().vopd(3);
+        v_mul_legacy_f32 { gfx9: 0x104 unless FMAC_F64, gfx9: 0x2a1 if FMAC_F64, gfx10 gfx11 gfx12: 0x107 } .commutes().vopd(7).gfx11("v_mul_dx9_zero_f32");
+        v_min_f32        { gfx9: 0x10a, gfx10 gfx11: 0x10f, gfx12: 0x115 } .commutes().vopd(11).gfx12("v_min_num_f32");
+        v_max_f32        { gfx9: 0x10b, gfx10 gfx11: 0x110, gfx12: 0x116 } .commutes().vopd(10).gfx12("v_max_num_f32");
+        v_minimum_f32    { gfx12: 0x365 } .commutes();
+        v_maximum_f32    { gfx12: 0x366 } .commutes();
     }
     vop(&[VF32], &[F32, F32, F32]).commutes() => {
-        v_fma_f32            [0x1cb 0x1cb 0x14b 0x14b 0x213 0x213]
+        v_fma_f32            { gfx9: 0x1cb, gfx10: 0x14b, gfx11 gfx12: 0x213 }
             .forms(v_fmac_f32, v_fmamk_f32, v_fmaak_f32).single_issue();
-        v_mad_f32            [0x1c1 _ 0x141 _ _ _] .forms(v_mac_f32, v_madmk_f32, v_madak_f32);
-        v_fma_legacy_f32     [_ _ _ 0x140 0x209 0x209]
+        v_mad_f32            { gfx9: 0x1c1 if MAD_F32, gfx10: 0x141 if MAD_F32 } .forms(v_mac_f32, v_madmk_f32, v_madak_f32);
+        v_fma_legacy_f32     { gfx10: 0x140 if FMA_LEGACY, gfx11 gfx12: 0x209 }
             .accumulating(v_fmac_legacy_f32).lacks(DPP).gfx11("v_fma_dx9_zero_f32");
-        v_mad_legacy_f32     [0x1c0 _ 0x140 _ _ _] .accumulating(v_mac_legacy_f32);
-        v_min3_f32           [0x1d0 0x1d0 0x151 0x151 0x219 0x229] .gfx12("v_min3_num_f32");
-        v_max3_f32           [0x1d3 0x1d3 0x154 0x154 0x21c 0x22a] .gfx12("v_max3_num_f32");
-        v_med3_f32           [0x1d6 0x1d6 0x157 0x157 0x21f 0x231] .gfx12("v_med3_num_f32");
-        v_minmax_f32         [_ _ _ _ 0x25f 0x268] .gfx12("v_minmax_num_f32");
-        v_maxmin_f32         [_ _ _ _ 0x25e 0x269] .gfx12("v_maxmin_num_f32");
-        v_minimum3_f32       [_ _ _ _ _ 0x22d];
-        v_maximum3_f32       [_ _ _ _ _ 0x22e];
-        v_minimummaximum_f32 [_ _ _ _ _ 0x26c];
-        v_maximumminimum_f32 [_ _ _ _ _ 0x26d];
+        v_mad_legacy_f32     { gfx9: 0x1c0 if MAD_F32, gfx10: 0x140 if MAD_F32 } .accumulating(v_mac_legacy_f32);
+        v_min3_f32           { gfx9: 0x1d0, gfx10: 0x151, gfx11: 0x219, gfx12: 0x229 } .gfx12("v_min3_num_f32");
+        v_max3_f32           { gfx9: 0x1d3, gfx10: 0x154, gfx11: 0x21c, gfx12: 0x22a } .gfx12("v_max3_num_f32");
+        v_med3_f32           { gfx9: 0x1d6, gfx10: 0x157, gfx11: 0x21f, gfx12: 0x231 } .gfx12("v_med3_num_f32");
+        v_minmax_f32         { gfx11: 0x25f, gfx12: 0x268 } .gfx12("v_minmax_num_f32");
+        v_maxmin_f32         { gfx11: 0x25e, gfx12: 0x269 } .gfx12("v_maxmin_num_f32");
+        v_minimum3_f32       { gfx12: 0x22d };
+        v_maximum3_f32       { gfx12: 0x22e };
+        v_minimummaximum_f32 { gfx12: 0x26c };
+        v_maximumminimum_f32 { gfx12: 0x26d };
     }
     vop(&[VF32], &[F32, F32]).commutes().accumulates() => {
-        v_fmac_f32        [_ 0x13b 0x12b 0x12b 0x12b 0x12b] .vopd(0).single_issue();
-        v_mac_f32         [0x116 _ 0x11f _ _ _];
-        v_fmac_legacy_f32 [_ _ _ 0x106 0x106 _] .lacks(DPP).gfx11("v_fmac_dx9_zero_f32");
-        v_mac_legacy_f32  [_ _ 0x106 _ _ _] .lacks(DPP);
+        v_fmac_f32        { gfx9: 0x13b if FMAC, gfx10 gfx11 gfx12: 0x12b } .vopd(0).single_issue();
+        v_mac_f32         { gfx9: 0x116 if MAD_F32, gfx10: 0x11f if MAD_F32 };
+        v_fmac_legacy_f32 { gfx10: 0x106 if FMA_LEGACY, gfx11: 0x106 } .lacks(DPP).gfx11("v_fmac_dx9_zero_f32");
+        v_mac_legacy_f32  { gfx10: 0x106 if MAD_F32 } .lacks(DPP);
     }
     vop(&[VF32], &[F32, KF32, F32]).plain().short_only() => {
-        v_fmamk_f32 [_ 0x117 0x12c 0x12c 0x12c 0x12c] .vopd(2).single_issue();
-        v_madmk_f32 [0x117 _ 0x120 _ _ _];
+        v_fmamk_f32 { gfx9: 0x117 if FMAC, gfx10 gfx11 gfx12: 0x12c } .vopd(2).single_issue();
+        v_madmk_f32 { gfx9: 0x117 if MAD_F32, gfx10: 0x120 if MAD_F32 };
     }
     vop(&[VF32], &[F32, F32, KF32]).plain().short_only().commutes() => {
-        v_fmaak_f32 [_ 0x118 0x12d 0x12d 0x12d 0x12d] .vopd(1).single_issue();
-        v_madak_f32 [0x118 _ 0x121 _ _ _];
+        v_fmaak_f32 { gfx9: 0x118 if FMAC, gfx10 gfx11 gfx12: 0x12d } .vopd(1).single_issue();
+        v_madak_f32 { gfx9: 0x118 if MAD_F32, gfx10: 0x121 if MAD_F32 };
     }
     vop(&[VF32], &[F32]) => {
-        v_fract_f32      [0x15b 0x15b 0x1a0 0x1a0 0x1a0 0x1a0];
-        v_trunc_f32      [0x15c 0x15c 0x1a1 0x1a1 0x1a1 0x1a1];
-        v_ceil_f32       [0x15d 0x15d 0x1a2 0x1a2 0x1a2 0x1a2];
-        v_rndne_f32      [0x15e 0x15e 0x1a3 0x1a3 0x1a3 0x1a3];
-        v_floor_f32      [0x15f 0x15f 0x1a4 0x1a4 0x1a4 0x1a4];
-        v_frexp_mant_f32 [0x174 0x174 0x1c0 0x1c0 0x1c0 0x1c0];
+        v_fract_f32      { gfx9: 0x15b, gfx10 gfx11 gfx12: 0x1a0 };
+        v_trunc_f32      { gfx9: 0x15c, gfx10 gfx11 gfx12: 0x1a1 };
+        v_ceil_f32       { gfx9: 0x15d, gfx10 gfx11 gfx12: 0x1a2 };
+        v_rndne_f32      { gfx9: 0x15e, gfx10 gfx11 gfx12: 0x1a3 };
+        v_floor_f32      { gfx9: 0x15f, gfx10 gfx11 gfx12: 0x1a4 };
+        v_frexp_mant_f32 { gfx9: 0x174, gfx10 gfx11 gfx12: 0x1c0 };
     }
     vop(&[VF32], &[F32]).trans() => {
-        v_rcp_f32       [0x162 0x162 0x1aa 0x1aa 0x1aa 0x1aa];
-        v_rcp_iflag_f32 [0x163 0x163 0x1ab 0x1ab 0x1ab 0x1ab];
-        v_rsq_f32       [0x164 0x164 0x1ae 0x1ae 0x1ae 0x1ae];
-        v_sqrt_f32      [0x167 0x167 0x1b3 0x1b3 0x1b3 0x1b3];
-        v_exp_f32       [0x160 0x160 0x1a5 0x1a5 0x1a5 0x1a5];
-        v_log_f32       [0x161 0x161 0x1a7 0x1a7 0x1a7 0x1a7];
-        v_sin_f32       [0x169 0x169 0x1b5 0x1b5 0x1b5 0x1b5];
-        v_cos_f32       [0x16a 0x16a 0x1b6 0x1b6 0x1b6 0x1b6];
+        v_rcp_f32       { gfx9: 0x162, gfx10 gfx11 gfx12: 0x1aa };
+        v_rcp_iflag_f32 { gfx9: 0x163, gfx10 gfx11 gfx12: 0x1ab };
+        v_rsq_f32       { gfx9: 0x164, gfx10 gfx11 gfx12: 0x1ae };
+        v_sqrt_f32      { gfx9: 0x167, gfx10 gfx11 gfx12: 0x1b3 };
+        v_exp_f32       { gfx9: 0x160, gfx10 gfx11 gfx12: 0x1a5 };
+        v_log_f32       { gfx9: 0x161, gfx10 gfx11 gfx12: 0x1a7 };
+        v_sin_f32       { gfx9: 0x169, gfx10 gfx11 gfx12: 0x1b5 };
+        v_cos_f32       { gfx9: 0x16a, gfx10 gfx11 gfx12: 0x1b6 };
     }
     vop(&[RF32], &[SF32]).scalar_trans() => {
-        v_s_rcp_f32  [_ _ _ _ _ 0x284];
-        v_s_rsq_f32  [_ _ _ _ _ 0x286];
-        v_s_sqrt_f32 [_ _ _ _ _ 0x288];
-        v_s_exp_f32  [_ _ _ _ _ 0x280];
-        v_s_log_f32  [_ _ _ _ _ 0x282];
+        v_s_rcp_f32  { gfx12: 0x284 };
+        v_s_rsq_f32  { gfx12: 0x286 };
+        v_s_sqrt_f32 { gfx12: 0x288 };
+        v_s_exp_f32  { gfx12: 0x280 };
+        v_s_log_f32  { gfx12: 0x282 };
     }
     vop(&[VF32], &[F32, B32]) => {
-        v_ldexp_f32 [0x288 0x288 0x362 0x362 0x31c 0x31c];
+        v_ldexp_f32 { gfx9: 0x288, gfx10: 0x362, gfx11 gfx12: 0x31c };
     }
     vop(&[V32], &[F32]).lacks(OMOD) => {
-        v_frexp_exp_i32_f32 [0x173 0x173 0x1bf 0x1bf 0x1bf 0x1bf];
+        v_frexp_exp_i32_f32 { gfx9: 0x173, gfx10 gfx11 gfx12: 0x1bf };
     }
     vop(&[VF32], &[F32, F32, F32]) => {
-        v_cubeid_f32    [0x1c4 0x1c4 0x144 0x144 0x20c 0x20c];
-        v_cubesc_f32    [0x1c5 0x1c5 0x145 0x145 0x20d 0x20d];
-        v_cubetc_f32    [0x1c6 0x1c6 0x146 0x146 0x20e 0x20e];
-        v_cubema_f32    [0x1c7 0x1c7 0x147 0x147 0x20f 0x20f];
-        v_div_fixup_f32 [0x1de 0x1de 0x15f 0x15f 0x227 0x227] .lacks(DPP);
-        v_div_fmas_f32  [0x1e2 0x1e2 0x16f 0x16f 0x237 0x237] .lacks(DPP).reads(VCC);
+        v_cubeid_f32    { gfx9: 0x1c4, gfx10: 0x144, gfx11 gfx12: 0x20c };
+        v_cubesc_f32    { gfx9: 0x1c5, gfx10: 0x145, gfx11 gfx12: 0x20d };
+        v_cubetc_f32    { gfx9: 0x1c6, gfx10: 0x146, gfx11 gfx12: 0x20e };
+        v_cubema_f32    { gfx9: 0x1c7, gfx10: 0x147, gfx11 gfx12: 0x20f };
+        v_div_fixup_f32 { gfx9: 0x1de, gfx10: 0x15f, gfx11 gfx12: 0x227 } .lacks(DPP);
+        v_div_fmas_f32  { gfx9: 0x1e2, gfx10: 0x16f, gfx11 gfx12: 0x237 } .lacks(DPP).reads(VCC);
     }
     vop(&[VF32, MASK], &[F32, F32, F32]).lacks(DPP).lacks(ABS) => {
-        v_div_scale_f32 [0x1e0 0x1e0 0x16d 0x16d 0x2fc 0x2fc];
+        v_div_scale_f32 { gfx9: 0x1e0, gfx10: 0x16d, gfx11 gfx12: 0x2fc };
     }
 
     // 16 bits.
     vop(&[VF16], &[F16, F16]).single_issue() => {
-        v_add_f16     [0x11f 0x11f 0x132 0x132 0x132 0x132] .commutes();
-        v_sub_f16     [0x120 0x120 0x133 0x133 0x133 0x133] .commutes_to(v_subrev_f16);
-        v_subrev_f16  [0x121 0x121 0x134 0x134 0x134 0x134] .reverses(v_sub_f16);
-        v_mul_f16     [0x122 0x122 0x135 0x135 0x135 0x135] .commutes();
-        v_min_f16     [0x12e 0x12e 0x13a 0x13a 0x13a 0x130] .commutes().gfx12("v_min_num_f16");
-        v_max_f16     [0x12d 0x12d 0x139 0x139 0x139 0x131] .commutes().gfx12("v_max_num_f16");
-        v_minimum_f16 [_ _ _ _ _ 0x367] .commutes();
-        v_maximum_f16 [_ _ _ _ _ 0x368] .commutes();
+        v_add_f16     { gfx9: 0x11f, gfx10 gfx11 gfx12: 0x132 } .commutes();
+        v_sub_f16     { gfx9: 0x120, gfx10 gfx11 gfx12: 0x133 } .commutes_to(v_subrev_f16);
+        v_subrev_f16  { gfx9: 0x121, gfx10 gfx11 gfx12: 0x134 } .reverses(v_sub_f16);
+        v_mul_f16     { gfx9: 0x122, gfx10 gfx11 gfx12: 0x135 } .commutes();
+        v_min_f16     { gfx9: 0x12e, gfx10 gfx11: 0x13a, gfx12: 0x130 } .commutes().gfx12("v_min_num_f16");
+        v_max_f16     { gfx9: 0x12d, gfx10 gfx11: 0x139, gfx12: 0x131 } .commutes().gfx12("v_max_num_f16");
+        v_minimum_f16 { gfx12: 0x367 } .commutes();
+        v_maximum_f16 { gfx12: 0x368 } .commutes();
     }
     vop(&[VF16], &[F16, F16, F16]).commutes().keeps_half() => {
-        v_fma_f16            [0x206 0x206 0x34b 0x34b 0x248 0x248]
+        v_fma_f16            { gfx9: 0x206, gfx10: 0x34b, gfx11 gfx12: 0x248 }
             .forms(v_fmac_f16, v_fmamk_f16, v_fmaak_f16).single_issue();
-        v_mad_f16            [0x203 0x203 _ _ _ _] .forms(v_mac_f16, v_madmk_f16, v_madak_f16);
-        v_min3_f16           [0x1f4 0x1f4 0x351 0x351 0x249 0x22b] .gfx12("v_min3_num_f16");
-        v_max3_f16           [0x1f7 0x1f7 0x354 0x354 0x24c 0x22c] .gfx12("v_max3_num_f16");
-        v_med3_f16           [0x1fa 0x1fa 0x357 0x357 0x24f 0x232] .gfx12("v_med3_num_f16");
-        v_minmax_f16         [_ _ _ _ 0x261 0x26a] .gfx12("v_minmax_num_f16");
-        v_maxmin_f16         [_ _ _ _ 0x260 0x26b] .gfx12("v_maxmin_num_f16");
-        v_minimum3_f16       [_ _ _ _ _ 0x22f];
-        v_maximum3_f16       [_ _ _ _ _ 0x230];
-        v_minimummaximum_f16 [_ _ _ _ _ 0x26e];
-        v_maximumminimum_f16 [_ _ _ _ _ 0x26f];
+        v_mad_f16            { gfx9: 0x203 } .forms(v_mac_f16, v_madmk_f16, v_madak_f16);
+        v_min3_f16           { gfx9: 0x1f4, gfx10: 0x351, gfx11: 0x249, gfx12: 0x22b } .gfx12("v_min3_num_f16");
+        v_max3_f16           { gfx9: 0x1f7, gfx10: 0x354, gfx11: 0x24c, gfx12: 0x22c } .gfx12("v_max3_num_f16");
+        v_med3_f16           { gfx9: 0x1fa, gfx10: 0x357, gfx11: 0x24f, gfx12: 0x232 } .gfx12("v_med3_num_f16");
+        v_minmax_f16         { gfx11: 0x261, gfx12: 0x26a } .gfx12("v_minmax_num_f16");
+        v_maxmin_f16         { gfx11: 0x260, gfx12: 0x26b } .gfx12("v_maxmin_num_f16");
+        v_minimum3_f16       { gfx12: 0x22f };
+        v_maximum3_f16       { gfx12: 0x230 };
+        v_minimummaximum_f16 { gfx12: 0x26e };
+        v_maximumminimum_f16 { gfx12: 0x26f };
     }
     vop(&[VF16], &[F16, F16, F16]) => {
-        v_div_fixup_f16        [0x207 0x207 0x35f 0x35f 0x254 0x254] .keeps_half();
-        v_div_fixup_legacy_f16 [0x1ef 0x1ef _ _ _ _];
-        v_fma_legacy_f16       [0x1ee 0x1ee _ _ _ _] .commutes();
-        v_mad_legacy_f16       [0x1ea 0x1ea _ _ _ _] .commutes();
+        v_div_fixup_f16        { gfx9: 0x207, gfx10: 0x35f, gfx11 gfx12: 0x254 } .keeps_half();
+        v_div_fixup_legacy_f16 { gfx9: 0x1ef };
+        v_fma_legacy_f16       { gfx9: 0x1ee } .commutes();
+        v_mad_legacy_f16       { gfx9: 0x1ea } .commutes();
     }
     vop(&[VF16], &[F16, F16]).commutes().accumulates().keeps_half() => {
-        v_fmac_f16 [_ _ 0x136 0x136 0x136 0x136] .single_issue();
-        v_mac_f16  [0x123 0x123 _ _ _ _];
+        v_fmac_f16 { gfx10 gfx11 gfx12: 0x136 } .single_issue();
+        v_mac_f16  { gfx9: 0x123 };
     }
     vop(&[VF16], &[F16, KF16, F16]).plain().takes(OP_SEL).short_only().keeps_half() => {
-        v_fmamk_f16 [_ _ 0x137 0x137 0x137 0x137] .single_issue();
-        v_madmk_f16 [0x124 0x124 _ _ _ _];
+        v_fmamk_f16 { gfx10 gfx11 gfx12: 0x137 } .single_issue();
+        v_madmk_f16 { gfx9: 0x124 };
     }
     vop(&[VF16], &[F16, F16, KF16]).plain().takes(OP_SEL).short_only().keeps_half().commutes() => {
-        v_fmaak_f16 [_ _ 0x138 0x138 0x138 0x138] .single_issue();
-        v_madak_f16 [0x125 0x125 _ _ _ _];
+        v_fmaak_f16 { gfx10 gfx11 gfx12: 0x138 } .single_issue();
+        v_madak_f16 { gfx9: 0x125 };
     }
     vop(&[VF16], &[F16]) => {
-        v_fract_f16      [0x188 0x188 0x1df 0x1df 0x1df 0x1df];
-        v_trunc_f16      [0x186 0x186 0x1dd 0x1dd 0x1dd 0x1dd];
-        v_ceil_f16       [0x185 0x185 0x1dc 0x1dc 0x1dc 0x1dc];
-        v_rndne_f16      [0x187 0x187 0x1de 0x1de 0x1de 0x1de];
-        v_floor_f16      [0x184 0x184 0x1db 0x1db 0x1db 0x1db];
-        v_frexp_mant_f16 [0x182 0x182 0x1d9 0x1d9 0x1d9 0x1d9];
+        v_fract_f16      { gfx9: 0x188, gfx10 gfx11 gfx12: 0x1df };
+        v_trunc_f16      { gfx9: 0x186, gfx10 gfx11 gfx12: 0x1dd };
+        v_ceil_f16       { gfx9: 0x185, gfx10 gfx11 gfx12: 0x1dc };
+        v_rndne_f16      { gfx9: 0x187, gfx10 gfx11 gfx12: 0x1de };
+        v_floor_f16      { gfx9: 0x184, gfx10 gfx11 gfx12: 0x1db };
+        v_frexp_mant_f16 { gfx9: 0x182, gfx10 gfx11 gfx12: 0x1d9 };
     }
     vop(&[VF16], &[F16]).trans() => {
-        v_rcp_f16  [0x17d 0x17d 0x1d4 0x1d4 0x1d4 0x1d4];
-        v_rsq_f16  [0x17f 0x17f 0x1d6 0x1d6 0x1d6 0x1d6];
-        v_sqrt_f16 [0x17e 0x17e 0x1d5 0x1d5 0x1d5 0x1d5];
-        v_exp_f16  [0x181 0x181 0x1d8 0x1d8 0x1d8 0x1d8];
-        v_log_f16  [0x180 0x180 0x1d7 0x1d7 0x1d7 0x1d7];
-        v_sin_f16  [0x189 0x189 0x1e0 0x1e0 0x1e0 0x1e0];
-        v_cos_f16  [0x18a 0x18a 0x1e1 0x1e1 0x1e1 0x1e1];
+        v_rcp_f16  { gfx9: 0x17d, gfx10 gfx11 gfx12: 0x1d4 };
+        v_rsq_f16  { gfx9: 0x17f, gfx10 gfx11 gfx12: 0x1d6 };
+        v_sqrt_f16 { gfx9: 0x17e, gfx10 gfx11 gfx12: 0x1d5 };
+        v_exp_f16  { gfx9: 0x181, gfx10 gfx11 gfx12: 0x1d8 };
+        v_log_f16  { gfx9: 0x180, gfx10 gfx11 gfx12: 0x1d7 };
+        v_sin_f16  { gfx9: 0x189, gfx10 gfx11 gfx12: 0x1e0 };
+        v_cos_f16  { gfx9: 0x18a, gfx10 gfx11 gfx12: 0x1e1 };
     }
     vop(&[RF16], &[SF16]).scalar_trans() => {
-        v_s_rcp_f16  [_ _ _ _ _ 0x285];
-        v_s_rsq_f16  [_ _ _ _ _ 0x287];
-        v_s_sqrt_f16 [_ _ _ _ _ 0x289];
-        v_s_exp_f16  [_ _ _ _ _ 0x281];
-        v_s_log_f16  [_ _ _ _ _ 0x283];
+        v_s_rcp_f16  { gfx12: 0x285 };
+        v_s_rsq_f16  { gfx12: 0x287 };
+        v_s_sqrt_f16 { gfx12: 0x289 };
+        v_s_exp_f16  { gfx12: 0x281 };
+        v_s_log_f16  { gfx12: 0x283 };
     }
     vop(&[VF16], &[F16, B16]) => {
-        v_ldexp_f16 [0x133 0x133 0x13b 0x13b 0x13b 0x13b];
+        v_ldexp_f16 { gfx9: 0x133, gfx10 gfx11 gfx12: 0x13b };
     }
     vop(&[V16], &[F16]) => {
-        v_frexp_exp_i16_f16 [0x183 0x183 0x1da 0x1da 0x1da 0x1da];
+        v_frexp_exp_i16_f16 { gfx9: 0x183, gfx10 gfx11 gfx12: 0x1da };
     }
     vop(&[V32], &[F16, F16]).lacks(OMOD) => {
-        v_pack_b32_f16       [0x2a0 0x2a0 0x311 0x311 0x311 0x311];
-        v_cvt_pknorm_i16_f16 [0x299 0x299 0x312 0x312 0x312 0x312] .gfx11("v_cvt_pk_norm_i16_f16");
-        v_cvt_pknorm_u16_f16 [0x29a 0x29a 0x313 0x313 0x313 0x313] .gfx11("v_cvt_pk_norm_u16_f16");
+        v_pack_b32_f16       { gfx9: 0x2a0, gfx10 gfx11 gfx12: 0x311 };
+        v_cvt_pknorm_i16_f16 { gfx9: 0x299, gfx10 gfx11 gfx12: 0x312 } .gfx11("v_cvt_pk_norm_i16_f16");
+        v_cvt_pknorm_u16_f16 { gfx9: 0x29a, gfx10 gfx11 gfx12: 0x313 } .gfx11("v_cvt_pk_norm_u16_f16");
     }
 
     // 64 bits.
     vop(&[VF64], &[F64, F64]).commutes() => {
-        v_add_f64     [0x280 0x280 0x164 0x164 0x327 0x102] .timing(Timing::DoubleAdd);
-        v_mul_f64     [0x281 0x281 0x165 0x165 0x328 0x106];
-        v_min_f64     [0x282 0x282 0x166 0x166 0x329 0x10d] .gfx12("v_min_num_f64");
-        v_max_f64     [0x283 0x283 0x167 0x167 0x32a 0x10e] .gfx12("v_max_num_f64");
-        v_minimum_f64 [_ _ _ _ _ 0x341];
-        v_maximum_f64 [_ _ _ _ _ 0x342];
-        v_fmac_f64    [_ 0x104 _ _ _ _] .accumulates();
+        v_add_f64     { gfx9: 0x280, gfx10: 0x164, gfx11: 0x327, gfx12: 0x102 } .timing(Timing::DoubleAdd);
+        v_mul_f64     { gfx9: 0x281, gfx10: 0x165, gfx11: 0x328, gfx12: 0x106 };
+        v_min_f64     { gfx9: 0x282, gfx10: 0x166, gfx11: 0x329, gfx12: 0x10d } .gfx12("v_min_num_f64");
+        v_max_f64     { gfx9: 0x283, gfx10: 0x167, gfx11: 0x32a, gfx12: 0x10e } .gfx12("v_max_num_f64");
+        v_minimum_f64 { gfx12: 0x341 };
+        v_maximum_f64 { gfx12: 0x342 };
+        v_fmac_f64    { gfx9: 0x104 if FMAC_F64 } .accumulates();
     }
     vop(&[VF64], &[F64, F64, F64]) => {
-        v_fma_f64       [0x1cc 0x1cc 0x14c 0x14c 0x214 0x214] .commutes().accumulating(v_fmac_f64);
-        v_div_fixup_f64 [0x1df 0x1df 0x160 0x160 0x228 0x228];
-        v_div_fmas_f64  [0x1e3 0x1e3 0x170 0x170 0x238 0x238] .reads(VCC);
+        v_fma_f64       { gfx9: 0x1cc, gfx10: 0x14c, gfx11 gfx12: 0x214 } .commutes().accumulating(v_fmac_f64);
+        v_div_fixup_f64 { gfx9: 0x1df, gfx10: 0x160, gfx11 gfx12: 0x228 };
+        v_div_fmas_f64  { gfx9: 0x1e3, gfx10: 0x170, gfx11 gfx12: 0x238 } .reads(VCC);
     }
     vop(&[VF64, MASK], &[F64, F64, F64]).lacks(ABS) => {
-        v_div_scale_f64 [0x1e1 0x1e1 0x16e 0x16e 0x2fd 0x2fd];
+        v_div_scale_f64 { gfx9: 0x1e1, gfx10: 0x16e, gfx11 gfx12: 0x2fd };
     }
     vop(&[VF64], &[F64]) => {
-        v_fract_f64      [0x172 0x172 0x1be 0x1be 0x1be 0x1be];
-        v_trunc_f64      [0x157 0x157 0x197 0x197 0x197 0x197];
-        v_ceil_f64       [0x158 0x158 0x198 0x198 0x198 0x198];
-        v_rndne_f64      [0x159 0x159 0x199 0x199 0x199 0x199];
-        v_floor_f64      [0x15a 0x15a 0x19a 0x19a 0x19a 0x19a];
-        v_frexp_mant_f64 [0x171 0x171 0x1bd 0x1bd 0x1bd 0x1bd];
+        v_fract_f64      { gfx9: 0x172, gfx10 gfx11 gfx12: 0x1be };
+        v_trunc_f64      { gfx9: 0x157, gfx10 gfx11 gfx12: 0x197 };
+        v_ceil_f64       { gfx9: 0x158, gfx10 gfx11 gfx12: 0x198 };
+        v_rndne_f64      { gfx9: 0x159, gfx10 gfx11 gfx12: 0x199 };
+        v_floor_f64      { gfx9: 0x15a, gfx10 gfx11 gfx12: 0x19a };
+        v_frexp_mant_f64 { gfx9: 0x171, gfx10 gfx11 gfx12: 0x1bd };
     }
     vop(&[VF64], &[F64]).trans().timing(Timing::DoubleTrans) => {
-        v_rcp_f64  [0x165 0x165 0x1af 0x1af 0x1af 0x1af];
-        v_rsq_f64  [0x166 0x166 0x1b1 0x1b1 0x1b1 0x1b1];
-        v_sqrt_f64 [0x168 0x168 0x1b4 0x1b4 0x1b4 0x1b4];
+        v_rcp_f64  { gfx9: 0x165, gfx10 gfx11 gfx12: 0x1af };
+        v_rsq_f64  { gfx9: 0x166, gfx10 gfx11 gfx12: 0x1b1 };
+        v_sqrt_f64 { gfx9: 0x168, gfx10 gfx11 gfx12: 0x1b4 };
     }
     vop(&[VF64], &[F64, B32]) => {
-        v_ldexp_f64      [0x284 0x284 0x168 0x168 0x32b 0x32b];
-        v_trig_preop_f64 [0x292 0x292 0x174 0x174 0x32f 0x32f];
+        v_ldexp_f64      { gfx9: 0x284, gfx10: 0x168, gfx11 gfx12: 0x32b };
+        v_trig_preop_f64 { gfx9: 0x292, gfx10: 0x174, gfx11 gfx12: 0x32f };
     }
     vop(&[V32], &[F64]) => {
-        v_frexp_exp_i32_f64 [0x170 0x170 0x1bc 0x1bc 0x1bc 0x1bc];
+        v_frexp_exp_i32_f64 { gfx9: 0x170, gfx10 gfx11 gfx12: 0x1bc };
     }
 
     // Conversions.
     vop(&[VF32], &[B32]) => {
-        v_cvt_f32_i32    [0x145 0x145 0x185 0x185 0x185 0x185];
-        v_cvt_f32_u32    [0x146 0x146 0x186 0x186 0x186 0x186];
-        v_cvt_f32_ubyte0 [0x151 0x151 0x191 0x191 0x191 0x191];
-        v_cvt_f32_ubyte1 [0x152 0x152 0x192 0x192 0x192 0x192];
-        v_cvt_f32_ubyte2 [0x153 0x153 0x193 0x193 0x193 0x193];
-        v_cvt_f32_ubyte3 [0x154 0x154 0x194 0x194 0x194 0x194];
-        v_cvt_off_f32_i4 [0x14e 0x14e 0x18e 0x18e 0x18e 0x18e];
+        v_cvt_f32_i32    { gfx9: 0x145, gfx10 gfx11 gfx12: 0x185 };
+        v_cvt_f32_u32    { gfx9: 0x146, gfx10 gfx11 gfx12: 0x186 };
+        v_cvt_f32_ubyte0 { gfx9: 0x151, gfx10 gfx11 gfx12: 0x191 };
+        v_cvt_f32_ubyte1 { gfx9: 0x152, gfx10 gfx11 gfx12: 0x192 };
+        v_cvt_f32_ubyte2 { gfx9: 0x153, gfx10 gfx11 gfx12: 0x193 };
+        v_cvt_f32_ubyte3 { gfx9: 0x154, gfx10 gfx11 gfx12: 0x194 };
+        v_cvt_off_f32_i4 { gfx9: 0x14e, gfx10 gfx11 gfx12: 0x18e };
     }
     vop(&[V32], &[F32]) => {
-        v_cvt_i32_f32     [0x148 0x148 0x188 0x188 0x188 0x188];
-        v_cvt_u32_f32     [0x147 0x147 0x187 0x187 0x187 0x187];
-        v_cvt_rpi_i32_f32 [0x14c 0x14c 0x18c 0x18c 0x18c 0x18c] .lacks(OMOD).gfx11("v_cvt_nearest_i32_f32");
-        v_cvt_flr_i32_f32 [0x14d 0x14d 0x18d 0x18d 0x18d 0x18d] .lacks(OMOD).gfx11("v_cvt_floor_i32_f32");
+        v_cvt_i32_f32     { gfx9: 0x148, gfx10 gfx11 gfx12: 0x188 };
+        v_cvt_u32_f32     { gfx9: 0x147, gfx10 gfx11 gfx12: 0x187 };
+        v_cvt_rpi_i32_f32 { gfx9: 0x14c, gfx10 gfx11 gfx12: 0x18c } .lacks(OMOD).gfx11("v_cvt_nearest_i32_f32");
+        v_cvt_flr_i32_f32 { gfx9: 0x14d, gfx10 gfx11 gfx12: 0x18d } .lacks(OMOD).gfx11("v_cvt_floor_i32_f32");
     }
     vop(&[VF16], &[F32]) => {
-        v_cvt_f16_f32 [0x14a 0x14a 0x18a 0x18a 0x18a 0x18a];
+        v_cvt_f16_f32 { gfx9: 0x14a, gfx10 gfx11 gfx12: 0x18a };
     }
     vop(&[VF32], &[F16]) => {
-        v_cvt_f32_f16 [0x14b 0x14b 0x18b 0x18b 0x18b 0x18b];
+        v_cvt_f32_f16 { gfx9: 0x14b, gfx10 gfx11 gfx12: 0x18b };
     }
     vop(&[VF16], &[B16]) => {
-        v_cvt_f16_i16 [0x17a 0x17a 0x1d1 0x1d1 0x1d1 0x1d1];
-        v_cvt_f16_u16 [0x179 0x179 0x1d0 0x1d0 0x1d0 0x1d0];
+        v_cvt_f16_i16 { gfx9: 0x17a, gfx10 gfx11 gfx12: 0x1d1 };
+        v_cvt_f16_u16 { gfx9: 0x179, gfx10 gfx11 gfx12: 0x1d0 };
     }
     vop(&[V16], &[F16]) => {
-        v_cvt_i16_f16      [0x17c 0x17c 0x1d3 0x1d3 0x1d3 0x1d3];
-        v_cvt_u16_f16      [0x17b 0x17b 0x1d2 0x1d2 0x1d2 0x1d2];
-        v_cvt_norm_i16_f16 [0x18d 0x18d 0x1e3 0x1e3 0x1e3 0x1e3];
-        v_cvt_norm_u16_f16 [0x18e 0x18e 0x1e4 0x1e4 0x1e4 0x1e4];
+        v_cvt_i16_f16      { gfx9: 0x17c, gfx10 gfx11 gfx12: 0x1d3 };
+        v_cvt_u16_f16      { gfx9: 0x17b, gfx10 gfx11 gfx12: 0x1d2 };
+        v_cvt_norm_i16_f16 { gfx9: 0x18d, gfx10 gfx11 gfx12: 0x1e3 };
+        v_cvt_norm_u16_f16 { gfx9: 0x18e, gfx10 gfx11 gfx12: 0x1e4 };
     }
     vop(&[VPKF], &[F32, F32]) => {
-        v_cvt_pkrtz_f16_f32 [0x296 0x296 0x12f 0x12f 0x12f 0x12f] .gfx11("v_cvt_pk_rtz_f16_f32");
+        v_cvt_pkrtz_f16_f32 { gfx9: 0x296, gfx10 gfx11 gfx12: 0x12f } .gfx11("v_cvt_pk_rtz_f16_f32");
     }
     vop(&[V32], &[F32, F32]).lacks(OMOD) => {
-        v_cvt_pknorm_i16_f32 [0x294 0x294 0x368 0x368 0x321 0x321] .gfx11("v_cvt_pk_norm_i16_f32");
-        v_cvt_pknorm_u16_f32 [0x295 0x295 0x369 0x369 0x322 0x322] .gfx11("v_cvt_pk_norm_u16_f32");
-        v_cvt_pk_i16_f32     [_ _ _ _ 0x306 0x306];
-        v_cvt_pk_u16_f32     [_ _ _ _ 0x307 0x307];
+        v_cvt_pknorm_i16_f32 { gfx9: 0x294, gfx10: 0x368, gfx11 gfx12: 0x321 } .gfx11("v_cvt_pk_norm_i16_f32");
+        v_cvt_pknorm_u16_f32 { gfx9: 0x295, gfx10: 0x369, gfx11 gfx12: 0x322 } .gfx11("v_cvt_pk_norm_u16_f32");
+        v_cvt_pk_i16_f32     { gfx11 gfx12: 0x306 };
+        v_cvt_pk_u16_f32     { gfx11 gfx12: 0x307 };
     }
     vop(&[V32], &[F32, B32, B32]).lacks(OMOD) => {
-        v_cvt_pk_u8_f32 [0x1dd 0x1dd 0x15e 0x15e 0x226 0x226];
+        v_cvt_pk_u8_f32 { gfx9: 0x1dd, gfx10: 0x15e, gfx11 gfx12: 0x226 };
     }
     vop(&[V32], &[F64]).timing(Timing::DoubleConvert) => {
-        v_cvt_i32_f64 [0x143 0x143 0x183 0x183 0x183 0x183];
-        v_cvt_u32_f64 [0x155 0x155 0x195 0x195 0x195 0x195];
+        v_cvt_i32_f64 { gfx9: 0x143, gfx10 gfx11 gfx12: 0x183 };
+        v_cvt_u32_f64 { gfx9: 0x155, gfx10 gfx11 gfx12: 0x195 };
     }
     vop(&[VF64], &[B32]).timing(Timing::DoubleConvert) => {
-        v_cvt_f64_i32 [0x144 0x144 0x184 0x184 0x184 0x184];
-        v_cvt_f64_u32 [0x156 0x156 0x196 0x196 0x196 0x196];
+        v_cvt_f64_i32 { gfx9: 0x144, gfx10 gfx11 gfx12: 0x184 };
+        v_cvt_f64_u32 { gfx9: 0x156, gfx10 gfx11 gfx12: 0x196 };
     }
     vop(&[VF32], &[F64]).timing(Timing::DoubleConvert) => {
-        v_cvt_f32_f64 [0x14f 0x14f 0x18f 0x18f 0x18f 0x18f];
+        v_cvt_f32_f64 { gfx9: 0x14f, gfx10 gfx11 gfx12: 0x18f };
     }
     vop(&[VF64], &[F32]).timing(Timing::DoubleConvert) => {
-        v_cvt_f64_f32 [0x150 0x150 0x190 0x190 0x190 0x190];
+        v_cvt_f64_f32 { gfx9: 0x150, gfx10 gfx11 gfx12: 0x190 };
     }
 }

@@ -1,12 +1,21 @@
-//! The op table: one row for each op, in a file for each family.
+//! The op table: one row for each op, in a file for each kind of op.
 //!
-//! A group starts with what its rows share: the format, the results and the sources. A row has the op's name, its
-//! opcodes on gfx900, gfx942, gfx1010, gfx1030, gfx1100 and gfx1200 (`_` where it is absent), and what else sets it
-//! apart, in the words that `row.rs` defines.
+//! A group starts with what its rows share: the format, the results and the sources. A row has the
+//! op's name, its opcode in each family of encodings that has it, and what else sets it apart, in
+//! the words that `row.rs` defines:
+//!
+//! ```text
+//! v_fmac_f32 { gfx9: 0x13b if FMAC, gfx10 gfx11 gfx12: 0x12b } .commutes();
+//! ```
+//!
+//! Where only some chips of a family have the op, `if` or `unless` names the [`Features`] flag that
+//! tells them apart. No row names a chip. The opcode of a `Vop` op is its VOP3 number, whose range
+//! tells whether there is a short encoding too.
 
-/// Defines a macro that adds a family's rows to those gathered so far, and hands them to the next macro in a list.
-/// That is how several files make one enum. A macro cannot write a `$`, so it is passed in.
-macro_rules! family {
+/// Defines a macro that adds a file's rows to those gathered so far, and hands them to the next
+/// macro in a list. That is how several files make one enum. A macro cannot write a `$`, so it is
+/// passed in.
+macro_rules! rows {
     ($d:tt $name:ident: $($rows:tt)*) => {
         macro_rules! $name {
             ($d next:ident $d($d later:ident)*; $d($d earlier:tt)*) => {
@@ -28,6 +37,7 @@ mod integer;
 mod lds;
 #[macro_use]
 mod memory;
+mod opcodes;
 #[macro_use]
 mod packed;
 #[macro_use]
@@ -36,38 +46,42 @@ mod row;
 mod scalar;
 
 use crate::{Atomic::*, Condition::*, Half::*, Immediate::*};
-use crate::{Domain, Flags, OpInfo, Place, Timing, Type};
+use crate::{Domain, Features, Flags, OpInfo, Place, Timing, Type};
 use Op::*;
+pub(crate) use opcodes::{ABSENT, OPCODES};
+use opcodes::{Opcode, family};
 use row::*;
 
-pub(crate) const ABSENT: u16 = u16::MAX;
-
-macro_rules! opcode {
-    (_) => {
-        ABSENT
-    };
-    ($number:literal) => {
-        $number
-    };
-}
-
 macro_rules! table {
-    (; $($group:expr => { $($name:ident [$($opcode:tt)*] $(.$word:ident($($argument:expr),*))*;)* })*) => {
-        /// An operation, whatever its encoding. It has the mnemonic of the first generation that has it.
+    (; $($group:expr => { $(
+        $name:ident
+        { $($($family:ident)+: $number:literal $(if $with:ident)? $(unless $without:ident)?),+ }
+        $(.$word:ident($($argument:expr),*))*;
+    )* })*) => {
+        /// An operation, whatever its encoding. It has the mnemonic of the first family that has it.
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Op {
-            $($($name,)*)*
+            $($(#[doc = concat!("The instruction `", stringify!($name), "`.")] $name,)*)*
         }
 
         impl Op {
+            /// Every op, in the order of the table.
             pub const ALL: &[Self] = &[$($($name,)*)*];
         }
 
         pub(crate) static NAMES: [&str; Op::ALL.len()] = [$($(stringify!($name),)*)*];
 
         pub(crate) static INFO: [OpInfo; Op::ALL.len()] =
-            link([$($($group.opcodes([$(opcode!($opcode)),*])$(.$word($($argument),*))*.finish($name),)*)*]);
+            link([$($($group$(.$word($($argument),*))*.finish($name),)*)*]);
+
+        /// The opcodes of each row, as it spells them.
+        const ROW_OPCODES: [&[Opcode]; Op::ALL.len()] = [$($(&[$(Opcode {
+            families: &[$(family::$family),+],
+            with: &[$(Features::$with)?],
+            without: &[$(Features::$without)?],
+            number: $number,
+        }),+],)*)*];
     };
 }
 

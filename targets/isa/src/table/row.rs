@@ -4,7 +4,7 @@ use crate::{
     Access, Atomic, Compare, Condition, Domain, ExecNeed, Flags, Format, Half, Immediate, Implicit,
     Memory, Modifiers,
 };
-use crate::{Op, OpInfo, OperandInfo, Place, Space, Target, Timing, Type, Unit};
+use crate::{Generation, Inst, Op, OpInfo, OperandInfo, Place, Space, Timing, Type, Unit};
 
 pub const fn operand(place: Place, ty: Type, dwords: u8) -> OperandInfo {
     OperandInfo { place, ty, dwords }
@@ -60,6 +60,10 @@ macro_rules! any {
 }
 
 const fn row(format: Format, defs: Operands, srcs: Operands) -> Row {
+    assert!(
+        defs.len() <= Inst::MAX_DEFS && srcs.len() <= Inst::MAX_SRCS,
+        "an `Inst` has no room for these operands; a long address is one `Operand::List`"
+    );
     let info = OpInfo {
         format,
         defs,
@@ -79,8 +83,7 @@ const fn row(format: Format, defs: Operands, srcs: Operands) -> Row {
         short_immediate: None,
         vopd: None,
         memory: None,
-        opcodes: [0; 6],
-        mnemonics: [""; 6],
+        mnemonics: [""; Generation::COUNT],
     };
     let row = Row {
         info,
@@ -196,10 +199,9 @@ macro_rules! words {
 }
 
 words! { |row|
-    opcodes(opcodes: [u16; 6]) => row.info.opcodes = opcodes;
-    gfx10(mnemonic: &'static str) = row.renamed(Target::Gfx1010, mnemonic);
-    gfx11(mnemonic: &'static str) = row.renamed(Target::Gfx1100, mnemonic);
-    gfx12(mnemonic: &'static str) = row.renamed(Target::Gfx1200, mnemonic);
+    gfx10(mnemonic: &'static str) = row.renamed(Generation::Gfx10, mnemonic);
+    gfx11(mnemonic: &'static str) = row.renamed(Generation::Gfx11, mnemonic);
+    gfx12(mnemonic: &'static str) = row.renamed(Generation::Gfx12, mnemonic);
 
     flags(flags: Flags) => row.info.flags = row.info.flags.union(flags);
     reads(registers: Implicit) => row.info.reads = row.info.reads.union(registers);
@@ -263,11 +265,12 @@ words! { |row|
 }
 
 impl Row {
-    const fn renamed(mut self, first: Target, mnemonic: &'static str) -> Self {
-        let mut target = first as usize;
-        while target < Target::ALL.len() {
-            self.info.mnemonics[target] = mnemonic;
-            target += 1;
+    /// Gives the op another mnemonic from this family on.
+    const fn renamed(mut self, first: Generation, mnemonic: &'static str) -> Self {
+        let mut family = first as usize;
+        while family < Generation::COUNT {
+            self.info.mnemonics[family] = mnemonic;
+            family += 1;
         }
         self
     }

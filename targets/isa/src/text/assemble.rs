@@ -8,7 +8,7 @@ use super::cursor::{self, Cursor, Parsed, quoted};
 use super::expression::{Scope, Value};
 use super::{expand, parse};
 use crate::hazards::FAULTY_BRANCH_DISTANCE;
-use crate::{Config, Flags, Target, decode};
+use crate::{Config, Flags, decode};
 use shc_support::Diagnostic;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -118,9 +118,9 @@ fn pad_branches(text: &str, config: Config, links: bool) -> Result<Assembly, Dia
     )))
 }
 
-/// Whether the word is a branch by the one distance that gfx1010 gets wrong.
+/// Whether the word is a branch by the one distance that the chip gets wrong.
 pub(super) fn is_faulty_branch(word: u32, config: Config) -> bool {
-    config.target == Target::Gfx1010
+    config.info().branch_offset_bug
         && i32::from(word as i16) == FAULTY_BRANCH_DISTANCE
         && decode(&[word], config).is_ok_and(|(item, _)| item.insts()[0].op.is(Flags::BRANCH))
 }

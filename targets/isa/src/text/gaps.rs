@@ -2,7 +2,7 @@
 
 use super::{names, print};
 use crate::{
-    Cache, Config, Flags, Format, Inst, Item, Op, Operand, Place, Reg, Target, Type, Variant,
+    Cache, Config, Flags, Format, Generation, Inst, Item, Op, Operand, Place, Reg, Type, Variant,
 };
 
 impl Item {
@@ -23,7 +23,7 @@ fn is_gap(inst: &Inst, config: Config) -> bool {
     let (info, cache) = (inst.op.info(), inst.cache_bits());
     match inst.op {
         _ if info.compare.is_some() => {
-            inst.mods.variant.is_dpp() && config.target < Target::Gfx1100
+            inst.mods.variant.is_dpp() && config.target.generation() < Generation::Gfx11
         }
         // LLVM counts the implied vcc apart from one that is named.
         Op::v_div_fmas_f32 | Op::v_div_fmas_f64 => {
@@ -47,7 +47,7 @@ fn is_gap(inst: &Inst, config: Config) -> bool {
         _ if info.format == Format::Smem && inst.defs[0].dwords() == 3 => {
             inst.defs[0].as_reg().is_some_and(Reg::is_ttmp)
         }
-        _ if info.memory.is_some() && config.target == Target::Gfx1200 => {
+        _ if info.memory.is_some() && config.target.generation() == Generation::Gfx12 => {
             let hint = (cache & Cache::HINT).bits();
             let taken_for_bypass =
                 inst.op.is_vector_atomic() && hint == 3 && cache.contains(Cache::SCOPE_SYS);

@@ -4,8 +4,8 @@ use super::cursor::{Cursor, Parsed, quoted};
 use super::expression::Scope;
 use super::{immediate, names};
 use crate::{
-    Cache, Dpp8, Dpp16, DppControl, Encoding, Flags, Format, Inst, Omod, Op, Sdwa, Select, Target,
-    Unit,
+    Cache, Dpp8, Dpp16, DppControl, Encoding, Flags, Format, Generation, Inst, Omod, Op, Sdwa,
+    Select, Target, Unit,
 };
 use crate::{Unused, Variant};
 
@@ -134,7 +134,7 @@ impl<'a> Parser<'a, '_> {
         let (op, mods, gfx12) = (
             self.inst.op,
             &mut self.inst.mods,
-            self.target == Target::Gfx1200,
+            self.target.generation() == Generation::Gfx12,
         );
         let paired = op
             .info()

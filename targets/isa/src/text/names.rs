@@ -1,7 +1,9 @@
 //! The words of the syntax, shared by the printer and the parser.
 
 use crate::codec::Slot;
-use crate::{Access, Cache, DppControl, Generation, Immediate, Inst, Op, Reg, Target, Unit};
+use crate::{
+    Access, Cache, DppControl, Features, Generation, Immediate, Inst, Op, Reg, Target, Unit,
+};
 use crate::{Config, Format, Place};
 use arrayvec::ArrayVec;
 
@@ -99,7 +101,7 @@ pub fn dpp_control(control: DppControl, target: Target) -> (&'static str, Option
         RowHalfMirror => ("row_half_mirror", None),
         RowBcast15 => ("row_bcast", Some(15)),
         RowBcast31 => ("row_bcast", Some(31)),
-        RowShare(n) if target == Target::Gfx942 => ("row_newbcast", Some(n)),
+        RowShare(n) if target.info().has(Features::ROW_BROADCAST) => ("row_newbcast", Some(n)),
         RowShare(n) => ("row_share", Some(n)),
         RowXmask(n) => ("row_xmask", Some(n)),
     }
@@ -107,9 +109,9 @@ pub fn dpp_control(control: DppControl, target: Target) -> (&'static str, Option
 
 /// The cache bits that are spelled as flags.
 pub fn cache_flags(op: Op, target: Target) -> &'static [(&'static str, Cache)] {
-    match target {
-        Target::Gfx1200 => &[],
-        Target::Gfx942 if op.info().unit() != Unit::Smem => {
+    match target.generation() {
+        Generation::Gfx12 => &[],
+        _ if target.info().has(Features::SCOPE_BITS) && op.info().unit() != Unit::Smem => {
             &[("sc0", Cache::SC0), ("nt", Cache::NT), ("sc1", Cache::SC1)]
         }
         _ => &[
@@ -168,36 +170,39 @@ pub fn temporal_hints(op: Op, cache: Cache) -> (&'static str, [&'static str; 8])
 
 /// The hardware registers that compute code has a use for, without `HW_REG_`.
 pub fn hardware_registers(target: Target) -> impl Iterator<Item = (&'static str, u8)> {
-    use Target::*;
+    let chip = target.info();
+    let gfx9 = chip.generation == Generation::Gfx9;
+    let gfx10_or_11 = matches!(chip.generation, Generation::Gfx10 | Generation::Gfx11);
+    let gfx12 = chip.generation == Generation::Gfx12;
     let all = [
-        ("MODE", 1, Gfx900..=Gfx1100),
-        ("STATUS", 2, Gfx900..=Gfx1100),
-        ("TRAPSTS", 3, Gfx900..=Gfx1100),
-        ("HW_ID", 4, Gfx900..=Gfx942),
-        ("GPR_ALLOC", 5, Gfx900..=Gfx1100),
-        ("LDS_ALLOC", 6, Gfx900..=Gfx1100),
-        ("IB_STS", 7, Gfx900..=Gfx1200),
-        ("SH_MEM_BASES", 15, Gfx900..=Gfx1100),
-        ("XCC_ID", 20, Gfx942..=Gfx942),
-        ("FLAT_SCR_LO", 20, Gfx1010..=Gfx1100),
-        ("FLAT_SCR_HI", 21, Gfx1010..=Gfx1100),
-        ("HW_ID1", 23, Gfx1010..=Gfx1100),
-        ("HW_ID2", 24, Gfx1010..=Gfx1100),
-        ("SHADER_CYCLES", 29, Gfx1030..=Gfx1100),
-        ("WAVE_MODE", 1, Gfx1200..=Gfx1200),
-        ("WAVE_STATUS", 2, Gfx1200..=Gfx1200),
-        ("WAVE_GPR_ALLOC", 5, Gfx1200..=Gfx1200),
-        ("WAVE_LDS_ALLOC", 6, Gfx1200..=Gfx1200),
-        ("WAVE_SCRATCH_BASE_LO", 20, Gfx1200..=Gfx1200),
-        ("WAVE_SCRATCH_BASE_HI", 21, Gfx1200..=Gfx1200),
-        ("WAVE_HW_ID1", 23, Gfx1200..=Gfx1200),
-        ("WAVE_HW_ID2", 24, Gfx1200..=Gfx1200),
-        ("WAVE_SCHED_MODE", 26, Gfx1200..=Gfx1200),
-        ("SHADER_CYCLES_LO", 29, Gfx1200..=Gfx1200),
-        ("SHADER_CYCLES_HI", 30, Gfx1200..=Gfx1200),
+        ("MODE", 1, gfx9 || gfx10_or_11),
+        ("STATUS", 2, gfx9 || gfx10_or_11),
+        ("TRAPSTS", 3, gfx9 || gfx10_or_11),
+        ("HW_ID", 4, gfx9),
+        ("GPR_ALLOC", 5, gfx9 || gfx10_or_11),
+        ("LDS_ALLOC", 6, gfx9 || gfx10_or_11),
+        ("IB_STS", 7, true),
+        ("SH_MEM_BASES", 15, gfx9 || gfx10_or_11),
+        ("XCC_ID", 20, chip.has(Features::CHIPLETS)),
+        ("FLAT_SCR_LO", 20, gfx10_or_11),
+        ("FLAT_SCR_HI", 21, gfx10_or_11),
+        ("HW_ID1", 23, gfx10_or_11),
+        ("HW_ID2", 24, gfx10_or_11),
+        ("SHADER_CYCLES", 29, chip.has(Features::CYCLE_REGISTER)),
+        ("WAVE_MODE", 1, gfx12),
+        ("WAVE_STATUS", 2, gfx12),
+        ("WAVE_GPR_ALLOC", 5, gfx12),
+        ("WAVE_LDS_ALLOC", 6, gfx12),
+        ("WAVE_SCRATCH_BASE_LO", 20, gfx12),
+        ("WAVE_SCRATCH_BASE_HI", 21, gfx12),
+        ("WAVE_HW_ID1", 23, gfx12),
+        ("WAVE_HW_ID2", 24, gfx12),
+        ("WAVE_SCHED_MODE", 26, gfx12),
+        ("SHADER_CYCLES_LO", 29, gfx12),
+        ("SHADER_CYCLES_HI", 30, gfx12),
     ];
     all.into_iter()
-        .filter(move |(_, _, targets)| targets.contains(&target))
+        .filter(|&(_, _, exists)| exists)
         .map(|(name, id, _)| (name, id))
 }
 

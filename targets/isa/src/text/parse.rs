@@ -47,10 +47,15 @@ pub fn instruction(
 
 /// The target's own mnemonics, and those of other generations where they are free. The op may not exist on it.
 fn find_op(mnemonic: &str, target: Target) -> Option<Op> {
-    static INDEX: [OnceLock<HashMap<&str, Op>>; 6] = [const { OnceLock::new() }; 6];
+    static INDEX: [OnceLock<HashMap<&str, Op>>; Target::COUNT] =
+        [const { OnceLock::new() }; Target::COUNT];
     let index = INDEX[target as usize].get_or_init(|| {
         let ops = || Op::ALL.iter().copied();
-        let aliases = ops().flat_map(|op| Target::ALL.map(|other| (op.mnemonic(other), op)));
+        let aliases = ops().flat_map(|op| {
+            Target::ALL
+                .iter()
+                .map(move |&other| (op.mnemonic(other), op))
+        });
         aliases
             .chain(
                 ops()
@@ -152,9 +157,9 @@ impl<'a> Statement<'a> {
         })?;
         if half.is_none() && !op.exists_on(target) {
             let others: Vec<_> = Target::ALL
-                .into_iter()
-                .filter(|&it| op.exists_on(it))
-                .map(|it| it.info().name)
+                .iter()
+                .filter(|&&it| op.exists_on(it))
+                .map(|it| it.name())
                 .collect();
             return Err(start.error(format!(
                 "{target} has no `{name}`; it exists on {}",
@@ -163,9 +168,9 @@ impl<'a> Statement<'a> {
         }
         // An older name is an alias. A newer one means that the listing is for another target.
         if half.is_none()
-            && !Target::ALL
-                .into_iter()
-                .any(|other| other <= target && op.mnemonic(other) == name)
+            && !Target::ALL.iter().any(|&other| {
+                other.generation() <= target.generation() && op.mnemonic(other) == name
+            })
         {
             let own = op.mnemonic(target);
             return Err(start.error(format!(

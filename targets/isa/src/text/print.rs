@@ -55,6 +55,10 @@ impl Display for Operand {
             Self::None => return f.write_str("off"),
             Self::Const(bits) => return write!(f, "{bits:#x}"),
             Self::Reg { reg, dwords } => (reg, dwords),
+            Self::List(list) => {
+                let names: Vec<_> = list.regs().map(|reg| Self::from(reg).to_string()).collect();
+                return write!(f, "[{}]", names.join(", "));
+            }
         };
         let special = || {
             names::REGISTERS

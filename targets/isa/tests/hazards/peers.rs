@@ -3,7 +3,7 @@
 
 use crate::llvm;
 use shc_isa::hazards::{CheckOptions, Finding, Level, check};
-use shc_isa::{Config, Flags, Inst, Op, Target, assemble, decode};
+use shc_isa::{Config, Flags, Generation, Inst, Op, Target, assemble, decode};
 use shc_testing::folder;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -139,7 +139,7 @@ impl Tally {
             Op::v_nop => Some((*at, "nop")),
             // Runs of s_nop align a loop, and so does nearly every one from gfx10 on.
             Op::s_nop
-                if config.target > Target::Gfx942
+                if config.target.generation() > Generation::Gfx9
                     || words[..*at].last() == words.get(*at)
                     || words.get(at + 1) == words.get(*at) =>
             {

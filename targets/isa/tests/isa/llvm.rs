@@ -173,7 +173,7 @@ fn compare_all(
 fn every_row_encodes_as_llvm_does() {
     let count = std::env::var("SHC_INSTANCES").map_or(12, |count| count.parse().unwrap());
     let (mut faults, mut total) = (Vec::new(), 0);
-    for config in Config::ALL {
+    for config in crate::targets::every_config() {
         let samples = samples::every_row(config, count);
         let spelled = samples
             .iter()
@@ -295,4 +295,19 @@ fn what_llvm_assembles_is_not_refused() {
         faults.len(),
         faults.join("\n")
     );
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22"]
+fn every_record_has_the_elf_flags_of_llvm() {
+    for config in crate::targets::every_config() {
+        let elf = llvm_mc("s_endpgm\n", config, &["-filetype=obj"]).stdout;
+        let flags = words_of(&elf[0x30..0x34])[0];
+        // A feature that the chip has and the code leaves open is 1, for "any".
+        let chip = config.info();
+        let any = |feature| u32::from(chip.has(feature));
+        let ours =
+            u32::from(chip.elf_machine) | any(Features::XNACK) << 8 | any(Features::SRAM_ECC) << 10;
+        assert_eq!(ours, flags, "{config}");
+    }
 }

@@ -2,7 +2,9 @@
 
 mod llvm;
 mod macros;
+mod operands;
 mod peers;
 mod round_trip;
 mod samples;
 mod syntax;
+mod targets;

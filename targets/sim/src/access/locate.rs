@@ -1,6 +1,6 @@
 //! Finds the bytes that a lane of a vector-memory or LDS instruction reaches.
 
-use shc_isa::{Format, Inst, Op, Reg, Target};
+use shc_isa::{Features, Format, Inst, Op, Reg};
 
 use super::buffer::{Descriptor, Range};
 use super::{Spaces, scratch_bytes_per_wave};
@@ -123,31 +123,36 @@ impl<'a, 'i> Locator<'a, 'i> {
             Format::Flat if vector >> 32 == PRIVATE_APERTURE => {
                 Address::Private((sum as u32).into())
             }
-            Format::Flat if self.spaces.kernel.config.target == Target::Gfx1010 => {
+            Format::Flat
+                if self
+                    .spaces
+                    .kernel
+                    .config
+                    .info()
+                    .has(Features::FLAT_OFFSET_BUG) =>
+            {
                 Address::Global(vector)
             }
             _ => Address::Global(sum),
         })
     }
 
-    /// Three chips each have a form of scratch address that they get wrong.
+    /// Some chips have a form of scratch address that they get wrong.
     fn private_address(&self, vector: u64, immediate: i32, sum: u64) -> Result<Address, FaultKind> {
-        let target = self.spaces.kernel.config.target;
+        let chip = self.spaces.kernel.config.info();
         let (has_vector, has_scalar) = (!self.inst.srcs[0].is_none(), !self.inst.srcs[1].is_none());
-        if target == Target::Gfx900 && has_scalar && immediate < 0 {
+        if chip.has(Features::NEGATIVE_SCRATCH_BUG) && has_scalar && immediate < 0 {
             return Err(FaultKind::OutOfRange {
                 space: Space::Scratch,
                 address: i64::from(immediate) as u64,
                 bytes: 1,
             });
         }
-        let is_misplaced = match target {
-            Target::Gfx1010 => has_vector && immediate < 0 && immediate % 4 != 0,
-            Target::Gfx1100 => {
-                has_scalar && vector % 4 + self.scalar.wrapping_add_signed(immediate.into()) % 4 > 3
-            }
-            _ => false,
-        };
+        let is_unaligned = has_vector && immediate < 0 && immediate % 4 != 0;
+        let carries =
+            has_scalar && vector % 4 + self.scalar.wrapping_add_signed(immediate.into()) % 4 > 3;
+        let is_misplaced = (is_unaligned && chip.has(Features::UNALIGNED_SCRATCH_BUG))
+            || (carries && chip.has(Features::SCRATCH_CARRY_BUG));
         if is_misplaced {
             return Err(FaultKind::Misaligned {
                 space: Space::Scratch,
@@ -155,7 +160,7 @@ impl<'a, 'i> Locator<'a, 'i> {
                 alignment: 4,
             });
         }
-        Ok(Address::Private(if target.info().scratch_signed_address {
+        Ok(Address::Private(if chip.scratch_signed_address {
             (sum as u32).into()
         } else {
             sum

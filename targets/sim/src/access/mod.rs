@@ -5,7 +5,7 @@ mod buffer;
 mod locate;
 mod smem;
 
-use shc_isa::{Access, Atomic, Counters, Flags, Format, Generation, Half, Inst, Memory, Operand};
+use shc_isa::{Access, Atomic, Flags, Format, Generation, Half, Inst, Memory, Operand};
 
 use crate::address::{AddressSpace, SCRATCH_BASE};
 use crate::fault::{FaultKind, Space};
@@ -259,7 +259,7 @@ impl<'a, 'w> Transfer<'a, 'w> {
         match space {
             Space::Lds if self.kernel.waves() > 1 => self.pending.hold(Queue::Lds, write),
             // On gfx9 the waves of a workgroup share one cache, which they reach in order.
-            Space::Global if self.kernel.config.info().counters != Counters::Joint => {
+            Space::Global if !self.kernel.config.info().unit_orders_accesses => {
                 self.pending.hold(Queue::Stores, write)
             }
             _ => write.region.store(write.offset, write.bytes, write.value),

@@ -1,0 +1,224 @@
+//! The record of a chip: what it has and allows.
+
+use super::{Counters, Features};
+use crate::{Access, Cache, Op};
+use std::ops::RangeInclusive;
+
+/// A family of instruction encodings. Its chips share their opcodes and the layout of their words,
+/// but for what their [`Features`] say. The order is that of age.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Generation {
+    Gfx9,
+    Gfx10,
+    Gfx11,
+    Gfx12,
+}
+
+impl Generation {
+    pub(crate) const COUNT: usize = Self::Gfx12 as usize + 1;
+}
+
+/// How a wave comes by the base address of its scratch memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScratchSetup {
+    /// The program adds its wave offset to the base, into `flat_scratch`.
+    Register,
+    /// The program writes that sum with `s_setreg_b32`.
+    Setreg,
+    Preset,
+}
+
+/// The cheapest way for a wave64 to reach the other 32 lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AcrossHalves {
+    /// DPP's `row_bcast` and `ds_bpermute_b32` see the whole wave.
+    Direct,
+    SharedVgprs,
+    Permlane64,
+}
+
+/// Where the hardware tells a wave its index in the workgroup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaveIndex {
+    /// Bits 11:6 of the group info hold the ordered-append term, which is the index only while the
+    /// dispatch initiator has `ORDERED_APPEND_*` at 0.
+    OrderedAppend,
+    /// The manual has it in bits 24:20 of the group info, but RADV reads bits 11:6.
+    Disputed,
+    /// Bits 24:20 of the group info.
+    GroupInfo,
+    /// Bits 29:25 of ttmp8.
+    Ttmp,
+}
+
+impl WaveIndex {
+    /// Whether the index can be taken from the hardware whatever the driver does.
+    pub const fn is_reliable(self) -> bool {
+        matches!(self, Self::GroupInfo | Self::Ttmp)
+    }
+}
+
+/// How accesses become visible to the whole device. Each compute unit has a cache of its own,
+/// which a coherent access must pass by and an acquire must empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Coherence {
+    /// The bits that take a vector load to the cache that the device shares.
+    pub load: Cache,
+    /// The same for a store.
+    pub store: Cache,
+    /// The same for an atomic.
+    pub atomic: Cache,
+    /// The same for a scalar load.
+    pub scalar_load: Cache,
+    /// The instructions of an acquire, in order, each with its cache bits.
+    pub invalidates: &'static [(Op, Cache)],
+}
+
+impl Coherence {
+    /// The bits that make a vector access of this kind coherent.
+    pub const fn bits(&self, access: Access) -> Cache {
+        match access {
+            Access::Load => self.load,
+            Access::Store => self.store,
+            Access::Atomic(_) => self.atomic,
+        }
+    }
+}
+
+/// What a chip has and allows. Register counts that depend on the wave size are methods of
+/// [`Config`](crate::Config).
+#[derive(Clone, Debug)]
+pub struct TargetInfo {
+    pub name: &'static str,
+    /// The number of the chip in the flags of an ELF header.
+    pub elf_machine: u8,
+    pub generation: Generation,
+    /// What sets it apart within its family.
+    pub features: Features,
+    pub wave32: bool,
+
+    /// Addressable SGPRs, besides vcc.
+    pub sgprs: u32,
+    /// The SGPRs of a SIMD and their granule, where they can limit occupancy.
+    pub sgpr_file: Option<(u32, u32)>,
+    /// SGPRs that a wave takes beyond the ones it counts: vcc, and flat_scratch and xnack_mask where they are SGPRs.
+    pub reserved_sgprs: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    /// The VGPRs of a SIMD in wave64; wave32 has twice as many.
+    pub vgpr_file: u32,
+    /// The allocation granule in wave64; that of wave32 is twice as large.
+    pub vgpr_granule: u32,
+    /// The granule in which a kernel descriptor counts VGPRs in wave64; that of wave32 is twice as large.
+    pub descriptor_vgpr_granule: u32,
+    /// Tuples of VGPRs and AGPRs start at a multiple of this.
+    pub vgpr_alignment: u32,
+    pub max_waves: u32,
+    pub simds_per_cu: u32,
+    pub lds_bytes: u32,
+    pub lds_granule: u32,
+
+    /// Distinct SGPRs and literals that a VALU instruction may read. 64-bit shifts may read only one.
+    pub constant_bus: u32,
+    pub vop3_literal: bool,
+    pub sdwa: bool,
+    pub dpp8: bool,
+    pub dpp_on_vop3: bool,
+    pub dpp_scalar_src1: bool,
+    /// DPP's `wave_shl` and its kin, and `row_bcast`.
+    pub dpp_across_rows: bool,
+    /// DPP's `row_share`, `row_xmask` and `fi`.
+    pub dpp_row_share: bool,
+    /// 16-bit operands of the short encodings name a half of v0 to v127.
+    pub true16: bool,
+    pub vopd: bool,
+    pub scalar_floats: bool,
+    /// Once the vector unit has read a pair of SGPRs, every later write to it must be waited for.
+    pub tracks_valu_sgpr_reads: bool,
+    /// There is a `null` register.
+    pub null: bool,
+    /// `v_cmpx` writes a mask as well as exec.
+    pub cmpx_writes_mask: bool,
+    /// A d16 load leaves the other half of its register alone.
+    pub d16_keeps_other_half: bool,
+    /// The lanes among which `ds_bpermute_b32` picks in wave64.
+    pub bpermute_reach: u32,
+    pub across_halves: AcrossHalves,
+    /// A wave may start an ALU instruction before its previous one has finished.
+    pub overlaps_arithmetic: bool,
+    /// A wave64 runs as two halves, and another wave may access memory between them.
+    pub wave64_in_halves: bool,
+    /// A WMMA wants the whole of both factors in every 16 lanes, and a register for each element
+    /// of its sum.
+    pub repeats_matrix_factors: bool,
+    /// `s_getpc_b64` gives the 48 bits of the address without their sign.
+    pub getpc_drops_sign: bool,
+    /// A wave can give its VGPRs back before its stores have finished, by a message.
+    pub frees_vgprs_early: bool,
+    /// A branch over exactly 0x3f dwords goes wrong.
+    pub branch_offset_bug: bool,
+    /// `v_mad_u64_u32` and `v_mad_i64_i32` go wrong if the result overlaps a source.
+    pub mad64_overlap_bug: bool,
+
+    /// A buffer's scalar load takes only the non-negative part.
+    pub smem_offset: RangeInclusive<i32>,
+    pub buffer_offset: RangeInclusive<i32>,
+    /// For scratch too.
+    pub global_offset: RangeInclusive<i32>,
+    pub flat_offset: RangeInclusive<i32>,
+    /// A buffer instruction's scalar offset may be an inline constant. If not, zero is `null`.
+    pub buffer_constant_soffset: bool,
+    /// Word 3 of a raw buffer descriptor.
+    pub buffer_word3: u32,
+    /// The counters of unfinished memory operations.
+    pub counters: Counters,
+    /// The barrier is `s_barrier_signal` and `s_barrier_wait`.
+    pub split_barrier: bool,
+    /// The instructions that one `s_clause` may cover; 0 without clauses.
+    pub max_clause: u32,
+    /// Stores may form clauses, as loads may.
+    pub store_clauses: bool,
+    /// How accesses are made coherent across the device.
+    pub coherence: Coherence,
+    /// The cache of a compute unit keeps the accesses of all its waves in order.
+    pub unit_orders_accesses: bool,
+    /// An LDS compare-and-swap has the value to compare with in `data0` and the new one in `data1`.
+    /// If not, they are the other way round, as in vector memory.
+    pub lds_compares_first: bool,
+
+    pub scratch_setup: ScratchSetup,
+    /// The granule of a wave's scratch memory, in bytes.
+    pub scratch_granule: u32,
+    pub scratch_without_address: bool,
+    pub scratch_with_both_addresses: bool,
+    /// Scratch address registers may be negative, so that any offset can be folded.
+    pub scratch_signed_address: bool,
+    /// The local ids come in v0, 10 bits each.
+    pub packed_local_ids: bool,
+    /// The workgroup ids come in ttmp9 and ttmp7.
+    pub ids_in_ttmp: bool,
+    /// Where a wave finds its index in the workgroup.
+    pub wave_index: WaveIndex,
+    /// By Vulkan's default convention the workgroup counts come in SGPRs, and not by address.
+    pub grid_in_sgprs: bool,
+    /// In wave32, a wave's SGPRs are set up wrongly unless there are at least 16 to set up.
+    pub sgpr_init_bug: bool,
+    pub kernarg_preload: bool,
+    /// The prefetcher reads past the last instruction: code is aligned to this many bytes ...
+    pub padding_alignment: u32,
+    /// ... and followed by this many more.
+    pub padding_bytes: u32,
+    /// `s_code_end` or `s_nop 0`.
+    pub padding_word: u32,
+}
+
+impl TargetInfo {
+    /// Whether the chip has all of these features.
+    #[inline]
+    pub const fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+}
+
+/// The chips for which a row of a table holds, as a question about their family or features.
+pub(crate) type Chips = fn(&TargetInfo) -> bool;
