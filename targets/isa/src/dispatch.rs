@@ -1,4 +1,5 @@
-//! What a configuration allows a dispatch, and the register fields that depend only on the configuration.
+//! What a configuration allows a dispatch, and the register fields that depend only on the
+//! configuration.
 
 use crate::{AcrossHalves, Config, Generation};
 use shc_support::Diagnostic;
@@ -6,7 +7,8 @@ use shc_support::Diagnostic;
 // These serve the compiler's own crates, and are no part of the library's stable surface.
 #[doc(hidden)]
 impl Config {
-    /// The most scratch memory of a lane: 128 KiB, or the little less that `COMPUTE_TMPRING_SIZE` can hold.
+    /// The most scratch memory of a lane: 128 KiB, or the little less that `COMPUTE_TMPRING_SIZE`
+    /// can hold.
     pub fn max_scratch_bytes(self) -> u32 {
         let granules = (1 << self.scratch_size_bits()) - 1;
         (granules * self.info().scratch_granule / self.wave_size).min(128 << 10)

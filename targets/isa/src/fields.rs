@@ -9,8 +9,11 @@ const fn field(imm: i32, at: u32, width: u32) -> u8 {
 /// The immediate of `s_waitcnt`: how many operations of each kind may stay pending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Waitcnt {
+    /// Vector memory operations; from gfx10 on, only those with a result.
     pub vm: u8,
+    /// Exports.
     pub exp: u8,
+    /// LDS accesses, scalar loads and messages.
     pub lgkm: u8,
 }
 
@@ -20,6 +23,7 @@ impl Waitcnt {
         Self::decode(0xffff, target)
     }
 
+    /// Reads the fields, whose places depend on the family.
     pub fn decode(imm: i32, target: Target) -> Self {
         let (vm, exp) = (field(imm, 0, 4) | field(imm, 14, 2) << 4, field(imm, 4, 3));
         match target.generation() {
@@ -60,12 +64,19 @@ impl Waitcnt {
 /// The immediate of `s_waitcnt_depctr`: how many ALU dependencies of each kind may stay pending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Depctr {
+    /// The hold counter, which only chips with `HOLD_COUNT` have.
     pub hold_cnt: u8,
+    /// SALU writes of SGPRs.
     pub sa_sdst: u8,
+    /// VALU writes of VGPRs.
     pub va_vdst: u8,
+    /// VALU writes of SGPRs.
     pub va_sdst: u8,
+    /// VALU reads of SGPRs.
     pub va_ssrc: u8,
+    /// VALU writes of vcc.
     pub va_vcc: u8,
+    /// Vector memory instructions that have yet to read their sources.
     pub vm_vsrc: u8,
 }
 
@@ -88,6 +99,7 @@ impl Depctr {
         &Self::FIELDS[usize::from(!target.info().has(Features::HOLD_COUNT))..]
     }
 
+    /// Reads every field, also one that the target lacks.
     pub const fn decode(imm: i32) -> Self {
         const fn nth(imm: i32, index: usize) -> u8 {
             field(imm, Depctr::FIELDS[index].1, Depctr::FIELDS[index].2)
@@ -127,12 +139,14 @@ impl Depctr {
 /// What an instruction waits for under `s_delay_alu`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dependency {
+    /// It does not wait.
     #[default]
     None,
     /// The result of the VALU instruction 1 to 4 back.
     Valu(u8),
     /// The result of the transcendental 1 to 3 back.
     Trans(u8),
+    /// One cycle, for the accumulator of a multiply-add.
     FmaAccumulate,
     /// 1 to 3 cycles, for a SALU result.
     SaluCycles(u8),
@@ -167,10 +181,12 @@ pub struct DelayAlu {
     pub first: Dependency,
     /// How many instructions after that one `second` applies: 0 (the same) to 5.
     pub skip: u8,
+    /// For the instruction that `skip` picks.
     pub second: Dependency,
 }
 
 impl DelayAlu {
+    /// Reads the fields. A code without a meaning is no dependency.
     pub fn decode(imm: i32) -> Self {
         let [first, second] = [0, 7].map(|at| Dependency::decode(field(imm, at, 4)));
         Self {
@@ -180,6 +196,7 @@ impl DelayAlu {
         }
     }
 
+    /// The 11 bits of the immediate.
     pub fn encode(self) -> i32 {
         self.first.encode() | i32::from(self.skip) << 4 | self.second.encode() << 7
     }
@@ -188,18 +205,25 @@ impl DelayAlu {
 /// The immediate of `s_getreg_b32` and `s_setreg_b32`: some bits of a hardware register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hwreg {
+    /// The register's number, whose meaning depends on the family.
     pub id: u8,
+    /// The first bit.
     pub offset: u8,
+    /// The number of bits, from 1 to 32.
     pub size: u8,
 }
 
 impl Hwreg {
+    /// The register with the rounding and denormal modes.
     pub const MODE: u8 = 1;
+    /// The register with scc and the wave's other state bits.
     pub const STATUS: u8 = 2;
-    /// gfx10 and gfx11.
+    /// The low half of the scratch base, on gfx10 and gfx11.
     pub const FLAT_SCRATCH_LO: u8 = 20;
+    /// The high half of that address.
     pub const FLAT_SCRATCH_HI: u8 = 21;
 
+    /// All 32 bits of a register.
     pub const fn whole(id: u8) -> Self {
         Self {
             id,
@@ -208,6 +232,7 @@ impl Hwreg {
         }
     }
 
+    /// Reads the three fields.
     pub const fn decode(imm: i32) -> Self {
         Self {
             id: field(imm, 0, 6),
@@ -216,6 +241,7 @@ impl Hwreg {
         }
     }
 
+    /// The 16 bits of the immediate.
     pub const fn encode(self) -> i32 {
         self.id as i32 | (self.offset as i32) << 6 | (self.size as i32 - 1) << 11
     }

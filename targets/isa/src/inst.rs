@@ -5,16 +5,22 @@ use crate::{
     Target, Type, Unused, Variant,
 };
 
-/// ALU operands are in the order of the assembly syntax, with every lane mask spelled out, also where a short
-/// encoding implies vcc. From gfx10 on a `v_cmpx` has no `defs`. [`Format`] has the order for memory ops.
+/// ALU operands are in the order of the assembly syntax, with every lane mask spelled out, also
+/// where a short encoding implies vcc. From gfx10 on a `v_cmpx` has no `defs`. [`Format`] has the
+/// order for memory ops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
+    /// The row of the op table.
     pub op: Op,
+    /// Which of several equal encodings it takes.
     pub encoding: Encoding,
     /// A bit for each source that takes the literal word although it could be an inline constant.
     pub forced_literals: u8,
+    /// The results, then `Operand::None`.
     pub defs: [Operand; Self::MAX_DEFS],
+    /// The sources, then `Operand::None`.
     pub srcs: [Operand; Self::MAX_SRCS],
+    /// The immediate and the modifiers.
     pub mods: Mods,
 }
 
@@ -26,20 +32,24 @@ pub enum Encoding {
     Auto,
     /// VOP1, VOP2 or VOPC.
     Short,
+    /// The encoding of two words, even where one would do.
     Vop3,
-    /// gfx9's scalar load with both a register and an immediate offset, although the immediate is 0.
+    /// gfx9's scalar load with both a register and an immediate offset, although the immediate is
+    /// 0.
     BothOffsets,
 }
 
 /// What the hardware issues as one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
+    /// An ordinary instruction.
     Single(Inst),
     /// VOPD. Both halves read their sources before either writes.
     Dual([Inst; 2]),
 }
 
 impl Item {
+    /// The instruction, or the two halves of the pair.
     pub fn insts(&self) -> &[Inst] {
         match self {
             Self::Single(inst) => std::slice::from_ref(inst),
@@ -101,6 +111,7 @@ impl Inst {
         Self::new(op, &[], &[]).with_imm(imm)
     }
 
+    /// The same instruction with this in `Mods::imm`.
     pub fn with_imm(mut self, imm: i32) -> Self {
         self.mods.imm = imm;
         self
@@ -163,8 +174,8 @@ impl Inst {
             Format::Buffer => u8::from(self.mods.offen) + u8::from(self.mods.idxen),
             Format::Global => 1 + u8::from(self.srcs[1].is_none()),
             Format::Vop3p => {
-                // A 16 by 16 matrix is spread evenly, but gfx11 repeats the factors in every 16 lanes and gives
-                // each element of the sum a register.
+                // A 16 by 16 matrix is spread evenly, but gfx11 repeats the factors in every 16
+                // lanes and gives each element of the sum a register.
                 let repeats = config.info().repeats_matrix_factors;
                 let element_bits = match (is_accumulator, info.timing) {
                     (true, _) if repeats || operand.ty == Type::F32 || operand.ty == Type::B32 => {
@@ -197,8 +208,8 @@ impl Inst {
         self.op.info().is(Flags::READS_DEF) || (keeps_some && self.defs[0].is_vector())
     }
 
-    /// Visits the sources, a destination that the op reads (`Flags::READS_DEF`), and the implicit registers.
-    /// A destination of which a part merely survives is left out, and so is `null`.
+    /// Visits the sources, a destination that the op reads (`Flags::READS_DEF`), and the implicit
+    /// registers. A destination of which a part merely survives is left out, and so is `null`.
     #[inline]
     pub fn for_each_read(&self, config: Config, mut visit: impl FnMut(Reg, u8)) {
         let info = self.op.info();

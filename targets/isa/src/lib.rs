@@ -1,5 +1,7 @@
 //! AMD GPU instruction sets: op table, codec, assembly text and hazard rules.
 
+#![warn(missing_docs)]
+
 mod codec;
 mod dispatch;
 pub mod fields;

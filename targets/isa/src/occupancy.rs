@@ -1,15 +1,20 @@
-//! How many waves a SIMD holds at once, and how many registers that leaves to each. Workgroups run in CU mode.
+//! How many waves a SIMD holds at once, and how many registers that leaves to each. Workgroups run
+//! in CU mode.
 
 use crate::Config;
 
 /// What a shader takes of a compute unit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Resources {
+    /// The VGPRs of a lane, before rounding to the granule.
     pub vgprs: u32,
+    /// Its accumulation registers.
     pub agprs: u32,
+    /// The VGPRs that the two halves of a wave64 share on gfx10.
     pub shared_vgprs: u32,
     /// Without vcc and the other reserved ones.
     pub sgprs: u32,
+    /// The LDS of a workgroup.
     pub lds_bytes: u32,
     /// Invocations.
     pub workgroup_size: u32,
@@ -22,6 +27,7 @@ pub struct RegisterBudget {
     pub vgprs: u32,
     /// VGPRs, AGPRs and half of the shared VGPRs together.
     pub vector_total: u32,
+    /// Without vcc and the other reserved ones.
     pub sgprs: u32,
 }
 
@@ -36,6 +42,7 @@ impl Config {
         self.info().vgpr_file * 64 / self.wave_size
     }
 
+    /// VGPRs are set aside in multiples of this.
     pub fn vgpr_granule(self) -> u32 {
         self.info().vgpr_granule * 64 / self.wave_size
     }
@@ -45,6 +52,7 @@ impl Config {
         vgprs.max(1).next_multiple_of(self.vgpr_granule())
     }
 
+    /// The waves that so many invocations fill; at least one.
     pub fn waves_per_workgroup(self, workgroup_size: u32) -> u32 {
         workgroup_size.div_ceil(self.wave_size).max(1)
     }

@@ -10,8 +10,11 @@ use std::fmt;
 /// The three encodings of one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ShortForm {
+    /// One source.
     Vop1,
+    /// Two sources, of which the second is a VGPR.
     Vop2,
+    /// A comparison into vcc or exec.
     Vopc,
 }
 
@@ -28,6 +31,7 @@ impl ShortForm {
 }
 
 impl Op {
+    /// The op's row of the table.
     #[inline]
     pub fn info(self) -> &'static OpInfo {
         &INFO[self as usize]
@@ -38,6 +42,7 @@ impl Op {
         NAMES[self as usize]
     }
 
+    /// What assembly for this target calls it.
     pub fn mnemonic(self, target: Target) -> &'static str {
         match self.info().mnemonics[target.generation() as usize] {
             "" => self.name(),
@@ -45,6 +50,7 @@ impl Op {
         }
     }
 
+    /// Whether the target has it.
     #[inline]
     pub fn exists_on(self, target: Target) -> bool {
         self.opcode(target) != ABSENT

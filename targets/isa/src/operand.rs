@@ -8,8 +8,11 @@ pub enum Operand {
     /// Unused, or `off`.
     #[default]
     None,
+    /// A register, or a tuple of adjacent ones.
     Reg {
+        /// The first.
         reg: Reg,
+        /// How many there are.
         dwords: u8,
     },
     /// The bits as the instruction sees them at the operand's width, before any modifier.
@@ -52,14 +55,17 @@ impl VgprList {
 }
 
 impl Operand {
+    /// The tuple of `dwords` registers that starts at `reg`.
     pub const fn reg(reg: Reg, dwords: u8) -> Self {
         Self::Reg { reg, dwords }
     }
 
+    /// The one SGPR with this number.
     pub const fn sgpr(n: u32) -> Self {
         Self::reg(Reg::sgpr(n), 1)
     }
 
+    /// The one VGPR with this number.
     pub const fn vgpr(n: u32) -> Self {
         Self::reg(Reg::vgpr(n), 1)
     }
@@ -73,6 +79,7 @@ impl Operand {
         }
     }
 
+    /// The bits, if it is a constant.
     pub const fn as_const(self) -> Option<u64> {
         if let Self::Const(bits) = self {
             Some(bits)
@@ -81,6 +88,7 @@ impl Operand {
         }
     }
 
+    /// Whether it is unused or `off`.
     pub const fn is_none(self) -> bool {
         matches!(self, Self::None)
     }
@@ -113,10 +121,13 @@ impl From<Reg> for Operand {
 /// How an instruction reads an operand's bits, which decides what a constant means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
+    /// A 16-bit integer.
     B16,
+    /// A half-precision float.
     F16,
     /// Also each dword of a tuple that is only moved.
     B32,
+    /// A single-precision float.
     F32,
     /// A literal is zero-extended.
     B64,
@@ -126,7 +137,9 @@ pub enum Type {
     F64,
     /// Two 16-bit integers.
     PackedB16,
+    /// Two half-precision floats.
     PackedF16,
+    /// Two floats that are each the high half of an f32.
     PackedBf16,
     /// Two floats in a pair of registers. A constant is the low one.
     PackedF32,
@@ -188,6 +201,7 @@ impl Type {
         }
     }
 
+    /// Whether it is a float, or a pair of them.
     pub const fn is_float(self) -> bool {
         matches!(
             self,

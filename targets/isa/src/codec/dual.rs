@@ -13,8 +13,8 @@ const RESULT_X: Field = Field(56, 8);
 /// Without its lowest bit, which is the opposite of the other result's.
 const RESULT_Y: Field = Field(49, 7);
 
-/// Whether the two can be the first and the second half of a VOPD instruction. Whether one needs the other's result
-/// is not looked at.
+/// Whether the two can be the first and the second half of a VOPD instruction. Whether one needs
+/// the other's result is not looked at.
 pub fn can_pair(x: &Inst, y: &Inst, config: Config) -> bool {
     write(x, y, config).is_ok()
 }
@@ -69,8 +69,8 @@ pub fn write(x: &Inst, y: &Inst, config: Config) -> Checked<Writer> {
     Ok(out)
 }
 
-/// Each of the three source ports reads one VGPR from a bank. The first two see four banks, the third two.
-/// As in LLVM, one VGPR that both halves name counts twice.
+/// Each of the three source ports reads one VGPR from a bank. The first two see four banks, the
+/// third two. As in LLVM, one VGPR that both halves name counts twice.
 fn banks_conflict(x: &Inst, y: &Inst, config: Config) -> bool {
     let gfx12 = config.target.generation() >= Generation::Gfx12;
     // There a second move reads through the third port.

@@ -153,7 +153,8 @@ fn registers(reg: Reg, dwords: u32, config: Config) -> Result<(), &'static str> 
     }
 }
 
-/// No modifier is set that the op's format has no room for, since dropping it would change the meaning.
+/// No modifier is set that the op's format has no room for, since dropping it would change the
+/// meaning.
 #[inline]
 pub fn unused_modifiers(inst: &Inst) -> Checked {
     let (info, mods) = (inst.op.info(), inst.mods);

@@ -1,7 +1,8 @@
 //! Instructions to words and back.
 //!
-//! The encoder refuses whatever the target cannot execute as written, so it is the last check of every program.
-//! The decoder is more lenient, since it reads other compilers' code: it skips the fields that the hardware ignores.
+//! The encoder refuses whatever the target cannot execute as written, so it is the last check of
+//! every program. The decoder is more lenient, since it reads other compilers' code: it skips the
+//! fields that the hardware ignores.
 
 mod dual;
 mod layouts;

@@ -1,4 +1,5 @@
-//! The extra word of DPP16, DPP8 and SDWA. It takes over the first source, whose field then holds a marker.
+//! The extra word of DPP16, DPP8 and SDWA. It takes over the first source, whose field then holds a
+//! marker.
 
 use super::vector::{OMODS, SHORT_SOURCE1};
 use super::words::{FIRST_VGPR, Field, Reader, Writer};
@@ -92,6 +93,7 @@ impl DppControl {
             .find(|control| control.code() == Some(code))
     }
 
+    /// Whether the target has this way of moving lanes.
     pub fn exists_on(self, target: Target) -> bool {
         use DppControl::*;
         match self {
@@ -261,7 +263,8 @@ pub fn read_sdwa(inst: &mut Inst, input: &mut Reader) -> Checked<([u32; 2], u32)
     Ok((codes, mask))
 }
 
-/// Reads the extra word if `first` is a DPP marker, and returns the true number of the first source.
+/// Reads the extra word if `first` is a DPP marker, and returns the true number of the first
+/// source.
 pub fn read_dpp(inst: &mut Inst, first: u32, input: &mut Reader) -> Checked<u32> {
     let (words, target) = (input.count, input.config.target);
     let [source, control, fi, bound_ctrl, bank_mask, row_mask] = dpp16_fields(words);

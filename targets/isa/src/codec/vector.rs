@@ -46,7 +46,8 @@ fn short_layout(form: ShortForm) -> (u32, Field) {
     }
 }
 
-/// The source that the second field of VOP2 and VOPC holds: `v_fmamk_f32` has its literal in between.
+/// The source that the second field of VOP2 and VOPC holds: `v_fmamk_f32` has its literal in
+/// between.
 pub fn second_source(inst: &Inst) -> Option<usize> {
     let srcs = inst.op.info().srcs;
     srcs.get(1)
@@ -114,7 +115,8 @@ fn check_exceptions(inst: &Inst, config: Config) -> Checked {
     let is_inline =
         |bits| bits != 0 && Type::PackedF16.is_inline(bits) && inst.forced_literals == 0;
     let writes_float = || inst.op.info().defs[0].ty.is_float();
-    // From gfx11 on this one op repeats an inline constant in both halves, which is not what the operand says.
+    // From gfx11 on this one op repeats an inline constant in both halves, which is not what the
+    // operand says.
     if inst.op == Op::v_pk_fmac_f16
         && config.info().true16
         && inst.srcs[0].as_const().is_some_and(is_inline)

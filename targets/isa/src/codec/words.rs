@@ -3,7 +3,8 @@
 use super::{Checked, Slot, require};
 use crate::{Config, Generation, Inst, Operand, Place, Reg, Target};
 
-/// The first bit, counted through all the words of an instruction, and the width. No field spans two words.
+/// The first bit, counted through all the words of an instruction, and the width. No field spans
+/// two words.
 #[derive(Clone, Copy)]
 pub struct Field(pub u8, pub u8);
 
@@ -82,7 +83,8 @@ impl Writer {
         self.words[usize::from(field.0 / 32)] |= (value.into() & field.max()) << (field.0 % 32);
     }
 
-    /// The number of a register in a field for results, or for one register file alone. 0 for an absent operand.
+    /// The number of a register in a field for results, or for one register file alone. 0 for an
+    /// absent operand.
     #[inline]
     pub fn register(&self, operand: Operand) -> u32 {
         match operand.as_reg() {
@@ -135,7 +137,8 @@ impl Writer {
     }
 }
 
-/// An instruction's words as they are taken apart. Words past the end read as 0 until `finish` objects.
+/// An instruction's words as they are taken apart. Words past the end read as 0 until `finish`
+/// objects.
 pub struct Reader<'a> {
     pub config: Config,
     words: &'a [u32],

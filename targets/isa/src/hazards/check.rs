@@ -15,6 +15,7 @@ use shc_support::Diagnostic;
 use std::collections::BTreeMap;
 use std::fmt;
 
+/// What [`check`] reports, and what it may assume of the launch.
 #[derive(Clone, Debug)]
 pub struct CheckOptions {
     /// The least sure level that is reported.
@@ -23,7 +24,8 @@ pub struct CheckOptions {
     pub xnack: bool,
     /// The waves of a workgroup may be spread over both compute units of a WGP.
     pub wgp_mode: bool,
-    /// The byte offset of every instruction, where that is known. Otherwise code is told from data by decoding it.
+    /// The byte offset of every instruction, where that is known. Otherwise code is told from data
+    /// by decoding it.
     pub instructions: Vec<usize>,
 }
 
@@ -48,15 +50,20 @@ impl CheckOptions {
     }
 }
 
+/// A missing wait or a hazard.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
+    /// How sure it is.
     pub level: Level,
+    /// One of [`rule_names`].
     pub rule: &'static str,
+    /// What goes wrong, as a clause.
     pub why: String,
     /// The byte offset and the text of the instruction that comes too early.
     pub at: (usize, String),
     /// Those of the instruction that it had to wait for.
     pub cause: Option<(usize, String)>,
+    /// What to change in the code.
     pub fix: String,
 }
 
@@ -239,12 +246,13 @@ impl Faults {
     }
 }
 
-/// Walks every path that the branches allow. After a fault it goes on as if the fix were there, so that one missing
-/// instruction makes one finding.
+/// Walks every path that the branches allow. After a fault it goes on as if the fix were there, so
+/// that one missing instruction makes one finding.
 struct WaveWalker<'a> {
     program: &'a Program<'a>,
     book: &'a mut Rulebook,
-    /// A wave of gfx900 cannot back out of a barrier, so LLVM lets nothing be under way that could fault in it.
+    /// A wave of gfx900 cannot back out of a barrier, so LLVM lets nothing be under way that could
+    /// fault in it.
     drains: bool,
     wgp_mode: bool,
     faults: Faults,

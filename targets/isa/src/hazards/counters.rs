@@ -12,7 +12,9 @@ bitflags::bitflags! {
         const LOADS = 1;
         /// Vector stores, and atomics without a result.
         const STORES = 2;
+        /// Accesses to the LDS.
         const LDS = 4;
+        /// Scalar loads and messages.
         const SMEM = 8;
     }
 }
@@ -107,7 +109,8 @@ impl Wait {
         };
         let with_lds =
             |counter| until(counter, imm >> 8 & 0x3f).and(until(Counter::Lds, imm & 0x3f));
-        // The count of gfx10's single waits is a register plus the immediate, and so unknown unless that is null.
+        // The count of gfx10's single waits is a register plus the immediate, and so unknown unless
+        // that is null.
         let plus_null = |counter| {
             if inst.srcs[0] == Reg::NULL.into() {
                 until(counter, imm)

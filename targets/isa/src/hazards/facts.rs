@@ -4,54 +4,86 @@ use super::counters::Wait;
 use crate::{Counter, Op, Operand, Reg};
 
 bitflags::bitflags! {
+    /// The classes of instruction that rules name. An instruction is in several.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Kinds: u64 {
+        /// Any instruction of the vector ALU.
         const VALU = 1;
         /// Branches, waits and the other SOPP ops too.
         const SALU = 1 << 1;
+        /// Any scalar memory instruction.
         const SMEM = 1 << 2;
+        /// Any instruction of the LDS, also one that only exchanges lanes.
         const DS = 1 << 3;
+        /// A vector access by descriptor.
         const BUFFER = 1 << 4;
         /// Scratch too.
         const GLOBAL = 1 << 5;
+        /// A vector access whose address decides the memory.
         const FLAT = 1 << 6;
+        /// Any vector memory instruction.
         const VMEM = Self::BUFFER.bits() | Self::GLOBAL.bits() | Self::FLAT.bits();
+        /// Any instruction of the three memory units.
         const MEMORY = Self::VMEM.bits() | Self::DS.bits() | Self::SMEM.bits();
+        /// Every instruction.
         const ANY = Self::MEMORY.bits() | Self::VALU.bits() | Self::SALU.bits();
 
         /// Any VALU instruction but `v_nop`.
         const WORKING_VALU = 1 << 7;
+        /// A transcendental.
         const TRANS = 1 << 8;
+        /// Has either kind of DPP.
         const DPP = 1 << 9;
+        /// A vector comparison.
         const COMPARE = 1 << 10;
+        /// `v_readlane`, `v_readfirstlane` or `v_writelane`.
         const LANE_ACCESS = 1 << 11;
+        /// The first two of those.
         const LANE_READ = 1 << 12;
+        /// One of the `v_permlane` ops.
         const PERMLANE = 1 << 13;
         /// Reads vcc without naming it.
         const DIV_FMAS = 1 << 14;
         /// Writes a byte, a word by SDWA, or the high half.
         const PARTIAL_WRITE = 1 << 15;
+        /// A dot product.
         const DOT = 1 << 16;
+        /// A matrix product of RDNA.
         const WMMA = 1 << 17;
+        /// A matrix product of CDNA.
         const MFMA = 1 << 18;
+        /// An MFMA whose factors are 32-bit floats.
         const F32_MFMA = 1 << 19;
+        /// An MFMA of two passes, the fewest.
         const TWO_PASS_MFMA = 1 << 20;
+        /// A VALU instruction that reads a scalar register other than exec.
         const VALU_READING_SCALAR = 1 << 21;
+        /// A VALU instruction that writes a scalar register.
         const VALU_WRITING_SCALAR = 1 << 22;
         /// Has a lane mask as its second result.
         const CARRY_OUT = 1 << 23;
 
         /// A SALU instruction that is neither SOPP nor a wait.
         const WORKING_SALU = 1 << 24;
+        /// A SALU instruction that writes a register which it names.
         const SALU_WITH_RESULT = 1 << 25;
+        /// A SALU instruction that touches an SGPR.
         const SALU_USING_SGPR = 1 << 26;
+        /// A SALU instruction that touches vcc.
         const SALU_USING_VCC = 1 << 27;
+        /// A SALU instruction that writes exec.
         const SALU_WRITING_EXEC = 1 << 28;
+        /// A branch or a jump.
         const BRANCH = 1 << 29;
+        /// A conditional branch that tests something else than exec.
         const BRANCH_ON_SCC_OR_VCC = 1 << 30;
+        /// `s_nop`.
         const NOP = 1 << 31;
+        /// An `s_setreg` of the mode bit that skips vector instructions.
         const SETS_VSKIP = 1 << 32;
+        /// `s_denorm_mode`.
         const SETS_DENORM_MODE = 1 << 33;
+        /// The message that gives the VGPRs back.
         const FREES_VGPRS = 1 << 34;
         /// Reads m0 before a SALU write of it has landed.
         const EARLY_M0_READER = 1 << 35;
@@ -60,50 +92,76 @@ bitflags::bitflags! {
         const LOAD = 1 << 36;
         /// One that sends data.
         const STORE = 1 << 37;
+        /// An atomic on floats.
         const FLOAT_ATOMIC = 1 << 38;
+        /// A buffer access with a register for its scalar offset.
         const SCALAR_OFFSET = 1 << 39;
         /// Its result overlaps one of its sources.
         const OVERWRITES_SOURCE = 1 << 40;
 
+        /// Waits for counters of memory operations.
         const COUNTER_WAIT = 1 << 41;
+        /// Waits until the counter of loads is zero.
         const DRAINS_LOADS = 1 << 42;
+        /// Waits until the counter of stores is zero.
         const DRAINS_STORES = 1 << 43;
+        /// Waits until the counter of the LDS is zero.
         const DRAINS_LDS = 1 << 44;
         /// An `s_waitcnt` with every field at zero.
         const WAITCNT_ZERO = 1 << 45;
-        /// An `s_waitcnt_depctr` with this field at zero.
+        /// An `s_waitcnt_depctr` that waits for all VALU writes of VGPRs.
         const VA_VDST = 1 << 46;
+        /// The same for VALU writes of SGPRs.
         const VA_SDST = 1 << 47;
+        /// The same for VALU writes of vcc.
         const VA_VCC = 1 << 48;
+        /// The same for the source reads of vector memory instructions.
         const VM_VSRC = 1 << 49;
+        /// The same for SALU writes of SGPRs.
         const SA_SDST = 1 << 50;
 
         /// Writes a scalar register, and is no `v_readlane` or `v_readfirstlane`.
         const VALU_WRITING_MASK = 1 << 51;
     }
 
+    /// What an instruction does with a register.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Roles: u32 {
+        /// Reads a scalar register other than the next three.
         const READS_SGPR = 1;
+        /// Reads vcc.
         const READS_VCC = 1 << 1;
+        /// Reads m0.
         const READS_M0 = 1 << 2;
+        /// Reads exec as a value.
         const READS_EXEC = 1 << 3;
         /// A VGPR or an AGPR.
         const READS_VECTOR = 1 << 4;
+        /// Reads any scalar register.
         const READS_SCALAR = 0xf;
+        /// Reads any register.
         const READS = 0x1f;
 
+        /// Writes a scalar register other than the next three.
         const WRITES_SGPR = 1 << 5;
+        /// Writes vcc.
         const WRITES_VCC = 1 << 6;
+        /// Writes m0.
         const WRITES_M0 = 1 << 7;
+        /// Writes exec.
         const WRITES_EXEC = 1 << 8;
+        /// Writes a VGPR or an AGPR.
         const WRITES_VECTOR = 1 << 9;
+        /// Writes any scalar register.
         const WRITES_SCALAR = 0xf << 5;
+        /// Writes any register.
         const WRITES = 0x1f << 5;
 
         /// exec, as a memory instruction or a branch reads it without naming it.
         const OBEYS_EXEC = 1 << 10;
+        /// A source that a VALU instruction reads as a bit for each lane.
         const LANE_MASK = 1 << 11;
+        /// The source that picks the lane of `v_readlane` or `v_writelane`.
         const LANE_NUMBER = 1 << 12;
         /// The source that DPP takes from another lane.
         const DPP_SOURCE = 1 << 13;
@@ -111,10 +169,13 @@ bitflags::bitflags! {
         const OLD_VALUE = 1 << 14;
         /// A or B of a matrix or dot product, or a sparse index.
         const FACTOR = 1 << 15;
+        /// C of a matrix or dot product.
         const ADDEND = 1 << 16;
         /// Data of more than 64 bits on its way to memory.
         const WIDE_DATA = 1 << 17;
+        /// The hardware register that `s_setreg` writes.
         const SETS_HWREG = 1 << 18;
+        /// The hardware register that `s_getreg` reads.
         const GETS_HWREG = 1 << 19;
         /// Memory that the instruction changes, as `Span::LDS` and the like.
         const CHANGES_MEMORY = 1 << 20;
@@ -127,10 +188,13 @@ bitflags::bitflags! {
     }
 }
 
-/// A run of registers, by the numbers of [`Reg`]. Numbers beyond those stand for other things that are waited for.
+/// A run of registers, by the numbers of [`Reg`]. Numbers beyond those stand for other things that
+/// are waited for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
+    /// The first register.
     pub start: u16,
+    /// The register after the last.
     pub end: u16,
 }
 
@@ -147,6 +211,7 @@ impl Span {
         }
     }
 
+    /// Whether they have a register in common.
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.start < other.end && other.start < self.end
@@ -208,19 +273,25 @@ impl Span {
     }
 }
 
+/// Registers that an instruction touches.
 #[derive(Clone, Copy, Debug)]
 pub struct Use {
+    /// Which they are.
     pub span: Span,
+    /// What it does with them.
     pub roles: Roles,
 }
 
+/// All that the rules ask about one instruction, or one VOPD pair.
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
+    /// The classes that it is in.
     pub kinds: Kinds,
     /// Those of all its uses.
     pub roles: Roles,
     /// That of all its uses.
     pub(super) footprint: u64,
+    /// For a VOPD pair, that of the first half.
     pub op: Op,
     /// What it waits for.
     pub wait: Wait,

@@ -1,4 +1,5 @@
-//! Carries a state forward through blocks and along branches, back edges included, until nothing changes.
+//! Carries a state forward through blocks and along branches, back edges included, until nothing
+//! changes.
 
 /// A state that stands for several paths at once.
 pub trait Join: Clone + Default {
@@ -11,8 +12,8 @@ pub trait Join: Clone + Default {
 
 /// The state at the start of each block, and the blocks that have yet to be walked with it.
 ///
-/// The earliest such block goes first, so a loop settles before the code after it is seen. A state only grows, and
-/// so it holds for whatever the last walk of each block made of that block.
+/// The earliest such block goes first, so a loop settles before the code after it is seen. A state
+/// only grows, and so it holds for whatever the last walk of each block made of that block.
 #[derive(Default)]
 pub struct Flow<S> {
     /// Longer than the program after a larger one, so that the states keep their memory.
@@ -25,7 +26,8 @@ pub struct Flow<S> {
 }
 
 impl<S: Join> Flow<S> {
-    /// A block's state is widened once it has changed `patience` times, which bounds the walks of any nest of loops.
+    /// A block's state is widened once it has changed `patience` times, which bounds the walks of
+    /// any nest of loops.
     pub fn reset(&mut self, blocks: usize, patience: Option<u8>) {
         self.entries
             .resize_with(blocks.max(self.entries.len()), S::default);

@@ -1,9 +1,11 @@
-//! Follows a single lane through the program, to tell which paths and registers a pending load really concerns.
+//! Follows a single lane through the program, to tell which paths and registers a pending load
+//! really concerns.
 //!
-//! A wave runs both arms of a divergent `if`, and may skip either when exec is empty. Seen as a wave, a load in one
-//! arm is still pending when the other arm uses the same VGPR, and a wait that both arms have can be skipped twice.
-//! No lane ever sees either, and ACO's code relies on that. So each case here is one lane, with its own pending
-//! loads and with what is known of its bit in exec and in the SGPRs that hold masks.
+//! A wave runs both arms of a divergent `if`, and may skip either when exec is empty. Seen as a
+//! wave, a load in one arm is still pending when the other arm uses the same VGPR, and a wait that
+//! both arms have can be skipped twice. No lane ever sees either, and ACO's code relies on that. So
+//! each case here is one lane, with its own pending loads and with what is known of its bit in exec
+//! and in the SGPRs that hold masks.
 
 use super::facts::{Kinds, Roles, Span};
 use super::flow::Join;

@@ -1,4 +1,5 @@
-//! Instructions that are at fault all by themselves. The compiler never forms them, and the checker reports them.
+//! Instructions that are at fault all by themselves. The compiler never forms them, and the checker
+//! reports them.
 
 use super::rule::Level;
 use crate::Generation::{Gfx9, Gfx10, Gfx11, Gfx12};

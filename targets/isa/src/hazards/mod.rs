@@ -1,8 +1,10 @@
-//! Wait counters and hazards: what must stand between two instructions, on any path through a program.
+//! Wait counters and hazards: what must stand between two instructions, on any path through a
+//! program.
 //!
-//! A [`Survey`] boils each instruction down to the facts that rules ask about. A [`Model`] steps a [`State`] over
-//! those facts and says what an instruction still needs, and a [`Flow`] carries states along branches until they
-//! settle. The compiler inserts what is needed; [`check`] reports it.
+//! A [`Survey`] boils each instruction down to the facts that rules ask about. A [`Model`] steps a
+//! [`State`] over those facts and says what an instruction still needs, and a [`Flow`] carries
+//! states along branches until they settle. The compiler inserts what is needed; [`check`] reports
+//! it.
 
 mod check;
 mod counters;

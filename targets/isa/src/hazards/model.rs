@@ -1,4 +1,5 @@
-//! What a compiler asks: which waits and fixes does this instruction need, under the stricter reading of each rule?
+//! What a compiler asks: which waits and fixes does this instruction need, under the stricter
+//! reading of each rule?
 
 use super::counters::{Traffic, Wait, wait_for};
 use super::facts::{Facts, Kinds, Roles};
@@ -55,7 +56,8 @@ impl State {
         self.pending.useful(wait)
     }
 
-    /// Whether stores are unfinished, and nothing else is that needs the wave's registers or scratch memory.
+    /// Whether stores are unfinished, and nothing else is that needs the wave's registers or
+    /// scratch memory.
     pub fn only_stores_remain(&self) -> bool {
         self.pending.is_busy(Counter::Store) && !self.pending.is_writing_registers_or_scratch()
     }
@@ -72,13 +74,15 @@ pub struct Model {
 }
 
 impl Model {
-    /// Chooses the rules that matter to the surveyed program and to the fixes that may be added to it.
+    /// Chooses the rules that matter to the surveyed program and to the fixes that may be added to
+    /// it.
     pub fn prepare(&mut self, survey: &Survey) {
         self.book.select(survey, Kinds::SALU, |rule| {
             !rule.implied && !rule.xnack_only
         });
     }
 
+    /// Takes the state past the instruction with this index.
     #[inline]
     pub fn step(&mut self, state: &mut State, survey: &Survey, index: u32) {
         state.pending.step(survey, index, true);
@@ -86,8 +90,8 @@ impl Model {
         state.open.step(&self.book, survey, index, bearing);
     }
 
-    /// The next fix that this instruction needs. Step over it and ask again: one fix often closes other windows, and
-    /// `s_nop` comes last because every other fix counts as a wait state.
+    /// The next fix that this instruction needs. Step over it and ask again: one fix often closes
+    /// other windows, and `s_nop` comes last because every other fix counts as a wait state.
     #[inline]
     pub fn fix_before(&mut self, state: &State, survey: &Survey, facts: &Facts) -> Option<Inst> {
         let bearing = self.book.bearing(facts);
@@ -140,7 +144,8 @@ pub fn wait_before_new_branch(config: Config) -> impl Iterator<Item = Inst> {
         .flat_map(move |_| wait_for(Traffic::STORES, config.target))
 }
 
-/// The instruction for a fix, given the `s_waitcnt_depctr` fields or the wait states that it has to supply.
+/// The instruction for a fix, given the `s_waitcnt_depctr` fields or the wait states that it has to
+/// supply.
 pub(super) fn fix_inst(
     fix: Fix,
     fields: Kinds,

@@ -1,4 +1,5 @@
-//! The hazard windows that are open at a point of the program: the one machine that runs every rule.
+//! The hazard windows that are open at a point of the program: the one machine that runs every
+//! rule.
 
 use super::facts::{Facts, Kinds, Roles, Span};
 use super::flow::Join;
@@ -12,7 +13,8 @@ pub(super) struct Window {
     pub origin: u32,
     /// Its registers; empty if the rule does not care.
     pub span: Span,
-    /// What else the last instruction is compared with: the whole tuple, the op, or the second register written.
+    /// What else the last instruction is compared with: the whole tuple, the op, or the second
+    /// register written.
     detail: Span,
     /// An index into the rules in force.
     pub rule: u8,
@@ -35,7 +37,8 @@ pub(super) struct Open {
     windows: Vec<Window>,
     /// A bit for each rule that has a window.
     rules: u64,
-    /// The SGPRs that a VALU instruction has read. On gfx1100 only lane masks, as ACO and as LLVM remember them.
+    /// The SGPRs that a VALU instruction has read. On gfx1100 only lane masks, as ACO and as LLVM
+    /// remember them.
     read: [u128; 2],
 }
 
@@ -304,7 +307,8 @@ impl Join for Open {
             .fold(changed, |changed, window| self.add(*window) | changed)
     }
 
-    /// Windows on vector registers close within a few instructions, so only the scalar ones can pile up.
+    /// Windows on vector registers close within a few instructions, so only the scalar ones can
+    /// pile up.
     fn widen(&mut self) {
         self.read = [u128::MAX; 2];
         for window in self

@@ -14,8 +14,8 @@ pub(super) struct Outstanding {
     pub origin: u32,
     counter: Counter,
     order: Order,
-    /// The fewest operations, on any path, that were issued after it and must end after it. It stops
-    /// at one less than the counter holds, which is the greatest count that a wait can name.
+    /// The fewest operations, on any path, that were issued after it and must end after it. It
+    /// stops at one less than the counter holds, which is the greatest count that a wait can name.
     later: u8,
 }
 
@@ -29,8 +29,8 @@ enum Order {
     Overflowed,
     /// Nothing.
     Free,
-    /// It has ended by that reasoning, but the counter held scalar loads or flat accesses too. Not every compiler
-    /// trusts such a count.
+    /// It has ended by that reasoning, but the counter held scalar loads or flat accesses too. Not
+    /// every compiler trusts such a count.
     Distrusted,
 }
 
@@ -199,7 +199,8 @@ impl Pending {
             let written = || survey.spans(facts, Roles::WRITES | Roles::CHANGES_MEMORY);
             let written = || written().filter(|span| lanes || span.end <= crate::Reg::VGPR0.0);
             let flat = facts.kinds.contains(Kinds::FLAT);
-            // A flat access that turns out to be for the LDS gives its vector count back at once on gfx9.
+            // A flat access that turns out to be for the LDS gives its vector count back at once on
+            // gfx9.
             let unordered =
                 facts.unordered || (flat && !target.info().counters.has(Counter::Store));
             self.issue(target, counter, unordered, index, written());

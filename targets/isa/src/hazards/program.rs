@@ -39,8 +39,9 @@ pub(super) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// Code starts at 0 and at any of `known` (in words) that is not reached from there. Without those, it also starts
-    /// wherever unreached words decode cleanly up to an `s_endpgm`, which finds more kernels and passes over data.
+    /// Code starts at 0 and at any of `known` (in words) that is not reached from there. Without
+    /// those, it also starts wherever unreached words decode cleanly up to an `s_endpgm`, which
+    /// finds more kernels and passes over data.
     pub fn new(words: &'a [u32], config: Config, known: &[u32]) -> Result<Self, Diagnostic> {
         let mut survey = Survey::default();
         survey.reset(config);

@@ -1,5 +1,5 @@
-//! The shape of a hazard rule: a first instruction, a window that it opens, and an instruction that must not come
-//! while that window is open.
+//! The shape of a hazard rule: a first instruction, a window that it opens, and an instruction that
+//! must not come while that window is open.
 
 use super::facts::{Facts, Kinds, Roles};
 use crate::{Chips, Config};
@@ -35,13 +35,14 @@ pub(super) struct Rule {
     pub first: Pattern,
     /// An instruction of these kinds has to come between the two.
     pub across: Kinds,
-    /// After `across` a second vector register has to be written, which opens a window of this many instead, and
-    /// the last instruction has to read both.
+    /// After `across` a second vector register has to be written, which opens a window of this many
+    /// instead, and the last instruction has to read both.
     pub second_write: Option<u8>,
     pub then: Pattern,
     pub link: Link,
 
-    /// The window closes once so many instructions of these kinds have passed. `s_nop N` counts N + 1 times.
+    /// The window closes once so many instructions of these kinds have passed. `s_nop N` counts N +
+    /// 1 times.
     pub counts: [(Kinds, u8); 2],
     /// The first count is relative to the passes of an MFMA: this many more, or fewer.
     pub beyond_passes: Option<i8>,
@@ -72,12 +73,14 @@ impl Pattern {
     }
 }
 
-/// A shape of control flow in which one compiler misses a hazard that it knows. There it is only a warning.
+/// A shape of control flow in which one compiler misses a hazard that it knows. There it is only a
+/// warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum BlindSpot {
     /// The window opened before a loop and went round it.
     Lap,
-    /// The register is vcc, and a SALU instruction read it where another path brought a VALU write of it.
+    /// The register is vcc, and a SALU instruction read it where another path brought a VALU write
+    /// of it.
     MixedVcc,
 }
 
@@ -108,8 +111,8 @@ pub(super) enum Link {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Past {
     Anything,
-    /// A VALU instruction read it as a lane mask. ACO forgets that at the next VALU read of any SGPR, and LLVM when
-    /// the register is overwritten; neither has yet ...
+    /// A VALU instruction read it as a lane mask. ACO forgets that at the next VALU read of any
+    /// SGPR, and LLVM when the register is overwritten; neither has yet ...
     MaskReadForBoth,
     /// ... or at most one has.
     MaskReadForEither,

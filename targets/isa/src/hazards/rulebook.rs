@@ -30,7 +30,8 @@ pub(super) struct Rulebook {
 const CACHE_BITS: u32 = 7;
 
 impl Rulebook {
-    /// Picks the wanted rules of the target. One whose instructions the program lacks costs nothing afterwards.
+    /// Picks the wanted rules of the target. One whose instructions the program lacks costs nothing
+    /// afterwards.
     pub fn select(&mut self, survey: &Survey, possible: Kinds, wanted: impl Fn(&Rule) -> bool) {
         let occurs = |kinds: Kinds| kinds.is_empty() || kinds.intersects(survey.kinds() | possible);
         let fits = |rule: &&Rule| {

@@ -1,14 +1,16 @@
 //! Every hazard between two instructions, as data.
 //!
-//! Where ACO and LLVM differ there are two rows of one name: what both avoid, which is an error and is `implied`,
-//! and what either avoids, which is `disputed` and is what shc's own code obeys. On gfx942 LLVM is the only witness.
+//! Where ACO and LLVM differ there are two rows of one name: what both avoid, which is an error and
+//! is `implied`, and what either avoids, which is `disputed` and is what shc's own code obeys. On
+//! gfx942 LLVM is the only witness.
 
 use super::facts::{Kinds, Roles};
 use super::rule::Level::{Pedantic, Warning};
 use super::rule::{BlindSpot, Fix, Link, Past, Pattern, Rule};
 use crate::{Chips, Features, Generation};
 
-/// `an!(VALU)` is any VALU instruction, and `an!(VALU: WRITES_VCC)` one that writes vcc, with that register.
+/// `an!(VALU)` is any VALU instruction, and `an!(VALU: WRITES_VCC)` one that writes vcc, with that
+/// register.
 macro_rules! an {
     ($($kind:ident)|+) => { an!($($kind)|+: ITSELF) };
     ($($kind:ident)|+: $($role:ident)|+) => {
@@ -159,7 +161,8 @@ const MFMA_RULES: &[Rule] = &[
     ).passes_plus(-1),
 ];
 
-/// After a page fault a run of adjacent instructions of one unit starts again, and needs its sources as they were.
+/// After a page fault a run of adjacent instructions of one unit starts again, and needs its
+/// sources as they were.
 const fn replays(unit: Kinds, chips: Chips) -> [Rule; 3] {
     let others = Kinds::ANY.difference(unit);
     let why = "with XNACK this run of memory instructions may be replayed, which it would not survive";

@@ -22,6 +22,7 @@ pub const DEALLOC_VGPRS: i32 = 3;
 const VSKIP_BIT: u8 = 28;
 
 impl Survey {
+    /// Forgets all instructions, and keeps the buffers for a program of this configuration.
     pub fn reset(&mut self, config: Config) {
         self.config = config;
         self.facts.clear();
@@ -29,6 +30,7 @@ impl Survey {
         self.kinds = Kinds::empty();
     }
 
+    /// The configuration of the program.
     #[inline]
     pub fn config(&self) -> Config {
         self.config
@@ -51,11 +53,13 @@ impl Survey {
         ends.max().unwrap_or(0).saturating_sub(Reg::VGPR0.0).into()
     }
 
+    /// The facts of the instruction to which [`Survey::push`] gave this index.
     #[inline]
     pub fn facts(&self, index: u32) -> &Facts {
         &self.facts[index as usize]
     }
 
+    /// The registers that the instruction touches.
     #[inline]
     pub fn uses(&self, facts: &Facts) -> &[Use] {
         &self.uses[facts.first_use as usize..][..facts.use_count.into()]
@@ -363,7 +367,8 @@ impl Survey {
                 .iter()
                 .any(|used| used.span.overlaps(Span::new(reg.0, dwords)));
             kinds.set(Kinds::OVERWRITES_SOURCE, overlaps);
-            // A d16 load merges its half when the data arrives, so it reads nothing when it is issued.
+            // A d16 load merges its half when the data arrives, so it reads nothing when it is
+            // issued.
             let named = if reg.is_scalar() {
                 Roles::NAMED_SCALAR_RESULT
             } else {

@@ -58,7 +58,8 @@ macro_rules! table {
         { $($($family:ident)+: $number:literal $(if $with:ident)? $(unless $without:ident)?),+ }
         $(.$word:ident($($argument:expr),*))*;
     )* })*) => {
-        /// An operation, whatever its encoding. It has the mnemonic of the first family that has it.
+        /// An operation, whatever its encoding. It has the mnemonic of the first family that has
+        /// it.
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Op {

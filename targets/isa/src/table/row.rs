@@ -1,4 +1,5 @@
-//! The words in which rows are written. What follows from a row's format and types is filled in here.
+//! The words in which rows are written. What follows from a row's format and types is filled in
+//! here.
 
 use crate::{
     Access, Atomic, Compare, Condition, Domain, ExecNeed, Flags, Format, Half, Immediate, Implicit,

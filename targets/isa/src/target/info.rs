@@ -8,9 +8,13 @@ use std::ops::RangeInclusive;
 /// but for what their [`Features`] say. The order is that of age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Generation {
+    /// GCN 5 and CDNA.
     Gfx9,
+    /// RDNA 1 and 2.
     Gfx10,
+    /// RDNA 3.
     Gfx11,
+    /// RDNA 4.
     Gfx12,
 }
 
@@ -25,6 +29,7 @@ pub enum ScratchSetup {
     Register,
     /// The program writes that sum with `s_setreg_b32`.
     Setreg,
+    /// The hardware sets it before the wave starts.
     Preset,
 }
 
@@ -33,7 +38,9 @@ pub enum ScratchSetup {
 pub enum AcrossHalves {
     /// DPP's `row_bcast` and `ds_bpermute_b32` see the whole wave.
     Direct,
+    /// Each half writes a VGPR that both halves see.
     SharedVgprs,
+    /// `v_permlane64_b32` exchanges the halves.
     Permlane64,
 }
 
@@ -89,41 +96,58 @@ impl Coherence {
 /// [`Config`](crate::Config).
 #[derive(Clone, Debug)]
 pub struct TargetInfo {
+    /// LLVM's name for the chip.
     pub name: &'static str,
     /// The number of the chip in the flags of an ELF header.
     pub elf_machine: u8,
+    /// Its family of encodings.
     pub generation: Generation,
     /// What sets it apart within its family.
     pub features: Features,
+    /// Waves can have 32 lanes, as well as 64.
     pub wave32: bool,
 
     /// Addressable SGPRs, besides vcc.
     pub sgprs: u32,
     /// The SGPRs of a SIMD and their granule, where they can limit occupancy.
     pub sgpr_file: Option<(u32, u32)>,
-    /// SGPRs that a wave takes beyond the ones it counts: vcc, and flat_scratch and xnack_mask where they are SGPRs.
+    /// SGPRs that a wave takes beyond the ones it counts: vcc, and flat_scratch and xnack_mask
+    /// where they are SGPRs.
     pub reserved_sgprs: u32,
+    /// Addressable VGPRs.
     pub vgprs: u32,
+    /// Addressable accumulation registers, which share the file of the VGPRs.
     pub agprs: u32,
     /// The VGPRs of a SIMD in wave64; wave32 has twice as many.
     pub vgpr_file: u32,
     /// The allocation granule in wave64; that of wave32 is twice as large.
     pub vgpr_granule: u32,
-    /// The granule in which a kernel descriptor counts VGPRs in wave64; that of wave32 is twice as large.
+    /// The granule in which a kernel descriptor counts VGPRs in wave64; that of wave32 is twice as
+    /// large.
     pub descriptor_vgpr_granule: u32,
     /// Tuples of VGPRs and AGPRs start at a multiple of this.
     pub vgpr_alignment: u32,
+    /// The most waves on one SIMD.
     pub max_waves: u32,
+    /// The SIMDs over which a workgroup spreads in CU mode.
     pub simds_per_cu: u32,
+    /// The LDS of a compute unit, all of which one workgroup may take.
     pub lds_bytes: u32,
+    /// The LDS is set aside in multiples of so many bytes.
     pub lds_granule: u32,
 
-    /// Distinct SGPRs and literals that a VALU instruction may read. 64-bit shifts may read only one.
+    /// Distinct SGPRs and literals that a VALU instruction may read. 64-bit shifts may read only
+    /// one.
     pub constant_bus: u32,
+    /// A VOP3 instruction may be followed by a literal.
     pub vop3_literal: bool,
+    /// The short encodings can work on bytes and words of their operands.
     pub sdwa: bool,
+    /// DPP can permute each eight lanes freely.
     pub dpp8: bool,
+    /// DPP is not confined to the short encodings.
     pub dpp_on_vop3: bool,
+    /// The second source of a DPP instruction may be scalar.
     pub dpp_scalar_src1: bool,
     /// DPP's `wave_shl` and its kin, and `row_bcast`.
     pub dpp_across_rows: bool,
@@ -131,7 +155,9 @@ pub struct TargetInfo {
     pub dpp_row_share: bool,
     /// 16-bit operands of the short encodings name a half of v0 to v127.
     pub true16: bool,
+    /// A wave32 can issue two VALU instructions as one.
     pub vopd: bool,
+    /// The scalar unit has float arithmetic.
     pub scalar_floats: bool,
     /// Once the vector unit has read a pair of SGPRs, every later write to it must be waited for.
     pub tracks_valu_sgpr_reads: bool,
@@ -143,6 +169,7 @@ pub struct TargetInfo {
     pub d16_keeps_other_half: bool,
     /// The lanes among which `ds_bpermute_b32` picks in wave64.
     pub bpermute_reach: u32,
+    /// How a wave64 reaches its other half.
     pub across_halves: AcrossHalves,
     /// A wave may start an ALU instruction before its previous one has finished.
     pub overlaps_arithmetic: bool,
@@ -162,9 +189,11 @@ pub struct TargetInfo {
 
     /// A buffer's scalar load takes only the non-negative part.
     pub smem_offset: RangeInclusive<i32>,
+    /// The immediate offsets of a buffer instruction.
     pub buffer_offset: RangeInclusive<i32>,
     /// For scratch too.
     pub global_offset: RangeInclusive<i32>,
+    /// The immediate offsets that work for every flat address.
     pub flat_offset: RangeInclusive<i32>,
     /// A buffer instruction's scalar offset may be an inline constant. If not, zero is `null`.
     pub buffer_constant_soffset: bool,
@@ -186,10 +215,13 @@ pub struct TargetInfo {
     /// If not, they are the other way round, as in vector memory.
     pub lds_compares_first: bool,
 
+    /// How a wave comes by its scratch base.
     pub scratch_setup: ScratchSetup,
     /// The granule of a wave's scratch memory, in bytes.
     pub scratch_granule: u32,
+    /// A scratch access can go by its immediate offset alone.
     pub scratch_without_address: bool,
+    /// A scratch access can add a vector and a scalar address.
     pub scratch_with_both_addresses: bool,
     /// Scratch address registers may be negative, so that any offset can be folded.
     pub scratch_signed_address: bool,
@@ -203,6 +235,7 @@ pub struct TargetInfo {
     pub grid_in_sgprs: bool,
     /// In wave32, a wave's SGPRs are set up wrongly unless there are at least 16 to set up.
     pub sgpr_init_bug: bool,
+    /// An HSA kernel's first arguments can arrive in SGPRs.
     pub kernarg_preload: bool,
     /// The prefetcher reads past the last instruction: code is aligned to this many bytes ...
     pub padding_alignment: u32,

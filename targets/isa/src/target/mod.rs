@@ -81,7 +81,9 @@ impl fmt::Display for Target {
 /// A target with one of its wave sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Config {
+    /// The chip.
     pub target: Target,
+    /// The lanes of a wave: 32 or 64.
     pub wave_size: u32,
 }
 
@@ -106,6 +108,7 @@ impl Config {
         ]
     };
 
+    /// Refuses a wave size that the chip lacks.
     pub fn new(target: Target, wave_size: u32) -> Result<Self, Diagnostic> {
         match wave_size {
             32 if !target.info().wave32 => Err(Diagnostic::new(format!(

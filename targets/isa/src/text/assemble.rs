@@ -1,7 +1,8 @@
 //! The assembler: lines, labels and directives.
 //!
-//! The size of a line never depends on a symbol below it, since such a constant always takes a literal. So a second
-//! pass knows every label, and only symbols defined from later symbols need more.
+//! The size of a line never depends on a symbol below it, since such a constant always takes a
+//! literal. So a second pass knows every label, and only symbols defined from later symbols need
+//! more.
 
 use super::assignment::Assignment;
 use super::cursor::{self, Cursor, Parsed, quoted};
@@ -39,22 +40,26 @@ const IGNORED: [&str; 22] = [
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Assembly {
+    /// The machine code.
     pub words: Vec<u32>,
     /// One for each instruction, in order. Words from `.long` and the like have none.
     pub lines: Vec<SourceLine>,
     /// The labels in the code, with their byte addresses.
     pub labels: Vec<(String, usize)>,
+    /// The kernel descriptors and the metadata, in the order of the text.
     pub blocks: Vec<DirectiveBlock>,
     /// What `.amdgcn_target` says, without its quotes.
     pub target_id: String,
     /// What `.amdhsa_code_object_version` says.
     pub code_object_version: Option<u32>,
-    /// The offsets in the text of the lines with a relocation, such as `table@rel32@lo`. The code has 0 there.
+    /// The offsets in the text of the lines with a relocation, such as `table@rel32@lo`. The code
+    /// has 0 there.
     pub relocations: Vec<usize>,
     /// The word from which [`assemble_linked`] has appended the read-only data, if it has.
     pub data_start: Option<usize>,
 }
 
+/// Where an instruction is, in the code and in the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SourceLine {
     /// The index of the instruction's first word.
@@ -91,14 +96,14 @@ pub fn assemble(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
     .map(|(assembly, _)| assembly)
 }
 
-/// As [`assemble`], but with an `s_nop` after each branch to a label that gfx1010 would get wrong. `llvm-mc` does the
-/// same, and LLVM's listings rely on it.
+/// As [`assemble`], but with an `s_nop` after each branch to a label that gfx1010 would get wrong.
+/// `llvm-mc` does the same, and LLVM's listings rely on it.
 pub fn assemble_padding_branches(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
     pad_branches(text, config, false)
 }
 
-/// As [`assemble_padding_branches`], and does what a linker would: it resolves `symbol@rel32@lo` and `@hi`, and if
-/// there are any, puts the read-only data after the code.
+/// As [`assemble_padding_branches`], and does what a linker would: it resolves `symbol@rel32@lo`
+/// and `@hi`, and if there are any, puts the read-only data after the code.
 pub fn assemble_linked(text: &str, config: Config) -> Result<Assembly, Diagnostic> {
     pad_branches(text, config, true)
 }
@@ -125,7 +130,8 @@ pub(super) fn is_faulty_branch(word: u32, config: Config) -> bool {
         && decode(&[word], config).is_ok_and(|(item, _)| item.insts()[0].op.is(Flags::BRANCH))
 }
 
-/// Makes passes until every symbol is known. Branches, both padded and faulty, go by their offset in the text.
+/// Makes passes until every symbol is known. Branches, both padded and faulty, go by their offset
+/// in the text.
 fn settle(
     clean: &str,
     config: Config,
@@ -202,7 +208,8 @@ struct Pass<'a> {
     faulty: Vec<usize>,
     /// The current section is a text section.
     in_code: bool,
-    /// It holds read-only data that is to be linked, whose lines wait in `constants` until the code is done.
+    /// It holds read-only data that is to be linked, whose lines wait in `constants` until the code
+    /// is done.
     in_constants: bool,
     constants: Vec<Deferred<'a>>,
     code: Vec<u8>,
@@ -286,7 +293,8 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// Prose above the code is not skipped, since it could be a mistyped instruction. Every mnemonic has a `_`.
+    /// Prose above the code is not skipped, since it could be a mistyped instruction. Every
+    /// mnemonic has a `_`.
     fn mention_titles(&self, line: Cursor, mut error: Diagnostic) -> Diagnostic {
         if self.code.is_empty() && !line.peek_word().contains('_') {
             error.message += "; a title or log text must be a comment, after `;`";
@@ -319,7 +327,8 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// Takes `name:`, or what a disassembler puts first: `0100 <name>:`, or an address and the encoding.
+    /// Takes `name:`, or what a disassembler puts first: `0100 <name>:`, or an address and the
+    /// encoding.
     fn label(&mut self, cursor: &mut Cursor<'a>) -> Parsed<bool> {
         let (start, mut ahead) = (*cursor, *cursor);
         let mut name = ahead.name();
@@ -557,7 +566,8 @@ fn is_hex(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// ACO ends a listing with rows like `[000032] 08082b2b 08080808`, which are no part of its instructions.
+/// ACO ends a listing with rows like `[000032] 08082b2b 08080808`, which are no part of its
+/// instructions.
 fn is_constant_data(mut cursor: Cursor) -> bool {
     cursor.eat("[")
         && is_hex(cursor.word())
@@ -565,7 +575,8 @@ fn is_constant_data(mut cursor: Cursor) -> bool {
         && cursor.rest().split_whitespace().all(is_hex)
 }
 
-/// The lines that objdump puts above its listing, the launch header's, a shell prompt, and a Markdown fence.
+/// The lines that objdump puts above its listing, the launch header's, a shell prompt, and a
+/// Markdown fence.
 fn is_heading(mut cursor: Cursor) -> bool {
     let line = cursor.rest();
     line.starts_with("Disassembly of section")

@@ -11,7 +11,9 @@ pub struct Assignment {
     pub name: String,
     /// The offset of the name in the text.
     pub source: usize,
+    /// The value as it is written.
     pub expression: String,
+    /// What that comes to, or why it has no value.
     pub value: Result<i64, shc_support::Diagnostic>,
 }
 

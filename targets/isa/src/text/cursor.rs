@@ -4,8 +4,8 @@ use shc_support::{Diagnostic, without_line_number};
 
 pub type Parsed<T = ()> = Result<T, Diagnostic>;
 
-/// The text with spaces for comments, colour codes and every other kind of blank, and `\n` for every line end, so that each
-/// byte keeps its offset.
+/// The text with spaces for comments, colour codes and every other kind of blank, and `\n` for
+/// every line end, so that each byte keeps its offset.
 pub fn without_comments(text: &str) -> Parsed<String> {
     let mut clean = String::with_capacity(text.len());
     let mut line_is_blank = true;

@@ -4,8 +4,8 @@ use crate::Target;
 use shc_support::Diagnostic;
 use shc_support::without_line_number;
 
-/// The target and the wave size that a listing declares: by its directives, or by `target:` and `wave_size:` lines,
-/// which may be comments.
+/// The target and the wave size that a listing declares: by its directives, or by `target:` and
+/// `wave_size:` lines, which may be comments.
 pub fn declared_config(text: &str) -> (Option<Target>, Option<u32>) {
     declarations(text).fold(
         (None, None),
@@ -67,7 +67,8 @@ fn declarations(text: &str) -> impl Iterator<Item = (usize, Declared)> {
         })
 }
 
-/// Refuses a listing that declares a target that shc does not have. For callers that were given no target.
+/// Refuses a listing that declares a target that shc does not have. For callers that were given no
+/// target.
 pub fn require_known_target(text: &str) -> Result<(), Diagnostic> {
     let mut named = declarations(text).filter_map(|(at, declared)| match declared {
         Declared::Target(name) => Some(

@@ -59,7 +59,8 @@ const VERSION_SYMBOLS: [[&str; 3]; 2] = [
     ],
 ];
 
-/// A symbol whose value cannot be had is a fault only where it is used: listings define many that no code needs.
+/// A symbol whose value cannot be had is a fault only where it is used: listings define many that
+/// no code needs.
 pub type Symbols<'a> = HashMap<Cow<'a, str>, Option<Value>>;
 
 #[derive(Default)]
@@ -116,7 +117,8 @@ impl Scope<'_> {
         self.binary(cursor, 0, 0)
     }
 
-    /// An expression without operators outside parentheses, as between the bars of an absolute value.
+    /// An expression without operators outside parentheses, as between the bars of an absolute
+    /// value.
     pub fn term(&self, cursor: &mut Cursor) -> Parsed<Value> {
         self.unary(cursor, 0)
     }
@@ -224,7 +226,8 @@ impl Scope<'_> {
         }
     }
 
-    /// A half of the distance from the instruction's literal to a symbol. What is added to it counts before the halving.
+    /// A half of the distance from the instruction's literal to a symbol. What is added to it
+    /// counts before the halving.
     fn relative(
         &self,
         start: Cursor,

@@ -6,7 +6,8 @@ use crate::{
 };
 
 impl Item {
-    /// Whether `llvm-mc` 22 assembles the instruction's text to its words. A listing shows the others as `.long`.
+    /// Whether `llvm-mc` 22 assembles the instruction's text to its words. A listing shows the
+    /// others as `.long`.
     pub fn has_llvm_syntax(&self, config: Config) -> bool {
         // LLVM counts the implied mask apart from a vcc that is named.
         let names_vcc = |inst: &Inst| inst.srcs[0].as_reg() == Some(Reg::VCC);

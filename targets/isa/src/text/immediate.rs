@@ -152,7 +152,8 @@ fn message(cursor: &mut Cursor, scope: &Scope, target: Target) -> Parsed<i32> {
     cursor.expect(")").map(|()| imm as i32)
 }
 
-/// What follows `swizzle(`. Most modes are three masks: a lane reads lane `((own & and) | or) ^ xor`.
+/// What follows `swizzle(`. Most modes are three masks: a lane reads lane `((own & and) | or) ^
+/// xor`.
 pub fn swizzle(cursor: &mut Cursor, scope: &Scope) -> Parsed<i64> {
     let modes = [
         "QUAD_PERM",

@@ -6,8 +6,8 @@ use crate::fields::Waitcnt;
 use crate::{Config, Flags, Format, Item, Op, Operand};
 use std::fmt::Write;
 
-/// Lists code with a label at each branch target. Words that are no instruction, or that the syntax cannot
-/// reproduce bit for bit, become `.long`, with the instruction in a comment if there is one.
+/// Lists code with a label at each branch target. Words that are no instruction, or that the syntax
+/// cannot reproduce bit for bit, become `.long`, with the instruction in a comment if there is one.
 pub fn disassemble(words: &[u32], config: Config) -> String {
     Listing::new(config).print(words)
 }
@@ -15,18 +15,21 @@ pub fn disassemble(words: &[u32], config: Config) -> String {
 /// A disassembler with its options.
 #[derive(Clone, Copy, Debug)]
 pub struct Listing<'a> {
+    /// The target and the wave size that the code is for.
     pub config: Config,
     /// What `encodings` shows for the first word.
     pub first_address: usize,
     /// Follows each line with a comment that has its byte address and its words.
     pub encodings: bool,
-    /// Shows an instruction as text even if the text loses bits that the hardware ignores, which ACO often sets.
+    /// Shows an instruction as text even if the text loses bits that the hardware ignores, which
+    /// ACO often sets.
     pub drop_ignored_bits: bool,
     /// Labels are this and a number. Listings that share a file need different ones.
     pub label_prefix: &'a str,
 }
 
 impl Listing<'_> {
+    /// The options of [`disassemble`].
     pub fn new(config: Config) -> Self {
         Self {
             config,
@@ -37,6 +40,7 @@ impl Listing<'_> {
         }
     }
 
+    /// The words as assembly text, with a label at each branch target.
     pub fn print(&self, words: &[u32]) -> String {
         let (config, labels) = (self.config, self.branch_targets(words));
         let label = |at: usize| {
@@ -98,7 +102,8 @@ impl Listing<'_> {
         text + &label(words.len()).map_or_else(String::new, |label| format!("{label}:\n"))
     }
 
-    /// The instruction to print for these words if there is one, and whether its text gives the very same words.
+    /// The instruction to print for these words if there is one, and whether its text gives the
+    /// very same words.
     fn spelling(&self, item: Item, words: &[u32]) -> Option<(Item, bool)> {
         let item = if self.drop_ignored_bits {
             without_ignored_bits(item, self.config)
@@ -141,7 +146,8 @@ impl Listing<'_> {
     }
 }
 
-/// Clears the ignored bits that the decoder keeps: a wait's reserved ones, and the top of a 16-bit literal.
+/// Clears the ignored bits that the decoder keeps: a wait's reserved ones, and the top of a 16-bit
+/// literal.
 fn without_ignored_bits(mut item: Item, config: Config) -> Item {
     let Item::Single(inst) = &mut item else {
         return item;

@@ -231,7 +231,8 @@ impl<'a> Parser<'a, '_> {
         match name {
             "row_mask" => masks.row_mask = scope.number(cursor, 0..=15)? as u8,
             "bank_mask" => masks.bank_mask = scope.number(cursor, 0..=15)? as u8,
-            // Either value sets the bit: older listings write `bound_ctrl:0` for "out of bounds reads 0".
+            // Either value sets the bit: older listings write `bound_ctrl:0` for "out of bounds
+            // reads 0".
             "bound_ctrl" => masks.bound_ctrl = scope.number(cursor, 0..=1).map(|_| true)?,
             "fi" => masks.fetch_inactive = scope.number(cursor, 0..=1)? == 1,
             "dpp8" => self.dpp8 = list(cursor, scope, 8..=8, 7)?.try_into().ok(),

@@ -7,7 +7,8 @@ use crate::{
 use crate::{Config, Format, Place};
 use arrayvec::ArrayVec;
 
-/// Each special register at each of its widths; 0 is any. The first name of a register is the one printed.
+/// Each special register at each of its widths; 0 is any. The first name of a register is the one
+/// printed.
 pub const REGISTERS: [(&str, Reg, u8); 28] = [
     ("vcc", Reg::VCC, 2),
     ("vcc_lo", Reg::VCC, 1),
@@ -122,7 +123,8 @@ pub fn cache_flags(op: Op, target: Target) -> &'static [(&'static str, Cache)] {
     }
 }
 
-/// The prefix of gfx12's temporal hints for this op, and their names by number; empty where there is none.
+/// The prefix of gfx12's temporal hints for this op, and their names by number; empty where there
+/// is none.
 pub fn temporal_hints(op: Op, cache: Cache) -> (&'static str, [&'static str; 8]) {
     let system = cache.contains(Cache::SCOPE_SYS);
     match op.info().memory.map(|memory| memory.access) {
@@ -229,7 +231,8 @@ pub enum Position {
     ScalarOffset,
 }
 
-/// What the places after the mnemonic hold. `returns` tells whether a flat or global atomic has a result.
+/// What the places after the mnemonic hold. `returns` tells whether a flat or global atomic has a
+/// result.
 pub fn positions(inst: &Inst, returns: bool, config: Config) -> ArrayVec<Position, 6> {
     let info = inst.op.info();
     let (def, src) = (
@@ -274,7 +277,8 @@ pub fn positions(inst: &Inst, returns: bool, config: Config) -> ArrayVec<Positio
     }
 }
 
-/// How many entries of a VOP3 `op_sel` list come before the result's. An accumulator counts, and a mask does not.
+/// How many entries of a VOP3 `op_sel` list come before the result's. An accumulator counts, and a
+/// mask does not.
 pub fn op_sel_sources(op: Op) -> usize {
     let values = op
         .info()

@@ -45,7 +45,8 @@ pub fn instruction(
         .map_err(|fault| blamed.explain(fault, config))
 }
 
-/// The target's own mnemonics, and those of other generations where they are free. The op may not exist on it.
+/// The target's own mnemonics, and those of other generations where they are free. The op may not
+/// exist on it.
 fn find_op(mnemonic: &str, target: Target) -> Option<Op> {
     static INDEX: [OnceLock<HashMap<&str, Op>>; Target::COUNT] =
         [const { OnceLock::new() }; Target::COUNT];
@@ -203,7 +204,8 @@ impl<'a> Statement<'a> {
         let returns = op.is_vector_atomic() && self.inst.mods.cache.contains(Cache::GLC);
         let mut positions = names::positions(&self.inst, returns, config);
         let wanted = positions.len();
-        // The masks that a short encoding implies may be left out, and so may a scalar load's offset.
+        // The masks that a short encoding implies may be left out, and so may a scalar load's
+        // offset.
         if arguments.len() < wanted {
             positions.retain(|&mut position| match position {
                 Position::Operand(slot)

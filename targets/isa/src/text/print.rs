@@ -22,6 +22,7 @@ impl Inst {
 }
 
 impl Item {
+    /// The instruction or the pair in LLVM's syntax.
     pub fn display(&self, config: Config) -> impl Display {
         self.display_with_label(config, None)
     }
@@ -149,8 +150,8 @@ impl Printer<'_> {
         })
     }
 
-    /// Whether VGPRs name their halves. LLVM takes that on gfx1200 only with `+real-true16`, so it is kept for the
-    /// instructions that have no other spelling.
+    /// Whether VGPRs name their halves. LLVM takes that on gfx1200 only with `+real-true16`, so it
+    /// is kept for the instructions that have no other spelling.
     fn names_halves(&self) -> bool {
         let op = self.inst.op;
         let always = matches!(op, Op::v_mov_b16 | Op::v_swap_b16);
@@ -232,7 +233,8 @@ impl Printer<'_> {
                 f.write_str(names::INVERSE_TWO_PI_F64)
             }
             Some(code) => f.write_str(names::INLINE_FLOATS[usize::from(code - 240)]),
-            // Without `lit`, such a word would be read as a whole double, and so as an inline constant.
+            // Without `lit`, such a word would be read as a whole double, and so as an inline
+            // constant.
             None if ty == Type::F64 && bits >> 32 <= 64 => write!(f, "lit({:#x})", bits >> 32),
             None => write!(f, "{:#x}", ty.literal_word(bits)),
         }
@@ -457,7 +459,8 @@ impl Printer<'_> {
     }
 }
 
-/// LLVM takes no `op_sel` list on `v_cndmask_b16`, so it has one only for the high half of a scalar.
+/// LLVM takes no `op_sel` list on `v_cndmask_b16`, so it has one only for the high half of a
+/// scalar.
 pub(super) fn halves_say_all(inst: &Inst) -> bool {
     inst.op == Op::v_cndmask_b16
         && (0..2).all(|index| inst.mods.op_sel >> index & 1 == 0 || inst.srcs[index].is_vector())

@@ -1,5 +1,5 @@
-//! The checker against the code of the two compilers that run on real chips: it must accept that code, and notice
-//! when one of its waits or fixes is deleted.
+//! The checker against the code of the two compilers that run on real chips: it must accept that
+//! code, and notice when one of its waits or fixes is deleted.
 
 use crate::llvm;
 use shc_isa::hazards::{CheckOptions, Finding, Level, check};
@@ -112,7 +112,8 @@ fn without(words: &[u32], insts: &[(usize, Inst)], victim: usize) -> Vec<u32> {
     words
 }
 
-/// For each kind of deleted instruction: how many made a finding of each level, and how many went unnoticed.
+/// For each kind of deleted instruction: how many made a finding of each level, and how many went
+/// unnoticed.
 #[derive(Default)]
 struct Tally(BTreeMap<&'static str, [u32; 4]>);
 
@@ -125,7 +126,8 @@ impl Tally {
         };
         let counts = |words: &[u32]| {
             let findings = check(words, config, &options).unwrap();
-            // Shortening the code may bring a branch to the faulty distance, which is another fault.
+            // Shortening the code may bring a branch to the faulty distance, which is another
+            // fault.
             let findings = findings
                 .iter()
                 .filter(|finding| finding.rule != "branch-0x3f");
@@ -221,7 +223,8 @@ fn llvms_code_passes_and_deletions_from_it_are_found() {
             let [(start, _), .., (last, end)] = function[padding.count()..] else {
                 continue;
             };
-            // A kernel that ends in several places falls into pieces whose branches lead out of them.
+            // A kernel that ends in several places falls into pieces whose branches lead out of
+            // them.
             if end.op == Op::s_endpgm
                 && check(&words[start..=last], config, &CheckOptions::default()).is_ok()
             {

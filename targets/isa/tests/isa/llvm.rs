@@ -223,7 +223,8 @@ fn llvm_assembles_the_listing_of_damaged_code() {
     );
 }
 
-/// What LLVM encodes and we refuse on purpose: mostly modifiers on operands that they mean nothing for.
+/// What LLVM encodes and we refuse on purpose: mostly modifiers on operands that they mean nothing
+/// for.
 fn is_meaningless(inst: &Inst, cause: &str) -> bool {
     let info = inst.op.info();
     let is_whole =
@@ -251,7 +252,8 @@ fn is_meaningless(inst: &Inst, cause: &str) -> bool {
     }
 }
 
-/// The other tests try only what the table allows, so they cannot find a row that allows too little.
+/// The other tests try only what the table allows, so they cannot find a row that allows too
+/// little.
 #[test]
 #[ignore = "needs llvm-mc-22"]
 fn what_llvm_assembles_is_not_refused() {

@@ -32,8 +32,8 @@ fn hex_words(text: &str) -> Vec<u32> {
         .collect()
 }
 
-/// The configurations that a set of data was made for, with their folders. ACO's code for gfx942 is no reference: it
-/// uses instructions that the chip lacks.
+/// The configurations that a set of data was made for, with their folders. ACO's code for gfx942 is
+/// no reference: it uses instructions that the chip lacks.
 fn aco_folders(set: &str) -> Vec<(Config, PathBuf)> {
     let configs = Config::ALL
         .into_iter()
@@ -125,8 +125,8 @@ impl RoundTrips {
     }
 }
 
-/// A line of ACO's listing is an older LLVM's disassembly, so it must mean what our decoder finds in the words beside
-/// it. That LLVM shows no 16-bit halves and no reserved bits.
+/// A line of ACO's listing is an older LLVM's disassembly, so it must mean what our decoder finds
+/// in the words beside it. That LLVM shows no 16-bit halves and no reserved bits.
 fn compare_line(line: &str, config: Config) {
     let Some((text, words)) = line.split_once(';') else {
         return;

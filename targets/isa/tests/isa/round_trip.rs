@@ -1,4 +1,5 @@
-//! Words, instructions and text turn into each other without loss, and arbitrary input does no harm.
+//! Words, instructions and text turn into each other without loss, and arbitrary input does no
+//! harm.
 
 use crate::samples;
 use fastrand::Rng;

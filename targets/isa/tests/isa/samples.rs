@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use shc_isa::*;
 
-/// Up to `count` instances of each op on the target, and as many VOPD pairs for each op that can be in one.
+/// Up to `count` instances of each op on the target, and as many VOPD pairs for each op that can be
+/// in one.
 pub fn every_row(config: Config, count: usize) -> Vec<(Item, Vec<u32>)> {
     let mut maker = Maker {
         rng: Rng::with_seed(config.target as u64 * 64 + u64::from(config.wave_size)),

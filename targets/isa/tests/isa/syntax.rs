@@ -1,4 +1,5 @@
-//! Whole listings: labels, directives, expressions, the forms that people paste, and what is refused.
+//! Whole listings: labels, directives, expressions, the forms that people paste, and what is
+//! refused.
 
 use crate::llvm::llvm_code;
 use pretty_assertions::assert_eq;
@@ -128,7 +129,8 @@ fn saved_and_pasted_forms_give_the_same_words() {
     );
 }
 
-/// K is always a literal, even with the bits of an inline constant, and no text gives a 16-bit one a top half.
+/// K is always a literal, even with the bits of an inline constant, and no text gives a 16-bit one
+/// a top half.
 #[test]
 fn a_half_literal_with_its_top_bits_set_is_listed_as_words() {
     let listing = Listing::new(wave64(Gfx942));

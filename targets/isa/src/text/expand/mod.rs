@@ -537,7 +537,8 @@ fn start_of(line: &Line) -> Place {
     }
 }
 
-/// The list of an `.irp`, without the empty values at its end. One past the limit is enough to refuse it.
+/// The list of an `.irp`, without the empty values at its end. One past the limit is enough to
+/// refuse it.
 fn values(cursor: &mut Cursor) -> Parsed<Vec<String>> {
     let mut values = Vec::new();
     while !cursor.is_done() && values.len() <= MAX_LINES {

@@ -14,6 +14,7 @@ const MAX_NOTES: usize = 8;
 pub struct SourceFile {
     /// What messages call it.
     pub name: String,
+    /// Its contents.
     pub text: String,
 }
 
@@ -131,7 +132,8 @@ impl Expansion {
         message + &self.notes(offset)
     }
 
-    /// A line for each expansion that this byte lies in, from the inside out. Each starts with `\n`.
+    /// A line for each expansion that this byte lies in, from the inside out. Each starts with
+    /// `\n`.
     pub fn notes(&self, offset: usize) -> String {
         let innermost = self.run_at(offset).and_then(|run| run.call);
         let calls: Vec<usize> =
