@@ -36,28 +36,36 @@ fn operand(operand: Operand) -> isa::Operand {
         .unwrap_or_default()
 }
 
+/// The most results, or sources, that an encoding implies: such as exec and scc.
+const MAX_IMPLIED: usize = 2;
+
 /// The operands past those of the op table are ones that the encoding implies.
 pub fn hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
     let (defs, srcs) = program.operands(inst);
-    let (none, mods) = (isa::Operand::None, program.insts[inst].mods());
+    let row = op.info();
+    assert!(
+        defs.len() <= row.defs.len() + MAX_IMPLIED && srcs.len() <= row.srcs.len() + MAX_IMPLIED,
+        "{op} has operands that its encoding would lose"
+    );
     let mut encoded = isa::Inst {
         op,
         encoding: isa::Encoding::Auto,
         forced_literals: 0,
-        defs: [none; 2],
-        srcs: [none; 4],
-        mods,
+        defs: Default::default(),
+        srcs: Default::default(),
+        mods: program.insts[inst].mods(),
     };
-    for ((to, &def), info) in encoded.defs.iter_mut().zip(defs).zip(op.info().defs) {
+    for (index, &def) in defs.iter().take(row.defs.len()).enumerate() {
         // A compare-and-swap returns into only the first half of its data.
-        *to = operand(if (1..def.dwords()).contains(&info.dwords) {
-            def.part(0, info.dwords)
+        let dwords = row.defs[index].dwords;
+        encoded.defs[index] = operand(if (1..def.dwords()).contains(&dwords) {
+            def.part(0, dwords)
         } else {
             def
         });
     }
-    for (to, &src) in encoded.srcs.iter_mut().zip(srcs).take(op.info().srcs.len()) {
-        *to = operand(src);
+    for (index, &src) in srcs.iter().take(row.srcs.len()).enumerate() {
+        encoded.srcs[index] = operand(src);
     }
     encoded
 }

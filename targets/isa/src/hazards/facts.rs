@@ -65,7 +65,7 @@ bitflags::bitflags! {
 
         /// A SALU instruction that is neither SOPP nor a wait.
         const WORKING_SALU = 1 << 24;
-        /// A SALU instruction that writes a register which it names.
+        /// A SALU instruction with a result, if only scc.
         const SALU_WITH_RESULT = 1 << 25;
         /// A SALU instruction that touches an SGPR.
         const SALU_USING_SGPR = 1 << 26;
