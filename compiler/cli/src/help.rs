@@ -24,7 +24,7 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
     ),
     (
         "run",
-        "Run a folder of scripts on every target",
+        "Run a folder of scripts on the ten standard configurations",
         "corpora --all-targets",
     ),
     (

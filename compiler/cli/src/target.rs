@@ -7,7 +7,8 @@ use shc_isa::{Config, Target};
 #[derive(clap::Args, Clone, Copy, Default)]
 #[group(skip)]
 pub struct TargetArgs {
-    /// gfx900, gfx942, gfx1010, gfx1030, gfx1100 or gfx1200 [default: the input's, else gfx1010]
+    /// gfx900, gfx942, gfx1010, gfx1030, gfx1031, gfx1100 or gfx1200 [default: the input's, else
+    /// gfx1010]
     #[arg(long, value_name = "TARGET")]
     pub target: Option<Target>,
     /// Lanes in a wave [default: the input's, else 64]

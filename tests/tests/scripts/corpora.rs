@@ -55,6 +55,22 @@ fn ids_in_trap_registers() {
     assert_all_pass(&[path], |_| vec![Setting::plain(Config::default())]);
 }
 
+/// The other tests run only `Config::ALL`.
+#[test]
+fn chips_outside_the_standard_configurations() {
+    let is_standard = |target| Config::ALL.iter().any(|config| config.target == target);
+    let settings: Vec<_> = Target::ALL
+        .iter()
+        .filter(|&&target| !is_standard(target))
+        .flat_map(|&target| [32, 64].map(|wave_size| Config::new(target, wave_size).ok()))
+        .flatten()
+        .map(Setting::plain)
+        .collect();
+    assert!(!settings.is_empty());
+    let paths: Vec<_> = scripts("control-flow", false).into_iter().take(3).collect();
+    assert_all_pass(&paths, |_| settings.clone());
+}
+
 #[test]
 fn matrix() {
     let variants: [(_, fn(&mut Options)); 5] = [

@@ -19,7 +19,7 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetArgs,
-    /// Run each script in all ten configurations
+    /// Run each script in the ten standard configurations
     #[arg(long, conflicts_with_all = ["target", "wave"])]
     all_targets: bool,
     /// Print each script's executed instructions, and the cycles that the timing model gives it

@@ -212,6 +212,13 @@ targets! {
         ..GFX1010
     };
 
+    /// Navi 22, of RDNA 2. It differs from gfx1030 only in its size.
+    Gfx1031: GFX1031 = TargetInfo {
+        name: "gfx1031",
+        elf_machine: 0x37,
+        ..GFX1030
+    };
+
     /// Navi 31, of RDNA 3.
     Gfx1100: GFX1100 = TargetInfo {
         name: "gfx1100",
