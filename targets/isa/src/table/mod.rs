@@ -5,7 +5,7 @@
 //! the words that `row.rs` defines:
 //!
 //! ```text
-//! v_fmac_f32 { gfx9: 0x13b if FMAC, gfx10 gfx11 gfx12: 0x12b } .commutes();
+//! v_xnor_b32 { gfx9: 0x13d if FMAC, gfx10 gfx11 gfx12: 0x11e } .commutes();
 //! ```
 //!
 //! Where only some chips of a family have the op, `if` or `unless` names the [`Features`] flag that
