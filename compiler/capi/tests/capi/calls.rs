@@ -50,7 +50,10 @@ fn compile(
 
 #[test]
 fn invented_registers_take_a_flag() {
-    let text = SHADER.replace("load_const (0x00000000)", "@load_scalar_arg_amd (base=3)");
+    let text = SHADER.replace(
+        "@load_push_constant (%0) (base=8, range=4, align_mul=4, align_offset=0)",
+        "@load_scalar_arg_amd (base=3)",
+    );
     let (status, message) = compile(SHC_LANGUAGE_NIR, &text, null()).unwrap_err();
     assert!(
         status == SHC_ERROR_INPUT && message.contains("no `args:` line"),
