@@ -19,6 +19,7 @@
 //! The nesting stays shallow too, so the wave keeps few masks of waiting lanes.
 
 use crate::binary::{Result, operands_at};
+use crate::ids::Definition;
 use crate::structure::Action;
 use crate::translator::Translator;
 use shc_nir::simplify::Variable;
@@ -222,21 +223,33 @@ impl Translator {
         first <= end && (first..end).all(is_idle)
     }
 
+    fn find_last_mentions(&mut self, words: &[u32]) -> Result {
+        let mut mention = |word: u32, at: u32| {
+            let last = self.control.chains.last_mentions.entry(word).or_default();
+            *last = at.max(*last);
+        };
+        let mut at = self.survey.functions[0].at;
+        while let Some(&first) = words.get(at as usize) {
+            let operands = operands_at(words, at)?;
+            if first & 0xffff != spirv::Op::Line as u32 {
+                operands.iter().for_each(|&word| mention(word, at));
+            }
+            at += 1 + operands.len() as u32;
+        }
+        // A phi reads its value at the end of the predecessor, which may stand after the phi.
+        for input in &self.survey.phi_inputs {
+            if let Definition::Block(from) = self.ids.get(input.from_label).definition {
+                mention(input.value, self.survey.blocks[from as usize].terminator);
+            }
+        }
+        Ok(())
+    }
+
     /// Whether a value that the stretch has defined may be used from this word on. A literal that
     /// looks like its id counts too, which at worst prevents a cut.
     fn is_used_later(&mut self, words: &[u32], stretch: Stretch, from: u32) -> Result<bool> {
         if self.control.chains.last_mentions.is_empty() {
-            let mut at = self.survey.functions[0].at;
-            while let Some(&first) = words.get(at as usize) {
-                let operands = operands_at(words, at)?;
-                if first & 0xffff != spirv::Op::Line as u32 {
-                    self.control
-                        .chains
-                        .last_mentions
-                        .extend(operands.iter().map(|&word| (word, at)));
-                }
-                at += 1 + operands.len() as u32;
-            }
+            self.find_last_mentions(words)?;
         }
         let Some(span) = words.get(stretch.first_word as usize..from as usize) else {
             return Ok(true);

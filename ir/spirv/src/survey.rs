@@ -60,7 +60,7 @@ pub struct Phi {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PhiInput {
     to: u32,
-    from_label: u32,
+    pub from_label: u32,
     pub phi: u32,
     pub value: u32,
 }

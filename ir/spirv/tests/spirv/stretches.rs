@@ -160,3 +160,39 @@ fn the_operands_of_phis_grow_as_the_arms_do() {
         assert!(large < 13 * small, "{shape:?}: {small} and {large}");
     }
 }
+
+/// Arm 40 leaves the chain for a block that stands early in the module, and whose phi takes a
+/// value from the condition of arm 20.
+#[test]
+fn a_phi_that_stands_before_its_source_prevents_a_cut() {
+    let mut text = text(Shape::Chain, 50);
+    let early_block =
+        "%out = OpLabel\n%extra = OpPhi %u64 %left20 %arm40 %n0 %end0\nOpBranch %rest\n";
+    let edits = [
+        (
+            "%left0 =",
+            "OpSelectionMerge %out None\nOpSwitch %u32_0 %chain\n%chain = OpLabel\n%left0 =".into(),
+        ),
+        ("OpBranch %end40\n%else40", "OpBranch %out\n%else40".into()),
+        ("%else0 =", format!("{early_block}%else0 =")),
+        (
+            "%hash0 =",
+            "OpBranch %out\n%rest = OpLabel\n%hash0 =".into(),
+        ),
+        (
+            "OpCopyObject %u64 %hash51",
+            "OpIAdd %u64 %hash51 %extra".into(),
+        ),
+    ];
+    for (old, new) in edits {
+        assert_eq!(text.body.matches(old).count(), 1, "{old}");
+        text.body = text.body.replace(old, &new);
+    }
+    let inputs: Vec<[u64; 3]> = (0..2 * LANES as u64).map(|lane| [lane, 9, 5]).collect();
+    let extra = |[a, ..]: [u64; 3]| if a == 40 { a - 20 } else { 0 };
+    let with_extra = |&input| on_host(Shape::Chain, 50, input).wrapping_add(extra(input));
+    let expected: Vec<u64> = inputs.iter().map(with_extra).collect();
+    for (engine, results) in kernel(&text).run(&inputs, 0) {
+        assert_eq!(results, expected, "{engine}");
+    }
+}

@@ -109,7 +109,7 @@ impl Slots {
 
     /// Whether the phi would cost nothing in memory: each of its sources has its slot, or is
     /// undefined.
-    pub fn covers_phi(&self, program: &Program, phi: InstId) -> bool {
+    pub fn is_shared_with_sources(&self, program: &Program, phi: InstId) -> bool {
         let slot = program.defs(phi)[0].temp().map(|temp| self.of(temp));
         program
             .srcs(phi)
@@ -119,7 +119,8 @@ impl Slots {
 }
 
 /// The temps that are in a web. A source that plainly interferes with its phi is not joined to it,
-/// or else one initial value would pull many separate variables into one web.
+/// or else one initial value would pull many separate variables into one web. That is so for a
+/// source that lives on past the phi, and for another phi of the same block.
 fn find_webs(program: &Program, layout: &Layout, bank: Bank) -> Vec<Member> {
     let mut webs = UnionFind::new(program.temps.len());
     let mut is_member = IdVec::filled(program.temps.len(), false);

@@ -4,7 +4,8 @@
 //! code, since it is stored at its definition if it is ever reloaded. The same goes for a phi that
 //! shares its slot with all its sources: it turns into a memory phi as soon as one of them arrives
 //! in memory. So the first edge into a join lists what it brings, and each later edge can only
-//! strike values off.
+//! strike values off. Any other phi keeps what the first edge chose for it, so if that is a
+//! register, each later edge must reload its source.
 //!
 //! A loop's header is walked before its back edge is known, so nothing can be struck off there. The
 //! header chooses what the loop needs soonest, and both its edges reload whatever of that they
@@ -106,7 +107,7 @@ impl Walk<'_> {
             // A phi that shares its slot with all its sources can still change its mind. The others
             // cannot, since the earlier edges would have had to copy their sources into the slot.
             let (free_to_move, fixed): (Vec<EdgePhi>, Vec<EdgePhi>) =
-                in_registers.partition(|phi| self.is_covered[phi.result]);
+                in_registers.partition(|phi| self.shares_slot_with_sources[phi.result]);
             let sources: Vec<Temp> = fixed
                 .into_iter()
                 .filter_map(|phi| self.source_of(phi).temp())
@@ -135,7 +136,7 @@ impl Walk<'_> {
 
     /// The resident temps that are live into the block, and its phis. A phi that nothing reads gets
     /// no register.
-    fn arriving(&mut self, block: BlockId, phis: &[EdgePhi]) -> Vec<Candidate> {
+    fn arriving(&self, block: BlockId, phis: &[EdgePhi]) -> Vec<Candidate> {
         let live = self
             .resident
             .temps()
@@ -149,8 +150,6 @@ impl Walk<'_> {
             })
             .collect();
         for &phi in phis {
-            self.spilled.backing[phi.result] = Backing::MemoryPhi;
-            self.is_covered[phi.result] = self.spilled.slots.covers_phi(self.program, phi.inst);
             if !self.program.defs(phi.inst)[0].dies() {
                 let arrives_in_memory = self.arrives_in_own_slot(phi);
                 candidates.push(Candidate {
@@ -175,7 +174,7 @@ impl Walk<'_> {
         if registers > self.limit {
             self.sort_nearest_first(&mut candidates, join);
         }
-        self.give_registers(&candidates)
+        self.give_registers(&candidates, phis)
     }
 
     /// A loop starts with what it uses soonest, reloaded before it if need be. A value that it does
@@ -222,6 +221,8 @@ impl Walk<'_> {
             .map(|candidate| self.program.footprint(candidate.temp))
             .sum();
         let in_memory = self.liveness.live_in_demand(header)[self.bank] - in_question;
+        // The registers by which the loop's peak would still pass the limit. Unused values make up
+        // for that, the furthest first, and those that remain are spare.
         let mut excess = body.demand.saturating_sub(self.limit + in_memory);
 
         let mut unused = candidates
@@ -232,7 +233,7 @@ impl Walk<'_> {
             }
             excess = excess.saturating_sub(self.program.footprint(furthest.temp));
         }
-        self.give_registers(&candidates)
+        self.give_registers(&candidates, phis)
     }
 
     fn sort_nearest_first(&self, candidates: &mut [Candidate], block: BlockId) {
@@ -242,8 +243,16 @@ impl Walk<'_> {
         candidates.sort_unstable();
     }
 
-    /// Takes the candidates in order while they fit, and gives those that are not phis.
-    fn give_registers(&mut self, candidates: &[Candidate]) -> Vec<Temp> {
+    /// Takes the candidates in order while they fit, and gives those that are not phis. Each of the
+    /// block's phis that is not taken becomes a memory phi.
+    fn give_registers(&mut self, candidates: &[Candidate], phis: &[EdgePhi]) -> Vec<Temp> {
+        for phi in phis {
+            self.spilled.backing[phi.result] = Backing::MemoryPhi;
+            self.shares_slot_with_sources[phi.result] = self
+                .spilled
+                .slots
+                .is_shared_with_sources(self.program, phi.inst);
+        }
         let mut expected = Vec::with_capacity(candidates.len());
         let mut room = self.limit;
         for candidate in candidates {

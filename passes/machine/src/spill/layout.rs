@@ -189,14 +189,15 @@ impl Uses {
                 found.extend(reads.filter_map(&key).map(|temp| (temp, position)));
             }
             for graph in [Graph::Logical, Graph::Linear] {
-                let reads = program
-                    .outgoing_phis(block, graph)
-                    .filter_map(|(phi, slot)| {
-                        Some(Use {
-                            temp: program.srcs(phi)[slot].temp()?,
-                            phi: program.defs(phi)[0].temp(),
-                        })
-                    });
+                let reads =
+                    program
+                        .outgoing_phis(block, graph)
+                        .filter_map(|(phi, source_index)| {
+                            Some(Use {
+                                temp: program.srcs(phi)[source_index].temp()?,
+                                phi: program.defs(phi)[0].temp(),
+                            })
+                        });
                 found.extend(
                     reads
                         .filter_map(&key)
@@ -224,7 +225,7 @@ impl Uses {
         }
     }
 
-    /// Whether a temp that has been defined by this position of the block is still needed after it.
+    /// Whether a temp that has been defined by this position is still needed after it.
     pub fn is_live_after(
         &self,
         temp: Temp,

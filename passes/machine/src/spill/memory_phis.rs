@@ -5,8 +5,10 @@
 //! overwritten before it has been read:
 //!
 //! ```text
-//! %a = p_phi ..., %b          %t = p_reload b; p_spill %t a      a is written first: nothing else reads it
-//! %b = p_phi ..., %c          %u = p_reload c; p_spill %u b      and only then b
+//! %a = p_phi ..., %b      %b = p_reload slot B
+//!                         p_spill %b slot A        first, since no other copy reads slot A
+//! %b = p_phi ..., %c      %c = p_reload slot C
+//!                         p_spill %c slot B        only now, when slot B has been read
 //! ```
 //!
 //! If only cycles are left, one source is *set aside* in a new temp, which has a slot of its own.
@@ -14,10 +16,13 @@
 
 use super::coalesce::Slot;
 use super::edges::EdgePhi;
-use super::next_use::NEVER;
-use super::walk::{Backing, NoRoom, Walk, slot_access};
+use super::next_use::{Distance, NEVER};
+use super::walk::{NoRoom, Walk, slot_access};
 use shc_machine::{Operand, Pseudo, Temp};
 use shc_support::HashMap;
+
+/// A next use beyond that of any other value, even one that is never used.
+const EVICT_FIRST: Distance = 2 * NEVER;
 
 /// A copy into the slot of a memory phi.
 struct Copy {
@@ -146,7 +151,7 @@ impl Walk<'_> {
             self.resident
                 .get_mut(temp)
                 .expect("a resident temp")
-                .next_use = 2 * NEVER;
+                .next_use = EVICT_FIRST;
         }
         Ok(())
     }
@@ -158,14 +163,13 @@ impl Walk<'_> {
             self.read_once(temp)?;
         }
         let copy = self.program.new_temp(self.program.temps[phi.result]);
-        let temp = self.spilled.backing.push(Backing::None);
+        let temp = copy.temp().expect("a new temp");
         self.make_room(self.program.footprint(temp))?;
         let inst = self
             .program
             .new_inst(Pseudo::ParallelCopy, &[copy], &[source]);
         self.insts.push(inst);
-        self.spilled.slots.add();
-        self.spilled.definitions.push(Some(inst));
+        self.spilled.add_temp(inst);
         self.resident.insert(temp, self.program.footprint(temp));
         self.program.operands_mut(phi.inst).1[phi.source_index] = copy;
         Ok(temp)

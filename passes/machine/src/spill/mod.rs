@@ -17,24 +17,34 @@
 //! %e = add %a, %d           %e = add %a, %d              e
 //! ```
 //!
-//! Two choices keep this simple. A value that is ever reloaded is stored once, right after its
-//! definition. Its *slot* in memory is then valid wherever the value is live, so an eviction needs
-//! no code. And a reload defines the same temp again, so nothing is renamed and no phi is added;
-//! the allocator takes such a program as it is.
+//! Two choices keep this simple. As a rule, a value that is ever reloaded is stored once, right
+//! after its definition. Its *slot* in memory is then valid wherever the value is live, so an
+//! eviction needs no code. (A constant needs no slot, and a phi may arrive in its slot.) And a
+//! reload defines the same temp again, so nothing is renamed and no phi is added; the allocator
+//! takes such a program as it is.
 //!
-//! Each register bank is spilled alone, along its own graph. SGPRs go first, because their slots
-//! are lanes of VGPRs, which leaves fewer VGPRs for the rest. The steps for a bank are:
+//! Each register bank is spilled alone, along the graph on which its values live. For VGPRs that is
+//! the *logical* graph, the path of one lane; their code goes in a block's *logical part*, where
+//! exec holds the lanes that are in the block. For SGPRs it is the *linear* graph, the path of the
+//! whole wave.
 //!
-//! | File            | Step                                                                                  |
-//! |-----------------|---------------------------------------------------------------------------------------|
-//! | `rematerialise` | Computes compares and descriptors again near their uses, which needs no slot (SGPRs)  |
-//! | `coalesce`      | Lets a phi share a slot with its sources, so that it costs nothing while it is spilled |
-//! | `next_use`      | Says how far away each value's next use is                                            |
-//! | `walk`          | Applies Belady's rule to a block, and inserts the reloads                             |
-//! | `edges`         | Decides what is in registers where blocks meet                                        |
-//! | `memory_phis`   | Copies between slots, for phis that got no register                                   |
-//! | `stores`        | Inserts the stores that those reloads turned out to need                              |
-//! | `slots`         | Gives each slot its place: a VGPR's lane, an AGPR or scratch memory                   |
+//! A VGPR has a dword for each lane, so one VGPR can keep 32 or 64 spilled SGPRs. Those VGPRs are
+//! set aside above all others, and are called *linear* because they belong to the wave. SGPRs
+//! therefore go first: what they take leaves fewer VGPRs for the rest. The steps for a bank are:
+//!
+//! | File            | Step                                                                     |
+//! |-----------------|--------------------------------------------------------------------------|
+//! | `rematerialise` | Computes compares and descriptors again near their uses (SGPRs only)     |
+//! | `layout`        | Numbers the instructions, and finds the loops and each temp's uses       |
+//! | `coalesce`      | Lets a phi share a slot with its sources, so that it costs nothing there |
+//! | `next_use`      | Says how far away each value's next use is                               |
+//! | `walk`          | Applies Belady's rule to each block, and inserts the reloads             |
+//! | `stores`        | Inserts the stores that those reloads turned out to need                 |
+//! | `slots`         | Gives each slot its place: a VGPR's lane, an AGPR or scratch memory      |
+//!
+//! The walk has three parts of its own. `resident` is the set of values in registers, `edges`
+//! decides that set where blocks meet, and `memory_phis` copies between the slots of phis that got
+//! no register.
 //!
 //! Requires: liveness is current. A bank that needs spilling is in SSA form.
 //! Ensures:  liveness is current, and the demand in each bank leaves the allocator the slack that
@@ -90,7 +100,8 @@ pub fn spill(
     }
 
     // Nothing can be spilled to make room for the code that spills, so its SGPRs are set aside
-    // beforehand.
+    // beforehand: one for the address of slots in scratch memory, and perhaps more to keep exec
+    // while an SGPR goes there. Each is given back if no slot turns out to need it.
     let scratch_before = program.resources.scratch_bytes;
     let had_spill_address = std::mem::replace(&mut program.resources.spill_address, true);
     if !fits(program, liveness, Bank::Sgpr) {

@@ -2,8 +2,7 @@
 //! between.
 //!
 //! The idea is from Briggs, Cooper and Torczon ("Rematerialization", 1992). It pays for two kinds
-//! of value here, each of which takes one or two instructions to make, but one for each dword to
-//! store and as many to reload:
+//! of value here, which can take fewer instructions to make again than to store and reload:
 //!
 //! ```text
 //! before                                  after
@@ -190,14 +189,13 @@ impl Analysis<'_> {
         }
         // To spill some other value of this size would take a store and a reload of each dword.
         let spill_cost = 2 * usize::from(self.program.temps[temp].dwords());
-        (1..=spill_cost)
-            .contains(&(runs.len() * recipe.cost()))
-            .then_some(Candidate {
-                temp,
-                recipe,
-                runs,
-                end,
-            })
+        let has_far_use = !runs.is_empty();
+        (has_far_use && runs.len() * recipe.cost() <= spill_cost).then_some(Candidate {
+            temp,
+            recipe,
+            runs,
+            end,
+        })
     }
 
     fn compare_recipe(&self, inst: InstId) -> Option<Recipe> {

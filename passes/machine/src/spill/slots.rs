@@ -1,13 +1,14 @@
 //! Gives slots their places. Each bank has a near place, which is cheap but small, and then scratch
 //! memory.
 //!
-//! | Bank | Near                                        | In scratch memory                             |
-//! |------|---------------------------------------------|-----------------------------------------------|
-//! | SGPR | One lane of a linear VGPR                   | One lane's dword, by way of a linear VGPR     |
-//! | VGPR | An AGPR that no temp needs, if the chip has any | One dword of each lane                    |
+//! | Bank | Near                       | In scratch memory                         |
+//! |------|----------------------------|-------------------------------------------|
+//! | SGPR | One lane of a linear VGPR  | One lane's dword, by way of a linear VGPR |
+//! | VGPR | An AGPR that no temp needs | One dword of each lane                    |
 //!
-//! A slot is busy from its first store to its last reload in layout order, and to the end of any
-//! loop that it enters while busy. One linear scan over these intervals shares the places out.
+//! A slot is busy from its first access to its last in layout order. If it is busy before a loop
+//! and is accessed inside, the next trip may need it, so it is busy to that loop's end. One linear
+//! scan over these intervals shares the places out.
 
 use super::coalesce::Slot;
 use super::room;
@@ -72,7 +73,8 @@ pub fn vgprs_for_lanes(program: &Program, liveness: &Liveness, limits: Limits) -
 }
 
 /// Whether to prepare for SGPR slots in scratch memory. Slots stay busy for longer than their
-/// values are live, so the test leaves a wide margin.
+/// values are live, so the test leaves a wide margin. If it says no, the lanes take as many VGPRs
+/// as they need, and too low a limit of those is refused.
 pub fn may_run_out_of_lanes(program: &Program, liveness: &Liveness, lane_vgprs: u32) -> bool {
     const MARGIN: u32 = 4;
     let sets_up_scratch = program
@@ -89,6 +91,7 @@ pub fn place_sgpr_slots(program: &mut Program, spilled: &Spilled, lane_vgprs: u3
     let mut intervals = find_intervals(program, spilled);
     let mut near = share_places(&mut intervals, u32::MAX);
     let mut size = near;
+    // If the lanes suffice after all, the SGPRs that were set aside for exec are given back.
     program.resources.spill_exec &= size > lane_vgprs * lanes;
     if program.resources.spill_exec {
         // The last of the VGPRs is the way to and from scratch memory.

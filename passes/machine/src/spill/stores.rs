@@ -62,7 +62,7 @@ fn store_before_loop(program: &Program, spilled: &mut Spilled, header: BlockId) 
             .is_some_and(|temp| spilled.backing[temp] != Backing::None);
         if spilled.backing[result] == Backing::Stored
             && comes_round_in_slot
-            && spilled.slots.covers_phi(program, phi)
+            && spilled.slots.is_shared_with_sources(program, phi)
             && let Some(initial) = initial.temp()
         {
             spilled.require_in_slot(initial);
@@ -73,7 +73,7 @@ fn store_before_loop(program: &Program, spilled: &mut Spilled, header: BlockId) 
 /// Whether each source of the phi is in the phi's slot when it arrives.
 fn arrives_in_slot(program: &Program, spilled: &Spilled, phi: InstId) -> bool {
     let is_backed = |temp| spilled.backing[temp] != Backing::None;
-    spilled.slots.covers_phi(program, phi)
+    spilled.slots.is_shared_with_sources(program, phi)
         && program
             .srcs(phi)
             .iter()
@@ -92,7 +92,8 @@ fn insert_in_block(
     for index in 0..program.block_insts(block).len() {
         let inst = program.block_insts(block)[index];
         let op = program.op(inst);
-        // A launch argument's slot may be in scratch memory, which must be set up first.
+        // A launch argument's slot may be in scratch memory, which must be set up first. That
+        // directly follows the start, so no reload can come before the store.
         if has_lanes && !op.is_phi() && op != Pseudo::InitScratch {
             insts.extend(
                 due.drain(..)

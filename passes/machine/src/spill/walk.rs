@@ -45,6 +45,13 @@ impl Spilled {
         }
     }
 
+    /// Extends the tables by the program's newest temp, which gets a slot of its own.
+    pub fn add_temp(&mut self, definition: InstId) {
+        self.slots.add();
+        self.backing.push(Backing::None);
+        self.definitions.push(Some(definition));
+    }
+
     pub fn is_memory_phi(&self, temp: Temp) -> bool {
         self.backing[temp] == Backing::MemoryPhi
     }
@@ -74,7 +81,7 @@ pub struct Walk<'a> {
     /// are not listed.
     pub expected: IdVec<BlockId, Option<Vec<Temp>>>,
     /// Whether each phi that an edge has reached shares its slot with all its sources.
-    pub is_covered: IdVec<Temp, bool>,
+    pub shares_slot_with_sources: IdVec<Temp, bool>,
     /// Where the walk stands.
     pub block: BlockId,
     pub position: Position,
@@ -93,7 +100,7 @@ impl<'a> Walk<'a> {
         limit: u32,
     ) -> Self {
         let backing = IdVec::filled(program.temps.len(), Backing::None);
-        let is_covered = IdVec::filled(program.temps.len(), false);
+        let shares_slot_with_sources = IdVec::filled(program.temps.len(), false);
         let mut definitions = IdVec::default();
         definitions.extend(
             layout
@@ -119,7 +126,7 @@ impl<'a> Walk<'a> {
             },
             resident: Resident::default(),
             expected,
-            is_covered,
+            shares_slot_with_sources,
             block: BlockId(0),
             position: 0,
             insts: Vec::new(),
@@ -143,6 +150,8 @@ impl<'a> Walk<'a> {
         self.block = block;
         self.enter_block();
         let phis = self.program.phis(block).len();
+        // What follows this index reads no temp of the bank: for SGPRs it is the branch, which
+        // tests scc or exec, and for VGPRs it lies outside the logical part.
         let edge = self
             .program
             .edge_position(self.program.block_insts(block), graph);
@@ -280,7 +289,8 @@ impl<'a> Walk<'a> {
             .distance(temp, block, top, self.layout, &self.spilled.slots)
     }
 
-    /// Defines the temp again: from its slot or, if it is a constant, by *rematerialising* it.
+    /// Defines the temp again: from its slot or, if it is a constant, by repeating its move. That
+    /// needs no sources, and so no planning like that of `rematerialise`.
     fn reload(&mut self, temp: Temp) {
         let result = [self.program.operand(temp)];
         let inst = if let Some(original) = constant_definition(self.program, &self.spilled, temp) {
