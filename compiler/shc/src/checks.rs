@@ -5,7 +5,8 @@ use crate::pass::{Analyses, Form, Pass};
 use crate::{Compiler, Diagnostic, Error, Input, Options};
 use shc_isa::{Reg, hazards};
 use shc_machine::{Bank, Program, Violation};
-use shc_machine_passes::{Usage, as_hardware, check_allocation};
+use shc_machine_passes::emit::as_hardware;
+use shc_machine_passes::{Usage, check_allocation};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 impl Compiler {
@@ -25,7 +26,7 @@ impl Compiler {
             run(self, pass)?;
             return if options.validate {
                 self.check(pass, options).map_err(|cause| Error::Internal {
-                    pass: pass.name(),
+                    pass: suspect(pass).name(),
                     cause,
                 })
             } else {
@@ -48,7 +49,7 @@ impl Compiler {
         };
         Err(Diagnostic::new(format!(
             "the program does not get through `{}`: {cause}",
-            pass.name()
+            suspect(pass).name()
         ))
         .into())
     }
@@ -66,9 +67,13 @@ impl Compiler {
                 .and_then(is_lowered)
                 .map_err(|fault| fault.message);
         }
-        if pass < Pass::Emit {
+        if pass.form() <= Form::Expanded {
             return check_machine(&self.program, pass)
                 .map_err(|broken| broken.describe(&self.program));
+        }
+        // The checker reads finished words, and so judges all passes of `emit` at once.
+        if pass.form() < Form::Finished {
+            return Ok(());
         }
         let findings = hazards::check(
             self.output.code(),
@@ -94,6 +99,14 @@ impl Compiler {
         }
         self.note_done(done);
         check_machine(&self.program, done)
+    }
+}
+
+/// What is at fault if the check after this pass fails.
+fn suspect(pass: Pass) -> Pass {
+    match pass.form() {
+        Form::Finished => Pass::Emit,
+        _ => pass,
     }
 }
 
@@ -135,14 +148,21 @@ fn count_registers(program: &mut Program) {
     program.resources.registers = counts;
 }
 
-fn check_encodings(program: &Program) -> Result<(), Violation> {
-    let (used, config, mut words) = (Usage::of(program), program.config, Vec::new());
-    let vgprs = if program.resources.shared_vgprs > 0 {
-        config.round_vgprs(used.vgprs) + program.resources.shared_vgprs
-    } else {
-        used.vgprs
+/// How many registers of each bank the program's instructions may name.
+pub(crate) fn counted_registers(program: &Program) -> [u32; 3] {
+    let used = Usage::of(program);
+    // Shared VGPRs are numbered from the end of the private ones' allocation.
+    let vgprs = match program.resources.shared_vgprs {
+        0 => used.vgprs,
+        shared => program.config.round_vgprs(used.vgprs) + shared,
     };
-    let counted = [used.sgprs, vgprs, used.agprs];
+    [used.sgprs, vgprs, used.agprs]
+}
+
+fn check_encodings(program: &Program) -> Result<(), Violation> {
+    let config = program.config;
+    let counted = counted_registers(program);
+    let mut words = Vec::new();
     for block in program.blocks.ids() {
         for &inst in program.block_insts(block) {
             let broken = |rule: String| Violation::new(block, Some(inst), rule);

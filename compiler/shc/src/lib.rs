@@ -31,6 +31,7 @@ mod checks;
 mod code_object;
 mod drive;
 mod error;
+mod listing;
 pub mod nir;
 mod options;
 mod pass;

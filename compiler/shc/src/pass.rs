@@ -43,8 +43,16 @@ pub(crate) enum Form {
     Allocated,
     /// Machine IR with neither temps nor phis.
     Expanded,
-    /// The words that a driver uploads.
+    /// A list of hardware instructions, without waits for loads.
+    Linear,
+    /// The same with its waits and hazard fixes.
+    Waited,
+    /// Words, in which a branch may be too far from its target.
     Encoded,
+    /// Words, in which every branch can reach its target.
+    Relaxed,
+    /// The words that a driver uploads.
+    Finished,
 }
 
 bitflags::bitflags! {
@@ -181,8 +189,23 @@ passes! {
         "Drops needless branches and writes to exec";
     Peephole "peephole" Optional (Expanded => Expanded)
         "Makes small rewrites that need the registers";
-    Emit "emit" Required (Expanded => Encoded)
-        "Pairs for VOPD, inserts waits and hazard fixes, and encodes";
+    Emit "emit" Required (Expanded => Finished)
+        "Pairs for VOPD, inserts waits and hazard fixes, and encodes" {
+        Linearize "linearize" Required (Expanded => Linear)
+            "Lists the hardware instructions, with a branch for each edge that needs one";
+        Vopd "vopd" Optional (Linear => Linear)
+            "Pairs vector instructions of a wave32 that can issue as one";
+        Waits "waits" Required (Linear => Waited)
+            "Inserts waits for memory, and fixes for hazards";
+        Hints "hints" Optional (Waited => Waited)
+            "Adds s_clause and s_delay_alu, which change only the timing";
+        Encode "encode" Required (Waited => Encoded)
+            "Turns instructions into words";
+        Relax "relax" Required (Encoded => Relaxed)
+            "Adds hops for branches that do not reach their target";
+        Fixups "fixups" Required (Relaxed => Finished)
+            "Fills in distances, and appends the padding and the constant data";
+    };
 }
 
 impl Pass {

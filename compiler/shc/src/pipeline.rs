@@ -1,12 +1,15 @@
 //! What each pass of the table runs, and the memory that the passes keep between compiles.
 
-use crate::pass::{Analyses, Pass};
+use crate::pass::{Analyses, Form, Pass};
 use crate::{
     ArgKind, Assumption, Binary, Diagnostic, Error, Options, Shader, Statistics, registers,
 };
 use shc_isa::ScratchSetup;
 use shc_machine::{Bank, Phase, Program};
-use shc_machine_passes::finish::{self, Code, Finisher, Output};
+use shc_machine_passes::emit::text::{self, Words};
+use shc_machine_passes::emit::{
+    self, Code, Hints, Image, Output, Relax, Sequence, VgprRelease, Waits,
+};
 use shc_machine_passes::*;
 use shc_nir::{Cfg, ConstructId, Value};
 use shc_nir_passes::{Lcssa, MatrixPhis, analysis::Divergence};
@@ -37,11 +40,15 @@ pub struct Compiler {
     reorder: Reorder,
     allocator: Allocator,
     pub(crate) expansion: Expansion,
-    branches: BranchCleaner,
+    branches: Branches,
     peephole: Peephole,
 
     pub(crate) code: Code,
-    finisher: Finisher,
+    pub(crate) sequence: Sequence,
+    waits: Waits,
+    hints: Hints,
+    pub(crate) image: Image,
+    pub(crate) relax: Relax,
     pub(crate) output: Output,
 }
 
@@ -75,6 +82,9 @@ impl Compiler {
         let shader = &mut self.shader;
         let program = &mut self.program;
         let liveness = &mut self.liveness;
+        let code = &mut self.code;
+        let sequence = &mut self.sequence;
+        let image = &mut self.image;
         let limits = |program: &Program| Limits::new(program, options.max_sgprs, options.max_vgprs);
         match pass {
             Pass::Optimize => self.middle.optimize(shader, &for_nir(options))?,
@@ -94,10 +104,18 @@ impl Compiler {
             Pass::Expand => self.expansion.run(program)?,
             Pass::Branches => self.branches.run(program),
             Pass::Peephole => self.peephole.run(program),
-            Pass::Emit => self.emit(options),
+            Pass::Linearize => emit::linearize(program, code),
+            Pass::Vopd => emit::vopd(code),
+            Pass::Waits => self.waits.run(code, vgpr_release(options), sequence),
+            Pass::Hints => self.hints.run(code, sequence),
+            Pass::Encode => emit::encode(code, sequence, image),
+            Pass::Relax => self.relax.run(image, branch_range(options))?,
+            Pass::Fixups => emit::fixups(image, &program.constant_data, &mut self.output),
             // The input is read by now, and all that `uniformity` does is to need its analysis.
             Pass::Read | Pass::Uniformity => {}
-            Pass::Divergence | Pass::Schedule => unreachable!("a group has no work of its own"),
+            Pass::Divergence | Pass::Schedule | Pass::Emit => {
+                unreachable!("a group has no work of its own")
+            }
         }
         Ok(())
     }
@@ -154,39 +172,34 @@ impl Compiler {
         Ok(())
     }
 
-    fn emit(&mut self, options: &Options) {
-        let config = self.program.config;
-        emit(&self.program, &mut self.code);
-        pair_instructions(&mut self.code, config);
-        let mut finishing = finish::Options::default();
-        finishing.branch_range = finishing
-            .branch_range
-            .min(options.branch_range.unwrap_or(u32::MAX));
-        self.finisher
-            .run(&self.code, config, &finishing, &mut self.output);
-    }
-
     pub(crate) fn note_done(&mut self, pass: Pass) {
         match pass {
             Pass::Read => {}
             _ if pass < Pass::Select => self.shader.info.after_pass = Some(pass.name().into()),
+            // The passes of `emit` only read the program.
+            _ if pass > Pass::Peephole => {}
             _ => self.program.phase = Phase::named(pass.name()).unwrap_or(self.program.phase),
         }
     }
 
     /// The program as this pass has left it.
     pub(crate) fn display(&self, pass: Pass) -> impl Display {
-        std::fmt::from_fn(move |f| match pass {
-            _ if self.analysed.contains(Analyses::DIVERGENCE) => self
-                .shader
-                .with_divergence(|value| self.divergence.is_divergent(value))
-                .fmt(f),
-            Pass::Emit => f.write_str(&shc_isa::disassemble(
-                self.output.code(),
-                self.program.config,
-            )),
-            _ if pass < Pass::Select => self.shader.fmt(f),
-            _ => self.program.fmt(f),
+        std::fmt::from_fn(move |f| {
+            let program = &self.program;
+            let mut write = |code: &Code, words| text::write(code, program, pass.name(), words, f);
+            match pass.form() {
+                Form::Finished => shc_isa::disassemble(self.output.code(), program.config).fmt(f),
+                Form::Relaxed => write(&self.image.to_code(), Words::Hidden),
+                Form::Encoded => write(&self.image.to_code(), Words::Shown),
+                Form::Waited => write(&self.sequence.to_code(&self.code), Words::Hidden),
+                Form::Linear => write(&self.code, Words::Hidden),
+                form if form >= Form::Structured => program.fmt(f),
+                _ if self.analysed.contains(Analyses::DIVERGENCE) => {
+                    let is_divergent = |value| self.divergence.is_divergent(value);
+                    self.shader.with_divergence(is_divergent).fmt(f)
+                }
+                _ => self.shader.fmt(f),
+            }
         })
     }
 
@@ -241,6 +254,19 @@ fn for_nir(options: &Options) -> shc_nir_passes::Options<'_> {
         layout: options.layout.as_deref(),
         optimize: options.optimize && !Pass::Optimize.is_named_in(&options.skip),
     }
+}
+
+/// Like the hints, the early release changes only the timing, and is left out with them.
+fn vgpr_release(options: &Options) -> VgprRelease {
+    if Pass::Hints.is_named_in(&options.skip) {
+        VgprRelease::AtEnd
+    } else {
+        VgprRelease::Early
+    }
+}
+
+fn branch_range(options: &Options) -> u32 {
+    options.branch_range.unwrap_or(emit::FULL_BRANCH_RANGE)
 }
 
 fn check_scratch(program: &Program) -> Result<(), Diagnostic> {

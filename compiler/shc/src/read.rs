@@ -63,6 +63,9 @@ impl Compiler {
     }
 
     fn read_machine(&mut self, text: &str, config: Config) -> Result<Pass, Diagnostic> {
+        if let Some(done) = self.read_listing(text, config)? {
+            return Ok(done);
+        }
         let places = shc_machine::parse(text, Some(config), &mut self.program)?;
 
         let done = Pass::named(self.program.phase.name())?;

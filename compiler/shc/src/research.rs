@@ -8,7 +8,7 @@ use crate::{Binary, Compiler, Error, Input, Options};
 
 pub use shc_isa as isa;
 pub use shc_machine as machine;
-pub use shc_machine_passes::finish::Code;
+pub use shc_machine_passes::emit::Code;
 pub use shc_machine_passes::{Expansion, Limits, Liveness};
 pub use shc_nir as nir;
 pub use shc_nir_passes::{Lcssa, analysis::Divergence};
@@ -25,7 +25,7 @@ pub struct Insides<'a> {
     pub program: &'a machine::Program,
     /// What `expand` knows of the instructions that it made.
     pub expansion: &'a Expansion,
-    /// What `emit` encodes, before waits, hazard fixes and hints.
+    /// What `vopd` leaves: the hardware instructions before waits, hazard fixes and hints.
     pub code: &'a Code,
 }
 

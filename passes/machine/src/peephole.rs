@@ -1,17 +1,34 @@
-//! Small rewrites that need to know the registers.
+//! Small rewrites of neighbouring instructions, which need to know the registers.
 //!
-//! Requires: pseudo-ops are lowered, and the `dies` flags are those of the allocation.
-//! Ensures:  the same results, from fewer or shorter instructions.
+//! This is peephole optimisation in its first sense (McKeeman, 1965): a window of two or three
+//! instructions slides over each block. A joined instruction is tried again with the one before it,
+//! so rules build on each other:
+//!
+//! ```text
+//! vcc = v_cmp_lt_u32 7, v[0]           vcc = v_cmp_lt_u32 7, v[0]
+//! s[0-1] = s_and_b64 exec, vcc    =>   exec = s_and_b64 exec, vcc   =>   exec = v_cmpx_lt_u32 ...
+//! exec = s_mov_b64 s[0-1]
+//! ```
+//!
+//! Each rule matches first and changes last, and its comment says why the results stay the same.
+//! Several rest on one hardware fact: a vector compare writes 0 for each inactive lane.
+//!
+//! Requires: `expand` has run, and the `dies` flags mark last reads and unused results.
+//! Ensures:  the program gives the same results, from fewer or shorter instructions.
+//! Cost:     one sweep.
 
-use shc_isa::{Flags, Mods, Op as Hw, Reg, Unit};
-use shc_machine::{InstId, Operand, Program};
+use shc_isa::{Flags, Implicit, Mods, Op as Hw, Reg, Type, Unit};
+use shc_machine::{InstId, Modifiers, Operand, Program};
 
+/// The pass `peephole`, with the memory that it keeps between shaders.
 #[derive(Default)]
 pub struct Peephole {
+    /// The block so far.
     insts: Vec<InstId>,
 }
 
 impl Peephole {
+    /// Applies every rule wherever it fits.
     pub fn run(&mut self, program: &mut Program) {
         for block in program.blocks.ids() {
             self.insts.clear();
@@ -33,6 +50,11 @@ impl Peephole {
     }
 }
 
+/// With `?`, gives a rule up unless the condition holds.
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
+
 /// Whether `source` is the last read of exactly what `def` wrote.
 fn consumes(source: Operand, def: Operand) -> bool {
     source.dies() && source.dying(false) == def.dying(false)
@@ -44,107 +66,111 @@ fn write_exec_directly(program: &mut Program, maker: InstId, mover: InstId) -> O
     let (&[to], &[from]) = program.operands(mover) else {
         return None;
     };
-    let is_move = matches!(program.op(mover).hardware()?, Hw::s_mov_b32 | Hw::s_mov_b64);
+    require(to == exec)?;
+    require(matches!(
+        program.op(mover).hardware()?,
+        Hw::s_mov_b32 | Hw::s_mov_b64
+    ))?;
+    require(consumes(from, *program.defs(maker).first()?))?;
     let info = program.op(maker).hardware()?.info();
-    let plain = info.unit() == Unit::Salu
-        && !info.is(Flags::READS_DEF)
-        && !info.writes.contains(shc_isa::Implicit::EXEC);
-    (is_move && to == exec && plain && consumes(from, *program.defs(maker).first()?)).then(|| {
-        program.operands_mut(maker).0[0] = exec;
-        maker
-    })
+    require(info.unit() == Unit::Salu)?;
+    // The one would read exec in place of its old result, and the other would write exec twice.
+    require(!info.is(Flags::READS_DEF) && !info.writes.contains(Implicit::EXEC))?;
+
+    let (defs, _) = program.operands_mut(maker);
+    defs[0] = exec;
+    Some(maker)
 }
 
-/// `exec = compare & exec` is what `v_cmpx` does, and a compare leaves the bits of inactive lanes 0 anyway.
+/// `v_cmpx` does `exec = compare & exec`. That is also `exec = compare`, since inactive lanes get 0.
 fn compare_into_exec(program: &mut Program, compare: InstId, user: InstId) -> Option<InstId> {
     let exec = Operand::exec(program.config);
-    let (defs, srcs) = program.operands(user);
-    if defs.first() != Some(&exec) || defs[1..].iter().any(|scc| !scc.dies()) {
+    let ([written, flags @ ..], srcs) = program.operands(user) else {
         return None;
-    }
-    let mut op = program.op(compare).hardware()?;
-    let mask = match (program.op(user).hardware()?, srcs) {
-        (Hw::s_mov_b32 | Hw::s_mov_b64, &[mask]) => mask,
-        (Hw::s_and_b32 | Hw::s_and_b64, &[old, mask]) if old.is_exec() => mask,
+    };
+    // `v_cmpx` does not set scc.
+    require(*written == exec && flags.iter().all(|scc| scc.dies()))?;
+    let test = program.op(compare).hardware()?;
+    let (test, mask) = match (program.op(user).hardware()?, srcs) {
+        (Hw::s_mov_b32 | Hw::s_mov_b64, &[mask]) => (test, mask),
+        (Hw::s_and_b32 | Hw::s_and_b64, &[old, mask]) if old.is_exec() => (test, mask),
+        // Among the active lanes, those that fail a test are those that pass its inverse.
         (Hw::s_andn2_b32 | Hw::s_andn2_b64, &[old, mask]) if old.is_exec() => {
-            op = op.info().compare?.inverse?;
-            mask
+            (test.info().compare?.inverse?, mask)
         }
         _ => return None,
     };
-    let op = op
-        .info()
-        .compare?
-        .to_exec
-        .filter(|op| op.exists_on(program.config.target))?;
+    let cmpx = test.info().compare?.to_exec?;
+    require(cmpx.exists_on(program.config.target))?;
     let (&[result], &[a, b]) = program.operands(compare) else {
         return None;
     };
-    consumes(mask, result).then(|| {
-        let written = if program.config.info().cmpx_writes_mask {
-            result.dying(true)
-        } else {
-            Operand::OFF
-        };
-        let fused = program.new_inst(op, &[written, exec], &[a, b]);
-        program.insts[fused].modifiers = program.insts[compare].modifiers;
-        fused
-    })
+    require(consumes(mask, result))?;
+
+    // Where `v_cmpx` has to write a mask as well, that goes to the register which has just died.
+    let unused_mask = if program.config.info().cmpx_writes_mask {
+        result.dying(true)
+    } else {
+        Operand::OFF
+    };
+    let fused = program.new_inst(cmpx, &[unused_mask, exec], &[a, b]);
+    program.insts[fused].modifiers = program.insts[compare].modifiers;
+    Some(fused)
 }
 
-/// A uniform branch on a compare in vcc needs no `and` with exec, as the bits of inactive lanes are 0 already.
+/// `vcc & exec` is `vcc` straight after a compare, so a branch on its scc can test vcc itself.
 fn branch_on_vcc(program: &mut Program, insts: &mut Vec<InstId>) -> Option<()> {
     let &[.., compare, and, branch] = &insts[..] else {
         return None;
     };
-    let (&[result, _], &[mask, exec]) = program.operands(and) else {
+    let (&[result, _scc], &[mask, exec]) = program.operands(and) else {
         return None;
     };
-    let is_test = matches!(program.op(and).hardware()?, Hw::s_and_b32 | Hw::s_and_b64)
-        && exec.is_exec()
-        && result.dies();
-    let is_clean = program.op(compare).hardware()?.info().compare.is_some()
-        && program.defs(compare).first()?.reg() == Some(Reg::VCC);
-    let on_scc = program.srcs(branch).first()?.reg() == Some(Reg::SCC);
-    (is_test && is_clean && on_scc && mask.reg() == Some(Reg::VCC)).then(|| {
-        program.operands_mut(branch).1[0] = mask;
-        insts.remove(insts.len() - 2);
-    })
+    require(matches!(
+        program.op(and).hardware()?,
+        Hw::s_and_b32 | Hw::s_and_b64
+    ))?;
+    require(mask.reg() == Some(Reg::VCC) && exec.is_exec() && result.dies())?;
+    require(program.op(compare).hardware()?.info().compare.is_some())?;
+    require(program.defs(compare).first()?.reg() == Some(Reg::VCC))?;
+    require(program.srcs(branch).first()?.reg() == Some(Reg::SCC))?;
+
+    let (_, tested) = program.operands_mut(branch);
+    tested[0] = mask;
+    insts.remove(insts.len() - 2);
+    Some(())
 }
 
 /// A multiply-add whose addend is in its result's register has a form of half the size.
 fn accumulate_in_place(program: &mut Program, inst: InstId) -> Option<()> {
-    let op = program.op(inst).hardware()?;
-    let short = op
-        .info()
-        .accumulating
-        .filter(|short| short.short_form(program.config.target).is_some())?;
-    let plain = program.insts[inst].mods() == Mods::default();
+    let short = program.op(inst).hardware()?.info().accumulating?;
+    require(short.short_form(program.config.target).is_some())?;
+    // The short encoding has no room for modifiers, and its second factor must be a VGPR.
+    require(program.insts[inst].mods() == Mods::default())?;
     let (&mut [result], [a, b, addend]) = program.operands_mut(inst) else {
         return None;
     };
-    (plain && result.reg() == addend.reg() && (a.is_vector() || b.is_vector())).then(|| {
-        if !b.is_vector() {
-            std::mem::swap(a, b);
-        }
-    })?;
+    require(result.reg() == addend.reg())?;
+    require(a.is_vector() || b.is_vector())?;
+
+    if !b.is_vector() {
+        std::mem::swap(a, b);
+    }
     program.insts[inst].op = short.into();
     Some(())
 }
 
-/// A scalar move of a constant of 16 bits needs no literal word.
+/// `s_movk_i32` holds a signed constant of 16 bits in its own word, and so needs no literal.
 fn shorten_constant(program: &mut Program, inst: InstId) -> Option<()> {
-    let bits = program
-        .srcs(inst)
-        .first()
-        .filter(|_| program.op(inst) == Hw::s_mov_b32)?
-        .bits()?;
-    let short = i16::try_from(bits as i32)
-        .ok()
-        .filter(|_| !shc_isa::Type::B32.is_inline(bits))?;
+    require(program.op(inst) == Hw::s_mov_b32)?;
+    let bits = program.srcs(inst).first()?.bits()?;
+    let short = i16::try_from(bits as i32).ok()?;
+    require(!Type::B32.is_inline(bits))?;
+
     let inst = &mut program.insts[inst];
     inst.op = Hw::s_movk_i32.into();
-    inst.modifiers = shc_machine::Modifiers::Immediate(short.into());
+    inst.modifiers = Modifiers::Immediate(short.into());
+    // Only the result is left.
     inst.operands.len = 1;
     Some(())
 }

@@ -1,6 +1,7 @@
 //! Runs each file in a pass's folder through that pass. docs/testing.md describes the files.
 
 mod case;
+mod groups;
 mod launch;
 
 use case::{Case, Verdict};
@@ -60,6 +61,10 @@ fn check(name: &str) -> Result<(), String> {
     }
     if case.launch.expects_anything() {
         execute(&case, &found)?;
+    } else if name.ends_with(".s") && found.contains("after_pass:") {
+        // The checker of waits and hazards sees only finished code.
+        let finished = Compiler::new().compile(input(&found), &case.options);
+        finished.map_err(|error| Diagnostic::from(error).render("output", &found))?;
     }
     Ok(())
 }

@@ -66,24 +66,20 @@ fn given(
         ..
     }: &Record,
 ) -> VecDeque<Given> {
-    let ends = code
-        .blocks
-        .iter()
-        .skip(1)
-        .map(|&end| end as usize)
-        .chain([code.insts.len()]);
     let mut given = VecDeque::new();
-    for ((block, &start), end) in finished.blocks.ids().zip(&code.blocks).zip(ends) {
+    for block in finished.blocks.ids() {
         let hardware = |&inst: &InstId| Some((inst, finished.op(inst).hardware()?));
         let mut unseen: VecDeque<_> = finished
             .block_insts(block)
             .iter()
             .filter_map(hardware)
             .collect();
-        for inst in code.insts[start as usize..end]
-            .iter()
-            .filter(|inst| !inst.op.is(Flags::WAIT))
-        {
+        let lines = code.block(block.0 as usize);
+        let items: Vec<Item> = lines
+            .map(|at| code.item(&code.lines[at as usize]))
+            .collect();
+        let insts = items.iter().flat_map(Item::insts);
+        for inst in insts.filter(|inst| !inst.op.is(Flags::WAIT)) {
             let is_same = |&(candidate, op): &(InstId, isa::Op)| {
                 let result = finished.defs(candidate).first().and_then(|def| def.reg());
                 (op == inst.op || op.info().commuted == Some(inst.op))

@@ -43,6 +43,13 @@ impl Display for Program {
 }
 
 impl Program {
+    /// The `key: value` lines that end its text.
+    pub fn facts(&self) -> impl Display {
+        std::fmt::from_fn(|f| facts::write(self, f))
+    }
+}
+
+impl Program {
     pub fn display_inst(&self, inst: InstId) -> impl Display {
         fmt::from_fn(move |f| self.write_inst(f, inst))
     }

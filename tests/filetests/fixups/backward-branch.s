@@ -1,0 +1,32 @@
+// A back edge gets a negative distance.
+// expect 0: 15*4
+after_pass: relax
+args: set0=s2 local_x=v0
+workgroup_size: 4
+BB0:
+    s_mov_b32 s3, 0xffff8000
+    s_load_dwordx4 s[4:7], s[2:3], 0
+    v_lshlrev_b32 v0, 2, v0
+    v_mov_b32 v1, 0
+    s_mov_b32 s0, 3
+BB1:
+    v_add_nc_u32 v1, 5, v1
+    s_sub_u32 s0, s0, 1
+    s_cmp_lg_u32 s0, 0
+    s_cbranch_scc1 BB1
+    s_waitcnt lgkmcnt(0)
+    buffer_store_dword v1, v0, s[4:7], 0 offen
+// gives:
+	s_mov_b32 s3, 0xffff8000
+	s_load_dwordx4 s[4:7], s[2:3], 0x0
+	v_lshlrev_b32_e32 v0, 2, v0
+	v_mov_b32_e32 v1, 0
+	s_mov_b32 s0, 3
+BB1:
+	v_add_nc_u32_e32 v1, 5, v1
+	s_sub_u32 s0, s0, 1
+	s_cmp_lg_u32 s0, 0
+	s_cbranch_scc1 BB1
+	s_waitcnt lgkmcnt(0)
+	buffer_store_dword v1, v0, s[4:7], 0 offen
+	s_endpgm

@@ -1,0 +1,18 @@
+// An instruction that reads the first one's result is no partner for it.
+// options: target=gfx1100 wave=32
+after_pass: linearize
+BB0:
+    v_add_f32 v0, v4, v5
+    v_mul_f32 v1, v6, v0
+// gives:
+BB0:
+	v_add_f32_e32 v0, v4, v5
+	v_mul_f32_e32 v1, v6, v0
+	s_endpgm
+
+target: gfx1100
+wave_size: 32
+after_pass: vopd
+workgroup_size: 32, 1, 1
+float_mode: 0xc0
+vgprs: 7
