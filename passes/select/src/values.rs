@@ -1,90 +1,113 @@
-//! What each NIR value has become, and how rules look at the instructions behind their operands.
+//! What each NIR value has become, and what a rule may assume of its operands.
 
 use crate::Selection;
-use shc_machine::{Class, Operand, Pseudo};
+use shc_machine::{File, Operand};
 use shc_nir::{BlockId, ConstructKind, Op, Type, Value};
 
+/// What selection knows of a NIR value.
 #[derive(Clone, Copy)]
 pub struct Selected {
+    /// Where the value is. It is `OFF` until the sweep gets there, and for constants.
     pub operand: Operand,
     pub uses: u32,
-    /// Those by a sum or a product of floats.
+    /// The uses by a sum, a product or a negation of floats.
     pub arithmetic_uses: u32,
     pub feeds_phi: bool,
+    /// The block that it was selected in.
     block: BlockId,
-    /// The bits that could be garbage are 0: those above a narrow value, or in a lane mask those of the lanes that
-    /// were inactive in its block.
+    /// The bits that could be garbage are 0. Those are the bits above a narrow value or, in a lane
+    /// mask, the bits of the lanes that were inactive in its block.
     pub is_clean: bool,
-    /// It has swallowed an operand's instruction, so swallowing it in turn would save nothing.
+    /// Its instruction does the work of an operand's too, so fusing it in turn would save nothing.
     pub is_fused: bool,
 }
 
+impl Selected {
+    const NOT_YET: Self = Self {
+        operand: Operand::OFF,
+        uses: 0,
+        arithmetic_uses: 0,
+        feeds_phi: false,
+        block: BlockId(u32::MAX),
+        is_clean: false,
+        is_fused: false,
+    };
+}
+
+/// The registers that a value of this type takes.
 pub fn dwords(ty: Type) -> u8 {
     ty.total_bits().div_ceil(32) as u8
 }
 
 impl<'a> Selection<'a> {
+    /// The sweep goes forward, but fusing pays only if no later op needs the inner value. So the
+    /// uses are counted beforehand.
     pub fn count_uses(&mut self) {
-        let unselected = Selected {
-            operand: Operand::OFF,
-            uses: 0,
-            arithmetic_uses: 0,
-            feeds_phi: false,
-            block: BlockId(u32::MAX),
-            is_clean: false,
-            is_fused: false,
-        };
-        self.state.values.refill(self.nir.insts.len(), unselected);
+        let values = &mut self.state.values;
+        values.refill(self.nir.insts.len(), Selected::NOT_YET);
         for user in self.nir.values() {
-            let is_arithmetic = matches!(
-                self.nir[user].op,
-                Op::Fadd | Op::Fsub | Op::Fmul | Op::Ffma | Op::Fneg
-            );
-            for &operand in self.nir.args(user) {
-                self.state.values[operand].uses += 1;
-                self.state.values[operand].feeds_phi |= self.nir[user].op == Op::Phi;
-                self.state.values[operand].arithmetic_uses += u32::from(is_arithmetic);
+            let op = self.nir[user].op;
+            let is_arithmetic = matches!(op, Op::Fadd | Op::Fsub | Op::Fmul | Op::Ffma | Op::Fneg);
+            for &arg in self.nir.args(user) {
+                let used = &mut values[arg];
+                used.uses += 1;
+                used.arithmetic_uses += u32::from(is_arithmetic);
+                used.feeds_phi |= op == Op::Phi;
             }
         }
         for construct in self.nir.constructs.iter() {
             if let ConstructKind::If { condition, .. } = construct.kind {
-                self.state.values[condition].uses += 1;
+                values[condition].uses += 1;
             }
         }
     }
 
+    pub fn selected(&self, value: Value) -> &Selected {
+        &self.state.values[value]
+    }
+
     pub fn define(&mut self, value: Value, operand: Operand) {
-        (
-            self.state.values[value].operand,
-            self.state.values[value].block,
-        ) = (operand, self.nir_block);
+        let selected = &mut self.state.values[value];
+        selected.operand = operand;
+        selected.block = self.nir_block;
     }
 
-    pub fn clean(&mut self, value: Value, operand: Operand) -> Option<Operand> {
+    /// See [`Selected::is_clean`].
+    pub fn note_clean(&mut self, value: Value) {
         self.state.values[value].is_clean = true;
-        Some(operand)
     }
 
+    /// See [`Selected::is_fused`].
+    pub fn note_fused(&mut self, value: Value) {
+        self.state.values[value].is_fused = true;
+    }
+
+    /// The first `N` NIR operands of an instruction.
     pub fn args<const N: usize>(&self, value: Value) -> [Value; N] {
         std::array::from_fn(|index| self.nir.args(value)[index])
     }
 
-    pub fn operands<const N: usize>(&mut self, value: Value) -> [Operand; N] {
-        self.args(value).map(|arg| self.get(arg))
+    /// What the first `N` NIR operands of an instruction have become.
+    pub fn sources<const N: usize>(&mut self, value: Value) -> [Operand; N] {
+        self.args(value).map(|arg| self.operand(arg))
     }
 
-    /// A boolean constant is 0 or 1. A narrow one is sign-extended, which keeps small negative numbers inline.
-    /// An undefined value is 0.
-    pub fn get(&mut self, value: Value) -> Operand {
+    /// What a value has become. Constants belong to no block, so they are made here, at each use.
+    /// An undefined value is 0, and a boolean constant is a flag.
+    pub fn operand(&mut self, value: Value) -> Operand {
         if !self.nir.is_floating(value) {
-            return self.state.values[value].operand;
+            return self.selected(value).operand;
         }
         let bits = self.nir.constant(value).unwrap_or(0);
         match self.nir[value].ty.bits {
+            // Any bits may lie above a narrow value. Its sign keeps -1 to -16 inline constants.
             8 => Operand::constant(bits as i8 as u32),
             16 => Operand::constant(bits as i16 as u32),
+            // A literal has 32 bits, so a constant that needs more is built in a pair of SGPRs.
             64 => Operand::wide_constant(bits).unwrap_or_else(|| {
-                self.collect(&[bits, bits >> 32].map(|half| Operand::constant(half as u32)))
+                let low = Operand::constant(bits as u32);
+                let high = Operand::constant((bits >> 32) as u32);
+                self.collect(&[low, high])
             }),
             _ => Operand::constant(bits as u32),
         }
@@ -94,99 +117,41 @@ impl<'a> Selection<'a> {
         !self.uniformity.is_divergent(value)
     }
 
-    /// Whether the value was made under the exec mask that holds now.
+    pub fn is_in_vgprs(&self, value: Value) -> bool {
+        self.selected(value).operand.is_vector()
+    }
+
+    /// Whether a boolean has the form of a lane mask. Even a uniform one has, if the vector unit
+    /// made it.
+    pub fn is_mask(&self, value: Value) -> bool {
+        self.selected(value).operand.file() == Some(File::Mask)
+    }
+
+    /// Whether the value was made in this block, and so under the exec mask that holds now.
     pub fn is_local(&self, value: Value) -> bool {
-        self.state.values[value].block == self.nir_block
+        self.selected(value).block == self.nir_block
     }
 
-    /// The operands of a value that its user may swallow: it has this op, is nearby, and nothing else needs it.
+    /// Whether a lane mask is 0 in every lane that is inactive now.
+    pub fn is_within_exec(&self, mask: Value) -> bool {
+        self.is_local(mask) && self.selected(mask).is_clean
+    }
+
+    /// Whether fusing a value into its user makes its own instruction needless. It must also be of
+    /// this block, or fusing could move work into a loop and keep its operands alive for long.
+    pub fn is_fusible(&self, value: Value) -> bool {
+        let selected = self.selected(value);
+        selected.uses == 1 && !selected.is_fused && self.is_local(value)
+    }
+
+    /// The operands of a value, if it has this op and is fusible.
     pub fn only_use_of(&self, value: Value, op: Op) -> Option<&'a [Value]> {
-        let Selected { uses, is_fused, .. } = self.state.values[value];
-        (self.nir[value].op == op && uses == 1 && !is_fused && self.is_local(value))
-            .then(|| self.nir.args(value))
+        (self.nir[value].op == op && self.is_fusible(value)).then(|| self.nir.args(value))
     }
+}
 
-    /// A tuple of these parts, in VGPRs if any of them is.
-    pub fn collect(&mut self, parts: &[Operand]) -> Operand {
-        let dwords = parts.iter().map(|part| part.dwords()).sum();
-        let is_vector = parts.iter().any(|part| part.is_vector());
-        self.collect_as(
-            if is_vector {
-                Class::vector(dwords)
-            } else {
-                Class::scalar(dwords)
-            },
-            parts,
-        )
-    }
-
-    pub fn collect_as(&mut self, class: Class, parts: &[Operand]) -> Operand {
-        // Parts that lie in order in one tuple are that part of it, if it is aligned as the class must be.
-        let (first, size) = (parts[0].first(), class.dwords());
-        if let Some(temp) = parts[0]
-            .temp()
-            .filter(|_| parts[0].file() == Some(class.file))
-            && let tuple = self.program.operand(temp)
-            && parts.len() == size.into()
-            && first + size <= tuple.dwords()
-            && first.is_multiple_of(class.alignment(self.config))
-            && (first..)
-                .zip(parts)
-                .all(|(index, &part)| part == tuple.dword(index))
-        {
-            return tuple.part(first, size);
-        }
-        let tuple = self.program.new_temp(class);
-        if size > 4 && tuple.is_vector() {
-            self.push(Pseudo::CreateVector, &[tuple], &self.in_whole_tuples(parts));
-        } else {
-            self.push(Pseudo::CreateVector, &[tuple], parts);
-        }
-        tuple
-    }
-
-    /// The parts, with each run that makes up a smaller tuple as that tuple, which can then be loaded in its place.
-    fn in_whole_tuples(&self, mut parts: &[Operand]) -> arrayvec::ArrayVec<Operand, 32> {
-        let mut joined = arrayvec::ArrayVec::new();
-        while let Some(&first) = parts.first() {
-            let is_run = |tuple: &Operand| {
-                (0..tuple.dwords()).all(|at| parts.get(usize::from(at)) == Some(&tuple.dword(at)))
-            };
-            let run = first
-                .temp()
-                .map(|temp| self.program.operand(temp))
-                .filter(is_run);
-            joined.push(run.unwrap_or(first));
-            parts = &parts[run.map_or(1, |tuple| tuple.dwords().into())..];
-        }
-        joined
-    }
-
-    /// One dword of an operand, from where it was before it was collected.
-    pub fn dword(&self, operand: Operand, index: u8) -> Operand {
-        self.part(operand, index, 1)
-    }
-
-    pub fn part(&self, operand: Operand, first: u8, dwords: u8) -> Operand {
-        let maker = operand
-            .temp()
-            .filter(|_| operand.dwords() > dwords)
-            .and_then(|temp| self.state.definitions.get(temp.0 as usize));
-        if let Some(&inst) = maker.filter(|&&inst| {
-            self.program.op(inst) == Pseudo::CreateVector && self.program.defs(inst)[0] == operand
-        }) {
-            let mut skipped = 0;
-            for source in self.program.srcs(inst) {
-                if first >= skipped && first + dwords <= skipped + source.dwords() {
-                    return source.part(first - skipped, dwords);
-                }
-                skipped += source.dwords();
-            }
-        }
-        operand.part(first, dwords)
-    }
-
-    pub fn halves(&self, operand: Operand) -> [Operand; 2] {
-        [0, 1].map(|half| self.dword(operand, half))
-    }
+/// Lets a rule give up with `?` when one of its conditions does not hold.
+#[inline]
+pub fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
 }

@@ -1,13 +1,13 @@
-//! Uniform 32-bit floats on the scalar unit, where it has them. It takes no source modifiers.
+//! Uniform 32-bit floats on the scalar unit, on the chips where it has them.
 
 use crate::Selection;
+use crate::values::require;
 use shc_isa::Op::{self as Hw, *};
 use shc_machine::Operand;
 use shc_nir::{Op, Value};
 
-/// By the sizes of the first operand and of the result.
-fn instruction(op: Op, from: u8, to: u8) -> Option<Hw> {
-    Some(match (op, from, to) {
+fn instruction(op: Op, from_bits: u8, to_bits: u8) -> Option<Hw> {
+    Some(match (op, from_bits, to_bits) {
         (Op::Fadd, 32, _) => s_add_f32,
         (Op::Fsub, 32, _) => s_sub_f32,
         (Op::Fmul, 32, _) => s_mul_f32,
@@ -23,6 +23,7 @@ fn instruction(op: Op, from: u8, to: u8) -> Option<Hw> {
         (Op::F2u, 32, 32) => s_cvt_u32_f32,
         (Op::F2f, 16, 32) => s_cvt_f32_f16,
         (Op::F2f, 32, 16) => s_cvt_f16_f32,
+        // These run on the vector unit's transcendental pipe, but read and write SGPRs.
         (Op::Frcp, 32, _) => v_s_rcp_f32,
         (Op::Frsq, 32, _) => v_s_rsq_f32,
         (Op::Fsqrt, 32, _) => v_s_sqrt_f32,
@@ -32,7 +33,8 @@ fn instruction(op: Op, from: u8, to: u8) -> Option<Hw> {
     })
 }
 
-pub fn compare(op: Op) -> Option<Hw> {
+/// The compares of 32-bit floats.
+pub(super) fn compare(op: Op) -> Option<Hw> {
     Some(match op {
         Op::Feq => s_cmp_eq_f32,
         Op::Fneu => s_cmp_neq_f32,
@@ -49,28 +51,30 @@ pub fn compare(op: Op) -> Option<Hw> {
 }
 
 impl Selection<'_> {
-    pub fn stays_scalar(&self, value: Value) -> bool {
+    /// Whether a float op is better on the scalar unit. It is not if an operand would have to be
+    /// fetched from a VGPR; nor if one has its sign changed, which is free only on the vector unit.
+    pub(super) fn stays_scalar(&self, value: Value) -> bool {
         let is_at_hand = |&arg: &Value| {
-            !self.state.values[arg].operand.is_vector()
-                && !matches!(self.nir[arg].op, Op::Fneg | Op::Fabs)
+            !self.is_in_vgprs(arg) && !matches!(self.nir[arg].op, Op::Fneg | Op::Fabs)
         };
         self.config.info().scalar_floats
             && self.is_uniform(value)
             && self.nir.args(value).iter().all(is_at_hand)
     }
 
-    pub fn scalar_float(&mut self, value: Value) -> Option<Operand> {
-        let (inst, args) = (&self.nir[value], self.nir.args(value));
-        let op = instruction(inst.op, self.nir[args[0]].ty.bits, inst.ty.bits)
-            .filter(|_| self.stays_scalar(value))?;
-        let first = self.get(args[0]);
-        Some(match args {
-            _ if op.info().unit() == shc_isa::Unit::Valu => self.valu(op, [first]),
-            &[_, second] => {
-                let second = self.get(second);
-                self.salu(op, [first, second])
-            }
-            _ => self.salu(op, [first]),
+    pub(super) fn scalar_float(&mut self, value: Value) -> Option<Operand> {
+        let inst = &self.nir[value];
+        let args = self.nir.args(value);
+        let op = instruction(inst.op, self.nir[args[0]].ty.bits, inst.ty.bits)?;
+        require(self.stays_scalar(value))?;
+        if args.len() == 2 {
+            let srcs = self.sources::<2>(value);
+            return Some(self.salu(op, srcs));
+        }
+        let src = self.sources::<1>(value);
+        Some(match op.info().unit() {
+            shc_isa::Unit::Valu => self.valu(op, src),
+            _ => self.salu(op, src),
         })
     }
 }

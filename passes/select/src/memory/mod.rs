@@ -1,0 +1,280 @@
+//! Loads, stores, atomics and barriers.
+//!
+//! An access is selected in two steps. Its NIR operands become a [`Location`], which is the same
+//! for every kind of access. Then the instruction for the kind and the size is given that location,
+//! in the form that its address space wants. Lowering has already cut each access to a size and an
+//! alignment that the hardware has.
+//!
+//! | File      | Job                                                                      |
+//! |-----------|--------------------------------------------------------------------------|
+//! | this one  | Finds the location, and emits vector loads and stores                    |
+//! | `address` | Spreads a location over an instruction's sources and its offset field    |
+//! | `scalar`  | Loads of uniform, constant data, through the scalar cache                |
+//! | `atomic`  | Atomics in every space                                                   |
+//! | `lds`     | What only LDS has: two addresses in one instruction, append and consume  |
+//! | `barrier` | Barriers, and the waits and cache operations of the memory model         |
+
+mod address;
+mod atomic;
+mod barrier;
+mod lds;
+mod scalar;
+
+use crate::Selection;
+use crate::alu::Extension;
+use crate::values::dwords;
+use address::Location;
+use arrayvec::ArrayVec;
+use shc_isa::Op::{self as Hw, *};
+use shc_isa::{self as isa, Space};
+use shc_machine::{Class, InstId, Modifiers, Operand, Ordering, Pseudo};
+use shc_nir::{Access, Attrs, Op, Properties, Type, Value};
+
+/// The dwords of the widest vector load or store.
+const WIDEST_VECTOR_ACCESS: u8 = 4;
+
+/// The instructions that move one size of data to and from one space.
+struct Transfer {
+    /// It zero-extends a byte or a half.
+    load: Hw,
+    store: Hw,
+}
+
+fn transfer(space: Space, bytes: u32) -> Option<Transfer> {
+    let (load, store) = match (space, bytes) {
+        (Space::Lds, 1) => (ds_read_u8, ds_write_b8),
+        (Space::Lds, 2) => (ds_read_u16, ds_write_b16),
+        (Space::Lds, 4) => (ds_read_b32, ds_write_b32),
+        (Space::Lds, 8) => (ds_read_b64, ds_write_b64),
+        (Space::Lds, 12) => (ds_read_b96, ds_write_b96),
+        (Space::Lds, 16) => (ds_read_b128, ds_write_b128),
+        (Space::Buffer, 1) => (buffer_load_ubyte, buffer_store_byte),
+        (Space::Buffer, 2) => (buffer_load_ushort, buffer_store_short),
+        (Space::Buffer, 4) => (buffer_load_dword, buffer_store_dword),
+        (Space::Buffer, 8) => (buffer_load_dwordx2, buffer_store_dwordx2),
+        (Space::Buffer, 12) => (buffer_load_dwordx3, buffer_store_dwordx3),
+        (Space::Buffer, 16) => (buffer_load_dwordx4, buffer_store_dwordx4),
+        (Space::Scratch, 1) => (scratch_load_ubyte, scratch_store_byte),
+        (Space::Scratch, 2) => (scratch_load_ushort, scratch_store_short),
+        (Space::Scratch, 4) => (scratch_load_dword, scratch_store_dword),
+        (Space::Scratch, 8) => (scratch_load_dwordx2, scratch_store_dwordx2),
+        (Space::Scratch, 12) => (scratch_load_dwordx3, scratch_store_dwordx3),
+        (Space::Scratch, 16) => (scratch_load_dwordx4, scratch_store_dwordx4),
+        (Space::Global, 1) => (global_load_ubyte, global_store_byte),
+        (Space::Global, 2) => (global_load_ushort, global_store_short),
+        (Space::Global, 4) => (global_load_dword, global_store_dword),
+        (Space::Global, 8) => (global_load_dwordx2, global_store_dwordx2),
+        (Space::Global, 12) => (global_load_dwordx3, global_store_dwordx3),
+        (Space::Global, 16) => (global_load_dwordx4, global_store_dwordx4),
+        _ => return None,
+    };
+    Some(Transfer { load, store })
+}
+
+/// The bytes that an access to a value of this type moves.
+fn bytes_of(ty: Type) -> u32 {
+    match ty.total_bits() {
+        bits @ ..32 => bits.div_ceil(8),
+        _ => 4 * u32::from(dwords(ty)),
+    }
+}
+
+/// The operands of a NIR access, whose order differs by op.
+struct AccessOperands<'a> {
+    space: Space,
+    /// A descriptor, a 64-bit address, or `OFF`.
+    resource: Operand,
+    offset: Value,
+    atomic_data: &'a [Value],
+}
+
+impl<'a> Selection<'a> {
+    /// Any op that reads or writes memory. A store gives `OFF`.
+    pub fn memory_access(&mut self, value: Value) -> Option<Operand> {
+        let inst = &self.nir[value];
+        let Attrs::Memory(memory) = inst.attrs else {
+            return self.lds_pair(value);
+        };
+        match inst.op {
+            Op::SharedAppendAmd => return self.lds_counter(ds_append, memory.base),
+            Op::SharedConsumeAmd => return self.lds_counter(ds_consume, memory.base),
+            _ => {}
+        }
+        // A store has its data first, and then the operands that a load has.
+        let (stored, args) = match self.nir.args(value) {
+            [data, rest @ ..] if inst.ty == Type::VOID => (Some(*data), rest),
+            args => (None, args),
+        };
+        let operands = self.access_operands(inst.op, args)?;
+        let mut location = Location {
+            space: operands.space,
+            resource: operands.resource,
+            offset: self.operand(operands.offset),
+            constant: memory.base,
+            access: memory.access,
+        };
+        // These two read only what no shader writes.
+        if matches!(inst.op, Op::LoadConstant | Op::LoadSmemAmd) {
+            location.access |= Access::REORDERABLE;
+        }
+        let location = self.without_wrapping_offset(location);
+
+        match (memory.atomic, stored) {
+            (Some(op), _) => self.atomic(value, op, location, operands.atomic_data),
+            (None, Some(data)) => self.store(location, data),
+            (None, None) => self.load(value, location),
+        }
+    }
+
+    fn access_operands(&mut self, op: Op, args: &'a [Value]) -> Option<AccessOperands<'a>> {
+        use Op::*;
+        let operands = |space, resource, offset, atomic_data| AccessOperands {
+            space,
+            resource,
+            offset,
+            atomic_data,
+        };
+        Some(match (op, args) {
+            (LoadConstant, &[offset]) => operands(Space::Buffer, self.constant_data(), offset, &[]),
+            (LoadSsbo | StoreSsbo | SsboAtomic | SsboAtomicSwap, [buffer, offset, data @ ..]) => {
+                operands(Space::Buffer, self.operand(*buffer), *offset, data)
+            }
+            (
+                LoadSmemAmd | LoadGlobalAmd | StoreGlobalAmd | GlobalAtomicAmd
+                | GlobalAtomicSwapAmd,
+                [address, data @ .., offset],
+            ) => operands(Space::Global, self.operand(*address), *offset, data),
+            (_, [offset, data @ ..]) if op.is(Properties::IN_SHARED) => {
+                operands(Space::Lds, Operand::OFF, *offset, data)
+            }
+            (_, &[offset]) if op.is(Properties::IN_SCRATCH) => {
+                operands(Space::Scratch, Operand::OFF, offset, &[])
+            }
+            _ => return None,
+        })
+    }
+
+    /// The constant data that follows the code, as a buffer, so that an index past it reads 0.
+    fn constant_data(&mut self) -> Operand {
+        // It is made from no operand, and shared as a conversion of none.
+        self.convert_once(Operand::OFF, Class::scalar(4), |this| {
+            let address = this.program.new_temp(Class::S2);
+            let scc = this.new_scc();
+            this.push(Pseudo::ConstantAddress, &[address, scc], &[]);
+            // A descriptor has 48 bits of address. Above them is the stride, which must be 0.
+            let high = this.extract(address.dword(1), 0..16, Extension::Zero);
+            let bytes = this.info.constant_data.len().next_multiple_of(4);
+            let size = Operand::constant(bytes as u32);
+            let format = Operand::constant(this.config.info().buffer_word3);
+            this.collect(&[address.dword(0), high, size, format])
+        })
+    }
+
+    fn store(&mut self, location: Location, data: Value) -> Option<Operand> {
+        let op = transfer(location.space, bytes_of(self.nir[data].ty))?.store;
+        let data = self.operand(data);
+        let data = self.in_vgprs(data);
+        self.vector_access(op, location, None, &[data]);
+        Some(Operand::OFF)
+    }
+
+    /// A load, in as many instructions as its size needs.
+    fn load(&mut self, value: Value, mut location: Location) -> Option<Operand> {
+        let ty = self.nir[value].ty;
+        let is_scalar = self.can_load_on_scalar_unit(value, location);
+        // `load_smem_amd` is defined by what the scalar unit does with its address.
+        if is_scalar && self.nir[value].op != Op::LoadSmemAmd {
+            location = self.for_scalar_unit(location);
+        }
+        // NIR does not say which loads of shared memory are atomic, so any of them may race.
+        let may_race = location.space == Space::Lds || location.is_coherent();
+
+        let mut parts = ArrayVec::<Operand, 8>::new();
+        let mut loaded = 0;
+        while loaded < dwords(ty) {
+            let rest = location.advanced(4 * loaded);
+            let dwords_left = dwords(ty) - loaded;
+            let mut part = if is_scalar {
+                self.scalar_load(rest, dwords_left)?
+            } else {
+                self.vector_load(rest, ty, dwords_left)?
+            };
+            loaded += part.dwords();
+            if may_race {
+                part = self.keep_uniform(value, location.space, part);
+            }
+            parts.push(part);
+        }
+        if let [only] = parts[..] {
+            self.note_clean(value);
+            return Some(only);
+        }
+        Some(self.collect(&parts))
+    }
+
+    /// Loads as many of the dwords as one instruction can. A narrow type is never cut up.
+    fn vector_load(&mut self, location: Location, ty: Type, dwords: u8) -> Option<Operand> {
+        let dwords = dwords.min(WIDEST_VECTOR_ACCESS);
+        let bytes = match ty.bits {
+            ..32 => bytes_of(ty),
+            _ => 4 * u32::from(dwords),
+        };
+        let op = transfer(location.space, bytes)?.load;
+        let result = self.program.new_temp(Class::vector(dwords));
+        self.vector_access(op, location, Some(result), &[]);
+        Some(result)
+    }
+
+    /// From gfx10 on the halves of a wave64 access memory one after the other, and another wave may
+    /// write between them.
+    fn halves_can_differ(&self, space: Space) -> bool {
+        let wave_size = self.config.wave_size;
+        let has_other_writers =
+            space != Space::Lds || self.program.stage.waves_in_group(wave_size) > 1;
+        wave_size == 64 && self.config.info().wave64_in_halves && has_other_writers
+    }
+
+    /// Makes a load that can race as uniform as the analysis has taken it to be, by giving all
+    /// lanes what the first has read.
+    fn keep_uniform(&mut self, value: Value, space: Space, loaded: Operand) -> Operand {
+        if self.is_uniform(value) && self.halves_can_differ(space) {
+            self.as_scalar(loaded)
+        } else {
+            loaded
+        }
+    }
+
+    /// Emits a load, a store or an atomic of the vector unit. `data` must be in VGPRs.
+    fn vector_access(
+        &mut self,
+        op: Hw,
+        location: Location,
+        result: Option<Operand>,
+        data: &[Operand],
+    ) -> InstId {
+        let address = self.address(location);
+        let mut srcs = address.sources;
+        srcs.extend(data.iter().copied());
+
+        let mut modifiers = address.modifiers;
+        let kind = op.info().memory.expect("a memory op").access;
+        // No other compute unit sees LDS or scratch, so those need no cache bits.
+        let is_device_memory = matches!(location.space, Space::Buffer | Space::Global);
+        let is_atomic = matches!(kind, isa::Access::Atomic(_));
+        if is_device_memory && (location.is_coherent() || is_atomic) {
+            modifiers.cache = self.config.info().coherence.bits(kind);
+        }
+        let ordering = if location.is_coherent() {
+            Ordering::Strict
+        } else if kind == isa::Access::Load && location.access.contains(Access::REORDERABLE) {
+            Ordering::Free
+        } else {
+            Ordering::Normal
+        };
+
+        let inst = self.push(op, result.as_slice(), &srcs);
+        self.program.insts[inst].modifiers = Modifiers::Memory(modifiers);
+        self.program.insts[inst].ordering = ordering;
+        inst
+    }
+}
