@@ -18,8 +18,8 @@
 //!
 //! A boolean has one of three forms, and is converted where a user needs another:
 //!
-//! | Form      | Held in                           | Used for                                  |
-//! |-----------|-----------------------------------|-------------------------------------------|
+//! | Form      | Held in                           | Used for                                   |
+//! |-----------|-----------------------------------|--------------------------------------------|
 //! | Lane mask | A bit for each lane, in SGPRs     | Whatever the vector unit compares or picks |
 //! | Flag      | 0 or 1 in an SGPR                 | A uniform boolean that is kept             |
 //! | scc       | The scalar unit's condition bit   | The step from a test to its one consumer   |

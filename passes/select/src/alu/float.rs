@@ -45,7 +45,7 @@ pub(super) fn one_instruction(op: Op) -> Option<BySize> {
     })
 }
 
-/// Lowering has taken every other conversion by way of 32 bits.
+/// Lowering has expanded every other conversion into these.
 fn conversion(op: Op, from_bits: u8, to_bits: u8) -> Option<Hw> {
     Some(match (op, from_bits, to_bits) {
         (Op::F2f, 16, 32) => v_cvt_f32_f16,

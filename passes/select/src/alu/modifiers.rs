@@ -6,8 +6,7 @@
 //! ```text
 //! %n = fneg %a
 //! %s = fadd %n, %b
-//! %t = fmul %s, 2.0
-//! %u = fsat %t            becomes     %u = v_add_f32 -%a, %b mul:2 clamp
+//! %t = fmul %s, 2.0       becomes     %t = v_add_f32 -%a, %b mul:2
 //! ```
 //!
 //! A source modifier is found by the user, which looks through `fneg` and `fabs`. An output
