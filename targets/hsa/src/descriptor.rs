@@ -130,7 +130,8 @@ const AGPR_START: Field = field("accum_offset", RSRC3, 6).on(|chip| chip.agprs >
 const SGPR_GRANULE: u32 = 8;
 const AGPR_START_GRANULE: u32 = 4;
 
-/// What gfx9 keeps in its last SGPRs, with the count from each to the end. They are reserved unless a directive says no.
+/// What gfx9 keeps in its last SGPRs, with the count from each to the end. They are reserved unless
+/// a directive says no.
 const RESERVED: [(&str, u32); 3] = [
     ("reserve_vcc", 2),
     ("reserve_xnack_mask", 4),
@@ -359,10 +360,8 @@ impl Descriptor {
 
     /// The VGPRs and the AGPRs that a wave is given.
     pub fn vector_registers(&self) -> (u32, u32) {
-        let (chip, total) = (
-            self.target.info(),
-            (self.read(&VGPR_GRANULES) + 1) * self.vgpr_granule(),
-        );
+        let chip = self.target.info();
+        let total = (self.read(&VGPR_GRANULES) + 1) * self.vgpr_granule();
         let end = if chip.agprs > 0 {
             (self.read(&AGPR_START) + 1) * AGPR_START_GRANULE
         } else {
@@ -413,10 +412,8 @@ impl Descriptor {
     }
 
     fn write(&mut self, field: &Field, value: u32) {
-        let (word, shift) = (
-            &mut self.words[field.first_bit as usize / 32],
-            field.first_bit % 32,
-        );
+        let word = &mut self.words[field.first_bit as usize / 32];
+        let shift = field.first_bit % 32;
         *word = *word & !(field.most() << shift) | value << shift;
     }
 }

@@ -1,4 +1,5 @@
-//! The chip that a code object is for, as text such as `gfx942:xnack-` and as the flags of the ELF header.
+//! The chip that a code object is for, as text such as `gfx942:xnack-` and as the flags of the ELF
+//! header.
 
 use shc_isa::{Features, Target};
 use shc_support::Diagnostic;

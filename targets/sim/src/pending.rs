@@ -1,7 +1,8 @@
 //! The wait counters: which memory operations of a wave are known to be complete.
 //!
-//! A load gives its value at once, but its registers stay marked until a wait proves that hardware would have
-//! delivered it too. A store is held back, out of other waves' sight, until a wait proves it complete.
+//! A load gives its value at once, but its registers stay marked until a wait proves that hardware
+//! would have delivered it too. A store is held back, out of other waves' sight, until a wait
+//! proves it complete.
 
 use std::collections::VecDeque;
 

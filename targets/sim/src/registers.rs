@@ -106,7 +106,8 @@ pub struct Registers {
 
 impl Registers {
     pub fn new(kernel: &Kernel) -> Self {
-        let (declared, wave_size) = (Declared::by(kernel), kernel.config.wave_size);
+        let declared = Declared::by(kernel);
+        let wave_size = kernel.config.wave_size;
         Self {
             scalars: [POISON; 256],
             vectors: Vec::new(),

@@ -247,9 +247,10 @@ impl<'a> Workgroup<'a> {
             .iter()
             .all(|status| status.has_ended || status.has_signalled)
         {
-            self.statuses
-                .iter_mut()
-                .for_each(|status| (status.has_signalled, status.may_pass) = (false, true));
+            for status in &mut self.statuses {
+                status.has_signalled = false;
+                status.may_pass = true;
+            }
             self.barrier_time = self.signal_time;
         }
     }

@@ -37,7 +37,9 @@ fn notes(file: &[u8]) -> String {
 #[ignore = "needs llvm-22, clang-22 and lld-22"]
 fn llvm_reads_what_we_meant() {
     for (binary, file) in shaders::compiled() {
-        let (config, chip, used) = (binary.config, binary.config.info(), binary.statistics);
+        let config = binary.config;
+        let chip = binary.config.info();
+        let used = binary.statistics;
         let headers = inspect("llvm-readelf-22", &["--all"], &file);
         for expected in [
             "AMDGPU - HSA ABI Version: 3 Type: DYN",
@@ -151,7 +153,8 @@ fn llvm_reads_what_we_meant() {
 }
 
 fn assert_reports(file: &[u8], form: &str) {
-    let (groups, count) = ([2, 3, 2], 4 * 3 * 6);
+    let groups = [2, 3, 2];
+    let count = 4 * 3 * 6;
     let trial = Trial::new(groups, [4, 3, 6])
         .buffer(&vec![0; 40 * 12 * count as usize])
         .value((-5i8).to_le_bytes());
@@ -202,7 +205,8 @@ fn llvm_kernels_run_linked_unlinked_and_from_their_listings() {
         .unwrap();
         let listing = tempfile::Builder::new().suffix(".s").tempfile().unwrap();
         std::fs::write(&listing, &text).unwrap();
-        let (ours, theirs) = (assemble(&text, config), clang(listing.path(), config, &[]));
+        let ours = assemble(&text, config);
+        let theirs = clang(listing.path(), config, &[]);
         assert_eq!(
             (descriptor(&ours, "report"), notes(&ours)),
             (descriptor(&theirs, "report"), notes(&theirs))

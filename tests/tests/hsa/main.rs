@@ -1,4 +1,5 @@
-//! Code objects, and their launch. Expected values come from loops on the host, and from LLVM's tools.
+//! Code objects, and their launch. Expected values come from loops on the host, and from LLVM's
+//! tools.
 
 mod arguments;
 mod damage;

@@ -29,8 +29,8 @@ pub struct Args {
     /// LDS for a workgroup, besides what the kernel declares
     #[arg(long, value_name = "BYTES", default_value = "0", value_parser = unsigned)]
     lds: u32,
-    /// The arguments in order: in:FILE, out:FILE:BYTES, inout:FILE, bytes:FILE, lds:BYTES, or a number such as u32:N,
-    /// i8:N, u64:N, f32:X or f64:X
+    /// The arguments in order: in:FILE, out:FILE:BYTES, inout:FILE, bytes:FILE, lds:BYTES, or a
+    /// number such as u32:N, i8:N, u64:N, f32:X or f64:X
     #[arg(long = "arg", value_name = "KIND:VALUE", num_args = 1..)]
     arguments: Vec<Given>,
     /// The kernel to run [default: the only one]
@@ -208,16 +208,20 @@ pub fn run(args: Args) -> Outcome {
         ));
     }
 
-    let (mut memory, mut launch) = (Memory::new(), Launch::new(args.groups, args.group_size));
-    (launch.first_group, launch.lds_bytes) = (args.first_group, args.lds);
+    let mut memory = Memory::new();
+    let mut launch = Launch::new(args.groups, args.group_size);
+    launch.first_group = args.first_group;
+    launch.lds_bytes = args.lds;
     launch.arguments = args
         .arguments
         .iter()
         .map(|given| given.place(&mut memory))
         .collect::<Outcome<_>>()?;
     let mut options = Options::default();
-    (options.step_limit, options.interleave) = (args.step_limit, args.interleave);
-    (options.threads, options.timing) = (args.threads, args.stats);
+    options.step_limit = args.step_limit;
+    options.interleave = args.interleave;
+    options.threads = args.threads;
+    options.timing = args.stats;
     let explain = |fault: Fault| {
         let Some((expansion, lines)) = &source else {
             return Failure::of_file(path, fault);

@@ -24,7 +24,8 @@ pub fn uuid(target: Target, purpose: &str) -> [u8; vk::UUID_SIZE] {
         .to_le_bytes()
 }
 
-/// The vendor id is zero: this is not AMD's driver, and must not get the workarounds that are meant for it.
+/// The vendor id is zero: this is not AMD's driver, and must not get the workarounds that are meant
+/// for it.
 pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
     let number = |part: &str| part.parse().unwrap_or(0);
     let [major, minor, patch] = [
@@ -100,7 +101,8 @@ fn version_1_3(config: Config) -> vk::PhysicalDeviceVulkan13Properties<'static> 
         .max_buffer_size(MAX_ALLOCATION_BYTES)
 }
 
-/// Gives fields one value. The macros below name them once for a version's structure and for an extension's.
+/// Gives fields one value. The macros below name them once for a version's structure and for an
+/// extension's.
 macro_rules! set_all {
     ($structure:expr, $value:expr; $($field:ident)*) => {
         $structure$(.$field($value))*
@@ -147,7 +149,8 @@ macro_rules! with_inline_blocks {
     };
 }
 
-/// A vector of bytes or of two halves is packed into a word, so it takes the instruction that a packed one does.
+/// A vector of bytes or of two halves is packed into a word, so it takes the instruction that a
+/// packed one does.
 macro_rules! with_dot_products {
     ($structure:expr, $target:expr) => {{
         let has = |op| shc::has_dot_product_instruction($target, op);
@@ -194,11 +197,9 @@ pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties
         claims_graphics,
         ..
     } = *device;
-    let (v1, v2, v3) = (
-        version_1_1(config),
-        version_1_2(claims_graphics),
-        version_1_3(config),
-    );
+    let v1 = version_1_1(config);
+    let v2 = version_1_2(claims_graphics);
+    let v3 = version_1_3(config);
     (*out).properties = version_1_0(config);
 
     answer(out, v1);

@@ -90,7 +90,8 @@ fn wgpu_computes_right_answers() {
 #[test]
 #[ignore = "needs SHC_SHARED"]
 fn the_conformance_scripts_pass() {
-    let (manifest, shared) = (&Manifest::new(), &shc_testing::folder("SHC_SHARED"));
+    let manifest = &Manifest::new();
+    let shared = &shc_testing::folder("SHC_SHARED");
     std::thread::scope(|scope| {
         for config in shc::Config::ALL {
             scope.spawn(move || {

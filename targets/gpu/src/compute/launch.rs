@@ -21,7 +21,8 @@ pub struct Launch {
     /// How many axes of the local id are written.
     local_axes: usize,
     scratch_base: u64,
-    /// Whether the group info counts the waves of the whole dispatch, and not those of the workgroup.
+    /// Whether the group info counts the waves of the whole dispatch, and not those of the
+    /// workgroup.
     has_ordered_append: bool,
 }
 
@@ -91,8 +92,8 @@ impl Launch {
 
     /// The `TG_SIZE` SGPR, as each chip's manual lays it out.
     fn group_info(&self, kernel: &Kernel, group: [u32; 3], index: u32) -> u32 {
-        // With ordered append on, a chip counts the waves that it has started. Any other count serves to show code
-        // that takes the term for the wave's index.
+        // With ordered append on, a chip counts the waves that it has started. Any other count
+        // serves to show code that takes the term for the wave's index.
         let earlier_groups = if self.has_ordered_append {
             group.into_iter().fold(1, u32::wrapping_add)
         } else {

@@ -311,7 +311,10 @@ fn impossible_launches_are_refused() {
     assert!(refusal(|it| it.shared_bytes = 65537).contains("65537 bytes of LDS"));
     assert!(refusal(|it| it.shared_vgprs = 8).contains("8 shared VGPRs"));
     assert!(
-        refusal(|it| (it.workgroup_size[0], it.vgprs) = (1024, 65))
-            .contains("do not fit a compute unit")
+        refusal(|it| {
+            it.workgroup_size[0] = 1024;
+            it.vgprs = 65;
+        })
+        .contains("do not fit a compute unit")
     );
 }

@@ -86,7 +86,10 @@ fn occupancy_hides_latency() {
     let text = "v_mov_b32 v9, 0 | global_load_dword v1, v9, s[0:1] | s_waitcnt vmcnt(0)";
     let alone = cycles(Trial::new(GFX1030, text));
     let many = |vgprs| {
-        cycles(Trial::new(GFX1030, text).with(|it| (it.groups, it.kernel.vgprs) = (320, vgprs)))
+        cycles(Trial::new(GFX1030, text).with(|it| {
+            it.groups = 320;
+            it.kernel.vgprs = vgprs;
+        }))
     };
     // Two SIMDs hold 16 waves each, or 4 of 256 VGPRs.
     assert_eq!([many(64), many(256)], [10 * alone, 40 * alone]);

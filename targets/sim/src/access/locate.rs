@@ -140,7 +140,8 @@ impl<'a, 'i> Locator<'a, 'i> {
     /// Some chips have a form of scratch address that they get wrong.
     fn private_address(&self, vector: u64, immediate: i32, sum: u64) -> Result<Address, FaultKind> {
         let chip = self.spaces.kernel.config.info();
-        let (has_vector, has_scalar) = (!self.inst.srcs[0].is_none(), !self.inst.srcs[1].is_none());
+        let has_vector = !self.inst.srcs[0].is_none();
+        let has_scalar = !self.inst.srcs[1].is_none();
         if chip.has(Features::NEGATIVE_SCRATCH_BUG) && has_scalar && immediate < 0 {
             return Err(FaultKind::OutOfRange {
                 space: Space::Scratch,
@@ -181,7 +182,8 @@ impl<'a, 'i> Locator<'a, 'i> {
                 self.in_buffer(descriptor, index, u64::from(offset) + skip as u64, bytes)
             }
             (Address::Lds(address), _) => {
-                let (address, region) = (u64::from(address) + skip as u64, self.spaces.lds);
+                let address = u64::from(address) + skip as u64;
+                let region = self.spaces.lds;
                 let offset = region.reach(address, bytes).ok_or(FaultKind::OutOfRange {
                     space: Space::Lds,
                     address,
@@ -245,7 +247,8 @@ impl<'a, 'i> Locator<'a, 'i> {
 
     /// The lanes of a wave take turns in scratch memory, a dword each.
     fn in_private(&self, address: u64, lane: usize, bytes: usize) -> Result<Piece<'a>, FaultKind> {
-        let (kernel, bytes) = (self.spaces.kernel, within_dword(address, bytes));
+        let kernel = self.spaces.kernel;
+        let bytes = within_dword(address, bytes);
         if address >= kernel.scratch_bytes.next_multiple_of(4).into() {
             return Err(FaultKind::OutOfRange {
                 space: Space::Scratch,

@@ -31,7 +31,8 @@ pub fn scratch_bytes_per_wave(kernel: &Kernel) -> u64 {
     (kernel.scratch_bytes.next_multiple_of(4) * kernel.config.wave_size).into()
 }
 
-/// Where a wave's scratch lies. No wave has the offset 0, so that code which forgets to add it goes astray.
+/// Where a wave's scratch lies. No wave has the offset 0, so that code which forgets to add it goes
+/// astray.
 pub fn scratch_of_wave(kernel: &Kernel, wave: u32) -> u64 {
     SCRATCH_BASE + (1 << 20) + u64::from(wave) * scratch_bytes_per_wave(kernel)
 }
@@ -155,7 +156,8 @@ impl<'a, 'w> Transfer<'a, 'w> {
 
     /// The offsets in bytes: two for a two-address DS op, and otherwise one.
     fn immediates(&self) -> impl Iterator<Item = i32> + use<> {
-        let (imm, stride) = (self.inst.mods.imm, i32::from(self.memory.pair_stride));
+        let imm = self.inst.mods.imm;
+        let stride = i32::from(self.memory.pair_stride);
         let (offsets, count) = if stride == 0 {
             ([imm, 0], 1)
         } else {
@@ -178,9 +180,12 @@ impl<'a, 'w> Transfer<'a, 'w> {
     }
 
     fn load(&mut self, lane: usize) -> Result<(), FaultKind> {
-        let (bytes, mut value, mut filled) = (usize::from(self.memory.bytes), 0u128, 0);
+        let bytes = usize::from(self.memory.bytes);
+        let mut value = 0u128;
+        let mut filled = 0;
         for immediate in self.immediates() {
-            let (address, mut skip) = (self.address(lane, immediate)?, 0);
+            let address = self.address(lane, immediate)?;
+            let mut skip = 0;
             while skip < bytes {
                 let (place, length) =
                     self.locator
@@ -190,7 +195,8 @@ impl<'a, 'w> Transfer<'a, 'w> {
                     Place::Nowhere(dword) => u64::from(dword) & low_bits(8 * length as u32),
                 };
                 value |= u128::from(piece) << (8 * filled);
-                (skip, filled) = (skip + length, filled + length);
+                skip = skip + length;
+                filled = filled + length;
             }
         }
         self.give(
@@ -227,7 +233,8 @@ impl<'a, 'w> Transfer<'a, 'w> {
             .zip([self.inst.memory_data(), self.inst.srcs[2]])
         {
             let value = self.registers.in_lane(data, lane) >> shift_of(self.memory.d16);
-            let (address, mut skip) = (self.address(lane, immediate)?, 0);
+            let address = self.address(lane, immediate)?;
+            let mut skip = 0;
             while skip < bytes {
                 let (place, length) =
                     self.locator
@@ -298,10 +305,8 @@ impl<'a, 'w> Transfer<'a, 'w> {
         lane: usize,
         [data, other]: [u64; 2],
     ) -> Result<u64, FaultKind> {
-        let (address, bytes) = (
-            self.address(lane, self.inst.mods.imm)?,
-            usize::from(self.memory.bytes),
-        );
+        let address = self.address(lane, self.inst.mods.imm)?;
+        let bytes = usize::from(self.memory.bytes);
         match self.locator.piece(address, lane, 0, bytes)? {
             (
                 Place::At {
