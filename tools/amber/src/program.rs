@@ -51,7 +51,8 @@ impl Shader<'_> {
             .map_err(|error| self.place_in_text(error.clone()))
     }
 
-    /// Moves a fault from the shader's text into the script's. One without a place is put on the shader's name.
+    /// Moves a fault from the shader's text into the script's. One without a place is put on the
+    /// shader's name.
     fn place_in_text(&self, error: Diagnostic) -> Diagnostic {
         let start = if error.offset.is_some() {
             self.text_at
@@ -109,11 +110,14 @@ impl Program {
             value: SpecValue::Bits(bits),
         };
         let mut compiling = shc::Options::new(config);
-        (compiling.layout, compiling.validate) = (Some(pipeline.layout()), true);
-        (compiling.optimize, compiling.always_compact) = (options.optimize, options.always_compact);
-        (compiling.max_vgprs, compiling.max_sgprs) = (options.max_vgprs, options.max_sgprs);
-        (compiling.branch_range, compiling.robust_buffer_access) =
-            (options.branch_range, script.robust);
+        compiling.layout = Some(pipeline.layout());
+        compiling.validate = true;
+        compiling.optimize = options.optimize;
+        compiling.always_compact = options.always_compact;
+        compiling.max_vgprs = options.max_vgprs;
+        compiling.max_sgprs = options.max_sgprs;
+        compiling.branch_range = options.branch_range;
+        compiling.robust_buffer_access = script.robust;
         compiling.skip = options.skip.clone();
         compiling.entry = pipeline.entry.map(String::from);
         compiling.specialization = pipeline.constants.iter().map(constant).collect();
@@ -142,8 +146,8 @@ impl Program {
                 compile(input, &compiling).map(|binary| Self::Machine(kernel_of(&binary)))
             }
             Engine::CodeObject { preload } => {
-                (compiling.hsa, compiling.kernarg_preload) =
-                    (true, preload && config.info().kernarg_preload);
+                compiling.hsa = true;
+                compiling.kernarg_preload = preload && config.info().kernarg_preload;
                 compile(input, &compiling).and_then(|binary| {
                     let object = CodeObject::read(&binary.code_object("main")?)?;
                     Ok(Self::Hsa {
@@ -163,7 +167,8 @@ impl Program {
 
 fn compile(input: Input, options: &shc::Options) -> Result<shc::Binary, Diagnostic> {
     thread_local! {
-        /// One compiler for all scripts, as a driver has: what a compile leaves behind must not reach the next.
+        /// One compiler for all scripts, as a driver has: what a compile leaves behind must not
+        /// reach the next.
         static COMPILER: RefCell<shc::Compiler> = RefCell::default();
     }
     let mut compiler = COMPILER.take();
@@ -198,7 +203,8 @@ pub fn kernel_of(binary: &shc::Binary) -> VulkanKernel {
     }
 }
 
-/// Takes a shader through the passes that come before the engine's stage, and validates it after each.
+/// Takes a shader through the passes that come before the engine's stage, and validates it after
+/// each.
 fn prepare(
     input: Input,
     options: &shc::Options,
@@ -254,10 +260,8 @@ fn launch(
     mut dispatch: Dispatch,
     options: &shc_gpu::Options,
 ) -> Result<shc_gpu::Report, Fault> {
-    let (kernel, mut launch) = (
-        &object.kernels()[0],
-        shc_gpu::Launch::new(dispatch.groups, workgroup_size),
-    );
+    let kernel = &object.kernels()[0];
+    let mut launch = shc_gpu::Launch::new(dispatch.groups, workgroup_size);
     let buffer = |&BoundBuffer { address, bytes, .. }| Argument::Buffer { address, bytes };
     launch.arguments = dispatch.buffers.iter().map(buffer).collect();
     if let Some(bytes) = kernel.push_constant_bytes() {
@@ -332,7 +336,8 @@ impl Run<'_> {
         } in &self.pipeline.binds
         {
             for &(buffer, ref range) in elements {
-                let (offset, size) = (range.start as u32, range.len() as u32);
+                let offset = range.start as u32;
+                let size = range.len() as u32;
                 dispatch.bindings.push(shc_nir::BoundBuffer {
                     set,
                     binding,
@@ -351,14 +356,16 @@ impl Run<'_> {
         report: &mut Report,
         run: impl FnOnce(&mut Memory, Dispatch) -> Result<shc_gpu::Report, Fault>,
     ) -> Result<(), Fault> {
-        let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new(self.groups));
+        let mut memory = Memory::new();
+        let mut dispatch = Dispatch::new(self.groups);
         let mut addresses = vec![None; report.buffers.len()];
         for bind in &self.pipeline.binds {
             for (buffer, range) in &bind.elements {
                 let start = addresses[*buffer]
                     .map_or_else(|| memory.upload(&report.buffers[*buffer]), Ok)?;
                 addresses[*buffer] = Some(start);
-                let (address, bytes) = (start + range.start as u64, range.len() as u32);
+                let address = start + range.start as u64;
+                let bytes = range.len() as u32;
                 dispatch.buffers.push(BoundBuffer {
                     set: bind.set,
                     binding: bind.binding,

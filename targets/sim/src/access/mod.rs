@@ -195,8 +195,8 @@ impl<'a, 'w> Transfer<'a, 'w> {
                     Place::Nowhere(dword) => u64::from(dword) & low_bits(8 * length as u32),
                 };
                 value |= u128::from(piece) << (8 * filled);
-                skip = skip + length;
-                filled = filled + length;
+                skip += length;
+                filled += length;
             }
         }
         self.give(
