@@ -10,9 +10,11 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Assumption {
-    /// The shader reads launch arguments that no `args:` line describes, so their registers are invented.
+    /// The shader reads launch arguments that no `args:` line describes, so their registers are
+    /// invented.
     UnknownArguments,
-    /// The arguments' registers are known, but not what each holds. The code is right, and RSRC2 may not be.
+    /// The arguments' registers are known, but not what each holds. The code is right, and RSRC2
+    /// may not be.
     UnnamedArguments,
     /// The target cannot deliver the `args:` line, though another chip can.
     ForeignArguments {
@@ -89,8 +91,11 @@ impl Assumption {
         }
 
         if let Some(args) = &info.args {
-            let delivery =
-                about_delivery(config, &delivered_args(config, args), info.workgroup_size);
+            let delivery = about_delivery(
+                config,
+                &delivered_args(config, args),
+                info.stage().workgroup_size(),
+            );
             assumptions
                 .extend(delivery.map_err(|cause| Diagnostic::at(info.source as usize, cause))?);
         }
@@ -168,7 +173,8 @@ fn reads_launch_registers(function: &Function) -> bool {
     })
 }
 
-/// Whether a buffer's descriptor is put together with a constant format word that is not the target's.
+/// Whether a buffer's descriptor is put together with a constant format word that is not the
+/// target's.
 fn builds_foreign_descriptor(function: &Function, target: Target) -> bool {
     let is_foreign = |buffer: Value| match (function[buffer].op, function.args(buffer)) {
         (Op::Vec, &[_, _, _, format]) => function

@@ -153,9 +153,25 @@ passes! {
     Read "read" Required (Nir => Nir)
         "Reads the input";
     Optimize "optimize" Optional (Nir => Nir)
-        "Folds, inlines, unrolls, flattens and moves NIR";
+        "Folds, inlines, unrolls, flattens and moves NIR" {
+        Inline "inline" Optional (Nir => Nir)
+            "Replaces every call by a copy of its callee";
+        Restructure "restructure" Optional (Nir => Nir)
+            "Simplifies, unrolls loops, flattens ifs and promotes arrays";
+    };
     Lower "lower" Required (Nir => Lowered)
-        "Leaves only what selection takes for the target";
+        "Leaves only what selection takes for the target" {
+        MergeAccesses "merge-accesses" Optional (Nir => Nir)
+            "Makes one load or store of those that lie side by side";
+        PackHalves "pack-halves" Optional (Nir => Nir)
+            "Does two 16-bit ops as one";
+        UniformAtomics "uniform-atomics" Optional (Nir => Nir)
+            "Lets one lane make an atomic whose address all lanes share";
+        Legalize "legalize" Required (Nir => Lowered)
+            "Expands the ops that the target lacks, and reads inputs by the convention";
+        CodeMotion "code-motion" Optional (Lowered => Lowered)
+            "Hoists values out of loops, shares them between branches, and sinks them";
+    };
     Divergence "divergence" Required (Lowered => Lcssa)
         "Closes constructs with phis, and finds what differs between lanes" {
         Lcssa "lcssa" Required (Lowered => Lcssa) needs(CFG) keeps(CFG)

@@ -12,7 +12,7 @@ use shc_machine_passes::emit::{
 };
 use shc_machine_passes::*;
 use shc_nir::{Cfg, ConstructId, Value};
-use shc_nir_passes::{Lcssa, MatrixPhis, analysis::Divergence};
+use shc_nir_passes::{Caller, Lcssa, MatrixPhis, analysis::Divergence};
 use shc_select::{Selector, Uniformity};
 use std::fmt::Display;
 
@@ -22,8 +22,7 @@ pub struct Compiler {
     pub(crate) shader: Shader,
     pub(crate) parser: shc_nir::Parser,
     pub(crate) reader: shc_spirv::Reader,
-    middle: shc_nir_passes::Context,
-    pub(crate) kernargs: Option<crate::Kernargs>,
+    pub(crate) middle: shc_nir_passes::Context,
     pub(crate) assumptions: Vec<Assumption>,
     cfg: Cfg,
     lcssa: Lcssa,
@@ -87,8 +86,13 @@ impl Compiler {
         let image = &mut self.image;
         let limits = |program: &Program| Limits::new(program, options.max_sgprs, options.max_vgprs);
         match pass {
-            Pass::Optimize => self.middle.optimize(shader, &for_nir(options))?,
-            Pass::Lower => self.lower(options)?,
+            Pass::Inline => self.middle.inline(shader, &for_nir(options))?,
+            Pass::Restructure => self.middle.restructure(shader, &for_nir(options))?,
+            Pass::MergeAccesses => self.middle.merge_accesses(shader, &for_nir(options))?,
+            Pass::PackHalves => self.middle.pack_halves(shader, &for_nir(options))?,
+            Pass::UniformAtomics => self.middle.uniform_atomics(shader, &for_nir(options))?,
+            Pass::Legalize => self.middle.legalize(shader, &for_nir(options))?,
+            Pass::CodeMotion => self.middle.code_motion(shader, &for_nir(options))?,
             Pass::Lcssa => self.lcssa.run(&mut shader.main, &self.cfg)?,
             Pass::MatrixPhis => self.matrix_phis.run(&mut shader.main, &self.cfg),
             Pass::Select => self.select(options)?,
@@ -113,22 +117,9 @@ impl Compiler {
             Pass::Fixups => emit::fixups(image, &program.constant_data, &mut self.output),
             // The input is read by now, and all that `uniformity` does is to need its analysis.
             Pass::Read | Pass::Uniformity => {}
-            Pass::Divergence | Pass::Schedule | Pass::Emit => {
+            Pass::Optimize | Pass::Lower | Pass::Divergence | Pass::Schedule | Pass::Emit => {
                 unreachable!("a group has no work of its own")
             }
-        }
-        Ok(())
-    }
-
-    fn lower(&mut self, options: &Options) -> Result<(), Error> {
-        let (shader, for_nir) = (&mut self.shader, for_nir(options));
-        self.middle.lower(shader, &for_nir)?;
-        if options.hsa {
-            self.kernargs = Some(self.middle.adopt_hsa(
-                shader,
-                &for_nir,
-                options.kernarg_preload,
-            )?);
         }
         Ok(())
     }
@@ -153,7 +144,8 @@ impl Compiler {
             options.config,
             &mut self.program,
         )?;
-        self.program.float_mode = registers::float_mode(&self.shader.info)? as u8;
+        self.program.float_mode = registers::float_mode(&self.shader.info)?;
+        self.program.kernargs.clone_from(&self.shader.info.kernargs);
         Ok(())
     }
 
@@ -198,7 +190,10 @@ impl Compiler {
                     let is_divergent = |value| self.divergence.is_divergent(value);
                     self.shader.with_divergence(is_divergent).fmt(f)
                 }
-                _ => self.shader.fmt(f),
+                _ => match self.middle.with_plans_carried_out(&self.shader) {
+                    Some(shader) => shader.fmt(f),
+                    None => self.shader.fmt(f),
+                },
             }
         })
     }
@@ -237,7 +232,7 @@ impl Compiler {
             data_start: self.output.data_start,
             args: args.clone(),
             bindings: self.program.bindings.clone(),
-            kernargs: self.kernargs.clone(),
+            kernargs: self.program.kernargs.clone(),
             workgroup_size: stage.workgroup_size(),
             rsrc: registers.rsrc,
             tmpring_size: registers.tmpring_size,
@@ -252,6 +247,11 @@ fn for_nir(options: &Options) -> shc_nir_passes::Options<'_> {
     shc_nir_passes::Options {
         config: options.config,
         layout: options.layout.as_deref(),
+        caller: match (options.hsa, options.kernarg_preload) {
+            (false, _) => Caller::Vulkan,
+            (true, false) => Caller::Hsa,
+            (true, true) => Caller::HsaPreloading,
+        },
         optimize: options.optimize && !Pass::Optimize.is_named_in(&options.skip),
     }
 }

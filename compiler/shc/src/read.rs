@@ -8,7 +8,7 @@ impl Compiler {
     pub(crate) fn read(&mut self, input: Input, options: &Options) -> Result<Pass, Diagnostic> {
         Config::new(options.config.target, options.config.wave_size)?;
         self.analysed = Analyses::empty();
-        self.kernargs = None;
+        self.middle.restart();
         match input {
             Input::MachineText(text) => return self.read_machine(text, options.config),
             Input::Nir(shader) => self.shader.copy_from(shader),
@@ -46,20 +46,24 @@ impl Compiler {
             Some(options.config.info().name.into()),
             Some(options.config.wave_size),
         );
-        // A dump that an edit has taken back before lowering is lowered again, and so is one that is to move to HSA.
         let done = self
             .shader
             .info
             .after_pass
             .as_deref()
             .map_or(Ok(Pass::Read), Pass::named)?;
-        let is_lowered = done >= Pass::Lower
-            && shc_nir_passes::check_lowered(&self.shader, options.config).is_ok();
-        Ok(done.min(if is_lowered && !options.hsa {
-            Pass::Lower
+        if done < Pass::Legalize {
+            return Ok(done);
+        }
+        // A dump that an edit has taken back before lowering is lowered again, and so is one that
+        // is to move from Vulkan's convention to HSA's.
+        let is_lowered = shc_nir_passes::check_lowered(&self.shader, options.config).is_ok()
+            && (self.shader.info.kernargs.is_some() || !options.hsa);
+        Ok(if is_lowered {
+            done.min(Pass::Lower)
         } else {
             Pass::Optimize
-        }))
+        })
     }
 
     fn read_machine(&mut self, text: &str, config: Config) -> Result<Pass, Diagnostic> {

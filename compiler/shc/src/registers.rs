@@ -5,13 +5,11 @@ use shc_abi::{Requirements, ShaderRegisters};
 use shc_machine::Program;
 use shc_nir::{Denormals, Info, Rounding};
 
-/// The rounding modes, then the denormal modes; each for 32 bits, then for 16 and 64 together.
-pub fn float_mode(info: &Info) -> Result<u32, Diagnostic> {
-    let rounding = |bits| info.float_mode(bits).rounding;
-    let narrow_and_wide = [rounding(16), rounding(64)];
-    if narrow_and_wide.contains(&Rounding::TowardZero)
-        && narrow_and_wide.contains(&Rounding::NearestEven)
-    {
+/// The `FLOAT_MODE` field of RSRC1: the rounding modes, then the denormal modes. Each has two bits
+/// for 32-bit floats, and then two for 16-bit and 64-bit floats together.
+pub fn float_mode(info: &Info) -> Result<u8, Diagnostic> {
+    let rounding = [16, 64].map(|bits| info.float_mode(bits).rounding);
+    if rounding.contains(&Rounding::TowardZero) && rounding.contains(&Rounding::NearestEven) {
         return Err(Diagnostic::new(
             "16-bit and 64-bit floats cannot round differently: the hardware has one mode for both",
         ));
@@ -22,16 +20,13 @@ pub fn float_mode(info: &Info) -> Result<u32, Diagnostic> {
             "16-bit and 64-bit floats cannot treat denormals differently: the hardware has one mode for both",
         ));
     }
-    let fields = [
-        rounding(32) == Rounding::TowardZero,
-        narrow_and_wide.contains(&Rounding::TowardZero),
-        info.keeps_denormals(32),
-        info.keeps_denormals(64),
-    ];
-    Ok(fields
-        .into_iter()
-        .rev()
-        .fold(0, |mode, on| mode << 2 | if on { 0b11 } else { 0 }))
+    // 3 rounds toward zero, or keeps denormal operands and results. 0 rounds to nearest, or
+    // flushes.
+    let field = |is_set: bool| if is_set { 0b11 } else { 0 };
+    Ok(field(info.float_mode(32).rounding == Rounding::TowardZero)
+        | field(rounding.contains(&Rounding::TowardZero)) << 2
+        | field(info.keeps_denormals(32)) << 4
+        | field(info.keeps_denormals(64)) << 6)
 }
 
 /// The values that make a chip give the program what it uses.

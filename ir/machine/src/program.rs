@@ -1,7 +1,7 @@
 //! A machine program: flat tables of temps, instructions and blocks.
 
 use crate::*;
-use shc_abi::{Arg, Binding, EntryExec, Stage};
+use shc_abi::{Arg, Binding, EntryExec, Kernargs, Stage};
 use shc_isa::Config;
 use shc_support::{Diagnostic, IdVec, List, Pool, id};
 
@@ -93,6 +93,8 @@ pub struct Program {
     /// The rounding and denormal modes, as in RSRC1.
     pub float_mode: u8,
     pub bindings: Vec<Binding>,
+    /// The kernarg segment, if the program is for an HSA launch.
+    pub kernargs: Option<Kernargs>,
     pub constant_data: Vec<u8>,
     /// What `p_startpgm` defines.
     pub args: Vec<Arg>,
@@ -115,6 +117,7 @@ impl Program {
         self.args.clear();
         self.phase = Phase::Select;
         self.bindings.clear();
+        self.kernargs = None;
         self.constant_data.clear();
         // In text, `%0` stands before a register that holds no temp.
         self.temps.refill(1, Class::S1);

@@ -1,7 +1,7 @@
 //! A compute shader: its code, and what a launch must know of it.
 
 use crate::Function;
-use shc_abi::{Arg, Binding, Stage};
+use shc_abi::{Arg, Binding, Kernargs, Stage};
 use shc_support::HashMap;
 
 /// The deepest nest of ifs, loops and scopes that a reader accepts.
@@ -78,6 +78,8 @@ pub struct Info {
     pub after_pass: Option<std::borrow::Cow<'static, str>>,
     /// The `args:` line, which `load_scalar_arg_amd` and `load_vector_arg_amd` index.
     pub args: Option<Vec<Arg>>,
+    /// The `kernargs:` line, which lowering for HSA adds: what the kernarg segment holds.
+    pub kernargs: Option<Kernargs>,
     /// Whether a driver has lowered it for one chip and wave size, whether or not the header says which.
     #[doc(hidden)]
     pub is_from_driver: bool,
@@ -114,11 +116,6 @@ impl Info {
             workgroup_size,
             ..Self::default()
         }
-    }
-
-    /// The invocations in one workgroup.
-    pub fn invocations(&self) -> u32 {
-        self.workgroup_size.iter().product()
     }
 
     /// The mode of floats that have 16, 32 or 64 `bits`.

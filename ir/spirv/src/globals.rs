@@ -336,7 +336,7 @@ impl Translator {
             .inst(Op::LoadLocalInvocationIndex, Type::B32, &[], Attrs::None);
         self.count_up(
             first,
-            self.info.invocations(),
+            self.info.stage().invocations_in_group(),
             self.info.shared_size / chunk,
             |this, index| {
                 let zeros = this
@@ -389,7 +389,7 @@ impl Translator {
             BuiltIn::WorkgroupSize => return constants(&self.info.workgroup_size),
             BuiltIn::SubgroupSize => return constants(&[self.wave_size.into()]),
             BuiltIn::NumSubgroups => {
-                return constants(&[self.info.invocations().div_ceil(self.wave_size.into())]);
+                return constants(&[self.info.stage().waves_in_group(self.wave_size.into())]);
             }
             BuiltIn::DeviceIndex => return constants(&[0]),
             BuiltIn::NumWorkgroups => Op::LoadNumWorkgroups,

@@ -1,36 +1,55 @@
-//! shc's optimiser, lowering and divergence analysis.
+//! The passes on NIR, from what a reader gives to what instruction selection takes.
+//!
+//! | Folder | Holds |
+//! |---|---|
+//! | `optimize/` | The group `optimize`: `inline` and `restructure` |
+//! | `lower/` | The group `lower`, from `merge-accesses` to `code-motion` |
+//! | `analysis/` | Liveness, costs and divergence, which change nothing |
+//! | `replay/` | The sweep that copies a function through the simplifier, which most passes use |
+//!
+//! Each pass of the two groups is a method of [`Context`], in the file that has its name.
 
-#[warn(missing_docs)]
+#![warn(missing_docs)]
+
 pub mod analysis;
-mod hsa;
-mod inline;
-#[warn(missing_docs)]
 mod lcssa;
 mod lower;
-#[warn(missing_docs)]
 mod matrix_phis;
 mod optimize;
-mod registers;
 mod replay;
 #[cfg(test)]
 mod tests;
 
 pub use lcssa::Lcssa;
-pub use lower::{check_lowered, matrix_layout};
+pub use lower::{check_lowered, has_dot_product, matrix_layout};
 pub use matrix_phis::MatrixPhis;
 
 use shc_abi::Binding;
 use shc_isa::Config;
-use shc_nir::Shader;
-use shc_support::Diagnostic;
 
+/// What the passes compile for.
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
+    /// The chip and the wave size.
     pub config: Config,
-    /// Where descriptors lie in their sets. Without one, the shader's own bindings are the layout.
+    /// The pipeline's bindings. Without them, the shader's own bindings are the layout.
     pub layout: Option<&'a [Binding]>,
+    /// What launches the shader. With the layout and the shader's header, it decides the
+    /// [`Abi`](shc_abi::Abi).
+    pub caller: Caller,
     /// Whether to make optional rewrites.
     pub optimize: bool,
+}
+
+/// What launches a shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caller {
+    /// A Vulkan driver.
+    Vulkan,
+    /// An HSA runtime.
+    Hsa,
+    /// An HSA runtime that also puts the first kernel arguments into SGPRs.
+    HsaPreloading,
 }
 
 impl Default for Options<'_> {
@@ -38,40 +57,40 @@ impl Default for Options<'_> {
         Self {
             config: Config::default(),
             layout: None,
+            caller: Caller::Vulkan,
             optimize: true,
         }
     }
 }
 
 /// The memory of the passes, which one shader after another can use.
+///
+/// A pass leaves facts here for the next. So whoever runs single passes must call
+/// [`Context::restart`] whenever anything else has changed the shader.
 #[derive(Default)]
 pub struct Context {
+    known: Known,
     replay: replay::Replay,
-    registers: registers::Registers,
-    optimizing: optimize::Buffers,
+    registers: replay::Registers,
+    restructuring: optimize::Buffers,
     lowering: lower::Buffers,
 }
 
-/// Whether `op` is a packed dot product that the target does in one instruction.
-pub fn has_dot_product(target: shc_isa::Target, op: shc_nir::Op) -> bool {
-    lower::alu::Dot::of(op).is_some_and(|dot| dot.exists_on(target))
+/// What the last pass has left in the context that is true of the shader as it now is.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Known {
+    #[default]
+    Nothing,
+    /// Its liveness, and the plans that the next sweep is to carry out for this configuration.
+    Plans(Config),
+    /// Its liveness, and the simplifier's facts about its values.
+    Swept,
 }
 
 impl Context {
-    /// Improves valid NIR, and leaves it alone unless [`Options::optimize`] is set.
-    pub fn optimize(&mut self, shader: &mut Shader, options: &Options) -> Result<(), Diagnostic> {
-        if !options.optimize {
-            return Ok(());
-        }
-        shader.info.wave_size = Some(options.config.wave_size);
-        inline::inline_calls(shader)?;
-        optimize::optimize(self, shader)
-    }
-
-    /// Turns valid NIR into the part of NIR that instruction selection takes, as [`check_lowered`] defines it.
-    pub fn lower(&mut self, shader: &mut Shader, options: &Options) -> Result<(), Diagnostic> {
-        shader.info.wave_size = Some(options.config.wave_size);
-        inline::inline_calls(shader)?;
-        lower::lower(self, shader, options)
+    /// Forgets the last shader.
+    pub fn restart(&mut self) {
+        self.known = Known::Nothing;
+        self.lowering.restart();
     }
 }

@@ -1,12 +1,12 @@
-//! The launch convention: what a wave finds in its registers, and where descriptors lie.
+//! Launch arguments: what a wave finds in its registers, and how the `args:` line spells that.
 
+use crate::MAX_SETS;
 use std::fmt;
 use std::str::FromStr;
 
-/// The high half of every address that is passed as 32 bits.
+/// The high half of every address that is passed as 32 bits, by default and under RADV.
 pub const ADDRESS_HIGH: u32 = 0xffff_8000;
-pub const DESCRIPTOR_BYTES: u32 = 16;
-pub const MAX_SETS: u32 = 32;
+/// The most bytes of push constants.
 pub const MAX_PUSH_BYTES: u32 = 256;
 /// The SGPRs that a driver can fill, from `COMPUTE_USER_DATA_0` on.
 pub const MAX_USER_SGPRS: u32 = 16;
@@ -29,7 +29,8 @@ pub enum ArgKind {
     GridAddress,
     /// The workgroup id along an axis.
     Group(u8),
-    /// Waves in the workgroup in bits 5:0; this wave's index in bits 24:20, or on gfx900 and gfx1010 in bits 11:6.
+    /// Waves in the workgroup in bits 5:0; this wave's index in bits 24:20, or on gfx900 and
+    /// gfx1010 in bits 11:6.
     GroupInfo,
     /// This wave's byte offset from the scratch base.
     ScratchOffset,
@@ -43,9 +44,11 @@ pub enum ArgKind {
     Kernarg(u16),
     /// Under HSA, the scratch base as a plain address.
     FlatScratchInit,
-    /// An SGPR that a log lists without saying what it holds. The code is right for the driver that wrote the log.
+    /// An SGPR that a log lists without saying what it holds. The code is right for the driver that
+    /// wrote the log.
     Unnamed,
-    /// An argument of a dump that came without its `args` line. Code that has one cannot be launched.
+    /// An argument of a dump that came without its `args` line. Code that has one cannot be
+    /// launched.
     Unknown,
 }
 
@@ -141,9 +144,13 @@ impl fmt::Display for ArgKind {
 /// One entry of the `args` line, such as `grid_address=s[5:6]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Arg {
+    /// What it holds.
     pub kind: ArgKind,
+    /// Whether each lane has its own, in VGPRs. Otherwise it lies in SGPRs.
     pub in_vgprs: bool,
+    /// The number of its first register.
     pub register: u8,
+    /// How many registers it takes.
     pub dwords: u8,
 }
 
@@ -236,29 +243,6 @@ impl fmt::Display for Arg {
     }
 }
 
-/// A binding of `count` buffer descriptors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Binding {
-    pub set: u32,
-    pub binding: u32,
-    pub count: u32,
-}
-
-impl Binding {
-    /// The `count` of a shader's run-time array, whose length only a layout can give.
-    pub const UNSIZED: u32 = 0;
-}
-
-/// The byte offset of a binding in its set, which holds its descriptors in binding order without gaps.
-pub fn descriptor_offset(layout: &[Binding], set: u32, binding: u32) -> Option<u32> {
-    let in_set = || layout.iter().filter(move |entry| entry.set == set);
-    in_set().find(|entry| entry.binding == binding)?;
-    let earlier = in_set().filter(|entry| entry.binding < binding);
-    Some(earlier.fold(0, |offset: u32, entry| {
-        offset.wrapping_add(entry.count.wrapping_mul(DESCRIPTOR_BYTES))
-    }))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -287,17 +271,5 @@ mod tests {
         ] {
             assert!(Arg::parse_list(text).is_err(), "{text}");
         }
-    }
-
-    #[test]
-    fn a_set_has_no_gaps() {
-        let layout = [(0, 1, 3), (0, 7, 1), (1, 9, 1)].map(|(set, binding, count)| Binding {
-            set,
-            binding,
-            count,
-        });
-        let offsets =
-            [(0, 7), (1, 9), (0, 2)].map(|(set, binding)| descriptor_offset(&layout, set, binding));
-        assert_eq!(offsets, [Some(48), Some(0), None]);
     }
 }

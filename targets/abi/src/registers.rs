@@ -1,6 +1,8 @@
-//! The registers through which a driver tells the hardware how to start the waves of a compute shader.
+//! The registers through which a driver tells the hardware how to start the waves of a compute
+//! shader.
 //!
-//! This side encodes them. The simulator decodes them with code of its own, so that a mistake here shows there.
+//! This side encodes them. The simulator decodes them with code of its own, so that a mistake here
+//! shows there.
 
 use crate::{Arg, ArgKind, MAX_USER_SGPRS};
 use shc_isa::{Config, Generation};
@@ -38,14 +40,16 @@ pub struct ShaderRegisters {
     pub rsrc: [u32; 3],
     /// `COMPUTE_NUM_THREAD_X`, `Y` and `Z`.
     pub num_threads: [u32; 3],
-    /// `COMPUTE_TMPRING_SIZE`. The driver adds `WAVES`, bits 11:0: the waves for which it has scratch memory.
+    /// `COMPUTE_TMPRING_SIZE`. The driver adds `WAVES`, bits 11:0: the waves for which it has
+    /// scratch memory.
     pub tmpring_size: u32,
     /// `COMPUTE_DISPATCH_INITIATOR`.
     pub dispatch_initiator: u32,
 }
 
 impl Requirements {
-    /// One invocation with every SGPR and VGPR, and no arguments, LDS or scratch. Only f32 denormals are flushed.
+    /// One invocation with every SGPR and VGPR, and no arguments, LDS or scratch. Only f32
+    /// denormals are flushed.
     pub fn new(config: Config) -> Self {
         Self {
             config,
@@ -61,7 +65,8 @@ impl Requirements {
         }
     }
 
-    /// Refuses a count that its field cannot hold. Whether `args` can be delivered is for [`check_args`] to say.
+    /// Refuses a count that its field cannot hold. Whether `args` can be delivered is for
+    /// [`check_args`] to say.
     pub fn encode(&self) -> Result<ShaderRegisters, Diagnostic> {
         self.check_counts()?;
         Ok(ShaderRegisters {
@@ -106,7 +111,8 @@ impl Requirements {
         } else {
             self.vgprs
         };
-        // Shared VGPRs are numbered from the end of what is set aside, so that is what must be declared.
+        // Shared VGPRs are numbered from the end of what is set aside, so that is what must be
+        // declared.
         let declared = self
             .config
             .round_vgprs(both_files)
@@ -153,7 +159,8 @@ impl Requirements {
 /// The most invocations in a workgroup.
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 
-/// What the hardware writes after the user SGPRs, in its order. It leaves out those that are not enabled.
+/// What the hardware writes after the user SGPRs, in its order. It leaves out those that are not
+/// enabled.
 const SYSTEM_SGPRS: [ArgKind; 5] = [
     ArgKind::Group(0),
     ArgKind::Group(1),
@@ -162,7 +169,8 @@ const SYSTEM_SGPRS: [ArgKind; 5] = [
     ArgKind::ScratchOffset,
 ];
 
-/// The count reaches up to the first system SGPR, even if the last registers before that hold nothing.
+/// The count reaches up to the first system SGPR, even if the last registers before that hold
+/// nothing.
 fn user_sgprs(args: &[Arg]) -> u32 {
     let sgprs = || args.iter().filter(|arg| !arg.in_vgprs);
     let first_system = sgprs()
@@ -175,8 +183,9 @@ fn user_sgprs(args: &[Arg]) -> u32 {
         .into()
 }
 
-/// The arguments that a wave is given for NIR that lists these. They differ where NIR has each local id in a VGPR of
-/// its own, as RADV's has for gfx942, and the chip packs them: the code must then take them apart.
+/// The arguments that a wave is given for NIR that lists these. They differ where NIR has each
+/// local id in a VGPR of its own, as RADV's has for gfx942, and the chip packs them: the code must
+/// then take them apart.
 pub fn delivered_args(config: Config, args: &[Arg]) -> Vec<Arg> {
     let is_separate_id = |arg: &Arg| arg.kind == ArgKind::Local(arg.register);
     let vgprs = || args.iter().filter(|arg| arg.in_vgprs);
@@ -194,7 +203,8 @@ pub fn delivered_args(config: Config, args: &[Arg]) -> Vec<Arg> {
     }
 }
 
-/// Whether some setting of the registers makes the chip put each argument where `args` has it. The error is why not.
+/// Whether some setting of the registers makes the chip put each argument where `args` has it. The
+/// error is why not.
 pub fn check_args(config: Config, args: &[Arg], workgroup_size: [u32; 3]) -> Result<(), String> {
     let is_sound = |arg: &Arg| {
         let has_axis = !matches!(arg.kind, ArgKind::Group(3..) | ArgKind::Local(3..));

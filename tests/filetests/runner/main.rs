@@ -80,7 +80,7 @@ fn execute(case: &Case, output: &str) -> Result<(), String> {
             .and_then(|binary| case.launch.check(&binary))
             .map_err(|cause| format!("the {what}, on {config}: {cause}"))
     };
-    // A dump for HSA no longer says what the kernel's arguments are.
+    // The launch here is Vulkan's.
     if case.options.hsa {
         return Err("a file with the option `hsa` cannot be launched here".into());
     }

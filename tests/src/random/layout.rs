@@ -172,7 +172,8 @@ impl Plan {
             info.constant_data = constant_data;
         }
         if features.contains(Features::SHARED) {
-            info.shared_size = info.invocations() * REGION + COUNTERS.len() as u32 * COUNTER_BYTES;
+            info.shared_size = info.stage().invocations_in_group() * REGION
+                + COUNTERS.len() as u32 * COUNTER_BYTES;
         }
         if features.contains(Features::SCRATCH) {
             info.scratch_size = REGION;
@@ -196,7 +197,7 @@ impl Plan {
 
     /// In the whole dispatch.
     pub fn invocations(&self) -> u32 {
-        self.info.invocations() * self.groups.iter().product::<u32>()
+        self.info.stage().invocations_in_group() * self.groups.iter().product::<u32>()
     }
 
     /// The output comes first, and is sized once the code is written.

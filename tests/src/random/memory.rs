@@ -4,7 +4,7 @@
 
 use super::layout::*;
 use super::{Features, Generator};
-use shc_abi::{ADDRESS_HIGH, Binding, descriptor_offset};
+use shc_abi::{ADDRESS_HIGH, Abi, Binding};
 use shc_nir::*;
 
 /// The ops of one way to address memory.
@@ -92,8 +92,10 @@ impl Generator<'_> {
             },
         );
         let address = self.with(Op::Pack64_2x32Split, low, ADDRESS_HIGH.into());
-        let start = descriptor_offset(&self.plan.info.bindings, set, binding)
-            .expect("the plan lists every binding");
+        let start = Abi::vulkan(Default::default(), &self.plan.info.bindings)
+            .binding(set, binding)
+            .expect("the plan lists every binding")
+            .offset;
         let offset = match self.b.function.constant(element) {
             Some(index) => self.b.constant(32, u64::from(start) + 16 * index),
             None => {
@@ -443,7 +445,10 @@ impl Generator<'_> {
 
     /// Writes the own region and reads another's, most often in another wave.
     pub(super) fn exchange_across_barrier(&mut self) {
-        let (space, invocations) = (self.own_space(false), self.plan.info.invocations());
+        let (space, invocations) = (
+            self.own_space(false),
+            self.plan.info.stage().invocations_in_group(),
+        );
         self.own_store(space);
         self.barrier(Scope::Workgroup, space);
         let (uniform, distance) = (self.chance(35), self.rng.u32(..invocations));

@@ -212,7 +212,11 @@ impl<'a> Generator<'a> {
             }
         }
         self.local = self.intrinsic(Op::LoadLocalInvocationIndex, Type::B32, &[]);
-        let first = self.with(Op::Imul, group, self.plan.info.invocations().into());
+        let first = self.with(
+            Op::Imul,
+            group,
+            self.plan.info.stage().invocations_in_group().into(),
+        );
         self.global = self.b.alu(Op::Iadd, &[first, self.local]);
         let low = self.with(Op::Iand, self.global, 63);
         self.spread = self.with(Op::Ishl, low, 3);

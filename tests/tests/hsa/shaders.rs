@@ -103,6 +103,46 @@ fn firmware_that_cannot_preload_runs_the_prologue() {
 }
 
 #[test]
+fn every_dump_compiles_on_to_a_kernel_that_runs() {
+    for (config, preload) in [(Config::default(), false), (GFX942, true)] {
+        let mut options = shc::Options::new(config);
+        options.hsa = true;
+        options.kernarg_preload = preload;
+        options.validate = true;
+        let mut dumps = Vec::new();
+        let mut keep = |pass, dump: &dyn std::fmt::Display| dumps.push((pass, dump.to_string()));
+        let mut compiler = shc::Compiler::new();
+        let whole = compiler.compile_observed(shc::Input::NirText(SHADER), &options, &mut keep);
+        // The last is a listing.
+        dumps.pop();
+        for (pass, dump) in dumps {
+            let input = match shc::machine_text_config(&dump) {
+                Some(_) => shc::Input::MachineText(&dump),
+                None => shc::Input::NirText(&dump),
+            };
+            assert_eq!(compiler.compile(input, &options), whole, "{pass}");
+        }
+        assert_runs(&whole.unwrap().code_object("main").unwrap());
+    }
+}
+
+#[test]
+fn nir_that_was_lowered_for_vulkan_runs_as_a_kernel() {
+    for config in Config::ALL {
+        for optimize in [true, false] {
+            let mut options = shc::Options::new(config);
+            options.optimize = optimize;
+            options.validate = true;
+            let mut compiler = shc::Compiler::new();
+            let lowered = compiler.run_passes(shc::Input::NirText(SHADER), &options, &["lower"]);
+            options.hsa = true;
+            let binary = compiler.compile(shc::Input::NirText(&lowered.unwrap()), &options);
+            assert_runs(&binary.unwrap().code_object("main").unwrap());
+        }
+    }
+}
+
+#[test]
 fn what_a_launch_cannot_give_is_refused() {
     let dump = |header: &str| {
         format!(

@@ -237,6 +237,7 @@ fn prepare(
         config,
         layout: options.layout.as_deref(),
         optimize: options.optimize,
+        ..Default::default()
     };
     shc_nir::validate(&shader).map_err(after("reading"))?;
     if engine != Engine::Interpreter {

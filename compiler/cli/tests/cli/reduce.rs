@@ -33,8 +33,9 @@ fn random_scripts(op: &str) -> impl Iterator<Item = String> {
         }
         .generate(Default::default())
     });
-    let small = cases
-        .filter(|case| case.shader.info.invocations() * case.groups.iter().product::<u32>() <= 128);
+    let small = cases.filter(|case| {
+        case.shader.info.stage().invocations_in_group() * case.groups.iter().product::<u32>() <= 128
+    });
     let scripts = small.map(|case| {
         case.script(64, Some(&case.interpret(&case.shader, 64).unwrap()))
             .to_string()

@@ -69,6 +69,7 @@ pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
             .iter()
             .map(|entry| format!("{}:{}[{}]", entry.set, entry.binding, entry.count)),
     )?;
+    line(f, "kernargs", &program.kernargs)?;
     writeln!(f, "float_mode: {:#04x}", program.float_mode)?;
     for (key, count, _) in counts(&mut program.resources.clone()) {
         line(f, key, Some(*count).filter(|&count| count > 0))?;
@@ -134,6 +135,7 @@ pub fn read<'a>(program: &mut Program, key: &'a str, value: &'a str) -> Parsed<'
                 });
             }
         }
+        "kernargs" => program.kernargs = Some(value.parse().map_err(|cause| Fault(value, cause))?),
         "float_mode" => program.float_mode = number(value)?,
         "spill_address" => program.resources.spill_address = number::<u8>(value)? != 0,
         "spill_exec" => program.resources.spill_exec = number::<u8>(value)? != 0,

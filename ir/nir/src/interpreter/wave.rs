@@ -63,7 +63,7 @@ impl<'a> Program<'a> {
     }
 
     pub fn waves(&self) -> u32 {
-        self.info.invocations().div_ceil(self.dispatch.wave_size)
+        self.info.stage().waves_in_group(self.dispatch.wave_size)
     }
 }
 
@@ -183,7 +183,8 @@ impl<'a> Wave<'a> {
     }
 
     pub fn start(&mut self) {
-        let invocations = self.program.info.invocations() - self.index * self.size as u32;
+        let invocations =
+            self.program.info.stage().invocations_in_group() - self.index * self.size as u32;
         self.active = u64::MAX >> (64 - invocations.min(self.size as u32));
         self.place = Self::entry(self.program, self.program.code.len() - 1);
         self.state = State::Running;

@@ -164,16 +164,16 @@ impl Simplifier {
             }
             Op::Mov => match (self.function()[args[0]].op, attrs) {
                 (Op::LoadLocalInvocationId, Attrs::Swizzle(swizzle)) => {
-                    below(self.info.workgroup_size[usize::from(swizzle.get(0))])
+                    below(self.info.stage().workgroup_size()[usize::from(swizzle.get(0))])
                 }
                 _ => of(0),
             },
             Op::ReadFirstInvocation | Op::AsUniform => of(0),
-            Op::LoadLocalInvocationIndex => below(self.info.invocations()),
+            Op::LoadLocalInvocationIndex => below(self.info.stage().invocations_in_group()),
             Op::LoadSubgroupId => below(
                 self.info
-                    .invocations()
-                    .div_ceil(self.info.wave_size.unwrap_or(32)),
+                    .stage()
+                    .waves_in_group(self.info.wave_size.unwrap_or(32)),
             ),
             Op::LoadSubgroupInvocation | Op::FirstInvocation | Op::LastInvocation => {
                 self.lane_facts()
@@ -191,7 +191,11 @@ impl Simplifier {
     }
 
     fn lane_facts(&self) -> Facts {
-        below(self.info.wave_size.unwrap_or(64)).and(below(self.info.invocations()))
+        below(
+            self.info
+                .stage()
+                .lanes_in_use(self.info.wave_size.unwrap_or(64)),
+        )
     }
 }
 

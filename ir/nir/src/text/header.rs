@@ -80,6 +80,12 @@ impl Header {
                     |(entry, cause)| Diagnostic::at(at + line.find(entry).unwrap_or(0), cause);
                 info.args = Some(Arg::parse_list(line).map_err(place)?);
             }
+            b"kernargs" => {
+                let at = cursor.at;
+                let kernargs = cursor.line().parse();
+                info.kernargs = Some(kernargs.map_err(|cause| Diagnostic::at(at, cause))?);
+            }
+            b"push_size" => info.push_size = cursor.number()?,
             b"workgroup_size" | b"workgroup-size" | b"local-size" => {
                 for (axis, size) in info.workgroup_size.iter_mut().enumerate() {
                     if axis > 0 {

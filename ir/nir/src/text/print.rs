@@ -56,6 +56,9 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     if let Some(args) = &info.args {
         line(f, "args", args)?;
     }
+    if let Some(kernargs) = &info.kernargs {
+        writeln!(f, "kernargs: {kernargs}")?;
+    }
     if !info.constant_data.is_empty() {
         let word = |bytes: &[u8]| {
             bytes
@@ -78,6 +81,7 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     for (key, bytes) in [
         ("shared_size", info.shared_size),
         ("scratch", info.scratch_size),
+        ("push_size", info.push_size),
     ] {
         if bytes != 0 {
             writeln!(f, "{key}: {bytes}")?;

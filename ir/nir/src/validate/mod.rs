@@ -31,6 +31,10 @@ fn header(info: &Info) -> Result<(), String> {
     if info.workgroup_size.contains(&0) {
         return Err("a workgroup has at least one invocation along each axis".into());
     }
+    let mut kinds = info.args.iter().flatten().map(|arg| arg.kind);
+    if info.kernargs.is_some() && !kinds.any(|kind| kind == shc_abi::ArgKind::KernargAddress) {
+        return Err("a `kernargs:` line needs `kernarg_address` in the `args:` line".into());
+    }
     if !info
         .bindings
         .is_sorted_by(|a, b| (a.set, a.binding) < (b.set, b.binding))

@@ -1,8 +1,12 @@
 //! Analyses of NIR. They change nothing, and their results hold until the function changes.
 
+mod cost;
 mod divergence;
+mod liveness;
 
+pub(crate) use cost::{cost, is_speculatable};
 pub use divergence::Divergence;
+pub(crate) use liveness::Liveness;
 
 use shc_nir::{BlockId, Cfg, ConstructId, Function, Jump, Op, Value};
 

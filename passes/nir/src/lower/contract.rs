@@ -1,7 +1,31 @@
-//! Checks what lowering ensures.
+//! What lowering ensures, and the check of it. This is the part of NIR that selection takes.
+//!
+//! - Control flow. No register, `continue` or dead instruction, and no scope that nothing leaves.
+//!   Where exactly one arm of an if never reaches the join, it is the then arm, and the else arm is
+//!   empty.
+//! - Arguments. `Info::args` is set, and system values are `load_*_arg_amd` and arithmetic.
+//!   `load_workgroup_id` and `load_subgroup_id` stay only on a target that has them in trap
+//!   registers.
+//! - Buffers. A buffer operand is a descriptor. An access marked non-uniform sits in a waterfall
+//!   loop; in any other, the first lane's descriptor counts. Uniform buffers are reorderable
+//!   storage buffers, push constants are arguments or `load_smem_amd`, and global ops have their
+//!   `_amd` forms.
+//! - Data. An access moves one 8- or 16-bit scalar or 1 to 4 dwords (a reorderable `load_ssbo` or
+//!   a `load_smem_amd` also 8 or 16), naturally aligned up to 4 bytes, or in shared memory up to
+//!   16. Stores write every component. The target has every float atomic that is left.
+//!   `Memory::base` holds only what the hardware may add.
+//! - Arithmetic. Ops, phis and subgroup ops are scalar, but for packed pairs of halves; only `vec`
+//!   and `mov` touch other vectors. The ops are those of [`alu::is_native`]. `frcp`, `frsq`,
+//!   `fsqrt`, `fexp2` and `flog2` are the hardware's, which flush 32-bit denormals and give only
+//!   half of a double's digits.
+//! - Subgroups. Lane masks have the wave's width, and data crosses lanes 32 bits at a time.
+//!   Reductions and scans are of floats, or of integers of 32 or 64 bits; a cluster is the wave (0)
+//!   or a smaller power of two, and never 1.
+//! - Matrices. A product has the target's layout and types, and its operands are dwords.
 
-use super::{alu, atomics, matrix_layout};
-use crate::replay::{Liveness, falls_through};
+use super::legalize::{alu, atomics, matrix_layout};
+use crate::analysis::Liveness;
+use crate::replay::falls_through;
 use shc_isa::Config;
 use shc_nir::simplify::is_packed;
 use shc_nir::*;

@@ -1,17 +1,21 @@
 //! The sweep that every pass shares: copies the live part of a function through the [`Simplifier`].
 //!
-//! A pass says what becomes of each instruction, and which ifs to flatten and loops to unroll. Phis travel as
-//! variables, written on each edge and read at the join, so edges can come and go without any bookkeeping.
+//! A pass says what becomes of each instruction, and which ifs to flatten and loops to unroll. Phis
+//! travel as variables, written on each edge and read at the join, so edges can come and go without
+//! any bookkeeping.
 //!
 //! Requires: valid NIR without calls.
-//! Ensures:  no `continue` is left; ifs on constants, phis without a choice and what was dead before are gone.
+//! Ensures:  no `continue` is left; ifs on constants, phis without a choice and what was dead
+//!           before are gone.
 
-mod liveness;
+mod registers;
 mod shape;
+mod tidy;
 
-pub use liveness::Liveness;
+pub use registers::{Registers, StayingArrays};
 pub use shape::falls_through;
 
+use crate::analysis::Liveness;
 use shape::Shape;
 use shc_nir::simplify::{Simplifier, Variable};
 use shc_nir::*;
@@ -62,7 +66,8 @@ pub trait Pass {
         args: &[Value],
     ) -> Result<Value, Diagnostic>;
 
-    /// Whether to run both arms of an if, which must be free of effects, and select between their results.
+    /// Whether to run both arms of an if, which must be free of effects, and select between their
+    /// results.
     fn flattens(&self, _: ConstructId) -> bool {
         false
     }
@@ -113,7 +118,8 @@ struct Progress {
     selector: Option<Value>,
 }
 
-/// One copy of a loop while it is being unrolled. The next copy of that loop may have another count, or none.
+/// One copy of a loop while it is being unrolled. The next copy of that loop may have another
+/// count, or none.
 struct Unrolled {
     plan: Unrolling,
     /// How many copies of the body have been begun.
@@ -121,7 +127,8 @@ struct Unrolled {
 }
 
 impl Unrolled {
-    /// The condition of this if on the current trip, if it is the counted exit and the count decides it.
+    /// The condition of this if on the current trip, if it is the counted exit and the count
+    /// decides it.
     fn known_condition(&self, id: ConstructId) -> Option<bool> {
         let Unrolling {
             exit,
@@ -139,12 +146,23 @@ impl Unrolled {
     }
 }
 
+/// How much a sweep changes beyond what its pass asks for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Folds, rewrites and numbers each instruction, and turns jumps into nested ifs.
+    #[default]
+    Simplifying,
+    /// Leaves instructions as they are, but still restructures.
+    Verbatim,
+    /// Also leaves alone all that could change which values are divergent.
+    Tidying,
+}
+
 #[derive(Default)]
 pub struct Replay {
     pub s: Simplifier,
     pub live: Liveness,
-    /// Leaves alone all that could change which values are divergent.
-    pub only_tidies: bool,
+    mode: Mode,
     cfg: Cfg,
     shapes: IdVec<ConstructId, Shape>,
     progress: IdVec<ConstructId, Progress>,
@@ -159,6 +177,12 @@ pub struct Replay {
 }
 
 impl Replay {
+    /// Holds for the sweeps from here on.
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.mode = mode;
+        self.s.verbatim = mode != Mode::Simplifying;
+    }
+
     /// Replaces the main function. [`Replay::live`] must have been computed for it.
     pub fn run(&mut self, shader: &mut Shader, pass: &mut impl Pass) -> Result<(), Diagnostic> {
         let old = &shader.main;
@@ -166,7 +190,7 @@ impl Replay {
         shape::find_shapes(
             old,
             &self.live,
-            if self.only_tidies {
+            if self.mode == Mode::Tidying {
                 0
             } else {
                 MOST_DROPPED_JUMPS
@@ -207,49 +231,6 @@ impl Replay {
         }
         self.s.finish_into(&mut shader.main);
         Ok(())
-    }
-
-    /// Whether a sweep would leave the control flow and the phis of the function as they are, when it only tidies.
-    pub fn is_tidy(&mut self, function: &Function) -> bool {
-        shape::find_shapes(function, &self.live, 0, &mut self.shapes);
-        let is_tidy =
-            |(id, construct): (ConstructId, &Construct)| match (construct.kind, self.shapes[id]) {
-                _ if !self.live.is_needed(id) => false,
-                (
-                    ConstructKind::If { first_else, .. },
-                    Shape {
-                        reaches: [false, true],
-                        ..
-                    },
-                ) => {
-                    first_else.0 + 1 == construct.after.0
-                        && self.live.live_in(function, first_else).next().is_none()
-                }
-                (ConstructKind::If { .. }, shape) => shape.reaches != [true, false],
-                (ConstructKind::Loop, shape) => shape.repeats,
-                (ConstructKind::Scope, shape) => shape.needs_scope,
-            };
-        function.constructs.enumerated().all(is_tidy) && self.have_phis_a_choice(function)
-    }
-
-    /// Whether a sweep would find a scope to dissolve, or a phi without a choice.
-    pub fn can_restructure(&mut self, function: &Function) -> bool {
-        shape::find_shapes(function, &self.live, MOST_DROPPED_JUMPS, &mut self.shapes);
-        let dissolves = |(id, construct): (ConstructId, &Construct)| match construct.kind {
-            ConstructKind::If { condition, .. } => function.constant(condition).is_some(),
-            ConstructKind::Loop => !self.shapes[id].repeats,
-            ConstructKind::Scope => !self.shapes[id].needs_scope,
-        };
-        function.constructs.enumerated().any(dissolves) || !self.have_phis_a_choice(function)
-    }
-
-    fn have_phis_a_choice(&self, function: &Function) -> bool {
-        let has_choice =
-            |&phi: &Value| !self.live.is_live(phi) || self.live.only_choice(phi).is_none();
-        function
-            .blocks
-            .ids()
-            .all(|block| function.phis(block).iter().all(has_choice))
     }
 
     fn close_to(&mut self, depth: usize) {
@@ -418,7 +399,10 @@ impl Replay {
         {
             let arms = [construct.first, first_else];
             let condition = self.new_value(old, condition);
-            let constant = self.s.as_constant(condition).filter(|_| !self.only_tidies);
+            let constant = self
+                .s
+                .as_constant(condition)
+                .filter(|_| self.mode != Mode::Tidying);
             let counted = self
                 .unrollings
                 .last()

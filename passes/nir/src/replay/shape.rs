@@ -1,10 +1,10 @@
 //! Decides which jumps can become the structure of ifs.
 //!
-//! `scope { if c { x; break } rest }` is `if c { x } else { rest }`. That works for a jump that crosses only ifs in
-//! which at most one arm reaches the join, since the rest then has one place to go. A `continue` is a jump to the
-//! end of the loop's body, and is treated alike.
+//! `scope { if c { x; break } rest }` is `if c { x } else { rest }`. That works for a jump that
+//! crosses only ifs in which at most one arm reaches the join, since the rest then has one place to
+//! go. A `continue` is a jump to the end of the loop's body, and is treated alike.
 
-use super::Liveness;
+use crate::analysis::Liveness;
 use shc_nir::*;
 use shc_support::IdVec;
 
@@ -16,7 +16,8 @@ pub struct Shape {
     pub needs_scope: bool,
     /// Of an if: whether the then arm and the else arm reach the join.
     pub reaches: [bool; 2],
-    /// Of an if: an arm that does not reach the join holds a jump that is dropped, so the rest joins the other arm.
+    /// Of an if: an arm that does not reach the join holds a jump that is dropped, so the rest
+    /// joins the other arm.
     pub takes_rest: bool,
     /// The innermost construct, from this one outward, that such a jump cannot cross.
     fence: Option<ConstructId>,
@@ -26,7 +27,8 @@ pub fn falls_through(function: &Function, block: BlockId) -> bool {
     function.blocks[block].reachable && function.blocks[block].jump.is_none()
 }
 
-/// Each jump that is dropped nests the rest one level deeper, so a scope with more than `most_jumps` stays.
+/// Each jump that is dropped nests the rest one level deeper, so a scope with more than
+/// `most_jumps` stays.
 pub fn find_shapes(
     function: &Function,
     live: &Liveness,

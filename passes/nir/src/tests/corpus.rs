@@ -1,6 +1,6 @@
 //! Whole shaders: each lowers, and one more sweep finds nothing to do.
 
-use crate::replay::Liveness;
+use crate::analysis::Liveness;
 use crate::{Context, Options, check_lowered};
 use shc_isa::Config;
 use shc_nir::*;
@@ -27,7 +27,8 @@ fn peer_data(folder: &str) -> PathBuf {
         .join(folder)
 }
 
-/// The live instructions, whatever their numbers. A sweep may turn an if round, so a condition counts as its opposite.
+/// The live instructions, whatever their numbers. A sweep may turn an if round, so a condition
+/// counts as its opposite.
 fn census(function: &Function) -> Vec<(Op, u8, u8)> {
     let mut live = Liveness::default();
     live.compute(function);

@@ -9,7 +9,8 @@ fn mix(s: &mut Simplifier, state: Value, term: Value) -> Value {
     build!(s, (Ixor (Imul state 31) term))
 }
 
-/// Function `n` calls the next one `calls` times, and the last adds its parameter to the output's first word.
+/// Function `n` calls the next one `calls` times, and the last adds its parameter to the output's
+/// first word.
 fn call_chain(length: u32, calls: usize) -> Shader {
     let mut shader = kernel(|s, lane| {
         s.inst(Op::Call, Type::VOID, &[lane], Attrs::Index(0));

@@ -174,8 +174,8 @@ pub fn lowered(original: &Shader) -> Shader {
     .map(|(target, wave_size, optimize)| {
         let options = Options {
             config: Config::new(target, wave_size).unwrap(),
-            layout: None,
             optimize,
+            ..Options::default()
         };
         let (mut shader, mut context) = (original.clone(), Context::default());
         context.optimize(&mut shader, &options).unwrap();

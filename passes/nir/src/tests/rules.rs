@@ -1,13 +1,14 @@
 //! Every rule and expansion, on edge values, against the interpreter's result for its pattern.
 
-use crate::lower::{alu, float};
+use crate::lower::legalize::{alu, float};
 use fastrand::Rng;
 use shc_nir::simplify::{Pattern, RULES, Rule, Rules, Simplifier, float_bits};
 use shc_nir::*;
 
 const LANES: usize = 64;
 const SIZES: [u8; 5] = [1, 8, 16, 32, 64];
-/// An instance is run when its rule applies. Some guards are rarely met, so there are many attempts.
+/// An instance is run when its rule applies. Some guards are rarely met, so there are many
+/// attempts.
 const WANTED_RUNS: usize = 24;
 const MOST_ATTEMPTS: usize = 6000;
 
@@ -162,7 +163,8 @@ impl Instance<'_> {
     }
 }
 
-/// Builds the tree as it stands but for its root, which the rule replaces if one is given. None if that does not apply.
+/// Builds the tree as it stands but for its root, which the rule replaces if one is given. None if
+/// that does not apply.
 fn shader(tree: &Tree, rule: Option<&Rule>, flags: Flags, info: &Info) -> Option<Shader> {
     fn place(s: &mut Simplifier, binding: u32) -> [Value; 2] {
         let zero = s.constant(32, 0);

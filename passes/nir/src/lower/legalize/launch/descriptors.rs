@@ -1,0 +1,95 @@
+//! From a binding to a handle, and from a handle to a buffer's descriptor.
+//!
+//! A handle is a 32-bit number, so that a shader can select among handles and step through an
+//! array of them. For a stored descriptor it is the low half of its address. For one that is built,
+//! it is where the descriptor would lie if all the sets lay end to end from 0.
+
+use super::Launch;
+use super::tables::Table;
+use shc_abi::{ArgKind, DESCRIPTOR_BYTES, DescriptorKind};
+use shc_nir::simplify::Simplifier;
+use shc_nir::*;
+use shc_support::Diagnostic;
+
+pub const DESCRIPTOR_DWORDS: u32 = DESCRIPTOR_BYTES / 4;
+/// The dword of a descriptor that holds the buffer's size in bytes.
+pub const SIZE_WORD: u8 = 2;
+
+/// What is known of a handle that comes straight from a binding.
+#[derive(Clone, Copy)]
+pub struct Handle {
+    set: u8,
+    /// Bytes from the start of the set, in the new function.
+    pub offset: Value,
+}
+
+impl Launch {
+    /// The new form of the `vulkan_resource_index` that is `old`.
+    pub(super) fn handle(
+        &mut self,
+        s: &mut Simplifier,
+        old: Value,
+        set: u32,
+        binding: u32,
+        element: Value,
+    ) -> Result<Value, Diagnostic> {
+        let layout = self.abi.binding(set, binding).ok_or_else(|| {
+            let message = format!("the layout has no binding {binding} in set {set}");
+            Diagnostic::at(s.source as usize, message)
+        })?;
+        let set = set as u8;
+        let start = match layout.kind {
+            DescriptorKind::Stored => self.arguments.load(s, ArgKind::Set(set))?,
+            DescriptorKind::Built => s.constant(32, self.handles_of(set).start.into()),
+        };
+        let stride = layout.stride;
+        let offset = match s.as_constant(element) {
+            Some(element) => s.constant(32, element * u64::from(stride) + u64::from(layout.offset)),
+            None if stride.is_power_of_two() => {
+                build!(s, (Iadd (Ishl element {stride.ilog2()}) {layout.offset}))
+            }
+            None => build!(s, (Iadd (Imul element stride) {layout.offset})),
+        };
+        self.handles.insert(old, Handle { set, offset });
+        Ok(match layout.kind {
+            DescriptorKind::Stored => build!(s, (Iadd start offset)),
+            DescriptorKind::Built => super::kernargs::add(s, offset, start),
+        })
+    }
+
+    /// None if the old value has come through a phi or a select, or is a descriptor already.
+    pub fn handle_of(&self, old: Value) -> Option<Handle> {
+        self.handles.get(&old).copied()
+    }
+
+    /// The descriptor for the buffer operand of an access.
+    pub fn descriptor(
+        &mut self,
+        s: &mut Simplifier,
+        buffer: Value,
+        handle: Option<Handle>,
+    ) -> Result<Value, Diagnostic> {
+        // NIR from a driver has loaded it already.
+        if u32::from(s.ty(buffer).components) == DESCRIPTOR_DWORDS {
+            return Ok(buffer);
+        }
+        if let Some(Handle { set, offset }) = handle
+            && let Some(offset) = s.as_constant(offset)
+        {
+            let first = offset as u32 / 4;
+            return self.read_table(s, Table::Set(set), first..first + DESCRIPTOR_DWORDS);
+        }
+        if self.abi.kernargs.is_some() {
+            let words = self.build_descriptor(s, buffer);
+            return Ok(s.vector(&words));
+        }
+        // A scalar load adds an offset for nothing, so the set's address is kept apart if it can
+        // be.
+        let (address, offset) = match handle {
+            Some(Handle { set, offset }) => (self.arguments.load(s, ArgKind::Set(set))?, offset),
+            None => (buffer, s.constant(32, 0)),
+        };
+        let dwords = DESCRIPTOR_DWORDS as u8;
+        Ok(self.scalar_load(s, address, offset, dwords, DESCRIPTOR_BYTES))
+    }
+}

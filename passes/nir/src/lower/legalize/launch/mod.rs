@@ -1,0 +1,153 @@
+//! Lowers what a shader gets from its launch: system values, push constants and descriptors.
+//!
+//! This is the only code that reads the [`Abi`], and it lowers for any of them at once.
+//! `convention.rs` chooses it, and the other files say where each kind of input then comes from.
+
+mod arguments;
+mod convention;
+mod descriptors;
+mod driver_nir;
+mod kernargs;
+mod push_constants;
+mod system_values;
+mod tables;
+
+use crate::Options;
+use crate::analysis::Liveness;
+use arguments::Arguments;
+use descriptors::Handle;
+use kernargs::Segment;
+use push_constants::PushConstants;
+use shc_abi::{Abi, Arg, Grid, Registers};
+use shc_nir::simplify::Simplifier;
+use shc_nir::*;
+use shc_support::{Diagnostic, HashMap};
+use system_values::SystemValues;
+use tables::Windows;
+
+#[derive(Default)]
+pub struct Launch {
+    abi: Abi,
+    /// The shader's own `args:` line, which the loads of arguments in the old function index.
+    /// Unless the `abi` has fixed the same, each must be mapped to what holds its value now.
+    given: Vec<Arg>,
+    arguments: Arguments,
+    system_values: SystemValues,
+    push: PushConstants,
+    windows: Windows,
+    segment: Segment,
+    /// By the old `vulkan_resource_index`.
+    handles: HashMap<Value, Handle>,
+    /// Code motion is to leave the values before this one at the top of the shader.
+    pub first_movable: Value,
+}
+
+impl Launch {
+    /// Chooses the convention, and surveys what the shader reads of it.
+    pub fn plan(
+        &mut self,
+        shader: &Shader,
+        live: &Liveness,
+        options: &Options,
+    ) -> Result<(), Diagnostic> {
+        let function = &shader.main;
+        self.abi = convention::choose(shader, live, options)?;
+        self.given.clear();
+        self.given.extend(shader.info.args.iter().flatten());
+        self.arguments.restart(&self.abi);
+        self.system_values.clear();
+        self.push = PushConstants::default();
+        self.windows.clear();
+        self.handles.clear();
+
+        let mut sets = 0u32;
+        for value in function.values().filter(|&value| live.is_live(value)) {
+            let inst = &function[value];
+            self.system_values.note(function, value);
+            match (inst.op, inst.attrs) {
+                (Op::LoadPushConstant, _) => self.push.note(function, value),
+                (_, Attrs::Resource { set, .. }) => sets |= 1 << set,
+                (_, Attrs::Arg { index, .. }) if shader.info.args.is_none() => {
+                    self.arguments.add_unknown(inst, index as usize)?;
+                }
+                _ => {}
+            }
+        }
+        match &shader.info.args {
+            Some(args) => self.push.inline_those_of(args),
+            None => self
+                .push
+                .inline_within(self.free_user_sgprs(sets.count_ones())),
+        }
+        if options.optimize {
+            self.want_tables(function, live);
+        }
+        Ok(())
+    }
+
+    /// The user SGPRs that are left for push constants. Under HSA they are loaded instead, but as
+    /// many are kept at hand, since they take the same registers either way.
+    fn free_user_sgprs(&self, sets: u32) -> u32 {
+        const SCRATCH_BASE: u32 = 2;
+        let grid = match self.abi.grid {
+            _ if !self.system_values.reads_grid() => 0,
+            Grid::InRegisters => 3,
+            Grid::InMemory(_) => 2,
+        };
+        shc_abi::MAX_USER_SGPRS.saturating_sub(SCRATCH_BASE + sets + grid)
+    }
+
+    /// Whether the old function's arguments are those of another convention.
+    fn maps_given_args(&self) -> bool {
+        !self.given.is_empty() && !matches!(self.abi.registers, Registers::Fixed(_))
+    }
+
+    /// Makes at the top of the shader what every use is to share.
+    pub fn begin(&mut self, s: &mut Simplifier) {
+        self.open_segment(s);
+        self.load_resident_windows(s);
+        // Descriptors that are built there stay beside their loads, as stored ones do.
+        self.first_movable = match self.abi.kernargs {
+            Some(_) => s.function().insts.next_id(),
+            None => Value(0),
+        };
+        self.preload_system_values(s);
+    }
+
+    /// The new form of an instruction that reads an input. None for any other, and for one that
+    /// stays as it is.
+    pub fn rewrite(
+        &mut self,
+        s: &mut Simplifier,
+        old: &Function,
+        value: Value,
+        args: &[Value],
+    ) -> Result<Option<Value>, Diagnostic> {
+        let Inst { op, ty, attrs, .. } = old[value];
+        let new = match (op, attrs) {
+            (Op::VulkanResourceIndex, Attrs::Resource { set, binding }) => {
+                self.handle(s, value, set, binding, args[0])
+            }
+            (Op::GetSsboSize, _) => {
+                let descriptor = self.descriptor(s, args[0], self.handle_of(old.args(value)[0]))?;
+                Ok(s.channel(descriptor, descriptors::SIZE_WORD))
+            }
+            (Op::LoadPushConstant, Attrs::Memory(memory)) => {
+                self.push_constant(s, ty, args[0], memory)
+            }
+            (Op::LoadSmemAmd, _) => return self.given_table_read(s, old, value, args),
+            (_, Attrs::Arg { index, upper_bound }) if self.maps_given_args() => {
+                self.given_argument(s, self.given[index as usize].kind, ty, upper_bound)
+            }
+            (_, Attrs::None) => return self.system_value(s, value, op),
+            _ => return Ok(None),
+        };
+        new.map(Some)
+    }
+
+    /// Writes into the shader's header what its caller must now do.
+    pub fn finish(&mut self, shader: &mut Shader) -> Result<(), Diagnostic> {
+        shader.info.kernargs.clone_from(&self.abi.kernargs);
+        self.assign_registers(shader)
+    }
+}

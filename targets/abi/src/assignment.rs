@@ -1,0 +1,181 @@
+//! Gives registers to the arguments that a shader reads, where its convention leaves that open.
+//!
+//! The hardware fills SGPRs in one order: the user SGPRs from s0, then at once those system SGPRs
+//! that are enabled. So a convention is an order of arguments, and each takes the next registers.
+
+use crate::{Abi, Arg, ArgKind, MAX_USER_SGPRS, Registers};
+
+/// Arguments lie within this many registers of either file.
+const REGISTERS: u32 = 64;
+
+impl Abi {
+    /// The arguments of a shader that reads these kinds, which may repeat. The error is why they
+    /// do not fit.
+    ///
+    /// `unknown` are those that a dump without an `args:` line reads by index. They come first in
+    /// the list, and so keep their indices, but take the last registers.
+    pub fn assign(
+        &self,
+        unknown: &[Arg],
+        read: impl IntoIterator<Item = ArgKind>,
+    ) -> Result<Vec<Arg>, String> {
+        let preloaded_dwords = match &self.registers {
+            Registers::Fixed(args) => return Ok(args.to_vec()),
+            Registers::InVulkanOrder => 0,
+            Registers::InHsaOrder { preloaded_dwords } => *preloaded_dwords,
+        };
+        let mut args = Vec::with_capacity(unknown.len() + 2 * MAX_USER_SGPRS as usize);
+        args.extend(unknown);
+        let mut add = |kind| {
+            if !args[unknown.len()..]
+                .iter()
+                .any(|arg: &Arg| arg.kind == kind)
+            {
+                args.push(Arg::new(kind, 0));
+            }
+        };
+        // The spiller may need scratch even if the shader itself does not.
+        self.scratch.base.into_iter().for_each(&mut add);
+        self.scratch.wave_offset.into_iter().for_each(&mut add);
+        if self.kernargs.is_some() {
+            add(ArgKind::KernargAddress);
+        }
+        (0..preloaded_dwords).for_each(|dword| add(ArgKind::Kernarg(4 * dword as u16)));
+        if self.fills_sixteen_sgprs() {
+            // The count of user SGPRs reaches up to the first system SGPR, so there must be one.
+            add(ArgKind::Group(0));
+        }
+        for kind in read {
+            match kind {
+                // The hardware writes an axis only together with those before it.
+                ArgKind::Local(axis) => (0..=axis).map(ArgKind::Local).for_each(&mut add),
+                ArgKind::Unknown => {}
+                kind => add(kind),
+            }
+        }
+        let (unknown, known) = args.split_at_mut(unknown.len());
+        known.sort_unstable_by_key(|arg| rank(arg.kind));
+        self.number(known, unknown)?;
+        Ok(args)
+    }
+
+    /// Some chips set up a wave32's SGPRs wrongly under HSA unless there are 16 to set up.
+    fn fills_sixteen_sgprs(&self) -> bool {
+        self.kernargs.is_some() && self.config.info().sgpr_init_bug && self.config.wave_size == 32
+    }
+
+    fn number(&self, known: &mut [Arg], unknown: &mut [Arg]) -> Result<(), String> {
+        let dwords = |args: &[Arg]| args.iter().map(|arg| u32::from(arg.dwords)).sum::<u32>();
+        let (user, system) = known.split_at_mut(known.partition_point(|arg| arg.kind.is_user()));
+        if dwords(user) > MAX_USER_SGPRS {
+            return Err(format!(
+                "the shader uses so many descriptor sets that it needs more than {MAX_USER_SGPRS} \
+                 user SGPRs; each set takes one, so put its bindings in fewer sets"
+            ));
+        }
+        let mut next = NextFree::default();
+        user.iter_mut().try_for_each(|arg| next.give(arg))?;
+        if self.fills_sixteen_sgprs() {
+            next.sgpr = MAX_USER_SGPRS - system.iter().filter(|arg| !arg.in_vgprs).count() as u32;
+        }
+        system
+            .iter_mut()
+            .chain(unknown)
+            .try_for_each(|arg| next.give(arg))
+    }
+}
+
+/// The first free register of each file.
+#[derive(Default)]
+struct NextFree {
+    sgpr: u32,
+    vgpr: u32,
+}
+
+impl NextFree {
+    fn give(&mut self, arg: &mut Arg) -> Result<(), String> {
+        let next = if arg.in_vgprs {
+            &mut self.vgpr
+        } else {
+            &mut self.sgpr
+        };
+        arg.register = *next as u8;
+        // An unknown argument that nothing reads has no size yet.
+        arg.dwords = arg.dwords.max(1);
+        *next += u32::from(arg.dwords);
+        if *next > REGISTERS {
+            return Err(format!(
+                "the shader's arguments take more than {REGISTERS} registers"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Sorts arguments into the order of their registers. No shader has both Vulkan's and HSA's user
+/// SGPRs, so one order serves both.
+fn rank(kind: ArgKind) -> (u8, u16) {
+    match kind {
+        ArgKind::Scratch | ArgKind::Unnamed | ArgKind::Unknown => (0, 0),
+        ArgKind::Set(set) => (1, set.into()),
+        ArgKind::PushAddress => (2, 0),
+        ArgKind::Push(byte) => (3, byte),
+        ArgKind::Grid | ArgKind::GridAddress => (4, 0),
+
+        ArgKind::KernargAddress => (5, 0),
+        ArgKind::FlatScratchInit => (6, 0),
+        ArgKind::Kernarg(byte) => (7, byte),
+
+        ArgKind::Group(axis) => (8, axis.into()),
+        ArgKind::GroupInfo => (9, 0),
+        ArgKind::ScratchOffset => (10, 0),
+        ArgKind::Local(axis) => (11, axis.into()),
+        ArgKind::LocalPacked => (12, 0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Kernargs;
+    use ArgKind::*;
+    use pretty_assertions::assert_eq;
+    use shc_isa::{Config, Target};
+
+    fn line(abi: &Abi, read: &[ArgKind]) -> String {
+        let args = abi.assign(&[], read.iter().copied()).unwrap();
+        args.iter()
+            .map(Arg::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    #[test]
+    fn user_sgprs_come_before_those_of_the_hardware() {
+        assert_eq!(
+            line(
+                &Abi::default(),
+                &[Local(1), Group(0), Push(8), Set(1), Push(8)]
+            ),
+            "scratch=s[0:1] set1=s2 push8=s3 group_x=s4 scratch_offset=s5 local_x=v0 local_y=v1"
+        );
+    }
+
+    #[test]
+    fn hsa_pads_the_user_sgprs_only_where_the_chip_needs_it() {
+        let hsa = |wave_size| {
+            Abi::hsa(
+                Config::new(Target::Gfx1100, wave_size).unwrap(),
+                Kernargs::default(),
+            )
+        };
+        assert_eq!(
+            line(&hsa(64), &[Group(1)]),
+            "kernarg_address=s[0:1] group_y=s2"
+        );
+        assert_eq!(
+            line(&hsa(32), &[Group(1)]),
+            "kernarg_address=s[0:1] group_x=s14 group_y=s15"
+        );
+    }
+}
