@@ -6,6 +6,7 @@ use shc_support::Diagnostic;
 
 // These serve the compiler's own crates, and are no part of the library's stable surface.
 #[doc(hidden)]
+#[doc(hidden)]
 impl Config {
     /// The most scratch memory of a lane: 128 KiB, or the little less that `COMPUTE_TMPRING_SIZE`
     /// can hold.

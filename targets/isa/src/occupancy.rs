@@ -36,6 +36,7 @@ const BARRIERS: u32 = 16;
 
 // These serve the compiler's own crates, and are no part of the library's stable surface.
 #[doc(hidden)]
+#[doc(hidden)]
 impl Config {
     /// The VGPRs of one SIMD.
     pub fn vgpr_file(self) -> u32 {

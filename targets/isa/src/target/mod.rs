@@ -130,6 +130,7 @@ impl Config {
 
     /// The SGPRs that a lane mask takes.
     #[inline]
+    #[doc(hidden)]
     pub fn mask_dwords(self) -> u8 {
         (self.wave_size / 32) as u8
     }
