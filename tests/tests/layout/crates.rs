@@ -41,9 +41,6 @@ const ARROWS: &[(&str, &[&str])] = &[
     ("tests/releases", &["compiler/shc"]),
     ("tests/filetests", &["tools/amber", "tests/testing"]),
     ("tests", &["tools/amber", "tests/testing"]),
-    ("tests/filetests", &["tools/amber"]),
-    ("tests/releases", &["compiler/shc"]),
-    ("tests/testing", &[]),
 ];
 
 fn cargo(arguments: &str) -> String {
