@@ -37,7 +37,8 @@ pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
     vk::PhysicalDeviceProperties {
         api_version: API_VERSION,
         driver_version: vk::make_api_version(0, major, minor, patch),
-        device_id: config.target as u32,
+        // The chip's number in ELF files, which stays the same when other chips are added.
+        device_id: config.info().elf_machine.into(),
         device_type: vk::PhysicalDeviceType::CPU,
         device_name: fixed_text(&format!("shc prototype (simulated {})", config.target)),
         pipeline_cache_uuid: uuid(config.target, CACHE_FORMAT),
