@@ -260,7 +260,7 @@ fn a_launch_argument_is_spilled_only_once_scratch_is_set_up() {
         %word = v_mov_b32 %sum100
         buffer_store_dword off, %buffer, 0, %word";
     let mut options = options(Config::new(Target::Gfx900, 64).unwrap());
-    (options.max_vgprs, options.max_sgprs) = (Some(4), Some(16));
+    (options.max_vgprs, options.max_sgprs) = (Some(2), Some(16));
     options.skip.push("schedule".into());
     let binary = Compiler::new()
         .compile(Input::MachineText(&text), &options)
