@@ -1,7 +1,9 @@
 //! The ways to take an input through the passes: all of them or some, watched or not.
 
 use crate::pass::{Form, Pass};
-use crate::{Assumption, Binary, Compiler, Error, Input, Options};
+use crate::{Assumption, Binary, Compiler, Error, Input, Options, Statistics, registers};
+use shc_machine::{Bank, Program};
+use shc_machine_passes::Usage;
 use std::fmt::Display;
 
 /// Does one pass.
@@ -111,5 +113,50 @@ impl Compiler {
             }
         }
         Ok(())
+    }
+
+    /// Gathers what the passes have left, once all have run.
+    pub(crate) fn binary(&self) -> Result<Binary, Error> {
+        let Program {
+            config,
+            resources,
+            ref args,
+            stage,
+            ..
+        } = self.program;
+        let Usage {
+            sgprs,
+            vgprs,
+            agprs,
+            waves,
+        } = Usage::of(&self.program);
+        let statistics = Statistics {
+            instructions: self.output.instructions,
+            code_size: 4 * self.output.code_words as u32,
+            sgprs,
+            vgprs,
+            agprs,
+            shared_vgprs: resources.shared_vgprs,
+            spilled_sgprs: resources.spilled[Bank::Sgpr],
+            spilled_vgprs: resources.spilled[Bank::Vgpr],
+            lds: resources.lds_bytes,
+            scratch: resources.scratch_bytes,
+            waves,
+        };
+        let registers = registers::encode(&self.program, &statistics)?;
+        Ok(Binary {
+            config,
+            words: self.output.words.clone(),
+            data_start: self.output.data_start,
+            args: args.clone(),
+            bindings: self.program.bindings.clone(),
+            kernargs: self.program.kernargs.clone(),
+            workgroup_size: stage.workgroup_size(),
+            rsrc: registers.rsrc,
+            tmpring_size: registers.tmpring_size,
+            dispatch_initiator: registers.dispatch_initiator,
+            statistics,
+            assumptions: self.assumptions.clone(),
+        })
     }
 }

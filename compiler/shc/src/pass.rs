@@ -328,6 +328,17 @@ mod tests {
     }
 
     #[test]
+    fn a_dump_of_machine_ir_can_name_each_pass_that_gives_it() {
+        let gives_machine_ir =
+            |pass: &Pass| (Form::Structured..=Form::Expanded).contains(&pass.form());
+        let names: Vec<_> = Pass::all()
+            .filter(gives_machine_ir)
+            .map(Pass::name)
+            .collect();
+        assert_eq!(names, shc_machine::Phase::ALL.map(shc_machine::Phase::name));
+    }
+
+    #[test]
     fn no_two_passes_share_a_name() {
         for pass in Pass::all() {
             assert_eq!(Pass::named(pass.name()).ok(), Some(pass));

@@ -1,11 +1,9 @@
 //! What each pass of the table runs, and the memory that the passes keep between compiles.
 
 use crate::pass::{Analyses, Form, Pass};
-use crate::{
-    ArgKind, Assumption, Binary, Diagnostic, Error, Options, Shader, Statistics, registers,
-};
+use crate::{ArgKind, Assumption, Diagnostic, Error, Options, Shader, registers};
 use shc_isa::ScratchSetup;
-use shc_machine::{Bank, Phase, Program};
+use shc_machine::{Phase, Program};
 use shc_machine_passes::emit::text::{self, Words};
 use shc_machine_passes::emit::{
     self, Code, Hints, Image, Output, Relax, Sequence, VgprRelease, Waits,
@@ -195,50 +193,6 @@ impl Compiler {
                     None => self.shader.fmt(f),
                 },
             }
-        })
-    }
-
-    pub(crate) fn binary(&self) -> Result<Binary, Error> {
-        let Program {
-            config,
-            resources,
-            ref args,
-            stage,
-            ..
-        } = self.program;
-        let Usage {
-            sgprs,
-            vgprs,
-            agprs,
-            waves,
-        } = Usage::of(&self.program);
-        let statistics = Statistics {
-            instructions: self.output.instructions,
-            code_size: 4 * self.output.code_words as u32,
-            sgprs,
-            vgprs,
-            agprs,
-            shared_vgprs: resources.shared_vgprs,
-            spilled_sgprs: resources.spilled[Bank::Sgpr],
-            spilled_vgprs: resources.spilled[Bank::Vgpr],
-            lds: resources.lds_bytes,
-            scratch: resources.scratch_bytes,
-            waves,
-        };
-        let registers = registers::encode(&self.program, &statistics)?;
-        Ok(Binary {
-            config,
-            words: self.output.words.clone(),
-            data_start: self.output.data_start,
-            args: args.clone(),
-            bindings: self.program.bindings.clone(),
-            kernargs: self.program.kernargs.clone(),
-            workgroup_size: stage.workgroup_size(),
-            rsrc: registers.rsrc,
-            tmpring_size: registers.tmpring_size,
-            dispatch_initiator: registers.dispatch_initiator,
-            statistics,
-            assumptions: self.assumptions.clone(),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Your own passes in the pipeline. The feature `research` turns this on.
 //!
-//! It lays the compiler's insides open, and so changes with them: unlike the rest of the crate, it promises nothing
-//! from one release to the next.
+//! It lays the compiler's insides open, and so changes with them: unlike the rest of the crate, it
+//! promises nothing from one release to the next.
 
 use crate::pass::Pass;
 use crate::{Binary, Compiler, Error, Input, Options};

@@ -82,7 +82,7 @@ fn write_exec_directly(program: &mut Program, maker: InstId, mover: InstId) -> O
     Some(maker)
 }
 
-/// `v_cmpx` does `exec = compare & exec`. That is also `exec = compare`, since inactive lanes get 0.
+/// `v_cmpx` does `exec = compare & exec`, or just `exec = compare`, as inactive lanes get 0.
 fn compare_into_exec(program: &mut Program, compare: InstId, user: InstId) -> Option<InstId> {
     let exec = Operand::exec(program.config);
     let ([written, flags @ ..], srcs) = program.operands(user) else {

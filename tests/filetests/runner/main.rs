@@ -94,6 +94,22 @@ fn execute(case: &Case, output: &str) -> Result<(), String> {
 }
 
 #[test]
+fn every_pass_has_at_least_three_files() {
+    let names = names();
+    let files = |pass: &str| {
+        let folders = names.iter().filter_map(|name| name.split('/').next());
+        folders.filter(|&folder| folder == pass).count()
+    };
+    // A group is tested through its members.
+    let passes = shc::all_passes().filter(|pass| pass.members.is_empty());
+    let lacking: Vec<&str> = passes
+        .map(|pass| pass.name)
+        .filter(|pass| files(pass) < 3)
+        .collect();
+    assert!(lacking.is_empty(), "too few files: {lacking:?}");
+}
+
+#[test]
 fn passes_do_what_their_files_say() {
     let only = std::env::var("SHC_ONLY").unwrap_or_default();
     let mut names = names();

@@ -29,7 +29,7 @@ use shc_isa::fields::{DelayAlu, Dependency};
 use shc_isa::hazards::Kinds;
 use shc_isa::{Format, Op, Operand};
 
-/// The most instructions after its first that an `s_delay_alu` can reach with its second dependency.
+/// The most instructions that an `s_delay_alu` can skip between its two dependencies.
 const LONGEST_SKIP: usize = 5;
 
 /// The pass `hints`, with the memory that it keeps between shaders.
