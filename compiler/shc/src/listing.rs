@@ -7,6 +7,14 @@ use shc_isa::Operand;
 use shc_machine::Bank;
 use shc_machine_passes::emit::{self, Code, Line};
 
+/// The pass that a listing says it comes from, or `None` if the text is no listing.
+pub(crate) fn listed_after(text: &str) -> Option<Pass> {
+    let pass = Pass::named(&emit::text::stated_pass(text)?).ok()?;
+    (Form::Linear..Form::Finished)
+        .contains(&pass.form())
+        .then_some(pass)
+}
+
 impl Compiler {
     /// Gives the last pass that is done, or `None` if the text is machine IR.
     pub(crate) fn read_listing(
@@ -14,9 +22,7 @@ impl Compiler {
         text: &str,
         config: Config,
     ) -> Result<Option<Pass>, Diagnostic> {
-        let stated = emit::text::stated_pass(text).and_then(|name| Pass::named(&name).ok());
-        let is_listing = |pass: &Pass| (Form::Linear..Form::Finished).contains(&pass.form());
-        let Some(done) = stated.filter(is_listing) else {
+        let Some(done) = listed_after(text) else {
             return Ok(None);
         };
         let places = emit::text::read(text, config, &mut self.code, &mut self.program)?;

@@ -29,6 +29,12 @@ pub struct Insides<'a> {
     pub code: &'a Code,
 }
 
+/// Whether the input is a dump from inside `emit`. Its [`Insides::program`] then has the facts of
+/// the launch, but neither its blocks nor its instructions.
+pub fn is_listing(input: Input) -> bool {
+    matches!(input, Input::MachineText(text) if crate::listing::listed_after(text).is_some())
+}
+
 /// What a hook has done about the pass that is due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {

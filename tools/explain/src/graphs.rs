@@ -11,6 +11,10 @@ pub const GRAPHS: [(Graph, &str, &str); 2] = [
 /// The two CFGs after register allocation; of machine IR from a later stage, as they are in the
 /// end.
 pub fn graphviz(input: Input, options: &Options) -> Result<String, Error> {
+    if shc::research::is_listing(input) {
+        let cause = "a dump from inside `emit` no longer has the two CFGs: give an earlier one";
+        return Err(shc::Diagnostic::new(cause).into());
+    }
     let mut text = None;
     Compiler::new().compile_inspected(input, options, &mut |pass, state| {
         if matches!(pass, "allocate" | "emit") {
