@@ -4,10 +4,10 @@ use crate::drive::Runner;
 use crate::pass::{Analyses, Form, Pass};
 use crate::{Compiler, Diagnostic, Error, Input, Options};
 use shc_isa::{Reg, hazards};
-use shc_machine::{Bank, Program, Violation};
+use shc_machine::{Bank, Phase, Program, Violation};
+
 use shc_machine_passes::emit::as_hardware;
 use shc_machine_passes::{Usage, check_allocation};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 impl Compiler {
     /// Runs a pass, and checks its result if the options ask for that.
@@ -22,6 +22,16 @@ impl Compiler {
             // Its last member has been checked.
             return run(self, pass);
         }
+        if (Pass::DeadCode..Pass::Spill).contains(&pass) && self.program.phase == Phase::Spill {
+            // Only a list of passes leads here. These need SSA form, which a spill may have ended.
+            self.note_done(pass);
+            shc_machine::validate(&self.program).map_err(|_| {
+                let name = pass.outermost().name();
+                Diagnostic::new(format!(
+                    "the pass `{name}` cannot run on a program that has been spilled"
+                ))
+            })?;
+        }
         if !matches!(input, Input::MachineText(_)) {
             run(self, pass)?;
             return if options.validate {
@@ -33,19 +43,11 @@ impl Compiler {
                 Ok(())
             };
         }
-        // The validator knows the IR's rules, but not all that selection ensures besides. So what goes wrong with
-        // machine IR from outside is put down to that.
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            run(self, pass).map(|()| self.check(pass, options))
-        }));
-        let cause = match outcome {
-            Ok(Ok(Ok(()))) => return Ok(()),
-            Ok(Ok(Err(cause))) => cause,
-            Ok(Err(refusal)) => return Err(refusal),
-            Err(_) => {
-                *self = Self::new();
-                "it is not what the pass requires".into()
-            }
+        // The validator has seen to it that the pass can run. But a text may still ask for what
+        // only a later check can judge, such as an instruction that has no encoding.
+        run(self, pass)?;
+        let Err(cause) = self.check(pass, options) else {
+            return Ok(());
         };
         Err(Diagnostic::new(format!(
             "the program does not get through `{}`: {cause}",

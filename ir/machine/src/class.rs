@@ -5,15 +5,19 @@ use shc_isa::{Config, Reg};
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
+/// The kind of register that a value needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum File {
     /// One value for the wave. A uniform boolean is an `s1` that holds 0 or 1.
     Scalar,
     /// A boolean for each lane, in scalar registers. The bits of inactive lanes are unspecified.
     Mask,
-    /// The scalar condition bit: only a short link from a producer to consumers in the same block.
+    /// The scalar condition bit: only a short link from a producer to its readers in the same
+    /// block.
     Scc,
+    /// A value for each lane, in VGPRs.
     Vector,
+    /// A value for each lane, in the AGPRs that matrix ops can also use.
     Accumulator,
 }
 
@@ -30,24 +34,34 @@ impl File {
     }
 }
 
+/// The type of a temp: its register file and its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Class {
+    /// Where it is kept.
     pub file: File,
-    /// The size in 16-bit halves, up to 64. A lone half still takes a whole register, with garbage above it.
+    /// The size in 16-bit halves, up to 64. A lone half still takes a whole register, with garbage
+    /// above it.
     pub halves: u8,
 }
 
 impl Class {
+    /// One SGPR.
     pub const S1: Self = Self::scalar(1);
+    /// A pair of SGPRs.
     pub const S2: Self = Self::scalar(2);
+    /// One VGPR.
     pub const V1: Self = Self::vector(1);
+    /// A pair of VGPRs.
     pub const V2: Self = Self::vector(2);
+    /// The low half of a VGPR.
     pub const V_HALF: Self = Self {
         file: File::Vector,
         halves: 1,
     };
+    /// The scalar condition bit.
     pub const SCC: Self = Self::new(File::Scc, 1);
 
+    /// A tuple of whole registers.
     pub const fn new(file: File, dwords: u8) -> Self {
         Self {
             file,
@@ -55,18 +69,22 @@ impl Class {
         }
     }
 
+    /// A tuple of SGPRs.
     pub const fn scalar(dwords: u8) -> Self {
         Self::new(File::Scalar, dwords)
     }
 
+    /// A tuple of VGPRs.
     pub const fn vector(dwords: u8) -> Self {
         Self::new(File::Vector, dwords)
     }
 
+    /// A lane mask, which has a bit for each lane of the wave.
     pub fn mask(config: Config) -> Self {
         Self::new(File::Mask, config.mask_dwords())
     }
 
+    /// The registers that it takes.
     #[inline]
     pub const fn dwords(self) -> u8 {
         self.halves.div_ceil(2)
@@ -83,7 +101,8 @@ impl Class {
         }
     }
 
-    /// The registers that it counts for in register pressure: its size with the padding that alignment can waste.
+    /// The registers that it counts for in register pressure: its size, with the padding that
+    /// alignment can waste.
     #[inline]
     pub fn footprint(self, config: Config) -> u32 {
         match self.dwords() {
@@ -106,12 +125,16 @@ impl fmt::Display for Class {
 /// A register file that is allocated on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bank {
+    /// The scalar registers.
     Sgpr,
+    /// The vector registers.
     Vgpr,
+    /// The accumulation registers of chips that have MFMA.
     Agpr,
 }
 
 impl Bank {
+    /// Every bank.
     pub const ALL: [Self; 3] = [Self::Sgpr, Self::Vgpr, Self::Agpr];
 
     /// The graph on which its values live and dominate.
@@ -124,20 +147,24 @@ impl Bank {
         }
     }
 
+    /// The register of this number in the bank.
     #[inline]
     pub fn reg(self, number: u16) -> Reg {
         Reg(256 * self as u16 + number)
     }
 
+    /// What its registers and classes start with in text.
     pub fn letter(self) -> char {
         ['s', 'v', 'a'][self as usize]
     }
 
+    /// What messages call one of its registers.
     pub fn name(self) -> &'static str {
         ["SGPR", "VGPR", "AGPR"][self as usize]
     }
 }
 
+/// One value for each bank, which a [`Bank`] indexes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PerBank<T>(pub [T; 3]);
 

@@ -1,7 +1,7 @@
 //! One machine instruction.
 
 use crate::{AluModifiers, MemoryModifiers, Modifiers, Ordering, Pseudo};
-use shc_isa as isa;
+use shc_isa::{self as isa, ExecNeed};
 use shc_support::{List, id};
 use std::mem::discriminant;
 
@@ -79,6 +79,28 @@ impl Op {
             self,
             Self::Pseudo(Pseudo::Branch | Pseudo::BranchIfZero | Pseudo::BranchIfNonZero)
         )
+    }
+
+    /// The lanes that must be on when it runs.
+    #[inline]
+    pub fn exec_need(self) -> ExecNeed {
+        match self {
+            Self::Hardware(op) => op.info().exec_need,
+            Self::Pseudo(op) => op.info().exec_need,
+        }
+    }
+
+    /// Refuses an op that needs lanes which no pass turns on.
+    #[inline]
+    pub fn check_exec_need(self) -> Result<(), String> {
+        match self.exec_need() {
+            // A matrix op is only defined where the whole wave is active, so its lanes are exact.
+            ExecNeed::Any | ExecNeed::Exact | ExecNeed::WholeWave => Ok(()),
+            ExecNeed::WholeQuad => Err(format!(
+                "`{}` needs whole-quad mode, which is not supported",
+                self.name()
+            )),
+        }
     }
 
     /// Whether it is a spill or a reload.

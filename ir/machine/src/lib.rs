@@ -1,8 +1,14 @@
 //! The machine IR: typed SSA over hardware ops and pseudo-ops, with two control-flow graphs.
 //!
-//! The *logical* graph is the path of one lane. The *linear* graph is the path of the wave, which runs both arms of
-//! a divergent if. A vector register has a value for each lane, so it lives on the logical graph; a scalar register
-//! belongs to the wave, so it lives on the linear one.
+//! The *logical* graph is the path of one lane. The *linear* graph is the path of the wave, which
+//! runs both arms of a divergent if. A vector register has a value for each lane, so it lives on
+//! the logical graph. A scalar register belongs to the wave, so it lives on the linear one.
+//!
+//! A [`Program`] is flat tables of temps, instructions and blocks. An [`Inst`] has an [`Op`], any
+//! number of [`Operand`]s, and the [`Modifiers`] of its format. The program's [`Phase`] says which
+//! rules it obeys, and [`validate`] checks them. It prints as text, which [`parse`] reads back.
+
+#![warn(missing_docs)]
 
 mod class;
 mod inst;

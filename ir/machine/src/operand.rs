@@ -25,11 +25,13 @@ enum Kind {
     Temp(File),
 }
 
+/// A temp or some of its dwords, a constant, or a register that holds no temp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
     /// A temp's id, a constant or a linear VGPR's index.
     payload: u32,
-    /// The register in bits 9:0, the first dword of the temp in bits 14:10, and whether it dies here in bit 15.
+    /// The register in bits 9:0, the first dword of the temp in bits 14:10, and whether it dies
+    /// here in bit 15.
     place: u16,
     dwords: u8,
     kind: Kind,
@@ -42,8 +44,12 @@ const FIRST_SHIFT: u16 = 10;
 const DIES: u16 = 1 << 15;
 
 impl Operand {
+    /// In place of an operand that the instruction does without.
     pub const OFF: Self = Self::new(Kind::Off, 0, 0);
+    /// The constant 0, of one dword.
     pub const ZERO: Self = Self::constant(0);
+    /// The scalar register that some LDS ops and messages read. It is never live across blocks.
+    pub const M0: Self = Self::fixed(Reg::M0, 1);
 
     const fn new(kind: Kind, payload: u32, dwords: u8) -> Self {
         Self {
@@ -54,15 +60,18 @@ impl Operand {
         }
     }
 
+    /// All dwords of a temp, which has this class.
     #[inline]
     pub const fn whole(temp: Temp, class: Class) -> Self {
         Self::new(Kind::Temp(class.file), temp.0, class.dwords())
     }
 
+    /// A source for which any value will do.
     pub const fn undefined(dwords: u8) -> Self {
         Self::new(Kind::Undefined, 0, dwords)
     }
 
+    /// A constant of one dword.
     pub const fn constant(bits: u32) -> Self {
         Self::new(Kind::Constant, bits, 1)
     }
@@ -87,6 +96,7 @@ impl Operand {
         Self::signed(-i32::from(all), Class::mask(config).dwords())
     }
 
+    /// Registers that are named outright, and hold no temp.
     pub const fn fixed(reg: Reg, dwords: u8) -> Self {
         Self {
             payload: 0,
@@ -96,19 +106,23 @@ impl Operand {
         }
     }
 
+    /// The mask of the active lanes, in the wave's width.
     pub fn exec(config: Config) -> Self {
         Self::fixed(Reg::EXEC, Class::mask(config).dwords())
     }
 
+    /// Linear VGPRs, counted from the first of them.
     pub const fn linear(index: u32, dwords: u8) -> Self {
         Self::new(Kind::Linear, index, dwords)
     }
 
+    /// The temp that it is, or is a part of.
     #[inline]
     pub fn temp(self) -> Option<Temp> {
         matches!(self.kind, Kind::Temp(_)).then_some(Temp(self.payload))
     }
 
+    /// The file of its temp.
     #[inline]
     pub fn file(self) -> Option<File> {
         match self.kind {
@@ -123,6 +137,7 @@ impl Operand {
         Some((Temp(self.payload), self.file()?.bank()?))
     }
 
+    /// The temp, if it is allocated from this bank.
     #[inline]
     pub fn temp_in(self, bank: Bank) -> Option<Temp> {
         (self.file()?.bank() == Some(bank)).then_some(Temp(self.payload))
@@ -139,24 +154,35 @@ impl Operand {
         }
     }
 
+    /// Which of the linear VGPRs it starts at, if it is one.
     pub fn linear_index(self) -> Option<u32> {
         (self.kind == Kind::Linear).then_some(self.payload)
     }
 
+    /// Whether it is [`Operand::OFF`].
     pub fn is_off(self) -> bool {
         self.kind == Kind::Off
     }
 
+    /// Whether any value will do for it.
     pub fn is_undefined(self) -> bool {
         self.kind == Kind::Undefined
     }
 
+    /// Whether it is a register that holds no temp.
     pub fn is_fixed(self) -> bool {
         self.kind == Kind::Fixed
     }
 
+    /// Whether it is exec, or a half of it.
     pub fn is_exec(self) -> bool {
         matches!(self.reg(), Some(Reg::EXEC | Reg::EXEC_HI))
+    }
+
+    /// Whether it is m0.
+    #[inline]
+    pub fn is_m0(self) -> bool {
+        self.place & REG_BITS == Reg::M0.0
     }
 
     /// Whether it has a value for each lane.
@@ -175,6 +201,7 @@ impl Operand {
         matches!(self.kind, Kind::Temp(_) | Kind::Fixed) && !self.is_vector()
     }
 
+    /// Its size in registers.
     #[inline]
     pub fn dwords(self) -> u8 {
         self.dwords
@@ -202,6 +229,7 @@ impl Operand {
             .map_or(part, |reg| part.at(Reg(reg.0 + u16::from(first))))
     }
 
+    /// One of its dwords.
     pub fn dword(self, index: u8) -> Self {
         self.part(index, 1)
     }
@@ -214,6 +242,7 @@ impl Operand {
             .map(Reg)
     }
 
+    /// The same, with this register for its first dword.
     #[inline]
     pub fn at(self, reg: Reg) -> Self {
         Self {
@@ -222,13 +251,14 @@ impl Operand {
         }
     }
 
-    /// Of a source, that nothing later reads its temp; of a definition, that nothing reads it at all.
-    /// Liveness analysis sets it.
+    /// Of a source, that nothing later reads its temp; of a definition, that nothing reads it at
+    /// all. Liveness analysis sets it.
     #[inline]
     pub fn dies(self) -> bool {
         self.place & DIES != 0
     }
 
+    /// The same, with [`Operand::dies`] set or cleared.
     #[inline]
     pub fn dying(self, dies: bool) -> Self {
         Self {

@@ -15,13 +15,17 @@ id!(
     pub BlockId, "BB"
 );
 
+/// One of the two control-flow graphs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Graph {
+    /// The path of one lane. Vector values live on it.
     Logical,
+    /// The path of the wave. Scalar values live on it.
     Linear,
 }
 
 impl Graph {
+    /// The op that joins values on this graph.
     pub fn phi(self) -> Pseudo {
         if self == Self::Logical {
             Pseudo::Phi
@@ -32,13 +36,16 @@ impl Graph {
 }
 
 bitflags::bitflags! {
+    /// What selection knows about a block's place in the structure of the program.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct BlockKind: u8 {
         /// Every lane that was launched is active.
         const TOP_LEVEL = 1;
+        /// The first block of a loop.
         const LOOP_HEADER = 1 << 1;
         /// A header that sees fewer lanes on later trips.
         const DRAINING = 1 << 2;
+        /// The first block after a loop.
         const LOOP_EXIT = 1 << 3;
         /// Ends in a divergent if.
         const BRANCH = 1 << 4;
@@ -49,11 +56,14 @@ bitflags::bitflags! {
     }
 }
 
-/// A block holds phis, then exec writes, the logical part if lanes can be in it, more exec writes, and a branch.
-/// Neither graph has a critical edge, and a block with phis is the only successor of its predecessors.
+/// A block holds phis, then exec writes, the logical part if lanes can be in it, more exec writes,
+/// and a branch. Neither graph has a critical edge, and a block with phis is the only successor of
+/// its predecessors.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
+    /// Its instructions, which [`Program::block_insts`] gives.
     pub insts: List,
+    /// Its place in the program's structure.
     pub kind: BlockKind,
     preds: [List; 2],
     succs: [[BlockId; 2]; 2],
@@ -69,38 +79,51 @@ pub struct Resources {
     pub linear_vgprs: u32,
     /// Whether an SGPR above those holds the address of spill slots.
     pub spill_address: bool,
-    /// Whether spilled SGPRs go on to scratch memory. They pass through the last linear VGPR, while further SGPRs keep
-    /// exec.
+    /// Whether spilled SGPRs go on to scratch memory. They pass through the last linear VGPR, while
+    /// further SGPRs keep exec.
     pub spill_exec: bool,
     /// AGPRs above those that hold temps, for spilled VGPRs.
     pub spill_agprs: u32,
     /// One more, if a cycle of copies between AGPRs has to be turned.
     pub cycle_agprs: u32,
+    /// VGPRs that the two halves of a wave64 share.
     pub shared_vgprs: u32,
+    /// The dwords of all spill slots, for the statistics.
     pub spilled: PerBank<u32>,
+    /// The shared memory of a workgroup.
     pub lds_bytes: u32,
-    /// For each lane.
+    /// The scratch memory of each lane, with the spill slots in it.
     pub scratch_bytes: u32,
 }
 
+/// One shader, from selection until it is encoded.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
+    /// The chip and the wave size.
     pub config: Config,
     /// The last pass that ran.
     pub phase: Phase,
+    /// The hardware stage, which knows exec at entry and the waves of a group.
     pub stage: Stage,
+    /// Whether it may have matrix ops. Passes skip their work for those if not.
     pub has_matrices: bool,
     /// The rounding and denormal modes, as in RSRC1.
     pub float_mode: u8,
+    /// The buffers that it uses.
     pub bindings: Vec<Binding>,
     /// The kernarg segment, if the program is for an HSA launch.
     pub kernargs: Option<Kernargs>,
+    /// The bytes that `p_constant_address` points to.
     pub constant_data: Vec<u8>,
     /// What `p_startpgm` defines.
     pub args: Vec<Arg>,
+    /// The registers and memory that it takes.
     pub resources: Resources,
+    /// The class of each temp.
     pub temps: IdVec<Temp, Class>,
+    /// Every instruction that was ever made. Only those in a block's list count.
     pub insts: IdVec<InstId, Inst>,
+    /// In layout order. The first is the entry.
     pub blocks: IdVec<BlockId, Block>,
     operands: Pool<Operand>,
     order: Pool<InstId>,
@@ -128,8 +151,8 @@ impl Program {
         self.edges.clear();
     }
 
-    /// Refuses a program that has outgrown the limits that bound the compiler's memory. A pass that can multiply the
-    /// program's size asks as it goes.
+    /// Refuses a program that has outgrown the limits that bound the compiler's memory. A pass that
+    /// can multiply the program's size asks as it goes.
     #[inline]
     pub fn check_size(&self) -> Result<(), Diagnostic> {
         #[cold]
@@ -148,16 +171,19 @@ impl Program {
         self.stage.exec_at_entry(self.config.wave_size) == EntryExec::Full
     }
 
+    /// Makes a temp, and gives all of it as an operand.
     #[inline]
     pub fn new_temp(&mut self, class: Class) -> Operand {
         Operand::whole(self.temps.push(class), class)
     }
 
+    /// All of a temp.
     #[inline]
     pub fn operand(&self, temp: Temp) -> Operand {
         Operand::whole(temp, self.temps[temp])
     }
 
+    /// What the temp counts for in register pressure: see [`Class::footprint`].
     #[inline]
     pub fn footprint(&self, temp: Temp) -> u32 {
         self.temps[temp].footprint(self.config)
@@ -186,16 +212,19 @@ impl Program {
         })
     }
 
+    /// What an instruction does.
     #[inline]
     pub fn op(&self, inst: InstId) -> Op {
         self.insts[inst].op
     }
 
+    /// What an instruction writes.
     #[inline]
     pub fn defs(&self, inst: InstId) -> &[Operand] {
         self.operands(inst).0
     }
 
+    /// What an instruction reads.
     #[inline]
     pub fn srcs(&self, inst: InstId) -> &[Operand] {
         self.operands(inst).1
@@ -208,17 +237,20 @@ impl Program {
         self.operands[inst.operands].split_at(inst.def_count.into())
     }
 
+    /// The definitions and the sources, to be changed in place.
     #[inline]
     pub fn operands_mut(&mut self, inst: InstId) -> (&mut [Operand], &mut [Operand]) {
         let inst = &self.insts[inst];
         self.operands[inst.operands].split_at_mut(inst.def_count.into())
     }
 
+    /// A block's instructions, in order.
     #[inline]
     pub fn block_insts(&self, block: BlockId) -> &[InstId] {
         &self.order[self.blocks[block].insts]
     }
 
+    /// The phis of both graphs, with which a block starts.
     #[inline]
     pub fn phis(&self, block: BlockId) -> &[InstId] {
         let insts = self.block_insts(block);
@@ -239,8 +271,9 @@ impl Program {
         }
     }
 
-    /// Where code for the block's outgoing edge goes in a list of its instructions: on the logical graph while exec
-    /// still holds the block's lanes, on the linear graph just before the branch.
+    /// Where code for the block's outgoing edge goes in a list of its instructions. On the logical
+    /// graph that is while exec still holds the block's lanes, and on the linear graph it is just
+    /// before the branch.
     pub fn edge_position(&self, insts: &[InstId], graph: Graph) -> usize {
         match graph {
             Graph::Logical => insts
@@ -251,12 +284,13 @@ impl Program {
         }
     }
 
-    /// In order of id, so a loop's entry comes first.
+    /// A block's predecessors in order of id, so a loop's entry comes before its latch.
     #[inline]
     pub fn preds(&self, block: BlockId, graph: Graph) -> &[BlockId] {
         &self.edges[self.blocks[block].preds[graph as usize]]
     }
 
+    /// A block's successors, of which there are at most two.
     #[inline]
     pub fn succs(&self, block: BlockId, graph: Graph) -> &[BlockId] {
         let block = &self.blocks[block];
@@ -270,7 +304,7 @@ impl Program {
             .expect("a predecessor")
     }
 
-    /// The phis of this graph that the block gives a source to, each with the index of that source.
+    /// The phis of this graph that the block gives a source to, each with that source's index.
     #[inline]
     pub fn outgoing_phis(
         &self,
@@ -291,7 +325,7 @@ impl Program {
             .map(move |&phi| (phi, slot))
     }
 
-    /// The predecessors are stale until [`Program::link_preds`].
+    /// Adds a successor. The predecessors are stale until [`Program::link_preds`].
     pub fn add_edge(&mut self, from: BlockId, to: BlockId, graph: Graph) {
         let block = &mut self.blocks[from];
         let count = &mut block.succ_counts[graph as usize];
@@ -299,6 +333,7 @@ impl Program {
         *count += 1;
     }
 
+    /// Replaces a block's successors. The predecessors are stale until [`Program::link_preds`].
     pub fn set_succs(&mut self, from: BlockId, succs: &[BlockId], graph: Graph) {
         self.blocks[from].succ_counts[graph as usize] = 0;
         for &to in succs {
@@ -336,7 +371,8 @@ impl Program {
         }
     }
 
-    /// The number of loops around each block. A loop's blocks lie together, from its header to its latch.
+    /// The number of loops around each block. A loop's blocks lie together, from its header to its
+    /// latch.
     pub fn loop_depths(&self) -> impl Iterator<Item = u32> {
         self.blocks.ids().scan(0, |depth, block| {
             *depth += u32::from(self.latch(block).is_some());

@@ -172,7 +172,8 @@ fn drop_short_guards(program: &mut Program) {
         // No edge is critical, so the guard jumps to an empty block, which leads on to the join.
         if let &[guarded, skip] = program.succs(block, Linear)
             && program.srcs(branch_of(program, block))[0].is_exec()
-            && is_cheap_and_safe(program, guarded, program.succs(skip, Linear)[0])
+            && let &[join] = program.succs(skip, Linear)
+            && is_cheap_and_safe(program, guarded, join)
         {
             make_unconditional(program, block, guarded);
         }

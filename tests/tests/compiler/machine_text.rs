@@ -52,13 +52,15 @@ fn own_config(dump: &str) -> Option<Config> {
     )
 }
 
-/// The passes whose dump does not compile to the same binary.
+/// The passes whose dump does not compile to the same binary, or why the input does not compile.
 fn dumps_that_differ(input: Input, options: &Options) -> Vec<String> {
     let (mut compiler, mut dumps) = (Compiler::new(), Vec::new());
-    let Ok(binary) = compiler.compile_observed(input, options, &mut |pass, program| {
+    let compiled = compiler.compile_observed(input, options, &mut |pass, program| {
         dumps.push((pass, program.to_string()))
-    }) else {
-        return Vec::new();
+    });
+    let binary = match compiled {
+        Ok(binary) => binary,
+        Err(error) => return vec![format!("no code for {}: {error}", options.config)],
     };
     let again = |(pass, text): &(&str, String)| {
         let input = if shc::machine_text_config(text).is_some() {
@@ -188,6 +190,20 @@ fn text_by_hand_needs_little() {
 }
 
 #[test]
+fn a_reader_of_m0_that_does_not_name_it_reads_zero() {
+    // Four lanes append twice to the counter at byte 0, so the second finds that it has grown by 4.
+    let appends = "%first = ds_append\n%second = ds_append\n%grown = v_sub_u32 %second, %first";
+    let text = format!("shared_size: 4\n{BY_HAND}")
+        .replace("%at = ", &format!("m0 = s_mov_b32 64\n{appends}\n%at = "))
+        .replace("0, %more", "0, %grown");
+    let binary = Compiler::new()
+        .compile(Input::MachineText(&text), &Options::default())
+        .unwrap();
+    assert_eq!(binary.assembly().matches("s_mov_b32 m0, 0").count(), 2);
+    assert_eq!(run(&binary, 1, [&[0; 4]]), [[4; 4]]);
+}
+
+#[test]
 fn a_dump_may_be_spaced_otherwise_and_numbered() {
     let compile = |text: &str| {
         Compiler::new()
@@ -259,6 +275,36 @@ fn faults_are_placed() {
             "%address",
             "16:5: error: this definition needs its class",
         ),
+        (
+            "%count, 1",
+            "%count, 1 clamp",
+            "10:34: error: expected an operand or a modifier of this op",
+        ),
+        (
+            "%count, 1",
+            "%count, m0",
+            "10:5: error: m0 is read before its block writes it",
+        ),
+        (
+            "p_create_vector %set, 0xffff8000",
+            "p_constant_address",
+            "16:5: error: it has the wrong number of operands: it defines address, scc",
+        ),
+        (
+            "2, %lane",
+            "2, %lane\n    p_spill %at slot:0",
+            "19:5: error: its slot is outside what the program reserves",
+        ),
+        (
+            "%at = v_lshlrev_b32 2, %lane",
+            "%at = v_lshlrev_b32 2, %lane tied\n    %b = v_mov_b32 %lane",
+            "18:5: error: a tied source is overwritten",
+        ),
+        (
+            "v1: %lane:v[0]",
+            "v1: %lane:s[0]",
+            "5:5: error: an argument is one register",
+        ),
     ];
     for (from, to, wanted) in cases {
         let text = BY_HAND.replace(from, to);
@@ -275,35 +321,6 @@ fn faults_are_placed() {
             refusal.render("f", &text)
         );
     }
-}
-
-#[test]
-fn damaged_dumps_end_in_code_or_a_message() {
-    let dumps = ["select", "dead-code", "allocate", "expand"]
-        .map(|pass| dump(COLLATZ, Config::default(), pass));
-    let (mut compiler, mut unexplained) = (Compiler::new(), Vec::new());
-    for seed in 0..3000 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut words: Vec<&str> = dumps[seed as usize % 4]
-            .split_inclusive([' ', '\n', ':'])
-            .collect();
-        let (at, other) = (
-            random.usize(..words.len()),
-            words[random.usize(..words.len())],
-        );
-        words.splice(
-            at..words.len().min(at + random.usize(..3)),
-            random.bool().then_some(other),
-        );
-        let text = words.concat();
-        let outcome = compiler.compile(Input::MachineText(&text), &Options::default());
-        unexplained.extend(
-            outcome
-                .is_err_and(|error| error.to_string().contains("not what the pass requires"))
-                .then_some(seed),
-        );
-    }
-    assert_eq!(unexplained, [0; 0]);
 }
 
 #[test]

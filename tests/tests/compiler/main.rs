@@ -1,6 +1,7 @@
 //! The library from end to end: what it makes of a shader, and what that code then does on the simulator.
 
 mod baseline;
+mod damaged_text;
 mod divergence;
 mod dumps;
 mod hardware;

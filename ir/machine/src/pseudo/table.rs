@@ -3,6 +3,7 @@
 use super::{Combiner, Construct, Pending, Pseudo, Reduction, Span};
 use crate::{Phase, SlotPlace, SpillSlot};
 use OperandNames::{AnyNumber, Exactly, OneOrMore, Optionally};
+use shc_isa::ExecNeed::{self, Any, Exact};
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -17,6 +18,8 @@ pub struct PseudoInfo {
     pub srcs: OperandNames,
     /// Whether it does nothing but define values, and so can go if they are unused.
     pub is_pure: bool,
+    /// The lanes that must be on when it starts. One that needs more turns them on itself.
+    pub exec_need: ExecNeed,
     /// The phases in which a program may hold it.
     pub phases: RangeInclusive<Phase>,
 }
@@ -83,7 +86,10 @@ const fn sum(span: Span) -> Reduction {
 }
 
 macro_rules! pseudo_ops {
-    ($($op:ident $(($blank:expr))? $name:literal $defs:expr, $srcs:expr, $pure:expr, $phases:expr;)*) => {
+    ($(
+        $op:ident $(($blank:expr))? $name:literal
+        $defs:expr, $srcs:expr, $pure:expr, $need:expr, $phases:expr;
+    )*) => {
         impl Pseudo {
             /// Its row of the table.
             #[inline]
@@ -95,6 +101,7 @@ macro_rules! pseudo_ops {
                             defs: $defs,
                             srcs: $srcs,
                             is_pure: $pure,
+                            exec_need: $need,
                             phases: $phases,
                         }
                     },)*
@@ -106,62 +113,65 @@ macro_rules! pseudo_ops {
     };
 }
 
+// The op and its name; then its definitions, sources, purity, exec need and phases.
 pseudo_ops! {
     StartProgram "p_startpgm"
-        AnyNumber("argument"), NONE, STAYS, UNTIL_EXPAND;
+        AnyNumber("argument"), NONE, STAYS, Any, UNTIL_EXPAND;
     Phi "p_phi"
-        Exactly(&["result"]), OneOrMore("value"), PURE, UNTIL_EXPAND;
+        Exactly(&["result"]), OneOrMore("value"), PURE, Any, UNTIL_EXPAND;
     LinearPhi "p_linear_phi"
-        Exactly(&["result"]), OneOrMore("value"), PURE, UNTIL_EXPAND;
+        Exactly(&["result"]), OneOrMore("value"), PURE, Any, UNTIL_EXPAND;
     ParallelCopy "p_parallelcopy"
-        OneOrMore("copy"), OneOrMore("value"), PURE, UNTIL_EXPAND;
+        OneOrMore("copy"), OneOrMore("value"), PURE, Any, UNTIL_EXPAND;
     CreateVector "p_create_vector"
-        Exactly(&["tuple"]), OneOrMore("part"), PURE, UNTIL_EXPAND;
+        Exactly(&["tuple"]), OneOrMore("part"), PURE, Any, UNTIL_EXPAND;
     SplitVector "p_split_vector"
-        OneOrMore("part"), Exactly(&["tuple"]), PURE, UNTIL_EXPAND;
+        OneOrMore("part"), Exactly(&["tuple"]), PURE, Any, UNTIL_EXPAND;
     LogicalStart "p_logical_start"
-        NONE, NONE, STAYS, UNTIL_EXPAND;
+        NONE, NONE, STAYS, Any, UNTIL_EXPAND;
     LogicalEnd "p_logical_end"
-        NONE, NONE, STAYS, UNTIL_EXPAND;
+        NONE, NONE, STAYS, Any, UNTIL_EXPAND;
     Branch "p_branch"
-        NONE, NONE, STAYS, ALWAYS;
+        NONE, NONE, STAYS, Any, ALWAYS;
     BranchIfZero "p_cbranch_z"
-        NONE, Exactly(&["condition"]), STAYS, ALWAYS;
+        NONE, Exactly(&["condition"]), STAYS, Any, ALWAYS;
     BranchIfNonZero "p_cbranch_nz"
-        NONE, Exactly(&["condition"]), STAYS, ALWAYS;
+        NONE, Exactly(&["condition"]), STAYS, Any, ALWAYS;
 
     If(CONSTRUCT) "p_if"
-        NONE, Exactly(&["condition"]), STAYS, UNTIL_EXEC;
+        NONE, Exactly(&["condition"]), STAYS, Any, UNTIL_EXEC;
     Else(CONSTRUCT) "p_else"
-        NONE, NONE, STAYS, UNTIL_EXEC;
+        NONE, NONE, STAYS, Any, UNTIL_EXEC;
     EndIf(CONSTRUCT) "p_endif"
-        NONE, NONE, STAYS, UNTIL_EXEC;
+        NONE, NONE, STAYS, Any, UNTIL_EXEC;
     Enter(CONSTRUCT) "p_enter"
-        NONE, NONE, STAYS, UNTIL_EXEC;
+        NONE, NONE, STAYS, Any, UNTIL_EXEC;
     Exit(CONSTRUCT) "p_exit"
-        NONE, NONE, STAYS, UNTIL_EXEC;
+        NONE, NONE, STAYS, Any, UNTIL_EXEC;
     Rejoin(CONSTRUCT) "p_rejoin"
-        NONE, NONE, STAYS, UNTIL_EXEC;
+        NONE, NONE, STAYS, Any, UNTIL_EXEC;
 
     SwapHalfWaves "p_swap_half_waves"
-        Optionally(&["result"], &["saved exec", "scc"]), Exactly(&["value"]), PURE, UNTIL_EXPAND;
+        Optionally(&["result"], &["saved exec", "scc"]), Exactly(&["value"]),
+        PURE, Exact, UNTIL_EXPAND;
     PermuteWholeWave "p_bpermute_whole_wave"
         Exactly(&["result", "saved exec", "scc"]), Exactly(&["address", "data"]),
-        STAYS, UNTIL_EXPAND;
+        STAYS, Exact, UNTIL_EXPAND;
     Reduce(sum(Span::Cluster(64))) "p_reduce"
         Exactly(&["result", "total", "moved", "saved exec", "scalar", "carry", "scc"]),
-        Exactly(&["value"]), PURE, UNTIL_EXPAND;
+        Exactly(&["value"]), PURE, Exact, UNTIL_EXPAND;
 
     Spill(SLOT) "p_spill"
-        NONE, Exactly(&["value"]), STAYS, ONCE_SPILLED;
+        NONE, Exactly(&["value"]), STAYS, Any, ONCE_SPILLED;
     Reload(SLOT) "p_reload"
-        Exactly(&["value"]), NONE, PURE, ONCE_SPILLED;
+        Exactly(&["value"]), NONE, PURE, Any, ONCE_SPILLED;
     ConstantAddress "p_constant_address"
-        Exactly(&["address", "scc"]), NONE, PURE, ALWAYS;
+        Exactly(&["address", "scc"]), NONE, PURE, Any, ALWAYS;
     InitScratch "p_init_scratch"
-        Exactly(&["scc"]), Exactly(&["base low", "base high", "wave offset"]), STAYS, UNTIL_EXPAND;
+        Exactly(&["scc"]), Exactly(&["base low", "base high", "wave offset"]),
+        STAYS, Any, UNTIL_EXPAND;
     Fence(Pending::empty()) "p_fence"
-        NONE, NONE, STAYS, ALWAYS;
+        NONE, NONE, STAYS, Any, ALWAYS;
 }
 
 impl Pseudo {

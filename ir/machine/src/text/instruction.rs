@@ -15,6 +15,15 @@ pub struct Statement<'a> {
     rest: &'a str,
 }
 
+/// What a statement becomes.
+pub struct Built<'a> {
+    /// The write of 0 to m0 that comes before a reader of m0 which does not name it.
+    pub implied_write: Option<InstId>,
+    pub inst: InstId,
+    /// The blocks that it names.
+    pub targets: Vec<&'a str>,
+}
+
 pub type Names<'a> = HashMap<&'a str, Temp>;
 
 /// The temp that an operand names. `%0` names none, and stands before a fixed register.
@@ -76,14 +85,13 @@ impl<'a> Statement<'a> {
         }
     }
 
-    /// Gives the instruction, and the blocks that it names. `scc` is the latest one in the block, for ops that leave
-    /// theirs out.
+    /// `scc` is the latest one in the block, for ops that leave theirs out.
     pub fn build(
         &self,
         program: &mut Program,
         names: &Names,
         scc: &mut Option<Operand>,
-    ) -> Parsed<'a, (InstId, Vec<&'a str>)> {
+    ) -> Parsed<'a, Built<'a>> {
         let mut defs = Vec::new();
         for (index, &(_, word)) in self.defs.iter().enumerate() {
             let dwords = self.class(index, program.config).map_or(1, Class::dwords);
@@ -119,6 +127,19 @@ impl<'a> Statement<'a> {
         }
         if defs.len() > usize::from(u16::MAX) {
             return Err(Fault(self.rest, "too many definitions".into()));
+        }
+
+        // Without temps the text is expanded, and says all that the hardware is to do.
+        let mut implied_write = None;
+        if let Op::Hardware(op) = self.op
+            && op.info().reads.contains(Implicit::M0)
+            && !names.is_empty()
+            && srcs.len() <= op.info().srcs.len()
+        {
+            srcs.resize(op.info().srcs.len(), Operand::OFF);
+            srcs.push(Operand::M0);
+            implied_write =
+                Some(program.new_inst(isa::Op::s_mov_b32, &[Operand::M0], &[Operand::ZERO]));
         }
 
         let implies = |implicit: fn(&isa::OpInfo) -> Implicit| {
@@ -170,7 +191,11 @@ impl<'a> Statement<'a> {
         {
             *place = SlotPlace::from_number(place.number(), value);
         }
-        Ok((id, targets))
+        Ok(Built {
+            implied_write,
+            inst: id,
+            targets,
+        })
     }
 }
 
@@ -196,7 +221,8 @@ fn class_named(name: &str) -> Option<Class> {
 fn range(text: &str) -> Option<(u8, u8)> {
     let inside = text.strip_prefix('[')?.strip_suffix(']')?;
     let (first, last) = inside.split_once('-').unwrap_or((inside, inside));
-    let (first, last) = (first.parse::<u8>().ok()?, last.parse::<u8>().ok()?);
+    let first = first.parse::<u8>().ok()?;
+    let last = last.parse::<u8>().ok()?;
     Some((
         first,
         last.checked_sub(first).filter(|&more| more < 32)? + 1,

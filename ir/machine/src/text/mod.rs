@@ -1,4 +1,5 @@
-//! The text form of the machine IR: blocks of instructions, then `key: value` lines about the whole program.
+//! The text form of the machine IR: blocks of instructions, then `key: value` lines about the whole
+//! program.
 
 mod facts;
 mod instruction;

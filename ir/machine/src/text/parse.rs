@@ -40,8 +40,8 @@ fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
         .filter(|line| !line.is_empty())
 }
 
-/// If the text is machine IR, the configuration that it names. It is if it has a block's label, and is not a log with
-/// NIR as well.
+/// If the text is machine IR, the configuration that it names. It is machine IR if it has a block's
+/// label, and is not a log with NIR as well.
 pub fn machine_text_config(text: &str) -> Option<Result<Config, Diagnostic>> {
     let text = &*without_log_marks(text);
     let is_nir = |line: &str| {
@@ -66,7 +66,8 @@ fn find_fact<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 }
 
 fn own_config(text: &str) -> Parsed<'_, Config> {
-    let (name, size) = (find_fact(text, "target"), find_fact(text, "wave_size"));
+    let name = find_fact(text, "target");
+    let size = find_fact(text, "wave_size");
     let target = name
         .map(|name| {
             name.parse::<Target>()
@@ -77,7 +78,7 @@ fn own_config(text: &str) -> Parsed<'_, Config> {
         .map_err(|fault| Fault(size.unwrap_or(text), fault.message))
 }
 
-/// `config` overrides the text's own.
+/// Reads a text into `program`, without validating it. `config` overrides the text's own.
 pub fn parse(
     text: &str,
     config: Option<Config>,
@@ -104,10 +105,12 @@ pub fn parse(
     Ok(reader.places)
 }
 
-/// The byte offset of each instruction and of each block.
+/// Where in the text each part of the program stands, for messages.
 #[derive(Default)]
 pub struct Places {
+    /// The byte offset of each instruction.
     pub insts: IdVec<InstId, usize>,
+    /// The byte offset of each block's label.
     pub blocks: IdVec<BlockId, usize>,
 }
 
@@ -211,9 +214,11 @@ impl<'a> Reader<'a, '_> {
         Ok(blocks)
     }
 
-    /// A temp keeps its number, since the order of temps decides the allocator's ties. Named ones come after.
+    /// A temp keeps its number, since the order of temps decides the allocator's ties. Named temps
+    /// come after all numbered ones.
     fn declare_temps(&mut self, blocks: &[Block<'a>], masks: &'a str) -> Parsed<'a, ()> {
-        let (config, mut declared) = (self.program.config, Vec::new());
+        let config = self.program.config;
+        let mut declared = Vec::new();
         for (_, statement) in blocks.iter().flat_map(|block| &block.statements) {
             for (index, name) in statement
                 .defs
@@ -260,10 +265,12 @@ impl<'a> Reader<'a, '_> {
     ) -> Parsed<'a, ()> {
         let (mut insts, mut targets, mut scc) = (Vec::new(), Vec::new(), None);
         for (line, statement) in &block.statements {
-            let (inst, named) = statement.build(self.program, &self.names, &mut scc)?;
-            self.places.insts.push(self.offset(line));
-            insts.push(inst);
-            for label in named {
+            let built = statement.build(self.program, &self.names, &mut scc)?;
+            insts.extend(built.implied_write);
+            insts.push(built.inst);
+            let offset = self.offset(line);
+            self.places.insts.resize(self.program.insts.len(), offset);
+            for label in built.targets {
                 let id = block_id(label)?;
                 if !statement.op.is_branch()
                     || targets.len() == 2

@@ -1,7 +1,8 @@
 //! Tells a text's phase from what it holds, and from its `after_pass:` line.
 
 use super::{Fault, Parsed};
-use crate::{Form, Op, Phase, Program, Pseudo};
+use crate::{Form, InstId, Op, Phase, Program, Pseudo};
+use shc_support::IdVec;
 
 /// Passes that leave no machine IR. A line that names one says nothing about the text.
 const OTHER_PASSES: [&str; 5] = ["read", "optimize", "lower", "divergence", "emit"];
@@ -47,9 +48,20 @@ fn apparent(program: &Program) -> Phase {
         Phase::Select
     } else if has_registers || program.resources.registers != Default::default() {
         Phase::Allocate
-    } else if has(Op::accesses_slot) {
+    } else if has(Op::accesses_slot) || restores_a_temp(program, insts()) {
         Phase::Spill
     } else {
         Phase::Exec
     }
+}
+
+/// Whether a copy defines a temp again, as the spiller's do for constants.
+fn restores_a_temp(program: &Program, mut insts: impl Iterator<Item = InstId>) -> bool {
+    let mut is_defined = IdVec::filled(program.temps.len(), false);
+    insts.any(|inst| {
+        let op = program.op(inst);
+        let is_copy = op == Pseudo::ParallelCopy || op == Pseudo::CreateVector;
+        let mut temps = program.defs(inst).iter().filter_map(|def| def.temp());
+        temps.any(|temp| std::mem::replace(&mut is_defined[temp], true) && is_copy)
+    })
 }

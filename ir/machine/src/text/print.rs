@@ -47,9 +47,8 @@ impl Program {
     pub fn facts(&self) -> impl Display {
         std::fmt::from_fn(|f| facts::write(self, f))
     }
-}
 
-impl Program {
+    /// One instruction, as a line of the text has it.
     pub fn display_inst(&self, inst: InstId) -> impl Display {
         fmt::from_fn(move |f| self.write_inst(f, inst))
     }

@@ -1,281 +1,273 @@
-//! Turns the structure of divergent control flow into writes to exec.
+//! Exec lowering: turns the structure of divergent control flow into writes to exec.
 //!
-//! Where every lane that enters a construct comes out at its end, the mask at its start is saved and put back. Where
-//! lanes can jump out past the end, those that do arrive are gathered instead. A jump so touches one mask, its
-//! target's, however many constructs it crosses.
+//! The lanes of a wave share one program counter. When they disagree about a branch, the wave
+//! runs *both* sides in turn, and the register `exec` says which lanes take part: a vector
+//! instruction does nothing in a lane whose bit is 0. This is if-conversion (Allen, Kennedy,
+//! Porterfield and Warren, "Conversion of Control Dependence to Data Dependence", 1983), with exec
+//! as the predicate. A *lane mask* is any scalar value with a bit for each lane.
 //!
-//! Requires: the selector's structure ops, and its branches around code that no lane is in.
-//! Ensures:  no structure ops remain; every phi of lane masks is linear; a logical part runs with the lanes that
-//!           are in it.
+//! # The two control-flow graphs
+//!
+//! A program therefore has two graphs over the same blocks. The *logical* graph is the path of one
+//! lane, and the *linear* graph is the path of the wave. For a divergent if they are:
+//!
+//! ```text
+//!    logical               linear
+//!      BB0                   BB0        p_if
+//!     /   \                 /   \
+//!   BB1   BB4             BB1   BB2     BB1 is the then arm; BB2 skips it if it has no lanes
+//!     \   /                 \   /
+//!      BB6                   BB3        p_else
+//!                           /   \
+//!                         BB4   BB5     BB4 is the else arm; BB5 skips it if it has no lanes
+//!                           \   /
+//!                            BB6        p_endif
+//! ```
+//!
+//! Selection has built both graphs and all their branches, and this pass changes neither. What is
+//! missing is the masks. Selection left a *structure op* wherever exec must change, and each is
+//! replaced here by a few scalar instructions. These stand before a block's `p_logical_start` or
+//! after its `p_logical_end`, so that exec never changes inside the *logical part* between them.
+//!
+//! # Who remembers the idle lanes
+//!
+//! A *construct* is a divergent if, loop or scope. (A scope is a run of blocks that lanes can jump
+//! to the end of, like a loop that runs once.) Each construct has one lane mask of its own, an
+//! ordinary temp, and its [`Shape`] decides what that holds:
+//!
+//! - If it *keeps its lanes*, all that enter come out at its end. So exec is saved at the start and
+//!   put back at the end, and what happens in between does not matter.
+//! - If it *loses lanes*, some may jump to the end of a construct further out, as a `break` inside
+//!   an if does. Putting back the old exec would wake those too. So the mask holds only the lanes
+//!   that are known to be waiting, and the end wakes just these.
+//!
+//! A jump thus never has to correct the masks of the constructs that it leaves. It touches at most
+//! one mask, that of its target, however deep it is.
+//!
+//! | File             | Lowers                                                               |
+//! |------------------|----------------------------------------------------------------------|
+//! | `ifs`            | `p_if`, `p_else` and `p_endif`, with a worked example                |
+//! | `loops`          | `p_enter`, `p_exit` and `p_rejoin`, with a loop that has a break     |
+//! | `mask_variables` | Phis of lane masks, and the masks that gather the lanes which jumped |
+//!
+//! Requires: the program is as selection leaves it. The blocks of a construct lie together, and the
+//!           wave enters them only from the block that opens it.
+//! Ensures:  no structure op remains, and every phi of lane masks is on the linear graph. In a
+//!           logical part, exec holds exactly the lanes that are in that block.
+//! Cost:     one sweep. Each mask phi or loop that loses lanes adds one over its construct.
 
-mod variables;
+mod ifs;
+mod loops;
+mod mask_variables;
+mod masks;
 
-use shc_isa::{Op as Hw, Reg};
+use mask_variables::MaskVariables;
+use masks::MaskOp;
 use shc_machine::{
-    BlockId, BlockKind, Class, File, Graph, InstId, Op, Operand, Program, Pseudo, Shape,
+    BlockId, BlockKind, Class, Construct, ConstructId, File, Graph, InstId, Op, Operand, Program,
+    Pseudo, Shape,
 };
-use shc_support::{Diagnostic, IdVec};
-use variables::{Assignment, Variables};
+use shc_support::{Diagnostic, Id, IdVec};
 
-#[derive(Clone, Copy)]
-struct Construct {
-    entry: BlockId,
-    /// The lanes at the start; or, if the construct loses lanes, those that wait meanwhile.
-    mask: Operand,
-    /// Where the construct's exits are chained in `exits`.
-    last_exit: Option<u32>,
-}
-
+/// The pass, and the memory that it uses again for each program.
 #[derive(Default)]
 pub struct ExecLowering {
-    constructs: Vec<Construct>,
-    exits: Vec<(BlockId, Option<u32>)>,
-    /// A temp or constant that equals exec at the end of each block, which makes saving it again needless.
-    known: IdVec<BlockId, Option<Operand>>,
+    constructs: IdVec<ConstructId, OpenConstruct>,
+    exits: Vec<loops::Exit>,
+    exec_at_end: IdVec<BlockId, KnownExec>,
+    variables: MaskVariables,
+    /// The new instructions of the block at hand.
     insts: Vec<InstId>,
-    assignments: Vec<Assignment>,
-    variables: Variables,
 }
 
-/// A scalar op on lane masks, in the wave's width.
-fn mask_op(
-    program: &mut Program,
-    [wave32, wave64]: [Hw; 2],
-    def: Operand,
-    srcs: [Operand; 2],
-) -> InstId {
-    let op = if program.config.wave_size == 32 {
-        wave32
-    } else {
-        wave64
-    };
-    let scc = program.new_temp(Class::SCC).at(Reg::SCC);
-    program.new_inst(op, &[def, scc], &srcs)
+/// What the later structure ops of a construct need to know.
+#[derive(Clone, Copy)]
+struct OpenConstruct {
+    /// The block that opened it.
+    entry: BlockId,
+    /// The lanes that entered if it keeps its lanes, and else the lanes that are waiting.
+    mask: Operand,
+    /// The latest of its jumps in `ExecLowering::exits`, which leads to the earlier ones.
+    last_exit: Option<usize>,
 }
 
-const AND: [Hw; 2] = [Hw::s_and_b32, Hw::s_and_b64];
-const AND_NOT: [Hw; 2] = [Hw::s_andn2_b32, Hw::s_andn2_b64];
-const OR: [Hw; 2] = [Hw::s_or_b32, Hw::s_or_b64];
+/// Another place that holds what exec does. Where there is one, saving exec costs nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum KnownExec {
+    Unknown,
+    /// Every lane is on, so the place is the constant -1.
+    AllLanes,
+    /// Exec was saved in this temp or restored from it, and has not changed since.
+    SameAs(Operand),
+}
+
+/// The lowering of one block.
+struct BlockLowering<'a> {
+    pass: &'a mut ExecLowering,
+    program: &'a mut Program,
+    block: BlockId,
+    /// What holds after the instructions that have been written so far.
+    known: KnownExec,
+}
 
 impl ExecLowering {
+    /// Fails if the program outgrows its size limit, or needs lanes that this pass cannot provide.
     pub fn run(&mut self, program: &mut Program) -> Result<(), Diagnostic> {
         self.constructs.clear();
         self.exits.clear();
-        self.known.refill(program.blocks.len(), None);
+        self.exec_at_end.clear();
         self.variables.start(program);
+        // In layout order, a construct is opened before anything else refers to it.
         for block in program.blocks.ids() {
-            let mut known = self.known_on_entry(program, block);
-            self.insts.clear();
-            for at in 0..program.block_insts(block).len() {
-                let inst = program.block_insts(block)[at];
-                match program.op(inst) {
-                    Op::Pseudo(op @ (Pseudo::If(_) | Pseudo::Else(_) | Pseudo::EndIf(_))) => {
-                        known = self.lower_if(program, block, inst, op, known);
-                    }
-                    Op::Pseudo(op @ (Pseudo::Enter(_) | Pseudo::Exit(_) | Pseudo::Rejoin(_))) => {
-                        known = self.lower_gathering(program, block, op, known);
-                    }
-                    Op::Pseudo(Pseudo::Phi) if program.defs(inst)[0].file() == Some(File::Mask) => {
-                    }
-                    _ => self.insts.push(inst),
-                }
-            }
-            self.known[block] = known;
-            program.set_insts(block, &self.insts);
-            program.check_size()?;
+            let known = self.exec_at_start(program, block);
+            let lowering = BlockLowering {
+                pass: self,
+                program,
+                block,
+                known,
+            };
+            lowering.run()?;
         }
         self.variables.insert_code(program);
         Ok(())
     }
 
-    fn known_on_entry(&self, program: &Program, block: BlockId) -> Option<Operand> {
-        let kind = program.blocks[block].kind;
-        let mut forward = program
-            .preds(block, Graph::Linear)
-            .iter()
-            .filter(|&&pred| pred < block);
-        let Some(&first) = forward.next() else {
-            return program
-                .has_full_waves()
-                .then(|| Operand::lanes(true, program.config));
+    /// What all the ways into a block agree on. Exec belongs to the wave, so those are linear.
+    fn exec_at_start(&self, program: &Program, block: BlockId) -> KnownExec {
+        let preds = program.preds(block, Graph::Linear).iter();
+        let mut arriving = preds
+            .filter(|&&pred| pred < block)
+            .map(|&pred| self.exec_at_end[pred]);
+        let Some(first) = arriving.next() else {
+            return if program.has_full_waves() {
+                KnownExec::AllLanes
+            } else {
+                KnownExec::Unknown
+            };
         };
-        let agreed = forward.all(|&pred| self.known[pred] == self.known[first]);
-        // A saved mask is not worth two registers all through a loop.
-        let kept =
-            |known: &Operand| !kind.contains(BlockKind::LOOP_HEADER) || known.bits().is_some();
-        self.known[first]
-            .filter(|known| agreed && !kind.contains(BlockKind::DRAINING) && kept(known))
+        let kind = program.blocks[block].kind;
+        let is_header = kind.contains(BlockKind::LOOP_HEADER) || program.latch(block).is_some();
+        match first {
+            _ if arriving.any(|other| other != first) => KnownExec::Unknown,
+            // The back edge is still to come. It brings the same lanes unless some leave early.
+            _ if kind.contains(BlockKind::DRAINING) => KnownExec::Unknown,
+            // Sparing one move is not worth keeping a mask in registers all through a loop.
+            KnownExec::SameAs(_) if is_header => KnownExec::Unknown,
+            known => known,
+        }
+    }
+}
+
+impl BlockLowering<'_> {
+    fn run(mut self) -> Result<(), Diagnostic> {
+        self.pass.insts.clear();
+        for at in 0..self.program.block_insts(self.block).len() {
+            let inst = self.program.block_insts(self.block)[at];
+            match self.program.op(inst) {
+                Op::Pseudo(Pseudo::If(construct)) => {
+                    self.lower_if(construct, self.program.srcs(inst)[0])
+                }
+                Op::Pseudo(Pseudo::Else(construct)) => self.lower_else(construct),
+                Op::Pseudo(Pseudo::EndIf(construct)) => self.lower_end_if(construct),
+                Op::Pseudo(Pseudo::Enter(construct)) => self.lower_enter(construct),
+                Op::Pseudo(Pseudo::Exit(construct)) => self.lower_exit(construct),
+                Op::Pseudo(Pseudo::Rejoin(construct)) => self.lower_rejoin(construct),
+                // The `p_endif` or `p_rejoin` below it will define its result.
+                _ if is_mask_phi(self.program, inst) => {}
+                op => {
+                    // The only mask that this pass provides is the exact one.
+                    op.check_exec_need().map_err(Diagnostic::new)?;
+                    self.pass.insts.push(inst);
+                }
+            }
+        }
+        self.pass.exec_at_end.push(self.known);
+        self.program.set_insts(self.block, &self.pass.insts);
+        self.program.check_size()
     }
 
-    fn open(&mut self, index: usize, entry: BlockId, mask: Operand) {
-        let construct = Construct {
-            entry,
+    /// Notes that this block opens the construct, and the temp or constant that is its mask.
+    fn open(&mut self, construct: Construct, mask: Operand) {
+        let open = OpenConstruct {
+            entry: self.block,
             mask,
             last_exit: None,
         };
-        self.constructs
-            .resize(self.constructs.len().max(index + 1), construct);
-        self.constructs[index] = construct;
+        // Uniform constructs leave gaps among the ids, and what fills those is never read.
+        let constructs = &mut self.pass.constructs;
+        let count = constructs.len().max(construct.id.index() + 1);
+        constructs.resize(count, open);
+        constructs[construct.id] = open;
     }
 
-    fn copy(&mut self, program: &mut Program, to: Operand, from: Operand) {
-        self.insts
-            .push(program.new_inst(Pseudo::ParallelCopy, &[to], &[from]));
+    fn mask_of(&self, construct: Construct) -> Operand {
+        self.pass.constructs[construct.id].mask
     }
 
-    fn lower_if(
-        &mut self,
-        program: &mut Program,
-        block: BlockId,
-        inst: InstId,
-        op: Pseudo,
-        known: Option<Operand>,
-    ) -> Option<Operand> {
-        let shc_machine::Construct { id, shape } = op.construct()?;
-        let index = id.0 as usize;
-        let (exec, class) = (Operand::exec(program.config), Class::mask(program.config));
-        let loses_lanes = shape.loses_lanes();
-        if matches!(op, Pseudo::If(_)) {
-            let condition = program.srcs(inst)[0];
-            let mask = known
-                .filter(|_| !loses_lanes)
-                .unwrap_or_else(|| program.new_temp(class));
-            self.open(index, block, mask);
-            if loses_lanes {
-                self.insts
-                    .push(mask_op(program, AND_NOT, mask, [exec, condition]));
-            }
-            match known {
-                Some(all) if all.bits().is_some() => self.copy(program, exec, condition),
-                None if !loses_lanes => {
-                    let op = if class.dwords() == 1 {
-                        Hw::s_and_saveexec_b32
-                    } else {
-                        Hw::s_and_saveexec_b64
-                    };
-                    let scc = program.new_temp(Class::SCC).at(Reg::SCC);
-                    self.insts
-                        .push(program.new_inst(op, &[mask, exec, scc], &[condition]));
-                }
-                _ => self
-                    .insts
-                    .push(mask_op(program, AND, exec, [exec, condition])),
-            }
-            return None;
-        }
-        let Construct { mask, entry, .. } = self.constructs[index];
-        match (op, loses_lanes) {
-            (Pseudo::Else(_), false) => {
-                self.insts
-                    .push(mask_op(program, AND_NOT, exec, [mask, exec]))
-            }
-            (Pseudo::Else(_), true) => {
-                if shape != Shape::OneSided {
-                    let finished = program.new_temp(class);
-                    self.constructs[index].mask = finished;
-                    self.copy(program, finished, exec);
-                }
-                self.copy(program, exec, mask);
-            }
-            (_, false) => self.copy(program, exec, mask),
-            (_, true) => self.insts.push(mask_op(program, OR, exec, [exec, mask])),
-        }
-        if matches!(op, Pseudo::EndIf(_)) {
-            self.merge_mask_phis(program, entry, block);
-        }
-        Some(mask).filter(|_| matches!(op, Pseudo::EndIf(_)) && !loses_lanes)
+    /// Ends a construct that keeps its lanes: `exec = entered`.
+    fn restore_exec(&mut self, construct: Construct) {
+        debug_assert_eq!(construct.shape, Shape::KeepsLanes);
+        let entered = self.mask_of(construct);
+        self.set_exec(entered);
+        self.known = match entered.bits() {
+            Some(_) => KnownExec::AllLanes,
+            None => KnownExec::SameAs(entered),
+        };
     }
 
-    fn lower_gathering(
-        &mut self,
-        program: &mut Program,
-        block: BlockId,
-        op: Pseudo,
-        known: Option<Operand>,
-    ) -> Option<Operand> {
-        let construct = op.construct()?;
-        let index = construct.id.0 as usize;
-        let loses_lanes = construct.shape.loses_lanes();
-        let (exec, none) = (
-            Operand::exec(program.config),
-            Operand::lanes(false, program.config),
-        );
-        match op {
-            Pseudo::Enter(_) if loses_lanes => {
-                let gathered = program.new_temp(Class::mask(program.config));
-                self.copy(program, gathered, none);
-                self.open(index, block, gathered);
-                known
-            }
-            Pseudo::Enter(_) => {
-                let mask = known.unwrap_or_else(|| program.new_temp(Class::mask(program.config)));
-                if known.is_none() {
-                    self.copy(program, mask, exec);
-                }
-                self.open(index, block, mask);
-                Some(mask)
-            }
-            Pseudo::Exit(_) => {
-                self.copy(program, exec, none);
-                let earlier = self.constructs[index]
-                    .last_exit
-                    .replace(self.exits.len() as u32);
-                self.exits.push((block, earlier));
-                None
-            }
-            _ => {
-                let Construct {
-                    entry,
-                    mut mask,
-                    last_exit,
-                } = self.constructs[index];
-                if loses_lanes {
-                    let exits =
-                        std::iter::successors(last_exit, |&exit| self.exits[exit as usize].1);
-                    let lanes = Operand::lanes(true, program.config);
-                    self.assignments.clear();
-                    self.assignments.extend(exits.map(|exit| Assignment {
-                        block: self.exits[exit as usize].0,
-                        lanes,
-                    }));
-                    self.assignments.reverse();
-                    mask = self
-                        .variables
-                        .resolve(program, entry, mask, &self.assignments, block);
-                }
-                self.copy(program, exec, mask);
-                self.merge_mask_phis(program, entry, block);
-                Some(mask).filter(|_| !loses_lanes)
+    /// Replaces the mask phis of this block, where the construct ends.
+    fn lower_mask_phis(&mut self, construct: Construct) {
+        let entry = self.pass.constructs[construct.id].entry;
+        // The block still has its old list of instructions, with the phis in it.
+        for at in 0..self.program.phis(self.block).len() {
+            let phi = self.program.block_insts(self.block)[at];
+            // Phis times blocks can be huge. The caller reports a program that has grown too large.
+            if is_mask_phi(self.program, phi) && self.program.check_size().is_ok() {
+                let variables = &mut self.pass.variables;
+                let merged = variables.value_of_phi(self.program, phi, entry..=self.block);
+                self.copy(self.program.defs(phi)[0], merged);
             }
         }
     }
 
-    /// A scalar write ignores exec, so each logical predecessor must merge in the bits of just its own lanes.
-    fn merge_mask_phis(&mut self, program: &mut Program, entry: BlockId, join: BlockId) {
-        for at in 0..program.phis(join).len() {
-            let phi = program.block_insts(join)[at];
-            let def = program.defs(phi)[0];
-            if program.op(phi) == Pseudo::Phi
-                && def.file() == Some(File::Mask)
-                && program.check_size().is_ok()
-            {
-                let edges = program
-                    .preds(join, Graph::Logical)
-                    .iter()
-                    .zip(program.srcs(phi));
-                let defined = edges.filter(|(_, source)| !source.is_undefined());
-                self.assignments.clear();
-                self.assignments
-                    .extend(defined.map(|(&block, &source)| Assignment {
-                        block,
-                        lanes: source,
-                    }));
-                let undefined = Operand::undefined(def.dwords());
-                let merged =
-                    self.variables
-                        .resolve(program, entry, undefined, &self.assignments, join);
-                self.copy(program, def, merged);
-            }
+    /// A temp or a constant that holds what exec does, if there is one.
+    fn known_copy_of_exec(&self) -> Option<Operand> {
+        match self.known {
+            KnownExec::Unknown => None,
+            KnownExec::AllLanes => Some(Operand::lanes(true, self.program.config)),
+            KnownExec::SameAs(mask) => Some(mask),
         }
     }
+
+    fn exec(&self) -> Operand {
+        Operand::exec(self.program.config)
+    }
+
+    fn new_mask(&mut self) -> Operand {
+        self.program.new_temp(Class::mask(self.program.config))
+    }
+
+    fn copy(&mut self, to: Operand, from: Operand) {
+        let copy = self.program.new_inst(Pseudo::ParallelCopy, &[to], &[from]);
+        self.pass.insts.push(copy);
+    }
+
+    fn compute(&mut self, result: Operand, op: MaskOp) {
+        self.pass.insts.push(op.build(self.program, result));
+    }
+
+    fn set_exec(&mut self, mask: Operand) {
+        self.copy(self.exec(), mask);
+        self.known = KnownExec::Unknown;
+    }
+
+    fn compute_exec(&mut self, op: MaskOp) {
+        self.compute(self.exec(), op);
+        self.known = KnownExec::Unknown;
+    }
+}
+
+/// Whether the instruction joins lane masks on the logical graph.
+fn is_mask_phi(program: &Program, inst: InstId) -> bool {
+    program.op(inst) == Pseudo::Phi && program.defs(inst)[0].file() == Some(File::Mask)
 }

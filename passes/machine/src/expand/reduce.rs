@@ -1,31 +1,62 @@
 //! Reductions and scans: a logarithmic number of steps across lanes, with every lane on.
 //!
-//! Idle lanes take part with the operation's identity. Within a row of 16 lanes DPP moves the data; between rows gfx9
-//! has DPP broadcasts, and later chips have `v_permlanex16_b32` and then `v_readlane_b32` between the halves.
+//! Idle lanes take part with the operation's *identity*, the value that changes no result. In each
+//! step, a lane combines its running total with that of one other lane. A reduction pairs lanes off
+//! as a butterfly does. A scan looks back twice as far each time (Hillis and Steele, "Data Parallel
+//! Algorithms", 1986):
+//!
+//! ```text
+//! reduction      a      b      c      d         scan        a    b     c      d
+//! lane ^ 1       ab     ab     cd     cd        lane - 1    a    ab    bc     cd
+//! lane ^ 2       abcd   abcd   abcd   abcd      lane - 2    a    ab    abc    abcd
+//! ```
+//!
+//! Within a *row* of 16 lanes, DPP lets an instruction read another lane for free. Between rows,
+//! gfx9 has DPP broadcasts. Later chips have `v_permlanex16_b32` between the two rows of 32 lanes,
+//! and `v_readlane_b32` between the halves of a wave64.
 
-use super::Writer;
-use shc_isa::{Dpp16, DppControl, Modifiers, Op as Hw, Type, Variant};
-use shc_machine::{Combiner, Operand, Reduction, Span};
+use super::writer::Writer;
+use shc_isa::{Dpp16, DppControl, Modifiers, Op as Hw, Type};
+use shc_machine::{Combiner, Operand, ReduceOperands, Reduction, Span};
 
+/// Row masks of DPP: the rows of 16 lanes that an instruction writes.
 const ALL_ROWS: u8 = 0b1111;
+const ODD_ROWS: u8 = 0b1010;
+const HIGH_ROWS: u8 = 0b1100;
+
+/// Which lanes of a step have another lane to combine with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Partners {
+    All,
+    /// The rest keep their total.
+    Some,
+}
 
 struct Reducer<'a, 'b> {
     writer: &'a mut Writer<'b>,
     reduction: Reduction,
-    /// The running result, and room for a moved copy of it.
+    /// Each lane's running result.
     total: Operand,
+    /// Room for another lane's total.
     moved: Operand,
     /// A third dword of `moved`, for the 64-bit product.
     spare: Option<Operand>,
+    /// Room for one lane's total, on its way to all lanes.
     scalar: Operand,
-    carry: Operand,
+    carry: Option<Operand>,
 }
 
-/// `defs` are as [`shc_machine::Pseudo::Reduce`] lists them. The saved exec is `OFF` where every lane is on anyway.
-pub(super) fn expand(writer: &mut Writer, reduction: Reduction, defs: &[Operand], source: Operand) {
-    let &[result, total, moved, saved, scalar, carry, _] = defs else {
-        unreachable!("seven definitions")
-    };
+pub(super) fn expand(writer: &mut Writer, reduction: Reduction, operands: ReduceOperands) {
+    let ReduceOperands {
+        result,
+        total,
+        moved,
+        saved_exec,
+        scalar,
+        carry,
+        source,
+        ..
+    } = operands;
     let spare = (moved.dwords() > total.dwords()).then(|| moved.dword(total.dwords()));
     let mut reducer = Reducer {
         writer,
@@ -36,11 +67,12 @@ pub(super) fn expand(writer: &mut Writer, reduction: Reduction, defs: &[Operand]
         scalar,
         carry,
     };
-    // The first step of a reduction writes every lane, and so can read the source where it is.
-    let is_direct =
-        saved.is_off() && matches!(reduction.span, Span::Cluster(_)) && reducer.dpp_op().is_some();
+    // The first step of a reduction writes every lane, so it can read the source where that is.
+    let is_direct = saved_exec.is_none()
+        && matches!(reduction.span, Span::Cluster(_))
+        && reducer.dpp_op().is_some();
     if !is_direct {
-        reducer.load(source, saved);
+        reducer.load(source, saved_exec);
     }
     match reduction.span {
         Span::Cluster(size) => reducer.reduce(if is_direct { source } else { total }, size.into()),
@@ -51,8 +83,9 @@ pub(super) fn expand(writer: &mut Writer, reduction: Reduction, defs: &[Operand]
         }
     }
     let Reducer { writer, total, .. } = reducer;
-    if !saved.is_off() {
-        writer.mov(writer.exec(), saved);
+    // Only the active lanes of the result may be written.
+    if let Some(saved) = saved_exec {
+        writer.restore_exec(saved);
     }
     if result.is_vector() {
         writer.mov(result, total);
@@ -101,16 +134,19 @@ impl Reducer<'_, '_> {
         (0..to.dwords()).for_each(|dword| self.writer.mov(to.dword(dword), self.identity(dword)));
     }
 
-    fn load(&mut self, source: Operand, saved: Operand) {
-        if saved.is_off() {
+    /// Turns every lane on, and starts each total as the source, or the identity in an idle lane.
+    fn load(&mut self, source: Operand, saved_exec: Option<Operand>) {
+        let Some(saved) = saved_exec else {
             return self.writer.mov(self.total, source);
-        }
+        };
         self.writer.enter_whole_wave(saved);
         for dword in 0..source.dwords() {
-            let (total, mut identity) = (self.total.dword(dword), self.identity(dword));
+            let total = self.total.dword(dword);
+            let mut identity = self.identity(dword);
             let is_inline = identity
                 .bits()
                 .is_some_and(|bits| Type::B32.is_inline(bits));
+            // The select needs the long encoding, which on gfx9 has no room for a literal.
             if !is_inline && !self.writer.program.config.info().vop3_literal {
                 self.writer.mov(total, identity);
                 identity = total;
@@ -123,9 +159,11 @@ impl Reducer<'_, '_> {
         }
     }
 
-    /// Afterwards every lane has its cluster's result; or, for the whole wave, at least the last lane has.
+    /// Gives every lane its cluster's result. For the whole wave, only the last lane need have it.
     fn reduce(&mut self, mut source: Operand, cluster: u32) {
         use DppControl::{RowHalfMirror, RowMirror};
+        // All lanes of a group agree after a step, so mirroring reaches the next group as well as
+        // an xor of the lane number would.
         let butterflies = [
             DppControl::quad_perm([1, 0, 3, 2]),
             DppControl::quad_perm([2, 3, 0, 1]),
@@ -137,55 +175,71 @@ impl Reducer<'_, '_> {
                 std::mem::replace(&mut source, self.total),
                 control,
                 ALL_ROWS,
-                false,
+                Partners::All,
             );
         }
-        match (cluster, self.writer.program.config.info().dpp_across_rows) {
-            (..32, _) => {}
-            (32, true) => {
-                /// In each 32 lanes: keep all five bits of the lane number, then flip bit 4.
-                const OTHER_ROW: i32 = 0x1f | 0x10 << 10;
-                for dword in 0..self.total.dwords() {
-                    self.writer
-                        .emit(
-                            Hw::ds_swizzle_b32,
-                            &[self.moved.dword(dword)],
-                            &[self.total.dword(dword)],
-                        )
-                        .modifiers = shc_machine::Modifiers::Immediate(OTHER_ROW);
-                }
-                self.combine(self.moved);
+        if cluster <= 16 {
+            return;
+        }
+        if !self.writer.program.config.info().dpp_across_rows {
+            self.fetch_end_of_other_row();
+            self.combine(self.moved);
+            if cluster == 64 {
+                self.add_low_half();
             }
-            (_, true) => self.broadcast_rows(),
-            (_, false) => {
-                self.fetch_end_of_other_row();
-                self.combine(self.moved);
-                if cluster == 64 {
-                    read_lane(self.writer, self.scalar, self.total, 31);
-                    self.combine(self.scalar);
-                }
-            }
+        } else if cluster == 64 {
+            self.broadcast_rows();
+        } else {
+            // A broadcast only goes upward, but both rows need this result.
+            self.swizzle_rows();
+            self.combine(self.moved);
         }
     }
 
+    /// Combines the active lanes with the total of lanes 0 to 31.
+    fn add_low_half(&mut self) {
+        read_lane(self.writer, self.scalar, self.total, 31);
+        self.combine(self.scalar);
+    }
+
+    /// Gives each lane the total of the lane 16 away.
+    fn swizzle_rows(&mut self) {
+        /// In each 32 lanes: keep all five bits of the lane number, then flip bit 4.
+        const OTHER_ROW: i32 = 0x1f | 0x10 << 10;
+        for dword in 0..self.total.dwords() {
+            let moved = self.moved.dword(dword);
+            let total = self.total.dword(dword);
+            let swizzle = self.writer.emit(Hw::ds_swizzle_b32, &[moved], &[total]);
+            swizzle.modifiers = shc_machine::Modifiers::Immediate(OTHER_ROW);
+        }
+    }
+
+    /// Gives each lane the total of itself and all lanes below it.
     fn scan(&mut self) {
         for distance in [1, 2, 4, 8] {
-            self.step(self.total, DppControl::RowShr(distance), ALL_ROWS, true);
+            self.step(
+                self.total,
+                DppControl::RowShr(distance),
+                ALL_ROWS,
+                Partners::Some,
+            );
         }
-        let (config, exec) = (self.writer.program.config, self.writer.exec());
+        let config = self.writer.program.config;
+        let exec = self.writer.exec();
         if config.info().dpp_across_rows {
             return self.broadcast_rows();
         }
         self.fetch_end_of_other_row();
+        // Only the upper row of each 32 lanes takes in the other.
         let sixteen = Operand::constant(16);
-        (0..exec.dwords()).for_each(|half| {
-            _ = self
-                .writer
-                .emit(Hw::s_bfm_b32, &[exec.dword(half)], &[sixteen, sixteen])
-        });
+        for half in 0..exec.dwords() {
+            self.writer
+                .emit(Hw::s_bfm_b32, &[exec.dword(half)], &[sixteen, sixteen]);
+        }
         self.combine(self.moved);
         if config.wave_size == 64 {
             read_lane(self.writer, self.scalar, self.total, 31);
+            // Only the upper 32 lanes take in the lower.
             self.writer
                 .emit(Hw::s_bfm_b64, &[exec], &[Operand::constant(32); 2]);
             self.combine(self.scalar);
@@ -201,6 +255,7 @@ impl Reducer<'_, '_> {
             self.move_across(Dpp16::new(DppControl::WaveShr));
         } else {
             self.move_across(Dpp16::new(DppControl::RowShr(1)));
+            // That shift stops at the end of each row, so those values are carried over singly.
             for row_start in (16..config.wave_size).step_by(16) {
                 read_lane(self.writer, self.scalar, self.total, row_start - 1);
                 for dword in 0..self.total.dwords() {
@@ -213,12 +268,20 @@ impl Reducer<'_, '_> {
         std::mem::swap(&mut self.total, &mut self.moved);
     }
 
+    /// Adds the last lane of rows 0 and 2 to the next row, and then lane 31 to the upper half.
     fn broadcast_rows(&mut self) {
-        self.step(self.total, DppControl::RowBcast15, 0b1010, true);
-        self.step(self.total, DppControl::RowBcast31, 0b1100, true);
+        self.step(self.total, DppControl::RowBcast15, ODD_ROWS, Partners::Some);
+        self.step(
+            self.total,
+            DppControl::RowBcast31,
+            HIGH_ROWS,
+            Partners::Some,
+        );
     }
 
+    /// Gives each lane the total of the last lane in the other row of its 32 lanes.
     fn fetch_end_of_other_row(&mut self) {
+        // Each lane has four bits of selector, and all of them say 15.
         let last = Operand::constant(u32::MAX);
         for dword in 0..self.total.dwords() {
             self.writer.emit(
@@ -231,36 +294,23 @@ impl Reducer<'_, '_> {
 
     fn move_across(&mut self, dpp: Dpp16) {
         for dword in 0..self.total.dwords() {
-            let mods = self.writer.emit(
-                Hw::v_mov_b32,
-                &[self.moved.dword(dword)],
-                &[self.total.dword(dword)],
-            );
-            mods.alu_mut().variant = Variant::Dpp16(dpp);
+            let moved = self.moved.dword(dword);
+            let total = self.total.dword(dword);
+            self.writer.emit_dpp(Hw::v_mov_b32, moved, &[total], dpp);
         }
     }
 
     /// Combines each lane with another. A lane that has no other stays as it is.
-    fn step(
-        &mut self,
-        source: Operand,
-        control: DppControl,
-        row_mask: u8,
-        some_have_no_other: bool,
-    ) {
+    fn step(&mut self, source: Operand, control: DppControl, row_mask: u8, partners: Partners) {
         let dpp = Dpp16 {
             row_mask,
             ..Dpp16::new(control)
         };
         match self.dpp_op() {
-            Some(op) => {
-                self.writer
-                    .emit(op, &[self.total], &[source; 2])
-                    .alu_mut()
-                    .variant = Variant::Dpp16(dpp)
-            }
+            Some(op) => self.writer.emit_dpp(op, self.total, &[source; 2], dpp),
             None => {
-                if some_have_no_other {
+                // DPP leaves a lane without a partner unwritten, but the combining does not.
+                if partners == Partners::Some {
                     self.fill_with_identity(self.moved);
                 }
                 self.move_across(dpp);
@@ -269,6 +319,7 @@ impl Reducer<'_, '_> {
         }
     }
 
+    /// The instruction that both fetches from another lane and combines, if there is one.
     fn dpp_op(&self) -> Option<Hw> {
         let target = self.writer.program.config.target;
         self.single_op()
@@ -298,7 +349,7 @@ impl Reducer<'_, '_> {
 
     /// `total = other op total`
     fn combine(&mut self, other: Operand) {
-        let (total, carry) = (self.total, self.carry);
+        let total = self.total;
         if let Some(op) = self.single_op() {
             let dwords = op.info().defs[0].dwords;
             for first in (0..total.dwords()).step_by(dwords.into()) {
@@ -308,10 +359,15 @@ impl Reducer<'_, '_> {
             }
             return;
         }
-        let ([low, high], [other_low, other_high]) = (
-            [0, 1].map(|half| total.dword(half)),
-            [0, 1].map(|half| other.dword(half)),
-        );
+        self.combine_wide_integers(other);
+    }
+
+    /// The hardware has no single instruction for these.
+    fn combine_wide_integers(&mut self, other: Operand) {
+        let total = self.total;
+        let carry = self.carry.expect("a lane mask for 64 bits");
+        let [low, high] = [0, 1].map(|half| total.dword(half));
+        let [other_low, other_high] = [0, 1].map(|half| other.dword(half));
         let keeps_total = match self.reduction.combiner {
             Combiner::Iadd => {
                 self.writer
@@ -324,6 +380,7 @@ impl Reducer<'_, '_> {
                 return;
             }
             Combiner::Imul => {
+                // high = other_low * high + other_high * low + the carry of other_low * low
                 let spare = self.spare.expect("a third dword");
                 self.writer
                     .emit(Hw::v_mul_lo_u32, &[high], &[other_low, high]);

@@ -86,6 +86,14 @@ pub fn spill(
     let all_fit = |program: &Program, liveness: &Liveness| {
         fits(program, liveness, Bank::Sgpr) && fits(program, liveness, Bank::Vgpr)
     };
+    if !fits(program, liveness, Bank::Agpr) {
+        return Err(too_low(
+            program,
+            limits,
+            Bank::Agpr,
+            "the program, and AGPRs are never spilled",
+        ));
+    }
     if !fits(program, liveness, Bank::Sgpr) {
         let layout = Layout::of(program, liveness, Bank::Sgpr)?;
         rematerialise::shorten_live_ranges(

@@ -55,7 +55,9 @@ impl Selection<'_> {
     pub(super) fn lds_counter(&mut self, op: Hw, address: i32) -> Option<Operand> {
         let address = u16::try_from(address).ok()?;
         let old = self.program.new_temp(Class::V1);
-        let inst = self.push(op, &[old], &[]);
+        // The counter's address is m0 plus the instruction's offset.
+        self.push(s_mov_b32, &[Operand::M0], &[Operand::ZERO]);
+        let inst = self.push(op, &[old], &[Operand::M0]);
         self.program.insts[inst].memory_mut().offset = address.into();
         if !self.halves_can_differ(Space::Lds) {
             return Some(old);

@@ -131,10 +131,10 @@ impl MemoryUse {
         if defs
             .iter()
             .chain(srcs)
-            .any(|operand| operand.linear_index().is_some())
+            .any(|operand| operand.linear_index().is_some() || operand.is_m0())
         {
             return Some(Self {
-                storages: &[Storage::LinearVgprs],
+                storages: storages_without_temps(program, inst),
                 role: Role::Write,
             });
         }
@@ -157,6 +157,32 @@ impl MemoryUse {
             _ => Role::Write,
         };
         Some(Self { storages, role })
+    }
+}
+
+/// Orders an instruction that names a linear VGPR or m0, for which there are no data edges.
+#[cold]
+fn storages_without_temps(program: &Program, inst: InstId) -> &'static [Storage] {
+    let (defs, srcs) = program.operands(inst);
+    let operands = || defs.iter().chain(srcs);
+    if !operands().any(|operand| operand.is_m0()) {
+        return &[Storage::LinearVgprs];
+    }
+    // m0 counts as a part of shared memory, since mostly accesses to that read it.
+    let touches_nothing_else = |op: shc_isa::Op| match op.info().memory {
+        Some(memory) => memory.space == Space::Lds,
+        None => !op.is(Flags::SIDE_EFFECTS),
+    };
+    let names_linear = operands().any(|operand| operand.linear_index().is_some());
+    if !names_linear
+        && program
+            .op(inst)
+            .hardware()
+            .is_some_and(touches_nothing_else)
+    {
+        &[Storage::Shared]
+    } else {
+        Storage::ALL
     }
 }
 
@@ -229,7 +255,8 @@ impl<'a> DependenceGraph<'a> {
             }
             slowest = slowest.max(Latency::of(self.program, inst));
             pressure = pressure.zip(Pressure::of(liveness.inst_demand[inst]), i32::max);
-            if scc_is_live {
+            // A write to m0 stays just before its reader, which leaves m0 free for copies to borrow.
+            if scc_is_live || defs.first().is_some_and(|def| def.is_m0()) {
                 continue;
             }
             let is_mfma = self.program.has_matrices

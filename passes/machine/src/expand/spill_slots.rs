@@ -1,18 +1,31 @@
-//! Spill slots, and the set-up of scratch memory.
+//! Spills and reloads, and the set-up of the scratch memory that they may use.
+//!
+//! The spiller has chosen each slot's place, and the place decides the instructions:
+//!
+//! | Value | Place                    | Spill                                     |
+//! |-------|--------------------------|-------------------------------------------|
+//! | SGPR  | A lane of a linear VGPR  | `v_writelane_b32`                         |
+//! | SGPR  | A lane of scratch memory | `v_writelane_b32`, then a store of that lane |
+//! | VGPR  | An AGPR                  | `v_accvgpr_write_b32`                     |
+//! | VGPR  | Scratch memory           | `scratch_store_dword`, up to four at once |
+//!
+//! A reload is the reverse. None of them touches scc, since it may be live around them.
 
-use super::{M0, SCC, Writer};
+use super::writer::{SCC, Writer};
 use crate::Usage;
 use shc_abi::ArgKind;
 use shc_isa::fields::Hwreg;
 use shc_isa::{Op as Hw, Reg, ScratchSetup};
-use shc_machine::{Bank, Operand, SlotPlace};
+use shc_machine::{Bank, InitScratchOperands, Modifiers, Operand, SlotPlace};
 
+/// Whether a value goes to its slot or comes from it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     Store,
     Load,
 }
 
+/// By the number of dwords, less one.
 const LOADS: [Hw; 4] = [
     Hw::scratch_load_dword,
     Hw::scratch_load_dwordx2,
@@ -47,7 +60,7 @@ impl Writer<'_> {
                 for (dword, lane) in (0..value.dwords()).zip(first..) {
                     self.access_lane(
                         value.dword(dword),
-                        self.linear_vgpr(lane / lanes, 1),
+                        self.linear_vgpr(lane / lanes),
                         lane % lanes,
                         direction,
                     );
@@ -66,12 +79,14 @@ impl Writer<'_> {
         };
     }
 
-    /// Only the vector unit reaches scratch memory. So each dword passes through a lane of the last linear VGPR, with
-    /// just those lanes on: the other lanes of that dword of memory are other slots.
+    /// Only the vector unit reaches scratch memory. So each dword passes through a lane of the last
+    /// linear VGPR, with just those lanes on: the other lanes of that dword of memory are other
+    /// slots.
     fn access_scratch_lanes(&mut self, value: Operand, first: u32, direction: Direction) {
         let exec = self.exec();
         let lanes = self.program.config.wave_size;
-        let carrier = self.linear_vgpr(self.program.resources.linear_vgprs - 1, 1);
+        let carrier = self.linear_vgpr(self.program.resources.linear_vgprs - 1);
+        // The spiller has reserved the last SGPRs for this.
         let saved_exec = Reg::sgpr(Usage::of(self.program).sgprs - u32::from(exec.dwords()));
         let saved_exec = Operand::fixed(saved_exec, exec.dwords());
         // Unlike a shift, this makes a run of bits without writing scc.
@@ -82,6 +97,7 @@ impl Writer<'_> {
         };
 
         self.mov(saved_exec, exec);
+        // A tuple takes a second round if it runs past the last lane.
         let mut done = 0;
         while done < value.dwords() {
             let place = first + u32::from(done);
@@ -104,22 +120,23 @@ impl Writer<'_> {
                 self.access_scratch(carrier, offset, direction);
             }
         }
-        self.mov(exec, saved_exec);
+        self.restore_exec(saved_exec);
     }
 
     fn access_scratch(&mut self, value: Operand, offset: i32, direction: Direction) {
         let info = self.program.config.info();
+        // What the instruction's offset field cannot hold goes into a register.
         let base = offset - offset % (info.global_offset.end() + 1);
         let mut address = Operand::OFF;
         if base != 0 || !info.scratch_without_address {
             address = self.point_spill_address_at(base);
         }
         let size = usize::from(value.dwords()) - 1;
-        let mods = match direction {
+        let access = match direction {
             Direction::Store => self.emit(STORES[size], &[], &[Operand::OFF, address, value]),
             Direction::Load => self.emit(LOADS[size], &[value], &[Operand::OFF, address]),
         };
-        mods.memory_mut().offset = offset - base;
+        access.memory_mut().offset = offset - base;
     }
 
     /// Gives the SGPR that addresses spill slots, which lies just above the temps.
@@ -131,7 +148,9 @@ impl Writer<'_> {
         address
     }
 
-    pub(super) fn init_scratch(&mut self, base: [Operand; 2], wave_offset: Operand) {
+    /// Gives the hardware the 64-bit sum of the base and the wave's offset. Selection asks for this
+    /// in every program, since only the spiller finds out whether scratch memory is used.
+    pub(super) fn init_scratch(&mut self, operands: InitScratchOperands) {
         if self.program.resources.scratch_bytes == 0 {
             return;
         }
@@ -146,7 +165,8 @@ impl Writer<'_> {
             self.point_spill_address_at(0);
             self.lasting_spill_address = Some(0);
         }
-        // Vulkan's base comes as a descriptor's first words, with bit 63 set. This addend sign-extends its 48 bits.
+        // Vulkan's base comes as a descriptor's first words, with bit 63 set. This addend
+        // sign-extends its 48 bits.
         let is_plain = self
             .program
             .args
@@ -154,20 +174,30 @@ impl Writer<'_> {
             .any(|arg| arg.kind == ArgKind::FlatScratchInit);
         let high_addend = Operand::constant(if is_plain { 0 } else { 0x7fff_0000 });
         let halves = [
-            (Hw::s_add_u32, wave_offset, Hwreg::FLAT_SCRATCH_LO),
-            (Hw::s_addc_u32, high_addend, Hwreg::FLAT_SCRATCH_HI),
+            (
+                Hw::s_add_u32,
+                [operands.base_low, operands.wave_offset],
+                Hwreg::FLAT_SCRATCH_LO,
+            ),
+            (
+                Hw::s_addc_u32,
+                [operands.base_high, high_addend],
+                Hwreg::FLAT_SCRATCH_HI,
+            ),
         ];
-        for (dword, (op, addend, hwreg)) in (0..).zip(halves) {
+        for (dword, (op, addends, hwreg)) in (0..).zip(halves) {
             if self.program.config.info().scratch_setup == ScratchSetup::Register {
                 self.emit(
                     op,
                     &[Operand::fixed(Reg::FLAT_SCRATCH, 2).dword(dword), SCC],
-                    &[base[usize::from(dword)], addend],
+                    &addends,
                 );
             } else {
-                self.emit(op, &[M0, SCC], &[base[usize::from(dword)], addend]);
-                self.emit(Hw::s_setreg_b32, &[], &[M0]).modifiers =
-                    shc_machine::Modifiers::Immediate(Hwreg::whole(hwreg).encode());
+                // Only `s_setreg_b32` reaches the register here. The validator ensures that m0 is
+                // not live.
+                self.emit(op, &[Operand::M0, SCC], &addends);
+                self.emit(Hw::s_setreg_b32, &[], &[Operand::M0]).modifiers =
+                    Modifiers::Immediate(Hwreg::whole(hwreg).encode());
             }
         }
     }
