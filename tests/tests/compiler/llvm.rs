@@ -126,8 +126,11 @@ fn real_kernels_validate_and_llvm_reads_them() {
             } else {
                 Input::NirText(str::from_utf8(&bytes).unwrap())
             };
+            let mut options = options(config);
+            // The dumps of Mesa 22.3 have no `args:` line.
+            options.allow_assumptions = path.parent().unwrap().ends_with(format!("{workload}-old"));
             compiler
-                .compile(input, &options(config))
+                .compile(input, &options)
                 .unwrap_or_else(|error| panic!("{} for {config}: {error}", path.display()))
         };
         assert_same_bytes(

@@ -213,7 +213,10 @@ fn llvm_kernels_run_linked_unlinked_and_from_their_listings() {
         );
         assert_reports(&ours, &format!("the listing for {config}"));
         assert_reports(&theirs, &format!("the code object for {config}"));
-        assert_eq!(findings(&theirs), [""; 0], "{config}");
+        // The fault of LLVM 22 that docs/checker.md describes.
+        let mut found = findings(&theirs);
+        found.retain(|finding| !finding.contains("[vopd-overwrite]"));
+        assert_eq!(found, [""; 0], "{config}");
         if config == GFX942 {
             assert!(text.contains("kernarg_preload_length 6"));
             assert_reports(

@@ -16,6 +16,8 @@ use shc_machine_passes::emit::*;
 struct Options {
     branch_range: u32,
     hints: bool,
+    /// Rules that the input breaks, and that these passes do not mend.
+    excused: &'static [&'static str],
 }
 
 impl Default for Options {
@@ -23,6 +25,7 @@ impl Default for Options {
         Self {
             branch_range: FULL_BRANCH_RANGE,
             hints: true,
+            excused: &[],
         }
     }
 }
@@ -55,7 +58,8 @@ impl Emitter {
         fixups(&mut self.image, &self.constant_data, &mut output);
 
         let config = code.config;
-        if let Some(finding) = findings(output.code(), config).first() {
+        let mut found = findings(output.code(), config).into_iter();
+        if let Some(finding) = found.find(|finding| !options.excused.contains(&finding.rule)) {
             let listing = disassemble(output.code(), config);
             panic!("{config}: {finding}\n{listing}");
         }
@@ -163,6 +167,7 @@ fn finish(code: &Code, options: &Options) -> Output {
 const NO_HINTS: Options = Options {
     branch_range: i16::MAX as u32,
     hints: false,
+    excused: &[],
 };
 
 /// The text without its statements that start with `+`, and the text with them.

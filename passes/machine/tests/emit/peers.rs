@@ -96,7 +96,12 @@ fn waits_cost_about_what_acos_do() {
                 .iter()
                 .map(|&word| u32::from_le_bytes(word))
                 .collect();
-            let output = finish(&code_without(&words, config, is_added), &Options::default());
+            // The VOPD pairs stay ACO's own, and it does not know these two rules.
+            let options = Options {
+                excused: &["vopd-parity", "vopd-overwrite"],
+                ..Options::default()
+            };
+            let output = finish(&code_without(&words, config, is_added), &options);
             // Where ACO leaves out a wait that LLVM has, ours is LLVM's.
             let disputed = findings(&words, config)
                 .iter()
