@@ -10,13 +10,29 @@ use std::panic::catch_unwind;
 /// Longer texts take more time and have no more kinds of line.
 const MOST_LINES: usize = 160;
 
+/// A pass for each form that a dump can have, up to the listings inside `emit`.
+const DUMPED: [&str; 8] = [
+    "select",
+    "exec",
+    "spill",
+    "allocate",
+    "expand",
+    "branches",
+    "linearize",
+    "waits",
+];
+
 /// The inputs of the file tests, and dumps of the small NIR shaders of the corpora.
 fn originals() -> Vec<(String, Config)> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/filetests");
     let files = walkdir::WalkDir::new(folder).sort_by_file_name();
     let mut texts: Vec<String> = Vec::new();
     for file in files.into_iter().flatten() {
-        if file.path().extension().is_some_and(|it| it == "mir") {
+        if file
+            .path()
+            .extension()
+            .is_some_and(|it| it == "mir" || it == "s")
+        {
             let whole = std::fs::read_to_string(file.path()).unwrap();
             let parts = whole
                 .split("// gives:\n")
@@ -32,14 +48,11 @@ fn originals() -> Vec<(String, Config)> {
             .filter(|text| text.lines().count() < MOST_LINES / 2)
         {
             // A shader that is refused in this configuration just gives fewer dumps.
-            _ = Compiler::new().compile_observed(
+            _ = Compiler::new().compile_traced(
                 Input::NirText(text),
                 &options,
                 &mut |pass, program| {
-                    if matches!(
-                        pass,
-                        "select" | "exec" | "spill" | "allocate" | "expand" | "branches"
-                    ) {
+                    if DUMPED.contains(&pass) {
                         texts.push(program.to_string());
                     }
                 },
