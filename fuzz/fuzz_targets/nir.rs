@@ -1,4 +1,5 @@
-//! Any text is refused with a message that renders, or is read as shaders that print, parse again and compile.
+//! Any text is refused with a message that renders, or is read as shaders that print, parse again
+//! and compile.
 
 #![no_main]
 

@@ -7,7 +7,9 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
+    /// The byte of the input at which the fault lies, if it has a place.
     pub offset: Option<usize>,
+    /// What is wrong, and where possible what to do about it.
     pub message: String,
 }
 
@@ -20,6 +22,7 @@ impl Diagnostic {
         }
     }
 
+    /// A fault at this byte of the input.
     pub fn at(offset: usize, message: impl Into<String>) -> Self {
         Self {
             offset: Some(offset),

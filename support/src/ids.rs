@@ -3,8 +3,11 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+/// An index that fits only the vectors made for its type. [`id!`](crate::id) declares one.
 pub trait Id: Copy {
+    /// The id of the item at this index.
     fn new(index: usize) -> Self;
+    /// The index of its item.
     fn index(self) -> usize;
 }
 
@@ -72,6 +75,7 @@ impl<I, T: Clone> Clone for IdVec<I, T> {
 }
 
 impl<I: Id, T> IdVec<I, T> {
+    /// A vector of `len` copies of `item`.
     pub fn filled(len: usize, item: T) -> Self
     where
         T: Clone,
@@ -91,22 +95,26 @@ impl<I: Id, T> IdVec<I, T> {
         self.items.resize(len, item);
     }
 
+    /// Appends an item, and gives its id.
     #[inline]
     pub fn push(&mut self, item: T) -> I {
         self.items.push(item);
         I::new(self.items.len() - 1)
     }
 
+    /// The id that the next item will get.
     pub fn next_id(&self) -> I {
         I::new(self.items.len())
     }
 
+    /// All ids in order. The iterator does not borrow the vector, which may change meanwhile.
     pub fn ids(
         &self,
     ) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone + use<I, T> {
         (0..self.items.len()).map(I::new)
     }
 
+    /// Each item with its id.
     pub fn enumerated(&self) -> impl DoubleEndedIterator<Item = (I, &T)> {
         self.ids().zip(&self.items)
     }

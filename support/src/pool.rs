@@ -5,11 +5,14 @@ use std::ops::{Index, IndexMut, Range};
 /// A run of items in a [`Pool`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct List {
+    /// The index of its first item.
     pub start: u32,
+    /// How many items it has.
     pub len: u32,
 }
 
 impl List {
+    /// The indices of its items.
     #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
@@ -37,6 +40,7 @@ impl<T: Clone> Clone for Pool<T> {
 }
 
 impl<T> Pool<T> {
+    /// Makes a new list of these items.
     #[inline]
     pub fn add(&mut self, items: impl IntoIterator<Item = T>) -> List {
         let start = self.0.len() as u32;
@@ -64,6 +68,7 @@ impl<T> Pool<T> {
         self.0.len()
     }
 
+    /// Drops every list, and keeps the memory.
     pub fn clear(&mut self) {
         self.0.clear();
     }

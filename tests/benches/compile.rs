@@ -2,7 +2,7 @@
 //!
 //! `SHC_BENCH=FILE` adds the shader in that file.
 
-use criterion::{Criterion, criterion_group, criterion_main};
+use criterion::Criterion;
 use shc::{Compiler, Input, Options};
 
 fn compile(criterion: &mut Criterion) {
@@ -26,5 +26,8 @@ fn compile(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, compile);
-criterion_main!(benches);
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    compile(&mut criterion);
+    criterion.final_summary();
+}

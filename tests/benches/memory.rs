@@ -1,4 +1,5 @@
-//! Counts the allocations and the peak memory of a compile, with a new compiler and with a warm one.
+//! Counts the allocations and the peak memory of a compile, with a new compiler and with a warm
+//! one.
 //!
 //! `SHC_BENCH=PATH` names a shader or a folder of them, in place of corpora/compute.nir.
 

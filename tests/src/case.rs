@@ -116,7 +116,8 @@ impl Case {
         Ok(())
     }
 
-    /// A script that runs the shader and, if they are given, expects these contents at this wave size.
+    /// A script that runs the shader and, if they are given, expects these contents at this wave
+    /// size.
     pub fn script(&self, wave_size: u32, expected: Option<&Contents>) -> impl Display {
         fmt::from_fn(move |f| {
             writeln!(f, "SHADER compute random NIR\n{}END\n", self.shader)?;

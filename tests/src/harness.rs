@@ -9,7 +9,8 @@ use std::cell::RefCell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// How far a program is taken before its result is compared with the interpreter's for the original.
+/// How far a program is taken before its result is compared with the interpreter's for the
+/// original.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Stage {
     /// Printed, parsed again and interpreted.
@@ -117,7 +118,8 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// A script that shows the failure to `shc run`, with the interpreter's results as its expectations.
+    /// A script that shows the failure to `shc run`, with the interpreter's results as its
+    /// expectations.
     pub fn script(&self) -> String {
         let (case, wave_size) = (
             self.recipe.generate(self.setup.config),
@@ -211,7 +213,8 @@ pub fn check(recipe: Recipe, setup: Setup) -> Result<(), Failure> {
     })
 }
 
-/// Looks for a smaller program of the same seed that also fails: with fewer statements, and fewer features.
+/// Looks for a smaller program of the same seed that also fails: with fewer statements, and fewer
+/// features.
 pub fn shrink(mut failure: Failure) -> Failure {
     let smallest = |failure: &Failure, features, sizes: u32| {
         let sizes = std::iter::successors(Some(0), |size| Some(size + 1 + size / 8))

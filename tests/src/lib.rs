@@ -3,8 +3,6 @@
 //! The crate's root has the one for NIR, whose witness is the reference interpreter. [`source`] has
 //! the one for GLSL, whose witness is the host.
 
-#![warn(missing_docs)]
-
 mod case;
 mod harness;
 mod random;

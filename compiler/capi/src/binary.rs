@@ -22,7 +22,8 @@ pub const SHC_ARG_PUSH: ShcArgKind = 4;
 pub const SHC_ARG_GRID: ShcArgKind = 5;
 /// The address of the three workgroup counts.
 pub const SHC_ARG_GRID_ADDRESS: ShcArgKind = 6;
-/// The workgroup id along axis `index`. The hardware writes this kind and those below, as RSRC2 tells it to.
+/// The workgroup id along axis `index`. The hardware writes this kind and those below, as RSRC2
+/// tells it to.
 pub const SHC_ARG_GROUP: ShcArgKind = 7;
 /// The number of waves in the workgroup, and this wave's index.
 pub const SHC_ARG_GROUP_INFO: ShcArgKind = 8;
@@ -48,10 +49,12 @@ pub struct ShcArg {
     pub dwords: u32,
 }
 
-/// Machine code, and all that a driver must know to launch it. Later releases add fields at the end.
+/// Machine code, and all that a driver must know to launch it. Later releases add fields at the
+/// end.
 #[repr(C)]
 pub struct ShcBinary {
-    /// What a driver uploads: the instructions, the padding that the prefetcher reads, then the constant data.
+    /// What a driver uploads: the instructions, the padding that the prefetcher reads, then the
+    /// constant data.
     pub words: *const u32,
     /// The entries of `words`.
     pub word_count: usize,
@@ -91,11 +94,14 @@ pub struct ShcBinary {
     pub scratch: u32,
     /// The waves that one SIMD holds at once.
     pub waves: u32,
-    /// COMPUTE_TMPRING_SIZE. A driver adds WAVES, bits 11:0: the waves for which it has scratch memory.
+    /// COMPUTE_TMPRING_SIZE. A driver adds WAVES, bits 11:0: the waves for which it has scratch
+    /// memory.
     pub tmpring_size: u32,
-    /// COMPUTE_DISPATCH_INITIATOR, which sets the wave size. A driver must leave the ORDERED_APPEND bits at 0.
+    /// COMPUTE_DISPATCH_INITIATOR, which sets the wave size. A driver must leave the ORDERED_APPEND
+    /// bits at 0.
     pub dispatch_initiator: u32,
-    /// What `SHC_ALLOW_ASSUMPTIONS` let the compile assume, a line each. Only if this is "" may the code be launched.
+    /// What `SHC_ALLOW_ASSUMPTIONS` let the compile assume, a line each. Only if this is "" may the
+    /// code be launched.
     pub assumptions: *const c_char,
     /// `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
     pub size: usize,

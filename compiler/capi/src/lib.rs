@@ -1,7 +1,5 @@
 //! The C interface. `include/shc.h` is generated from this crate, comments included.
 
-#![warn(missing_docs)]
-
 mod binary;
 mod options;
 
@@ -127,8 +125,8 @@ pub unsafe extern "C" fn shc_compiler_destroy(compiler: *mut ShcCompiler) {
     }
 }
 
-/// Why the last compile failed, or "" if it did not. For NIR it starts with "line:column: " if the fault has a place.
-/// The text lasts until the next compile.
+/// Why the last compile failed, or "" if it did not. For NIR it starts with "line:column: " if the
+/// fault has a place. The text lasts until the next compile.
 ///
 /// # Safety
 /// `compiler` must be null or valid.
@@ -139,7 +137,8 @@ pub unsafe extern "C" fn shc_compiler_message(compiler: *const ShcCompiler) -> *
         .as_ptr()
 }
 
-/// Compiles `size` bytes of `source`. Null `options` are the defaults. On failure `*binary` is null.
+/// Compiles `size` bytes of `source`. Null `options` are the defaults. On failure `*binary` is
+/// null.
 ///
 /// # Safety
 /// Each pointer, here and in `options`, must be null or valid for its size.

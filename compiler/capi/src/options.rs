@@ -5,7 +5,8 @@ use shc::{Binding, Config, Options, SpecValue, Specialization};
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 
-/// A binding of `count` buffer descriptors. A set holds its descriptors, 16 bytes each, in binding order without gaps.
+/// A binding of `count` buffer descriptors. A set holds its descriptors, 16 bytes each, in binding
+/// order without gaps.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ShcBinding {
@@ -17,7 +18,8 @@ pub struct ShcBinding {
     pub count: u32,
 }
 
-/// A specialization constant. Its bits are cut to its size, and it is ignored if the module lacks the id.
+/// A specialization constant. Its bits are cut to its size, and it is ignored if the module lacks
+/// the id.
 #[repr(C)]
 pub struct ShcSpecialization {
     /// The `SpecId`, which GLSL calls `constant_id`.
@@ -32,8 +34,8 @@ pub const SHC_VALIDATE: u32 = 1;
 pub const SHC_NO_OPTIMIZE: u32 = 2;
 /// Keeps every access of a SPIR-V shader inside its variable or buffer.
 pub const SHC_ROBUST_BUFFER_ACCESS: u32 = 4;
-/// Compiles NIR whose launch arguments or chip must be assumed, for a listing or statistics. Such code must not be
-/// launched.
+/// Compiles NIR whose launch arguments or chip must be assumed, for a listing or statistics. Such
+/// code must not be launched.
 pub const SHC_ALLOW_ASSUMPTIONS: u32 = 8;
 
 /// Zero or null is the default of every field but the first. Later releases add fields at the end.
@@ -46,7 +48,8 @@ pub struct ShcOptions {
     pub target: *const c_char,
     /// 32 or 64. The default is 64.
     pub wave_size: u32,
-    /// Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE`, `SHC_ROBUST_BUFFER_ACCESS` and `SHC_ALLOW_ASSUMPTIONS`.
+    /// Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE`, `SHC_ROBUST_BUFFER_ACCESS` and
+    /// `SHC_ALLOW_ASSUMPTIONS`.
     pub flags: u32,
     /// A limit on VGPRs. What does not fit is spilled.
     pub max_vgprs: u32,

@@ -1,7 +1,5 @@
 //! The `shc` command.
 
-#![warn(missing_docs)]
-
 mod batch;
 mod colour;
 mod commands;

@@ -1,4 +1,5 @@
-//! Compiles a SPIR-V module for every chip with one compiler, and prints what a driver would set up to launch it.
+//! Compiles a SPIR-V module for every chip with one compiler, and prints what a driver would set up
+//! to launch it.
 //!
 //! `cargo run -p shc --example launch_state shader.spv`
 

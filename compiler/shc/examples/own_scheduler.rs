@@ -1,4 +1,5 @@
-//! Puts a scheduler of your own in place of shc's: each load that may be reordered rises to just below its sources.
+//! Puts a scheduler of your own in place of shc's: each load that may be reordered rises to just
+//! below its sources.
 //!
 //! `cargo run -p shc --features research --example own_scheduler -- corpora/compute.nir`
 
@@ -16,6 +17,7 @@ fn defines_a_source_of(program: &Program, earlier: InstId, load: InstId) -> bool
     })
 }
 
+/// The scheduler itself.
 pub fn raise_loads(program: &mut Program) {
     for block in program.blocks.ids() {
         let mut order: Vec<InstId> = Vec::new();
@@ -34,6 +36,7 @@ pub fn raise_loads(program: &mut Program) {
     }
 }
 
+/// Runs it in place of `schedule`, and leaves the other passes alone.
 pub fn hook(pass: &str, program: &mut Program) -> Action {
     if pass != "schedule" {
         return Action::Continue;
@@ -42,6 +45,7 @@ pub fn hook(pass: &str, program: &mut Program) -> Action {
     Action::Replaced
 }
 
+/// Compiles a file with each scheduler, and prints both statistics.
 pub fn main() -> Result<(), Box<dyn std::error::Error>> {
     let text = std::fs::read_to_string(std::env::args().nth(1).ok_or("give a file of NIR text")?)?;
     let (mut compiler, mut options) = (Compiler::new(), Options::default());

@@ -8,7 +8,8 @@ use crate::{Arg, Assumption, Binding, Config, Diagnostic, Error, Kernargs, Optio
 pub struct Binary {
     /// The chip and the wave size that the code is for.
     pub config: Config,
-    /// What a driver uploads: the instructions, the padding that the prefetcher reads, then the constant data.
+    /// What a driver uploads: the instructions, the padding that the prefetcher reads, then the
+    /// constant data.
     pub words: Vec<u32>,
     /// The word at which the constant data starts.
     pub data_start: usize,
@@ -22,9 +23,11 @@ pub struct Binary {
     pub workgroup_size: [u32; 3],
     /// `COMPUTE_PGM_RSRC1`, `2` and `3`.
     pub rsrc: [u32; 3],
-    /// `COMPUTE_TMPRING_SIZE`. A driver adds `WAVES`, bits 11:0: the waves for which it has scratch memory.
+    /// `COMPUTE_TMPRING_SIZE`. A driver adds `WAVES`, bits 11:0: the waves for which it has scratch
+    /// memory.
     pub tmpring_size: u32,
-    /// `COMPUTE_DISPATCH_INITIATOR`, which sets the wave size. A driver must leave `ORDERED_APPEND_*` at 0.
+    /// `COMPUTE_DISPATCH_INITIATOR`, which sets the wave size. A driver must leave
+    /// `ORDERED_APPEND_*` at 0.
     pub dispatch_initiator: u32,
     /// The size of the code, and what it uses.
     pub statistics: Statistics,
@@ -75,7 +78,8 @@ impl Binary {
         }
     }
 
-    /// Refuses `words` that rest on an assumption. Unnamed arguments leave only the register values in doubt.
+    /// Refuses `words` that rest on an assumption. Unnamed arguments leave only the register values
+    /// in doubt.
     pub fn check_words(&self) -> Result<(), Error> {
         let doubt = self
             .assumptions

@@ -1,4 +1,5 @@
-//! A shader compiler for AMD GPUs: NIR text or SPIR-V in, machine code and its register settings out.
+//! A shader compiler for AMD GPUs: NIR text or SPIR-V in, machine code and its register settings
+//! out.
 //!
 //! ```
 //! let text = "shader: MESA_SHADER_COMPUTE
@@ -18,11 +19,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! What this reference shows is the crate's interface. Hidden items, and types of the `shc-*` crates
-//! that it does not export, are internal. Later releases add variants and fields, so give a `match`
-//! a wildcard arm, and start a struct from its constructor or its default.
-
-#![warn(missing_docs)]
+//! What this reference shows is the crate's interface. Hidden items, and types of the `shc-*`
+//! crates that it does not export, are internal. Later releases add variants and fields, so give a
+//! `match` a wildcard arm, and start a struct from its constructor or its default.
 
 mod assumptions;
 mod binary;
@@ -55,7 +54,8 @@ pub use shc_nir::{Shader, parse as parse_nir};
 pub use shc_spirv::{SpecValue, Specialization, is_spirv};
 pub use shc_support::Diagnostic;
 
-/// Whether the target has one instruction for this NIR op, which must be one of the packed integer dot products.
+/// Whether the target has one instruction for this NIR op, which must be one of the packed integer
+/// dot products.
 pub fn has_dot_product_instruction(target: Target, op: nir::Op) -> bool {
     shc_nir_passes::has_dot_product(target, op)
 }

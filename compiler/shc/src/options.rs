@@ -8,12 +8,13 @@ use crate::{Binding, Config, Shader, Specialization};
 pub enum Input<'a> {
     /// Text that holds one shader. [`parse_nir`](crate::parse_nir) reads one that holds several.
     NirText(&'a str),
-    /// A shader that [`parse_nir`](crate::parse_nir) gave, or a valid one from the [builder](crate::nir).
+    /// A shader that [`parse_nir`](crate::parse_nir) gave, or a valid one from the
+    /// [builder](crate::nir).
     Nir(&'a Shader),
     /// A module, in either byte order.
     Spirv(&'a [u8]),
-    /// Machine IR as a dump shows it, from any stage. [`machine_text_config`](crate::machine_text_config) tells what it
-    /// is for.
+    /// Machine IR as a dump shows it, from any stage.
+    /// [`machine_text_config`](crate::machine_text_config) tells what it is for.
     MachineText(&'a str),
 }
 
@@ -23,9 +24,11 @@ pub enum Input<'a> {
 pub struct Options {
     /// The chip and the wave size.
     pub config: Config,
-    /// The bindings of the pipeline's descriptor sets. Without them, the shader's own bindings are the layout.
+    /// The bindings of the pipeline's descriptor sets. Without them, the shader's own bindings are
+    /// the layout.
     pub layout: Option<Vec<Binding>>,
-    /// A limit on VGPRs, below those of the chip and the workgroup's size. What does not fit is spilled.
+    /// A limit on VGPRs, below those of the chip and the workgroup's size. What does not fit is
+    /// spilled.
     pub max_vgprs: Option<u32>,
     /// The same for SGPRs.
     pub max_sgprs: Option<u32>,
@@ -35,13 +38,13 @@ pub struct Options {
     pub skip: Vec<String>,
     /// Checks the IR after every pass, the allocation, and the final code's waits and hazards.
     pub validate: bool,
-    /// Compiles for an HSA launch: buffers and push constants are kernel arguments, as [`Kernargs`](crate::Kernargs)
-    /// lays them out.
+    /// Compiles for an HSA launch: buffers and push constants are kernel arguments, as
+    /// [`Kernargs`](crate::Kernargs) lays them out.
     pub hsa: bool,
     /// With `hsa`, the first arguments arrive in SGPRs. Only gfx942 can do that.
     pub kernarg_preload: bool,
-    /// Compiles even if that takes an [`Assumption`](crate::Assumption), for a listing or statistics. Such code must
-    /// not be launched.
+    /// Compiles even if that takes an [`Assumption`](crate::Assumption), for a listing or
+    /// statistics. Such code must not be launched.
     pub allow_assumptions: bool,
 
     /// SPIR-V's entry point. Without a name it is the only compute entry point, or else `main`.

@@ -36,7 +36,8 @@ impl Compiler {
         }
         if matches!(input, Input::Spirv(_)) {
             self.assumptions.clear();
-            // The reader has built the wave size in, which this tells whoever compiles a dump of it.
+            // The reader has built the wave size in, which this tells whoever compiles a dump of
+            // it.
             self.shader.info.after_pass = Some(Pass::Read.name().into());
         } else {
             self.assumptions = Assumption::about_nir(&self.shader, options)?;

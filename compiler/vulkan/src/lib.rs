@@ -19,8 +19,6 @@
 //! demands. Shaders and pipeline cache data are not trusted. No panic unwinds into the caller: one
 //! in the compiler fails the pipeline, and one in the simulator loses the device.
 
-#![warn(missing_docs)]
-
 mod abi;
 mod capabilities;
 mod entry_points;

@@ -8,8 +8,6 @@
 //! number of [`Operand`]s, and the [`Modifiers`] of its format. The program's [`Phase`] says which
 //! rules it obeys, and [`validate`] checks them. It prints as text, which [`parse`] reads back.
 
-#![warn(missing_docs)]
-
 mod class;
 mod inst;
 mod modifiers;

@@ -1,4 +1,5 @@
-//! Times the reading and validation of the NIR files named on the command line. Each counts with its best of five runs.
+//! Times the reading and validation of the NIR files named on the command line. Each counts with
+//! its best of five runs.
 
 use std::time::{Duration, Instant};
 

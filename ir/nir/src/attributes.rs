@@ -85,7 +85,8 @@ pub enum Attrs {
         /// The greatest value that it can hold, or 0.
         upper_bound: u32,
     },
-    /// Of the `swizzle_amd` ops and `dpp16_shift_amd`: the pattern as `ds_swizzle_b32` takes it, or the shift.
+    /// Of the `swizzle_amd` ops and `dpp16_shift_amd`: the pattern as `ds_swizzle_b32` takes it, or
+    /// the shift.
     Lanes {
         /// Which lane each lane reads.
         pattern: i32,
@@ -201,7 +202,8 @@ pub struct Memory {
     pub base: i32,
     /// The components that a store writes.
     pub write_mask: u16,
-    /// The address, `base` included, is `align_offset` past a multiple of 2 to this power, which is at most 8.
+    /// The address, `base` included, is `align_offset` past a multiple of 2 to this power, which is
+    /// at most 8.
     pub align_log2: u8,
     /// The bytes by which the address lies past such a multiple.
     pub align_offset: u8,
@@ -247,7 +249,8 @@ bitflags::bitflags! {
         const READ_ONLY = 1 << 3;
         /// The shader does not read through this binding.
         const WRITE_ONLY = 1 << 4;
-        /// Nothing writes this memory during the dispatch, so a load may move, merge or use the scalar cache.
+        /// Nothing writes this memory during the dispatch, so a load may move, merge or use the
+        /// scalar cache.
         const REORDERABLE = 1 << 5;
         /// The descriptor may differ between lanes.
         const NON_UNIFORM = 1 << 6;

@@ -11,7 +11,8 @@ struct OpenConstruct {
 
 /// Writes a function from top to bottom.
 ///
-/// While [`Builder::is_reachable`] is false, the caller may only close constructs or start an else arm.
+/// While [`Builder::is_reachable`] is false, the caller may only close constructs or start an else
+/// arm.
 #[derive(Default)]
 pub struct Builder {
     /// The function so far.
@@ -141,8 +142,9 @@ impl Builder {
         }
     }
 
-    /// A phi, with an operand for each edge that has reached this block, in the order in which they were made.
-    /// A loop's phis get theirs from [`Builder::set_args`] once the back edges are known.
+    /// A phi, with an operand for each edge that has reached this block, in the order in which they
+    /// were made. A loop's phis get theirs from [`Builder::set_args`] once the back edges are
+    /// known.
     pub fn phi(&mut self, ty: Type, args: &[Value]) -> Value {
         self.inst(Op::Phi, ty, args, Attrs::None)
     }

@@ -1,7 +1,8 @@
 //! Instructions, blocks and the control-flow tree, all in flat tables.
 //!
-//! The tree is stored as its text reads: blocks in order, each followed by the [`Marker`] that opens, divides or
-//! closes a construct. So a loop over the blocks walks the tree, and nothing recurses.
+//! The tree is stored as its text reads: blocks in order, each followed by the [`Marker`] that
+//! opens, divides or closes a construct. So a loop over the blocks walks the tree, and nothing
+//! recurses.
 
 use crate::{Attrs, Op};
 use shc_support::{IdVec, List, Pool, id};
@@ -107,7 +108,8 @@ pub struct Inst {
     pub ty: Type,
     /// Empty unless the op is an ALU op.
     pub flags: Flags,
-    /// Operands in [`Function::operands`]. A phi has one for each of [`Cfg::preds`](crate::Cfg::preds), in order.
+    /// Operands in [`Function::operands`]. A phi has one for each of
+    /// [`Cfg::preds`](crate::Cfg::preds), in order.
     pub args: List,
     /// Its constant operands.
     pub attrs: Attrs,
@@ -150,8 +152,8 @@ pub struct Block {
     pub next: Marker,
     /// The innermost construct around the block.
     pub parent: Option<ConstructId>,
-    /// A block that no path reaches is empty, has no jump and is nobody's predecessor. The marker after it opens
-    /// nothing.
+    /// A block that no path reaches is empty, has no jump and is nobody's predecessor. The marker
+    /// after it opens nothing.
     pub reachable: bool,
 }
 
@@ -205,8 +207,8 @@ impl Construct {
     }
 }
 
-/// Constants and undefined values are scalars that belong to no block, and can be used anywhere. Any other
-/// instruction is part of the program only while a block lists it.
+/// Constants and undefined values are scalars that belong to no block, and can be used anywhere.
+/// Any other instruction is part of the program only while a block lists it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Function {
@@ -220,7 +222,8 @@ pub struct Function {
     pub blocks: IdVec<BlockId, Block>,
     /// In the order in which they open.
     pub constructs: IdVec<ConstructId, Construct>,
-    /// A hint that the simplifier has made it, so that a sweep which only simplifies would gain nothing.
+    /// A hint that the simplifier has made it, so that a sweep which only simplifies would gain
+    /// nothing.
     pub is_simplified: bool,
 }
 
@@ -262,7 +265,8 @@ impl Function {
         self.is_simplified = *is_simplified;
     }
 
-    /// Whether it has outgrown the limits that bound the compiler's memory. Whatever makes it grow asks often.
+    /// Whether it has outgrown the limits that bound the compiler's memory. Whatever makes it grow
+    /// asks often.
     #[inline]
     pub fn is_too_large(&self) -> bool {
         self.insts.len().max(self.blocks.len()) > crate::MAX_INSTRUCTIONS

@@ -1,7 +1,5 @@
 //! NIR: a structured SSA IR, with its text form, validator, builder and reference interpreter.
 
-#![warn(missing_docs)]
-
 mod attributes;
 mod builder;
 mod cfg;

@@ -1,6 +1,7 @@
 //! How the 16 by 16 matrices of `cmat_muladd_amd` are spread over the lanes of a wave.
 //!
-//! The lanes form groups of 16. Lane `i` of a group has part of row `i` of A, and part of column `i` of B, C and D.
+//! The lanes form groups of 16. Lane `i` of a group has part of row `i` of A, and part of column
+//! `i` of B, C and D.
 
 use crate::Type;
 
@@ -10,10 +11,11 @@ pub const MATRIX_SIDE: u32 = 16;
 /// The ways in which chips deal a matrix out to the lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MatrixLayout {
-    /// Every group has the whole of A and B. The rows of a sum are dealt to the groups in turn, and each element of
-    /// it has a dword to itself.
+    /// Every group has the whole of A and B. The rows of a sum are dealt to the groups in turn, and
+    /// each element of it has a dword to itself.
     Repeated,
-    /// Each group has a slice of A and B, and a run of rows of the sum. Among four groups, the middle two swap runs.
+    /// Each group has a slice of A and B, and a run of rows of the sum. Among four groups, the
+    /// middle two swap runs.
     Crossed,
     /// The same without the swap.
     InOrder,
@@ -58,7 +60,8 @@ pub fn sum_elements(wave_size: u32) -> u32 {
 /// End a literal with `..Default::default()`, since later releases add fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Product {
-    /// The sizes of the elements where the operands are vectors of dwords; 0 where a component is an element.
+    /// The sizes of the elements where the operands are vectors of dwords; 0 where a component is
+    /// an element.
     pub factor_bits: u8,
     /// The same for C and D.
     pub sum_bits: u8,
@@ -86,7 +89,8 @@ pub struct ProductShape {
 }
 
 impl ProductShape {
-    /// The bits from one element of the sum to the next. Those between two elements are unspecified.
+    /// The bits from one element of the sum to the next. Those between two elements are
+    /// unspecified.
     pub fn sum_stride(self) -> u8 {
         if self.layout == MatrixLayout::Repeated {
             32

@@ -49,7 +49,8 @@ const SCALAR: Slot = slot(Kind::Any, 0, 1);
 const WORD: Slot = slot(Kind::Int, 32, 1);
 const WORD3: Slot = slot(Kind::Int, 32, 3);
 const ADDRESS: Slot = slot(Kind::Int, 64, 1);
-/// A buffer: 32x4 for its descriptor, or 32 for a handle from `vulkan_resource_index`. It agrees with no other slot.
+/// A buffer: 32x4 for its descriptor, or 32 for a handle from `vulkan_resource_index`. It agrees
+/// with no other slot.
 pub const BUFFER: Slot = slot(Kind::Any, 32, u8::MAX);
 /// One bit for each lane, as 32, 64 or 32x4. It agrees with no other slot.
 pub const LANES: Slot = slot(Kind::Any, u8::MAX, u8::MAX);
@@ -164,7 +165,8 @@ impl Op {
             && !matches!(self, Op::Const | Op::Undef | Op::Phi | Op::Call)
     }
 
-    /// The type that an ALU op other than a conversion, a `vec` or a `mov` gives for these operands.
+    /// The type that an ALU op other than a conversion, a `vec` or a `mov` gives for these
+    /// operands.
     pub fn result_type(self, operands: impl IntoIterator<Item = Type>) -> Type {
         let info = self.info();
         let mut ty = Type::vector(info.result.bits, info.result.components);
@@ -185,7 +187,8 @@ ops! {
     Const "load_const" () -> SCALAR;
     Undef "undefined" () -> SCALAR;
     Phi "phi" () -> A, VARIADIC;
-    /// With `Attrs::Swizzle`: any components of the operand. Other ops take whole values, so `%1.y` is one of these.
+    /// With `Attrs::Swizzle`: any components of the operand. Other ops take whole values, so `%1.y`
+    /// is one of these.
     Mov "mov" (A) -> A;
     Vec "vec" () -> A, VARIADIC;
     /// With `Attrs::Index`. A callee gives results through the registers that it is passed.
@@ -220,7 +223,8 @@ ops! {
     Isign "isign" (I) -> I;
     Inot "inot" (I) -> I, LOGICAL;
     BitfieldReverse "bitfield_reverse" (I) -> I;
-    /// Division by zero gives an unspecified value. `irem` has the sign of the dividend and `imod` that of the divisor.
+    /// Division by zero gives an unspecified value. `irem` has the sign of the dividend and `imod`
+    /// that of the divisor.
     Idiv "idiv" (I, I) -> I;
     Udiv "udiv" (I, I) -> I;
     Irem "irem" (I, I) -> I;
@@ -485,6 +489,7 @@ ops! {
     LanePermute16Amd "lane_permute_16_amd" (WORD, WORD, WORD) -> WORD, INTRINSIC, CONVERGENT, DIVERGENT;
     /// `(value, value for one lane, that lane)`
     WriteInvocationAmd "write_invocation_amd" (A, A, WORD) -> A, INTRINSIC, DIVERGENT;
-    /// `(a, b, c)`: `a * b + c`, of matrices that a whole wave holds. Its attributes say which types it takes.
+    /// `(a, b, c)`: `a * b + c`, of matrices that a whole wave holds. Its attributes say which
+    /// types it takes.
     CmatMuladdAmd "cmat_muladd_amd" (A, A, A) -> A, INTRINSIC, CONVERGENT, DIVERGENT;
 }

@@ -10,7 +10,8 @@ pub const MAX_NESTING: usize = 1023;
 pub const MAX_CALL_DEPTH: usize = 1024;
 /// The most instructions in a function, after inlining and unrolling.
 pub const MAX_INSTRUCTIONS: usize = 4_000_000;
-/// The most operands in a function. Phis make this a limit of its own: each has an operand for every edge.
+/// The most operands in a function. Phis make this a limit of its own: each has an operand for
+/// every edge.
 pub const MAX_OPERANDS: usize = 4 * MAX_INSTRUCTIONS;
 /// The most invocations in a workgroup.
 pub const MAX_INVOCATIONS: u32 = 1024;
@@ -80,7 +81,8 @@ pub struct Info {
     pub args: Option<Vec<Arg>>,
     /// The `kernargs:` line, which lowering for HSA adds: what the kernarg segment holds.
     pub kernargs: Option<Kernargs>,
-    /// Whether a driver has lowered it for one chip and wave size, whether or not the header says which.
+    /// Whether a driver has lowered it for one chip and wave size, whether or not the header says
+    /// which.
     #[doc(hidden)]
     pub is_from_driver: bool,
     /// Invocations along x, y and z.
@@ -93,7 +95,8 @@ pub struct Info {
     pub push_size: u32,
     /// The bytes that `load_constant` reads. They are uploaded after the code.
     pub constant_data: Vec<u8>,
-    /// The buffers that the shader declares or uses, sorted. They are its layout unless the caller gives one.
+    /// The buffers that the shader declares or uses, sorted. They are its layout unless the caller
+    /// gives one.
     pub bindings: Vec<Binding>,
     /// The float modes of 16-, 32- and 64-bit arithmetic.
     pub float_modes: [FloatMode; 3],
@@ -123,8 +126,8 @@ impl Info {
         self.float_modes[usize::from(bits / 32)]
     }
 
-    /// Whether denormals survive. Where the shader leaves it open, 32-bit ones are flushed and the others kept;
-    /// the hardware has one switch for 16 and 64 bits.
+    /// Whether denormals survive. Where the shader leaves it open, 32-bit ones are flushed and the
+    /// others kept; the hardware has one switch for 16 and 64 bits.
     pub fn keeps_denormals(&self, bits: u8) -> bool {
         let asked = |bits| self.float_mode(bits).denormals;
         if bits == 32 {
@@ -174,7 +177,8 @@ pub enum Rounding {
     TowardZero,
 }
 
-/// Names and lines of the source that a binary input was made from, by the `source` offset of an instruction.
+/// Names and lines of the source that a binary input was made from, by the `source` offset of an
+/// instruction.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     /// The paths that [`SourceLine::file`] indexes.

@@ -1,4 +1,5 @@
-//! Reads and validates modules, and reports how long a warm reader takes. Given one module, it prints its NIR too.
+//! Reads and validates modules, and reports how long a warm reader takes. Given one module, it
+//! prints its NIR too.
 //!
 //! `cargo run --release -p shc-spirv --example read -- MODULE.spv...`
 

@@ -216,7 +216,8 @@ impl Translator {
         self.result(ty, class, &values)
     }
 
-    /// An op on vectors of one length. It takes two 16-bit components at a time where the hardware can.
+    /// An op on vectors of one length. It takes two 16-bit components at a time where the hardware
+    /// can.
     pub fn on_vectors(&mut self, op: Op, bits: u8, operands: &[Components]) -> Components {
         let count = operands[0].len();
         let pair = Type::vector(bits, 2);

@@ -1,4 +1,5 @@
-//! Atomics and barriers. An atomic that releases or acquires is a relaxed one with a barrier before or after it.
+//! Atomics and barriers. An atomic that releases or acquires is a relaxed one with a barrier before
+//! or after it.
 
 use crate::binary::{self, Inst, Result, ensure, enumerant, refuse};
 use crate::decorations::Marks;

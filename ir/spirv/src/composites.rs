@@ -1,4 +1,5 @@
-//! Building composites and taking them apart, which mostly moves scalars between lists and emits nothing.
+//! Building composites and taking them apart, which mostly moves scalars between lists and emits
+//! nothing.
 
 use crate::binary::{self, Result, ensure};
 use crate::translator::Translator;

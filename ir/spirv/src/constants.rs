@@ -1,5 +1,5 @@
-//! Constants and their specialization. They become values of the output at once, so that an `OpSpecConstantOp` is
-//! translated like any other instruction, and folded.
+//! Constants and their specialization. They become values of the output at once, so that an
+//! `OpSpecConstantOp` is translated like any other instruction, and folded.
 
 use crate::binary::{self, Inst, Result, enumerant, refuse};
 use crate::decorations::Number;

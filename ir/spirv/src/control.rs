@@ -1,7 +1,7 @@
 //! Runs the steps of the entry point, and of each callee in its turn, into the output.
 //!
-//! A branch on a constant leaves no construct, and what it rules out is never read. Phis and results travel in
-//! variables. Calls wait on an explicit stack.
+//! A branch on a constant leaves no construct, and what it rules out is never read. Phis and
+//! results travel in variables. Calls wait on an explicit stack.
 
 use crate::binary::{Inst, Result, ensure, refuse};
 use crate::decorations::Marks;
@@ -34,7 +34,8 @@ struct Switch {
     stretches: Option<Stretches>,
 }
 
-/// The state of a switch that is [cut into stretches](crate::stretches). Each has a scope of its own to break from.
+/// The state of a switch that is [cut into stretches](crate::stretches). Each has a scope of its
+/// own to break from.
 struct Stretches {
     /// The step that opens the switch's scope.
     scope: u32,
@@ -55,7 +56,8 @@ const LONG_SWITCH: u32 = 128;
 
 #[derive(Default)]
 pub struct Control {
-    /// Of the output. It serves to refuse a module that uses a value where it may not have been computed.
+    /// Of the output. It serves to refuse a module that uses a value where it may not have been
+    /// computed.
     pub dominance: Dominance<BlockId>,
     /// The block that dominates every edge so far into the block after a construct.
     joins: IdVec<ConstructId, Option<BlockId>>,
@@ -410,8 +412,8 @@ impl Translator {
 
     /// Ends the case in hand, and begins the next that any lane can take.
     ///
-    /// A lane that has taken a case and not left the switch is falling through, so no flag need be carried. The last
-    /// case takes whatever lanes remain.
+    /// A lane that has taken a case and not left the switch is falling through, so no flag need be
+    /// carried. The last case takes whatever lanes remain.
     fn next_case(&mut self) -> Result<u32> {
         let mut switch = self.control.switches.pop().expect("an open switch");
         self.end_guard(switch.guard.take());
@@ -437,8 +439,8 @@ impl Translator {
         Ok(switch.after)
     }
 
-    /// Counts the cases that break from a long switch. Once two have, no case's values can be used after the switch
-    /// but through a phi, and so a cut harms no dominance.
+    /// Counts the cases that break from a long switch. Once two have, no case's values can be used
+    /// after the switch but through a phi, and so a cut harms no dominance.
     fn note_break(&mut self, scope: u32) {
         if let Some(Switch {
             cases,

@@ -1,4 +1,5 @@
-//! The part of a module between its execution modes and its functions: annotations, types, constants and variables.
+//! The part of a module between its execution modes and its functions: annotations, types,
+//! constants and variables.
 
 use crate::binary::{Inst, Result, ensure, enumerant, refuse};
 use crate::decorations::Number;
@@ -78,7 +79,8 @@ impl Translator {
             }
             Op::TypeArray => {
                 let [_, element, length] = inst.first()?;
-                // SPIR-V forbids a length of 0, but real shaders specialize the arrays that they do not use to it.
+                // SPIR-V forbids a length of 0, but real shaders specialize the arrays that they do
+                // not use to it.
                 let length = self.constant_word(length)?.max(1);
                 self.types
                     .add_repeated(Form::Array, self.type_named(element)?, length, stride)?

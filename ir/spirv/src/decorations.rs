@@ -21,7 +21,8 @@ bitflags::bitflags! {
         const NO_CONTRACTION = 1 << 9;
         const NO_SIGNED_WRAP = 1 << 10;
         const NO_UNSIGNED_WRAP = 1 << 11;
-        /// These two are no decorations, but travel with them: a memory operand, and what the survey has found.
+        /// These two are no decorations, but travel with them: a memory operand, and what the
+        /// survey has found.
         const NON_TEMPORAL = 1 << 12;
         const UNWRITTEN = 1 << 13;
     }

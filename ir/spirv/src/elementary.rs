@@ -1,4 +1,5 @@
-//! The elementary functions that the hardware lacks, on 32-bit floats and within Vulkan's bounds on their error.
+//! The elementary functions that the hardware lacks, on 32-bit floats and within Vulkan's bounds on
+//! their error.
 
 use crate::formula::Term;
 use shc_nir::Op;
@@ -42,7 +43,8 @@ impl Term<'_, '_> {
         (is_steep.choose(x, y) / is_steep.choose(y, x)).unfold(is_steep)
     }
 
-    /// The other coordinate on the unit circle. The factors do not cancel near 1, as `1 - x * x` would.
+    /// The other coordinate on the unit circle. The factors do not cancel near 1, as `1 - x * x`
+    /// would.
     fn complement(self) -> Self {
         ((1.0 - self) * (1.0 + self)).sqrt()
     }

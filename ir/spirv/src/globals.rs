@@ -1,7 +1,8 @@
-//! The variables that an invocation shares: buffers, push constants, workgroup memory and built-in inputs.
+//! The variables that an invocation shares: buffers, push constants, workgroup memory and built-in
+//! inputs.
 //!
-//! Each is placed when it is first used. So a variable that specialization has ruled out takes no workgroup memory,
-//! and an image is refused only if the entry point needs it.
+//! Each is placed when it is first used. So a variable that specialization has ruled out takes no
+//! workgroup memory, and an image is refused only if the entry point needs it.
 
 use crate::binary::{Inst, Result, ensure, enumerant, refuse};
 use crate::decorations::{Marks, Number};

@@ -200,7 +200,8 @@ impl Translator {
         }
     }
 
-    /// `SPV_AMD_shader_trinary_minmax` numbers three minima from 1, then three maxima and three medians.
+    /// `SPV_AMD_shader_trinary_minmax` numbers three minima from 1, then three maxima and three
+    /// medians.
     pub fn trinary(&mut self, number: u32, ty: TypeId, ids: &[u32]) -> Result<List> {
         const KINDS: [(Class, Op, Op); 3] = [
             (Class::Float, Op::Fmin, Op::Fmax),
@@ -319,7 +320,8 @@ impl Translator {
         let operand = self.nir.vector(&operand);
         let value = self.nir.alu(op, &[operand]);
         let mut values = self.channels(value);
-        // Vulkan counts this as a 32-bit instruction, so that mode flushes the halves, though they are normal in 32.
+        // Vulkan counts this as a 32-bit instruction, so that mode flushes the halves, though they
+        // are normal in 32.
         let [half, single] = [16, 32].map(|bits| self.info.float_mode(bits).denormals);
         if op == Op::UnpackHalf2x16 && single == Denormals::Flush && half != Denormals::Preserve {
             let sink = Sink::new(&mut self.nir);

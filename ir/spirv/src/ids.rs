@@ -12,7 +12,8 @@ pub enum Definition {
     Type,
     /// The scalars of a value, in order, in the translator's pool.
     Scalars(List),
-    /// An aggregate that is null or undefined. It may be huge, so it has no scalars until they are needed.
+    /// An aggregate that is null or undefined. It may be huge, so it has no scalars until they are
+    /// needed.
     Null,
     Undefined,
     /// An index into the translator's pointers.
@@ -36,7 +37,8 @@ bitflags::bitflags! {
     /// What is known of an id before any code is translated.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Facts: u8 {
-        /// Of a variable or a parameter: a pointer into it is used, is indexed by a run-time value, is written.
+        /// Of a variable or a parameter: a pointer into it is used, is indexed by a run-time value,
+        /// is written.
         const USED = 1;
         const INDEXED = 1 << 1;
         const WRITTEN = 1 << 2;

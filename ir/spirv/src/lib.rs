@@ -1,12 +1,11 @@
 //! Reads a SPIR-V compute shader into NIR.
 //!
-//! The module's declarations are read first, with their specialization. A survey then finds how the functions use
-//! their variables, and each function's blocks are arranged into a tree. One sweep down that tree inlines the calls,
-//! splits values into scalars, turns variables into SSA values and skips the branches that constants rule out.
+//! The module's declarations are read first, with their specialization. A survey then finds how the
+//! functions use their variables, and each function's blocks are arranged into a tree. One sweep
+//! down that tree inlines the calls, splits values into scalars, turns variables into SSA values
+//! and skips the branches that constants rule out.
 //!
 //! Whatever the input, the result is valid NIR or a [`Diagnostic`].
-
-#![warn(missing_docs)]
 
 mod arithmetic;
 mod atomics;
@@ -52,7 +51,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Whether `OpName` and `OpLine` go into the shader's source map, as they do at first. Names cost allocations.
+    /// Whether `OpName` and `OpLine` go into the shader's source map, as they do at first. Names
+    /// cost allocations.
     pub fn keep_source_map(&mut self, keep: bool) {
         self.translator.sources.is_dropped = !keep;
     }

@@ -1,9 +1,11 @@
-//! The variables of one invocation: classes Private and Function, and what carries phis and results.
+//! The variables of one invocation: classes Private and Function, and what carries phis and
+//! results.
 //!
-//! A variable is split by its *leaves*, the scalar and vector types in it: an array of structs becomes one array of
-//! scalars for each member. A leaf becomes SSA values unless it is indexed at run time or huge; then it is a register
-//! array, which a later pass promotes or moves to scratch. A constant that is indexed at run time becomes a table in
-//! the shader's constant data. Nothing recurses, so one instance of a function's variables serves all its calls.
+//! A variable is split by its *leaves*, the scalar and vector types in it: an array of structs
+//! becomes one array of scalars for each member. A leaf becomes SSA values unless it is indexed at
+//! run time or huge; then it is a register array, which a later pass promotes or moves to scratch.
+//! A constant that is indexed at run time becomes a table in the shader's constant data. Nothing
+//! recurses, so one instance of a function's variables serves all its calls.
 
 use crate::binary::{Inst, Result, ensure};
 use crate::decorations::Marks;
@@ -23,7 +25,8 @@ const MAX_PROMOTED: u32 = 256;
 /// What a variable costs, in units of work.
 const CELL_WORK: u32 = 16;
 
-/// A variable of the simplifier. Two halves that belong together share one, and so a register in a loop.
+/// A variable of the simplifier. Two halves that belong together share one, and so a register in a
+/// loop.
 #[derive(Clone, Copy)]
 struct Cell {
     variable: Variable,

@@ -162,7 +162,8 @@ impl Translator {
         let matrix = self.square_matrix(operands)?;
         let (bits, size, _) = matrix.size();
         let determinant = self.expand(&matrix);
-        // Every element inherits the reciprocal's error, and the hardware's may be 1 ulp. A Newton step removes it.
+        // Every element inherits the reciprocal's error, and the hardware's may be 1 ulp. A Newton
+        // step removes it.
         let (guess, one) = (
             self.nir.alu(Op::Frcp, &[determinant]),
             self.nir.float(bits, 1.0),
@@ -170,7 +171,8 @@ impl Translator {
         let negated = self.nir.alu(Op::Fneg, &[guess]);
         let flags = std::mem::replace(&mut self.nir.flags, Flags::EXACT);
         let error = self.nir.alu(Op::Ffma, &[determinant, negated, one]);
-        // If the determinant or the guess is infinite, the error is not finite and the step would make a NaN.
+        // If the determinant or the guess is infinite, the error is not finite and the step would
+        // make a NaN.
         let magnitude = self.nir.alu(Op::Fabs, &[error]);
         let converges = self.nir.alu(Op::Flt, &[magnitude, one]);
         self.nir.flags = flags;

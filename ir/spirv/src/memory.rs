@@ -1,5 +1,5 @@
-//! Loads and stores. An aggregate is split into its scalars and vectors, and each gets the alignment and the access
-//! flags that can be proved for it.
+//! Loads and stores. An aggregate is split into its scalars and vectors, and each gets the
+//! alignment and the access flags that can be proved for it.
 
 use crate::binary::{self, Inst, Result, ensure, refuse};
 use crate::decorations::Marks;
@@ -14,7 +14,8 @@ use shc_nir::{Access, Attrs, Memory, Op, Type, Value};
 use shc_support::List;
 use spirv::MemoryAccess;
 
-/// Applies the memory operands at the start of `operands` to a pointer, and gives what follows them.
+/// Applies the memory operands at the start of `operands` to a pointer, and gives what follows
+/// them.
 pub fn apply_operands<'a>(pointer: &mut Pointer, operands: &'a [u32]) -> Result<&'a [u32]> {
     let Some((&mask, mut rest)) = operands.split_first() else {
         return Ok(operands);
@@ -24,7 +25,8 @@ pub fn apply_operands<'a>(pointer: &mut Pointer, operands: &'a [u32]) -> Result<
     let meanings = [
         (MemoryAccess::VOLATILE, Marks::VOLATILE),
         (MemoryAccess::NONTEMPORAL, Marks::NON_TEMPORAL),
-        // A barrier elsewhere may publish a non-private access, so none is left in a cache that others cannot see.
+        // A barrier elsewhere may publish a non-private access, so none is left in a cache that
+        // others cannot see.
         (scoped | MemoryAccess::NON_PRIVATE_POINTER, Marks::COHERENT),
     ];
     pointer.marks.extend(
@@ -251,7 +253,8 @@ impl Translator {
         Ok((operands, memory))
     }
 
-    /// The best of what the offset's low bits show, what the module promises and what Vulkan demands of a scalar.
+    /// The best of what the offset's low bits show, what the module promises and what Vulkan
+    /// demands of a scalar.
     fn alignment(&self, pointer: &Pointer) -> Memory {
         let constant = pointer.constant as u32;
         let known = pointer

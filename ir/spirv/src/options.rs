@@ -5,13 +5,15 @@ use std::str::FromStr;
 /// What the caller chooses about a module.
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
-    /// The entry point. Without a name it is the only compute entry point, or else the one called `main`.
+    /// The entry point. Without a name it is the only compute entry point, or else the one called
+    /// `main`.
     pub entry: Option<&'a str>,
     /// Where an id comes twice, the later value counts.
     pub specialization: &'a [Specialization],
     /// The subgroup size, 32 or 64, which becomes a constant of the shader.
     pub wave_size: u32,
-    /// Clamps every dynamic index, so that no access reaches outside its variable or wraps round into its buffer.
+    /// Clamps every dynamic index, so that no access reaches outside its variable or wraps round
+    /// into its buffer.
     pub robust_buffer_access: bool,
     /// Whether instructions are folded, rewritten and value-numbered as they are read.
     pub simplify: bool,

@@ -1,7 +1,8 @@
-//! Pointers, which stay symbolic until memory is accessed: a space, and an offset with a constant and a dynamic part.
+//! Pointers, which stay symbolic until memory is accessed: a space, and an offset with a constant
+//! and a dynamic part.
 //!
-//! A pointer that goes through a phi, a select or memory is turned into scalars and back, and forgets all but its
-//! address on the way.
+//! A pointer that goes through a phi, a select or memory is turned into scalars and back, and
+//! forgets all but its address on the way.
 
 use crate::binary::{self, Result, ensure, refuse};
 use crate::decorations::Marks;
@@ -54,7 +55,8 @@ pub enum Space {
     },
 }
 
-/// How the matrices that a pointer leads to lie in memory, and then the components of their columns.
+/// How the matrices that a pointer leads to lie in memory, and then the components of their
+/// columns.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MatrixLayout {
     stride: Option<u32>,
@@ -72,7 +74,8 @@ pub struct Pointer {
     pub marks: Marks,
     /// Whether the module lays this memory out.
     pub is_explicit: bool,
-    /// An alignment that the module promises, and the constant part of the offset at which it holds.
+    /// An alignment that the module promises, and the constant part of the offset at which it
+    /// holds.
     pub promise: (u32, u32),
     pub matrix: MatrixLayout,
 }
@@ -165,7 +168,8 @@ impl Translator {
                 (Space::Shared, marks, self.globals.has_shared_blocks)
             }
             Form::Pointer(StorageClass::PhysicalStorageBuffer) => {
-                // An address is not traced to the variable that held it, so one `AliasedPointer` counts for all.
+                // An address is not traced to the variable that held it, so one `AliasedPointer`
+                // counts for all.
                 (Space::Global, self.decorations.seen & Marks::ALIASED, true)
             }
             _ => refuse!("%{id} has the wrong type: {ty}, where a pointer is needed"),
@@ -334,7 +338,8 @@ impl Translator {
                 self.advance_without_wrapping(pointer, step, stride.max(1));
             }
             (Space::Buffer { .. } | Space::Shared | Space::Global, _) => {
-                // A constant part is added without wrapping, so it cannot wait behind a step that may be negative.
+                // A constant part is added without wrapping, so it cannot wait behind a step that
+                // may be negative.
                 let (stride, start) = (
                     self.element_stride(pointer, pointer_type)?,
                     self.whole_offset(*pointer),

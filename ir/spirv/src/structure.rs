@@ -1,12 +1,13 @@
-//! Turns a function's blocks into a tree of ifs, loops, scopes and switches, written out as a list of steps.
+//! Turns a function's blocks into a tree of ifs, loops, scopes and switches, written out as a list
+//! of steps.
 //!
 //! Requires: the function's blocks and phis have been surveyed.
-//! Ensures:  lanes rejoin exactly at the declared merge blocks and continue targets. A loop has one back edge, and
-//!           a scope is marked as needed only if something leaves it early.
+//! Ensures:  lanes rejoin exactly at the declared merge blocks and continue targets. A loop has one
+//!           back edge, and a scope is marked as needed only if something leaves it early.
 //! Cost:     each block is entered once, however often the function is inlined. Nothing recurses.
 //!
-//! Every merge block and continue target gets a scope that ends just before it. A branch there is a break from that
-//! scope, or nothing at all where the code falls out of the scope anyway.
+//! Every merge block and continue target gets a scope that ends just before it. A branch there is a
+//! break from that scope, or nothing at all where the code falls out of the scope anyway.
 
 use crate::binary::{Inst, Result, ensure, refuse};
 use crate::ids::{Definition, Facts, Ids};
@@ -16,7 +17,8 @@ use shc_support::List;
 use spirv::{LoopControl, Op};
 use std::ops::Range;
 
-/// How many early exits in a row become nested else arms, which can be flattened, before the rest become breaks.
+/// How many early exits in a row become nested else arms, which can be flattened, before the rest
+/// become breaks.
 const MAX_ELSE_CHAIN: u32 = 8;
 
 /// Steps name each other by index. `end` is the step that closes a construct.
@@ -139,7 +141,8 @@ struct Open {
     kind: Kind,
     step: u32,
     merge: Option<Claim>,
-    /// The construct whose end the code reaches by falling off this one's, with nothing run on the way.
+    /// The construct whose end the code reaches by falling off this one's, with nothing run on the
+    /// way.
     falls_out_of: Option<usize>,
     else_chain: u32,
     is_merge_reached: bool,
@@ -166,7 +169,8 @@ impl Structure {
         self.open.clear();
     }
 
-    /// Adds the steps of the function with these blocks, and gives the first. `at` follows the instruction in hand.
+    /// Adds the steps of the function with these blocks, and gives the first. `at` follows the
+    /// instruction in hand.
     pub fn plan(
         &mut self,
         words: &[u32],
@@ -389,7 +393,8 @@ impl Planner<'_> {
                 self.push(Action::Result(terminator.first::<1>()?[0]));
                 self.leave(0)
             }
-            // Returning adds no path to any other block, so what dominates in the input dominates in the output.
+            // Returning adds no path to any other block, so what dominates in the input dominates
+            // in the output.
             Op::Return | Op::Unreachable => self.leave(0),
             _ => refuse!(
                 "this instruction belongs to graphics or ray tracing, which are not supported"
@@ -434,7 +439,8 @@ impl Planner<'_> {
         self.edge(from, first)
     }
 
-    /// Rewrites `if c { ...; break } rest` as `if c { ... } else { rest }` where `rest` ends at the break's target.
+    /// Rewrites `if c { ...; break } rest` as `if c { ... } else { rest }` where `rest` ends at the
+    /// break's target.
     fn absorb_rest(&mut self, second: u32) {
         let [.., outer, selection, arm] = self.out.open[..] else {
             return;
@@ -579,8 +585,8 @@ impl Planner<'_> {
         self.start_case(first_case)
     }
 
-    /// The case of the switch in hand that starts at `block`. Its phis get their inputs before any case runs, and a
-    /// case that falls through to it replaces them.
+    /// The case of the switch in hand that starts at `block`. Its phis get their inputs before any
+    /// case runs, and a case that falls through to it replaces them.
     fn case_for(&mut self, from: u32, block: u32) -> Result<u32> {
         let state = self.out.blocks[block as usize];
         if state.case.0 == *self.at {
@@ -643,7 +649,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Puts each case before the one that it falls through to, and the default as late as it can be.
+    /// Puts each case before the one that it falls through to, and the default as late as it can
+    /// be.
     fn order_cases(&mut self, list: List) -> Result {
         for index in list.range() {
             let case = self.out.cases[index];

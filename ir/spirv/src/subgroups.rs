@@ -1,6 +1,7 @@
 //! Operations across the lanes of a subgroup, one component at a time.
 //!
-//! SPIR-V's ballots are four words. Here they are one integer of the wave's size, and the rest is zero or ignored.
+//! SPIR-V's ballots are four words. Here they are one integer of the wave's size, and the rest is
+//! zero or ignored.
 
 use crate::binary::{self, Result, ensure, enumerant, refuse};
 use crate::translator::Translator;

@@ -1,8 +1,10 @@
-//! A first look at the functions that the entry point can reach: their blocks and phis, and how they use variables.
+//! A first look at the functions that the entry point can reach: their blocks and phis, and how
+//! they use variables.
 //!
 //! Requires: the module's types, constants and variables are declared.
-//! Ensures:  nothing recurses, and the calls are neither too deep nor too many to inline. Each variable knows
-//!           whether it is used, indexed at run time or written, here or in a callee.
+//! Ensures:  nothing recurses, and the calls are neither too deep nor too many to inline. Each
+//!           variable knows whether it is used, indexed at run time or written, here or in a
+//!           callee.
 //! Cost:     one pass over each function.
 
 use crate::binary::{Inst, Result, ensure, operands_at, refuse};
@@ -13,7 +15,8 @@ use shc_support::{HashMap, List};
 use spirv::{GlslStd450Op, Op, StorageClass};
 use std::ops::Range;
 
-/// Labels, branches and the loads and stores of variables leave no instruction, so the input may be this much larger.
+/// Labels, branches and the loads and stores of variables leave no instruction, so the input may be
+/// this much larger.
 const INPUT_PER_INSTRUCTION: u64 = 4;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -78,7 +81,8 @@ pub struct Survey {
     pub variables: Vec<u32>,
     /// The places of `OpLine`s, and of whatever ends one.
     pub lines: Vec<u32>,
-    /// The one constant that is stored in a variable as a whole. Such a store does not count as a write.
+    /// The one constant that is stored in a variable as a whole. Such a store does not count as a
+    /// write.
     pub stored_constants: HashMap<u32, u32>,
     /// Whether something is written through a pointer that is not traced to its variable.
     pub has_untraced_writes: bool,
@@ -477,8 +481,8 @@ impl Survey {
         self.mark(module.ids, pointer, uses).map(drop)
     }
 
-    /// Whether this stores a constant array in a local variable that is given no other. That is how front ends index
-    /// a constant.
+    /// Whether this stores a constant array in a local variable that is given no other. That is how
+    /// front ends index a constant.
     fn stores_table(&mut self, module: &Module, pointer: u32, value: u32) -> bool {
         let constant = module.ids.get(value);
         let is_table =

@@ -17,7 +17,8 @@ use shc_nir::simplify::Simplifier;
 use shc_nir::{Flags, Info, MAX_INSTRUCTIONS, MAX_OPERANDS, Shader, Value};
 use shc_support::Pool;
 
-/// Bounds the time and the memory that go into moving scalars about, which leaves no instruction to count.
+/// Bounds the time and the memory that go into moving scalars about, which leaves no instruction to
+/// count.
 const MAX_WORK: u64 = 8 * MAX_INSTRUCTIONS as u64;
 
 #[derive(Default)]
@@ -40,7 +41,8 @@ pub struct Translator {
     pub sources: Sources,
     pub scalars: Pool<Value>,
     pub pointers: Vec<Pointer>,
-    /// Scratch: the members of a struct, the parts of an object or a type still to be visited, and those of a value.
+    /// Scratch: the members of a struct, the parts of an object or a type still to be visited, and
+    /// those of a value.
     pub members: Vec<(TypeId, Decorated)>,
     pub pointer_walk: Vec<(Pointer, u32)>,
     pub type_walk: Vec<(TypeId, u32)>,

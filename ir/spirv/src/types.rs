@@ -52,11 +52,13 @@ pub struct Type {
     /// The number of components, columns, elements or members.
     pub length: u32,
     members: List,
-    /// The scalars of a value of this type. A pointer into a storage buffer is two: a handle and an offset.
+    /// The scalars of a value of this type. A pointer into a storage buffer is two: a handle and an
+    /// offset.
     pub scalars: u32,
     /// The leaves of the type, counting those of an array's element once. See [`crate::locals`].
     pub leaves: u32,
-    /// Equal for two types whose values are interchangeable: that differ at most in signs, layout and pointees.
+    /// Equal for two types whose values are interchangeable: that differ at most in signs, layout
+    /// and pointees.
     pub shape: u32,
     /// The `ArrayStride` of an array or a pointer.
     pub stride: Option<u32>,
@@ -322,7 +324,8 @@ impl Types {
         length: u32,
         stride: Option<u32>,
     ) -> Result<TypeId> {
-        /// Keeps the walk down a nest of arrays short. It is SPIR-V's own limit on the indices of an access chain.
+        /// Keeps the walk down a nest of arrays short. It is SPIR-V's own limit on the indices of
+        /// an access chain.
         const MAX_DIMENSIONS: usize = 255;
         let inner = self[element];
         ensure!(inner.form != Form::Void, "an array cannot be made of void");
@@ -427,7 +430,8 @@ impl Types {
         }
     }
 
-    /// Adds a pointer to void, which [`Types::point_at`] completes. Forward pointers need the two steps.
+    /// Adds a pointer to void, which [`Types::point_at`] completes. Forward pointers need the two
+    /// steps.
     pub fn add_pointer(&mut self, class: StorageClass, stride: Option<u32>) -> TypeId {
         let (bits, scalars) = match class {
             StorageClass::PhysicalStorageBuffer => (64, 1),

@@ -1,4 +1,5 @@
-//! Operands and results. A value is a list of scalars, and is checked here for its type and its dominance.
+//! Operands and results. A value is a list of scalars, and is checked here for its type and its
+//! dominance.
 
 use crate::binary::{Result, ensure, refuse};
 use crate::ids::{Definition, Entry, Facts};
@@ -30,7 +31,8 @@ impl Components {
         components
     }
 
-    /// Copies one to four values without a loop, whose length the processor would often guess wrong.
+    /// Copies one to four values without a loop, whose length the processor would often guess
+    /// wrong.
     #[inline]
     pub fn of(bits: u8, values: &[Value]) -> Self {
         Self {

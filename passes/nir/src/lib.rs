@@ -9,8 +9,6 @@
 //!
 //! Each pass of the two groups is a method of [`Context`], in the file that has its name.
 
-#![warn(missing_docs)]
-
 pub mod analysis;
 mod lcssa;
 mod lower;

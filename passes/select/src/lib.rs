@@ -68,8 +68,6 @@
 //!           with an active lane. Some instructions may be unused.
 //! Cost:     one scan to count uses, and one sweep. No rule searches further than a fixed depth.
 
-#![warn(missing_docs)]
-
 mod alu;
 mod builder;
 mod control;

@@ -4,8 +4,6 @@
 //! [`Abi`] is the whole convention as one value, which lowering reads. [`Stage`] says what the
 //! hardware does for a shader's waves, and [`Requirements`] encodes what a driver must program.
 
-#![warn(missing_docs)]
-
 mod abi;
 mod arguments;
 mod assignment;

@@ -7,8 +7,6 @@
 //! - The software that writes those registers. [`dispatch`] does what a Vulkan driver would, and
 //!   [`launch`] what an HSA runtime would.
 
-#![warn(missing_docs)]
-
 mod compute;
 mod gpu;
 mod hsa;

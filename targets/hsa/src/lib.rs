@@ -4,8 +4,6 @@
 //! [`CompiledShader::code_object`] and [`from_assembly`] write one. [`CodeObject::read`] reads one,
 //! ours or LLVM's. The crate knows neither the compiler nor the simulator.
 
-#![warn(missing_docs)]
-
 mod assembly;
 mod compiled;
 mod descriptor;

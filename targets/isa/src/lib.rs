@@ -1,7 +1,5 @@
 //! AMD GPU instruction sets: op table, codec, assembly text and hazard rules.
 
-#![warn(missing_docs)]
-
 mod codec;
 mod dispatch;
 pub mod fields;

@@ -6,8 +6,6 @@
 //! those, and tells this one what a wave is given ([`Kernel`]) and what it starts with
 //! ([`Launcher`]).
 
-#![warn(missing_docs)]
-
 mod access;
 mod address;
 mod alu;

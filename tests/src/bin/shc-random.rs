@@ -1,4 +1,5 @@
-//! Checks the compiler on any number of random programs, and writes each failure as a small Amber script.
+//! Checks the compiler on any number of random programs, and writes each failure as a small Amber
+//! script.
 
 use clap::{CommandFactory, Parser};
 use rayon::prelude::*;

@@ -1,7 +1,8 @@
 //! Float ops whose results are right only within a tolerance.
 //!
-//! Each lane takes one of two sets of operands, whose true results are known here. A result that is near enough is
-//! replaced by the true one, so the program's output is fixed to the bit all the same.
+//! Each lane takes one of two sets of operands, whose true results are known here. A result that is
+//! near enough is replaced by the true one, so the program's output is fixed to the bit all the
+//! same.
 
 use super::Generator;
 use super::layout::float_bits;
@@ -27,8 +28,8 @@ pub fn is_approximate(op: Op) -> bool {
     FUNCTIONS.contains(&op) || UNPACKS.iter().any(|row| row.0 == op)
 }
 
-/// The error that is allowed in a result. It is at least what Vulkan allows, but for division and roots of doubles,
-/// which shc refines to nearly all their digits.
+/// The error that is allowed in a result. It is at least what Vulkan allows, but for division and
+/// roots of doubles, which shc refines to nearly all their digits.
 fn tolerance(op: Op, bits: u8, result: f64) -> f64 {
     use Op::*;
     let digits = match (op, bits) {

@@ -1,6 +1,7 @@
 //! Atomics whose outcome does not depend on the order of lanes and waves.
 //!
-//! One whose result is used has its cell to itself. Contended ones have cells that no other kind of op touches.
+//! One whose result is used has its cell to itself. Contended ones have cells that no other kind of
+//! op touches.
 
 use super::layout::*;
 use super::memory::{Offset, Space};
@@ -71,7 +72,8 @@ impl Generator<'_> {
         self.keep(old);
     }
 
-    /// A float atomic with its result, on a cell that is first given a number with which nothing rounds.
+    /// A float atomic with its result, on a cell that is first given a number with which nothing
+    /// rounds.
     fn own_float_atomic(&mut self) {
         let op = self.one_of(&[AtomicOp::Fadd, AtomicOp::Fmin, AtomicOp::Fmax]);
         let (space, bits, uniform) = (
@@ -90,7 +92,8 @@ impl Generator<'_> {
         }
     }
 
-    /// All active lanes add the same number to a cell of the first. The sum of what they get is free of their order.
+    /// All active lanes add the same number to a cell of the first. The sum of what they get is
+    /// free of their order.
     fn wave_atomic(&mut self) {
         let (space, bits) = (self.own_space(false), self.size_among(&[64]));
         let (owner, addend) = (self.surely_uniform(self.local), self.pick(bits, true));

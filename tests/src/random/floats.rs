@@ -1,8 +1,9 @@
 //! Float expressions whose result is fixed to the bit.
 //!
-//! There are two kinds. A strict one takes edge values, is marked `exact` and preserves everything; what a compiler
-//! or a chip may still choose (the bits of a NaN, denormals unless they are preserved) is erased from its result. A
-//! relaxed one has no marks, and takes numbers so small that no order of evaluation has to round.
+//! There are two kinds. A strict one takes edge values, is marked `exact` and preserves everything;
+//! what a compiler or a chip may still choose (the bits of a NaN, denormals unless they are
+//! preserved) is erased from its result. A relaxed one has no marks, and takes numbers so small
+//! that no order of evaluation has to round.
 
 use super::approximate::is_approximate;
 use super::integers::involves_floats;
@@ -281,7 +282,8 @@ impl Generator<'_> {
         self.marked_alu(Op::Fmin, &[raised, most])
     }
 
-    /// A whole number from -3 to 4, or a half. Two levels of arithmetic on these fit in eleven bits.
+    /// A whole number from -3 to 4, or a half. Two levels of arithmetic on these fit in eleven
+    /// bits.
     pub(super) fn small(&mut self, bits: u8, uniform: bool) -> Value {
         if self.chance(25) {
             let number = self.one_of(&[0.5, 1.0, 2.0, 4.0, -1.0, -2.0, -0.5, 0.0, 3.0]);

@@ -130,7 +130,8 @@ impl Generator<'_> {
         }
     }
 
-    /// Continues after a construct that `edges` leave. What is in the pool on all of them dominates the join.
+    /// Continues after a construct that `edges` leave. What is in the pool on all of them dominates
+    /// the join.
     fn join(&mut self, before: &Edge, edges: &[Edge]) {
         let Some(first) = edges.first() else { return };
         let closes = self.chance(40);

@@ -1,4 +1,5 @@
-//! Subgroup ops. One that may read an idle lane is followed by a select that discards what it read there.
+//! Subgroup ops. One that may read an idle lane is followed by a select that discards what it read
+//! there.
 
 use super::layout::float_bits;
 use super::{Features, Generator};
@@ -270,7 +271,8 @@ impl Generator<'_> {
         self.b.alu(Op::Bcsel, &[is_active, result, value])
     }
 
-    /// `selectors` has a field of `width` bits for each lane of a group, which names a lane of the same group.
+    /// `selectors` has a field of `width` bits for each lane of a group, which names a lane of the
+    /// same group.
     fn selected_lane(&mut self, lane: Value, selectors: u64, width: u64) -> Value {
         let last = self.b.constant(32, (1 << width) - 1);
         let own = self.b.alu(Op::Iand, &[lane, last]);

@@ -1,4 +1,5 @@
-//! What is fixed before any code is written: the shape of the dispatch, the float modes and the buffers.
+//! What is fixed before any code is written: the shape of the dispatch, the float modes and the
+//! buffers.
 
 use super::{Features, Recipe};
 use crate::case::{Buffer, Place};
@@ -111,7 +112,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Draws the same numbers whatever the size and the features, so that shrinking a failure keeps its shape.
+    /// Draws the same numbers whatever the size and the features, so that shrinking a failure keeps
+    /// its shape.
     pub fn new(rng: &mut Rng, recipe: Recipe, config: Config) -> Self {
         let seldom =
             Features::PRESSURE | Features::UNALIGNED | Features::LOWERED | Features::FLOAT_MODES;

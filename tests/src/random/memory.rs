@@ -1,6 +1,7 @@
 //! Loads, stores and barriers, kept free of races.
 //!
-//! An invocation writes only its own region of each address space, and others read it only between two barriers.
+//! An invocation writes only its own region of each address space, and others read it only between
+//! two barriers.
 
 use super::layout::*;
 use super::{Features, Generator};
@@ -180,7 +181,8 @@ impl Generator<'_> {
         if self.b.function.constant(offset.dynamic) == Some(0) {
             return (self.b.constant(32, offset.constant.into()), offset.memory());
         }
-        // Sometimes by way of a negative number, which must not be folded into an instruction's offset.
+        // Sometimes by way of a negative number, which must not be folded into an instruction's
+        // offset.
         if self.chance(12) {
             let lowered = self.with(Op::Isub, offset.dynamic, 64);
             return (
@@ -248,7 +250,8 @@ impl Generator<'_> {
         self.b.alu(Op::Bcsel, &[is_first, first, second])
     }
 
-    /// Any access to writable memory. `data` is empty for a load, and what a store or an atomic takes.
+    /// Any access to writable memory. `data` is empty for a load, and what a store or an atomic
+    /// takes.
     pub(super) fn access(
         &mut self,
         space: Space,
@@ -501,7 +504,8 @@ impl Generator<'_> {
         );
     }
 
-    /// The spaces that start undefined and vanish at the end, each with the offsets that cover a region.
+    /// The spaces that start undefined and vanish at the end, each with the offsets that cover a
+    /// region.
     fn transient_quarters(&mut self) -> Vec<(Space, Offset)> {
         let spaces = [
             (Features::SHARED, Space::Shared),

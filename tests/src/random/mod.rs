@@ -1,7 +1,8 @@
 //! Random compute shaders, with their inputs.
 //!
-//! Each program ends, is free of races and has exactly one right result, whatever order its waves run in and
-//! whatever a compiler may lawfully do to it. Nearly every value that it computes reaches its output.
+//! Each program ends, is free of races and has exactly one right result, whatever order its waves
+//! run in and whatever a compiler may lawfully do to it. Nearly every value that it computes
+//! reaches its output.
 
 mod approximate;
 mod atomics;
@@ -21,7 +22,8 @@ use shc_isa::Config;
 use shc_nir::*;
 
 bitflags::bitflags! {
-    /// What a program may contain, beyond 32-bit integer and boolean arithmetic on values from a buffer.
+    /// What a program may contain, beyond 32-bit integer and boolean arithmetic on values from a
+    /// buffer.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Features: u32 {
         /// Uniform and divergent branches.
@@ -40,7 +42,8 @@ bitflags::bitflags! {
         const WIDE = 1 << 6;
         /// Values of up to 16 components.
         const VECTORS = 1 << 7;
-        /// Every integer op of the table, rather than the common ones, and the approximate float ops.
+        /// Every integer op of the table, rather than the common ones, and the approximate float
+        /// ops.
         const RARE_OPS = 1 << 8;
         /// Float ops, on edge values too.
         const FLOATS = 1 << 9;
@@ -82,7 +85,8 @@ pub struct Recipe {
     pub seed: u64,
     /// The number of statements. Each is some ten instructions.
     pub size: u32,
-    /// A program uses a random part of these, since faults hide when every feature competes for room.
+    /// A program uses a random part of these, since faults hide when every feature competes for
+    /// room.
     pub features: Features,
 }
 
@@ -131,7 +135,8 @@ struct Variable {
     uniform: bool,
 }
 
-/// What the generator knows of a value. Both are guesses that steer choices; no result depends on them being right.
+/// What the generator knows of a value. Both are guesses that steer choices; no result depends on
+/// them being right.
 #[derive(Clone, Copy)]
 struct Notes {
     uniform: bool,

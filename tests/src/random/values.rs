@@ -121,7 +121,8 @@ impl Generator<'_> {
         }
         let uniform = uniform || self.chance(15);
         if let Some(value) = self.pooled(bits, uniform).filter(|_| self.chance(75)) {
-            // An op can hide what is wrong with its operand, so some values are observed as well as used.
+            // An op can hide what is wrong with its operand, so some values are observed as well as
+            // used.
             self.notes(value).used |= self.chance(70);
             return value;
         }
@@ -205,7 +206,8 @@ impl Generator<'_> {
         }
     }
 
-    /// Makes every bit of a value matter to the output: in a row of its own, or through the checksum.
+    /// Makes every bit of a value matter to the output: in a row of its own, or through the
+    /// checksum.
     pub(super) fn observe(&mut self, value: Value) {
         self.notes(value).used = true;
         let ty = self.b.ty(value);

@@ -3,8 +3,6 @@
 //! Whatever is missing is a panic, so such a test fails and is never skipped. This crate knows
 //! nothing of the compiler, so the tests of any crate can use it.
 
-#![warn(missing_docs)]
-
 use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::process::Command;

@@ -1,4 +1,5 @@
-//! The totals of corpora/kernels may not get worse than corpora/baseline.txt. `SHC_BLESS=1` writes that afresh.
+//! The totals of corpora/kernels may not get worse than corpora/baseline.txt. `SHC_BLESS=1` writes
+//! that afresh.
 
 use crate::machine_text::{corpora, shaders};
 use rayon::prelude::*;

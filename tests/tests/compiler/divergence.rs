@@ -6,7 +6,8 @@ use shc::Config;
 use shc_nir::Op;
 use shc_nir_passes::{Lcssa, analysis::Divergence};
 
-/// Counts `%i` up to a limit, in a loop that stores it at the end. `%limit` is the line that defines `%3`.
+/// Counts `%i` up to a limit, in a loop that stores it at the end. `%limit` is the line that
+/// defines `%3`.
 fn counting_to(limit: &str) -> String {
     format!(
         "shader: MESA_SHADER_COMPUTE

@@ -61,7 +61,8 @@ fn an_acquire_on_gfx900_empties_the_whole_cache() {
     );
 }
 
-/// 140 values, all live at once, each of which then goes through `step` from `%IN` to the 32 bits of `%OUT`.
+/// 140 values, all live at once, each of which then goes through `step` from `%IN` to the 32 bits
+/// of `%OUT`.
 fn under_pressure(step: &str) -> String {
     let mut body = "16 %5 = load_const (0x429a)\n".to_owned();
     let access = "(access=volatile, align_mul=4, align_offset=0)";

@@ -39,7 +39,8 @@ fn assumptions(input: Input, config: Config) -> Vec<Assumption> {
     listed.assumptions
 }
 
-/// Runs three workgroups under Vulkan and under HSA, and holds each invocation's word to its wave's index.
+/// Runs three workgroups under Vulkan and under HSA, and holds each invocation's word to its wave's
+/// index.
 fn assert_stores_wave_index(text: &str, config: Config, invocations: u32) {
     let expected: String = (0..invocations)
         .map(|index| format!(" {}", index / config.wave_size))

@@ -7,8 +7,8 @@ use std::fmt::Write;
 
 const TRIPS: u32 = 7;
 
-/// A loop that turns `count` values by one place on each trip: one cycle of phis. Each value starts as its index
-/// plus the word in binding 1, plus the lane's number if `per_lane`.
+/// A loop that turns `count` values by one place on each trip: one cycle of phis. Each value starts
+/// as its index plus the word in binding 1, plus the lane's number if `per_lane`.
 fn carousel(count: u32, per_lane: bool, workgroup_size: u32) -> String {
     let mut text = format!(
         "shader: MESA_SHADER_COMPUTE\nworkgroup_size: {workgroup_size}, 1, 1\nimpl main {{\nblock b0:

@@ -1,4 +1,5 @@
-//! The library from end to end: what it makes of a shader, and what that code then does on the simulator.
+//! The library from end to end: what it makes of a shader, and what that code then does on the
+//! simulator.
 
 mod baseline;
 mod damaged_text;
@@ -37,7 +38,8 @@ fn compile(text: &str, config: Config) -> Binary {
     })
 }
 
-/// `%2` is the lane's index, and `%3` its offset in the buffer `%1`. The body leaves its result in `%9`.
+/// `%2` is the lane's index, and `%3` its offset in the buffer `%1`. The body leaves its result in
+/// `%9`.
 fn storing(header: &str, body: &str) -> String {
     format!(
         "shader: MESA_SHADER_COMPUTE\n{header}\nimpl main {{\nblock b0:
@@ -65,7 +67,8 @@ fn dump(text: &str, config: Config, pass: &str) -> String {
     dump
 }
 
-/// Runs workgroups along x. The buffers are the bindings of set 0, and come back as the shader left them.
+/// Runs workgroups along x. The buffers are the bindings of set 0, and come back as the shader left
+/// them.
 fn run<const N: usize>(binary: &Binary, groups: u32, buffers: [&[u32]; N]) -> [Vec<u32>; N] {
     let (mut memory, mut dispatch) = (Memory::new(), Dispatch::new([groups, 1, 1]));
     for (binding, words) in (0..).zip(buffers) {

@@ -87,7 +87,8 @@ fn the_shaders_shuffle_from_either_half() {
     }
 }
 
-/// With 33 to 63 lanes, some low lanes are read from the high half although their own mirror lanes are idle.
+/// With 33 to 63 lanes, some low lanes are read from the high half although their own mirror lanes
+/// are idle.
 #[test]
 #[ignore = "needs SHC_SHARED"]
 fn partial_waves_shuffle_too() {

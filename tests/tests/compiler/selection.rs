@@ -1,4 +1,5 @@
-//! Each rule of instruction selection and each peephole: it fires, and the result is the interpreter's.
+//! Each rule of instruction selection and each peephole: it fires, and the result is the
+//! interpreter's.
 
 use crate::{compile, run, words};
 use pretty_assertions::assert_eq;
@@ -7,7 +8,8 @@ use std::fmt::Write;
 
 const LANES: usize = 64;
 
-/// What the buffer holds. Sums and products of the floats are exact, so rounding once or twice makes no difference.
+/// What the buffer holds. Sums and products of the floats are exact, so rounding once or twice
+/// makes no difference.
 #[derive(Clone, Copy)]
 enum Data {
     Bits,
@@ -46,8 +48,9 @@ impl Data {
     }
 }
 
-/// Statements, separated by `;`, are `BITS NAME = OP ARGS` or lines of NIR with `$NAME` for values. `a`, `b` and `c`
-/// differ by lane, `u` and `w` do not, and a number is a constant of 32 bits. The last statement's value is stored.
+/// Statements, separated by `;`, are `BITS NAME = OP ARGS` or lines of NIR with `$NAME` for values.
+/// `a`, `b` and `c` differ by lane, `u` and `w` do not, and a number is a constant of 32 bits. The
+/// last statement's value is stored.
 fn shader(header: &str, body: &str) -> String {
     let mut text = format!(
         "shader: MESA_SHADER_COMPUTE\nworkgroup_size: {LANES}, 1, 1\n{header}\nimpl main {{\nblock b0:\n"

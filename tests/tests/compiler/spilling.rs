@@ -107,7 +107,8 @@ impl Shader {
     }
 }
 
-/// Each row is a variable. Lane N adds row N to row N in the Nth arm of an else-if chain, whose joins have N²/2 phis.
+/// Each row is a variable. Lane N adds row N to row N in the Nth arm of an else-if chain, whose
+/// joins have N²/2 phis.
 fn run_chain(arms: u32, options: &Options) -> Statistics {
     let mut shader = Shader::new();
     let variables: Vec<String> = (0..arms).map(|_| shader.variable()).collect();

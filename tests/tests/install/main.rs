@@ -1,4 +1,5 @@
-//! Both ways to install give a `shc` that works outside the checkout. They build unoptimised, to be quick.
+//! Both ways to install give a `shc` that works outside the checkout. They build unoptimised, to be
+//! quick.
 
 use shc_testing::output_of;
 use std::path::{Path, PathBuf};

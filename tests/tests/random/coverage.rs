@@ -45,7 +45,8 @@ fn every_op_occurs_and_every_alu_op_at_every_width() {
         match (op, open_slot(op).map(|slot| op.info().operands[slot].kind)) {
             // Lowering writes it, in place of the local invocation id.
             (Op::LoadVectorArgAmd, _) => &[],
-            // It needs whole waves and one of three targets, so it has a generator of its own in `compiler/matrices`.
+            // It needs whole waves and one of three targets, so it has a generator of its own in
+            // `compiler/matrices`.
             (Op::CmatMuladdAmd, _) => &[],
             (_, None) => &[0],
             (Op::ExtractU16 | Op::ExtractI16 | Op::InsertU16, _) => &[32, 64],

@@ -1,4 +1,5 @@
-//! The compute tests of the Khronos conformance suite: from their source, from RADV's NIR, and as ACO's code.
+//! The compute tests of the Khronos conformance suite: from their source, from RADV's NIR, and as
+//! ACO's code.
 
 use crate::{Setting, assert_all_pass, files, folder, read, sample};
 use shc_isa::{Config, Target};
@@ -27,7 +28,8 @@ fn from_the_nir_of_radv() {
     });
 }
 
-/// ACO gives `v_ldexp_f16` an exponent that it has not clamped to the 16 bits that the instruction reads.
+/// ACO gives `v_ldexp_f16` an exponent that it has not clamped to the 16 bits that the instruction
+/// reads.
 const MISCOMPILED_BY_ACO: [&str; 6] = [
     "ldexp_float16_int32.amber",
     "ldexp_float16_int64.amber",

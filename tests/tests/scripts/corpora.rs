@@ -129,7 +129,8 @@ fn run_with(flags: &'static str, adjust: fn(&mut Options)) {
     assert_all_pass(&sample(scripts("", false), 1), |index| vec![setting(index)]);
 }
 
-/// The interpreter is the witness of the random tests, so it must give the values of the scripts' own witnesses.
+/// The interpreter is the witness of the random tests, so it must give the values of the scripts'
+/// own witnesses.
 #[test]
 fn on_the_interpreter() {
     run_with(" --interpret", |options| {

@@ -1,7 +1,7 @@
 //! Whole shaders, compiled and run on the simulator against values that other witnesses gave.
 //!
-//! By default each test takes a sample. `SHC_FULL=1` takes everything, and `SHC_ONLY=TEXT` keeps the paths that
-//! contain the text.
+//! By default each test takes a sample. `SHC_FULL=1` takes everything, and `SHC_ONLY=TEXT` keeps
+//! the paths that contain the text.
 
 mod conformance;
 mod corpora;
@@ -82,7 +82,8 @@ impl Setting {
         }
     }
 
-    /// `count` settings for the `index`th script. Neighbours, which test like things, get different ones.
+    /// `count` settings for the `index`th script. Neighbours, which test like things, get different
+    /// ones.
     fn spread(index: usize, count: usize) -> Vec<Self> {
         let setting = |turn: usize| {
             let place = turn * 7 % Self::COUNT;
@@ -95,7 +96,8 @@ impl Setting {
     }
 }
 
-/// Runs a script in each setting, and describes the failures. A script that names its target keeps it.
+/// Runs a script in each setting, and describes the failures. A script that names its target keeps
+/// it.
 fn failures_of(name: &str, text: &str, settings: &[Setting]) -> Vec<String> {
     let script = match Script::parse(text) {
         Ok(script) => script,

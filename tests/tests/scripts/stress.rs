@@ -1,4 +1,5 @@
-//! Large generated shaders, each of which strains one part of the compiler, give what lavapipe or the host gives.
+//! Large generated shaders, each of which strains one part of the compiler, give what lavapipe or
+//! the host gives.
 //!
 //! `SHC_SCALE=10` makes them ten times their usual size.
 

@@ -99,7 +99,8 @@ fn our_scripts_pass_as_aco_code() {
     assert!(OPS.contains(&Op::v_permlanex16_b32), "no scan has run");
 }
 
-/// `v_ldexp_f16` reads 16 bits of its exponent. LLVM clamps a wider one first; the ACO of Mesa 25.0.7 does not.
+/// `v_ldexp_f16` reads 16 bits of its exponent. LLVM clamps a wider one first; the ACO of Mesa
+/// 25.0.7 does not.
 fn is_miscompiled(path: &Path) -> bool {
     let name = path.file_name().unwrap().to_string_lossy();
     let is_half = name.starts_with("ldexp_f16") || name.starts_with("ldexp_float16");

@@ -160,7 +160,8 @@ impl Source {
             fs::read_to_string(self.path()).unwrap(),
         );
         let (mut ops, mut failures) = (BTreeSet::new(), Vec::new());
-        // With a row for each workgroup all values are uniform, which brings out the scalar instructions.
+        // With a row for each workgroup all values are uniform, which brings out the scalar
+        // instructions.
         let shapes = [
             ("row_per_lane", 1, ROWS as u32),
             ("row_per_workgroup", ROWS as u32, 1),

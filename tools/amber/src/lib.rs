@@ -3,8 +3,6 @@
 //! [`Script::parse`] reads a script and [`Script::run`] carries it out. Every diagnostic is placed
 //! in the script's text, those from inside an embedded shader too.
 
-#![warn(missing_docs)]
-
 mod expect;
 mod format;
 mod machine_code;

@@ -1,8 +1,6 @@
 //! Runs the buffer-only compute cases of `deqp-vk` on shc's driver, and prints a table of the
 //! outcomes.
 
-#![warn(missing_docs)]
-
 mod cases;
 mod journal;
 mod suite;

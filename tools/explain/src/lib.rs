@@ -3,8 +3,6 @@
 //! It watches an ordinary compile and changes nothing in it. Each line of assembly leads back to a
 //! machine instruction, that to a NIR value, and that to a place in the input.
 
-#![warn(missing_docs)]
-
 mod assembly;
 mod divergence;
 mod graphs;

@@ -1,3 +1,5 @@
+//! The C interface, called from Rust and from C.
+
 mod calls;
 mod from_c;
 

@@ -1,11 +1,13 @@
-//! ALU instructions: those that move components about, and the dispatch of the rest to scalar arithmetic.
+//! ALU instructions: those that move components about, and the dispatch of the rest to scalar
+//! arithmetic.
 
 use super::float::Floats;
 use super::integer::{self, signed};
 use super::wave::Wave;
 use crate::*;
 
-/// An op on one component of each operand. `size` is that of the first operand, and `result` that of the result.
+/// An op on one component of each operand. `size` is that of the first operand, and `result` that
+/// of the result.
 #[inline]
 pub fn scalar(floats: &Floats, op: Op, size: u8, result: u8, operands: [u64; 4]) -> u64 {
     let info = op.info();

@@ -1,5 +1,5 @@
-//! Float ops. Every float is held as the `f64` of the same value, and a result is rounded once, by integer arithmetic,
-//! so that each width and rounding mode takes the same path.
+//! Float ops. Every float is held as the `f64` of the same value, and a result is rounded once, by
+//! integer arithmetic, so that each width and rounding mode takes the same path.
 
 use super::integer::signed;
 use crate::{Denormals, Info, Op, Rounding, Type};
@@ -40,7 +40,8 @@ impl Exact {
         }
     }
 
-    /// Bits that fall off the smaller term leave a one in the lowest place, far below where any format rounds.
+    /// Bits that fall off the smaller term leave a one in the lowest place, far below where any
+    /// format rounds.
     fn plus(self, other: Self) -> Self {
         match (self.magnitude, other.magnitude) {
             (0, 0) => {
@@ -143,7 +144,8 @@ impl Format {
                 )
             }
         };
-        // The leading one of a normal number carries into the exponent field, as does rounding up past it.
+        // The leading one of a normal number carries into the exponent field, as does rounding up
+        // past it.
         let bits = (((last - self.least_exponent()) as u128) << self.fraction_bits) + places;
         self.flush(sign | bits.min((self.infinity() - u64::from(self.toward_zero)).into()) as u64)
     }

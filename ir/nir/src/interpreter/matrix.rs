@@ -1,4 +1,5 @@
-//! The product of matrices. A float sum is formed in an `f64` and rounded once, whatever the float mode.
+//! The product of matrices. A float sum is formed in an `f64` and rounded once, whatever the float
+//! mode.
 
 use super::UNSPECIFIED;
 use super::integer::signed;

@@ -1,4 +1,5 @@
-//! Loads, stores and atomics. Lanes access memory one after another, lowest first, and every write is seen at once.
+//! Loads, stores and atomics. Lanes access memory one after another, lowest first, and every write
+//! is seen at once.
 
 use super::float::Floats;
 use super::space::{PUSH_ADDRESS, Space};
@@ -15,7 +16,8 @@ enum Window {
         size: u32,
     },
     Global,
-    /// Scalar loads and push constants. Code may read more than it needs, so a load past the end is only unspecified.
+    /// Scalar loads and push constants. Code may read more than it needs, so a load past the end is
+    /// only unspecified.
     Lenient {
         address: u64,
     },
@@ -32,7 +34,8 @@ fn from_bytes(bytes: &[u8]) -> u64 {
         .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
-/// An access is checked against the bounds a dword at a time: the shift and the length in bytes of each piece.
+/// An access is checked against the bounds a dword at a time: the shift and the length in bytes of
+/// each piece.
 fn pieces(size: u8) -> impl Iterator<Item = (u8, usize)> {
     (0..size)
         .step_by(32)

@@ -1,8 +1,8 @@
 //! The reference interpreter: what a shader means, lane by lane.
 //!
-//! It is the witness for the optimiser and the back end, so it shares no arithmetic with either, nor with the
-//! simulator. Lanes rejoin as early as the control-flow tree allows (maximal reconvergence). Workgroups run one after
-//! another, and the waves of one take turns.
+//! It is the witness for the optimiser and the back end, so it shares no arithmetic with either,
+//! nor with the simulator. Lanes rejoin as early as the control-flow tree allows (maximal
+//! reconvergence). Workgroups run one after another, and the waves of one take turns.
 
 mod alu;
 mod float;
@@ -20,11 +20,12 @@ use space::Space;
 pub use space::buffer_address;
 use wave::{Group, Program, State, Wave};
 
-/// What an unspecified result reads as, cut to its size: an undefined value, uninitialised memory, a shuffle from an
-/// idle lane, a division by zero.
+/// What an unspecified result reads as, cut to its size: an undefined value, uninitialised memory,
+/// a shuffle from an idle lane, a division by zero.
 pub const UNSPECIFIED: u64 = 0xdead_beef_dead_beef;
 
-/// One descriptor. The entries with the same set and binding are the elements of an array, in order.
+/// One descriptor. The entries with the same set and binding are the elements of an array, in
+/// order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BoundBuffer {
     /// The descriptor set.
@@ -71,8 +72,8 @@ impl Default for Dispatch {
 
 /// Runs a valid shader, and gives the number of steps that it took.
 ///
-/// It is an error to write outside shared memory, scratch or a register array, to use a global address outside every
-/// buffer, or to access memory at less than the stated alignment.
+/// It is an error to write outside shared memory, scratch or a register array, to use a global
+/// address outside every buffer, or to access memory at less than the stated alignment.
 pub fn interpret(
     shader: &Shader,
     dispatch: &Dispatch,

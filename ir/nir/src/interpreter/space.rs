@@ -1,4 +1,5 @@
-//! The flat address space: the buffers, and the descriptor sets, push constants and grid size that a driver provides.
+//! The flat address space: the buffers, and the descriptor sets, push constants and grid size that
+//! a driver provides.
 
 use super::{BoundBuffer, Dispatch};
 use shc_abi::{ADDRESS_HIGH, DESCRIPTOR_BYTES, MAX_SETS};
@@ -95,7 +96,8 @@ impl<'a> Space<'a> {
             .get_mut(..length)
     }
 
-    /// The low half of a descriptor's address. An element past the end of its array gets one that leads nowhere.
+    /// The low half of a descriptor's address. An element past the end of its array gets one that
+    /// leads nowhere.
     pub fn handle(&self, set: u32, binding: u32, element: u32) -> Result<u32, String> {
         let place = |binding| {
             self.bindings

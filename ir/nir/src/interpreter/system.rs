@@ -1,4 +1,5 @@
-//! What a lane knows of its place in the dispatch: ids, masks, descriptors and the launch arguments.
+//! What a lane knows of its place in the dispatch: ids, masks, descriptors and the launch
+//! arguments.
 
 use super::space::{GRID_ADDRESS, PUSH_ADDRESS, set_address};
 use super::wave::{Group, Wave, lanes};

@@ -1,7 +1,8 @@
 //! One wave: its values, and the walk of its lanes through the control-flow tree.
 //!
-//! Each lane has its own copy of every value, written only while the lane is active. A lane that leaves a loop
-//! therefore keeps the values of its last trip, and a phi is a copy that a lane makes as it takes an edge.
+//! Each lane has its own copy of every value, written only while the lane is active. A lane that
+//! leaves a loop therefore keeps the values of its last trip, and a phi is a copy that a lane makes
+//! as it takes an edge.
 
 use super::Dispatch;
 use super::space::Space;
@@ -13,7 +14,8 @@ const TURN: u64 = 4096;
 /// The most components that all lanes of a workgroup may hold together.
 const MAX_CELLS: usize = 1 << 28;
 
-/// A function, and where a wave keeps its values. Nothing recurses, so each needs only one such place.
+/// A function, and where a wave keeps its values. Nothing recurses, so each needs only one such
+/// place.
 pub struct Code<'a> {
     pub function: &'a Function,
     cfg: Cfg,
@@ -215,7 +217,8 @@ impl<'a> Wave<'a> {
         self.cells[cell] = bits & self.function()[value].ty.mask();
     }
 
-    /// Gives each component of a value, in each active lane, the result of `compute(wave, component, lane)`.
+    /// Gives each component of a value, in each active lane, the result of
+    /// `compute(wave, component, lane)`.
     #[inline]
     pub fn define(&mut self, value: Value, compute: impl Fn(&Self, u8, usize) -> u64) {
         let ty = self.function()[value].ty;

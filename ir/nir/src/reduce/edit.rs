@@ -71,7 +71,8 @@ pub fn apply(shader: &Shader, sites: &[(usize, Edit)]) -> Shader {
 
 struct Output {
     b: Builder,
-    /// Vectors of constants. They go to the top of the function, from where a phi too can take them.
+    /// Vectors of constants. They go to the top of the function, from where a phi too can take
+    /// them.
     vectors: Vec<Value>,
 }
 
@@ -197,7 +198,8 @@ impl<'a> Copier<'a> {
             .collect();
         match (stand, attrs, self.parameters) {
             (Some(Stand::Body), Attrs::Index(callee), _) => {
-                // With no edits the callee inlines nothing itself, so this is the only level of recursion.
+                // With no edits the callee inlines nothing itself, so this is the only level of
+                // recursion.
                 let callee = &self.shader.callees[callee as usize];
                 Copier::new(
                     self.shader,
@@ -241,7 +243,8 @@ impl<'a> Copier<'a> {
             .collect()
     }
 
-    /// Notes an edge, if control gets here. One that the old function lacked brings what the first of its did.
+    /// Notes an edge, if control gets here. One that the old function lacked brings what the first
+    /// of its did.
     fn arrive(&mut self, from: BlockId, to: BlockId) {
         if self.out.b.is_reachable() {
             self.arrivals[to].push(self.cfg.preds(to).binary_search(&from).unwrap_or(0));

@@ -1,8 +1,8 @@
 //! Shrinks a shader while it keeps a property, by delta debugging on its structure.
 //!
 //! Requires: a valid shader that has the property.
-//! Ensures:  every shader that is tried is valid, and the last one that had the property is returned. None of the
-//!           edits, made alone, gives a smaller one that has it.
+//! Ensures:  every shader that is tried is valid, and the last one that had the property is
+//!           returned. None of the edits, made alone, gives a smaller one that has it.
 
 mod edit;
 mod tidy;
@@ -91,7 +91,8 @@ enum Move {
 }
 
 impl Move {
-    /// Those that take away most come first. 1 is for where 0 hides the fault, as a factor or a divisor.
+    /// Those that take away most come first. 1 is for where 0 hides the fault, as a factor or a
+    /// divisor.
     fn all() -> impl Iterator<Item = Self> {
         let cuts = [Cut::Whole, Cut::ToThen, Cut::ToElse, Cut::Unwrap].map(Self::Cut);
         let values = (0..SUBSTITUTES)
@@ -139,7 +140,8 @@ impl Move {
     }
 }
 
-/// The values of the same type that flow into one: its operands, for a load what was last stored, then their operands.
+/// The values of the same type that flow into one: its operands, for a load what was last stored,
+/// then their operands.
 fn substitutes(function: &Function, value: Value, stored: Option<Value>) -> Vec<Value> {
     let stored = stored.filter(|_| function[value].op.is(Properties::READS));
     let near = function.args(value).iter().copied().chain(stored);
@@ -196,8 +198,8 @@ struct Search<F> {
 }
 
 impl<E, F: FnMut(&Shader) -> Result<bool, E>> Search<F> {
-    /// Tries one kind of edit at `run` neighbouring sites at a time. It goes backwards, since an edit near the end
-    /// takes with it all that fed it.
+    /// Tries one kind of edit at `run` neighbouring sites at a time. It goes backwards, since an
+    /// edit near the end takes with it all that fed it.
     fn sweep(&mut self, kind: Move, run: usize) -> Result<(), E> {
         let mut sites = kind.sites(&self.best);
         let mut end = sites.len();
@@ -236,7 +238,8 @@ impl<E, F: FnMut(&Shader) -> Result<bool, E>> Search<F> {
         Ok(changed)
     }
 
-    /// Edits do not look at dominance or at what an op demands of its operands: the validator judges that here.
+    /// Edits do not look at dominance or at what an op demands of its operands: the validator
+    /// judges that here.
     fn attempt(&mut self, candidate: Shader) -> Result<bool, E> {
         if validate(&candidate).is_err() {
             return Ok(false);

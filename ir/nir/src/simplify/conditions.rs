@@ -1,5 +1,5 @@
-//! What the ifs on the way to a block have decided: a condition holds in its then arm, and fails in its else arm.
-//! If only one arm reaches the join, that goes on being so after the if.
+//! What the ifs on the way to a block have decided: a condition holds in its then arm, and fails in
+//! its else arm. If only one arm reaches the join, that goes on being so after the if.
 
 use super::Simplifier;
 use crate::*;
@@ -8,7 +8,8 @@ use crate::*;
 const MOST_DEPTH: u8 = 2;
 
 impl Function {
-    /// Whether `later`, which does not come before `block`, lies in the arm or body that holds `block`.
+    /// Whether `later`, which does not come before `block`, lies in the arm or body that holds
+    /// `block`.
     #[inline]
     pub fn encloses(&self, block: BlockId, later: BlockId) -> bool {
         self.blocks[block]

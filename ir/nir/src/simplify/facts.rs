@@ -74,7 +74,8 @@ impl Facts {
 }
 
 impl Simplifier {
-    /// Wrap flags are not believed here, since a fact outlives the place where its instruction stood.
+    /// Wrap flags are not believed here, since a fact outlives the place where its instruction
+    /// stood.
     pub(super) fn derive_facts(&self, op: Op, ty: Type, args: &[Value], attrs: Attrs) -> Facts {
         let unknown = Facts::unknown(ty.bits);
         if op.info().result.kind == Kind::Float || ty.bits <= 1 {

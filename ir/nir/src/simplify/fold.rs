@@ -1,7 +1,7 @@
 //! Constant folding. It shares no arithmetic with the interpreter, which is its witness.
 //!
-//! Whatever the hardware might do differently is left to it: NaNs, denormals that may be flushed, and rounding
-//! toward zero.
+//! Whatever the hardware might do differently is left to it: NaNs, denormals that may be flushed,
+//! and rounding toward zero.
 
 use crate::*;
 use half::f16;
@@ -257,7 +257,8 @@ fn from_floats(op: Op, bits: u8, operands: &[(u64, u8)], info: &Info) -> Option<
     narrowed(bits, exact, info)
 }
 
-/// An `f64` has more than twice the digits of the narrower floats, so rounding through it changes no basic operation.
+/// An `f64` has more than twice the digits of the narrower floats, so rounding through it changes
+/// no basic operation.
 fn rounded(op: Op, bits: u8, [a, b, c]: [f64; 3]) -> Option<f64> {
     Some(match op {
         Op::Fadd => a + b,

@@ -1,7 +1,8 @@
 //! A builder that folds, rewrites and value-numbers each instruction as it is made.
 //!
-//! Operands are final when an instruction is made, so one sweep does what a loop over separate passes would.
-//! What it leaves behind is dead code and loop phis that never change, which the next sweep does not copy.
+//! Operands are final when an instruction is made, so one sweep does what a loop over separate
+//! passes would. What it leaves behind is dead code and loop phis that never change, which the next
+//! sweep does not copy.
 
 mod conditions;
 mod facts;
@@ -31,11 +32,12 @@ pub const WRAPS: Flags = Flags::NO_UNSIGNED_WRAP.union(Flags::NO_SIGNED_WRAP);
 const MAX_REWRITE_DEPTH: u8 = 6;
 const SMALL_WORDS: usize = 257;
 
-/// Gives other instructions for a scalar ALU op with a result of so many bits, or none if the op may stay.
+/// Gives other instructions for a scalar ALU op with a result of so many bits, or none if the op
+/// may stay.
 pub type Expansion = fn(&mut Simplifier, Op, u8, &[Value]) -> Option<Value>;
 
-/// As with a [`Builder`], while [`Simplifier::is_reachable`] is false the caller may only close constructs or start
-/// an else arm. Phis come from variables.
+/// As with a [`Builder`], while [`Simplifier::is_reachable`] is false the caller may only close
+/// constructs or start an else arm. Phis come from variables.
 #[derive(Default)]
 pub struct Simplifier {
     /// The input offset that new instructions are given.
@@ -86,7 +88,8 @@ impl Simplifier {
         self.info.workgroup_size = size;
     }
 
-    /// Gives the finished function to `destination`, and takes its memory for the next [`Simplifier::restart`].
+    /// Gives the finished function to `destination`, and takes its memory for the next
+    /// [`Simplifier::restart`].
     pub fn finish_into(&mut self, destination: &mut Function) {
         self.place_phis();
         self.builder.function.is_simplified = !self.verbatim;
@@ -132,7 +135,8 @@ impl Simplifier {
         self.facts[value]
     }
 
-    /// Whether the value depends on one that differs between lanes. Control flow can make more values divergent.
+    /// Whether the value depends on one that differs between lanes. Control flow can make more
+    /// values divergent.
     #[inline]
     pub fn varies(&self, value: Value) -> bool {
         self.varies[value]
@@ -148,7 +152,8 @@ impl Simplifier {
         &self.info
     }
 
-    /// Whether the float instruction being made is inexact, and may treat these special values carelessly.
+    /// Whether the float instruction being made is inexact, and may treat these special values
+    /// carelessly.
     pub fn ignores(&self, bits: u8, specials: Flags) -> bool {
         let mode = self.info.float_mode(bits);
         !self.verbatim

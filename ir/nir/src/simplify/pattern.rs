@@ -1,4 +1,5 @@
-//! How rewrite rules are written and matched. A pattern is data; a guard and a replacement are plain Rust.
+//! How rewrite rules are written and matched. A pattern is data; a guard and a replacement are
+//! plain Rust.
 
 use super::Simplifier;
 use crate::*;
@@ -6,8 +7,8 @@ use arrayvec::ArrayVec;
 
 /// Makes instructions from a nested list: `build!(s, (Iadd a (Ishl b 2)))`.
 ///
-/// A number takes its size from the op or from the other operands. A conversion takes the size of its result first,
-/// as in `(U2u 32 a)`. Braces hold any Rust expression.
+/// A number takes its size from the op or from the other operands. A conversion takes the size of
+/// its result first, as in `(U2u 32 a)`. Braces hold any Rust expression.
 #[macro_export]
 macro_rules! build {
     ($s:ident, ($op:ident $($operand:tt)*)) => {{
@@ -20,8 +21,9 @@ macro_rules! build {
 
 /// Declares [`Rules`]: `pattern [for SIZES] [if GUARD] => replacement;`.
 ///
-/// In a pattern, `a` to `d` match any value; `K` and `L` match constants, whose bits are `k` and `l`; `ONES` is a
-/// constant with every bit set. `size` is that of the op's operands and `bits` that of its result.
+/// In a pattern, `a` to `d` match any value; `K` and `L` match constants, whose bits are `k` and
+/// `l`; `ONES` is a constant with every bit set. `size` is that of the op's operands and `bits`
+/// that of its result.
 #[macro_export]
 macro_rules! rules {
     (
@@ -265,7 +267,8 @@ impl Rules {
 }
 
 impl Rule {
-    /// While guard and replacement run, the flags are the float flags of all the matched instructions together.
+    /// While guard and replacement run, the flags are the float flags of all the matched
+    /// instructions together.
     pub fn apply(&self, s: &mut Simplifier, args: &[Value], size: u8, bits: u8) -> Option<Value> {
         let Pattern::Op(op, operands) = self.pattern else {
             return None;

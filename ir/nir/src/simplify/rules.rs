@@ -1,5 +1,6 @@
-//! The algebraic rules. Each makes its instruction cheaper, or moves a constant outward, where it can meet another
-//! constant or become an address's offset. A constant stands second in a commutative op.
+//! The algebraic rules. Each makes its instruction cheaper, or moves a constant outward, where it
+//! can meet another constant or become an address's offset. A constant stands second in a
+//! commutative op.
 
 use super::{Rules, Simplifier};
 use crate::*;

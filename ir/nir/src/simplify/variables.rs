@@ -1,9 +1,10 @@
 //! Variables to SSA during construction.
 //!
-//! A write is only recorded. A read looks at the last write before it in program order, and the tree says what lies
-//! between: nothing, the header of a loop, or the join of a construct that holds the write. Phis are made on demand,
-//! as by Braun et al. (2013), but a search skips every construct that does not write the variable. So the cost
-//! follows the number of phis that are needed, not variables times blocks.
+//! A write is only recorded. A read looks at the last write before it in program order, and the
+//! tree says what lies between: nothing, the header of a loop, or the join of a construct that
+//! holds the write. Phis are made on demand, as by Braun et al. (2013), but a search skips every
+//! construct that does not write the variable. So the cost follows the number of phis that are
+//! needed, not variables times blocks.
 
 use super::{Facts, Simplifier};
 use crate::*;
@@ -148,7 +149,8 @@ impl Simplifier {
         }
         let value = self.value_at_end(cell, block);
         self.fill_headers();
-        // Remembering the value as a write is harmless where the enclosing construct has a real one.
+        // Remembering the value as a write is harmless where the enclosing construct has a real
+        // one.
         let function = self.function();
         let parent = function.blocks[block].parent;
         if last_write.is_some_and(|(at, _)| {
@@ -164,7 +166,8 @@ impl Simplifier {
             .unwrap_or_else(|construct| self.join(cell, construct))
     }
 
-    /// The value of a cell at the end of a block, or the construct whose join must be worked out first.
+    /// The value of a cell at the end of a block, or the construct whose join must be worked out
+    /// first.
     fn search(&mut self, cell: u32, mut block: BlockId) -> Result<Value, ConstructId> {
         loop {
             let (function, variables) = (&self.builder.function, &self.variables);

@@ -1,6 +1,7 @@
 //! Splits vector arithmetic into scalars, so that every other part deals with scalars alone.
 //!
-//! What remains of vectors is `vec`, `mov`, the results of intrinsics, and arithmetic on a pair of halves.
+//! What remains of vectors is `vec`, `mov`, the results of intrinsics, and arithmetic on a pair of
+//! halves.
 
 use super::Simplifier;
 use crate::*;

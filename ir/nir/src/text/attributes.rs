@@ -32,7 +32,8 @@ struct Given {
     variation: Variation,
 }
 
-/// What Mesa 26 can say of a memory op, and [`Memory`] cannot hold. The reader says it with other ops.
+/// What Mesa 26 can say of a memory op, and [`Memory`] cannot hold. The reader says it with other
+/// ops.
 #[derive(Clone, Copy, Default)]
 pub struct Variation {
     /// The offset and the base count units of 2 to this power.
@@ -43,7 +44,8 @@ pub struct Variation {
     pub is_scalar: bool,
 }
 
-/// `data` is the type that a memory op moves, whose components are taken as aligned unless the text says otherwise.
+/// `data` is the type that a memory op moves, whose components are taken as aligned unless the text
+/// says otherwise.
 pub fn parse(cursor: &mut Cursor, spelling: &Spelling, data: Type) -> Parsed<(Attrs, Variation)> {
     let start = cursor.at;
     let mut given = Given::default();
@@ -404,7 +406,8 @@ fn signed_factors(cursor: &mut Cursor) -> Parsed<[bool; 2]> {
     Ok([bits & 1 != 0, bits & 2 != 0])
 }
 
-/// Mesa 26 gives a factor's type by its number among GLSL's: 3 for halves, 8 for bytes and 9 for signed bytes.
+/// Mesa 26 gives a factor's type by its number among GLSL's: 3 for halves, 8 for bytes and 9 for
+/// signed bytes.
 fn is_signed_factor(cursor: &mut Cursor) -> Parsed<bool> {
     named(cursor, "type of a matrix", |number| {
         spelling::find(&[("3", false), ("8", false), ("9", true)], number)

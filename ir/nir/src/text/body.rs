@@ -167,7 +167,8 @@ impl<'a> Body<'a> {
         cursor: &mut Cursor<'a>,
         functions: &mut Functions<'a>,
     ) -> Parsed<Function> {
-        // A `return` breaks from a scope around the whole body. Few functions have one, and those are read again.
+        // A `return` breaks from a scope around the whole body. Few functions have one, and those
+        // are read again.
         for returns in [false, true] {
             self.cursor = *cursor;
             self.builder.restart();
@@ -413,7 +414,8 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Gives each phi its operands in the order of its block's predecessors, less those that nothing reaches.
+    /// Gives each phi its operands in the order of its block's predecessors, less those that
+    /// nothing reaches.
     fn resolve_phis(&mut self) -> Parsed<()> {
         const MISSING: Value = Value(u32::MAX);
         if self.phis.is_empty() {
@@ -423,7 +425,8 @@ impl<'a> Body<'a> {
         let mut block = BlockId(0);
         for (phi, range) in &self.phis {
             let function = &self.builder.function;
-            // Values are numbered in the order of the text, so the blocks of the phis only move forward.
+            // Values are numbered in the order of the text, so the blocks of the phis only move
+            // forward.
             while function
                 .block_insts(block)
                 .last()

@@ -4,8 +4,8 @@ use shc_support::Diagnostic;
 
 pub type Parsed<T> = Result<T, Diagnostic>;
 
-/// The text in lower case, with one kind of line end, and with a plain space for any other or for a byte-order mark.
-/// Every byte keeps its offset.
+/// The text in lower case, with one kind of line end, and with a plain space for any other or for a
+/// byte-order mark. Every byte keeps its offset.
 pub fn normalise(text: &str, bytes: &mut Vec<u8>) {
     bytes.clear();
     bytes.extend(text.bytes().map(|byte| {
@@ -40,7 +40,8 @@ static IS_WORD: [bool; 256] = {
     table
 };
 
-/// Every method that consumes a token also consumes the spaces after it, and none passes the end of a line unasked.
+/// Every method that consumes a token also consumes the spaces after it, and none passes the end of
+/// a line unasked.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     bytes: &'a [u8],
@@ -82,8 +83,8 @@ impl<'a> Cursor<'a> {
         self.peek() == b'\n'
     }
 
-    /// The next eight bytes, the first lowest. Dumps are mostly runs of spaces and comments, whose lengths a loop
-    /// over single bytes would mispredict.
+    /// The next eight bytes, the first lowest. Dumps are mostly runs of spaces and comments, whose
+    /// lengths a loop over single bytes would mispredict.
     #[inline]
     fn peek_eight(&self) -> u64 {
         match self.rest().first_chunk() {

@@ -18,7 +18,8 @@ pub struct Header {
     /// Mesa 26 prints both in every shader. They are equal once the driver has chosen.
     min_subgroup_size: Option<u32>,
     max_subgroup_size: Option<u32>,
-    /// The `float_controls_execution_mode:` line: its place and its bits, whose meaning depends on the dialect.
+    /// The `float_controls_execution_mode:` line: its place and its bits, whose meaning depends on
+    /// the dialect.
     float_controls: Option<(usize, u32)>,
     /// The `constants:` line: its place, and the size of data that the dump itself leaves out.
     constants: Option<(usize, u32)>,
@@ -37,7 +38,8 @@ impl Header {
         }
     }
 
-    /// Reads one line. Mesa prints many facts that a back end does not need, so unknown lines are skipped.
+    /// Reads one line. Mesa prints many facts that a back end does not need, so unknown lines are
+    /// skipped.
     pub fn read_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let start = cursor.at;
         let key = cursor.key();
@@ -287,7 +289,8 @@ impl Header {
         Ok(self.info)
     }
 
-    /// A variable is in each set where the code uses its binding, or else in the first set that the shader has.
+    /// A variable is in each set where the code uses its binding, or else in the first set that the
+    /// shader has.
     fn add_declared_bindings(&mut self) {
         let Info { bindings, args, .. } = &mut self.info;
         let arg_sets = args.iter().flatten().filter_map(|arg| match arg.kind {

@@ -126,7 +126,8 @@ impl<'a> Body<'a> {
 
     fn intrinsic(&mut self, spelling: &Spelling, ty: Type) -> Parsed<Value> {
         self.operands.clear();
-        // Today's dialect leaves out an empty list of operands, so a bracket may also open the attributes.
+        // Today's dialect leaves out an empty list of operands, so a bracket may also open the
+        // attributes.
         let mut inside = self.cursor;
         if inside.eat(b'(') && (inside.peek() == b')' || starts_value(&mut inside)) {
             self.cursor = inside;

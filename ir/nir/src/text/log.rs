@@ -1,7 +1,8 @@
 //! Reads what a RADV log says of a shader after its NIR, in ACO's own program.
 //!
-//! `p_startpgm` defines the launch arguments in the order in which NIR counts them. It gives their registers and not
-//! their meanings, so an argument is named only where RADV's convention leaves one possibility.
+//! `p_startpgm` defines the launch arguments in the order in which NIR counts them. It gives their
+//! registers and not their meanings, so an argument is named only where RADV's convention leaves
+//! one possibility.
 
 use super::cursor::Cursor;
 use crate::*;
@@ -11,7 +12,8 @@ use shc_support::HashSet;
 /// ACO numbers the trap registers as SGPRs from here on.
 const FIRST_TRAP_REGISTER: u8 = 108;
 
-/// The facts of the first program of ACO's after a shader. There are none if the log has no such program.
+/// The facts of the first program of ACO's after a shader. There are none if the log has no such
+/// program.
 #[derive(Default)]
 pub struct AcoProgram {
     /// The results of `p_startpgm`, less the trap registers.
@@ -94,7 +96,8 @@ impl AcoProgram {
         }
     }
 
-    /// The shader's arguments, if it loads any, and exactly one reading of `p_startpgm` fits its loads.
+    /// The shader's arguments, if it loads any, and exactly one reading of `p_startpgm` fits its
+    /// loads.
     pub fn args_of(&self, function: &Function) -> Option<Vec<Arg>> {
         if self.definitions.is_empty() {
             return None;
@@ -129,7 +132,8 @@ impl AcoProgram {
                 _ => return None,
             };
             args.push((Arg { kind, ..place }, self.used.contains(&temp)));
-            // ACO defines a tuple that is not aligned dword by dword, and then takes one more temp for the whole.
+            // ACO defines a tuple that is not aligned dword by dword, and then takes one more temp
+            // for the whole.
             if self
                 .definitions
                 .get(index + 1)
@@ -148,7 +152,8 @@ impl AcoProgram {
             return None;
         }
 
-        // Mesa 25.0 leaves the workgroup's id to ACO. So its axes are what ACO reads and NIR does not load.
+        // Mesa 25.0 leaves the workgroup's id to ACO. So its axes are what ACO reads and NIR does
+        // not load.
         let is_loaded = |index: usize| needs.loads.iter().any(|load| load.index == index);
         let is_axis = |&index: &usize| {
             args[index].0.kind == ArgKind::Unnamed && args[index].1 && !is_loaded(index)

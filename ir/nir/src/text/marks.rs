@@ -1,4 +1,5 @@
-//! Reads the marks that Mesa 26 prints as comments: after an ALU op, and before the brace of an `if` or a `loop`.
+//! Reads the marks that Mesa 26 prints as comments: after an ALU op, and before the brace of an
+//! `if` or a `loop`.
 
 use super::cursor::{Cursor, Parsed, shown};
 use super::spelling;
@@ -16,7 +17,8 @@ const PRESERVED: [(&str, Flags); 3] = [
 
 /// The flags of a comment such as `// exact, preserve:sz,inf`, if one follows.
 ///
-/// People write comments here too. So unless `is_required`, a comment counts only if it has the form of marks.
+/// People write comments here too. So unless `is_required`, a comment counts only if it has the
+/// form of marks.
 #[inline]
 pub fn float_controls(mut cursor: Cursor, is_required: bool) -> Parsed<Flags> {
     if !cursor.eat_text(b"//") || !(is_required || has_form_of_marks(cursor)) {
@@ -76,7 +78,8 @@ pub fn loop_control(cursor: &mut Cursor) -> Parsed<Hint> {
     Ok(control(cursor, "a `loop`", &hints)?.unwrap_or(Hint::None))
 }
 
-/// Passes the hint of `if %1  // flatten {`. None changes a result, and shc weighs each branch itself.
+/// Passes the hint of `if %1  // flatten {`. None changes a result, and shc weighs each branch
+/// itself.
 pub fn skip_selection_control(cursor: &mut Cursor) -> Parsed<()> {
     control(
         cursor,
@@ -90,7 +93,8 @@ pub fn skip_selection_control(cursor: &mut Cursor) -> Parsed<()> {
     .map(drop)
 }
 
-/// A comment is a mark if it holds the construct's brace. A person's comment has the brace on a later line.
+/// A comment is a mark if it holds the construct's brace. A person's comment has the brace on a
+/// later line.
 fn control<T: Copy>(
     cursor: &mut Cursor,
     construct: &str,

@@ -1,4 +1,5 @@
-//! NIR as text. One parser reads the dialects of Mesa 2019, 22.3, 25.0 and 26, and the printer writes 25.0's.
+//! NIR as text. One parser reads the dialects of Mesa 2019, 22.3, 25.0 and 26, and the printer
+//! writes 25.0's.
 //!
 //! This file finds the shaders and their functions among whatever else a log holds.
 
@@ -19,7 +20,8 @@ use cursor::{Cursor, Parsed, shown};
 use header::Header;
 use shc_support::{Diagnostic, HashMap};
 
-/// Reads and validates every shader in a text, which may be a whole pasted log. There is at least one.
+/// Reads and validates every shader in a text, which may be a whole pasted log. There is at least
+/// one.
 ///
 /// Nothing is simplified, but code that no path reaches is dropped.
 pub fn parse(text: &str) -> Result<Vec<Shader>, Diagnostic> {
@@ -89,7 +91,8 @@ fn starts_impl(mut cursor: Cursor) -> bool {
     }
 }
 
-/// Names keep their case, since two functions may differ in nothing else. GLSL's hold brackets and semicolons.
+/// Names keep their case, since two functions may differ in nothing else. GLSL's hold brackets and
+/// semicolons.
 fn function_name<'a>(cursor: &mut Cursor<'a>) -> &'a str {
     let start = cursor.at;
     let name =

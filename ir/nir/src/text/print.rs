@@ -1,7 +1,7 @@
 //! Writes a shader in today's dialect, so that it parses back.
 //!
-//! Values are numbered afresh in the order of the text, constants first. A `mov` that only ALU ops read is written
-//! as a swizzle on their operands.
+//! Values are numbered afresh in the order of the text, constants first. A `mov` that only ALU ops
+//! read is written as a swizzle on their operands.
 
 use super::spelling::{self, ACCESS, ATOMICS, FLAGS, HINTS, SCOPES};
 use crate::*;
@@ -18,7 +18,8 @@ impl Display for Shader {
 }
 
 impl Shader {
-    /// The shader's text, with each value of `main` marked `div` if it can differ between lanes and `con` if not.
+    /// The shader's text, with each value of `main` marked `div` if it can differ between lanes and
+    /// `con` if not.
     pub fn with_divergence<'a>(
         &'a self,
         is_divergent: impl Fn(Value) -> bool + 'a,
@@ -32,7 +33,8 @@ type Marks<'a> = Option<&'a dyn Fn(Value) -> bool>;
 fn print(shader: &Shader, marks: Marks, f: &mut Formatter<'_>) -> fmt::Result {
     header(&shader.info, f)?;
     f.write_str("decl_function main () (entrypoint)\n\nimpl main {\n")?;
-    // Once lowered, where a `mov` stands and how often it is used decide the code, so it keeps its own line.
+    // Once lowered, where a `mov` stands and how often it is used decide the code, so it keeps its
+    // own line.
     let folds_moves = shader.info.after_pass.is_none() || shader.info.args.is_none();
     Printer::new(&shader.main, marks, folds_moves).body(f)?;
     for (index, callee) in shader.callees.iter().enumerate() {
@@ -316,7 +318,8 @@ impl<'a> Printer<'a> {
     }
 
     fn name(&self, value: Value) -> String {
-        // A value that no block lists appears only in a broken function, which is worth printing all the same.
+        // A value that no block lists appears only in a broken function, which is worth printing
+        // all the same.
         self.numbers[value].map_or_else(|| format!("%?{}", value.0), |number| format!("%{number}"))
     }
 

@@ -8,7 +8,8 @@ use crate::*;
 use shc_abi::ADDRESS_HIGH;
 
 impl Body<'_> {
-    /// Reads what follows the name of an op that the table lacks. None if it is not one of these either.
+    /// Reads what follows the name of an op that the table lacks. None if it is not one of these
+    /// either.
     pub(super) fn restated_op(
         &mut self,
         start: Cursor,
@@ -50,7 +51,8 @@ impl Body<'_> {
         }
     }
 
-    /// What gfx12 puts in a trap register when a wave starts. Bits that it does not define here read as 0.
+    /// What gfx12 puts in a trap register when a wave starts. Bits that it does not define here
+    /// read as 0.
     fn trap_register(&mut self, start: Cursor) -> Parsed<Value> {
         let like_an_argument = Spelling::of(Op::LoadScalarArgAmd);
         let (attrs, _) = attributes::parse(&mut self.cursor, &like_an_argument, Type::B32)?;
@@ -135,7 +137,8 @@ impl Body<'_> {
             .inst(op, ty, &self.operands, Attrs::Memory(memory)))
     }
 
-    /// Whether a global load reads dwords of descriptors or push constants, as `load_smem_amd` did before Mesa 26.
+    /// Whether a global load reads dwords of descriptors or push constants, as `load_smem_amd` did
+    /// before Mesa 26.
     fn reads_table(&self, ty: Type, memory: Memory) -> bool {
         let function = &self.builder.function;
         let address = self.operands[0];

@@ -1,4 +1,5 @@
-//! How ops and attribute values are spelled: today's names, which are printed, and the older ones that are also read.
+//! How ops and attribute values are spelled: today's names, which are printed, and the older ones
+//! that are also read.
 
 use crate::*;
 use shc_support::HashMap;
@@ -167,8 +168,9 @@ pub const FLAGS: [(&str, Flags); 5] = [
     ("nan", Flags::PRESERVE_NAN),
 ];
 
-/// `float_controls_execution_mode` has three bits, one for each width, for each of these in turn: the three
-/// `PRESERVED`, denormals kept, denormals flushed, rounding to nearest even, rounding toward zero.
+/// `float_controls_execution_mode` has three bits, one for each width, for each of these in turn:
+/// the three `PRESERVED`, denormals kept, denormals flushed, rounding to nearest even, rounding
+/// toward zero.
 const PRESERVED: [Flags; 3] = [
     Flags::PRESERVE_SIGNED_ZERO,
     Flags::PRESERVE_INFINITY,
@@ -199,11 +201,13 @@ pub fn float_modes(controls: u32) -> Option<[FloatMode; 3]> {
     (float_controls(modes) == controls).then_some(modes)
 }
 
-/// Mesa 26 marks each instruction with what it preserves, and the other fields have moved down to bit 0.
+/// Mesa 26 marks each instruction with what it preserves, and the other fields have moved down to
+/// bit 0.
 pub fn float_modes_of_mesa_26(controls: u32) -> Option<[FloatMode; 3]> {
     let mut modes = float_modes(controls.checked_mul(1 << (3 * PRESERVED.len()))?)?;
-    // In 25.0 the bits for rounding toward zero kept denormals, and no dump gives its version. Keeping them is
-    // allowed where nothing is asked, so no release between the two loses its denormals.
+    // In 25.0 the bits for rounding toward zero kept denormals, and no dump gives its version.
+    // Keeping them is allowed where nothing is asked, so no release between the two loses its
+    // denormals.
     for mode in modes
         .iter_mut()
         .filter(|mode| mode.rounding == Rounding::TowardZero)

@@ -1,4 +1,5 @@
-//! Calls, parameters and registers. A function has no declared signature: its calls must agree on one.
+//! Calls, parameters and registers. A function has no declared signature: its calls must agree on
+//! one.
 
 use super::fault;
 use crate::*;
@@ -130,7 +131,8 @@ fn parameter(function: &Function, signature: &[Parameter], value: Value) -> Para
     }
 }
 
-/// Registers go only to the ops that access them and to calls, and parameters are what the callers pass.
+/// Registers go only to the ops that access them and to calls, and parameters are what the callers
+/// pass.
 fn handles(function: &Function, signature: &[Parameter], value: Value) -> Result<(), String> {
     let inst = &function[value];
     let args = function.args(value);

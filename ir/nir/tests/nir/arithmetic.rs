@@ -1,4 +1,5 @@
-//! The interpreter's arithmetic at its edges. Each expected value is worked out from the op's definition.
+//! The interpreter's arithmetic at its edges. Each expected value is worked out from the op's
+//! definition.
 
 use crate::support::*;
 

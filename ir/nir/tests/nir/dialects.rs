@@ -1,4 +1,5 @@
-//! One shader, which gives each lane the factorial of its index, in each dialect and as people save and paste it.
+//! One shader, which gives each lane the factorial of its index, in each dialect and as people save
+//! and paste it.
 
 use crate::support::*;
 use pretty_assertions::assert_eq;
@@ -241,7 +242,8 @@ fn a_mutated_shader_is_refused_with_a_place_or_reads_back_and_runs() {
             Ok(shaders) => {
                 accepted += 1;
                 let again = read(&shaders[0].to_string());
-                // Equal unless one of them meets the step limit: reading drops moves that only rename.
+                // Equal unless one of them meets the step limit: reading drops moves that only
+                // rename.
                 if let (Ok(first), Ok(second)) = (run(&shaders[0], 32, 4), run(&again, 32, 4)) {
                     assert_eq!(first, second, "{text}");
                 }

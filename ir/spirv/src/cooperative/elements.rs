@@ -65,7 +65,8 @@ impl Translator {
         Ok(self.scalars.add((0..fragment.dwords()).map(|_| dword)))
     }
 
-    /// If literal indices lead to an element of a matrix: the dword that has it, and its place there.
+    /// If literal indices lead to an element of a matrix: the dword that has it, and its place
+    /// there.
     fn locate_element(
         &self,
         ty: TypeId,
@@ -79,7 +80,8 @@ impl Translator {
         let Form::Cooperative(fragment) = self.types[ty].form else {
             return Ok(None);
         };
-        // A shader cannot know the length when it is written, so it may name an element that it then never uses.
+        // A shader cannot know the length when it is written, so it may name an element that it
+        // then never uses.
         let (index, step) = (
             index.min(u32::from(fragment.elements) - 1),
             u32::from(fragment.elements_in_dword()),

@@ -1,7 +1,8 @@
-//! Loads and stores of cooperative matrices: each lane moves its own elements, as dwords where they lie in a row.
+//! Loads and stores of cooperative matrices: each lane moves its own elements, as dwords where they
+//! lie in a row.
 //!
-//! A lane takes consecutive values of k from both factors. That is not the order that gfx1200 documents, but a sum
-//! does not care as long as A and B agree.
+//! A lane takes consecutive values of k from both factors. That is not the order that gfx1200
+//! documents, but a sum does not care as long as A and B agree.
 
 use super::{Fragment, Role, Scalars};
 use crate::binary::{self, Inst, Result, enumerant, refuse};
@@ -215,8 +216,8 @@ impl Translator {
         })
     }
 
-    /// Vulkan promises that each row or column in memory is aligned to its size, up to 16 bytes. Only workgroup memory
-    /// has a use for more than 4.
+    /// Vulkan promises that each row or column in memory is aligned to its size, up to 16 bytes.
+    /// Only workgroup memory has a use for more than 4.
     fn line_alignment(&self, pointer: &Pointer, stride: Value, line_bytes: u32) -> u32 {
         let useful = if pointer.space == Space::Shared && self.globals.is_roomy {
             16
@@ -235,7 +236,8 @@ impl Translator {
             .trailing_zeros()
     }
 
-    /// The row of A or the column of another matrix that this lane has part of, and where in it that part starts.
+    /// The row of A or the column of another matrix that this lane has part of, and where in it
+    /// that part starts.
     fn place_of_lane(&mut self, fragment: Fragment, lines: u32, side: u32) -> [Value; 2] {
         let nir = &mut self.nir;
         let lane = nir.inst(Op::LoadSubgroupInvocation, Type::B32, &[], Attrs::None);

@@ -1,7 +1,8 @@
 //! SPV_KHR_cooperative_matrix: the types, and the arithmetic on them.
 //!
-//! A matrix is the dwords in which one lane holds its elements, as the target's instructions want them. So variables,
-//! phis and calls carry it like any array of integers, and only its product needs an op of its own.
+//! A matrix is the dwords in which one lane holds its elements, as the target's instructions want
+//! them. So variables, phis and calls carry it like any array of integers, and only its product
+//! needs an op of its own.
 
 mod elements;
 mod memory;

@@ -5,7 +5,8 @@ use crate::options::interpret;
 use shc_nir::{Access, Attrs, Op, Shader};
 use shc_spirv::Options;
 
-/// Loads through the read-only address `%a`, stores one more through `%b`, and gives what a second load has gained.
+/// Loads through the read-only address `%a`, stores one more through `%b`, and gives what a second
+/// load has gained.
 fn reload(annotations: &str) -> Shader {
     let annotations = &format!(
         "OpDecorate %View Block

@@ -1,7 +1,7 @@
 //! Random structured control flow, against a model that runs it with masks of lanes.
 //!
-//! Each lane carries a hash through phis and mixes ballots into it, so the result shows both the path that the lane
-//! took and the lanes that were with it.
+//! Each lane carries a hash through phis and mixes ballots into it, so the result shows both the
+//! path that the lane took and the lanes that were with it.
 
 use crate::kernel::{Kernel, LANES};
 use fastrand::Rng;
@@ -35,7 +35,8 @@ enum Statement {
         tests_first: bool,
         body: Vec<Statement>,
     },
-    /// On the top three bits of the hash. A case has a mask of its literals, and falls into the next unless it leaves.
+    /// On the top three bits of the hash. A case has a mask of its literals, and falls into the
+    /// next unless it leaves.
     Switch {
         cases: Vec<(u8, Vec<Statement>)>,
         default: Option<usize>,
@@ -176,7 +177,8 @@ impl Model {
     }
 }
 
-/// Writes one function. Blocks and values are numbered together, and `%h7` is the hash at the top of block `%7`.
+/// Writes one function. Blocks and values are numbered together, and `%h7` is the hash at the top
+/// of block `%7`.
 #[derive(Default)]
 struct Writer {
     text: String,

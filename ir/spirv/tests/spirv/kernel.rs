@@ -10,7 +10,8 @@ use shc_support::Diagnostic;
 /// The invocations of a workgroup, which are one subgroup at either wave size.
 pub const LANES: usize = 32;
 
-/// Each invocation runs `body`, which makes `%result` of `%a`, `%b` and `%c`. All four are 64-bit integers.
+/// Each invocation runs `body`, which makes `%result` of `%a`, `%b` and `%c`. All four are 64-bit
+/// integers.
 #[derive(Clone, Copy)]
 pub struct Kernel<'a> {
     pub modes: &'a str,
@@ -148,7 +149,8 @@ impl Kernel<'_> {
     }
 }
 
-/// Runs a script as it is read, with and without simplifying, and compiled. `turn` picks the configuration.
+/// Runs a script as it is read, with and without simplifying, and compiled. `turn` picks the
+/// configuration.
 pub fn run_script(text: &str, turn: usize) -> [(String, Report); 3] {
     let (script, config) = (
         Script::parse(text).unwrap(),

@@ -1,4 +1,5 @@
-//! At each limit a module is read, on a small stack; past it, it is refused by name. No claimed size is allocated.
+//! At each limit a module is read, on a small stack; past it, it is refused by name. No claimed
+//! size is allocated.
 
 use crate::assembler::bytes;
 use crate::kernel::{Kernel, LANES, assert_refused};

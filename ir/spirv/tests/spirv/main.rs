@@ -1,4 +1,5 @@
-//! The reader's tests. Modules are assembled here, and what they compute is compared with plain Rust.
+//! The reader's tests. Modules are assembled here, and what they compute is compared with plain
+//! Rust.
 
 mod aliasing;
 mod assembler;

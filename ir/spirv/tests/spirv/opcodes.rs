@@ -1,6 +1,8 @@
-//! Each arithmetic instruction at each width, against Rust's arithmetic and Vulkan's bounds on the error.
+//! Each arithmetic instruction at each width, against Rust's arithmetic and Vulkan's bounds on the
+//! error.
 //!
-//! The operands travel as one component of a vector of three, so that the paired and the single 16-bit forms both run.
+//! The operands travel as one component of a vector of three, so that the paired and the single
+//! 16-bit forms both run.
 
 use crate::kernel::{Kernel, LANES};
 use crate::{float_bits, float_value};
@@ -59,7 +61,8 @@ impl Instruction<'_> {
         } + "\n%result = OpUConvert %u64 %bits"
     }
 
-    /// Runs it on inputs from `input`, and gives the first that `accepts` finds fault with in each engine.
+    /// Runs it on inputs from `input`, and gives the first that `accepts` finds fault with in each
+    /// engine.
     fn faults(
         &self,
         modes: &str,
@@ -115,7 +118,8 @@ fn edgy_integer(random: &mut Rng, bits: u32) -> u64 {
     edges[random.usize(..edges.len() + 2).min(edges.len() - 1)] & mask(bits)
 }
 
-/// The operands as unsigned and as signed numbers, and their width. There is no result where SPIR-V defines none.
+/// The operands as unsigned and as signed numbers, and their width. There is no result where SPIR-V
+/// defines none.
 type IntegerModel = fn([i128; 3], [i128; 3], u32) -> Option<i128>;
 
 fn median<T: PartialOrd + Copy>(mut values: [T; 3]) -> T {
@@ -290,13 +294,15 @@ fn comparisons() {
     assert_none(faults);
 }
 
-/// The error that is allowed at 32 bits: in last places of the result, plus in last places of 1. Where Vulkan derives
-/// a bound from a formula, this is what the formula gives over the operands that are tried, or less.
+/// The error that is allowed at 32 bits: in last places of the result, plus in last places of 1.
+/// Where Vulkan derives a bound from a formula, this is what the formula gives over the operands
+/// that are tried, or less.
 type Bound = (f64, f64);
 const EXACT: Bound = (0.0, 0.0);
 const ROUNDED: Bound = (0.5, 0.0);
 
-/// The name, the number of operands, their range, the bound and the function. A NaN stands for no defined result.
+/// The name, the number of operands, their range, the bound and the function. A NaN stands for no
+/// defined result.
 type FloatOp = (&'static str, usize, Range<f64>, Bound, fn([f64; 3]) -> f64);
 
 const FLOAT_OPS: &[FloatOp] = &[
@@ -474,8 +480,8 @@ fn elementary_functions() {
     );
 }
 
-/// The faults of every float instruction under an execution mode. `accepts` gets the name, the operands, the exact
-/// result and ours.
+/// The faults of every float instruction under an execution mode. `accepts` gets the name, the
+/// operands, the exact result and ours.
 fn faults_in_mode(
     mode: &str,
     bits: u32,
@@ -577,7 +583,8 @@ fn conversions() {
             });
         }
         for bits in [16, 32, 64] {
-            // Every width of float holds these exactly, so the rounding that Vulkan leaves open plays no part.
+            // Every width of float holds these exactly, so the rounding that Vulkan leaves open
+            // plays no part.
             let small = |random: &mut Rng| random.i64(-128..128) as u64 & mask(from);
             let (float, positive) = (|| format!("f{bits}"), |random: &mut Rng| random.u64(..256));
             check("OpConvertUToF", integer(), float(), &positive, &|a| {

@@ -1,4 +1,5 @@
-//! What the caller chooses and learns: specialization, bindings and source positions. Also what scripts cannot reach.
+//! What the caller chooses and learns: specialization, bindings and source positions. Also what
+//! scripts cannot reach.
 
 use crate::assembler::bytes;
 use crate::kernel::{Kernel, LANES, assert_refused, read};
@@ -7,7 +8,8 @@ use shc_abi::Binding;
 use shc_nir::{BoundBuffer, Dispatch, Op, Shader};
 use shc_spirv::Options;
 
-/// Runs one workgroup, in which every invocation has the same inputs, with a second buffer that is not bound.
+/// Runs one workgroup, in which every invocation has the same inputs, with a second buffer that is
+/// not bound.
 pub fn interpret(shader: &Shader, [a, b, c]: [u64; 3], unbound: &[u32]) -> u64 {
     let rows = [a, b, c, 0]
         .map(u64::to_le_bytes)

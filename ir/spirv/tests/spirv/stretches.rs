@@ -19,7 +19,8 @@ struct Text {
     body: String,
 }
 
-/// Variable N starts as `b + N`. The arm that `a` selects adds `c` to its variable, and the result is a hash of all.
+/// Variable N starts as `b + N`. The arm that `a` selects adds `c` to its variable, and the result
+/// is a hash of all.
 fn text(shape: Shape, arms: u64) -> Text {
     let mut globals =
         "%local = OpTypePointer Function %u64\n%odd = OpConstant %u64 0x9e3779b1\n".to_owned();

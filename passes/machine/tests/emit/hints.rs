@@ -90,6 +90,7 @@ fn an_address_leads_to_the_constant_data_after_the_padding() {
         let options = Options {
             branch_range: 32,
             hints: true,
+            excused: &[],
         };
         let output = emitter.run(&code, &options);
 

@@ -79,8 +79,9 @@ fn configs(prefixes: &str) -> Vec<Config> {
     configs
 }
 
-/// Assembles statements that are parted by `; `, and an `s_endpgm`. `N * statement` repeats one. `VCC`, `EXEC` and
-/// `MASK` are as wide as the wave, and `SALU` and `VALU` are instructions that touch nothing of interest.
+/// Assembles statements that are parted by `; `, and an `s_endpgm`. `N * statement` repeats one.
+/// `VCC`, `EXEC` and `MASK` are as wide as the wave, and `SALU` and `VALU` are instructions that
+/// touch nothing of interest.
 fn words(text: &str, config: Config) -> Vec<u32> {
     let masks = if config.wave_size == 64 {
         ["vcc", "exec", "s[20:21]"]

@@ -1,4 +1,5 @@
-//! The group `emit` on ACO's code without its waits, fixes and hints, against what ACO had put there.
+//! The group `emit` on ACO's code without its waits, fixes and hints, against what ACO had put
+//! there.
 
 use crate::{Options, code_without, configs, findings, finish, items};
 use shc_isa::fields::Waitcnt;
@@ -16,8 +17,8 @@ fn is_added(inst: &Inst) -> bool {
         || matches!(inst.op, Op::s_sendmsg | Op::s_code_end)
 }
 
-/// How many vector, LDS and scalar operations an instruction lets stay unfinished. A barrier counts as a full wait,
-/// since the fences before it are gone from the stripped code.
+/// How many vector, LDS and scalar operations an instruction lets stay unfinished. A barrier counts
+/// as a full wait, since the fences before it are gone from the stripped code.
 fn allowed(inst: &Inst, target: Target) -> [Option<usize>; 3] {
     let imm = inst.mods.imm as usize;
     match inst.op {
@@ -39,7 +40,8 @@ struct Totals {
     kernels: u64,
     waits: u64,
     fixes: u64,
-    /// In a model that walks the code once: an instruction takes 1 cycle, and memory 320, 20 or 30 more.
+    /// In a model that walks the code once: an instruction takes 1 cycle, and memory 320, 20 or 30
+    /// more.
     cycles: u64,
 }
 
@@ -116,7 +118,8 @@ fn waits_cost_about_what_acos_do() {
         );
         (aco_waits, our_waits) = (aco_waits + aco[0].waits, our_waits + ours[0].waits);
     }
-    // In one configuration's sample of ten kernels, the counts can differ by a tenth at equal cycles.
+    // In one configuration's sample of ten kernels, the counts can differ by a tenth at equal
+    // cycles.
     assert!(
         100 * our_waits <= 101 * aco_waits,
         "{our_waits} waits, and ACO has {aco_waits}"

@@ -90,6 +90,7 @@ fn any_program_comes_out_clean_with_its_paths_unchanged() {
         let options = Options {
             branch_range: [100, i16::MAX as u32][seed as usize % 2],
             hints: seed % 3 != 0,
+            excused: &[],
         };
         let code = code(&text, config);
         let output = finish(&code, &options);

@@ -3,8 +3,8 @@
 use crate::{NO_HINTS, Options, branch_target, code, configs, finish, items};
 use shc_isa::{Config, Op, Operand};
 
-/// The constants that the code moves into s80, and so the places that it passes, when a seeded choice decides each
-/// conditional branch.
+/// The constants that the code moves into s80, and so the places that it passes, when a seeded
+/// choice decides each conditional branch.
 pub fn trace(words: &[u32], config: Config, seed: u64) -> Vec<Operand> {
     let (items, mut rng) = (items(words, config), fastrand::Rng::with_seed(seed));
     let (mut trace, mut at) = (Vec::new(), 0);
@@ -68,6 +68,7 @@ fn hops_carry_a_branch_beyond_a_shrunken_range() {
             &Options {
                 branch_range: 64,
                 hints: true,
+                excused: &[],
             },
         );
     }
@@ -86,6 +87,7 @@ fn a_branch_within_the_range_gets_no_hop() {
         &Options {
             branch_range: 64,
             hints: true,
+            excused: &[],
         },
     );
     assert_eq!(output.code(), crate::words(text, config));

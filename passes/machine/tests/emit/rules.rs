@@ -1,5 +1,6 @@
-//! Each rule of the checker: a fault that it reports and that the group `emit` fixes, and near misses that are neither
-//! reported nor changed. The figures are the hardware's, so a near miss often lies one instruction beyond the window.
+//! Each rule of the checker: a fault that it reports and that the group `emit` fixes, and near
+//! misses that are neither reported nor changed. The figures are the hardware's, so a near miss
+//! often lies one instruction beyond the window.
 
 use crate::{NO_HINTS, assert_adds, before_and_after, configs, findings, words};
 use pretty_assertions::assert_eq;
@@ -268,8 +269,8 @@ const GFX11: &[Case] = &[
     case(("mask-overwrite", "gfx1100-64", Pedantic), &[
         "v_cndmask_b32 v1, 0, 1, s[2:3]; v_mov_b32 v2, s8; s_mov_b64 s[2:3], 0; +s_waitcnt_depctr depctr_sa_sdst(0); s_mov_b32 s4, s2",
     ], &[]),
-    // A result that the next WMMA takes as A or as B needs a VALU instruction between them; as C it needs nothing,
-    // whatever the ops, the modifiers and the second result.
+    // A result that the next WMMA takes as A or as B needs a VALU instruction between them; as C it
+    // needs nothing, whatever the ops, the modifiers and the second result.
     case(("wmma-factor", "gfx1100-32", Error), &[
         "v_wmma_f32_16x16x16_f16 v[0:7], v[40:47], v[48:55], v[0:7]; +v_nop; v_wmma_f32_16x16x16_bf16 v[8:15], v[0:7], v[56:63], v[8:15]",
         "v_wmma_f32_16x16x16_f16 v[0:7], v[40:47], v[48:55], v[0:7]; +v_nop; v_wmma_f32_16x16x16_bf16 v[8:15], v[56:63], v[0:7], v[8:15]",

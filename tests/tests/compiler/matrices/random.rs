@@ -1,6 +1,8 @@
-//! Random programs that multiply, copy and change matrices in loops and branches, against the interpreter.
+//! Random programs that multiply, copy and change matrices in loops and branches, against the
+//! interpreter.
 //!
-//! They are in RADV's form, which every target takes. The factors are small integers, so no sum depends on its order.
+//! They are in RADV's form, which every target takes. The factors are small integers, so no sum
+//! depends on its order.
 
 use super::configs;
 use crate::{options, run, words};

@@ -94,7 +94,8 @@ fn is_product(mnemonic: &str) -> bool {
     mnemonic.starts_with("v_wmma") || mnemonic.starts_with("v_mfma")
 }
 
-/// The words of each line, from the label above the first matrix instruction to the last branch to that label.
+/// The words of each line, from the label above the first matrix instruction to the last branch to
+/// that label.
 fn main_loop(listing: &str) -> Vec<Vec<&str>> {
     let words = |line| {
         str::split(line, [' ', '\t', ',', '\r'])
@@ -144,7 +145,8 @@ fn registers(operand: &str) -> Vec<(&str, u32)> {
     })
 }
 
-/// Each product of the main loop overwrites its addend, and nothing else there touches those registers.
+/// Each product of the main loop overwrites its addend, and nothing else there touches those
+/// registers.
 fn assert_in_place(binary: &Binary) {
     let listing = binary.assembly();
     let (products, others): (Vec<_>, Vec<_>) = main_loop(&listing)

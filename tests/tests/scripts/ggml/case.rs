@@ -1,4 +1,5 @@
-//! One launch of a kernel on seeded buffers, and the comparison of what two compilers' code makes of them.
+//! One launch of a kernel on seeded buffers, and the comparison of what two compilers' code makes
+//! of them.
 
 use super::interface::{BUFFER_BYTES, Field, Interface, Kind};
 use super::launches::Launch;
@@ -43,7 +44,8 @@ impl<'a> Case<'a> {
                 .iter()
                 .for_each(|field| field.write(data, seeded(*field, launch.positive, &mut rng)));
         }
-        // This format's 56-byte block spreads its scale over four nibbles. The last has the sign and the exponent.
+        // This format's 56-byte block spreads its scale over four nibbles. The last has the sign
+        // and the exponent.
         if name.contains("iq1_m") {
             buffers[0]
                 .iter_mut()
@@ -113,7 +115,8 @@ impl<'a> Case<'a> {
         let options = |interleave| {
             let mut options = Options::default();
             options.interleave = interleave;
-            // The registers round LDS up, which would hide a kernel that indexes past its shared array.
+            // The registers round LDS up, which would hide a kernel that indexes past its shared
+            // array.
             options.lds_limit = Some(shared_bytes);
             options
         };
@@ -128,7 +131,8 @@ impl<'a> Case<'a> {
         Ok(results)
     }
 
-    /// The fields of a buffer that differ between two of its states. Where no type is known, each word is a field.
+    /// The fields of a buffer that differ between two of its states. Where no type is known, each
+    /// word is a field.
     fn changed(&self, index: usize, a: &[u8], b: &[u8]) -> Vec<Field> {
         let differs = |field: &Field| field.read(a) != field.read(b);
         match self.interface.buffers.get(index) {

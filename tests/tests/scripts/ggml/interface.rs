@@ -162,7 +162,8 @@ impl Interface {
                             }
                             _ => vec![module.fields(pointee)],
                         };
-                        // Of the variables that alias a binding, the first with floats knows best what it holds.
+                        // Of the variables that alias a binding, the first with floats knows best
+                        // what it holds.
                         let set = module
                             .decoration(id, Decoration::DescriptorSet)
                             .unwrap_or(0);

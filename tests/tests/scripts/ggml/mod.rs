@@ -1,7 +1,7 @@
 //! Our code and ACO's give the same buffers for real kernels, those of ggml, on the simulator.
 //!
-//! `SHC_PEER_DATA/ggml/CONFIG` holds RADV's NIR with ACO's code and statistics, and `SHC_PEER_DATA/ggml-spirv` the
-//! modules. `SHC_KERNELS` names another such pair of folders.
+//! `SHC_PEER_DATA/ggml/CONFIG` holds RADV's NIR with ACO's code and statistics, and
+//! `SHC_PEER_DATA/ggml-spirv` the modules. `SHC_KERNELS` names another such pair of folders.
 
 mod case;
 mod interface;
@@ -26,7 +26,8 @@ fn read_nir(dump: &Path) -> Shader {
     shc_nir::parse(&read(dump)).unwrap().remove(0)
 }
 
-/// The dump leaves out what follows the instructions: five words of `s_code_end`, and then the constant data.
+/// The dump leaves out what follows the instructions: five words of `s_code_end`, and then the
+/// constant data.
 fn aco_kernel(dump: &Path, config: Config) -> VulkanKernel {
     let nir = read_nir(dump);
     let mut code = std::fs::read(dump.with_extension("bin")).unwrap();

@@ -1,7 +1,8 @@
-//! Compiles the newest Mesa's NIR of ggml's kernels, and compares each on the simulator with the same kernel from
-//! SPIR-V. That Mesa moves, so this is a program and no test.
+//! Compiles the newest Mesa's NIR of ggml's kernels, and compares each on the simulator with the
+//! same kernel from SPIR-V. That Mesa moves, so this is a program and no test.
 //!
-//! Usage: `new-mesa SPIRV_FOLDER DUMP_FOLDER...`, where each dump folder is from `peer dump --mesa new`.
+//! Usage: `new-mesa SPIRV_FOLDER DUMP_FOLDER...`, where each dump folder is from
+//! `peer dump --mesa new`.
 
 mod case;
 mod interface;
@@ -115,7 +116,8 @@ fn check_kernel(name: &str, module: &Path, dumps: &Path) -> Fallible<Outcome> {
     listing.allow_assumptions = true;
     compiler.compile(Input::NirText(&nir), &listing)?;
 
-    // No format is chosen by their default constants, so they load no tile of A. RADV drops the undefined product.
+    // No format is chosen by their default constants, so they load no tile of A. RADV drops the
+    // undefined product.
     if name.starts_with("matmul") && name.contains("quant") {
         return Ok(Outcome::NotLaunched(
             "its source reads shared memory that nothing has written".into(),
@@ -182,8 +184,8 @@ fn references<'a>(
 
 /// Each way to name the arguments of a log that RADV's convention allows, the likeliest first.
 ///
-/// RADV passes the first of the push constants that it finds in use. It may find fewer than `own`, shc's arguments for
-/// the same kernel, has. A wrong naming can only make right code differ.
+/// RADV passes the first of the push constants that it finds in use. It may find fewer than `own`,
+/// shc's arguments for the same kernel, has. A wrong naming can only make right code differ.
 fn namings(shader: &Shader, own: &[Arg]) -> Vec<Vec<Arg>> {
     const SYSTEM: [ArgKind; 4] = [
         ArgKind::Group(0),
@@ -266,7 +268,8 @@ fn is_address(shader: &Shader, argument: usize) -> bool {
     })
 }
 
-/// Among the scalar arguments, RADV gives a bound of 65535 to the workgroup's id along y and z, and to no other.
+/// Among the scalar arguments, RADV gives a bound of 65535 to the workgroup's id along y and z, and
+/// to no other.
 fn fits_bounds(shader: &Shader, args: &[Arg]) -> bool {
     shader
         .main

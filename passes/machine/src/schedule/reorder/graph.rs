@@ -255,7 +255,8 @@ impl<'a> DependenceGraph<'a> {
             }
             slowest = slowest.max(Latency::of(self.program, inst));
             pressure = pressure.zip(Pressure::of(liveness.inst_demand[inst]), i32::max);
-            // A write to m0 stays just before its reader, which leaves m0 free for copies to borrow.
+            // A write to m0 stays just before its reader, which leaves m0 free for copies to
+            // borrow.
             if scc_is_live || defs.first().is_some_and(|def| def.is_m0()) {
                 continue;
             }
