@@ -1,7 +1,8 @@
 //! Divergent ifs.
 //!
 //! The examples have four lanes, of which lane 3 was idle before the if. Lane 0 is on the right.
-//! The condition `%c` is 1011: its bit for the idle lane is garbage, as in any lane mask.
+//! The condition `%c` is 1011: its bit for the idle lane is garbage, as in any boolean. The
+//! masks that this pass makes are different: their bits for idle lanes are always 0.
 //!
 //! An if that keeps its lanes saves those that enter:
 //!
@@ -26,7 +27,8 @@
 //! ```
 //!
 //! In a *one-sided* if, such as `if (c) break;`, all the then lanes jump away. None waits for the
-//! end, so `p_else` is just `exec = %waiting`, and there is no `p_endif`.
+//! end, so `p_else` is just `exec = %waiting`, and selection makes no `p_endif`. (Text may have
+//! one, or give a loop this shape. It is then lowered like any construct that loses lanes.)
 
 use super::masks::{MaskOp, and_save_exec};
 use super::{BlockLowering, KnownExec};

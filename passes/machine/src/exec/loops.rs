@@ -33,7 +33,19 @@
 //! A loop that loses lanes, say to a `break` of an outer loop, cannot reason so. It *gathers* the
 //! lanes that leave by its own exits: `%gathered` is 0 at `p_enter`, each `p_exit` adds exec to it,
 //! and `p_rejoin` makes it the new exec. Several blocks assign that mask, so `mask_variables` puts
-//! it into SSA form.
+//! it into SSA form. Here lanes 0 to 2 are in an inner loop, which lane 1 leaves for good:
+//!
+//! ```text
+//!                                          exec afterwards    %gathered    the outer loop saved
+//! p_enter of the inner loop                0111               0000         0111
+//! lane 0 breaks the inner loop             0110               0001
+//! lane 1 breaks the outer loop             0100               0001
+//! lane 2 breaks the inner loop             0000               0101
+//! p_rejoin of the inner loop               0101                            lane 1 stays off
+//! p_rejoin of the outer loop               0111                            lane 1 is back
+//! ```
+//!
+//! There is no op for `continue`. It is a jump to the end of a scope around the loop's body.
 
 use super::mask_variables::Assignment;
 use super::{BlockLowering, KnownExec, OpenConstruct};
@@ -61,7 +73,8 @@ impl BlockLowering<'_> {
     pub(super) fn lower_exit(&mut self, construct: Construct) {
         // The ifs around the jump take what is left in exec for the lanes that finished their arm.
         self.set_exec(self.no_lanes());
-        // The code that gathers them is added at the `p_rejoin`, when all exits are known.
+        // If they must be gathered, that code goes in this block, before exec is cleared. It is
+        // written later, once the `p_rejoin` has shown that all exits are known.
         let last_exit = &mut self.pass.constructs[construct.id].last_exit;
         let earlier = last_exit.replace(self.pass.exits.len());
         self.pass.exits.push(Exit {

@@ -11,7 +11,7 @@
 //! ```text
 //!          before                     after
 //! then:    %a = ...                   %a = ...                 no bit matters yet, so no merge
-//! invert:                             %v1 = p_linear_phi %a, undef
+//! between:                            %v1 = p_linear_phi %a, undef
 //! else:    %b = ...                   %b = ...
 //!                                     %v2 = (%v1 & ~exec) | (%b & exec)
 //! end:     %r = p_phi %a, %b          %v3 = p_linear_phi %v2, %v1
@@ -72,6 +72,7 @@ impl MaskVariables {
     ) -> Operand {
         let preds = program.preds(*blocks.end(), Graph::Logical);
         self.assignments.clear();
+        // Predecessors are always in layout order, so this leaves the earliest last, for the sweep.
         for (&block, &value) in preds.iter().zip(program.srcs(phi)).rev() {
             // Lanes that bring no value are content with whatever their bits hold.
             if !value.is_undefined() {

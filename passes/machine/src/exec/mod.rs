@@ -39,10 +39,15 @@
 //!   put back at the end, and what happens in between does not matter.
 //! - If it *loses lanes*, some may jump to the end of a construct further out, as a `break` inside
 //!   an if does. Putting back the old exec would wake those too. So the mask holds only the lanes
-//!   that are known to be waiting, and the end wakes just these.
+//!   that are known to be waiting, and the end wakes just these. A *one-sided* if is the special
+//!   case in which the whole then arm jumps away.
 //!
 //! A jump thus never has to correct the masks of the constructs that it leaves. It touches at most
 //! one mask, that of its target, however deep it is.
+//!
+//! Wherever exec may have become 0, selection has put a branch to the next place where lanes can be
+//! waiting: after `p_if` and `p_else`, and after the end of each construct that loses lanes. So no
+//! logical part runs without lanes.
 //!
 //! | File             | Lowers                                                               |
 //! |------------------|----------------------------------------------------------------------|
@@ -51,7 +56,9 @@
 //! | `mask_variables` | Phis of lane masks, and the masks that gather the lanes which jumped |
 //!
 //! Requires: the program is as selection leaves it. The blocks of a construct lie together, and the
-//!           wave enters them only from the block that opens it.
+//!           wave enters them only from the block that opens it. Lane masks join on the logical
+//!           graph only where a construct ends. At a loop's header or a uniform join all lanes
+//!           arrive by one edge, so selection has made a linear phi there.
 //! Ensures:  no structure op remains, and every phi of lane masks is on the linear graph. In a
 //!           logical part, exec holds exactly the lanes that are in that block.
 //! Cost:     one sweep. Each mask phi or loop that loses lanes adds one over its construct.
@@ -146,10 +153,11 @@ impl ExecLowering {
             };
         };
         let kind = program.blocks[block].kind;
+        // Hand-written text need not mark its headers.
         let is_header = kind.contains(BlockKind::LOOP_HEADER) || program.latch(block).is_some();
         match first {
             _ if arriving.any(|other| other != first) => KnownExec::Unknown,
-            // The back edge is still to come. It brings the same lanes unless some leave early.
+            // Lanes leave this loop at different times, so its back edge will bring fewer.
             _ if kind.contains(BlockKind::DRAINING) => KnownExec::Unknown,
             // Sparing one move is not worth keeping a mask in registers all through a loop.
             KnownExec::SameAs(_) if is_header => KnownExec::Unknown,
@@ -175,7 +183,8 @@ impl BlockLowering<'_> {
                 // The `p_endif` or `p_rejoin` below it will define its result.
                 _ if is_mask_phi(self.program, inst) => {}
                 op => {
-                    // The only mask that this pass provides is the exact one.
+                    // This pass turns on exactly the lanes that are in the block. An op that needs
+                    // their neighbours too, as a derivative would, is refused.
                     op.check_exec_need().map_err(Diagnostic::new)?;
                     self.pass.insts.push(inst);
                 }

@@ -21,7 +21,8 @@ use crate::Liveness;
 use shc_machine::{Bank, InstId, Program, Temp};
 use shc_support::{Dominance, IdVec, UnionFind};
 
-/// A spill slot, before it has a place. It is named after the first temp that it holds.
+/// A spill slot, before it has a place. It is named after the first of its temps in the walk down
+/// the dominator tree. A temp that interferes with its web simply keeps a slot of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot(pub Temp);
 

@@ -222,7 +222,8 @@ impl Walk<'_> {
             .sum();
         let in_memory = self.liveness.live_in_demand(header)[self.bank] - in_question;
         // The registers by which the loop's peak would still pass the limit. Unused values make up
-        // for that, the furthest first, and those that remain are spare.
+        // for that, the furthest first, and those that remain are spare. With a peak of 30, a limit
+        // of 20 and 6 in memory, the furthest 4 registers go, and nearer unused values may stay.
         let mut excess = body.demand.saturating_sub(self.limit + in_memory);
 
         let mut unused = candidates

@@ -124,7 +124,8 @@ impl Walk<'_> {
             copy.is_done = true;
             let phi = copy.phi;
             self.note_source_read(parallel, phi);
-            // A constant can only be stored from a register.
+            // A phi's source is a whole temp or a constant. A constant can only be stored from a
+            // register.
             let source = match self.source_of(phi).temp() {
                 Some(source) => source,
                 None => self.set_source_aside(phi)?,

@@ -157,7 +157,9 @@ fn spill_bank(
     Ok(spilled)
 }
 
-/// The pressure that the allocator is sure to find registers for.
+/// The pressure that the allocator is sure to find registers for. Pressure counts each temp by its
+/// *footprint*, which is its dwords with the padding that alignment can waste; the *slack* is one
+/// more register that packing may lose.
 fn room(program: &Program, limits: Limits, bank: Bank) -> u32 {
     limits.for_temps(program)[bank].saturating_sub(slack(bank, program.config))
 }

@@ -8,7 +8,7 @@
 //! before                                  after
 //! %m = v_cmp_lt %x, 5
 //! %d = s_load_dwordx4 %set
-//! ... too many SGPRs are live ...         ... six fewer are live ...
+//! ... too many SGPRs are live ...         ... fewer are live ...
 //!                                         %m2 = v_cmp_lt %x, 5            only if %x is live here anyway
 //! %y = v_cndmask %x, 0, %m                %y = v_cndmask %x, 0, %m2
 //!                                         %d2 = s_load_dwordx4 %set       a descriptor set never changes
@@ -36,7 +36,7 @@ const NEAR: Position = 32;
 const DESCRIPTOR_DWORDS: u8 = 4;
 
 /// The copies take SGPRs for a moment, and a descriptor's table must stay live. The sweep leaves so
-/// many for that.
+/// many for that: four for a descriptor, and two for its address.
 const ROOM_FOR_COPIES: u32 = 6;
 
 /// How a value can be made again.
@@ -371,7 +371,8 @@ impl Analysis<'_> {
             (Op::Hardware(Hw::s_and_saveexec_b32 | Hw::s_and_saveexec_b64), [only]) => {
                 is_mask(only)
             }
-            // At the top level no lane is idle, so the copy has the same bits as the original.
+            // At the top level every lane that was launched is on, so the copy has the same bits as
+            // the original.
             (Op::Pseudo(Pseudo::ParallelCopy), [only]) => {
                 is_mask(only)
                     && defs[0].is_exec()

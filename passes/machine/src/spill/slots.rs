@@ -8,7 +8,19 @@
 //!
 //! A slot is busy from its first access to its last in layout order. If it is busy before a loop
 //! and is accessed inside, the next trip may need it, so it is busy to that loop's end. One linear
-//! scan over these intervals shares the places out.
+//! scan over these intervals shares the places out. A value that is stored in a loop and read after
+//! it needs no more: the wave's last trip stores an SGPR, and a VGPR's store touches only the lanes
+//! that are active, so later trips cannot harm a lane that has left.
+//!
+//! Only the vector unit reaches scratch memory, where each dword has a copy for every lane. An SGPR
+//! takes one lane of one dword, so its place counts lanes. `expand` stores it like this:
+//!
+//! ```text
+//! saved = exec;  exec = 1 << lane          the other lanes of that dword are other slots
+//! v_writelane carrier, sgpr, lane          the carrier is the last linear VGPR
+//! scratch_store carrier, dword
+//! exec = saved
+//! ```
 
 use super::coalesce::Slot;
 use super::room;

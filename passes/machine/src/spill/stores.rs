@@ -51,7 +51,8 @@ fn require_sources_of_memory_phis(program: &Program, spilled: &mut Spilled, bloc
 }
 
 /// If each trip leaves a loop's phi in its slot anyway, one store before the loop replaces one on
-/// each trip.
+/// each trip. This only asks for the initial value to be stored: with both sources in the slot, the
+/// phi then [arrives in it](arrives_in_slot), and its own store is left out.
 fn store_before_loop(program: &Program, spilled: &mut Spilled, header: BlockId) {
     for (phi, result) in phis(program, spilled.bank, header) {
         let &[initial, carried] = program.srcs(phi) else {
