@@ -16,8 +16,8 @@
 // Keeps every access of a SPIR-V shader inside its variable or buffer.
 #define SHC_ROBUST_BUFFER_ACCESS 4
 
-// Compiles NIR whose launch arguments or chip must be assumed, for a listing or statistics. Such code must not be
-// launched.
+// Compiles NIR whose launch arguments or chip must be assumed, for a listing or statistics. Such
+// code must not be launched.
 #define SHC_ALLOW_ASSUMPTIONS 8
 
 // The memory of all passes, which later compiles use again. Only one thread may use it at a time.
@@ -29,7 +29,8 @@ typedef uint32_t ShcStatus;
 // What a source is written in: one of the `SHC_LANGUAGE_` constants.
 typedef uint32_t ShcLanguage;
 
-// A binding of `count` buffer descriptors. A set holds its descriptors, 16 bytes each, in binding order without gaps.
+// A binding of `count` buffer descriptors. A set holds its descriptors, 16 bytes each, in binding
+// order without gaps.
 typedef struct ShcBinding {
     // The descriptor set.
     uint32_t set;
@@ -39,7 +40,8 @@ typedef struct ShcBinding {
     uint32_t count;
 } ShcBinding;
 
-// A specialization constant. Its bits are cut to its size, and it is ignored if the module lacks the id.
+// A specialization constant. Its bits are cut to its size, and it is ignored if the module lacks
+// the id.
 typedef struct ShcSpecialization {
     // The `SpecId`, which GLSL calls `constant_id`.
     uint32_t id;
@@ -56,7 +58,8 @@ typedef struct ShcOptions {
     const char *target;
     // 32 or 64. The default is 64.
     uint32_t wave_size;
-    // Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE`, `SHC_ROBUST_BUFFER_ACCESS` and `SHC_ALLOW_ASSUMPTIONS`.
+    // Any of `SHC_VALIDATE`, `SHC_NO_OPTIMIZE`, `SHC_ROBUST_BUFFER_ACCESS` and
+    // `SHC_ALLOW_ASSUMPTIONS`.
     uint32_t flags;
     // A limit on VGPRs. What does not fit is spilled.
     uint32_t max_vgprs;
@@ -91,9 +94,11 @@ typedef struct ShcArg {
     uint32_t dwords;
 } ShcArg;
 
-// Machine code, and all that a driver must know to launch it. Later releases add fields at the end.
+// Machine code, and all that a driver must know to launch it. Later releases add fields at the
+// end.
 typedef struct ShcBinary {
-    // What a driver uploads: the instructions, the padding that the prefetcher reads, then the constant data.
+    // What a driver uploads: the instructions, the padding that the prefetcher reads, then the
+    // constant data.
     const uint32_t *words;
     // The entries of `words`.
     size_t word_count;
@@ -133,11 +138,14 @@ typedef struct ShcBinary {
     uint32_t scratch;
     // The waves that one SIMD holds at once.
     uint32_t waves;
-    // COMPUTE_TMPRING_SIZE. A driver adds WAVES, bits 11:0: the waves for which it has scratch memory.
+    // COMPUTE_TMPRING_SIZE. A driver adds WAVES, bits 11:0: the waves for which it has scratch
+    // memory.
     uint32_t tmpring_size;
-    // COMPUTE_DISPATCH_INITIATOR, which sets the wave size. A driver must leave the ORDERED_APPEND bits at 0.
+    // COMPUTE_DISPATCH_INITIATOR, which sets the wave size. A driver must leave the ORDERED_APPEND
+    // bits at 0.
     uint32_t dispatch_initiator;
-    // What `SHC_ALLOW_ASSUMPTIONS` let the compile assume, a line each. Only if this is "" may the code be launched.
+    // What `SHC_ALLOW_ASSUMPTIONS` let the compile assume, a line each. Only if this is "" may the
+    // code be launched.
     const char *assumptions;
     // `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
     size_t size;
@@ -182,7 +190,8 @@ typedef struct ShcBinary {
 // The address of the three workgroup counts.
 #define SHC_ARG_GRID_ADDRESS 6
 
-// The workgroup id along axis `index`. The hardware writes this kind and those below, as RSRC2 tells it to.
+// The workgroup id along axis `index`. The hardware writes this kind and those below, as RSRC2
+// tells it to.
 #define SHC_ARG_GROUP 7
 
 // The number of waves in the workgroup, and this wave's index.
@@ -213,14 +222,15 @@ struct ShcCompiler *shc_compiler_create(void);
 // `compiler` must be null, or come from `shc_compiler_create` and not be used again.
 void shc_compiler_destroy(struct ShcCompiler *compiler);
 
-// Why the last compile failed, or "" if it did not. For NIR it starts with "line:column: " if the fault has a place.
-// The text lasts until the next compile.
+// Why the last compile failed, or "" if it did not. For NIR it starts with "line:column: " if the
+// fault has a place. The text lasts until the next compile.
 //
 // # Safety
 // `compiler` must be null or valid.
 const char *shc_compiler_message(const struct ShcCompiler *compiler);
 
-// Compiles `size` bytes of `source`. Null `options` are the defaults. On failure `*binary` is null.
+// Compiles `size` bytes of `source`. Null `options` are the defaults. On failure `*binary` is
+// null.
 //
 // # Safety
 // Each pointer, here and in `options`, must be null or valid for its size.

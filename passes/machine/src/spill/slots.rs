@@ -89,10 +89,15 @@ pub fn vgprs_for_lanes(program: &Program, liveness: &Liveness, limits: Limits) -
 /// as they need, and too low a limit of those is refused.
 pub fn may_run_out_of_lanes(program: &Program, liveness: &Liveness, lane_vgprs: u32) -> bool {
     const MARGIN: u32 = 4;
-    let sets_up_scratch = program
+    let ops = program
         .block_insts(BlockId(0))
         .iter()
-        .any(|&inst| program.op(inst) == Pseudo::InitScratch);
+        .map(|&inst| program.op(inst));
+    let mut after_start =
+        ops.filter(|&op| op != Pseudo::StartProgram && op != Pseudo::LogicalStart);
+    let sets_up_scratch = after_start
+        .next()
+        .is_some_and(|first| first == Pseudo::InitScratch);
     let has_scratch =
         sets_up_scratch || program.config.info().scratch_setup == ScratchSetup::Preset;
     has_scratch && MARGIN * liveness.demand[Bank::Sgpr] > lane_vgprs * program.config.wave_size

@@ -93,9 +93,10 @@ fn insert_in_block(
     for index in 0..program.block_insts(block).len() {
         let inst = program.block_insts(block)[index];
         let op = program.op(inst);
-        // A launch argument's slot may be in scratch memory, which must be set up first. That
-        // directly follows the start, so no reload can come before the store.
-        if has_lanes && !op.is_phi() && op != Pseudo::InitScratch {
+        // A launch argument's slot may be in scratch memory, which must be set up first. At most a
+        // marker stands between the two, so no reload can come before the store.
+        let is_prologue = op.is_phi() || op == Pseudo::LogicalStart || op == Pseudo::InitScratch;
+        if has_lanes && !is_prologue {
             insts.extend(
                 due.drain(..)
                     .map(|temp| slot_access(program, Pseudo::Spill, temp, spilled.slots.of(temp))),
