@@ -15,7 +15,7 @@ impl Colouring<'_> {
         for &Placement { temp, register } in self.state.entries[block].iter().flatten() {
             self.state
                 .file
-                .put(temp, self.program.temps[temp], register);
+                .put_back(temp, self.program.temps[temp], register);
         }
         for &phi in self.program.phis(block) {
             let def = self.program.defs(phi)[0];

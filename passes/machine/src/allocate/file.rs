@@ -58,6 +58,11 @@ impl RegisterSet {
     }
 
     #[inline]
+    fn insert_one(&mut self, register: Register) {
+        self.0[usize::from(register / 64) % WORDS] |= 1 << (register % 64);
+    }
+
+    #[inline]
     pub fn remove(&mut self, first: Register, count: u8) {
         let [low, high] = Self::parts(first, count);
         self.0[low.word] &= !low.bits;
@@ -153,6 +158,18 @@ impl RegisterFile {
             self.owners[register.into()..][..class.dwords().into()].fill(temp);
         }
         self.record(temp, class, register);
+    }
+
+    /// As `put`, for registers that have been counted already. Every block does this for each of
+    /// its live temps, most of which have one register.
+    #[inline(always)]
+    pub fn put_back(&mut self, temp: Temp, class: Class, register: Register) {
+        if class.dwords() > 1 {
+            return self.put(temp, class, register);
+        }
+        self.taken.insert_one(register);
+        self.owners[usize::from(register)] = temp;
+        self.registers[temp] = register;
     }
 
     /// Frees the temp's registers, but remembers where it was.
