@@ -84,6 +84,7 @@ passes() {
     for folder in "$ggml" "$work/nir"; do
         heading "Pass, from ${folder##*/}" ms Share
         "$shc" "$folder" -j 1 --json --time-passes 2>&1 >/dev/null | awk '
+            /^ / { next }
             !($1 in time) { order[count++] = $1 }
             { time[$1] += $2 }
             END { for (i = 0; i < count; i++) printf "| %s | %.0f | %.0f%% |\n", order[i], time[order[i]] / 1000, 100 * time[order[i]] / time["total"] }'

@@ -9,7 +9,8 @@ use shc_testing::output_of;
 use std::path::Path;
 use std::process::Command;
 
-/// Past their usual size, lavapipe crashes on the first of these, and is too slow on the others.
+/// Past their usual size the host is the witness of these. lavapipe crashes on the first, and takes
+/// over two minutes on the next five; the last three have as many live values as those.
 const TOO_MUCH_FOR_LAVAPIPE: [&str; 9] = [
     "nest",
     "diamonds",
