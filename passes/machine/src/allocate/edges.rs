@@ -44,6 +44,11 @@ impl Colouring<'_> {
         let source_index = self.program.phi_slot(succ, block, graph);
         let entry = match self.state.entries[succ].take() {
             Some(entry) => entry,
+            // Without phis to make room for, the first edge leaves everything where it is.
+            None if self.program.phis(succ).is_empty() => {
+                self.state.entries[succ] = Some(self.live_temps_as_they_lie(succ));
+                return;
+            }
             None => self.lay_out_entry(succ, source_index),
         };
         for &Placement { temp, register } in &entry {
@@ -87,16 +92,23 @@ impl Colouring<'_> {
         self.program.operands_mut(phi).1[source_index] = to;
     }
 
-    /// On the first edge into a block, its live temps stay where they are and its phis get their
-    /// registers.
-    fn lay_out_entry(&mut self, block: BlockId, source_index: usize) -> Vec<Placement> {
+    fn live_temps_as_they_lie(&mut self, block: BlockId) -> Vec<Placement> {
         let mut entry = self.state.spare_entries.pop().unwrap_or_default();
-        let mut taken = RegisterSet::default();
         self.liveness.for_each_live_in(block, self.bank, |temp| {
             let register = self.state.file.register(temp);
             entry.push(Placement { temp, register });
-            taken.insert(register, self.class(temp).dwords());
         });
+        entry
+    }
+
+    /// On the first edge into a block, its live temps stay where they are and its phis get their
+    /// registers.
+    fn lay_out_entry(&mut self, block: BlockId, source_index: usize) -> Vec<Placement> {
+        let mut entry = self.live_temps_as_they_lie(block);
+        let mut taken = RegisterSet::default();
+        for &Placement { temp, register } in &entry {
+            taken.insert(register, self.class(temp).dwords());
+        }
         let phis = self.program.phis(block).len();
 
         // Phis that can have their sources' registers go first, so that no other phi takes those.
