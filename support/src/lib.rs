@@ -3,6 +3,7 @@
 
 mod diagnostic;
 mod dominance;
+mod hex;
 mod ids;
 mod pasted;
 mod pool;
@@ -11,6 +12,7 @@ mod union_find;
 
 pub use diagnostic::Diagnostic;
 pub use dominance::Dominance;
+pub use hex::hex_dwords;
 pub use ids::{Id, IdVec};
 pub use pasted::{after_line_number, without_line_number, without_log_marks};
 pub use pool::{List, Pool};

@@ -1,7 +1,7 @@
 //! A machine program: flat tables of temps, instructions and blocks.
 
 use crate::*;
-use shc_abi::{Arg, Binding, EntryExec, Kernargs, Stage};
+use shc_abi::{Arg, ArgKind, Binding, EntryExec, Kernargs, Stage};
 use shc_isa::Config;
 use shc_support::{Diagnostic, IdVec, List, Pool, id};
 
@@ -169,6 +169,14 @@ impl Program {
     /// Whether every wave starts with all its lanes.
     pub fn has_full_waves(&self) -> bool {
         self.stage.exec_at_entry(self.config.wave_size) == EntryExec::Full
+    }
+
+    /// The kind of each dword of the launch arguments, in the order in which the program's first
+    /// instruction defines them.
+    pub fn arg_dword_kinds(&self) -> impl Iterator<Item = ArgKind> {
+        self.args
+            .iter()
+            .flat_map(|arg| std::iter::repeat_n(arg.kind, arg.dwords.into()))
     }
 
     /// Makes a temp, and gives all of it as an operand.

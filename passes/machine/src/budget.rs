@@ -14,6 +14,7 @@
 //! ```
 
 use crate::Demand;
+use crate::allocate::slack;
 use shc_isa as isa;
 use shc_machine::{Bank, PerBank, Program};
 
@@ -71,6 +72,13 @@ impl Limits {
         // Only the copies will show whether a cycle needs its AGPR, so there is always room for it.
         let agprs = agprs.saturating_sub(resources.spill_agprs + 1);
         PerBank([sgprs, vgprs, agprs])
+    }
+
+    /// The pressure that the allocator is sure to find registers for. Pressure counts each temp by
+    /// its *footprint*, which is its dwords with the padding that alignment can waste; the *slack*
+    /// is one more register that packing may lose.
+    pub(crate) fn room(self, program: &Program, bank: Bank) -> u32 {
+        self.for_temps(program)[bank].saturating_sub(slack(bank, program.config))
     }
 
     /// The registers for temps that cost no more occupancy than `demand` does already.

@@ -37,10 +37,7 @@ impl Origins {
                 origins.temps.entry(temp).or_insert(value);
             }
         }
-        let kinds = program
-            .args
-            .iter()
-            .flat_map(|arg| std::iter::repeat_n(arg.kind, arg.dwords.into()));
+        let kinds = program.arg_dword_kinds();
         let launched = program
             .defs(program.block_insts(BlockId(0))[0])
             .iter()

@@ -3,6 +3,7 @@
 use super::{Fault, Parsed, expected, number, words};
 use crate::{File, PerBank, Program, Resources};
 use shc_abi::{Arg, Binding, Stage};
+use shc_support::hex_dwords;
 use std::fmt::{self, Display, Formatter};
 
 /// The counts, each with the most that it can be.
@@ -80,19 +81,7 @@ pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
         program.resources.spill_address.then_some(1),
     )?;
     line(f, "spill_exec", program.resources.spill_exec.then_some(1))?;
-    let word = |bytes: &[u8]| {
-        bytes
-            .iter()
-            .rfold(0, |word, &byte| word << 8 | u32::from(byte))
-    };
-    line(
-        f,
-        "constant_data",
-        program
-            .constant_data
-            .chunks(4)
-            .map(|bytes| format!("{:08x}", word(bytes))),
-    )?;
+    line(f, "constant_data", hex_dwords(&program.constant_data))?;
 
     let defs = program
         .blocks

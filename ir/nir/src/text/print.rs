@@ -5,7 +5,7 @@
 
 use super::spelling::{self, ACCESS, ATOMICS, FLAGS, HINTS, SCOPES};
 use crate::*;
-use shc_support::IdVec;
+use shc_support::{IdVec, hex_dwords};
 use std::fmt::{self, Display, Formatter, Write};
 
 /// Deeper nests are not indented further, which keeps the text's size linear.
@@ -62,18 +62,7 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "kernargs: {kernargs}")?;
     }
     if !info.constant_data.is_empty() {
-        let word = |bytes: &[u8]| {
-            bytes
-                .iter()
-                .rfold(0, |word, &byte| word << 8 | u32::from(byte))
-        };
-        line(
-            f,
-            "constant_data",
-            info.constant_data
-                .chunks(4)
-                .map(|bytes| format!("{:08x}", word(bytes))),
-        )?;
+        line(f, "constant_data", hex_dwords(&info.constant_data))?;
     }
     if let Some(name) = &info.name {
         writeln!(f, "name: {}", name.replace(char::is_control, " ").trim())?;

@@ -10,7 +10,6 @@
 //!           within its limit.
 //! Cost:     nothing without matrices; a liveness analysis for each halving if not all chains fit.
 
-use crate::allocate::slack;
 use crate::{Limits, Liveness};
 use shc_isa::{Access, Flags, Place};
 use shc_machine::{Bank, Class, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
@@ -19,9 +18,8 @@ use std::cmp::Reverse;
 
 /// Moves as many chains as fit, those in the deepest loops first.
 pub fn place_accumulators(program: &mut Program, liveness: &mut Liveness, limits: Limits) {
-    let room = |bank| limits.for_temps(program)[bank].saturating_sub(slack(bank, program.config));
-    let agprs = room(Bank::Agpr);
-    let vgprs_suffice = liveness.demand[Bank::Vgpr] <= room(Bank::Vgpr);
+    let agprs = limits.room(program, Bank::Agpr);
+    let vgprs_suffice = liveness.demand[Bank::Vgpr] <= limits.room(program, Bank::Vgpr);
     if !program.has_matrices || agprs == 0 || vgprs_suffice {
         return;
     }

@@ -63,7 +63,6 @@ mod slots;
 mod stores;
 mod walk;
 
-use crate::allocate::slack;
 use crate::{Limits, Liveness};
 use coalesce::Slots;
 use layout::{Layout, Uses};
@@ -81,7 +80,7 @@ pub fn spill(
 ) -> Result<(), Diagnostic> {
     check_arguments(program, limits)?;
     let fits = |program: &Program, liveness: &Liveness, bank| {
-        liveness.demand[bank] <= room(program, limits, bank)
+        liveness.demand[bank] <= limits.room(program, bank)
     };
     let all_fit = |program: &Program, liveness: &Liveness| {
         fits(program, liveness, Bank::Sgpr) && fits(program, liveness, Bank::Vgpr)
@@ -100,7 +99,7 @@ pub fn spill(
             program,
             liveness,
             &layout,
-            room(program, limits, Bank::Sgpr),
+            limits.room(program, Bank::Sgpr),
         );
     }
     if all_fit(program, liveness) {
@@ -120,8 +119,9 @@ pub fn spill(
     }
     if !fits(program, liveness, Bank::Vgpr) {
         let spilled = spill_bank(program, liveness, limits, Bank::Vgpr)?;
-        let spare_agprs =
-            room(program, limits, Bank::Agpr).saturating_sub(liveness.demand[Bank::Agpr]);
+        let spare_agprs = limits
+            .room(program, Bank::Agpr)
+            .saturating_sub(liveness.demand[Bank::Agpr]);
         slots::place_vgpr_slots(program, &spilled, spare_agprs);
     }
     program.resources.spill_address =
@@ -147,7 +147,7 @@ fn spill_bank(
         bank,
     );
     let next_uses = NextUses::of(program, &layout, &slots, bank);
-    let limit = room(program, limits, bank);
+    let limit = limits.room(program, bank);
     let walked = Walk::new(program, liveness, &layout, &next_uses, slots, bank, limit).run();
     let mut spilled = walked.map_err(|failure| match failure {
         Failure::NoRoomFor(what) => too_low(program, limits, bank, &what),
@@ -155,13 +155,6 @@ fn spill_bank(
     })?;
     stores::insert(program, &mut spilled);
     Ok(spilled)
-}
-
-/// The pressure that the allocator is sure to find registers for. Pressure counts each temp by its
-/// *footprint*, which is its dwords with the padding that alignment can waste; the *slack* is one
-/// more register that packing may lose.
-fn room(program: &Program, limits: Limits, bank: Bank) -> u32 {
-    limits.for_temps(program)[bank].saturating_sub(slack(bank, program.config))
 }
 
 /// The hardware puts these in place before any code can move them.
@@ -182,7 +175,7 @@ fn check_arguments(program: &Program, limits: Limits) -> Result<(), Diagnostic> 
 
 fn too_low(program: &Program, limits: Limits, bank: Bank, what: &str) -> Diagnostic {
     let limit = limits.0[bank];
-    let note = match limit - room(program, limits, bank) {
+    let note = match limit - limits.room(program, bank) {
         0 => String::new(),
         reserved => format!(", of which {reserved} are reserved,"),
     };

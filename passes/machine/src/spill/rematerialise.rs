@@ -260,11 +260,7 @@ impl Analysis<'_> {
     /// Whether it is a launch argument that points to memory which the driver wrote, and no shader
     /// can.
     fn is_table_argument(&self, operand: Operand) -> bool {
-        let kinds = self
-            .program
-            .args
-            .iter()
-            .flat_map(|arg| std::iter::repeat_n(arg.kind, arg.dwords.into()));
+        let kinds = self.program.arg_dword_kinds();
         let start = self.layout.insts[0];
         let mut arguments = self.program.defs(start).iter().zip(kinds);
         self.program.op(start) == Pseudo::StartProgram

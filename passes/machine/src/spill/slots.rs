@@ -23,7 +23,6 @@
 //! ```
 
 use super::coalesce::Slot;
-use super::room;
 use super::walk::Spilled;
 use crate::{Limits, Liveness};
 use shc_isa::ScratchSetup;
@@ -62,7 +61,7 @@ struct Interval {
 /// How many VGPRs may hold spilled SGPRs: those that no temp needs, or a quarter of all if that is
 /// more. The widest instruction must still fit in the rest.
 pub fn vgprs_for_lanes(program: &Program, liveness: &Liveness, limits: Limits) -> u32 {
-    let available = room(program, limits, Bank::Vgpr);
+    let available = limits.room(program, Bank::Vgpr);
     let registers = |operands: &[Operand]| -> u32 {
         operands
             .iter()
