@@ -47,7 +47,7 @@ pub use options::{Input, Options};
 pub use pass::{PASSES, PassInfo, all_passes};
 pub use pipeline::Compiler;
 pub use shc_abi::Kernargs;
-pub use shc_abi::{Arg, ArgKind, Binding};
+pub use shc_abi::{Arg, ArgKind, Binding, BindingKind, BindingLayout, DescriptorKind};
 pub use shc_isa::{Config, Target};
 pub use shc_machine::machine_text_config;
 pub use shc_nir::{Shader, parse as parse_nir};

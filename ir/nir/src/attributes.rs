@@ -1,6 +1,7 @@
 //! The constant operands of an instruction, which NIR prints as `(name=value, ...)`.
 
 use crate::{Op, Properties};
+use shc_abi::{BindingKind, DescriptorKind};
 
 /// Sixty-four bits that need only the alignment of thirty-two, which keeps an instruction small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,12 +72,21 @@ pub enum Attrs {
         /// The neighbouring lanes that are combined.
         cluster_size: u8,
     },
-    /// Of `vulkan_resource_index`.
+    /// Of a `vulkan_resource_index` that names a buffer.
     Resource {
         /// The descriptor set.
         set: u32,
         /// The binding's number in that set.
         binding: u32,
+    },
+    /// Of a `vulkan_resource_index` that names an image, a sampler or a texel buffer.
+    Opaque {
+        /// The descriptor set.
+        set: u8,
+        /// The binding's number in that set.
+        binding: u32,
+        /// The descriptor that is wanted there: of a combined image sampler, one or the other.
+        kind: DescriptorKind,
     },
     /// An index into the launch arguments, and the most that the argument can hold (0: unknown).
     Arg {
@@ -125,6 +135,30 @@ pub(crate) enum AttrKind {
 }
 
 impl Attrs {
+    /// Those of a `vulkan_resource_index` of any kind.
+    pub fn resource(set: u32, binding: u32, kind: DescriptorKind) -> Self {
+        match kind {
+            DescriptorKind::Buffer => Self::Resource { set, binding },
+            // The validator refuses a set as high as that.
+            kind => Self::Opaque {
+                set: set.try_into().unwrap_or(u8::MAX),
+                binding,
+                kind,
+            },
+        }
+    }
+
+    /// What a `vulkan_resource_index` of any kind names.
+    #[inline]
+    pub fn as_resource(self) -> Option<BindingKind> {
+        let (set, binding, kind) = match self {
+            Self::Resource { set, binding } => (set, binding, DescriptorKind::Buffer),
+            Self::Opaque { set, binding, kind } => (set.into(), binding, kind),
+            _ => return None,
+        };
+        Some(BindingKind { set, binding, kind })
+    }
+
     pub(crate) fn kind(self) -> AttrKind {
         match self {
             Self::None => AttrKind::None,
@@ -134,7 +168,7 @@ impl Attrs {
             Self::Pair { .. } => AttrKind::Pair,
             Self::Barrier(_) => AttrKind::Barrier,
             Self::Reduce { .. } => AttrKind::Reduce,
-            Self::Resource { .. } => AttrKind::Resource,
+            Self::Resource { .. } | Self::Opaque { .. } => AttrKind::Resource,
             Self::Arg { .. } => AttrKind::Arg,
             Self::Lanes { .. } => AttrKind::Lanes,
             Self::Index(_) => AttrKind::Index,

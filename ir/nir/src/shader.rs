@@ -1,7 +1,8 @@
 //! A compute shader: its code, and what a launch must know of it.
 
 use crate::Function;
-use shc_abi::{Arg, Binding, Kernargs, Stage};
+pub use shc_abi::MAX_DESCRIPTORS;
+use shc_abi::{Arg, Binding, BindingKind, DescriptorKind, Kernargs, Stage};
 use shc_support::HashMap;
 
 /// The deepest nest of ifs, loops and scopes that a reader accepts.
@@ -19,8 +20,6 @@ pub const MAX_INVOCATIONS: u32 = 1024;
 pub const MAX_SHARED_SIZE: u32 = 64 << 10;
 /// The most bytes of scratch memory for an invocation, or of one register array.
 pub const MAX_SCRATCH_SIZE: u32 = 1 << 20;
-/// The most descriptors in one binding.
-pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 
 /// A shader in NIR. Get one from the parser, or fill in a default one from a builder.
 #[derive(Clone, Debug, Default)]
@@ -95,9 +94,11 @@ pub struct Info {
     pub push_size: u32,
     /// The bytes that `load_constant` reads. They are uploaded after the code.
     pub constant_data: Vec<u8>,
-    /// The buffers that the shader declares or uses, sorted. They are its layout unless the caller
+    /// The bindings that the shader declares or uses, sorted. They are its layout unless the caller
     /// gives one.
     pub bindings: Vec<Binding>,
+    /// The kinds of those that are not buffers, sorted. [`Info::declare_kind`] adds one.
+    pub kinds: Vec<BindingKind>,
     /// The float modes of 16-, 32- and 64-bit arithmetic.
     pub float_modes: [FloatMode; 3],
     /// The byte offset in the input at which the shader starts.
@@ -119,6 +120,34 @@ impl Info {
             workgroup_size,
             ..Self::default()
         }
+    }
+
+    /// What the shader declares a binding to hold.
+    pub fn kind_of(&self, set: u32, binding: u32) -> DescriptorKind {
+        let found = self.find_kind(set, binding);
+        found.map_or(DescriptorKind::Buffer, |index| self.kinds[index].kind)
+    }
+
+    /// Notes what a binding holds. An image and a sampler at one binding make a combined image
+    /// sampler; of any other two kinds the first stays.
+    pub fn declare_kind(&mut self, set: u32, binding: u32, kind: DescriptorKind) {
+        use DescriptorKind::*;
+        match self.find_kind(set, binding) {
+            Ok(index) => {
+                let known = &mut self.kinds[index].kind;
+                let is_part = |kind| matches!(kind, SampledImage | Sampler | CombinedImageSampler);
+                if *known != kind && is_part(*known) && is_part(kind) {
+                    *known = CombinedImageSampler;
+                }
+            }
+            Err(_) if kind == Buffer => {}
+            Err(index) => self.kinds.insert(index, BindingKind { set, binding, kind }),
+        }
+    }
+
+    fn find_kind(&self, set: u32, binding: u32) -> Result<usize, usize> {
+        self.kinds
+            .binary_search_by_key(&(set, binding), |entry| (entry.set, entry.binding))
     }
 
     /// The mode of floats that have 16, 32 or 64 `bits`.

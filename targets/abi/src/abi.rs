@@ -11,7 +11,7 @@
 //! registers instead, as the `args:` line of NIR from RADV does.
 
 use crate::{ADDRESS_HIGH, Arg, ArgKind, MAX_USER_SGPRS};
-use crate::{Binding, BindingLayout, DESCRIPTOR_BYTES, DescriptorKind, Kernargs};
+use crate::{Binding, BindingLayout, DescriptorKind, Kernargs};
 use shc_isa::{Config, ScratchSetup};
 use shc_support::Diagnostic;
 use smallvec::SmallVec;
@@ -98,7 +98,7 @@ impl Abi {
         Self {
             config,
             registers: Registers::InVulkanOrder,
-            bindings: pack(layout, DescriptorKind::Stored),
+            bindings: pack(layout),
             push_constants: Location::at(ArgKind::PushAddress),
             grid: if config.info().grid_in_sgprs {
                 Grid::InRegisters
@@ -127,7 +127,7 @@ impl Abi {
             registers: Registers::InHsaOrder {
                 preloaded_dwords: 0,
             },
-            bindings: pack(&kernargs.bindings, DescriptorKind::Built),
+            bindings: pack(&kernargs.bindings),
             push_constants: in_segment(kernargs.push_offset()),
             grid: Grid::InMemory(in_segment(kernargs.grid_offset())),
             address_high: ADDRESS_HIGH,
@@ -217,15 +217,9 @@ impl Location {
 }
 
 /// Lays each set's descriptors out in order of binding, without gaps.
-fn pack(layout: &[Binding], kind: DescriptorKind) -> SmallVec<[BindingLayout; 16]> {
-    let place = |entry: &Binding| BindingLayout {
-        set: entry.set,
-        binding: entry.binding,
-        count: entry.count,
-        kind,
-        offset: 0,
-        stride: DESCRIPTOR_BYTES,
-    };
+fn pack(layout: &[Binding]) -> SmallVec<[BindingLayout; 16]> {
+    let place =
+        |it: &Binding| BindingLayout::new(it.set, it.binding, DescriptorKind::Buffer, it.count);
     let mut bindings: SmallVec<[BindingLayout; 16]> = layout.iter().map(place).collect();
     bindings.sort_unstable_by_key(|entry| (entry.set, entry.binding));
     for set in bindings.chunk_by_mut(|a, b| a.set == b.set) {

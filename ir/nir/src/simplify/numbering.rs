@@ -36,6 +36,7 @@ impl Key<'_> {
             Attrs::Memory(memory) => memory.base as u64,
             Attrs::Pair { offsets, .. } => offsets[0].into(),
             Attrs::Resource { set, binding } => u64::from(set) << 32 | u64::from(binding),
+            Attrs::Opaque { set, binding, .. } => u64::from(set) << 32 | u64::from(binding),
             Attrs::Arg { index, .. } | Attrs::Index(index) => index.into(),
             Attrs::Lanes { pattern, .. } => pattern as u64,
             _ => 0,

@@ -21,6 +21,7 @@ struct Given {
     cluster_size: u8,
     set: Option<u32>,
     binding: Option<u32>,
+    descriptor: shc_abi::DescriptorKind,
     upper_bound: u32,
     pattern: Option<i32>,
     fetch_inactive: bool,
@@ -166,6 +167,12 @@ impl Given {
             }
             b"cluster_size" => self.cluster_size = cursor.number()?,
             b"desc_set" | b"desc-set" => self.set = Some(cursor.number()?),
+            // Mesa's names for the kinds of buffers, such as `SSBO`, are not among ours.
+            b"desc_type" => {
+                self.descriptor = String::from_utf8_lossy(cursor.key())
+                    .parse()
+                    .unwrap_or_default()
+            }
             b"binding" => self.binding = Some(cursor.number()?),
             b"arg_upper_bound_u32_amd" => self.upper_bound = base(cursor)? as u32,
             b"swizzle_mask" if op == Op::QuadSwizzleAmd => {
@@ -187,8 +194,7 @@ impl Given {
             b"in_order" => self.product.in_order = switch(cursor)?,
             b"legacy_fabs" | b"legacy_fneg" | b"legacy_fsat" if !switch(cursor)? => {}
             // Hints, which change no result.
-            b"range" | b"range_base" | b"desc_type" | b"resource_type" | b"divergent"
-            | b"arg_num_lsb_zero" => {
+            b"range" | b"range_base" | b"resource_type" | b"divergent" | b"arg_num_lsb_zero" => {
                 cursor.key();
             }
             _ => {
@@ -282,10 +288,11 @@ impl Given {
                 op: self.reduction.ok_or("reduction_op")?,
                 cluster_size: self.cluster_size,
             },
-            AttrKind::Resource => Attrs::Resource {
-                set: self.set.ok_or("desc_set")?,
-                binding: self.binding.ok_or("binding")?,
-            },
+            AttrKind::Resource => Attrs::resource(
+                self.set.ok_or("desc_set")?,
+                self.binding.ok_or("binding")?,
+                self.descriptor,
+            ),
             AttrKind::Arg => Attrs::Arg {
                 index: self.base.ok_or("base")? as u32,
                 upper_bound: self.upper_bound,

@@ -4,7 +4,7 @@ use super::cursor::{Cursor, Parsed};
 use super::log::AcoProgram;
 use super::spelling;
 use crate::*;
-use shc_abi::{Arg, ArgKind, Binding};
+use shc_abi::{Arg, ArgKind, Binding, BindingKind};
 use shc_support::Diagnostic;
 
 #[derive(Default)]
@@ -130,6 +130,12 @@ impl Header {
                     } else {
                         array_length(cursor)?
                     };
+                    if cursor.eat(b':') {
+                        let at = cursor.at;
+                        let kind = String::from_utf8_lossy(cursor.key()).parse();
+                        let kind = kind.map_err(|cause| Diagnostic::at(at, cause))?;
+                        info.declare_kind(set, binding, kind);
+                    }
                     info.bindings.push(Binding {
                         set,
                         binding,
@@ -228,9 +234,10 @@ impl Header {
         for function in functions {
             for (value, inst) in function.insts.enumerated() {
                 loads_args |= matches!(inst.attrs, Attrs::Arg { .. });
-                if let (Attrs::Resource { set, binding }, &[element]) =
-                    (inst.attrs, function.args(value))
+                if let (Some(BindingKind { set, binding, kind }), &[element]) =
+                    (inst.attrs.as_resource(), function.args(value))
                 {
+                    self.info.declare_kind(set, binding, kind);
                     indexed.extend(
                         function
                             .constant(element)

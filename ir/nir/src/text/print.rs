@@ -83,10 +83,21 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
         controls => writeln!(f, "float_controls_execution_mode: {controls:#010x}")?,
     }
     if !info.bindings.is_empty() {
-        let entries = info.bindings.iter().map(|entry| match entry.count {
-            1 => format!("{}:{}", entry.set, entry.binding),
-            shc_abi::Binding::UNSIZED => format!("{}:{}[]", entry.set, entry.binding),
-            count => format!("{}:{}[{count}]", entry.set, entry.binding),
+        let entries = info.bindings.iter().map(|entry| {
+            let shc_abi::Binding {
+                set,
+                binding,
+                count,
+            } = *entry;
+            let length = match count {
+                1 => String::new(),
+                shc_abi::Binding::UNSIZED => "[]".into(),
+                count => format!("[{count}]"),
+            };
+            match info.kind_of(set, binding) {
+                shc_abi::DescriptorKind::Buffer => format!("{set}:{binding}{length}"),
+                kind => format!("{set}:{binding}{length}:{kind}"),
+            }
         });
         line(f, "bindings", entries)?;
     }
@@ -508,6 +519,9 @@ fn attributes(op: Op, attrs: Attrs, stored: Type) -> String {
             format!("reduction_op={}, cluster_size={cluster_size}", op.name())
         }
         Attrs::Resource { set, binding } => format!("desc_set={set}, binding={binding}"),
+        Attrs::Opaque { set, binding, kind } => {
+            format!("desc_set={set}, binding={binding}, desc_type={kind}")
+        }
         Attrs::Arg { index, upper_bound } => {
             format!("base={index}, arg_upper_bound_u32_amd={upper_bound}")
         }

@@ -222,6 +222,17 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
             );
             slots(combine, ty, [ty, ty].into_iter())?;
         }
+        Attrs::Opaque { set, kind, .. } => {
+            use shc_abi::DescriptorKind::*;
+            require!(
+                u32::from(set) < MAX_SETS,
+                "there are only {MAX_SETS} descriptor sets"
+            );
+            require!(
+                matches!(kind, TexelBuffer | SampledImage | StorageImage | Sampler),
+                "a handle cannot be of the kind `{kind}`"
+            );
+        }
         Attrs::Resource { set, .. } => {
             require!(set < MAX_SETS, "there are only {MAX_SETS} descriptor sets")
         }

@@ -6,7 +6,7 @@
 
 use super::Launch;
 use super::tables::Table;
-use shc_abi::{ArgKind, DESCRIPTOR_BYTES, DescriptorKind};
+use shc_abi::{ArgKind, DESCRIPTOR_BYTES};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -38,9 +38,9 @@ impl Launch {
             Diagnostic::at(s.source as usize, message)
         })?;
         let set = set as u8;
-        let start = match layout.kind {
-            DescriptorKind::Stored => self.arguments.load(s, ArgKind::Set(set))?,
-            DescriptorKind::Built => s.constant(32, self.handles_of(set).start.into()),
+        let start = match self.abi.kernargs {
+            None => self.arguments.load(s, ArgKind::Set(set))?,
+            Some(_) => s.constant(32, self.handles_of(set).start.into()),
         };
         let stride = layout.stride;
         let offset = match s.as_constant(element) {
@@ -51,9 +51,9 @@ impl Launch {
             None => build!(s, (Iadd (Imul element stride) {layout.offset})),
         };
         self.handles.insert(old, Handle { set, offset });
-        Ok(match layout.kind {
-            DescriptorKind::Stored => build!(s, (Iadd start offset)),
-            DescriptorKind::Built => super::kernargs::add(s, offset, start),
+        Ok(match self.abi.kernargs {
+            None => build!(s, (Iadd start offset)),
+            Some(_) => super::kernargs::add(s, offset, start),
         })
     }
 
