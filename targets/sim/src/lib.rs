@@ -23,6 +23,7 @@ mod pending;
 mod program;
 mod registers;
 mod scalar;
+mod texels;
 mod timing;
 mod trace;
 mod wave;

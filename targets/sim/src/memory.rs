@@ -1,5 +1,6 @@
 //! Device memory: allocations at 64-bit addresses, shared by every workgroup.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
@@ -20,6 +21,9 @@ const START_IN_SLOT: u64 = (1 << 32) - 256;
 #[derive(Debug, Default)]
 pub struct Memory {
     slots: Vec<Option<Region>>,
+    /// Where texels are not resident.
+    pub(crate) evicted: Vec<Range<u64>>,
+    pub(crate) border_table: u64,
 }
 
 impl Memory {
@@ -64,7 +68,20 @@ impl Memory {
             .is_some_and(|region| region.offset_of(address, 0).is_some())
         {
             self.slots[(address >> SLOT_BITS) as usize - 1] = None;
+            let slot = address >> SLOT_BITS;
+            self.evicted.retain(|it| it.start >> SLOT_BITS != slot);
         }
+    }
+
+    /// Makes the texels that start in these bytes non-resident, as those of a sparse image can be.
+    /// Only accesses to images notice.
+    pub fn evict(&mut self, address: u64, bytes: u64) {
+        self.evicted.push(address..address.saturating_add(bytes));
+    }
+
+    /// Says where the samplers' custom border colours lie, 16 bytes each.
+    pub fn set_border_table(&mut self, address: u64) {
+        self.border_table = address;
     }
 
     /// Copies bytes from the host. It fails unless they all fall in one allocation.
@@ -98,7 +115,8 @@ impl Memory {
             .as_ref()
     }
 
-    fn range(&self, address: u64, bytes: usize) -> Result<(&Region, usize), Fault> {
+    #[inline]
+    pub(crate) fn range(&self, address: u64, bytes: usize) -> Result<(&Region, usize), Fault> {
         let found = self
             .region(address)
             .and_then(|region| Some((region, region.offset_of(address, bytes)?)));

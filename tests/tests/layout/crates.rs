@@ -13,7 +13,8 @@ const ARROWS: &[(&str, &[&str])] = &[
     ("targets/isa", &["support"]),
     ("targets/abi", &["targets/isa"]),
     ("targets/hsa", &["targets/abi"]),
-    ("targets/sim", &["targets/abi"]),
+    ("targets/texture", &["targets/abi"]),
+    ("targets/sim", &["targets/texture"]),
     ("targets/gpu", &["targets/hsa", "targets/sim"]),
     ("ir/nir", &["targets/abi"]),
     ("ir/spirv", &["ir/nir"]),
@@ -105,6 +106,8 @@ fn the_library_brings_in_no_simulator_command_line_or_vulkan() {
     // Code objects are a feature, which is off unless an embedder asks for it.
     for unwanted in [
         "shc-sim",
+        "shc-texture",
+        "bcdec_rs",
         "shc-gpu",
         "shc-cli",
         "clap",
