@@ -25,6 +25,7 @@
 //! ```
 
 pub use shc_nir::{
-    Access, AtomicOp, Attrs, Barrier, Builder, ConstructId, Denormals, Flags, FloatMode, Info,
-    Jump, Memory, Op, Product, Rounding, Scope, Swizzle, Type, Value, validate,
+    Access, AtomicOp, Attrs, Barrier, Builder, ConstructId, Denormals, DerivativeGroup, Dim, Flags,
+    FloatMode, Image, ImageOperands, Info, Jump, Memory, Op, Product, Rounding, Scope, Swizzle,
+    TexelKind, Through, Type, Value, validate,
 };

@@ -114,6 +114,8 @@ pub enum Attrs {
     },
     /// Of `cmat_muladd_amd`.
     Product(crate::Product),
+    /// Of the ops that sample, read, write or measure an image. [`crate::Builder::image`] makes it.
+    Image(crate::Image),
 }
 
 /// Which of the [`Attrs`] an op has.
@@ -132,6 +134,7 @@ pub(crate) enum AttrKind {
     Index,
     Register,
     Product,
+    Image,
 }
 
 impl Attrs {
@@ -174,6 +177,18 @@ impl Attrs {
             Self::Index(_) => AttrKind::Index,
             Self::Register { .. } => AttrKind::Register,
             Self::Product(_) => AttrKind::Product,
+            Self::Image(_) => AttrKind::Image,
+        }
+    }
+
+    /// The qualifiers of an access to memory or to an image. Other ops have none.
+    #[inline]
+    #[doc(hidden)]
+    pub fn access(self) -> Access {
+        match self {
+            Self::Memory(memory) => memory.access,
+            Self::Image(image) => image.access,
+            _ => Access::empty(),
         }
     }
 }
@@ -192,6 +207,7 @@ impl Op {
             Op::Call | Op::LoadParam | Op::Rotate => AttrKind::Index,
             Op::DeclReg => AttrKind::Register,
             Op::CmatMuladdAmd => AttrKind::Product,
+            _ if self.is(Properties::IMAGE) => AttrKind::Image,
             _ if self.is(Properties::READS | Properties::WRITES) => AttrKind::Memory,
             _ => AttrKind::None,
         }
@@ -212,6 +228,7 @@ impl Op {
                 | Op::SharedAtomicSwap
                 | Op::GlobalAtomicSwap
                 | Op::GlobalAtomicSwapAmd
+                | Op::BindlessImageAtomicSwap
         )
     }
 
@@ -345,7 +362,7 @@ pub struct Barrier {
     pub release: bool,
     /// Whether it orders shared memory.
     pub shared: bool,
-    /// Storage buffers and global addresses.
+    /// Storage buffers, global addresses, storage images and texel buffers.
     pub buffers: bool,
 }
 

@@ -89,7 +89,8 @@ bitflags::bitflags! {
         const UNIFORM = 1 << 8;
         /// The result can differ between lanes, whatever the operands.
         const DIVERGENT = 1 << 9;
-        /// The address space. An op that reads and has none reads memory that nothing writes.
+        /// The address space, which holds storage images too: a texel buffer may be a storage
+        /// buffer as well. An op that reads and has none reads memory that nothing writes.
         const IN_BUFFERS = 1 << 10;
         /// The address space is the workgroup's shared memory.
         const IN_SHARED = 1 << 11;
@@ -99,6 +100,10 @@ bitflags::bitflags! {
         const IN_REGISTERS = 1 << 13;
         /// Its integer operands may also be booleans.
         const LOGICAL = 1 << 14;
+        /// It has `Attrs::Image`, and `ImageOperands` in place of slots.
+        const IMAGE = 1 << 15;
+        /// It takes differences within a quad, so the shader needs a derivative group.
+        const DERIVATIVE = 1 << 16;
     }
 }
 
@@ -107,7 +112,7 @@ bitflags::bitflags! {
 pub struct OpInfo {
     /// As text spells it, without the `@` of an intrinsic or the size of a conversion.
     pub name: &'static str,
-    /// Empty for a variadic op.
+    /// Empty for a variadic op and for an image op.
     pub operands: &'static [Slot],
     /// [`VOID`] if there is none.
     pub result: Slot,
@@ -391,6 +396,9 @@ ops! {
     UnpackSnorm2x16 "unpack_snorm_2x16" (WORD) -> floats(32, 2);
     UnpackUnorm4x8 "unpack_unorm_4x8" (WORD) -> floats(32, 4);
     UnpackSnorm4x8 "unpack_snorm_4x8" (WORD) -> floats(32, 4);
+    /// Of a direction: t and s on the face that it points at, twice its major coordinate, and the
+    /// number of that face. Ties go to z, and then to y.
+    CubeAmd "cube_amd" (floats(32, 3)) -> floats(32, 4);
 
     LoadLocalInvocationId "load_local_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT;
     LoadGlobalInvocationId "load_global_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT;
@@ -492,4 +500,55 @@ ops! {
     /// `(a, b, c)`: `a * b + c`, of matrices that a whole wave holds. Its attributes say which
     /// types it takes.
     CmatMuladdAmd "cmat_muladd_amd" (A, A, A) -> A, INTRINSIC, CONVERGENT, DIVERGENT;
+
+    /// The change of a value across a quad. A coarse one is that along the quad's first row or
+    /// column, and a fine one that along the lane's own. The plain ones are coarse.
+    Ddx "ddx" (F) -> F, INTRINSIC, CONVERGENT, DERIVATIVE;
+    Ddy "ddy" (F) -> F, INTRINSIC, CONVERGENT, DERIVATIVE;
+    DdxCoarse "ddx_coarse" (F) -> F, INTRINSIC, CONVERGENT, DERIVATIVE;
+    DdyCoarse "ddy_coarse" (F) -> F, INTRINSIC, CONVERGENT, DERIVATIVE;
+    DdxFine "ddx_fine" (F) -> F, INTRINSIC, CONVERGENT, DERIVATIVE;
+    DdyFine "ddy_fine" (F) -> F, INTRINSIC, CONVERGENT, DERIVATIVE;
+
+    /// Samples at the level that the derivatives of `coord` ask for. Like the next four it takes
+    /// `sampler` and `coord`, and may take `comparator` and `offset`. It may take `min_lod`.
+    /// The result is the first one to four channels, or with `comparator` one.
+    Tex "tex" () -> A, INTRINSIC, IMAGE, READS, CONVERGENT, DERIVATIVE;
+    /// As `tex`, with `bias`.
+    Txb "txb" () -> A, INTRINSIC, IMAGE, READS, CONVERGENT, DERIVATIVE;
+    /// Samples at `lod`.
+    Txl "txl" () -> A, INTRINSIC, IMAGE, READS;
+    /// Samples at the level that `ddx` and `ddy` ask for. It may take `min_lod`.
+    Txd "txd" () -> A, INTRINSIC, IMAGE, READS;
+    /// One channel of the four texels that a linear filter would blend in the first level:
+    /// anticlockwise from the lower left.
+    Tg4 "tg4" () -> A, INTRINSIC, IMAGE, READS;
+    /// Of `sampler` and a `coord` without its layer: the level that `tex` would read, and the level
+    /// of detail before any clamp.
+    Lod "lod" () -> A, INTRINSIC, IMAGE, READS, CONVERGENT, DERIVATIVE;
+    /// The texel at `coord` of a sampled image or a uniform texel buffer. It may take `lod` and
+    /// `offset`.
+    Txf "txf" () -> A, INTRINSIC, IMAGE, READS;
+    /// One `sample` of the texel at `coord`. It may take `offset`.
+    TxfMs "txf_ms" () -> A, INTRINSIC, IMAGE, READS;
+    /// The size of level `lod` along each axis, and then the number of layers, or of cubes.
+    Txs "txs" () -> A, INTRINSIC, IMAGE, READS;
+    QueryLevels "query_levels" () -> A, INTRINSIC, IMAGE, READS;
+    TextureSamples "texture_samples" () -> A, INTRINSIC, IMAGE, READS;
+    /// From a mask image: for each sample at `coord`, four bits that say where it is kept. If word 1
+    /// of the descriptor is 0, each is in its own place: 0x76543210.
+    FragmentMaskFetchAmd "fragment_mask_fetch_amd" () -> A, INTRINSIC, IMAGE, READS;
+    /// As `txf_ms`, where `sample` is such a place.
+    FragmentFetchAmd "fragment_fetch_amd" () -> A, INTRINSIC, IMAGE, READS;
+    /// The texel at `coord` of a storage image or a storage texel buffer. Like the next three it
+    /// takes `sample` if the image is multisampled. It may take `lod`.
+    BindlessImageLoad "bindless_image_load" () -> A, INTRINSIC, IMAGE, READS, IN_BUFFERS;
+    /// Writes `data`, unless the texel lies outside. It may take `lod`.
+    BindlessImageStore "bindless_image_store" () -> VOID, INTRINSIC, IMAGE, WRITES, EFFECT, IN_BUFFERS;
+    BindlessImageAtomic "bindless_image_atomic" () -> SCALAR, INTRINSIC, IMAGE, READS, WRITES, EFFECT, DIVERGENT, IN_BUFFERS;
+    /// It takes `expected` as well as `data`.
+    BindlessImageAtomicSwap "bindless_image_atomic_swap" () -> SCALAR, INTRINSIC, IMAGE, READS, WRITES, EFFECT, DIVERGENT, IN_BUFFERS;
+    /// As `txs`, of a storage image.
+    BindlessImageSize "bindless_image_size" () -> A, INTRINSIC, IMAGE, READS;
+    BindlessImageSamples "bindless_image_samples" () -> A, INTRINSIC, IMAGE, READS;
 }

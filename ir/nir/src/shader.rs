@@ -86,6 +86,8 @@ pub struct Info {
     pub is_from_driver: bool,
     /// Invocations along x, y and z.
     pub workgroup_size: [u32; 3],
+    /// Which invocations make a quad. Derivatives need one.
+    pub derivative_group: Option<DerivativeGroup>,
     /// Bytes of shared memory for a workgroup.
     pub shared_size: u32,
     /// Bytes of scratch memory for an invocation.
@@ -165,6 +167,17 @@ impl Info {
         let both = [asked(16), asked(64)];
         both.contains(&Denormals::Preserve) || !both.contains(&Denormals::Flush)
     }
+}
+
+/// Which four invocations of a workgroup make a quad. Either way they run in four lanes side by
+/// side: top left, top right, bottom left, bottom right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DerivativeGroup {
+    /// Two by two along x and y. The quads fill the lanes along x, then y, then z, so an
+    /// invocation's index is not that of its lane. The width and the height are even.
+    Quads,
+    /// Four in order of their indices. The number of invocations is a multiple of four.
+    Linear,
 }
 
 /// What the shader asks of all float arithmetic of one width.

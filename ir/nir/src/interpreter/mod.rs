@@ -6,6 +6,7 @@
 
 mod alu;
 mod float;
+mod image;
 mod integer;
 mod matrix;
 mod memory;
@@ -15,6 +16,7 @@ mod system;
 mod wave;
 
 use crate::Shader;
+pub use image::bound as textures;
 use shc_support::Diagnostic;
 use space::Space;
 pub use space::buffer_address;
@@ -49,6 +51,11 @@ pub struct Dispatch {
     pub groups: [u32; 3],
     /// They also lay out the descriptor sets, which hold them in binding order without gaps.
     pub bindings: Vec<BoundBuffer>,
+    /// The images and texel buffers. The entries with the same set and binding are the elements of
+    /// an array, in order.
+    pub images: Vec<textures::BoundImage>,
+    /// Likewise. A combined image sampler has an entry in both lists.
+    pub samplers: Vec<textures::BoundSampler>,
     /// The bytes that `load_push_constant` reads.
     pub push_constants: Vec<u8>,
     /// The most instructions and blocks that all waves together may execute.
@@ -63,6 +70,8 @@ impl Default for Dispatch {
             wave_size: 64,
             groups: [1; 3],
             bindings: Vec::new(),
+            images: Vec::new(),
+            samplers: Vec::new(),
             push_constants: Vec::new(),
             step_limit: 1 << 28,
             unspecified: UNSPECIFIED,
@@ -85,6 +94,7 @@ pub fn interpret(
             dispatch.wave_size
         )));
     }
+    image::check_bindings(shader, dispatch, buffers).map_err(Diagnostic::new)?;
     let program = Program::new(shader, dispatch)?;
     let mut group = Group {
         id: [0; 3],

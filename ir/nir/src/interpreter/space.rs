@@ -32,7 +32,7 @@ pub fn set_address(set: u32) -> u64 {
 }
 
 pub struct Space<'a> {
-    buffers: &'a mut [Vec<u8>],
+    pub buffers: &'a mut [Vec<u8>],
     tables: Vec<Vec<u8>>,
     /// Sorted by set and binding.
     bindings: Vec<BoundBuffer>,

@@ -22,7 +22,11 @@ impl Wave<'_> {
                 axis(group.id, c) * axis(info.workgroup_size, c) + axis(wave.local_id(lane), c)
             }),
             (Op::LoadLocalInvocationIndex, _) => {
-                self.define(value, |wave, _, lane| wave.local_index(lane).into())
+                let [width, height, _] = info.workgroup_size;
+                self.define(value, |wave, _, lane| {
+                    let [x, y, z] = wave.local_id(lane);
+                    (x + width * (y + height * z)).into()
+                })
             }
             (Op::LoadSubgroupInvocation, _) => self.define(value, |_, _, lane| lane as u64),
             (Op::LoadWorkgroupId, _) => self.define(value, |_, c, _| axis(group.id, c)),
@@ -69,6 +73,14 @@ impl Wave<'_> {
                     self.set(value, 0, lane, handle.into());
                 }
             }
+            (_, Attrs::Opaque { set, binding, kind }) => {
+                for lane in lanes(self.active) {
+                    let element = self.get(args[0], 0, lane) as u32;
+                    let handle =
+                        super::image::handle(dispatch, set.into(), binding, kind, element)?;
+                    self.set(value, 0, lane, handle.into());
+                }
+            }
             (_, Attrs::Arg { index, .. }) => {
                 let kind = info.args.as_ref().map(|args| args[index as usize].kind);
                 let kind = kind
@@ -83,13 +95,30 @@ impl Wave<'_> {
         Ok(())
     }
 
-    fn local_index(&self, lane: usize) -> u32 {
+    /// The place of a lane among all those of the workgroup.
+    fn position(&self, lane: usize) -> u32 {
         self.index * self.size as u32 + lane as u32
     }
 
     fn local_id(&self, lane: usize) -> [u32; 3] {
-        let (index, [width, height, _]) =
-            (self.local_index(lane), self.program.info.workgroup_size);
+        if self.program.info.derivative_group != Some(DerivativeGroup::Quads) {
+            return self.launched_id(lane);
+        }
+        let [width, height, _] = self.program.info.workgroup_size;
+        let quad = self.position(lane) / 4;
+        let corner = self.position(lane) % 4;
+        let row = quad / (width / 2) * 2 + corner / 2;
+        [
+            quad % (width / 2) * 2 + corner % 2,
+            row % height,
+            row / height,
+        ]
+    }
+
+    /// The id that the hardware gives a lane. It knows nothing of quads.
+    fn launched_id(&self, lane: usize) -> [u32; 3] {
+        let index = self.position(lane);
+        let [width, height, _] = self.program.info.workgroup_size;
         [
             index % width,
             index / width % height,
@@ -109,7 +138,7 @@ impl Wave<'_> {
     #[deny(clippy::wildcard_enum_match_arm)]
     fn argument(&self, kind: ArgKind, group: [u32; 3], dword: u8, lane: usize) -> u64 {
         let dispatch = self.program.dispatch;
-        let local = self.local_id(lane);
+        let local = self.launched_id(lane);
         match kind {
             ArgKind::Set(set) => set_address(set.into()),
             ArgKind::PushAddress => PUSH_ADDRESS,

@@ -293,6 +293,9 @@ impl<'a> Wave<'a> {
             }
             (Op::Barrier, _) => {}
             (_, Attrs::Product(product)) => self.multiply_matrices(value, product)?,
+            (_, Attrs::Image(image)) => self.access_image(value, image, group)?,
+            (Op::CubeAmd, _) => self.cube(value),
+            _ if op.takes_derivatives() => self.derivative(value),
             _ if op.is_alu() => self.alu(value),
             _ if op.is(Properties::READS | Properties::WRITES) => {
                 self.access_memory(value, group)?

@@ -34,6 +34,7 @@ impl Key<'_> {
             Attrs::Constant(bits) => bits.get(),
             Attrs::Swizzle(swizzle) => swizzle.get(0).into(),
             Attrs::Memory(memory) => memory.base as u64,
+            Attrs::Image(image) => image.component.into(),
             Attrs::Pair { offsets, .. } => offsets[0].into(),
             Attrs::Resource { set, binding } => u64::from(set) << 32 | u64::from(binding),
             Attrs::Opaque { set, binding, .. } => u64::from(set) << 32 | u64::from(binding),
@@ -162,11 +163,7 @@ impl Numbering {
         if !op.is(Properties::INTRINSIC | Properties::EFFECT) {
             return Some(0);
         }
-        let access = if let Attrs::Memory(memory) = attrs {
-            memory.access
-        } else {
-            Access::empty()
-        };
+        let access = attrs.access();
         if op.is(Properties::EFFECT) || op == Op::DeclReg || access.contains(Access::VOLATILE) {
             None
         } else if op.is(Properties::CONVERGENT) {

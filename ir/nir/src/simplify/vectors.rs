@@ -1,7 +1,7 @@
 //! Splits vector arithmetic into scalars, so that every other part deals with scalars alone.
 //!
-//! What remains of vectors is `vec`, `mov`, the results of intrinsics, and arithmetic on a pair of
-//! halves.
+//! What remains of vectors is `vec`, `mov`, the results of intrinsics and of `cube_amd`, and
+//! arithmetic on a pair of halves.
 
 use super::Simplifier;
 use crate::*;
@@ -85,6 +85,9 @@ impl Simplifier {
     }
 
     pub(super) fn vector_alu(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        if op == Op::CubeAmd {
+            return self.emit(op, ty, args, Attrs::None);
+        }
         if op.info().result.components != 0 {
             return if ty.components == 1 {
                 self.pack(op, args[0])

@@ -1,6 +1,7 @@
 //! Reads the `(name=value, ...)` that ends an intrinsic.
 
 use super::cursor::{Cursor, Parsed, shown};
+use super::image::{DIMS, texel_kind};
 use super::spelling::{self, ACCESS, ATOMICS, NO_BARRIER, SCOPES, Spelling};
 use crate::*;
 use shc_support::Diagnostic;
@@ -30,6 +31,10 @@ struct Given {
     register_components: Option<u8>,
     register_length: u32,
     product: Product,
+    dim: Option<Dim>,
+    is_array: bool,
+    is_sparse: bool,
+    texel_kind: Option<TexelKind>,
     variation: Variation,
 }
 
@@ -71,6 +76,12 @@ pub fn parse(cursor: &mut Cursor, spelling: &Spelling, data: Type) -> Parsed<(At
         return Err(Diagnostic::at(
             start,
             "a volatile or atomic access to a pair is not supported",
+        ));
+    }
+    if spelling.op.is(Properties::IMAGE) && given.base.is_some_and(|base| base != 0) {
+        return Err(Diagnostic::at(
+            start,
+            "a `base` on a texel is not supported",
         ));
     }
     let variation = given.variation;
@@ -139,7 +150,7 @@ impl Given {
                     ));
                 }
             },
-            b"access" => self.read_access(cursor)?,
+            b"access" => self.read_access(cursor, op)?,
             b"atomic_op" if cursor.eat_word(b"isub") => {
                 self.atomic = Some(AtomicOp::Iadd);
                 self.variation.subtracts = true;
@@ -192,6 +203,19 @@ impl Given {
             b"factor_bits" => self.product.factor_bits = cursor.number()?,
             b"sum_bits" => self.product.sum_bits = cursor.number()?,
             b"in_order" => self.product.in_order = switch(cursor)?,
+            b"image_dim" => {
+                self.dim = Some(named(cursor, "dimension", |word| {
+                    spelling::find(&DIMS, word)
+                })?)
+            }
+            b"image_array" => self.is_array = switch(cursor)?,
+            b"dest_type" | b"src_type" if op.is(Properties::IMAGE) => {
+                self.texel_kind = Some(named(cursor, "type", texel_kind)?)
+            }
+            // The descriptor gives the format.
+            b"format" if op.is(Properties::IMAGE) => {
+                cursor.key();
+            }
             b"legacy_fabs" | b"legacy_fneg" | b"legacy_fsat" if !switch(cursor)? => {}
             // Hints, which change no result.
             b"range" | b"range_base" | b"resource_type" | b"divergent" | b"arg_num_lsb_zero" => {
@@ -207,7 +231,7 @@ impl Given {
         Ok(())
     }
 
-    fn read_access(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+    fn read_access(&mut self, cursor: &mut Cursor, op: Op) -> Parsed<()> {
         // Facts that allow more freedom than shc takes, or that bear only on fragment shaders.
         const UNUSED: [&str; 7] = [
             "none",
@@ -233,6 +257,15 @@ impl Given {
                     self.variation.is_scalar = true;
                     Some(0)
                 }
+                // These two are for `load_buffer_amd`, which is read as a load of a texel.
+                b"uses-format-amd" if op == Op::BindlessImageLoad => {
+                    self.dim = Some(Dim::Buffer);
+                    Some(0)
+                }
+                b"sparse" if op == Op::BindlessImageLoad => {
+                    self.is_sparse = true;
+                    Some(0)
+                }
                 // Each such access must happen, whole and in its place.
                 b"atomic" => Some(Access::VOLATILE.bits()),
                 _ if UNUSED.iter().any(|unused| unused.as_bytes() == word) => Some(0),
@@ -253,17 +286,38 @@ impl Given {
         self.barrier.get_or_insert(NO_BARRIER)
     }
 
+    fn atomic_of(&self, spelling: &Spelling) -> Result<Option<AtomicOp>, &'static str> {
+        let op = spelling.op;
+        let swap = op.is_atomic_swap().then_some(AtomicOp::CompareExchange);
+        match self.atomic.or(spelling.atomic).or(swap) {
+            None if op.is_atomic() => Err("atomic_op"),
+            atomic => Ok(atomic),
+        }
+    }
+
     /// The error is the name of an attribute that is missing.
     fn into_attrs(self, spelling: &Spelling, data: Type) -> Result<Attrs, &'static str> {
         let op = spelling.op;
         Ok(match op.attr_kind() {
             AttrKind::None | AttrKind::Constant | AttrKind::Swizzle => Attrs::None,
+            AttrKind::Image => {
+                // Mesa gives no type for an atomic or a query, to which it makes no difference.
+                let kind = match self.texel_kind {
+                    Some(kind) => kind,
+                    None if op == Op::BindlessImageLoad => return Err("dest_type"),
+                    None if op == Op::BindlessImageStore => return Err("src_type"),
+                    None => TexelKind::Uint,
+                };
+                Attrs::Image(Image {
+                    is_array: self.is_array,
+                    is_sparse: spelling.is_sparse || self.is_sparse,
+                    access: self.access,
+                    atomic: self.atomic_of(spelling)?,
+                    ..Image::new(self.dim.ok_or("image_dim")?, kind)
+                })
+            }
             AttrKind::Memory => {
-                let swap = op.is_atomic_swap().then_some(AtomicOp::CompareExchange);
-                let atomic = self.atomic.or(spelling.atomic).or(swap);
-                if op.is_atomic() && atomic.is_none() {
-                    return Err("atomic_op");
-                }
+                let atomic = self.atomic_of(spelling)?;
                 let natural = u32::from(data.bits / 8).max(1);
                 let aligned = Memory::aligned(if self.align_mul == 0 {
                     natural
@@ -396,10 +450,8 @@ fn semantics(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
 fn modes(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
     let bits = alternatives(cursor, "memory mode", |word| match word {
         b"shared" => Some(1),
-        b"ssbo" | b"global" => Some(2),
-        b"0" | b"none" | b"uniform" | b"ubo" | b"image" | b"shader_out" | b"task_payload" => {
-            Some(0)
-        }
+        b"ssbo" | b"global" | b"image" => Some(2),
+        b"0" | b"none" | b"uniform" | b"ubo" | b"shader_out" | b"task_payload" => Some(0),
         _ => None,
     })?;
     (barrier.shared, barrier.buffers) = (bits & 1 != 0, bits & 2 != 0);

@@ -1,6 +1,7 @@
 //! Reads the control flow of one function, and joins its phis to their predecessors.
 
 use super::cursor::{Cursor, Parsed, shown};
+use super::image::Shapes;
 use super::{Functions, marks, spelling};
 use crate::*;
 use shc_support::{Diagnostic, HashMap, Id};
@@ -95,6 +96,9 @@ pub struct Body<'a> {
     /// Mesa 26 printed the text, so a comment where it prints marks is no person's remark.
     pub comments_are_marks: bool,
     pub reads_trap_registers: bool,
+    pub declared_shapes: Shapes,
+    /// The number in the latest `block` line.
+    last_label: u32,
     /// `None` for a block that nothing reaches.
     labels: &'a mut Numbered<Option<BlockId>>,
     open: Vec<Open<'a>>,
@@ -155,6 +159,8 @@ impl<'a> Body<'a> {
             operands: Vec::new(),
             comments_are_marks: false,
             reads_trap_registers: false,
+            declared_shapes: Shapes::default(),
+            last_label: 0,
             labels: labels.restart(cursor.rest().len()),
             open: Vec::new(),
             cfg,
@@ -283,7 +289,17 @@ impl<'a> Body<'a> {
                 format!("there is already a block {number}"),
             ));
         }
+        self.last_label = number;
         self.cursor.expect(b':')
+    }
+
+    /// After an instruction that has become an if. A phi names the end of a block, so the label of
+    /// the block `before` passes to the one after the if.
+    pub fn carry_label_on(&mut self, before: BlockId) {
+        if self.labels.get(self.last_label) == Some(Some(before)) {
+            self.labels
+                .insert(self.last_label, Some(self.builder.current_block()));
+        }
     }
 
     fn begin_if(&mut self, at: usize) -> Parsed<()> {

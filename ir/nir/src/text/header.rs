@@ -1,6 +1,7 @@
 //! Reads the lines between `shader:` and the first `impl`.
 
 use super::cursor::{Cursor, Parsed};
+use super::image::Shapes;
 use super::log::AcoProgram;
 use super::spelling;
 use crate::*;
@@ -25,6 +26,7 @@ pub struct Header {
     constants: Option<(usize, u32)>,
     /// The binding and array length of each `decl_var` of a buffer. A dump does not print the set.
     declared: Vec<(u32, u32)>,
+    pub declared_shapes: Shapes,
 }
 
 impl Header {
@@ -86,6 +88,11 @@ impl Header {
                 let at = cursor.at;
                 let kernargs = cursor.line().parse();
                 info.kernargs = Some(kernargs.map_err(|cause| Diagnostic::at(at, cause))?);
+            }
+            b"derivative_group" => {
+                let unknown = cursor.expected("1 for quads or 2 for linear groups");
+                info.derivative_group =
+                    spelling::find(&spelling::DERIVATIVE_GROUPS, cursor.word()).ok_or(unknown)?;
             }
             b"push_size" => info.push_size = cursor.number()?,
             b"workgroup_size" | b"workgroup-size" | b"local-size" => {
@@ -152,7 +159,13 @@ impl Header {
 
     /// `decl_var ssbo QUALIFIERS TYPE[LENGTH] NAME (LOCATION, DRIVER_LOCATION, BINDING)`
     fn read_variable(&mut self, cursor: &mut Cursor) -> Parsed<()> {
-        if matches!(cursor.word(), b"ssbo" | b"ubo") {
+        let mode = cursor.word();
+        if mode == b"uniform" {
+            // The type stands among qualifiers, and before the name.
+            while let word @ [_, ..] = cursor.key() {
+                self.declared_shapes.declare(word);
+            }
+        } else if matches!(mode, b"ssbo" | b"ubo") {
             let up_to = |cursor: &mut Cursor, stop| {
                 cursor
                     .take_while(|byte| ![stop, b'(', b'\n'].contains(&byte))

@@ -47,6 +47,9 @@ impl<'a> Body<'a> {
 
     fn operation(&mut self, ty: Type) -> Parsed<Value> {
         let start = self.cursor;
+        if start.peek() == b'(' {
+            return self.tex(ty);
+        }
         let marked_intrinsic = self.cursor.eat(b'@') || self.cursor.eat_word(b"intrinsic");
         let name = self.cursor.word();
         let Some(spelling) = spelling::op(name) else {
@@ -85,6 +88,7 @@ impl<'a> Body<'a> {
                     .vector(&[undefined; 16][..ty.components.into()]))
             }
             Op::Phi => self.phi(ty),
+            _ if op.is(Properties::IMAGE) => self.image_intrinsic(spelling, ty),
             _ if op.is(Properties::INTRINSIC) => self.intrinsic(spelling, ty),
             _ => self.alu(op, ty),
         }
@@ -199,7 +203,7 @@ impl<'a> Body<'a> {
         Ok(phi)
     }
 
-    fn operand_list(&mut self) -> Parsed<()> {
+    pub(super) fn operand_list(&mut self) -> Parsed<()> {
         self.operands.clear();
         self.cursor.skip_comments();
         if self.cursor.at_line_end() || matches!(self.cursor.peek(), b')' | b'}') {
@@ -244,9 +248,16 @@ impl<'a> Body<'a> {
 
     #[inline(always)]
     fn whole_operand(&mut self) -> Parsed<Value> {
+        let value = self.bare_operand()?;
+        skip_constant_hint(&mut self.cursor)?;
+        Ok(value)
+    }
+
+    /// `%7`, and nothing after it.
+    #[inline(always)]
+    pub fn bare_operand(&mut self) -> Parsed<Value> {
         let at = self.cursor.at;
         let number = value_number(&mut self.cursor)?;
-        skip_constant_hint(&mut self.cursor)?;
         self.values
             .get(number)
             .ok_or_else(|| Diagnostic::at(at, format!("%{number} is not defined before this use")))
@@ -348,12 +359,8 @@ fn flags(cursor: &mut Cursor) -> Parsed<Flags> {
 #[cold]
 fn unknown_op(start: Cursor, name: &[u8], is_instruction: bool) -> Diagnostic {
     let name = shown(name);
-    if name.is_empty() && start.peek() == b'(' || name.starts_with("tx") || name == "tex" {
-        start.error("texture ops are not supported")
-    } else if name.is_empty() || !is_instruction {
+    if name.is_empty() || !is_instruction {
         start.expected("an instruction")
-    } else if name.contains("image") {
-        start.error(format!("`{name}`: images are not supported"))
     } else {
         start
             .error(format!("unsupported op `{name}`"))

@@ -7,6 +7,7 @@ mod attributes;
 mod body;
 mod cursor;
 mod header;
+mod image;
 mod instruction;
 mod log;
 mod marks;
@@ -120,6 +121,7 @@ fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
         if cursor.eat_word(b"impl") {
             let name = function_name(cursor);
             body.comments_are_marks = header.is_of_mesa_26();
+            body.declared_shapes = header.declared_shapes;
             let function = body.parse(cursor, &mut functions)?;
             functions.define(name, at, function)?;
         } else if cursor.eat_word(b"decl_function") {

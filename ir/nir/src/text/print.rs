@@ -3,6 +3,7 @@
 //! Values are numbered afresh in the order of the text, constants first. A `mov` that only ALU ops
 //! read is written as a swizzle on their operands.
 
+use super::image::print::image_op;
 use super::spelling::{self, ACCESS, ATOMICS, FLAGS, HINTS, SCOPES};
 use crate::*;
 use shc_support::{IdVec, hex_dwords};
@@ -69,6 +70,10 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     }
     let [x, y, z] = info.workgroup_size;
     writeln!(f, "workgroup_size: {x}, {y}, {z}")?;
+    let mut groups = spelling::DERIVATIVE_GROUPS.iter();
+    if let Some((number, Some(_))) = groups.find(|row| row.1 == info.derivative_group) {
+        writeln!(f, "derivative_group: {number}")?;
+    }
     for (key, bytes) in [
         ("shared_size", info.shared_size),
         ("scratch", info.scratch_size),
@@ -409,6 +414,9 @@ impl<'a> Printer<'a> {
                     )
                 )
             }
+            (_, Attrs::Image(_)) if !args.is_empty() => {
+                image_op(self.function, value, |arg| self.operand(arg), f)
+            }
             _ if op.is(Properties::INTRINSIC) => {
                 write!(f, "@{}", op.name())?;
                 if !args.is_empty() {
@@ -484,7 +492,7 @@ fn switches<'a>(none: &str, all: impl IntoIterator<Item = (&'a str, bool)>) -> S
 fn attributes(op: Op, attrs: Attrs, stored: Type) -> String {
     let scope = |scope: Scope| SCOPES[scope as usize].0;
     match attrs {
-        Attrs::None | Attrs::Constant(_) | Attrs::Swizzle(_) => String::new(),
+        Attrs::None | Attrs::Constant(_) | Attrs::Swizzle(_) | Attrs::Image(_) => String::new(),
         Attrs::Memory(memory) => memory_attributes(op, memory, stored),
         Attrs::Pair {
             offsets: [first, second],
@@ -581,6 +589,13 @@ fn attributes(op: Op, attrs: Attrs, stored: Type) -> String {
     }
 }
 
+pub fn access_words(access: Access) -> String {
+    switches(
+        "none",
+        ACCESS.map(|(name, flag)| (name, access.contains(flag))),
+    )
+}
+
 fn memory_attributes(op: Op, memory: Memory, stored: Type) -> String {
     let mut parts = Vec::new();
     let in_buffer = op.info().operands.contains(&BUFFER);
@@ -593,11 +608,7 @@ fn memory_attributes(op: Op, memory: Memory, stored: Type) -> String {
         parts.push(format!("wrmask={}", letters(stored.components, written)));
     }
     if !memory.access.is_empty() || op.is(Properties::IN_BUFFERS) {
-        let access = switches(
-            "none",
-            ACCESS.map(|(name, access)| (name, memory.access.contains(access))),
-        );
-        parts.push(format!("access={access}"));
+        parts.push(format!("access={}", access_words(memory.access)));
     }
     if let Some((name, ..)) = ATOMICS.iter().find(|row| Some(row.2) == memory.atomic) {
         parts.push(format!("atomic_op={name}"));

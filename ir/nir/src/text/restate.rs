@@ -41,6 +41,7 @@ impl Body<'_> {
                 let bits = self.shifted_left(bytes, 3);
                 self.builder.alu(Op::Shfr, &[high, low, bits])
             }
+            b"load_buffer_amd" => self.texel_buffer_load(start, ty)?,
             b"load_ttmp_register_amd" => self.trap_register(start)?,
             _ => return Ok(None),
         };

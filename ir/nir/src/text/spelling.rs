@@ -14,6 +14,8 @@ pub struct Spelling {
     /// Older dialects have an op for each kind of atomic and barrier.
     pub atomic: Option<AtomicOp>,
     pub barrier: Barrier,
+    /// An image load with a residency code has a name of its own.
+    pub is_sparse: bool,
 }
 
 impl Spelling {
@@ -24,6 +26,7 @@ impl Spelling {
             suffix: 0,
             atomic: None,
             barrier: NO_BARRIER,
+            is_sparse: false,
         }
     }
 }
@@ -127,7 +130,10 @@ const BARRIERS: [(&str, Barrier); 10] = [
         "memory_barrier_shared",
         barrier(Scope::None, Scope::Workgroup, true, false),
     ),
-    ("memory_barrier_image", NO_BARRIER),
+    (
+        "memory_barrier_image",
+        barrier(Scope::None, Scope::Device, false, true),
+    ),
     (
         "group_memory_barrier",
         barrier(Scope::None, Scope::Workgroup, true, true),
@@ -155,6 +161,13 @@ pub const SCOPES: [(&str, Scope); 6] = [
     ("WORKGROUP", Scope::Workgroup),
     ("QUEUE_FAMILY", Scope::QueueFamily),
     ("DEVICE", Scope::Device),
+];
+
+/// By Mesa's numbers.
+pub const DERIVATIVE_GROUPS: [(&str, Option<DerivativeGroup>); 3] = [
+    ("0", None),
+    ("1", Some(DerivativeGroup::Quads)),
+    ("2", Some(DerivativeGroup::Linear)),
 ];
 
 pub const HINTS: [(&str, Hint); 2] = [("unroll", Hint::Unroll), ("dont_unroll", Hint::DontUnroll)];
@@ -300,6 +313,13 @@ fn all_names() -> HashMap<Box<[u8]>, Spelling> {
     for &(name, op) in ALIASES {
         add(name, Spelling::of(op));
     }
+    add(
+        super::image::SPARSE_LOAD,
+        Spelling {
+            is_sparse: true,
+            ..Spelling::of(Op::BindlessImageLoad)
+        },
+    );
     for (name, op) in MEDIUM_PRECISION {
         add(
             name,

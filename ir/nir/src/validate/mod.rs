@@ -2,7 +2,10 @@
 
 mod calls;
 mod flow;
+mod image;
 mod types;
+
+pub(crate) use image::{Need, is_image_op, need};
 
 use crate::*;
 use shc_abi::MAX_SETS;
@@ -30,6 +33,16 @@ fn header(info: &Info) -> Result<(), String> {
     limits(info)?;
     if info.workgroup_size.contains(&0) {
         return Err("a workgroup has at least one invocation along each axis".into());
+    }
+    let [width, height, depth] = info.workgroup_size;
+    match info.derivative_group {
+        Some(DerivativeGroup::Quads) if width % 2 != 0 || height % 2 != 0 => {
+            return Err("derivatives in quads need a workgroup of even width and height".into());
+        }
+        Some(DerivativeGroup::Linear) if width * height * depth % 4 != 0 => {
+            return Err("linear derivatives need a multiple of four invocations".into());
+        }
+        _ => {}
     }
     let mut kinds = info.args.iter().flatten().map(|arg| arg.kind);
     if info.kernargs.is_some() && !kinds.any(|kind| kind == shc_abi::ArgKind::KernargAddress) {

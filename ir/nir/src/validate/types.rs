@@ -3,7 +3,7 @@
 use crate::*;
 use shc_abi::MAX_SETS;
 
-type Checked = Result<(), String>;
+pub type Checked = Result<(), String>;
 
 macro_rules! require {
     ($holds:expr, $($cause:tt)*) => {
@@ -12,6 +12,7 @@ macro_rules! require {
         }
     };
 }
+pub(super) use require;
 
 /// The most launch arguments that a dump without its `args` line may name.
 const MAX_ARGS: u32 = 64;
@@ -33,6 +34,13 @@ pub fn check(info: &Info, function: &Function, value: Value) -> Checked {
         },
         "it cannot give type {ty}"
     );
+    require!(
+        !op.takes_derivatives() || info.derivative_group.is_some(),
+        "the shader has no `derivative_group:`"
+    );
+    if let Attrs::Image(image) = inst.attrs {
+        return super::image::check(function, inst, args, image);
+    }
     let expected = if op == Op::Vec {
         ty.components.into()
     } else {
@@ -275,7 +283,7 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
                 "{bytes} bytes, but the most is {MAX_SCRATCH_SIZE}"
             );
         }
-        Attrs::None | Attrs::Product(_) => {}
+        Attrs::None | Attrs::Product(_) | Attrs::Image(_) => {}
     }
     Ok(())
 }
@@ -294,11 +302,15 @@ fn memory(op: Op, memory: Memory, data: Type) -> Checked {
         memory.align_log2 <= 8 && u32::from(memory.align_offset) >> memory.align_log2 == 0,
         "a bad alignment"
     );
+    atomic_fits(op, memory.atomic, data)
+}
+
+pub fn atomic_fits(op: Op, atomic: Option<AtomicOp>, data: Type) -> Checked {
     require!(
-        memory.atomic.is_some() == op.is_atomic(),
+        atomic.is_some() == op.is_atomic(),
         "only atomics have an `atomic_op`, and all of them do"
     );
-    if let Some(atomic) = memory.atomic {
+    if let Some(atomic) = atomic {
         require!(data.bits >= 32, "atomics have 32 or 64 bits");
         require!(
             (atomic == AtomicOp::CompareExchange) == op.is_atomic_swap(),

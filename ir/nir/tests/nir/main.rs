@@ -4,6 +4,8 @@ mod arithmetic;
 mod dialects;
 mod dumps;
 mod execution;
+mod image_text;
+mod images;
 mod mesa_26;
 mod refusals;
 mod support;

@@ -110,12 +110,12 @@ fn what_is_unsupported_is_named() {
         ),
         ("»intrinsic discard () ()", "unsupported op `discard`"),
         (
-            "32x4 %1 = »@bindless_image_load (%c0)",
-            "`bindless_image_load`: images are not supported",
+            "32x4 %1 = »@image_deref_load (%c0)",
+            "unsupported op `image_deref_load`",
         ),
         (
-            "32x4 %1 = »(float32)txl %c0 (coord)",
-            "texture ops are not supported",
+            "1 %1 = (uint1)»samples_identical %c0 (coord)",
+            "unsupported texture op `samples_identical`",
         ),
         (
             "vec1 32 ssa_1 = fadd».sat %c1, %c1",

@@ -33,11 +33,7 @@ pub fn has_effect(inst: &Inst) -> bool {
 }
 
 pub fn access(inst: &Inst) -> Access {
-    if let Attrs::Memory(memory) = inst.attrs {
-        memory.access
-    } else {
-        Access::empty()
-    }
+    inst.attrs.access()
 }
 
 /// Whether a load can give another value each time, though its own wave writes nothing. NIR does
