@@ -1,6 +1,6 @@
 //! The columns of the op table.
 
-use crate::{Generation, Op, Type};
+use crate::{Generation, Image, Op, Type, Typed};
 
 /// Everything about an op that is the same on all targets. The rest is in the methods of [`Op`].
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +42,10 @@ pub struct OpInfo {
     pub vopd: Option<u8>,
     /// What it accesses, if it is a load, a store or an atomic.
     pub memory: Option<Memory>,
+    /// What it does and takes, if it is an image op.
+    pub image: Option<Image>,
+    /// What it moves, if it is a buffer op that converts from or to a format.
+    pub typed: Option<Typed>,
     /// By family; empty where the mnemonic is the op's name.
     pub(crate) mnemonics: [&'static str; Generation::COUNT],
 }
@@ -61,7 +65,9 @@ impl OpInfo {
             Format::Smem => Unit::Smem,
             Format::Vop | Format::Vop3p => Unit::Valu,
             Format::Ds => Unit::Lds,
-            Format::Buffer | Format::Flat | Format::Global | Format::Scratch => Unit::Vmem,
+            Format::Buffer | Format::Image | Format::Flat | Format::Global | Format::Scratch => {
+                Unit::Vmem
+            }
         }
     }
 }
@@ -105,6 +111,9 @@ pub enum Format {
     /// `[vector address, descriptor, scalar offset, data]`. An atomic's result starts at its data's
     /// register.
     Buffer,
+    /// `[address, descriptor, sampler, data]`. The address is a tuple or an `Operand::List`. An
+    /// atomic's result starts at its data's register.
+    Image,
     /// `[vector address, None, data]`
     Flat,
     /// `[vector address, scalar base, data]`. With a base, the vector address is one dword.
@@ -124,7 +133,7 @@ pub enum Unit {
     Valu,
     /// The local data share, which is the workgroup's memory.
     Lds,
-    /// Vector memory: buffer, flat, global and scratch accesses.
+    /// Vector memory: buffer, image, flat, global and scratch accesses.
     Vmem,
 }
 
@@ -416,6 +425,7 @@ pub struct Memory {
     /// Whether it reads, writes or does both.
     pub access: Access,
     /// What a lane moves, at each of the addresses. For a compare-and-swap, the size of one value.
+    /// It is 0 where a format decides.
     pub bytes: u8,
     /// A load of less than its register or half extends the sign.
     pub signed: bool,
@@ -436,6 +446,8 @@ pub enum Space {
     Lds,
     /// Global memory by descriptor, with a check of its range.
     Buffer,
+    /// Global memory by the descriptor of an image, and coordinates.
+    Image,
     /// Global memory by a 64-bit address.
     Global,
     /// The lane's private memory.

@@ -1,8 +1,8 @@
 //! A machine instruction, independent of how it is encoded.
 
 use crate::{
-    Cache, Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Reg, ScratchSetup,
-    Target, Type, Unused, Variant,
+    Cache, Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Place, Reg,
+    ScratchSetup, Target, TexelFlags, Type, Unused, Variant,
 };
 
 /// ALU operands are in the order of the assembly syntax, with every lane mask spelled out, also
@@ -122,7 +122,7 @@ impl Inst {
         match self.op.info().format {
             Format::Ds => self.srcs[1],
             Format::Flat | Format::Global | Format::Scratch => self.srcs[2],
-            Format::Buffer => self.srcs[3],
+            Format::Buffer | Format::Image => self.srcs[3],
             _ => Operand::None,
         }
     }
@@ -171,6 +171,14 @@ impl Inst {
         match info.format {
             _ if operand.dwords != 0 => operand.dwords,
             _ if operand.ty == Type::Mask => config.mask_dwords(),
+            Format::Buffer | Format::Image if operand.place == Place::Vector && is_accumulator => {
+                self.op.texel_result_dwords(self.mods.texel)
+            }
+            Format::Image => match (info.image, operand.place) {
+                (Some(image), Place::Vgpr) => image.address_dwords(self.mods.texel, config.target),
+                (Some(image), Place::Vector) => image.data_dwords(self.mods.texel),
+                _ => 0,
+            },
             Format::Buffer => u8::from(self.mods.offen) + u8::from(self.mods.idxen),
             Format::Global => 1 + u8::from(self.srcs[1].is_none()),
             Format::Vop3p => {
@@ -205,18 +213,20 @@ impl Inst {
             Variant::Dpp16(dpp) if !dpp.bound_ctrl || dpp.row_mask & dpp.bank_mask != 0xf => true,
             _ => self.op.keeps_other_half(target),
         };
-        self.op.info().is(Flags::READS_DEF) || (keeps_some && self.defs[0].is_vector())
+        self.op.info().is(Flags::READS_DEF)
+            || self.mods.texel.has(TexelFlags::TFE)
+            || (keeps_some && self.defs[0].is_vector())
     }
 
-    /// Visits the sources, a destination that the op reads (`Flags::READS_DEF`), and the implicit
-    /// registers. A destination of which a part merely survives is left out, and so is `null`.
+    /// Visits the sources, a destination that the op reads (`Flags::READS_DEF` or `tfe`), and the
+    /// implicit registers. A destination of which a part merely survives is left out, as is `null`.
     #[inline]
     pub fn for_each_read(&self, config: Config, mut visit: impl FnMut(Reg, u8)) {
         let info = self.op.info();
         self.srcs
             .iter()
             .for_each(|src| visit_operand(src, &mut visit));
-        if info.is(Flags::READS_DEF) {
+        if info.is(Flags::READS_DEF) || self.mods.texel.has(TexelFlags::TFE) {
             visit_operand(&self.defs[0], &mut visit);
         }
         visit_implicit(info.reads, config, &mut visit);

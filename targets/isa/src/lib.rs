@@ -4,6 +4,7 @@ mod codec;
 mod dispatch;
 pub mod fields;
 pub mod hazards;
+mod image;
 mod info;
 mod inst;
 mod mods;
@@ -16,6 +17,7 @@ mod target;
 mod text;
 
 pub use codec::{can_pair, decode, encode, encode_item, encoded_words};
+pub use image::*;
 pub use info::*;
 pub use inst::{Encoding, Inst, Item};
 pub use mods::*;

@@ -1,5 +1,7 @@
 //! Everything about an instruction that is neither its op nor an operand.
 
+use crate::TexelMods;
+
 /// In the bit masks, bit n stands for source n.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mods {
@@ -34,6 +36,8 @@ pub struct Mods {
     pub idxen: bool,
     /// How a memory access uses the caches.
     pub cache: Cache,
+    /// Those of image and typed buffer instructions.
+    pub texel: TexelMods,
 }
 
 impl Mods {

@@ -70,6 +70,26 @@ impl Operand {
         Self::reg(Reg::vgpr(n), 1)
     }
 
+    /// The VGPRs as one operand: a tuple if they are adjacent, and otherwise a list. `None` if
+    /// they make no [`VgprList`].
+    pub fn gathered(regs: &[Reg]) -> Option<Self> {
+        let list = VgprList::new(regs)?;
+        let is_adjacent = regs.windows(2).all(|pair| pair[0].offset(1) == pair[1]);
+        Some(if is_adjacent {
+            Self::reg(regs[0], list.len)
+        } else {
+            Self::List(list)
+        })
+    }
+
+    /// The register of each dword, of a tuple or a list.
+    pub fn regs(self) -> impl Iterator<Item = Reg> {
+        (0..self.dwords()).map(move |dword| match self {
+            Self::List(list) => Reg::vgpr(list.numbers[usize::from(dword)].into()),
+            _ => self.as_reg().unwrap_or_default().offset(dword.into()),
+        })
+    }
+
     /// The first of its adjacent registers. A list has none.
     pub const fn as_reg(self) -> Option<Reg> {
         if let Self::Reg { reg, .. } = self {

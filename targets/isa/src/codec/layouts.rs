@@ -1,7 +1,7 @@
 //! Where each generation keeps the fields of its memory instructions.
 
 use super::words::Field;
-use crate::{Cache, Features, Format, Generation, Target};
+use crate::{Cache, Features, Format, Generation, Op, Target};
 
 const NO: Field = Field::ABSENT;
 
@@ -16,6 +16,10 @@ pub struct Layout {
     pub pattern_mask: u32,
     pub words: usize,
     pub opcode: Field,
+    /// Bit 3 of the opcode, where it lies apart.
+    pub opcode_high: Field,
+    /// What the op table adds to the opcode.
+    pub first_opcode: u32,
     pub result: Field,
     /// In the order of the op's sources.
     pub sources: [Field; 4],
@@ -28,18 +32,16 @@ pub struct Layout {
     pub agprs: Field,
     /// Scratch has a vector address.
     pub has_address: Field,
-    /// Bits for what shc does not cover: GDS, loads straight into LDS, and texture faults.
-    pub unsupported: [Field; 2],
+    /// The format of a `tbuffer` op.
+    pub format: Field,
+    pub tfe: Field,
+    /// The bit for what shc does not cover: GDS, and loads straight into LDS.
+    pub unsupported: Field,
 }
 
 impl Layout {
     pub fn cache_bits(&self) -> Cache {
-        Cache::from_bits_retain(
-            self.cache
-                .iter()
-                .rev()
-                .fold(0, |bits, field| bits << 1 | field.1),
-        )
+        Cache::from_bits_retain(Field::present(&self.cache))
     }
 }
 
@@ -48,6 +50,8 @@ const SMEM_GFX9: Layout = Layout {
     pattern_mask: 0xfc00_0000,
     words: 2,
     opcode: Field(18, 8),
+    opcode_high: NO,
+    first_opcode: 0,
     result: Field(6, 7),
     sources: [Field(0, 6), Field(57, 7), NO, NO],
     offset: Field(32, 21),
@@ -56,7 +60,9 @@ const SMEM_GFX9: Layout = Layout {
     idxen: NO,
     agprs: NO,
     has_address: NO,
-    unsupported: [NO; 2],
+    format: NO,
+    tfe: NO,
+    unsupported: NO,
 };
 const SMEM_GFX10: Layout = Layout {
     pattern: 0xf400_0000,
@@ -81,7 +87,7 @@ const DS_GFX9: Layout = Layout {
     sources: [Field(32, 8), Field(40, 8), Field(48, 8), NO],
     offset: Field(0, 16),
     cache: [NO; 6],
-    unsupported: [bit(16), NO],
+    unsupported: bit(16),
     ..SMEM_GFX9
 };
 const DS_GFX9_SCOPED: Layout = Layout {
@@ -90,7 +96,7 @@ const DS_GFX9_SCOPED: Layout = Layout {
 };
 const DS_GFX10: Layout = Layout {
     opcode: Field(18, 8),
-    unsupported: [bit(17), NO],
+    unsupported: bit(17),
     ..DS_GFX9
 };
 
@@ -103,13 +109,14 @@ const BUFFER_GFX9: Layout = Layout {
     cache: [bit(14), bit(17), NO, NO, NO, NO],
     offen: bit(12),
     idxen: bit(13),
-    unsupported: [bit(16), bit(55)],
+    tfe: bit(55),
+    unsupported: bit(16),
     ..SMEM_GFX9
 };
 const BUFFER_GFX9_SCOPED: Layout = Layout {
     cache: [bit(14), bit(17), NO, NO, NO, bit(15)],
     agprs: bit(55),
-    unsupported: [bit(16), NO],
+    tfe: NO,
     ..BUFFER_GFX9
 };
 const BUFFER_GFX10: Layout = Layout {
@@ -121,7 +128,8 @@ const BUFFER_GFX11: Layout = Layout {
     cache: [bit(14), bit(12), bit(13), NO, NO, NO],
     offen: bit(54),
     idxen: bit(55),
-    unsupported: [bit(53), NO],
+    tfe: bit(53),
+    unsupported: NO,
     ..BUFFER_GFX10
 };
 const BUFFER_GFX12: Layout = Layout {
@@ -134,8 +142,38 @@ const BUFFER_GFX12: Layout = Layout {
     cache: [bit(52), bit(53), bit(54), bit(50), bit(51), NO],
     offen: bit(62),
     idxen: bit(63),
-    unsupported: [bit(22), NO],
+    format: Field(55, 7),
+    tfe: bit(22),
     ..SMEM_GFX9
+};
+
+const TYPED_GFX9: Layout = Layout {
+    pattern: 0xe800_0000,
+    opcode: Field(15, 4),
+    first_opcode: 0x100,
+    cache: [bit(14), bit(54), NO, NO, NO, NO],
+    format: Field(19, 7),
+    unsupported: NO,
+    ..BUFFER_GFX9
+};
+const TYPED_GFX9_SCOPED: Layout = Layout {
+    cache: [bit(14), bit(54), NO, NO, NO, bit(53)],
+    agprs: bit(55),
+    tfe: NO,
+    ..TYPED_GFX9
+};
+const TYPED_GFX10: Layout = Layout {
+    opcode: Field(16, 3),
+    opcode_high: bit(53),
+    cache: BUFFER_GFX10.cache,
+    ..TYPED_GFX9
+};
+const TYPED_GFX11: Layout = Layout {
+    pattern: TYPED_GFX9.pattern,
+    opcode: TYPED_GFX9.opcode,
+    first_opcode: TYPED_GFX9.first_opcode,
+    format: TYPED_GFX9.format,
+    ..BUFFER_GFX11
 };
 
 const FLAT_GFX9: Layout = Layout {
@@ -146,14 +184,14 @@ const FLAT_GFX9: Layout = Layout {
     sources: [Field(32, 8), Field(48, 7), Field(40, 8), NO],
     offset: Field(0, 13),
     cache: [bit(16), bit(17), NO, NO, NO, NO],
-    unsupported: [bit(13), NO],
+    unsupported: bit(13),
     ..SMEM_GFX9
 };
 const FLAT_GFX9_SCOPED: Layout = Layout {
     cache: [bit(16), bit(17), NO, NO, NO, bit(25)],
     agprs: bit(55),
     has_address: bit(13),
-    unsupported: [NO; 2],
+    unsupported: NO,
     ..FLAT_GFX9
 };
 const FLAT_GFX10: Layout = Layout {
@@ -165,7 +203,7 @@ const FLAT_GFX11: Layout = Layout {
     pattern_mask: 0xfc03_0000,
     cache: [bit(14), bit(15), bit(13), NO, NO, NO],
     has_address: bit(55),
-    unsupported: [NO; 2],
+    unsupported: NO,
     ..FLAT_GFX9
 };
 const FLAT_GFX12: Layout = Layout {
@@ -175,12 +213,13 @@ const FLAT_GFX12: Layout = Layout {
     offen: NO,
     idxen: NO,
     has_address: bit(49),
-    unsupported: [NO; 2],
+    format: NO,
+    tfe: NO,
     ..BUFFER_GFX12
 };
 
 /// Flat, scratch and global share a layout, and differ in the two lowest bits of the pattern.
-const fn family(smem: Layout, ds: Layout, buffer: Layout, flat: Layout) -> [Layout; 6] {
+const fn family(smem: Layout, ds: Layout, buffer: Layout, typed: Layout, flat: Layout) -> Layouts {
     let segment = 1 << flat.pattern_mask.trailing_zeros();
     let scratch = Layout {
         pattern: flat.pattern + segment,
@@ -201,31 +240,37 @@ const fn family(smem: Layout, ds: Layout, buffer: Layout, flat: Layout) -> [Layo
         },
         global,
         scratch,
+        typed,
     ]
 }
 
-pub const FORMATS: [Format; 6] = [
+type Layouts = [Layout; FORMATS.len()];
+
+/// The last is for the `tbuffer` ops.
+pub const FORMATS: [Format; 7] = [
     Format::Smem,
     Format::Ds,
     Format::Buffer,
     Format::Flat,
     Format::Global,
     Format::Scratch,
+    Format::Buffer,
 ];
 
-static GFX9: [Layout; 6] = family(SMEM_GFX9, DS_GFX9, BUFFER_GFX9, FLAT_GFX9);
-static GFX9_SCOPED: [Layout; 6] = family(
+static GFX9: Layouts = family(SMEM_GFX9, DS_GFX9, BUFFER_GFX9, TYPED_GFX9, FLAT_GFX9);
+static GFX9_SCOPED: Layouts = family(
     SMEM_GFX9,
     DS_GFX9_SCOPED,
     BUFFER_GFX9_SCOPED,
+    TYPED_GFX9_SCOPED,
     FLAT_GFX9_SCOPED,
 );
-static GFX10: [Layout; 6] = family(SMEM_GFX10, DS_GFX10, BUFFER_GFX10, FLAT_GFX10);
-static GFX11: [Layout; 6] = family(SMEM_GFX11, DS_GFX10, BUFFER_GFX11, FLAT_GFX11);
-static GFX12: [Layout; 6] = family(SMEM_GFX12, DS_GFX10, BUFFER_GFX12, FLAT_GFX12);
+static GFX10: Layouts = family(SMEM_GFX10, DS_GFX10, BUFFER_GFX10, TYPED_GFX10, FLAT_GFX10);
+static GFX11: Layouts = family(SMEM_GFX11, DS_GFX10, BUFFER_GFX11, TYPED_GFX11, FLAT_GFX11);
+static GFX12: Layouts = family(SMEM_GFX12, DS_GFX10, BUFFER_GFX12, BUFFER_GFX12, FLAT_GFX12);
 
 /// In the order of `FORMATS`.
-pub fn layouts(target: Target) -> &'static [Layout; 6] {
+pub fn layouts(target: Target) -> &'static Layouts {
     match target.generation() {
         Generation::Gfx9 if target.info().has(Features::SCOPE_BITS) => &GFX9_SCOPED,
         Generation::Gfx9 => &GFX9,
@@ -235,9 +280,11 @@ pub fn layouts(target: Target) -> &'static [Layout; 6] {
     }
 }
 
-pub fn layout(target: Target, format: Format) -> &'static Layout {
-    &layouts(target)[FORMATS
-        .iter()
-        .position(|&known| known == format)
-        .unwrap_or(0)]
+pub fn layout(target: Target, op: Op) -> &'static Layout {
+    let info = op.info();
+    let index = match info.typed {
+        Some(typed) if typed.has_format => Some(FORMATS.len() - 1),
+        _ => FORMATS.iter().position(|&known| known == info.format),
+    };
+    &layouts(target)[index.unwrap_or(0)]
 }

@@ -1,11 +1,11 @@
 //! What operands must satisfy in every encoding.
 
-use super::{Checked, Slot, require};
+use super::{Checked, Slot, image, require};
 use crate::{
     Access, Config, Flags, Format, Generation, Implicit, Inst, Mods, Operand, OperandInfo, Place,
     Reg,
 };
-use crate::{Type, Unit};
+use crate::{TexelMods, Type, Unit};
 use arrayvec::ArrayVec;
 
 /// Each operand is of the kind and size that the table asks for, and names registers that exist.
@@ -25,6 +25,9 @@ pub fn operands(inst: &Inst, config: Config) -> Checked {
         let slot = Slot::Src(index);
         match info.srcs.get(index) {
             Some(_) if src.is_none() && is_optional(inst, slot) => {}
+            Some(wanted) if index == 0 && info.format == Format::Image => {
+                image_address(inst, wanted, config).map_err(|why| slot.fault(why))?
+            }
             Some(wanted) => operand(src, wanted, inst.dwords(wanted, index == 2, config), config)
                 .map_err(|why| slot.fault(why))?,
             None if src.is_none() => {}
@@ -32,6 +35,39 @@ pub fn operands(inst: &Inst, config: Config) -> Checked {
         }
     }
     Ok(())
+}
+
+fn image_address(inst: &Inst, wanted: &OperandInfo, config: Config) -> Result<(), &'static str> {
+    let size = inst.op.info().image.map_or(0, |image| {
+        image::wanted_address_dwords(inst, image, config.target)
+    });
+    match inst.srcs[0] {
+        address if address.is_vector() && address.dwords() != size => {
+            Err("does not have the length that the op, dim and a16 give its address")
+        }
+        Operand::List(_) => Ok(()),
+        address => operand(address, wanted, size, config),
+    }
+}
+
+/// The modifiers of images and typed buffers fit the op. The sizes of operands depend on them.
+#[inline]
+pub fn texel_modifiers(inst: &Inst, config: Config) -> Checked {
+    let info = inst.op.info();
+    let texel = inst.mods.texel;
+    if texel == TexelMods::default() && info.format != Format::Image {
+        return Ok(());
+    }
+    let has_format = info.typed.is_some_and(|typed| typed.has_format);
+    let none = TexelMods::default();
+    let kept = TexelMods {
+        flags: texel.flags & inst.op.texel_flags(config.target),
+        format: if has_format { texel.format & 0x7f } else { 0 },
+        ..if info.image.is_some() { texel } else { none }
+    };
+    require(kept == texel, "it does not take these modifiers")?;
+    info.image
+        .map_or(Ok(()), |image| image::check_modifiers(inst, image))
 }
 
 /// The hardware takes a constant for a lane mask, though the assembly syntax does not.
@@ -42,6 +78,7 @@ pub fn decoded_operands(inst: &Inst, config: Config) -> Checked {
             *src = Operand::reg(Reg::VCC, config.mask_dwords());
         }
     }
+    texel_modifiers(&inst, config)?;
     operands(&inst, config)
 }
 
@@ -163,6 +200,7 @@ pub fn unused_modifiers(inst: &Inst) -> Checked {
         cache,
         offen,
         idxen,
+        texel,
         ..
     } = mods;
     let none = Mods::default();
@@ -184,6 +222,12 @@ pub fn unused_modifiers(inst: &Inst) -> Checked {
             cache,
             offen,
             idxen,
+            texel,
+            ..none
+        },
+        Format::Image => Mods {
+            cache,
+            texel,
             ..none
         },
         Format::Smem | Format::Flat | Format::Global | Format::Scratch => {

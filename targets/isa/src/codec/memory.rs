@@ -5,14 +5,15 @@ use super::words::{FIRST_VGPR, Field, Reader, Writer, in_file, is_agpr, scalar_c
 use super::{Checked, Slot, UNKNOWN, find_op, require};
 use crate::{
     Cache, Encoding, Features, Flags, Format, Generation, Inst, Op, Place, Reg, Space, Target,
+    TexelFlags,
 };
 use std::ops::RangeInclusive;
 
 /// gfx9's SMEM has an immediate offset, or a register's number in its place, or both.
 const SMEM_HAS_IMMEDIATE: Field = Field::bit(17);
 const SMEM_HAS_BOTH: Field = Field::bit(14);
-/// gfx12's untyped buffer ops carry the format 1.
-const BUFFER_FORMAT: Field = Field(55, 7);
+/// What gfx12's other buffer ops have where a `tbuffer` op has its format.
+const NO_FORMAT: u8 = 1;
 /// No scalar address on gfx9, and no address at all for scratch on gfx10.
 const OFF: u32 = 0x7f;
 
@@ -44,7 +45,7 @@ fn offsets(inst: &Inst, target: Target) -> RangeInclusive<i32> {
         // The field is there, without its sign, though it is of no use for global addresses.
         Some(Space::Flat) if chip.has(Features::FLAT_OFFSET_BUG) => 0..=*chip.global_offset.end(),
         Some(Space::Flat) => chip.flat_offset.clone(),
-        Some(Space::Lds) | None => 0..=0xffff,
+        Some(Space::Lds | Space::Image) | None => 0..=0xffff,
     }
 }
 
@@ -65,9 +66,10 @@ fn cache_bits(op: Op, layout: &Layout, target: Target) -> Cache {
 
 pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     let (info, mods, target) = (inst.op.info(), &inst.mods, out.config.target);
-    let layout = layout(target, info.format);
+    let layout = layout(target, inst.op);
     out.start(layout.pattern, layout.words);
     out.put(layout.opcode, opcode);
+    out.put(layout.opcode_high, opcode >> 3);
     out.put(layout.result, out.register(inst.defs[0]));
     out.put(layout.offen, mods.offen);
     out.put(layout.idxen, mods.idxen);
@@ -83,11 +85,7 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
             cache_bits(inst.op, layout, target).contains(cache),
             "it has no such cache control",
         )?;
-        layout
-            .cache
-            .into_iter()
-            .enumerate()
-            .for_each(|(bit, field)| out.put(field, cache.bits() >> bit));
+        out.put_bits(&layout.cache, cache.bits());
     }
 
     let mut files = [false; 2];
@@ -116,7 +114,7 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     )?;
     match info.format {
         Format::Smem => smem_address(inst, layout, &mut codes, out)?,
-        Format::Buffer => buffer_address(inst, &codes, out)?,
+        Format::Buffer => buffer_address(inst, layout, &codes, out)?,
         Format::Ds => {}
         _ => flat_address(inst, layout, &mut codes, out)?,
     }
@@ -155,7 +153,7 @@ fn smem_address(inst: &Inst, layout: &Layout, codes: &mut [u32; 4], out: &mut Wr
 }
 
 /// `null` would mean another register without its low bits, or `off`.
-fn require_base(inst: &Inst, index: usize) -> Checked {
+pub fn require_base(inst: &Inst, index: usize) -> Checked {
     if inst.srcs[index].as_reg() == Some(Reg::NULL) {
         Err(Slot::Src(index).fault("cannot be null"))
     } else {
@@ -163,18 +161,22 @@ fn require_base(inst: &Inst, index: usize) -> Checked {
     }
 }
 
-fn buffer_address(inst: &Inst, codes: &[u32; 4], out: &mut Writer) -> Checked {
+fn buffer_address(inst: &Inst, layout: &Layout, codes: &[u32; 4], out: &mut Writer) -> Checked {
     require_base(inst, 1)?;
     let in_place = inst.srcs[3].is_none()
         || inst.defs[0].is_none()
         || inst.defs[0].as_reg() == inst.srcs[3].as_reg();
     require(in_place, "a buffer atomic's result must start at its data")?;
-    if !out.config.info().buffer_constant_soffset {
-        out.put(BUFFER_FORMAT, true);
-        if codes[2] > OFF {
-            return Err(Slot::Src(2).fault("must be a scalar register; `null` is zero"));
-        }
+    if !out.config.info().buffer_constant_soffset && codes[2] > OFF {
+        return Err(Slot::Src(2).fault("must be a scalar register; `null` is zero"));
     }
+    let texel = inst.mods.texel;
+    let format = match inst.op.info().typed {
+        Some(typed) if typed.has_format => texel.format,
+        _ => NO_FORMAT,
+    };
+    out.put(layout.format, format);
+    out.put(layout.tfe, texel.has(TexelFlags::TFE));
     Ok(())
 }
 
@@ -212,18 +214,21 @@ pub fn read(input: &mut Reader) -> Checked<Inst> {
     let (format, layout) = known
         .find(|(_, layout)| first & layout.pattern_mask == layout.pattern)
         .ok_or(UNKNOWN)?;
-    let op = find_op(target, format, input.get(layout.opcode))?;
-    let supported = layout.unsupported.iter().all(|&field| !input.flag(field));
-    require(supported, "the gds, lds and tfe bits are not supported")?;
+    let opcode = input.get(layout.opcode) | input.get(layout.opcode_high) << 3;
+    let op = find_op(target, format, layout.first_opcode + opcode)?;
+    require(
+        !input.flag(layout.unsupported),
+        "the gds and lds bits are not supported",
+    )?;
     input.count = layout.words;
 
     let (info, mut inst) = (op.info(), Inst::new(op, &[], &[]));
-    let cache = layout
-        .cache
-        .iter()
-        .rev()
-        .fold(0, |bits, &field| bits << 1 | input.byte(field));
-    inst.mods.cache = Cache::from_bits_retain(cache);
+    inst.mods.cache = Cache::from_bits_retain(input.bits(&layout.cache));
+    let texel = &mut inst.mods.texel;
+    texel.flags.set(TexelFlags::TFE, input.flag(layout.tfe));
+    if info.typed.is_some_and(|typed| typed.has_format) {
+        texel.format = input.byte(layout.format);
+    }
     if info.memory.is_some() || format == Format::Ds {
         let signed = *offsets(&inst, target).start() < 0;
         inst.mods.imm = if signed {

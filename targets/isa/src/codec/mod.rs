@@ -5,6 +5,7 @@
 //! fields that the hardware ignores.
 
 mod dual;
+mod image;
 mod layouts;
 mod legal;
 mod memory;
@@ -127,13 +128,17 @@ fn write_single(inst: &Inst, config: Config) -> Checked<Writer> {
     let info = inst.op.info();
     let opcode = inst.op.opcode(config.target);
     require(opcode != ABSENT, "the target has no such instruction")?;
+    legal::texel_modifiers(inst, config)?;
     legal::operands(inst, config)?;
     legal::unused_modifiers(inst)?;
     let mut out = Writer::new(config);
     match info.unit() {
         Unit::Salu => scalar::write(inst, opcode.into(), &mut out),
         Unit::Valu => vector::write(inst, opcode.into(), &mut out),
-        Unit::Smem | Unit::Lds | Unit::Vmem => memory::write(inst, opcode.into(), &mut out),
+        Unit::Smem | Unit::Lds | Unit::Vmem => match info.image {
+            Some(image) => image::write(inst, image, opcode.into(), &mut out),
+            None => memory::write(inst, opcode.into(), &mut out),
+        },
     }?;
     Ok(out)
 }
@@ -161,6 +166,7 @@ pub(crate) fn read_item(words: &[u32], config: Config) -> Checked<(Item, usize)>
         (0x34, Gfx9) | (0x33 | 0x35, Gfx10 | Gfx11 | Gfx12) => {
             vector::read_long(&mut input)?.into()
         }
+        (0x3c, Gfx9 | Gfx10 | Gfx11) | (0x34 | 0x39, Gfx12) => image::read(&mut input)?.into(),
         _ => memory::read(&mut input)?.into(),
     };
     for inst in item.insts() {

@@ -16,6 +16,12 @@ impl Field {
         Self(at, 1)
     }
 
+    /// A bit for each of these one-bit fields that the encoding has.
+    pub fn present(fields: &[Self]) -> u8 {
+        let widths = fields.iter().rev().map(|field| field.1);
+        widths.fold(0, |bits, width| bits << 1 | width)
+    }
+
     pub const fn max(self) -> u32 {
         ((1u64 << self.1) - 1) as u32
     }
@@ -81,6 +87,13 @@ impl Writer {
     #[inline]
     pub fn put(&mut self, field: Field, value: impl Into<u32>) {
         self.words[usize::from(field.0 / 32)] |= (value.into() & field.max()) << (field.0 % 32);
+    }
+
+    /// Puts each bit into a field of its own, the lowest first.
+    pub fn put_bits(&mut self, fields: &[Field], bits: u8) {
+        for (bit, &field) in fields.iter().enumerate() {
+            self.put(field, bits >> bit);
+        }
     }
 
     /// The number of a register in a field for results, or for one register file alone. 0 for an
@@ -169,6 +182,12 @@ impl<'a> Reader<'a> {
 
     pub fn flag(&self, field: Field) -> bool {
         self.get(field) != 0
+    }
+
+    /// A bit from each field, the lowest first.
+    pub fn bits(&self, fields: &[Field]) -> u8 {
+        let bits = fields.iter().rev().map(|&field| self.byte(field));
+        bits.fold(0, |bits, bit| bits << 1 | bit)
     }
 
     pub fn signed(&self, field: Field) -> i32 {

@@ -8,7 +8,7 @@ bitflags::bitflags! {
     /// Kinds of memory operation that a wave can wait for.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Traffic: u8 {
-        /// Vector loads, and atomics with a result.
+        /// Vector loads, samples, and atomics with a result.
         const LOADS = 1;
         /// Vector stores, and atomics without a result.
         const STORES = 2;
@@ -21,10 +21,17 @@ bitflags::bitflags! {
 
 /// The instructions that wait until all of this traffic has ended.
 pub fn wait_for(traffic: Traffic, target: Target) -> impl Iterator<Item = Inst> {
-    let all = [Counter::Load, Counter::Store, Counter::Lds, Counter::Smem];
+    let all = [
+        (Traffic::LOADS, Counter::Load),
+        (Traffic::LOADS, Counter::Sample),
+        (Traffic::LOADS, Counter::Ray),
+        (Traffic::STORES, Counter::Store),
+        (Traffic::LDS, Counter::Lds),
+        (Traffic::SMEM, Counter::Smem),
+    ];
     let named = all
         .into_iter()
-        .filter(|&counter| traffic.bits() & counter.bit() != 0);
+        .filter_map(|(kind, counter)| traffic.contains(kind).then_some(counter));
     named
         .fold(Wait::NONE, |wait, counter| {
             wait.and(Wait::until(counter.on(target), 0))

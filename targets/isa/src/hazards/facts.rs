@@ -15,7 +15,7 @@ bitflags::bitflags! {
         const SMEM = 1 << 2;
         /// Any instruction of the LDS, also one that only exchanges lanes.
         const DS = 1 << 3;
-        /// A vector access by descriptor.
+        /// A vector access by descriptor, of a buffer or an image.
         const BUFFER = 1 << 4;
         /// Scratch too.
         const GLOBAL = 1 << 5;
@@ -122,6 +122,19 @@ bitflags::bitflags! {
 
         /// Writes a scalar register, and is no `v_readlane` or `v_readfirstlane`.
         const VALU_WRITING_MASK = 1 << 51;
+
+        /// An image instruction whose address is scattered, and so takes more words.
+        const SCATTERED = 1 << 52;
+        /// One of those that has four words or more.
+        const LONG_SCATTERED = 1 << 53;
+        /// A buffer access whose immediate offset has bit 1 or bit 2.
+        const ODD_BUFFER_OFFSET = 1 << 54;
+        /// `v_writelane`.
+        const LANE_WRITE = 1 << 55;
+        /// Its result comes from the sampler.
+        const SAMPLE = 1 << 56;
+        /// It tests a ray.
+        const RAY = 1 << 57;
     }
 
     /// What an instruction does with a register.

@@ -96,6 +96,17 @@ pub(super) const LIMITS: &[Limit] = &[
         fix: "add the offset to the address",
     },
     Limit {
+        name: "scattered-length",
+        chips: |chip| chip.has(Features::SCATTERED_ADDRESS_HAZARDS),
+        level: Level::Error,
+        concerns: |op| op.info().format == Format::Image,
+        test: Test::Single(
+            |inst| matches!(inst.srcs[0], list @ Operand::List(_) if list.dwords() > 5),
+        ),
+        why: "a scattered address of more than five registers is not reliable",
+        fix: "put the address in adjacent registers",
+    },
+    Limit {
         name: "mad64-overlap",
         chips: |chip| chip.mad64_overlap_bug,
         level: Level::Error,

@@ -4,7 +4,7 @@ use super::counters::Wait;
 use super::facts::{Facts, Kinds, Roles, Span};
 use super::flow::Join;
 use super::survey::Survey;
-use crate::{Counter, Generation, Target};
+use crate::{Counter, Generation};
 
 /// Something that an unfinished operation will write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,9 +14,29 @@ pub(super) struct Outstanding {
     pub origin: u32,
     counter: Counter,
     order: Order,
+    source: Source,
     /// The fewest operations, on any path, that were issued after it and must end after it. It
     /// stops at one less than the counter holds, which is the greatest count that a wait can name.
     later: u8,
+}
+
+/// Where a result comes from. Those from different sources are written in any order, also where
+/// one counter counts them all in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Source {
+    Memory,
+    Sampler,
+    Ray,
+}
+
+impl Source {
+    fn of(facts: &Facts) -> Self {
+        match facts.kinds {
+            kinds if kinds.contains(Kinds::SAMPLE) => Self::Sampler,
+            kinds if kinds.contains(Kinds::RAY) => Self::Ray,
+            _ => Self::Memory,
+        }
+    }
 }
 
 /// What a count above zero proves about an operation.
@@ -106,6 +126,7 @@ impl Pending {
                 let target = survey.config().target;
                 let follows = outstanding.order != Order::Free
                     && facts.counter == Some(outstanding.counter)
+                    && Source::of(facts) == outstanding.source
                     && !facts.unordered
                     && !facts.kinds.contains(Kinds::FLAT);
                 let clash = match used.roles {
@@ -203,9 +224,9 @@ impl Pending {
             // gfx9.
             let unordered =
                 facts.unordered || (flat && !target.info().counters.has(Counter::Store));
-            self.issue(target, counter, unordered, index, written());
+            self.issue(survey, counter, unordered, index, written());
             if flat {
-                self.issue(target, Counter::Lds, unordered, index, written());
+                self.issue(survey, Counter::Lds, unordered, index, written());
             }
             // Cache control has no result that could overtake another.
             if unordered && (flat || !facts.kinds.intersects(Kinds::VMEM)) {
@@ -217,7 +238,7 @@ impl Pending {
 
     fn issue(
         &mut self,
-        target: Target,
+        survey: &Survey,
         counter: Counter,
         unordered: bool,
         origin: u32,
@@ -225,7 +246,7 @@ impl Pending {
     ) {
         self.busy |= counter.bit();
         if !unordered {
-            let greatest_count = counter.capacity(target) - 1;
+            let greatest_count = counter.capacity(survey.config().target) - 1;
             let is_followed = |earlier: &&mut Outstanding| {
                 earlier.counter == counter && earlier.order == Order::Kept
             };
@@ -238,6 +259,7 @@ impl Pending {
             }
         }
         let order = if unordered { Order::Free } else { Order::Kept };
+        let source = Source::of(survey.facts(origin));
         for span in to {
             // A wait for the new operation ends these too, and they would pile up.
             self.list.retain(|old| {
@@ -248,6 +270,7 @@ impl Pending {
                 origin,
                 counter,
                 order,
+                source,
                 later: 0,
             });
         }
@@ -256,7 +279,8 @@ impl Pending {
     /// Says whether it was news.
     fn add(&mut self, new: Outstanding) -> bool {
         let alike = |old: &&mut Outstanding| {
-            old.span.covers(new.span) && (old.counter, old.order) == (new.counter, new.order)
+            old.span.covers(new.span)
+                && (old.counter, old.order, old.source) == (new.counter, new.order, new.source)
         };
         for old in self.list.iter_mut().filter(alike) {
             if old.later <= new.later {
@@ -294,6 +318,7 @@ impl Join for Pending {
                 outstanding.span.start,
                 outstanding.counter as u8,
                 outstanding.order as u8,
+                outstanding.source as u8,
             )
         };
         self.list.sort_unstable_by_key(key);

@@ -225,6 +225,14 @@ const GFX10_RULES: &[Rule] = &[
     LDS_BRANCH_VMEM.first(an!(VMEM)).then(an!(DS)).disputed(Pedantic, FLAT_DISPUTE),
     CMPX_PERMLANE,
     Rule::new(
+        "writelane-scattered", with!(SCATTERED_ADDRESS_HAZARDS), an!(LANE_WRITE), an!(SCATTERED),
+        "an image instruction with a scattered address can hang the wave right after a v_writelane",
+    ).wait_states(1).disputed(Warning, "LLVM does not wait"),
+    Rule::new(
+        "scattered-buffer", with!(SCATTERED_ADDRESS_HAZARDS), an!(LONG_SCATTERED), an!(ODD_BUFFER_OFFSET),
+        "a buffer access whose offset has bit 1 or 2 goes wrong right after an image instruction of four words",
+    ).wait_states(1),
+    Rule::new(
         "atomic-denorm-mode", GFX10, an!(FLOAT_ATOMIC), an!(SETS_DENORM_MODE),
         "the denormal mode changes before a float atomic has read it",
     ).wait_states(3).until(kinds!(VALU | COUNTER_WAIT)),

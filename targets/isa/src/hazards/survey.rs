@@ -4,8 +4,8 @@ use super::counters::Wait;
 use super::facts::{Facts, Kinds, Roles, Span, Use};
 use crate::fields::{Depctr, Hwreg};
 use crate::{
-    Access, Atomic, Config, Counter, Flags, Format, Immediate, Implicit, Inst, Mods, Op, OpInfo,
-    Operand, Place, Reg, Select, Space, Timing, Type, Variant, VgprList,
+    Access, Atomic, Config, Counter, Flags, Format, Image, ImageKind, Immediate, Implicit, Inst,
+    Mods, Op, OpInfo, Operand, Place, RayNode, Reg, Select, Space, Timing, Type, Variant, VgprList,
 };
 
 /// The facts of a sequence of instructions, by their index.
@@ -356,7 +356,8 @@ impl Survey {
         let mut kinds = match info.format {
             Format::Smem => Kinds::SMEM,
             Format::Ds => Kinds::DS,
-            Format::Buffer => Kinds::BUFFER,
+            Format::Buffer if inst.mods.imm & 6 != 0 => Kinds::BUFFER | Kinds::ODD_BUFFER_OFFSET,
+            Format::Buffer | Format::Image => Kinds::BUFFER,
             Format::Flat => Kinds::FLAT,
             _ => Kinds::GLOBAL,
         };
@@ -375,6 +376,9 @@ impl Survey {
                 Roles::empty()
             };
             self.add_operand(facts, inst.defs[0], Roles::WRITES, named);
+        }
+        if let Some(image) = info.image {
+            kinds |= self.add_image(facts, inst, image);
         }
         if info.reads.contains(Implicit::M0) {
             kinds |= Kinds::EARLY_M0_READER;
@@ -400,7 +404,8 @@ impl Survey {
                 Space::Scratch => self.add(facts, Span::SCRATCH, Roles::CHANGES_MEMORY),
                 _ => {}
             }
-            if inst.memory_data().dwords() > 2 {
+            // An image store reads its data in time, as its descriptor has eight dwords.
+            if inst.memory_data().dwords() > 2 && info.format != Format::Image {
                 self.add_operand(facts, inst.memory_data(), Roles::empty(), Roles::WIDE_DATA);
             }
         }
@@ -408,6 +413,8 @@ impl Survey {
         let counter = match info.format {
             Format::Smem => Counter::Smem,
             Format::Ds => Counter::Lds,
+            _ if kinds.contains(Kinds::SAMPLE) => Counter::Sample,
+            _ if kinds.contains(Kinds::RAY) => Counter::Ray,
             _ if kinds.contains(Kinds::LOAD) || inst.op == Op::global_inv => Counter::Load,
             _ => Counter::Store,
         };
@@ -415,6 +422,24 @@ impl Survey {
         facts.unordered = info.format == Format::Smem
             || (info.is(Flags::CACHE_CONTROL) && inst.op != Op::global_inv);
         facts.kinds |= kinds;
+    }
+
+    fn add_image(&mut self, facts: &mut Facts, inst: &Inst, image: Image) -> Kinds {
+        /// Where the ray's origin and direction lie in the address of gfx12's wide forms.
+        const RAY_DWORDS: std::ops::Range<usize> = 4..10;
+        let address = inst.srcs[0];
+        if let ImageKind::Ray(RayNode::Pair | RayNode::Eight) = image.kind {
+            for reg in address.regs().take(RAY_DWORDS.end).skip(RAY_DWORDS.start) {
+                self.add_operand(facts, reg.into(), Roles::WRITES, Roles::empty());
+            }
+        }
+        let is_scattered = matches!(address, Operand::List(_));
+        let mut kinds = Kinds::empty();
+        kinds.set(Kinds::SCATTERED, is_scattered);
+        kinds.set(Kinds::LONG_SCATTERED, is_scattered && address.dwords() > 5);
+        kinds.set(Kinds::SAMPLE, image.counter() == Counter::Sample);
+        kinds.set(Kinds::RAY, image.counter() == Counter::Ray);
+        kinds
     }
 }
 
@@ -425,6 +450,7 @@ fn unusual_vector(facts: &mut Facts, info: &OpInfo, sources: &mut [Roles; 4]) ->
         sources[1] = Roles::LANE_NUMBER;
         kinds |= Kinds::LANE_ACCESS;
         kinds.set(Kinds::LANE_READ, info.defs[0].place == Place::Sgpr);
+        kinds.set(Kinds::LANE_WRITE, info.defs[0].place != Place::Sgpr);
         return kinds;
     }
     for (index, (roles, shape)) in sources.iter_mut().zip(info.srcs).enumerate() {

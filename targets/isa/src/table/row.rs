@@ -6,6 +6,7 @@ use crate::{
     Memory, Modifiers,
 };
 use crate::{Generation, Inst, Op, OpInfo, OperandInfo, Place, Space, Timing, Type, Unit};
+use crate::{Image, ImageForm, ImageKind, Typed};
 
 pub const fn operand(place: Place, ty: Type, dwords: u8) -> OperandInfo {
     OperandInfo { place, ty, dwords }
@@ -27,7 +28,7 @@ operands! {
     Agpr: A32 = B32 * 1;
     Any: B16 = B16 * 1, B32 = B32 * 1, B64 = B64 * 2, I64 = I64 * 2, F16 = F16 * 1, F32 = F32 * 1, F64 = F64 * 2;
     Any: PK = PackedB16 * 1, PKF = PackedF16 * 1, PKBF = PackedBf16 * 1, PKF32 = PackedF32 * 2;
-    Vector: D16 = B16 * 1, D1 = B32 * 1, D2 = B32 * 2, D3 = B32 * 3, D4 = B32 * 4;
+    Vector: D16 = B16 * 1, D1 = B32 * 1, D2 = B32 * 2, D3 = B32 * 3, D4 = B32 * 4, TEXELS = B32 * 0;
     Unused: UNUSED = B32 * 0;
 }
 
@@ -42,6 +43,20 @@ pub const OMOD: Modifiers = Modifiers::OMOD;
 pub const OP_SEL: Modifiers = Modifiers::OP_SEL;
 pub const DPP: Modifiers = Modifiers::DPP;
 pub const SDWA: Modifiers = Modifiers::SDWA;
+
+// The suffixes of image mnemonics.
+pub const O: ImageForm = ImageForm::OFFSET;
+pub const B: ImageForm = ImageForm::BIAS;
+pub const C: ImageForm = ImageForm::COMPARE;
+pub const D: ImageForm = ImageForm::GRADIENTS;
+pub const CD: ImageForm = ImageForm::GRADIENTS.union(ImageForm::COARSE);
+pub const L: ImageForm = ImageForm::LOD;
+pub const MIP: ImageForm = ImageForm::LOD;
+pub const CL: ImageForm = ImageForm::CLAMP;
+pub const LZ: ImageForm = ImageForm::LOD_ZERO;
+pub const G16: ImageForm = ImageForm::G16;
+pub const PCK: ImageForm = ImageForm::PACKED;
+pub const SGN: ImageForm = ImageForm::SIGNED;
 
 type Operands = &'static [OperandInfo];
 
@@ -84,6 +99,8 @@ const fn row(format: Format, defs: Operands, srcs: Operands) -> Row {
         short_immediate: None,
         vopd: None,
         memory: None,
+        image: None,
+        typed: None,
         mnemonics: [""; Generation::COUNT],
     };
     let row = Row {
@@ -112,6 +129,15 @@ macro_rules! formats {
 
 formats!(sop1: Sop1, sop2: Sop2, sopk: Sopk, smem: Smem, ds: Ds);
 formats!(buffer: Buffer, global: Global, flat: Flat, scratch: Scratch);
+
+pub const fn image(kind: ImageKind, defs: Operands, srcs: Operands) -> Row {
+    let mut row = row(Format::Image, defs, srcs);
+    row.info.image = Some(Image {
+        kind,
+        form: ImageForm::empty(),
+    });
+    row
+}
 
 pub const fn sopc(defs: Operands, srcs: Operands) -> Row {
     row(Format::Sopc, defs, srcs).writes(SCC)
@@ -263,6 +289,9 @@ words! { |row|
     signed() => row.info.memory.as_mut().unwrap().signed = true;
     d16(half: Half) => row.info.memory.as_mut().unwrap().d16 = Some(half);
     pair(stride: u16) => row.info.memory.as_mut().unwrap().pair_stride = stride;
+    channels(channels: u8) => row.info.typed = Some(Typed { channels, d16: false, has_format: false });
+    halves(channels: u8) => row.info.typed = Some(Typed { channels, d16: true, has_format: false });
+    has_format() => row.info.typed.as_mut().unwrap().has_format = true;
 }
 
 impl Row {
@@ -276,12 +305,22 @@ impl Row {
         self
     }
 
+    pub const fn form(mut self, mut suffixes: &[ImageForm]) -> Self {
+        let image = self.info.image.as_mut().unwrap();
+        while let [suffix, later @ ..] = suffixes {
+            image.form = image.form.union(*suffix);
+            suffixes = later;
+        }
+        self
+    }
+
     const fn accesses(mut self, access: Access, bytes: u8) -> Self {
         let space = match self.info.format {
             Format::Smem if self.info.srcs[0].dwords == 2 => Space::Scalar,
             Format::Smem => Space::ScalarBuffer,
             Format::Ds => Space::Lds,
             Format::Buffer => Space::Buffer,
+            Format::Image => Space::Image,
             Format::Global => Space::Global,
             Format::Scratch => Space::Scratch,
             _ => Space::Flat,
@@ -312,7 +351,7 @@ impl Row {
         let row = self
             .accesses(Access::Atomic(atomic), value.dwords * 4)
             .flags(Flags::SIDE_EFFECTS);
-        if matches!(row.info.format, Format::Buffer) {
+        if matches!(row.info.format, Format::Buffer | Format::Image) {
             row.reads_def()
         } else {
             row
@@ -325,6 +364,9 @@ impl Row {
         } else {
             self
         };
+        if matches!(row.info.image, Some(image) if image.has_implicit_lod()) {
+            return row.cross_lane().exec(ExecNeed::WholeQuad).info;
+        }
         // These act on the wave even when no lane is active.
         let writes_lane = row.info.is(Flags::LANE_ACCESS) && row.info.is(Flags::READS_DEF);
         let writes_exec = row.info.writes.contains(EXEC) && row.info.is(Flags::IGNORES_EXEC);

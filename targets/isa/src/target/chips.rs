@@ -36,7 +36,9 @@ targets! {
         name: "gfx900",
         elf_machine: 0x2c,
         generation: Generation::Gfx9,
-        features: features!(MAD_F32 | XNACK | DRAIN_BEFORE_BARRIER | NEGATIVE_SCRATCH_BUG),
+        features: features!(
+            MAD_F32 | IMAGES | XNACK | DRAIN_BEFORE_BARRIER | NEGATIVE_SCRATCH_BUG
+        ),
         wave32: false,
         sgprs: 102,
         sgpr_file: Some((800, 16)),
@@ -81,6 +83,13 @@ targets! {
         flat_offset: 0..=4095,
         buffer_constant_soffset: true,
         buffer_word3: 0x0002_7fac,
+        scattered_addresses: 0,
+        scatters_in_part: false,
+        a16_has_gradients: true,
+        lacks_1d_images: true,
+        stores_repeat_first_channel: false,
+        d16_gather_bug: true,
+        scattered_clause_bug: false,
         counters: Counters::GFX9,
         split_barrier: false,
         max_clause: 0,
@@ -152,7 +161,7 @@ targets! {
         features: features!(
             MAD_F32 | SCALAR_WRITEBACK | XNACK | VMEM_SGPR_HAZARD | SMEM_SGPR_HAZARD
             | EXEC_OVERWRITE_HAZARD | LDS_BRANCH_HAZARD | CMPX_PERMLANE_HAZARD | PREFETCH_BUG
-            | FLAT_OFFSET_BUG | UNALIGNED_SCRATCH_BUG
+            | FLAT_OFFSET_BUG | UNALIGNED_SCRATCH_BUG | IMAGES | SCATTERED_ADDRESS_HAZARDS
         ),
         wave32: true,
         sgprs: 106,
@@ -174,6 +183,11 @@ targets! {
         // The offset is ignored when the address is a global one.
         flat_offset: 0..=0,
         buffer_word3: 0x3101_6fac,
+        scattered_addresses: 5,
+        a16_has_gradients: false,
+        lacks_1d_images: false,
+        d16_gather_bug: false,
+        scattered_clause_bug: true,
         counters: Counters::GFX10,
         max_clause: 63,
         overlaps_arithmetic: true,
@@ -200,11 +214,15 @@ targets! {
     Gfx1030: GFX1030 = TargetInfo {
         name: "gfx1030",
         elf_machine: 0x36,
-        features: features!(FMA_LEGACY | DOT | CLAMPED_SUB | HOLD_COUNT | CYCLE_REGISTER),
+        features: features!(
+            FMA_LEGACY | DOT | CLAMPED_SUB | IMAGES | RAYS | HOLD_COUNT | CYCLE_REGISTER
+        ),
         vgpr_granule: 8,
         max_waves: 16,
         lds_granule: 1024,
         flat_offset: 0..=2047,
+        scattered_addresses: 13,
+        scattered_clause_bug: false,
         branch_offset_bug: false,
         wave_index: WaveIndex::GroupInfo,
         grid_in_sgprs: true,
@@ -224,7 +242,9 @@ targets! {
         name: "gfx1100",
         elf_machine: 0x41,
         generation: Generation::Gfx11,
-        features: features!(HOLD_COUNT | CYCLE_REGISTER | TRANS_USE_HAZARD | SCRATCH_CARRY_BUG),
+        features: features!(
+            IMAGES | HOLD_COUNT | CYCLE_REGISTER | TRANS_USE_HAZARD | SCRATCH_CARRY_BUG
+        ),
         vgpr_file: 768,
         vgpr_granule: 12,
         sdwa: false,
@@ -235,6 +255,8 @@ targets! {
         global_offset: signed(13),
         flat_offset: 0..=4095,
         buffer_word3: 0x3001_6fac,
+        scattered_addresses: 5,
+        scatters_in_part: true,
         max_clause: 32,
         store_clauses: true,
         coherence: Coherence {
@@ -262,7 +284,7 @@ targets! {
         name: "gfx1200",
         elf_machine: 0x48,
         generation: Generation::Gfx12,
-        features: features!(HOLD_COUNT),
+        features: features!(IMAGES | HOLD_COUNT),
         dpp_scalar_src1: true,
         scalar_floats: true,
         tracks_valu_sgpr_reads: true,
@@ -272,6 +294,7 @@ targets! {
         global_offset: signed(24),
         flat_offset: signed(24),
         buffer_constant_soffset: false,
+        stores_repeat_first_channel: true,
         counters: Counters::GFX12,
         split_barrier: true,
         scratch_signed_address: true,

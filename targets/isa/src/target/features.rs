@@ -33,6 +33,10 @@ bitflags::bitflags! {
         const CLAMPED_SUB = 1 << 10;
         /// `s_dcache_wb`.
         const SCALAR_WRITEBACK = 1 << 11;
+        /// Image instructions, and `tfe` on buffer loads.
+        const IMAGES = 1 << 33;
+        /// The ray instructions, and `image_msaa_load`, which came with them.
+        const RAYS = 1 << 34;
 
         // Encodings and registers.
 
@@ -85,6 +89,8 @@ bitflags::bitflags! {
         const UNALIGNED_SCRATCH_BUG = 1 << 31;
         /// A scratch access is misplaced if the low two bits of its two addresses carry.
         const SCRATCH_CARRY_BUG = 1 << 32;
+        /// An image instruction with a scattered address disturbs some of its neighbours.
+        const SCATTERED_ADDRESS_HAZARDS = 1 << 35;
     }
 }
 

@@ -199,6 +199,24 @@ pub struct TargetInfo {
     pub buffer_constant_soffset: bool,
     /// Word 3 of a raw buffer descriptor.
     pub buffer_word3: u32,
+    /// The operands into which an image's address may be scattered; 0 if it must be one tuple.
+    /// `Image::address_groups` applies this and the next.
+    pub scattered_addresses: u8,
+    /// The last of those operands is a tuple of all that remain. If not, a longer address cannot
+    /// be scattered at all.
+    pub scatters_in_part: bool,
+    /// 16-bit addresses have 16-bit derivatives. If not, only the `_g16` ops have those.
+    pub a16_has_gradients: bool,
+    /// Drivers store a 1D image as a 2D one, so its address needs a second coordinate.
+    pub lacks_1d_images: bool,
+    /// An image store fills the channels that `dmask` leaves out with the first that it has. If
+    /// not, they become 0.
+    pub stores_repeat_first_channel: bool,
+    /// A gather with `d16` is skipped unless the wave has four VGPRs from its result on, though it
+    /// writes only two.
+    pub d16_gather_bug: bool,
+    /// An `s_clause` must not cover an image instruction with a scattered address.
+    pub scattered_clause_bug: bool,
     /// The counters of unfinished memory operations.
     pub counters: Counters,
     /// The barrier is `s_barrier_signal` and `s_barrier_wait`.

@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Parsed, quoted};
 use super::expression::{Scope, Value};
 use super::names;
-use crate::{Half, Operand, Reg, Type};
+use crate::{Half, Operand, Reg, Type, VgprList};
 use half::{bf16, f16};
 
 #[derive(Clone, Copy)]
@@ -38,6 +38,10 @@ impl<'a> Argument<'a> {
 
     pub fn parse(cursor: &mut Cursor<'a>, scope: &Scope) -> Parsed<Self> {
         let (start, mut ahead) = (*cursor, *cursor);
+        if cursor.eat("[") {
+            let list = vgpr_list(cursor, scope)?;
+            return Ok(Self::plain(start, Written::Register(list, None)));
+        }
         // Before a number, a minus is its sign.
         let minus = ahead.eat("-")
             && (ahead.eat("|")
@@ -157,6 +161,29 @@ fn float(cursor: &mut Cursor) -> Option<f64> {
         .then(|| text.parse().ok())??;
     *cursor = ahead;
     Some(sign * value)
+}
+
+/// What follows the `[` of a scattered address. Brackets round one operand change nothing.
+fn vgpr_list(cursor: &mut Cursor, scope: &Scope) -> Parsed<Operand> {
+    let mut regs = Vec::new();
+    loop {
+        let start = *cursor;
+        let operand = match register(cursor, scope)? {
+            Some(Written::Register(operand, None)) if operand.is_vector() => operand,
+            _ => return Err(start.error("expected a VGPR")),
+        };
+        if regs.is_empty() && cursor.eat("]") {
+            return Ok(operand);
+        }
+        regs.extend(operand.regs());
+        let list = VgprList::new(&regs).ok_or_else(|| {
+            start.error(format!("a list holds up to {} VGPRs", VgprList::CAPACITY))
+        })?;
+        if cursor.eat("]") {
+            return Ok(Operand::List(list));
+        }
+        cursor.expect(",")?;
+    }
 }
 
 /// Leaves the cursor alone if no register is next.

@@ -14,6 +14,7 @@ mod modifiers;
 mod names;
 mod parse;
 mod print;
+mod texel;
 
 pub use assemble::{
     Assembly, DirectiveBlock, SourceLine, assemble, assemble_linked, assemble_padding_branches,

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Parsed, quoted};
 use super::expression::Scope;
-use super::{immediate, names};
+use super::{immediate, names, texel};
 use crate::{
     Cache, Dpp8, Dpp16, DppControl, Encoding, Flags, Format, Generation, Inst, Omod, Op, Sdwa,
     Select, Target, Unit,
@@ -29,9 +29,10 @@ const FLAGS: [&str; 16] = [
     "addr64",
 ];
 
-pub fn is_next(mut cursor: Cursor) -> bool {
+pub fn is_next(op: Op, mut cursor: Cursor) -> bool {
     let word = cursor.word();
     FLAGS.iter().any(|flag| flag.eq_ignore_ascii_case(word))
+        || texel::is_flag(op, word)
         || (!cursor.rest().starts_with("::") && cursor.eat(":"))
 }
 
@@ -51,6 +52,9 @@ pub fn parse(inst: &mut Inst, cursor: &mut Cursor, scope: &Scope, target: Target
     } else {
         None
     };
+    if texel::has_format(inst.op) {
+        inst.mods.texel.format = texel::DEFAULT_FORMAT;
+    }
     let mut parser = Parser {
         inst,
         scope,
@@ -69,7 +73,9 @@ pub fn parse(inst: &mut Inst, cursor: &mut Cursor, scope: &Scope, target: Target
         } else if seen.contains(&name) {
             return Err(at.error(format!("`{name}` is given twice")));
         }
-        let known = if FLAGS.contains(&name.as_str()) {
+        let known = if name == "tfe" || texel::is_flag(parser.inst.op, &name) {
+            texel::set_flag(parser.inst, &name, target)
+        } else if FLAGS.contains(&name.as_str()) {
             parser.flag(&name)
         } else {
             cursor.eat(":") && parser.valued(&name, cursor)?
@@ -83,6 +89,9 @@ pub fn parse(inst: &mut Inst, cursor: &mut Cursor, scope: &Scope, target: Target
         }
         seen.push(name);
         cursor.eat(",");
+    }
+    if texel::has_dim(parser.inst.op, target) && !seen.iter().any(|name| name == "dim") {
+        return Err(cursor.error("an image instruction needs a `dim`, such as `dim:2D`"));
     }
     parser.finish(start)
 }
@@ -126,7 +135,10 @@ impl<'a> Parser<'a, '_> {
             Unit::Valu => Ok(self.arithmetic(name, cursor)?
                 || self.sdwa(name, cursor)?
                 || self.dpp(name, cursor)?),
-            _ => self.memory(name, cursor),
+            _ => Ok(
+                texel::set_value(self.inst, name, cursor, self.scope, self.target)?
+                    || self.memory(name, cursor)?,
+            ),
         }
     }
 

@@ -262,7 +262,7 @@ pub fn positions(inst: &Inst, returns: bool, config: Config) -> ArrayVec<Positio
         Format::Smem => [def(0), src(0), Position::ScalarOffset]
             .into_iter()
             .collect(),
-        Format::Buffer => defs
+        Format::Buffer | Format::Image => defs
             .filter(|_| !has_data)
             .chain(srcs(&[3, 0, 1, 2]))
             .collect(),

@@ -4,7 +4,7 @@ use super::argument::{Argument, Written};
 use super::cursor::{Cursor, Parsed, quoted};
 use super::expression::{Scope, Value};
 use super::names::{self, Position};
-use super::{immediate, modifiers};
+use super::{immediate, modifiers, texel};
 use crate::codec::{Fault, Slot, write_item};
 use crate::{
     Cache, Config, Encoding, Format, Half, Immediate, Inst, Item, Mods, Op, Operand, Reg, Target,
@@ -97,7 +97,9 @@ impl<'a> Statement<'a> {
         let (mut statement, wants_dpp) = Self::mnemonic(cursor, config.target)?;
         let inst = &mut statement.inst;
         let mut arguments = Vec::new();
-        while !cursor.is_done() && !cursor.rest().starts_with("::") && !modifiers::is_next(*cursor)
+        while !cursor.is_done()
+            && !cursor.rest().starts_with("::")
+            && !modifiers::is_next(inst.op, *cursor)
         {
             let start = *cursor;
             if arguments.len() > inst.defs.len() + inst.srcs.len() {
@@ -242,10 +244,13 @@ impl<'a> Statement<'a> {
                 _ => self.inst.mods.imm = self.immediate(argument, scope)?,
             }
         }
-        if let (true, Format::Buffer, Some(data)) =
+        if let (true, Format::Buffer | Format::Image, Some(data)) =
             (returns, info.format, self.inst.srcs[3].as_reg())
         {
-            self.inst.defs[0] = Operand::reg(data, info.defs[0].dwords);
+            self.inst.defs[0] = Operand::reg(data, self.inst.def_dwords(0, config));
+        }
+        if info.format == Format::Image {
+            texel::trim_address(&mut self.inst, config);
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! One instruction as text.
 
 use super::names::{self, Position};
+use super::texel;
 use crate::codec::Slot;
 use crate::fields::{Depctr, Hwreg, Waitcnt};
 use crate::{
@@ -112,6 +113,9 @@ impl Display for Printer<'_> {
             f.write_str(std::mem::replace(&mut separator, ", "))?;
             match position {
                 Position::Operand(Slot::Def(index)) => self.def(index, f),
+                Position::Operand(Slot::Src(0)) if inst.op.info().format == Format::Image => {
+                    texel::write_address(f, inst, self.config)
+                }
                 Position::Operand(Slot::Src(index)) => self.source(index, f),
                 Position::Immediate => self.immediate(f),
                 Position::ScalarOffset => self.scalar_offset(f),
@@ -329,6 +333,10 @@ impl Printer<'_> {
 
     fn memory_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mods = &self.inst.mods;
+        if texel::has_format(self.inst.op) {
+            texel::write_format(f, mods.texel.format, self.target())?;
+        }
+        texel::write_earlier(f, self.inst, self.target())?;
         flag(f, "idxen", mods.idxen)?;
         flag(f, "offen", mods.offen)?;
         if self
@@ -343,7 +351,8 @@ impl Printer<'_> {
         } else {
             number(f, "offset", mods.imm)?;
         }
-        self.cache(f)
+        self.cache(f)?;
+        texel::write_later(f, mods.texel, self.target())
     }
 
     fn cache(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -109,6 +109,10 @@ impl Maker {
         if info.format != Format::Buffer {
             (mods.offen, mods.idxen) = (false, false);
         }
+        if info.image.is_some() {
+            mods.imm = 0;
+        }
+        mods.texel = self.texel_modifiers(inst.op);
         mods.cache = Cache::from_bits_retain(self.rng.u8(..64) & self.pick(&[0, 3, 7, 31, 35]));
         if info
             .memory
@@ -116,6 +120,47 @@ impl Maker {
         {
             mods.cache -= Cache::GLC;
         }
+    }
+
+    fn texel_modifiers(&mut self, op: Op) -> TexelMods {
+        let target = self.config.target;
+        let mut texel = TexelMods {
+            flags: TexelFlags::from_bits_retain(self.rng.u8(..)) & op.texel_flags(target),
+            ..TexelMods::default()
+        };
+        if op.info().typed.is_some_and(|typed| typed.has_format) {
+            texel.format = self.rng.u8(..128);
+        }
+        if op
+            .info()
+            .image
+            .is_some_and(|image| image.counter() != Counter::Ray)
+        {
+            texel.dmask = self.rng.u8(..16);
+            texel.dim = match target.generation() {
+                Generation::Gfx9 => self.pick(&[Dim::D1, Dim::D1Array]),
+                _ => self.pick(&Dim::ALL),
+            };
+        }
+        texel
+    }
+
+    /// An address of the form that the decoder gives.
+    fn image_address(&mut self, image: Image, mut texel: TexelMods) -> Operand {
+        let target = self.config.target;
+        if target.generation() == Generation::Gfx9 {
+            texel.dim = Dim::D1;
+        }
+        let groups = if self.one_in(3) {
+            vec![image.address_dwords(texel, target)]
+        } else {
+            image.address_groups(texel, target).to_vec()
+        };
+        let tuples = groups.into_iter().map(|dwords| {
+            let first = self.rng.u32(..=256 - u32::from(dwords));
+            Operand::reg(Reg::vgpr(first), dwords)
+        });
+        Operand::gathered(&tuples.flat_map(Operand::regs).collect::<Vec<_>>()).unwrap()
     }
 
     fn vector_modifiers(&mut self, inst: &mut Inst) {
@@ -215,6 +260,9 @@ impl Maker {
                 .is_some_and(|bits| inst.src_type(index, config).is_inline(bits));
             inst.forced_literals |=
                 u8::from(inline && src.place != Place::Literal && self.one_in(8)) << index;
+        }
+        if let Some(image) = info.image {
+            inst.srcs[0] = self.image_address(image, inst.mods.texel);
         }
         for (index, def) in info.defs.iter().enumerate() {
             let optional = info.writes.contains(Implicit::EXEC) || info.unit() == Unit::Vmem;
