@@ -169,6 +169,7 @@ fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
     let info = inst.op.info();
     let alu = || Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu);
     match (info.unit(), info.memory) {
+        _ if info.image.is_some() || info.typed.is_some() => None,
         (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),
         (_, Some(memory)) => Some(Action::Transfer(memory)),
         _ if info.is(Flags::WAIT) => Some(Action::Wait(wait_of(inst, kernel.config.target))),

@@ -67,6 +67,30 @@ const WAITS: &[Case] = &[
         "ds_load_b32 v1, v0; s_load_b32 s2, s[0:1], 0; ds_load_b32 v2, v0; +s_wait_dscnt 1; v_mov_b32 v3, v1",
         "global_load_b32 v1, v0, s[0:1]; ds_load_b32 v2, v0; +s_wait_loadcnt_dscnt 0; v_add_f32 v3, v1, v2",
     ], &["global_load_b32 v1, v0, s[0:1]; global_load_b32 v2, v0, s[0:1]"]),
+    case(("wait", "gfx900", Error), &[
+        "image_sample v1, v0, s[0:7], s[8:11] dmask:1; +s_waitcnt vmcnt(0); image_load v1, v0, s[0:7] dmask:1",
+    ], &["2 * image_sample v1, v0, s[0:7], s[8:11] dmask:1"]),
+    case(("wait", "gfx10 gfx11", Error), &[
+        "image_sample v1, v0, s[0:7], s[8:11] dmask:1 dim:1D; image_load v2, v0, s[0:7] dmask:1 dim:1D; +s_waitcnt vmcnt(1); v_mov_b32 v3, v1",
+        "image_sample v1, v0, s[0:7], s[8:11] dmask:1 dim:1D; +s_waitcnt vmcnt(0); image_load v1, v0, s[0:7] dmask:1 dim:1D",
+        "global_load_dword v1, v0, s[0:1]; +s_waitcnt vmcnt(0); image_sample v1, v0, s[0:7], s[8:11] dmask:1 dim:1D",
+        "global_load_dword v2, v0, s[0:1]; +s_waitcnt vmcnt(0); image_load v1, [v4, v2], s[0:7] dmask:1 dim:2D",
+        "image_load v[1:2], v0, s[0:7] dmask:1 dim:1D tfe; +s_waitcnt vmcnt(0); v_mov_b32 v3, v2",
+    ], &[
+        "2 * image_sample v1, v0, s[0:7], s[8:11] dmask:1 dim:1D",
+        "global_load_dword v1, v0, s[0:1]; image_load v1, v0, s[0:7] dmask:1 dim:1D",
+        "global_load_dword v3, v0, s[0:1]; image_load v1, [v4, v2], s[0:7] dmask:1 dim:2D",
+    ]),
+    case(("wait", "gfx1030 gfx11", Error), &[
+        "image_bvh_intersect_ray v[12:15], v[0:10], s[0:3]; +s_waitcnt vmcnt(0); image_sample v12, v0, s[0:7], s[8:11] dmask:1 dim:1D",
+    ], &[]),
+    case(("wait", "gfx12", Error), &[
+        "image_sample v1, v0, s[0:7], s[8:11] dmask:1 dim:1D; image_load v2, v0, s[0:7] dmask:1 dim:1D; +s_wait_samplecnt 0; v_mov_b32 v3, v1",
+        "image_load v2, v0, s[0:7] dmask:1 dim:1D; image_sample v1, v0, s[0:7], s[8:11] dmask:1 dim:1D; +s_wait_loadcnt 0; v_mov_b32 v3, v2",
+        "image_msaa_load v[4:7], v[0:2], s[0:7] dmask:1 dim:2D_MSAA; +s_wait_samplecnt 0; v_mov_b32 v3, v7",
+        "image_bvh_intersect_ray v[12:15], v[0:10], s[0:3]; +s_wait_bvhcnt 0; v_mov_b32 v3, v12",
+        "image_bvh8_intersect_ray v[12:21], v[0:10], s[0:3]; +s_wait_bvhcnt 0; v_mov_b32 v3, v9",
+    ], &["image_bvh8_intersect_ray v[12:21], v[0:10], s[0:3]; v_mov_b32 v3, v10"]),
     case(("wait", "gfx9 gfx10 gfx11", Pedantic), &["ds_read_b32 v1, v0; +s_waitcnt lgkmcnt(0); ds_read_b32 v1, v0"], &[]),
     case(("barrier-wait", "gfx9 gfx10 gfx11", Warning), &[
         "ds_write_b32 v0, v1; +s_waitcnt lgkmcnt(0); s_barrier",
@@ -188,6 +212,12 @@ const GFX942: &[Case] = &[
 
 #[rustfmt::skip]
 const GFX10: &[Case] = &[
+    case(("writelane-scattered", "gfx1010", Warning), &[
+        "v_writelane_b32 v9, s0, 0; +s_nop 0; image_load v1, [v4, v2], s[0:7] dmask:1 dim:2D",
+    ], &[
+        "v_writelane_b32 v9, s0, 0; SALU; image_load v1, [v4, v2], s[0:7] dmask:1 dim:2D",
+        "v_writelane_b32 v9, s0, 0; image_load v1, v[2:3], s[0:7] dmask:1 dim:2D",
+    ]),
     case(("vmem-sgpr-overwrite", "gfx1010", Error), &[
         "global_load_dword v1, v0, s[0:1]; 9 * SALU; +s_waitcnt_depctr depctr_vm_vsrc(0); s_mov_b32 s1, 0",
         "global_store_dword v0, v1, s[0:1]; +s_waitcnt_depctr depctr_vm_vsrc(0); s_load_dword s1, s[2:3], 0",
@@ -351,6 +381,12 @@ const AVOIDED: &[Case] = &[
     ]),
     case(("dpp-reversed", "gfx9 gfx10", Warning), &["v_lshlrev_b32 v1, v2, v3 row_shr:1"], &[]),
     case(("dpp-reversed", "gfx11 gfx12", Warning), &[], &["v_lshlrev_b32 v1, v2, v3 row_shr:1"]),
+    case(("scattered-length", "gfx1010", Error), &[
+        "image_sample_d v1, [v2, v4, v6, v8, v10, v12], s[0:7], s[8:11] dmask:1 dim:2D",
+    ], &["image_sample_c_l v1, [v2, v4, v6, v8, v10], s[0:7], s[8:11] dmask:1 dim:3D"]),
+    case(("scattered-clause", "gfx1010", Error), &[
+        "s_clause 1; image_load v5, v0, s[0:7] dmask:1 dim:1D; image_load v1, [v4, v2], s[0:7] dmask:1 dim:2D",
+    ], &["s_clause 1; 2 * image_load v5, v0, s[0:7] dmask:1 dim:1D; image_load v1, [v4, v2], s[0:7] dmask:1 dim:2D"]),
     case(("prefetch", "gfx1010", Error), &["s_inst_prefetch 1"], &["s_nop 1"]),
     case(("flat-offset", "gfx1010", Error), &["flat_load_dword v1, v[2:3] offset:4"], &["flat_load_dword v1, v[2:3]"]),
     case(("scratch-offset", "gfx9", Error), &["scratch_load_dword v1, off, s0 offset:-4"], &["scratch_load_dword v1, off, s0 offset:4"]),
@@ -369,7 +405,8 @@ fn fixed_cases() -> impl Iterator<Item = &'static Case> {
 
 #[test]
 fn every_rule_has_a_fault_and_a_near_miss() {
-    for rule in rule_names() {
+    // That rule follows only an instruction that breaks another, and has a test of its own.
+    for rule in rule_names().filter(|&rule| rule != "scattered-buffer") {
         let mut cases = fixed_cases()
             .chain(AVOIDED)
             .filter(|case| case.rule == rule);
@@ -410,6 +447,28 @@ fn faults_are_reported_and_near_misses_are_not() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_buffer_offset_with_bit_1_or_2_must_not_follow_a_long_scattered_address() {
+    let config = configs("gfx1010")[0];
+    let sample = "image_sample_d v1, [v2, v4, v6, v8, v10, v12], s[0:7], s[8:11] dmask:1 dim:2D";
+    for (between, offset, is_reported) in [
+        ("", 2, true),
+        ("", 4, true),
+        ("", 9, false),
+        ("SALU; ", 4, false),
+    ] {
+        let text =
+            format!("{sample}; {between}buffer_load_ubyte v3, off, s[0:3], 0 offset:{offset}");
+        let findings = check(&words(&text, config), config, &CheckOptions::default()).unwrap();
+        let mut rules = findings.iter().map(|finding| finding.rule);
+        assert_eq!(
+            rules.any(|rule| rule == "scattered-buffer"),
+            is_reported,
+            "{text}"
+        );
+    }
 }
 
 #[test]

@@ -98,7 +98,7 @@ impl fmt::Display for Finding {
 /// The name of every rule that a finding can have, some more than once.
 pub fn rule_names() -> impl Iterator<Item = &'static str> {
     let hazards = super::rules::all().map(|rule| rule.name);
-    [WAIT, BARRIER_WAIT]
+    [WAIT, BARRIER_WAIT, SCATTERED_CLAUSE]
         .into_iter()
         .chain(hazards)
         .chain(LIMITS.iter().map(|limit| limit.name))
@@ -106,6 +106,7 @@ pub fn rule_names() -> impl Iterator<Item = &'static str> {
 
 const WAIT: &str = "wait";
 const BARRIER_WAIT: &str = "barrier-wait";
+const SCATTERED_CLAUSE: &str = "scattered-clause";
 
 /// No more findings than this are returned; the surest are kept.
 pub const MAX_FINDINGS: usize = 1000;
@@ -160,6 +161,10 @@ pub fn check(
         }
     }
 
+    if config.info().scattered_clause_bug {
+        find_scattered_in_clauses(&program, &mut faults);
+    }
+
     let mut faults: Vec<_> = faults
         .0
         .into_iter()
@@ -171,6 +176,17 @@ pub fn check(
     let describe =
         |((index, rule), (level, fault))| describe(&program, &book, index, rule, level, fault);
     Ok(faults.into_iter().map(describe).collect())
+}
+
+fn find_scattered_in_clauses(program: &Program, faults: &mut Faults) {
+    let facts = |index: u32| program.survey.facts(index);
+    for clause in program.indices().filter(|&it| facts(it).op == Op::s_clause) {
+        let length = (program.inst(clause).mods.imm & 0x3f) as usize + 1;
+        let members = program.after(clause).take(length);
+        for index in members.filter(|&it| facts(it).kinds.contains(Kinds::SCATTERED)) {
+            faults.add(index, SCATTERED_CLAUSE, Level::Error, Fault::Clause(clause));
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -185,6 +201,8 @@ enum Fault {
     Undrained(Wait),
     Hazard(Window),
     Limit(usize),
+    /// With the index of the `s_clause`.
+    Clause(u32),
 }
 
 /// Whom a missing wait concerns.
@@ -485,6 +503,11 @@ fn describe(
             }
             (why, Some(window.origin), insert(&mut fix))
         }
+        Fault::Clause(clause) => (
+            "an image instruction with a scattered address is not reliable in a clause".into(),
+            Some(clause),
+            "end the clause before it".into(),
+        ),
         Fault::Limit(number) => (LIMITS[number].why.into(), None, LIMITS[number].fix.into()),
     };
     Finding {

@@ -150,6 +150,16 @@ impl<'a> Program<'a> {
         4 * self.places[index as usize].start as usize
     }
 
+    /// The instructions that lie after one in the code, as far as they are reached.
+    pub fn after(&self, index: u32) -> impl Iterator<Item = u32> {
+        let next = |&index: &u32| {
+            *self
+                .index_at
+                .get(self.places[index as usize].end as usize)?
+        };
+        std::iter::successors(next(&index), next)
+    }
+
     /// The byte offset that a branch leads to, if it leads back.
     pub fn loop_top(&self, index: u32) -> Option<usize> {
         let place = self.places[index as usize];

@@ -13,9 +13,9 @@ fn scale() -> u64 {
     std::env::var("SHC_HAZARD_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
-fn aco_kernels(config: Config) -> Vec<(String, Vec<u32>)> {
+fn aco_kernels(set: &str, config: Config) -> Vec<(String, Vec<u32>)> {
     let entries =
-        std::fs::read_dir(folder("SHC_PEER_DATA").join(format!("ggml/{config}"))).unwrap();
+        std::fs::read_dir(folder("SHC_PEER_DATA").join(format!("{set}/{config}"))).unwrap();
     let paths = entries
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().unwrap() == "bin");
@@ -52,7 +52,8 @@ fn is_known_fault(kernel: &str, finding: &Finding) -> bool {
 #[ignore = "needs SHC_PEER_DATA"]
 fn acos_code_passes() {
     for config in aco_configs() {
-        for (name, words) in aco_kernels(config) {
+        let sets = ["ggml", "graphics"].map(|set| aco_kernels(set, config));
+        for (name, words) in sets.concat() {
             for finding in check(&words, config, &CheckOptions::default()).unwrap() {
                 assert!(
                     is_known_fault(&name, &finding),
@@ -182,7 +183,7 @@ impl Tally {
 fn deletions_from_acos_code_are_found() {
     let (mut tally, mut rng) = (Tally::default(), fastrand::Rng::with_seed(1));
     for config in aco_configs() {
-        let kernels = aco_kernels(config);
+        let kernels = aco_kernels("ggml", config);
         let each = (300 * scale() as usize).div_ceil(kernels.len());
         kernels
             .iter()

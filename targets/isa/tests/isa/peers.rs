@@ -157,7 +157,7 @@ fn compare_line(line: &str, config: Config) {
 #[test]
 #[ignore = "needs SHC_PEER_DATA and llvm-mc-22"]
 fn acos_kernels_decode_and_assemble_back() {
-    for (config, folder) in aco_folders("ggml") {
+    for (config, folder) in ["ggml", "graphics"].into_iter().flat_map(aco_folders) {
         let (mut trips, mut lines) = (RoundTrips::new(config), BTreeSet::new());
         for path in files(&folder, "bin") {
             trips.add(&words_of(&std::fs::read(&path).unwrap()), &path);

@@ -168,6 +168,47 @@ fn ignored_bits_are_kept_or_shown() {
     );
 }
 
+/// The words are `llvm-mc`'s.
+#[test]
+fn an_image_address_is_scattered_as_far_as_the_target_allows() {
+    let sample =
+        |address: &str| format!("image_sample_d v8, {address}, s[8:15], s[4:7] dmask:1 dim:2D");
+    let all_apart = sample("[v1, v2, v3, v4, v5, v9]");
+    let four_apart = sample("[v1, v2, v3, v4, v[8:9]]");
+    let three_apart = sample("[v1, v2, v3, v[8:10]]");
+    assert_eq!(
+        words(&all_apart, Gfx1030),
+        [0xf088_010c, 0x0022_0801, 0x0504_0302, 9]
+    );
+    assert_eq!(
+        words(&four_apart, Gfx1100),
+        [0xf070_0105, 0x0402_0801, 0x0804_0302]
+    );
+    assert_eq!(
+        words(&three_apart, Gfx1200),
+        [0xe447_0001, 0x0200_1008, 0x0803_0201]
+    );
+    // Older listings round the length up.
+    assert_eq!(
+        words(&sample("v[1:8]"), Gfx1030),
+        [0xf088_0108, 0x0022_0801]
+    );
+    for (text, target, cause) in [
+        (all_apart, Gfx1100, "more separate parts"),
+        (four_apart, Gfx1200, "more separate parts"),
+        (sample("v[1:5]"), Gfx1030, "does not have the length"),
+        (
+            sample("v[1:6]").replace("dim:2D", ""),
+            Gfx1030,
+            "needs a `dim`",
+        ),
+        (sample("v[1:6]"), Gfx942, "gfx942 has no `image_sample_d`"),
+    ] {
+        let error = assemble(&text, wave64(target)).unwrap_err();
+        assert!(error.message.contains(cause), "{text}: {error}");
+    }
+}
+
 #[test]
 fn a_listing_may_declare_its_target() {
     let llvm = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942:xnack-\"";
@@ -194,7 +235,7 @@ fn refusals_name_the_place_and_the_cause() {
     for (text, place, cause) in [
         ("My kernel\ns_endpgm", (1, 1), "must be a comment"),
         (
-            "s_nop 0\n image_load v0, v0, s[0:7]",
+            "s_nop 0\n exp null off, off, off, off done",
             (2, 2),
             "not a compute instruction",
         ),
@@ -212,6 +253,36 @@ fn refusals_name_the_place_and_the_cause() {
         ("v_cmp_eq_u32 vcc_lo, v0, v1", (1, 14), "in wave64"),
         ("ds_read_b32 v0, v1 offset:65536", (1, 1), "out of range"),
         ("ds_read_b32 v0, v1 gds", (1, 20), "`gds` is not supported"),
+        (
+            "image_load v0, [v1, v3], s[0:7] dmask:1",
+            (1, 16),
+            "must be adjacent",
+        ),
+        (
+            "image_load v0, [v1, s3], s[0:7] dmask:1",
+            (1, 21),
+            "expected a VGPR",
+        ),
+        (
+            "image_load v0, v1, s[0:7] dmask:3",
+            (1, 12),
+            "a pair of registers",
+        ),
+        (
+            "image_load v0, v1, s[0:7] dim:2D",
+            (1, 27),
+            "`dim` is not supported",
+        ),
+        (
+            "image_gather4 v[0:3], v1, s[0:7], s[8:11] dmask:3",
+            (1, 1),
+            "one channel",
+        ),
+        (
+            "tbuffer_load_format_x v0, off, s[0:3], 0 format:[BUF_FMT_8_UINT]",
+            (1, 50),
+            "no such format",
+        ),
         ("s_branch nowhere", (1, 10), "is not defined"),
         ("1: s_branch 1b", (1, 13), "numbered labels"),
         (
