@@ -2,7 +2,7 @@
 
 use crate::Selection;
 use shc_machine::{File, Operand};
-use shc_nir::{BlockId, ConstructKind, Op, Type, Value};
+use shc_nir::{Attrs, BlockId, ConstructKind, Op, Type, Value};
 
 /// What selection knows of a NIR value.
 #[derive(Clone, Copy)]
@@ -13,6 +13,10 @@ pub struct Selected {
     /// The uses by a sum, a product or a negation of floats.
     pub arithmetic_uses: u32,
     pub feeds_phi: bool,
+    /// A bit for each of its first eight components that something reads.
+    pub read_components: u8,
+    /// The components that `operand` leaves out. Those after them have moved down.
+    pub skipped_components: u8,
     /// The block that it was selected in.
     block: BlockId,
     /// The bits that could be garbage are 0. Those are the bits above a narrow value or, in a lane
@@ -28,6 +32,8 @@ impl Selected {
         uses: 0,
         arithmetic_uses: 0,
         feeds_phi: false,
+        read_components: 0,
+        skipped_components: 0,
         block: BlockId(u32::MAX),
         is_clean: false,
         is_fused: false,
@@ -46,13 +52,21 @@ impl<'a> Selection<'a> {
         let values = &mut self.state.values;
         values.refill(self.nir.insts.len(), Selected::NOT_YET);
         for user in self.nir.values() {
-            let op = self.nir[user].op;
+            let inst = &self.nir[user];
+            let op = inst.op;
+            let read_components = match inst.attrs {
+                Attrs::Swizzle(swizzle) if inst.ty.components == 1 => {
+                    1u8.unbounded_shl(swizzle.get(0).into())
+                }
+                _ => u8::MAX,
+            };
             let is_arithmetic = matches!(op, Op::Fadd | Op::Fsub | Op::Fmul | Op::Ffma | Op::Fneg);
             for &arg in self.nir.args(user) {
                 let used = &mut values[arg];
                 used.uses += 1;
                 used.arithmetic_uses += u32::from(is_arithmetic);
                 used.feeds_phi |= op == Op::Phi;
+                used.read_components |= read_components;
             }
         }
         for construct in self.nir.constructs.iter() {
@@ -80,6 +94,17 @@ impl<'a> Selection<'a> {
     /// See [`Selected::is_fused`].
     pub fn note_fused(&mut self, value: Value) {
         self.state.values[value].is_fused = true;
+    }
+
+    /// See [`Selected::skipped_components`].
+    pub fn note_skipped(&mut self, value: Value, components: u8) {
+        self.state.values[value].skipped_components = components;
+    }
+
+    /// Where a component stands among those that the vector's operand holds.
+    pub fn position_of(&self, vector: Value, component: u8) -> u8 {
+        let earlier = !u8::MAX.unbounded_shl(component.into());
+        component - (self.selected(vector).skipped_components & earlier).count_ones() as u8
     }
 
     /// The first `N` NIR operands of an instruction.

@@ -29,6 +29,7 @@ mod scalar_float;
 mod wide;
 
 pub use boolean::{Condition, MaskOp};
+pub use packed::{Half, Side};
 pub use wide::Direction;
 
 use crate::Selection;

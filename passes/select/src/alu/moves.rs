@@ -28,6 +28,7 @@ impl Selection<'_> {
             (Op::Mov, Attrs::Swizzle(swizzle)) if to.components == 1 => {
                 self.component(first, swizzle.get(0), to.bits)
             }
+            (Op::Vec, _) if from.bits == 16 => self.pack_in_pairs(args)?,
             (Op::Vec | Op::Pack64_2x32Split, _) if from.bits >= 32 => {
                 let parts: ArrayVec<_, 16> = args.iter().map(|&arg| self.operand(arg)).collect();
                 self.collect(&parts)
@@ -72,9 +73,9 @@ impl Selection<'_> {
     }
 
     /// One element of a value that is read as a vector of elements of this size.
-    fn component(&mut self, vector: Value, index: u8, bits: u8) -> Operand {
+    pub fn component(&mut self, vector: Value, index: u8, bits: u8) -> Operand {
+        let start = u32::from(self.position_of(vector, index)) * u32::from(bits);
         let vector = self.operand(vector);
-        let start = u32::from(index) * u32::from(bits);
         let first_dword = (start / 32) as u8;
         if bits == 64 {
             return self.part(vector, first_dword, 2);

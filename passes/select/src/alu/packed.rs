@@ -9,6 +9,7 @@ use super::modifiers::{clamping, negating};
 use crate::Selection;
 use crate::builder::{Sources, plain_modifiers, source_bit};
 use crate::values::require;
+use arrayvec::ArrayVec;
 use shc_isa::Op::{self as Hw, *};
 use shc_machine::{AluModifiers, Operand};
 use shc_nir::{Attrs, Op, Type, Value};
@@ -18,14 +19,14 @@ pub(super) const PACKED: Type = Type::vector(16, 2);
 
 /// Where in its dword a 16-bit value lies.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Side {
+pub enum Side {
     Low,
     High,
 }
 
 impl Side {
     fn of_component(component: u8) -> Self {
-        match component {
+        match component % 2 {
             1 => Self::High,
             _ => Self::Low,
         }
@@ -41,12 +42,17 @@ impl Side {
 
 /// A 16-bit value, in the dword that it comes from.
 #[derive(Clone, Copy)]
-pub(super) struct Half {
+pub struct Half {
     pub word: Operand,
     pub side: Side,
 }
 
 impl Half {
+    pub fn low(word: Operand) -> Self {
+        let side = Side::Low;
+        Self { word, side }
+    }
+
     fn constant(self) -> Option<u32> {
         Some((self.word.bits()? >> (8 * self.side.first_byte())) as u32 & 0xffff)
     }
@@ -60,17 +66,29 @@ struct Components {
 
 impl Selection<'_> {
     /// Looks through the op that took a 16-bit value out of a dword.
-    pub(super) fn half(&mut self, value: Value) -> Half {
+    pub fn half(&mut self, value: Value) -> Half {
         let inst = &self.nir[value];
         let (word, side) = match (inst.op, inst.attrs, self.nir.args(value)) {
             (Op::Unpack32_2x16SplitY, _, &[word]) => (word, Side::High),
-            (Op::Mov, Attrs::Swizzle(swizzle), &[pair]) if self.nir[pair].ty == PACKED => {
-                (pair, Side::of_component(swizzle.get(0)))
+            (Op::Mov, Attrs::Swizzle(swizzle), &[vector])
+                if inst.ty.bits == 16 && self.nir[vector].ty.components > 1 =>
+            {
+                return self.half_of(vector, swizzle.get(0));
             }
             _ => (value, Side::Low),
         };
         let word = self.operand(word);
         Half { word, side }
+    }
+
+    /// A component of a vector of halves.
+    pub fn half_of(&mut self, vector: Value, component: u8) -> Half {
+        let position = self.position_of(vector, component);
+        let vector = self.operand(vector);
+        Half {
+            word: self.dword(vector, position / 2),
+            side: Side::of_component(position),
+        }
     }
 
     /// The components of a value that only rearranges halves.
@@ -91,33 +109,59 @@ impl Selection<'_> {
 
     /// A `vec`, a swizzle or a pack that puts two halves in one dword.
     pub(super) fn pack(&mut self, value: Value) -> Option<Operand> {
-        use Side::{High, Low};
+        if let &[x, y] = self.nir.args(value) {
+            return Some(self.pack_values(x, y));
+        }
         let Components { x, y } = self.components(value)?;
-        let mut x_is_clean = false;
-        if let &[x_value, y_value] = self.nir.args(value) {
-            x_is_clean = self.selected(x_value).is_clean;
+        Some(self.pack_halves(x, y))
+    }
+
+    /// A vector of more than two halves, as an image access takes or gives.
+    pub(super) fn pack_in_pairs(&mut self, halves: &[Value]) -> Option<Operand> {
+        let mut words = ArrayVec::<Operand, 8>::new();
+        for pair in halves.chunks(2) {
+            let word = match *pair {
+                [x, y] if self.nir[y].op != Op::Undef => self.pack_values(x, y),
+                _ => self.operand(pair[0]),
+            };
+            words.try_push(word).ok()?;
+        }
+        Some(self.collect(&words))
+    }
+
+    fn pack_values(&mut self, x_value: Value, y_value: Value) -> Operand {
+        let x = self.half(x_value);
+        let y = self.half(y_value);
+        if (x.side, y.side) == (Side::Low, Side::Low) {
             // Best is no instruction at all: the one that makes `y` writes it in its place.
-            if (x.side, y.side) == (Low, Low)
-                && x.word.is_vector()
+            if x.word.is_vector()
                 && self.selected(y_value).uses == 1
                 && let Some(packed) = self.write_beside(x.word, y.word)
             {
-                return Some(packed);
+                return packed;
+            }
+            if self.selected(x_value).is_clean && Unit::of(&[x.word, y.word]) == Unit::Vector {
+                return self.valu(v_lshl_or_b32, [y.word, Operand::constant(16), x.word]);
             }
         }
+        self.pack_halves(x, y)
+    }
+
+    /// The dword that has `x` in its low half and `y` in its high one.
+    pub fn pack_halves(&mut self, x: Half, y: Half) -> Operand {
+        use Side::{High, Low};
         if let (Some(x), Some(y)) = (x.constant(), y.constant()) {
-            return Some(Operand::constant(x | y << 16));
+            return Operand::constant(x | y << 16);
         }
         let words = [x.word, y.word];
         let sixteen = Operand::constant(16);
-        Some(match (Unit::of(&words), x.side, y.side) {
+        match (Unit::of(&words), x.side, y.side) {
             (_, Low, High) if x.word == y.word => x.word,
             (Unit::Scalar, Low, Low) => self.salu(s_pack_ll_b32_b16, words),
             (Unit::Scalar, Low, High) => self.salu(s_pack_lh_b32_b16, words),
             (Unit::Scalar, High, High) => self.salu(s_pack_hh_b32_b16, words),
             // These are the middle 32 bits of the 64 that the two dwords make.
             (_, High, Low) => self.valu(v_alignbit_b32, [y.word, x.word, sixteen]),
-            (_, Low, Low) if x_is_clean => self.valu(v_lshl_or_b32, [y.word, sixteen, x.word]),
             _ => {
                 // Each byte of the selector names a byte: 0 to 3 of the second source, and 4 to 7
                 // of the first. This always works, but needs a literal.
@@ -127,7 +171,7 @@ impl Selection<'_> {
                 let selector = Operand::constant(low | high << 16);
                 self.valu(v_perm_b32, [y.word, x.word, selector])
             }
-        })
+        }
     }
 
     pub(super) fn packed_integer(&mut self, value: Value) -> Option<Operand> {
