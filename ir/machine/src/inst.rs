@@ -1,6 +1,7 @@
 //! One machine instruction.
 
 use crate::{AluModifiers, MemoryModifiers, Modifiers, Ordering, Pseudo};
+use shc_abi::Stage;
 use shc_isa::{self as isa, ExecNeed};
 use shc_support::{List, id};
 use std::mem::discriminant;
@@ -92,10 +93,12 @@ impl Op {
 
     /// Refuses an op that needs lanes which no pass turns on.
     #[inline]
-    pub fn check_exec_need(self) -> Result<(), String> {
+    pub fn check_exec_need(self, stage: Stage) -> Result<(), String> {
         match self.exec_need() {
             // A matrix op is only defined where the whole wave is active, so its lanes are exact.
             ExecNeed::Any | ExecNeed::Exact | ExecNeed::WholeWave => Ok(()),
+            // Without helper lanes, the shader itself must keep its quads together.
+            ExecNeed::WholeQuad if !stage.has_helper_lanes() => Ok(()),
             ExecNeed::WholeQuad => Err(format!(
                 "`{}` needs whole-quad mode, which is not supported",
                 self.name()

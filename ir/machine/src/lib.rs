@@ -9,6 +9,7 @@
 //! rules it obeys, and [`validate`] checks them. It prints as text, which [`parse`] reads back.
 
 mod class;
+mod image;
 mod inst;
 mod modifiers;
 mod operand;
@@ -20,6 +21,7 @@ mod text;
 mod validate;
 
 pub use class::{Bank, Class, File, PerBank};
+pub use image::{ImageSources, texel_result_dwords};
 pub use inst::{Inst, InstFlags, InstId, Op};
 pub use modifiers::{AluModifiers, MemoryModifiers, Modifiers, Ordering};
 pub use operand::{Operand, Temp};

@@ -1,7 +1,7 @@
 //! What an instruction has besides its op and operands, by the format of the op.
 
 use crate::Op;
-use shc_isa::{self as isa, Cache, Flags, Immediate, Omod, Unit, Variant};
+use shc_isa::{self as isa, Cache, Flags, Immediate, Omod, TexelMods, Unit, Variant};
 
 /// An instruction's modifiers. Its op decides which variant it has: see [`Modifiers::plain`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,8 @@ pub struct MemoryModifiers {
     pub idxen: bool,
     /// The caches that the access passes by.
     pub cache: Cache,
+    /// The channels, the shape and the switches of an image or a typed buffer instruction.
+    pub texel: TexelMods,
 }
 
 /// What a memory instruction may change places with.
@@ -96,6 +98,7 @@ impl Modifiers {
                     offen: mods.offen,
                     idxen: mods.idxen,
                     cache: mods.cache,
+                    texel: mods.texel,
                 })
             }
             Unit::Salu if info.immediate == Immediate::None => Self::None,
@@ -126,6 +129,7 @@ impl Modifiers {
                 offen: memory.offen,
                 idxen: memory.idxen,
                 cache: memory.cache,
+                texel: memory.texel,
                 ..none
             },
             Self::Immediate(imm) => isa::Mods { imm, ..none },

@@ -58,6 +58,7 @@
 //! | `builder`  | Appends instructions, moves values between files, and legalises operands  |
 //! | `alu`      | Arithmetic, booleans, conversions, packing and matrix products            |
 //! | `memory`   | Loads, stores, atomics and barriers                                       |
+//! | `image`    | Samples, and accesses to images and texel buffers                         |
 //! | `subgroup` | Ops across the lanes of a wave                                            |
 //! | `io`       | The start of the program, and the values that a wave is launched with     |
 //! | `control`  | Both control-flow graphs, and phis                                        |
@@ -71,6 +72,7 @@
 mod alu;
 mod builder;
 mod control;
+mod image;
 mod io;
 mod memory;
 mod subgroup;
@@ -216,6 +218,7 @@ impl Selection<'_> {
         let result = match inst.op {
             Op::Barrier => self.barrier(value),
             Op::CmatMuladdAmd => self.matrix_product(value),
+            op if op.is(Properties::IMAGE) => self.image_access(value),
             op if op.is(Properties::READS | Properties::WRITES) => self.memory_access(value),
             op if op.is(Properties::INTRINSIC) => {
                 self.launch_value(value).or_else(|| self.subgroup(value))

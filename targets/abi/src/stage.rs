@@ -75,6 +75,14 @@ impl Stage {
         }
     }
 
+    /// Whether a quad can have lanes that only help its derivatives, and are off at entry.
+    #[inline]
+    pub fn has_helper_lanes(self) -> bool {
+        match self {
+            Self::Compute { .. } => false,
+        }
+    }
+
     /// No lane from this one up is ever active, in any wave. It is at least 1.
     #[inline]
     pub fn lanes_in_use(self, wave_size: u32) -> u32 {

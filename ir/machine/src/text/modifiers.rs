@@ -5,7 +5,9 @@ use crate::{
     AluModifiers, Combiner, ConstructId, Inst, InstFlags, MemoryModifiers, Modifiers, Op, Ordering,
     Pending, Pseudo, Shape, SlotPlace, Span, SpillSlot,
 };
-use shc_isa::{Cache, Dpp8, Dpp16, DppControl, Omod, Sdwa, Select, Unused, Variant};
+use shc_isa::{
+    Cache, Dim, Dpp8, Dpp16, DppControl, Omod, Sdwa, Select, TexelFlags, TexelMods, Unused, Variant,
+};
 use std::fmt::{self, Debug, Formatter};
 
 const SCALES: [(&str, Omod); 3] = [
@@ -49,7 +51,10 @@ pub fn write(f: &mut Formatter<'_>, inst: &Inst) -> fmt::Result {
         Modifiers::Alu(alu) => {
             write_alu(f, alu, Modifiers::plain(inst.op).to_encoding().op_sel_hi)?
         }
-        Modifiers::Memory(memory) => write_memory(f, memory)?,
+        Modifiers::Memory(memory) => {
+            write_texel(f, memory.texel, inst.op)?;
+            write_memory(f, memory)?
+        }
     }
     write_switches(
         f,
@@ -89,6 +94,18 @@ fn write_payload(f: &mut Formatter<'_>, op: Pseudo) -> fmt::Result {
         }
         _ => Ok(()),
     }
+}
+
+fn write_texel(f: &mut Formatter<'_>, texel: TexelMods, op: Op) -> fmt::Result {
+    if op.hardware().is_some_and(|op| op.info().image.is_some()) {
+        write!(f, " dmask:{:#x}", texel.dmask)?;
+        write!(f, " dim:{}", texel.dim.name().to_lowercase())?;
+    }
+    if texel.format != 0 {
+        write!(f, " format:{}", texel.format)?;
+    }
+    let mut names = texel.flags.iter_names();
+    names.try_for_each(|(name, _)| write!(f, " {}", name.to_lowercase()))
 }
 
 fn write_memory(f: &mut Formatter<'_>, memory: MemoryModifiers) -> fmt::Result {
@@ -237,6 +254,17 @@ fn read_memory<'a>(memory: &mut MemoryModifiers, word: Word<'a>) -> Parsed<'a, (
         "cache" => memory.cache = Cache::from_bits_retain(number(word.value)?),
         "offen" => memory.offen = true,
         "idxen" => memory.idxen = true,
+        "dmask" => memory.texel.dmask = number(word.value)?,
+        "format" => memory.texel.format = number(word.value)?,
+        "dim" => {
+            let is_named = |dim: &Dim| dim.name().eq_ignore_ascii_case(word.value);
+            let dim = Dim::ALL.into_iter().find(is_named);
+            memory.texel.dim =
+                dim.ok_or_else(|| expected("a shape such as 2d, 2d_array or cube", word.value))?;
+        }
+        _ if let Some(flag) = TexelFlags::from_name(&word.whole.to_uppercase()) => {
+            memory.texel.flags |= flag
+        }
         _ => return word.refused(),
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! What a hardware instruction may take and give, as the op table says.
 
-use super::{Verdict, require};
+use super::{Verdict, image, require};
 use crate::{File, InstFlags, InstId, Operand, Program};
 use shc_isa::{self as isa, Config, Flags, Implicit, OperandInfo, Place, Reg, Unit};
 use smallvec::SmallVec;
@@ -10,6 +10,14 @@ pub fn check(program: &Program, inst: InstId, op: isa::Op) -> Verdict {
     let info = op.info();
     let (defs, srcs) = program.operands(inst);
     require(op.exists_on(config.target), "the target lacks the op")?;
+    if info.memory.is_some() {
+        image::check_modifiers(program, inst, op)?;
+    }
+    if let Some(image) = info.image {
+        image::check_operands(program, inst, op, image)?;
+        check_implied(op, defs, srcs)?;
+        return check_constraints(program, inst, op);
+    }
     check_counts(op, defs, srcs)?;
     check_implied(op, defs, srcs)?;
     let listed = defs.iter().zip(info.defs).chain(srcs.iter().zip(info.srcs));

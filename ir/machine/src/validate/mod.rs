@@ -9,6 +9,7 @@
 //! | `resources` | The registers that the program counts                        |
 //! | `flow`      | The shape of blocks, of the two graphs and of loops          |
 //! | `hardware`  | The operands of hardware instructions                        |
+//! | `image`     | Addresses and channels of image and typed buffer ops         |
 //! | `pseudo`    | The phases and operands of pseudo-ops                        |
 //! | `registers` | scc, m0, exec and the other registers that hold no temp      |
 //! | `structure` | The constructs that exec lowering reads                      |
@@ -16,6 +17,7 @@
 
 mod flow;
 mod hardware;
+mod image;
 mod pseudo;
 mod registers;
 mod resources;
@@ -106,7 +108,7 @@ pub fn validate(program: &Program) -> Result<(), Violation> {
 }
 
 fn check_operands(program: &Program, inst: InstId) -> Verdict {
-    program.op(inst).check_exec_need()?;
+    program.op(inst).check_exec_need(program.stage)?;
     match program.op(inst) {
         Op::Hardware(op) => hardware::check(program, inst, op),
         Op::Pseudo(op) => pseudo::check(program, inst, op),
@@ -138,9 +140,12 @@ fn check_expanded(program: &Program, inst: InstId) -> Verdict {
                 .all(|src| is_register(src) || src.bits().is_some()),
         "an operand is not a register or a constant",
     )?;
-    program.op(inst).check_exec_need()?;
+    program.op(inst).check_exec_need(program.stage)?;
     match program.op(inst) {
-        Op::Hardware(op) => hardware::check_counts(op, defs, srcs),
+        Op::Hardware(op) => match op.info().image {
+            Some(image) => image::check_operands(program, inst, op, image),
+            None => hardware::check_counts(op, defs, srcs),
+        },
         Op::Pseudo(op) => pseudo::check(program, inst, op),
     }
 }

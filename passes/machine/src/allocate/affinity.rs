@@ -14,10 +14,15 @@
 //!
 //! The first member to get a register gives the group its *home*. Later members wish for their
 //! places in the home, and other temps keep out of it if they can.
+//!
+//! The parts of an image's scattered address flow into nothing, but have a shorter encoding if they
+//! lie side by side. They make a group too, whose root is the first part.
 
 use super::file::{Register, RegisterSet};
 use shc_isa::Unit;
-use shc_machine::{Bank, File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
+use shc_machine::{
+    Bank, File, ImageSources, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp,
+};
 use shc_support::IdVec;
 
 /// A temp, and a dword in it.
@@ -36,6 +41,7 @@ struct Member {
     selects: bool,
     /// Whether it is an SGPR that a vector instruction reads.
     feeds_valu: bool,
+    /// Its size, or that of the address that it is the root of.
     dwords: u8,
     /// Of a root: how many members have no register yet.
     unsettled: u32,
@@ -87,11 +93,12 @@ impl Affinities {
 
     fn link_sources(&mut self, program: &Program, inst: InstId) {
         let (defs, srcs) = program.operands(inst);
+        let info = program.op(inst).hardware().map(|op| op.info());
+        if info.is_some_and(|info| info.image.is_some()) {
+            self.link_address(program, srcs);
+        }
         let Some(&def) = defs.first() else { return };
-        let is_valu = program
-            .op(inst)
-            .hardware()
-            .is_some_and(|op| op.info().unit() == Unit::Valu);
+        let is_valu = info.is_some_and(|info| info.unit() == Unit::Valu);
         if def.is_vector() || is_valu {
             self.note_reads_by_valu(srcs);
         }
@@ -139,11 +146,42 @@ impl Affinities {
             return;
         };
         let can_hand_on = source.dies() && program.is_whole(source);
-        let is_root = self.members[temp].parent == temp;
         // Round a loop the result may flow into the source already, and a tree has no cycle.
-        if can_hand_on && is_root && self.flatten(parent) != temp {
+        if can_hand_on && self.can_join(temp, source.dwords()) && self.flatten(parent) != temp {
             self.members[temp].parent = parent;
             self.members[temp].offset = offset;
+        }
+    }
+
+    /// Whether a temp of this size is in no other's group, and is not the root of an address.
+    fn can_join(&self, temp: Temp, dwords: u8) -> bool {
+        let member = self.members[temp];
+        member.parent == temp && member.dwords == dwords
+    }
+
+    /// Only an address whose parts all end here is worth a group. Others are shared with another
+    /// address, or would hold a long gap open.
+    #[cold]
+    fn link_address(&mut self, program: &Program, srcs: &[Operand]) {
+        let address = ImageSources::of(srcs).expect("an image op").address;
+        let is_free = |(index, part): (usize, &Operand)| {
+            part.dies()
+                && program.is_whole(*part)
+                && part
+                    .temp()
+                    .is_some_and(|temp| self.can_join(temp, part.dwords()))
+                && !address[..index].contains(part)
+        };
+        let is_longer = program.config.info().scattering_takes_words;
+        if !is_longer || !address.iter().enumerate().all(is_free) {
+            return;
+        }
+        let mut temps = address.iter().filter_map(|part| part.temp());
+        let Some(root) = temps.next() else { return };
+        for temp in temps {
+            self.members[temp].parent = root;
+            self.members[temp].offset = self.members[root].dwords;
+            self.members[root].dwords += self.members[temp].dwords;
         }
     }
 
@@ -174,6 +212,11 @@ impl Affinities {
             temp: parent,
             offset,
         }
+    }
+
+    /// The registers of the group that this temp is the root of.
+    pub fn extent(&self, root: Temp) -> u8 {
+        self.members[root].dwords
     }
 
     /// Whether a vector instruction reads the temp as a lane mask.

@@ -6,7 +6,7 @@
 use super::file::{Register, RegisterSet};
 use super::{Colouring, register_of};
 use shc_isa::{Reg, Unit};
-use shc_machine::{Bank, File, InstFlags, InstId, Op, Operand, Pseudo, Temp};
+use shc_machine::{Bank, Class, File, InstFlags, InstId, Op, Operand, Pseudo, Temp};
 
 /// The most low SGPRs that are kept clear of values which the vector unit reads.
 const MOST_SCALAR_ONLY_SGPRS: Register = 20;
@@ -151,7 +151,7 @@ impl Colouring<'_> {
         }
         // To save a copy into a phi or a tuple is worth more.
         let affinities = &self.state.affinities;
-        if affinities.root(temp).temp != temp {
+        if affinities.root(temp).temp != temp || affinities.extent(temp) > 1 {
             return None;
         }
         let unwanted = taken
@@ -168,8 +168,9 @@ impl Colouring<'_> {
 
         // The first part of a tuple looks for room for all of it.
         let root = self.state.affinities.root(temp);
-        if self.class(root.temp).dwords() > class.dwords()
-            && let Some(start) = unwanted.find_clear(self.class(root.temp), config, self.bound)
+        let whole = Class::new(class.file, self.state.affinities.extent(root.temp));
+        if whole.dwords() > class.dwords()
+            && let Some(start) = unwanted.find_clear(whole, config, self.bound)
             && let register = start + Register::from(root.offset)
             && self.fits(temp, register, taken)
         {

@@ -13,9 +13,10 @@
 //! Ensures:  no unconditional branch leads to the next block that has code.
 
 use super::{Code, Line};
+use arrayvec::ArrayVec;
 use shc_isa::hazards::{Traffic, wait_for};
 use shc_isa::{self as isa, Op as Hw, Reg};
-use shc_machine::{BlockId, Graph, InstId, Op, Operand, Pending, Program, Pseudo};
+use shc_machine::{BlockId, Graph, ImageSources, InstId, Op, Operand, Pending, Program, Pseudo};
 
 /// The most results, or sources, that an encoding implies: such as exec and scc.
 const MAX_IMPLIED: usize = 2;
@@ -52,6 +53,9 @@ fn operand(operand: Operand) -> isa::Operand {
 pub fn as_hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
     let (defs, srcs) = program.operands(inst);
     let row = op.info();
+    if row.image.is_some() {
+        return image_as_hardware(program, inst, op);
+    }
     assert!(
         defs.len() <= row.defs.len() + MAX_IMPLIED && srcs.len() <= row.srcs.len() + MAX_IMPLIED,
         "{op} has operands that its encoding would lose"
@@ -75,6 +79,33 @@ pub fn as_hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
     }
     for (index, &src) in srcs.iter().take(row.srcs.len()).enumerate() {
         hardware.srcs[index] = operand(src);
+    }
+    hardware
+}
+
+/// The encoder takes the address as one operand. Parts that the allocator has put side by side
+/// become a tuple, which has the shorter encoding.
+fn image_as_hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
+    let (defs, srcs) = program.operands(inst);
+    let sources = ImageSources::of(srcs).expect("the sources of an image op");
+    let regs = sources
+        .address
+        .iter()
+        .flat_map(|&part| operand(part).regs());
+    let regs: ArrayVec<Reg, { isa::VgprList::CAPACITY }> = regs.collect();
+    let srcs = [
+        isa::Operand::gathered(&regs).expect("an address in VGPRs"),
+        operand(sources.descriptor),
+        operand(sources.sampler),
+        operand(sources.data),
+    ];
+    // That leaves out the zeros below a result with `tfe`, which the encoding implies.
+    let mut hardware = isa::Inst::new(op, &[], &srcs[..op.info().srcs.len()]);
+    hardware.mods = program.insts[inst].mods();
+    if let Some(result) = defs.first() {
+        // A compare-and-swap and some gathers take more registers than they write.
+        let written = op.texel_result_dwords(hardware.mods.texel);
+        hardware.defs[0] = operand(result.part(0, written));
     }
     hardware
 }

@@ -184,8 +184,9 @@ impl BlockLowering<'_> {
                 _ if is_mask_phi(self.program, inst) => {}
                 op => {
                     // This pass turns on exactly the lanes that are in the block. An op that needs
-                    // their neighbours too, as a derivative would, is refused.
-                    op.check_exec_need().map_err(Diagnostic::new)?;
+                    // helper lanes too, as a fragment shader's derivative would, is refused.
+                    op.check_exec_need(self.program.stage)
+                        .map_err(Diagnostic::new)?;
                     self.pass.insts.push(inst);
                 }
             }

@@ -32,12 +32,19 @@ use std::collections::BinaryHeap;
 /// Uses in one block that follow each other within so many instructions share one copy of the
 /// value.
 const NEAR: Position = 32;
-/// The dwords of a buffer's descriptor.
-const DESCRIPTOR_DWORDS: u8 = 4;
 
 /// The copies take SGPRs for a moment, and a descriptor's table must stay live. The sweep leaves so
 /// many for that: four for a descriptor, and two for its address.
 const ROOM_FOR_COPIES: u32 = 6;
+
+/// The load of a descriptor that has this class: a buffer's or a sampler's, or an image's.
+fn descriptor_load(class: Class) -> Option<Hw> {
+    match (class.file, class.dwords()) {
+        (File::Scalar, 4) => Some(Hw::s_load_dwordx4),
+        (File::Scalar, 8) => Some(Hw::s_load_dwordx8),
+        _ => None,
+    }
+}
 
 /// How a value can be made again.
 #[derive(Clone, Copy)]
@@ -213,9 +220,7 @@ impl Analysis<'_> {
     /// A descriptor is the result of a load, or a piece of a wider one.
     fn descriptor_recipe(&self, temp: Temp, definition: InstId) -> Option<Recipe> {
         let program = self.program;
-        if program.temps[temp] != Class::scalar(DESCRIPTOR_DWORDS) {
-            return None;
-        }
+        descriptor_load(program.temps[temp])?;
         let mut load = definition;
         let mut skipped_dwords = 0;
         if program.op(definition) == Pseudo::SplitVector {
@@ -441,7 +446,8 @@ fn make_again(program: &mut Program, recipe: Recipe, result: Operand) -> SmallVe
         } => {
             let base = program.new_temp(Class::S2);
             let address = repeat(program, address, base);
-            let again = program.new_inst(Hw::s_load_dwordx4, &[result], &[base, Operand::OFF]);
+            let op = descriptor_load(Class::scalar(result.dwords())).expect("a descriptor");
+            let again = program.new_inst(op, &[result], &[base, Operand::OFF]);
             program.insts[again].modifiers = program.insts[load].modifiers;
             program.insts[again].ordering = program.insts[load].ordering;
             program.insts[again].memory_mut().offset = offset;

@@ -83,6 +83,9 @@ impl Selection<'_> {
         let inst = &self.nir[value];
         let args = self.nir.args(value);
         let from = self.nir[*args.first()?].ty;
+        if inst.op == Op::CubeAmd {
+            return Some(self.cube_face(args[0]));
+        }
         if from.components > 1 {
             return self.packed_float(value);
         }
@@ -129,6 +132,18 @@ impl Selection<'_> {
             }
             (op, bits) => self.float_op(one_instruction(op)?.for_bits(bits)?, args),
         })
+    }
+
+    /// An instruction for each component of `cube_amd`. Those that nothing reads go as dead code.
+    fn cube_face(&mut self, direction: Value) -> Operand {
+        let components = [v_cubetc_f32, v_cubesc_f32, v_cubema_f32, v_cubeid_f32].map(|op| {
+            if self.nir[direction].op == Op::Vec {
+                return self.float_op(op, self.nir.args(direction));
+            }
+            let axes = [0, 1, 2].map(|axis| self.component(direction, axis, 32));
+            self.valu(op, axes)
+        });
+        self.collect(&components)
     }
 
     /// A sum or a difference as a multiply-add, if one of its terms is a product that it may fuse.

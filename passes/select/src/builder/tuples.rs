@@ -54,8 +54,16 @@ impl Selection<'_> {
         tuple
     }
 
+    /// A tuple of VGPRs that nothing else shares, so that an instruction may overwrite it.
+    pub fn own_tuple(&mut self, parts: &[Operand]) -> Operand {
+        let dwords = parts.iter().map(|part| part.dwords()).sum();
+        let tuple = self.program.new_temp(Class::vector(dwords));
+        self.push(Pseudo::CreateVector, &[tuple], parts);
+        tuple
+    }
+
     /// Dwords that lie in order in one tuple are that part of it, if it is aligned as `class` asks.
-    fn existing_tuple(&self, class: Class, parts: &[Operand]) -> Option<Operand> {
+    pub fn existing_tuple(&self, class: Class, parts: &[Operand]) -> Option<Operand> {
         let tuple = self.program.operand(parts[0].temp()?);
         let first = parts[0].first();
         let size = class.dwords();

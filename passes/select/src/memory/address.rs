@@ -6,6 +6,7 @@
 //! |---------|----------------------|----------------------|--------------------|
 //! | LDS     | The offset           |                      | A constant         |
 //! | Buffer  | The offset, if any   | The descriptor       | A constant         |
+//! | Texels  | The index            | The descriptor       |                    |
 //! | Scratch | The offset, or ...   | ... the offset       | A constant         |
 //! | Global  | A 32-bit offset      | A 64-bit address     | A constant         |
 //! | Global  | A 64-bit address     |                      | A constant         |
@@ -29,6 +30,8 @@ pub struct Location {
     pub space: Space,
     /// A descriptor, a 64-bit address, or `OFF`.
     pub resource: Operand,
+    /// The number of a texel in a texel buffer, whose descriptor has the stride. The offset is 0.
+    pub index: Option<Operand>,
     pub offset: Operand,
     pub constant: i32,
     pub access: Access,
@@ -38,11 +41,6 @@ impl Location {
     pub fn advanced(self, bytes: u8) -> Self {
         let constant = self.constant.wrapping_add(bytes.into());
         Self { constant, ..self }
-    }
-
-    /// Whether the access must see, or be seen by, those of other waves.
-    pub fn is_coherent(self) -> bool {
-        self.access.intersects(Access::COHERENT | Access::VOLATILE)
     }
 }
 
@@ -145,7 +143,7 @@ impl Selection<'_> {
             self.split_offset(location.offset, location.constant, most);
         let sources: &[Operand] = match location.space {
             Space::Lds => &[self.in_vgprs(register.unwrap_or(Operand::ZERO))],
-            Space::Buffer => &self.buffer_sources(location.resource, register),
+            Space::Buffer => &self.buffer_sources(location.resource, location.index.or(register)),
             Space::Scratch => &self.scratch_sources(register),
             _ => &self.global_sources(location.resource, register),
         };
@@ -154,6 +152,7 @@ impl Selection<'_> {
             modifiers: MemoryModifiers {
                 offset: field,
                 offen: location.space == Space::Buffer && register.is_some(),
+                idxen: location.index.is_some(),
                 ..MemoryModifiers::default()
             },
         }

@@ -11,12 +11,12 @@ use crate::Selection;
 use crate::values::dwords;
 use arrayvec::ArrayVec;
 use shc_isa::{Access, Atomic, Op as Hw, Place, Space};
-use shc_machine::{Class, InstFlags, Operand, Pseudo};
+use shc_machine::{Class, InstFlags, Operand};
 use shc_nir::{AtomicOp, Value};
 
 // The lint names any op that is left to the last arm.
 #[deny(clippy::wildcard_enum_match_arm)]
-fn hardware_atomic(op: AtomicOp) -> Atomic {
+pub fn hardware_atomic(op: AtomicOp) -> Atomic {
     match op {
         AtomicOp::Iadd => Atomic::Add,
         AtomicOp::Imin => Atomic::SignedMin,
@@ -55,7 +55,7 @@ fn has_result(op: Hw) -> bool {
 
 impl Selection<'_> {
     /// Gives the old value, or `OFF` if nothing uses it.
-    pub(super) fn atomic(
+    pub fn atomic(
         &mut self,
         value: Value,
         nir_op: AtomicOp,
@@ -82,10 +82,7 @@ impl Selection<'_> {
         }
         // Data that is overwritten needs a tuple of its own even if it is one value.
         if space != Space::Lds && (data.len() == 2 || overwrites_data) {
-            let class = Class::vector(size * data.len() as u8);
-            let tuple = self.program.new_temp(class);
-            self.push(Pseudo::CreateVector, &[tuple], &data);
-            data = ArrayVec::from_iter([tuple]);
+            data = ArrayVec::from_iter([self.own_tuple(&data)]);
         }
         for operand in &mut data {
             *operand = self.in_vgprs(*operand);

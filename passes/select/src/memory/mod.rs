@@ -20,10 +20,12 @@ mod barrier;
 mod lds;
 mod scalar;
 
+pub use address::Location;
+pub use atomic::hardware_atomic;
+
 use crate::Selection;
 use crate::alu::Extension;
 use crate::values::dwords;
-use address::Location;
 use arrayvec::ArrayVec;
 use shc_isa::Op::{self as Hw, *};
 use shc_isa::{self as isa, Space};
@@ -79,6 +81,11 @@ fn bytes_of(ty: Type) -> u32 {
     }
 }
 
+/// Whether an access must see, or be seen by, those of other waves.
+fn is_coherent(access: Access) -> bool {
+    access.intersects(Access::COHERENT | Access::VOLATILE)
+}
+
 /// The operands of a NIR access, whose order differs by op.
 struct AccessOperands<'a> {
     space: Space,
@@ -109,6 +116,7 @@ impl<'a> Selection<'a> {
         let mut location = Location {
             space: operands.space,
             resource: operands.resource,
+            index: None,
             offset: self.operand(operands.offset),
             constant: memory.base,
             access: memory.access,
@@ -186,8 +194,7 @@ impl<'a> Selection<'a> {
         if is_scalar && self.nir[value].op != Op::LoadSmemAmd {
             location = self.for_scalar_unit(location);
         }
-        // NIR does not say which loads of shared memory are atomic, so any of them may race.
-        let may_race = location.space == Space::Lds || location.is_coherent();
+        let may_race = self.may_race(location.space, location.access);
 
         let mut parts = ArrayVec::<Operand, 8>::new();
         let mut loaded = 0;
@@ -225,6 +232,12 @@ impl<'a> Selection<'a> {
         Some(result)
     }
 
+    /// Whether another wave may write what a load reads, meanwhile.
+    pub fn may_race(&self, space: Space, access: Access) -> bool {
+        // NIR does not say which loads of shared memory are atomic, so any of them may race.
+        space == Space::Lds || is_coherent(access)
+    }
+
     /// From gfx10 on the halves of a wave64 access memory one after the other, and another wave may
     /// write between them.
     fn halves_can_differ(&self, space: Space) -> bool {
@@ -236,7 +249,7 @@ impl<'a> Selection<'a> {
 
     /// Makes a load that can race as uniform as the analysis has taken it to be, by giving all
     /// lanes what the first has read.
-    fn keep_uniform(&mut self, value: Value, space: Space, loaded: Operand) -> Operand {
+    pub fn keep_uniform(&mut self, value: Value, space: Space, loaded: Operand) -> Operand {
         if self.is_uniform(value) && self.halves_can_differ(space) {
             self.as_scalar(loaded)
         } else {
@@ -245,7 +258,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Emits a load, a store or an atomic of the vector unit. `data` must be in VGPRs.
-    fn vector_access(
+    pub fn vector_access(
         &mut self,
         op: Hw,
         location: Location,
@@ -256,25 +269,29 @@ impl<'a> Selection<'a> {
         let mut srcs = address.sources;
         srcs.extend(data.iter().copied());
 
-        let mut modifiers = address.modifiers;
-        let kind = op.info().memory.expect("a memory op").access;
+        let inst = self.push(op, result.as_slice(), &srcs);
+        self.program.insts[inst].modifiers = Modifiers::Memory(address.modifiers);
+        self.qualify(inst, location.space, location.access);
+        inst
+    }
+
+    /// Gives a vector access the cache bits and the ordering that its qualifiers ask for.
+    pub fn qualify(&mut self, inst: InstId, space: Space, access: Access) {
+        let inst = &mut self.program.insts[inst];
+        let memory = inst.op.hardware().and_then(|op| op.info().memory);
+        let kind = memory.expect("a memory op").access;
         // No other compute unit sees LDS or scratch, so those need no cache bits.
-        let is_device_memory = matches!(location.space, Space::Buffer | Space::Global);
+        let is_device_memory = matches!(space, Space::Buffer | Space::Image | Space::Global);
         let is_atomic = matches!(kind, isa::Access::Atomic(_));
-        if is_device_memory && (location.is_coherent() || is_atomic) {
-            modifiers.cache = self.config.info().coherence.bits(kind);
+        if is_device_memory && (is_coherent(access) || is_atomic) {
+            inst.memory_mut().cache = self.config.info().coherence.bits(kind);
         }
-        let ordering = if location.is_coherent() {
+        inst.ordering = if is_coherent(access) {
             Ordering::Strict
-        } else if kind == isa::Access::Load && location.access.contains(Access::REORDERABLE) {
+        } else if kind == isa::Access::Load && access.contains(Access::REORDERABLE) {
             Ordering::Free
         } else {
             Ordering::Normal
         };
-
-        let inst = self.push(op, result.as_slice(), &srcs);
-        self.program.insts[inst].modifiers = Modifiers::Memory(modifiers);
-        self.program.insts[inst].ordering = ordering;
-        inst
     }
 }

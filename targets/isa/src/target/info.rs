@@ -205,6 +205,8 @@ pub struct TargetInfo {
     /// The last of those operands is a tuple of all that remain. If not, a longer address cannot
     /// be scattered at all.
     pub scatters_in_part: bool,
+    /// A scattered address makes the instruction longer than a tuple does.
+    pub scattering_takes_words: bool,
     /// 16-bit addresses have 16-bit derivatives. If not, only the `_g16` ops have those.
     pub a16_has_gradients: bool,
     /// Drivers store a 1D image as a 2D one, so its address needs a second coordinate.

@@ -123,10 +123,10 @@ impl Hints {
 /// What the accesses of one clause have in common.
 #[derive(PartialEq, Eq)]
 struct ClauseKind {
-    /// `LOAD` or `STORE`.
+    /// `LOAD`, with `SAMPLE` if it goes through a sampler; or `STORE`.
     access: Kinds,
     format: Format,
-    /// That of a buffer access. Different buffers lie far apart, and share no cache line.
+    /// That of a buffer or an image. Different ones lie far apart, and share no cache line.
     descriptor: Option<Operand>,
 }
 
@@ -139,9 +139,11 @@ fn clause_kind(code: &Code, sequence: &Sequence, slot: Slot) -> Option<ClauseKin
     let access = facts.kinds & (Kinds::LOAD | Kinds::STORE);
     let is_allowed =
         access == Kinds::LOAD || (access == Kinds::STORE && code.config.info().store_clauses);
+    let would_hang =
+        facts.kinds.contains(Kinds::SCATTERED) && code.config.info().scattered_clause_bug;
     let is_buffer = facts.kinds.contains(Kinds::BUFFER);
-    is_allowed.then(|| ClauseKind {
-        access,
+    (is_allowed && !would_hang).then(|| ClauseKind {
+        access: access | (facts.kinds & Kinds::SAMPLE),
         format: facts.op.info().format,
         descriptor: is_buffer.then(|| sequence.line(code, index).inst.srcs[1]),
     })
