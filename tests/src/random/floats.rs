@@ -29,6 +29,8 @@ static EXACT: LazyLock<Vec<Op>> = LazyLock::new(|| {
         .iter()
         .copied()
         .filter(|op| op.is_alu() && involves_floats(*op) && !is_approximate(*op))
+        // It has a statement of its own, among those for images.
+        .filter(|&op| op != Op::CubeAmd)
         .collect()
 });
 

@@ -132,7 +132,10 @@ impl Move {
                 };
                 sites.extend(stand.map(|stand| (index, Edit::Value(value, stand))));
                 if op.is(Properties::WRITES) && ty == Type::VOID {
-                    stored = function.args(value).first().copied();
+                    stored = match function.image_op(value) {
+                        Some((_, operands)) => operands.data,
+                        None => function.args(value).first().copied(),
+                    };
                 }
             }
         }

@@ -127,6 +127,11 @@ impl Given {
         if key.is_empty() {
             return Err(cursor.expected("an attribute such as `base=0`"));
         }
+        // Mesa 26 says what a derivative's subtraction must preserve. shc's is always exact.
+        if op.takes_derivatives() {
+            cursor.take_while(|byte| !matches!(byte, b')' | b'\n'));
+            return Ok(());
+        }
         cursor.expect(b'=')?;
         match key {
             b"base" => self.base = Some(base(cursor)?),
