@@ -42,7 +42,8 @@ fn barrier(execution: Scope, memory: Scope, semantics: Semantics) -> Barrier {
         acquire: semantics.intersects(both | Semantics::ACQUIRE),
         release: semantics.intersects(both | Semantics::RELEASE),
         shared: semantics.contains(Semantics::WORKGROUP_MEMORY),
-        buffers: semantics.contains(Semantics::UNIFORM_MEMORY),
+        // Images go through the same caches and counters as buffers.
+        buffers: semantics.intersects(Semantics::UNIFORM_MEMORY | Semantics::IMAGE_MEMORY),
     };
     let orders = (barrier.acquire || barrier.release)
         && (barrier.shared || barrier.buffers)
@@ -134,7 +135,8 @@ impl Translator {
                 is_uniform: false, ..
             }
             | Space::Global => Semantics::UNIFORM_MEMORY,
-            _ => refuse!("atomics work only on storage buffers and workgroup memory"),
+            Space::Texel(_) => Semantics::IMAGE_MEMORY,
+            _ => refuse!("atomics work only on storage buffers, images and workgroup memory"),
         };
         if semantics.contains(Semantics::VOLATILE) {
             pointer.marks |= Marks::VOLATILE;
@@ -142,7 +144,8 @@ impl Translator {
         let Barrier {
             acquire, release, ..
         } = barrier(Scope::None, scope, semantics);
-        let storage = semantics & (Semantics::WORKGROUP_MEMORY | Semantics::UNIFORM_MEMORY);
+        let storage = semantics
+            & (Semantics::WORKGROUP_MEMORY | Semantics::UNIFORM_MEMORY | Semantics::IMAGE_MEMORY);
         if release {
             self.emit_barrier(Scope::None, scope, storage | Semantics::RELEASE);
         }
@@ -213,6 +216,7 @@ impl Translator {
             }
         }
         let ops = match pointer.space {
+            Space::Texel(texel) => return Ok(self.update_texel(texel, pointer, update, &data)),
             Space::Shared => [Op::SharedAtomic, Op::SharedAtomicSwap],
             Space::Global => [Op::GlobalAtomic, Op::GlobalAtomicSwap],
             _ => [Op::SsboAtomic, Op::SsboAtomicSwap],

@@ -104,6 +104,9 @@ impl Translator {
             Op::TypeCooperativeMatrixKHR => {
                 self.declare_matrix_type(operands, options.matrix_layout)?
             }
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
+                self.declare_opaque_type(inst.op, operands)?
+            }
             Op::TypePointer | Op::TypeForwardPointer => return self.declare_pointer(inst, stride),
             op => self.types.add_unsupported(op),
         };

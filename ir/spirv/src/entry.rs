@@ -5,7 +5,7 @@ use crate::ids::Definition;
 use crate::options::{Options, SpecValue};
 use crate::translator::Translator;
 use crate::types::{Class, Form, Types};
-use shc_nir::{Denormals, Flags, MAX_INVOCATIONS, Rounding};
+use shc_nir::{Denormals, DerivativeGroup, Flags, MAX_INVOCATIONS, Rounding};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, FPFastMathMode, Op};
 
 #[derive(Default)]
@@ -256,6 +256,7 @@ impl Translator {
             fits,
             "a workgroup must have 1 to {MAX_INVOCATIONS} invocations, not {x} x {y} x {z}"
         );
+        self.check_whole_quads()?;
         self.nir.set_workgroup_size([x, y, z]);
         for given in options
             .specialization
@@ -297,6 +298,8 @@ impl Translator {
                 let mask = self.constant_word(mask)?;
                 self.entry.float_flags |= flags_of_fast_math(mask);
             }
+            DerivativeGroupQuadsKHR => self.info.derivative_group = Some(DerivativeGroup::Quads),
+            DerivativeGroupLinearKHR => self.info.derivative_group = Some(DerivativeGroup::Linear),
             ContractionOff => self.entry.float_flags |= Flags::EXACT,
             DenormPreserve
             | DenormFlushToZero

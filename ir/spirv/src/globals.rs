@@ -1,8 +1,8 @@
-//! The variables that an invocation shares: buffers, push constants, workgroup memory and built-in
-//! inputs.
+//! The variables that an invocation shares: buffers, images, push constants, workgroup memory and
+//! built-in inputs.
 //!
 //! Each is placed when it is first used. So a variable that specialization has ruled out takes no
-//! workgroup memory, and an image is refused only if the entry point needs it.
+//! workgroup memory, and an unsupported one is refused only if the entry point needs it.
 
 use crate::binary::{Inst, Result, ensure, enumerant, refuse};
 use crate::decorations::{Marks, Number};
@@ -107,6 +107,10 @@ impl Translator {
                     self.types[global.ty].natural_size,
                     SHARED_ALIGNMENT,
                 ));
+            } else if global.class == StorageClass::UniformConstant {
+                if let Ok(binding) = self.binding_of(global) {
+                    self.note_opaque_variable(binding, global.ty);
+                }
             } else if let Ok(binding) = self.binding_of(global) {
                 self.globals.views.push((
                     binding,
@@ -114,6 +118,8 @@ impl Translator {
                 ));
             }
         }
+        self.images.sort_variables();
+        let writes_texel_buffers = self.survey.writes_images && self.images.has_writable_buffers();
         let Globals {
             views,
             writes_buffers,
@@ -134,8 +140,9 @@ impl Translator {
         self.info
             .bindings
             .extend(views.chunk_by(same_binding).map(longest));
-        *writes_buffers =
-            self.survey.has_untraced_writes || views.iter().any(|&(_, is_written)| is_written);
+        *writes_buffers = writes_texel_buffers
+            || self.survey.has_untraced_writes
+            || views.iter().any(|&(_, is_written)| is_written);
         *is_roomy = shared_bytes <= MAX_SHARED_SIZE;
         self.clear_shared_memory()
     }
@@ -143,17 +150,24 @@ impl Translator {
     fn binding_of(&self, global: Global) -> Result<Binding> {
         let (decorated, (block, count)) =
             (self.decorated(global.id), self.types.innermost(global.ty));
-        let is_buffer = matches!(
-            global.class,
-            StorageClass::Uniform | StorageClass::StorageBuffer
-        );
-        let (true, Some(binding)) = (is_buffer, decorated.number(Number::Binding)) else {
-            refuse!("buffer %{} has no Binding", global.id)
+        let (what, contents, holds_them) = match global.class {
+            StorageClass::Uniform | StorageClass::StorageBuffer => {
+                ("buffer", "a struct", self.types[block].form == Form::Struct)
+            }
+            StorageClass::UniformConstant => (
+                "variable",
+                "an image, a sampler",
+                self.types[block].is_opaque(),
+            ),
+            class => refuse!("a variable of class {class:?} has no Binding"),
+        };
+        let Some(binding) = decorated.number(Number::Binding) else {
+            refuse!("{what} %{} has no Binding", global.id)
         };
         let set = decorated.number(Number::Set).unwrap_or(0);
         ensure!(
-            self.types[block].form == Form::Struct,
-            "buffer %{} is not a struct or an array of them",
+            holds_them,
+            "{what} %{} is not {contents} or an array of them",
             global.id
         );
         ensure!(
@@ -189,6 +203,10 @@ impl Translator {
         let pointer = match global.class {
             StorageClass::Uniform | StorageClass::StorageBuffer => {
                 self.place_buffer(global, decorated.marks)?
+            }
+            StorageClass::UniformConstant => {
+                let binding = self.binding_of(global)?;
+                self.place_opaque(binding, global.ty, decorated.marks)
             }
             StorageClass::PushConstant => {
                 self.info.push_size = self.types.laid_out_size(global.ty).min(MAX_PUSH_BYTES);

@@ -6,7 +6,7 @@ use crate::entry::flags_of_fast_math;
 use crate::ids::{Definition, Facts};
 use crate::translator::Translator;
 use crate::types::TypeId;
-use crate::{arithmetic, atomics, subgroups};
+use crate::{arithmetic, atomics, derivatives, images, subgroups};
 use shc_nir::Flags;
 use shc_support::List;
 use spirv::Op;
@@ -18,6 +18,7 @@ impl Translator {
             Op::Store => self.store_instruction(words, inst),
             Op::CooperativeMatrixStoreKHR => self.store_matrix(inst),
             Op::CopyMemory => self.copy_memory(inst),
+            Op::ImageWrite => self.write_image(inst.operands),
             Op::AtomicStore => self.atomic_store(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier_instruction(words, inst),
             Op::Variable => self.start_variable(inst),
@@ -56,6 +57,7 @@ impl Translator {
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
                 return self.copy_object(id, ty, binary::first::<1>(operands)?[0]);
             }
+            Op::ImageTexelPointer => return self.point_to_texel(id, ty, operands),
             Op::Undef => return self.define(id, ty, Definition::Undefined),
             Op::Load => self.load_instruction(ty, operands)?,
             Op::ArrayLength => self.array_length(ty, operands)?,
@@ -79,6 +81,8 @@ impl Translator {
                 self.atomic(op, ty, operands)?
             }
             op if subgroups::is_subgroup_op(op) => self.subgroup(op, ty, operands)?,
+            op if images::is_image_op(op) => self.image_instruction(op, ty, operands)?,
+            op if derivatives::is_derivative(op) => self.derivative(op, ty, operands)?,
             op => self.compute(op, ty, id, operands)?,
         };
         self.define(id, ty, Definition::Scalars(scalars))

@@ -49,6 +49,35 @@ pub fn apply_operands<'a>(pointer: &mut Pointer, operands: &'a [u32]) -> Result<
         .unwrap_or_default())
 }
 
+/// What the decorations of a buffer or an image say of an access to it.
+pub fn qualifiers(marks: Marks, is_write: bool) -> Access {
+    const MEANINGS: [(Marks, Access); 5] = [
+        (Marks::COHERENT.union(Marks::VOLATILE), Access::COHERENT),
+        (Marks::VOLATILE, Access::VOLATILE),
+        (Marks::NON_TEMPORAL, Access::NON_TEMPORAL),
+        (Marks::NON_READABLE, Access::WRITE_ONLY),
+        (
+            Marks::NON_WRITABLE.union(Marks::UNWRITTEN),
+            Access::READ_ONLY,
+        ),
+    ];
+    let mut access: Access = MEANINGS
+        .iter()
+        .filter(|(any, _)| marks.intersects(*any))
+        .map(|&(_, flag)| flag)
+        .collect();
+    access.remove(if is_write {
+        Access::READ_ONLY
+    } else {
+        Access::WRITE_ONLY
+    });
+    access.set(
+        Access::RESTRICT,
+        marks & (Marks::RESTRICT | Marks::ALIASED) == Marks::RESTRICT,
+    );
+    access
+}
+
 impl Translator {
     pub fn load_instruction(&mut self, ty: TypeId, operands: &[u32]) -> Result<List> {
         let ([id], operands) = binary::split(operands)?;
@@ -129,6 +158,8 @@ impl Translator {
             let values = match pointer.space {
                 Space::Local { leaf } => this.load_local(leaf, pointer, size),
                 Space::BuiltIn(builtin) => this.load_builtin(builtin, pointer, size)?,
+                Space::Opaque { set, binding } => this.load_opaque(set, binding, pointer)?,
+                Space::Texel(texel) => this.load_texel(texel, pointer),
                 Space::Table if pointer.dynamic.is_none() => this.read_table(pointer, size),
                 _ => this.load_memory(pointer, size)?,
             };
@@ -157,6 +188,7 @@ impl Translator {
             };
             match pointer.space {
                 Space::Local { leaf } => this.store_local(leaf, pointer, &values),
+                Space::Texel(texel) => this.store_texel(texel, pointer, values[0]),
                 _ => this.store_memory(pointer, values)?,
             }
             Ok(())
@@ -201,7 +233,9 @@ impl Translator {
             Space::Shared => Op::StoreShared,
             Space::Global => Op::StoreGlobal,
             _ => {
-                refuse!("uniform buffers, push constants and built-in variables cannot be written")
+                refuse!(
+                    "uniform buffers, push constants, descriptors and built-in variables cannot be written"
+                )
             }
         };
         if values.bits == 1 {
@@ -277,16 +311,6 @@ impl Translator {
     }
 
     fn access(&self, pointer: &Pointer, is_write: bool) -> Access {
-        const MEANINGS: [(Marks, Access); 5] = [
-            (Marks::COHERENT.union(Marks::VOLATILE), Access::COHERENT),
-            (Marks::VOLATILE, Access::VOLATILE),
-            (Marks::NON_TEMPORAL, Access::NON_TEMPORAL),
-            (Marks::NON_READABLE, Access::WRITE_ONLY),
-            (
-                Marks::NON_WRITABLE.union(Marks::UNWRITTEN),
-                Access::READ_ONLY,
-            ),
-        ];
         let marks = pointer.marks;
         let (is_uniform, may_diverge) = match pointer.space {
             Space::Buffer {
@@ -304,21 +328,8 @@ impl Translator {
             Space::Shared if marks.contains(Marks::VOLATILE) => return Access::VOLATILE,
             _ => return Access::empty(),
         };
-        let mut access: Access = MEANINGS
-            .iter()
-            .filter(|(any, _)| marks.intersects(*any))
-            .map(|&(_, flag)| flag)
-            .collect();
-        access.remove(if is_write {
-            Access::READ_ONLY
-        } else {
-            Access::WRITE_ONLY
-        });
+        let mut access = qualifiers(marks, is_write);
         access.set(Access::NON_UNIFORM, may_diverge);
-        access.set(
-            Access::RESTRICT,
-            marks & (Marks::RESTRICT | Marks::ALIASED) == Marks::RESTRICT,
-        );
         let is_promised = match pointer.space {
             // Variables are apart unless they say otherwise, but any address may equal another.
             Space::Global => marks.contains(Marks::RESTRICT | Marks::NON_WRITABLE),

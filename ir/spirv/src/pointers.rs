@@ -32,6 +32,13 @@ pub enum Space {
         start: Descriptor,
         is_uniform: bool,
     },
+    /// Images or samplers. The offset counts the descriptors of the binding.
+    Opaque {
+        set: u32,
+        binding: u32,
+    },
+    /// What `OpImageTexelPointer` gives: an index into the translator's texels.
+    Texel(u32),
     /// A leaf of a local variable. The offset counts scalars.
     Local {
         leaf: u32,
@@ -398,7 +405,10 @@ impl Translator {
         }
         let counts_elements = matches!(
             pointer.space,
-            Space::Descriptors { .. } | Space::Local { .. } | Space::BuiltIn(_)
+            Space::Descriptors { .. }
+                | Space::Opaque { .. }
+                | Space::Local { .. }
+                | Space::BuiltIn(_)
         );
         let stride = if counts_elements {
             1

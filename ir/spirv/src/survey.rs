@@ -86,6 +86,8 @@ pub struct Survey {
     pub stored_constants: HashMap<u32, u32>,
     /// Whether something is written through a pointer that is not traced to its variable.
     pub has_untraced_writes: bool,
+    /// Whether any image or texel buffer may be written.
+    pub writes_images: bool,
     calls: Vec<u32>,
     stack: Vec<u32>,
 }
@@ -110,6 +112,7 @@ impl Survey {
         self.lines.clear();
         self.stored_constants.clear();
         self.has_untraced_writes = false;
+        self.writes_images = false;
         self.calls.clear();
         self.stack.clear();
     }
@@ -440,6 +443,17 @@ impl Survey {
                         Facts::INDEXED
                     },
                 )?;
+                ids.entry(id)?.root = root;
+                return Ok(());
+            }
+            Op::ImageWrite => {
+                self.writes_images = true;
+                return Ok(());
+            }
+            Op::ImageTexelPointer => {
+                let [_, id, image] = inst.first()?;
+                self.writes_images = true;
+                let root = self.mark(ids, image, Facts::USED)?;
                 ids.entry(id)?.root = root;
                 return Ok(());
             }

@@ -6,6 +6,7 @@ use crate::decorations::{Decorated, Decorations};
 use crate::entry::EntryPoint;
 use crate::globals::Globals;
 use crate::ids::{Facts, Ids};
+use crate::images::Images;
 use crate::locals::Locals;
 use crate::options::Options;
 use crate::pointers::Pointer;
@@ -37,6 +38,7 @@ pub struct Translator {
     pub structure: Structure,
     pub control: Control,
     pub globals: Globals,
+    pub images: Images,
     pub locals: Locals,
     pub sources: Sources,
     pub scalars: Pool<Value>,
@@ -80,6 +82,7 @@ impl Translator {
         self.prepare_globals()?;
         self.prepare_locals(words)?;
         self.run(words, entry)?;
+        self.list_opaque_bindings();
         self.map_lines(words)?;
 
         self.nir.finish_into(&mut shader.main);
@@ -93,10 +96,13 @@ impl Translator {
         let Info {
             mut constant_data,
             mut bindings,
+            mut kinds,
             ..
         } = std::mem::take(&mut self.info);
         constant_data.clear();
         bindings.clear();
+        kinds.clear();
+        self.info.kinds = kinds;
         self.info.constant_data = constant_data;
         self.info.bindings = bindings;
         self.info.wave_size = Some(options.wave_size);
@@ -111,6 +117,7 @@ impl Translator {
         self.structure.clear();
         self.control.clear();
         self.globals.clear();
+        self.images.clear();
         self.locals.clear();
         self.scalars.clear();
         self.pointers.clear();

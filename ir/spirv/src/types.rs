@@ -2,6 +2,7 @@
 
 use crate::binary::{Result, ensure};
 use crate::decorations::{Decorated, Marks, Number};
+use crate::images::ImageType;
 use shc_support::{HashMap, IdVec, List, Pool, id};
 use spirv::{Op, StorageClass};
 use std::fmt;
@@ -33,6 +34,10 @@ pub enum Form {
     RuntimeArray,
     Struct,
     Pointer(StorageClass),
+    /// The opaque types, whose scalars are described in [`crate::images`].
+    Image(ImageType),
+    Sampler,
+    SampledImage(ImageType),
     /// A type that is refused where it is used, since another entry point may be all that needs it.
     Unsupported(Op),
 }
@@ -111,6 +116,15 @@ impl Type {
         matches!(
             self.form,
             Form::Scalar(_) | Form::Vector(_) | Form::Pointer(_)
+        ) || self.is_opaque()
+    }
+
+    /// Whether it is an image, a sampler or both.
+    #[inline]
+    pub fn is_opaque(&self) -> bool {
+        matches!(
+            self.form,
+            Form::Image(_) | Form::Sampler | Form::SampledImage(_)
         )
     }
 
@@ -151,6 +165,9 @@ impl fmt::Display for Type {
             Form::RuntimeArray => write!(f, "a run-time array"),
             Form::Struct => write!(f, "a struct of {}", self.length),
             Form::Pointer(class) => write!(f, "a {class:?} pointer"),
+            Form::Image(image) => write!(f, "{image}"),
+            Form::Sampler => write!(f, "a sampler"),
+            Form::SampledImage(image) => write!(f, "{image} with a sampler"),
             Form::Unsupported(op) => write!(f, "Op{op:?}"),
         }
     }
@@ -166,8 +183,8 @@ pub fn align_up(offset: u32, alignment: u32) -> u32 {
 pub struct Types {
     pub has_int64: bool,
     pub has_cooperative: bool,
-    /// Why each cooperative matrix type that is unsupported is so.
-    pub refused_matrices: Vec<(TypeId, String)>,
+    /// Why each cooperative matrix or image type that is unsupported is so.
+    pub refusals: Vec<(TypeId, String)>,
     types: IdVec<TypeId, Type>,
     members: Pool<Member>,
     shapes: HashMap<(Form, u32, u32), u32>,
@@ -190,7 +207,7 @@ impl Types {
         self.members.clear();
         self.shapes.clear();
         (self.has_int64, self.has_cooperative) = (false, false);
-        self.refused_matrices.clear();
+        self.refusals.clear();
         self.types.push(Type::VOID);
     }
 
@@ -222,14 +239,12 @@ impl Types {
             return Ok(());
         };
         if let Ok(at) = self
-            .refused_matrices
+            .refusals
             .binary_search_by_key(&self.innermost(id).0, |&(ty, _)| ty)
         {
-            crate::binary::refuse!("{} (Op{op:?})", self.refused_matrices[at].1);
+            crate::binary::refuse!("{} (Op{op:?})", self.refusals[at].1);
         }
         let what = match op {
-            Op::TypeImage | Op::TypeSampledImage => "images are",
-            Op::TypeSampler => "samplers are",
             Op::TypeFloat => "floats that are not IEEE 754 binary ones are",
             _ => "this type is",
         };
@@ -449,6 +464,15 @@ impl Types {
 
     pub fn point_at(&mut self, pointer: TypeId, pointee: TypeId) {
         self.types[pointer].element = pointee;
+    }
+
+    /// `shape_of` is the form without what two interchangeable types may differ in.
+    pub fn add_opaque(&mut self, form: Form, shape_of: Form, scalars: u32) -> TypeId {
+        let ty = Type {
+            form,
+            ..self.leaf(shape_of, 32, scalars)
+        };
+        self.types.push(ty)
     }
 
     pub fn add_unsupported(&mut self, op: Op) -> TypeId {

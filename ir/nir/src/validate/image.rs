@@ -207,7 +207,10 @@ fn result(op: Op, ty: Type, image: Image, operands: &ImageOperands) -> Checked {
     let has_size = match ty.bits {
         16 => !image.is_sparse,
         32 => true,
-        64 => op == Op::BindlessImageLoad && image.kind != TexelKind::Float,
+        64 => {
+            matches!(op, Op::BindlessImageLoad | Op::Txf | Op::TxfMs)
+                && image.kind != TexelKind::Float
+        }
         _ => false,
     };
     require!(has_size, "it cannot give components of {} bits", ty.bits);

@@ -151,7 +151,7 @@ impl Translator {
             _ => format!("cooperative matrices of {component} are not supported"),
         };
         let ty = self.types.add_unsupported(Spv::TypeCooperativeMatrixKHR);
-        self.types.refused_matrices.push((ty, cause));
+        self.types.refusals.push((ty, cause));
         Ok(ty)
     }
 

@@ -81,10 +81,20 @@ fn entry_points_that_cannot_run() {
 }
 
 #[test]
-fn images_and_samplers_by_name_and_only_if_used() {
+fn images_that_vulkan_lacks_by_name_and_only_if_used() {
     for (ty, cause) in [
-        ("OpTypeImage %f32 1 0 0 0 2 Rgba32f", "images"),
-        ("OpTypeSampler", "samplers"),
+        (
+            "OpTypeImage %f32 DimRect 0 0 0 2 Rgba32f",
+            "DimRect, Arrayed 0 and MS 0",
+        ),
+        (
+            "OpTypeImage %f32 Dim3D 0 1 0 1 Unknown",
+            "Dim3D, Arrayed 1 and MS 0",
+        ),
+        (
+            "OpTypeImage %f64 Dim2D 0 0 0 1 Unknown",
+            "images of float64",
+        ),
     ] {
         let globals = &format!(
             "%opaque = {ty}
