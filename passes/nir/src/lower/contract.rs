@@ -21,9 +21,13 @@
 //! - Subgroups. Lane masks have the wave's width, and data crosses lanes 32 bits at a time.
 //!   Reductions and scans are of floats, or of integers of 32 or 64 bits; a cluster is the wave (0)
 //!   or a smaller power of two, and never 1.
+//! - Images. An op has descriptors, of which the first lane's count, and is no query. Only one
+//!   with a sampler has an offset, and only an image load gives 64 bits. The target has the op and,
+//!   if it is a float atomic, its arithmetic. `vec` also makes the operands of these ops, and
+//!   derivatives are swizzles within a quad.
 //! - Matrices. A product has the target's layout and types, and its operands are dwords.
 
-use super::legalize::{alu, atomics, matrix_layout};
+use super::legalize::{alu, atomics, image, matrix_layout};
 use crate::analysis::Liveness;
 use crate::replay::falls_through;
 use shc_isa::Config;
@@ -94,9 +98,9 @@ fn is_lowered(function: &Function, value: Value, config: Config) -> bool {
     let mask = Type::scalar(config.wave_size as u8);
     match (op, attrs) {
         (Op::Phi, _) => ty.components == 1 || ty == PAIR,
-        (Op::Vec, _) => ty.bits == 32 || ty == PAIR || ty == Type::vector(64, 2),
+        (Op::Vec, _) => ty.bits == 32 || ty.bits >= 16 && ty.components <= 4,
         (Op::Mov, _) => ty.components == 1 || ty == PAIR && first == PAIR,
-        (Op::Pack32_2x16 | Op::Unpack32_2x16, _) => true,
+        (Op::Pack32_2x16 | Op::Unpack32_2x16 | Op::CubeAmd, _) => true,
         _ if op.is_alu() && ty.components > 1 => is_packed(op, ty),
         _ if op.is_alu() => {
             let size = function[args[usize::from(op == Op::Bcsel)]].ty.bits;
@@ -105,6 +109,15 @@ fn is_lowered(function: &Function, value: Value, config: Config) -> bool {
         }
         (Op::LoadUbo | Op::LoadPushConstant, _) => false,
         (Op::LoadGlobal | Op::StoreGlobal | Op::GlobalAtomic | Op::GlobalAtomicSwap, _) => false,
+        (_, Attrs::Image(image)) => {
+            let has_offset = ImageOperands::decode(args, image).offset.is_some();
+            Through::of(first) == Through::Descriptor
+                && !op.is_image_query()
+                && (op.samples() || !has_offset)
+                && (ty.bits < 64 || op.is(Properties::IN_BUFFERS))
+                && image::check_target(config.target, image).is_ok()
+                && image::missing_arithmetic(config.target, image, ty.bits).is_none()
+        }
         (_, Attrs::Memory(memory)) => {
             let is_descriptor =
                 |(&slot, &arg): (&Slot, &Value)| slot != BUFFER || function[arg].ty.components == 4;

@@ -26,6 +26,7 @@ pub struct Buffers {
     plans: plans::Plans,
     runs: merge_accesses::Runs,
     launch: legalize::Launch,
+    images: legalize::Images,
     code_motion: code_motion::CodeMotion,
 }
 

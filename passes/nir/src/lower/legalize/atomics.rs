@@ -66,28 +66,39 @@ pub fn lower(
         ..Memory::aligned(ty.total_bits() / 8)
     };
     let loaded = s.inst(load, words, &operands, Attrs::Memory(plain));
-    let guess = s.declare(ty);
-    let first = if ty.bits == 64 {
+    let guess = if ty.bits == 64 {
         build!(s, (Pack64_2x32 loaded))
     } else {
         loaded
     };
-    s.write(guess, first);
+    let swapping = Attrs::Memory(Memory {
+        atomic: Some(AtomicOp::CompareExchange),
+        ..memory
+    });
+    swap_until_done(s, guess, arithmetic, data, |s, expected, updated| {
+        operands.insert(data_at, updated);
+        operands.insert(data_at, expected);
+        s.inst(swap, ty, &operands, swapping)
+    })
+}
+
+/// Combines what memory seems to hold with `data`, until a swap finds that it did hold that. `swap`
+/// takes the expected value and the new one.
+pub fn swap_until_done(
+    s: &mut Simplifier,
+    first_guess: Value,
+    arithmetic: Op,
+    data: Value,
+    swap: impl FnOnce(&mut Simplifier, Value, Value) -> Value,
+) -> Value {
+    let guess = s.declare(s.ty(first_guess));
+    s.write(guess, first_guess);
 
     let retry = s.begin_loop();
     let expected = s.read(guess);
     s.flags = Flags::EXACT;
-    operands.insert(data_at, s.alu(arithmetic, &[expected, data]));
-    operands.insert(data_at, expected);
-    let found = s.inst(
-        swap,
-        ty,
-        &operands,
-        Attrs::Memory(Memory {
-            atomic: Some(AtomicOp::CompareExchange),
-            ..memory
-        }),
-    );
+    let updated = s.alu(arithmetic, &[expected, data]);
+    let found = swap(s, expected, updated);
     s.write(guess, found);
     let has_swapped = build!(s, (Ieq found expected));
     s.begin_if(has_swapped);

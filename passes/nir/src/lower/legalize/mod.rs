@@ -21,12 +21,14 @@ pub(super) mod atomics;
 mod bindings;
 mod division;
 pub(crate) mod float;
+pub(super) mod image;
 mod launch;
 mod matrix;
 pub(super) mod memory;
 pub(super) mod pieces;
 pub(super) mod subgroup;
 
+pub use image::Images;
 pub use launch::Launch;
 pub use matrix::matrix_layout;
 
@@ -56,6 +58,9 @@ impl Context {
         self.registers
             .plan(shader, &replay.live, StayingArrays::None)?;
         buffers.launch.plan(shader, &replay.live, options)?;
+        if buffers.launch.reads_images {
+            buffers.images.plan(shader, &replay.live, options);
+        }
 
         replay.set_mode(if options.optimize {
             Mode::Simplifying
@@ -67,6 +72,7 @@ impl Context {
             config: options.config,
             plans: Follower::new(options.config, &buffers.plans, &mut buffers.runs),
             launch: &mut buffers.launch,
+            images: &mut buffers.images,
             registers: &mut self.registers,
         };
         replay.run(shader, &mut pass)?;
@@ -85,6 +91,7 @@ struct Legalize<'a> {
     config: Config,
     plans: Follower<'a>,
     launch: &'a mut Launch,
+    images: &'a mut Images,
     registers: &'a mut Registers,
 }
 
@@ -130,6 +137,8 @@ impl Pass for Legalize<'_> {
             return Ok(input);
         }
         match attrs {
+            Attrs::Image(_) => self.images.rewrite(s, self.launch, old, value, args),
+            _ if op.takes_derivatives() => Ok(image::derivatives::lower(s, op, args[0])),
             Attrs::Product(product) => matrix::lower(s, config, args, product),
             Attrs::Memory(memory) => {
                 let new = MemoryOp {
@@ -181,8 +190,6 @@ impl Legalize<'_> {
         Ok(self.access(s, value, MemoryOp { args: &args, ..new }))
     }
 
-    /// A descriptor lies in SGPRs, so lanes that name different buffers must take turns. Each trip
-    /// serves the lanes that agree with the first active one, and those then leave.
     fn waterfall_loop(
         &mut self,
         s: &mut Simplifier,
@@ -190,23 +197,39 @@ impl Legalize<'_> {
         buffer_at: usize,
     ) -> Result<Value, Diagnostic> {
         let mut args: ArrayVec<Value, 4> = new.args.iter().copied().collect();
-        let buffer = args[buffer_at];
-        let waterfall = s.begin_loop();
-        let mut agrees = None;
-        let chosen = s.vector_of(s.ty(buffer).components, |s, index| {
-            let word = s.channel(buffer, index);
+        let waterfall = begin_waterfall(s, [&mut args[buffer_at]]);
+        args[buffer_at] = self.launch.descriptor(s, args[buffer_at], None)?;
+        let result = memory::access(s, self.config, MemoryOp { args: &args, ..new });
+        end_waterfall(s, waterfall);
+        Ok(result)
+    }
+}
+
+/// A descriptor lies in SGPRs, so lanes that name different ones must take turns. Each trip serves
+/// the lanes whose keys agree with the first active one's, and those then leave. Each key becomes
+/// the uniform value that it has on the trip.
+fn begin_waterfall<'a>(
+    s: &mut Simplifier,
+    keys: impl IntoIterator<Item = &'a mut Value>,
+) -> ConstructId {
+    let waterfall = s.begin_loop();
+    let mut agrees = None;
+    for key in keys {
+        *key = s.vector_of(s.ty(*key).components, |s, index| {
+            let word = s.channel(*key, index);
             let first = s.inst(Op::ReadFirstInvocation, Type::B32, &[word], Attrs::None);
             let same = build!(s, (Ieq word first));
             agrees = Some(agrees.map_or(same, |others: Value| build!(s, (Iand others same))));
             first
         });
-        s.begin_if(agrees.expect("a buffer has a word"));
-        args[buffer_at] = self.launch.descriptor(s, chosen, None)?;
-        let result = memory::access(s, self.config, MemoryOp { args: &args, ..new });
-        s.jump(Jump::Break(waterfall));
-        s.begin_else();
-        s.end();
-        s.end();
-        Ok(result)
     }
+    s.begin_if(agrees.expect("a waterfall loop has a key"));
+    waterfall
+}
+
+fn end_waterfall(s: &mut Simplifier, waterfall: ConstructId) {
+    s.jump(Jump::Break(waterfall));
+    s.begin_else();
+    s.end();
+    s.end();
 }

@@ -139,6 +139,19 @@ fn vote_equal(s: &mut Simplifier, compare: Op, value: Value) -> Value {
     s.inst(Op::VoteAll, Type::BOOL, &[all], Attrs::None)
 }
 
+fn quad_pattern([a, b, c, d]: [i32; 4]) -> i32 {
+    QUAD_PATTERN | a | b << 2 | c << 4 | d << 6
+}
+
+/// Each lane of a quad takes the value of the lane that is listed for it.
+pub fn quad_permute(s: &mut Simplifier, value: Value, lanes: [i32; 4]) -> Value {
+    let attrs = Attrs::Lanes {
+        pattern: quad_pattern(lanes),
+        fetch_inactive: true,
+    };
+    move_between_lanes(s, Op::QuadSwizzleAmd, value, None, attrs)
+}
+
 /// For an op that moves data between lanes: the op that does so in hardware, with its lane operand.
 fn lane_move(
     s: &mut Simplifier,
@@ -156,12 +169,7 @@ fn lane_move(
             },
         ))
     };
-    let quad = |[a, b, c, d]: [i32; 4]| {
-        swizzle(
-            Op::QuadSwizzleAmd,
-            QUAD_PATTERN | a | b << 2 | c << 4 | d << 6,
-        )
-    };
+    let quad = |lanes| swizzle(Op::QuadSwizzleAmd, quad_pattern(lanes));
     let operand = *args.last()?;
     let source = match (op, s.as_constant(operand).map(|constant| constant as u32)) {
         (Op::ReadFirstInvocation | Op::AsUniform, _) => {

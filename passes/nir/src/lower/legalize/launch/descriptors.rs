@@ -6,7 +6,7 @@
 
 use super::Launch;
 use super::tables::Table;
-use shc_abi::{ArgKind, DESCRIPTOR_BYTES};
+use shc_abi::{ArgKind, BindingKind, DESCRIPTOR_BYTES};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -21,6 +21,8 @@ pub struct Handle {
     set: u8,
     /// Bytes from the start of the set, in the new function.
     pub offset: Value,
+    /// The index into the binding, in the new function.
+    pub element: Value,
 }
 
 impl Launch {
@@ -29,14 +31,30 @@ impl Launch {
         &mut self,
         s: &mut Simplifier,
         old: Value,
-        set: u32,
-        binding: u32,
+        resource: BindingKind,
         element: Value,
     ) -> Result<Value, Diagnostic> {
+        let (value, handle) = self.handle_at(s, resource, element)?;
+        self.handles.insert(old, handle);
+        Ok(value)
+    }
+
+    /// The handle of an element of a binding, and what is known of it.
+    pub fn handle_at(
+        &mut self,
+        s: &mut Simplifier,
+        BindingKind { set, binding, kind }: BindingKind,
+        element: Value,
+    ) -> Result<(Value, Handle), Diagnostic> {
         let layout = self.abi.binding(set, binding).ok_or_else(|| {
             let message = format!("the layout has no binding {binding} in set {set}");
             Diagnostic::at(s.source as usize, message)
         })?;
+        let within = layout.offset_of(kind).ok_or_else(|| {
+            let message = format!("binding {binding} of set {set} holds no {kind} in the layout");
+            Diagnostic::at(s.source as usize, message)
+        })?;
+        let layout = layout.at(layout.offset + within);
         let set = set as u8;
         let start = match self.abi.kernargs {
             None => self.arguments.load(s, ArgKind::Set(set))?,
@@ -50,11 +68,18 @@ impl Launch {
             }
             None => build!(s, (Iadd (Imul element stride) {layout.offset})),
         };
-        self.handles.insert(old, Handle { set, offset });
-        Ok(match self.abi.kernargs {
+        let value = match self.abi.kernargs {
             None => build!(s, (Iadd start offset)),
             Some(_) => super::kernargs::add(s, offset, start),
-        })
+        };
+        Ok((
+            value,
+            Handle {
+                set,
+                offset,
+                element,
+            },
+        ))
     }
 
     /// None if the old value has come through a phi or a select, or is a descriptor already.
@@ -69,15 +94,26 @@ impl Launch {
         buffer: Value,
         handle: Option<Handle>,
     ) -> Result<Value, Diagnostic> {
+        self.descriptor_of(s, buffer, handle, DESCRIPTOR_DWORDS as u8)
+    }
+
+    /// The descriptor of so many dwords that an operand names.
+    pub fn descriptor_of(
+        &mut self,
+        s: &mut Simplifier,
+        buffer: Value,
+        handle: Option<Handle>,
+        dwords: u8,
+    ) -> Result<Value, Diagnostic> {
         // NIR from a driver has loaded it already.
-        if u32::from(s.ty(buffer).components) == DESCRIPTOR_DWORDS {
+        if s.ty(buffer).components == dwords {
             return Ok(buffer);
         }
-        if let Some(Handle { set, offset }) = handle
+        if let Some(Handle { set, offset, .. }) = handle
             && let Some(offset) = s.as_constant(offset)
         {
             let first = offset as u32 / 4;
-            return self.read_table(s, Table::Set(set), first..first + DESCRIPTOR_DWORDS);
+            return self.read_table(s, Table::Set(set), first..first + u32::from(dwords));
         }
         if self.abi.kernargs.is_some() {
             let words = self.build_descriptor(s, buffer);
@@ -86,10 +122,11 @@ impl Launch {
         // A scalar load adds an offset for nothing, so the set's address is kept apart if it can
         // be.
         let (address, offset) = match handle {
-            Some(Handle { set, offset }) => (self.arguments.load(s, ArgKind::Set(set))?, offset),
+            Some(Handle { set, offset, .. }) => {
+                (self.arguments.load(s, ArgKind::Set(set))?, offset)
+            }
             None => (buffer, s.constant(32, 0)),
         };
-        let dwords = DESCRIPTOR_DWORDS as u8;
         Ok(self.scalar_load(s, address, offset, dwords, DESCRIPTOR_BYTES))
     }
 }

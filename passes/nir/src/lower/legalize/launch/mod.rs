@@ -38,6 +38,8 @@ pub struct Launch {
     segment: Segment,
     /// By the old `vulkan_resource_index`.
     handles: HashMap<Value, Handle>,
+    /// Whether the shader has an image op.
+    pub reads_images: bool,
     /// Code motion is to leave the values before this one at the top of the shader.
     pub first_movable: Value,
 }
@@ -56,9 +58,11 @@ impl Launch {
         self.given.extend(shader.info.args.iter().flatten());
         self.arguments.restart(&self.abi);
         self.system_values.clear();
+        self.system_values.has_quads = shader.info.derivative_group == Some(DerivativeGroup::Quads);
         self.push = PushConstants::default();
         self.windows.clear();
         self.handles.clear();
+        self.reads_images = false;
 
         let mut sets = 0u32;
         for value in function.values().filter(|&value| live.is_live(value)) {
@@ -66,7 +70,8 @@ impl Launch {
             self.system_values.note(function, value);
             match (inst.op, inst.attrs) {
                 (Op::LoadPushConstant, _) => self.push.note(function, value),
-                (_, Attrs::Resource { set, .. }) => sets |= 1 << set,
+                (_, Attrs::Image(_)) => self.reads_images = true,
+                (_, attrs) if let Some(resource) = attrs.as_resource() => sets |= 1 << resource.set,
                 (_, Attrs::Arg { index, .. }) if shader.info.args.is_none() => {
                     self.arguments.add_unknown(inst, index as usize)?;
                 }
@@ -125,8 +130,8 @@ impl Launch {
     ) -> Result<Option<Value>, Diagnostic> {
         let Inst { op, ty, attrs, .. } = old[value];
         let new = match (op, attrs) {
-            (Op::VulkanResourceIndex, Attrs::Resource { set, binding }) => {
-                self.handle(s, value, set, binding, args[0])
+            (Op::VulkanResourceIndex, _) if let Some(resource) = attrs.as_resource() => {
+                self.handle(s, value, resource, args[0])
             }
             (Op::GetSsboSize, _) => {
                 let descriptor = self.descriptor(s, args[0], self.handle_of(old.args(value)[0]))?;

@@ -23,6 +23,8 @@ pub struct SystemValues {
     reads_subgroup_id: bool,
     /// The subgroup id in the new function, if it is computed from the local ids.
     wave_index: Option<Value>,
+    /// Whether four lanes side by side are to be two by two invocations.
+    pub has_quads: bool,
 }
 
 impl SystemValues {
@@ -95,12 +97,15 @@ impl Launch {
         let waves = stage.waves_in_group(config.wave_size);
         let in_trap_registers = config.info().ids_in_ttmp;
         Ok(Some(match op {
-            Op::LoadLocalInvocationId => self.used_axes(s, old, Self::local_id)?,
+            Op::LoadLocalInvocationId => self.used_axes(s, old, Self::invocation_id)?,
             Op::LoadWorkgroupId if !in_trap_registers => self.used_axes(s, old, Self::group_id)?,
             Op::LoadGlobalInvocationId => self.used_axes(s, old, Self::global_id)?,
+            Op::LoadLocalInvocationIndex if self.system_values.has_quads => {
+                self.local_index(s, Self::invocation_id)?
+            }
             // Counting lanes is cheaper than combining the ids of several axes.
             Op::LoadLocalInvocationIndex if waves == 1 && size[1..] != [1, 1] => subgroup::lane(s),
-            Op::LoadLocalInvocationIndex => self.local_index(s)?,
+            Op::LoadLocalInvocationIndex => self.local_index(s, Self::local_id)?,
             Op::LoadNumWorkgroups => self.grid(s)?,
             Op::LoadWorkgroupSize => {
                 s.vector_of(3, |s, axis| s.constant(32, size[usize::from(axis)].into()))
@@ -141,6 +146,7 @@ impl Launch {
         Ok(s.vector(&ids))
     }
 
+    /// The id that the hardware gives a lane.
     pub(super) fn local_id(&mut self, s: &mut Simplifier, axis: u8) -> Result<Value, Diagnostic> {
         let last_ids = s.info().stage().workgroup_size().map(|size| size - 1);
         let last = last_ids[usize::from(axis)];
@@ -164,10 +170,28 @@ impl Launch {
         Ok(id)
     }
 
-    fn local_index(&mut self, s: &mut Simplifier) -> Result<Value, Diagnostic> {
+    /// The id that the shader sees. The hardware fills the lanes row by row, so for derivatives in
+    /// quads the lanes of two rows are dealt out afresh, four to each square.
+    fn invocation_id(&mut self, s: &mut Simplifier, axis: u8) -> Result<Value, Diagnostic> {
+        if !self.system_values.has_quads || axis == 2 {
+            return self.local_id(s, axis);
+        }
+        let size = s.info().stage().workgroup_size();
         let x = self.local_id(s, 0)?;
         let y = self.local_id(s, 1)?;
-        let z = self.local_id(s, 2)?;
+        let place = build!(s, (Iadd (Imul (Iand y 1) {size[0]}) x));
+        let id = match axis {
+            0 => build!(s, (BitfieldSelect 1 place (Ushr place 1))),
+            _ => build!(s, (BitfieldSelect 1 (Ushr place 1) y)),
+        };
+        s.bound(id, (size[usize::from(axis)] - 1).into());
+        Ok(id)
+    }
+
+    fn local_index(&mut self, s: &mut Simplifier, along: AlongAxis) -> Result<Value, Diagnostic> {
+        let x = along(self, s, 0)?;
+        let y = along(self, s, 1)?;
+        let z = along(self, s, 2)?;
         let [width, height, _] = s.info().stage().workgroup_size();
         Ok(build!(s, (Iadd (Imul (Iadd (Imul z height) y) width) x)))
     }
@@ -175,7 +199,7 @@ impl Launch {
     /// Waves take the invocations in the order of their indices, so any lane knows its wave's.
     pub(super) fn wave_index_from_ids(&mut self, s: &mut Simplifier) -> Result<Value, Diagnostic> {
         let wave_size = self.abi.config.wave_size;
-        let invocation = self.local_index(s)?;
+        let invocation = self.local_index(s, Self::local_id)?;
         let first = s.inst(
             Op::ReadFirstInvocation,
             Type::B32,
@@ -200,7 +224,7 @@ impl Launch {
 
     fn global_id(&mut self, s: &mut Simplifier, axis: u8) -> Result<Value, Diagnostic> {
         let group = self.group_id(s, axis)?;
-        let local = self.local_id(s, axis)?;
+        let local = self.invocation_id(s, axis)?;
         let size = s.info().stage().workgroup_size()[usize::from(axis)];
         Ok(build!(s, (Iadd (Imul group size) local)))
     }
