@@ -34,7 +34,7 @@ impl Tables {
 }
 
 pub struct AddressSpace<'a> {
-    memory: &'a Memory,
+    pub memory: &'a Memory,
     tables: &'a Tables,
     code: Region,
 }

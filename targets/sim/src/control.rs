@@ -46,6 +46,7 @@ pub fn wait_of(inst: &Inst, target: Target) -> Wait {
         s_wait_idle => Queue::ALL.into_iter().for_each(|queue| leave(queue, 0)),
         s_waitcnt_vmcnt | s_wait_loadcnt => leave(Queue::Loads, imm),
         s_waitcnt_vscnt | s_wait_storecnt => leave(Queue::Stores, imm),
+        s_wait_samplecnt => leave(Queue::Samples, imm),
         s_wait_dscnt => leave(Queue::Lds, imm),
         s_wait_kmcnt => leave(Queue::Scalar, imm),
         s_waitcnt_lgkmcnt => [Queue::Lds, Queue::Scalar]
@@ -181,7 +182,7 @@ fn access_hardware_register(
 /// The instruction with m0 added to the registers that it indexes, which must be declared.
 pub fn indexed(inst: &Inst, registers: &Registers) -> Result<Inst, FaultKind> {
     let m0 = registers.scalar(Reg::M0, 1) as u32;
-    let index = |operand: &mut Operand| {
+    let index = |operand: &mut Operand| -> Result<(), FaultKind> {
         if let Operand::Reg { reg, dwords } = operand {
             registers
                 .declared

@@ -46,6 +46,9 @@ pub enum FaultKind {
     Decode(String),
     /// An instruction or a form of it that the simulator does not model.
     Unsupported(String),
+    /// The descriptor of an image, a sampler or a typed buffer holds what no driver writes, or what
+    /// the simulator does not model.
+    Descriptor(String),
     /// A register was used before the wait for the load that writes it.
     Unwaited {
         /// Its name, such as `v3`.
@@ -114,6 +117,12 @@ impl From<FaultKind> for Fault {
     }
 }
 
+impl From<shc_texture::Unsupported> for FaultKind {
+    fn from(cause: shc_texture::Unsupported) -> Self {
+        Self::Descriptor(cause.0)
+    }
+}
+
 impl fmt::Display for Space {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -130,6 +139,7 @@ impl fmt::Display for FaultKind {
             Self::Launch(cause) => write!(f, "cannot launch: {cause}"),
             Self::Decode(cause) => write!(f, "cannot decode: {cause}"),
             Self::Unsupported(what) => write!(f, "the simulator does not model {what}"),
+            Self::Descriptor(cause) => write!(f, "cannot use the descriptor: {cause}"),
             Self::Unwaited { register, load } => {
                 write!(
                     f,

@@ -13,15 +13,23 @@ use crate::memory::Region;
 /// The operations of a queue complete in order, but for `Scalar`'s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Queue {
-    /// On gfx9, vector stores too.
+    /// Before gfx12, samples too; on gfx9, vector stores as well.
     Loads,
     Stores,
     Lds,
     Scalar,
+    Samples,
 }
 
 impl Queue {
-    pub const ALL: [Self; 4] = [Self::Loads, Self::Stores, Self::Lds, Self::Scalar];
+    pub const COUNT: usize = 5;
+    pub const ALL: [Self; Self::COUNT] = [
+        Self::Loads,
+        Self::Stores,
+        Self::Lds,
+        Self::Scalar,
+        Self::Samples,
+    ];
 
     /// Where vector-memory operations without a result count.
     pub fn of_stores(chip: &TargetInfo) -> Self {
@@ -34,7 +42,7 @@ impl Queue {
 }
 
 /// For each queue, how many operations a wait leaves in flight.
-pub type Wait = [Option<u32>; 4];
+pub type Wait = [Option<u32>; Queue::COUNT];
 
 /// Registers that a load has yet to write.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +53,8 @@ pub struct Arrival {
     pub lanes: u64,
     /// The bits that it writes of each dword.
     pub bits: u32,
+    /// It comes from the sampler, which writes in no order with other loads.
+    pub is_sample: bool,
     /// The load's byte offset in the code.
     pub load: u32,
 }
@@ -73,9 +83,9 @@ struct InFlight<'a> {
 }
 
 pub struct Pending<'a> {
-    queues: [InFlight<'a>; 4],
+    queues: [InFlight<'a>; Queue::COUNT],
     /// The most operations that each counter can hold.
-    capacities: [u64; 4],
+    capacities: [u64; Queue::COUNT],
     /// For each register, the arrivals that name it.
     awaited: [u32; Reg::COUNT],
     arrivals: usize,
@@ -90,6 +100,7 @@ impl<'a> Pending<'a> {
             capacity(Counter::Store),
             capacity(Counter::Lds),
             u32::MAX.into(),
+            capacity(Counter::Sample),
         ];
         Self {
             queues: Default::default(),

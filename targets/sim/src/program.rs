@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use shc_isa::{Flags, Inst, Item, Memory, Op, Reg, Unit};
 use smallvec::SmallVec;
 
+use crate::access::is_modelled;
 use crate::alu::Alu;
 use crate::control::wait_of;
 use crate::fault::FaultKind;
@@ -169,7 +170,7 @@ fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
     let info = inst.op.info();
     let alu = || Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu);
     match (info.unit(), info.memory) {
-        _ if info.image.is_some() || info.typed.is_some() => None,
+        _ if info.image.is_some_and(|image| !is_modelled(image)) => None,
         (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),
         (_, Some(memory)) => Some(Action::Transfer(memory)),
         _ if info.is(Flags::WAIT) => Some(Action::Wait(wait_of(inst, kernel.config.target))),

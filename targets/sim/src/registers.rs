@@ -216,6 +216,14 @@ impl Registers {
         }
     }
 
+    /// The first dwords of a tuple of scalar registers, such as a descriptor.
+    pub fn tuple<const N: usize>(&self, operand: Operand) -> [u32; N] {
+        match operand.as_reg().filter(|first| !first.is_widthless()) {
+            Some(first) => std::array::from_fn(|at| self.scalar(first.offset(at as u32), 1) as u32),
+            None => [0; N],
+        }
+    }
+
     pub fn set_uniform(&mut self, operand: Operand, value: u64) {
         if let Operand::Reg { reg, dwords } = operand {
             self.set_scalar(reg, dwords, value);

@@ -1,12 +1,16 @@
-//! The timing model. Its figures are those of ACO's static estimate; none was measured on a GPU.
+//! The timing model. But for the sampler's, its figures are those of ACO's static estimate; none
+//! was measured on a GPU.
 //!
 //! Each wave has a clock, which shows how long it would take with a SIMD to itself, and sums the
 //! cycles for which it keeps each unit busy. A launch takes as long as the worst of three bounds:
 //! see [`Cost::cycles`].
 
 use shc_isa::fields::{DelayAlu, Dependency};
-use shc_isa::{Flags, Format, Generation, Inst, Item, Op, Reg, Timing, Unit};
+use shc_isa::{
+    Flags, Format, Generation, Image, ImageForm, Inst, Item, Op, Reg, TargetInfo, Timing, Unit,
+};
 
+use crate::access::{is_sample, queue_of};
 use crate::kernel::Kernel;
 use crate::pending::{Queue, Wait};
 use crate::program::{Action, Step};
@@ -20,10 +24,14 @@ enum Resource {
     Branch,
     Lds,
     Vmem,
+    /// The filters of the texture unit, which the SIMDs of a compute unit share.
+    Sampler,
 }
 
-const RESOURCES: usize = 6;
+const RESOURCES: usize = 7;
 const VMEM_LATENCY: u64 = 320;
+/// What filtering adds to that.
+const FILTER_LATENCY: u64 = 80;
 const LDS_LATENCY: u64 = 20;
 const SMEM_LATENCY: u64 = 30;
 /// A scalar buffer load with a register offset is taken to miss the cache.
@@ -86,18 +94,29 @@ fn price(timing: Timing, generation: Generation) -> Price {
     }
 }
 
+/// The cycles for which one issue keeps the sampler busy. It takes a quad a cycle, and twice as
+/// long with derivatives.
+fn sampler_cycles(image: Image, generation: Generation) -> u64 {
+    let quads = if generation == Generation::Gfx9 {
+        16
+    } else {
+        8
+    };
+    quads << u32::from(image.form.contains(ImageForm::GRADIENTS))
+}
+
 pub struct Clock {
     generation: Generation,
     /// Whether vector instructions issue once for each half of the wave.
     has_two_halves: bool,
-    store_queue: Queue,
+    chip: &'static TargetInfo,
     now: u64,
     busy: [u64; RESOURCES],
     free_at: [u64; RESOURCES],
     ready_at: [u64; Reg::COUNT],
     /// For each queue, when its latest operations complete, as a ring, and how many there have
     /// been.
-    completions: [([u64; COUNTER_SLOTS], usize); 4],
+    completions: [([u64; COUNTER_SLOTS], usize); Queue::COUNT],
     /// When the latest VALU and transcendental results are ready, newest first.
     valu_results: [u64; 4],
     trans_results: [u64; 3],
@@ -113,12 +132,12 @@ impl Clock {
             has_two_halves: generation > Generation::Gfx9
                 && kernel.config.wave_size == 64
                 && kernel.invocations() > 32,
-            store_queue: Queue::of_stores(kernel.config.info()),
+            chip: kernel.config.info(),
             now: 0,
             busy: [0; RESOURCES],
             free_at: [0; RESOURCES],
             ready_at: [0; Reg::COUNT],
-            completions: [([0; COUNTER_SLOTS], 0); 4],
+            completions: [([0; COUNTER_SLOTS], 0); Queue::COUNT],
             valu_results: [0; 4],
             trans_results: [0; 3],
             delays: Default::default(),
@@ -144,7 +163,7 @@ impl Clock {
         let info = step.inst().op.info();
         match &step.action {
             Action::Wait(wait) => self.wait(wait),
-            _ if info.is(Flags::ENDS_PROGRAM) => self.wait(&[Some(0); 4]),
+            _ if info.is(Flags::ENDS_PROGRAM) => self.wait(&[Some(0); Queue::COUNT]),
             _ if inst.op == Op::s_delay_alu => {
                 let DelayAlu {
                     first,
@@ -158,7 +177,10 @@ impl Clock {
         }
         self.serve_delays();
 
-        let price = price(info.timing, self.generation);
+        let mut price = price(info.timing, self.generation);
+        if let Some(image) = info.image.filter(|image| image.has_sampler()) {
+            price.busy[1] = (Resource::Sampler, sampler_cycles(image, self.generation));
+        }
         let used = || price.busy.into_iter().filter(|&(_, cycles)| cycles > 0);
         self.stall_until(
             used()
@@ -268,14 +290,10 @@ impl Clock {
             }
             _ if info.unit() == Unit::Salu || info.is(Flags::CACHE_CONTROL) => return,
             Unit::Lds => (Queue::Lds, LDS_LATENCY),
-            Unit::Vmem => (
-                if inst.defs[0].is_none() {
-                    self.store_queue
-                } else {
-                    Queue::Loads
-                },
-                VMEM_LATENCY,
-            ),
+            Unit::Vmem if is_sample(inst) => {
+                (queue_of(inst, self.chip), VMEM_LATENCY + FILTER_LATENCY)
+            }
+            Unit::Vmem => (queue_of(inst, self.chip), VMEM_LATENCY),
             _ => (
                 Queue::Scalar,
                 if misses {
@@ -328,6 +346,7 @@ impl Cost {
 
     /// The cycles on one compute unit: the most of the slowest workgroup, of all workgroups' times
     /// shared among as many as fit at once, and of the busiest unit's work shared among the SIMDs.
+    /// They have one sampler between them.
     pub fn cycles(self, kernel: &Kernel) -> u64 {
         let simds = kernel.config.info().simds_per_cu;
         let resident = kernel.resident_workgroups();
@@ -335,6 +354,7 @@ impl Cost {
         self.longest
             .max(self.total.div_ceil(resident.into()))
             .max(busiest.div_ceil(simds.into()))
+            .max(self.busy[Resource::Sampler as usize])
     }
 }
 

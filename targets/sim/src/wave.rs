@@ -2,7 +2,8 @@
 
 use shc_isa::{Flags, Generation, Op, Operand, Reg, Unit};
 
-use crate::access::{ScalarCache, Spaces, Transfer, queue_of, written_bits};
+use crate::access::{ScalarCache, Spaces, Transfer, is_sample, queue_of, written_bits};
+use crate::access::{reads_whole_quads, with_whole_address};
 use crate::alu::Workspace;
 use crate::control::{self, Flow};
 use crate::fault::FaultKind;
@@ -174,12 +175,16 @@ impl<'a> Wave<'a> {
             }
             Action::Wait(wait) => self.pending.wait(*wait),
             Action::Transfer(memory) => {
+                let whole = with_whole_address(inst, registers, kernel.config.target);
+                if let Some(whole) = whole {
+                    self.check_registers(&Step::new(whole.into(), step.bytes, kernel)?, kernel)?;
+                }
                 Transfer::new(
-                    inst,
+                    whole.as_ref().unwrap_or(inst),
                     *memory,
                     shared.spaces,
                     self.index,
-                    registers,
+                    &mut self.registers,
                     &mut self.pending,
                 )
                 .run(self.offset)?;
@@ -220,6 +225,7 @@ impl<'a> Wave<'a> {
                 dwords,
                 lanes,
                 bits: u32::MAX,
+                is_sample: false,
                 load: self.offset,
             });
         }
@@ -285,6 +291,9 @@ impl<'a> Wave<'a> {
                 u64::MAX
             }
             _ if inst.op.is(Flags::LANE_ACCESS) => 1 << lanes::accessed_lane(inst, &self.registers),
+            _ if !is_write && inst.op.info().image.is_some_and(reads_whole_quads) => {
+                whole_quads(exec)
+            }
             Some(shuffle) if is_write => shuffle.written(exec),
             _ => exec,
         };
@@ -296,6 +305,12 @@ impl<'a> Wave<'a> {
     }
 }
 
+/// All lanes of the quads that have one of these.
+fn whole_quads(lanes: u64) -> u64 {
+    let pairs = lanes | lanes >> 1;
+    ((pairs | pairs >> 2) & 0x1111_1111_1111_1111) * 0xf
+}
+
 /// Whether an instruction is a load that may write the same register as an earlier one, without a
 /// wait between them.
 fn may_follow(earlier: &Arrival, step: &Step, kernel: &Kernel) -> bool {
@@ -305,6 +320,7 @@ fn may_follow(earlier: &Arrival, step: &Step, kernel: &Kernel) -> bool {
     }
     let writes_in_order =
         earlier.queue == Queue::Lds || kernel.config.target.generation() < Generation::Gfx12;
-    earlier.bits & written_bits(inst, kernel) == 0
-        || (earlier.queue == queue_of(inst, kernel) && writes_in_order)
+    let takes_same_path = earlier.queue == queue_of(inst, kernel.config.info())
+        && earlier.is_sample == is_sample(inst);
+    earlier.bits & written_bits(inst, kernel) == 0 || (takes_same_path && writes_in_order)
 }

@@ -216,7 +216,7 @@ impl<'a> Workgroup<'a> {
             }
             Flow::End => {
                 status.has_ended = true;
-                wave.pending.wait([Some(0); 4]);
+                wave.pending.wait([Some(0); Queue::COUNT]);
             }
             Flow::Next | Flow::Jump(_) => return Ok(()),
         }

@@ -4,13 +4,23 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use pretty_assertions::assert_eq;
-use shc_isa::{Flags, Inst, Op, Operand, Place, Reg};
+use shc_isa::{Dim, Flags, ImageKind, Inst, Op, Operand, Place, Reg, TexelFlags};
 
 use crate::*;
 
 /// Some plain form of an op, with its operands in the first 32 registers.
 fn some_form(op: Op, config: Config, random: &mut Rng) -> Option<Vec<u32>> {
-    (0..40).find_map(|_| {
+    (0..100).find_map(|_| {
+        let mut inst = Inst::immediate(op, 0);
+        if op
+            .info()
+            .image
+            .is_some_and(|image| !matches!(image.kind, ImageKind::Ray(_)))
+        {
+            inst.mods.texel.dmask = [1, 3][random.usize(..2)];
+            inst.mods.texel.dim = Dim::ALL[random.usize(..Dim::ALL.len())];
+            inst.mods.texel.flags = op.texel_flags(config.target) & TexelFlags::UNORM;
+        }
         let mut operand = |place, dwords: u8| {
             let number = 4 * random.u32(..4);
             match place {
@@ -21,7 +31,6 @@ fn some_form(op: Op, config: Config, random: &mut Rng) -> Option<Vec<u32>> {
                 _ => Operand::reg(Reg::vgpr(number), dwords.max(1)),
             }
         };
-        let mut inst = Inst::immediate(op, 0);
         for (index, src) in op.info().srcs.iter().enumerate().rev() {
             inst.srcs[index] = operand(src.place, inst.src_dwords(index, config));
         }
@@ -158,6 +167,12 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
     assert_eq!(
         refused,
         [
+            "image_bvh64_intersect_ray",
+            "image_bvh8_intersect_ray",
+            "image_bvh_dual_intersect_ray",
+            "image_bvh_intersect_ray",
+            "image_gather4h",
+            "image_msaa_load_x",
             "s_memrealtime",
             "s_memtime",
             "s_sendmsg_rtn_b32",

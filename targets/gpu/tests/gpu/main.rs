@@ -4,6 +4,8 @@
 mod any_bytes;
 mod faults;
 mod floats;
+mod image_intrinsics;
+mod images;
 mod lanes;
 mod launches;
 mod matrices;
@@ -45,6 +47,8 @@ struct Trial {
     adjust: Box<dyn Fn(&mut DispatchRegisters)>,
     groups: u32,
     data: Vec<u32>,
+    /// A dword of `data` that is not resident.
+    evicted: Option<usize>,
     options: Options,
 }
 
@@ -74,6 +78,7 @@ impl Trial {
             adjust: Box::new(|_| {}),
             groups: 1,
             data: vec![0; 256],
+            evicted: None,
             options: Options::default(),
         }
     }
@@ -116,6 +121,9 @@ impl Trial {
                 .flat_map(|word| word.to_le_bytes())
                 .collect::<Vec<_>>(),
         )?;
+        if let Some(dword) = self.evicted {
+            memory.evict(address + 4 * dword as u64, 4);
+        }
         let shader = self
             .kernel
             .encode()

@@ -3,8 +3,8 @@
 use super::words::{Field, Reader, Writer};
 use super::{Checked, Slot, UNKNOWN, find_op, require};
 use crate::{
-    Access, Atomic, Cache, Dim, Format, Generation, Image, ImageKind, Inst, Operand, Reg, Target,
-    TexelFlags, TexelMods, VgprList,
+    Access, Atomic, Cache, Dim, Format, Generation, Image, ImageForm, ImageKind, Inst, Operand,
+    Reg, Target, TexelFlags, TexelMods, VgprList,
 };
 use arrayvec::ArrayVec;
 
@@ -128,6 +128,11 @@ pub fn check_modifiers(inst: &Inst, image: Image) -> Checked {
     require(
         !image.gathers() || texel.dmask.is_power_of_two(),
         "dmask must pick one channel",
+    )?;
+    let has_level = image.form.contains(ImageForm::LOD) && image.kind != ImageKind::Size;
+    require(
+        !texel.dim.is_multisampled() || !(image.has_sampler() || has_level),
+        "a multisampled image has no levels and takes no sampler",
     )?;
     match (image.kind, inst.op.info().memory.map(|it| it.access)) {
         (ImageKind::Ray(_), _) => require(

@@ -2,7 +2,8 @@
 
 use super::{names, print};
 use crate::{
-    Cache, Config, Flags, Format, Generation, Inst, Item, Op, Operand, Place, Reg, Type, Variant,
+    Cache, Config, Flags, Format, Generation, Inst, Item, Op, Operand, Place, Reg, TexelFlags,
+    Type, Variant,
 };
 
 impl Item {
@@ -31,6 +32,16 @@ fn is_gap(inst: &Inst, config: Config) -> bool {
             inst.srcs.iter().any(|src| src.as_reg() == Some(Reg::VCC))
         }
         Op::v_cndmask_b16 => !print::halves_say_all(inst),
+        // LLVM has no such op with a result of three registers.
+        _ if info.image.is_some_and(|image| image.gathers())
+            && inst
+                .mods
+                .texel
+                .flags
+                .contains(TexelFlags::D16 | TexelFlags::TFE) =>
+        {
+            true
+        }
         _ if info.is(Flags::MIX) => inst.mods.variant.is_dpp() && !inst.srcs[1].is_vector(),
         _ if info.is(Flags::LANE_ACCESS) => inst.defs[0].as_reg() == Some(Reg::M0),
         Op::global_atomic_add_f32 | Op::global_atomic_pk_add_f16

@@ -101,8 +101,13 @@ impl Descriptor {
         self.records * self.stride.max(1)
     }
 
+    pub fn address(&self, index: u64, offset: u64, scalar_offset: u64) -> u64 {
+        let start = self.base.wrapping_add(scalar_offset);
+        start.wrapping_add(self.distance(index, offset))
+    }
+
     /// The distance from the base.
-    pub fn distance(&self, index: u64, offset: u64) -> u64 {
+    fn distance(&self, index: u64, offset: u64) -> u64 {
         match self.interleaved {
             Some(records) => {
                 (index / records * self.stride + offset / 4 * 4) * records

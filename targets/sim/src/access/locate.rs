@@ -37,7 +37,7 @@ pub enum Address {
 
 /// What is the same for all lanes of one instruction.
 pub struct Locator<'a, 'i> {
-    spaces: Spaces<'a>,
+    pub spaces: Spaces<'a>,
     inst: &'i Inst,
     descriptor: Option<Descriptor>,
     /// The scalar base, address or offset.
@@ -61,7 +61,7 @@ impl<'a, 'i> Locator<'a, 'i> {
                     Descriptor::read(registers, inst.srcs[1], generation, inst.mods.idxen);
                 (Some(descriptor), registers.uniform(inst.srcs[2]))
             }
-            Format::Ds => (None, 0),
+            Format::Ds | Format::Image => (None, 0),
             _ => (None, registers.uniform(inst.srcs[1])),
         };
         // Above its 48 bits, ACO fills the base with ones and LLVM with zeros.
@@ -210,6 +210,18 @@ impl<'a, 'i> Locator<'a, 'i> {
         }
     }
 
+    /// Where the element of a typed access starts, unless it is out of its buffer's range. It is
+    /// checked as a whole.
+    pub fn element(&self, address: Address, bytes: usize) -> Option<u64> {
+        let (Address::Buffer { index, offset }, Some(descriptor)) = (address, &self.descriptor)
+        else {
+            return None;
+        };
+        let offset = u64::from(offset);
+        let range = descriptor.range(index, offset + bytes as u64, self.scalar);
+        (range != Range::Outside).then(|| descriptor.address(index, offset, self.scalar))
+    }
+
     fn in_buffer(
         &self,
         descriptor: &Descriptor,
@@ -227,10 +239,7 @@ impl<'a, 'i> Locator<'a, 'i> {
             // Each dword is checked alone.
             _ => (bytes.min(4), range(bytes.min(4))),
         };
-        let address = descriptor
-            .base
-            .wrapping_add(self.scalar)
-            .wrapping_add(descriptor.distance(index, offset));
+        let address = descriptor.address(index, offset, self.scalar);
         match range {
             Range::Inside => self.in_global(address, bytes),
             Range::Outside => Ok((Place::Nowhere(0), bytes)),

@@ -2,10 +2,16 @@
 
 mod atomic;
 mod buffer;
+mod channels;
+mod coordinates;
+mod image;
 mod locate;
 mod smem;
+mod typed;
 
-use shc_isa::{Access, Atomic, Flags, Format, Generation, Half, Inst, Memory, Operand};
+use shc_isa::{Access, Atomic, Counter, Flags, Format, Generation, Half, Inst, Memory, Operand};
+use shc_isa::{TargetInfo, TexelFlags};
+use shc_texture::{Fetched, Texel};
 
 use crate::address::{AddressSpace, SCRATCH_BASE};
 use crate::fault::{FaultKind, Space};
@@ -15,6 +21,9 @@ use crate::memory::Region;
 use crate::pending::{Arrival, Pending, Queue, Write};
 use crate::registers::{Registers, lanes_of, low_bits};
 use atomic::Update;
+use channels::Channels;
+pub use coordinates::{reads_whole_quads, with_whole_address};
+pub use image::is_modelled;
 use locate::{Address, Locator, Place};
 pub use smem::ScalarCache;
 
@@ -38,13 +47,20 @@ pub fn scratch_of_wave(kernel: &Kernel, wave: u32) -> u64 {
 }
 
 /// The counter of a memory instruction. A flat one that reaches LDS counts there as well.
-pub fn queue_of(inst: &Inst, kernel: &Kernel) -> Queue {
+pub fn queue_of(inst: &Inst, chip: &TargetInfo) -> Queue {
     match inst.op.info().format {
         Format::Smem => Queue::Scalar,
         Format::Ds => Queue::Lds,
-        _ if inst.defs[0].is_none() => Queue::of_stores(kernel.config.info()),
+        _ if inst.defs[0].is_none() => Queue::of_stores(chip),
+        _ if is_sample(inst) && chip.counters.has(Counter::Sample) => Queue::Samples,
         _ => Queue::Loads,
     }
+}
+
+/// Whether the result comes from the sampler.
+pub fn is_sample(inst: &Inst) -> bool {
+    let image = inst.op.info().image;
+    image.is_some_and(|image| image.counter() == Counter::Sample)
 }
 
 /// The bits that a load writes in each register of its result.
@@ -105,7 +121,7 @@ impl<'a, 'w> Transfer<'a, 'w> {
             locator,
             registers,
             pending,
-            queue: queue_of(inst, kernel),
+            queue: queue_of(inst, kernel.config.info()),
             lanes_in_lds: 0,
         }
     }
@@ -122,15 +138,11 @@ impl<'a, 'w> Transfer<'a, 'w> {
                 Queue::Stores
             });
         }
-        match self.memory.access {
-            Access::Load => lanes_of(exec).try_for_each(|lane| self.load(lane))?,
-            Access::Store => lanes_of(exec).try_for_each(|lane| self.store(lane))?,
-            Access::Atomic(atomic) if self.inst.op.is(Flags::CROSS_LANE) => {
-                self.count_lanes(atomic, exec)?
-            }
-            Access::Atomic(atomic) => {
-                lanes_of(exec).try_for_each(|lane| self.update(atomic, lane))?
-            }
+        let info = self.inst.op.info();
+        match (info.image, info.typed) {
+            (Some(image), _) => self.access_image(image, exec)?,
+            (_, Some(typed)) => self.access_typed(typed, exec)?,
+            _ => self.access_bytes(exec)?,
         }
         let Operand::Reg { reg: first, dwords } = self.inst.defs[0] else {
             return Ok(());
@@ -147,11 +159,23 @@ impl<'a, 'w> Transfer<'a, 'w> {
                     dwords,
                     lanes,
                     bits,
+                    is_sample: is_sample(self.inst),
                     load: offset,
                 });
             }
         }
         (0..dwords.into()).try_for_each(|index| self.registers.share(first.offset(index), exec))
+    }
+
+    fn access_bytes(&mut self, exec: u64) -> Result<(), FaultKind> {
+        match self.memory.access {
+            Access::Load => lanes_of(exec).try_for_each(|lane| self.load(lane)),
+            Access::Store => lanes_of(exec).try_for_each(|lane| self.store(lane)),
+            Access::Atomic(atomic) if self.inst.op.is(Flags::CROSS_LANE) => {
+                self.count_lanes(atomic, exec)
+            }
+            Access::Atomic(atomic) => lanes_of(exec).try_for_each(|lane| self.update(atomic, lane)),
+        }
     }
 
     /// The offsets in bytes: two for a two-address DS op, and otherwise one.
@@ -185,19 +209,8 @@ impl<'a, 'w> Transfer<'a, 'w> {
         let mut filled = 0;
         for immediate in self.immediates() {
             let address = self.address(lane, immediate)?;
-            let mut skip = 0;
-            while skip < bytes {
-                let (place, length) =
-                    self.locator
-                        .piece(address, lane, skip, (bytes - skip).min(8))?;
-                let piece = match place {
-                    Place::At { region, offset, .. } => region.load(offset, length),
-                    Place::Nowhere(dword) => u64::from(dword) & low_bits(8 * length as u32),
-                };
-                value |= u128::from(piece) << (8 * filled);
-                skip += length;
-                filled += length;
-            }
+            value |= self.load_bytes(address, lane, bytes)? << (8 * filled);
+            filled += bytes;
         }
         self.give(
             lane,
@@ -208,6 +221,53 @@ impl<'a, 'w> Transfer<'a, 'w> {
             },
         );
         Ok(())
+    }
+
+    #[inline]
+    fn load_bytes(&self, address: Address, lane: usize, bytes: usize) -> Result<u128, FaultKind> {
+        let mut value = 0;
+        let mut skip = 0;
+        while skip < bytes {
+            let (place, length) = self
+                .locator
+                .piece(address, lane, skip, (bytes - skip).min(8))?;
+            let piece = match place {
+                Place::At { region, offset, .. } => region.load(offset, length),
+                Place::Nowhere(dword) => u64::from(dword) & low_bits(8 * length as u32),
+            };
+            value |= u128::from(piece) << (8 * skip);
+            skip += length;
+        }
+        Ok(value)
+    }
+
+    /// The memory in which texels lie.
+    fn device(&self) -> &'a crate::Memory {
+        self.locator.spaces.global.memory
+    }
+
+    /// Writes a lane's result of an image load or a typed one.
+    fn give_channels(&mut self, channels: Channels, lane: usize, fetched: Fetched) {
+        let Operand::Reg { reg, dwords } = self.inst.defs[0] else {
+            return;
+        };
+        channels.write(
+            self.registers,
+            self.kernel.config.info(),
+            reg,
+            lane,
+            fetched.texel,
+        );
+        // Only a miss writes the status, which is why code clears it beforehand.
+        if self.inst.mods.texel.has(TexelFlags::TFE) && !fetched.is_resident {
+            self.registers.vector_mut(reg.offset(u32::from(dwords) - 1))[lane] = 1;
+        }
+    }
+
+    /// The texel that a lane of an image store or a typed one sends.
+    fn stored_channels(&self, channels: Channels, lane: usize) -> Texel {
+        let first = self.inst.memory_data().as_reg().unwrap_or_default();
+        channels.read(self.registers, self.kernel.config.info(), first, lane)
     }
 
     /// Writes a lane's result, if the instruction has one.
@@ -234,29 +294,41 @@ impl<'a, 'w> Transfer<'a, 'w> {
         {
             let value = self.registers.in_lane(data, lane) >> shift_of(self.memory.d16);
             let address = self.address(lane, immediate)?;
-            let mut skip = 0;
-            while skip < bytes {
-                let (place, length) =
-                    self.locator
-                        .piece(address, lane, skip, (bytes - skip).min(8))?;
-                if let Place::At {
+            self.store_bytes(address, lane, bytes, value)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn store_bytes(
+        &mut self,
+        address: Address,
+        lane: usize,
+        bytes: usize,
+        value: u128,
+    ) -> Result<(), FaultKind> {
+        let mut skip = 0;
+        while skip < bytes {
+            let (place, length) = self
+                .locator
+                .piece(address, lane, skip, (bytes - skip).min(8))?;
+            if let Place::At {
+                space,
+                region,
+                offset,
+            } = place
+            {
+                self.write(
                     space,
-                    region,
-                    offset,
-                } = place
-                {
-                    self.write(
-                        space,
-                        Write {
-                            region,
-                            offset,
-                            bytes: length,
-                            value: (value >> (8 * skip)) as u64,
-                        },
-                    );
-                }
-                skip += length;
+                    Write {
+                        region,
+                        offset,
+                        bytes: length,
+                        value: (value >> (8 * skip)) as u64,
+                    },
+                );
             }
+            skip += length;
         }
         Ok(())
     }
@@ -298,15 +370,25 @@ impl<'a, 'w> Transfer<'a, 'w> {
         Ok(())
     }
 
-    /// Performs an atomic, and returns the old value.
+    /// Performs a lane's atomic, and returns the old value.
     fn exchange(
         &mut self,
         atomic: Atomic,
         lane: usize,
-        [data, other]: [u64; 2],
+        values: [u64; 2],
     ) -> Result<u64, FaultKind> {
         let address = self.address(lane, self.inst.mods.imm)?;
-        let bytes = usize::from(self.memory.bytes);
+        self.exchange_at(address, self.memory.bytes.into(), atomic, lane, values)
+    }
+
+    fn exchange_at(
+        &mut self,
+        address: Address,
+        bytes: usize,
+        atomic: Atomic,
+        lane: usize,
+        [data, other]: [u64; 2],
+    ) -> Result<u64, FaultKind> {
         match self.locator.piece(address, lane, 0, bytes)? {
             (
                 Place::At {

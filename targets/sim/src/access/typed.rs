@@ -1,0 +1,80 @@
+//! Buffer loads and stores that convert from or to a format.
+
+use shc_isa::{Access, Half, Typed};
+use shc_texture::{Fetched, Numeric, TexelFormat, TexelMemory};
+
+use super::Transfer;
+use super::channels::Channels;
+use crate::fault::FaultKind;
+use crate::registers::lanes_of;
+
+impl Transfer<'_, '_> {
+    pub(super) fn access_typed(&mut self, typed: Typed, exec: u64) -> Result<(), FaultKind> {
+        let chip = self.kernel.config.info();
+        let format = if typed.has_format {
+            let number = self.inst.mods.texel.format.into();
+            Some(TexelFormat::of_instruction(chip.generation, number)?)
+        } else {
+            let [.., word3] = self.registers.tuple::<4>(self.inst.srcs[1]);
+            TexelFormat::of_buffer(chip.generation, word3)?
+        };
+        let channels = Channels {
+            mask: (1 << typed.channels) - 1,
+            d16: typed.d16,
+            skipped_halves: usize::from(self.memory.d16 == Some(Half::High)),
+            numeric: format.map_or(Numeric::Uint, |format| format.encoding.numeric),
+        };
+        for lane in lanes_of(exec) {
+            match (self.memory.access, format) {
+                (Access::Load, _) => {
+                    let fetched = self.load_typed(format, lane)?;
+                    self.give_channels(channels, lane, fetched);
+                }
+                (_, Some(format)) => self.store_typed(format, channels, lane)?,
+                // A descriptor without a format is unbound.
+                (_, None) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn load_typed(
+        &mut self,
+        format: Option<TexelFormat>,
+        lane: usize,
+    ) -> Result<Fetched, FaultKind> {
+        let mut fetched = Fetched {
+            texel: format.map_or([0; 4], TexelFormat::absent),
+            is_resident: true,
+        };
+        let Some(format) = format else {
+            return Ok(fetched);
+        };
+        let address = self.address(lane, self.inst.mods.imm)?;
+        let bytes = format.bytes() as usize;
+        if let Some(start) = self.locator.element(address, bytes) {
+            fetched.is_resident = self.device().is_resident(start);
+            if fetched.is_resident {
+                fetched.texel = format.unpack(self.load_bytes(address, lane, bytes)?);
+            }
+        }
+        Ok(fetched)
+    }
+
+    fn store_typed(
+        &mut self,
+        format: TexelFormat,
+        channels: Channels,
+        lane: usize,
+    ) -> Result<(), FaultKind> {
+        let address = self.address(lane, self.inst.mods.imm)?;
+        let bytes = format.bytes() as usize;
+        match self.locator.element(address, bytes) {
+            Some(start) if self.device().is_resident(start) => {
+                let bits = format.pack(self.stored_channels(channels, lane));
+                self.store_bytes(address, lane, bytes, bits)
+            }
+            _ => Ok(()),
+        }
+    }
+}
