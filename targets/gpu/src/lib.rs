@@ -5,16 +5,18 @@
 //! - The chip. A [`Gpu`] starts waves from the [`DispatchRegisters`] alone, and runs them on the
 //!   compute units of `shc-sim`. Each kind of work has a folder; `compute` is the only one so far.
 //! - The software that writes those registers. [`dispatch`] does what a Vulkan driver would, and
-//!   [`launch`] what an HSA runtime would.
+//!   [`launch`] what an HSA runtime would. A [`Placement`] puts buffers and images on the device.
 
 mod compute;
 mod gpu;
 mod hsa;
+mod resources;
 mod vulkan;
 
 pub use compute::DispatchRegisters;
 pub use gpu::{Gpu, Report};
 pub use hsa::{Argument, Launch, launch};
+pub use resources::{Descriptor, Placement, Resource, host_level_sizes};
 pub use shc_abi::ShaderRegisters;
 pub use shc_sim::{CODE_BASE, Fault, FaultKind, Memory, Options, SCRATCH_BASE, Site, Space, Trace};
 pub use vulkan::{BoundBuffer, Dispatch, VulkanKernel, dispatch};

@@ -1,7 +1,7 @@
 //! A Vulkan driver's part in a dispatch: it builds the descriptor sets, push constants and grid
 //! that a kernel's arguments point to, and writes the registers.
 
-use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, MAX_PUSH_BYTES};
+use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, DescriptorKind, MAX_PUSH_BYTES};
 use shc_abi::{Requirements, ShaderRegisters, check_args};
 use shc_isa::Target;
 use shc_sim::{Fault, Memory, Options, POISON, SCRATCH_BASE};
@@ -65,6 +65,20 @@ pub struct BoundBuffer {
     pub bytes: u32,
 }
 
+#[derive(Clone, Debug)]
+struct BoundDescriptor {
+    set: u32,
+    binding: u32,
+    kind: DescriptorKind,
+    words: Vec<u32>,
+}
+
+/// The descriptor of a plain buffer.
+pub(crate) fn buffer_descriptor(target: Target, address: u64, bytes: u32) -> [u32; 4] {
+    let high = (address >> 32) as u32 & 0xffff;
+    [address as u32, high, bytes, target.info().buffer_word3]
+}
+
 /// The state of a `vkCmdDispatchBase`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -76,6 +90,8 @@ pub struct Dispatch {
     /// Every descriptor of the layout. The elements of an array are entries with one binding, in
     /// their order.
     pub buffers: Vec<BoundBuffer>,
+    /// The descriptors of other kinds.
+    others: Vec<BoundDescriptor>,
     /// Those beyond its end read as zero.
     pub push_constants: Vec<u8>,
 }
@@ -89,23 +105,47 @@ impl Dispatch {
         }
     }
 
-    /// A set's descriptors, in binding order.
-    fn descriptors(&self, set: u32, word3: u32) -> Vec<u32> {
-        let mut buffers: Vec<_> = self
-            .buffers
-            .iter()
-            .filter(|buffer| buffer.set == set)
-            .collect();
-        buffers.sort_by_key(|buffer| buffer.binding);
-        let words = |buffer: &BoundBuffer| {
-            [
-                buffer.address as u32,
-                (buffer.address >> 32) as u32 & 0xffff,
-                buffer.bytes,
-                word3,
-            ]
-        };
-        buffers.into_iter().flat_map(words).collect()
+    /// Adds the next element of a binding. A combined image sampler has its image's words first.
+    pub(crate) fn bind(&mut self, set: u32, binding: u32, kind: DescriptorKind, words: &[u32]) {
+        let words = words.to_vec();
+        self.others.push(BoundDescriptor {
+            set,
+            binding,
+            kind,
+            words,
+        });
+    }
+
+    /// A set's descriptors as RADV lays them out: images in one group and the rest in another. The
+    /// group with the last binding comes second.
+    fn descriptors(&self, set: u32, target: Target) -> Vec<u32> {
+        use DescriptorKind::*;
+        let plain = self.buffers.iter().map(|buffer| BoundDescriptor {
+            set: buffer.set,
+            binding: buffer.binding,
+            kind: Buffer,
+            words: buffer_descriptor(target, buffer.address, buffer.bytes).into(),
+        });
+        let mut all: Vec<_> = plain.chain(self.others.iter().cloned()).collect();
+        all.retain(|it| it.set == set);
+        let is_image = |it: &BoundDescriptor| it.words.len() > 4;
+        let last = all.iter().max_by_key(|it| it.binding).map(is_image);
+        all.sort_by_key(|it| (Some(is_image(it)) == last, it.binding));
+        let mut table = Vec::new();
+        for it in all {
+            if is_image(&it) {
+                table.resize(table.len().next_multiple_of(8), 0);
+            }
+            let (image, sampler) = it.words.split_at(it.words.len().min(8));
+            // The gap is for the descriptor of a mask of samples, which our images do not have.
+            let gap = match it.kind {
+                SampledImage => 8,
+                CombinedImageSampler => 12,
+                _ => 0,
+            };
+            table.extend([image, &[0; 12][..gap], sampler].concat());
+        }
+        table
     }
 
     fn push_words(&self) -> Vec<u32> {
@@ -143,9 +183,7 @@ pub fn dispatch(
                 SCRATCH_BASE as u32,
                 (SCRATCH_BASE >> 32) as u32 | SWIZZLE_ENABLE,
             ],
-            ArgKind::Set(set) => &[
-                gpu.add_table(&state.descriptors(set.into(), kernel.target.info().buffer_word3))
-            ],
+            ArgKind::Set(set) => &[gpu.add_table(&state.descriptors(set.into(), kernel.target))],
             ArgKind::PushAddress => &[gpu.add_table(&push)],
             ArgKind::Push(byte) => &[push.get(usize::from(byte / 4)).copied().unwrap_or(POISON)],
             ArgKind::Grid => &state.groups,

@@ -1,6 +1,7 @@
 //! Checks an `EXPECT` against the buffers.
 
 use crate::format::{Number, Scalar};
+use crate::pixels::{histogram_distance, verify_colour};
 use crate::script::{Check, Comparator, Script, Tolerance};
 use shc_support::Diagnostic;
 
@@ -103,6 +104,18 @@ pub fn verify(
             );
             Err(Diagnostic::at(at, message))
         }
+        Check::Histogram { at, other, limit } => {
+            let distance = histogram_distance(data, &contents[other]);
+            if distance <= limit {
+                return Ok(());
+            }
+            let other = script.buffers[other].name;
+            let message = format!(
+                "the histograms of `{name}` and `{other}` are {distance:?} apart, over {limit:?}"
+            );
+            Err(Diagnostic::at(at, message))
+        }
+        Check::Pixels(ref check) => verify_colour(&script.buffers[buffer], data, check),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The types of a buffer's elements: their names, their layout and the numbers that they hold.
 
 use half::f16;
+use shc_texture::Numeric;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -191,6 +192,49 @@ impl Format {
             columns,
             stride,
         })
+    }
+
+    /// A texel's stored channels in their order in memory, without padding. A packed format is one
+    /// word, and a compressed block is its bytes.
+    pub fn of_texels(texels: shc_texture::Format) -> Self {
+        let stride = texels.bytes() as usize;
+        let is_packed = texels.name().contains("_PACK");
+        let rows = if texels.is_compressed() {
+            stride
+        } else if is_packed {
+            1
+        } else {
+            texels.channels()
+        };
+        let class = match texels.numeric() {
+            _ if is_packed || texels.is_compressed() => Class::Unsigned,
+            Numeric::Float => Class::Float,
+            Numeric::Snorm | Numeric::Sscaled | Numeric::Sint => Class::Signed,
+            _ => Class::Unsigned,
+        };
+        Self {
+            scalar: Scalar {
+                class,
+                bytes: stride / rows,
+            },
+            rows,
+            columns: 1,
+            stride,
+        }
+    }
+
+    /// The format whose red, green, blue and alpha are this type's scalars, unconverted.
+    pub fn as_texels(self) -> Option<shc_texture::Format> {
+        let bits = self.scalar.bits();
+        let channel = |letter| format!("{letter}{bits}");
+        let channels: String = "RGBA".chars().take(self.rows).map(channel).collect();
+        let numeric = match self.scalar.class {
+            Class::Signed => "SINT",
+            Class::Unsigned => "UINT",
+            Class::Float => "SFLOAT",
+        };
+        shc_texture::Format::from_name(&format!("{channels}_{numeric}"))
+            .filter(|&texels| Self::of_texels(texels) == self)
     }
 
     pub fn scalars_in_element(self) -> usize {

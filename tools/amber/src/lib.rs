@@ -5,8 +5,10 @@
 
 mod expect;
 mod format;
+mod interpreted;
 mod machine_code;
 mod parse;
+mod pixels;
 mod program;
 mod restate;
 mod run;
@@ -15,7 +17,7 @@ mod tools;
 
 pub use parse::is_vkscript;
 pub use program::kernel_of;
-pub use restate::restate;
-pub use run::{Engine, Options, Report};
+pub use restate::{restate, restate_on};
+pub use run::{Device, Engine, Options, Report, Work};
 pub use script::Script;
 pub use tools::{SourceLanguage, to_spirv, to_spirv_including};

@@ -1,13 +1,16 @@
 //! Makes a pipeline's shader ready to run, and runs it on the buffers.
 
+use crate::interpreted;
 use crate::machine_code::{read_kernel, read_spirv_hex};
 use crate::run::{Engine, Options, Report};
-use crate::script::{Bind, Language, Pipeline, Script, Shader};
+use crate::script::{Language, Pipeline, Script, Shader};
 use crate::tools::to_spirv;
 use shc::Input;
-use shc_gpu::{Argument, BoundBuffer, Dispatch, Fault, Memory, ShaderRegisters, VulkanKernel};
+use shc_gpu::{
+    Argument, BoundBuffer, Dispatch, Fault, Memory, Placement, ShaderRegisters, VulkanKernel,
+};
 use shc_hsa::CodeObject;
-use shc_isa::Config;
+use shc_isa::{Config, Target};
 use shc_spirv::{SpecValue, Specialization};
 use shc_support::Diagnostic;
 use std::cell::RefCell;
@@ -42,7 +45,7 @@ impl Shader<'_> {
         Config::new(target.parse().ok()?, wave_size.unwrap_or(64)).ok()
     }
 
-    fn module(&self) -> Result<&[u8], Diagnostic> {
+    pub fn module(&self) -> Result<&[u8], Diagnostic> {
         let made = self.module.get_or_init(|| match self.language {
             Language::Source(language) => to_spirv(language, self.text, self.environment),
             _ => read_spirv_hex(self.text),
@@ -280,6 +283,7 @@ pub struct Run<'a> {
     pub pipeline: &'a Pipeline<'a>,
     pub source: &'a Shader<'a>,
     pub groups: [u32; 3],
+    pub target: Target,
 }
 
 impl Run<'_> {
@@ -309,13 +313,6 @@ impl Run<'_> {
         outcome.map_err(|fault| Diagnostic::at(self.at, fault.to_string()))
     }
 
-    fn push_constants(&self, report: &Report) -> Vec<u8> {
-        self.pipeline
-            .push_constants
-            .map(|buffer| report.buffers[buffer].clone())
-            .unwrap_or_default()
-    }
-
     fn interpret(
         &self,
         shader: &shc_nir::Shader,
@@ -323,30 +320,15 @@ impl Run<'_> {
         options: &Options,
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
-        let push_constants = self.push_constants(report);
+        let push_constants = self.pipeline.push_bytes(&report.buffers);
         let mut dispatch = shc_nir::Dispatch {
             wave_size,
             groups: self.groups,
             push_constants,
             ..options.interpreter.clone()
         };
-        for &Bind {
-            set,
-            binding,
-            ref elements,
-        } in &self.pipeline.binds
-        {
-            for &(buffer, ref range) in elements {
-                let offset = range.start as u32;
-                let size = range.len() as u32;
-                dispatch.bindings.push(shc_nir::BoundBuffer {
-                    set,
-                    binding,
-                    buffer,
-                    offset,
-                    size,
-                });
-            }
+        for descriptor in &self.pipeline.descriptors {
+            interpreted::bind(descriptor, &mut dispatch).map_err(Diagnostic::new)?;
         }
         report.executed += shc_nir::interpret(shader, &dispatch, &mut report.buffers)?;
         Ok(())
@@ -359,32 +341,19 @@ impl Run<'_> {
     ) -> Result<(), Fault> {
         let mut memory = Memory::new();
         let mut dispatch = Dispatch::new(self.groups);
-        let mut addresses = vec![None; report.buffers.len()];
-        for bind in &self.pipeline.binds {
-            for (buffer, range) in &bind.elements {
-                let start = addresses[*buffer]
-                    .map_or_else(|| memory.upload(&report.buffers[*buffer]), Ok)?;
-                addresses[*buffer] = Some(start);
-                let address = start + range.start as u64;
-                let bytes = range.len() as u32;
-                dispatch.buffers.push(BoundBuffer {
-                    set: bind.set,
-                    binding: bind.binding,
-                    address,
-                    bytes,
-                });
-            }
-        }
-        dispatch.push_constants = self.push_constants(report);
+        let descriptors = &self.pipeline.descriptors;
+        let placement = Placement::new(
+            &mut memory,
+            self.target,
+            descriptors,
+            &report.buffers,
+            &mut dispatch,
+        )?;
+        dispatch.push_constants = self.pipeline.push_bytes(&report.buffers);
         let done = run(&mut memory, dispatch)?;
         report.executed += done.executed;
         report.cycles += done.cycles.unwrap_or(0);
         report.ops.extend(done.ops);
-        for (data, address) in report.buffers.iter_mut().zip(addresses) {
-            if let Some(address) = address {
-                *data = memory.read(address, data.len())?;
-            }
-        }
-        Ok(())
+        placement.read_back(&memory, &mut report.buffers)
     }
 }

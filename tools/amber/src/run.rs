@@ -2,16 +2,41 @@
 
 use crate::expect::verify;
 use crate::program::{Program, Run};
-use crate::script::{Check, Command, Pipeline, Script, WaveSize};
-use shc_isa::{Config, Op};
+use crate::script::{Check, Command, Language, Pipeline, Script, WaveSize};
+use shc_gpu::Descriptor;
+use shc_isa::{Config, Features, Op};
 use shc_support::Diagnostic;
+use shc_texture::Image;
 use std::collections::BTreeSet;
 
 /// A script stops after this many failed expectations.
 const MAX_FAILURES: usize = 3;
 
 /// Decides an `EXPECT` from the contents of all buffers, and the index of the one that it names.
-type Judge<'a> = &'a mut dyn FnMut(&[Vec<u8>], usize, &Check) -> Result<(), Diagnostic>;
+pub type Judge<'a> = &'a mut dyn FnMut(&[Vec<u8>], usize, &Check) -> Result<(), Diagnostic>;
+
+/// Carries out a `RUN`, given its place, the index of its pipeline, and its workgroups.
+type Runner<'a> = &'a mut dyn FnMut(usize, usize, [u32; 3], &mut Report) -> Result<(), Diagnostic>;
+
+/// Something outside shc that can run SPIR-V, such as a Vulkan driver. It changes the contents of
+/// the script's buffers and images, or says why it cannot.
+pub type Device<'a> = &'a mut dyn FnMut(&Work, &mut [Vec<u8>]) -> Result<(), String>;
+
+/// A `RUN`, as a [`Device`] gets it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Work<'a> {
+    /// The SPIR-V.
+    pub module: &'a [u8],
+    /// The name of the entry point.
+    pub entry: &'a str,
+    /// Sorted by set and binding.
+    pub descriptors: &'a [Descriptor],
+    /// Their bytes.
+    pub push_constants: Vec<u8>,
+    /// The workgroups along each axis.
+    pub groups: [u32; 3],
+}
 
 /// How shaders are compiled and run.
 #[derive(Clone, Debug)]
@@ -78,7 +103,7 @@ pub enum Engine {
 pub struct Report {
     /// The first expectations that failed, and the fault that stopped the script, if one did.
     pub failures: Vec<Diagnostic>,
-    /// Why the script was not run: it requires a wave size that the target lacks.
+    /// Why the script was not run: it requires something that the target lacks.
     pub skipped: Option<Diagnostic>,
     /// Instructions, summed over all waves of all runs.
     pub executed: u64,
@@ -86,7 +111,7 @@ pub struct Report {
     pub cycles: u64,
     /// Every machine op that was executed.
     pub ops: BTreeSet<Op>,
-    /// The final contents of the buffers, in the order of their declarations.
+    /// The final contents of the buffers and images, in the order of their declarations.
     pub buffers: Vec<Vec<u8>>,
 }
 
@@ -123,49 +148,107 @@ impl Script<'_> {
         })
     }
 
-    pub(crate) fn run_checking(&self, config: Config, options: &Options, judge: Judge) -> Report {
-        let buffers = self
-            .buffers
-            .iter()
-            .map(|buffer| buffer.data.clone())
-            .collect();
-        let mut report = Report {
-            buffers,
-            ..Report::default()
-        };
-        if let Some(at) = self
-            .needs_matrices
-            .filter(|_| !shc::has_matrix_instructions(config.target))
-        {
-            report.skipped = Some(Diagnostic::at(
-                at,
-                format!("{} has no matrix instructions", config.target),
-            ));
-            return report;
-        }
-        match self
-            .pipelines
-            .iter()
-            .map(|pipeline| pipeline.config(config))
-            .collect::<Result<Vec<_>, _>>()
-        {
-            Ok(configs) => {
-                let stopped = self.carry_out(&configs, options, judge, &mut report);
-                report.failures.extend(stopped.err());
+    /// Runs the script on another device than the simulator. Its shaders must be SPIR-V, or its
+    /// source, without specialization.
+    pub fn run_on(&self, device: Device) -> Report {
+        self.run_on_checking(device, &mut |contents, buffer, check| {
+            verify(self, contents, buffer, check)
+        })
+    }
+
+    pub(crate) fn run_on_checking(&self, device: Device, judge: Judge) -> Report {
+        self.report_of(judge, &mut |at, index, groups, report| {
+            let pipeline = &self.pipelines[index];
+            let shader = &self.shaders[pipeline.shader];
+            let is_spirv = matches!(shader.language, Language::SpirvHex | Language::Source(_));
+            if !is_spirv || !pipeline.constants.is_empty() {
+                return Err(Diagnostic::at(
+                    at,
+                    "another device takes only SPIR-V, unspecialized",
+                ));
             }
-            Err(reason) => report.skipped = Some(reason),
+            let work = Work {
+                module: shader.module()?,
+                entry: pipeline.entry.unwrap_or("main"),
+                descriptors: &pipeline.descriptors,
+                push_constants: pipeline.push_bytes(&report.buffers),
+                groups,
+            };
+            device(&work, &mut report.buffers).map_err(|cause| Diagnostic::at(at, cause))
+        })
+    }
+
+    pub(crate) fn run_checking(&self, config: Config, options: &Options, judge: Judge) -> Report {
+        let configs = match self.configs(config) {
+            Ok(configs) => configs,
+            Err(reason) => {
+                return Report {
+                    skipped: Some(reason),
+                    ..self.initial_report()
+                };
+            }
+        };
+        let mut programs: Vec<Option<Program>> = self.pipelines.iter().map(|_| None).collect();
+        self.report_of(judge, &mut |at, index, groups, report| {
+            let pipeline = &self.pipelines[index];
+            let program = match &mut programs[index] {
+                Some(program) => program,
+                empty => empty.insert(Program::build(self, pipeline, configs[index], options)?),
+            };
+            let run = Run {
+                at,
+                pipeline,
+                source: &self.shaders[pipeline.shader],
+                groups,
+                target: config.target,
+            };
+            run.dispatch(program, options, report)
+        })
+    }
+
+    /// The configuration of each pipeline, or why the target cannot run the script.
+    fn configs(&self, config: Config) -> Result<Vec<Config>, Diagnostic> {
+        let target = config.target;
+        let lacks = |at, what: &str| Err(Diagnostic::at(at, format!("{target} has no {what}")));
+        if let Some(at) = self.needs_matrices
+            && !shc::has_matrix_instructions(target)
+        {
+            return lacks(at, "matrix instructions");
         }
+        if let Some(at) = self.needs_images
+            && !target.info().has(Features::IMAGES)
+        {
+            return lacks(at, "image instructions");
+        }
+        if let Some(at) = self.too_many_samples {
+            return lacks(
+                at,
+                &format!("images of over {} samples", Image::MAX_SAMPLES),
+            );
+        }
+        self.pipelines.iter().map(|it| it.config(config)).collect()
+    }
+
+    fn initial_report(&self) -> Report {
+        Report {
+            buffers: self.buffers.iter().map(|it| it.data.clone()).collect(),
+            ..Report::default()
+        }
+    }
+
+    fn report_of(&self, judge: Judge, runner: Runner) -> Report {
+        let mut report = self.initial_report();
+        let stopped = self.carry_out(judge, runner, &mut report);
+        report.failures.extend(stopped.err());
         report
     }
 
     fn carry_out(
         &self,
-        configs: &[Config],
-        options: &Options,
         judge: Judge,
+        runner: Runner,
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
-        let mut programs: Vec<Option<Program>> = self.pipelines.iter().map(|_| None).collect();
         for command in self
             .steps
             .iter()
@@ -174,24 +257,9 @@ impl Script<'_> {
             match *command {
                 Command::Run {
                     at,
-                    pipeline: index,
+                    pipeline,
                     groups,
-                } => {
-                    let pipeline = &self.pipelines[index];
-                    let program = match &mut programs[index] {
-                        Some(program) => program,
-                        empty => {
-                            empty.insert(Program::build(self, pipeline, configs[index], options)?)
-                        }
-                    };
-                    let run = Run {
-                        at,
-                        pipeline,
-                        source: &self.shaders[pipeline.shader],
-                        groups,
-                    };
-                    run.dispatch(program, options, report)?;
-                }
+                } => runner(at, pipeline, groups, report)?,
                 Command::Copy { from, to } => report.buffers[to] = report.buffers[from].clone(),
                 Command::Expect { buffer, ref check } => {
                     report

@@ -3,11 +3,13 @@
 use crate::format::Format;
 use crate::tools::SourceLanguage;
 use shc_abi::Binding;
+use shc_gpu::Descriptor;
 use shc_support::Diagnostic;
+use shc_texture::Image;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// An AmberScript test of compute pipelines and buffers.
+/// An AmberScript test of compute pipelines, with their buffers and images.
 #[derive(Debug, Default)]
 pub struct Script<'a> {
     pub(crate) shaders: Vec<Shader<'a>>,
@@ -18,6 +20,11 @@ pub struct Script<'a> {
     pub(crate) robust: bool,
     /// Where it asks for cooperative matrices, which only some targets have.
     pub(crate) needs_matrices: Option<usize>,
+    /// Where it first binds an image.
+    pub(crate) needs_images: Option<usize>,
+    /// Where it asks for more samples than any chip has.
+    pub(crate) too_many_samples: Option<usize>,
+    pub(crate) has_null_descriptors: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,10 +47,16 @@ pub struct Shader<'a> {
     pub module: OnceLock<Result<Vec<u8>, Diagnostic>>,
 }
 
+/// A `BUFFER` or an `IMAGE`.
 #[derive(Debug)]
 pub struct Buffer<'a> {
     pub name: &'a str,
+    /// How the script writes its values.
     pub format: Format,
+    /// How a shader reads it as texels, if any format has its type.
+    pub texels: Option<shc_texture::Format>,
+    pub image: Option<Image>,
+    /// Empty until a `COPY` gives a size to a buffer that has only a format.
     pub data: Vec<u8>,
 }
 
@@ -56,7 +69,7 @@ pub struct Pipeline<'a> {
     pub constants: Vec<(u32, u64)>,
     pub wave_size: Option<WaveSize>,
     /// Sorted by set and binding.
-    pub binds: Vec<Bind>,
+    pub descriptors: Vec<Descriptor>,
     pub push_constants: Option<usize>,
 }
 
@@ -66,22 +79,25 @@ pub enum WaveSize {
     Smallest,
 }
 
-#[derive(Clone, Debug)]
-pub struct Bind {
-    pub set: u32,
-    pub binding: u32,
-    /// A buffer, and the bytes of it that the descriptor covers.
-    pub elements: Vec<(usize, Range<usize>)>,
-}
-
 impl Pipeline<'_> {
+    /// The elements of each binding.
+    pub fn bindings(&self) -> impl Iterator<Item = &[Descriptor]> {
+        self.descriptors
+            .chunk_by(|a, b| (a.set, a.binding) == (b.set, b.binding))
+    }
+
+    pub fn push_bytes(&self, contents: &[Vec<u8>]) -> Vec<u8> {
+        let bytes = self.push_constants.map(|buffer| contents[buffer].clone());
+        bytes.unwrap_or_default()
+    }
+
     pub fn layout(&self) -> Vec<Binding> {
-        let entry = |bind: &Bind| Binding {
-            set: bind.set,
-            binding: bind.binding,
-            count: bind.elements.len() as u32,
+        let entry = |elements: &[Descriptor]| Binding {
+            set: elements[0].set,
+            binding: elements[0].binding,
+            count: elements.len() as u32,
         };
-        self.binds.iter().map(entry).collect()
+        self.bindings().map(entry).collect()
     }
 }
 
@@ -127,6 +143,23 @@ pub enum Check {
         other: usize,
         limit: f64,
     },
+    Histogram {
+        at: usize,
+        other: usize,
+        limit: f64,
+    },
+    Pixels(Pixels),
+}
+
+/// A rectangle of one colour.
+#[derive(Debug)]
+pub struct Pixels {
+    pub at: usize,
+    pub columns: Range<u32>,
+    pub rows: Range<u32>,
+    /// Red, green and blue, and perhaps alpha.
+    pub colour: Vec<f64>,
+    pub tolerances: Vec<Tolerance>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,25 +1,39 @@
 //! The `BUFFER` statement.
 
+use super::images::plain_image;
 use super::words::{Parsed, Word};
-use super::{Named, Parser, needs_images, unsupported};
+use super::{Named, Parser, unsupported};
 use crate::format::{Format, Number};
 use crate::script::Buffer;
 
 /// The most that the buffers of one script may hold together.
 const MAX_BYTES: usize = 1 << 30;
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn buffer(&mut self, opening: Word) -> Parsed {
         let name = self.declare(Named::Buffer, self.script.buffers.len())?;
-        if let Some(word) = self.words.peek().filter(|word| word.text == "FORMAT") {
-            return Err(needs_images(word));
+        if self.words.take("FORMAT") {
+            let texels = self.texel_format()?;
+            if let Some(word) = self.words.peek() {
+                return Err(match word.text {
+                    "FILE" => unsupported(word),
+                    _ => word.error(
+                        "a BUFFER with a FORMAT takes its shape from a COPY; IMAGE can say more",
+                    ),
+                });
+            }
+            self.script.buffers.push(Buffer {
+                name: name.text,
+                format: Format::of_texels(texels),
+                texels: Some(texels),
+                image: None,
+                data: Vec::new(),
+            });
+            return Ok(());
         }
         self.words.keyword("DATA_TYPE")?;
-        let type_name = self.words.need("a type")?;
-        let std140 = !self.words.take("STD430") && self.words.take("STD140");
-        let format = Format::from_name(type_name.text, std140).ok_or_else(|| {
-            type_name.is_not("a type such as `uint32`, `vec4<float>` or `mat3x3<double>`")
-        })?;
+        let (_, format, texels) = self.data_type()?;
+        let mut image = None;
         let word = self.words.need("DATA or SIZE")?;
         let data = match word.text {
             "DATA" => self.listed_data(opening, format)?,
@@ -30,32 +44,68 @@ impl Parser<'_> {
             "WIDTH" => {
                 let width = self.words.count("a width", u32::MAX)?;
                 self.words.keyword("HEIGHT")?;
-                let elements = width.saturating_mul(self.words.count("a height", u32::MAX)?);
-                self.generated_data(word, format, elements as usize)?
+                let height = self.words.count("a height", u32::MAX)?;
+                image = texels
+                    .map(|texels| plain_image(texels, width, height))
+                    .filter(|image| image.check().is_ok() && !image.format.is_compressed());
+                self.generated_data(word, format, width.saturating_mul(height) as usize)?
             }
             _ => return Err(word.is_not("DATA or SIZE")),
         };
+        if data.is_empty() {
+            let blamed = if word.text == "DATA" { opening } else { word };
+            return Err(blamed.error("a buffer cannot be empty"));
+        }
         self.script.buffers.push(Buffer {
             name: name.text,
             format,
+            texels,
+            image,
             data,
         });
         Ok(())
     }
 
-    fn reserve(&mut self, word: Word, bytes: usize) -> Parsed {
-        self.buffer_bytes = self.buffer_bytes.saturating_add(bytes);
-        match bytes {
-            0 => Err(word.error("a buffer cannot be empty")),
-            _ if self.buffer_bytes > MAX_BYTES => Err(word.error(format!(
-                "the buffers are over the limit of {} MiB together",
-                MAX_BYTES >> 20
-            ))),
-            _ => Ok(()),
+    /// Reads a type or the name of a format. Gives its word, its values, and its texels if it has any.
+    pub(super) fn data_type(&mut self) -> Parsed<(Word<'a>, Format, Option<shc_texture::Format>)> {
+        let name = self.words.clone().need("a type")?;
+        if shc_texture::Format::from_name(name.text).is_some() {
+            let texels = self.texel_format()?;
+            return Ok((name, Format::of_texels(texels), Some(texels)));
         }
+        self.words.word();
+        let std140 = !self.words.take("STD430") && self.words.take("STD140");
+        let format = Format::from_name(name.text, std140).ok_or_else(|| {
+            name.is_not("a type such as `uint32`, `vec4<float>`, `mat3x3<double>` or `R8G8_UNORM`")
+        })?;
+        Ok((name, format, format.as_texels()))
     }
 
-    fn listed_data(&mut self, opening: Word, format: Format) -> Parsed<Vec<u8>> {
+    /// Reads the name of a buffer that has contents.
+    pub(super) fn sized_buffer(&mut self) -> Parsed<usize> {
+        let name = self.words.need("the name of a buffer")?;
+        let index = self.look_up(Named::Buffer, name)?;
+        if self.script.buffers[index].data.is_empty() {
+            return Err(name.error(format!(
+                "`{}` has no size before a COPY to it; IMAGE gives one",
+                name.text
+            )));
+        }
+        Ok(index)
+    }
+
+    pub(super) fn reserve(&mut self, word: Word, bytes: usize) -> Parsed {
+        self.buffer_bytes = self.buffer_bytes.saturating_add(bytes);
+        if self.buffer_bytes > MAX_BYTES {
+            return Err(word.error(format!(
+                "the buffers and images are over the limit of {} MiB together",
+                MAX_BYTES >> 20
+            )));
+        }
+        Ok(())
+    }
+
+    pub(super) fn listed_data(&mut self, opening: Word, format: Format) -> Parsed<Vec<u8>> {
         let mut scalars = Vec::new();
         while let Some(word) = self.words.in_block(opening)? {
             scalars.push(word.bits(format.scalar)?);
@@ -64,7 +114,12 @@ impl Parser<'_> {
         Ok(format.lay_out(scalars.into_iter()))
     }
 
-    fn generated_data(&mut self, size: Word, format: Format, elements: usize) -> Parsed<Vec<u8>> {
+    pub(super) fn generated_data(
+        &mut self,
+        size: Word,
+        format: Format,
+        elements: usize,
+    ) -> Parsed<Vec<u8>> {
         let scalar = format.scalar;
         let count = elements.saturating_mul(format.scalars_in_element());
         self.reserve(size, format.size(count))?;

@@ -1,14 +1,13 @@
-//! The statements that act: `RUN`, `COPY`, `EXPECT` and `REPEAT`.
+//! The statements that act: `RUN`, `COPY` and `REPEAT`, and the opening of `EXPECT`.
 
 use super::words::{Parsed, Word};
-use super::{Named, Parser, STATEMENTS, needs_graphics, needs_images};
-use crate::script::{Check, Command, Comparator, Step, Tolerance};
+use super::{Named, Parser, STATEMENTS, needs_graphics};
+use crate::script::{Command, Step};
 use shc_support::Diagnostic;
 
 const MAX_COMMANDS: u64 = 1_000_000;
 /// What Vulkan guarantees along each axis.
 const MAX_GROUPS: u32 = 65_535;
-const COMPARATORS: &str = "EQ, NE, LT, LE, GT or GE";
 
 impl Parser<'_> {
     pub(super) fn step(&mut self, word: Word) -> Parsed {
@@ -69,15 +68,16 @@ impl Parser<'_> {
                 })
             }
             "COPY" => {
-                let from = self.reference(Named::Buffer)?;
+                let from = self.sized_buffer()?;
                 self.words.keyword("TO")?;
+                self.give_shape(from)?;
                 Ok(Command::Copy {
                     from,
                     to: self.buffer_as_large_as(from)?,
                 })
             }
             "EXPECT" => {
-                let buffer = self.reference(Named::Buffer)?;
+                let buffer = self.sized_buffer()?;
                 Ok(Command::Expect {
                     buffer,
                     check: self.check(word.at, buffer)?,
@@ -88,7 +88,26 @@ impl Parser<'_> {
         }
     }
 
-    fn buffer_as_large_as(&mut self, first: usize) -> Parsed<usize> {
+    /// If the next word names a buffer that has only a format, it gets the shape of `source`.
+    fn give_shape(&mut self, source: usize) -> Parsed {
+        let name = self.words.clone().need("the name of a buffer")?;
+        let index = self.look_up(Named::Buffer, name)?;
+        let [source, copy] = [source, index].map(|index| &self.script.buffers[index]);
+        if !copy.data.is_empty() {
+            return Ok(());
+        }
+        if source.texels != copy.texels {
+            return Err(name.error(format!("`{}` has another format", source.name)));
+        }
+        let image = source.image;
+        let bytes = source.data.len();
+        self.reserve(name, bytes)?;
+        self.script.buffers[index].image = image;
+        self.script.buffers[index].data = vec![0; bytes];
+        Ok(())
+    }
+
+    pub(super) fn buffer_as_large_as(&mut self, first: usize) -> Parsed<usize> {
         let name = self.words.need("the name of a buffer")?;
         let second = self.look_up(Named::Buffer, name)?;
         let [a, b] = [first, second].map(|index| &self.script.buffers[index]);
@@ -102,97 +121,4 @@ impl Parser<'_> {
         }
         Ok(second)
     }
-
-    fn check(&mut self, at: usize, buffer: usize) -> Parsed<Check> {
-        let word = self.words.need("IDX, EQ_BUFFER or RMSE_BUFFER")?;
-        match word.text {
-            "IDX" => self.values(buffer),
-            "EQ_BUFFER" => Ok(Check::SameAs {
-                at,
-                other: self.buffer_as_large_as(buffer)?,
-            }),
-            "RMSE_BUFFER" => {
-                let other = self.buffer_as_large_as(buffer)?;
-                if self.script.buffers[buffer].format != self.script.buffers[other].format {
-                    return Err(word.error("RMSE_BUFFER compares buffers of one type"));
-                }
-                self.words.keyword("TOLERANCE")?;
-                let word = self.words.need("a tolerance")?;
-                match tolerance(word)? {
-                    Tolerance::Absolute(limit) => Ok(Check::RootMeanSquare { at, other, limit }),
-                    Tolerance::Percent(_) => {
-                        Err(word.error("the tolerance of RMSE_BUFFER cannot be a percentage"))
-                    }
-                }
-            }
-            "EQ_HISTOGRAM_EMD_BUFFER" => Err(needs_images(word)),
-            _ => Err(word.is_not("IDX, EQ_BUFFER or RMSE_BUFFER")),
-        }
-    }
-
-    fn values(&mut self, buffer: usize) -> Parsed<Check> {
-        let offset = self.words.count("a byte offset", u32::MAX)? as usize;
-        let mut tolerances = Vec::new();
-        if self.words.take("TOLERANCE") {
-            tolerances.push(tolerance(self.words.need("a tolerance")?)?);
-            while let Some(Ok(next)) = self.words.peek().map(tolerance) {
-                tolerances.push(next);
-                self.words.word();
-            }
-        }
-        let word = self.words.need(COMPARATORS)?;
-        let comparator = match word.text {
-            "EQ" => Comparator::Eq,
-            "NE" => Comparator::Ne,
-            "LT" => Comparator::Lt,
-            "LE" => Comparator::Le,
-            "GT" => Comparator::Gt,
-            "GE" => Comparator::Ge,
-            _ if self.words.peek().is_some_and(|next| next.text == "SIZE") => {
-                return Err(
-                    word.error("this expectation is about pixels; shc supports only plain buffers")
-                );
-            }
-            _ => return Err(word.is_not(COMPARATORS)),
-        };
-        if comparator != Comparator::Eq && !tolerances.is_empty() {
-            return Err(word.error("TOLERANCE goes only with EQ"));
-        }
-        let buffer = &self.script.buffers[buffer];
-        let format = buffer.format;
-        let length = buffer.data.len();
-        let mut values = Vec::new();
-        let mut next = Some(self.words.need("a value")?);
-        while let Some(word) = next {
-            let place = offset.saturating_add(format.offset(values.len()));
-            if place.saturating_add(format.scalar.bytes) > length {
-                let name = buffer.name;
-                return Err(word.error(format!(
-                    "this value lies at byte {place}, but `{name}` has {length} bytes"
-                )));
-            }
-            values.push((word.at, word.bits(format.scalar)?));
-            next = self.words.word();
-        }
-        Ok(Check::Values {
-            offset,
-            comparator,
-            tolerances,
-            values,
-        })
-    }
-}
-
-fn tolerance(word: Word) -> Parsed<Tolerance> {
-    let (number, kind): (_, fn(f64) -> Tolerance) = match word.text.strip_suffix('%') {
-        Some(number) => (number, Tolerance::Percent),
-        None => (word.text, Tolerance::Absolute),
-    };
-    let number = number
-        .parse()
-        .ok()
-        .filter(|number| (0.0..f64::INFINITY).contains(number));
-    number
-        .map(kind)
-        .ok_or_else(|| word.is_not("a tolerance such as `0.01` or `2%`"))
 }

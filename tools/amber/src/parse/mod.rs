@@ -1,18 +1,23 @@
 //! Reads AmberScript. Names are resolved and ranges checked here, so that running a script cannot
 //! go out of bounds.
 
+mod binds;
 mod buffers;
 mod commands;
+mod expectations;
+mod images;
 mod pipelines;
+mod samplers;
 pub mod words;
 
 use crate::script::{Language, Script, Shader};
 use crate::tools::SourceLanguage;
 use shc_support::{Diagnostic, HashMap};
+use shc_texture::SamplerState;
 use words::{Parsed, Word, Words};
 
-const STATEMENTS: &str =
-    "SHADER, BUFFER, PIPELINE, DERIVE_PIPELINE, RUN, EXPECT, COPY, REPEAT or DEVICE_FEATURE";
+const STATEMENTS: &str = "SHADER, BUFFER, IMAGE, SAMPLER, PIPELINE, DERIVE_PIPELINE, RUN, EXPECT, \
+    COPY, REPEAT or DEVICE_FEATURE";
 
 /// Whether the text is in VkScript, the forerunner of AmberScript that shares its file extension.
 pub fn is_vkscript(text: &str) -> bool {
@@ -36,6 +41,7 @@ impl<'a> Script<'a> {
             words: Words::new(text, start),
             script: Script::default(),
             names: HashMap::default(),
+            samplers: Vec::new(),
             buffer_bytes: 0,
             command_count: 0,
         };
@@ -82,12 +88,13 @@ fn refuse_hidden_text(text: &str) -> Parsed {
 enum Named {
     Shader,
     Buffer,
+    Sampler,
     Pipeline,
 }
 
 impl Named {
     fn noun(self) -> &'static str {
-        ["shader", "buffer", "pipeline"][self as usize]
+        ["shader", "buffer", "sampler", "pipeline"][self as usize]
     }
 }
 
@@ -95,6 +102,7 @@ struct Parser<'a> {
     words: Words<'a>,
     script: Script<'a>,
     names: HashMap<(Named, &'a str), usize>,
+    samplers: Vec<SamplerState>,
     buffer_bytes: usize,
     /// With every repetition counted.
     command_count: u64,
@@ -103,13 +111,6 @@ struct Parser<'a> {
 fn needs_graphics(word: Word) -> Diagnostic {
     word.error(format!(
         "`{}` belongs to a graphics or ray-tracing pipeline; shc runs only compute",
-        word.text
-    ))
-}
-
-fn needs_images(word: Word) -> Diagnostic {
-    word.error(format!(
-        "`{}` needs images, samplers or texel buffers; shc supports only plain buffers",
         word.text
     ))
 }
@@ -140,7 +141,8 @@ impl<'a> Parser<'a> {
                 self.words.keyword("fence_timeout_ms")?;
                 self.words.count("a time", u32::MAX).map(drop)
             }
-            "IMAGE" | "SAMPLER" => Err(needs_images(word)),
+            "IMAGE" => self.image(word),
+            "SAMPLER" => self.sampler(),
             "ACCELERATION_STRUCTURE" => Err(needs_graphics(word)),
             "STRUCT" | "VIRTUAL_FILE" | "DEBUG" => Err(unsupported(word)),
             _ => self.step(word),

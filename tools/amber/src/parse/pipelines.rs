@@ -1,13 +1,13 @@
 //! The `PIPELINE` and `DERIVE_PIPELINE` blocks.
 
 use super::words::{Parsed, Word};
-use super::{Named, Parser, needs_graphics, needs_images, unsupported};
+use super::{Named, Parser, needs_graphics, unsupported};
 use crate::format::Scalar;
-use crate::script::{Bind, Pipeline, WaveSize};
-use shc_abi::{MAX_PUSH_BYTES, MAX_SETS};
+use crate::script::{Pipeline, WaveSize};
+use shc_gpu::Resource;
+use shc_support::HashMap;
 
 const NOT_ATTACHED: usize = usize::MAX;
-const MAX_BINDINGS: usize = 4096;
 const MAX_PIPELINES: usize = 1024;
 
 impl<'a> Parser<'a> {
@@ -22,7 +22,7 @@ impl<'a> Parser<'a> {
             entry: None,
             constants: Vec::new(),
             wave_size: None,
-            binds: Vec::new(),
+            descriptors: Vec::new(),
             push_constants: None,
         };
         self.pipeline_body(opening, empty)
@@ -69,7 +69,23 @@ impl<'a> Parser<'a> {
         if pipeline.shader == NOT_ATTACHED {
             return Err(opening.error("this pipeline has no shader: ATTACH one"));
         }
+        self.check_layouts(opening, &pipeline)?;
         self.script.pipelines.push(pipeline);
+        Ok(())
+    }
+
+    /// On the device an image has another layout than a buffer, so nothing can be both at once.
+    fn check_layouts(&self, opening: Word, pipeline: &Pipeline) -> Parsed {
+        let mut seen_as_image = HashMap::default();
+        for resource in pipeline.descriptors.iter().flat_map(|it| &it.resource) {
+            let is_image = matches!(resource, Resource::Image { .. });
+            if *seen_as_image.entry(resource.index()).or_insert(is_image) != is_image {
+                let name = self.script.buffers[resource.index()].name;
+                return Err(opening.error(format!(
+                    "this pipeline binds `{name}` both as an image and as a buffer"
+                )));
+            }
+        }
         Ok(())
     }
 
@@ -124,114 +140,6 @@ impl<'a> Parser<'a> {
                 }
                 _ => return Err(word.is_not("FULLY_POPULATED, VARYING_SIZE, REQUIRED_SIZE or END")),
             }
-        }
-        Ok(())
-    }
-
-    fn bind(&mut self, pipeline: &mut Pipeline) -> Parsed {
-        const KINDS: &str =
-            "`storage`, `uniform`, `storage_dynamic`, `uniform_dynamic` or `push_constant`";
-        let form = self.words.need("BUFFER or BUFFER_ARRAY")?;
-        match form.text {
-            "BUFFER" | "BUFFER_ARRAY" => {}
-            "SAMPLER" | "SAMPLER_ARRAY" => return Err(needs_images(form)),
-            _ => return Err(form.is_not("BUFFER or BUFFER_ARRAY")),
-        }
-        let mut buffers = vec![self.reference(Named::Buffer)?];
-        while form.text == "BUFFER_ARRAY" && self.words.peek().is_some_and(|word| word.text != "AS")
-        {
-            buffers.push(self.reference(Named::Buffer)?);
-        }
-        self.words.keyword("AS")?;
-        let kind = self.words.need(KINDS)?;
-        match kind.text {
-            "storage" | "uniform" | "storage_dynamic" | "uniform_dynamic" => {
-                self.descriptors(kind, &buffers, pipeline)
-            }
-            "push_constant" => match buffers[..] {
-                [buffer] if self.script.buffers[buffer].data.len() <= MAX_PUSH_BYTES as usize => {
-                    pipeline.push_constants = Some(buffer);
-                    Ok(())
-                }
-                _ => Err(kind.error(format!(
-                    "push constants are one buffer of at most {MAX_PUSH_BYTES} bytes"
-                ))),
-            },
-            "color" | "depth_stencil" | "resolve" => Err(needs_graphics(kind)),
-            name if name.contains("image") || name.contains("texel") => Err(needs_images(kind)),
-            _ => Err(kind.is_not(KINDS)),
-        }
-    }
-
-    fn descriptors(&mut self, kind: Word, buffers: &[usize], pipeline: &mut Pipeline) -> Parsed {
-        self.words.keyword("DESCRIPTOR_SET")?;
-        let set = self.words.count("a descriptor set", MAX_SETS - 1)?;
-        self.words.keyword("BINDING")?;
-        let binding = self.words.count("a binding", u32::MAX)?;
-
-        let mut places = vec![(0, None); buffers.len()];
-        while let Some(word) = self.words.word() {
-            match word.text {
-                "OFFSET" if !kind.text.ends_with("_dynamic") => {
-                    return Err(word.error(
-                        "OFFSET is for dynamic buffers; the others take DESCRIPTOR_OFFSET",
-                    ));
-                }
-                "OFFSET" | "DESCRIPTOR_OFFSET" => {
-                    for (start, _) in &mut places {
-                        *start = usize::saturating_add(
-                            *start,
-                            self.words.count("an offset", u32::MAX)? as usize,
-                        );
-                    }
-                }
-                "DESCRIPTOR_RANGE" => {
-                    for (_, size) in &mut places {
-                        let whole = self.words.take("-1");
-                        *size = if whole {
-                            None
-                        } else {
-                            Some(self.words.count("a range", u32::MAX)? as usize)
-                        };
-                    }
-                }
-                _ => return Err(word.is_not("OFFSET, DESCRIPTOR_OFFSET or DESCRIPTOR_RANGE")),
-            }
-        }
-        let mut elements = Vec::new();
-        for (&index, (start, size)) in buffers.iter().zip(places) {
-            let name = self.script.buffers[index].name;
-            let length = self.script.buffers[index].data.len();
-            let end = size.map_or(length, |size| start.saturating_add(size));
-            if start >= end || end > length {
-                return Err(kind.error(format!(
-                    "bytes {start} to {end} are no part of `{name}`, which has {length}"
-                )));
-            }
-            elements.push((index, start..end));
-        }
-        let bind = Bind {
-            set,
-            binding,
-            elements,
-        };
-        match pipeline
-            .binds
-            .binary_search_by_key(&(set, binding), |bind| (bind.set, bind.binding))
-        {
-            Ok(index) => pipeline.binds[index] = bind,
-            Err(index) => pipeline.binds.insert(index, bind),
-        }
-        if pipeline
-            .binds
-            .iter()
-            .map(|bind| bind.elements.len())
-            .sum::<usize>()
-            > MAX_BINDINGS
-        {
-            return Err(kind.error(format!(
-                "a pipeline can bind at most {MAX_BINDINGS} buffers"
-            )));
         }
         Ok(())
     }

@@ -148,6 +148,22 @@ impl<'a> Words<'a> {
         self.need(what)?.count(what, limit)
     }
 
+    /// A finite float.
+    pub fn number(&mut self, what: &str) -> Parsed<f32> {
+        let word = self.need(what)?;
+        let number = word.text.parse().ok().filter(|it: &f32| it.is_finite());
+        number.ok_or_else(|| word.is_not(what))
+    }
+
+    /// The value that a table gives the next word.
+    pub fn one_of<T: Copy>(&mut self, table: &[(&str, T)]) -> Parsed<T> {
+        let names: Vec<_> = table.iter().map(|row| row.0).collect();
+        let wanted = format!("one of {}", names.join(", "));
+        let word = self.need(&wanted)?;
+        let row = table.iter().find(|row| row.0 == word.text);
+        row.map(|row| row.1).ok_or_else(|| word.is_not(&wanted))
+    }
+
     pub fn end_line(&mut self) -> Parsed {
         self.word()
             .map_or(Ok(()), |word| Err(word.is_not("the end of the line")))

@@ -8,7 +8,7 @@ use shc_isa::Config;
 /// Each case is statements to follow `ADD`, with `^` before the word at fault, and a part of the
 /// message.
 #[track_caller]
-fn assert_refused(cases: &[(&str, &str)]) {
+pub fn assert_refused(cases: &[(&str, &str)]) {
     for (statements, cause) in cases {
         let statements = statements.replace("IN_PIPELINE ", "DERIVE_PIPELINE p FROM add\n");
         let text = format!("{ADD}{}", statements.replace('^', ""));
@@ -35,7 +35,7 @@ fn vkscript_is_named() {
 }
 
 #[test]
-fn graphics_and_images_are_named() {
+fn graphics_are_named() {
     assert_refused(&[
         ("SHADER ^vertex v PASSTHROUGH", "graphics"),
         ("PIPELINE ^graphics g", "graphics"),
@@ -46,15 +46,6 @@ fn graphics_and_images_are_named() {
             "IN_PIPELINE BIND BUFFER words AS ^color LOCATION 0",
             "graphics",
         ),
-        ("^IMAGE i FORMAT R8_UINT", "images"),
-        ("^SAMPLER s", "images"),
-        ("BUFFER b ^FORMAT B8G8R8A8_UNORM", "images"),
-        ("IN_PIPELINE BIND BUFFER words AS ^storage_image", "images"),
-        (
-            "IN_PIPELINE BIND BUFFER words AS ^uniform_texel_buffer",
-            "texel",
-        ),
-        ("EXPECT words IDX 0 ^0 SIZE 1 1 EQ_RGBA 0 0 0 0", "pixels"),
     ]);
 }
 

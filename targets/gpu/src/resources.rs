@@ -1,0 +1,216 @@
+//! Puts the host's buffers, images and samplers on the device, and reads them back.
+//!
+//! The host keeps each buffer or image as a vector of bytes, which a [`Resource`] names by its
+//! index. An image has no padding there: it runs by level, then by layer or slice, row, texel and
+//! sample. On the device it has the layout and the descriptors that RADV would give it.
+
+use std::ops::Range;
+
+use shc_abi::DescriptorKind;
+use shc_isa::{Generation, Target};
+use shc_sim::{Fault, Memory};
+use shc_texture::transfer::{Place, download, upload};
+use shc_texture::{Format, Image, SamplerState, Usage, View, texel_buffer_descriptor};
+
+use crate::vulkan::{BoundBuffer, Dispatch};
+
+/// The memory behind a descriptor.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Resource {
+    /// Some bytes of a uniform or a storage buffer.
+    Buffer {
+        /// Which of the host's vectors holds it.
+        index: usize,
+        /// The bytes that the descriptor covers.
+        range: Range<usize>,
+    },
+    /// The same, seen as texels.
+    Texels {
+        /// Which of the host's vectors holds it.
+        index: usize,
+        /// The bytes that the descriptor covers.
+        range: Range<usize>,
+        /// The format of each texel.
+        format: Format,
+    },
+    /// A view of an image with one plane.
+    Image {
+        /// Which of the host's vectors holds it.
+        index: usize,
+        /// Its shape. The generation and the address are set when it is placed.
+        image: Image,
+        /// The part that the descriptor shows.
+        view: View,
+    },
+}
+
+impl Resource {
+    /// Which of the host's vectors holds it.
+    pub fn index(&self) -> usize {
+        let (Self::Buffer { index, .. } | Self::Texels { index, .. } | Self::Image { index, .. }) =
+            self;
+        *index
+    }
+}
+
+/// One element of a binding.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Descriptor {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding's number in that set.
+    pub binding: u32,
+    /// What the binding holds.
+    pub kind: DescriptorKind,
+    /// A null descriptor has none, and nor has a sampler.
+    pub resource: Option<Resource>,
+    /// Of a sampler, or of a combined image sampler.
+    pub sampler: Option<SamplerState>,
+}
+
+/// The bytes that each level of an image takes on the host.
+pub fn host_level_sizes(image: &Image) -> impl Iterator<Item = usize> {
+    (0..image.levels).map(|level| {
+        let level = image.subresource(image.format.aspects()[0], level);
+        let [width, height, layers] = level.extent;
+        let side = image.format.block_side();
+        let blocks = width.div_ceil(side) as usize * height.div_ceil(side) as usize;
+        blocks * layers as usize * level.element_bytes as usize
+    })
+}
+
+/// Where one of the host's vectors lies on the device.
+#[derive(Clone, Copy, Debug)]
+enum Home {
+    Buffer(u64),
+    Image(Image),
+}
+
+/// The host's resources, as they lie in a device's memory.
+#[derive(Debug)]
+pub struct Placement {
+    homes: Vec<Option<Home>>,
+}
+
+impl Placement {
+    /// Uploads what the descriptors reach of `contents`, and binds them in `dispatch`. The elements
+    /// of an array come in their order.
+    pub fn new(
+        memory: &mut Memory,
+        target: Target,
+        descriptors: &[Descriptor],
+        contents: &[Vec<u8>],
+        dispatch: &mut Dispatch,
+    ) -> Result<Self, Fault> {
+        let generation = target.info().generation;
+        let mut homes = vec![None; contents.len()];
+        for descriptor in descriptors {
+            let Descriptor {
+                set, binding, kind, ..
+            } = *descriptor;
+            let mut placed = None;
+            if let Some(resource) = &descriptor.resource {
+                let index = resource.index();
+                let home = match homes[index] {
+                    Some(home) => home,
+                    None => place(memory, generation, resource, &contents[index])?,
+                };
+                homes[index] = Some(home);
+                placed = Some((resource, home));
+            }
+            let buffer = |address, bytes| BoundBuffer {
+                set,
+                binding,
+                address,
+                bytes,
+            };
+            let mut words = match placed {
+                None if kind == DescriptorKind::Buffer => {
+                    dispatch.buffers.push(buffer(0, 0));
+                    continue;
+                }
+                None => vec![0; null_dwords(kind)],
+                Some((Resource::Buffer { range, .. }, Home::Buffer(start))) => {
+                    dispatch
+                        .buffers
+                        .push(buffer(start + range.start as u64, range.len() as u32));
+                    continue;
+                }
+                Some((Resource::Texels { range, format, .. }, Home::Buffer(start))) => {
+                    let address = start + range.start as u64;
+                    texel_buffer_descriptor(generation, *format, address, range.len() as u64).into()
+                }
+                Some((Resource::Image { view, .. }, Home::Image(image))) => {
+                    let usage = match kind {
+                        DescriptorKind::StorageImage => Usage::Storage,
+                        _ => Usage::Sampled,
+                    };
+                    image.descriptor(view, usage).into()
+                }
+                Some(_) => {
+                    return Err(Fault::launch(
+                        "one resource is bound as an image and as a buffer",
+                    ));
+                }
+            };
+            words.extend(
+                descriptor
+                    .sampler
+                    .iter()
+                    .flat_map(|state| state.descriptor(generation)),
+            );
+            dispatch.bind(set, binding, kind, &words);
+        }
+        Ok(Self { homes })
+    }
+
+    /// Replaces each of `contents` that was placed by what the device now holds.
+    pub fn read_back(&self, memory: &Memory, contents: &mut [Vec<u8>]) -> Result<(), Fault> {
+        for (bytes, home) in contents.iter_mut().zip(&self.homes) {
+            match home {
+                None => {}
+                Some(Home::Buffer(address)) => *bytes = memory.read(*address, bytes.len())?,
+                Some(Home::Image(image)) => {
+                    bytes.clear();
+                    for level in 0..image.levels {
+                        bytes.extend(download(memory, Place::level(image, level))?);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn place(
+    memory: &mut Memory,
+    generation: Generation,
+    resource: &Resource,
+    mut bytes: &[u8],
+) -> Result<Home, Fault> {
+    let Resource::Image { mut image, .. } = *resource else {
+        return memory.upload(bytes).map(Home::Buffer);
+    };
+    image.generation = generation;
+    image.check().map_err(|cause| Fault::launch(cause.0))?;
+    let size =
+        u32::try_from(image.size()).map_err(|_| Fault::launch("an image must be under 4 GiB"))?;
+    image.address = memory.allocate(size)?;
+    for (level, size) in (0..).zip(host_level_sizes(&image)) {
+        let texels = bytes
+            .split_off(..size)
+            .ok_or_else(|| Fault::launch("an image has fewer bytes than its levels take"))?;
+        upload(memory, Place::level(&image, level), texels)?;
+    }
+    Ok(Home::Image(image))
+}
+
+/// The zeros that stand for an absent resource. A sampler's words follow them.
+fn null_dwords(kind: DescriptorKind) -> usize {
+    let bytes = match kind {
+        DescriptorKind::Sampler => 0,
+        DescriptorKind::CombinedImageSampler => DescriptorKind::SampledImage.bytes(),
+        kind => kind.bytes(),
+    };
+    bytes as usize / 4
+}
