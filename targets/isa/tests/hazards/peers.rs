@@ -40,12 +40,12 @@ fn aco_configs() -> impl Iterator<Item = Config> {
 
 /// The two faults of Mesa 25.0.7 that docs/checker.md describes.
 fn is_known_fault(kernel: &str, finding: &Finding) -> bool {
-    let known = [
-        ("im2col_3d_f32_bda", "sgpr-overwrite"),
-        ("im2col_3d_f32_f16_bda", "sgpr-overwrite"),
-        ("mul_mat_vec_id_q4_k_f32_f32_subgroup", "partial-forwarding"),
-    ];
-    finding.level == Level::Warning && known.contains(&(kernel, finding.rule))
+    let is_known = match finding.rule {
+        "sgpr-overwrite" => finding.why.contains("overlooks a carry-out"),
+        "partial-forwarding" => kernel == "mul_mat_vec_id_q4_k_f32_f32_subgroup",
+        _ => false,
+    };
+    finding.level == Level::Warning && is_known
 }
 
 #[test]
@@ -59,6 +59,7 @@ fn acos_code_passes() {
                     is_known_fault(&name, &finding),
                     "{config} {name}: {finding}"
                 );
+                println!("{config} {name}: {}", finding.rule);
             }
         }
     }

@@ -54,6 +54,8 @@ struct RoundTrips {
     config: Config,
     shaders: usize,
     instructions: usize,
+    /// The image instructions among them, none of which may have ignored bits.
+    images: usize,
     /// The words of each instruction but the branches, once.
     distinct: BTreeSet<Vec<u32>>,
 }
@@ -64,6 +66,7 @@ impl RoundTrips {
             config,
             shaders: 0,
             instructions: 0,
+            images: 0,
             distinct: BTreeSet::new(),
         }
     }
@@ -75,6 +78,12 @@ impl RoundTrips {
                 decode(rest, config).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
             if !item.insts()[0].op.is(Flags::BRANCH) {
                 self.distinct.insert(rest[..count].to_vec());
+            }
+            if item.insts()[0].op.info().image.is_some() {
+                let mut words = Vec::new();
+                encode_item(&item, config, &mut words).unwrap();
+                assert_eq!(words, rest[..count], "{}", item.display(config));
+                self.images += 1;
             }
             self.instructions += 1;
             rest = &rest[count..];
@@ -99,6 +108,7 @@ impl RoundTrips {
             config,
             shaders,
             instructions,
+            images,
             distinct,
         } = self;
         let code: Vec<u32> = distinct.iter().flatten().copied().collect();
@@ -119,14 +129,16 @@ impl RoundTrips {
             .collect();
         let (distinct, hidden) = (distinct.len(), as_words.len());
         println!(
-            "{config}: {shaders} shaders, {instructions} instructions, {distinct} distinct, {hidden} as .long"
+            "{config}: {shaders} shaders, {instructions} instructions ({images} for images), \
+             {distinct} distinct, {hidden} as .long"
         );
         assert!(hidden <= distinct / 100, "{}", as_words.join("\n"));
     }
 }
 
 /// A line of ACO's listing is an older LLVM's disassembly, so it must mean what our decoder finds
-/// in the words beside it. That LLVM shows no 16-bit halves and no reserved bits.
+/// in the words beside it. That LLVM shows no 16-bit halves, no reserved bits, only half of a
+/// packed literal, and only the start of a gfx12 image address.
 fn compare_line(line: &str, config: Config) {
     let Some((text, words)) = line.split_once(';') else {
         return;
@@ -137,7 +149,10 @@ fn compare_line(line: &str, config: Config) {
     if let Item::Single(inst) = &mut item {
         let has_halves = inst.op.info().format == Format::Vop
             && (inst.mods.op_sel != 0 || inst.op == Op::v_mov_b16);
-        if has_halves || inst.op.is(Flags::BRANCH) {
+        let has_packed_literal = inst.op.is(Flags::PACKED) && hex_words(words).len() > 2;
+        let has_cut_address =
+            inst.op.info().image.is_some() && config.target.generation() == Generation::Gfx12;
+        if has_halves || has_packed_literal || has_cut_address || inst.op.is(Flags::BRANCH) {
             return;
         } else if inst.op == Op::s_waitcnt {
             inst.mods.imm =
