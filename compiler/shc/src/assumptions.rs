@@ -7,7 +7,7 @@ use shc_nir::{BUFFER, Function, Op, Value};
 use std::fmt;
 
 /// Something that the input does not say, or says otherwise, and on which the code depends.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Assumption {
     /// The shader reads launch arguments that no `args:` line describes, so their registers are
@@ -63,7 +63,9 @@ impl Assumption {
         let info = &shader.info;
         let config = options.config;
         let functions = || shader.callees.iter().chain([&shader.main]);
-        let lacks_args = info.args.is_none() && functions().any(reads_launch_registers);
+        let lacks_args = info.args.is_none()
+            && options.convention.args.is_empty()
+            && functions().any(reads_launch_registers);
         let mut assumptions = Vec::from_iter(lacks_args.then_some(Self::UnknownArguments));
 
         // NIR that nothing has lowered fits any chip, and its header gives no more than defaults.

@@ -1,6 +1,8 @@
 //! What comes out of a compile.
 
-use crate::{Arg, Assumption, Binding, Config, Diagnostic, Error, Kernargs, Options};
+use crate::{Arg, Assumption, Binding, BindingKind, Config, Diagnostic, Error, Kernargs, Options};
+use crate::{RegisterWrite, Relocation};
+use shc_abi::ShaderRegisters;
 
 /// Machine code, and all that a driver must know to launch it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,10 +15,14 @@ pub struct Binary {
     pub words: Vec<u32>,
     /// The word at which the constant data starts.
     pub data_start: usize,
+    /// The words that a driver must patch, if its convention asks for any.
+    pub relocations: Vec<Relocation>,
     /// What a wave must find in its registers.
     pub args: Vec<Arg>,
-    /// The buffers that the shader declares or uses, in order of set and binding.
+    /// The bindings that the shader declares or uses, in order of set and binding.
     pub bindings: Vec<Binding>,
+    /// The kinds of those that are not buffers.
+    pub kinds: Vec<BindingKind>,
     /// Present if the shader was compiled for HSA.
     pub kernargs: Option<Kernargs>,
     /// Invocations along x, y and z.
@@ -36,7 +42,7 @@ pub struct Binary {
 }
 
 /// The size of a shader's code, and what it takes of a compute unit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Statistics {
     /// Without the hints `s_clause` and `s_delay_alu`.
@@ -86,6 +92,22 @@ impl Binary {
             .iter()
             .find(|&assumption| *assumption != Assumption::UnnamedArguments);
         doubt.map_or(Ok(()), |assumption| Err(refusal(assumption)))
+    }
+
+    /// Every register that a dispatch must write, in order. The last one starts the waves.
+    pub fn registers(&self) -> Vec<RegisterWrite> {
+        self.shader_registers()
+            .writes(self.config.target, &self.args)
+    }
+
+    #[doc(hidden)]
+    pub fn shader_registers(&self) -> ShaderRegisters {
+        ShaderRegisters {
+            rsrc: self.rsrc,
+            num_threads: self.workgroup_size,
+            tmpring_size: self.tmpring_size,
+            dispatch_initiator: self.dispatch_initiator,
+        }
     }
 
     /// The instructions alone.

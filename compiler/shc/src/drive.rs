@@ -150,6 +150,8 @@ impl Compiler {
             data_start: self.output.data_start,
             args: args.clone(),
             bindings: self.program.bindings.clone(),
+            kinds: self.program.kinds.clone(),
+            relocations: self.output.relocations.clone(),
             kernargs: self.program.kernargs.clone(),
             workgroup_size: stage.workgroup_size(),
             rsrc: registers.rsrc,

@@ -25,6 +25,7 @@
 
 mod assumptions;
 mod binary;
+mod cache;
 mod checks;
 #[cfg(feature = "code-objects")]
 mod code_object;
@@ -42,13 +43,19 @@ pub mod research;
 
 pub use assumptions::Assumption;
 pub use binary::{Binary, Statistics};
+pub use cache::{BUILD, BytesError, cache_key};
 pub use error::Error;
 pub use options::{Input, Options};
 pub use pass::{PASSES, PassInfo, all_passes};
 pub use pipeline::Compiler;
 pub use shc_abi::Kernargs;
+pub use shc_abi::{
+    AddressSize, ArgName, ConstantData, Convention, DynamicBuffers, OtherArgs, Robustness,
+    ScratchBase,
+};
 pub use shc_abi::{Arg, ArgKind, Binding, BindingKind, BindingLayout, DescriptorKind};
-pub use shc_isa::{Config, Target};
+pub use shc_abi::{RegisterWrite, Relocation, Supplied, Symbol};
+pub use shc_isa::{Config, Target, WorkgroupMode};
 pub use shc_machine::machine_text_config;
 pub use shc_nir::{Shader, parse as parse_nir};
 pub use shc_spirv::{SpecValue, Specialization, is_spirv};

@@ -1,6 +1,6 @@
 //! What goes into a compile.
 
-use crate::{Binding, Config, Shader, Specialization};
+use crate::{Binding, Config, Convention, Robustness, Shader, Specialization};
 
 /// A shader, in one of the forms that shc reads.
 #[derive(Clone, Copy, Debug)]
@@ -19,14 +19,16 @@ pub enum Input<'a> {
 }
 
 /// How to compile. Start from [`Options::new`], and set the fields that differ.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[non_exhaustive]
 pub struct Options {
     /// The chip and the wave size.
     pub config: Config,
-    /// The bindings of the pipeline's descriptor sets. Without them, the shader's own bindings are
-    /// the layout.
+    /// The bindings of the pipeline's descriptor sets, if the compiler is to lay them out. Without
+    /// them or those of a `convention`, the shader's own bindings are the layout.
     pub layout: Option<Vec<Binding>>,
+    /// Where the driver puts descriptors and arguments, and how it runs the shader.
+    pub convention: Convention,
     /// A limit on VGPRs, below those of the chip and the workgroup's size. What does not fit is
     /// spilled.
     pub max_vgprs: Option<u32>,
@@ -51,7 +53,8 @@ pub struct Options {
     pub entry: Option<String>,
     /// Values for SPIR-V's specialization constants. Where an id comes twice, the later one counts.
     pub specialization: Vec<Specialization>,
-    /// Keeps every access of a SPIR-V shader inside its variable or buffer.
+    /// Keeps every access of a SPIR-V shader inside its variable or buffer, as the convention's
+    /// [`Robustness::BufferAccess`] does.
     pub robust_buffer_access: bool,
 
     /// For tests: the farthest that one branch may jump, in dwords.
@@ -67,6 +70,7 @@ impl Options {
         Self {
             config,
             layout: None,
+            convention: Convention::new(),
             max_vgprs: None,
             max_sgprs: None,
             optimize: true,
@@ -81,6 +85,30 @@ impl Options {
             branch_range: None,
             always_compact: false,
         }
+    }
+}
+
+impl Options {
+    #[doc(hidden)]
+    pub fn is_robust(&self) -> bool {
+        self.robust_buffer_access || self.convention.robustness > Robustness::None
+    }
+
+    /// Refuses options that contradict each other or the chip.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let convention = &self.convention;
+        convention.check(self.config)?;
+        if self.layout.is_some() && convention.bindings.is_some() {
+            return Err("a layout and the convention both give the bindings; leave one out".into());
+        }
+        let mut for_hsa = Convention::new();
+        for_hsa.mode = convention.mode;
+        for_hsa.robustness = convention.robustness;
+        for_hsa.null_descriptors = convention.null_descriptors;
+        if self.hsa && *convention != for_hsa {
+            return Err("HSA has its own layout and arguments, so a convention can give only the mode and the robustness".into());
+        }
+        Ok(())
     }
 }
 

@@ -201,6 +201,7 @@ fn for_nir(options: &Options) -> shc_nir_passes::Options<'_> {
     shc_nir_passes::Options {
         config: options.config,
         layout: options.layout.as_deref(),
+        convention: &options.convention,
         caller: match (options.hsa, options.kernarg_preload) {
             (false, _) => Caller::Vulkan,
             (true, false) => Caller::Hsa,
@@ -234,7 +235,11 @@ fn check_scratch(program: &Program) -> Result<(), Diagnostic> {
         )));
     }
     let has_base = program.config.info().scratch_setup == ScratchSetup::Preset
-        || ((has(ArgKind::Scratch) || has(ArgKind::FlatScratchInit))
+        || ((has(ArgKind::Scratch)
+            || has(ArgKind::FlatScratchInit)
+            || program
+                .linkage
+                .contains(shc_abi::Linkage::RELOCATED_SCRATCH))
             && has(ArgKind::ScratchOffset));
     if bytes > 0 && !has_base {
         return Err(Diagnostic::new(

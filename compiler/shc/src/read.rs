@@ -1,16 +1,36 @@
 //! From each kind of input to an IR, and the pass that the input has come to.
 
 use crate::pass::{Analyses, Pass};
-use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options};
+use crate::{Assumption, Compiler, Config, Convention, Diagnostic, Input, Options};
+
+/// A text can name a mode that the options were not checked for.
+fn check_mode(linkage: shc_abi::Linkage, options: &Options) -> Result<(), Diagnostic> {
+    let mut convention = Convention::new();
+    convention.mode = linkage.mode();
+    convention.check(options.config).map_err(Diagnostic::new)
+}
 
 impl Compiler {
     /// Gives the last pass that is done.
     pub(crate) fn read(&mut self, input: Input, options: &Options) -> Result<Pass, Diagnostic> {
         Config::new(options.config.target, options.config.wave_size)?;
+        options
+            .check()
+            .map_err(|cause| Diagnostic::new(format!("the convention is inconsistent: {cause}")))?;
         self.analysed = Analyses::empty();
         self.middle.restart();
         match input {
-            Input::MachineText(text) => return self.read_machine(text, options.config),
+            Input::MachineText(text) => {
+                let done = self.read_machine(text, options.config)?;
+                let lacking = options.convention.linkage() - self.program.linkage;
+                if !lacking.is_empty() {
+                    return Err(Diagnostic::new(format!(
+                        "the convention asks for `{lacking}`, which this machine IR was not made for"
+                    )));
+                }
+                check_mode(self.program.linkage, options)?;
+                return Ok(done);
+            }
             Input::Nir(shader) => self.shader.copy_from(shader),
             Input::NirText(text) => {
                 let mut shaders = self.parser.parse(text)?;
@@ -27,7 +47,7 @@ impl Compiler {
                     entry: options.entry.as_deref(),
                     specialization: &options.specialization,
                     wave_size: options.config.wave_size,
-                    robust_buffer_access: options.robust_buffer_access,
+                    robust_buffer_access: options.is_robust(),
                     simplify: options.optimize,
                     matrix_layout: shc_nir_passes::matrix_layout(options.config.target),
                 };
@@ -47,6 +67,8 @@ impl Compiler {
             Some(options.config.info().name.into()),
             Some(options.config.wave_size),
         );
+        self.shader.info.linkage |= options.convention.linkage();
+        check_mode(self.shader.info.linkage, options)?;
         let done = self
             .shader
             .info

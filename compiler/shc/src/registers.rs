@@ -42,6 +42,7 @@ pub fn encode(program: &Program, used: &Statistics) -> Result<ShaderRegisters, D
         shared_bytes: used.lds,
         scratch_bytes: used.scratch,
         float_mode: program.float_mode,
+        mode: program.linkage.mode(),
     };
     requirements.encode()
 }

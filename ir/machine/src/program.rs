@@ -1,7 +1,7 @@
 //! A machine program: flat tables of temps, instructions and blocks.
 
 use crate::*;
-use shc_abi::{Arg, ArgKind, Binding, EntryExec, Kernargs, Stage};
+use shc_abi::{Arg, ArgKind, Binding, BindingKind, EntryExec, Kernargs, Linkage, Stage};
 use shc_isa::Config;
 use shc_support::{Diagnostic, IdVec, List, Pool, id};
 
@@ -109,8 +109,12 @@ pub struct Program {
     pub has_matrices: bool,
     /// The rounding and denormal modes, as in RSRC1.
     pub float_mode: u8,
-    /// The buffers that it uses.
+    /// The bindings that it uses.
     pub bindings: Vec<Binding>,
+    /// The kinds of those that are not buffers.
+    pub kinds: Vec<BindingKind>,
+    /// What the passes must know of the driver's convention.
+    pub linkage: Linkage,
     /// The kernarg segment, if the program is for an HSA launch.
     pub kernargs: Option<Kernargs>,
     /// The bytes that `p_constant_address` points to.
@@ -140,6 +144,8 @@ impl Program {
         self.args.clear();
         self.phase = Phase::Select;
         self.bindings.clear();
+        self.kinds.clear();
+        self.linkage = Linkage::empty();
         self.kernargs = None;
         self.constant_data.clear();
         // In text, `%0` stands before a register that holds no temp.
@@ -250,6 +256,14 @@ impl Program {
     pub fn operands_mut(&mut self, inst: InstId) -> (&mut [Operand], &mut [Operand]) {
         let inst = &self.insts[inst];
         self.operands[inst.operands].split_at_mut(inst.def_count.into())
+    }
+
+    /// Gives an instruction without sources other definitions, no more than it has.
+    pub fn keep_defs(&mut self, inst: InstId, defs: &[Operand]) {
+        self.operands_mut(inst).0[..defs.len()].copy_from_slice(defs);
+        let inst = &mut self.insts[inst];
+        inst.operands.len = defs.len() as u32;
+        inst.def_count = defs.len() as u16;
     }
 
     /// A block's instructions, in order.

@@ -421,6 +421,8 @@ ops! {
 
     /// `(element)`: a handle, which phis and selects may carry.
     VulkanResourceIndex "vulkan_resource_index" (WORD) -> WORD, INTRINSIC;
+    /// `(handle, elements)`: the handle that is so many elements further on in its array of buffers.
+    VulkanResourceReindex "vulkan_resource_reindex" (WORD, WORD) -> WORD, INTRINSIC;
     GetSsboSize "get_ssbo_size" (BUFFER) -> WORD, INTRINSIC;
     /// `(buffer, offset)`. Past the end of a buffer, a dword reads as 0 and is not written.
     LoadUbo "load_ubo" (BUFFER, WORD) -> A, INTRINSIC, READS;

@@ -2,7 +2,7 @@
 
 use crate::Function;
 pub use shc_abi::MAX_DESCRIPTORS;
-use shc_abi::{Arg, Binding, BindingKind, DescriptorKind, Kernargs, Stage};
+use shc_abi::{Arg, Binding, BindingKind, DescriptorKind, Kernargs, Linkage, Stage};
 use shc_support::HashMap;
 
 /// The deepest nest of ifs, loops and scopes that a reader accepts.
@@ -80,6 +80,9 @@ pub struct Info {
     pub args: Option<Vec<Arg>>,
     /// The `kernargs:` line, which lowering for HSA adds: what the kernarg segment holds.
     pub kernargs: Option<Kernargs>,
+    /// The `linkage:` line of a dump: what the passes must know of the convention.
+    #[doc(hidden)]
+    pub linkage: Linkage,
     /// Whether a driver has lowered it for one chip and wave size, whether or not the header says
     /// which.
     #[doc(hidden)]

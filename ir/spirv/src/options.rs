@@ -35,7 +35,7 @@ impl Default for Options<'_> {
 }
 
 /// A value for the constants that are decorated with this `SpecId`. It parses from `ID=VALUE`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Specialization {
     /// The `SpecId`, which GLSL calls `constant_id`.
     pub id: u32,
@@ -44,7 +44,7 @@ pub struct Specialization {
 }
 
 /// The value of a specialization constant.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SpecValue {
     /// As Vulkan gives it: cut to the constant's size, and ignored if the module lacks the id.

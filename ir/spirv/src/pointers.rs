@@ -9,7 +9,6 @@ use crate::decorations::Marks;
 use crate::ids::Definition;
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId};
-use shc_abi::DESCRIPTOR_BYTES;
 use shc_nir::{Attrs, Flags, Op, Type, Value};
 use shc_support::List;
 use spirv::{BuiltIn, StorageClass};
@@ -377,10 +376,14 @@ impl Translator {
         pointer.dynamic = Some(self.resize(Op::U2u, 32, clamped));
     }
 
-    /// A handle is its descriptor's address, and those of a binding lie side by side.
     fn later_handle(&mut self, handle: Value, elements: Index) -> Value {
-        let step = self.scaled(elements, DESCRIPTOR_BYTES, 32);
-        self.nir.alu(Op::Iadd, &[handle, step])
+        let elements = self.scaled(elements, 1, 32);
+        self.nir.inst(
+            Op::VulkanResourceReindex,
+            Type::B32,
+            &[handle, elements],
+            Attrs::None,
+        )
     }
 
     fn scaled(&mut self, index: Index, stride: u32, bits: u8) -> Value {

@@ -33,7 +33,7 @@ impl Limits {
     /// compute unit at once, so a large workgroup lowers the limits too.
     pub fn new(program: &Program, max_sgprs: Option<u32>, max_vgprs: Option<u32>) -> Self {
         let config = program.config;
-        let waves = config.min_waves(program.stage.invocations_in_group());
+        let waves = config.min_waves(program.stage.invocations_in_group(), program.linkage.mode());
         let Self(allowed) = Self::for_waves(program, waves, 0);
         let sgprs = allowed[Bank::Sgpr].min(max_sgprs.unwrap_or(u32::MAX));
         let vgprs = allowed[Bank::Vgpr].min(max_vgprs.unwrap_or(u32::MAX));
@@ -140,6 +140,7 @@ impl Usage {
             sgprs,
             lds_bytes: resources.lds_bytes,
             workgroup_size: program.stage.invocations_in_group(),
+            mode: program.linkage.mode(),
         });
         Self {
             sgprs,

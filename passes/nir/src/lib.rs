@@ -22,7 +22,7 @@ pub use lcssa::Lcssa;
 pub use lower::{check_lowered, has_dot_product, matrix_layout};
 pub use matrix_phis::MatrixPhis;
 
-use shc_abi::Binding;
+use shc_abi::{Binding, Convention};
 use shc_isa::Config;
 
 /// What the passes compile for.
@@ -32,6 +32,8 @@ pub struct Options<'a> {
     pub config: Config,
     /// The pipeline's bindings. Without them, the shader's own bindings are the layout.
     pub layout: Option<&'a [Binding]>,
+    /// The driver's own convention, which has passed its check. Its bindings overrule `layout`.
+    pub convention: &'a Convention,
     /// What launches the shader. With the layout and the shader's header, it decides the
     /// [`Abi`](shc_abi::Abi).
     pub caller: Caller,
@@ -52,9 +54,11 @@ pub enum Caller {
 
 impl Default for Options<'_> {
     fn default() -> Self {
+        static USUAL: Convention = Convention::new();
         Self {
             config: Config::default(),
             layout: None,
+            convention: &USUAL,
             caller: Caller::Vulkan,
             optimize: true,
         }

@@ -2,16 +2,17 @@
 //!
 //! | | [`Abi::vulkan`] | [`Abi::hsa`] |
 //! |---|---|---|
-//! | Descriptors | Stored in sets, each with its address in an SGPR | Built from kernel arguments |
+//! | Descriptors | Stored in tables, as a [`Convention`] says | Built from kernel arguments |
 //! | Push constants | In user SGPRs, or behind `push_address` | Among the kernel arguments |
 //! | Workgroup counts | In SGPRs, or behind `grid_address` | Among the hidden arguments |
-//! | Base of scratch | `scratch` | `flat_scratch_init` |
+//! | Base of scratch | `scratch`, or a relocation | `flat_scratch_init` |
 //!
-//! Both give registers only to the arguments that a shader reads. [`Abi::with_args`] fixes the
-//! registers instead, as the `args:` line of NIR from RADV does.
+//! Both give registers only to the arguments that a shader reads, besides those that a convention
+//! fixes. [`Abi::with_args`] fixes them all instead, as the `args:` line of NIR from RADV does.
 
-use crate::{ADDRESS_HIGH, Arg, ArgKind, MAX_USER_SGPRS};
-use crate::{Binding, BindingLayout, DescriptorKind, Kernargs};
+use crate::{AddressSize, Convention, DynamicBuffers, OtherArgs, ScratchBase};
+use crate::{Arg, ArgKind, MAX_USER_SGPRS};
+use crate::{BindingLayout, DescriptorKind, Kernargs, lay_out_as_radv};
 use shc_isa::{Config, ScratchSetup};
 use shc_support::Diagnostic;
 use smallvec::SmallVec;
@@ -22,12 +23,19 @@ use smallvec::SmallVec;
 pub struct Abi {
     /// The chip and the wave size, which decide what the hardware itself delivers.
     pub config: Config,
-    /// Where each argument arrives.
+    /// The arguments whose registers the caller has decided.
+    pub fixed: SmallVec<[Arg; 24]>,
+    /// Where the others arrive.
     pub registers: Registers,
-    /// Where each binding's descriptors come from, in order of set and binding.
+    /// Where each binding's descriptors lie, in order of set and binding. Under HSA a set is in no
+    /// memory, and an offset only says which buffer is meant.
     pub bindings: SmallVec<[BindingLayout; 16]>,
     /// Where the push constants lie. Some of them may arrive in SGPRs as well.
     pub push_constants: Location,
+    /// Where the descriptors of dynamic buffers lie.
+    pub dynamic_buffers: Location,
+    /// The size of the addresses of tables, unless a fixed argument has another.
+    pub address_size: AddressSize,
     /// Where the three workgroup counts are.
     pub grid: Grid,
     /// The high half of every address that is passed as 32 bits.
@@ -38,16 +46,14 @@ pub struct Abi {
     pub kernargs: Option<Kernargs>,
 }
 
-/// Who decides which register an argument arrives in.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Where the arguments arrive that the caller has not fixed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(
-    clippy::large_enum_variant,
-    reason = "a compile is not to allocate for it"
-)]
 pub enum Registers {
-    /// The caller has decided, and passes nothing but these.
-    Fixed(SmallVec<[Arg; 32]>),
+    /// There are none.
+    Fixed,
+    /// The compiler lists only what the hardware writes.
+    SystemOnly,
     /// The compiler lists what the shader reads, in the order that RADV uses.
     InVulkanOrder,
     /// The compiler lists what the shader reads, in the order in which an HSA launch fills them.
@@ -76,42 +82,80 @@ pub enum Grid {
 }
 
 /// The arguments from which a wave works out the address of its scratch memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Scratch {
     /// The argument that holds the base for all waves.
     pub base: Option<ArgKind>,
     /// The one that holds this wave's offset. Without it, the hardware has set the address up.
     pub wave_offset: Option<ArgKind>,
+    /// Whether both are to go from a shader that turns out to use no scratch memory.
+    pub is_optional: bool,
 }
 
 impl Default for Abi {
     fn default() -> Self {
-        Self::vulkan(Config::default(), &[])
+        Self::vulkan(Config::default(), &Convention::new(), [])
     }
 }
 
 impl Abi {
-    /// The default convention, which is RADV's for sets of plain buffers: a set holds its
-    /// descriptors in order of binding, without gaps.
-    pub fn vulkan(config: Config, layout: &[Binding]) -> Self {
-        let set_by_code = config.info().scratch_setup != ScratchSetup::Preset;
-        Self {
+    /// A driver's convention, which must have passed its check. `declared` are the bindings that
+    /// are laid out if it lists none.
+    pub fn vulkan(
+        config: Config,
+        convention: &Convention,
+        declared: impl IntoIterator<Item = BindingLayout>,
+    ) -> Self {
+        let mut bindings = SmallVec::new();
+        match &convention.bindings {
+            Some(listed) => {
+                bindings.extend_from_slice(listed);
+                bindings.sort_unstable_by_key(|entry: &BindingLayout| (entry.set, entry.binding));
+            }
+            None => {
+                bindings.extend(declared);
+                lay_out_as_radv(&mut bindings);
+            }
+        }
+        let mut abi = Self {
             config,
-            registers: Registers::InVulkanOrder,
-            bindings: pack(layout),
+            fixed: SmallVec::from_slice(&convention.args),
+            registers: match convention.other_args {
+                OtherArgs::Chosen => Registers::InVulkanOrder,
+                OtherArgs::Refused => Registers::SystemOnly,
+            },
+            bindings,
             push_constants: Location::at(ArgKind::PushAddress),
+            dynamic_buffers: match convention.dynamic_buffers {
+                DynamicBuffers::InOwnTable => Location::at(ArgKind::DynamicAddress),
+                DynamicBuffers::AfterPushConstants { offset } => Location {
+                    address: ArgKind::PushAddress,
+                    offset,
+                },
+            },
+            address_size: convention.address_size,
             grid: if config.info().grid_in_sgprs {
                 Grid::InRegisters
             } else {
                 Grid::InMemory(Location::at(ArgKind::GridAddress))
             },
-            address_high: ADDRESS_HIGH,
-            scratch: Scratch {
-                // RADV keeps the pair even on a chip that does not need it.
-                base: Some(ArgKind::Scratch),
-                wave_offset: set_by_code.then_some(ArgKind::ScratchOffset),
-            },
+            address_high: convention.address_high,
+            scratch: Scratch::default(),
             kernargs: None,
+        };
+        abi.follow_fixed_grid();
+        abi.scratch = abi.scratch_by(convention.scratch);
+        abi
+    }
+
+    fn scratch_by(&self, way: ScratchBase) -> Scratch {
+        let set_by_code = self.config.info().scratch_setup != ScratchSetup::Preset;
+        let is_kept = way == ScratchBase::Always || self.fixes(ArgKind::Scratch);
+        let is_passed = is_kept || (way == ScratchBase::WhenUsed && set_by_code);
+        Scratch {
+            base: Some(ArgKind::Scratch).filter(|&base| is_passed && self.can_pass(base)),
+            wave_offset: set_by_code.then_some(ArgKind::ScratchOffset),
+            is_optional: set_by_code && !is_kept,
         }
     }
 
@@ -122,20 +166,22 @@ impl Abi {
             address: ArgKind::KernargAddress,
             offset,
         };
+        let buffers = (kernargs.bindings.iter())
+            .map(|it| BindingLayout::new(it.set, it.binding, DescriptorKind::Buffer, it.count));
+        let usual = Self::vulkan(config, &Convention::new(), buffers);
         Self {
-            config,
             registers: Registers::InHsaOrder {
                 preloaded_dwords: 0,
             },
-            bindings: pack(&kernargs.bindings),
             push_constants: in_segment(kernargs.push_offset()),
             grid: Grid::InMemory(in_segment(kernargs.grid_offset())),
-            address_high: ADDRESS_HIGH,
             scratch: Scratch {
                 base: set_by_code.then_some(ArgKind::FlatScratchInit),
                 wave_offset: set_by_code.then_some(ArgKind::ScratchOffset),
+                is_optional: false,
             },
             kernargs: Some(kernargs),
+            ..usual
         }
     }
 
@@ -158,20 +204,31 @@ impl Abi {
     /// Fixes the arguments to those of an `args:` line. Where there are two ways to pass a value,
     /// the line's way counts.
     pub fn with_args(mut self, args: &[Arg]) -> Self {
-        let lists = |kind: &ArgKind| args.iter().any(|arg| arg.kind == *kind);
-        match [ArgKind::Grid, ArgKind::GridAddress].map(|kind| lists(&kind)) {
-            [true, false] => self.grid = Grid::InRegisters,
-            [false, true] => self.grid = Grid::InMemory(Location::at(ArgKind::GridAddress)),
-            _ => {}
+        self.fixed = SmallVec::from_slice(args);
+        self.registers = Registers::Fixed;
+        self.follow_fixed_grid();
+        if args
+            .iter()
+            .any(|arg| arg.kind.is_table_address() && arg.dwords == 2)
+        {
+            self.address_size = AddressSize::Bits64;
         }
         self.scratch = Scratch {
             base: [ArgKind::Scratch, ArgKind::FlatScratchInit]
                 .into_iter()
-                .find(lists),
-            wave_offset: self.scratch.wave_offset.filter(lists),
+                .find(|&kind| self.fixes(kind)),
+            wave_offset: self.scratch.wave_offset.filter(|&kind| self.fixes(kind)),
+            is_optional: false,
         };
-        self.registers = Registers::Fixed(SmallVec::from_slice(args));
         self
+    }
+
+    fn follow_fixed_grid(&mut self) {
+        match [ArgKind::Grid, ArgKind::GridAddress].map(|kind| self.fixes(kind)) {
+            [true, false] => self.grid = Grid::InRegisters,
+            [false, true] => self.grid = Grid::InMemory(Location::at(ArgKind::GridAddress)),
+            _ => {}
+        }
     }
 
     /// Where a binding's descriptors come from, if the layout has it.
@@ -204,8 +261,25 @@ impl Abi {
         arrives.then_some(kind)
     }
 
-    fn fixes(&self, kind: ArgKind) -> bool {
-        matches!(&self.registers, Registers::Fixed(args) if args.iter().any(|arg| arg.kind == kind))
+    /// Whether the caller has decided where this argument arrives.
+    pub fn fixes(&self, kind: ArgKind) -> bool {
+        self.fixed.iter().any(|arg| arg.kind == kind)
+    }
+
+    /// Whether a shader can have this argument.
+    pub fn can_pass(&self, kind: ArgKind) -> bool {
+        self.fixes(kind) || self.registers.accepts(kind)
+    }
+}
+
+impl Registers {
+    /// Whether the compiler may add this argument to those that are fixed.
+    pub fn accepts(self, kind: ArgKind) -> bool {
+        match self {
+            Self::Fixed => false,
+            Self::SystemOnly => !kind.is_user(),
+            Self::InVulkanOrder | Self::InHsaOrder { .. } => true,
+        }
     }
 }
 
@@ -216,22 +290,6 @@ impl Location {
     }
 }
 
-/// Lays each set's descriptors out in order of binding, without gaps.
-fn pack(layout: &[Binding]) -> SmallVec<[BindingLayout; 16]> {
-    let place =
-        |it: &Binding| BindingLayout::new(it.set, it.binding, DescriptorKind::Buffer, it.count);
-    let mut bindings: SmallVec<[BindingLayout; 16]> = layout.iter().map(place).collect();
-    bindings.sort_unstable_by_key(|entry| (entry.set, entry.binding));
-    for set in bindings.chunk_by_mut(|a, b| a.set == b.set) {
-        let mut next = 0u32;
-        for entry in set {
-            entry.offset = next;
-            next = next.wrapping_add(entry.count.wrapping_mul(entry.stride));
-        }
-    }
-    bindings
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -240,12 +298,10 @@ mod tests {
     #[test]
     fn a_set_has_no_gaps_in_whatever_order_it_is_listed() {
         let layout = [(1, 9, 1), (0, 7, 1), (0, 1, 3)];
-        let layout = layout.map(|(set, binding, count)| Binding {
-            set,
-            binding,
-            count,
+        let layout = layout.map(|(set, binding, count)| {
+            BindingLayout::new(set, binding, DescriptorKind::Buffer, count)
         });
-        let abi = Abi::vulkan(Config::default(), &layout);
+        let abi = Abi::vulkan(Config::default(), &Convention::new(), layout);
         let offset = |(set, binding)| abi.binding(set, binding).map(|entry| entry.offset);
         assert_eq!(
             [(0, 7), (1, 9), (0, 2)].map(offset),

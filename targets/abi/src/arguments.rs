@@ -2,6 +2,7 @@
 
 use crate::MAX_SETS;
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 /// The high half of every address that is passed as 32 bits, by default and under RADV.
@@ -10,6 +11,8 @@ pub const ADDRESS_HIGH: u32 = 0xffff_8000;
 pub const MAX_PUSH_BYTES: u32 = 256;
 /// The SGPRs that a driver can fill, from `COMPUTE_USER_DATA_0` on.
 pub const MAX_USER_SGPRS: u32 = 16;
+/// Arguments lie within this many registers of either file.
+pub(crate) const REGISTERS: u8 = 64;
 
 /// What an argument holds when a wave starts. Axes count from 0 for x.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,9 +20,10 @@ pub const MAX_USER_SGPRS: u32 = 16;
 pub enum ArgKind {
     /// The scratch base: 48 address bits, with bit 63 set.
     Scratch,
-    /// The low half of this descriptor set's address.
+    /// This descriptor set's address. Like that of every table, it is the low half in one SGPR, or
+    /// the whole in two.
     Set(u8),
-    /// The low half of the push constants' address.
+    /// The push constants' address.
     PushAddress,
     /// The push constant dword at this byte.
     Push(u16),
@@ -50,9 +54,51 @@ pub enum ArgKind {
     /// An argument of a dump that came without its `args` line. Code that has one cannot be
     /// launched.
     Unknown,
+    /// The address of an array of the sets' addresses, which a set's number indexes.
+    SetTable,
+    /// The address of the dynamic buffers' descriptors.
+    DynamicAddress,
+    /// SGPRs of the driver's own, which only NIR can read.
+    Own(ArgName),
 }
 
-const NAMES: [(&str, ArgKind); 17] = [
+/// The name of an argument of the driver's own: up to 23 small letters, digits and underscores.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ArgName {
+    length: u8,
+    letters: [u8; 23],
+}
+
+impl ArgName {
+    fn new(text: &str) -> Option<Self> {
+        let is_letter = |byte: u8| byte.is_ascii_lowercase() || byte == b'_';
+        let is_name = text.bytes().next().is_some_and(is_letter)
+            && text
+                .bytes()
+                .all(|byte| is_letter(byte) || byte.is_ascii_digit());
+        let mut letters = [0; _];
+        letters
+            .get_mut(..text.len())?
+            .copy_from_slice(text.as_bytes());
+        let length = text.len() as u8;
+        is_name.then_some(Self { length, letters })
+    }
+
+    /// The name as text.
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.letters[..self.length.into()]).expect("a name is ASCII")
+    }
+}
+
+impl fmt::Debug for ArgName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+const NAMES: [(&str, ArgKind); 19] = [
+    ("set_table", ArgKind::SetTable),
+    ("dynamic_address", ArgKind::DynamicAddress),
     ("scratch", ArgKind::Scratch),
     ("push_address", ArgKind::PushAddress),
     ("grid", ArgKind::Grid),
@@ -87,40 +133,53 @@ impl ArgKind {
         !matches!(self, Self::Unnamed | Self::Unknown)
     }
 
-    /// Whether it lies in VGPRs, and in how many registers.
-    fn shape(self) -> Option<(bool, u8)> {
-        match self {
-            Self::Unknown => None,
-            Self::Local(_) | Self::LocalPacked => Some((true, 1)),
-            Self::Scratch | Self::GridAddress | Self::KernargAddress | Self::FlatScratchInit => {
-                Some((false, 2))
-            }
-            Self::Grid => Some((false, 3)),
-            _ => Some((false, 1)),
-        }
+    /// Whether it is the address of a table, which may have 32 or 64 bits.
+    pub fn is_table_address(self) -> bool {
+        use ArgKind::*;
+        matches!(self, Set(_) | SetTable | PushAddress | DynamicAddress)
     }
 
-    fn from_name(name: &str) -> Option<Self> {
-        let numbered = |prefix| name.strip_prefix(prefix)?.parse::<u32>().ok();
-        let set = numbered("set")
-            .filter(|&set| set < MAX_SETS)
-            .map(|set| Self::Set(set as u8));
-        let byte = |prefix| {
-            numbered(prefix)
-                .filter(|&at| at < MAX_PUSH_BYTES && at % 4 == 0)
-                .map(|at| at as u16)
-        };
-        let (push, kernarg) = (
-            byte("push").map(Self::Push),
-            byte("kernarg").map(Self::Kernarg),
-        );
-        NAMES
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|&(_, kind)| kind)
-            .or(set)
-            .or(push)
-            .or(kernarg)
+    fn is_in_vgprs(self) -> bool {
+        matches!(self, Self::Local(_) | Self::LocalPacked)
+    }
+
+    /// How many registers it may take.
+    fn dwords(self) -> RangeInclusive<u8> {
+        use ArgKind::*;
+        match self {
+            Unknown | Own(_) => 1..=REGISTERS,
+            Scratch | GridAddress | KernargAddress | FlatScratchInit => 2..=2,
+            Grid => 3..=3,
+            _ if self.is_table_address() => 1..=2,
+            _ => 1..=1,
+        }
+    }
+}
+
+/// Any name that means nothing to the compiler is that of an argument of the driver's own.
+impl FromStr for ArgKind {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        if let Some(&(_, kind)) = NAMES.iter().find(|(known, _)| *known == name) {
+            return Ok(kind);
+        }
+        let (stem, digits) =
+            name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        let number = digits.parse().unwrap_or(u32::MAX);
+        let is_dword = number < MAX_PUSH_BYTES && number % 4 == 0;
+        match stem {
+            "set" if number < MAX_SETS => Ok(Self::Set(number as u8)),
+            "set" => Err(format!("`{name}` must name one of the {MAX_SETS} sets")),
+            "push" if is_dword => Ok(Self::Push(number as u16)),
+            "kernarg" if is_dword => Ok(Self::Kernarg(number as u16)),
+            "push" | "kernarg" => Err(format!(
+                "`{name}` must name a byte below {MAX_PUSH_BYTES} that is a multiple of 4"
+            )),
+            _ => ArgName::new(name).map(Self::Own).ok_or_else(|| {
+                format!("`{name}` is not a name of up to 23 small letters, digits and underscores")
+            }),
+        }
     }
 }
 
@@ -130,6 +189,7 @@ impl fmt::Display for ArgKind {
             Self::Set(set) => write!(f, "set{set}"),
             Self::Push(byte) => write!(f, "push{byte}"),
             Self::Kernarg(byte) => write!(f, "kernarg{byte}"),
+            Self::Own(name) => f.write_str(name.as_str()),
             _ => f.write_str(
                 NAMES
                     .iter()
@@ -155,15 +215,43 @@ pub struct Arg {
 }
 
 impl Arg {
-    /// An argument of a known kind that starts at `register`.
+    /// An argument that starts at `register`, and takes as few as its kind may.
     pub fn new(kind: ArgKind, register: u8) -> Self {
-        let (in_vgprs, dwords) = kind.shape().unwrap_or((false, 1));
         Self {
             kind,
-            in_vgprs,
+            in_vgprs: kind.is_in_vgprs(),
             register,
-            dwords,
+            dwords: *kind.dwords().start(),
         }
+    }
+
+    /// Whether its registers suit its kind.
+    pub(crate) fn check_shape(&self) -> Result<(), String> {
+        let kind = self.kind;
+        // A variant can hold a number that no name has.
+        if matches!(
+            kind,
+            ArgKind::Set(_) | ArgKind::Push(_) | ArgKind::Kernarg(_)
+        ) {
+            kind.to_string().parse::<ArgKind>()?;
+        }
+        let dwords = kind.dwords();
+        let suits = self.in_vgprs == kind.is_in_vgprs() && dwords.contains(&self.dwords);
+        match dwords.into_inner() {
+            _ if suits || kind == ArgKind::Unknown => Ok(()),
+            _ if kind.is_in_vgprs() => Err(format!("`{kind}` takes 1 VGPR")),
+            (_, REGISTERS) => Err(format!(
+                "`{kind}` is no argument that shc knows, and one of the driver's own takes SGPRs"
+            )),
+            (1, 2) => Err(format!("`{kind}` takes 1 or 2 SGPRs")),
+            (dwords, _) => Err(format!("`{kind}` takes {dwords} SGPR(s)")),
+        }
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        other.in_vgprs == self.in_vgprs
+            && other.register < self.end()
+            && self.register < other.end()
     }
 
     /// Reads what follows `args:`. The error is the entry at fault and its cause.
@@ -171,12 +259,7 @@ impl Arg {
         let mut args: Vec<Self> = Vec::new();
         for entry in text.split_whitespace() {
             let arg: Self = entry.parse().map_err(|cause| (entry, cause))?;
-            let overlaps = |other: &Self| {
-                other.in_vgprs == arg.in_vgprs
-                    && other.register < arg.end()
-                    && arg.register < other.end()
-            };
-            if let Some(other) = args.iter().find(|other| overlaps(other)) {
+            if let Some(other) = args.iter().find(|other| other.overlaps(&arg)) {
                 return Err((entry, format!("`{arg}` shares a register with `{other}`")));
             }
             args.push(arg);
@@ -194,14 +277,11 @@ impl FromStr for Arg {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        const REGISTERS: u8 = 64;
         let lower = text.to_ascii_lowercase();
         let malformed =
             || format!("`{text}` is not an argument such as `set0=s2` or `scratch=s[0:1]`");
         let (name, place) = lower.split_once('=').ok_or_else(malformed)?;
-        let kind = ArgKind::from_name(name).ok_or_else(|| {
-            format!("unknown launch argument `{name}`: a shader cannot have arguments besides those of the convention")
-        })?;
+        let kind: ArgKind = name.parse()?;
         let range = place
             .strip_prefix(['s', 'v'])
             .ok_or_else(malformed)?
@@ -221,15 +301,7 @@ impl FromStr for Arg {
             register: first,
             dwords: last - first + 1,
         };
-        match kind.shape() {
-            Some((in_vgprs, dwords)) if (in_vgprs, dwords) != (arg.in_vgprs, arg.dwords) => {
-                Err(format!(
-                    "`{name}` takes {dwords} {}",
-                    if in_vgprs { "VGPR" } else { "SGPR(s)" }
-                ))
-            }
-            _ => Ok(arg),
-        }
+        arg.check_shape().map(|()| arg)
     }
 }
 
@@ -250,7 +322,7 @@ mod tests {
 
     #[test]
     fn arguments_print_as_they_were_written() {
-        let text = "scratch=s[0:1] set1=s2 push_address=s3 push8=s4 grid_address=s[5:6] group_x=s7 local_packed=v0";
+        let text = "scratch=s[0:1] set1=s2 push_address=s3 push8=s4 grid_address=s[5:6] table=s[7:10] set2=s[12:13] group_x=s14 local_packed=v0";
         let printed: Vec<_> = Arg::parse_list(text)
             .unwrap()
             .iter()
@@ -268,6 +340,10 @@ mod tests {
             "set0=s1 scratch=s[0:1]",
             "set0=s255",
             "set0",
+            "set32=s0",
+            "set0=s[0:2]",
+            "table=v0",
+            "9lives=s0",
         ] {
             assert!(Arg::parse_list(text).is_err(), "{text}");
         }

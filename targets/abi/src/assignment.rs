@@ -3,10 +3,8 @@
 //! The hardware fills SGPRs in one order: the user SGPRs from s0, then at once those system SGPRs
 //! that are enabled. So a convention is an order of arguments, and each takes the next registers.
 
-use crate::{Abi, Arg, ArgKind, MAX_USER_SGPRS, Registers};
-
-/// Arguments lie within this many registers of either file.
-const REGISTERS: u32 = 64;
+use crate::arguments::REGISTERS;
+use crate::{Abi, AddressSize, Arg, ArgKind, MAX_USER_SGPRS, Registers};
 
 impl Abi {
     /// The arguments of a shader that reads these kinds, which may repeat. The error is why they
@@ -19,19 +17,18 @@ impl Abi {
         unknown: &[Arg],
         read: impl IntoIterator<Item = ArgKind>,
     ) -> Result<Vec<Arg>, String> {
-        let preloaded_dwords = match &self.registers {
-            Registers::Fixed(args) => return Ok(args.to_vec()),
-            Registers::InVulkanOrder => 0,
-            Registers::InHsaOrder { preloaded_dwords } => *preloaded_dwords,
+        let preloaded_dwords = match self.registers {
+            Registers::Fixed => return Ok(self.fixed.to_vec()),
+            Registers::SystemOnly | Registers::InVulkanOrder => 0,
+            Registers::InHsaOrder { preloaded_dwords } => preloaded_dwords,
         };
         let mut args = Vec::with_capacity(unknown.len() + 2 * MAX_USER_SGPRS as usize);
         args.extend(unknown);
+        args.extend(&self.fixed);
         let mut add = |kind| {
-            if !args[unknown.len()..]
-                .iter()
-                .any(|arg: &Arg| arg.kind == kind)
-            {
-                args.push(Arg::new(kind, 0));
+            let known = &args[unknown.len()..];
+            if !known.iter().any(|arg: &Arg| arg.kind == kind) {
+                args.push(Arg::unplaced(kind, self.address_size));
             }
         };
         // The spiller may need scratch even if the shader itself does not.
@@ -54,9 +51,30 @@ impl Abi {
             }
         }
         let (unknown, known) = args.split_at_mut(unknown.len());
-        known.sort_unstable_by_key(|arg| rank(arg.kind));
-        self.number(known, unknown)?;
+        let chosen = &mut known[self.fixed.len()..];
+        chosen.sort_unstable_by_key(|arg| rank(arg.kind));
+        self.number(chosen, unknown)?;
         Ok(args)
+    }
+
+    /// The first user SGPR after those that are fixed.
+    fn first_free_sgpr(&self) -> u32 {
+        self.fixed
+            .iter()
+            .map(|arg| arg.end().into())
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// The user SGPRs that the compiler may still give away once these arguments, which must not
+    /// repeat, and the base of scratch have theirs. None if they do not fit.
+    pub fn user_sgprs_left(&self, needed: impl IntoIterator<Item = ArgKind>) -> Option<u32> {
+        let chosen = needed
+            .into_iter()
+            .chain(self.scratch.base)
+            .filter(|&kind| !self.fixes(kind));
+        let dwords = chosen.map(|kind| u32::from(Arg::unplaced(kind, self.address_size).dwords));
+        MAX_USER_SGPRS.checked_sub(self.first_free_sgpr() + dwords.sum::<u32>())
     }
 
     /// Some chips set up a wave32's SGPRs wrongly under HSA unless there are 16 to set up.
@@ -65,16 +83,20 @@ impl Abi {
     }
 
     fn number(&self, known: &mut [Arg], unknown: &mut [Arg]) -> Result<(), String> {
-        let dwords = |args: &[Arg]| args.iter().map(|arg| u32::from(arg.dwords)).sum::<u32>();
         let (user, system) = known.split_at_mut(known.partition_point(|arg| arg.kind.is_user()));
-        if dwords(user) > MAX_USER_SGPRS {
-            return Err(format!(
-                "the shader uses so many descriptor sets that it needs more than {MAX_USER_SGPRS} \
-                 user SGPRs; each set takes one, so put its bindings in fewer sets"
-            ));
+        let mut next = NextFree {
+            sgpr: self.first_free_sgpr(),
+            vgpr: 0,
+        };
+        for arg in user {
+            next.give(arg)?;
+            if next.sgpr > MAX_USER_SGPRS {
+                return Err(format!(
+                    "the shader needs `{}`, for which the {MAX_USER_SGPRS} user SGPRs have no room",
+                    arg.kind
+                ));
+            }
         }
-        let mut next = NextFree::default();
-        user.iter_mut().try_for_each(|arg| next.give(arg))?;
         if self.fills_sixteen_sgprs() {
             next.sgpr = MAX_USER_SGPRS - system.iter().filter(|arg| !arg.in_vgprs).count() as u32;
         }
@@ -85,8 +107,19 @@ impl Abi {
     }
 }
 
+impl Arg {
+    /// An argument that has yet to be given its registers.
+    #[doc(hidden)]
+    pub fn unplaced(kind: ArgKind, address_size: AddressSize) -> Self {
+        let mut arg = Self::new(kind, 0);
+        if kind.is_table_address() {
+            arg.dwords = address_size.dwords();
+        }
+        arg
+    }
+}
+
 /// The first free register of each file.
-#[derive(Default)]
 struct NextFree {
     sgpr: u32,
     vgpr: u32,
@@ -103,7 +136,7 @@ impl NextFree {
         // An unknown argument that nothing reads has no size yet.
         arg.dwords = arg.dwords.max(1);
         *next += u32::from(arg.dwords);
-        if *next > REGISTERS {
+        if *next > REGISTERS.into() {
             return Err(format!(
                 "the shader's arguments take more than {REGISTERS} registers"
             ));
@@ -116,9 +149,11 @@ impl NextFree {
 /// SGPRs, so one order serves both.
 fn rank(kind: ArgKind) -> (u8, u16) {
     match kind {
-        ArgKind::Scratch | ArgKind::Unnamed | ArgKind::Unknown => (0, 0),
+        ArgKind::Scratch | ArgKind::Own(_) | ArgKind::Unnamed | ArgKind::Unknown => (0, 0),
         ArgKind::Set(set) => (1, set.into()),
+        ArgKind::SetTable => (1, u16::MAX),
         ArgKind::PushAddress => (2, 0),
+        ArgKind::DynamicAddress => (2, 1),
         ArgKind::Push(byte) => (3, byte),
         ArgKind::Grid | ArgKind::GridAddress => (4, 0),
 

@@ -1,22 +1,32 @@
 //! What a shader and its caller agree on: the stage, the launch arguments, where descriptors lie,
 //! and the registers of a launch.
 //!
-//! [`Abi`] is the whole convention as one value, which lowering reads. [`Stage`] says what the
-//! hardware does for a shader's waves, and [`Requirements`] encodes what a driver must program.
+//! A [`Convention`] is what a driver asks for, and an [`Abi`] is what follows from it for one shader
+//! on one chip, which lowering reads. [`Stage`] says what the hardware does for a shader's waves, and
+//! [`Requirements`] encodes what a driver must program.
 
 mod abi;
 mod arguments;
 mod assignment;
 mod bindings;
+mod consistency;
+mod convention;
+mod dispatch;
 mod image_fields;
 mod kernargs;
+mod linkage;
+mod radv;
 mod registers;
 mod stage;
 
 pub use abi::*;
 pub use arguments::*;
 pub use bindings::*;
+pub use convention::*;
+pub use dispatch::{RegisterWrite, Supplied};
 pub use image_fields::{DescriptorField, ImageFields};
 pub use kernargs::Kernargs;
+pub use linkage::{Linkage, Relocation, Symbol};
+pub use radv::lay_out_as_radv;
 pub use registers::*;
 pub use stage::{EntryExec, Stage};

@@ -5,7 +5,7 @@
 //! shows there.
 
 use crate::{Arg, ArgKind, MAX_USER_SGPRS};
-use shc_isa::{Config, Generation};
+use shc_isa::{Config, Generation, WorkgroupMode};
 use shc_support::Diagnostic;
 
 /// What the code of a compute shader needs of its launch.
@@ -31,6 +31,8 @@ pub struct Requirements {
     pub scratch_bytes: u32,
     /// The rounding and denormal modes: bits 19:12 of RSRC1.
     pub float_mode: u8,
+    /// Where the waves of a workgroup may run.
+    pub mode: WorkgroupMode,
 }
 
 /// The register values that follow from a shader alone, and so are the same in all its dispatches.
@@ -62,6 +64,7 @@ impl Requirements {
             shared_bytes: 0,
             scratch_bytes: 0,
             float_mode: 0xc0,
+            mode: WorkgroupMode::Cu,
         }
     }
 
@@ -80,6 +83,12 @@ impl Requirements {
     fn check_counts(&self) -> Result<(), Diagnostic> {
         let config = Config::new(self.config.target, self.config.wave_size)?;
         let chip = config.info();
+        if self.mode == WorkgroupMode::Wgp && !chip.has_wgps() {
+            return Err(Diagnostic::new(format!(
+                "{} has no WGP mode",
+                config.target
+            )));
+        }
         config.at_most(self.sgprs, chip.sgprs, "SGPRs")?;
         config.at_most(self.vgprs, chip.vgprs, "VGPRs")?;
         config.at_most(self.agprs, chip.agprs, "AGPRs")?;
@@ -104,6 +113,7 @@ impl Requirements {
 
     fn rsrc1(&self) -> u32 {
         const DX10_CLAMP: u32 = 1 << 21;
+        const WGP_MODE: u32 = 1 << 29;
         const ORDERED_MEMORY: u32 = 1 << 30;
         let chip = self.config.info();
         let both_files = if self.agprs > 0 {
@@ -123,7 +133,11 @@ impl Requirements {
             Generation::Gfx10 | Generation::Gfx11 => DX10_CLAMP | ORDERED_MEMORY,
             Generation::Gfx12 => ORDERED_MEMORY,
         };
-        vgprs | u32::from(self.float_mode) << 12 | by_generation
+        let mode = match self.mode {
+            WorkgroupMode::Cu => 0,
+            WorkgroupMode::Wgp => WGP_MODE,
+        };
+        vgprs | u32::from(self.float_mode) << 12 | mode | by_generation
     }
 
     fn rsrc2(&self) -> u32 {
@@ -211,7 +225,8 @@ pub fn check_args(config: Config, args: &[Arg], workgroup_size: [u32; 3]) -> Res
         arg.kind.is_named()
             && has_axis
             && arg.register < 64
-            && *arg == Arg::new(arg.kind, arg.register)
+            && arg.dwords <= 64
+            && arg.check_shape().is_ok()
     };
     if let Some(index) = args.iter().position(|arg| !is_sound(arg)) {
         return Err(format!("what argument {index} holds is not known"));

@@ -11,6 +11,7 @@ mod compute;
 mod gpu;
 mod hsa;
 mod resources;
+mod tables;
 mod vulkan;
 
 pub use compute::DispatchRegisters;
@@ -19,4 +20,5 @@ pub use hsa::{Argument, Launch, launch};
 pub use resources::{Descriptor, Placement, Resource, host_level_sizes};
 pub use shc_abi::ShaderRegisters;
 pub use shc_sim::{CODE_BASE, Fault, FaultKind, Memory, Options, SCRATCH_BASE, Site, Space, Trace};
-pub use vulkan::{BoundBuffer, Dispatch, VulkanKernel, dispatch};
+pub use tables::{BoundBuffer, DescriptorTables, buffer_descriptor};
+pub use vulkan::{Dispatch, VulkanKernel, dispatch};

@@ -12,7 +12,7 @@ use shc_sim::{Fault, Memory};
 use shc_texture::transfer::{Place, download, upload};
 use shc_texture::{Format, Image, SamplerState, Usage, View, texel_buffer_descriptor};
 
-use crate::vulkan::{BoundBuffer, Dispatch};
+use crate::{BoundBuffer, Dispatch};
 
 /// The memory behind a descriptor.
 #[derive(Clone, Debug, PartialEq)]

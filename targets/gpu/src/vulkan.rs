@@ -1,14 +1,16 @@
-//! A Vulkan driver's part in a dispatch: it builds the descriptor sets, push constants and grid
-//! that a kernel's arguments point to, and writes the registers.
+//! A Vulkan driver's part in a dispatch: it puts the tables in memory as its convention says,
+//! patches the code, and writes the registers that the shader lists.
 
-use shc_abi::{ADDRESS_HIGH, Arg, ArgKind, DescriptorKind, MAX_PUSH_BYTES};
-use shc_abi::{Requirements, ShaderRegisters, check_args};
+use shc_abi::DescriptorKind;
+use shc_abi::{AddressSize, Arg, ArgKind, Convention, DynamicBuffers, MAX_PUSH_BYTES, MAX_SETS};
+use shc_abi::{Relocation, Requirements, ShaderRegisters, Supplied, Symbol, check_args};
 use shc_isa::Target;
-use shc_sim::{Fault, Memory, Options, POISON, SCRATCH_BASE};
+use shc_sim::{CODE_BASE, Fault, Memory, Options, SCRATCH_BASE};
 use shc_support::Diagnostic;
 
-use crate::compute::DispatchRegisters;
+use crate::compute::{DispatchRegisters, MOST_SCRATCH_WAVES};
 use crate::gpu::{Gpu, Report};
+use crate::tables::{BoundBuffer, BoundDescriptor, DescriptorTables, to_words};
 
 /// What a driver keeps of a compiled shader.
 #[derive(Clone, Debug)]
@@ -17,16 +19,22 @@ pub struct VulkanKernel {
     pub target: Target,
     /// The instructions, followed by any constant data.
     pub code: Vec<u8>,
+    /// The byte at which that data starts. It matters only to relocations.
+    pub data_start: usize,
+    /// The words of the code that the driver patches.
+    pub relocations: Vec<Relocation>,
     /// They tell the driver what to write to the user data. Where the others arrive is up to
     /// `registers`.
     pub args: Vec<Arg>,
     /// What the driver writes unchanged.
     pub registers: ShaderRegisters,
+    /// The one that the code was compiled by. It says where the tables and the buffers go.
+    pub convention: Convention,
 }
 
 impl VulkanKernel {
-    /// For code that comes without register values. It is refused if no values give it what it
-    /// requires.
+    /// For code of the default convention that comes without register values. It is refused if no
+    /// values give it what it requires.
     pub fn from_requirements(
         code: Vec<u8>,
         requirements: &Requirements,
@@ -45,38 +53,14 @@ impl VulkanKernel {
         })?;
         Ok(Self {
             target: config.target,
+            data_start: code.len(),
             code,
+            relocations: Vec::new(),
             args: args.clone(),
             registers: requirements.encode()?,
+            convention: Convention::new(),
         })
     }
-}
-
-/// A range of device memory behind one buffer descriptor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BoundBuffer {
-    /// The descriptor set that holds it.
-    pub set: u32,
-    /// Its binding, which only orders the descriptors of the set.
-    pub binding: u32,
-    /// Where the range starts.
-    pub address: u64,
-    /// Its size. Past that a load gives 0 and a store is dropped.
-    pub bytes: u32,
-}
-
-#[derive(Clone, Debug)]
-struct BoundDescriptor {
-    set: u32,
-    binding: u32,
-    kind: DescriptorKind,
-    words: Vec<u32>,
-}
-
-/// The descriptor of a plain buffer.
-pub(crate) fn buffer_descriptor(target: Target, address: u64, bytes: u32) -> [u32; 4] {
-    let high = (address >> 32) as u32 & 0xffff;
-    [address as u32, high, bytes, target.info().buffer_word3]
 }
 
 /// The state of a `vkCmdDispatchBase`.
@@ -87,13 +71,18 @@ pub struct Dispatch {
     pub groups: [u32; 3],
     /// The id of the first workgroup.
     pub base_group: [u32; 3],
-    /// Every descriptor of the layout. The elements of an array are entries with one binding, in
-    /// their order.
+    /// The descriptors that are written already.
+    pub tables: DescriptorTables,
+    /// Buffers whose descriptors are still to be written, where the kernel's convention puts them.
+    /// If it lists no bindings, that is where RADV would. The elements of an array are entries with
+    /// one binding, in their order.
     pub buffers: Vec<BoundBuffer>,
-    /// The descriptors of other kinds.
+    /// The same for descriptors of other kinds.
     others: Vec<BoundDescriptor>,
     /// Those beyond its end read as zero.
     pub push_constants: Vec<u8>,
+    /// The dwords of each argument of the driver's own.
+    pub own_args: Vec<(ArgKind, Vec<u32>)>,
 }
 
 impl Dispatch {
@@ -115,49 +104,118 @@ impl Dispatch {
             words,
         });
     }
+}
 
-    /// A set's descriptors as RADV lays them out: images in one group and the rest in another. The
-    /// group with the last binding comes second.
-    fn descriptors(&self, set: u32, target: Target) -> Vec<u32> {
-        use DescriptorKind::*;
-        let plain = self.buffers.iter().map(|buffer| BoundDescriptor {
-            set: buffer.set,
-            binding: buffer.binding,
-            kind: Buffer,
-            words: buffer_descriptor(target, buffer.address, buffer.bytes).into(),
-        });
-        let mut all: Vec<_> = plain.chain(self.others.iter().cloned()).collect();
-        all.retain(|it| it.set == set);
-        let is_image = |it: &BoundDescriptor| it.words.len() > 4;
-        let last = all.iter().max_by_key(|it| it.binding).map(is_image);
-        all.sort_by_key(|it| (Some(is_image(it)) == last, it.binding));
-        let mut table = Vec::new();
-        for it in all {
-            if is_image(&it) {
-                table.resize(table.len().next_multiple_of(8), 0);
+/// The driver, while it sets up one dispatch.
+struct Setup<'a> {
+    gpu: Gpu<'a>,
+    convention: &'a Convention,
+    state: &'a Dispatch,
+    tables: DescriptorTables,
+}
+
+impl Setup<'_> {
+    /// Puts a table in memory, and gives so many dwords of its address.
+    fn upload(&mut self, words: &[u32], dwords: u8) -> Result<Vec<u32>, Fault> {
+        Ok(match dwords {
+            1 => vec![
+                self.gpu
+                    .add_near_table(self.convention.address_high, words)?,
+            ],
+            _ => halves(self.gpu.add_far_table(words)?).to_vec(),
+        })
+    }
+
+    fn upload_set(&mut self, set: usize, dwords: u8) -> Result<Vec<u32>, Fault> {
+        let words = self.tables.sets.get(set).cloned().unwrap_or_default();
+        self.upload(&words, dwords)
+    }
+
+    fn push_table(&self) -> Vec<u32> {
+        match self.convention.dynamic_buffers {
+            DynamicBuffers::AfterPushConstants { offset } if !self.tables.dynamic.is_empty() => {
+                let mut words = to_words(&self.state.push_constants, offset);
+                words.extend(&self.tables.dynamic);
+                words
             }
-            let (image, sampler) = it.words.split_at(it.words.len().min(8));
-            // The gap is for the descriptor of a mask of samples, which our images do not have.
-            let gap = match it.kind {
-                SampledImage => 8,
-                CombinedImageSampler => 12,
-                _ => 0,
-            };
-            table.extend([image, &[0; 12][..gap], sampler].concat());
+            _ => to_words(&self.state.push_constants, MAX_PUSH_BYTES),
         }
-        table
     }
 
-    fn push_words(&self) -> Vec<u32> {
-        let mut bytes = self.push_constants.clone();
-        bytes.resize(MAX_PUSH_BYTES as usize, 0);
-        bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&word| u32::from_le_bytes(word))
-            .collect()
+    fn value_of(&mut self, arg: &Arg) -> Result<Vec<u32>, Fault> {
+        /// The scratch base is passed as the first words of a descriptor.
+        const SWIZZLE_ENABLE: u64 = 1 << 63;
+        let state = self.state;
+        match arg.kind {
+            ArgKind::Scratch => Ok(halves(SCRATCH_BASE | SWIZZLE_ENABLE).to_vec()),
+            ArgKind::Set(set) => self.upload_set(set.into(), arg.dwords),
+            ArgKind::SetTable => {
+                let size = if arg.dwords == 2 {
+                    AddressSize::Bits64
+                } else {
+                    self.convention.address_size
+                };
+                let mut addresses = Vec::new();
+                for set in 0..MAX_SETS as usize {
+                    addresses.extend(self.upload_set(set, size.dwords())?);
+                }
+                self.upload(&addresses, arg.dwords)
+            }
+            ArgKind::DynamicAddress => self.upload(&self.tables.dynamic.clone(), arg.dwords),
+            ArgKind::PushAddress => self.upload(&self.push_table(), arg.dwords),
+            ArgKind::Push(byte) => {
+                let rest = state.push_constants.get(byte.into()..).unwrap_or_default();
+                Ok(to_words(rest, 4))
+            }
+            ArgKind::Grid => Ok(state.groups.to_vec()),
+            ArgKind::GridAddress => self.upload(&state.groups, 2),
+            kind => {
+                let own = state
+                    .own_args
+                    .iter()
+                    .find(|(own, dwords)| *own == kind && dwords.len() == arg.dwords.into());
+                let missing = || Fault::launch(format!("a Vulkan driver has no value for `{arg}`"));
+                own.map(|(_, dwords)| dwords.clone()).ok_or_else(missing)
+            }
+        }
     }
+}
+
+fn halves(address: u64) -> [u32; 2] {
+    [address as u32, (address >> 32) as u32]
+}
+
+/// The code with its relocations filled in. Constant data that is relocated moves away from it, so
+/// that code which still looks beside itself goes astray.
+fn patched(kernel: &VulkanKernel, gpu: &mut Gpu) -> Result<Vec<u8>, Fault> {
+    let mut code = kernel.code.clone();
+    let mut data_address = 0;
+    if kernel
+        .relocations
+        .iter()
+        .any(|it| it.symbol == Symbol::ConstantDataLow)
+    {
+        let data = code.split_off(kernel.data_start.min(code.len()));
+        data_address = gpu.add_far_table(&to_words(&data, data.len() as u32))?;
+    }
+    for &Relocation { word, symbol } in &kernel.relocations {
+        let value = match symbol {
+            Symbol::ScratchLow => halves(SCRATCH_BASE)[0],
+            Symbol::ScratchHigh => halves(SCRATCH_BASE)[1],
+            Symbol::ConstantDataLow => halves(data_address)[0],
+            Symbol::ConstantDataHigh => halves(data_address)[1],
+            _ => {
+                return Err(Fault::launch(format!(
+                    "a Vulkan driver has no value for `{}`",
+                    symbol.name()
+                )));
+            }
+        };
+        let place = code.as_chunks_mut().0.get_mut(word as usize);
+        *place.ok_or_else(|| Fault::launch("a relocation lies past the code"))? =
+            value.to_le_bytes();
+    }
+    Ok(code)
 }
 
 /// Runs a Vulkan compute shader to its end.
@@ -167,40 +225,60 @@ pub fn dispatch(
     state: &Dispatch,
     options: &Options,
 ) -> Result<Report, Fault> {
-    /// The scratch base is passed as the first words of a descriptor.
-    const SWIZZLE_ENABLE: u32 = 1 << 31;
     if state.push_constants.len() > MAX_PUSH_BYTES as usize {
         return Err(Fault::launch(format!(
             "there are more than {MAX_PUSH_BYTES} bytes of push constants"
         )));
     }
-    let push = state.push_words();
+    let mut tables = state.tables.clone();
+    let buffers = state
+        .buffers
+        .iter()
+        .map(|buffer| BoundDescriptor::of_buffer(kernel.target, buffer));
+    let bound = buffers.chain(state.others.iter().cloned()).collect();
+    tables.write_all(memory, &kernel.convention, bound)?;
     let mut gpu = Gpu::new(kernel.target, memory, &kernel.code);
-    let mut registers = DispatchRegisters::new(kernel.registers, state.base_group, state.groups)?;
-    for arg in kernel.args.iter().filter(|arg| arg.kind.is_user()) {
-        let values: &[u32] = match arg.kind {
-            ArgKind::Scratch => &[
-                SCRATCH_BASE as u32,
-                (SCRATCH_BASE >> 32) as u32 | SWIZZLE_ENABLE,
-            ],
-            ArgKind::Set(set) => &[gpu.add_table(&state.descriptors(set.into(), kernel.target))],
-            ArgKind::PushAddress => &[gpu.add_table(&push)],
-            ArgKind::Push(byte) => &[push.get(usize::from(byte / 4)).copied().unwrap_or(POISON)],
-            ArgKind::Grid => &state.groups,
-            ArgKind::GridAddress => &[gpu.add_table(&state.groups), ADDRESS_HIGH],
-            _ => {
-                return Err(Fault::launch(format!(
-                    "a Vulkan driver has no value for `{arg}`"
-                )));
-            }
-        };
-        let place = registers
-            .user_data
-            .get_mut(arg.register.into()..)
-            .and_then(|rest| rest.get_mut(..values.len()));
-        place
-            .ok_or_else(|| Fault::launch(format!("`{arg}` lies past the user data")))?
-            .copy_from_slice(values);
+    let code;
+    if !kernel.relocations.is_empty() {
+        code = patched(kernel, &mut gpu)?;
+        gpu.code = &code;
     }
-    gpu.dispatch(&registers, options)
+    let mut setup = Setup {
+        gpu,
+        convention: &kernel.convention,
+        state,
+        tables,
+    };
+    let mut values = Vec::new();
+    for arg in kernel.args.iter().filter(|arg| arg.kind.is_user()) {
+        values.push((arg.kind, setup.value_of(arg)?));
+    }
+
+    let mut writes = Vec::new();
+    for write in kernel.registers.writes(kernel.target, &kernel.args) {
+        let supplied = match write.supplied {
+            Supplied::Nothing => Some(0),
+            Supplied::CodeLow => Some((CODE_BASE >> 8) as u32),
+            Supplied::CodeHigh => Some((CODE_BASE >> 40) as u32),
+            Supplied::ScratchWaves => Some(MOST_SCRATCH_WAVES),
+            Supplied::ScratchLow => Some((SCRATCH_BASE >> 8) as u32),
+            Supplied::ScratchHigh => Some((SCRATCH_BASE >> 40) as u32),
+            Supplied::Argument { kind, dword } => {
+                let found = values.iter().find(|(known, _)| *known == kind);
+                found.and_then(|(_, dwords)| dwords.get(usize::from(dword)).copied())
+            }
+            Supplied::FirstGroup(axis) => Some(state.base_group[usize::from(axis)]),
+            Supplied::EndGroup(axis) => {
+                let end = state.base_group[usize::from(axis)]
+                    .checked_add(state.groups[usize::from(axis)]);
+                Some(end.ok_or_else(|| Fault::launch("workgroup ids must fit 32 bits"))?)
+            }
+            _ => None,
+        };
+        let missing =
+            || Fault::launch(format!("a Vulkan driver has no value for `{}`", write.name));
+        writes.push((write.address, write.bits | supplied.ok_or_else(missing)?));
+    }
+    let registers = DispatchRegisters::written(kernel.target, &writes)?;
+    setup.gpu.dispatch(&registers, options)
 }

@@ -21,7 +21,7 @@ pub use image::*;
 pub use info::*;
 pub use inst::{Encoding, Inst, Item};
 pub use mods::*;
-pub use occupancy::{RegisterBudget, Resources};
+pub use occupancy::{RegisterBudget, Resources, WorkgroupMode};
 pub use op::ShortForm;
 pub use operand::{Operand, Type, VgprList};
 pub use reg::Reg;

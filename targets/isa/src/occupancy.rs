@@ -1,7 +1,27 @@
-//! How many waves a SIMD holds at once, and how many registers that leaves to each. Workgroups run
-//! in CU mode.
+//! How many waves a SIMD holds at once, and how many registers that leaves to each.
 
 use crate::Config;
+
+/// Where the waves of a workgroup may run. From gfx10 on, compute units come in pairs that share
+/// their LDS, and such a pair is a *workgroup processor* (WGP).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum WorkgroupMode {
+    /// On one compute unit, whose first-level cache they then share.
+    #[default]
+    Cu,
+    /// On both of a WGP. A workgroup has twice the registers, but its waves may have two caches.
+    Wgp,
+}
+
+impl WorkgroupMode {
+    /// The compute units that a workgroup may spread over.
+    pub fn compute_units(self) -> u32 {
+        match self {
+            Self::Cu => 1,
+            Self::Wgp => 2,
+        }
+    }
+}
 
 /// What a shader takes of a compute unit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +38,8 @@ pub struct Resources {
     pub lds_bytes: u32,
     /// Invocations.
     pub workgroup_size: u32,
+    /// Where its waves may run.
+    pub mode: WorkgroupMode,
 }
 
 /// The most registers that a wave may use.
@@ -74,13 +96,19 @@ impl Config {
         let waves = info.max_waves.min(by_vgprs).min(by_sgprs);
 
         let group_waves = self.waves_per_workgroup(used.workgroup_size);
-        let by_lds = (info.lds_bytes / info.lds_granule)
+        let units = used.mode.compute_units();
+        let simds = units * info.simds_per_cu;
+        let by_lds = (units * info.lds_bytes / info.lds_granule)
             .checked_div(used.lds_bytes.div_ceil(info.lds_granule));
-        let by_barriers = if group_waves > 1 { BARRIERS } else { u32::MAX };
-        let groups = (waves * info.simds_per_cu / group_waves)
+        let by_barriers = if group_waves > 1 {
+            units * BARRIERS
+        } else {
+            u32::MAX
+        };
+        let groups = (waves * simds / group_waves)
             .min(by_lds.unwrap_or(u32::MAX))
             .min(by_barriers);
-        (groups * group_waves).div_ceil(info.simds_per_cu)
+        (groups * group_waves).div_ceil(simds)
     }
 
     /// The most registers with which `waves` waves still fit on a SIMD.
@@ -101,8 +129,8 @@ impl Config {
     }
 
     /// The waves on each SIMD that one workgroup needs in order to start at all.
-    pub fn min_waves(self, workgroup_size: u32) -> u32 {
+    pub fn min_waves(self, workgroup_size: u32, mode: WorkgroupMode) -> u32 {
         self.waves_per_workgroup(workgroup_size)
-            .div_ceil(self.info().simds_per_cu)
+            .div_ceil(mode.compute_units() * self.info().simds_per_cu)
     }
 }

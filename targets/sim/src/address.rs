@@ -1,8 +1,7 @@
 //! The global address space of a launch: the device's allocations, the code, and the launcher's
 //! tables.
 
-use shc_abi::ADDRESS_HIGH;
-
+use crate::fault::Fault;
 use crate::memory::{Memory, Region};
 
 /// Where the code lies. It is low enough that the result of `s_getpc_b64` is the same whether or
@@ -14,22 +13,45 @@ pub const SCRATCH_BASE: u64 = (1 << 32) + (1 << 31);
 pub const SHARED_APERTURE: u64 = 1 << 16;
 pub const PRIVATE_APERTURE: u64 = 2 << 16;
 
-const TABLE_BITS: u32 = 24;
-
-/// What the launcher puts in memory for one launch, where 32-bit addresses reach it.
+/// What the launcher puts in memory for one launch, at addresses of its own choice.
 #[derive(Default)]
 pub struct Tables(Vec<Region>);
 
 impl Tables {
-    /// Returns the low half of the table's address.
-    pub fn add(&mut self, words: &[u32]) -> u32 {
-        let low = (self.0.len() as u32 + 1) << TABLE_BITS;
+    /// It is refused where it would hide another table, or some of the device's memory.
+    pub fn add(&mut self, memory: &Memory, address: u64, words: &[u32]) -> Result<(), Fault> {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        self.0.push(Region::holding(
-            u64::from(ADDRESS_HIGH) << 32 | u64::from(low),
-            &bytes,
-        ));
-        low
+        let table = Region::holding(address, &bytes);
+        let last = address.checked_add(bytes.len() as u64);
+        let allocations = last
+            .into_iter()
+            .chain([address])
+            .filter_map(|end| memory.region(end));
+        let mut others = allocations.chain(&self.0);
+        let is_reserved = address >> 32 == CODE_BASE >> 32;
+        if last.is_none() || is_reserved || others.any(|other| other.overlaps(&table)) {
+            return Err(Fault::launch(format!(
+                "the memory at {address:#x} is in use already"
+            )));
+        }
+        self.0.push(table);
+        Ok(())
+    }
+
+    /// The words at an address, if one table holds them all.
+    pub fn read(&self, address: u64, count: usize) -> Option<Vec<u32>> {
+        let (table, offset) = self.find(address, count.checked_mul(4)?)?;
+        Some(
+            (0..count)
+                .map(|index| table.load(offset + 4 * index, 4) as u32)
+                .collect(),
+        )
+    }
+
+    fn find(&self, address: u64, bytes: usize) -> Option<(&Region, usize)> {
+        self.0
+            .iter()
+            .find_map(|table| Some((table, table.reach(address, bytes)?)))
     }
 }
 
@@ -50,14 +72,12 @@ impl<'a> AddressSpace<'a> {
 
     /// The region that holds all of an access, and the offset in it.
     pub fn find(&self, address: u64, bytes: usize) -> Option<(&Region, usize)> {
-        let region = match address >> 32 {
-            high if high == CODE_BASE >> 32 => &self.code,
-            high if high == ADDRESS_HIGH.into() => self
-                .tables
-                .0
-                .get(((address as u32 >> TABLE_BITS) as usize).wrapping_sub(1))?,
-            _ => self.memory.region(address)?,
+        let region = if address >> 32 == CODE_BASE >> 32 {
+            Some(&self.code)
+        } else {
+            self.memory.region(address)
         };
-        Some((region, region.reach(address, bytes)?))
+        let found = region.and_then(|region| Some((region, region.reach(address, bytes)?)));
+        found.or_else(|| self.tables.find(address, bytes))
     }
 }

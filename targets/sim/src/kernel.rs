@@ -77,10 +77,22 @@ impl Kernel {
             sgprs: self.sgprs.map_or(0, |sgprs| sgprs - chip.reserved_sgprs),
             lds_bytes: self.shared_bytes,
             workgroup_size: self.invocations(),
+            mode: self.workgroup_mode(),
         });
         // The waves of a SIMD are rounded up, which would hide a limit that LDS sets.
-        let by_lds = chip.lds_bytes / self.shared_bytes.max(1).next_multiple_of(chip.lds_granule);
-        (waves_per_simd * chip.simds_per_cu / self.waves()).min(by_lds)
+        let units = self.workgroup_mode().compute_units();
+        let by_lds =
+            units * chip.lds_bytes / self.shared_bytes.max(1).next_multiple_of(chip.lds_granule);
+        let on_all_units = (waves_per_simd * units * chip.simds_per_cu / self.waves()).min(by_lds);
+        // The timing model has one compute unit, which takes its share of a WGP's workgroups.
+        on_all_units.div_ceil(units)
+    }
+
+    fn workgroup_mode(&self) -> shc_isa::WorkgroupMode {
+        match self.wgp_mode && self.config.info().has_wgps() {
+            true => shc_isa::WorkgroupMode::Wgp,
+            false => shc_isa::WorkgroupMode::Cu,
+        }
     }
 
     pub(crate) fn first_shared_vgpr(&self) -> u32 {

@@ -171,6 +171,10 @@ impl Region {
         (offset.checked_add(bytes)? <= end).then_some(offset)
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.offset_of(other.address, 1).is_some() || other.offset_of(self.address, 1).is_some()
+    }
+
     pub fn address_of(&self, offset: usize) -> u64 {
         self.address + offset as u64
     }

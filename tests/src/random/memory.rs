@@ -5,7 +5,7 @@
 
 use super::layout::*;
 use super::{Features, Generator};
-use shc_abi::{ADDRESS_HIGH, Abi, Binding};
+use shc_abi::{ADDRESS_HIGH, Abi, Binding, BindingLayout, Convention};
 use shc_nir::*;
 
 /// The ops of one way to address memory.
@@ -93,7 +93,16 @@ impl Generator<'_> {
             },
         );
         let address = self.with(Op::Pack64_2x32Split, low, ADDRESS_HIGH.into());
-        let start = Abi::vulkan(Default::default(), &self.plan.info.bindings)
+        let info = &self.plan.info;
+        let declared = (info.bindings.iter()).map(|it| {
+            BindingLayout::new(
+                it.set,
+                it.binding,
+                info.kind_of(it.set, it.binding),
+                it.count,
+            )
+        });
+        let start = Abi::vulkan(Default::default(), &Convention::new(), declared)
             .binding(set, binding)
             .expect("the plan lists every binding")
             .offset;

@@ -6,9 +6,7 @@ use crate::run::{Engine, Options, Report};
 use crate::script::{Language, Pipeline, Script, Shader};
 use crate::tools::to_spirv;
 use shc::Input;
-use shc_gpu::{
-    Argument, BoundBuffer, Dispatch, Fault, Memory, Placement, ShaderRegisters, VulkanKernel,
-};
+use shc_gpu::{Argument, BoundBuffer, Dispatch, Fault, Memory, Placement, VulkanKernel};
 use shc_hsa::CodeObject;
 use shc_isa::{Config, Target};
 use shc_spirv::{SpecValue, Specialization};
@@ -16,7 +14,7 @@ use shc_support::Diagnostic;
 use std::cell::RefCell;
 
 pub enum Program {
-    Machine(VulkanKernel),
+    Machine(Box<VulkanKernel>),
     Hsa {
         object: CodeObject,
         workgroup_size: [u32; 3],
@@ -75,8 +73,12 @@ impl Shader<'_> {
         }
     }
 
-    fn kernel(&self, config: Config) -> Result<VulkanKernel, Diagnostic> {
-        let (header, code) =
+    fn kernel(
+        &self,
+        config: Config,
+        convention: &shc::Convention,
+    ) -> Result<VulkanKernel, Diagnostic> {
+        let (mut header, code) =
             read_kernel(self.text, config).map_err(|error| self.place_in_text(error))?;
         if header.config != config {
             let cause = format!(
@@ -85,7 +87,13 @@ impl Shader<'_> {
             );
             return Err(Diagnostic::at(self.at, cause));
         }
-        VulkanKernel::from_requirements(code, &header).map_err(|error| self.place_in_text(error))
+        header.mode = convention.mode;
+        let kernel = VulkanKernel::from_requirements(code, &header)
+            .map_err(|error| self.place_in_text(error))?;
+        Ok(VulkanKernel {
+            convention: convention.clone(),
+            ..kernel
+        })
     }
 
     fn nir(&self) -> Result<shc_nir::Shader, Diagnostic> {
@@ -113,7 +121,12 @@ impl Program {
             value: SpecValue::Bits(bits),
         };
         let mut compiling = shc::Options::new(config);
-        compiling.layout = Some(pipeline.layout());
+        compiling.convention = options.convention.clone();
+        compiling.layout = options
+            .convention
+            .bindings
+            .is_none()
+            .then(|| pipeline.layout());
         compiling.validate = true;
         compiling.optimize = options.optimize;
         compiling.always_compact = options.always_compact;
@@ -127,7 +140,10 @@ impl Program {
 
         let input = match (source.language, options.engine) {
             (Language::MachineCode, Engine::Simulator) => {
-                return source.kernel(config).map(Self::Machine);
+                return source
+                    .kernel(config, &options.convention)
+                    .map(Box::new)
+                    .map(Self::Machine);
             }
             (Language::MachineCode, Engine::CodeObject { .. }) => {
                 return Err(Diagnostic::at(
@@ -145,9 +161,12 @@ impl Program {
             (Language::SpirvHex | Language::Source(_), _) => Input::Spirv(source.module()?),
         };
         let built = match options.engine {
-            Engine::Simulator => {
-                compile(input, &compiling).map(|binary| Self::Machine(kernel_of(&binary)))
-            }
+            Engine::Simulator => compile(input, &compiling).map(|binary| {
+                Self::Machine(Box::new(VulkanKernel {
+                    convention: options.convention.clone(),
+                    ..kernel_of(&binary)
+                }))
+            }),
             Engine::CodeObject { preload } => {
                 compiling.hsa = true;
                 compiling.kernarg_preload = preload && config.info().kernarg_preload;
@@ -180,15 +199,8 @@ fn compile(input: Input, options: &shc::Options) -> Result<shc::Binary, Diagnost
     Ok(compiled?)
 }
 
-/// What a driver keeps of a compiled shader, to run it on the simulator.
+/// What a driver of the default convention keeps of a compiled shader, to run it on the simulator.
 pub fn kernel_of(binary: &shc::Binary) -> VulkanKernel {
-    let shc::Binary {
-        rsrc,
-        workgroup_size,
-        tmpring_size,
-        dispatch_initiator,
-        ..
-    } = *binary;
     VulkanKernel {
         target: binary.config.target,
         code: binary
@@ -196,13 +208,11 @@ pub fn kernel_of(binary: &shc::Binary) -> VulkanKernel {
             .iter()
             .flat_map(|word| word.to_le_bytes())
             .collect(),
+        data_start: 4 * binary.data_start,
+        relocations: binary.relocations.clone(),
         args: binary.args.clone(),
-        registers: ShaderRegisters {
-            rsrc,
-            num_threads: workgroup_size,
-            tmpring_size,
-            dispatch_initiator,
-        },
+        registers: binary.shader_registers(),
+        convention: shc::Convention::new(),
     }
 }
 
@@ -221,7 +231,7 @@ fn prepare(
                 entry: options.entry.as_deref(),
                 specialization: &options.specialization,
                 wave_size: config.wave_size,
-                robust_buffer_access: options.robust_buffer_access,
+                robust_buffer_access: options.is_robust(),
                 simplify: options.optimize,
                 matrix_layout: shc_nir_passes::matrix_layout(config.target),
             };
@@ -239,6 +249,7 @@ fn prepare(
     let pass_options = shc_nir_passes::Options {
         config,
         layout: options.layout.as_deref(),
+        convention: &options.convention,
         optimize: options.optimize,
         ..Default::default()
     };

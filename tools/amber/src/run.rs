@@ -44,6 +44,9 @@ pub struct Work<'a> {
 pub struct Options {
     /// What executes the shaders.
     pub engine: Engine,
+    /// The convention by which shaders are compiled and launched. Unless it lists the bindings, they
+    /// are those of the pipeline.
+    pub convention: shc::Convention,
     /// Whether the compiler optimises.
     pub optimize: bool,
     /// The passes to leave out.
@@ -66,6 +69,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             engine: Engine::Simulator,
+            convention: shc::Convention::new(),
             optimize: true,
             skip: Vec::new(),
             max_vgprs: None,

@@ -32,6 +32,7 @@ impl Resource {
     fn alone(self, used: &Resources, amount: u32) -> Resources {
         let nothing = Resources {
             workgroup_size: used.workgroup_size,
+            mode: used.mode,
             ..Resources::default()
         };
         match self {
@@ -64,6 +65,7 @@ impl Explanation {
             sgprs: statistics.sgprs,
             lds_bytes: statistics.lds,
             workgroup_size: program.stage.invocations_in_group(),
+            mode: program.linkage.mode(),
         }
     }
 
@@ -164,9 +166,11 @@ impl Explanation {
 
     /// The most registers with which a workgroup of this size can start.
     pub(crate) fn cap_for(&self, workgroup_size: u32) -> RegisterBudget {
-        self.binary
-            .config
-            .register_budget(self.binary.config.min_waves(workgroup_size))
+        self.binary.config.register_budget(
+            self.binary
+                .config
+                .min_waves(workgroup_size, self.used().mode),
+        )
     }
 
     fn register_cap(&self) -> String {
@@ -186,7 +190,7 @@ impl Explanation {
         if capped.is_empty() {
             return String::new();
         }
-        let waves = config.min_waves(size);
+        let waves = config.min_waves(size, self.used().mode);
         let capped = capped.join(" and ");
         format!(
             "  A workgroup of {size} puts {waves} waves on a SIMD at once, which caps each at {capped}.\n"

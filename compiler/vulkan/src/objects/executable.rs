@@ -70,6 +70,9 @@ impl Executable {
             config,
             kernel: VulkanKernel {
                 target: config.target,
+                data_start: 0,
+                relocations: Vec::new(),
+                convention: shc::Convention::new(),
                 code,
                 args,
                 registers,
@@ -135,6 +138,9 @@ impl Executable {
             config,
             kernel: VulkanKernel {
                 target,
+                data_start: 0,
+                relocations: Vec::new(),
+                convention: shc::Convention::new(),
                 code,
                 args,
                 registers,

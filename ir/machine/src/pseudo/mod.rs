@@ -68,6 +68,8 @@ pub enum Pseudo {
     Reload(SpillSlot),
     /// Gives the address of the constant data.
     ConstantAddress,
+    /// Gives a dword that the driver patches into the code.
+    Relocation(shc_abi::Symbol),
     /// Points the hardware at this wave's scratch memory. See [`InitScratchOperands`].
     InitScratch,
     /// Keeps memory accesses on their side, and waits for these kinds to finish.

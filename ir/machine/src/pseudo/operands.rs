@@ -160,7 +160,8 @@ impl ReduceOperands {
 pub struct InitScratchOperands {
     /// The addition overwrites scc.
     pub scc: Operand,
-    /// The low dword of the address of all waves' scratch memory.
+    /// The low dword of the address of all waves' scratch memory. It is not read if the program's
+    /// scratch base is relocated.
     pub base_low: Operand,
     /// Its high dword.
     pub base_high: Operand,

@@ -167,6 +167,8 @@ pseudo_ops! {
         Exactly(&["value"]), NONE, PURE, Any, ONCE_SPILLED;
     ConstantAddress "p_constant_address"
         Exactly(&["address", "scc"]), NONE, PURE, Any, ALWAYS;
+    Relocation(shc_abi::Symbol::ConstantDataLow) "p_relocation"
+        Exactly(&["dword"]), NONE, PURE, Any, ALWAYS;
     InitScratch "p_init_scratch"
         Exactly(&["scc"]), Exactly(&["base low", "base high", "wave offset"]),
         STAYS, Any, UNTIL_EXPAND;

@@ -2,7 +2,7 @@
 
 use super::{Fault, Parsed, expected, number, words};
 use crate::{File, PerBank, Program, Resources};
-use shc_abi::{Arg, Binding, Stage};
+use shc_abi::{Arg, Binding, BindingKind, Stage};
 use shc_support::hex_dwords;
 use std::fmt::{self, Display, Formatter};
 
@@ -70,6 +70,13 @@ pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
             .iter()
             .map(|entry| format!("{}:{}[{}]", entry.set, entry.binding, entry.count)),
     )?;
+    let kind = |it: &BindingKind| format!("{}:{}:{}", it.set, it.binding, it.kind);
+    line(f, "kinds", program.kinds.iter().map(kind))?;
+    line(
+        f,
+        "linkage",
+        Some(program.linkage).filter(|linkage| !linkage.is_empty()),
+    )?;
     line(f, "kernargs", &program.kernargs)?;
     writeln!(f, "float_mode: {:#04x}", program.float_mode)?;
     for (key, count, _) in counts(&mut program.resources.clone()) {
@@ -124,6 +131,19 @@ pub fn read<'a>(program: &mut Program, key: &'a str, value: &'a str) -> Parsed<'
                 });
             }
         }
+        "kinds" => {
+            for entry in words(value) {
+                let [set, binding, kind] = entry.split(':').collect::<Vec<_>>()[..] else {
+                    return Err(expected("a kind such as `0:1:sampler`", entry));
+                };
+                program.kinds.push(BindingKind {
+                    set: number(set)?,
+                    binding: number(binding)?,
+                    kind: kind.parse().map_err(|cause| Fault(kind, cause))?,
+                });
+            }
+        }
+        "linkage" => program.linkage = value.parse().map_err(|cause| Fault(value, cause))?,
         "kernargs" => program.kernargs = Some(value.parse().map_err(|cause| Fault(value, cause))?),
         "float_mode" => program.float_mode = number(value)?,
         "spill_address" => program.resources.spill_address = number::<u8>(value)? != 0,

@@ -75,6 +75,7 @@ fn write_payload(f: &mut Formatter<'_>, op: Pseudo) -> fmt::Result {
                 Span::Inclusive | Span::Exclusive => Ok(()),
             }
         }
+        Pseudo::Relocation(symbol) => write!(f, " symbol:{}", symbol.name()),
         Pseudo::Fence(pending) => pending
             .iter_names()
             .try_for_each(|(name, _)| write!(f, " {}", name.to_lowercase())),
@@ -237,6 +238,11 @@ fn read_payload<'a>(op: &mut Pseudo, word: Word<'a>) -> Parsed<'a, ()> {
         (Pseudo::Spill(slot) | Pseudo::Reload(slot), "slot") => {
             // The caller, who knows the value's bank, gives the number its meaning.
             *slot = SpillSlot::Placed(SlotPlace::Lane(number::<i32>(value)? as u32))
+        }
+        (Pseudo::Relocation(symbol), "symbol")
+            if let Some(named) = shc_abi::Symbol::named(word.value) =>
+        {
+            *symbol = named
         }
         (Pseudo::Fence(pending), _)
             if let Some(kind) = Pending::from_name(&word.whole.to_uppercase()) =>

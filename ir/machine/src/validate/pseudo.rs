@@ -70,6 +70,7 @@ pub fn check(program: &Program, inst: InstId, op: Pseudo) -> Verdict {
             is_sgprs(defs[0], 2) && is_scc(defs[1]),
             "the address takes two SGPRs, and overwrites scc",
         ),
+        Pseudo::Relocation(_) => require(is_sgprs(defs[0], 1), "it defines one SGPR"),
         Pseudo::InitScratch => {
             check_init_scratch(InitScratchOperands::read(defs, srcs).ok_or(WRONG_COUNT)?)
         }

@@ -17,6 +17,7 @@ mod wave;
 
 use crate::Shader;
 pub use image::bound as textures;
+use shc_abi::{Arg, ArgKind, Linkage};
 use shc_support::Diagnostic;
 use space::Space;
 pub use space::buffer_address;
@@ -95,6 +96,14 @@ pub fn interpret(
         )));
     }
     image::check_bindings(shader, dispatch, buffers).map_err(Diagnostic::new)?;
+    let is_wide_table = |arg: &Arg| arg.kind == ArgKind::SetTable && arg.dwords > 1;
+    if shader.info.linkage.contains(Linkage::OWN_LAYOUT)
+        || shader.info.args.iter().flatten().any(is_wide_table)
+    {
+        return Err(Diagnostic::new(
+            "the interpreter cannot run NIR that was lowered for a driver's own layout",
+        ));
+    }
     let program = Program::new(shader, dispatch)?;
     let mut group = Group {
         id: [0; 3],

@@ -10,10 +10,11 @@ const LEAD: u64 = 256;
 const BUFFER_SPACING_LOG2: u32 = 33;
 /// A descriptor has 48 address bits, and code may sign-extend them.
 const MAX_BUFFERS: usize = (1 << (47 - BUFFER_SPACING_LOG2)) - 2;
-/// The driver's tables lie at 32-bit addresses: first none, then the sets, then these two.
+/// The driver's tables lie at 32-bit addresses: first none, then the sets, then these.
 const TABLE_SPACING_LOG2: u32 = 24;
 const PUSH_TABLE: u32 = MAX_SETS + 1;
-const GRID_TABLE: u32 = MAX_SETS + 2;
+const SET_TABLE: u32 = MAX_SETS + 2;
+const GRID_TABLE: u32 = MAX_SETS + 3;
 
 /// The global address at which [`interpret`](super::interpret) puts one of its buffers.
 pub fn buffer_address(buffer: usize) -> u64 {
@@ -25,6 +26,7 @@ const fn table_address(table: u32) -> u64 {
 }
 
 pub const PUSH_ADDRESS: u64 = table_address(PUSH_TABLE);
+pub const SET_TABLE_ADDRESS: u64 = table_address(SET_TABLE);
 pub const GRID_ADDRESS: u64 = table_address(GRID_TABLE);
 
 pub fn set_address(set: u32) -> u64 {
@@ -68,6 +70,9 @@ impl<'a> Space<'a> {
             ];
             tables[bound.set as usize + 1].extend(words.into_iter().flat_map(u32::to_le_bytes));
         }
+        tables[SET_TABLE as usize] = (0..MAX_SETS)
+            .flat_map(|set| (set_address(set) as u32).to_le_bytes())
+            .collect();
         tables[PUSH_TABLE as usize] = dispatch.push_constants.clone();
         tables[GRID_TABLE as usize] = dispatch
             .groups

@@ -1,7 +1,7 @@
 //! What a lane knows of its place in the dispatch: ids, masks, descriptors and the launch
 //! arguments.
 
-use super::space::{GRID_ADDRESS, PUSH_ADDRESS, set_address};
+use super::space::{GRID_ADDRESS, PUSH_ADDRESS, SET_TABLE_ADDRESS, set_address};
 use super::wave::{Group, Wave, lanes};
 use crate::*;
 use shc_abi::ArgKind;
@@ -58,6 +58,10 @@ impl Wave<'_> {
                     lane,
                 )
             }),
+            (Op::VulkanResourceReindex, _) => self.define(value, |wave, _, lane| {
+                let [handle, elements] = [0, 1].map(|index| wave.get(args[index], 0, lane));
+                handle.wrapping_add(elements.wrapping_mul(shc_abi::DESCRIPTOR_BYTES.into()))
+            }),
             (Op::GetSsboSize, _) => {
                 for lane in lanes(self.active) {
                     let (_, size) = self.buffer(args[0], lane, &mut group.space)?;
@@ -86,6 +90,9 @@ impl Wave<'_> {
                 let kind = kind
                     .filter(|kind| kind.is_named())
                     .ok_or("no `args:` line says what this is")?;
+                if matches!(kind, ArgKind::Own(_) | ArgKind::DynamicAddress) {
+                    return Err(format!("the interpreter has no value for `{kind}`"));
+                }
                 self.define(value, |wave, c, lane| {
                     wave.argument(kind, group.id, c, lane)
                 });
@@ -140,8 +147,9 @@ impl Wave<'_> {
         let dispatch = self.program.dispatch;
         let local = self.launched_id(lane);
         match kind {
-            ArgKind::Set(set) => set_address(set.into()),
-            ArgKind::PushAddress => PUSH_ADDRESS,
+            ArgKind::Set(set) => set_address(set.into()) >> (32 * dword),
+            ArgKind::SetTable => SET_TABLE_ADDRESS,
+            ArgKind::PushAddress => PUSH_ADDRESS >> (32 * dword),
             ArgKind::Push(at) => {
                 let word = dispatch
                     .push_constants
@@ -167,7 +175,9 @@ impl Wave<'_> {
             ArgKind::KernargAddress | ArgKind::Kernarg(_) | ArgKind::FlatScratchInit => {
                 dispatch.unspecified
             }
-            _ => unreachable!("the interpreter has no value for `{kind}`"),
+            ArgKind::Own(_) | ArgKind::DynamicAddress | _ => {
+                unreachable!("the interpreter has no value for `{kind}`")
+            }
         }
     }
 }

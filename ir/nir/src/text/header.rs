@@ -94,6 +94,13 @@ impl Header {
                 info.derivative_group =
                     spelling::find(&spelling::DERIVATIVE_GROUPS, cursor.word()).ok_or(unknown)?;
             }
+            b"linkage" => {
+                let at = cursor.at;
+                info.linkage = cursor
+                    .line()
+                    .parse()
+                    .map_err(|cause| Diagnostic::at(at, cause))?;
+            }
             b"push_size" => info.push_size = cursor.number()?,
             b"workgroup_size" | b"workgroup-size" | b"local-size" => {
                 for (axis, size) in info.workgroup_size.iter_mut().enumerate() {

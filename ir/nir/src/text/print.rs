@@ -62,6 +62,9 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     if let Some(kernargs) = &info.kernargs {
         writeln!(f, "kernargs: {kernargs}")?;
     }
+    if !info.linkage.is_empty() {
+        writeln!(f, "linkage: {}", info.linkage)?;
+    }
     if !info.constant_data.is_empty() {
         line(f, "constant_data", hex_dwords(&info.constant_data))?;
     }

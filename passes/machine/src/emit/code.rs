@@ -1,5 +1,6 @@
 //! Hardware instructions in layout order: what `linearize` and `vopd` give.
 
+use shc_abi::Symbol;
 use shc_isa::{Config, Inst, Item, Operand};
 use shc_machine::BlockId;
 use std::ops::Range;
@@ -16,6 +17,8 @@ pub enum Link {
     /// It is `s_add_u32 low, low, OFFSET`, where `low` comes from an earlier `s_getpc_b64`.
     /// `fixups` adds the distance from that program counter to the constant data.
     ConstantData,
+    /// It is an `s_mov_b32` whose literal the driver patches.
+    Relocation(Symbol),
 }
 
 /// What the hardware issues as one instruction.
@@ -41,6 +44,14 @@ impl Line {
             inst: Inst::immediate(op, 0),
             link: Link::Branch(target),
         }
+    }
+
+    /// A move of a dword that the driver patches in.
+    pub fn relocation(result: Operand, symbol: Symbol) -> Self {
+        let mut inst = Inst::new(shc_isa::Op::s_mov_b32, &[result], &[Operand::Const(0)]);
+        inst.forced_literals = 1;
+        let link = Link::Relocation(symbol);
+        Self { inst, link }
     }
 
     /// Marks an addition as [`Link::ConstantData`].

@@ -15,6 +15,7 @@
 
 use super::sequence::Slot;
 use super::{Code, Line, Link, Sequence};
+use shc_abi::Relocation;
 use shc_isa::{Config, Inst, Op, Reg, decode, encode_item};
 use shc_machine::BlockId;
 
@@ -47,6 +48,7 @@ pub struct Image {
     /// In order of position.
     pub(super) jumps: Vec<Jump>,
     pub(super) data_addresses: Vec<DataAddress>,
+    pub(super) relocations: Vec<Relocation>,
     /// Without the hints.
     pub(super) instructions: u32,
     pub(super) hints: u32,
@@ -96,6 +98,7 @@ impl Image {
         self.words.clear();
         self.jumps.clear();
         self.data_addresses.clear();
+        self.relocations.clear();
         self.instructions = 0;
         self.hints = 0;
         self.block_positions.clear();
@@ -120,6 +123,10 @@ impl Image {
                 let literal = at + 1;
                 self.data_addresses.push(DataAddress { getpc, literal });
             }
+            Link::Relocation(symbol) => self.relocations.push(Relocation {
+                word: at + 1,
+                symbol,
+            }),
             Link::Dual(_) => {
                 let encoded = encode_item(&code.item(line), self.config, &mut self.words);
                 encoded.expect("the halves of a VOPD fit together");
@@ -140,6 +147,7 @@ impl Image {
         code.reset(self.config);
         let mut jumps = self.jumps.iter().peekable();
         let mut addresses = self.data_addresses.iter().peekable();
+        let mut relocations = self.relocations.iter().peekable();
         let mut at = 0;
         loop {
             if block_at(at).is_some() {
@@ -156,6 +164,8 @@ impl Image {
                 line.link = Link::Branch(BlockId(block as u32));
             } else if addresses.next_if(|next| next.literal == at + 1).is_some() {
                 line.link = Link::ConstantData;
+            } else if let Some(found) = relocations.next_if(|next| next.word == at + 1) {
+                line.link = Link::Relocation(found.symbol);
             }
             code.push(line);
             at += size as u32;

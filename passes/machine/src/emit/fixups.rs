@@ -6,7 +6,7 @@
 //! ```
 //!
 //! Requires: every branch reaches its target.
-//! Ensures:  the words run at any address, and need no relocation by a driver.
+//! Ensures:  the words run at any address, once a driver has patched the relocations that it asked for.
 
 use super::Image;
 
@@ -19,6 +19,8 @@ pub struct Output {
     pub code_words: usize,
     /// The word at which the constant data starts.
     pub data_start: usize,
+    /// The words that the driver patches.
+    pub relocations: Vec<shc_abi::Relocation>,
     /// The count of instructions, without the hints. A VOPD pair is one.
     pub instructions: u32,
     /// The count of `s_clause` and `s_delay_alu`.
@@ -38,6 +40,7 @@ pub fn fixups(image: &mut Image, constant_data: &[u8], output: &mut Output) {
     output.code_words = output.words.len();
     output.instructions = image.instructions;
     output.hints = image.hints;
+    output.relocations.clone_from(&image.relocations);
 
     // The prefetcher reads past the last instruction, and must find mapped memory there.
     let info = image.config.info();

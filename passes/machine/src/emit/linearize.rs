@@ -33,6 +33,9 @@ pub fn linearize(program: &Program, code: &mut Code) {
                 Op::Pseudo(Pseudo::ConstantAddress) => {
                     constant_address(program.defs(inst)[0], code)
                 }
+                Op::Pseudo(Pseudo::Relocation(symbol)) => {
+                    code.push(Line::relocation(operand(program.defs(inst)[0]), symbol))
+                }
                 Op::Pseudo(_) => branch(program, block, inst, code),
             }
         }

@@ -289,6 +289,9 @@ impl Insertions {
             jump.at = self.moved(jump.at);
             jump.to = self.moved(jump.to);
         }
+        for relocation in &mut image.relocations {
+            relocation.word = self.moved(relocation.word);
+        }
         for address in &mut image.data_addresses {
             address.getpc = self.moved(address.getpc);
             address.literal = self.moved(address.literal);

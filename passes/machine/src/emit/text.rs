@@ -39,6 +39,7 @@ fn line_text(code: &Code, line: &Line) -> String {
     match (line.link, line.inst.srcs[1]) {
         (Link::Branch(target), _) => format!("{start} {target}"),
         (Link::ConstantData, Operand::Const(offset)) => format!("{start} {CONSTANT_DATA}{offset}"),
+        (Link::Relocation(symbol), _) => format!("{start} {}", symbol.name()),
         _ => text,
     }
 }
@@ -179,6 +180,9 @@ impl Parts {
         } else if last_word.starts_with(CONSTANT_DATA) {
             hide(CONSTANT_DATA.len(), "");
             Link::ConstantData
+        } else if let Some(symbol) = shc_abi::Symbol::named(last_word) {
+            hide(last_word.len(), "0");
+            Link::Relocation(symbol)
         } else {
             Link::None
         };
@@ -240,6 +244,10 @@ fn with_link(line: Line, link: Link, code: &Code) -> Result<Line, &'static str> 
             let cause = "only `s_add_u32` on the result of an `s_getpc_b64` can name the data";
             is_address.then(|| Line::constant_data(inst)).ok_or(cause)
         }
+        Link::Relocation(symbol) if inst.op == Op::s_mov_b32 => {
+            Ok(Line::relocation(inst.defs[0], symbol))
+        }
+        Link::Relocation(_) => Err("only `s_mov_b32` can name a symbol"),
         Link::None | Link::Dual(_) => Ok(line),
     }
 }

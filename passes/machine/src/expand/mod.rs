@@ -27,7 +27,7 @@
 //! that is not live.
 //!
 //! Requires: every temp has its registers, and every spill slot its place.
-//! Ensures:  only hardware instructions, fences, constant addresses and each block's branch remain.
+//! Ensures:  only hardware instructions, fences, addresses and each block's branch remain.
 //!           Every operand is a register or a constant. No expansion destroys an scc or an m0 that
 //!           is still to be read.
 //! Cost:     the dwords of all operands.
@@ -136,6 +136,7 @@ fn expand(
         | Pseudo::BranchIfZero
         | Pseudo::BranchIfNonZero
         | Pseudo::Fence(_)
+        | Pseudo::Relocation(_)
         | Pseudo::ConstantAddress => writer.keep(inst),
         Pseudo::ParallelCopy | Pseudo::CreateVector | Pseudo::SplitVector => {
             sequencer.plan(defs, srcs);

@@ -13,10 +13,10 @@
 
 use super::writer::{SCC, Writer};
 use crate::Usage;
-use shc_abi::ArgKind;
+use shc_abi::{ArgKind, Linkage, Symbol};
 use shc_isa::fields::Hwreg;
 use shc_isa::{Op as Hw, Reg, ScratchSetup};
-use shc_machine::{Bank, InitScratchOperands, Modifiers, Operand, SlotPlace};
+use shc_machine::{Bank, InitScratchOperands, Modifiers, Operand, Pseudo, SlotPlace};
 
 /// Whether a value goes to its slot or comes from it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -165,40 +165,64 @@ impl Writer<'_> {
             self.point_spill_address_at(0);
             self.lasting_spill_address = Some(0);
         }
-        // Vulkan's base comes as a descriptor's first words, with bit 63 set. This addend
-        // sign-extends its 48 bits.
-        let is_plain = self
+        let is_register = info.scratch_setup == ScratchSetup::Register;
+        // Only `s_setreg_b32` reaches the register on the other chips. The validator ensures that
+        // m0 is not live.
+        let sum_of = |dword| match is_register {
+            true => Operand::fixed(Reg::FLAT_SCRATCH, 2).dword(dword),
+            false => Operand::M0,
+        };
+        let is_relocated = self.program.linkage.contains(Linkage::RELOCATED_SCRATCH);
+        let has_descriptor = self
             .program
             .args
             .iter()
-            .any(|arg| arg.kind == ArgKind::FlatScratchInit);
-        let high_addend = Operand::constant(if is_plain { 0 } else { 0x7fff_0000 });
+            .any(|arg| arg.kind == ArgKind::Scratch);
+        // The argument `scratch` is a descriptor's first words, with bit 63 set. This addend
+        // sign-extends its 48 bits.
+        let high_addend = Operand::constant(if has_descriptor && !is_relocated {
+            0x7fff_0000
+        } else {
+            0
+        });
         let halves = [
-            (
-                Hw::s_add_u32,
-                [operands.base_low, operands.wave_offset],
-                Hwreg::FLAT_SCRATCH_LO,
-            ),
-            (
-                Hw::s_addc_u32,
-                [operands.base_high, high_addend],
-                Hwreg::FLAT_SCRATCH_HI,
-            ),
+            ScratchHalf {
+                add: Hw::s_add_u32,
+                base: operands.base_low,
+                addend: operands.wave_offset,
+                symbol: Symbol::ScratchLow,
+                hwreg: Hwreg::FLAT_SCRATCH_LO,
+            },
+            ScratchHalf {
+                add: Hw::s_addc_u32,
+                base: operands.base_high,
+                addend: high_addend,
+                symbol: Symbol::ScratchHigh,
+                hwreg: Hwreg::FLAT_SCRATCH_HI,
+            },
         ];
-        for (dword, (op, addends, hwreg)) in (0..).zip(halves) {
-            if self.program.config.info().scratch_setup == ScratchSetup::Register {
-                self.emit(
-                    op,
-                    &[Operand::fixed(Reg::FLAT_SCRATCH, 2).dword(dword), SCC],
-                    &addends,
-                );
-            } else {
-                // Only `s_setreg_b32` reaches the register here. The validator ensures that m0 is
-                // not live.
-                self.emit(op, &[Operand::M0, SCC], &addends);
-                self.emit(Hw::s_setreg_b32, &[], &[Operand::M0]).modifiers =
-                    Modifiers::Immediate(Hwreg::whole(hwreg).encode());
+        for (dword, mut half) in (0..).zip(halves) {
+            let sum = sum_of(dword);
+            if is_relocated {
+                // This is a move, which leaves the carry in scc.
+                self.emit(Pseudo::Relocation(half.symbol), &[sum], &[]);
+                half.base = sum;
+            }
+            self.emit(half.add, &[sum, SCC], &[half.base, half.addend]);
+            if !is_register {
+                self.emit(Hw::s_setreg_b32, &[], &[sum]).modifiers =
+                    Modifiers::Immediate(Hwreg::whole(half.hwreg).encode());
             }
         }
     }
+}
+
+/// One dword of the sum that gives a wave the address of its scratch memory.
+struct ScratchHalf {
+    add: Hw,
+    base: Operand,
+    addend: Operand,
+    /// What stands for `base` if the driver patches it in.
+    symbol: Symbol,
+    hwreg: u8,
 }

@@ -55,7 +55,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Appends a new instruction, and gives it so that the caller can add modifiers.
-    pub fn emit(&mut self, op: Hw, defs: &[Operand], srcs: &[Operand]) -> &mut Inst {
+    pub fn emit(
+        &mut self,
+        op: impl Into<shc_machine::Op>,
+        defs: &[Operand],
+        srcs: &[Operand],
+    ) -> &mut Inst {
         let inst = self.program.new_inst(op, defs, srcs);
         self.insts.push(inst);
         &mut self.program.insts[inst]

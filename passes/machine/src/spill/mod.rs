@@ -44,7 +44,8 @@
 //!
 //! The walk has three parts of its own. `resident` is the set of values in registers, `edges`
 //! decides that set where blocks meet, and `memory_phis` copies between the slots of phis that got
-//! no register.
+//! no register. Only now is it known whether the shader has scratch memory, so `unused_scratch` comes
+//! last, and takes its arguments from one that has none.
 //!
 //! Requires: liveness is current. A bank that needs spilling is in SSA form.
 //! Ensures:  liveness is current, and the demand in each bank leaves the allocator the slack that
@@ -61,6 +62,7 @@ mod rematerialise;
 mod resident;
 mod slots;
 mod stores;
+mod unused_scratch;
 mod walk;
 
 use crate::{Limits, Liveness};
@@ -79,6 +81,16 @@ pub fn spill(
     limits: Limits,
 ) -> Result<(), Diagnostic> {
     check_arguments(program, limits)?;
+    fit_into_registers(program, liveness, limits)?;
+    unused_scratch::drop_unused_scratch(program, liveness);
+    Ok(())
+}
+
+fn fit_into_registers(
+    program: &mut Program,
+    liveness: &mut Liveness,
+    limits: Limits,
+) -> Result<(), Diagnostic> {
     let fits = |program: &Program, liveness: &Liveness, bank| {
         liveness.demand[bank] <= limits.room(program, bank)
     };

@@ -8,7 +8,7 @@
 use crate::Selection;
 use crate::alu::Extension;
 use crate::values::require;
-use shc_abi::{ArgKind, Stage, delivered_args};
+use shc_abi::{ArgKind, Linkage, Stage, delivered_args};
 use shc_isa::Op::{s_lshl_b32, s_or_b32};
 use shc_isa::{Reg, ScratchSetup, WaveIndex};
 use shc_machine::{BlockKind, Class, InitScratchOperands, Operand, Pseudo};
@@ -30,6 +30,8 @@ impl Selection<'_> {
         let program = &mut *self.program;
         program.stage = Stage::compute(info.workgroup_size);
         program.bindings.extend(&info.bindings);
+        program.kinds.extend(&info.kinds);
+        program.linkage = info.linkage;
         program.constant_data.extend(&info.constant_data);
         program.resources.lds_bytes = info.shared_size;
         program.resources.scratch_bytes = info.scratch_size;
@@ -67,9 +69,12 @@ impl Selection<'_> {
         if self.config.info().scratch_setup == ScratchSetup::Preset {
             return;
         }
-        let base = self
-            .argument_of_kind(ArgKind::Scratch)
-            .or_else(|| self.argument_of_kind(ArgKind::FlatScratchInit));
+        let base = if self.info.linkage.contains(Linkage::RELOCATED_SCRATCH) {
+            Some(&[Operand::ZERO; 2][..])
+        } else {
+            self.argument_of_kind(ArgKind::Scratch)
+                .or_else(|| self.argument_of_kind(ArgKind::FlatScratchInit))
+        };
         if let Some(&[base_low, base_high]) = base
             && let Some(&[wave_offset]) = self.argument_of_kind(ArgKind::ScratchOffset)
         {

@@ -1,8 +1,9 @@
 //! Barriers: how each chip keeps the promises of the memory model.
 //!
-//! Workgroups run in CU mode, where their waves share a cache. So a workgroup needs only to wait
-//! for its accesses. The device also needs coherent accesses to pass that cache by, and an acquire
-//! to empty it. A barrier is up to four steps, in this order:
+//! In CU mode the waves of a workgroup share a cache, so a workgroup needs only to wait for its
+//! accesses. The device also needs coherent accesses to pass that cache by, and an acquire to empty
+//! it. In WGP mode a workgroup may have two such caches, so its acquires must empty them too. A
+//! barrier is up to four steps, in this order:
 //!
 //! 1. A release writes dirty lines back, on a chip whose shared cache needs that.
 //! 2. A fence waits for the wave's earlier accesses.
@@ -10,8 +11,8 @@
 //! 4. An acquire invalidates the compute unit's caches, so that later loads see others' stores.
 
 use crate::Selection;
-use shc_isa::Cache;
 use shc_isa::Op::{self as Hw, *};
+use shc_isa::{Cache, WorkgroupMode};
 use shc_machine::{Modifiers, Operand, Pending, Pseudo};
 use shc_nir::{Attrs, Scope, Value};
 
@@ -53,6 +54,13 @@ impl Selection<'_> {
             for &(op, cache) in info.coherence.invalidates {
                 self.control_cache(op, cache);
             }
+        } else if orders_group
+            && barrier.buffers
+            && barrier.acquire
+            && self.info.linkage.mode() == WorkgroupMode::Wgp
+            && let Some((op, cache)) = info.coherence.invalidate_in_wgp
+        {
+            self.control_cache(op, cache);
         }
         Some(Operand::OFF)
     }

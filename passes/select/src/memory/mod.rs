@@ -27,6 +27,7 @@ use crate::Selection;
 use crate::alu::Extension;
 use crate::values::dwords;
 use arrayvec::ArrayVec;
+use shc_abi::{Linkage, Symbol};
 use shc_isa::Op::{self as Hw, *};
 use shc_isa::{self as isa, Space};
 use shc_machine::{Class, InstId, Modifiers, Operand, Ordering, Pseudo};
@@ -162,20 +163,33 @@ impl<'a> Selection<'a> {
         })
     }
 
-    /// The constant data that follows the code, as a buffer, so that an index past it reads 0.
+    /// The constant data as a buffer, so that an index past it reads 0.
     fn constant_data(&mut self) -> Operand {
         // It is made from no operand, and shared as a conversion of none.
         self.convert_once(Operand::OFF, Class::scalar(4), |this| {
-            let address = this.program.new_temp(Class::S2);
-            let scc = this.new_scc();
-            this.push(Pseudo::ConstantAddress, &[address, scc], &[]);
+            let [low, high] = this.constant_address();
             // A descriptor has 48 bits of address. Above them is the stride, which must be 0.
-            let high = this.extract(address.dword(1), 0..16, Extension::Zero);
+            let high = this.extract(high, 0..16, Extension::Zero);
             let bytes = this.info.constant_data.len().next_multiple_of(4);
             let size = Operand::constant(bytes as u32);
             let format = Operand::constant(this.config.info().buffer_word3);
-            this.collect(&[address.dword(0), high, size, format])
+            this.collect(&[low, high, size, format])
         })
+    }
+
+    /// The two halves of the constant data's address.
+    fn constant_address(&mut self) -> [Operand; 2] {
+        if self.info.linkage.contains(Linkage::RELOCATED_DATA) {
+            return [Symbol::ConstantDataLow, Symbol::ConstantDataHigh].map(|symbol| {
+                let half = self.program.new_temp(Class::S1);
+                self.push(Pseudo::Relocation(symbol), &[half], &[]);
+                half
+            });
+        }
+        let address = self.program.new_temp(Class::S2);
+        let scc = self.new_scc();
+        self.push(Pseudo::ConstantAddress, &[address, scc], &[]);
+        [address.dword(0), address.dword(1)]
     }
 
     fn store(&mut self, location: Location, data: Value) -> Option<Operand> {

@@ -12,7 +12,7 @@ use shc_sim::{ComputeUnit, Fault, Options, Shader, Tally};
 
 use crate::gpu::{Gpu, Report};
 use launch::Launch;
-pub use registers::DispatchRegisters;
+pub use registers::{DispatchRegisters, MOST_SCRATCH_WAVES};
 
 /// A launch runs this many instructions before it starts threads, which would cost a small one more
 /// than they save.

@@ -1,8 +1,11 @@
 //! The registers of a dispatch, and the resources that they give its waves.
 
 use shc_abi::{MAX_USER_SGPRS, ShaderRegisters};
-use shc_isa::{Config, Generation, Target};
+use shc_isa::{Config, Generation, ScratchSetup, Target};
 use shc_sim::{CODE_BASE, Fault, Kernel, POISON, SCRATCH_BASE};
+
+/// The most that `WAVES` of `COMPUTE_TMPRING_SIZE` holds.
+pub const MOST_SCRATCH_WAVES: u32 = 0xfff;
 
 /// All that a driver writes for a compute dispatch.
 #[derive(Clone, Debug)]
@@ -32,7 +35,6 @@ impl DispatchRegisters {
         start: [u32; 3],
         groups: [u32; 3],
     ) -> Result<Self, Fault> {
-        const MOST_SCRATCH_WAVES: u32 = 0xfff;
         shader.tmpring_size |= MOST_SCRATCH_WAVES;
         let [Some(x), Some(y), Some(z)] =
             [0, 1, 2].map(|axis| start[axis].checked_add(groups[axis]))
@@ -46,6 +48,65 @@ impl DispatchRegisters {
             start,
             dim: [x, y, z],
             scratch_base: SCRATCH_BASE >> 8,
+        })
+    }
+
+    /// The registers after these writes, each a byte address and a value. A register holds whatever
+    /// the last dispatch left there, so it is a fault to leave out one that matters.
+    pub fn written(target: Target, writes: &[(u32, u32)]) -> Result<Self, Fault> {
+        let chip = target.info();
+        let find = |address| {
+            writes
+                .iter()
+                .rfind(|write| write.0 == address)
+                .map(|write| write.1)
+        };
+        let get = |name: &str, address| {
+            find(address).ok_or_else(|| {
+                Fault::launch(format!(
+                    "nothing has written `COMPUTE_{name}`, at {address:#x}"
+                ))
+            })
+        };
+        let axes = |name: &str, x: u32| -> Result<[u32; 3], Fault> {
+            let axis = |letter, step| get(&format!("{name}_{letter}"), x + step);
+            Ok([axis('X', 0)?, axis('Y', 4)?, axis('Z', 8)?])
+        };
+        // The high register has eight bits.
+        let address = |name: &str, low: u32| -> Result<u64, Fault> {
+            let high = get(&format!("{name}_HI"), low + 4)? & 0xff;
+            Ok(u64::from(high) << 32 | u64::from(get(&format!("{name}_LO"), low)?))
+        };
+        if get("RESOURCE_LIMITS", 0xb854)? != 0 {
+            return Err(Fault::launch(
+                "the simulator does not model `COMPUTE_RESOURCE_LIMITS`",
+            ));
+        }
+        let rsrc2 = get("PGM_RSRC2", 0xb84c)?;
+        let rsrc3 = match chip.generation {
+            Generation::Gfx9 if chip.agprs > 0 => get("PGM_RSRC3", 0xb8b4)?,
+            Generation::Gfx9 => 0,
+            _ => get("PGM_RSRC3", 0xb8a0)?,
+        };
+        let needs_scratch_base = is_set(rsrc2, 0) && chip.scratch_setup == ScratchSetup::Preset;
+        Ok(Self {
+            shader: ShaderRegisters {
+                rsrc: [get("PGM_RSRC1", 0xb848)?, rsrc2, rsrc3],
+                num_threads: axes("NUM_THREAD", 0xb81c)?,
+                tmpring_size: get("TMPRING_SIZE", 0xb860)?,
+                dispatch_initiator: get("DISPATCH_INITIATOR", 0xb800)?,
+            },
+            program: address("PGM", 0xb830)?,
+            user_data: std::array::from_fn(|index| {
+                find(0xb900 + 4 * index as u32).unwrap_or(POISON)
+            }),
+            start: axes("START", 0xb810)?,
+            dim: axes("DIM", 0xb804)?,
+            scratch_base: if needs_scratch_base {
+                address("DISPATCH_SCRATCH_BASE", 0xb840)?
+            } else {
+                0
+            },
         })
     }
 

@@ -102,6 +102,7 @@ targets! {
             scalar_load: Cache::GLC,
             // The `_vol` form drops only lines of the memory type that HSA gives its buffers.
             invalidates: &[(Op::buffer_wbinvl1, Cache::empty())],
+invalidate_in_wgp: None,
         },
         unit_orders_accesses: true,
         lds_compares_first: true,
@@ -201,6 +202,7 @@ targets! {
                 (Op::buffer_gl1_inv, Cache::empty()),
                 (Op::buffer_gl0_inv, Cache::empty()),
             ],
+            invalidate_in_wgp: Some((Op::buffer_gl0_inv, Cache::empty())),
             ..GFX900.coherence
         },
         unit_orders_accesses: false,
@@ -308,6 +310,7 @@ targets! {
             atomic: Cache::SCOPE_DEV,
             scalar_load: Cache::SCOPE_DEV,
             invalidates: &[(Op::global_inv, Cache::SCOPE_DEV)],
+            invalidate_in_wgp: Some((Op::global_inv, Cache::SCOPE_SE)),
         },
         repeats_matrix_factors: false,
         getpc_drops_sign: true,

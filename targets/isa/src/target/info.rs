@@ -79,6 +79,15 @@ pub struct Coherence {
     pub scalar_load: Cache,
     /// The instructions of an acquire, in order, each with its cache bits.
     pub invalidates: &'static [(Op, Cache)],
+    /// The one of an acquire within a workgroup in WGP mode. None on a chip without that mode.
+    pub invalidate_in_wgp: Option<(Op, Cache)>,
+}
+
+impl TargetInfo {
+    /// Whether its compute units come in pairs, over which a workgroup can spread.
+    pub const fn has_wgps(&self) -> bool {
+        self.coherence.invalidate_in_wgp.is_some()
+    }
 }
 
 impl Coherence {

@@ -2,37 +2,66 @@
 //! that.
 //!
 //! Requires: valid NIR without calls, and its liveness.
-//! Ensures:  each of the shader's bindings has the length with which its code is compiled.
+//! Ensures:  each of the shader's bindings has the length with which its code is compiled. It stays
+//!           a run-time array only if no descriptor's place depends on that length.
 
 use crate::analysis::Liveness;
-use shc_abi::Binding;
+use crate::{Caller, Options};
+use shc_abi::{Binding, BindingKind};
 use shc_nir::*;
 use shc_support::Diagnostic;
 
 pub fn size_arrays(
     shader: &mut Shader,
     live: &Liveness,
-    layout: Option<&[Binding]>,
+    options: &Options,
 ) -> Result<(), Diagnostic> {
-    for array in shader
-        .info
-        .bindings
-        .iter_mut()
-        .filter(|entry| entry.count == Binding::UNSIZED)
-    {
-        array.count = match layout {
-            Some(layout) => {
-                let given = layout
-                    .iter()
-                    .find(|given| (given.set, given.binding) == (array.set, array.binding));
-                // A layout may lack a binding that the shader does not use.
-                given.map_or(1, |given| given.count.clamp(1, MAX_DESCRIPTORS))
-            }
-            None => length_in_use(&shader.main, live, *array)
-                .map_err(|user| needs_layout(*array, user))?,
-        };
+    for index in 0..shader.info.bindings.len() {
+        let array = shader.info.bindings[index];
+        if array.count == Binding::UNSIZED {
+            shader.info.bindings[index].count = length_of(shader, live, options, array)?;
+        }
     }
     Ok(())
+}
+
+fn length_of(
+    shader: &Shader,
+    live: &Liveness,
+    options: &Options,
+    array: Binding,
+) -> Result<u32, Diagnostic> {
+    let Binding { set, binding, .. } = array;
+    // A layout may lack a binding that the shader does not use.
+    if options.convention.bindings.is_some() {
+        return Ok(options
+            .convention
+            .binding(set, binding)
+            .map_or(1, |given| given.count));
+    }
+    if let Some(layout) = options.layout {
+        let given = layout
+            .iter()
+            .find(|given| (given.set, given.binding) == (set, binding));
+        return Ok(given.map_or(1, |given| given.count.clamp(1, MAX_DESCRIPTORS)));
+    }
+    let info = &shader.info;
+    let is_last = !info
+        .bindings
+        .iter()
+        .any(|other| other.set == set && other.binding > binding);
+    // Images lie apart from the other descriptors of their set, and so may come after the array
+    // even if their numbers are lower. Only the last binding is sure to lie last.
+    let has_two_groups = info.kinds.iter().any(|other| other.set == set);
+    let may_lie_after = |other: BindingKind| {
+        other.set == set
+            && (other.binding > binding || has_two_groups && !is_last && other.binding < binding)
+    };
+    match length_in_use(&shader.main, live, array, may_lie_after) {
+        Ok(length) => Ok(length),
+        Err(_) if is_last && options.caller == Caller::Vulkan => Ok(Binding::UNSIZED),
+        Err(user) => Err(needs_layout(array, user)),
+    }
 }
 
 /// The length that the array's constant indices show, or an instruction that depends on the true
@@ -41,33 +70,29 @@ fn length_in_use<'a>(
     function: &'a Function,
     live: &Liveness,
     array: Binding,
+    may_lie_after: impl Fn(BindingKind) -> bool,
 ) -> Result<u32, &'a Inst> {
-    let own = Attrs::Resource {
-        set: array.set,
-        binding: array.binding,
+    let is_own = |value: Value| {
+        let resource = function[value].attrs.as_resource();
+        resource.is_some_and(|it| (it.set, it.binding) == (array.set, array.binding))
     };
     let mut length = 1;
     for value in function.values().filter(|&value| live.is_live(value)) {
         let inst = &function[value];
         let args = function.args(value);
-        match inst.attrs {
-            attrs if attrs == own => {
-                let element = function
-                    .constant(args[0])
-                    .filter(|&element| element < MAX_DESCRIPTORS.into());
-                length = length.max(element.ok_or(inst)? as u32 + 1);
-            }
-            // It lies after the array.
-            Attrs::Resource { set, binding } if set == array.set && binding > array.binding => {
-                return Err(inst);
-            }
-            // A variable pointer can move on to any element.
-            _ if (inst.op.is_alu() || inst.op == Op::Phi)
-                && args.iter().any(|&arg| function[arg].attrs == own) =>
-            {
-                return Err(inst);
-            }
-            _ => {}
+        if is_own(value) {
+            let element = function
+                .constant(args[0])
+                .filter(|&element| element < MAX_DESCRIPTORS.into());
+            length = length.max(element.ok_or(inst)? as u32 + 1);
+        }
+        // A variable pointer can move on to any element.
+        let passes_handles_on =
+            inst.op.is_alu() || matches!(inst.op, Op::Phi | Op::VulkanResourceReindex);
+        if inst.attrs.as_resource().is_some_and(&may_lie_after)
+            || passes_handles_on && args.iter().copied().any(is_own)
+        {
+            return Err(inst);
         }
     }
     Ok(length)
@@ -75,7 +100,7 @@ fn length_in_use<'a>(
 
 fn needs_layout(Binding { set, binding, .. }: Binding, user: &Inst) -> Diagnostic {
     let message = format!(
-        "binding {binding} of set {set} is an array of buffers without a length; declare one in the shader, or \
+        "binding {binding} of set {set} is an array of descriptors without a length; declare one in the shader, or \
          list all bindings in a layout: `--layout {set}:{binding}[LENGTH],...`, or the library's option `layout`"
     );
     Diagnostic::at(user.source as usize, message)

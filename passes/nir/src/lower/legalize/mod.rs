@@ -54,7 +54,7 @@ impl Context {
         self.known = Known::Nothing;
         let replay = &mut self.replay;
         let buffers = &mut self.lowering;
-        bindings::size_arrays(shader, &replay.live, options.layout)?;
+        bindings::size_arrays(shader, &replay.live, options)?;
         self.registers
             .plan(shader, &replay.live, StayingArrays::None)?;
         buffers.launch.plan(shader, &replay.live, options)?;

@@ -27,6 +27,7 @@ use crate::analysis::Liveness;
 use crate::{Context, Options};
 use arrayvec::ArrayVec;
 use runs::Run;
+use shc_abi::Robustness;
 use shc_nir::*;
 use shc_support::{Diagnostic, IdVec};
 use std::ops::Range;
@@ -46,10 +47,9 @@ impl Context {
     ) -> Result<(), Diagnostic> {
         if options.optimize {
             self.start_planning(shader, options)?;
-            self.lowering
-                .plans
-                .merging
-                .plan(&shader.main, &self.replay.live);
+            let merging = &mut self.lowering.plans.merging;
+            merging.is_exact = options.convention.robustness >= Robustness::BufferAccess2;
+            merging.plan(&shader.main, &self.replay.live);
         }
         Ok(())
     }
@@ -60,6 +60,8 @@ impl Context {
 struct Origin {
     buffer: Option<Value>,
     variable: Option<Value>,
+    /// The constant at which its aligned block starts, if only accesses within one may merge.
+    block: Option<i32>,
 }
 
 /// Accesses of one kind and origin, among which any order gives the same results.
@@ -98,6 +100,8 @@ pub struct Member {
 
 #[derive(Default)]
 pub struct Merging {
+    /// Whether an access outside its buffer must leave those beside it as they would be alone.
+    is_exact: bool,
     members: Vec<Member>,
     member_of: IdVec<Value, u32>,
     runs: Vec<Run>,
@@ -161,10 +165,34 @@ fn address(function: &Function, value: Value) -> Option<(Origin, i32, Memory)> {
     };
     let start = constant.checked_add(memory.base.into())?;
     (-MOST_DISTANCE..MOST_DISTANCE).contains(&start).then_some((
-        Origin { buffer, variable },
+        Origin {
+            buffer,
+            variable,
+            block: None,
+        },
         start as i32,
         memory,
     ))
+}
+
+/// The hardware checks a buffer's bounds a dword at a time, in a sum that does not wrap. So a
+/// narrow access must stay alone. And so must those between which the offset could wrap, unless an
+/// aligned block holds them all.
+fn in_own_block(
+    function: &Function,
+    access: Value,
+    (mut origin, start, memory): (Origin, i32, Memory),
+) -> Option<(Origin, i32, Memory)> {
+    if origin.buffer.is_none() {
+        return Some((origin, start, memory));
+    }
+    let ty = data_type(function, access);
+    let may_wrap = origin.variable.is_some() || start < 0;
+    let fits_block = u32::from(memory.align_offset) + ty.total_bits() / 8 <= 1 << memory.align_log2;
+    if may_wrap {
+        origin.block = Some(start - i32::from(memory.align_offset));
+    }
+    (ty.bits >= 32 && (fits_block || !may_wrap)).then_some((origin, start, memory))
 }
 
 fn overlap(a: &Range<i32>, b: &Range<i32>) -> bool {
@@ -254,7 +282,11 @@ impl Merging {
 
     fn note_access(&mut self, function: &Function, value: Value) {
         let op = function[value].op;
-        let Some((origin, start, memory)) = address(function, value) else {
+        let mut found = address(function, value);
+        if self.is_exact {
+            found = found.and_then(|address| in_own_block(function, value, address));
+        }
+        let Some((origin, start, memory)) = found else {
             // Nothing is known of what it touches, so it ends every group that it could affect.
             let spaces = if op == Op::Barrier {
                 Properties::IN_BUFFERS | Properties::IN_SHARED

@@ -61,7 +61,7 @@ impl Images {
     /// Only a shader with an image op needs this.
     pub fn plan(&mut self, shader: &Shader, live: &Liveness, options: &Options) {
         self.target = options.config.target;
-        self.has_null_descriptors = true;
+        self.has_null_descriptors = options.convention.null_descriptors;
         self.readings.survey(shader, live, options.optimize);
         self.waterfalls.plan(&shader.main, live);
     }

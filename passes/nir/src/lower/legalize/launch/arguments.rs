@@ -4,7 +4,7 @@
 //! Only those that are still read after it are given registers.
 
 use super::Launch;
-use shc_abi::{Abi, Arg, ArgKind, Registers};
+use shc_abi::{Abi, AddressSize, Arg, ArgKind, Registers};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -12,28 +12,58 @@ use shc_support::Diagnostic;
 /// The `upper_bound` of an argument that may have any value.
 pub const UNBOUNDED: u32 = 0;
 
-#[derive(Default)]
 pub struct Arguments {
     list: Vec<Arg>,
-    /// Whether the list is ours to make.
-    is_open: bool,
-    /// How many entries at its start a dump without an `args:` line reads by index.
+    /// How many entries at its start the convention fixes.
+    fixed: usize,
+    /// Which others may be added.
+    registers: Registers,
+    address_size: AddressSize,
+    /// How many entries at its start a dump without an `args:` line reads by index. There are none
+    /// if some are fixed.
     unknown: usize,
+}
+
+impl Default for Arguments {
+    fn default() -> Self {
+        Self {
+            list: Vec::new(),
+            fixed: 0,
+            registers: Registers::Fixed,
+            address_size: AddressSize::Bits32,
+            unknown: 0,
+        }
+    }
 }
 
 impl Arguments {
     pub fn restart(&mut self, abi: &Abi) {
         self.list.clear();
+        self.list.extend(&abi.fixed);
+        self.fixed = abi.fixed.len();
+        self.registers = abi.registers;
+        self.address_size = abi.address_size;
         self.unknown = 0;
-        self.is_open = true;
-        if let Registers::Fixed(args) = &abi.registers {
-            self.list.extend(args);
-            self.is_open = false;
+    }
+
+    /// Takes account of a load in NIR that has no `args:` line. It reads one of the convention's
+    /// arguments, if that has any.
+    pub fn note_unlisted(&mut self, load: &Inst, index: usize) -> Result<(), Diagnostic> {
+        if self.fixed == 0 && self.registers != Registers::SystemOnly {
+            return self.add_unknown(load, index);
         }
+        let cause = match self.list.get(index) {
+            None => format!("the convention has no argument {index}"),
+            Some(arg) if load.op == Op::LoadVectorArgAmd || load.ty.components > arg.dwords => {
+                format!("this reads more than argument {index} holds, which is `{arg}`")
+            }
+            Some(_) => return Ok(()),
+        };
+        Err(Diagnostic::at(load.source as usize, cause))
     }
 
     /// Makes up an entry for an argument of which only this load tells.
-    pub fn add_unknown(&mut self, load: &Inst, index: usize) -> Result<(), Diagnostic> {
+    fn add_unknown(&mut self, load: &Inst, index: usize) -> Result<(), Diagnostic> {
         let unread = Arg {
             dwords: 0,
             ..Arg::new(ArgKind::Unknown, 0)
@@ -65,12 +95,15 @@ impl Arguments {
     ) -> Result<Value, Diagnostic> {
         let index = match self.list.iter().position(|arg| arg.kind == kind) {
             Some(index) => index,
-            None if self.is_open => {
-                self.list.push(Arg::new(kind, 0));
+            None if self.registers.accepts(kind) => {
+                self.list.push(Arg::unplaced(kind, self.address_size));
                 self.list.len() - 1
             }
             None => {
-                let message = format!("this needs `{kind}` in the `args:` line");
+                let message = match self.registers {
+                    Registers::Fixed => format!("this needs `{kind}` in the `args:` line"),
+                    _ => format!("this needs `{kind}` among the convention's `args`"),
+                };
                 return Err(Diagnostic::at(s.source as usize, message));
             }
         };
@@ -91,14 +124,14 @@ impl Arguments {
 impl Launch {
     /// From here on the shader's `args:` line stands, whatever dies, and any value may move.
     pub fn close(&mut self) {
-        self.arguments.is_open = false;
+        self.arguments.registers = Registers::Fixed;
         self.first_movable = Value(0);
     }
 
     /// Gives registers to the arguments that the function reads, if that is ours to do. No dead
     /// instruction may be listed.
     pub fn assign_registers(&mut self, shader: &mut Shader) -> Result<(), Diagnostic> {
-        if !self.arguments.is_open {
+        if self.arguments.registers == Registers::Fixed {
             return Ok(());
         }
         let list = &self.arguments.list;

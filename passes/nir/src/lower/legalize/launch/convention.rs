@@ -2,8 +2,8 @@
 //!
 //! | The shader has | For Vulkan | For HSA |
 //! |---|---|---|
-//! | No `args:` line | The default | HSA's, with a segment that is planned here |
-//! | An `args:` line | The default with those registers | The same, and its arguments are mapped |
+//! | No `args:` line | The driver's convention | HSA's, with a segment that is planned here |
+//! | An `args:` line | That, with the line's registers | The same, and its arguments are mapped |
 //! | A `kernargs:` line too | HSA's, with that segment and those registers | The same |
 
 use super::driver_nir::{self, TableRead};
@@ -11,7 +11,8 @@ use super::push_constants::constant_bytes;
 use super::tables::Table;
 use crate::analysis::Liveness;
 use crate::{Caller, Options};
-use shc_abi::{Abi, ArgKind, Kernargs, MAX_PUSH_BYTES};
+use shc_abi::{ADDRESS_HIGH, Kernargs, Linkage, MAX_PUSH_BYTES};
+use shc_abi::{Abi, AddressSize, Arg, ArgKind, Binding, BindingLayout, Convention, DescriptorKind};
 use shc_nir::*;
 use shc_support::Diagnostic;
 
@@ -19,14 +20,44 @@ pub fn choose(shader: &Shader, live: &Liveness, options: &Options) -> Result<Abi
     let info = &shader.info;
     let config = options.config;
     let layout = options.layout.unwrap_or(&info.bindings);
+    let declared = |it: &Binding| {
+        BindingLayout::new(
+            it.set,
+            it.binding,
+            info.kind_of(it.set, it.binding),
+            it.count,
+        )
+    };
+    let vulkan = || Abi::vulkan(config, options.convention, layout.iter().map(declared));
     let hsa = || Ok::<_, Diagnostic>(Abi::hsa(config, plan_segment(shader, live, options)?));
     Ok(match (options.caller, &info.args, &info.kernargs) {
         (_, Some(args), Some(kernargs)) => Abi::hsa(config, kernargs.clone()).with_args(args),
-        (Caller::Vulkan, Some(args), _) => Abi::vulkan(config, layout).with_args(args),
-        (Caller::Vulkan, None, _) => Abi::vulkan(config, layout),
+        (Caller::Vulkan, Some(args), _) => {
+            check_agreement(options.convention, args)
+                .map_err(|cause| Diagnostic::at(info.source as usize, cause))?;
+            vulkan().with_args(args)
+        }
+        (Caller::Vulkan, None, _) => vulkan(),
         (Caller::Hsa, ..) => hsa()?,
         (Caller::HsaPreloading, ..) => hsa()?.with_preloading()?,
     })
+}
+
+/// Whether code that is lowered by it reads its tables otherwise than by default.
+pub fn has_own_layout(convention: &Convention) -> bool {
+    convention.bindings.is_some()
+        || convention.address_size != AddressSize::Bits32
+        || convention.address_high != ADDRESS_HIGH
+}
+
+/// The registers of an `args:` line are built into the NIR, so no convention can move them.
+fn check_agreement(convention: &Convention, line: &[Arg]) -> Result<(), String> {
+    match convention.args.iter().find(|arg| !line.contains(arg)) {
+        Some(arg) => Err(format!(
+            "the convention has `{arg}`, which the shader's `args:` line lacks"
+        )),
+        None => Ok(()),
+    }
 }
 
 /// The kernel's arguments: every buffer of the layout, the push constants up to the last that is
@@ -40,7 +71,15 @@ fn plan_segment(
     let function = &shader.main;
     let given = info.args.as_deref().unwrap_or_default();
     let layout = options.layout.unwrap_or(&info.bindings);
-    let mut kernargs = Kernargs::of_buffers(layout).map_err(Diagnostic::new)?;
+    if info.linkage.contains(Linkage::OWN_LAYOUT) {
+        return Err(Diagnostic::at(
+            info.source as usize,
+            "this NIR was lowered for a driver's own layout, so it cannot be moved to HSA's convention",
+        ));
+    }
+    let is_buffer = |it: &Binding| info.kind_of(it.set, it.binding) == DescriptorKind::Buffer;
+    let buffers: Vec<_> = layout.iter().copied().filter(is_buffer).collect();
+    let mut kernargs = Kernargs::of_buffers(&buffers).map_err(Diagnostic::new)?;
 
     // A variable offset may reach any byte that is declared, or without a declaration any at all.
     let indexed_end = if info.push_size == 0 {

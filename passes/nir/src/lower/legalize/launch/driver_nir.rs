@@ -159,6 +159,16 @@ pub fn check_mappable(
     }
     let op = function[value].op;
     let table_at = |low| TableAddress::of(function, given, low);
+    let is_wide = |arg: &Arg| arg.kind.is_table_address() && arg.dwords > 1;
+    let has_other_high_half = op == Op::Pack64_2x32Split
+        && table_at(source_of(function, function.args(value)[0])).is_some()
+        && low_half(function, value).is_none();
+    let reads_wide = matches!(function[value].attrs, Attrs::Arg { index, .. } if given.get(index as usize).is_some_and(is_wide));
+    if has_other_high_half || reads_wide {
+        return Err(format!(
+            "under HSA, the address of a table must have the high half {ADDRESS_HIGH:#x}"
+        ));
+    }
     let misuses = |&operand: &Value| {
         if let Some(low) = low_half(function, operand) {
             return op != Op::LoadSmemAmd && table_at(low).is_some();

@@ -1,7 +1,7 @@
 //! Reads the kernarg segment of an HSA launch, and builds descriptors from what is in it.
 
 use super::Launch;
-use super::descriptors::DESCRIPTOR_DWORDS;
+use super::descriptors::{DESCRIPTOR_DWORDS, HIGH_ADDRESS_BITS};
 use shc_abi::{ArgKind, DESCRIPTOR_BYTES, Kernargs};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
@@ -10,8 +10,6 @@ use std::ops::Range;
 
 /// The segment is loaded in aligned pieces of this many bytes, which never pass its end.
 const PIECE_BYTES: u32 = Kernargs::ALIGNMENT;
-/// An address has 48 bits. Above them, a descriptor's second dword has the stride, which is 0.
-const HIGH_ADDRESS_BITS: u32 = 0xffff;
 
 #[derive(Default)]
 pub struct Segment {
@@ -137,7 +135,7 @@ impl Launch {
         [low, high, size, self.format_word(s)]
     }
 
-    fn format_word(&self, s: &mut Simplifier) -> Value {
+    pub(super) fn format_word(&self, s: &mut Simplifier) -> Value {
         s.constant(32, self.abi.config.info().buffer_word3.into())
     }
 }

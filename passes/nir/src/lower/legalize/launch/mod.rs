@@ -3,6 +3,7 @@
 //! This is the only code that reads the [`Abi`], and it lowers for any of them at once.
 //! `convention.rs` chooses it, and the other files say where each kind of input then comes from.
 
+mod addresses;
 mod arguments;
 mod convention;
 mod descriptors;
@@ -14,11 +15,12 @@ mod tables;
 
 use crate::Options;
 use crate::analysis::Liveness;
+use addresses::TablesInUse;
 use arguments::Arguments;
-use descriptors::Handle;
+pub use descriptors::Handle;
 use kernargs::Segment;
 use push_constants::PushConstants;
-use shc_abi::{Abi, Arg, Grid, Registers};
+use shc_abi::{Abi, Arg, Linkage, Registers};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::{Diagnostic, HashMap};
@@ -34,6 +36,9 @@ pub struct Launch {
     arguments: Arguments,
     system_values: SystemValues,
     push: PushConstants,
+    tables: TablesInUse,
+    /// Whether the convention has a layout or addresses that are not the default ones.
+    has_own_layout: bool,
     windows: Windows,
     segment: Segment,
     /// By the old `vulkan_resource_index`.
@@ -64,47 +69,35 @@ impl Launch {
         self.handles.clear();
         self.reads_images = false;
 
-        let mut sets = 0u32;
+        self.tables = TablesInUse::new(&self.abi);
+        self.has_own_layout = convention::has_own_layout(options.convention);
+
         for value in function.values().filter(|&value| live.is_live(value)) {
             let inst = &function[value];
             self.system_values.note(function, value);
             match (inst.op, inst.attrs) {
                 (Op::LoadPushConstant, _) => self.push.note(function, value),
                 (_, Attrs::Image(_)) => self.reads_images = true,
-                (_, attrs) if let Some(resource) = attrs.as_resource() => sets |= 1 << resource.set,
+                (Op::VulkanResourceIndex, attrs) if let Some(resource) = attrs.as_resource() => {
+                    self.tables.note(&self.abi, resource.set, resource.binding);
+                }
                 (_, Attrs::Arg { index, .. }) if shader.info.args.is_none() => {
-                    self.arguments.add_unknown(inst, index as usize)?;
+                    self.arguments.note_unlisted(inst, index as usize)?;
                 }
                 _ => {}
             }
         }
-        match &shader.info.args {
-            Some(args) => self.push.inline_those_of(args),
-            None => self
-                .push
-                .inline_within(self.free_user_sgprs(sets.count_ones())),
-        }
+        self.check_inline_blocks(function, live)?;
+        self.share_user_sgprs();
         if options.optimize {
             self.want_tables(function, live);
         }
         Ok(())
     }
 
-    /// The user SGPRs that are left for push constants. Under HSA they are loaded instead, but as
-    /// many are kept at hand, since they take the same registers either way.
-    fn free_user_sgprs(&self, sets: u32) -> u32 {
-        const SCRATCH_BASE: u32 = 2;
-        let grid = match self.abi.grid {
-            _ if !self.system_values.reads_grid() => 0,
-            Grid::InRegisters => 3,
-            Grid::InMemory(_) => 2,
-        };
-        shc_abi::MAX_USER_SGPRS.saturating_sub(SCRATCH_BASE + sets + grid)
-    }
-
     /// Whether the old function's arguments are those of another convention.
     fn maps_given_args(&self) -> bool {
-        !self.given.is_empty() && !matches!(self.abi.registers, Registers::Fixed(_))
+        !self.given.is_empty() && self.abi.registers != Registers::Fixed
     }
 
     /// Makes at the top of the shader what every use is to share.
@@ -133,6 +126,7 @@ impl Launch {
             (Op::VulkanResourceIndex, _) if let Some(resource) = attrs.as_resource() => {
                 self.handle(s, value, resource, args[0])
             }
+            (Op::VulkanResourceReindex, _) => self.later_handle(s, args[0], args[1]),
             (Op::GetSsboSize, _) => {
                 let descriptor = self.descriptor(s, args[0], self.handle_of(old.args(value)[0]))?;
                 Ok(s.channel(descriptor, descriptors::SIZE_WORD))
@@ -153,6 +147,13 @@ impl Launch {
     /// Writes into the shader's header what its caller must now do.
     pub fn finish(&mut self, shader: &mut Shader) -> Result<(), Diagnostic> {
         shader.info.kernargs.clone_from(&self.abi.kernargs);
+        let linkage = &mut shader.info.linkage;
+        if self.abi.registers != Registers::Fixed {
+            linkage.set(Linkage::OPTIONAL_SCRATCH, self.abi.scratch.is_optional);
+        }
+        if self.has_own_layout {
+            *linkage |= Linkage::OWN_LAYOUT;
+        }
         self.assign_registers(shader)
     }
 }

@@ -58,15 +58,20 @@ impl PushConstants {
         }
     }
 
-    /// Takes the first dwords that are read, as many as fit into so many SGPRs.
-    pub fn inline_within(&mut self, sgprs: u32) {
-        // If any must be loaded, their address takes one of the SGPRs.
-        let needs_address = self.is_indexed || self.read.count_ones() > sgprs;
-        let room = sgprs.saturating_sub(needs_address.into());
-        self.inline = self.read;
-        while self.inline.count_ones() > room {
-            self.inline &= !(1 << self.inline.ilog2());
+    pub fn is_any_read(self) -> bool {
+        self.is_indexed || self.read & !self.inline != 0
+    }
+
+    /// Adds the first dwords that are read to those that are inline. There are `sgprs` for them if
+    /// none has to be loaded, and otherwise `beside_address`.
+    pub fn inline_within(&mut self, sgprs: u32, beside_address: u32) {
+        let mut wanted = self.read & !self.inline;
+        let needs_address = self.is_indexed || wanted.count_ones() > sgprs;
+        let room = if needs_address { beside_address } else { sgprs };
+        while wanted.count_ones() > room {
+            wanted &= !(1 << wanted.ilog2());
         }
+        self.inline |= wanted;
     }
 
     pub fn inline_those_of(&mut self, args: &[Arg]) {

@@ -9,7 +9,7 @@ use super::descriptors::DESCRIPTOR_DWORDS;
 use super::driver_nir::TableRead;
 use crate::analysis::Liveness;
 use arrayvec::ArrayVec;
-use shc_abi::{ArgKind, Location};
+use shc_abi::{ArgKind, BindingLayout, DescriptorKind, Location};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -26,6 +26,20 @@ pub enum Table {
     PushConstants,
     /// The descriptors of a set.
     Set(u8),
+    /// The descriptors of all dynamic buffers.
+    DynamicBuffers,
+    /// The address of each set.
+    SetAddresses,
+}
+
+impl Table {
+    /// The one in which a binding lies.
+    pub fn of(layout: &BindingLayout) -> Self {
+        match layout.kind {
+            DescriptorKind::DynamicBuffer => Self::DynamicBuffers,
+            _ => Self::Set(layout.set as u8),
+        }
+    }
 }
 
 /// The dwords that one load fetches.
@@ -62,9 +76,13 @@ impl Windows {
 
     /// Covers what is wanted with windows, of which the first are resident.
     fn cover(&mut self) {
-        // Push constants have the first claim on the budget.
-        self.wanted
-            .sort_by_key(|&(table, _)| table != Table::PushConstants);
+        // The addresses of the sets have the first claim on the budget, since their descriptors
+        // wait for them. Push constants have the next.
+        self.wanted.sort_by_key(|&(table, _)| match table {
+            Table::SetAddresses => 0,
+            Table::PushConstants => 1,
+            Table::Set(_) | Table::DynamicBuffers => 2,
+        });
         let mut room = MOST_RESIDENT_DWORDS;
         for &(table, mut wanted) in &self.wanted {
             while wanted != 0 {
@@ -106,14 +124,25 @@ impl Launch {
         for dword in self.push.loaded_dwords() {
             self.windows.want(Table::PushConstants, dword..dword + 1);
         }
+        for set in self.tables.indirect_sets() {
+            self.windows.want(Table::SetAddresses, self.entry_of(set));
+        }
         for value in function.values().filter(|&value| live.is_live(value)) {
             if let Attrs::Resource { set, binding } = function[value].attrs
                 && let Some(element @ ..16) = function.constant(function.args(value)[0])
                 && let Some(layout) = self.abi.binding(set, binding)
             {
-                let first = layout.offset / 4 + element as u32 * (layout.stride / 4);
-                self.windows
-                    .want(Table::Set(set as u8), first..first + DESCRIPTOR_DWORDS);
+                // A load at the top runs even if the access does not, so its memory must exist.
+                let is_stored = matches!(
+                    layout.kind,
+                    DescriptorKind::Buffer | DescriptorKind::DynamicBuffer
+                );
+                let first = u64::from(layout.offset / 4) + element * u64::from(layout.stride / 4);
+                if is_stored && element < layout.count.into() && first < u64::BITS.into() {
+                    let first = first as u32;
+                    self.windows
+                        .want(Table::of(&layout), first..first + DESCRIPTOR_DWORDS);
+                }
             } else if let Some(read) = TableRead::of(function, &self.given, value)
                 && let Some((table, dwords)) = read.window()
             {
@@ -166,14 +195,17 @@ impl Launch {
         table: Table,
         dwords: Range<u32>,
     ) -> Result<Value, Diagnostic> {
-        let location = match table {
-            Table::PushConstants => self.abi.push_constants,
+        match table {
+            Table::PushConstants => self.load_dwords(s, self.abi.push_constants, dwords),
             Table::Set(set) if self.abi.kernargs.is_some() => {
-                return self.built_descriptor_dwords(s, set, dwords);
+                self.built_descriptor_dwords(s, set, dwords)
             }
-            Table::Set(set) => Location::at(ArgKind::Set(set)),
-        };
-        self.load_dwords(s, location, dwords)
+            _ => {
+                let (address, start) = self.start_of(s, table)?;
+                let offset = s.constant(32, u64::from(start) + 4 * u64::from(dwords.start));
+                Ok(self.scalar_load(s, address, offset, dwords.len() as u8, 4))
+            }
+        }
     }
 
     /// Dwords at a constant distance from a location.
@@ -196,35 +228,16 @@ impl Launch {
         Ok(self.scalar_load(s, address, offset, count, 4))
     }
 
-    /// The address that an argument holds: all 64 bits, or the low half.
-    pub(super) fn address_in(
-        &mut self,
-        s: &mut Simplifier,
-        kind: ArgKind,
-    ) -> Result<Value, Diagnostic> {
-        if kind == ArgKind::KernargAddress {
-            return Ok(self.segment.address);
-        }
-        let dwords = self.arguments.load(s, kind)?;
-        Ok(if s.ty(dwords).components == 2 {
-            build!(s, (Pack64_2x32 dwords))
-        } else {
-            dwords
-        })
-    }
-
     /// A load through the scalar cache, from a whole address or from a low half.
     pub(super) fn scalar_load(
         &self,
         s: &mut Simplifier,
-        mut address: Value,
+        address: Value,
         offset: Value,
         dwords: u8,
         alignment: u32,
     ) -> Value {
-        if s.ty(address) == Type::B32 {
-            address = build!(s, (Pack64_2x32Split address {self.abi.address_high}));
-        }
+        let address = self.widened(s, address);
         let attrs = Attrs::Memory(Memory::aligned(alignment));
         s.inst(
             Op::LoadSmemAmd,
