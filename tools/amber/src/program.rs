@@ -122,6 +122,7 @@ impl Program {
         };
         let mut compiling = shc::Options::new(config);
         compiling.convention = options.convention.clone();
+        compiling.convention.null_descriptors |= script.has_null_descriptors;
         compiling.layout = options
             .convention
             .bindings
