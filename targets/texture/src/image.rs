@@ -67,7 +67,7 @@ impl Subresource {
 
 impl Image {
     /// An image starts at a multiple of this.
-    pub const ALIGNMENT: u64 = layout::ALIGNMENT as u64;
+    pub const ALIGNMENT: u64 = layout::ALIGNMENT;
     /// The greatest width and height.
     pub const MAX_SIDE: u32 = 16384;
     /// The most layers, and the greatest depth.
@@ -132,15 +132,14 @@ impl Image {
 
     /// Where a level lies. A level past the last is taken for the last.
     pub fn subresource(&self, aspect: Aspect, level: u32) -> Subresource {
-        let plane = self.plane(aspect);
-        let chain = plane.chain();
+        let chain = self.chain(aspect);
         let place = chain.levels[(level as usize).min(chain.levels.len() - 1)];
         let [width, height, depth] = self.extent.map(|size| minified(size, level));
         Subresource {
             offset: self.plane_offset(aspect) + place.offset,
             row_pitch: place.row_pitch,
             layer_pitch: chain.layer_pitch,
-            element_bytes: plane.element_bytes,
+            element_bytes: self.element_bytes(aspect),
             extent: [width, height, depth * self.layers],
         }
     }
@@ -152,22 +151,50 @@ impl Image {
         }
     }
 
-    pub(crate) fn chain(&self, aspect: Aspect) -> Chain {
-        self.plane(aspect).chain()
-    }
-
     fn plane_size(&self, aspect: Aspect) -> u64 {
         self.chain(aspect).layer_pitch * u64::from(self.extent[2] * self.layers)
     }
 
-    fn plane(&self, aspect: Aspect) -> Plane {
-        let format = self.format.plane(aspect);
-        Plane {
+    fn element_bytes(&self, aspect: Aspect) -> u32 {
+        self.format.plane(aspect).bytes() * self.samples
+    }
+
+    /// The bytes of a row of level 0, without padding.
+    fn row_bytes(&self, aspect: Aspect) -> u32 {
+        self.extent[0].div_ceil(self.format.block_side()) * self.element_bytes(aspect)
+    }
+
+    fn is_lone_rectangle_on_gfx12(&self) -> bool {
+        self.generation == Generation::Gfx12
+            && self.kind == ImageKind::D2
+            && self.layers * self.samples == 1
+    }
+
+    /// gfx12 could pack a plain image's rows closer than older chips can. RADV keeps them as far
+    /// apart, so that those can share the image, and then the descriptor must state the pitch.
+    pub(crate) fn has_widened_rows(&self, aspect: Aspect) -> bool {
+        self.is_lone_rectangle_on_gfx12()
+            && self.levels == 1
+            && self.element_bytes(aspect).is_power_of_two()
+            && !self.format.is_compressed()
+    }
+
+    fn chain(&self, aspect: Aspect) -> Chain {
+        let mut plane = Plane {
             generation: self.generation,
-            columns: self.extent[0].div_ceil(format.block_side()),
-            rows: self.extent[1].div_ceil(format.block_side()),
-            element_bytes: format.bytes() * self.samples,
+            row_bytes: self.row_bytes(aspect),
+            rows: self.extent[1].div_ceil(self.format.block_side()),
             levels: self.levels,
+        };
+        if self.has_widened_rows(aspect) {
+            plane.row_bytes = plane.row_bytes.next_multiple_of(Self::ALIGNMENT as u32);
         }
+        let mut chain = plane.chain();
+        // With no layer to follow, the room that level 0 leaves unused is cut off.
+        if self.is_lone_rectangle_on_gfx12() {
+            let end = chain.levels[0].offset + chain.levels[0].row_pitch * u64::from(plane.rows);
+            chain.layer_pitch = end.next_multiple_of(Self::ALIGNMENT);
+        }
+        chain
     }
 }

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use shc_isa::Generation;
 
 /// Levels, layers and planes start at multiples of this, and so does an image.
-pub const ALIGNMENT: u32 = 256;
+pub const ALIGNMENT: u64 = 256;
 /// The levels of an image of 65,536 texels a side, which is the most that a descriptor can say.
 pub const MAX_LEVELS: usize = 17;
 
@@ -15,10 +15,10 @@ pub const MAX_LEVELS: usize = 17;
 #[derive(Clone, Copy, Debug)]
 pub struct Plane {
     pub generation: Generation,
-    /// The columns of level 0. An element is a compressed block, or all the samples of a texel.
-    pub columns: u32,
+    /// The bytes of a row of level 0, without padding.
+    pub row_bytes: u32,
+    /// Its rows of texels, or of compressed blocks.
     pub rows: u32,
-    pub element_bytes: u32,
     pub levels: u32,
 }
 
@@ -53,16 +53,16 @@ impl Plane {
                 Generation::Gfx9 => place,
                 _ => count - 1 - place,
             };
-            let columns = match self.generation {
-                Generation::Gfx9 => self.columns,
-                _ => self.columns.div_ceil(1 << level),
-            };
-            let padded = self.padded_row(columns, ALIGNMENT);
+            let row_bytes = u64::from(match self.generation {
+                Generation::Gfx9 => self.row_bytes,
+                _ => self.row_bytes.div_ceil(1 << level),
+            });
+            let padded = row_bytes.next_multiple_of(ALIGNMENT);
             chain.levels[level] = Level {
                 offset: chain.layer_pitch,
                 // gfx12 packs rows closer, yet leaves a level as much room as before.
                 row_pitch: match self.generation {
-                    Generation::Gfx12 => self.padded_row(columns, ALIGNMENT / 2),
+                    Generation::Gfx12 => row_bytes.next_multiple_of(ALIGNMENT / 2),
                     _ => padded,
                 },
             };
@@ -70,10 +70,9 @@ impl Plane {
         }
         chain
     }
+}
 
-    /// The bytes of a row that holds whole elements, and is a multiple of `alignment`.
-    fn padded_row(&self, columns: u32, alignment: u32) -> u64 {
-        let granule = (alignment >> self.element_bytes.trailing_zeros()).max(1);
-        u64::from(columns).next_multiple_of(granule.into()) * u64::from(self.element_bytes)
-    }
+/// The bytes of what a descriptor's pitch counts: an element, or a third of one of 12 bytes.
+pub fn pitch_unit(element_bytes: u32) -> u32 {
+    1 << element_bytes.trailing_zeros()
 }

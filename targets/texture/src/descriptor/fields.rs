@@ -4,7 +4,7 @@ use shc_abi::{DescriptorField as Field, ImageFields};
 use shc_isa::Generation;
 
 use crate::layout::MAX_LEVELS;
-use crate::{Encoding, Select, Swizzle, TexelFormat, Unsupported};
+use crate::{Encoding, Select, Swizzle, TexelFormat, Unsupported, Usage};
 
 /// The type in an image descriptor. Its number is the one that an instruction has for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,9 +147,12 @@ const GFX9_PITCH: Field = Field::new(4, 13, 16);
 const GFX10_RESOURCE_LEVEL: Field = Field::new(2, 31, 1);
 /// The most that a block of compressed memory can hold: 1 is for 256 bytes.
 const GFX12_UNCOMPRESSED_BLOCK: Field = Field::new(6, 15, 1);
+/// On gfx12 the page tables say what is compressed. These only allow it, for reads and for stores.
+const GFX12_COMPRESSED_READS: Field = Field::new(6, 21, 1);
+const GFX12_COMPRESSED_STORES: Field = Field::new(6, 20, 1);
 /// The tiling mode of [`Pitches::Stated`], and its fields, which count units of so many bytes.
 const STATED: u32 = 12;
-const STATED_ROW: Field = Field::new(6, 16, 16);
+const STATED_ROW: Field = Field::new(6, 22, 10);
 const STATED_LAYER: Field = Field::new(7, 0, 32);
 const STATED_UNIT: u64 = 128;
 /// A LOD has 8 bits of fraction.
@@ -190,7 +193,7 @@ impl Fields {
 }
 
 impl ImageDescriptor {
-    pub fn encode(&self, generation: Generation) -> [u32; 8] {
+    pub fn encode(&self, generation: Generation, usage: Usage) -> [u32; 8] {
         let sizes = ImageFields::of(generation);
         let fields = Fields::of(generation);
         let mut words = [0; 8];
@@ -226,7 +229,11 @@ impl ImageDescriptor {
         }
         match generation {
             Generation::Gfx10 => put(GFX10_RESOURCE_LEVEL, 1),
-            Generation::Gfx12 => put(GFX12_UNCOMPRESSED_BLOCK, 1),
+            Generation::Gfx12 => {
+                put(GFX12_UNCOMPRESSED_BLOCK, 1);
+                put(GFX12_COMPRESSED_READS, 1);
+                put(GFX12_COMPRESSED_STORES, (usage == Usage::Storage).into());
+            }
             Generation::Gfx9 | Generation::Gfx11 => {}
         }
         match self.pitches {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use shc_isa::Generation;
 
 use super::{BorderOrder, Dim, ImageDescriptor, Pitches};
-use crate::layout::minified;
+use crate::layout::{minified, pitch_unit};
 use crate::{Aspect, Format, Image, ImageKind, Swizzle, TexelFormat};
 
 /// What a shader declares an image as. Its number is that of `VkImageViewType`.
@@ -106,7 +106,7 @@ impl Image {
         if self.format.is_compressed() && !format.is_compressed() {
             self.show_blocks(view, &mut descriptor);
         }
-        descriptor.encode(self.generation)
+        descriptor.encode(self.generation, usage)
     }
 
     /// The type goes by the image: one of a single layer is no array, whatever its view is.
@@ -127,12 +127,12 @@ impl Image {
     }
 
     fn pitches(&self, aspect: Aspect) -> Pitches {
-        if self.generation != Generation::Gfx9 {
+        if self.generation != Generation::Gfx9 && !self.has_widened_rows(aspect) {
             return Pitches::Implied;
         }
         let base = self.subresource(aspect, 0);
         match self.levels {
-            1 => Pitches::Columns((base.row_pitch / u64::from(base.element_bytes)) as u32),
+            1 => Pitches::Columns(base.row_pitch as u32 / pitch_unit(base.element_bytes)),
             _ => Pitches::ChainRows((base.layer_pitch / base.row_pitch) as u32),
         }
     }

@@ -14,7 +14,7 @@ pub use lod::{Gradients, Lod};
 use shc_isa::Generation;
 
 use crate::descriptor::{BorderOrder, ImageDescriptor, Pitches};
-use crate::layout::{Chain, Plane, minified};
+use crate::layout::{Chain, Plane, minified, pitch_unit};
 use crate::{Dim, Format, Swizzle, Texel, TexelFormat, TexelMemory, Unsupported};
 
 /// One texel of a view. A negative coordinate, as a large one, is out of range.
@@ -79,14 +79,14 @@ impl Texture {
             image.first_layer = 0;
         }
         let side = image.format.encoding.packing.block_side();
+        let element_bytes = image.format.bytes() * image.samples;
         let plane = Plane {
             generation,
-            columns: match image.pitches {
-                Pitches::Columns(columns) => columns,
-                _ => image.width.div_ceil(side),
+            row_bytes: match image.pitches {
+                Pitches::Columns(columns) => columns * pitch_unit(element_bytes),
+                _ => image.width.div_ceil(side) * element_bytes,
             },
             rows: image.height.div_ceil(side),
-            element_bytes: image.format.bytes() * image.samples,
             levels: image.levels,
         };
         let mut chain = plane.chain();
