@@ -17,7 +17,7 @@ mod sampler;
 pub mod transfer;
 mod unit;
 
-pub use descriptor::{Dim, Usage, View, ViewKind, texel_buffer_descriptor};
+pub use descriptor::{Usage, View, ViewKind, texel_buffer_descriptor};
 pub use format::{Aspect, Encoding, Format, Numeric, Packing, Select, Swizzle, TexelFormat};
 pub use image::{Image, ImageKind, Subresource};
 pub use memory::TexelMemory;

@@ -1,61 +1,10 @@
 //! An image descriptor, between its eight words and its fields.
 
 use shc_abi::{DescriptorField as Field, ImageFields};
-use shc_isa::Generation;
+use shc_isa::{Dim, Generation};
 
 use crate::layout::MAX_LEVELS;
 use crate::{Encoding, Select, Swizzle, TexelFormat, Unsupported, Usage};
-
-/// The type in an image descriptor. Its number is the one that an instruction has for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dim {
-    /// A row.
-    D1,
-    /// A rectangle. gfx9 keeps rows so too.
-    D2,
-    /// A volume.
-    D3,
-    /// A cube, or an array of them.
-    Cube,
-    /// An array of rows.
-    D1Array,
-    /// An array of rectangles.
-    D2Array,
-    /// A multisampled rectangle.
-    Multisampled,
-    /// An array of those.
-    MultisampledArray,
-}
-
-impl Dim {
-    const ALL: [Self; 8] = [
-        Self::D1,
-        Self::D2,
-        Self::D3,
-        Self::Cube,
-        Self::D1Array,
-        Self::D2Array,
-        Self::Multisampled,
-        Self::MultisampledArray,
-    ];
-    /// A descriptor counts from here. The types below are those of buffers.
-    const FIRST_TYPE: u32 = 8;
-
-    /// The coordinates that are filtered, and so the derivatives in each direction: 1, 2 or 3.
-    #[inline]
-    pub fn axes(self) -> usize {
-        match self {
-            Self::D1 | Self::D1Array => 1,
-            Self::D3 => 3,
-            _ => 2,
-        }
-    }
-
-    /// Whether a texel has several samples.
-    pub fn is_multisampled(self) -> bool {
-        matches!(self, Self::Multisampled | Self::MultisampledArray)
-    }
-}
 
 /// Which of a border's red, green, blue and alpha stands for each stored channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,6 +92,8 @@ struct Fields {
 const ADDRESS_HIGH: Field = Field::new(1, 0, 8);
 const TILING: Field = Field::new(3, 20, 5);
 const LINEAR: u32 = 0;
+/// The types below this are those of buffers.
+const FIRST_IMAGE_TYPE: u32 = 8;
 const GFX9_PITCH: Field = Field::new(4, 13, 16);
 const GFX10_RESOURCE_LEVEL: Field = Field::new(2, 31, 1);
 /// The most that a block of compressed memory can hold: 1 is for 256 bytes.
@@ -211,7 +162,7 @@ impl ImageDescriptor {
             (self.min_lod.clamp(0.0, 15.0) * LOD_UNIT) as u32,
         );
         put(fields.performance, 4);
-        put(sizes.kind, Dim::FIRST_TYPE + self.dim as u32);
+        put(sizes.kind, FIRST_IMAGE_TYPE + self.dim as u32);
         put(sizes.width, self.width - 1);
         put(sizes.height, self.height - 1);
         put(sizes.first_layer, self.first_layer);
@@ -264,7 +215,7 @@ impl ImageDescriptor {
         if words[1] == 0 {
             return Ok(None);
         }
-        let dim = match get(sizes.kind).checked_sub(Dim::FIRST_TYPE) {
+        let dim = match get(sizes.kind).checked_sub(FIRST_IMAGE_TYPE) {
             Some(number) => Dim::ALL[number as usize],
             None => return Err(refuse("the type", sizes.kind)),
         };

@@ -3,7 +3,6 @@
 mod fields;
 mod view;
 
-pub use fields::Dim;
 pub(crate) use fields::{BorderOrder, ImageDescriptor, Pitches};
 pub use view::{Usage, View, ViewKind};
 

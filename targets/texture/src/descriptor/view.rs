@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use shc_isa::Generation;
+use shc_isa::{Dim, Generation};
 
-use super::{BorderOrder, Dim, ImageDescriptor, Pitches};
+use super::{BorderOrder, ImageDescriptor, Pitches};
 use crate::layout::{minified, pitch_unit};
 use crate::{Aspect, Format, Image, ImageKind, Swizzle, TexelFormat};
 
@@ -120,7 +120,7 @@ impl Image {
             // The slices of a linear image lie as layers do.
             (ImageKind::D3, _) => return Dim::D2Array,
             (ImageKind::D1, _) if self.generation != Generation::Gfx9 => [Dim::D1, Dim::D1Array],
-            _ if self.samples > 1 => [Dim::Multisampled, Dim::MultisampledArray],
+            _ if self.samples > 1 => [Dim::D2Msaa, Dim::D2MsaaArray],
             _ => [Dim::D2, Dim::D2Array],
         };
         if self.layers > 1 { array } else { single }

@@ -4,9 +4,11 @@
 //! replaced by the border; it is compared with the reference; texels are combined; and the result
 //! is swizzled.
 
+use shc_isa::Dim;
+
 use super::lod::{STEPS, nearest_level};
 use super::{Fetched, Level, Lod, Texture, cube};
-use crate::{AddressMode, Border, Dim, Filter, Numeric, Reduction, Sampler, Texel, TexelMemory};
+use crate::{AddressMode, Border, Filter, Numeric, Reduction, Sampler, Texel, TexelMemory};
 
 /// What a shader gives for one sample or gather.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -119,7 +121,7 @@ impl Texture {
                 let mut coords = lookup.coords;
                 if footprint.points > 1 {
                     let along = (point as f32 + 0.5) / footprint.points as f32 - 0.5;
-                    let filtered = &mut coords[..self.image.dim.axes()];
+                    let filtered = &mut coords[..self.image.dim.axes().into()];
                     for (coordinate, length) in filtered.iter_mut().zip(footprint.axis) {
                         *coordinate += along * length;
                     }

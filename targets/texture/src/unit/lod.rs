@@ -1,7 +1,9 @@
 //! The level of detail: from derivatives or a number to the levels that a sample reads.
 
+use shc_isa::Dim;
+
 use super::{Lookup, Texture, cube};
-use crate::{Dim, Filter, Sampler};
+use crate::{Filter, Sampler};
 
 /// Fractions of a level, as of a texel, have 8 bits.
 pub const STEPS: f32 = 256.0;
@@ -122,7 +124,7 @@ impl Texture {
             true => [1; 3],
             false => self.level(0).extent,
         };
-        let axes = 0..self.image.dim.axes();
+        let axes = 0..usize::from(self.image.dim.axes());
         let squares = axes.map(|axis| (f64::from(step[axis]) * f64::from(extent[axis])).powi(2));
         squares.sum::<f64>().sqrt() as f32
     }

@@ -11,11 +11,11 @@ mod lod;
 pub use filter::Lookup;
 pub use lod::{Gradients, Lod};
 
-use shc_isa::Generation;
+use shc_isa::{Dim, Generation};
 
 use crate::descriptor::{BorderOrder, ImageDescriptor, Pitches};
 use crate::layout::{Chain, Plane, minified, pitch_unit};
-use crate::{Dim, Format, Swizzle, Texel, TexelFormat, TexelMemory, Unsupported};
+use crate::{Format, Swizzle, Texel, TexelFormat, TexelMemory, Unsupported};
 
 /// One texel of a view. A negative coordinate, as a large one, is out of range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -133,23 +133,13 @@ impl Texture {
     }
 
     /// Whether it has no texel, as when the descriptor is null.
-    pub fn is_null(&self) -> bool {
+    fn is_null(&self) -> bool {
         self.levels == 0
-    }
-
-    /// The descriptor's type. On gfx9 it tells which addresses an instruction has.
-    pub fn dim(&self) -> Dim {
-        self.image.dim
     }
 
     /// The view's format, with its swizzle.
     pub fn format(&self) -> TexelFormat {
         self.image.format
-    }
-
-    /// The samples of each texel.
-    pub fn samples(&self) -> u32 {
-        self.image.samples
     }
 
     /// What `image_get_resinfo` gives: a level's width, height and depth, and the view's levels.
