@@ -4,11 +4,11 @@
 use crate::abi::{self, Result};
 use crate::execution::device::Device;
 use crate::handle::Handle;
-use crate::objects::cache::{self, Cache};
-use crate::objects::executable::Executable;
-use crate::objects::pipeline::{Listings, Module, Pipeline};
-use ash::vk::{self, PipelineCreateFlags as Flags};
-use shc::{Compiler, Config, Input, Options, SpecValue, Specialization};
+use crate::objects::cache::Cache;
+use crate::objects::pipeline::{Listings, Module, Pipeline, kernel_of};
+use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
+use shc::{Binary, Compiler, Config, Convention, Input, Options, Robustness};
+use shc::{SpecValue, Specialization};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -45,6 +45,35 @@ unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<Specializa
         .collect()
 }
 
+/// The compiler has one level for all buffers, so it gets the stricter of the two. Images are
+/// always robust.
+unsafe fn robustness(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Robustness {
+    use vk::PipelineRobustnessBufferBehaviorEXT as Behaviour;
+    let level = |behaviour| match behaviour {
+        Behaviour::DISABLED => Robustness::None,
+        Behaviour::ROBUST_BUFFER_ACCESS => Robustness::BufferAccess,
+        Behaviour::ROBUST_BUFFER_ACCESS_2 => Robustness::BufferAccess2,
+        _ => device.robustness,
+    };
+    let own = [info.stage.p_next, info.p_next]
+        .into_iter()
+        .find_map(|chain| abi::find::<vk::PipelineRobustnessCreateInfoEXT>(chain));
+    own.map_or(device.robustness, |own| {
+        level(own.storage_buffers).max(level(own.uniform_buffers))
+    })
+}
+
+/// The driver says where its descriptors lie. It lets the compiler choose the user SGPRs, and
+/// fills those that the binary lists.
+unsafe fn convention(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Convention {
+    let mut convention = Convention::new();
+    convention.bindings = Some(info.layout.get().bindings());
+    convention.dynamic_buffers = shc::DynamicBuffers::InOwnTable;
+    convention.robustness = robustness(device, info);
+    convention.null_descriptors = device.null_descriptors;
+    convention
+}
+
 unsafe fn options(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Result<Options> {
     let stage = &info.stage;
     let settings = device.gpu.settings;
@@ -53,9 +82,8 @@ unsafe fn options(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Resu
         required.required_subgroup_size
     });
     let mut options = Options::new(Config::new(settings.config.target, wave_size).map_err(refuse)?);
-    options.layout = Some(info.layout.get().bindings.clone());
+    options.convention = convention(device, info);
     options.entry = Some(abi::text(stage.p_name).into_owned());
-    options.robust_buffer_access = device.robust_buffer_access;
     options.validate = settings.validates;
     if let Some(constants) = stage.p_specialization_info.as_ref() {
         options.specialization = specialization(constants)?;
@@ -63,11 +91,7 @@ unsafe fn options(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Resu
     Ok(options)
 }
 
-fn compile(
-    module: &[u8],
-    options: &Options,
-    listings: Option<&mut Listings>,
-) -> Result<Executable> {
+fn compile(module: &[u8], options: &Options, listings: Option<&mut Listings>) -> Result<Binary> {
     thread_local! {
         /// Only its memory outlasts a compile. One that panics is not put back.
         static COMPILER: Cell<Option<Box<Compiler>>> = const { Cell::new(None) };
@@ -87,7 +111,7 @@ fn compile(
     }));
     let compiled = compiled.map_err(|_| refuse("the compiler panicked, which is a bug in shc"))?;
     let _ = COMPILER.try_with(|kept| kept.set(Some(compiler)));
-    compiled.map(Executable::new).map_err(refuse)
+    compiled.map_err(refuse)
 }
 
 /// Where the code of a pipeline came from.
@@ -97,49 +121,55 @@ pub enum Origin {
     Cache,
 }
 
+/// The wider flags of `VK_KHR_maintenance5` replace the older ones.
+pub unsafe fn flags(info: &vk::ComputePipelineCreateInfo) -> Flags {
+    let wider = abi::find::<vk::PipelineCreateFlags2CreateInfoKHR>(info.p_next);
+    wider.map_or(Flags::from_raw(info.flags.as_raw().into()), |it| it.flags)
+}
+
+/// The SPIR-V of a stage, which may be in its chain in place of a module.
+unsafe fn code<'a>(stage: &vk::PipelineShaderStageCreateInfo) -> Result<&'a [u8]> {
+    if let Some(Module(code)) = stage.module.optional() {
+        return Ok(code);
+    }
+    let chained = abi::find::<vk::ShaderModuleCreateInfo>(stage.p_next)
+        .ok_or_else(|| refuse("it has no shader module"))?;
+    Ok(abi::bytes(chained.p_code.cast(), chained.code_size))
+}
+
 pub unsafe fn build(
     device: &Device,
     cache: Option<&Cache>,
     info: &vk::ComputePipelineCreateInfo,
 ) -> Result<(Pipeline, Origin)> {
-    let Module(module) = info
-        .stage
-        .module
-        .optional()
-        .ok_or_else(|| refuse("it has no shader module"))?;
+    let module = code(&info.stage)?;
     let options = options(device, info)?;
-    let mut listings = info
-        .flags
-        .contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR)
+    let flags = flags(info);
+    let mut listings = flags
+        .contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS)
         .then(Listings::default);
-    let place = cache.map(|cache| (cache, cache::key(module, &options)));
-    if let Some(executable) = place
+    let place = cache.map(|cache| (cache, shc::cache_key(Input::Spirv(module), &options)));
+    let cached = place
         .filter(|_| listings.is_none())
-        .and_then(|(cache, key)| cache.find(key))
-    {
-        return Ok((
-            Pipeline {
-                executable,
-                listings,
-            },
-            Origin::Cache,
-        ));
-    }
-    if info
-        .flags
-        .contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED)
-    {
-        return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
-    }
-    let executable = Arc::new(compile(module, &options, listings.as_mut())?);
-    if let Some((cache, key)) = place {
-        cache.insert(key, executable.clone());
-    }
-    Ok((
-        Pipeline {
-            executable,
-            listings,
-        },
-        Origin::Compiler,
-    ))
+        .and_then(|(cache, key)| cache.find(key));
+    let (binary, origin) = match cached {
+        Some(binary) => (binary, Origin::Cache),
+        None if flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) => {
+            return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
+        }
+        None => {
+            let binary = Arc::new(compile(module, &options, listings.as_mut())?);
+            if let Some((cache, key)) = place {
+                cache.insert(key, binary.clone());
+            }
+            (binary, Origin::Compiler)
+        }
+    };
+    let pipeline = Pipeline {
+        kernel: kernel_of(&binary, options.convention),
+        binary,
+        layout: info.layout.share(),
+        listings,
+    };
+    Ok((pipeline, origin))
 }

@@ -3,6 +3,7 @@
 use crate::handle::Handle;
 use ash::vk;
 use shc::{Config, Diagnostic, Target};
+use shc_isa::{Features, Generation};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -19,6 +20,16 @@ impl Handle for vk::PhysicalDevice {
 }
 
 impl Settings {
+    /// The family of the chip, on which the form of descriptors depends.
+    pub fn generation(&self) -> Generation {
+        self.config.info().generation
+    }
+
+    /// Whether shaders can use images and samplers. Every chip has texel buffers.
+    pub fn has_images(&self) -> bool {
+        self.config.info().features.contains(Features::IMAGES)
+    }
+
     pub fn from_environment() -> Result<Self, String> {
         let target = read("SHC_TARGET", Target::default(), str::parse)?;
         let config = read(

@@ -19,6 +19,8 @@ pub use gpu::{Gpu, Report};
 pub use hsa::{Argument, Launch, launch};
 pub use resources::{Descriptor, Placement, Resource, host_level_sizes};
 pub use shc_abi::ShaderRegisters;
-pub use shc_sim::{CODE_BASE, Fault, FaultKind, Memory, Options, SCRATCH_BASE, Site, Space, Trace};
+pub use shc_sim::{
+    CODE_BASE, Fault, FaultKind, Mapping, Memory, Options, SCRATCH_BASE, Site, Space, Trace,
+};
 pub use tables::{BoundBuffer, DescriptorTables, buffer_descriptor};
 pub use vulkan::{Dispatch, VulkanKernel, dispatch};

@@ -34,7 +34,7 @@ pub use compute_unit::{ComputeUnit, Shader};
 pub use fault::{Fault, FaultKind, Site, Space};
 pub use kernel::Kernel;
 pub use launcher::{Launcher, NewWave};
-pub use memory::Memory;
+pub use memory::{Mapping, Memory};
 pub use options::Options;
 pub use registers::POISON;
 pub use timing::Trip;

@@ -26,6 +26,17 @@ pub struct Memory {
     pub(crate) border_table: u64,
 }
 
+/// An allocation that the host reaches too.
+#[derive(Debug)]
+pub struct Mapping {
+    /// Where the device finds it.
+    pub address: u64,
+    /// Its storage, which never moves.
+    pub words: Arc<[AtomicU64]>,
+    /// The word at `address`.
+    pub first_word: usize,
+}
+
 impl Memory {
     /// A device with no allocations.
     pub fn new() -> Self {
@@ -34,6 +45,32 @@ impl Memory {
 
     /// Allocates zeroed bytes, and returns their address.
     pub fn allocate(&mut self, bytes: u32) -> Result<u64, Fault> {
+        let (slot, address) = self.free_slot()?;
+        *slot = Some(Region::zeroed(address, bytes as usize));
+        Ok(address)
+    }
+
+    /// Allocates zeroed bytes for a host that maps them, at an address of its own that is a
+    /// multiple of `host_alignment`.
+    pub fn allocate_mapped(&mut self, bytes: u32, host_alignment: usize) -> Result<Mapping, Fault> {
+        let (slot, address) = self.free_slot()?;
+        let mut region = Region::zeroed(address, bytes as usize + host_alignment);
+        let first_word = region.words.as_ptr().align_offset(host_alignment);
+        // The padding lies before the address, which so stays aligned too.
+        let padding = first_word * size_of::<u64>();
+        region.address -= padding as u64;
+        region.bytes = padding + bytes as usize;
+        let words = region.words.clone();
+        *slot = Some(region);
+        Ok(Mapping {
+            address,
+            words,
+            first_word,
+        })
+    }
+
+    /// An empty slot, and the address at which an allocation starts in it.
+    fn free_slot(&mut self) -> Result<(&mut Option<Region>, u64), Fault> {
         let slot = self
             .slots
             .iter()
@@ -48,8 +85,7 @@ impl Memory {
             self.slots.push(None);
         }
         let address = ((slot as u64 + 1) << SLOT_BITS) + START_IN_SLOT;
-        self.slots[slot] = Some(Region::zeroed(address, bytes as usize));
-        Ok(address)
+        Ok((&mut self.slots[slot], address))
     }
 
     /// Allocates a copy of `contents`, and returns its address.
@@ -100,12 +136,6 @@ impl Memory {
         }
         contents.truncate(bytes);
         Ok(contents)
-    }
-
-    /// The storage of the whole allocation that holds `address`, for a host that maps it. It never
-    /// moves.
-    pub fn words(&self, address: u64) -> Result<Arc<[AtomicU64]>, Fault> {
-        Ok(self.range(address, 0)?.0.words.clone())
     }
 
     /// The only allocation that `address` could lie in.

@@ -24,19 +24,24 @@ pub const INSTANCE: &[Extension] = extensions![
 
 const DEVICE: &[Extension] = extensions![
     amd::shader_trinary_minmax,
+    ext::_4444_formats,
     ext::descriptor_indexing,
     ext::device_fault,
     ext::host_query_reset,
     ext::inline_uniform_block,
     ext::pipeline_creation_cache_control,
     ext::pipeline_creation_feedback,
+    ext::pipeline_robustness,
     ext::private_data,
+    ext::robustness2,
     ext::scalar_block_layout,
     ext::shader_atomic_float,
     ext::shader_atomic_float2,
+    ext::shader_image_atomic_int64,
     ext::shader_subgroup_ballot,
     ext::shader_subgroup_vote,
     ext::subgroup_size_control,
+    ext::texel_buffer_alignment,
     google::decorate_string,
     google::hlsl_functionality1,
     google::user_type,
@@ -49,13 +54,19 @@ const DEVICE: &[Extension] = extensions![
     khr::descriptor_update_template,
     khr::device_group,
     khr::driver_properties,
+    khr::format_feature_flags2,
     khr::get_memory_requirements2,
+    khr::image_format_list,
     khr::maintenance1,
     khr::maintenance2,
     khr::maintenance3,
     khr::maintenance4,
+    khr::maintenance5,
+    khr::maintenance6,
     khr::pipeline_executable_properties,
+    khr::push_descriptor,
     khr::relaxed_block_layout,
+    khr::separate_depth_stencil_layouts,
     khr::shader_atomic_int64,
     khr::shader_expect_assume,
     khr::shader_float16_int8,
@@ -78,6 +89,18 @@ const DEVICE: &[Extension] = extensions![
     khr::zero_initialize_workgroup_memory,
 ];
 
+/// Those of a chip that has image instructions.
+const WITH_IMAGES: &[Extension] = extensions![
+    amd::shader_image_load_store_lod,
+    ext::image_2d_view_of_3d,
+    ext::image_robustness,
+    ext::sampler_filter_minmax,
+    khr::sampler_mirror_clamp_to_edge,
+];
+
+/// `ash` knows only NVIDIA's form of it, which has the same structure of features.
+const COMPUTE_DERIVATIVES: Extension = (c"VK_KHR_compute_shader_derivatives", 1);
+
 /// Those that `ash` does not know, each with the type of its structure of features, which has one
 /// flag.
 pub const NEWER: [(Extension, vk::StructureType); 2] = [
@@ -97,7 +120,20 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
     } else {
         &[]
     };
-    [DEVICE, &NEWER.map(|(extension, _)| extension), by_target].concat()
+    let with_images = if device.has_images() {
+        WITH_IMAGES
+    } else {
+        &[]
+    };
+    let newer = NEWER.map(|(extension, _)| extension);
+    [
+        DEVICE,
+        &newer,
+        &[COMPUTE_DERIVATIVES],
+        by_target,
+        with_images,
+    ]
+    .concat()
 }
 
 pub unsafe fn offers(list: &[Extension], wanted: &[*const c_char]) -> bool {

@@ -15,25 +15,31 @@ unsafe fn flags_of<T>(structure: *const T, bytes: std::ops::Range<usize>) -> *mu
 }
 
 /// Each group is a structure that sums up a version of Vulkan, if there is one, and the structures
-/// that it repeats.
+/// that it repeats. The flags in brackets need a chip with image instructions.
 macro_rules! features {
     ($([$($summary:ident)?] $members:tt)*) => {
         /// The flags of a structure, as they are offered.
-        unsafe fn offered(kind: vk::StructureType) -> Option<Vec<Bool32>> {
-            $(features!(@group kind [$($summary)?] $members);)*
+        unsafe fn offered(device: &Settings, kind: vk::StructureType) -> Option<Vec<Bool32>> {
+            $(features!(@group device kind [$($summary)?] $members);)*
             None
         }
     };
-    (@group $kind:ident [$summary:ident] { $(_: $($own:ident)+;)? $($name:ident: $($flag:ident)*;)* }) => {
-        features!(@one $kind $summary: $($($own)+)? $($($flag)*)*);
-        $(features!(@one $kind $name: $($flag)*);)*
+    (@group $device:ident $kind:ident [$summary:ident] {
+        $(_: $($own:ident)+ [$($own_image:ident)*];)?
+        $($name:ident: $($flag:ident)* $([$($image:ident)*])?;)*
+    }) => {
+        features!(@one $device $kind $summary:
+            $($($own)+)? $($($flag)*)* [$($($own_image)*)? $($($($image)*)?)*]);
+        $(features!(@one $device $kind $name: $($flag)* [$($($image)*)?]);)*
     };
-    (@group $kind:ident [] { $($name:ident: $($flag:ident)*;)* }) => {
-        $(features!(@one $kind $name: $($flag)*);)*
+    (@group $device:ident $kind:ident [] {
+        $($name:ident: $($flag:ident)* $([$($image:ident)*])?;)*
+    }) => {
+        $(features!(@one $device $kind $name: $($flag)* [$($($image)*)?]);)*
     };
-    (@one $kind:ident $name:ident: $($flag:ident)*) => {
+    (@one $device:ident $kind:ident $name:ident: $($flag:ident)* [$($image:ident)*]) => {
         if $kind == vk::$name::STRUCTURE_TYPE {
-            let structure = vk::$name::default()$(.$flag(true))*;
+            let structure = vk::$name::default()$(.$flag(true))*$(.$image($device.has_images()))*;
             return Some((*flags_of(&structure, HEADER..offset_of!(vk::$name, _marker))).to_vec());
         }
     };
@@ -50,7 +56,8 @@ features! {
         PhysicalDeviceShaderDrawParametersFeatures:;
     }
     [PhysicalDeviceVulkan12Features] {
-        _: subgroup_broadcast_dynamic_id descriptor_indexing;
+        _: subgroup_broadcast_dynamic_id descriptor_indexing
+            [sampler_mirror_clamp_to_edge sampler_filter_minmax];
         PhysicalDevice8BitStorageFeatures:
             storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8;
         PhysicalDeviceBufferDeviceAddressFeatures: buffer_device_address;
@@ -58,7 +65,14 @@ features! {
             shader_uniform_buffer_array_non_uniform_indexing shader_storage_buffer_array_non_uniform_indexing
             descriptor_binding_uniform_buffer_update_after_bind descriptor_binding_storage_buffer_update_after_bind
             descriptor_binding_update_unused_while_pending descriptor_binding_partially_bound
-            descriptor_binding_variable_descriptor_count runtime_descriptor_array;
+            descriptor_binding_variable_descriptor_count runtime_descriptor_array
+            shader_uniform_texel_buffer_array_dynamic_indexing shader_storage_texel_buffer_array_dynamic_indexing
+            shader_uniform_texel_buffer_array_non_uniform_indexing
+            shader_storage_texel_buffer_array_non_uniform_indexing
+            descriptor_binding_uniform_texel_buffer_update_after_bind
+            descriptor_binding_storage_texel_buffer_update_after_bind
+            [shader_sampled_image_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
+            descriptor_binding_sampled_image_update_after_bind descriptor_binding_storage_image_update_after_bind];
         PhysicalDeviceHostQueryResetFeatures: host_query_reset;
         PhysicalDeviceScalarBlockLayoutFeatures: scalar_block_layout;
         PhysicalDeviceShaderAtomicInt64Features: shader_buffer_int64_atomics shader_shared_int64_atomics;
@@ -69,7 +83,7 @@ features! {
         PhysicalDeviceVulkanMemoryModelFeatures:
             vulkan_memory_model vulkan_memory_model_device_scope vulkan_memory_model_availability_visibility_chains;
         PhysicalDeviceImagelessFramebufferFeatures:;
-        PhysicalDeviceSeparateDepthStencilLayoutsFeatures:;
+        PhysicalDeviceSeparateDepthStencilLayoutsFeatures: separate_depth_stencil_layouts;
     }
     [PhysicalDeviceVulkan13Features] {
         PhysicalDeviceInlineUniformBlockFeatures:
@@ -82,28 +96,40 @@ features! {
         PhysicalDeviceSynchronization2Features: synchronization2;
         PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures: shader_zero_initialize_workgroup_memory;
         PhysicalDeviceDynamicRenderingFeatures:;
-        PhysicalDeviceImageRobustnessFeatures:;
+        PhysicalDeviceImageRobustnessFeatures: [robust_image_access];
         PhysicalDeviceShaderDemoteToHelperInvocationFeatures:;
         PhysicalDeviceShaderTerminateInvocationFeatures:;
         PhysicalDeviceTextureCompressionASTCHDRFeatures:;
     }
     [] {
+        PhysicalDevice4444FormatsFeaturesEXT: [format_a4r4g4b4 format_a4b4g4r4];
+        PhysicalDeviceComputeShaderDerivativesFeaturesNV:
+            compute_derivative_group_quads compute_derivative_group_linear;
         PhysicalDeviceCooperativeMatrixFeaturesKHR: cooperative_matrix;
         PhysicalDeviceFaultFeaturesEXT: device_fault;
+        PhysicalDeviceImage2DViewOf3DFeaturesEXT: [image2_d_view_of3_d sampler2_d_view_of3_d];
+        PhysicalDeviceMaintenance5FeaturesKHR: maintenance5;
+        PhysicalDeviceMaintenance6FeaturesKHR: maintenance6;
         PhysicalDevicePipelineExecutablePropertiesFeaturesKHR: pipeline_executable_info;
+        PhysicalDevicePipelineRobustnessFeaturesEXT: pipeline_robustness;
+        PhysicalDeviceRobustness2FeaturesEXT: robust_buffer_access2 null_descriptor [robust_image_access2];
         PhysicalDeviceShaderAtomicFloatFeaturesEXT:
             shader_buffer_float32_atomics shader_buffer_float32_atomic_add
             shader_buffer_float64_atomics shader_buffer_float64_atomic_add
             shader_shared_float32_atomics shader_shared_float32_atomic_add
-            shader_shared_float64_atomics shader_shared_float64_atomic_add;
+            shader_shared_float64_atomics shader_shared_float64_atomic_add
+            shader_image_float32_atomics shader_image_float32_atomic_add;
         PhysicalDeviceShaderAtomicFloat2FeaturesEXT:
             shader_buffer_float32_atomic_min_max shader_buffer_float64_atomic_min_max
-            shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max;
+            shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max
+            shader_image_float32_atomic_min_max;
         PhysicalDeviceShaderExpectAssumeFeaturesKHR: shader_expect_assume;
         PhysicalDeviceShaderFloatControls2FeaturesKHR: shader_float_controls2;
+        PhysicalDeviceShaderImageAtomicInt64FeaturesEXT: shader_image_int64_atomics;
         PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR: shader_maximal_reconvergence;
         PhysicalDeviceShaderSubgroupRotateFeaturesKHR: shader_subgroup_rotate shader_subgroup_rotate_clustered;
         PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR: shader_subgroup_uniform_control_flow;
+        PhysicalDeviceTexelBufferAlignmentFeaturesEXT: texel_buffer_alignment;
         PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR:
             workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
             workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access;
@@ -115,7 +141,7 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
     if extensions::NEWER.iter().any(|&(_, newer)| newer == kind) {
         return Some(vec![vk::TRUE]);
     }
-    let mut flags = offered(kind)?;
+    let mut flags = offered(device, kind)?;
     if kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE
         && !matrices::are_offered(device)
     {
@@ -125,7 +151,8 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
 }
 
 /// The features of Vulkan 1.0.
-pub fn first_features() -> vk::PhysicalDeviceFeatures {
+pub fn first_features(device: &Settings) -> vk::PhysicalDeviceFeatures {
+    let has_images = device.has_images();
     vk::PhysicalDeviceFeatures::default()
         .robust_buffer_access(true)
         .pipeline_statistics_query(true)
@@ -135,11 +162,22 @@ pub fn first_features() -> vk::PhysicalDeviceFeatures {
         .shader_float64(true)
         .shader_int64(true)
         .shader_int16(true)
+        .shader_storage_image_read_without_format(true)
+        .shader_storage_image_write_without_format(true)
+        .shader_storage_image_extended_formats(has_images)
+        .shader_storage_image_multisample(has_images)
+        .shader_sampled_image_array_dynamic_indexing(has_images)
+        .shader_storage_image_array_dynamic_indexing(has_images)
+        .shader_image_gather_extended(has_images)
+        .shader_resource_min_lod(has_images)
+        .image_cube_array(has_images)
+        .sampler_anisotropy(has_images)
+        .texture_compression_bc(has_images)
 }
 
 /// Fills in every structure of the chain that the driver knows.
 pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceFeatures2) {
-    (*out).features = first_features();
+    (*out).features = first_features(device);
     for link in abi::chain((*out).p_next) {
         if let Some(flags) = offered_by(device, (*link).s_type) {
             (*flags_of(link, HEADER..HEADER + size_of_val(&*flags))).copy_from_slice(&flags);
@@ -172,5 +210,5 @@ pub unsafe fn enabled(
             )
         })
     });
-    (covers_later && covers(&whole(&first_features()), &whole(&first))).then_some(first)
+    (covers_later && covers(&whole(&first_features(device)), &whole(&first))).then_some(first)
 }

@@ -1,33 +1,95 @@
-//! What formats are good for: to be written to, and never read. `SHC_CLAIM_GRAPHICS` claims more.
+//! What each format is good for, and which images can be created.
 
-use crate::capabilities::limits::{MAX_ALLOCATION_BYTES, MAX_IMAGE_LAYERS, MAX_IMAGE_SIDE};
+use crate::capabilities::limits::{MAX_ALLOCATION_BYTES, SAMPLE_COUNTS};
 use crate::settings::Settings;
-use ash::vk::{self, Format, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
+use ash::vk::{self, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage};
+use shc_texture::{Aspect, Format, Image, Numeric};
 
-/// With optimal tiling. The other tiling would show an image's contents to the host.
-pub fn features(device: &Settings, format: Format) -> Features {
-    let claims = if (Format::R4G4_UNORM_PACK8..=Format::E5B9G9R9_UFLOAT_PACK32).contains(&format) {
-        Features::STORAGE_IMAGE | Features::COLOR_ATTACHMENT | Features::COLOR_ATTACHMENT_BLEND
-    } else if (Format::D16_UNORM..=Format::D32_SFLOAT_S8_UINT).contains(&format) {
-        Features::DEPTH_STENCIL_ATTACHMENT
-    } else {
-        return Features::empty();
-    };
-    match device.claims_graphics {
-        true => Features::TRANSFER_DST | Features::TRANSFER_SRC | Features::SAMPLED_IMAGE | claims,
-        false => Features::TRANSFER_DST,
-    }
+/// The sum of the features whose condition holds.
+fn those<const N: usize>(rows: [(bool, Features); N]) -> Features {
+    let held = rows.into_iter().filter(|&(holds, _)| holds);
+    held.fold(Features::empty(), |all, (_, features)| all | features)
 }
 
-/// The limits of such an image, if one can be created.
-pub fn image_limits(
-    device: &Settings,
-    format: Format,
-    kind: vk::ImageType,
-    tiling: vk::ImageTiling,
-    usage: Usage,
-) -> Option<vk::ImageFormatProperties> {
-    const NEEDS: [(Usage, Features); 6] = [
+/// The scaled formats are only for vertex attributes.
+fn known(format: vk::Format) -> Option<Format> {
+    Format::from_vulkan(format.as_raw())
+        .filter(|format| !matches!(format.numeric(), Numeric::Uscaled | Numeric::Sscaled))
+}
+
+fn has_atomics(format: Format) -> bool {
+    use Format::*;
+    matches!(
+        format,
+        R32_UINT | R32_SINT | R32_SFLOAT | R64_UINT | R64_SINT
+    )
+}
+
+/// The format is in the descriptor, so a shader need not name it.
+const WITHOUT_FORMAT: Features = Features::from_raw(
+    Features::STORAGE_READ_WITHOUT_FORMAT.as_raw()
+        | Features::STORAGE_WRITE_WITHOUT_FORMAT.as_raw(),
+);
+
+/// In a texel buffer.
+pub fn buffer_features(format: vk::Format) -> Features {
+    let Some(format) = known(format).filter(|format| format.suits_buffers()) else {
+        return Features::empty();
+    };
+    those([
+        (true, Features::UNIFORM_TEXEL_BUFFER),
+        (true, Features::STORAGE_TEXEL_BUFFER | WITHOUT_FORMAT),
+        (has_atomics(format), Features::STORAGE_TEXEL_BUFFER_ATOMIC),
+    ])
+}
+
+/// In an image. Every image is linear in fact, so the tiling matters little.
+pub fn image_features(device: &Settings, format: vk::Format, tiling: vk::ImageTiling) -> Features {
+    let is_offered = |format: &Format| match tiling {
+        // The texture unit has no full support for texels of 12 bytes.
+        _ if !format.bytes().is_power_of_two() => false,
+        vk::ImageTiling::OPTIMAL => true,
+        vk::ImageTiling::LINEAR => format.is_colour(),
+        _ => false,
+    };
+    let Some(format) = known(format).filter(is_offered) else {
+        return Features::empty();
+    };
+    let is_filtered = !format.is_integer();
+    let is_written = !format.is_compressed();
+    let is_blitted = !format.is_64_bit();
+    let in_transfers = those([
+        (true, Features::TRANSFER_SRC | Features::TRANSFER_DST),
+        (is_blitted, Features::BLIT_SRC),
+        (is_blitted && is_written, Features::BLIT_DST),
+    ]);
+    let has_depth = format.aspects().contains(&Aspect::Depth);
+    let in_shaders = those([
+        (true, Features::SAMPLED_IMAGE),
+        (is_filtered, Features::SAMPLED_IMAGE_FILTER_LINEAR),
+        (is_filtered, Features::SAMPLED_IMAGE_FILTER_MINMAX),
+        (has_depth, Features::SAMPLED_IMAGE_DEPTH_COMPARISON),
+        (format.suits_storage(), Features::STORAGE_IMAGE),
+        (format.suits_storage(), WITHOUT_FORMAT),
+        (has_atomics(format), Features::STORAGE_IMAGE_ATOMIC),
+    ]);
+    let is_rendered = format.is_colour() && is_written && !format.is_64_bit();
+    let in_drawing = those([
+        (is_rendered, Features::COLOR_ATTACHMENT),
+        (is_rendered && is_filtered, Features::COLOR_ATTACHMENT_BLEND),
+        (!format.is_colour(), Features::DEPTH_STENCIL_ATTACHMENT),
+    ]);
+    those([
+        (true, in_transfers),
+        (device.has_images() || device.claims_graphics, in_shaders),
+        (device.claims_graphics, in_drawing),
+    ])
+}
+
+/// Whether a format has what each of these uses needs.
+fn allows(features: Features, usage: Usage) -> bool {
+    let attachment = Features::COLOR_ATTACHMENT | Features::DEPTH_STENCIL_ATTACHMENT;
+    let needs = [
         (Usage::TRANSFER_SRC, Features::TRANSFER_SRC),
         (Usage::TRANSFER_DST, Features::TRANSFER_DST),
         (Usage::SAMPLED, Features::SAMPLED_IMAGE),
@@ -37,25 +99,70 @@ pub fn image_limits(
             Usage::DEPTH_STENCIL_ATTACHMENT,
             Features::DEPTH_STENCIL_ATTACHMENT,
         ),
+        (Usage::INPUT_ATTACHMENT, attachment),
     ];
-    let features = features(device, format);
-    let lacks =
-        |&(used, needed): &(Usage, Features)| usage.contains(used) && !features.contains(needed);
-    if tiling != vk::ImageTiling::OPTIMAL || features.is_empty() || NEEDS.iter().any(lacks) {
+    let is_met = |(used, needed)| !usage.contains(used) || features.intersects(needed);
+    needs.into_iter().all(is_met)
+}
+
+/// The features of all the formats that a view of such an image can have.
+fn features_of_views(device: &Settings, info: &vk::PhysicalDeviceImageFormatInfo2) -> Features {
+    let of = |format: vk::Format| image_features(device, format, info.tiling);
+    let shows_blocks = info
+        .flags
+        .contains(vk::ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE);
+    let is_compatible = |own: Format, other: Format| {
+        own.is_colour()
+            && other.is_colour()
+            && own.bytes() == other.bytes()
+            && (own.is_compressed() == other.is_compressed() || shows_blocks)
+    };
+    let others = Format::ALL
+        .iter()
+        .filter(|&&other| known(info.format).is_some_and(|own| is_compatible(own, other)));
+    others.fold(of(info.format), |all, other| {
+        all | of(vk::Format::from_raw(other.to_vulkan()))
+    })
+}
+
+/// The limits of such an image, if one can be created.
+pub fn image_limits(
+    device: &Settings,
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+) -> Option<vk::ImageFormatProperties> {
+    use vk::ImageCreateFlags as Flags;
+    let own = image_features(device, info.format, info.tiling);
+    let features = match info.flags.contains(Flags::EXTENDED_USAGE) {
+        true => features_of_views(device, info),
+        false => own,
+    };
+    let not_offered = Flags::SPARSE_BINDING | Flags::PROTECTED | Flags::DISJOINT;
+    if own.is_empty() || !allows(features, info.usage) || info.flags.intersects(not_offered) {
         return None;
     }
-    let side = |least: vk::ImageType| if kind >= least { MAX_IMAGE_SIDE } else { 1 };
-    let height = side(vk::ImageType::TYPE_2D);
-    let depth = side(vk::ImageType::TYPE_3D);
+    let format = known(info.format)?;
+    let [height, depth, layers] = match info.ty {
+        vk::ImageType::TYPE_1D if !format.is_compressed() => [1, 1, Image::MAX_LAYERS],
+        vk::ImageType::TYPE_2D => [Image::MAX_SIDE, 1, Image::MAX_LAYERS],
+        vk::ImageType::TYPE_3D if format.is_colour() => [Image::MAX_SIDE, Image::MAX_LAYERS, 1],
+        _ => return None,
+    };
+    let has_samples = info.ty == vk::ImageType::TYPE_2D
+        && info.tiling == vk::ImageTiling::OPTIMAL
+        && !info.flags.contains(Flags::CUBE_COMPATIBLE)
+        && !format.is_compressed();
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D {
-            width: MAX_IMAGE_SIDE,
+            width: Image::MAX_SIDE,
             height,
             depth,
         },
-        max_mip_levels: MAX_IMAGE_SIDE.ilog2() + 1,
-        max_array_layers: if depth > 1 { 1 } else { MAX_IMAGE_LAYERS },
-        sample_counts: vk::SampleCountFlags::TYPE_1,
+        max_mip_levels: Image::MAX_SIDE.ilog2() + 1,
+        max_array_layers: layers,
+        sample_counts: match has_samples {
+            true => SAMPLE_COUNTS,
+            false => vk::SampleCountFlags::TYPE_1,
+        },
         max_resource_size: MAX_ALLOCATION_BYTES,
     })
 }

@@ -1,19 +1,26 @@
-//! The limits of Vulkan 1.0. Those of images and graphics are the least that Vulkan allows, or near
-//! it, since applications check them even if they never draw.
+//! The limits of Vulkan 1.0. Those of graphics are the least that Vulkan allows, or near it,
+//! since applications check them even if they never draw.
 
 use ash::vk;
 use shc::Config;
+use shc_texture::Image;
 
-pub const MAX_SETS: usize = 8;
+pub const MAX_SETS: usize = 32;
 pub const MAX_PUSH_BYTES: usize = 256;
+pub const MAX_PUSH_DESCRIPTORS: u32 = 32;
 pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 pub const MAX_INLINE_BLOCK_BYTES: u32 = 4096;
 pub const MAX_ALLOCATION_BYTES: u64 = 1 << 31;
 pub const MAX_INVOCATIONS: u32 = 1024;
-pub const MAX_IMAGE_SIDE: u32 = 16384;
-pub const MAX_IMAGE_LAYERS: u32 = 2048;
 pub const MAP_ALIGNMENT: usize = 64;
 pub const BUFFER_ALIGNMENT: u64 = 16;
+/// A typed access needs no more than the alignment of a dword.
+pub const TEXEL_BUFFER_ALIGNMENT: u64 = 4;
+/// The hardware checks whole dwords against a buffer's size, so that is rounded up.
+pub const RANGE_GRANULE: u64 = 4;
+/// Each count of samples is its own flag.
+pub const SAMPLE_COUNTS: vk::SampleCountFlags =
+    vk::SampleCountFlags::from_raw(2 * Image::MAX_SAMPLES - 1);
 
 pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
     let samples = vk::SampleCountFlags::TYPE_1 | vk::SampleCountFlags::TYPE_4;
@@ -28,7 +35,7 @@ pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
         max_memory_allocation_count: 4096,
         buffer_image_granularity: 1,
         min_memory_map_alignment: MAP_ALIGNMENT,
-        min_texel_buffer_offset_alignment: BUFFER_ALIGNMENT,
+        min_texel_buffer_offset_alignment: TEXEL_BUFFER_ALIGNMENT,
         min_uniform_buffer_offset_alignment: BUFFER_ALIGNMENT,
         min_storage_buffer_offset_alignment: BUFFER_ALIGNMENT,
         optimal_buffer_copy_offset_alignment: 1,
@@ -55,24 +62,26 @@ pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
         max_descriptor_set_storage_images: MAX_DESCRIPTORS,
         max_descriptor_set_input_attachments: MAX_DESCRIPTORS,
 
-        max_image_dimension1_d: MAX_IMAGE_SIDE,
-        max_image_dimension2_d: MAX_IMAGE_SIDE,
-        max_image_dimension3_d: MAX_IMAGE_SIDE,
-        max_image_dimension_cube: MAX_IMAGE_SIDE,
-        max_image_array_layers: MAX_IMAGE_LAYERS,
-        max_texel_buffer_elements: 65536,
-        max_sampler_allocation_count: 4000,
-        max_sampler_lod_bias: 2.0,
-        max_sampler_anisotropy: 1.0,
-        min_texel_offset: -8,
-        max_texel_offset: 7,
-        sub_texel_precision_bits: 4,
-        mipmap_precision_bits: 4,
-        sampled_image_color_sample_counts: samples,
-        sampled_image_integer_sample_counts: vk::SampleCountFlags::TYPE_1,
-        sampled_image_depth_sample_counts: samples,
-        sampled_image_stencil_sample_counts: samples,
-        storage_image_sample_counts: vk::SampleCountFlags::TYPE_1,
+        max_image_dimension1_d: Image::MAX_SIDE,
+        max_image_dimension2_d: Image::MAX_SIDE,
+        max_image_dimension3_d: Image::MAX_SIDE,
+        max_image_dimension_cube: Image::MAX_SIDE,
+        max_image_array_layers: Image::MAX_LAYERS,
+        max_texel_buffer_elements: MAX_ALLOCATION_BYTES as u32 - 1,
+        max_sampler_allocation_count: 1 << 16,
+        max_sampler_lod_bias: 16.0,
+        max_sampler_anisotropy: 16.0,
+        min_texel_offset: -32,
+        max_texel_offset: 31,
+        min_texel_gather_offset: -32,
+        max_texel_gather_offset: 31,
+        sub_texel_precision_bits: 8,
+        mipmap_precision_bits: 8,
+        sampled_image_color_sample_counts: SAMPLE_COUNTS,
+        sampled_image_integer_sample_counts: SAMPLE_COUNTS,
+        sampled_image_depth_sample_counts: SAMPLE_COUNTS,
+        sampled_image_stencil_sample_counts: SAMPLE_COUNTS,
+        storage_image_sample_counts: SAMPLE_COUNTS,
 
         max_vertex_input_attributes: 16,
         max_vertex_input_bindings: 16,
@@ -86,11 +95,11 @@ pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
         max_draw_indexed_index_value: (1 << 24) - 1,
         max_draw_indirect_count: 1,
         max_viewports: 1,
-        max_viewport_dimensions: [MAX_IMAGE_SIDE; 2],
+        max_viewport_dimensions: [Image::MAX_SIDE; 2],
         viewport_bounds_range: [-32768.0, 32767.0],
         sub_pixel_precision_bits: 4,
-        max_framebuffer_width: MAX_IMAGE_SIDE,
-        max_framebuffer_height: MAX_IMAGE_SIDE,
+        max_framebuffer_width: Image::MAX_SIDE,
+        max_framebuffer_height: Image::MAX_SIDE,
         max_framebuffer_layers: 256,
         framebuffer_color_sample_counts: samples,
         framebuffer_depth_sample_counts: samples,

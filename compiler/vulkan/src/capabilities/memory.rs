@@ -2,7 +2,6 @@
 //! which is coherent.
 
 use crate::abi;
-use crate::capabilities::limits::BUFFER_ALIGNMENT;
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 
 pub const HEAP_BYTES: u64 = 4 << 30;
@@ -38,19 +37,19 @@ pub fn properties() -> vk::PhysicalDeviceMemoryProperties {
         .memory_heaps(&heaps)
 }
 
-pub fn requirements(bytes: u64) -> vk::MemoryRequirements {
+pub fn requirements(bytes: u64, alignment: u64) -> vk::MemoryRequirements {
     let size = bytes
-        .checked_next_multiple_of(BUFFER_ALIGNMENT)
+        .checked_next_multiple_of(alignment)
         .unwrap_or(u64::MAX);
     vk::MemoryRequirements {
         size,
-        alignment: BUFFER_ALIGNMENT,
+        alignment,
         memory_type_bits: (1 << TYPES.len()) - 1,
     }
 }
 
-pub unsafe fn write_requirements(bytes: u64, out: *mut vk::MemoryRequirements2) {
-    (*out).memory_requirements = requirements(bytes);
+pub unsafe fn write_requirements(needs: vk::MemoryRequirements, out: *mut vk::MemoryRequirements2) {
+    (*out).memory_requirements = needs;
     if let Some(dedicated) = abi::find_mut::<vk::MemoryDedicatedRequirements>((*out).p_next) {
         abi::fill(dedicated, vk::MemoryDedicatedRequirements::default());
     }

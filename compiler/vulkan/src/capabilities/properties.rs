@@ -2,8 +2,8 @@
 
 use crate::abi::{self, fixed_text};
 use crate::capabilities::limits::{
-    BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES,
-    MAX_INVOCATIONS, limits,
+    MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES, MAX_INVOCATIONS,
+    MAX_PUSH_DESCRIPTORS, RANGE_GRANULE, TEXEL_BUFFER_ALIGNMENT, limits,
 };
 use crate::settings::Settings;
 use ash::vk::{self, TaggedStructure};
@@ -12,9 +12,9 @@ use shc::{Config, Target};
 
 pub const API_VERSION: u32 = vk::HEADER_VERSION_COMPLETE;
 
-/// Names the form of a pipeline cache's data. It goes into the cache's UUID, with the version of
+/// Names the form of a pipeline cache's data. It goes into the cache's UUID, with the build of
 /// shc and the chip.
-const CACHE_FORMAT: &str = "pipeline cache 2";
+const CACHE_FORMAT: &str = "pipeline cache 3";
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -41,7 +41,7 @@ pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
         device_id: config.info().elf_machine.into(),
         device_type: vk::PhysicalDeviceType::CPU,
         device_name: fixed_text(&format!("shc prototype (simulated {})", config.target)),
-        pipeline_cache_uuid: uuid(config.target, CACHE_FORMAT),
+        pipeline_cache_uuid: uuid(config.target, &format!("{CACHE_FORMAT} {}", shc::BUILD)),
         limits: limits(config),
         ..Default::default()
     }
@@ -66,7 +66,7 @@ fn version_1_1(config: Config) -> vk::PhysicalDeviceVulkan11Properties<'static> 
         .max_memory_allocation_size(MAX_ALLOCATION_BYTES)
 }
 
-fn version_1_2(claims_graphics: bool) -> vk::PhysicalDeviceVulkan12Properties<'static> {
+fn version_1_2(device: &Settings) -> vk::PhysicalDeviceVulkan12Properties<'static> {
     // The hardware has one mode for 16 and 64 bits.
     let independence = vk::ShaderFloatControlsIndependence::TYPE_32_ONLY;
     vk::PhysicalDeviceVulkan12Properties {
@@ -75,10 +75,12 @@ fn version_1_2(claims_graphics: bool) -> vk::PhysicalDeviceVulkan12Properties<'s
             "shc {VERSION}: a prototype, not a conformant implementation"
         )),
         // Zero claims no conformance, and wgpu hides a driver that says so.
-        conformance_version: vk::ConformanceVersion::default().major(claims_graphics.into()),
+        conformance_version: vk::ConformanceVersion::default().major(device.claims_graphics.into()),
         denorm_behavior_independence: independence,
         rounding_mode_independence: independence,
         max_timeline_semaphore_value_difference: u64::MAX,
+        filter_minmax_single_component_formats: device.has_images().into(),
+        filter_minmax_image_component_mapping: device.has_images().into(),
         framebuffer_integer_color_sample_counts: vk::SampleCountFlags::TYPE_1,
         ..Default::default()
     }
@@ -97,8 +99,8 @@ fn version_1_3(config: Config) -> vk::PhysicalDeviceVulkan13Properties<'static> 
         .required_subgroup_size_stages(vk::ShaderStageFlags::COMPUTE)
         .max_inline_uniform_block_size(MAX_INLINE_BLOCK_BYTES)
         .max_inline_uniform_total_size(16 * MAX_INLINE_BLOCK_BYTES)
-        .storage_texel_buffer_offset_alignment_bytes(BUFFER_ALIGNMENT)
-        .uniform_texel_buffer_offset_alignment_bytes(BUFFER_ALIGNMENT)
+        .storage_texel_buffer_offset_alignment_bytes(TEXEL_BUFFER_ALIGNMENT)
+        .uniform_texel_buffer_offset_alignment_bytes(TEXEL_BUFFER_ALIGNMENT)
         .max_buffer_size(MAX_ALLOCATION_BYTES)
 }
 
@@ -179,13 +181,15 @@ macro_rules! with_dot_products {
     }};
 }
 
+/// Fills in one structure, if the chain has it.
+unsafe fn answer<T: TaggedStructure>(out: *mut vk::PhysicalDeviceProperties2, value: T) {
+    if let Some(structure) = abi::find_mut::<T>((*out).p_next) {
+        abi::fill(structure, value);
+    }
+}
+
 /// Fills in every structure of the chain that the driver knows.
 pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties2) {
-    unsafe fn answer<T: TaggedStructure>(out: *mut vk::PhysicalDeviceProperties2, value: T) {
-        if let Some(structure) = abi::find_mut::<T>((*out).p_next) {
-            abi::fill(structure, value);
-        }
-    }
     /// A structure with some fields of another.
     macro_rules! part {
         ($name:ident of $whole:ident: $($field:ident)*) => {
@@ -193,22 +197,13 @@ pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties
         };
     }
 
-    let Settings {
-        config,
-        claims_graphics,
-        ..
-    } = *device;
+    let config = device.config;
     let v1 = version_1_1(config);
-    let v2 = version_1_2(claims_graphics);
+    let v2 = version_1_2(device);
     let v3 = version_1_3(config);
     (*out).properties = version_1_0(config);
 
     answer(out, v1);
-    let matrices = vk::PhysicalDeviceCooperativeMatrixPropertiesKHR::default();
-    answer(
-        out,
-        matrices.cooperative_matrix_supported_stages(vk::ShaderStageFlags::COMPUTE),
-    );
     answer(
         out,
         part!(PhysicalDeviceIDProperties of v1: device_uuid driver_uuid),
@@ -238,6 +233,9 @@ pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties
         out,
         part!(PhysicalDeviceTimelineSemaphoreProperties of v2: max_timeline_semaphore_value_difference),
     );
+    let extremes = part!(PhysicalDeviceSamplerFilterMinmaxProperties of v2:
+        filter_minmax_single_component_formats filter_minmax_image_component_mapping);
+    answer(out, extremes);
     let floats = part!(PhysicalDeviceFloatControlsProperties of v2: denorm_behavior_independence rounding_mode_independence);
     answer(out, with_float_controls!(floats));
 
@@ -273,10 +271,40 @@ pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties
     answer(out, vk::PhysicalDeviceMultiviewProperties::default());
     answer(out, vk::PhysicalDevicePointClippingProperties::default());
     answer(out, vk::PhysicalDeviceProtectedMemoryProperties::default());
-    answer(
-        out,
-        vk::PhysicalDeviceSamplerFilterMinmaxProperties::default(),
-    );
+    describe_extensions(device, out);
+}
+
+/// The properties of the extensions that are not core in Vulkan 1.3.
+unsafe fn describe_extensions(device: &Settings, out: *mut vk::PhysicalDeviceProperties2) {
+    use vk::PipelineRobustnessBufferBehaviorEXT as Buffers;
+    use vk::PipelineRobustnessImageBehaviorEXT as Images;
+
+    let matrices = vk::PhysicalDeviceCooperativeMatrixPropertiesKHR::default()
+        .cooperative_matrix_supported_stages(vk::ShaderStageFlags::COMPUTE);
+    answer(out, matrices);
+    let pushes = vk::PhysicalDevicePushDescriptorPropertiesKHR::default()
+        .max_push_descriptors(MAX_PUSH_DESCRIPTORS);
+    answer(out, pushes);
+    let granules = vk::PhysicalDeviceRobustness2PropertiesEXT::default()
+        .robust_storage_buffer_access_size_alignment(RANGE_GRANULE)
+        .robust_uniform_buffer_access_size_alignment(RANGE_GRANULE);
+    answer(out, granules);
+    // The texture unit always checks coordinates.
+    let robustness = vk::PhysicalDevicePipelineRobustnessPropertiesEXT::default()
+        .default_robustness_storage_buffers(Buffers::DISABLED)
+        .default_robustness_uniform_buffers(Buffers::DISABLED)
+        .default_robustness_vertex_inputs(Buffers::DISABLED)
+        .default_robustness_images(match device.has_images() {
+            true => Images::ROBUST_IMAGE_ACCESS_2,
+            false => Images::DISABLED,
+        });
+    answer(out, robustness);
+    let fifth = vk::PhysicalDeviceMaintenance5PropertiesKHR::default()
+        .depth_stencil_swizzle_one_support(true);
+    answer(out, fifth);
+    let sixth = vk::PhysicalDeviceMaintenance6PropertiesKHR::default()
+        .max_combined_image_sampler_descriptor_count(1);
+    answer(out, sixth);
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Allocates command buffers, and records commands in them.
 //!
-//! A queue finishes each command before it starts the next, and memory is coherent, so barriers are
-//! not recorded.
+//! A queue finishes each command before it starts the next, memory is coherent, and an image has
+//! one layout, so barriers are not recorded.
 
 use crate::abi;
 use crate::handle::{Child, Handle, create};
@@ -11,7 +11,7 @@ use ash::vk;
 use std::ffi::c_void;
 
 pub unsafe fn record(commands: vk::CommandBuffer, command: Command) {
-    commands.get().0.write().unwrap().push(command);
+    commands.get().commands.write().unwrap().push(command);
 }
 
 pub unsafe extern "system" fn create_pool(
@@ -38,12 +38,13 @@ pub unsafe extern "system" fn reset_pool(
 }
 
 pub unsafe extern "system" fn allocate(
-    _: vk::Device,
+    device: vk::Device,
     info: *const vk::CommandBufferAllocateInfo,
     out: *mut vk::CommandBuffer,
 ) -> vk::Result {
+    let target = device.get().gpu.settings.config.target;
     for index in 0..(*info).command_buffer_count as usize {
-        let commands = Child::<vk::CommandBuffer>::new(CommandBuffer::default());
+        let commands = Child::<vk::CommandBuffer>::new(CommandBuffer::new(target));
         out.add(index).write(commands.handle());
         (*info)
             .command_pool
@@ -89,54 +90,6 @@ pub unsafe extern "system" fn bind_pipeline(
 ) {
     if point == vk::PipelineBindPoint::COMPUTE {
         record(commands, Command::BindPipeline(pipeline.share()));
-    }
-}
-
-pub unsafe extern "system" fn bind_sets(
-    commands: vk::CommandBuffer,
-    point: vk::PipelineBindPoint,
-    _: vk::PipelineLayout,
-    first: u32,
-    count: u32,
-    sets: *const vk::DescriptorSet,
-    offset_count: u32,
-    offsets: *const u32,
-) {
-    let mut offsets = abi::array(offsets, offset_count).iter().copied();
-    for (set, index) in abi::array(sets, count).iter().zip(first..) {
-        if let Some(contents) = set
-            .optional()
-            .filter(|_| point == vk::PipelineBindPoint::COMPUTE)
-        {
-            let dynamic_offsets = offsets.by_ref().take(contents.dynamic_offsets()).collect();
-            record(
-                commands,
-                Command::BindSet {
-                    index,
-                    set: set.share(),
-                    dynamic_offsets,
-                },
-            );
-        }
-    }
-}
-
-pub unsafe extern "system" fn push_constants(
-    commands: vk::CommandBuffer,
-    _: vk::PipelineLayout,
-    stages: vk::ShaderStageFlags,
-    offset: u32,
-    size: u32,
-    data: *const c_void,
-) {
-    if stages.contains(vk::ShaderStageFlags::COMPUTE) {
-        record(
-            commands,
-            Command::Push {
-                offset,
-                data: abi::bytes(data, size as usize).to_vec(),
-            },
-        );
     }
 }
 

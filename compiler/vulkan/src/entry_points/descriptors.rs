@@ -1,8 +1,9 @@
 //! Allocates descriptor sets, and updates them.
 
-use crate::abi::{self, Result, status};
+use crate::abi;
 use crate::handle::{Child, Handle, create};
-use crate::objects::descriptors::{Pool, Set, Template};
+use crate::objects::descriptors::{Pool, Set};
+use crate::objects::updates::{self, Template};
 use ash::vk;
 use std::ffi::c_void;
 
@@ -25,7 +26,7 @@ pub unsafe extern "system" fn reset_pool(
 }
 
 pub unsafe extern "system" fn allocate(
-    device: vk::Device,
+    _: vk::Device,
     info: *const vk::DescriptorSetAllocateInfo,
     out: *mut vk::DescriptorSet,
 ) -> vk::Result {
@@ -34,31 +35,14 @@ pub unsafe extern "system" fn allocate(
     let counts = counts.map_or(&[][..], |counts| {
         abi::array(counts.p_descriptor_counts, counts.descriptor_set_count)
     });
-    let make = |index: usize| {
-        Set::new(
-            &device.get().gpu,
-            layouts[index].get(),
-            counts.get(index).copied().unwrap_or(0),
-        )
-    };
-    let made: Result<Vec<Set>> = (0..layouts.len()).map(make).collect();
-    out.write_bytes(0, layouts.len());
-    status(made.map(|sets| {
-        for (index, set) in sets
-            .into_iter()
-            .map(Child::<vk::DescriptorSet>::new)
-            .enumerate()
-        {
-            out.add(index).write(set.handle());
-            (*info)
-                .descriptor_pool
-                .get()
-                .sets
-                .lock()
-                .unwrap()
-                .insert(set);
-        }
-    }))
+    let mut pool = (*info).descriptor_pool.get().sets.lock().unwrap();
+    for (index, layout) in layouts.iter().enumerate() {
+        let variable_count = counts.get(index).copied().unwrap_or(0);
+        let set = Child::<vk::DescriptorSet>::new(Set::new(layout.share(), variable_count));
+        out.add(index).write(set.handle());
+        pool.insert(set);
+    }
+    vk::Result::SUCCESS
 }
 
 pub unsafe extern "system" fn free(
@@ -74,27 +58,16 @@ pub unsafe extern "system" fn free(
 }
 
 pub unsafe extern "system" fn update(
-    _: vk::Device,
+    device: vk::Device,
     write_count: u32,
     writes: *const vk::WriteDescriptorSet,
     copy_count: u32,
     copies: *const vk::CopyDescriptorSet,
 ) {
+    let target = device.get().gpu.settings.config.target;
     for write in abi::array(writes, write_count) {
-        let entry = vk::DescriptorUpdateTemplateEntry {
-            dst_binding: write.dst_binding,
-            dst_array_element: write.dst_array_element,
-            descriptor_count: write.descriptor_count,
-            descriptor_type: write.descriptor_type,
-            offset: 0,
-            stride: size_of::<vk::DescriptorBufferInfo>(),
-        };
-        let inline = abi::find::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next)
-            .filter(|_| write.descriptor_type == vk::DescriptorType::INLINE_UNIFORM_BLOCK);
-        write.dst_set.get().write(
-            &entry,
-            inline.map_or(write.p_buffer_info.cast(), |block| block.p_data),
-        );
+        let set = write.dst_set.get();
+        set.apply(&updates::of_write(target, &set.layout, write));
     }
     for copy in abi::array(copies, copy_count) {
         copy.dst_set.get().copy_from(copy.src_set.get(), copy);
@@ -107,27 +80,25 @@ pub unsafe extern "system" fn create_template(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::DescriptorUpdateTemplate,
 ) -> vk::Result {
-    create(
-        out,
-        Template(
-            abi::array(
-                (*info).p_descriptor_update_entries,
-                (*info).descriptor_update_entry_count,
-            )
-            .to_vec(),
-        ),
-    )
+    let info = &*info;
+    let entries = abi::array(
+        info.p_descriptor_update_entries,
+        info.descriptor_update_entry_count,
+    );
+    let template = Template {
+        entries: entries.to_vec(),
+        bind_point: info.pipeline_bind_point,
+    };
+    create(out, template)
 }
 
 pub unsafe extern "system" fn update_with_template(
-    _: vk::Device,
+    device: vk::Device,
     set: vk::DescriptorSet,
     template: vk::DescriptorUpdateTemplate,
     data: *const c_void,
 ) {
-    template
-        .get()
-        .0
-        .iter()
-        .for_each(|entry| set.get().write(entry, data));
+    let target = device.get().gpu.settings.config.target;
+    let set = set.get();
+    set.apply(&template.get().patches(target, &set.layout, data));
 }

@@ -2,7 +2,6 @@
 
 use crate::abi::{self, enumerate_with, fixed_text};
 use crate::handle::Handle;
-use crate::objects::executable::STATISTICS;
 use crate::objects::pipeline::LISTINGS;
 use ash::vk;
 
@@ -12,7 +11,7 @@ pub unsafe extern "system" fn executables(
     count: *mut u32,
     out: *mut vk::PipelineExecutablePropertiesKHR,
 ) -> vk::Result {
-    let config = (*info).pipeline.get().executable.config;
+    let config = (*info).pipeline.get().binary.config;
     let properties = vk::PipelineExecutablePropertiesKHR {
         stages: vk::ShaderStageFlags::COMPUTE,
         name: fixed_text("Compute Shader"),
@@ -25,18 +24,35 @@ pub unsafe extern "system" fn executables(
     })
 }
 
+/// The name, the meaning and the value of each.
+#[rustfmt::skip]
+fn named(used: shc::Statistics) -> [(&'static str, &'static str, u32); 11] {
+    [
+        ("Instructions", "Instructions, without scheduling hints", used.instructions),
+        ("Code size", "Bytes of instructions", used.code_size),
+        ("SGPRs", "Scalar registers of a wave, without vcc", used.sgprs),
+        ("VGPRs", "Vector registers of a wave", used.vgprs),
+        ("AGPRs", "Accumulator registers of a wave", used.agprs),
+        ("Shared VGPRs", "Vector registers that the halves of a wave share", used.shared_vgprs),
+        ("Spilled SGPRs", "Scalar dwords that were given a spill slot", used.spilled_sgprs),
+        ("Spilled VGPRs", "Vector dwords that were given a spill slot", used.spilled_vgprs),
+        ("LDS size", "Bytes of LDS for a workgroup", used.lds),
+        ("Scratch size", "Bytes of scratch memory for a lane", used.scratch),
+        ("Subgroups per SIMD", "The waves that one SIMD holds at once", used.waves),
+    ]
+}
+
 pub unsafe extern "system" fn statistics(
     _: vk::Device,
     info: *const vk::PipelineExecutableInfoKHR,
     count: *mut u32,
     out: *mut vk::PipelineExecutableStatisticKHR,
 ) -> vk::Result {
-    let values = (*info).pipeline.get().executable.statistics;
     enumerate_with(
-        STATISTICS.into_iter().zip(values),
+        named((*info).pipeline.get().binary.statistics),
         count,
         out,
-        |place, ((name, description), value)| {
+        |place, (name, description, value)| {
             (*place).name = fixed_text(name);
             (*place).description = fixed_text(description);
             (*place).format = vk::PipelineExecutableStatisticFormatKHR::UINT64;

@@ -39,20 +39,9 @@ pub unsafe extern "system" fn create_pipeline_layout(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::PipelineLayout,
 ) -> vk::Result {
-    let mut bindings = Vec::new();
-    for (layout, set) in abi::array((*info).p_set_layouts, (*info).set_layout_count)
+    let sets = abi::array((*info).p_set_layouts, (*info).set_layout_count)
         .iter()
-        .zip(0..)
-    {
-        let given = layout
-            .optional()
-            .into_iter()
-            .flat_map(|layout| &layout.bindings);
-        bindings.extend(given.map(|binding| shc::Binding {
-            set,
-            binding: binding.number,
-            count: binding.descriptors(),
-        }));
-    }
-    create(out, PipelineLayout { bindings })
+        .map(|layout| layout.optional().map(|_| layout.share()))
+        .collect();
+    create(out, PipelineLayout { sets })
 }

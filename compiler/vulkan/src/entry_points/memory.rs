@@ -1,7 +1,7 @@
 //! Allocates and maps memory, and creates and binds buffers.
 
 use crate::abi;
-use crate::capabilities::limits::MAX_ALLOCATION_BYTES;
+use crate::capabilities::limits::{BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES};
 use crate::capabilities::memory::{TYPES, requirements, write_requirements};
 use crate::handle::{Handle, create};
 use crate::objects::memory::{Buffer, DeviceMemory};
@@ -67,12 +67,16 @@ pub unsafe extern "system" fn create_buffer(
     create(out, Buffer::new((*info).size))
 }
 
+fn buffer_needs(bytes: u64) -> vk::MemoryRequirements {
+    requirements(bytes, BUFFER_ALIGNMENT)
+}
+
 pub unsafe extern "system" fn buffer_requirements(
     _: vk::Device,
     buffer: vk::Buffer,
     out: *mut vk::MemoryRequirements,
 ) {
-    out.write(requirements(buffer.get().bytes));
+    out.write(buffer_needs(buffer.get().bytes));
 }
 
 pub unsafe extern "system" fn buffer_requirements2(
@@ -80,7 +84,7 @@ pub unsafe extern "system" fn buffer_requirements2(
     info: *const vk::BufferMemoryRequirementsInfo2,
     out: *mut vk::MemoryRequirements2,
 ) {
-    write_requirements((*info).buffer.get().bytes, out);
+    write_requirements(buffer_needs((*info).buffer.get().bytes), out);
 }
 
 pub unsafe extern "system" fn planned_buffer_requirements(
@@ -88,7 +92,7 @@ pub unsafe extern "system" fn planned_buffer_requirements(
     info: *const vk::DeviceBufferMemoryRequirements,
     out: *mut vk::MemoryRequirements2,
 ) {
-    write_requirements((*(*info).p_create_info).size, out);
+    write_requirements(buffer_needs((*(*info).p_create_info).size), out);
 }
 
 pub unsafe extern "system" fn bind_buffer(
@@ -101,19 +105,25 @@ pub unsafe extern "system" fn bind_buffer(
     vk::Result::SUCCESS
 }
 
+/// Says that one bind of several has succeeded, if its chain asks.
+pub unsafe fn report_bound(chain: *const c_void) {
+    if let Some(status) = abi::find::<vk::BindMemoryStatusKHR>(chain) {
+        status.p_result.write(vk::Result::SUCCESS);
+    }
+}
+
 pub unsafe extern "system" fn bind_buffers(
-    device: vk::Device,
+    _: vk::Device,
     count: u32,
     infos: *const vk::BindBufferMemoryInfo,
 ) -> vk::Result {
-    let bind = |info: &vk::BindBufferMemoryInfo| {
-        bind_buffer(device, info.buffer, info.memory, info.memory_offset)
-    };
-    abi::status(
-        abi::array(infos, count)
-            .iter()
-            .try_for_each(|info| bind(info).result()),
-    )
+    for info in abi::array(infos, count) {
+        info.buffer
+            .get()
+            .bind(info.memory.get(), info.memory_offset);
+        report_bound(info.p_next);
+    }
+    vk::Result::SUCCESS
 }
 
 pub unsafe extern "system" fn buffer_address(

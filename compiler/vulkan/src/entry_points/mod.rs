@@ -1,6 +1,7 @@
 //! The functions that an application calls. Each reads its arguments, and hands the work to a lower
 //! layer. `table` finds them by name.
 
+mod bindings;
 mod cache;
 mod commands;
 mod descriptors;
@@ -19,3 +20,4 @@ mod query;
 mod queue;
 mod sync;
 pub mod table;
+mod transfers;

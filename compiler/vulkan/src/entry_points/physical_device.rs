@@ -8,10 +8,10 @@ use ash::vk;
 use std::ffi::c_char;
 
 pub unsafe extern "system" fn features(
-    _: vk::PhysicalDevice,
+    device: vk::PhysicalDevice,
     out: *mut vk::PhysicalDeviceFeatures,
 ) {
-    out.write(features::first_features());
+    out.write(features::first_features(device.get()));
 }
 
 pub unsafe extern "system" fn features2(

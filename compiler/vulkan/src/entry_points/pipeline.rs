@@ -3,8 +3,8 @@
 use crate::abi;
 use crate::handle::{Handle, create};
 use crate::objects::pipeline::Module;
-use crate::pipeline::{Origin, build};
-use ash::vk::{self, PipelineCreateFlags as Flags, PipelineCreationFeedbackFlags as Feedback};
+use crate::pipeline::{Origin, build, flags};
+use ash::vk::{self, PipelineCreateFlags2KHR as Flags, PipelineCreationFeedbackFlags as Feedback};
 use std::time::Instant;
 
 pub unsafe extern "system" fn create_module(
@@ -65,7 +65,7 @@ pub unsafe extern "system" fn create_pipelines(
                 } else {
                     failure
                 };
-                if info.flags.contains(Flags::EARLY_RETURN_ON_FAILURE) {
+                if flags(info).contains(Flags::EARLY_RETURN_ON_FAILURE) {
                     break;
                 }
             }

@@ -3,8 +3,8 @@
 use crate::abi;
 use crate::entry_points::destroy::{destroy, destroy_root};
 use crate::entry_points::{
-    cache, commands, descriptors, device, formats, graphics, images, inspect, instance, layouts,
-    memory, physical_device, pipeline, query, queue, sync,
+    bindings, cache, commands, descriptors, device, formats, graphics, images, inspect, instance,
+    layouts, memory, physical_device, pipeline, query, queue, sync, transfers,
 };
 use crate::handle::Handle;
 use ash::vk::{self, *};
@@ -85,12 +85,22 @@ typed! {
     PFN_vkBindBufferMemory2: memory::bind_buffers,
     PFN_vkGetBufferDeviceAddress: memory::buffer_address,
 
+    PFN_vkCreateBufferView: images::create_buffer_view,
     PFN_vkDestroyBufferView: destroy,
+    PFN_vkCreateImage: images::create_image,
     PFN_vkDestroyImage: destroy,
+    PFN_vkCreateImageView: images::create_view,
     PFN_vkDestroyImageView: destroy,
+    PFN_vkCreateSampler: images::create_sampler,
     PFN_vkDestroySampler: destroy,
     PFN_vkGetImageMemoryRequirements: images::image_requirements,
-    PFN_vkGetImageSubresourceLayout: images::subresource_layout,
+    PFN_vkGetImageMemoryRequirements2: images::image_requirements2,
+    PFN_vkGetDeviceImageMemoryRequirements: images::planned_requirements,
+    PFN_vkBindImageMemory: images::bind,
+    PFN_vkBindImageMemory2: images::bind_many,
+    PFN_vkGetImageSubresourceLayout: images::layout,
+    PFN_vkGetImageSubresourceLayout2KHR: images::layout2,
+    PFN_vkGetDeviceImageSubresourceLayoutKHR: images::planned_layout,
 
     PFN_vkCreateDescriptorSetLayout: layouts::create_set_layout,
     PFN_vkDestroyDescriptorSetLayout: destroy,
@@ -148,8 +158,14 @@ typed! {
     PFN_vkBeginCommandBuffer: commands::begin,
     PFN_vkResetCommandBuffer: commands::reset,
     PFN_vkCmdBindPipeline: commands::bind_pipeline,
-    PFN_vkCmdBindDescriptorSets: commands::bind_sets,
-    PFN_vkCmdPushConstants: commands::push_constants,
+    PFN_vkCmdBindDescriptorSets: bindings::bind_sets,
+    PFN_vkCmdBindDescriptorSets2KHR: bindings::bind_sets2,
+    PFN_vkCmdPushDescriptorSetKHR: bindings::push_set,
+    PFN_vkCmdPushDescriptorSet2KHR: bindings::push_set2,
+    PFN_vkCmdPushDescriptorSetWithTemplateKHR: bindings::push_template,
+    PFN_vkCmdPushDescriptorSetWithTemplate2KHR: bindings::push_template2,
+    PFN_vkCmdPushConstants: bindings::push_constants,
+    PFN_vkCmdPushConstants2KHR: bindings::push_constants2,
     PFN_vkCmdDispatch: commands::dispatch,
     PFN_vkCmdDispatchBase: commands::dispatch_base,
     PFN_vkCmdDispatchIndirect: commands::dispatch_indirect,
@@ -157,6 +173,18 @@ typed! {
     PFN_vkCmdCopyBuffer2: commands::copy_buffer2,
     PFN_vkCmdFillBuffer: commands::fill_buffer,
     PFN_vkCmdUpdateBuffer: commands::update_buffer,
+    PFN_vkCmdCopyBufferToImage: transfers::buffer_to_image,
+    PFN_vkCmdCopyBufferToImage2: transfers::buffer_to_image2,
+    PFN_vkCmdCopyImageToBuffer: transfers::image_to_buffer,
+    PFN_vkCmdCopyImageToBuffer2: transfers::image_to_buffer2,
+    PFN_vkCmdCopyImage: transfers::copy,
+    PFN_vkCmdCopyImage2: transfers::copy2,
+    PFN_vkCmdBlitImage: transfers::blit,
+    PFN_vkCmdBlitImage2: transfers::blit2,
+    PFN_vkCmdResolveImage: transfers::resolve,
+    PFN_vkCmdResolveImage2: transfers::resolve2,
+    PFN_vkCmdClearColorImage: transfers::clear_colour,
+    PFN_vkCmdClearDepthStencilImage: transfers::clear_depth_stencil,
     PFN_vkCmdSetEvent: commands::set_event::<true, _>,
     PFN_vkCmdSetEvent2: commands::set_event2,
     PFN_vkCmdResetEvent: commands::set_event::<false, _>,
@@ -172,12 +200,11 @@ typed! {
     PFN_vkCmdExecuteCommands: commands::execute,
 }
 
-/// Barriers, what only changes an image, and the destruction of what cannot be created.
-const NOTHING_TO_DO: &str = "vkEndCommandBuffer vkTrimCommandPool vkCmdSetDeviceMask vkCmdPipelineBarrier
-    vkCmdPipelineBarrier2 vkBindImageMemory vkBindImageMemory2 vkCmdClearColorImage vkCmdClearDepthStencilImage
-    vkCmdCopyBufferToImage vkCmdCopyBufferToImage2 vkCmdCopyImage vkCmdCopyImage2 vkCmdBlitImage vkCmdBlitImage2
-    vkCmdResolveImage vkCmdResolveImage2 vkDestroyFramebuffer vkDestroyRenderPass vkDestroySamplerYcbcrConversion
-    vkGetRenderAreaGranularity";
+/// Barriers, and the queries and the destruction of what cannot be created.
+const NOTHING_TO_DO: &str =
+    "vkEndCommandBuffer vkTrimCommandPool vkCmdSetDeviceMask vkCmdPipelineBarrier
+    vkCmdPipelineBarrier2 vkDestroyFramebuffer vkDestroyRenderPass vkDestroySamplerYcbcrConversion
+    vkGetRenderAreaGranularity vkGetRenderingAreaGranularity";
 
 const REFUSED_OBJECTS: &str = "vkCreateFramebuffer vkCreateRenderPass vkCreateRenderPass2
     vkCreateSamplerYcbcrConversion vkQueueBindSparse";
@@ -185,8 +212,6 @@ const REFUSED_OBJECTS: &str = "vkCreateFramebuffer vkCreateRenderPass vkCreateRe
 const SPARSE_LISTS: &str =
     "vkGetPhysicalDeviceSparseImageFormatProperties2 vkGetImageSparseMemoryRequirements
     vkGetImageSparseMemoryRequirements2 vkGetDeviceImageSparseMemoryRequirements";
-
-const IMAGE_READS: &str = "vkCmdCopyImageToBuffer vkCmdCopyImageToBuffer2";
 
 const DRAWING: &str = "vkCmdBeginRenderPass vkCmdBeginRenderPass2 vkCmdNextSubpass vkCmdNextSubpass2
     vkCmdEndRenderPass vkCmdEndRenderPass2 vkCmdBeginRendering vkCmdEndRendering vkCmdClearAttachments vkCmdDraw
@@ -196,7 +221,7 @@ const DRAWING: &str = "vkCmdBeginRenderPass vkCmdBeginRenderPass2 vkCmdNextSubpa
     vkCmdSetStencilWriteMask vkCmdSetStencilReference vkCmdSetCullMode vkCmdSetFrontFace vkCmdSetPrimitiveTopology
     vkCmdSetViewportWithCount vkCmdSetScissorWithCount vkCmdSetDepthTestEnable vkCmdSetDepthWriteEnable
     vkCmdSetDepthCompareOp vkCmdSetDepthBoundsTestEnable vkCmdSetStencilTestEnable vkCmdSetStencilOp
-    vkCmdSetRasterizerDiscardEnable vkCmdSetDepthBiasEnable vkCmdSetPrimitiveRestartEnable";
+    vkCmdSetRasterizerDiscardEnable vkCmdSetDepthBiasEnable vkCmdSetPrimitiveRestartEnable vkCmdBindIndexBuffer2";
 
 unsafe extern "system" fn succeed() -> vk::Result {
     vk::Result::SUCCESS
@@ -208,17 +233,8 @@ fn untyped(name: &str) -> Option<Function> {
     let groups = [
         (NOTHING_TO_DO, succeed as *const ()),
         (REFUSED_OBJECTS, graphics::refuse_object as _),
-        (IMAGE_READS, images::refuse_reading as _),
         (DRAWING, graphics::refuse_drawing as _),
         (SPARSE_LISTS, formats::no_sparse as _),
-        (
-            "vkCreateImage vkCreateImageView vkCreateBufferView vkCreateSampler",
-            images::create as _,
-        ),
-        (
-            "vkGetImageMemoryRequirements2 vkGetDeviceImageMemoryRequirements",
-            images::image_requirements2 as _,
-        ),
         (
             "vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress",
             memory::opaque_address as _,
@@ -244,9 +260,9 @@ fn untyped(name: &str) -> Option<Function> {
     Some(unsafe { transmute::<*const (), Function>(function) })
 }
 
-/// The entry points of each device extension that has any, without their suffix. All but those of
-/// the last two became core.
-const OF_EXTENSIONS: [(&CStr, &str); 15] = [
+/// The entry points of each device extension that has any, without their suffix. Those from
+/// `VK_EXT_device_fault` on are not core in Vulkan 1.3.
+const OF_EXTENSIONS: [(&CStr, &str); 18] = [
     (c"VK_EXT_host_query_reset", "vkResetQueryPool"),
     (c"VK_EXT_private_data", "vkCreatePrivateDataSlot vkDestroyPrivateDataSlot vkSetPrivateData vkGetPrivateData"),
     (c"VK_KHR_bind_memory2", "vkBindBufferMemory2 vkBindImageMemory2"),
@@ -285,6 +301,16 @@ const OF_EXTENSIONS: [(&CStr, &str); 15] = [
         c"VK_KHR_pipeline_executable_properties",
         "vkGetPipelineExecutableProperties vkGetPipelineExecutableStatistics
         vkGetPipelineExecutableInternalRepresentations",
+    ),
+    (c"VK_KHR_push_descriptor", "vkCmdPushDescriptorSet vkCmdPushDescriptorSetWithTemplate"),
+    (
+        c"VK_KHR_maintenance5",
+        "vkGetImageSubresourceLayout2 vkGetDeviceImageSubresourceLayout vkGetRenderingAreaGranularity
+        vkCmdBindIndexBuffer2",
+    ),
+    (
+        c"VK_KHR_maintenance6",
+        "vkCmdBindDescriptorSets2 vkCmdPushConstants2 vkCmdPushDescriptorSet2 vkCmdPushDescriptorSetWithTemplate2",
     ),
 ];
 

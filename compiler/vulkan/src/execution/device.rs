@@ -7,6 +7,7 @@ use crate::handle::{Child, Handle};
 use crate::objects::gpu::Gpu;
 use crate::settings::Settings;
 use ash::vk;
+use shc::Robustness;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::sync::Arc;
@@ -14,7 +15,9 @@ use std::sync::atomic::AtomicU64;
 
 pub struct Device {
     pub gpu: Arc<Gpu>,
-    pub robust_buffer_access: bool,
+    /// That of a pipeline which asks for none of its own.
+    pub robustness: Robustness,
+    pub null_descriptors: bool,
     /// The names of those that are enabled.
     pub extensions: Vec<CString>,
     /// By family and index.
@@ -44,14 +47,23 @@ impl Device {
                 );
             }
         }
-        let robust_buffer_access = features.robust_buffer_access != vk::FALSE;
+        let second = abi::find::<vk::PhysicalDeviceRobustness2FeaturesEXT>(info.p_next);
+        let second = second.copied().unwrap_or_default();
+        let robustness = if second.robust_buffer_access2 != vk::FALSE {
+            Robustness::BufferAccess2
+        } else if features.robust_buffer_access != vk::FALSE {
+            Robustness::BufferAccess
+        } else {
+            Robustness::None
+        };
         let extensions = wanted
             .iter()
             .map(|&name| CStr::from_ptr(name).into())
             .collect();
         Ok(Self {
             gpu,
-            robust_buffer_access,
+            robustness,
+            null_descriptors: second.null_descriptor != vk::FALSE,
             extensions,
             queues,
             private_data_slots: AtomicU64::new(0),

@@ -1,11 +1,13 @@
 //! Carries out a command buffer on the simulator.
 
-use crate::capabilities::limits::{MAX_PUSH_BYTES, MAX_SETS};
+use crate::capabilities::limits::MAX_PUSH_BYTES;
+use crate::execution::bindings::Bindings;
+use crate::execution::transfers;
 use crate::objects::commands::{Command, CommandBuffer};
-use crate::objects::executable::Executable;
 use crate::objects::gpu::Gpu;
 use crate::objects::memory::Span;
-use crate::objects::{descriptors, query};
+use crate::objects::pipeline::Pipeline;
+use crate::objects::query;
 use shc::ArgKind;
 use shc_gpu::Dispatch;
 
@@ -18,8 +20,8 @@ const PIECE: u64 = 1 << 20;
 /// The state that commands set. A secondary command buffer inherits none of it.
 struct State<'a> {
     gpu: &'a Gpu,
-    pipeline: Option<&'a Executable>,
-    sets: [Option<(&'a descriptors::Set, &'a [u32])>; MAX_SETS],
+    pipeline: Option<&'a Pipeline>,
+    bindings: Bindings<'a>,
     push_constants: [u8; MAX_PUSH_BYTES],
     invocations: u64,
     /// Each active query, with the count of invocations when it began.
@@ -28,12 +30,12 @@ struct State<'a> {
 
 /// Returns the compute invocations that ran.
 pub fn execute(gpu: &Gpu, buffer: &CommandBuffer) -> Result<u64> {
-    let commands = buffer.0.read().unwrap();
+    let commands = buffer.commands.read().unwrap();
     let push_constants = [0; MAX_PUSH_BYTES];
     let mut state = State {
         gpu,
         pipeline: None,
-        sets: [None; MAX_SETS],
+        bindings: Bindings::default(),
         push_constants,
         invocations: 0,
         queries: Vec::new(),
@@ -52,18 +54,17 @@ impl<'a> State<'a> {
     fn run(&mut self, command: &'a Command) -> Result {
         let gpu = self.gpu;
         match *command {
-            Command::BindPipeline(ref pipeline) => self.pipeline = Some(&pipeline.executable),
+            Command::BindPipeline(ref pipeline) => self.pipeline = Some(pipeline),
             Command::BindSet {
                 index,
                 ref set,
                 ref dynamic_offsets,
-            } => {
-                *self
-                    .sets
-                    .get_mut(index as usize)
-                    .ok_or("a descriptor set's index is past the limit")? =
-                    Some((set, dynamic_offsets));
-            }
+            } => self.bindings.bind(index, set, dynamic_offsets)?,
+            Command::PushSet {
+                index,
+                ref layout,
+                ref patches,
+            } => self.bindings.push(index, layout, patches)?,
             Command::Push { offset, ref data } => {
                 let place = self
                     .push_constants
@@ -94,6 +95,7 @@ impl<'a> State<'a> {
                 pieces(span).try_for_each(fill)?;
             }
             Command::Update { address, ref data } => gpu.memory().write(address, data)?,
+            Command::Transfer(ref transfer) => transfers::carry_out(&gpu.memory(), transfer)?,
             Command::SetEvent(ref event, value) => event.set(gpu, value),
             Command::WaitEvent(ref event) => gpu.wait(|| event.is_set())?,
             Command::ResetQueries(ref pool, ref queries) => pool.store(gpu, queries.clone(), None),
@@ -141,16 +143,16 @@ impl<'a> State<'a> {
     }
 
     fn dispatch(&mut self, base: [u32; 3], groups: [u32; 3]) -> Result {
-        let kernel = &self.pipeline.ok_or("a dispatch has no pipeline")?.kernel;
+        let Pipeline { kernel, layout, .. } = self.pipeline.ok_or("a dispatch has no pipeline")?;
         let mut dispatch = Dispatch::new(groups);
         dispatch.base_group = base;
         dispatch.push_constants = self.push_constants.to_vec();
+        dispatch.tables = self.bindings.tables(layout);
         for arg in &kernel.args {
-            if let ArgKind::Set(index) = arg.kind {
-                let bound = self.sets.get(usize::from(index)).copied().flatten();
-                let (set, offsets) = bound
-                    .ok_or_else(|| format!("the shader uses set {index}, which is not bound"))?;
-                set.resolve(index.into(), offsets, &mut dispatch.buffers);
+            if let ArgKind::Set(index) = arg.kind
+                && !self.bindings.is_bound(index.into())
+            {
+                return Err(format!("the shader uses set {index}, which is not bound").into());
             }
         }
         let mut options = shc_gpu::Options::default();

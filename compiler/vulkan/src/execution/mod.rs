@@ -1,5 +1,7 @@
 //! The device and its queues, which carry out command buffers on the simulated GPU.
 
+mod bindings;
 pub mod device;
 pub mod execute;
 pub mod queue;
+mod transfers;

@@ -1,29 +1,23 @@
 //! The pipeline cache, which is the only place where a compile is remembered.
 //!
 //! Its data is Vulkan's header, then entries. An entry is a length of 4 bytes, a checksum of 8, and
-//! that length of content: a key of 16 bytes and an executable. Data with another header is
-//! ignored, and so is a damaged entry.
+//! that length of content: the compiler's key for a compile, and the bytes of its binary. Data with
+//! another header is ignored, and so is an entry that is damaged or holds no binary.
 
 use crate::capabilities::properties;
 use crate::handle::Handle;
-use crate::objects::executable::Executable;
 use ash::vk;
-use shc::{Config, Options};
+use shc::{Binary, Config};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// As `shc::cache_key` gives it.
+pub type Key = [u8; 16];
 
 pub struct Cache {
     header: Vec<u8>,
-    entries: Mutex<BTreeMap<u128, Arc<Executable>>>,
-}
-
-/// Taken from all the options as they print, so that none can be forgotten.
-pub fn key(module: &[u8], options: &Options) -> u128 {
-    let mut hash = Xxh3::new();
-    hash.update(format!("{options:?}\n").as_bytes());
-    hash.update(module);
-    hash.digest128()
+    entries: Mutex<BTreeMap<Key, Arc<Binary>>>,
 }
 
 impl Cache {
@@ -53,11 +47,8 @@ impl Cache {
         let entries = framed
             .filter(|&(checksum, content)| checksum == xxh3_64(content))
             .filter_map(|(_, content)| {
-                let (&key, executable) = content.split_first_chunk()?;
-                Some((
-                    u128::from_le_bytes(key),
-                    Arc::new(Executable::from_bytes(config.target, executable)?),
-                ))
+                let (&key, binary) = content.split_first_chunk()?;
+                Some((key, Arc::new(Binary::from_bytes(binary).ok()?)))
             });
         Self {
             entries: Mutex::new(entries.collect()),
@@ -65,12 +56,12 @@ impl Cache {
         }
     }
 
-    pub fn find(&self, key: u128) -> Option<Arc<Executable>> {
+    pub fn find(&self, key: Key) -> Option<Arc<Binary>> {
         self.entries.lock().unwrap().get(&key).cloned()
     }
 
-    pub fn insert(&self, key: u128, executable: Arc<Executable>) {
-        self.entries.lock().unwrap().insert(key, executable);
+    pub fn insert(&self, key: Key, binary: Arc<Binary>) {
+        self.entries.lock().unwrap().insert(key, binary);
     }
 
     pub fn merge(&self, source: &Self) {
@@ -81,8 +72,8 @@ impl Cache {
 
     /// The header, then each entry.
     pub fn pieces(&self) -> Vec<Vec<u8>> {
-        let entry = |(key, executable): (&u128, &Arc<Executable>)| {
-            let content = [&key.to_le_bytes()[..], &executable.to_bytes()].concat();
+        let entry = |(key, binary): (&Key, &Arc<Binary>)| {
+            let content = [&key[..], &binary.to_bytes()].concat();
             [
                 &(content.len() as u32).to_le_bytes()[..],
                 &xxh3_64(&content).to_le_bytes(),

@@ -1,9 +1,12 @@
 //! Command pools and buffers. A command is only noted here, and a queue carries it out.
 
 use crate::handle::{Child, Handle, Shared};
+use crate::objects::layouts::SetLayout;
 use crate::objects::memory::Span;
+use crate::objects::transfers::Transfer;
 use crate::objects::{descriptors, pipeline, query, sync};
 use ash::vk;
+use shc::Target;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{Mutex, RwLock};
@@ -14,6 +17,11 @@ pub enum Command {
         index: u32,
         set: Shared<descriptors::Set>,
         dynamic_offsets: Vec<u32>,
+    },
+    PushSet {
+        index: u32,
+        layout: Shared<SetLayout>,
+        patches: Vec<descriptors::Patch>,
     },
     Push {
         offset: u32,
@@ -38,6 +46,7 @@ pub enum Command {
         address: u64,
         data: Vec<u8>,
     },
+    Transfer(Box<Transfer>),
     SetEvent(Shared<sync::Flag>, bool),
     WaitEvent(Shared<sync::Flag>),
     ResetQueries(Shared<query::Pool>, Range<u32>),
@@ -54,12 +63,22 @@ pub enum Command {
     Refuse(&'static str),
 }
 
-#[derive(Default)]
-pub struct CommandBuffer(pub RwLock<Vec<Command>>);
+pub struct CommandBuffer {
+    /// The chip for which descriptors are made as they are pushed.
+    pub target: Target,
+    pub commands: RwLock<Vec<Command>>,
+}
 
 impl CommandBuffer {
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            commands: RwLock::default(),
+        }
+    }
+
     pub fn clear(&self) {
-        self.0.write().unwrap().clear();
+        self.commands.write().unwrap().clear();
     }
 }
 

@@ -1,14 +1,12 @@
-//! Descriptor pools and sets, and their updates. A dispatch reads its sets when it executes.
+//! Descriptor pools and sets. A set holds the bytes that a shader loads, and a dispatch reads them
+//! when it executes.
 
-use crate::abi::{self, Result};
-use crate::handle::{Child, Handle};
-use crate::objects::gpu::Gpu;
-use crate::objects::layouts::{Binding, Kind, SetLayout};
-use crate::objects::memory::{DeviceMemory, Span};
+use crate::handle::{Child, Handle, Shared};
+use crate::objects::layouts::{BINDING_ALIGNMENT, Binding, SetLayout};
 use ash::vk;
+use shc::DescriptorKind as Kind;
 use std::collections::HashSet;
-use std::ffi::c_void;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 /// It never runs out, which Vulkan allows.
 #[derive(Default)]
@@ -16,192 +14,133 @@ pub struct Pool {
     pub sets: Mutex<HashSet<Child<vk::DescriptorSet>>>,
 }
 
+/// The two arrays in which a set's descriptors lie.
+#[derive(Clone, Copy)]
+pub enum Area {
+    Stored,
+    Dynamic,
+}
+
+/// New bytes for a part of a set.
+pub struct Patch {
+    pub area: Area,
+    pub offset: usize,
+    pub bytes: Vec<u8>,
+}
+
+impl Area {
+    fn of(binding: &Binding) -> Self {
+        match binding.place.kind {
+            Kind::DynamicBuffer => Self::Dynamic,
+            _ => Self::Stored,
+        }
+    }
+}
+
+impl Patch {
+    /// Overwrites an element, as far as the application can: an immutable sampler stays.
+    pub fn of_element(binding: &Binding, element: u32, mut bytes: Vec<u8>) -> Self {
+        if !binding.immutable_samplers.is_empty() {
+            bytes.truncate(binding.place.sampler_offset as usize);
+        }
+        Self {
+            area: Area::of(binding),
+            offset: binding.offset_of(element),
+            bytes,
+        }
+    }
+}
+
+pub fn bytes_of(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// The descriptors of a set. One that was never written is null.
+pub struct Contents {
+    pub stored: Vec<u8>,
+    /// Without their dynamic offsets.
+    pub dynamic: Vec<u8>,
+}
+
+impl Contents {
+    pub fn new(layout: &SetLayout, variable_count: u32) -> Self {
+        let end = |binding: &Binding| match Area::of(binding) {
+            Area::Dynamic => 0,
+            Area::Stored if binding.is_run_time_array() => {
+                binding.offset_of(variable_count.min(binding.place.count))
+            }
+            Area::Stored => binding.offset_of(binding.place.count),
+        };
+        let stored_bytes = layout.bindings.iter().map(end).max().unwrap_or(0);
+        let mut contents = Self {
+            stored: vec![0; stored_bytes.next_multiple_of(BINDING_ALIGNMENT as usize)],
+            dynamic: vec![0; layout.dynamic_bytes as usize],
+        };
+        for binding in &layout.bindings {
+            for (sampler, element) in binding.immutable_samplers.iter().zip(0..) {
+                contents.apply(&Patch {
+                    area: Area::Stored,
+                    offset: binding.offset_of(element) + binding.place.sampler_offset as usize,
+                    bytes: bytes_of(&sampler.0),
+                });
+            }
+        }
+        contents
+    }
+
+    /// None past the end of a variable binding.
+    fn part(&mut self, area: Area, offset: usize, bytes: usize) -> Option<&mut [u8]> {
+        let all = match area {
+            Area::Stored => &mut self.stored,
+            Area::Dynamic => &mut self.dynamic,
+        };
+        all.get_mut(offset..offset + bytes)
+    }
+
+    pub fn apply(&mut self, patch: &Patch) {
+        if let Some(part) = self.part(patch.area, patch.offset, patch.bytes.len()) {
+            part.copy_from_slice(&patch.bytes);
+        }
+    }
+}
+
 pub struct Set {
-    gpu: Arc<Gpu>,
-    /// Each with the index of its first descriptor.
-    bindings: Vec<(Binding, usize)>,
-    descriptors: Mutex<Vec<Span>>,
-    _inline_blocks: Vec<DeviceMemory>,
+    pub layout: Shared<SetLayout>,
+    pub contents: Mutex<Contents>,
 }
 
 impl Set {
-    pub fn new(gpu: &Arc<Gpu>, layout: &SetLayout, variable_count: u32) -> Result<Self> {
-        let mut bindings = Vec::new();
-        let mut descriptors = Vec::new();
-        let mut inline_blocks = Vec::new();
-        for &binding in &layout.bindings {
-            let count = if binding.is_variable {
-                variable_count.min(binding.count)
-            } else {
-                binding.count
-            };
-            bindings.push((Binding { count, ..binding }, descriptors.len()));
-            if binding.kind == Kind::InlineBlock {
-                let block = DeviceMemory::new(gpu, 0, count.into())
-                    .map_err(|_| vk::Result::ERROR_OUT_OF_POOL_MEMORY)?;
-                descriptors.push(Span {
-                    address: block.address,
-                    bytes: count.into(),
-                });
-                inline_blocks.push(block);
-            } else {
-                descriptors.resize(descriptors.len() + count as usize, Span::default());
-            }
+    pub fn new(layout: Shared<SetLayout>, variable_count: u32) -> Self {
+        Self {
+            contents: Mutex::new(Contents::new(&layout, variable_count)),
+            layout,
         }
-        Ok(Self {
-            gpu: gpu.clone(),
-            bindings,
-            descriptors: Mutex::new(descriptors),
-            _inline_blocks: inline_blocks,
-        })
     }
 
+    /// How many dynamic offsets it is bound with.
     pub fn dynamic_offsets(&self) -> usize {
-        let dynamic = self
-            .bindings
-            .iter()
-            .filter(|(binding, _)| binding.kind == Kind::DynamicBuffer);
-        dynamic.map(|(binding, _)| binding.count as usize).sum()
+        (self.layout.dynamic_bytes / Kind::DynamicBuffer.bytes()) as usize
     }
 
-    /// Lists every descriptor for a dispatch.
-    pub fn resolve(&self, set: u32, dynamic_offsets: &[u32], out: &mut Vec<shc_gpu::BoundBuffer>) {
-        let descriptors = self.descriptors.lock().unwrap();
-        let mut offsets = dynamic_offsets.iter().copied();
-        for &(binding, first) in &self.bindings {
-            for span in &descriptors[first..][..binding.descriptors() as usize] {
-                let offset = if binding.kind == Kind::DynamicBuffer {
-                    offsets.next().unwrap_or(0)
-                } else {
-                    0
-                };
-                let address = span.address + u64::from(offset);
-                let bytes = span.bytes as u32;
-                out.push(shc_gpu::BoundBuffer {
-                    set,
-                    binding: binding.number,
-                    address,
-                    bytes,
-                });
-            }
-        }
+    pub fn apply(&self, patches: &[Patch]) {
+        let mut contents = self.contents.lock().unwrap();
+        patches.iter().for_each(|patch| contents.apply(patch));
     }
 
-    /// The elements from one on, as a descriptor's index and an element of its binding. An update
-    /// that is longer than its binding goes on in the next. The elements of an inline block are its
-    /// bytes.
-    fn elements(&self, number: u32, element: u32) -> impl Iterator<Item = (usize, u32)> {
-        let onward = self
-            .bindings
-            .iter()
-            .skip_while(move |(binding, _)| binding.number < number);
-        let mut skipped = element;
-        onward.flat_map(move |&(binding, first)| {
-            let start = skipped.min(binding.count);
-            skipped -= start;
-            let step = usize::from(binding.kind != Kind::InlineBlock);
-            (start..binding.count).map(move |element| (first + step * element as usize, element))
-        })
-    }
-
-    fn kind_of(&self, number: u32) -> Option<Kind> {
-        self.bindings
-            .iter()
-            .find(|(binding, _)| binding.number == number)
-            .map(|(binding, _)| binding.kind)
-    }
-
-    fn write_buffers(&self, number: u32, element: u32, spans: impl IntoIterator<Item = Span>) {
-        let mut descriptors = self.descriptors.lock().unwrap();
-        self.elements(number, element)
-            .zip(spans)
-            .for_each(|((index, _), span)| descriptors[index] = span);
-    }
-
-    fn read_buffers(&self, number: u32, element: u32, count: u32) -> Vec<Span> {
-        let descriptors = self.descriptors.lock().unwrap();
-        self.elements(number, element)
-            .take(count as usize)
-            .map(|(index, _)| descriptors[index])
-            .collect()
-    }
-
-    fn inline_addresses(&self, number: u32, element: u32) -> impl Iterator<Item = u64> {
-        let descriptors = self.descriptors.lock().unwrap().clone();
-        self.elements(number, element)
-            .map(move |(index, byte)| descriptors[index].address + u64::from(byte))
-    }
-
-    fn write_inline(&self, number: u32, element: u32, data: &[u8]) {
-        for (address, &byte) in self.inline_addresses(number, element).zip(data) {
-            self.gpu
-                .memory()
-                .write(address, &[byte])
-                .expect("the set owns its blocks");
-        }
-    }
-
-    fn read_inline(&self, number: u32, element: u32, count: u32) -> Vec<u8> {
-        let read = |address| {
-            self.gpu
-                .memory()
-                .read(address, 1)
-                .expect("the set owns its blocks")
-        };
-        self.inline_addresses(number, element)
-            .take(count as usize)
-            .flat_map(read)
-            .collect()
-    }
-
-    /// Carries out a copy from `source` into this set.
+    /// Carries out a copy from `source`, which may be this set too.
     pub fn copy_from(&self, source: &Self, copy: &vk::CopyDescriptorSet) {
-        let count = copy.descriptor_count;
-        match source.kind_of(copy.src_binding) {
-            Some(Kind::InlineBlock) => {
-                let bytes = source.read_inline(copy.src_binding, copy.src_array_element, count);
-                self.write_inline(copy.dst_binding, copy.dst_array_element, &bytes);
-            }
-            Some(_) => {
-                let spans = source.read_buffers(copy.src_binding, copy.src_array_element, count);
-                self.write_buffers(copy.dst_binding, copy.dst_array_element, spans);
-            }
-            None => {}
-        }
-    }
-
-    /// `entry` says where in `data` the update lies.
-    pub unsafe fn write(&self, entry: &vk::DescriptorUpdateTemplateEntry, data: *const c_void) {
-        let number = entry.dst_binding;
-        let element = entry.dst_array_element;
-        let count = entry.descriptor_count as usize;
-        let span = |index: usize| {
-            let info = data
-                .byte_add(entry.offset + index * entry.stride)
-                .cast::<vk::DescriptorBufferInfo>();
-            let vk::DescriptorBufferInfo {
-                buffer,
-                offset,
-                range,
-            } = info.read_unaligned();
-            buffer
-                .optional()
-                .map(|buffer| buffer.span(offset, range))
-                .unwrap_or_default()
+        let from = (source.layout).elements(copy.src_binding, copy.src_array_element);
+        let to = (self.layout).elements(copy.dst_binding, copy.dst_array_element);
+        let pairs = from.zip(to).take(copy.descriptor_count as usize);
+        let patch = |((from, from_element), (to, to_element)): ((&Binding, u32), _)| {
+            let mut contents = source.contents.lock().unwrap();
+            let offset = from.offset_of(from_element);
+            let bytes = contents.part(Area::of(from), offset, from.place.stride as usize)?;
+            Some(Patch::of_element(to, to_element, bytes.to_vec()))
         };
-        match Kind::of(entry.descriptor_type) {
-            Some(Kind::InlineBlock) => self.write_inline(
-                number,
-                element,
-                abi::bytes(data.byte_add(entry.offset), count),
-            ),
-            Some(_) => self.write_buffers(number, element, (0..count).map(span)),
-            None => {}
-        }
+        self.apply(&pairs.filter_map(patch).collect::<Vec<_>>());
     }
 }
-
-pub struct Template(pub Vec<vk::DescriptorUpdateTemplateEntry>);
 
 impl Handle for vk::DescriptorPool {
     type Body = Pool;
@@ -209,8 +148,4 @@ impl Handle for vk::DescriptorPool {
 
 impl Handle for vk::DescriptorSet {
     type Body = Set;
-}
-
-impl Handle for vk::DescriptorUpdateTemplate {
-    type Body = Template;
 }

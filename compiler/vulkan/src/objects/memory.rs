@@ -13,11 +13,7 @@ pub struct DeviceMemory {
     gpu: Arc<Gpu>,
     heap: usize,
     pub bytes: u64,
-    pub address: u64,
-    /// The simulator's allocation, in which this one starts at `first_word` so that its mapping is
-    /// aligned.
-    words: Arc<[AtomicU64]>,
-    first_word: usize,
+    mapped: shc_gpu::Mapping,
 }
 
 impl DeviceMemory {
@@ -29,34 +25,33 @@ impl DeviceMemory {
             .try_update(Relaxed, Relaxed, take)
             .map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
         let mut memory = gpu.memory.write().unwrap();
-        let made = memory
-            .allocate(bytes as u32 + MAP_ALIGNMENT as u32)
-            .and_then(|at| Ok((at, memory.words(at)?)));
-        let (start, words) = made.map_err(|_| {
-            gpu.heap_usage[heap].fetch_sub(bytes, Relaxed);
-            vk::Result::ERROR_TOO_MANY_OBJECTS
-        })?;
-        // The host's allocator aligns to `BUFFER_ALIGNMENT`, so the device address stays that well
-        // aligned.
-        let first_word = words.as_ptr().align_offset(MAP_ALIGNMENT);
+        let mapped = memory
+            .allocate_mapped(bytes as u32, MAP_ALIGNMENT)
+            .map_err(|_| {
+                gpu.heap_usage[heap].fetch_sub(bytes, Relaxed);
+                vk::Result::ERROR_TOO_MANY_OBJECTS
+            })?;
         Ok(Self {
             gpu: gpu.clone(),
             heap,
             bytes,
-            address: start + 8 * first_word as u64,
-            words,
-            first_word,
+            mapped,
         })
     }
 
     pub fn mapping(&self) -> *mut u8 {
-        self.words[self.first_word..].as_ptr().cast_mut().cast()
+        let words = &self.mapped.words[self.mapped.first_word..];
+        words.as_ptr().cast_mut().cast()
+    }
+
+    pub fn address(&self, offset: u64) -> u64 {
+        self.mapped.address + offset
     }
 }
 
 impl Drop for DeviceMemory {
     fn drop(&mut self) {
-        self.gpu.memory.write().unwrap().free(self.address);
+        self.gpu.memory.write().unwrap().free(self.address(0));
         self.gpu.heap_usage[self.heap].fetch_sub(self.bytes, Relaxed);
     }
 }
@@ -83,7 +78,7 @@ impl Buffer {
     }
 
     pub fn bind(&self, memory: &DeviceMemory, offset: u64) {
-        self.address.store(memory.address + offset, Relaxed);
+        self.address.store(memory.address(offset), Relaxed);
     }
 
     pub fn address(&self, offset: u64) -> u64 {

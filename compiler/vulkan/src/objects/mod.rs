@@ -3,7 +3,6 @@
 pub mod cache;
 pub mod commands;
 pub mod descriptors;
-pub mod executable;
 pub mod gpu;
 pub mod images;
 pub mod instance;
@@ -12,4 +11,7 @@ pub mod memory;
 pub mod pipeline;
 pub mod private_data;
 pub mod query;
+pub mod samplers;
 pub mod sync;
+pub mod transfers;
+pub mod updates;

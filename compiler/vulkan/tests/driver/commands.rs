@@ -167,53 +167,6 @@ fn a_device_address_reaches_its_buffer_and_a_wild_one_loses_the_device() {
 }
 
 #[test]
-fn an_image_can_be_written_but_not_read() {
-    unsafe {
-        let host = Host::new();
-        let device = &host.device;
-        let extent = vk::Extent3D {
-            width: 1,
-            height: 1,
-            depth: 1,
-        };
-        let general = vk::ImageLayout::GENERAL;
-        let image = device
-            .create_image(
-                &vk::ImageCreateInfo::default()
-                    .format(vk::Format::R32_UINT)
-                    .extent(extent),
-                None,
-            )
-            .unwrap();
-        let bytes = device.get_image_memory_requirements(image).size;
-        let memory = device
-            .allocate_memory(
-                &vk::MemoryAllocateInfo::default().allocation_size(bytes),
-                None,
-            )
-            .unwrap();
-        device.bind_image_memory(image, memory, 0).unwrap();
-        let regions = [vk::BufferImageCopy::default().image_extent(extent)];
-        let written = host.run(|commands| {
-            device.cmd_clear_color_image(
-                commands,
-                image,
-                general,
-                &Default::default(),
-                &[Default::default()],
-            );
-            device.cmd_copy_buffer_to_image(commands, host.out.handle, image, general, &regions);
-        });
-        assert!(written.is_ok());
-        let read = host.run(|commands| {
-            device.cmd_copy_image_to_buffer(commands, image, general, host.out.handle, &regions)
-        });
-        assert_eq!(read, Err(vk::Result::ERROR_DEVICE_LOST));
-        assert!(fault(&host).contains("images are not supported"));
-    }
-}
-
-#[test]
 fn what_is_not_offered_is_refused() {
     unsafe {
         let host = Host::new();

@@ -5,12 +5,13 @@ use ash::prelude::VkResult;
 use ash::vk::{self, DescriptorType as Type};
 
 /// Two invocations a workgroup. Invocation `i` stores `%value` in word `i` of set 0, binding 1.
+/// Binding 4 is `%uniforms` or `%resource`, whichever it uses.
 const SHADER: &str = r#"
     OpCapability Shader
     OpCapability GroupNonUniform
     OpCapability PhysicalStorageBufferAddresses
     OpMemoryModel PhysicalStorageBuffer64 GLSL450
-    OpEntryPoint GLCompute %main "main" %ids %size %out %uniforms %push %image
+    OpEntryPoint GLCompute %main "main" %ids %size %out %uniforms %push %resource
     OpExecutionMode %main LocalSize 2 1 1
     OpDecorate %ids BuiltIn GlobalInvocationId
     OpDecorate %size BuiltIn SubgroupSize
@@ -27,8 +28,8 @@ const SHADER: &str = r#"
     OpDecorate %out Binding 1
     OpDecorate %uniforms DescriptorSet 0
     OpDecorate %uniforms Binding 4
-    OpDecorate %image DescriptorSet 0
-    OpDecorate %image Binding 0
+    OpDecorate %resource DescriptorSet 0
+    OpDecorate %resource Binding 4
     %void = OpTypeVoid
     %function = OpTypeFunction %void
     %uint = OpTypeInt 32 0
@@ -41,7 +42,7 @@ const SHADER: &str = r#"
     %Word = OpTypeStruct %uint
     %Address = OpTypePointer PhysicalStorageBuffer %uint
     %Push = OpTypeStruct %uint %Address
-    %Image = OpTypeImage %uint Dim2D 0 0 0 2 R32ui
+    TYPES
     %in_uvec3 = OpTypePointer Input %uvec3
     %in_uint = OpTypePointer Input %uint
     %to_out = OpTypePointer StorageBuffer %Out
@@ -51,13 +52,13 @@ const SHADER: &str = r#"
     %to_push = OpTypePointer PushConstant %Push
     %push_uint = OpTypePointer PushConstant %uint
     %push_address = OpTypePointer PushConstant %Address
-    %to_image = OpTypePointer UniformConstant %Image
+    %to_resource = OpTypePointer UniformConstant %Resource
     %ids = OpVariable %in_uvec3 Input
     %size = OpVariable %in_uint Input
     %out = OpVariable %to_out StorageBuffer
     %uniforms = OpVariable %to_uniforms Uniform
     %push = OpVariable %to_push PushConstant
-    %image = OpVariable %to_image UniformConstant
+    %resource = OpVariable %to_resource UniformConstant
     %main = OpFunction %void None %function
     %start = OpLabel
     %all_ids = OpLoad %uvec3 %ids
@@ -78,8 +79,26 @@ pub const AT_PUSHED_ADDRESS: &str = "%at = OpAccessChain %push_address %push %on
 pub const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 pub const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
+pub fn source(value: &str) -> String {
+    let types = "%Resource = OpTypeSampler";
+    SHADER.replace("TYPES", types).replace("VALUE", value)
+}
+
 pub fn module(value: &str) -> Vec<u32> {
-    assemble(&SHADER.replace("VALUE", value))
+    assemble(&source(value))
+}
+
+/// `types` must declare `%Resource`.
+pub fn module_with(types: &str, value: &str) -> Vec<u32> {
+    assemble(&SHADER.replace("TYPES", types).replace("VALUE", value))
+}
+
+pub fn binding(number: u32, kind: Type, count: u32) -> vk::DescriptorSetLayoutBinding<'static> {
+    vk::DescriptorSetLayoutBinding::default()
+        .binding(number)
+        .descriptor_type(kind)
+        .descriptor_count(count)
+        .stage_flags(COMPUTE)
 }
 
 pub struct Buffer {
@@ -107,7 +126,7 @@ pub struct Host {
     pub device: ash::Device,
     pub queues: [vk::Queue; 2],
     pub layout: vk::PipelineLayout,
-    set_layout: vk::DescriptorSetLayout,
+    pub set_layout: vk::DescriptorSetLayout,
     /// Eight words, which are bound in `set`.
     pub out: Buffer,
     pub set: vk::DescriptorSet,
@@ -159,32 +178,45 @@ impl Host {
             c"VK_EXT_device_fault",
             c"VK_KHR_pipeline_executable_properties",
             c"VK_KHR_maintenance1",
+            c"VK_KHR_push_descriptor",
+            c"VK_EXT_robustness2",
         ];
         let extensions = extensions.map(|name| name.as_ptr());
+        let mut nulls = vk::PhysicalDeviceRobustness2FeaturesEXT::default().null_descriptor(true);
         let info = vk::DeviceCreateInfo::default()
+            .push_next(&mut nulls)
             .queue_create_infos(&families)
             .enabled_extension_names(&extensions);
         let device = instance.create_device(physical, &info, None).unwrap();
-        let bindings = [
-            (4, kind, count),
-            (0, Type::STORAGE_IMAGE, 1),
-            (1, Type::STORAGE_BUFFER, 1),
-            (3, Type::UNIFORM_BUFFER, 2),
-        ];
-        let bindings = bindings.map(|(binding, kind, count)| {
-            vk::DescriptorSetLayoutBinding::default()
-                .binding(binding)
-                .descriptor_type(kind)
-                .descriptor_count(count)
-                .stage_flags(COMPUTE)
-        });
-        let set_layout = device
-            .create_descriptor_set_layout(
-                &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
-                None,
-            )
+        let out = buffer(&device, &[0; 8]);
+        let queues = [0, 1].map(|family| device.get_device_queue(family, 0));
+        let mut host = Self {
+            instance,
+            physical,
+            device,
+            queues,
+            layout: Default::default(),
+            set_layout: Default::default(),
+            out,
+            set: Default::default(),
+        };
+        host.lay_out(&[
+            binding(4, kind, count),
+            binding(0, Type::STORAGE_IMAGE, 1),
+            binding(1, Type::STORAGE_BUFFER, 1),
+            binding(3, Type::UNIFORM_BUFFER, 2),
+        ]);
+        host
+    }
+
+    /// Replaces the layouts and the set. Binding 1 must be for the output.
+    pub unsafe fn lay_out(&mut self, bindings: &[vk::DescriptorSetLayoutBinding]) {
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings);
+        self.set_layout = self
+            .device
+            .create_descriptor_set_layout(&info, None)
             .unwrap();
-        let sets = [set_layout];
+        let sets = [self.set_layout];
         let ranges = [vk::PushConstantRange {
             stage_flags: COMPUTE,
             offset: 0,
@@ -193,22 +225,9 @@ impl Host {
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&sets)
             .push_constant_ranges(&ranges);
-        let layout = device.create_pipeline_layout(&info, None).unwrap();
-        let out = buffer(&device, &[0; 8]);
-        let queues = [0, 1].map(|family| device.get_device_queue(family, 0));
-        let mut host = Self {
-            instance,
-            physical,
-            device,
-            queues,
-            layout,
-            set_layout,
-            out,
-            set: Default::default(),
-        };
-        host.set = host.new_set();
-        host.write(host.set, (1, 0), Type::STORAGE_BUFFER, &[host.out.whole()]);
-        host
+        self.layout = self.device.create_pipeline_layout(&info, None).unwrap();
+        self.set = self.new_set();
+        self.write(self.set, (1, 0), Type::STORAGE_BUFFER, &[self.out.whole()]);
     }
 
     pub unsafe fn buffer(&self, words: &[u32]) -> Buffer {

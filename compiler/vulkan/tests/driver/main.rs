@@ -6,12 +6,16 @@ mod assembler;
 mod commands;
 mod descriptors;
 mod host;
+mod images;
 mod outside;
+mod picture;
 mod pipelines;
 mod queries;
 mod synchronization;
+mod transfers;
 
 /// The assembler calls this for a float constant.
-fn float_bits(_: u32, _: f64) -> u64 {
-    unreachable!("these shaders have no floats")
+fn float_bits(bits: u32, value: f64) -> u64 {
+    assert_eq!(bits, 32, "these shaders have no other floats");
+    (value as f32).to_bits().into()
 }

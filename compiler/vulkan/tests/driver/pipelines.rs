@@ -1,3 +1,4 @@
+use crate::assembler::assemble;
 use crate::host::*;
 use ash::prelude::VkResult;
 use ash::vk;
@@ -59,9 +60,10 @@ fn a_bad_shader_fails_only_its_own_pipeline() {
     unsafe {
         let host = Host::new();
         let good = module(ID_PLUS_CONSTANT);
-        let image = module("%used = OpLoad %Image %image \n %value = OpCopyObject %uint %id");
-        let infos =
-            [&image[..], &good[..good.len() / 2], &[], &good].map(|code| host.pipeline_info(code));
+        let unbound = source(UNIFORM).replace("%uniforms Binding 4", "%uniforms Binding 9");
+        let unbound = assemble(&unbound);
+        let infos = [&unbound[..], &good[..good.len() / 2], &[], &good]
+            .map(|code| host.pipeline_info(code));
         let (made, error) = host
             .device
             .create_compute_pipelines(NO_CACHE, &infos, None)
@@ -133,6 +135,45 @@ fn cache_data_that_is_changed_or_cut_anywhere_is_ignored() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn an_entry_that_holds_no_binary_is_compiled_again() {
+    unsafe {
+        let host = Host::new();
+        let full = cache(&host, &[]);
+        specialized(&host, full, 70, Default::default()).unwrap();
+        let data = host.device.get_pipeline_cache_data(full).unwrap();
+        // A sound entry with the right key, which starts as those of release 8224bec do.
+        let content = [&data[44..60], b"set0=s2 \n"].concat();
+        let length = (content.len() as u32).to_le_bytes();
+        let checksum = xxhash_rust::xxh3::xxh3_64(&content).to_le_bytes();
+        let stale = cache(&host, &[&data[..32], &length, &checksum, &content].concat());
+        assert_eq!(
+            specialized(&host, stale, 70, ONLY_CACHED),
+            Err(vk::Result::PIPELINE_COMPILE_REQUIRED)
+        );
+        assert_eq!(specialized(&host, stale, 70, Default::default()), Ok(70));
+        assert_eq!(host.device.get_pipeline_cache_data(stale).unwrap(), data);
+    }
+}
+
+#[test]
+fn a_pipeline_s_own_robustness_replaces_the_device_s() {
+    unsafe {
+        // The index times 4 wraps round to the start of the buffer.
+        let types = "%Resource = OpTypeSampler \n %far = OpConstant %uint 0x40000000";
+        let value = "%index = OpIAdd %uint %id %far
+            %at = OpAccessChain %out_uint %out %zero %index
+            %value = OpLoad %uint %at";
+        let host = Host::new();
+        assert_eq!(host.first_value(host.pipeline(ID_PLUS_CONSTANT)), 5);
+        let mut robust = vk::PipelineRobustnessCreateInfoEXT::default()
+            .storage_buffers(vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2);
+        let info = host.pipeline_info(&module_with(types, value));
+        let pipeline = host.create(NO_CACHE, info.push_next(&mut robust));
+        assert_eq!(host.first_value(pipeline.unwrap()), 0);
     }
 }
 
