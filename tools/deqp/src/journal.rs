@@ -9,9 +9,9 @@ use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
-    /// The driver refused an image or graphics, though the case's name does not show that it has
-    /// any.
-    NotBufferOnly,
+    /// The driver refused graphics, which the case's name does not show, or an image on a chip
+    /// that has none.
+    Refused,
     NotSupported,
     Pass,
     /// A crash and a timeout too.
@@ -19,7 +19,7 @@ pub enum Outcome {
 }
 
 const NAMES: [(Outcome, &str); 4] = [
-    (Outcome::NotBufferOnly, "not buffer-only"),
+    (Outcome::Refused, "refused"),
     (Outcome::NotSupported, "not supported"),
     (Outcome::Pass, "pass"),
     (Outcome::Fail, "fail"),

@@ -1,5 +1,4 @@
-//! Runs the buffer-only compute cases of `deqp-vk` on shc's driver, and prints a table of the
-//! outcomes.
+//! Runs the compute cases of `deqp-vk` on shc's driver, and prints a table of the outcomes.
 
 mod cases;
 mod journal;
@@ -17,8 +16,12 @@ use suite::Suite;
 
 const CONFIGS: &str = "gfx900-64,gfx942-64,gfx1010-32,gfx1010-64,gfx1030-32,gfx1030-64,gfx1100-32,gfx1100-64,gfx1200-32,gfx1200-64";
 
-/// Runs the buffer-only compute cases of Khronos's deqp-vk on shc's driver, and prints a table of
-/// the outcomes
+/// A case that is not supported or is refused here goes on to another configuration.
+const WITHOUT_IMAGES: &str = "gfx942-64";
+
+type Rows = Vec<&'static str>;
+
+/// Runs the compute cases of Khronos's deqp-vk on shc's driver, and prints a table of the outcomes
 #[derive(Parser)]
 struct Arguments {
     /// The suite's program, with its `vulkan` data folder beside it
@@ -33,8 +36,12 @@ struct Arguments {
     /// not run
     #[arg(long, value_name = "FOLDER", default_value = "target/deqp")]
     out: PathBuf,
-    #[arg(long, value_delimiter = ',', default_values = GROUPS, value_parser = GROUPS, hide_default_value = true)]
-    groups: Vec<String>,
+    /// Rows of the table, all by default. A name such as `image` stands for the rows below it
+    #[arg(long, value_delimiter = ',', value_parser = cases::groups_named)]
+    groups: Vec<Rows>,
+    /// Takes only the cases that have one of these words in their names
+    #[arg(long, value_delimiter = ',')]
+    words: Vec<String>,
     /// The share of each group to run. A larger sample holds a smaller one; 0 only prints the table
     #[arg(long, default_value_t = 100.0)]
     percent: f64,
@@ -82,16 +89,18 @@ fn prepare(arguments: &Arguments) -> io::Result<Suite> {
     })
 }
 
-/// What is still to run of a group's cases, by configuration.
-fn deal<'a>(
-    arguments: &'a Arguments,
-    cases: &[&'a str],
-    journal: &Journal,
-) -> BTreeMap<&'a str, Vec<&'a str>> {
+/// The cases to run in each configuration.
+type Hands<'a> = BTreeMap<&'a str, Vec<&'a str>>;
+
+fn sample<'a>(arguments: &Arguments, cases: &'a [&'a str]) -> &'a [&'a str] {
+    let count = (cases.len() as f64 * arguments.percent / 100.0).ceil() as usize;
+    &cases[..count.min(cases.len())]
+}
+
+/// Adds what is still to run of a group's cases.
+fn deal<'a>(arguments: &'a Arguments, cases: &[&'a str], journal: &Journal, hands: &mut Hands<'a>) {
     let configs = arguments.configs.iter().map(String::as_str);
-    let mut hands = BTreeMap::<_, Vec<_>>::new();
-    let sample = (cases.len() as f64 * arguments.percent / 100.0).ceil() as usize;
-    for (&case, dealt) in cases.iter().take(sample).zip(configs.clone().cycle()) {
+    for (&case, dealt) in cases.iter().zip(configs.clone().cycle()) {
         let failed = journal
             .runs(case)
             .filter(|&(_, outcome, _)| outcome == Outcome::Fail);
@@ -109,7 +118,51 @@ fn deal<'a>(
             .into_iter()
             .for_each(|config| hands.entry(config).or_default().push(case));
     }
-    hands
+}
+
+/// Adds the cases that have run only on the chip without images, and got no verdict there.
+fn deal_again<'a>(
+    arguments: &'a Arguments,
+    cases: &[&'a str],
+    journal: &Journal,
+    hands: &mut Hands<'a>,
+) {
+    let is_open = |case: &str| {
+        let mut runs = journal.runs(case).peekable();
+        runs.peek().is_some()
+            && runs.all(|(config, outcome, _)| config == WITHOUT_IMAGES && outcome < Outcome::Pass)
+    };
+    let others = arguments.configs.iter().filter(|it| *it != WITHOUT_IMAGES);
+    for (&case, config) in cases
+        .iter()
+        .filter(|case| is_open(case))
+        .zip(others.cycle())
+    {
+        hands.entry(config).or_default().push(case);
+    }
+}
+
+/// Each job takes one configuration's cases at a time.
+fn play(suite: &Suite, jobs: usize, hands: Hands, journal: &mut Journal) -> io::Result<()> {
+    let hands = Mutex::new(hands.into_iter());
+    let journal = Mutex::new(journal);
+    let next = || hands.lock().unwrap().next();
+    let work = |job| {
+        std::iter::from_fn(next).try_for_each(|(config, cases)| {
+            suite.run(job, config, cases, |case, outcome, detail| {
+                journal
+                    .lock()
+                    .unwrap()
+                    .record(case, config, outcome, detail)
+            })
+        })
+    };
+    std::thread::scope(|scope| {
+        let jobs: Vec<_> = (0..jobs)
+            .map(|job| scope.spawn(move || work(job)))
+            .collect();
+        jobs.into_iter().try_for_each(|job| job.join().unwrap())
+    })
 }
 
 /// Returns whether nothing has failed. A case that fails in any configuration counts as failed.
@@ -127,7 +180,7 @@ fn print_table(groups: &[(&str, Vec<&str>)], journal: &Journal) -> io::Result<bo
     }
     writeln!(
         out,
-        "| Group | Pass | Not supported | Fail | Not buffer-only | Not run |\n|---|--:|--:|--:|--:|--:|"
+        "| Group | Pass | Not supported | Fail | Refused | Not run |\n|---|--:|--:|--:|--:|--:|"
     )?;
     let all = (
         "all",
@@ -146,7 +199,7 @@ fn print_table(groups: &[(&str, Vec<&str>)], journal: &Journal) -> io::Result<bo
             Outcome::Pass,
             Outcome::NotSupported,
             Outcome::Fail,
-            Outcome::NotBufferOnly,
+            Outcome::Refused,
         ]
         .map(Some);
         let count = |column| {
@@ -168,18 +221,26 @@ fn print_table(groups: &[(&str, Vec<&str>)], journal: &Journal) -> io::Result<bo
 
 fn run(arguments: &Arguments) -> io::Result<bool> {
     let suite = prepare(arguments)?;
-    let lists = arguments.groups.iter().map(|group| suite.list(group));
+    let names = match arguments.groups.is_empty() {
+        true => GROUPS.to_vec(),
+        false => arguments.groups.concat(),
+    };
+    let words = &arguments.words;
+    let is_wanted =
+        |case: &&str| words.is_empty() || words.iter().any(|word| cases::has_word(case, word));
+    let lists = names.iter().map(|group| suite.list(group));
     let lists: Vec<_> = lists
         .collect::<io::Result<_>>()
         .map_err(at(&arguments.deqp_vk))?;
     let mut groups = Vec::new();
-    for (group, list) in arguments.groups.iter().zip(&lists) {
+    for (&group, list) in names.iter().zip(&lists) {
         let mut cases: Vec<_> = list
             .lines()
             .filter(|case| cases::group_of(case) == Some(group))
+            .filter(is_wanted)
             .collect();
         cases::shuffle(&mut cases, arguments.seed);
-        groups.push((group.as_str(), cases));
+        groups.push((group, cases));
     }
     if let Some(case) = arguments.case.iter().find(|case| {
         !groups
@@ -187,37 +248,19 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
             .any(|(_, cases)| cases.contains(&case.as_str()))
     }) {
         return Err(io::Error::other(format!(
-            "{case} is not a buffer-only compute case of these groups"
+            "{case} is not a compute case of these groups"
         )));
     }
 
-    let journal = Journal::open(&suite.folder.join("results.jsonl"))?;
-    let batches: Vec<_> = groups
-        .iter()
-        .flat_map(|(_, cases)| deal(arguments, cases, &journal))
-        .collect();
-    let batches = Mutex::new(batches.into_iter());
-    let journal = Mutex::new(journal);
-    let next = || batches.lock().unwrap().next();
-    let work = |job| {
-        std::iter::from_fn(next).try_for_each(|(config, cases)| {
-            suite.run(job, config, cases, |case, outcome, detail| {
-                journal
-                    .lock()
-                    .unwrap()
-                    .record(case, config, outcome, detail)
-            })
-        })
-    };
-    std::thread::scope(|scope| {
-        let jobs: Vec<_> = (0..arguments.jobs.get())
-            .map(|job| scope.spawn(move || work(job)))
-            .collect();
-        jobs.into_iter()
-            .try_for_each(|job| job.join().unwrap())
-            .map_err(at(&arguments.deqp_vk))
-    })?;
-    print_table(&groups, &journal.lock().unwrap())
+    let mut journal = Journal::open(&suite.folder.join("results.jsonl"))?;
+    for dealer in [deal, deal_again] {
+        let mut hands = Hands::new();
+        for (_, cases) in &groups {
+            dealer(arguments, sample(arguments, cases), &journal, &mut hands);
+        }
+        play(&suite, arguments.jobs.get(), hands, &mut journal).map_err(at(&arguments.deqp_vk))?;
+    }
+    print_table(&groups, &journal)
 }
 
 fn main() -> ExitCode {

@@ -7,13 +7,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-/// What the driver says when it refuses what is not compute on buffers.
-const REFUSALS: [&str; 4] = [
-    "images are not supported",
-    "samplers are not supported",
-    "graphics pipelines",
-    "drawing is not",
-];
+/// What the driver says when it refuses graphics, or an image on a chip that has none.
+const REFUSALS: [&str; 3] = ["graphics pipelines", "drawing is not", "has no image"];
 
 pub struct Suite {
     pub program: PathBuf,
@@ -111,7 +106,7 @@ impl Suite {
                     record(
                         case,
                         if is_refused {
-                            Outcome::NotBufferOnly
+                            Outcome::Refused
                         } else {
                             outcome
                         },

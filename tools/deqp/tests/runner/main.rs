@@ -1,32 +1,39 @@
 //! The runner, on a script that stands in for the suite.
 #![cfg(unix)]
 
+use std::path::Path;
 use std::process::Command;
+
+/// Gives the status, the table, and a line for each case that ran.
+fn run_in(folder: &Path, arguments: &str) -> (i32, String, String) {
+    let suite = folder.join("suite.sh");
+    let log = folder.join("ran");
+    if !suite.exists() {
+        std::fs::copy("tests/runner/suite.sh", &suite).unwrap();
+    }
+    std::fs::write(&log, "").unwrap();
+    let done = Command::new(env!("CARGO_BIN_EXE_shc-deqp"))
+        .arg(&suite)
+        .arg("--driver")
+        .arg(&suite)
+        .arg("--out")
+        .arg(folder.join("out"))
+        .args(arguments.split_whitespace())
+        .output()
+        .unwrap();
+    (
+        done.status.code().unwrap(),
+        String::from_utf8(done.stdout).unwrap(),
+        std::fs::read_to_string(&log).unwrap(),
+    )
+}
 
 #[test]
 fn a_run_outlives_a_crash_and_a_hang_and_can_be_resumed() {
     let folder = tempfile::tempdir().unwrap();
-    let suite = folder.path().join("suite.sh");
-    let log = folder.path().join("ran");
-    std::fs::copy("tests/runner/suite.sh", &suite).unwrap();
     let run = |more: &str| {
-        std::fs::write(&log, "").unwrap();
-        let mut runner = Command::new(env!("CARGO_BIN_EXE_shc-deqp"));
-        runner
-            .arg(&suite)
-            .arg("--driver")
-            .arg(&suite)
-            .arg("--out")
-            .arg(folder.path().join("out"));
-        let done = runner
-            .args("--groups ssbo --timeout 2 --configs gfx900-64,gfx1200-32".split(' '))
-            .args(more.split_whitespace());
-        let done = done.output().unwrap();
-        (
-            done.status.code().unwrap(),
-            String::from_utf8(done.stdout).unwrap(),
-            std::fs::read_to_string(&log).unwrap(),
-        )
+        let common = "--groups ssbo --timeout 2 --configs gfx900-64,gfx1200-32";
+        run_in(folder.path(), &format!("{common} {more}"))
     };
 
     let (status, table, ran) = run("--case dEQP-VK.ssbo.a.passes");
@@ -52,4 +59,18 @@ fn a_run_outlives_a_crash_and_a_hang_and_can_be_resumed() {
 
     assert_eq!(run("--percent 0"), (1, table, String::new()));
     assert_eq!(run("--case dEQP-VK.ssbo.wrong.frag").0, 1);
+}
+
+#[test]
+fn an_image_case_moves_on_from_the_chip_without_images() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments =
+        "--groups binding_model.shader_access --words image --configs gfx942-64,gfx900-64";
+    let (status, table, ran) = run_in(folder.path(), arguments);
+    assert!(
+        status == 0 && table.contains("| all | 2 | 0 | 0 | 0 | 0 |"),
+        "{table}"
+    );
+    let chips: Vec<_> = ran.lines().map(|line| line.split(' ').nth(1)).collect();
+    assert_eq!(chips, ["gfx900", "gfx942", "gfx900"].map(Some));
 }

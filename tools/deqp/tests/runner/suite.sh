@@ -5,7 +5,8 @@ for argument; do
     case $argument in --deqp-caselist-file=*) list=${argument#*=} ;; esac
 done
 if [ -z "$list" ]; then
-    printf 'TEST: dEQP-VK.ssbo.%s\n' a.passes b.passes skips crashes hangs reads_texture wrong.frag
+    printf 'TEST: dEQP-VK.ssbo.%s\n' a.passes b.passes skips crashes hangs draws wrong.frag
+    printf 'TEST: dEQP-VK.binding_model.shader_access.%s\n' a.reads_image b.reads_image c.passes wrong.rgen
     exit
 fi
 while read -r name; do
@@ -16,7 +17,14 @@ while read -r name; do
     *.skips) echo "  NotSupported (no feature)" ;;
     *.crashes) kill -KILL $$ ;;
     *.hangs) exec sleep 60 ;;
-    *.reads_texture) echo "shc: error: images are not supported" >&2 && echo "  Fail (no pipeline)" ;;
+    *.draws) echo "shc: error: drawing is not supported" >&2 && echo "  Fail (lost)" ;;
+    *.reads_image)
+        if [ "$SHC_TARGET" = gfx942 ]; then
+            echo "shc: error: gfx942 has no image instructions" >&2 && echo "  Fail (no pipeline)"
+        else
+            echo "  Pass (right)"
+        fi
+        ;;
     *) echo "  Fail (wrong)" ;;
     esac
 done <"$list"
