@@ -23,9 +23,14 @@ static NAMES: LazyLock<HashMap<(&str, String), u32>> = LazyLock::new(|| {
     }
     enumerations!(Op Capability AddressingModel MemoryModel ExecutionModel ExecutionMode SourceLanguage Decoration);
     enumerations!(BuiltIn FPRoundingMode StorageClass Dim ImageFormat GlslStd450Op GroupOperation PackedVectorFormat);
-    masks!(MemoryAccess FPFastMathMode LoopControl);
+    masks!(ImageOperands MemoryAccess FPFastMathMode LoopControl);
     names
 });
+
+const IMAGE_OPS: [std::ops::RangeInclusive<u32>; 2] = [
+    Op::ImageSampleImplicitLod as u32..=Op::ImageWrite as u32,
+    Op::ImageSparseSampleImplicitLod as u32..=Op::ImageSparseRead as u32,
+];
 
 /// The kinds that a name can be of, as the `position`th operand.
 fn kinds(op: Op, position: usize) -> &'static [&'static str] {
@@ -39,6 +44,7 @@ fn kinds(op: Op, position: usize) -> &'static [&'static str] {
         (Op::Decorate, _) => &["BuiltIn", "FPRoundingMode", "FPFastMathMode"],
         (Op::TypePointer | Op::TypeForwardPointer | Op::Variable, _) => &["StorageClass"],
         (Op::TypeImage, _) => &["Dim", "ImageFormat"],
+        _ if IMAGE_OPS.iter().any(|ops| ops.contains(&(op as u32))) => &["ImageOperands"],
         (Op::ExtInst, _) => &["GlslStd450Op"],
         (Op::SpecConstantOp, _) => &["Op"],
         _ => &[

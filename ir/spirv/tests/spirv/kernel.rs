@@ -20,6 +20,9 @@ pub struct Kernel<'a> {
     pub variables: &'a str,
     pub body: &'a str,
     pub functions: &'a str,
+    /// Lines of the script: more resources, and their `BIND`s.
+    pub resources: &'a str,
+    pub binds: &'a str,
 }
 
 impl Kernel<'_> {
@@ -30,6 +33,8 @@ impl Kernel<'_> {
         variables: "",
         body: "%result = OpCopyObject %u64 %a",
         functions: "",
+        resources: "",
+        binds: "",
     };
 
     pub fn text(&self) -> String {
@@ -40,6 +45,7 @@ impl Kernel<'_> {
             variables,
             body,
             functions,
+            ..
         } = self;
         let integers =
             [8, 16, 32, 64].map(|bits| (format!("u{bits}"), format!("OpTypeInt {bits} 0")));
@@ -120,13 +126,17 @@ impl Kernel<'_> {
         let script = format!(
             "SHADER compute main SPIRV-HEX\n{}END
             BUFFER rows DATA_TYPE uint64 DATA\n{data}END
+            {}
             PIPELINE compute main
               ATTACH main
               BIND BUFFER rows AS storage DESCRIPTOR_SET 0 BINDING 0
+              {}
             END
             RUN main {} 1 1
             EXPECT rows IDX 0 EQ {:#x}\n",
             hexadecimal(&self.words()),
+            self.resources,
+            self.binds,
             inputs.len() / LANES,
             inputs[0][0],
         );

@@ -4,6 +4,7 @@
 mod aliasing;
 mod assembler;
 mod control_flow;
+mod images;
 mod kernel;
 mod limits;
 mod mutation;

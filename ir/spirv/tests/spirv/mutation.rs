@@ -67,6 +67,11 @@ fn a_mutated_module_is_refused_or_compiles() {
         .filter_map(|source| Some(source.split()?.1))
         .collect();
     modules.extend((0..12).map(|seed| Program::random(&mut Rng::with_seed(seed)).kernel().words()));
+    modules.extend(
+        crate::images::CASES
+            .iter()
+            .map(|case| case.kernel().words()),
+    );
     let (seeds, mut compiler, mut compiled, mut faults) =
         (crate::seeds(6000), Compiler::new(), 0, Vec::new());
     for seed in seeds.clone() {

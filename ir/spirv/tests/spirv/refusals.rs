@@ -142,9 +142,9 @@ fn bad_instructions() {
             "no part 4",
         ),
         (
-            "%result = OpDPdx %f32 %a",
-            Op::DPdx,
-            "OpDPdx is not supported",
+            "%result = OpReadClockKHR %u64 %u32_3",
+            Op::ReadClockKHR,
+            "OpReadClockKHR is not supported",
         ),
         (
             "%result = OpExtInst %f32 %glsl InterpolateAtCentroid %a",

@@ -16,6 +16,7 @@ pub fn lower(s: &mut Simplifier, op: Op, value: Value) -> Value {
         Op::Ddx | Op::DdxCoarse => ([0; 4], [1; 4]),
         _ => ([0; 4], [2; 4]),
     };
+    s.flags = Flags::EXACT;
     s.vector_of(s.ty(value).components, |s, index| {
         let scalar = s.channel(value, index);
         let [from, to] = [from, to].map(|lanes| subgroup::quad_permute(s, scalar, lanes));
