@@ -7,6 +7,103 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The addresses of tables are passed whole, and `address_high` is not used.
+#define SHC_CONVENTION_64_BIT_ADDRESSES 1
+
+// A user SGPR that the shader needs and `args` lacks is an error. Otherwise shc chooses one.
+#define SHC_CONVENTION_ONLY_LISTED_ARGS 2
+
+// The dynamic buffers lie `dynamic_offset` bytes after the first push constant. Otherwise
+// "dynamic_address" points to them.
+#define SHC_CONVENTION_DYNAMIC_AFTER_PUSH_CONSTANTS 4
+
+// The driver patches the address of the constant data into the code.
+#define SHC_CONVENTION_RELOCATED_CONSTANT_DATA 8
+
+// A workgroup may span both compute units of a WGP.
+#define SHC_CONVENTION_WGP_MODE 16
+
+// A descriptor may be all zeros.
+#define SHC_CONVENTION_NULL_DESCRIPTORS 32
+
+// Other invocations must see the access, so it passes by caches that they do not share.
+#define SHC_ACCESS_COHERENT 1
+
+// The access is made exactly as written.
+#define SHC_ACCESS_VOLATILE 2
+
+// No other binding reaches the same memory.
+#define SHC_ACCESS_RESTRICT 4
+
+// The shader does not write through this binding.
+#define SHC_ACCESS_READ_ONLY 8
+
+// It does not read through it.
+#define SHC_ACCESS_WRITE_ONLY 16
+
+// Nothing writes the memory during the dispatch, so the load may move anywhere.
+#define SHC_ACCESS_REORDERABLE 32
+
+// The lanes of a wave may name different descriptors.
+#define SHC_ACCESS_NON_UNIFORM 64
+
+// The data is unlikely to be used again.
+#define SHC_ACCESS_NON_TEMPORAL 128
+
+// Of a barrier: later accesses see what others have released.
+#define SHC_ATTRIBUTE_ACQUIRE 1
+
+// Of a barrier: earlier accesses are done before others acquire.
+#define SHC_ATTRIBUTE_RELEASE 2
+
+// Of a barrier: it orders shared memory.
+#define SHC_ATTRIBUTE_SHARED 4
+
+// Of a barrier: it orders buffers, images and global memory.
+#define SHC_ATTRIBUTE_BUFFERS 8
+
+// Of a swizzle: an inactive lane may be read.
+#define SHC_ATTRIBUTE_FETCH_INACTIVE 16
+
+// Of a `shared2` op: an offset counts 64 elements.
+#define SHC_ATTRIBUTE_STRIDE_64 32
+
+// Of a matrix product: the first factor is signed.
+#define SHC_ATTRIBUTE_SIGNED_A 64
+
+// Of a matrix product: the second factor is signed.
+#define SHC_ATTRIBUTE_SIGNED_B 128
+
+// Of a matrix product: an integer sum saturates.
+#define SHC_ATTRIBUTE_SATURATES 256
+
+// Of a matrix product: NIR text's `in_order`.
+#define SHC_ATTRIBUTE_IN_ORDER 512
+
+// The image has layers.
+#define SHC_IMAGE_ARRAY 1
+
+// The result has one more component, which is the residency code.
+#define SHC_IMAGE_SPARSE 2
+
+// No rewrite may change the result, so there is no contraction or reassociation.
+#define SHC_ALU_EXACT 1
+
+// The exact result fits as an unsigned integer.
+#define SHC_ALU_NO_UNSIGNED_WRAP 2
+
+// The exact result fits as a signed integer.
+#define SHC_ALU_NO_SIGNED_WRAP 4
+
+// A rewrite must tell -0 from +0.
+#define SHC_ALU_PRESERVE_SIGNED_ZERO 8
+
+// A rewrite must be right for infinities.
+#define SHC_ALU_PRESERVE_INFINITY 16
+
+// A rewrite must be right for NaNs.
+#define SHC_ALU_PRESERVE_NAN 32
+
 // Checks the IR after every pass, the allocation, and the final code.
 #define SHC_VALIDATE 1
 
@@ -23,14 +120,17 @@
 // The memory of all passes, which later compiles use again. Only one thread may use it at a time.
 typedef struct ShcCompiler ShcCompiler;
 
+// A shader that is being built. Only one thread may use it at a time.
+typedef struct ShcShader ShcShader;
+
 // How a call ended: `SHC_SUCCESS`, or one of the `SHC_ERROR_` constants.
 typedef uint32_t ShcStatus;
 
 // What a source is written in: one of the `SHC_LANGUAGE_` constants.
 typedef uint32_t ShcLanguage;
 
-// A binding of `count` buffer descriptors. A set holds its descriptors, 16 bytes each, in binding
-// order without gaps.
+// A binding of `count` descriptors. A set of buffers holds them 16 bytes each, in binding order
+// without gaps, unless a convention says otherwise.
 typedef struct ShcBinding {
     // The descriptor set.
     uint32_t set;
@@ -48,6 +148,69 @@ typedef struct ShcSpecialization {
     // The value, in the low bits.
     uint64_t bits;
 } ShcSpecialization;
+
+// What a binding holds: one of the `SHC_DESCRIPTOR_` constants.
+typedef uint32_t ShcDescriptorKind;
+
+// Where the descriptors of one binding lie.
+typedef struct ShcBindingLayout {
+    // The descriptor set.
+    uint32_t set;
+    // The binding's number in that set.
+    uint32_t binding;
+    // What it holds.
+    ShcDescriptorKind kind;
+    // 1, the length of an array, or 0 for a run-time array, which must lie last.
+    uint32_t count;
+    // Bytes to the first descriptor, from the start of the set or of the dynamic buffers.
+    uint32_t offset;
+    // Bytes from one descriptor to the next. 0 leaves no padding.
+    uint32_t stride;
+    // Bytes from the image of a combined image sampler to its sampler. 0 stands for 32.
+    uint32_t sampler_offset;
+} ShcBindingLayout;
+
+// User SGPRs that the driver fixes.
+typedef struct ShcUserArg {
+    // What they hold: "set0" to "set31", "set_table", "dynamic_address", "push_address", "push0" to
+    // "push252", "grid", "grid_address" or "scratch". Any other name is the driver's own.
+    const char *name;
+    // The number of the first.
+    uint32_t first_register;
+    // How many they are.
+    uint32_t dwords;
+} ShcUserArg;
+
+// How a wave learns where scratch memory is: one of the `SHC_SCRATCH_` constants.
+typedef uint32_t ShcScratchBase;
+
+// What an access outside its buffer must do: one of the `SHC_ROBUSTNESS_` constants.
+typedef uint32_t ShcRobustness;
+
+// Where a driver puts descriptors and arguments, and how it runs a shader. It grows as `ShcOptions`
+// does.
+typedef struct ShcConvention {
+    // `sizeof(ShcConvention)`.
+    size_t size;
+    // Where each binding lies. If it is null, they lie as RADV would put them.
+    const struct ShcBindingLayout *bindings;
+    // The entries of `bindings`.
+    size_t binding_count;
+    // The user SGPRs that are fixed. NIR's `load_scalar_arg_amd` reads them by their index here.
+    const struct ShcUserArg *args;
+    // The entries of `args`.
+    size_t arg_count;
+    // Any of the `SHC_CONVENTION_` constants.
+    uint64_t flags;
+    // The high half of every address that is passed as 32 bits. It has no default: 0 means 0.
+    uint32_t address_high;
+    // For `SHC_CONVENTION_DYNAMIC_AFTER_PUSH_CONSTANTS`.
+    uint32_t dynamic_offset;
+    // How a wave learns where scratch memory is, on a chip where no register tells it.
+    ShcScratchBase scratch;
+    // What an access outside its buffer must do.
+    ShcRobustness robustness;
+} ShcConvention;
 
 // Zero or null is the default of every field but the first. Later releases add fields at the end.
 typedef struct ShcOptions {
@@ -75,6 +238,8 @@ typedef struct ShcOptions {
     const struct ShcSpecialization *specialization;
     // The entries of `specialization`.
     size_t specialization_count;
+    // The driver's own convention. If it lists bindings, `layout` must be null.
+    const struct ShcConvention *convention;
 } ShcOptions;
 
 // What an argument holds when a wave starts. Later releases may add kinds.
@@ -94,6 +259,36 @@ typedef struct ShcArg {
     uint32_t dwords;
 } ShcArg;
 
+// The part of a register that only the driver knows: one of the `SHC_SUPPLIED_` constants.
+typedef uint32_t ShcSupplied;
+
+// One register of a dispatch. Its value is `bits`, ORed with what the driver supplies.
+typedef struct ShcRegister {
+    // AMD's name, such as "COMPUTE_PGM_RSRC1".
+    const char *name;
+    // Its byte address, such as 0xb848. A SET_SH_REG packet takes (address - 0xb000) / 4.
+    uint32_t address;
+    // The part that follows from the shader.
+    uint32_t bits;
+    // The part that only the driver knows.
+    ShcSupplied supplied;
+    // The argument or the axis, where `supplied` has one.
+    uint16_t index;
+    // Which of the argument's dwords, from 0.
+    uint16_t dword;
+} ShcRegister;
+
+// Half of an address that only the driver knows: one of the `SHC_SYMBOL_` constants.
+typedef uint32_t ShcSymbol;
+
+// A word of the code that the driver must overwrite before it uploads it.
+typedef struct ShcRelocation {
+    // Its index among the binary's `words`.
+    uint32_t word;
+    // What to write there.
+    ShcSymbol symbol;
+} ShcRelocation;
+
 // Machine code, and all that a driver must know to launch it. Later releases add fields at the
 // end.
 typedef struct ShcBinary {
@@ -106,7 +301,7 @@ typedef struct ShcBinary {
     const struct ShcArg *args;
     // The entries of `args`.
     size_t arg_count;
-    // The buffers that the shader declares or uses, in order of set and binding.
+    // The bindings that the shader declares or uses, in order of set and binding.
     const struct ShcBinding *bindings;
     // The entries of `bindings`.
     size_t binding_count;
@@ -149,7 +344,166 @@ typedef struct ShcBinary {
     const char *assumptions;
     // `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
     size_t size;
+    // Every register that a dispatch must write, in order. The last one starts the waves.
+    const struct ShcRegister *registers;
+    // The entries of `registers`.
+    size_t register_count;
+    // The words that a driver must patch, if its convention asks for any.
+    const struct ShcRelocation *relocations;
+    // The entries of `relocations`.
+    size_t relocation_count;
+    // The word at which the constant data starts.
+    size_t data_start;
+    // What the shader takes each of `bindings` to hold.
+    const ShcDescriptorKind *binding_kinds;
 } ShcBinary;
+
+// What a shader asks of the floats of one width: one of the `SHC_FLOAT_` constants for denormals,
+// ORed with one for rounding. Without either, shc chooses.
+typedef uint32_t ShcFloatMode;
+
+// Which four invocations make a quad for derivatives: 0 if there are none, or one of the
+// `SHC_DERIVATIVES_` constants.
+typedef uint32_t ShcDerivativeGroup;
+
+// What holds for a compute shader as a whole. It grows as `ShcOptions` does.
+typedef struct ShcShaderInfo {
+    // `sizeof(ShcShaderInfo)`.
+    size_t size;
+    // The bytes that `load_constant` reads. They are copied.
+    const void *constant_data;
+    // How many they are.
+    size_t constant_size;
+    // Invocations along x, y and z.
+    uint32_t workgroup_size[3];
+    // Bytes of shared memory for a workgroup.
+    uint32_t shared_size;
+    // Bytes of scratch memory for an invocation.
+    uint32_t scratch_size;
+    // Bytes of push constants, or 0 if that is not known.
+    uint32_t push_size;
+    // For floats of 16, 32 and 64 bits.
+    ShcFloatMode float_modes[3];
+    // Which four invocations make a quad.
+    ShcDerivativeGroup derivative_group;
+} ShcShaderInfo;
+
+// A value of one shader. It is never 0, which a call gives if it has failed.
+typedef uint32_t ShcValue;
+
+// A loop or a scope that a jump can name. It is never 0.
+typedef uint32_t ShcConstruct;
+
+// An op of NIR, as `shc_op` gives it. Its number may differ in another release.
+typedef uint32_t ShcOp;
+
+// The shape of an image: one of the `SHC_DIM_` constants.
+typedef uint32_t ShcDim;
+
+// What a shader takes texels for: one of the `SHC_TEXELS_` constants.
+typedef uint32_t ShcTexelKind;
+
+// What an atomic does: 0 for any other op, or one of the `SHC_ATOMIC_` constants.
+typedef uint32_t ShcAtomic;
+
+// An op on an image. Each operand has the meaning of its namesake in NIR, and is 0 if the op lacks
+// it. It grows as `ShcOptions` does.
+typedef struct ShcImageOp {
+    // `sizeof(ShcImageOp)`.
+    size_t size;
+    // Such as "txl" or "bindless_image_store".
+    ShcOp op;
+    // The image's shape.
+    ShcDim dim;
+    // What its texels are taken for.
+    ShcTexelKind texels;
+    // Any of the `SHC_IMAGE_` constants.
+    uint32_t flags;
+    // The channel that a gather takes.
+    uint32_t component;
+    // Any of the `SHC_ACCESS_` constants.
+    uint32_t access;
+    // What an atomic does.
+    ShcAtomic atomic;
+    // The image's handle or descriptor.
+    ShcValue image;
+    // The sampler's.
+    ShcValue sampler;
+    // The coordinates, with the layer last.
+    ShcValue coord;
+    // The index of a sample.
+    ShcValue sample;
+    // The level of detail.
+    ShcValue lod;
+    // What is added to an implicit one.
+    ShcValue bias;
+    // The least that it may be.
+    ShcValue min_lod;
+    // What a depth is compared with.
+    ShcValue comparator;
+    // Texels that are added to the coordinates.
+    ShcValue offset;
+    // The coordinates' derivatives along x.
+    ShcValue ddx;
+    // Those along y.
+    ShcValue ddy;
+    // What an atomic swap expects.
+    ShcValue expected;
+    // What is stored, or combined with the texel.
+    ShcValue data;
+} ShcImageOp;
+
+// The invocations that a barrier concerns: 0 for none, or one of the `SHC_SCOPE_` constants.
+typedef uint32_t ShcScope;
+
+// The constant operands of an instruction. Each op reads only its own, and zero is the default of
+// all. It grows as `ShcOptions` does.
+typedef struct ShcAttributes {
+    // `sizeof(ShcAttributes)`.
+    size_t size;
+    // Any of the `SHC_ATTRIBUTE_` constants.
+    uint32_t flags;
+    // Bytes that an access adds to its offset; the index of an argument; or the pattern of a
+    // swizzle, as `ds_swizzle_b32` takes it.
+    int32_t base;
+    // Of an access: the address is `align_offset` past a multiple of this power of two. The default
+    // is 1.
+    uint32_t align_mul;
+    // See `align_mul`.
+    uint32_t align_offset;
+    // Of a store: a bit for each component that is written. The default is all.
+    uint32_t write_mask;
+    // Of an access: any of the `SHC_ACCESS_` constants.
+    uint32_t access;
+    // Of an atomic.
+    ShcAtomic atomic;
+    // Of `vulkan_resource_index`: the descriptor set.
+    uint32_t set;
+    // The binding's number in that set.
+    uint32_t binding;
+    // What is wanted there: a buffer, a texel buffer, a sampled or storage image, or a sampler.
+    ShcDescriptorKind kind;
+    // Of a barrier: who waits for whom.
+    ShcScope execution_scope;
+    // Among whom it orders memory.
+    ShcScope memory_scope;
+    // Of a reduction or a scan: the op that combines lanes.
+    ShcOp reduction;
+    // Of `reduce` and `rotate`. The default is the whole wave.
+    uint32_t cluster_size;
+    // Of an argument: the most that it can hold. The default is any value.
+    uint32_t upper_bound;
+    // Of `decl_reg`: the bits of a component. Of a matrix product: those of the factors.
+    uint32_t bits;
+    // Of a matrix product: the bits of the sum.
+    uint32_t sum_bits;
+    // Of `decl_reg`: the components of an element.
+    uint32_t components;
+    // Of `decl_reg`: the length of the array. The default is no array.
+    uint32_t length;
+    // Of a `shared2` op: the offset of each component, in elements.
+    uint16_t pair_offsets[2];
+} ShcAttributes;
 
 // The call did its work.
 #define SHC_SUCCESS 0
@@ -157,11 +511,20 @@ typedef struct ShcBinary {
 // A pointer is null, or an option has no meaning.
 #define SHC_ERROR_ARGUMENT 1
 
-// The shader is malformed, unsupported or past a limit.
+// The shader is malformed, unsupported or past a limit, or the convention is inconsistent.
 #define SHC_ERROR_INPUT 2
 
 // A bug in shc. The compiler can still be used.
 #define SHC_ERROR_INTERNAL 3
+
+// Some bytes are not a binary of shc's.
+#define SHC_ERROR_FOREIGN_BYTES 4
+
+// They are a binary in a version of the format that a later release has written.
+#define SHC_ERROR_UNKNOWN_VERSION 5
+
+// They have been cut short or changed.
+#define SHC_ERROR_DAMAGED_BYTES 6
 
 // A module, in either byte order and at any alignment.
 #define SHC_LANGUAGE_SPIRV 0
@@ -169,16 +532,20 @@ typedef struct ShcBinary {
 // UTF-8 text that holds one shader. It needs no zero at its end.
 #define SHC_LANGUAGE_NIR 1
 
+// The source is a `ShcShader`, and its size is not used.
+#define SHC_LANGUAGE_SHADER 2
+
 // An argument of a NIR dump that has no `args` line. Code that has one cannot be launched.
 #define SHC_ARG_UNKNOWN 0
 
 // The scratch base: 48 address bits, with bit 63 set.
 #define SHC_ARG_SCRATCH 1
 
-// The low half of the address of descriptor set `index`. The high half is 0xffff8000.
+// The address of descriptor set `index`. Like that of every table it is whole in two dwords, or the
+// low half in one. The high half is then the convention's, or 0xffff8000 without one.
 #define SHC_ARG_SET 2
 
-// The low half of the push constants' address. The high half is 0xffff8000.
+// The address of the push constants.
 #define SHC_ARG_PUSH_ADDRESS 3
 
 // The push constant dword at byte `index`.
@@ -190,8 +557,8 @@ typedef struct ShcBinary {
 // The address of the three workgroup counts.
 #define SHC_ARG_GRID_ADDRESS 6
 
-// The workgroup id along axis `index`. The hardware writes this kind and those below, as RSRC2
-// tells it to.
+// The workgroup id along axis `index`. The hardware writes this kind and the next four, as
+// RSRC2 tells it to.
 #define SHC_ARG_GROUP 7
 
 // The number of waves in the workgroup, and this wave's index.
@@ -205,6 +572,204 @@ typedef struct ShcBinary {
 
 // The local invocation id, 10 bits an axis.
 #define SHC_ARG_LOCAL_PACKED 11
+
+// The address of an array of the sets' addresses, which a set's number indexes.
+#define SHC_ARG_SET_TABLE 12
+
+// The address of the dynamic buffers' descriptors.
+#define SHC_ARG_DYNAMIC_ADDRESS 13
+
+// One of the driver's own. The arguments that a convention fixes come first, in its order.
+#define SHC_ARG_OWN 14
+
+// A uniform or a storage buffer.
+#define SHC_DESCRIPTOR_BUFFER 0
+
+// The same, with its descriptor in the table of dynamic buffers and not in the set.
+#define SHC_DESCRIPTOR_DYNAMIC_BUFFER 1
+
+// Uniform data in the set itself. Its count is its size in bytes.
+#define SHC_DESCRIPTOR_INLINE_UNIFORM_BLOCK 2
+
+// A buffer whose elements have a format, uniform or storage.
+#define SHC_DESCRIPTOR_TEXEL_BUFFER 3
+
+// An image that is only read.
+#define SHC_DESCRIPTOR_SAMPLED_IMAGE 4
+
+// An image that can be written.
+#define SHC_DESCRIPTOR_STORAGE_IMAGE 5
+
+// A sampler.
+#define SHC_DESCRIPTOR_SAMPLER 6
+
+// A sampled image, and a sampler some way after it.
+#define SHC_DESCRIPTOR_COMBINED_IMAGE_SAMPLER 7
+
+// The address of an acceleration structure.
+#define SHC_DESCRIPTOR_ACCELERATION_STRUCTURE 8
+
+// From the argument "scratch", which only a shader that uses scratch memory has.
+#define SHC_SCRATCH_WHEN_USED 0
+
+// From that argument, which every shader has.
+#define SHC_SCRATCH_ALWAYS 1
+
+// From words of the code that the driver patches.
+#define SHC_SCRATCH_RELOCATED 2
+
+// Anything.
+#define SHC_ROBUSTNESS_NONE 0
+
+// What Vulkan's robustBufferAccess asks.
+#define SHC_ROBUSTNESS_BUFFER_ACCESS 1
+
+// What Vulkan's robustBufferAccess2 asks.
+#define SHC_ROBUSTNESS_BUFFER_ACCESS_2 2
+
+// There is none.
+#define SHC_SUPPLIED_NOTHING 0
+
+// Bits 39:8 of the code's address.
+#define SHC_SUPPLIED_CODE_LOW 1
+
+// Its bits 47:40.
+#define SHC_SUPPLIED_CODE_HIGH 2
+
+// The number of waves for which there is scratch memory, at most 4095.
+#define SHC_SUPPLIED_SCRATCH_WAVES 3
+
+// Bits 39:8 of the address of that memory.
+#define SHC_SUPPLIED_SCRATCH_LOW 4
+
+// Its bits 47:40.
+#define SHC_SUPPLIED_SCRATCH_HIGH 5
+
+// Dword `dword` of the binary's `args[index]`.
+#define SHC_SUPPLIED_ARGUMENT 6
+
+// The id of the first workgroup along axis `index`.
+#define SHC_SUPPLIED_FIRST_GROUP 7
+
+// The id after the last workgroup along axis `index`.
+#define SHC_SUPPLIED_END_GROUP 8
+
+// The low half of the address of all waves' scratch memory.
+#define SHC_SYMBOL_SCRATCH_LOW 0
+
+// Its high half.
+#define SHC_SYMBOL_SCRATCH_HIGH 1
+
+// The low half of the address of the constant data.
+#define SHC_SYMBOL_CONSTANT_DATA_LOW 2
+
+// Its high half.
+#define SHC_SYMBOL_CONSTANT_DATA_HIGH 3
+
+// Denormals keep their values.
+#define SHC_FLOAT_PRESERVE_DENORMALS 1
+
+// They become zero.
+#define SHC_FLOAT_FLUSH_DENORMALS 2
+
+// Results round to the nearest float, and from a tie to the even one.
+#define SHC_FLOAT_ROUND_TO_EVEN 4
+
+// They round toward zero.
+#define SHC_FLOAT_ROUND_TO_ZERO 8
+
+// Two by two, by the local id.
+#define SHC_DERIVATIVES_QUADS 1
+
+// Four in a row, by the local index.
+#define SHC_DERIVATIVES_LINEAR 2
+
+// Adds integers.
+#define SHC_ATOMIC_IADD 1
+
+// Keeps the signed minimum.
+#define SHC_ATOMIC_IMIN 2
+
+// Keeps the unsigned minimum.
+#define SHC_ATOMIC_UMIN 3
+
+// Keeps the signed maximum.
+#define SHC_ATOMIC_IMAX 4
+
+// Keeps the unsigned maximum.
+#define SHC_ATOMIC_UMAX 5
+
+// ANDs the bits.
+#define SHC_ATOMIC_IAND 6
+
+// ORs them.
+#define SHC_ATOMIC_IOR 7
+
+// XORs them.
+#define SHC_ATOMIC_IXOR 8
+
+// Stores the operand.
+#define SHC_ATOMIC_EXCHANGE 9
+
+// Stores it if the old value is the expected one. The `_swap` ops have this.
+#define SHC_ATOMIC_COMPARE_EXCHANGE 10
+
+// Adds floats.
+#define SHC_ATOMIC_FADD 11
+
+// Keeps the lesser float.
+#define SHC_ATOMIC_FMIN 12
+
+// Keeps the greater float.
+#define SHC_ATOMIC_FMAX 13
+
+// Counts up, and from the operand back to 0.
+#define SHC_ATOMIC_INCREMENT_WRAP 14
+
+// Counts down, and from 0 back to the operand.
+#define SHC_ATOMIC_DECREMENT_WRAP 15
+
+// This one alone.
+#define SHC_SCOPE_INVOCATION 1
+
+// Those of the wave.
+#define SHC_SCOPE_SUBGROUP 2
+
+// Those of the workgroup.
+#define SHC_SCOPE_WORKGROUP 3
+
+// Those of the queue family.
+#define SHC_SCOPE_QUEUE_FAMILY 4
+
+// All.
+#define SHC_SCOPE_DEVICE 5
+
+// A row.
+#define SHC_DIM_1D 0
+
+// A plane.
+#define SHC_DIM_2D 1
+
+// A volume.
+#define SHC_DIM_3D 2
+
+// Six faces.
+#define SHC_DIM_CUBE 3
+
+// A texel buffer.
+#define SHC_DIM_BUFFER 4
+
+// A plane with several samples for each texel.
+#define SHC_DIM_MULTISAMPLED 5
+
+// Floats.
+#define SHC_TEXELS_FLOAT 0
+
+// Signed integers.
+#define SHC_TEXELS_INT 1
+
+// Unsigned integers.
+#define SHC_TEXELS_UINT 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -241,17 +806,183 @@ ShcStatus shc_compile(struct ShcCompiler *compiler,
                       const struct ShcOptions *options,
                       struct ShcBinary **binary);
 
+// Writes 16 bytes to `key`, which are the same for two compiles only if those give the same binary.
+// They cover the source, every option and this build of the library. The hash is not cryptographic.
+//
+// # Safety
+// As for `shc_compile`. `key` must be null, or valid for 16 bytes.
+ShcStatus shc_cache_key(struct ShcCompiler *compiler,
+                        ShcLanguage language,
+                        const void *source,
+                        size_t size,
+                        const struct ShcOptions *options,
+                        uint8_t *key);
+
 // The instructions in LLVM's syntax, or null on failure. The text lasts as long as the binary.
 //
 // # Safety
-// `binary` must be null, or a pointer that `shc_compile` gave.
+// `binary` must be null, or a pointer that this library gave.
 const char *shc_binary_assembly(const struct ShcBinary *binary);
+
+// The whole binary as `*size` bytes, for `shc_binary_from_bytes` of this release or a later one. They
+// last as long as the binary. The result is null if either pointer is.
+//
+// # Safety
+// `binary` must be null, or a pointer that this library gave. `size` must be null or valid.
+const uint8_t *shc_binary_bytes(const struct ShcBinary *binary, size_t *size);
+
+// The binary that `shc_binary_bytes` has written. On failure `*binary` is null, and the status is
+// `SHC_ERROR_FOREIGN_BYTES`, `SHC_ERROR_UNKNOWN_VERSION` or `SHC_ERROR_DAMAGED_BYTES`.
+//
+// # Safety
+// Each pointer must be null, or valid for its size.
+ShcStatus shc_binary_from_bytes(const void *bytes, size_t size, struct ShcBinary **binary);
 
 // Frees a binary, with all that it points to.
 //
 // # Safety
-// `binary` must be null, or a pointer that `shc_compile` gave and that is not used again.
+// `binary` must be null, or a pointer that this library gave and that is not used again.
 void shc_binary_destroy(struct ShcBinary *binary);
+
+// Makes `convention` RADV's, for a pipeline layout with these bindings and so many bytes of push
+// constants. It fills in the offsets and strides of `bindings`, and points `convention` to them.
+// Set `convention->size` first.
+//
+// # Safety
+// `convention` must be null or valid for its size, and `bindings` null or valid for `count` entries.
+ShcStatus shc_convention_radv(struct ShcConvention *convention,
+                              struct ShcBindingLayout *bindings,
+                              size_t count,
+                              uint32_t push_constant_bytes);
+
+// Starts an empty compute shader, which `shc_shader_destroy` frees. `shc_compile` takes it as
+// `SHC_LANGUAGE_SHADER`, and reports any fault of this call or of a later one. Its message then
+// starts with "call N: ", where the first call after this one is 1.
+//
+// # Safety
+// `info` must be null or valid for its size, as must its pointer.
+struct ShcShader *shc_shader_create(const struct ShcShaderInfo *info);
+
+// Frees a shader. The binaries that were compiled from it stay valid.
+//
+// # Safety
+// `shader` must be null, or come from `shc_shader_create` and not be used again.
+void shc_shader_destroy(struct ShcShader *shader);
+
+// Opens an if, and starts its then arm.
+//
+// # Safety
+// `shader` must be null or valid.
+void shc_shader_begin_if(struct ShcShader *shader, ShcValue condition);
+
+// Starts the else arm of the innermost if.
+//
+// # Safety
+// `shader` must be null or valid.
+void shc_shader_begin_else(struct ShcShader *shader);
+
+// Opens a loop, which repeats until a break leaves it.
+//
+// # Safety
+// `shader` must be null or valid.
+ShcConstruct shc_shader_begin_loop(struct ShcShader *shader);
+
+// Opens a scope, which runs once and which a break can leave early.
+//
+// # Safety
+// `shader` must be null or valid.
+ShcConstruct shc_shader_begin_scope(struct ShcShader *shader);
+
+// Closes the innermost if, loop or scope. An if without an else arm gets an empty one.
+//
+// # Safety
+// `shader` must be null or valid.
+void shc_shader_end(struct ShcShader *shader);
+
+// Leaves a loop or a scope that is open.
+//
+// # Safety
+// `shader` must be null or valid.
+void shc_shader_break(struct ShcShader *shader, ShcConstruct construct);
+
+// Starts the next trip of a loop that is open.
+//
+// # Safety
+// `shader` must be null or valid.
+void shc_shader_continue(struct ShcShader *shader, ShcConstruct construct);
+
+// Appends an op on an image, whose result has so many components of so many bits. Both are 0 if it
+// has no result.
+//
+// # Safety
+// `shader` must be null or valid, and `given` null or valid for its size.
+ShcValue shc_shader_image(struct ShcShader *shader, uint32_t bits, uint32_t components, const struct ShcImageOp *given);
+
+// The op that NIR calls so, such as "iadd" or "store_ssbo", or 0. A conversion is named without its
+// size, as "u2f". Look each op up once, and keep it.
+//
+// # Safety
+// `name` must be null, or end in a zero.
+ShcOp shc_op(const char *name);
+
+// Gives any of the `SHC_ALU_` flags to the ALU ops that are made from now on.
+//
+// # Safety
+// `shader` must be null or valid.
+void shc_shader_set_flags(struct ShcShader *shader, uint32_t flags);
+
+// A scalar with the low `bits` of `value`. It can be used anywhere in the shader.
+//
+// # Safety
+// `shader` must be null or valid.
+ShcValue shc_shader_constant(struct ShcShader *shader, uint32_t bits, uint64_t value);
+
+// A scalar whose value does not matter. It can be used anywhere in the shader.
+//
+// # Safety
+// `shader` must be null or valid.
+ShcValue shc_shader_undef(struct ShcShader *shader, uint32_t bits);
+
+// An ALU op whose operands decide its type: any but a conversion.
+//
+// # Safety
+// `shader` must be null or valid, and `operands` null or valid for `count` values.
+ShcValue shc_shader_alu(struct ShcShader *shader, ShcOp op, const ShcValue *operands, size_t count);
+
+// Joins 1 to 16 scalars of one size.
+//
+// # Safety
+// `shader` must be null or valid, and `components` null or valid for `count` values.
+ShcValue shc_shader_vector(struct ShcShader *shader, const ShcValue *components, size_t count);
+
+// One component of a vector, counted from 0.
+//
+// # Safety
+// `shader` must be null or valid.
+ShcValue shc_shader_channel(struct ShcShader *shader, ShcValue vector, uint32_t component);
+
+// An intrinsic, a conversion or a phi, whose result has so many components of so many bits. Both
+// are 0 if it has no result. Null `attributes` are the defaults.
+//
+// A phi has an operand for each edge that has reached its block, in the order in which they were
+// made. Those of a loop get theirs from `shc_shader_set_operands`, once the back edges are known.
+//
+// # Safety
+// `shader` must be null or valid, `operands` null or valid for `count` values, and `attributes`
+// null or valid for its size.
+ShcValue shc_shader_instruction(struct ShcShader *shader,
+                                ShcOp op,
+                                uint32_t bits,
+                                uint32_t components,
+                                const ShcValue *operands,
+                                size_t count,
+                                const struct ShcAttributes *attributes);
+
+// Replaces all operands of a phi.
+//
+// # Safety
+// `shader` must be null or valid, and `operands` null or valid for `count` values.
+void shc_shader_set_operands(struct ShcShader *shader, ShcValue phi, const ShcValue *operands, size_t count);
 
 #ifdef __cplusplus
 }  // extern "C"

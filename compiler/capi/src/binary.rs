@@ -1,8 +1,9 @@
 //! What comes out of a compile.
 
-use crate::{ShcBinding, c_string};
-use shc::{Arg, ArgKind, Binary, Binding};
-use std::ffi::{CString, c_char};
+use crate::launch::Launch;
+use crate::*;
+use shc::{Arg, ArgKind, Binary, Binding, BytesError, DescriptorKind};
+use std::ffi::{CString, c_char, c_void};
 use std::panic::catch_unwind;
 use std::sync::OnceLock;
 
@@ -12,9 +13,10 @@ pub type ShcArgKind = u32;
 pub const SHC_ARG_UNKNOWN: ShcArgKind = 0;
 /// The scratch base: 48 address bits, with bit 63 set.
 pub const SHC_ARG_SCRATCH: ShcArgKind = 1;
-/// The low half of the address of descriptor set `index`. The high half is 0xffff8000.
+/// The address of descriptor set `index`. Like that of every table it is whole in two dwords, or the
+/// low half in one. The high half is then the convention's, or 0xffff8000 without one.
 pub const SHC_ARG_SET: ShcArgKind = 2;
-/// The low half of the push constants' address. The high half is 0xffff8000.
+/// The address of the push constants.
 pub const SHC_ARG_PUSH_ADDRESS: ShcArgKind = 3;
 /// The push constant dword at byte `index`.
 pub const SHC_ARG_PUSH: ShcArgKind = 4;
@@ -22,8 +24,8 @@ pub const SHC_ARG_PUSH: ShcArgKind = 4;
 pub const SHC_ARG_GRID: ShcArgKind = 5;
 /// The address of the three workgroup counts.
 pub const SHC_ARG_GRID_ADDRESS: ShcArgKind = 6;
-/// The workgroup id along axis `index`. The hardware writes this kind and those below, as RSRC2
-/// tells it to.
+/// The workgroup id along axis `index`. The hardware writes this kind and the next four, as
+/// RSRC2 tells it to.
 pub const SHC_ARG_GROUP: ShcArgKind = 7;
 /// The number of waves in the workgroup, and this wave's index.
 pub const SHC_ARG_GROUP_INFO: ShcArgKind = 8;
@@ -33,6 +35,12 @@ pub const SHC_ARG_SCRATCH_OFFSET: ShcArgKind = 9;
 pub const SHC_ARG_LOCAL: ShcArgKind = 10;
 /// The local invocation id, 10 bits an axis.
 pub const SHC_ARG_LOCAL_PACKED: ShcArgKind = 11;
+/// The address of an array of the sets' addresses, which a set's number indexes.
+pub const SHC_ARG_SET_TABLE: ShcArgKind = 12;
+/// The address of the dynamic buffers' descriptors.
+pub const SHC_ARG_DYNAMIC_ADDRESS: ShcArgKind = 13;
+/// One of the driver's own. The arguments that a convention fixes come first, in its order.
+pub const SHC_ARG_OWN: ShcArgKind = 14;
 
 /// Registers that hold something when a wave starts.
 #[repr(C)]
@@ -62,7 +70,7 @@ pub struct ShcBinary {
     pub args: *const ShcArg,
     /// The entries of `args`.
     pub arg_count: usize,
-    /// The buffers that the shader declares or uses, in order of set and binding.
+    /// The bindings that the shader declares or uses, in order of set and binding.
     pub bindings: *const ShcBinding,
     /// The entries of `bindings`.
     pub binding_count: usize,
@@ -105,6 +113,18 @@ pub struct ShcBinary {
     pub assumptions: *const c_char,
     /// `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
     pub size: usize,
+    /// Every register that a dispatch must write, in order. The last one starts the waves.
+    pub registers: *const ShcRegister,
+    /// The entries of `registers`.
+    pub register_count: usize,
+    /// The words that a driver must patch, if its convention asks for any.
+    pub relocations: *const ShcRelocation,
+    /// The entries of `relocations`.
+    pub relocation_count: usize,
+    /// The word at which the constant data starts.
+    pub data_start: usize,
+    /// What the shader takes each of `bindings` to hold.
+    pub binding_kinds: *const ShcDescriptorKind,
 }
 
 /// The caller has a pointer to the first field, which points into the others.
@@ -114,6 +134,9 @@ struct Owner {
     binary: Binary,
     args: Vec<ShcArg>,
     bindings: Vec<ShcBinding>,
+    kinds: Vec<ShcDescriptorKind>,
+    launch: Launch,
+    bytes: OnceLock<Vec<u8>>,
     assumptions: CString,
     assembly: OnceLock<CString>,
 }
@@ -131,6 +154,9 @@ fn describe(arg: &Arg) -> ShcArg {
         ArgKind::ScratchOffset => (SHC_ARG_SCRATCH_OFFSET, 0),
         ArgKind::Local(axis) => (SHC_ARG_LOCAL, axis.into()),
         ArgKind::LocalPacked => (SHC_ARG_LOCAL_PACKED, 0),
+        ArgKind::SetTable => (SHC_ARG_SET_TABLE, 0),
+        ArgKind::DynamicAddress => (SHC_ARG_DYNAMIC_ADDRESS, 0),
+        ArgKind::Own(_) => (SHC_ARG_OWN, 0),
         _ => (SHC_ARG_UNKNOWN, 0),
     };
     ShcArg {
@@ -150,6 +176,18 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
         count: used.count,
     };
     let bindings: Vec<_> = binary.bindings.iter().map(binding).collect();
+    let kind = |used: &Binding| {
+        let found = binary
+            .kinds
+            .binary_search_by_key(&(used.set, used.binding), |it| (it.set, it.binding));
+        let kind = found.map_or(DescriptorKind::Buffer, |index| binary.kinds[index].kind);
+        KINDS
+            .iter()
+            .position(|&known| known == kind)
+            .expect("each kind has a constant") as u32
+    };
+    let kinds: Vec<_> = binary.bindings.iter().map(kind).collect();
+    let launch = Launch::of(&binary);
     let used = binary.statistics;
     let assumptions = c_string(
         &binary
@@ -183,12 +221,21 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
         dispatch_initiator: binary.dispatch_initiator,
         assumptions: assumptions.as_ptr(),
         size: size_of::<ShcBinary>(),
+        registers: launch.registers.as_ptr(),
+        register_count: launch.registers.len(),
+        relocations: launch.relocations.as_ptr(),
+        relocation_count: launch.relocations.len(),
+        data_start: binary.data_start,
+        binding_kinds: kinds.as_ptr(),
     };
     Box::into_raw(Box::new(Owner {
         view,
         binary,
         args,
         bindings,
+        kinds,
+        launch,
+        bytes: OnceLock::new(),
         assumptions,
         assembly: OnceLock::new(),
     }))
@@ -198,7 +245,7 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
 /// The instructions in LLVM's syntax, or null on failure. The text lasts as long as the binary.
 ///
 /// # Safety
-/// `binary` must be null, or a pointer that `shc_compile` gave.
+/// `binary` must be null, or a pointer that this library gave.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shc_binary_assembly(binary: *const ShcBinary) -> *const c_char {
     let print = |owner: &Owner| {
@@ -215,10 +262,55 @@ pub unsafe extern "C" fn shc_binary_assembly(binary: *const ShcBinary) -> *const
         .unwrap_or(std::ptr::null())
 }
 
+/// The whole binary as `*size` bytes, for `shc_binary_from_bytes` of this release or a later one. They
+/// last as long as the binary. The result is null if either pointer is.
+///
+/// # Safety
+/// `binary` must be null, or a pointer that this library gave. `size` must be null or valid.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shc_binary_bytes(binary: *const ShcBinary, size: *mut usize) -> *const u8 {
+    let Some(owner) = unsafe { binary.cast::<Owner>().as_ref() }.filter(|_| !size.is_null()) else {
+        return std::ptr::null();
+    };
+    let bytes = owner.bytes.get_or_init(|| owner.binary.to_bytes());
+    unsafe { size.write(bytes.len()) };
+    bytes.as_ptr()
+}
+
+/// The binary that `shc_binary_bytes` has written. On failure `*binary` is null, and the status is
+/// `SHC_ERROR_FOREIGN_BYTES`, `SHC_ERROR_UNKNOWN_VERSION` or `SHC_ERROR_DAMAGED_BYTES`.
+///
+/// # Safety
+/// Each pointer must be null, or valid for its size.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shc_binary_from_bytes(
+    bytes: *const c_void,
+    size: usize,
+    binary: *mut *mut ShcBinary,
+) -> ShcStatus {
+    if binary.is_null() {
+        return SHC_ERROR_ARGUMENT;
+    }
+    unsafe { binary.write(std::ptr::null_mut()) };
+    let Ok(bytes) = (unsafe { array(bytes.cast(), size, "bytes") }) else {
+        return SHC_ERROR_ARGUMENT;
+    };
+    match catch_unwind(|| Binary::from_bytes(bytes).map(share_binary)) {
+        Ok(Ok(shared)) => {
+            unsafe { binary.write(shared) };
+            SHC_SUCCESS
+        }
+        Ok(Err(BytesError::Foreign)) => SHC_ERROR_FOREIGN_BYTES,
+        Ok(Err(BytesError::UnknownVersion(_))) => SHC_ERROR_UNKNOWN_VERSION,
+        Ok(Err(_)) => SHC_ERROR_DAMAGED_BYTES,
+        Err(_) => SHC_ERROR_INTERNAL,
+    }
+}
+
 /// Frees a binary, with all that it points to.
 ///
 /// # Safety
-/// `binary` must be null, or a pointer that `shc_compile` gave and that is not used again.
+/// `binary` must be null, or a pointer that this library gave and that is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shc_binary_destroy(binary: *mut ShcBinary) {
     if !binary.is_null() {

@@ -1,12 +1,20 @@
 //! The C interface. `include/shc.h` is generated from this crate, comments included.
 
 mod binary;
+mod convention;
+mod launch;
+mod nir;
 mod options;
+mod sized;
 
 pub use binary::*;
+pub use convention::*;
+pub use launch::*;
+pub use nir::*;
 pub use options::*;
 
-use shc::{Compiler, Diagnostic, Error, Input};
+use shc::{Compiler, Diagnostic, Error, Input, Shader};
+use std::borrow::Cow;
 use std::ffi::{CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -16,10 +24,16 @@ pub type ShcStatus = u32;
 pub const SHC_SUCCESS: ShcStatus = 0;
 /// A pointer is null, or an option has no meaning.
 pub const SHC_ERROR_ARGUMENT: ShcStatus = 1;
-/// The shader is malformed, unsupported or past a limit.
+/// The shader is malformed, unsupported or past a limit, or the convention is inconsistent.
 pub const SHC_ERROR_INPUT: ShcStatus = 2;
 /// A bug in shc. The compiler can still be used.
 pub const SHC_ERROR_INTERNAL: ShcStatus = 3;
+/// Some bytes are not a binary of shc's.
+pub const SHC_ERROR_FOREIGN_BYTES: ShcStatus = 4;
+/// They are a binary in a version of the format that a later release has written.
+pub const SHC_ERROR_UNKNOWN_VERSION: ShcStatus = 5;
+/// They have been cut short or changed.
+pub const SHC_ERROR_DAMAGED_BYTES: ShcStatus = 6;
 
 /// What a source is written in: one of the `SHC_LANGUAGE_` constants.
 pub type ShcLanguage = u32;
@@ -27,6 +41,8 @@ pub type ShcLanguage = u32;
 pub const SHC_LANGUAGE_SPIRV: ShcLanguage = 0;
 /// UTF-8 text that holds one shader. It needs no zero at its end.
 pub const SHC_LANGUAGE_NIR: ShcLanguage = 1;
+/// The source is a `ShcShader`, and its size is not used.
+pub const SHC_LANGUAGE_SHADER: ShcLanguage = 2;
 
 /// The memory of all passes, which later compiles use again. Only one thread may use it at a time.
 #[derive(Default)]
@@ -35,6 +51,7 @@ pub struct ShcCompiler {
     message: CString,
 }
 
+#[derive(Clone)]
 struct Failure(ShcStatus, String);
 
 impl Failure {
@@ -57,32 +74,62 @@ unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> Result<&'a 
     }
 }
 
-impl ShcCompiler {
-    fn compile(
-        &mut self,
+/// What the caller gives to be compiled.
+enum Source<'a> {
+    Spirv(&'a [u8]),
+    Text(Cow<'a, str>),
+    Built(Box<Shader>),
+}
+
+impl Source<'_> {
+    /// # Safety
+    /// As for `shc_compile`.
+    unsafe fn new(
         language: ShcLanguage,
-        source: &[u8],
-        options: &shc::Options,
-    ) -> Result<shc::Binary, Failure> {
-        let text = match language {
-            SHC_LANGUAGE_SPIRV => None,
-            SHC_LANGUAGE_NIR => Some(String::from_utf8_lossy(source)),
-            _ => {
-                return Err(Failure::argument(format_args!(
-                    "there is no language {language}"
-                )));
+        source: *const c_void,
+        size: usize,
+    ) -> Result<Self, Failure> {
+        let bytes = || unsafe { array(source.cast(), size, "source") };
+        match language {
+            SHC_LANGUAGE_SPIRV => Ok(Self::Spirv(bytes()?)),
+            SHC_LANGUAGE_NIR => Ok(Self::Text(String::from_utf8_lossy(bytes()?))),
+            SHC_LANGUAGE_SHADER => {
+                let shader = unsafe { source.cast::<ShcShader>().as_ref() };
+                let shader = shader.ok_or_else(|| Failure::argument("`source` is null"))?;
+                Ok(Self::Built(Box::new(shader.finished()?)))
             }
-        };
-        let input = text.as_deref().map_or(Input::Spirv(source), Input::NirText);
-        let located = |fault: Diagnostic| match text.as_deref().and_then(|text| fault.locate(text))
-        {
-            Some((line, column, _)) => format!("{line}:{column}: {fault}"),
-            None => fault.message,
-        };
+            _ => Err(Failure::argument(format_args!(
+                "there is no language {language}"
+            ))),
+        }
+    }
+
+    fn input(&self) -> Input<'_> {
+        match self {
+            Self::Spirv(module) => Input::Spirv(module),
+            Self::Text(text) => Input::NirText(text),
+            Self::Built(shader) => Input::Nir(shader),
+        }
+    }
+
+    /// The message of a fault, after its place if it has one.
+    fn located(&self, fault: Diagnostic) -> String {
+        match self {
+            Self::Text(text) if let Some((line, column, _)) = fault.locate(text) => {
+                format!("{line}:{column}: {fault}")
+            }
+            Self::Built(_) => nir::placed(fault),
+            _ => fault.message,
+        }
+    }
+}
+
+impl ShcCompiler {
+    fn compile(&mut self, source: &Source, options: &shc::Options) -> Result<shc::Binary, Failure> {
         self.compiler
-            .compile(input, options)
+            .compile(source.input(), options)
             .map_err(|error| match error {
-                Error::Input(fault) => Failure(SHC_ERROR_INPUT, located(fault)),
+                Error::Input(fault) => Failure(SHC_ERROR_INPUT, source.located(fault)),
                 internal => Failure(SHC_ERROR_INTERNAL, internal.to_string()),
             })
     }
@@ -160,9 +207,40 @@ pub unsafe extern "C" fn shc_compile(
     compiler.guard(|compiler| {
         let out =
             unsafe { binary.as_mut() }.ok_or_else(|| Failure::argument("`binary` is null"))?;
-        let source = unsafe { array(source.cast(), size, "source") }?;
+        let source = unsafe { Source::new(language, source, size) }?;
         let options = unsafe { read_options(options) }?;
-        *out = share_binary(compiler.compile(language, source, &options)?);
+        *out = share_binary(compiler.compile(&source, &options)?);
+        Ok(())
+    })
+}
+
+/// Writes 16 bytes to `key`, which are the same for two compiles only if those give the same binary.
+/// They cover the source, every option and this build of the library. The hash is not cryptographic.
+///
+/// # Safety
+/// As for `shc_compile`. `key` must be null, or valid for 16 bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shc_cache_key(
+    compiler: *mut ShcCompiler,
+    language: ShcLanguage,
+    source: *const c_void,
+    size: usize,
+    options: *const ShcOptions,
+    key: *mut u8,
+) -> ShcStatus {
+    let Some(compiler) = (unsafe { compiler.as_mut() }) else {
+        return SHC_ERROR_ARGUMENT;
+    };
+    compiler.guard(|_| {
+        if key.is_null() {
+            return Err(Failure::argument("`key` is null"));
+        }
+        let source = unsafe { Source::new(language, source, size) }?;
+        let options = unsafe { read_options(options) }?;
+        unsafe {
+            key.cast::<[u8; 16]>()
+                .write(shc::cache_key(source.input(), &options))
+        };
         Ok(())
     })
 }

@@ -1,12 +1,12 @@
 //! What goes into a compile.
 
-use crate::{Failure, array};
+use crate::sized::{copy_known_fields, known_flags};
+use crate::{Failure, ShcConvention, array, read_convention};
 use shc::{Binding, Config, Options, SpecValue, Specialization};
 use std::ffi::{CStr, c_char};
-use std::mem::MaybeUninit;
 
-/// A binding of `count` buffer descriptors. A set holds its descriptors, 16 bytes each, in binding
-/// order without gaps.
+/// A binding of `count` descriptors. A set of buffers holds them 16 bytes each, in binding order
+/// without gaps, unless a convention says otherwise.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ShcBinding {
@@ -65,49 +65,17 @@ pub struct ShcOptions {
     pub specialization: *const ShcSpecialization,
     /// The entries of `specialization`.
     pub specialization_count: usize,
+    /// The driver's own convention. If it lists bindings, `layout` must be null.
+    pub convention: *const ShcConvention,
 }
 
 // A newer caller's unknown bytes must be zero, which C does not promise of padding. So fields are
 // added in a way that leaves none.
-const _: () = assert!(size_of::<ShcOptions>() == 7 * size_of::<usize>() + 4 * size_of::<u32>());
-
-/// A larger `size` is taken for one that was never set, and no memory is read on its word.
-const MAX_OPTIONS_SIZE: usize = 4096;
-
-/// The caller's options in this library's form, whichever release's header the caller has.
-///
-/// # Safety
-/// `given` must be valid for as many bytes as its `size` says.
-unsafe fn copy_known_fields(given: *const ShcOptions) -> Result<ShcOptions, Failure> {
-    let size = unsafe { given.cast::<usize>().read() };
-    // Any other size would end inside a field.
-    let is_whole = size.is_multiple_of(align_of::<ShcOptions>());
-    if size == 0 || size > MAX_OPTIONS_SIZE || !is_whole {
-        return Err(Failure::argument(format_args!(
-            "`size` is {size}, but it must be sizeof(ShcOptions)"
-        )));
-    }
-    let bytes = unsafe { std::slice::from_raw_parts(given.cast::<u8>(), size) };
-    let (known, unknown) = bytes.split_at(size.min(size_of::<ShcOptions>()));
-    if let Some(at) = unknown.iter().position(|&byte| byte != 0) {
-        return Err(Failure::argument(format_args!(
-            "byte {} of the options is set, in a field that is newer than this library",
-            known.len() + at
-        )));
-    }
-    // Zero is the default of the fields that an older caller lacks.
-    let mut copy = MaybeUninit::<ShcOptions>::zeroed();
-    unsafe {
-        copy.as_mut_ptr()
-            .cast::<u8>()
-            .copy_from_nonoverlapping(known.as_ptr(), known.len());
-        Ok(copy.assume_init())
-    }
-}
+const _: () = assert!(size_of::<ShcOptions>() == 8 * size_of::<usize>() + 4 * size_of::<u32>());
 
 /// # Safety
 /// `text` must be null, or end in a zero.
-unsafe fn optional_text(text: *const c_char) -> Option<String> {
+pub(crate) unsafe fn optional_text(text: *const c_char) -> Option<String> {
     (!text.is_null()).then(|| {
         unsafe { CStr::from_ptr(text) }
             .to_string_lossy()
@@ -121,14 +89,11 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
     if given.is_null() {
         return Ok(Options::default());
     }
-    let given = unsafe { copy_known_fields(given) }?;
-    let unknown = given.flags
-        & !(SHC_VALIDATE | SHC_NO_OPTIMIZE | SHC_ROBUST_BUFFER_ACCESS | SHC_ALLOW_ASSUMPTIONS);
-    if unknown != 0 {
-        return Err(Failure::argument(format_args!(
-            "there are no flags {unknown:#x}"
-        )));
-    }
+    let given = unsafe { copy_known_fields(given, "ShcOptions") }?;
+    known_flags(
+        given.flags,
+        SHC_VALIDATE | SHC_NO_OPTIMIZE | SHC_ROBUST_BUFFER_ACCESS | SHC_ALLOW_ASSUMPTIONS,
+    )?;
     let nonzero = |number: u32| (number != 0).then_some(number);
     let usual = Config::default();
     let target = unsafe { optional_text(given.target) }
@@ -158,6 +123,7 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
         count: given.count,
     };
     options.layout = (!given.layout.is_null()).then(|| layout.iter().map(binding).collect());
+    options.convention = unsafe { read_convention(given.convention) }?;
     options.entry = unsafe { optional_text(given.entry) };
     let constant = |&ShcSpecialization { id, bits }| Specialization {
         id,

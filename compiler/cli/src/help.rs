@@ -57,6 +57,16 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
         "Run 256 invocations",
         "scale.hsaco --groups 4,1,1 --group-size 64,1,1 --arg inout:x.bin --arg f32:2",
     ),
+    (
+        "submit",
+        "Check what a driver would send to the GPU",
+        "dispatch.txt",
+    ),
+    (
+        "submit",
+        "The same from a pipe, on a chip that the text does not name",
+        "- --target gfx1100",
+    ),
     ("opt", "Name the passes", "--list"),
     ("opt", "Run one pass alone", "--passes optimize blur.nir"),
     (

@@ -3,6 +3,7 @@
 mod batch;
 mod colour;
 mod commands;
+mod convention;
 mod help;
 mod io;
 mod listing;
@@ -42,6 +43,8 @@ enum Command {
     Check(commands::check::Args),
     /// Run an HSA kernel on the simulator
     Launch(commands::launch::Args),
+    /// Run a dispatch that a driver has written down, on the simulator
+    Submit(commands::submit::Args),
     /// Run chosen passes alone on NIR or machine IR, and print the result
     Opt(commands::opt::Args),
     /// Tell what limits a shader's occupancy, what spills, what its loops cost and why a value is
@@ -94,6 +97,7 @@ fn main() -> ExitCode {
         Some(Command::Disasm(args)) => commands::disassemble::run(args),
         Some(Command::Check(args)) => commands::check::run(args),
         Some(Command::Launch(args)) => commands::launch::run(args),
+        Some(Command::Submit(args)) => commands::submit::run(args),
         Some(Command::Opt(args)) => commands::opt::run(args),
         Some(Command::Explain(args)) => commands::explain::run(args),
         Some(Command::Compare(args)) => commands::compare::run(args),

@@ -1,7 +1,7 @@
 //! The reports of `--stats`, `--json` and `--time-passes`.
 
 use serde_json::{Value, json};
-use shc::Binary;
+use shc::{Binary, Binding, DescriptorKind, RegisterWrite, Supplied};
 use std::time::Duration;
 
 /// Each figure with its JSON key and its unit.
@@ -26,6 +26,34 @@ fn args(binary: &Binary) -> Vec<String> {
     binary.args.iter().map(ToString::to_string).collect()
 }
 
+fn kind_of(binary: &Binary, binding: &Binding) -> DescriptorKind {
+    let place = (binding.set, binding.binding);
+    let found = binary
+        .kinds
+        .binary_search_by_key(&place, |it| (it.set, it.binding));
+    found.map_or(DescriptorKind::Buffer, |index| binary.kinds[index].kind)
+}
+
+/// The part of a register that only the driver knows, as the manual names it.
+fn supplied(write: &RegisterWrite) -> Option<String> {
+    let axis = |axis: u8| char::from(b'x' + axis);
+    Some(match write.supplied {
+        Supplied::Nothing => return None,
+        Supplied::CodeLow => "code_address[39:8]".into(),
+        Supplied::CodeHigh => "code_address[47:40]".into(),
+        Supplied::ScratchWaves => "scratch_waves".into(),
+        Supplied::ScratchLow => "scratch_address[39:8]".into(),
+        Supplied::ScratchHigh => "scratch_address[47:40]".into(),
+        Supplied::Argument { kind, dword } => {
+            let low = 32 * u32::from(dword);
+            format!("{kind}[{}:{low}]", low + 31)
+        }
+        Supplied::FirstGroup(number) => format!("first_group_{}", axis(number)),
+        Supplied::EndGroup(number) => format!("end_group_{}", axis(number)),
+        other => format!("{other:?}"),
+    })
+}
+
 pub fn text(path: &str, number: usize, binary: &Binary) -> String {
     let mut text = format!("{path}, shader {number}, for {}\n", binary.config);
     let mut line =
@@ -47,13 +75,25 @@ pub fn text(path: &str, number: usize, binary: &Binary) -> String {
     line("tmpring_size", format!("{:#010x}", binary.tmpring_size));
     line("initiator", format!("{:#010x}", binary.dispatch_initiator));
     line("args", args(binary).join(" "));
-    for binding in &binary.bindings {
+    for entry @ Binding {
+        set,
+        binding,
+        count,
+    } in &binary.bindings
+    {
+        let kind = match kind_of(binary, entry) {
+            DescriptorKind::Buffer => String::new(),
+            kind => format!(", {kind}"),
+        };
         line(
             "binding",
-            format!(
-                "set {}, binding {}, count {}",
-                binding.set, binding.binding, binding.count
-            ),
+            format!("set {set}, binding {binding}, count {count}{kind}"),
+        );
+    }
+    for relocation in &binary.relocations {
+        line(
+            "relocation",
+            format!("word {}, {}", relocation.word, relocation.symbol.name()),
         );
     }
     text
@@ -75,8 +115,21 @@ pub fn json(path: &str, number: usize, binary: &Binary) -> Value {
     object["initiator"] = binary.dispatch_initiator.into();
     object["assumptions"] = binary.assumptions.iter().map(ToString::to_string).collect();
     object["args"] = json!(args(binary));
-    let binding = |entry: &shc::Binding| json!({ "set": entry.set, "binding": entry.binding, "count": entry.count });
+    let binding = |entry: &Binding| {
+        let mut binding =
+            json!({ "set": entry.set, "binding": entry.binding, "count": entry.count });
+        match kind_of(binary, entry) {
+            DescriptorKind::Buffer => {}
+            kind => binding["kind"] = kind.name().into(),
+        }
+        binding
+    };
     object["bindings"] = binary.bindings.iter().map(binding).collect();
+    object["data_start"] = binary.data_start.into();
+    let relocation = |it: &shc::Relocation| json!({ "word": it.word, "symbol": it.symbol.name() });
+    object["relocations"] = binary.relocations.iter().map(relocation).collect();
+    let register = |it: &RegisterWrite| json!({ "name": it.name, "address": it.address, "bits": it.bits, "supplied": supplied(it) });
+    object["registers"] = binary.registers().iter().map(register).collect();
     object
 }
 

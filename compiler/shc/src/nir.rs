@@ -29,3 +29,5 @@ pub use shc_nir::{
     FloatMode, Image, ImageOperands, Info, Jump, Memory, Op, Product, Rounding, Scope, Swizzle,
     TexelKind, Through, Type, Value, validate,
 };
+#[doc(hidden)]
+pub use shc_nir::{AttrKind, MAX_NESTING};

@@ -120,7 +120,8 @@ pub enum Attrs {
 
 /// Which of the [`Attrs`] an op has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum AttrKind {
+#[doc(hidden)]
+pub enum AttrKind {
     None,
     Constant,
     Swizzle,
@@ -194,7 +195,8 @@ impl Attrs {
 }
 
 impl Op {
-    pub(crate) fn attr_kind(self) -> AttrKind {
+    #[doc(hidden)]
+    pub fn attr_kind(self) -> AttrKind {
         match self {
             Op::Const => AttrKind::Constant,
             Op::Mov => AttrKind::Swizzle,

@@ -5,12 +5,13 @@
 //! - The chip. A [`Gpu`] starts waves from the [`DispatchRegisters`] alone, and runs them on the
 //!   compute units of `shc-sim`. Each kind of work has a folder; `compute` is the only one so far.
 //! - The software that writes those registers. [`dispatch`] does what a Vulkan driver would, and
-//!   [`launch`] what an HSA runtime would. A [`Placement`] puts buffers and images on the device.
+//!   [`launch`] what an HSA runtime would. A [`Submission`] is what some other driver has done. A [`Placement`] puts buffers and images on the device.
 
 mod compute;
 mod gpu;
 mod hsa;
 mod resources;
+mod submission;
 mod tables;
 mod vulkan;
 
@@ -22,5 +23,7 @@ pub use shc_abi::ShaderRegisters;
 pub use shc_sim::{
     CODE_BASE, Fault, FaultKind, Mapping, Memory, Options, SCRATCH_BASE, Site, Space, Trace,
 };
+pub use shc_sim::{CODE_BASE, Fault, FaultKind, Memory, Options, SCRATCH_BASE, Site, Space, Trace};
+pub use submission::Submission;
 pub use tables::{BoundBuffer, DescriptorTables, buffer_descriptor};
 pub use vulkan::{Dispatch, VulkanKernel, dispatch};

@@ -1,6 +1,7 @@
 //! `shc INPUT...`: compiles shaders, and prints or writes what was asked for.
 
 use crate::batch::{Batch, guarded};
+use crate::convention;
 use crate::io::{self, Failure, Outcome};
 use crate::source::Source;
 use crate::statistics;
@@ -133,13 +134,13 @@ fn parse_binding(text: &str) -> Result<shc::Binding, String> {
 }
 
 impl SpirvArgs {
-    pub fn options(&self, tuning: &Tuning) -> Options {
-        let mut options = tuning.options();
+    pub fn options(&self, tuning: &Tuning) -> Outcome<Options> {
+        let mut options = tuning.options()?;
         options.entry = self.entry.clone();
         options.specialization = self.spec.clone();
         options.robust_buffer_access = self.robust_buffer_access;
         options.layout.clone_from(&self.layout);
-        options
+        Ok(options)
     }
 }
 
@@ -147,6 +148,9 @@ impl SpirvArgs {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Tuning {
+    /// A driver's own convention, as JSON: where descriptors and arguments lie, and the modes
+    #[arg(long, value_name = "FILE", help_heading = "Compiler")]
+    pub abi: Option<PathBuf>,
     /// Use at most this many VGPRs, and spill the rest
     #[arg(long, value_name = "N", help_heading = "Compiler")]
     pub max_vgprs: Option<u32>,
@@ -165,14 +169,17 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> Outcome<Options> {
         let mut options = Options::default();
+        if let Some(path) = &self.abi {
+            options.convention = convention::read(path)?;
+        }
         options.max_vgprs = self.max_vgprs;
         options.max_sgprs = self.max_sgprs;
         options.skip = self.skip.clone();
         options.optimize = !self.no_optimize;
         options.branch_range = self.branch_range;
-        options
+        Ok(options)
     }
 }
 
@@ -211,13 +218,13 @@ impl Args {
         })
     }
 
-    fn options(&self) -> Options {
-        let mut options = self.spirv.options(&self.tuning);
+    fn options(&self) -> Outcome<Options> {
+        let mut options = self.spirv.options(&self.tuning)?;
         options.validate = self.validate;
         options.allow_assumptions = self.emit() != Some(Emit::Hsaco);
         options.hsa = self.hsa || self.emit() == Some(Emit::Hsaco);
         options.kernarg_preload = self.kernarg_preload;
-        options
+        Ok(options)
     }
 
     /// What stands above the dump after this pass, if there is to be one. NIR gets nothing, and so
@@ -284,7 +291,8 @@ struct Compiled {
 
 pub fn run(args: Args) -> Outcome {
     args.target.config(None, None)?;
-    if args.kernarg_preload && !args.options().hsa {
+    let options = args.options()?;
+    if args.kernarg_preload && !options.hsa {
         return Err(Failure::Usage(
             "`--kernarg-preload` needs `--emit hsaco` or `--hsa`".into(),
         ));
@@ -293,9 +301,10 @@ pub fn run(args: Args) -> Outcome {
         .batch
         .find(&args.inputs, &["nir", "spv", "comp", "spvasm"])?;
     if let Some(output) = &args.output {
-        inputs
-            .iter()
-            .try_for_each(|input| io::require_apart(&input.path, output))?;
+        let paths = inputs.iter().map(|input| &input.path);
+        for input in paths.chain(&args.tuning.abi) {
+            io::require_apart(input, output)?;
+        }
     }
     let mut outputs = Vec::new();
     let mut failed = false;
@@ -303,7 +312,7 @@ pub fn run(args: Args) -> Outcome {
         let mut job = Job {
             args: &args,
             compiler,
-            options: args.options(),
+            options: options.clone(),
             index,
             compiled: Compiled::default(),
         };
@@ -465,6 +474,13 @@ fn listing(binary: &Binary, labels: &str, encodings: bool) -> String {
             .map(|assumption| format!("; Not for launching: {assumption}.\n")),
     );
     text += &listing.print(binary.code());
+    for relocation in &binary.relocations {
+        let byte = 4 * relocation.word;
+        text += &format!(
+            "; A driver writes `{}` at byte {byte}.\n",
+            relocation.symbol.name()
+        );
+    }
     if binary.data_start < binary.words.len() {
         text += &format!(
             "; Constant data starts at byte {} of `--emit bin`.\n",

@@ -50,7 +50,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     io::require_apart(&args.input, &args.output)?;
     let source = Source::read_with_lines(&args.input)?;
-    let mut options = args.spirv.options(&args.tuning);
+    let mut options = args.spirv.options(&args.tuning)?;
     let mut answers = Vec::new();
     source.for_each_shader(args.target, args.shader, |input, config, number| {
         if !answers.is_empty() && (args.html || !args.why.is_empty()) {

@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Outcome {
         return io::print(list());
     };
     let source = Source::read(&path)?;
-    let mut options = args.tuning.options();
+    let mut options = args.tuning.options()?;
     let passes: Vec<&str> = args.passes.iter().map(String::as_str).collect();
     source.for_each_shader(args.target, None, |input, config, _| {
         options.config = config;

@@ -76,8 +76,9 @@ enum Stage {
 }
 
 impl Args {
-    fn options(&self) -> Options {
+    fn options(&self) -> Outcome<Options> {
         let mut options = Options::default();
+        options.convention = self.tuning.options()?.convention;
         options.engine = match self.interpret {
             None if self.hsa => Engine::CodeObject {
                 preload: self.kernarg_preload,
@@ -98,7 +99,7 @@ impl Args {
         options.simulator.threads = self.threads;
         options.simulator.timing = self.stats || self.json;
         options.simulator.trace = self.trace.printing();
-        options
+        Ok(options)
     }
 
     fn configs(&self, script: &Script) -> Outcome<Vec<Config>> {
@@ -211,7 +212,7 @@ impl Run {
 pub fn run(args: Args) -> Outcome {
     args.target.config(None, None)?;
     let inputs = args.batch.find(&args.paths, &["amber"])?;
-    let options = args.options();
+    let options = args.options()?;
     args.trace.check_input_count(inputs.len())?;
     let mut counts = [0; 3];
     args.batch.run(
