@@ -23,7 +23,6 @@ pub use shc_abi::ShaderRegisters;
 pub use shc_sim::{
     CODE_BASE, Fault, FaultKind, Mapping, Memory, Options, SCRATCH_BASE, Site, Space, Trace,
 };
-pub use shc_sim::{CODE_BASE, Fault, FaultKind, Memory, Options, SCRATCH_BASE, Site, Space, Trace};
 pub use submission::Submission;
 pub use tables::{BoundBuffer, DescriptorTables, buffer_descriptor};
 pub use vulkan::{Dispatch, VulkanKernel, dispatch};
