@@ -50,8 +50,9 @@ impl Suite {
             file("log-filename", "qpa"),
             file("shadercache-filename", "cache"),
         ]);
+        // Not `--deqp-compute-only`: it would skip most of `robustness`, whose buffers are all
+        // marked as vertex buffers too.
         command.args([
-            "--deqp-compute-only=enable",
             "--deqp-shadercache-truncate=disable",
             "--deqp-log-flush=disable",
         ]);
