@@ -79,8 +79,9 @@ impl Scene {
                 ];
                 let dwords = &mut data[TEXELS + place.offset_of(at) as usize / 4..];
                 let at = [at[0], at[1], at[2], level].map(|it| it as usize);
-                for channel in 0..place.element_bytes as usize / 4 {
-                    dwords[channel] = texel(at, channel).to_bits();
+                let channels = &mut dwords[..place.element_bytes as usize / 4];
+                for (channel, dword) in channels.iter_mut().enumerate() {
+                    *dword = texel(at, channel).to_bits();
                 }
             }
         }
