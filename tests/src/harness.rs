@@ -1,7 +1,9 @@
 //! Checks one stage of the compiler on a random program, and shrinks the program if it fails.
 
 use crate::Recipe;
-use crate::case::{Case, Contents, to_words};
+use crate::case::{Buffer, Case, Contents, Place, to_words};
+use crate::convention::{Layout, random_convention};
+use shc::{BindingLayout, DescriptorKind};
 use shc_isa::Config;
 use shc_nir::Shader;
 use shc_support::Diagnostic;
@@ -36,6 +38,8 @@ pub struct Setup {
     pub max_vgprs: Option<u32>,
     /// The same for SGPRs.
     pub max_sgprs: Option<u32>,
+    /// Whether every compiled program gets a random convention. Otherwise one in four does.
+    pub conventions: bool,
 }
 
 impl Setup {
@@ -47,16 +51,18 @@ impl Setup {
             optimize: true,
             max_vgprs: None,
             max_sgprs: None,
+            conventions: false,
         }
     }
 
-    /// The options of `shc run` for this setup, which `shc-random` also takes.
+    /// The options of `shc-random` for this setup.
     pub(crate) fn options(&self) -> String {
         let mut options = format!(
             "--target {} --wave {}",
             self.config.target, self.config.wave_size
         );
         options.extend((!self.optimize).then_some(" --no-optimize"));
+        options.extend(self.conventions.then_some(" --conventions"));
         options.extend(self.max_vgprs.map(|limit| format!(" --max-vgprs {limit}")));
         options.extend(self.max_sgprs.map(|limit| format!(" --max-sgprs {limit}")));
         options
@@ -94,11 +100,16 @@ impl Setup {
     pub(crate) fn run_script(
         &self,
         text: &str,
-        options: &shc_amber::Options,
+        mut options: shc_amber::Options,
+        seed: u64,
+        layout: Layout,
     ) -> Result<Contents, String> {
         let script =
             shc_amber::Script::parse(text).map_err(|fault| fault.render("script", text))?;
-        let report = script.run(self.config, options);
+        if self.conventions || fastrand::Rng::with_seed(!seed).u8(..4) == 0 {
+            options.convention = random_convention(seed, self.config, &script.bindings(), layout);
+        }
+        let report = script.run(self.config, &options);
         match report.failures.first().or(report.skipped.as_ref()) {
             Some(fault) => Err(fault.message.clone()),
             None => Ok(report.buffers.iter().map(|bytes| to_words(bytes)).collect()),
@@ -300,5 +311,23 @@ fn simulate(case: &Case, setup: Setup, seed: u64, expected: &Contents) -> Result
     let text = case
         .script(setup.config.wave_size, Some(expected))
         .to_string();
-    setup.run_script(&text, &setup.script_options(seed))
+    let as_block = |buffer: &Buffer| {
+        let Place::Uniform { set, binding } = buffer.place else {
+            return None;
+        };
+        let bytes = 4 * buffer.words.len() as u32;
+        Some(BindingLayout::new(
+            set,
+            binding,
+            DescriptorKind::InlineUniformBlock,
+            bytes,
+        ))
+    };
+    let layout = match case.shader.info.args {
+        Some(_) => Layout::BuiltIn,
+        None => Layout::Open {
+            blocks: case.buffers.iter().filter_map(as_block).collect(),
+        },
+    };
+    setup.run_script(&text, setup.script_options(seed), seed, layout)
 }

@@ -4,6 +4,7 @@
 //! the one for GLSL, whose witness is the host.
 
 mod case;
+mod convention;
 mod harness;
 mod random;
 pub mod source;
@@ -11,3 +12,8 @@ pub mod source;
 pub use case::Case;
 pub use harness::{Failure, Setup, Stage, check, record_panics, shrink};
 pub use random::{Features, Recipe};
+
+/// The manual's program, which runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Embedding;

@@ -80,7 +80,10 @@ impl Compiler {
         let findings = hazards::check(
             self.output.code(),
             self.program.config,
-            &hazards::CheckOptions::strictest(),
+            &hazards::CheckOptions {
+                wgp_mode: self.program.linkage.contains(shc_abi::Linkage::WGP_MODE),
+                ..hazards::CheckOptions::strictest()
+            },
         );
         findings
             .map_err(|fault| fault.message)?

@@ -45,6 +45,9 @@ struct Options {
     max_vgprs: Option<u32>,
     #[arg(long)]
     max_sgprs: Option<u32>,
+    /// Gives every program a random convention, and not one in four
+    #[arg(long)]
+    conventions: bool,
     /// Only these features, such as ifs,loops,wide
     #[arg(long)]
     only: Option<String>,
@@ -128,6 +131,7 @@ impl Options {
                 stage,
                 config,
                 optimize: !self.no_optimize,
+                conventions: self.conventions,
                 max_vgprs,
                 max_sgprs,
             })

@@ -6,6 +6,7 @@ use super::tree::Program;
 use super::{Recipe, shrink};
 use crate::Setup;
 use crate::case::to_words;
+use crate::convention::Layout;
 use crate::harness::{as_comment, catching_panics, only_option};
 use std::process::Command;
 use std::{fmt, fs, io};
@@ -95,7 +96,8 @@ fn run(program: &Program, module: &[u32], setup: Setup, seed: u64) -> Result<(),
     let text = script(program, Some(module));
     let mut options = setup.script_options(seed);
     options.simulator.step_limit = STEP_LIMIT;
-    catching_panics(|| setup.run_script(&text, &options).map(drop))
+    let layout = Layout::Open { blocks: Vec::new() };
+    catching_panics(|| setup.run_script(&text, options, seed, layout).map(drop))
 }
 
 /// `glslc` is glslang too, but unlike `glslangValidator` it makes many modules in one process.

@@ -208,3 +208,59 @@ fn assert_same_settings(binary: &Binary) {
         used.sgprs
     );
 }
+
+#[test]
+#[ignore = "needs llvm-22"]
+fn a_workgroup_barrier_empties_the_caches_that_llvm_does_in_either_mode() {
+    const FENCED: &str = r#"define amdgpu_kernel void @f(ptr addrspace(1) %p, ptr addrspace(1) %q) {
+        store i32 1, ptr addrspace(1) %p
+        fence syncscope("workgroup") acq_rel
+        %v = load i32, ptr addrspace(1) %q
+        store i32 %v, ptr addrspace(1) %p
+        ret void
+    }"#;
+    let barrier = "@barrier (execution_scope=WORKGROUP, memory_scope=WORKGROUP, mem_semantics=ACQ|REL, mem_modes=ssbo)";
+    let text = crate::storing(
+        "workgroup_size: 256, 1, 1",
+        &format!("{barrier}\n32 %9 = iadd %2, %4"),
+    );
+    let cache_ops = |assembly: &str| -> Vec<String> {
+        let is_cache_op = |line: &&str| line.contains("_inv") || line.contains("_wb");
+        assembly
+            .lines()
+            .filter(is_cache_op)
+            .map(|line| line.trim().into())
+            .collect()
+    };
+    for config in Config::ALL
+        .into_iter()
+        .filter(|config| config.info().has_wgps())
+    {
+        for (mode, feature, count) in [
+            (shc::WorkgroupMode::Cu, "+cumode", 0),
+            (shc::WorkgroupMode::Wgp, "-cumode", 1),
+        ] {
+            let mut llc = Command::new("llc-22");
+            llc.args([
+                "-mtriple=amdgcn-amd-amdpal",
+                &format!("-mcpu={}", config.target),
+                &format!("-mattr={feature}"),
+            ]);
+            let llvms = cache_ops(
+                &Run::with_input(&mut llc, FENCED.as_bytes())
+                    .expect_success()
+                    .text(),
+            );
+            let mut options = options(config);
+            options.convention.mode = mode;
+            let ours = Compiler::new()
+                .compile(Input::NirText(&text), &options)
+                .unwrap();
+            assert_eq!(
+                (cache_ops(&ours.assembly()), llvms.len()),
+                (llvms, count),
+                "{config}"
+            );
+        }
+    }
+}

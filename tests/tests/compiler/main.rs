@@ -2,6 +2,8 @@
 //! simulator.
 
 mod baseline;
+mod caching;
+mod conventions;
 mod damaged_text;
 mod divergence;
 mod dumps;

@@ -58,3 +58,11 @@ fn programs_compiled_with_few_registers_agree() {
         ..Setup::new(Stage::Compiled, config)
     });
 }
+
+#[test]
+fn programs_agree_under_random_conventions() {
+    agree(6000..6100, |config| Setup {
+        conventions: true,
+        ..Setup::new(Stage::Compiled, config)
+    });
+}

@@ -3,6 +3,7 @@
 mod aco;
 mod clang;
 mod coverage;
+mod radv;
 
 use std::path::{Path, PathBuf};
 

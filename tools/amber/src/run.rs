@@ -140,6 +140,20 @@ impl Pipeline<'_> {
 }
 
 impl Script<'_> {
+    /// The bindings of the first pipeline, for a convention to place.
+    pub fn bindings(&self) -> Vec<shc::BindingLayout> {
+        let bindings = self
+            .pipelines
+            .iter()
+            .take(1)
+            .flat_map(|pipeline| pipeline.bindings());
+        let unplaced = |elements: &[Descriptor]| {
+            let first = &elements[0];
+            shc::BindingLayout::new(first.set, first.binding, first.kind, elements.len() as u32)
+        };
+        bindings.map(unplaced).collect()
+    }
+
     /// The configuration that a shader's launch header names, if one does.
     pub fn own_config(&self) -> Option<Config> {
         self.shaders.iter().find_map(|shader| shader.own_config())

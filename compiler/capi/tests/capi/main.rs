@@ -1,5 +1,6 @@
 //! The C interface, called from Rust and from C.
 
+mod builder;
 mod calls;
 mod from_c;
 

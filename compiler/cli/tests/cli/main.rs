@@ -1,5 +1,6 @@
 //! The `shc` command, run as a user runs it.
 
+mod abi;
 mod assembly;
 mod check;
 mod compare;

@@ -139,37 +139,38 @@ impl Launch {
     }
 
     /// The new form of a `vulkan_resource_reindex`. Which array the handle is in may be known only
-    /// at run time, so each that has a stride of its own gets a test.
+    /// at run time. If their strides differ, it is the one that starts the least way before it.
     pub(super) fn later_handle(
         &mut self,
         s: &mut Simplifier,
         handle: Value,
         elements: Value,
     ) -> Result<Value, Diagnostic> {
-        const MOST_PADDED_ARRAYS: usize = 64;
+        const MOST_UNLIKE_ARRAYS: usize = 64;
         let is_buffer =
             |kind| matches!(kind, DescriptorKind::Buffer | DescriptorKind::DynamicBuffer);
-        let mut arrays: Vec<_> = self
-            .reachable_bindings()
-            .filter(|layout| is_buffer(layout.kind) && layout.count != 1)
-            .collect();
-        let usual = arrays
+        let is_array = |layout: &BindingLayout| is_buffer(layout.kind) && layout.count != 1;
+        let mut arrays: Vec<_> = self.reachable_bindings().filter(is_array).collect();
+        let first = arrays
             .first()
             .map_or(DESCRIPTOR_BYTES, |array| array.stride);
-        arrays.retain(|array| array.stride != usual);
-        if arrays.len() > MOST_PADDED_ARRAYS {
+        if arrays.iter().all(|array| array.stride == first) {
+            arrays.clear();
+        }
+        if arrays.len() > MOST_UNLIKE_ARRAYS {
             let message = format!(
-                "a variable pointer steps through an array of buffers, so at most {MOST_PADDED_ARRAYS} such arrays may differ from the first in stride"
+                "a variable pointer steps through an array of buffers, so the layout's arrays must have one stride, or be at most {MOST_UNLIKE_ARRAYS}"
             );
             return Err(refusal(s, message));
         }
-        let mut stride = s.constant(32, usual.into());
+        let mut stride = s.constant(32, first.into());
+        let mut least = s.constant(32, u32::MAX.into());
         for array in arrays {
             let table = self.first_handle(s, Table::of(&array))?;
-            let bytes = array.end() as u32 - array.offset;
-            let is_inside = build!(s, (Ult (Isub handle (Iadd table {array.offset})) bytes));
+            let distance = build!(s, (Isub handle (Iadd table {array.offset})));
             let own = s.constant(32, array.stride.into());
-            stride = build!(s, (Bcsel is_inside own stride));
+            stride = build!(s, (Bcsel (Ult distance least) own stride));
+            least = build!(s, (Umin distance least));
         }
         Ok(build!(s, (Iadd handle (Imul elements stride))))
     }
