@@ -83,19 +83,31 @@ impl Explanation {
             (_, 1) => String::new(),
             (some, all) => format!(" in {some} of its {all} values. The last of those"),
         };
-        let chain = causes.chain(last);
+        let table = self.chain_as_table(shader, &causes.chain(last));
+        Some(format!("{subject} is divergent{share}:\n{table}"))
+    }
+
+    /// For each of these divergent values of the lowered shader, why it is.
+    pub(crate) fn chains(&self, values: impl Iterator<Item = Value>) -> Vec<String> {
+        let shader = &self.record.lowered;
+        let causes = Causes::of(&shader.main);
+        values
+            .map(|value| self.chain_as_table(shader, &causes.chain(value)))
+            .collect()
+    }
+
+    fn chain_as_table(&self, shader: &Shader, chain: &[Node]) -> String {
         let next = chain.iter().skip(1).map(Some).chain([None]);
         let rows: Vec<_> = chain
             .iter()
             .zip(next)
             .map(|(&node, next)| self.link(shader, node, next.copied()))
             .collect();
-        let table = table(
+        table(
             &["value", "place", "made by", "because", "source"],
             &rows,
             usize::MAX,
-        );
-        Some(format!("{subject} is divergent{share}:\n{table}"))
+        )
     }
 
     fn link(&self, shader: &Shader, node: Node, cause: Option<Node>) -> Vec<String> {

@@ -6,6 +6,7 @@
 mod assembly;
 mod divergence;
 mod graphs;
+mod images;
 mod loops;
 mod module;
 mod occupancy;
@@ -16,6 +17,7 @@ mod record;
 mod source;
 mod spills;
 mod table;
+mod waterfalls;
 
 pub use graphs::graphviz;
 
@@ -56,7 +58,7 @@ impl Explanation {
         })
     }
 
-    /// Occupancy, register pressure, spills and loops. A table has at most `rows` rows.
+    /// Occupancy, register pressure, spills, images and loops. A table has at most `rows` rows.
     pub fn report(&self, title: &str, rows: usize) -> String {
         let title = table::printable(title);
         let config = self.binary.config;
@@ -68,14 +70,16 @@ impl Explanation {
                 .iter()
                 .map(|assumption| format!("Not for launching: {assumption}.\n")),
         );
-        [
+        let mut sections = vec![
             heading,
             self.occupancy(),
             self.pressure(rows),
             self.spills(rows),
-            self.loops(rows),
-        ]
-        .join("\n")
+        ];
+        sections.extend(self.images(rows));
+        sections.extend(self.waterfalls(rows));
+        sections.push(self.loops(rows));
+        sections.join("\n")
     }
 
     /// A value's name, place, op and line of source: the last columns of most tables.
@@ -83,7 +87,15 @@ impl Explanation {
         self.source.describe(&self.record.lowered, value)
     }
 
+    /// A descriptor is called so, since the op that loads it does not tell.
     fn describe_temp(&self, temp: Temp) -> [String; 4] {
+        let [name, place, op, text] = self.describe_origin(temp);
+        let descriptor = self.record.descriptors.get(&temp);
+        let op = descriptor.map_or(op, |kind| kind.name().into());
+        [name, place, op, text]
+    }
+
+    fn describe_origin(&self, temp: Temp) -> [String; 4] {
         let origins = &self.record.origins;
         match (origins.argument(temp), origins.of_temp(temp)) {
             (Some(arg), _) => [

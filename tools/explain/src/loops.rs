@@ -2,9 +2,12 @@
 
 use crate::Explanation;
 use crate::table::table;
+use crate::waterfalls::Waterfall;
 use shc::research::isa::{Flags, Item, Unit};
 use shc::research::machine::{Bank, BlockId, BlockKind};
+use shc::research::nir::Value;
 use shc_sim::Trip;
+use std::collections::BTreeSet;
 
 const UNITS: [Unit; 5] = [Unit::Valu, Unit::Salu, Unit::Vmem, Unit::Lds, Unit::Smem];
 const HEADINGS: [&str; 13] = [
@@ -41,9 +44,11 @@ impl Explanation {
         loops.sort_by_key(|(trip, _)| std::cmp::Reverse(trip.map(|trip| trip.busy)));
         let shown = limit.min(loops.len());
         loops[..shown].sort_by_key(|(_, found)| found.blocks[0]);
+        let waterfalls = Waterfall::all_in(&self.record.lowered.main).into_iter();
+        let first_lanes = waterfalls.flat_map(|found| found.first_lanes).collect();
         let rows: Vec<_> = loops
             .iter()
-            .map(|(trip, found)| self.loop_row(found, *trip))
+            .map(|(trip, found)| self.loop_row(found, *trip, &first_lanes))
             .collect();
         format!(
             "Loops: one trip through every branch, without inner loops\n{}  The cycles are a model: `alone` for a wave \
@@ -80,7 +85,8 @@ impl Explanation {
         loops
     }
 
-    fn loop_row(&self, found: &Loop, trip: Option<Trip>) -> Vec<String> {
+    /// `first_lanes` are the values that only the header of a waterfall loop makes.
+    fn loop_row(&self, found: &Loop, trip: Option<Trip>, first_lanes: &BTreeSet<Value>) -> Vec<String> {
         let program = &self.record.allocated;
         let header = found.blocks[0];
         let insts = || {
@@ -103,7 +109,11 @@ impl Explanation {
                 &span.place
             }
         });
-        let exit = if program.blocks[header].kind.contains(BlockKind::DRAINING) {
+        let in_header = program.block_insts(header).iter();
+        let mut made_in_header = in_header.filter_map(|&inst| self.record.origins.of_inst(inst));
+        let exit = if made_in_header.any(|value| first_lanes.contains(&value)) {
+            "waterfall"
+        } else if program.blocks[header].kind.contains(BlockKind::DRAINING) {
             "divergent"
         } else {
             "uniform"

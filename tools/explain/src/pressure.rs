@@ -4,7 +4,7 @@
 //! down to.
 
 use crate::Explanation;
-use crate::table::table;
+use crate::table::{counted, table};
 use shc::research::machine::{Bank, BlockId, InstFlags, InstId, Operand, Temp};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -72,10 +72,29 @@ impl Explanation {
                 "  It was {unscheduled} before the scheduler spent registers on hiding latency.\n"
             );
         }
+        let live = self.live_at(block, inst, bank);
+        text.extend(self.sum_up_descriptors(&live));
         if rows > 0 {
-            text += &self.list_live(&self.live_at(block, inst, bank), rows);
+            text += &self.list_live(&live, rows);
         }
         Some(text)
+    }
+
+    /// An image's descriptor takes eight SGPRs, so a few of them can be most of the pressure.
+    fn sum_up_descriptors(&self, live: &BTreeSet<Temp>) -> Option<String> {
+        let mut counts = BTreeMap::new();
+        let mut registers = 0;
+        for temp in live {
+            if let Some(&kind) = self.record.descriptors.get(temp) {
+                *counts.entry(kind).or_default() += 1;
+                registers += self.record.scheduled.footprint(*temp);
+            }
+        }
+        let kinds: Vec<_> = counts
+            .into_iter()
+            .map(|(kind, count)| counted(count, kind.name()))
+            .collect();
+        (registers > 0).then(|| format!("  Descriptors take {registers}: {}.\n", kinds.join(", ")))
     }
 
     /// The temps that hold registers as the instruction starts or as it ends, whichever take more.

@@ -1,9 +1,11 @@
 //! Copies of the program from the stages that an explanation draws on.
 
+use crate::images::Descriptor;
 use crate::origins::Origins;
-use shc::research::machine::{PerBank, Program};
+use shc::research::machine::{PerBank, Program, Temp};
 use shc::research::{Code, Insides, Liveness};
 use shc::{Binary, Compiler, Error, Input, Options, Shader};
+use shc_support::HashMap;
 
 #[derive(Default)]
 pub struct Record {
@@ -20,6 +22,8 @@ pub struct Record {
     pub finished: Program,
     pub code: Code,
     pub origins: Origins,
+    /// The temps of `scheduled` and of `allocated` that are read as descriptors.
+    pub descriptors: HashMap<Temp, Descriptor>,
 }
 
 impl Record {
@@ -28,6 +32,8 @@ impl Record {
         let binary = Compiler::new()
             .compile_inspected(input, options, &mut |pass, state| record.note(pass, state))?;
         record.liveness.compute(&mut record.scheduled);
+        Descriptor::find(&record.scheduled, &mut record.descriptors);
+        Descriptor::find(&record.allocated, &mut record.descriptors);
         Ok((record, binary))
     }
 
