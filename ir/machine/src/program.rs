@@ -107,6 +107,8 @@ pub struct Program {
     pub stage: Stage,
     /// Whether it may have matrix ops. Passes skip their work for those if not.
     pub has_matrices: bool,
+    /// The same for image ops.
+    pub has_images: bool,
     /// The rounding and denormal modes, as in RSRC1.
     pub float_mode: u8,
     /// The bindings that it uses.
@@ -141,6 +143,7 @@ impl Program {
         self.stage = Stage::default();
         self.resources = Resources::default();
         self.has_matrices = false;
+        self.has_images = false;
         self.args.clear();
         self.phase = Phase::Select;
         self.bindings.clear();

@@ -86,7 +86,12 @@ impl Explanation {
     }
 
     /// `first_lanes` are the values that only the header of a waterfall loop makes.
-    fn loop_row(&self, found: &Loop, trip: Option<Trip>, first_lanes: &BTreeSet<Value>) -> Vec<String> {
+    fn loop_row(
+        &self,
+        found: &Loop,
+        trip: Option<Trip>,
+        first_lanes: &BTreeSet<Value>,
+    ) -> Vec<String> {
         let program = &self.record.allocated;
         let header = found.blocks[0];
         let insts = || {

@@ -101,6 +101,8 @@ pub fn parse(
             inst.flags |= crate::InstFlags::ACCUMULATES;
             reader.program.has_matrices = true;
         }
+        let row = inst.op.hardware().map(isa::Op::info);
+        reader.program.has_images |= row.is_some_and(|row| row.image.is_some());
     }
     Ok(reader.places)
 }

@@ -18,13 +18,14 @@
 //! One sweep picks the values. Wherever the pressure is over the limit, it takes the live
 //! candidates that end last, until the pressure fits. What is still too much is left to be spilled.
 
-use super::layout::{Definition, Layout, Position, Uses};
+use super::layout::{Layout, Position, Uses};
 use crate::{DeadCode, Liveness};
 use shc_abi::ArgKind;
 use shc_isa::{Op as Hw, Unit, Variant};
 use shc_machine::{
     Bank, BlockId, BlockKind, Class, File, InstId, Op, Operand, Ordering, Program, Pseudo, Temp,
 };
+use shc_support::HashMap;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -36,6 +37,8 @@ const NEAR: Position = 32;
 /// The copies take SGPRs for a moment, and a descriptor's table must stay live. The sweep leaves so
 /// many for that: four for a descriptor, and two for its address.
 const ROOM_FOR_COPIES: u32 = 6;
+/// The same at an image instruction, which reads an image's descriptor beside a sampler's.
+const ROOM_AT_IMAGE: u32 = ROOM_FOR_COPIES + 8;
 
 /// The load of a descriptor that has this class: a buffer's or a sampler's, or an image's.
 fn descriptor_load(class: Class) -> Option<Hw> {
@@ -82,6 +85,8 @@ struct Candidate {
     runs: Vec<Run>,
     /// The last position at which the original can be live.
     end: Position,
+    /// No copy lies in a loop that the original is outside of.
+    is_cheap: bool,
 }
 
 struct Analysis<'a> {
@@ -118,8 +123,8 @@ pub fn shorten_live_ranges(
 impl Analysis<'_> {
     fn choose(&self) -> Vec<Candidate> {
         let mut candidates: Vec<Option<Candidate>> = Vec::new();
-        // The candidates that have been defined and not chosen, by their ends.
-        let mut open: BinaryHeap<(Position, usize)> = BinaryHeap::new();
+        // The candidates that have been defined and not chosen: the cheap ones first, by their ends.
+        let mut open: BinaryHeap<(bool, Position, usize)> = BinaryHeap::new();
         // The ends of those that have been chosen, each with the registers that it frees until
         // then.
         let mut relieving: BinaryHeap<Reverse<(Position, u32)>> = BinaryHeap::new();
@@ -133,9 +138,13 @@ impl Analysis<'_> {
                 relief -= registers;
                 relieving.pop();
             }
-            while self.liveness.inst_demand[inst][Bank::Sgpr] + ROOM_FOR_COPIES
-                > self.limit + relief
-                && let Some((end, index)) = open.pop()
+            let room = if self.is_image_op(inst) {
+                ROOM_AT_IMAGE
+            } else {
+                ROOM_FOR_COPIES
+            };
+            while self.liveness.inst_demand[inst][Bank::Sgpr] + room > self.limit + relief
+                && let Some((_, end, index)) = open.pop()
             {
                 let candidate = candidates[index].take().expect("an open candidate");
                 if self
@@ -154,7 +163,7 @@ impl Analysis<'_> {
                 .iter()
                 .filter_map(|def| def.temp_in(Bank::Sgpr));
             for candidate in results.filter_map(|temp| self.candidate(temp)) {
-                open.push((candidate.end, candidates.len()));
+                open.push((candidate.is_cheap, candidate.end, candidates.len()));
                 candidates.push(Some(candidate));
             }
         }
@@ -170,14 +179,19 @@ impl Analysis<'_> {
         let mut runs: Vec<Run> = Vec::new();
         let mut previous = definition.position;
         let mut end = previous;
+        let mut is_cheap = true;
+        let mut serves_images = false;
         for &position in self.uses.of(temp) {
             let block = self.layout.block_at(position);
             if position - previous > NEAR || previous < self.layout.positions(block).start {
                 runs.push(Run {
-                    before: self.place_for_copy(recipe, definition, position)?,
+                    before: self.place_for_copy(recipe, position)?,
                     users: SmallVec::new(),
                 });
+                is_cheap &=
+                    self.layout.loop_depth(block) <= self.layout.loop_depth(definition.block);
             }
+            serves_images |= self.is_image_op(self.layout.insts[position as usize]);
             if let Some(run) = runs.last_mut() {
                 run.users.push(self.user_of_copy(recipe, temp, position)?);
             }
@@ -196,13 +210,22 @@ impl Analysis<'_> {
         }
         // To spill some other value of this size would take a store and a reload of each dword.
         let spill_cost = 2 * usize::from(self.program.temps[temp].dwords());
+        // A loop should not make a value on each trip, as it is cheaper to spill one that the loop
+        // does not use. But a sample's twelve SGPRs are often most of what there is to spill.
+        let pays = (is_cheap || serves_images) && runs.len() * recipe.cost() <= spill_cost;
         let has_far_use = !runs.is_empty();
-        (has_far_use && runs.len() * recipe.cost() <= spill_cost).then_some(Candidate {
+        (has_far_use && pays).then_some(Candidate {
             temp,
             recipe,
             runs,
             end,
+            is_cheap,
         })
+    }
+
+    fn is_image_op(&self, inst: InstId) -> bool {
+        let op = self.program.op(inst).hardware();
+        op.is_some_and(|op| op.info().image.is_some())
     }
 
     fn compare_recipe(&self, inst: InstId) -> Option<Recipe> {
@@ -280,18 +303,8 @@ impl Analysis<'_> {
 
     /// The position before which a copy can go, for a use at this position. It lies in the block's
     /// logical part.
-    fn place_for_copy(
-        &self,
-        recipe: Recipe,
-        definition: Definition,
-        position: Position,
-    ) -> Option<Position> {
+    fn place_for_copy(&self, recipe: Recipe, position: Position) -> Option<Position> {
         let block = self.layout.block_at(position);
-        // A loop should not make the value on each trip. It is cheaper to spill one that the loop
-        // does not use.
-        if self.layout.loop_depth(block) > self.layout.loop_depth(definition.block) {
-            return None;
-        }
         let logical = self.logical_part(block)?;
         let before = Some(position.min(logical.end)).filter(|&before| before > logical.start)?;
         if let Recipe::Compare(compare) = recipe {
@@ -394,11 +407,12 @@ impl Analysis<'_> {
 
 fn insert_copies(program: &mut Program, layout: &Layout, chosen: &[Candidate]) {
     let mut added: Vec<(Position, InstId)> = Vec::new();
+    let mut tables = Tables::default();
     for candidate in chosen {
         for run in &candidate.runs {
             let copy = program.new_temp(program.temps[candidate.temp]);
             added.extend(
-                make_again(program, candidate.recipe, copy)
+                make_again(program, candidate.recipe, copy, run.before, &mut tables)
                     .into_iter()
                     .map(|inst| (run.before, inst)),
             );
@@ -429,8 +443,18 @@ fn insert_copies(program: &mut Program, layout: &Layout, chosen: &[Candidate]) {
     }
 }
 
+/// The copies of a table's address, by the position that they stand before and by the original. An
+/// image and its sampler share one.
+type Tables = HashMap<(Position, InstId), Operand>;
+
 /// The instructions that define `result` by the recipe.
-fn make_again(program: &mut Program, recipe: Recipe, result: Operand) -> SmallVec<[InstId; 2]> {
+fn make_again(
+    program: &mut Program,
+    recipe: Recipe,
+    result: Operand,
+    before: Position,
+    tables: &mut Tables,
+) -> SmallVec<[InstId; 2]> {
     let repeat = |program: &mut Program, original: InstId, result: Operand| {
         let sources: SmallVec<[Operand; 4]> = program.srcs(original).into();
         let inst = program.new_inst(program.op(original), &[result], &sources);
@@ -444,14 +468,19 @@ fn make_again(program: &mut Program, recipe: Recipe, result: Operand) -> SmallVe
             load,
             offset,
         } => {
-            let base = program.new_temp(Class::S2);
-            let address = repeat(program, address, base);
+            let mut made = SmallVec::new();
+            let base = *tables.entry((before, address)).or_insert_with(|| {
+                let base = program.new_temp(Class::S2);
+                made.push(repeat(program, address, base));
+                base
+            });
             let op = descriptor_load(Class::scalar(result.dwords())).expect("a descriptor");
             let again = program.new_inst(op, &[result], &[base, Operand::OFF]);
             program.insts[again].modifiers = program.insts[load].modifiers;
             program.insts[again].ordering = program.insts[load].ordering;
             program.insts[again].memory_mut().offset = offset;
-            SmallVec::from_slice(&[address, again])
+            made.push(again);
+            made
         }
     }
 }

@@ -18,7 +18,7 @@ impl Selection<'_> {
         require(!self.is_half(operands.coord))?;
         let location = Location {
             space: Space::Buffer,
-            resource: self.operand(operands.image),
+            resource: self.descriptor(operands.image),
             index: Some(self.operand(operands.coord?)),
             offset: Operand::ZERO,
             constant: 0,

@@ -135,7 +135,7 @@ impl Selection<'_> {
     /// An image that has no mask image has a descriptor for it whose word 1 is 0.
     fn fragment_mask(&mut self, access: &ImageAccess) -> Option<Operand> {
         let mask = self.image_read(access)?;
-        let descriptor = self.operand(access.operands.image);
+        let descriptor = self.descriptor(access.operands.image);
         let exists = self.valu(v_cmp_ne_u32, [Operand::ZERO, self.dword(descriptor, 1)]);
         let identity = Operand::constant(IDENTITY_FRAGMENT_MASK);
         Some(self.valu(v_cndmask_b32, [identity, mask, exists]))
@@ -252,16 +252,14 @@ impl Selection<'_> {
         };
 
         let address = self.image_address(access, column, texel)?;
-        let mut in_sgprs = |value| {
-            let operand = self.operand(value);
-            self.in_sgprs(operand)
-        };
+        let ImageOperands { image, sampler, .. } = access.operands;
         let sources = ImageSources {
             address: &address,
-            descriptor: in_sgprs(access.operands.image),
-            sampler: access.operands.sampler.map_or(Operand::OFF, in_sgprs),
+            descriptor: self.descriptor(image),
+            sampler: sampler.map_or(Operand::OFF, |sampler| self.descriptor(sampler)),
             data,
         };
+        self.program.has_images = true;
         let inst = self.push(op, result.as_slice(), &sources.srcs());
         self.program.insts[inst].memory_mut().texel = texel;
         self.qualify(inst, Space::Image, access.qualifiers());

@@ -7,7 +7,7 @@ use crate::alu::Unit;
 use shc_isa::Op::{self as Hw, *};
 use shc_isa::Space;
 use shc_machine::{Class, Operand, Ordering};
-use shc_nir::{Access, Op, Value};
+use shc_nir::{Access, Attrs, Op, Value};
 
 /// The scalar loads of one size.
 struct ScalarLoad {
@@ -44,6 +44,32 @@ impl Selection<'_> {
             && is_whole_dwords
             && matches!(location.space, Space::Buffer | Space::Global)
             && self.is_uniform(value)
+    }
+
+    /// A descriptor in SGPRs, as the first lane has it. The analysis may not know that all lanes
+    /// have the same index, and then it was loaded to VGPRs. To load it again from the first lane's
+    /// address is shorter than to fetch each dword from there, and mostly leaves that load unused.
+    pub fn descriptor(&mut self, value: Value) -> Operand {
+        let loaded = self.operand(value);
+        let inst = &self.nir[value];
+        let (Op::LoadSmemAmd, Attrs::Memory(memory), true) =
+            (inst.op, inst.attrs, loaded.is_vector())
+        else {
+            return self.in_sgprs(loaded);
+        };
+        self.convert_once(loaded, Class::scalar(loaded.dwords()), |this| {
+            let [table, offset] = this.sources(value);
+            let location = this.without_wrapping_offset(Location {
+                space: Space::Global,
+                resource: table,
+                index: None,
+                offset,
+                constant: memory.base,
+                access: memory.access,
+            });
+            let descriptor = this.scalar_load(location, loaded.dwords());
+            descriptor.expect("a load of four dwords, and one of eight")
+        })
     }
 
     /// A scalar load drops the low two bits of each term of its address, and its sum does not wrap

@@ -7,7 +7,8 @@
 //! them.
 
 use super::Pressure;
-use super::latency::Latency;
+use super::clauses::find_clauses;
+use super::latency::{FAR_SLOTS, Latency};
 use crate::Liveness;
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
@@ -35,6 +36,8 @@ pub struct Node {
     /// Whether it leads to a load that another load waits for. Those are the longest chains, so
     /// they start first.
     pub leads_chain: bool,
+    /// The first load of the clause of image loads that it is in, or lies amid and may feed.
+    pub clause: Option<u32>,
     /// The head of its chain of edges.
     first_edge: u32,
 
@@ -49,6 +52,13 @@ pub struct Node {
     /// It cannot overtake until the oldest node has this number, since the pressure before that is
     /// too high.
     pub held_back_until: usize,
+}
+
+impl Node {
+    /// Whether it loads from memory, and is not just on the way to such a load.
+    pub fn is_far_load(&self) -> bool {
+        self.latency == FAR_SLOTS
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -221,6 +231,9 @@ impl<'a> DependenceGraph<'a> {
         graph.add_nodes(liveness, region);
         graph.add_edges(block, arena);
         graph.spread_urgency();
+        if program.has_images {
+            find_clauses(&mut graph);
+        }
         graph
     }
 
@@ -272,6 +285,7 @@ impl<'a> DependenceGraph<'a> {
                 extra_wait: if is_mfma { BEFORE_MFMA } else { 0 },
                 reach: slowest.reach,
                 leads_chain: false,
+                clause: None,
                 first_edge: NONE,
                 is_scheduled: false,
                 unmet: 0,

@@ -3,7 +3,9 @@
 use shc_isa::Timing;
 use shc_machine::{InstId, Program};
 
-/// The reach of a load from memory.
+/// The latency of a load from memory.
+pub const FAR_SLOTS: u32 = 320;
+/// The reach of such a load.
 pub const FAR_REACH: u32 = 400;
 
 /// The slower is the greater.
@@ -30,7 +32,7 @@ impl Latency {
         let vector = |in_wave32: u32| arithmetic(in_wave32 * 32 / program.config.wave_size);
         match op.info().timing {
             Timing::Vmem => Self {
-                slots: 320,
+                slots: FAR_SLOTS,
                 reach: FAR_REACH,
             },
             Timing::Smem => Self {

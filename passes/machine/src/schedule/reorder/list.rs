@@ -7,9 +7,12 @@
 //! 2. the oldest node that is ready;
 //! 3. the node that will be ready soonest.
 //!
+//! The loads of a [clause](super::clauses) go together, once all their addresses are made.
+//!
 //! The oldest node is always allowed, so the old order is the fallback. Any other overtakes some,
 //! and must fit its cap at each of them.
 
+use super::clauses::LONGEST_CLAUSE;
 use super::graph::{Dependence, DependenceGraph, Node};
 use super::latency::FAR_REACH;
 use super::{Caps, Pressure};
@@ -21,6 +24,8 @@ use shc_machine::{Bank, InstFlags, InstId, PerBank};
 const WINDOW: usize = 16;
 /// How many of the next loads and their feeders each step looks at besides.
 const URGENT_WINDOW: usize = 16;
+/// The slots that a wave may stall to keep a clause together.
+const STALL_FOR_CLAUSE: u32 = 8;
 /// A wait of this many slots is worth a longer search for other work.
 const LONG_WAIT: u32 = 40;
 /// How many nodes ahead that search goes.
@@ -66,8 +71,53 @@ impl<'a> ListScheduler<'a> {
     pub fn append_to(mut self, order: &mut Vec<InstId>) {
         while self.oldest < self.graph.nodes.len() {
             let choice = self.choose();
-            self.issue(choice, order);
+            let node = &self.graph.nodes[choice.node];
+            match node.clause {
+                Some(clause) if node.is_far_load() => self.issue_clause(clause, choice, order),
+                _ => self.issue(choice, order),
+            }
         }
+    }
+
+    /// Issues what feeds the clause, and then its loads, as far as each can go now.
+    #[cold]
+    fn issue_clause(&mut self, clause: u32, first: Choice, order: &mut Vec<InstId>) {
+        let before = order.len();
+        while let Some(feeder) = self.next_of_clause(clause, |node| !node.is_far_load()) {
+            self.issue(feeder, order);
+        }
+        while let Some(load) = self.next_of_clause(clause, Node::is_far_load) {
+            self.issue(load, order);
+        }
+        if order.len() == before {
+            // It has to wait for long, but nothing else can go sooner.
+            self.issue(first, order);
+        }
+    }
+
+    /// The wanted node of the clause that will be ready soonest, if it can go about now.
+    fn next_of_clause(&mut self, clause: u32, is_wanted: impl Fn(&Node) -> bool) -> Option<Choice> {
+        let mut soonest: Option<(u32, Choice)> = None;
+        for &index in self
+            .urgent
+            .iter()
+            .rev()
+            .take(LONGEST_CLAUSE + URGENT_WINDOW)
+        {
+            let node = &self.graph.nodes[index];
+            let ready_at = node.ready_at.max(self.clock);
+            let latest = soonest.map_or(self.clock + STALL_FOR_CLAUSE, |(at, _)| at);
+            if node.clause != Some(clause)
+                || !is_wanted(node)
+                || node.unmet > 0
+                || ready_at >= latest
+            {
+                continue;
+            }
+            let choice = try_to_overtake(&mut self.graph, index, self.oldest, self.caps.far_loads);
+            soonest = choice.map(|choice| (ready_at, choice)).or(soonest);
+        }
+        soonest.map(|(_, choice)| choice)
     }
 
     fn choose(&mut self) -> Choice {

@@ -25,6 +25,7 @@
 //! |-----------|-----------------------------------------------------------------------|
 //! | `latency` | How long each result takes, and how far a load is worth moving        |
 //! | `graph`   | The dependence graph of a block: what must stay after what            |
+//! | `clauses` | Finds the loads from one image that should go together                |
 //! | `list`    | Picks the instructions in their new order, with a clock               |
 //!
 //! Requires: SSA form, and current liveness.
@@ -33,6 +34,7 @@
 //! Cost:     each step looks at a bounded number of instructions, and none overtakes more than a
 //!           load's reach.
 
+mod clauses;
 mod graph;
 mod latency;
 mod list;
