@@ -11,6 +11,7 @@ mod hardware;
 mod launches;
 mod limits;
 mod llvm;
+mod machine_images;
 mod machine_text;
 mod matrices;
 mod releases;
