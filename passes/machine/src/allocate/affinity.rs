@@ -15,10 +15,13 @@
 //! The first member to get a register gives the group its *home*. Later members wish for their
 //! places in the home, and other temps keep out of it if they can.
 //!
-//! The parts of an image's scattered address flow into nothing, but have a shorter encoding if they
-//! lie side by side. They make a group too, whose root is the first part.
+//! Two kinds of temps had better lie side by side, although they flow into no common tuple. They
+//! make a group too, whose root is the first of them. The parts of an image's scattered address
+//! then have a shorter encoding. And the phis that the pieces of one load flow into can then be
+//! loaded in place.
 
 use super::file::{Register, RegisterSet};
+use arrayvec::ArrayVec;
 use shc_isa::Unit;
 use shc_machine::{
     Bank, File, ImageSources, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp,
@@ -41,7 +44,7 @@ struct Member {
     selects: bool,
     /// Whether it is an SGPR that a vector instruction reads.
     feeds_valu: bool,
-    /// Its size, or that of the address that it is the root of.
+    /// Its size, with that of any temps which are to lie beside it.
     dwords: u8,
     /// Of a root: how many members have no register yet.
     unsettled: u32,
@@ -118,6 +121,7 @@ impl Affinities {
                     offset += part.dwords();
                 }
             }
+            Op::Pseudo(Pseudo::SplitVector) => self.link_pieces(program, srcs[0], defs),
             // A multiply-add whose result takes its addend's register has an encoding of half the
             // size.
             Op::Hardware(op) if op.info().accumulating.is_some() => {
@@ -153,7 +157,7 @@ impl Affinities {
         }
     }
 
-    /// Whether a temp of this size is in no other's group, and is not the root of an address.
+    /// Whether a temp of this size is in no other's group, and has none beside it.
     fn can_join(&self, temp: Temp, dwords: u8) -> bool {
         let member = self.members[temp];
         member.parent == temp && member.dwords == dwords
@@ -178,10 +182,58 @@ impl Affinities {
         }
         let mut temps = address.iter().filter_map(|part| part.temp());
         let Some(root) = temps.next() else { return };
-        for temp in temps {
-            self.members[temp].parent = root;
-            self.members[temp].offset = self.members[root].dwords;
-            self.members[root].dwords += self.members[temp].dwords;
+        temps.for_each(|temp| self.put_beside(root, temp));
+    }
+
+    /// Joins two groups, so that the second lies just after the first.
+    fn put_beside(&mut self, root: Temp, next: Temp) {
+        self.members[next].parent = root;
+        self.members[next].offset = self.members[root].dwords;
+        self.members[root].dwords += self.members[next].dwords;
+    }
+
+    /// Lets a tuple be made where its pieces are going. A copy of a loaded value would cost more
+    /// than its instruction: the wave would wait there for the load.
+    fn link_pieces(&mut self, program: &Program, tuple: Operand, pieces: &[Operand]) {
+        let Some(whole) = tuple.temp_in(Bank::Vgpr) else {
+            return;
+        };
+        let has_group = |piece: &Operand| {
+            let temp = piece.temp_in(Bank::Vgpr);
+            temp.is_some_and(|temp| self.members[temp].parent != temp)
+        };
+        let can_hand_on = tuple.dies() && program.is_whole(tuple);
+        if !can_hand_on || !self.can_join(whole, tuple.dwords()) || !pieces.iter().any(has_group) {
+            return;
+        }
+        // Where each piece wishes to be.
+        let mut wishes = ArrayVec::<Within, 32>::new();
+        for temp in pieces.iter().filter_map(|piece| piece.temp_in(Bank::Vgpr)) {
+            self.flatten(temp);
+            wishes.push(self.root(temp));
+        }
+        if wishes.len() < pieces.len() || wishes.iter().any(|wish| wish.temp == whole) {
+            return;
+        }
+        let first = wishes[0];
+        let sized = || wishes.iter().zip(pieces).enumerate();
+        let are_apart = sized().all(|(index, (wish, piece))| {
+            let is_new = wishes[..index].iter().all(|other| other.temp != wish.temp);
+            is_new && self.can_join(wish.temp, piece.dwords())
+        });
+        let mut next_offset = first.offset;
+        let lie_in_order = sized().all(|(_, (wish, piece))| {
+            let offset = std::mem::replace(&mut next_offset, wish.offset + piece.dwords());
+            wish.temp == first.temp && wish.offset == offset
+        });
+        if are_apart {
+            for wish in &wishes[1..] {
+                self.put_beside(first.temp, wish.temp);
+            }
+        }
+        if are_apart || lie_in_order {
+            self.members[whole].parent = first.temp;
+            self.members[whole].offset = first.offset;
         }
     }
 

@@ -52,6 +52,9 @@ impl DeadCode {
                     continue;
                 }
                 self.tuples.read_pieces(program, inst);
+                if self.tuples.forwards_copy(program, inst) {
+                    continue;
+                }
                 condition.redirect_reader(program, inst);
                 if condition.keeps(program, inst, self.insts.len()) {
                     self.insts.push(inst);
@@ -82,7 +85,7 @@ impl DeadCode {
         while let Some(inst) = self.work.pop() {
             for &src in program.srcs(inst) {
                 let Some(temp) = src.temp() else { continue };
-                self.tuples.note_read(temp, src);
+                self.tuples.note_read(temp, src, program.op(inst));
                 let definition = self.definitions[temp];
                 let was_needed = self.is_needed.replace(definition.index(), true);
                 if !was_needed {

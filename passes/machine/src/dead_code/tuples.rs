@@ -9,17 +9,23 @@
 //! ```
 //!
 //! The split costs nothing, as the allocator leaves each piece where it is.
+//!
+//! A phi reads only whole temps, so selection has copied any part that one reads. Once that part is
+//! a piece, the copy can go.
 
-use shc_machine::{Class, File, InstId, Operand, Program, Pseudo, Temp};
-use shc_support::IdVec;
+use shc_machine::{Bank, Class, File, InstId, Op, Operand, Program, Pseudo, Temp};
+use shc_support::{Id, IdVec};
 
 #[derive(Clone, Copy, Default)]
 struct Tuple {
     /// Bit n says that some source covers both dword n and the one before it. So a clear bit starts
     /// a piece.
     joined: u32,
-    /// The first of the consecutive temps that it was cut into.
+    /// The first of the consecutive temps that it was cut into, or the piece that it is a copy of.
     first_piece: Option<Temp>,
+    /// Some reader could not take another temp in its place: it may be tied to this one, or the
+    /// sweep has passed it already.
+    is_pinned: bool,
 }
 
 #[derive(Default)]
@@ -34,7 +40,8 @@ impl Tuples {
     }
 
     #[inline]
-    pub fn note_read(&mut self, temp: Temp, source: Operand) {
+    pub fn note_read(&mut self, temp: Temp, source: Operand, reader: Op) {
+        self.tuples[temp].is_pinned |= !reader.is_phi();
         let all_but_the_first = (1u64 << source.dwords()) - 2;
         self.tuples[temp].joined |= (all_but_the_first << source.first()) as u32;
     }
@@ -62,15 +69,36 @@ impl Tuples {
         Some(program.new_inst(Pseudo::SplitVector, &self.pieces, &[whole]))
     }
 
+    /// Whether the instruction copies a piece for later phis, which will now read the piece itself.
+    #[inline]
+    pub fn forwards_copy(&mut self, program: &Program, inst: InstId) -> bool {
+        if program.op(inst) != Pseudo::ParallelCopy {
+            return false;
+        }
+        let (&[to], &[from]) = program.operands(inst) else {
+            return false;
+        };
+        let (Some(copy), Some(piece)) = (to.temp_in(Bank::Vgpr), from.temp()) else {
+            return false;
+        };
+        let is_piece = piece.index() >= self.tuples.len();
+        let is_alike = program.is_whole(from) && program.temps[copy] == program.temps[piece];
+        let forwards = is_piece && is_alike && !self.tuples[copy].is_pinned;
+        if forwards {
+            self.tuples[copy].first_piece = Some(piece);
+        }
+        forwards
+    }
+
     /// Points the instruction's sources at the pieces. A phi reads only whole temps, and so never
     /// one that is cut. Every other reader comes after the cut in layout order.
     #[inline]
-    pub fn read_pieces(&self, program: &mut Program, inst: InstId) {
+    pub fn read_pieces(&mut self, program: &mut Program, inst: InstId) {
         for at in 0..program.srcs(inst).len() {
             let source = program.srcs(inst)[at];
-            let Some(tuple) = source.temp().map(|temp| self.tuples[temp]) else {
-                continue;
-            };
+            let Some(temp) = source.temp() else { continue };
+            let tuple = &mut self.tuples[temp];
+            tuple.is_pinned = true;
             let Some(first_piece) = tuple.first_piece else {
                 continue;
             };

@@ -14,6 +14,7 @@
 
 use super::{ONE, Unit};
 use crate::Selection;
+use crate::values::require;
 use shc_isa::Op::{self as Hw, *};
 use shc_machine::Operand;
 use shc_nir::{Op, Value};
@@ -58,6 +59,8 @@ impl MaskOp {
     pub const OR: Self = Self::new(s_or_b32, s_or_b64);
     /// `a | !b`.
     pub const OR_NOT: Self = Self::new(s_orn2_b32, s_orn2_b64);
+    pub const NAND: Self = Self::new(s_nand_b32, s_nand_b64);
+    pub const NOR: Self = Self::new(s_nor_b32, s_nor_b64);
     pub const XOR: Self = Self::new(s_xor_b32, s_xor_b64);
     pub const XNOR: Self = Self::new(s_xnor_b32, s_xnor_b64);
     pub const NOT: Self = Self::new(s_not_b32, s_not_b64);
@@ -209,7 +212,9 @@ impl Selection<'_> {
     /// Logic of which an operand is a lane mask. It runs on the scalar unit, for all lanes at once.
     fn mask_logic(&mut self, value: Value) -> Option<Operand> {
         Some(match (self.nir[value].op, self.nir.args(value)) {
-            (Op::Inot, &[a]) => self.on_masks(MaskOp::NOT, [a]),
+            (Op::Inot, &[a]) => self
+                .negated_logic(a)
+                .unwrap_or_else(|| self.on_masks(MaskOp::NOT, [a])),
             (Op::Ixor | Op::Ine, &[a, b]) => self.on_masks(MaskOp::XOR, [a, b]),
             (Op::Ieq, &[a, b]) => self.on_masks(MaskOp::XNOR, [a, b]),
             (Op::Iand, &[a, b]) => {
@@ -234,6 +239,19 @@ impl Selection<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// `!(a | b)` or `!(a & b)` as one op, as when a shader returns early at an image's edges.
+    fn negated_logic(&mut self, inner: Value) -> Option<Operand> {
+        let op = match self.nir[inner].op {
+            Op::Ior => MaskOp::NOR,
+            Op::Iand => MaskOp::NAND,
+            _ => return None,
+        };
+        let args = self.args::<2>(inner);
+        // The inner op has taken in a `not` of its own, and cannot take two.
+        require(self.is_fusible(inner) && args.iter().all(|&arg| self.nir[arg].op != Op::Inot))?;
+        Some(self.on_masks(op, args))
     }
 
     fn on_masks<const N: usize>(&mut self, op: MaskOp, args: [Value; N]) -> Operand {

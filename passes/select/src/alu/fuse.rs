@@ -182,19 +182,23 @@ impl Selection<'_> {
         self.valu_without_copies(median, clamp.args)
     }
 
-    /// A 32-bit float minimum or maximum of another: a clamp, or the extremum of three.
+    /// A 32-bit float minimum or maximum of another, which may be a clamp.
     pub(super) fn float_extremum(&mut self, value: Value) -> Option<Operand> {
         let op = self.nir[value].op;
-        let of_three = match op {
-            Op::Fmin => v_min3_f32,
-            Op::Fmax => v_max3_f32,
-            _ => return None,
-        };
+        require(matches!(op, Op::Fmin | Op::Fmax))?;
         let (fused, args) = match self.match_float_clamp(value) {
             Some(clamp) => (v_med3_f32, clamp.args),
             None => self.either_order(value).find_map(|[inner, c]| {
-                let inner_args = self.only_use_of(inner, op)?;
-                Some((of_three, [inner_args[0], inner_args[1], c]))
+                let fused = match (self.nir[inner].op, op) {
+                    (Op::Fmin, Op::Fmin) => v_min3_f32,
+                    (Op::Fmax, Op::Fmax) => v_max3_f32,
+                    (Op::Fmin, Op::Fmax) => v_minmax_f32,
+                    (Op::Fmax, Op::Fmin) => v_maxmin_f32,
+                    _ => return None,
+                };
+                require(self.is_fusible(inner) && self.has(fused))?;
+                let [a, b] = self.args(inner);
+                Some((fused, [a, b, c]))
             })?,
         };
         let srcs = args.map(|arg| self.operand(self.strip_signs(arg).bare));

@@ -17,10 +17,10 @@ use super::float::{MAXIMUM, one_instruction};
 use crate::Selection;
 use crate::builder::{Sources, source_bit};
 use crate::values::require;
-use shc_isa::Op::{self as Hw, v_pk_max_f16};
+use shc_isa::Op::{self as Hw, v_cndmask_b32, v_pk_max_f16};
 use shc_isa::{Modifiers, Omod, Variant};
 use shc_machine::{AluModifiers, Operand};
-use shc_nir::{Denormals, Flags, Op, Value};
+use shc_nir::{Denormals, Flags, Op, Type, Value};
 
 /// What a chain of `fneg` and `fabs` comes to.
 #[derive(Clone, Copy)]
@@ -111,6 +111,34 @@ impl Selection<'_> {
             }
         }
         self.valu_with(op, &srcs, mods)
+    }
+
+    /// A select of which a side has its sign changed. `v_cndmask_b32` takes the modifiers, and with
+    /// them changes nothing but the sign bit.
+    pub(super) fn select_with_signs(&mut self, value: Value) -> Option<Operand> {
+        let [mut condition, if_true, if_false] = self.args(value);
+        let is_changed = |side: Value| {
+            matches!(self.nir[side].op, Op::Fneg | Op::Fabs) && self.is_in_vgprs(side)
+        };
+        let mut sides = [if_false, if_true].map(|side| (side, is_changed(side)));
+        require(self.nir[value].ty == Type::B32 && sides.iter().any(|&(_, changed)| changed))?;
+        require(self.info.float_mode(32).denormals != Denormals::Flush)?;
+        if self.nir[condition].op == Op::Inot {
+            condition = self.nir.args(condition)[0];
+            sides.reverse();
+        }
+        let mut mods = AluModifiers::default();
+        let mut srcs = Sources::new();
+        for (index, (mut side, is_changed)) in sides.into_iter().enumerate() {
+            if is_changed {
+                let Signed { bare, change } = self.strip_signs(side);
+                change.apply(&mut mods, index);
+                side = bare;
+            }
+            srcs.push(self.operand(side));
+        }
+        srcs.push(self.as_mask(condition));
+        Some(self.valu_with(v_cndmask_b32, &srcs, mods))
     }
 
     /// Gives a float back through the float unit, as the larger of itself and itself. That is how

@@ -64,6 +64,7 @@ impl Selection<'_> {
                 self.select_by(first, one, Operand::signed(0, one.dwords()))
             }
             (Op::Bcsel, _) if let Some(sum) = self.add_condition(value) => sum,
+            (Op::Bcsel, _) if let Some(picked) = self.select_with_signs(value) => picked,
             (Op::Bcsel, _) if from == Type::BOOL && to.total_bits() <= 64 => {
                 let [_, if_true, if_false] = self.sources(value);
                 self.select_by(first, if_true, if_false)
