@@ -37,6 +37,14 @@ fn an_address_is_cut_only_where_the_target_can() {
 }
 
 #[test]
+fn an_expanded_address_stays_within_the_vgprs() {
+    for address in ["a[0-1]", "v[0], s[0]", "v[255-256]"] {
+        let text = format!("BB0:\n image_store {address}, s[0-7], off, v[0] dmask:1 dim:2d");
+        assert!(refusal(&text, Target::Gfx1030).is_some(), "{address}");
+    }
+}
+
+#[test]
 fn operands_must_suit_the_modifiers() {
     let tail = "off dmask:0x3 dim:2d\n    image_store %st, %image, off, %rg";
     let untied = "%zeros dmask:0x3 dim:2d tfe\n    image_store %st, %image, off, %st";

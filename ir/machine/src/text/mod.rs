@@ -31,6 +31,8 @@ const NAMED_REGISTERS: [(&str, Reg, u8); 9] = [
 fn usual_dwords(op: Op, index: usize, defs: &[Operand], config: Config) -> u8 {
     let of_def = |index: usize| defs.get(index).map_or(1, |def| def.dwords());
     match op {
+        // Its sources do not stand where the table lists them, as its address has any number.
+        Op::Hardware(op) if op.info().image.is_some() => 1,
         Op::Hardware(op) => op.info().srcs.get(index).map_or(1, |slot| {
             if slot.ty == Type::Mask {
                 config.mask_dwords()

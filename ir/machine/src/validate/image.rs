@@ -2,7 +2,7 @@
 
 use super::{Verdict, require};
 use crate::{ImageSources, InstFlags, InstId, Operand, Program, texel_result_dwords};
-use shc_isa::{self as isa, Access, Image, ImageKind, Target, TexelFlags, TexelMods};
+use shc_isa::{self as isa, Access, Image, ImageKind, Reg, Target, TexelFlags, TexelMods};
 
 const DESCRIPTOR_DWORDS: u8 = 8;
 /// Of a sampler, and of an image with `r128`.
@@ -71,10 +71,13 @@ pub fn check_operands(program: &Program, inst: InstId, op: isa::Op, image: Image
 
 /// An address may be cut only between the groups that the encoding has an operand for.
 fn check_address(parts: &[Operand], image: Image, texel: TexelMods, target: Target) -> Verdict {
-    require(
-        parts.iter().all(|part| part.is_vector()),
-        "an address is in VGPRs",
-    )?;
+    let is_in_vgprs = |part: &Operand| {
+        let last = part
+            .reg()
+            .map(|first| first.offset((part.dwords() - 1).into()));
+        part.is_vector() && last.is_none_or(Reg::is_vgpr)
+    };
+    require(parts.iter().all(is_in_vgprs), "an address is in VGPRs")?;
     let dwords: usize = parts.iter().map(|part| usize::from(part.dwords())).sum();
     require(
         dwords == image.address_dwords(texel, target).into(),
