@@ -128,7 +128,14 @@ fn arguments_that_no_chip_can_deliver_are_refused_even_for_a_listing() {
             "set0=s0 scratch_offset=s1 group_info=s2",
             "`group_info=s2` would arrive in s1",
         ),
-        ("set0=s0 table=s[2:3]", "unknown launch argument `table`"),
+        (
+            "set0=s0 table=s[15:16]",
+            "`table=s[15:16]` lies past the 16 user SGPRs",
+        ),
+        (
+            "set0=s0 lokal_x=v0",
+            "`lokal_x` is no argument that shc knows",
+        ),
     ] {
         let message = refusal(&storing_argument(&format!("args: {args}"), 0), &options);
         assert!(message.contains(cause), "{args}: {message}");

@@ -131,11 +131,7 @@ fn a_binary_is_that_of_the_rust_interface() {
             .map(|arg| (arg.kind, arg.index, arg.first_register));
         assert_eq!(
             args.collect::<Vec<_>>(),
-            [
-                (SHC_ARG_SCRATCH, 0, 0),
-                (SHC_ARG_SET, 1, 2),
-                (SHC_ARG_PUSH, 8, 3)
-            ]
+            [(SHC_ARG_SET, 1, 0), (SHC_ARG_PUSH, 8, 1)]
         );
         // The descriptor comes after five others of 16 bytes.
         assert!(

@@ -110,7 +110,12 @@ fn run_example(source: &str, header_folder: &str) {
                 .arg(libraries().join(library))
                 .arg("-lm"),
         );
-        let printed = output_of(Command::new(&program).arg("gfx1200").arg(&shader));
+        let printed = output_of(
+            Command::new(&program)
+                .arg("gfx1200")
+                .arg(&shader)
+                .env("LD_LIBRARY_PATH", libraries()),
+        );
         for part in [
             "; s0 = address of set 1",
             "; s1 = push constant at byte 8",
