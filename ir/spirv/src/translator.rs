@@ -86,6 +86,7 @@ impl Translator {
         self.map_lines(words)?;
 
         self.nir.finish_into(&mut shader.main);
+        self.images.mark_unwritten(&mut shader.main);
         shader.callees.clear();
         std::mem::swap(&mut shader.info, &mut self.info);
         std::mem::swap(&mut shader.source_map, &mut self.sources.map);

@@ -26,7 +26,7 @@ use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId};
 use crate::values::Components;
 use shc_abi::{Binding, DescriptorKind};
-use shc_nir::{Access, Attrs, Dim, Image, MAX_DESCRIPTORS, Op, TexelKind, Type, Value};
+use shc_nir::{Access, Attrs, Dim, Function, Image, MAX_DESCRIPTORS, Op, TexelKind, Type, Value};
 use shc_support::List;
 use spirv::{ImageFormat, Op as Spv};
 use std::fmt;
@@ -124,6 +124,9 @@ pub struct Images {
     /// Whether the entry point has used any of them.
     is_any_placed: bool,
     texels: Vec<writes::Texel>,
+    /// The handles through which an image is written, and the reads of `Restrict` images.
+    written: Vec<Value>,
+    restricted_reads: Vec<Value>,
 }
 
 fn place_of(binding: &Binding) -> (u32, u32) {
@@ -135,6 +138,35 @@ impl Images {
         self.variables.clear();
         self.is_any_placed = false;
         self.texels.clear();
+        self.written.clear();
+        self.restricted_reads.clear();
+    }
+
+    /// Marks as constant each read of a `Restrict` image whose binding is never written. Only the
+    /// finished code shows that, since a handle may reach a write by any path.
+    pub fn mark_unwritten(&mut self, function: &mut Function) {
+        let binding_of = |function: &Function, handle: Value| {
+            let resource = function[handle].attrs.as_resource()?;
+            Some((resource.set, resource.binding))
+        };
+        // One that is not traced sorts first.
+        self.written
+            .sort_unstable_by_key(|&handle| binding_of(function, handle));
+        let is_untraced = |&handle: &Value| binding_of(function, handle).is_none();
+        if self.written.first().is_some_and(is_untraced) {
+            return;
+        }
+        for &read in &self.restricted_reads {
+            let own = binding_of(function, function.args(read)[0]);
+            let write = self
+                .written
+                .binary_search_by_key(&own, |&handle| binding_of(function, handle));
+            if let (Some(_), Err(_), Attrs::Image(image)) =
+                (own, write, &mut function.insts[read].attrs)
+            {
+                image.access |= Access::REORDERABLE | Access::READ_ONLY;
+            }
+        }
     }
 
     pub fn sort_variables(&mut self) {

@@ -7,7 +7,7 @@ use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId};
 use crate::values::Components;
 use arrayvec::ArrayVec;
-use shc_nir::{Dim, Image, ImageOperands, Op, TexelKind, Through, Type, Value};
+use shc_nir::{Access, Dim, Image, ImageOperands, Op, TexelKind, Through, Type, Value};
 use shc_support::List;
 use spirv::{ImageOperands as Mask, Op as Spv};
 
@@ -149,6 +149,9 @@ impl Translator {
 
     fn texel(&mut self, op: Op, ty: Type, image: Image, operands: &ImageOperands) -> Texel {
         let value = self.nir.image(op, ty, image, operands);
+        if image.access & (Access::RESTRICT | Access::COHERENT) == Access::RESTRICT {
+            self.images.restricted_reads.push(value);
+        }
         (0..ty.components)
             .map(|index| self.nir.channel(value, index))
             .collect()

@@ -33,6 +33,7 @@ impl Translator {
         let ([id, coordinates, texel], words) = binary::split(words)?;
         let resource = self.image_operand(id)?;
         check_storage(id, &resource)?;
+        self.images.written.push(resource.handle);
         let mut request = self.request(resource, words, Mask::LOD | Mask::SAMPLE)?;
         request.operands.coord = Some(self.texel_coordinates(coordinates, &resource)?);
         let ty = request.resource.ty;
@@ -56,6 +57,7 @@ impl Translator {
         let scalars = self.load(pointer)?;
         let resource = self.resource(variable, pointer.ty, scalars)?;
         check_storage(variable, &resource)?;
+        self.images.written.push(resource.handle);
         let pointee = self.types[ty].element;
         let channel = &self.types[pointee];
         let fits = self.types[ty].form == Form::Pointer(StorageClass::Image)

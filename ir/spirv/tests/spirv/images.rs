@@ -266,12 +266,26 @@ fn a_read_is_constant_only_if_nothing_can_write_its_image() {
     const CONSTANT: Access = Access::REORDERABLE.union(Access::READ_ONLY);
     const WRITE: &str = "%other = OpLoad %Sums %sums
         OpImageWrite %other %id %half";
+    const OWN_WRITE: &str = "%same = OpLoad %Counters %counters
+        OpImageWrite %same %right %id";
     let shared = "OpDecorate %counters NonWritable
         OpDecorate %sums Binding 4";
     for (decoration, operands, write, access) in [
         ("", "", "", CONSTANT),
         ("", "", WRITE, Access::empty()),
         ("OpDecorate %counters NonWritable", "", WRITE, CONSTANT),
+        (
+            "OpDecorate %counters Restrict",
+            "",
+            WRITE,
+            CONSTANT | Access::RESTRICT,
+        ),
+        (
+            "OpDecorate %counters Restrict",
+            "",
+            OWN_WRITE,
+            Access::RESTRICT,
+        ),
         (shared, "", WRITE, Access::READ_ONLY),
         ("OpDecorate %counters Coherent", "", "", Access::COHERENT),
         (
