@@ -35,6 +35,9 @@ use shc_nir::simplify::is_packed;
 use shc_nir::*;
 use shc_support::Diagnostic;
 
+/// The qualifiers of a `load_smem_amd` whose memory exists whether or not the shader gets there.
+pub const ALWAYS_READABLE: Access = Access::RESTRICT.union(Access::REORDERABLE);
+
 const PAIR: Type = Type::vector(16, 2);
 
 /// Whether valid NIR has only what instruction selection takes for this configuration.

@@ -219,13 +219,24 @@ impl Selection<'_> {
     pub(super) fn packed_op(&mut self, op: Hw, args: &[Value], mut mods: AluModifiers) -> Operand {
         mods.op_sel_hi = plain_modifiers(op).op_sel_hi;
         let mut srcs = Sources::new();
+        // The sources of which only the low half is negated, and only the high one.
+        let mut one_sided = [0; 2];
         for (index, mut arg) in args.iter().copied().enumerate() {
             let bit = source_bit(index);
             if self.nir[arg].op == Op::Fneg && op.info().srcs[index].ty.is_float() {
                 arg = self.nir.args(arg)[0];
                 mods.neg ^= bit;
             }
-            let src = match self.components(arg) {
+            let mut components = None;
+            if op.info().srcs[index].ty.is_float()
+                && let Some((halves, are_negated)) = self.negated_components(arg)
+            {
+                components = Some(halves);
+                for (negated, is_negated) in one_sided.iter_mut().zip(are_negated) {
+                    *negated |= if is_negated { bit } else { 0 };
+                }
+            }
+            let src = match components.or_else(|| self.components(arg)) {
                 Some(Components { x, y }) if x.word == y.word && x.word.bits().is_none() => {
                     if x.side == Side::High {
                         mods.op_sel |= bit;
@@ -240,8 +251,24 @@ impl Selection<'_> {
             srcs.push(self.packed_constant_in_sgpr(src));
         }
         // Each half of the result has negations of its own.
-        mods.neg_hi = mods.neg;
+        mods.neg_hi = mods.neg ^ one_sided[1];
+        mods.neg ^= one_sided[0];
         self.valu_with(op, &srcs, mods)
+    }
+
+    /// The components of a `vec` of halves from one register, of which either is negated first.
+    fn negated_components(&mut self, value: Value) -> Option<(Components, [bool; 2])> {
+        let (Op::Vec, &[x, y]) = (self.nir[value].op, self.nir.args(value)) else {
+            return None;
+        };
+        let are_negated = [x, y].map(|half| self.nir[half].op == Op::Fneg);
+        require(are_negated.contains(&true))?;
+        let [x, y] = [x, y].map(|half| match self.nir[half].op {
+            Op::Fneg => self.half(self.nir.args(half)[0]),
+            _ => self.half(half),
+        });
+        require(x.word == y.word && x.word.bits().is_none())?;
+        Some((Components { x, y }, are_negated))
     }
 
     /// The chips differ in what an inline constant puts in the high half of a packed source. Only

@@ -4,6 +4,7 @@ use super::{
     BlockFacts, CodeMotion, Kept, LEAST_SAVING, common_block, is_scalar_compare, registers,
 };
 use crate::analysis::{Liveness, block_before, cost, is_speculatable};
+use crate::lower::contract::ALWAYS_READABLE;
 use arrayvec::ArrayVec;
 use shc_nir::simplify::{Simplifier, WRAPS};
 use shc_nir::*;
@@ -18,6 +19,10 @@ fn is_constant_load(inst: &Inst) -> bool {
     matches!(inst.attrs, Attrs::Memory(Memory { access, .. }) if inst.op.is(Properties::READS)
         && !inst.op.is(Properties::EFFECT)
         && access & (Access::REORDERABLE | STAYS) == Access::REORDERABLE)
+}
+
+fn is_always_readable(inst: &Inst) -> bool {
+    inst.op == Op::LoadSmemAmd && inst.attrs.access().contains(ALWAYS_READABLE)
 }
 
 impl CodeMotion {
@@ -49,10 +54,14 @@ impl CodeMotion {
                 let (mut floor, mut saving) = match inst.op {
                     Op::Phi => continue,
                     // Every lane that enters the loop makes this load.
-                    _ if around.is_some() && id == top && is_constant_load(inst) => {
+                    _ if around.is_some()
+                        && id == top
+                        && is_constant_load(inst)
+                        && !is_always_readable(inst) =>
+                    {
                         (BlockId(id.0 - 1), LEAST_SAVING)
                     }
-                    _ if !is_speculatable(function, value) => continue,
+                    _ if !is_speculatable(function, value) && !is_always_readable(inst) => continue,
                     _ if id.0 > 0 && self.share(function, s, value, last_loop) => continue,
                     // A 32-bit multiplication is slow, and so worth hoisting by itself.
                     Op::Imul | Op::ImulHigh | Op::UmulHigh => (BlockId(0), LEAST_SAVING),

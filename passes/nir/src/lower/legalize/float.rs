@@ -212,3 +212,16 @@ fn float_to_wide(s: &mut Simplifier, x: Value) -> Value {
     let upper = build!(s, (Ftrunc (Fmul x {1.0 / WORD})));
     build!(s, (Pack64_2x32Split (F2u 32 (Ffma upper {-WORD} x)) (F2u 32 upper)))
 }
+
+/// Packed ops have no modifier for `fabs`, but one mask clears the signs of both halves.
+pub fn pair_of_magnitudes(s: &mut Simplifier, components: &[Value]) -> Option<Value> {
+    let &[low, high] = components else {
+        return None;
+    };
+    let [low] = s.operands(Op::Fabs, low)?;
+    let [high] = s.operands(Op::Fabs, high)?;
+    (s.ty(low) == Type::B16 && s.info().keeps_denormals(16) && !s.verbatim).then(|| {
+        let pair = s.vector(&[low, high]);
+        build!(s, (Unpack32_2x16 (Iand (Pack32_2x16 pair) 0x7fff_7fff)))
+    })
+}

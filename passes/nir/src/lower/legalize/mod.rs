@@ -114,6 +114,11 @@ impl Pass for Legalize<'_> {
         {
             return Ok(half);
         }
+        if op == Op::Vec
+            && let Some(pair) = float::pair_of_magnitudes(s, args)
+        {
+            return Ok(pair);
+        }
         if op.is_alu() {
             let special = alu::for_target(s, config.target, op, ty, args);
             return Ok(special.unwrap_or_else(|| s.inst(op, ty, args, attrs)));
@@ -140,7 +145,11 @@ impl Pass for Legalize<'_> {
             Attrs::Image(_) => self.images.rewrite(s, self.launch, old, value, args),
             _ if op.takes_derivatives() => Ok(image::derivatives::lower(s, op, args[0])),
             Attrs::Product(product) => matrix::lower(s, config, args, product),
-            Attrs::Memory(memory) => {
+            Attrs::Memory(mut memory) => {
+                // Only lowering itself knows a load to be `ALWAYS_READABLE`.
+                if op == Op::LoadSmemAmd {
+                    memory.access -= Access::RESTRICT;
+                }
                 let new = MemoryOp {
                     op,
                     ty,

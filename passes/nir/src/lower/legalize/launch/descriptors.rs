@@ -14,6 +14,7 @@ use super::Launch;
 use super::kernargs::add;
 use super::tables::Table;
 use crate::analysis::Liveness;
+use crate::lower::contract::ALWAYS_READABLE;
 use shc_abi::{AddressSize, BindingKind, BindingLayout, DESCRIPTOR_BYTES, DescriptorKind};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
@@ -202,11 +203,26 @@ impl Launch {
         if s.ty(resource).components > 1 {
             return Ok(resource);
         }
-        if let Some(Handle { layout, offset, .. }) = handle {
+        if let Some(Handle {
+            layout,
+            offset,
+            element,
+        }) = handle
+        {
             if layout.kind == DescriptorKind::InlineUniformBlock {
                 return self.inline_block_descriptor(s, layout);
             }
             if let Some(offset) = s.as_constant(offset) {
+                let is_buffer = matches!(
+                    layout.kind,
+                    DescriptorKind::Buffer | DescriptorKind::DynamicBuffer
+                );
+                let exists = s
+                    .as_constant(element)
+                    .is_some_and(|element| element < layout.count.into());
+                if exists && !is_buffer {
+                    return self.movable_load(s, Table::of(&layout), offset, dwords);
+                }
                 let first = offset as u32 / 4;
                 return self.read_table(s, Table::of(&layout), first..first + u32::from(dwords));
             }
@@ -227,6 +243,32 @@ impl Launch {
             (None, AddressSize::Bits64) => self.take_apart(s, resource)?,
         };
         Ok(self.scalar_load(s, address, offset, dwords, self.tables.alignment))
+    }
+
+    /// Descriptors of images are too large to keep all at the top of the shader, as those of
+    /// buffers are. Code motion may lift this load out of loops and above branches instead.
+    fn movable_load(
+        &mut self,
+        s: &mut Simplifier,
+        table: Table,
+        offset: u64,
+        dwords: u8,
+    ) -> Result<Value, Diagnostic> {
+        let (address, start) = self.start_of(s, table)?;
+        let args = [
+            self.widened(s, address),
+            s.constant(32, offset + u64::from(start)),
+        ];
+        let memory = Memory {
+            access: ALWAYS_READABLE,
+            ..Memory::aligned(4)
+        };
+        Ok(s.inst(
+            Op::LoadSmemAmd,
+            Type::vector(32, dwords),
+            &args,
+            Attrs::Memory(memory),
+        ))
     }
 
     /// The 64-bit address of a handle's table, and its offset there.
