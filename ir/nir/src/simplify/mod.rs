@@ -135,8 +135,8 @@ impl Simplifier {
         self.facts[value]
     }
 
-    /// Whether the value depends on one that differs between lanes. Control flow can make more
-    /// values divergent.
+    /// Whether the value depends on one that differs between lanes, or on a branch on one. A
+    /// loop's phis are judged by their first values, so more values can be divergent.
     #[inline]
     pub fn varies(&self, value: Value) -> bool {
         self.varies[value]
@@ -269,19 +269,22 @@ impl Simplifier {
         let id = self.note_fall_through();
         self.builder.end();
         self.note_join(id);
+        self.variables.note_closed(&self.builder.function, id);
         self.numbering.leave();
         self.complete_header(id);
     }
 
     /// Ends the arm or the body with a jump. Its target must be open.
     pub fn jump(&mut self, jump: Jump) {
-        self.variables.note_edge(self.builder.current_block(), jump);
+        self.variables
+            .note_edge(&self.builder.function, self.builder.current_block(), jump);
         self.builder.jump(jump);
     }
 
     fn enter(&mut self, id: ConstructId) -> ConstructId {
         self.numbering.enter();
-        self.variables.note_construct(&self.builder.function, id);
+        self.variables
+            .note_construct(&self.builder.function, &self.varies, id);
         id
     }
 
@@ -294,6 +297,7 @@ impl Simplifier {
         if self.is_reachable() {
             let repeats = self.function().constructs[id].kind == ConstructKind::Loop;
             self.variables.note_edge(
+                &self.builder.function,
                 block,
                 if repeats {
                     Jump::Continue(id)
@@ -376,7 +380,9 @@ impl Simplifier {
         self.facts.push(facts);
         let inherits = !op.is(Properties::UNIFORM)
             && op != Op::Reduce
-            && args.iter().any(|&arg| self.varies[arg]);
+            && args.iter().any(|&arg| {
+                self.varies[arg] || self.variables.is_left_behind(&self.builder.function, arg)
+            });
         self.varies.push(inherits || op.is(Properties::DIVERGENT));
         match vacancy {
             Some(vacancy) => self.numbering.insert(vacancy, value, false),

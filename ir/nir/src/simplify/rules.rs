@@ -179,6 +179,11 @@ pub static RULES: Rules = crate::rules! {
     (Ine (Bcsel a K L) b) if s.as_constant(b).is_some() => (Bcsel a (Ine K b) (Ine L b));
     (Iand (Ieq a 0) (Ieq b 0)) if s.ty(a) == s.ty(b) => (Ieq (Ior a b) 0);
     (Ior (Ine a 0) (Ine b 0)) if s.ty(a) == s.ty(b) => (Ine (Ior a b) 0);
+    // The tests of whether coordinates lie inside an image.
+    (Ior (Ilt a 0) (Ilt b 0)) if are_words(s, a, b) => (Ilt (Ior a b) 0);
+    (Iand (Ige a 0) (Ige b 0)) if are_words(s, a, b) => (Ige (Ior a b) 0);
+    (Ior (Ige a c) (Ige b c)) if are_words(s, a, b) => (Ige (Imax a b) c);
+    (Iand (Ilt a c) (Ilt b c)) if are_words(s, a, b) => (Ilt (Imax a b) c);
     (Inot (Ieq a b)) => (Ine a b);
     (Inot (Ine a b)) => (Ieq a b);
     (Inot (Ult a b)) => (Uge a b);
@@ -302,6 +307,12 @@ fn max(s: &Simplifier, value: Value) -> u64 {
 
 fn ones(s: &Simplifier, value: Value) -> u64 {
     s.facts(value).ones
+}
+
+/// Whether both have 32 bits, and both or neither differ between lanes. One instruction then joins
+/// them.
+fn are_words(s: &Simplifier, a: Value, b: Value) -> bool {
+    s.ty(a) == Type::B32 && s.ty(b) == Type::B32 && s.varies(a) == s.varies(b)
 }
 
 fn mask(bits: u8) -> u64 {

@@ -10,6 +10,7 @@ use super::{Facts, Simplifier};
 use crate::*;
 use shc_support::{HashMap, IdVec};
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// A value of any type that can be overwritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +36,10 @@ struct Edges {
     repeats: SmallVec<[BlockId; 4]>,
     /// The construct itself if it is a loop, else the nearest loop around it.
     innermost_loop: Option<ConstructId>,
+    /// The nearest if whose condition varies, from the construct itself outward.
+    innermost_varying: Option<ConstructId>,
+    /// Whether an exit lies under such an if, so that lanes can come to the join by different edges.
+    splits_lanes: bool,
     /// Lesser values were made before the construct began.
     first_value: Value,
     /// The header phis of a loop that is still open.
@@ -50,6 +55,8 @@ pub(super) struct Variables {
     phis: Vec<(BlockId, Value)>,
     /// Header phis of closed loops that still lack their operands.
     unfilled: Vec<(u32, ConstructId, Value)>,
+    /// The values that were made in closed loops which lanes leave on different trips. Sorted.
+    left_behind: Vec<Range<Value>>,
     joins: Vec<ConstructId>,
     values: Vec<Value>,
 }
@@ -59,15 +66,29 @@ impl Variables {
         self.cells.clear();
         self.edges.clear();
         self.merged.clear();
+        self.left_behind.clear();
         self.phis.clear();
     }
 
-    pub fn note_construct(&mut self, function: &Function, id: ConstructId) {
+    pub fn note_construct(
+        &mut self,
+        function: &Function,
+        varies: &IdVec<Value, bool>,
+        id: ConstructId,
+    ) {
         let construct = &function.constructs[id];
         let outer_loop = construct
             .parent
             .and_then(|parent| self.edges[parent].innermost_loop);
+        let innermost_varying = match construct.kind {
+            ConstructKind::If { condition, .. } if varies[condition] => Some(id),
+            _ => construct
+                .parent
+                .and_then(|parent| self.edges[parent].innermost_varying),
+        };
         self.edges.push(Edges {
+            innermost_varying,
+            splits_lanes: false,
             exits: SmallVec::new(),
             repeats: SmallVec::from_slice(&[BlockId(construct.first.0 - 1)]),
             innermost_loop: if construct.kind == ConstructKind::Loop {
@@ -80,11 +101,41 @@ impl Variables {
         });
     }
 
-    pub fn note_edge(&mut self, from: BlockId, jump: Jump) {
+    pub fn note_edge(&mut self, function: &Function, from: BlockId, jump: Jump) {
         match jump {
-            Jump::Break(target) => self.edges[target].exits.push(from),
+            Jump::Break(target) => {
+                let around = function.blocks[from].parent;
+                let varying = around.and_then(|around| self.edges[around].innermost_varying);
+                let edges = &mut self.edges[target];
+                edges.splits_lanes |= varying >= Some(target);
+                edges.exits.push(from);
+            }
             Jump::Continue(target) => self.edges[target].repeats.push(from),
         }
+    }
+
+    pub fn note_closed(&mut self, function: &Function, id: ConstructId) {
+        let edges = &self.edges[id];
+        if edges.splits_lanes && edges.innermost_loop == Some(id) {
+            let first = edges.first_value;
+            let earlier = self
+                .left_behind
+                .partition_point(|values| values.start < first);
+            self.left_behind.truncate(earlier);
+            self.left_behind.push(first..function.insts.next_id());
+        }
+    }
+
+    /// Whether each lane holds the value of the trip on which it left a loop.
+    #[inline]
+    pub fn is_left_behind(&self, function: &Function, value: Value) -> bool {
+        let at = self
+            .left_behind
+            .partition_point(|values| values.end <= value);
+        self.left_behind
+            .get(at)
+            .is_some_and(|values| values.start <= value)
+            && !function.is_floating(value)
     }
 
     fn loop_around(&self, parent: Option<ConstructId>) -> Option<ConstructId> {
@@ -265,11 +316,12 @@ impl Simplifier {
         let block = function.constructs[id].after;
         let phi = self.define(Op::Phi, self.ty(first), Attrs::None, facts);
         self.builder.set_args(phi, &self.variables.values);
-        self.varies[phi] = self
-            .variables
-            .values
-            .iter()
-            .any(|&value| self.varies[value]);
+        self.varies[phi] = self.variables.edges[id].splits_lanes
+            || self
+                .variables
+                .values
+                .iter()
+                .any(|&value| self.varies[value]);
         self.variables.phis.push((block, phi));
         phi
     }
