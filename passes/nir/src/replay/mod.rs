@@ -72,6 +72,12 @@ pub trait Pass {
         false
     }
 
+    /// Whether to leave an if's condition to the if that opens after its first block. Neither may
+    /// have a phi or an else arm that does anything.
+    fn joins_inner_if(&self, _: ConstructId) -> bool {
+        false
+    }
+
     fn unrolling(&mut self, _: &Simplifier, _: &Old, _: ConstructId) -> Option<Unrolling> {
         None
     }
@@ -172,6 +178,8 @@ pub struct Replay {
     escaped: shc_support::HashMap<Value, Variable>,
     /// From the outermost loop inward.
     unrollings: Vec<Unrolled>,
+    /// The condition that the next if takes over from the one around it.
+    outer_condition: Option<Value>,
     tasks: Vec<Task>,
     args: Vec<Value>,
 }
@@ -203,6 +211,7 @@ impl Replay {
         self.phis.refill(old.insts.len(), None);
         self.escaped.clear();
         self.unrollings.clear();
+        self.outer_condition = None;
         self.s.restart(&shader.info);
         self.s.reserve(old.insts.len());
         (self.s.source, self.s.flags) = (shader.info.source, Flags::empty());
@@ -398,7 +407,10 @@ impl Replay {
         } = construct.kind
         {
             let arms = [construct.first, first_else];
-            let condition = self.new_value(old, condition);
+            let mut condition = self.new_value(old, condition);
+            if let Some(outer) = self.outer_condition.take() {
+                condition = self.s.alu(Op::Iand, &[outer, condition]);
+            }
             let constant = self
                 .s
                 .as_constant(condition)
@@ -409,6 +421,12 @@ impl Replay {
                 .and_then(|innermost| innermost.known_condition(id));
             return match counted.or(constant.map(|bit| bit != 0)) {
                 Some(holds) => self.tasks.push(Task::Block(arms[usize::from(!holds)])),
+                // A scalar branch costs less than a scalar `and` of two comparisons.
+                None if pass.joins_inner_if(id) && self.s.varies(condition) => {
+                    self.outer_condition = Some(condition);
+                    self.progress[id].arrived = true;
+                    self.tasks.push(Task::Block(construct.first));
+                }
                 None if pass.flattens(id) => {
                     self.progress[id].selector = Some(condition);
                     self.schedule(arms.map(Task::Block));

@@ -1,5 +1,5 @@
 //! Restructuring: unrolls loops, flattens ifs into selects, turns early exits into nested ifs, and
-//! promotes arrays whose indices have become constant to SSA values.
+//! promotes arrays and tables whose indices have become constant to SSA values.
 //!
 //! ```text
 //! for i in 0..2 {
@@ -16,6 +16,7 @@
 //! Ensures:  valid NIR of the same meaning, in which every instruction has been simplified.
 
 mod flatten;
+mod tables;
 mod unroll;
 
 use super::inline_calls;
@@ -39,6 +40,7 @@ pub struct Buffers {
 struct Restructuring<'a> {
     buffers: &'a mut Buffers,
     registers: &'a mut Registers,
+    constant_data: &'a [u8],
     has_unrolled: bool,
 }
 
@@ -66,7 +68,7 @@ impl Context {
         replay.set_mode(Mode::Simplifying);
         replay.s.expansion = None;
         // A loop that only might unroll is tried at first, and again after any sweep that has
-        // unrolled one, since that may have made its bounds known.
+        // unrolled one, since that may have made its bounds known. So are ifs that might join.
         let mut is_worth_trying = true;
         for _ in 0..MOST_SWEEPS {
             replay.live.compute(&shader.main);
@@ -78,17 +80,22 @@ impl Context {
                 || buffers.flattening.flattens_any(&replay.live)
                 || buffers.unroller.will_unroll()
                 || is_worth_trying && buffers.unroller.might_unroll()
+                || is_worth_trying && buffers.flattening.might_join()
                 || replay.can_restructure(&shader.main);
             if !has_work {
                 break;
             }
+            let constant_data = std::mem::take(&mut shader.info.constant_data);
             let mut pass = Restructuring {
                 buffers,
                 registers,
+                constant_data: &constant_data,
                 has_unrolled: false,
             };
-            replay.run(shader, &mut pass)?;
+            let outcome = replay.run(shader, &mut pass);
             is_worth_trying = pass.has_unrolled;
+            shader.info.constant_data = constant_data;
+            outcome?;
         }
         Ok(())
     }
@@ -103,6 +110,11 @@ impl Pass for Restructuring<'_> {
         value: Value,
         args: &[Value],
     ) -> Result<Value, Diagnostic> {
+        if old[value].op == Op::LoadConstant
+            && let Some(entry) = tables::look_up(s, self.constant_data, &old[value], args[0])
+        {
+            return Ok(entry);
+        }
         if !old[value].op.is(Properties::IN_REGISTERS) {
             return Plain.rewrite(s, old, value, args);
         }
@@ -114,6 +126,10 @@ impl Pass for Restructuring<'_> {
 
     fn flattens(&self, id: ConstructId) -> bool {
         self.buffers.flattening.flattens(id)
+    }
+
+    fn joins_inner_if(&self, id: ConstructId) -> bool {
+        self.buffers.flattening.joins_inner_if(id)
     }
 
     fn unrolling(&mut self, s: &Simplifier, old: &Old, id: ConstructId) -> Option<Unrolling> {

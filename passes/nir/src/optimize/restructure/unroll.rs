@@ -51,6 +51,17 @@ struct Exit {
     stays_if: bool,
 }
 
+/// The last sweep may have unrolled an inner loop, and left only constant indices.
+fn has_variable_index(function: &Function, value: Value) -> bool {
+    matches!(
+        function[value].op,
+        Op::LoadRegIndirect | Op::StoreRegIndirect
+    ) && function
+        .args(value)
+        .last()
+        .is_some_and(|&index| !function.is_floating(index))
+}
+
 impl Unroller {
     pub fn plan(&mut self, shader: &Shader, live: &Liveness) {
         let function = &shader.main;
@@ -71,10 +82,7 @@ impl Unroller {
             let body = &mut self.bodies[parent];
             for value in live.live_in(function, id) {
                 body.size = body.size.saturating_add(cost(&function[value]));
-                body.indexes_array |= matches!(
-                    function[value].op,
-                    Op::LoadRegIndirect | Op::StoreRegIndirect
-                );
+                body.indexes_array |= has_variable_index(function, value);
             }
             if !matches!(block.next, Marker::Close(_)) {
                 continue;
