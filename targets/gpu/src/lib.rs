@@ -18,7 +18,7 @@ mod vulkan;
 pub use compute::DispatchRegisters;
 pub use gpu::{Gpu, Report};
 pub use hsa::{Argument, Launch, launch};
-pub use resources::{Descriptor, Placement, Resource, host_level_sizes};
+pub use resources::{Descriptor, Placement, Resource, bindings_of, host_level_sizes, radv_layout};
 pub use shc_abi::ShaderRegisters;
 pub use shc_sim::{
     CODE_BASE, Fault, FaultKind, Mapping, Memory, Options, SCRATCH_BASE, Site, Space, Trace,

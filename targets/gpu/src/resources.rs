@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use shc_abi::DescriptorKind;
+use shc_abi::{BindingLayout, DescriptorKind, lay_out_as_radv};
 use shc_isa::{Generation, Target};
 use shc_sim::{Fault, Memory};
 use shc_texture::transfer::{Place, download, upload};
@@ -41,6 +41,8 @@ pub enum Resource {
         image: Image,
         /// The part that the descriptor shows.
         view: View,
+        /// If not, it is a sparse image with no memory behind it.
+        is_resident: bool,
     },
 }
 
@@ -66,6 +68,22 @@ pub struct Descriptor {
     pub resource: Option<Resource>,
     /// Of a sampler, or of a combined image sampler.
     pub sampler: Option<SamplerState>,
+}
+
+/// The elements of each binding, of descriptors that are sorted by set and binding.
+pub fn bindings_of(descriptors: &[Descriptor]) -> impl Iterator<Item = &[Descriptor]> {
+    descriptors.chunk_by(|a, b| (a.set, a.binding) == (b.set, b.binding))
+}
+
+/// Where RADV would put such descriptors.
+pub fn radv_layout(descriptors: &[Descriptor]) -> Vec<BindingLayout> {
+    let entry = |elements: &[Descriptor]| {
+        let first = &elements[0];
+        BindingLayout::new(first.set, first.binding, first.kind, elements.len() as u32)
+    };
+    let mut layout: Vec<_> = bindings_of(descriptors).map(entry).collect();
+    lay_out_as_radv(&mut layout);
+    layout
 }
 
 /// The bytes that each level of an image takes on the host.
@@ -188,7 +206,12 @@ fn place(
     resource: &Resource,
     mut bytes: &[u8],
 ) -> Result<Home, Fault> {
-    let Resource::Image { mut image, .. } = *resource else {
+    let Resource::Image {
+        mut image,
+        is_resident,
+        ..
+    } = *resource
+    else {
         return memory.upload(bytes).map(Home::Buffer);
     };
     image.generation = generation;
@@ -201,6 +224,9 @@ fn place(
             .split_off(..size)
             .ok_or_else(|| Fault::launch("an image has fewer bytes than its levels take"))?;
         upload(memory, Place::level(&image, level), texels)?;
+    }
+    if !is_resident {
+        memory.evict(image.address, image.size());
     }
     Ok(Home::Image(image))
 }

@@ -59,7 +59,12 @@ fn view(resource: &Resource) -> Result<model::View, String> {
             row.offset = range.start as u32;
             Ok(row)
         }
-        Resource::Image { index, image, view } => {
+        Resource::Image {
+            is_resident: false, ..
+        } => Err("on the interpreter all memory is resident".into()),
+        Resource::Image {
+            index, image, view, ..
+        } => {
             let mut seen = model::View::new(*index, format(view.format)?, image.extent);
             seen.image_layers = image.layers;
             seen.samples = image.samples;

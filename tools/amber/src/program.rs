@@ -6,7 +6,9 @@ use crate::run::{Engine, Options, Report};
 use crate::script::{Language, Pipeline, Script, Shader};
 use crate::tools::to_spirv;
 use shc::Input;
-use shc_gpu::{Argument, BoundBuffer, Dispatch, Fault, Memory, Placement, VulkanKernel};
+use shc_abi::DescriptorKind;
+use shc_gpu::{Argument, BoundBuffer, Descriptor, Dispatch, Fault, Memory, Placement};
+use shc_gpu::{VulkanKernel, radv_layout};
 use shc_hsa::CodeObject;
 use shc_isa::{Config, Target};
 use shc_spirv::{SpecValue, Specialization};
@@ -123,11 +125,16 @@ impl Program {
         let mut compiling = shc::Options::new(config);
         compiling.convention = options.convention.clone();
         compiling.convention.null_descriptors |= script.has_null_descriptors;
-        compiling.layout = options
-            .convention
-            .bindings
-            .is_none()
-            .then(|| pipeline.layout());
+        if compiling.convention.bindings.is_none() {
+            // A plain layout has only buffers. So has HSA, whose refusal names the shader's kind.
+            let is_buffer = |descriptor: &Descriptor| descriptor.kind == DescriptorKind::Buffer;
+            let is_hsa = matches!(options.engine, Engine::CodeObject { .. });
+            if is_hsa || pipeline.descriptors.iter().all(is_buffer) {
+                compiling.layout = Some(pipeline.layout());
+            } else {
+                compiling.convention.bindings = Some(radv_layout(&pipeline.descriptors));
+            }
+        }
         compiling.validate = true;
         compiling.optimize = options.optimize;
         compiling.always_compact = options.always_compact;

@@ -3,7 +3,7 @@
 use crate::expect::verify;
 use crate::program::{Program, Run};
 use crate::script::{Check, Command, Language, Pipeline, Script, WaveSize};
-use shc_gpu::Descriptor;
+use shc_gpu::{Descriptor, bindings_of};
 use shc_isa::{Config, Features, Op};
 use shc_support::Diagnostic;
 use shc_texture::Image;
@@ -146,7 +146,7 @@ impl Script<'_> {
             .pipelines
             .iter()
             .take(1)
-            .flat_map(|pipeline| pipeline.bindings());
+            .flat_map(|pipeline| bindings_of(&pipeline.descriptors));
         let unplaced = |elements: &[Descriptor]| {
             let first = &elements[0];
             shc::BindingLayout::new(first.set, first.binding, first.kind, elements.len() as u32)

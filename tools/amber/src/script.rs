@@ -3,7 +3,7 @@
 use crate::format::Format;
 use crate::tools::SourceLanguage;
 use shc_abi::Binding;
-use shc_gpu::Descriptor;
+use shc_gpu::{Descriptor, bindings_of};
 use shc_support::Diagnostic;
 use shc_texture::Image;
 use std::ops::Range;
@@ -56,6 +56,7 @@ pub struct Buffer<'a> {
     /// How a shader reads it as texels, if any format has its type.
     pub texels: Option<shc_texture::Format>,
     pub image: Option<Image>,
+    pub is_resident: bool,
     /// Empty until a `COPY` gives a size to a buffer that has only a format.
     pub data: Vec<u8>,
 }
@@ -80,12 +81,6 @@ pub enum WaveSize {
 }
 
 impl Pipeline<'_> {
-    /// The elements of each binding.
-    pub fn bindings(&self) -> impl Iterator<Item = &[Descriptor]> {
-        self.descriptors
-            .chunk_by(|a, b| (a.set, a.binding) == (b.set, b.binding))
-    }
-
     pub fn push_bytes(&self, contents: &[Vec<u8>]) -> Vec<u8> {
         let bytes = self.push_constants.map(|buffer| contents[buffer].clone());
         bytes.unwrap_or_default()
@@ -97,7 +92,7 @@ impl Pipeline<'_> {
             binding: elements[0].binding,
             count: elements.len() as u32,
         };
-        self.bindings().map(entry).collect()
+        bindings_of(&self.descriptors).map(entry).collect()
     }
 }
 

@@ -169,7 +169,12 @@ impl Parser<'_> {
                 .image
                 .ok_or_else(|| refuse("it is no image; declare it with IMAGE"))?;
             let view = options.view_of(&image, kind).map_err(|it| refuse(&it))?;
-            Ok(Resource::Image { index, image, view })
+            Ok(Resource::Image {
+                index,
+                image,
+                view,
+                is_resident: buffer.is_resident,
+            })
         };
         buffers
             .iter()

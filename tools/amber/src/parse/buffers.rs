@@ -27,6 +27,7 @@ impl<'a> Parser<'a> {
                 format: Format::of_texels(texels),
                 texels: Some(texels),
                 image: None,
+                is_resident: true,
                 data: Vec::new(),
             });
             return Ok(());
@@ -61,6 +62,7 @@ impl<'a> Parser<'a> {
             format,
             texels,
             image,
+            is_resident: true,
             data,
         });
         Ok(())

@@ -55,6 +55,7 @@ impl Parser<'_> {
         let mut format = None;
         let mut image = plain_image(shc_texture::Format::R8_UINT, 1, 1);
         let mut has_width = false;
+        let mut is_resident = true;
         while let Some(word) = self.words.peek() {
             if matches!(word.text, "DATA" | "FILL" | "SERIES_FROM" | "FILE") {
                 break;
@@ -75,11 +76,12 @@ impl Parser<'_> {
                 "DEPTH" => image.extent[2] = self.words.count("a depth", u32::MAX)?,
                 "MIP_LEVELS" => image.levels = self.words.count("a count", u32::MAX)?,
                 "LAYERS" => image.layers = self.words.count("a count", u32::MAX)?,
+                "NOT_RESIDENT" => is_resident = false,
                 "SAMPLES" => image.samples = self.sample_count()?,
                 _ => {
                     return Err(word.is_not(
                         "FORMAT, DATA_TYPE, DIM_1D, DIM_2D, DIM_3D, WIDTH, HEIGHT, DEPTH, \
-                         MIP_LEVELS, LAYERS, SAMPLES, DATA, FILL or SERIES_FROM",
+                         MIP_LEVELS, LAYERS, SAMPLES, NOT_RESIDENT, DATA, FILL or SERIES_FROM",
                     ));
                 }
             }
@@ -100,6 +102,7 @@ impl Parser<'_> {
             format: Format::of_texels(image.format),
             texels: Some(image.format),
             image: Some(image),
+            is_resident,
             data,
         });
         Ok(())
