@@ -1,8 +1,14 @@
 //! The compute tests of the Khronos conformance suite: from their source, from RADV's NIR, and as
 //! ACO's code.
 
-use crate::{Setting, assert_all_pass, files, folder, read, sample};
+use crate::{
+    Setting, assert_all_pass, configs_with_images, failures_of, files, folder, is_full, read,
+    sample,
+};
+use rayon::prelude::*;
+use shc_amber::Script;
 use shc_isa::{Config, Target};
+use std::path::PathBuf;
 
 #[test]
 #[ignore = "needs SHC_SHARED, glslangValidator and spirv-as"]
@@ -55,4 +61,41 @@ fn as_the_code_of_aco() {
     assert_all_pass(&sample(paths, step), |_| {
         vec![Setting::plain(Config::default())]
     });
+}
+
+/// The suite's two scripts with 64-bit atomics set the top byte of each texel to 0xcc, and then
+/// expect 0x0a there, which no device can give. Their 32-bit twins expect 0xcc.
+const MISTAKEN: [&str; 2] = ["| 0x0a00000000000000L)", "| 0xcc00000000000000L)"];
+
+/// Those of the suite's tests with images that need no graphics pipeline.
+#[test]
+#[ignore = "needs SHC_SHARED, glslangValidator and spirv-as"]
+fn with_images() {
+    let mut paths = files(&folder("SHC_SHARED").join("cts-graphics"), "amber");
+    paths.retain(|path| !read(path).contains("PIPELINE graphics"));
+    let configs = configs_with_images();
+    let count = if is_full() { configs.len() } else { 2 };
+    let run = |(index, path): (usize, PathBuf)| {
+        let text = read(&path).replace(MISTAKEN[0], MISTAKEN[1]);
+        // The suite does not run these on a device with at most 8 samples either.
+        if text.contains("SAMPLES 16") || text.contains("SAMPLES 64") {
+            let script = Script::parse(&text).unwrap();
+            assert!(
+                script
+                    .run(configs[0], &Default::default())
+                    .skipped
+                    .is_some()
+            );
+            return Vec::new();
+        }
+        let turns = configs.iter().copied().cycle().skip(count * index);
+        let settings: Vec<_> = turns.take(count).map(Setting::plain).collect();
+        failures_of(&path.to_string_lossy(), &text, &settings)
+    };
+    let failures: Vec<_> = sample(paths, 1)
+        .into_par_iter()
+        .enumerate()
+        .flat_map(run)
+        .collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -5,7 +5,7 @@ use shc_amber::{Engine, Options};
 use shc_isa::{Config, Target};
 use std::path::{Path, PathBuf};
 
-fn scripts(topic: &str, need_tools: bool) -> Vec<PathBuf> {
+pub fn scripts(topic: &str, need_tools: bool) -> Vec<PathBuf> {
     let needs_tool = |line: &str| {
         line.starts_with("SHADER ") && (line.contains(" GLSL") || line.contains(" SPIRV-ASM"))
     };
@@ -16,13 +16,10 @@ fn scripts(topic: &str, need_tools: bool) -> Vec<PathBuf> {
         "amber",
     );
     paths.retain(|path| read(path).lines().any(needs_tool) == need_tools);
-    // Only some targets run those.
-    paths.retain(|path| {
-        topic == "matrix"
-            || !path
-                .parent()
-                .is_some_and(|folder| folder.ends_with("matrix"))
-    });
+    // Only some targets and engines run those.
+    for special in ["matrix", "images"] {
+        paths.retain(|path| topic == special || !path.parent().unwrap().ends_with(special));
+    }
     paths
 }
 

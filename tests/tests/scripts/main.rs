@@ -3,14 +3,18 @@
 //! By default each test takes a sample. `SHC_FULL=1` takes everything, and `SHC_ONLY=TEXT` keeps
 //! the paths that contain the text.
 
+mod aco;
 mod conformance;
 mod corpora;
+mod declarations;
 mod ggml;
+mod graphics;
+mod images;
 mod stress;
 
 use rayon::prelude::*;
 use shc_amber::{Options, Script};
-use shc_isa::Config;
+use shc_isa::{Config, Features};
 use shc_testing::folder;
 use std::path::{Path, PathBuf};
 
@@ -50,6 +54,12 @@ fn sample(mut paths: Vec<PathBuf>, step: usize) -> Vec<PathBuf> {
         .into_iter()
         .step_by(if is_full() { 1 } else { step })
         .collect()
+}
+
+/// The standard configurations of the chips that have images.
+fn configs_with_images() -> Vec<Config> {
+    let has_images = |config: &Config| config.info().has(Features::IMAGES);
+    Config::ALL.into_iter().filter(has_images).collect()
 }
 
 /// A configuration with options, which `flags` spells for `shc run`.

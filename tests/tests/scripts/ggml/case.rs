@@ -1,8 +1,9 @@
 //! One launch of a kernel on seeded buffers, and the comparison of what two compilers' code makes
 //! of them.
 
-use super::interface::{BUFFER_BYTES, Field, Interface, Kind};
+use super::interface::Interface;
 use super::launches::Launch;
+use crate::declarations::{BUFFER_BYTES, Field, Kind};
 use fastrand::Rng;
 use shc_gpu::{BoundBuffer, Dispatch, Fault, Memory, Options, VulkanKernel};
 use shc_support::HashSet;

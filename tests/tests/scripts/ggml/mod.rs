@@ -7,47 +7,19 @@ mod case;
 mod interface;
 mod launches;
 
+use crate::aco::{aco_kernel, read_nir};
 use crate::{files, folder, guarded, is_full, is_wanted, read};
 use case::{Buffers, Case};
 use interface::Interface;
 use launches::Launch;
 use rayon::prelude::*;
 use shc::Input;
-use shc_abi::Requirements;
 use shc_gpu::{Options, VulkanKernel};
-use shc_isa::{AcrossHalves, Config, Target};
-use shc_nir::Shader;
+use shc_isa::{Config, Target};
 use std::path::{Path, PathBuf};
 
 /// A kernel that writes this many different values has shown that it computes.
 const MANY_VALUES: usize = 8;
-
-fn read_nir(dump: &Path) -> Shader {
-    shc_nir::parse(&read(dump)).unwrap().remove(0)
-}
-
-/// The dump leaves out what follows the instructions: five words of `s_code_end`, and then the
-/// constant data.
-fn aco_kernel(dump: &Path, config: Config) -> VulkanKernel {
-    let nir = read_nir(dump);
-    let mut code = std::fs::read(dump.with_extension("bin")).unwrap();
-    code.extend([0xbf9f_0000_u32.to_le_bytes(); 5].concat());
-    code.extend(&nir.info.constant_data);
-    let statistics: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(dump.with_extension("json")).unwrap()).unwrap();
-    let figure = |name: &str| statistics[name].as_u64().unwrap() as u32;
-    let mut kernel = Requirements::new(config);
-    kernel.args = nir.info.args.clone().unwrap();
-    kernel.workgroup_size = nir.info.workgroup_size;
-    kernel.shared_bytes = nir.info.shared_size;
-    kernel.scratch_bytes = figure("Scratch size") / config.wave_size;
-    kernel.vgprs = figure("VGPRs");
-    // The statistics do not count shared VGPRs.
-    if config.info().across_halves == AcrossHalves::SharedVgprs && config.wave_size == 64 {
-        kernel.shared_vgprs = (config.info().vgprs - config.round_vgprs(kernel.vgprs)).min(8);
-    }
-    VulkanKernel::from_requirements(code, &kernel).unwrap()
-}
 
 /// ACO's code for gfx942 has instructions that the chip lacks, so that for gfx900 stands in.
 fn witness(config: Config) -> Config {

@@ -5,6 +5,8 @@
 //! `peer dump --mesa new`.
 
 mod case;
+#[path = "../declarations.rs"]
+mod declarations;
 mod interface;
 mod launches;
 

@@ -1,0 +1,228 @@
+//! The scripts of corpora/images. lavapipe gives their values. ACO's code must give the same on the
+//! simulator, which proves the simulator; only then does our own code's result mean anything.
+
+mod host;
+
+use crate::aco::machine_code;
+use crate::corpora::scripts;
+use crate::{
+    Setting, assert_all_pass, configs_with_images, failures_of, folder, is_full, read, sample,
+};
+use host::Lavapipe;
+use rayon::prelude::*;
+use shc_amber::{Engine, Options, Script, restate_on};
+use shc_isa::{Config, Target};
+use shc_testing::Run;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// What the opening comment of a script says if its values are worked out by arithmetic.
+const NOT_ON_LAVAPIPE: &str = "lavapipe lacks";
+
+/// The scripts for which RADV 25.0 is no witness on some chips. ACO cannot compile the float atomics
+/// there, and RADV leaves invocations in rows where derivatives want them in squares.
+const NOT_FOR_ACO: [(&str, &[Target]); 3] = [
+    ("glsl-float-add", Target::ALL),
+    ("glsl-float-extremes", &[Target::Gfx900, Target::Gfx1100]),
+    ("derivatives-in-quads", Target::ALL),
+];
+
+fn all_scripts() -> Vec<PathBuf> {
+    sample(
+        [scripts("images", false), scripts("images", true)].concat(),
+        1,
+    )
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_stem().unwrap().to_str().unwrap()
+}
+
+/// `count` of the settings for the `index`th script, or all of them in a full run.
+fn some_of(settings: &[Setting], index: usize, count: usize) -> Vec<Setting> {
+    let step = if is_full() { 1 } else { settings.len() / count };
+    let turns = settings.iter().cycle().skip(index).take(settings.len());
+    turns.step_by(step).copied().collect()
+}
+
+fn settings() -> Vec<Setting> {
+    let both = |config| [Setting::plain(config), Setting::scarce(config)];
+    configs_with_images().into_iter().flat_map(both).collect()
+}
+
+#[test]
+fn from_spirv() {
+    let settings = settings();
+    assert_all_pass(&sample(scripts("images", false), 1), |_| settings.clone());
+}
+
+#[test]
+fn texel_buffers_on_a_chip_without_images() {
+    let mut paths = scripts("images", false);
+    paths.retain(|path| name_of(path) == "texel-buffers");
+    let config = Config::new(Target::Gfx942, 64).unwrap();
+    let text = read(&paths[0]);
+    let report = Script::parse(&text)
+        .unwrap()
+        .run(config, &Options::default());
+    assert!(
+        report.passed(),
+        "{:?} {:?}",
+        report.failures,
+        report.skipped
+    );
+}
+
+fn other_engines() -> Vec<Setting> {
+    let variants: [(_, fn(&mut Options)); 3] = [
+        (" --no-optimize", |options| options.optimize = false),
+        (" --interpret", |options| {
+            options.engine = Engine::Interpreter
+        }),
+        (" --interpret=optimized", |options| {
+            options.engine = Engine::InterpreterOptimized
+        }),
+    ];
+    let config = Config::default();
+    variants
+        .map(|(flags, adjust)| Setting {
+            config,
+            flags,
+            adjust,
+        })
+        .into()
+}
+
+/// The interpreter is the witness of the random programs, so it must give lavapipe's values too.
+#[test]
+fn unoptimised_and_on_the_interpreter() {
+    assert_all_pass(&sample(scripts("images", false), 1), |_| other_engines());
+}
+
+#[test]
+#[ignore = "needs glslangValidator"]
+fn from_source() {
+    let paths = sample(scripts("images", true), 1);
+    let settings = settings();
+    assert_all_pass(&paths, |index| {
+        let mut some = some_of(&settings, index, 6);
+        // The interpreter has no model of compressed formats, or of memory that is not resident.
+        if !["glsl-compressed", "glsl-sparse"].contains(&name_of(&paths[index])) {
+            some.extend(other_engines());
+        }
+        some
+    });
+}
+
+/// With `SHC_BLESS=1`, lavapipe's values are written into the scripts.
+#[test]
+#[ignore = "needs SHC_SHARED, glslangValidator and a C compiler"]
+fn on_lavapipe() {
+    let lavapipe = Lavapipe::new();
+    let check = |path: &PathBuf| {
+        let text = read(path);
+        let mut host = lavapipe.start();
+        let mut device =
+            |work: &shc_amber::Work, contents: &mut [Vec<u8>]| host.run(work, contents);
+        let failure = if std::env::var_os("SHC_BLESS").is_some() {
+            let restated = restate_on(&text, &mut device);
+            restated.map(|new| std::fs::write(path, new).unwrap()).err()
+        } else {
+            let report = Script::parse(&text).unwrap().run_on(&mut device);
+            report.failures.into_iter().next()
+        };
+        failure.map(|failure| failure.render(&path.to_string_lossy(), &text))
+    };
+    let mut paths = all_scripts();
+    paths.retain(|path| !read(path).replace("\n# ", " ").contains(NOT_ON_LAVAPIPE));
+    let failures: Vec<_> = paths.par_iter().filter_map(check).collect();
+    println!(
+        "{} scripts on lavapipe: {} failures",
+        paths.len(),
+        failures.len()
+    );
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// The place of a script's one shader, from its language up to its `END`.
+fn shader_in(text: &str) -> Range<usize> {
+    const OPENING: &str = "SHADER compute main ";
+    let start = text.find(OPENING).unwrap() + OPENING.len();
+    start..start + text[start..].find("\nEND\n").unwrap() + 1
+}
+
+fn glsl_of(path: &Path) -> String {
+    let text = read(path);
+    match text[shader_in(&text)].split_once('\n').unwrap() {
+        ("SPIRV-HEX", _) => read(&path.with_extension("comp")),
+        (_, source) => source.into(),
+    }
+}
+
+/// Has RADV compile the scripts' shaders, and runs each as ACO's code and from the NIR that ACO got.
+fn failures_by_way_of_radv(paths: &[&PathBuf], config: Config) -> Vec<String> {
+    let place = tempfile::tempdir().unwrap();
+    let file = |path, extension| place.path().join(name_of(path)).with_extension(extension);
+    for path in paths {
+        std::fs::write(file(path, "comp"), glsl_of(path)).unwrap();
+    }
+    let mut peer = Command::new(folder("SHC_SHARED").join("tools/peer"));
+    peer.args(["dump", "--target", &config.target.to_string()]);
+    peer.args(["--wave", &config.wave_size.to_string(), "--out"]);
+    Run::of(peer.args([place.path(), place.path()])).expect_success();
+
+    let mut failures = Vec::new();
+    for path in paths {
+        let dump = file(path, "nir");
+        let settings = [Setting::plain(config), Setting::scarce(config)];
+        for (language, shader, settings) in [
+            ("MACHINE-CODE", machine_code(&dump, config), &settings[..1]),
+            ("NIR", read(&dump), &settings),
+        ] {
+            let mut text = read(path);
+            text.replace_range(shader_in(&text), &format!("{language}\n{shader}"));
+            let name = format!("{} with RADV's {language}", name_of(path));
+            failures.extend(failures_of(&name, &text, settings));
+        }
+    }
+    failures
+}
+
+/// A sample takes each script once for each chip, in one of its wave sizes.
+#[test]
+#[ignore = "needs SHC_SHARED and glslangValidator"]
+fn as_the_code_of_aco_and_from_the_nir_of_radv() {
+    let paths = all_scripts();
+    let run = |config: Config| {
+        let is_taken = |&(index, path): &(usize, &PathBuf)| {
+            let is_refused = NOT_FOR_ACO
+                .iter()
+                .any(|(name, targets)| *name == name_of(path) && targets.contains(&config.target));
+            let turn = index + config.target as usize;
+            let is_its_turn = !config.info().wave32 || config.wave_size == [32, 64][turn % 2];
+            !is_refused && (is_full() || is_its_turn)
+        };
+        let taken: Vec<_> = paths
+            .iter()
+            .enumerate()
+            .filter(is_taken)
+            .map(|it| it.1)
+            .collect();
+        if taken.is_empty() {
+            return Vec::new();
+        }
+        let failures = failures_by_way_of_radv(&taken, config);
+        println!(
+            "{config}: {} scripts, {} failures",
+            taken.len(),
+            failures.len()
+        );
+        failures
+    };
+    let failures: Vec<_> = configs_with_images()
+        .into_par_iter()
+        .flat_map(run)
+        .collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
