@@ -19,7 +19,7 @@
 //!
 //! Requires: NIR that passes `check_lowered`.
 //! Ensures:  NIR that passes `check_lowered`. What has moved can run in any lane, or is a load of
-//!           constant memory from the top of a loop.
+//!           a fixed descriptor, or one of constant memory from the top of a loop.
 //! Cost:     linear, since a value crosses a bounded number of constructs.
 
 mod place;

@@ -94,7 +94,10 @@ impl Waterfalls {
     pub fn plan(&mut self, function: &Function, live: &Liveness) {
         self.members.clear();
         self.open = None;
-        let is_marked = |value: Value| matches!(function[value].attrs, Attrs::Image(image) if image.access.contains(Access::NON_UNIFORM));
+        let is_marked = |value: Value| {
+            let Inst { op, attrs, .. } = function[value];
+            op.is(Properties::IMAGE) && attrs.access().contains(Access::NON_UNIFORM)
+        };
         if !function.values().any(is_marked) {
             return;
         }

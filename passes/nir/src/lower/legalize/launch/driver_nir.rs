@@ -158,6 +158,12 @@ pub fn check_mappable(
         }
     }
     let op = function[value].op;
+    // One on a handle is refused with its binding.
+    if op.is(Properties::IMAGE)
+        && Through::of(function[function.args(value)[0]].ty) == Through::Descriptor
+    {
+        return Err("an HSA launch passes only buffers, and no images or texel buffers".into());
+    }
     let table_at = |low| TableAddress::of(function, given, low);
     let is_wide = |arg: &Arg| arg.kind.is_table_address() && arg.dwords > 1;
     let has_other_high_half = op == Op::Pack64_2x32Split
