@@ -14,15 +14,32 @@ row() { printf '| %s ' "$@" && echo '|'; }
 heading() { echo && row "$@" && printf '|---%.0s' "$@" && echo '|'; }
 chip() { chip=(--target "${1%-*}" --wave "${1#*-}"); }
 
+# A row of ratios: the kind of input, a configuration, and then the modules.
+quality_row() {
+    local input=$1 config=$2 report=$work/$part-$2-$1.txt
+    shift 2
+    chip "$config"
+    "$peer" quality "${chip[@]}" --shc "$shc" --input "$input" "$@" >"$report" || true
+    mapfile -t figures < <(tail -n 1 "$report" |
+        jq '.compared, .failed, .instructions.geomean, .vgprs.geomean, .bytes.geomean')
+    row "$config" "$input" "${figures[@]}"
+}
+
 quality() {
     heading Configuration Input Kernels Failed Instructions VGPRs Bytes
     for config in "${configs[@]}"; do
-        chip "$config"
         for input in nir spv; do
-            "$peer" quality "${chip[@]}" --shc "$shc" --input $input "$ggml" >"$work/quality-$config-$input.txt" || true
-            mapfile -t figures < <(tail -n 1 "$work/quality-$config-$input.txt" |
-                jq '.compared, .failed, .instructions.geomean, .vgprs.geomean, .bytes.geomean')
-            row "$config" $input "${figures[@]}"
+            quality_row $input "$config" "$ggml"
+        done
+    done
+}
+
+images() {
+    local modules=("$("$peer" workload graphics)"/*/*.comp.spv)
+    heading Configuration Input Pipelines Failed Instructions VGPRs Bytes
+    for config in "${configs[@]}"; do
+        for input in nir spv; do
+            quality_row $input "$config" "${modules[@]}"
         done
     done
 }
@@ -136,10 +153,10 @@ PLOT
 mkdir -p "$work"
 cargo build -q --release -p shc-cli -p shc-vulkan
 ggml=$("$peer" workload ggml)
-(($#)) || set -- quality cycles llvm speed passes processes memory scaling
+(($#)) || set -- quality images cycles llvm speed passes processes memory scaling
 for part; do
     case $part in
-    quality | cycles | llvm | speed | passes | processes | memory | scaling) "$part" ;;
-    *) echo "usage: $0 [quality|cycles|llvm|speed|passes|processes|memory|scaling]..." >&2 && exit 2 ;;
+    quality | images | cycles | llvm | speed | passes | processes | memory | scaling) "$part" ;;
+    *) echo "usage: $0 [quality|images|cycles|llvm|speed|passes|processes|memory|scaling]..." >&2 && exit 2 ;;
     esac
 done
