@@ -119,7 +119,12 @@ impl Caps {
             let budget = Pressure::of(budget);
             let leaving_room = budget.zip(room, |budget, room| budget - room);
             // What the program needs somewhere anyway is free everywhere.
-            needed.zip(budget, i32::min).zip(leaving_room, i32::max)
+            let mut cap = needed.zip(budget, i32::min).zip(leaving_room, i32::max);
+            // But texels come in tuples of any length, which a full file has no gaps for.
+            if program.has_images {
+                cap.vgprs = leaving_room.vgprs;
+            }
+            cap
         };
         let near_loads = within(limits.at_no_cost(program, demand));
         Self {
