@@ -1,8 +1,8 @@
 //! Waterfall loops, and why their indices differ between lanes.
 //!
 //! A descriptor lies in SGPRs, so lanes that name different ones take turns: each trip of a loop
-//! serves those that agree with the first active lane. Lowering makes such loops, and RADV's NIR has
-//! them already. So they are found by their shape.
+//! serves those that agree with the first active lane. Lowering makes such loops, and RADV's NIR
+//! has them already. So they are found by their shape.
 
 use crate::Explanation;
 use crate::table::{counted, printable};

@@ -1,8 +1,8 @@
 //! Samples, loads, stores and atomics of images and of texel buffers.
 //!
 //! One NIR op is one instruction. Its operands decide the op's *form*: `image_sample_c_l_o` takes a
-//! value to compare with, a LOD and offsets. A LOD that is known to be 0 has forms of its own, which
-//! save its register. The instruction moves only the channels in its `dmask`, to or from
+//! value to compare with, a LOD and offsets. A LOD that is known to be 0 has forms of its own,
+//! which save its register. The instruction moves only the channels in its `dmask`, to or from
 //! consecutive VGPRs:
 //!
 //! ```text
