@@ -70,6 +70,9 @@ pub struct ImageFields {
     pub kind: DescriptorField,
     /// 1 if the layer fields of a 3D image select slices of the view's level.
     pub is_sliced: Option<DescriptorField>,
+    /// The `kind` of a plain 2D image, if such an image may keep its pitch in `last_layer`. An
+    /// image of one layer has that kind even in a view that is an array.
+    pub kind_with_pitch: Option<u32>,
 }
 
 impl ImageFields {
@@ -83,6 +86,8 @@ impl ImageFields {
     }
 }
 
+const PLAIN_2D: u32 = 9;
+
 const GFX9: ImageFields = ImageFields {
     width: DescriptorField::new(2, 0, 14),
     height: DescriptorField::new(2, 14, 14),
@@ -92,12 +97,14 @@ const GFX9: ImageFields = ImageFields {
     last_level: DescriptorField::new(3, 16, 4),
     kind: DescriptorField::new(3, 28, 4),
     is_sliced: None,
+    kind_with_pitch: None,
 };
 
 const GFX10: ImageFields = ImageFields {
     width: DescriptorField::new(1, 30, 14),
     first_layer: DescriptorField::new(4, 16, 13),
     is_sliced: Some(DescriptorField::new(5, 0, 4)),
+    kind_with_pitch: Some(PLAIN_2D),
     ..GFX9
 };
 
@@ -109,5 +116,6 @@ const GFX12: ImageFields = ImageFields {
     first_level: DescriptorField::new(1, 25, 5),
     last_level: DescriptorField::new(3, 15, 5),
     is_sliced: Some(DescriptorField::new(5, 4, 1)),
+    kind_with_pitch: Some(PLAIN_2D),
     ..GFX9
 };

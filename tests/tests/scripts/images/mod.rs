@@ -74,6 +74,33 @@ fn texel_buffers_on_a_chip_without_images() {
     );
 }
 
+/// Such an image has the descriptor of a plain 2D one, whose field for the last layer may hold a pitch.
+#[test]
+fn an_array_view_of_an_image_with_one_layer_has_one_layer() {
+    let text = "SHADER compute main NIR
+        shader: MESA_SHADER_COMPUTE
+        workgroup_size: 1, 1, 1
+        impl main {
+            32 %0 = load_const (0)
+            32 %1 = @vulkan_resource_index (%0) (desc_set=0, binding=0)
+            32 %2 = @vulkan_resource_index (%0) (desc_set=0, binding=1, desc_type=sampled_image)
+            32x3 %3 = (uint32)txs %2 (texture_handle), 2D, array
+            @store_ssbo (%3, %1, %0)
+        }
+        END
+        BUFFER size DATA_TYPE uint32 SIZE 3 FILL 99
+        IMAGE plane FORMAT R32_UINT DIM_2D WIDTH 10 HEIGHT 4 FILL 0
+        PIPELINE compute main
+          ATTACH main
+          BIND BUFFER size AS storage DESCRIPTOR_SET 0 BINDING 0
+          BIND BUFFER plane AS sampled_image DESCRIPTOR_SET 0 BINDING 1 VIEW 2d_array
+        END
+        RUN main 1 1 1
+        EXPECT size IDX 0 EQ 10 4 1";
+    let failures = failures_of("one layer", text, &settings());
+    assert!(failures.is_empty(), "{failures:#?}");
+}
+
 fn other_engines() -> Vec<Setting> {
     let variants: [(_, fn(&mut Options)); 3] = [
         (" --no-optimize", |options| options.optimize = false),

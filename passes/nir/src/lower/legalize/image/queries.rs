@@ -72,12 +72,15 @@ impl Descriptor {
         let dim = query.image.dim;
         if axis == dim.axes() {
             let layers = self.layers(s);
-            if dim != Dim::Cube {
-                return layers;
-            }
-            // The bound makes the division a short multiplication.
-            let bounded = build!(s, (Iand layers 0xffff));
-            return build!(s, (Udiv bounded CUBE_FACES));
+            return match (dim, fields.kind_with_pitch) {
+                // The bound makes the division a short multiplication.
+                (Dim::Cube, _) => build!(s, (Udiv (Iand layers 0xffff) CUBE_FACES)),
+                (Dim::D2, Some(plain)) => {
+                    let kind = self.read(s, fields.kind);
+                    build!(s, (Bcsel (Ine kind plain) layers 1))
+                }
+                _ => layers,
+            };
         }
         let field = match axis {
             // A face is square, and the height is the cheaper to read.
