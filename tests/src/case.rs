@@ -1,5 +1,6 @@
 //! A shader with its buffers: run on the reference interpreter, or written as an Amber script.
 
+use crate::textures::Texture;
 use shc_nir::{BoundBuffer, Dispatch, Shader};
 use shc_support::Diagnostic;
 use std::fmt::{self, Display};
@@ -16,11 +17,13 @@ pub enum Place {
         binding: u32,
     },
     PushConstants,
+    /// Only a [`Texture`] binds it.
+    Texels,
 }
 
 #[derive(Clone, Debug)]
 pub struct Buffer {
-    pub name: &'static str,
+    pub name: String,
     pub place: Place,
     pub is_written: bool,
     pub words: Vec<u32>,
@@ -37,6 +40,8 @@ pub struct Case {
     pub groups: [u32; 3],
     /// What is bound, with its contents before the dispatch.
     pub buffers: Vec<Buffer>,
+    /// The images and texel buffers, whose texels lie in those buffers.
+    pub textures: Vec<Texture>,
 }
 
 /// The words of each buffer after a dispatch.
@@ -81,7 +86,11 @@ impl Case {
                     });
                 }
                 Place::PushConstants => dispatch.push_constants = bytes[index].clone(),
+                Place::Texels => {}
             }
+        }
+        for texture in &self.textures {
+            texture.bind(&mut dispatch);
         }
         shc_nir::interpret(shader, &dispatch, &mut bytes)?;
         Ok(bytes.iter().map(|bytes| to_words(bytes)).collect())
@@ -121,24 +130,41 @@ impl Case {
     pub fn script(&self, wave_size: u32, expected: Option<&Contents>) -> impl Display {
         fmt::from_fn(move |f| {
             writeln!(f, "SHADER compute random NIR\n{}END\n", self.shader)?;
-            for Buffer { name, words, .. } in &self.buffers {
-                if words.iter().all(|&word| word == 0) {
-                    writeln!(
-                        f,
-                        "BUFFER {name} DATA_TYPE uint32 SIZE {} FILL 0",
-                        words.len()
-                    )?;
-                } else {
-                    writeln!(f, "BUFFER {name} DATA_TYPE uint32 DATA")?;
-                    words
-                        .chunks(16)
-                        .try_for_each(|line| writeln!(f, " {}", hexadecimal(line)))?;
-                    writeln!(f, "END")?;
+            for (index, Buffer { name, words, .. }) in self.buffers.iter().enumerate() {
+                let mut textures = self.textures.iter();
+                match textures.find_map(|texture| texture.image_declaration(index, name)) {
+                    Some(image) => writeln!(f, "{image} DATA")?,
+                    None if words.iter().all(|&word| word == 0) => {
+                        let size = words.len();
+                        writeln!(f, "BUFFER {name} DATA_TYPE uint32 SIZE {size} FILL 0")?;
+                        continue;
+                    }
+                    None => writeln!(f, "BUFFER {name} DATA_TYPE uint32 DATA")?,
                 }
+                words
+                    .chunks(16)
+                    .try_for_each(|line| writeln!(f, " {}", hexadecimal(line)))?;
+                writeln!(f, "END")?;
+            }
+            for texture in &self.textures {
+                texture.write_samplers(f)?;
             }
             writeln!(f, "\nPIPELINE compute main\n  ATTACH random")?;
             writeln!(f, "  SUBGROUP random\n    REQUIRED_SIZE {wave_size}\n  END")?;
+            for texture in &self.textures {
+                texture.write_binds(f, |buffer| &self.buffers[buffer].name)?;
+            }
             for array in self.buffers.chunk_by(|a, b| a.place == b.place) {
+                let usage = match array[0].place {
+                    Place::Storage { set, binding } => {
+                        format!("storage DESCRIPTOR_SET {set} BINDING {binding}")
+                    }
+                    Place::Uniform { set, binding } => {
+                        format!("uniform DESCRIPTOR_SET {set} BINDING {binding}")
+                    }
+                    Place::PushConstants => "push_constant".into(),
+                    Place::Texels => continue,
+                };
                 write!(
                     f,
                     "  BIND {}",
@@ -151,15 +177,7 @@ impl Case {
                 array
                     .iter()
                     .try_for_each(|buffer| write!(f, " {}", buffer.name))?;
-                match array[0].place {
-                    Place::Storage { set, binding } => {
-                        writeln!(f, " AS storage DESCRIPTOR_SET {set} BINDING {binding}")
-                    }
-                    Place::Uniform { set, binding } => {
-                        writeln!(f, " AS uniform DESCRIPTOR_SET {set} BINDING {binding}")
-                    }
-                    Place::PushConstants => writeln!(f, " AS push_constant"),
-                }?;
+                writeln!(f, " AS {usage}")?;
             }
             let [x, y, z] = self.groups;
             writeln!(f, "END\n\nRUN main {x} {y} {z}\n")?;

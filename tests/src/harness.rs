@@ -1,8 +1,8 @@
 //! Checks one stage of the compiler on a random program, and shrinks the program if it fails.
 
-use crate::Recipe;
 use crate::case::{Buffer, Case, Contents, Place, to_words};
 use crate::convention::{Layout, random_convention};
+use crate::{Features, Recipe};
 use shc::{BindingLayout, DescriptorKind};
 use shc_isa::Config;
 use shc_nir::Shader;
@@ -215,7 +215,11 @@ pub(crate) fn catching_panics(check: impl FnOnce() -> Result<(), String>) -> Res
 }
 
 /// Takes a NIR program to the setup's stage, and compares its results with the original's.
-pub fn check(recipe: Recipe, setup: Setup) -> Result<(), Failure> {
+pub fn check(mut recipe: Recipe, setup: Setup) -> Result<(), Failure> {
+    // The interpreter takes images only before they are lowered.
+    if setup.stage == Stage::Lowered {
+        recipe.features -= Features::IMAGES | Features::TEXEL_BUFFERS;
+    }
     let case = recipe.generate(setup.config);
     catching_panics(|| agree(&case, setup, recipe.seed)).map_err(|cause| Failure {
         recipe,

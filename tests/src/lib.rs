@@ -8,6 +8,7 @@ mod convention;
 mod harness;
 mod random;
 pub mod source;
+mod textures;
 
 pub use case::Case;
 pub use harness::{Failure, Setup, Stage, check, record_panics, shrink};

@@ -4,7 +4,7 @@
 use clap::{CommandFactory, Parser};
 use rayon::prelude::*;
 use shc_isa::{Config, Target};
-use shc_tests::{Recipe, Setup, Stage, check, shrink, source};
+use shc_tests::{Features, Recipe, Setup, Stage, check, shrink, source};
 use std::fmt::Display;
 use std::io;
 use std::ops::Range;
@@ -54,6 +54,9 @@ struct Options {
     /// None of these features
     #[arg(long)]
     without: Option<String>,
+    /// Passes over the seeds whose programs lack any of these features
+    #[arg(long, conflicts_with = "source")]
+    with: Option<String>,
     /// Stops after this many failures
     #[arg(long, default_value_t = 5)]
     failures: usize,
@@ -102,6 +105,29 @@ impl Options {
             features: self.features()?,
             ..recipe
         })
+    }
+
+    /// From `--seed` on, those whose programs have the features of `--with`.
+    fn seeds(&self) -> io::Result<impl Iterator<Item = u64> + Send> {
+        let wanted: Features = parse_features(self.with.as_deref().unwrap_or_default())?;
+        let allowed = if self.source {
+            Features::all()
+        } else {
+            self.features()?
+        };
+        let has_wanted = move |&seed: &u64| {
+            let recipe = Recipe {
+                features: allowed,
+                ..Recipe::new(seed)
+            };
+            recipe.used_features().contains(wanted)
+        };
+        // Some features exclude each other, and the search for such a program would never end.
+        if !(0..1 << 20).any(|seed| has_wanted(&seed)) {
+            let cause = "too few programs have all the features of `--with`";
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+        }
+        Ok((self.seed..u64::MAX).filter(has_wanted))
     }
 
     fn source_recipe(&self, seed: u64) -> io::Result<source::Recipe> {
@@ -247,7 +273,8 @@ fn run(options: &Options) -> Result<bool, Box<dyn std::error::Error>> {
         return Ok(true);
     }
     if options.print {
-        let case = options.recipe(options.seed)?.generate(first.config);
+        let seed = options.seeds()?.next().unwrap_or(options.seed);
+        let case = options.recipe(seed)?.generate(first.config);
         let expected = case.interpret(&case.shader, first.config.wave_size)?;
         print!(
             "#!amber\n{}",
@@ -261,7 +288,9 @@ fn run(options: &Options) -> Result<bool, Box<dyn std::error::Error>> {
     let tally = Tally::default();
     let batch = if options.source { source::BATCH } else { 1 };
     let end = options.seed.saturating_add(options.count);
-    let starts = (options.seed..end)
+    let starts = options
+        .seeds()?
+        .take(options.count as usize)
         .step_by(batch)
         .take_while(|_| tally.failed.load(Relaxed) < options.failures);
     starts
@@ -286,7 +315,7 @@ fn main() -> ExitCode {
     let unknown_feature = if options.source {
         options.source_recipe(0).err()
     } else {
-        options.recipe(0).err()
+        options.recipe(0).err().or(options.seeds().err())
     };
     if let Some(error) = unknown_feature {
         Options::command()

@@ -1,10 +1,11 @@
 //! What is fixed before any code is written: the shape of the dispatch, the float modes and the
 //! buffers.
 
+use super::images::plan::{Planner, Slot};
 use super::{Features, Recipe};
 use crate::case::{Buffer, Place};
 use fastrand::Rng;
-use shc_abi::{Arg, ArgKind, Binding};
+use shc_abi::{Arg, ArgKind, Binding, DescriptorKind};
 use shc_isa::{Config, ScratchSetup};
 use shc_nir::*;
 
@@ -103,31 +104,71 @@ const SHAPES: [[u32; 3]; 20] = [
     [64, 3, 1],
 ];
 
+/// Workgroups that make whole quads.
+const QUAD_SHAPES: [([u32; 3], DerivativeGroup); 10] = {
+    use DerivativeGroup::*;
+    [
+        ([8, 8, 1], Quads),
+        ([2, 2, 1], Quads),
+        ([6, 2, 3], Quads),
+        ([4, 4, 4], Quads),
+        ([10, 6, 1], Quads),
+        ([16, 6, 1], Quads),
+        ([64, 1, 1], Linear),
+        ([36, 1, 1], Linear),
+        ([3, 4, 5], Linear),
+        ([100, 1, 1], Linear),
+    ]
+};
+
+/// The places among [`Plan::buffers`] of the regions, and of the first buffer of texels.
+pub const REGIONS_BUFFER: usize = 2;
+const FIRST_TEXELS: usize = 8;
+
+/// The part of the allowed features that a program uses.
+pub fn choose_features(rng: &mut Rng, allowed: Features) -> Features {
+    use Features as F;
+    let seldom = F::PRESSURE | F::UNALIGNED | F::LOWERED | F::FLOAT_MODES | F::TEXEL_BUFFERS;
+    let sometimes = F::IMAGES | F::DERIVATIVES;
+    let often = F::IFS | F::LOOPS | F::NESTS;
+    let percent = |feature| match feature {
+        _ if seldom.contains(feature) => 25,
+        _ if sometimes.contains(feature) => 40,
+        _ if often.contains(feature) => 85,
+        _ => 55,
+    };
+    let chosen: Features = F::all()
+        .iter()
+        .filter(|&feature| rng.u32(..100) < percent(feature))
+        .collect();
+    let features = allowed & chosen;
+    // The interpreter takes no descriptor of an image, and launch arguments know no quads.
+    if features.contains(F::LOWERED) {
+        features - F::IMAGES - F::TEXEL_BUFFERS - F::DERIVATIVES
+    } else {
+        features
+    }
+}
+
 pub struct Plan {
     pub features: Features,
     pub info: Info,
     pub groups: [u32; 3],
     /// The most values in the pool.
     pub pressure: usize,
+    /// The bindings of images and texel buffers.
+    pub slots: Vec<Slot>,
+    texels: Vec<Buffer>,
 }
 
 impl Plan {
     /// Draws the same numbers whatever the size and the features, so that shrinking a failure keeps
     /// its shape.
     pub fn new(rng: &mut Rng, recipe: Recipe, config: Config) -> Self {
-        let seldom =
-            Features::PRESSURE | Features::UNALIGNED | Features::LOWERED | Features::FLOAT_MODES;
-        let often = Features::IFS | Features::LOOPS | Features::NESTS;
-        let percent = |feature| match feature {
-            _ if seldom.contains(feature) => 25,
-            _ if often.contains(feature) => 85,
-            _ => 55,
-        };
-        let chosen: Features = Features::all()
-            .iter()
-            .filter(|&feature| rng.u32(..100) < percent(feature))
-            .collect();
-        let features = recipe.features & chosen;
+        let mut features = choose_features(rng, recipe.features);
+        if !config.info().features.contains(shc_isa::Features::IMAGES) {
+            features -= Features::IMAGES;
+        }
 
         let (shape, grid) = (SHAPES[rng.usize(..SHAPES.len())], rng.usize(..10));
         let (workgroup_size, groups) = match rng.u32(..100) {
@@ -158,6 +199,11 @@ impl Plan {
             }
         };
         let mut info = Info::compute(workgroup_size);
+        let (quad_shape, group) = QUAD_SHAPES[rng.usize(..QUAD_SHAPES.len())];
+        if features.contains(Features::DERIVATIVES) {
+            info.workgroup_size = quad_shape;
+            info.derivative_group = Some(group);
+        }
         if features.contains(Features::FLOATS) {
             let modes = [others, single, others];
             info.float_modes = if features.contains(Features::FLOAT_MODES) {
@@ -185,16 +231,44 @@ impl Plan {
             .contains(Features::LOWERED)
             .then(|| launch_arguments(config));
         let many = [30, 60, 120, 300][rng.usize(..4)];
-        Self {
+        let mut plan = Self {
             features,
             info,
             groups,
+            slots: Vec::new(),
+            texels: Vec::new(),
             pressure: if features.contains(Features::PRESSURE) {
                 many
             } else {
                 14
             },
+        };
+        plan.add_textures(rng.fork());
+        plan
+    }
+
+    fn add_textures(&mut self, rng: Rng) {
+        let mut planner = Planner {
+            rng,
+            features: self.features,
+            invocations: self.invocations(),
+            first_buffer: FIRST_TEXELS,
+            buffers: &mut self.texels,
+        };
+        self.slots = planner.slots();
+        for Slot { texture, .. } in &self.slots {
+            let mut declared = vec![(texture.binding, texture.kind)];
+            if texture.kind == DescriptorKind::SampledImage && !texture.samplers.is_empty() {
+                declared.push((texture.sampler_binding(), DescriptorKind::Sampler));
+            }
+            for (entry, kind) in declared {
+                self.info.bindings.push(entry);
+                self.info.declare_kind(entry.set, entry.binding, kind);
+            }
         }
+        self.info
+            .bindings
+            .sort_by_key(|entry| (entry.set, entry.binding));
     }
 
     /// In the whole dispatch.
@@ -216,15 +290,15 @@ impl Plan {
             .flat_map(|(op, bits)| [counter_start(op, bits); 2])
             .flat_map(halves)
             .collect();
-        let buffer = |name, place, is_written, words| Buffer {
-            name,
+        let buffer = |name: &str, place, is_written, words| Buffer {
+            name: name.into(),
             place,
             is_written,
             words,
             rows: Vec::new(),
         };
         let storage = |Binding { set, binding, .. }| Place::Storage { set, binding };
-        vec![
+        let plain: [_; FIRST_TEXELS] = [
             buffer("output", storage(OUTPUT), true, Vec::new()),
             buffer("input", storage(INPUT), false, input),
             buffer(
@@ -246,7 +320,8 @@ impl Plan {
                 words(rng, TABLE_BYTES),
             ),
             buffer("push", Place::PushConstants, false, words(rng, TABLE_BYTES)),
-        ]
+        ];
+        [&plain[..], &self.texels].concat()
     }
 }
 

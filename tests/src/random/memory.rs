@@ -3,6 +3,7 @@
 //! An invocation writes only its own region of each address space, and others read it only between
 //! two barriers.
 
+use super::images::plan::Use;
 use super::layout::*;
 use super::{Features, Generator};
 use shc_abi::{ADDRESS_HIGH, Abi, Binding, BindingLayout, Convention};
@@ -248,8 +249,12 @@ impl Generator<'_> {
         } else {
             *access |= Access::NON_UNIFORM;
         }
-        if self.has(Features::LOWERED) || self.chance(70) {
+        if self.has(Features::LOWERED) || self.chance(60) {
             return self.element(ARRAY, index);
+        }
+        if self.chance(30) {
+            let first = self.buffer(ARRAY);
+            return self.intrinsic(Op::VulkanResourceReindex, Type::B32, &[first, index]);
         }
         let [first, second] = [0, 1].map(|element| {
             let element = self.b.constant(32, element);
@@ -374,7 +379,7 @@ impl Generator<'_> {
         });
     }
 
-    fn cache_policy(&mut self, space: Space) -> Access {
+    pub(super) fn cache_policy(&mut self, space: Space) -> Access {
         let unusual = [
             Access::COHERENT,
             Access::VOLATILE,
@@ -382,7 +387,12 @@ impl Generator<'_> {
             Access::RESTRICT,
         ];
         if matches!(space, Space::Buffer(_)) && self.chance(25) {
-            self.one_of(&unusual)
+            let is_aliased = self
+                .plan
+                .slots
+                .iter()
+                .any(|slot| slot.usage == Use::Regions);
+            self.one_of(&unusual[..unusual.len() - usize::from(is_aliased)])
         } else {
             Access::empty()
         }
@@ -455,6 +465,14 @@ impl Generator<'_> {
             .inst(Op::Barrier, Type::VOID, &[], Attrs::Barrier(barrier));
     }
 
+    /// The index of the invocation that is so far ahead in the workgroup, going round at its end.
+    pub(super) fn neighbour(&mut self, distance: u32) -> Value {
+        let invocations = self.plan.info.stage().invocations_in_group();
+        let ahead = self.with(Op::Iadd, self.local, distance.into());
+        let wrapped = self.with(Op::Isub, ahead, invocations.into());
+        self.b.alu(Op::Umin, &[ahead, wrapped])
+    }
+
     /// Writes the own region and reads another's, most often in another wave.
     pub(super) fn exchange_across_barrier(&mut self) {
         let (space, invocations) = (
@@ -467,9 +485,7 @@ impl Generator<'_> {
         let owner = if uniform {
             self.b.constant(32, distance.into())
         } else {
-            let ahead = self.with(Op::Iadd, self.local, distance.into());
-            let wrapped = self.with(Op::Isub, ahead, invocations.into());
-            self.b.alu(Op::Umin, &[ahead, wrapped])
+            self.neighbour(distance)
         };
         self.region_load(space, owner, uniform);
         self.barrier(Scope::Workgroup, space);

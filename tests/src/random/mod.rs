@@ -8,6 +8,7 @@ mod approximate;
 mod atomics;
 mod floats;
 mod flow;
+mod images;
 mod integers;
 mod lanes;
 mod layout;
@@ -75,6 +76,12 @@ bitflags::bitflags! {
         const LOWERED = 1 << 22;
         /// Small counted loop nests, whose bounds and jumps depend on the outer counters.
         const NESTS = 1 << 23;
+        /// Sampled and storage images of every dimension, on a target that has them.
+        const IMAGES = 1 << 24;
+        /// Uniform and storage texel buffers.
+        const TEXEL_BUFFERS = 1 << 25;
+        /// A derivative group, derivatives and, with images, implicit levels of detail.
+        const DERIVATIVES = 1 << 26;
     }
 }
 
@@ -102,10 +109,10 @@ impl Recipe {
 
     /// The part of the features that this seed uses.
     pub fn used_features(self) -> Features {
-        Plan::new(&mut Rng::with_seed(self.seed), self, Config::default()).features
+        layout::choose_features(&mut Rng::with_seed(self.seed), self.features)
     }
 
-    /// Only the launch header depends on the configuration.
+    /// Only the launch header, and whether there are images, depend on the configuration.
     pub fn generate(self, config: Config) -> Case {
         let mut rng = Rng::with_seed(self.seed);
         let plan = Plan::new(&mut rng, self, config);
@@ -123,6 +130,7 @@ impl Recipe {
             shader,
             groups: plan.groups,
             buffers,
+            textures: plan.slots.into_iter().map(|slot| slot.texture).collect(),
         }
     }
 }
@@ -279,7 +287,10 @@ impl<'a> Generator<'a> {
             .features
             .intersects(F::BUFFERS | F::SHARED | F::SCRATCH)
             && self.slots.is_some();
-        let rows: [(u32, bool, Statement<'a>); 22] = [
+        let can_exchange_texels = self.has(F::BARRIERS)
+            && self.nest.is_converged()
+            && !self.exchangeable_slots().is_empty();
+        let rows: [(u32, bool, Statement<'a>); 26] = [
             (22, true, Self::integer_op),
             (3, true, Self::logic),
             (2, true, Self::system_value),
@@ -318,6 +329,10 @@ impl<'a> Generator<'a> {
                 Self::converged_loop,
             ),
             (2, self.has(F::PRESSURE), Self::many_loads),
+            (25, !self.plan.slots.is_empty(), Self::image_op),
+            (3, can_exchange_texels, Self::exchange_texels),
+            (3, self.has(F::DERIVATIVES), Self::derivative),
+            (1, self.has(F::IMAGES), Self::cube_op),
         ];
         let allowed = || rows.iter().filter(|(_, allowed, _)| *allowed);
         let mut choice = self

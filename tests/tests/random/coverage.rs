@@ -48,6 +48,8 @@ fn every_op_occurs_and_every_alu_op_at_every_width() {
             // It needs whole waves and one of three targets, so it has a generator of its own in
             // `compiler/matrices`.
             (Op::CmatMuladdAmd, _) => &[],
+            // Only RADV's NIR has them, and they take descriptors, which the interpreter lacks.
+            (Op::FragmentFetchAmd | Op::FragmentMaskFetchAmd, _) => &[],
             (_, None) => &[0],
             (Op::ExtractU16 | Op::ExtractI16 | Op::InsertU16, _) => &[32, 64],
             (Op::ExtractU8 | Op::ExtractI8 | Op::InsertU8, _) | (_, Some(Kind::Float)) => {
@@ -88,6 +90,45 @@ fn every_atomic_and_reduction_occurs_at_every_width() {
     assert_eq!(atomics.len(), 15 * 2 * 2);
     // A reduction and two scans, of three bitwise ops, six other integer ops and four float ops.
     assert_eq!(reductions.len(), 3 * (3 * 5 + 6 * 4 + 4 * 3));
+}
+
+#[test]
+fn every_image_op_occurs_in_every_shape_and_with_every_operand() {
+    let mut shapes = HashSet::new();
+    let mut samples = HashSet::new();
+    let mut atomics = HashSet::new();
+    for (function, value) in instructions() {
+        let Some((image, operands)) = function.image_op(value) else {
+            continue;
+        };
+        let Inst { op, ty, .. } = function[value];
+        shapes.insert((op, image.dim, image.is_array));
+        atomics.extend(image.atomic.map(|atomic| (atomic, ty.bits)));
+        let optional = [operands.comparator, operands.offset, operands.min_lod];
+        samples.extend(
+            op.samples()
+                .then_some((op, optional.map(|operand| operand.is_some()))),
+        );
+    }
+    let shapes_of = |op| shapes.iter().filter(|shape| shape.0 == op).count();
+    // Rows, rectangles and cubes, each with and without layers, and volumes.
+    for op in [Op::Tex, Op::Txb, Op::Txl, Op::Txd, Op::Lod] {
+        assert_eq!(shapes_of(op), 7, "{op:?}");
+    }
+    // Texel buffers too, and multisampled images with and without layers.
+    for op in [
+        Op::Txs,
+        Op::BindlessImageLoad,
+        Op::BindlessImageStore,
+        Op::BindlessImageAtomic,
+    ] {
+        assert_eq!(shapes_of(op), 10, "{op:?}");
+    }
+    assert_eq!([Op::Tg4, Op::Txf, Op::TxfMs].map(shapes_of), [4, 6, 2]);
+    // Three ops take any of the three operands, two take two of them, and `lod` none.
+    assert_eq!(samples.len(), 3 * 8 + 2 * 4 + 1);
+    // Floats have only 32 bits.
+    assert_eq!(atomics.len(), 15 + 12);
 }
 
 /// The most values that are live at once, each from its definition to its last use in the text.
