@@ -102,9 +102,7 @@ pub enum Border {
 }
 
 impl Border {
-    /// The most entries that the table can have.
-    pub const TABLE_ENTRIES: u32 = 4096;
-    /// The size of each.
+    /// The size of an entry of the table, which has at most 4,096.
     pub const ENTRY_BYTES: u32 = 16;
 }
 
