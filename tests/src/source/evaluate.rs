@@ -87,7 +87,7 @@ impl Machine<'_> {
         let words = match address.memory {
             Memory::Private => &mut self.private[self.running],
             Memory::Shared => &mut self.shared,
-            Memory::Buffer(index) => &mut self.buffers[index],
+            Memory::Buffer(index) | Memory::Texels(index) => &mut self.buffers[index],
         };
         &mut words[address.offset..]
     }

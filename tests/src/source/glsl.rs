@@ -10,10 +10,28 @@ const HEADER: &str = "#version 450
 #extension GL_KHR_memory_scope_semantics : require
 ";
 
+impl Place {
+    /// The first two arguments of an image function, if the place lies in a texel.
+    fn texel(&self) -> Option<String> {
+        match (self.variable.memory, self.path.first()?) {
+            (Memory::Texels(_), Step::Element { index, .. }) => {
+                Some(format!("{}, int({index})", self.variable.name))
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.variable.name)?;
-        self.path.iter().try_for_each(|step| match step {
+        let mut path = &self.path[..];
+        if let Some(texel) = self.texel() {
+            write!(f, "imageLoad({texel})")?;
+            path = &path[1..];
+        } else {
+            write!(f, "{}", self.variable.name)?;
+        }
+        path.iter().try_for_each(|step| match step {
             Step::Member { index, .. } => write!(f, ".m{index}"),
             Step::Element { index, .. } => write!(f, "[{index}]"),
         })
@@ -210,9 +228,19 @@ impl Writer {
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
-            Statement::Assign(place, value) => self.line(format!("{place} = {value};")),
+            Statement::Assign(place, value) => match place.texel() {
+                Some(texel) => self.line(format!("imageStore({texel}, {value});")),
+                None => self.line(format!("{place} = {value};")),
+            },
             Statement::Atomic(operator, place, operand) => {
-                self.line(fill(operator.glsl, &[place, operand]) + ";")
+                let call = match place.texel() {
+                    Some(texel) => fill(
+                        &operator.glsl.replace("atomic", "imageAtomic"),
+                        &[&texel, operand],
+                    ),
+                    None => fill(operator.glsl, &[place, operand]),
+                };
+                self.line(call + ";")
             }
             Statement::Let(definition, body) => {
                 self.line(format!("{definition};"));

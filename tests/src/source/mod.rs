@@ -52,6 +52,8 @@ bitflags::bitflags! {
         const ROBUST = 1 << 13;
         /// Many variables.
         const PRESSURE = 1 << 14;
+        /// Storage texel buffers, which are storage buffers as well.
+        const TEXELS = 1 << 15;
     }
 }
 

@@ -34,13 +34,21 @@ pub fn script(program: &Program, module: Option<&[u32]>) -> String {
         }
         writeln!(f, "\nPIPELINE compute main\n  ATTACH random")?;
         for buffer in &program.buffers {
-            if buffer.bindings.is_empty() {
+            if buffer.bindings.is_empty() && buffer.texel_bindings.is_empty() {
                 writeln!(f, "  BIND BUFFER {} AS push_constant", buffer.name)?;
             }
             for binding in &buffer.bindings {
                 writeln!(
                     f,
                     "  BIND BUFFER {} AS storage DESCRIPTOR_SET 0 BINDING {binding}",
+                    buffer.name
+                )?;
+            }
+            for (binding, format) in &buffer.texel_bindings {
+                let place = format!("DESCRIPTOR_SET 0 BINDING {binding} FORMAT {format}");
+                writeln!(
+                    f,
+                    "  BIND BUFFER {} AS storage_texel_buffer {place}",
                     buffer.name
                 )?;
             }

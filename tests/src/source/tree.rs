@@ -13,6 +13,8 @@ pub enum Memory {
     Shared,
     /// An index into [`Program::buffers`].
     Buffer(usize),
+    /// The same, as the texels of an image. An element is written only as a whole.
+    Texels(usize),
 }
 
 /// A name for some memory. Several may name the same words.
@@ -171,6 +173,8 @@ pub struct Buffer {
     pub words: Vec<u32>,
     /// Its bindings in set 0. The push constants have none.
     pub bindings: Vec<u32>,
+    /// Its bindings as a texel buffer, each with the name of its format in Vulkan.
+    pub texel_bindings: Vec<(u32, &'static str)>,
     pub is_written: bool,
 }
 

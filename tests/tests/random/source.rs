@@ -44,6 +44,9 @@ fn every_construct_occurs() {
         "memoryBarrier(); barrier();",
         "writeonly buffer Block_in_place",
         "reader.cells",
+        "imageStore(texels",
+        "imageLoad(texels",
+        "imageAtomicAdd(totals",
         "while (shared_mail",
         "while (atomicLoad(mail",
     ];
@@ -84,8 +87,9 @@ fn compiled_programs_agree_with_the_host() {
 #[test]
 #[ignore = "needs SHC_SHARED, lavapipe and glslangValidator"]
 fn the_host_agrees_with_lavapipe() {
-    // A script cannot give lavapipe an address, and its waves take turns only at barriers.
-    let features = Features::all() - Features::ADDRESSES - Features::WAITS;
+    // A script cannot give lavapipe an address or, by the peer, a texel buffer, and its waves take
+    // turns only at barriers.
+    let features = Features::all() - Features::ADDRESSES - Features::TEXELS - Features::WAITS;
     let folder = tempfile::tempdir().unwrap();
     let programs = count(20);
     for seed in 0..programs {

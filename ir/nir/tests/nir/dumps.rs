@@ -29,9 +29,14 @@ fn dumps_of_mesa_22_and_25_read_back() {
     let all = folder("SHC_PEER_DATA", "ggml-all")
         .exists()
         .then_some(("ggml-all", "nir"));
-    for (below, extension) in [("ggml", "nir"), ("ggml-old", "nir"), ("cts-nir", "amber")]
-        .into_iter()
-        .chain(all)
+    for (below, extension) in [
+        ("ggml", "nir"),
+        ("graphics", "nir"),
+        ("ggml-old", "nir"),
+        ("cts-nir", "amber"),
+    ]
+    .into_iter()
+    .chain(all)
     {
         let files = walkdir::WalkDir::new(folder("SHC_PEER_DATA", below))
             .into_iter()

@@ -81,6 +81,7 @@ impl Generator {
             name,
             words,
             bindings: Vec::new(),
+            texel_bindings: Vec::new(),
             is_written,
         });
         self.program.buffers.len() - 1
@@ -112,6 +113,27 @@ impl Generator {
         );
         self.program.interface.push(block);
         array(name, ty, Memory::Buffer(buffer))
+    }
+
+    /// Binds the buffer again, as texels of one word or of four.
+    fn texel_view(&mut self, buffer: usize, qualifiers: &str, ty: Type) -> Rc<Variable> {
+        let (layout, format) = match ty {
+            Type::Uint => ("r32ui", "R32_UINT"),
+            _ => ("rgba32ui", "R32G32B32A32_UINT"),
+        };
+        let binding = self.memory.bindings;
+        self.memory.bindings += 1;
+        let Buffer {
+            name,
+            texel_bindings,
+            ..
+        } = &mut self.program.buffers[buffer];
+        texel_bindings.push((binding, format));
+        let name = format!("{name}{}", self.program.interface.len());
+        self.program.interface.push(format!(
+            "layout(binding = {binding}, {layout}) {qualifiers} uniform uimageBuffer {name};"
+        ));
+        array(name, ty, Memory::Texels(buffer))
     }
 
     fn view_of_cells(&mut self, buffer: usize, qualifiers: &str) -> Rc<Variable> {
@@ -184,7 +206,12 @@ impl Generator {
         self.words_for(Role::Inputs, inputs, "readonly");
         if self.has(Features::ATOMICS) {
             let totals = self.buffer("totals", vec![0; 2 * ATOMICS.len()], true);
-            self.words_for(Role::Totals, totals, "");
+            if self.has(Features::TEXELS) && self.chance(50) {
+                self.memory.roles[Role::Totals as usize] =
+                    Some(self.texel_view(totals, "", Type::Uint));
+            } else {
+                self.words_for(Role::Totals, totals, "");
+            }
         }
         if self.has(Features::WAITS) {
             let mail = self.buffer(
@@ -202,6 +229,9 @@ impl Generator {
         }
         if self.has(Features::ALIASES) {
             self.in_place_area();
+        }
+        if self.has(Features::TEXELS) {
+            self.texel_area();
         }
         if self.has(Features::SHARED) {
             let ty = self.cell_type();
@@ -266,6 +296,26 @@ impl Generator {
             writers = readers.clone();
         }
         self.add_area(readers, writers, is_coherent);
+    }
+
+    fn texel_area(&mut self) {
+        let buffer = self.buffer_of_cells("texels");
+        let is_aliased = self.has(Features::ALIASES);
+        let qualifier = self.one_of(&[
+            "",
+            "coherent",
+            if is_aliased { "volatile" } else { "restrict" },
+        ]);
+        let mut readers = vec![self.texel_view(buffer, qualifier, CELLS[0])];
+        let mut writers = readers.clone();
+        if is_aliased {
+            self.bind(buffer);
+            let words = self.view_of_cells(buffer, "");
+            readers.push(words.clone());
+            writers.push(words);
+        }
+        // The barriers of these programs do not name image memory.
+        self.add_area(readers, writers, false);
     }
 
     fn in_place_area(&mut self) {
@@ -428,7 +478,10 @@ impl Generator {
     pub(super) fn store(&mut self) -> Statement {
         let view = self.one_of(&self.writable_views());
         let cell = self.cell_to_write(&view);
-        let place = self.any_part(cell, false);
+        let place = match view.memory {
+            Memory::Texels(_) => cell,
+            _ => self.any_part(cell, false),
+        };
         let value = self.value(place.ty, 2, false);
         Statement::Assign(place, value)
     }
