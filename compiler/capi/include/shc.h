@@ -636,7 +636,8 @@ typedef struct ShcAttributes {
 // Its bits 47:40.
 #define SHC_SUPPLIED_CODE_HIGH 2
 
-// The number of waves for which there is scratch memory, at most 4095.
+// The number of waves for which there is scratch memory, at most 4095. From gfx1100 on it is that
+// of one shader engine, and the memory must hold as many for each.
 #define SHC_SUPPLIED_SCRATCH_WAVES 3
 
 // Bits 39:8 of the address of that memory.

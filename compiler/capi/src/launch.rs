@@ -12,7 +12,8 @@ pub const SHC_SUPPLIED_NOTHING: ShcSupplied = 0;
 pub const SHC_SUPPLIED_CODE_LOW: ShcSupplied = 1;
 /// Its bits 47:40.
 pub const SHC_SUPPLIED_CODE_HIGH: ShcSupplied = 2;
-/// The number of waves for which there is scratch memory, at most 4095.
+/// The number of waves for which there is scratch memory, at most 4095. From gfx1100 on it is that
+/// of one shader engine, and the memory must hold as many for each.
 pub const SHC_SUPPLIED_SCRATCH_WAVES: ShcSupplied = 3;
 /// Bits 39:8 of the address of that memory.
 pub const SHC_SUPPLIED_SCRATCH_LOW: ShcSupplied = 4;

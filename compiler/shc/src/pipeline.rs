@@ -243,7 +243,7 @@ fn check_scratch(program: &Program) -> Result<(), Diagnostic> {
             && has(ArgKind::ScratchOffset));
     if bytes > 0 && !has_base {
         return Err(Diagnostic::new(
-            "the shader needs scratch memory, but its `args` lack `scratch` or `scratch_offset`",
+            "the shader needs scratch memory, but its `args` lack `scratch` or `scratch_offset`; a convention must fix `scratch`, leave two user SGPRs for it, or relocate it",
         ));
     }
     Ok(())

@@ -2,9 +2,10 @@
 
 use crate::pass::{Analyses, Pass};
 use crate::{Assumption, Compiler, Config, Convention, Diagnostic, Input, Options};
+use shc_abi::Linkage;
 
 /// A text can name a mode that the options were not checked for.
-fn check_mode(linkage: shc_abi::Linkage, options: &Options) -> Result<(), Diagnostic> {
+fn check_mode(linkage: Linkage, options: &Options) -> Result<(), Diagnostic> {
     let mut convention = Convention::new();
     convention.mode = linkage.mode();
     convention.check(options.config).map_err(Diagnostic::new)
@@ -17,18 +18,31 @@ impl Compiler {
         options
             .check()
             .map_err(|cause| Diagnostic::new(format!("the convention is inconsistent: {cause}")))?;
+        let convention = &options.convention;
         self.analysed = Analyses::empty();
         self.middle.restart();
         match input {
             Input::MachineText(text) => {
                 let done = self.read_machine(text, options.config)?;
-                let lacking = options.convention.linkage() - self.program.linkage;
+                let lacking = convention.linkage() - self.program.linkage;
                 if !lacking.is_empty() {
                     return Err(Diagnostic::new(format!(
                         "the convention asks for `{lacking}`, which this machine IR was not made for"
                     )));
                 }
                 check_mode(self.program.linkage, options)?;
+                let program = &self.program;
+                convention
+                    .check_lowered(
+                        &program.args,
+                        &program.bindings,
+                        &program.kinds,
+                        program.linkage,
+                    )
+                    .map_err(Diagnostic::new)?;
+                if convention.keeps_scratch_of(&self.program.args) {
+                    self.program.linkage -= Linkage::OPTIONAL_SCRATCH;
+                }
                 return Ok(done);
             }
             Input::Nir(shader) => self.shader.copy_from(shader),
@@ -67,7 +81,11 @@ impl Compiler {
             Some(options.config.info().name.into()),
             Some(options.config.wave_size),
         );
-        self.shader.info.linkage |= options.convention.linkage();
+        self.shader.info.linkage |= convention.linkage();
+        let args = self.shader.info.args.as_deref().unwrap_or_default();
+        if convention.keeps_scratch_of(args) {
+            self.shader.info.linkage -= Linkage::OPTIONAL_SCRATCH;
+        }
         check_mode(self.shader.info.linkage, options)?;
         let done = self
             .shader
@@ -82,11 +100,14 @@ impl Compiler {
         // is to move from Vulkan's convention to HSA's.
         let is_lowered = shc_nir_passes::check_lowered(&self.shader, options.config).is_ok()
             && (self.shader.info.kernargs.is_some() || !options.hsa);
-        Ok(if is_lowered {
-            done.min(Pass::Lower)
-        } else {
-            Pass::Optimize
-        })
+        if !is_lowered {
+            return Ok(Pass::Optimize);
+        }
+        let info = &self.shader.info;
+        convention
+            .check_lowered(args, &info.bindings, &info.kinds, info.linkage)
+            .map_err(|cause| Diagnostic::at(info.source as usize, cause))?;
+        Ok(done.min(Pass::Lower))
     }
 
     fn read_machine(&mut self, text: &str, config: Config) -> Result<Pass, Diagnostic> {

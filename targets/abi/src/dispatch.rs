@@ -27,7 +27,8 @@ pub enum Supplied {
     CodeLow,
     /// Its bits 47:40.
     CodeHigh,
-    /// The number of waves for which there is scratch memory, at most 4095.
+    /// The number of waves for which there is scratch memory, at most 4095. From gfx1100 on it is
+    /// that of one shader engine, and the memory must hold as many for each.
     ScratchWaves,
     /// Bits 39:8 of the address of that memory.
     ScratchLow,

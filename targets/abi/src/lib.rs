@@ -9,6 +9,7 @@ mod abi;
 mod arguments;
 mod assignment;
 mod bindings;
+mod built_in;
 mod consistency;
 mod convention;
 mod dispatch;

@@ -154,7 +154,7 @@ fn an_inconsistent_convention_names_its_entry() {
         ),
         (
             with_args("table=s[0:15]"),
-            "needs `scratch`, for which the 16 user SGPRs have no room",
+            "needs `set0`, for which the 16 user SGPRs have no room",
         ),
         (
             with_args("set0=s1 table=s[0:1]"),
@@ -217,6 +217,86 @@ fn only_a_shader_with_scratch_memory_has_registers_for_it() {
     );
     let always = convention(|it| it.scratch = ScratchBase::Always);
     assert_eq!(line("", "32 %9 = iadd %2, %4", &always), usual);
+}
+
+#[test]
+fn a_shader_without_scratch_memory_can_fill_all_user_sgprs() {
+    let body = "32 %5 = @load_push_constant (%0) (base=8, align_mul=4, align_offset=0)
+        32 %9 = iadd %5, %2";
+    let text = storing("workgroup_size: 4, 1, 1", body);
+    for fixed in ["push8=s14 set0=s15", "push8=s14", "push0=s13", "push0=s12"] {
+        let own = with_args(fixed);
+        for config in Config::ALL {
+            let binary = compile_by(&text, config, &own).unwrap();
+            assert!(args_line(&binary).contains("set0="));
+            let mut launch = Launch::new([(0, 0, vec![0; 4])]);
+            launch.dispatch.push_constants = vec![1, 0, 0, 0, 2, 0, 0, 0, 50, 0, 0, 0];
+            assert_eq!(launch.run(&binary, &own), [50, 51, 52, 53], "{fixed}");
+        }
+    }
+    let header = format!("workgroup_size: 4, 1, 1\n{SCRATCH_AND_DATA}");
+    let text = storing(&header, THROUGH_SCRATCH);
+    let refusal = compile_by(&text, Config::default(), &with_args("set0=s14"));
+    assert!(refusal.unwrap_err().contains("leave two user SGPRs"));
+}
+
+#[test]
+fn an_element_that_the_layout_lacks_is_refused() {
+    let body = "32 %5 = load_const (0x00000002)
+        32 %6 = @vulkan_resource_index (%5) (desc_set=0, binding=1)
+        32 %9 = @load_ssbo (%6, %0) (align_mul=4, align_offset=0)";
+    let text = storing("workgroup_size: 4, 1, 1", body);
+    let compiled = |count| {
+        let layout = [
+            binding(0, 0, Buffer, 1, 0),
+            binding(0, 1, Buffer, count, 16),
+        ];
+        compile_by(&text, Config::default(), &with_bindings(&layout))
+    };
+    let refusal = compiled(2).unwrap_err();
+    assert!(refusal.contains("element 2 of binding 1 of set 0"));
+    assert!(compiled(3).is_ok() && compiled(0).is_ok());
+}
+
+#[test]
+fn a_convention_cannot_change_what_a_dump_has_built_in() {
+    let config = Config::default();
+    let text = storing("workgroup_size: 4, 1, 1", "32 %9 = iadd %2, %4");
+    let nir = dump(&text, config, "lower");
+    let machine = dump(&text, config, "select");
+    for input in [Input::NirText(&nir), Input::MachineText(&machine)] {
+        let compiled = |convention| {
+            let mut options = options(config);
+            options.convention = convention;
+            Compiler::new().compile(input, &options)
+        };
+        for (own, cause) in [
+            (convention(|it| it.address_high = 7), "default layout"),
+            (
+                with_bindings(&[binding(0, 0, Buffer, 1, 64)]),
+                "default layout",
+            ),
+            (with_args("set0=s7"), "`set0=s7`"),
+            (
+                convention(|it| it.other_args = OtherArgs::Refused),
+                "refuses",
+            ),
+        ] {
+            let refusal = compiled(own).unwrap_err().to_string();
+            assert!(refusal.contains(cause), "`{refusal}` lacks `{cause}`");
+        }
+        assert!(compiled(with_bindings(&[binding(0, 0, Buffer, 1, 0)])).is_ok());
+        // The dump has room for scratch before this, which must then stay.
+        let binary = compiled(with_args("set0=s2")).unwrap();
+        assert!(args_line(&binary).contains("set0=s2"));
+    }
+
+    // RADV's NIR is like that dump, but is lowered again.
+    let from_driver = nir.replace("after_pass: lower\n", "");
+    let refusal = |own| compile_by(&from_driver, config, &own).unwrap_err();
+    assert!(refusal(convention(|it| it.address_high = 7)).contains("high address bits"));
+    let wide = convention(|it| it.address_size = AddressSize::Bits64);
+    assert!(refusal(wide).contains("`set0=s2`"));
 }
 
 fn relocating() -> Convention {
@@ -371,6 +451,27 @@ fn a_handle_that_is_chosen_at_run_time_steps_by_its_own_stride() {
             );
         }
     }
+}
+
+#[test]
+fn only_the_handle_of_a_buffer_can_step() {
+    let body = "32 %5 = @vulkan_resource_index (%0) (desc_set=1, binding=0)
+        32 %6 = @vulkan_resource_reindex (%5, %2)
+        32 %9 = @load_ssbo (%6, %0) (access=non-uniform, align_mul=4, align_offset=0)";
+    let inputs: Vec<_> = (0..4).map(|index| (1, 0, vec![10 + index])).collect();
+    let own = with_bindings(&[
+        binding(0, 0, Buffer, 1, 0),
+        binding(1, 0, Buffer, 0, 8).with_stride(52),
+    ]);
+    let config = Config::default();
+    assert_eq!(run_four(body, "", config, &own, &inputs), [10, 11, 12, 13]);
+
+    let body =
+        "32 %5 = @vulkan_resource_index (%0) (desc_set=1, binding=0, desc_type=storage_image)
+        32 %9 = @vulkan_resource_reindex (%5, %2)";
+    let text = storing("workgroup_size: 4, 1, 1", body);
+    let refusal = compile_by(&text, config, &Convention::new()).unwrap_err();
+    assert!(refusal.contains("only through buffers"), "{refusal}");
 }
 
 #[test]

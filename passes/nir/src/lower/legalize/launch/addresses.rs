@@ -59,7 +59,7 @@ impl TablesInUse {
 
     pub fn is_in_use(&self, table: Table) -> bool {
         match table {
-            Table::Set(set) => self.sets >> set & 1 == 1,
+            Table::Set(set) => self.sets.unbounded_shr(set.into()) & 1 == 1,
             Table::DynamicBuffers => self.has_dynamic_buffers,
             Table::PushConstants | Table::SetAddresses => false,
         }
@@ -77,7 +77,11 @@ fn lowest_bit(bits: u32) -> u32 {
 impl Launch {
     /// Decides how the addresses of the sets and the push constants arrive.
     pub(super) fn share_user_sgprs(&mut self) {
-        let abi = &self.abi;
+        let abi = &mut self.abi;
+        self.push.inline_those_of(&abi.fixed);
+        // NIR with an `args:` line has made its own choice, even if it is now compiled for HSA.
+        self.push.inline_those_of(&self.given);
+
         let grid = self.system_values.reads_grid().then_some(match abi.grid {
             Grid::InRegisters => ArgKind::Grid,
             Grid::InMemory(_) => ArgKind::GridAddress,
@@ -89,22 +93,29 @@ impl Launch {
         let push_address = Some(ArgKind::PushAddress).filter(|&address| dynamic != Some(address));
         let others = grid.into_iter().chain(dynamic);
 
-        let unfixed = sets_in(self.tables.sets).filter(|&set| !abi.fixes(ArgKind::Set(set)));
-        let direct = others.clone().chain(unfixed.clone().map(ArgKind::Set));
+        let unfixed = sets_in(self.tables.sets)
+            .filter(|&set| !abi.fixes(ArgKind::Set(set)))
+            .fold(0u32, |mask, set| mask | 1 << set);
+        let direct = others.clone().chain(sets_in(unfixed).map(ArgKind::Set));
         // Push constants can always be loaded, so they need no more room than their address does.
         let least_push = push_address.filter(|_| self.push.is_any_read());
+
+        // Room for the base of scratch is only a precaution, which gives way to what is needed.
+        let set_table = (unfixed != 0).then_some(ArgKind::SetTable);
+        let least = others.clone().chain(set_table).chain(least_push);
+        if abi.scratch.is_optional && abi.user_sgprs_left(least).is_none() {
+            abi.scratch.base = None;
+        }
+
         let fits = abi
             .user_sgprs_left(direct.clone().chain(least_push))
             .is_some();
-        let is_indirect =
-            abi.fixes(ArgKind::SetTable) || (!fits && abi.can_pass(ArgKind::SetTable));
+        let table_helps = !fits && unfixed.count_ones() > 1 && abi.can_pass(ArgKind::SetTable);
+        let is_indirect = abi.fixes(ArgKind::SetTable) || table_helps;
         if is_indirect {
-            self.tables.indirect_sets = unfixed.fold(0, |mask, set| mask | 1 << set);
+            self.tables.indirect_sets = unfixed;
         }
 
-        self.push.inline_those_of(&abi.fixed);
-        // NIR with an `args:` line has made its own choice, even if it is now compiled for HSA.
-        self.push.inline_those_of(&self.given);
         if !self.given.is_empty() || !abi.registers.accepts(ArgKind::Push(0)) {
             return;
         }

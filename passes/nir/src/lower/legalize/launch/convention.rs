@@ -11,8 +11,8 @@ use super::push_constants::constant_bytes;
 use super::tables::Table;
 use crate::analysis::Liveness;
 use crate::{Caller, Options};
-use shc_abi::{ADDRESS_HIGH, Kernargs, Linkage, MAX_PUSH_BYTES};
-use shc_abi::{Abi, AddressSize, Arg, ArgKind, Binding, BindingLayout, Convention, DescriptorKind};
+use shc_abi::{Abi, ArgKind, Binding, BindingLayout, DescriptorKind};
+use shc_abi::{Kernargs, Linkage, MAX_PUSH_BYTES};
 use shc_nir::*;
 use shc_support::Diagnostic;
 
@@ -33,7 +33,7 @@ pub fn choose(shader: &Shader, live: &Liveness, options: &Options) -> Result<Abi
     Ok(match (options.caller, &info.args, &info.kernargs) {
         (_, Some(args), Some(kernargs)) => Abi::hsa(config, kernargs.clone()).with_args(args),
         (Caller::Vulkan, Some(args), _) => {
-            check_agreement(options.convention, args)
+            (options.convention.check_args_line(args))
                 .map_err(|cause| Diagnostic::at(info.source as usize, cause))?;
             vulkan().with_args(args)
         }
@@ -41,23 +41,6 @@ pub fn choose(shader: &Shader, live: &Liveness, options: &Options) -> Result<Abi
         (Caller::Hsa, ..) => hsa()?,
         (Caller::HsaPreloading, ..) => hsa()?.with_preloading()?,
     })
-}
-
-/// Whether code that is lowered by it reads its tables otherwise than by default.
-pub fn has_own_layout(convention: &Convention) -> bool {
-    convention.bindings.is_some()
-        || convention.address_size != AddressSize::Bits32
-        || convention.address_high != ADDRESS_HIGH
-}
-
-/// The registers of an `args:` line are built into the NIR, so no convention can move them.
-fn check_agreement(convention: &Convention, line: &[Arg]) -> Result<(), String> {
-    match convention.args.iter().find(|arg| !line.contains(arg)) {
-        Some(arg) => Err(format!(
-            "the convention has `{arg}`, which the shader's `args:` line lacks"
-        )),
-        None => Ok(()),
-    }
 }
 
 /// The kernel's arguments: every buffer of the layout, the push constants up to the last that is

@@ -15,7 +15,7 @@ use super::kernargs::add;
 use super::tables::Table;
 use crate::analysis::Liveness;
 use crate::lower::contract::ALWAYS_READABLE;
-use shc_abi::{AddressSize, BindingKind, BindingLayout, DESCRIPTOR_BYTES, DescriptorKind};
+use shc_abi::{AddressSize, Binding, BindingKind, BindingLayout, DESCRIPTOR_BYTES, DescriptorKind};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -145,11 +145,22 @@ impl Launch {
         &mut self,
         s: &mut Simplifier,
         handle: Value,
+        known: Option<Handle>,
         elements: Value,
     ) -> Result<Value, Diagnostic> {
         const MOST_UNLIKE_ARRAYS: usize = 64;
         let is_buffer =
             |kind| matches!(kind, DescriptorKind::Buffer | DescriptorKind::DynamicBuffer);
+        if let Some(Handle { layout, .. }) = known {
+            if !is_buffer(layout.kind) {
+                let message = format!(
+                    "`vulkan_resource_reindex` steps only through buffers, but binding {} of set {} is a `{}`",
+                    layout.binding, layout.set, layout.kind
+                );
+                return Err(refusal(s, message));
+            }
+            return Ok(build!(s, (Iadd handle (Imul elements {layout.stride}))));
+        }
         let is_array = |layout: &BindingLayout| is_buffer(layout.kind) && layout.count != 1;
         let mut arrays: Vec<_> = self.reachable_bindings().filter(is_array).collect();
         let first = arrays
@@ -312,6 +323,35 @@ impl Launch {
         let size = s.constant(32, block.count.into());
         let format = self.format_word(s);
         Ok(s.vector(&[low, high, size, format]))
+    }
+
+    /// Refuses a `vulkan_resource_index` of an element that the shader's array has and the layout's
+    /// lacks. One past the shader's own array may well be in code that never runs.
+    pub(super) fn check_element(
+        &self,
+        shader: &Shader,
+        index: Value,
+        BindingKind { set, binding, .. }: BindingKind,
+    ) -> Result<(), Diagnostic> {
+        let function = &shader.main;
+        let element = function.constant(function.args(index)[0]);
+        let Some((element, BindingLayout { count, .. })) =
+            element.zip(self.abi.binding(set, binding))
+        else {
+            return Ok(());
+        };
+        let declares =
+            |it: &Binding| (it.set, it.binding) == (set, binding) && element < it.count.into();
+        if count == Binding::UNSIZED
+            || element < count.into()
+            || !shader.info.bindings.iter().any(declares)
+        {
+            return Ok(());
+        }
+        let message = format!(
+            "the shader uses element {element} of binding {binding} of set {set}, but in the layout its count is {count}"
+        );
+        Err(Diagnostic::at(function[index].source as usize, message))
     }
 
     /// No descriptor lies where the handle of an inline uniform block points, so only a load that

@@ -263,6 +263,13 @@ impl Launch {
     ) -> Result<Option<Value>, Diagnostic> {
         let read = TableRead::of(old, &self.given, load);
         if self.abi.kernargs.is_none() {
+            let high = self.abi.address_high;
+            if high != ADDRESS_HIGH && read.as_ref().is_some_and(|read| read.table.is_some()) {
+                let message = format!(
+                    "this reads a table with the high address bits {ADDRESS_HIGH:#x}, but the convention's are {high:#x}"
+                );
+                return Err(Diagnostic::at(s.source as usize, message));
+            }
             let window = read.and_then(|read| read.window());
             let resident =
                 window.filter(|(table, dwords)| self.windows.are_resident(*table, dwords.clone()));

@@ -70,7 +70,7 @@ impl Launch {
         self.reads_images = false;
 
         self.tables = TablesInUse::new(&self.abi);
-        self.has_own_layout = convention::has_own_layout(options.convention);
+        self.has_own_layout = options.convention.has_own_layout();
 
         for value in function.values().filter(|&value| live.is_live(value)) {
             let inst = &function[value];
@@ -80,6 +80,9 @@ impl Launch {
                 (_, Attrs::Image(_)) => self.reads_images = true,
                 (Op::VulkanResourceIndex, attrs) if let Some(resource) = attrs.as_resource() => {
                     self.tables.note(&self.abi, resource.set, resource.binding);
+                    if options.convention.bindings.is_some() {
+                        self.check_element(shader, value, resource)?;
+                    }
                 }
                 (_, Attrs::Arg { index, .. }) if shader.info.args.is_none() => {
                     self.arguments.note_unlisted(inst, index as usize)?;
@@ -126,7 +129,9 @@ impl Launch {
             (Op::VulkanResourceIndex, _) if let Some(resource) = attrs.as_resource() => {
                 self.handle(s, value, resource, args[0])
             }
-            (Op::VulkanResourceReindex, _) => self.later_handle(s, args[0], args[1]),
+            (Op::VulkanResourceReindex, _) => {
+                self.later_handle(s, args[0], self.handle_of(old.args(value)[0]), args[1])
+            }
             (Op::GetSsboSize, _) => {
                 let descriptor = self.descriptor(s, args[0], self.handle_of(old.args(value)[0]))?;
                 Ok(s.channel(descriptor, descriptors::SIZE_WORD))
