@@ -176,7 +176,7 @@ fn a_run_time_array_of_buffers_needs_a_layout_wherever_its_length_matters() {
                 .collect::<Vec<_>>()
         })
     };
-    for (binding, index) in [(0, "%id"), (2, "%id"), (0, "%u32_3")] {
+    for (binding, index) in [(0, "%id"), (0, "%u32_3")] {
         let refusal = compile(binding, index, None).unwrap_err().to_string();
         assert!(
             refusal.contains(&format!("--layout 1:{binding}[LENGTH]")),
@@ -184,6 +184,8 @@ fn a_run_time_array_of_buffers_needs_a_layout_wherever_its_length_matters() {
         );
     }
     assert_eq!(compile(2, "%u32_3", None).unwrap(), [1, 1, 4]);
+    // No descriptor's place depends on the length of the last binding.
+    assert_eq!(compile(2, "%id", None).unwrap(), [1, 1, Binding::UNSIZED]);
     let layout = [(0, 0, 1), (1, 0, 32), (1, 1, 1)].map(|(set, binding, count)| Binding {
         set,
         binding,
