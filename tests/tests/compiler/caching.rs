@@ -5,6 +5,8 @@ use pretty_assertions::assert_eq;
 use shc::{Binary, BytesError, Compiler, Config, Input, Options, Target, cache_key};
 use std::collections::BTreeSet;
 
+type Change = fn(&mut Options);
+
 fn squares() -> String {
     storing("workgroup_size: 4, 1, 1", "32 %9 = imul %2, %2")
 }
@@ -21,7 +23,7 @@ fn every_kind_of_binary_comes_back_from_its_bytes() {
         "workgroup_size: 4, 1, 1",
         "32 %9 = @load_scalar_arg_amd (base=2)",
     );
-    let cases: [(&str, fn(&mut Options)); 4] = [
+    let cases: [(&str, Change); 4] = [
         (COLLATZ, |_| {}),
         (COLLATZ, |options| options.hsa = true),
         (&assumes, |options| options.allow_assumptions = true),
@@ -77,7 +79,7 @@ fn foreign_and_damaged_bytes_are_told_apart() {
 
 #[test]
 fn a_key_changes_with_the_input_and_with_each_option() {
-    let changes: [fn(&mut Options); 12] = [
+    let changes: [Change; 12] = [
         |_| {},
         |it| it.config.wave_size = 32,
         |it| it.config.target = Target::Gfx1030,
