@@ -11,6 +11,9 @@ use std::cell::RefCell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// The longest address has 11 dwords and the longest result 5, and up to 4 VGPRs are reserved.
+const VGPRS_FOR_ANY_SAMPLE: u32 = 20;
+
 /// How far a program is taken before its result is compared with the interpreter's for the
 /// original.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -53,6 +56,14 @@ impl Setup {
             max_sgprs: None,
             conventions: false,
         }
+    }
+
+    /// Whether a failure is the right refusal of a limit that one instruction alone exceeds.
+    fn has_no_room_for_a_sample(&self, cause: &str) -> bool {
+        cause.contains("is too low for `image_sample")
+            && self
+                .max_vgprs
+                .is_some_and(|limit| limit < VGPRS_FOR_ANY_SAMPLE)
     }
 
     /// The options of `shc-random` for this setup.
@@ -265,7 +276,13 @@ fn agree(case: &Case, setup: Setup, seed: u64) -> Result<(), String> {
         shc_nir::validate(&case.shader).and_then(|()| case.interpret(&case.shader, wave_size));
     let expected = original.map_err(|fault| format!("the generator is at fault: {fault}"))?;
     let found = match setup.stage {
-        Stage::Compiled => simulate(case, setup, seed, &expected)?,
+        Stage::Compiled => match simulate(case, setup, seed, &expected) {
+            Err(cause) if setup.has_no_room_for_a_sample(&cause) => {
+                let max_vgprs = Some(VGPRS_FOR_ANY_SAMPLE);
+                simulate(case, Setup { max_vgprs, ..setup }, seed, &expected)?
+            }
+            outcome => outcome?,
+        },
         Stage::Text => case
             .interpret(&reread(&case.shader)?, wave_size)
             .map_err(|fault| fault.message)?,
