@@ -82,8 +82,8 @@ pub struct Image {
     pub present: Roles,
 }
 
-/// A set of the optional fields of [`ImageOperands`]. As bytes it needs no alignment, which keeps an
-/// instruction small.
+/// A set of the optional fields of [`ImageOperands`]. As bytes it needs no alignment, which keeps
+/// an instruction small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Roles([u8; 2]);
 

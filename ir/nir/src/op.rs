@@ -421,7 +421,8 @@ ops! {
 
     /// `(element)`: a handle, which phis and selects may carry.
     VulkanResourceIndex "vulkan_resource_index" (WORD) -> WORD, INTRINSIC;
-    /// `(handle, elements)`: the handle that is so many elements further on in its array of buffers.
+    /// `(handle, elements)`: the handle that is so many elements further on in its array of
+    /// buffers.
     VulkanResourceReindex "vulkan_resource_reindex" (WORD, WORD) -> WORD, INTRINSIC;
     GetSsboSize "get_ssbo_size" (BUFFER) -> WORD, INTRINSIC;
     /// `(buffer, offset)`. Past the end of a buffer, a dword reads as 0 and is not written.
@@ -537,8 +538,8 @@ ops! {
     Txs "txs" () -> A, INTRINSIC, IMAGE, READS;
     QueryLevels "query_levels" () -> A, INTRINSIC, IMAGE, READS;
     TextureSamples "texture_samples" () -> A, INTRINSIC, IMAGE, READS;
-    /// From a mask image: for each sample at `coord`, four bits that say where it is kept. If word 1
-    /// of the descriptor is 0, each is in its own place: 0x76543210.
+    /// From a mask image: for each sample at `coord`, four bits that say where it is kept. If word
+    /// 1 of the descriptor is 0, each is in its own place: 0x76543210.
     FragmentMaskFetchAmd "fragment_mask_fetch_amd" () -> A, INTRINSIC, IMAGE, READS;
     /// As `txf_ms`, where `sample` is such a place.
     FragmentFetchAmd "fragment_fetch_amd" () -> A, INTRINSIC, IMAGE, READS;

@@ -296,7 +296,8 @@ fn outside(address: u64) -> String {
     format!("address {address:#x} is outside every buffer")
 }
 
-/// What an atomic leaves. Its operands are the data or, for a swap, the expected value and the data.
+/// What an atomic leaves. Its operands are the data or, for a swap, the expected value and the
+/// data.
 pub fn combine(
     floats: &Floats,
     atomic: AtomicOp,

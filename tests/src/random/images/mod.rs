@@ -1,7 +1,7 @@
 //! Images, samplers, texel buffers and derivatives.
 //!
-//! This file names the descriptors, fetches and measures. `sampling` has the ops with a sampler, and
-//! `storage` those that write.
+//! This file names the descriptors, fetches and measures. `sampling` has the ops with a sampler,
+//! and `storage` those that write.
 
 pub(super) mod plan;
 mod sampling;
@@ -53,7 +53,8 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// An index into a binding that is the same in at least these lanes, and the lanes in which it is.
+    /// An index into a binding that is the same in at least these lanes, and the lanes in which it
+    /// is.
     fn index(&mut self, binding: Binding, least: Alike) -> (Value, Alike) {
         let uniform = self.chance(35);
         let index = self.below(binding.count, uniform);

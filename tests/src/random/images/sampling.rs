@@ -2,8 +2,9 @@
 //!
 //! A coordinate is a multiple of 1/64, so the weights of a filter need only six bits. A gradient is
 //! a power of two along one axis, so its level of detail is whole. One other term may add a quarter
-//! or three, which leaves no tie between two levels. A cube's coordinates come from a division, which
-//! may be a little off; they keep clear of the borders between texels, and of the cube's corners.
+//! or three, which leaves no tie between two levels. A cube's coordinates come from a division,
+//! which may be a little off; they keep clear of the borders between texels, and of the cube's
+//! corners.
 
 use super::plan::Slot;
 use super::{Alike, Chosen, Precision, Texels};

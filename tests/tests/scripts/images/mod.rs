@@ -74,7 +74,7 @@ fn texel_buffers_on_a_chip_without_images() {
     );
 }
 
-/// Such an image has the descriptor of a plain 2D one, whose field for the last layer may hold a pitch.
+/// Such an image has a plain 2D descriptor, whose field for the last layer may hold a pitch.
 #[test]
 fn an_array_view_of_an_image_with_one_layer_has_one_layer() {
     let text = "SHADER compute main NIR

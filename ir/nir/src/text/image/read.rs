@@ -91,8 +91,8 @@ impl Body<'_> {
         }
     }
 
-    /// `(%1, %2, %3, %4) (image_dim=2D, ...)`. Mesa pads the coordinates to four, and gives a sample
-    /// and a level whether or not the image has any.
+    /// `(%1, %2, %3, %4) (image_dim=2D, ...)`. Mesa pads the coordinates to four, and gives a
+    /// sample and a level whether or not the image has any.
     pub(in crate::text) fn image_intrinsic(
         &mut self,
         spelling: &Spelling,
