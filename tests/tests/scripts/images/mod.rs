@@ -101,6 +101,57 @@ fn an_array_view_of_an_image_with_one_layer_has_one_layer() {
     assert!(failures.is_empty(), "{failures:#?}");
 }
 
+/// Two coordinates fit a rectangle and an array of rows, and Mesa 25.0 does not print which it has.
+/// A descriptor's type goes by the layers of the image, and so is not that of the view.
+#[test]
+fn a_dimension_is_told_from_a_descriptor_of_any_view() {
+    let script = |image: &str, view: &str, wanted: u32| {
+        format!(
+            "SHADER compute main NIR
+            shader: MESA_SHADER_COMPUTE
+            workgroup_size: 1, 1, 1
+            args: set0=s2
+            bindings: 0:0 0:1:sampled_image
+            decl_var uniform INTERP_MODE_NONE restrict utexture2D plane (~0, 0, 1)
+            decl_var uniform INTERP_MODE_NONE restrict utexture1DArray rows (~0, 0, 1)
+            impl main {{
+                32 %0 = load_const (0)
+                32 %1 = load_const (32)
+                32 %2 = load_const (0xffff8000)
+                32x2 %3 = load_const (2, 1)
+                32 %4 = @load_scalar_arg_amd (base=0)
+                64 %5 = pack_64_2x32_split %4, %2
+                32x4 %6 = @load_smem_amd (%5, %0)
+                32x8 %7 = @load_smem_amd (%5, %1)
+                32 %8 = (uint32)txf %7 (texture_handle), %3 (coord)
+                @store_ssbo (%8, %6, %0)
+            }}
+            END
+            BUFFER texel DATA_TYPE uint32 SIZE 1 FILL 99
+            IMAGE image FORMAT R32_UINT WIDTH 10 {image} SERIES_FROM 100 INC_BY 1
+            PIPELINE compute main
+              ATTACH main
+              BIND BUFFER texel AS storage DESCRIPTOR_SET 0 BINDING 0
+              BIND BUFFER image AS sampled_image DESCRIPTOR_SET 0 BINDING 1 VIEW {view}
+            END
+            RUN main 1 1 1
+            EXPECT texel IDX 0 EQ {wanted}"
+        )
+    };
+    for (image, view, wanted) in [
+        ("DIM_2D HEIGHT 4", "2d", 112),
+        ("DIM_2D HEIGHT 4 LAYERS 3", "2d BASE_LAYER 1", 152),
+        ("DIM_3D HEIGHT 4 DEPTH 3", "2d BASE_LAYER 2", 192),
+        ("DIM_1D LAYERS 3", "1d_array", 112),
+    ] {
+        // For gfx900 a driver gives an array of rows three coordinates.
+        let mut settings = settings();
+        settings.retain(|it| view != "1d_array" || !it.config.info().lacks_1d_images);
+        let failures = failures_of(image, &script(image, view, wanted), &settings);
+        assert!(failures.is_empty(), "{failures:#?}");
+    }
+}
+
 fn other_engines() -> Vec<Setting> {
     let variants: [(_, fn(&mut Options)); 3] = [
         (" --no-optimize", |options| options.optimize = false),

@@ -5,6 +5,10 @@
 //! usually all but one of the rest. Three coordinates in a shader that declares both a volume and a
 //! 2D array are still ambiguous. Nothing is guessed then: the code asks the descriptor, by a branch
 //! that all lanes take together.
+//!
+//! A descriptor's type goes by its image and not by its view. A 2D view may so have the type of a
+//! 2D array or of a volume, and an array of one row that of a row. So the code asks for the other
+//! shapes, and takes what is left for 2D.
 
 use super::read::drop_needless;
 use crate::text::body::Body;
@@ -22,6 +26,20 @@ struct Shape {
     hardware_type: u64,
 }
 
+impl Shape {
+    /// Whether a view of this shape can have the `actual` type.
+    fn is_of_type(&self, builder: &mut Builder, mut actual: Value) -> Value {
+        let mut wanted = self.hardware_type;
+        if self.dim == Dim::D1 {
+            let layered = builder.constant(32, LAYERED);
+            actual = builder.alu(Op::Ior, &[actual, layered]);
+            wanted |= LAYERED;
+        }
+        let wanted = builder.constant(32, wanted);
+        builder.alu(Op::Ieq, &[actual, wanted])
+    }
+}
+
 const fn shape(ending: &'static str, dim: Dim, is_array: bool, hardware_type: u64) -> Shape {
     Shape {
         ending,
@@ -31,16 +49,20 @@ const fn shape(ending: &'static str, dim: Dim, is_array: bool, hardware_type: u6
     }
 }
 
+/// Tells the type of an array of rows from that of a row.
+const LAYERED: u64 = 4;
+
+/// In the order in which a descriptor is asked for them.
 const SHAPES: [Shape; 10] = [
     shape("1d", Dim::D1, false, 8),
-    shape("2d", Dim::D2, false, 9),
+    shape("1darray", Dim::D1, true, 12),
     shape("3d", Dim::D3, false, 10),
     shape("cube", Dim::Cube, false, 11),
     shape("cubearray", Dim::Cube, true, 11),
-    shape("1darray", Dim::D1, true, 12),
-    shape("2darray", Dim::D2, true, 13),
     shape("2dms", Dim::Multisampled, false, 14),
     shape("2dmsarray", Dim::Multisampled, true, 15),
+    shape("2d", Dim::D2, false, 9),
+    shape("2darray", Dim::D2, true, 13),
     shape("buffer", Dim::Buffer, false, 0),
 ];
 
@@ -140,8 +162,7 @@ impl Body<'_> {
                 let actual = self.builder.alu(Op::Ushr, &[word, shift]);
                 let mut results = ArrayVec::<_, { SHAPES.len() }>::new();
                 for (_, shape) in others {
-                    let wanted = self.builder.constant(32, shape.hardware_type);
-                    let has_shape = self.builder.alu(Op::Ieq, &[actual, wanted]);
+                    let has_shape = shape.is_of_type(self.builder, actual);
                     self.builder.begin_if(has_shape);
                     results.push(make(self.builder, shape));
                     self.builder.begin_else();
