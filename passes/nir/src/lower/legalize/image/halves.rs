@@ -5,6 +5,7 @@
 
 use super::ImageOp;
 use super::address::{Address, Scalars, scalars};
+use shc_abi::ImageFields;
 use shc_isa::Target;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
@@ -57,9 +58,11 @@ fn may_gain(s: &Simplifier, words: &[Value]) -> bool {
 
 pub fn narrow_address(s: &mut Simplifier, target: Target, op: Op, address: &mut Address) {
     // The hardware takes integer coordinates as unsigned. A negative half so lies past 32767, and
-    // is outside any image, as it was before.
+    // is outside the image as it was before, unless the chip has images that reach so far.
+    let has_long_sides = ImageFields::of(target.generation()).width.bits >= 16;
     let kinds: &[TexelKind] = match op.samples() {
         true => &[TexelKind::Float],
+        false if has_long_sides => &[TexelKind::Uint],
         false => &[TexelKind::Uint, TexelKind::Int],
     };
     let mut place = None;
