@@ -16,6 +16,8 @@ pub struct EntryPoint {
     pub float_flags: Flags,
     /// Whether an index into an array of buffers may differ between lanes.
     pub has_non_uniform_indices: bool,
+    /// Whether a gather takes its level from derivatives, where there are any.
+    pub has_implicit_gathers: bool,
     /// The `SpecId`s of the module.
     pub spec_ids: Vec<u32>,
     /// The places of the chosen `OpEntryPoint`, of all of them, and of the execution modes.
@@ -31,6 +33,7 @@ impl EntryPoint {
             self.float_flags,
             self.has_non_uniform_indices,
         ) = (None, Flags::empty(), false);
+        self.has_implicit_gathers = false;
         self.spec_ids.clear();
         self.candidates.clear();
         self.modes.clear();
@@ -67,6 +70,8 @@ impl Translator {
                         capability != Some(Capability::Kernel),
                         "OpenCL kernels are not supported, only Vulkan's"
                     );
+                    self.entry.has_implicit_gathers |=
+                        capability == Some(Capability::ImageGatherBiasLodAMD);
                     self.entry.has_non_uniform_indices |= matches!(
                         capability,
                         Some(

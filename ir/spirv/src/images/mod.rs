@@ -27,7 +27,7 @@ use crate::types::{Class, Form, TypeId};
 use crate::values::Components;
 use shc_abi::{Binding, DescriptorKind};
 use shc_nir::{Access, Attrs, Dim, Function, Image, MAX_DESCRIPTORS, Op, TexelKind, Type, Value};
-use shc_support::List;
+use shc_support::{HashMap, List};
 use spirv::{ImageFormat, Op as Spv};
 use std::fmt;
 
@@ -131,6 +131,16 @@ pub struct Images {
 
 fn place_of(binding: &Binding) -> (u32, u32) {
     (binding.set, binding.binding)
+}
+
+/// The kind of descriptor that can serve for this one, and for any that may share its binding.
+fn whole_of(kind: DescriptorKind) -> DescriptorKind {
+    match kind {
+        DescriptorKind::SampledImage | DescriptorKind::Sampler => {
+            DescriptorKind::CombinedImageSampler
+        }
+        _ => kind,
+    }
 }
 
 impl Images {
@@ -275,6 +285,11 @@ impl Translator {
         if !self.images.is_any_placed {
             return;
         }
+        let insts = self.nir.function().insts.iter();
+        let used: HashMap<_, _> = insts
+            .filter_map(|inst| inst.attrs.as_resource())
+            .map(|used| ((used.set, used.binding), used.kind))
+            .collect();
         for &(binding, form) in &self.images.variables {
             let kind = match form {
                 Form::SampledImage(image) if image.dim != Dim::Buffer => {
@@ -283,6 +298,11 @@ impl Translator {
                 Form::Image(image) | Form::SampledImage(image) => image.descriptor_kind(),
                 _ => DescriptorKind::Sampler,
             };
+            // Another entry point may have something else at a binding that this one uses.
+            let own = used.get(&place_of(&binding));
+            if own.is_some_and(|&own| whole_of(own) != whole_of(kind)) {
+                continue;
+            }
             self.info.declare_kind(binding.set, binding.binding, kind);
             self.info.bindings.push(binding);
         }

@@ -283,7 +283,13 @@ impl Translator {
             ..
         } = request.operands;
         let ty = request.resource.ty;
+        let gathers_by_derivatives =
+            self.entry.has_implicit_gathers && self.info.derivative_group.is_some();
         Ok(match (method, lod, ddx) {
+            (Method::Gather, ..) if gathers_by_derivatives => refuse!(
+                "the capability ImageGatherBiasLodAMD gives a gather an implicit level of detail, \
+                 which is not supported"
+            ),
             (Method::Gather, ..) if matches!(ty.dim, Dim::D2 | Dim::Cube) => Op::Tg4,
             (Method::Gather, ..) => refuse!("a gather cannot read {ty}"),
             (Method::ImplicitLod, ..) => {

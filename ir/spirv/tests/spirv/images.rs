@@ -1,6 +1,6 @@
 //! Images in the forms that GLSL cannot express, what is known of each access, and the refusals.
 
-use crate::assembler::bytes;
+use crate::assembler::{assemble, bytes};
 use crate::kernel::{Kernel, LANES, assert_refused, read};
 use shc_isa::{Config, Features};
 use shc_nir::{Access, Op};
@@ -316,6 +316,43 @@ fn a_read_is_constant_only_if_nothing_can_write_its_image() {
             "{decoration} {operands}"
         );
     }
+}
+
+#[test]
+fn an_unused_variable_does_not_decide_the_kind_of_a_binding_in_use() {
+    let kernel = Kernel {
+        annotations: &format!(
+            "{ANNOTATIONS}
+            OpDecorate %over_buffer Binding 0
+            OpDecorate %over_sampler Binding 2"
+        ),
+        globals: &GLOBALS.replace(
+            "%planes =",
+            "%over_buffer = OpVariable %to_depths UniformConstant
+            %over_sampler = OpVariable %to_counters UniformConstant
+            %planes =",
+        ),
+        ..FRAME
+    };
+    let info = read(&kernel.words(), &Options::default()).unwrap().info;
+    let kind_at = |binding| info.kinds.iter().find(|it| it.binding == binding);
+    assert_eq!(kind_at(0), None);
+    assert_eq!(kind_at(2).unwrap().kind.to_string(), "sampler");
+}
+
+#[test]
+fn a_gather_with_an_implicit_level_is_refused() {
+    let kernel = Kernel {
+        body: "%both = OpSampledImage %SampledPlane %first %sampler
+            %four = OpImageGather %v4u32 %both %centre %u32_0
+            %result = OpCopyObject %u64 %a",
+        ..FRAME
+    };
+    let words = assemble(&format!(
+        "OpCapability ImageGatherBiasLodAMD\n{}",
+        kernel.text()
+    ));
+    assert_refused(&bytes(&words), &Options::default(), "implicit level");
 }
 
 #[test]
