@@ -33,6 +33,7 @@ type Place = (usize, usize);
 
 pub struct Case<'a> {
     interface: &'a Interface,
+    seed: u64,
     seeding: &'a Seeding,
     before: State,
 }
@@ -107,11 +108,12 @@ impl Contents {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(interface: &'a Interface, seeding: &'a Seeding) -> Self {
+    pub fn new(interface: &'a Interface, seed: u64, seeding: &'a Seeding) -> Self {
         Self {
             interface,
+            seed,
             seeding,
-            before: interface.seeded(seeding, |value| value),
+            before: interface.seeded(seed, seeding, |value| value),
         }
     }
 
@@ -222,7 +224,7 @@ impl<'a> Case<'a> {
             }
             let mut rng = Rng::with_seed(run);
             let nudge = |value| value * (1.0 + NUDGE * (2.0 * rng.f32() - 1.0));
-            let nudged = self.interface.seeded(self.seeding, nudge);
+            let nudged = self.interface.seeded(self.seed, self.seeding, nudge);
             let mut options = Options::default();
             options.step_limit = STEP_LIMIT;
             options.inexact_transcendentals = run % 2 == 1;
@@ -245,7 +247,7 @@ impl<'a> Case<'a> {
         Err(format!(
             "with seed {}, number {at} of binding {}:{} is {found:?}, and {wanted:?} in the reference; \
              {} of {} differ",
-            self.seeding.seed,
+            self.seed,
             holder.set,
             holder.binding,
             far.len(),

@@ -17,7 +17,6 @@ pub const FRACTIONS: Range<f32> = 0.125..0.875;
 
 /// The values of one launch's inputs.
 pub struct Seeding {
-    pub seed: u64,
     /// Those of the blocks' integers.
     pub integers: Range<u32>,
     /// Those of the blocks' floats. Texels are always fractions.
@@ -254,8 +253,13 @@ impl Interface {
     }
 
     /// The bytes of each of `contents`. `nudge` changes each float.
-    pub fn seeded(&self, seeding: &Seeding, mut nudge: impl FnMut(f32) -> f32) -> Vec<Vec<u8>> {
-        let mut rng = Rng::with_seed(seeding.seed);
+    pub fn seeded(
+        &self,
+        seed: u64,
+        seeding: &Seeding,
+        mut nudge: impl FnMut(f32) -> f32,
+    ) -> Vec<Vec<u8>> {
+        let mut rng = Rng::with_seed(seed);
         let mut float = |rng: &mut Rng, range: &Range<f32>| {
             nudge(range.start + (range.end - range.start) * rng.f32())
         };

@@ -23,31 +23,29 @@ const MANY_VALUES: usize = 8;
 /// samples, none is more than the images have.
 const LAUNCHES: [Seeding; 5] = [
     Seeding {
-        seed: 0,
         integers: 5..9,
         floats: FRACTIONS,
     },
     Seeding {
-        seed: 1,
         integers: 1..5,
         floats: FRACTIONS,
     },
     Seeding {
-        seed: 2,
         integers: 0..9,
         floats: FRACTIONS,
     },
     Seeding {
-        seed: 3,
         integers: 0..3,
         floats: FRACTIONS,
     },
     Seeding {
-        seed: 4,
         integers: 1..3,
         floats: -1.0..4.0,
     },
 ];
+
+/// A pipeline that has written few values is launched again with other seeds, up to this often.
+const MOST_LAUNCHES: u64 = 20;
 
 /// It indexes a table of three axes by an integer of a block, and has no defined result past that.
 const INDEXES_AXES: &str = "godot_volumetric_fog_process-01";
@@ -83,12 +81,15 @@ fn check_pipeline(path: &Path, dump: &Path, config: Config) -> Outcome {
     let shared_bytes = read_nir(dump).info.shared_size;
     let mut outcome = Outcome::default();
     let mut references = Vec::new();
-    for seeding in &LAUNCHES {
+    for (seed, seeding) in (0..MOST_LAUNCHES).zip(LAUNCHES.iter().cycle()) {
+        let is_enough = outcome.values >= MANY_VALUES || outcome.launches == 0;
+        if seed >= LAUNCHES.len() as u64 && is_enough {
+            break;
+        }
         if name.contains(INDEXES_AXES) && seeding.integers.end > 3 {
             continue;
         }
-        let seed = seeding.seed;
-        let case = Case::new(&interface, seeding);
+        let case = Case::new(&interface, seed, seeding);
         match case.reference(&aco, shared_bytes) {
             Ok(reference) => {
                 outcome.launches += 1;
