@@ -1,5 +1,5 @@
-//! Keeps a script true while its shader is changed: the reference interpreter or another device says
-//! what it must now expect.
+//! Keeps a script true while its shader is changed: the reference interpreter or another device
+//! says what it must now expect.
 
 use crate::expect::verify;
 use crate::format::{Number, Scalar};

@@ -44,8 +44,8 @@ pub struct Work<'a> {
 pub struct Options {
     /// What executes the shaders.
     pub engine: Engine,
-    /// The convention by which shaders are compiled and launched. Unless it lists the bindings, they
-    /// are those of the pipeline.
+    /// The convention by which shaders are compiled and launched. Unless it lists the bindings,
+    /// they are those of the pipeline.
     pub convention: shc::Convention,
     /// Whether the compiler optimises.
     pub optimize: bool,

@@ -27,7 +27,8 @@ impl Interface {
                 }
                 _ => vec![module.fields(pointee)],
             };
-            // Of the variables that alias a binding, the first with floats knows best what it holds.
+            // Of the variables that alias a binding, the first with floats knows best what it
+            // holds.
             let known = bindings.entry(place).or_default();
             let is_integer = |field: &Field| matches!(field.kind, Kind::Count | Kind::Bits);
             if known.iter().flatten().all(is_integer) {

@@ -175,7 +175,8 @@ impl<'a> Case<'a> {
         })
     }
 
-    /// The numbers of a state that are not within the tolerance of the reference's, with both values.
+    /// The numbers of a state that are not within the tolerance of the reference's, with both
+    /// values.
     fn far_from(&self, state: &State, reference: &Reference) -> BTreeMap<Place, (Number, Number)> {
         let tolerance = match self.interface.computes_in_halves {
             true => TOLERANCE_OF_HALVES,

@@ -1,6 +1,6 @@
 // Runs the dispatches of a test script on a Vulkan driver. host.rs writes each to standard input as
-// 32-bit words: a Dispatch, its module, entry point and push constants, each Resource with its bytes,
-// and each Descriptor. The resources' bytes come back on standard output.
+// 32-bit words: a Dispatch, its module, entry point and push constants, each Resource with its
+// bytes, and each Descriptor. The resources' bytes come back on standard output.
 //
 // Objects live until the process ends. Any failure ends it.
 

@@ -20,8 +20,8 @@ use std::process::Command;
 /// What the opening comment of a script says if its values are worked out by arithmetic.
 const NOT_ON_LAVAPIPE: &str = "lavapipe lacks";
 
-/// The scripts for which RADV 25.0 is no witness on some chips. ACO cannot compile the float atomics
-/// there, and RADV leaves invocations in rows where derivatives want them in squares.
+/// The scripts for which RADV 25.0 is no witness on some chips. ACO cannot compile the float
+/// atomics there, and RADV leaves invocations in rows where derivatives want them in squares.
 const NOT_FOR_ACO: [(&str, &[Target]); 3] = [
     ("glsl-float-add", Target::ALL),
     ("glsl-float-extremes", &[Target::Gfx900, Target::Gfx1100]),
@@ -238,7 +238,8 @@ fn glsl_of(path: &Path) -> String {
     }
 }
 
-/// Has RADV compile the scripts' shaders, and runs each as ACO's code and from the NIR that ACO got.
+/// Has RADV compile the scripts' shaders, and runs each as ACO's code and from the NIR that ACO
+/// got.
 fn failures_by_way_of_radv(paths: &[&PathBuf], config: Config) -> Vec<String> {
     let place = tempfile::tempdir().unwrap();
     let file = |path, extension| place.path().join(name_of(path)).with_extension(extension);

@@ -68,7 +68,8 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Reads a type or the name of a format. Gives its word, its values, and its texels if it has any.
+    /// Reads a type or the name of a format. Gives its word, its values, and its texels if it has
+    /// any.
     pub(super) fn data_type(&mut self) -> Parsed<(Word<'a>, Format, Option<shc_texture::Format>)> {
         let name = self.words.clone().need("a type")?;
         if shc_texture::Format::from_name(name.text).is_some() {
