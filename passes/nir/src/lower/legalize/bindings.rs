@@ -57,9 +57,14 @@ fn length_of(
         other.set == set
             && (other.binding > binding || has_two_groups && !is_last && other.binding < binding)
     };
+    let can_stay_open = is_last && options.caller == Caller::Vulkan;
+    let is_opaque = |it: &BindingKind| (it.set, it.binding) == (set, binding);
     match length_in_use(&shader.main, live, array, may_lie_after) {
+        // A length would let the load of an image's descriptor leave the branch that guards it,
+        // and the set may end before that element.
+        Ok(_) if can_stay_open && info.kinds.iter().any(is_opaque) => Ok(Binding::UNSIZED),
         Ok(length) => Ok(length),
-        Err(_) if is_last && options.caller == Caller::Vulkan => Ok(Binding::UNSIZED),
+        Err(_) if can_stay_open => Ok(Binding::UNSIZED),
         Err(user) => Err(needs_layout(array, user)),
     }
 }
