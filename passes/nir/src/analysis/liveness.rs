@@ -24,6 +24,8 @@ pub struct Liveness {
     earlier_jump: IdVec<BlockId, Option<BlockId>>,
     /// Whether a construct holds a load that [`sees_other_waves`].
     may_wait: IdVec<ConstructId, bool>,
+    /// The outermost of the loops that are needed only for that.
+    waiting_loops: Vec<ConstructId>,
     values_to_visit: Vec<Value>,
     constructs_to_visit: Vec<ConstructId>,
 }
@@ -125,10 +127,42 @@ impl Liveness {
             }
             // Dropping an endless loop would lead into a block that does not exist.
             let is_endless = !function.blocks[construct.after].reachable;
-            if construct.kind == ConstructKind::Loop && (is_endless || self.may_wait[id]) {
+            if construct.kind == ConstructKind::Loop && is_endless {
                 self.need(Some(id));
             }
         }
+        self.mark(function);
+        self.keep_waiting_loops(function);
+    }
+
+    /// Marks the loops that nothing needs but that may be waiting for another wave.
+    fn keep_waiting_loops(&mut self, function: &Function) {
+        self.waiting_loops.clear();
+        for (id, construct) in function.constructs.enumerated() {
+            if construct.kind == ConstructKind::Loop && self.may_wait[id] && !self.constructs[id] {
+                let last = self.waiting_loops.last();
+                if last.is_none_or(|&outer| !function.constructs[outer].contains(construct.first)) {
+                    self.waiting_loops.push(id);
+                }
+                self.need(Some(id));
+            }
+        }
+        self.mark(function);
+    }
+
+    /// Whether a dead load may be all that keeps a loop. Without the load the loop is dead too.
+    pub fn keeps_loop_for_dead_load(&self, function: &Function) -> bool {
+        let blocks = self.waiting_loops.iter().flat_map(|&id| {
+            let Construct { first, after, .. } = function.constructs[id];
+            (first.0..after.0).map(BlockId)
+        });
+        blocks
+            .flat_map(|block| function.block_insts(block))
+            .any(|&value| !self.is_live(value) && sees_other_waves(&function[value]))
+    }
+
+    /// Marks all that the work lists need.
+    fn mark(&mut self, function: &Function) {
         loop {
             if let Some(value) = self.values_to_visit.pop() {
                 self.visit_value(function, value);

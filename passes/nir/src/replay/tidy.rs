@@ -55,7 +55,9 @@ impl Replay {
                 (ConstructKind::Loop, shape) => shape.repeats,
                 (ConstructKind::Scope, shape) => shape.needs_scope,
             };
-        function.constructs.enumerated().all(is_tidy) && self.have_phis_a_choice(function)
+        function.constructs.enumerated().all(is_tidy)
+            && self.have_phis_a_choice(function)
+            && !self.live.keeps_loop_for_dead_load(function)
     }
 
     /// Whether a sweep would find a scope to dissolve, or a phi without a choice.
