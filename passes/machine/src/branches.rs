@@ -210,7 +210,7 @@ fn cost_without_lanes(program: &Program, inst: InstId) -> Option<u32> {
         _ if !op.is(Flags::SAFE_WITHOUT_LANES) => None,
         Unit::Salu | Unit::Valu => Some(1),
         Unit::Lds => Some(LDS_COST),
-        Unit::Smem | Unit::Vmem => None,
+        Unit::Smem | Unit::Vmem | Unit::Export => None,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{Features, Generation, Target};
 
-const fn field(imm: i32, at: u32, width: u32) -> u8 {
+pub(crate) const fn field(imm: i32, at: u32, width: u32) -> u8 {
     (imm >> at & ((1 << width) - 1)) as u8
 }
 

@@ -63,8 +63,9 @@ impl OpInfo {
         match self.format {
             Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => Unit::Salu,
             Format::Smem => Unit::Smem,
-            Format::Vop | Format::Vop3p => Unit::Valu,
-            Format::Ds => Unit::Lds,
+            Format::Vop | Format::Vop3p | Format::Interp | Format::Vinterp => Unit::Valu,
+            Format::Ds | Format::LdsDirect => Unit::Lds,
+            Format::Export => Unit::Export,
             Format::Buffer | Format::Image | Format::Flat | Format::Global | Format::Scratch => {
                 Unit::Vmem
             }
@@ -120,6 +121,29 @@ pub enum Format {
     Global,
     /// `[vector address, scalar address, data]`
     Scratch,
+    /// `[x, y, z, w]`, with an [`Export`](crate::Export) for its immediate.
+    Export,
+    /// Interpolation from the LDS, in VOP3 or VINTRP: `[i or j, addend]`. This and the next two
+    /// have an [`Interpolation`](crate::Interpolation) for their immediate.
+    Interp,
+    /// Interpolation from the lanes of a quad: `[coefficients, i or j, addend]`.
+    Vinterp,
+    /// A load from the LDS at a place that m0 gives, which counts as an export does.
+    LdsDirect,
+}
+
+impl Format {
+    /// How many there are.
+    pub(crate) const COUNT: usize = Self::LdsDirect as usize + 1;
+
+    /// Whether only the graphics stages have it.
+    #[inline]
+    pub const fn is_graphics(self) -> bool {
+        matches!(
+            self,
+            Self::Export | Self::Interp | Self::Vinterp | Self::LdsDirect
+        )
+    }
 }
 
 /// The part of a compute unit that runs an instruction.
@@ -135,6 +159,8 @@ pub enum Unit {
     Lds,
     /// Vector memory: buffer, image, flat, global and scratch accesses.
     Vmem,
+    /// The path to the rasteriser and the attachments.
+    Export,
 }
 
 /// What a row asks of one operand.
@@ -245,6 +271,8 @@ bitflags::bitflags! {
         const REVERSED = 1 << 27;
         /// Sends a message.
         const MESSAGE = 1 << 28;
+        /// Only the graphics stages have it.
+        const GRAPHICS = 1 << 29;
     }
 
     /// What a VALU op takes on at least one target; `Op::modifiers` narrows it to a target.
@@ -347,6 +375,8 @@ pub enum Timing {
     Lds,
     /// Vector memory accesses.
     Vmem,
+    /// Exports.
+    Export,
     /// Messages too.
     Branch,
     /// Waits, `s_delay_alu` and barriers, which use no unit.

@@ -1,7 +1,7 @@
 //! A machine instruction, independent of how it is encoded.
 
 use crate::{
-    Cache, Config, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Place, Reg,
+    Cache, Config, Export, Flags, Format, Implicit, Mods, Op, Operand, OperandInfo, Place, Reg,
     ScratchSetup, Target, TexelFlags, Type, Unused, Variant,
 };
 
@@ -235,6 +235,15 @@ impl Inst {
         {
             visit(Reg::FLAT_SCRATCH, 2);
         }
+        if self.exports_row() {
+            visit(Reg::M0, 1);
+        }
+    }
+
+    /// Whether it is an export that reads m0.
+    #[inline]
+    pub(crate) fn exports_row(&self) -> bool {
+        self.op == Op::exp && Export::decode(self.mods.imm).is_some_and(|export| export.row)
     }
 
     /// Visits the results and the implicit registers, without `null`.

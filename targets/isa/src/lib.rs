@@ -3,6 +3,7 @@
 mod codec;
 mod dispatch;
 pub mod fields;
+mod graphics;
 pub mod hazards;
 mod image;
 mod info;
@@ -17,6 +18,7 @@ mod target;
 mod text;
 
 pub use codec::{can_pair, decode, encode, encode_item, encoded_words};
+pub use graphics::{Coefficient, Export, ExportTarget, GS_ALLOC_REQ, Interpolation};
 pub use image::*;
 pub use info::*;
 pub use inst::{Encoding, Inst, Item};

@@ -7,8 +7,8 @@ use crate::TexelMods;
 pub struct Mods {
     /// A memory offset in bytes; the two element offsets of a two-address DS op, as `offset0 |
     /// offset1 << 8`; the 16-bit field of SOPK and SOPP, sign-extended for ops that read it as
-    /// signed; a branch's distance in dwords from the next instruction; or an MFMA's `cbsz | abid
-    /// << 3 | blgp << 7`.
+    /// signed; a branch's distance in dwords from the next instruction; an MFMA's `cbsz | abid <<
+    /// 3 | blgp << 7`; or an [`Export`](crate::Export) or [`Interpolation`](crate::Interpolation).
     pub imm: i32,
     /// In packed ops, for the low half. Integer dot and WMMA ops take a source as signed when its
     /// bit is set.

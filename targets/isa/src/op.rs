@@ -125,7 +125,7 @@ impl Op {
             _ if !info.modifiers.contains(Modifiers::NEG) => 0,
             Format::Vop3p if info.is(Flags::PACKED) || floats != 0 => self.sources_where(|_| true),
             // A select, or the factors of an integer product.
-            _ if floats == 0 => 0b11,
+            _ if floats == 0 && !info.srcs.is_empty() => 0b11,
             _ => floats,
         }
     }

@@ -170,6 +170,7 @@ fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
     let info = inst.op.info();
     let alu = || Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu);
     match (info.unit(), info.memory) {
+        _ if info.is(Flags::GRAPHICS) => None,
         _ if info.image.is_some_and(|image| !is_modelled(image)) => None,
         (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),
         (_, Some(memory)) => Some(Action::Transfer(memory)),

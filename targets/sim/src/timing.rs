@@ -83,7 +83,7 @@ fn price(timing: Timing, generation: Generation) -> Price {
         Timing::SaluFloat => (old(Scalar, 4), on(Scalar, 4, 1)),
         Timing::Smem => (old(Scalar, 4), on(Scalar, 0, 1)),
         Timing::Lds => (old(Lds, 4), on(Lds, 0, 1)),
-        Timing::Vmem => (old(Vmem, 4), on(Vmem, 0, 1)),
+        Timing::Vmem | Timing::Export => (old(Vmem, 4), on(Vmem, 0, 1)),
         Timing::Branch => (old(Branch, 4), on(Branch, 0, 3)),
         Timing::Wait => (on(Scalar, 4, 0), on(Scalar, 0, 0)),
     };

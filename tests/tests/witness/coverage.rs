@@ -76,7 +76,7 @@ fn every_family_has_a_witness() {
     for (name, belongs) in FAMILIES {
         let (seen, unseen): (Vec<Op>, Vec<Op>) = Op::ALL
             .iter()
-            .filter(|&&op| belongs(op))
+            .filter(|&&op| belongs(op) && !op.is(Flags::GRAPHICS))
             .partition(|op| witnessed.contains(op));
         println!("{name}: {} of {}", seen.len(), seen.len() + unseen.len());
         assert!(

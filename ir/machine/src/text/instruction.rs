@@ -56,11 +56,12 @@ impl<'a> Statement<'a> {
                 format!("unknown op `{name:.40}`{}", hint.unwrap_or_default()),
             )
         };
-        Ok(Self {
-            defs,
-            op: *ops.get(name).ok_or_else(unknown)?,
-            rest,
-        })
+        let op = *ops.get(name).ok_or_else(unknown)?;
+        if op.hardware().is_some_and(|op| op.is(isa::Flags::GRAPHICS)) {
+            let cause = format!("`{name}` belongs to a graphics stage, which is not supported");
+            return Err(Fault(name, cause));
+        }
+        Ok(Self { defs, op, rest })
     }
 
     /// The class that the text or else the op table gives a definition.

@@ -10,6 +10,10 @@ pub fn check(program: &Program, inst: InstId, op: isa::Op) -> Verdict {
     let info = op.info();
     let (defs, srcs) = program.operands(inst);
     require(op.exists_on(config.target), "the target lacks the op")?;
+    require(
+        !info.is(Flags::GRAPHICS),
+        "only a graphics stage has the op",
+    )?;
     if info.memory.is_some() {
         image::check_modifiers(program, inst, op)?;
     }

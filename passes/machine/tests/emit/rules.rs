@@ -397,8 +397,69 @@ const AVOIDED: &[Case] = &[
     ]),
 ];
 
+#[rustfmt::skip]
+const GRAPHICS: &[Case] = &[
+    case(("wait", "gfx900 gfx10 gfx11", Error), &[
+        "exp mrt0 v0, v1, off, v3; +s_waitcnt expcnt(0); v_mov_b32 v3, 0",
+        "exp mrt0 v0, v1, off, v3; +s_waitcnt expcnt(0); s_mov_b32 exec_lo, 1",
+        "exp pos0 v0, v1, v2, v3; +s_waitcnt expcnt(0); global_load_dword v2, v4, s[0:1]",
+        "exp pos0 v0, v0, v0, v0; exp pos1 v1, v1, v1, v1; +s_waitcnt expcnt(1); v_mov_b32 v0, 0",
+        "exp pos0 v0, v0, v0, v0; exp pos1 v1, v1, v1, v1; +s_waitcnt expcnt(0); s_mov_b32 exec_lo, 1",
+        "global_load_dword v2, v4, s[0:1]; +s_waitcnt vmcnt(0); exp pos0 v0, v1, v2, v3",
+    ], &["exp mrt0 v0, v1, off, v3; v_mov_b32 v2, v3; s_mov_b32 s0, exec_lo"]),
+    case(("wait", "gfx900 gfx10", Error), &[
+        "exp pos0 v0, v0, v0, v0; exp param0 v1, v1, v1, v1; +s_waitcnt expcnt(0); v_mov_b32 v0, 0",
+        "exp mrt0 v0, v0, v1, v1 compr; +s_waitcnt expcnt(0); v_interp_mov_f32 v1, p0, attr0.x",
+    ], &[]),
+    case(("wait", "gfx11", Error), &[
+        "lds_param_load v2, attr0.x; +s_waitcnt expcnt(0); v_mov_b32 v3, v2",
+        "lds_param_load v2, attr0.x; +s_waitcnt expcnt(0); lds_param_load v2, attr0.y",
+        "lds_param_load v2, attr0.x; +s_waitcnt expcnt(0); v_interp_p10_f32 v3, v2, v0, v2 wait_exp:1",
+        "lds_param_load v2, attr0.x; exp mrt0 v0, v0, v0, v0; +s_waitcnt expcnt(0); v_interp_p10_f32 v3, v2, v0, v2 wait_exp:1",
+        "exp mrt0 v2, v2, v2, v2; +s_waitcnt expcnt(0); lds_direct_load v2",
+    ], &[]),
+    case(("wait", "gfx12", Error), &[
+        "export mrt0 v0, v1, off, v3; +s_wait_expcnt 0; v_mov_b32 v3, 0",
+        "ds_param_load v2, attr0.x; ds_param_load v3, attr0.y; +s_wait_expcnt 1; v_interp_p10_f32 v4, v2, v0, v2 wait_exp:7",
+    ], &[]),
+    case(("wait", "gfx11 gfx12", Error), &[], &[
+        "lds_param_load v2, attr0.x; lds_param_load v3, attr0.y; v_interp_p10_f32 v4, v2, v0, v2 wait_exp:1; v_mov_b32 v5, v2",
+        "lds_param_load v2, attr0.x; v_interp_p10_f32 v4, v5, v0, v5 wait_exp:0; v_mov_b32 v5, v2",
+    ]),
+    case(("salu-m0", "gfx900", Error), &["s_mov_b32 m0, s2; +s_nop 0; v_interp_p1_f32 v2, v0, attr0.x"], &[
+        "s_mov_b32 m0, s2; SALU; v_interp_p1_f32 v2, v0, attr0.x",
+    ]),
+    case(("valu-direct-load", "gfx11", Error), &[
+        "v_mov_b32 v3, v2; +s_waitcnt_depctr depctr_va_vdst(0); lds_param_load v2, attr0.x wait_vdst:1",
+        "v_mov_b32 v2, 0; 3 * VALU; +s_waitcnt_depctr depctr_va_vdst(0); lds_param_load v2, attr0.x wait_vdst:4",
+        "v_mov_b32 v2, 0; 14 * VALU; +s_waitcnt_depctr depctr_va_vdst(0); lds_direct_load v2 wait_vdst:15",
+        "v_rcp_f32 v3, v2; 3 * VALU; +s_waitcnt_depctr depctr_va_vdst(0); lds_param_load v2, attr0.x wait_vdst:3",
+        "v_mov_b32 v2, 0; v_rcp_f32 v4, v5; VALU; +s_waitcnt_depctr depctr_va_vdst(0); lds_param_load v2, attr0.x wait_vdst:1",
+    ], &[
+        "v_rcp_f32 v3, v2; lds_param_load v2, attr0.x wait_vdst:0",
+        "v_mov_b32 v2, 0; 3 * VALU; lds_param_load v2, attr0.x wait_vdst:3",
+        "v_mov_b32 v2, 0; 15 * VALU; lds_direct_load v2 wait_vdst:15",
+        "v_rcp_f32 v3, v2; v_mov_b32 v4, v2; VALU; lds_param_load v2, attr0.x wait_vdst:1",
+        "v_mov_b32 v2, 0; exp mrt0 v0, v0, v0, v0; lds_direct_load v2 wait_vdst:15",
+    ]),
+    case(("valu-direct-load", "gfx12", Error), &[
+        "v_mov_b32 v3, v2; +s_wait_alu depctr_va_vdst(0); ds_param_load v2, attr0.x wait_va_vdst:1",
+    ], &["v_mov_b32 v3, v2; VALU; ds_param_load v2, attr0.x wait_va_vdst:1"]),
+    case(("memory-direct-load", "gfx11", Error), &[
+        "global_store_b32 v0, v2, s[0:1]; +s_waitcnt_depctr depctr_vm_vsrc(0); lds_param_load v2, attr0.x",
+        "ds_load_b32 v3, v2; +s_waitcnt_depctr depctr_vm_vsrc(0); lds_param_load v2, attr0.x",
+    ], &[
+        "global_store_b32 v0, v2, s[0:1]; VALU; lds_param_load v2, attr0.x",
+        "global_store_b32 v0, v2, s[0:1]; lds_param_load v3, attr0.x",
+    ]),
+    case(("memory-direct-load", "gfx12", Error), &[
+        "global_load_b32 v3, v2, s[0:1]; +s_wait_alu depctr_vm_vsrc(0); ds_param_load v2, attr0.x wait_vm_vsrc:1",
+    ], &["global_load_b32 v3, v2, s[0:1]; ds_param_load v2, attr0.x wait_vm_vsrc:0"]),
+    case(("trans-use", "gfx11", Error), &[], &["v_rcp_f32 v1, v0; exp mrt0 v0, v0, v0, v0; v_mov_b32 v2, v1"]),
+];
+
 fn fixed_cases() -> impl Iterator<Item = &'static Case> {
-    [WAITS, GFX9, GFX942, GFX10, GFX11, GFX12]
+    [WAITS, GFX9, GFX942, GFX10, GFX11, GFX12, GRAPHICS]
         .into_iter()
         .flatten()
 }

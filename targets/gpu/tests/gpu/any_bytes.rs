@@ -164,6 +164,9 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
             }
         }
     }
+    for op in Op::ALL.iter().filter(|op| op.is(Flags::GRAPHICS)) {
+        assert!(refused.remove(op.name()), "{op}");
+    }
     assert_eq!(
         refused,
         [

@@ -95,6 +95,7 @@ fn is_optional(inst: &Inst, slot: Slot) -> bool {
     let info = inst.op.info();
     match (info.format, slot) {
         (Format::Smem | Format::Global, Slot::Src(1)) | (Format::Scratch, Slot::Src(0 | 1)) => true,
+        (Format::Export, _) => true,
         (Format::Buffer, Slot::Src(0)) => !inst.mods.offen && !inst.mods.idxen,
         (_, Slot::Def(_)) => {
             info.unit() == Unit::Vmem && info.memory.is_some_and(|it| it.access != Access::Load)
@@ -213,6 +214,13 @@ pub fn unused_modifiers(inst: &Inst) -> Checked {
             idxen: false,
             ..mods
         },
+        Format::Interp | Format::Vinterp => Mods {
+            cache: none.cache,
+            offen: false,
+            idxen: false,
+            ..mods
+        },
+        Format::Export | Format::LdsDirect => Mods { imm, ..none },
         Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Ds => {
             Mods { imm, ..none }
         }

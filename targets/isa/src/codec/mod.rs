@@ -5,6 +5,7 @@
 //! fields that the hardware ignores.
 
 mod dual;
+mod graphics;
 mod image;
 mod layouts;
 mod legal;
@@ -15,6 +16,7 @@ mod vector;
 mod words;
 
 pub use dual::can_pair;
+pub(crate) use graphics::is_vintrp;
 pub(crate) use legal::hides_def;
 
 use crate::table::ABSENT;
@@ -134,8 +136,9 @@ fn write_single(inst: &Inst, config: Config) -> Checked<Writer> {
     let mut out = Writer::new(config);
     match info.unit() {
         Unit::Salu => scalar::write(inst, opcode.into(), &mut out),
+        _ if info.format.is_graphics() => graphics::write(inst, opcode.into(), &mut out),
         Unit::Valu => vector::write(inst, opcode.into(), &mut out),
-        Unit::Smem | Unit::Lds | Unit::Vmem => match info.image {
+        Unit::Smem | Unit::Lds | Unit::Vmem | Unit::Export => match info.image {
             Some(image) => image::write(inst, image, opcode.into(), &mut out),
             None => memory::write(inst, opcode.into(), &mut out),
         },
@@ -159,6 +162,10 @@ pub fn decode(words: &[u32], config: Config) -> Result<(Item, usize), Diagnostic
 pub(crate) fn read_item(words: &[u32], config: Config) -> Checked<(Item, usize)> {
     use Generation::*;
     let mut input = Reader::new(words, config);
+    if let Some(inst) = graphics::read(&mut input)? {
+        legal::decoded_operands(&inst, config)?;
+        return Ok((inst.into(), input.finish()?));
+    }
     let item: Item = match (input.get(Field(26, 6)), config.target.generation()) {
         (0..=0x1f, _) => vector::read_short(&mut input)?.into(),
         (0x20..=0x2f, _) => scalar::read(&mut input)?.into(),
@@ -175,14 +182,14 @@ pub(crate) fn read_item(words: &[u32], config: Config) -> Checked<(Item, usize)>
     Ok((item, input.finish()?))
 }
 
-const UNKNOWN: &str = "not a compute instruction that shc knows";
+const UNKNOWN: &str = "not an instruction that shc knows";
 
 /// The op that has this opcode.
 fn find_op(target: Target, format: Format, opcode: u32) -> Checked<Op> {
     type Index = Vec<Vec<Option<Op>>>;
     static INDEX: [OnceLock<Index>; Target::COUNT] = [const { OnceLock::new() }; Target::COUNT];
     let index = INDEX[target as usize].get_or_init(|| {
-        let mut index: Index = vec![Vec::new(); Format::Scratch as usize + 1];
+        let mut index: Index = vec![Vec::new(); Format::COUNT];
         for &op in Op::ALL.iter().filter(|op| op.exists_on(target)) {
             let ops = &mut index[op.info().format as usize];
             let opcode = usize::from(op.opcode(target));

@@ -16,17 +16,17 @@ const SHORT_RESULT: Field = Field(17, 8);
 /// With true16, this bit of a VGPR's number in a short encoding picks the high half.
 const HIGH_HALF: u32 = 128;
 
-const RESULT: Field = Field(0, 8);
+pub const RESULT: Field = Field(0, 8);
 /// Where an op with a second result has that instead of `ABS` and `OP_SEL`.
 const CARRY_OUT: Field = Field(8, 7);
 /// `neg_hi` in packed ops.
-const ABS: Field = Field(8, 3);
-const OP_SEL: Field = Field(11, 4);
-const CLAMP: Field = Field::bit(15);
-const OPCODE: Field = Field(16, 10);
-const SOURCES: [Field; 3] = [Field(32, 9), Field(41, 9), Field(50, 9)];
-const OMOD: Field = Field(59, 2);
-const NEG: Field = Field(61, 3);
+pub const ABS: Field = Field(8, 3);
+pub const OP_SEL: Field = Field(11, 4);
+pub const CLAMP: Field = Field::bit(15);
+pub const OPCODE: Field = Field(16, 10);
+pub const SOURCES: [Field; 3] = [Field(32, 9), Field(41, 9), Field(50, 9)];
+pub const OMOD: Field = Field(59, 2);
+pub const NEG: Field = Field(61, 3);
 
 const PACKED_OPCODE: Field = Field(16, 7);
 const PACKED_OP_SEL: Field = Field(11, 3);
@@ -129,7 +129,7 @@ fn check_exceptions(inst: &Inst, config: Config) -> Checked {
     }
 }
 
-fn check_modifiers(inst: &Inst, target: Target) -> Checked {
+pub fn check_modifiers(inst: &Inst, target: Target) -> Checked {
     let (op, mods, takes) = (inst.op, &inst.mods, inst.op.modifiers(target));
     let (signed, packed) = (op.neg_sources(), op.info().format == Format::Vop3p);
     let mask = |modifier, mask: u8| if takes.contains(modifier) { mask } else { 0 };

@@ -472,7 +472,7 @@ fn describe(
             clash,
             lanes,
         } => (
-            explain_wait(span, clash, lanes),
+            explain_wait(span, clash, lanes, program.survey.facts(cause).kinds),
             Some(cause),
             insert(&mut wait.insts(config.target)),
         ),
@@ -520,7 +520,7 @@ fn describe(
     }
 }
 
-fn explain_wait(span: Span, clash: Clash, lanes: Lanes) -> String {
+fn explain_wait(span: Span, clash: Clash, lanes: Lanes, cause: Kinds) -> String {
     let Some(registers) = span.name() else {
         return match (span, clash) {
             (_, Clash::Distrusted) => {
@@ -537,6 +537,12 @@ fn explain_wait(span: Span, clash: Clash, lanes: Lanes) -> String {
         .into();
     };
     let what = match clash {
+        Clash::Overflowed if cause.intersects(Kinds::EXPORT | Kinds::DIRECT_LOAD) => {
+            "is touched when only a full export counter says that it is free (ACO waits)"
+        }
+        Clash::Overwrite if cause.contains(Kinds::EXPORT) => {
+            "is overwritten before its export has been waited for"
+        }
         Clash::Read | Clash::Unsettled => "is read before its load has been waited for",
         Clash::Overwrite => "is overwritten before its load has been waited for",
         Clash::Overflowed => {

@@ -26,7 +26,8 @@ bitflags::bitflags! {
         /// Any instruction of the three memory units.
         const MEMORY = Self::VMEM.bits() | Self::DS.bits() | Self::SMEM.bits();
         /// Every instruction.
-        const ANY = Self::MEMORY.bits() | Self::VALU.bits() | Self::SALU.bits();
+        const ANY = Self::MEMORY.bits() | Self::VALU.bits() | Self::SALU.bits()
+            | Self::EXPORT.bits() | Self::DIRECT_LOAD.bits();
 
         /// Any VALU instruction but `v_nop`.
         const WORKING_VALU = 1 << 7;
@@ -135,6 +136,17 @@ bitflags::bitflags! {
         const SAMPLE = 1 << 56;
         /// It tests a ray.
         const RAY = 1 << 57;
+
+        /// Any export.
+        const EXPORT = 1 << 58;
+        /// An export of a position.
+        const POSITION_EXPORT = 1 << 59;
+        /// An export of a parameter or a primitive.
+        const PARAMETER_EXPORT = 1 << 60;
+        /// `lds_param_load` or `lds_direct_load`.
+        const DIRECT_LOAD = 1 << 61;
+        /// Waits for a counter before it does its own work.
+        const WAITS_FIRST = 1 << 62;
     }
 
     /// What an instruction does with a register.
@@ -198,6 +210,8 @@ bitflags::bitflags! {
         const NAMED_SCALAR_RESULT = 1 << 22;
         /// Every instruction has this role, and none of its registers.
         const ITSELF = 1 << 23;
+        /// An export has read it only once its counter says so.
+        const READ_LATE = 1 << 24;
     }
 }
 
@@ -312,6 +326,8 @@ pub struct Facts {
     pub(super) states: u8,
     /// Of an MFMA.
     pub(super) passes: u8,
+    /// How many VALU instructions may be unfinished when a direct load starts.
+    pub(super) unfinished_valu: u8,
     /// The counter that it raises. A flat access raises that of the LDS as well.
     pub(super) counter: Option<Counter>,
     /// It may end before an earlier operation on that counter, or not be counted at all.

@@ -10,6 +10,7 @@ mod check;
 mod counters;
 mod facts;
 mod flow;
+mod graphics;
 mod lanes;
 mod limits;
 mod model;

@@ -106,6 +106,10 @@ impl Open {
                         && touches(window.detail)
                         && !survey.spans(facts, rule.then.roles).any(has_both)
                 }
+                Link::Unfinished => {
+                    let followers = rule.counts[0].1 - window.left[0];
+                    touches(window.span) && facts.unfinished_valu > followers
+                }
                 Link::OtherOp => touches(window.span) && op_as_detail(facts) != window.detail,
                 Link::PartOverlap => survey
                     .spans(facts, rule.then.roles)
@@ -181,6 +185,13 @@ impl Open {
         for at in 0..count {
             let mut window = self.windows[at];
             let rule = book.rule(window.rule);
+            if facts.kinds.intersects(rule.replaced_by)
+                && survey
+                    .spans(facts, rule.first.roles)
+                    .any(|own| own.covers(window.span))
+            {
+                continue;
+            }
             if let Some(reach) = rule.second_write {
                 let written = survey
                     .spans(facts, Roles::WRITES_VECTOR)

@@ -6,7 +6,7 @@ use super::flow::Join;
 use super::survey::Survey;
 use crate::{Counter, Generation};
 
-/// Something that an unfinished operation will write.
+/// Something that an unfinished operation will write, or that an export has yet to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Outstanding {
     pub span: Span,
@@ -21,12 +21,17 @@ pub(super) struct Outstanding {
 }
 
 /// Where a result comes from. Those from different sources are written in any order, also where
-/// one counter counts them all in order.
+/// one counter counts them all in order. On the export counter only those of one source end in
+/// order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Source {
     Memory,
     Sampler,
     Ray,
+    DirectLoad,
+    PixelExport,
+    PositionExport,
+    ParameterExport,
 }
 
 impl Source {
@@ -34,8 +39,19 @@ impl Source {
         match facts.kinds {
             kinds if kinds.contains(Kinds::SAMPLE) => Self::Sampler,
             kinds if kinds.contains(Kinds::RAY) => Self::Ray,
-            _ => Self::Memory,
+            kinds if !kinds.intersects(Kinds::DIRECT_LOAD | Kinds::EXPORT) => Self::Memory,
+            kinds if kinds.contains(Kinds::DIRECT_LOAD) => Self::DirectLoad,
+            kinds if kinds.contains(Kinds::POSITION_EXPORT) => Self::PositionExport,
+            kinds if kinds.contains(Kinds::PARAMETER_EXPORT) => Self::ParameterExport,
+            _ => Self::PixelExport,
         }
+    }
+
+    fn is_export(self) -> bool {
+        matches!(
+            self,
+            Self::PixelExport | Self::PositionExport | Self::ParameterExport
+        )
     }
 }
 
@@ -49,8 +65,8 @@ enum Order {
     Overflowed,
     /// Nothing.
     Free,
-    /// It has ended by that reasoning, but the counter held scalar loads or flat accesses too. Not
-    /// every compiler trusts such a count.
+    /// It has ended by that reasoning, but the counter held scalar loads, flat accesses or another
+    /// kind of export too. Not every compiler trusts such a count.
     Distrusted,
 }
 
@@ -76,7 +92,8 @@ pub(super) struct Pending {
     footprint: u64,
     /// A bit for each counter that may be above zero ...
     busy: u8,
-    /// ... and for each that may count a scalar load, a message or a flat access.
+    /// ... and for each that may count a scalar load, a message, a flat access, or exports of
+    /// several kinds.
     mixed: u8,
 }
 
@@ -104,6 +121,18 @@ impl Outstanding {
     fn is_counted(&self) -> bool {
         matches!(self.order, Order::Kept | Order::Overflowed)
     }
+
+    /// What is known of it after a wait, or `None` if that ends it. `mixed` is as in `Pending`.
+    #[inline]
+    fn order_after(&self, wait: Wait, mixed: u8) -> Option<Order> {
+        match wait.count(self.counter) {
+            0 => None,
+            count if self.is_counted() && count <= self.later => {
+                (mixed & self.counter.bit() != 0).then_some(Order::Distrusted)
+            }
+            _ => Some(self.order),
+        }
+    }
 }
 
 impl Pending {
@@ -123,14 +152,25 @@ impl Pending {
                 if !used.span.overlaps(outstanding.span) || !used.roles.intersects(TOUCHES) {
                     continue;
                 }
+                if outstanding.source.is_export() && !used.roles.intersects(Roles::WRITES) {
+                    continue;
+                }
+                let mut order = outstanding.order;
+                if facts.kinds.contains(Kinds::WAITS_FIRST) {
+                    match outstanding.order_after(facts.wait, self.mixed) {
+                        Some(later_order) => order = later_order,
+                        None => continue,
+                    }
+                }
                 let target = survey.config().target;
-                let follows = outstanding.order != Order::Free
+                let follows = order != Order::Free
+                    && outstanding.counter != Counter::Export
                     && facts.counter == Some(outstanding.counter)
                     && Source::of(facts) == outstanding.source
                     && !facts.unordered
                     && !facts.kinds.contains(Kinds::FLAT);
                 let clash = match used.roles {
-                    _ if outstanding.order == Order::Distrusted => Clash::Distrusted,
+                    _ if order == Order::Distrusted => Clash::Distrusted,
                     Roles::AWAITS_MEMORY => Clash::Unsettled,
                     roles if roles.intersects(Roles::READS) => Clash::Read,
                     _ if follows && outstanding.counter == Counter::Lds => Clash::LdsReload,
@@ -138,8 +178,7 @@ impl Pending {
                     _ if follows && target.generation() < Generation::Gfx12 => continue,
                     _ => Clash::Overwrite,
                 };
-                let is_overflowed =
-                    outstanding.order == Order::Overflowed && clash != Clash::LdsReload;
+                let is_overflowed = order == Order::Overflowed && clash != Clash::LdsReload;
                 let clash = if is_overflowed {
                     Clash::Overflowed
                 } else {
@@ -196,12 +235,8 @@ impl Pending {
         self.busy &= !wait.drained();
         self.mixed &= self.busy;
         self.list.retain_mut(|outstanding| {
-            let count = wait.count(outstanding.counter);
-            if outstanding.is_counted() && count <= outstanding.later {
-                outstanding.order = Order::Distrusted;
-                return self.mixed & outstanding.counter.bit() != 0;
-            }
-            count != 0
+            let order = outstanding.order_after(wait, self.mixed);
+            order.map(|order| outstanding.order = order).is_some()
         });
         self.footprint = self
             .list
@@ -213,8 +248,13 @@ impl Pending {
     #[inline]
     pub fn step(&mut self, survey: &Survey, index: u32, lanes: bool) {
         let facts = survey.facts(index);
-        if facts.kinds.contains(Kinds::COUNTER_WAIT) {
+        if facts
+            .kinds
+            .intersects(Kinds::COUNTER_WAIT | Kinds::WAITS_FIRST)
+        {
             self.wait(facts.wait);
+        } else if facts.counter == Some(Counter::Export) {
+            self.issue_on_export_counter(survey, index, lanes);
         } else if let Some(counter) = facts.counter {
             let target = survey.config().target;
             let written = || survey.spans(facts, Roles::WRITES | Roles::CHANGES_MEMORY);
@@ -236,6 +276,21 @@ impl Pending {
         }
     }
 
+    #[cold]
+    fn issue_on_export_counter(&mut self, survey: &Survey, index: u32, lanes: bool) {
+        let facts = survey.facts(index);
+        let source = Source::of(facts);
+        let is_other = |old: &Outstanding| old.counter == Counter::Export && old.source != source;
+        if self.list.iter().any(is_other) {
+            self.mixed |= Counter::Export.bit();
+        }
+        // A direct load writes the inactive lanes of a quad too.
+        let lanes = lanes || source == Source::DirectLoad;
+        let held = survey.spans(facts, Roles::WRITES | Roles::READ_LATE);
+        let held = held.filter(|span| lanes || !span.is_vector());
+        self.issue(survey, Counter::Export, false, index, held);
+    }
+
     fn issue(
         &mut self,
         survey: &Survey,
@@ -245,10 +300,13 @@ impl Pending {
         to: impl Iterator<Item = Span>,
     ) {
         self.busy |= counter.bit();
+        let source = Source::of(survey.facts(origin));
         if !unordered {
             let greatest_count = counter.capacity(survey.config().target) - 1;
             let is_followed = |earlier: &&mut Outstanding| {
-                earlier.counter == counter && earlier.order == Order::Kept
+                earlier.counter == counter
+                    && earlier.order == Order::Kept
+                    && (counter != Counter::Export || earlier.source == source)
             };
             for earlier in self.list.iter_mut().filter(is_followed) {
                 if earlier.later == greatest_count {
@@ -259,11 +317,13 @@ impl Pending {
             }
         }
         let order = if unordered { Order::Free } else { Order::Kept };
-        let source = Source::of(survey.facts(origin));
         for span in to {
             // A wait for the new operation ends these too, and they would pile up.
             self.list.retain(|old| {
-                !(old.order == Order::Overflowed && old.counter == counter && span.covers(old.span))
+                !(old.order == Order::Overflowed
+                    && old.counter == counter
+                    && span.covers(old.span)
+                    && (counter != Counter::Export || old.source == source))
             });
             self.add(Outstanding {
                 span,

@@ -47,6 +47,8 @@ pub(super) struct Rule {
     /// The first count is relative to the passes of an MFMA: this many more, or fewer.
     pub beyond_passes: Option<i8>,
     pub closed_by: Kinds,
+    /// A later instruction of these kinds that touches the registers takes the first one's place.
+    pub replaced_by: Kinds,
     pub fix: Fix,
     /// For `Fix::Depctr`.
     pub field: Kinds,
@@ -106,6 +108,9 @@ pub(super) enum Link {
     OtherOp,
     /// With `second_write`: the two registers are read, and no operand has both.
     SeparateOperands,
+    /// They overlap, and the last instruction lets more VALU instructions be unfinished than have
+    /// followed the first.
+    Unfinished,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -168,6 +173,7 @@ impl Rule {
             counts: [(Kinds::empty(), 1); 2],
             beyond_passes: None,
             closed_by: Kinds::empty(),
+            replaced_by: Kinds::empty(),
             fix: Fix::Nops,
             field: Kinds::empty(),
         }
@@ -250,7 +256,7 @@ impl Rule {
 
     /// The kinds of instruction that change an open window.
     pub fn movers(&self) -> Kinds {
-        self.closed_by | self.across | self.counts[0].0 | self.counts[1].0
+        self.closed_by | self.replaced_by | self.across | self.counts[0].0 | self.counts[1].0
     }
 
     pub fn applies_to(&self, config: Config) -> bool {

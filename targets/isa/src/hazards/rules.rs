@@ -23,7 +23,8 @@ macro_rules! kinds {
 }
 
 pub(super) fn all() -> impl Iterator<Item = &'static Rule> {
-    [GFX9_RULES, CDNA3_RULES, MFMA_RULES, XNACK_RULES, GFX10_RULES, GFX11_RULES, GFX12_RULES].into_iter().flatten()
+    [GFX9_RULES, CDNA3_RULES, MFMA_RULES, XNACK_RULES, GFX10_RULES, GFX11_RULES, GFX12_RULES, DIRECT_LOAD_RULES]
+        .into_iter().flatten()
 }
 
 /// The chips that have a feature.
@@ -239,7 +240,7 @@ const GFX10_RULES: &[Rule] = &[
 ];
 
 /// These wait for every VALU result by themselves.
-const AWAITS_VGPRS: Kinds = kinds!(VMEM | DS);
+const AWAITS_VGPRS: Kinds = kinds!(VMEM | DS | EXPORT);
 /// By ACO's account these wait for SALU results, and for the scalar results of VALU instructions.
 const AWAITS_SALU: Kinds = kinds!(VMEM | SMEM | VALU_WRITING_SCALAR | BRANCH_ON_SCC_OR_VCC);
 const AWAITS_VALU_SGPR: Kinds = kinds!(VMEM | SMEM | SALU_USING_SGPR);
@@ -296,6 +297,36 @@ const GFX11_RULES: &[Rule] = &[
         "vgpr-release", FROM_GFX11, an!(ANY).unless(Kinds::NOP), an!(FREES_VGPRS),
         "the message that frees the VGPRs must follow an s_nop",
     ).wait_states(1),
+];
+
+const VALU_USE: Pattern = an!(VALU: READS_VECTOR | WRITES_VECTOR);
+const DIRECT_LOAD: Pattern = an!(DIRECT_LOAD: WRITES_VECTOR);
+
+/// The load's own `wait_vdst` counts to 15. Both compilers look only at the register's last use.
+const DIRECT_AFTER_VALU: Rule = Rule {
+    replaced_by: Kinds::VALU,
+    ..Rule::new(
+        "valu-direct-load", FROM_GFX11, VALU_USE, DIRECT_LOAD.unless(Kinds::VA_VDST),
+        "a direct load from the LDS may overtake a VALU instruction that uses its destination",
+    ).within(15, Kinds::VALU).depctr(Kinds::VA_VDST).until(AWAITS_VGPRS)
+};
+
+const DIRECT_AFTER_MEMORY: Rule = Rule::new(
+    "memory-direct-load", FROM_GFX11, an!(VMEM | DS: READS_VECTOR), DIRECT_LOAD.unless(Kinds::VM_VSRC),
+    "a direct load from the LDS may overwrite a VGPR before a memory instruction has read it",
+).depctr(Kinds::VM_VSRC).until(kinds!(VALU | EXPORT | WAITCNT_ZERO));
+
+const DIRECT_LOAD_RULES: &[Rule] = &[
+    DIRECT_AFTER_VALU.link(Link::Unfinished),
+    // A transcendental runs beside other VALU instructions, so no count but 0 proves anything.
+    DIRECT_AFTER_VALU.first(an!(TRANS: READS_VECTOR | WRITES_VECTOR)),
+    Rule { across: Kinds::TRANS, ..DIRECT_AFTER_VALU },
+    DIRECT_AFTER_MEMORY.first(an!(VMEM: READS_VECTOR).unless(Kinds::LOAD)).until(Kinds::DRAINS_STORES).implied(),
+    DIRECT_AFTER_MEMORY.first(an!(LOAD: READS_VECTOR).unless(kinds!(DS | SAMPLE | RAY))).until(Kinds::DRAINS_LOADS).implied(),
+    DIRECT_AFTER_MEMORY.first(an!(SAMPLE | RAY: READS_VECTOR)).until(Kinds::COUNTER_WAIT).implied(),
+    DIRECT_AFTER_MEMORY.first(an!(DS: READS_VECTOR)).until(Kinds::DRAINS_LDS).implied(),
+    DIRECT_AFTER_MEMORY.first(an!(VMEM | DS: READS_VECTOR | WRITES_VECTOR))
+        .disputed(Pedantic, "ACO accepts a wait for that instruction's counter"),
 ];
 
 const fn sgpr_write(write: Pattern, read: Pattern, field: Kinds) -> Rule {

@@ -84,6 +84,7 @@ impl Survey {
             wait: Wait::NONE,
             states: 1,
             passes: 0,
+            unfinished_valu: 0,
             counter: None,
             unordered: false,
             use_count: 0,
@@ -95,6 +96,9 @@ impl Survey {
                 Format::Vop | Format::Vop3p => self.add_vector(&mut facts, inst, info),
                 Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {
                     self.add_scalar(&mut facts, inst, info)
+                }
+                Format::Export | Format::Interp | Format::Vinterp | Format::LdsDirect => {
+                    self.add_graphics(&mut facts, inst, info)
                 }
                 _ => self.add_memory(&mut facts, inst, info),
             }
@@ -114,7 +118,13 @@ impl Survey {
 
     /// `access` is `READS`, `WRITES` or both, of which the register's file picks its own.
     #[inline]
-    fn add_operand(&mut self, facts: &mut Facts, operand: Operand, access: Roles, special: Roles) {
+    pub(super) fn add_operand(
+        &mut self,
+        facts: &mut Facts,
+        operand: Operand,
+        access: Roles,
+        special: Roles,
+    ) {
         let (reg, dwords) = match operand {
             Operand::Reg { reg, dwords } => (reg, dwords),
             Operand::List(list) => return self.add_list(facts, list, access, special),
@@ -138,7 +148,13 @@ impl Survey {
         }
     }
 
-    fn add_implicit(&mut self, facts: &mut Facts, set: Implicit, access: Roles, special: Roles) {
+    pub(super) fn add_implicit(
+        &mut self,
+        facts: &mut Facts,
+        set: Implicit,
+        access: Roles,
+        special: Roles,
+    ) {
         let mask = self.config.mask_dwords();
         for (flag, reg, dwords) in [
             (Implicit::EXEC, Reg::EXEC, mask),
@@ -165,7 +181,7 @@ impl Survey {
         }
     }
 
-    fn add_vector(&mut self, facts: &mut Facts, inst: &Inst, info: &OpInfo) {
+    pub(super) fn add_vector(&mut self, facts: &mut Facts, inst: &Inst, info: &OpInfo) {
         const UNUSUAL: Flags = Flags::LANE_ACCESS
             .union(Flags::DOT)
             .union(Flags::WMMA)

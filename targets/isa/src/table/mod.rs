@@ -32,6 +32,8 @@ mod control;
 #[macro_use]
 mod float;
 #[macro_use]
+mod graphics;
+#[macro_use]
 mod image;
 #[macro_use]
 mod integer;
@@ -50,7 +52,7 @@ mod scalar;
 mod typed;
 
 use crate::{Atomic::*, Condition::*, Half::*, Immediate::*};
-use crate::{Domain, Features, Flags, ImageKind, OpInfo, Place, RayNode, Timing, Type};
+use crate::{Domain, ExecNeed, Features, Flags, ImageKind, OpInfo, Place, RayNode, Timing, Type};
 use Op::*;
 pub(crate) use opcodes::{ABSENT, OPCODES};
 use opcodes::{Opcode, family};
@@ -90,4 +92,4 @@ macro_rules! table {
     };
 }
 
-scalar_rows! { control_rows compare_rows integer_rows float_rows packed_rows lds_rows memory_rows typed_rows image_rows table; }
+scalar_rows! { control_rows compare_rows integer_rows float_rows packed_rows lds_rows memory_rows typed_rows image_rows graphics_rows table; }

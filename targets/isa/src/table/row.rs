@@ -84,7 +84,11 @@ const fn row(format: Format, defs: Operands, srcs: Operands) -> Row {
         format,
         defs,
         srcs,
-        flags: Flags::SAFE_WITHOUT_LANES,
+        flags: if format.is_graphics() {
+            Flags::SAFE_WITHOUT_LANES.union(Flags::GRAPHICS)
+        } else {
+            Flags::SAFE_WITHOUT_LANES
+        },
         modifiers: Modifiers::empty(),
         reads: Implicit::empty(),
         writes: Implicit::empty(),
@@ -116,6 +120,7 @@ const fn row(format: Format, defs: Operands, srcs: Operands) -> Row {
         Unit::Valu => row.reads(EXEC).timing(Timing::Valu),
         Unit::Lds => row.reads(EXEC).timing(Timing::Lds),
         Unit::Vmem => row.reads(EXEC).timing(Timing::Vmem),
+        Unit::Export => row.reads(EXEC).timing(Timing::Export),
     }
 }
 
@@ -129,6 +134,19 @@ macro_rules! formats {
 
 formats!(sop1: Sop1, sop2: Sop2, sopk: Sopk, smem: Smem, ds: Ds);
 formats!(buffer: Buffer, global: Global, flat: Flat, scratch: Scratch);
+formats!(export: Export, lds_direct: LdsDirect);
+
+pub const fn interp(defs: Operands, srcs: Operands) -> Row {
+    let row = row(Format::Interp, defs, srcs).reads(M0);
+    row.takes(NEG).takes(ABS).takes(CLAMP).takes(OMOD)
+}
+
+pub const fn vinterp(defs: Operands, srcs: Operands) -> Row {
+    row(Format::Vinterp, defs, srcs)
+        .cross_lane()
+        .takes(NEG)
+        .takes(CLAMP)
+}
 
 pub const fn image(kind: ImageKind, defs: Operands, srcs: Operands) -> Row {
     let mut row = row(Format::Image, defs, srcs);

@@ -37,7 +37,7 @@ targets! {
         elf_machine: 0x2c,
         generation: Generation::Gfx9,
         features: features!(
-            MAD_F32 | IMAGES | XNACK | DRAIN_BEFORE_BARRIER | NEGATIVE_SCRATCH_BUG
+            MAD_F32 | IMAGES | GRAPHICS | XNACK | DRAIN_BEFORE_BARRIER | NEGATIVE_SCRATCH_BUG
         ),
         wave32: false,
         sgprs: 102,

@@ -37,6 +37,8 @@ bitflags::bitflags! {
         const IMAGES = 1 << 33;
         /// The ray instructions, and `image_msaa_load`, which came with them.
         const RAYS = 1 << 34;
+        /// Exports and interpolation.
+        const GRAPHICS = 1 << 36;
 
         // Encodings and registers.
 

@@ -31,6 +31,10 @@ fn is_gap(inst: &Inst, config: Config) -> bool {
         Op::v_div_fmas_f32 | Op::v_div_fmas_f64 => {
             inst.srcs.iter().any(|src| src.as_reg() == Some(Reg::VCC))
         }
+        // LLVM knows the high result only on gfx9.
+        Op::v_interp_p2_f16 => {
+            inst.mods.op_sel != 0 && config.target.generation() > Generation::Gfx9
+        }
         Op::v_cndmask_b16 => !print::halves_say_all(inst),
         // LLVM has no such op with a result of three registers.
         _ if info.image.is_some_and(|image| image.gathers())

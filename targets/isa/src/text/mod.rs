@@ -8,6 +8,7 @@ mod declared;
 mod expand;
 mod expression;
 mod gaps;
+mod graphics;
 mod immediate;
 mod listing;
 mod modifiers;

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Parsed, quoted};
 use super::expression::Scope;
-use super::{immediate, names, texel};
+use super::{graphics, immediate, names, texel};
 use crate::{
     Cache, Dpp8, Dpp16, DppControl, Encoding, Flags, Format, Generation, Inst, Omod, Op, Sdwa,
     Select, Target, Unit,
@@ -75,6 +75,8 @@ pub fn parse(inst: &mut Inst, cursor: &mut Cursor, scope: &Scope, target: Target
         }
         let known = if name == "tfe" || texel::is_flag(parser.inst.op, &name) {
             texel::set_flag(parser.inst, &name, target)
+        } else if graphics::is_flag(parser.inst.op, &name) {
+            graphics::set_flag(parser.inst, &name, target)
         } else if FLAGS.contains(&name.as_str()) {
             parser.flag(&name)
         } else {
@@ -130,8 +132,15 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn valued<'c: 'a>(&mut self, name: &str, cursor: &mut Cursor<'c>) -> Parsed<bool> {
-        match self.inst.op.info().unit() {
+        let info = self.inst.op.info();
+        match info.unit() {
             Unit::Salu => Ok(false),
+            unit if info.format.is_graphics() => {
+                Ok(
+                    graphics::set_wait(self.inst, name, cursor, self.scope, self.target)?
+                        || (unit == Unit::Valu && self.arithmetic(name, cursor)?),
+                )
+            }
             Unit::Valu => Ok(self.arithmetic(name, cursor)?
                 || self.sdwa(name, cursor)?
                 || self.dpp(name, cursor)?),
@@ -188,7 +197,7 @@ impl<'a> Parser<'a, '_> {
                 .map(|bits| bits.iter().rev().fold(0, |mask, bit| mask << 1 | bit))
         };
         match name {
-            "op_sel" if packed || op.is(Flags::PERMLANE) => mods.op_sel = mask()?,
+            "op_sel" if packed || op.is(Flags::PERMLANE | Flags::GRAPHICS) => mods.op_sel = mask()?,
             "op_sel" => {
                 let (mask, values) = (mask()?, names::op_sel_sources(op));
                 if mask >> values > 1 {

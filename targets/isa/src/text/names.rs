@@ -209,17 +209,18 @@ pub fn hardware_registers(target: Target) -> impl Iterator<Item = (&'static str,
 }
 
 pub fn messages(target: Target) -> &'static [(&'static str, i32)] {
-    const ALL: [(&str, i32); 4] = [
-        ("MSG_INTERRUPT", 1),
-        ("MSG_DEALLOC_VGPRS", 3),
-        ("MSG_RTN_GET_DOORBELL", 128),
-        ("MSG_RTN_GET_REALTIME", 131),
-    ];
-    &ALL[..if target.generation() >= Generation::Gfx11 {
-        ALL.len()
-    } else {
-        1
-    }]
+    const INTERRUPT: (&str, i32) = ("MSG_INTERRUPT", 1);
+    const ALLOCATE: (&str, i32) = ("MSG_GS_ALLOC_REQ", crate::GS_ALLOC_REQ);
+    match target.generation() {
+        Generation::Gfx9 | Generation::Gfx10 => &[INTERRUPT, ("MSG_ORDERED_PS_DONE", 7), ALLOCATE],
+        Generation::Gfx11 | Generation::Gfx12 => &[
+            INTERRUPT,
+            ("MSG_DEALLOC_VGPRS", 3),
+            ALLOCATE,
+            ("MSG_RTN_GET_DOORBELL", 128),
+            ("MSG_RTN_GET_REALTIME", 131),
+        ],
+    }
 }
 
 /// One of the comma-separated places after a mnemonic.

@@ -4,7 +4,7 @@ use super::argument::{Argument, Written};
 use super::cursor::{Cursor, Parsed, quoted};
 use super::expression::{Scope, Value};
 use super::names::{self, Position};
-use super::{immediate, modifiers, texel};
+use super::{graphics, immediate, modifiers, texel};
 use crate::codec::{Fault, Slot, write_item};
 use crate::{
     Cache, Config, Encoding, Format, Half, Immediate, Inst, Item, Mods, Op, Operand, Reg, Target,
@@ -96,6 +96,15 @@ impl<'a> Statement<'a> {
     fn parse(cursor: &mut Cursor<'a>, scope: &Scope, config: Config) -> Parsed<Self> {
         let (mut statement, wants_dpp) = Self::mnemonic(cursor, config.target)?;
         let inst = &mut statement.inst;
+        if inst.op.info().format.is_graphics() {
+            if wants_dpp {
+                return Err(statement.start.error("it has no DPP form"));
+            }
+            for (slot, argument) in graphics::parse(inst, cursor, scope, config.target)? {
+                statement.bind_operand(slot, &argument, config)?;
+            }
+            return Ok(statement);
+        }
         let mut arguments = Vec::new();
         while !cursor.is_done()
             && !cursor.rest().starts_with("::")
@@ -152,7 +161,7 @@ impl<'a> Statement<'a> {
                     .filter(|op| op.exists_on(target))
                     .map(|op| op.mnemonic(target));
                 let fault = start.error(format!(
-                    "{} is not a compute instruction that shc knows",
+                    "{} is not an instruction that shc knows",
                     quoted(word)
                 ));
                 fault.suggesting(name, known.filter(|_| half.is_none()))
@@ -182,8 +191,10 @@ impl<'a> Statement<'a> {
         }
         let mut inst = Inst::new(op, &[], &[]);
         match op.info().format {
-            Format::Vop | Format::Vop3p if long => inst.encoding = Encoding::Vop3,
-            Format::Vop | Format::Vop3p if short => inst.encoding = Encoding::Short,
+            Format::Vop | Format::Vop3p | Format::Interp if long => inst.encoding = Encoding::Vop3,
+            Format::Vop | Format::Vop3p | Format::Interp if short => {
+                inst.encoding = Encoding::Short
+            }
             _ => {}
         }
         if sdwa {
@@ -316,7 +327,7 @@ impl<'a> Statement<'a> {
                 matches!(inst.op, Op::v_alignbit_b32 | Op::v_alignbyte_b32) && slot == Slot::Src(2);
             if !config.info().true16
                 || !(wanted.is_half() || (is_shift && half == Half::Low))
-                || info.format != Format::Vop
+                || !matches!(info.format, Format::Vop | Format::Vinterp)
             {
                 return refuse("this operand is a whole register, not a half");
             } else if half == Half::Low && inst.mods.op_sel & bit != 0 {

@@ -1,13 +1,14 @@
 //! One instruction as text.
 
+use super::graphics::{self, Part};
 use super::names::{self, Position};
 use super::texel;
-use crate::codec::Slot;
+use crate::codec::{Slot, is_vintrp};
 use crate::fields::{Depctr, Hwreg, Waitcnt};
 use crate::{
     Cache, Config, DppControl, Encoding, Flags, Format, Generation, Immediate, Inst, Item, Mods,
 };
-use crate::{Modifiers, Omod, Op, Operand, Place, Reg, Target, Type, Unit, Variant};
+use crate::{Interpolation, Modifiers, Omod, Op, Operand, Place, Reg, Target, Type, Unit, Variant};
 use std::fmt::{self, Display, Formatter, Write};
 
 impl Inst {
@@ -101,6 +102,9 @@ impl Display for Printer<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let inst = self.inst;
         self.mnemonic(f)?;
+        if inst.op.info().format.is_graphics() {
+            return self.graphics(f);
+        }
         let mut separator = " ";
         for position in names::positions(inst, !inst.defs[0].is_none(), self.config) {
             // VOPD leaves its mask unsaid.
@@ -122,7 +126,7 @@ impl Display for Printer<'_> {
             }?;
         }
         match inst.op.info().unit() {
-            Unit::Salu => Ok(()),
+            Unit::Salu | Unit::Export => Ok(()),
             Unit::Valu => self.vector_modifiers(f),
             Unit::Smem => self.cache(f),
             Unit::Lds | Unit::Vmem => self.memory_modifiers(f),
@@ -142,8 +146,9 @@ impl Printer<'_> {
             return write!(f, "v_dual_{}", &mnemonic[2..]);
         }
         f.write_str(mnemonic)?;
-        let short = inst.is_short(self.config);
-        let has_both = op.short_form(self.target()).is_some() && !op.is(Flags::SHORT_ONLY);
+        let short = inst.is_short(self.config) || is_vintrp(inst, self.config);
+        let has_both = (op.short_form(self.target()).is_some() && !op.is(Flags::SHORT_ONLY))
+            || op.vintrp_opcode(self.target()).is_some();
         f.write_str(match inst.mods.variant {
             Variant::Sdwa(_) => "_sdwa",
             Variant::Dpp16(_) | Variant::Dpp8(_) if short => "_dpp",
@@ -152,6 +157,30 @@ impl Printer<'_> {
             Variant::Plain if short => "_e32",
             Variant::Plain => "_e64",
         })
+    }
+
+    /// All that follows the mnemonic of an export, an interpolation or a direct load.
+    fn graphics(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (inst, mods) = (self.inst, &self.inst.mods);
+        if inst.op == Op::exp {
+            return graphics::write_export(f, inst);
+        }
+        let fields = Interpolation::decode(mods.imm);
+        let mut separator = " ";
+        for part in graphics::parts(inst.op) {
+            f.write_str(std::mem::replace(&mut separator, ", "))?;
+            match part {
+                Part::Operand(Slot::Def(index)) => self.def(index, f),
+                Part::Operand(Slot::Src(index)) => self.source(index, f),
+                Part::Coefficient => graphics::write_coefficient(f, fields),
+                Part::Attribute => graphics::write_attribute(f, fields),
+            }?;
+        }
+        flag(f, "high", fields.high)?;
+        flag(f, "clamp", mods.clamp)?;
+        omod(f, mods.omod)?;
+        bits(f, "op_sel", mods.op_sel, 4, mods.op_sel != 0)?;
+        graphics::write_waits(f, inst, self.target())
     }
 
     /// Whether VGPRs name their halves. LLVM takes that on gfx1200 only with `+real-true16`, so it
@@ -190,7 +219,8 @@ impl Printer<'_> {
 
     fn source(&self, index: usize, f: &mut Formatter<'_>) -> fmt::Result {
         let (inst, mods) = (self.inst, &self.inst.mods);
-        let inline_signs = inst.op.info().format == Format::Vop || inst.op.is(Flags::MIX);
+        let inline_signs =
+            inst.op.info().format == Format::Vop || inst.op.is(Flags::MIX | Flags::GRAPHICS);
         let sext = if let Variant::Sdwa(sdwa) = mods.variant {
             sdwa.sext
         } else {
@@ -418,12 +448,7 @@ impl Printer<'_> {
             )?;
         }
         flag(f, "clamp", mods.clamp)?;
-        f.write_str(match mods.omod {
-            Omod::None => "",
-            Omod::Mul2 => " mul:2",
-            Omod::Mul4 => " mul:4",
-            Omod::Div2 => " div:2",
-        })?;
+        omod(f, mods.omod)?;
         self.variant(f)
     }
 
@@ -473,6 +498,15 @@ impl Printer<'_> {
 pub(super) fn halves_say_all(inst: &Inst) -> bool {
     inst.op == Op::v_cndmask_b16
         && (0..2).all(|index| inst.mods.op_sel >> index & 1 == 0 || inst.srcs[index].is_vector())
+}
+
+fn omod(f: &mut Formatter<'_>, omod: Omod) -> fmt::Result {
+    f.write_str(match omod {
+        Omod::None => "",
+        Omod::Mul2 => " mul:2",
+        Omod::Mul4 => " mul:4",
+        Omod::Div2 => " div:2",
+    })
 }
 
 fn flag(f: &mut Formatter<'_>, name: &str, set: bool) -> fmt::Result {

@@ -2,8 +2,11 @@
 //! code, and notice when one of its waits or fixes is deleted.
 
 use crate::llvm;
+use shc_isa::fields::Waitcnt;
 use shc_isa::hazards::{CheckOptions, Finding, Level, check};
-use shc_isa::{Config, Flags, Generation, Inst, Op, Target, assemble, decode};
+use shc_isa::{
+    Config, Flags, Format, Generation, Inst, Interpolation, Op, Target, assemble, decode, encode,
+};
 use shc_testing::folder;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,11 +17,10 @@ fn scale() -> u64 {
 }
 
 fn aco_kernels(set: &str, config: Config) -> Vec<(String, Vec<u32>)> {
-    let entries =
-        std::fs::read_dir(folder("SHC_PEER_DATA").join(format!("{set}/{config}"))).unwrap();
-    let paths = entries
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().unwrap() == "bin");
+    let paths = walkdir::WalkDir::new(folder("SHC_PEER_DATA").join(format!("{set}/{config}")))
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension().is_some_and(|it| it == "bin"));
     let read = |path: PathBuf| {
         (
             path.file_stem().unwrap().display().to_string(),
@@ -52,7 +54,7 @@ fn is_known_fault(kernel: &str, finding: &Finding) -> bool {
 #[ignore = "needs SHC_PEER_DATA"]
 fn acos_code_passes() {
     for config in aco_configs() {
-        let sets = ["ggml", "graphics"].map(|set| aco_kernels(set, config));
+        let sets = ["ggml", "graphics", "drawing"].map(|set| aco_kernels(set, config));
         for (name, words) in sets.concat() {
             for finding in check(&words, config, &CheckOptions::default()).unwrap() {
                 assert!(
@@ -191,6 +193,59 @@ fn deletions_from_acos_code_are_found() {
             .for_each(|(_, words)| tally.mutate(words, config, each, &mut rng));
     }
     tally.expect("ACO", &[("wait", 90), ("depctr", 90), ("nop", 50)]);
+}
+
+#[test]
+#[ignore = "needs SHC_PEER_DATA"]
+fn weaker_waits_for_the_export_counter_in_acos_code_are_found() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    // For each kind of wait, how many were weakened and how many of those made an error.
+    let mut tally = BTreeMap::<&str, [u32; 2]>::new();
+    for config in aco_configs() {
+        for (_, words) in aco_kernels("drawing", config) {
+            let weaker = |(at, inst): (usize, Inst)| Some((at, weakened(inst, config)?));
+            let all = instructions(&words, config).into_iter().filter_map(weaker);
+            for (at, (kind, inst)) in rng.choose_multiple(all, 4) {
+                let mut encoded = Vec::new();
+                encode(&inst, config, &mut encoded).unwrap();
+                let mut words = words.clone();
+                words[at..at + encoded.len()].copy_from_slice(&encoded);
+                let findings = check(&words, config, &CheckOptions::default()).unwrap();
+                let [tried, found] = tally.entry(kind).or_default();
+                *tried += 1;
+                *found += u32::from(findings.iter().any(|it| it.level == Level::Error));
+            }
+        }
+    }
+    println!("{tally:?}");
+    // Only large shaders need a `wait_vdst`, so a sample may have none.
+    assert!(tally.contains_key("expcnt") && tally.contains_key("wait_exp"));
+    for (kind, [tried, found]) in tally {
+        assert!(10 * found >= 9 * tried, "{kind}");
+    }
+}
+
+/// The instruction without its wait for an export, a direct load or the VALU, if it has one.
+fn weakened(inst: Inst, config: Config) -> Option<(&'static str, Inst)> {
+    let mut fields = Interpolation::decode(inst.mods.imm);
+    let mut counts = Waitcnt::decode(inst.mods.imm, config.target);
+    let (kind, imm) = match inst.op.info().format {
+        Format::Vinterp if fields.wait_exp < 7 => {
+            fields.wait_exp = 7;
+            ("wait_exp", fields.encode())
+        }
+        Format::LdsDirect if fields.wait_vdst < 15 => {
+            fields.wait_vdst = 15;
+            ("wait_vdst", fields.encode())
+        }
+        _ if inst.op == Op::s_waitcnt && counts.exp < 7 => {
+            counts.exp = 7;
+            ("expcnt", counts.encode(config.target))
+        }
+        _ if inst.op == Op::s_wait_expcnt => ("expcnt", 7),
+        _ => return None,
+    };
+    Some((kind, inst.with_imm(imm)))
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn refusals_name_the_place_and_the_cause() {
         (
             ".if 0 | .endif | .macro m | .endm | bad",
             "k.s:5:1",
-            "not a compute instruction",
+            "not an instruction",
         ),
         (".macro m | s_nop 0", "k.s:1:1", "`.macro` has no `.endm`"),
         (

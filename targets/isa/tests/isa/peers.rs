@@ -49,6 +49,17 @@ fn aco_folders(set: &str) -> Vec<(Config, PathBuf)> {
     folders
 }
 
+/// ACO names v128 for a channel that an export leaves out, where LLVM names v0.
+fn without_unused_registers(inst: &Inst, words: &[u32]) -> Vec<u32> {
+    let mut words = words.to_vec();
+    for (index, src) in inst.srcs.iter().enumerate() {
+        if inst.op == Op::exp && src.is_none() {
+            words[1] &= !(0xff << (8 * index));
+        }
+    }
+    words
+}
+
 /// Lists and reassembles shaders of one configuration.
 struct RoundTrips {
     config: Config,
@@ -56,6 +67,8 @@ struct RoundTrips {
     instructions: usize,
     /// The image instructions among them, none of which may have ignored bits.
     images: usize,
+    /// The same for exports and interpolation, but for the register of a channel that is off.
+    graphics: usize,
     /// The words of each instruction but the branches, once.
     distinct: BTreeSet<Vec<u32>>,
 }
@@ -67,6 +80,7 @@ impl RoundTrips {
             shaders: 0,
             instructions: 0,
             images: 0,
+            graphics: 0,
             distinct: BTreeSet::new(),
         }
     }
@@ -84,6 +98,13 @@ impl RoundTrips {
                 encode_item(&item, config, &mut words).unwrap();
                 assert_eq!(words, rest[..count], "{}", item.display(config));
                 self.images += 1;
+            }
+            if item.insts()[0].op.is(Flags::GRAPHICS) {
+                let mut words = Vec::new();
+                encode_item(&item, config, &mut words).unwrap();
+                let theirs = without_unused_registers(&item.insts()[0], &rest[..count]);
+                assert_eq!(words, theirs, "{}", item.display(config));
+                self.graphics += 1;
             }
             self.instructions += 1;
             rest = &rest[count..];
@@ -109,6 +130,7 @@ impl RoundTrips {
             shaders,
             instructions,
             images,
+            graphics,
             distinct,
         } = self;
         let code: Vec<u32> = distinct.iter().flatten().copied().collect();
@@ -129,8 +151,8 @@ impl RoundTrips {
             .collect();
         let (distinct, hidden) = (distinct.len(), as_words.len());
         println!(
-            "{config}: {shaders} shaders, {instructions} instructions ({images} for images), \
-             {distinct} distinct, {hidden} as .long"
+            "{config}: {shaders} shaders, {instructions} instructions ({images} for images, \
+             {graphics} for graphics), {distinct} distinct, {hidden} as .long"
         );
         assert!(hidden <= distinct / 100, "{}", as_words.join("\n"));
     }
@@ -138,7 +160,8 @@ impl RoundTrips {
 
 /// A line of ACO's listing is an older LLVM's disassembly, so it must mean what our decoder finds
 /// in the words beside it. That LLVM shows no 16-bit halves, no reserved bits, only half of a
-/// packed literal, and only the start of a gfx12 image address.
+/// packed literal, and only the start of an image address of gfx12, or of a long scattered one of
+/// gfx11.
 fn compare_line(line: &str, config: Config) {
     let Some((text, words)) = line.split_once(';') else {
         return;
@@ -150,8 +173,11 @@ fn compare_line(line: &str, config: Config) {
         let has_halves = inst.op.info().format == Format::Vop
             && (inst.mods.op_sel != 0 || inst.op == Op::v_mov_b16);
         let has_packed_literal = inst.op.is(Flags::PACKED) && hex_words(words).len() > 2;
-        let has_cut_address =
-            inst.op.info().image.is_some() && config.target.generation() == Generation::Gfx12;
+        let has_cut_address = inst.op.info().image.is_some()
+            && match (config.target.generation(), inst.srcs[0]) {
+                (Generation::Gfx11, list @ Operand::List(_)) => list.dwords() > 5,
+                (family, _) => family == Generation::Gfx12,
+            };
         if has_halves || has_packed_literal || has_cut_address || inst.op.is(Flags::BRANCH) {
             return;
         } else if inst.op == Op::s_waitcnt {
@@ -172,7 +198,10 @@ fn compare_line(line: &str, config: Config) {
 #[test]
 #[ignore = "needs SHC_PEER_DATA and llvm-mc-22"]
 fn acos_kernels_decode_and_assemble_back() {
-    for (config, folder) in ["ggml", "graphics"].into_iter().flat_map(aco_folders) {
+    for (config, folder) in ["ggml", "graphics", "drawing"]
+        .into_iter()
+        .flat_map(aco_folders)
+    {
         let (mut trips, mut lines) = (RoundTrips::new(config), BTreeSet::new());
         for path in files(&folder, "bin") {
             trips.add(&words_of(&std::fs::read(&path).unwrap()), &path);

@@ -77,6 +77,14 @@ impl Maker {
         match op.info().unit() {
             Unit::Salu if op.info().immediate == Immediate::None => {}
             Unit::Salu => inst.mods.imm = self.immediate(op),
+            Unit::Export => inst.mods.imm = self.export().encode(),
+            _ if op.info().format.is_graphics() => {
+                self.vector_modifiers(&mut inst);
+                inst.mods.imm = self
+                    .interpolation()
+                    .kept_by(op, self.config.target)
+                    .encode();
+            }
             Unit::Valu => self.vector_modifiers(&mut inst),
             _ => self.memory_modifiers(&mut inst),
         }
@@ -97,6 +105,30 @@ impl Maker {
                 fields::Depctr::decode(bits.into()).encode(target)
             }
             _ => bits.into(),
+        }
+    }
+
+    fn export(&mut self) -> Export {
+        // The parameters would otherwise crowd out the rest.
+        let targets = ExportTarget::all().take(self.pick(&[18, 64]));
+        Export {
+            target: self.pick(&targets.collect::<Vec<_>>()),
+            compressed: self.rng.bool(),
+            done: self.rng.bool(),
+            valid_mask: self.rng.bool(),
+            row: self.rng.bool(),
+        }
+    }
+
+    fn interpolation(&mut self) -> Interpolation {
+        Interpolation {
+            channel: self.rng.u8(..4),
+            attribute: self.rng.u8(..=Interpolation::LAST_ATTRIBUTE),
+            high: self.rng.bool(),
+            coefficient: self.pick(&Coefficient::ALL),
+            wait_exp: self.rng.u8(..8),
+            wait_vdst: self.rng.u8(..16),
+            skips_vm_vsrc: self.rng.bool(),
         }
     }
 
@@ -170,7 +202,7 @@ impl Maker {
         if op.is(Flags::MFMA) {
             mods.imm = self.rng.i32(0..1024);
         }
-        if op.info().format == Format::Vop && self.one_in(4) {
+        if matches!(op.info().format, Format::Vop | Format::Interp) && self.one_in(4) {
             inst.encoding = Encoding::Vop3;
         }
         if self.one_in(4) {
@@ -252,7 +284,8 @@ impl Maker {
         let may_be_absent = matches!(info.unit(), Unit::Smem | Unit::Vmem);
         for (index, src) in info.srcs.iter().enumerate().rev() {
             let dwords = inst.src_dwords(index, config);
-            if dwords > 0 && !(may_be_absent && index < 2 && self.one_in(3)) {
+            let is_off = info.unit() == Unit::Export && self.rng.bool();
+            if dwords > 0 && !is_off && !(may_be_absent && index < 2 && self.one_in(3)) {
                 inst.srcs[index] = self.operand(src, inst.src_type(index, config), dwords, agprs);
             }
             let inline = inst.srcs[index]

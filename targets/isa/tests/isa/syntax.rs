@@ -27,6 +27,10 @@ const LOOP_WORDS: &[u32] = &[0x8000_ff00, 0x100, 0xbf84_fffd, END];
 #[rustfmt::skip]
 const LISTINGS: &[(Target, &str, &[u32])] = &[
     (Gfx900, LOOP, LOOP_WORDS),
+    (Gfx900, "exp mrt0 v1, v1, v3, v3 done compr vm", &[0xc400_1c0f, 0x0301]),
+    (Gfx900, "v_interp_p2_f16 v1, v2, attr3.y, v4 high clamp", &[0xd277_8001, 0x0412_0543]),
+    (Gfx1100, "v_interp_p2_f16_f32 v1.h, v2.h, v3, v4 wait_exp:7", &[0xcd03_4f01, 0x0412_0702]),
+    (Gfx1100, "s_sendmsg sendmsg(MSG_GS_ALLOC_REQ)", &[0xbfb6_0009]),
     (Gfx900, "s_branch .Lend\ns_nop 0\n.Lend: s_endpgm", &[0xbf82_0001, NOP, END]),
     (Gfx900, "s_branch 65535\ns_branch -1", &[0xbf82_ffff, 0xbf82_ffff]),
     (Gfx900, "# one\ns_nop 0 ; two\n/* three\n*/ s_nop /* four */ 1 // five", &[NOP, NOP + 1]),
@@ -234,10 +238,24 @@ fn refusals_name_the_place_and_the_cause() {
     let deep = format!("s_nop {}", "(".repeat(100_000));
     for (text, place, cause) in [
         ("My kernel\ns_endpgm", (1, 1), "must be a comment"),
+        ("s_nop 0\n s_ttracedata", (2, 2), "not an instruction"),
         (
-            "s_nop 0\n exp null off, off, off, off done",
-            (2, 2),
-            "not a compute instruction",
+            "exp prim v0, off, off, off",
+            (1, 5),
+            "has no export target `prim`",
+        ),
+        ("exp mrt0 v0, v1 done", (1, 17), "has four channels"),
+        ("exp mrt0 v0, v1, v2, v3 compr", (1, 14), "written twice"),
+        ("exp mrt0 v0, s1, v2, v3", (1, 14), "must be a VGPR"),
+        (
+            "v_interp_p1_f32 v0, v1, attr33.x",
+            (1, 25),
+            "expected an attribute",
+        ),
+        (
+            "v_interp_p1_f32 v0, v1, attr0.x high",
+            (1, 33),
+            "not supported",
         ),
         ("s_delay_alu 0", (1, 1), "it exists on gfx1100, gfx1200"),
         (
