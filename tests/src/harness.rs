@@ -11,8 +11,8 @@ use std::cell::RefCell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// The longest address has 11 dwords and the longest result 5, and up to 4 VGPRs are reserved.
-const VGPRS_FOR_ANY_SAMPLE: u32 = 20;
+/// The longest address has 11 dwords and the longest result 5, and some VGPRs are reserved.
+const VGPRS_FOR_ANY_SAMPLE: u32 = 24;
 
 /// How far a program is taken before its result is compared with the interpreter's for the
 /// original.
@@ -59,8 +59,14 @@ impl Setup {
     }
 
     /// Whether a failure is the right refusal of a limit that one instruction alone exceeds.
-    fn has_no_room_for_a_sample(&self, cause: &str) -> bool {
-        cause.contains("is too low for `image_sample")
+    fn has_no_room_for_a_sample(&self, case: &Case, cause: &str) -> bool {
+        let main = &case.shader.main;
+        let functions = case.shader.callees.iter().chain([main]);
+        let mut insts = functions.flat_map(|function| function.insts.iter());
+        // Only gradients make an address that long. It may be refused where it is put together.
+        let is_refused = |op| cause.contains(&format!("is too low for `{op}"));
+        insts.any(|inst| inst.op == shc_nir::Op::Txd)
+            && (is_refused("image_sample") || is_refused("p_create_vector"))
             && self
                 .max_vgprs
                 .is_some_and(|limit| limit < VGPRS_FOR_ANY_SAMPLE)
@@ -277,7 +283,7 @@ fn agree(case: &Case, setup: Setup, seed: u64) -> Result<(), String> {
     let expected = original.map_err(|fault| format!("the generator is at fault: {fault}"))?;
     let found = match setup.stage {
         Stage::Compiled => match simulate(case, setup, seed, &expected) {
-            Err(cause) if setup.has_no_room_for_a_sample(&cause) => {
+            Err(cause) if setup.has_no_room_for_a_sample(case, &cause) => {
                 let max_vgprs = Some(VGPRS_FOR_ANY_SAMPLE);
                 simulate(case, Setup { max_vgprs, ..setup }, seed, &expected)?
             }
