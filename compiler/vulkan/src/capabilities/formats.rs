@@ -37,7 +37,9 @@ pub fn buffer_features(format: vk::Format) -> Features {
         return Features::empty();
     };
     those([
-        (true, Features::UNIFORM_TEXEL_BUFFER),
+        // GLSL has no 64-bit sampled type. A 32-bit fetch would find the halves of a 64-bit alpha
+        // in blue and alpha, where the Khronos suite expects 0 and 1.
+        (!format.is_64_bit(), Features::UNIFORM_TEXEL_BUFFER),
         (true, Features::STORAGE_TEXEL_BUFFER | WITHOUT_FORMAT),
         (has_atomics(format), Features::STORAGE_TEXEL_BUFFER_ATOMIC),
     ])

@@ -178,6 +178,7 @@ fn formats_claim_only_what_works() {
         };
         for (format, features, is_offered) in [
             (Format::R32_UINT, Features::STORAGE_IMAGE_ATOMIC, true),
+            (Format::R64_UINT, Features::UNIFORM_TEXEL_BUFFER, false),
             (Format::R16_UINT, Features::STORAGE_IMAGE_ATOMIC, false),
             (
                 Format::R32_UINT,
