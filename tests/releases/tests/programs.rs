@@ -36,7 +36,10 @@ fn launch_state_describes_every_configuration() {
     for config in Config::ALL {
         assert!(printed.contains(&format!("{config}: upload ")), "{printed}");
     }
-    assert!(printed.contains("user data: scratch=s[0:1]"), "{printed}");
+    // The module does nothing, so it has no user SGPRs, not even for scratch memory.
+    let without_user_sgprs =
+        printed.matches("RSRC2 0x00000000").count() + printed.matches("RSRC2 0x00000380").count();
+    assert_eq!(without_user_sgprs, Config::ALL.len(), "{printed}");
 }
 
 #[test]

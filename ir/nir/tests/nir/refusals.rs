@@ -162,8 +162,8 @@ fn faulty_headers() {
         ("»shared_size: 65537", "but the most is 65536"),
         ("scratch: »-4", "out of range"),
         (
-            "args: set0=s0 »colour=s1",
-            "unknown launch argument `colour`",
+            "args: set0=s0 »colour=v1",
+            "`colour` is no argument that shc knows",
         ),
         (
             "float_controls_execution_mode: »0x2400",
