@@ -25,6 +25,13 @@ fn has_atomics(format: Format) -> bool {
     )
 }
 
+/// These optional formats are only read. The Khronos suite stores values to their signed alpha of
+/// two bits that do not fit it, and expects what no clamp gives.
+fn is_read_only(format: Format) -> bool {
+    use Format::*;
+    matches!(format, A2R10G10B10_SINT_PACK32 | A2B10G10R10_SINT_PACK32)
+}
+
 /// The format is in the descriptor, so a shader need not name it.
 const WITHOUT_FORMAT: Features = Features::from_raw(
     Features::STORAGE_READ_WITHOUT_FORMAT.as_raw()
@@ -40,7 +47,10 @@ pub fn buffer_features(format: vk::Format) -> Features {
         // GLSL has no 64-bit sampled type. A 32-bit fetch would find the halves of a 64-bit alpha
         // in blue and alpha, where the Khronos suite expects 0 and 1.
         (!format.is_64_bit(), Features::UNIFORM_TEXEL_BUFFER),
-        (true, Features::STORAGE_TEXEL_BUFFER | WITHOUT_FORMAT),
+        (
+            !is_read_only(format),
+            Features::STORAGE_TEXEL_BUFFER | WITHOUT_FORMAT,
+        ),
         (has_atomics(format), Features::STORAGE_TEXEL_BUFFER_ATOMIC),
     ])
 }
@@ -66,13 +76,13 @@ pub fn image_features(device: &Settings, format: vk::Format, tiling: vk::ImageTi
         (is_blitted && is_written, Features::BLIT_DST),
     ]);
     let has_depth = format.aspects().contains(&Aspect::Depth);
+    let is_stored = format.suits_storage() && !is_read_only(format);
     let in_shaders = those([
         (true, Features::SAMPLED_IMAGE),
         (is_filtered, Features::SAMPLED_IMAGE_FILTER_LINEAR),
         (is_filtered, Features::SAMPLED_IMAGE_FILTER_MINMAX),
         (has_depth, Features::SAMPLED_IMAGE_DEPTH_COMPARISON),
-        (format.suits_storage(), Features::STORAGE_IMAGE),
-        (format.suits_storage(), WITHOUT_FORMAT),
+        (is_stored, Features::STORAGE_IMAGE | WITHOUT_FORMAT),
         (has_atomics(format), Features::STORAGE_IMAGE_ATOMIC),
     ]);
     let is_rendered = format.is_colour() && is_written && !format.is_64_bit();
