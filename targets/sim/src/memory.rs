@@ -104,8 +104,7 @@ impl Memory {
             .is_some_and(|region| region.offset_of(address, 0).is_some())
         {
             self.slots[(address >> SLOT_BITS) as usize - 1] = None;
-            let slot = address >> SLOT_BITS;
-            self.evicted.retain(|it| it.start >> SLOT_BITS != slot);
+            self.make_resident(address);
         }
     }
 
@@ -113,6 +112,12 @@ impl Memory {
     /// Only accesses to images notice.
     pub fn evict(&mut self, address: u64, bytes: u64) {
         self.evicted.push(address..address.saturating_add(bytes));
+    }
+
+    /// Undoes every [`Memory::evict`] in the allocation that holds `address`.
+    pub fn make_resident(&mut self, address: u64) {
+        let slot = address >> SLOT_BITS;
+        self.evicted.retain(|it| it.start >> SLOT_BITS != slot);
     }
 
     /// Says where the samplers' custom border colours lie, 16 bytes each.

@@ -118,14 +118,15 @@ features! {
             shader_buffer_float64_atomics shader_buffer_float64_atomic_add
             shader_shared_float32_atomics shader_shared_float32_atomic_add
             shader_shared_float64_atomics shader_shared_float64_atomic_add
-            shader_image_float32_atomics shader_image_float32_atomic_add;
+            shader_image_float32_atomics shader_image_float32_atomic_add
+            [sparse_image_float32_atomics sparse_image_float32_atomic_add];
         PhysicalDeviceShaderAtomicFloat2FeaturesEXT:
             shader_buffer_float32_atomic_min_max shader_buffer_float64_atomic_min_max
             shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max
-            shader_image_float32_atomic_min_max;
+            shader_image_float32_atomic_min_max [sparse_image_float32_atomic_min_max];
         PhysicalDeviceShaderExpectAssumeFeaturesKHR: shader_expect_assume;
         PhysicalDeviceShaderFloatControls2FeaturesKHR: shader_float_controls2;
-        PhysicalDeviceShaderImageAtomicInt64FeaturesEXT: shader_image_int64_atomics;
+        PhysicalDeviceShaderImageAtomicInt64FeaturesEXT: shader_image_int64_atomics [sparse_image_int64_atomics];
         PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR: shader_maximal_reconvergence;
         PhysicalDeviceShaderSubgroupRotateFeaturesKHR: shader_subgroup_rotate shader_subgroup_rotate_clustered;
         PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR: shader_subgroup_uniform_control_flow;
@@ -170,6 +171,11 @@ pub fn first_features(device: &Settings) -> vk::PhysicalDeviceFeatures {
         .shader_storage_image_array_dynamic_indexing(has_images)
         .shader_image_gather_extended(has_images)
         .shader_resource_min_lod(has_images)
+        .shader_resource_residency(has_images)
+        .sparse_binding(true)
+        .sparse_residency_buffer(true)
+        .sparse_residency_image2_d(has_images)
+        .sparse_residency_image3_d(has_images)
         .image_cube_array(has_images)
         .sampler_anisotropy(has_images)
         .texture_compression_bc(has_images)

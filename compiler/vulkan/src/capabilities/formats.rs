@@ -148,11 +148,18 @@ pub fn image_limits(
         true => features_of_views(device, info),
         false => own,
     };
-    let not_offered = Flags::SPARSE_BINDING | Flags::PROTECTED | Flags::DISJOINT;
+    let not_offered = Flags::SPARSE_ALIASED | Flags::PROTECTED | Flags::DISJOINT;
     if own.is_empty() || !allows(features, info.usage) || info.flags.intersects(not_offered) {
         return None;
     }
     let format = known(info.format)?;
+    let has_pages = info.ty != vk::ImageType::TYPE_1D
+        && info.tiling == vk::ImageTiling::OPTIMAL
+        && format.is_colour()
+        && device.has_images();
+    if info.flags.contains(Flags::SPARSE_RESIDENCY) && !has_pages {
+        return None;
+    }
     let [height, depth, layers] = match info.ty {
         vk::ImageType::TYPE_1D if !format.is_compressed() => [1, 1, Image::MAX_LAYERS],
         vk::ImageType::TYPE_2D => [Image::MAX_SIDE, 1, Image::MAX_LAYERS],
@@ -161,7 +168,9 @@ pub fn image_limits(
     };
     let has_samples = info.ty == vk::ImageType::TYPE_2D
         && info.tiling == vk::ImageTiling::OPTIMAL
-        && !info.flags.contains(Flags::CUBE_COMPATIBLE)
+        && !info
+            .flags
+            .intersects(Flags::CUBE_COMPATIBLE | Flags::SPARSE_RESIDENCY)
         && !format.is_compressed();
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D {

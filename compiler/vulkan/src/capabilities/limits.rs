@@ -33,6 +33,7 @@ pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
         max_uniform_buffer_range: MAX_ALLOCATION_BYTES as u32 - 1,
         max_storage_buffer_range: MAX_ALLOCATION_BYTES as u32 - 1,
         max_memory_allocation_count: 4096,
+        sparse_address_space_size: MAX_ALLOCATION_BYTES,
         buffer_image_granularity: 1,
         min_memory_map_alignment: MAP_ALIGNMENT,
         min_texel_buffer_offset_alignment: TEXEL_BUFFER_ALIGNMENT,

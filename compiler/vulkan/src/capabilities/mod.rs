@@ -8,3 +8,4 @@ pub mod matrices;
 pub mod memory;
 pub mod properties;
 pub mod queues;
+pub mod sparse;

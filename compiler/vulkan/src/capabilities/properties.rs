@@ -43,6 +43,9 @@ pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
         device_name: fixed_text(&format!("shc prototype (simulated {})", config.target)),
         pipeline_cache_uuid: uuid(config.target, &format!("{CACHE_FORMAT} {}", shc::BUILD)),
         limits: limits(config),
+        sparse_properties: vk::PhysicalDeviceSparseProperties::default()
+            .residency_standard2_d_block_shape(true)
+            .residency_standard3_d_block_shape(true),
         ..Default::default()
     }
 }

@@ -11,7 +11,10 @@ pub fn families(device: &Settings) -> [vk::QueueFamilyProperties; 2] {
         vk::QueueFlags::empty()
     };
     [claimed, vk::QueueFlags::empty()].map(|more| vk::QueueFamilyProperties {
-        queue_flags: vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER | more,
+        queue_flags: vk::QueueFlags::COMPUTE
+            | vk::QueueFlags::TRANSFER
+            | vk::QueueFlags::SPARSE_BINDING
+            | more,
         queue_count: 2,
         timestamp_valid_bits: 64,
         min_image_transfer_granularity: vk::Extent3D {

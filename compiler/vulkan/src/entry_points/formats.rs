@@ -4,7 +4,6 @@ use crate::abi;
 use crate::capabilities::formats::{buffer_features, image_features, image_limits};
 use crate::handle::Handle;
 use ash::vk::{self, Format, ImageUsageFlags as Usage};
-use std::ffi::c_void;
 
 unsafe fn features(device: vk::PhysicalDevice, format: Format) -> vk::FormatProperties3<'static> {
     let with = |tiling| image_features(device.get(), format, tiling);
@@ -82,22 +81,4 @@ pub unsafe extern "system" fn of_image2(
         .is_some_and(|external| !external.handle_type.is_empty());
     let limits = image_limits(device.get(), &*info).filter(|_| !is_external);
     answer(limits, &raw mut (*out).image_format_properties)
-}
-
-pub unsafe extern "system" fn sparse(
-    _: vk::PhysicalDevice,
-    _: Format,
-    _: vk::ImageType,
-    _: vk::SampleCountFlags,
-    _: Usage,
-    _: vk::ImageTiling,
-    count: *mut u32,
-    _: *mut vk::SparseImageFormatProperties,
-) {
-    *count = 0;
-}
-
-/// Answers any query for a list of sparse properties.
-pub unsafe extern "system" fn no_sparse(_: *const c_void, _: *const c_void, count: *mut u32) {
-    *count = 0;
 }

@@ -6,9 +6,7 @@ use crate::objects::commands::Command;
 use ash::vk;
 
 pub unsafe extern "system" fn refuse_object() -> vk::Result {
-    abi::report(
-        "graphics pipelines, render passes, Y'CbCr conversions and sparse binding are not supported",
-    );
+    abi::report("graphics pipelines, render passes and Y'CbCr conversions are not supported");
     vk::Result::ERROR_FEATURE_NOT_PRESENT
 }
 

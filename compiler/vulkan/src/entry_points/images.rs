@@ -1,8 +1,8 @@
 //! Creates and binds images, and creates views and samplers.
 
 use crate::abi::{self, Result};
-use crate::capabilities::memory::{requirements, write_requirements};
-use crate::entry_points::memory::report_bound;
+use crate::capabilities::memory::write_requirements;
+use crate::entry_points::memory::{needs_of, report_bound};
 use crate::handle::{Handle, create};
 use crate::objects::images::{BufferView, Image, ImageView};
 use crate::objects::samplers::Sampler;
@@ -12,7 +12,8 @@ unsafe fn try_create<H: Handle>(out: *mut H, made: Result<H::Body>) -> vk::Resul
     made.map_or_else(|error| error, |body| create(out, body))
 }
 
-unsafe fn image_of(device: vk::Device, info: *const vk::ImageCreateInfo) -> Result<Image> {
+/// Without the storage of a sparse one.
+pub unsafe fn image_of(device: vk::Device, info: *const vk::ImageCreateInfo) -> Result<Image> {
     Image::new(device.get().gpu.settings.generation(), &*info)
 }
 
@@ -22,7 +23,8 @@ pub unsafe extern "system" fn create_image(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::Image,
 ) -> vk::Result {
-    try_create(out, image_of(device, info))
+    let image = image_of(device, info).and_then(|image| image.with_storage(&device.get().gpu));
+    try_create(out, image)
 }
 
 pub unsafe extern "system" fn create_view(
@@ -55,7 +57,11 @@ pub unsafe extern "system" fn create_sampler(
 }
 
 fn needs(image: &Image) -> vk::MemoryRequirements {
-    requirements(image.described().size(), shc_texture::Image::ALIGNMENT)
+    needs_of(
+        image.described().size(),
+        shc_texture::Image::ALIGNMENT,
+        image.pages,
+    )
 }
 
 pub unsafe extern "system" fn image_requirements(

@@ -1,10 +1,13 @@
 //! Allocates and maps memory, and creates and binds buffers.
 
 use crate::abi;
-use crate::capabilities::limits::{BUFFER_ALIGNMENT, MAX_ALLOCATION_BYTES};
+use crate::capabilities::limits::BUFFER_ALIGNMENT;
 use crate::capabilities::memory::{TYPES, requirements, write_requirements};
+use crate::capabilities::sparse;
 use crate::handle::{Handle, create};
-use crate::objects::memory::{Buffer, DeviceMemory};
+use crate::objects::buffers::Buffer;
+use crate::objects::memory::DeviceMemory;
+use crate::objects::sparse::Pages;
 use ash::vk;
 use std::ffi::c_void;
 
@@ -56,19 +59,26 @@ pub unsafe extern "system" fn peer_features(
 }
 
 pub unsafe extern "system" fn create_buffer(
-    _: vk::Device,
+    device: vk::Device,
     info: *const vk::BufferCreateInfo,
     _: *const vk::AllocationCallbacks,
     out: *mut vk::Buffer,
 ) -> vk::Result {
-    if (*info).size > MAX_ALLOCATION_BYTES {
-        return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
-    }
-    create(out, Buffer::new((*info).size))
+    let buffer = Buffer::new(&device.get().gpu, &*info);
+    buffer.map_or_else(|error| error, |buffer| create(out, buffer))
 }
 
-fn buffer_needs(bytes: u64) -> vk::MemoryRequirements {
-    requirements(bytes, BUFFER_ALIGNMENT)
+/// What a buffer or an image asks of memory.
+pub fn needs_of(bytes: u64, alignment: u64, pages: Option<Pages>) -> vk::MemoryRequirements {
+    match pages {
+        Some(pages) => sparse::requirements(pages.count()),
+        None => requirements(bytes, alignment),
+    }
+}
+
+fn buffer_needs(buffer: &Buffer) -> vk::MemoryRequirements {
+    let pages = buffer.sparse.as_ref().map(|sparse| sparse.pages);
+    needs_of(buffer.bytes, BUFFER_ALIGNMENT, pages)
 }
 
 pub unsafe extern "system" fn buffer_requirements(
@@ -76,7 +86,7 @@ pub unsafe extern "system" fn buffer_requirements(
     buffer: vk::Buffer,
     out: *mut vk::MemoryRequirements,
 ) {
-    out.write(buffer_needs(buffer.get().bytes));
+    out.write(buffer_needs(buffer.get()));
 }
 
 pub unsafe extern "system" fn buffer_requirements2(
@@ -84,7 +94,7 @@ pub unsafe extern "system" fn buffer_requirements2(
     info: *const vk::BufferMemoryRequirementsInfo2,
     out: *mut vk::MemoryRequirements2,
 ) {
-    write_requirements(buffer_needs((*info).buffer.get().bytes), out);
+    write_requirements(buffer_needs((*info).buffer.get()), out);
 }
 
 pub unsafe extern "system" fn planned_buffer_requirements(
@@ -92,7 +102,11 @@ pub unsafe extern "system" fn planned_buffer_requirements(
     info: *const vk::DeviceBufferMemoryRequirements,
     out: *mut vk::MemoryRequirements2,
 ) {
-    write_requirements(buffer_needs((*(*info).p_create_info).size), out);
+    let info = &*(*info).p_create_info;
+    write_requirements(
+        needs_of(info.size, BUFFER_ALIGNMENT, Buffer::pages(info)),
+        out,
+    );
 }
 
 pub unsafe extern "system" fn bind_buffer(

@@ -18,6 +18,7 @@ mod physical_device;
 mod pipeline;
 mod query;
 mod queue;
+mod sparse;
 mod sync;
 pub mod table;
 mod transfers;

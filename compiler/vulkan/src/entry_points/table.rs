@@ -4,7 +4,7 @@ use crate::abi;
 use crate::entry_points::destroy::{destroy, destroy_root};
 use crate::entry_points::{
     bindings, cache, commands, descriptors, device, formats, graphics, images, inspect, instance,
-    layouts, memory, physical_device, pipeline, query, queue, sync, transfers,
+    layouts, memory, physical_device, pipeline, query, queue, sparse, sync, transfers,
 };
 use crate::handle::Handle;
 use ash::vk::{self, *};
@@ -46,7 +46,8 @@ typed! {
     PFN_vkGetPhysicalDeviceFormatProperties2: formats::get2,
     PFN_vkGetPhysicalDeviceImageFormatProperties: formats::of_image,
     PFN_vkGetPhysicalDeviceImageFormatProperties2: formats::of_image2,
-    PFN_vkGetPhysicalDeviceSparseImageFormatProperties: formats::sparse,
+    PFN_vkGetPhysicalDeviceSparseImageFormatProperties: sparse::properties,
+    PFN_vkGetPhysicalDeviceSparseImageFormatProperties2: sparse::properties2,
     PFN_vkGetPhysicalDeviceQueueFamilyProperties: physical_device::queues,
     PFN_vkGetPhysicalDeviceQueueFamilyProperties2: physical_device::queues2,
     PFN_vkGetPhysicalDeviceMemoryProperties: physical_device::memory,
@@ -66,6 +67,7 @@ typed! {
     PFN_vkGetPrivateData: device::get_private_data,
     PFN_vkQueueSubmit: queue::submit,
     PFN_vkQueueSubmit2: queue::submit2,
+    PFN_vkQueueBindSparse: sparse::bind,
     PFN_vkQueueWaitIdle: queue::wait_idle,
 
     PFN_vkAllocateMemory: memory::allocate,
@@ -96,6 +98,9 @@ typed! {
     PFN_vkGetImageMemoryRequirements: images::image_requirements,
     PFN_vkGetImageMemoryRequirements2: images::image_requirements2,
     PFN_vkGetDeviceImageMemoryRequirements: images::planned_requirements,
+    PFN_vkGetImageSparseMemoryRequirements: sparse::requirements,
+    PFN_vkGetImageSparseMemoryRequirements2: sparse::requirements2,
+    PFN_vkGetDeviceImageSparseMemoryRequirements: sparse::planned_requirements,
     PFN_vkBindImageMemory: images::bind,
     PFN_vkBindImageMemory2: images::bind_many,
     PFN_vkGetImageSubresourceLayout: images::layout,
@@ -207,11 +212,7 @@ const NOTHING_TO_DO: &str =
     vkGetRenderAreaGranularity vkGetRenderingAreaGranularity";
 
 const REFUSED_OBJECTS: &str = "vkCreateFramebuffer vkCreateRenderPass vkCreateRenderPass2
-    vkCreateSamplerYcbcrConversion vkQueueBindSparse";
-
-const SPARSE_LISTS: &str =
-    "vkGetPhysicalDeviceSparseImageFormatProperties2 vkGetImageSparseMemoryRequirements
-    vkGetImageSparseMemoryRequirements2 vkGetDeviceImageSparseMemoryRequirements";
+    vkCreateSamplerYcbcrConversion";
 
 const DRAWING: &str = "vkCmdBeginRenderPass vkCmdBeginRenderPass2 vkCmdNextSubpass vkCmdNextSubpass2
     vkCmdEndRenderPass vkCmdEndRenderPass2 vkCmdBeginRendering vkCmdEndRendering vkCmdClearAttachments vkCmdDraw
@@ -234,7 +235,6 @@ fn untyped(name: &str) -> Option<Function> {
         (NOTHING_TO_DO, succeed as *const ()),
         (REFUSED_OBJECTS, graphics::refuse_object as _),
         (DRAWING, graphics::refuse_drawing as _),
-        (SPARSE_LISTS, formats::no_sparse as _),
         (
             "vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress",
             memory::opaque_address as _,

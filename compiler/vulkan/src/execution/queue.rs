@@ -6,6 +6,7 @@ use crate::execution::execute::execute;
 use crate::handle::{Handle, Shared};
 use crate::objects::commands::CommandBuffer;
 use crate::objects::gpu::Gpu;
+use crate::objects::sparse::{Rebind, rebind};
 use crate::objects::sync::{Flag, Semaphore};
 use ash::vk;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,6 +18,7 @@ use std::thread::{self, JoinHandle};
 pub enum Step {
     Wait(Shared<Semaphore>, u64),
     Execute(Shared<CommandBuffer>),
+    Rebind(Vec<Rebind>),
     Signal(Shared<Semaphore>, u64),
     Fence(Shared<Flag>),
     Stop,
@@ -29,6 +31,15 @@ pub struct Queue {
     thread: Option<JoinHandle<()>>,
 }
 
+/// Loses the device if a step fails or panics.
+fn guarded<T, E: ToString>(gpu: &Gpu, step: impl FnOnce() -> std::result::Result<T, E>) {
+    match catch_unwind(AssertUnwindSafe(step)) {
+        Ok(Ok(_)) => {}
+        Ok(Err(fault)) => gpu.lose(fault.to_string()),
+        Err(_) => gpu.lose("the queue panicked, which is a bug in shc".into()),
+    }
+}
+
 fn work(gpu: &Gpu, steps: mpsc::Receiver<Step>, unfinished: &AtomicU64) {
     for step in steps {
         match step {
@@ -36,13 +47,8 @@ fn work(gpu: &Gpu, steps: mpsc::Receiver<Step>, unfinished: &AtomicU64) {
             _ if gpu.check().is_err() => {}
             // It fails only if the device is lost, which the next step sees.
             Step::Wait(semaphore, value) => semaphore.wait(gpu, value).unwrap_or(()),
-            Step::Execute(commands) => {
-                match catch_unwind(AssertUnwindSafe(|| execute(gpu, &commands))) {
-                    Ok(Ok(_)) => {}
-                    Ok(Err(fault)) => gpu.lose(fault.to_string()),
-                    Err(_) => gpu.lose("the queue panicked, which is a bug in shc".into()),
-                }
-            }
+            Step::Execute(commands) => guarded(gpu, || execute(gpu, &commands)),
+            Step::Rebind(batch) => guarded(gpu, || rebind(gpu, &batch)),
             Step::Signal(semaphore, value) => semaphore.signal(gpu, value),
             Step::Fence(fence) => fence.set(gpu, true),
         }

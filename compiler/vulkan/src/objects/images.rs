@@ -3,17 +3,23 @@
 use crate::abi::{self, Result};
 use crate::capabilities::limits::MAX_ALLOCATION_BYTES;
 use crate::handle::Handle;
+use crate::objects::gpu::Gpu;
 use crate::objects::memory::DeviceMemory;
+use crate::objects::sparse::{Pages, Sparse};
 use ash::vk;
 use shc_isa::Generation;
 use shc_texture::{Aspect, Format, ImageKind, Select, Swizzle, Usage, View, ViewKind};
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub struct Image {
     unbound: shc_texture::Image,
     /// Zero until memory is bound, so that a use before then faults.
     address: AtomicU64,
+    /// None unless it is sparse.
+    pub pages: Option<Pages>,
+    pub sparse: Option<Arc<Sparse>>,
 }
 
 fn refuse(what: &str, cause: impl std::fmt::Display) -> vk::Result {
@@ -42,13 +48,17 @@ pub fn within(first: u32, count: u32, total: u32) -> Range<u32> {
     first..first.saturating_add(count).min(total)
 }
 
+pub fn kind_of(ty: vk::ImageType) -> ImageKind {
+    match ty {
+        vk::ImageType::TYPE_1D => ImageKind::D1,
+        vk::ImageType::TYPE_2D => ImageKind::D2,
+        _ => ImageKind::D3,
+    }
+}
+
 impl Image {
     pub fn new(generation: Generation, info: &vk::ImageCreateInfo) -> Result<Self> {
-        let kind = match info.image_type {
-            vk::ImageType::TYPE_1D => ImageKind::D1,
-            vk::ImageType::TYPE_2D => ImageKind::D2,
-            _ => ImageKind::D3,
-        };
+        let kind = kind_of(info.image_type);
         let format = format_for("image", info.format)?;
         let extent = [info.extent.width, info.extent.height, info.extent.depth];
         let unbound = shc_texture::Image {
@@ -61,10 +71,29 @@ impl Image {
         if unbound.size() > MAX_ALLOCATION_BYTES {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
+        let pages = if info.flags.contains(vk::ImageCreateFlags::SPARSE_RESIDENCY) {
+            Some(Pages::Boxes(unbound))
+        } else if info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING) {
+            Some(Pages::Opaque(unbound.size()))
+        } else {
+            None
+        };
         Ok(Self {
             unbound,
             address: AtomicU64::new(0),
+            pages,
+            sparse: None,
         })
+    }
+
+    /// Gives a sparse image its storage, which is also its address for good.
+    pub fn with_storage(mut self, gpu: &Arc<Gpu>) -> Result<Self> {
+        if let Some(pages) = self.pages {
+            let sparse = Sparse::new(gpu, pages)?;
+            self.bind(&sparse.storage, 0);
+            self.sparse = Some(sparse);
+        }
+        Ok(self)
     }
 
     pub fn bind(&self, memory: &DeviceMemory, offset: u64) {

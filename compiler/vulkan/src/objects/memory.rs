@@ -1,4 +1,4 @@
-//! Device memory, and the buffers that are bound to it.
+//! Allocations of device memory.
 
 use crate::abi::Result;
 use crate::capabilities::limits::{MAP_ALIGNMENT, MAX_ALLOCATION_BYTES};
@@ -7,7 +7,7 @@ use crate::handle::Handle;
 use crate::objects::gpu::Gpu;
 use ash::vk;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 pub struct DeviceMemory {
     gpu: Arc<Gpu>,
@@ -56,12 +56,6 @@ impl Drop for DeviceMemory {
     }
 }
 
-pub struct Buffer {
-    pub bytes: u64,
-    /// Zero until memory is bound, so that a use before then faults.
-    address: AtomicU64,
-}
-
 /// Bytes of device memory.
 #[derive(Clone, Copy, Default)]
 pub struct Span {
@@ -69,35 +63,6 @@ pub struct Span {
     pub bytes: u64,
 }
 
-impl Buffer {
-    pub fn new(bytes: u64) -> Self {
-        Self {
-            bytes,
-            address: AtomicU64::new(0),
-        }
-    }
-
-    pub fn bind(&self, memory: &DeviceMemory, offset: u64) {
-        self.address.store(memory.address(offset), Relaxed);
-    }
-
-    pub fn address(&self, offset: u64) -> u64 {
-        self.address.load(Relaxed).wrapping_add(offset)
-    }
-
-    /// No more than the buffer has left, which is also what `VK_WHOLE_SIZE` means.
-    pub fn span(&self, offset: u64, bytes: u64) -> Span {
-        Span {
-            address: self.address(offset),
-            bytes: bytes.min(self.bytes.saturating_sub(offset)),
-        }
-    }
-}
-
 impl Handle for vk::DeviceMemory {
     type Body = DeviceMemory;
-}
-
-impl Handle for vk::Buffer {
-    type Body = Buffer;
 }

@@ -1,5 +1,6 @@
 //! What the handles of a device stand for. An object holds state, and starts no work of its own.
 
+pub mod buffers;
 pub mod cache;
 pub mod commands;
 pub mod descriptors;
@@ -12,6 +13,7 @@ pub mod pipeline;
 pub mod private_data;
 pub mod query;
 pub mod samplers;
+pub mod sparse;
 pub mod sync;
 pub mod transfers;
 pub mod updates;

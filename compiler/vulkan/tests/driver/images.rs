@@ -31,7 +31,7 @@ const FETCH_GREEN: &str = "
     %texel = OpImageFetch %uvec4 %texels %id
     %value = OpCompositeExtract %uint %texel 1";
 
-const STORAGE_IMAGE: &str = "
+pub const STORAGE_IMAGE: &str = "
     %uvec2 = OpTypeVector %uint 2
     %to_texel = OpTypePointer Image %uint
     %Resource = OpTypeImage %uint Dim2D 0 0 0 2 R32ui";
@@ -41,7 +41,7 @@ const ADD_ATOMICALLY: &str = "
     %texel = OpImageTexelPointer %to_texel %resource %where %zero
     %value = OpAtomicIAdd %uint %texel %one %zero %constant";
 
-fn at_binding_4(set: vk::DescriptorSet, kind: Type) -> vk::WriteDescriptorSet<'static> {
+pub fn at_binding_4(set: vk::DescriptorSet, kind: Type) -> vk::WriteDescriptorSet<'static> {
     vk::WriteDescriptorSet::default()
         .dst_set(set)
         .dst_binding(4)
@@ -49,7 +49,7 @@ fn at_binding_4(set: vk::DescriptorSet, kind: Type) -> vk::WriteDescriptorSet<'s
 }
 
 /// What four invocations store.
-unsafe fn values(host: &Host, types: &str, value: &str) -> Vec<u32> {
+pub unsafe fn values(host: &Host, types: &str, value: &str) -> Vec<u32> {
     let info = host.pipeline_info(&module_with(types, value));
     let pipeline = host.create(vk::PipelineCache::null(), info).unwrap();
     let out = host.run(|commands| {

@@ -11,6 +11,7 @@ mod outside;
 mod picture;
 mod pipelines;
 mod queries;
+mod sparse;
 mod synchronization;
 mod transfers;
 

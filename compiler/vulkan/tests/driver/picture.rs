@@ -88,12 +88,21 @@ impl Picture {
     }
 
     pub unsafe fn view(&self, host: &Host, swizzle: vk::ComponentMapping) -> vk::ImageView {
-        let info = vk::ImageViewCreateInfo::default()
-            .image(self.image)
-            .view_type(vk::ImageViewType::TYPE_2D)
-            .format(self.format)
-            .components(swizzle)
-            .subresource_range(everything());
-        host.device.create_image_view(&info, None).unwrap()
+        view_of(host, self.image, self.format, swizzle)
     }
+}
+
+pub unsafe fn view_of(
+    host: &Host,
+    image: vk::Image,
+    format: vk::Format,
+    swizzle: vk::ComponentMapping,
+) -> vk::ImageView {
+    let info = vk::ImageViewCreateInfo::default()
+        .image(image)
+        .view_type(vk::ImageViewType::TYPE_2D)
+        .format(format)
+        .components(swizzle)
+        .subresource_range(everything());
+    host.device.create_image_view(&info, None).unwrap()
 }
