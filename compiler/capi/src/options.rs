@@ -71,7 +71,7 @@ pub struct ShcOptions {
 
 // A newer caller's unknown bytes must be zero, which C does not promise of padding. So fields are
 // added in a way that leaves none.
-const _: () = assert!(size_of::<ShcOptions>() == 8 * size_of::<usize>() + 4 * size_of::<u32>());
+const _: () = assert!(size_of::<ShcOptions>() == size_of::<[usize; 8]>() + size_of::<[u32; 4]>());
 
 /// # Safety
 /// `text` must be null, or end in a zero.
