@@ -102,9 +102,14 @@ fn check_corpora(language: &str, check: impl Fn(&str, &Options) -> Vec<String> +
         .enumerate()
         .collect();
     let differing = scripts.par_iter().flat_map_iter(|(index, (path, script))| {
+        let mut options = settings(*index);
+        // gfx942 has no images, so their scripts take the next chip's turn.
+        if path.contains("corpora/images/") && options.config.target == shc::Target::Gfx942 {
+            options = settings(index + 1);
+        }
         let found: Vec<_> = shaders(script, language)
             .iter()
-            .flat_map(|text| check(text, &settings(*index)))
+            .flat_map(|text| check(text, &options))
             .collect();
         found.into_iter().map(move |pass| format!("{path}: {pass}"))
     });

@@ -44,7 +44,7 @@ const FAMILIES: [Family; 11] = [
     ("buffers", |op| op.info().format == Format::Buffer),
 ];
 
-/// The ops that shc's own code executes in the scripts of `corpora`.
+/// The ops that shc's own code executes in the scripts of `corpora` without images.
 fn our_ops() -> BTreeSet<Op> {
     let ops_of = |path| {
         let text = fs::read_to_string(path).unwrap();
@@ -56,6 +56,7 @@ fn our_ops() -> BTreeSet<Op> {
     };
     scripts_in(&root().join("corpora"))
         .into_par_iter()
+        .filter(|path| !crate::has_images(path))
         .flat_map(ops_of)
         .collect()
 }

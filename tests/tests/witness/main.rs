@@ -16,6 +16,11 @@ fn is_exhaustive() -> bool {
     std::env::var_os("SHC_FULL").is_some()
 }
 
+/// The peer converts no script with images. The tests of the scripts run ACO's code for those.
+fn has_images(script: &Path) -> bool {
+    script.starts_with(root().join("corpora/images"))
+}
+
 fn scripts_in(folder: &Path) -> Vec<PathBuf> {
     let files = walkdir::WalkDir::new(folder)
         .follow_links(true)

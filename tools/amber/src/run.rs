@@ -197,7 +197,10 @@ impl Script<'_> {
     }
 
     pub(crate) fn run_checking(&self, config: Config, options: &Options, judge: Judge) -> Report {
-        let configs = match self.configs(config) {
+        let configs = match self
+            .check_engine(options.engine)
+            .and_then(|()| self.configs(config))
+        {
             Ok(configs) => configs,
             Err(reason) => {
                 return Report {
@@ -245,6 +248,28 @@ impl Script<'_> {
             );
         }
         self.pipelines.iter().map(|it| it.config(config)).collect()
+    }
+
+    /// Why the engine cannot run the script, if it passes only buffers and the script binds more.
+    fn check_engine(&self, engine: Engine) -> Result<(), Diagnostic> {
+        let name = match engine {
+            Engine::CodeObject { .. } => "an HSA launch",
+            Engine::InterpreterLowered => "the interpreter of lowered NIR",
+            _ => return Ok(()),
+        };
+        for pipeline in &self.pipelines {
+            let mut kinds = pipeline
+                .descriptors
+                .iter()
+                .map(|descriptor| descriptor.kind);
+            if let Some(kind) = kinds.find(|&kind| kind != shc::DescriptorKind::Buffer) {
+                return Err(Diagnostic::at(
+                    pipeline.at,
+                    format!("{name} takes only buffers, and no `{kind}`"),
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn initial_report(&self) -> Report {

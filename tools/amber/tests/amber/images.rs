@@ -212,3 +212,18 @@ fn any_other_number_or_keyword_ends_in_a_result_or_a_message() {
     }
     assert!(passed > 20, "only {passed} passed");
 }
+
+#[test]
+fn an_engine_that_passes_only_buffers_skips_a_script_with_images() {
+    let text = include_str!("../../../../corpora/images/explicit-lod.amber");
+    let script = shc_amber::Script::parse(text).unwrap();
+    for engine in [
+        shc_amber::Engine::InterpreterLowered,
+        shc_amber::Engine::CodeObject { preload: false },
+    ] {
+        let mut options = shc_amber::Options::default();
+        options.engine = engine;
+        let reason = script.run(Default::default(), &options).skipped.unwrap();
+        assert!(reason.message.contains("takes only buffers"), "{reason}");
+    }
+}
