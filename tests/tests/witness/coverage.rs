@@ -29,7 +29,9 @@ const FAMILIES: [Family; 11] = [
     ("16-bit", |op| reads(op, Type::F16) || reads(op, Type::B16)),
     ("scalar floats", |op| op.info().timing == Timing::SaluFloat),
     ("across lanes", |op| {
-        op.is(Flags::CROSS_LANE) && !op.is(Flags::WMMA | Flags::MFMA)
+        // A sample reads its quad's other lanes, but has its witnesses among the scripts with images.
+        let is_sample = op.info().image.is_some();
+        op.is(Flags::CROSS_LANE) && !op.is(Flags::WMMA | Flags::MFMA) && !is_sample
     }),
     ("scratch", |op| op.info().format == Format::Scratch),
     ("LDS loads and stores", |op| {
