@@ -6,7 +6,8 @@ use fastrand::Rng;
 use pretty_assertions::assert_eq;
 use rayon::prelude::*;
 use shc::{
-    Arg, BindingLayout, Compiler, Config, Convention, DescriptorKind, Input, OtherArgs, Target,
+    Arg, ArgKind, BindingLayout, Compiler, Config, Convention, DescriptorKind, Input, OtherArgs,
+    Target,
 };
 use shc_amber::{Options, Script};
 use shc_testing::output_of;
@@ -222,16 +223,26 @@ fn check(seed: u64, config: Config) {
         .unwrap();
     let radvs = user_args(Arg::parse_list(line).unwrap());
 
-    // Left to itself, the preset chooses RADV's registers.
+    // Left to itself, the preset chooses RADV's arguments in RADV's order. But RADV also passes the
+    // address of a set of which only dynamic buffers are used, which no code reads.
     let layouts: Vec<_> = entries.iter().map(|entry| entry.layout()).collect();
     let mut compiling = shc::Options::new(config);
     compiling.convention = Convention::radv(&layouts, PUSH_BYTES);
     let ours = Compiler::new().compile(Input::Spirv(&std::fs::read(module).unwrap()), &compiling);
-    assert_eq!(
-        user_args(ours.unwrap().args),
-        radvs,
-        "seed {seed} on {config}"
-    );
+    let is_read = |kind: &ArgKind| {
+        let is_in_set = |entry: &Entry| entry.kinds().0 != DescriptorKind::DynamicBuffer;
+        let mut used = entries
+            .iter()
+            .filter(is_input)
+            .filter(|entry| is_in_set(entry));
+        !matches!(kind, ArgKind::Set(_)) || used.any(|entry| *kind == ArgKind::Set(entry.set as u8))
+    };
+    let expected: Vec<_> = radvs.iter().map(|arg| arg.kind).filter(is_read).collect();
+    let chosen: Vec<_> = user_args(ours.unwrap().args)
+        .iter()
+        .map(|arg| arg.kind)
+        .collect();
+    assert_eq!(chosen, expected, "seed {seed} on {config}");
 
     // A launch depends only on the convention and the user SGPRs, so both get the same.
     let mut options = Options::default();
