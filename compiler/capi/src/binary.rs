@@ -2,7 +2,7 @@
 
 use crate::launch::Launch;
 use crate::*;
-use shc::{Arg, ArgKind, Binary, Binding, BytesError, DescriptorKind};
+use shc::{Arg, ArgKind, Binary, Binding, BytesError};
 use std::ffi::{CString, c_char, c_void};
 use std::panic::catch_unwind;
 use std::sync::OnceLock;
@@ -177,10 +177,7 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
     };
     let bindings: Vec<_> = binary.bindings.iter().map(binding).collect();
     let kind = |used: &Binding| {
-        let found = binary
-            .kinds
-            .binary_search_by_key(&(used.set, used.binding), |it| (it.set, it.binding));
-        let kind = found.map_or(DescriptorKind::Buffer, |index| binary.kinds[index].kind);
+        let kind = binary.kind_of(used);
         KINDS
             .iter()
             .position(|&known| known == kind)

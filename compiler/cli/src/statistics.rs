@@ -26,14 +26,6 @@ fn args(binary: &Binary) -> Vec<String> {
     binary.args.iter().map(ToString::to_string).collect()
 }
 
-fn kind_of(binary: &Binary, binding: &Binding) -> DescriptorKind {
-    let place = (binding.set, binding.binding);
-    let found = binary
-        .kinds
-        .binary_search_by_key(&place, |it| (it.set, it.binding));
-    found.map_or(DescriptorKind::Buffer, |index| binary.kinds[index].kind)
-}
-
 /// The part of a register that only the driver knows, as the manual names it.
 fn supplied(write: &RegisterWrite) -> Option<String> {
     let axis = |axis: u8| char::from(b'x' + axis);
@@ -81,7 +73,7 @@ pub fn text(path: &str, number: usize, binary: &Binary) -> String {
         count,
     } in &binary.bindings
     {
-        let kind = match kind_of(binary, entry) {
+        let kind = match binary.kind_of(entry) {
             DescriptorKind::Buffer => String::new(),
             kind => format!(", {kind}"),
         };
@@ -118,7 +110,7 @@ pub fn json(path: &str, number: usize, binary: &Binary) -> Value {
     let binding = |entry: &Binding| {
         let mut binding =
             json!({ "set": entry.set, "binding": entry.binding, "count": entry.count });
-        match kind_of(binary, entry) {
+        match binary.kind_of(entry) {
             DescriptorKind::Buffer => {}
             kind => binding["kind"] = kind.name().into(),
         }

@@ -1,7 +1,7 @@
 //! What comes out of a compile.
 
 use crate::{Arg, Assumption, Binding, BindingKind, Config, Diagnostic, Error, Kernargs, Options};
-use crate::{RegisterWrite, Relocation};
+use crate::{DescriptorKind, RegisterWrite, Relocation};
 use shc_abi::ShaderRegisters;
 
 /// Machine code, and all that a driver must know to launch it.
@@ -92,6 +92,11 @@ impl Binary {
             .iter()
             .find(|&assumption| *assumption != Assumption::UnnamedArguments);
         doubt.map_or(Ok(()), |assumption| Err(refusal(assumption)))
+    }
+
+    /// What the shader takes one of its `bindings` to hold.
+    pub fn kind_of(&self, binding: &Binding) -> DescriptorKind {
+        shc_abi::kind_among(&self.kinds, binding.set, binding.binding)
     }
 
     /// Every register that a dispatch must write, in order. The last one starts the waves.

@@ -1,14 +1,12 @@
 //! From each kind of input to an IR, and the pass that the input has come to.
 
 use crate::pass::{Analyses, Pass};
-use crate::{Assumption, Compiler, Config, Convention, Diagnostic, Input, Options};
+use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options};
 use shc_abi::Linkage;
 
 /// A text can name a mode that the options were not checked for.
 fn check_mode(linkage: Linkage, options: &Options) -> Result<(), Diagnostic> {
-    let mut convention = Convention::new();
-    convention.mode = linkage.mode();
-    convention.check(options.config).map_err(Diagnostic::new)
+    shc_abi::check_mode(options.config, linkage.mode()).map_err(Diagnostic::new)
 }
 
 impl Compiler {

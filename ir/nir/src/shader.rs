@@ -129,15 +129,17 @@ impl Info {
 
     /// What the shader declares a binding to hold.
     pub fn kind_of(&self, set: u32, binding: u32) -> DescriptorKind {
-        let found = self.find_kind(set, binding);
-        found.map_or(DescriptorKind::Buffer, |index| self.kinds[index].kind)
+        shc_abi::kind_among(&self.kinds, set, binding)
     }
 
     /// Notes what a binding holds. An image and a sampler at one binding make a combined image
     /// sampler; of any other two kinds the first stays.
     pub fn declare_kind(&mut self, set: u32, binding: u32, kind: DescriptorKind) {
         use DescriptorKind::*;
-        match self.find_kind(set, binding) {
+        match self
+            .kinds
+            .binary_search_by_key(&(set, binding), |entry| (entry.set, entry.binding))
+        {
             Ok(index) => {
                 let known = &mut self.kinds[index].kind;
                 let is_part = |kind| matches!(kind, SampledImage | Sampler | CombinedImageSampler);
@@ -148,11 +150,6 @@ impl Info {
             Err(_) if kind == Buffer => {}
             Err(index) => self.kinds.insert(index, BindingKind { set, binding, kind }),
         }
-    }
-
-    fn find_kind(&self, set: u32, binding: u32) -> Result<usize, usize> {
-        self.kinds
-            .binary_search_by_key(&(set, binding), |entry| (entry.set, entry.binding))
     }
 
     /// The mode of floats that have 16, 32 or 64 `bits`.

@@ -117,6 +117,12 @@ pub struct BindingKind {
     pub kind: DescriptorKind,
 }
 
+/// What a binding holds, by a sorted list of those that are not buffers.
+pub fn kind_among(kinds: &[BindingKind], set: u32, binding: u32) -> DescriptorKind {
+    let found = kinds.binary_search_by_key(&(set, binding), |entry| (entry.set, entry.binding));
+    found.map_or(DescriptorKind::Buffer, |index| kinds[index].kind)
+}
+
 /// Where the descriptors of one binding lie. Start from [`BindingLayout::new`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -3,7 +3,7 @@
 use crate::{AddressSize, Arg, ArgKind, Convention, DynamicBuffers, ScratchBase};
 use crate::{Binding, BindingLayout, DescriptorKind};
 use crate::{MAX_DESCRIPTORS, MAX_PUSH_BYTES, MAX_SETS, MAX_USER_SGPRS};
-use shc_isa::{Config, WorkgroupMode};
+use shc_isa::Config;
 
 /// A scalar load drops the low two bits of its address.
 const ALIGNMENT: u32 = 4;
@@ -13,9 +13,7 @@ const MAX_TABLE_BYTES: u64 = 1 << 31;
 impl Convention {
     /// Whether some shader could be compiled by it. A compile checks this too.
     pub fn check(&self, config: Config) -> Result<(), String> {
-        if self.mode == WorkgroupMode::Wgp && !config.info().has_wgps() {
-            return Err(format!("{} has no WGP mode", config.target));
-        }
+        crate::check_mode(config, self.mode)?;
         let high = self.address_high;
         if high as i32 != i32::from(high as i16) {
             return Err(format!(

@@ -83,12 +83,7 @@ impl Requirements {
     fn check_counts(&self) -> Result<(), Diagnostic> {
         let config = Config::new(self.config.target, self.config.wave_size)?;
         let chip = config.info();
-        if self.mode == WorkgroupMode::Wgp && !chip.has_wgps() {
-            return Err(Diagnostic::new(format!(
-                "{} has no WGP mode",
-                config.target
-            )));
-        }
+        check_mode(config, self.mode).map_err(Diagnostic::new)?;
         config.at_most(self.sgprs, chip.sgprs, "SGPRs")?;
         config.at_most(self.vgprs, chip.vgprs, "VGPRs")?;
         config.at_most(self.agprs, chip.agprs, "AGPRs")?;
@@ -168,6 +163,14 @@ impl Requirements {
     fn first_agpr(&self) -> u32 {
         self.vgprs.max(1).next_multiple_of(4)
     }
+}
+
+/// Refuses a mode that the chip lacks.
+pub fn check_mode(config: Config, mode: WorkgroupMode) -> Result<(), String> {
+    if mode == WorkgroupMode::Wgp && !config.info().has_wgps() {
+        return Err(format!("{} has no WGP mode", config.target));
+    }
+    Ok(())
 }
 
 /// The most invocations in a workgroup.
