@@ -8,6 +8,7 @@
 //!   [`launch`] what an HSA runtime would. A [`Submission`] is what some other driver has done. A [`Placement`] puts buffers and images on the device.
 
 mod compute;
+pub mod draw;
 mod gpu;
 mod hsa;
 mod resources;

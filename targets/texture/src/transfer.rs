@@ -6,8 +6,8 @@
 use std::array::from_fn;
 
 use crate::{
-    AddressMode, Aspect, Filter, Image, ImageKind, Lookup, Sampler, SamplerState, Subresource,
-    Texel, TexelMemory, Texture, Usage, View, ViewKind,
+    AddressMode, Aspect, Filter, Format, Image, ImageKind, Lookup, Sampler, SamplerState,
+    Subresource, Texel, TexelMemory, Texture, Usage, View, ViewKind,
 };
 
 /// A corner of a box of texels in an image.
@@ -231,6 +231,19 @@ pub fn clear<M: TexelMemory>(
     Ok(())
 }
 
+/// How the samples of a texel become one. It is `VkResolveModeFlagBits`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResolveMode {
+    /// The first.
+    SampleZero,
+    /// Their average. Integers take the first.
+    Average,
+    /// The least depth or stencil value.
+    Min,
+    /// The greatest.
+    Max,
+}
+
 /// Writes the average of each texel's samples. Integers, depth and stencil take the first sample.
 pub fn resolve<M: TexelMemory>(
     memory: &M,
@@ -238,32 +251,58 @@ pub fn resolve<M: TexelMemory>(
     to: Place,
     extent: [u32; 3],
 ) -> Result<(), M::Error> {
+    let mode = match from.aspect {
+        Aspect::Colour => ResolveMode::Average,
+        Aspect::Depth | Aspect::Stencil => ResolveMode::SampleZero,
+    };
+    resolve_by(memory, from, to, extent, mode)
+}
+
+/// Combines the samples of each texel as `mode` says.
+pub fn resolve_by<M: TexelMemory>(
+    memory: &M,
+    from: Place,
+    to: Place,
+    extent: [u32; 3],
+    mode: ResolveMode,
+) -> Result<(), M::Error> {
     let format = from.image.format.plane(from.aspect);
     let written = to.image.format.plane(to.aspect);
     let source = from.grid();
     let destination = to.grid();
+    let mut samples = Vec::new();
     for element in elements(source.clip(destination.clip(extent))) {
-        let read = |sample: u32| {
+        samples.clear();
+        for sample in 0..from.image.samples {
             let address = source.address_of(element) + u64::from(sample * format.bytes());
-            Ok(format.unpack(memory.load_block(address, format.bytes())?))
-        };
-        let mut texel = read(0)?;
-        if format.is_colour() && !format.is_integer() {
-            let mut sum = [0.0; 4];
-            for sample in 0..from.image.samples {
-                for (sum, bits) in sum.iter_mut().zip(read(sample)?) {
-                    *sum += f64::from(f32::from_bits(bits));
-                }
-            }
-            texel = sum.map(|sum| ((sum / f64::from(from.image.samples)) as f32).to_bits());
+            samples.push(format.unpack(memory.load_block(address, format.bytes())?));
         }
         memory.store_block(
             destination.address_of(element),
             written.bytes(),
-            written.pack(texel),
+            written.pack(combine(&samples, format, mode)),
         )?;
     }
     Ok(())
+}
+
+fn combine(samples: &[Texel], format: Format, mode: ResolveMode) -> Texel {
+    let value = |bits: u32| match format.is_integer() {
+        true => f64::from(bits),
+        false => f64::from(f32::from_bits(bits)),
+    };
+    let by_first_channel = |a: &Texel, b: &Texel| value(a[0]).total_cmp(&value(b[0]));
+    let each = || samples.iter().copied();
+    let combined = match mode {
+        ResolveMode::Average if !format.is_integer() => Some(from_fn(|channel| {
+            let sum = each().fold(0.0, |sum, sample| sum + value(sample[channel]));
+            ((sum / samples.len() as f64) as f32).to_bits()
+        })),
+        ResolveMode::Average | ResolveMode::SampleZero => each().next(),
+        ResolveMode::Min => each().min_by(by_first_channel),
+        ResolveMode::Max => each().max_by(by_first_channel),
+    };
+    combined.unwrap_or_default()
 }
 
 /// One side of a blit: the box between the place's origin and the opposite corner. Along an axis on

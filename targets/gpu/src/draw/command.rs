@@ -1,0 +1,88 @@
+//! A draw as the fixed-function hardware gets it, and what it reports.
+
+use super::framebuffer::Framebuffer;
+use super::state::DrawState;
+use crate::gpu::Report;
+
+/// All of a draw but its shaders and what they read.
+#[derive(Clone, Copy, Debug)]
+pub struct Draw<'a> {
+    /// The fixed-function state.
+    pub state: &'a DrawState,
+    /// What it renders to.
+    pub framebuffer: &'a Framebuffer,
+    /// What it draws.
+    pub vertices: Vertices,
+}
+
+/// The vertices of a draw. The hardware counts vertices and instances from 0, and the shader adds
+/// the first vertex, or the vertex offset, and the first instance from its user SGPRs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Vertices {
+    /// How many vertices, or indices, each instance has.
+    pub count: u32,
+    /// How many instances there are.
+    pub instances: u32,
+    /// Where the vertices' numbers lie, if they are not in order.
+    pub indices: Option<Indices>,
+}
+
+impl Vertices {
+    /// One instance of so many vertices, in order.
+    pub fn new(count: u32) -> Self {
+        Self {
+            count,
+            instances: 1,
+            indices: None,
+        }
+    }
+}
+
+/// Part of an index buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Indices {
+    /// The address of the draw's first index.
+    pub address: u64,
+    /// The bytes from there to the buffer's end. An index past it reads as 0.
+    pub bytes: u64,
+    /// The size of each.
+    pub kind: IndexKind,
+}
+
+/// The size of an index. Its number is its bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexKind {
+    /// 8 bits.
+    U8 = 1,
+    /// 16 bits.
+    U16 = 2,
+    /// 32 bits.
+    U32 = 4,
+}
+
+/// What a draw did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DrawReport {
+    /// The samples that passed every test, which is what an occlusion query counts.
+    pub samples_passed: u64,
+    /// The primitives that the vertices made, before any was clipped or culled.
+    pub primitives: u64,
+    /// What the vertex waves did.
+    pub vertex: Report,
+    /// What the fragment waves did.
+    pub fragment: Report,
+}
+
+impl DrawReport {
+    /// The instructions of both stages.
+    pub fn executed(&self) -> u64 {
+        self.vertex.executed + self.fragment.executed
+    }
+
+    /// The modelled cycles of both stages, one after the other, if `Options::timing` is on.
+    pub fn cycles(&self) -> Option<u64> {
+        let stages = [self.vertex.cycles, self.fragment.cycles];
+        stages.into_iter().flatten().reduce(u64::saturating_add)
+    }
+}
