@@ -1,6 +1,6 @@
 //! Launch arguments: what a wave finds in its registers, and how the `args:` line spells that.
 
-use crate::MAX_SETS;
+use crate::{MAX_SETS, PixelInput};
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -11,6 +11,10 @@ pub const ADDRESS_HIGH: u32 = 0xffff_8000;
 pub const MAX_PUSH_BYTES: u32 = 256;
 /// The SGPRs that a driver can fill, from `COMPUTE_USER_DATA_0` on.
 pub const MAX_USER_SGPRS: u32 = 16;
+/// The same for a graphics stage.
+pub const MAX_GRAPHICS_USER_SGPRS: u32 = 32;
+/// The first of those in an NGG stage, where the hardware's own come before them.
+pub const FIRST_NGG_USER_SGPR: u8 = 8;
 /// Arguments lie within this many registers of either file.
 pub(crate) const REGISTERS: u8 = 64;
 
@@ -34,7 +38,8 @@ pub enum ArgKind {
     /// The workgroup id along an axis.
     Group(u8),
     /// Waves in the workgroup in bits 5:0; this wave's index in bits 24:20, or on gfx900 and
-    /// gfx1010 in bits 11:6.
+    /// gfx1010 in bits 11:6. In an NGG stage, the group's vertices in bits 20:12 and its primitives
+    /// in bits 30:22.
     GroupInfo,
     /// This wave's byte offset from the scratch base.
     ScratchOffset,
@@ -60,6 +65,50 @@ pub enum ArgKind {
     DynamicAddress,
     /// SGPRs of the driver's own, which only NIR can read.
     Own(ArgName),
+
+    /// In a graphics stage, the address of a table of 16-byte entries. Entry 0 starts with what
+    /// `scratch` would hold, 10 is the descriptor of the attribute ring, and the sample positions
+    /// start at 11.
+    Rings,
+    /// The address of the vertex buffers' descriptors, which a binding's number indexes.
+    VertexBuffers,
+    /// The draw's first vertex, or for an indexed draw its vertex offset.
+    BaseVertex,
+    /// The draw's first instance.
+    StartInstance,
+    /// The draw's index among those of one indirect command.
+    DrawId,
+    /// The view that is being drawn.
+    ViewIndex,
+    /// A register of either file that holds nothing, and only keeps a place. It may repeat.
+    Unused,
+    /// In an NGG stage, this wave's vertices in bits 7:0, its primitives in bits 15:8, its index in
+    /// bits 27:24, and the group's waves in bits 31:28.
+    WaveInfo,
+    /// The group's offset in the ring of tessellation.
+    OffchipOffset,
+    /// The group's offset in the attribute ring, in units of 512 bytes, in bits 14:0.
+    AttributeOffset,
+    /// The vertex index, without the base vertex.
+    VertexId,
+    /// The instance index, without the first instance.
+    InstanceId,
+    /// In the legacy vertex stage, the id of the primitive that the vertex provokes.
+    PrimitiveId,
+    /// In an NGG stage, one of the three VGPRs that say which vertices of the group make the lane's
+    /// primitive.
+    GsVertices(u8),
+    /// The id of that primitive.
+    GsPrimitiveId,
+    /// The invocation of a geometry shader.
+    GsInvocationId,
+    /// What interpolation needs in m0: where the wave's parameters lie in LDS, and which quads
+    /// start a primitive. Bit 31 says that no centroid was computed.
+    PrimMask,
+    /// Two bits for each quad, which say which vertex of its primitive is the provoking one.
+    ProvokingVertex,
+    /// What the rasteriser gives each fragment.
+    Pixel(PixelInput),
 }
 
 /// The name of an argument of the driver's own: up to 23 small letters, digits and underscores.
@@ -96,7 +145,7 @@ impl fmt::Debug for ArgName {
     }
 }
 
-const NAMES: [(&str, ArgKind); 19] = [
+const NAMES: &[(&str, ArgKind)] = &[
     ("set_table", ArgKind::SetTable),
     ("dynamic_address", ArgKind::DynamicAddress),
     ("scratch", ArgKind::Scratch),
@@ -116,16 +165,45 @@ const NAMES: [(&str, ArgKind); 19] = [
     ("flat_scratch_init", ArgKind::FlatScratchInit),
     ("unnamed", ArgKind::Unnamed),
     ("unknown", ArgKind::Unknown),
+    ("rings", ArgKind::Rings),
+    ("vertex_buffers", ArgKind::VertexBuffers),
+    ("base_vertex", ArgKind::BaseVertex),
+    ("start_instance", ArgKind::StartInstance),
+    ("draw_id", ArgKind::DrawId),
+    ("view_index", ArgKind::ViewIndex),
+    ("unused", ArgKind::Unused),
+    ("wave_info", ArgKind::WaveInfo),
+    ("offchip_offset", ArgKind::OffchipOffset),
+    ("attribute_offset", ArgKind::AttributeOffset),
+    ("vertex_id", ArgKind::VertexId),
+    ("instance_id", ArgKind::InstanceId),
+    ("primitive_id", ArgKind::PrimitiveId),
+    ("gs_vertices0", ArgKind::GsVertices(0)),
+    ("gs_vertices1", ArgKind::GsVertices(1)),
+    ("gs_vertices2", ArgKind::GsVertices(2)),
+    ("gs_primitive_id", ArgKind::GsPrimitiveId),
+    ("gs_invocation_id", ArgKind::GsInvocationId),
+    ("prim_mask", ArgKind::PrimMask),
+    ("provoking_vertex", ArgKind::ProvokingVertex),
 ];
 
 impl ArgKind {
     /// Whether the driver writes it (a user SGPR), rather than the hardware.
     pub fn is_user(self) -> bool {
         use ArgKind::*;
-        !matches!(
+        let is_system_sgpr = matches!(
             self,
-            Group(_) | GroupInfo | ScratchOffset | Local(_) | LocalPacked
-        )
+            Group(_)
+                | GroupInfo
+                | ScratchOffset
+                | Unused
+                | WaveInfo
+                | OffchipOffset
+                | AttributeOffset
+                | PrimMask
+                | ProvokingVertex
+        );
+        !is_system_sgpr && !self.is_in_vgprs()
     }
 
     /// Whether it says what the argument holds.
@@ -136,11 +214,26 @@ impl ArgKind {
     /// Whether it is the address of a table, which may have 32 or 64 bits.
     pub fn is_table_address(self) -> bool {
         use ArgKind::*;
-        matches!(self, Set(_) | SetTable | PushAddress | DynamicAddress)
+        matches!(
+            self,
+            Set(_) | SetTable | PushAddress | DynamicAddress | VertexBuffers
+        )
     }
 
     fn is_in_vgprs(self) -> bool {
-        matches!(self, Self::Local(_) | Self::LocalPacked)
+        use ArgKind::*;
+        matches!(
+            self,
+            Local(_)
+                | LocalPacked
+                | VertexId
+                | InstanceId
+                | PrimitiveId
+                | GsVertices(_)
+                | GsPrimitiveId
+                | GsInvocationId
+                | Pixel(_)
+        )
     }
 
     /// How many registers it may take.
@@ -148,7 +241,8 @@ impl ArgKind {
         use ArgKind::*;
         match self {
             Unknown | Own(_) => 1..=REGISTERS,
-            Scratch | GridAddress | KernargAddress | FlatScratchInit => 2..=2,
+            Scratch | Rings | GridAddress | KernargAddress | FlatScratchInit => 2..=2,
+            Pixel(input) => input.dwords()..=input.dwords(),
             Grid => 3..=3,
             _ if self.is_table_address() => 1..=2,
             _ => 1..=1,
@@ -163,6 +257,9 @@ impl FromStr for ArgKind {
     fn from_str(name: &str) -> Result<Self, String> {
         if let Some(&(_, kind)) = NAMES.iter().find(|(known, _)| *known == name) {
             return Ok(kind);
+        }
+        if let Some(input) = PixelInput::all().find(|input| input.name() == name) {
+            return Ok(Self::Pixel(input));
         }
         let (stem, digits) =
             name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
@@ -189,6 +286,7 @@ impl fmt::Display for ArgKind {
             Self::Set(set) => write!(f, "set{set}"),
             Self::Push(byte) => write!(f, "push{byte}"),
             Self::Kernarg(byte) => write!(f, "kernarg{byte}"),
+            Self::Pixel(input) => f.write_str(input.name()),
             Self::Own(name) => f.write_str(name.as_str()),
             _ => f.write_str(
                 NAMES
@@ -210,7 +308,7 @@ pub struct Arg {
     pub in_vgprs: bool,
     /// The number of its first register.
     pub register: u8,
-    /// How many registers it takes.
+    /// How many registers it takes. A fragment input that is listed but not enabled takes none.
     pub dwords: u8,
 }
 
@@ -225,6 +323,14 @@ impl Arg {
         }
     }
 
+    /// A fragment input that is not enabled, and only keeps its place in a list: `name=none`.
+    pub fn disabled(input: PixelInput) -> Self {
+        Self {
+            dwords: 0,
+            ..Self::new(ArgKind::Pixel(input), 0)
+        }
+    }
+
     /// Whether its registers suit its kind.
     pub(crate) fn check_shape(&self) -> Result<(), String> {
         let kind = self.kind;
@@ -236,10 +342,13 @@ impl Arg {
             kind.to_string().parse::<ArgKind>()?;
         }
         let dwords = kind.dwords();
-        let suits = self.in_vgprs == kind.is_in_vgprs() && dwords.contains(&self.dwords);
+        let suits_file = self.in_vgprs == kind.is_in_vgprs() || kind == ArgKind::Unused;
+        let is_disabled = matches!(kind, ArgKind::Pixel(input) if *self == Self::disabled(input));
+        let suits = is_disabled || (suits_file && dwords.contains(&self.dwords));
         match dwords.into_inner() {
             _ if suits || kind == ArgKind::Unknown => Ok(()),
-            _ if kind.is_in_vgprs() => Err(format!("`{kind}` takes 1 VGPR")),
+            (1, _) if kind.is_in_vgprs() => Err(format!("`{kind}` takes 1 VGPR")),
+            (dwords, _) if kind.is_in_vgprs() => Err(format!("`{kind}` takes {dwords} VGPRs")),
             (_, REGISTERS) => Err(format!(
                 "`{kind}` is no argument that shc knows, and one of the driver's own takes SGPRs"
             )),
@@ -282,6 +391,9 @@ impl FromStr for Arg {
             || format!("`{text}` is not an argument such as `set0=s2` or `scratch=s[0:1]`");
         let (name, place) = lower.split_once('=').ok_or_else(malformed)?;
         let kind: ArgKind = name.parse()?;
+        if let (ArgKind::Pixel(input), "none") = (kind, place) {
+            return Ok(Self::disabled(input));
+        }
         let range = place
             .strip_prefix(['s', 'v'])
             .ok_or_else(malformed)?
@@ -307,6 +419,9 @@ impl FromStr for Arg {
 
 impl fmt::Display for Arg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.dwords == 0 && matches!(self.kind, ArgKind::Pixel(_)) {
+            return write!(f, "{}=none", self.kind);
+        }
         write!(f, "{}={}", self.kind, if self.in_vgprs { 'v' } else { 's' })?;
         match self.dwords {
             1 => write!(f, "{}", self.register),
@@ -322,7 +437,7 @@ mod tests {
 
     #[test]
     fn arguments_print_as_they_were_written() {
-        let text = "scratch=s[0:1] set1=s2 push_address=s3 push8=s4 grid_address=s[5:6] table=s[7:10] set2=s[12:13] group_x=s14 local_packed=v0";
+        let text = "scratch=s[0:1] set1=s2 push_address=s3 push8=s4 grid_address=s[5:6] table=s[7:10] set2=s[12:13] group_x=s14 local_packed=v0 unused=s15 unused=v1 persp_sample=none pull_model=v[2:4]";
         let printed: Vec<_> = Arg::parse_list(text)
             .unwrap()
             .iter()
@@ -344,6 +459,8 @@ mod tests {
             "set0=s[0:2]",
             "table=v0",
             "9lives=s0",
+            "persp_center=v0",
+            "set0=none",
         ] {
             assert!(Arg::parse_list(text).is_err(), "{text}");
         }

@@ -166,6 +166,8 @@ fn rank(kind: ArgKind) -> (u8, u16) {
         ArgKind::ScratchOffset => (10, 0),
         ArgKind::Local(axis) => (11, axis.into()),
         ArgKind::LocalPacked => (12, 0),
+        // No compute shader has the others.
+        _ => (u8::MAX, 0),
     }
 }
 

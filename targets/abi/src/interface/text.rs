@@ -1,0 +1,258 @@
+//! The `interface:` line.
+//!
+//! ```text
+//! interface: vertex launch=ngg_passthrough parameters=0,1,layer built_ins=layer clip=3 buffers=1
+//! interface: fragment inputs=0,1:flat colors=float16,none,r32 depth=r32 effects=writes_depth,kills
+//! ```
+//!
+//! A key that is left out has its default.
+
+use super::*;
+use bitflags::Flags;
+use std::fmt;
+use std::str::FromStr;
+
+type Names<T> = &'static [(T, &'static str)];
+
+const LAUNCHES: Names<VertexLaunch> = &[
+    (VertexLaunch::Legacy, "legacy"),
+    (VertexLaunch::Ngg, "ngg"),
+    (VertexLaunch::NggPassthrough, "ngg_passthrough"),
+];
+
+const INTERPOLATIONS: Names<Interpolation> = &[
+    (Interpolation::Smooth, "smooth"),
+    (Interpolation::Smooth16, "smooth16"),
+    (Interpolation::Flat, "flat"),
+    (Interpolation::PerVertex, "per_vertex"),
+];
+
+const FORMATS: Names<ExportFormat> = &[
+    (ExportFormat::None, "none"),
+    (ExportFormat::R32, "r32"),
+    (ExportFormat::Rg32, "rg32"),
+    (ExportFormat::Ra32, "ra32"),
+    (ExportFormat::Float16, "float16"),
+    (ExportFormat::Unorm16, "unorm16"),
+    (ExportFormat::Snorm16, "snorm16"),
+    (ExportFormat::Uint16, "uint16"),
+    (ExportFormat::Sint16, "sint16"),
+    (ExportFormat::Rgba32, "rgba32"),
+];
+
+fn name<T: PartialEq>(names: Names<T>, value: T) -> &'static str {
+    let row = names.iter().find(|row| row.0 == value);
+    row.expect("every value has a name").1
+}
+
+fn named<T: Copy>(names: Names<T>, word: &str) -> Result<T, String> {
+    let row = names.iter().find(|row| row.1 == word);
+    row.map(|row| row.0).ok_or_else(|| {
+        let known: Vec<_> = names.iter().map(|row| row.1).collect();
+        format!("`{word}` is not among {}", known.join(", "))
+    })
+}
+
+fn flag_names(flags: impl Flags) -> impl Iterator<Item = String> {
+    flags.iter_names().map(|(name, _)| name.to_lowercase())
+}
+
+fn flags<T: Flags>(text: &str) -> Result<T, String> {
+    text.split(',').try_fold(T::empty(), |all, word| {
+        let flag = T::from_name(&word.to_uppercase()).ok_or_else(|| {
+            let known: Vec<_> = flag_names(T::all()).collect();
+            format!("`{word}` is not among {}", known.join(", "))
+        })?;
+        Ok(all.union(flag))
+    })
+}
+
+fn write_list(
+    f: &mut fmt::Formatter<'_>,
+    key: &str,
+    items: impl IntoIterator<Item: fmt::Display>,
+) -> fmt::Result {
+    for (index, item) in items.into_iter().enumerate() {
+        match index {
+            0 => write!(f, " {key}={item}")?,
+            _ => write!(f, ",{item}")?,
+        }
+    }
+    Ok(())
+}
+
+fn list<T>(
+    text: &str,
+    most: usize,
+    item: impl Fn(&str) -> Result<T, String>,
+) -> Result<Vec<T>, String> {
+    if text.split(',').count() > most {
+        return Err(format!("a list here has at most {most} entries"));
+    }
+    text.split(',').map(item).collect()
+}
+
+fn mask<T: TryFrom<u32>>(text: &str) -> Result<T, String> {
+    let bits = u32::from_str_radix(text, 16).ok();
+    bits.and_then(|bits| bits.try_into().ok()).ok_or_else(|| {
+        format!(
+            "`{text}` is not a hexadecimal mask of {} bits",
+            8 * size_of::<T>()
+        )
+    })
+}
+
+impl fmt::Display for FragmentInput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.interpolation {
+            Interpolation::Smooth => self.varying.fmt(f),
+            other => write!(f, "{}:{}", self.varying, name(INTERPOLATIONS, other)),
+        }
+    }
+}
+
+impl FromStr for FragmentInput {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (varying, interpolation) = text.split_once(':').unwrap_or((text, "smooth"));
+        Ok(Self {
+            varying: varying.parse()?,
+            interpolation: named(INTERPOLATIONS, interpolation)?,
+        })
+    }
+}
+
+impl VertexInterface {
+    fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "vertex launch={}", name(LAUNCHES, self.launch))?;
+        write_list(f, "parameters", &self.parameters)?;
+        write_list(f, "built_ins", flag_names(self.built_ins))?;
+        let masks = [
+            ("clip", self.clip_mask.into()),
+            ("cull", self.cull_mask.into()),
+            ("buffers", self.vertex_buffers),
+        ];
+        for (key, mask) in masks.into_iter().filter(|&(_, mask)| mask != 0) {
+            write!(f, " {key}={mask:x}")?;
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match key {
+            "launch" => self.launch = named(LAUNCHES, value)?,
+            "parameters" => self.parameters = list(value, MAX_PARAMETERS, str::parse)?,
+            "built_ins" => self.built_ins = flags(value)?,
+            "clip" => self.clip_mask = mask(value)?,
+            "cull" => self.cull_mask = mask(value)?,
+            "buffers" => self.vertex_buffers = mask(value)?,
+            _ => return Err(format!("the interface of a vertex shader has no `{key}`")),
+        }
+        Ok(())
+    }
+}
+
+impl FragmentInterface {
+    fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_exported = |format: &ExportFormat| *format != ExportFormat::None;
+        let format_name = |format: &ExportFormat| name(FORMATS, *format);
+        let last = self.colors.iter().rposition(is_exported);
+        let colors = &self.colors[..last.map_or(0, |last| last + 1)];
+        f.write_str("fragment")?;
+        write_list(f, "inputs", &self.inputs)?;
+        write_list(f, "colors", colors.iter().map(format_name))?;
+        write_list(
+            f,
+            "depth",
+            Some(self.depth).filter(is_exported).iter().map(format_name),
+        )?;
+        write_list(f, "effects", flag_names(self.effects))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match key {
+            "inputs" => self.inputs = list(value, MAX_PARAMETERS, str::parse)?,
+            "colors" => {
+                let colors = list(value, MAX_COLOR_TARGETS, |word| named(FORMATS, word))?;
+                self.colors[..colors.len()].copy_from_slice(&colors);
+            }
+            "depth" => self.depth = named(FORMATS, value)?,
+            "effects" => self.effects = flags(value)?,
+            _ => return Err(format!("the interface of a fragment shader has no `{key}`")),
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Interface {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => f.write_str("none"),
+            Self::Vertex(vertex) => vertex.write(f),
+            Self::Fragment(fragment) => fragment.write(f),
+        }
+    }
+}
+
+impl FromStr for Interface {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.to_ascii_lowercase();
+        let mut words = text.split_whitespace();
+        let mut interface = match words.next() {
+            Some("none") => Self::None,
+            Some("vertex") => Self::Vertex(VertexInterface::default()),
+            Some("fragment") => Self::Fragment(FragmentInterface::default()),
+            _ => return Err("an interface starts with `vertex` or `fragment`".into()),
+        };
+        for word in words {
+            match (&mut interface, word.split_once('=')) {
+                (Self::Vertex(vertex), Some((key, value))) => vertex.set(key, value)?,
+                (Self::Fragment(fragment), Some((key, value))) => fragment.set(key, value)?,
+                _ => {
+                    return Err(format!(
+                        "`{word}` is not an entry such as `inputs=0,1:flat`"
+                    ));
+                }
+            }
+        }
+        Ok(interface)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use pretty_assertions::assert_eq;
+
+    #[test]
+    fn an_interface_prints_as_it_was_written() {
+        for text in [
+            "vertex launch=legacy",
+            "vertex launch=ngg parameters=3,primitive_id built_ins=point_size,layer clip=3 cull=1c buffers=80000001",
+            "fragment",
+            "fragment inputs=0,31:flat,distances1 colors=float16,none,ra32 depth=uint16 effects=writes_sample_mask,kills",
+        ] {
+            assert_eq!(text.parse::<Interface>().unwrap().to_string(), text);
+        }
+    }
+
+    #[test]
+    fn a_wrong_entry_is_named() {
+        for (text, named) in [
+            ("vertex parameters=32", "`32`"),
+            ("vertex clip=100", "`100`"),
+            ("fragment launch=ngg", "`launch`"),
+            ("fragment inputs=0:linear", "`linear`"),
+            (
+                "fragment colors=r32,r32,r32,r32,r32,r32,r32,r32,r32",
+                "at most 8",
+            ),
+        ] {
+            let message = text.parse::<Interface>().unwrap_err();
+            assert!(message.contains(named), "{message}");
+        }
+    }
+}
