@@ -11,7 +11,8 @@ use crate::{Graph, checkout, graph_of, on_cycles, reached_from};
 const ARROWS: &[(&str, &[&str])] = &[
     ("support", &[]),
     ("targets/isa", &["support"]),
-    ("targets/abi", &["targets/isa"]),
+    ("targets/format", &["targets/isa"]),
+    ("targets/abi", &["targets/format"]),
     ("targets/hsa", &["targets/abi"]),
     ("targets/texture", &["targets/abi"]),
     ("targets/sim", &["targets/texture"]),

@@ -15,7 +15,7 @@ use shc_isa::{Dim, Generation};
 
 use crate::descriptor::{BorderOrder, ImageDescriptor, Pitches};
 use crate::layout::{Chain, Plane, minified, pitch_unit};
-use crate::{Format, Swizzle, Texel, TexelFormat, TexelMemory, Unsupported};
+use crate::{Format, Swizzle, Texel, TexelFormat, TexelMemory, Unsupported, compressed};
 
 /// One texel of a view. A negative coordinate, as a large one, is out of range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -252,7 +252,11 @@ impl Texture {
         }
         let encoding = self.image.format.encoding;
         let bits = memory.load_block(address, encoding.packing.bytes())?;
-        let index_in_block = (y % 4 * 4 + x % 4) as usize;
-        Ok(Fetched::resident(encoding.unpack(bits, index_in_block)))
+        Ok(Fetched::resident(if encoding.packing.is_compressed() {
+            let index_in_block = (y % 4 * 4 + x % 4) as usize;
+            compressed::texel(encoding, bits, index_in_block)
+        } else {
+            encoding.unpack(bits)
+        }))
     }
 }

@@ -2,8 +2,7 @@
 
 use shc_isa::Generation;
 
-use super::{channel, compressed};
-use crate::Texel;
+use crate::{Texel, channel};
 
 /// What the bits of a channel mean. Its number is that of gfx9's number format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +34,7 @@ impl Numeric {
 
     /// The bits of 1, as a shader sees it.
     #[inline]
-    pub(crate) fn one(self) -> u32 {
+    pub fn one(self) -> u32 {
         if self.is_integer() { 1 } else { 1f32.to_bits() }
     }
 }
@@ -199,12 +198,12 @@ impl Encoding {
         self.packing as u8 <= Packing::X32Y32Z32W32 as u8 && self.numeric != Numeric::Srgb
     }
 
-    /// The stored channels of a texel, and 0 for those that it lacks. `index` counts the texels
-    /// of a compressed block, row by row.
+    /// The stored channels of a texel, and 0 for those that it lacks. Only the texture unit
+    /// decompresses: a block gets 0.
     #[inline]
-    pub(crate) fn unpack(self, bits: u128, index: usize) -> Texel {
+    pub fn unpack(self, bits: u128) -> Texel {
         if self.packing.is_compressed() {
-            return compressed::texel(self, bits, index);
+            return [0; 4];
         }
         if self.packing == Packing::X9Y9Z9E5 {
             return channel::unpack_shared_exponent(bits as u32);
@@ -213,14 +212,14 @@ impl Encoding {
         let mut rest = bits;
         for (index, &width) in self.packing.bits().iter().enumerate() {
             let field = rest as u32 & channel::mask(width);
-            texel[index] = channel::unpack(self.numeric_of(index), width, field);
+            texel[index] = self.unpack_channel(index, width, field);
             rest >>= width;
         }
         texel
     }
 
     /// The bits of a texel with these stored channels. Nothing compresses: a block gets 0.
-    pub(crate) fn pack(self, texel: Texel) -> u128 {
+    pub fn pack(self, texel: Texel) -> u128 {
         if self.packing.is_compressed() {
             return 0;
         }
@@ -234,8 +233,14 @@ impl Encoding {
         })
     }
 
+    /// What a shader reads from the bits of a channel that has this width.
     #[inline]
-    pub(super) fn numeric_of(self, channel: usize) -> Numeric {
+    pub fn unpack_channel(self, channel: usize, width: u32, field: u32) -> u32 {
+        channel::unpack(self.numeric_of(channel), width, field)
+    }
+
+    #[inline]
+    fn numeric_of(self, channel: usize) -> Numeric {
         match self.numeric {
             Numeric::Srgb if channel == 3 => Numeric::Unorm,
             numeric => numeric,

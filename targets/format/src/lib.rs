@@ -1,19 +1,36 @@
 //! Formats. The hardware knows an [`Encoding`], which says how bits become up to four channels,
 //! and a [`Swizzle`], which puts those in order. Each of Vulkan's formats is such a pair.
+//!
+//! The compiler reads these tables to fetch attributes and export colours, and the simulated GPU to
+//! read and write texels.
 
 mod channel;
-mod compressed;
 mod encoding;
 mod swizzle;
+mod vertex;
 mod vulkan;
 
 pub use encoding::{Encoding, Numeric, Packing};
 pub use swizzle::{Select, Swizzle};
+pub use vertex::{VertexFormat, VertexLayout};
 pub use vulkan::{Aspect, Format};
 
 use shc_isa::Generation;
 
-use crate::{Texel, Unsupported};
+/// Four channels as a shader has them: the bits of 32-bit floats, or integers.
+pub type Texel = [u32; 4];
+
+/// Why an image cannot be made, or a descriptor cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unsupported(pub String);
+
+impl std::fmt::Display for Unsupported {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unsupported {}
 
 /// All that stands between a texel's bits and a shader's four channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,10 +85,10 @@ impl TexelFormat {
         self.encoding.numeric.is_integer()
     }
 
-    /// What a shader reads from a texel's bits. Of a compressed block it is the first texel.
+    /// What a shader reads from a texel's bits. A compressed block reads as zeros here.
     #[inline]
     pub fn unpack(self, bits: u128) -> Texel {
-        self.arrange(self.encoding.unpack(bits, 0))
+        self.arrange(self.encoding.unpack(bits))
     }
 
     /// The bits that a shader's store writes. It undoes the swizzle. A compressed format gives 0.
@@ -86,7 +103,7 @@ impl TexelFormat {
 
     /// Puts stored channels in the shader's order.
     #[inline]
-    pub(crate) fn arrange(self, stored: Texel) -> Texel {
+    pub fn arrange(self, stored: Texel) -> Texel {
         self.swizzle.apply(stored, self.encoding.numeric.one())
     }
 }

@@ -3,8 +3,7 @@
 use std::array::from_fn;
 use std::cell::RefCell;
 
-use super::{Encoding, Numeric, Packing, channel};
-use crate::Texel;
+use crate::{Encoding, Numeric, Packing, Texel};
 
 const SIDE: usize = 4;
 const TEXELS: usize = SIDE * SIDE;
@@ -45,9 +44,7 @@ fn decode(encoding: Encoding, block: &[u8]) -> [Texel; TEXELS] {
     let of_bytes = |decoder: fn(&[u8], &mut [u8], usize)| {
         let mut bytes = [0; 4 * TEXELS];
         decoder(block, &mut bytes, 4 * SIDE);
-        from_fn(|texel| {
-            from_fn(|i| channel::unpack(encoding.numeric_of(i), 8, bytes[4 * texel + i].into()))
-        })
+        from_fn(|texel| from_fn(|i| encoding.unpack_channel(i, 8, bytes[4 * texel + i].into())))
     };
     let of_floats = |decoder: fn(&[u8], &mut [f32], usize, bool)| {
         let channels = encoding.packing.channels();

@@ -22,7 +22,7 @@ pub enum Select {
 impl Select {
     /// The channel that it reads, unless it is a constant.
     #[inline]
-    fn channel(self) -> Option<usize> {
+    pub fn channel(self) -> Option<usize> {
         (self as usize).checked_sub(Self::X as usize)
     }
 }
@@ -36,7 +36,7 @@ impl Swizzle {
     pub const IDENTITY: Self = Self::spelled("xyzw");
 
     /// From four of `xyzw01`.
-    pub(crate) const fn spelled(letters: &str) -> Self {
+    pub const fn spelled(letters: &str) -> Self {
         const fn select(letter: u8) -> Select {
             match letter {
                 b'0' => Select::Zero,
@@ -55,14 +55,14 @@ impl Swizzle {
     }
 
     /// So many channels in their places, and the rest from 0, 0, 0 and 1.
-    pub(crate) fn first(channels: usize) -> Self {
+    pub fn first(channels: usize) -> Self {
         let mut swizzle = const { Self::spelled("0001") };
         swizzle.0[..channels].copy_from_slice(&Self::IDENTITY.0[..channels]);
         swizzle
     }
 
     /// From the low 12 bits of a descriptor's word 3.
-    pub(crate) fn from_bits(word: u32) -> Result<Self, Unsupported> {
+    pub fn from_bits(word: u32) -> Result<Self, Unsupported> {
         let select = |channel: u32| match word >> (3 * channel) & 7 {
             0 => Ok(Select::Zero),
             1 => Ok(Select::One),
@@ -75,23 +75,24 @@ impl Swizzle {
     }
 
     /// The low 12 bits of a descriptor's word 3.
-    pub(crate) fn bits(self) -> u32 {
+    pub fn bits(self) -> u32 {
         (0..4).map(|i| (self.0[i] as u32) << (3 * i)).sum()
     }
 
     /// The one swizzle that does this and then `next`.
-    pub(crate) fn then(self, next: Self) -> Self {
+    pub fn then(self, next: Self) -> Self {
         Self(next.0.map(|it| it.channel().map_or(it, |i| self.0[i])))
     }
 
+    /// Picks the channels from stored ones. `one` has the bits of the constant 1.
     #[inline]
-    pub(crate) fn apply(self, [x, y, z, w]: Texel, one: u32) -> Texel {
+    pub fn apply(self, [x, y, z, w]: Texel, one: u32) -> Texel {
         let by_number = [0, one, 0, 0, x, y, z, w];
         self.0.map(|select| by_number[select as usize])
     }
 
     /// Puts channels where `apply` takes them from. If two come from one place, the first wins.
-    pub(crate) fn undo(self, texel: Texel) -> Texel {
+    pub fn undo(self, texel: Texel) -> Texel {
         let mut stored = [0; 4];
         for (select, value) in self.0.into_iter().zip(texel).rev() {
             if let Some(channel) = select.channel() {

@@ -1,7 +1,6 @@
 //! The table of Vulkan's formats.
 
-use super::{Encoding, Numeric, Packing, Select, Swizzle, TexelFormat};
-use crate::Texel;
+use crate::{Encoding, Numeric, Packing, Select, Swizzle, Texel, TexelFormat};
 
 macro_rules! formats {
     ($($name:ident = $number:literal: $packing:ident $numeric:ident $swizzle:literal;)*) => {

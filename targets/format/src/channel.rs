@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 
 use half::f16;
 
-use super::Numeric;
-use crate::Texel;
+use crate::{Numeric, Texel};
 
 /// The exponent of a 10-bit, 11-bit, 16-bit or shared-exponent float has five bits.
 const EXPONENT_BITS: u32 = 5;
