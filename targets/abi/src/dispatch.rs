@@ -1,20 +1,42 @@
 //! Every register that a driver writes for a dispatch, with its address and what goes into it.
 
-use crate::{Arg, ArgKind, ShaderRegisters};
+use crate::{Arg, ArgKind, ShaderRegisters, ShaderStage};
 use shc_isa::{Generation, ScratchSetup, Target};
 
-/// One register of a dispatch. Its value is `bits`, ORed with what the driver supplies.
+/// One register of a dispatch or a draw. Its value is `bits`, ORed with what the driver supplies.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RegisterWrite {
     /// AMD's name, such as `COMPUTE_PGM_RSRC1`.
     pub name: String,
     /// Its byte address, such as 0xb848. A `SET_SH_REG` packet takes `(address - 0xb000) / 4`.
+    /// Context registers start at 0x28000, and user configuration registers at 0x30000.
     pub address: u32,
     /// The part that follows from the shader.
     pub bits: u32,
     /// The part that only the driver knows.
     pub supplied: Supplied,
+    /// The shader whose code or argument that is.
+    pub stage: ShaderStage,
+}
+
+impl RegisterWrite {
+    /// A write with these fields.
+    pub fn new(
+        name: impl Into<String>,
+        address: u32,
+        bits: u32,
+        supplied: Supplied,
+        stage: ShaderStage,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            address,
+            bits,
+            supplied,
+            stage,
+        }
+    }
 }
 
 /// The part of a register that only the driver knows.
@@ -56,12 +78,13 @@ impl ShaderRegisters {
         let mut writes = Vec::new();
         let mut write = |name: &str, address, bits, supplied| {
             let name = format!("COMPUTE_{name}");
-            writes.push(RegisterWrite {
+            writes.push(RegisterWrite::new(
                 name,
                 address,
                 bits,
                 supplied,
-            });
+                ShaderStage::Compute,
+            ));
         };
 
         write("PGM_LO", 0xb830, 0, CodeLow);

@@ -13,6 +13,7 @@ mod built_in;
 mod consistency;
 mod convention;
 mod dispatch;
+mod draw;
 mod image_fields;
 mod interface;
 mod kernargs;
@@ -29,6 +30,9 @@ pub use arguments::*;
 pub use bindings::*;
 pub use convention::*;
 pub use dispatch::{RegisterWrite, Supplied};
+pub use draw::{
+    GraphicsShader, check_graphics_args, check_interfaces, fixed_register, pipeline_writes,
+};
 pub use image_fields::{DescriptorField, ImageFields};
 pub use interface::*;
 pub use kernargs::Kernargs;

@@ -8,7 +8,7 @@ use crate::{Arg, ArgKind, MAX_USER_SGPRS};
 use shc_isa::{Config, Generation, WorkgroupMode};
 use shc_support::Diagnostic;
 
-/// What the code of a compute shader needs of its launch.
+/// What the code of a shader needs of its launch.
 #[derive(Clone, Debug)]
 pub struct Requirements {
     /// The chip and the wave size.
@@ -80,7 +80,7 @@ impl Requirements {
         })
     }
 
-    fn check_counts(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn check_counts(&self) -> Result<(), Diagnostic> {
         let config = Config::new(self.config.target, self.config.wave_size)?;
         let chip = config.info();
         check_mode(config, self.mode).map_err(Diagnostic::new)?;
@@ -107,9 +107,22 @@ impl Requirements {
     }
 
     fn rsrc1(&self) -> u32 {
-        const DX10_CLAMP: u32 = 1 << 21;
         const WGP_MODE: u32 = 1 << 29;
         const ORDERED_MEMORY: u32 = 1 << 30;
+        let ordering = match self.config.info().generation {
+            Generation::Gfx9 => 0,
+            _ => ORDERED_MEMORY,
+        };
+        let mode = match self.mode {
+            WorkgroupMode::Cu => 0,
+            WorkgroupMode::Wgp => WGP_MODE,
+        };
+        self.rsrc1_of_any_stage() | ordering | mode
+    }
+
+    /// The registers and the float mode.
+    pub(crate) fn rsrc1_of_any_stage(&self) -> u32 {
+        const DX10_CLAMP: u32 = 1 << 21;
         let chip = self.config.info();
         let both_files = if self.agprs > 0 {
             self.first_agpr() + self.agprs
@@ -125,14 +138,10 @@ impl Requirements {
         let vgprs = (declared - 1) / (chip.descriptor_vgpr_granule * 64 / self.config.wave_size);
         let by_generation = match chip.generation {
             Generation::Gfx9 => ((self.sgprs + chip.reserved_sgprs - 1) / 8) << 6 | DX10_CLAMP,
-            Generation::Gfx10 | Generation::Gfx11 => DX10_CLAMP | ORDERED_MEMORY,
-            Generation::Gfx12 => ORDERED_MEMORY,
+            Generation::Gfx10 | Generation::Gfx11 => DX10_CLAMP,
+            Generation::Gfx12 => 0,
         };
-        let mode = match self.mode {
-            WorkgroupMode::Cu => 0,
-            WorkgroupMode::Wgp => WGP_MODE,
-        };
-        vgprs | u32::from(self.float_mode) << 12 | mode | by_generation
+        vgprs | u32::from(self.float_mode) << 12 | by_generation
     }
 
     fn rsrc2(&self) -> u32 {

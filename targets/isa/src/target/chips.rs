@@ -163,7 +163,8 @@ invalidate_in_wgp: None,
         features: features!(
             MAD_F32 | SCALAR_WRITEBACK | XNACK | VMEM_SGPR_HAZARD | SMEM_SGPR_HAZARD
             | EXEC_OVERWRITE_HAZARD | LDS_BRANCH_HAZARD | CMPX_PERMLANE_HAZARD | PREFETCH_BUG
-            | FLAT_OFFSET_BUG | UNALIGNED_SCRATCH_BUG | IMAGES | SCATTERED_ADDRESS_HAZARDS
+            | FLAT_OFFSET_BUG | UNALIGNED_SCRATCH_BUG | IMAGES | GRAPHICS | SCATTERED_ADDRESS_HAZARDS
+            | FIRST_NGG
         ),
         wave32: true,
         sgprs: 106,
@@ -218,7 +219,7 @@ invalidate_in_wgp: None,
         name: "gfx1030",
         elf_machine: 0x36,
         features: features!(
-            FMA_LEGACY | DOT | CLAMPED_SUB | IMAGES | RAYS | HOLD_COUNT | CYCLE_REGISTER
+            FMA_LEGACY | DOT | CLAMPED_SUB | IMAGES | GRAPHICS | RAYS | HOLD_COUNT | CYCLE_REGISTER
         ),
         vgpr_granule: 8,
         max_waves: 16,
@@ -246,7 +247,7 @@ invalidate_in_wgp: None,
         elf_machine: 0x41,
         generation: Generation::Gfx11,
         features: features!(
-            IMAGES | HOLD_COUNT | CYCLE_REGISTER | TRANS_USE_HAZARD | SCRATCH_CARRY_BUG
+            IMAGES | GRAPHICS | HOLD_COUNT | CYCLE_REGISTER | TRANS_USE_HAZARD | SCRATCH_CARRY_BUG
         ),
         vgpr_file: 768,
         vgpr_granule: 12,
@@ -288,7 +289,7 @@ invalidate_in_wgp: None,
         elf_machine: 0x48,
         generation: Generation::Gfx12,
         scattering_takes_words: false,
-        features: features!(IMAGES | HOLD_COUNT),
+        features: features!(IMAGES | GRAPHICS | HOLD_COUNT),
         dpp_scalar_src1: true,
         scalar_floats: true,
         tracks_valu_sgpr_reads: true,

@@ -93,6 +93,9 @@ bitflags::bitflags! {
         const SCRATCH_CARRY_BUG = 1 << 32;
         /// An image instruction with a scattered address disturbs some of its neighbours.
         const SCATTERED_ADDRESS_HAZARDS = 1 << 35;
+        /// Its NGG stage is the first of the kind, and hangs where later ones do not: on a group
+        /// that is too full or exports nothing, and on a request for space without a barrier.
+        const FIRST_NGG = 1 << 45;
     }
 }
 
