@@ -208,6 +208,7 @@ fn for_nir(options: &Options) -> shc_nir_passes::Options<'_> {
             (true, true) => Caller::HsaPreloading,
         },
         optimize: options.optimize && !Pass::Optimize.is_named_in(&options.skip),
+        ..Default::default()
     }
 }
 

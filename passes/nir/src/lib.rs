@@ -22,7 +22,7 @@ pub use lcssa::Lcssa;
 pub use lower::{check_lowered, has_dot_product, matrix_layout};
 pub use matrix_phis::MatrixPhis;
 
-use shc_abi::{Binding, Convention};
+use shc_abi::{Binding, Convention, GraphicsState};
 use shc_isa::Config;
 
 /// What the passes compile for.
@@ -34,6 +34,8 @@ pub struct Options<'a> {
     pub layout: Option<&'a [Binding]>,
     /// The driver's own convention, which has passed its check. Its bindings overrule `layout`.
     pub convention: &'a Convention,
+    /// What the code of a vertex or a fragment shader depends on. It has passed its check.
+    pub state: &'a GraphicsState,
     /// What launches the shader. With the layout and the shader's header, it decides the
     /// [`Abi`](shc_abi::Abi).
     pub caller: Caller,
@@ -55,10 +57,12 @@ pub enum Caller {
 impl Default for Options<'_> {
     fn default() -> Self {
         static USUAL: Convention = Convention::new();
+        static STATE: GraphicsState = GraphicsState::new();
         Self {
             config: Config::default(),
             layout: None,
             convention: &USUAL,
+            state: &STATE,
             caller: Caller::Vulkan,
             optimize: true,
         }

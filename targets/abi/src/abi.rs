@@ -11,7 +11,7 @@
 //! fixes. [`Abi::with_args`] fixes them all instead, as the `args:` line of NIR from RADV does.
 
 use crate::{AddressSize, Convention, DynamicBuffers, OtherArgs, ScratchBase};
-use crate::{Arg, ArgKind, MAX_USER_SGPRS};
+use crate::{Arg, ArgKind, MAX_USER_SGPRS, Stage};
 use crate::{BindingLayout, DescriptorKind, Kernargs, lay_out_as_radv};
 use shc_isa::{Config, ScratchSetup};
 use shc_support::Diagnostic;
@@ -23,6 +23,8 @@ use smallvec::SmallVec;
 pub struct Abi {
     /// The chip and the wave size, which decide what the hardware itself delivers.
     pub config: Config,
+    /// The hardware stage, of which only the kind counts.
+    pub stage: Stage,
     /// The arguments whose registers the caller has decided.
     pub fixed: SmallVec<[Arg; 24]>,
     /// Where the others arrive.
@@ -99,10 +101,20 @@ impl Default for Abi {
 }
 
 impl Abi {
-    /// A driver's convention, which must have passed its check. `declared` are the bindings that
-    /// are laid out if it lists none.
+    /// A driver's convention for a compute shader, as [`Abi::of_stage`] has it.
     pub fn vulkan(
         config: Config,
+        convention: &Convention,
+        declared: impl IntoIterator<Item = BindingLayout>,
+    ) -> Self {
+        Self::of_stage(config, Stage::default(), convention, declared)
+    }
+
+    /// A driver's convention, which must have passed its checks. `declared` are the bindings that
+    /// are laid out if it lists none.
+    pub fn of_stage(
+        config: Config,
+        stage: Stage,
         convention: &Convention,
         declared: impl IntoIterator<Item = BindingLayout>,
     ) -> Self {
@@ -119,7 +131,8 @@ impl Abi {
         }
         let mut abi = Self {
             config,
-            fixed: SmallVec::from_slice(&convention.args),
+            stage,
+            fixed: convention.args_in(stage).collect(),
             registers: match convention.other_args {
                 OtherArgs::Chosen => Registers::InVulkanOrder,
                 OtherArgs::Refused => Registers::SystemOnly,
@@ -150,12 +163,14 @@ impl Abi {
 
     fn scratch_by(&self, way: ScratchBase) -> Scratch {
         let set_by_code = self.config.info().scratch_setup != ScratchSetup::Preset;
-        let is_kept = way == ScratchBase::Always || self.fixes(ArgKind::Scratch);
+        let base = self.stage.scratch_base();
+        let is_kept = way == ScratchBase::Always || self.fixes(base);
         let is_passed = is_kept || (way == ScratchBase::WhenUsed && set_by_code);
         Scratch {
-            base: Some(ArgKind::Scratch).filter(|&base| is_passed && self.can_pass(base)),
+            base: (is_passed && self.can_pass(base)).then_some(base),
             wave_offset: set_by_code.then_some(ArgKind::ScratchOffset),
-            is_optional: set_by_code && !is_kept,
+            // In an NGG stage both have registers of their own, so nothing is gained without them.
+            is_optional: set_by_code && !is_kept && self.stage.takes_user_sgprs(base),
         }
     }
 
@@ -214,7 +229,7 @@ impl Abi {
             self.address_size = AddressSize::Bits64;
         }
         self.scratch = Scratch {
-            base: [ArgKind::Scratch, ArgKind::FlatScratchInit]
+            base: [self.stage.scratch_base(), ArgKind::FlatScratchInit]
                 .into_iter()
                 .find(|&kind| self.fixes(kind)),
             wave_offset: self.scratch.wave_offset.filter(|&kind| self.fixes(kind)),
@@ -268,16 +283,16 @@ impl Abi {
 
     /// Whether a shader can have this argument.
     pub fn can_pass(&self, kind: ArgKind) -> bool {
-        self.fixes(kind) || self.registers.accepts(kind)
+        self.fixes(kind) || self.registers.accepts(self.stage, kind)
     }
 }
 
 impl Registers {
     /// Whether the compiler may add this argument to those that are fixed.
-    pub fn accepts(self, kind: ArgKind) -> bool {
+    pub fn accepts(self, stage: Stage, kind: ArgKind) -> bool {
         match self {
             Self::Fixed => false,
-            Self::SystemOnly => !kind.is_user(),
+            Self::SystemOnly => !stage.takes_user_sgprs(kind),
             Self::InVulkanOrder | Self::InHsaOrder { .. } => true,
         }
     }

@@ -2,9 +2,12 @@
 //!
 //! The hardware fills SGPRs in one order: the user SGPRs from s0, then at once those system SGPRs
 //! that are enabled. So a convention is an order of arguments, and each takes the next registers.
+//! `graphics_args.rs` has what differs in the graphics stages.
 
 use crate::arguments::REGISTERS;
+use crate::graphics_args::lacks_barycentrics;
 use crate::{Abi, AddressSize, Arg, ArgKind, MAX_USER_SGPRS, Registers};
+use crate::{PixelInput, ShaderStage, Stage};
 
 impl Abi {
     /// The arguments of a shader that reads these kinds, which may repeat. The error is why they
@@ -34,6 +37,11 @@ impl Abi {
         // The spiller may need scratch even if the shader itself does not.
         self.scratch.base.into_iter().for_each(&mut add);
         self.scratch.wave_offset.into_iter().for_each(&mut add);
+        self.stage
+            .standing_args()
+            .iter()
+            .copied()
+            .for_each(&mut add);
         if self.kernargs.is_some() {
             add(ArgKind::KernargAddress);
         }
@@ -50,10 +58,16 @@ impl Abi {
                 kind => add(kind),
             }
         }
+        if self.stage == Stage::Fragment && lacks_barycentrics(&args) {
+            args.push(Arg::new(ArgKind::Pixel(PixelInput::PerspectiveCenter), 0));
+        }
         let (unknown, known) = args.split_at_mut(unknown.len());
         let chosen = &mut known[self.fixed.len()..];
         chosen.sort_unstable_by_key(|arg| rank(arg.kind));
         self.number(chosen, unknown)?;
+        if self.stage.shader_stage() == ShaderStage::Vertex {
+            chosen.sort_unstable_by_key(|arg| (arg.in_vgprs, arg.register));
+        }
         Ok(args)
     }
 
@@ -63,7 +77,7 @@ impl Abi {
             .iter()
             .map(|arg| arg.end().into())
             .max()
-            .unwrap_or(0)
+            .unwrap_or(self.stage.user_sgprs().start)
     }
 
     /// The user SGPRs that the compiler may still give away once these arguments, which must not
@@ -72,9 +86,10 @@ impl Abi {
         let chosen = needed
             .into_iter()
             .chain(self.scratch.base)
-            .filter(|&kind| !self.fixes(kind));
+            .filter(|&kind| !self.fixes(kind) && self.stage.takes_user_sgprs(kind));
         let dwords = chosen.map(|kind| u32::from(Arg::unplaced(kind, self.address_size).dwords));
-        MAX_USER_SGPRS.checked_sub(self.first_free_sgpr() + dwords.sum::<u32>())
+        let end = self.stage.user_sgprs().end;
+        end.checked_sub(self.first_free_sgpr() + dwords.sum::<u32>())
     }
 
     /// Some chips set up a wave32's SGPRs wrongly under HSA unless there are 16 to set up.
@@ -88,12 +103,14 @@ impl Abi {
             sgpr: self.first_free_sgpr(),
             vgpr: 0,
         };
+        let user_sgprs = self.stage.user_sgprs();
         for arg in user {
-            next.give(arg)?;
-            if next.sgpr > MAX_USER_SGPRS {
+            self.place(arg, &mut next)?;
+            if next.sgpr > user_sgprs.end {
                 return Err(format!(
-                    "the shader needs `{}`, for which the {MAX_USER_SGPRS} user SGPRs have no room",
-                    arg.kind
+                    "the shader needs `{}`, for which the {} user SGPRs have no room",
+                    arg.kind,
+                    user_sgprs.len()
                 ));
             }
         }
@@ -103,7 +120,19 @@ impl Abi {
         system
             .iter_mut()
             .chain(unknown)
-            .try_for_each(|arg| next.give(arg))
+            .try_for_each(|arg| self.place(arg, &mut next))
+    }
+
+    fn place(&self, arg: &mut Arg, next: &mut NextFree) -> Result<(), String> {
+        let generation = self.config.info().generation;
+        let Some(register) = self.stage.fixed_register(generation, arg.kind) else {
+            return next.give(arg);
+        };
+        arg.register = register;
+        if arg.in_vgprs {
+            next.vgpr = next.vgpr.max(arg.end().into());
+        }
+        Ok(())
     }
 }
 
@@ -146,10 +175,16 @@ impl NextFree {
 }
 
 /// Sorts arguments into the order of their registers. No shader has both Vulkan's and HSA's user
-/// SGPRs, so one order serves both.
+/// SGPRs, or the system SGPRs of two stages, so one order serves all.
 fn rank(kind: ArgKind) -> (u8, u16) {
     match kind {
-        ArgKind::Scratch | ArgKind::Own(_) | ArgKind::Unnamed | ArgKind::Unknown => (0, 0),
+        ArgKind::Scratch | ArgKind::Rings => (0, 0),
+        ArgKind::Own(_) | ArgKind::Unnamed | ArgKind::Unknown => (0, 0),
+        ArgKind::VertexBuffers => (0, 1),
+        ArgKind::BaseVertex => (0, 2),
+        ArgKind::DrawId => (0, 3),
+        ArgKind::StartInstance => (0, 4),
+        ArgKind::ViewIndex => (0, 5),
         ArgKind::Set(set) => (1, set.into()),
         ArgKind::SetTable => (1, u16::MAX),
         ArgKind::PushAddress => (2, 0),
@@ -163,10 +198,13 @@ fn rank(kind: ArgKind) -> (u8, u16) {
 
         ArgKind::Group(axis) => (8, axis.into()),
         ArgKind::GroupInfo => (9, 0),
+        ArgKind::PrimMask => (9, 1),
+        ArgKind::ProvokingVertex => (9, 2),
         ArgKind::ScratchOffset => (10, 0),
         ArgKind::Local(axis) => (11, axis.into()),
         ArgKind::LocalPacked => (12, 0),
-        // No compute shader has the others.
+        ArgKind::Pixel(input) => (13, input as u16),
+        // The others have fixed registers.
         _ => (u8::MAX, 0),
     }
 }

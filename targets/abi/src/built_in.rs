@@ -2,7 +2,7 @@
 //! builds the registers into NIR, and lowering builds in the layout and the addresses too.
 
 use crate::{ADDRESS_HIGH, AddressSize, Arg, ArgKind, Convention, Linkage, OtherArgs, ScratchBase};
-use crate::{Binding, BindingKind, BindingLayout, DescriptorKind, lay_out_as_radv};
+use crate::{Binding, BindingKind, BindingLayout, DescriptorKind, Stage, lay_out_as_radv};
 
 #[doc(hidden)]
 impl Convention {
@@ -13,13 +13,16 @@ impl Convention {
 
     /// Refuses an `args:` line that the driver could not serve.
     pub fn check_args_line(&self, line: &[Arg]) -> Result<(), String> {
-        if let Some(arg) = self.args.iter().find(|arg| !line.contains(arg)) {
+        let stage = Stage::of_args(line);
+        self.check_stage(stage)?;
+        if let Some(arg) = self.args_in(stage).find(|arg| !line.contains(arg)) {
             return Err(format!(
                 "the convention has `{arg}`, which the shader's `args:` line lacks"
             ));
         }
-        for arg in line.iter().filter(|arg| arg.kind.is_user()) {
-            if self.other_args == OtherArgs::Refused && !self.args.contains(arg) {
+        for arg in line.iter().filter(|arg| stage.takes_user_sgprs(arg.kind)) {
+            let is_fixed = self.args_in(stage).any(|fixed| fixed == *arg);
+            if self.other_args == OtherArgs::Refused && !is_fixed {
                 return Err(format!(
                     "the shader's `args:` line has `{arg}`, which the convention refuses"
                 ));
@@ -77,10 +80,11 @@ impl Convention {
         })
     }
 
-    /// Whether the argument `scratch` of an `args:` line must stay even if nothing uses it. If it
+    /// Whether the `scratch` or `rings` of an `args:` line must stay even if nothing uses it. If it
     /// went, those after it would move down.
     pub fn keeps_scratch_of(&self, line: &[Arg]) -> bool {
-        let scratch = line.iter().find(|arg| arg.kind == ArgKind::Scratch);
+        let is_base = |arg: &&Arg| matches!(arg.kind, ArgKind::Scratch | ArgKind::Rings);
+        let scratch = line.iter().find(is_base);
         scratch.is_some_and(|scratch| {
             let would_change = |fixed: &Arg| fixed.register >= scratch.register;
             self.scratch == ScratchBase::Always || self.args.iter().any(would_change)

@@ -2,7 +2,7 @@
 
 use crate::{AddressSize, Arg, ArgKind, Convention, DynamicBuffers, ScratchBase};
 use crate::{Binding, BindingLayout, DescriptorKind};
-use crate::{MAX_DESCRIPTORS, MAX_PUSH_BYTES, MAX_SETS, MAX_USER_SGPRS};
+use crate::{MAX_DESCRIPTORS, MAX_PUSH_BYTES, MAX_SETS, Stage};
 use shc_isa::Config;
 
 /// A scalar load drops the low two bits of its address.
@@ -34,16 +34,19 @@ impl Convention {
         self.bindings.as_deref().map_or(Ok(()), check_bindings)
     }
 
+    /// Whether it suits a stage too, once it has passed its check.
+    #[doc(hidden)]
+    pub fn check_stage(&self, stage: Stage) -> Result<(), String> {
+        self.args.iter().try_for_each(|arg| check_room(arg, stage))
+    }
+
     fn check_arg(&self, arg: &Arg, earlier: &[Arg]) -> Result<(), String> {
         let name = arg.kind;
         if matches!(name, ArgKind::Group(3..) | ArgKind::Local(3..)) {
             return Err("an argument names an axis past z".into());
         }
-        if u32::from(arg.register) + u32::from(arg.dwords) > MAX_USER_SGPRS {
-            return Err(format!(
-                "`{name}` lies past the {MAX_USER_SGPRS} user SGPRs"
-            ));
-        }
+        // No stage has more user SGPRs than this one.
+        check_room(arg, Stage::Fragment)?;
         if !name.is_user() || arg.in_vgprs {
             return Err(format!(
                 "`{name}` is not in a user SGPR; the hardware decides where the others arrive"
@@ -69,6 +72,12 @@ impl Convention {
                 "`{arg}` is of no use, as the scratch base is relocated"
             ));
         }
+        let is_base = |kind| matches!(kind, ArgKind::Scratch | ArgKind::Rings);
+        if is_base(name) && earlier.iter().any(|it| is_base(it.kind) && it.kind != name) {
+            return Err(
+                "`scratch` is `rings` in a graphics stage, so only one can be listed".into(),
+            );
+        }
         match earlier
             .iter()
             .find(|other| other.kind == name || other.overlaps(arg))
@@ -78,6 +87,14 @@ impl Convention {
             None => Ok(()),
         }
     }
+}
+
+fn check_room(arg: &Arg, stage: Stage) -> Result<(), String> {
+    let count = stage.user_sgprs().len();
+    if usize::from(arg.register) + usize::from(arg.dwords) > count {
+        return Err(format!("`{}` lies past the {count} user SGPRs", arg.kind));
+    }
+    Ok(())
 }
 
 fn name_of(entry: &BindingLayout) -> String {

@@ -14,6 +14,7 @@ mod consistency;
 mod convention;
 mod dispatch;
 mod draw;
+mod graphics_args;
 mod image_fields;
 mod interface;
 mod kernargs;

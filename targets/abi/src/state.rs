@@ -3,6 +3,8 @@
 //! AMD's chips have no unit that fetches vertices, and none that converts a fragment's colour for
 //! its attachment. The shaders do both, and so must know the formats.
 
+use crate::Robustness;
+
 /// The locations of a stage's inputs or outputs, and the bindings of vertex buffers.
 pub const MAX_LOCATIONS: u32 = 32;
 /// The colour attachments of a pipeline.
@@ -18,8 +20,12 @@ pub struct GraphicsState {
     /// Where the vertex shader's inputs lie. By default they have 32-bit components, and are packed
     /// into binding 0 in order of location.
     pub attributes: Option<Vec<VertexAttribute>>,
-    /// What is rasterised, after the polygon mode. By default the code is right for all three.
+    /// What is rasterised, after the polygon mode. By default the code is right for all three, but
+    /// for the barycentric coordinates, which are those of a triangle.
     pub primitive: Option<Primitive>,
+    /// What is assembled, if a polygon mode makes `primitive` something else. It says which vertex
+    /// is the last of a primitive: without either field, the third.
+    pub topology: Option<Primitive>,
     /// The vertex that gives a primitive its flat inputs.
     pub provoking_vertex: ProvokingVertex,
     /// Whether each draw is repeated for several views, with the view as the layer. By default it
@@ -49,6 +55,7 @@ impl GraphicsState {
         Self {
             attributes: None,
             primitive: None,
+            topology: None,
             provoking_vertex: ProvokingVertex::First,
             multiview: None,
             passes_primitive_id: false,
@@ -138,6 +145,17 @@ impl VertexAttribute {
             offset,
             rate: InputRate::Vertex,
             buffer_alignment: 1,
+        }
+    }
+
+    /// Its descriptor's place in the table of vertex buffers. That is its binding, but under
+    /// [`Robustness::BufferAccess2`] its location: a descriptor counts whole vertices, and how many
+    /// lie within the buffer depends on where the attribute ends.
+    pub fn descriptor(&self, robustness: Robustness) -> u32 {
+        if robustness >= Robustness::BufferAccess2 {
+            self.location
+        } else {
+            self.binding
         }
     }
 }

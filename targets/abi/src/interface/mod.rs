@@ -78,7 +78,7 @@ pub struct VertexInterface {
     pub clip_mask: u8,
     /// The same for the cull distances.
     pub cull_mask: u8,
-    /// A bit for each vertex buffer that the shader reads, by binding.
+    /// A bit for each descriptor that the shader reads from the table of vertex buffers.
     pub vertex_buffers: u32,
 }
 

@@ -116,7 +116,7 @@ impl Launch {
             self.tables.indirect_sets = unfixed;
         }
 
-        if !self.given.is_empty() || !abi.registers.accepts(ArgKind::Push(0)) {
+        if !self.given.is_empty() || !abi.registers.accepts(abi.stage, ArgKind::Push(0)) {
             return;
         }
         let left = |address: Option<ArgKind>| match is_indirect {

@@ -4,7 +4,7 @@
 //! Only those that are still read after it are given registers.
 
 use super::Launch;
-use shc_abi::{Abi, AddressSize, Arg, ArgKind, Registers};
+use shc_abi::{Abi, AddressSize, Arg, ArgKind, Registers, Stage};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -18,6 +18,7 @@ pub struct Arguments {
     fixed: usize,
     /// Which others may be added.
     registers: Registers,
+    stage: Stage,
     address_size: AddressSize,
     /// How many entries at its start a dump without an `args:` line reads by index. There are none
     /// if some are fixed.
@@ -30,6 +31,7 @@ impl Default for Arguments {
             list: Vec::new(),
             fixed: 0,
             registers: Registers::Fixed,
+            stage: Stage::default(),
             address_size: AddressSize::Bits32,
             unknown: 0,
         }
@@ -42,6 +44,7 @@ impl Arguments {
         self.list.extend(&abi.fixed);
         self.fixed = abi.fixed.len();
         self.registers = abi.registers;
+        self.stage = abi.stage;
         self.address_size = abi.address_size;
         self.unknown = 0;
     }
@@ -95,7 +98,7 @@ impl Arguments {
     ) -> Result<Value, Diagnostic> {
         let index = match self.list.iter().position(|arg| arg.kind == kind) {
             Some(index) => index,
-            None if self.registers.accepts(kind) => {
+            None if self.registers.accepts(self.stage, kind) => {
                 self.list.push(Arg::unplaced(kind, self.address_size));
                 self.list.len() - 1
             }

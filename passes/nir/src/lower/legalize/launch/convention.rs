@@ -19,6 +19,7 @@ use shc_support::Diagnostic;
 pub fn choose(shader: &Shader, live: &Liveness, options: &Options) -> Result<Abi, Diagnostic> {
     let info = &shader.info;
     let config = options.config;
+    (options.convention.check_stage(info.stage())).map_err(Diagnostic::new)?;
     let layout = options.layout.unwrap_or(&info.bindings);
     let declared = |it: &Binding| {
         BindingLayout::new(
