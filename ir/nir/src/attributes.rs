@@ -103,7 +103,8 @@ pub enum Attrs {
         /// Whether an inactive lane may be read.
         fetch_inactive: bool,
     },
-    /// The cluster size of `rotate` (0: the whole subgroup), a parameter's index or a callee's.
+    /// The cluster size of `rotate` (0: the whole subgroup), a parameter's index or a callee's, or
+    /// the `base` of a graphics op that has no other attribute.
     Index(u32),
     /// Of `decl_reg`: the type of an element, and the length of the array (0: not an array).
     Register {
@@ -116,6 +117,14 @@ pub enum Attrs {
     Product(crate::Product),
     /// Of the ops that sample, read, write or measure an image. [`crate::Builder::image`] makes it.
     Image(crate::Image),
+    /// Of the ops that load an input or store an output.
+    Io(crate::Io),
+    /// Of the ops that give the barycentrics i and j.
+    Barycentric(crate::Weighting),
+    /// Of the exports.
+    Export(crate::Export),
+    /// Of `load_typed_buffer_amd`.
+    Typed(crate::Typed),
 }
 
 /// Which of the [`Attrs`] an op has.
@@ -136,6 +145,10 @@ pub enum AttrKind {
     Register,
     Product,
     Image,
+    Io,
+    Barycentric,
+    Export,
+    Typed,
 }
 
 impl Attrs {
@@ -179,6 +192,10 @@ impl Attrs {
             Self::Register { .. } => AttrKind::Register,
             Self::Product(_) => AttrKind::Product,
             Self::Image(_) => AttrKind::Image,
+            Self::Io(_) => AttrKind::Io,
+            Self::Barycentric(_) => AttrKind::Barycentric,
+            Self::Export(_) => AttrKind::Export,
+            Self::Typed(_) => AttrKind::Typed,
         }
     }
 
@@ -209,6 +226,19 @@ impl Op {
             Op::Call | Op::LoadParam | Op::Rotate => AttrKind::Index,
             Op::DeclReg => AttrKind::Register,
             Op::CmatMuladdAmd => AttrKind::Product,
+            Op::LoadInput | Op::LoadInterpolatedInput | Op::LoadInputVertex | Op::StoreOutput => {
+                AttrKind::Io
+            }
+            Op::LoadBarycentricPixel
+            | Op::LoadBarycentricCentroid
+            | Op::LoadBarycentricSample
+            | Op::LoadBarycentricAtSample
+            | Op::LoadBarycentricAtOffset => AttrKind::Barycentric,
+            Op::ExportAmd | Op::ExportDualSrcBlendAmd => AttrKind::Export,
+            Op::SendmsgAmd | Op::IsSubgroupInvocationLtAmd | Op::StrictWqmCoordAmd => {
+                AttrKind::Index
+            }
+            Op::LoadTypedBufferAmd => AttrKind::Typed,
             _ if self.is(Properties::IMAGE) => AttrKind::Image,
             _ if self.is(Properties::READS | Properties::WRITES) => AttrKind::Memory,
             _ => AttrKind::None,

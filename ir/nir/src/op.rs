@@ -49,6 +49,8 @@ const SCALAR: Slot = slot(Kind::Any, 0, 1);
 const WORD: Slot = slot(Kind::Int, 32, 1);
 const WORD3: Slot = slot(Kind::Int, 32, 3);
 const ADDRESS: Slot = slot(Kind::Int, 64, 1);
+const WORD4: Slot = slot(Kind::Any, 32, 4);
+const BARYCENTRICS: Slot = slot(Kind::Float, 32, 2);
 /// A buffer: 32x4 for its descriptor, or 32 for a handle from `vulkan_resource_index`. It agrees
 /// with no other slot.
 pub const BUFFER: Slot = slot(Kind::Any, 32, u8::MAX);
@@ -102,8 +104,18 @@ bitflags::bitflags! {
         const LOGICAL = 1 << 14;
         /// It has `Attrs::Image`, and `ImageOperands` in place of slots.
         const IMAGE = 1 << 15;
-        /// It takes differences within a quad, so the shader needs a derivative group.
+        /// It takes differences within a quad, so a compute shader needs a derivative group.
         const DERIVATIVE = 1 << 16;
+        /// It can make helpers of lanes or stop them, and so changes the lanes within a block.
+        const KILLS = 1 << 17;
+        /// A compute shader has it. An op with none of these three is in every stage.
+        const OF_WORKGROUPS = 1 << 18;
+        /// A vertex shader has it.
+        const OF_VERTICES = 1 << 19;
+        /// A fragment shader has it.
+        const OF_FRAGMENTS = 1 << 20;
+        /// Both graphics stages have it.
+        const GRAPHICS = Self::OF_VERTICES.bits() | Self::OF_FRAGMENTS.bits();
     }
 }
 
@@ -400,13 +412,13 @@ ops! {
     /// number of that face. Ties go to z, and then to y.
     CubeAmd "cube_amd" (floats(32, 3)) -> floats(32, 4);
 
-    LoadLocalInvocationId "load_local_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT;
-    LoadGlobalInvocationId "load_global_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT;
+    LoadLocalInvocationId "load_local_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT, OF_WORKGROUPS;
+    LoadGlobalInvocationId "load_global_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT, OF_WORKGROUPS;
     LoadLocalInvocationIndex "load_local_invocation_index" () -> WORD, INTRINSIC, DIVERGENT;
     LoadSubgroupInvocation "load_subgroup_invocation" () -> WORD, INTRINSIC, DIVERGENT;
-    LoadWorkgroupId "load_workgroup_id" () -> WORD3, INTRINSIC;
-    LoadNumWorkgroups "load_num_workgroups" () -> WORD3, INTRINSIC;
-    LoadWorkgroupSize "load_workgroup_size" () -> WORD3, INTRINSIC;
+    LoadWorkgroupId "load_workgroup_id" () -> WORD3, INTRINSIC, OF_WORKGROUPS;
+    LoadNumWorkgroups "load_num_workgroups" () -> WORD3, INTRINSIC, OF_WORKGROUPS;
+    LoadWorkgroupSize "load_workgroup_size" () -> WORD3, INTRINSIC, OF_WORKGROUPS;
     LoadSubgroupId "load_subgroup_id" () -> WORD, INTRINSIC;
     LoadNumSubgroups "load_num_subgroups" () -> WORD, INTRINSIC;
     LoadSubgroupSize "load_subgroup_size" () -> WORD, INTRINSIC;
@@ -554,4 +566,71 @@ ops! {
     /// As `txs`, of a storage image.
     BindlessImageSize "bindless_image_size" () -> A, INTRINSIC, IMAGE, READS;
     BindlessImageSamples "bindless_image_samples" () -> A, INTRINSIC, IMAGE, READS;
+
+    /// A vertex's attribute, or a fragment's flat input. A wave may hold several primitives, so
+    /// that too differs between lanes. Like the next three it has `Attrs::Io`.
+    LoadInput "load_input" () -> SCALAR, INTRINSIC, DIVERGENT, GRAPHICS;
+    /// `(barycentrics)`
+    LoadInterpolatedInput "load_interpolated_input" (BARYCENTRICS) -> floats(0, 1), INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// `(vertex)`: the value at vertex 0, 1 or 2 of the primitive.
+    LoadInputVertex "load_input_vertex" (WORD) -> SCALAR, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// It stands at the top level of the entry point. Of two to one place the later counts.
+    StoreOutput "store_output" (SCALAR) -> VOID, INTRINSIC, EFFECT, GRAPHICS;
+    /// The weights i and j of vertices 1 and 2, at the pixel's centre. Like the next four it has
+    /// `Attrs::Barycentric`, and is right under any control flow.
+    LoadBarycentricPixel "load_barycentric_pixel" () -> BARYCENTRICS, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// At a point of the pixel that the primitive covers.
+    LoadBarycentricCentroid "load_barycentric_centroid" () -> BARYCENTRICS, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// At the sample that is being shaded.
+    LoadBarycentricSample "load_barycentric_sample" () -> BARYCENTRICS, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// `(sample)`
+    LoadBarycentricAtSample "load_barycentric_at_sample" (WORD) -> BARYCENTRICS, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// `(offset)`, in pixels from the centre.
+    LoadBarycentricAtOffset "load_barycentric_at_offset" (floats(32, 2)) -> BARYCENTRICS, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// `(barycentrics)`: the weights of all three vertices, in Vulkan's order.
+    LoadBarycentricCoord "load_barycentric_coord" (BARYCENTRICS) -> floats(32, 3), INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// Vulkan's vertex index less `load_first_vertex`.
+    LoadVertexIdZeroBase "load_vertex_id_zero_base" () -> WORD, INTRINSIC, DIVERGENT, OF_VERTICES;
+    /// The draw's first vertex, or the vertex offset of an indexed one.
+    LoadFirstVertex "load_first_vertex" () -> WORD, INTRINSIC, OF_VERTICES;
+    /// Vulkan's instance index less `load_base_instance`.
+    LoadInstanceId "load_instance_id" () -> WORD, INTRINSIC, DIVERGENT, OF_VERTICES;
+    LoadBaseInstance "load_base_instance" () -> WORD, INTRINSIC, OF_VERTICES;
+    LoadDrawId "load_draw_id" () -> WORD, INTRINSIC, OF_VERTICES;
+    LoadViewIndex "load_view_index" () -> WORD, INTRINSIC, GRAPHICS;
+    /// x and y in pixels, the depth, and 1/w.
+    LoadFragCoord "load_frag_coord" () -> floats(32, 4), INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    LoadFrontFace "load_front_face" () -> FLAG, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    LoadSampleId "load_sample_id" () -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// Within the pixel, from 0 to 1.
+    LoadSamplePos "load_sample_pos" () -> floats(32, 2), INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    LoadSampleMaskIn "load_sample_mask_in" () -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// The layer of the attachments, which is the view where there are several.
+    LoadLayerId "load_layer_id" () -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// Whether the lane is a helper by now: from the start, or since a `demote`.
+    IsHelperInvocation "is_helper_invocation" () -> FLAG, INTRINSIC, CONVERGENT, DIVERGENT, OF_FRAGMENTS;
+    /// Makes the lane a helper, which goes on computing but neither stores nor exports.
+    Demote "demote" () -> VOID, INTRINSIC, EFFECT, KILLS, OF_FRAGMENTS;
+    DemoteIf "demote_if" (FLAG) -> VOID, INTRINSIC, EFFECT, KILLS, OF_FRAGMENTS;
+    /// Stops the lane. It is no jump: code may follow it, which the lane does not run.
+    Terminate "terminate" () -> VOID, INTRINSIC, EFFECT, KILLS, OF_FRAGMENTS;
+    TerminateIf "terminate_if" (FLAG) -> VOID, INTRINSIC, EFFECT, KILLS, OF_FRAGMENTS;
+
+    /// With `Attrs::Export`.
+    ExportAmd "export_amd" (WORD4) -> VOID, INTRINSIC, EFFECT, GRAPHICS;
+    /// A pixel's two colours from gfx1100 on, where neighbouring lanes must first exchange them.
+    ExportDualSrcBlendAmd "export_dual_src_blend_amd" (WORD4, WORD4) -> VOID, INTRINSIC, EFFECT, CONVERGENT, OF_FRAGMENTS;
+    /// `(m0)`, with the message in `Attrs::Index`.
+    SendmsgAmd "sendmsg_amd" (WORD) -> VOID, INTRINSIC, EFFECT, CONVERGENT, OF_VERTICES;
+    /// `(counts)`: whether the lane's number is below the seven bits from bit `Attrs::Index` up.
+    IsSubgroupInvocationLtAmd "is_subgroup_invocation_lt_amd" (WORD) -> FLAG, INTRINSIC, DIVERGENT, OF_VERTICES;
+    /// `(descriptor, lane's offset, wave's offset, index)`, in a vertex buffer.
+    LoadBufferAmd "load_buffer_amd" (WORD4, WORD, WORD, WORD) -> A, INTRINSIC, READS, DIVERGENT, OF_VERTICES;
+    /// The same with `Attrs::Typed`, which converts the channels.
+    LoadTypedBufferAmd "load_typed_buffer_amd" (WORD4, WORD, WORD, WORD) -> A, INTRINSIC, READS, DIVERGENT, OF_VERTICES;
+    /// `(data, descriptor, lane's offset, wave's offset, index)`, in the attribute ring.
+    StoreBufferAmd "store_buffer_amd" (A, WORD4, WORD, WORD, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_BUFFERS, OF_VERTICES;
+    /// A copy of coordinates that a sample under divergence finds in the idle lanes of its quad too.
+    /// `Attrs::Index` is the bytes of the address that come before them.
+    StrictWqmCoordAmd "strict_wqm_coord_amd" (F32) -> F32, INTRINSIC, CONVERGENT, DIVERGENT, OF_FRAGMENTS;
 }

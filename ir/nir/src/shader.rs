@@ -1,8 +1,11 @@
-//! A compute shader: its code, and what a launch must know of it.
+//! A shader: its code, and what a launch must know of it.
 
-use crate::Function;
+use crate::{Declared, FragmentModes, Function, Location};
 pub use shc_abi::MAX_DESCRIPTORS;
-use shc_abi::{Arg, Binding, BindingKind, DescriptorKind, Kernargs, Linkage, Stage};
+use shc_abi::{
+    Arg, Binding, BindingKind, DescriptorKind, Interface, Kernargs, Linkage, ShaderStage, Stage,
+    VaryingSet,
+};
 use shc_support::HashMap;
 
 /// The deepest nest of ifs, loops and scopes that a reader accepts.
@@ -67,6 +70,8 @@ impl Shader {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Info {
+    /// The stage that the shader was written for.
+    pub shader_stage: ShaderStage,
     /// The `name:` line, which only dumps and messages show.
     pub name: Option<String>,
     /// The `target:` line, which only a back end can interpret.
@@ -87,9 +92,9 @@ pub struct Info {
     /// which.
     #[doc(hidden)]
     pub is_from_driver: bool,
-    /// Invocations along x, y and z.
+    /// Invocations along x, y and z. A graphics stage has one.
     pub workgroup_size: [u32; 3],
-    /// Which invocations make a quad. Derivatives need one.
+    /// Which invocations make a quad. A compute shader's derivatives need one.
     pub derivative_group: Option<DerivativeGroup>,
     /// Bytes of shared memory for a workgroup.
     pub shared_size: u32,
@@ -106,6 +111,24 @@ pub struct Info {
     pub kinds: Vec<BindingKind>,
     /// The float modes of 16-, 32- and 64-bit arithmetic.
     pub float_modes: [FloatMode; 3],
+    /// What a graphics shader's input variables take of each location, sorted. Built-in ones are
+    /// not listed.
+    pub inputs: Vec<Declared>,
+    /// The same for its outputs.
+    pub outputs: Vec<Declared>,
+    /// The `outputs_written:` line, sorted: what the exports of a driver's NIR were made from.
+    #[doc(hidden)]
+    pub outputs_written: Vec<Location>,
+    /// The varyings that the next stage reads, once linking has found them.
+    pub read_by_next: Option<VaryingSet>,
+    /// How many of the distances clip.
+    pub clip_distances: u8,
+    /// How many distances after those cull.
+    pub cull_distances: u8,
+    /// What a fragment shader asks of the hardware around it.
+    pub fragment: FragmentModes,
+    /// The `interface:` line, which lowering adds to a graphics shader.
+    pub interface: Interface,
     /// The byte offset in the input at which the shader starts.
     #[doc(hidden)]
     pub source: u32,
@@ -116,7 +139,11 @@ impl Info {
     #[inline]
     #[doc(hidden)]
     pub fn stage(&self) -> Stage {
-        Stage::compute(self.workgroup_size)
+        match self.shader_stage {
+            ShaderStage::Vertex => self.interface.stage().unwrap_or(Stage::Vertex),
+            ShaderStage::Fragment => Stage::Fragment,
+            _ => Stage::compute(self.workgroup_size),
+        }
     }
 
     /// The header of a compute shader with this workgroup size, which uses no memory yet.
@@ -124,6 +151,14 @@ impl Info {
         Self {
             workgroup_size,
             ..Self::default()
+        }
+    }
+
+    /// The header of a vertex or a fragment shader, which uses no memory yet.
+    pub fn graphics(shader_stage: ShaderStage) -> Self {
+        Self {
+            shader_stage,
+            ..Self::compute([1; 3])
         }
     }
 

@@ -48,6 +48,7 @@ fn every_op_occurs_and_every_alu_op_at_every_width() {
             // It needs whole waves and one of three targets, so it has a generator of its own in
             // `compiler/matrices`.
             (Op::CmatMuladdAmd, _) => &[],
+            _ if op.is(Properties::GRAPHICS) => &[],
             // Only RADV's NIR has them, and they take descriptors, which the interpreter lacks.
             (Op::FragmentFetchAmd | Op::FragmentMaskFetchAmd, _) => &[],
             (_, None) => &[0],

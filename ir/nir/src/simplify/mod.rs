@@ -50,7 +50,7 @@ pub struct Simplifier {
     pub expansion: Option<Expansion>,
     builder: Builder,
     rewrite_depth: u8,
-    /// Only the float modes and the sizes.
+    /// Only the stage, the float modes and the sizes.
     info: Info,
     facts: IdVec<Value, Facts>,
     varies: IdVec<Value, bool>,
@@ -68,6 +68,8 @@ impl Simplifier {
         self.info.float_modes = info.float_modes;
         self.info.workgroup_size = info.workgroup_size;
         self.info.wave_size = info.wave_size;
+        self.info.shader_stage = info.shader_stage;
+        self.info.interface.clone_from(&info.interface);
         self.builder.restart();
         self.facts.clear();
         self.varies.clear();
@@ -86,6 +88,11 @@ impl Simplifier {
     /// For a reader that learns the size only after it has made constants.
     pub fn set_workgroup_size(&mut self, size: [u32; 3]) {
         self.info.workgroup_size = size;
+    }
+
+    /// For lowering, which decides the hardware stage.
+    pub fn set_interface(&mut self, interface: shc_abi::Interface) {
+        self.info.interface = interface;
     }
 
     /// Gives the finished function to `destination`, and takes its memory for the next
@@ -147,7 +154,7 @@ impl Simplifier {
         self.varies[phi] = true;
     }
 
-    /// The float modes, the workgroup size and the wave size of the shader.
+    /// The stage, the float modes, the workgroup size and the wave size of the shader.
     pub fn info(&self) -> &Info {
         &self.info
     }

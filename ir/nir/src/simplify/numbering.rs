@@ -40,6 +40,8 @@ impl Key<'_> {
             Attrs::Opaque { set, binding, .. } => u64::from(set) << 32 | u64::from(binding),
             Attrs::Arg { index, .. } | Attrs::Index(index) => index.into(),
             Attrs::Lanes { pattern, .. } => pattern as u64,
+            Attrs::Io(io) => u64::from(io.component) << 8 | u64::from(io.location.number()),
+            Attrs::Typed(typed) => typed.base.into(),
             _ => 0,
         };
         let mut state = mix(
@@ -110,6 +112,8 @@ pub(super) struct Numbering {
     is_open: Vec<bool>,
     open: Vec<u32>,
     versions: [u32; SPACES.len()],
+    /// The demotes and terminates so far, and the calls, which may hold some.
+    kills: u32,
 }
 
 impl Numbering {
@@ -117,6 +121,7 @@ impl Numbering {
         self.table.clear();
         self.table.resize(FIRST_CAPACITY, Entry::default());
         self.used = 0;
+        self.kills = 0;
         self.is_open.clear();
         self.open.clear();
         self.enter();
@@ -150,7 +155,11 @@ impl Numbering {
     /// Takes account of an instruction that has no number.
     pub fn note_effect(&mut self, op: Op) {
         match op {
-            Op::Call => self.clobber(Properties::all()),
+            Op::Call => {
+                self.clobber(Properties::all());
+                self.kills += 1;
+            }
+            _ if op.is(Properties::KILLS) => self.kills += 1,
             Op::Barrier => self.clobber(Properties::IN_BUFFERS | Properties::IN_SHARED),
             _ if op.is(Properties::WRITES) => self.clobber(op.info().properties),
             _ => {}
@@ -167,8 +176,9 @@ impl Numbering {
         if op.is(Properties::EFFECT) || op == Op::DeclReg || access.contains(Access::VOLATILE) {
             None
         } else if op.is(Properties::CONVERGENT) {
-            // Lanes come and go only between blocks.
-            Some(block.0)
+            // Lanes come and go only between blocks and at kills. Both numbers only grow, so their
+            // sum changes whenever either does.
+            Some(block.0 + self.kills)
         } else if access.contains(Access::COHERENT) {
             None
         } else if access.contains(Access::REORDERABLE) {

@@ -305,6 +305,9 @@ impl Given {
         let op = spelling.op;
         Ok(match op.attr_kind() {
             AttrKind::None | AttrKind::Constant | AttrKind::Swizzle => Attrs::None,
+            AttrKind::Io | AttrKind::Barycentric | AttrKind::Export | AttrKind::Typed => {
+                unreachable!("graphics ops have a reader of their own")
+            }
             AttrKind::Image => {
                 // Mesa gives no type for an atomic or a query, to which it makes no difference.
                 let kind = match self.texel_kind {
@@ -389,7 +392,7 @@ fn base(cursor: &mut Cursor) -> Parsed<i32> {
     }
 }
 
-fn switch(cursor: &mut Cursor) -> Parsed<bool> {
+pub fn switch(cursor: &mut Cursor) -> Parsed<bool> {
     named(cursor, "switch", |word| {
         spelling::find(
             &[("0", false), ("1", true), ("false", false), ("true", true)],
@@ -398,7 +401,7 @@ fn switch(cursor: &mut Cursor) -> Parsed<bool> {
     })
 }
 
-fn named<T>(
+pub fn named<T>(
     cursor: &mut Cursor,
     what: &str,
     mut find: impl FnMut(&[u8]) -> Option<T>,
@@ -421,7 +424,7 @@ fn alternatives(
     Ok(bits)
 }
 
-fn write_mask(cursor: &mut Cursor) -> Parsed<u16> {
+pub fn write_mask(cursor: &mut Cursor) -> Parsed<u16> {
     if cursor.peek().is_ascii_digit() {
         return cursor.number();
     }

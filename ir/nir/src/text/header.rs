@@ -1,11 +1,12 @@
 //! Reads the lines between `shader:` and the first `impl`.
 
 use super::cursor::{Cursor, Parsed};
+use super::graphics;
 use super::image::Shapes;
 use super::log::AcoProgram;
 use super::spelling;
 use crate::*;
-use shc_abi::{Arg, ArgKind, Binding, BindingKind};
+use shc_abi::{Arg, ArgKind, Binding, BindingKind, ShaderStage};
 use shc_support::Diagnostic;
 
 #[derive(Default)]
@@ -30,12 +31,13 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn new(source: usize) -> Self {
+    pub fn new(source: usize, stage: ShaderStage) -> Self {
         Self {
             info: Info {
                 source: source as u32,
-                ..Info::default()
+                ..Info::graphics(stage)
             },
+            has_workgroup_size: stage != ShaderStage::Compute,
             ..Self::default()
         }
     }
@@ -46,6 +48,7 @@ impl Header {
         let start = cursor.at;
         let key = cursor.key();
         let info = &mut self.info;
+        let is_compute = info.shader_stage == ShaderStage::Compute;
         if key == b"decl_var" {
             return self.read_variable(cursor);
         }
@@ -102,7 +105,7 @@ impl Header {
                     .map_err(|cause| Diagnostic::at(at, cause))?;
             }
             b"push_size" => info.push_size = cursor.number()?,
-            b"workgroup_size" | b"workgroup-size" | b"local-size" => {
+            b"workgroup_size" | b"workgroup-size" | b"local-size" if is_compute => {
                 for (axis, size) in info.workgroup_size.iter_mut().enumerate() {
                     if axis > 0 {
                         cursor.expect(b',')?;
@@ -157,7 +160,8 @@ impl Header {
                     });
                 }
             }
-            _ => cursor.skip_line(),
+            _ if is_compute => cursor.skip_line(),
+            key => graphics::header::read_line(info, key, cursor)?,
         }
         cursor.expect_line_end().and_then(|()| {
             crate::validate::limits(info).map_err(|cause| Diagnostic::at(start, cause))
@@ -220,7 +224,11 @@ impl Header {
             info.constant_data.clone_from(&aco.constant_data);
         }
         // A shader with arguments can be launched, which one whose data is missing must not be.
-        if info.args.is_none() && callees.is_empty() && info.constant_data.len() >= constant_bytes {
+        if info.shader_stage == ShaderStage::Compute
+            && info.args.is_none()
+            && callees.is_empty()
+            && info.constant_data.len() >= constant_bytes
+        {
             info.args = aco.args_of(main);
         }
     }

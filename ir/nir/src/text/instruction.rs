@@ -52,7 +52,9 @@ impl<'a> Body<'a> {
         }
         let marked_intrinsic = self.cursor.eat(b'@') || self.cursor.eat_word(b"intrinsic");
         let name = self.cursor.word();
-        let Some(spelling) = spelling::op(name) else {
+        let spelling = spelling::op(name)
+            .filter(|found| found.op != Op::LoadBufferAmd || !self.loads_by_format());
+        let Some(spelling) = spelling else {
             let restated = self.restated_op(start, name, ty)?;
             return restated
                 .ok_or_else(|| unknown_op(start, name, marked_intrinsic || ty != Type::VOID));
@@ -137,6 +139,9 @@ impl<'a> Body<'a> {
             self.cursor = inside;
             self.operand_list()?;
             self.cursor.expect(b')')?;
+        }
+        if spelling.op.is(Properties::GRAPHICS) {
+            return self.graphics_intrinsic(spelling.op, ty);
         }
         let data = match self.operands.first() {
             Some(&stored) if ty == Type::VOID => self.builder.ty(stored),

@@ -6,6 +6,7 @@
 mod attributes;
 mod body;
 mod cursor;
+mod graphics;
 mod header;
 mod image;
 mod instruction;
@@ -104,14 +105,14 @@ fn function_name<'a>(cursor: &mut Cursor<'a>) -> &'a str {
 /// Reads from `shader:` to the brace that ends its last function.
 fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
     let start = cursor.at;
-    if let Some(other) = stage(*cursor).filter(|&stage| stage != b"compute") {
+    let stage_name = shown(stage(*cursor).unwrap_or_default());
+    let Ok(shader_stage) = stage_name.parse() else {
         return Err(cursor.error(format!(
-            "only compute shaders are supported, and this is a {} shader",
-            shown(other)
+            "only compute, vertex and fragment shaders are supported, and this is a {stage_name} shader"
         )));
-    }
+    };
     cursor.skip_line();
-    let mut header = Header::new(start);
+    let mut header = Header::new(start, shader_stage);
     body.reads_trap_registers = false;
     let mut functions = Functions::default();
     loop {

@@ -3,9 +3,11 @@
 //! Values are numbered afresh in the order of the text, constants first. A `mov` that only ALU ops
 //! read is written as a swizzle on their operands.
 
+use super::graphics;
 use super::image::print::image_op;
 use super::spelling::{self, ACCESS, ATOMICS, FLAGS, HINTS, SCOPES};
 use crate::*;
+use shc_abi::ShaderStage;
 use shc_support::{IdVec, hex_dwords};
 use std::fmt::{self, Display, Formatter, Write};
 
@@ -46,7 +48,8 @@ fn print(shader: &Shader, marks: Marks, f: &mut Formatter<'_>) -> fmt::Result {
 }
 
 fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
-    f.write_str("shader: MESA_SHADER_COMPUTE\n")?;
+    let stage = info.shader_stage.name().to_ascii_uppercase();
+    writeln!(f, "shader: MESA_SHADER_{stage}")?;
     if let Some(target) = &info.target {
         writeln!(f, "target: {target}")?;
     }
@@ -71,8 +74,12 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     if let Some(name) = &info.name {
         writeln!(f, "name: {}", name.replace(char::is_control, " ").trim())?;
     }
-    let [x, y, z] = info.workgroup_size;
-    writeln!(f, "workgroup_size: {x}, {y}, {z}")?;
+    if info.shader_stage == ShaderStage::Compute {
+        let [x, y, z] = info.workgroup_size;
+        writeln!(f, "workgroup_size: {x}, {y}, {z}")?;
+    } else {
+        graphics::header::print(info, f)?;
+    }
     let mut groups = spelling::DERIVATIVE_GROUPS.iter();
     if let Some((number, Some(_))) = groups.find(|row| row.1 == info.derivative_group) {
         writeln!(f, "derivative_group: {number}")?;
@@ -112,7 +119,7 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     Ok(())
 }
 
-fn line(
+pub fn line(
     f: &mut Formatter<'_>,
     key: &str,
     items: impl IntoIterator<Item = impl Display>,
@@ -428,6 +435,9 @@ impl<'a> Printer<'a> {
                 let stored = args.first().map_or(ty, |&first| self.function[first].ty);
                 if attrs == Attrs::None {
                     Ok(())
+                } else if op.is(Properties::GRAPHICS) {
+                    let data = if ty == Type::VOID { stored } else { ty };
+                    write!(f, " ({})", graphics::print::attributes(op, attrs, data))
                 } else {
                     write!(f, " ({})", attributes(op, attrs, stored))
                 }
@@ -467,7 +477,7 @@ fn separated(separator: &str, items: impl Iterator<Item = impl Display> + Clone)
     })
 }
 
-fn letters(components: u8, taken: impl Iterator<Item = u8>) -> String {
+pub fn letters(components: u8, taken: impl Iterator<Item = u8>) -> String {
     let letters = spelling::component_letters(components);
     taken
         .map(|component| {
@@ -496,6 +506,9 @@ fn attributes(op: Op, attrs: Attrs, stored: Type) -> String {
     let scope = |scope: Scope| SCOPES[scope as usize].0;
     match attrs {
         Attrs::None | Attrs::Constant(_) | Attrs::Swizzle(_) | Attrs::Image(_) => String::new(),
+        Attrs::Io(_) | Attrs::Barycentric(_) | Attrs::Export(_) | Attrs::Typed(_) => {
+            graphics::print::attributes(op, attrs, stored)
+        }
         Attrs::Memory(memory) => memory_attributes(op, memory, stored),
         Attrs::Pair {
             offsets: [first, second],

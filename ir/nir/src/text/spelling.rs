@@ -48,6 +48,9 @@ const ALIASES: &[(&str, Op)] = &[
     ("fsin_normalized_2_pi", Op::FsinAmd),
     ("fcos_normalized_2_pi", Op::FcosAmd),
     ("ballot_relaxed", Op::Ballot),
+    ("load_helper_invocation", Op::IsHelperInvocation),
+    ("discard", Op::Terminate),
+    ("discard_if", Op::TerminateIf),
 ];
 
 /// Conversions to medium precision, which is 16 bits.

@@ -2,13 +2,14 @@
 
 mod calls;
 mod flow;
+mod graphics;
 mod image;
 mod types;
 
 pub(crate) use image::{Need, is_image_op, need};
 
 use crate::*;
-use shc_abi::MAX_SETS;
+use shc_abi::{MAX_SETS, ShaderStage};
 use shc_support::Diagnostic;
 
 /// Checks the header's limits, the control-flow tree, dominance, types, attributes and calls.
@@ -26,11 +27,15 @@ pub fn validate(shader: &Shader) -> Result<(), Diagnostic> {
         };
         floating.chain(function.values()).try_for_each(check)?;
     }
+    if info.shader_stage != ShaderStage::Compute {
+        graphics::check_stores(shader)?;
+    }
     calls::check(shader)
 }
 
 fn header(info: &Info) -> Result<(), String> {
     limits(info)?;
+    graphics::header(info)?;
     if info.workgroup_size.contains(&0) {
         return Err("a workgroup has at least one invocation along each axis".into());
     }

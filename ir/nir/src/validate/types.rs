@@ -34,10 +34,7 @@ pub fn check(info: &Info, function: &Function, value: Value) -> Checked {
         },
         "it cannot give type {ty}"
     );
-    require!(
-        !op.takes_derivatives() || info.derivative_group.is_some(),
-        "the shader has no `derivative_group:`"
-    );
+    super::graphics::stage_has(info, op)?;
     if let Attrs::Image(image) = inst.attrs {
         return super::image::check(function, inst, args, image);
     }
@@ -192,6 +189,9 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
         op != Op::LoadConstant || !info.constant_data.is_empty(),
         "the shader has no `constant_data:`"
     );
+    if op.is(Properties::GRAPHICS) {
+        super::graphics::attributes(info, op, inst.attrs, data)?;
+    }
     match inst.attrs {
         Attrs::Constant(bits) => require!(
             bits.get() <= ty.mask(),
@@ -284,6 +284,7 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
             );
         }
         Attrs::None | Attrs::Product(_) | Attrs::Image(_) => {}
+        Attrs::Io(_) | Attrs::Barycentric(_) | Attrs::Export(_) | Attrs::Typed(_) => {}
     }
     Ok(())
 }

@@ -138,9 +138,10 @@ fn mesa_26_loads_a_texel_as_a_buffer() {
         access=uses-format-amd|speculatable, align_mul=4, align_offset=0, dest_type=float32)";
     let text = with_descriptors("", load);
     assert_eq!(shapes(&text.replace('»', "")), [(Dim::Buffer, false)]);
-    for (from, to) in [("uses-format-amd|", ""), ("%900, %910", "%904, %910")] {
-        assert_refused(&text.replace(from, to), "only as a load of a whole texel");
-    }
+    let with_offset = text.replace("%900, %910", "%904, %910");
+    assert_refused(&with_offset, "only to load a whole texel");
+    let without_format = text.replace("uses-format-amd|", "").replace('»', "");
+    assert!(parse(&without_format).is_err());
 }
 
 #[test]

@@ -39,6 +39,13 @@ impl Dim {
     }
 }
 
+impl TexelKind {
+    /// As text spells it, before the size.
+    pub fn name(self) -> &'static str {
+        TEXEL_KINDS[self as usize].0
+    }
+}
+
 /// The kind in a type such as `float32`. The size is that of the value.
 pub fn texel_kind(word: &[u8]) -> Option<TexelKind> {
     let letters = word.iter().take_while(|byte| !byte.is_ascii_digit());

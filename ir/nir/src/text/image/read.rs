@@ -80,6 +80,8 @@ impl Body<'_> {
         let place = match spelling::find(Role::ALL, label) {
             Some(role) => given.operands.get_mut(role),
             None if label == b"texture_handle" => &mut given.texture,
+            // The coordinates, from a `strict_wqm_coord_amd`.
+            None if label == b"backend1" => &mut given.operands.coord,
             None if label.is_empty() => return Err(at_label.expected("a label such as `(coord)`")),
             None => {
                 return Err(at_label.error(format!("unsupported operand `{}`", shown(label))));
@@ -138,11 +140,16 @@ impl Body<'_> {
         Ok(self.builder.image(op, ty, image, &operands))
     }
 
-    /// Mesa 26 loads from a texel buffer by `load_buffer_amd (descriptor, 0, 0, index)`. Other
-    /// stages use it in ways that shc lacks.
+    /// Whether the `load_buffer_amd` on this line converts by its descriptor's format.
+    pub(in crate::text) fn loads_by_format(&self) -> bool {
+        let line = { self.cursor }.line();
+        line.to_ascii_lowercase().contains("uses-format-amd")
+    }
+
+    /// Mesa 26 loads from a texel buffer by `load_buffer_amd (descriptor, 0, 0, index)`.
     pub(in crate::text) fn texel_buffer_load(&mut self, start: Cursor, ty: Type) -> Parsed<Value> {
         let unsupported =
-            || start.error("`load_buffer_amd` is supported only as a load of a whole texel");
+            || start.error("`load_buffer_amd` takes a format only to load a whole texel");
         self.cursor.expect(b'(')?;
         self.operand_list()?;
         self.cursor.expect(b')')?;
@@ -150,11 +157,7 @@ impl Body<'_> {
             return Err(unsupported());
         };
         let is_zero = |offset| self.builder.function.constant(offset) == Some(0);
-        let has_format = { self.cursor }
-            .line()
-            .to_ascii_lowercase()
-            .contains("uses-format-amd");
-        if !is_zero(lane_offset) || !is_zero(wave_offset) || !has_format {
+        if !is_zero(lane_offset) || !is_zero(wave_offset) {
             return Err(unsupported());
         }
         let op = Op::BindlessImageLoad;
