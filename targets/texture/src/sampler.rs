@@ -67,7 +67,9 @@ impl Compare {
         Self::Always,
     ];
 
-    pub(crate) fn passes(self, reference: f32, depth: f32) -> bool {
+    /// Whether `reference` passes against `depth`.
+    #[inline]
+    pub fn passes(self, reference: f32, depth: f32) -> bool {
         match reference.partial_cmp(&depth) {
             Some(order) => self as u8 >> (order as i8 + 1) & 1 != 0,
             None => matches!(self, Self::NotEqual | Self::Always),

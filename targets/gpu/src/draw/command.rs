@@ -68,6 +68,12 @@ pub struct DrawReport {
     pub samples_passed: u64,
     /// The primitives that the vertices made, before any was clipped or culled.
     pub primitives: u64,
+    /// Those of them that left clipping.
+    pub clipped_primitives: u64,
+    /// The vertices that were shaded.
+    pub vertex_invocations: u64,
+    /// The pixels or samples that were shaded, but for helpers.
+    pub fragment_invocations: u64,
     /// What the vertex waves did.
     pub vertex: Report,
     /// What the fragment waves did.
@@ -75,6 +81,23 @@ pub struct DrawReport {
 }
 
 impl DrawReport {
+    /// Counts another draw too.
+    pub fn add(&mut self, other: DrawReport) {
+        self.samples_passed += other.samples_passed;
+        self.primitives += other.primitives;
+        self.clipped_primitives += other.clipped_primitives;
+        self.vertex_invocations += other.vertex_invocations;
+        self.fragment_invocations += other.fragment_invocations;
+        for (sum, stage) in [
+            (&mut self.vertex, other.vertex),
+            (&mut self.fragment, other.fragment),
+        ] {
+            sum.executed += stage.executed;
+            sum.cycles = sum_of([sum.cycles, stage.cycles]);
+            sum.ops.extend(stage.ops);
+        }
+    }
+
     /// The instructions of both stages.
     pub fn executed(&self) -> u64 {
         self.vertex.executed + self.fragment.executed
@@ -82,7 +105,10 @@ impl DrawReport {
 
     /// The modelled cycles of both stages, one after the other, if `Options::timing` is on.
     pub fn cycles(&self) -> Option<u64> {
-        let stages = [self.vertex.cycles, self.fragment.cycles];
-        stages.into_iter().flatten().reduce(u64::saturating_add)
+        sum_of([self.vertex.cycles, self.fragment.cycles])
     }
+}
+
+fn sum_of(cycles: [Option<u64>; 2]) -> Option<u64> {
+    cycles.into_iter().flatten().reduce(u64::saturating_add)
 }

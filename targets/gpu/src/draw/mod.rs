@@ -1,12 +1,32 @@
 //! A draw: the fixed-function hardware around the vertex and fragment waves.
+//!
+//! [`Draw::run`] takes primitives through these steps, each of which has a file:
+//!
+//! 1. `assembly` groups indices into primitives, whose vertices the [`Stages`] shade.
+//! 2. `setup` has them cut by `clip` and projected by `viewport`, culls them, and leaves shapes.
+//! 3. `tile` makes quads of the samples that `coverage` finds in a shape, for the stages to shade.
+//! 4. `depth_stencil` tests samples, before or after that, and `blend` writes their colours.
 
+mod assembly;
+mod blend;
+mod clip;
 mod command;
+mod coverage;
+mod depth_stencil;
 mod framebuffer;
+mod pipeline;
+mod setup;
 mod stages;
 mod state;
+mod surface;
+mod threads;
+mod tile;
+mod viewport;
 
 pub use command::{Draw, DrawReport, IndexKind, Indices, Vertices};
+pub use coverage::{SUBPIXEL_BITS, sample_positions};
 pub use framebuffer::{Attachment, Framebuffer};
+pub use setup::WIDTH_RANGE;
 pub use stages::{
     AssembledPrimitive, COLOUR_TARGETS, Controls, Facet, Fragment, Geometry, Plane, Quad,
     Rasterised, ShadedQuad, Stages, Vertex,
