@@ -1,7 +1,6 @@
 //! One machine instruction.
 
-use crate::{AluModifiers, MemoryModifiers, Modifiers, Ordering, Pseudo};
-use shc_abi::Stage;
+use crate::{AluModifiers, MemoryModifiers, Modifiers, Ordering, Phase, Pseudo};
 use shc_isa::{self as isa, ExecNeed};
 use shc_support::{List, id};
 use std::mem::discriminant;
@@ -91,18 +90,19 @@ impl Op {
         }
     }
 
-    /// Refuses an op that needs lanes which no pass turns on.
+    /// Whether the pass `exec` replaces it, by scalar instructions that overwrite scc.
     #[inline]
-    pub fn check_exec_need(self, stage: Stage) -> Result<(), String> {
-        match self.exec_need() {
-            // A matrix op is only defined where the whole wave is active, so its lanes are exact.
-            ExecNeed::Any | ExecNeed::Exact | ExecNeed::WholeWave => Ok(()),
-            // Without helper lanes, the shader itself must keep its quads together.
-            ExecNeed::WholeQuad if !stage.has_helper_lanes() => Ok(()),
-            ExecNeed::WholeQuad => Err(format!(
-                "`{}` needs whole-quad mode, which is not supported",
-                self.name()
-            )),
+    pub fn awaits_exec_pass(self) -> bool {
+        matches!(self, Self::Pseudo(op) if *op.info().phases.end() == Phase::Select)
+    }
+
+    /// Whether others can see what it does for a lane, so that no helper lane may run it: a store,
+    /// an atomic or an export.
+    #[inline]
+    pub fn excludes_helpers(self) -> bool {
+        match self {
+            Self::Hardware(op) => op.info().exec_need == ExecNeed::Exact,
+            Self::Pseudo(op) => op == Pseudo::ExportDualSource,
         }
     }
 
@@ -114,7 +114,7 @@ impl Op {
 }
 
 bitflags::bitflags! {
-    /// What an instruction asks of the register allocator.
+    /// What an instruction asks of the register allocator, and of `expand`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct InstFlags: u8 {
         /// A definition is written while sources are still needed, so they share no register.
@@ -126,13 +126,15 @@ bitflags::bitflags! {
         /// source. Liveness analysis makes it `TIED` where the addend dies, and `EARLY_CLOBBER`
         /// elsewhere.
         const ACCUMULATES = 1 << 2;
+        /// Helper lanes are on around it, and must be off while it runs. That overwrites scc.
+        const EXACT = 1 << 3;
     }
 }
 
 /// An op with its operands and modifiers.
 ///
 /// A hardware instruction lists its operands as the op table does. After those come the ones that
-/// its encoding implies: exec, m0 or a tied source, and last of all scc.
+/// its encoding implies: exec, m0, a tied source, and last of all scc.
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
     /// What it does.

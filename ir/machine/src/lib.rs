@@ -28,9 +28,9 @@ pub use operand::{Operand, Temp};
 pub use phase::{Form, Phase};
 pub use program::{Block, BlockId, BlockKind, Graph, Program, Resources};
 pub use pseudo::{
-    Combiner, Construct, ConstructId, InitScratchOperands, OperandNames, Pending,
-    PermuteWholeWaveOperands, Pseudo, PseudoInfo, ReduceOperands, Reduction, SavedExec, Shape,
-    Span, SwapHalfWavesOperands,
+    Combiner, Construct, ConstructId, DualSourceOperands, InitScratchOperands, OperandNames,
+    Pending, PermuteWholeWaveOperands, Pseudo, PseudoInfo, ReduceOperands, Reduction, SavedExec,
+    Shape, Span, SwapHalfWavesOperands,
 };
 pub use slot::{SlotPlace, SpillSlot};
 pub use text::{Places, machine_text_config, parse};

@@ -1,7 +1,10 @@
 //! What an instruction has besides its op and operands, by the format of the op.
 
 use crate::Op;
-use shc_isa::{self as isa, Cache, Flags, Immediate, Omod, TexelMods, Unit, Variant};
+use shc_isa::{
+    self as isa, Cache, Export, ExportTarget, Flags, Immediate, Interpolation, Omod, TexelMods,
+    Unit, Variant,
+};
 
 /// An instruction's modifiers. Its op decides which variant it has: see [`Modifiers::plain`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +17,10 @@ pub enum Modifiers {
     Memory(MemoryModifiers),
     /// The 16-bit field of a SOPK or SOPP op, or the pattern of `ds_swizzle_b32`.
     Immediate(i32),
+    /// Of an export.
+    Export(Export),
+    /// Of an op that reads an attribute from the LDS. Its waits are left to the pass `waits`.
+    Attribute(Interpolation),
 }
 
 /// The modifiers of the vector ALU. In each bit mask, bit n stands for source n.
@@ -81,6 +88,10 @@ impl Modifiers {
     pub fn from_encoding(op: isa::Op, mods: isa::Mods) -> Self {
         let info = op.info();
         match info.unit() {
+            Unit::Export => {
+                Self::Export(Export::decode(mods.imm).unwrap_or(Export::to(ExportTarget::Null)))
+            }
+            _ if op.names_attribute() => Self::Attribute(Interpolation::decode(mods.imm)),
             Unit::Valu => Self::Alu(AluModifiers {
                 neg: mods.neg,
                 abs: mods.abs,
@@ -133,6 +144,14 @@ impl Modifiers {
                 ..none
             },
             Self::Immediate(imm) => isa::Mods { imm, ..none },
+            Self::Export(export) => isa::Mods {
+                imm: export.encode(),
+                ..none
+            },
+            Self::Attribute(attribute) => isa::Mods {
+                imm: attribute.encode(),
+                ..none
+            },
         }
     }
 }

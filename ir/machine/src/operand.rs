@@ -22,6 +22,8 @@ enum Kind {
     Fixed,
     /// One of the linear VGPRs, which lie above all others and hold nothing of any lane's.
     Linear,
+    /// The SGPRs that are reserved for the mask of the lanes that are no helpers.
+    Live,
     Temp(File),
 }
 
@@ -116,6 +118,12 @@ impl Operand {
         Self::new(Kind::Linear, index, dwords)
     }
 
+    /// The mask of a fragment shader's *live* lanes: those that cover a pixel and have not been
+    /// demoted. It has SGPRs of its own, and so may be written any number of times.
+    pub fn live(config: Config) -> Self {
+        Self::new(Kind::Live, 0, config.mask_dwords())
+    }
+
     /// The temp that it is, or is a part of.
     #[inline]
     pub fn temp(self) -> Option<Temp> {
@@ -159,6 +167,12 @@ impl Operand {
         (self.kind == Kind::Linear).then_some(self.payload)
     }
 
+    /// Whether it is [`Operand::live`].
+    #[inline]
+    pub fn is_live_mask(self) -> bool {
+        self.kind == Kind::Live
+    }
+
     /// Whether it is [`Operand::OFF`].
     pub fn is_off(self) -> bool {
         self.kind == Kind::Off
@@ -198,7 +212,7 @@ impl Operand {
     /// Whether it is in scalar registers, or scc.
     #[inline]
     pub fn is_scalar(self) -> bool {
-        matches!(self.kind, Kind::Temp(_) | Kind::Fixed) && !self.is_vector()
+        matches!(self.kind, Kind::Temp(_) | Kind::Fixed | Kind::Live) && !self.is_vector()
     }
 
     /// Its size in registers.

@@ -1,7 +1,7 @@
 //! A machine program: flat tables of temps, instructions and blocks.
 
 use crate::*;
-use shc_abi::{Arg, ArgKind, Binding, BindingKind, EntryExec, Kernargs, Linkage, Stage};
+use shc_abi::{Arg, ArgKind, Binding, BindingKind, EntryExec, Interface, Kernargs, Linkage, Stage};
 use shc_isa::Config;
 use shc_support::{Diagnostic, IdVec, List, Pool, id};
 
@@ -82,6 +82,9 @@ pub struct Resources {
     /// Whether spilled SGPRs go on to scratch memory. They pass through the last linear VGPR, while
     /// further SGPRs keep exec.
     pub spill_exec: bool,
+    /// Lane masks above those, in a shader with helper lanes. The first is [`Operand::live`]. A
+    /// second keeps exec during an instruction that is [`InstFlags::EXACT`].
+    pub helper_masks: u32,
     /// AGPRs above those that hold temps, for spilled VGPRs.
     pub spill_agprs: u32,
     /// One more, if a cycle of copies between AGPRs has to be turned.
@@ -96,6 +99,13 @@ pub struct Resources {
     pub scratch_bytes: u32,
 }
 
+impl Resources {
+    /// The lane masks that lie above the SGPRs of the temps.
+    pub fn reserved_masks(&self) -> u32 {
+        self.helper_masks + u32::from(self.spill_exec)
+    }
+}
+
 /// One shader, from selection until it is encoded.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -105,6 +115,8 @@ pub struct Program {
     pub phase: Phase,
     /// The hardware stage, which knows exec at entry and the waves of a group.
     pub stage: Stage,
+    /// What a graphics stage exchanges with the hardware around it. No machine pass changes it.
+    pub interface: Interface,
     /// Whether it may have matrix ops. Passes skip their work for those if not.
     pub has_matrices: bool,
     /// The same for image ops.
@@ -141,6 +153,7 @@ impl Program {
     pub fn reset(&mut self, config: Config) {
         self.config = config;
         self.stage = Stage::default();
+        self.interface = Interface::None;
         self.resources = Resources::default();
         self.has_matrices = false;
         self.has_images = false;
@@ -175,9 +188,13 @@ impl Program {
         if fits { Ok(()) } else { Err(refusal()) }
     }
 
-    /// Whether every wave starts with all its lanes.
+    /// Whether every wave has all its lanes at the start of the first logical part. Where the
+    /// hardware leaves exec undefined, the pass `exec` turns them all on.
     pub fn has_full_waves(&self) -> bool {
-        self.stage.exec_at_entry(self.config.wave_size) == EntryExec::Full
+        matches!(
+            self.stage.exec_at_entry(self.config.wave_size),
+            EntryExec::Full | EntryExec::Undefined
+        )
     }
 
     /// The kind of each dword of the launch arguments, in the order in which the program's first

@@ -205,6 +205,10 @@ fn is_cheap_and_safe(program: &Program, start: BlockId, end: BlockId) -> bool {
 
 /// `None` if the instruction must be skipped: it is unsafe without lanes, or it goes to memory.
 fn cost_without_lanes(program: &Program, inst: InstId) -> Option<u32> {
+    // A demote of no lane leaves the live ones as they were, so its quit is not taken.
+    if program.op(inst) == Pseudo::QuitIfZero && !program.srcs(inst)[0].is_exec() {
+        return Some(1);
+    }
     let op = program.op(inst).hardware()?;
     match op.info().unit() {
         _ if !op.is(Flags::SAFE_WITHOUT_LANES) => None,

@@ -8,7 +8,7 @@
 //! Above the temps of each bank lie the registers that passes have reserved:
 //!
 //! ```text
-//! SGPRs:  temps | the address of spill slots | a saved exec, aligned
+//! SGPRs:  temps | the address of spill slots | masks for helper lanes, aligned | a saved exec
 //! VGPRs:  temps | linear VGPRs, aligned      | shared VGPRs, from the next granule
 //! AGPRs:  temps | spill slots                | one for cycles of copies
 //! ```
@@ -60,9 +60,9 @@ impl Limits {
     pub fn for_temps(self, program: &Program) -> Demand {
         let resources = &program.resources;
         let Self(PerBank([mut sgprs, mut vgprs, agprs])) = self;
-        if resources.spill_exec {
+        if resources.reserved_masks() > 0 {
             let mask = u32::from(program.config.mask_dwords());
-            sgprs = round_down(sgprs, mask).saturating_sub(mask);
+            sgprs = round_down(sgprs, mask).saturating_sub(mask * resources.reserved_masks());
         }
         sgprs = sgprs.saturating_sub(resources.spill_address.into());
         if resources.linear_vgprs > 0 {
@@ -123,9 +123,9 @@ impl Usage {
     fn with(program: &Program, temps: Demand) -> Self {
         let resources = &program.resources;
         let mut sgprs = temps[Bank::Sgpr] + u32::from(resources.spill_address);
-        if resources.spill_exec {
+        if resources.reserved_masks() > 0 {
             let mask = u32::from(program.config.mask_dwords());
-            sgprs = sgprs.next_multiple_of(mask) + mask;
+            sgprs = sgprs.next_multiple_of(mask) + mask * resources.reserved_masks();
         }
         let mut vgprs = temps[Bank::Vgpr];
         if resources.linear_vgprs > 0 {

@@ -36,7 +36,7 @@ impl Peephole {
                 let mut inst = program.block_insts(block)[at];
                 while let Some(&previous) = self.insts.last()
                     && let Some(joined) = compare_into_exec(program, previous, inst)
-                        .or_else(|| write_exec_directly(program, previous, inst))
+                        .or_else(|| write_directly(program, previous, inst))
                 {
                     self.insts.pop();
                     inst = joined;
@@ -60,13 +60,13 @@ fn consumes(source: Operand, def: Operand) -> bool {
     source.dies() && source.dying(false) == def.dying(false)
 }
 
-/// A mask that is made only to be moved into exec can be made there.
-fn write_exec_directly(program: &mut Program, maker: InstId, mover: InstId) -> Option<InstId> {
+/// A value that is made only to be moved into exec or m0 can be made there.
+fn write_directly(program: &mut Program, maker: InstId, mover: InstId) -> Option<InstId> {
     let exec = Operand::exec(program.config);
     let (&[to], &[from]) = program.operands(mover) else {
         return None;
     };
-    require(to == exec)?;
+    require(to == exec || to.is_m0())?;
     require(matches!(
         program.op(mover).hardware()?,
         Hw::s_mov_b32 | Hw::s_mov_b64
@@ -78,7 +78,7 @@ fn write_exec_directly(program: &mut Program, maker: InstId, mover: InstId) -> O
     require(!info.is(Flags::READS_DEF) && !info.writes.contains(Implicit::EXEC))?;
 
     let (defs, _) = program.operands_mut(maker);
-    defs[0] = exec;
+    defs[0] = to;
     Some(maker)
 }
 

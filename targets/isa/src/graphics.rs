@@ -1,7 +1,7 @@
 //! What exports and interpolation instructions keep in `Mods::imm`.
 
 use crate::fields::field;
-use crate::{Format, Generation, Op, Target};
+use crate::{Format, Generation, Inst, Op, Target};
 
 /// The message that asks for room for a group's exports, with `vertices | primitives << 12` in m0.
 pub const GS_ALLOC_REQ: i32 = 9;
@@ -46,7 +46,16 @@ impl ExportTarget {
         }
     }
 
-    fn from_code(code: u8) -> Option<Self> {
+    /// Whether it is one of a fragment shader's.
+    pub fn takes_pixels(self) -> bool {
+        matches!(
+            self,
+            Self::Color(_) | Self::Depth | Self::Null | Self::DualSource(_)
+        )
+    }
+
+    /// The target that has this number in an instruction, and in NIR.
+    pub fn from_code(code: u8) -> Option<Self> {
         Some(match code {
             0..8 => Self::Color(code),
             8 => Self::Depth,
@@ -111,6 +120,17 @@ impl Export {
             valid_mask: field(imm, 12, 1) != 0,
             row: field(imm, 13, 1) != 0,
         })
+    }
+
+    /// The same without the flags that the target lacks.
+    pub fn kept_by(self, target: Target) -> Self {
+        let is_early = target.generation() < Generation::Gfx11;
+        Self {
+            compressed: self.compressed && is_early,
+            valid_mask: self.valid_mask && is_early,
+            row: self.row && !is_early,
+            ..self
+        }
     }
 
     /// The value for `Mods::imm`.
@@ -219,8 +239,16 @@ impl Interpolation {
 
 impl Op {
     /// Whether it reads an attribute from the LDS, at the place that m0 gives.
+    #[inline]
     pub fn names_attribute(self) -> bool {
         self.info().format == Format::Interp || self == Self::lds_param_load
+    }
+
+    /// Whether it has fields that do the work of a wait before it, as the interpolations and the
+    /// direct loads from gfx11 on do.
+    #[inline]
+    pub fn has_own_waits(self) -> bool {
+        matches!(self.info().format, Format::Vinterp | Format::LdsDirect)
     }
 
     /// Its opcode in VINTRP, the encoding of one word that the 32-bit interpolations have.
@@ -228,5 +256,21 @@ impl Op {
         let first = Self::v_interp_p1_f32.opcode(target);
         let opcode = self.opcode(target).wrapping_sub(first);
         (self.info().format == Format::Interp && opcode < 3).then_some(opcode)
+    }
+}
+
+impl Inst {
+    /// The same instruction, with any [waits of its own](Op::has_own_waits) set to wait for nothing.
+    pub fn without_own_waits(self, target: Target) -> Self {
+        if !self.op.has_own_waits() {
+            return self;
+        }
+        let fields = Interpolation {
+            wait_exp: u8::MAX,
+            wait_vdst: u8::MAX,
+            skips_vm_vsrc: true,
+            ..Interpolation::decode(self.mods.imm)
+        };
+        self.with_imm(fields.kept_by(self.op, target).encode())
     }
 }

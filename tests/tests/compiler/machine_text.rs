@@ -251,11 +251,6 @@ fn faults_are_placed() {
             "9:13: error: unknown op `v_ad_u32`; did you mean `v_add_u32`?",
         ),
         (
-            "v_add_u32",
-            "v_interp_p1_f32",
-            "9:13: error: `v_interp_p1_f32` belongs to a graphics stage, which is not supported",
-        ),
-        (
             "%more offen",
             "%more offset",
             "19:53: error: expected a number",

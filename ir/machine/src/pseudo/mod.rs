@@ -6,7 +6,8 @@ mod operands;
 mod table;
 
 pub use operands::{
-    InitScratchOperands, PermuteWholeWaveOperands, ReduceOperands, SavedExec, SwapHalfWavesOperands,
+    DualSourceOperands, InitScratchOperands, PermuteWholeWaveOperands, ReduceOperands, SavedExec,
+    SwapHalfWavesOperands,
 };
 pub use table::{OperandNames, PseudoInfo};
 
@@ -52,6 +53,23 @@ pub enum Pseudo {
     Exit(Construct),
     /// Activates the lanes that wait for the end of a loop or a scope.
     Rejoin(Construct),
+
+    /// Starts whole-quad mode: activates every lane of each quad that has a live one.
+    WholeQuads,
+    /// Ends whole-quad mode for good: leaves active only the live lanes.
+    ExactLanes,
+    /// Makes helpers of the lanes in the source, which has no inactive one. If that leaves no live
+    /// lane, the wave ends.
+    Demote,
+    /// Deactivates the lanes in the source for good. Each construct around it loses lanes.
+    Terminate,
+    /// Gives the mask of the helper lanes.
+    HelperLanes,
+    /// Ends a fragment shader's wave, with an export of no pixel, if its source is 0. That is scc
+    /// or exec.
+    QuitIfZero,
+    /// Exports two colours for dual-source blending, from gfx11 on. See [`DualSourceOperands`].
+    ExportDualSource,
 
     /// Gives each lane the value of the lane 32 away, active or not. See
     /// [`SwapHalfWavesOperands`].

@@ -155,13 +155,61 @@ impl ReduceOperands {
     }
 }
 
+/// The operands of [`Pseudo::ExportDualSource`](crate::Pseudo::ExportDualSource). All definitions
+/// are temporaries.
+#[derive(Clone, Copy, Debug)]
+pub struct DualSourceOperands {
+    /// What the two exports send: both colours of the even pixels, and both of the odd ones. Each
+    /// has a VGPR for each channel that is exported.
+    pub swapped: [Operand; 2],
+    /// Keeps exec while whole quads are on.
+    pub saved: SavedExec,
+    /// A lane mask, for every second lane.
+    pub lanes: Operand,
+    /// The VGPRs of the two colours. A channel that is not exported is `OFF` in both.
+    pub colors: [[Operand; 4]; 2],
+}
+
+impl DualSourceOperands {
+    /// Names an instruction's operands.
+    pub fn read(defs: &[Operand], srcs: &[Operand]) -> Option<Self> {
+        let (&[even, odd, mask, lanes, scc], (&[first, second], [])) = (defs, srcs.as_chunks())
+        else {
+            return None;
+        };
+        Some(Self {
+            swapped: [even, odd],
+            saved: SavedExec { mask, scc },
+            lanes,
+            colors: [first, second],
+        })
+    }
+
+    /// The instruction's definitions.
+    pub fn defs(&self) -> [Operand; 5] {
+        let [even, odd] = self.swapped;
+        [even, odd, self.saved.mask, self.lanes, self.saved.scc]
+    }
+
+    /// The instruction's sources.
+    pub fn srcs(&self) -> &[Operand] {
+        self.colors.as_flattened()
+    }
+
+    /// The channels that are exported, in order.
+    pub fn channels(&self) -> impl Iterator<Item = usize> {
+        (0..4).filter(|&channel| !self.colors[0][channel].is_off())
+    }
+}
+
 /// The operands of [`Pseudo::InitScratch`](crate::Pseudo::InitScratch).
 #[derive(Clone, Copy, Debug)]
 pub struct InitScratchOperands {
     /// The addition overwrites scc.
     pub scc: Operand,
     /// The low dword of the address of all waves' scratch memory. It is not read if the program's
-    /// scratch base is relocated.
+    /// scratch base is relocated. In a graphics stage these two are the address of the ring table,
+    /// which starts with that address.
     pub base_low: Operand,
     /// Its high dword.
     pub base_high: Operand,

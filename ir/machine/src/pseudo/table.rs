@@ -151,6 +151,22 @@ pseudo_ops! {
     Rejoin(CONSTRUCT) "p_rejoin"
         NONE, NONE, STAYS, Any, UNTIL_EXEC;
 
+    WholeQuads "p_whole_quads"
+        NONE, NONE, STAYS, Any, UNTIL_EXEC;
+    ExactLanes "p_exact_lanes"
+        NONE, NONE, STAYS, Any, UNTIL_EXEC;
+    Demote "p_demote"
+        NONE, Exactly(&["lanes"]), STAYS, Exact, UNTIL_EXEC;
+    Terminate "p_terminate"
+        NONE, Exactly(&["lanes"]), STAYS, Any, UNTIL_EXEC;
+    HelperLanes "p_helper_lanes"
+        Exactly(&["lanes"]), NONE, PURE, Any, UNTIL_EXEC;
+    QuitIfZero "p_quit_if_zero"
+        NONE, Exactly(&["condition"]), STAYS, Any, ALWAYS;
+    ExportDualSource "p_export_dual_source"
+        Exactly(&["even pixels", "odd pixels", "saved exec", "lanes", "scc"]),
+        Exactly(&["r0", "g0", "b0", "a0", "r1", "g1", "b1", "a1"]), STAYS, Exact, UNTIL_EXPAND;
+
     SwapHalfWaves "p_swap_half_waves"
         Optionally(&["result"], &["saved exec", "scc"]), Exactly(&["value"]),
         PURE, Exact, UNTIL_EXPAND;

@@ -2,12 +2,12 @@
 
 use super::{Fault, Parsed, expected, number, words};
 use crate::{File, PerBank, Program, Resources};
-use shc_abi::{Arg, Binding, BindingKind, Stage};
+use shc_abi::{Arg, Binding, BindingKind, Interface, Stage};
 use shc_support::hex_dwords;
 use std::fmt::{self, Display, Formatter};
 
 /// The counts, each with the most that it can be.
-fn counts(resources: &mut Resources) -> [(&'static str, &mut u32, u32); 12] {
+fn counts(resources: &mut Resources) -> [(&'static str, &mut u32, u32); 13] {
     let Resources {
         registers: PerBank([sgprs, vgprs, agprs]),
         spilled: PerBank([spilled_sgprs, spilled_vgprs, spilled_agprs]),
@@ -20,6 +20,7 @@ fn counts(resources: &mut Resources) -> [(&'static str, &mut u32, u32); 12] {
         ("vgprs", vgprs, 256),
         ("agprs", agprs, 256),
         ("linear_vgprs", &mut resources.linear_vgprs, 256),
+        ("helper_masks", &mut resources.helper_masks, 2),
         ("spill_agprs", &mut resources.spill_agprs, 256),
         ("cycle_agprs", &mut resources.cycle_agprs, 1),
         ("shared_vgprs", &mut resources.shared_vgprs, 120),
@@ -52,15 +53,12 @@ pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
         program.config.target, program.config.wave_size
     )?;
     writeln!(f, "after_pass: {}", program.phase)?;
-    line(
-        f,
-        "workgroup_size",
-        [program
-            .stage
-            .workgroup_size()
-            .map(|size| size.to_string())
-            .join(", ")],
-    )?;
+    if program.interface == Interface::None {
+        let sizes = program.stage.workgroup_size().map(|size| size.to_string());
+        line(f, "workgroup_size", [sizes.join(", ")])?;
+    } else {
+        line(f, "interface", [&program.interface])?;
+    }
     line(f, "args", &program.args)?;
     line(
         f,
@@ -112,10 +110,15 @@ pub fn read<'a>(program: &mut Program, key: &'a str, value: &'a str) -> Parsed<'
             for (size, word) in sizes.iter_mut().zip(words(value)) {
                 *size = number(word)?;
             }
-            program.stage = Stage::compute(sizes);
-            if !(1..=1024).contains(&program.stage.invocations_in_group()) {
+            let stage = Stage::compute(sizes);
+            if !(1..=1024).contains(&stage.invocations_in_group()) {
                 return Err(expected("1 to 1024 invocations", value));
             }
+            program.stage = program.interface.stage().unwrap_or(stage);
+        }
+        "interface" => {
+            program.interface = value.parse().map_err(|cause| Fault(value, cause))?;
+            program.stage = program.interface.stage().unwrap_or(program.stage);
         }
         "args" => {
             program.args = Arg::parse_list(value).map_err(|(entry, cause)| Fault(entry, cause))?

@@ -57,10 +57,6 @@ impl<'a> Statement<'a> {
             )
         };
         let op = *ops.get(name).ok_or_else(unknown)?;
-        if op.hardware().is_some_and(|op| op.is(isa::Flags::GRAPHICS)) {
-            let cause = format!("`{name}` belongs to a graphics stage, which is not supported");
-            return Err(Fault(name, cause));
-        }
         Ok(Self { defs, op, rest })
     }
 
@@ -71,6 +67,7 @@ impl<'a> Statement<'a> {
         match (written, slot) {
             _ if word.ends_with(":scc") => Ok(Class::SCC),
             (_, Some(slot)) if slot.ty == Type::Mask => Ok(Class::mask(config)),
+            _ if self.op == Pseudo::HelperLanes => Ok(Class::mask(config)),
             (Some(name), _) => {
                 class_named(name).ok_or_else(|| expected("a class such as s1, v2 or v2b", name))
             }
@@ -153,7 +150,10 @@ impl<'a> Statement<'a> {
                 .last()
                 .is_some_and(|last| last.reg() == Some(Reg::SCC))
         };
-        let is_conditional = self.op == Pseudo::BranchIfZero || self.op == Pseudo::BranchIfNonZero;
+        let is_conditional = matches!(
+            self.op,
+            Op::Pseudo(Pseudo::BranchIfZero | Pseudo::BranchIfNonZero | Pseudo::QuitIfZero)
+        );
         if !names.is_empty() {
             srcs.extend(scc.filter(|_| {
                 (implies(|info| info.reads) && !has_scc(&srcs))
@@ -294,6 +294,8 @@ fn operand<'a>(
         Operand::fixed(reg, dwords).dying(dies)
     } else if let Some((first, size)) = word.strip_prefix("linear").and_then(range) {
         Operand::linear(first.into(), size)
+    } else if word == "live" {
+        Operand::live(program.config)
     } else if head == "undef" {
         Operand::undefined(size()?)
     } else if word == "off" {

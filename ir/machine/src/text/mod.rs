@@ -42,7 +42,7 @@ fn usual_dwords(op: Op, index: usize, defs: &[Operand], config: Config) -> u8 {
         }),
         Op::Pseudo(Pseudo::Phi | Pseudo::LinearPhi) => of_def(0),
         Op::Pseudo(Pseudo::ParallelCopy) => of_def(index),
-        Op::Pseudo(Pseudo::If(_)) => config.mask_dwords(),
+        Op::Pseudo(Pseudo::If(_) | Pseudo::Demote | Pseudo::Terminate) => config.mask_dwords(),
         Op::Pseudo(_) => 1,
     }
 }

@@ -6,7 +6,8 @@ use crate::{
     Pending, Pseudo, Shape, SlotPlace, Span, SpillSlot,
 };
 use shc_isa::{
-    Cache, Dim, Dpp8, Dpp16, DppControl, Omod, Sdwa, Select, TexelFlags, TexelMods, Unused, Variant,
+    Cache, Coefficient, Dim, Dpp8, Dpp16, DppControl, Export, ExportTarget, Interpolation, Omod,
+    Sdwa, Select, TexelFlags, TexelMods, Unused, Variant,
 };
 use std::fmt::{self, Debug, Formatter};
 
@@ -55,6 +56,8 @@ pub fn write(f: &mut Formatter<'_>, inst: &Inst) -> fmt::Result {
             write_texel(f, memory.texel, inst.op)?;
             write_memory(f, memory)?
         }
+        Modifiers::Export(export) => write_export(f, export)?,
+        Modifiers::Attribute(attribute) => write_attribute(f, attribute, inst.op)?,
     }
     write_switches(
         f,
@@ -117,6 +120,25 @@ fn write_memory(f: &mut Formatter<'_>, memory: MemoryModifiers) -> fmt::Result {
         write!(f, " cache:{:#b}", memory.cache.bits())?;
     }
     write_switches(f, [("offen", memory.offen), ("idxen", memory.idxen)])
+}
+
+fn write_export(f: &mut Formatter<'_>, export: Export) -> fmt::Result {
+    write!(f, " target:{}", export.target)?;
+    let switches = [
+        ("compr", export.compressed),
+        ("done", export.done),
+        ("vm", export.valid_mask),
+    ];
+    write_switches(f, switches)
+}
+
+fn write_attribute(f: &mut Formatter<'_>, attribute: Interpolation, op: Op) -> fmt::Result {
+    write!(f, " attr:{}", attribute.attribute)?;
+    write!(f, " chan:{}", attribute.channel)?;
+    if op == shc_isa::Op::v_interp_mov_f32 {
+        write!(f, " coefficient:{}", spelling(attribute.coefficient))?;
+    }
+    write_switches(f, [("high", attribute.high)])
 }
 
 fn write_alu(f: &mut Formatter<'_>, alu: AluModifiers, plain_op_sel_hi: u8) -> fmt::Result {
@@ -210,6 +232,8 @@ pub fn read<'a>(inst: &mut Inst, whole: &'a str) -> Parsed<'a, ()> {
             Ok(())
         }
         (_, Modifiers::Memory(memory)) => read_memory(memory, word),
+        (_, Modifiers::Export(export)) => read_export(export, word),
+        (_, Modifiers::Attribute(attribute)) => read_attribute(attribute, word),
         (_, Modifiers::Immediate(immediate)) if matches!(key, "imm" | "offset") => {
             *immediate = number(value)?;
             Ok(())
@@ -271,6 +295,32 @@ fn read_memory<'a>(memory: &mut MemoryModifiers, word: Word<'a>) -> Parsed<'a, (
         _ if let Some(flag) = TexelFlags::from_name(&word.whole.to_uppercase()) => {
             memory.texel.flags |= flag
         }
+        _ => return word.refused(),
+    }
+    Ok(())
+}
+
+fn read_export<'a>(export: &mut Export, word: Word<'a>) -> Parsed<'a, ()> {
+    match word.key {
+        "target" => {
+            let target = ExportTarget::all().find(|target| target.to_string() == word.value);
+            export.target =
+                target.ok_or_else(|| expected("a target such as mrt0 or pos0", word.value))?;
+        }
+        "compr" => export.compressed = true,
+        "done" => export.done = true,
+        "vm" => export.valid_mask = true,
+        _ => return word.refused(),
+    }
+    Ok(())
+}
+
+fn read_attribute<'a>(attribute: &mut Interpolation, word: Word<'a>) -> Parsed<'a, ()> {
+    match word.key {
+        "attr" => attribute.attribute = spelled(word.value, 0..=Interpolation::LAST_ATTRIBUTE)?,
+        "chan" => attribute.channel = spelled(word.value, 0..4)?,
+        "coefficient" => attribute.coefficient = spelled(word.value, Coefficient::ALL)?,
+        "high" => attribute.high = true,
         _ => return word.refused(),
     }
     Ok(())

@@ -44,7 +44,7 @@ fn apparent(program: &Program) -> Phase {
 
     if !has(|op| op == Pseudo::LogicalStart) {
         Phase::Expand
-    } else if has(|op| matches!(op, Op::Pseudo(op) if op.construct().is_some())) {
+    } else if has(Op::awaits_exec_pass) {
         Phase::Select
     } else if has_registers || program.resources.registers != Default::default() {
         Phase::Allocate

@@ -128,6 +128,7 @@ impl Program {
             None if operand.is_fixed() => {
                 f.write_str(if operand.dies() { "(kill)%0" } else { "%0" })?
             }
+            None if operand.is_live_mask() => return f.write_str("live"),
             None => return f.write_str(if operand.is_off() { "off" } else { "undef" }),
         }
         let Some(reg) = operand.reg() else {

@@ -10,10 +10,6 @@ pub fn check(program: &Program, inst: InstId, op: isa::Op) -> Verdict {
     let info = op.info();
     let (defs, srcs) = program.operands(inst);
     require(op.exists_on(config.target), "the target lacks the op")?;
-    require(
-        !info.is(Flags::GRAPHICS),
-        "only a graphics stage has the op",
-    )?;
     if info.memory.is_some() {
         image::check_modifiers(program, inst, op)?;
     }
@@ -37,9 +33,9 @@ pub fn check(program: &Program, inst: InstId, op: isa::Op) -> Verdict {
 pub fn check_counts(op: isa::Op, defs: &[Operand], srcs: &[Operand]) -> Verdict {
     /// exec and scc.
     const IMPLIED_DEFS: usize = 2;
-    /// One of scc, m0, exec and a tied source.
-    const IMPLIED_SRCS: usize = 1;
     let info = op.info();
+    // One of scc, m0, exec and a tied source. An interpolation can have both m0 and a tied one.
+    let implied_srcs = 1 + usize::from(op.names_attribute());
     // A memory op may do without its result and its last sources.
     let may_omit = info.memory.is_some() || op.is(Flags::CACHE_CONTROL);
     let fits = |count: usize, listed: usize, implied: usize| {
@@ -47,7 +43,7 @@ pub fn check_counts(op: isa::Op, defs: &[Operand], srcs: &[Operand]) -> Verdict 
     };
     require(
         fits(defs.len(), info.defs.len(), IMPLIED_DEFS)
-            && fits(srcs.len(), info.srcs.len(), IMPLIED_SRCS),
+            && fits(srcs.len(), info.srcs.len(), implied_srcs),
         "it has the wrong number of operands",
     )
 }
@@ -70,9 +66,18 @@ fn check_implied(op: isa::Op, defs: &[Operand], srcs: &[Operand]) -> Verdict {
         agrees(srcs, info.reads),
         "its sources and the op table disagree on scc",
     )?;
+    // In place of m0 an interpolation may name the temp that m0 is to hold.
+    let stands_for_m0 = |&src: &Operand| {
+        let is_sgpr = src.file() == Some(File::Scalar) && src.dwords() == 1;
+        src == Operand::M0 || (op.names_attribute() && is_sgpr)
+    };
     require(
-        !info.reads.contains(Implicit::M0) || srcs.get(info.srcs.len()) == Some(&Operand::M0),
+        !info.reads.contains(Implicit::M0) || srcs.get(info.srcs.len()).is_some_and(stands_for_m0),
         "it reads m0, which must be its last source",
+    )?;
+    require(
+        op != isa::Op::v_interp_p2_f32 || srcs.len() == info.srcs.len() + 2,
+        "it adds to its result, so it has a tied source after m0",
     )?;
     let mut implied_defs = defs.iter().skip(info.defs.len());
     require(

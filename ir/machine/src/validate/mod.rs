@@ -8,6 +8,7 @@
 //! |-------------|--------------------------------------------------------------|
 //! | `resources` | The registers that the program counts                        |
 //! | `flow`      | The shape of blocks, of the two graphs and of loops          |
+//! | `graphics`  | What only some stages may have, exports and helper lanes     |
 //! | `hardware`  | The operands of hardware instructions                        |
 //! | `image`     | Addresses and channels of image and typed buffer ops         |
 //! | `pseudo`    | The phases and operands of pseudo-ops                        |
@@ -16,6 +17,7 @@
 //! | `temps`     | Where temps are defined and read                             |
 
 mod flow;
+mod graphics;
 mod hardware;
 mod image;
 mod pseudo;
@@ -108,7 +110,7 @@ pub fn validate(program: &Program) -> Result<(), Violation> {
 }
 
 fn check_operands(program: &Program, inst: InstId) -> Verdict {
-    program.op(inst).check_exec_need(program.stage)?;
+    graphics::check(program, inst)?;
     match program.op(inst) {
         Op::Hardware(op) => hardware::check(program, inst, op),
         Op::Pseudo(op) => pseudo::check(program, inst, op),
@@ -140,7 +142,7 @@ fn check_expanded(program: &Program, inst: InstId) -> Verdict {
                 .all(|src| is_register(src) || src.bits().is_some()),
         "an operand is not a register or a constant",
     )?;
-    program.op(inst).check_exec_need(program.stage)?;
+    graphics::check(program, inst)?;
     match program.op(inst) {
         Op::Hardware(op) => match op.info().image {
             Some(image) => image::check_operands(program, inst, op, image),

@@ -2,11 +2,11 @@
 
 use super::{Verdict, require};
 use crate::{
-    Bank, Combiner, File, Form, InitScratchOperands, InstFlags, InstId, Operand,
-    PermuteWholeWaveOperands, Program, Pseudo, ReduceOperands, Reduction, SavedExec, SlotPlace,
-    Span, SpillSlot, SwapHalfWavesOperands,
+    Bank, Combiner, DualSourceOperands, File, Form, InitScratchOperands, InstFlags, InstId,
+    Operand, PermuteWholeWaveOperands, Program, Pseudo, ReduceOperands, Reduction, SavedExec,
+    SlotPlace, Span, SpillSlot, SwapHalfWavesOperands,
 };
-use shc_isa::{AcrossHalves, Reg};
+use shc_isa::{AcrossHalves, ExportTarget, Reg};
 
 const WRONG_COUNT: &str = "it has the wrong number of operands";
 
@@ -30,7 +30,7 @@ pub fn check(program: &Program, inst: InstId, op: Pseudo) -> Verdict {
     }
     let is_any_off = defs.iter().chain(srcs).any(|operand| operand.is_off());
     require(
-        !is_any_off || matches!(op, Pseudo::Reduce(_)),
+        !is_any_off || matches!(op, Pseudo::Reduce(_) | Pseudo::ExportDualSource),
         "an operand is off",
     )?;
     require(
@@ -46,10 +46,20 @@ pub fn check(program: &Program, inst: InstId, op: Pseudo) -> Verdict {
         Pseudo::ParallelCopy | Pseudo::CreateVector | Pseudo::SplitVector => {
             check_copy(op, defs, srcs)
         }
-        Pseudo::If(_) => require(
+        Pseudo::If(_) | Pseudo::Demote | Pseudo::Terminate => require(
             is_mask(program, srcs[0])
                 || (srcs[0].bits().is_some() && srcs[0].dwords() == program.config.mask_dwords()),
             "the condition is a lane mask",
+        ),
+        Pseudo::HelperLanes => require(is_mask(program, defs[0]), "it defines a lane mask"),
+        Pseudo::QuitIfZero => require(
+            is_scc(srcs[0]) || srcs[0] == Operand::exec(program.config),
+            "it tests scc or exec",
+        ),
+        Pseudo::ExportDualSource => check_dual_source(
+            program,
+            inst,
+            DualSourceOperands::read(defs, srcs).ok_or(WRONG_COUNT)?,
         ),
         Pseudo::SwapHalfWaves => check_swap(
             program,
@@ -172,6 +182,31 @@ fn check_saved_exec(program: &Program, saved: SavedExec) -> Verdict {
         is_mask(program, saved.mask) && is_scc(saved.scc),
         "saving exec defines a lane mask and scc",
     )
+}
+
+fn check_dual_source(program: &Program, inst: InstId, export: DualSourceOperands) -> Verdict {
+    require(
+        ExportTarget::DualSource(0).exists_on(program.config.target),
+        "the chip has no such export target",
+    )?;
+    let [first, second] = export.colors;
+    let is_pair = |(a, b): (Operand, Operand)| {
+        (a.is_off() && b.is_off()) || (is_vgprs(a, 1) && is_vgprs(b, 1))
+    };
+    require(
+        first.into_iter().zip(second).all(is_pair),
+        "a channel is a VGPR in both colours, or `off` in both",
+    )?;
+    let channels = export.channels().count() as u8;
+    require(
+        export.swapped.iter().all(|&it| is_vgprs(it, channels)) && is_mask(program, export.lanes),
+        "a temporary has the wrong class",
+    )?;
+    require(
+        program.insts[inst].flags.contains(InstFlags::EARLY_CLOBBER),
+        "it writes its temporaries while it needs its sources, so it must be `early_clobber`",
+    )?;
+    check_saved_exec(program, export.saved)
 }
 
 fn check_swap(program: &Program, swap: SwapHalfWavesOperands) -> Verdict {

@@ -1,10 +1,11 @@
-//! The registers that the allocator does not manage: scc, m0, exec and the linear VGPRs.
+//! The registers that the allocator does not manage: scc, m0, exec, the linear VGPRs and the mask
+//! of the live lanes.
 //!
 //! No pass carries scc or m0 from one block to the next, or saves them. So each is read only after
 //! its block has written it, and before anything else does.
 
 use super::{Part, Verdict, require};
-use crate::{File, InstId, Op, Operand, Program, Pseudo, Temp};
+use crate::{File, InstFlags, InstId, Op, Operand, Program, Pseudo, Temp};
 use shc_isa::{ExecNeed, Reg};
 
 /// What they hold at some point of a block.
@@ -35,6 +36,9 @@ impl FixedRegisters {
             .chain(srcs)
             .try_for_each(|&operand| check_named(program, operand))?;
         self.step_scc(op, defs, srcs)?;
+        if program.insts[inst].flags.contains(InstFlags::EXACT) {
+            self.scc = None;
+        }
         self.step_m0(op, defs, srcs)?;
         self.step_exec(op, defs, srcs)
     }
@@ -47,7 +51,7 @@ impl FixedRegisters {
         )?;
         if let Some(def) = defs.iter().find(is_scc) {
             self.scc = def.temp();
-        } else if matches!(op, Op::Pseudo(op) if op.construct().is_some()) {
+        } else if op.awaits_exec_pass() {
             // It becomes scalar instructions that set scc.
             self.scc = None;
         }
@@ -63,16 +67,22 @@ impl FixedRegisters {
             require(index == 0, "m0 can only be the first definition")?;
             self.is_m0_written = true;
         }
-        // Its expansion passes values through m0.
-        self.is_m0_written &= op != Pseudo::InitScratch;
+        // The expansions of these pass values through m0.
+        let brings_own_m0 = op.hardware().is_some_and(shc_isa::Op::names_attribute)
+            && !srcs.iter().any(|src| src.is_m0());
+        self.is_m0_written &= op != Pseudo::InitScratch && !brings_own_m0;
         Ok(())
     }
 
     /// Only in the logical part does exec hold the block's lanes, so only there may it matter.
     fn step_exec(&mut self, op: Op, defs: &[Operand], srcs: &[Operand]) -> Verdict {
         if self.part == Part::Logical {
+            let changes_lanes = matches!(
+                op,
+                Op::Pseudo(Pseudo::WholeQuads | Pseudo::ExactLanes | Pseudo::Terminate)
+            );
             require(
-                !defs.iter().any(|def| def.is_exec()),
+                !changes_lanes && !defs.iter().any(|def| def.is_exec()),
                 "exec is written in the logical part",
             )?;
         } else if !op.is_phi() && op != Pseudo::StartProgram {
@@ -101,6 +111,12 @@ fn check_named(program: &Program, operand: Operand) -> Verdict {
         return require(
             index + dwords <= program.resources.linear_vgprs,
             "`linear_vgprs` is too low",
+        );
+    }
+    if operand.is_live_mask() {
+        return require(
+            program.resources.helper_masks > 0,
+            "`helper_masks` is too low",
         );
     }
     let Some(reg) = operand.reg() else {

@@ -8,8 +8,13 @@ pub fn check(program: &Program) -> Verdict {
     let chip = program.config.info();
     let resources = &program.resources;
     let temps = resources.registers;
+    require(
+        program.interface.stage().is_none() || shc_isa::Op::exp.exists_on(program.config.target),
+        "the target has no graphics stage",
+    )?;
 
-    let sgprs = temps[Bank::Sgpr] + u32::from(resources.spill_address);
+    let masks = resources.reserved_masks() * u32::from(program.config.mask_dwords());
+    let sgprs = temps[Bank::Sgpr] + u32::from(resources.spill_address) + masks;
     require(
         sgprs <= Reg::VCC.number(),
         "it counts more SGPRs than the target has",

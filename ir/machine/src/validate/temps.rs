@@ -93,7 +93,10 @@ impl<'a> Temps<'a> {
         let program = self.program;
         let (defs, srcs) = program.operands(inst);
         for &def in defs {
-            let is_register = def.is_fixed() || def.is_off() || def.linear_index().is_some();
+            let is_register = def.is_fixed()
+                || def.is_off()
+                || def.linear_index().is_some()
+                || def.is_live_mask();
             require(
                 is_register || program.is_whole(def),
                 "a definition is a whole temp, or a register",

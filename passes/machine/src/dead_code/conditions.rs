@@ -10,7 +10,7 @@
 //! %high = s_cselect %e, %f, %d          now reads %c
 //! ```
 
-use shc_machine::{File, InstId, Operand, Program};
+use shc_machine::{File, InstFlags, InstId, Operand, Program};
 
 /// The scheduler moves a compare and its users as one, so they must stay within so many
 /// instructions.
@@ -50,6 +50,10 @@ impl Condition {
     pub fn keeps(&mut self, program: &Program, inst: InstId, index: usize) -> bool {
         let (defs, srcs) = program.operands(inst);
         if !ends_in_scc(defs) {
+            // Turning the helper lanes off around it will overwrite scc.
+            if program.insts[inst].flags.contains(InstFlags::EXACT) {
+                self.0 = None;
+            }
             return true;
         }
         let is_same = |setter: Setter| {

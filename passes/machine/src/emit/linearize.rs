@@ -1,22 +1,25 @@
 //! Lists the program as hardware instructions, block after block.
 //!
-//! Three kinds of pseudo-op outlive `expand`, because the passes in between must know them. A fence
-//! becomes waits here, and the address of the constant data becomes arithmetic on the program
-//! counter. A block's edges become branches, except where the wave can just fall through:
+//! A few pseudo-ops outlive `expand`, because the passes in between must know them. A fence becomes
+//! waits here, and the address of the constant data becomes arithmetic on the program counter. A
+//! fragment shader's quit becomes a branch to a new last block. A block's edges become branches,
+//! except where the wave can just fall through:
 //!
 //! ```text
 //! BB1: p_cbranch_z scc BB2, BB3     =>     BB1: s_cbranch_scc1 BB3
 //! BB2: ...                                 BB2: ...
 //! ```
 //!
-//! Requires: only hardware instructions, fences, constant addresses and branches remain.
+//! Requires: only hardware instructions, fences, constant addresses, quits and branches remain.
 //! Ensures:  no unconditional branch leads to the next block that has code.
 
 use super::{Code, Line};
 use arrayvec::ArrayVec;
 use shc_isa::hazards::{Traffic, wait_for};
-use shc_isa::{self as isa, Op as Hw, Reg};
-use shc_machine::{BlockId, Graph, ImageSources, InstId, Op, Operand, Pending, Program, Pseudo};
+use shc_isa::{self as isa, Export, ExportTarget, Flags, Op as Hw, Reg};
+use shc_machine::{
+    BlockId, Graph, ImageSources, InstId, Modifiers, Op, Operand, Pending, Program, Pseudo,
+};
 
 /// The most results, or sources, that an encoding implies: such as exec and scc.
 const MAX_IMPLIED: usize = 2;
@@ -24,6 +27,7 @@ const MAX_IMPLIED: usize = 2;
 /// Replaces `code` with the program's.
 pub fn linearize(program: &Program, code: &mut Code) {
     code.reset(program.config);
+    let mut quit = None;
     for block in program.blocks.ids() {
         code.start_block();
         for &inst in program.block_insts(block) {
@@ -36,9 +40,80 @@ pub fn linearize(program: &Program, code: &mut Code) {
                 Op::Pseudo(Pseudo::Relocation(symbol)) => {
                     code.push(Line::relocation(operand(program.defs(inst)[0]), symbol))
                 }
+                Op::Pseudo(Pseudo::QuitIfZero) => {
+                    let tested = program.srcs(inst)[0];
+                    let op = branch_op(tested.reg(), When::Zero);
+                    code.push(Line::branch(op, program.blocks.next_id()));
+                    quit = quit.max(Some(Quit::after_test_of(tested)));
+                }
                 Op::Pseudo(_) => branch(program, block, inst, code),
             }
         }
+    }
+    if let Some(quit) = quit {
+        quit_block(program, quit, code);
+    }
+}
+
+/// What exec holds when a wave quits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Quit {
+    WithoutLanes,
+    WithHelpers,
+}
+
+impl Quit {
+    fn after_test_of(tested: Operand) -> Self {
+        if tested.is_exec() {
+            Self::WithoutLanes
+        } else {
+            Self::WithHelpers
+        }
+    }
+}
+
+/// Ends a wave in which no pixel lives. The hardware still waits for an export with `done`, whose
+/// exec tells it so.
+fn quit_block(program: &Program, quit: Quit, code: &mut Code) {
+    code.start_block();
+    let config = program.config;
+    if quit == Quit::WithHelpers {
+        let exec = Operand::exec(config);
+        let op = match config.wave_size {
+            32 => Hw::s_mov_b32,
+            _ => Hw::s_mov_b64,
+        };
+        let none = isa::Operand::Const(0);
+        code.push(isa::Inst::new(op, &[operand(exec)], &[none]));
+    }
+    let export = Export {
+        done: true,
+        valid_mask: true,
+        ..Export::to(empty_export_target(program))
+    };
+    let fields = export.kept_by(config.target).encode();
+    code.push(isa::Inst::immediate(Hw::exp, fields));
+    code.push(isa::Inst::new(Hw::s_endpgm, &[], &[]));
+}
+
+/// A chip without a null target takes one for which the shader has room: a colour, unless it
+/// exports only a depth.
+fn empty_export_target(program: &Program) -> ExportTarget {
+    if ExportTarget::Null.exists_on(program.config.target) {
+        return ExportTarget::Null;
+    }
+    let targets = program
+        .insts
+        .iter()
+        .filter_map(|inst| match inst.modifiers {
+            Modifiers::Export(export) => Some(export.target),
+            _ => None,
+        });
+    let mut targets = targets.peekable();
+    if targets.peek().is_some() && targets.all(|target| target == ExportTarget::Depth) {
+        ExportTarget::Depth
+    } else {
+        ExportTarget::Color(0)
     }
 }
 
@@ -82,6 +157,10 @@ pub fn as_hardware(program: &Program, inst: InstId, op: Hw) -> isa::Inst {
     }
     for (index, &src) in srcs.iter().take(row.srcs.len()).enumerate() {
         hardware.srcs[index] = operand(src);
+    }
+    if row.is(Flags::GRAPHICS) {
+        // The pass `waits` fills in those that the instruction needs.
+        hardware = hardware.without_own_waits(program.config.target);
     }
     hardware
 }

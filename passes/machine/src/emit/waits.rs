@@ -29,6 +29,9 @@
 //! reads too. Its [`State`] holds the unfinished operations and the open windows at one point of a
 //! program. This pass decides where the waits and fixes go.
 //!
+//! From gfx11 on, interpolations and parameter loads have fields that wait. Those are filled in
+//! first, so that they seldom need an instruction before them.
+//!
 //! # Branches and loops
 //!
 //! The state at a block's start must cover every path to it, so this is a forward data-flow
@@ -121,8 +124,15 @@ impl Waits {
         let lines = code.block(block);
         // A fence's wait is held back, to share an instruction with that of the next line.
         let mut fence = Wait::NONE;
-        for index in lines.clone() {
-            let facts = *sequence.survey.facts(index);
+        for place in lines.clone() {
+            let mut index = place;
+            let mut facts = *sequence.survey.facts(index);
+            if facts.op.has_own_waits() {
+                let inst = code.lines[index as usize].inst;
+                let survey = &sequence.survey;
+                index = sequence.add(self.model.with_own_waits(&self.state, survey, &facts, inst));
+                facts = *sequence.survey.facts(index);
+            }
             if facts.kinds.contains(Kinds::COUNTER_WAIT) {
                 fence = fence.and(self.state.useful(facts.wait));
                 continue;
@@ -132,7 +142,7 @@ impl Waits {
             let wait = fence.and(self.state.wait_before(&sequence.survey, &facts));
             fence = Wait::NONE;
             if wait != Wait::NONE {
-                let soon = self.due_soon(index..lines.end, sequence);
+                let soon = self.due_soon(place..lines.end, sequence);
                 self.insert_wait(wait.and(soon), sequence);
             }
             self.fix_hazards(&facts, sequence);
@@ -169,6 +179,9 @@ impl Waits {
                 break;
             }
             let facts = survey.facts(index);
+            if facts.op.has_own_waits() {
+                break;
+            }
             wait = wait.and(self.state.wait_before(survey, facts));
             wait = wait.and(self.state.useful(facts.wait));
         }

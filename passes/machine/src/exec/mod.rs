@@ -53,6 +53,7 @@
 //! |------------------|----------------------------------------------------------------------|
 //! | `ifs`            | `p_if`, `p_else` and `p_endif`, with a worked example                |
 //! | `loops`          | `p_enter`, `p_exit` and `p_rejoin`, with a loop that has a break     |
+//! | `helpers`        | Whole-quad mode, demote and terminate, in a fragment shader          |
 //! | `mask_variables` | Phis of lane masks, and the masks that gather the lanes which jumped |
 //!
 //! Requires: the program is as selection leaves it. The blocks of a construct lie together, and the
@@ -60,16 +61,20 @@
 //!           graph only where a construct ends. At a loop's header or a uniform join all lanes
 //!           arrive by one edge, so selection has made a linear phi there.
 //! Ensures:  no structure op remains, and every phi of lane masks is on the linear graph. In a
-//!           logical part, exec holds exactly the lanes that are in that block.
+//!           logical part, exec holds exactly the lanes that are in that block. Where some may be
+//!           helpers, each store, atomic and export is marked to leave those out.
 //! Cost:     one sweep. Each mask phi or loop that loses lanes adds one over its construct.
 
+mod helpers;
 mod ifs;
 mod loops;
 mod mask_variables;
 mod masks;
 
+use helpers::Mode;
 use mask_variables::MaskVariables;
 use masks::MaskOp;
+use shc_abi::EntryExec;
 use shc_machine::{
     BlockId, BlockKind, Class, Construct, ConstructId, File, Graph, InstId, Op, Operand, Program,
     Pseudo, Shape,
@@ -83,6 +88,8 @@ pub struct ExecLowering {
     exits: Vec<loops::Exit>,
     exec_at_end: IdVec<BlockId, KnownExec>,
     variables: MaskVariables,
+    /// The mode at the place that the sweep has come to.
+    mode: Mode,
     /// The new instructions of the block at hand.
     insts: Vec<InstId>,
 }
@@ -118,10 +125,12 @@ struct BlockLowering<'a> {
 }
 
 impl ExecLowering {
-    /// Fails if the program outgrows its size limit, or needs lanes that this pass cannot provide.
+    /// Fails if the program outgrows its size limit, or has an op for helper lanes where there are
+    /// none.
     pub fn run(&mut self, program: &mut Program) -> Result<(), Diagnostic> {
         self.constructs.clear();
         self.exits.clear();
+        self.mode = Mode::Exact;
         self.exec_at_end.clear();
         self.variables.start(program);
         // In layout order, a construct is opened before anything else refers to it.
@@ -182,11 +191,15 @@ impl BlockLowering<'_> {
                 Op::Pseudo(Pseudo::Rejoin(construct)) => self.lower_rejoin(construct),
                 // The `p_endif` or `p_rejoin` below it will define its result.
                 _ if is_mask_phi(self.program, inst) => {}
-                op => {
-                    // This pass turns on exactly the lanes that are in the block. An op that needs
-                    // helper lanes too, as a fragment shader's derivative would, is refused.
-                    op.check_exec_need(self.program.stage)
-                        .map_err(Diagnostic::new)?;
+                Op::Pseudo(Pseudo::LogicalStart) if self.block == BlockId(0) => {
+                    self.define_exec();
+                    self.pass.insts.push(inst);
+                }
+                op if op.awaits_exec_pass() => self.lower_helper_op(inst)?,
+                _ => {
+                    if self.pass.mode == Mode::TracksHelpers {
+                        self.keep_from_helpers(inst);
+                    }
                     self.pass.insts.push(inst);
                 }
             }
@@ -194,6 +207,15 @@ impl BlockLowering<'_> {
         self.pass.exec_at_end.push(self.known);
         self.program.set_insts(self.block, &self.pass.insts);
         self.program.check_size()
+    }
+
+    /// The hardware starts an NGG wave with any exec. The shader tests for itself which lanes have
+    /// a vertex or a primitive, so it wants them all.
+    fn define_exec(&mut self) {
+        let config = self.program.config;
+        if self.program.stage.exec_at_entry(config.wave_size) == EntryExec::Undefined {
+            self.copy(self.exec(), Operand::lanes(true, config));
+        }
     }
 
     /// Notes that this block opens the construct, and the temp or constant that is its mask.

@@ -19,6 +19,7 @@
 //! | `copies`      | `p_parallelcopy`, `p_create_vector` and `p_split_vector`          |
 //! | `reduce`      | Reductions and scans                                              |
 //! | `half_waves`  | The ops that take a shuffle across the halves of a wave64         |
+//! | `fragment`    | What a fragment shader needs of exec and m0, and dual sources     |
 //! | `spill_slots` | `p_spill`, `p_reload` and the set-up of scratch memory            |
 //! | `writer`      | Nothing: it has the moves and reserved registers that they share  |
 //!
@@ -27,12 +28,13 @@
 //! that is not live.
 //!
 //! Requires: every temp has its registers, and every spill slot its place.
-//! Ensures:  only hardware instructions, fences, addresses and each block's branch remain.
+//! Ensures:  only hardware instructions, fences, addresses, quits and each block's branch remain.
 //!           Every operand is a register or a constant. No expansion destroys an scc or an m0 that
 //!           is still to be read.
 //! Cost:     the dwords of all operands.
 
 mod copies;
+mod fragment;
 mod half_waves;
 mod reduce;
 mod spill_slots;
@@ -40,10 +42,12 @@ mod writer;
 
 use crate::Usage;
 use copies::Sequencer;
+use fragment::FragmentState;
+use shc_abi::Stage;
 use shc_isa::Reg;
 use shc_machine::{
-    InitScratchOperands, InstId, Op, Operand, PermuteWholeWaveOperands, Program, Pseudo,
-    ReduceOperands, SpillSlot, SwapHalfWavesOperands,
+    DualSourceOperands, InitScratchOperands, InstId, Op, Operand, PermuteWholeWaveOperands,
+    Program, Pseudo, ReduceOperands, SpillSlot, SwapHalfWavesOperands,
 };
 use shc_support::Diagnostic;
 use spill_slots::Direction;
@@ -57,11 +61,12 @@ pub struct Expansion {
     /// The new instructions of the block at hand.
     insts: Vec<InstId>,
     origins: Vec<Origin>,
+    fragment: FragmentState,
 }
 
-/// A pseudo-op, and the ids of the instructions that were made for it.
+/// An instruction, and the ids of those that were made for it.
 struct Origin {
-    pseudo: InstId,
+    old: InstId,
     made: Range<u32>,
 }
 
@@ -70,24 +75,33 @@ impl Expansion {
     pub fn run(&mut self, program: &mut Program) -> Result<(), Diagnostic> {
         self.origins.clear();
         let first_linear = Usage::of(program).vgprs - program.resources.linear_vgprs;
+        let is_fragment = program.stage == Stage::Fragment;
         let mut writer = Writer::new(program, &mut self.insts, first_linear);
         for block in writer.program.blocks.ids() {
             writer.start_block(block);
+            if is_fragment {
+                self.fragment.start_block(&writer, block);
+            }
             // Starting after the phis drops them.
             for at in writer.program.phis(block).len()..writer.program.block_insts(block).len() {
                 let inst = writer.program.block_insts(block)[at];
                 writer.at = at;
-                replace_temps(writer.program, inst, first_linear);
-                if let Op::Pseudo(op) = writer.program.op(inst) {
-                    let first = writer.program.insts.next_id().0;
-                    expand(&mut writer, &mut self.sequencer, inst, op)?;
-                    let made = first..writer.program.insts.next_id().0;
-                    if !made.is_empty() {
-                        self.origins.push(Origin { pseudo: inst, made });
-                        writer.program.check_size()?;
-                    }
-                } else {
-                    writer.keep(inst);
+                let first = writer.program.insts.next_id().0;
+                if is_fragment {
+                    self.fragment.before(&mut writer, inst);
+                }
+                replace_temps(&mut writer, inst, first_linear);
+                match writer.program.op(inst) {
+                    Op::Pseudo(op) => expand(&mut writer, &mut self.sequencer, inst, op)?,
+                    Op::Hardware(_) => writer.keep(inst),
+                }
+                if is_fragment {
+                    self.fragment.after(&mut writer, inst);
+                }
+                let made = first..writer.program.insts.next_id().0;
+                if !made.is_empty() {
+                    self.origins.push(Origin { old: inst, made });
+                    writer.program.check_size()?;
                 }
                 writer.note_write_to_m0(inst);
             }
@@ -96,22 +110,24 @@ impl Expansion {
         Ok(())
     }
 
-    /// The instructions that the last run made, each with the pseudo-op that it was made for.
+    /// The instructions that the last run made, each with the one that it was made for.
     pub fn origins(&self) -> impl Iterator<Item = (InstId, InstId)> {
         self.origins.iter().flat_map(|origin| {
             let made = origin.made.clone().map(InstId);
-            made.map(|inst| (inst, origin.pseudo))
+            made.map(|inst| (inst, origin.old))
         })
     }
 }
 
-/// Turns temps and linear VGPRs into plain registers. The marks of last reads stay, since later
+/// Turns temps and reserved registers into plain ones. The marks of last reads stay, since later
 /// passes have no liveness analysis to ask.
-fn replace_temps(program: &mut Program, inst: InstId, first_linear: u32) {
-    let (defs, srcs) = program.operands_mut(inst);
+fn replace_temps(writer: &mut Writer, inst: InstId, first_linear: u32) {
+    let live = writer.first_reserved_mask;
+    let (defs, srcs) = writer.program.operands_mut(inst);
     for operand in defs.iter_mut().chain(srcs) {
         let reg = match operand.linear_index() {
             Some(index) => Some(Reg::vgpr(first_linear + index)),
+            None if operand.is_live_mask() => Some(live),
             None => operand.reg(),
         };
         if let Some(reg) = reg {
@@ -135,12 +151,16 @@ fn expand(
         Pseudo::Branch
         | Pseudo::BranchIfZero
         | Pseudo::BranchIfNonZero
+        | Pseudo::QuitIfZero
         | Pseudo::Fence(_)
         | Pseudo::Relocation(_)
         | Pseudo::ConstantAddress => writer.keep(inst),
         Pseudo::ParallelCopy | Pseudo::CreateVector | Pseudo::SplitVector => {
             sequencer.plan(defs, srcs);
             return sequencer.write(writer);
+        }
+        Pseudo::ExportDualSource => {
+            writer.export_dual_source(DualSourceOperands::read(defs, srcs).expect(CHECKED))
         }
         Pseudo::SwapHalfWaves => {
             writer.swap_half_waves(SwapHalfWavesOperands::read(defs, srcs).expect(CHECKED))

@@ -12,7 +12,6 @@
 //! A reload is the reverse. None of them touches scc, since it may be live around them.
 
 use super::writer::{SCC, Writer};
-use crate::Usage;
 use shc_abi::{ArgKind, Linkage, Symbol};
 use shc_isa::fields::Hwreg;
 use shc_isa::{Op as Hw, Reg, ScratchSetup};
@@ -87,14 +86,9 @@ impl Writer<'_> {
         let lanes = self.program.config.wave_size;
         let carrier = self.linear_vgpr(self.program.resources.linear_vgprs - 1);
         // The spiller has reserved the last SGPRs for this.
-        let saved_exec = Reg::sgpr(Usage::of(self.program).sgprs - u32::from(exec.dwords()));
-        let saved_exec = Operand::fixed(saved_exec, exec.dwords());
+        let saved_exec = self.reserved_mask(self.program.resources.helper_masks);
         // Unlike a shift, this makes a run of bits without writing scc.
-        let bit_field_mask = if lanes == 32 {
-            Hw::s_bfm_b32
-        } else {
-            Hw::s_bfm_b64
-        };
+        let bit_field_mask = self.for_masks(Hw::s_bfm_b32, Hw::s_bfm_b64);
 
         self.mov(saved_exec, exec);
         // A tuple takes a second round if it runs past the last lane.
@@ -150,7 +144,7 @@ impl Writer<'_> {
 
     /// Gives the hardware the 64-bit sum of the base and the wave's offset. Selection asks for this
     /// in every program, since only the spiller finds out whether scratch memory is used.
-    pub(super) fn init_scratch(&mut self, operands: InitScratchOperands) {
+    pub(super) fn init_scratch(&mut self, mut operands: InitScratchOperands) {
         if self.program.resources.scratch_bytes == 0 {
             return;
         }
@@ -173,11 +167,14 @@ impl Writer<'_> {
             false => Operand::M0,
         };
         let is_relocated = self.program.linkage.contains(Linkage::RELOCATED_SCRATCH);
-        let has_descriptor = self
-            .program
-            .args
-            .iter()
-            .any(|arg| arg.kind == ArgKind::Scratch);
+        let has_arg = |kind| self.program.args.iter().any(|arg| arg.kind == kind);
+        let has_rings = has_arg(ArgKind::Rings);
+        let has_descriptor = has_rings || has_arg(ArgKind::Scratch);
+        if has_rings && !is_relocated {
+            let base = self.load_first_ring(operands.base_low, operands.base_high);
+            operands.base_low = base.dword(0);
+            operands.base_high = base.dword(1);
+        }
         // The argument `scratch` is a descriptor's first words, with bit 63 set. This addend
         // sign-extends its 48 bits.
         let high_addend = Operand::constant(if has_descriptor && !is_relocated {
@@ -214,6 +211,24 @@ impl Writer<'_> {
                     Modifiers::Immediate(Hwreg::whole(half.hwreg).encode());
             }
         }
+    }
+
+    /// Loads the start of the ring table, which is what the argument `scratch` would hold. It goes
+    /// to vcc, which no temp has at the start of the program.
+    fn load_first_ring(&mut self, low: Operand, high: Operand) -> Operand {
+        let vcc = Operand::fixed(Reg::VCC, 2);
+        let table = match (low.reg(), high.reg()) {
+            (Some(low), Some(high)) if low.0 % 2 == 0 && high == low.offset(1) => {
+                Operand::fixed(low, 2)
+            }
+            _ => {
+                self.mov(vcc.dword(0), low);
+                self.mov(vcc.dword(1), high);
+                vcc
+            }
+        };
+        self.emit(Hw::s_load_dwordx2, &[vcc], &[table, Operand::OFF]);
+        vcc
     }
 }
 

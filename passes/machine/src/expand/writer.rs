@@ -16,6 +16,8 @@ pub struct Writer<'a> {
     last_read_of_m0: usize,
     /// The number of the first linear VGPR. They are the last of the private ones.
     first_linear: u32,
+    /// Where the reserved lane masks start. They are the last of the SGPRs.
+    pub first_reserved_mask: Reg,
     /// What the SGPR that addresses spill slots is known to hold.
     pub spill_address: Option<i32>,
     /// What it holds all through the program, if it never changes.
@@ -24,7 +26,11 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(program: &'a mut Program, insts: &'a mut Vec<InstId>, first_linear: u32) -> Self {
+        let resources = &program.resources;
+        let below_masks = resources.registers[Bank::Sgpr] + u32::from(resources.spill_address);
+        let mask_dwords = program.config.mask_dwords().into();
         Self {
+            first_reserved_mask: Reg::sgpr(below_masks.next_multiple_of(mask_dwords)),
             program,
             insts,
             block: BlockId(0),
@@ -52,6 +58,16 @@ impl<'a> Writer<'a> {
     /// Passes on an instruction as it is.
     pub fn keep(&mut self, inst: InstId) {
         self.insts.push(inst);
+    }
+
+    /// The block's new instructions so far.
+    pub fn written(&self) -> &[InstId] {
+        self.insts
+    }
+
+    /// Takes the last of those away again.
+    pub fn take_back(&mut self) {
+        self.insts.pop();
     }
 
     /// Appends a new instruction, and gives it so that the caller can add modifiers.
@@ -100,12 +116,24 @@ impl<'a> Writer<'a> {
 
     /// Turns every lane on, and keeps the old exec in `saved`. This overwrites scc.
     pub fn enter_whole_wave(&mut self, saved: Operand) {
-        let op = match self.program.config.wave_size {
-            32 => Hw::s_or_saveexec_b32,
-            _ => Hw::s_or_saveexec_b64,
-        };
+        let op = self.for_masks(Hw::s_or_saveexec_b32, Hw::s_or_saveexec_b64);
         let all_lanes = Operand::lanes(true, self.program.config);
         self.emit(op, &[saved, self.exec(), SCC], &[all_lanes]);
+    }
+
+    /// The form of a scalar op that has the width of the wave.
+    pub fn for_masks(&self, in_wave32: Hw, in_wave64: Hw) -> Hw {
+        match self.program.config.wave_size {
+            32 => in_wave32,
+            _ => in_wave64,
+        }
+    }
+
+    /// One of the lane masks above the SGPRs that hold temps.
+    pub fn reserved_mask(&self, index: u32) -> Operand {
+        let dwords = self.program.config.mask_dwords();
+        let reg = self.first_reserved_mask.offset(index * u32::from(dwords));
+        Operand::fixed(reg, dwords)
     }
 
     pub fn restore_exec(&mut self, saved: Operand) {

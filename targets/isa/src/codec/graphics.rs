@@ -103,21 +103,10 @@ fn interpolation(inst: &Inst, target: Target) -> Checked<Interpolation> {
     Ok(fields)
 }
 
-/// The export without the flags that the target lacks.
-fn kept_flags(export: Export, target: Target) -> Export {
-    let is_early = target.generation() < Gfx11;
-    Export {
-        compressed: export.compressed && is_early,
-        valid_mask: export.valid_mask && is_early,
-        row: export.row && !is_early,
-        ..export
-    }
-}
-
 fn export_of(imm: i32, target: Target) -> Checked<Export> {
     let export = Export::decode(imm).filter(|export| export.target.exists_on(target));
     let export = export.ok_or("the chip has no such export target")?;
-    Ok(kept_flags(export, target))
+    Ok(export.kept_by(target))
 }
 
 /// The bits of `ENABLED` for a source. A compressed one has two channels.

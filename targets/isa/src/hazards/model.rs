@@ -6,11 +6,11 @@ use super::facts::{Facts, Kinds, Roles};
 use super::flow::Join;
 use super::open::{Open, Window};
 use super::pending::Pending;
-use super::rule::Fix;
+use super::rule::{Fix, Link};
 use super::rulebook::{Bearing, Rulebook};
 use super::survey::Survey;
 use crate::fields::Depctr;
-use crate::{Config, Counter, Inst, Op, Operand, Reg};
+use crate::{Config, Counter, Inst, Interpolation, Op, Operand, Reg};
 
 /// All that is under way at a point of a program.
 #[derive(Debug, Default)]
@@ -100,6 +100,34 @@ impl Model {
         } else {
             None
         }
+    }
+
+    /// An instruction that [has waits of its own](Op::has_own_waits), with those as strict as it
+    /// needs them here. That saves the instructions which would wait in their place.
+    pub fn with_own_waits(
+        &mut self,
+        state: &State,
+        survey: &Survey,
+        facts: &Facts,
+        inst: Inst,
+    ) -> Inst {
+        let mut fields = Interpolation::decode(inst.mods.imm);
+        let awaited = state.wait_before(survey, facts).count(Counter::Export);
+        fields.wait_exp = fields.wait_exp.min(awaited);
+
+        let bearing = self.book.bearing(facts);
+        for window in state.open.broken_by(&self.book, survey, facts, bearing) {
+            let rule = self.book.rule(window.rule);
+            if rule.field == Kinds::VM_VSRC {
+                fields.skips_vm_vsrc = false;
+            } else if rule.link == Link::Unfinished {
+                let followers = rule.counts[0].1 - window.left[0];
+                fields.wait_vdst = fields.wait_vdst.min(followers);
+            } else if rule.field == Kinds::VA_VDST {
+                fields.wait_vdst = 0;
+            }
+        }
+        inst.with_imm(fields.kept_by(inst.op, survey.config().target).encode())
     }
 
     fn choose_fix(

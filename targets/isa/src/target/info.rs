@@ -193,6 +193,8 @@ pub struct TargetInfo {
     pub frees_vgprs_early: bool,
     /// A branch over exactly 0x3f dwords goes wrong.
     pub branch_offset_bug: bool,
+    /// All waves of an NGG group must have started before one asks for room for the exports.
+    pub early_allocation_bug: bool,
     /// `v_mad_u64_u32` and `v_mad_i64_i32` go wrong if the result overlaps a source.
     pub mad64_overlap_bug: bool,
 

@@ -138,22 +138,23 @@ impl MemoryUse {
             role: Role::Write,
         };
         let (defs, srcs) = program.operands(inst);
-        if defs
-            .iter()
-            .chain(srcs)
-            .any(|operand| operand.linear_index().is_some() || operand.is_m0())
-        {
+        if defs.iter().chain(srcs).any(|operand| {
+            operand.linear_index().is_some() || operand.is_m0() || operand.is_live_mask()
+        }) {
             return Some(Self {
                 storages: storages_without_temps(program, inst),
                 role: Role::Write,
             });
         }
         let op = match program.op(inst) {
-            Op::Pseudo(Pseudo::Fence(_)) => return Some(BARRIER),
+            Op::Pseudo(Pseudo::Fence(_) | Pseudo::QuitIfZero | Pseudo::ExportDualSource) => {
+                return Some(BARRIER);
+            }
             Op::Pseudo(_) => return None,
             Op::Hardware(op) => op,
         };
         let Some(memory) = op.info().memory else {
+            // Exports and messages are among these, so they keep their order.
             return op.is(Flags::SIDE_EFFECTS).then_some(BARRIER);
         };
         let storages: &[Storage] = match memory.space {
@@ -170,11 +171,16 @@ impl MemoryUse {
     }
 }
 
-/// Orders an instruction that names a linear VGPR or m0, for which there are no data edges.
+/// Orders an instruction that names a linear VGPR, m0 or the live lanes, for which there are no
+/// data edges.
 #[cold]
 fn storages_without_temps(program: &Program, inst: InstId) -> &'static [Storage] {
     let (defs, srcs) = program.operands(inst);
     let operands = || defs.iter().chain(srcs);
+    // A store or an export must stay on its side of a demote.
+    if operands().any(|operand| operand.is_live_mask()) || program.op(inst).excludes_helpers() {
+        return Storage::ALL;
+    }
     if !operands().any(|operand| operand.is_m0()) {
         return &[Storage::LinearVgprs];
     }
@@ -279,6 +285,9 @@ impl<'a> DependenceGraph<'a> {
                     .op(inst)
                     .hardware()
                     .is_some_and(|op| op.is(Flags::MFMA));
+            // An export reads its VGPRs late. What it overtook would get those for its results, and
+            // have to wait for it.
+            let stays_behind = self.program.op(inst) == shc_isa::Op::exp;
             self.nodes.push(Node {
                 insts: first..index + 1,
                 latency: slowest.slots,
@@ -291,7 +300,7 @@ impl<'a> DependenceGraph<'a> {
                 unmet: 0,
                 ready_at: 0,
                 pressure,
-                held_back_until: 0,
+                held_back_until: if stays_behind { self.nodes.len() } else { 0 },
             });
             first = index + 1;
             slowest = Latency::default();
