@@ -96,7 +96,7 @@ impl Setup {
         options.branch_range = (seed % 8 == 5).then_some(40);
         let optional = shc::PASSES
             .iter()
-            .filter(|pass| pass.is_optional && pass.name != "optimize");
+            .filter(|pass| pass.is_optional && !["optimize", "link"].contains(&pass.name));
         options.skip.extend(
             optional
                 .zip(0..)

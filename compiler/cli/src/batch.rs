@@ -48,54 +48,63 @@ pub struct Input {
     pub found: bool,
 }
 
-impl Batch {
-    /// The files of this shard. A folder stands for its files with these extensions, in order of
-    /// name.
-    pub fn find(&self, paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<Input>> {
-        let mut inputs = Vec::new();
-        for path in paths {
-            if !path.is_dir() {
-                inputs.push(Input {
-                    path: path.clone(),
-                    found: false,
-                });
-                continue;
-            }
-            let before = inputs.len();
-            for entry in walkdir::WalkDir::new(path)
-                .follow_links(true)
-                .sort_by_file_name()
+/// The files among these paths. A folder stands for its files with these extensions, in order of
+/// name.
+pub fn find(paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<Input>> {
+    let mut inputs = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            inputs.push(Input {
+                path: path.clone(),
+                found: false,
+            });
+            continue;
+        }
+        let before = inputs.len();
+        for entry in walkdir::WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+        {
+            let entry = entry.map_err(|error| Failure::of_file(path, error))?;
+            let own = entry.path().extension().unwrap_or_default();
+            if extensions
+                .iter()
+                .any(|extension| own.eq_ignore_ascii_case(extension))
+                && entry.file_type().is_file()
             {
-                let entry = entry.map_err(|error| Failure::of_file(path, error))?;
-                let own = entry.path().extension().unwrap_or_default();
-                if extensions
-                    .iter()
-                    .any(|extension| own.eq_ignore_ascii_case(extension))
-                    && entry.file_type().is_file()
-                {
-                    inputs.push(Input {
-                        path: entry.into_path(),
-                        found: true,
-                    });
-                }
-            }
-            if inputs.len() == before {
-                return Err(Failure::of_file(
-                    path,
-                    format!("this folder holds no .{} file", extensions.join(" or .")),
-                ));
+                inputs.push(Input {
+                    path: entry.into_path(),
+                    found: true,
+                });
             }
         }
+        if inputs.len() == before {
+            return Err(Failure::of_file(
+                path,
+                format!("this folder holds no .{} file", extensions.join(" or .")),
+            ));
+        }
+    }
+    Ok(inputs)
+}
+
+impl Batch {
+    /// What [`find`] gives for this shard.
+    pub fn find(&self, paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<Input>> {
+        Ok(self.of_this_shard(find(paths, extensions)?))
+    }
+
+    pub fn of_this_shard<T>(&self, all: Vec<T>) -> Vec<T> {
         let Shard { number, count } = self.shard.unwrap_or(Shard {
             number: 1,
             count: 1,
         });
-        Ok(inputs.into_iter().skip(number - 1).step_by(count).collect())
+        all.into_iter().skip(number - 1).step_by(count).collect()
     }
 
     /// Calls `work` with each input and its index, on threads that each keep a state, and `report`
     /// with the results in order. It stops at the first error of `report`.
-    pub fn run<State: Default, Done: Send>(
+    pub fn run<Input: Sync, State: Default, Done: Send>(
         &self,
         inputs: &[Input],
         work: impl Fn(&mut State, usize, &Input) -> Done + Sync,

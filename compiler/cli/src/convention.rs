@@ -1,14 +1,12 @@
 //! The file of `--abi`: a driver's convention as JSON.
 
-use crate::io::{self, Failure, Outcome};
-use serde::{Deserialize, Deserializer, de};
+use crate::io::Outcome;
+use crate::json::{self, Spelled};
+use serde::Deserialize;
 use shc::{AddressSize, Arg, BindingLayout, Convention, DescriptorKind, DynamicBuffers};
 use shc::{ConstantData, OtherArgs, Robustness, ScratchBase, WorkgroupMode};
-use shc_support::Diagnostic;
 use std::path::Path;
 use std::str::FromStr;
-
-const VERSION: u32 = 1;
 
 /// What a key that is left out means is for the preset to say, or else the default convention.
 #[derive(Deserialize)]
@@ -118,18 +116,6 @@ impl FromStr for Hexadecimal {
     }
 }
 
-/// A string, spelled as dumps spell its type.
-struct Spelled<T>(T);
-
-impl<'de, T: FromStr<Err = String>> Deserialize<'de> for Spelled<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text: String = String::deserialize(deserializer)?
-            .split_whitespace()
-            .collect();
-        text.parse().map(Self).map_err(de::Error::custom)
-    }
-}
-
 impl Entry {
     fn layout(&self, preset: Option<&Preset>) -> Result<BindingLayout, String> {
         let Self { set, binding, .. } = *self;
@@ -191,11 +177,7 @@ impl File {
     }
 
     fn convention(self) -> Result<Convention, String> {
-        if let Some(version) = self.version.filter(|&version| version != VERSION) {
-            return Err(format!(
-                "the file is in version {version} of the format, but this shc reads {VERSION}"
-            ));
-        }
+        json::check_version(self.version)?;
         let mut convention = self.start()?;
         convention.dynamic_buffers = match self.dynamic_buffers {
             None => convention.dynamic_buffers,
@@ -243,37 +225,11 @@ impl File {
     }
 }
 
-fn parse(text: &str) -> Result<Convention, Diagnostic> {
-    // No name in the file depends on letter case, and a title above the object is no part of it.
-    let lowercase = text.to_ascii_lowercase();
-    let lines = lowercase.split_inclusive('\n');
-    let title: usize = lines
-        .take_while(|line| !line.trim_start().starts_with('{'))
-        .map(str::len)
-        .sum();
-    let start = if title == text.len() { 0 } else { title };
-    let json = &lowercase[start..];
-    let file: File = serde_json::from_str(json).map_err(|error| {
-        let above = json
-            .split_inclusive('\n')
-            .take(error.line().saturating_sub(1));
-        let at = start + above.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        let message = error.to_string();
-        let cause = message
-            .rsplit_once(" at line ")
-            .map_or(&*message, |(cause, _)| cause);
-        Diagnostic::at(text.floor_char_boundary(at), cause)
-    })?;
-    let convention = file.convention().map_err(Diagnostic::new)?;
-    // What only some chips refuse is for each compile to say.
-    convention
-        .check(shc::Config::default())
-        .map_err(Diagnostic::new)?;
-    Ok(convention)
-}
-
 pub fn read(path: &Path) -> Outcome<Convention> {
-    let bytes = io::read(path)?;
-    let text = io::text(&bytes);
-    parse(&text).map_err(|fault| Failure::Input(fault.render(&io::name(path), &text)))
+    json::read(path, |file: File| {
+        let convention = file.convention()?;
+        // What only some chips refuse is for each compile to say.
+        convention.check(shc::Config::default())?;
+        Ok(convention)
+    })
 }

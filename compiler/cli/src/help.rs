@@ -14,6 +14,11 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
     ),
     (
         "shc",
+        "Compile a graphics pipeline",
+        "--link sky.vert.spv sky.frag.spv --state sky.json",
+    ),
+    (
+        "shc",
         "See the registers of a shader from a RADV log",
         "log.txt --shader 2 --dump-ra",
     ),

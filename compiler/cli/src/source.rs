@@ -21,6 +21,29 @@ pub enum Content {
     Spirv(Vec<u8>),
 }
 
+/// One shader of a source.
+pub struct Parsed<'a> {
+    form: Form<'a>,
+    pub config: Config,
+    /// Its place in the source, from 1.
+    pub number: usize,
+}
+
+enum Form<'a> {
+    /// The source holds only this shader, and the compiler reads it.
+    Whole(Input<'a>),
+    Nir(Box<Shader>),
+}
+
+impl Parsed<'_> {
+    pub fn input(&self) -> Input<'_> {
+        match &self.form {
+            Form::Whole(input) => *input,
+            Form::Nir(shader) => Input::Nir(shader),
+        }
+    }
+}
+
 impl Source {
     pub fn read(path: &Path) -> Outcome<Self> {
         Self::read_as(path, SourceLanguage::Glsl)
@@ -78,25 +101,30 @@ impl Source {
         }
     }
 
-    /// Calls `work` with each shader, or the `wanted` one, its configuration and its number from 1.
-    pub fn for_each_shader(
+    /// Its shaders, or only the `wanted` one.
+    pub fn shaders(
         &self,
         asked: TargetArgs,
         wanted: Option<NonZeroUsize>,
-        mut work: impl FnMut(Input, Config, usize) -> Outcome,
-    ) -> Outcome {
+    ) -> Outcome<Vec<Parsed<'_>>> {
+        let whole = |input, config| {
+            Ok(vec![Parsed {
+                form: Form::Whole(input),
+                config,
+                number: 1,
+            }])
+        };
         let text = match &self.content {
             Content::Text(text) => text,
             Content::Spirv(module) => {
-                return work(Input::Spirv(module), asked.config(None, None)?, 1);
+                return whole(Input::Spirv(module), asked.config(None, None)?);
             }
         };
         if let Some(own) = shc::machine_text_config(text) {
             let own = own.map_err(|fault| self.failure(fault))?;
-            return work(
+            return whole(
                 Input::MachineText(text),
                 asked.config(Some(own.target), Some(own.wave_size))?,
-                1,
             );
         }
         let shaders = guarded(|| shc::parse_nir(text))
@@ -108,13 +136,31 @@ impl Source {
                 shaders.len()
             ))));
         }
-        let mut chosen = shaders
+        let numbered = shaders.into_iter().zip(1..);
+        let chosen =
+            numbered.filter(|&(_, number)| wanted.is_none_or(|wanted| wanted.get() == number));
+        let parsed = |(shader, number)| {
+            let config = self.config_of(&shader, asked)?;
+            Ok(Parsed {
+                form: Form::Nir(Box::new(shader)),
+                config,
+                number,
+            })
+        };
+        chosen.map(parsed).collect()
+    }
+
+    /// Calls `work` with each of those, its configuration and its number.
+    pub fn for_each_shader(
+        &self,
+        asked: TargetArgs,
+        wanted: Option<NonZeroUsize>,
+        mut work: impl FnMut(Input, Config, usize) -> Outcome,
+    ) -> Outcome {
+        let shaders = self.shaders(asked, wanted)?;
+        shaders
             .iter()
-            .zip(1..)
-            .filter(|&(_, number)| wanted.is_none_or(|wanted| wanted.get() == number));
-        chosen.try_for_each(|(shader, number)| {
-            work(Input::Nir(shader), self.config_of(shader, asked)?, number)
-        })
+            .try_for_each(|shader| work(shader.input(), shader.config, shader.number))
     }
 
     pub fn failure(&self, fault: Diagnostic) -> Failure {

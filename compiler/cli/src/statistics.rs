@@ -1,7 +1,7 @@
 //! The reports of `--stats`, `--json` and `--time-passes`.
 
 use serde_json::{Value, json};
-use shc::{Binary, Binding, DescriptorKind, RegisterWrite, Supplied};
+use shc::{Binary, Binding, DescriptorKind, RegisterWrite, ShaderStage, Supplied};
 use std::time::Duration;
 
 /// Each figure with its JSON key and its unit.
@@ -53,19 +53,26 @@ pub fn text(path: &str, number: usize, binary: &Binary) -> String {
     for (name, figure, unit) in figures(binary) {
         line(name, format!("{figure}{unit}"));
     }
-    line(
-        "workgroup_size",
-        binary
-            .workgroup_size
-            .map(|size| size.to_string())
-            .join(", "),
-    );
+    let is_compute = binary.stage() == ShaderStage::Compute;
+    if is_compute {
+        line(
+            "workgroup_size",
+            binary
+                .workgroup_size
+                .map(|size| size.to_string())
+                .join(", "),
+        );
+    } else {
+        line("interface", binary.interface.to_string());
+    }
     line(
         "rsrc",
         binary.rsrc.map(|word| format!("{word:#010x}")).join(" "),
     );
     line("tmpring_size", format!("{:#010x}", binary.tmpring_size));
-    line("initiator", format!("{:#010x}", binary.dispatch_initiator));
+    if is_compute {
+        line("initiator", format!("{:#010x}", binary.dispatch_initiator));
+    }
     line("args", args(binary).join(" "));
     for entry @ Binding {
         set,
@@ -91,10 +98,11 @@ pub fn text(path: &str, number: usize, binary: &Binary) -> String {
     text
 }
 
-pub fn json(path: &str, number: usize, binary: &Binary) -> Value {
+pub fn json(path: &str, number: usize, binary: &Binary, registers: &[RegisterWrite]) -> Value {
     let mut object = json!({
         "path": path,
         "shader": number,
+        "stage": binary.stage().name(),
         "target": binary.config.target.to_string(),
         "wave_size": binary.config.wave_size,
     });
@@ -102,6 +110,9 @@ pub fn json(path: &str, number: usize, binary: &Binary) -> Value {
         object[name] = figure.into();
     }
     object["workgroup_size"] = json!(binary.workgroup_size);
+    if binary.stage() != ShaderStage::Compute {
+        object["interface"] = binary.interface.to_string().into();
+    }
     object["rsrc"] = json!(binary.rsrc);
     object["tmpring_size"] = binary.tmpring_size.into();
     object["initiator"] = binary.dispatch_initiator.into();
@@ -121,7 +132,7 @@ pub fn json(path: &str, number: usize, binary: &Binary) -> Value {
     let relocation = |it: &shc::Relocation| json!({ "word": it.word, "symbol": it.symbol.name() });
     object["relocations"] = binary.relocations.iter().map(relocation).collect();
     let register = |it: &RegisterWrite| json!({ "name": it.name, "address": it.address, "bits": it.bits, "supplied": supplied(it) });
-    object["registers"] = binary.registers().iter().map(register).collect();
+    object["registers"] = registers.iter().map(register).collect();
     object
 }
 

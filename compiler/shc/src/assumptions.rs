@@ -1,7 +1,7 @@
 //! What a compile must assume of its input, so that the code can be read but not launched.
 
 use crate::{Arg, ArgKind, Config, Diagnostic, Options, Shader, Target};
-use shc_abi::{check_args, delivered_args};
+use shc_abi::{ShaderStage, Stage, check_args, check_graphics_args, delivered_args};
 use shc_machine::{Program, Pseudo};
 use shc_nir::{BUFFER, Function, Op, Value};
 use std::fmt;
@@ -96,7 +96,7 @@ impl Assumption {
             let delivery = about_delivery(
                 config,
                 &delivered_args(config, args),
-                info.stage().workgroup_size(),
+                launched_as(info, args),
             );
             assumptions
                 .extend(delivery.map_err(|cause| Diagnostic::at(info.source as usize, cause))?);
@@ -106,11 +106,7 @@ impl Assumption {
 
     /// Of machine IR that was read from text.
     pub(crate) fn about_program(program: &Program) -> Result<Vec<Self>, Diagnostic> {
-        let delivery = about_delivery(
-            program.config,
-            &program.args,
-            program.stage.workgroup_size(),
-        );
+        let delivery = about_delivery(program.config, &program.args, program.stage);
         let mut assumptions = Vec::from_iter(delivery.map_err(Diagnostic::new)?);
         let is_listed = |in_vgprs: bool, number: u32| {
             let holds = |arg: &Arg| (arg.register.into()..arg.end().into()).contains(&number);
@@ -138,11 +134,22 @@ impl Assumption {
     }
 }
 
+/// The hardware stage, which for a driver's vertex shader only its arguments tell.
+fn launched_as(info: &shc_nir::Info, args: &[Arg]) -> Stage {
+    let is_ngg = args.iter().any(|arg| arg.kind == ArgKind::WaveInfo);
+    match info.shader_stage {
+        ShaderStage::Vertex if is_ngg => Stage::Ngg {
+            lanes: shc_abi::NGG_GROUP_LANES,
+        },
+        _ => info.stage(),
+    }
+}
+
 /// Refuses arguments that no chip can deliver.
 fn about_delivery(
     config: Config,
     args: &[Arg],
-    workgroup_size: [u32; 3],
+    stage: Stage,
 ) -> Result<Option<Assumption>, String> {
     if args.iter().any(|arg| arg.kind == ArgKind::Unknown) {
         return Ok(Some(Assumption::UnknownArguments));
@@ -150,13 +157,14 @@ fn about_delivery(
     if args.iter().any(|arg| arg.kind == ArgKind::Unnamed) {
         return Ok(Some(Assumption::UnnamedArguments));
     }
-    let Err(cause) = check_args(config, args, workgroup_size) else {
+    let check = |config| match stage {
+        Stage::Compute { workgroup_size } => check_args(config, args, workgroup_size),
+        _ => check_graphics_args(config, stage, args),
+    };
+    let Err(cause) = check(config) else {
         return Ok(None);
     };
-    if Config::ALL
-        .into_iter()
-        .any(|other| check_args(other, args, workgroup_size).is_ok())
-    {
+    if Config::ALL.into_iter().any(|other| check(other).is_ok()) {
         Ok(Some(Assumption::ForeignArguments { cause }))
     } else {
         Err(format!(

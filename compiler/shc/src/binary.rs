@@ -1,8 +1,8 @@
 //! What comes out of a compile.
 
 use crate::{Arg, Assumption, Binding, BindingKind, Config, Diagnostic, Error, Kernargs, Options};
-use crate::{DescriptorKind, RegisterWrite, Relocation};
-use shc_abi::ShaderRegisters;
+use crate::{DescriptorKind, Interface, RegisterWrite, Relocation, ShaderStage};
+use shc_abi::{GraphicsShader, ShaderRegisters};
 
 /// Machine code, and all that a driver must know to launch it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,15 +25,17 @@ pub struct Binary {
     pub kinds: Vec<BindingKind>,
     /// Present if the shader was compiled for HSA.
     pub kernargs: Option<Kernargs>,
+    /// What a vertex or a fragment shader exchanges with the hardware around it.
+    pub interface: Interface,
     /// Invocations along x, y and z.
     pub workgroup_size: [u32; 3],
-    /// `COMPUTE_PGM_RSRC1`, `2` and `3`.
+    /// `COMPUTE_PGM_RSRC1`, `2` and `3`. A graphics stage has its own first two, and then 0.
     pub rsrc: [u32; 3],
-    /// `COMPUTE_TMPRING_SIZE`. A driver adds `WAVES`, bits 11:0: the waves for which it has scratch
-    /// memory.
+    /// `COMPUTE_TMPRING_SIZE`, or `SPI_TMPRING_SIZE` for a graphics stage. A driver adds `WAVES`,
+    /// bits 11:0: the waves for which it has scratch memory.
     pub tmpring_size: u32,
     /// `COMPUTE_DISPATCH_INITIATOR`, which sets the wave size. A driver must leave
-    /// `ORDERED_APPEND_*` at 0.
+    /// `ORDERED_APPEND_*` at 0. A graphics stage has none.
     pub dispatch_initiator: u32,
     /// The size of the code, and what it uses.
     pub statistics: Statistics,
@@ -99,10 +101,32 @@ impl Binary {
         shc_abi::kind_among(&self.kinds, binding.set, binding.binding)
     }
 
+    /// The stage that the shader was written for.
+    pub fn stage(&self) -> ShaderStage {
+        self.interface.shader_stage()
+    }
+
     /// Every register that a dispatch must write, in order. The last one starts the waves.
+    ///
+    /// Of a graphics stage it gives those that follow from that stage alone. A draw needs
+    /// [`Pipeline::registers`](crate::Pipeline::registers).
     pub fn registers(&self) -> Vec<RegisterWrite> {
-        self.shader_registers()
-            .writes(self.config.target, &self.args)
+        match self.stage() {
+            ShaderStage::Compute => self
+                .shader_registers()
+                .writes(self.config.target, &self.args),
+            _ => self.graphics_shader().writes(),
+        }
+    }
+
+    pub(crate) fn graphics_shader(&self) -> GraphicsShader<'_> {
+        GraphicsShader {
+            config: self.config,
+            args: &self.args,
+            interface: &self.interface,
+            rsrc: [self.rsrc[0], self.rsrc[1]],
+            tmpring_size: self.tmpring_size,
+        }
     }
 
     #[doc(hidden)]

@@ -1,11 +1,12 @@
-//! What a driver needs to cache binaries: a key for each compile, and a binary as bytes.
+//! What a driver needs to cache binaries: a key for each compile, and its result as bytes.
 //!
 //! ```text
-//! | "shc\0" | version, 4 bytes | checksum of the rest, 8 bytes | the fields, as postcard has them |
+//! | magic, 4 bytes | version, 4 bytes | checksum of the rest, 8 bytes | the fields, by postcard |
 //! ```
 
 use crate::{Arg, Assumption, Binary, Binding, BindingKind, Config, Input, Options};
-use crate::{Relocation, Statistics, Symbol};
+use crate::{Pipeline, Relocation, StageInput, Statistics, Symbol, UnmatchedInputs};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::hash::Hash;
@@ -14,9 +15,10 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 /// Names this build of the compiler. It changes with any change to the source.
 pub const BUILD: &str = env!("SHC_BUILD");
 
-const MAGIC: [u8; 4] = *b"shc\0";
+const BINARY_MAGIC: [u8; 4] = *b"shc\0";
+const PIPELINE_MAGIC: [u8; 4] = *b"shcp";
 /// Any change to [`Stored`], or to a type in it, needs a new one.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// A key that is the same for two compiles only if they give the same binary. It covers the input,
 /// every option and [`BUILD`].
@@ -29,6 +31,15 @@ pub fn cache_key(input: Input, options: &Options) -> [u8; 16] {
         Input::Spirv(module) => module.hash(&mut hasher),
         Input::NirText(text) | Input::MachineText(text) => text.hash(&mut hasher),
         Input::Nir(shader) => (shader.to_string(), shader.info.is_from_driver).hash(&mut hasher),
+    }
+    hasher.digest128().to_le_bytes()
+}
+
+/// The same for [`Compiler::compile_pipeline`](crate::Compiler::compile_pipeline).
+pub fn pipeline_cache_key(stages: &[StageInput]) -> [u8; 16] {
+    let mut hasher = Xxh3::new();
+    for stage in stages {
+        hasher.update(&cache_key(stage.input, stage.options));
     }
     hasher.digest128().to_le_bytes()
 }
@@ -52,7 +63,7 @@ impl fmt::Display for BytesError {
             Self::UnknownVersion(version) => {
                 write!(
                     f,
-                    "the binary is in version {version} of the format, but this shc reads {VERSION}"
+                    "the binary is in version {version} of the format, but this shc reads up to {VERSION}"
                 )
             }
             Self::Damaged => f.write_str("the binary is cut short or damaged"),
@@ -80,6 +91,7 @@ struct Stored {
     dispatch_initiator: u32,
     statistics: Statistics,
     assumptions: Vec<Assumption>,
+    interface: String,
 }
 
 impl Stored {
@@ -106,6 +118,7 @@ impl Stored {
             dispatch_initiator: binary.dispatch_initiator,
             statistics: binary.statistics,
             assumptions: binary.assumptions.clone(),
+            interface: binary.interface.to_string(),
         }
     }
 
@@ -151,40 +164,65 @@ impl Stored {
             dispatch_initiator: self.dispatch_initiator,
             statistics: self.statistics,
             assumptions: self.assumptions,
+            interface: self.interface.parse().ok()?,
         })
     }
+}
+
+fn seal(magic: [u8; 4], stored: &impl Serialize) -> Vec<u8> {
+    let fields = postcard::to_allocvec(stored).expect("a vector has room for anything");
+    let checksum = xxh3_64(&fields);
+    [
+        &magic[..],
+        &VERSION.to_le_bytes(),
+        &checksum.to_le_bytes(),
+        &fields,
+    ]
+    .concat()
+}
+
+fn open<T: DeserializeOwned>(magic: [u8; 4], bytes: &[u8]) -> Result<T, BytesError> {
+    let rest = bytes.strip_prefix(&magic).ok_or(BytesError::Foreign)?;
+    let (&version, rest) = rest.split_first_chunk().ok_or(BytesError::Damaged)?;
+    let lacking: &[u8] = match u32::from_le_bytes(version) {
+        // It has only compute shaders, and ends before their interface.
+        1 => b"\x04none",
+        VERSION => &[],
+        other => return Err(BytesError::UnknownVersion(other)),
+    };
+    let (&checksum, fields) = rest.split_first_chunk().ok_or(BytesError::Damaged)?;
+    if u64::from_le_bytes(checksum) != xxh3_64(fields) {
+        return Err(BytesError::Damaged);
+    }
+    postcard::from_bytes(&[fields, lacking].concat()).map_err(|_| BytesError::Damaged)
 }
 
 impl Binary {
     /// The whole binary, for [`Binary::from_bytes`] of this release or a later one.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let fields =
-            postcard::to_allocvec(&Stored::of(self)).expect("a vector has room for anything");
-        let checksum = xxh3_64(&fields);
-        [
-            &MAGIC[..],
-            &VERSION.to_le_bytes(),
-            &checksum.to_le_bytes(),
-            &fields,
-        ]
-        .concat()
+        seal(BINARY_MAGIC, &Stored::of(self))
     }
 
     /// The binary that [`Binary::to_bytes`] has written.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, BytesError> {
-        let rest = bytes.strip_prefix(&MAGIC).ok_or(BytesError::Foreign)?;
-        let (&version, rest) = rest.split_first_chunk().ok_or(BytesError::Damaged)?;
-        match u32::from_le_bytes(version) {
-            VERSION => {}
-            other => return Err(BytesError::UnknownVersion(other)),
-        }
-        let (&checksum, fields) = rest.split_first_chunk().ok_or(BytesError::Damaged)?;
-        if u64::from_le_bytes(checksum) != xxh3_64(fields) {
-            return Err(BytesError::Damaged);
-        }
-        let stored: Option<Stored> = postcard::from_bytes(fields).ok();
-        stored
-            .and_then(Stored::into_binary)
-            .ok_or(BytesError::Damaged)
+        let stored: Stored = open(BINARY_MAGIC, bytes)?;
+        stored.into_binary().ok_or(BytesError::Damaged)
+    }
+}
+
+impl Pipeline {
+    /// All its stages, for [`Pipeline::from_bytes`] of this release or a later one.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let stages: Vec<_> = self.stages.iter().map(Stored::of).collect();
+        seal(PIPELINE_MAGIC, &stages)
+    }
+
+    /// The pipeline that [`Pipeline::to_bytes`] has written.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, BytesError> {
+        let stored: Vec<Stored> = open(PIPELINE_MAGIC, bytes)?;
+        let stages: Option<_> = stored.into_iter().map(Stored::into_binary).collect();
+        let pipeline =
+            stages.and_then(|stages| Self::checked(stages, UnmatchedInputs::Undefined).ok());
+        pipeline.ok_or(BytesError::Damaged)
     }
 }

@@ -20,7 +20,7 @@ impl Compiler {
     ) -> Result<(), Error> {
         if pass.is_group() {
             // Its last member has been checked.
-            return run(self, pass);
+            return run(self, pass, options);
         }
         if (Pass::DeadCode..Pass::Spill).contains(&pass) && self.program.phase == Phase::Spill {
             // Only a list of passes leads here. These need SSA form, which a spill may have ended.
@@ -33,7 +33,7 @@ impl Compiler {
             })?;
         }
         if !matches!(input, Input::MachineText(_)) {
-            run(self, pass)?;
+            run(self, pass, options)?;
             return if options.validate {
                 self.check(pass, options).map_err(|cause| Error::Internal {
                     pass: suspect(pass).name(),
@@ -45,7 +45,7 @@ impl Compiler {
         }
         // The validator has seen to it that the pass can run. But a text may still ask for what
         // only a later check can judge, such as an instruction that has no encoding.
-        run(self, pass)?;
+        run(self, pass, options)?;
         let Err(cause) = self.check(pass, options) else {
             return Ok(());
         };

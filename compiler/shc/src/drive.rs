@@ -7,7 +7,7 @@ use shc_machine_passes::Usage;
 use std::fmt::Display;
 
 /// Does one pass.
-pub(crate) type Runner<'a> = &'a mut dyn FnMut(&mut Compiler, Pass) -> Result<(), Error>;
+pub(crate) type Runner<'a> = &'a mut dyn FnMut(&mut Compiler, Pass, &Options) -> Result<(), Error>;
 
 impl Compiler {
     /// A compiler that holds no memory yet.
@@ -43,7 +43,7 @@ impl Compiler {
         options: &Options,
         observer: &mut dyn FnMut(&'static str, &dyn Display),
     ) -> Result<Binary, Error> {
-        self.drive(input, options, &mut |compiler, pass| {
+        self.drive(input, options, &mut |compiler, pass, options| {
             compiler.run(pass, options)?;
             observer(pass.name(), &compiler.display(pass));
             Ok(())
@@ -52,13 +52,18 @@ impl Compiler {
     }
 
     /// Runs only these passes or groups, and gives the program's text. No pass that a later one
-    /// needs may be missing.
+    /// needs may be missing. If the first is `link`, NIR text may hold both stages of a pipeline.
     pub fn run_passes(
         &mut self,
         input: Input,
         options: &Options,
         passes: &[&str],
     ) -> Result<String, Error> {
+        if let (Input::NirText(text), ["link", ..]) = (input, passes) {
+            let shaders = self.parse_and_link(text, options)?;
+            let run = |shader| self.run_passes(Input::Nir(shader), options, passes);
+            return shaders.iter().map(run).collect();
+        }
         let mut done = self.read(input, options)?;
         for (index, name) in passes.iter().enumerate() {
             let named = Pass::named(name)?;
@@ -72,9 +77,7 @@ impl Compiler {
                 if pass != named && pass.is_named_in(&options.skip) {
                     continue;
                 }
-                self.step(pass, input, options, &mut |compiler, pass| {
-                    compiler.run(pass, options)
-                })?;
+                self.step(pass, input, options, &mut Self::run)?;
             }
             done = named;
         }
@@ -99,16 +102,39 @@ impl Compiler {
         options: &Options,
         run: Runner,
     ) -> Result<(), Error> {
+        let done = self.begin(input, options, run)?;
+        self.run_until(done, Pass::Emit, input, options, run)
+    }
+
+    /// Reads the input, and gives the last pass that it has been through.
+    pub(crate) fn begin(
+        &mut self,
+        input: Input,
+        options: &Options,
+        run: Runner,
+    ) -> Result<Pass, Error> {
         for name in &options.skip {
             Pass::named(name)?.may_be_skipped()?;
         }
         let done = self.read(input, options)?;
-        for pass in Pass::all() {
-            // Any NIR is shown and checked as it was read, however far it has come.
-            let is_due = pass > done || (pass == Pass::Read && done < Pass::Select);
-            let is_skipped =
-                pass.is_named_in(&options.skip) || pass.outermost().is_named_in(&options.skip);
-            if is_due && !is_skipped {
+        // Any NIR is shown and checked as it was read, however far it has come.
+        if done < Pass::Select {
+            self.step(Pass::Read, input, options, run)?;
+        }
+        Ok(done)
+    }
+
+    /// Runs the passes after `done` and up to `last`.
+    pub(crate) fn run_until(
+        &mut self,
+        done: Pass,
+        last: Pass,
+        input: Input,
+        options: &Options,
+        run: Runner,
+    ) -> Result<(), Error> {
+        for pass in Pass::all().filter(|&pass| done < pass && pass <= last) {
+            if !pass.is_named_in(&options.skip) && !pass.outermost().is_named_in(&options.skip) {
                 self.step(pass, input, options, run)?;
             }
         }
@@ -153,6 +179,7 @@ impl Compiler {
             kinds: self.program.kinds.clone(),
             relocations: self.output.relocations.clone(),
             kernargs: self.program.kernargs.clone(),
+            interface: self.program.interface.clone(),
             workgroup_size: stage.workgroup_size(),
             rsrc: registers.rsrc,
             tmpring_size: registers.tmpring_size,

@@ -31,6 +31,7 @@ mod checks;
 mod code_object;
 mod drive;
 mod error;
+mod graphics;
 mod listing;
 pub mod nir;
 mod options;
@@ -43,8 +44,9 @@ pub mod research;
 
 pub use assumptions::Assumption;
 pub use binary::{Binary, Statistics};
-pub use cache::{BUILD, BytesError, cache_key};
+pub use cache::{BUILD, BytesError, cache_key, pipeline_cache_key};
 pub use error::Error;
+pub use graphics::{Pipeline, PipelineError, StageInput};
 pub use options::{Input, Options};
 pub use pass::{PASSES, PassInfo, all_passes};
 pub use pipeline::Compiler;
@@ -54,6 +56,10 @@ pub use shc_abi::{
     ScratchBase,
 };
 pub use shc_abi::{Arg, ArgKind, Binding, BindingKind, BindingLayout, DescriptorKind};
+pub use shc_abi::{Blending, ColorTarget, GraphicsState, InputRate, Primitive, ProvokingVertex};
+pub use shc_abi::{ExportFormat, FragmentEffects, FragmentInput, FragmentInterface, Interpolation};
+pub use shc_abi::{Interface, Varying, VertexBuiltIns, VertexInterface, VertexLaunch};
+pub use shc_abi::{PixelInput, ShaderStage, UnmatchedInputs, VertexAttribute};
 pub use shc_abi::{RegisterWrite, Relocation, Supplied, Symbol};
 pub use shc_isa::{Config, Target, WorkgroupMode};
 pub use shc_machine::machine_text_config;

@@ -1,6 +1,7 @@
 //! What goes into a compile.
 
-use crate::{Binding, Config, Convention, Robustness, Shader, Specialization};
+use crate::{Binding, Config, Convention, GraphicsState, Robustness};
+use crate::{Shader, ShaderStage, Specialization};
 
 /// A shader, in one of the forms that shc reads.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +30,8 @@ pub struct Options {
     pub layout: Option<Vec<Binding>>,
     /// Where the driver puts descriptors and arguments, and how it runs the shader.
     pub convention: Convention,
+    /// What a vertex or a fragment shader must know of its pipeline.
+    pub state: GraphicsState,
     /// A limit on VGPRs, below those of the chip and the workgroup's size. What does not fit is
     /// spilled.
     pub max_vgprs: Option<u32>,
@@ -49,8 +52,11 @@ pub struct Options {
     /// statistics. Such code must not be launched.
     pub allow_assumptions: bool,
 
-    /// SPIR-V's entry point. Without a name it is the only compute entry point, or else `main`.
+    /// SPIR-V's entry point. Without a name it is the only one, or else `main`. Compute entry
+    /// points come first, unless `stage` says otherwise.
     pub entry: Option<String>,
+    /// The stage of that entry point, for a module that has several.
+    pub stage: Option<ShaderStage>,
     /// Values for SPIR-V's specialization constants. Where an id comes twice, the later one counts.
     pub specialization: Vec<Specialization>,
     /// Keeps every access of a SPIR-V shader inside its variable or buffer, as the convention's
@@ -71,6 +77,7 @@ impl Options {
             config,
             layout: None,
             convention: Convention::new(),
+            state: GraphicsState::new(),
             max_vgprs: None,
             max_sgprs: None,
             optimize: true,
@@ -80,6 +87,7 @@ impl Options {
             kernarg_preload: false,
             allow_assumptions: false,
             entry: None,
+            stage: None,
             specialization: Vec::new(),
             robust_buffer_access: false,
             branch_range: None,

@@ -159,6 +159,8 @@ passes! {
         Restructure "restructure" Optional (Nir => Nir)
             "Simplifies, unrolls loops, flattens ifs and promotes arrays";
     };
+    Link "link" Optional (Nir => Nir)
+        "Drops, propagates and packs what passes between the stages of a pipeline";
     Lower "lower" Required (Nir => Lowered)
         "Leaves only what selection takes for the target" {
         MergeAccesses "merge-accesses" Optional (Nir => Nir)

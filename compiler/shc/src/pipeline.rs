@@ -1,7 +1,7 @@
 //! What each pass of the table runs, and the memory that the passes keep between compiles.
 
 use crate::pass::{Analyses, Form, Pass};
-use crate::{ArgKind, Assumption, Diagnostic, Error, Options, Shader, registers};
+use crate::{ArgKind, Assumption, Diagnostic, Error, Options, Shader, ShaderStage, registers};
 use shc_isa::ScratchSetup;
 use shc_machine::{Phase, Program};
 use shc_machine_passes::emit::text::{self, Words};
@@ -113,8 +113,10 @@ impl Compiler {
             Pass::Encode => emit::encode(code, sequence, image),
             Pass::Relax => self.relax.run(image, branch_range(options))?,
             Pass::Fixups => emit::fixups(image, &program.constant_data, &mut self.output),
-            // The input is read by now, and all that `uniformity` does is to need its analysis.
-            Pass::Read | Pass::Uniformity => {}
+            // The input is read by now, and linked if it is part of a pipeline.
+            Pass::Read | Pass::Link => {}
+            // All that it does is to need its analysis.
+            Pass::Uniformity => {}
             Pass::Optimize | Pass::Lower | Pass::Divergence | Pass::Schedule | Pass::Emit => {
                 unreachable!("a group has no work of its own")
             }
@@ -172,6 +174,15 @@ impl Compiler {
         }
     }
 
+    /// The stage of the shader that has come as far as this pass.
+    pub(crate) fn shader_stage(&self, done: Pass) -> ShaderStage {
+        if done < Pass::Select {
+            self.shader.info.shader_stage
+        } else {
+            self.program.stage.shader_stage()
+        }
+    }
+
     /// The program as this pass has left it.
     pub(crate) fn display(&self, pass: Pass) -> impl Display {
         std::fmt::from_fn(move |f| {
@@ -197,7 +208,7 @@ impl Compiler {
     }
 }
 
-fn for_nir(options: &Options) -> shc_nir_passes::Options<'_> {
+pub(crate) fn for_nir(options: &Options) -> shc_nir_passes::Options<'_> {
     shc_nir_passes::Options {
         config: options.config,
         layout: options.layout.as_deref(),
@@ -208,7 +219,7 @@ fn for_nir(options: &Options) -> shc_nir_passes::Options<'_> {
             (true, true) => Caller::HsaPreloading,
         },
         optimize: options.optimize && !Pass::Optimize.is_named_in(&options.skip),
-        ..Default::default()
+        state: &options.state,
     }
 }
 

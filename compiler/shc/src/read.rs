@@ -1,12 +1,31 @@
 //! From each kind of input to an IR, and the pass that the input has come to.
 
 use crate::pass::{Analyses, Pass};
-use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options};
+use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options, Shader, ShaderStage};
 use shc_abi::Linkage;
+use shc_isa::Features;
 
 /// A text can name a mode that the options were not checked for.
 fn check_mode(linkage: Linkage, options: &Options) -> Result<(), Diagnostic> {
     shc_abi::check_mode(options.config, linkage.mode()).map_err(Diagnostic::new)
+}
+
+/// Refuses a stage that was not asked for, or that cannot run as the options have it.
+fn check_stage(shader: &Shader, options: &Options) -> Result<(), Diagnostic> {
+    let stage = shader.info.shader_stage;
+    let target = options.config.target;
+    let cause = match options.stage {
+        Some(asked) if asked != stage => format!("this is a {stage} shader, not a {asked} shader"),
+        _ if stage == ShaderStage::Compute => return Ok(()),
+        _ if !target.info().has(Features::GRAPHICS) => {
+            format!("{target} cannot run a {stage} shader: it has no graphics stages")
+        }
+        _ if options.hsa => {
+            format!("HSA launches only compute shaders, and this is a {stage} shader")
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::at(shader.info.source as usize, cause))
 }
 
 impl Compiler {
@@ -16,6 +35,9 @@ impl Compiler {
         options
             .check()
             .map_err(|cause| Diagnostic::new(format!("the convention is inconsistent: {cause}")))?;
+        options.state.check().map_err(|cause| {
+            Diagnostic::new(format!("the pipeline's state is inconsistent: {cause}"))
+        })?;
         let convention = &options.convention;
         self.analysed = Analyses::empty();
         self.middle.restart();
@@ -74,6 +96,7 @@ impl Compiler {
         } else {
             self.assumptions = Assumption::about_nir(&self.shader, options)?;
         }
+        check_stage(&self.shader, options)?;
         // Every dump from here on holds what is true of this configuration alone.
         (self.shader.info.target, self.shader.info.wave_size) = (
             Some(options.config.info().name.into()),

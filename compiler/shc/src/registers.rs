@@ -1,7 +1,7 @@
-//! The registers through which a driver tells the hardware about a compute shader.
+//! The registers through which a driver tells the hardware about a shader.
 
 use crate::{Diagnostic, Statistics};
-use shc_abi::{Requirements, ShaderRegisters};
+use shc_abi::{Requirements, ShaderRegisters, Stage};
 use shc_machine::Program;
 use shc_nir::{Denormals, Info, Rounding};
 
@@ -44,5 +44,13 @@ pub fn encode(program: &Program, used: &Statistics) -> Result<ShaderRegisters, D
         float_mode: program.float_mode,
         mode: program.linkage.mode(),
     };
-    requirements.encode()
+    if let Stage::Compute { .. } = program.stage {
+        return requirements.encode();
+    }
+    let [rsrc1, rsrc2] = requirements.encode_graphics(program.stage)?;
+    Ok(ShaderRegisters {
+        rsrc: [rsrc1, rsrc2, 0],
+        tmpring_size: program.config.tmpring_size(used.scratch),
+        ..ShaderRegisters::default()
+    })
 }

@@ -53,32 +53,25 @@ impl Compiler {
         options: &Options,
         inspector: &mut dyn FnMut(&'static str, Insides),
     ) -> Result<Binary, Error> {
-        self.drive(input, options, &mut |compiler, pass| {
+        self.drive(input, options, &mut |compiler, pass, options| {
             compiler.run(pass, options)?;
             if pass != pass.outermost() {
                 return Ok(());
             }
-            let Compiler {
-                shader,
-                selector,
-                program,
-                expansion,
-                code,
-                ..
-            } = &*compiler;
-            inspector(
-                pass.name(),
-                Insides {
-                    shader,
-                    selector,
-                    program,
-                    expansion,
-                    code,
-                },
-            );
+            inspector(pass.name(), compiler.insides());
             Ok(())
         })?;
         self.binary()
+    }
+
+    fn insides(&self) -> Insides<'_> {
+        Insides {
+            shader: &self.shader,
+            selector: &self.selector,
+            program: &self.program,
+            expansion: &self.expansion,
+            code: &self.code,
+        }
     }
 
     /// Calls `hook` before each of [`PASSES`](crate::PASSES) from `exec` to `peephole`; a group is
@@ -92,7 +85,7 @@ impl Compiler {
     ) -> Result<Binary, Error> {
         let mut hooked = Pass::Read;
         let mut action = Action::Continue;
-        self.drive(input, options, &mut |compiler, pass| {
+        self.drive(input, options, &mut |compiler, pass, options| {
             let step = pass.outermost();
             if !(Pass::Exec..=Pass::Peephole).contains(&step) {
                 return compiler.run(pass, options);

@@ -3,6 +3,7 @@
 //! | Folder | Holds |
 //! |---|---|
 //! | `optimize/` | The group `optimize`: `inline` and `restructure` |
+//! | `link/` | `link`, which takes both stages of a pipeline |
 //! | `lower/` | The group `lower`, from `merge-accesses` to `code-motion` |
 //! | `analysis/` | Liveness, costs and divergence, which change nothing |
 //! | `replay/` | The sweep that copies a function through the simplifier, which most passes use |
@@ -11,6 +12,7 @@
 
 pub mod analysis;
 mod lcssa;
+mod link;
 mod lower;
 mod matrix_phis;
 mod optimize;
@@ -19,6 +21,7 @@ mod replay;
 mod tests;
 
 pub use lcssa::Lcssa;
+pub use link::reads_view_index;
 pub use lower::{check_lowered, has_dot_product, matrix_layout};
 pub use matrix_phis::MatrixPhis;
 

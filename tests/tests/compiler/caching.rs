@@ -79,8 +79,10 @@ fn foreign_and_damaged_bytes_are_told_apart() {
 
 #[test]
 fn a_key_changes_with_the_input_and_with_each_option() {
-    let changes: [Change; 12] = [
+    let changes: [Change; 14] = [
         |_| {},
+        |it| it.state.samples = 4,
+        |it| it.stage = Some(shc::ShaderStage::Compute),
         |it| it.config.wave_size = 32,
         |it| it.config.target = Target::Gfx1030,
         |it| it.max_vgprs = Some(32),

@@ -148,7 +148,7 @@ fn the_machine_dumps_of_random_programs_do_too() {
             &options,
         );
         differing.retain(|pass| {
-            !["read", "optimize", "lower", "divergence"]
+            !["read", "optimize", "link", "lower", "divergence"]
                 .iter()
                 .any(|nir| pass.starts_with(nir))
         });

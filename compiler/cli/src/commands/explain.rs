@@ -14,7 +14,8 @@ const ROWS: usize = 12;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// NIR text, SPIR-V, GLSL (.comp) or SPIR-V assembly (.spvasm); `-` is standard input
+    /// NIR text, SPIR-V, GLSL (.comp, .vert, .frag) or SPIR-V assembly (.spvasm); `-` is standard
+    /// input
     #[arg(value_name = "FILE")]
     input: PathBuf,
     /// Tell instead why a value is divergent: a variable's name, a `%id` of the input, or a line's

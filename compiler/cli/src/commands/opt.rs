@@ -35,8 +35,17 @@ pub fn run(args: Args) -> Outcome {
     let source = Source::read(&path)?;
     let mut options = args.tuning.options()?;
     let passes: Vec<&str> = args.passes.iter().map(String::as_str).collect();
-    source.for_each_shader(args.target, None, |input, config, _| {
-        options.config = config;
+    let mut shaders = source.shaders(args.target, None)?;
+    // That pass takes all the shaders of a text at once.
+    let is_pipeline = passes.first() == Some(&"link") && shaders.len() > 1;
+    shaders.truncate(if is_pipeline { 1 } else { shaders.len() });
+    shaders.iter().try_for_each(|shader| {
+        let input = if is_pipeline {
+            shc::Input::NirText(source.text())
+        } else {
+            shader.input()
+        };
+        options.config = shader.config;
         options.validate = true;
         let mut compiler = shc::Compiler::new();
         let text = guarded(|| compiler.run_passes(input, &options, &passes));

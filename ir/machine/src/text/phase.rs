@@ -5,7 +5,7 @@ use crate::{Form, InstId, Op, Phase, Program, Pseudo};
 use shc_support::IdVec;
 
 /// Passes that leave no machine IR. A line that names one says nothing about the text.
-const OTHER_PASSES: [&str; 5] = ["read", "optimize", "lower", "divergence", "emit"];
+const OTHER_PASSES: [&str; 6] = ["read", "optimize", "link", "lower", "divergence", "emit"];
 
 /// What the program plainly is overrules a line that an edit has made stale.
 pub fn settle<'a>(program: &Program, line: Option<&'a str>) -> Parsed<'a, Phase> {

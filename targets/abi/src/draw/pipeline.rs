@@ -48,12 +48,13 @@ pub fn pipeline_writes(
     let inputs = fragment.and_then(|shader| shader.interface.fragment());
     let inputs = inputs.map_or(&[][..], |it| &it.inputs);
 
-    let mut writes = Writes::new(vertex.config, ShaderStage::Fragment);
+    let mut writes = Writes::new(vertex.config, ShaderStage::Vertex);
     writes.list = vertex.writes();
     match fragment {
         Some(shader) => writes.list.extend(shader.writes()),
         None => fragment::write_absent(&mut writes),
     }
+    writes.stage = ShaderStage::Fragment;
     for (number, &input) in (0..).zip(inputs) {
         let control = input_control(input, parameters);
         writes.add_numbered(SPI_PS_INPUT_CNTL, number, control, Supplied::Nothing);

@@ -145,7 +145,7 @@ pub struct FragmentInput {
 }
 
 /// How the hardware prepares an attribute from the parameters of a primitive's vertices.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Interpolation {
     /// As the value at vertex 0, and the differences to the other two.
     Smooth,

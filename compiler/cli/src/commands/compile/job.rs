@@ -1,0 +1,322 @@
+//! The compiles of one file or one pipeline, and all that is shown of them.
+
+use super::{Args, Emit, Unit};
+use crate::batch::guarded;
+use crate::io::Outcome;
+use crate::source::Source;
+use crate::statistics;
+use shc::{Binary, Compiler, Diagnostic, Input, Options, RegisterWrite, ShaderStage, StageInput};
+use shc_hsa::CodeObject;
+use std::collections::BTreeMap;
+use std::fmt::{Display, Write};
+use std::time::{Duration, Instant};
+
+/// What one unit gives. It is held back, so that units can be compiled in any order.
+#[derive(Default)]
+pub struct Compiled {
+    pub printed: String,
+    pub warnings: Vec<String>,
+    /// For each shader, what goes to the output file once all has gone well.
+    pub outputs: Vec<Vec<u8>>,
+}
+
+pub struct Job<'a> {
+    args: &'a Args,
+    compiler: &'a mut Compiler,
+    options: &'a Options,
+    /// Its place among the units.
+    index: usize,
+    /// When the last pass ended.
+    clock: Instant,
+    pub compiled: Compiled,
+}
+
+/// What the passes on one shader have shown.
+#[derive(Default)]
+struct Observed {
+    dumps: String,
+    times: Vec<(&'static str, Duration)>,
+}
+
+impl Observed {
+    fn note(
+        &mut self,
+        args: &Args,
+        clock: &mut Instant,
+        pass: &'static str,
+        program: &dyn Display,
+    ) {
+        self.times.push((pass, clock.elapsed()));
+        if let Some(title) = args.dump_title(pass) {
+            writeln!(self.dumps, "{title}{program}").expect("a dump can be formatted");
+        }
+        *clock = Instant::now();
+    }
+}
+
+/// One shader of a source.
+struct Shader<'a> {
+    source: &'a Source,
+    input: Input<'a>,
+    options: Options,
+    /// Its place in the source, from 1.
+    number: usize,
+}
+
+/// What a shader has become.
+struct Product<'a> {
+    binary: &'a Binary,
+    registers: Vec<RegisterWrite>,
+    times: Vec<(&'static str, Duration)>,
+    /// Its place among the shaders of its unit, from 1.
+    number: usize,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        args: &'a Args,
+        compiler: &'a mut Compiler,
+        options: &'a Options,
+        index: usize,
+    ) -> Self {
+        Self {
+            args,
+            compiler,
+            options,
+            index,
+            clock: Instant::now(),
+            compiled: Compiled::default(),
+        }
+    }
+
+    pub fn compile(&mut self, unit: &Unit) -> Outcome {
+        let sources = unit.paths.iter().map(|path| Source::read(path));
+        let sources = sources.collect::<Outcome<Vec<_>>>()?;
+        self.clock = Instant::now();
+        let wanted = self.args.shader.filter(|_| !unit.is_pipeline);
+        let parsed = sources
+            .iter()
+            .map(|source| source.shaders(self.args.target, wanted));
+        let parsed = parsed.collect::<Outcome<Vec<_>>>()?;
+
+        let mut shaders = Vec::new();
+        for (source, parsed) in sources.iter().zip(&parsed) {
+            for parsed in parsed {
+                let mut options = self.options.clone();
+                options.config = parsed.config;
+                shaders.push(Shader {
+                    source,
+                    input: parsed.input(),
+                    options,
+                    number: parsed.number,
+                });
+            }
+        }
+        if unit.is_pipeline {
+            self.compile_pipeline(&shaders)
+        } else {
+            shaders
+                .iter()
+                .try_for_each(|shader| self.compile_alone(shader))
+        }
+    }
+
+    /// A panic may leave the passes in any state, so the compiler is then replaced.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Diagnostic> {
+        guarded(|| work(self)).inspect_err(|_| *self.compiler = Compiler::new())
+    }
+
+    fn compile_alone(&mut self, shader: &Shader) -> Outcome {
+        let mut observed = Observed::default();
+        let compiled = self.guarded(|job| {
+            let mut observer = |pass, program: &dyn Display| {
+                observed.note(job.args, &mut job.clock, pass, program)
+            };
+            job.compiler
+                .compile_traced(shader.input, &shader.options, &mut observer)
+        });
+        self.compiled.printed += &observed.dumps;
+        let binary = compiled.and_then(|outcome| Ok(outcome?));
+        let binary = &binary.map_err(|fault| shader.source.failure(fault))?;
+        let registers = binary.registers();
+        self.show(
+            shader,
+            Product {
+                binary,
+                registers,
+                times: observed.times,
+                number: shader.number,
+            },
+        )
+    }
+
+    fn compile_pipeline(&mut self, shaders: &[Shader]) -> Outcome {
+        let stages = shaders.iter().map(|shader| StageInput {
+            input: shader.input,
+            options: &shader.options,
+        });
+        let stages: Vec<_> = stages.collect();
+        let mut observed = BTreeMap::<ShaderStage, Observed>::new();
+        // The inputs are read in order, which tells the stage of each.
+        let mut stages_as_given = Vec::new();
+        let compiled = self.guarded(|job| {
+            job.compiler
+                .compile_pipeline_traced(&stages, &mut |stage, pass, program| {
+                    stages_as_given.extend((!observed.contains_key(&stage)).then_some(stage));
+                    let observed = observed.entry(stage).or_default();
+                    observed.note(job.args, &mut job.clock, pass, program);
+                })
+        });
+        let compiled = match compiled {
+            Ok(Ok(pipeline)) => Ok(pipeline),
+            Ok(Err(fault)) => Err(shaders[fault.input].source.failure(fault.error.into())),
+            Err(panic) => Err(shaders[0].source.failure(panic)),
+        };
+        let pipeline = compiled.inspect_err(|_| {
+            self.compiled
+                .printed
+                .extend(observed.values().map(|observed| &*observed.dumps));
+        })?;
+        if let Some(number) = self
+            .args
+            .shader
+            .filter(|number| number.get() > pipeline.stages.len())
+        {
+            let cause = format!("there is no stage {number}, only {}", pipeline.stages.len());
+            return Err(shaders[0].source.failure(Diagnostic::new(cause)));
+        }
+
+        let all_registers = pipeline.registers();
+        for (number, binary) in (1..).zip(&pipeline.stages) {
+            if self
+                .args
+                .shader
+                .is_some_and(|wanted| wanted.get() != number)
+            {
+                continue;
+            }
+            let stage = binary.stage();
+            let given = stages_as_given.iter().position(|&given| given == stage);
+            let Observed { dumps, times } = observed.remove(&stage).unwrap_or_default();
+            let registers = all_registers
+                .iter()
+                .filter(|write| write.stage == stage)
+                .cloned()
+                .collect();
+            self.compiled.printed += &dumps;
+            self.show(
+                &shaders[given.unwrap_or(0)],
+                Product {
+                    binary,
+                    registers,
+                    times,
+                    number,
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, shader: &Shader, product: &Product) {
+        let source = shader.source;
+        let warnings = &mut self.compiled.warnings;
+        let assumptions = product.binary.assumptions.iter();
+        warnings.extend(assumptions.map(|assumption| source.warning(assumption)));
+        let idle = |option| {
+            format!(
+                "{}: warning: `{option}` has no effect on this input",
+                source.name()
+            )
+        };
+        let options = self.args.idle_options(shader.input, &product.times);
+        warnings.extend(options.into_iter().map(idle));
+        warnings.extend(
+            self.args
+                .time_passes
+                .then(|| statistics::times(&product.times)),
+        );
+    }
+
+    fn show(&mut self, shader: &Shader, product: Product) -> Outcome {
+        let args = self.args;
+        let source = shader.source;
+        let binary = product.binary;
+        let refuse = |fault| source.failure(fault);
+        if args.emit() == Some(Emit::Bin) {
+            binary.check_words().map_err(|fault| refuse(fault.into()))?;
+        }
+        self.warn(shader, &product);
+
+        let Compiled {
+            printed, outputs, ..
+        } = &mut self.compiled;
+        // The listings of one command have different labels, so that they assemble as one file.
+        let labels = match (self.index, product.number) {
+            (0, 1) => "BB".into(),
+            (index, number) => format!("BB{}_{number}_", index + 1),
+        };
+        printed.extend(args.dump_asm.then(|| listing(binary, &labels, true)));
+        if args.dump_cfg {
+            let graphs = shc_explain::graphviz(shader.input, &shader.options);
+            *printed += &graphs.map_err(|fault| refuse(fault.into()))?;
+        }
+        if args.json {
+            let object = statistics::json(source.name(), shader.number, binary, &product.registers);
+            *printed += &format!("{object}\n");
+        } else if args.stats {
+            *printed += &statistics::text(source.name(), shader.number, binary);
+        }
+        let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let object = || binary.code_object(&args.kernel_name);
+        let text = || match shader.options.hsa {
+            true => {
+                Ok(CodeObject::read(&object()?)?.listing(&shc_isa::Listing::new(binary.config)))
+            }
+            false => Ok(listing(binary, &labels, false)),
+        };
+        match args.emit() {
+            None => {}
+            Some(Emit::Asm) if args.output.is_none() => *printed += &text().map_err(refuse)?,
+            Some(Emit::Asm) => outputs.push(text().map_err(refuse)?.into()),
+            Some(Emit::Code) => outputs.push(bytes(binary.code())),
+            Some(Emit::Bin) => outputs.push(bytes(&binary.words)),
+            Some(Emit::Hsaco) => outputs.push(object().map_err(refuse)?),
+        }
+        self.clock = Instant::now();
+        Ok(())
+    }
+}
+
+fn listing(binary: &Binary, labels: &str, encodings: bool) -> String {
+    let mut listing = shc_isa::Listing::new(binary.config);
+    listing.encodings = encodings;
+    listing.label_prefix = labels;
+    let mut text = format!(
+        "; target: {}\n; wave_size: {}\n",
+        binary.config.target, binary.config.wave_size
+    );
+    if binary.stage() != ShaderStage::Compute {
+        text += &format!("; stage: {}\n", binary.stage());
+    }
+    text.extend(
+        binary
+            .assumptions
+            .iter()
+            .map(|assumption| format!("; Not for launching: {assumption}.\n")),
+    );
+    text += &listing.print(binary.code());
+    for relocation in &binary.relocations {
+        let byte = 4 * relocation.word;
+        text += &format!(
+            "; A driver writes `{}` at byte {byte}.\n",
+            relocation.symbol.name()
+        );
+    }
+    if binary.data_start < binary.words.len() {
+        text += &format!(
+            "; Constant data starts at byte {} of `--emit bin`.\n",
+            4 * binary.data_start
+        );
+    }
+    text
+}

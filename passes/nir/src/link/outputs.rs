@@ -1,0 +1,123 @@
+//! What a vertex shader stores to each component, and so what each fragment input holds.
+
+use super::stored;
+use shc_abi::Varying;
+use shc_nir::*;
+use shc_support::HashMap;
+
+/// Where the value of a fragment input comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// It has these bits at every vertex, and so between them. What is not written counts as 0.
+    Constant(u64),
+    /// This value of the vertex shader.
+    Computed(Value),
+    /// The hardware or lowering makes it, so the input stays as it is.
+    BuiltIn(Varying),
+}
+
+/// One component of a varying, or half of one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Slot {
+    varying: Varying,
+    component: u8,
+    high_half: bool,
+}
+
+impl Slot {
+    fn of(io: Io) -> Option<Self> {
+        let Location::Varying(varying) = io.location else {
+            return None;
+        };
+        Some(Self {
+            varying,
+            component: io.component,
+            high_half: io.high_half,
+        })
+    }
+}
+
+/// The last store to a slot.
+#[derive(Clone, Copy)]
+pub struct Written {
+    source: Source,
+    pub bits: u8,
+}
+
+/// The outputs of a vertex shader.
+pub struct Outputs {
+    written: HashMap<Slot, Written>,
+    /// Its variables, which it need not write.
+    pub declared: Vec<Declared>,
+    clip_distances: u8,
+}
+
+/// The place that an instruction reads, if it reads an input.
+pub fn input_of(inst: &Inst) -> Option<Io> {
+    match inst.attrs {
+        Attrs::Io(io) if inst.op != Op::StoreOutput => Some(io),
+        _ => None,
+    }
+}
+
+impl Outputs {
+    /// None if only some invocations make one of the stores.
+    pub fn of(vertex: &Shader) -> Option<Self> {
+        let function = &vertex.main;
+        let mut written = HashMap::default();
+        for (id, block) in function.blocks.enumerated() {
+            for &store in function.block_insts(id) {
+                let Some(io) = stored(&function[store]) else {
+                    continue;
+                };
+                if block.parent.is_some() {
+                    return None;
+                }
+                let value = function.args(store)[0];
+                let source = match function.constant(value) {
+                    Some(bits) => Source::Constant(bits),
+                    None if function[value].op == Op::Undef => Source::Constant(0),
+                    None => Source::Computed(value),
+                };
+                let bits = function[value].ty.bits;
+                written.extend(Slot::of(io).map(|slot| (slot, Written { source, bits })));
+            }
+        }
+        Some(Self {
+            written,
+            declared: vertex.info.outputs.clone(),
+            clip_distances: vertex.info.clip_distances,
+        })
+    }
+
+    /// What is stored to the place that a fragment shader names.
+    pub fn written(&self, io: Io, fragment: &Info) -> Option<Written> {
+        let mut slot = Slot::of(io)?;
+        if let Varying::Distances(vector) = slot.varying {
+            // The cull distances follow the clip distances, of which each stage has its own count.
+            let index = 4 * vector + slot.component;
+            let index = match index.checked_sub(fragment.clip_distances) {
+                Some(cull_distance) => self.clip_distances + cull_distance,
+                None if index < self.clip_distances => index,
+                None => return None,
+            };
+            slot.varying = Varying::Distances(index / 4);
+            slot.component = index % 4;
+        }
+        self.written.get(&slot).copied()
+    }
+
+    /// None unless the instruction reads an input.
+    pub fn source_of(&self, read: &Inst, fragment: &Info) -> Option<Source> {
+        let io = input_of(read)?;
+        Some(match Slot::of(io)?.varying {
+            Varying::Location(_) | Varying::Distances(_) | Varying::Viewport => {
+                let written = self
+                    .written(io, fragment)
+                    .filter(|written| written.bits == read.ty.bits);
+                written.map_or(Source::Constant(0), |written| written.source)
+            }
+            built_in => Source::BuiltIn(built_in),
+        })
+    }
+}
