@@ -3,6 +3,7 @@
 
 mod any_bytes;
 mod faults;
+mod fixed_function;
 mod floats;
 mod image_intrinsics;
 mod images;
