@@ -39,7 +39,7 @@ bitflags::bitflags! {
     /// What selection knows about a block's place in the structure of the program.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct BlockKind: u8 {
-        /// Every lane that was launched is active.
+        /// No lane waits at a join, so all that were launched and not killed are active.
         const TOP_LEVEL = 1;
         /// The first block of a loop.
         const LOOP_HEADER = 1 << 1;

@@ -60,14 +60,15 @@
 //! | `memory`   | Loads, stores, atomics and barriers                                       |
 //! | `image`    | Samples, and accesses to images and texel buffers                         |
 //! | `subgroup` | Ops across the lanes of a wave                                            |
-//! | `io`       | The start of the program, and the values that a wave is launched with     |
-//! | `control`  | Both control-flow graphs, and phis                                        |
+//! | `io`       | The values that a wave is launched with, interpolation and exports        |
+//! | `control`  | Both control-flow graphs, phis, and where helper lanes run                |
 //!
 //! Requires: lowered NIR in LCSSA form, with its CFG and its divergence.
-//! Ensures:  valid machine IR in SSA form, with both graphs. Structure ops mark the divergent
-//!           control flow, and nothing writes exec yet. The logical part of a block is entered only
-//!           with an active lane. Some instructions may be unused.
-//! Cost:     one scan to count uses, and one sweep. No rule searches further than a fixed depth.
+//! Ensures:  valid machine IR in SSA form, with both graphs. Pseudo-ops mark the divergent
+//!           control flow and whole-quad mode, and nothing writes exec yet. The logical part of a
+//!           block is entered only with an active lane. Some instructions may be unused.
+//! Cost:     one scan to count uses, one more in a fragment shader, and one sweep. No rule searches
+//!           further than a fixed depth.
 
 mod alu;
 mod builder;
@@ -112,6 +113,10 @@ pub struct Selector {
     conversions: Vec<builder::Conversion>,
     /// The instructions of the open block.
     block_insts: Vec<InstId>,
+    /// The exports that are to follow those.
+    held_exports: Vec<InstId>,
+    helpers: control::Helpers,
+    strict_coordinates: image::StrictCoordinates,
     origins: Vec<Origin>,
 }
 
@@ -134,6 +139,10 @@ struct Selection<'a> {
     config: Config,
     /// The block being read.
     nir_block: nir::BlockId,
+    /// The index in it of the value at hand, or its length once the sweep is at its end.
+    nir_index: usize,
+    /// Counts the stretches of code in which exec stays the same. Each NIR block starts one.
+    stretch: u32,
     /// The block being written. There is none after a jump, where nothing reaches.
     block: Option<BlockId>,
     /// Instructions are numbered as they are made, so those from this one on are in `block`.
@@ -158,6 +167,8 @@ impl Selector {
         self.phi_sources.clear();
         self.open_constructs.clear();
         self.waiting_joins.clear();
+        self.held_exports.clear();
+        self.strict_coordinates = Default::default();
         self.origins.clear();
         let mut selection = Selection {
             state: self,
@@ -168,11 +179,14 @@ impl Selector {
             program,
             config,
             nir_block: nir::BlockId(0),
+            nir_index: 0,
+            stretch: 0,
             block: None,
             block_start: InstId(0),
             missing_op: None,
         };
         selection.count_uses();
+        selection.plan_helpers();
         selection.start_program();
         for block in shader.main.blocks.ids() {
             selection.select_block(block)?;
@@ -202,22 +216,31 @@ impl Selection<'_> {
         self.nir_block = block;
         // The phis were emitted when the sweep came to the join that starts this block.
         let phi_count = self.nir.phis(block).len();
+        self.stretch += 1;
+        self.nir_index = phi_count;
         for &value in &self.nir.block_insts(block)[phi_count..] {
             let first = self.program.insts.next_id().0;
             self.select_value(value)?;
             self.program.check_size()?;
             let insts = first..self.program.insts.next_id().0;
             self.state.origins.push(Origin { value, insts });
+            self.nir_index += 1;
         }
+        self.release_exports();
         self.leave_nir_block();
         self.program.check_size()
     }
 
     fn select_value(&mut self, value: Value) -> Result<(), Diagnostic> {
         let inst = &self.nir[value];
+        if inst.op.is(Properties::EFFECT) && inst.op != Op::ExportAmd {
+            self.release_exports();
+        }
+        self.end_helpers_before(inst.op);
         let result = match inst.op {
             Op::Barrier => self.barrier(value),
             Op::CmatMuladdAmd => self.matrix_product(value),
+            op if op.is(Properties::GRAPHICS) => self.graphics(value),
             op if op.is(Properties::IMAGE) => self.image_access(value),
             op if op.is(Properties::READS | Properties::WRITES) => self.memory_access(value),
             op if op.is(Properties::INTRINSIC) => {
@@ -238,5 +261,22 @@ impl Selection<'_> {
         };
         let message = format!("`{}` {cause}", inst.op.name());
         Err(Diagnostic::at(inst.source as usize, message))
+    }
+
+    /// An op that only a vertex or a fragment shader has.
+    fn graphics(&mut self, value: Value) -> Option<Operand> {
+        match self.nir[value].op {
+            Op::LoadInput | Op::LoadInputVertex | Op::LoadInterpolatedInput => self.input(value),
+            Op::ExportAmd => self.export(value),
+            Op::ExportDualSrcBlendAmd => self.export_dual_source(value),
+            Op::SendmsgAmd => self.message(value),
+            Op::IsSubgroupInvocationLtAmd => self.lanes_below_count(value),
+            Op::LoadBufferAmd | Op::LoadTypedBufferAmd => self.indexed_load(value),
+            Op::StoreBufferAmd => self.indexed_store(value),
+            Op::StrictWqmCoordAmd => self.strict_coordinates(value),
+            Op::IsHelperInvocation => Some(self.helper_lanes()),
+            op if op.is(Properties::KILLS) => Some(self.kill(value)),
+            _ => None,
+        }
     }
 }

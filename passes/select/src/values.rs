@@ -2,7 +2,7 @@
 
 use crate::Selection;
 use shc_machine::{File, Operand};
-use shc_nir::{Attrs, BlockId, ConstructKind, Op, Type, Value};
+use shc_nir::{Attrs, ConstructKind, Op, Type, Value};
 
 /// What selection knows of a NIR value.
 #[derive(Clone, Copy)]
@@ -17,10 +17,10 @@ pub struct Selected {
     pub read_components: u8,
     /// The components that `operand` leaves out. Those after them have moved down.
     pub skipped_components: u8,
-    /// The block that it was selected in.
-    block: BlockId,
+    /// The stretch of code that it was selected in.
+    stretch: u32,
     /// The bits that could be garbage are 0. Those are the bits above a narrow value or, in a lane
-    /// mask, the bits of the lanes that were inactive in its block.
+    /// mask, the bits of the lanes that were inactive when it was made.
     pub is_clean: bool,
     /// Its instruction does the work of an operand's too, so fusing it in turn would save nothing.
     pub is_fused: bool,
@@ -34,7 +34,7 @@ impl Selected {
         feeds_phi: false,
         read_components: 0,
         skipped_components: 0,
-        block: BlockId(u32::MAX),
+        stretch: u32::MAX,
         is_clean: false,
         is_fused: false,
     };
@@ -83,7 +83,7 @@ impl<'a> Selection<'a> {
     pub fn define(&mut self, value: Value, operand: Operand) {
         let selected = &mut self.state.values[value];
         selected.operand = operand;
-        selected.block = self.nir_block;
+        selected.stretch = self.stretch;
     }
 
     /// See [`Selected::is_clean`].
@@ -138,6 +138,15 @@ impl<'a> Selection<'a> {
         }
     }
 
+    /// One component of a vector of dwords, unless it is undefined.
+    pub fn defined_component(&mut self, vector: Value, index: u8) -> Option<Operand> {
+        let scalar = match self.nir[vector].op {
+            Op::Vec => self.nir.args(vector)[usize::from(index)],
+            _ => vector,
+        };
+        (self.nir[scalar].op != Op::Undef).then(|| self.component(vector, index, 32))
+    }
+
     pub fn is_uniform(&self, value: Value) -> bool {
         !self.uniformity.is_divergent(value)
     }
@@ -152,9 +161,9 @@ impl<'a> Selection<'a> {
         self.selected(value).operand.file() == Some(File::Mask)
     }
 
-    /// Whether the value was made in this block, and so under the exec mask that holds now.
+    /// Whether the value was made in this block, and under the exec mask that holds now.
     pub fn is_local(&self, value: Value) -> bool {
-        self.selected(value).block == self.nir_block
+        self.selected(value).stretch == self.stretch
     }
 
     /// Whether a lane mask is 0 in every lane that is inactive now.

@@ -3,6 +3,8 @@
 
 use std::fmt;
 
+use shc_isa::Generation;
+
 use crate::{Format, Numeric, Packing, Select, Swizzle};
 
 /// A format that a vertex attribute can have.
@@ -108,6 +110,19 @@ impl VertexFormat {
     /// Its number in `VkFormat`.
     pub const fn to_vulkan(self) -> i32 {
         self.number
+    }
+
+    /// What a `tbuffer` instruction names it by, if the hardware has it. The channels then arrive in
+    /// their order in memory.
+    pub fn instruction_number(self, generation: Generation) -> Option<u8> {
+        let encoding = Format::from_vulkan(self.number)?.texel_format().encoding;
+        let number = encoding.number(generation)?;
+        let number = match generation {
+            // The number format lies two bits lower than in an image's descriptor.
+            Generation::Gfx9 => number & 0xf | number >> 6 << 4,
+            _ => number,
+        };
+        u8::try_from(number).ok()
     }
 
     /// How many of red, green, blue and alpha it has.

@@ -22,7 +22,12 @@ pub(super) fn drop_unused_scratch(program: &mut Program, liveness: &mut Liveness
     if !is_optional || program.resources.scratch_bytes > 0 {
         return;
     }
-    let goes = |kind| matches!(kind, ArgKind::Scratch | ArgKind::ScratchOffset);
+    let goes = |kind| {
+        matches!(
+            kind,
+            ArgKind::Scratch | ArgKind::Rings | ArgKind::ScratchOffset
+        )
+    };
     let going: SmallVec<[u8; 4]> = (program.args.iter())
         .filter(|arg| goes(arg.kind))
         .flat_map(|arg| arg.register..arg.end())

@@ -66,6 +66,8 @@ impl MaskOp {
     pub const NOT: Self = Self::new(s_not_b32, s_not_b64);
     pub const SELECT: Self = Self::new(s_cselect_b32, s_cselect_b64);
     pub const SHIFT_LEFT: Self = Self::new(s_lshl_b32, s_lshl_b64);
+    /// A field of bits, whose offset and width the second source has.
+    pub const EXTRACT: Self = Self::new(s_bfe_u32, s_bfe_u64);
     /// Gives a number: the index of the lowest lane that is set.
     pub const FIRST_LANE: Self = Self::new(s_ff1_i32_b32, s_ff1_i32_b64);
     /// Gives a number: how many lanes are set.

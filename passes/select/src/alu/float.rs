@@ -93,7 +93,9 @@ impl Selection<'_> {
             return Some(result);
         }
         if from.bits == 32
-            && let Some(result) = self.float_extremum(value).or_else(|| self.scale(value))
+            && let Some(result) = (self.float_extremum(value))
+                .or_else(|| self.scale(value))
+                .or_else(|| self.derivative(value))
         {
             return Some(result);
         }

@@ -17,7 +17,7 @@ use crate::Selection;
 use crate::alu::Extension;
 use crate::values::require;
 use shc_isa::Op::{self as Hw, *};
-use shc_isa::{Modifiers, Sdwa, Select, Type, Unused, Variant};
+use shc_isa::{Flags, Modifiers, Sdwa, Select, Type, Unused, Variant};
 use shc_machine::{AluModifiers, Class, InstFlags, Operand};
 
 /// The bit of `op_sel` that stands for the result.
@@ -160,6 +160,7 @@ impl Selection<'_> {
     pub fn write_beside(&mut self, low: Operand, high: Operand) -> Option<Operand> {
         let (original, mut op) = self.local_definition(high)?;
         require(op.info().defs.first()?.is_half() && op.info().memory.is_none())?;
+        require(!op.is(Flags::GRAPHICS))?;
         // An instruction with a constraint on its registers cannot take another.
         require(self.program.insts[original].flags.is_empty())?;
         let mut mods = self.program.insts[original].alu();

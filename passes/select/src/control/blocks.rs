@@ -9,7 +9,7 @@ use shc_machine::{BlockId, BlockKind, Graph, Op, Operand, Pseudo};
 impl Selection<'_> {
     /// Starts a block, which has no edges yet.
     pub fn open_block(&mut self, mut kind: BlockKind) -> BlockId {
-        // Where no lane can be waiting, all that were launched are active.
+        // Where no lane can be waiting, all that were launched and not killed are active.
         kind.set(BlockKind::TOP_LEVEL, self.state.waiting_joins.is_empty());
         let block = self.program.blocks.push(Default::default());
         self.program.blocks[block].kind = kind;
@@ -81,9 +81,23 @@ impl Selection<'_> {
             .push(block);
     }
 
+    /// Ends the open block, and starts the next. Its lanes come from `logical_predecessor`.
+    pub(super) fn continue_in_new_block(&mut self, logical_predecessor: BlockId) {
+        let before = self.close_block(Pseudo::Branch, &[]);
+        let rest = self.open_join(&[before], BlockKind::empty());
+        self.program
+            .add_edge(logical_predecessor, rest, Graph::Logical);
+        self.mark(Pseudo::LogicalStart);
+    }
+
     /// Ends the open block with a guard, and starts the block in which the wave goes on if it has
     /// any lane. Those lanes come from `logical_predecessor`.
     pub(super) fn continue_if_any_lane(&mut self, logical_predecessor: BlockId) {
+        if self.state.waiting_joins.is_empty() {
+            // The lanes that are missing have terminated.
+            self.quit_if_no_lane();
+            return self.continue_in_new_block(logical_predecessor);
+        }
         let guard = self.close_with_guard();
         // The skip must be made first, as only one block can be open; yet its edge must be second.
         let rest = BlockId(guard.0 + 2);

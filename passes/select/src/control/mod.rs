@@ -48,14 +48,18 @@
 //! open. A join's block does not exist until its construct closes, so each entry lists the blocks
 //! that are to lead there, for each graph.
 //!
-//! | File     | Job                                                            |
-//! |----------|----------------------------------------------------------------|
-//! | this one | Follows jumps and markers, and opens and closes each construct |
-//! | `blocks` | Opens and closes blocks, and makes guards and joins            |
-//! | `phis`   | Chooses each phi's register file, and gathers its sources      |
+//! | File      | Job                                                            |
+//! |-----------|----------------------------------------------------------------|
+//! | this one  | Follows jumps and markers, and opens and closes each construct |
+//! | `blocks`  | Opens and closes blocks, and makes guards and joins            |
+//! | `phis`    | Chooses each phi's register file, and gathers its sources      |
+//! | `helpers` | Places whole-quad mode, and selects demote and terminate       |
 
 mod blocks;
+mod helpers;
 mod phis;
+
+pub use helpers::Helpers;
 
 use crate::Selection;
 use crate::alu::Condition;
@@ -145,6 +149,7 @@ impl Selection<'_> {
     }
 
     fn open_construct(&mut self, id: ConstructId) {
+        self.prepare_helpers_for(id);
         let head = self.block.expect("a construct is reachable");
         let open = OpenConstruct {
             id,
@@ -166,7 +171,7 @@ impl Selection<'_> {
     }
 
     fn shape_of(&self, id: ConstructId) -> Shape {
-        if !self.uniformity.loses_lanes(id) {
+        if !self.uniformity.loses_lanes(id) && !self.state.helpers.stops_lanes_in(id) {
             return Shape::KeepsLanes;
         }
         if let ConstructKind::If { first_else, .. } = self.nir.constructs[id].kind {

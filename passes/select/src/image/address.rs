@@ -18,6 +18,8 @@ type Parts = ArrayVec<Operand, { VgprList::CAPACITY }>;
 
 /// The bits that the hardware reads of the offset along each axis.
 const OFFSET_MASK: u32 = 0x3f;
+/// The middle of the only row of a 1D image that is stored as 2D.
+pub(super) const MIDDLE_OF_ROW: Operand = Operand::constant(0.5f32.to_bits());
 /// 0.5 as an f16.
 const HALF_OF_ONE_F16: u32 = 0x3800;
 
@@ -53,6 +55,10 @@ impl Selection<'_> {
             });
         }
 
+        if self.has_strict_coordinates(access.value) {
+            let tuple = self.strict_address(access.operands.coord?, &dwords)?;
+            return Some(Parts::from_iter([tuple]));
+        }
         if let Some(tuple) = self.existing_tuple(Class::vector(dwords.len() as u8), &dwords) {
             return Some(Parts::from_iter([tuple]));
         }
@@ -115,12 +121,11 @@ impl Selection<'_> {
         if access.image.dim == Dim::D1 && self.config.info().lacks_1d_images && index > 0 {
             // The image is 2D, with one row. A sample aims at its middle, so as to blend no border.
             if index == 1 {
-                let row = match (access.op.samples(), ty.bits) {
-                    (false, _) => 0,
-                    (true, 16) => HALF_OF_ONE_F16,
-                    (true, _) => 0.5f32.to_bits(),
-                };
-                return Some(Source::Word(Operand::constant(row)));
+                return Some(Source::Word(match (access.op.samples(), ty.bits) {
+                    (false, _) => Operand::ZERO,
+                    (true, 16) => Operand::constant(HALF_OF_ONE_F16),
+                    (true, _) => MIDDLE_OF_ROW,
+                }));
             }
             index -= 1;
         }

@@ -14,12 +14,16 @@
 //! |------------|----------------------------------------------------------------------|
 //! | this one   | Chooses the op and its modifiers, and emits it                       |
 //! | `address`  | Packs coordinates, offsets and the rest, and scatters or joins them  |
+//! | `strict`   | Keeps coordinates where a sample finds them in idle lanes too        |
 //! | `channels` | Finds the channels that a load must fetch and a store must send      |
 //! | `buffer`   | Texel buffers, which have typed buffer instructions                  |
 
 mod address;
 mod buffer;
 mod channels;
+mod strict;
+
+pub use strict::StrictCoordinates;
 
 use crate::Selection;
 use crate::memory::hardware_atomic;

@@ -4,12 +4,21 @@
 //! defines a temp in each of those registers, and from then on they are values like any other: the
 //! allocator may move them, and reuses the register of one that is dead. Lowering has turned most
 //! system values into reads of such arguments.
+//!
+//! | File            | Job                                                        |
+//! |-----------------|------------------------------------------------------------|
+//! | this one        | The arguments                                              |
+//! | `interpolation` | A fragment shader's inputs                                 |
+//! | `exports`       | What a graphics stage sends to the hardware that follows   |
+
+mod exports;
+mod interpolation;
 
 use crate::Selection;
 use crate::alu::Extension;
 use crate::values::require;
 use shc_abi::{ArgKind, Linkage, Stage, delivered_args};
-use shc_isa::Op::{s_lshl_b32, s_or_b32};
+use shc_isa::Op::{s_barrier, s_lshl_b32, s_or_b32};
 use shc_isa::{Reg, ScratchSetup, WaveIndex};
 use shc_machine::{BlockKind, Class, InitScratchOperands, Operand, Pseudo};
 use shc_nir::{Attrs, Op, Value};
@@ -28,7 +37,8 @@ impl Selection<'_> {
     pub fn start_program(&mut self) {
         let info = self.info;
         let program = &mut *self.program;
-        program.stage = Stage::compute(info.workgroup_size);
+        program.stage = info.stage();
+        program.interface.clone_from(&info.interface);
         program.bindings.extend(&info.bindings);
         program.kinds.extend(&info.kinds);
         program.linkage = info.linkage;
@@ -40,7 +50,14 @@ impl Selection<'_> {
         self.open_block(BlockKind::empty());
         self.define_arguments();
         self.init_scratch();
+        self.start_helpers();
         self.mark(Pseudo::LogicalStart);
+        // Wave 0 is about to ask for room for the exports, and must not before all have started.
+        if matches!(self.program.stage, Stage::Ngg { .. })
+            && self.config.info().early_allocation_bug
+        {
+            self.push(s_barrier, &[], &[]);
+        }
     }
 
     /// An argument need not be aligned as a tuple is, so each of its dwords is a temp.
@@ -74,6 +91,7 @@ impl Selection<'_> {
         } else {
             self.argument_of_kind(ArgKind::Scratch)
                 .or_else(|| self.argument_of_kind(ArgKind::FlatScratchInit))
+                .or_else(|| self.argument_of_kind(ArgKind::Rings))
         };
         if let Some(&[base_low, base_high]) = base
             && let Some(&[wave_offset]) = self.argument_of_kind(ArgKind::ScratchOffset)
@@ -103,10 +121,14 @@ impl Selection<'_> {
         Some(self.argument(index))
     }
 
+    fn is_compute(&self) -> bool {
+        matches!(self.program.stage, Stage::Compute { .. })
+    }
+
     /// An intrinsic that reads something that the wave was launched with.
     pub fn launch_value(&mut self, value: Value) -> Option<Operand> {
         let inst = &self.nir[value];
-        let ids_in_ttmp = self.config.info().ids_in_ttmp;
+        let ids_in_ttmp = self.config.info().ids_in_ttmp && self.is_compute();
         match (inst.op, inst.attrs) {
             (Op::LoadScalarArgAmd | Op::LoadVectorArgAmd, Attrs::Arg { index, .. }) => {
                 self.load_argument(index as usize, inst.ty.components)
@@ -135,7 +157,9 @@ impl Selection<'_> {
         require(usize::from(dwords) <= temps.len())?;
         let temps = SmallVec::<[Operand; 4]>::from(&temps[..dwords.into()]);
         Some(match temps[..] {
-            [info] if listed.kind == ArgKind::GroupInfo => self.with_wave_index(info),
+            [info] if listed.kind == ArgKind::GroupInfo && self.is_compute() => {
+                self.with_wave_index(info)
+            }
             [only] => only,
             _ => self.collect(&temps),
         })

@@ -162,12 +162,16 @@ impl Selection<'_> {
         // Even a uniform offset goes in a VGPR: the bounds check may leave the scalar one out.
         let vector_offset = offset.map_or(Operand::OFF, |offset| self.in_vgprs(offset));
         let descriptor = self.in_sgprs(descriptor);
-        let scalar_offset = if self.config.info().buffer_constant_soffset {
+        [vector_offset, descriptor, self.no_scalar_offset()]
+    }
+
+    /// A buffer instruction's scalar offset of 0.
+    pub(super) fn no_scalar_offset(&self) -> Operand {
+        if self.config.info().buffer_constant_soffset {
             Operand::ZERO
         } else {
             Operand::fixed(Reg::NULL, 1)
-        };
-        [vector_offset, descriptor, scalar_offset]
+        }
     }
 
     /// The vector offset and the scalar one. Some chips must have one of them, even if it is 0.

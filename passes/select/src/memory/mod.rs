@@ -11,12 +11,14 @@
 //! | `address` | Spreads a location over an instruction's sources and its offset field    |
 //! | `scalar`  | Loads of uniform, constant data, through the scalar cache                |
 //! | `atomic`  | Atomics in every space                                                   |
+//! | `indexed` | Vertex buffers and the attribute ring, whose descriptors have a stride   |
 //! | `lds`     | What only LDS has: two addresses in one instruction, append and consume  |
 //! | `barrier` | Barriers, and the waits and cache operations of the memory model         |
 
 mod address;
 mod atomic;
 mod barrier;
+mod indexed;
 mod lds;
 mod scalar;
 

@@ -14,6 +14,7 @@ mod reduce;
 
 use crate::Selection;
 use crate::alu::MaskOp;
+use crate::values::require;
 use shc_isa::Op::{v_mbcnt_hi_u32_b32, v_mbcnt_lo_u32_b32};
 use shc_machine::{Class, Operand};
 use shc_nir::{Attrs, Op, Value};
@@ -42,7 +43,7 @@ impl Selection<'_> {
     }
 
     /// A ballot is the boolean's lane mask, with the bits of inactive lanes cleared.
-    fn ballot(&mut self, boolean: Value) -> Operand {
+    pub fn ballot(&mut self, boolean: Value) -> Operand {
         let mask = self.as_mask(boolean);
         if self.has_all_lanes() || self.is_within_exec(boolean) {
             return mask;
@@ -62,6 +63,27 @@ impl Selection<'_> {
         }
         let dwords = self.pair(bits);
         self.collect_as(self.mask_class(), &[dwords.low, dwords.high])
+    }
+
+    /// The lanes whose number is below a count. An NGG shader learns so which have a vertex, and
+    /// which a primitive.
+    pub fn lanes_below_count(&mut self, value: Value) -> Option<Operand> {
+        /// `s_bfe` takes the field's width from the seven bits from here up, and its offset from
+        /// the lowest six.
+        const WIDTH_AT: u32 = 16;
+        const OFFSET_BITS: u32 = 6;
+        let Attrs::Index(mut count_at) = self.nir[value].attrs else {
+            return None;
+        };
+        require(self.is_uniform(self.nir.args(value)[0]))?;
+        let [counts] = self.sources(value);
+        let mut counts = self.as_scalar(counts);
+        if count_at > WIDTH_AT - OFFSET_BITS {
+            counts = self.word_op(Op::Ushr, counts, Operand::constant(count_at));
+            count_at = 0;
+        }
+        let field = self.word_op(Op::Ishl, counts, Operand::constant(WIDTH_AT - count_at));
+        Some(self.mask_op(MaskOp::EXTRACT, &[self.all_lanes(), field]))
     }
 
     /// The lanes that are active now, as a value that later changes of exec leave alone.
@@ -104,10 +126,11 @@ impl Selection<'_> {
     }
 
     /// Some of the linear VGPRs, which the program then reserves. Each op that needs them counts
-    /// from 0, since none keeps anything there for long.
-    fn linear_vgprs(&mut self, first: u8, dwords: u8) -> Operand {
+    /// from 0, since none keeps anything there for long. Only strict coordinates do, which lie below.
+    pub fn linear_vgprs(&mut self, first: u8, dwords: u8) -> Operand {
+        let first = self.linear_vgprs_in_use() + u32::from(first);
         let reserved = &mut self.program.resources.linear_vgprs;
-        *reserved = (*reserved).max((first + dwords).into());
-        Operand::linear(first.into(), dwords)
+        *reserved = (*reserved).max(first + u32::from(dwords));
+        Operand::linear(first, dwords)
     }
 }

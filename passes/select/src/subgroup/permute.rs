@@ -69,18 +69,49 @@ impl Selection<'_> {
         self.valu(v_readlane_b32, [data, lane])
     }
 
-    fn move_by_dpp(&mut self, data: Operand, control: DppControl) -> Operand {
+    pub fn move_by_dpp(&mut self, data: Operand, control: DppControl) -> Operand {
         let data = self.in_vgprs(data);
+        self.valu_with(v_mov_b32, &[data], self.dpp_modifiers(control))
+    }
+
+    fn dpp_modifiers(&self, control: DppControl) -> AluModifiers {
+        // A derivative under divergence is undefined, but shaders have them. What an idle neighbour
+        // has in the register is mostly right, where 0 never is.
+        let is_for_derivatives =
+            matches!(control, DppControl::QuadPerm(_)) && self.program.stage.has_helper_lanes();
         // A lane whose source is missing gets 0. Otherwise it would keep what its register held.
         let dpp = Dpp16 {
             bound_ctrl: true,
+            fetch_inactive: is_for_derivatives && self.config.info().dpp_row_share,
             ..Dpp16::new(control)
         };
-        let mods = AluModifiers {
+        AluModifiers {
             variant: Variant::Dpp16(dpp),
             ..AluModifiers::default()
+        }
+    }
+
+    /// A fragment shader's derivative: the difference of two lanes of a quad. The subtraction can
+    /// fetch one of them itself.
+    pub fn derivative(&mut self, difference: Value) -> Option<Operand> {
+        let inst = &self.nir[difference];
+        require(self.program.stage.has_helper_lanes() && inst.ty == Type::B32)?;
+        let (Op::Fsub, &[to, from]) = (inst.op, self.nir.args(difference)) else {
+            return None;
         };
-        self.valu_with(v_mov_b32, &[data], mods)
+        let can_fetch = |&(_, fetched, other): &(_, Value, Value)| {
+            self.only_use_of(fetched, Op::QuadSwizzleAmd).is_some() && self.is_in_vgprs(other)
+        };
+        let forms = [(v_sub_f32, to, from), (v_subrev_f32, from, to)];
+        let (op, fetched, other) = forms.into_iter().find(can_fetch)?;
+        let Attrs::Lanes { pattern, .. } = self.nir[fetched].attrs else {
+            return None;
+        };
+        let [data] = self.sources(fetched);
+        let srcs = [self.in_vgprs(data), self.operand(other)];
+        self.note_fused(difference);
+        let mods = self.dpp_modifiers(DppControl::QuadPerm(pattern as u8));
+        Some(self.valu_with(op, &srcs, mods))
     }
 
     /// Each lane reads the one `distance` above it in its row, or gets 0.
@@ -201,7 +232,7 @@ impl Selection<'_> {
         swapped
     }
 
-    fn new_saved_exec(&mut self) -> SavedExec {
+    pub fn new_saved_exec(&mut self) -> SavedExec {
         SavedExec {
             mask: self.new_mask(),
             scc: self.new_scc(),
