@@ -79,6 +79,7 @@ impl Compiler {
             Input::Spirv(module) => {
                 let reading = shc_spirv::Options {
                     entry: options.entry.as_deref(),
+                    stage: options.stage,
                     specialization: &options.specialization,
                     wave_size: options.config.wave_size,
                     robust_buffer_access: options.is_robust(),

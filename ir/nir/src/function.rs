@@ -96,6 +96,18 @@ bitflags::bitflags! {
         const PRESERVE_INFINITY = 1 << 4;
         /// A rewrite must be right for NaNs.
         const PRESERVE_NAN = 1 << 5;
+        /// Exact until the SPIR-V reader has found whether an invariant output depends on it.
+        #[doc(hidden)]
+        const PROVISIONALLY_EXACT = 1 << 6;
+    }
+}
+
+impl Flags {
+    /// Whether no rewrite may change the result.
+    #[inline]
+    #[doc(hidden)]
+    pub fn is_exact(self) -> bool {
+        self.intersects(Self::EXACT.union(Self::PROVISIONALLY_EXACT))
     }
 }
 

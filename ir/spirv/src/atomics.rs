@@ -97,6 +97,11 @@ impl Translator {
                 execution <= Scope::Workgroup,
                 "a barrier cannot wait for more than a workgroup"
             );
+            let stage = self.info.shader_stage;
+            ensure!(
+                execution < Scope::Workgroup || stage == shc_abi::ShaderStage::Compute,
+                "a {stage} shader has no workgroup to wait for"
+            );
         }
         let [memory, semantics] = binary::first(operands)?;
         let (mut memory, mut semantics) = (self.scope(memory)?, self.semantics(semantics)?);

@@ -276,6 +276,7 @@ impl Translator {
                     .then(|| self.begin(|nir| nir.begin_scope()))
                     .transpose()?;
             }
+            Action::Kill(after) => self.kill(words, after)?,
             Action::Break { opening } => {
                 self.note_break(opening);
                 self.break_from(target(self, opening));

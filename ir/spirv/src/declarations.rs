@@ -99,7 +99,7 @@ impl Translator {
                     self.members
                         .push((self.type_named(member)?, decorated.unwrap_or_default()));
                 }
-                self.types.add_struct(decorated.marks, &self.members)?
+                self.types.add_struct(id, decorated.marks, &self.members)?
             }
             Op::TypeCooperativeMatrixKHR => {
                 self.declare_matrix_type(operands, options.matrix_layout)?

@@ -1,4 +1,4 @@
-//! The decorations that matter to a compute shader, gathered for each id and each member.
+//! The decorations that matter to the code, gathered for each id and each member.
 
 use crate::binary::{Inst, Result, ensure, first};
 use crate::ids::{Facts, Ids};
@@ -28,6 +28,19 @@ bitflags::bitflags! {
     }
 }
 
+bitflags::bitflags! {
+    /// Decorations of an input or an output.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Qualifiers: u8 {
+        const FLAT = 1;
+        const NO_PERSPECTIVE = 1 << 1;
+        const CENTROID = 1 << 2;
+        const SAMPLE = 1 << 3;
+        const PER_VERTEX = 1 << 4;
+        const INVARIANT = 1 << 5;
+    }
+}
+
 /// Decorations with one operand.
 #[derive(Clone, Copy)]
 pub enum Number {
@@ -38,6 +51,9 @@ pub enum Number {
     Offset,
     ArrayStride,
     MatrixStride,
+    Location,
+    Component,
+    Index,
     Rounding,
     FastMath,
 }
@@ -45,6 +61,7 @@ pub enum Number {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Decorated {
     pub marks: Marks,
+    pub qualifiers: Qualifiers,
     present: u16,
     numbers: [u32; Number::FastMath as usize + 1],
 }
@@ -59,6 +76,12 @@ impl Decorated {
         let mark = |marks| {
             Ok(Some(Self {
                 marks,
+                ..Self::default()
+            }))
+        };
+        let qualifier = |qualifiers| {
+            Ok(Some(Self {
+                qualifiers,
                 ..Self::default()
             }))
         };
@@ -87,6 +110,15 @@ impl Decorated {
             Decoration::NoContraction => mark(Marks::NO_CONTRACTION),
             Decoration::NoSignedWrap => mark(Marks::NO_SIGNED_WRAP),
             Decoration::NoUnsignedWrap => mark(Marks::NO_UNSIGNED_WRAP),
+            Decoration::Flat => qualifier(Qualifiers::FLAT),
+            Decoration::NoPerspective => qualifier(Qualifiers::NO_PERSPECTIVE),
+            Decoration::Centroid => qualifier(Qualifiers::CENTROID),
+            Decoration::Sample => qualifier(Qualifiers::SAMPLE),
+            Decoration::PerVertexKHR => qualifier(Qualifiers::PER_VERTEX),
+            Decoration::Invariant => qualifier(Qualifiers::INVARIANT),
+            Decoration::Location => number(Number::Location),
+            Decoration::Component => number(Number::Component),
+            Decoration::Index => number(Number::Index),
             Decoration::SpecId => number(Number::SpecId),
             Decoration::BuiltIn => number(Number::BuiltIn),
             Decoration::DescriptorSet => number(Number::Set),
@@ -102,6 +134,7 @@ impl Decorated {
 
     fn merge(&mut self, other: Self) {
         self.marks |= other.marks;
+        self.qualifiers |= other.qualifiers;
         self.present |= other.present;
         for (which, number) in self.numbers.iter_mut().enumerate() {
             if other.present >> which & 1 != 0 {

@@ -1,9 +1,11 @@
-//! Derivatives, which a compute shader has once it says how its invocations make quads.
+//! Derivatives, which a fragment shader has, and a compute shader once it says how its invocations
+//! make quads.
 
 use crate::binary::{self, Result, ensure};
 use crate::translator::Translator;
 use crate::types::{Class, TypeId};
 use crate::values::Components;
+use shc_abi::ShaderStage;
 use shc_nir::{Attrs, DerivativeGroup, Op, Type};
 use shc_support::List;
 use spirv::Op as Spv;
@@ -30,10 +32,34 @@ pub fn is_derivative(op: Spv) -> bool {
     ops_of(op).is_some()
 }
 
+/// Whether it takes a derivative, or a level of detail from one.
+#[inline]
+pub fn needs_quads(op: Spv) -> bool {
+    is_derivative(op)
+        || matches!(
+            op,
+            Spv::ImageSampleImplicitLod
+                | Spv::ImageSampleDrefImplicitLod
+                | Spv::ImageSampleProjImplicitLod
+                | Spv::ImageSampleProjDrefImplicitLod
+                | Spv::ImageSparseSampleImplicitLod
+                | Spv::ImageSparseSampleDrefImplicitLod
+                | Spv::ImageQueryLod
+        )
+}
+
 impl Translator {
+    pub fn has_quads(&self) -> bool {
+        self.info.shader_stage == ShaderStage::Fragment || self.info.derivative_group.is_some()
+    }
+
     pub fn check_derivative_group(&self) -> Result {
         ensure!(
-            self.info.derivative_group.is_some(),
+            self.info.shader_stage != ShaderStage::Vertex,
+            "a vertex shader has no derivatives"
+        );
+        ensure!(
+            self.has_quads(),
             "derivatives need the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR"
         );
         Ok(())

@@ -5,7 +5,10 @@ use crate::ids::Definition;
 use crate::options::{Options, SpecValue};
 use crate::translator::Translator;
 use crate::types::{Class, Form, Types};
-use shc_nir::{Denormals, DerivativeGroup, Flags, MAX_INVOCATIONS, Rounding};
+use shc_abi::ShaderStage;
+use shc_nir::{
+    Denormals, DepthLayout, DerivativeGroup, Flags, FragmentModes, MAX_INVOCATIONS, Rounding,
+};
 use spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, FPFastMathMode, Op};
 
 #[derive(Default)]
@@ -21,7 +24,7 @@ pub struct EntryPoint {
     /// The `SpecId`s of the module.
     pub spec_ids: Vec<u32>,
     /// The places of the chosen `OpEntryPoint`, of all of them, and of the execution modes.
-    at: u32,
+    pub at: u32,
     candidates: Vec<u32>,
     modes: Vec<u32>,
 }
@@ -37,6 +40,16 @@ impl EntryPoint {
         self.spec_ids.clear();
         self.candidates.clear();
         self.modes.clear();
+    }
+}
+
+/// The stage of an `OpEntryPoint`, if it is supported.
+fn stage_of(entry_point: &Inst) -> Option<ShaderStage> {
+    match ExecutionModel::from_u32(entry_point.operands[0])? {
+        ExecutionModel::GLCompute => Some(ShaderStage::Compute),
+        ExecutionModel::Vertex => Some(ShaderStage::Vertex),
+        ExecutionModel::Fragment => Some(ShaderStage::Fragment),
+        _ => None,
     }
 }
 
@@ -56,6 +69,24 @@ pub fn flags_of_fast_math(mask: u32) -> Flags {
         .into_iter()
         .filter(|&(needed, _)| !mode.intersects(Mode::FAST) && !mode.contains(needed));
     missing.map(|(_, flag)| flag).collect()
+}
+
+/// Tells whether it is a supported mode of fragment shaders alone.
+fn read_fragment_mode(modes: &mut FragmentModes, mode: ExecutionMode) -> bool {
+    use ExecutionMode::*;
+    match mode {
+        EarlyFragmentTests => modes.early_tests = true,
+        PostDepthCoverage => modes.post_depth_coverage = true,
+        DepthGreater => modes.depth_layout = DepthLayout::Greater,
+        DepthLess => modes.depth_layout = DepthLayout::Less,
+        DepthUnchanged => modes.depth_layout = DepthLayout::Unchanged,
+        // Vulkan has no other origin, and the stores show what is replaced.
+        OriginUpperLeft | DepthReplacing | StencilRefReplacingEXT => {}
+        // Every quad starts whole, and is made of the lanes that quad operations take.
+        RequireFullQuadsKHR | QuadDerivativesKHR => {}
+        _ => return false,
+    }
+    true
 }
 
 impl Translator {
@@ -118,66 +149,83 @@ impl Translator {
             self.at = inst.end();
         }
         let declarations = self.at;
-        self.choose_entry_point(words, options.entry)?;
+        self.choose_entry_point(words, options)?;
+        if self.info.shader_stage != ShaderStage::Compute {
+            self.info.workgroup_size = [1; 3];
+        }
         self.for_each_mode(words, Self::read_float_mode)?;
         self.at = declarations;
         Ok(())
     }
 
-    fn choose_entry_point(&mut self, words: &[u32], wanted: Option<&str>) -> Result {
+    fn choose_entry_point(&mut self, words: &[u32], options: &Options) -> Result {
+        let wanted = options.entry;
         let all = self
             .entry
             .candidates
             .iter()
             .filter_map(|&at| Inst::at(words, at).ok());
-        let is_compute = |inst: &Inst| inst.operands[0] == ExecutionModel::GLCompute as u32;
         let is_named =
             |inst: &Inst, name: &str| binary::string_bytes(&inst.operands[2..]).eq(name.bytes());
-        let eligible = all
+        let named = all
             .clone()
             .filter(|inst| wanted.is_none_or(|name| is_named(inst, name)));
-        let compute = eligible.clone().filter(is_compute);
-        let is_alone = compute.clone().count() == 1;
-        if let Some(chosen) = compute
+        let is_compute = |inst: Inst| stage_of(&inst) == Some(ShaderStage::Compute);
+        let has_compute = named.clone().any(is_compute);
+        let stage = options
+            .stage
+            .or(has_compute.then_some(ShaderStage::Compute));
+        let eligible = named.clone().filter(|inst| {
+            stage_of(inst).is_some_and(|own| stage.is_none_or(|stage| stage == own))
+        });
+        let is_alone = eligible.clone().count() == 1;
+        let mut best = eligible
             .clone()
-            .find(|inst| is_alone || is_named(inst, wanted.unwrap_or("main")))
-        {
+            .filter(|inst| is_alone || is_named(inst, wanted.unwrap_or("main")));
+        let first_named = named.clone().chain(all.clone()).next();
+        if let Some(chosen) = best.next() {
+            if best.any(|other| stage_of(&other) != stage_of(&chosen)) {
+                self.at = chosen.at;
+                refuse!(
+                    "the module has a vertex and a fragment entry point `{}`, so the stage must be given",
+                    wanted.unwrap_or("main")
+                );
+            }
             self.entry.at = chosen.at;
             self.info.name = Some(binary::string(&chosen.operands[2..]));
+            self.info.shader_stage = stage_of(&chosen).expect("an eligible entry point");
             return Ok(());
         }
+
         let name = |inst: Inst| format!("`{}`", binary::string(&inst.operands[2..]));
-        let names = all
-            .clone()
-            .take(16)
-            .map(name)
-            .collect::<Vec<_>>()
-            .join(", ");
-        self.at = eligible
-            .clone()
-            .chain(all)
-            .next()
-            .map_or(self.at, |inst| inst.at);
+        let names = all.take(16).map(name).collect::<Vec<_>>().join(", ");
+        self.at = first_named.map_or(self.at, |inst| inst.at);
         ensure!(!names.is_empty(), "the module has no entry point");
+        let kind = stage.map(|stage| format!("{stage} ")).unwrap_or_default();
         ensure!(
-            compute.count() == 0,
-            "the module has several compute entry points, so one must be named: {names}"
+            eligible.count() == 0,
+            "the module has several {kind}entry points, so one must be named: {names}"
         );
-        let Some(other) = eligible.clone().next() else {
+        let Some(other) = named.clone().next() else {
             refuse!(
                 "the module has no entry point `{}`, only {names}",
                 wanted.unwrap_or_default()
             )
         };
-        let stage = enumerant(
+        let model = enumerant(
             other.operands[0],
             ExecutionModel::from_u32,
             "execution model",
         )?;
-        refuse!(
-            "entry point {} is a {stage:?} shader; only compute shaders are supported",
-            name(other)
-        )
+        let other = name(other);
+        match stage {
+            Some(stage) => {
+                refuse!("entry point {other} is a {model:?} shader, not a {stage} shader")
+            }
+            None => refuse!(
+                "entry point {other} is a {model:?} shader; only compute, vertex and fragment shaders are supported"
+            ),
+        }
     }
 
     fn for_each_mode(
@@ -244,7 +292,8 @@ impl Translator {
     pub fn complete_entry_point(&mut self, words: &[u32], options: &Options) -> Result<u32> {
         self.for_each_mode(words, Self::read_other_mode)?;
         self.at = self.entry.at;
-        if let Some(id) = self.entry.size_constant {
+        let is_compute = self.info.shader_stage == ShaderStage::Compute;
+        if let Some(id) = self.entry.size_constant.filter(|_| is_compute) {
             let size = self.components(id, Class::Int)?;
             ensure!(
                 (size.bits, size.len()) == (32, 3),
@@ -285,7 +334,15 @@ impl Translator {
 
     fn read_other_mode(&mut self, mode: ExecutionMode, operands: &[u32]) -> Result {
         use ExecutionMode::*;
+        let stage = self.info.shader_stage;
+        let fragment = &mut self.info.fragment;
         match mode {
+            LocalSize | LocalSizeId | DerivativeGroupQuadsKHR | DerivativeGroupLinearKHR
+                if stage != ShaderStage::Compute =>
+            {
+                refuse!("a {stage} shader has no execution mode {mode:?}")
+            }
+            _ if stage == ShaderStage::Fragment && read_fragment_mode(fragment, mode) => {}
             LocalSize => self.info.workgroup_size = binary::first(operands)?,
             LocalSizeId => {
                 for (axis, id) in binary::first::<3>(operands)?.into_iter().enumerate() {

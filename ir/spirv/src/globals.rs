@@ -7,11 +7,12 @@
 use crate::binary::{Inst, Result, ensure, enumerant, refuse};
 use crate::decorations::{Marks, Number};
 use crate::ids::{Definition, Facts};
+use crate::interface::InputPointer;
 use crate::pointers::{Descriptor, Pointer, Space};
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId, align_up};
 use crate::values::Components;
-use shc_abi::{Binding, MAX_PUSH_BYTES, MAX_SETS};
+use shc_abi::{Binding, MAX_PUSH_BYTES, MAX_SETS, ShaderStage};
 use shc_nir::{Attrs, MAX_DESCRIPTORS, MAX_SHARED_SIZE, Memory, Op, Scope, Type};
 use spirv::{BuiltIn, MemorySemantics, StorageClass};
 
@@ -55,7 +56,8 @@ impl Translator {
     pub fn declare_global(&mut self, inst: Inst) -> Result {
         let ([_, id, _], initializer) = inst.split()?;
         let (pointer_type, class) = self.variable_type(inst)?;
-        let is_private = class == StorageClass::Private;
+        // An output is kept in a variable of the invocation until the shader ends.
+        let is_private = matches!(class, StorageClass::Private | StorageClass::Output);
         let definition = if is_private {
             Definition::None
         } else {
@@ -200,6 +202,7 @@ impl Translator {
         let user = std::mem::replace(&mut self.at, global.at);
         self.types.check_supported(global.ty)?;
         let decorated = self.decorated(global.id);
+        let is_compute = self.info.shader_stage == ShaderStage::Compute;
         let pointer = match global.class {
             StorageClass::Uniform | StorageClass::StorageBuffer => {
                 self.place_buffer(global, decorated.marks)?
@@ -212,7 +215,11 @@ impl Translator {
                 self.info.push_size = self.types.laid_out_size(global.ty).min(MAX_PUSH_BYTES);
                 Pointer::new(Space::Push, global.ty, decorated.marks, true)
             }
-            StorageClass::Workgroup => self.place_shared(global, decorated.marks)?,
+            StorageClass::Workgroup if is_compute => self.place_shared(global, decorated.marks)?,
+            StorageClass::Input if !is_compute => {
+                let input = InputPointer::new(self.interface.find(global.id)?);
+                Pointer::new(Space::Input(input), global.ty, decorated.marks, false)
+            }
             StorageClass::Input => {
                 let Some(number) = decorated.number(Number::BuiltIn) else {
                     refuse!("an input must be a built-in")
@@ -225,7 +232,10 @@ impl Translator {
                 );
                 Pointer::new(Space::BuiltIn(builtin), global.ty, decorated.marks, false)
             }
-            class => refuse!("variables of class {class:?} are not supported"),
+            class => refuse!(
+                "variables of class {class:?} are not supported in a {} shader",
+                self.info.shader_stage
+            ),
         };
         self.at = user;
         Ok(pointer)
@@ -336,7 +346,7 @@ impl Translator {
     fn clear_shared_memory(&mut self) -> Result {
         for index in 0..self.globals.variables.len() {
             let global = self.globals.variables[index];
-            if global.is_zeroed {
+            if global.is_zeroed && self.info.shader_stage == ShaderStage::Compute {
                 self.move_to(global.at);
                 self.pointer(global.id)?;
             }
@@ -395,7 +405,9 @@ impl Translator {
         ))
     }
 
-    fn builtin(&mut self, builtin: BuiltIn) -> Result<Components> {
+    /// A built-in of compute shaders, or one that every stage has.
+    pub fn builtin(&mut self, builtin: BuiltIn) -> Result<Components> {
+        let stage = self.info.shader_stage;
         let mut constants = |numbers: &[u32]| {
             Ok(Components::new(
                 32,
@@ -405,24 +417,27 @@ impl Translator {
             ))
         };
         let op = match builtin {
-            BuiltIn::WorkgroupSize => return constants(&self.info.workgroup_size),
             BuiltIn::SubgroupSize => return constants(&[self.wave_size.into()]),
-            BuiltIn::NumSubgroups => {
-                return constants(&[self.info.stage().waves_in_group(self.wave_size.into())]);
-            }
             BuiltIn::DeviceIndex => return constants(&[0]),
-            BuiltIn::NumWorkgroups => Op::LoadNumWorkgroups,
-            BuiltIn::WorkgroupId => Op::LoadWorkgroupId,
-            BuiltIn::LocalInvocationId => Op::LoadLocalInvocationId,
-            BuiltIn::GlobalInvocationId => Op::LoadGlobalInvocationId,
-            BuiltIn::LocalInvocationIndex => Op::LoadLocalInvocationIndex,
-            BuiltIn::SubgroupId => Op::LoadSubgroupId,
             BuiltIn::SubgroupLocalInvocationId => Op::LoadSubgroupInvocation,
             BuiltIn::SubgroupEqMask => Op::LoadSubgroupEqMask,
             BuiltIn::SubgroupGeMask => Op::LoadSubgroupGeMask,
             BuiltIn::SubgroupGtMask => Op::LoadSubgroupGtMask,
             BuiltIn::SubgroupLeMask => Op::LoadSubgroupLeMask,
             BuiltIn::SubgroupLtMask => Op::LoadSubgroupLtMask,
+            _ if stage != ShaderStage::Compute => {
+                refuse!("built-in {builtin:?} is not supported in a {stage} shader")
+            }
+            BuiltIn::WorkgroupSize => return constants(&self.info.workgroup_size),
+            BuiltIn::NumSubgroups => {
+                return constants(&[self.info.stage().waves_in_group(self.wave_size.into())]);
+            }
+            BuiltIn::NumWorkgroups => Op::LoadNumWorkgroups,
+            BuiltIn::WorkgroupId => Op::LoadWorkgroupId,
+            BuiltIn::LocalInvocationId => Op::LoadLocalInvocationId,
+            BuiltIn::GlobalInvocationId => Op::LoadGlobalInvocationId,
+            BuiltIn::LocalInvocationIndex => Op::LoadLocalInvocationIndex,
+            BuiltIn::SubgroupId => Op::LoadSubgroupId,
             _ => refuse!("built-in {builtin:?} is not supported in a compute shader"),
         };
         let result = op.info().result;

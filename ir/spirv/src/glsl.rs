@@ -195,7 +195,10 @@ impl Translator {
                 Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => {
                     self.decompose(function, ty, ids)
                 }
-                _ => refuse!("GLSL.std.450 {function:?} cannot be used in a compute shader"),
+                Glsl::InterpolateAtCentroid
+                | Glsl::InterpolateAtSample
+                | Glsl::InterpolateAtOffset => self.interpolate(function, ty, ids),
+                _ => refuse!("GLSL.std.450 {function:?} is not supported"),
             },
         }
     }

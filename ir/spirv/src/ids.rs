@@ -46,7 +46,7 @@ bitflags::bitflags! {
         /// A 64-bit integer, whose switch cases take two words.
         const WIDE = 1 << 4;
         const CONSTANT = 1 << 5;
-        /// A variable of class Private or Function.
+        /// A variable of class Private, Output or Function.
         const LOCAL = 1 << 6;
         const NAMED = 1 << 7;
     }

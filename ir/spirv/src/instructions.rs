@@ -21,6 +21,7 @@ impl Translator {
             Op::ImageWrite => self.write_image(inst.operands),
             Op::AtomicStore => self.atomic_store(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier_instruction(words, inst),
+            Op::DemoteToHelperInvocation => self.demote(),
             Op::Variable => self.start_variable(inst),
             Op::Line
             | Op::NoLine
@@ -60,6 +61,7 @@ impl Translator {
             Op::ImageTexelPointer => return self.point_to_texel(id, ty, operands),
             Op::Undef => return self.define(id, ty, Definition::Undefined),
             Op::Load => self.load_instruction(ty, operands)?,
+            Op::IsHelperInvocationEXT => self.is_helper_invocation(ty)?,
             Op::ArrayLength => self.array_length(ty, operands)?,
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
                 self.compare_pointers(inst.op, ty, operands)?
@@ -91,7 +93,7 @@ impl Translator {
     fn apply_decorations(&mut self, id: u32) {
         let decorated = self.decorations.of(id);
         if let Some(mask) = decorated.number(Number::FastMath) {
-            self.nir.flags = flags_of_fast_math(mask);
+            self.nir.flags = self.nir.flags & Flags::PROVISIONALLY_EXACT | flags_of_fast_math(mask);
         }
         let marks = [
             (Marks::NO_CONTRACTION, Flags::EXACT),

@@ -1,4 +1,4 @@
-//! Reads a SPIR-V compute shader into NIR.
+//! Reads a SPIR-V compute, vertex or fragment shader into NIR.
 //!
 //! The module's declarations are read first, with their specialization. A survey then finds how the
 //! functions use their variables, and each function's blocks are arranged into a tree. One sweep
@@ -26,6 +26,8 @@ mod ids;
 mod images;
 mod instructions;
 mod integers;
+mod interface;
+mod kills;
 mod locals;
 mod matrices;
 mod memory;

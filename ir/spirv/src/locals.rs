@@ -1,5 +1,5 @@
-//! The variables of one invocation: classes Private and Function, and what carries phis and
-//! results.
+//! The variables of one invocation: classes Private, Output and Function, and what carries phis
+//! and results.
 //!
 //! A variable is split by its *leaves*, the scalar and vector types in it: an array of structs
 //! becomes one array of scalars for each member. A leaf becomes SSA values unless it is indexed at
@@ -116,7 +116,7 @@ impl Translator {
         self.spend(list.len).map(|()| list)
     }
 
-    /// Gives every variable that is used its storage, and the Private ones their first values.
+    /// Gives every variable that is used its storage, and the global ones their first values.
     pub fn prepare_locals(&mut self, words: &[u32]) -> Result {
         for index in 0..self.survey.variables.len() {
             self.move_to(self.survey.variables[index]);
@@ -127,6 +127,9 @@ impl Translator {
             if !entry.facts.contains(Facts::USED) {
                 continue;
             }
+            if class == spirv::StorageClass::Output {
+                self.interface.find(id)?;
+            }
             let ty = self.types[pointer_type].element;
             self.spend(self.types.value_size(ty)?)?;
             let pointer = match self.table_of(id, initializer.first().copied(), ty) {
@@ -135,7 +138,7 @@ impl Translator {
             };
             let definition = self.keep(pointer);
             self.ids.declare(id, pointer_type, definition)?;
-            if class == spirv::StorageClass::Private {
+            if class != spirv::StorageClass::Function {
                 self.start_variable(inst)?;
             }
         }

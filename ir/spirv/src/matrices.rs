@@ -112,7 +112,7 @@ impl Translator {
             vector.bits,
             Components::new(vector.bits, vector.iter().map(|_| factor)),
         );
-        if let Some(addend) = addend.filter(|_| !self.nir.flags.contains(Flags::EXACT)) {
+        if let Some(addend) = addend.filter(|_| !self.nir.flags.is_exact()) {
             return self.on_vectors(Op::Ffma, bits, &[vector, factors, addend]);
         }
         let product = self.on_vectors(Op::Fmul, bits, &[vector, factors]);

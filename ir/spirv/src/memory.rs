@@ -158,6 +158,7 @@ impl Translator {
             let values = match pointer.space {
                 Space::Local { leaf } => this.load_local(leaf, pointer, size),
                 Space::BuiltIn(builtin) => this.load_builtin(builtin, pointer, size)?,
+                Space::Input(input) => this.load_input(input, pointer, size)?,
                 Space::Opaque { set, binding } => this.load_opaque(set, binding, pointer)?,
                 Space::Texel(texel) => this.load_texel(texel, pointer),
                 Space::Table if pointer.dynamic.is_none() => this.read_table(pointer, size),
@@ -234,7 +235,7 @@ impl Translator {
             Space::Global => Op::StoreGlobal,
             _ => {
                 refuse!(
-                    "uniform buffers, push constants, descriptors and built-in variables cannot be written"
+                    "uniform buffers, push constants, descriptors, inputs and built-in variables cannot be written"
                 )
             }
         };

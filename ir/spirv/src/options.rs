@@ -1,13 +1,16 @@
 //! What the caller chooses about a module.
 
+use shc_abi::ShaderStage;
 use std::str::FromStr;
 
 /// What the caller chooses about a module.
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
-    /// The entry point. Without a name it is the only compute entry point, or else the one called
+    /// The entry point. Without a name it is the only one of its stage, or else the one called
     /// `main`.
     pub entry: Option<&'a str>,
+    /// The entry point's stage. Without one, a compute entry point comes before the others.
+    pub stage: Option<ShaderStage>,
     /// Where an id comes twice, the later value counts.
     pub specialization: &'a [Specialization],
     /// The subgroup size, 32 or 64, which becomes a constant of the shader.
@@ -25,6 +28,7 @@ impl Default for Options<'_> {
     fn default() -> Self {
         Self {
             entry: None,
+            stage: None,
             specialization: &[],
             wave_size: 64,
             robust_buffer_access: false,

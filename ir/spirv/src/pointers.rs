@@ -7,6 +7,7 @@
 use crate::binary::{self, Result, ensure, refuse};
 use crate::decorations::Marks;
 use crate::ids::Definition;
+use crate::interface::InputPointer;
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId};
 use shc_nir::{Attrs, Flags, Op, Type, Value};
@@ -44,6 +45,8 @@ pub enum Space {
     },
     /// The offset counts scalars.
     BuiltIn(BuiltIn),
+    /// An input of a graphics stage.
+    Input(InputPointer),
     Buffer {
         descriptor: Descriptor,
         is_uniform: bool,
@@ -170,7 +173,9 @@ impl Translator {
                 marks,
                 true,
             ),
-            Form::Pointer(StorageClass::Workgroup) => {
+            Form::Pointer(StorageClass::Workgroup)
+                if self.info.shader_stage == shc_abi::ShaderStage::Compute =>
+            {
                 (Space::Shared, marks, self.globals.has_shared_blocks)
             }
             Form::Pointer(StorageClass::PhysicalStorageBuffer) => {
@@ -396,6 +401,9 @@ impl Translator {
 
     /// Moves a pointer to a member, an element, a column or a component of what it points to.
     pub fn step(&mut self, pointer: &mut Pointer, index: Index) -> Result {
+        if let Space::Input(input) = pointer.space {
+            return self.step_into_input(pointer, input, index);
+        }
         let whole = self.types[pointer.ty];
         match whole.form {
             Form::Struct => return self.step_to_member(pointer, index),

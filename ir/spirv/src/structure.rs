@@ -11,6 +11,7 @@
 
 use crate::binary::{Inst, Result, ensure, refuse};
 use crate::ids::{Definition, Facts, Ids};
+use crate::kills::AfterKill;
 use crate::survey::Survey;
 use shc_nir::Hint;
 use shc_support::List;
@@ -66,6 +67,8 @@ pub enum Action {
     EndCase,
     /// Sets the function's result.
     Result(u32),
+    /// `OpKill` or `OpTerminateInvocation`.
+    Kill(AfterKill),
     /// The function ends.
     Finish,
 }
@@ -396,10 +399,24 @@ impl Planner<'_> {
             // Returning adds no path to any other block, so what dominates in the input dominates
             // in the output.
             Op::Return | Op::Unreachable => self.leave(0),
-            _ => refuse!(
-                "this instruction belongs to graphics or ray tracing, which are not supported"
-            ),
+            _ => self.kill(),
         }
+    }
+
+    /// Where the if has no other arm, going on to its merge block harms no dominance, and saves a
+    /// jump. That block's phis keep whatever they held.
+    fn kill(&mut self) -> Next {
+        if let [.., selection, arm] = self.out.open[..]
+            && let Kind::Then { second, .. } = arm.kind
+            && matches!(selection.kind, Kind::Scope)
+            && selection.step + 1 == arm.step
+            && selection.merge.is_some_and(|merge| merge.block == second)
+        {
+            self.push(Action::Kill(AfterKill::GoesOn));
+            return self.leave(self.depth() - 2);
+        }
+        self.push(Action::Kill(AfterKill::Returns));
+        self.leave(0)
     }
 
     fn fork(&mut self, from: u32, condition: u32, [yes, no]: [u32; 2], merge: Option<u32>) -> Next {

@@ -13,11 +13,15 @@ use crate::types::{Class, Form, Types};
 use shc_nir::{MAX_CALL_DEPTH, MAX_INSTRUCTIONS};
 use shc_support::{HashMap, List};
 use spirv::{GlslStd450Op, Op, StorageClass};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// Labels, branches and the loads and stores of variables leave no instruction, so the input may be
 /// this much larger.
 const INPUT_PER_INSTRUCTION: u64 = 4;
+
+/// The instructions of GLSL.std.450 that take a pointer to an input.
+const INTERPOLATIONS: RangeInclusive<u32> =
+    GlslStd450Op::InterpolateAtCentroid as u32..=GlslStd450Op::InterpolateAtOffset as u32;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Progress {
@@ -77,7 +81,7 @@ pub struct Survey {
     pub blocks: Vec<Block>,
     pub phis: Vec<Phi>,
     pub phi_inputs: Vec<PhiInput>,
-    /// The places of the `OpVariable`s of classes Private and Function.
+    /// The places of the `OpVariable`s of classes Private, Output and Function.
     pub variables: Vec<u32>,
     /// The places of `OpLine`s, and of whatever ends one.
     pub lines: Vec<u32>,
@@ -88,6 +92,8 @@ pub struct Survey {
     pub has_untraced_writes: bool,
     /// Whether any image or texel buffer may be written.
     pub writes_images: bool,
+    /// Whether any instruction takes a derivative, or a level of detail from one.
+    pub takes_derivatives: bool,
     calls: Vec<u32>,
     stack: Vec<u32>,
 }
@@ -113,6 +119,7 @@ impl Survey {
         self.stored_constants.clear();
         self.has_untraced_writes = false;
         self.writes_images = false;
+        self.takes_derivatives = false;
         self.calls.clear();
         self.stack.clear();
     }
@@ -485,8 +492,15 @@ impl Survey {
                 {
                     (pointer, Facts::WRITTEN)
                 }
+                [_, _, _, op, pointer, ..] if INTERPOLATIONS.contains(&op) => {
+                    (pointer, Facts::USED)
+                }
                 _ => return Ok(()),
             },
+            op if crate::derivatives::needs_quads(op) => {
+                self.takes_derivatives = true;
+                return Ok(());
+            }
             op if crate::atomics::update_of(op).is_some() => {
                 (inst.first::<3>()?[2], Facts::WRITTEN)
             }

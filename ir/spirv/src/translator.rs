@@ -7,6 +7,7 @@ use crate::entry::EntryPoint;
 use crate::globals::Globals;
 use crate::ids::{Facts, Ids};
 use crate::images::Images;
+use crate::interface::Interface;
 use crate::locals::Locals;
 use crate::options::Options;
 use crate::pointers::Pointer;
@@ -39,6 +40,7 @@ pub struct Translator {
     pub control: Control,
     pub globals: Globals,
     pub images: Images,
+    pub interface: Interface,
     pub locals: Locals,
     pub sources: Sources,
     pub scalars: Pool<Value>,
@@ -80,13 +82,16 @@ impl Translator {
 
         self.prepare_functions(words)?;
         self.prepare_globals()?;
+        self.prepare_interface(words)?;
         self.prepare_locals(words)?;
         self.run(words, entry)?;
+        self.store_outputs()?;
         self.list_opaque_bindings();
         self.map_lines(words)?;
 
         self.nir.finish_into(&mut shader.main);
         self.images.mark_unwritten(&mut shader.main);
+        self.settle_invariance(&mut shader.main);
         shader.callees.clear();
         std::mem::swap(&mut shader.info, &mut self.info);
         std::mem::swap(&mut shader.source_map, &mut self.sources.map);
@@ -98,11 +103,17 @@ impl Translator {
             mut constant_data,
             mut bindings,
             mut kinds,
+            mut inputs,
+            mut outputs,
             ..
         } = std::mem::take(&mut self.info);
         constant_data.clear();
         bindings.clear();
         kinds.clear();
+        inputs.clear();
+        outputs.clear();
+        self.info.inputs = inputs;
+        self.info.outputs = outputs;
         self.info.kinds = kinds;
         self.info.constant_data = constant_data;
         self.info.bindings = bindings;
@@ -119,6 +130,7 @@ impl Translator {
         self.control.clear();
         self.globals.clear();
         self.images.clear();
+        self.interface.clear();
         self.locals.clear();
         self.scalars.clear();
         self.pointers.clear();

@@ -57,6 +57,8 @@ pub struct Type {
     /// The number of components, columns, elements or members.
     pub length: u32,
     members: List,
+    /// Of a struct: its id in the module, by which its members are decorated.
+    pub id: u32,
     /// The scalars of a value of this type. A pointer into a storage buffer is two: a handle and an
     /// offset.
     pub scalars: u32,
@@ -93,6 +95,7 @@ impl Type {
         element: TypeId(0),
         length: 0,
         members: List { start: 0, len: 0 },
+        id: 0,
         scalars: 0,
         leaves: 0,
         shape: 0,
@@ -377,10 +380,16 @@ impl Types {
         Ok(self.types.push(ty))
     }
 
-    pub fn add_struct(&mut self, marks: Marks, members: &[(TypeId, Decorated)]) -> Result<TypeId> {
+    pub fn add_struct(
+        &mut self,
+        id: u32,
+        marks: Marks,
+        members: &[(TypeId, Decorated)],
+    ) -> Result<TypeId> {
         let mut ty = Type {
             form: Form::Struct,
             members: self.members.add([]),
+            id,
             ..Type::VOID
         };
         ty.shape = self.shape(Form::Struct, 0, 0);

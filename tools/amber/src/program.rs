@@ -237,6 +237,7 @@ fn prepare(
         Input::Spirv(module) => {
             let reading = shc_spirv::Options {
                 entry: options.entry.as_deref(),
+                stage: options.stage,
                 specialization: &options.specialization,
                 wave_size: config.wave_size,
                 robust_buffer_access: options.is_robust(),

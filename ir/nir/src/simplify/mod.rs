@@ -164,7 +164,8 @@ impl Simplifier {
     pub fn ignores(&self, bits: u8, specials: Flags) -> bool {
         let mode = self.info.float_mode(bits);
         !self.verbatim
-            && !(self.flags | mode.preserve).intersects(specials | Flags::EXACT)
+            && !self.flags.is_exact()
+            && !(self.flags | mode.preserve).intersects(specials)
             && mode.denormals != Denormals::Flush
     }
 
@@ -185,7 +186,18 @@ impl Simplifier {
             (Op::Vec, _) => self.vector(args),
             (Op::Mov, Attrs::Swizzle(swizzle)) => self.swizzle(args[0], swizzle, ty.components),
             _ if op.is_alu() => self.typed_alu(op, ty, args),
+            (Op::DemoteIf, _) => self.kill_if(op, Op::Demote, args[0]),
+            (Op::TerminateIf, _) => self.kill_if(op, Op::Terminate, args[0]),
             _ => self.emit(op, ty, args, attrs),
+        }
+    }
+
+    fn kill_if(&mut self, conditional: Op, unconditional: Op, condition: Value) -> Value {
+        match self.as_constant(condition).filter(|_| !self.verbatim) {
+            // Nothing reads the result of a kill, so any value will do.
+            Some(0) => condition,
+            Some(_) => self.emit(unconditional, Type::VOID, &[], Attrs::None),
+            None => self.emit(conditional, Type::VOID, &[condition], Attrs::None),
         }
     }
 

@@ -37,6 +37,8 @@ pub struct ImageType {
     dim: Dim,
     is_array: bool,
     is_storage: bool,
+    /// An input attachment, which is read as a sampled array.
+    is_attachment: bool,
     kind: TexelKind,
     /// Of a channel in NIR: 32 or 64.
     bits: u8,
@@ -71,6 +73,9 @@ impl ImageType {
 
 impl fmt::Display for ImageType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_attachment {
+            return f.write_str("an input attachment");
+        }
         let shape = match self.dim {
             Dim::D1 => "1D image",
             Dim::D2 => "2D image",
@@ -223,11 +228,12 @@ impl Translator {
         let dim = enumerant(dim, spirv::Dim::from_u32, "dimension")?;
         let format = enumerant(format, ImageFormat::from_u32, "image format")?;
         let channel = self.types[channel];
-        let is_array = arrayed != 0;
+        let is_attachment = dim == spirv::Dim::DimSubpassData;
+        let is_array = arrayed != 0 || is_attachment;
         let shape = match (dim, multisampled != 0) {
             (spirv::Dim::Dim1D, false) => Some(Dim::D1),
-            (spirv::Dim::Dim2D, false) => Some(Dim::D2),
-            (spirv::Dim::Dim2D, true) => Some(Dim::Multisampled),
+            (spirv::Dim::Dim2D | spirv::Dim::DimSubpassData, false) => Some(Dim::D2),
+            (spirv::Dim::Dim2D | spirv::Dim::DimSubpassData, true) => Some(Dim::Multisampled),
             (spirv::Dim::Dim3D, false) if !is_array => Some(Dim::D3),
             (spirv::Dim::DimCube, false) => Some(Dim::Cube),
             (spirv::Dim::DimBuffer, false) if !is_array => Some(Dim::Buffer),
@@ -244,7 +250,8 @@ impl Translator {
                 let image = ImageType {
                     dim,
                     is_array,
-                    is_storage: sampled == 2,
+                    is_storage: sampled == 2 && !is_attachment,
+                    is_attachment,
                     kind,
                     bits: channel.bits.max(32),
                     channels: channels_of(format),

@@ -190,22 +190,49 @@ impl Translator {
     ) -> Result<(Op, Image, Request)> {
         let ([id, coordinates], words) = binary::split(words)?;
         let ImageType {
-            dim, is_storage, ..
+            dim,
+            is_storage,
+            is_attachment,
+            ..
         } = resource.ty;
         resource.sampler = None;
         let (op, allowed) = match (method, dim) {
             (Method::Read, _) if is_storage => (Op::BindlessImageLoad, Mask::empty()),
+            (Method::Read, Dim::D2) if is_attachment => (Op::Txf, Mask::empty()),
+            (Method::Read, _) if is_attachment => (Op::TxfMs, Mask::empty()),
             (Method::Fetch, Dim::Multisampled) if !is_storage => (Op::TxfMs, ONE_OFFSET),
             (Method::Fetch, _) if !is_storage && dim != Dim::Cube => (Op::Txf, ONE_OFFSET),
             _ => refuse!("the instruction cannot read %{id}, {}", resource.ty),
         };
         let mut request = self.request(resource, words, allowed | Mask::LOD | Mask::SAMPLE)?;
-        request.operands.coord = Some(self.texel_coordinates(coordinates, &resource)?);
-        let image = match method {
-            Method::Read => self.storage_attributes(&request.resource, Direction::Read),
+        request.operands.coord = Some(if is_attachment {
+            self.own_texel(coordinates)?
+        } else {
+            self.texel_coordinates(coordinates, &resource)?
+        });
+        let image = match op {
+            Op::BindlessImageLoad => self.storage_attributes(&request.resource, Direction::Read),
             _ => self.attributes(&request.resource),
         };
         Ok((op, image, request))
+    }
+
+    /// The coordinates in an input attachment, of which the instruction gives the offset from the
+    /// fragment's own pixel.
+    fn own_texel(&mut self, offset: u32) -> Result<Value> {
+        ensure!(
+            self.info.shader_stage == shc_abi::ShaderStage::Fragment,
+            "only a fragment shader has input attachments"
+        );
+        let offset = self.leading(offset, Class::Int, 2)?;
+        let position = self.system_value(Op::LoadFragCoord, &[]);
+        let [x, y] = [0, 1].map(|axis| {
+            let along = self.nir.channel(position, axis);
+            let pixel = self.nir.convert(Op::F2i, 32, along);
+            self.nir.alu(Op::Iadd, &[pixel, offset[usize::from(axis)]])
+        });
+        let layer = self.system_value(Op::LoadLayerId, &[]);
+        Ok(self.nir.vector(&[x, y, layer]))
     }
 
     /// A sample or a gather.
@@ -283,8 +310,7 @@ impl Translator {
             ..
         } = request.operands;
         let ty = request.resource.ty;
-        let gathers_by_derivatives =
-            self.entry.has_implicit_gathers && self.info.derivative_group.is_some();
+        let gathers_by_derivatives = self.entry.has_implicit_gathers && self.has_quads();
         Ok(match (method, lod, ddx) {
             (Method::Gather, ..) if gathers_by_derivatives => refuse!(
                 "the capability ImageGatherBiasLodAMD gives a gather an implicit level of detail, \

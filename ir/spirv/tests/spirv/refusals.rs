@@ -43,9 +43,9 @@ fn every_truncation() {
 fn entry_points_that_cannot_run() {
     let text = Kernel::PLAIN.text();
     refused_at(
-        &text.replace("GLCompute", "Fragment"),
+        &text.replace("GLCompute", "Geometry"),
         Op::EntryPoint,
-        "`main` is a Fragment shader",
+        "`main` is a Geometry shader",
     );
     refused_at(
         &text.replace("OpEntryPoint", "; "),
@@ -156,7 +156,11 @@ fn bad_instructions() {
             Op::EmitVertex,
             "OpEmitVertex is not supported",
         ),
-        ("OpKill\n%after = OpLabel", Op::Kill, "graphics"),
+        (
+            "OpKill\n%after = OpLabel",
+            Op::Kill,
+            "belongs to fragment shaders",
+        ),
         (
             "%call = OpFunctionCall %void %main",
             Op::FunctionCall,

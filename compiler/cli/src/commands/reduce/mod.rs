@@ -55,6 +55,7 @@ impl Subject {
                 let config = args.target.config(None, None)?;
                 let options = shc_spirv::Options {
                     entry: args.spirv.entry.as_deref(),
+                    stage: None,
                     specialization: &args.spirv.spec,
                     wave_size: config.wave_size,
                     robust_buffer_access: args.spirv.robust_buffer_access,
