@@ -26,6 +26,8 @@ pub fn cost(inst: &Inst) -> u32 {
         Mov | Vec | Fneg | Fabs | Pack64_2x32Split | Unpack64_2x32SplitX | Unpack64_2x32SplitY
         | Unpack32_2x16 => 0,
         LoadScalarArgAmd | LoadVectorArgAmd | LoadPushConstant | VulkanResourceIndex => 0,
+        LoadInterpolatedInput => 2,
+        LoadBarycentricAtOffset | LoadBarycentricAtSample => 4,
         Idiv | Udiv | Irem | Imod | Umod => 10,
         Fdiv | Fpow | Fmod | Frem | Fsin | Fcos => 3,
         Frcp | Frsq | Fsqrt | Fexp2 | Flog2 | FsinAmd | FcosAmd => 2,

@@ -9,6 +9,9 @@
 //!                                    %r = iadd (read_first_invocation %old), %below
 //! ```
 //!
+//! A helper lane of a fragment shader makes no atomic, so all this stands under a branch that leaves
+//! the helpers out.
+//!
 //! The pass chooses the atomics. The sweep of `legalize` makes the code.
 //!
 //! Requires: valid NIR.
@@ -171,6 +174,26 @@ impl UniformAtomics {
 impl Combining {
     /// `atomic` makes the access from its operands.
     pub fn emit(
+        self,
+        s: &mut Simplifier,
+        args: &[Value],
+        atomic: impl FnOnce(&mut Simplifier, &[Value]) -> Value,
+    ) -> Value {
+        if !s.info().stage().has_helper_lanes() {
+            return self.combine(s, args, atomic);
+        }
+        let result = s.declare(s.ty(args[self.data_at]));
+        let is_helper = s.inst(Op::IsHelperInvocation, Type::BOOL, &[], Attrs::None);
+        let is_live = s.alu(Op::Inot, &[is_helper]);
+        s.begin_if(is_live);
+        let old = self.combine(s, args, atomic);
+        s.write(result, old);
+        s.begin_else();
+        s.end();
+        s.read(result)
+    }
+
+    fn combine(
         self,
         s: &mut Simplifier,
         args: &[Value],

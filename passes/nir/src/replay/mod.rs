@@ -15,7 +15,7 @@ mod tidy;
 pub use registers::{Registers, StayingArrays};
 pub use shape::falls_through;
 
-use crate::analysis::Liveness;
+use crate::analysis::{Liveness, ancestors};
 use shape::Shape;
 use shc_nir::simplify::{Simplifier, Variable};
 use shc_nir::*;
@@ -66,8 +66,8 @@ pub trait Pass {
         args: &[Value],
     ) -> Result<Value, Diagnostic>;
 
-    /// Whether to run both arms of an if, which must be free of effects, and select between their
-    /// results.
+    /// Whether to run both arms of an if, which must have no effects but kills, and select between
+    /// their results.
     fn flattens(&self, _: ConstructId) -> bool {
         false
     }
@@ -290,7 +290,14 @@ impl Replay {
                     let new = self.new_value(old, arg);
                     self.args.push(new);
                 }
-                pass.rewrite(&mut self.s, old, value, &self.args)?
+                match inst
+                    .op
+                    .is(Properties::KILLS)
+                    .then(|| self.flattened_path(old, id))
+                {
+                    Some(Some(path)) => self.kill_on_path(inst.op, path),
+                    _ => pass.rewrite(&mut self.s, old, value, &self.args)?,
+                }
             };
             if !self.escaped.is_empty()
                 && let Some(&variable) = self.escaped.get(&value)
@@ -316,6 +323,37 @@ impl Replay {
             (None, Marker::End) => {}
         }
         Ok(())
+    }
+
+    /// Whether a lane would have come to this block, if any of the ifs around it are flattened.
+    #[cold]
+    fn flattened_path(&mut self, old: &Function, block: BlockId) -> Option<Value> {
+        let mut path = None;
+        for id in ancestors(old, old.blocks[block].parent) {
+            if let ConstructKind::If { first_else, .. } = old.constructs[id].kind
+                && let Some(mut taken) = self.progress[id].selector
+            {
+                if block >= first_else {
+                    taken = self.s.alu(Op::Inot, &[taken]);
+                }
+                path = Some(path.map_or(taken, |inner| self.s.alu(Op::Iand, &[taken, inner])));
+            }
+        }
+        path
+    }
+
+    /// Copies a kill, whose operand is in `args`, for the lanes of a flattened arm alone.
+    fn kill_on_path(&mut self, op: Op, path: Value) -> Value {
+        let condition = match self.args[..] {
+            [own] => self.s.alu(Op::Iand, &[path, own]),
+            _ => path,
+        };
+        let conditional = match op {
+            Op::Demote | Op::DemoteIf => Op::DemoteIf,
+            _ => Op::TerminateIf,
+        };
+        self.s
+            .inst(conditional, Type::VOID, &[condition], Attrs::None)
     }
 
     fn copy_phi(&mut self, old: &Function, phi: Value, selector: Option<Value>) -> Value {

@@ -47,8 +47,10 @@ impl CodeMotion {
                 innermost_loop: around,
             });
             positions += block.insts.len + 1;
+            let mut has_killed = false;
             for value in live.live_in(function, id) {
                 let inst = &function[value];
+                has_killed |= inst.op.is(Properties::KILLS);
                 self.spots[value].home = id;
                 self.spots[value].floor = id;
                 let (mut floor, mut saving) = match inst.op {
@@ -56,6 +58,7 @@ impl CodeMotion {
                     // Every lane that enters the loop makes this load.
                     _ if around.is_some()
                         && id == top
+                        && !has_killed
                         && is_constant_load(inst)
                         && !is_always_readable(inst) =>
                     {

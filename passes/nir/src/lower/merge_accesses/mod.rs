@@ -14,7 +14,8 @@
 //! This file plans. `emit.rs` makes the accesses, during the sweep of `legalize`.
 //!
 //! Requires: valid NIR. Addresses match only as far as value numbering has made them equal.
-//! Ensures:  no access moves across a barrier, or across one that may touch the same bytes.
+//! Ensures:  no access moves across a barrier, or across one that may touch the same bytes. Only a
+//!           load from a buffer moves across a demote or a terminate.
 //! Cost:     each access looks at a fixed number of open groups.
 
 mod emit;
@@ -282,6 +283,12 @@ impl Merging {
 
     fn note_access(&mut self, function: &Function, value: Value) {
         let op = function[value].op;
+        if op.is(Properties::KILLS) {
+            // A store must come before it, and a load may come early only if its bounds are checked.
+            return self
+                .open
+                .retain(|group| group.origin.buffer.is_some() && !group.op.is(Properties::WRITES));
+        }
         let mut found = address(function, value);
         if self.is_exact {
             found = found.and_then(|address| in_own_block(function, value, address));

@@ -1,9 +1,10 @@
 //! If-conversion: chooses the ifs whose arms are cheaper to run than to branch round. Their phis
 //! become selects. It also finds `if a { if b { .. } }`, which becomes `if a && b { .. }`.
+//! A `demote` or a `terminate` in a chosen if takes that if's condition.
 //!
 //! Requires: valid NIR, and its liveness.
-//! Ensures:  the arms of a chosen if are safe to run in every lane, and so is what stands
-//!           between two ifs that are joined.
+//! Ensures:  but for those, the arms of a chosen if are safe to run in every lane, and so is what
+//!           stands between two ifs that are joined.
 
 use crate::analysis::{Liveness, cost, is_speculatable};
 use crate::replay::falls_through;
@@ -81,7 +82,8 @@ impl Flattening {
             }
             let mut values = live.live_in(function, id);
             while let Some(value) = values.next().filter(|_| total <= MOST_COST) {
-                total = if is_speculatable(function, value) {
+                let kills = function[value].op.is(Properties::KILLS);
+                total = if kills || is_speculatable(function, value) {
                     total + cost(&function[value])
                 } else {
                     NEVER
