@@ -80,6 +80,21 @@
 // Of a matrix product: NIR text's `in_order`.
 #define SHC_ATTRIBUTE_IN_ORDER 512
 
+// Of an input or an output: a 16-bit value lies in the upper half of its component.
+#define SHC_ATTRIBUTE_HIGH_HALF 1024
+
+// Of barycentrics: they are linear on the screen, without perspective.
+#define SHC_ATTRIBUTE_NO_PERSPECTIVE 2048
+
+// The depth and stencil tests come before the fragment shader.
+#define SHC_FRAGMENT_EARLY_TESTS 1
+
+// `load_sample_mask_in` gives the samples that have passed those tests.
+#define SHC_FRAGMENT_POST_DEPTH_COVERAGE 2
+
+// It runs for each sample.
+#define SHC_FRAGMENT_SAMPLE_SHADING 4
+
 // The image has layers.
 #define SHC_IMAGE_ARRAY 1
 
@@ -116,6 +131,27 @@
 // Compiles NIR whose launch arguments or chip must be assumed, for a listing or statistics. Such
 // code must not be launched.
 #define SHC_ALLOW_ASSUMPTIONS 8
+
+// Each draw is repeated for several views, with the view as the layer.
+#define SHC_STATE_MULTIVIEW 1
+
+// The last vertex gives a primitive its flat inputs, and not the first.
+#define SHC_STATE_LAST_VERTEX_PROVOKES 2
+
+// A vertex shader that is compiled alone passes the primitive id on.
+#define SHC_STATE_PASSES_PRIMITIVE_ID 4
+
+// The fragment shader runs for each sample, even if it does not ask for that.
+#define SHC_STATE_SAMPLE_SHADING 8
+
+// The alpha of the output at location 0 thins out the coverage.
+#define SHC_STATE_ALPHA_TO_COVERAGE 16
+
+// The first attachment is blended with the output of index 1 too.
+#define SHC_STATE_DUAL_SOURCE 32
+
+// A fragment input without a matching output is undefined, and no error.
+#define SHC_STATE_ALLOW_UNMATCHED_INPUTS 64
 
 // The memory of all passes, which later compiles use again. Only one thread may use it at a time.
 typedef struct ShcCompiler ShcCompiler;
@@ -212,6 +248,64 @@ typedef struct ShcConvention {
     ShcRobustness robustness;
 } ShcConvention;
 
+// Where one input of a vertex shader lies.
+typedef struct ShcVertexAttribute {
+    // The shader's location.
+    uint32_t location;
+    // The vertex buffer, whose descriptor holds the stride.
+    uint32_t binding;
+    // Its `VkFormat`.
+    uint32_t format;
+    // Bytes from the start of a vertex.
+    uint32_t offset;
+    // Its `VkVertexInputRate`: 0 for each vertex, 1 for each instance.
+    uint32_t rate;
+    // The instances that share an element, which is usually 1. With 0, all share the first.
+    uint32_t divisor;
+    // A power of two that divides the buffer's address and its stride, or 0 if none is known.
+    uint32_t buffer_alignment;
+} ShcVertexAttribute;
+
+// What blending reads of a shader's colour: 0 without blending, or a `SHC_BLENDING_` constant.
+typedef uint32_t ShcBlending;
+
+// One colour attachment.
+typedef struct ShcColorTarget {
+    // Its `VkFormat`, or 0 if there is no attachment at this location.
+    uint32_t format;
+    // The channels that are written, from bit 0 for red.
+    uint32_t write_mask;
+    // What blending reads.
+    ShcBlending blending;
+} ShcColorTarget;
+
+// What is rasterised: 0 if that is not known, or one of the `SHC_PRIMITIVE_` constants.
+typedef uint32_t ShcPrimitive;
+
+// The part of a graphics pipeline's state that code depends on. It grows as `ShcOptions` does.
+typedef struct ShcGraphicsState {
+    // `sizeof(ShcGraphicsState)`.
+    size_t size;
+    // If it is null, the inputs have 32-bit components and are packed into binding 0.
+    const struct ShcVertexAttribute *attributes;
+    // The entries of `attributes`.
+    size_t attribute_count;
+    // The attachments, by location. If it is null, each output has one: R8G8B8A8_UNORM for floats,
+    // and four channels of 32 bits for integers.
+    const struct ShcColorTarget *colors;
+    // The entries of `colors`.
+    size_t color_count;
+    // Any of the `SHC_STATE_` constants.
+    uint64_t flags;
+    // What is rasterised, after the polygon mode.
+    ShcPrimitive primitive;
+    // The samples of a pixel. The default is 1.
+    uint32_t samples;
+} ShcGraphicsState;
+
+// The stage of a shader: one of the `SHC_STAGE_` constants, or 0 where there is a default.
+typedef uint32_t ShcStage;
+
 // Zero or null is the default of every field but the first. Later releases add fields at the end.
 typedef struct ShcOptions {
     // `sizeof(ShcOptions)`, in any release's header. Fields that an older header lacks take their
@@ -240,6 +334,13 @@ typedef struct ShcOptions {
     size_t specialization_count;
     // The driver's own convention. If it lists bindings, `layout` must be null.
     const struct ShcConvention *convention;
+    // What a vertex or a fragment shader must know of its pipeline. By default it is what the
+    // shaders imply.
+    const struct ShcGraphicsState *state;
+    // The stage of SPIR-V's entry point, for a module that has several.
+    ShcStage stage;
+    // It must be 0.
+    uint32_t reserved;
 } ShcOptions;
 
 // What an argument holds when a wave starts. Later releases may add kinds.
@@ -262,11 +363,12 @@ typedef struct ShcArg {
 // The part of a register that only the driver knows: one of the `SHC_SUPPLIED_` constants.
 typedef uint32_t ShcSupplied;
 
-// One register of a dispatch. Its value is `bits`, ORed with what the driver supplies.
+// One register of a dispatch or a draw. Its value is `bits`, ORed with what the driver supplies.
 typedef struct ShcRegister {
     // AMD's name, such as "COMPUTE_PGM_RSRC1".
     const char *name;
     // Its byte address, such as 0xb848. A SET_SH_REG packet takes (address - 0xb000) / 4.
+    // Context registers start at 0x28000, and user configuration registers at 0x30000.
     uint32_t address;
     // The part that follows from the shader.
     uint32_t bits;
@@ -309,7 +411,7 @@ typedef struct ShcBinary {
     uint32_t workgroup_size[3];
     // The lanes of a wave.
     uint32_t wave_size;
-    // COMPUTE_PGM_RSRC1, 2 and 3.
+    // COMPUTE_PGM_RSRC1, 2 and 3. A graphics stage has its own first two, and then 0.
     uint32_t rsrc[3];
     // Without scheduling hints.
     uint32_t instructions;
@@ -344,7 +446,8 @@ typedef struct ShcBinary {
     const char *assumptions;
     // `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
     size_t size;
-    // Every register that a dispatch must write, in order. The last one starts the waves.
+    // Every register that a dispatch must write, in order. The last one starts the waves. A graphics
+    // stage has its share of those of a draw, which is whole only in a `ShcPipeline`.
     const struct ShcRegister *registers;
     // The entries of `registers`.
     size_t register_count;
@@ -356,6 +459,12 @@ typedef struct ShcBinary {
     size_t data_start;
     // What the shader takes each of `bindings` to hold.
     const ShcDescriptorKind *binding_kinds;
+    // The stage that the shader was written for.
+    ShcStage stage;
+    // Of a vertex shader: a bit for each vertex buffer that it reads, by binding.
+    uint32_t vertex_buffers;
+    // Of a fragment shader: 1 if the driver must have it run for each sample.
+    uint32_t per_sample;
 } ShcBinary;
 
 // What a shader asks of the floats of one width: one of the `SHC_FLOAT_` constants for denormals,
@@ -366,7 +475,7 @@ typedef uint32_t ShcFloatMode;
 // `SHC_DERIVATIVES_` constants.
 typedef uint32_t ShcDerivativeGroup;
 
-// What holds for a compute shader as a whole. It grows as `ShcOptions` does.
+// What holds for a shader as a whole. It grows as `ShcOptions` does.
 typedef struct ShcShaderInfo {
     // `sizeof(ShcShaderInfo)`.
     size_t size;
@@ -374,7 +483,7 @@ typedef struct ShcShaderInfo {
     const void *constant_data;
     // How many they are.
     size_t constant_size;
-    // Invocations along x, y and z.
+    // Of a compute shader: its invocations along x, y and z.
     uint32_t workgroup_size[3];
     // Bytes of shared memory for a workgroup.
     uint32_t shared_size;
@@ -386,6 +495,14 @@ typedef struct ShcShaderInfo {
     ShcFloatMode float_modes[3];
     // Which four invocations make a quad.
     ShcDerivativeGroup derivative_group;
+    // The default is compute.
+    ShcStage stage;
+    // Any of the `SHC_FRAGMENT_` constants.
+    uint32_t fragment_modes;
+    // The clip distances that it writes or reads.
+    uint32_t clip_distances;
+    // The cull distances, which follow those.
+    uint32_t cull_distances;
 } ShcShaderInfo;
 
 // A value of one shader. It is never 0, which a call gives if it has failed.
@@ -456,6 +573,9 @@ typedef struct ShcImageOp {
 // The invocations that a barrier concerns: 0 for none, or one of the `SHC_SCOPE_` constants.
 typedef uint32_t ShcScope;
 
+// What kind of input or output is meant: one of the `SHC_LOCATION_` constants.
+typedef uint32_t ShcLocationKind;
+
 // The constant operands of an instruction. Each op reads only its own, and zero is the default of
 // all. It grows as `ShcOptions` does.
 typedef struct ShcAttributes {
@@ -503,7 +623,38 @@ typedef struct ShcAttributes {
     uint32_t length;
     // Of a `shared2` op: the offset of each component, in elements.
     uint16_t pair_offsets[2];
+    // Of an input or an output, which is one scalar of 16 or 32 bits: what kind it is.
+    ShcLocationKind location_kind;
+    // Its number, for a kind that has one.
+    uint32_t location;
+    // Which of the location's four components it is.
+    uint32_t component;
+    // What its bits mean.
+    ShcTexelKind value_kind;
 } ShcAttributes;
+
+// One shader of a pipeline, as `shc_compile` takes it.
+typedef struct ShcStageSource {
+    // What `source` is written in.
+    ShcLanguage language;
+    // The shader.
+    const void *source;
+    // Its bytes.
+    size_t size;
+    // The stages must agree on the target and the state. The rest is each stage's own.
+    const struct ShcOptions *options;
+} ShcStageSource;
+
+// The compiled shaders of a draw. Later releases add fields at the end.
+typedef struct ShcPipeline {
+    // `sizeof(ShcPipeline)` in the library. A caller with a newer header must read no field past it.
+    size_t size;
+    // A binary for each hardware stage, in the order in which they run. Their `registers` together
+    // are all that a draw must write for the shaders. They last as long as the pipeline.
+    const struct ShcBinary *const *stages;
+    // The entries of `stages`.
+    size_t stage_count;
+} ShcPipeline;
 
 // The call did its work.
 #define SHC_SUCCESS 0
@@ -581,6 +732,28 @@ typedef struct ShcAttributes {
 
 // One of the driver's own. The arguments that a convention fixes come first, in its order.
 #define SHC_ARG_OWN 14
+
+// In a graphics stage, the address of a table of 16-byte entries. Entry 0 starts with the scratch
+// base, 10 is the descriptor of the attribute ring, and the sample positions start at 11.
+#define SHC_ARG_RINGS 15
+
+// The address of the vertex buffers' descriptors, which a binding's number indexes.
+#define SHC_ARG_VERTEX_BUFFERS 16
+
+// The draw's first vertex, or for an indexed draw its vertex offset.
+#define SHC_ARG_BASE_VERTEX 17
+
+// The draw's first instance.
+#define SHC_ARG_START_INSTANCE 18
+
+// The draw's index among those of one indirect command.
+#define SHC_ARG_DRAW_ID 19
+
+// The view that is being drawn.
+#define SHC_ARG_VIEW_INDEX 20
+
+// Anything else that the hardware writes for a graphics stage. A driver has nothing to do for it.
+#define SHC_ARG_FROM_HARDWARE 21
 
 // A uniform or a storage buffer.
 #define SHC_DESCRIPTOR_BUFFER 0
@@ -745,6 +918,48 @@ typedef struct ShcAttributes {
 // All.
 #define SHC_SCOPE_DEVICE 5
 
+// A vertex shader's output or a fragment shader's input, by its number.
+#define SHC_LOCATION_VARYING 0
+
+// A vertex shader's input, by its number.
+#define SHC_LOCATION_ATTRIBUTE 1
+
+// A fragment's colour, by the number of its attachment.
+#define SHC_LOCATION_COLOR 2
+
+// The first (0) or second (1) four distances: the clip distances, and then the cull distances.
+#define SHC_LOCATION_DISTANCES 3
+
+// A vertex's place in clip space.
+#define SHC_LOCATION_POSITION 4
+
+// The size of a point.
+#define SHC_LOCATION_POINT_SIZE 5
+
+// The layer of the attachments.
+#define SHC_LOCATION_LAYER 6
+
+// The viewport index.
+#define SHC_LOCATION_VIEWPORT 7
+
+// The primitive id.
+#define SHC_LOCATION_PRIMITIVE_ID 8
+
+// The place within a point.
+#define SHC_LOCATION_POINT_COORD 9
+
+// The second colour of dual-source blending.
+#define SHC_LOCATION_SECOND_COLOR 10
+
+// A fragment's depth.
+#define SHC_LOCATION_DEPTH 11
+
+// Its stencil reference.
+#define SHC_LOCATION_STENCIL 12
+
+// The samples that it may cover.
+#define SHC_LOCATION_SAMPLE_MASK 13
+
 // A row.
 #define SHC_DIM_1D 0
 
@@ -771,6 +986,30 @@ typedef struct ShcAttributes {
 
 // Unsigned integers.
 #define SHC_TEXELS_UINT 2
+
+// It runs for each invocation of a dispatch.
+#define SHC_STAGE_COMPUTE 1
+
+// It runs for each vertex of a draw.
+#define SHC_STAGE_VERTEX 2
+
+// It runs for each pixel or sample that a primitive covers.
+#define SHC_STAGE_FRAGMENT 3
+
+// Only the channels that are written.
+#define SHC_BLENDING_ON 1
+
+// Its alpha too, though the attachment may have none.
+#define SHC_BLENDING_WITH_SOURCE_ALPHA 2
+
+// Points, whose size the vertex shader gives.
+#define SHC_PRIMITIVE_POINTS 1
+
+// Lines.
+#define SHC_PRIMITIVE_LINES 2
+
+// Filled triangles.
+#define SHC_PRIMITIVE_TRIANGLES 3
 
 #ifdef __cplusplus
 extern "C" {
@@ -856,7 +1095,7 @@ ShcStatus shc_convention_radv(struct ShcConvention *convention,
                               size_t count,
                               uint32_t push_constant_bytes);
 
-// Starts an empty compute shader, which `shc_shader_destroy` frees. `shc_compile` takes it as
+// Starts an empty shader, which `shc_shader_destroy` frees. `shc_compile` takes it as
 // `SHC_LANGUAGE_SHADER`, and reports any fault of this call or of a later one. Its message then
 // starts with "call N: ", where the first call after this one is 1.
 //
@@ -984,6 +1223,53 @@ ShcValue shc_shader_instruction(struct ShcShader *shader,
 // # Safety
 // `shader` must be null or valid, and `operands` null or valid for `count` values.
 void shc_shader_set_operands(struct ShcShader *shader, ShcValue phi, const ShcValue *operands, size_t count);
+
+// Compiles and links a vertex shader and perhaps a fragment shader, in any order. On failure
+// `*pipeline` is null, and the message starts with "stage N: ", where N indexes `stages`.
+//
+// # Safety
+// Each pointer, here and in `stages`, must be null or valid for its size.
+ShcStatus shc_compile_pipeline(struct ShcCompiler *compiler,
+                               const struct ShcStageSource *stages,
+                               size_t count,
+                               struct ShcPipeline **pipeline);
+
+// Puts together stages that `shc_compile` has compiled alone, and copies them. An input for which
+// the vertex shader has no output is an error that names the location.
+//
+// # Safety
+// Each pointer must be null or valid. `binaries` must hold `count` that this library gave.
+ShcStatus shc_pipeline_create(struct ShcCompiler *compiler,
+                              const struct ShcBinary *const *binaries,
+                              size_t count,
+                              struct ShcPipeline **pipeline);
+
+// As `shc_cache_key`, for `shc_compile_pipeline`.
+//
+// # Safety
+// As for that function. `key` must be null, or valid for 16 bytes.
+ShcStatus shc_pipeline_cache_key(struct ShcCompiler *compiler,
+                                 const struct ShcStageSource *stages,
+                                 size_t count,
+                                 uint8_t *key);
+
+// As `shc_binary_bytes`, for a whole pipeline.
+//
+// # Safety
+// `pipeline` must be null, or a pointer that this library gave. `size` must be null or valid.
+const uint8_t *shc_pipeline_bytes(const struct ShcPipeline *pipeline, size_t *size);
+
+// As `shc_binary_from_bytes`, for what `shc_pipeline_bytes` has written.
+//
+// # Safety
+// Each pointer must be null, or valid for its size.
+ShcStatus shc_pipeline_from_bytes(const void *bytes, size_t size, struct ShcPipeline **pipeline);
+
+// Frees a pipeline, with its stages.
+//
+// # Safety
+// `pipeline` must be null, or a pointer that this library gave and that is not used again.
+void shc_pipeline_destroy(struct ShcPipeline *pipeline);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -2,7 +2,7 @@
 
 use crate::launch::Launch;
 use crate::*;
-use shc::{Arg, ArgKind, Binary, Binding, BytesError};
+use shc::{Arg, ArgKind, Binary, Binding, BytesError, FragmentEffects, RegisterWrite};
 use std::ffi::{CString, c_char, c_void};
 use std::panic::catch_unwind;
 use std::sync::OnceLock;
@@ -41,6 +41,21 @@ pub const SHC_ARG_SET_TABLE: ShcArgKind = 12;
 pub const SHC_ARG_DYNAMIC_ADDRESS: ShcArgKind = 13;
 /// One of the driver's own. The arguments that a convention fixes come first, in its order.
 pub const SHC_ARG_OWN: ShcArgKind = 14;
+/// In a graphics stage, the address of a table of 16-byte entries. Entry 0 starts with the scratch
+/// base, 10 is the descriptor of the attribute ring, and the sample positions start at 11.
+pub const SHC_ARG_RINGS: ShcArgKind = 15;
+/// The address of the vertex buffers' descriptors, which a binding's number indexes.
+pub const SHC_ARG_VERTEX_BUFFERS: ShcArgKind = 16;
+/// The draw's first vertex, or for an indexed draw its vertex offset.
+pub const SHC_ARG_BASE_VERTEX: ShcArgKind = 17;
+/// The draw's first instance.
+pub const SHC_ARG_START_INSTANCE: ShcArgKind = 18;
+/// The draw's index among those of one indirect command.
+pub const SHC_ARG_DRAW_ID: ShcArgKind = 19;
+/// The view that is being drawn.
+pub const SHC_ARG_VIEW_INDEX: ShcArgKind = 20;
+/// Anything else that the hardware writes for a graphics stage. A driver has nothing to do for it.
+pub const SHC_ARG_FROM_HARDWARE: ShcArgKind = 21;
 
 /// Registers that hold something when a wave starts.
 #[repr(C)]
@@ -78,7 +93,7 @@ pub struct ShcBinary {
     pub workgroup_size: [u32; 3],
     /// The lanes of a wave.
     pub wave_size: u32,
-    /// COMPUTE_PGM_RSRC1, 2 and 3.
+    /// COMPUTE_PGM_RSRC1, 2 and 3. A graphics stage has its own first two, and then 0.
     pub rsrc: [u32; 3],
     /// Without scheduling hints.
     pub instructions: u32,
@@ -113,7 +128,8 @@ pub struct ShcBinary {
     pub assumptions: *const c_char,
     /// `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
     pub size: usize,
-    /// Every register that a dispatch must write, in order. The last one starts the waves.
+    /// Every register that a dispatch must write, in order. The last one starts the waves. A graphics
+    /// stage has its share of those of a draw, which is whole only in a `ShcPipeline`.
     pub registers: *const ShcRegister,
     /// The entries of `registers`.
     pub register_count: usize,
@@ -125,6 +141,12 @@ pub struct ShcBinary {
     pub data_start: usize,
     /// What the shader takes each of `bindings` to hold.
     pub binding_kinds: *const ShcDescriptorKind,
+    /// The stage that the shader was written for.
+    pub stage: ShcStage,
+    /// Of a vertex shader: a bit for each vertex buffer that it reads, by binding.
+    pub vertex_buffers: u32,
+    /// Of a fragment shader: 1 if the driver must have it run for each sample.
+    pub per_sample: u32,
 }
 
 /// The caller has a pointer to the first field, which points into the others.
@@ -157,6 +179,13 @@ fn describe(arg: &Arg) -> ShcArg {
         ArgKind::SetTable => (SHC_ARG_SET_TABLE, 0),
         ArgKind::DynamicAddress => (SHC_ARG_DYNAMIC_ADDRESS, 0),
         ArgKind::Own(_) => (SHC_ARG_OWN, 0),
+        ArgKind::Rings => (SHC_ARG_RINGS, 0),
+        ArgKind::VertexBuffers => (SHC_ARG_VERTEX_BUFFERS, 0),
+        ArgKind::BaseVertex => (SHC_ARG_BASE_VERTEX, 0),
+        ArgKind::StartInstance => (SHC_ARG_START_INSTANCE, 0),
+        ArgKind::DrawId => (SHC_ARG_DRAW_ID, 0),
+        ArgKind::ViewIndex => (SHC_ARG_VIEW_INDEX, 0),
+        kind if !kind.is_user() => (SHC_ARG_FROM_HARDWARE, 0),
         _ => (SHC_ARG_UNKNOWN, 0),
     };
     ShcArg {
@@ -169,6 +198,17 @@ fn describe(arg: &Arg) -> ShcArg {
 }
 
 pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
+    let registers = binary.registers();
+    share_with_registers(binary, &registers)
+}
+
+/// # Safety
+/// `shared` must be null, or a pointer that this library gave.
+pub(crate) unsafe fn binary_of<'a>(shared: *const ShcBinary) -> Option<&'a Binary> {
+    unsafe { shared.cast::<Owner>().as_ref() }.map(|owner| &owner.binary)
+}
+
+pub(crate) fn share_with_registers(binary: Binary, registers: &[RegisterWrite]) -> *mut ShcBinary {
     let args: Vec<_> = binary.args.iter().map(describe).collect();
     let binding = |used: &Binding| ShcBinding {
         set: used.set,
@@ -184,7 +224,12 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
             .expect("each kind has a constant") as u32
     };
     let kinds: Vec<_> = binary.bindings.iter().map(kind).collect();
-    let launch = Launch::of(&binary);
+    let launch = Launch::of(&binary, registers);
+    let effects = binary
+        .interface
+        .fragment()
+        .map(|it| it.effects)
+        .unwrap_or_default();
     let used = binary.statistics;
     let assumptions = c_string(
         &binary
@@ -224,6 +269,9 @@ pub(crate) fn share_binary(binary: Binary) -> *mut ShcBinary {
         relocation_count: launch.relocations.len(),
         data_start: binary.data_start,
         binding_kinds: kinds.as_ptr(),
+        stage: share_stage(binary.stage()),
+        vertex_buffers: binary.interface.vertex().map_or(0, |it| it.vertex_buffers),
+        per_sample: effects.contains(FragmentEffects::PER_SAMPLE).into(),
     };
     Box::into_raw(Box::new(Owner {
         view,
@@ -266,10 +314,17 @@ pub unsafe extern "C" fn shc_binary_assembly(binary: *const ShcBinary) -> *const
 /// `binary` must be null, or a pointer that this library gave. `size` must be null or valid.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shc_binary_bytes(binary: *const ShcBinary, size: *mut usize) -> *const u8 {
-    let Some(owner) = unsafe { binary.cast::<Owner>().as_ref() }.filter(|_| !size.is_null()) else {
+    let owner = unsafe { binary.cast::<Owner>().as_ref() };
+    let bytes = owner.map(|owner| owner.bytes.get_or_init(|| owner.binary.to_bytes()));
+    unsafe { share_bytes(bytes, size) }
+}
+
+/// # Safety
+/// `size` must be null or valid.
+pub(crate) unsafe fn share_bytes(bytes: Option<&Vec<u8>>, size: *mut usize) -> *const u8 {
+    let Some(bytes) = bytes.filter(|_| !size.is_null()) else {
         return std::ptr::null();
     };
-    let bytes = owner.bytes.get_or_init(|| owner.binary.to_bytes());
     unsafe { size.write(bytes.len()) };
     bytes.as_ptr()
 }
@@ -285,16 +340,33 @@ pub unsafe extern "C" fn shc_binary_from_bytes(
     size: usize,
     binary: *mut *mut ShcBinary,
 ) -> ShcStatus {
-    if binary.is_null() {
+    unsafe {
+        open_bytes(bytes, size, binary, |bytes| {
+            Binary::from_bytes(bytes).map(share_binary)
+        })
+    }
+}
+
+/// Gives in `*opened` what `open` makes of the bytes, or null.
+///
+/// # Safety
+/// Each pointer must be null, or valid for its size.
+pub(crate) unsafe fn open_bytes<T>(
+    bytes: *const c_void,
+    size: usize,
+    opened: *mut *mut T,
+    open: fn(&[u8]) -> Result<*mut T, BytesError>,
+) -> ShcStatus {
+    if opened.is_null() {
         return SHC_ERROR_ARGUMENT;
     }
-    unsafe { binary.write(std::ptr::null_mut()) };
+    unsafe { opened.write(std::ptr::null_mut()) };
     let Ok(bytes) = (unsafe { array(bytes.cast(), size, "bytes") }) else {
         return SHC_ERROR_ARGUMENT;
     };
-    match catch_unwind(|| Binary::from_bytes(bytes).map(share_binary)) {
+    match catch_unwind(|| open(bytes)) {
         Ok(Ok(shared)) => {
-            unsafe { binary.write(shared) };
+            unsafe { opened.write(shared) };
             SHC_SUCCESS
         }
         Ok(Err(BytesError::Foreign)) => SHC_ERROR_FOREIGN_BYTES,

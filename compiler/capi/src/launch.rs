@@ -26,12 +26,13 @@ pub const SHC_SUPPLIED_FIRST_GROUP: ShcSupplied = 7;
 /// The id after the last workgroup along axis `index`.
 pub const SHC_SUPPLIED_END_GROUP: ShcSupplied = 8;
 
-/// One register of a dispatch. Its value is `bits`, ORed with what the driver supplies.
+/// One register of a dispatch or a draw. Its value is `bits`, ORed with what the driver supplies.
 #[repr(C)]
 pub struct ShcRegister {
     /// AMD's name, such as "COMPUTE_PGM_RSRC1".
     pub name: *const c_char,
     /// Its byte address, such as 0xb848. A SET_SH_REG packet takes (address - 0xb000) / 4.
+    /// Context registers start at 0x28000, and user configuration registers at 0x30000.
     pub address: u32,
     /// The part that follows from the shader.
     pub bits: u32,
@@ -72,8 +73,7 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
-    pub fn of(binary: &Binary) -> Self {
-        let writes = binary.registers();
+    pub fn of(binary: &Binary, writes: &[RegisterWrite]) -> Self {
         let names: Vec<_> = writes.iter().map(|write| c_string(&write.name)).collect();
         let register = |(write, name): (&RegisterWrite, &CString)| {
             let (supplied, index, dword) = match write.supplied {

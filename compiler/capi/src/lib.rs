@@ -5,13 +5,17 @@ mod convention;
 mod launch;
 mod nir;
 mod options;
+mod pipeline;
 mod sized;
+mod state;
 
 pub use binary::*;
 pub use convention::*;
 pub use launch::*;
 pub use nir::*;
 pub use options::*;
+pub use pipeline::*;
+pub use state::*;
 
 use shc::{Compiler, Diagnostic, Error, Input, Shader};
 use std::borrow::Cow;
@@ -122,16 +126,59 @@ impl Source<'_> {
             _ => fault.message,
         }
     }
+
+    fn failure(&self, error: Error) -> Failure {
+        match error {
+            Error::Input(fault) => Failure(SHC_ERROR_INPUT, self.located(fault)),
+            internal => Failure(SHC_ERROR_INTERNAL, internal.to_string()),
+        }
+    }
 }
 
 impl ShcCompiler {
-    fn compile(&mut self, source: &Source, options: &shc::Options) -> Result<shc::Binary, Failure> {
-        self.compiler
-            .compile(source.input(), options)
-            .map_err(|error| match error {
-                Error::Input(fault) => Failure(SHC_ERROR_INPUT, source.located(fault)),
-                internal => Failure(SHC_ERROR_INTERNAL, internal.to_string()),
-            })
+    /// A call that gives what `work` makes in `*made`, or null. The header calls that `name`.
+    ///
+    /// # Safety
+    /// Each pointer must be null or valid.
+    unsafe fn make<T>(
+        compiler: *mut Self,
+        made: *mut *mut T,
+        name: &str,
+        work: impl FnOnce(&mut Compiler) -> Result<*mut T, Failure>,
+    ) -> ShcStatus {
+        if !made.is_null() {
+            unsafe { made.write(std::ptr::null_mut()) };
+        }
+        let Some(compiler) = (unsafe { compiler.as_mut() }) else {
+            return SHC_ERROR_ARGUMENT;
+        };
+        compiler.guard(|compiler| {
+            let made = unsafe { made.as_mut() };
+            let made = made.ok_or_else(|| Failure::argument(format_args!("`{name}` is null")))?;
+            *made = work(&mut compiler.compiler)?;
+            Ok(())
+        })
+    }
+
+    /// A call that writes a cache key.
+    ///
+    /// # Safety
+    /// Each pointer must be null or valid, and `key` for 16 bytes.
+    unsafe fn write_key(
+        compiler: *mut Self,
+        key: *mut u8,
+        hash: impl FnOnce() -> Result<[u8; 16], Failure>,
+    ) -> ShcStatus {
+        let Some(compiler) = (unsafe { compiler.as_mut() }) else {
+            return SHC_ERROR_ARGUMENT;
+        };
+        compiler.guard(|_| {
+            if key.is_null() {
+                return Err(Failure::argument("`key` is null"));
+            }
+            unsafe { key.cast::<[u8; 16]>().write(hash()?) };
+            Ok(())
+        })
     }
 
     /// Turns any outcome of `work`, a panic too, into a status and a message.
@@ -198,20 +245,15 @@ pub unsafe extern "C" fn shc_compile(
     options: *const ShcOptions,
     binary: *mut *mut ShcBinary,
 ) -> ShcStatus {
-    if !binary.is_null() {
-        unsafe { binary.write(std::ptr::null_mut()) };
-    }
-    let Some(compiler) = (unsafe { compiler.as_mut() }) else {
-        return SHC_ERROR_ARGUMENT;
-    };
-    compiler.guard(|compiler| {
-        let out =
-            unsafe { binary.as_mut() }.ok_or_else(|| Failure::argument("`binary` is null"))?;
+    let compile = |compiler: &mut Compiler| {
         let source = unsafe { Source::new(language, source, size) }?;
         let options = unsafe { read_options(options) }?;
-        *out = share_binary(compiler.compile(&source, &options)?);
-        Ok(())
-    })
+        let compiled = compiler.compile(source.input(), &options);
+        compiled
+            .map(share_binary)
+            .map_err(|error| source.failure(error))
+    };
+    unsafe { ShcCompiler::make(compiler, binary, "binary", compile) }
 }
 
 /// Writes 16 bytes to `key`, which are the same for two compiles only if those give the same binary.
@@ -228,21 +270,12 @@ pub unsafe extern "C" fn shc_cache_key(
     options: *const ShcOptions,
     key: *mut u8,
 ) -> ShcStatus {
-    let Some(compiler) = (unsafe { compiler.as_mut() }) else {
-        return SHC_ERROR_ARGUMENT;
-    };
-    compiler.guard(|_| {
-        if key.is_null() {
-            return Err(Failure::argument("`key` is null"));
-        }
+    let hash = || {
         let source = unsafe { Source::new(language, source, size) }?;
         let options = unsafe { read_options(options) }?;
-        unsafe {
-            key.cast::<[u8; 16]>()
-                .write(shc::cache_key(source.input(), &options))
-        };
-        Ok(())
-    })
+        Ok(shc::cache_key(source.input(), &options))
+    };
+    unsafe { ShcCompiler::write_key(compiler, key, hash) }
 }
 
 #[cfg(test)]

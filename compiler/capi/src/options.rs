@@ -1,7 +1,8 @@
 //! What goes into a compile.
 
 use crate::sized::{copy_known_fields, known_flags};
-use crate::{Failure, ShcConvention, array, read_convention};
+use crate::{Failure, ShcConvention, ShcGraphicsState, ShcStage};
+use crate::{array, read_convention, read_stage, read_state};
 use shc::{Binding, Config, Options, SpecValue, Specialization};
 use std::ffi::{CStr, c_char};
 
@@ -67,11 +68,18 @@ pub struct ShcOptions {
     pub specialization_count: usize,
     /// The driver's own convention. If it lists bindings, `layout` must be null.
     pub convention: *const ShcConvention,
+    /// What a vertex or a fragment shader must know of its pipeline. By default it is what the
+    /// shaders imply.
+    pub state: *const ShcGraphicsState,
+    /// The stage of SPIR-V's entry point, for a module that has several.
+    pub stage: ShcStage,
+    /// It must be 0.
+    pub reserved: u32,
 }
 
 // A newer caller's unknown bytes must be zero, which C does not promise of padding. So fields are
 // added in a way that leaves none.
-const _: () = assert!(size_of::<ShcOptions>() == size_of::<[usize; 8]>() + size_of::<[u32; 4]>());
+const _: () = assert!(size_of::<ShcOptions>() == size_of::<[usize; 9]>() + size_of::<[u32; 6]>());
 
 /// # Safety
 /// `text` must be null, or end in a zero.
@@ -94,6 +102,7 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
         given.flags,
         SHC_VALIDATE | SHC_NO_OPTIMIZE | SHC_ROBUST_BUFFER_ACCESS | SHC_ALLOW_ASSUMPTIONS,
     )?;
+    known_flags(given.reserved, 0)?;
     let nonzero = |number: u32| (number != 0).then_some(number);
     let usual = Config::default();
     let target = unsafe { optional_text(given.target) }
@@ -124,6 +133,8 @@ pub(crate) unsafe fn read_options(given: *const ShcOptions) -> Result<Options, F
     };
     options.layout = (!given.layout.is_null()).then(|| layout.iter().map(binding).collect());
     options.convention = unsafe { read_convention(given.convention) }?;
+    options.state = unsafe { read_state(given.state) }?;
+    options.stage = read_stage(given.stage)?;
     options.entry = unsafe { optional_text(given.entry) };
     let constant = |&ShcSpecialization { id, bits }| Specialization {
         id,

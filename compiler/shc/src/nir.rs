@@ -31,3 +31,4 @@ pub use shc_nir::{
 };
 #[doc(hidden)]
 pub use shc_nir::{AttrKind, MAX_NESTING};
+pub use shc_nir::{Declared, DepthLayout, FragmentModes, Io, Location, Weighting};

@@ -1,9 +1,10 @@
 //! The constant operands of an instruction.
 
-use super::{ShcOp, op_of, type_of};
+use super::{ShcLocationKind, ShcOp, ShcTexelKind, location_of, op_of, texel_kind_of, type_of};
 use crate::sized::{chosen, copy_known_fields, known_flags};
 use crate::{Failure, KINDS, ShcDescriptorKind};
 use shc::nir::{Access, AtomicOp, AttrKind, Attrs, Barrier, Memory, Op, Product, Scope};
+use shc::nir::{Io, Weighting};
 
 /// Other invocations must see the access, so it passes by caches that they do not share.
 pub const SHC_ACCESS_COHERENT: u32 = 1;
@@ -88,6 +89,10 @@ pub const SHC_ATTRIBUTE_SIGNED_B: u32 = 128;
 pub const SHC_ATTRIBUTE_SATURATES: u32 = 256;
 /// Of a matrix product: NIR text's `in_order`.
 pub const SHC_ATTRIBUTE_IN_ORDER: u32 = 512;
+/// Of an input or an output: a 16-bit value lies in the upper half of its component.
+pub const SHC_ATTRIBUTE_HIGH_HALF: u32 = 1024;
+/// Of barycentrics: they are linear on the screen, without perspective.
+pub const SHC_ATTRIBUTE_NO_PERSPECTIVE: u32 = 2048;
 
 /// The constant operands of an instruction. Each op reads only its own, and zero is the default of
 /// all. It grows as `ShcOptions` does.
@@ -138,9 +143,17 @@ pub struct ShcAttributes {
     pub length: u32,
     /// Of a `shared2` op: the offset of each component, in elements.
     pub pair_offsets: [u16; 2],
+    /// Of an input or an output, which is one scalar of 16 or 32 bits: what kind it is.
+    pub location_kind: ShcLocationKind,
+    /// Its number, for a kind that has one.
+    pub location: u32,
+    /// Which of the location's four components it is.
+    pub component: u32,
+    /// What its bits mean.
+    pub value_kind: ShcTexelKind,
 }
 
-fn narrow<T: TryFrom<u32>>(number: u32, field: &str) -> Result<T, Failure> {
+pub(super) fn narrow<T: TryFrom<u32>>(number: u32, field: &str) -> Result<T, Failure> {
     T::try_from(number).map_err(|_| Failure::argument(format_args!("`{field}` cannot be {number}")))
 }
 
@@ -219,6 +232,19 @@ impl ShcAttributes {
         })
     }
 
+    fn io(&self) -> Result<Io, Failure> {
+        let location = location_of(self.location_kind, narrow(self.location, "location")?)?;
+        let component = narrow(self.component, "component")?;
+        Ok(Io {
+            high_half: self.has(SHC_ATTRIBUTE_HIGH_HALF),
+            ..Io::new(
+                location,
+                component,
+                texel_kind_of(self.value_kind, "value_kind")?,
+            )
+        })
+    }
+
     fn product(&self) -> Result<Product, Failure> {
         Ok(Product {
             factor_bits: narrow(self.bits, "bits")?,
@@ -240,7 +266,7 @@ pub(super) unsafe fn read(op: Op, given: *const ShcAttributes) -> Result<Attrs, 
         true => ShcAttributes::default(),
         false => unsafe { copy_known_fields(given, "ShcAttributes") }?,
     };
-    known_flags(given.flags, 2 * SHC_ATTRIBUTE_IN_ORDER - 1)?;
+    known_flags(given.flags, 2 * SHC_ATTRIBUTE_NO_PERSPECTIVE - 1)?;
     let [first, second] = given
         .pair_offsets
         .map(|offset| narrow(offset.into(), "pair_offsets"));
@@ -249,6 +275,11 @@ pub(super) unsafe fn read(op: Op, given: *const ShcAttributes) -> Result<Attrs, 
         AttrKind::Memory => Attrs::Memory(given.memory()?),
         AttrKind::Barrier => Attrs::Barrier(given.barrier()?),
         AttrKind::Product => Attrs::Product(given.product()?),
+        AttrKind::Io => Attrs::Io(given.io()?),
+        AttrKind::Barycentric if given.has(SHC_ATTRIBUTE_NO_PERSPECTIVE) => {
+            Attrs::Barycentric(Weighting::Linear)
+        }
+        AttrKind::Barycentric => Attrs::Barycentric(Weighting::Perspective),
         AttrKind::Resource => {
             Attrs::resource(given.set, given.binding, chosen(KINDS, given.kind, "kind")?)
         }

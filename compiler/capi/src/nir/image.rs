@@ -30,6 +30,14 @@ pub const SHC_TEXELS_INT: ShcTexelKind = 1;
 /// Unsigned integers.
 pub const SHC_TEXELS_UINT: ShcTexelKind = 2;
 
+pub(super) fn texel_kind_of(kind: ShcTexelKind, field: &str) -> Result<TexelKind, Failure> {
+    chosen(
+        &[TexelKind::Float, TexelKind::Int, TexelKind::Uint],
+        kind,
+        field,
+    )
+}
+
 /// The image has layers.
 pub const SHC_IMAGE_ARRAY: u32 = 1;
 /// The result has one more component, which is the residency code.
@@ -109,10 +117,9 @@ pub unsafe extern "C" fn shc_shader_image(
             Dim::Buffer,
             Dim::Multisampled,
         ];
-        let kinds = [TexelKind::Float, TexelKind::Int, TexelKind::Uint];
         let mut image = Image::new(
             chosen(&dims, given.dim, "dim")?,
-            chosen(&kinds, given.texels, "texels")?,
+            texel_kind_of(given.texels, "texels")?,
         );
         image.is_array = given.flags & SHC_IMAGE_ARRAY != 0;
         image.is_sparse = given.flags & SHC_IMAGE_SPARSE != 0;

@@ -5,18 +5,20 @@
 
 mod attributes;
 mod control;
+mod graphics;
 mod image;
 mod values;
 
 pub use attributes::*;
 pub use control::*;
+pub use graphics::*;
 pub use image::*;
 pub use values::*;
 
 use crate::sized::{chosen, copy_known_fields};
-use crate::{Failure, SHC_ERROR_INPUT, SHC_ERROR_INTERNAL, array};
+use crate::{Failure, SHC_ERROR_INPUT, SHC_ERROR_INTERNAL, ShcStage, array, read_stage};
 use shc::nir::{Builder, Denormals, DerivativeGroup, Info, Op, Rounding, Type, Value};
-use shc::{Binding, BindingKind, Shader};
+use shc::{Binding, BindingKind, Shader, ShaderStage};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -44,7 +46,7 @@ pub const SHC_DERIVATIVES_QUADS: ShcDerivativeGroup = 1;
 /// Four in a row, by the local index.
 pub const SHC_DERIVATIVES_LINEAR: ShcDerivativeGroup = 2;
 
-/// What holds for a compute shader as a whole. It grows as `ShcOptions` does.
+/// What holds for a shader as a whole. It grows as `ShcOptions` does.
 #[repr(C)]
 pub struct ShcShaderInfo {
     /// `sizeof(ShcShaderInfo)`.
@@ -53,7 +55,7 @@ pub struct ShcShaderInfo {
     pub constant_data: *const c_void,
     /// How many they are.
     pub constant_size: usize,
-    /// Invocations along x, y and z.
+    /// Of a compute shader: its invocations along x, y and z.
     pub workgroup_size: [u32; 3],
     /// Bytes of shared memory for a workgroup.
     pub shared_size: u32,
@@ -65,6 +67,14 @@ pub struct ShcShaderInfo {
     pub float_modes: [ShcFloatMode; 3],
     /// Which four invocations make a quad.
     pub derivative_group: ShcDerivativeGroup,
+    /// The default is compute.
+    pub stage: ShcStage,
+    /// Any of the `SHC_FRAGMENT_` constants.
+    pub fragment_modes: u32,
+    /// The clip distances that it writes or reads.
+    pub clip_distances: u32,
+    /// The cull distances, which follow those.
+    pub cull_distances: u32,
 }
 
 /// A shader that is being built. Only one thread may use it at a time.
@@ -86,7 +96,13 @@ unsafe fn read_info(given: *const ShcShaderInfo) -> Result<Info, Failure> {
         return Err(Failure::argument("`info` is null"));
     }
     let given = unsafe { copy_known_fields(given, "ShcShaderInfo") }?;
-    let mut info = Info::compute(given.workgroup_size);
+    let mut info = match read_stage(given.stage)? {
+        None | Some(ShaderStage::Compute) => Info::compute(given.workgroup_size),
+        Some(stage) => Info::graphics(stage),
+    };
+    info.fragment = fragment_modes_of(given.fragment_modes)?;
+    info.clip_distances = narrow(given.clip_distances, "clip_distances")?;
+    info.cull_distances = narrow(given.cull_distances, "cull_distances")?;
     info.constant_data = unsafe {
         array(
             given.constant_data.cast(),
@@ -251,7 +267,7 @@ fn op_of(op: ShcOp) -> Result<Op, Failure> {
         .map_err(|_| Failure::argument(format_args!("there is no op {op}")))
 }
 
-/// Starts an empty compute shader, which `shc_shader_destroy` frees. `shc_compile` takes it as
+/// Starts an empty shader, which `shc_shader_destroy` frees. `shc_compile` takes it as
 /// `SHC_LANGUAGE_SHADER`, and reports any fault of this call or of a later one. Its message then
 /// starts with "call N: ", where the first call after this one is 1.
 ///
