@@ -39,6 +39,11 @@ impl<'a> Gpu<'a> {
         self.tables.add(self.memory, address, words)
     }
 
+    /// Sets bytes aside at an address of the caller's choice, for the chip and its waves to fill.
+    pub fn add_ring(&mut self, address: u64, bytes: u32) -> Result<(), Fault> {
+        self.tables.reserve(self.memory, address, bytes)
+    }
+
     /// Puts words at an address with this high half, and gives its low half.
     pub fn add_near_table(&mut self, high: u32, words: &[u32]) -> Result<u32, Fault> {
         let low = self.next_near;

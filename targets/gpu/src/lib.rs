@@ -12,9 +12,11 @@ pub mod draw;
 mod gpu;
 mod hsa;
 mod resources;
+mod rsrc;
 mod submission;
 mod tables;
 mod vulkan;
+mod waves;
 
 pub use compute::DispatchRegisters;
 pub use gpu::{Gpu, Report};
@@ -27,3 +29,4 @@ pub use shc_sim::{
 pub use submission::Submission;
 pub use tables::{BoundBuffer, DescriptorTables, buffer_descriptor};
 pub use vulkan::{Dispatch, VulkanKernel, dispatch};
+pub use vulkan::{DrawBindings, VertexBuffer, VulkanPipeline, VulkanStage, draw, with_stages};

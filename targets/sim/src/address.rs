@@ -3,6 +3,7 @@
 
 use crate::fault::Fault;
 use crate::memory::{Memory, Region};
+use crate::registers::POISON;
 
 /// Where the code lies. It is low enough that the result of `s_getpc_b64` is the same whether or
 /// not a chip extends its sign.
@@ -21,8 +22,17 @@ impl Tables {
     /// It is refused where it would hide another table, or some of the device's memory.
     pub fn add(&mut self, memory: &Memory, address: u64, words: &[u32]) -> Result<(), Fault> {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let table = Region::holding(address, &bytes);
-        let last = address.checked_add(bytes.len() as u64);
+        self.place(memory, Region::holding(address, &bytes))
+    }
+
+    /// The same for a table of zeros.
+    pub fn reserve(&mut self, memory: &Memory, address: u64, bytes: u32) -> Result<(), Fault> {
+        self.place(memory, Region::zeroed(address, bytes as usize))
+    }
+
+    fn place(&mut self, memory: &Memory, table: Region) -> Result<(), Fault> {
+        let address = table.address_of(0);
+        let last = address.checked_add(table.bytes() as u64);
         let allocations = last
             .into_iter()
             .chain([address])
@@ -46,6 +56,15 @@ impl Tables {
                 .map(|index| table.load(offset + 4 * index, 4) as u32)
                 .collect(),
         )
+    }
+
+    /// Fills whole pairs of dwords with poison, if one table holds them all.
+    pub fn poison(&self, address: u64, bytes: usize) -> Option<()> {
+        let (table, start) = self.find(address, bytes)?;
+        for offset in (start..start + bytes).step_by(8) {
+            table.store(offset, 8, u64::from(POISON) << 32 | u64::from(POISON));
+        }
+        Some(())
     }
 
     fn find(&self, address: u64, bytes: usize) -> Option<(&Region, usize)> {

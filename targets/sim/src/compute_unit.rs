@@ -6,7 +6,6 @@ use crate::access::{Spaces, scratch_bytes_per_wave, scratch_of_wave};
 use crate::address::{AddressSpace, Tables};
 use crate::fault::Fault;
 use crate::kernel::Kernel;
-use crate::launcher::Launcher;
 use crate::memory::{Memory, Region};
 use crate::options::Options;
 use crate::program::Program;
@@ -38,7 +37,10 @@ impl<'a> Shader<'a> {
         }
         Ok(Self {
             kernel,
-            program: Program::new(kernel, code),
+            program: Program::new(
+                kernel,
+                code.get(kernel.origin as usize..).unwrap_or_default(),
+            ),
             global: AddressSpace::new(memory, tables, code),
         })
     }
@@ -71,14 +73,14 @@ impl<'a> ComputeUnit<'a> {
         }
     }
 
-    /// The waves of a workgroup, which `launcher` starts anew for each [`Workgroup::run`].
-    pub fn workgroup<'b>(&'b mut self, launcher: &'b dyn Launcher) -> Workgroup<'b> {
+    /// The waves of a workgroup, which start anew for each [`Workgroup::run`].
+    pub fn workgroup(&mut self) -> Workgroup<'_> {
         let spaces = Spaces {
             kernel: self.shader.kernel,
             global: &self.shader.global,
             lds: &self.lds,
             scratch: &self.scratch,
         };
-        Workgroup::new(&self.shader.program, spaces, launcher, self.options)
+        Workgroup::new(&self.shader.program, spaces, self.options)
     }
 }

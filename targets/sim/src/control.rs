@@ -2,14 +2,15 @@
 
 use shc_isa::Op::*;
 use shc_isa::fields::{Depctr, Hwreg, Waitcnt};
-use shc_isa::{Flags, Generation, Inst, Operand, Reg, Target};
+use shc_isa::{Counter, Flags, Format, Generation, Inst, Interpolation, Operand, Reg, Target};
 
 use crate::address::CODE_BASE;
 use crate::fault::FaultKind;
+use crate::kernel::Kernel;
 use crate::pending::{Queue, Wait};
 use crate::registers::{Registers, low_bits};
 
-/// The one message of compute code: the wave gives up its VGPRs.
+/// The message with which a wave gives up its VGPRs.
 const DEALLOC_VGPRS: i32 = 3;
 /// The id of a workgroup's own barrier on gfx12.
 const WORKGROUP_BARRIER: i32 = -1;
@@ -34,18 +35,29 @@ pub fn wait_of(inst: &Inst, target: Target) -> Wait {
     let mut leave = |queue: Queue, count: u32| wait[queue as usize] = Some(count);
     // A register's contents would add to the count, so such a wait proves nothing that holds for
     // every run.
-    let has_register = inst.srcs[0].as_reg().is_some_and(|reg| reg != Reg::NULL);
+    let has_register =
+        (inst.srcs[0].as_reg()).is_some_and(|reg| reg.is_scalar() && reg != Reg::NULL);
     match inst.op {
         _ if has_register => {}
         s_waitcnt => {
-            let Waitcnt { vm, lgkm, .. } = Waitcnt::decode(inst.mods.imm, target);
+            let Waitcnt {
+                vm,
+                lgkm,
+                exp: exports,
+            } = Waitcnt::decode(inst.mods.imm, target);
             leave(Queue::Loads, vm.into());
             leave(Queue::Lds, lgkm.into());
             leave(Queue::Scalar, lgkm.into());
+            return awaiting_exports(wait, exports.into(), target);
         }
         s_wait_idle => Queue::ALL.into_iter().for_each(|queue| leave(queue, 0)),
         s_waitcnt_vmcnt | s_wait_loadcnt => leave(Queue::Loads, imm),
         s_waitcnt_vscnt | s_wait_storecnt => leave(Queue::Stores, imm),
+        s_waitcnt_expcnt | s_wait_expcnt => return awaiting_exports(wait, imm, target),
+        _ if inst.op.info().format == Format::Vinterp => {
+            let count = Interpolation::decode(inst.mods.imm).wait_exp;
+            return awaiting_exports(wait, count.into(), target);
+        }
         s_wait_samplecnt => leave(Queue::Samples, imm),
         s_wait_dscnt => leave(Queue::Lds, imm),
         s_wait_kmcnt => leave(Queue::Scalar, imm),
@@ -68,6 +80,16 @@ pub fn wait_of(inst: &Inst, target: Target) -> Wait {
     wait
 }
 
+/// One counter holds all the queues of exports, so none of them has more left than it has.
+fn awaiting_exports(mut wait: Wait, count: u32, target: Target) -> Wait {
+    if count < target.info().counters.capacity(Counter::Export).into() {
+        for queue in Queue::EXPORT_COUNTER {
+            wait[queue as usize] = Some(count);
+        }
+    }
+    wait
+}
+
 /// Whether the instruction waits until every LDS and vector memory access has read its sources.
 /// From then on the compute unit serves them before any later access, by whichever wave.
 pub fn awaits_sources(inst: &Inst) -> bool {
@@ -78,9 +100,11 @@ pub fn awaits_sources(inst: &Inst) -> bool {
 pub fn run(
     inst: &Inst,
     next: u32,
-    target: Target,
+    kernel: &Kernel,
     registers: &mut Registers,
 ) -> Result<Flow, FaultKind> {
+    let target = kernel.config.target;
+    let code_address = CODE_BASE + u64::from(kernel.origin);
     let imm = inst.mods.imm;
     let branch_if = |taken: bool| {
         if taken {
@@ -99,7 +123,7 @@ pub fn run(
         s_cbranch_execz => branch_if(registers.exec() == 0),
         s_cbranch_execnz => branch_if(registers.exec() != 0),
         s_getpc_b64 => Flow::Next,
-        s_setpc_b64 | s_swappc_b64 => match u32::try_from(source.wrapping_sub(CODE_BASE)) {
+        s_setpc_b64 | s_swappc_b64 => match u32::try_from(source.wrapping_sub(code_address)) {
             Ok(offset) => Flow::Jump(offset & !3),
             Err(_) => {
                 return Err(FaultKind::Decode(format!(
@@ -147,7 +171,7 @@ pub fn run(
         op => return Err(FaultKind::Unsupported(format!("`{}`", op.mnemonic(target)))),
     };
     // The ops that have a result here give the address of the next instruction.
-    registers.set_uniform(inst.defs[0], CODE_BASE + u64::from(next));
+    registers.set_uniform(inst.defs[0], code_address + u64::from(next));
     Ok(flow)
 }
 

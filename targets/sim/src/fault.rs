@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use shc_abi::ShaderStage;
+
 /// Why a launch was refused, or stopped before its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -19,7 +21,10 @@ pub struct Site {
     pub offset: u32,
     /// The instruction as assembly, or nothing if it could not be decoded.
     pub instruction: String,
-    /// The id of the wave's workgroup.
+    /// The stage that the wave runs.
+    pub stage: ShaderStage,
+    /// The id of the wave's workgroup. A group of vertices has its number in x, and a fragment
+    /// wave has one of its pixels in x and y, and 1 in z.
     pub group: [u32; 3],
     /// The wave's index in its workgroup.
     pub wave: u32,
@@ -55,6 +60,21 @@ pub enum FaultKind {
         register: String,
         /// The byte offset of the load in the code.
         load: u32,
+    },
+    /// A VGPR or exec was written before the wait for an export that reads it.
+    Overwritten {
+        /// Its name, such as `v3`.
+        register: String,
+        /// The byte offset of the export in the code.
+        export: u32,
+    },
+    /// The exports or the messages of a wave break the rules of its stage, or go against its
+    /// registers.
+    Export(String),
+    /// A helper lane has a store or an atomic outside scratch.
+    HelperStore {
+        /// The first such lane.
+        lane: u32,
     },
     /// A register is beyond the count that the kernel declares.
     UndeclaredRegister {
@@ -146,6 +166,16 @@ impl fmt::Display for FaultKind {
                     "{register} is used before the wait for the load at byte {load:#x}"
                 )
             }
+            Self::Overwritten { register, export } => {
+                write!(
+                    f,
+                    "{register} is written before the wait for the export at byte {export:#x}"
+                )
+            }
+            Self::Export(cause) => f.write_str(cause),
+            Self::HelperStore { lane } => {
+                write!(f, "lane {lane} is a helper, and writes to memory")
+            }
             Self::UndeclaredRegister { register, declared } => {
                 write!(
                     f,
@@ -201,19 +231,20 @@ impl fmt::Display for Fault {
         let Some(site) = &self.site else {
             return Ok(());
         };
-        let Site {
-            offset,
-            instruction,
-            group: [x, y, z],
-            wave,
-        } = &**site;
-        if !instruction.is_empty() {
-            write!(f, ": `{instruction}`")?;
+        if !site.instruction.is_empty() {
+            write!(f, ": `{}`", site.instruction)?;
         }
-        write!(
-            f,
-            " at byte {offset:#x}, in wave {wave} of workgroup ({x}, {y}, {z})"
-        )
+        let wave = wave_name(site.stage, site.group, site.wave);
+        write!(f, " at byte {:#x}, in {wave}", site.offset)
+    }
+}
+
+/// Such as "wave 1 of workgroup (2, 0, 0)".
+pub(crate) fn wave_name(stage: ShaderStage, [x, y, z]: [u32; 3], wave: u32) -> String {
+    match stage {
+        ShaderStage::Vertex => format!("wave {wave} of vertex group {x}"),
+        ShaderStage::Fragment => format!("the fragment wave of pixel ({x}, {y})"),
+        _ => format!("wave {wave} of workgroup ({x}, {y}, {z})"),
     }
 }
 

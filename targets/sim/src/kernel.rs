@@ -1,6 +1,6 @@
 //! What each wave and workgroup of a shader is given.
 
-use shc_abi::MAX_WORKGROUP_SIZE;
+use shc_abi::{MAX_WORKGROUP_SIZE, ShaderStage};
 use shc_isa::{Config, Resources};
 
 use crate::fault::Fault;
@@ -12,6 +12,10 @@ use crate::float::Mode;
 pub struct Kernel {
     /// The chip and the wave size.
     pub config: Config,
+    /// What a fault calls its waves.
+    pub stage: ShaderStage,
+    /// The bytes of other stages that lie before its code. Offsets in the code count from there.
+    pub origin: u32,
     /// The byte of the code at which a wave starts.
     pub entry: u32,
     /// The invocations along x, y and z.
@@ -44,6 +48,8 @@ impl Kernel {
     pub(crate) fn with_all_registers(config: Config, workgroup_size: [u32; 3]) -> Self {
         Self {
             config,
+            stage: ShaderStage::Compute,
+            origin: 0,
             entry: 0,
             workgroup_size,
             shared_bytes: 0,

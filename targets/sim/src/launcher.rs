@@ -1,18 +1,64 @@
-//! How the rest of a chip hands a wave to a compute unit: by writing some of its registers.
+//! How the rest of a chip hands a wave to a compute unit, by writing some of its registers, and
+//! what the wave sends back.
 
-use shc_isa::Reg;
+use shc_isa::{Export, Reg};
 
 use crate::access::scratch_of_wave;
 use crate::address::SCRATCH_BASE;
-use crate::fault::FaultKind;
+use crate::fault::{FaultKind, Space};
 use crate::kernel::Kernel;
-use crate::registers::Registers;
+use crate::memory::Region;
+use crate::registers::{Lanes, Registers};
 
-/// The fixed-function hardware in front of a shader stage. It alone knows what the stage's waves
-/// find in their registers.
+/// The fixed-function hardware around a shader stage. It alone knows what the stage's waves find
+/// in their registers, and what they must export.
 pub trait Launcher {
+    /// The waves of the workgroup that is about to start, if it has fewer than the kernel allows.
+    fn waves(&self) -> Option<u32> {
+        None
+    }
+
     /// Writes the first values of a wave of the workgroup with the id `group`, exec among them.
-    fn initialize(&self, wave: &mut NewWave, group: [u32; 3]) -> Result<(), FaultKind>;
+    fn initialize(&mut self, wave: &mut NewWave, group: [u32; 3]) -> Result<(), FaultKind>;
+
+    /// Takes an export.
+    fn export(&mut self, _exported: &Exported) -> Result<(), FaultKind> {
+        Err(FaultKind::Export("this stage has no exports".into()))
+    }
+
+    /// Takes a `GS_ALLOC_REQ` message.
+    fn allocate(&mut self, _request: AllocationRequest) -> Result<(), FaultKind> {
+        let cause = "only an NGG stage sends `GS_ALLOC_REQ`";
+        Err(FaultKind::Export(cause.into()))
+    }
+
+    /// Learns that the wave with this index has reached its end.
+    fn finish(&mut self, _wave: u32) -> Result<(), FaultKind> {
+        Ok(())
+    }
+}
+
+/// One execution of an export instruction.
+pub struct Exported<'a> {
+    /// The wave's index in its workgroup.
+    pub wave: u32,
+    /// Its target and its flags.
+    pub export: Export,
+    /// The active lanes.
+    pub exec: u64,
+    /// The VGPR of each source that is enabled. A wave32 has only the first half.
+    pub sources: [Option<&'a Lanes>; 4],
+}
+
+/// A wave's request for room for the exports of its group.
+#[derive(Clone, Copy, Debug)]
+pub struct AllocationRequest {
+    /// The wave's index in its workgroup.
+    pub wave: u32,
+    /// What m0 holds.
+    pub counts: u32,
+    /// Whether the wave has been through a barrier.
+    pub follows_barrier: bool,
 }
 
 /// A wave that is about to start. A register that is not written holds [`POISON`](crate::POISON).
@@ -22,6 +68,7 @@ pub struct NewWave<'a> {
     /// Its index in its workgroup.
     pub index: u32,
     pub(crate) registers: &'a mut Registers,
+    pub(crate) lds: &'a Region,
 }
 
 impl NewWave<'_> {
@@ -47,6 +94,23 @@ impl NewWave<'_> {
         lanes: u64,
         value: impl Fn(usize) -> u32,
     ) -> Result<(), FaultKind> {
+        self.registers.declared.check(reg, 1)?;
         self.registers.set_lanes(reg, lanes, value)
+    }
+
+    /// Says which lanes must never write to any memory but scratch.
+    pub fn set_helpers(&mut self, lanes: u64) {
+        self.registers.helpers = lanes;
+    }
+
+    /// Writes pairs of dwords to the LDS of the wave's workgroup.
+    pub fn set_lds(&mut self, address: u32, pairs: &[[u32; 2]]) -> Result<(), FaultKind> {
+        let bytes = size_of_val(pairs);
+        let start = self.lds.reach_or_fault(Space::Lds, address.into(), bytes)?;
+        for (offset, &[low, high]) in (start..).step_by(8).zip(pairs) {
+            let both = u64::from(high) << 32 | u64::from(low);
+            self.lds.store(offset, 8, both);
+        }
+        Ok(())
     }
 }

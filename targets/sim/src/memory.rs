@@ -201,6 +201,21 @@ impl Region {
         self.offset_below(self.bytes.next_multiple_of(4), address, bytes)
     }
 
+    /// As `reach`, where a miss is a fault in this kind of memory.
+    #[inline]
+    pub fn reach_or_fault(
+        &self,
+        space: Space,
+        address: u64,
+        bytes: usize,
+    ) -> Result<usize, FaultKind> {
+        self.reach(address, bytes).ok_or(FaultKind::OutOfRange {
+            space,
+            address,
+            bytes,
+        })
+    }
+
     fn offset_below(&self, end: usize, address: u64, bytes: usize) -> Option<usize> {
         let offset = usize::try_from(address.checked_sub(self.address)?).ok()?;
         (offset.checked_add(bytes)? <= end).then_some(offset)
@@ -208,6 +223,10 @@ impl Region {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         self.offset_of(other.address, 1).is_some() || other.offset_of(self.address, 1).is_some()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub fn address_of(&self, offset: usize) -> u64 {

@@ -2,12 +2,13 @@
 //!
 //! A load gives its value at once, but its registers stay marked until a wait proves that hardware
 //! would have delivered it too. A store is held back, out of other waves' sight, until a wait
-//! proves it complete.
+//! proves it complete. An export gives its data at once, and marks the registers that it reads.
 
 use std::collections::VecDeque;
 
 use shc_isa::{Counter, Reg, TargetInfo};
 
+use crate::fault::FaultKind;
 use crate::memory::Region;
 
 /// The operations of a queue complete in order, but for `Scalar`'s.
@@ -19,17 +20,38 @@ pub enum Queue {
     Lds,
     Scalar,
     Samples,
+    Positions,
+    /// Primitives too.
+    Parameters,
+    /// Depth too.
+    Colours,
+    DirectLoads,
 }
 
 impl Queue {
-    pub const COUNT: usize = 5;
+    pub const COUNT: usize = 9;
     pub const ALL: [Self; Self::COUNT] = [
         Self::Loads,
         Self::Stores,
         Self::Lds,
         Self::Scalar,
         Self::Samples,
+        Self::Positions,
+        Self::Parameters,
+        Self::Colours,
+        Self::DirectLoads,
     ];
+    pub const EXPORT_COUNTER: [Self; 4] = [
+        Self::Positions,
+        Self::Parameters,
+        Self::Colours,
+        Self::DirectLoads,
+    ];
+
+    /// Whether its operations are late in reading their registers, and not in writing them.
+    pub fn holds_exports(self) -> bool {
+        matches!(self, Self::Positions | Self::Parameters | Self::Colours)
+    }
 
     /// Where vector-memory operations without a result count.
     pub fn of_stores(chip: &TargetInfo) -> Self {
@@ -44,7 +66,7 @@ impl Queue {
 /// For each queue, how many operations a wait leaves in flight.
 pub type Wait = [Option<u32>; Queue::COUNT];
 
-/// Registers that a load has yet to write.
+/// Registers that a load has yet to write, or an export to read.
 #[derive(Clone, Copy, Debug)]
 pub struct Arrival {
     pub queue: Queue,
@@ -55,7 +77,7 @@ pub struct Arrival {
     pub bits: u32,
     /// It comes from the sampler, which writes in no order with other loads.
     pub is_sample: bool,
-    /// The load's byte offset in the code.
+    /// The instruction's byte offset in the code.
     pub load: u32,
 }
 
@@ -89,6 +111,10 @@ pub struct Pending<'a> {
     /// For each register, the arrivals that name it.
     awaited: [u32; Reg::COUNT],
     arrivals: usize,
+    /// The number of the latest store to the attribute ring, among all stores.
+    ring_store: u64,
+    /// Fragment waves may be reading that ring already.
+    is_ring_closed: bool,
 }
 
 impl<'a> Pending<'a> {
@@ -101,13 +127,45 @@ impl<'a> Pending<'a> {
             capacity(Counter::Lds),
             u32::MAX.into(),
             capacity(Counter::Sample),
+            capacity(Counter::Export),
+            capacity(Counter::Export),
+            capacity(Counter::Export),
+            capacity(Counter::Export),
         ];
         Self {
             queues: Default::default(),
             capacities,
             awaited: [0; Reg::COUNT],
             arrivals: 0,
+            ring_store: 0,
+            is_ring_closed: false,
         }
+    }
+
+    /// Completes everything, as the end of a wave does.
+    pub fn finish(&mut self) {
+        self.wait([Some(0); Queue::COUNT]);
+        self.is_ring_closed = false;
+    }
+
+    /// Notes that the store which was issued last goes to the attribute ring.
+    pub fn store_to_ring(&mut self) -> Result<(), FaultKind> {
+        self.ring_store = self.queues[Queue::Stores as usize].issued;
+        self.check_ring()
+    }
+
+    /// On gfx11 the export that ends the positions lets fragment waves read the attribute ring.
+    pub fn close_ring(&mut self) -> Result<(), FaultKind> {
+        self.is_ring_closed = true;
+        self.check_ring()
+    }
+
+    fn check_ring(&self) -> Result<(), FaultKind> {
+        if self.is_ring_closed && self.ring_store > self.queues[Queue::Stores as usize].complete {
+            let cause = "the positions are done before the stores to the attribute ring are";
+            return Err(FaultKind::Export(cause.into()));
+        }
+        Ok(())
     }
 
     /// Counts a new operation. A full counter stalls it until the oldest is complete.

@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use shc_isa::{Flags, Inst, Item, Memory, Op, Reg, Unit};
+use shc_isa::{Flags, Format, GS_ALLOC_REQ, Inst, Item, Memory, Op, Reg, Unit};
 use smallvec::SmallVec;
 
 use crate::access::is_modelled;
@@ -21,6 +21,11 @@ use crate::scalar::Scalar;
 pub enum Action {
     Scalar(Scalar),
     Alu(Alu),
+    /// Before gfx11, where it reads its coefficients from the LDS.
+    Interpolation(Alu),
+    DirectLoad,
+    Export,
+    AllocationRequest,
     Lanes,
     Matrix(Box<Matrix>),
     ScalarLoad(Memory),
@@ -168,9 +173,18 @@ impl Step {
 fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
     let inst = &item.insts()[0];
     let info = inst.op.info();
-    let alu = || Alu::new(item.insts(), kernel.config, Declared::by(kernel)).map(Action::Alu);
+    let alu = || Alu::new(item.insts(), kernel.config, Declared::by(kernel));
     match (info.unit(), info.memory) {
-        _ if info.is(Flags::GRAPHICS) => None,
+        _ if info.is(Flags::GRAPHICS) => match info.format {
+            Format::Interp => alu().map(Action::Interpolation),
+            Format::Vinterp => alu().map(Action::Alu),
+            Format::LdsDirect => Some(Action::DirectLoad),
+            Format::Export => Some(Action::Export),
+            _ => None,
+        },
+        _ if inst.op == Op::s_sendmsg && inst.mods.imm == GS_ALLOC_REQ => {
+            Some(Action::AllocationRequest)
+        }
         _ if info.image.is_some_and(|image| !is_modelled(image)) => None,
         (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),
         (_, Some(memory)) => Some(Action::Transfer(memory)),
@@ -193,6 +207,6 @@ fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
         {
             Scalar::new(inst).map(Action::Scalar)
         }
-        _ => alu(),
+        _ => alu().map(Action::Alu),
     }
 }

@@ -22,6 +22,13 @@ pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// All lanes of the quads that have one of these.
+pub fn whole_quads(lanes: u64) -> u64 {
+    let pairs = lanes | lanes >> 1;
+    ((pairs | pairs >> 2) & 0x1111_1111_1111_1111) * 0xf
+}
+
+/// A mask of the lowest `count` bits, up to all 64.
 pub fn low_bits(count: u32) -> u64 {
     1u64.unbounded_shl(count).wrapping_sub(1)
 }
@@ -30,6 +37,7 @@ pub fn low_bits(count: u32) -> u64 {
 pub fn register_name(reg: Reg) -> String {
     match reg {
         Reg::VCC | Reg::VCC_HI => "vcc".into(),
+        Reg::EXEC | Reg::EXEC_HI => "exec".into(),
         _ if reg.is_ttmp() => format!("ttmp{}", reg.0 - Reg::TTMP0.0),
         _ if reg.is_agpr() => format!("a{}", reg.number()),
         _ if reg.is_vgpr() => format!("v{}", reg.number()),
@@ -102,6 +110,8 @@ pub struct Registers {
     pub declared: Declared,
     pub wave_size: u32,
     pub mode: Mode,
+    /// The lanes that were started without a pixel of their own.
+    pub helpers: u64,
 }
 
 impl Registers {
@@ -114,6 +124,7 @@ impl Registers {
             declared,
             wave_size,
             mode: Mode(0),
+            helpers: 0,
         }
     }
 

@@ -7,10 +7,12 @@
 
 use shc_isa::fields::{DelayAlu, Dependency};
 use shc_isa::{
-    Flags, Format, Generation, Image, ImageForm, Inst, Item, Op, Reg, TargetInfo, Timing, Unit,
+    Flags, Format, Generation, Image, ImageForm, Inst, Item, Op, Reg, Target, TargetInfo, Timing,
+    Unit,
 };
 
 use crate::access::{is_sample, queue_of};
+use crate::control::wait_of;
 use crate::kernel::Kernel;
 use crate::pending::{Queue, Wait};
 use crate::program::{Action, Step};
@@ -26,13 +28,17 @@ enum Resource {
     Vmem,
     /// The filters of the texture unit, which the SIMDs of a compute unit share.
     Sampler,
+    Export,
 }
 
-const RESOURCES: usize = 7;
+const RESOURCES: usize = 8;
 const VMEM_LATENCY: u64 = 320;
 /// What filtering adds to that.
 const FILTER_LATENCY: u64 = 80;
 const LDS_LATENCY: u64 = 20;
+const DIRECT_LOAD_LATENCY: u64 = 13;
+/// Until an export has read its registers.
+const EXPORT_LATENCY: u64 = 16;
 const SMEM_LATENCY: u64 = 30;
 /// A scalar buffer load with a register offset is taken to miss the cache.
 const SMEM_MISS_LATENCY: u64 = 200;
@@ -83,7 +89,8 @@ fn price(timing: Timing, generation: Generation) -> Price {
         Timing::SaluFloat => (old(Scalar, 4), on(Scalar, 4, 1)),
         Timing::Smem => (old(Scalar, 4), on(Scalar, 0, 1)),
         Timing::Lds => (old(Lds, 4), on(Lds, 0, 1)),
-        Timing::Vmem | Timing::Export => (old(Vmem, 4), on(Vmem, 0, 1)),
+        Timing::Vmem => (old(Vmem, 4), on(Vmem, 0, 1)),
+        Timing::Export => (old(Export, 16), on(Export, 0, 1)),
         Timing::Branch => (old(Branch, 4), on(Branch, 0, 3)),
         Timing::Wait => (on(Scalar, 4, 0), on(Scalar, 0, 0)),
     };
@@ -106,6 +113,7 @@ fn sampler_cycles(image: Image, generation: Generation) -> u64 {
 }
 
 pub struct Clock {
+    target: Target,
     generation: Generation,
     /// Whether vector instructions issue once for each half of the wave.
     has_two_halves: bool,
@@ -128,6 +136,7 @@ impl Clock {
     pub fn new(kernel: &Kernel) -> Self {
         let generation = kernel.config.target.generation();
         Self {
+            target: kernel.config.target,
             generation,
             has_two_halves: generation > Generation::Gfx9
                 && kernel.config.wave_size == 64
@@ -163,6 +172,7 @@ impl Clock {
         let info = step.inst().op.info();
         match &step.action {
             Action::Wait(wait) => self.wait(wait),
+            _ if info.format == Format::Vinterp => self.wait(&wait_of(inst, self.target)),
             _ if info.is(Flags::ENDS_PROGRAM) => self.wait(&[Some(0); Queue::COUNT]),
             _ if inst.op == Op::s_delay_alu => {
                 let DelayAlu {
@@ -278,6 +288,8 @@ impl Clock {
         let misses =
             info.format == Format::Smem && inst.srcs[0].dwords() == 4 && !inst.srcs[1].is_none();
         let (queue, latency) = match info.unit() {
+            _ if info.format == Format::LdsDirect => (Queue::DirectLoads, DIRECT_LOAD_LATENCY),
+            Unit::Export => (queue_of(inst, self.chip), EXPORT_LATENCY),
             Unit::Valu => {
                 let results = if info.is(Flags::TRANS) {
                     &mut self.trans_results[..]

@@ -15,7 +15,8 @@ const LANES_IN_A_ROW: usize = 8;
 /// Which wave to follow, and where its text goes.
 #[derive(Clone)]
 pub struct Trace {
-    /// The id of the wave's workgroup.
+    /// The id of the wave's workgroup. In a draw, (n, 0, 0) is the nth group of vertices, and
+    /// (x, y, 1) is each fragment wave that has the pixel (x, y).
     pub group: [u32; 3],
     /// The wave's index in its workgroup.
     pub wave: u32,
@@ -34,7 +35,7 @@ impl fmt::Debug for Trace {
 pub(crate) struct Entry {
     line: String,
     exec: u64,
-    /// Each register that it will write, with the lanes that a vector one holds now.
+    /// Each register that it will write or export, with the lanes that a vector one holds now.
     writes: Vec<(Reg, Option<Lanes>)>,
 }
 

@@ -1,19 +1,21 @@
 //! One wave: its first state, and the execution of its instructions.
 
-use shc_isa::{Flags, Generation, Op, Operand, Reg, Unit};
+use shc_isa::{Flags, Format, Generation, Op, Operand, Reg, Unit};
 
 use crate::access::{ScalarCache, Spaces, Transfer, is_sample, queue_of, written_bits};
 use crate::access::{reads_whole_quads, with_whole_address};
 use crate::alu::Workspace;
 use crate::control::{self, Flow};
-use crate::fault::FaultKind;
+use crate::export;
+use crate::fault::{FaultKind, wave_name};
 use crate::kernel::Kernel;
 use crate::lanes;
-use crate::launcher::{Launcher, NewWave};
+use crate::launcher::{AllocationRequest, Launcher, NewWave};
 use crate::options::Options;
+use crate::parameters;
 use crate::pending::{Arrival, Pending, Queue};
 use crate::program::{Action, Program, Step};
-use crate::registers::{Registers, register_name};
+use crate::registers::{Registers, register_name, whole_quads};
 use crate::timing::Clock;
 use crate::trace::{Entry, Trace};
 
@@ -32,6 +34,7 @@ pub struct Wave<'a> {
     pub executed: u64,
     pub pending: Pending<'a>,
     pub clock: Option<Box<Clock>>,
+    pub has_passed_barrier: bool,
     registers: Registers,
 }
 
@@ -45,6 +48,7 @@ impl<'a> Wave<'a> {
             executed: 0,
             pending,
             clock: None,
+            has_passed_barrier: false,
             registers,
         }
     }
@@ -52,11 +56,13 @@ impl<'a> Wave<'a> {
     /// Gives the wave the state in which hardware starts it.
     pub fn start(
         &mut self,
-        kernel: &Kernel,
-        launcher: &dyn Launcher,
+        spaces: Spaces,
+        launcher: &mut dyn Launcher,
         group: [u32; 3],
         options: &Options,
     ) -> Result<(), FaultKind> {
+        let kernel = spaces.kernel;
+        self.has_passed_barrier = false;
         self.offset = kernel.entry;
         self.executed = 0;
         self.clock = options.timing.then(|| Box::new(Clock::new(kernel)));
@@ -66,13 +72,19 @@ impl<'a> Wave<'a> {
             kernel,
             index: self.index,
             registers: &mut self.registers,
+            lds: spaces.lds,
         };
         launcher.initialize(&mut wave, group)
     }
 
     /// Executes up to `count` instructions. It stops early at a barrier or at the end, and stays
     /// there.
-    pub fn run(&mut self, count: u64, shared: &mut Shared<'a>) -> Result<Flow, FaultKind> {
+    pub fn run(
+        &mut self,
+        count: u64,
+        shared: &mut Shared<'a>,
+        launcher: &mut dyn Launcher,
+    ) -> Result<Flow, FaultKind> {
         let program = shared.program;
         for _ in 0..count {
             let step = program.step(self.offset)?;
@@ -88,7 +100,7 @@ impl<'a> Wave<'a> {
                     .run(&mut self.registers, &mut shared.workspace)
                     .map(|()| Flow::Next)?,
                 Action::Nothing => Flow::Next,
-                _ => self.execute(step, shared)?,
+                _ => self.execute(step, shared, launcher)?,
             };
             match flow {
                 Flow::Next => self.offset += step.bytes,
@@ -105,13 +117,16 @@ impl<'a> Wave<'a> {
         &mut self,
         count: u64,
         shared: &mut Shared<'a>,
+        launcher: &mut dyn Launcher,
         trace: &Trace,
     ) -> Result<Flow, FaultKind> {
         let program = shared.program;
         if self.executed == 0 {
+            let kernel = shared.spaces.kernel;
             (trace.print)(&format!(
-                "; {trace:?} on {}: offset, exec, instruction, results\n",
-                shared.spaces.kernel.config
+                "; {} on {}: offset, exec, instruction, results\n",
+                wave_name(kernel.stage, trace.group, trace.wave),
+                kernel.config
             ));
         }
         for _ in 0..count {
@@ -122,14 +137,17 @@ impl<'a> Wave<'a> {
                 .is(Flags::RELATIVE)
                 .then(|| self.moved(step, shared.spaces.kernel))
                 .transpose()?;
-            let writes = moved.as_ref().unwrap_or(step).writes();
+            let shown = match step.action {
+                Action::Export => step.reads(),
+                _ => moved.as_ref().unwrap_or(step).writes(),
+            };
             let entry = Entry::new(
                 self.offset,
                 &program.text(self.offset),
-                writes,
+                shown,
                 &self.registers,
             );
-            let flow = self.run(1, shared);
+            let flow = self.run(1, shared, launcher);
             (trace.print)(&if flow.is_ok() {
                 entry.with_results(&self.registers)
             } else {
@@ -154,20 +172,45 @@ impl<'a> Wave<'a> {
 
     /// Kept out of `run`, so that its loop stays small.
     #[inline(never)]
-    fn execute(&mut self, step: &Step, shared: &mut Shared<'a>) -> Result<Flow, FaultKind> {
+    fn execute(
+        &mut self,
+        step: &Step,
+        shared: &mut Shared<'a>,
+        launcher: &mut dyn Launcher,
+    ) -> Result<Flow, FaultKind> {
         let inst = step.inst();
         let kernel = shared.spaces.kernel;
         let registers = &mut self.registers;
         match &step.action {
             Action::Scalar(scalar) => scalar.run(registers),
             Action::Control => {
-                return control::run(
-                    inst,
-                    self.offset + step.bytes,
-                    kernel.config.target,
-                    registers,
-                );
+                return control::run(inst, self.offset + step.bytes, kernel, registers);
             }
+            Action::Interpolation(alu) => {
+                let workspace = &mut shared.workspace;
+                parameters::fetch(
+                    inst,
+                    registers,
+                    shared.spaces.lds,
+                    &mut workspace.coefficients,
+                )?;
+                alu.run_in_full(registers, workspace)?;
+            }
+            Action::DirectLoad => {
+                let lanes = parameters::load(inst, registers, shared.spaces.lds)?;
+                self.await_result(Queue::DirectLoads, inst.defs[0], lanes);
+            }
+            Action::Export => {
+                let pending = &mut self.pending;
+                let exported =
+                    export::issue(inst, self.offset, self.index, kernel, registers, pending)?;
+                launcher.export(&exported)?;
+            }
+            Action::AllocationRequest => launcher.allocate(AllocationRequest {
+                wave: self.index,
+                counts: registers.scalar(Reg::M0, 1) as u32,
+                follows_barrier: self.has_passed_barrier,
+            })?,
             Action::Wait(_) if control::awaits_sources(inst) && !kernel.wgp_mode => {
                 Queue::ALL
                     .into_iter()
@@ -231,9 +274,14 @@ impl<'a> Wave<'a> {
         }
     }
 
-    /// Faults if the instruction touches a register in lanes that a load may still write.
+    /// Faults if the instruction touches a register in lanes that a load may still write, or writes
+    /// one that an export may still read.
     #[inline(never)]
-    fn check_waits(&self, step: &Step, kernel: &Kernel) -> Result<(), FaultKind> {
+    fn check_waits(&mut self, step: &Step, kernel: &Kernel) -> Result<(), FaultKind> {
+        if step.inst().op.info().format == Format::Vinterp {
+            self.pending
+                .wait(control::wait_of(step.inst(), kernel.config.target));
+        }
         if step.inst().op.is(Flags::RELATIVE) {
             return self.check_registers(&self.moved(step, kernel)?, kernel);
         }
@@ -251,12 +299,20 @@ impl<'a> Wave<'a> {
             let is_write = index >= step.reads().len();
             let touched = self.lanes_touched(step, reg, is_write, kernel);
             let collides = |arrival: &&Arrival| {
+                if arrival.queue.holds_exports() {
+                    return is_write;
+                }
                 arrival.lanes & touched != 0 && !(is_write && may_follow(arrival, step, kernel))
             };
-            if let Some(arrival) = self.pending.arrivals_in(reg).find(collides) {
-                return Err(FaultKind::Unwaited {
-                    register: register_name(reg),
-                    load: arrival.load,
+            if let Some(&Arrival { queue, load, .. }) = self.pending.arrivals_in(reg).find(collides)
+            {
+                let register = register_name(reg);
+                return Err(match queue.holds_exports() {
+                    true => FaultKind::Overwritten {
+                        register,
+                        export: load,
+                    },
+                    false => FaultKind::Unwaited { register, load },
                 });
             }
         }
@@ -294,6 +350,7 @@ impl<'a> Wave<'a> {
             _ if !is_write && inst.op.info().image.is_some_and(reads_whole_quads) => {
                 whole_quads(exec)
             }
+            _ if matches!(step.action, Action::DirectLoad) => whole_quads(exec),
             Some(shuffle) if is_write => shuffle.written(exec),
             _ => exec,
         };
@@ -305,16 +362,13 @@ impl<'a> Wave<'a> {
     }
 }
 
-/// All lanes of the quads that have one of these.
-fn whole_quads(lanes: u64) -> u64 {
-    let pairs = lanes | lanes >> 1;
-    ((pairs | pairs >> 2) & 0x1111_1111_1111_1111) * 0xf
-}
-
 /// Whether an instruction is a load that may write the same register as an earlier one, without a
 /// wait between them.
 fn may_follow(earlier: &Arrival, step: &Step, kernel: &Kernel) -> bool {
     let inst = step.inst();
+    if matches!(step.action, Action::DirectLoad) {
+        return earlier.queue == Queue::DirectLoads;
+    }
     if !matches!(inst.op.info().unit(), Unit::Lds | Unit::Vmem) {
         return false;
     }

@@ -69,8 +69,8 @@ impl Tally {
 pub struct Workgroup<'a> {
     shared: Shared<'a>,
     waves: Vec<Wave<'a>>,
+    /// One for each wave that has started.
     statuses: Vec<Status>,
-    launcher: &'a dyn Launcher,
     options: &'a Options,
     /// The modelled time of the latest signal.
     signal_time: u64,
@@ -79,12 +79,7 @@ pub struct Workgroup<'a> {
 }
 
 impl<'a> Workgroup<'a> {
-    pub(crate) fn new(
-        program: &'a Program<'a>,
-        spaces: Spaces<'a>,
-        launcher: &'a dyn Launcher,
-        options: &'a Options,
-    ) -> Self {
+    pub(crate) fn new(program: &'a Program<'a>, spaces: Spaces<'a>, options: &'a Options) -> Self {
         let waves = (0..spaces.kernel.waves())
             .map(|index| Wave::new(spaces.kernel, index))
             .collect();
@@ -99,7 +94,6 @@ impl<'a> Workgroup<'a> {
             shared,
             waves,
             statuses: Vec::new(),
-            launcher,
             options,
             signal_time: 0,
             barrier_time: 0,
@@ -108,51 +102,61 @@ impl<'a> Workgroup<'a> {
 
     /// Runs the workgroup with the id `group` to its end. `number` is its place in the launch,
     /// which varies the seeded interleaving of its waves.
-    pub fn run(&mut self, group: [u32; 3], number: u64) -> Result<Tally, Fault> {
-        self.start(group)?;
+    pub fn run(
+        &mut self,
+        launcher: &mut dyn Launcher,
+        group: [u32; 3],
+        number: u64,
+    ) -> Result<Tally, Fault> {
+        self.start(launcher, group)?;
         let mut random = self
             .options
             .interleave
             .map(|seed| fastrand::Rng::with_seed(seed ^ number.rotate_left(32)));
-        let mut current = self.waves.len() - 1;
+        let mut current = self.statuses.len() - 1;
         while let Some(next) = self.pick(current, random.as_mut()) {
             current = next;
             let turn = random
                 .as_mut()
                 .map_or(TURN, |random| random.u64(1..=RANDOM_TURN));
             let executed_before = self.waves[current].executed;
-            self.take_turn(current, turn, group)
+            self.take_turn(launcher, current, turn, group)
                 .map_err(|kind| self.fault(kind, group, current))?;
             self.age_stores_at_barrier(current, self.waves[current].executed - executed_before);
         }
         if let Some(stuck) = self.statuses.iter().position(|status| !status.has_ended) {
             return Err(self.fault(FaultKind::Deadlock, group, stuck));
         }
-        let cost = Cost::of_workgroup(self.waves.iter().filter_map(|wave| wave.clock.as_deref()));
+        let waves = &self.waves[..self.statuses.len()];
+        let cost = Cost::of_workgroup(waves.iter().filter_map(|wave| wave.clock.as_deref()));
         Ok(Tally {
-            executed: self.waves.iter().map(|wave| wave.executed).sum(),
+            executed: waves.iter().map(|wave| wave.executed).sum(),
             cost,
         })
     }
 
-    fn start(&mut self, group: [u32; 3]) -> Result<(), FaultKind> {
+    fn start(&mut self, launcher: &mut dyn Launcher, group: [u32; 3]) -> Result<(), FaultKind> {
         let spaces = self.shared.spaces;
         spaces.lds.fill(POISON);
         spaces.scratch.fill(POISON);
         self.shared.scalar_cache.invalidate();
         self.statuses.clear();
-        self.statuses.resize(self.waves.len(), Status::default());
+        let most = self.waves.len();
+        let count = launcher
+            .waves()
+            .map_or(most, |waves| (waves as usize).clamp(1, most));
+        self.statuses.resize(count, Status::default());
         self.signal_time = 0;
         self.barrier_time = 0;
-        self.waves
+        self.waves[..count]
             .iter_mut()
-            .try_for_each(|wave| wave.start(spaces.kernel, self.launcher, group, self.options))
+            .try_for_each(|wave| wave.start(spaces, launcher, group, self.options))
     }
 
     /// The next wave to run. Of those that leave a barrier, the ones that still hold stores go
     /// last, so that the others can see that those are missing.
     fn pick(&self, current: usize, random: Option<&mut fastrand::Rng>) -> Option<usize> {
-        let count = self.waves.len();
+        let count = self.statuses.len();
         let first = random.map_or(current + 1, |random| random.usize(..count));
         let ready = (first..first + count)
             .map(|index| index % count)
@@ -167,12 +171,19 @@ impl<'a> Workgroup<'a> {
         })
     }
 
-    fn take_turn(&mut self, index: usize, turn: u64, group: [u32; 3]) -> Result<(), FaultKind> {
+    fn take_turn(
+        &mut self,
+        launcher: &mut dyn Launcher,
+        index: usize,
+        turn: u64,
+        group: [u32; 3],
+    ) -> Result<(), FaultKind> {
         let wave = &mut self.waves[index];
         let status = &mut self.statuses[index];
         if status.is_waiting {
             status.is_waiting = false;
             status.may_pass = false;
+            wave.has_passed_barrier = true;
             wave.offset += self.shared.program.step(wave.offset)?.bytes;
             wave.clock
                 .iter_mut()
@@ -188,8 +199,8 @@ impl<'a> Workgroup<'a> {
             .as_ref()
             .filter(|trace| (trace.group, trace.wave) == (group, wave.index))
         {
-            Some(trace) => wave.run_traced(turn.min(left), &mut self.shared, trace)?,
-            None => wave.run(turn.min(left), &mut self.shared)?,
+            Some(trace) => wave.run_traced(turn.min(left), &mut self.shared, launcher, trace)?,
+            None => wave.run(turn.min(left), &mut self.shared, launcher)?,
         };
         if !wave.pending.holds_writes() {
             status.holding_since = None;
@@ -216,7 +227,8 @@ impl<'a> Workgroup<'a> {
             }
             Flow::End => {
                 status.has_ended = true;
-                wave.pending.wait([Some(0); Queue::COUNT]);
+                wave.pending.finish();
+                launcher.finish(wave.index)?;
             }
             Flow::Next | Flow::Jump(_) => return Ok(()),
         }
@@ -266,6 +278,7 @@ impl<'a> Workgroup<'a> {
             site: Some(Box::new(Site {
                 offset,
                 instruction: self.shared.program.text(offset),
+                stage: self.shared.spaces.kernel.stage,
                 group,
                 wave,
             })),

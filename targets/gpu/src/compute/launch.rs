@@ -6,7 +6,8 @@ use shc_abi::MAX_USER_SGPRS;
 use shc_isa::{Reg, ScratchSetup, WaveIndex};
 use shc_sim::{Fault, FaultKind, Kernel, Launcher, NewWave};
 
-use super::registers::{DispatchRegisters, field, is_set};
+use super::registers::DispatchRegisters;
+use crate::rsrc::{field, is_set};
 
 /// Along y and z, whose ids gfx12 keeps in 16 bits each.
 const MAX_GROUPS: u32 = 1 << 16;
@@ -118,8 +119,8 @@ impl Launch {
     }
 }
 
-impl Launcher for Launch {
-    fn initialize(&self, wave: &mut NewWave, group: [u32; 3]) -> Result<(), FaultKind> {
+impl Launcher for &Launch {
+    fn initialize(&mut self, wave: &mut NewWave, group: [u32; 3]) -> Result<(), FaultKind> {
         let NewWave { kernel, index, .. } = *wave;
         let chip = kernel.config.info();
         let first = index * kernel.config.wave_size;

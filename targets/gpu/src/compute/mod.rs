@@ -108,14 +108,15 @@ impl Grid<'_> {
     fn work(&self, enough: u64) -> Result<Tally, Failure> {
         let count = self.order.count;
         let mut unit = ComputeUnit::new(self.shader, self.options);
-        let mut workgroup = unit.workgroup(self.launch);
+        let mut workgroup = unit.workgroup();
+        let mut launcher = self.launch;
         let mut tally = Tally::default();
         let take = |number| (number < count).then(|| number + 1);
         while tally.executed < enough
             && let Ok(number) = self.next.try_update(Relaxed, Relaxed, take)
         {
             let id = self.launch.id_of(self.order.place(number));
-            match workgroup.run(id, number) {
+            match workgroup.run(&mut launcher, id, number) {
                 Ok(done) => tally.add(done),
                 Err(fault) => {
                     // No thread starts another workgroup after a fault.

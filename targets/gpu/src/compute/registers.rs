@@ -1,8 +1,10 @@
 //! The registers of a dispatch, and the resources that they give its waves.
 
-use shc_abi::{MAX_USER_SGPRS, ShaderRegisters};
+use shc_abi::{MAX_USER_SGPRS, ShaderRegisters, ShaderStage};
 use shc_isa::{Config, Generation, ScratchSetup, Target};
 use shc_sim::{CODE_BASE, Fault, Kernel, POISON, SCRATCH_BASE};
+
+use crate::rsrc::{field, is_set, kernel_of, scratch_bytes};
 
 /// The most that `WAVES` of `COMPUTE_TMPRING_SIZE` holds.
 pub const MOST_SCRATCH_WAVES: u32 = 0xfff;
@@ -134,7 +136,8 @@ impl DispatchRegisters {
             .ok_or_else(|| Fault::launch("`COMPUTE_PGM_LO` and `HI` do not point into the code"))?;
 
         // VGPRs and AGPRs are counted together, and RSRC3 says where the AGPRs start.
-        let both_files = (field(rsrc1, 5, 0) + 1) * chip.descriptor_vgpr_granule * 64 / wave_size;
+        let basic = kernel_of(config, ShaderStage::Compute, rsrc1);
+        let both_files = basic.vgprs;
         let vgprs = if chip.agprs > 0 {
             both_files.min(4 * (field(rsrc3, 5, 0) + 1))
         } else {
@@ -142,28 +145,12 @@ impl DispatchRegisters {
         };
         let counts_shared_vgprs = matches!(chip.generation, Generation::Gfx10 | Generation::Gfx11);
         let has_scratch = is_set(rsrc2, 0);
-        let scratch_granules = field(
-            self.shader.tmpring_size,
-            11 + config.scratch_size_bits(),
-            12,
-        );
-        let dx10_clamp = if is_set(rsrc1, 21) {
-            Kernel::DX10_CLAMP
-        } else {
-            0
-        };
-        let ieee_mode = if is_set(rsrc1, 23) {
-            Kernel::IEEE_MODE
-        } else {
-            0
-        };
         let kernel = Kernel {
-            config,
             entry,
             workgroup_size: self.shader.num_threads.map(|count| field(count, 15, 0)),
             shared_bytes: field(rsrc2, 23, 15) * LDS_UNIT,
             scratch_bytes: if has_scratch {
-                scratch_granules * chip.scratch_granule / wave_size
+                scratch_bytes(config, self.shader.tmpring_size)
             } else {
                 0
             },
@@ -174,11 +161,8 @@ impl DispatchRegisters {
             } else {
                 0
             },
-            sgprs: chip
-                .sgpr_file
-                .map(|(_, granule)| (8 * (field(rsrc1, 9, 6) + 1)).next_multiple_of(granule)),
-            mode: field(rsrc1, 19, 12) | dx10_clamp | ieee_mode,
             wgp_mode: is_set(rsrc1, 29),
+            ..basic
         };
         kernel.validate()?;
         if kernel.scratch_bytes > 0 && field(self.shader.tmpring_size, 11, 0) < kernel.waves() {
@@ -188,13 +172,4 @@ impl DispatchRegisters {
         }
         Ok(kernel)
     }
-}
-
-/// Bits `high` down to `low` of a register.
-pub fn field(register: u32, high: u32, low: u32) -> u32 {
-    register >> low & u32::MAX >> (31 - (high - low))
-}
-
-pub fn is_set(register: u32, bit: u32) -> bool {
-    field(register, bit, bit) == 1
 }

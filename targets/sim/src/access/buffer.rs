@@ -9,8 +9,10 @@ pub struct Descriptor {
     pub base: u64,
     pub records: u64,
     stride: u64,
-    /// The records whose dwords are interleaved, if the buffer is swizzled.
+    /// The records whose elements are interleaved, if the buffer is swizzled.
     interleaved: Option<u64>,
+    /// The size of those elements.
+    element_bytes: u64,
     /// A lane's number is added to its index.
     adds_lane: bool,
     check: Check,
@@ -83,6 +85,7 @@ impl Descriptor {
             records: high & 0xffff_ffff,
             stride,
             interleaved,
+            element_bytes: if swizzle_bits == 3 { 16 } else { 4 },
             adds_lane,
             check,
         }
@@ -90,6 +93,10 @@ impl Descriptor {
 
     pub fn is_swizzled(&self) -> bool {
         self.interleaved.is_some()
+    }
+
+    pub fn swizzles_vectors(&self) -> bool {
+        self.element_bytes == 16
     }
 
     pub fn index_of(&self, index: u32, lane: usize) -> u64 {
@@ -110,9 +117,10 @@ impl Descriptor {
     fn distance(&self, index: u64, offset: u64) -> u64 {
         match self.interleaved {
             Some(records) => {
-                (index / records * self.stride + offset / 4 * 4) * records
-                    + index % records * 4
-                    + offset % 4
+                let element = self.element_bytes;
+                (index / records * self.stride + offset / element * element) * records
+                    + index % records * element
+                    + offset % element
             }
             None => index * self.stride + offset,
         }

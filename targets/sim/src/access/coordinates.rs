@@ -100,20 +100,24 @@ impl Coordinates {
         }
     }
 
-    /// The address of an op with a sampler. An implicit LOD comes from the lane's quad.
-    pub fn lookup(&self, registers: &Registers, texture: &Texture, lane: usize) -> Lookup {
-        let mut lookup = self.own_lookup(registers, lane);
-        let in_quad = |index: usize| self.own_lookup(registers, lane & !3 | index);
+    /// The LOD of the quad that starts at this lane, if the op has one for all four lanes.
+    pub fn lod_of_quad(
+        &self,
+        registers: &Registers,
+        texture: &Texture,
+        first: usize,
+    ) -> Option<Lod> {
+        let in_quad = |index: usize| self.lookup(registers, first + index);
         if self.image.has_implicit_lod() {
             let corners = [0, 1, 2].map(|index| in_quad(index).coords);
-            lookup.lod = Lod::Gradients(texture.gradients_in_quad(corners));
-        } else if self.image.form.contains(ImageForm::COARSE) {
-            lookup.lod = in_quad(0).lod;
+            return Some(Lod::Gradients(texture.gradients_in_quad(corners)));
         }
-        lookup
+        let is_coarse = self.image.form.contains(ImageForm::COARSE);
+        is_coarse.then(|| in_quad(0).lod)
     }
 
-    fn own_lookup(&self, registers: &Registers, lane: usize) -> Lookup {
+    /// A lane's own address, for an op with a sampler.
+    pub fn lookup(&self, registers: &Registers, lane: usize) -> Lookup {
         let mut lookup = Lookup::default();
         let mut gradients = Gradients::default();
         for (part, bits, is_half) in self.in_lane(registers, lane) {

@@ -99,11 +99,15 @@ impl Transfer<'_, '_> {
         let sampler = sampler.transpose()?;
         // A result may overwrite the address, which the rest of its quad has yet to read.
         let mut results = [resident([0; 4]); 64];
-        for lane in lanes_of(exec) {
-            results[lane] = match &sampler {
-                Some(sampler) => self.filter(request, sampler, lane)?,
-                None => self.fetch(request, lane)?,
-            };
+        let coordinates = &request.coordinates;
+        for first in (0..64).step_by(4).filter(|first| exec >> first & 0xf != 0) {
+            let shared_lod = coordinates.lod_of_quad(self.registers, &request.texture, first);
+            for lane in lanes_of(exec & 0xf << first) {
+                results[lane] = match &sampler {
+                    Some(sampler) => self.filter(request, sampler, shared_lod, lane)?,
+                    None => self.fetch(request, lane)?,
+                };
+            }
         }
         for lane in lanes_of(exec) {
             self.give_channels(request.channels, lane, results[lane]);
@@ -122,10 +126,12 @@ impl Transfer<'_, '_> {
         &self,
         request: &Request,
         sampler: &Sampler,
+        shared_lod: Option<Lod>,
         lane: usize,
     ) -> Result<Fetched, FaultKind> {
         let texture = &request.texture;
-        let lookup = request.coordinates.lookup(self.registers, texture, lane);
+        let mut lookup = request.coordinates.lookup(self.registers, lane);
+        lookup.lod = shared_lod.unwrap_or(lookup.lod);
         let fetched = match (request.image.kind, lookup.lod) {
             (ImageKind::Lod, Lod::Gradients(gradients)) => {
                 let [clamped, raw] = texture.query_lod(sampler, gradients);

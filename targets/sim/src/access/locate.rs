@@ -81,6 +81,11 @@ impl<'a, 'i> Locator<'a, 'i> {
         }
     }
 
+    /// Whether the descriptor has the form of the attribute ring's.
+    pub fn reaches_attribute_ring(&self) -> bool {
+        self.descriptor.is_some_and(|it| it.swizzles_vectors())
+    }
+
     /// `immediate` is the instruction's offset in bytes.
     #[inline]
     pub fn address(
@@ -184,11 +189,7 @@ impl<'a, 'i> Locator<'a, 'i> {
             (Address::Lds(address), _) => {
                 let address = u64::from(address) + skip as u64;
                 let region = self.spaces.lds;
-                let offset = region.reach(address, bytes).ok_or(FaultKind::OutOfRange {
-                    space: Space::Lds,
-                    address,
-                    bytes,
-                })?;
+                let offset = region.reach_or_fault(Space::Lds, address, bytes)?;
                 Ok((
                     Place::At {
                         space: Space::Lds,

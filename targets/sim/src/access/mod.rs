@@ -14,6 +14,7 @@ use shc_isa::{TargetInfo, TexelFlags};
 use shc_texture::{Fetched, Texel};
 
 use crate::address::{AddressSpace, SCRATCH_BASE};
+use crate::export::queue_of_export;
 use crate::fault::{FaultKind, Space};
 use crate::float::Mode;
 use crate::kernel::Kernel;
@@ -51,6 +52,8 @@ pub fn queue_of(inst: &Inst, chip: &TargetInfo) -> Queue {
     match inst.op.info().format {
         Format::Smem => Queue::Scalar,
         Format::Ds => Queue::Lds,
+        Format::LdsDirect => Queue::DirectLoads,
+        Format::Export => queue_of_export(inst),
         _ if inst.defs[0].is_none() => Queue::of_stores(chip),
         _ if is_sample(inst) && chip.counters.has(Counter::Sample) => Queue::Samples,
         _ => Queue::Loads,
@@ -137,6 +140,8 @@ impl<'a, 'w> Transfer<'a, 'w> {
             } else {
                 Queue::Stores
             });
+        } else if exec != 0 && self.locator.reaches_attribute_ring() {
+            self.pending.store_to_ring()?;
         }
         let info = self.inst.op.info();
         match (info.image, info.typed) {
@@ -318,6 +323,7 @@ impl<'a, 'w> Transfer<'a, 'w> {
                 offset,
             } = place
             {
+                self.check_writer(space, lane)?;
                 self.write(
                     space,
                     Write {
@@ -329,6 +335,14 @@ impl<'a, 'w> Transfer<'a, 'w> {
                 );
             }
             skip += length;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_writer(&self, space: Space, lane: usize) -> Result<(), FaultKind> {
+        if self.registers.helpers >> lane & 1 != 0 && space != Space::Scratch {
+            return Err(FaultKind::HelperStore { lane: lane as u32 });
         }
         Ok(())
     }
@@ -398,6 +412,7 @@ impl<'a, 'w> Transfer<'a, 'w> {
                 },
                 length,
             ) if length == bytes && offset % bytes == 0 => {
+                self.check_writer(space, lane)?;
                 // Only LDS knows the wave's mode.
                 let mode = if space == Space::Lds {
                     self.registers.mode

@@ -47,8 +47,14 @@ impl FloatFunction {
             quick: quick::lane_loop(op),
             always_flushes: flushing.is_some(),
             is_transcendental: op.is(Flags::TRANS),
-            rounding: matches!(op, v_cvt_pkrtz_f16_f32 | s_cvt_pk_rtz_f16_f32)
-                .then_some(Rounding::TowardZero),
+            rounding: matches!(
+                op,
+                v_cvt_pkrtz_f16_f32
+                    | s_cvt_pk_rtz_f16_f32
+                    | v_interp_p10_rtz_f16_f32
+                    | v_interp_p2_rtz_f16_f32
+            )
+            .then_some(Rounding::TowardZero),
             ..Self::new(
                 flushing
                     .or_else(|| arithmetic(op))
@@ -239,6 +245,18 @@ fn arithmetic(op: Op) -> Option<Formula> {
         | v_pk_fma_f16 | v_pk_fmac_f16 | v_fma_f32 | v_fmac_f32 | v_fmamk_f32 | v_fmaak_f32
         | s_fmac_f32 | s_fmamk_f32 | s_fmaak_f32 | v_pk_fma_f32 | v_fma_mix_f32 | v_fma_f64
         | v_fmac_f64 => |u, [a, b, c, ..]| u.fma(a, b, c),
+        v_interp_p1_f32
+        | v_interp_p2_f32
+        | v_interp_p1ll_f16
+        | v_interp_p1lv_f16
+        | v_interp_p2_legacy_f16
+        | v_interp_p2_f16
+        | v_interp_p10_f32
+        | v_interp_p2_f32_inreg
+        | v_interp_p10_f16_f32
+        | v_interp_p10_rtz_f16_f32
+        | v_interp_p2_f16_f32
+        | v_interp_p2_rtz_f16_f32 => |u, [a, b, c, ..]| u.fma(a, b, c),
         v_fma_mixlo_f16 | v_fma_mixhi_f16 => |u, [a, b, c, ..]| u.in_single(|u| u.fma(a, b, c)),
         v_fma_legacy_f32 | v_fmac_legacy_f32 => |u, [a, b, c, ..]| {
             if a == 0.0 || b == 0.0 {

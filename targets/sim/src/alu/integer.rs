@@ -119,8 +119,10 @@ pub fn meaning(op: Op, neg: u8) -> Option<IntegerFunction> {
 
 fn moves_and_bits(op: Op) -> Option<IntegerFunction> {
     Some(match op {
-        v_mov_b16 | v_mov_b32 | v_swap_b16 | v_swap_b32 | v_pk_mov_b32 | v_cvt_u32_u16
-        | v_accvgpr_mov_b32 | v_accvgpr_read_b32 | v_accvgpr_write_b32 => words!(|a, _, _| a),
+        v_mov_b16 | v_mov_b32 | v_interp_mov_f32 | v_swap_b16 | v_swap_b32 | v_pk_mov_b32
+        | v_cvt_u32_u16 | v_accvgpr_mov_b32 | v_accvgpr_read_b32 | v_accvgpr_write_b32 => {
+            words!(|a, _, _| a)
+        }
         v_cvt_i32_i16 => moves_and_bits(v_mov_b32)?.signed(),
         v_mov_b64 => exact(|a, _, _| a),
         v_cndmask_b16 | v_cndmask_b32 => words!(|a, b, chosen| if chosen != 0 { b } else { a }),

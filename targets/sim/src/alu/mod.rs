@@ -16,6 +16,7 @@ use arrayvec::ArrayVec;
 use shc_isa::{Operand, Reg};
 
 use crate::fault::FaultKind;
+use crate::parameters::Coefficients;
 use crate::registers::{Lanes, Registers, lanes_of, low_bits};
 use direct::Direct;
 pub use dpp::Shuffle;
@@ -104,6 +105,8 @@ type Column = [Lanes; 2];
 pub struct Workspace {
     sources: [Column; MAX_SOURCES],
     results: [Column; 2],
+    /// What the interpolation that runs next has read from the LDS.
+    pub coefficients: Coefficients,
     inexact_transcendentals: bool,
 }
 
@@ -112,6 +115,7 @@ impl Workspace {
         Self {
             sources: [[[0; 64]; 2]; MAX_SOURCES],
             results: [[[0; 64]; 2]; 2],
+            coefficients: Coefficients::default(),
             inexact_transcendentals,
         }
     }
@@ -126,6 +130,7 @@ struct Extent<'a> {
     /// Loops over all lanes stop here.
     width: usize,
     shuffle: Option<&'a Shuffle>,
+    coefficients: &'a Coefficients,
 }
 
 static ZEROS: Lanes = [0; 64];
@@ -169,7 +174,7 @@ impl Alu {
     }
 
     #[inline(never)]
-    fn run_in_full(
+    pub fn run_in_full(
         &self,
         registers: &mut Registers,
         workspace: &mut Workspace,
@@ -186,6 +191,7 @@ impl Alu {
             written: shuffle.map_or(exec, |shuffle| shuffle.written(exec)),
             width,
             shuffle,
+            coefficients: &workspace.coefficients,
         };
         for (pass, result) in self.passes.iter().zip(&mut workspace.results) {
             pass.compute(

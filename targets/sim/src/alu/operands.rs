@@ -97,6 +97,10 @@ pub enum Origin {
     /// The lane's own bit of a mask.
     MaskBit(Operand),
     LaneNumber,
+    /// One lane of the quad, active or not.
+    InQuad(Reg, u8),
+    /// P0, P10 or P20 of the quad's primitive, by its place in the LDS.
+    Coefficient(u8),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -220,6 +224,18 @@ impl Source {
                         .iter_mut()
                         .zip(LANE_BITS)
                         .for_each(|(word, bit)| *word = (mask & bit != 0).into());
+                }
+            }
+            Origin::InQuad(reg, lane) => {
+                let sources = registers.vector(reg).as_chunks::<4>().0;
+                for (quad, source) in words.as_chunks_mut::<4>().0.iter_mut().zip(sources) {
+                    *quad = [modified(source[usize::from(lane % 4)]); 4];
+                }
+            }
+            Origin::Coefficient(place) => {
+                let quads = words.as_chunks_mut::<4>().0;
+                for (quad, source) in quads.iter_mut().zip(extent.coefficients) {
+                    *quad = [modified(source[usize::from(place)]); 4];
                 }
             }
             Origin::LaneNumber => words

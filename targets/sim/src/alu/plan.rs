@@ -1,11 +1,11 @@
 //! Turns a decoded ALU instruction into passes.
 
 use arrayvec::ArrayVec;
+use shc_isa::{Coefficient, Interpolation, Sdwa, Type, Unit, Unused, Variant};
 use shc_isa::{
     Compare, Condition, Config, Domain, Flags, Format, Generation, Implicit, Inst, Mods, Op,
     Operand, Reg,
 };
-use shc_isa::{Sdwa, Type, Unit, Unused, Variant};
 
 use super::floating::{self, FloatFunction};
 use super::operands::{Field, Number, Origin, Source};
@@ -220,6 +220,9 @@ impl<'a> Planner<'a> {
         if info.is(Flags::DOT) {
             return self.dot_sources(function);
         }
+        if info.format == Format::Interp {
+            return Some(self.interpolation_sources());
+        }
         let mut sources: Sources = (0..self.source_count())
             .map(|index| self.source(index))
             .collect();
@@ -239,6 +242,51 @@ impl<'a> Planner<'a> {
             _ => {}
         }
         Some(sources)
+    }
+
+    /// Before gfx11: a coefficient, the barycentric that it multiplies, and an addend.
+    fn interpolation_sources(&self) -> Sources {
+        use Coefficient::{P0, P10, P20};
+        let fields = Interpolation::decode(self.mods.imm);
+        let origin = |coefficient| match coefficient {
+            P0 => Origin::Coefficient(0),
+            P10 => Origin::Coefficient(1),
+            P20 => Origin::Coefficient(2),
+        };
+        let single = |it| Source::part(origin(it), Number::Float(F32), (0, 32), false);
+        let first_bit = 16 * u32::from(fields.high);
+        let half = |origin| Source::part(origin, Number::Float(F16), (first_bit, 16), false);
+        let sources = match self.inst.op {
+            Op::v_interp_mov_f32 => return [single(fields.coefficient)].into_iter().collect(),
+            Op::v_interp_p1_f32 => [single(P10), self.source(0), single(P0)],
+            Op::v_interp_p2_f32 => [single(P20), self.source(0), self.source(1)],
+            Op::v_interp_p1ll_f16 => [half(origin(P10)), self.source(0), half(origin(P0))],
+            Op::v_interp_p1lv_f16 => {
+                let has = |bits: u8| bits & 2 != 0;
+                let addend =
+                    half(self.origin(1)).with_signs(has(self.mods.abs), has(self.mods.neg));
+                [half(origin(P10)), self.source(0), addend]
+            }
+            _ => [half(origin(P20)), self.source(0), self.source(1)],
+        };
+        sources.into_iter().collect()
+    }
+
+    /// From gfx11 on, lanes 0, 1 and 2 of a quad hold P0, P10 and P20. This is the one that a source
+    /// comes from, unless it is the lane's own.
+    fn lane_in_quad(&self, index: usize) -> Option<u8> {
+        let op = self.inst.op;
+        let is_first_step = matches!(
+            op,
+            Op::v_interp_p10_f32 | Op::v_interp_p10_f16_f32 | Op::v_interp_p10_rtz_f16_f32
+        );
+        match index {
+            _ if op.info().format != Format::Vinterp => None,
+            0 if is_first_step => Some(1),
+            2 if is_first_step => Some(0),
+            0 => Some(2),
+            _ => None,
+        }
     }
 
     /// Floats come as four elements and the addend; integers as whole dwords.
@@ -284,7 +332,10 @@ impl<'a> Planner<'a> {
             (Operand::Reg { reg, .. }, _) if reg.is_vector() && is_shuffled => {
                 Origin::Shuffled(reg)
             }
-            (Operand::Reg { reg, .. }, _) if reg.is_vector() => Origin::Vector(reg),
+            (Operand::Reg { reg, .. }, _) if reg.is_vector() => match self.lane_in_quad(index) {
+                Some(lane) => Origin::InQuad(reg, lane),
+                None => Origin::Vector(reg),
+            },
             (operand, _) => Origin::Uniform(operand),
         }
     }

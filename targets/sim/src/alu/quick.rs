@@ -118,7 +118,14 @@ pub fn lane_loop(op: Op) -> Option<LaneLoop> {
         v_sub_f32 => floats!(|a, b, _| a - b),
         v_subrev_f32 => floats!(|a, b, _| b - a),
         v_mul_f32 => floats!(|a, b, _| a * b),
-        v_fma_f32 | v_fmac_f32 | v_fmamk_f32 | v_fmaak_f32 => floats!(|a, b, c| fma(a, b, c)),
+        v_fma_f32
+        | v_fmac_f32
+        | v_fmamk_f32
+        | v_fmaak_f32
+        | v_interp_p1_f32
+        | v_interp_p2_f32
+        | v_interp_p10_f32
+        | v_interp_p2_f32_inreg => floats!(|a, b, c| fma(a, b, c)),
         v_mad_f32 | v_mac_f32 | v_madmk_f32 | v_madak_f32 => {
             floats!(|a, b, c| flush((a * b).to_bits(), MAGNITUDE) + c)
         }

@@ -1,0 +1,8 @@
+//! A Vulkan driver's part in a dispatch or a draw.
+
+mod dispatch;
+mod draw;
+mod setup;
+
+pub use dispatch::{Dispatch, VulkanKernel, dispatch};
+pub use draw::{DrawBindings, VertexBuffer, VulkanPipeline, VulkanStage, draw, with_stages};

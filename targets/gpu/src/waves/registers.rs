@@ -1,0 +1,127 @@
+//! Where each generation has the registers of the two stages, and what a draw has written to them.
+
+use shc_isa::{Generation, Target};
+use shc_sim::Fault;
+
+/// A register, with its byte address on gfx9, gfx10, gfx11 and gfx12. That of a register which
+/// the generation lacks is 0.
+#[derive(Clone, Copy)]
+pub struct Register(&'static str, [u32; 4]);
+
+macro_rules! registers {
+    ($($name:ident: $addresses:expr;)*) => {
+        $(pub const $name: Register = Register(stringify!($name), $addresses);)*
+    };
+}
+
+registers! {
+    VGT_SHADER_STAGES_EN:         [0x28b54, 0x28b54, 0x28b54, 0x28a98];
+    VGT_PRIMITIVEID_EN:           [0x28a84, 0x28a84, 0x28a84, 0x30988];
+    VGT_GS_ONCHIP_CNTL:           [0, 0x28a44, 0, 0];
+    VGT_ESGS_RING_ITEMSIZE:       [0, 0x28aac, 0, 0];
+    GE_CNTL:                      [0, 0, 0x3096c, 0x3096c];
+
+    SPI_SHADER_PGM_LO_VS:         [0xb120, 0xb120, 0, 0];
+    SPI_SHADER_PGM_HI_VS:         [0xb124, 0xb124, 0, 0];
+    SPI_SHADER_PGM_RSRC1_VS:      [0xb128, 0xb128, 0, 0];
+    SPI_SHADER_PGM_RSRC2_VS:      [0xb12c, 0xb12c, 0, 0];
+    SPI_SHADER_USER_DATA_VS_0:    [0xb130, 0xb130, 0, 0];
+
+    SPI_SHADER_PGM_LO_ES:         [0, 0xb320, 0xb320, 0xb224];
+    SPI_SHADER_PGM_HI_ES:         [0, 0xb324, 0xb324, 0xb218];
+    SPI_SHADER_PGM_RSRC1_GS:      [0, 0xb228, 0xb228, 0xb228];
+    SPI_SHADER_PGM_RSRC2_GS:      [0, 0xb22c, 0xb22c, 0xb22c];
+    SPI_SHADER_USER_DATA_GS_0:    [0, 0xb230, 0xb230, 0xb230];
+    // The pair that fills s0 and s1. gfx10 calls it `SPI_SHADER_USER_DATA_ADDR_LO_GS`.
+    SPI_SHADER_PGM_LO_GS:         [0, 0xb208, 0xb220, 0xb210];
+
+    SPI_VS_OUT_CONFIG:            [0x286c4, 0x286c4, 0x286c4, 0];
+    SPI_SHADER_GS_OUT_CONFIG_PS:  [0, 0, 0, 0xb0c4];
+    SPI_SHADER_IDX_FORMAT:        [0, 0x28708, 0x28708, 0x28648];
+    SPI_SHADER_POS_FORMAT:        [0x2870c, 0x2870c, 0x2870c, 0x2864c];
+    PA_CL_VS_OUT_CNTL:            [0x2881c, 0x2881c, 0x2881c, 0x28818];
+    SPI_ATTRIBUTE_RING_BASE:      [0, 0, 0x31118, 0x31118];
+    SPI_ATTRIBUTE_RING_SIZE:      [0, 0, 0x3111c, 0x3111c];
+
+    SPI_SHADER_PGM_LO_PS:         [0xb020; 4];
+    SPI_SHADER_PGM_HI_PS:         [0xb024; 4];
+    SPI_SHADER_PGM_RSRC1_PS:      [0xb028; 4];
+    SPI_SHADER_PGM_RSRC2_PS:      [0xb02c; 4];
+    SPI_SHADER_USER_DATA_PS_0:    [0xb030; 4];
+    SPI_PS_INPUT_CNTL_0:          [0x28644, 0x28644, 0x28644, 0x28664];
+    SPI_PS_INPUT_ENA:             [0x286cc, 0x286cc, 0x286cc, 0x2865c];
+    SPI_PS_INPUT_ADDR:            [0x286d0, 0x286d0, 0x286d0, 0x28660];
+    SPI_PS_IN_CONTROL:            [0x286d8, 0x286d8, 0x286d8, 0x28640];
+    SPI_BARYC_CNTL:               [0x286e0, 0x286e0, 0x286e0, 0x28658];
+    SPI_SHADER_Z_FORMAT:          [0x28710, 0x28710, 0x28710, 0x28650];
+    SPI_SHADER_COL_FORMAT:        [0x28714, 0x28714, 0x28714, 0x28654];
+    CB_SHADER_MASK:               [0x2823c, 0x2823c, 0x2823c, 0x28854];
+    DB_SHADER_CONTROL:            [0x2880c, 0x2880c, 0x2880c, 0x2806c];
+    PA_SC_MODE_CNTL_1:            [0x28a4c; 4];
+
+    SPI_TMPRING_SIZE:             [0x286e8; 4];
+    SPI_GFX_SCRATCH_BASE_LO:      [0, 0, 0x286ec, 0x286ec];
+    SPI_GFX_SCRATCH_BASE_HI:      [0, 0, 0x286f0, 0x286f0];
+}
+
+/// The writes before a draw, each a byte address and a value.
+#[derive(Clone, Copy)]
+pub struct Written<'a> {
+    pub target: Target,
+    pub writes: &'a [(u32, u32)],
+}
+
+impl Written<'_> {
+    pub fn generation(self) -> Generation {
+        self.target.generation()
+    }
+
+    fn address_of(self, register: Register, index: u32) -> u32 {
+        let column = match self.generation() {
+            Generation::Gfx9 => 0,
+            Generation::Gfx10 => 1,
+            Generation::Gfx11 => 2,
+            Generation::Gfx12 => 3,
+        };
+        debug_assert_ne!(register.1[column], 0, "{}", register.0);
+        register.1[column] + 4 * index
+    }
+
+    /// What was last written to the register that lies `index` places after this one.
+    pub fn find(self, register: Register, index: u32) -> Option<u32> {
+        let address = self.address_of(register, index);
+        let last = self.writes.iter().rfind(|write| write.0 == address);
+        last.map(|write| write.1)
+    }
+
+    /// A register holds whatever the last draw left there, so it is a fault to leave out one that
+    /// matters.
+    pub fn get_nth(self, register: Register, index: u32) -> Result<u32, Fault> {
+        self.find(register, index).ok_or_else(|| {
+            let name = match register.0.strip_suffix("_0") {
+                Some(stem) => format!("{stem}_{index}"),
+                None => register.0.into(),
+            };
+            let address = self.address_of(register, index);
+            Fault::launch(format!("nothing has written `{name}`, at {address:#x}"))
+        })
+    }
+
+    pub fn get(self, register: Register) -> Result<u32, Fault> {
+        self.get_nth(register, 0)
+    }
+
+    /// An address that two registers hold, divided by 256. The high one has eight bits.
+    pub fn address(self, [low, high]: [Register; 2]) -> Result<u64, Fault> {
+        Ok((u64::from(self.get(high)? & 0xff) << 32 | u64::from(self.get(low)?)) << 8)
+    }
+}
+
+/// Refuses a draw unless its registers keep a rule.
+pub fn require(holds: bool, otherwise: &str) -> Result<(), Fault> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Fault::launch(otherwise))
+    }
+}
