@@ -5,7 +5,7 @@
 //! `graphics_args.rs` has what differs in the graphics stages.
 
 use crate::arguments::REGISTERS;
-use crate::graphics_args::lacks_barycentrics;
+use crate::draw::{check_barycentrics, fixed_register};
 use crate::{Abi, AddressSize, Arg, ArgKind, MAX_USER_SGPRS, Registers};
 use crate::{PixelInput, ShaderStage, Stage};
 
@@ -58,7 +58,7 @@ impl Abi {
                 kind => add(kind),
             }
         }
-        if self.stage == Stage::Fragment && lacks_barycentrics(&args) {
+        if self.stage == Stage::Fragment && check_barycentrics(&args).is_err() {
             args.push(Arg::new(ArgKind::Pixel(PixelInput::PerspectiveCenter), 0));
         }
         let (unknown, known) = args.split_at_mut(unknown.len());
@@ -73,11 +73,8 @@ impl Abi {
 
     /// The first user SGPR after those that are fixed.
     fn first_free_sgpr(&self) -> u32 {
-        self.fixed
-            .iter()
-            .map(|arg| arg.end().into())
-            .max()
-            .unwrap_or(self.stage.user_sgprs().start)
+        let ends = self.fixed.iter().map(|arg| arg.end().into());
+        ends.fold(self.stage.user_sgprs().start, u32::max)
     }
 
     /// The user SGPRs that the compiler may still give away once these arguments, which must not
@@ -124,8 +121,7 @@ impl Abi {
     }
 
     fn place(&self, arg: &mut Arg, next: &mut NextFree) -> Result<(), String> {
-        let generation = self.config.info().generation;
-        let Some(register) = self.stage.fixed_register(generation, arg.kind) else {
+        let Some(register) = fixed_register(self.config, self.stage, arg.kind) else {
             return next.give(arg);
         };
         arg.register = register;

@@ -21,7 +21,8 @@ pub struct Convention {
     pub address_high: u32,
     /// The user SGPRs that the driver fixes. In NIR without an `args:` line,
     /// `load_scalar_arg_amd (base=N)` reads the Nth. `sN` is user-data register N in every stage,
-    /// though an NGG stage has that in s(8 + N), and `scratch` is a graphics stage's `rings`.
+    /// though an NGG stage has that in s(8 + N), and `scratch` is a graphics stage's `rings`,
+    /// for which NGG has registers of its own.
     pub args: Vec<Arg>,
     /// What becomes of a user SGPR that the shader needs and `args` lacks.
     pub other_args: OtherArgs,

@@ -5,10 +5,11 @@
 //! | Legacy vertex | The user's from s0, then `scratch_offset` | Each in its fixed place |
 //! | NGG | The hardware's in s0 to s7, then the user's | Each in its fixed place |
 //! | Fragment | The user's from s0, then `prim_mask` and the rest | Those enabled, from v0 |
+//!
+//! `draw/delivery.rs` has the fixed places.
 
-use crate::{Arg, ArgKind, Convention, PixelInput, Stage};
+use crate::{Arg, ArgKind, Convention, Stage};
 use crate::{FIRST_NGG_USER_SGPR, MAX_GRAPHICS_USER_SGPRS, MAX_USER_SGPRS};
-use shc_isa::Generation;
 use std::ops::Range;
 
 #[doc(hidden)]
@@ -61,53 +62,6 @@ impl Stage {
             Self::Fragment => &[ArgKind::PrimMask],
         }
     }
-
-    /// The register of an argument that has the same one in every shader of this stage.
-    pub(crate) fn fixed_register(self, generation: Generation, kind: ArgKind) -> Option<u8> {
-        use ArgKind::*;
-        use Generation::{Gfx9, Gfx12};
-        Some(match (self, kind, generation) {
-            (Self::Vertex, VertexId, _) => 0,
-            (Self::Vertex, InstanceId, Gfx9) => 1,
-            (Self::Vertex, PrimitiveId, _) => 2,
-            (Self::Vertex, InstanceId, _) => 3,
-            (Self::Compute { .. } | Self::Vertex | Self::Fragment, ..) => return None,
-
-            (_, Rings, _) => 0,
-            (_, GroupInfo, _) => 2,
-            (_, WaveInfo, _) => 3,
-            (_, OffchipOffset, _) => 4,
-            (_, ScratchOffset | AttributeOffset, _) => 5,
-
-            (_, GsVertices(0), _) => 0,
-            (_, GsPrimitiveId, Gfx12) => 1,
-            (_, GsVertices(_), Gfx12) => 2,
-            (_, VertexId, Gfx12) => 3,
-            (_, InstanceId, Gfx12) => 4,
-            (_, GsVertices(1), _) => 1,
-            (_, GsPrimitiveId, _) => 2,
-            (_, GsInvocationId, _) => 3,
-            (_, GsVertices(_), _) => 4,
-            (_, VertexId, _) => 5,
-            (_, InstanceId, _) => 8,
-            _ => return None,
-        })
-    }
-}
-
-/// Whether a fragment shader with these arguments must enable a pair of barycentrics that it does
-/// not read. The chip hangs without any, and computes w only together with a perspective one.
-pub(crate) fn lacks_barycentrics(args: &[Arg]) -> bool {
-    let has_up_to = |last| {
-        args.iter()
-            .any(|arg| matches!(arg.kind, ArgKind::Pixel(input) if input <= last))
-    };
-    let reads_w = (args.iter()).any(|arg| arg.kind == ArgKind::Pixel(PixelInput::FragW));
-    !has_up_to(if reads_w {
-        PixelInput::PullModel
-    } else {
-        PixelInput::LinearCentroid
-    })
 }
 
 impl Convention {
@@ -115,13 +69,20 @@ impl Convention {
     /// registers, which an NGG stage has from s8, and its `scratch` is a graphics stage's `rings`.
     #[doc(hidden)]
     pub fn args_in(&self, stage: Stage) -> impl Iterator<Item = Arg> + Clone {
-        self.args.iter().map(move |&arg| Arg {
-            kind: match arg.kind {
+        self.args.iter().map(move |&arg| {
+            let kind = match arg.kind {
                 ArgKind::Scratch => stage.scratch_base(),
                 kind => kind,
-            },
-            register: arg.register + stage.user_sgprs().start as u8,
-            ..arg
+            };
+            let register = match stage.takes_user_sgprs(kind) {
+                true => arg.register + stage.user_sgprs().start as u8,
+                false => 0,
+            };
+            Arg {
+                kind,
+                register,
+                ..arg
+            }
         })
     }
 }
@@ -129,7 +90,7 @@ impl Convention {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Abi;
+    use crate::{Abi, PixelInput};
     use ArgKind::*;
     use pretty_assertions::assert_eq;
     use shc_isa::{Config, Target};
@@ -166,7 +127,7 @@ mod tests {
         let fixed = "scratch=s[0:1] set0=s20";
         assert_eq!(
             line(Target::Gfx1100, NGG, fixed, &[DrawId]),
-            "rings=s[8:9] set0=s28 wave_info=s3 draw_id=s29 vertex_id=v5"
+            "rings=s[0:1] set0=s28 wave_info=s3 draw_id=s29 vertex_id=v5"
         );
     }
 

@@ -95,6 +95,24 @@ impl VertexFormat {
         })
     }
 
+    /// The format of so many channels of 1, 2 or 4 bytes, from red on, if there is one.
+    pub fn array(channel_bytes: u32, channels: u32, numeric: Numeric) -> Option<Self> {
+        // For one to four channels, the number that the unsigned integers have.
+        let unsigned = match channel_bytes {
+            1 => [13, 20, 27, 41],
+            2 => [74, 81, 88, 95],
+            4 => [98, 101, 104, 107],
+            _ => return None,
+        };
+        let unsigned = unsigned.get((channels as usize).checked_sub(1)?)?;
+        let step = (numeric as i32).min(6) - Numeric::Uint as i32;
+        let layout = VertexLayout::Array {
+            channel_bytes,
+            channels,
+        };
+        Self::from_vulkan(unsigned + step).filter(|it| (it.layout, it.numeric) == (layout, numeric))
+    }
+
     /// Every format, in the order of their numbers.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..=Format::B10G11R11_UFLOAT_PACK32.to_vulkan()).filter_map(Self::from_vulkan)

@@ -26,10 +26,16 @@
 //!   if it is a float atomic, its arithmetic. `vec` also makes the operands of these ops, and
 //!   derivatives are swizzles within a quad.
 //! - Matrices. A product has the target's layout and types, and its operands are dwords.
+//! - Graphics. `Info::interface` is set. Outputs are exports or stores to the attribute ring, and
+//!   barycentrics are arguments and arithmetic. A fragment's input has its attribute in `Io::base`,
+//!   and a constant vertex. A load from a vertex buffer gives 1 to 4 dwords, and a typed one is one
+//!   instruction: the hardware has its format, and its address is aligned as the chip needs.
+//!   `demote` and `terminate` stay as they are.
 
-use super::legalize::{alu, atomics, image, matrix_layout};
+use super::legalize::{alu, atomics, graphics, image, matrix_layout, vertex};
 use crate::analysis::Liveness;
 use crate::replay::falls_through;
+use shc_abi::ShaderStage;
 use shc_isa::Config;
 use shc_nir::simplify::is_packed;
 use shc_nir::*;
@@ -51,6 +57,10 @@ pub fn check_lowered(shader: &Shader, config: Config) -> Result<(), Diagnostic> 
     };
     if shader.info.args.is_none() || !shader.callees.is_empty() {
         return fault(shader.info.source, "a callee, or no `args`".into());
+    }
+    let stage = shader.info.shader_stage;
+    if shader.info.interface.shader_stage() != stage {
+        return fault(shader.info.source, "no `interface`".into());
     }
     let mut live = Liveness::default();
     live.compute(function);
@@ -77,7 +87,7 @@ pub fn check_lowered(shader: &Shader, config: Config) -> Result<(), Diagnostic> 
     }
     match function
         .values()
-        .find(|&value| !live.is_live(value) || !is_lowered(function, value, config))
+        .find(|&value| !live.is_live(value) || !is_lowered(function, value, config, stage))
     {
         Some(value) => {
             let Inst { op, ty, source, .. } = function[value];
@@ -94,7 +104,7 @@ pub fn check_lowered(shader: &Shader, config: Config) -> Result<(), Diagnostic> 
     }
 }
 
-fn is_lowered(function: &Function, value: Value, config: Config) -> bool {
+fn is_lowered(function: &Function, value: Value, config: Config, stage: ShaderStage) -> bool {
     let Inst { op, ty, attrs, .. } = function[value];
     let args = function.args(value);
     let first = args.first().map_or(Type::VOID, |&first| function[first].ty);
@@ -110,6 +120,13 @@ fn is_lowered(function: &Function, value: Value, config: Config) -> bool {
             alu::is_native(op, size, ty.bits)
                 && alu::Dot::of(op).is_none_or(|dot| dot.exists_on(config.target))
         }
+        (Op::LoadBufferAmd, _) => ty.bits == 32 && ty.components <= 4,
+        (Op::StoreBufferAmd, _) => first.bits == 32 && first.components <= 4,
+        (Op::LoadInputVertex, _) => function.constant(args[0]).is_some_and(|vertex| vertex < 3),
+        (_, Attrs::Typed(typed)) => {
+            ty.bits == 32 && vertex::is_legal_typed_load(config, typed.format(), typed.alignment())
+        }
+        _ if op.is(Properties::GRAPHICS) => graphics::is_lowered(op, stage),
         (Op::LoadUbo | Op::LoadPushConstant, _) => false,
         (Op::LoadGlobal | Op::StoreGlobal | Op::GlobalAtomic | Op::GlobalAtomicSwap, _) => false,
         (_, Attrs::Image(image)) => {

@@ -55,7 +55,14 @@ pub struct Unrolling {
 
 pub trait Pass {
     /// Makes what comes before the first instruction.
-    fn begin(&mut self, _: &mut Simplifier) {}
+    fn begin(&mut self, _: &mut Simplifier) -> Result<(), Diagnostic> {
+        Ok(())
+    }
+
+    /// Makes what comes after the last, and closes the constructs that `begin` has left open.
+    fn end(&mut self, _: &mut Simplifier) -> Result<(), Diagnostic> {
+        Ok(())
+    }
 
     /// Makes the new form of an instruction, given the new form of its operands.
     fn rewrite(
@@ -215,7 +222,7 @@ impl Replay {
         self.s.restart(&shader.info);
         self.s.reserve(old.insts.len());
         (self.s.source, self.s.flags) = (shader.info.source, Flags::empty());
-        pass.begin(&mut self.s);
+        pass.begin(&mut self.s)?;
         self.tasks.clear();
         self.tasks.push(Task::Block(BlockId(0)));
         while let Some(task) = self.tasks.pop() {
@@ -238,6 +245,8 @@ impl Replay {
                 Task::Trip(id) => self.next_trip(old, id),
             }
         }
+        self.s.source = shader.info.source;
+        pass.end(&mut self.s)?;
         self.s.finish_into(&mut shader.main);
         Ok(())
     }

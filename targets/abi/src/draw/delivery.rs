@@ -1,7 +1,7 @@
 //! The registers in which the arguments of a graphics stage can arrive.
 
 use super::has;
-use crate::{Arg, ArgKind, FIRST_NGG_USER_SGPR, MAX_GRAPHICS_USER_SGPRS, PixelInput, Stage};
+use crate::{Arg, ArgKind, MAX_GRAPHICS_USER_SGPRS, PixelInput, Stage};
 use shc_isa::{Config, Features, Generation};
 
 /// The register of an argument whose place the hardware fixes, whatever else a shader reads.
@@ -57,10 +57,7 @@ fn after_user_sgprs(stage: Stage) -> &'static [ArgKind] {
 }
 
 pub(super) fn first_user_sgpr(stage: Stage) -> u8 {
-    match stage {
-        Stage::Ngg { .. } => FIRST_NGG_USER_SGPR,
-        _ => 0,
-    }
+    stage.user_sgprs().start as u8
 }
 
 /// The count reaches up to the first system SGPR that follows, even if the last registers before
@@ -142,7 +139,7 @@ fn check_user_sgpr(arg: Arg, first: u8, end: u8) -> Result<(), String> {
 }
 
 /// The chip hangs unless these rules hold.
-fn check_barycentrics(args: &[Arg]) -> Result<(), String> {
+pub(crate) fn check_barycentrics(args: &[Arg]) -> Result<(), String> {
     let has_any_up_to =
         |last| PixelInput::all().any(|input| input <= last && has(args, ArgKind::Pixel(input)));
     if !has_any_up_to(PixelInput::LinearCentroid) {

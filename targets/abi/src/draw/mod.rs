@@ -18,6 +18,7 @@ mod pipeline;
 mod resources;
 mod vertex;
 
+pub(crate) use delivery::check_barycentrics;
 pub use delivery::{check_graphics_args, fixed_register};
 pub use pipeline::{check_interfaces, pipeline_writes};
 

@@ -10,23 +10,28 @@
 //!
 //! What an expansion makes goes through the simplifier, so it is folded, numbered and expanded in
 //! turn, and no later sweep has to clean up. `launch/` lowers what depends on the calling
-//! convention; the other files each have one kind of op. For speed, the sweep also carries out the
-//! plans of the three passes before it.
+//! convention, and `graphics/`, `vertex/` and `fragment/` the inputs and outputs of those stages.
+//! The other files each have one kind of op. For speed, the sweep also carries out the plans of the
+//! three passes before it.
 //!
 //! Requires: valid NIR. Calls are inlined first.
-//! Ensures:  NIR that passes `check_lowered`, and that the interpreter still runs.
+//! Ensures:  NIR that passes `check_lowered`, and that the interpreter still runs if it is that of
+//!           a compute shader.
 
 pub(crate) mod alu;
 pub(super) mod atomics;
 mod bindings;
 mod division;
 pub(crate) mod float;
+mod fragment;
+pub(super) mod graphics;
 pub(super) mod image;
 mod launch;
 mod matrix;
 pub(super) mod memory;
 pub(super) mod pieces;
 pub(super) mod subgroup;
+pub(super) mod vertex;
 
 pub use image::Images;
 pub use launch::Launch;
@@ -36,6 +41,7 @@ use super::plans::Follower;
 use crate::replay::{Mode, Pass, Registers, StayingArrays};
 use crate::{Context, Known, Options};
 use arrayvec::ArrayVec;
+use graphics::Graphics;
 use memory::MemoryOp;
 use shc_isa::{Config, Target};
 use shc_nir::simplify::Simplifier;
@@ -57,7 +63,9 @@ impl Context {
         bindings::size_arrays(shader, &replay.live, options)?;
         self.registers
             .plan(shader, &replay.live, StayingArrays::None)?;
-        buffers.launch.plan(shader, &replay.live, options)?;
+        let mut graphics = Graphics::plan(shader, &replay.live, options)?;
+        let needs = graphics.as_ref().map(|graphics| &graphics.needs);
+        buffers.launch.plan(shader, &replay.live, options, needs)?;
         if buffers.launch.reads_images {
             buffers.images.plan(shader, &replay.live, options);
         }
@@ -72,10 +80,14 @@ impl Context {
             config: options.config,
             plans: Follower::new(options.config, &buffers.plans, &mut buffers.runs),
             launch: &mut buffers.launch,
+            graphics: graphics.as_mut(),
             images: &mut buffers.images,
             registers: &mut self.registers,
         };
         replay.run(shader, &mut pass)?;
+        if let Some(graphics) = graphics {
+            graphics.finish(&mut shader.info);
+        }
         if replay.tidy(shader)? > 0 {
             // The values have other numbers now.
             buffers.launch.first_movable = Value(0);
@@ -87,17 +99,26 @@ impl Context {
     }
 }
 
-struct Legalize<'a> {
+struct Legalize<'a, 'state> {
     config: Config,
     plans: Follower<'a>,
     launch: &'a mut Launch,
+    /// None for a compute shader.
+    graphics: Option<&'a mut Graphics<'state>>,
     images: &'a mut Images,
     registers: &'a mut Registers,
 }
 
-impl Pass for Legalize<'_> {
-    fn begin(&mut self, s: &mut Simplifier) {
+impl Pass for Legalize<'_, '_> {
+    fn begin(&mut self, s: &mut Simplifier) -> Result<(), Diagnostic> {
         self.launch.begin(s);
+        let graphics = self.graphics.as_mut();
+        graphics.map_or(Ok(()), |graphics| graphics.begin(s, self.launch))
+    }
+
+    fn end(&mut self, s: &mut Simplifier) -> Result<(), Diagnostic> {
+        let graphics = self.graphics.as_mut();
+        graphics.map_or(Ok(()), |graphics| graphics.end(s, self.launch))
     }
 
     fn rewrite(
@@ -138,6 +159,11 @@ impl Pass for Legalize<'_> {
             };
             return Ok(self.registers.rewrite(s, old, value, args, scratch));
         }
+        if let Some(graphics) = &mut self.graphics
+            && op.is(Properties::GRAPHICS)
+        {
+            return graphics.rewrite(s, self.launch, &old[value], args);
+        }
         if let Some(input) = self.launch.rewrite(s, old, value, args)? {
             return Ok(input);
         }
@@ -166,7 +192,7 @@ impl Pass for Legalize<'_> {
     }
 }
 
-impl Legalize<'_> {
+impl Legalize<'_, '_> {
     /// A buffer operand must be a descriptor by now.
     fn access(&mut self, s: &mut Simplifier, old: Value, new: MemoryOp) -> Value {
         let planned = self.plans.access(s, old, new);

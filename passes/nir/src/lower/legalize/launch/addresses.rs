@@ -1,8 +1,8 @@
 //! Where each table starts, and which of those addresses get user SGPRs.
 //!
-//! There are only 16 user SGPRs. The addresses of the sets have the first claim on them, and push
-//! constants take what is left. If the sets do not all fit, one SGPR points to a table of their
-//! addresses instead, and every descriptor is one load further away.
+//! There are only 16 user SGPRs, or 32 in a graphics stage. The addresses of the sets have the first
+//! claim on them, and push constants take what is left. If the sets do not all fit, one SGPR points
+//! to a table of their addresses instead, and every descriptor is one load further away.
 
 use super::Launch;
 use super::tables::Table;
@@ -61,7 +61,7 @@ impl TablesInUse {
         match table {
             Table::Set(set) => self.sets.unbounded_shr(set.into()) & 1 == 1,
             Table::DynamicBuffers => self.has_dynamic_buffers,
-            Table::PushConstants | Table::SetAddresses => false,
+            Table::PushConstants | Table::SetAddresses | Table::VertexBuffers => false,
         }
     }
 
@@ -75,8 +75,9 @@ fn lowest_bit(bits: u32) -> u32 {
 }
 
 impl Launch {
-    /// Decides how the addresses of the sets and the push constants arrive.
-    pub(super) fn share_user_sgprs(&mut self) {
+    /// Decides how the addresses of the sets and the push constants arrive, beside the arguments
+    /// of a draw.
+    pub(super) fn share_user_sgprs(&mut self, of_draw: &[ArgKind]) {
         let abi = &mut self.abi;
         self.push.inline_those_of(&abi.fixed);
         // NIR with an `args:` line has made its own choice, even if it is now compiled for HSA.
@@ -91,7 +92,7 @@ impl Launch {
             .has_dynamic_buffers
             .then_some(abi.dynamic_buffers.address);
         let push_address = Some(ArgKind::PushAddress).filter(|&address| dynamic != Some(address));
-        let others = grid.into_iter().chain(dynamic);
+        let others = (grid.into_iter().chain(dynamic)).chain(of_draw.iter().copied());
 
         let unfixed = sets_in(self.tables.sets)
             .filter(|&set| !abi.fixes(ArgKind::Set(set)))
@@ -149,6 +150,7 @@ impl Launch {
             }
             Table::Set(set) => Location::at(ArgKind::Set(set)),
             Table::SetAddresses => Location::at(ArgKind::SetTable),
+            Table::VertexBuffers => Location::at(ArgKind::VertexBuffers),
             Table::DynamicBuffers => self.abi.dynamic_buffers,
             Table::PushConstants => self.abi.push_constants,
         };

@@ -96,7 +96,9 @@ impl Arguments {
         kind: ArgKind,
         upper_bound: u32,
     ) -> Result<Value, Diagnostic> {
-        let index = match self.list.iter().position(|arg| arg.kind == kind) {
+        // A fragment input can be listed as `none`.
+        let is_wanted = |arg: &Arg| arg.kind == kind && arg.dwords > 0;
+        let index = match self.list.iter().position(is_wanted) {
             Some(index) => index,
             None if self.registers.accepts(self.stage, kind) => {
                 self.list.push(Arg::unplaced(kind, self.address_size));

@@ -12,14 +12,19 @@ use super::tables::Table;
 use crate::analysis::Liveness;
 use crate::{Caller, Options};
 use shc_abi::{Abi, ArgKind, Binding, BindingLayout, DescriptorKind};
-use shc_abi::{Kernargs, Linkage, MAX_PUSH_BYTES};
+use shc_abi::{Kernargs, Linkage, MAX_PUSH_BYTES, Stage};
 use shc_nir::*;
 use shc_support::Diagnostic;
 
-pub fn choose(shader: &Shader, live: &Liveness, options: &Options) -> Result<Abi, Diagnostic> {
+pub fn choose(
+    shader: &Shader,
+    live: &Liveness,
+    options: &Options,
+    stage: Stage,
+) -> Result<Abi, Diagnostic> {
     let info = &shader.info;
     let config = options.config;
-    (options.convention.check_stage(info.stage())).map_err(Diagnostic::new)?;
+    (options.convention.check_stage(stage)).map_err(Diagnostic::new)?;
     let layout = options.layout.unwrap_or(&info.bindings);
     let declared = |it: &Binding| {
         BindingLayout::new(
@@ -29,7 +34,14 @@ pub fn choose(shader: &Shader, live: &Liveness, options: &Options) -> Result<Abi
             it.count,
         )
     };
-    let vulkan = || Abi::vulkan(config, options.convention, layout.iter().map(declared));
+    let vulkan = || {
+        Abi::of_stage(
+            config,
+            stage,
+            options.convention,
+            layout.iter().map(declared),
+        )
+    };
     let hsa = || Ok::<_, Diagnostic>(Abi::hsa(config, plan_segment(shader, live, options)?));
     Ok(match (options.caller, &info.args, &info.kernargs) {
         (_, Some(args), Some(kernargs)) => Abi::hsa(config, kernargs.clone()).with_args(args),

@@ -74,6 +74,7 @@ impl TableAddress {
             let table = match argument_kind(function, given, source_of(function, start))? {
                 ArgKind::PushAddress => Table::PushConstants,
                 ArgKind::Set(set) => Table::Set(set),
+                ArgKind::VertexBuffers => Table::VertexBuffers,
                 _ => return None,
             };
             Some(Self { table, addend })
@@ -132,6 +133,21 @@ impl TableRead {
         let fits = |bytes: &&Range<u32>| self.is_plain && bytes.end <= MAX_PUSH_BYTES;
         Some((self.table?, dwords_of(self.bytes.as_ref().filter(fits)?)))
     }
+}
+
+/// A bit for each descriptor that these instructions read from the table of vertex buffers.
+pub fn given_vertex_buffers(
+    info: &Info,
+    function: &Function,
+    values: impl Iterator<Item = Value>,
+) -> u32 {
+    let given = info.args.as_deref().unwrap_or_default();
+    values
+        .filter_map(|value| TableRead::of(function, given, value))
+        .filter(|read| read.table == Some(Table::VertexBuffers))
+        .filter_map(|read| read.bytes)
+        .flat_map(|bytes| bytes.start / DESCRIPTOR_BYTES..bytes.end.div_ceil(DESCRIPTOR_BYTES))
+        .fold(0, |mask, index| mask | 1u32.unbounded_shl(index))
 }
 
 /// Whether an instruction can be mapped to HSA. The error is why not.

@@ -8,16 +8,19 @@ mod arguments;
 mod convention;
 mod descriptors;
 mod driver_nir;
+mod graphics;
 mod kernargs;
 mod push_constants;
 mod system_values;
 mod tables;
 
+use super::graphics::Needs;
 use crate::Options;
 use crate::analysis::Liveness;
 use addresses::TablesInUse;
 use arguments::Arguments;
 pub use descriptors::Handle;
+pub use driver_nir::given_vertex_buffers;
 use kernargs::Segment;
 use push_constants::PushConstants;
 use shc_abi::{Abi, Arg, Linkage, Registers};
@@ -50,15 +53,18 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Chooses the convention, and surveys what the shader reads of it.
+    /// Chooses the convention, and surveys what the shader reads of it. A compute shader has no
+    /// further `needs`.
     pub fn plan(
         &mut self,
         shader: &Shader,
         live: &Liveness,
         options: &Options,
+        needs: Option<&Needs>,
     ) -> Result<(), Diagnostic> {
         let function = &shader.main;
-        self.abi = convention::choose(shader, live, options)?;
+        let stage = needs.map_or(shader.info.stage(), |needs| needs.stage);
+        self.abi = convention::choose(shader, live, options, stage)?;
         self.given.clear();
         self.given.extend(shader.info.args.iter().flatten());
         self.arguments.restart(&self.abi);
@@ -91,8 +97,9 @@ impl Launch {
             }
         }
         self.check_inline_blocks(function, live)?;
-        self.share_user_sgprs();
+        self.share_user_sgprs(needs.map_or(&[], |needs| &needs.user_args));
         if options.optimize {
+            self.want_vertex_buffers(needs.map_or(0, |needs| needs.vertex_buffers));
             self.want_tables(function, live);
         }
         Ok(())

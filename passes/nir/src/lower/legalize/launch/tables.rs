@@ -30,6 +30,8 @@ pub enum Table {
     DynamicBuffers,
     /// The address of each set.
     SetAddresses,
+    /// The descriptors of the vertex buffers.
+    VertexBuffers,
 }
 
 impl Table {
@@ -64,7 +66,7 @@ impl Windows {
         self.list.clear();
     }
 
-    fn want(&mut self, table: Table, dwords: Range<u32>) {
+    pub fn want(&mut self, table: Table, dwords: Range<u32>) {
         let mask = dwords
             .take_while(|&dword| dword < u64::BITS)
             .fold(0, |mask, dword| mask | 1 << dword);
@@ -77,9 +79,9 @@ impl Windows {
     /// Covers what is wanted with windows, of which the first are resident.
     fn cover(&mut self) {
         // The addresses of the sets have the first claim on the budget, since their descriptors
-        // wait for them. Push constants have the next.
+        // wait for them. So do a vertex's attributes for theirs. Push constants have the next.
         self.wanted.sort_by_key(|&(table, _)| match table {
-            Table::SetAddresses => 0,
+            Table::SetAddresses | Table::VertexBuffers => 0,
             Table::PushConstants => 1,
             Table::Set(_) | Table::DynamicBuffers => 2,
         });

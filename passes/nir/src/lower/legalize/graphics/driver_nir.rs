@@ -1,0 +1,311 @@
+//! The interface of a shader that RADV has lowered, as far as its instructions and header show it.
+//!
+//! RADV keeps these facts beside the NIR, and does not print them. Where an export could have two
+//! meanings, the pipeline's state decides if it is given, and otherwise the more common one counts.
+//! An `interface:` line overrules all of this.
+
+use super::Effects;
+use crate::Options;
+use crate::analysis::Liveness;
+use crate::lower::legalize::fragment::{self, Colors};
+use crate::lower::legalize::launch::given_vertex_buffers;
+use crate::lower::legalize::vertex::{self, PARAMETER_BYTES, STRIDE_SHIFT};
+use shc_abi::*;
+use shc_isa::Generation;
+use shc_nir::Location;
+use shc_nir::*;
+
+/// A lowered shader's live instructions.
+struct Lowered<'a> {
+    info: &'a Info,
+    function: &'a Function,
+    live: &'a Liveness,
+    options: &'a Options<'a>,
+}
+
+pub fn interface_of(
+    shader: &Shader,
+    live: &Liveness,
+    options: &Options,
+    effects: Effects,
+) -> Result<Interface, String> {
+    let lowered = Lowered {
+        info: &shader.info,
+        function: &shader.main,
+        live,
+        options,
+    };
+    match shader.info.shader_stage {
+        ShaderStage::Vertex => lowered.vertex().map(Interface::Vertex),
+        _ => lowered.fragment(effects).map(Interface::Fragment),
+    }
+}
+
+impl Lowered<'_> {
+    fn values(&self) -> impl Iterator<Item = Value> {
+        (self.function.values()).filter(|&value| self.live.is_live(value))
+    }
+
+    fn with_op(&self, op: Op) -> impl Iterator<Item = Value> {
+        self.values().filter(move |&it| self.function[it].op == op)
+    }
+
+    /// Each export with its data.
+    fn exports(&self) -> impl Iterator<Item = (Export, Value)> {
+        self.values()
+            .filter_map(|value| match self.function[value].attrs {
+                Attrs::Export(export) => Some((export, self.function.args(value)[0])),
+                _ => None,
+            })
+    }
+
+    fn export_to(&self, target: u8) -> Option<(Export, Value)> {
+        self.exports().find(|(export, _)| export.target == target)
+    }
+
+    /// The scalars of a vector that is put together from them.
+    fn parts(&self, vector: Value) -> &[Value] {
+        match self.function[vector].op {
+            Op::Vec => self.function.args(vector),
+            _ => &[],
+        }
+    }
+
+    fn reads(&self, kind: ArgKind) -> bool {
+        let args = self.info.args.as_deref().unwrap_or_default();
+        self.values().any(|value| {
+            matches!(self.function[value].attrs, Attrs::Arg { index, .. }
+                if args.get(index as usize).is_some_and(|arg| arg.kind == kind))
+        })
+    }
+
+    fn writes(&self, location: Location) -> bool {
+        self.info.outputs_written.contains(&location)
+    }
+
+    fn generation(&self) -> Generation {
+        self.options.config.info().generation
+    }
+
+    fn vertex(&self) -> Result<VertexInterface, String> {
+        let has_message = self.with_op(Op::SendmsgAmd).next().is_some();
+        let launch = match self.export_to(Export::PRIMITIVE) {
+            None => VertexLaunch::Legacy,
+            Some((_, data)) => {
+                let is_argument = |&part: &Value| self.function[part].op == Op::LoadVectorArgAmd;
+                let passes_through = match self.generation() {
+                    Generation::Gfx9 | Generation::Gfx10 => {
+                        self.parts(data).first().is_some_and(is_argument)
+                    }
+                    Generation::Gfx11 | Generation::Gfx12 => !has_message,
+                };
+                match passes_through {
+                    true => VertexLaunch::NggPassthrough,
+                    false => VertexLaunch::Ngg,
+                }
+            }
+        };
+        let vector_if_written = |index: u8| {
+            let is_written = self.writes(Location::Varying(Varying::Distances(index)));
+            if is_written { 0xf << (4 * index) } else { 0 }
+        };
+        let written = vector_if_written(0) | vector_if_written(1);
+        let [clip, cull] = vertex::distance_masks(self.info);
+        let mut interface = VertexInterface {
+            launch,
+            parameters: self.parameters()?,
+            built_ins: VertexBuiltIns::empty(),
+            clip_mask: clip & written,
+            cull_mask: cull & written,
+            vertex_buffers: given_vertex_buffers(self.info, self.function, self.values()),
+        };
+
+        let targets = Export::POSITION..Export::POSITION + 4;
+        let positions = targets
+            .filter(|&target| self.export_to(target).is_some())
+            .count() as u32;
+        if positions > interface.positions()
+            && let Some((export, _)) = self.export_to(Export::POSITION + 1)
+        {
+            let has_viewport = self.writes(Location::Varying(Varying::Viewport));
+            let has_layer = self.writes(Location::Varying(Varying::Layer)) || !has_viewport;
+            let has_z = export.write_mask & 0b100 != 0;
+            let built_ins = &mut interface.built_ins;
+            built_ins.set(VertexBuiltIns::POINT_SIZE, export.write_mask & 1 != 0);
+            built_ins.set(VertexBuiltIns::LAYER, has_z && has_layer);
+            built_ins.set(VertexBuiltIns::VIEWPORT, has_z && has_viewport);
+        }
+        if positions != interface.positions() {
+            return Err(format!(
+                "the header does not say what this shader's {positions} position exports hold; add an `interface:` line"
+            ));
+        }
+        Ok(interface)
+    }
+
+    /// RADV numbers the layer and the viewport first, then the locations, and then what only the
+    /// fragment shader has asked for.
+    fn parameters(&self) -> Result<Vec<Varying>, String> {
+        let exported = self
+            .exports()
+            .map(|(export, _)| u64::from(export.target.saturating_sub(Export::PARAMETER - 1)));
+        let stored = self
+            .with_op(Op::StoreBufferAmd)
+            .map(|store| self.ring_parameters(store));
+        let count = exported.chain(stored).max().unwrap_or(0);
+        if count > MAX_PARAMETERS as u64 {
+            return Err(format!("a vertex has at most {MAX_PARAMETERS} parameters"));
+        }
+        let written = |varyings: &[Varying]| {
+            let is_written = |varying: &Varying| self.writes(Location::Varying(*varying));
+            Vec::from_iter(varyings.iter().copied().filter(is_written))
+        };
+        let routing = written(&[Varying::Layer, Varying::Viewport]);
+        let mut own = written(&Vec::from_iter(
+            (0..MAX_LOCATIONS as u8).map(Varying::Location),
+        ));
+        if self.reads(ArgKind::PrimitiveId) || self.reads(ArgKind::GsPrimitiveId) {
+            own.push(Varying::PrimitiveId);
+        }
+        let distances = written(&[Varying::Distances(0), Varying::Distances(1)]);
+        let readings: [&[&[Varying]]; 4] = [
+            &[&routing, &own],
+            &[&routing, &own, &distances],
+            &[&own],
+            &[&own, &distances],
+        ];
+        let fitting = (readings.iter().map(|parts| parts.concat()))
+            .find(|reading| reading.len() as u64 == count);
+        Ok(fitting.unwrap_or_else(|| vec![Varying::Unknown; count as usize]))
+    }
+
+    /// The parameters of a vertex, by the stride that a store to the attribute ring has.
+    fn ring_parameters(&self, store: Value) -> u64 {
+        let function = self.function;
+        let stride = self
+            .parts(function.args(store)[1])
+            .get(1)
+            .and_then(|&word| {
+                let mut operands = function.args(word).iter();
+                operands.find_map(|&operand| function.constant(operand))
+            });
+        let end = match function[store].attrs {
+            Attrs::Memory(memory) => u64::from(memory.base as u32) + u64::from(PARAMETER_BYTES),
+            _ => 0,
+        };
+        end.max(stride.unwrap_or(0) >> STRIDE_SHIFT) / u64::from(PARAMETER_BYTES)
+    }
+
+    fn fragment(&self, effects: Effects) -> Result<FragmentInterface, String> {
+        let state = self.options.state;
+        let mut interface = FragmentInterface {
+            effects: fragment::effects_of(self.info, effects),
+            ..FragmentInterface::default()
+        };
+        let is_at_sample = [PixelInput::PerspectiveSample, PixelInput::LinearSample]
+            .into_iter()
+            .any(|input| self.reads(ArgKind::Pixel(input)));
+        if is_at_sample || state.sample_shading || self.info.fragment.sample_shading {
+            interface.effects |= FragmentEffects::PER_SAMPLE;
+        }
+
+        for value in self.values() {
+            let inst = &self.function[value];
+            if let (Attrs::Io(io), Some(input)) = (inst.attrs, fragment::input_of(inst)) {
+                let attribute = usize::from(io.base);
+                if attribute >= MAX_PARAMETERS {
+                    return Err(format!(
+                        "a fragment shader has at most {MAX_PARAMETERS} inputs"
+                    ));
+                }
+                let unread = FragmentInput {
+                    varying: Varying::Unknown,
+                    interpolation: Interpolation::Flat,
+                };
+                let count = interface.inputs.len().max(attribute + 1);
+                interface.inputs.resize(count, unread);
+                interface.inputs[attribute] = input;
+            }
+        }
+
+        let has_two_sources = self.export_to(Export::DUAL_SOURCE).is_some();
+        if has_two_sources || state.dual_source == Some(true) {
+            interface.effects |= FragmentEffects::DUAL_SOURCE;
+        }
+        self.read_colors(&mut interface)?;
+        if let Some((export, data)) = self.export_to(Export::DEPTH) {
+            let written = self.depth_effects(export, data);
+            interface.effects |= written;
+            interface.depth = fragment::depth_format(written);
+        }
+        Ok(interface)
+    }
+
+    fn read_colors(&self, interface: &mut FragmentInterface) -> Result<(), String> {
+        let is_dual = interface.effects.contains(FragmentEffects::DUAL_SOURCE);
+        let colors = Colors::new(self.options.state, is_dual);
+        // With the state, each export target is the next attachment that is written.
+        let mut stated = Vec::new();
+        for (attachment, target) in colors.stated().enumerate() {
+            let format = colors.layout(attachment, target)?.format;
+            stated.extend((format != ExportFormat::None).then_some((attachment, format)));
+        }
+        for (export, data) in self.exports().filter(|(export, _)| export.write_mask != 0) {
+            let target = match export.target {
+                Export::DUAL_SOURCE => 0,
+                target if target < Export::DEPTH => usize::from(target),
+                _ => continue,
+            };
+            let guess = (target, self.color_format(export, data));
+            let (attachment, format) = stated.get(target).copied().unwrap_or(guess);
+            interface.colors[attachment] = format;
+        }
+        if is_dual {
+            interface.colors[1] = interface.colors[0];
+        }
+        Ok(())
+    }
+
+    /// From gfx1100 on no flag says that an export is packed, and only its data can tell.
+    fn color_format(&self, export: Export, data: Value) -> ExportFormat {
+        /// Two halves below this are zero and a denormal, which is more likely a small integer.
+        const LEAST_NORMAL_HALF: u64 = 0x400;
+        let is_packed = |&part: &Value| match self.function.constant(part) {
+            Some(bits) => bits >= LEAST_NORMAL_HALF,
+            None => matches!(
+                self.function[part].op,
+                Op::PackHalf2x16RtzSplit | Op::Pack32_2x16Split | Op::Pack32_2x16
+            ),
+        };
+        let may_be_packed = self.generation() >= Generation::Gfx11 && export.write_mask <= 0b11;
+        if export.flags.contains(ExportFlags::COMPRESSED)
+            || may_be_packed && self.parts(data).iter().any(is_packed)
+        {
+            ExportFormat::Float16
+        } else {
+            ExportFormat::Rgba32
+        }
+    }
+
+    /// What a depth export holds.
+    fn depth_effects(&self, export: Export, data: Value) -> FragmentEffects {
+        use FragmentEffects as Effects;
+        const DEPTH: Effects = Effects::WRITES_DEPTH;
+        const STENCIL: Effects = Effects::WRITES_STENCIL;
+        const MASK: Effects = Effects::WRITES_SAMPLE_MASK;
+        const ALPHA: Effects = Effects::WRITES_COVERAGE_ALPHA;
+        let is_shifted = |&part: &Value| self.function[part].op == Op::Ishl;
+        let meanings = match export.write_mask {
+            _ if export.flags.contains(ExportFlags::COMPRESSED) => [STENCIL, STENCIL, MASK, MASK],
+            _ if self.generation() < Generation::Gfx11 => [DEPTH, STENCIL, MASK, ALPHA],
+            0b11 if self.options.state.alpha_to_coverage => [DEPTH, ALPHA, MASK, ALPHA],
+            0b10 if !self.writes(Location::Stencil) => [STENCIL, MASK, MASK, ALPHA],
+            0b11 if self.parts(data).first().is_some_and(is_shifted) => {
+                [STENCIL, MASK, MASK, ALPHA]
+            }
+            _ => [DEPTH, STENCIL, MASK, ALPHA],
+        };
+        let written = (0..4).filter(|channel| export.write_mask >> channel & 1 != 0);
+        written.map(|channel| meanings[channel]).collect()
+    }
+}
