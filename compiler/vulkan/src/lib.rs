@@ -1,5 +1,5 @@
-//! A prototype Vulkan 1.3 compute driver. It compiles with shc's public interface and executes on
-//! the simulated GPU.
+//! A prototype Vulkan 1.3 driver. It compiles with shc's public interface and executes on the
+//! simulated GPU.
 //!
 //! The driver is in layers, and each uses only those that are listed after it.
 //!

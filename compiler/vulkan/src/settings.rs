@@ -9,6 +9,7 @@ use shc_isa::{Features, Generation};
 pub struct Settings {
     /// The chip, and the subgroup size of a pipeline that requires none.
     pub config: Config,
+    /// Makes the untrue claims that some applications insist on.
     pub claims_graphics: bool,
     /// Checks every compile, and simulates as unkindly as the hardware may behave.
     pub validates: bool,
@@ -28,6 +29,11 @@ impl Settings {
     /// Whether shaders can use images and samplers. Every chip has texel buffers.
     pub fn has_images(&self) -> bool {
         self.config.info().features.contains(Features::IMAGES)
+    }
+
+    /// Whether the chip has vertex and fragment stages.
+    pub fn draws(&self) -> bool {
+        self.config.info().features.contains(Features::GRAPHICS)
     }
 
     pub fn from_environment() -> Result<Self, String> {

@@ -9,8 +9,7 @@ use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
-    /// The driver refused graphics, which the case's name does not show, or an image on a chip
-    /// that has none.
+    /// The case needs graphics or an image, on a chip that has neither.
     Refused,
     NotSupported,
     Pass,

@@ -1,11 +1,12 @@
-//! Runs the compute cases of `deqp-vk` on shc's driver, and prints a table of the outcomes.
+//! Runs cases of `deqp-vk` on shc's driver, and prints a table of the outcomes.
 
 mod cases;
 mod journal;
 mod suite;
 
-use cases::GROUPS;
-use clap::Parser;
+use cases::Stages;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 use journal::{Journal, Outcome};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -16,12 +17,11 @@ use suite::Suite;
 
 const CONFIGS: &str = "gfx900-64,gfx942-64,gfx1010-32,gfx1010-64,gfx1030-32,gfx1030-64,gfx1100-32,gfx1100-64,gfx1200-32,gfx1200-64";
 
-/// A case that is not supported or is refused here goes on to another configuration.
+/// A case that is not supported or is refused here goes on to another configuration. Graphics cases
+/// are not dealt to it at all.
 const WITHOUT_IMAGES: &str = "gfx942-64";
 
-type Rows = Vec<&'static str>;
-
-/// Runs the compute cases of Khronos's deqp-vk on shc's driver, and prints a table of the outcomes
+/// Runs cases of Khronos's deqp-vk on shc's driver, and prints a table of the outcomes
 #[derive(Parser)]
 struct Arguments {
     /// The suite's program, with its `vulkan` data folder beside it
@@ -36,9 +36,12 @@ struct Arguments {
     /// not run
     #[arg(long, value_name = "FOLDER", default_value = "target/deqp")]
     out: PathBuf,
+    /// The shaders whose cases are run
+    #[arg(long, default_value = "compute")]
+    stages: Stages,
     /// Rows of the table, all by default. A name such as `image` stands for the rows below it
-    #[arg(long, value_delimiter = ',', value_parser = cases::groups_named)]
-    groups: Vec<Rows>,
+    #[arg(long, value_delimiter = ',')]
+    groups: Vec<String>,
     /// Takes only the cases that have one of these words in their names
     #[arg(long, value_delimiter = ',')]
     words: Vec<String>,
@@ -219,12 +222,23 @@ fn print_table(groups: &[(&str, Vec<&str>)], journal: &Journal) -> io::Result<bo
     Ok(is_clean)
 }
 
-fn run(arguments: &Arguments) -> io::Result<bool> {
-    let suite = prepare(arguments)?;
-    let names = match arguments.groups.is_empty() {
-        true => GROUPS.to_vec(),
-        false => arguments.groups.concat(),
+/// Exits as for any bad usage if a group is not known.
+fn rows(arguments: &Arguments) -> Vec<&'static str> {
+    if arguments.groups.is_empty() {
+        return arguments.stages.groups().to_vec();
+    }
+    let refuse = |cause| {
+        Arguments::command()
+            .error(ErrorKind::InvalidValue, cause)
+            .exit()
     };
+    let named = |name: &String| arguments.stages.groups_named(name).unwrap_or_else(refuse);
+    arguments.groups.iter().flat_map(named).collect()
+}
+
+fn run(arguments: &Arguments) -> io::Result<bool> {
+    let names = rows(arguments);
+    let suite = prepare(arguments)?;
     let words = &arguments.words;
     let is_wanted =
         |case: &&str| words.is_empty() || words.iter().any(|word| cases::has_word(case, word));
@@ -236,7 +250,7 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
     for (&group, list) in names.iter().zip(&lists) {
         let mut cases: Vec<_> = list
             .lines()
-            .filter(|case| cases::group_of(case) == Some(group))
+            .filter(|case| arguments.stages.group_of(case) == Some(group))
             .filter(is_wanted)
             .collect();
         cases::shuffle(&mut cases, arguments.seed);
@@ -248,7 +262,7 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
             .any(|(_, cases)| cases.contains(&case.as_str()))
     }) {
         return Err(io::Error::other(format!(
-            "{case} is not a compute case of these groups"
+            "{case} is not a case of these stages and groups"
         )));
     }
 
@@ -264,7 +278,11 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
 }
 
 fn main() -> ExitCode {
-    match run(&Arguments::parse()) {
+    let mut arguments = Arguments::parse();
+    if arguments.stages == Stages::Graphics {
+        arguments.configs.retain(|config| config != WITHOUT_IMAGES);
+    }
+    match run(&arguments) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {

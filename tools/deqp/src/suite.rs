@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-/// What the driver says when it refuses graphics, or an image on a chip that has none.
-const REFUSALS: [&str; 3] = ["graphics pipelines", "drawing is not", "has no image"];
+/// What the driver says when a chip has no graphics stage, or no images.
+const REFUSALS: [&str; 2] = ["has no graphics", "has no image"];
 
 pub struct Suite {
     pub program: PathBuf,
@@ -55,6 +55,8 @@ impl Suite {
         command.args([
             "--deqp-shadercache-truncate=disable",
             "--deqp-log-flush=disable",
+            "--deqp-log-images=disable",
+            "--deqp-log-shader-sources=disable",
         ]);
         command.args(&self.arguments);
         command

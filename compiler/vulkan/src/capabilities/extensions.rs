@@ -98,6 +98,37 @@ const WITH_IMAGES: &[Extension] = extensions![
     khr::sampler_mirror_clamp_to_edge,
 ];
 
+/// Those of a chip that draws.
+const WITH_GRAPHICS: &[Extension] = extensions![
+    ext::depth_clip_enable,
+    ext::extended_dynamic_state,
+    ext::extended_dynamic_state2,
+    ext::index_type_uint8,
+    ext::line_rasterization,
+    ext::load_store_op_none,
+    ext::multi_draw,
+    ext::nested_command_buffer,
+    ext::provoking_vertex,
+    ext::separate_stencil_usage,
+    ext::shader_demote_to_helper_invocation,
+    ext::shader_stencil_export,
+    ext::shader_viewport_index_layer,
+    ext::vertex_attribute_divisor,
+    khr::create_renderpass2,
+    khr::depth_stencil_resolve,
+    khr::draw_indirect_count,
+    khr::dynamic_rendering,
+    khr::fragment_shader_barycentric,
+    khr::imageless_framebuffer,
+    khr::index_type_uint8,
+    khr::line_rasterization,
+    khr::load_store_op_none,
+    khr::multiview,
+    khr::shader_draw_parameters,
+    khr::shader_terminate_invocation,
+    khr::vertex_attribute_divisor,
+];
+
 /// `ash` knows only NVIDIA's form of it, which has the same structure of features.
 const COMPUTE_DERIVATIVES: Extension = (c"VK_KHR_compute_shader_derivatives", 1);
 
@@ -125,6 +156,7 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
     } else {
         &[]
     };
+    let with_graphics = if device.draws() { WITH_GRAPHICS } else { &[] };
     let newer = NEWER.map(|(extension, _)| extension);
     [
         DEVICE,
@@ -132,6 +164,7 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
         &[COMPUTE_DERIVATIVES],
         by_target,
         with_images,
+        with_graphics,
     ]
     .concat()
 }

@@ -15,7 +15,7 @@ unsafe fn flags_of<T>(structure: *const T, bytes: std::ops::Range<usize>) -> *mu
 }
 
 /// Each group is a structure that sums up a version of Vulkan, if there is one, and the structures
-/// that it repeats. The flags in brackets need a chip with image instructions.
+/// that it repeats. The flags in brackets need a chip with image instructions, and so with graphics.
 macro_rules! features {
     ($([$($summary:ident)?] $members:tt)*) => {
         /// The flags of a structure, as they are offered.
@@ -48,16 +48,18 @@ macro_rules! features {
 features! {
     [PhysicalDeviceVulkan11Features] {
         PhysicalDevice16BitStorageFeatures:
-            storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16;
+            storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16
+            [storage_input_output16];
         PhysicalDeviceVariablePointersFeatures: variable_pointers_storage_buffer variable_pointers;
-        PhysicalDeviceMultiviewFeatures:;
+        PhysicalDeviceMultiviewFeatures: [multiview];
         PhysicalDeviceProtectedMemoryFeatures:;
         PhysicalDeviceSamplerYcbcrConversionFeatures:;
-        PhysicalDeviceShaderDrawParametersFeatures:;
+        PhysicalDeviceShaderDrawParametersFeatures: [shader_draw_parameters];
     }
     [PhysicalDeviceVulkan12Features] {
         _: subgroup_broadcast_dynamic_id descriptor_indexing
-            [sampler_mirror_clamp_to_edge sampler_filter_minmax];
+            [sampler_mirror_clamp_to_edge sampler_filter_minmax draw_indirect_count
+            shader_output_viewport_index shader_output_layer];
         PhysicalDevice8BitStorageFeatures:
             storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8;
         PhysicalDeviceBufferDeviceAddressFeatures: buffer_device_address;
@@ -72,7 +74,8 @@ features! {
             descriptor_binding_uniform_texel_buffer_update_after_bind
             descriptor_binding_storage_texel_buffer_update_after_bind
             [shader_sampled_image_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
-            descriptor_binding_sampled_image_update_after_bind descriptor_binding_storage_image_update_after_bind];
+            descriptor_binding_sampled_image_update_after_bind descriptor_binding_storage_image_update_after_bind
+            shader_input_attachment_array_dynamic_indexing shader_input_attachment_array_non_uniform_indexing];
         PhysicalDeviceHostQueryResetFeatures: host_query_reset;
         PhysicalDeviceScalarBlockLayoutFeatures: scalar_block_layout;
         PhysicalDeviceShaderAtomicInt64Features: shader_buffer_int64_atomics shader_shared_int64_atomics;
@@ -82,7 +85,7 @@ features! {
         PhysicalDeviceUniformBufferStandardLayoutFeatures: uniform_buffer_standard_layout;
         PhysicalDeviceVulkanMemoryModelFeatures:
             vulkan_memory_model vulkan_memory_model_device_scope vulkan_memory_model_availability_visibility_chains;
-        PhysicalDeviceImagelessFramebufferFeatures:;
+        PhysicalDeviceImagelessFramebufferFeatures: [imageless_framebuffer];
         PhysicalDeviceSeparateDepthStencilLayoutsFeatures: separate_depth_stencil_layouts;
     }
     [PhysicalDeviceVulkan13Features] {
@@ -95,10 +98,10 @@ features! {
         PhysicalDeviceSubgroupSizeControlFeatures: subgroup_size_control compute_full_subgroups;
         PhysicalDeviceSynchronization2Features: synchronization2;
         PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures: shader_zero_initialize_workgroup_memory;
-        PhysicalDeviceDynamicRenderingFeatures:;
+        PhysicalDeviceDynamicRenderingFeatures: [dynamic_rendering];
         PhysicalDeviceImageRobustnessFeatures: [robust_image_access];
-        PhysicalDeviceShaderDemoteToHelperInvocationFeatures:;
-        PhysicalDeviceShaderTerminateInvocationFeatures:;
+        PhysicalDeviceShaderDemoteToHelperInvocationFeatures: [shader_demote_to_helper_invocation];
+        PhysicalDeviceShaderTerminateInvocationFeatures: [shader_terminate_invocation];
         PhysicalDeviceTextureCompressionASTCHDRFeatures:;
     }
     [] {
@@ -135,6 +138,20 @@ features! {
             workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
             workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access;
     }
+    [] {
+        PhysicalDeviceDepthClipEnableFeaturesEXT: [depth_clip_enable];
+        PhysicalDeviceExtendedDynamicStateFeaturesEXT: [extended_dynamic_state];
+        PhysicalDeviceExtendedDynamicState2FeaturesEXT: [extended_dynamic_state2];
+        PhysicalDeviceFragmentShaderBarycentricFeaturesKHR: [fragment_shader_barycentric];
+        PhysicalDeviceIndexTypeUint8FeaturesKHR: [index_type_uint8];
+        PhysicalDeviceLineRasterizationFeaturesKHR: [rectangular_lines bresenham_lines];
+        PhysicalDeviceMultiDrawFeaturesEXT: [multi_draw];
+        PhysicalDeviceNestedCommandBufferFeaturesEXT:
+            [nested_command_buffer nested_command_buffer_rendering nested_command_buffer_simultaneous_use];
+        PhysicalDeviceProvokingVertexFeaturesEXT: [provoking_vertex_last];
+        PhysicalDeviceVertexAttributeDivisorFeaturesKHR:
+            [vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor];
+    }
 }
 
 /// The flags of a structure, without those that the device's target lacks.
@@ -154,6 +171,7 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
 /// The features of Vulkan 1.0.
 pub fn first_features(device: &Settings) -> vk::PhysicalDeviceFeatures {
     let has_images = device.has_images();
+    let draws = device.draws();
     vk::PhysicalDeviceFeatures::default()
         .robust_buffer_access(true)
         .pipeline_statistics_query(true)
@@ -179,6 +197,27 @@ pub fn first_features(device: &Settings) -> vk::PhysicalDeviceFeatures {
         .image_cube_array(has_images)
         .sampler_anisotropy(has_images)
         .texture_compression_bc(has_images)
+        .full_draw_index_uint32(draws)
+        .multi_draw_indirect(draws)
+        .draw_indirect_first_instance(draws)
+        .vertex_pipeline_stores_and_atomics(draws)
+        .fragment_stores_and_atomics(draws)
+        .shader_clip_distance(draws)
+        .shader_cull_distance(draws)
+        .multi_viewport(draws)
+        .depth_clamp(draws)
+        .depth_bias_clamp(draws)
+        .depth_bounds(draws)
+        .fill_mode_non_solid(draws)
+        .wide_lines(draws)
+        .large_points(draws)
+        .sample_rate_shading(draws)
+        .variable_multisample_rate(draws)
+        .alpha_to_one(draws)
+        .independent_blend(draws)
+        .dual_src_blend(draws)
+        .logic_op(draws)
+        .occlusion_query_precise(draws)
 }
 
 /// Fills in every structure of the chain that the driver knows.

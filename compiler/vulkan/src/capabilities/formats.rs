@@ -3,7 +3,7 @@
 use crate::capabilities::limits::{MAX_ALLOCATION_BYTES, SAMPLE_COUNTS};
 use crate::settings::Settings;
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage};
-use shc_texture::{Aspect, Format, Image, Numeric};
+use shc_texture::{Aspect, Format, Image, Numeric, VertexFormat};
 
 /// The sum of the features whose condition holds.
 fn those<const N: usize>(rows: [(bool, Features); N]) -> Features {
@@ -38,8 +38,17 @@ const WITHOUT_FORMAT: Features = Features::from_raw(
         | Features::STORAGE_WRITE_WITHOUT_FORMAT.as_raw(),
 );
 
-/// In a texel buffer.
-pub fn buffer_features(format: vk::Format) -> Features {
+const ATTACHMENT: Features = Features::from_raw(
+    Features::COLOR_ATTACHMENT.as_raw() | Features::DEPTH_STENCIL_ATTACHMENT.as_raw(),
+);
+
+/// In a vertex buffer or a texel buffer.
+pub fn buffer_features(device: &Settings, format: vk::Format) -> Features {
+    let is_fetched = device.draws() && VertexFormat::from_vulkan(format.as_raw()).is_some();
+    texel_buffer_features(format) | those([(is_fetched, Features::VERTEX_BUFFER)])
+}
+
+fn texel_buffer_features(format: vk::Format) -> Features {
     let Some(format) = known(format).filter(|format| format.suits_buffers()) else {
         return Features::empty();
     };
@@ -85,7 +94,11 @@ pub fn image_features(device: &Settings, format: vk::Format, tiling: vk::ImageTi
         (is_stored, Features::STORAGE_IMAGE | WITHOUT_FORMAT),
         (has_atomics(format), Features::STORAGE_IMAGE_ATOMIC),
     ]);
-    let is_rendered = format.is_colour() && is_written && !format.is_64_bit();
+    // No export format suits a shared exponent.
+    let is_rendered = format.is_colour()
+        && is_written
+        && !format.is_64_bit()
+        && format != Format::E5B9G9R9_UFLOAT_PACK32;
     let in_drawing = those([
         (is_rendered, Features::COLOR_ATTACHMENT),
         (is_rendered && is_filtered, Features::COLOR_ATTACHMENT_BLEND),
@@ -94,13 +107,12 @@ pub fn image_features(device: &Settings, format: vk::Format, tiling: vk::ImageTi
     those([
         (true, in_transfers),
         (device.has_images() || device.claims_graphics, in_shaders),
-        (device.claims_graphics, in_drawing),
+        (device.draws() || device.claims_graphics, in_drawing),
     ])
 }
 
 /// Whether a format has what each of these uses needs.
 fn allows(features: Features, usage: Usage) -> bool {
-    let attachment = Features::COLOR_ATTACHMENT | Features::DEPTH_STENCIL_ATTACHMENT;
     let needs = [
         (Usage::TRANSFER_SRC, Features::TRANSFER_SRC),
         (Usage::TRANSFER_DST, Features::TRANSFER_DST),
@@ -111,7 +123,7 @@ fn allows(features: Features, usage: Usage) -> bool {
             Usage::DEPTH_STENCIL_ATTACHMENT,
             Features::DEPTH_STENCIL_ATTACHMENT,
         ),
-        (Usage::INPUT_ATTACHMENT, attachment),
+        (Usage::INPUT_ATTACHMENT, ATTACHMENT),
     ];
     let is_met = |(used, needed)| !usage.contains(used) || features.intersects(needed);
     needs.into_iter().all(is_met)
@@ -168,10 +180,8 @@ pub fn image_limits(
     };
     let has_samples = info.ty == vk::ImageType::TYPE_2D
         && info.tiling == vk::ImageTiling::OPTIMAL
-        && !info
-            .flags
-            .intersects(Flags::CUBE_COMPATIBLE | Flags::SPARSE_RESIDENCY)
-        && !format.is_compressed();
+        && !info.flags.contains(Flags::CUBE_COMPATIBLE)
+        && own.intersects(ATTACHMENT);
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D {
             width: Image::MAX_SIDE,

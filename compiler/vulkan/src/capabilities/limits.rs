@@ -1,8 +1,8 @@
-//! The limits of Vulkan 1.0. Those of graphics are the least that Vulkan allows, or near it,
-//! since applications check them even if they never draw.
+//! The limits of Vulkan 1.0.
 
 use ash::vk;
 use shc::Config;
+use shc_gpu::draw::{SUBPIXEL_BITS, WIDTH_RANGE};
 use shc_texture::Image;
 
 pub const MAX_SETS: usize = 32;
@@ -12,6 +12,7 @@ pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 pub const MAX_INLINE_BLOCK_BYTES: u32 = 4096;
 pub const MAX_ALLOCATION_BYTES: u64 = 1 << 31;
 pub const MAX_INVOCATIONS: u32 = 1024;
+pub const MAX_VERTEX_BINDINGS: usize = 32;
 pub const MAP_ALIGNMENT: usize = 64;
 pub const BUFFER_ALIGNMENT: u64 = 16;
 /// A typed access needs no more than the alignment of a dword.
@@ -23,7 +24,6 @@ pub const SAMPLE_COUNTS: vk::SampleCountFlags =
     vk::SampleCountFlags::from_raw(2 * Image::MAX_SAMPLES - 1);
 
 pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
-    let samples = vk::SampleCountFlags::TYPE_1 | vk::SampleCountFlags::TYPE_4;
     vk::PhysicalDeviceLimits {
         max_compute_shared_memory_size: config.info().lds_bytes,
         max_compute_work_group_count: [u32::MAX >> 1, 65535, 65535],
@@ -65,7 +65,7 @@ pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
 
         max_image_dimension1_d: Image::MAX_SIDE,
         max_image_dimension2_d: Image::MAX_SIDE,
-        max_image_dimension3_d: Image::MAX_SIDE,
+        max_image_dimension3_d: Image::MAX_LAYERS,
         max_image_dimension_cube: Image::MAX_SIDE,
         max_image_array_layers: Image::MAX_LAYERS,
         max_texel_buffer_elements: MAX_ALLOCATION_BYTES as u32 - 1,
@@ -84,31 +84,44 @@ pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
         sampled_image_stencil_sample_counts: SAMPLE_COUNTS,
         storage_image_sample_counts: SAMPLE_COUNTS,
 
-        max_vertex_input_attributes: 16,
-        max_vertex_input_bindings: 16,
+        max_vertex_input_attributes: 32,
+        max_vertex_input_bindings: MAX_VERTEX_BINDINGS as u32,
         max_vertex_input_attribute_offset: 2047,
         max_vertex_input_binding_stride: 2048,
+        max_draw_indexed_index_value: u32::MAX,
+        max_draw_indirect_count: u32::MAX,
         max_vertex_output_components: 128,
-        max_fragment_input_components: 128,
-        max_fragment_output_attachments: 8,
-        max_fragment_combined_output_resources: MAX_DESCRIPTORS,
-        max_color_attachments: 8,
-        max_draw_indexed_index_value: (1 << 24) - 1,
-        max_draw_indirect_count: 1,
-        max_viewports: 1,
+        max_clip_distances: 8,
+        max_cull_distances: 8,
+        max_combined_clip_and_cull_distances: 8,
+
+        max_viewports: 16,
         max_viewport_dimensions: [Image::MAX_SIDE; 2],
         viewport_bounds_range: [-32768.0, 32767.0],
-        sub_pixel_precision_bits: 4,
+        viewport_sub_pixel_bits: SUBPIXEL_BITS,
+        sub_pixel_precision_bits: SUBPIXEL_BITS,
+        point_size_range: WIDTH_RANGE,
+        point_size_granularity: 0.125,
+        line_width_range: WIDTH_RANGE,
+        line_width_granularity: 0.125,
+        standard_sample_locations: vk::TRUE,
+        max_sample_mask_words: 1,
+
+        max_fragment_input_components: 128,
+        min_interpolation_offset: -0.5,
+        max_interpolation_offset: 0.5,
+        sub_pixel_interpolation_offset_bits: 8,
+        max_fragment_output_attachments: 8,
+        max_fragment_dual_src_attachments: 1,
+        max_fragment_combined_output_resources: MAX_DESCRIPTORS,
+        max_color_attachments: 8,
         max_framebuffer_width: Image::MAX_SIDE,
         max_framebuffer_height: Image::MAX_SIDE,
-        max_framebuffer_layers: 256,
-        framebuffer_color_sample_counts: samples,
-        framebuffer_depth_sample_counts: samples,
-        framebuffer_stencil_sample_counts: samples,
-        framebuffer_no_attachments_sample_counts: samples,
-        max_sample_mask_words: 1,
-        point_size_range: [1.0; 2],
-        line_width_range: [1.0; 2],
+        max_framebuffer_layers: 1024,
+        framebuffer_color_sample_counts: SAMPLE_COUNTS,
+        framebuffer_depth_sample_counts: SAMPLE_COUNTS,
+        framebuffer_stencil_sample_counts: SAMPLE_COUNTS,
+        framebuffer_no_attachments_sample_counts: SAMPLE_COUNTS,
         ..Default::default()
     }
 }

@@ -3,10 +3,10 @@
 use crate::abi::{self, fixed_text};
 use crate::capabilities::limits::{
     MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES, MAX_INVOCATIONS,
-    MAX_PUSH_DESCRIPTORS, RANGE_GRANULE, TEXEL_BUFFER_ALIGNMENT, limits,
+    MAX_PUSH_DESCRIPTORS, RANGE_GRANULE, SAMPLE_COUNTS, TEXEL_BUFFER_ALIGNMENT, limits,
 };
 use crate::settings::Settings;
-use ash::vk::{self, TaggedStructure};
+use ash::vk::{self, ResolveModeFlags as Resolve, TaggedStructure};
 use shc::nir::Op;
 use shc::{Config, Target};
 
@@ -14,7 +14,7 @@ pub const API_VERSION: u32 = vk::HEADER_VERSION_COMPLETE;
 
 /// Names the form of a pipeline cache's data. It goes into the cache's UUID, with the build of
 /// shc and the chip.
-const CACHE_FORMAT: &str = "pipeline cache 3";
+const CACHE_FORMAT: &str = "pipeline cache 4";
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -50,8 +50,18 @@ pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
     }
 }
 
-fn version_1_1(config: Config) -> vk::PhysicalDeviceVulkan11Properties<'static> {
+/// Each has every subgroup operation, in every wave size of the chip.
+fn stages(device: &Settings) -> vk::ShaderStageFlags {
+    use vk::ShaderStageFlags as Stages;
+    match device.draws() {
+        true => Stages::COMPUTE | Stages::VERTEX | Stages::FRAGMENT,
+        false => Stages::COMPUTE,
+    }
+}
+
+fn version_1_1(device: &Settings) -> vk::PhysicalDeviceVulkan11Properties<'static> {
     use vk::SubgroupFeatureFlags as Ops;
+    let config = device.config;
     let across_lanes = Ops::SHUFFLE
         | Ops::SHUFFLE_RELATIVE
         | Ops::QUAD
@@ -61,10 +71,13 @@ fn version_1_1(config: Config) -> vk::PhysicalDeviceVulkan11Properties<'static> 
         .device_uuid(uuid(config.target, "device"))
         .driver_uuid(uuid(config.target, "driver"))
         .subgroup_size(config.wave_size)
-        .subgroup_supported_stages(vk::ShaderStageFlags::COMPUTE)
+        .subgroup_supported_stages(stages(device))
+        .subgroup_quad_operations_in_all_stages(true)
         .subgroup_supported_operations(
             Ops::BASIC | Ops::VOTE | Ops::BALLOT | Ops::ARITHMETIC | Ops::CLUSTERED | across_lanes,
         )
+        .max_multiview_view_count(8)
+        .max_multiview_instance_index(i32::MAX as u32)
         .max_per_set_descriptors(MAX_DESCRIPTORS)
         .max_memory_allocation_size(MAX_ALLOCATION_BYTES)
 }
@@ -72,6 +85,7 @@ fn version_1_1(config: Config) -> vk::PhysicalDeviceVulkan11Properties<'static> 
 fn version_1_2(device: &Settings) -> vk::PhysicalDeviceVulkan12Properties<'static> {
     // The hardware has one mode for 16 and 64 bits.
     let independence = vk::ShaderFloatControlsIndependence::TYPE_32_ONLY;
+    let stencil_modes = Resolve::SAMPLE_ZERO | Resolve::MIN | Resolve::MAX;
     vk::PhysicalDeviceVulkan12Properties {
         driver_name: fixed_text("shc"),
         driver_info: fixed_text(&format!(
@@ -84,13 +98,17 @@ fn version_1_2(device: &Settings) -> vk::PhysicalDeviceVulkan12Properties<'stati
         max_timeline_semaphore_value_difference: u64::MAX,
         filter_minmax_single_component_formats: device.has_images().into(),
         filter_minmax_image_component_mapping: device.has_images().into(),
-        framebuffer_integer_color_sample_counts: vk::SampleCountFlags::TYPE_1,
+        framebuffer_integer_color_sample_counts: SAMPLE_COUNTS,
+        supported_depth_resolve_modes: stencil_modes | Resolve::AVERAGE,
+        supported_stencil_resolve_modes: stencil_modes,
+        independent_resolve_none: vk::TRUE,
+        independent_resolve: vk::TRUE,
         ..Default::default()
     }
 }
 
-fn version_1_3(config: Config) -> vk::PhysicalDeviceVulkan13Properties<'static> {
-    let narrowest = if Config::new(config.target, 32).is_ok() {
+fn version_1_3(device: &Settings) -> vk::PhysicalDeviceVulkan13Properties<'static> {
+    let narrowest = if Config::new(device.config.target, 32).is_ok() {
         32
     } else {
         64
@@ -99,7 +117,7 @@ fn version_1_3(config: Config) -> vk::PhysicalDeviceVulkan13Properties<'static> 
         .min_subgroup_size(narrowest)
         .max_subgroup_size(64)
         .max_compute_workgroup_subgroups(MAX_INVOCATIONS / narrowest)
-        .required_subgroup_size_stages(vk::ShaderStageFlags::COMPUTE)
+        .required_subgroup_size_stages(stages(device))
         .max_inline_uniform_block_size(MAX_INLINE_BLOCK_BYTES)
         .max_inline_uniform_total_size(16 * MAX_INLINE_BLOCK_BYTES)
         .storage_texel_buffer_offset_alignment_bytes(TEXEL_BUFFER_ALIGNMENT)
@@ -201,9 +219,9 @@ pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties
     }
 
     let config = device.config;
-    let v1 = version_1_1(config);
+    let v1 = version_1_1(device);
     let v2 = version_1_2(device);
-    let v3 = version_1_3(config);
+    let v3 = version_1_3(device);
     (*out).properties = version_1_0(config);
 
     answer(out, v1);
@@ -220,6 +238,7 @@ pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties
         out,
         subgroups
             .supported_stages(v1.subgroup_supported_stages)
+            .quad_operations_in_all_stages(v1.subgroup_quad_operations_in_all_stages != vk::FALSE)
             .supported_operations(v1.subgroup_supported_operations),
     );
 
@@ -267,14 +286,40 @@ pub unsafe fn describe(device: &Settings, out: *mut vk::PhysicalDeviceProperties
         ),
     );
 
-    answer(
-        out,
-        vk::PhysicalDeviceDepthStencilResolveProperties::default(),
-    );
-    answer(out, vk::PhysicalDeviceMultiviewProperties::default());
+    let resolves = part!(PhysicalDeviceDepthStencilResolveProperties of v2:
+        supported_depth_resolve_modes supported_stencil_resolve_modes
+        independent_resolve_none independent_resolve);
+    answer(out, resolves);
+    let views = part!(PhysicalDeviceMultiviewProperties of v1:
+        max_multiview_view_count max_multiview_instance_index);
+    answer(out, views);
     answer(out, vk::PhysicalDevicePointClippingProperties::default());
     answer(out, vk::PhysicalDeviceProtectedMemoryProperties::default());
     describe_extensions(device, out);
+    describe_graphics_extensions(out);
+}
+
+unsafe fn describe_graphics_extensions(out: *mut vk::PhysicalDeviceProperties2) {
+    let older_divisors = vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default()
+        .max_vertex_attrib_divisor(u32::MAX);
+    answer(out, older_divisors);
+    let divisors = vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR::default()
+        .max_vertex_attrib_divisor(u32::MAX)
+        .supports_non_zero_first_instance(true);
+    answer(out, divisors);
+    let lines = vk::PhysicalDeviceLineRasterizationPropertiesKHR::default()
+        .line_sub_pixel_precision_bits(shc_gpu::draw::SUBPIXEL_BITS);
+    answer(out, lines);
+    let provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default()
+        .provoking_vertex_mode_per_pipeline(true);
+    answer(out, provoking);
+    let barycentrics = vk::PhysicalDeviceFragmentShaderBarycentricPropertiesKHR::default();
+    answer(out, barycentrics);
+    let draws = vk::PhysicalDeviceMultiDrawPropertiesEXT::default().max_multi_draw_count(2048);
+    answer(out, draws);
+    let nesting = vk::PhysicalDeviceNestedCommandBufferPropertiesEXT::default()
+        .max_command_buffer_nesting_level(8);
+    answer(out, nesting);
 }
 
 /// The properties of the extensions that are not core in Vulkan 1.3.

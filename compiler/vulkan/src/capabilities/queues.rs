@@ -5,12 +5,12 @@ use ash::vk;
 
 /// There are two, since applications look for a second family to compute beside their main one.
 pub fn families(device: &Settings) -> [vk::QueueFamilyProperties; 2] {
-    let claimed = if device.claims_graphics {
+    let graphics = if device.draws() || device.claims_graphics {
         vk::QueueFlags::GRAPHICS
     } else {
         vk::QueueFlags::empty()
     };
-    [claimed, vk::QueueFlags::empty()].map(|more| vk::QueueFamilyProperties {
+    [graphics, vk::QueueFlags::empty()].map(|more| vk::QueueFamilyProperties {
         queue_flags: vk::QueueFlags::COMPUTE
             | vk::QueueFlags::TRANSFER
             | vk::QueueFlags::SPARSE_BINDING

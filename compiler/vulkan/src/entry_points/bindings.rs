@@ -1,11 +1,11 @@
-//! Records the commands that give a dispatch its descriptors and push constants.
+//! Records the commands that give a dispatch or a draw its descriptors and push constants.
 //!
 //! Each has a second form in `VK_KHR_maintenance6`, which names stages in place of a bind point.
 
 use crate::abi;
 use crate::entry_points::commands::record;
 use crate::handle::Handle;
-use crate::objects::commands::Command;
+use crate::objects::commands::{BindPoint, Command};
 use crate::objects::descriptors::Patch;
 use crate::objects::layouts::SetLayout;
 use crate::objects::updates;
@@ -13,10 +13,20 @@ use ash::vk::{self, PipelineBindPoint as Point};
 use shc::Target;
 use std::ffi::c_void;
 
-fn point_of(stages: vk::ShaderStageFlags) -> Point {
-    match stages.contains(vk::ShaderStageFlags::COMPUTE) {
-        true => Point::COMPUTE,
-        false => Point::GRAPHICS,
+/// The bind points that have any of these stages.
+fn points_of(stages: vk::ShaderStageFlags) -> impl Iterator<Item = Point> {
+    [
+        (vk::ShaderStageFlags::COMPUTE, Point::COMPUTE),
+        (vk::ShaderStageFlags::ALL_GRAPHICS, Point::GRAPHICS),
+    ]
+    .into_iter()
+    .filter_map(move |(own, point)| stages.intersects(own).then_some(point))
+}
+
+fn bind_point(point: Point) -> BindPoint {
+    match point {
+        Point::COMPUTE => BindPoint::Compute,
+        _ => BindPoint::Graphics,
     }
 }
 
@@ -32,8 +42,9 @@ pub unsafe extern "system" fn bind_sets(
 ) {
     let mut offsets = abi::array(offsets, offset_count).iter().copied();
     for (set, index) in abi::array(sets, count).iter().zip(first..) {
-        if let Some(contents) = set.optional().filter(|_| point == Point::COMPUTE) {
+        if let Some(contents) = set.optional() {
             let command = Command::BindSet {
+                point: bind_point(point),
                 index,
                 set: set.share(),
                 dynamic_offsets: offsets.by_ref().take(contents.dynamic_offsets()).collect(),
@@ -48,16 +59,18 @@ pub unsafe extern "system" fn bind_sets2(
     info: *const vk::BindDescriptorSetsInfoKHR,
 ) {
     let info = &*info;
-    bind_sets(
-        commands,
-        point_of(info.stage_flags),
-        info.layout,
-        info.first_set,
-        info.descriptor_set_count,
-        info.p_descriptor_sets,
-        info.dynamic_offset_count,
-        info.p_dynamic_offsets,
-    );
+    for point in points_of(info.stage_flags) {
+        bind_sets(
+            commands,
+            point,
+            info.layout,
+            info.first_set,
+            info.descriptor_set_count,
+            info.p_descriptor_sets,
+            info.dynamic_offset_count,
+            info.p_dynamic_offsets,
+        );
+    }
 }
 
 /// The descriptors are made now, since the application's data does not last.
@@ -68,10 +81,9 @@ unsafe fn push(
     index: u32,
     patches: impl FnOnce(Target, &SetLayout) -> Vec<Patch>,
 ) {
-    if point == Point::COMPUTE
-        && let Some(Some(layout)) = layout.get().sets.get(index as usize)
-    {
+    if let Some(Some(layout)) = layout.get().sets.get(index as usize) {
         let command = Command::PushSet {
+            point: bind_point(point),
             index,
             layout: layout.clone(),
             patches: patches(commands.get().target, layout),
@@ -99,14 +111,16 @@ pub unsafe extern "system" fn push_set2(
     info: *const vk::PushDescriptorSetInfoKHR,
 ) {
     let info = &*info;
-    push_set(
-        commands,
-        point_of(info.stage_flags),
-        info.layout,
-        info.set,
-        info.descriptor_write_count,
-        info.p_descriptor_writes,
-    );
+    for point in points_of(info.stage_flags) {
+        push_set(
+            commands,
+            point,
+            info.layout,
+            info.set,
+            info.descriptor_write_count,
+            info.p_descriptor_writes,
+        );
+    }
 }
 
 pub unsafe extern "system" fn push_template(
@@ -138,9 +152,16 @@ pub unsafe extern "system" fn push_constants(
     size: u32,
     data: *const c_void,
 ) {
-    if point_of(stages) == Point::COMPUTE {
+    for point in points_of(stages).map(bind_point) {
         let data = abi::bytes(data, size as usize).to_vec();
-        record(commands, Command::Push { offset, data });
+        record(
+            commands,
+            Command::Push {
+                point,
+                offset,
+                data,
+            },
+        );
     }
 }
 

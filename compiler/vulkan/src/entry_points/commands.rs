@@ -85,12 +85,10 @@ pub unsafe extern "system" fn reset(
 
 pub unsafe extern "system" fn bind_pipeline(
     commands: vk::CommandBuffer,
-    point: vk::PipelineBindPoint,
+    _: vk::PipelineBindPoint,
     pipeline: vk::Pipeline,
 ) {
-    if point == vk::PipelineBindPoint::COMPUTE {
-        record(commands, Command::BindPipeline(pipeline.share()));
-    }
+    record(commands, Command::BindPipeline(pipeline.share()));
 }
 
 pub unsafe extern "system" fn dispatch(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) {

@@ -10,7 +10,7 @@ unsafe fn features(device: vk::PhysicalDevice, format: Format) -> vk::FormatProp
     vk::FormatProperties3::default()
         .linear_tiling_features(with(vk::ImageTiling::LINEAR))
         .optimal_tiling_features(with(vk::ImageTiling::OPTIMAL))
-        .buffer_features(buffer_features(format))
+        .buffer_features(buffer_features(device.get(), format))
 }
 
 pub unsafe extern "system" fn get(

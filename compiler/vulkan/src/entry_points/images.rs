@@ -56,6 +56,11 @@ pub unsafe extern "system" fn create_sampler(
     create(out, Sampler::new(generation, &*info))
 }
 
+pub unsafe extern "system" fn refuse_conversion() -> vk::Result {
+    abi::report("Y'CbCr conversions are not supported");
+    vk::Result::ERROR_FEATURE_NOT_PRESENT
+}
+
 fn needs(image: &Image) -> vk::MemoryRequirements {
     needs_of(
         image.described().size(),

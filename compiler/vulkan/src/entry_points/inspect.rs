@@ -1,9 +1,25 @@
-//! VK_KHR_pipeline_executable_properties: a pipeline's statistics, and its shader at three stages.
+//! VK_KHR_pipeline_executable_properties: each hardware stage's statistics, and three listings.
 
 use crate::abi::{self, enumerate_with, fixed_text};
 use crate::handle::Handle;
 use crate::objects::pipeline::LISTINGS;
 use ash::vk;
+use shc::{Binary, ShaderStage};
+
+fn describe(binary: &Binary) -> vk::PipelineExecutablePropertiesKHR<'static> {
+    let (stages, name) = match binary.stage() {
+        ShaderStage::Vertex => (vk::ShaderStageFlags::VERTEX, "Vertex Shader"),
+        ShaderStage::Fragment => (vk::ShaderStageFlags::FRAGMENT, "Fragment Shader"),
+        _ => (vk::ShaderStageFlags::COMPUTE, "Compute Shader"),
+    };
+    vk::PipelineExecutablePropertiesKHR {
+        stages,
+        name: fixed_text(name),
+        description: fixed_text(&format!("Machine code for {}", binary.config.target)),
+        subgroup_size: binary.config.wave_size,
+        ..Default::default()
+    }
+}
 
 pub unsafe extern "system" fn executables(
     _: vk::Device,
@@ -11,17 +27,14 @@ pub unsafe extern "system" fn executables(
     count: *mut u32,
     out: *mut vk::PipelineExecutablePropertiesKHR,
 ) -> vk::Result {
-    let config = (*info).pipeline.get().binary.config;
-    let properties = vk::PipelineExecutablePropertiesKHR {
-        stages: vk::ShaderStageFlags::COMPUTE,
-        name: fixed_text("Compute Shader"),
-        description: fixed_text(&format!("Machine code for {}", config.target)),
-        subgroup_size: config.wave_size,
-        ..Default::default()
-    };
-    enumerate_with([properties], count, out, |place, properties| {
-        abi::fill(place, properties)
+    let binaries = (*info).pipeline.get().code.executables();
+    enumerate_with(binaries, count, out, |place, binary| {
+        abi::fill(place, describe(binary))
     })
+}
+
+unsafe fn executable<'a>(info: *const vk::PipelineExecutableInfoKHR) -> &'a Binary {
+    &(*info).pipeline.get().code.executables()[(*info).executable_index as usize]
 }
 
 /// The name, the meaning and the value of each.
@@ -49,7 +62,7 @@ pub unsafe extern "system" fn statistics(
     out: *mut vk::PipelineExecutableStatisticKHR,
 ) -> vk::Result {
     enumerate_with(
-        named((*info).pipeline.get().binary.statistics),
+        named(executable(info).statistics),
         count,
         out,
         |place, (name, description, value)| {
@@ -67,12 +80,9 @@ pub unsafe extern "system" fn representations(
     count: *mut u32,
     out: *mut vk::PipelineExecutableInternalRepresentationKHR,
 ) -> vk::Result {
-    let texts = (*info)
-        .pipeline
-        .get()
-        .listings
-        .as_ref()
-        .map_or(&[][..], |listings| &listings.0);
+    let listings = (*info).pipeline.get().listings.as_ref();
+    let texts = listings.and_then(|all| all.0.get(&executable(info).stage()));
+    let texts = texts.map_or(&[][..], |texts| texts);
     let mut is_cut = false;
     let outcome = enumerate_with(
         LISTINGS.into_iter().zip(texts),

@@ -1,10 +1,11 @@
-//! Creates shader modules and compute pipelines.
+//! Creates shader modules and pipelines.
 
-use crate::abi;
+use crate::abi::{self, Result};
 use crate::handle::{Handle, create};
-use crate::objects::pipeline::Module;
-use crate::pipeline::{Origin, build, flags};
+use crate::objects::pipeline::{Module, Pipeline};
+use crate::pipeline::{Origin, compute, flags, graphics};
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, PipelineCreationFeedbackFlags as Feedback};
+use std::ffi::c_void;
 use std::time::Instant;
 
 pub unsafe extern "system" fn create_module(
@@ -33,25 +34,26 @@ unsafe fn give_feedback(
         duration: started.elapsed().as_nanos() as u64,
     };
     wanted.p_pipeline_creation_feedback.write(feedback);
-    if wanted.pipeline_stage_creation_feedback_count > 0 {
-        wanted.p_pipeline_stage_creation_feedbacks.write(feedback);
+    // Stages are compiled together, so each is given the time of the whole.
+    for stage in 0..wanted.pipeline_stage_creation_feedback_count as usize {
+        (wanted.p_pipeline_stage_creation_feedbacks.add(stage)).write(feedback);
     }
 }
 
-pub unsafe extern "system" fn create_pipelines(
-    device: vk::Device,
-    cache: vk::PipelineCache,
-    count: u32,
-    infos: *const vk::ComputePipelineCreateInfo,
-    _: *const vk::AllocationCallbacks,
+/// `common` gives the chain and the flags, which both kinds of information have.
+unsafe fn create_pipelines<Info>(
+    infos: &[Info],
+    common: impl Fn(&Info) -> (*const c_void, vk::PipelineCreateFlags),
+    build: impl Fn(&Info) -> Result<(Pipeline, Origin)>,
     out: *mut vk::Pipeline,
 ) -> vk::Result {
-    out.write_bytes(0, count as usize);
+    out.write_bytes(0, infos.len());
     let mut outcome = vk::Result::SUCCESS;
-    for (index, info) in abi::array(infos, count).iter().enumerate() {
-        let feedback = abi::find::<vk::PipelineCreationFeedbackCreateInfo>(info.p_next)
+    for (index, info) in infos.iter().enumerate() {
+        let (chain, older_flags) = common(info);
+        let feedback = abi::find::<vk::PipelineCreationFeedbackCreateInfo>(chain)
             .map(|to| (to, Instant::now()));
-        match build(device.get(), cache.optional(), info) {
+        match build(info) {
             Ok((pipeline, origin)) => {
                 out.add(index).write(vk::Pipeline::create(pipeline));
                 feedback
@@ -65,11 +67,43 @@ pub unsafe extern "system" fn create_pipelines(
                 } else {
                     failure
                 };
-                if flags(info).contains(Flags::EARLY_RETURN_ON_FAILURE) {
+                if flags(chain, older_flags).contains(Flags::EARLY_RETURN_ON_FAILURE) {
                     break;
                 }
             }
         }
     }
     outcome
+}
+
+pub unsafe extern "system" fn create_compute_pipelines(
+    device: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::ComputePipelineCreateInfo,
+    _: *const vk::AllocationCallbacks,
+    out: *mut vk::Pipeline,
+) -> vk::Result {
+    create_pipelines(
+        abi::array(infos, count),
+        |info| (info.p_next, info.flags),
+        |info| compute::build(device.get(), cache.optional(), info),
+        out,
+    )
+}
+
+pub unsafe extern "system" fn create_graphics_pipelines(
+    device: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::GraphicsPipelineCreateInfo,
+    _: *const vk::AllocationCallbacks,
+    out: *mut vk::Pipeline,
+) -> vk::Result {
+    create_pipelines(
+        abi::array(infos, count),
+        |info| (info.p_next, info.flags),
+        |info| graphics::build(device.get(), cache.optional(), info),
+        out,
+    )
 }

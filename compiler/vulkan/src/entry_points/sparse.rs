@@ -23,10 +23,10 @@ unsafe fn properties_of(
         .tiling(info.tiling)
         .usage(info.usage)
         .flags(vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_RESIDENCY);
-    let limits = image_limits(device.get(), &image)?;
+    let is_offered = image_limits(device.get(), &image).is_some();
     let format = Format::from_vulkan(info.format.as_raw())?;
-    let has_samples = limits.sample_counts.contains(info.samples);
-    has_samples.then(|| format_properties(format, kind_of(info.ty)))
+    (info.samples == vk::SampleCountFlags::TYPE_1)
+        .then(|| format_properties(format, kind_of(info.ty)))
 }
 
 pub unsafe extern "system" fn properties(

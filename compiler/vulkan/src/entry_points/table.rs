@@ -3,8 +3,9 @@
 use crate::abi;
 use crate::entry_points::destroy::{destroy, destroy_root};
 use crate::entry_points::{
-    bindings, cache, commands, descriptors, device, formats, graphics, images, inspect, instance,
-    layouts, memory, physical_device, pipeline, query, queue, sparse, sync, transfers,
+    bindings, cache, commands, descriptors, device, draws, dynamic_state, formats, images, inspect,
+    instance, layouts, memory, physical_device, pipeline, query, queue, render_pass, sparse, sync,
+    transfers,
 };
 use crate::handle::Handle;
 use ash::vk::{self, *};
@@ -124,8 +125,8 @@ typed! {
 
     PFN_vkCreateShaderModule: pipeline::create_module,
     PFN_vkDestroyShaderModule: destroy,
-    PFN_vkCreateComputePipelines: pipeline::create_pipelines,
-    PFN_vkCreateGraphicsPipelines: graphics::refuse_pipelines,
+    PFN_vkCreateComputePipelines: pipeline::create_compute_pipelines,
+    PFN_vkCreateGraphicsPipelines: pipeline::create_graphics_pipelines,
     PFN_vkDestroyPipeline: destroy,
     PFN_vkCreatePipelineCache: cache::create_cache,
     PFN_vkDestroyPipelineCache: destroy,
@@ -203,26 +204,64 @@ typed! {
     PFN_vkCmdWriteTimestamp2: commands::write_timestamp,
     PFN_vkCmdCopyQueryPoolResults: commands::copy_queries,
     PFN_vkCmdExecuteCommands: commands::execute,
+
+    PFN_vkCreateRenderPass: render_pass::create_pass,
+    PFN_vkCreateRenderPass2: render_pass::create_pass2,
+    PFN_vkDestroyRenderPass: destroy,
+    PFN_vkCreateFramebuffer: render_pass::create_framebuffer,
+    PFN_vkDestroyFramebuffer: destroy,
+    PFN_vkGetRenderAreaGranularity: render_pass::granularity,
+    PFN_vkGetRenderingAreaGranularityKHR: render_pass::granularity2,
+    PFN_vkCmdBeginRenderPass: render_pass::begin,
+    PFN_vkCmdBeginRenderPass2: render_pass::begin2,
+    PFN_vkCmdBeginRendering: render_pass::begin_rendering,
+    PFN_vkCmdClearAttachments: render_pass::clear_attachments,
+    PFN_vkCmdBindVertexBuffers: draws::bind_vertices,
+    PFN_vkCmdBindVertexBuffers2: draws::bind_vertices2,
+    PFN_vkCmdBindIndexBuffer: draws::bind_indices,
+    PFN_vkCmdBindIndexBuffer2KHR: draws::bind_indices2,
+    PFN_vkCmdDraw: draws::draw,
+    PFN_vkCmdDrawIndexed: draws::draw_indexed,
+    PFN_vkCmdDrawMultiEXT: draws::draw_multi,
+    PFN_vkCmdDrawMultiIndexedEXT: draws::draw_multi_indexed,
+    PFN_vkCmdDrawIndirect: draws::draw_indirect::<false>,
+    PFN_vkCmdDrawIndexedIndirect: draws::draw_indirect::<true>,
+    PFN_vkCmdDrawIndirectCount: draws::draw_indirect_count::<false>,
+    PFN_vkCmdDrawIndexedIndirectCount: draws::draw_indirect_count::<true>,
+
+    PFN_vkCmdSetPrimitiveTopology: dynamic_state::topology,
+    PFN_vkCmdSetPrimitiveRestartEnable: dynamic_state::primitive_restart,
+    PFN_vkCmdSetViewport: dynamic_state::viewports,
+    PFN_vkCmdSetViewportWithCount: dynamic_state::all_viewports,
+    PFN_vkCmdSetScissor: dynamic_state::scissors,
+    PFN_vkCmdSetScissorWithCount: dynamic_state::all_scissors,
+    PFN_vkCmdSetRasterizerDiscardEnable: dynamic_state::discard,
+    PFN_vkCmdSetCullMode: dynamic_state::cull_mode,
+    PFN_vkCmdSetFrontFace: dynamic_state::front_face,
+    PFN_vkCmdSetLineWidth: dynamic_state::line_width,
+    PFN_vkCmdSetDepthBiasEnable: dynamic_state::depth_bias_enable,
+    PFN_vkCmdSetDepthBias: dynamic_state::depth_bias,
+    PFN_vkCmdSetDepthTestEnable: dynamic_state::depth_test,
+    PFN_vkCmdSetDepthWriteEnable: dynamic_state::depth_write,
+    PFN_vkCmdSetDepthCompareOp: dynamic_state::depth_compare,
+    PFN_vkCmdSetDepthBoundsTestEnable: dynamic_state::depth_bounds_test,
+    PFN_vkCmdSetDepthBounds: dynamic_state::depth_bounds,
+    PFN_vkCmdSetStencilTestEnable: dynamic_state::stencil_test,
+    PFN_vkCmdSetStencilOp: dynamic_state::stencil_op,
+    PFN_vkCmdSetStencilCompareMask: dynamic_state::stencil_compare_mask,
+    PFN_vkCmdSetStencilWriteMask: dynamic_state::stencil_write_mask,
+    PFN_vkCmdSetStencilReference: dynamic_state::stencil_reference,
+    PFN_vkCmdSetBlendConstants: dynamic_state::blend_constants,
 }
 
-/// Barriers, and the queries and the destruction of what cannot be created.
+/// Barriers, the destruction of what cannot be created, and state that no pipeline can take.
 const NOTHING_TO_DO: &str =
     "vkEndCommandBuffer vkTrimCommandPool vkCmdSetDeviceMask vkCmdPipelineBarrier
-    vkCmdPipelineBarrier2 vkDestroyFramebuffer vkDestroyRenderPass vkDestroySamplerYcbcrConversion
-    vkGetRenderAreaGranularity vkGetRenderingAreaGranularity";
+    vkCmdPipelineBarrier2 vkDestroySamplerYcbcrConversion vkCmdSetLogicOpEXT
+    vkCmdSetPatchControlPointsEXT vkCmdSetLineStippleEXT vkCmdSetLineStippleKHR";
 
-const REFUSED_OBJECTS: &str = "vkCreateFramebuffer vkCreateRenderPass vkCreateRenderPass2
-    vkCreateSamplerYcbcrConversion";
-
-const DRAWING: &str = "vkCmdBeginRenderPass vkCmdBeginRenderPass2 vkCmdNextSubpass vkCmdNextSubpass2
-    vkCmdEndRenderPass vkCmdEndRenderPass2 vkCmdBeginRendering vkCmdEndRendering vkCmdClearAttachments vkCmdDraw
-    vkCmdDrawIndexed vkCmdDrawIndirect vkCmdDrawIndexedIndirect vkCmdDrawIndirectCount vkCmdDrawIndexedIndirectCount
-    vkCmdBindIndexBuffer vkCmdBindVertexBuffers vkCmdBindVertexBuffers2 vkCmdSetViewport vkCmdSetScissor
-    vkCmdSetLineWidth vkCmdSetDepthBias vkCmdSetBlendConstants vkCmdSetDepthBounds vkCmdSetStencilCompareMask
-    vkCmdSetStencilWriteMask vkCmdSetStencilReference vkCmdSetCullMode vkCmdSetFrontFace vkCmdSetPrimitiveTopology
-    vkCmdSetViewportWithCount vkCmdSetScissorWithCount vkCmdSetDepthTestEnable vkCmdSetDepthWriteEnable
-    vkCmdSetDepthCompareOp vkCmdSetDepthBoundsTestEnable vkCmdSetStencilTestEnable vkCmdSetStencilOp
-    vkCmdSetRasterizerDiscardEnable vkCmdSetDepthBiasEnable vkCmdSetPrimitiveRestartEnable vkCmdBindIndexBuffer2";
+const ENDS_OF_SUBPASSES: &str =
+    "vkCmdNextSubpass vkCmdNextSubpass2 vkCmdEndRenderPass vkCmdEndRenderPass2 vkCmdEndRendering";
 
 unsafe extern "system" fn succeed() -> vk::Result {
     vk::Result::SUCCESS
@@ -233,8 +272,11 @@ unsafe extern "system" fn succeed() -> vk::Result {
 fn untyped(name: &str) -> Option<Function> {
     let groups = [
         (NOTHING_TO_DO, succeed as *const ()),
-        (REFUSED_OBJECTS, graphics::refuse_object as _),
-        (DRAWING, graphics::refuse_drawing as _),
+        (ENDS_OF_SUBPASSES, render_pass::advance as _),
+        (
+            "vkCreateSamplerYcbcrConversion",
+            images::refuse_conversion as _,
+        ),
         (
             "vkGetBufferOpaqueCaptureAddress vkGetDeviceMemoryOpaqueCaptureAddress",
             memory::opaque_address as _,
@@ -262,7 +304,25 @@ fn untyped(name: &str) -> Option<Function> {
 
 /// The entry points of each device extension that has any, without their suffix. Those from
 /// `VK_EXT_device_fault` on are not core in Vulkan 1.3.
-const OF_EXTENSIONS: [(&CStr, &str); 18] = [
+const OF_EXTENSIONS: [(&CStr, &str); 26] = [
+    (
+        c"VK_EXT_extended_dynamic_state",
+        "vkCmdSetCullMode vkCmdSetFrontFace vkCmdSetPrimitiveTopology vkCmdSetViewportWithCount
+        vkCmdSetScissorWithCount vkCmdBindVertexBuffers2 vkCmdSetDepthTestEnable
+        vkCmdSetDepthWriteEnable vkCmdSetDepthCompareOp vkCmdSetDepthBoundsTestEnable
+        vkCmdSetStencilTestEnable vkCmdSetStencilOp",
+    ),
+    (
+        c"VK_EXT_extended_dynamic_state2",
+        "vkCmdSetRasterizerDiscardEnable vkCmdSetDepthBiasEnable vkCmdSetPrimitiveRestartEnable
+        vkCmdSetLogicOp vkCmdSetPatchControlPoints",
+    ),
+    (
+        c"VK_KHR_create_renderpass2",
+        "vkCreateRenderPass2 vkCmdBeginRenderPass2 vkCmdNextSubpass2 vkCmdEndRenderPass2",
+    ),
+    (c"VK_KHR_draw_indirect_count", "vkCmdDrawIndirectCount vkCmdDrawIndexedIndirectCount"),
+    (c"VK_KHR_dynamic_rendering", "vkCmdBeginRendering vkCmdEndRendering"),
     (c"VK_EXT_host_query_reset", "vkResetQueryPool"),
     (c"VK_EXT_private_data", "vkCreatePrivateDataSlot vkDestroyPrivateDataSlot vkSetPrivateData vkGetPrivateData"),
     (c"VK_KHR_bind_memory2", "vkBindBufferMemory2 vkBindImageMemory2"),
@@ -297,6 +357,9 @@ const OF_EXTENSIONS: [(&CStr, &str); 18] = [
     ),
     (c"VK_KHR_timeline_semaphore", "vkGetSemaphoreCounterValue vkWaitSemaphores vkSignalSemaphore"),
     (c"VK_EXT_device_fault", "vkGetDeviceFaultInfo"),
+    (c"VK_EXT_line_rasterization", "vkCmdSetLineStipple"),
+    (c"VK_KHR_line_rasterization", "vkCmdSetLineStipple"),
+    (c"VK_EXT_multi_draw", "vkCmdDrawMulti vkCmdDrawMultiIndexed"),
     (
         c"VK_KHR_pipeline_executable_properties",
         "vkGetPipelineExecutableProperties vkGetPipelineExecutableStatistics

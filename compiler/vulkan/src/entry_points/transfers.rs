@@ -7,6 +7,7 @@ use crate::entry_points::commands;
 use crate::handle::Handle;
 use crate::objects::commands::Command;
 use crate::objects::images::{aspects, within};
+use crate::objects::rendering::clear_value;
 use crate::objects::samplers;
 use crate::objects::transfers::{Region, Transfer};
 use ash::vk;
@@ -200,10 +201,10 @@ pub unsafe extern "system" fn clear_depth_stencil(
     count: u32,
     ranges: *const vk::ImageSubresourceRange,
 ) {
-    let value_of = |aspect| match aspect {
-        Aspect::Stencil => [(*value).stencil, 0, 0, 0],
-        Aspect::Depth | Aspect::Colour => [(*value).depth.to_bits(), 0, 0, 0],
+    let value = vk::ClearValue {
+        depth_stencil: *value,
     };
+    let value_of = |aspect| clear_value(&value, aspect);
     clear(commands, image, abi::array(ranges, count), value_of);
 }
 

@@ -1,9 +1,10 @@
-//! The descriptor sets that are bound while a command buffer executes.
+//! The descriptor sets and push constants that are bound while a command buffer executes.
 
-use crate::capabilities::limits::MAX_SETS;
+use crate::capabilities::limits::{MAX_PUSH_BYTES, MAX_SETS};
 use crate::objects::descriptors::{Contents, Patch, Set};
 use crate::objects::layouts::{PipelineLayout, SetLayout};
-use shc_gpu::DescriptorTables;
+use shc::{Arg, ArgKind};
+use shc_gpu::{DescriptorTables, Dispatch};
 
 enum Bound<'a> {
     Set {
@@ -16,8 +17,20 @@ enum Bound<'a> {
     },
 }
 
-#[derive(Default)]
-pub struct Bindings<'a>([Option<Bound<'a>>; MAX_SETS]);
+/// Those of one bind point.
+pub struct Bindings<'a> {
+    sets: [Option<Bound<'a>>; MAX_SETS],
+    push_constants: [u8; MAX_PUSH_BYTES],
+}
+
+impl Default for Bindings<'_> {
+    fn default() -> Self {
+        Self {
+            sets: Default::default(),
+            push_constants: [0; MAX_PUSH_BYTES],
+        }
+    }
+}
 
 fn words_of(bytes: &[u8]) -> Vec<u32> {
     let words = bytes.as_chunks().0.iter();
@@ -35,7 +48,7 @@ fn add_offset(descriptor: &mut [u32; 4], offset: u32) {
 
 impl<'a> Bindings<'a> {
     fn slot(&mut self, index: u32) -> Result<&mut Option<Bound<'a>>, &'static str> {
-        let slot = self.0.get_mut(index as usize);
+        let slot = self.sets.get_mut(index as usize);
         slot.ok_or("a descriptor set's index is past the limit")
     }
 
@@ -72,17 +85,43 @@ impl<'a> Bindings<'a> {
         Ok(())
     }
 
-    pub fn is_bound(&self, index: usize) -> bool {
-        self.0.get(index).is_some_and(Option::is_some)
+    pub fn push_constants(&mut self, offset: usize, data: &[u8]) -> Result<(), &'static str> {
+        let place = self.push_constants.get_mut(offset..offset + data.len());
+        place
+            .ok_or("push constants lie past the limit")?
+            .copy_from_slice(data);
+        Ok(())
     }
 
-    /// All the descriptors of a dispatch, as the convention of this layout has them.
-    pub fn tables(&self, pipeline: &PipelineLayout) -> DescriptorTables {
+    /// What the shaders with these arguments read, as a dispatch of no workgroups.
+    pub fn resources<'b>(
+        &self,
+        layout: &PipelineLayout,
+        args: impl IntoIterator<Item = &'b Arg>,
+    ) -> Result<Dispatch, String> {
+        for arg in args {
+            if let ArgKind::Set(index) = arg.kind
+                && self
+                    .sets
+                    .get(usize::from(index))
+                    .is_none_or(Option::is_none)
+            {
+                return Err(format!("the shader uses set {index}, which is not bound"));
+            }
+        }
+        let mut resources = Dispatch::new([0; 3]);
+        resources.push_constants = self.push_constants.to_vec();
+        resources.tables = self.tables(layout);
+        Ok(resources)
+    }
+
+    /// All the descriptors, as the convention of this layout has them.
+    fn tables(&self, pipeline: &PipelineLayout) -> DescriptorTables {
         let mut tables = DescriptorTables::default();
         tables.sets.resize(pipeline.sets.len(), Vec::new());
         for (number, layout) in pipeline.sets() {
             let mut dynamic = Vec::new();
-            tables.sets[number] = match self.0.get(number) {
+            tables.sets[number] = match self.sets.get(number) {
                 Some(Some(Bound::Set {
                     set,
                     dynamic_offsets,

@@ -1,47 +1,42 @@
 //! Carries out a command buffer on the simulator.
 
-use crate::capabilities::limits::MAX_PUSH_BYTES;
 use crate::execution::bindings::Bindings;
+use crate::execution::drawing::{Graphics, Result, read_words};
 use crate::execution::transfers;
-use crate::objects::commands::{Command, CommandBuffer};
+use crate::objects::commands::{BindPoint, Command, CommandBuffer};
 use crate::objects::gpu::Gpu;
 use crate::objects::memory::Span;
-use crate::objects::pipeline::Pipeline;
-use crate::objects::query;
-use shc::ArgKind;
-use shc_gpu::Dispatch;
-
-/// The error is why the device is lost.
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::objects::pipeline::{ComputePipeline, Work};
+use crate::objects::query::{self, Counter, Counts};
+use crate::objects::rendering::Rendering;
 
 /// A copy or a fill goes in pieces of this many bytes, so that it needs no memory of its own size.
 const PIECE: u64 = 1 << 20;
 
-/// The state that commands set. A secondary command buffer inherits none of it.
+/// The state that commands set. A secondary command buffer inherits only the subpass.
 struct State<'a> {
     gpu: &'a Gpu,
-    pipeline: Option<&'a Pipeline>,
+    pipeline: Option<&'a ComputePipeline>,
     bindings: Bindings<'a>,
-    push_constants: [u8; MAX_PUSH_BYTES],
-    invocations: u64,
-    /// Each active query, with the count of invocations when it began.
-    queries: Vec<(&'a query::Pool, u32, u64)>,
+    graphics: Graphics<'a>,
+    counts: Counts,
+    /// Each active query, with the counts when it began.
+    queries: Vec<(&'a query::Pool, u32, Counts)>,
 }
 
-/// Returns the compute invocations that ran.
-pub fn execute(gpu: &Gpu, buffer: &CommandBuffer) -> Result<u64> {
+/// Returns what queries count of its work.
+pub fn execute(gpu: &Gpu, buffer: &CommandBuffer, subpass: Option<&Rendering>) -> Result<Counts> {
     let commands = buffer.commands.read().unwrap();
-    let push_constants = [0; MAX_PUSH_BYTES];
     let mut state = State {
         gpu,
         pipeline: None,
         bindings: Bindings::default(),
-        push_constants,
-        invocations: 0,
+        graphics: Graphics::new(gpu, subpass),
+        counts: Counts::default(),
         queries: Vec::new(),
     };
     commands.iter().try_for_each(|command| state.run(command))?;
-    Ok(state.invocations)
+    Ok(state.counts)
 }
 
 fn pieces(span: Span) -> impl Iterator<Item = (u64, usize)> {
@@ -54,32 +49,32 @@ impl<'a> State<'a> {
     fn run(&mut self, command: &'a Command) -> Result {
         let gpu = self.gpu;
         match *command {
-            Command::BindPipeline(ref pipeline) => self.pipeline = Some(pipeline),
+            Command::BindPipeline(ref pipeline) => match &pipeline.work {
+                Work::Compute(pipeline) => self.pipeline = Some(pipeline),
+                Work::Graphics(pipeline) => self.graphics.pipeline = Some(pipeline),
+            },
             Command::BindSet {
+                point,
                 index,
                 ref set,
                 ref dynamic_offsets,
-            } => self.bindings.bind(index, set, dynamic_offsets)?,
+            } => self.bindings(point).bind(index, set, dynamic_offsets)?,
             Command::PushSet {
+                point,
                 index,
                 ref layout,
                 ref patches,
-            } => self.bindings.push(index, layout, patches)?,
-            Command::Push { offset, ref data } => {
-                let place = self
-                    .push_constants
-                    .get_mut(offset as usize..offset as usize + data.len());
-                place
-                    .ok_or("push constants lie past the limit")?
-                    .copy_from_slice(data);
-            }
+            } => self.bindings(point).push(index, layout, patches)?,
+            Command::Push {
+                point,
+                offset,
+                ref data,
+            } => self.bindings(point).push_constants(offset as usize, data)?,
+            Command::Drawing(ref drawing) => self.graphics.run(drawing, &mut self.counts)?,
             Command::Dispatch { base, groups } => self.dispatch(base, groups)?,
             Command::DispatchIndirect { address } => {
-                let bytes = gpu.memory().read(address, 12)?;
-                self.dispatch(
-                    [0; 3],
-                    std::array::from_fn(|axis| u32::from_le_bytes(bytes.as_chunks().0[axis])),
-                )?;
+                let groups = read_words(&gpu.memory(), address)?;
+                self.dispatch([0; 3], groups)?;
             }
             Command::Copy { from, to } => {
                 let memory = gpu.memory();
@@ -99,16 +94,15 @@ impl<'a> State<'a> {
             Command::SetEvent(ref event, value) => event.set(gpu, value),
             Command::WaitEvent(ref event) => gpu.wait(|| event.is_set())?,
             Command::ResetQueries(ref pool, ref queries) => pool.store(gpu, queries.clone(), None),
-            Command::BeginQuery(ref pool, query) => {
-                self.queries.push((pool, query, self.invocations))
-            }
+            Command::BeginQuery(ref pool, query) => self.queries.push((pool, query, self.counts)),
             Command::EndQuery(ref pool, query) => self.end_query(pool, query)?,
             Command::Timestamp(ref pool, query) => {
-                pool.store(
-                    gpu,
-                    query..query + 1,
-                    Some(gpu.started.elapsed().as_nanos() as u64),
+                let mut now = Counts::default();
+                now.add(
+                    Counter::Nanoseconds,
+                    gpu.started.elapsed().as_nanos() as u64,
                 );
+                self.finish_query(pool, query, now);
             }
             Command::CopyQueries {
                 ref pool,
@@ -124,10 +118,27 @@ impl<'a> State<'a> {
                     .iter()
                     .try_for_each(|(address, number)| gpu.memory().write(*address, number))?;
             }
-            Command::Execute(ref secondary) => self.invocations += execute(gpu, secondary)?,
-            Command::Refuse(cause) => return Err(cause.into()),
+            Command::Execute(ref secondary) => {
+                let more = execute(gpu, secondary, self.graphics.subpass())?;
+                self.counts = self.counts.plus(more);
+            }
         }
         Ok(())
+    }
+
+    fn bindings(&mut self, point: BindPoint) -> &mut Bindings<'a> {
+        match point {
+            BindPoint::Compute => &mut self.bindings,
+            BindPoint::Graphics => &mut self.graphics.bindings,
+        }
+    }
+
+    /// With multiview a query takes a place for each view. The first gets all, and the rest zero.
+    fn finish_query(&self, pool: &query::Pool, query: u32, counts: Counts) {
+        let views = (self.graphics.subpass()).map_or(0, |it| it.view_mask.count_ones());
+        let rest = query + 1..query + views.max(1);
+        pool.store(self.gpu, rest, Some(Counts::default()));
+        pool.store(self.gpu, query..query + 1, Some(counts));
     }
 
     fn end_query(&mut self, pool: &query::Pool, query: u32) -> Result {
@@ -138,35 +149,21 @@ impl<'a> State<'a> {
         let (_, _, before) = self
             .queries
             .swap_remove(active.ok_or("a query ends that has not begun")?);
-        pool.store(self.gpu, query..query + 1, Some(self.invocations - before));
+        self.finish_query(pool, query, self.counts.since(before));
         Ok(())
     }
 
     fn dispatch(&mut self, base: [u32; 3], groups: [u32; 3]) -> Result {
-        let Pipeline { kernel, layout, .. } = self.pipeline.ok_or("a dispatch has no pipeline")?;
-        let mut dispatch = Dispatch::new(groups);
+        let ComputePipeline { kernel, layout } =
+            self.pipeline.ok_or("a dispatch has no pipeline")?;
+        let mut dispatch = self.bindings.resources(layout, &kernel.args)?;
+        dispatch.groups = groups;
         dispatch.base_group = base;
-        dispatch.push_constants = self.push_constants.to_vec();
-        dispatch.tables = self.bindings.tables(layout);
-        for arg in &kernel.args {
-            if let ArgKind::Set(index) = arg.kind
-                && !self.bindings.is_bound(index.into())
-            {
-                return Err(format!("the shader uses set {index}, which is not bound").into());
-            }
-        }
-        let mut options = shc_gpu::Options::default();
-        options.threads = 0;
-        if self.gpu.settings.validates {
-            options.interleave = Some(self.invocations);
-            options.inexact_transcendentals = true;
-        }
+        let options = (self.gpu).options(self.counts.get(Counter::ComputeInvocations));
         shc_gpu::dispatch(&self.gpu.memory(), kernel, &dispatch, &options)?;
-        self.invocations += groups
-            .into_iter()
-            .chain(kernel.registers.num_threads)
-            .map(u64::from)
-            .product::<u64>();
+        let sizes = groups.into_iter().chain(kernel.registers.num_threads);
+        let invocations = sizes.map(u64::from).product();
+        self.counts.add(Counter::ComputeInvocations, invocations);
         Ok(())
     }
 }

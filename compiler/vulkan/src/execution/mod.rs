@@ -2,6 +2,7 @@
 
 mod bindings;
 pub mod device;
+mod drawing;
 pub mod execute;
 pub mod queue;
 mod transfers;

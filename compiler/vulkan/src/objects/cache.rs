@@ -1,23 +1,24 @@
 //! The pipeline cache, which is the only place where a compile is remembered.
 //!
 //! Its data is Vulkan's header, then entries. An entry is a length of 4 bytes, a checksum of 8, and
-//! that length of content: the compiler's key for a compile, and the bytes of its binary. Data with
-//! another header is ignored, and so is an entry that is damaged or holds no binary.
+//! that length of content: the compiler's key for a compile, and the bytes of its code. Data with
+//! another header is ignored, and so is an entry that is damaged or holds no code.
 
 use crate::capabilities::properties;
 use crate::handle::Handle;
+use crate::objects::pipeline::Code;
 use ash::vk;
-use shc::{Binary, Config};
+use shc::Config;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// As `shc::cache_key` gives it.
+/// As `shc::pipeline_cache_key` gives it.
 pub type Key = [u8; 16];
 
 pub struct Cache {
     header: Vec<u8>,
-    entries: Mutex<BTreeMap<Key, Arc<Binary>>>,
+    entries: Mutex<BTreeMap<Key, Arc<Code>>>,
 }
 
 impl Cache {
@@ -47,8 +48,8 @@ impl Cache {
         let entries = framed
             .filter(|&(checksum, content)| checksum == xxh3_64(content))
             .filter_map(|(_, content)| {
-                let (&key, binary) = content.split_first_chunk()?;
-                Some((key, Arc::new(Binary::from_bytes(binary).ok()?)))
+                let (&key, code) = content.split_first_chunk()?;
+                Some((key, Arc::new(Code::from_bytes(code)?)))
             });
         Self {
             entries: Mutex::new(entries.collect()),
@@ -56,12 +57,12 @@ impl Cache {
         }
     }
 
-    pub fn find(&self, key: Key) -> Option<Arc<Binary>> {
+    pub fn find(&self, key: Key) -> Option<Arc<Code>> {
         self.entries.lock().unwrap().get(&key).cloned()
     }
 
-    pub fn insert(&self, key: Key, binary: Arc<Binary>) {
-        self.entries.lock().unwrap().insert(key, binary);
+    pub fn insert(&self, key: Key, code: Arc<Code>) {
+        self.entries.lock().unwrap().insert(key, code);
     }
 
     pub fn merge(&self, source: &Self) {
@@ -72,8 +73,8 @@ impl Cache {
 
     /// The header, then each entry.
     pub fn pieces(&self) -> Vec<Vec<u8>> {
-        let entry = |(key, binary): (&Key, &Arc<Binary>)| {
-            let content = [&key[..], &binary.to_bytes()].concat();
+        let entry = |(key, code): (&Key, &Arc<Code>)| {
+            let content = [&key[..], &code.to_bytes()].concat();
             [
                 &(content.len() as u32).to_le_bytes()[..],
                 &xxh3_64(&content).to_le_bytes(),

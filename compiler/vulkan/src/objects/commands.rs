@@ -1,6 +1,7 @@
 //! Command pools and buffers. A command is only noted here, and a queue carries it out.
 
 use crate::handle::{Child, Handle, Shared};
+use crate::objects::drawing::Drawing;
 use crate::objects::layouts::SetLayout;
 use crate::objects::memory::Span;
 use crate::objects::transfers::Transfer;
@@ -11,19 +12,29 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{Mutex, RwLock};
 
+/// Compute and graphics each have their own pipeline, descriptor sets and push constants.
+#[derive(Clone, Copy)]
+pub enum BindPoint {
+    Compute,
+    Graphics,
+}
+
 pub enum Command {
     BindPipeline(Shared<pipeline::Pipeline>),
     BindSet {
+        point: BindPoint,
         index: u32,
         set: Shared<descriptors::Set>,
         dynamic_offsets: Vec<u32>,
     },
     PushSet {
+        point: BindPoint,
         index: u32,
         layout: Shared<SetLayout>,
         patches: Vec<descriptors::Patch>,
     },
     Push {
+        point: BindPoint,
         offset: u32,
         data: Vec<u8>,
     },
@@ -34,6 +45,7 @@ pub enum Command {
     DispatchIndirect {
         address: u64,
     },
+    Drawing(Drawing),
     Copy {
         from: Span,
         to: u64,
@@ -59,8 +71,6 @@ pub enum Command {
         address: u64,
     },
     Execute(Shared<CommandBuffer>),
-    /// Loses the device with this cause.
-    Refuse(&'static str),
 }
 
 pub struct CommandBuffer {

@@ -38,6 +38,17 @@ impl Gpu {
         self.memory.read().unwrap()
     }
 
+    /// How shaders are simulated. `seed` chooses among the orders in which waves may run.
+    pub fn options(&self, seed: u64) -> shc_gpu::Options {
+        let mut options = shc_gpu::Options::default();
+        options.threads = 0;
+        if self.settings.validates {
+            options.interleave = Some(seed);
+            options.inexact_transcendentals = true;
+        }
+        options
+    }
+
     /// Changes something that others may be waiting for.
     pub fn signal(&self, change: impl FnOnce()) {
         let _held = self.progress.lock().unwrap();

@@ -1,4 +1,4 @@
-//! Images, and the views of images and buffers. A view is no more than its descriptors.
+//! Images, and the views of images and buffers.
 
 use crate::abi::{self, Result};
 use crate::capabilities::limits::MAX_ALLOCATION_BYTES;
@@ -7,6 +7,7 @@ use crate::objects::gpu::Gpu;
 use crate::objects::memory::DeviceMemory;
 use crate::objects::sparse::{Pages, Sparse};
 use ash::vk;
+use shc_gpu::draw::Attachment;
 use shc_isa::Generation;
 use shc_texture::{Aspect, Format, ImageKind, Select, Swizzle, Usage, View, ViewKind};
 use std::ops::Range;
@@ -128,10 +129,12 @@ impl Image {
     }
 }
 
-/// The two differ for a cube, which is stored to as an array, and for slices of a 3D image.
 pub struct ImageView {
     pub sampled: [u32; 8],
+    /// It differs for a cube, which is stored to as an array, and for slices of a 3D image.
     pub storage: [u32; 8],
+    /// Its first level and plane, as it is drawn to.
+    attachment: Attachment,
 }
 
 fn swizzle(mapping: vk::ComponentMapping) -> Swizzle {
@@ -177,6 +180,21 @@ impl ImageView {
         Ok(Self {
             sampled: image.descriptor(&view, Usage::Sampled),
             storage: image.descriptor(&view, Usage::Storage),
+            attachment: Attachment {
+                format: view.format,
+                level: view.levels.start,
+                first_layer: view.layers.start,
+                ..Attachment::new(image, aspect)
+            },
+        })
+    }
+
+    /// A plane to draw to, if the format has it. The view's own aspect does not count here.
+    pub fn attachment(&self, aspect: Aspect) -> Option<Attachment> {
+        let has_plane = self.attachment.format.aspects().contains(&aspect);
+        has_plane.then_some(Attachment {
+            aspect,
+            ..self.attachment
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Queries: timestamps, which are the host's nanoseconds, and the count of compute invocations.
+//! Queries: timestamps, which are the host's nanoseconds, occlusion and pipeline statistics.
 
 use crate::abi::Result;
 use crate::handle::Handle;
@@ -7,12 +7,63 @@ use ash::vk::{self, QueryPipelineStatisticFlags as Statistics, QueryResultFlags 
 use std::ops::Range;
 use std::sync::Mutex;
 
+/// What a query can measure.
+#[derive(Clone, Copy)]
+pub enum Counter {
+    Vertices,
+    Primitives,
+    VertexInvocations,
+    /// Those that reach clipping.
+    RasterizedPrimitives,
+    /// Those that leave it.
+    ClippedPrimitives,
+    FragmentInvocations,
+    ComputeInvocations,
+    SamplesPassed,
+    Nanoseconds,
+}
+
+/// A value for each counter.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Counts([u64; Counter::Nanoseconds as usize + 1]);
+
+impl Counts {
+    pub fn get(&self, counter: Counter) -> u64 {
+        self.0[counter as usize]
+    }
+
+    pub fn add(&mut self, counter: Counter, more: u64) {
+        self.0[counter as usize] += more;
+    }
+
+    pub fn plus(self, more: Self) -> Self {
+        Self(std::array::from_fn(|index| self.0[index] + more.0[index]))
+    }
+
+    pub fn since(self, before: Self) -> Self {
+        Self(std::array::from_fn(|index| self.0[index] - before.0[index]))
+    }
+}
+
+/// None for the statistics of stages that the driver lacks, which stay at zero.
+fn counter_of(statistic: Statistics) -> Option<Counter> {
+    Some(match statistic {
+        Statistics::INPUT_ASSEMBLY_VERTICES => Counter::Vertices,
+        Statistics::INPUT_ASSEMBLY_PRIMITIVES => Counter::Primitives,
+        Statistics::VERTEX_SHADER_INVOCATIONS => Counter::VertexInvocations,
+        Statistics::CLIPPING_INVOCATIONS => Counter::RasterizedPrimitives,
+        Statistics::CLIPPING_PRIMITIVES => Counter::ClippedPrimitives,
+        Statistics::FRAGMENT_SHADER_INVOCATIONS => Counter::FragmentInvocations,
+        Statistics::COMPUTE_SHADER_INVOCATIONS => Counter::ComputeInvocations,
+        _ => return None,
+    })
+}
+
 pub struct Pool {
-    /// For each number of a query's result, whether it is the measured one. The counters of
-    /// graphics stay at zero.
-    is_measured: Vec<bool>,
+    /// What each number of a query's result is.
+    counters: Vec<Option<Counter>>,
     /// `None` until the query is available.
-    values: Mutex<Vec<Option<u64>>>,
+    values: Mutex<Vec<Option<Counts>>>,
 }
 
 /// A request for results, from the host or from a command.
@@ -25,23 +76,22 @@ pub struct Request {
 
 impl Pool {
     pub fn new(info: &vk::QueryPoolCreateInfo) -> Self {
-        let is_measured = match info.query_type {
-            vk::QueryType::PIPELINE_STATISTICS => {
-                let counters = (0..u32::BITS).map(|bit| Statistics::from_raw(1 << bit));
-                let wanted = counters.filter(|&counter| info.pipeline_statistics.contains(counter));
-                wanted
-                    .map(|counter| counter == Statistics::COMPUTE_SHADER_INVOCATIONS)
-                    .collect()
-            }
-            kind => vec![kind == vk::QueryType::TIMESTAMP],
+        let counters = match info.query_type {
+            vk::QueryType::PIPELINE_STATISTICS => (0..u32::BITS)
+                .map(|bit| Statistics::from_raw(1 << bit))
+                .filter(|&statistic| info.pipeline_statistics.contains(statistic))
+                .map(counter_of)
+                .collect(),
+            vk::QueryType::OCCLUSION => vec![Some(Counter::SamplesPassed)],
+            _ => vec![Some(Counter::Nanoseconds)],
         };
         Self {
-            is_measured,
+            counters,
             values: Mutex::new(vec![None; info.query_count as usize]),
         }
     }
 
-    pub fn store(&self, gpu: &Gpu, queries: Range<u32>, value: Option<u64>) {
+    pub fn store(&self, gpu: &Gpu, queries: Range<u32>, value: Option<Counts>) {
         gpu.signal(|| {
             self.values.lock().unwrap()[queries.start as usize..queries.end as usize].fill(value)
         });
@@ -72,13 +122,13 @@ impl Pool {
                     &number.to_le_bytes()[..width],
                 );
             };
-            if let Some(value) = value.or(flags.contains(Flags::PARTIAL).then_some(0)) {
-                for (index, &is_measured) in self.is_measured.iter().enumerate() {
-                    put(index, if is_measured { value } else { 0 });
+            if let Some(value) = value.or(flags.contains(Flags::PARTIAL).then(Counts::default)) {
+                for (index, counter) in self.counters.iter().enumerate() {
+                    put(index, counter.map_or(0, |counter| value.get(counter)));
                 }
             }
             if flags.contains(Flags::WITH_AVAILABILITY) {
-                put(self.is_measured.len(), value.is_some().into());
+                put(self.counters.len(), value.is_some().into());
             }
         }
         if values.contains(&None) {

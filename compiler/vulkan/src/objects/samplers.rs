@@ -16,6 +16,10 @@ pub fn filter(filter: vk::Filter) -> Filter {
     }
 }
 
+pub fn compare(op: vk::CompareOp) -> Compare {
+    Compare::ALL[op.as_raw() as usize % Compare::ALL.len()]
+}
+
 fn address_mode(mode: SamplerAddressMode) -> AddressMode {
     match mode {
         SamplerAddressMode::REPEAT => AddressMode::Repeat,
@@ -60,7 +64,7 @@ impl Sampler {
             },
             compare: match info.compare_enable {
                 vk::FALSE => Compare::Never,
-                _ => Compare::ALL[info.compare_op.as_raw() as usize % Compare::ALL.len()],
+                _ => compare(info.compare_op),
             },
             border: border(info.border_color),
             reduction: match reduction.map(|given| given.reduction_mode) {

@@ -184,29 +184,13 @@ fn what_is_not_offered_is_refused() {
         let mut last = vk::PhysicalDeviceVulkan13Features::default().maintenance4(true);
         assert_eq!(create(plain.push_next(&mut last)), None);
         assert_eq!(
-            create(plain.push_next(&mut last.dynamic_rendering(true))),
+            create(plain.push_next(&mut last.texture_compression_astc_hdr(true))),
             Some(vk::Result::ERROR_FEATURE_NOT_PRESENT)
         );
         let names = [ash::khr::swapchain::NAME.as_ptr()];
         assert_eq!(
             create(plain.enabled_extension_names(&names)),
             Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT)
-        );
-        let device = &host.device;
-        let graphics = host.device.fp_v1_0().create_graphics_pipelines;
-        let info = Default::default();
-        let mut made = host.pipeline(PUSHED);
-        let refusal = graphics(
-            device.handle(),
-            vk::PipelineCache::null(),
-            1,
-            &info,
-            std::ptr::null(),
-            &mut made,
-        );
-        assert_eq!(
-            (refusal, made),
-            (vk::Result::ERROR_FEATURE_NOT_PRESENT, vk::Pipeline::null())
         );
         let huge = host.device.allocate_memory(
             &vk::MemoryAllocateInfo::default().allocation_size(u64::MAX),

@@ -5,12 +5,14 @@
 mod assembler;
 mod commands;
 mod descriptors;
+mod drawing;
 mod host;
 mod images;
 mod outside;
 mod picture;
 mod pipelines;
 mod queries;
+mod scene;
 mod sparse;
 mod synchronization;
 mod transfers;

@@ -58,8 +58,13 @@ fn vulkaninfo_describes_the_chosen_chip() {
     }
     let (is_ok, text) = run(manifest
         .command("vulkaninfo")
-        .env("SHC_CLAIM_GRAPHICS", "1"));
+        .envs([("SHC_TARGET", "gfx942"), ("SHC_CLAIM_GRAPHICS", "1")]));
     assert!(is_ok && text.contains("QUEUE_GRAPHICS"), "{text}");
+    let (is_ok, text) = run(&mut manifest.command("vulkaninfo"));
+    assert!(
+        is_ok && text.contains("QUEUE_GRAPHICS") && text.contains("major    = 0"),
+        "{text}"
+    );
     for (name, value) in [
         ("SHC_TARGET", "gfx7"),
         ("SHC_WAVE", "16"),

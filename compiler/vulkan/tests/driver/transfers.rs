@@ -196,7 +196,13 @@ fn formats_claim_only_what_works() {
                 Features::UNIFORM_TEXEL_BUFFER,
                 true,
             ),
-            (Format::R8G8B8A8_UNORM, Features::COLOR_ATTACHMENT, false),
+            (Format::R8G8B8A8_UNORM, Features::COLOR_ATTACHMENT, true),
+            (
+                Format::R8G8B8A8_UINT,
+                Features::COLOR_ATTACHMENT_BLEND,
+                false,
+            ),
+            (Format::R8G8B8_UNORM, Features::VERTEX_BUFFER, true),
             (Format::R8G8B8_UNORM, Features::TRANSFER_DST, false),
         ] {
             assert_eq!(has(format, features), is_offered, "{format:?} {features:?}");

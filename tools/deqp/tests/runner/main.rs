@@ -74,3 +74,16 @@ fn an_image_case_moves_on_from_the_chip_without_images() {
     let chips: Vec<_> = ran.lines().map(|line| line.split(' ').nth(1)).collect();
     assert_eq!(chips, ["gfx900", "gfx942", "gfx900"].map(Some));
 }
+
+#[test]
+fn graphics_cases_run_on_the_chips_that_draw() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = "--stages graphics --groups glsl --configs gfx942-64,gfx900-64";
+    let (status, table, ran) = run_in(folder.path(), arguments);
+    assert!(
+        status == 0 && table.contains("| glsl | 2 | 0 | 0 | 0 | 0 |"),
+        "{table}"
+    );
+    assert!(!ran.contains("gfx942"), "{ran}");
+    assert_eq!(run_in(folder.path(), "--groups ubo").0, 2);
+}

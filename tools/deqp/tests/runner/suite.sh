@@ -7,6 +7,7 @@ done
 if [ -z "$list" ]; then
     printf 'TEST: dEQP-VK.ssbo.%s\n' a.passes b.passes skips crashes hangs draws wrong.frag
     printf 'TEST: dEQP-VK.binding_model.shader_access.%s\n' a.reads_image b.reads_image c.passes wrong.rgen
+    printf 'TEST: dEQP-VK.glsl.%s\n' vertex.passes frag.passes compute.wrong tess_eval.wrong builtin.precision.wrong
     exit
 fi
 while read -r name; do
@@ -17,7 +18,7 @@ while read -r name; do
     *.skips) echo "  NotSupported (no feature)" ;;
     *.crashes) kill -KILL $$ ;;
     *.hangs) exec sleep 60 ;;
-    *.draws) echo "shc: error: drawing is not supported" >&2 && echo "  Fail (lost)" ;;
+    *.draws) echo "shc: error: $SHC_TARGET has no graphics stage" >&2 && echo "  Fail (lost)" ;;
     *.reads_image)
         if [ "$SHC_TARGET" = gfx942 ]; then
             echo "shc: error: gfx942 has no image instructions" >&2 && echo "  Fail (no pipeline)"

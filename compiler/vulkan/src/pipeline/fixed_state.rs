@@ -1,0 +1,192 @@
+//! Reads the fixed-function state of a graphics pipeline.
+//!
+//! A pointer to state that does not count may be anything, so each is followed only if it counts.
+
+use crate::abi::{self, Result};
+use crate::objects::fixed_state::{FixedState, cull_mode, front_face};
+use crate::objects::render_pass::Targets;
+use crate::pipeline::compile::refuse;
+use ash::vk::{self, DynamicState as Dynamic};
+use shc_gpu::draw::{
+    AttachmentBlend, Blend, BlendEquation, BlendEquations, BlendFactor, BlendOp, DepthBias,
+    LineMode, LogicOp, Multisample, PolygonMode, ProvokingVertex, Rasterization,
+};
+
+/// The structures of a `VkGraphicsPipelineCreateInfo`. One that does not count is all zeros.
+pub struct Given<'a> {
+    pub dynamic: &'a [Dynamic],
+    pub vertex_input: vk::PipelineVertexInputStateCreateInfo<'a>,
+    assembly: vk::PipelineInputAssemblyStateCreateInfo<'a>,
+    rasterization: vk::PipelineRasterizationStateCreateInfo<'a>,
+    viewports: vk::PipelineViewportStateCreateInfo<'a>,
+    multisample: vk::PipelineMultisampleStateCreateInfo<'a>,
+    depth_stencil: vk::PipelineDepthStencilStateCreateInfo<'a>,
+    blend: vk::PipelineColorBlendStateCreateInfo<'a>,
+}
+
+unsafe fn or_zeros<T: Copy + Default>(structure: *const T) -> T {
+    structure.as_ref().copied().unwrap_or_default()
+}
+
+fn is_on(flag: vk::Bool32) -> bool {
+    flag != vk::FALSE
+}
+
+fn attachment_blend(given: &vk::PipelineColorBlendAttachmentState) -> AttachmentBlend {
+    let factor = |it: vk::BlendFactor| BlendFactor::from_vulkan(it.as_raw()).unwrap_or_default();
+    let equation = |source, destination, op: vk::BlendOp| BlendEquation {
+        source: factor(source),
+        destination: factor(destination),
+        op: BlendOp::from_vulkan(op.as_raw()).unwrap_or_default(),
+    };
+    let equations = BlendEquations {
+        colour: equation(
+            given.src_color_blend_factor,
+            given.dst_color_blend_factor,
+            given.color_blend_op,
+        ),
+        alpha: equation(
+            given.src_alpha_blend_factor,
+            given.dst_alpha_blend_factor,
+            given.alpha_blend_op,
+        ),
+    };
+    AttachmentBlend {
+        equations: is_on(given.blend_enable).then_some(equations),
+        write_mask: given.color_write_mask.as_raw() as u8 & 0xf,
+    }
+}
+
+impl<'a> Given<'a> {
+    pub unsafe fn new(
+        info: &vk::GraphicsPipelineCreateInfo<'a>,
+        targets: &Targets,
+    ) -> Result<Self> {
+        let dynamic = or_zeros(info.p_dynamic_state);
+        let mut given = Self {
+            dynamic: abi::array(dynamic.p_dynamic_states, dynamic.dynamic_state_count),
+            vertex_input: Default::default(),
+            assembly: or_zeros(info.p_input_assembly_state),
+            rasterization: or_zeros(info.p_rasterization_state),
+            viewports: Default::default(),
+            multisample: Default::default(),
+            depth_stencil: Default::default(),
+            blend: Default::default(),
+        };
+        for &state in given.dynamic {
+            if !FixedState::default().take(state, &FixedState::default()) {
+                let cause = format_args!("the dynamic state {state:?} is not supported");
+                return Err(refuse(cause));
+            }
+        }
+        given.vertex_input = or_zeros(info.p_vertex_input_state);
+        if !given.always_discards() {
+            given.viewports = or_zeros(info.p_viewport_state);
+            given.multisample = or_zeros(info.p_multisample_state);
+            if targets.has_depth_or_stencil {
+                given.depth_stencil = or_zeros(info.p_depth_stencil_state);
+            }
+            if (targets.colours.iter()).any(|&format| format != vk::Format::UNDEFINED) {
+                given.blend = or_zeros(info.p_color_blend_state);
+            }
+        }
+        Ok(given)
+    }
+
+    pub fn always_discards(&self) -> bool {
+        is_on(self.rasterization.rasterizer_discard_enable)
+            && !self.dynamic.contains(&Dynamic::RASTERIZER_DISCARD_ENABLE)
+    }
+
+    fn samples(&self) -> u32 {
+        self.multisample.rasterization_samples.as_raw().max(1)
+    }
+
+    /// Whether it asks for more than one invocation a pixel. It then gets one for each sample.
+    pub fn shades_samples(&self) -> bool {
+        is_on(self.multisample.sample_shading_enable)
+            && self.multisample.min_sample_shading * self.samples() as f32 > 1.0
+    }
+
+    unsafe fn rasterization(&self) -> Result<Rasterization> {
+        let given = &self.rasterization;
+        let depth_clamp = is_on(given.depth_clamp_enable);
+        let clip = abi::find::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>(given.p_next);
+        let lines = abi::find::<vk::PipelineRasterizationLineStateCreateInfoKHR>(given.p_next);
+        let line_mode = lines.map_or(0, |it| it.line_rasterization_mode.as_raw());
+        let provoking =
+            abi::find::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(given.p_next);
+        let provoking = provoking.map_or(0, |it| it.provoking_vertex_mode.as_raw());
+        Ok(Rasterization {
+            discard: is_on(given.rasterizer_discard_enable),
+            depth_clip: clip.map_or(!depth_clamp, |it| is_on(it.depth_clip_enable)),
+            depth_clamp,
+            polygon_mode: PolygonMode::from_vulkan(given.polygon_mode.as_raw())
+                .ok_or_else(|| refuse("its polygon mode is not supported"))?,
+            cull_mode: cull_mode(given.cull_mode),
+            front_face: front_face(given.front_face),
+            depth_bias: None,
+            line_width: given.line_width,
+            // Smooth lines may be asked for by a pipeline that draws none.
+            line_mode: LineMode::from_vulkan(line_mode).unwrap_or_default(),
+            provoking_vertex: ProvokingVertex::from_vulkan(provoking).unwrap_or_default(),
+        })
+    }
+
+    unsafe fn blend(&self) -> Blend {
+        let given = &self.blend;
+        let attachments = abi::array(given.p_attachments, given.attachment_count);
+        let logic_op = LogicOp::from_vulkan(given.logic_op.as_raw());
+        Blend {
+            attachments: attachments.iter().map(attachment_blend).collect(),
+            logic_op: logic_op.filter(|_| is_on(given.logic_op_enable)),
+            constants: given.blend_constants,
+        }
+    }
+
+    pub unsafe fn fixed_state(&self) -> Result<FixedState> {
+        let tests = &self.depth_stencil;
+        let mut state = FixedState {
+            topology: self.assembly.topology,
+            primitive_restart: is_on(self.assembly.primitive_restart_enable),
+            rasterization: self.rasterization()?,
+            has_depth_bias: is_on(self.rasterization.depth_bias_enable),
+            depth_bias: DepthBias {
+                constant: self.rasterization.depth_bias_constant_factor,
+                slope: self.rasterization.depth_bias_slope_factor,
+                clamp: self.rasterization.depth_bias_clamp,
+            },
+            multisample: Multisample {
+                samples: self.samples(),
+                sample_mask: *self.multisample.p_sample_mask.as_ref().unwrap_or(&u32::MAX),
+                alpha_to_coverage: is_on(self.multisample.alpha_to_coverage_enable),
+                alpha_to_one: is_on(self.multisample.alpha_to_one_enable),
+            },
+            tests_depth: is_on(tests.depth_test_enable),
+            writes_depth: is_on(tests.depth_write_enable),
+            depth_compare: tests.depth_compare_op,
+            tests_depth_bounds: is_on(tests.depth_bounds_test_enable),
+            depth_bounds: [tests.min_depth_bounds, tests.max_depth_bounds],
+            tests_stencil: is_on(tests.stencil_test_enable),
+            stencil: [tests.front, tests.back],
+            blend: self.blend(),
+            ..FixedState::default()
+        };
+        for binding in abi::array(
+            self.vertex_input.p_vertex_binding_descriptions,
+            self.vertex_input.vertex_binding_description_count,
+        ) {
+            let stride = state.strides.get_mut(binding.binding as usize);
+            *stride.ok_or_else(|| refuse("a vertex binding is past the limit"))? = binding.stride;
+        }
+        // Where the count is dynamic too, it is 0 here.
+        let given = &self.viewports;
+        if !self.dynamic.contains(&Dynamic::VIEWPORT) {
+            state.viewports = abi::array(given.p_viewports, given.viewport_count).to_vec();
+        }
+        if !self.dynamic.contains(&Dynamic::SCISSOR) {
+            state.scissors = abi::array(given.p_scissors, given.scissor_count).to_vec();
+        }
+        Ok(state)
+    }
+}

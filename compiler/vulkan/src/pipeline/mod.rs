@@ -1,0 +1,9 @@
+//! Where the driver calls the compiler. A pipeline is wholly compiled when it is created.
+
+mod compile;
+pub mod compute;
+mod fixed_state;
+pub mod graphics;
+mod stage;
+
+pub use compile::{Origin, flags};
