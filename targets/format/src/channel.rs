@@ -15,18 +15,16 @@ const EXPONENT_BIAS: i32 = 15;
 const SHARED_MANTISSA_BITS: u32 = 9;
 
 /// The linear value of each sRGB byte.
-static FROM_SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| match byte as f64 / 255.0 {
-        dark @ ..=0.04045 => (dark / 12.92) as f32,
-        light => ((light + 0.055) / 1.055).powf(2.4) as f32,
-    })
-});
+static FROM_SRGB: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|byte| from_srgb(byte as f64) as f32));
+/// The linear value at which each sRGB byte gives way to the next.
+static SRGB_STEPS: LazyLock<[f64; 255]> =
+    LazyLock::new(|| std::array::from_fn(|byte| from_srgb(byte as f64 + 0.5)));
 
-fn to_srgb(linear: f64) -> f64 {
-    if linear <= 0.003_130_8 {
-        linear * 12.92
-    } else {
-        1.055 * linear.powf(1.0 / 2.4) - 0.055
+fn from_srgb(byte: f64) -> f64 {
+    match byte / 255.0 {
+        dark @ ..=0.04045 => dark / 12.92,
+        light => ((light + 0.055) / 1.055).powf(2.4),
     }
 }
 
@@ -35,7 +33,7 @@ pub fn mask(width: u32) -> u32 {
     u32::MAX >> (32 - width)
 }
 
-#[inline]
+#[inline(always)]
 pub fn unpack(numeric: Numeric, width: u32, field: u32) -> u32 {
     let signed = ((field << (32 - width)) as i32) >> (32 - width);
     let value = match numeric {
@@ -54,26 +52,35 @@ pub fn unpack(numeric: Numeric, width: u32, field: u32) -> u32 {
     value.to_bits()
 }
 
+#[inline(always)]
 pub fn pack(numeric: Numeric, width: u32, channel: u32) -> u32 {
     let float = f32::from_bits(channel);
     let value = f64::from(float);
     let most = i64::from(mask(width));
     let most_signed = most >> 1;
-    // The cast makes 0 of a NaN.
-    let rounded = |value: f64| value.round_ties_even() as i64;
     let field = match numeric {
         Numeric::Uint => i64::from(channel).min(most),
         Numeric::Sint => i64::from(channel as i32).clamp(-most_signed - 1, most_signed),
         Numeric::Float if width == 32 => channel.into(),
         Numeric::Float if width == 16 => f16::from_f32(float).to_bits().into(),
         Numeric::Float => pack_unsigned_float(width - EXPONENT_BITS, value).into(),
-        Numeric::Unorm => rounded(value * most as f64).clamp(0, most),
-        Numeric::Snorm => rounded(value * most_signed as f64).clamp(-most_signed, most_signed),
-        Numeric::Uscaled => rounded(value).clamp(0, most),
-        Numeric::Sscaled => rounded(value).clamp(-most_signed - 1, most_signed),
-        Numeric::Srgb => rounded(to_srgb(value) * most as f64).clamp(0, most),
+        Numeric::Unorm => rounded(value * most as f64, 0, most),
+        Numeric::Snorm => rounded(value * most_signed as f64, -most_signed, most_signed),
+        Numeric::Uscaled => rounded(value, 0, most),
+        Numeric::Sscaled => rounded(value, -most_signed - 1, most_signed),
+        Numeric::Srgb => SRGB_STEPS.partition_point(|&step| step <= value) as i64,
     };
     (field & most) as u32
+}
+
+/// The nearest integer within bounds, or the even one of two. A NaN gives 0.
+#[inline(always)]
+fn rounded(value: f64, least: i64, most: i64) -> i64 {
+    // Floats of this size are 1 apart, so the sum rounds, and its bits count the integers. Plain
+    // x86-64 has no instruction that rounds, and would call a function.
+    const WHOLE: f64 = (3u64 << 51) as f64;
+    let number = if value.is_nan() { 0.0 } else { value };
+    (number.clamp(least as f64, most as f64) + WHOLE).to_bits() as i64 - WHOLE.to_bits() as i64
 }
 
 /// The exponent of a positive number's leading bit, but at least `least`.

@@ -165,6 +165,25 @@ const RUNS: &[(Packing, &[Numeric], u32, u32)] = {
     ]
 };
 
+/// Calls a method of an encoding. For each of the commonest that is a copy of its code in which the
+/// widths and the kind of number are constants, and which so runs several times as fast.
+macro_rules! specialised {
+    ($encoding:ident.$method:ident($argument:ident)) => {
+        specialised!($encoding.$method($argument):
+            X8Y8Z8W8 Unorm, X8Y8Z8W8 Srgb, X16Y16Z16W16 Float, X32Y32Z32W32 Float, X32 Float)
+    };
+    ($encoding:ident.$method:ident($argument:ident): $($packing:ident $numeric:ident),*) => {
+        match ($encoding.packing, $encoding.numeric) {
+            $((Packing::$packing, Numeric::$numeric) => Encoding {
+                packing: Packing::$packing,
+                numeric: Numeric::$numeric,
+            }
+            .$method($argument),)*
+            _ => $encoding.$method($argument),
+        }
+    };
+}
+
 impl Encoding {
     /// Every encoding, with its number in an image descriptor.
     fn numbered(generation: Generation) -> impl Iterator<Item = (Self, u32)> {
@@ -200,8 +219,26 @@ impl Encoding {
 
     /// The stored channels of a texel, and 0 for those that it lacks. Only the texture unit
     /// decompresses: a block gets 0.
-    #[inline]
     pub fn unpack(self, bits: u128) -> Texel {
+        specialised!(self.unpack_channels(bits))
+    }
+
+    /// Unpacks the four texels that a linear filter blends.
+    pub fn unpack_four(self, bits: &[u128; 4]) -> [Texel; 4] {
+        specialised!(self.unpack_each(bits))
+    }
+
+    #[inline(always)]
+    fn unpack_each(self, bits: &[u128; 4]) -> [Texel; 4] {
+        let mut texels = [[0; 4]; 4];
+        for (texel, &bits) in texels.iter_mut().zip(bits) {
+            *texel = self.unpack_channels(bits);
+        }
+        texels
+    }
+
+    #[inline(always)]
+    fn unpack_channels(self, bits: u128) -> Texel {
         if self.packing.is_compressed() {
             return [0; 4];
         }
@@ -212,7 +249,7 @@ impl Encoding {
         let mut rest = bits;
         for (index, &width) in self.packing.bits().iter().enumerate() {
             let field = rest as u32 & channel::mask(width);
-            texel[index] = self.unpack_channel(index, width, field);
+            texel[index] = channel::unpack(self.numeric_of(index), width, field);
             rest >>= width;
         }
         texel
@@ -220,17 +257,23 @@ impl Encoding {
 
     /// The bits of a texel with these stored channels. Nothing compresses: a block gets 0.
     pub fn pack(self, texel: Texel) -> u128 {
+        specialised!(self.pack_channels(texel))
+    }
+
+    #[inline(always)]
+    fn pack_channels(self, texel: Texel) -> u128 {
         if self.packing.is_compressed() {
             return 0;
         }
         if self.packing == Packing::X9Y9Z9E5 {
             return channel::pack_shared_exponent(texel).into();
         }
-        let channels = self.packing.bits().iter().enumerate();
-        channels.rev().fold(0, |above, (index, &width)| {
+        let mut bits = 0;
+        for (index, &width) in self.packing.bits().iter().enumerate().rev() {
             let field = channel::pack(self.numeric_of(index), width, texel[index]);
-            above << width | u128::from(field)
-        })
+            bits = bits << width | u128::from(field);
+        }
+        bits
     }
 
     /// What a shader reads from the bits of a channel that has this width.

@@ -92,6 +92,7 @@ impl TexelFormat {
     }
 
     /// The bits that a shader's store writes. It undoes the swizzle. A compressed format gives 0.
+    #[inline]
     pub fn pack(self, texel: Texel) -> u128 {
         self.encoding.pack(self.swizzle.undo(texel))
     }

@@ -88,11 +88,15 @@ impl Swizzle {
     #[inline]
     pub fn apply(self, [x, y, z, w]: Texel, one: u32) -> Texel {
         let by_number = [0, one, 0, 0, x, y, z, w];
-        self.0.map(|select| by_number[select as usize])
+        std::array::from_fn(|channel| by_number[self.0[channel] as usize])
     }
 
     /// Puts channels where `apply` takes them from. If two come from one place, the first wins.
+    #[inline]
     pub fn undo(self, texel: Texel) -> Texel {
+        if self == Self::IDENTITY {
+            return texel;
+        }
         let mut stored = [0; 4];
         for (select, value) in self.0.into_iter().zip(texel).rev() {
             if let Some(channel) = select.channel() {

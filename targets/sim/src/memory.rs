@@ -143,7 +143,15 @@ impl Memory {
         Ok(contents)
     }
 
+    /// The words that hold some bytes, from the one that has the first. It fails unless they all
+    /// lie in one allocation.
+    pub fn words(&self, address: u64, bytes: usize) -> Result<&[AtomicU64], Fault> {
+        let (region, offset) = self.range(address, bytes)?;
+        Ok(&region.words[offset / 8..(offset + bytes).div_ceil(8)])
+    }
+
     /// The only allocation that `address` could lie in.
+    #[inline]
     pub(crate) fn region(&self, address: u64) -> Option<&Region> {
         self.slots
             .get(((address >> SLOT_BITS) as usize).wrapping_sub(1))?
@@ -191,12 +199,14 @@ impl Region {
     }
 
     /// Where an access starts, if all of it is inside.
+    #[inline]
     pub fn offset_of(&self, address: u64, bytes: usize) -> Option<usize> {
         self.offset_below(self.bytes, address, bytes)
     }
 
     /// As `offset_of`, for a wave. It may touch all of the last dword, as compilers widen narrow
     /// loads to that.
+    #[inline]
     pub fn reach(&self, address: u64, bytes: usize) -> Option<usize> {
         self.offset_below(self.bytes.next_multiple_of(4), address, bytes)
     }
@@ -216,6 +226,7 @@ impl Region {
         })
     }
 
+    #[inline]
     fn offset_below(&self, end: usize, address: u64, bytes: usize) -> Option<usize> {
         let offset = usize::try_from(address.checked_sub(self.address)?).ok()?;
         (offset.checked_add(bytes)? <= end).then_some(offset)
@@ -250,6 +261,7 @@ impl Region {
     }
 
     /// Reads one to eight bytes at any alignment.
+    #[inline]
     pub fn load(&self, offset: usize, bytes: usize) -> u64 {
         let word = offset / 8;
         let skip = offset % 8;
@@ -262,6 +274,7 @@ impl Region {
 
     /// Writes one to eight bytes at any alignment, without disturbing another thread's writes
     /// beside them.
+    #[inline]
     pub fn store(&self, offset: usize, bytes: usize, value: u64) {
         let room = 8 - offset % 8;
         if (room, bytes) == (8, 8) {
@@ -283,6 +296,7 @@ impl Region {
     }
 }
 
+#[inline]
 fn low_bytes(count: usize) -> u64 {
     u64::MAX >> (64 - 8 * count)
 }

@@ -7,7 +7,7 @@ use crate::{Fault, Memory};
 impl TexelMemory for Memory {
     type Error = Fault;
 
-    #[inline]
+    #[inline(always)]
     fn load(&self, address: u64, bytes: usize) -> Result<u64, Fault> {
         let (region, offset) = self.range(address, bytes)?;
         Ok(region.load(offset, bytes))

@@ -22,4 +22,4 @@ pub use image::{Image, ImageKind, Subresource};
 pub use memory::TexelMemory;
 pub use sampler::{AddressMode, Border, Compare, Filter, Reduction, Sampler, SamplerState};
 pub use shc_format::*;
-pub use unit::{Fetched, Gradients, Lod, Lookup, Position, Texture};
+pub use unit::{Fetched, Gradients, Lod, Lookup, Position, Sampling, Texture};

@@ -24,7 +24,7 @@ pub trait TexelMemory {
     }
 
     /// Reads a texel or a compressed block, of up to 16 bytes.
-    #[inline]
+    #[inline(always)]
     fn load_block(&self, address: u64, bytes: u32) -> Result<u128, Self::Error> {
         let bytes = bytes as usize;
         let mut bits = u128::from(self.load(address, bytes.min(8))?);

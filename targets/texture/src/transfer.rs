@@ -185,11 +185,19 @@ pub fn upload<M: TexelMemory>(memory: &M, to: Place, bytes: &[u8]) -> Result<(),
     let grid = to.grid();
     let (starts, row_bytes) = grid.rows();
     for (start, row) in starts.zip(bytes.chunks(row_bytes.max(1))) {
-        for (address, piece) in (start..).step_by(8).zip(row.chunks(8)) {
-            let mut word = [0; 8];
-            word[..piece.len()].copy_from_slice(piece);
-            memory.store(address, piece.len(), u64::from_le_bytes(word))?;
-        }
+        store_bytes(memory, start, row)?;
+    }
+    Ok(())
+}
+
+fn store_bytes<M: TexelMemory>(memory: &M, start: u64, bytes: &[u8]) -> Result<(), M::Error> {
+    let (words, rest) = bytes.as_chunks();
+    for (address, &word) in (start..).step_by(8).zip(words) {
+        memory.store(address, 8, u64::from_le_bytes(word))?;
+    }
+    let rest_start = start + 8 * words.len() as u64;
+    for (address, &byte) in (rest_start..).zip(rest) {
+        memory.store(address, 1, byte.into())?;
     }
     Ok(())
 }
@@ -221,12 +229,13 @@ pub fn clear<M: TexelMemory>(
         Aspect::Stencil => u128::from(colour[0] as u8),
         Aspect::Colour | Aspect::Depth => format.pack(colour),
     };
-    let grid = to.grid();
-    for element in elements(grid.clip(to.in_elements(extent))) {
-        for sample in 0..to.image.samples {
-            let address = grid.address_of(element) + u64::from(sample * format.bytes());
-            memory.store_block(address, format.bytes(), bits)?;
-        }
+    let mut grid = to.grid();
+    grid.0.extent = grid.clip(to.in_elements(extent));
+    let (starts, row_bytes) = grid.rows();
+    let texel = &bits.to_le_bytes()[..format.bytes() as usize];
+    let row = texel.repeat(row_bytes / texel.len());
+    for start in starts {
+        store_bytes(memory, start, &row)?;
     }
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::array::from_fn;
 
-use shc_sim::Fault;
 use shc_texture::{Numeric, Texel, TexelFormat};
 
 use super::stages::Fragment;
@@ -69,15 +68,16 @@ impl<'a> ColourTarget<'a> {
 
     /// Writes a fragment to those samples of a pixel that are in the mask.
     #[inline]
-    pub fn write(&self, pixel: Pixel, samples: u8, fragment: &Fragment) -> Result<(), Fault> {
+    pub fn write(&self, pixel: Pixel, samples: u8, fragment: &Fragment) {
         let format = self.surface.format;
         let source = self.colour(fragment, self.location);
         if matches!(self.combination, Combination::Replace) && self.kept_bits == 0 {
             let bits = format.pack(source);
-            return samples_in(samples).try_for_each(|it| self.surface.store(pixel, it, bits));
+            return samples_in(samples).for_each(|it| self.surface.sample(pixel, it).store(bits));
         }
         for sample in samples_in(samples) {
-            let stored = self.surface.load(pixel, sample)?;
+            let sample = self.surface.sample(pixel, sample);
+            let stored = sample.load();
             let combined = match &self.combination {
                 Combination::Replace => format.pack(source),
                 Combination::Logic(op) => op.apply(format.pack(source), stored),
@@ -86,10 +86,8 @@ impl<'a> ColourTarget<'a> {
                     format.pack(blender.blend(source, second, format.unpack(stored)))
                 }
             };
-            let bits = combined & !self.kept_bits | stored & self.kept_bits;
-            self.surface.store(pixel, sample, bits)?;
+            sample.store(combined & !self.kept_bits | stored & self.kept_bits);
         }
-        Ok(())
     }
 
     #[inline]

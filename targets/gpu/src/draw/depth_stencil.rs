@@ -1,7 +1,6 @@
 //! The depth unit: the depth-bounds, stencil and depth tests of a sample, in that order.
 
-use shc_sim::Fault;
-use shc_texture::{Compare, Numeric, Packing};
+use shc_texture::{Numeric, Packing};
 
 use super::state::{DepthStencil, StencilFace, StencilOp};
 use super::surface::{Pixel, Surface};
@@ -41,12 +40,12 @@ impl Tests<'_> {
 
     /// Whether a sample passes. It updates the attachments either way.
     #[inline]
-    pub fn pass(&self, candidate: &Candidate) -> Result<bool, Fault> {
+    pub fn pass(&self, candidate: &Candidate) -> bool {
         let Candidate { pixel, sample, .. } = *candidate;
         if let (Some([least, greatest]), Some(depths)) = (self.state.depth_bounds, &self.depth) {
-            let [stored, ..] = depths.format.unpack(depths.load(pixel, sample)?);
+            let [stored, ..] = depths.format.unpack(depths.sample(pixel, sample).load());
             if !(least..=greatest).contains(&f32::from_bits(stored)) {
-                return Ok(false);
+                return false;
             }
         }
         let (Some(test), Some(stencils)) = (&self.state.stencil_test, &self.stencil) else {
@@ -57,41 +56,47 @@ impl Tests<'_> {
             false => &test.back,
         };
         let reference = candidate.stencil_reference.unwrap_or(face.reference);
-        let stored = stencils.load(pixel, sample)? as u8;
+        let place = stencils.sample(pixel, sample);
+        let stored = place.load() as u8;
         let compared = |value: u8| f32::from(value & face.compare_mask);
         let (op, passes) = if !face.compare.passes(compared(reference), compared(stored)) {
             (face.fail, false)
-        } else if self.pass_depth(candidate)? {
+        } else if self.pass_depth(candidate) {
             (face.pass, true)
         } else {
             (face.depth_fail, false)
         };
         let updated = face.update(op, stored, reference);
         if updated != stored {
-            stencils.store(pixel, sample, updated.into())?;
+            place.store(updated.into());
         }
-        Ok(passes)
+        passes
     }
 
     #[inline]
-    fn pass_depth(&self, candidate: &Candidate) -> Result<bool, Fault> {
+    fn pass_depth(&self, candidate: &Candidate) -> bool {
         let Candidate { pixel, sample, .. } = *candidate;
         let (Some(compare), Some(depths)) = (self.state.depth_test, &self.depth) else {
-            return Ok(true);
+            return true;
         };
-        // The depth is compared as it would be stored, so that a second draw of it is equal.
-        let bits = depths.format.pack([candidate.depth.to_bits(), 0, 0, 0]);
-        let one = fixed_point_one(depths);
-        let value = |bits: u128| match one {
-            Some(one) => (bits as u32 & one) as f32,
-            None => f32::from_bits(bits as u32),
+        let place = depths.sample(pixel, sample);
+        let stored = place.load() as u32;
+        let depth = candidate.depth;
+        let (bits, passes) = match fixed_point_one(depths) {
+            None => (
+                depth.to_bits(),
+                compare.passes(depth, f32::from_bits(stored)),
+            ),
+            // The depth is compared as it would be stored, so that a second draw of it is equal.
+            Some(one) => {
+                let bits = depths.format.pack([depth.to_bits(), 0, 0, 0]) as u32;
+                (bits, compare.passes(bits as f32, (stored & one) as f32))
+            }
         };
-        let passes = compare == Compare::Always
-            || compare.passes(value(bits), value(depths.load(pixel, sample)?));
         if passes && self.state.depth_write {
-            depths.store(pixel, sample, bits)?;
+            place.store(bits.into());
         }
-        Ok(passes)
+        passes
     }
 }
 

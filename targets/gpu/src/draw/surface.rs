@@ -1,7 +1,10 @@
 //! An attachment as the depth and the colour unit reach it.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use shc_sim::{Fault, Memory};
-use shc_texture::{Aspect, Subresource, TexelFormat, TexelMemory};
+use shc_texture::{Aspect, Image, Subresource, TexelFormat, TexelMemory};
 
 use super::framebuffer::Attachment;
 
@@ -11,7 +14,11 @@ pub type Pixel = [u32; 3];
 /// Where the samples of an attachment lie.
 pub struct Surface<'a> {
     memory: &'a Memory,
-    /// Its offset is the address of the attachment's first layer, and its extent counts from there.
+    /// Of the attachment's first sample.
+    address: u64,
+    /// All from there to its last sample.
+    words: &'a [AtomicU64],
+    /// Its offset is 0, and its layers count from the attachment's first.
     level: Subresource,
     pub format: TexelFormat,
     sample_bytes: u32,
@@ -45,11 +52,22 @@ impl<'a> Surface<'a> {
                 "an attachment has no layer {first_layer}"
             )));
         }
-        level.offset = image.address + level.offset_of([0, 0, first_layer]);
-        level.extent[2] -= first_layer;
         let format = image.format.plane(aspect).texel_format();
+        if !format.bytes().is_power_of_two() || image.address % Image::ALIGNMENT != 0 {
+            return Err(Fault::launch(format!(
+                "nothing can be drawn to an image of {} at {:#x}",
+                image.format, image.address
+            )));
+        }
+        let address = image.address + level.offset_of([0, 0, first_layer]);
+        level.offset = 0;
+        level.extent[2] -= first_layer;
+        let [width, height, layers] = level.extent;
+        let bytes = level.offset_of([width, height - 1, layers - 1]);
         Ok(Self {
             memory,
+            address,
+            words: memory.words(address, bytes as usize)?,
             level,
             format,
             sample_bytes: format.bytes(),
@@ -61,27 +79,54 @@ impl<'a> Surface<'a> {
         self.level.extent
     }
 
+    /// A sample of a pixel that the attachment has.
     #[inline]
-    fn address_of(&self, pixel: Pixel, sample: u32) -> u64 {
-        self.level.offset_of(pixel) + u64::from(sample * self.sample_bytes)
+    pub fn sample(&self, pixel: Pixel, sample: u32) -> Sample<'a> {
+        let offset = self.level.offset_of(pixel) + u64::from(sample * self.sample_bytes);
+        let first = offset as usize / 8;
+        let count = match self.memory.is_resident(self.address + offset) {
+            true => self.sample_bytes.div_ceil(8) as usize,
+            false => 0,
+        };
+        Sample {
+            words: &self.words[first..first + count],
+            shift: 8 * (offset % 8) as u32,
+            mask: u64::MAX >> (64 - 8 * self.sample_bytes.min(8)),
+        }
     }
+}
 
-    /// The bits of a sample.
+/// The bits of one sample. Rows and tiles start at whole words, so no other thread writes these.
+pub struct Sample<'a> {
+    /// A sample that is not resident has none: it reads as zero, and a store to it is dropped.
+    words: &'a [AtomicU64],
+    /// Where it lies in a word, if it has only one.
+    shift: u32,
+    mask: u64,
+}
+
+impl Sample<'_> {
     #[inline]
-    pub fn load(&self, pixel: Pixel, sample: u32) -> Result<u128, Fault> {
-        let address = self.address_of(pixel, sample);
-        match self.memory.is_resident(address) {
-            true => self.memory.load_block(address, self.sample_bytes),
-            false => Ok(0),
+    pub fn load(&self) -> u128 {
+        match self.words {
+            [word] => u128::from(word.load(Relaxed) >> self.shift & self.mask),
+            [low, high] => u128::from(high.load(Relaxed)) << 64 | u128::from(low.load(Relaxed)),
+            _ => 0,
         }
     }
 
     #[inline]
-    pub fn store(&self, pixel: Pixel, sample: u32, bits: u128) -> Result<(), Fault> {
-        let address = self.address_of(pixel, sample);
-        match self.memory.is_resident(address) {
-            true => self.memory.store_block(address, self.sample_bytes, bits),
-            false => Ok(()),
+    pub fn store(&self, bits: u128) {
+        match self.words {
+            [word] => {
+                let others = word.load(Relaxed) & !(self.mask << self.shift);
+                word.store(others | (bits as u64 & self.mask) << self.shift, Relaxed);
+            }
+            [low, high] => {
+                low.store(bits as u64, Relaxed);
+                high.store((bits >> 64) as u64, Relaxed);
+            }
+            _ => {}
         }
     }
 }

@@ -58,7 +58,7 @@ pub fn draw_tile(
             continue;
         }
         for top in (part.start[1] & !1..part.end[1]).step_by(2) {
-            tile.rasterise(piece, part, top)?;
+            tile.rasterise(piece, part, top);
         }
         if tile.quads.len() >= MOST_WAITING {
             tile.shade()?;
@@ -69,7 +69,7 @@ pub fn draw_tile(
 
 impl Tile<'_> {
     /// Makes the quads of a piece in the two rows from `top` on.
-    fn rasterise(&mut self, piece: &Piece, part: Bounds, top: i64) -> Result<(), Fault> {
+    fn rasterise(&mut self, piece: &Piece, part: Bounds, top: i64) {
         let pipeline = self.pipeline;
         // For each of the rows, the columns in which each sample is covered.
         let mut runs: [[Range<i64>; MAX_SAMPLES]; 2] = Default::default();
@@ -101,27 +101,23 @@ impl Tile<'_> {
                     facet: piece.facet,
                     coverage,
                     sample: None,
-                })?;
+                });
             }
         }
-        Ok(())
     }
 
     /// Makes the early tests, and has what is left of a quad wait for the shader.
-    fn add_quad(&mut self, quad: Quad) -> Result<(), Fault> {
-        let mut passed = quad.coverage;
-        if self.pipeline.test_order == TestOrder::Early {
-            for (place, samples) in passed.iter_mut().enumerate() {
-                *samples = self.test(&quad, place, *samples, None)?;
-            }
-        }
+    fn add_quad(&mut self, quad: Quad) {
+        let passed = match self.pipeline.test_order {
+            TestOrder::Early => self.test(&quad, quad.coverage, None),
+            TestOrder::Late => quad.coverage,
+        };
         let controls = self.pipeline.controls;
         if !controls.has_fragment_shader {
-            return Ok(());
+            return;
         }
         if !controls.shades_each_sample {
-            self.enqueue(quad, passed);
-            return Ok(());
+            return self.enqueue(quad, passed);
         }
         for sample in samples_in(self.pipeline.sample_mask) {
             let quad = Quad {
@@ -130,7 +126,6 @@ impl Tile<'_> {
             };
             self.enqueue(quad, passed.map(|samples| samples & 1 << sample));
         }
-        Ok(())
     }
 
     #[inline]
@@ -161,34 +156,28 @@ impl Tile<'_> {
             sample_positions: self.pipeline.sample_positions,
         };
         let stages = self.pipeline.stages;
-        let mut written = Ok(());
         stages.shade_quads(&rasterised, &mut |quad, shaded| {
             let writable = writable.next().expect("each quad is given back once");
-            if written.is_ok() {
-                written = self.write(quad, writable, shaded);
-            }
-        })?;
-        written
+            self.write(quad, writable, shaded);
+        })
     }
 
     /// Makes the late tests of a shaded quad, and writes its colours.
-    fn write(&mut self, quad: &Quad, writable: Coverage, shaded: &ShadedQuad) -> Result<(), Fault> {
-        for (place, fragment) in shaded.fragments.iter().enumerate() {
-            if shaded.survivors >> place & 1 == 0 {
-                continue;
-            }
-            let mut samples = writable[place] & self.samples_kept_by(fragment);
-            if self.pipeline.test_order == TestOrder::Late {
-                samples = self.test(quad, place, samples, Some(fragment))?;
-            }
-            if samples != 0 {
-                let pixel = self.pixel_of(quad, place);
-                for target in &self.pipeline.colours {
-                    target.write(pixel, samples, fragment)?;
-                }
+    fn write(&mut self, quad: &Quad, writable: Coverage, shaded: &ShadedQuad) {
+        let fragments = &shaded.fragments;
+        let mut written = from_fn(|place| match shaded.survivors >> place & 1 {
+            0 => 0,
+            _ => writable[place] & self.samples_kept_by(&fragments[place]),
+        });
+        if self.pipeline.test_order == TestOrder::Late {
+            written = self.test(quad, written, Some(fragments));
+        }
+        let pixels = self.pixels_of(quad);
+        for target in &self.pipeline.colours {
+            for place in (0..4).filter(|&place| written[place] != 0) {
+                target.write(pixels[place], written[place], &fragments[place]);
             }
         }
-        Ok(())
     }
 
     /// The samples that the shader's mask and its alpha leave.
@@ -206,46 +195,44 @@ impl Tile<'_> {
         mask & ((1 << share as u32) - 1) as u8
     }
 
-    /// Tests samples of one pixel, counts those that pass, and gives them.
-    #[inline]
-    fn test(
-        &mut self,
-        quad: &Quad,
-        place: usize,
-        samples: u8,
-        fragment: Option<&Fragment>,
-    ) -> Result<u8, Fault> {
+    /// Tests samples of a quad, counts those that pass, and gives them.
+    fn test(&mut self, quad: &Quad, samples: Coverage, shaded: Option<&[Fragment; 4]>) -> Coverage {
         let tests = &self.pipeline.tests;
         let mut passed = samples;
         if tests.are_on() {
             let facet = &self.batch.facets[quad.facet as usize];
             let [least, greatest] = self.batch.depth_ranges[quad.facet as usize];
-            let pixel = self.pixel_of(quad, place);
-            for sample in samples_in(samples) {
-                let offset = self.pipeline.sample_positions[sample as usize];
-                let at = [0, 1].map(|axis| f64::from(pixel[axis]) + f64::from(offset[axis]));
-                let exported = fragment.and_then(|fragment| fragment.depth);
-                let depth = exported.unwrap_or_else(|| facet.depth.at(at) as f32);
-                let candidate = Candidate {
-                    pixel,
-                    sample,
-                    is_front_facing: facet.is_front_facing,
-                    depth: depth.max(least).min(greatest),
-                    stencil_reference: fragment.and_then(|fragment| fragment.stencil),
-                };
-                if !tests.pass(&candidate)? {
-                    passed &= !(1 << sample);
+            for (place, pixel @ [column, row, _]) in self.pixels_of(quad).into_iter().enumerate() {
+                let fragment = shaded.map(|fragments| &fragments[place]);
+                for sample in samples_in(samples[place]) {
+                    let [x, y] = self.pipeline.sample_positions[sample as usize];
+                    let at = [
+                        f64::from(column) + f64::from(x),
+                        f64::from(row) + f64::from(y),
+                    ];
+                    let exported = fragment.and_then(|fragment| fragment.depth);
+                    let depth = exported.unwrap_or_else(|| facet.depth.at(at) as f32);
+                    let candidate = Candidate {
+                        pixel,
+                        sample,
+                        is_front_facing: facet.is_front_facing,
+                        depth: depth.max(least).min(greatest),
+                        stencil_reference: fragment.and_then(|fragment| fragment.stencil),
+                    };
+                    if !tests.pass(&candidate) {
+                        passed[place] &= !(1 << sample);
+                    }
                 }
             }
         }
-        self.report.samples_passed += u64::from(passed.count_ones());
-        Ok(passed)
+        self.report.samples_passed += u64::from(u32::from_ne_bytes(passed).count_ones());
+        passed
     }
 
     #[inline]
-    fn pixel_of(&self, quad: &Quad, place: usize) -> Pixel {
+    fn pixels_of(&self, quad: &Quad) -> [Pixel; 4] {
         let [left, top] = quad.corner.map(u32::from);
         let layer = self.batch.facets[quad.facet as usize].layer;
-        [left + place as u32 % 2, top + place as u32 / 2, layer]
+        from_fn(|place| [left + place as u32 % 2, top + place as u32 / 2, layer])
     }
 }

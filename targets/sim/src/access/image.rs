@@ -99,14 +99,12 @@ impl Transfer<'_, '_> {
         let sampler = sampler.transpose()?;
         // A result may overwrite the address, which the rest of its quad has yet to read.
         let mut results = [resident([0; 4]); 64];
-        let coordinates = &request.coordinates;
-        for first in (0..64).step_by(4).filter(|first| exec >> first & 0xf != 0) {
-            let shared_lod = coordinates.lod_of_quad(self.registers, &request.texture, first);
-            for lane in lanes_of(exec & 0xf << first) {
-                results[lane] = match &sampler {
-                    Some(sampler) => self.filter(request, sampler, shared_lod, lane)?,
-                    None => self.fetch(request, lane)?,
-                };
+        match &sampler {
+            Some(sampler) => self.filter(request, sampler, exec, &mut results)?,
+            None => {
+                for lane in lanes_of(exec) {
+                    results[lane] = self.fetch(request, lane)?;
+                }
             }
         }
         for lane in lanes_of(exec) {
@@ -126,23 +124,31 @@ impl Transfer<'_, '_> {
         &self,
         request: &Request,
         sampler: &Sampler,
-        shared_lod: Option<Lod>,
-        lane: usize,
-    ) -> Result<Fetched, FaultKind> {
+        exec: u64,
+        results: &mut [Fetched; 64],
+    ) -> Result<(), FaultKind> {
         let texture = &request.texture;
-        let mut lookup = request.coordinates.lookup(self.registers, lane);
-        lookup.lod = shared_lod.unwrap_or(lookup.lod);
-        let fetched = match (request.image.kind, lookup.lod) {
-            (ImageKind::Lod, Lod::Gradients(gradients)) => {
-                let [clamped, raw] = texture.query_lod(sampler, gradients);
-                Ok(resident([clamped.to_bits(), raw.to_bits(), 0, 0]))
+        let coordinates = &request.coordinates;
+        let mut sampling = texture.sampling(self.device(), sampler);
+        for first in (0..64).step_by(4).filter(|first| exec >> first & 0xf != 0) {
+            let shared_lod = coordinates.lod_of_quad(self.registers, texture, first);
+            for lane in lanes_of(exec & 0xf << first) {
+                let mut lookup = coordinates.lookup(self.registers, lane);
+                lookup.lod = shared_lod.unwrap_or(lookup.lod);
+                let fetched = match (request.image.kind, lookup.lod) {
+                    (ImageKind::Lod, Lod::Gradients(gradients)) => {
+                        let [clamped, raw] = texture.query_lod(sampler, gradients);
+                        Ok(resident([clamped.to_bits(), raw.to_bits(), 0, 0]))
+                    }
+                    (ImageKind::Gather, _) => {
+                        texture.gather(self.device(), sampler, &lookup, request.gathered)
+                    }
+                    _ => sampling.sample(&lookup),
+                };
+                results[lane] = fetched.map_err(|fault| fault.kind)?;
             }
-            (ImageKind::Gather, _) => {
-                texture.gather(self.device(), sampler, &lookup, request.gathered)
-            }
-            _ => texture.sample(self.device(), sampler, &lookup),
-        };
-        fetched.map_err(|fault| fault.kind)
+        }
+        Ok(())
     }
 
     fn fetch(&self, request: &Request, lane: usize) -> Result<Fetched, FaultKind> {

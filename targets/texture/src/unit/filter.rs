@@ -4,9 +4,11 @@
 //! replaced by the border; it is compared with the reference; texels are combined; and the result
 //! is swizzled.
 
+use std::array::from_fn;
+
 use shc_isa::Dim;
 
-use super::lod::{STEPS, nearest_level};
+use super::lod::{Footprint, STEPS, nearest_level};
 use super::{Fetched, Level, Lod, Texture, cube};
 use crate::{AddressMode, Border, Filter, Numeric, Reduction, Sampler, Texel, TexelMemory};
 
@@ -36,6 +38,17 @@ struct Span {
     fraction: f32,
 }
 
+impl Span {
+    /// The weight of the first texel for step 0, and of the second for step 1.
+    #[inline]
+    fn share(self, step: i64) -> f64 {
+        match step {
+            0 => f64::from(1.0 - self.fraction),
+            _ => f64::from(self.fraction),
+        }
+    }
+}
+
 /// Combines texels. One alone keeps its bits, so integers and NaNs pass through.
 struct Blend {
     reduction: Reduction,
@@ -46,6 +59,7 @@ struct Blend {
 }
 
 impl Blend {
+    #[inline]
     fn new(reduction: Reduction) -> Self {
         let neutral = match reduction {
             Reduction::WeightedAverage => -0.0,
@@ -61,26 +75,26 @@ impl Blend {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, fetched: Fetched, weight: f64) {
         self.count += 1;
         self.last = fetched.texel;
         self.is_resident &= fetched.is_resident;
-        for (combined, bits) in self.combined.iter_mut().zip(fetched.texel) {
-            let value = f64::from(f32::from_bits(bits));
-            *combined = match self.reduction {
-                Reduction::WeightedAverage => *combined + weight * value,
-                Reduction::Min => combined.min(value),
-                Reduction::Max => combined.max(value),
-            };
-        }
+        let before = self.combined;
+        let value = |channel: usize| f64::from(f32::from_bits(fetched.texel[channel]));
+        self.combined = match self.reduction {
+            Reduction::WeightedAverage => from_fn(|it| before[it] + weight * value(it)),
+            Reduction::Min => from_fn(|it| before[it].min(value(it))),
+            Reduction::Max => from_fn(|it| before[it].max(value(it))),
+        };
     }
 
+    #[inline]
     fn result(&self) -> Fetched {
         Fetched {
             texel: match self.count {
                 1 => self.last,
-                _ => self.combined.map(|value| (value as f32).to_bits()),
+                _ => from_fn(|channel| (self.combined[channel] as f32).to_bits()),
             },
             is_resident: self.is_resident,
         }
@@ -96,6 +110,38 @@ struct Reader<'a, M> {
     level: Level,
 }
 
+/// A run of samples of one texture. Those of a quad mostly have the same level of detail, which it
+/// works out once.
+pub struct Sampling<'a, M> {
+    texture: &'a Texture,
+    memory: &'a M,
+    sampler: &'a Sampler,
+    last: Option<(Lookup, Footprint)>,
+}
+
+impl<M: TexelMemory> Sampling<'_, M> {
+    /// Filters the texels around a point.
+    pub fn sample(&mut self, lookup: &Lookup) -> Result<Fetched, M::Error> {
+        let texture = self.texture;
+        if texture.is_null() {
+            return Ok(Fetched::resident(texture.image.format.absent()));
+        }
+        let (_, footprint) = match &mut self.last {
+            Some(last) if last.0.has_detail_of(lookup) => last,
+            other => other.insert((*lookup, texture.footprint(self.sampler, lookup))),
+        };
+        texture.sample_in(self.memory, self.sampler, lookup, footprint)
+    }
+}
+
+impl Lookup {
+    /// Whether the two are alike in all that their level of detail depends on.
+    #[inline]
+    fn has_detail_of(&self, other: &Self) -> bool {
+        self.lod == other.lod && self.bias == other.bias && self.min_lod == other.min_lod
+    }
+}
+
 impl Texture {
     /// Filters the texels around a point.
     pub fn sample<M: TexelMemory>(
@@ -104,12 +150,29 @@ impl Texture {
         sampler: &Sampler,
         lookup: &Lookup,
     ) -> Result<Fetched, M::Error> {
-        if self.is_null() {
-            return Ok(Fetched::resident(self.image.format.absent()));
+        self.sampling(memory, sampler).sample(lookup)
+    }
+
+    /// Prepares for several samples with one sampler.
+    pub fn sampling<'a, M>(&'a self, memory: &'a M, sampler: &'a Sampler) -> Sampling<'a, M> {
+        Sampling {
+            texture: self,
+            memory,
+            sampler,
+            last: None,
         }
-        let footprint = self.footprint(sampler, lookup);
+    }
+
+    #[inline]
+    fn sample_in<M: TexelMemory>(
+        &self,
+        memory: &M,
+        sampler: &Sampler,
+        lookup: &Lookup,
+        footprint: &Footprint,
+    ) -> Result<Fetched, M::Error> {
         let larger = footprint.level as u32;
-        let fraction = f64::from(footprint.level.fract());
+        let fraction = f64::from(footprint.level - larger as f32);
         let mut blend = Blend::new(sampler.state.reduction);
         for (level, weight) in [(larger, 1.0 - fraction), (larger + 1, fraction)] {
             if weight == 0.0 {
@@ -198,22 +261,66 @@ impl<'a, M: TexelMemory> Reader<'a, M> {
     ) -> Result<(), M::Error> {
         let [x, y, z] = self.spans(coords, filter);
         let steps = |span: Span| 0..1 + i64::from(span.fraction > 0.0);
-        let share = |span: Span, step| match step {
-            0 => f64::from(1.0 - span.fraction),
-            _ => f64::from(span.fraction),
-        };
         for k in steps(z) {
+            let weight = weight * z.share(k);
+            if let Some(texels) = self.read_square([x.first, y.first, z.first + k]) {
+                for (place, &texel) in (0..).zip(&texels) {
+                    let weight = weight * y.share(place / 2) * x.share(place % 2);
+                    if weight > 0.0 {
+                        blend.add(Fetched::resident(self.compared(texel)), weight);
+                    }
+                }
+                continue;
+            }
             for j in steps(y) {
-                let weight = weight * share(z, k) * share(y, j);
                 for i in steps(x) {
                     let texel = [x.first + i, y.first + j, z.first + k];
-                    self.add_texel(texel, weight * share(x, i), blend)?;
+                    self.add_texel(texel, weight * y.share(j) * x.share(i), blend)?;
                 }
             }
         }
         Ok(())
     }
 
+    /// Reads two by two texels together, which is several times as quick as one by one. It gives
+    /// nothing if any needs more than that: one that is compressed or not resident, in the border,
+    /// on another face, or at an address that faults.
+    #[inline(always)]
+    fn read_square(&self, [x, y, z]: [i64; 3]) -> Option<[Texel; 4]> {
+        let encoding = self.texture.image.format.encoding;
+        if encoding.packing.is_compressed() {
+            return None;
+        }
+        let layer = self.inside(2, z)?;
+        let columns = [self.inside(0, x)?, self.inside(0, x + 1)?];
+        let rows = [self.inside(1, y)?, self.inside(1, y + 1)?];
+        let bytes = encoding.packing.bytes();
+        let start = self.texture.address_in(&self.level, [0, 0, layer]);
+        let mut bits = [0; 4];
+        for (place, bits) in bits.iter_mut().enumerate() {
+            let offset = u64::from(rows[place / 2]) * self.level.row_pitch
+                + u64::from(columns[place % 2] * bytes * self.texture.image.samples);
+            let address = start.wrapping_add(offset);
+            if !self.memory.is_resident(address) {
+                return None;
+            }
+            *bits = self.memory.load_block(address, bytes).ok()?;
+        }
+        Some(encoding.unpack_four(&bits))
+    }
+
+    /// The texel of this face that stands at `index` along an axis.
+    #[inline(always)]
+    fn inside(&self, axis: usize, index: i64) -> Option<u32> {
+        let size = self.level.extent[axis];
+        match index {
+            _ if (index as u64) < u64::from(size) => Some(index as u32),
+            _ if self.is_seamless() => None,
+            _ => wrapped(index, size, self.sampler.state.address_modes[axis]),
+        }
+    }
+
+    #[inline(always)]
     fn spans(&self, coords: [f32; 3], filter: Filter) -> [Span; 3] {
         let only = |first| Span {
             first,
@@ -227,6 +334,7 @@ impl<'a, M: TexelMemory> Reader<'a, M> {
         }
     }
 
+    #[inline(always)]
     fn span(&self, axis: usize, coordinate: f32, filter: Filter) -> Span {
         let size = self.level.extent[axis] as f32;
         let mut texels = match self.texture.image.dim {
@@ -237,16 +345,16 @@ impl<'a, M: TexelMemory> Reader<'a, M> {
         if self.is_seamless() {
             texels = texels.clamp(0.0, size.next_down());
         }
-        // The casts make 0 of a NaN, and keep a huge coordinate far from overflow.
+        // The clamps keep a huge coordinate far from overflow.
         let offset = i64::from(self.lookup.offset[axis]);
         if filter == Filter::Nearest {
             return Span {
-                first: i64::from(texels.floor() as i32) + offset,
+                first: floor(f64::from(texels).clamp(i32::MIN.into(), i32::MAX.into())) + offset,
                 fraction: 0.0,
             };
         }
         let steps = STEPS as i64;
-        let fixed = (f64::from(texels * STEPS) + 0.5).floor().clamp(-1e15, 1e15) as i64;
+        let fixed = floor((f64::from(texels * STEPS) + 0.5).clamp(-1e15, 1e15));
         let from_centre = fixed - steps / 2;
         Span {
             first: from_centre.div_euclid(steps) + offset,
@@ -255,8 +363,12 @@ impl<'a, M: TexelMemory> Reader<'a, M> {
     }
 
     /// Layers are clamped, and never filtered. For a cube this is the layer of the face.
+    #[inline]
     fn layer(&self, coordinate: f32) -> i64 {
         let layers = i64::from(self.level.extent[2]);
+        if layers == 1 {
+            return 0;
+        }
         let layer = if self.texture.image.dim == Dim::Cube {
             let (cube, face) = cube::layer_and_face(coordinate);
             6 * i64::from(cube).min(layers / 6 - 1).max(0) + face as i64
@@ -269,7 +381,7 @@ impl<'a, M: TexelMemory> Reader<'a, M> {
     }
 
     /// Adds a texel that may lie outside the level.
-    #[inline]
+    #[inline(never)]
     fn add_texel(&self, texel: [i64; 3], weight: f64, blend: &mut Blend) -> Result<(), M::Error> {
         let extent = self.level.extent;
         let is_inside = |axis: usize| (0..i64::from(extent[axis])).contains(&texel[axis]);
@@ -366,12 +478,22 @@ impl<'a, M: TexelMemory> Reader<'a, M> {
     }
 }
 
+/// The greatest integer that is no more, or 0 for a NaN. Plain x86-64 has no instruction for
+/// `f64::floor`, which so would be a call.
+#[inline]
+fn floor(value: f64) -> i64 {
+    let truncated = value as i64;
+    truncated - i64::from(truncated as f64 > value)
+}
+
 /// The texel that stands at `index` along an axis, or nothing for the border.
+#[inline(always)]
 fn wrapped(index: i64, size: u32, mode: AddressMode) -> Option<u32> {
     let size = i64::from(size);
     let mirrored = |index: i64| if index < 0 { -1 - index } else { index };
     let inside = match mode {
         _ if (0..size).contains(&index) => index,
+        AddressMode::Repeat if size & (size - 1) == 0 => index & (size - 1),
         AddressMode::Repeat => index.rem_euclid(size),
         AddressMode::MirroredRepeat => size - 1 - mirrored(index.rem_euclid(2 * size) - size),
         AddressMode::ClampToEdge => index.clamp(0, size - 1),

@@ -8,7 +8,7 @@ mod cube;
 mod filter;
 mod lod;
 
-pub use filter::Lookup;
+pub use filter::{Lookup, Sampling};
 pub use lod::{Gradients, Lod};
 
 use shc_isa::{Dim, Generation};
@@ -42,6 +42,7 @@ pub struct Fetched {
 }
 
 impl Fetched {
+    #[inline]
     fn resident(texel: Texel) -> Self {
         Self {
             texel,

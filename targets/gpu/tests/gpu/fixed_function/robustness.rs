@@ -68,6 +68,7 @@ fn bad_state_is_refused_by_name() {
         "cannot be viewed",
     );
     refusal(|it| colour(it).image.extent[0] = 0, "width");
+    refusal(|it| colour(it).image.address += 4, "nothing can be drawn");
     refusal(|it| colour(it).image.address = 256, "out of range");
     refusal(|it| colour(it).image.address = u64::MAX, "cannot start");
 }
