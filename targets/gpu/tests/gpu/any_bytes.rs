@@ -150,8 +150,11 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
     let mut random = seeded();
     let mut refused = BTreeSet::new();
     // These are modelled for some values of their immediate or source.
-    let in_part =
-        |op: Op| op.is(Flags::BARRIER) || op.name().contains("etreg") || op == Op::s_sendmsg;
+    let in_part = |op: Op| {
+        op.is(Flags::BARRIER)
+            || op.name().contains("etreg")
+            || matches!(op, Op::s_sendmsg | Op::exp | Op::lds_direct_load)
+    };
     for config in Config::ALL {
         for &op in Op::ALL
             .iter()
@@ -163,9 +166,6 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
                 refused.insert(op.name());
             }
         }
-    }
-    for op in Op::ALL.iter().filter(|op| op.is(Flags::GRAPHICS)) {
-        assert!(refused.remove(op.name()), "{op}");
     }
     assert_eq!(
         refused,
@@ -180,7 +180,8 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
             "s_memtime",
             "s_sendmsg_rtn_b32",
             "s_sendmsg_rtn_b64",
-            "s_sethalt"
+            "s_sethalt",
+            "s_wait_event"
         ]
         .into()
     );

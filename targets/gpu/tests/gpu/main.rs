@@ -11,6 +11,7 @@ mod lanes;
 mod launches;
 mod matrices;
 mod registers;
+mod stages;
 mod timing;
 
 use shc_abi::Requirements;
