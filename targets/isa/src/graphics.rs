@@ -69,7 +69,7 @@ impl ExportTarget {
     }
 
     /// An index past its range gets a reserved number, and never that of another target.
-    fn code(self) -> u8 {
+    pub(crate) fn code(self) -> u8 {
         const RESERVED: u8 = 10;
         match self {
             Self::Color(index @ 0..8) => index,

@@ -157,8 +157,13 @@ fn code(text: &str, config: Config) -> Code {
     code_without(&words(text, config), config, |_| false)
 }
 
+/// The rule that a few lines with an export break, unless they are a whole shader.
+const NOT_DONE: &str = "export-done";
+
 fn findings(words: &[u32], config: Config) -> Vec<Finding> {
-    check(words, config, &CheckOptions::strictest()).unwrap()
+    let mut findings = check(words, config, &CheckOptions::strictest()).unwrap();
+    findings.retain(|finding| finding.rule != NOT_DONE);
+    findings
 }
 
 fn finish(code: &Code, options: &Options) -> Output {

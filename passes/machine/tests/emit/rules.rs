@@ -2,7 +2,9 @@
 //! misses that are neither reported nor changed. The figures are the hardware's, so a near miss
 //! often lies one instruction beyond the window.
 
-use crate::{NO_HINTS, assert_adds, before_and_after, configs, findings, words};
+use crate::{
+    NO_HINTS, NOT_DONE, assert_adds, before_and_after, code, configs, findings, finish, words,
+};
 use pretty_assertions::assert_eq;
 use shc_isa::hazards::Level::{self, Error, Pedantic, Warning};
 use shc_isa::hazards::{CheckOptions, check, rule_names};
@@ -414,13 +416,10 @@ const GRAPHICS: &[Case] = &[
     case(("wait", "gfx11", Error), &[
         "lds_param_load v2, attr0.x; +s_waitcnt expcnt(0); v_mov_b32 v3, v2",
         "lds_param_load v2, attr0.x; +s_waitcnt expcnt(0); lds_param_load v2, attr0.y",
-        "lds_param_load v2, attr0.x; +s_waitcnt expcnt(0); v_interp_p10_f32 v3, v2, v0, v2 wait_exp:1",
-        "lds_param_load v2, attr0.x; exp mrt0 v0, v0, v0, v0; +s_waitcnt expcnt(0); v_interp_p10_f32 v3, v2, v0, v2 wait_exp:1",
         "exp mrt0 v2, v2, v2, v2; +s_waitcnt expcnt(0); lds_direct_load v2",
     ], &[]),
     case(("wait", "gfx12", Error), &[
         "export mrt0 v0, v1, off, v3; +s_wait_expcnt 0; v_mov_b32 v3, 0",
-        "ds_param_load v2, attr0.x; ds_param_load v3, attr0.y; +s_wait_expcnt 1; v_interp_p10_f32 v4, v2, v0, v2 wait_exp:7",
     ], &[]),
     case(("wait", "gfx11 gfx12", Error), &[], &[
         "lds_param_load v2, attr0.x; lds_param_load v3, attr0.y; v_interp_p10_f32 v4, v2, v0, v2 wait_exp:1; v_mov_b32 v5, v2",
@@ -429,6 +428,26 @@ const GRAPHICS: &[Case] = &[
     case(("salu-m0", "gfx900", Error), &["s_mov_b32 m0, s2; +s_nop 0; v_interp_p1_f32 v2, v0, attr0.x"], &[
         "s_mov_b32 m0, s2; SALU; v_interp_p1_f32 v2, v0, attr0.x",
     ]),
+    case(("memory-direct-load", "gfx11", Error), &[
+        "global_store_b32 v0, v2, s[0:1]; +s_waitcnt_depctr depctr_vm_vsrc(0); lds_param_load v2, attr0.x",
+        "ds_load_b32 v3, v2; +s_waitcnt_depctr depctr_vm_vsrc(0); lds_param_load v2, attr0.x",
+    ], &[
+        "global_store_b32 v0, v2, s[0:1]; VALU; lds_param_load v2, attr0.x",
+        "global_store_b32 v0, v2, s[0:1]; lds_param_load v3, attr0.x",
+    ]),
+    case(("trans-use", "gfx11", Error), &[], &["v_rcp_f32 v1, v0; exp mrt0 v0, v0, v0, v0; v_mov_b32 v2, v1"]),
+];
+
+/// The group `emit` fixes these in a field of the instruction, and adds none.
+#[rustfmt::skip]
+const FOLDED: &[Case] = &[
+    case(("wait", "gfx11", Error), &[
+        "lds_param_load v2, attr0.x; +s_waitcnt expcnt(0); v_interp_p10_f32 v3, v2, v0, v2 wait_exp:1",
+        "lds_param_load v2, attr0.x; exp mrt0 v0, v0, v0, v0; +s_waitcnt expcnt(0); v_interp_p10_f32 v3, v2, v0, v2 wait_exp:1",
+    ], &[]),
+    case(("wait", "gfx12", Error), &[
+        "ds_param_load v2, attr0.x; ds_param_load v3, attr0.y; +s_wait_expcnt 1; v_interp_p10_f32 v4, v2, v0, v2 wait_exp:7",
+    ], &[]),
     case(("valu-direct-load", "gfx11", Error), &[
         "v_mov_b32 v3, v2; +s_waitcnt_depctr depctr_va_vdst(0); lds_param_load v2, attr0.x wait_vdst:1",
         "v_mov_b32 v2, 0; 3 * VALU; +s_waitcnt_depctr depctr_va_vdst(0); lds_param_load v2, attr0.x wait_vdst:4",
@@ -445,17 +464,39 @@ const GRAPHICS: &[Case] = &[
     case(("valu-direct-load", "gfx12", Error), &[
         "v_mov_b32 v3, v2; +s_wait_alu depctr_va_vdst(0); ds_param_load v2, attr0.x wait_va_vdst:1",
     ], &["v_mov_b32 v3, v2; VALU; ds_param_load v2, attr0.x wait_va_vdst:1"]),
-    case(("memory-direct-load", "gfx11", Error), &[
-        "global_store_b32 v0, v2, s[0:1]; +s_waitcnt_depctr depctr_vm_vsrc(0); lds_param_load v2, attr0.x",
-        "ds_load_b32 v3, v2; +s_waitcnt_depctr depctr_vm_vsrc(0); lds_param_load v2, attr0.x",
-    ], &[
-        "global_store_b32 v0, v2, s[0:1]; VALU; lds_param_load v2, attr0.x",
-        "global_store_b32 v0, v2, s[0:1]; lds_param_load v3, attr0.x",
-    ]),
     case(("memory-direct-load", "gfx12", Error), &[
         "global_load_b32 v3, v2, s[0:1]; +s_wait_alu depctr_vm_vsrc(0); ds_param_load v2, attr0.x wait_vm_vsrc:1",
     ], &["global_load_b32 v3, v2, s[0:1]; ds_param_load v2, attr0.x wait_vm_vsrc:0"]),
-    case(("trans-use", "gfx11", Error), &[], &["v_rcp_f32 v1, v0; exp mrt0 v0, v0, v0, v0; v_mov_b32 v2, v1"]),
+];
+
+/// No wait mends these. They are for selection to get right.
+#[rustfmt::skip]
+const EXPORTS: &[Case] = &[
+    case(("export-order", "gfx900 gfx10 gfx11", Error), &[
+        "exp mrt0 v0, v0, v0, v0 done; exp mrt1 v0, v0, v0, v0 done",
+        "exp mrt0 v0, v0, v0, v0; exp mrt0 v0, v0, v0, v0 done",
+        "exp mrt0 v0, v0, v0, v0; exp mrtz v0, off, off, off done",
+        "exp pos0 v0, v0, v0, v0; exp pos2 v0, v0, v0, v0 done",
+        "top:; exp pos0 v0, v0, v0, v0 done; s_cbranch_scc1 top",
+    ], &[
+        "exp mrtz v0, off, off, off; exp mrt2 v0, v0, v0, v0; exp mrt0 v0, v0, v0, v0 done",
+        "s_cbranch_scc1 quit; exp mrt0 v0, v0, v0, v0 done; s_endpgm; quit:; exp mrt0 off, off, off, off done",
+    ]),
+    case(("export-order", "gfx10", Error), &[
+        "exp prim v0, off, off, off done; s_sendmsg sendmsg(MSG_GS_ALLOC_REQ)",
+    ], &[
+        "s_sendmsg sendmsg(MSG_GS_ALLOC_REQ); exp prim v0, off, off, off done; exp pos0 v0, v0, v0, v0 done; exp param0 v0, v0, v0, v0",
+    ]),
+    case(("export-order", "gfx11", Error), &["exp dual_src_blend1 v0, v0, v0, v0 done"], &[
+        "exp dual_src_blend0 v0, v0, v0, v0; exp dual_src_blend1 v0, v0, v0, v0 done",
+    ]),
+    case(("export-done", "gfx900 gfx10 gfx11", Error), &[
+        "exp mrt0 v0, v0, v0, v0; +exp mrt1 v0, v0, v0, v0 done",
+        "exp pos0 v0, v0, v0, v0; s_cbranch_scc1 end; exp pos1 v0, v0, v0, v0 done; end:",
+    ], &["s_cbranch_execz end; exp pos0 v0, v0, v0, v0 done; end:"]),
+    case(("attribute-wait", "gfx11", Warning), &[
+        "buffer_store_b128 v[0:3], v4, s[0:3], s4 idxen; +s_waitcnt_vscnt null, 0; exp pos0 v0, v0, v0, v0 done",
+    ], &["buffer_store_b128 v[0:3], v4, s[0:3], s4 offen; exp pos0 v0, v0, v0, v0 done"]),
 ];
 
 fn fixed_cases() -> impl Iterator<Item = &'static Case> {
@@ -464,11 +505,16 @@ fn fixed_cases() -> impl Iterator<Item = &'static Case> {
         .flatten()
 }
 
+/// Those that hold without XNACK.
+fn plain_cases() -> impl Iterator<Item = &'static Case> {
+    fixed_cases().chain(FOLDED).chain(EXPORTS)
+}
+
 #[test]
 fn every_rule_has_a_fault_and_a_near_miss() {
     // That rule follows only an instruction that breaks another, and has a test of its own.
     for rule in rule_names().filter(|&rule| rule != "scattered-buffer") {
-        let mut cases = fixed_cases()
+        let mut cases = plain_cases()
             .chain(AVOIDED)
             .filter(|case| case.rule == rule);
         assert!(
@@ -481,7 +527,7 @@ fn every_rule_has_a_fault_and_a_near_miss() {
 #[test]
 fn faults_are_reported_and_near_misses_are_not() {
     let mut wrong = Vec::new();
-    for (case, xnack) in fixed_cases()
+    for (case, xnack) in plain_cases()
         .map(|case| (case, false))
         .chain(AVOIDED.iter().map(|case| (case, true)))
     {
@@ -494,6 +540,7 @@ fn faults_are_reported_and_near_misses_are_not() {
                 let findings = check(&words(text, config), config, &options).unwrap();
                 let found: Vec<_> = findings
                     .iter()
+                    .filter(|finding| finding.rule != NOT_DONE || case.rule == NOT_DONE)
                     .map(|finding| (finding.rule, finding.level))
                     .collect();
                 wrong.extend((found != expected).then(|| format!("{config}: {text}: {found:?}")));
@@ -539,6 +586,23 @@ fn the_last_stage_fixes_the_faults_and_leaves_the_near_misses() {
             .iter()
             .chain(case.near_misses)
             .for_each(|text| assert_adds(case.on, &NO_HINTS, text));
+    }
+}
+
+#[test]
+fn the_last_stage_fixes_some_faults_in_the_instruction_itself() {
+    for case in FOLDED {
+        for config in configs(case.on) {
+            for (before, _) in case.faults.iter().map(|text| before_and_after(text)) {
+                // `finish` holds its output to the checker.
+                let fixed = finish(&code(&before, config), &NO_HINTS);
+                let size = words(&before, config).len();
+                assert_eq!(fixed.code().len(), size, "{config}: {before}");
+            }
+        }
+        for text in case.near_misses {
+            assert_adds(case.on, &NO_HINTS, text);
+        }
     }
 }
 

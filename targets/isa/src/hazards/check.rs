@@ -1,6 +1,7 @@
 //! Reports the waits and the hazard fixes that machine code lacks.
 
 use super::counters::Wait;
+use super::exports::{EXPORT_RULE_NAMES, ExportFault, find_export_faults};
 use super::facts::{Kinds, Span};
 use super::lanes::Cases;
 use super::limits::LIMITS;
@@ -101,6 +102,7 @@ pub fn rule_names() -> impl Iterator<Item = &'static str> {
     [WAIT, BARRIER_WAIT, SCATTERED_CLAUSE]
         .into_iter()
         .chain(hazards)
+        .chain(EXPORT_RULE_NAMES)
         .chain(LIMITS.iter().map(|limit| limit.name))
 }
 
@@ -165,6 +167,15 @@ pub fn check(
         find_scattered_in_clauses(&program, &mut faults);
     }
 
+    for fault in find_export_faults(&program) {
+        faults.add(
+            fault.at,
+            fault.rule.name,
+            fault.rule.level,
+            Fault::Export(fault),
+        );
+    }
+
     let mut faults: Vec<_> = faults
         .0
         .into_iter()
@@ -203,6 +214,7 @@ enum Fault {
     Limit(usize),
     /// With the index of the `s_clause`.
     Clause(u32),
+    Export(ExportFault),
 }
 
 /// Whom a missing wait concerns.
@@ -508,6 +520,7 @@ fn describe(
             Some(clause),
             "end the clause before it".into(),
         ),
+        Fault::Export(ExportFault { rule, cause, .. }) => (rule.why.into(), cause, rule.fix.into()),
         Fault::Limit(number) => (LIMITS[number].why.into(), None, LIMITS[number].fix.into()),
     };
     Finding {

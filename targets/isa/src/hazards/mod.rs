@@ -8,6 +8,7 @@
 
 mod check;
 mod counters;
+mod exports;
 mod facts;
 mod flow;
 mod graphics;
