@@ -158,7 +158,7 @@ impl Compiler {
         self.allocator.run(
             program,
             liveness,
-            limits.at_no_cost(program, liveness.demand),
+            limits.for_allocation(program, liveness.demand),
             limits.for_temps(program),
         )?;
         Ok(())

@@ -15,6 +15,7 @@
 
 use crate::Demand;
 use crate::allocate::slack;
+use shc_abi::Stage;
 use shc_isa as isa;
 use shc_machine::{Bank, PerBank, Program};
 
@@ -93,6 +94,17 @@ impl Limits {
     pub fn for_loads(self, program: &Program, mut demand: Demand) -> Demand {
         demand[Bank::Vgpr] = demand[Bank::Vgpr].max(VGPRS_WORTH_OCCUPANCY);
         self.at_no_cost(program, demand)
+    }
+
+    /// The registers that the allocator takes sooner than it moves a temp.
+    pub fn for_allocation(self, program: &Program, demand: Demand) -> Demand {
+        // A fragment shader often starts all its samples at once. To make room for a texel would
+        // then mean waiting for the others, and moving them.
+        if program.stage == Stage::Fragment && program.has_images {
+            self.for_loads(program, demand)
+        } else {
+            self.at_no_cost(program, demand)
+        }
     }
 }
 

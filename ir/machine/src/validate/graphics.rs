@@ -45,6 +45,10 @@ fn require_fragment_stage(program: &Program) -> Verdict {
 
 fn check_exact(program: &Program, op: Op) -> Verdict {
     require(
+        program.stage.has_helper_lanes(),
+        "only a fragment shader has `exact` ops",
+    )?;
+    require(
         op.excludes_helpers(),
         "only a store, an atomic or an export is `exact`",
     )?;

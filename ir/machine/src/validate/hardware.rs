@@ -75,10 +75,6 @@ fn check_implied(op: isa::Op, defs: &[Operand], srcs: &[Operand]) -> Verdict {
         !info.reads.contains(Implicit::M0) || srcs.get(info.srcs.len()).is_some_and(stands_for_m0),
         "it reads m0, which must be its last source",
     )?;
-    require(
-        op != isa::Op::v_interp_p2_f32 || srcs.len() == info.srcs.len() + 2,
-        "it adds to its result, so it has a tied source after m0",
-    )?;
     let mut implied_defs = defs.iter().skip(info.defs.len());
     require(
         implied_defs
@@ -167,6 +163,10 @@ fn check_constraints(program: &Program, inst: InstId, op: isa::Op) -> Verdict {
             "the result of a matrix op is a temp, and its addend is a constant or like that",
         )?;
     }
+    require(
+        op != isa::Op::v_interp_p2_f32 || (flags.contains(InstFlags::TIED) && srcs.len() == 3),
+        "it adds to its result, so it has a `tied` source after m0",
+    )?;
     if flags.contains(InstFlags::TIED) {
         let is_alike = |(def, &src): (&Operand, &Operand)| {
             def.allocatable().is_some()

@@ -5,6 +5,7 @@ use super::{BySize, Extension};
 use crate::Selection;
 use crate::builder::source_bit;
 use crate::values::require;
+use shc_abi::ShaderStage;
 use shc_isa::Op::{self as Hw, *};
 use shc_isa::Select;
 use shc_machine::Operand;
@@ -102,14 +103,8 @@ impl Selection<'_> {
         if let Some(op) = conversion(inst.op, from.bits, inst.ty.bits) {
             return Some(self.convert(value, op));
         }
-        if let Some(Contraction { args, neg }) = self.contraction(value) {
-            // Where it exists, `v_mad_f32` is the faster, but it flushes denormals.
-            let op = if from.bits == 32 && self.has(v_mad_f32) && !self.info.keeps_denormals(32) {
-                v_mad_f32
-            } else {
-                FUSED_MULTIPLY_ADD.for_bits(from.bits)?
-            };
-            return Some(self.float_op_with(op, &args, negating(neg)));
+        if let Some(result) = self.float_multiply_add(value) {
+            return Some(result);
         }
         Some(match (inst.op, from.bits) {
             (Op::Fneg | Op::Fabs, _) => self.change_sign(value)?,
@@ -136,6 +131,26 @@ impl Selection<'_> {
         })
     }
 
+    fn float_multiply_add(&mut self, sum: Value) -> Option<Operand> {
+        let bits = self.nir[sum].ty.bits;
+        // Where it exists, `v_mad_f32` is the faster, but it flushes denormals.
+        let may_round_twice = bits == 32 && self.has(v_mad_f32) && !self.info.keeps_denormals(32);
+        let op = if may_round_twice {
+            v_mad_f32
+        } else {
+            FUSED_MULTIPLY_ADD.for_bits(bits)?
+        };
+        // It gives just what the two ops would, so even exact ones may have it. That pays in a
+        // vertex shader, where an invariant position makes all its arithmetic exact.
+        let Contraction { args, neg } =
+            if may_round_twice && self.info.shader_stage == ShaderStage::Vertex {
+                self.sum_with_product(sum, Flags::empty())?
+            } else {
+                self.contraction(sum)?
+            };
+        Some(self.float_op_with(op, &args, negating(neg)))
+    }
+
     /// An instruction for each component of `cube_amd`. Those that nothing reads go as dead code.
     fn cube_face(&mut self, direction: Value) -> Operand {
         let components = [v_cubetc_f32, v_cubesc_f32, v_cubema_f32, v_cubeid_f32].map(|op| {
@@ -150,23 +165,30 @@ impl Selection<'_> {
 
     /// A sum or a difference as a multiply-add, if one of its terms is a product that it may fuse.
     pub(super) fn contraction(&self, sum: Value) -> Option<Contraction> {
+        // Leaving out the product's rounding changes the result.
+        self.sum_with_product(sum, Flags::EXACT)
+    }
+
+    /// The same, where neither op may have one of these flags.
+    fn sum_with_product(&self, sum: Value, forbidden: Flags) -> Option<Contraction> {
+        require(!self.nir[sum].flags.intersects(forbidden))?;
+        let contract = |product, addend, neg| self.contract(product, addend, neg, forbidden);
         match (self.nir[sum].op, self.nir.args(sum)) {
-            (Op::Fadd, &[left, right]) => self
-                .contract(sum, left, right, 0)
-                .or_else(|| self.contract(sum, right, left, 0)),
-            (Op::Fsub, &[left, right]) => self
-                .contract(sum, left, right, NEGATE_ADDEND)
-                .or_else(|| self.contract(sum, right, left, NEGATE_PRODUCT)),
+            (Op::Fadd, &[left, right]) => {
+                contract(left, right, 0).or_else(|| contract(right, left, 0))
+            }
+            (Op::Fsub, &[left, right]) => contract(left, right, NEGATE_ADDEND)
+                .or_else(|| contract(right, left, NEGATE_PRODUCT)),
             _ => None,
         }
     }
 
     fn contract(
         &self,
-        sum: Value,
         mut product: Value,
         addend: Value,
         mut neg: u8,
+        forbidden: Flags,
     ) -> Option<Contraction> {
         if let Some(&[negated]) = self.only_use_of(product, Op::Fneg) {
             product = negated;
@@ -177,8 +199,7 @@ impl Selection<'_> {
         };
         // A product that the scalar unit has made is as good as free.
         require(self.is_in_vgprs(product))?;
-        // Leaving out the product's rounding changes the result.
-        require(!(self.nir[sum].flags | self.nir[product].flags).contains(Flags::EXACT))?;
+        require(!self.nir[product].flags.intersects(forbidden))?;
         let args = [a, b, addend];
         Some(Contraction { args, neg })
     }
