@@ -3,7 +3,7 @@
 use crate::batch::guarded;
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
-use shc::{Config, Diagnostic, Input, Shader, Target};
+use shc::{Config, Diagnostic, Input, Shader, ShaderStage, Target};
 use shc_amber::SourceLanguage;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -66,7 +66,7 @@ impl Source {
         }
         let text = io::text(&bytes).into_owned();
         let language = match extension.to_str() {
-            Some("comp" | "glsl") => glsl,
+            Some("comp" | "vert" | "frag" | "glsl") => glsl,
             Some("spvasm") => SourceLanguage::SpirvAssembly,
             _ => {
                 return Ok(Self {
@@ -76,8 +76,14 @@ impl Source {
             }
         };
         let place = std::path::absolute(path).map_err(|error| Failure::of_file(path, error))?;
-        let module = shc_amber::to_spirv_including(place.parent(), language, &text, ENVIRONMENT)
-            .map_err(|fault| Failure::Input(fault.render(&name, &text)))?;
+        let stage = match extension.to_str() {
+            Some("vert") => ShaderStage::Vertex,
+            Some("frag") => ShaderStage::Fragment,
+            _ => ShaderStage::Compute,
+        };
+        let module =
+            shc_amber::to_spirv_including(place.parent(), stage, language, &text, ENVIRONMENT)
+                .map_err(|fault| Failure::Input(fault.render(&name, &text)))?;
         Ok(Self {
             name,
             content: Content::Spirv(module),

@@ -13,9 +13,12 @@ pub struct TraceArgs {
     #[arg(long, value_name = "WAVE", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
     #[arg(help_heading = "Simulator", conflicts_with_all = ["json", "interpret"])]
     trace: Option<u32>,
-    /// The workgroup of that wave [default: 0,0,0]
+    /// The workgroup of that wave; in a draw, X counts the groups of vertices [default: 0,0,0]
     #[arg(long, value_name = "X,Y,Z", value_parser = group, requires = "trace", help_heading = "Simulator")]
     trace_group: Option<[u32; 3]>,
+    /// Trace the fragment waves that shade this pixel, and no other wave
+    #[arg(long, value_name = "X,Y", value_parser = pixel, requires = "trace", conflicts_with = "trace_group", help_heading = "Simulator")]
+    trace_pixel: Option<[u32; 3]>,
     #[arg(skip)]
     was_found: Arc<AtomicBool>,
 }
@@ -26,6 +29,14 @@ fn group(text: &str) -> Result<[u32; 3], &'static str> {
         .filter(|ids| ids.len() <= 3)
         .ok_or("expected up to three numbers, such as 3,0,0")?;
     Ok([0, 1, 2].map(|axis| ids.get(axis).copied().unwrap_or(0)))
+}
+
+/// To the simulator, a pixel is a group whose third id is 1.
+fn pixel(text: &str) -> Result<[u32; 3], &'static str> {
+    match group(text) {
+        Ok([x, y, _]) if text.matches(',').count() == 1 => Ok([x, y, 1]),
+        _ => Err("expected two numbers, such as 3,0"),
+    }
 }
 
 impl TraceArgs {
@@ -45,7 +56,7 @@ impl TraceArgs {
             }
         };
         Some(Trace {
-            group: self.trace_group.unwrap_or_default(),
+            group: self.trace_group.or(self.trace_pixel).unwrap_or_default(),
             wave: self.trace?,
             print: Arc::new(print),
         })
@@ -63,7 +74,10 @@ impl TraceArgs {
     pub fn check_was_found(&self) -> Outcome {
         match self.printing() {
             Some(wave) if !self.was_found.load(Relaxed) => {
-                Err(Failure::Usage(format!("no dispatch has a {wave:?}")))
+                Err(Failure::Usage(match self.trace_pixel {
+                    Some([x, y, _]) => format!("no wave shades pixel {x}, {y}"),
+                    None => format!("no dispatch has a {wave:?}"),
+                }))
             }
             _ => Ok(()),
         }

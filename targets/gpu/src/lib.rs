@@ -21,7 +21,10 @@ mod waves;
 pub use compute::DispatchRegisters;
 pub use gpu::{Gpu, Report};
 pub use hsa::{Argument, Launch, launch};
-pub use resources::{Descriptor, Placement, Resource, bindings_of, host_level_sizes, radv_layout};
+pub use resources::{
+    Descriptor, HostPart, Placement, Resource, bindings_of, host_level_sizes, host_parts,
+    radv_layout,
+};
 pub use shc_abi::ShaderRegisters;
 pub use shc_sim::{
     CODE_BASE, Fault, FaultKind, Mapping, Memory, Options, SCRATCH_BASE, Site, Space, Trace,

@@ -1,8 +1,8 @@
 //! Puts the host's buffers, images and samplers on the device, and reads them back.
 //!
 //! The host keeps each buffer or image as a vector of bytes, which a [`Resource`] names by its
-//! index. An image has no padding there: it runs by level, then by layer or slice, row, texel and
-//! sample. On the device it has the layout and the descriptors that RADV would give it.
+//! index. An image has no padding there: it runs by plane, then by level, layer or slice, row, texel
+//! and sample. On the device it has the layout and the descriptors that RADV would give it.
 
 use std::ops::Range;
 
@@ -10,9 +10,11 @@ use shc_abi::{BindingLayout, DescriptorKind, lay_out_as_radv};
 use shc_isa::{Generation, Target};
 use shc_sim::{Fault, Memory};
 use shc_texture::transfer::{Place, download, upload};
-use shc_texture::{Format, Image, SamplerState, Usage, View, texel_buffer_descriptor};
+use shc_texture::{Aspect, Format, Image, SamplerState, Usage, View, texel_buffer_descriptor};
 
 use crate::{BoundBuffer, Dispatch};
+
+const TWO_LAYOUTS: &str = "one resource is bound as an image and as a buffer";
 
 /// The memory behind a descriptor.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +35,7 @@ pub enum Resource {
         /// The format of each texel.
         format: Format,
     },
-    /// A view of an image with one plane.
+    /// A view of one plane of an image.
     Image {
         /// Which of the host's vectors holds it.
         index: usize,
@@ -86,15 +88,48 @@ pub fn radv_layout(descriptors: &[Descriptor]) -> Vec<BindingLayout> {
     layout
 }
 
-/// The bytes that each level of an image takes on the host.
-pub fn host_level_sizes(image: &Image) -> impl Iterator<Item = usize> {
-    (0..image.levels).map(|level| {
-        let level = image.subresource(image.format.aspects()[0], level);
-        let [width, height, layers] = level.extent;
+/// One level of one plane, in the host's vector for an image.
+#[derive(Clone, Debug)]
+pub struct HostPart {
+    /// The plane.
+    pub aspect: Aspect,
+    /// The level.
+    pub level: u32,
+    /// Where it lies.
+    pub bytes: Range<usize>,
+}
+
+impl HostPart {
+    fn place<'a>(&self, image: &'a Image) -> Place<'a> {
+        Place {
+            aspect: self.aspect,
+            ..Place::level(image, self.level)
+        }
+    }
+}
+
+/// The parts of an image on the host, in their order.
+pub fn host_parts(image: &Image) -> impl Iterator<Item = HostPart> {
+    let aspects = image.format.aspects().iter();
+    let levels = aspects.flat_map(|&aspect| (0..image.levels).map(move |level| (aspect, level)));
+    levels.scan(0, |end, (aspect, level)| {
+        let subresource = image.subresource(aspect, level);
+        let [width, height, layers] = subresource.extent;
         let side = image.format.block_side();
         let blocks = width.div_ceil(side) as usize * height.div_ceil(side) as usize;
-        blocks * layers as usize * level.element_bytes as usize
+        let start = *end;
+        *end += blocks * layers as usize * subresource.element_bytes as usize;
+        Some(HostPart {
+            aspect,
+            level,
+            bytes: start..*end,
+        })
     })
+}
+
+/// The bytes that each of those parts takes.
+pub fn host_level_sizes(image: &Image) -> impl Iterator<Item = usize> {
+    host_parts(image).map(|part| part.bytes.len())
 }
 
 /// Where one of the host's vectors lies on the device.
@@ -165,11 +200,7 @@ impl Placement {
                     };
                     image.descriptor(view, usage).into()
                 }
-                Some(_) => {
-                    return Err(Fault::launch(
-                        "one resource is bound as an image and as a buffer",
-                    ));
-                }
+                Some(_) => return Err(Fault::launch(TWO_LAYOUTS)),
             };
             words.extend(
                 descriptor
@@ -182,6 +213,25 @@ impl Placement {
         Ok(Self { homes })
     }
 
+    /// Uploads an image that is drawn to, unless a descriptor has reached it already. Gives it with
+    /// its address.
+    pub fn attach(
+        &mut self,
+        memory: &mut Memory,
+        target: Target,
+        index: usize,
+        image: Image,
+        contents: &[Vec<u8>],
+    ) -> Result<Image, Fault> {
+        let placed = match self.homes[index] {
+            Some(Home::Image(placed)) => placed,
+            Some(Home::Buffer(_)) => return Err(Fault::launch(TWO_LAYOUTS)),
+            None => place_image(memory, target.info().generation, image, &contents[index])?,
+        };
+        self.homes[index] = Some(Home::Image(placed));
+        Ok(placed)
+    }
+
     /// Replaces each of `contents` that was placed by what the device now holds.
     pub fn read_back(&self, memory: &Memory, contents: &mut [Vec<u8>]) -> Result<(), Fault> {
         for (bytes, home) in contents.iter_mut().zip(&self.homes) {
@@ -190,8 +240,8 @@ impl Placement {
                 Some(Home::Buffer(address)) => *bytes = memory.read(*address, bytes.len())?,
                 Some(Home::Image(image)) => {
                     bytes.clear();
-                    for level in 0..image.levels {
-                        bytes.extend(download(memory, Place::level(image, level))?);
+                    for part in host_parts(image) {
+                        bytes.extend(download(memory, part.place(image))?);
                     }
                 }
             }
@@ -204,31 +254,39 @@ fn place(
     memory: &mut Memory,
     generation: Generation,
     resource: &Resource,
-    mut bytes: &[u8],
+    bytes: &[u8],
 ) -> Result<Home, Fault> {
     let Resource::Image {
-        mut image,
-        is_resident,
-        ..
+        image, is_resident, ..
     } = *resource
     else {
         return memory.upload(bytes).map(Home::Buffer);
     };
+    let image = place_image(memory, generation, image, bytes)?;
+    if !is_resident {
+        memory.evict(image.address, image.size());
+    }
+    Ok(Home::Image(image))
+}
+
+fn place_image(
+    memory: &mut Memory,
+    generation: Generation,
+    mut image: Image,
+    bytes: &[u8],
+) -> Result<Image, Fault> {
     image.generation = generation;
     image.check().map_err(|cause| Fault::launch(cause.0))?;
     let size =
         u32::try_from(image.size()).map_err(|_| Fault::launch("an image must be under 4 GiB"))?;
     image.address = memory.allocate(size)?;
-    for (level, size) in (0..).zip(host_level_sizes(&image)) {
+    for part in host_parts(&image) {
         let texels = bytes
-            .split_off(..size)
+            .get(part.bytes.clone())
             .ok_or_else(|| Fault::launch("an image has fewer bytes than its levels take"))?;
-        upload(memory, Place::level(&image, level), texels)?;
+        upload(memory, part.place(&image), texels)?;
     }
-    if !is_resident {
-        memory.evict(image.address, image.size());
-    }
-    Ok(Home::Image(image))
+    Ok(image)
 }
 
 /// The zeros that stand for an absent resource. A sampler's words follow them.

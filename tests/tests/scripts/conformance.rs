@@ -1,6 +1,7 @@
-//! The compute tests of the Khronos conformance suite: from their source, from RADV's NIR, and as
+//! The Amber tests of the Khronos conformance suite: from their source, from RADV's NIR, and as
 //! ACO's code.
 
+use crate::drawing::{assert_by_way_of_radv, failures_of_aco};
 use crate::{
     Setting, assert_all_pass, configs_with_images, failures_of, files, folder, is_full, read,
     sample,
@@ -98,4 +99,43 @@ fn with_images() {
         .flat_map(run)
         .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// Why a script of the suite's with a graphics pipeline may be skipped, and how many are for it.
+const LACKING: [(&str, usize); 2] = [("shc has no", 11), ("no chip has", 11)];
+
+/// Those that are not skipped.
+fn scripts_that_draw() -> Vec<PathBuf> {
+    let mut paths = files(&folder("SHC_SHARED").join("cts-graphics"), "amber");
+    let mut reasons = Vec::new();
+    paths.retain(|path| {
+        let text = read(path);
+        let script = Script::parse(&text);
+        let script =
+            script.unwrap_or_else(|it| panic!("{}", it.render(&path.to_string_lossy(), &text)));
+        reasons.extend(script.lacks().map(|reason| reason.message.clone()));
+        text.contains("PIPELINE graphics") && script.lacks().is_none()
+    });
+    let count = |start| reasons.iter().filter(|it| it.starts_with(start)).count();
+    assert_eq!(LACKING.map(|(start, _)| (start, count(start))), LACKING);
+    assert_eq!(reasons.len(), LACKING.iter().map(|it| it.1).sum::<usize>());
+    paths
+}
+
+#[test]
+#[ignore = "needs SHC_SHARED, glslangValidator and spirv-as"]
+fn drawing_from_source() {
+    let configs = configs_with_images();
+    let count = if is_full() { configs.len() } else { 1 };
+    assert_all_pass(&sample(scripts_that_draw(), 3), |index| {
+        let turns = configs.iter().copied().cycle().skip(index);
+        turns.take(count).map(Setting::plain).collect()
+    });
+}
+
+/// This tests the simulated GPU.
+#[test]
+#[ignore = "needs SHC_SHARED, SHC_PEER_DATA, glslangValidator, spirv-as and a C compiler"]
+fn drawing_as_the_code_of_aco() {
+    assert_by_way_of_radv(&sample(scripts_that_draw(), 1), 40, failures_of_aco);
 }

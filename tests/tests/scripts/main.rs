@@ -7,8 +7,10 @@ mod aco;
 mod conformance;
 mod corpora;
 mod declarations;
+mod drawing;
 mod ggml;
 mod graphics;
+mod host;
 mod images;
 mod stress;
 

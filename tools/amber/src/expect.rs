@@ -15,7 +15,10 @@ pub fn verify(
     check: &Check,
 ) -> Result<(), Diagnostic> {
     let name = script.buffers[buffer].name;
-    let format = script.buffers[buffer].format;
+    let format = match *check {
+        Check::Values { format, .. } => format,
+        _ => script.buffers[buffer].format,
+    };
     let data = &contents[buffer];
     let scalar = format.scalar;
     let mismatch = |at, offset, wanted: String, others: usize| {
@@ -36,6 +39,7 @@ pub fn verify(
             comparator,
             ref tolerances,
             ref values,
+            ..
         } => {
             let mut wrong = values
                 .iter()
@@ -74,7 +78,14 @@ pub fn verify(
             let pairs = format.scalars(data).zip(format.scalars(&contents[other]));
             let mut wrong = pairs.filter(|(found, wanted)| found != wanted);
             let Some((_, (offset, wanted))) = wrong.next() else {
-                return Ok(());
+                // A stencil plane can end inside what would be a depth value.
+                let rest = data.len() - data.len() % format.size(1);
+                if data[rest..] == contents[other][rest..] {
+                    return Ok(());
+                }
+                let other = script.buffers[other].name;
+                let message = format!("`{name}` and `{other}` differ after byte {rest}");
+                return Err(Diagnostic::at(at, message));
             };
             mismatch(
                 at,

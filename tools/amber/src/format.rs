@@ -195,8 +195,9 @@ impl Format {
     }
 
     /// A texel's stored channels in their order in memory, without padding. A packed format is one
-    /// word, and a compressed block is its bytes.
+    /// word, and a compressed block is its bytes. Of two planes this is the first.
     pub fn of_texels(texels: shc_texture::Format) -> Self {
+        let texels = texels.plane(texels.aspects()[0]);
         let stride = texels.bytes() as usize;
         let is_packed = texels.name().contains("_PACK");
         let rows = if texels.is_compressed() {
@@ -225,6 +226,12 @@ impl Format {
 
     /// The format whose red, green, blue and alpha are this type's scalars, unconverted.
     pub fn as_texels(self) -> Option<shc_texture::Format> {
+        shc_texture::Format::from_name(&self.name_as_format()?)
+            .filter(|&texels| Self::of_texels(texels) == self)
+    }
+
+    /// The name that such a format would have. A matrix has none.
+    pub fn name_as_format(self) -> Option<String> {
         let bits = self.scalar.bits();
         let channel = |letter| format!("{letter}{bits}");
         let channels: String = "RGBA".chars().take(self.rows).map(channel).collect();
@@ -233,8 +240,7 @@ impl Format {
             Class::Unsigned => "UINT",
             Class::Float => "SFLOAT",
         };
-        shc_texture::Format::from_name(&format!("{channels}_{numeric}"))
-            .filter(|&texels| Self::of_texels(texels) == self)
+        (self.columns == 1).then(|| format!("{channels}_{numeric}"))
     }
 
     pub fn scalars_in_element(self) -> usize {

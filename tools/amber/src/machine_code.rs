@@ -1,8 +1,7 @@
 //! Reads the two languages that are written in hexadecimal: `MACHINE-CODE` and `SPIRV-HEX`.
 
 use crate::parse::words::{Parsed, Word, Words};
-use shc_abi::Arg;
-use shc_abi::Requirements;
+use shc_abi::{Arg, RegisterWrite, Requirements, ShaderStage, Supplied};
 use shc_isa::{Config, Flags, Operand, Target};
 use shc_support::Diagnostic;
 
@@ -15,18 +14,8 @@ pub fn read_kernel(text: &str, assumed: Config) -> Parsed<(Requirements, Vec<u8>
     let mut words = Words::new(text, 0);
     let mut kernel = Requirements::new(assumed);
     loop {
-        let field = words
-            .any_word()
-            .ok_or_else(|| Diagnostic::at(0, "the shader has no `code:` line"))?;
+        let field = next_field(&mut words, &mut kernel.config)?;
         match field.text {
-            "target:" => {
-                let name = words.need("a target")?;
-                kernel.config.target = name
-                    .text
-                    .parse::<Target>()
-                    .map_err(|error| error.within(name.at))?;
-            }
-            "wave_size:" => kernel.config.wave_size = words.count("a wave size", 64)?,
             "args:" => {
                 let line = words.remainder();
                 let place = |(entry, cause)| {
@@ -58,15 +47,101 @@ pub fn read_kernel(text: &str, assumed: Config) -> Parsed<(Requirements, Vec<u8>
         }
         words.end_line()?;
     }
-    Config::new(kernel.config.target, kernel.config.wave_size).map_err(|error| error.within(0))?;
-    let mut code = Vec::new();
-    while let Some(word) = words.any_word() {
-        code.push(hexadecimal(word, "a hexadecimal word")?);
-    }
+    let code = read_code(words, kernel.config)?;
     kernel.sgprs = sgprs_named(&code, kernel.config);
     Ok((
         kernel,
         code.into_iter().flat_map(u32::to_le_bytes).collect(),
+    ))
+}
+
+/// The name of the header's next line, after any that give the configuration.
+fn next_field<'a>(words: &mut Words<'a>, config: &mut Config) -> Parsed<Word<'a>> {
+    loop {
+        let field = words
+            .any_word()
+            .ok_or_else(|| Diagnostic::at(0, "the shader has no `code:` line"))?;
+        match field.text {
+            "target:" => {
+                let name = words.need("a target")?;
+                config.target = name
+                    .text
+                    .parse::<Target>()
+                    .map_err(|error| error.within(name.at))?;
+            }
+            "wave_size:" => config.wave_size = words.count("a wave size", 64)?,
+            _ => return Ok(field),
+        }
+        words.end_line()?;
+    }
+}
+
+fn read_code(mut words: Words, config: Config) -> Parsed<Vec<u32>> {
+    Config::new(config.target, config.wave_size).map_err(|error| error.within(0))?;
+    let all = std::iter::from_fn(|| words.any_word());
+    all.map(|word| hexadecimal(word, "a hexadecimal word"))
+        .collect()
+}
+
+/// A vertex or a fragment shader, as another compiler's driver would start it.
+pub struct MachineStage {
+    pub config: Config,
+    pub registers: Vec<RegisterWrite>,
+    pub code: Vec<u8>,
+}
+
+/// Reads the register writes and the code of a graphics stage.
+pub fn read_stage(text: &str, stage: ShaderStage, mut config: Config) -> Parsed<MachineStage> {
+    let mut words = Words::new(text, 0);
+    let mut registers = Vec::new();
+    loop {
+        let field = next_field(&mut words, &mut config)?;
+        match field.text {
+            "registers:" => {
+                while let Some(word) = words.word() {
+                    registers.push(register_write(word, stage)?);
+                }
+            }
+            "code:" => break,
+            _ => return Err(field.is_not("`target:`, `wave_size:`, `registers:` or `code:`")),
+        }
+    }
+    let code = read_code(words, config)?.into_iter();
+    Ok(MachineStage {
+        config,
+        registers,
+        code: code.flat_map(u32::to_le_bytes).collect(),
+    })
+}
+
+/// Reads `ADDRESS=BITS`, which `|` and the name of what the driver adds may follow.
+fn register_write(word: Word, stage: ShaderStage) -> Parsed<RegisterWrite> {
+    const FORM: &str = "a write such as `b028=2f0041` or `b020=0|code_low`";
+    let (address, value) = word.text.split_once('=').ok_or_else(|| word.is_not(FORM))?;
+    let (bits, name) = value.split_once('|').unwrap_or((value, ""));
+    let supplied = match name {
+        "" => Supplied::Nothing,
+        "code_low" => Supplied::CodeLow,
+        "code_high" => Supplied::CodeHigh,
+        "scratch_waves" => Supplied::ScratchWaves,
+        "scratch_low" => Supplied::ScratchLow,
+        "scratch_high" => Supplied::ScratchHigh,
+        _ => {
+            let (kind, dword) = name.split_once('.').unwrap_or((name, "0"));
+            Supplied::Argument {
+                kind: kind.parse().map_err(|cause: String| word.error(cause))?,
+                dword: dword.parse().map_err(|_| word.is_not(FORM))?,
+            }
+        }
+    };
+    let number = |text| hexadecimal(Word { text, ..word }, FORM);
+    let name = word.text;
+    Ok(RegisterWrite::new(
+        name,
+        number(address)?,
+        number(bits)?,
+        supplied,
+        stage,
     ))
 }
 

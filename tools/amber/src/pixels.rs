@@ -1,6 +1,7 @@
-//! The expectations that see a buffer as a picture.
+//! A buffer seen as a picture, by an expectation or by a user.
 
-use crate::script::{Buffer, Pixels, Tolerance};
+use crate::run::Report;
+use crate::script::{Buffer, Command, Pixels, Script, Tolerance};
 use shc_support::Diagnostic;
 use shc_texture::{Format, Numeric};
 
@@ -20,12 +21,70 @@ fn colour(format: Format, texel: &[u8]) -> [f64; 4] {
     })
 }
 
+/// A script and a picture have the stored values, and not those that a sampler would make of them.
+fn as_stored(format: Format) -> Format {
+    let stored = format
+        .plane(format.aspects()[0])
+        .name()
+        .replace("SRGB", "UNORM");
+    Format::from_name(&stored).expect("each sRGB format has a linear twin")
+}
+
+/// The first level, layer and sample of an image.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Picture {
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// Red, green, blue and alpha for each pixel, row by row. They are on the scale of `EQ_RGBA`,
+    /// and clamped to a byte.
+    pub bytes: Vec<u8>,
+}
+
+impl Script<'_> {
+    /// What a run has left in an image. Without a name that is the first colour attachment of the
+    /// last draw, or the image that it is resolved to.
+    pub fn picture(&self, report: &Report, name: Option<&str>) -> Result<Picture, String> {
+        let index = match name {
+            Some(name) => (self.buffers.iter().position(|it| it.name == name))
+                .ok_or_else(|| format!("the script has no image named `{name}`"))?,
+            None => (self.last_drawn()).ok_or("the script draws to no colour attachment")?,
+        };
+        let buffer = &self.buffers[index];
+        let image = buffer.with_pixels()?;
+        let format = as_stored(image.format);
+        let [width, height, _] = image.extent;
+        let sample_bytes = format.bytes() as usize;
+        let texels = report.buffers[index].chunks(sample_bytes * image.samples as usize);
+        let channels = texels
+            .take(width as usize * height as usize)
+            .flat_map(|texel| colour(format, &texel[..sample_bytes]));
+        Ok(Picture {
+            width,
+            height,
+            bytes: channels.map(|channel| channel.round() as u8).collect(),
+        })
+    }
+
+    fn last_drawn(&self) -> Option<usize> {
+        let mut commands = self.steps.iter().flat_map(|step| &step.commands).rev();
+        commands.find_map(|command| {
+            let Command::Draw { drawing, .. } = command else {
+                return None;
+            };
+            let targets = &drawing.targets;
+            let mut colours = targets.colours.iter().zip(&targets.resolves);
+            colours.find_map(|(&colour, &resolve)| Some(resolve.or(colour)?.index))
+        })
+    }
+}
+
 /// Checks a rectangle of the first level and layer, in each of its samples.
 pub fn verify_colour(buffer: &Buffer, data: &[u8], check: &Pixels) -> Result<(), Diagnostic> {
     let image = buffer.image.expect("only an image has pixels");
-    // A script gives the stored values, and not those that a sampler would make of them.
-    let stored = image.format.name().replace("SRGB", "UNORM");
-    let format = Format::from_name(&stored).expect("each sRGB format has a linear twin");
+    let format = as_stored(image.format);
     let unit = if format.is_integer() { 1.0 } else { 255.0 };
     let is_right = |found: [f64; 4]| {
         check.colour.iter().enumerate().all(|(channel, &wanted)| {

@@ -1,12 +1,13 @@
-//! Makes a pipeline's shader ready to run, and runs it on the buffers.
+//! Makes a compute pipeline's shader ready to run, and runs it on the buffers.
 
 use crate::interpreted;
 use crate::machine_code::{read_kernel, read_spirv_hex};
+use crate::passthrough::passthrough;
 use crate::run::{Engine, Options, Report};
-use crate::script::{Language, Pipeline, Script, Shader};
-use crate::tools::to_spirv;
+use crate::script::{Attached, Language, Pipeline, Script, Shader};
+use crate::tools::to_spirv_including;
 use shc::Input;
-use shc_abi::DescriptorKind;
+use shc_abi::{DescriptorKind, ShaderStage};
 use shc_gpu::{Argument, BoundBuffer, Descriptor, Dispatch, Fault, Memory, Placement};
 use shc_gpu::{VulkanKernel, radv_layout};
 use shc_hsa::CodeObject;
@@ -27,6 +28,21 @@ pub enum Program {
     },
 }
 
+/// A shader that the compiler can take.
+pub enum Source<'a> {
+    Nir(Box<shc_nir::Shader>),
+    Spirv(&'a [u8]),
+}
+
+impl Source<'_> {
+    pub fn input(&self) -> Input<'_> {
+        match self {
+            Self::Nir(shader) => Input::Nir(shader),
+            Self::Spirv(module) => Input::Spirv(module),
+        }
+    }
+}
+
 impl Shader<'_> {
     /// The configuration that the shader's `target:` line ties it to.
     pub fn own_config(&self) -> Option<Config> {
@@ -45,9 +61,12 @@ impl Shader<'_> {
         Config::new(target.parse().ok()?, wave_size.unwrap_or(64)).ok()
     }
 
-    pub fn module(&self) -> Result<&[u8], Diagnostic> {
-        let made = self.module.get_or_init(|| match self.language {
-            Language::Source(language) => to_spirv(language, self.text, self.environment),
+    pub fn module(&self, stage: ShaderStage) -> Result<&[u8], Diagnostic> {
+        let made = self.modules[stage as usize].get_or_init(|| match self.language {
+            Language::Source(language) => {
+                to_spirv_including(None, stage, language, self.text, self.environment)
+            }
+            Language::Passthrough => Ok(passthrough()),
             _ => read_spirv_hex(self.text),
         });
         made.as_deref()
@@ -56,7 +75,7 @@ impl Shader<'_> {
 
     /// Moves a fault from the shader's text into the script's. One without a place is put on the
     /// shader's name.
-    fn place_in_text(&self, error: Diagnostic) -> Diagnostic {
+    pub fn place_in_text(&self, error: Diagnostic) -> Diagnostic {
         let start = if error.offset.is_some() {
             self.text_at
         } else {
@@ -66,13 +85,23 @@ impl Shader<'_> {
     }
 
     /// The same for a fault of the compiler's input, which is not the text if it is SPIR-V.
-    fn place(&self, error: Diagnostic) -> Diagnostic {
+    pub fn place(&self, error: Diagnostic) -> Diagnostic {
         match (self.language, error.offset) {
             (Language::Nir, _) | (_, None) => self.place_in_text(error),
             (_, Some(byte)) => {
                 Diagnostic::at(self.at, format!("word {} of the SPIR-V: {error}", byte / 4))
             }
         }
+    }
+
+    /// Machine code runs only in its own configuration.
+    pub fn check_config(&self, own: Config, config: Config) -> Result<(), Diagnostic> {
+        if own == config {
+            return Ok(());
+        }
+        let name = self.name;
+        let cause = format!("`{name}` is code for {own}, so it cannot run on {config}");
+        Err(Diagnostic::at(self.at, cause))
     }
 
     fn kernel(
@@ -82,13 +111,7 @@ impl Shader<'_> {
     ) -> Result<VulkanKernel, Diagnostic> {
         let (mut header, code) =
             read_kernel(self.text, config).map_err(|error| self.place_in_text(error))?;
-        if header.config != config {
-            let cause = format!(
-                "`{}` is code for {}, so it cannot run on {config}",
-                self.name, header.config
-            );
-            return Err(Diagnostic::at(self.at, cause));
-        }
+        self.check_config(header.config, config)?;
         header.mode = convention.mode;
         let kernel = VulkanKernel::from_requirements(code, &header)
             .map_err(|error| self.place_in_text(error))?;
@@ -98,16 +121,64 @@ impl Shader<'_> {
         })
     }
 
-    fn nir(&self) -> Result<shc_nir::Shader, Diagnostic> {
+    /// Of a shader that is not machine code.
+    pub fn source(&self, stage: ShaderStage) -> Result<Source<'_>, Diagnostic> {
+        if self.language != Language::Nir {
+            return self.module(stage).map(Source::Spirv);
+        }
         let mut shaders = shc_nir::parse(self.text).map_err(|error| self.place(error))?;
-        match shaders.get(1) {
-            Some(second) => Err(Diagnostic::at(
-                self.text_at + second.info.source as usize,
-                "a SHADER holds one shader",
-            )),
-            None => Ok(shaders.swap_remove(0)),
+        if let Some(second) = shaders.get(1) {
+            let at = self.text_at + second.info.source as usize;
+            return Err(Diagnostic::at(at, "a SHADER holds one shader"));
+        }
+        let shader = shaders.swap_remove(0);
+        match shader.info.shader_stage {
+            own if own == stage => Ok(Source::Nir(Box::new(shader))),
+            own => {
+                let cause = format!("`{}` holds the NIR of a {own} shader", self.name);
+                Err(Diagnostic::at(self.at, cause))
+            }
         }
     }
+}
+
+/// How one stage of a pipeline is compiled.
+pub fn compiler_options(
+    script: &Script,
+    pipeline: &Pipeline,
+    attached: &Attached,
+    config: Config,
+    options: &Options,
+) -> shc::Options {
+    let constant = |&(id, bits)| Specialization {
+        id,
+        value: SpecValue::Bits(bits),
+    };
+    let mut compiling = shc::Options::new(config);
+    compiling.convention = options.convention.clone();
+    compiling.convention.null_descriptors |= script.has_null_descriptors;
+    if compiling.convention.bindings.is_none() {
+        // A plain layout has only buffers. So has HSA, whose refusal names the shader's kind.
+        let is_buffer = |descriptor: &Descriptor| descriptor.kind == DescriptorKind::Buffer;
+        let is_hsa = matches!(options.engine, Engine::CodeObject { .. });
+        if is_hsa || pipeline.descriptors.iter().all(is_buffer) {
+            compiling.layout = Some(pipeline.layout());
+        } else {
+            compiling.convention.bindings = Some(radv_layout(&pipeline.descriptors));
+        }
+    }
+    compiling.stage = Some(attached.stage);
+    compiling.validate = true;
+    compiling.optimize = options.optimize;
+    compiling.always_compact = options.always_compact;
+    compiling.max_vgprs = options.max_vgprs;
+    compiling.max_sgprs = options.max_sgprs;
+    compiling.branch_range = options.branch_range;
+    compiling.robust_buffer_access = script.robust;
+    compiling.skip = options.skip.clone();
+    compiling.entry = attached.entry.map(String::from);
+    compiling.specialization = attached.constants.iter().map(constant).collect();
+    compiling
 }
 
 impl Program {
@@ -117,35 +188,9 @@ impl Program {
         config: Config,
         options: &Options,
     ) -> Result<Self, Diagnostic> {
-        let source = &script.shaders[pipeline.shader];
-        let constant = |&(id, bits)| Specialization {
-            id,
-            value: SpecValue::Bits(bits),
-        };
-        let mut compiling = shc::Options::new(config);
-        compiling.convention = options.convention.clone();
-        compiling.convention.null_descriptors |= script.has_null_descriptors;
-        if compiling.convention.bindings.is_none() {
-            // A plain layout has only buffers. So has HSA, whose refusal names the shader's kind.
-            let is_buffer = |descriptor: &Descriptor| descriptor.kind == DescriptorKind::Buffer;
-            let is_hsa = matches!(options.engine, Engine::CodeObject { .. });
-            if is_hsa || pipeline.descriptors.iter().all(is_buffer) {
-                compiling.layout = Some(pipeline.layout());
-            } else {
-                compiling.convention.bindings = Some(radv_layout(&pipeline.descriptors));
-            }
-        }
-        compiling.validate = true;
-        compiling.optimize = options.optimize;
-        compiling.always_compact = options.always_compact;
-        compiling.max_vgprs = options.max_vgprs;
-        compiling.max_sgprs = options.max_sgprs;
-        compiling.branch_range = options.branch_range;
-        compiling.robust_buffer_access = script.robust;
-        compiling.skip = options.skip.clone();
-        compiling.entry = pipeline.entry.map(String::from);
-        compiling.specialization = pipeline.constants.iter().map(constant).collect();
-
+        let attached = &pipeline.stages[0];
+        let source = &script.shaders[attached.shader];
+        let mut compiling = compiler_options(script, pipeline, attached, config, options);
         let input = match (source.language, options.engine) {
             (Language::MachineCode, Engine::Simulator) => {
                 return source
@@ -165,9 +210,9 @@ impl Program {
                     "the interpreter cannot run machine code",
                 ));
             }
-            (Language::Nir, _) => Input::Nir(&source.nir()?),
-            (Language::SpirvHex | Language::Source(_), _) => Input::Spirv(source.module()?),
+            _ => source.source(attached.stage)?,
         };
+        let input = input.input();
         let built = match options.engine {
             Engine::Simulator => compile(input, &compiling).map(|binary| {
                 Self::Machine(Box::new(VulkanKernel {
@@ -196,15 +241,19 @@ impl Program {
 }
 
 fn compile(input: Input, options: &shc::Options) -> Result<shc::Binary, Diagnostic> {
+    Ok(with_compiler(|compiler| compiler.compile(input, options))?)
+}
+
+pub fn with_compiler<T>(work: impl FnOnce(&mut shc::Compiler) -> T) -> T {
     thread_local! {
         /// One compiler for all scripts, as a driver has: what a compile leaves behind must not
         /// reach the next.
         static COMPILER: RefCell<shc::Compiler> = RefCell::default();
     }
     let mut compiler = COMPILER.take();
-    let compiled = compiler.compile(input, options);
+    let done = work(&mut compiler);
     COMPILER.set(compiler);
-    Ok(compiled?)
+    done
 }
 
 /// What a driver of the default convention keeps of a compiled shader, to run it on the simulator.

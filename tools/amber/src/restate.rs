@@ -1,9 +1,10 @@
 //! Keeps a script true while its shader is changed: the reference interpreter or another device
 //! says what it must now expect.
 
+use crate::device::Device;
 use crate::expect::verify;
 use crate::format::{Number, Scalar};
-use crate::run::{Device, Engine, Judge, Options, Report};
+use crate::run::{Engine, Judge, Options, Report};
 use crate::script::{Check, Comparator, Language, Script};
 use shc_isa::Config;
 use shc_support::Diagnostic;
@@ -37,6 +38,7 @@ impl Script<'_> {
         let mut seen = BTreeMap::new();
         let report = run(&mut |contents, buffer, check| {
             let Check::Values {
+                format,
                 offset,
                 comparator: Comparator::Eq,
                 tolerances,
@@ -45,7 +47,6 @@ impl Script<'_> {
             else {
                 return verify(self, contents, buffer, check);
             };
-            let format = self.buffers[buffer].format;
             for (index, &(at, wanted)) in values.iter().enumerate() {
                 let scalar = format.scalar;
                 let value = Observed {

@@ -1,13 +1,17 @@
 //! Carries out a script's commands in one configuration.
 
+use crate::clear::{ClearValues, clear};
+use crate::device::Action;
+use crate::draw::{DrawRun, GraphicsProgram};
 use crate::expect::verify;
 use crate::program::{Program, Run};
-use crate::script::{Check, Command, Language, Pipeline, Script, WaveSize};
+use crate::script::{Attached, Check, Command, Pipeline, Script, WaveSize};
 use shc_gpu::{Descriptor, bindings_of};
 use shc_isa::{Config, Features, Op};
-use shc_support::Diagnostic;
+use shc_support::{Diagnostic, HashMap};
 use shc_texture::Image;
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 
 /// A script stops after this many failed expectations.
 const MAX_FAILURES: usize = 3;
@@ -15,28 +19,8 @@ const MAX_FAILURES: usize = 3;
 /// Decides an `EXPECT` from the contents of all buffers, and the index of the one that it names.
 pub type Judge<'a> = &'a mut dyn FnMut(&[Vec<u8>], usize, &Check) -> Result<(), Diagnostic>;
 
-/// Carries out a `RUN`, given its place, the index of its pipeline, and its workgroups.
-type Runner<'a> = &'a mut dyn FnMut(usize, usize, [u32; 3], &mut Report) -> Result<(), Diagnostic>;
-
-/// Something outside shc that can run SPIR-V, such as a Vulkan driver. It changes the contents of
-/// the script's buffers and images, or says why it cannot.
-pub type Device<'a> = &'a mut dyn FnMut(&Work, &mut [Vec<u8>]) -> Result<(), String>;
-
-/// A `RUN`, as a [`Device`] gets it.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Work<'a> {
-    /// The SPIR-V.
-    pub module: &'a [u8],
-    /// The name of the entry point.
-    pub entry: &'a str,
-    /// Sorted by set and binding.
-    pub descriptors: &'a [Descriptor],
-    /// Their bytes.
-    pub push_constants: Vec<u8>,
-    /// The workgroups along each axis.
-    pub groups: [u32; 3],
-}
+/// Carries out a `RUN`, given its place and the index of its pipeline.
+type Runner<'a> = &'a mut dyn FnMut(usize, usize, Action, &mut Report) -> Result<(), Diagnostic>;
 
 /// How shaders are compiled and run.
 #[derive(Clone, Debug)]
@@ -127,15 +111,18 @@ impl Report {
 }
 
 impl Pipeline<'_> {
-    /// A required subgroup size overrides the configuration's.
-    fn config(&self, base: Config) -> Result<Config, Diagnostic> {
-        let wave_size = match self.wave_size {
-            None => base.wave_size,
-            Some(WaveSize::Exactly(size)) => size,
-            Some(WaveSize::Smallest) if base.info().wave32 => 32,
-            Some(WaveSize::Smallest) => 64,
+    /// The configuration of each stage. A required subgroup size overrides that of `base`.
+    fn configs(&self, base: Config) -> Result<Vec<Config>, Diagnostic> {
+        let config = |attached: &Attached| {
+            let wave_size = match self.wave_sizes[attached.stage as usize] {
+                None => base.wave_size,
+                Some(WaveSize::Exactly(size)) => size,
+                Some(WaveSize::Smallest) if base.info().wave32 => 32,
+                Some(WaveSize::Smallest) => 64,
+            };
+            Config::new(base.target, wave_size).map_err(|error| error.within(self.at))
         };
-        Config::new(base.target, wave_size).map_err(|error| error.within(self.at))
+        self.stages.iter().map(config).collect()
     }
 }
 
@@ -159,40 +146,15 @@ impl Script<'_> {
         self.shaders.iter().find_map(|shader| shader.own_config())
     }
 
+    /// Why it is skipped on every target: it needs a stage or a format that none has.
+    pub fn lacks(&self) -> Option<&Diagnostic> {
+        self.lacks.as_ref()
+    }
+
     /// Runs the script from its initial buffers. A shader is compiled when its pipeline first runs.
     pub fn run(&self, config: Config, options: &Options) -> Report {
         self.run_checking(config, options, &mut |contents, buffer, check| {
             verify(self, contents, buffer, check)
-        })
-    }
-
-    /// Runs the script on another device than the simulator. Its shaders must be SPIR-V, or its
-    /// source, without specialization.
-    pub fn run_on(&self, device: Device) -> Report {
-        self.run_on_checking(device, &mut |contents, buffer, check| {
-            verify(self, contents, buffer, check)
-        })
-    }
-
-    pub(crate) fn run_on_checking(&self, device: Device, judge: Judge) -> Report {
-        self.report_of(judge, &mut |at, index, groups, report| {
-            let pipeline = &self.pipelines[index];
-            let shader = &self.shaders[pipeline.shader];
-            let is_spirv = matches!(shader.language, Language::SpirvHex | Language::Source(_));
-            if !is_spirv || !pipeline.constants.is_empty() {
-                return Err(Diagnostic::at(
-                    at,
-                    "another device takes only SPIR-V, unspecialized",
-                ));
-            }
-            let work = Work {
-                module: shader.module()?,
-                entry: pipeline.entry.unwrap_or("main"),
-                descriptors: &pipeline.descriptors,
-                push_constants: pipeline.push_bytes(&report.buffers),
-                groups,
-            };
-            device(&work, &mut report.buffers).map_err(|cause| Diagnostic::at(at, cause))
         })
     }
 
@@ -202,39 +164,68 @@ impl Script<'_> {
             .and_then(|()| self.configs(config))
         {
             Ok(configs) => configs,
-            Err(reason) => {
-                return Report {
-                    skipped: Some(reason),
-                    ..self.initial_report()
-                };
-            }
+            Err(reason) => return self.skipped(reason),
         };
+        let target = config.target;
         let mut programs: Vec<Option<Program>> = self.pipelines.iter().map(|_| None).collect();
-        self.report_of(judge, &mut |at, index, groups, report| {
+        // A draw's topology and vertex data are part of what its shaders are compiled for.
+        let mut graphics_programs = HashMap::default();
+        self.report_of(judge, &mut |at, index, action, report| {
             let pipeline = &self.pipelines[index];
-            let program = match &mut programs[index] {
-                Some(program) => program,
-                empty => empty.insert(Program::build(self, pipeline, configs[index], options)?),
-            };
-            let run = Run {
-                at,
-                pipeline,
-                source: &self.shaders[pipeline.shader],
-                groups,
-                target: config.target,
-            };
-            run.dispatch(program, options, report)
+            let configs = &configs[index];
+            match action {
+                Action::Dispatch(groups) => {
+                    let program = match &mut programs[index] {
+                        Some(program) => program,
+                        empty => empty.insert(Program::build(self, pipeline, configs[0], options)?),
+                    };
+                    let run = Run {
+                        at,
+                        pipeline,
+                        source: &self.shaders[pipeline.stages[0].shader],
+                        groups,
+                        target,
+                    };
+                    run.dispatch(program, options, report)
+                }
+                Action::Draw(drawing) => {
+                    let program = match graphics_programs.entry((index, drawing.graphics_state())) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(empty) => {
+                            let (_, state) = empty.key();
+                            let new =
+                                GraphicsProgram::build(self, pipeline, state, configs, options);
+                            empty.insert(new?)
+                        }
+                    };
+                    let run = DrawRun {
+                        at,
+                        pipeline,
+                        drawing,
+                        target,
+                    };
+                    run.draw(program, options, report)
+                }
+            }
         })
     }
 
-    /// The configuration of each pipeline, or why the target cannot run the script.
-    fn configs(&self, config: Config) -> Result<Vec<Config>, Diagnostic> {
+    /// The configurations of each pipeline, or why the target cannot run the script.
+    fn configs(&self, config: Config) -> Result<Vec<Vec<Config>>, Diagnostic> {
+        if let Some(reason) = &self.lacks {
+            return Err(reason.clone());
+        }
         let target = config.target;
         let lacks = |at, what: &str| Err(Diagnostic::at(at, format!("{target} has no {what}")));
         if let Some(at) = self.needs_matrices
             && !shc::has_matrix_instructions(target)
         {
             return lacks(at, "matrix instructions");
+        }
+        if let Some(at) = self.needs_graphics
+            && !target.info().has(Features::GRAPHICS)
+        {
+            return lacks(at, "graphics stages");
         }
         if let Some(at) = self.needs_images
             && !target.info().has(Features::IMAGES)
@@ -247,7 +238,7 @@ impl Script<'_> {
                 &format!("images of over {} samples", Image::MAX_SAMPLES),
             );
         }
-        self.pipelines.iter().map(|it| it.config(config)).collect()
+        self.pipelines.iter().map(|it| it.configs(config)).collect()
     }
 
     /// Why the engine cannot run the script, if it passes only buffers and the script binds more.
@@ -257,6 +248,9 @@ impl Script<'_> {
             Engine::InterpreterLowered => "the interpreter of lowered NIR",
             _ => return Ok(()),
         };
+        if let Some(at) = self.needs_graphics {
+            return Err(Diagnostic::at(at, format!("{name} cannot draw")));
+        }
         for pipeline in &self.pipelines {
             let mut kinds = pipeline
                 .descriptors
@@ -279,7 +273,14 @@ impl Script<'_> {
         }
     }
 
-    fn report_of(&self, judge: Judge, runner: Runner) -> Report {
+    pub(crate) fn skipped(&self, reason: Diagnostic) -> Report {
+        Report {
+            skipped: Some(reason),
+            ..self.initial_report()
+        }
+    }
+
+    pub(crate) fn report_of(&self, judge: Judge, runner: Runner) -> Report {
         let mut report = self.initial_report();
         let stopped = self.carry_out(judge, runner, &mut report);
         report.failures.extend(stopped.err());
@@ -292,6 +293,7 @@ impl Script<'_> {
         runner: Runner,
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
+        let mut clear_values = vec![ClearValues::default(); self.pipelines.len()];
         for command in self
             .steps
             .iter()
@@ -302,7 +304,22 @@ impl Script<'_> {
                     at,
                     pipeline,
                     groups,
-                } => runner(at, pipeline, groups, report)?,
+                } => runner(at, pipeline, Action::Dispatch(groups), report)?,
+                Command::Draw {
+                    at,
+                    pipeline,
+                    ref drawing,
+                } => runner(at, pipeline, Action::Draw(drawing), report)?,
+                Command::SetClearValue { pipeline, value } => clear_values[pipeline].set(value),
+                Command::Clear { pipeline } => {
+                    if let Some(graphics) = &self.pipelines[pipeline].graphics {
+                        clear(
+                            &graphics.targets,
+                            &clear_values[pipeline],
+                            &mut report.buffers,
+                        );
+                    }
+                }
                 Command::Copy { from, to } => report.buffers[to] = report.buffers[from].clone(),
                 Command::Expect { buffer, ref check } => {
                     report

@@ -1,15 +1,17 @@
 //! A script as it was read. Every `at` is a byte offset in its text.
 
+use crate::drawing::Drawing;
 use crate::format::Format;
+use crate::parse::Graphics;
 use crate::tools::SourceLanguage;
-use shc_abi::Binding;
-use shc_gpu::{Descriptor, bindings_of};
+use shc_abi::{Binding, ShaderStage};
+use shc_gpu::{Descriptor, bindings_of, host_parts};
 use shc_support::Diagnostic;
-use shc_texture::Image;
+use shc_texture::{Aspect, Image};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// An AmberScript test of compute pipelines, with their buffers and images.
+/// An AmberScript test of compute and graphics pipelines, with their buffers and images.
 #[derive(Debug, Default)]
 pub struct Script<'a> {
     pub(crate) shaders: Vec<Shader<'a>>,
@@ -22,6 +24,10 @@ pub struct Script<'a> {
     pub(crate) needs_matrices: Option<usize>,
     /// Where it first binds an image.
     pub(crate) needs_images: Option<usize>,
+    /// Where it first declares a graphics pipeline.
+    pub(crate) needs_graphics: Option<usize>,
+    /// What it needs that no target has. The script was not read past that, and so is empty.
+    pub(crate) lacks: Option<Diagnostic>,
     /// Where it asks for more samples than any chip has.
     pub(crate) too_many_samples: Option<usize>,
     pub(crate) has_null_descriptors: bool,
@@ -32,6 +38,7 @@ pub enum Language {
     Nir,
     MachineCode,
     SpirvHex,
+    Passthrough,
     Source(SourceLanguage),
 }
 
@@ -39,12 +46,14 @@ pub enum Language {
 pub struct Shader<'a> {
     pub name: &'a str,
     pub at: usize,
+    /// A `multi` shader has none before it is attached.
+    pub stage: Option<ShaderStage>,
     pub language: Language,
     pub environment: &'a str,
     pub text: &'a str,
     pub text_at: usize,
-    /// Made on first use, so that one call of an outside tool serves every configuration.
-    pub module: OnceLock<Result<Vec<u8>, Diagnostic>>,
+    /// By stage. Made on first use, so that one call of an outside tool serves every configuration.
+    pub modules: [OnceLock<Result<Vec<u8>, Diagnostic>>; ShaderStage::ALL.len()],
 }
 
 /// A `BUFFER` or an `IMAGE`.
@@ -57,21 +66,58 @@ pub struct Buffer<'a> {
     pub texels: Option<shc_texture::Format>,
     pub image: Option<Image>,
     pub is_resident: bool,
-    /// Empty until a `COPY` gives a size to a buffer that has only a format.
+    /// The levels that a buffer with only a format gets as an attachment.
+    pub levels: u32,
+    /// Empty until a `COPY` or a framebuffer gives a size to a buffer that has only a format.
     pub data: Vec<u8>,
+}
+
+impl Buffer<'_> {
+    pub fn give_shape(&mut self, image: Image) {
+        self.image = Some(image);
+        self.data = vec![0; host_parts(&image).map(|part| part.bytes.len()).sum()];
+    }
+
+    /// Its shape, if its texels can be read as colours.
+    pub fn with_pixels(&self) -> Result<Image, String> {
+        let is_plain = |image: &Image| !image.format.is_compressed() && !image.format.is_64_bit();
+        self.image.filter(is_plain).ok_or_else(|| {
+            let name = self.name;
+            format!("`{name}` has no pixels: it is no image, is compressed, or has 64 bits")
+        })
+    }
+
+    /// How the script writes the values at a byte. Those of a stencil plane are bytes.
+    pub fn format_at(&self, offset: usize) -> Format {
+        let mut parts = self.image.iter().flat_map(host_parts);
+        if parts.any(|part| part.aspect == Aspect::Stencil && part.bytes.contains(&offset)) {
+            return Format::of_texels(shc_texture::Format::S8_UINT);
+        }
+        self.format
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Pipeline<'a> {
     pub at: usize,
+    /// In the order in which they run.
+    pub stages: Vec<Attached<'a>>,
+    /// By stage.
+    pub wave_sizes: [Option<WaveSize>; ShaderStage::ALL.len()],
+    /// Sorted by set and binding.
+    pub descriptors: Vec<Descriptor>,
+    pub push_constants: Option<usize>,
+    pub graphics: Option<Box<Graphics>>,
+}
+
+/// A shader in a pipeline.
+#[derive(Clone, Debug)]
+pub struct Attached<'a> {
+    pub stage: ShaderStage,
     pub shader: usize,
     pub entry: Option<&'a str>,
     /// Specialization constants: id and bits.
     pub constants: Vec<(u32, u64)>,
-    pub wave_size: Option<WaveSize>,
-    /// Sorted by set and binding.
-    pub descriptors: Vec<Descriptor>,
-    pub push_constants: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,6 +156,18 @@ pub enum Command {
         pipeline: usize,
         groups: [u32; 3],
     },
+    Draw {
+        at: usize,
+        pipeline: usize,
+        drawing: Box<Drawing>,
+    },
+    SetClearValue {
+        pipeline: usize,
+        value: ClearValue,
+    },
+    Clear {
+        pipeline: usize,
+    },
     Copy {
         from: usize,
         to: usize,
@@ -120,10 +178,18 @@ pub enum Command {
     },
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum ClearValue {
+    Colour([u8; 4]),
+    Depth(f32),
+    Stencil(u8),
+}
+
 #[derive(Debug)]
 pub enum Check {
     /// Each value has its place in the text. The tolerances are taken in turn.
     Values {
+        format: Format,
         offset: usize,
         comparator: Comparator,
         tolerances: Vec<Tolerance>,

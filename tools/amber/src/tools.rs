@@ -1,5 +1,6 @@
 //! Turns GLSL and SPIR-V assembly into SPIR-V, with Khronos's tools from `PATH`.
 
+use shc_abi::ShaderStage;
 use shc_support::Diagnostic;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -17,7 +18,7 @@ pub enum SourceLanguage {
     SpirvAssembly,
 }
 
-const SOURCE: &str = "shader.comp";
+const SOURCE: &str = "shader.txt";
 const MODULE: &str = "shader.spv";
 
 /// Compiles a compute shader for an `environment` such as `spv1.3` or `vulkan1.2`.
@@ -27,19 +28,25 @@ pub fn to_spirv(
     source: &str,
     environment: &str,
 ) -> Result<Vec<u8>, Diagnostic> {
-    to_spirv_including(None, language, source, environment)
+    to_spirv_including(None, ShaderStage::Compute, language, source, environment)
 }
 
-/// As [`to_spirv`], with an absolute folder in which GLSL's `#include` looks.
+/// As [`to_spirv`], for any stage, and with an absolute folder in which GLSL's `#include` looks.
 pub fn to_spirv_including(
     folder: Option<&Path>,
+    stage: ShaderStage,
     language: SourceLanguage,
     source: &str,
     environment: &str,
 ) -> Result<Vec<u8>, Diagnostic> {
     let (tool, package, arguments) = match language {
         SourceLanguage::Glsl | SourceLanguage::GlslWithLines => {
-            let mut arguments = vec!["-V".to_owned(), "--quiet".to_owned()];
+            let stage = match stage {
+                ShaderStage::Vertex => "vert",
+                ShaderStage::Fragment => "frag",
+                _ => "comp",
+            };
+            let mut arguments = ["-V", "--quiet", "-S", stage].map(String::from).to_vec();
             arguments.extend((language == SourceLanguage::GlslWithLines).then(|| "-g".to_owned()));
             arguments.extend(folder.map(|folder| format!("-I{}", folder.display())));
             for part in environment.replace("spv", "spirv").split(',') {
@@ -92,7 +99,7 @@ pub fn to_spirv_including(
     })
 }
 
-/// Reads `ERROR: shader.comp:LINE: cause` or `error: LINE: COLUMN: cause`.
+/// Reads `ERROR: shader.txt:LINE: cause` or `error: LINE: COLUMN: cause`.
 fn place_of<'a>(report: &'a str, source: &str) -> Option<(usize, &'a str)> {
     let number = |text: &'a str| {
         let (number, rest) = text.split_once(':')?;
@@ -131,7 +138,7 @@ mod tests {
     fn the_reports_of_both_tools_are_placed() {
         let source = "one\n  two three\n";
         assert_eq!(
-            place_of("ERROR: shader.comp:2: 'x' : undeclared ", source),
+            place_of("ERROR: shader.txt:2: 'x' : undeclared ", source),
             Some((6, "'x' : undeclared"))
         );
         assert_eq!(

@@ -6,10 +6,10 @@ use crate::colour::{BAD, DOUBTFUL, GOOD, paint};
 use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
 use crate::trace::TraceArgs;
-use shc_amber::{Engine, Options, Report, Script};
+use shc_amber::{Engine, Options, Picture, Report, Script};
 use shc_isa::Config;
 use shc_support::Diagnostic;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -28,6 +28,12 @@ pub struct Args {
     /// Print one JSON object a line for each script
     #[arg(long)]
     json: bool,
+    /// Save the first colour attachment of the script's last draw, also if an expectation fails
+    #[arg(long, value_name = "FILE", conflicts_with = "all_targets")]
+    png: Option<PathBuf>,
+    /// With `--png`, save the image of this name
+    #[arg(long, value_name = "NAME", requires = "png")]
+    png_of: Option<String>,
     /// Run NIR on the reference interpreter, in place of machine code on the simulator
     #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true, default_missing_value = "read")]
     interpret: Option<Stage>,
@@ -53,7 +59,7 @@ pub struct Args {
     /// Make transcendental instructions as inexact as the hardware may be
     #[arg(long, help_heading = "Simulator")]
     inexact_transcendentals: bool,
-    /// Threads for the workgroups of one dispatch; 0 is one for each core
+    /// Threads for the workgroups of one dispatch, or the tiles of one draw; 0 is one for each core
     #[arg(
         long,
         value_name = "N",
@@ -214,6 +220,14 @@ pub fn run(args: Args) -> Outcome {
     let inputs = args.batch.find(&args.paths, &["amber"])?;
     let options = args.options()?;
     args.trace.check_input_count(inputs.len())?;
+    if let Some(png) = &args.png {
+        let [input] = &inputs[..] else {
+            let cause = format!("`--png` takes one script, and there are {}", inputs.len());
+            return Err(Failure::Usage(cause));
+        };
+        io::require_apart(&input.path, png)?;
+        io::require_writable(&[png])?;
+    }
     let mut counts = [0; 3];
     args.batch.run(
         &inputs,
@@ -248,6 +262,18 @@ pub fn run(args: Args) -> Outcome {
     }
 }
 
+fn save(picture: &Picture, path: &Path) -> Outcome {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, picture.width, picture.height);
+    encoder.set_color(png::ColorType::Rgba);
+    let encoded = encoder.write_header().and_then(|mut writer| {
+        writer.write_image_data(&picture.bytes)?;
+        writer.finish()
+    });
+    encoded.map_err(|error| Failure::of_file(path, error))?;
+    io::write(path, &file)
+}
+
 fn run_script(input: &Input, args: &Args, options: &Options) -> Vec<Run> {
     let name = io::name(&input.path);
     let runs = || {
@@ -264,13 +290,19 @@ fn run_script(input: &Input, args: &Args, options: &Options) -> Vec<Run> {
             .flatten()
             .map_err(|error| Failure::Input(render(&error)))?;
         let run_in = |config| match guarded(|| script.run(config, options)) {
-            Ok(report) => Run::of_report(report, config, render),
-            Err(bug) => Run {
+            Ok(report) => {
+                if let Some(png) = args.png.as_ref().filter(|_| report.skipped.is_none()) {
+                    let picture = script.picture(&report, args.png_of.as_deref());
+                    save(&picture.map_err(Failure::Usage)?, png)?;
+                }
+                Ok(Run::of_report(report, config, render))
+            }
+            Err(bug) => Ok(Run {
                 config: Some(config),
                 ..Run::not_started(Verdict::Failed, render(&bug))
-            },
+            }),
         };
-        Ok(args.configs(&script)?.into_iter().map(run_in).collect())
+        args.configs(&script)?.into_iter().map(run_in).collect()
     };
     runs().unwrap_or_else(|failure| {
         let message = match failure {

@@ -242,3 +242,69 @@ fn the_configuration_comes_from_the_options_or_the_launch_header() {
         json!([["gfx1200", 32]])
     );
 }
+
+/// Draws the left of two pixels in red, and expects it to be green.
+const DRAWS: &str = "SHADER vertex corners PASSTHROUGH
+SHADER fragment red NIR
+shader: MESA_SHADER_FRAGMENT
+impl main {
+    32x4 %0 = load_const (0x3f800000, 0, 0, 0x3f800000)
+    @store_output (%0) (wrmask=xyzw, component=0, src_type=float32, io location=FRAG_RESULT_DATA0)
+}
+END
+BUFFER frame FORMAT B8G8R8A8_UNORM
+IMAGE other FORMAT R8_UNORM WIDTH 1 FILL 7
+PIPELINE graphics main
+  ATTACH corners
+  ATTACH red
+  FRAMEBUFFER_SIZE 2 1
+  BIND BUFFER frame AS color LOCATION 0
+END
+RUN main DRAW_RECT POS 0 0 SIZE 1 1
+EXPECT frame IDX 0 0 EQ_RGB 0 255 0
+";
+
+#[test]
+fn a_framebuffer_is_saved_though_the_script_fails() {
+    let folder = scripts();
+    folder.write("draws.amber", DRAWS);
+    let saved = |options: &str| {
+        let done = folder.shc(&format!("run draws.amber --png out.png{options}"));
+        assert_eq!(done.status, 1, "{}", done.stderr);
+        let file = std::fs::read(folder.0.path().join("out.png")).unwrap();
+        let decoder = png::Decoder::new(std::io::Cursor::new(file));
+        let mut reader = decoder.read_info().unwrap();
+        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+        reader.next_frame(&mut pixels).unwrap();
+        pixels
+    };
+    assert_eq!(saved(""), [255, 0, 0, 255, 0, 0, 0, 0]);
+    assert_eq!(saved(" --png-of other"), [7, 0, 0, 255]);
+    for (arguments, cause) in [
+        ("good.amber --png x.png", "draws to no colour attachment"),
+        ("draws.amber --png x.png --png-of frames", "no image named"),
+        ("mixed --png x.png", "takes one script"),
+    ] {
+        let done = folder.shc(&format!("run {arguments}"));
+        assert!(
+            done.status != 0 && done.stderr.contains(cause),
+            "{}",
+            done.stderr
+        );
+    }
+}
+
+#[test]
+fn a_draw_has_statistics_and_a_trace_of_each_stage() {
+    let folder = scripts();
+    folder.write("draws.amber", DRAWS.replace("0 255 0", "255 0 0"));
+    let output = |options: &str| {
+        let done = folder.shc(&format!("run draws.amber {options}"));
+        assert_eq!(done.status, 0, "{}", done.stderr);
+        done.stdout
+    };
+    let figures: Value = serde_json::from_str(&output("--json")).unwrap();
+    assert!(figures["cycles"].as_u64().unwrap() > figures["executed"].as_u64().unwrap());
+    assert!(output("--trace").contains("exp pos0"));
+    assert!(output("--trace --trace-pixel 0,0").contains("exp mrt0"));
+}

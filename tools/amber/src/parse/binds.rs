@@ -2,11 +2,11 @@
 
 use super::images::ViewOptions;
 use super::words::{Parsed, Word};
-use super::{Named, Parser, needs_graphics};
+use super::{Named, Parser};
 use crate::script::Pipeline;
 use shc_abi::{DescriptorKind, MAX_PUSH_BYTES, MAX_SETS};
 use shc_gpu::{Descriptor, Resource};
-use shc_texture::SamplerState;
+use shc_texture::{Numeric, SamplerState};
 use std::ops::Range;
 
 const MAX_DESCRIPTORS: usize = 4096;
@@ -122,9 +122,6 @@ impl Parser<'_> {
     /// Reads all that follows `AS`.
     fn buffer_descriptors(&mut self, buffers: &[Option<usize>]) -> Parsed<Vec<Descriptor>> {
         let usage = self.words.clone().need("the kind of the binding")?;
-        if matches!(usage.text, "color" | "depth_stencil" | "resolve") {
-            return Err(needs_graphics(usage));
-        }
         let kind = self.words.one_of(&KINDS).map_err(|_| {
             usage.is_not(&format!(
                 "{} or push_constant",
@@ -189,6 +186,14 @@ impl Parser<'_> {
         buffers: &[Option<usize>],
     ) -> Parsed<Vec<Option<Resource>>> {
         let parts = self.parts(usage, kind, buffers.len())?;
+        let formats = buffers.iter().zip(&parts).filter_map(|(&index, part)| {
+            let format = part.format.or(self.script.buffers[index?].texels)?;
+            (kind == DescriptorKind::TexelBuffer && format.numeric() == Numeric::Srgb)
+                .then_some(format)
+        });
+        if let Some(format) = formats.last() {
+            return Err(self.lacks(usage, format!("no chip has texel buffers of {format}")));
+        }
         let resource = |index: usize, part: Part| {
             let buffer = &self.script.buffers[index];
             let name = buffer.name;

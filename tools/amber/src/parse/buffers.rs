@@ -1,6 +1,6 @@
 //! The `BUFFER` statement.
 
-use super::images::plain_image;
+use super::images::{is_only_for_vertices, plain_image};
 use super::words::{Parsed, Word};
 use super::{Named, Parser, unsupported};
 use crate::format::{Format, Number};
@@ -14,11 +14,16 @@ impl<'a> Parser<'a> {
         let name = self.declare(Named::Buffer, self.script.buffers.len())?;
         if self.words.take("FORMAT") {
             let texels = self.texel_format()?;
+            let mut levels = 1;
+            if self.words.take("MIP_LEVELS") {
+                levels = self.words.positive_count("a count", u32::BITS)?;
+            }
             if let Some(word) = self.words.peek() {
                 return Err(match word.text {
                     "FILE" => unsupported(word),
                     _ => word.error(
-                        "a BUFFER with a FORMAT takes its shape from a COPY; IMAGE can say more",
+                        "a BUFFER with a FORMAT takes its shape from a COPY or a framebuffer; \
+                         IMAGE can say more",
                     ),
                 });
             }
@@ -28,6 +33,7 @@ impl<'a> Parser<'a> {
                 texels: Some(texels),
                 image: None,
                 is_resident: true,
+                levels,
                 data: Vec::new(),
             });
             return Ok(());
@@ -48,7 +54,8 @@ impl<'a> Parser<'a> {
                 let height = self.words.count("a height", u32::MAX)?;
                 image = texels
                     .map(|texels| plain_image(texels, width, height))
-                    .filter(|image| image.check().is_ok() && !image.format.is_compressed());
+                    .filter(|image| image.check().is_ok() && !image.format.is_compressed())
+                    .filter(|image| image.format.aspects().len() == 1);
                 self.generated_data(word, format, width.saturating_mul(height) as usize)?
             }
             _ => return Err(word.is_not("DATA or SIZE")),
@@ -63,6 +70,7 @@ impl<'a> Parser<'a> {
             texels,
             image,
             is_resident: true,
+            levels: 1,
             data,
         });
         Ok(())
@@ -72,7 +80,7 @@ impl<'a> Parser<'a> {
     /// any.
     pub(super) fn data_type(&mut self) -> Parsed<(Word<'a>, Format, Option<shc_texture::Format>)> {
         let name = self.words.clone().need("a type")?;
-        if shc_texture::Format::from_name(name.text).is_some() {
+        if shc_texture::Format::from_name(name.text).is_some() || is_only_for_vertices(name.text) {
             let texels = self.texel_format()?;
             return Ok((name, Format::of_texels(texels), Some(texels)));
         }
@@ -90,7 +98,7 @@ impl<'a> Parser<'a> {
         let index = self.look_up(Named::Buffer, name)?;
         if self.script.buffers[index].data.is_empty() {
             return Err(name.error(format!(
-                "`{}` has no size before a COPY to it; IMAGE gives one",
+                "`{}` has no size before a COPY to it or a framebuffer with it; IMAGE gives one",
                 name.text
             )));
         }
@@ -111,7 +119,10 @@ impl<'a> Parser<'a> {
     pub(super) fn listed_data(&mut self, opening: Word, format: Format) -> Parsed<Vec<u8>> {
         let mut scalars = Vec::new();
         while let Some(word) = self.words.in_block(opening)? {
-            scalars.push(word.bits(format.scalar)?);
+            scalars.push(word.bits(format.scalar).unwrap_or_else(|error| {
+                self.bad_value.get_or_insert(error);
+                0
+            }));
         }
         self.reserve(opening, format.size(scalars.len()))?;
         Ok(format.lay_out(scalars.into_iter()))

@@ -1,7 +1,7 @@
-//! The statements that act: `RUN`, `COPY` and `REPEAT`, and the opening of `EXPECT`.
+//! The statements that act: `RUN`, `COPY` and `REPEAT`, and the openings of the others.
 
 use super::words::{Parsed, Word};
-use super::{Named, Parser, STATEMENTS, needs_graphics};
+use super::{Named, Parser, STATEMENTS};
 use crate::script::{Command, Step};
 use shc_support::Diagnostic;
 
@@ -20,7 +20,7 @@ impl Parser<'_> {
             self.words.end_line()?;
             while let Some(inner) = self.words.in_block(word)? {
                 step.commands
-                    .push(self.command(inner, "RUN, EXPECT, COPY or END")?);
+                    .push(self.command(inner, "RUN, EXPECT, COPY, CLEAR or END")?);
                 self.words.end_line()?;
             }
         } else {
@@ -40,14 +40,19 @@ impl Parser<'_> {
 
     pub(super) fn check_that_it_can_fail(&self) -> Parsed {
         let commands = || self.script.steps.iter().flat_map(|step| &step.commands);
-        if !commands()
-            .any(|command| matches!(command, Command::Run { groups, .. } if !groups.contains(&0)))
-        {
+        let runs = |command: &Command| match command {
+            Command::Run { groups, .. } => !groups.contains(&0),
+            command => matches!(command, Command::Draw { .. }),
+        };
+        if !commands().any(runs) {
             return Err(Diagnostic::new(
-                "the script runs nothing: it needs a RUN of at least one workgroup",
+                "the script runs nothing: it needs a RUN of at least one workgroup, or a draw",
             ));
         }
-        if !commands().any(|command| matches!(command, Command::Expect { .. })) {
+        // A draw is worth running for its picture.
+        let has_a_result =
+            |it: &Command| matches!(it, Command::Expect { .. } | Command::Draw { .. });
+        if !commands().any(has_a_result) {
             return Err(Diagnostic::new(
                 "the script expects nothing: it needs an EXPECT",
             ));
@@ -60,6 +65,13 @@ impl Parser<'_> {
             "RUN" => {
                 self.words.take("TIMED_EXECUTION");
                 let pipeline = self.reference(Named::Pipeline)?;
+                if let Some(graphics) = self.script.pipelines[pipeline].graphics.clone() {
+                    return Ok(Command::Draw {
+                        at: word.at,
+                        pipeline,
+                        drawing: Box::new(self.drawing(&graphics)?),
+                    });
+                }
                 let mut along_axis = || self.words.count("a number of workgroups", MAX_GROUPS);
                 Ok(Command::Run {
                     at: word.at,
@@ -83,7 +95,7 @@ impl Parser<'_> {
                     check: self.check(word.at, buffer)?,
                 })
             }
-            "CLEAR" | "CLEAR_COLOR" | "CLEAR_DEPTH" | "CLEAR_STENCIL" => Err(needs_graphics(word)),
+            "CLEAR" | "CLEAR_COLOR" | "CLEAR_DEPTH" | "CLEAR_STENCIL" => self.clear(word),
             _ => Err(word.is_not(wanted)),
         }
     }

@@ -72,13 +72,8 @@ impl Parser<'_> {
     fn pixels(&mut self, buffer: usize, x: u32, row: Word) -> Parsed<Pixels> {
         let name = self.script.buffers[buffer].name;
         let image = self.script.buffers[buffer]
-            .image
-            .filter(|image| !image.format.is_compressed() && !image.format.is_64_bit())
-            .ok_or_else(|| {
-                row.error(format!(
-                    "`{name}` has no pixels: it is no image, is compressed, or has 64 bits"
-                ))
-            })?;
+            .with_pixels()
+            .map_err(|cause| row.error(cause))?;
         let y = self.words.count("a row", u32::MAX)?;
         let mut size = [1, 1];
         if self.words.take("SIZE") {
@@ -120,7 +115,7 @@ impl Parser<'_> {
             return Err(word.error("TOLERANCE goes only with EQ"));
         }
         let buffer = &self.script.buffers[buffer];
-        let format = buffer.format;
+        let format = buffer.format_at(offset);
         let length = buffer.data.len();
         let mut values = Vec::new();
         let mut next = Some(self.words.need("a value")?);
@@ -136,6 +131,7 @@ impl Parser<'_> {
             next = self.words.word();
         }
         Ok(Check::Values {
+            format,
             offset,
             comparator,
             tolerances,

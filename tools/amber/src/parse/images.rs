@@ -5,9 +5,9 @@ use super::{Named, Parser};
 use crate::format::Format;
 use crate::script::Buffer;
 use shc_abi::DescriptorKind;
-use shc_gpu::host_level_sizes;
+use shc_gpu::host_parts;
 use shc_isa::Generation;
-use shc_texture::{Image, ImageKind, Select, Swizzle, View, ViewKind};
+use shc_texture::{Image, ImageKind, Select, Swizzle, VertexFormat, View, ViewKind};
 
 /// The most samples that Vulkan can name. The chips have fewer.
 const MAX_NAMED_SAMPLES: u32 = 64;
@@ -28,6 +28,12 @@ pub(super) fn plain_image(format: shc_texture::Format, width: u32, height: u32) 
     Image::new(Generation::Gfx9, ImageKind::D2, format, [width, height, 1])
 }
 
+/// Whether a name that the texture unit does not know is one of Vulkan's formats whose texels have
+/// 3 or 6 bytes, or several channels of 8.
+pub(super) fn is_only_for_vertices(name: &str) -> bool {
+    VertexFormat::from_name(&name.replace("SRGB", "UNORM")).is_some()
+}
+
 /// What a `BIND` says of its views.
 #[derive(Default)]
 pub(super) struct ViewOptions {
@@ -44,8 +50,11 @@ impl Parser<'_> {
     pub(super) fn texel_format(&mut self) -> Parsed<shc_texture::Format> {
         let name = self.words.need("a format")?;
         match shc_texture::Format::from_name(name.text) {
-            Some(format) if format.aspects().len() == 1 => Ok(format),
-            Some(_) => Err(name.error("formats with both depth and stencil are not supported")),
+            Some(format) => Ok(format),
+            None if is_only_for_vertices(name.text) => {
+                let reason = format!("no chip has images or texel buffers of {}", name.text);
+                Err(self.lacks(name, reason))
+            }
             None => Err(name.is_not("a format that the chips have, such as `R8G8B8A8_UNORM`")),
         }
     }
@@ -103,6 +112,7 @@ impl Parser<'_> {
             texels: Some(image.format),
             image: Some(image),
             is_resident,
+            levels: image.levels,
             data,
         });
         Ok(())
@@ -123,7 +133,7 @@ impl Parser<'_> {
     /// The contents of all levels.
     fn texels(&mut self, opening: Word, image: &Image) -> Parsed<Vec<u8>> {
         let format = Format::of_texels(image.format);
-        let sizes: Vec<_> = host_level_sizes(image).collect();
+        let sizes: Vec<_> = host_parts(image).map(|part| part.bytes.len()).collect();
         let bytes = sizes.iter().sum();
         let padding = usize::try_from(image.size()).unwrap_or(usize::MAX) - bytes;
         self.reserve(opening, padding)?;
@@ -142,7 +152,13 @@ impl Parser<'_> {
             data.resize(bytes, 0);
             Ok(data)
         } else if self.words.peek().is_some() {
-            self.generated_data(opening, format, bytes / image.format.bytes() as usize)
+            // A stencil plane that follows the depth starts with zeros.
+            let first_plane: usize = sizes[..image.levels as usize].iter().sum();
+            let texels = first_plane / image.format.bytes() as usize;
+            let mut data = self.generated_data(opening, format, texels)?;
+            self.reserve(opening, bytes - first_plane)?;
+            data.resize(bytes, 0);
+            Ok(data)
         } else {
             self.reserve(opening, bytes)?;
             Ok(vec![0; bytes])

@@ -4,20 +4,26 @@
 mod binds;
 mod buffers;
 mod commands;
+mod draws;
 mod expectations;
+mod graphics;
 mod images;
 mod pipelines;
 mod samplers;
+mod state;
 pub mod words;
+
+pub use graphics::Graphics;
 
 use crate::script::{Language, Script, Shader};
 use crate::tools::SourceLanguage;
+use shc_abi::ShaderStage;
 use shc_support::{Diagnostic, HashMap};
 use shc_texture::SamplerState;
 use words::{Parsed, Word, Words};
 
 const STATEMENTS: &str = "SHADER, BUFFER, IMAGE, SAMPLER, PIPELINE, DERIVE_PIPELINE, RUN, EXPECT, \
-    COPY, REPEAT or DEVICE_FEATURE";
+    COPY, CLEAR, CLEAR_COLOR, CLEAR_DEPTH, CLEAR_STENCIL, REPEAT or DEVICE_FEATURE";
 
 /// Whether the text is in VkScript, the forerunner of AmberScript that shares its file extension.
 pub fn is_vkscript(text: &str) -> bool {
@@ -27,8 +33,9 @@ pub fn is_vkscript(text: &str) -> bool {
 }
 
 impl<'a> Script<'a> {
-    /// Reads a script. One that runs nothing or expects nothing is refused, since it could never
-    /// fail.
+    /// Reads a script. One that runs nothing, or neither expects nor draws anything, is refused.
+    /// One that needs a stage or a format that no target has is read only that far, and is
+    /// skipped when it is run.
     pub fn parse(text: &'a str) -> Result<Self, Diagnostic> {
         if is_vkscript(text) {
             return Err(Diagnostic::new(
@@ -44,13 +51,17 @@ impl<'a> Script<'a> {
             samplers: Vec::new(),
             buffer_bytes: 0,
             command_count: 0,
+            bad_value: None,
         };
-        while let Some(word) = parser.words.any_word() {
-            parser.statement(word)?;
-            parser.words.end_line()?;
+        let read = parser.statements();
+        match (parser.script.lacks.take(), parser.bad_value) {
+            (lacks @ Some(_), _) => Ok(Script {
+                lacks,
+                ..Script::default()
+            }),
+            (None, Some(error)) => Err(error),
+            (None, None) => read.map(|()| parser.script),
         }
-        parser.check_that_it_can_fail()?;
-        Ok(parser.script)
     }
 }
 
@@ -106,11 +117,13 @@ struct Parser<'a> {
     buffer_bytes: usize,
     /// With every repetition counted.
     command_count: u64,
+    /// The first of some `DATA`. Reading goes on, since the script may yet turn out to be skipped.
+    bad_value: Option<Diagnostic>,
 }
 
-fn needs_graphics(word: Word) -> Diagnostic {
+fn needs_rays(word: Word) -> Diagnostic {
     word.error(format!(
-        "`{}` belongs to a graphics or ray-tracing pipeline; shc runs only compute",
+        "`{}` belongs to a ray-tracing pipeline, which shc does not run",
         word.text
     ))
 }
@@ -120,6 +133,14 @@ fn unsupported(word: Word) -> Diagnostic {
 }
 
 impl<'a> Parser<'a> {
+    fn statements(&mut self) -> Parsed {
+        while let Some(word) = self.words.any_word() {
+            self.statement(word)?;
+            self.words.end_line()?;
+        }
+        self.check_that_it_can_fail()
+    }
+
     fn statement(&mut self, word: Word<'a>) -> Parsed {
         match word.text {
             "SHADER" => self.shader(word),
@@ -143,7 +164,7 @@ impl<'a> Parser<'a> {
             }
             "IMAGE" => self.image(word),
             "SAMPLER" => self.sampler(),
-            "ACCELERATION_STRUCTURE" => Err(needs_graphics(word)),
+            "ACCELERATION_STRUCTURE" => Err(needs_rays(word)),
             "STRUCT" | "VIRTUAL_FILE" | "DEBUG" => Err(unsupported(word)),
             _ => self.step(word),
         }
@@ -177,30 +198,33 @@ impl<'a> Parser<'a> {
         self.look_up(kind, name)
     }
 
-    fn compute_stage(&mut self) -> Parsed {
-        let stage = self.words.need("`compute`")?;
+    /// Ends the reading, so that the script is skipped for this reason.
+    fn lacks(&mut self, word: Word, reason: String) -> Diagnostic {
+        self.script.lacks.insert(word.error(reason)).clone()
+    }
+
+    /// Reads a shader's stage, of which a `multi` shader has none.
+    fn stage(&mut self) -> Parsed<Option<ShaderStage>> {
+        const STAGES: &str = "`compute`, `vertex` or `fragment`";
+        let stage = self.words.need(STAGES)?;
         match stage.text {
-            "compute" | "multi" => Ok(()),
-            "graphics"
-            | "vertex"
-            | "fragment"
-            | "geometry"
-            | "tessellation_control"
-            | "tessellation_evaluation"
-            | "raytracing"
-            | "ray_generation"
-            | "any_hit"
-            | "closest_hit"
-            | "miss"
-            | "intersection"
-            | "callable" => Err(needs_graphics(stage)),
-            _ => Err(stage.is_not("`compute`")),
+            "compute" => Ok(Some(ShaderStage::Compute)),
+            "vertex" => Ok(Some(ShaderStage::Vertex)),
+            "fragment" => Ok(Some(ShaderStage::Fragment)),
+            "multi" => Ok(None),
+            name @ ("geometry" | "tessellation_control" | "tessellation_evaluation") => {
+                Err(self.lacks(stage, format!("shc has no `{name}` stage")))
+            }
+            "ray_generation" | "any_hit" | "closest_hit" | "miss" | "intersection" | "callable" => {
+                Err(needs_rays(stage))
+            }
+            _ => Err(stage.is_not(STAGES)),
         }
     }
 
     fn shader(&mut self, opening: Word) -> Parsed {
-        const LANGUAGES: &str = "GLSL, SPIRV-ASM, SPIRV-HEX, NIR or MACHINE-CODE";
-        self.compute_stage()?;
+        const LANGUAGES: &str = "GLSL, SPIRV-ASM, SPIRV-HEX, NIR, MACHINE-CODE or PASSTHROUGH";
+        let stage = self.stage()?;
         let name = self.declare(Named::Shader, self.script.shaders.len())?;
         let word = self.words.need(LANGUAGES)?;
         let language = match word.text {
@@ -209,6 +233,8 @@ impl<'a> Parser<'a> {
             "SPIRV-HEX" => Language::SpirvHex,
             "NIR" => Language::Nir,
             "MACHINE-CODE" => Language::MachineCode,
+            "PASSTHROUGH" if stage == Some(ShaderStage::Vertex) => Language::Passthrough,
+            "PASSTHROUGH" => return Err(word.error("only a vertex shader can be PASSTHROUGH")),
             _ => return Err(word.is_not(LANGUAGES)),
         };
         let environment = if self.words.take("TARGET_ENV") {
@@ -223,16 +249,19 @@ impl<'a> Parser<'a> {
         {
             return Err(unsupported(word));
         }
-        let Word { text, at: text_at } = self.words.verbatim(opening)?;
-        let module = Default::default();
+        let Word { text, at: text_at } = match language {
+            Language::Passthrough => Word { text: "", ..word },
+            _ => self.words.verbatim(opening)?,
+        };
         self.script.shaders.push(Shader {
             name: name.text,
             at: name.at,
+            stage,
             language,
             environment,
             text,
             text_at,
-            module,
+            modules: Default::default(),
         });
         Ok(())
     }

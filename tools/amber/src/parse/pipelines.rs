@@ -1,29 +1,38 @@
 //! The `PIPELINE` and `DERIVE_PIPELINE` blocks.
 
 use super::words::{Parsed, Word};
-use super::{Named, Parser, needs_graphics, unsupported};
+use super::{Named, Parser, needs_rays, unsupported};
 use crate::format::Scalar;
-use crate::script::{Pipeline, WaveSize};
+use crate::script::{Attached, Pipeline, WaveSize};
+use shc_abi::ShaderStage;
 use shc_gpu::Resource;
 use shc_support::HashMap;
 
-const NOT_ATTACHED: usize = usize::MAX;
 const MAX_PIPELINES: usize = 1024;
 
 impl<'a> Parser<'a> {
     pub(super) fn pipeline(&mut self, opening: Word) -> Parsed {
-        self.compute_stage()?;
+        const KINDS: &str = "`compute` or `graphics`";
+        let kind = self.words.need(KINDS)?;
+        let graphics = match kind.text {
+            "compute" => None,
+            "graphics" => {
+                self.script.needs_graphics.get_or_insert(kind.at);
+                Some(Box::default())
+            }
+            "raytracing" | "ray_tracing" => return Err(needs_rays(kind)),
+            _ => return Err(kind.is_not(KINDS)),
+        };
         let at = self
             .declare(Named::Pipeline, self.script.pipelines.len())?
             .at;
         let empty = Pipeline {
             at,
-            shader: NOT_ATTACHED,
-            entry: None,
-            constants: Vec::new(),
-            wave_size: None,
+            stages: Vec::new(),
+            wave_sizes: Default::default(),
             descriptors: Vec::new(),
             push_constants: None,
+            graphics,
         };
         self.pipeline_body(opening, empty)
     }
@@ -54,29 +63,47 @@ impl<'a> Parser<'a> {
         }
         self.words.end_line()?;
         while let Some(word) = self.words.in_block(opening)? {
-            match word.text {
-                "ATTACH" => self.attach(&mut pipeline)?,
-                "BIND" => self.bind(&mut pipeline)?,
-                "SUBGROUP" => self.subgroup(word, &mut pipeline)?,
-                "SHADER_OPTIMIZATION" | "COMPILE_OPTIONS" | "SET" => return Err(unsupported(word)),
-                "FRAMEBUFFER_SIZE" | "VERTEX_DATA" | "INDEX_DATA" | "VIEWPORT" => {
-                    return Err(needs_graphics(word));
-                }
-                _ => return Err(word.is_not("ATTACH, BIND, SUBGROUP or END")),
-            }
+            self.pipeline_statement(word, &mut pipeline)?;
             self.words.end_line()?;
         }
-        if pipeline.shader == NOT_ATTACHED {
-            return Err(opening.error("this pipeline has no shader: ATTACH one"));
+        let first = pipeline.stages.first().map(|attached| attached.stage);
+        match (&mut pipeline.graphics, first) {
+            (_, None) => return Err(opening.error("this pipeline has no shader: ATTACH one")),
+            (None, _) => {}
+            (Some(graphics), Some(ShaderStage::Vertex)) => self.end_graphics(opening, graphics)?,
+            (Some(_), _) => return Err(opening.error("this pipeline has no vertex shader")),
         }
         self.check_layouts(opening, &pipeline)?;
         self.script.pipelines.push(pipeline);
         Ok(())
     }
 
+    fn pipeline_statement(&mut self, word: Word, pipeline: &mut Pipeline<'a>) -> Parsed {
+        let is_graphical = match &mut pipeline.graphics {
+            Some(graphics) => self.graphics(word, graphics)?,
+            None => self.graphics(word, &mut Default::default())?,
+        };
+        match word.text {
+            _ if is_graphical && pipeline.graphics.is_some() => Ok(()),
+            // Amber takes it anywhere, and the Khronos suite has it in compute pipelines.
+            "FRAMEBUFFER_SIZE" => Ok(()),
+            _ if is_graphical => Err(word.error("this statement needs a graphics pipeline")),
+            "ATTACH" => self.attach(pipeline),
+            "BIND" => self.bind(pipeline),
+            "SUBGROUP" => self.subgroup(word, pipeline),
+            "SHADER_OPTIMIZATION" | "COMPILE_OPTIONS" | "SET" => Err(unsupported(word)),
+            _ if pipeline.graphics.is_some() => Err(word.is_not(
+                "ATTACH, BIND, VERTEX_DATA, INDEX_DATA, FRAMEBUFFER_SIZE, VIEWPORT, DEPTH, \
+                 STENCIL, BLEND, POLYGON_MODE, other state or END",
+            )),
+            _ => Err(word.is_not("ATTACH, BIND, SUBGROUP or END")),
+        }
+    }
+
     /// On the device an image has another layout than a buffer, so nothing can be both at once.
     fn check_layouts(&self, opening: Word, pipeline: &Pipeline) -> Parsed {
-        let mut seen_as_image = HashMap::default();
+        let targets = pipeline.graphics.iter().flat_map(|it| it.targets.all());
+        let mut seen_as_image: HashMap<_, _> = targets.map(|it| (it.index, true)).collect();
         for resource in pipeline.descriptors.iter().flat_map(|it| &it.resource) {
             let is_image = matches!(resource, Resource::Image { .. });
             if *seen_as_image.entry(resource.index()).or_insert(is_image) != is_image {
@@ -90,15 +117,37 @@ impl<'a> Parser<'a> {
     }
 
     fn attach(&mut self, pipeline: &mut Pipeline<'a>) -> Parsed {
-        let shader = self.reference(Named::Shader)?;
-        if std::mem::replace(&mut pipeline.shader, shader) != shader {
-            pipeline.entry = None;
-            pipeline.constants = Vec::new();
+        let name = self.words.need("the name of a shader")?;
+        let shader = self.look_up(Named::Shader, name)?;
+        let declared = self.script.shaders[shader].stage;
+        let named = match self.words.take("TYPE") {
+            true => self.stage()?,
+            false => None,
+        };
+        let stage = named.or(declared).unwrap_or(ShaderStage::Compute);
+        if declared.is_some_and(|declared| declared != stage) {
+            return Err(name.error(format!("`{}` is no {stage} shader", name.text)));
         }
+        if (stage == ShaderStage::Compute) == pipeline.graphics.is_some() {
+            return Err(name.error(format!("this pipeline can have no {stage} shader")));
+        }
+        let fresh = Attached {
+            stage,
+            shader,
+            entry: None,
+            constants: Vec::new(),
+        };
+        let place = pipeline.stages.partition_point(|other| other.stage < stage);
+        match pipeline.stages.get_mut(place) {
+            Some(old) if (old.stage, old.shader) == (stage, shader) => {}
+            Some(old) if old.stage == stage => *old = fresh,
+            _ => pipeline.stages.insert(place, fresh),
+        }
+        let attached = &mut pipeline.stages[place];
         while let Some(word) = self.words.word() {
             match word.text {
-                "TYPE" => self.compute_stage()?,
-                "ENTRY_POINT" => pipeline.entry = Some(self.words.need("a name")?.text),
+                "TYPE" if self.stage()?.is_none_or(|again| again == stage) => {}
+                "ENTRY_POINT" => attached.entry = Some(self.words.need("a name")?.text),
                 "SPECIALIZE" => {
                     let id = self.words.count("a constant's id", u32::MAX)?;
                     self.words.keyword("AS")?;
@@ -106,9 +155,9 @@ impl<'a> Parser<'a> {
                     let scalar = Scalar::from_name(name.text)
                         .ok_or_else(|| name.is_not("a type such as `uint32`"))?;
                     let bits = self.words.need("a value")?.bits(scalar)?;
-                    match pipeline.constants.binary_search_by_key(&id, |&(id, _)| id) {
-                        Ok(index) => pipeline.constants[index].1 = bits,
-                        Err(index) => pipeline.constants.insert(index, (id, bits)),
+                    match attached.constants.binary_search_by_key(&id, |&(id, _)| id) {
+                        Ok(index) => attached.constants[index].1 = bits,
+                        Err(index) => attached.constants.insert(index, (id, bits)),
                     }
                 }
                 _ => return Err(word.is_not("ENTRY_POINT or SPECIALIZE")),
@@ -118,7 +167,7 @@ impl<'a> Parser<'a> {
     }
 
     fn subgroup(&mut self, opening: Word, pipeline: &mut Pipeline) -> Parsed {
-        self.reference(Named::Shader)?;
+        let shader = self.reference(Named::Shader)?;
         while let Some(word) = self.words.in_block(opening)? {
             match word.text {
                 // Waves are always filled in order and have one size, which satisfies either
@@ -131,12 +180,16 @@ impl<'a> Parser<'a> {
                 }
                 "REQUIRED_SIZE" => {
                     let size = self.words.need("a size")?;
-                    pipeline.wave_size = Some(match size.text {
+                    let size = Some(match size.text {
                         "MIN" => WaveSize::Smallest,
                         "32" => WaveSize::Exactly(32),
                         "64" | "MAX" => WaveSize::Exactly(64),
                         _ => return Err(size.is_not("32, 64, MIN or MAX")),
                     });
+                    match self.script.shaders[shader].stage {
+                        Some(stage) => pipeline.wave_sizes[stage as usize] = size,
+                        None => pipeline.wave_sizes.fill(size),
+                    }
                 }
                 _ => return Err(word.is_not("FULLY_POPULATED, VARYING_SIZE, REQUIRED_SIZE or END")),
             }

@@ -24,7 +24,7 @@ const BORDERS: [(&str, Border); 6] = [
     ("int_opaque_white", Border::OpaqueWhite),
 ];
 
-const COMPARISONS: [(&str, Compare); 8] = [
+pub(super) const COMPARISONS: [(&str, Compare); 8] = [
     ("never", Compare::Never),
     ("less", Compare::Less),
     ("equal", Compare::Equal),
@@ -68,7 +68,7 @@ impl Parser<'_> {
                 "LOD_BIAS" => state.lod_bias = words.number("a bias")?,
                 "NORMALIZED_COORDS" => state.is_unnormalised = false,
                 "UNNORMALIZED_COORDS" => state.is_unnormalised = true,
-                "COMPARE" => compares = words.one_of(&[("on", true), ("off", false)])?,
+                "COMPARE" => compares = words.switch()?,
                 "COMPARE_OP" => state.compare = words.one_of(&COMPARISONS)?,
                 "REDUCTION" => state.reduction = words.one_of(&REDUCTIONS)?,
                 _ => return Err(word.is_not(OPTIONS)),

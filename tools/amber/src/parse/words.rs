@@ -148,6 +148,29 @@ impl<'a> Words<'a> {
         self.need(what)?.count(what, limit)
     }
 
+    pub fn positive_count(&mut self, what: &str, limit: u32) -> Parsed<u32> {
+        let word = self.need(what)?;
+        match word.count(what, limit)? {
+            0 => Err(word.error(format!("{what} cannot be 0"))),
+            count => Ok(count),
+        }
+    }
+
+    pub fn byte(&mut self, what: &str) -> Parsed<u8> {
+        Ok(self.count(what, u8::MAX.into())? as u8)
+    }
+
+    /// `on` or `off`.
+    pub fn switch(&mut self) -> Parsed<bool> {
+        self.one_of(&[("on", true), ("off", false)])
+    }
+
+    /// A keyword, and a number after it.
+    pub fn named_number(&mut self, keyword: &str) -> Parsed<f32> {
+        self.keyword(keyword)?;
+        self.number("a number")
+    }
+
     /// A finite float.
     pub fn number(&mut self, what: &str) -> Parsed<f32> {
         let word = self.need(what)?;

@@ -97,10 +97,9 @@ fn images_and_samplers_that_cannot_be_are_refused() {
         ("IMAGE ^i FORMAT R8_UINT", "needs a WIDTH"),
         ("IMAGE ^i WIDTH 1", "needs a FORMAT"),
         (
-            "IMAGE i FORMAT ^R8G8B8_UINT",
+            "IMAGE i FORMAT ^ETC2_R8G8B8_UNORM_BLOCK",
             "a format that the chips have",
         ),
-        ("IMAGE i FORMAT ^D24_UNORM_S8_UINT", "depth and stencil"),
         ("IMAGE i DATA_TYPE ^vec3<float>", "no format has this type"),
         ("IMAGE ^i FORMAT R8_UINT WIDTH 0", "width must be from 1"),
         (
@@ -144,7 +143,11 @@ IMAGE volume DATA_TYPE float DIM_3D WIDTH 2 DEPTH 3\nSAMPLER s\n";
 fn views_that_cannot_be_are_refused() {
     for (what, options, cause) in [
         ("words AS ^sampled_image", "", "no image"),
-        ("i AS ^uniform_texel_buffer", "", "no texel buffer"),
+        (
+            "i AS ^uniform_texel_buffer",
+            "FORMAT D32_SFLOAT",
+            "no texel buffer",
+        ),
         ("i AS ^storage_image", "", "can be stored"),
         ("i AS ^sampled_image", "VIEW 3d", "cannot be seen as 3d"),
         (

@@ -2,6 +2,7 @@
 //! run.
 
 mod commands;
+mod drawing;
 mod images;
 mod refusals;
 mod shaders;

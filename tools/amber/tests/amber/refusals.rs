@@ -35,17 +35,11 @@ fn vkscript_is_named() {
 }
 
 #[test]
-fn graphics_are_named() {
+fn rays_are_named() {
     assert_refused(&[
-        ("SHADER ^vertex v PASSTHROUGH", "graphics"),
-        ("PIPELINE ^graphics g", "graphics"),
-        ("^CLEAR add", "graphics"),
+        ("SHADER ^miss m GLSL", "ray-tracing"),
+        ("PIPELINE ^raytracing r", "ray-tracing"),
         ("^ACCELERATION_STRUCTURE TOP_LEVEL t", "ray-tracing"),
-        ("IN_PIPELINE ^FRAMEBUFFER_SIZE 1 1", "graphics"),
-        (
-            "IN_PIPELINE BIND BUFFER words AS ^color LOCATION 0",
-            "graphics",
-        ),
     ]);
 }
 
@@ -104,7 +98,10 @@ fn mistakes_are_placed() {
             "IN_PIPELINE SUBGROUP add\nREQUIRED_SIZE ^8",
             "32, 64, MIN or MAX",
         ),
-        ("REPEAT 2\n^REPEAT 2", "expected RUN, EXPECT, COPY or END"),
+        (
+            "REPEAT 2\n^REPEAT 2",
+            "expected RUN, EXPECT, COPY, CLEAR or END",
+        ),
         (
             "COPY words TO ^ten",
             "`words` has 32 bytes, but `ten` has 4",

@@ -1,9 +1,6 @@
-// Runs the dispatches of a test script on a Vulkan driver. host.rs writes each to standard input as
-// 32-bit words: a Dispatch, its module, entry point and push constants, each Resource with its
-// bytes, and each Descriptor. The resources' bytes come back on standard output.
-//
-// Objects live until the process ends. Any failure ends it.
+// The host's device, and its buffers, images, samplers and descriptors.
 
+#define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +11,11 @@
 
 enum { MAX_RESOURCES = 256, MAX_SETS = 8, MAX_DESCRIPTORS = 256, NO_RESOURCE = MAX_RESOURCES };
 
+// There is a folder only if the driver is RADV.
 typedef struct {
-    uint32_t groups[3];
-    uint32_t module_bytes, entry_bytes, push_bytes, resources, descriptors;
-} Dispatch;
+    const char *folder;
+    uint32_t wave_size, draws;
+} Capture;
 
 // A buffer has no dimensions.
 typedef struct {
@@ -46,7 +44,7 @@ typedef struct {
 } Descriptor;
 
 // An image's bytes pass through its buffer. Those of a multisampled image cannot be copied, so they
-// stay on the device from one dispatch to the next.
+// stay on the device from one request to the next.
 typedef struct {
     Resource shape;
     VkBuffer buffer;
@@ -62,6 +60,7 @@ typedef struct {
 } Slices;
 enum { SLICES_TYPE = 1000418001 };
 
+static Capture capture;
 static VkPhysicalDevice gpu;
 static VkDevice device;
 static VkQueue queue;
@@ -76,7 +75,7 @@ static void require(int holds, const char *what) {
 }
 
 static void read_into(void *place, size_t bytes) {
-    require(fread(place, 1, bytes, stdin) == bytes, "reading a dispatch");
+    require(fread(place, 1, bytes, stdin) == bytes, "reading a request");
 }
 
 // A zero follows the bytes, so that they can be a string.
@@ -102,9 +101,14 @@ static void open_device(void) {
     for (uint32_t i = 0; i < count; i++) names[i] = extensions[i].extensionName;
 
     VkPhysicalDeviceRobustness2FeaturesEXT robustness = {TYPE(PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT)};
-    VkPhysicalDeviceVulkan12Features core = {TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = &robustness};
-    VkPhysicalDeviceFeatures2 features = {TYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &core};
+    VkPhysicalDeviceIndexTypeUint8FeaturesEXT bytes = {TYPE(PHYSICAL_DEVICE_INDEX_TYPE_UINT8_FEATURES_EXT), &robustness};
+    VkPhysicalDeviceVulkan13Features third = {TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), &bytes};
+    VkPhysicalDeviceVulkan12Features second = {TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), &third};
+    VkPhysicalDeviceVulkan11Features first = {TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), &second};
+    VkPhysicalDeviceFeatures2 features = {TYPE(PHYSICAL_DEVICE_FEATURES_2), &first};
     vkGetPhysicalDeviceFeatures2(gpu, &features);
+    // Robust access would change RADV's table of vertex buffers.
+    if (capture.folder) features.features.robustBufferAccess = robustness.robustBufferAccess2 = VK_FALSE;
     float priority = 1;
     VkDeviceQueueCreateInfo queues = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1,
                                       .pQueuePriorities = &priority};
@@ -131,17 +135,21 @@ static VkDeviceMemory allocate(VkMemoryRequirements needs, VkMemoryPropertyFlags
     return VK_NULL_HANDLE;
 }
 
-static VkImageAspectFlags aspect_of(VkFormat format) {
-    int is_depth = format >= VK_FORMAT_D16_UNORM && format <= VK_FORMAT_D32_SFLOAT;
-    return is_depth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+static VkImageAspectFlags aspects_of(VkFormat format) {
+    if (format < VK_FORMAT_D16_UNORM || format > VK_FORMAT_D32_SFLOAT_S8_UINT) return VK_IMAGE_ASPECT_COLOR_BIT;
+    VkImageAspectFlags depth = format == VK_FORMAT_S8_UINT ? 0 : VK_IMAGE_ASPECT_DEPTH_BIT;
+    return depth | (format >= VK_FORMAT_S8_UINT ? VK_IMAGE_ASPECT_STENCIL_BIT : 0);
 }
+
+static VkImageAspectFlags first_aspect_of(VkFormat format) { return aspects_of(format) & -aspects_of(format); }
 
 static void create_buffer(Object *object) {
     VkBufferCreateInfo info = {
         TYPE(BUFFER_CREATE_INFO), .size = object->shape.bytes,
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
-                 VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+                 VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT};
     CHECK(vkCreateBuffer(device, &info, NULL, &object->buffer));
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(device, object->buffer, &needs);
@@ -177,6 +185,10 @@ static void create_image(Object *object) {
     vkGetPhysicalDeviceFormatProperties(gpu, shape->format, &format);
     if (format.optimalTilingFeatures & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT)
         info.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
+    if (format.optimalTilingFeatures & VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT)
+        info.usage |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+    if (format.optimalTilingFeatures & VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT)
+        info.usage |= VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
     if (shape->dimensions == 3) info.flags |= VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT;
     if (shape->layers >= 6 && shape->extent.width == shape->extent.height)
         info.flags |= VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT;
@@ -187,7 +199,7 @@ static void create_image(Object *object) {
 
     VkImageMemoryBarrier to_general = {
         TYPE(IMAGE_MEMORY_BARRIER), .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = object->image,
-        .subresourceRange = {aspect_of(shape->format), 0, shape->levels, 0, shape->layers}};
+        .subresourceRange = {aspects_of(shape->format), 0, shape->levels, 0, shape->layers}};
     vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                          0, 0, NULL, 0, NULL, 1, &to_general);
 }
@@ -204,25 +216,34 @@ static uint32_t at_level(uint32_t size, uint32_t level) { return size >> level ?
 
 typedef enum { TO_IMAGE, TO_BUFFER } Direction;
 
-// In the buffer each level follows the one before it, without padding.
-static void copy_levels(const Object *object, Direction direction) {
+// In the buffer each level follows the one before it, without padding. Gives the end of the last.
+static VkDeviceSize copy_plane(const Object *object, VkImageAspectFlags aspect, VkDeviceSize offset,
+                               Direction direction) {
     const Resource *shape = &object->shape;
-    if (!shape->dimensions || shape->samples > 1 || !shape->is_resident) return;
-    VkDeviceSize offset = 0;
+    uint32_t block_bytes = aspect == VK_IMAGE_ASPECT_STENCIL_BIT ? 1 : shape->block_bytes;
     for (uint32_t level = 0; level < shape->levels; level++) {
         VkExtent3D extent = {at_level(shape->extent.width, level), at_level(shape->extent.height, level),
                              at_level(shape->extent.depth, level)};
         VkBufferImageCopy region = {
             .bufferOffset = offset, .imageExtent = extent,
-            .imageSubresource = {aspect_of(shape->format), level, 0, shape->layers}};
+            .imageSubresource = {aspect, level, 0, shape->layers}};
         if (direction == TO_IMAGE)
             vkCmdCopyBufferToImage(commands, object->buffer, object->image, VK_IMAGE_LAYOUT_GENERAL, 1, &region);
         else
             vkCmdCopyImageToBuffer(commands, object->image, VK_IMAGE_LAYOUT_GENERAL, object->buffer, 1, &region);
         uint32_t columns = (extent.width + shape->block_side - 1) / shape->block_side;
         uint32_t rows = (extent.height + shape->block_side - 1) / shape->block_side;
-        offset += (VkDeviceSize)columns * rows * extent.depth * shape->layers * shape->block_bytes;
+        offset += (VkDeviceSize)columns * rows * extent.depth * shape->layers * block_bytes;
     }
+    return offset;
+}
+
+static void copy_levels(const Object *object, Direction direction) {
+    const Resource *shape = &object->shape;
+    if (!shape->dimensions || shape->samples > 1 || !shape->is_resident || capture.folder) return;
+    VkImageAspectFlags first = first_aspect_of(shape->format);
+    VkDeviceSize end = copy_plane(object, first, 0, direction);
+    if (aspects_of(shape->format) != first) copy_plane(object, VK_IMAGE_ASPECT_STENCIL_BIT, end, direction);
 }
 
 static VkImageView image_view(const Object *object, const View *view) {
@@ -230,7 +251,7 @@ static VkImageView image_view(const Object *object, const View *view) {
     VkImageViewCreateInfo info = {
         TYPE(IMAGE_VIEW_CREATE_INFO), .image = object->image, .viewType = view->type,
         .format = view->format, .components = view->swizzle,
-        .subresourceRange = {aspect_of(view->format), view->base_level, view->levels, view->base_layer,
+        .subresourceRange = {first_aspect_of(view->format), view->base_level, view->levels, view->base_layer,
                              view->layers}};
     Slices slices = {SLICES_TYPE, NULL, view->base_layer, view->layers};
     if (view->type == VK_IMAGE_VIEW_TYPE_3D) {
@@ -291,10 +312,11 @@ static void write_descriptor(VkDescriptorSet set, const Descriptor *descriptor) 
 }
 
 // Makes and binds the sets, and gives the pipeline's layout.
-static VkPipelineLayout bind_sets(const Dispatch *dispatch, const Descriptor *descriptors) {
-    const Descriptor *end = descriptors + dispatch->descriptors;
-    uint32_t set_count = end[-1].set + 1;
-    require(set_count <= MAX_SETS && dispatch->descriptors <= MAX_DESCRIPTORS, "the size of the layout");
+static VkPipelineLayout bind_sets(VkPipelineBindPoint point, const Descriptor *descriptors, uint32_t count,
+                                  uint32_t push_bytes) {
+    const Descriptor *end = descriptors + count;
+    uint32_t set_count = count ? end[-1].set + 1 : 1;
+    require(set_count <= MAX_SETS && count <= MAX_DESCRIPTORS, "the size of the layout");
     VkDescriptorSetLayout layouts[MAX_SETS];
     for (uint32_t set = 0; set < set_count; set++) {
         VkDescriptorSetLayoutBinding bindings[MAX_DESCRIPTORS];
@@ -303,7 +325,7 @@ static VkPipelineLayout bind_sets(const Dispatch *dispatch, const Descriptor *de
             if (next->set != set) continue;
             if (next->element == 0) info.bindingCount++;
             bindings[info.bindingCount - 1] = (VkDescriptorSetLayoutBinding){
-                next->binding, next->type, next->element + 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL};
+                next->binding, next->type, next->element + 1, VK_SHADER_STAGE_ALL, NULL};
         }
         CHECK(vkCreateDescriptorSetLayout(device, &info, NULL, &layouts[set]));
     }
@@ -311,7 +333,7 @@ static VkPipelineLayout bind_sets(const Dispatch *dispatch, const Descriptor *de
     VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_STORAGE_BUFFER + 1];
     uint32_t type_count = sizeof sizes / sizeof *sizes;
     for (uint32_t type = 0; type < type_count; type++)
-        sizes[type] = (VkDescriptorPoolSize){type, dispatch->descriptors};
+        sizes[type] = (VkDescriptorPoolSize){type, count + 1};
     VkDescriptorPoolCreateInfo pool_info = {TYPE(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = set_count,
                                             .poolSizeCount = type_count, .pPoolSizes = sizes};
     VkDescriptorSetAllocateInfo sets_info = {TYPE(DESCRIPTOR_SET_ALLOCATE_INFO),
@@ -321,13 +343,13 @@ static VkPipelineLayout bind_sets(const Dispatch *dispatch, const Descriptor *de
     CHECK(vkAllocateDescriptorSets(device, &sets_info, sets));
     for (const Descriptor *next = descriptors; next < end; next++) write_descriptor(sets[next->set], next);
 
-    VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, dispatch->push_bytes};
+    VkPushConstantRange push = {VK_SHADER_STAGE_ALL, 0, push_bytes};
     VkPipelineLayoutCreateInfo info = {TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = set_count,
                                        .pSetLayouts = layouts, .pushConstantRangeCount = push.size > 0,
                                        .pPushConstantRanges = &push};
     VkPipelineLayout layout;
     CHECK(vkCreatePipelineLayout(device, &info, NULL, &layout));
-    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, set_count, sets, 0, NULL);
+    vkCmdBindDescriptorSets(commands, point, layout, 0, set_count, sets, 0, NULL);
     return layout;
 }
 
@@ -359,46 +381,4 @@ static Object *read_resource(void) {
     }
     read_into(object->bytes, shape.bytes);
     return object;
-}
-
-static void run(const Dispatch *dispatch) {
-    VkShaderModuleCreateInfo module = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = dispatch->module_bytes,
-                                       .pCode = read_new(dispatch->module_bytes)};
-    VkComputePipelineCreateInfo pipeline_info = {
-        TYPE(COMPUTE_PIPELINE_CREATE_INFO),
-        .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                  .pName = read_new(dispatch->entry_bytes)}};
-    const void *push = read_new(dispatch->push_bytes);
-
-    begin_commands();
-    Object *used[MAX_RESOURCES];
-    for (uint32_t i = 0; i < dispatch->resources; i++) {
-        used[i] = read_resource();
-        copy_levels(used[i], TO_IMAGE);
-    }
-    await_earlier_commands();
-
-    pipeline_info.layout = bind_sets(dispatch, read_new(dispatch->descriptors * sizeof(Descriptor)));
-    CHECK(vkCreateShaderModule(device, &module, NULL, &pipeline_info.stage.module));
-    VkPipeline pipeline;
-    CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &pipeline_info, NULL, &pipeline));
-    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    if (dispatch->push_bytes)
-        vkCmdPushConstants(commands, pipeline_info.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                           dispatch->push_bytes, push);
-    vkCmdDispatch(commands, dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]);
-    await_earlier_commands();
-
-    for (uint32_t i = 0; i < dispatch->resources; i++) copy_levels(used[i], TO_BUFFER);
-    await_earlier_commands();
-    carry_out_commands();
-    for (uint32_t i = 0; i < dispatch->resources; i++) fwrite(used[i]->bytes, 1, used[i]->shape.bytes, stdout);
-    fflush(stdout);
-}
-
-int main(void) {
-    open_device();
-    Dispatch dispatch;
-    while (fread(&dispatch, sizeof dispatch, 1, stdin)) run(&dispatch);
-    return 0;
 }

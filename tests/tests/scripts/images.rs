@@ -1,24 +1,19 @@
 //! The scripts of corpora/images. lavapipe gives their values. ACO's code must give the same on the
 //! simulator, which proves the simulator; only then does our own code's result mean anything.
 
-mod host;
-
 use crate::aco::machine_code;
 use crate::corpora::scripts;
+use crate::host::assert_lavapipe_agrees;
 use crate::{
     Setting, assert_all_pass, configs_with_images, failures_of, folder, is_full, read, sample,
 };
-use host::Lavapipe;
 use rayon::prelude::*;
-use shc_amber::{Engine, Options, Script, restate_on};
+use shc_amber::{Engine, Options, Script};
 use shc_isa::{Config, Target};
 use shc_testing::Run;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// What the opening comment of a script says if its values are worked out by arithmetic.
-const NOT_ON_LAVAPIPE: &str = "lavapipe lacks";
 
 /// The scripts for which RADV 25.0 is no witness on some chips. ACO cannot compile the float
 /// atomics there, and RADV leaves invocations in rows where derivatives want them in squares.
@@ -35,18 +30,18 @@ fn all_scripts() -> Vec<PathBuf> {
     )
 }
 
-fn name_of(path: &Path) -> &str {
+pub fn name_of(path: &Path) -> &str {
     path.file_stem().unwrap().to_str().unwrap()
 }
 
 /// `count` of the settings for the `index`th script, or all of them in a full run.
-fn some_of(settings: &[Setting], index: usize, count: usize) -> Vec<Setting> {
+pub fn some_of(settings: &[Setting], index: usize, count: usize) -> Vec<Setting> {
     let step = if is_full() { 1 } else { settings.len() / count };
     let turns = settings.iter().cycle().skip(index).take(settings.len());
     turns.step_by(step).copied().collect()
 }
 
-fn settings() -> Vec<Setting> {
+pub fn settings() -> Vec<Setting> {
     let both = |config| [Setting::plain(config), Setting::scarce(config)];
     configs_with_images().into_iter().flat_map(both).collect()
 }
@@ -152,7 +147,7 @@ fn a_dimension_is_told_from_a_descriptor_of_any_view() {
     }
 }
 
-fn other_engines() -> Vec<Setting> {
+pub fn other_engines() -> Vec<Setting> {
     let variants: [(_, fn(&mut Options)); 3] = [
         (" --no-optimize", |options| options.optimize = false),
         (" --interpret", |options| {
@@ -197,30 +192,7 @@ fn from_source() {
 #[test]
 #[ignore = "needs SHC_SHARED, glslangValidator and a C compiler"]
 fn on_lavapipe() {
-    let lavapipe = Lavapipe::new();
-    let check = |path: &PathBuf| {
-        let text = read(path);
-        let mut host = lavapipe.start();
-        let mut device =
-            |work: &shc_amber::Work, contents: &mut [Vec<u8>]| host.run(work, contents);
-        let failure = if std::env::var_os("SHC_BLESS").is_some() {
-            let restated = restate_on(&text, &mut device);
-            restated.map(|new| std::fs::write(path, new).unwrap()).err()
-        } else {
-            let report = Script::parse(&text).unwrap().run_on(&mut device);
-            report.failures.into_iter().next()
-        };
-        failure.map(|failure| failure.render(&path.to_string_lossy(), &text))
-    };
-    let mut paths = all_scripts();
-    paths.retain(|path| !read(path).replace("\n# ", " ").contains(NOT_ON_LAVAPIPE));
-    let failures: Vec<_> = paths.par_iter().filter_map(check).collect();
-    println!(
-        "{} scripts on lavapipe: {} failures",
-        paths.len(),
-        failures.len()
-    );
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert_lavapipe_agrees(all_scripts());
 }
 
 /// The place of a script's one shader, from its language up to its `END`.

@@ -1,0 +1,9 @@
+#version 460
+layout(location = 0) in vec4 position;
+layout(location = 1) in vec4 value;
+layout(location = 0) out vec2 varied;
+void main() {
+    gl_Position = position;
+    gl_PointSize = value.x;
+    varied = value.yz;
+}
