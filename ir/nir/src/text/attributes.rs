@@ -237,7 +237,7 @@ impl Given {
     }
 
     fn read_access(&mut self, cursor: &mut Cursor, op: Op) -> Parsed<()> {
-        // Facts that allow more freedom than shc takes, or that bear only on fragment shaders.
+        // Facts that allow more freedom than shc takes, or that say what it does anyway.
         const UNUSED: [&str; 7] = [
             "none",
             "speculatable",

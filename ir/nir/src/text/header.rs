@@ -171,7 +171,7 @@ impl Header {
     /// `decl_var ssbo QUALIFIERS TYPE[LENGTH] NAME (LOCATION, DRIVER_LOCATION, BINDING)`
     fn read_variable(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let mode = cursor.word();
-        if mode == b"uniform" {
+        if matches!(mode, b"uniform" | b"image" | b"fb_fetch_output") {
             // The type stands among qualifiers, and before the name.
             while let word @ [_, ..] = cursor.key() {
                 self.declared_shapes.declare(word);

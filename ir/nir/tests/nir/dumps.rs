@@ -32,6 +32,7 @@ fn dumps_of_mesa_22_and_25_read_back() {
     for (below, extension) in [
         ("ggml", "nir"),
         ("graphics", "nir"),
+        ("drawing", "nir"),
         ("ggml-old", "nir"),
         ("cts-nir", "amber"),
     ]

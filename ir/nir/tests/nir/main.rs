@@ -8,5 +8,6 @@ mod image_text;
 mod images;
 mod mesa_26;
 mod refusals;
+mod stages;
 mod support;
 mod validator;

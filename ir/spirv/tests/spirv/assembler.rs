@@ -41,7 +41,7 @@ fn kinds(op: Op, position: usize) -> &'static [&'static str] {
         (Op::ExecutionMode | Op::ExecutionModeId, _) => &["ExecutionMode"],
         (Op::Source, _) => &["SourceLanguage"],
         (Op::Decorate, 1) | (Op::MemberDecorate, 2) => &["Decoration"],
-        (Op::Decorate, _) => &["BuiltIn", "FPRoundingMode", "FPFastMathMode"],
+        (Op::Decorate | Op::MemberDecorate, _) => &["BuiltIn", "FPRoundingMode", "FPFastMathMode"],
         (Op::TypePointer | Op::TypeForwardPointer | Op::Variable, _) => &["StorageClass"],
         (Op::TypeImage, _) => &["Dim", "ImageFormat"],
         _ if IMAGE_OPS.iter().any(|ops| ops.contains(&(op as u32))) => &["ImageOperands"],

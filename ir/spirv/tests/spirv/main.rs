@@ -12,6 +12,7 @@ mod opcodes;
 mod options;
 mod refusals;
 mod scripts;
+mod stages;
 mod stretches;
 
 /// The nearest float of this width.

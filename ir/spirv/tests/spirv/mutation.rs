@@ -72,6 +72,7 @@ fn a_mutated_module_is_refused_or_compiles() {
             .iter()
             .map(|case| case.kernel().words()),
     );
+    modules.extend(crate::stages::MODULES.map(|module| module.words()));
     let (seeds, mut compiler, mut compiled, mut faults) =
         (crate::seeds(6000), Compiler::new(), 0, Vec::new());
     for seed in seeds.clone() {

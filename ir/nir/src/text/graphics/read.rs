@@ -67,7 +67,7 @@ impl Given {
         }
         cursor.expect(b'=')?;
         match key {
-            b"base" => self.base = cursor.number()?,
+            b"base" | b"target" => self.base = cursor.number()?,
             b"component" => self.component = cursor.number()?,
             b"dest_type" | b"src_type" if cursor.eat_word(b"invalid") => {}
             b"dest_type" | b"src_type" => self.kind = Some(named(cursor, "type", texel_kind)?),
@@ -76,6 +76,7 @@ impl Given {
                 self.weighting = Some(named(cursor, "interpolation", find)?);
             }
             b"wrmask" | b"write_mask" => self.write_mask = Some(write_mask(cursor)?),
+            b"enabled_channels" => self.write_mask = Some(cursor.number()?),
             b"flags" => {
                 let unknown = start.error("an export has the flags 1, 2 and 4");
                 self.flags = ExportFlags::from_bits(cursor.number()?).ok_or(unknown)?;
@@ -220,7 +221,7 @@ impl Body<'_> {
         Ok(self.builder.inst(op, ty, &self.operands, attrs))
     }
 
-    /// Mesa 26 leaves out the last channels if they are not written.
+    /// The last channels may be left out if they are not written.
     fn pad_exported_vectors(&mut self) {
         for index in 0..self.operands.len() {
             let data = self.operands[index];

@@ -78,9 +78,14 @@ impl Shapes {
             [b'i' | b'u', rest @ ..] => rest,
             _ => word,
         };
-        let ending = [b"sampler", b"texture"]
-            .iter()
-            .find_map(|start| untyped.strip_prefix(*start));
+        let ending = match untyped {
+            // The driver reads an input attachment at the fragment's layer.
+            b"subpassinput" => Some(&b"2darray"[..]),
+            b"subpassinputms" => Some(&b"2dmsarray"[..]),
+            _ => [b"sampler", b"texture"]
+                .iter()
+                .find_map(|start| untyped.strip_prefix(*start)),
+        };
         let Some(found) = SHAPES
             .iter()
             .find(|shape| Some(shape.ending.as_bytes()) == ending)

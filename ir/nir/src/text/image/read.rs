@@ -80,8 +80,9 @@ impl Body<'_> {
         let place = match spelling::find(Role::ALL, label) {
             Some(role) => given.operands.get_mut(role),
             None if label == b"texture_handle" => &mut given.texture,
-            // The coordinates, from a `strict_wqm_coord_amd`.
+            // RADV's labels where the coordinates come from a `strict_wqm_coord_amd`.
             None if label == b"backend1" => &mut given.operands.coord,
+            None if label == b"backend2" => &mut given.operands.offset,
             None if label.is_empty() => return Err(at_label.expected("a label such as `(coord)`")),
             None => {
                 return Err(at_label.error(format!("unsupported operand `{}`", shown(label))));
@@ -195,6 +196,8 @@ impl Given {
             return Ok(());
         }
         match word {
+            b"subpass" => self.said.dim = Some(Dim::D2),
+            b"subpass-msaa" => self.said.dim = Some(Dim::Multisampled),
             b"array" => self.said.is_array = true,
             b"sparse" => self.image.is_sparse = true,
             b"texture" | b"sampler" if cursor.key() == b"non-uniform" => {
