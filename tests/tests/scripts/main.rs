@@ -12,6 +12,7 @@ mod ggml;
 mod graphics;
 mod host;
 mod images;
+mod pipelines;
 mod stress;
 
 use rayon::prelude::*;

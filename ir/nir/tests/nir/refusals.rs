@@ -105,10 +105,13 @@ fn what_is_unsupported_is_named() {
     for (body, cause) in [
         ("32 %1 = »fddx %c1", "unsupported op `fddx`"),
         (
-            "32 %1 = »@load_frag_coord",
-            "unsupported op `load_frag_coord`",
+            "32 %1 = »@load_tess_coord",
+            "unsupported op `load_tess_coord`",
         ),
-        ("»intrinsic discard () ()", "unsupported op `discard`"),
+        (
+            "»intrinsic emit_vertex () ()",
+            "unsupported op `emit_vertex`",
+        ),
         (
             "32x4 %1 = »@image_deref_load (%c0)",
             "unsupported op `image_deref_load`",
