@@ -414,13 +414,13 @@ ops! {
 
     LoadLocalInvocationId "load_local_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT, OF_WORKGROUPS;
     LoadGlobalInvocationId "load_global_invocation_id" () -> WORD3, INTRINSIC, DIVERGENT, OF_WORKGROUPS;
-    LoadLocalInvocationIndex "load_local_invocation_index" () -> WORD, INTRINSIC, DIVERGENT;
+    LoadLocalInvocationIndex "load_local_invocation_index" () -> WORD, INTRINSIC, DIVERGENT, OF_WORKGROUPS;
     LoadSubgroupInvocation "load_subgroup_invocation" () -> WORD, INTRINSIC, DIVERGENT;
     LoadWorkgroupId "load_workgroup_id" () -> WORD3, INTRINSIC, OF_WORKGROUPS;
     LoadNumWorkgroups "load_num_workgroups" () -> WORD3, INTRINSIC, OF_WORKGROUPS;
     LoadWorkgroupSize "load_workgroup_size" () -> WORD3, INTRINSIC, OF_WORKGROUPS;
-    LoadSubgroupId "load_subgroup_id" () -> WORD, INTRINSIC;
-    LoadNumSubgroups "load_num_subgroups" () -> WORD, INTRINSIC;
+    LoadSubgroupId "load_subgroup_id" () -> WORD, INTRINSIC, OF_WORKGROUPS;
+    LoadNumSubgroups "load_num_subgroups" () -> WORD, INTRINSIC, OF_WORKGROUPS;
     LoadSubgroupSize "load_subgroup_size" () -> WORD, INTRINSIC;
     LoadSubgroupEqMask "load_subgroup_eq_mask" () -> LANES, INTRINSIC, DIVERGENT;
     LoadSubgroupGeMask "load_subgroup_ge_mask" () -> LANES, INTRINSIC, DIVERGENT;
