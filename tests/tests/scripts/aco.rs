@@ -13,7 +13,7 @@ pub fn read_nir(dump: &Path) -> Shader {
 
 /// The dump leaves out what follows the instructions: five words of `s_code_end`, and then the
 /// constant data.
-fn code_of(dump: &Path, config: Config) -> (Vec<u8>, Requirements) {
+pub fn code_of(dump: &Path, config: Config) -> (Vec<u8>, Requirements) {
     let nir = read_nir(dump);
     let mut code = std::fs::read(dump.with_extension("bin")).unwrap();
     code.extend([0xbf9f_0000_u32.to_le_bytes(); 5].concat());

@@ -13,6 +13,7 @@ mod graphics;
 mod host;
 mod images;
 mod pipelines;
+mod stages;
 mod stress;
 
 use rayon::prelude::*;

@@ -1,12 +1,13 @@
 //! One launch on seeded inputs, and the comparison of what two compilers' code makes of them.
 
-use super::inputs::{Contents, Interface, Seeding};
+use super::inputs::{Contents, Interface, Precision, Seeding};
 use crate::declarations::Kind;
 use fastrand::Rng;
 use shc_gpu::{Dispatch, Fault, Memory, Options, Placement, VulkanKernel};
 use shc_support::HashSet;
 use shc_texture::{Format, Numeric};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// How far floats may differ, as a part of their size plus the mean size of those written.
 const TOLERANCE: f32 = 1e-3;
@@ -14,12 +15,46 @@ const TOLERANCE_OF_HALVES: f32 = 1e-2;
 /// A nudge changes each input float by up to this part of it, which is a few roundings.
 const NUDGE: f32 = 2e-6;
 const NUDGED_RUNS: u64 = 12;
-/// For floats of every size, in `COMPUTE_PGM_RSRC1`.
-const ROUND_TOWARD_ZERO: u32 = 0xf << 12;
+/// For floats of every size, in RSRC1.
+pub const ROUND_TOWARD_ZERO: u32 = 0xf << 12;
 /// The instructions in which a wave of the witness must end. Ours may take four times as many.
 const STEP_LIMIT: u64 = 400_000;
 
-type State = Vec<Vec<u8>>;
+pub type State = Vec<Vec<u8>>;
+
+/// One compiler's code for a pipeline.
+pub trait Code {
+    /// Takes the resources from the state before a launch to that after it.
+    fn run(&self, interface: &Interface, state: State, options: Options) -> Result<State, Fault>;
+
+    /// The same code, in another float mode.
+    fn rounding_toward_zero(&self) -> Self;
+}
+
+impl Code for VulkanKernel {
+    fn run(
+        &self,
+        interface: &Interface,
+        mut state: State,
+        options: Options,
+    ) -> Result<State, Fault> {
+        let mut memory = Memory::new();
+        let mut dispatch = Dispatch::new([2, 1, 1]);
+        dispatch.push_constants = state.last().unwrap().clone();
+        let descriptors = &interface.descriptors;
+        let placement =
+            Placement::new(&mut memory, self.target, descriptors, &state, &mut dispatch)?;
+        shc_gpu::dispatch(&memory, self, &dispatch, &options)?;
+        placement.read_back(&memory, &mut state)?;
+        Ok(state)
+    }
+
+    fn rounding_toward_zero(&self) -> Self {
+        let mut kernel = self.clone();
+        kernel.registers.rsrc[0] |= ROUND_TOWARD_ZERO;
+        kernel
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Number {
@@ -39,25 +74,25 @@ pub struct Case<'a> {
 }
 
 /// What the witness's code leaves.
-pub struct Reference<'a> {
-    witness: &'a VulkanKernel,
+pub struct Reference<C> {
+    witness: C,
     after: State,
     /// For each resource, the numbers that the launch changed.
     written: Vec<Vec<Number>>,
 }
 
-impl Reference<'_> {
+impl<C> Reference<C> {
     pub fn written(&self) -> usize {
         self.written.iter().map(Vec::len).sum()
     }
 
-    /// How many different values were written, leaving out infinities and NaNs.
-    pub fn different_values(&self) -> usize {
+    /// How many different values were written to these resources, leaving out infinities and NaNs.
+    pub fn different_values(&self, resources: Range<usize>) -> usize {
         let bits = |number: &Number| match *number {
             Number::Integer(bits) => Some(bits),
             Number::Float(value, _) => value.is_finite().then(|| value.to_bits().into()),
         };
-        HashSet::from_iter(self.written.iter().flatten().filter_map(bits)).len()
+        HashSet::from_iter(self.written[resources].iter().flatten().filter_map(bits)).len()
     }
 }
 
@@ -78,6 +113,18 @@ fn channels(format: Format, texel: &[u8]) -> impl Iterator<Item = Number> + use<
     })
 }
 
+fn exported(word: u32, precision: Precision) -> Number {
+    /// A half has ten bits of fraction, and this is its least denormal.
+    const LEAST_HALF: f32 = 1.0 / (1 << 24) as f32;
+    let value = f32::from_bits(word);
+    let is_small_integer = word != 0 && (word as i32).unsigned_abs() < 1 << 21;
+    match precision {
+        Precision::Half => Number::Float(value, LEAST_HALF.max(value.abs() / 1024.0)),
+        Precision::Single if !is_small_integer => Number::Float(value, 0.0),
+        _ => Number::Integer(word.into()),
+    }
+}
+
 impl Contents {
     fn numbers(&self, data: &[u8]) -> Vec<Number> {
         match self {
@@ -93,6 +140,10 @@ impl Contents {
             &Self::Texels { format, .. } => {
                 let texels = data.chunks(format.bytes() as usize);
                 texels.flat_map(|texel| channels(format, texel)).collect()
+            }
+            &Self::Exports { precision, .. } => {
+                let words = data.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+                words.map(|word| exported(word, precision)).collect()
             }
         }
     }
@@ -117,46 +168,34 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn simulate(
-        &self,
-        kernel: &VulkanKernel,
-        mut state: State,
-        options: Options,
-    ) -> Result<State, Fault> {
-        let mut memory = Memory::new();
-        let mut dispatch = Dispatch::new([2, 1, 1]);
-        dispatch.push_constants = state.last().unwrap().clone();
-        let descriptors = &self.interface.descriptors;
-        let placement = Placement::new(
-            &mut memory,
-            kernel.target,
-            descriptors,
-            &state,
-            &mut dispatch,
-        )?;
-        shc_gpu::dispatch(&memory, kernel, &dispatch, &options)?;
-        placement.read_back(&memory, &mut state)?;
-        Ok(state)
-    }
-
     /// What the witness's code gives, or why that is nothing to go by.
-    pub fn reference<'k>(
+    pub fn reference(
         &self,
-        witness: &'k VulkanKernel,
+        witness: &VulkanKernel,
         shared_bytes: u32,
-    ) -> Result<Reference<'k>, String> {
+    ) -> Result<Reference<VulkanKernel>, String> {
         let run = |interleave| {
             let mut options = Options::default();
-            options.step_limit = STEP_LIMIT;
             options.interleave = interleave;
             options.lds_limit = Some(shared_bytes);
-            let state = self.simulate(witness, self.before.clone(), options);
-            state.map_err(|fault| fault.to_string())
+            self.run_witness(witness.clone(), options)
         };
-        let after = run(None)?;
-        if run(Some(1))? != after || run(Some(2))? != after {
+        let reference = run(None)?;
+        if run(Some(1))?.after != reference.after || run(Some(2))?.after != reference.after {
             return Err("its results depend on the order of its waves".into());
         }
+        Ok(reference)
+    }
+
+    /// What one launch of the witness's code gives.
+    pub fn run_witness<C: Code>(
+        &self,
+        witness: C,
+        mut options: Options,
+    ) -> Result<Reference<C>, String> {
+        options.step_limit = STEP_LIMIT;
+        let after = witness.run(self.interface, self.before.clone(), options);
+        let after = after.map_err(|fault| fault.to_string())?;
         let written = |(index, contents): (usize, &Contents)| {
             let changes = contents.differences(&self.before[index], &after[index]);
             changes.into_iter().map(|(_, (_, new))| new).collect()
@@ -177,7 +216,11 @@ impl<'a> Case<'a> {
 
     /// The numbers of a state that are not within the tolerance of the reference's, with both
     /// values.
-    fn far_from(&self, state: &State, reference: &Reference) -> BTreeMap<Place, (Number, Number)> {
+    fn far_from<C>(
+        &self,
+        state: &State,
+        reference: &Reference<C>,
+    ) -> BTreeMap<Place, (Number, Number)> {
         let tolerance = match self.interface.computes_in_halves {
             true => TOLERANCE_OF_HALVES,
             false => TOLERANCE,
@@ -213,10 +256,10 @@ impl<'a> Case<'a> {
     /// Two compilers round differently, and a threshold or a hash can make much of that. So a
     /// number is excused if the witness's own code moves it past the tolerance when its inputs are
     /// nudged, its approximate ops are less exact, or it rounds toward zero.
-    pub fn compare(&self, ours: &VulkanKernel, reference: &Reference) -> Result<usize, String> {
+    pub fn compare<C: Code>(&self, ours: &C, reference: &Reference<C>) -> Result<usize, String> {
         let mut options = Options::default();
         options.step_limit = 4 * STEP_LIMIT;
-        let state = self.simulate(ours, self.before.clone(), options);
+        let state = ours.run(self.interface, self.before.clone(), options);
         let mut far = self.far_from(&state.map_err(|fault| fault.to_string())?, reference);
         let differing = far.len();
         for run in 0..NUDGED_RUNS {
@@ -229,11 +272,9 @@ impl<'a> Case<'a> {
             let mut options = Options::default();
             options.step_limit = STEP_LIMIT;
             options.inexact_transcendentals = run % 2 == 1;
-            let mut witness = reference.witness.clone();
-            if run % 3 == 2 {
-                witness.registers.rsrc[0] |= ROUND_TOWARD_ZERO;
-            }
-            if let Ok(state) = self.simulate(&witness, nudged, options) {
+            let truncating = (run % 3 == 2).then(|| reference.witness.rounding_toward_zero());
+            let witness = truncating.as_ref().unwrap_or(&reference.witness);
+            if let Ok(state) = witness.run(self.interface, nudged, options) {
                 let moved = self.far_from(&state, reference);
                 far.retain(|place, _| !moved.contains_key(place));
             }
@@ -241,16 +282,11 @@ impl<'a> Case<'a> {
         let Some(((index, at), (found, wanted))) = far.first_key_value() else {
             return Ok(differing);
         };
-        let mut descriptors = self.interface.descriptors.iter();
-        let holder =
-            descriptors.find(|it| it.resource.as_ref().is_some_and(|it| it.index() == *index));
-        let holder = holder.unwrap();
         Err(format!(
-            "with seed {}, number {at} of binding {}:{} is {found:?}, and {wanted:?} in the reference; \
+            "with seed {}, number {at} of {} is {found:?}, and {wanted:?} in the reference; \
              {} of {} differ",
             self.seed,
-            holder.set,
-            holder.binding,
+            self.interface.name_of(*index),
             far.len(),
             reference.written()
         ))

@@ -26,7 +26,24 @@ pub struct Seeding {
 /// How the bytes of one resource are read as numbers.
 pub enum Contents {
     Fields(Vec<Field>),
-    Texels { format: Format, bytes: usize },
+    Texels {
+        format: Format,
+        bytes: usize,
+    },
+    /// One channel of what a stage exports, a dword for each vertex or pixel. It starts as zeros.
+    Exports {
+        name: String,
+        count: usize,
+        precision: Precision,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    Exact,
+    /// Floats, or integers that are small enough to be told from them.
+    Single,
+    Half,
 }
 
 /// What a pipeline binds. The last of `contents` is the push constants.
@@ -37,10 +54,11 @@ pub struct Interface {
 }
 
 /// The types of the variables at one binding.
-#[derive(Clone, Copy, Default)]
-struct Declared {
+#[derive(Clone, Default)]
+struct Declared<'a> {
     count: usize,
-    resource: Option<u32>,
+    /// Each stage may declare another part of a block.
+    resources: Vec<(&'a Module, u32)>,
     has_sampler: bool,
 }
 
@@ -61,11 +79,12 @@ impl ImageType {
             (_, [_, 0]) => Format::R32G32B32A32_UINT,
             _ => Format::R32G32B32A32_SINT,
         };
+        let dim = Dim::from_u32(operands[1]).unwrap();
         Self {
-            dim: Dim::from_u32(operands[1]).unwrap(),
+            dim,
             is_array: operands[3] == 1,
             is_multisampled: operands[4] == 1,
-            is_storage: operands[5] == 2,
+            is_storage: operands[5] == 2 && dim != Dim::DimSubpassData,
             format: vulkan_format(declared).unwrap_or(any_format),
         }
     }
@@ -163,10 +182,15 @@ fn sampler(filter: Filter) -> SamplerState {
     }
 }
 
+/// The module, the id and the pointer type of each.
+fn variables_of(modules: &[Module]) -> impl Iterator<Item = (&Module, u32, u32)> {
+    (modules.iter()).flat_map(|module| module.variables.iter().map(move |it| (module, it.0, it.1)))
+}
+
 /// By set and binding. HLSL declares the image and the sampler of a combined one apart.
-fn declared_bindings(module: &Module) -> BTreeMap<(u32, u32), Declared> {
+fn declared_bindings(modules: &[Module]) -> BTreeMap<(u32, u32), Declared<'_>> {
     let mut bindings: BTreeMap<_, Declared> = BTreeMap::new();
-    for &(id, pointer) in &module.variables {
+    for (module, id, pointer) in variables_of(modules) {
         let Some(place) = module.binding(id) else {
             continue;
         };
@@ -185,23 +209,23 @@ fn declared_bindings(module: &Module) -> BTreeMap<(u32, u32), Declared> {
             (Op::TypeSampler, _) => declared.has_sampler = true,
             (Op::TypeSampledImage, &[image]) => {
                 declared.has_sampler = true;
-                declared.resource = Some(image);
+                declared.resources.push((module, image));
             }
-            _ => declared.resource = Some(element),
+            _ => declared.resources.push((module, element)),
         }
     }
     bindings
 }
 
 impl Interface {
-    pub fn of(module: &[u8]) -> Self {
-        let module = Module::read(module);
+    pub fn of(modules: &[&[u8]]) -> Self {
+        let modules: Vec<_> = modules.iter().map(|bytes| Module::read(bytes)).collect();
         let mut interface = Self {
             descriptors: Vec::new(),
             contents: Vec::new(),
-            computes_in_halves: module.has(Capability::Float16),
+            computes_in_halves: modules.iter().any(|it| it.has(Capability::Float16)),
         };
-        for ((set, binding), declared) in declared_bindings(&module) {
+        for ((set, binding), declared) in declared_bindings(&modules) {
             for _ in 0..declared.count {
                 let mut descriptor = Descriptor {
                     set,
@@ -210,24 +234,36 @@ impl Interface {
                     resource: None,
                     sampler: declared.has_sampler.then(|| sampler(Filter::Linear)),
                 };
-                if let Some(id) = declared.resource {
-                    interface.add_resource(&module, id, &mut descriptor);
+                if !declared.resources.is_empty() {
+                    interface.add_resource(&declared.resources, &mut descriptor);
                 }
                 interface.descriptors.push(descriptor);
             }
         }
-        let pointers = module.variables.iter().map(|it| module.definition(it.1).1);
-        let pushed = pointers.filter(|pointer| pointer[0] == StorageClass::PushConstant as u32);
-        let fields = pushed.flat_map(|pointer| module.fields(pointer[1]));
+        let fields = variables_of(&modules).flat_map(|(module, _, pointer)| {
+            match *module.definition(pointer).1 {
+                [class, block] if class == StorageClass::PushConstant as u32 => {
+                    module.fields(block)
+                }
+                _ => Vec::new(),
+            }
+        });
         interface.contents.push(Contents::Fields(fields.collect()));
         interface
     }
 
-    fn add_resource(&mut self, module: &Module, id: u32, descriptor: &mut Descriptor) {
+    fn add_resource(&mut self, types: &[(&Module, u32)], descriptor: &mut Descriptor) {
+        let (module, id) = types[types.len() - 1];
         let index = self.contents.len();
         let (Op::TypeImage, operands) = module.definition(id) else {
-            let mut fields = module.fields(id);
+            let mut fields: Vec<_> = types
+                .iter()
+                .rev()
+                .flat_map(|it| it.0.fields(it.1))
+                .collect();
             fields.retain(|field| field.offset + field.bytes <= BUFFER_BYTES);
+            fields.sort_by_key(|field| field.offset);
+            fields.dedup_by_key(|field| field.offset);
             self.contents.push(Contents::Fields(fields));
             let range = 0..BUFFER_BYTES;
             descriptor.kind = DescriptorKind::Buffer;
@@ -250,6 +286,22 @@ impl Interface {
         } else if format.is_integer() {
             descriptor.sampler = Some(sampler(Filter::Nearest));
         }
+    }
+
+    /// Adds something that no descriptor reaches, and gives its index.
+    pub fn add(&mut self, contents: Contents) -> usize {
+        let index = self.contents.len() - 1;
+        self.contents.insert(index, contents);
+        index
+    }
+
+    pub fn name_of(&self, index: usize) -> String {
+        if let Contents::Exports { name, .. } = &self.contents[index] {
+            return name.clone();
+        }
+        let holds = |it: &&Descriptor| it.resource.as_ref().is_some_and(|it| it.index() == index);
+        let holder = self.descriptors.iter().find(holds).unwrap();
+        format!("binding {}:{}", holder.set, holder.binding)
     }
 
     /// The bytes of each of `contents`. `nudge` changes each float.
@@ -279,6 +331,7 @@ impl Interface {
                         field.write(&mut data, bits);
                     }
                 }
+                Contents::Exports { count, .. } => data.resize(4 * count, 0),
                 &Contents::Texels { format, bytes } => {
                     while data.len() < bytes {
                         let texel = [(); 4].map(|()| match format.is_integer() {

@@ -3,8 +3,8 @@
 //! `SHC_PEER_DATA/graphics/CONFIG` holds RADV's NIR with ACO's code and statistics, and
 //! `SHC_PEER_DATA/graphics-spirv` the modules.
 
-mod case;
-mod inputs;
+pub mod case;
+pub mod inputs;
 
 use crate::aco::{aco_kernel, read_nir};
 use crate::{configs_with_images, files, folder, guarded, is_full, is_wanted, read, sample};
@@ -21,7 +21,7 @@ const MANY_VALUES: usize = 8;
 
 /// Integers serve as sizes, counts, indices and flags, which want different values. As a count of
 /// samples, none is more than the images have.
-const LAUNCHES: [Seeding; 5] = [
+pub const LAUNCHES: [Seeding; 5] = [
     Seeding {
         integers: 5..9,
         floats: FRACTIONS,
@@ -76,7 +76,7 @@ struct Outcome {
 fn check_pipeline(path: &Path, dump: &Path, config: Config) -> Outcome {
     let name = format!("{config}/{}", path.file_stem().unwrap().display());
     let module = std::fs::read(path).unwrap();
-    let interface = Interface::of(&module);
+    let interface = Interface::of(&[&module]);
     let aco = aco_kernel(dump, config);
     let shared_bytes = read_nir(dump).info.shared_size;
     let mut outcome = Outcome::default();
@@ -93,7 +93,9 @@ fn check_pipeline(path: &Path, dump: &Path, config: Config) -> Outcome {
         match case.reference(&aco, shared_bytes) {
             Ok(reference) => {
                 outcome.launches += 1;
-                outcome.values = outcome.values.max(reference.different_values());
+                outcome.values = outcome
+                    .values
+                    .max(reference.different_values(0..interface.contents.len()));
                 references.push((case, reference));
             }
             Err(reason) => println!("{name}: seed {seed} is not compared: {reason}"),
@@ -200,7 +202,7 @@ fn every_pipeline_compiles_from_spirv() {
     let count = if is_full() { configs.len() } else { 1 };
     let check = |(index, path): (usize, &std::path::PathBuf)| {
         let module = std::fs::read(path).unwrap();
-        let interface = Interface::of(&module);
+        let interface = Interface::of(&[&module]);
         let failure = |&config: &Config| {
             let cause =
                 guarded(|| compile(Input::Spirv(&module), &interface, config).map(drop)).err()?;
