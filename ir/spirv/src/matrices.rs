@@ -5,6 +5,7 @@ use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId};
 use crate::values::Components;
 use arrayvec::ArrayVec;
+use shc_abi::ShaderStage;
 use shc_nir::{Flags, Op, Type, Value};
 use shc_support::List;
 use spirv::Op as Spv;
@@ -135,11 +136,15 @@ impl Translator {
             (bits, columns) == (right_bits, rows),
             "the sizes of the two factors do not match"
         );
+        // A point's w is most often 1. A sum that starts with that term needs no product for it.
+        let starts_at_w = self.info.shader_stage != ShaderStage::Compute;
         let combine = |weights: &Components| {
             let terms = left.0.iter().zip(&**weights);
-            terms.fold(None, |sum, (&column, &weight)| {
-                Some(self.multiply_add(column, weight, sum))
-            })
+            let add = |sum, (&column, &weight)| Some(self.multiply_add(column, weight, sum));
+            match starts_at_w {
+                true => terms.rfold(None, add),
+                false => terms.fold(None, add),
+            }
         };
         let product = Matrix(right.0.iter().filter_map(combine).collect());
         self.matrix_result(ty, product)
