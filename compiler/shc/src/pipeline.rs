@@ -247,7 +247,7 @@ fn check_scratch(program: &Program) -> Result<(), Diagnostic> {
         )));
     }
     let has_base = program.config.info().scratch_setup == ScratchSetup::Preset
-        || ((has(ArgKind::Scratch)
+        || ((has(program.stage.scratch_base())
             || has(ArgKind::FlatScratchInit)
             || program
                 .linkage
