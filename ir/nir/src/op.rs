@@ -607,6 +607,8 @@ ops! {
     LoadSampleMaskIn "load_sample_mask_in" () -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
     /// The layer of the attachments, which is the view where there are several.
     LoadLayerId "load_layer_id" () -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    /// The size of the fragment, with Vulkan's bits: 1 for two pixels high, and 4 for two wide.
+    LoadFragShadingRate "load_frag_shading_rate" () -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
     /// Whether the lane is a helper by now: from the start, or since a `demote`.
     IsHelperInvocation "is_helper_invocation" () -> FLAG, INTRINSIC, CONVERGENT, DIVERGENT, OF_FRAGMENTS;
     /// Makes the lane a helper, which goes on computing but neither stores nor exports.
@@ -616,6 +618,10 @@ ops! {
     Terminate "terminate" () -> VOID, INTRINSIC, EFFECT, KILLS, OF_FRAGMENTS;
     TerminateIf "terminate_if" (FLAG) -> VOID, INTRINSIC, EFFECT, KILLS, OF_FRAGMENTS;
 
+    /// `(low, high)`: two channels of a colour as 16-bit fractions, clamped and rounded as the
+    /// hardware does it.
+    PackUnormColorAmd "pack_unorm_color_amd" (floats(32, 1), floats(32, 1)) -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
+    PackSnormColorAmd "pack_snorm_color_amd" (floats(32, 1), floats(32, 1)) -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
     /// With `Attrs::Export`.
     ExportAmd "export_amd" (WORD4) -> VOID, INTRINSIC, EFFECT, GRAPHICS;
     /// A pixel's two colours from gfx1100 on, where neighbouring lanes must first exchange them.

@@ -267,6 +267,7 @@ impl Selection<'_> {
     fn graphics(&mut self, value: Value) -> Option<Operand> {
         match self.nir[value].op {
             Op::LoadInput | Op::LoadInputVertex | Op::LoadInterpolatedInput => self.input(value),
+            Op::PackUnormColorAmd | Op::PackSnormColorAmd => Some(self.pack_fractions(value)),
             Op::ExportAmd => self.export(value),
             Op::ExportDualSrcBlendAmd => self.export_dual_source(value),
             Op::SendmsgAmd => self.message(value),

@@ -311,6 +311,7 @@ fn op_of(built_in: BuiltIn, stage: ShaderStage) -> Option<Op> {
         (BuiltIn::SamplePosition, Fragment) => Op::LoadSamplePos,
         (BuiltIn::SampleMask, Fragment) => Op::LoadSampleMaskIn,
         (BuiltIn::Layer, Fragment) => Op::LoadLayerId,
+        (BuiltIn::ShadingRateKHR, Fragment) => Op::LoadFragShadingRate,
         (BuiltIn::HelperInvocation, Fragment) => Op::IsHelperInvocation,
         _ => return None,
     })

@@ -79,6 +79,15 @@ const NEGATE_PRODUCT: u8 = source_bit(0);
 pub(super) const NEGATE_ADDEND: u8 = source_bit(2);
 
 impl Selection<'_> {
+    /// Two channels of a colour, for an export of 16-bit fractions.
+    pub(crate) fn pack_fractions(&mut self, value: Value) -> Operand {
+        let op = match self.nir[value].op {
+            Op::PackUnormColorAmd => v_cvt_pknorm_u16_f32,
+            _ => v_cvt_pknorm_i16_f32,
+        };
+        self.float_op(op, self.nir.args(value))
+    }
+
     /// Tries the rules that save most first, and the op's own instruction last.
     pub(super) fn float(&mut self, value: Value) -> Option<Operand> {
         let inst = &self.nir[value];

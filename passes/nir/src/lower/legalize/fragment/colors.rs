@@ -178,15 +178,17 @@ impl Layout {
     fn pack(&self, s: &mut Simplifier, pair: [Option<Value>; 2]) -> Option<Value> {
         let bits = s.ty(pair[0].or(pair[1])?).bits;
         let pair = pair.map(|half| half.unwrap_or_else(|| s.constant(bits, 0)));
-        let op = match self.format {
-            ExportFormat::Float16 if bits == 16 => return Some(s.alu(Op::Pack32_2x16Split, &pair)),
-            ExportFormat::Float16 => return Some(s.alu(Op::PackHalf2x16RtzSplit, &pair)),
-            ExportFormat::Unorm16 => Op::PackUnorm2x16,
-            ExportFormat::Snorm16 => Op::PackSnorm2x16,
-            ExportFormat::Uint16 => Op::PackUint2x16,
-            _ => Op::PackSint2x16,
+        let mut of_vector = |op| {
+            let vector = s.vector(&pair);
+            s.alu(op, &[vector])
         };
-        let pair = s.vector(&pair);
-        Some(s.alu(op, &[pair]))
+        Some(match self.format {
+            ExportFormat::Uint16 => of_vector(Op::PackUint2x16),
+            ExportFormat::Sint16 => of_vector(Op::PackSint2x16),
+            ExportFormat::Unorm16 => s.inst(Op::PackUnormColorAmd, Type::B32, &pair, Attrs::None),
+            ExportFormat::Snorm16 => s.inst(Op::PackSnormColorAmd, Type::B32, &pair, Attrs::None),
+            _ if bits == 16 => s.alu(Op::Pack32_2x16Split, &pair),
+            _ => s.alu(Op::PackHalf2x16RtzSplit, &pair),
+        })
     }
 }

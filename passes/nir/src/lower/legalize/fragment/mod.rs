@@ -24,7 +24,7 @@ use crate::analysis::Liveness;
 use barycentrics::Slopes;
 use shc_abi::{ArgKind, FragmentEffects, FragmentInput, FragmentInterface, GraphicsState};
 use shc_abi::{Interpolation, MAX_PARAMETERS, PixelInput, Varying};
-use shc_isa::Config;
+use shc_isa::{Config, Features, Generation};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -177,6 +177,12 @@ impl<'a> Fragment<'a> {
             _ if old.op == Op::LoadBarycentricCoord => self.coordinates(s, launch, args[0]),
             _ => self.system_value(s, launch, old, args),
         }
+    }
+
+    /// Only from gfx1030 on does the rasteriser shade coarsely, or say how it has turned a triangle.
+    fn has_rdna2_rasteriser(&self) -> bool {
+        let chip = self.config.info();
+        chip.generation >= Generation::Gfx10 && !chip.has(Features::FIRST_NGG)
     }
 
     fn is_per_sample(&self) -> bool {

@@ -9,6 +9,8 @@ use shc_nir::*;
 use shc_support::Diagnostic;
 
 // The fields of the input `ancillary`.
+const RATE_X_SHIFT: u32 = 2;
+const RATE_Y_SHIFT: u32 = 4;
 const SAMPLE_SHIFT: u32 = 8;
 const SAMPLE_BITS: u32 = 4;
 const LAYER_SHIFT: u32 = 16;
@@ -48,6 +50,14 @@ impl Fragment<'_> {
                 build!(s, (Iand coverage (Ishl {s.constant(32, 1)} {self.sample_id(s, launch)?})))
             }
             Op::LoadSampleMaskIn => input(s, PixelInput::SampleCoverage)?,
+            // Each field is 1 for two pixels, and negative for a part of one.
+            Op::LoadFragShadingRate if self.has_rdna2_rasteriser() => {
+                let ancillary = input(s, PixelInput::Ancillary)?;
+                let [wide, high] = [RATE_X_SHIFT, RATE_Y_SHIFT]
+                    .map(|shift| build!(s, (B2i 32 (Ieq (Ubfe ancillary shift 2) 1))));
+                build!(s, (Ior (Ishl wide 2) high))
+            }
+            Op::LoadFragShadingRate => s.constant(32, 0),
             Op::LoadLayerId => self.layer(s, launch)?,
             op => s.inst(op, old.ty, args, old.attrs),
         })

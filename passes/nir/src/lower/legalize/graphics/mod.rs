@@ -212,6 +212,7 @@ pub fn is_lowered(op: Op, stage: ShaderStage) -> bool {
         LoadInterpolatedInput | LoadInputVertex | IsHelperInvocation | StrictWqmCoordAmd => true,
         ExportAmd | ExportDualSrcBlendAmd | SendmsgAmd | IsSubgroupInvocationLtAmd => true,
         LoadBufferAmd | LoadTypedBufferAmd | StoreBufferAmd => true,
+        PackUnormColorAmd | PackSnormColorAmd => true,
         _ => op.is(Properties::KILLS),
     }
 }
