@@ -18,6 +18,7 @@ mod releases;
 mod samples;
 mod selection;
 mod spilling;
+mod stages;
 
 use shc::{Binary, Compiler, Config, Input, Options};
 use shc_gpu::{BoundBuffer, Dispatch, Memory};
