@@ -133,6 +133,7 @@ impl Tile<'_> {
         // A pixel with nothing to write is a helper. Any other sees its coverage before the tests.
         quad.coverage = from_fn(|place| match writable[place] {
             0 => 0,
+            tested if self.pipeline.controls.sees_tested_coverage => tested,
             _ => quad.coverage[place],
         });
         if writable != [0; 4] {

@@ -8,7 +8,7 @@ use shc_sim::{CODE_BASE, Fault, Memory, Options, POISON, SCRATCH_BASE};
 use super::Dispatch;
 use super::setup::{Setup, halves, scratch_words};
 use crate::compute::MOST_SCRATCH_WAVES;
-use crate::draw::{Draw, DrawReport, ProvokingVertex, Stages, sample_positions};
+use crate::draw::{Draw, DrawReport, DrawState, Stages, sample_positions};
 use crate::gpu::Gpu;
 use crate::tables::buffer_descriptor;
 
@@ -137,7 +137,7 @@ pub fn with_stages<T>(
 ) -> Result<T, Fault> {
     let view = bindings.view_mask.max(1).trailing_zeros();
     submit(memory, pipeline, bindings, view, |gpu, writes| {
-        gpu.with_stages(writes, ProvokingVertex::First, options, |stages| {
+        gpu.with_stages(writes, &DrawState::new([1; 2]), options, |stages| {
             run(stages)
         })
     })

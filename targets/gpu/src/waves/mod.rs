@@ -12,7 +12,7 @@ use shc_isa::Op;
 use shc_sim::{Exported, Fault, FaultKind, Kernel, Options, POISON, Shader, Tally};
 
 use crate::draw::{AssembledPrimitive, Controls, Draw, DrawReport, Geometry, ProvokingVertex};
-use crate::draw::{Quad, Rasterised, ShadedQuad, Stages};
+use crate::draw::{DrawState, Quad, Rasterised, ShadedQuad, Stages};
 use crate::gpu::{Gpu, Report};
 use fragment::{FragmentStage, FragmentWaves};
 use registers::Written;
@@ -26,8 +26,7 @@ impl Gpu<'_> {
         draw: &Draw,
         options: &Options,
     ) -> Result<DrawReport, Fault> {
-        let provoking_vertex = draw.state.rasterization.provoking_vertex;
-        self.with_stages(writes, provoking_vertex, options, |stages| {
+        self.with_stages(writes, draw.state, options, |stages| {
             let mut report = draw.run(self.memory, stages, options.threads)?;
             stages.fill_in(&mut report, options);
             Ok(report)
@@ -38,7 +37,7 @@ impl Gpu<'_> {
     pub(crate) fn with_stages<T>(
         &self,
         writes: &[(u32, u32)],
-        provoking_vertex: ProvokingVertex,
+        state: &DrawState,
         options: &Options,
         run: impl FnOnce(&LoadedStages) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
@@ -48,7 +47,7 @@ impl Gpu<'_> {
         }
         let written = Written { target, writes };
         let vertex = &VertexStage::decode(written)?;
-        let fragment = FragmentStage::decode(written)?;
+        let fragment = FragmentStage::decode(written, &state.blend)?;
         let load = |kernel| Shader::load(kernel, self.code, self.memory, &self.tables);
         let vertex_shader = load(&vertex.program.kernel)?;
         let fragment_waves = fragment.as_ref().map(|stage| {
@@ -65,7 +64,7 @@ impl Gpu<'_> {
                 cull_mask: vertex.outputs.cull_mask,
                 ..fragment_controls.unwrap_or_default()
             },
-            provoking_vertex,
+            provoking_vertex: state.rasterization.provoking_vertex,
             vertex: Mutex::new(VertexWaves {
                 stage: vertex,
                 shader: &vertex_shader,

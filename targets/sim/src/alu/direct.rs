@@ -46,7 +46,7 @@ impl Direct {
     pub(super) fn of(pass: &Pass, declared: Declared) -> Option<Self> {
         let (lane_loop, float) = match pass.function {
             Function::Words(lane_loop) => (lane_loop, None),
-            Function::Float(function) => (function.quick?, Some(function)),
+            Function::Float(function) if !function.clamp => (function.quick?, Some(function)),
             _ => return None,
         };
         let Destination::Dwords { reg, count: 1 } = pass.destination else {

@@ -64,12 +64,13 @@ impl FloatFunction {
     }
 
     /// The vectorised loop and the bits that it must flush, if the mode and the modifiers allow it.
+    /// A clamp is left to the caller.
     #[inline]
     pub fn quick_form(&self, mode: Mode, inexact: bool) -> Option<(LaneLoop, u32)> {
         let keeps = mode.keeps_input_denormals(F32);
         let is_plain = mode.rounding(F32) == Rounding::NearestEven
             && keeps == mode.keeps_output_denormals(F32)
-            && !(self.clamp || self.omod != Omod::None || inexact && self.is_transcendental);
+            && !(self.omod != Omod::None || inexact && self.is_transcendental);
         Some((
             self.quick.filter(|_| is_plain)?,
             if keeps && !self.always_flushes {

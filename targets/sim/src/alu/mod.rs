@@ -16,6 +16,7 @@ use arrayvec::ArrayVec;
 use shc_isa::{Operand, Reg};
 
 use crate::fault::FaultKind;
+use crate::float::F32;
 use crate::parameters::Coefficients;
 use crate::registers::{Lanes, Registers, lanes_of, low_bits};
 use direct::Direct;
@@ -265,9 +266,14 @@ impl Pass {
                 let mut undecided = extent.written;
                 if let Some((lane_loop, flushed_bits)) =
                     function.quick_form(registers.mode, inexact)
+                    && (!function.clamp || self.result == Number::Float(F32))
                 {
                     let words = &mut result[0][..extent.width];
-                    if lane_loop(inputs(flushed_bits), words) {
+                    let is_decided = lane_loop(inputs(flushed_bits), words);
+                    if function.clamp {
+                        quick::clamp(words);
+                    }
+                    if is_decided {
                         return;
                     }
                     undecided &= mask_where(words, |word| f32::from_bits(word).is_nan());

@@ -106,6 +106,35 @@ fn pick(a: f32, b: f32, a_wins: bool, b_wins: bool) -> f32 {
     if a_wins { a } else { second }
 }
 
+/// Zeros, and the numbers whose half is normal, so that no denormal mode has a say.
+fn truncate_to_halves(inputs: Inputs, results: &mut [u32]) -> bool {
+    const DIFFERENCE_OF_BIASES: u32 = (127 - 15) << 10;
+    const NORMAL_HALVES: std::ops::Range<u32> = 0x0400..0x7c00;
+    let mut all = 0;
+    each_lane(inputs, results, |a, _, _| {
+        let sign = a >> 16 & 0x8000;
+        let magnitude = ((a & MAGNITUDE) >> 13).wrapping_sub(DIFFERENCE_OF_BIASES);
+        let half = match () {
+            _ if a & MAGNITUDE == 0 => sign,
+            _ if NORMAL_HALVES.contains(&magnitude) => sign | magnitude,
+            _ => u32::MAX,
+        };
+        all |= half;
+        half
+    });
+    all != u32::MAX
+}
+
+/// The clamp modifier, after a loop. It gives the same before or after rounding, and leaves a NaN
+/// to be decided.
+pub fn clamp(results: &mut [u32]) {
+    for result in results {
+        let value = f32::from_bits(*result);
+        let above_zero = if value <= 0.0 { 0.0 } else { value };
+        *result = if value > 1.0 { 1.0 } else { above_zero }.to_bits();
+    }
+}
+
 macro_rules! floats {
     (|$a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {
         |inputs, results| each_float(inputs, results, |$a, $b, $c| $body)
@@ -133,6 +162,12 @@ pub fn lane_loop(op: Op) -> Option<LaneLoop> {
         v_max_f32 => floats!(|a, b, _| pick(a, b, a > b, b > a)),
         v_rcp_f32 | v_rcp_iflag_f32 => floats!(|a, _, _| 1.0 / a),
         v_sqrt_f32 => floats!(|a, _, _| a.sqrt()),
+        v_rsq_f32 => floats!(|a, _, _| (1.0 / f64::from(a).sqrt()) as f32),
+        v_exp_f32 => floats!(|a, _, _| f64::from(a).exp2() as f32),
+        v_log_f32 => floats!(|a, _, _| f64::from(a).log2() as f32),
+        v_fract_f32 => floats!(|a, _, _| (a - a.floor()).clamp(0.0, 1f32.next_down())),
+        v_rndne_f32 => floats!(|a, _, _| a.round_ties_even()),
+        v_cvt_pkrtz_f16_f32 => truncate_to_halves,
         v_floor_f32 => floats!(|a, _, _| a.floor()),
         v_trunc_f32 => floats!(|a, _, _| a.trunc()),
         v_cvt_f32_i32 => {
@@ -164,4 +199,60 @@ pub fn compare(inputs: Inputs, results: &mut [u32]) -> bool {
     each_lane(inputs, results, |a, b, condition| {
         outcome(read(a), read(b)) & condition
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::floating::FloatFunction;
+    use super::super::operands::{Number, Origin, Source};
+    use super::*;
+    use crate::float::{F16, F32, Mode};
+
+    #[test]
+    fn the_loops_of_graphics_ops_give_the_bits_of_the_long_way() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut word = || match random.u8(..4) {
+            0 => random.u32(..),
+            1 => random.u32(..) & 0xff80_0000,
+            2 => random.u32(..) & 0x8000_0001,
+            _ => random.u32(..) & 0x807f_ffff | random.u32(100..146) << 23,
+        };
+        let source = Source {
+            number: Number::Float(F32),
+            ..Source::word(Origin::LaneNumber)
+        };
+        let sources = [source];
+        let ops = [v_rsq_f32, v_exp_f32, v_log_f32, v_fract_f32, v_rndne_f32];
+        let clamped = ops
+            .into_iter()
+            .flat_map(|op| [(op, F32, false), (op, F32, true)]);
+        for (op, format, has_clamp) in clamped.chain([(v_cvt_pkrtz_f16_f32, F16, false)]) {
+            let mut function = FloatFunction::of(op).unwrap();
+            let mut decided = 0;
+            for mode in [Mode(0xc0), Mode(0xf0)].repeat(20) {
+                function.clamp = has_clamp;
+                let (lane_loop, flushed_bits) = function.quick_form(mode, false).unwrap();
+                let words = [(); 64].map(|()| word());
+                let mut results = [0; 64];
+                let inputs = Inputs {
+                    words: [&words; 3],
+                    uniform: 0,
+                    flushed_bits,
+                };
+                lane_loop(inputs, &mut results);
+                if has_clamp {
+                    clamp(&mut results);
+                }
+                let long_way = function.evaluator(&sources, Number::Float(format), mode, false);
+                for (word, result) in words.into_iter().zip(results) {
+                    if !f32::from_bits(result).is_nan() {
+                        let expected = long_way.evaluate(|_| word.into());
+                        assert_eq!(u64::from(result), expected, "{op} of {word:#x}");
+                        decided += 1;
+                    }
+                }
+            }
+            assert!(decided > 500, "{op}: {decided}");
+        }
+    }
 }

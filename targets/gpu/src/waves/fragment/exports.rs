@@ -188,6 +188,9 @@ impl<'a> Exports<'a> {
 
     fn take_colour(&mut self, exported: &Exported, index: usize) -> Result<(), FaultKind> {
         let target = self.colour_target(index, exported)?;
+        rule(index == 0 || !self.stage.needs_dual_targets, || {
+            "from gfx1100 on, the colours for dual-source blending have targets of their own".into()
+        })?;
         self.mark(1 << index, exported)?;
         for lane in lanes_of(exported.exec & self.live) {
             self.set_colour(target, lane, channels_of(exported, lane));

@@ -7,7 +7,7 @@ use shc_sim::{Fault, Kernel};
 use super::exports::Format;
 use super::inputs::{Input, Place};
 use super::parameters::{self, Attribute};
-use crate::draw::{COLOUR_TARGETS, Controls};
+use crate::draw::{Blend, BlendFactor, COLOUR_TARGETS, Controls};
 use crate::rsrc::{field, is_set};
 use crate::waves::program::{Bank, Program};
 use crate::waves::registers::{self as reg, Written, require};
@@ -34,6 +34,8 @@ pub struct FragmentStage {
     pub loads_provoking_vertex: bool,
     /// By the number of the export target.
     pub colours: Vec<ColourTarget>,
+    /// The first two colours must come through the targets for dual-source blending.
+    pub needs_dual_targets: bool,
     pub depth_format: Option<Format>,
     /// All but the clip and cull masks.
     pub controls: Controls,
@@ -48,7 +50,7 @@ pub struct ColourTarget {
 
 impl FragmentStage {
     /// Nothing, if the draw has no fragment shader.
-    pub fn decode(written: Written) -> Result<Option<Self>, Fault> {
+    pub fn decode(written: Written, blend: &Blend) -> Result<Option<Self>, Fault> {
         if written.find(reg::SPI_SHADER_PGM_LO_PS, 0).is_none() {
             return Ok(None);
         }
@@ -82,6 +84,7 @@ impl FragmentStage {
             exports_sample_mask: is_set(depth_control, 8),
             runs_when_hidden: is_set(depth_control, 9),
             forces_early_tests: is_set(depth_control, 12),
+            sees_tested_coverage: is_set(depth_control, 23),
             shades_each_sample: iterates_samples || position_place == Place::Sample,
             colour_masks: nibbles(masks).map(|mask| mask as u8),
             ..Controls::default()
@@ -95,6 +98,7 @@ impl FragmentStage {
             skips_centroids: !is_set(in_control, 14),
             loads_provoking_vertex: has_provoking_bit && is_set(program.rsrc[0], 27),
             colours: decode_colours(written, &controls)?,
+            needs_dual_targets: generation >= Generation::Gfx11 && reads_second_source(blend),
             depth_format: Format::decode(field(written.get(reg::SPI_SHADER_Z_FORMAT)?, 3, 0))?,
             controls,
             program,
@@ -130,6 +134,13 @@ impl FragmentStage {
             ..self.program.kernel.clone()
         }
     }
+}
+
+fn reads_second_source(blend: &Blend) -> bool {
+    let equations = blend.attachments.first().and_then(|it| it.equations);
+    let equations = equations.into_iter().flat_map(|it| [it.colour, it.alpha]);
+    let mut factors = equations.flat_map(|it| [it.source, it.destination]);
+    factors.any(|factor| factor as u32 >= BlendFactor::Source1Colour as u32)
 }
 
 fn nibbles(register: u32) -> [u32; COLOUR_TARGETS] {

@@ -71,6 +71,21 @@ fn the_registers_say_whether_tests_come_before_the_shader() {
 }
 
 #[test]
+fn a_shader_may_ask_for_the_coverage_that_early_tests_leave() {
+    // The depth is x / 2, which is below a quarter at the first and the third sample.
+    let mut scene = Scene::with_samples([1, 1], 4);
+    scene.cover();
+    scene.set_depths([0.0, 1.0, 0.0]);
+    let depth = scene.attachment(Format::D32_SFLOAT, Aspect::Depth, floats([0.25; 4]));
+    scene.framebuffer.depth = Some(depth);
+    scene.state.depth_stencil.depth_test = Some(Compare::Less);
+    scene.shaders.controls.forces_early_tests = true;
+    assert_eq!(scene.fragments().pop().unwrap().coverage, 0b1111);
+    scene.shaders.controls.sees_tested_coverage = true;
+    assert_eq!(scene.fragments().pop().unwrap().coverage, 0b0101);
+}
+
+#[test]
 fn an_exported_depth_is_tested_and_stored() {
     let mut scene = ramp(Format::D32_SFLOAT);
     scene.shaders.controls.exports_depth = true;

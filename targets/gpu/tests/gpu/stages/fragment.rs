@@ -6,6 +6,8 @@ use half::f16;
 use pretty_assertions::assert_eq;
 use shc_abi::{ExportFormat, FragmentEffects, FragmentInput, FragmentInterface};
 use shc_abi::{Interpolation, Varying};
+use shc_gpu::draw::{AttachmentBlend, BlendEquation, BlendEquations, BlendFactor, BlendOp};
+use shc_gpu::draw::{Draw, DrawState, Framebuffer, Topology, Vertices};
 use shc_gpu::draw::{Facet, Fragment, Geometry, Plane, Quad, Rasterised, sample_positions};
 use shc_gpu::{Fault, Trace};
 use shc_isa::{Config, Generation};
@@ -321,6 +323,49 @@ fn dual_source_exports_carry_one_pixel_of_each_pair() {
         let sources = [0, 1].map(|source| pixel.fragment.colours[source][0]);
         assert_eq!(sources, [pixel.x as u32, pixel.x as u32 + 100]);
     }
+}
+
+#[test]
+fn blending_with_a_second_source_needs_the_dual_targets() {
+    let text = "exp mrt0 v0, v0, v0, v0 | exp mrt1 v0, v0, v0, v0 done";
+    let trial = Trial::of_fragments(GFX1200, CENTRE, text);
+    let mut trial = trial.interface(|it| it.colors[1] = ExportFormat::Rgba32);
+    trial.vertex.0 = Source {
+        args: "gs_vertices0=v0".into(),
+        text: "s_mov_b32 exec_lo, 1 | v_mov_b32 v1, 0 | v_mov_b32 v2, 1.0 | \
+               exp prim v0, off, off, off done | exp pos0 v1, v1, v1, v2 done"
+            .into(),
+    };
+    let mut state = DrawState::new([1, 1]);
+    state.topology = Topology::PointList;
+    let draw = |state: &DrawState| {
+        let draw = Draw {
+            state,
+            framebuffer: &Framebuffer::new([1, 1]),
+            vertices: Vertices::new(1),
+        };
+        shc_gpu::draw(
+            &trial.memory,
+            &trial.pipeline(),
+            &trial.bindings,
+            &draw,
+            &trial.options,
+        )
+    };
+    assert_eq!(draw(&state).unwrap().samples_passed, 1);
+    let equation = BlendEquation {
+        source: BlendFactor::One,
+        destination: BlendFactor::Source1Alpha,
+        op: BlendOp::Add,
+    };
+    state.blend.attachments = vec![AttachmentBlend {
+        equations: Some(BlendEquations {
+            colour: equation,
+            alpha: equation,
+        }),
+        write_mask: 0xf,
+    }];
+    assert_faults(draw(&state), "targets of their own");
 }
 
 #[test]

@@ -105,7 +105,7 @@ impl Trial {
         }
     }
 
-    fn run<T>(&self, work: impl FnOnce(&dyn Stages) -> Result<T, Fault>) -> Result<T, Fault> {
+    fn pipeline(&self) -> VulkanPipeline {
         let args_of = |source: &Source| Arg::parse_list(&source.args).unwrap();
         let vertex_args = args_of(&self.vertex.0);
         let vertex_interface = Interface::Vertex(self.vertex.1.clone());
@@ -118,14 +118,23 @@ impl Trial {
             let write = registers.iter_mut().find(|write| write.name == name);
             write.unwrap_or_else(|| panic!("no `{name}`")).bits ^= bits;
         }
-        let pipeline = VulkanPipeline {
+        VulkanPipeline {
             target: self.config.target,
             vertex: self.assemble(&self.vertex.0),
             fragment: fragment.map(|it| self.assemble(&it.0)),
             registers,
             convention: Convention::new(),
-        };
-        shc_gpu::with_stages(&self.memory, &pipeline, &self.bindings, &self.options, work)
+        }
+    }
+
+    fn run<T>(&self, work: impl FnOnce(&dyn Stages) -> Result<T, Fault>) -> Result<T, Fault> {
+        shc_gpu::with_stages(
+            &self.memory,
+            &self.pipeline(),
+            &self.bindings,
+            &self.options,
+            work,
+        )
     }
 }
 
