@@ -3,6 +3,7 @@
 mod builder;
 mod calls;
 mod from_c;
+mod pipelines;
 
 /// Stores a push constant in binding 3 of set 1.
 const SHADER: &str = "shader: MESA_SHADER_COMPUTE

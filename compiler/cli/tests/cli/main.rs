@@ -10,6 +10,7 @@ mod help;
 mod launch;
 mod layout;
 mod limits;
+mod link;
 mod logs;
 mod manual;
 #[cfg(unix)]
