@@ -5,6 +5,7 @@
 
 mod assembly;
 mod divergence;
+mod graphics;
 mod graphs;
 mod images;
 mod loops;
@@ -58,7 +59,8 @@ impl Explanation {
         })
     }
 
-    /// Occupancy, register pressure, spills, images and loops. A table has at most `rows` rows.
+    /// Occupancy, register pressure, spills, helper lanes, images and loops. A table has at most
+    /// `rows` rows.
     pub fn report(&self, title: &str, rows: usize) -> String {
         let title = table::printable(title);
         let config = self.binary.config;
@@ -76,6 +78,7 @@ impl Explanation {
             self.pressure(rows),
             self.spills(rows),
         ];
+        sections.extend(self.graphics(rows));
         sections.extend(self.images(rows));
         sections.extend(self.waterfalls(rows));
         sections.push(self.loops(rows));

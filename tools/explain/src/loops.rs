@@ -30,6 +30,11 @@ impl Explanation {
             workgroup_size,
             ..
         } = self.binary;
+        // A wave of a graphics stage is taken to be full.
+        let workgroup_size = match self.binary.stage() {
+            shc::ShaderStage::Compute => workgroup_size,
+            _ => [config.wave_size, 1, 1],
+        };
         let model = |found: Loop| {
             (
                 Trip::model(config, workgroup_size, found.code.iter().copied()),

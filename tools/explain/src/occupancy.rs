@@ -5,6 +5,7 @@ use crate::Explanation;
 use crate::table::{counted, table};
 use shc::research::isa::{RegisterBudget, Resources};
 use shc::research::machine::Bank;
+use shc_abi::Stage;
 
 #[derive(Clone, Copy)]
 enum Resource {
@@ -115,7 +116,7 @@ impl Explanation {
             beside(used.agprs, "AGPRs"),
             beside(used.shared_vgprs, "shared")
         );
-        let rows = [
+        let mut rows = vec![
             row("VGPRs", vgprs, allowed_by(Resource::Vgprs)),
             row("SGPRs", used.sgprs.to_string(), allowed_by(Resource::Sgprs)),
             row(
@@ -123,12 +124,17 @@ impl Explanation {
                 counted(used.lds_bytes, "byte"),
                 allowed_by(Resource::Lds),
             ),
-            row(
-                "workgroup",
-                counted(used.workgroup_size, "invocation"),
-                by_workgroup,
-            ),
         ];
+        let group = match self.record.finished.stage {
+            Stage::Compute { .. } => Some(("workgroup", "invocation")),
+            Stage::Ngg { .. } => Some(("NGG group", "lane")),
+            _ => None,
+        };
+        rows.extend(
+            group.map(|(name, member)| {
+                row(name, counted(used.workgroup_size, member), by_workgroup)
+            }),
+        );
         let table = table(&["resource", "used", "waves that fit"], &rows, usize::MAX);
         format!(
             "Occupancy: {waves} of {most} waves on a SIMD, {verdict}\n{table}{next_step}{}",

@@ -1,5 +1,6 @@
 //! Copies of the program from the stages that an explanation draws on.
 
+use crate::graphics::HelperStretch;
 use crate::images::Descriptor;
 use crate::origins::Origins;
 use shc::research::machine::{PerBank, Program, Temp};
@@ -22,6 +23,7 @@ pub struct Record {
     pub finished: Program,
     pub code: Code,
     pub origins: Origins,
+    pub helpers: HelperStretch,
     /// The temps of `scheduled` and of `allocated` that are read as descriptors.
     pub descriptors: HashMap<Temp, Descriptor>,
 }
@@ -43,6 +45,7 @@ impl Record {
             "select" => {
                 self.lowered = state.shader.clone();
                 self.origins = Origins::of_selection(state);
+                self.helpers = HelperStretch::of(state.program, &self.origins);
             }
             // The later two may be left out.
             "exec" | "dead-code" | "schedule" => {

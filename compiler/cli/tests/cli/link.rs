@@ -36,7 +36,9 @@ fn objects(folder: &Folder, arguments: &str) -> Vec<Value> {
     let run = folder.shc(&format!("--json --validate {arguments}"));
     assert_eq!(run.status, 0, "{run:?}");
     let lines = run.stdout.lines();
-    lines.map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn bits(object: &Value, register: &str) -> u64 {
@@ -54,8 +56,14 @@ fn each_stage_has_an_object_with_its_share_of_the_registers() {
         let [vertex, fragment] = &stages[..] else {
             panic!("{stages:?}");
         };
-        assert_eq!([&vertex["stage"], &vertex["path"]], ["vertex", "a.vert.nir"]);
-        assert_eq!([&fragment["stage"], &fragment["path"]], ["fragment", "a.frag.nir"]);
+        assert_eq!(
+            [&vertex["stage"], &vertex["path"]],
+            ["vertex", "a.vert.nir"]
+        );
+        assert_eq!(
+            [&fragment["stage"], &fragment["path"]],
+            ["fragment", "a.frag.nir"]
+        );
         assert_eq!(bits(vertex, "SPI_VS_OUT_CONFIG"), (parameters - 1) << 1);
         assert_eq!(bits(fragment, "SPI_PS_INPUT_CNTL_0"), source);
     }
@@ -77,13 +85,22 @@ fn stages_that_do_not_match_are_told_by_location() {
     let folder = folder();
     folder.write("b.frag.nir", FRAGMENT.replace("VAR7", "VAR9"));
     let run = folder.shc("--link a.vert.nir b.frag.nir");
-    assert!(run.status == 1 && run.stderr.starts_with("b.frag.nir:5:"), "{run:?}");
+    assert!(
+        run.status == 1 && run.stderr.starts_with("b.frag.nir:5:"),
+        "{run:?}"
+    );
     for option in ["", " --skip link"] {
         let run = folder.shc(&format!("--link a.vert.nir b.frag.nir{option}"));
-        assert!(run.status == 1 && run.stderr.contains("location 9"), "{run:?}");
+        assert!(
+            run.status == 1 && run.stderr.contains("location 9"),
+            "{run:?}"
+        );
     }
     folder.write("lenient.json", r#"{"unmatched_inputs": "undefined"}"#);
-    assert_eq!(objects(&folder, "--link a.vert.nir b.frag.nir --state lenient.json").len(), 2);
+    assert_eq!(
+        objects(&folder, "--link a.vert.nir b.frag.nir --state lenient.json").len(),
+        2
+    );
 }
 
 #[test]
@@ -104,7 +121,10 @@ fn what_is_no_pipeline_is_refused() {
 #[test]
 fn the_manuals_state_decides_the_fetch_and_the_export() {
     let page = include_str!("../../../../docs/pipelines.md");
-    let state = page.split("```").find_map(|block| block.strip_prefix("json")).unwrap();
+    let state = page
+        .split("```")
+        .find_map(|block| block.strip_prefix("json"))
+        .unwrap();
     let folder = folder();
     let format_with = |state: &str| {
         folder.write("state.json", state);
@@ -114,14 +134,22 @@ fn the_manuals_state_decides_the_fetch_and_the_export() {
     const FOUR_HALVES: u64 = 4;
     const ONE_FLOAT: u64 = 1;
     assert_eq!(format_with(state), FOUR_HALVES);
-    assert_eq!(format_with(&state.replace("R16G16B16A16_SFLOAT", "R32_SFLOAT")), ONE_FLOAT);
+    assert_eq!(
+        format_with(&state.replace("R16G16B16A16_SFLOAT", "R32_SFLOAT")),
+        ONE_FLOAT
+    );
 
     let fetches_typed = |state: &str| {
         folder.write("state.json", state);
-        folder.shc("a.vert.nir --state state.json").stdout.contains("tbuffer_load")
+        folder
+            .shc("a.vert.nir --state state.json")
+            .stdout
+            .contains("tbuffer_load")
     };
     assert!(!fetches_typed(state));
-    assert!(fetches_typed(&state.replace("R32G32B32_SFLOAT", "R16G16_SNORM")));
+    assert!(fetches_typed(
+        &state.replace("R32G32B32_SFLOAT", "R16G16_SNORM")
+    ));
 }
 
 #[test]
@@ -131,7 +159,10 @@ fn a_wrong_state_is_named() {
         (r#"{"samples": 3}"#, "not 3"),
         (r#"{"colours": []}"#, "`colours`"),
         (r#"{"colors": [{"format": "RGBA8"}]}"#, "`RGBA8`"),
-        (r#"{"attributes": [{"location": 32, "format": "R8_UNORM"}]}"#, "location 32"),
+        (
+            r#"{"attributes": [{"location": 32, "format": "R8_UNORM"}]}"#,
+            "location 32",
+        ),
         (r#"{"version": 2}"#, "version 2"),
     ] {
         folder.write("state.json", state);

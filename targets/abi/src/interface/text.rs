@@ -102,6 +102,12 @@ fn mask<T: TryFrom<u32>>(text: &str) -> Result<T, String> {
     })
 }
 
+impl fmt::Display for ExportFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(name(FORMATS, *self))
+    }
+}
+
 impl fmt::Display for FragmentInput {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.interpolation {
@@ -156,17 +162,12 @@ impl VertexInterface {
 impl FragmentInterface {
     fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_exported = |format: &ExportFormat| *format != ExportFormat::None;
-        let format_name = |format: &ExportFormat| name(FORMATS, *format);
         let last = self.colors.iter().rposition(is_exported);
         let colors = &self.colors[..last.map_or(0, |last| last + 1)];
         f.write_str("fragment")?;
         write_list(f, "inputs", &self.inputs)?;
-        write_list(f, "colors", colors.iter().map(format_name))?;
-        write_list(
-            f,
-            "depth",
-            Some(self.depth).filter(is_exported).iter().map(format_name),
-        )?;
+        write_list(f, "colors", colors)?;
+        write_list(f, "depth", Some(self.depth).filter(is_exported))?;
         write_list(f, "effects", flag_names(self.effects))
     }
 

@@ -1,5 +1,6 @@
 //! Explanations of shaders whose answers are plain from their text.
 
+mod graphics;
 mod images;
 mod module;
 mod page;
