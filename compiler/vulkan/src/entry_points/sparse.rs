@@ -25,8 +25,8 @@ unsafe fn properties_of(
         .flags(vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_RESIDENCY);
     let is_offered = image_limits(device.get(), &image).is_some();
     let format = Format::from_vulkan(info.format.as_raw())?;
-    (info.samples == vk::SampleCountFlags::TYPE_1)
-        .then(|| format_properties(format, kind_of(info.ty)))
+    let has_one_sample = info.samples == vk::SampleCountFlags::TYPE_1;
+    (is_offered && has_one_sample).then(|| format_properties(format, kind_of(info.ty)))
 }
 
 pub unsafe extern "system" fn properties(
