@@ -279,7 +279,7 @@ typedef struct ShcColorTarget {
     ShcBlending blending;
 } ShcColorTarget;
 
-// What is rasterised: 0 if that is not known, or one of the `SHC_PRIMITIVE_` constants.
+// A kind of primitive: 0 if that is not known, or one of the `SHC_PRIMITIVE_` constants.
 typedef uint32_t ShcPrimitive;
 
 // The part of a graphics pipeline's state that code depends on. It grows as `ShcOptions` does.
@@ -296,9 +296,11 @@ typedef struct ShcGraphicsState {
     // The entries of `colors`.
     size_t color_count;
     // Any of the `SHC_STATE_` constants.
-    uint64_t flags;
+    uint32_t flags;
     // What is rasterised, after the polygon mode.
     ShcPrimitive primitive;
+    // What is assembled, if a polygon mode makes `primitive` something else.
+    ShcPrimitive topology;
     // The samples of a pixel. The default is 1.
     uint32_t samples;
 } ShcGraphicsState;
@@ -461,7 +463,7 @@ typedef struct ShcBinary {
     const ShcDescriptorKind *binding_kinds;
     // The stage that the shader was written for.
     ShcStage stage;
-    // Of a vertex shader: a bit for each vertex buffer that it reads, by binding.
+    // Of a vertex shader: a bit for each entry of `SHC_ARG_VERTEX_BUFFERS` that it reads.
     uint32_t vertex_buffers;
     // Of a fragment shader: 1 if the driver must have it run for each sample.
     uint32_t per_sample;
@@ -737,7 +739,8 @@ typedef struct ShcPipeline {
 // base, 10 is the descriptor of the attribute ring, and the sample positions start at 11.
 #define SHC_ARG_RINGS 15
 
-// The address of the vertex buffers' descriptors, which a binding's number indexes.
+// The address of the vertex buffers' descriptors, which a binding's number indexes. Under
+// `SHC_ROBUSTNESS_BUFFER_ACCESS_2` each attribute has its own, which its location indexes.
 #define SHC_ARG_VERTEX_BUFFERS 16
 
 // The draw's first vertex, or for an indexed draw its vertex offset.

@@ -44,7 +44,8 @@ pub const SHC_ARG_OWN: ShcArgKind = 14;
 /// In a graphics stage, the address of a table of 16-byte entries. Entry 0 starts with the scratch
 /// base, 10 is the descriptor of the attribute ring, and the sample positions start at 11.
 pub const SHC_ARG_RINGS: ShcArgKind = 15;
-/// The address of the vertex buffers' descriptors, which a binding's number indexes.
+/// The address of the vertex buffers' descriptors, which a binding's number indexes. Under
+/// `SHC_ROBUSTNESS_BUFFER_ACCESS_2` each attribute has its own, which its location indexes.
 pub const SHC_ARG_VERTEX_BUFFERS: ShcArgKind = 16;
 /// The draw's first vertex, or for an indexed draw its vertex offset.
 pub const SHC_ARG_BASE_VERTEX: ShcArgKind = 17;
@@ -143,7 +144,7 @@ pub struct ShcBinary {
     pub binding_kinds: *const ShcDescriptorKind,
     /// The stage that the shader was written for.
     pub stage: ShcStage,
-    /// Of a vertex shader: a bit for each vertex buffer that it reads, by binding.
+    /// Of a vertex shader: a bit for each entry of `SHC_ARG_VERTEX_BUFFERS` that it reads.
     pub vertex_buffers: u32,
     /// Of a fragment shader: 1 if the driver must have it run for each sample.
     pub per_sample: u32,

@@ -68,7 +68,7 @@ pub struct ShcColorTarget {
     pub blending: ShcBlending,
 }
 
-/// What is rasterised: 0 if that is not known, or one of the `SHC_PRIMITIVE_` constants.
+/// A kind of primitive: 0 if that is not known, or one of the `SHC_PRIMITIVE_` constants.
 pub type ShcPrimitive = u32;
 /// Points, whose size the vertex shader gives.
 pub const SHC_PRIMITIVE_POINTS: ShcPrimitive = 1;
@@ -107,9 +107,11 @@ pub struct ShcGraphicsState {
     /// The entries of `colors`.
     pub color_count: usize,
     /// Any of the `SHC_STATE_` constants.
-    pub flags: u64,
+    pub flags: u32,
     /// What is rasterised, after the polygon mode.
     pub primitive: ShcPrimitive,
+    /// What is assembled, if a polygon mode makes `primitive` something else.
+    pub topology: ShcPrimitive,
     /// The samples of a pixel. The default is 1.
     pub samples: u32,
 }
@@ -148,9 +150,8 @@ pub(crate) unsafe fn read_state(given: *const ShcGraphicsState) -> Result<Graphi
         return Ok(state);
     }
     let given = unsafe { copy_known_fields(given, "ShcGraphicsState") }?;
-    let flags = given.flags.try_into().unwrap_or(u32::MAX);
-    known_flags(flags, 2 * SHC_STATE_ALLOW_UNMATCHED_INPUTS - 1)?;
-    let has = |flag: u32| flags & flag != 0;
+    known_flags(given.flags, 2 * SHC_STATE_ALLOW_UNMATCHED_INPUTS - 1)?;
+    let has = |flag: u32| given.flags & flag != 0;
 
     let attributes = unsafe { array(given.attributes, given.attribute_count, "attributes") }?;
     if !given.attributes.is_null() {
@@ -177,6 +178,7 @@ pub(crate) unsafe fn read_state(given: *const ShcGraphicsState) -> Result<Graphi
         Some(Primitive::Triangles),
     ];
     state.primitive = chosen(&primitives, given.primitive, "primitive")?;
+    state.topology = chosen(&primitives, given.topology, "topology")?;
     state.samples = given.samples.max(1);
     state.multiview = Some(has(SHC_STATE_MULTIVIEW));
     state.passes_primitive_id = has(SHC_STATE_PASSES_PRIMITIVE_ID);

@@ -18,7 +18,8 @@ use std::str::FromStr;
 struct File {
     version: Option<u32>,
     attributes: Option<Vec<Attribute>>,
-    primitive: Option<Rasterised>,
+    primitive: Option<Shape>,
+    topology: Option<Shape>,
     provoking_vertex: Option<Provoking>,
     multiview: Option<bool>,
     #[serde(default)]
@@ -58,7 +59,7 @@ struct Color {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Rasterised {
+enum Shape {
     Points,
     Lines,
     Triangles,
@@ -119,6 +120,16 @@ impl FromStr for Channels {
     }
 }
 
+impl Shape {
+    fn meaning(self) -> Primitive {
+        match self {
+            Self::Points => Primitive::Points,
+            Self::Lines => Primitive::Lines,
+            Self::Triangles => Primitive::Triangles,
+        }
+    }
+}
+
 impl Attribute {
     fn meaning(&self) -> VertexAttribute {
         let Spelled(FormatNumber(format)) = self.format;
@@ -154,11 +165,8 @@ impl File {
         state.attributes = self
             .attributes
             .map(|all| all.iter().map(Attribute::meaning).collect());
-        state.primitive = self.primitive.map(|primitive| match primitive {
-            Rasterised::Points => Primitive::Points,
-            Rasterised::Lines => Primitive::Lines,
-            Rasterised::Triangles => Primitive::Triangles,
-        });
+        state.primitive = self.primitive.map(Shape::meaning);
+        state.topology = self.topology.map(Shape::meaning);
         state.provoking_vertex = match self.provoking_vertex {
             None | Some(Provoking::First) => ProvokingVertex::First,
             Some(Provoking::Last) => ProvokingVertex::Last,
