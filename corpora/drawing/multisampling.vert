@@ -1,7 +1,7 @@
 #version 460
 layout(location = 0) in vec4 position;
 layout(location = 1) in vec4 value;
-layout(location = 0) out vec4 varied;
+layout(location = 0) noperspective out vec4 varied;
 void main() {
     gl_Position = position;
     varied = value;

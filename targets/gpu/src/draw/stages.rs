@@ -97,6 +97,8 @@ pub struct Geometry {
     pub parameters: Vec<[u32; 4]>,
     /// How many each vertex has.
     pub parameters_per_vertex: usize,
+    /// As many again for each primitive in turn, or none if the stage exports none for primitives.
+    pub primitive_parameters: Vec<[u32; 4]>,
     /// 1 for points, 2 for lines and 3 for triangles.
     pub corners: usize,
 }

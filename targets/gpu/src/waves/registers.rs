@@ -72,6 +72,12 @@ pub struct Written<'a> {
 }
 
 impl Written<'_> {
+    /// Whether the chip can pass a parameter for a whole primitive, and tell a fragment wave which
+    /// vertices are the provoking ones. Both came with gfx1030.
+    pub fn has_primitive_parameters(self) -> bool {
+        self.generation() >= Generation::Gfx10 && self.target != Target::Gfx1010
+    }
+
     pub fn generation(self) -> Generation {
         self.target.generation()
     }

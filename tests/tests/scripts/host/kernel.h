@@ -39,17 +39,17 @@ static int ask_mock(int file, unsigned long request, void *argument) {
     return next(file, request, argument);
 }
 
-// The device's memory at an address, or NULL. A later mapping replaces an earlier one.
-static const uint32_t *words_at(uint64_t address) {
+// So many words of the device's memory, or NULL. A later mapping replaces an earlier one.
+static const uint32_t *words_at(uint64_t address, uint32_t count) {
     const uint64_t address_bits = (1ull << 48) - 1;
     for (const struct drm_amdgpu_gem_va *it = mappings + mapping_count; it-- > mappings;) {
         uint64_t offset = (address - it->va_address) & address_bits;
         if (offset >= it->map_size) continue;
         union drm_amdgpu_gem_mmap place = {.in.handle = it->handle};
         require(!ask_mock(kernel, DRM_IOCTL_AMDGPU_GEM_MMAP, &place), "finding a buffer");
-        char *bytes = mmap(NULL, it->offset_in_bo + it->map_size, PROT_READ, MAP_SHARED, kernel, place.out.addr_ptr);
-        require(bytes != MAP_FAILED, "mapping a buffer");
-        return (const uint32_t *)(bytes + it->offset_in_bo + offset);
+        offset += it->offset_in_bo;
+        char *bytes = mmap(NULL, offset + 4 * count, PROT_READ, MAP_SHARED, kernel, place.out.addr_ptr);
+        return bytes == MAP_FAILED ? NULL : (const uint32_t *)(bytes + offset);
     }
     return NULL;
 }
@@ -79,7 +79,7 @@ static void write_packed_pairs(uint32_t base, const uint32_t *body, uint32_t len
 }
 
 static void read_packets(uint64_t address, uint32_t dwords) {
-    const uint32_t *packet = words_at(address);
+    const uint32_t *packet = words_at(address, dwords);
     require(packet != NULL, "finding the packets");
     for (const uint32_t *end = packet + dwords; packet < end && !chip.has_drawn;) {
         require(*packet >> 30 == 3, "the type of a packet");
@@ -161,7 +161,8 @@ static void print_writes_of_first_draw(FILE *file) {
         if (!chip.is_written[index]) continue;
         fprintf(file, "%x %x", 4 * index, chip.values[index]);
         int is_of_a_shader = index >= SHADER && index < SHADER_END;
-        const uint32_t *words = is_of_a_shader ? words_at(programs | (uint64_t)chip.values[index] << 8) : NULL;
+        uint64_t address = programs | (uint64_t)chip.values[index] << 8;
+        const uint32_t *words = is_of_a_shader ? words_at(address, WORDS_SHOWN) : NULL;
         for (int i = 0; words && i < WORDS_SHOWN; i++) fprintf(file, " %x", words[i]);
         fputc('\n', file);
     }

@@ -88,6 +88,8 @@ impl Driver {
         host.env("MESA_VK_IGNORE_CONFORMANCE_WARNING", "true");
         // Culling in the shader is RADV's own addition to what a vertex shader does.
         host.env("RADV_DEBUG", "nonggc");
+        // The mock and RADV's old LLVM complain of much that does not matter.
+        host.stderr(std::fs::File::create(captures.join("log")).unwrap());
         host.arg(config.wave_size.to_string()).arg(captures);
         Host(host.spawn().unwrap())
     }

@@ -19,6 +19,8 @@ graphics_args = importlib.import_module("peerlib.graphics_args")
 
 # The first register of a stage's user data, and the SGPR in which it arrives.
 USER_DATA = {"frag": (0xB030, 0), "vert": (0xB130, 0), "ngg": (0xB230, 8)}
+# Where the chips have the address of a stage's code.
+CODE_LOW = {"frag": [0xB020], "vert": [0xB120], "ngg": [0xB320, 0xB224]}
 SUPPLIED = re.compile(r"set\d+|push\w+|sets_address|vertex_buffers|base_vertex|start_instance|draw_id|view_index")
 # Bits 47:40 of the address of every program.
 CODE_HIGH = 0x80
@@ -38,9 +40,10 @@ class Draw:
         self.unclaimed.remove(address)
         return f"{address:x}={self.values[address] & kept:x}|{name}"
 
-    def program(self, code: bytes) -> list[str]:
-        """The registers are told by their values: one points to the code, and its neighbour has the upper bits."""
-        (low,) = (at for at, words in self.pointed_to.items() if code.startswith(words[: len(code)]))
+    def program(self, stage: str, code: bytes) -> list[str]:
+        """One register points to the code, and the nearest that has the upper bits goes with it."""
+        pointers = ((at, self.pointed_to[at]) for at in CODE_LOW[stage] if at in self.pointed_to)
+        (low,) = (at for at, words in pointers if code.startswith(words[: len(code)]))
         highs = [at for at, value in self.values.items() if value == CODE_HIGH and at >> 8 == low >> 8]
         high = min(highs, key=lambda at: abs(at - low))
         return [self.claim(low, "code_low"), self.claim(high, "code_high")]
@@ -51,8 +54,9 @@ class Draw:
         return [self.claim(first + 4 * (int(at) - first_sgpr), name) for name, at in places if SUPPLIED.fullmatch(name)]
 
     def rings(self, stage: str) -> list[str]:
-        """Every stage gets the table that the fragment stage has in its first user data."""
-        table = self.values[USER_DATA["frag"][0]]
+        """Every stage gets the table that the fragment stage has in its first user data, if a shader needs one."""
+        if (table := self.values.get(USER_DATA["frag"][0])) is None:
+            return []
         block = USER_DATA[stage][0] >> 8
         (low,) = (at for at, value in self.values.items() if value == table and at >> 8 == block)
         return [self.claim(low, "rings"), self.claim(low + 4, "rings.1")]
@@ -85,7 +89,7 @@ def convert(target: str, wave: str, writes: Path) -> None:
         args = graphics_args.describe(entry, target, nir, writes.with_suffix(f".{stage}.aco").read_text())
         code = entry[aco.CODE :][: struct.unpack_from("<I", entry, aco.CODE_SIZE)[0]]
         hardware_stage = "ngg" if entry[graphics_args.IS_NGG] else stage
-        registers = draw.program(code) + draw.rings(hardware_stage) + draw.user_data(hardware_stage, args)
+        registers = draw.program(hardware_stage, code) + draw.rings(hardware_stage) + draw.user_data(hardware_stage, args)
         if stage == "vert":
             registers += draw.rest(target)
         text = f"{header}# args: {args}\n{lines('registers: ', registers)}code:\n{lines('', hexadecimal(code))}"

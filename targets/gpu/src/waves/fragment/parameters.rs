@@ -31,6 +31,8 @@ pub struct Attribute {
 enum Source {
     Constant([u32; 4]),
     Parameter(usize, Form),
+    /// A parameter that the whole primitive has.
+    OfPrimitive(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +67,13 @@ impl Attribute {
         }
     }
 
+    pub fn of_primitive(control: u32) -> Self {
+        Self {
+            source: Source::OfPrimitive(field(control, 4, 0) as usize),
+            is_sprite: false,
+        }
+    }
+
     /// By channel.
     fn coefficients(self, geometry: &Geometry, primitive: u32) -> [[u32; 3]; 4] {
         let (index, form) = match self.source {
@@ -72,6 +81,14 @@ impl Attribute {
                 return [[0, ONE, 0], [0, 0, ONE], [0; 3], [ONE, 0, 0]];
             }
             Source::Constant(vector) => return vector.map(|value| [value, 0, 0]),
+            Source::OfPrimitive(index) => {
+                let count = geometry.parameters_per_vertex;
+                let mut lists = geometry.primitive_parameters.chunks(count.max(1));
+                let vector = lists
+                    .nth(primitive as usize)
+                    .and_then(|list| list.get(index));
+                return vector.unwrap_or(&[POISON; 4]).map(|value| [value, 0, 0]);
+            }
             Source::Parameter(index, form) => (index, form),
         };
         let vectors = geometry.primitives[primitive as usize].map(|vertex| {

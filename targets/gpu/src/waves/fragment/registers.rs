@@ -89,7 +89,7 @@ impl FragmentStage {
             colour_masks: nibbles(masks).map(|mask| mask as u8),
             ..Controls::default()
         };
-        let has_provoking_bit = matches!(generation, Generation::Gfx10 | Generation::Gfx11);
+        let has_provoking_bit = written.has_primitive_parameters();
         let stage = Self {
             inputs: decode_inputs(written, &program.kernel)?,
             attributes,
@@ -180,18 +180,33 @@ fn decode_inputs(written: Written, kernel: &Kernel) -> Result<Vec<(Input, u32)>,
 }
 
 fn decode_attributes(written: Written, in_control: u32) -> Result<Vec<Attribute>, Fault> {
-    let count = match written.generation() {
+    let generation = written.generation();
+    let counted = match generation {
         Generation::Gfx12 => field(written.get(reg::SPI_SHADER_GS_OUT_CONFIG_PS)?, 16, 11),
         _ => field(in_control, 5, 0),
     };
+    // gfx1030 counts the attributes of a primitive apart, and has them last. Later chips mark them.
+    let counts_apart = generation == Generation::Gfx10 && written.has_primitive_parameters();
+    let count = counted
+        + if counts_apart {
+            field(in_control, 13, 9)
+        } else {
+            0
+        };
     require(
         count as usize <= MAX_PARAMETERS,
         "`NUM_INTERP` counts more attributes than there are registers for",
     )?;
-    let control = |index| written.get_nth(reg::SPI_PS_INPUT_CNTL_0, index);
-    (0..count)
-        .map(|index| control(index).map(Attribute::decode))
-        .collect()
+    let attribute = |index| {
+        let control = written.get_nth(reg::SPI_PS_INPUT_CNTL_0, index)?;
+        let is_marked = generation >= Generation::Gfx11 && is_set(control, 12);
+        Ok(if index >= counted || is_marked {
+            Attribute::of_primitive(control)
+        } else {
+            Attribute::decode(control)
+        })
+    };
+    (0..count).map(attribute).collect()
 }
 
 /// The nth export target goes to the nth attachment that has channels in `CB_SHADER_MASK`.

@@ -221,10 +221,16 @@ impl<'a> Exports<'a> {
         const IS_NULL: u32 = 31;
         let bits = index_bits(self.stage.target().generation());
         let index = |word, corner| field(word, (corner + 1) * bits - 2, corner * bits);
-        let words = self.primitives[..allocation.primitives].iter();
-        words
-            .filter(|&&word| !is_set(word, IS_NULL))
-            .try_for_each(|&word| add([0, 1, 2].map(|corner| index(word, corner))))
+        let outputs = &self.stage.outputs;
+        let words = self.primitives[..allocation.primitives].iter().enumerate();
+        for (lane, &word) in words.filter(|&(_, &word)| !is_set(word, IS_NULL)) {
+            add([0, 1, 2].map(|corner| index(word, corner)))?;
+            if outputs.has_primitive_parameters {
+                let own = &self.parameters[lane * outputs.parameters..][..outputs.parameters];
+                geometry.primitive_parameters.extend(own);
+            }
+        }
+        Ok(())
     }
 
     fn vertex_of(&self, vectors: &[[u32; 4]; POSITION_TARGETS]) -> Vertex {

@@ -1,6 +1,6 @@
 //! What the registers say of the stage that runs a vertex shader.
 
-use shc_abi::{NGG_GROUP_LANES, ShaderStage};
+use shc_abi::{MAX_PARAMETERS, NGG_GROUP_LANES, ShaderStage};
 use shc_isa::{Generation, Target};
 use shc_sim::{Fault, POISON};
 
@@ -67,7 +67,10 @@ pub struct AttributeRing {
 
 /// What each vertex exports.
 pub struct Outputs {
+    /// Those of a primitive are among them, and come last.
     pub parameters: usize,
+    /// Whether some are exported by the lane of a primitive, for all of that primitive.
+    pub has_primitive_parameters: bool,
     pub positions: usize,
     /// The position target that has the point size, the layer and the viewport.
     pub misc_vector: Option<usize>,
@@ -212,14 +215,22 @@ impl AttributeRing {
 impl Outputs {
     fn decode(written: Written) -> Result<Self, Fault> {
         const FOUR_COMPONENTS: u32 = 4;
-        let (last_parameter, has_none) = if written.generation() == Generation::Gfx12 {
+        let of_vertices = |last: u32, has_none: bool| if has_none { 0 } else { last + 1 };
+        let (of_vertices, of_primitives) = if written.generation() == Generation::Gfx12 {
             let config = written.get(reg::SPI_SHADER_GS_OUT_CONFIG_PS)?;
-            (field(config, 4, 0), is_set(config, 10))
+            let count = of_vertices(field(config, 4, 0), is_set(config, 10));
+            (count, field(config, 9, 5))
         } else {
             let config = written.get(reg::SPI_VS_OUT_CONFIG)?;
             let can_have_none = written.generation() > Generation::Gfx9;
-            (field(config, 5, 1), can_have_none && is_set(config, 7))
+            let count = of_vertices(field(config, 5, 1), can_have_none && is_set(config, 7));
+            let has_field = written.has_primitive_parameters();
+            (count, if has_field { field(config, 12, 8) } else { 0 })
         };
+        require(
+            (of_vertices + of_primitives) as usize <= MAX_PARAMETERS,
+            "the registers give a vertex and its primitive more parameters than there are",
+        )?;
 
         // The vectors that are enabled take the position targets in order.
         let control = written.get(reg::PA_CL_VS_OUT_CNTL)?;
@@ -242,11 +253,8 @@ impl Outputs {
             "`PA_CL_VS_OUT_CNTL` uses a value of a vector that it does not enable",
         )?;
         Ok(Self {
-            parameters: if has_none {
-                0
-            } else {
-                last_parameter as usize + 1
-            },
+            parameters: (of_vertices + of_primitives) as usize,
+            has_primitive_parameters: of_primitives > 0,
             positions,
             misc_vector,
             distance_vectors: [low_distances, high_distances],

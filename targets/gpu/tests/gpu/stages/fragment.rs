@@ -69,7 +69,7 @@ fn geometry() -> Geometry {
         parameters: (0..FACETS + 2).flat_map(parameters).collect(),
         parameters_per_vertex: 2,
         corners: 3,
-        vertices: Vec::new(),
+        ..Geometry::default()
     }
 }
 

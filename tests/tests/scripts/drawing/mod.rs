@@ -2,17 +2,26 @@
 //! simulated GPU, started by the register writes of RADV's own command packets. That proves the GPU;
 //! only then does our own code's picture mean anything.
 
+mod registers;
+
 use crate::corpora::scripts;
 use crate::host::{Driver, assert_lavapipe_agrees, own_file};
 use crate::images::{name_of, settings, some_of};
 use crate::{Setting, assert_all_pass, configs_with_images, failures_of, is_full, read, sample};
 use rayon::prelude::*;
+use shc_abi::GraphicsState;
 use shc_amber::{Action, Script, Work};
-use shc_isa::Config;
+use shc_isa::{Config, Target};
 use shc_testing::Run;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+/// RADV offers no barycentrics on these chips, and its code reads an SGPR that they do not fill.
+const NOT_FOR_RADV: [(&str, Target); 2] = [
+    ("glsl-per-vertex", Target::Gfx900),
+    ("glsl-per-vertex", Target::Gfx1010),
+];
 
 fn all_scripts() -> Vec<PathBuf> {
     let both = [scripts("drawing", false), scripts("drawing", true)];
@@ -45,8 +54,8 @@ pub struct Captured {
     pub name: String,
     text: String,
     folder: PathBuf,
-    /// The place of each draw's `RUN`.
-    draws: Vec<usize>,
+    /// The place of each draw's `RUN`, and the state that its shaders were compiled for.
+    draws: Vec<(usize, GraphicsState)>,
 }
 
 impl Captured {
@@ -58,10 +67,11 @@ impl Captured {
         let mut host = radv.start_capture(config, &folder);
         let mut draws = Vec::new();
         let mut device = |work: &Work, contents: &mut [Vec<u8>]| {
-            if let Action::Draw(_) = work.action {
-                draws.push(work.at);
+            if let Action::Draw(drawing) = work.action {
+                draws.push((work.at, drawing.graphics_state()));
                 let ran = host.run(work, contents);
-                ran.unwrap_or_else(|cause| panic!("{} on {config}: {cause}", path.display()));
+                let log = || read(&folder.join("log"));
+                ran.unwrap_or_else(|cause| panic!("{path:?} on {config}: {cause}\n{}", log()));
             }
             Ok(())
         };
@@ -74,20 +84,29 @@ impl Captured {
         }
     }
 
+    /// The name and the text of each stage of a draw.
+    fn shaders(&self, draw: usize, extension: &str) -> impl Iterator<Item = (&str, String)> {
+        let files = [("vertex", "vert"), ("fragment", "frag")].map(|(stage, short)| {
+            (
+                stage,
+                self.folder.join(format!("{draw}.{short}.{extension}")),
+            )
+        });
+        let present = files.into_iter().filter(|(_, path)| path.exists());
+        present.map(|(stage, path)| (stage, read(&path)))
+    }
+
     /// The script, with a pipeline for each draw whose shaders are RADV's in this language.
     fn with_shaders(&self, language: &str, extension: &str) -> String {
         let mut new = String::new();
         let mut copied = 0;
-        for (draw, &at) in self.draws.iter().enumerate() {
+        for (draw, &(at, _)) in self.draws.iter().enumerate() {
             let pipeline = self.text[at..].split_whitespace().nth(1).unwrap();
             new += &self.text[copied..at];
             let mut derived = format!("DERIVE_PIPELINE radv{draw} FROM {pipeline}\n");
-            for stage in ["vertex", "fragment"] {
-                let file = format!("{draw}.{}.{extension}", &stage[..4]);
-                if let Ok(shader) = std::fs::read_to_string(self.folder.join(file)) {
-                    writeln!(new, "SHADER {stage} {stage}{draw} {language}\n{shader}END").unwrap();
-                    writeln!(derived, "  ATTACH {stage}{draw}").unwrap();
-                }
+            for (stage, shader) in self.shaders(draw, extension) {
+                writeln!(new, "SHADER {stage} {stage}{draw} {language}\n{shader}END").unwrap();
+                writeln!(derived, "  ATTACH {stage}{draw}").unwrap();
             }
             write!(new, "{derived}END\nRUN radv{draw}").unwrap();
             copied = at + "RUN ".len() + pipeline.len();
@@ -119,6 +138,9 @@ pub fn assert_by_way_of_radv(
     let run = |config: Config| {
         let place = tempfile::tempdir().unwrap();
         let is_taken = |&(index, _): &(usize, &PathBuf)| {
+            if NOT_FOR_RADV.contains(&(name_of(&paths[index]), config.target)) {
+                return false;
+            }
             let turn = index + config.target as usize;
             let wave_size = [32, 64][turn / step % 2];
             let has_its_size = !config.info().wave32 || config.wave_size == wave_size;
@@ -160,11 +182,13 @@ fn as_the_code_of_aco() {
     assert_by_way_of_radv(&all_scripts(), 2, failures_of_aco);
 }
 
+/// From the NIR that ACO got, our registers must also be RADV's.
 #[test]
 #[ignore = "needs SHC_SHARED, SHC_PEER_DATA, glslangValidator and a C compiler"]
 fn from_the_nir_of_radv() {
     assert_by_way_of_radv(&all_scripts(), 4, |script, config| {
         let settings = [Setting::plain(config), Setting::scarce(config)];
-        script.failures("NIR", "nir", &settings)
+        let failures = script.failures("NIR", "nir", &settings);
+        [failures, registers::differences(script, config)].concat()
     });
 }

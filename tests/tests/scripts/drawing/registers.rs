@@ -1,0 +1,85 @@
+//! The registers that we give a driver, against those that RADV writes for the same NIR.
+
+use super::Captured;
+use shc::{Compiler, Input, Options, RegisterWrite, StageInput, Supplied};
+use shc_isa::Config;
+use std::collections::BTreeMap;
+
+/// The bits that may differ, by the start of a register's name.
+const OUR_CHOICE: &[(&str, u32)] = &[];
+
+/// The bits that a write has, and the name of what the driver adds, as a script spells it.
+type Value = (u32, String);
+
+fn writes_of_radv(script: &Captured, draw: usize) -> BTreeMap<u32, Value> {
+    let number = |digits| u32::from_str_radix(digits, 16).unwrap();
+    let shaders: Vec<_> = script.shaders(draw, "code").collect();
+    let lines = shaders.iter().flat_map(|(_, text)| text.lines());
+    let lists = lines.filter_map(|line| line.strip_prefix("registers: "));
+    let writes = lists.flat_map(str::split_whitespace).map(|write| {
+        let (address, value) = write.split_once('=').unwrap();
+        let (bits, supplied) = value.split_once('|').unwrap_or((value, ""));
+        (number(address), (number(bits), supplied.into()))
+    });
+    writes.collect()
+}
+
+fn our_writes(
+    script: &Captured,
+    draw: usize,
+    config: Config,
+) -> Result<Vec<RegisterWrite>, String> {
+    let mut options = Options::new(config);
+    options.state = script.draws[draw].1.clone();
+    let parse = |(_, text): (_, String)| shc_nir::parse(&text).unwrap().remove(0);
+    let shaders: Vec<_> = script.shaders(draw, "nir").map(parse).collect();
+    let input = |shader| StageInput {
+        input: Input::Nir(shader),
+        options: &options,
+    };
+    let inputs: Vec<_> = shaders.iter().map(input).collect();
+    let pipeline = Compiler::default().compile_pipeline(&inputs);
+    Ok(pipeline.map_err(|error| error.to_string())?.registers())
+}
+
+fn spelling_of(supplied: Supplied) -> String {
+    match supplied {
+        Supplied::CodeLow => "code_low".into(),
+        Supplied::CodeHigh => "code_high".into(),
+        Supplied::ScratchWaves => "scratch_waves".into(),
+        Supplied::ScratchLow => "scratch_low".into(),
+        Supplied::ScratchHigh => "scratch_high".into(),
+        Supplied::Argument { kind, dword: 0 } => kind.to_string(),
+        Supplied::Argument { kind, dword } => format!("{kind}.{dword}"),
+        _ => String::new(),
+    }
+}
+
+fn difference(ours: &RegisterWrite, theirs: Option<&Value>) -> Option<String> {
+    let supplied = spelling_of(ours.supplied);
+    let choice = OUR_CHOICE.iter().find(|it| ours.name.starts_with(it.0));
+    let compared = !choice.map_or(0, |it| it.1);
+    let agrees = match theirs {
+        Some((bits, name)) => (bits ^ ours.bits) & compared == 0 && *name == supplied,
+        // RADV has cleared every register, and passes on its rings only if a shader needs them.
+        None => ours.bits & compared == 0 && (supplied.is_empty() || supplied.starts_with("rings")),
+    };
+    let RegisterWrite { name, bits, .. } = ours;
+    (!agrees).then(|| format!("{name} is {bits:#x} {supplied}, but RADV's is {theirs:x?}"))
+}
+
+pub fn differences(script: &Captured, config: Config) -> Vec<String> {
+    let of_draw = |draw| {
+        let theirs = writes_of_radv(script, draw);
+        let differences = match our_writes(script, draw, config) {
+            Ok(ours) => (ours
+                .iter()
+                .filter_map(|it| difference(it, theirs.get(&it.address))))
+            .collect(),
+            Err(refusal) => vec![refusal],
+        };
+        let placed = move |it| format!("{} on {config}, draw {draw}: {it}", script.name);
+        differences.into_iter().map(placed)
+    };
+    (0..script.draws.len()).flat_map(of_draw).collect()
+}
