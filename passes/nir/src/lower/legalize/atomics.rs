@@ -100,8 +100,13 @@ pub fn swap_until_done(
     let updated = s.alu(arithmetic, &[expected, data]);
     let found = swap(s, expected, updated);
     s.write(guess, found);
-    let has_swapped = build!(s, (Ieq found expected));
-    s.begin_if(has_swapped);
+    let mut is_done = build!(s, (Ieq found expected));
+    // A helper makes no swap, so it would never see one succeed.
+    if s.info().stage().has_helper_lanes() {
+        let is_helper = s.inst(Op::IsHelperInvocation, Type::BOOL, &[], Attrs::None);
+        is_done = build!(s, (Ior is_done is_helper));
+    }
+    s.begin_if(is_done);
     s.jump(Jump::Break(retry));
     s.begin_else();
     s.end();
