@@ -21,6 +21,7 @@ pub use cfg::Cfg;
 pub use function::*;
 pub use graphics::*;
 pub use image::{Dim, Image, ImageOperands, TexelKind, Through};
+pub use interpreter::graphics as shading;
 pub use interpreter::{BoundBuffer, Dispatch, UNSPECIFIED, buffer_address, interpret, textures};
 pub use matrix::*;
 pub use op::*;

@@ -1,12 +1,13 @@
-//! Makes a graphics pipeline's shaders ready to run, and draws with them on the simulator.
+//! Makes a graphics pipeline's shaders ready to run, and draws with them.
 
 use crate::drawing::{Drawing, IndexBuffer, Target};
+use crate::interpreted::{dispatch_of, draw::Interpreter};
 use crate::machine_code::read_stage;
-use crate::program::{compiler_options, with_compiler};
+use crate::program::{compiler_options, prepare, with_compiler};
 use crate::run::{Engine, Options, Report};
 use crate::script::{Attached, Language, Pipeline, Script};
 use shc::StageInput;
-use shc_abi::{Convention, GraphicsState};
+use shc_abi::{Convention, GraphicsState, ShaderStage};
 use shc_gpu::draw::{Attachment, Draw, Framebuffer, Indices, Rect, Vertices};
 use shc_gpu::{DrawBindings, Fault, Memory, Placement, VertexBuffer, VulkanPipeline, VulkanStage};
 use shc_isa::Config;
@@ -16,7 +17,13 @@ use shc_texture::transfer::ResolveMode;
 
 /// The shaders of a graphics pipeline, made for one state.
 pub enum GraphicsProgram {
-    Machine(VulkanPipeline),
+    Machine {
+        pipeline: VulkanPipeline,
+        /// The stages whose code spills VGPRs.
+        spilling: Vec<ShaderStage>,
+    },
+    /// Each stage with its wave size. They are not linked.
+    Interpreted(Vec<(shc_nir::Shader, u32)>),
 }
 
 impl GraphicsProgram {
@@ -30,17 +37,32 @@ impl GraphicsProgram {
     ) -> Result<Self, Diagnostic> {
         let refuse = |cause: &str| Err(Diagnostic::at(pipeline.at, cause));
         let is_code = |it: &Attached| script.shaders[it.shader].language == Language::MachineCode;
-        if options.engine != Engine::Simulator {
-            return refuse("only the simulator can draw");
+        let has_code = pipeline.stages.iter().any(is_code);
+        match options.engine {
+            Engine::Simulator if pipeline.stages.iter().all(is_code) => Ok(Self::Machine {
+                pipeline: assemble(script, pipeline, configs, &options.convention)?,
+                spilling: Vec::new(),
+            }),
+            Engine::Simulator if has_code => {
+                refuse("the stages of a pipeline are all MACHINE-CODE, or none is")
+            }
+            Engine::Simulator => compile(script, pipeline, state, configs, options),
+            _ if has_code => refuse("the interpreter cannot run machine code"),
+            engine => {
+                let stage = |(attached, &config): (&Attached, &Config)| {
+                    let shader = &script.shaders[attached.shader];
+                    let compiling = compiler_options(script, pipeline, attached, config, options);
+                    let source = shader.source(attached.stage)?;
+                    let prepared = prepare(source.input(), &compiling, engine);
+                    Ok((
+                        prepared.map_err(|fault| shader.place(fault))?,
+                        config.wave_size,
+                    ))
+                };
+                let stages = pipeline.stages.iter().zip(configs).map(stage);
+                stages.collect::<Result<_, _>>().map(Self::Interpreted)
+            }
         }
-        let made = if pipeline.stages.iter().all(is_code) {
-            assemble(script, pipeline, configs, &options.convention)
-        } else if pipeline.stages.iter().any(is_code) {
-            return refuse("the stages of a pipeline are all MACHINE-CODE, or none is");
-        } else {
-            compile(script, pipeline, state, configs, options)
-        };
-        made.map(Self::Machine)
     }
 }
 
@@ -86,7 +108,7 @@ fn compile(
     state: &GraphicsState,
     configs: &[Config],
     options: &Options,
-) -> Result<VulkanPipeline, Diagnostic> {
+) -> Result<GraphicsProgram, Diagnostic> {
     let shader_of = |attached: &Attached| &script.shaders[attached.shader];
     let mut sources = Vec::new();
     for (attached, &config) in pipeline.stages.iter().zip(configs) {
@@ -101,7 +123,14 @@ fn compile(
     let inputs: Vec<_> = inputs.collect();
     let compiled = with_compiler(|compiler| compiler.compile_pipeline(&inputs))
         .map_err(|fault| shader_of(&pipeline.stages[fault.input]).place(fault.error.into()))?;
-    Ok(pipeline_of(&compiled, &options.convention))
+    let spilling = compiled
+        .stages
+        .iter()
+        .filter(|it| it.statistics.spilled_vgprs > 0);
+    Ok(GraphicsProgram::Machine {
+        pipeline: pipeline_of(&compiled, &options.convention),
+        spilling: spilling.map(shc::Binary::stage).collect(),
+    })
 }
 
 /// What a driver keeps of a compiled pipeline, to draw with it on the simulator.
@@ -126,6 +155,7 @@ pub fn pipeline_of(compiled: &shc::Pipeline, convention: &Convention) -> VulkanP
 
 /// One `RUN` that draws.
 pub struct DrawRun<'a> {
+    pub script: &'a Script<'a>,
     pub at: usize,
     pub pipeline: &'a Pipeline<'a>,
     pub drawing: &'a Drawing,
@@ -146,9 +176,69 @@ impl DrawRun<'_> {
         options: &Options,
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
-        let GraphicsProgram::Machine(pipeline) = program;
-        self.simulate(pipeline, options, report)
-            .map_err(|fault| Diagnostic::at(self.at, fault.to_string()))
+        match program {
+            GraphicsProgram::Machine { pipeline, spilling } => {
+                report.spilling.extend(spilling);
+                self.simulate(pipeline, options, report)
+                    .map_err(|fault| self.place(fault))
+            }
+            GraphicsProgram::Interpreted(shaders) => self.interpret(shaders, options, report),
+        }
+    }
+
+    fn place(&self, fault: Fault) -> Diagnostic {
+        Diagnostic::at(self.at, fault.to_string())
+    }
+
+    fn interpret(
+        &self,
+        shaders: &[(shc_nir::Shader, u32)],
+        options: &Options,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
+        let contents = &report.buffers;
+        let dispatch = dispatch_of(self.pipeline, contents, &options.interpreter)
+            .map_err(|fault| fault.within(self.at))?;
+        let mut interpreter = Interpreter::new(shaders, &dispatch, self.drawing, contents.clone());
+        let drawn = self.rasterise(&mut interpreter, contents);
+        let progress = interpreter.finish();
+        if let Some((stage, fault)) = progress.fault {
+            return Err(self.script.shaders[self.pipeline.stages[stage].shader].place(fault));
+        }
+        report.executed += progress.steps;
+        report.buffers = progress.contents;
+        drawn
+            .and_then(|device| {
+                device
+                    .placement
+                    .read_back(&device.memory, &mut report.buffers)
+            })
+            .map_err(|fault| self.place(fault))
+    }
+
+    /// Gives a device that holds only the attachments: the interpreter has all else on the host.
+    fn rasterise(&self, stages: &mut Interpreter, contents: &[Vec<u8>]) -> Result<Device, Fault> {
+        let mut memory = Memory::new();
+        let mut bindings = DrawBindings::default();
+        let resources = &mut bindings.resources;
+        let mut device = Device {
+            placement: Placement::new(&mut memory, self.target, &[], contents, resources)?,
+            memory,
+            bindings,
+        };
+        let framebuffer = self.framebuffer(&mut device, contents)?;
+        let draw = Draw {
+            state: &self.drawing.state,
+            framebuffer: &framebuffer,
+            vertices: self.vertices(&mut device.memory, contents)?,
+        };
+        let views = self.drawing.targets.view_mask.max(1);
+        for view in (0..u32::BITS).filter(|view| views >> view & 1 != 0) {
+            stages.set_view(view);
+            draw.run(&device.memory, stages, 1)?;
+        }
+        self.resolve(&mut device, &framebuffer, contents)?;
+        Ok(device)
     }
 
     fn simulate(

@@ -275,7 +275,7 @@ pub fn kernel_of(binary: &shc::Binary) -> VulkanKernel {
 
 /// Takes a shader through the passes that come before the engine's stage, and validates it after
 /// each.
-fn prepare(
+pub fn prepare(
     input: Input,
     options: &shc::Options,
     engine: Engine,
@@ -389,16 +389,11 @@ impl Run<'_> {
         options: &Options,
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
-        let push_constants = self.pipeline.push_bytes(&report.buffers);
-        let mut dispatch = shc_nir::Dispatch {
+        let dispatch = shc_nir::Dispatch {
             wave_size,
             groups: self.groups,
-            push_constants,
-            ..options.interpreter.clone()
+            ..interpreted::dispatch_of(self.pipeline, &report.buffers, &options.interpreter)?
         };
-        for descriptor in &self.pipeline.descriptors {
-            interpreted::bind(descriptor, &mut dispatch).map_err(Diagnostic::new)?;
-        }
         report.executed += shc_nir::interpret(shader, &dispatch, &mut report.buffers)?;
         Ok(())
     }

@@ -99,6 +99,8 @@ pub struct Report {
     pub cycles: u64,
     /// Every machine op that was executed.
     pub ops: BTreeSet<Op>,
+    /// The graphics stages in which a compiled shader has spilled VGPRs.
+    pub spilling: BTreeSet<shc_abi::ShaderStage>,
     /// The final contents of the buffers and images, in the order of their declarations.
     pub buffers: Vec<Vec<u8>>,
 }
@@ -199,6 +201,7 @@ impl Script<'_> {
                         }
                     };
                     let run = DrawRun {
+                        script: self,
                         at,
                         pipeline,
                         drawing,

@@ -74,7 +74,7 @@ impl Wave<'_> {
             };
             return self.store(group, Window::Shared, at, 32, new);
         }
-        for lane in lanes(self.active) {
+        for lane in lanes(self.lanes_that_access(value)) {
             let (window, start) =
                 self.address(op, address_args, memory.base, lane, &mut group.space)?;
             let modulus = 1 << memory.align_log2;

@@ -6,6 +6,7 @@
 
 mod alu;
 mod float;
+pub mod graphics;
 mod image;
 mod integer;
 mod matrix;
@@ -16,8 +17,9 @@ mod system;
 mod wave;
 
 use crate::Shader;
+use graphics::Work;
 pub use image::bound as textures;
-use shc_abi::{Arg, ArgKind, Linkage};
+use shc_abi::{Arg, ArgKind, Linkage, ShaderStage};
 use shc_support::Diagnostic;
 use space::Space;
 pub use space::buffer_address;
@@ -43,13 +45,15 @@ pub struct BoundBuffer {
     pub size: u32,
 }
 
-/// How [`interpret`] launches a shader.
+/// How [`interpret`] launches a shader. A vertex or a fragment shader has no use for `groups`.
 #[derive(Clone, Debug)]
 pub struct Dispatch {
     /// The lanes of a subgroup.
     pub wave_size: u32,
     /// Workgroups along x, y and z.
     pub groups: [u32; 3],
+    /// The view that a vertex or a fragment shader draws.
+    pub view: u32,
     /// They also lay out the descriptor sets, which hold them in binding order without gaps.
     pub bindings: Vec<BoundBuffer>,
     /// The images and texel buffers. The entries with the same set and binding are the elements of
@@ -70,6 +74,7 @@ impl Default for Dispatch {
         Self {
             wave_size: 64,
             groups: [1; 3],
+            view: 0,
             bindings: Vec::new(),
             images: Vec::new(),
             samplers: Vec::new(),
@@ -80,7 +85,7 @@ impl Default for Dispatch {
     }
 }
 
-/// Runs a valid shader, and gives the number of steps that it took.
+/// Runs a valid compute shader, and gives the number of steps that it took.
 ///
 /// It is an error to write outside shared memory, scratch or a register array, to use a global
 /// address outside every buffer, or to access memory at less than the stated alignment.
@@ -89,28 +94,8 @@ pub fn interpret(
     dispatch: &Dispatch,
     buffers: &mut [Vec<u8>],
 ) -> Result<u64, Diagnostic> {
-    if !matches!(dispatch.wave_size, 32 | 64) {
-        return Err(Diagnostic::new(format!(
-            "a wave has 32 or 64 lanes, not {}",
-            dispatch.wave_size
-        )));
-    }
-    image::check_bindings(shader, dispatch, buffers).map_err(Diagnostic::new)?;
-    let is_wide_table = |arg: &Arg| arg.kind == ArgKind::SetTable && arg.dwords > 1;
-    if shader.info.linkage.contains(Linkage::OWN_LAYOUT)
-        || shader.info.args.iter().flatten().any(is_wide_table)
-    {
-        return Err(Diagnostic::new(
-            "the interpreter cannot run NIR that was lowered for a driver's own layout",
-        ));
-    }
+    let mut group = prepare(shader, ShaderStage::Compute, dispatch, buffers)?;
     let program = Program::new(shader, dispatch)?;
-    let mut group = Group {
-        id: [0; 3],
-        space: Space::new(dispatch, buffers)?,
-        shared: Vec::new(),
-        steps: 0,
-    };
     let mut waves: Vec<_> = (0..program.waves())
         .map(|index| Wave::new(&program, index))
         .collect();
@@ -133,13 +118,54 @@ pub fn interpret(
     Ok(group.steps)
 }
 
+/// The memory of a shader that is to run as `stage`, or why it cannot.
+fn prepare<'a>(
+    shader: &Shader,
+    stage: ShaderStage,
+    dispatch: &Dispatch,
+    buffers: &'a mut [Vec<u8>],
+) -> Result<Group<'a>, Diagnostic> {
+    let own_stage = shader.info.shader_stage;
+    if own_stage != stage {
+        return Err(Diagnostic::new(format!(
+            "a {own_stage} shader cannot run as a {stage} shader"
+        )));
+    }
+    if stage != ShaderStage::Compute && shader.info.args.is_some() {
+        return Err(Diagnostic::new(graphics::ONLY_BEFORE_LOWERING));
+    }
+    if !matches!(dispatch.wave_size, 32 | 64) {
+        return Err(Diagnostic::new(format!(
+            "a wave has 32 or 64 lanes, not {}",
+            dispatch.wave_size
+        )));
+    }
+    image::check_bindings(shader, dispatch, buffers).map_err(Diagnostic::new)?;
+    let is_wide_table = |arg: &Arg| arg.kind == ArgKind::SetTable && arg.dwords > 1;
+    if shader.info.linkage.contains(Linkage::OWN_LAYOUT)
+        || shader.info.args.iter().flatten().any(is_wide_table)
+    {
+        return Err(Diagnostic::new(
+            "the interpreter cannot run NIR that was lowered for a driver's own layout",
+        ));
+    }
+    Ok(Group {
+        id: [0; 3],
+        space: Space::new(dispatch, buffers)?,
+        shared: Vec::new(),
+        steps: 0,
+    })
+}
+
 fn unspecified_bytes(dispatch: &Dispatch) -> impl Iterator<Item = u8> {
     dispatch.unspecified.to_le_bytes().into_iter().cycle()
 }
 
 /// A wave that has ended counts as having reached every barrier.
 fn run_workgroup(waves: &mut [Wave], group: &mut Group) -> Result<(), Diagnostic> {
-    waves.iter_mut().for_each(Wave::start);
+    waves
+        .iter_mut()
+        .for_each(|wave| wave.start(Work::Workgroup));
     while waves.iter().any(|wave| wave.state != State::Ended) {
         let all_wait = waves.iter().all(|wave| wave.state != State::Running);
         for wave in waves.iter_mut() {

@@ -5,6 +5,7 @@
 //! as it takes an edge.
 
 use super::Dispatch;
+use super::graphics::{Vectors, Work, covered_lanes};
 use super::space::Space;
 use crate::*;
 use shc_support::{Diagnostic, IdVec};
@@ -112,7 +113,12 @@ pub struct Wave<'a> {
     pub index: u32,
     pub size: usize,
     pub state: State,
+    pub(super) work: Work<'a>,
     pub active: u64,
+    /// The lanes that have effects: all but the helpers and those that were stopped.
+    pub live: u64,
+    /// For each lane of a vertex or a fragment shader.
+    pub outputs: Vec<Vectors>,
     pub registers: Vec<Register>,
     /// For each lane. It grows as it is written.
     pub scratch: Vec<Vec<u8>>,
@@ -165,7 +171,10 @@ impl<'a> Wave<'a> {
             index,
             size,
             state: State::Ended,
+            work: Work::Workgroup,
             active: 0,
+            live: 0,
+            outputs: Vec::new(),
             registers,
             scratch: vec![Vec::new(); size],
             place: Self::entry(program, program.code.len() - 1),
@@ -184,10 +193,21 @@ impl<'a> Wave<'a> {
         }
     }
 
-    pub fn start(&mut self) {
-        let invocations =
-            self.program.info.stage().invocations_in_group() - self.index * self.size as u32;
-        self.active = u64::MAX >> (64 - invocations.min(self.size as u32));
+    pub(super) fn start(&mut self, work: Work<'a>) {
+        let in_group = self.program.info.stage().invocations_in_group() as usize;
+        let invocations = match work {
+            Work::Workgroup => in_group - self.index as usize * self.size,
+            Work::Vertices(vertices) => vertices.len(),
+            Work::Quads(quads) => 4 * quads.len(),
+        };
+        self.work = work;
+        self.active = u64::MAX >> (64 - invocations.min(self.size));
+        self.live = match work {
+            Work::Quads(quads) => covered_lanes(quads),
+            _ => self.active,
+        };
+        self.callers.clear();
+        self.waiting.clear();
         self.place = Self::entry(self.program, self.program.code.len() - 1);
         self.state = State::Running;
         self.registers
@@ -230,6 +250,17 @@ impl<'a> Wave<'a> {
         }
     }
 
+    /// The lanes that carry out an op on memory. Others could see what a helper wrote outside its
+    /// scratch memory, so it does not, and an atomic gives it an unspecified result.
+    pub fn lanes_that_access(&mut self, value: Value) -> u64 {
+        let op = self.function()[value].op;
+        if !op.is(Properties::WRITES) || op.is(Properties::IN_SCRATCH) {
+            return self.active;
+        }
+        self.define(value, |wave, _, _| wave.program.dispatch.unspecified);
+        self.active & self.live
+    }
+
     /// The active lanes in which a boolean is true.
     pub fn ballot(&self, condition: Value) -> u64 {
         lanes(self.active)
@@ -253,6 +284,7 @@ impl<'a> Wave<'a> {
                 .function()
                 .block_insts(self.place.block)
                 .get(self.place.next)
+                .filter(|_| self.active != 0)
             else {
                 self.leave_block();
                 continue;
@@ -295,6 +327,7 @@ impl<'a> Wave<'a> {
             (_, Attrs::Product(product)) => self.multiply_matrices(value, product)?,
             (_, Attrs::Image(image)) => self.access_image(value, image, group)?,
             (Op::CubeAmd, _) => self.cube(value),
+            _ if op.is(Properties::GRAPHICS) => self.graphics_op(value)?,
             _ if op.takes_derivatives() => self.derivative(value),
             _ if op.is_alu() => self.alu(value),
             _ if op.is(Properties::READS | Properties::WRITES) => {

@@ -7,6 +7,7 @@ mod execution;
 mod image_text;
 mod images;
 mod mesa_26;
+mod quads;
 mod refusals;
 mod stages;
 mod support;

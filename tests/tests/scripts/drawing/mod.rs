@@ -6,7 +6,7 @@ mod registers;
 
 use crate::corpora::scripts;
 use crate::host::{Driver, assert_lavapipe_agrees, own_file};
-use crate::images::{name_of, settings, some_of};
+use crate::images::{name_of, other_engines, settings, some_of};
 use crate::{Setting, assert_all_pass, configs_with_images, failures_of, is_full, read, sample};
 use rayon::prelude::*;
 use shc_abi::GraphicsState;
@@ -41,6 +41,13 @@ fn from_source() {
     let settings = settings();
     let paths = sample(scripts("drawing", true), 1);
     assert_all_pass(&paths, |index| some_of(&settings, index, 6));
+}
+
+/// The interpreter is the witness of the random programs, so it must give lavapipe's pixels too.
+#[test]
+#[ignore = "needs glslangValidator"]
+fn unoptimised_and_on_the_interpreter() {
+    assert_all_pass(&all_scripts(), |_| other_engines());
 }
 
 #[test]

@@ -104,7 +104,7 @@ impl Wave<'_> {
         if Through::of(function[operands.image].ty) == Through::Descriptor {
             return Err("the interpreter takes images only before lowering".into());
         }
-        for lane in lanes(self.active) {
+        for lane in lanes(self.lanes_that_access(value)) {
             let call = Call {
                 wave: self,
                 op,

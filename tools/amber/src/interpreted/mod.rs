@@ -1,14 +1,32 @@
 //! Tells the reference interpreter what a pipeline binds. It has its own model of images and
 //! samplers, and so its own types for them.
 
+pub mod draw;
+
+use crate::script::Pipeline;
 use shc_abi::DescriptorKind;
 use shc_gpu::{Descriptor, Resource};
 use shc_nir::textures as model;
+use shc_support::Diagnostic;
 use shc_texture::{
     AddressMode, Border, Filter, ImageKind, Reduction, SamplerState, Select, ViewKind,
 };
 
-pub fn bind(descriptor: &Descriptor, dispatch: &mut shc_nir::Dispatch) -> Result<(), String> {
+/// `base`, with all that a pipeline binds.
+pub fn dispatch_of(
+    pipeline: &Pipeline,
+    contents: &[Vec<u8>],
+    base: &shc_nir::Dispatch,
+) -> Result<shc_nir::Dispatch, Diagnostic> {
+    let mut dispatch = base.clone();
+    dispatch.push_constants = pipeline.push_bytes(contents);
+    for descriptor in &pipeline.descriptors {
+        bind(descriptor, &mut dispatch).map_err(Diagnostic::new)?;
+    }
+    Ok(dispatch)
+}
+
+fn bind(descriptor: &Descriptor, dispatch: &mut shc_nir::Dispatch) -> Result<(), String> {
     let Descriptor { set, binding, .. } = *descriptor;
     if let Some(state) = &descriptor.sampler {
         dispatch.samplers.push(model::BoundSampler {
