@@ -12,6 +12,7 @@ mod ggml;
 mod graphics;
 mod host;
 mod images;
+mod miscompiles;
 mod pipelines;
 mod stages;
 mod stress;
