@@ -1,9 +1,12 @@
 //! A shader with its buffers: run on the reference interpreter, or written as an Amber script.
 
+use crate::drawing::{Attribute, Drawing};
 use crate::textures::Texture;
+use shc_amber::{Engine, Script};
+use shc_isa::{Config, Target};
 use shc_nir::{BoundBuffer, Dispatch, Shader};
 use shc_support::Diagnostic;
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Formatter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -19,6 +22,12 @@ pub enum Place {
     PushConstants,
     /// Only a [`Texture`] binds it.
     Texels,
+    Attribute(Attribute),
+    Color {
+        location: u8,
+        format: &'static str,
+    },
+    Depth,
 }
 
 #[derive(Clone, Debug)]
@@ -31,7 +40,7 @@ pub struct Buffer {
     pub rows: Vec<String>,
 }
 
-/// A shader, and all that a dispatch of it needs.
+/// A shader, and all that a dispatch or a draw of it needs.
 #[derive(Clone, Debug)]
 pub struct Case {
     /// The program.
@@ -42,6 +51,8 @@ pub struct Case {
     pub buffers: Vec<Buffer>,
     /// The images and texel buffers, whose texels lie in those buffers.
     pub textures: Vec<Texture>,
+    /// What a fragment shader has in place of `groups`.
+    pub drawing: Option<Drawing>,
 }
 
 /// The words of each buffer after a dispatch.
@@ -57,9 +68,38 @@ pub fn to_words(bytes: &[u8]) -> Vec<u32> {
         .collect()
 }
 
+/// The buffers after a script has run on the interpreter. A draw needs that, for its rasteriser.
+pub fn interpret_script(
+    text: &str,
+    config: Config,
+    engine: Engine,
+) -> Result<Contents, Diagnostic> {
+    let mut options = shc_amber::Options::default();
+    options.engine = engine;
+    contents_of(Script::parse(text)?.run(config, &options))
+}
+
+/// The buffers after a script, or its first failure.
+pub fn contents_of(report: shc_amber::Report) -> Result<Contents, Diagnostic> {
+    match report.failures.into_iter().next().or(report.skipped) {
+        Some(fault) => Err(fault),
+        None => Ok(report.buffers.iter().map(|bytes| to_words(bytes)).collect()),
+    }
+}
+
 impl Case {
     /// Interprets the case's shader, or one that should mean the same.
     pub fn interpret(&self, shader: &Shader, wave_size: u32) -> Result<Contents, Diagnostic> {
+        if self.drawing.is_some() {
+            let mut other = self.clone();
+            other.shader = shader.clone();
+            let text = other.script(wave_size, None).to_string();
+            return interpret_script(
+                &text,
+                Config::new(Target::default(), wave_size)?,
+                Engine::Interpreter,
+            );
+        }
         let to_bytes = |buffer: &Buffer| {
             buffer
                 .words
@@ -86,7 +126,7 @@ impl Case {
                     });
                 }
                 Place::PushConstants => dispatch.push_constants = bytes[index].clone(),
-                Place::Texels => {}
+                _ => {}
             }
         }
         for texture in &self.textures {
@@ -129,83 +169,115 @@ impl Case {
     /// size.
     pub fn script(&self, wave_size: u32, expected: Option<&Contents>) -> impl Display {
         fmt::from_fn(move |f| {
-            writeln!(f, "SHADER compute random NIR\n{}END\n", self.shader)?;
-            for (index, Buffer { name, words, .. }) in self.buffers.iter().enumerate() {
-                let mut textures = self.textures.iter();
-                match textures.find_map(|texture| texture.image_declaration(index, name)) {
-                    Some(image) => writeln!(f, "{image} DATA")?,
-                    None if words.iter().all(|&word| word == 0) => {
-                        let size = words.len();
-                        writeln!(f, "BUFFER {name} DATA_TYPE uint32 SIZE {size} FILL 0")?;
-                        continue;
-                    }
-                    None => writeln!(f, "BUFFER {name} DATA_TYPE uint32 DATA")?,
-                }
-                words
-                    .chunks(16)
-                    .try_for_each(|line| writeln!(f, " {}", hexadecimal(line)))?;
-                writeln!(f, "END")?;
+            let stage = self.shader.info.shader_stage;
+            writeln!(f, "SHADER {stage} random NIR\n{}END\n", self.shader)?;
+            if let Some(drawing) = &self.drawing {
+                writeln!(
+                    f,
+                    "SHADER vertex vertices NIR\n{}END\n",
+                    drawing.vertex_shader
+                )?;
             }
+            self.write_buffers(f)?;
             for texture in &self.textures {
                 texture.write_samplers(f)?;
             }
-            writeln!(f, "\nPIPELINE compute main\n  ATTACH random")?;
-            writeln!(f, "  SUBGROUP random\n    REQUIRED_SIZE {wave_size}\n  END")?;
-            for texture in &self.textures {
-                texture.write_binds(f, |buffer| &self.buffers[buffer].name)?;
-            }
-            for array in self.buffers.chunk_by(|a, b| a.place == b.place) {
-                let usage = match array[0].place {
-                    Place::Storage { set, binding } => {
-                        format!("storage DESCRIPTOR_SET {set} BINDING {binding}")
-                    }
-                    Place::Uniform { set, binding } => {
-                        format!("uniform DESCRIPTOR_SET {set} BINDING {binding}")
-                    }
-                    Place::PushConstants => "push_constant".into(),
-                    Place::Texels => continue,
-                };
-                write!(
-                    f,
-                    "  BIND {}",
-                    if array.len() == 1 {
-                        "BUFFER"
-                    } else {
-                        "BUFFER_ARRAY"
-                    }
-                )?;
-                array
-                    .iter()
-                    .try_for_each(|buffer| write!(f, " {}", buffer.name))?;
-                writeln!(f, " AS {usage}")?;
-            }
             let [x, y, z] = self.groups;
-            writeln!(f, "END\n\nRUN main {x} {y} {z}\n")?;
-            for (buffer, words) in self
-                .buffers
-                .iter()
-                .zip(expected.into_iter().flatten())
-                .filter(|(buffer, _)| buffer.is_written)
-            {
-                let row_length = words.len() / buffer.rows.len().max(1);
-                let mut rows: Vec<_> = words.chunks(row_length).enumerate().collect();
-                rows.rotate_left(1);
-                for (index, row) in rows {
-                    buffer
-                        .rows
-                        .get(index)
-                        .map_or(Ok(()), |meaning| writeln!(f, "# {meaning}"))?;
-                    writeln!(
-                        f,
-                        "EXPECT {} IDX {} EQ{}",
-                        buffer.name,
-                        4 * index * row_length,
-                        hexadecimal(row)
-                    )?;
-                }
+            let (kind, command) = match &self.drawing {
+                Some(drawing) => ("graphics", drawing.command()),
+                None => ("compute", format!("{x} {y} {z}")),
+            };
+            writeln!(f, "\nPIPELINE {kind} main\n  ATTACH random")?;
+            if let Some(drawing) = &self.drawing {
+                drawing.write_state(f, &self.buffers)?;
             }
-            Ok(())
+            writeln!(f, "  SUBGROUP random\n    REQUIRED_SIZE {wave_size}\n  END")?;
+            self.write_binds(f)?;
+            writeln!(f, "END\n\nRUN main {command}\n")?;
+            match expected {
+                Some(expected) => self.write_expectations(f, expected),
+                // A script must expect something.
+                None => writeln!(f, "EXPECT push IDX 0 GE 0"),
+            }
         })
+    }
+
+    fn write_buffers(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (index, buffer) in self.buffers.iter().enumerate() {
+            let Buffer { name, words, .. } = buffer;
+            if let Some(format) = buffer.place.attachment_format() {
+                writeln!(f, "BUFFER {name} FORMAT {format}")?;
+                continue;
+            }
+            let mut textures = self.textures.iter();
+            match textures.find_map(|texture| texture.image_declaration(index, name)) {
+                Some(image) => writeln!(f, "{image} DATA")?,
+                None if words.iter().all(|&word| word == 0) => {
+                    let size = words.len();
+                    writeln!(f, "BUFFER {name} DATA_TYPE uint32 SIZE {size} FILL 0")?;
+                    continue;
+                }
+                None => writeln!(f, "BUFFER {name} DATA_TYPE uint32 DATA")?,
+            }
+            words
+                .chunks(16)
+                .try_for_each(|line| writeln!(f, " {}", hexadecimal(line)))?;
+            writeln!(f, "END")?;
+        }
+        Ok(())
+    }
+
+    fn write_binds(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for texture in &self.textures {
+            texture.write_binds(f, |buffer| &self.buffers[buffer].name)?;
+        }
+        for array in self.buffers.chunk_by(|a, b| a.place == b.place) {
+            let usage = match array[0].place {
+                Place::Storage { set, binding } => {
+                    format!("storage DESCRIPTOR_SET {set} BINDING {binding}")
+                }
+                Place::Uniform { set, binding } => {
+                    format!("uniform DESCRIPTOR_SET {set} BINDING {binding}")
+                }
+                Place::PushConstants => "push_constant".into(),
+                _ => continue,
+            };
+            let suffix = if array.len() == 1 { "" } else { "_ARRAY" };
+            write!(f, "  BIND BUFFER{suffix}")?;
+            array
+                .iter()
+                .try_for_each(|buffer| write!(f, " {}", buffer.name))?;
+            writeln!(f, " AS {usage}")?;
+        }
+        Ok(())
+    }
+
+    fn write_expectations(&self, f: &mut Formatter<'_>, expected: &Contents) -> fmt::Result {
+        let buffers = self.buffers.iter().zip(expected);
+        for (buffer, words) in buffers.filter(|(buffer, _)| buffer.is_written) {
+            let row_length = words.len() / buffer.rows.len().max(1);
+            let mut rows: Vec<_> = words.chunks(row_length).enumerate().collect();
+            rows.rotate_left(1);
+            let bits = buffer.place.value_bits();
+            let values_of = |&word: &u32| {
+                let shifts = (0..u32::BITS).step_by(bits as usize);
+                shifts.map(move |shift| word >> shift & u32::MAX >> (u32::BITS - bits))
+            };
+            for (index, row) in rows {
+                if let Some(meaning) = buffer.rows.get(index) {
+                    writeln!(f, "# {meaning}")?;
+                }
+                let values: Vec<_> = row.iter().flat_map(values_of).collect();
+                let at = 4 * index * row_length;
+                writeln!(
+                    f,
+                    "EXPECT {} IDX {at} EQ{}",
+                    buffer.name,
+                    hexadecimal(&values)
+                )?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -4,8 +4,16 @@
 use fastrand::Rng;
 use shc::{AddressSize, Arg, ArgKind, BindingLayout, Config, ConstantData, Convention};
 use shc::{DescriptorKind, DynamicBuffers, OtherArgs, Robustness, ScratchBase, WorkgroupMode};
-use shc_abi::{ADDRESS_HIGH, MAX_PUSH_BYTES, MAX_USER_SGPRS};
+use shc_abi::{ADDRESS_HIGH, MAX_GRAPHICS_USER_SGPRS, MAX_PUSH_BYTES, MAX_USER_SGPRS};
 use std::collections::BTreeMap;
+
+const DRAW_ARGUMENTS: [ArgKind; 5] = [
+    ArgKind::VertexBuffers,
+    ArgKind::BaseVertex,
+    ArgKind::StartInstance,
+    ArgKind::DrawId,
+    ArgKind::ViewIndex,
+];
 
 /// Whether a convention may place a program's bindings and arguments.
 pub enum Layout {
@@ -15,6 +23,8 @@ pub enum Layout {
     Open {
         /// The buffers that the program only reads, as the inline uniform blocks that they could be.
         blocks: Vec<BindingLayout>,
+        /// Whether the program is a draw, which needs other arguments than a dispatch.
+        is_drawn: bool,
     },
 }
 
@@ -48,7 +58,7 @@ pub fn random_convention(
         ],
     );
     convention.null_descriptors = rng.bool();
-    let Layout::Open { blocks } = layout else {
+    let Layout::Open { blocks, is_drawn } = layout else {
         return convention;
     };
     convention.bindings = Some(place(rng, bindings, &blocks));
@@ -59,7 +69,7 @@ pub fn random_convention(
         convention.dynamic_buffers = DynamicBuffers::AfterPushConstants { offset };
     }
     convention.other_args = pick(rng, [OtherArgs::Chosen, OtherArgs::Refused]);
-    convention.args = fix_arguments(rng, &convention);
+    convention.args = fix_arguments(rng, &convention, is_drawn);
     convention
 }
 
@@ -105,19 +115,23 @@ fn place(
 
 /// Some user SGPRs in any order, with holes between them. If the compiler may add none, they are
 /// all that a shader could need; otherwise they leave it room for the rest.
-fn fix_arguments(rng: &mut Rng, convention: &Convention) -> Vec<Arg> {
+fn fix_arguments(rng: &mut Rng, convention: &Convention, is_drawn: bool) -> Vec<Arg> {
     let sized = |kind| Arg::unplaced(kind, convention.address_size);
     let grid = pick(rng, [ArgKind::Grid, ArgKind::GridAddress]);
     let mut needed = vec![
         ArgKind::SetTable,
         ArgKind::PushAddress,
         ArgKind::DynamicAddress,
-        grid,
     ];
+    let (of_stage, user_sgprs) = match is_drawn {
+        true => (&DRAW_ARGUMENTS[..], MAX_GRAPHICS_USER_SGPRS),
+        false => (&[grid][..], MAX_USER_SGPRS),
+    };
+    needed.extend(of_stage);
     needed.extend((convention.scratch != ScratchBase::Relocated).then_some(ArgKind::Scratch));
     // The compiler may choose a grid of three SGPRs, where this list has one of two.
     let reserved = 1 + needed.iter().map(|&kind| sized(kind).dwords).sum::<u8>();
-    let mut spare = MAX_USER_SGPRS as u8 - reserved;
+    let mut spare = user_sgprs as u8 - reserved;
 
     let mut kinds = needed;
     if convention.other_args == OtherArgs::Chosen {

@@ -1,9 +1,11 @@
 //! Checks one stage of the compiler on a random program, and shrinks the program if it fails.
 
-use crate::case::{Buffer, Case, Contents, Place, to_words};
+use crate::case::{Buffer, Case, Contents, Place, contents_of, interpret_script};
 use crate::convention::{Layout, random_convention};
 use crate::{Features, Recipe};
 use shc::{BindingLayout, DescriptorKind};
+use shc_abi::ShaderStage;
+use shc_amber::Engine;
 use shc_isa::Config;
 use shc_nir::Shader;
 use shc_support::Diagnostic;
@@ -113,25 +115,28 @@ impl Setup {
         options
     }
 
-    /// Gives the buffers after a script, or its first failure.
+    /// Runs a script, for one program in four under a random convention.
     pub(crate) fn run_script(
         &self,
         text: &str,
         mut options: shc_amber::Options,
         seed: u64,
         layout: Layout,
-    ) -> Result<Contents, String> {
+    ) -> Result<shc_amber::Report, String> {
         let script =
             shc_amber::Script::parse(text).map_err(|fault| fault.render("script", text))?;
         if self.conventions || fastrand::Rng::with_seed(!seed).u8(..4) == 0 {
             options.convention = random_convention(seed, self.config, &script.bindings(), layout);
         }
-        let report = script.run(self.config, &options);
-        match report.failures.first().or(report.skipped.as_ref()) {
-            Some(fault) => Err(fault.message.clone()),
-            None => Ok(report.buffers.iter().map(|bytes| to_words(bytes)).collect()),
-        }
+        Ok(script.run(self.config, &options))
     }
+}
+
+/// A NIR program that went right.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Passed {
+    /// Whether it is a fragment shader whose code has spilled VGPRs.
+    pub has_spilled: bool,
 }
 
 /// A NIR program that went wrong.
@@ -169,9 +174,11 @@ impl fmt::Display for Failure {
             seed,
             size,
             features,
+            shader_stage,
         } = self.recipe;
         let stage = format!("{:?}", self.setup.stage).to_lowercase();
-        let options = self.setup.options() + &only_option(features);
+        let mut options = self.setup.options() + &only_option(features);
+        options.extend((shader_stage == ShaderStage::Fragment).then_some(" --fragment"));
         write!(
             f,
             "{}\nshc-random --count 1 --seed {seed} --size {size} --stage {stage} {options}",
@@ -218,7 +225,7 @@ pub fn record_panics() {
 }
 
 /// A panic in the compiler is a failure like any other.
-pub(crate) fn catching_panics(check: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+pub(crate) fn catching_panics<T>(check: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     PANIC_PLACE.set(Some(String::new()));
     let outcome = catch_unwind(AssertUnwindSafe(check));
     let place = PANIC_PLACE.take().unwrap_or_default();
@@ -232,7 +239,7 @@ pub(crate) fn catching_panics(check: impl FnOnce() -> Result<(), String>) -> Res
 }
 
 /// Takes a NIR program to the setup's stage, and compares its results with the original's.
-pub fn check(mut recipe: Recipe, setup: Setup) -> Result<(), Failure> {
+pub fn check(mut recipe: Recipe, setup: Setup) -> Result<Passed, Failure> {
     // The interpreter takes images only before they are lowered.
     if setup.stage == Stage::Lowered {
         recipe.features -= Features::IMAGES | Features::TEXEL_BUFFERS;
@@ -276,27 +283,62 @@ pub fn shrink(mut failure: Failure) -> Failure {
     failure
 }
 
-fn agree(case: &Case, setup: Setup, seed: u64) -> Result<(), String> {
+fn agree(case: &Case, setup: Setup, seed: u64) -> Result<Passed, String> {
+    if case.drawing.is_some() {
+        return draws_agree(case, setup, seed);
+    }
     let wave_size = setup.config.wave_size;
     let original =
         shc_nir::validate(&case.shader).and_then(|()| case.interpret(&case.shader, wave_size));
-    let expected = original.map_err(|fault| format!("the generator is at fault: {fault}"))?;
+    let expected = original.map_err(generator_fault)?;
     let found = match setup.stage {
-        Stage::Compiled => match simulate(case, setup, seed, &expected) {
-            Err(cause) if setup.has_no_room_for_a_sample(case, &cause) => {
-                let max_vgprs = Some(VGPRS_FOR_ANY_SAMPLE);
-                simulate(case, Setup { max_vgprs, ..setup }, seed, &expected)?
-            }
-            outcome => outcome?,
-        },
-        Stage::Text => case
-            .interpret(&reread(&case.shader)?, wave_size)
-            .map_err(|fault| fault.message)?,
-        Stage::Optimized | Stage::Lowered => transform(&case.shader, setup)
-            .and_then(|shader| case.interpret(&shader, wave_size))
-            .map_err(|fault| fault.message)?,
+        Stage::Compiled => {
+            let text = case.script(wave_size, Some(&expected)).to_string();
+            return compiled_agrees(case, &text, setup, seed, &expected);
+        }
+        Stage::Text => case.interpret(&reread(&case.shader)?, wave_size),
+        Stage::Optimized | Stage::Lowered => {
+            transform(&case.shader, setup).and_then(|shader| case.interpret(&shader, wave_size))
+        }
     };
-    case.compare(&found, &expected)
+    case.compare(&found.map_err(|fault| fault.message)?, &expected)?;
+    Ok(Passed::default())
+}
+
+fn generator_fault(fault: Diagnostic) -> String {
+    format!("the generator is at fault: {fault}")
+}
+
+/// Only a script can draw, so the original too is printed and read again.
+fn draws_agree(case: &Case, setup: Setup, seed: u64) -> Result<Passed, String> {
+    let config = setup.config;
+    let text = case.script(config.wave_size, None).to_string();
+    let expected = interpret_script(&text, config, Engine::Interpreter).map_err(generator_fault)?;
+    let found = match setup.stage {
+        Stage::Compiled => return compiled_agrees(case, &text, setup, seed, &expected),
+        Stage::Text => case.interpret(&reread(&case.shader)?, config.wave_size),
+        Stage::Optimized => interpret_script(&text, config, Engine::InterpreterOptimized),
+        Stage::Lowered => interpret_script(&text, config, Engine::InterpreterLowered),
+    };
+    case.compare(&found.map_err(|fault| fault.message)?, &expected)?;
+    Ok(Passed::default())
+}
+
+fn compiled_agrees(
+    case: &Case,
+    text: &str,
+    setup: Setup,
+    seed: u64,
+    expected: &Contents,
+) -> Result<Passed, String> {
+    let (found, passed) = match simulate(case, text, setup, seed) {
+        Err(cause) if setup.has_no_room_for_a_sample(case, &cause) => {
+            let max_vgprs = Some(VGPRS_FOR_ANY_SAMPLE);
+            simulate(case, text, Setup { max_vgprs, ..setup }, seed)?
+        }
+        outcome => outcome?,
+    };
+    case.compare(&found, expected).map(|()| passed)
 }
 
 /// Reading may add what the text implies, but the second reading must change nothing more.
@@ -334,10 +376,12 @@ fn transform(shader: &Shader, setup: Setup) -> Result<Shader, Diagnostic> {
 }
 
 /// By way of a script, so that what fails here also fails when it is written out.
-fn simulate(case: &Case, setup: Setup, seed: u64, expected: &Contents) -> Result<Contents, String> {
-    let text = case
-        .script(setup.config.wave_size, Some(expected))
-        .to_string();
+fn simulate(
+    case: &Case,
+    text: &str,
+    setup: Setup,
+    seed: u64,
+) -> Result<(Contents, Passed), String> {
     let as_block = |buffer: &Buffer| {
         let Place::Uniform { set, binding } = buffer.place else {
             return None;
@@ -354,7 +398,11 @@ fn simulate(case: &Case, setup: Setup, seed: u64, expected: &Contents) -> Result
         Some(_) => Layout::BuiltIn,
         None => Layout::Open {
             blocks: case.buffers.iter().filter_map(as_block).collect(),
+            is_drawn: case.drawing.is_some(),
         },
     };
-    setup.run_script(&text, setup.script_options(seed), seed, layout)
+    let report = setup.run_script(text, setup.script_options(seed), seed, layout)?;
+    let has_spilled = report.spilling.contains(&ShaderStage::Fragment);
+    let contents = contents_of(report).map_err(|fault| fault.message)?;
+    Ok((contents, Passed { has_spilled }))
 }

@@ -5,13 +5,15 @@
 
 mod case;
 mod convention;
+mod drawing;
 mod harness;
 mod random;
 pub mod source;
 mod textures;
 
 pub use case::Case;
-pub use harness::{Failure, Setup, Stage, check, record_panics, shrink};
+pub use drawing::Drawing;
+pub use harness::{Failure, Passed, Setup, Stage, check, record_panics, shrink};
 pub use random::{Features, Recipe};
 
 /// The manual's program, which runs as a test.

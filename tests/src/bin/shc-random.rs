@@ -19,6 +19,9 @@ struct Options {
     /// is given, they take turns among several. Needs glslc
     #[arg(long, conflicts_with = "stage")]
     source: bool,
+    /// Fragment shaders in place of compute shaders, each drawn with a vertex shader of its own
+    #[arg(long, conflicts_with = "source")]
+    fragment: bool,
     /// The number of programs
     #[arg(long, default_value_t = 1000)]
     count: u64,
@@ -98,8 +101,17 @@ impl Options {
         Ok(only.difference(parse_features(self.without.as_deref().unwrap_or_default())?))
     }
 
+    /// With every feature, and the seed's own size.
+    fn plain_recipe(&self) -> fn(u64) -> Recipe {
+        if self.fragment {
+            Recipe::fragment
+        } else {
+            Recipe::new
+        }
+    }
+
     fn recipe(&self, seed: u64) -> io::Result<Recipe> {
-        let recipe = Recipe::new(seed);
+        let recipe = self.plain_recipe()(seed);
         Ok(Recipe {
             size: self.size.unwrap_or(recipe.size),
             features: self.features()?,
@@ -115,10 +127,11 @@ impl Options {
         } else {
             self.features()?
         };
+        let plain_recipe = self.plain_recipe();
         let has_wanted = move |&seed: &u64| {
             let recipe = Recipe {
                 features: allowed,
-                ..Recipe::new(seed)
+                ..plain_recipe(seed)
             };
             recipe.used_features().contains(wanted)
         };
@@ -143,6 +156,7 @@ impl Options {
         let wanted = |config: &Config| {
             (self.target.is_empty() || self.target.contains(&config.target))
                 && self.wave.is_none_or(|wave| wave == config.wave_size)
+                && (!self.fragment || config.info().has(shc_isa::Features::GRAPHICS))
         };
         let Self {
             stage,
@@ -196,10 +210,11 @@ impl Options {
 
     fn check_nir(&self, seed: u64, tally: &Tally) -> io::Result<()> {
         let recipe = self.recipe(seed)?;
-        let outcome = self
-            .setups_of(seed)
-            .into_iter()
-            .try_for_each(|setup| check(recipe, setup));
+        let mut has_spilled = false;
+        let outcome = self.setups_of(seed).into_iter().try_for_each(|setup| {
+            check(recipe, setup).map(|passed| has_spilled |= passed.has_spilled)
+        });
+        tally.spilled.fetch_add(has_spilled.into(), Relaxed);
         let Some(failure) = tally.count(outcome) else {
             return Ok(());
         };
@@ -248,6 +263,8 @@ impl Options {
 struct Tally {
     passed: AtomicUsize,
     failed: AtomicUsize,
+    /// The fragment shaders whose code has spilled VGPRs.
+    spilled: AtomicUsize,
 }
 
 impl Tally {
@@ -267,7 +284,10 @@ fn run(options: &Options) -> Result<bool, Box<dyn std::error::Error>> {
     let first = *options
         .setups()
         .first()
-        .ok_or("no configuration has that target and wave size")?;
+        .ok_or("no configuration for such programs has that target and wave size")?;
+    if options.fragment && options.stage == Stage::Lowered {
+        return Err("the interpreter takes a fragment shader only before it is lowered".into());
+    }
     if options.print && options.source {
         print!("{}", options.source_recipe(options.seed)?.script());
         return Ok(true);
@@ -301,6 +321,9 @@ fn run(options: &Options) -> Result<bool, Box<dyn std::error::Error>> {
             }
             false => options.check_nir(start, &tally),
         })?;
+    if let spilled @ 1.. = tally.spilled.load(Relaxed) {
+        println!("{spilled} fragment shaders spilled VGPRs");
+    }
     println!(
         "{} passed, {} failed",
         tally.passed.load(Relaxed),

@@ -12,6 +12,7 @@ impl Generator<'_> {
     pub(super) fn atomic(&mut self) {
         match self.rng.u8(..5) {
             0 | 1 => self.contended_atomic(),
+            2 if self.plan.scene.is_some() => self.contended_atomic(),
             2 if self.has(Features::SUBGROUPS) => self.wave_atomic(),
             3 if self.has(Features::FLOATS) && self.chance(50) => self.own_float_atomic(),
             _ => self.own_atomic(),
@@ -69,6 +70,7 @@ impl Generator<'_> {
             data.insert(0, self.b.alu(Op::Bcsel, &[matches, current, data[0]]));
         }
         let old = self.atomic_access(space, op, &data, offset);
+        let old = self.zero_in_helpers(old);
         self.keep(old);
     }
 
@@ -88,6 +90,7 @@ impl Generator<'_> {
         for _ in 0..2 {
             let data = self.small(bits, uniform);
             let old = self.atomic_access(space, op, &[data], offset);
+            let old = self.zero_in_helpers(old);
             self.keep(old);
         }
     }
@@ -109,15 +112,7 @@ impl Generator<'_> {
         self.barrier(Scope::Subgroup, space);
         let old = self.atomic_access(space, AtomicOp::Iadd, &[addend], offset);
         self.barrier(Scope::Subgroup, space);
-        let sum = self.b.inst(
-            Op::Reduce,
-            self.b.ty(old),
-            &[old],
-            Attrs::Reduce {
-                op: Op::Iadd,
-                cluster_size: 0,
-            },
-        );
+        let sum = self.sum(Op::Reduce, old);
         self.keep(sum);
     }
 

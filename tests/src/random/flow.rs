@@ -1,6 +1,7 @@
 //! Ifs, loops, scopes and jumps, and the phis that carry the variables through them.
 
 use super::{Features, Generator};
+use shc_abi::ShaderStage;
 use shc_nir::*;
 
 /// The state in which a path leaves for a join.
@@ -29,6 +30,8 @@ pub(super) enum LoopKind {
     Converged,
     /// Little but jumps on the counters, and further such loops.
     Nest,
+    /// Statements that count on whole quads, so that no lane may leave without its quad.
+    OfQuads,
 }
 
 /// Writes the code that ends a function.
@@ -44,6 +47,14 @@ pub(super) struct Nest {
     divergence: u32,
     /// The scope that a return leaves, and the code that runs before it does.
     returns: Option<(ConstructId, Finish)>,
+    /// Those on which the lanes of each quad are sure to agree.
+    pub conditions_of_quads: Vec<Value>,
+    /// The open ifs on any other condition.
+    ifs_within_quads: u32,
+    /// The open loops of [`LoopKind::OfQuads`].
+    pub loops_of_quads: u32,
+    /// Whether a quad may have lost some of its lanes: to a terminate, or in the caller.
+    pub has_broken_quads: bool,
 }
 
 impl Nest {
@@ -54,6 +65,11 @@ impl Nest {
     /// Whether the whole workgroup gets here together.
     pub fn is_converged(&self) -> bool {
         self.ifs == 0 && !self.can_jump()
+    }
+
+    /// Whether each quad gets here whole, or not at all.
+    pub fn keeps_quads(&self) -> bool {
+        self.ifs_within_quads == 0 && !self.can_jump() && !self.has_broken_quads
     }
 }
 
@@ -160,7 +176,10 @@ impl Generator<'_> {
         }
     }
 
-    fn condition(&mut self) -> Value {
+    pub(super) fn condition(&mut self) -> Value {
+        if self.stage == ShaderStage::Fragment && self.chance(40) {
+            return self.condition_of_quads();
+        }
         if !self.nest.counters.is_empty() && self.chance(50) {
             return self.condition_on_counters();
         }
@@ -180,9 +199,11 @@ impl Generator<'_> {
     ) -> usize {
         let before = self.edge();
         let divergence = u32::from(!self.notes(condition).uniform);
+        let within_quads = u32::from(!self.nest.conditions_of_quads.contains(&condition));
         let mut edges = Vec::new();
         self.b.begin_if(condition);
         self.nest.ifs += 1;
+        self.nest.ifs_within_quads += within_quads;
         self.nest.divergence += divergence;
         for is_then in [true, false] {
             self.resume(&before);
@@ -195,6 +216,7 @@ impl Generator<'_> {
             }
         }
         self.nest.ifs -= 1;
+        self.nest.ifs_within_quads -= within_quads;
         self.nest.divergence -= divergence;
         self.join(&before, &edges);
         edges.len()
@@ -321,6 +343,7 @@ impl Generator<'_> {
             self.observe_memory();
             finish(self);
         }
+        self.nest.returns = None;
         if whole.is_some() {
             self.b.end();
         }
@@ -349,7 +372,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn counted_loop(&mut self, limit: Value, kind: LoopKind) {
-        let is_converged = kind == LoopKind::Converged;
+        let is_converged = matches!(kind, LoopKind::Converged | LoopKind::OfQuads);
         let before = self.edge();
         let zero = self.b.constant(32, 0);
         let construct = self.b.begin_loop();
@@ -396,7 +419,7 @@ impl Generator<'_> {
         }
         self.nest.targets[index].may_continue = true;
         let hidden = is_converged.then(|| self.nest.targets.remove(index));
-        if is_converged {
+        if kind == LoopKind::Converged {
             self.exchange_across_barrier();
         }
         if kind == LoopKind::Nest {

@@ -1,6 +1,7 @@
 //! Integer and boolean arithmetic, drawn from the op table, and system values.
 
 use super::{Features, Generator};
+use shc_abi::ShaderStage;
 use shc_nir::*;
 use std::sync::LazyLock;
 
@@ -198,6 +199,11 @@ impl Generator<'_> {
 
     pub(super) fn system_value(&mut self) {
         use Op::*;
+        match self.stage {
+            ShaderStage::Vertex => return self.vertex_system_value(),
+            ShaderStage::Fragment => return self.fragment_system_value(),
+            _ => {}
+        }
         let op = self.one_of(&[
             LoadLocalInvocationId,
             LoadGlobalInvocationId,

@@ -70,6 +70,19 @@ impl Generator<'_> {
         }
     }
 
+    /// The same for a number below a power of two. Which lanes share a wave is open in a draw, so
+    /// there a new number takes its place, which is the same in all waves.
+    pub(super) fn surely_uniform_below(&mut self, limit: u32, mut number: Value) -> Value {
+        if self.plan.scene.is_some() && !self.b.function.is_floating(number) {
+            let any = self.input(Kind::Int, 32, true);
+            number = self.with(Op::Iand, any, (limit - 1).into());
+            if self.chance(60) {
+                return number;
+            }
+        }
+        self.surely_uniform(number)
+    }
+
     fn mask_type(&mut self) -> Type {
         self.one_of(&[Type::B64, Type::B64, Type::vector(32, 4)])
     }
@@ -175,7 +188,7 @@ impl Generator<'_> {
         self.b.alu(Op::Ior, &parts)
     }
 
-    fn shuffle(&mut self, op: Op) -> Value {
+    pub(super) fn shuffle(&mut self, op: Op) -> Value {
         let value = if op == Op::LanePermute16Amd {
             self.pick(32, false)
         } else {
@@ -219,7 +232,7 @@ impl Generator<'_> {
             }
             Op::QuadBroadcast => {
                 let (place, last) = (self.below(4, true), self.b.constant(32, 3));
-                args.push(self.surely_uniform(place));
+                args.push(self.surely_uniform_below(4, place));
                 Some(self.in_group(lane, args[1], last))
             }
             Op::QuadSwapHorizontal => Some(self.with(Op::Ixor, lane, 1)),
@@ -265,7 +278,11 @@ impl Generator<'_> {
             }
         };
         let result = self.b.inst(op, self.b.ty(value), &args, attrs);
-        let Some(source) = source else { return result };
+        // A fragment shader's shuffles stay within a quad.
+        let is_safe = self.plan.scene.is_some() && self.nest.keeps_quads();
+        let Some(source) = source.filter(|_| !is_safe) else {
+            return result;
+        };
         let is_active = self.is_active(source);
         let is_active = self.vector(self.b.ty(value).components, |_| is_active);
         self.b.alu(Op::Bcsel, &[is_active, result, value])
@@ -285,7 +302,16 @@ impl Generator<'_> {
         self.in_group(lane, place, last)
     }
 
-    fn is_active(&mut self, lane: Value) -> Value {
+    /// The four bits of a ballot that belong to this lane's quad.
+    pub(super) fn own_quad_of_ballot(&mut self, condition: Value) -> Value {
+        let ballot = self.intrinsic(Op::Ballot, Type::B64, &[condition]);
+        let lane = self.intrinsic(Op::LoadSubgroupInvocation, Type::B32, &[]);
+        let first = self.with(Op::Iand, lane, !3);
+        let shifted = self.b.alu(Op::Ushr, &[ballot, first]);
+        self.with(Op::Iand, shifted, 15)
+    }
+
+    pub(super) fn is_active(&mut self, lane: Value) -> Value {
         let always = self.b.constant(1, 1);
         let active = self.intrinsic(Op::Ballot, Type::B64, &[always]);
         let shifted = self.b.alu(Op::Ushr, &[active, lane]);
@@ -295,7 +321,13 @@ impl Generator<'_> {
     }
 
     pub(super) fn reduction(&mut self) {
-        let op = self.one_of(&[Op::Reduce, Op::Reduce, Op::InclusiveScan, Op::ExclusiveScan]);
+        let within_quads = self.plan.scene.is_some();
+        let ops = [Op::Reduce, Op::Reduce, Op::InclusiveScan, Op::ExclusiveScan];
+        let op = if within_quads {
+            Op::Reduce
+        } else {
+            self.one_of(&ops)
+        };
         let combine = self.one_of(&Op::REDUCTIONS);
         let is_float = combine.info().result.kind == Kind::Float;
         let bits = match is_float {
@@ -315,7 +347,9 @@ impl Generator<'_> {
             }
             _ => g.pick(bits, uniform),
         });
-        let cluster_size = if op == Op::Reduce && self.chance(55) {
+        let cluster_size = if within_quads {
+            self.one_of(&[2, 4, 4])
+        } else if op == Op::Reduce && self.chance(55) {
             1 << self.rng.u8(..6)
         } else {
             0

@@ -1,11 +1,12 @@
 //! What is fixed before any code is written: the shape of the dispatch, the float modes and the
 //! buffers.
 
+use super::graphics::scene::Scene;
 use super::images::plan::{Planner, Slot};
 use super::{Features, Recipe};
 use crate::case::{Buffer, Place};
 use fastrand::Rng;
-use shc_abi::{Arg, ArgKind, Binding, DescriptorKind};
+use shc_abi::{Arg, ArgKind, Binding, DescriptorKind, ShaderStage};
 use shc_isa::{Config, ScratchSetup};
 use shc_nir::*;
 
@@ -125,23 +126,36 @@ const QUAD_SHAPES: [([u32; 3], DerivativeGroup); 10] = {
 pub const REGIONS_BUFFER: usize = 2;
 const FIRST_TEXELS: usize = 8;
 
+const ONLY_OF_FRAGMENTS: Features = Features::from_bits_truncate(!(Features::DEMOTES.bits() - 1));
+
 /// The part of the allowed features that a program uses.
-pub fn choose_features(rng: &mut Rng, allowed: Features) -> Features {
+pub fn choose_features(rng: &mut Rng, recipe: Recipe) -> Features {
     use Features as F;
+    let is_fragment = recipe.shader_stage == ShaderStage::Fragment;
     let seldom = F::PRESSURE | F::UNALIGNED | F::LOWERED | F::FLOAT_MODES | F::TEXEL_BUFFERS;
     let sometimes = F::IMAGES | F::DERIVATIVES;
     let often = F::IFS | F::LOOPS | F::NESTS;
     let percent = |feature| match feature {
+        F::DERIVATIVES if is_fragment => 85,
+        F::IMAGES | F::PRESSURE if is_fragment => 55,
+        F::RETURNS | F::NESTS if is_fragment => 30,
         _ if seldom.contains(feature) => 25,
         _ if sometimes.contains(feature) => 40,
         _ if often.contains(feature) => 85,
         _ => 55,
     };
-    let chosen: Features = F::all()
+    let of_stage = match is_fragment {
+        true => F::all() - F::SHARED - F::BARRIERS - F::LOWERED,
+        false => F::all() - ONLY_OF_FRAGMENTS,
+    };
+    let chosen: Features = of_stage
         .iter()
         .filter(|&feature| rng.u32(..100) < percent(feature))
         .collect();
-    let features = allowed & chosen;
+    let mut features = recipe.features & chosen;
+    if is_fragment && !features.contains(F::STORES) {
+        features -= F::ATOMICS;
+    }
     // The interpreter takes no descriptor of an image, and launch arguments know no quads.
     if features.contains(F::LOWERED) {
         features - F::IMAGES - F::TEXEL_BUFFERS - F::DERIVATIVES
@@ -159,13 +173,15 @@ pub struct Plan {
     /// The bindings of images and texel buffers.
     pub slots: Vec<Slot>,
     texels: Vec<Buffer>,
+    /// What is drawn, in place of a dispatch.
+    pub scene: Option<Scene>,
 }
 
 impl Plan {
     /// Draws the same numbers whatever the size and the features, so that shrinking a failure keeps
     /// its shape.
     pub fn new(rng: &mut Rng, recipe: Recipe, config: Config) -> Self {
-        let mut features = choose_features(rng, recipe.features);
+        let mut features = choose_features(rng, recipe);
         if !config.info().features.contains(shc_isa::Features::IMAGES) {
             features -= Features::IMAGES;
         }
@@ -200,7 +216,13 @@ impl Plan {
         };
         let mut info = Info::compute(workgroup_size);
         let (quad_shape, group) = QUAD_SHAPES[rng.usize(..QUAD_SHAPES.len())];
-        if features.contains(Features::DERIVATIVES) {
+        let is_fragment = recipe.shader_stage == ShaderStage::Fragment;
+        let scene = is_fragment.then(|| Scene::new(rng.fork(), features));
+        if let Some(scene) = &scene {
+            info = Info::graphics(ShaderStage::Fragment);
+            info.inputs = scene.links.iter().map(|link| link.declared).collect();
+            info.inputs.sort_by_key(|input| input.location);
+        } else if features.contains(Features::DERIVATIVES) {
             info.workgroup_size = quad_shape;
             info.derivative_group = Some(group);
         }
@@ -230,13 +252,14 @@ impl Plan {
         info.args = features
             .contains(Features::LOWERED)
             .then(|| launch_arguments(config));
-        let many = [30, 60, 120, 300][rng.usize(..4)];
+        let many = [30, 60, 120, 300][rng.usize(..if is_fragment { 2 } else { 4 })];
         let mut plan = Self {
             features,
             info,
             groups,
             slots: Vec::new(),
             texels: Vec::new(),
+            scene,
             pressure: if features.contains(Features::PRESSURE) {
                 many
             } else {
@@ -252,6 +275,7 @@ impl Plan {
             rng,
             features: self.features,
             invocations: self.invocations(),
+            has_stores: self.has_stores(),
             first_buffer: FIRST_TEXELS,
             buffers: &mut self.texels,
         };
@@ -271,9 +295,17 @@ impl Plan {
             .sort_by_key(|entry| (entry.set, entry.binding));
     }
 
-    /// In the whole dispatch.
+    /// In the whole dispatch, or the pixels of the framebuffer.
     pub fn invocations(&self) -> u32 {
-        self.info.stage().invocations_in_group() * self.groups.iter().product::<u32>()
+        match &self.scene {
+            Some(scene) => scene.pixels(),
+            None => self.info.stage().invocations_in_group() * self.groups.iter().product::<u32>(),
+        }
+    }
+
+    /// Whether the program may write buffers and images.
+    pub fn has_stores(&self) -> bool {
+        self.scene.is_none() || self.features.contains(Features::STORES)
     }
 
     /// The output comes first, and is sized once the code is written.
@@ -321,7 +353,8 @@ impl Plan {
             ),
             buffer("push", Place::PushConstants, false, words(rng, TABLE_BYTES)),
         ];
-        [&plain[..], &self.texels].concat()
+        let drawn = self.scene.as_ref().map_or(&[][..], |scene| &scene.buffers);
+        [&plain[..], &self.texels, drawn].concat()
     }
 }
 

@@ -245,7 +245,7 @@ impl Generator<'_> {
         let uniform = self.has(Features::LOWERED) || self.chance(40);
         let mut index = self.below(2, uniform);
         if uniform {
-            index = self.surely_uniform(index);
+            index = self.surely_uniform_below(2, index);
         } else {
             *access |= Access::NON_UNIFORM;
         }
@@ -316,7 +316,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn own_space(&mut self, with_scratch: bool) -> Space {
-        let mut spaces = vec![Space::Buffer(REGIONS)];
+        let mut spaces = Vec::new();
+        spaces.extend(self.plan.has_stores().then_some(Space::Buffer(REGIONS)));
         spaces.extend(self.has(Features::SHARED).then_some(Space::Shared));
         spaces.extend((with_scratch && self.has(Features::SCRATCH)).then_some(Space::Scratch));
         self.one_of(&spaces)

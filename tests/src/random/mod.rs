@@ -1,4 +1,4 @@
-//! Random compute shaders, with their inputs.
+//! Random compute and fragment shaders, with their inputs.
 //!
 //! Each program ends, is free of races and has exactly one right result, whatever order its waves
 //! run in and whatever a compiler may lawfully do to it. Nearly every value that it computes
@@ -8,6 +8,7 @@ mod approximate;
 mod atomics;
 mod floats;
 mod flow;
+mod graphics;
 mod images;
 mod integers;
 mod lanes;
@@ -19,6 +20,7 @@ mod values;
 use crate::Case;
 use fastrand::Rng;
 use layout::Plan;
+use shc_abi::ShaderStage;
 use shc_isa::Config;
 use shc_nir::*;
 
@@ -26,7 +28,7 @@ bitflags::bitflags! {
     /// What a program may contain, beyond 32-bit integer and boolean arithmetic on values from a
     /// buffer.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Features: u32 {
+    pub struct Features: u64 {
         /// Uniform and divergent branches.
         const IFS = 1;
         /// Loops that lanes leave together or apart.
@@ -82,6 +84,18 @@ bitflags::bitflags! {
         const TEXEL_BUFFERS = 1 << 25;
         /// A derivative group, derivatives and, with images, implicit levels of detail.
         const DERIVATIVES = 1 << 26;
+        /// Demotes. Only a fragment shader has this feature and those after it.
+        const DEMOTES = 1 << 27;
+        /// Terminates, of whole quads and of single lanes.
+        const TERMINATES = 1 << 28;
+        /// Writes to buffers and images. Without them, all results leave by the outputs.
+        const STORES = 1 << 29;
+        /// Triangles whose corners differ in w.
+        const PERSPECTIVE = 1 << 30;
+        /// No colour attachment or several, in every format of export; a depth; a sample mask.
+        const OUTPUTS = 1 << 31;
+        /// Statements in the vertex shader, attributes in every format, and distances.
+        const VERTEX_CODE = 1 << 32;
     }
 }
 
@@ -95,21 +109,33 @@ pub struct Recipe {
     /// A program uses a random part of these, since faults hide when every feature competes for
     /// room.
     pub features: Features,
+    /// A compute shader, or a fragment shader with a vertex shader before it.
+    pub shader_stage: ShaderStage,
 }
 
 impl Recipe {
-    /// With every feature, and a size from 4 to 64.
+    /// A compute shader, with every feature and a size from 4 to 64.
     pub fn new(seed: u64) -> Self {
         Self {
             seed,
             size: 4 << Rng::with_seed(!seed).u8(..5),
             features: Features::all(),
+            shader_stage: ShaderStage::Compute,
+        }
+    }
+
+    /// A fragment shader, with every feature and a size from 4 to 32.
+    pub fn fragment(seed: u64) -> Self {
+        Self {
+            size: 4 << Rng::with_seed(!seed).u8(..4),
+            shader_stage: ShaderStage::Fragment,
+            ..Self::new(seed)
         }
     }
 
     /// The part of the features that this seed uses.
     pub fn used_features(self) -> Features {
-        layout::choose_features(&mut Rng::with_seed(self.seed), self.features)
+        layout::choose_features(&mut Rng::with_seed(self.seed), self)
     }
 
     /// Only the launch header, and whether there are images, depend on the configuration.
@@ -117,20 +143,28 @@ impl Recipe {
         let mut rng = Rng::with_seed(self.seed);
         let plan = Plan::new(&mut rng, self, config);
         let mut buffers = plan.buffers(&mut rng);
-        let mut generator = Generator::new(&plan, plan.features, rng, self.size);
+        let mut generator = Generator::new(&plan, self.shader_stage, plan.features, rng, self.size);
         generator.slots = Some(vec!["the checksum".into()]);
-        generator.main();
+        let mut info = plan.info.clone();
+        let mut drawing = None;
+        if let Some(scene) = &plan.scene {
+            drawing = Some(scene.drawing(generator.vertex_shader()));
+            info.outputs = generator.fragment_main();
+        } else {
+            generator.main();
+        }
         let slots = generator.slots.take().unwrap_or_default();
         buffers[0].words = vec![0; slots.len() * plan.invocations() as usize];
         buffers[0].rows = slots;
         let Generator { b, callees, .. } = generator;
-        let mut shader = Shader::new(plan.info.clone(), b.finish());
+        let mut shader = Shader::new(info, b.finish());
         shader.callees = callees;
         Case {
             shader,
             groups: plan.groups,
             buffers,
             textures: plan.slots.into_iter().map(|slot| slot.texture).collect(),
+            drawing,
         }
     }
 }
@@ -154,6 +188,7 @@ struct Notes {
 /// Writes one function.
 struct Generator<'a> {
     plan: &'a Plan,
+    stage: ShaderStage,
     features: Features,
     rng: Rng,
     b: Builder,
@@ -164,7 +199,8 @@ struct Generator<'a> {
     notes: Vec<Notes>,
     variables: Vec<Variable>,
     nest: flow::Nest,
-    /// The invocation's index in its workgroup and in the dispatch.
+    /// The invocation's index in its workgroup and in the dispatch. In a draw both are the number
+    /// of its vertex or its pixel.
     local: Value,
     global: Value,
     /// Eight times a number below 64 that differs between the lanes of a wave.
@@ -174,14 +210,17 @@ struct Generator<'a> {
     /// What each row of the output holds. A callee has none.
     slots: Option<Vec<String>>,
     callees: Vec<Function>,
+    /// The register in which the returns of a fragment shader leave its checksum.
+    result: Value,
 }
 
 type Statement<'a> = fn(&mut Generator<'a>);
 
 impl<'a> Generator<'a> {
-    fn new(plan: &'a Plan, features: Features, rng: Rng, budget: u32) -> Self {
+    fn new(plan: &'a Plan, stage: ShaderStage, features: Features, rng: Rng, budget: u32) -> Self {
         let mut generator = Self {
             plan,
+            stage,
             features,
             rng,
             b: Builder::new(),
@@ -196,6 +235,7 @@ impl<'a> Generator<'a> {
             registers: Vec::new(),
             slots: None,
             callees: Vec::new(),
+            result: Value::default(),
         };
         generator.load_ids();
         generator
@@ -214,6 +254,24 @@ impl<'a> Generator<'a> {
     }
 
     fn load_ids(&mut self) {
+        match self.stage {
+            ShaderStage::Vertex => self.load_vertex_id(),
+            ShaderStage::Fragment => self.load_pixel_id(),
+            _ => self.load_invocation_ids(),
+        }
+        if self.stage != ShaderStage::Compute {
+            self.local = self.global;
+        }
+        let low = self.with(Op::Iand, self.global, 63);
+        self.spread = self.with(Op::Ishl, low, 3);
+        let checksum = self.b.constant(32, 1);
+        self.variables.push(Variable {
+            value: checksum,
+            uniform: false,
+        });
+    }
+
+    fn load_invocation_ids(&mut self) {
         let [columns, rows, _] = self.plan.groups;
         let id = self.intrinsic(Op::LoadWorkgroupId, Type::vector(32, 3), &[]);
         let mut group = self.b.channel(id, 0);
@@ -231,13 +289,6 @@ impl<'a> Generator<'a> {
             self.plan.info.stage().invocations_in_group().into(),
         );
         self.global = self.b.alu(Op::Iadd, &[first, self.local]);
-        let low = self.with(Op::Iand, self.global, 63);
-        self.spread = self.with(Op::Ishl, low, 3);
-        let checksum = self.b.constant(32, 1);
-        self.variables.push(Variable {
-            value: checksum,
-            uniform: false,
-        });
     }
 
     fn main(&mut self) {
@@ -283,14 +334,16 @@ impl<'a> Generator<'a> {
         use Features as F;
         let deep = self.b.depth() >= 7;
         let has_variables = self.variables.len() > 1;
-        let has_own_memory = self
-            .features
-            .intersects(F::BUFFERS | F::SHARED | F::SCRATCH)
+        let is_fragment = self.stage == ShaderStage::Fragment;
+        let has_own_buffer = self.has(F::BUFFERS) && self.plan.has_stores();
+        let has_own_memory = (has_own_buffer || self.features.intersects(F::SHARED | F::SCRATCH))
             && self.slots.is_some();
+        let has_images = !self.plan.slots.is_empty() && self.stage != ShaderStage::Vertex;
+        let can_loop_by_quads = is_fragment && self.nest.keeps_quads() && self.nest.loops < 2;
         let can_exchange_texels = self.has(F::BARRIERS)
             && self.nest.is_converged()
             && !self.exchangeable_slots().is_empty();
-        let rows: [(u32, bool, Statement<'a>); 26] = [
+        let rows: [(u32, bool, Statement<'a>); 36] = [
             (22, true, Self::integer_op),
             (3, true, Self::logic),
             (2, true, Self::system_value),
@@ -312,7 +365,7 @@ impl<'a> Generator<'a> {
             (3, self.has(F::SCOPES) && !deep, Self::scope),
             (6, self.nest.can_jump(), Self::conditional_jump),
             (1, self.has(F::CALLS), Self::call),
-            (8, self.has(F::SUBGROUPS), Self::subgroup_op),
+            (8, self.has(F::SUBGROUPS) && !is_fragment, Self::subgroup_op),
             (5, self.has(F::REDUCTIONS), Self::reduction),
             (5, self.has(F::BUFFERS), Self::read_only_load),
             (9, has_own_memory, Self::own_access),
@@ -329,10 +382,24 @@ impl<'a> Generator<'a> {
                 Self::converged_loop,
             ),
             (2, self.has(F::PRESSURE), Self::many_loads),
-            (25, !self.plan.slots.is_empty(), Self::image_op),
+            (25, has_images, Self::image_op),
             (3, can_exchange_texels, Self::exchange_texels),
             (3, self.has(F::DERIVATIVES), Self::derivative),
             (1, self.has(F::IMAGES), Self::cube_op),
+            (10, is_fragment, Self::read_varying),
+            (2, is_fragment, Self::fragment_system_value),
+            (7, is_fragment && self.has(F::DERIVATIVES), Self::derivative),
+            (7, is_fragment && self.has(F::SUBGROUPS), Self::quad_op),
+            (4, is_fragment && self.has(F::SUBGROUPS), Self::wave_op),
+            (2, is_fragment, Self::mix_checksums),
+            (3, is_fragment, Self::ask_whether_helper),
+            (
+                6,
+                can_loop_by_quads && self.has(F::LOOPS),
+                Self::loop_of_quads,
+            ),
+            (9, self.has(F::DEMOTES) && !deep, Self::demote),
+            (7, self.has(F::TERMINATES) && !deep, Self::terminate),
         ];
         let allowed = || rows.iter().filter(|(_, allowed, _)| *allowed);
         let mut choice = self
@@ -353,8 +420,13 @@ impl<'a> Generator<'a> {
         let types: Vec<_> = (0..self.rng.u8(..4)).map(|_| self.any_type()).collect();
         let budget = self.rng.u32(..=self.budget.min(8));
         self.budget -= budget;
-        let features = self.features - (F::CALLS | F::ATOMICS | F::BARRIERS | F::PRESSURE);
-        let mut callee = Generator::new(self.plan, features, self.rng.fork(), budget);
+        let mut features = self.features - (F::CALLS | F::ATOMICS | F::BARRIERS | F::PRESSURE);
+        if self.nest.loops_of_quads > 0 {
+            features -= F::TERMINATES;
+        }
+        self.nest.has_broken_quads |= features.contains(F::TERMINATES);
+        let mut callee = Generator::new(self.plan, self.stage, features, self.rng.fork(), budget);
+        callee.nest.has_broken_quads = true;
         for (index, &ty) in (1..).zip(&types) {
             let parameter = callee.b.inst(Op::LoadParam, ty, &[], Attrs::Index(index));
             callee.keep(parameter);

@@ -235,7 +235,7 @@ impl Generator<'_> {
             .slots
             .as_ref()
             .map(Vec::len)
-            .filter(|&slot| slot < MAX_SLOTS);
+            .filter(|&slot| slot < MAX_SLOTS && self.plan.has_stores());
         if let Some(slot) = slot {
             let inst = self.b.function[origin];
             let base = self.store_output(slot, word);

@@ -5,7 +5,7 @@ use super::script::script;
 use super::tree::Program;
 use super::{Recipe, shrink};
 use crate::Setup;
-use crate::case::to_words;
+use crate::case::{contents_of, to_words};
 use crate::convention::Layout;
 use crate::harness::{as_comment, catching_panics, only_option};
 use std::process::Command;
@@ -96,8 +96,14 @@ fn run(program: &Program, module: &[u32], setup: Setup, seed: u64) -> Result<(),
     let text = script(program, Some(module));
     let mut options = setup.script_options(seed);
     options.simulator.step_limit = STEP_LIMIT;
-    let layout = Layout::Open { blocks: Vec::new() };
-    catching_panics(|| setup.run_script(&text, options, seed, layout).map(drop))
+    let layout = Layout::Open {
+        blocks: Vec::new(),
+        is_drawn: false,
+    };
+    catching_panics(|| {
+        let report = setup.run_script(&text, options, seed, layout)?;
+        contents_of(report).map(drop).map_err(|fault| fault.message)
+    })
 }
 
 /// `glslc` is glslang too, but unlike `glslangValidator` it makes many modules in one process.

@@ -20,8 +20,13 @@ static SHADERS: LazyLock<Vec<Shader>> = LazyLock::new(|| {
 });
 
 fn instructions() -> impl Iterator<Item = (&'static Function, Value)> {
+    let drawn = crate::fragments::CASES.iter().flat_map(|case| {
+        let vertex_shader = case.drawing.iter().map(|it| &it.vertex_shader);
+        vertex_shader.chain([&case.shader])
+    });
     let functions = SHADERS
         .iter()
+        .chain(drawn)
         .flat_map(|shader| shader.callees.iter().chain([&shader.main]));
     functions.flat_map(|function| function.insts.ids().map(move |value| (function, value)))
 }
@@ -48,7 +53,8 @@ fn every_op_occurs_and_every_alu_op_at_every_width() {
             // It needs whole waves and one of three targets, so it has a generator of its own in
             // `compiler/matrices`.
             (Op::CmatMuladdAmd, _) => &[],
-            _ if op.is(Properties::GRAPHICS) => &[],
+            // Lowering writes these, or RADV does.
+            _ if op.is(Properties::GRAPHICS) && op.name().ends_with("_amd") => &[],
             // Only RADV's NIR has them, and they take descriptors, which the interpreter lacks.
             (Op::FragmentFetchAmd | Op::FragmentMaskFetchAmd, _) => &[],
             (_, None) => &[0],

@@ -1,6 +1,7 @@
 //! Random programs mean the same after each stage of the compiler.
 
 mod coverage;
+mod fragments;
 mod source;
 
 use rayon::prelude::*;

@@ -2,7 +2,7 @@
 
 use crate::run::GOOD;
 use crate::{Folder, Run, SHC};
-use shc_tests::Recipe;
+use shc_tests::{Features, Recipe};
 use std::process::Command;
 
 impl Folder {
@@ -25,14 +25,8 @@ fn instructions(text: &str) -> usize {
 }
 
 /// The first random scripts of 300 instructions or more that have such an op.
-fn random_scripts(op: &str) -> impl Iterator<Item = String> {
-    let cases = (0..).map(|seed| {
-        Recipe {
-            size: 24,
-            ..Recipe::new(seed)
-        }
-        .generate(Default::default())
-    });
+fn random_scripts(recipe: fn(u64) -> Recipe, op: &str) -> impl Iterator<Item = String> {
+    let cases = (0..).map(move |seed| recipe(seed).generate(Default::default()));
     let small = cases.filter(|case| {
         case.shader.info.stage().invocations_in_group() * case.groups.iter().product::<u32>() <= 128
     });
@@ -43,39 +37,54 @@ fn random_scripts(op: &str) -> impl Iterator<Item = String> {
     scripts.filter(move |script| (300..500).contains(&instructions(script)) && script.contains(op))
 }
 
+/// Plants a miscompile that makes `wrong` of `right`, in the first program that shows it.
+fn shrinks_below(limit: usize, recipe: fn(u64) -> Recipe, right: &str, wrong: &str) {
+    let folder = Folder::new();
+    let miscompiled = format!("sed 's/{right}/{wrong}/' \"$1\" | \"$0\" run --interpret -");
+    let fails = |name| {
+        folder
+            .run(Command::new("sh").args(["-c", &miscompiled, SHC, name]))
+            .stderr
+            .contains("holds")
+    };
+    let shows_it = |script: &String| {
+        folder.write("big.amber", script);
+        fails("big.amber")
+    };
+    random_scripts(recipe, right)
+        .take(20)
+        .find(shows_it)
+        .expect("a program that the fault changes");
+    let run = folder.reduce("big.amber -o small.amber --matching holds", &miscompiled);
+    let small = String::from_utf8(folder.read("small.amber")).unwrap();
+    println!("{right}: {}", run.stderr);
+    assert!(
+        run.status == 0 && instructions(&small) < limit && small.contains(right),
+        "{run:?}\n{small}"
+    );
+    assert!(fails("small.amber"));
+    assert_eq!(folder.shc("run --interpret small.amber").status, 0);
+}
+
 #[test]
 fn a_planted_miscompile_in_a_random_program_shrinks_to_under_20_instructions() {
-    for (right, wrong) in [
-        ("= ushr ", "= ishr "),
-        ("= imax ", "= umax "),
-        ("reduction_op=iadd", "reduction_op=ior"),
-    ] {
-        let folder = Folder::new();
-        let miscompiled = format!("sed 's/{right}/{wrong}/' \"$1\" | \"$0\" run --interpret -");
-        let fails = |name| {
-            folder
-                .run(Command::new("sh").args(["-c", &miscompiled, SHC, name]))
-                .stderr
-                .contains("holds")
-        };
-        let shows_it = |script: &String| {
-            folder.write("big.amber", script);
-            fails("big.amber")
-        };
-        random_scripts(right)
-            .take(20)
-            .find(shows_it)
-            .expect("a program that the fault changes");
-        let run = folder.reduce("big.amber -o small.amber --matching holds", &miscompiled);
-        let small = String::from_utf8(folder.read("small.amber")).unwrap();
-        println!("{right}: {}", run.stderr);
-        assert!(
-            run.status == 0 && instructions(&small) < 20 && small.contains(right),
-            "{run:?}\n{small}"
-        );
-        assert!(fails("small.amber"));
-        assert_eq!(folder.shc("run --interpret small.amber").status, 0);
-    }
+    let recipe = |seed| Recipe {
+        size: 24,
+        ..Recipe::new(seed)
+    };
+    shrinks_below(20, recipe, "= ushr ", "= ishr ");
+    shrinks_below(20, recipe, "= imax ", "= umax ");
+    shrinks_below(20, recipe, "reduction_op=iadd", "reduction_op=ior");
+}
+
+#[test]
+fn a_planted_miscompile_in_a_draw_shrinks_both_of_its_shaders() {
+    let recipe = |seed| Recipe {
+        size: 16,
+        features: Features::DEMOTES | Features::IFS | Features::SUBGROUPS,
+        ..Recipe::fragment(seed)
+    };
+    shrinks_below(40, recipe, "@demote_if", "@terminate_if");
 }
 
 #[test]

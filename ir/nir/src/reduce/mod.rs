@@ -121,7 +121,7 @@ impl Move {
             for value in function.values() {
                 let Inst { op, ty, .. } = function[value];
                 let stand = match self {
-                    Self::DropEffect if op.is(Properties::EFFECT) => Some(Stand::Constant(0)),
+                    Self::DropEffect if is_droppable(function[value]) => Some(Stand::Constant(0)),
                     Self::Inline if op == Op::Call => Some(Stand::Body),
                     Self::Constant(bits) if ty != Type::VOID => Some(Stand::Constant(bits)),
                     Self::Substitute(rank) => substitutes(function, value, stored)
@@ -143,6 +143,22 @@ impl Move {
     }
 }
 
+/// What a vertex without a position draws is undefined.
+fn is_droppable(inst: Inst) -> bool {
+    let is_position = matches!(inst.attrs, Attrs::Io(io) if io.location == Location::Position);
+    inst.op.is(Properties::EFFECT) && !is_position
+}
+
+/// Whether it names a descriptor. Its bits are then the compiler's choice, and must not be data.
+fn is_handle(function: &Function, value: Value) -> bool {
+    let is_made = |value: Value| {
+        let op = function[value].op;
+        matches!(op, Op::VulkanResourceIndex | Op::VulkanResourceReindex)
+    };
+    let is_chosen = function[value].op == Op::Bcsel && is_made(function.args(value)[1]);
+    is_made(value) || is_chosen
+}
+
 /// The values of the same type that flow into one: its operands, for a load what was last stored,
 /// then their operands.
 fn substitutes(function: &Function, value: Value, stored: Option<Value>) -> Vec<Value> {
@@ -156,6 +172,7 @@ fn substitutes(function: &Function, value: Value, stored: Option<Value>) -> Vec<
     for other in near
         .chain(far)
         .filter(|&other| function[other].ty == function[value].ty && other != value)
+        .filter(|&other| is_handle(function, other) == is_handle(function, value))
     {
         if found.len() < SUBSTITUTES && !function.is_floating(other) && !found.contains(&other) {
             found.push(other);

@@ -35,7 +35,8 @@ impl<'a> Generator<'a> {
         let slot = &self.plan.slots[self.rng.usize(..self.plan.slots.len())];
         let texture = &slot.texture;
         let can_derive = self.has(Features::DERIVATIVES) && slot.has_even_levels;
-        if can_derive && !texture.samplers.is_empty() && self.chance(40) {
+        let percent = if self.plan.scene.is_some() { 75 } else { 40 };
+        if can_derive && !texture.samplers.is_empty() && self.chance(percent) {
             return self.in_whole_quads(|g| g.implicit_samples(slot));
         }
         let chosen = self.choose(slot, Alike::None);
@@ -60,7 +61,7 @@ impl<'a> Generator<'a> {
         let index = self.below(binding.count, uniform);
         match least {
             _ if uniform || self.b.function.is_floating(index) => {
-                (self.surely_uniform(index), Alike::Wave)
+                (self.surely_uniform_below(binding.count, index), Alike::Wave)
             }
             Alike::None => (index, least),
             _ => (self.of_first_in_quad(index), Alike::Quad),
@@ -110,7 +111,7 @@ impl<'a> Generator<'a> {
 
     /// An integer of `range`, which must span a power of two. Without `uniform` it is most likely
     /// divergent.
-    fn within(&mut self, range: std::ops::Range<i32>, uniform: bool) -> Value {
+    pub(super) fn within(&mut self, range: std::ops::Range<i32>, uniform: bool) -> Value {
         let number = self.below(range.len() as u32, uniform);
         match self.b.function.constant(number) {
             Some(number) => self

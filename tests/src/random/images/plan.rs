@@ -70,6 +70,8 @@ pub struct Planner<'a> {
     pub features: Features,
     /// In the whole dispatch.
     pub invocations: u32,
+    /// Whether any may be written.
+    pub has_stores: bool,
     pub first_buffer: usize,
     pub buffers: &'a mut Vec<Buffer>,
 }
@@ -153,7 +155,8 @@ impl Planner<'_> {
             true => self.one_of(&["R64_UINT", "R64_SINT"]),
             false => self.one_of(&["R32_UINT", "R32_SINT"]),
         };
-        match self.rng.u8(..12) {
+        let first = if self.has_stores { 0 } else { 8 };
+        match self.rng.u8(first..12) {
             0..3 if dim == Dim::Buffer => (Use::Regions, "R32_UINT"),
             3 if has_atomics => match self.one_of(&COUNTERS).0 {
                 op @ (AtomicOp::Fadd | AtomicOp::Fmin | AtomicOp::Fmax) => {

@@ -30,16 +30,12 @@ type Steps = [Value; 3];
 
 impl<'a> Generator<'a> {
     /// Writes code that runs only in the quads whose four lanes are all active.
-    pub(super) fn in_whole_quads(&mut self, mut code: impl FnMut(&mut Self)) {
-        if self.nest.is_converged() && self.slots.is_some() {
+    pub(in crate::random) fn in_whole_quads(&mut self, mut code: impl FnMut(&mut Self)) {
+        if self.nest.keeps_quads() {
             return code(self);
         }
         let yes = self.b.constant(1, 1);
-        let active = self.intrinsic(Op::Ballot, Type::B64, &[yes]);
-        let lane = self.intrinsic(Op::LoadSubgroupInvocation, Type::B32, &[]);
-        let first = self.with(Op::Iand, lane, !3);
-        let shifted = self.b.alu(Op::Ushr, &[active, first]);
-        let quad = self.with(Op::Iand, shifted, 15);
+        let quad = self.own_quad_of_ballot(yes);
         let is_whole = self.with(Op::Ieq, quad, 15);
         self.if_else(is_whole, |g, is_then| {
             if is_then {
@@ -62,6 +58,13 @@ impl<'a> Generator<'a> {
         use Op::*;
         self.in_whole_quads(|g| {
             let op = g.one_of(&[Ddx, Ddy, DdxCoarse, DdyCoarse, DdxFine, DdyFine]);
+            if g.plan.scene.is_some() && g.chance(20) {
+                let coordinates = g.texture_coordinates();
+                let coordinates = g.b.vector(&coordinates);
+                let change = g.intrinsic(op, Type::vector(32, 2), &[coordinates]);
+                let change = g.map(change, Self::positive_zero);
+                return g.keep(change);
+            }
             let bits = g.float_size();
             let components = g.components(bits);
             let uniform = g.chance(10);
@@ -106,11 +109,17 @@ impl<'a> Generator<'a> {
         let precision = self.precision();
         let frame = (image.dim == Dim::Cube).then(|| self.frame(op, uniform));
 
-        let mut place = self.place(image.dim, uniform);
-        if op.takes_derivatives() {
-            place = self.spread_over_quad(place, image.dim);
-        }
-        let mut coord = self.in_space(place, image, frame, precision);
+        let can_interpolate =
+            self.plan.scene.is_some() && image.dim == Dim::D2 && precision == Precision::Full;
+        let mut coord = if can_interpolate && self.chance(50) {
+            self.texture_coordinates()
+        } else {
+            let mut place = self.place(image.dim, uniform);
+            if op.takes_derivatives() {
+                place = self.spread_over_quad(place, image.dim);
+            }
+            self.in_space(place, image, frame, precision)
+        };
         if image.is_array && op != Op::Lod {
             // Ties and layers that the image lacks are both well defined.
             let quarters = self.within(-3..13, uniform);

@@ -222,6 +222,7 @@ impl<'a> Generator<'a> {
             ..chosen.image
         };
         let old = self.b.image(op, ty, image, &operands);
+        let old = self.zero_in_helpers(old);
         self.keep(old);
     }
 
