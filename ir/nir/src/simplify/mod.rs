@@ -69,6 +69,7 @@ impl Simplifier {
         self.info.workgroup_size = info.workgroup_size;
         self.info.wave_size = info.wave_size;
         self.info.shader_stage = info.shader_stage;
+        self.info.clip_distances = info.clip_distances;
         self.info.interface.clone_from(&info.interface);
         self.builder.restart();
         self.facts.clear();
@@ -154,7 +155,8 @@ impl Simplifier {
         self.varies[phi] = true;
     }
 
-    /// The stage, the float modes, the workgroup size and the wave size of the shader.
+    /// The shader's stage, interface, count of clip distances, float modes, workgroup size and
+    /// wave size. The other fields have their defaults.
     pub fn info(&self) -> &Info {
         &self.info
     }
