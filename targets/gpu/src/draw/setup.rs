@@ -97,11 +97,10 @@ impl Setup<'_> {
     /// Leaves in `corners` what clipping does of the primitive, in the framebuffer.
     fn clip(&self, outline: &mut Vec<Weights>, corners: &mut Vec<Corner>) {
         let count = self.pipeline.state.topology.corners();
-        let is_filled = count == 3 && self.state.polygon_mode == PolygonMode::Fill;
         let volume = Volume {
-            reach: match is_filled {
-                true => self.window.triangle_reach,
-                false => [1.0; 2],
+            reach: match count {
+                3 => self.window.triangle_reach,
+                _ => [1.0; 2],
             },
             clips_depth: self.state.depth_clip,
             controls: self.pipeline.controls,

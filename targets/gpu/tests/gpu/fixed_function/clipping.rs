@@ -2,7 +2,7 @@
 
 use pretty_assertions::assert_eq;
 use shc_gpu::draw::Topology::*;
-use shc_gpu::draw::{Rect, Viewport};
+use shc_gpu::draw::{PolygonMode, Rect, Viewport};
 use shc_texture::{Aspect, Compare, Format};
 
 use super::Scene;
@@ -107,4 +107,14 @@ fn nothing_is_drawn_outside_the_render_area() {
         extent: [9, 9],
     };
     assert_eq!(scene.picture(), ".... .111");
+}
+
+#[test]
+fn the_viewport_adds_no_edge_or_corner_to_a_wire_frame() {
+    for mode in [PolygonMode::Line, PolygonMode::Point] {
+        let mut scene = Scene::new([2, 2]);
+        scene.place(TriangleList, &[[-9.0, -9.0], [30.0, -9.0], [-9.0, 30.0]]);
+        scene.state.rasterization.polygon_mode = mode;
+        assert_eq!(scene.picture(), ".. ..");
+    }
 }
