@@ -176,8 +176,8 @@ impl Shape {
         Self::Convex(edges)
     }
 
-    /// The part within `bounds` of a line by Bresenham's rule: the pixels whose diamonds the segment
-    /// leaves, each repeated `width` times across the line's major axis.
+    /// The part within `bounds` of a line by Bresenham's rule: the pixels whose diamonds the
+    /// segment leaves, each repeated `width` times across the line's major axis.
     pub fn bresenham(mut ends: [Point; 2], width: i64, bounds: Bounds) -> Self {
         let [dx, dy] = [0, 1].map(|axis| ends[1][axis] - ends[0][axis]);
         let major = usize::from(dy.abs() > dx.abs());

@@ -29,8 +29,8 @@ struct Tile<'a> {
     batch: &'a Batch,
     /// The quads that wait to be shaded.
     quads: Vec<Quad>,
-    /// For each, the samples that it may write. They are fewer than it covers if some have failed an
-    /// early test, or if it shades one alone.
+    /// For each, the samples that it may write. They are fewer than it covers if some have failed
+    /// an early test, or if it shades one alone.
     writable: Vec<Coverage>,
     report: &'a mut DrawReport,
 }

@@ -23,7 +23,7 @@ pub struct Window {
     depths: [f64; 2],
     /// The pixels that can be drawn through it.
     pub bounds: Bounds,
-    /// How far a triangle may reach before it is clipped, as [`Volume`](super::clip::Volume) has it.
+    /// The size of x/w and of y/w at which a triangle is clipped.
     pub triangle_reach: [f64; 2],
     /// The least and the greatest depth that is tested or stored.
     pub depth_range: [f32; 2],
