@@ -94,6 +94,7 @@ const WITH_IMAGES: &[Extension] = extensions![
     amd::shader_image_load_store_lod,
     ext::image_2d_view_of_3d,
     ext::image_robustness,
+    ext::non_seamless_cube_map,
     ext::sampler_filter_minmax,
     khr::sampler_mirror_clamp_to_edge,
 ];

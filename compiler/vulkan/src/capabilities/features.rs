@@ -113,6 +113,7 @@ features! {
         PhysicalDeviceImage2DViewOf3DFeaturesEXT: [image2_d_view_of3_d sampler2_d_view_of3_d];
         PhysicalDeviceMaintenance5FeaturesKHR: maintenance5;
         PhysicalDeviceMaintenance6FeaturesKHR: maintenance6;
+        PhysicalDeviceNonSeamlessCubeMapFeaturesEXT: [non_seamless_cube_map];
         PhysicalDevicePipelineExecutablePropertiesFeaturesKHR: pipeline_executable_info;
         PhysicalDevicePipelineRobustnessFeaturesEXT: pipeline_robustness;
         PhysicalDeviceRobustness2FeaturesEXT: robust_buffer_access2 null_descriptor [robust_image_access2];

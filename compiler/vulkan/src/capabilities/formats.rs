@@ -84,13 +84,15 @@ pub fn image_features(device: &Settings, format: vk::Format, tiling: vk::ImageTi
         (is_blitted, Features::BLIT_SRC),
         (is_blitted && is_written, Features::BLIT_DST),
     ]);
-    let has_depth = format.aspects().contains(&Aspect::Depth);
+    // The texture unit compares the first channel, whatever the image is for.
+    let is_compared = format.aspects().contains(&Aspect::Depth)
+        || matches!(format, Format::R16_UNORM | Format::R32_SFLOAT);
     let is_stored = format.suits_storage() && !is_read_only(format);
     let in_shaders = those([
         (true, Features::SAMPLED_IMAGE),
         (is_filtered, Features::SAMPLED_IMAGE_FILTER_LINEAR),
         (is_filtered, Features::SAMPLED_IMAGE_FILTER_MINMAX),
-        (has_depth, Features::SAMPLED_IMAGE_DEPTH_COMPARISON),
+        (is_compared, Features::SAMPLED_IMAGE_DEPTH_COMPARISON),
         (is_stored, Features::STORAGE_IMAGE | WITHOUT_FORMAT),
         (has_atomics(format), Features::STORAGE_IMAGE_ATOMIC),
     ]);
@@ -167,7 +169,7 @@ pub fn image_limits(
     let format = known(info.format)?;
     let has_pages = info.ty != vk::ImageType::TYPE_1D
         && info.tiling == vk::ImageTiling::OPTIMAL
-        && format.is_colour()
+        && format.aspects().len() == 1
         && device.has_images();
     if info.flags.contains(Flags::SPARSE_RESIDENCY) && !has_pages {
         return None;

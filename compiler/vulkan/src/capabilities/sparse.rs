@@ -1,9 +1,14 @@
 //! The pages of sparse resources, and their shape in an image.
 
 use ash::vk;
-use shc_texture::{Format, Image, ImageKind};
+use shc_texture::{Aspect, Format, Image, ImageKind};
 
 pub const PAGE_BYTES: u64 = 1 << 16;
+
+/// An image that is partly resident cannot have both depth and stencil.
+pub fn only_plane(format: Format) -> Aspect {
+    format.aspects()[0]
+}
 
 /// Vulkan's standard shape of a page, in texels or compressed blocks: as near to a square or a
 /// cube as powers of two come, and widest along x.
@@ -26,7 +31,11 @@ pub fn image_requirements(image: &Image) -> vk::SparseImageMemoryRequirements {
 pub fn format_properties(format: Format, kind: ImageKind) -> vk::SparseImageFormatProperties {
     let [columns, rows, depth] = page_shape(format, kind);
     vk::SparseImageFormatProperties::default()
-        .aspect_mask(vk::ImageAspectFlags::COLOR)
+        .aspect_mask(match only_plane(format) {
+            Aspect::Colour => vk::ImageAspectFlags::COLOR,
+            Aspect::Depth => vk::ImageAspectFlags::DEPTH,
+            Aspect::Stencil => vk::ImageAspectFlags::STENCIL,
+        })
         .image_granularity(vk::Extent3D {
             width: columns * format.block_side(),
             height: rows * format.block_side(),

@@ -73,7 +73,9 @@ impl Sampler {
                 _ => Reduction::WeightedAverage,
             },
             is_unnormalised: info.unnormalized_coordinates != vk::FALSE,
-            has_seamless_cubes: true,
+            has_seamless_cubes: !info
+                .flags
+                .contains(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT),
         };
         Self(state.descriptor(generation))
     }

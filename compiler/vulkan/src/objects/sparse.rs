@@ -5,13 +5,13 @@
 //! Nothing can tell, since the host cannot map that memory and sparse aliasing is not offered.
 
 use crate::abi::Result;
-use crate::capabilities::sparse::{PAGE_BYTES, page_shape};
+use crate::capabilities::sparse::{PAGE_BYTES, only_plane, page_shape};
 use crate::handle::Shared;
 use crate::objects::gpu::Gpu;
 use crate::objects::memory::{DeviceMemory, Span};
 use ash::vk;
 use shc_gpu::{Fault, Memory};
-use shc_texture::{Aspect, Image};
+use shc_texture::Image;
 use std::array::from_fn;
 use std::sync::{Arc, Mutex};
 
@@ -26,7 +26,7 @@ pub enum Pages {
 
 /// The width, height and depth of a level, in texels or compressed blocks.
 fn elements_of(image: &Image, level: u32) -> [u32; 3] {
-    let [width, height, depth] = image.subresource(Aspect::Colour, level).extent;
+    let [width, height, depth] = image.subresource(only_plane(image.format), level).extent;
     let side = image.format.block_side();
     [width.div_ceil(side), height.div_ceil(side), depth]
 }
@@ -103,7 +103,7 @@ impl Pages {
         let elements = elements_of(image, level);
         let start = from_fn(|axis| place[axis] * shape[axis]);
         let end: [u32; 3] = from_fn(|axis| elements[axis].min(start[axis] + shape[axis]));
-        let layout = image.subresource(Aspect::Colour, level);
+        let layout = image.subresource(only_plane(image.format), level);
         let row = |first| Span {
             address: layout.offset_of(first),
             bytes: u64::from((end[0] - start[0]) * layout.element_bytes),
