@@ -113,7 +113,8 @@ impl Translator {
             vector.bits,
             Components::new(vector.bits, vector.iter().map(|_| factor)),
         );
-        if let Some(addend) = addend.filter(|_| !self.nir.flags.is_exact()) {
+        // An invariant output allows it: what is fused here is fused in every shader alike.
+        if let Some(addend) = addend.filter(|_| !self.nir.flags.contains(Flags::EXACT)) {
             return self.on_vectors(Op::Ffma, bits, &[vector, factors, addend]);
         }
         let product = self.on_vectors(Op::Fmul, bits, &[vector, factors]);

@@ -242,6 +242,23 @@ fn only_what_an_invariant_output_needs_is_exact() {
     );
 }
 
+const INVARIANT_PRODUCT: Module = Module {
+    variables: "Input %in %vec2 Location 0
+        Output %fixed %float Location 0, Invariant",
+    body: "%v = OpLoad %vec2 %in
+        %square = OpDot %float %v %v
+        OpStore %fixed %square",
+    ..VERTEX
+};
+
+#[test]
+fn an_invariant_product_is_fused_and_starts_at_its_last_term() {
+    assert_eq!(
+        effects(&INVARIANT_PRODUCT.read()),
+        ["VAR0.x = ffma!(GENERIC0.x, GENERIC0.x, fmul!(GENERIC0.y, GENERIC0.y))"]
+    );
+}
+
 const INTERPOLATED: Module = Module {
     head: "OpExecutionMode %main OriginUpperLeft
         OpExecutionMode %main DepthLess",

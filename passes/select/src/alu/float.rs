@@ -149,14 +149,21 @@ impl Selection<'_> {
         } else {
             FUSED_MULTIPLY_ADD.for_bits(bits)?
         };
+        let is_vertex = self.info.shader_stage == ShaderStage::Vertex;
+        // Without `v_fmac_f32` only this op has a short form, and matrix products are most of a
+        // vertex shader.
+        let inst = &self.nir[sum];
+        let is_loosely_fused = inst.op == Op::Ffma && !inst.flags.is_exact();
+        if is_loosely_fused && may_round_twice && is_vertex && !self.has(v_fmac_f32) {
+            return Some(self.float_op(op, self.nir.args(sum)));
+        }
         // It gives just what the two ops would, so even exact ones may have it. That pays in a
         // vertex shader, where an invariant position makes all its arithmetic exact.
-        let Contraction { args, neg } =
-            if may_round_twice && self.info.shader_stage == ShaderStage::Vertex {
-                self.sum_with_product(sum, Flags::empty())?
-            } else {
-                self.contraction(sum)?
-            };
+        let Contraction { args, neg } = if may_round_twice && is_vertex {
+            self.sum_with_product(sum, Flags::empty())?
+        } else {
+            self.contraction(sum)?
+        };
         Some(self.float_op_with(op, &args, negating(neg)))
     }
 
