@@ -9,6 +9,8 @@
 //! 3. Jump threading leads each jump straight through the blocks that only jump on.
 //! 4. A block joins the one before it if that is the only way in.
 //!
+//! A fragment shader's last quit is a guard too, and goes for the same reason.
+//!
 //! ```text
 //! BB0: exec = s_mov_b64 vcc               BB0: exec = s_mov_b64 vcc
 //!      p_cbranch_z exec BB2                    v[0] = v_add_u32 1, v[0]
@@ -58,6 +60,9 @@ impl Branches {
         self.find_landings(program);
         self.thread_jumps(program);
         self.merge_straight_runs(program);
+        if program.stage.has_helper_lanes() {
+            self.drop_last_quits(program);
+        }
 
         program.link_preds(Linear);
         for block in program.blocks.ids() {
@@ -162,6 +167,31 @@ impl Branches {
                 program.set_insts(next, &[]);
             }
             program.set_insts(first, &self.insts);
+        }
+    }
+
+    /// Without lanes the shader's own exports say as well as a quit's that no pixel lives.
+    fn drop_last_quits(&mut self, program: &mut Program) {
+        for block in program.blocks.ids() {
+            let insts = program.block_insts(block);
+            let is_quit = |&inst: &InstId| program.op(inst) == Pseudo::QuitIfZero;
+            let Some(at) = insts.iter().rposition(is_quit) else {
+                continue;
+            };
+            let rest = &insts[at + 1..insts.len() - 1];
+            let is_export = |&inst: &InstId| program.op(inst) == shc_isa::Op::exp;
+            let others = rest.iter().filter(|inst| !is_export(inst));
+            let cost: Option<u32> = others.map(|&inst| cost_without_lanes(program, inst)).sum();
+            if program.srcs(insts[at])[0].is_exec()
+                && program.succs(block, Linear).is_empty()
+                && rest.iter().any(is_export)
+                && cost.is_some_and(|cost| cost <= BRANCH_COST)
+            {
+                self.insts.clear();
+                self.insts.extend(insts);
+                self.insts.remove(at);
+                program.set_insts(block, &self.insts);
+            }
         }
     }
 }

@@ -22,8 +22,8 @@
 //! A terminate turns lanes off. That is a jump to the end of the program, and like any jump it
 //! touches no other mask: the constructs around it lose lanes, so none of them wakes these again.
 
-use super::BlockLowering;
 use super::masks::MaskOp;
+use super::{BlockLowering, KnownExec};
 use shc_isa::Op::exp;
 use shc_machine::{InstFlags, InstId, Op, Operand, Program, Pseudo};
 use shc_support::Diagnostic;
@@ -50,14 +50,20 @@ impl BlockLowering<'_> {
         match (op, self.pass.mode) {
             (Op::Pseudo(Pseudo::Terminate), _) => {
                 let lanes = self.program.srcs(inst)[0];
-                self.compute_exec(MaskOp::AndNot(self.exec(), lanes));
+                // If exec was only just set from a mask, that write is then dead.
+                let active = self.known_copy_of_exec().unwrap_or(self.exec());
+                self.compute_exec(MaskOp::AndNot(active, lanes));
             }
             (Op::Pseudo(Pseudo::WholeQuads), Mode::TracksHelpers) => {
                 self.compute_exec(MaskOp::WholeQuads(live))
             }
-            (Op::Pseudo(Pseudo::WholeQuads), _) => self.start_helpers(),
+            (Op::Pseudo(Pseudo::WholeQuads), Mode::Exact | Mode::IgnoresHelpers) => {
+                self.start_helpers()
+            }
             (Op::Pseudo(Pseudo::ExactLanes), Mode::TracksHelpers) => {
                 self.set_exec(live);
+                // Nothing writes it from here on.
+                self.known = KnownExec::SameAs(live);
                 self.pass.mode = Mode::Exact;
             }
             (Op::Pseudo(Pseudo::Demote), Mode::TracksHelpers) => {

@@ -44,6 +44,7 @@ use bumpalo::Bump;
 use graph::{DependenceGraph, TempState};
 use latency::Latency;
 use list::ListScheduler;
+use shc_abi::Stage;
 use shc_machine::{Bank, BlockId, Graph, InstId, Program, Pseudo, Temp};
 use shc_support::IdVec;
 use std::ops::{Add, Range};
@@ -60,6 +61,8 @@ const ROOM_FOR_MATRICES: Pressure = Pressure {
     sgprs: 8,
     vgprs: 12,
 };
+/// Among many samples, one more is left free for each so many.
+const VGPRS_FOR_EACH_GAP: i32 = 12;
 
 /// Registers in use, or a change in them. AGPRs are left out, since nothing that needs more of them
 /// overtakes.
@@ -123,6 +126,10 @@ impl Caps {
             // But texels come in tuples of any length, which a full file has no gaps for.
             if program.has_images {
                 cap.vgprs = leaving_room.vgprs;
+                // A fragment shader's samples fill the file with tuples, and its gaps grow with it.
+                if program.stage == Stage::Fragment {
+                    cap.vgprs -= budget.vgprs / VGPRS_FOR_EACH_GAP;
+                }
             }
             cap
         };
