@@ -260,7 +260,7 @@ impl Op {
 }
 
 impl Inst {
-    /// The same instruction, with any [waits of its own](Op::has_own_waits) set to wait for nothing.
+    /// The same, with any [waits of its own](Op::has_own_waits) set to wait for nothing.
     pub fn without_own_waits(self, target: Target) -> Self {
         if !self.op.has_own_waits() {
             return self;

@@ -122,8 +122,8 @@ impl Writer<'_> {
     /// dual_src_blend1    the odd lane's first    its second colour
     /// ```
     ///
-    /// A pixel needs its neighbour's lane even if that is dead, so the exchange runs on whole quads.
-    /// The exports do not, as their exec says which pixels live.
+    /// A pixel needs its neighbour's lane even if that is dead, so the exchange runs on whole
+    /// quads. The exports do not, as their exec says which pixels live.
     pub(super) fn export_dual_source(&mut self, export: DualSourceOperands) {
         let exec = self.exec();
         let lanes = export.lanes.dying(false);

@@ -112,11 +112,8 @@ impl Selection<'_> {
                         }
                     }
                     Op::QuadSwizzleAmd | Op::StrictWqmCoordAmd => plan.last_use = place,
-                    _ if op.is(Properties::DERIVATIVE) => {
-                        if !self.has_strict_coordinates(value) {
-                            plan.last_use = place;
-                        }
-                    }
+                    _ if op.is(Properties::DERIVATIVE) && self.has_strict_coordinates(value) => {}
+                    _ if op.is(Properties::DERIVATIVE) => plan.last_use = place,
                     Op::IsHelperInvocation => {}
                     _ if op.is(Properties::CONVERGENT) && !op.is(Properties::EFFECT) => {
                         plan.last_use = place;
@@ -164,7 +161,7 @@ impl Selection<'_> {
         }
     }
 
-    /// Helpers could only make a branch diverge or a loop go on, so they end before one if they can.
+    /// Helpers could only make a branch diverge or a loop go on, so they try to end before one.
     #[inline]
     pub(super) fn prepare_helpers_for(&mut self, construct: ConstructId) {
         if self.state.helpers.are_on {

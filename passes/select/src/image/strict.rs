@@ -1,4 +1,4 @@
-//! Strict coordinates: those that a sample under divergence finds in the idle lanes of its quad too.
+//! Strict coordinates: those that a sample under divergence finds in idle lanes of its quad too.
 //!
 //! For its level of detail the sampler reads the coordinates of all four lanes, active or not. But
 //! in a lane that is idle, an ordinary VGPR may hold anything. So RADV copies the coordinates while

@@ -1,8 +1,8 @@
 //! A fragment shader's inputs.
 //!
 //! For each channel of each attribute the LDS holds three coefficients: P0, the value at the first
-//! vertex, and P10 and P20, the differences to the other two. A pixel's value is `P0 + i * P10 + j *
-//! P20`. m0 says where they lie, and which quads of the wave belong to which primitive.
+//! vertex, and P10 and P20, the differences to the other two. A pixel's value is
+//! `P0 + i * P10 + j * P20`. m0 says where they lie, and which quads belong to which primitive.
 //!
 //! ```text
 //! before gfx11: the VALU reads the LDS       from gfx11 on: a load spreads them over the quad
@@ -12,9 +12,9 @@
 //! ```
 //!
 //! The load writes all four lanes of a quad, and its readers read them, active or not. A temp
-//! promises neither, unless whole quads are active: an idle lane may have a value of its own in that
-//! register, and a copy or a spill would leave the idle lanes behind. So elsewhere the load goes to a
-//! linear VGPR.
+//! promises neither, unless whole quads are active: an idle lane may have a value of its own in
+//! that register, and a copy or a spill would leave the idle lanes behind. So elsewhere the load
+//! goes to a linear VGPR.
 
 use crate::Selection;
 use crate::builder::{Sources, source_bit};

@@ -126,7 +126,7 @@ impl Selection<'_> {
     }
 
     /// Some of the linear VGPRs, which the program then reserves. Each op that needs them counts
-    /// from 0, since none keeps anything there for long. Only strict coordinates do, which lie below.
+    /// from 0, since none keeps anything there for long. Strict coordinates do, and lie below.
     pub fn linear_vgprs(&mut self, first: u8, dwords: u8) -> Operand {
         let first = self.linear_vgprs_in_use() + u32::from(first);
         let reserved = &mut self.program.resources.linear_vgprs;
