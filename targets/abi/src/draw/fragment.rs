@@ -22,17 +22,7 @@ pub fn write(shader: &GraphicsShader, fragment: &FragmentInterface, writes: &mut
     let is_per_sample = fragment.effects.contains(FragmentEffects::PER_SAMPLE);
     writes.set(SPI_BARYC_CNTL, when(is_per_sample, POSITION_AT_SAMPLE));
 
-    const WAVE32: u32 = 1 << 15;
-    // gfx12 has the count beside that of the parameters.
-    let inputs = when(
-        writes.generation < Generation::Gfx12,
-        fragment.inputs.len() as u32,
-    );
-    writes.set(
-        SPI_PS_IN_CONTROL,
-        inputs | when(shader.config.wave_size == 32, WAVE32),
-    );
-
+    write_counts(shader, fragment.inputs.len(), 0, writes);
     writes.set(SPI_SHADER_Z_FORMAT, fragment.depth as u32);
     writes.set(
         SPI_SHADER_COL_FORMAT,
@@ -48,6 +38,32 @@ pub fn write(shader: &GraphicsShader, fragment: &FragmentInterface, writes: &mut
         ),
     );
     writes.set(DB_SHADER_CONTROL, depth_control(fragment.effects));
+}
+
+/// `SPI_PS_IN_CONTROL`, in place of an earlier write. Only the vertex shader says how many of the
+/// inputs belong to a whole primitive.
+pub fn write_counts(
+    shader: &GraphicsShader,
+    inputs: usize,
+    of_primitives: usize,
+    writes: &mut Writes,
+) {
+    const WAVE32: u32 = 1 << 15;
+    let counts = match writes.generation {
+        Generation::Gfx9 | Generation::Gfx10 => (inputs - of_primitives) | of_primitives << 9,
+        Generation::Gfx11 => inputs,
+        // It has the count beside that of the parameters.
+        Generation::Gfx12 => 0,
+    };
+    let bits = counts as u32 | when(shader.config.wave_size == 32, WAVE32);
+    match writes
+        .list
+        .iter_mut()
+        .find(|it| it.name == SPI_PS_IN_CONTROL.name)
+    {
+        Some(earlier) => earlier.bits = bits,
+        None => writes.set(SPI_PS_IN_CONTROL, bits),
+    }
 }
 
 /// With nothing to export and nothing to write, the hardware starts no fragment wave.

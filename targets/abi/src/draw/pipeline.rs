@@ -4,6 +4,7 @@ use super::addresses::*;
 use super::{GraphicsShader, Writes, fragment, when};
 use crate::{FragmentInput, Interpolation, RegisterWrite, ShaderStage, Supplied, Varying};
 use crate::{FragmentInterface, UnmatchedInputs, VertexInterface};
+use shc_isa::Generation;
 
 /// Refuses a fragment input for which the vertex shader exports no parameter.
 pub fn check_interfaces(
@@ -18,6 +19,16 @@ pub fn check_interfaces(
         .any(|varying| varying == Varying::Unknown)
     {
         return Err("a driver has lowered these shaders, and their NIR no longer says which location each parameter has".into());
+    }
+    // gfx1030 tells the two kinds of input apart by their order alone.
+    let (_, of_primitives) = vertex.split_parameters();
+    if !inputs
+        .clone()
+        .is_sorted_by_key(|varying| of_primitives.contains(&varying))
+    {
+        return Err(
+            "the inputs that belong to a whole primitive must be the fragment shader's last".into(),
+        );
     }
     for varying in inputs.filter(|varying| !vertex.parameters.contains(varying)) {
         match varying {
@@ -41,10 +52,8 @@ pub fn pipeline_writes(
     vertex: &GraphicsShader,
     fragment: Option<&GraphicsShader>,
 ) -> Vec<RegisterWrite> {
-    let parameters = vertex
-        .interface
-        .vertex()
-        .map_or(&[][..], |it| &it.parameters);
+    let parameters = vertex.interface.vertex().map(|it| it.split_parameters());
+    let (of_vertices, of_primitives) = parameters.unwrap_or_default();
     let inputs = fragment.and_then(|shader| shader.interface.fragment());
     let inputs = inputs.map_or(&[][..], |it| &it.inputs);
 
@@ -56,16 +65,26 @@ pub fn pipeline_writes(
     }
     writes.stage = ShaderStage::Fragment;
     for (number, &input) in (0..).zip(inputs) {
-        let control = input_control(input, parameters);
+        let control = match of_primitives.iter().position(|&it| it == input.varying) {
+            Some(place) => primitive_control(writes.generation, of_vertices.len(), place),
+            None => input_control(input, of_vertices),
+        };
         writes.add_numbered(SPI_PS_INPUT_CNTL, number, control, Supplied::Nothing);
+    }
+    if let Some(shader) = fragment {
+        let is_of_primitives = |input: &&FragmentInput| of_primitives.contains(&input.varying);
+        let of_primitives = inputs.iter().filter(is_of_primitives).count();
+        fragment::write_counts(shader, inputs.len(), of_primitives, &mut writes);
     }
 
     writes.stage = ShaderStage::Vertex;
     const NO_PARAMETERS: u32 = 1 << 10;
-    let count = parameters.len() as u32;
     writes.set(
         SPI_SHADER_GS_OUT_CONFIG_PS,
-        count.saturating_sub(1) | when(count == 0, NO_PARAMETERS) | (inputs.len() as u32) << 11,
+        (of_vertices.len() as u32).saturating_sub(1)
+            | (of_primitives.len() as u32) << 5
+            | when(of_vertices.len() + of_primitives.len() == 0, NO_PARAMETERS)
+            | (inputs.len() as u32) << 11,
     );
 
     // The waves of all stages share one scratch memory, in slots of one size.
@@ -80,6 +99,16 @@ pub fn pipeline_writes(
         writes.add(SPI_GFX_SCRATCH_BASE_HI, 0, Supplied::ScratchHigh);
     }
     writes.list
+}
+
+/// `SPI_PS_INPUT_CNTL` for the parameter at a place among those of a primitive.
+fn primitive_control(generation: Generation, of_vertices: usize, place: usize) -> u32 {
+    const OF_PRIMITIVE: u32 = 1 << 12;
+    match generation {
+        Generation::Gfx9 | Generation::Gfx10 => (of_vertices + place) as u32,
+        // In the attribute ring a vertex has room for at least one.
+        Generation::Gfx11 | Generation::Gfx12 => (of_vertices.max(1) + place) as u32 | OF_PRIMITIVE,
+    }
 }
 
 /// `SPI_PS_INPUT_CNTL`: the parameter that an input comes from, and how it is prepared.

@@ -40,9 +40,14 @@ impl Requirements {
         Ok([rsrc1 | own1, rsrc2 | own2])
     }
 
-    /// `MEM_ORDERED`, which has loads and samples return in order, at this stage's bit.
+    /// `MEM_ORDERED`, which has loads and samples return in order, at this stage's bit. gfx12 has
+    /// a counter for each, and no such bit.
     fn ordered_memory(&self, bit: u32) -> u32 {
-        when(self.config.info().generation >= Generation::Gfx10, 1 << bit)
+        let generation = self.config.info().generation;
+        when(
+            matches!(generation, Generation::Gfx10 | Generation::Gfx11),
+            1 << bit,
+        )
     }
 
     /// The VGPRs that hold an argument.

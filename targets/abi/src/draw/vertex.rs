@@ -25,11 +25,13 @@ pub fn write(shader: &GraphicsShader, vertex: &VertexInterface, writes: &mut Wri
     writes.set(PA_CL_VS_OUT_CNTL, output_control(shader, vertex));
 
     const NO_PARAMETERS: u32 = 1 << 7;
-    let count = vertex.parameters.len() as u32;
-    let can_have_none = writes.generation >= Generation::Gfx10;
+    let (of_vertices, of_primitives) = vertex.split_parameters();
+    let has_none = vertex.parameters.is_empty() && writes.generation >= Generation::Gfx10;
     writes.set(
         SPI_VS_OUT_CONFIG,
-        count.saturating_sub(1) << 1 | when(count == 0 && can_have_none, NO_PARAMETERS),
+        (of_vertices.len() as u32).saturating_sub(1) << 1
+            | when(has_none, NO_PARAMETERS)
+            | (of_primitives.len() as u32) << 8,
     );
 }
 
@@ -96,9 +98,10 @@ fn write_ngg_stage(shader: &GraphicsShader, vertex: &VertexInterface, writes: &m
     const NO_SHARED_PROVOKING_VERTEX: u32 = 1 << 2;
     let numbering =
         when(writes.generation < Generation::Gfx12, NUMBER_PRIMITIVES) | NO_SHARED_PROVOKING_VERTEX;
+    let (of_vertices, _) = vertex.split_parameters();
     writes.set(
         VGT_PRIMITIVEID_EN,
-        when(vertex.parameters.contains(&Varying::PrimitiveId), numbering),
+        when(of_vertices.contains(&Varying::PrimitiveId), numbering),
     );
     writes.set(VGT_GS_MODE, 0);
 }

@@ -72,6 +72,9 @@ pub struct VertexInterface {
     pub launch: VertexLaunch,
     /// What each parameter holds, in order.
     pub parameters: Vec<Varying>,
+    /// So many of the last of those are exported by the lane of a primitive, for all of it. RADV
+    /// passes the primitive id so from gfx1030 on.
+    pub primitive_parameters: u8,
     /// What the vector after the position holds. If nothing, it is not exported.
     pub built_ins: VertexBuiltIns,
     /// A bit for each of the eight exported distances that is a clip distance.
@@ -83,6 +86,12 @@ pub struct VertexInterface {
 }
 
 impl VertexInterface {
+    /// The parameters that each vertex has, and those that each primitive has.
+    pub fn split_parameters(&self) -> (&[Varying], &[Varying]) {
+        let of_primitives = usize::from(self.primitive_parameters);
+        (self.parameters).split_at(self.parameters.len().saturating_sub(of_primitives))
+    }
+
     /// Whether the first and the second four distances are exported.
     pub fn distance_vectors(&self) -> [bool; 2] {
         let distances = self.clip_mask | self.cull_mask;

@@ -134,6 +134,9 @@ impl VertexInterface {
         write!(f, "vertex launch={}", name(LAUNCHES, self.launch))?;
         write_list(f, "parameters", &self.parameters)?;
         write_list(f, "built_ins", flag_names(self.built_ins))?;
+        if self.primitive_parameters > 0 {
+            write!(f, " of_primitives={}", self.primitive_parameters)?;
+        }
         let masks = [
             ("clip", self.clip_mask.into()),
             ("cull", self.cull_mask.into()),
@@ -149,6 +152,10 @@ impl VertexInterface {
         match key {
             "launch" => self.launch = named(LAUNCHES, value)?,
             "parameters" => self.parameters = list(value, MAX_PARAMETERS, str::parse)?,
+            "of_primitives" => {
+                let count = value.parse();
+                self.primitive_parameters = count.map_err(|_| format!("`{value}` is no count"))?
+            }
             "built_ins" => self.built_ins = flags(value)?,
             "clip" => self.clip_mask = mask(value)?,
             "cull" => self.cull_mask = mask(value)?,

@@ -195,7 +195,14 @@ fn as_the_code_of_aco() {
 fn from_the_nir_of_radv() {
     assert_by_way_of_radv(&all_scripts(), 4, |script, config| {
         let settings = [Setting::plain(config), Setting::scarce(config)];
-        let failures = script.failures("NIR", "nir", &settings);
-        [failures, registers::differences(script, config)].concat()
+        let mut failures = registers::differences(script, config);
+        // Only RADV knows the value of that argument.
+        if !script
+            .with_shaders("NIR", "nir")
+            .contains("fragment_state=")
+        {
+            failures.extend(script.failures("NIR", "nir", &settings));
+        }
+        failures
     });
 }

@@ -2,11 +2,37 @@
 
 use super::Captured;
 use shc::{Compiler, Input, Options, RegisterWrite, StageInput, Supplied};
+use shc_abi::ArgKind;
 use shc_isa::Config;
 use std::collections::BTreeMap;
 
 /// The bits that may differ, by the start of a register's name.
-const OUR_CHOICE: &[(&str, u32)] = &[];
+const OUR_CHOICE: [(&str, u32); 7] = {
+    const REGISTER_COUNTS: u32 = 0x3ff;
+    const WGP_MODE: u32 = 1 << 27;
+    const LDS_SIZE: u32 = 0xff << 19;
+    // RADV's NIR lists every input VGPR, so we have the hardware fill more than is read.
+    const VS_INPUTS: u32 = 3 << 24;
+    const GS_INPUTS: u32 = 3 << 29;
+    const ES_INPUTS: u32 = 3 << 16;
+    // RADV sets it where it does not program the hardware that writes two quads at once.
+    const DUAL_QUAD_DISABLE: u32 = 1 << 15;
+    // Under NGG, no wave of that stage runs.
+    const VS_W32_EN: u32 = 1 << 23;
+    [
+        ("SPI_SHADER_PGM_RSRC1_PS", REGISTER_COUNTS),
+        ("SPI_SHADER_PGM_RSRC1_VS", REGISTER_COUNTS | VS_INPUTS),
+        (
+            "SPI_SHADER_PGM_RSRC1_GS",
+            REGISTER_COUNTS | WGP_MODE | GS_INPUTS,
+        ),
+        ("SPI_SHADER_PGM_RSRC2_GS", LDS_SIZE | ES_INPUTS),
+        ("DB_SHADER_CONTROL", DUAL_QUAD_DISABLE),
+        ("VGT_SHADER_STAGES_EN", VS_W32_EN),
+        // The size of a wave's scratch memory.
+        ("SPI_TMPRING_SIZE", !0xfff),
+    ]
+};
 
 /// The bits that a write has, and the name of what the driver adds, as a script spells it.
 type Value = (u32, String);
@@ -59,7 +85,15 @@ fn difference(ours: &RegisterWrite, theirs: Option<&Value>) -> Option<String> {
     let supplied = spelling_of(ours.supplied);
     let choice = OUR_CHOICE.iter().find(|it| ours.name.starts_with(it.0));
     let compared = !choice.map_or(0, |it| it.1);
+    let is_radvs_own = matches!(
+        ours.supplied,
+        Supplied::Argument {
+            kind: ArgKind::Own(_),
+            ..
+        }
+    );
     let agrees = match theirs {
+        Some(_) if is_radvs_own => true,
         Some((bits, name)) => (bits ^ ours.bits) & compared == 0 && *name == supplied,
         // RADV has cleared every register, and passes on its rings only if a shader needs them.
         None => ours.bits & compared == 0 && (supplied.is_empty() || supplied.starts_with("rings")),

@@ -14,7 +14,7 @@ mod colors;
 mod exports;
 mod system_values;
 
-pub use colors::Colors;
+pub use colors::{Colors, is_packed};
 pub use exports::depth_format;
 
 use super::Launch;

@@ -71,12 +71,14 @@ impl Lowered<'_> {
         }
     }
 
-    fn reads(&self, kind: ArgKind) -> bool {
+    fn is_argument(&self, value: Value, kind: ArgKind) -> bool {
         let args = self.info.args.as_deref().unwrap_or_default();
-        self.values().any(|value| {
-            matches!(self.function[value].attrs, Attrs::Arg { index, .. }
-                if args.get(index as usize).is_some_and(|arg| arg.kind == kind))
-        })
+        matches!(self.function[value].attrs, Attrs::Arg { index, .. }
+            if args.get(index as usize).is_some_and(|arg| arg.kind == kind))
+    }
+
+    fn reads(&self, kind: ArgKind) -> bool {
+        self.values().any(|value| self.is_argument(value, kind))
     }
 
     fn writes(&self, location: Location) -> bool {
@@ -114,6 +116,7 @@ impl Lowered<'_> {
         let mut interface = VertexInterface {
             launch,
             parameters: self.parameters()?,
+            primitive_parameters: self.passes_id_by_primitive().into(),
             built_ins: VertexBuiltIns::empty(),
             clip_mask: clip & written,
             cull_mask: cull & written,
@@ -143,6 +146,16 @@ impl Lowered<'_> {
         Ok(interface)
     }
 
+    /// Whether the lane of a primitive exports that primitive's id itself, and does not hand it to
+    /// the lane of a vertex.
+    fn passes_id_by_primitive(&self) -> bool {
+        let stored = self.with_op(Op::StoreBufferAmd);
+        let stored = stored.map(|store| self.function.args(store)[0]);
+        let data = self.exports().map(|(_, data)| data).chain(stored);
+        let mut first_channels = data.filter_map(|data| self.parts(data).first());
+        first_channels.any(|&value| self.is_argument(value, ArgKind::GsPrimitiveId))
+    }
+
     /// RADV numbers the layer and the viewport first, then the locations, and then what only the
     /// fragment shader has asked for.
     fn parameters(&self) -> Result<Vec<Varying>, String> {
@@ -164,7 +177,10 @@ impl Lowered<'_> {
         let mut own = written(&Vec::from_iter(
             (0..MAX_LOCATIONS as u8).map(Varying::Location),
         ));
-        if self.reads(ArgKind::PrimitiveId) || self.reads(ArgKind::GsPrimitiveId) {
+        let mut last = Vec::new();
+        if self.passes_id_by_primitive() {
+            last.push(Varying::PrimitiveId);
+        } else if self.reads(ArgKind::PrimitiveId) || self.reads(ArgKind::GsPrimitiveId) {
             own.push(Varying::PrimitiveId);
         }
         let distances = written(&[Varying::Distances(0), Varying::Distances(1)]);
@@ -174,8 +190,11 @@ impl Lowered<'_> {
             &[&own],
             &[&own, &distances],
         ];
+        // In the attribute ring, a primitive's parameters leave room for at least one of a vertex.
+        let least = usize::from(!last.is_empty() && self.generation() >= Generation::Gfx11);
         let fitting = (readings.iter().map(|parts| parts.concat()))
-            .find(|reading| reading.len() as u64 == count);
+            .find(|reading| (reading.len().max(least) + last.len()) as u64 == count)
+            .map(|reading| [reading, last].concat());
         Ok(fitting.unwrap_or_else(|| vec![Varying::Unknown; count as usize]))
     }
 
@@ -246,7 +265,15 @@ impl Lowered<'_> {
         let colors = Colors::new(self.options.state, is_dual);
         // With the state, each export target is the next attachment that is written.
         let mut stated = Vec::new();
-        for (attachment, target) in colors.stated().enumerate() {
+        for (attachment, mut target) in colors.stated().enumerate() {
+            let is_written = self.writes(Location::Color(attachment as u8));
+            if !is_written && !self.info.outputs_written.is_empty() {
+                continue;
+            }
+            // RADV exports to an attachment whose mask has only channels that its format lacks.
+            if target.write_mask != 0 {
+                target.write_mask = 0xf;
+            }
             let format = colors.layout(attachment, target)?.format;
             stated.extend((format != ExportFormat::None).then_some((attachment, format)));
         }
@@ -258,7 +285,13 @@ impl Lowered<'_> {
             };
             let guess = (target, self.color_format(export, data));
             let (attachment, format) = stated.get(target).copied().unwrap_or(guess);
-            interface.colors[attachment] = format;
+            // Where two pixels are not written at once, RADV gives one channel of 8 bits a dword.
+            let is_unpacked = self.generation() < Generation::Gfx11
+                && !export.flags.contains(ExportFlags::COMPRESSED);
+            interface.colors[attachment] = match fragment::is_packed(format) && is_unpacked {
+                true => ExportFormat::R32,
+                false => format,
+            };
         }
         if is_dual {
             interface.colors[1] = interface.colors[0];
