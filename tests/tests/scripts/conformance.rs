@@ -102,7 +102,7 @@ fn with_images() {
 }
 
 /// Why a script of the suite's with a graphics pipeline may be skipped, and how many are for it.
-const LACKING: [(&str, usize); 2] = [("shc has no", 11), ("no chip has", 11)];
+const LACKING: [(&str, usize); 2] = [("shc has no", 18), ("no chip has", 11)];
 
 /// Those that are not skipped.
 fn scripts_that_draw() -> Vec<PathBuf> {
@@ -122,20 +122,35 @@ fn scripts_that_draw() -> Vec<PathBuf> {
     paths
 }
 
+/// Debian 12's glslang does not know these. They ask for what shc always does.
+const MAXIMAL_RECONVERGENCE: [&str; 2] = [
+    "#extension GL_EXT_maximal_reconvergence : require",
+    "[[maximally_reconverges]]",
+];
+
 #[test]
 #[ignore = "needs SHC_SHARED, glslangValidator and spirv-as"]
 fn drawing_from_source() {
     let configs = configs_with_images();
     let count = if is_full() { configs.len() } else { 1 };
-    assert_all_pass(&sample(scripts_that_draw(), 3), |index| {
+    let run = |(index, path): (usize, &PathBuf)| {
+        let without = |text: String, line| text.replace(line, "");
+        let text = MAXIMAL_RECONVERGENCE.into_iter().fold(read(path), without);
         let turns = configs.iter().copied().cycle().skip(index);
-        turns.take(count).map(Setting::plain).collect()
-    });
+        let settings: Vec<_> = turns.take(count).map(Setting::plain).collect();
+        failures_of(&path.to_string_lossy(), &text, &settings)
+    };
+    let paths = sample(scripts_that_draw(), 4);
+    let failures: Vec<_> = paths.par_iter().enumerate().flat_map(run).collect();
+    println!("{} scripts: {} failures", paths.len(), failures.len());
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 /// This tests the simulated GPU.
 #[test]
 #[ignore = "needs SHC_SHARED, SHC_PEER_DATA, glslangValidator, spirv-as and a C compiler"]
 fn drawing_as_the_code_of_aco() {
-    assert_by_way_of_radv(&sample(scripts_that_draw(), 1), 40, failures_of_aco);
+    let mut paths = sample(scripts_that_draw(), 1);
+    paths.retain(|path| !read(path).contains(MAXIMAL_RECONVERGENCE[0]));
+    assert_by_way_of_radv(&paths, 60, failures_of_aco);
 }

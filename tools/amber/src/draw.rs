@@ -18,7 +18,7 @@ use shc_texture::transfer::ResolveMode;
 /// The shaders of a graphics pipeline, made for one state.
 pub enum GraphicsProgram {
     Machine {
-        pipeline: VulkanPipeline,
+        pipeline: Box<VulkanPipeline>,
         /// The stages whose code spills VGPRs.
         spilling: Vec<ShaderStage>,
     },
@@ -40,7 +40,7 @@ impl GraphicsProgram {
         let has_code = pipeline.stages.iter().any(is_code);
         match options.engine {
             Engine::Simulator if pipeline.stages.iter().all(is_code) => Ok(Self::Machine {
-                pipeline: assemble(script, pipeline, configs, &options.convention)?,
+                pipeline: Box::new(assemble(script, pipeline, configs, &options.convention)?),
                 spilling: Vec::new(),
             }),
             Engine::Simulator if has_code => {
@@ -128,7 +128,7 @@ fn compile(
         .iter()
         .filter(|it| it.statistics.spilled_vgprs > 0);
     Ok(GraphicsProgram::Machine {
-        pipeline: pipeline_of(&compiled, &options.convention),
+        pipeline: Box::new(pipeline_of(&compiled, &options.convention)),
         spilling: spilling.map(shc::Binary::stage).collect(),
     })
 }

@@ -6,6 +6,7 @@ use crate::draw::{DrawRun, GraphicsProgram};
 use crate::expect::verify;
 use crate::program::{Program, Run};
 use crate::script::{Attached, Check, Command, Pipeline, Script, WaveSize};
+use crate::tools::is_too_new_for_glslang;
 use shc_gpu::{Descriptor, bindings_of};
 use shc_isa::{Config, Features, Op};
 use shc_support::{Diagnostic, HashMap};
@@ -91,7 +92,7 @@ pub enum Engine {
 pub struct Report {
     /// The first expectations that failed, and the fault that stopped the script, if one did.
     pub failures: Vec<Diagnostic>,
-    /// Why the script was not run: it requires something that the target lacks.
+    /// Why the script was not run: it requires something that the target, shc or glslang lacks.
     pub skipped: Option<Diagnostic>,
     /// Instructions, summed over all waves of all runs.
     pub executed: u64,
@@ -148,7 +149,7 @@ impl Script<'_> {
         self.shaders.iter().find_map(|shader| shader.own_config())
     }
 
-    /// Why it is skipped on every target: it needs a stage or a format that none has.
+    /// Why it is skipped on every target: it needs a stage, an extension or a format that none has.
     pub fn lacks(&self) -> Option<&Diagnostic> {
         self.lacks.as_ref()
     }
@@ -285,8 +286,12 @@ impl Script<'_> {
 
     pub(crate) fn report_of(&self, judge: Judge, runner: Runner) -> Report {
         let mut report = self.initial_report();
-        let stopped = self.carry_out(judge, runner, &mut report);
-        report.failures.extend(stopped.err());
+        match self.carry_out(judge, runner, &mut report) {
+            Err(cause) if is_too_new_for_glslang(&cause) && report.failures.is_empty() => {
+                report.skipped = Some(cause)
+            }
+            stopped => report.failures.extend(stopped.err()),
+        }
         report
     }
 

@@ -99,6 +99,12 @@ pub fn to_spirv_including(
     })
 }
 
+/// Whether a fault is only that the glslang on `PATH` does not know an extension.
+pub fn is_too_new_for_glslang(fault: &Diagnostic) -> bool {
+    let start = "glslangValidator: '#extension' : extension not supported";
+    fault.message.starts_with(start)
+}
+
 /// Reads `ERROR: shader.txt:LINE: cause` or `error: LINE: COLUMN: cause`.
 fn place_of<'a>(report: &'a str, source: &str) -> Option<(usize, &'a str)> {
     let number = |text: &'a str| {

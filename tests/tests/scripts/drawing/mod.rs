@@ -186,14 +186,14 @@ pub fn failures_of_aco(script: &Captured, config: Config) -> Vec<String> {
 #[test]
 #[ignore = "needs SHC_SHARED, SHC_PEER_DATA, glslangValidator and a C compiler"]
 fn as_the_code_of_aco() {
-    assert_by_way_of_radv(&all_scripts(), 2, failures_of_aco);
+    assert_by_way_of_radv(&all_scripts(), 3, failures_of_aco);
 }
 
 /// From the NIR that ACO got, our registers must also be RADV's.
 #[test]
 #[ignore = "needs SHC_SHARED, SHC_PEER_DATA, glslangValidator and a C compiler"]
 fn from_the_nir_of_radv() {
-    assert_by_way_of_radv(&all_scripts(), 4, |script, config| {
+    assert_by_way_of_radv(&all_scripts(), 6, |script, config| {
         let settings = [Setting::plain(config), Setting::scarce(config)];
         let mut failures = registers::differences(script, config);
         // Only RADV knows the value of that argument.

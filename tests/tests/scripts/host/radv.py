@@ -96,7 +96,8 @@ def convert(target: str, wave: str, writes: Path) -> None:
         writes.with_suffix(f".{stage}.code").write_text(text)
 
         launch = f"{header}args: {args}\n"
-        if (constants := re.search(r"^constants: (\d+)$", nir, re.M)) and (size := (int(constants[1]) + 3) // 4 * 4):
+        constants = re.search(r"^constants: (\d+)$", nir, re.MULTILINE)
+        if constants and (size := (int(constants[1]) + 3) // 4 * 4):
             launch += f"constant_data: {' '.join(hexadecimal(code[-size:]))}\n"
         writes.with_suffix(f".{stage}.nir").write_text(nir.replace("\n", f"\n{launch}", 1) + "\n")
 

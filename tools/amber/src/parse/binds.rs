@@ -186,12 +186,12 @@ impl Parser<'_> {
         buffers: &[Option<usize>],
     ) -> Parsed<Vec<Option<Resource>>> {
         let parts = self.parts(usage, kind, buffers.len())?;
-        let formats = buffers.iter().zip(&parts).filter_map(|(&index, part)| {
+        let mut formats = buffers.iter().zip(&parts).filter_map(|(&index, part)| {
             let format = part.format.or(self.script.buffers[index?].texels)?;
             (kind == DescriptorKind::TexelBuffer && format.numeric() == Numeric::Srgb)
                 .then_some(format)
         });
-        if let Some(format) = formats.last() {
+        if let Some(format) = formats.next() {
             return Err(self.lacks(usage, format!("no chip has texel buffers of {format}")));
         }
         let resource = |index: usize, part: Part| {

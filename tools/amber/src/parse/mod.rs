@@ -25,6 +25,12 @@ use words::{Parsed, Word, Words};
 const STATEMENTS: &str = "SHADER, BUFFER, IMAGE, SAMPLER, PIPELINE, DERIVE_PIPELINE, RUN, EXPECT, \
     COPY, CLEAR, CLEAR_COLOR, CLEAR_DEPTH, CLEAR_STENCIL, REPEAT or DEVICE_FEATURE";
 
+/// These change the tests around a fragment shader, which the simulated GPU does not model.
+const LACKING_EXTENSIONS: [&str; 2] = [
+    "VK_EXT_depth_range_unrestricted",
+    "VK_AMD_shader_early_and_late_fragment_tests",
+];
+
 /// Whether the text is in VkScript, the forerunner of AmberScript that shares its file extension.
 pub fn is_vkscript(text: &str) -> bool {
     let opens_section = |word: Word| word.text.starts_with('[');
@@ -34,7 +40,7 @@ pub fn is_vkscript(text: &str) -> bool {
 
 impl<'a> Script<'a> {
     /// Reads a script. One that runs nothing, or neither expects nor draws anything, is refused.
-    /// One that needs a stage or a format that no target has is read only that far, and is
+    /// One that needs a stage, an extension or a format that no target has is read only that far, and is
     /// skipped when it is run.
     pub fn parse(text: &'a str) -> Result<Self, Diagnostic> {
         if is_vkscript(text) {
@@ -150,6 +156,9 @@ impl<'a> Parser<'a> {
             // A capability that the compiler lacks is refused where a shader uses it.
             "DEVICE_FEATURE" | "DEVICE_EXTENSION" | "DEVICE_PROPERTY" | "INSTANCE_EXTENSION" => {
                 let name = self.words.need("a name")?;
+                if LACKING_EXTENSIONS.contains(&name.text) {
+                    return Err(self.lacks(name, format!("shc has no `{}`", name.text)));
+                }
                 self.script.robust |= name.text == "robustBufferAccess";
                 if name.text == "VK_KHR_cooperative_matrix" {
                     self.script.needs_matrices = Some(name.at);

@@ -108,6 +108,13 @@ fn what_is_lacking_is_skipped_by_name() {
         usual("IMAGE i FORMAT R8G8B8_SRGB WIDTH 1"),
         "no chip has images or texel buffers of R8G8B8_SRGB"
     );
+    assert_eq!(
+        usual("DEVICE_EXTENSION VK_EXT_depth_range_unrestricted"),
+        "shc has no `VK_EXT_depth_range_unrestricted`"
+    );
+    assert!(
+        usual("BUFFER b DATA_TYPE uint8 DATA 256 END\nSHADER geometry g GLSL").contains("no `geo")
+    );
     let without_graphics = Config::new(Target::Gfx942, 64).unwrap();
     assert_eq!(
         reason(without_graphics, Engine::Simulator, ""),
