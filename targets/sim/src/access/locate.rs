@@ -86,6 +86,14 @@ impl<'a, 'i> Locator<'a, 'i> {
         self.descriptor.is_some_and(|it| it.swizzles_vectors())
     }
 
+    /// Whether lanes with the same address operand surely reach the same bytes.
+    pub fn ignores_lane(&self) -> bool {
+        match self.descriptor {
+            Some(descriptor) => descriptor.index_of(0, 1) == 0,
+            None => self.inst.op.info().format == Format::Global,
+        }
+    }
+
     /// `immediate` is the instruction's offset in bytes.
     #[inline]
     pub fn address(

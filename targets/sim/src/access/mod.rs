@@ -8,6 +8,7 @@ mod image;
 mod locate;
 mod smem;
 mod typed;
+mod uniform;
 
 use shc_isa::{Access, Atomic, Counter, Flags, Format, Generation, Half, Inst, Memory, Operand};
 use shc_isa::{TargetInfo, TexelFlags};
@@ -144,10 +145,14 @@ impl<'a, 'w> Transfer<'a, 'w> {
             self.pending.store_to_ring()?;
         }
         let info = self.inst.op.info();
+        let lanes = self.distinct_lanes(exec);
         match (info.image, info.typed) {
-            (Some(image), _) => self.access_image(image, exec)?,
-            (_, Some(typed)) => self.access_typed(typed, exec)?,
-            _ => self.access_bytes(exec)?,
+            (Some(image), _) => self.access_image(image, lanes)?,
+            (_, Some(typed)) => self.access_typed(typed, lanes)?,
+            _ => self.access_bytes(lanes)?,
+        }
+        if lanes != exec {
+            self.broadcast(exec);
         }
         let Operand::Reg { reg: first, dwords } = self.inst.defs[0] else {
             return Ok(());
