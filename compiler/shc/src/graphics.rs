@@ -185,6 +185,10 @@ impl Compiler {
         let uses_views = shaders
             .iter()
             .any(|shader| shc_nir_passes::reads_view_index(shader));
+        if let [vertex, fragment] = &mut shaders[..] {
+            shc_nir_passes::share_bindings(vertex, fragment, &for_nir(options))
+                .map_err(blaming(last))?;
+        }
         let is_linked = shaders.len() == stages.len()
             && !stages
                 .iter()

@@ -21,7 +21,7 @@ mod replay;
 mod tests;
 
 pub use lcssa::Lcssa;
-pub use link::reads_view_index;
+pub use link::{reads_view_index, share_bindings};
 pub use lower::{check_lowered, has_dot_product, matrix_layout};
 pub use matrix_phis::MatrixPhis;
 

@@ -15,6 +15,7 @@
 //!           fragment shader reads it, and no two of those hold one value or a constant. What only
 //!           a dropped output needed is dead, so the next sweep leaves it out.
 
+mod bindings;
 mod matching;
 mod outputs;
 mod packing;
@@ -22,6 +23,7 @@ mod packing;
 use crate::optimize::inline_calls;
 use crate::replay::{Mode, Pass, Plain};
 use crate::{Context, Options};
+pub use bindings::share_bindings;
 use outputs::{Outputs, Source};
 use packing::Packing;
 use shc_abi::{GraphicsState, UnmatchedInputs};

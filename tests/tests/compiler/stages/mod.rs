@@ -2,6 +2,7 @@
 //! the stages vertices or quads of its own, with no rasteriser between them.
 
 mod attributes;
+mod bindings;
 mod fragments;
 mod outputs;
 mod vertices;

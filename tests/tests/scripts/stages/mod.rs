@@ -9,10 +9,10 @@
 mod radv;
 mod waves;
 
-use crate::declarations::Module;
+use crate::declarations::{Module, Slot};
 use crate::graphics::LAUNCHES;
 use crate::graphics::case::Case;
-use crate::graphics::inputs::Interface as Resources;
+use crate::graphics::inputs::{Interface as Resources, Seeding};
 use crate::{configs_with_images, files, folder, guarded, is_full, is_wanted};
 use radv::{Dump, Stage};
 use rayon::prelude::*;
@@ -21,11 +21,25 @@ use shc_abi::{Convention, Interface, Primitive};
 use shc_gpu::{Options, radv_layout};
 use shc_isa::Config;
 use spirv::{Capability, Op, StorageClass};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use waves::{Draw, Layout};
 
 /// A stage that exports this many different values has shown that it computes.
 const MANY_VALUES: usize = 8;
+
+/// Pipelines, by a part of their name, that choose a case or a descriptor by an integer of a block.
+/// They have no defined result unless it is below this.
+const INTEGER_LIMITS: [(&str, u32); 6] = [
+    ("/deferred_deferred", 5),
+    ("/deferredmultisampling_deferred", 5),
+    ("/deferredshadows_deferred", 5),
+    ("/descriptorheap_cube", 2),
+    ("/inputattachments_attachmentread", 2),
+    ("/texturemipmapgen_texture", 3),
+];
+/// These declare an alpha, and do not always write it.
+const WITHOUT_ALPHA: [&str; 2] = ["/inputattachments_attachmentread", "/radialblur_phongpass"];
 
 /// Which of the code is ours.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +77,7 @@ struct Outcome {
 struct Subject<'a> {
     name: &'a str,
     modules: [Vec<u8>; 2],
-    fragment_module: Module,
+    colours: BTreeMap<u32, Slot>,
     resources: Resources,
     convention: Convention,
     layout: Layout,
@@ -85,19 +99,23 @@ impl<'a> Subject<'a> {
         }
         let mut resources = Resources::of(&[&modules[0], &modules[1]]);
         let paths = dumps_of(data, name, config);
+        let mut colours = fragment_module.slots(StorageClass::Output);
+        if WITHOUT_ALPHA.iter().any(|part| name.contains(part)) {
+            colours.values_mut().for_each(|slot| slot.components = 3);
+        }
         let layout = Layout::new(
             &mut resources,
             &vertex_module.slots(StorageClass::Input),
             &Dump::read(&paths[0]).vertex_interface(config),
             &Dump::read(&paths[1]),
-            &fragment_module.slots(StorageClass::Output),
+            &colours,
         );
         let mut convention = Convention::new();
         convention.bindings = Some(radv_layout(&resources.descriptors));
         Ok(Self {
             name,
             modules,
-            fragment_module,
+            colours,
             resources,
             convention,
             layout,
@@ -152,9 +170,8 @@ impl<'a> Subject<'a> {
         let name = format!("{config}/{}", self.name);
         let paths = dumps_of(data, self.name, config);
         let dumps = paths.each_ref().map(|path| Dump::read(path));
-        let colours = self.fragment_module.slots(StorageClass::Output);
         let vertex = Interface::Vertex(dumps[0].vertex_interface(config));
-        let fragment = Interface::Fragment(dumps[1].fragment_interface(&colours));
+        let fragment = Interface::Fragment(dumps[1].fragment_interface(&self.colours));
         let aco = Draw {
             layout: &self.layout,
             vertex: Stage::of_aco(&dumps[0], config, vertex),
@@ -261,8 +278,14 @@ fn check_pipeline(data: &Path, name: &str, index: usize) -> Vec<(Config, Outcome
                 .collect();
         }
     };
+    let limit = INTEGER_LIMITS.iter().find(|it| name.contains(it.0));
+    let limit = limit.map_or(u32::MAX, |it| it.1);
+    let seedings = LAUNCHES.map(|Seeding { integers, floats }| Seeding {
+        integers: integers.start.min(limit - 1)..integers.end.min(limit),
+        floats,
+    });
     let case = |(seed, seeding)| (seed, Case::new(&subject.resources, seed, seeding));
-    let cases: Vec<_> = (0..).zip(&LAUNCHES).map(case).collect();
+    let cases: Vec<_> = (0..).zip(&seedings).map(case).collect();
     let outcome = |config| (config, subject.check(data, config, &cases));
     configs.into_iter().map(outcome).collect()
 }

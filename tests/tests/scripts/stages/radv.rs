@@ -166,8 +166,15 @@ impl<'a> Dump<'a> {
         let mut interface = FragmentInterface::default();
         for load in self.input_loads() {
             let count = interface.inputs.len().max(load.attribute + 1);
-            interface.inputs.resize(count, load.input);
-            interface.inputs[load.attribute] = load.input;
+            let unread = FragmentInput {
+                interpolation: Interpolation::Flat,
+                ..load.input
+            };
+            interface.inputs.resize(count, unread);
+            // A value that is the same at every vertex is read as flat from a smooth attribute.
+            if interface.inputs[load.attribute].interpolation == Interpolation::Flat {
+                interface.inputs[load.attribute] = load.input;
+            }
         }
         for output in self.outputs() {
             if output == DEPTH {

@@ -243,7 +243,11 @@ impl Lowered<'_> {
                 };
                 let count = interface.inputs.len().max(attribute + 1);
                 interface.inputs.resize(count, unread);
-                interface.inputs[attribute] = input;
+                // A value that is the same at every vertex shares an attribute with interpolated
+                // ones, and is read as flat.
+                if interface.inputs[attribute].interpolation == Interpolation::Flat {
+                    interface.inputs[attribute] = input;
+                }
             }
         }
 
@@ -283,7 +287,7 @@ impl Lowered<'_> {
                 target if target < Export::DEPTH => usize::from(target),
                 _ => continue,
             };
-            let guess = (target, self.color_format(export, data));
+            let guess = (self.attachment_of(target), self.color_format(export, data));
             let (attachment, format) = stated.get(target).copied().unwrap_or(guess);
             // Where two pixels are not written at once, RADV gives one channel of 8 bits a dword.
             let is_unpacked = self.generation() < Generation::Gfx11
@@ -299,6 +303,13 @@ impl Lowered<'_> {
         Ok(())
     }
 
+    /// Without the state, the export targets count the colours that the header lists.
+    fn attachment_of(&self, target: usize) -> usize {
+        let is_written = |&attachment: &u8| self.writes(Location::Color(attachment));
+        let mut written = (0..MAX_COLOR_TARGETS as u8).filter(is_written);
+        written.nth(target).map_or(target, usize::from)
+    }
+
     /// From gfx1100 on no flag says that an export is packed, and only its data can tell.
     fn color_format(&self, export: Export, data: Value) -> ExportFormat {
         /// Two halves below this are zero and a denormal, which is more likely a small integer.
@@ -311,8 +322,13 @@ impl Lowered<'_> {
             ),
         };
         let may_be_packed = self.generation() >= Generation::Gfx11 && export.write_mask <= 0b11;
+        // Two zeros may stand for four channels, and are right for two as well.
+        let mut words = self.parts(data).iter().take(2);
+        let is_zero = export.write_mask == 0b11
+            && words.len() == 2
+            && words.all(|&word| self.function.constant(word) == Some(0));
         if export.flags.contains(ExportFlags::COMPRESSED)
-            || may_be_packed && self.parts(data).iter().any(is_packed)
+            || may_be_packed && (is_zero || self.parts(data).iter().any(is_packed))
         {
             ExportFormat::Float16
         } else {
