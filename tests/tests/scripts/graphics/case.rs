@@ -14,6 +14,7 @@ const TOLERANCE: f32 = 1e-3;
 const TOLERANCE_OF_HALVES: f32 = 1e-2;
 /// A nudge changes each input float by up to this part of it, which is a few roundings.
 const NUDGE: f32 = 2e-6;
+const NUDGE_OF_HALVES: f32 = 2e-3;
 const NUDGED_RUNS: u64 = 12;
 /// For floats of every size, in RSRC1.
 pub const ROUND_TOWARD_ZERO: u32 = 0xf << 12;
@@ -29,6 +30,11 @@ pub trait Code {
 
     /// The same code, in another float mode.
     fn rounding_toward_zero(&self) -> Self;
+
+    /// Whether it rounds to halves in other places or directions than the witness's code does.
+    fn has_own_halves(&self) -> bool {
+        false
+    }
 }
 
 impl Code for VulkanKernel {
@@ -262,12 +268,17 @@ impl<'a> Case<'a> {
         let state = ours.run(self.interface, self.before.clone(), options);
         let mut far = self.far_from(&state.map_err(|fault| fault.to_string())?, reference);
         let differing = far.len();
+        let step = if ours.has_own_halves() {
+            NUDGE_OF_HALVES
+        } else {
+            NUDGE
+        };
         for run in 0..NUDGED_RUNS {
             if far.is_empty() {
                 break;
             }
             let mut rng = Rng::with_seed(run);
-            let nudge = |value| value * (1.0 + NUDGE * (2.0 * rng.f32() - 1.0));
+            let nudge = |value| value * (1.0 + step * (2.0 * rng.f32() - 1.0));
             let nudged = self.interface.seeded(self.seed, self.seeding, nudge);
             let mut options = Options::default();
             options.step_limit = STEP_LIMIT;

@@ -28,9 +28,10 @@ use waves::{Draw, Layout};
 /// A stage that exports this many different values has shown that it computes.
 const MANY_VALUES: usize = 8;
 
-/// Pipelines, by a part of their name, that choose a case or a descriptor by an integer of a block.
+/// Pipelines, by a part of their name, that choose a case, an element or a descriptor by an integer of a block.
 /// They have no defined result unless it is below this.
-const INTEGER_LIMITS: [(&str, u32); 6] = [
+const INTEGER_LIMITS: [(&str, u32); 7] = [
+    ("/sky-", 5),
     ("/deferred_deferred", 5),
     ("/deferredmultisampling_deferred", 5),
     ("/deferredshadows_deferred", 5),
@@ -161,6 +162,9 @@ impl<'a> Subject<'a> {
                 draw.vertex = Stage::of_ours(&stages[0]);
                 draw.fragment = Stage::of_ours(&stages[1]);
                 draw.has_radv_parameters = false;
+                // RADV's `packHalf2x16` rounds toward zero, and ours to nearest.
+                draw.has_own_halves =
+                    self.resources.computes_in_halves || dumps[1].text.contains("unpack_half");
             }
         }
         Ok(draw)
@@ -178,6 +182,7 @@ impl<'a> Subject<'a> {
             fragment: Stage::of_aco(&dumps[1], config, fragment),
             convention: &self.convention,
             has_radv_parameters: true,
+            has_own_halves: false,
             seed: 0,
         };
         let mut outcome = Outcome::default();

@@ -44,6 +44,8 @@ enum OfPixel {
 /// What is compared of a pipeline, and where in the state it lies.
 pub struct Layout {
     corners: usize,
+    /// A float that tilts the planes. It is among the inputs, so that a nudge moves them too.
+    steepness: usize,
     vertex_buffer: usize,
     stride: u32,
     of_vertices: Vec<OfVertex>,
@@ -77,6 +79,7 @@ impl Layout {
             kind,
         };
         let fields = kinds.repeat(VERTICES).into_iter().enumerate().map(field);
+        let steepness = interface.add(Contents::Fields(vec![field((0, Kind::Float))]));
         let vertex_buffer = interface.add(Contents::Fields(fields.collect()));
 
         let mut read: Vec<_> = (fragment.input_loads())
@@ -129,6 +132,7 @@ impl Layout {
             (fragment.input_loads()).any(|it| it.input.varying == Varying::PointCoord);
         Self {
             corners: if has_sprites { 1 } else { 3 },
+            steepness,
             vertex_buffer,
             stride: 4 * kinds.len() as u32,
             vertex_exports: vertex_buffer + 1..first_of_pixels,
@@ -152,6 +156,7 @@ pub struct Draw<'a> {
     pub convention: &'a Convention,
     /// Whether its parameters are numbered as RADV's are, and so can be compared.
     pub has_radv_parameters: bool,
+    pub has_own_halves: bool,
     pub seed: u64,
 }
 
@@ -190,10 +195,11 @@ impl Code for Draw<'_> {
         options.interleave = (self.seed % 2 == 1).then_some(self.seed);
 
         let mut rng = Rng::with_seed(self.seed);
+        let steepness = f32::from_le_bytes(state[layout.steepness].as_chunks().0[0]);
         let mut pixels = Vec::new();
         let geometry = shc_gpu::with_stages(&memory, &pipeline, &bindings, &options, |stages| {
             let geometry = stages.shade_vertices(layout.corners, &primitives(&mut rng))?;
-            let (facets, quads) = quads(&mut rng);
+            let (facets, quads) = quads(&mut rng, steepness.into());
             let rasterised = Rasterised {
                 geometry: &geometry,
                 facets: &facets,
@@ -230,6 +236,10 @@ impl Code for Draw<'_> {
         draw.vertex.rsrc[0] |= ROUND_TOWARD_ZERO;
         draw.fragment.rsrc[0] |= ROUND_TOWARD_ZERO;
         draw
+    }
+
+    fn has_own_halves(&self) -> bool {
+        self.has_own_halves
     }
 }
 
@@ -270,8 +280,8 @@ fn primitives(rng: &mut Rng) -> Vec<AssembledPrimitive> {
         };
         AssembledPrimitive {
             indices: [(); 3].map(|()| rng.u32(..end)),
-            instance: number / 4,
-            id: number % 4,
+            instance: number / 8,
+            id: number % 8,
         }
     };
     (0..PRIMITIVES as u32).map(&mut primitive).collect()
@@ -279,13 +289,13 @@ fn primitives(rng: &mut Rng) -> Vec<AssembledPrimitive> {
 
 /// One or two quads of each primitive. They lie within the smallest image, which shaders fetch from
 /// by their coordinates.
-fn quads(rng: &mut Rng) -> (Vec<Facet>, Vec<Quad>) {
+fn quads(rng: &mut Rng, steepness: f64) -> (Vec<Facet>, Vec<Quad>) {
     let mut facets = Vec::new();
     let mut quads = Vec::new();
     for primitive in 0..PRIMITIVES as u32 {
         let corner = [2 * rng.u16(..7), 2 * rng.u16(..8)];
         // The steeper planes reach the smaller levels of an image.
-        let steepness = [0.002, 0.02, 0.1][rng.usize(..3)];
+        let steepness = [0.002, 0.02, 0.1][rng.usize(..3)] * steepness.cos();
         let mut plane = |least: f64, most: f64| {
             let [along_x, along_y] = [(); 2].map(|()| steepness * (2.0 * rng.f64() - 1.0));
             let [x, y] = corner.map(|it| f64::from(it) + 1.0);

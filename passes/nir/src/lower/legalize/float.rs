@@ -1,6 +1,7 @@
 //! Float ops and conversions that the hardware lacks, or has with too little precision or range.
 
 use super::alu::{high, low};
+use shc_abi::ShaderStage;
 use shc_nir::simplify::{Rules, Simplifier, rounds_to_nearest};
 use shc_nir::*;
 use std::f64::consts::TAU;
@@ -151,8 +152,28 @@ fn fused_with_zero(s: &mut Simplifier, a: Value, b: Value, addend: Value) -> Val
 }
 
 fn power(s: &mut Simplifier, base: Value, exponent: Value) -> Value {
+    // Products are quicker. Vulkan leaves the power of a negative base undefined, but real fragment
+    // shaders take its cube, which other compilers' products let them get away with.
+    let is_exponent =
+        |&whole: &u8| s.as_constant(exponent) == Some(f32::from(whole).to_bits().into());
+    if s.info().shader_stage != ShaderStage::Compute
+        && let Some(whole) = (2..=8).find(is_exponent)
+    {
+        return whole_power(s, base, whole);
+    }
     let logarithm = build!(s, (Fmulz {refined(s, Op::Flog2, base)} exponent));
     refined(s, Op::Fexp2, logarithm)
+}
+
+/// By squaring and multiplying, from the exponent's highest bit down.
+fn whole_power(s: &mut Simplifier, base: Value, exponent: u8) -> Value {
+    (0..exponent.ilog2()).rev().fold(base, |power, bit| {
+        let square = build!(s, (Fmul power power));
+        match exponent >> bit & 1 {
+            0 => square,
+            _ => build!(s, (Fmul square base)),
+        }
+    })
 }
 
 /// The nearest integer, within limits past which any double over- or underflows.
