@@ -205,8 +205,9 @@ impl Case {
     fn write_buffers(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for (index, buffer) in self.buffers.iter().enumerate() {
             let Buffer { name, words, .. } = buffer;
-            if let Some(format) = buffer.place.attachment_format() {
-                writeln!(f, "BUFFER {name} FORMAT {format}")?;
+            if let (Some(drawing), Some(format)) = (&self.drawing, buffer.place.attachment_format())
+            {
+                writeln!(f, "{}", drawing.attachment_declaration(name, format))?;
                 continue;
             }
             let mut textures = self.textures.iter();

@@ -14,6 +14,8 @@ pub struct Drawing {
     pub vertex_shader: Shader,
     /// The framebuffer's width and height.
     pub extent: [u32; 2],
+    /// Those of each pixel.
+    pub samples: u32,
     /// The vertices of each instance.
     pub vertices: Range<u32>,
     /// The instances.
@@ -57,6 +59,15 @@ impl Place {
 }
 
 impl Drawing {
+    /// The line that declares an attachment, which starts as zeros.
+    pub fn attachment_declaration(&self, name: &str, format: &str) -> String {
+        let [width, height] = self.extent;
+        let samples = self.samples;
+        format!(
+            "IMAGE {name} FORMAT {format} SAMPLES {samples} DIM_2D WIDTH {width} HEIGHT {height}"
+        )
+    }
+
     /// The statements of the pipeline that only a draw has.
     pub fn write_state(&self, f: &mut Formatter<'_>, buffers: &[Buffer]) -> fmt::Result {
         let [width, height] = self.extent;

@@ -138,7 +138,7 @@ pub fn choose_features(rng: &mut Rng, recipe: Recipe) -> Features {
     let percent = |feature| match feature {
         F::DERIVATIVES if is_fragment => 85,
         F::IMAGES | F::PRESSURE if is_fragment => 55,
-        F::RETURNS | F::NESTS if is_fragment => 30,
+        F::RETURNS | F::NESTS | F::SAMPLES if is_fragment => 30,
         _ if seldom.contains(feature) => 25,
         _ if sometimes.contains(feature) => 40,
         _ if often.contains(feature) => 85,

@@ -96,6 +96,8 @@ bitflags::bitflags! {
         const OUTPUTS = 1 << 31;
         /// Statements in the vertex shader, attributes in every format, and distances.
         const VERTEX_CODE = 1 << 32;
+        /// Four samples in each pixel, which share one invocation.
+        const SAMPLES = 1 << 33;
     }
 }
 

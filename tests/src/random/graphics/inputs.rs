@@ -76,18 +76,20 @@ impl Generator<'_> {
                 let lane = self.intrinsic(LoadSubgroupInvocation, Type::B32, &[]);
                 self.with(Iand, lane, 3)
             }
+            // These would give each of several samples an invocation, and a pixel a race.
+            5 if !self.has(Features::SAMPLES) => {
+                let op = self.one_of(&[LoadSampleId, LoadSamplePos]);
+                self.intrinsic(op, op.result_type([]), &[])
+            }
+            6 | 7 => self.intrinsic(LoadFrontFace, Type::BOOL, &[]),
             _ => {
                 let op = self.one_of(&[
-                    LoadFrontFace,
-                    LoadFrontFace,
-                    LoadSampleId,
-                    LoadSamplePos,
                     LoadLayerId,
                     LoadFragShadingRate,
                     LoadViewIndex,
                     LoadSubgroupSize,
                 ]);
-                self.intrinsic(op, op.result_type([]), &[])
+                self.intrinsic(op, Type::B32, &[])
             }
         };
         self.keep(value);
@@ -150,13 +152,18 @@ impl Generator<'_> {
         self.keep(steps);
     }
 
-    /// With one sample, all but those at an offset are at the centre.
     fn barycentrics(&mut self, weighting: Weighting, bits: u8) -> Value {
+        let samples = self.scene().samples;
+        let is_exact_anywhere = bits == 32 && !self.divides(weighting);
         let (op, operand) = match self.rng.u8(..8) {
+            0 | 1 if samples > 1 => return self.centroid_if_whole(weighting),
             0 => (Op::LoadBarycentricCentroid, None),
             1 => (Op::LoadBarycentricSample, None),
-            2 => (Op::LoadBarycentricAtSample, Some(self.b.constant(32, 0))),
-            3 | 4 if bits == 32 && !self.divides(weighting) => {
+            2 if samples == 1 || is_exact_anywhere => (
+                Op::LoadBarycentricAtSample,
+                Some(self.below(samples, false)),
+            ),
+            3 | 4 if is_exact_anywhere => {
                 let offset = self.vector(2, |g| {
                     let quarters = g.within(-2..2, false);
                     let quarters = g.b.convert(Op::I2f, 32, quarters);
@@ -169,6 +176,19 @@ impl Generator<'_> {
         let attrs = Attrs::Barycentric(weighting);
         self.b
             .inst(op, Type::vector(32, 2), operand.as_slice(), attrs)
+    }
+
+    /// That of a pixel which is partly covered may lie anywhere in that part, so the centre takes its
+    /// place.
+    fn centroid_if_whole(&mut self, weighting: Weighting) -> Value {
+        let ty = Type::vector(32, 2);
+        let attrs = Attrs::Barycentric(weighting);
+        let centroid = self.b.inst(Op::LoadBarycentricCentroid, ty, &[], attrs);
+        let centre = self.b.inst(Op::LoadBarycentricPixel, ty, &[], attrs);
+        let coverage = self.intrinsic(Op::LoadSampleMaskIn, Type::B32, &[]);
+        let is_whole = self.with(Op::Ieq, coverage, (1 << self.scene().samples) - 1);
+        let is_whole = self.vector(2, |_| is_whole);
+        self.b.alu(Op::Bcsel, &[is_whole, centroid, centre])
     }
 
     fn interpolate(&mut self, link: Link, index: u8, barycentrics: Value) -> Value {

@@ -97,8 +97,8 @@ impl<'a> Generator<'a> {
             outputs.push((Io::new(Location::Depth, 0, TexelKind::Float), depth));
         }
         if self.has(Features::OUTPUTS) && self.chance(15) {
-            let three_bits = self.below(8, false);
-            let mask = self.with(Op::Umin, three_bits, 1);
+            let halves = [self.pick(32, false), self.pick(32, false)];
+            let mask = self.b.alu(Op::Ior, &halves);
             outputs.push((Io::new(Location::SampleMask, 0, TexelKind::Uint), mask));
         }
         outputs

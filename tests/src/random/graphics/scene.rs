@@ -75,6 +75,7 @@ pub struct Link {
 
 pub struct Scene {
     pub extent: [u32; 2],
+    pub samples: u32,
     pub vertices: Range<u32>,
     pub instances: Range<u32>,
     /// The position, the texture coordinates, and then any others.
@@ -111,6 +112,11 @@ impl Scene {
         }
         let mut scene = Self {
             extent: [width, height * instances],
+            samples: if features.contains(Features::SAMPLES) {
+                4
+            } else {
+                1
+            },
             vertices: first_vertex..corners.len() as u32,
             instances: first_instance..first_instance + instances,
             attributes: Vec::new(),
@@ -132,6 +138,7 @@ impl Scene {
         Drawing {
             vertex_shader,
             extent: self.extent,
+            samples: self.samples,
             vertices: self.vertices.clone(),
             instances: self.instances.clone(),
         }
@@ -204,7 +211,8 @@ impl Scene {
                 locations[0] = 0;
                 1
             }
-            0 if !features.contains(Features::STORES) => 1,
+            // Only an attachment says how many samples there are.
+            0 if !features.contains(Features::STORES) || self.samples > 1 => 1,
             5 if rng.u8(..4) == 0 => locations.len(),
             count => count,
         };
@@ -227,7 +235,7 @@ impl Scene {
             name,
             place,
             is_written: true,
-            words: vec![0; self.pixels() as usize * model_of(format).bytes() / 4],
+            words: vec![0; (self.pixels() * self.samples) as usize * model_of(format).bytes() / 4],
             rows: Vec::new(),
         });
     }
