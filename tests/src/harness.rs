@@ -96,15 +96,13 @@ impl Setup {
         // The rare paths of the allocator and of branch layout get their share of the programs.
         options.always_compact = seed % 8 == 3;
         options.branch_range = (seed % 8 == 5).then_some(40);
-        let optional = shc::PASSES
-            .iter()
-            .filter(|pass| pass.is_optional && !["optimize", "link"].contains(&pass.name));
-        options.skip.extend(
-            optional
-                .zip(0..)
-                .filter(|&(_, turn)| seed % 32 == 8 * turn + 6)
-                .map(|(pass, _)| pass.name.into()),
-        );
+        // One program in eight goes without one of the optional passes.
+        let is_optional = |pass: &&shc::PassInfo| pass.is_optional && pass.name != "optimize";
+        let optional: Vec<_> = shc::PASSES.iter().filter(is_optional).collect();
+        if seed % 8 == 6 {
+            let turn = (seed / 8) as usize % optional.len();
+            options.skip.push(optional[turn].name.into());
+        }
         // That pass cuts up tuples. Without it, one instruction may read more SGPRs than the limit.
         options
             .skip
