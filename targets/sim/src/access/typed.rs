@@ -1,11 +1,11 @@
 //! Buffer loads and stores that convert from or to a format.
 
-use shc_isa::{Access, Half, Typed};
+use shc_isa::{Access, Generation, Half, Typed};
 use shc_texture::{Fetched, Numeric, TexelFormat, TexelMemory};
 
 use super::Transfer;
 use super::channels::Channels;
-use crate::fault::FaultKind;
+use crate::fault::{FaultKind, Space};
 use crate::registers::lanes_of;
 
 impl Transfer<'_, '_> {
@@ -25,6 +25,12 @@ impl Transfer<'_, '_> {
             numeric: format.map_or(Numeric::Uint, |format| format.encoding.numeric),
         };
         for lane in lanes_of(exec) {
+            if let Some(format) = format
+                && typed.has_format
+                && chip.generation >= Generation::Gfx10
+            {
+                self.check_alignment(format, lane)?;
+            }
             match (self.memory.access, format) {
                 (Access::Load, _) => {
                     let fetched = self.load_typed(format, lane)?;
@@ -36,6 +42,20 @@ impl Transfer<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// From gfx10 on, a vertex fetch that is aligned only to its channels can hang the chip.
+    fn check_alignment(&mut self, format: TexelFormat, lane: usize) -> Result<(), FaultKind> {
+        let address = self.address(lane, self.inst.mods.imm)?;
+        let alignment = format.bytes().min(4);
+        match self.locator.element(address, format.bytes() as usize) {
+            Some(start) if !start.is_multiple_of(alignment.into()) => Err(FaultKind::Misaligned {
+                space: Space::Global,
+                address: start,
+                alignment,
+            }),
+            _ => Ok(()),
+        }
     }
 
     fn load_typed(
