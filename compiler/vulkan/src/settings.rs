@@ -36,6 +36,12 @@ impl Settings {
         self.config.info().features.contains(Features::GRAPHICS)
     }
 
+    /// Whether a fragment shader learns how its triangle was rotated, as barycentrics need.
+    pub fn orders_vertices(&self) -> bool {
+        self.generation() >= Generation::Gfx10
+            && !self.config.info().features.contains(Features::FIRST_NGG)
+    }
+
     pub fn from_environment() -> Result<Self, String> {
         let target = read("SHC_TARGET", Target::default(), str::parse)?;
         let config = read(

@@ -119,7 +119,6 @@ const WITH_GRAPHICS: &[Extension] = extensions![
     khr::depth_stencil_resolve,
     khr::draw_indirect_count,
     khr::dynamic_rendering,
-    khr::fragment_shader_barycentric,
     khr::imageless_framebuffer,
     khr::index_type_uint8,
     khr::line_rasterization,
@@ -158,6 +157,11 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
         &[]
     };
     let with_graphics = if device.draws() { WITH_GRAPHICS } else { &[] };
+    let with_order: &[Extension] = if device.orders_vertices() {
+        extensions![khr::fragment_shader_barycentric,]
+    } else {
+        &[]
+    };
     let newer = NEWER.map(|(extension, _)| extension);
     [
         DEVICE,
@@ -166,6 +170,7 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
         by_target,
         with_images,
         with_graphics,
+        with_order,
     ]
     .concat()
 }

@@ -161,8 +161,11 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
         return Some(vec![vk::TRUE]);
     }
     let mut flags = offered(device, kind)?;
-    if kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE
-        && !matrices::are_offered(device)
+    let is_of_matrices = kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE;
+    let is_of_barycentrics =
+        kind == vk::PhysicalDeviceFragmentShaderBarycentricFeaturesKHR::STRUCTURE_TYPE;
+    if (is_of_matrices && !matrices::are_offered(device))
+        || (is_of_barycentrics && !device.orders_vertices())
     {
         flags.fill(vk::FALSE);
     }
