@@ -1,5 +1,6 @@
 //! The formats of vertex attributes. There are more than of images, since a shader can fetch in
-//! several loads what the hardware has no format for: three narrow channels, or channels of 64 bits.
+//! several loads what the hardware has no format for: three narrow channels, or channels of 64
+//! bits.
 
 use std::fmt;
 
@@ -130,8 +131,8 @@ impl VertexFormat {
         self.number
     }
 
-    /// What a `tbuffer` instruction names it by, if the hardware has it. The channels then arrive in
-    /// their order in memory.
+    /// What a `tbuffer` instruction names it by, if the hardware has it. The channels then arrive
+    /// in their order in memory.
     pub fn instruction_number(self, generation: Generation) -> Option<u8> {
         let encoding = Format::from_vulkan(self.number)?.texel_format().encoding;
         let number = encoding.number(generation)?;

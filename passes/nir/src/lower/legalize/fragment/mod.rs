@@ -179,7 +179,8 @@ impl<'a> Fragment<'a> {
         }
     }
 
-    /// Only from gfx1030 on does the rasteriser shade coarsely, or say how it has turned a triangle.
+    /// Only from gfx1030 on does the rasteriser shade coarsely, or say how it has turned a
+    /// triangle.
     fn has_rdna2_rasteriser(&self) -> bool {
         let chip = self.config.info();
         chip.generation >= Generation::Gfx10 && !chip.has(Features::FIRST_NGG)

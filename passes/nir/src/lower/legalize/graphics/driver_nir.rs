@@ -184,9 +184,12 @@ impl Lowered<'_> {
             own.push(Varying::PrimitiveId);
         }
         let distances = written(&[Varying::Distances(0), Varying::Distances(1)]);
-        let readings: [&[&[Varying]]; 4] = [
+        // The second four have no export if they only cull, and the fragment shader reads the rest.
+        let first_distances = written(&[Varying::Distances(0)]);
+        let readings: [&[&[Varying]]; 5] = [
             &[&routing, &own],
             &[&routing, &own, &distances],
+            &[&routing, &own, &first_distances],
             &[&own],
             &[&own, &distances],
         ];
@@ -256,8 +259,8 @@ impl Lowered<'_> {
             interface.effects |= FragmentEffects::DUAL_SOURCE;
         }
         self.read_colors(&mut interface)?;
-        if let Some((export, data)) = self.export_to(Export::DEPTH) {
-            let written = self.depth_effects(export, data);
+        if let Some((export, _)) = self.export_to(Export::DEPTH) {
+            let written = self.depth_effects(export);
             interface.effects |= written;
             interface.depth = fragment::depth_format(written);
         }
@@ -336,23 +339,26 @@ impl Lowered<'_> {
         }
     }
 
-    /// What a depth export holds.
-    fn depth_effects(&self, export: Export, data: Value) -> FragmentEffects {
+    /// What a depth export holds. From gfx1100 on no flag says that it is packed, so its channels
+    /// count only where the header is silent.
+    fn depth_effects(&self, export: Export) -> FragmentEffects {
         use FragmentEffects as Effects;
         const DEPTH: Effects = Effects::WRITES_DEPTH;
         const STENCIL: Effects = Effects::WRITES_STENCIL;
         const MASK: Effects = Effects::WRITES_SAMPLE_MASK;
         const ALPHA: Effects = Effects::WRITES_COVERAGE_ALPHA;
-        let is_shifted = |&part: &Value| self.function[part].op == Op::Ishl;
-        let meanings = match export.write_mask {
-            _ if export.flags.contains(ExportFlags::COMPRESSED) => [STENCIL, STENCIL, MASK, MASK],
-            _ if self.generation() < Generation::Gfx11 => [DEPTH, STENCIL, MASK, ALPHA],
-            0b11 if self.options.state.alpha_to_coverage => [DEPTH, ALPHA, MASK, ALPHA],
-            0b10 if !self.writes(Location::Stencil) => [STENCIL, MASK, MASK, ALPHA],
-            0b11 if self.parts(data).first().is_some_and(is_shifted) => {
-                [STENCIL, MASK, MASK, ALPHA]
-            }
-            _ => [DEPTH, STENCIL, MASK, ALPHA],
+        let mut listed = Effects::empty();
+        listed.set(DEPTH, self.writes(Location::Depth));
+        listed.set(STENCIL, self.writes(Location::Stencil));
+        listed.set(MASK, self.writes(Location::SampleMask));
+        if self.generation() >= Generation::Gfx11 && !listed.is_empty() {
+            let has_more = export.write_mask.count_ones() > listed.bits().count_ones();
+            listed.set(ALPHA, has_more);
+            return listed;
+        }
+        let meanings = match export.flags.contains(ExportFlags::COMPRESSED) {
+            true => [STENCIL, STENCIL, MASK, MASK],
+            false => [DEPTH, STENCIL, MASK, ALPHA],
         };
         let written = (0..4).filter(|channel| export.write_mask >> channel & 1 != 0);
         written.map(|channel| meanings[channel]).collect()

@@ -49,7 +49,7 @@ impl Needs {
 }
 
 enum Work<'a> {
-    Vertex(Vertex<'a>),
+    Vertex(Box<Vertex<'a>>),
     Fragment(Fragment<'a>),
     /// The shader is lowered already, and has this interface.
     Done(Interface),
@@ -115,7 +115,8 @@ impl<'a> Graphics<'a> {
             }
             _ if info.shader_stage == ShaderStage::Vertex => {
                 needs.stage = vertex_stage(info, options.config);
-                Work::Vertex(Vertex::plan(shader, live, options, effects, &mut needs)?)
+                let vertex = Vertex::plan(shader, live, options, effects, &mut needs)?;
+                Work::Vertex(Box::new(vertex))
             }
             _ => {
                 needs.stage = Stage::Fragment;

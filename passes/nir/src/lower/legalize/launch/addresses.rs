@@ -1,8 +1,8 @@
 //! Where each table starts, and which of those addresses get user SGPRs.
 //!
-//! There are only 16 user SGPRs, or 32 in a graphics stage. The addresses of the sets have the first
-//! claim on them, and push constants take what is left. If the sets do not all fit, one SGPR points
-//! to a table of their addresses instead, and every descriptor is one load further away.
+//! There are only 16 user SGPRs, or 32 in a graphics stage. The addresses of the sets have the
+//! first claim on them, and push constants take what is left. If the sets do not all fit, one SGPR
+//! points to a table of their addresses instead, and every descriptor is one load further away.
 
 use super::Launch;
 use super::tables::Table;

@@ -83,6 +83,7 @@ impl Group {
                 Some(Primitive::Triangles) | None => 3,
             },
             wave_info,
+            // These two get their values below, where the if opens.
             has_vertex: wave_info,
             first_of_shader: wave_info,
         };
