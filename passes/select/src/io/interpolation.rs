@@ -18,6 +18,7 @@
 
 use crate::Selection;
 use crate::builder::{Sources, source_bit};
+use crate::subgroup::IdleLanes;
 use crate::values::require;
 use shc_abi::{ArgKind, Stage};
 use shc_isa::Op::{self as Hw, *};
@@ -137,7 +138,8 @@ impl Selection<'_> {
         input.attribute.coefficient = *[P0, P10, P20].get(usize::from(vertex))?;
         let word = if self.has(lds_param_load) {
             let coefficients = self.load_coefficients(input);
-            self.move_by_dpp(coefficients, DppControl::quad_perm([vertex; 4]))
+            let control = DppControl::quad_perm([vertex; 4]);
+            self.move_by_dpp(coefficients, control, IdleLanes::AreRead)
         } else {
             let word = self.program.new_temp(Class::V1);
             self.read_attribute(v_interp_mov_f32, word, &[], input);

@@ -12,6 +12,8 @@
 mod permute;
 mod reduce;
 
+pub use permute::IdleLanes;
+
 use crate::Selection;
 use crate::alu::MaskOp;
 use crate::values::require;

@@ -27,6 +27,26 @@ const SHARED_VGPR_GRANULE: u32 = 8;
 /// The `op_sel` bit that has `v_permlane16_b32` read 0 from an idle lane.
 const PERMLANE_BOUND_CTRL: u8 = 0b10;
 
+/// What DPP gets from a lane that is not active.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IdleLanes {
+    GiveZero,
+    AreRead,
+}
+
+fn dpp_modifiers(control: DppControl, idle: IdleLanes) -> AluModifiers {
+    // A lane whose source is missing gets 0. Otherwise it would keep what its register held.
+    let dpp = Dpp16 {
+        bound_ctrl: true,
+        fetch_inactive: idle == IdleLanes::AreRead,
+        ..Dpp16::new(control)
+    };
+    AluModifiers {
+        variant: Variant::Dpp16(dpp),
+        ..AluModifiers::default()
+    }
+}
+
 impl Selection<'_> {
     pub(super) fn permutation(&mut self, value: Value) -> Option<Operand> {
         let inst = &self.nir[value];
@@ -44,7 +64,8 @@ impl Selection<'_> {
             }
             (Op::ReadInvocation | Op::Shuffle, _) => self.read_lane(data, args[1]),
             (Op::QuadSwizzleAmd, Attrs::Lanes { pattern, .. }) => {
-                self.move_by_dpp(data, DppControl::QuadPerm(pattern as u8))
+                let control = DppControl::QuadPerm(pattern as u8);
+                self.move_by_dpp(data, control, self.idle_lanes_of(value))
             }
             (Op::MaskedSwizzleAmd, Attrs::Lanes { pattern, .. }) => {
                 self.masked_swizzle(data, pattern)
@@ -69,25 +90,18 @@ impl Selection<'_> {
         self.valu(v_readlane_b32, [data, lane])
     }
 
-    pub fn move_by_dpp(&mut self, data: Operand, control: DppControl) -> Operand {
+    pub fn move_by_dpp(&mut self, data: Operand, control: DppControl, idle: IdleLanes) -> Operand {
         let data = self.in_vgprs(data);
-        self.valu_with(v_mov_b32, &[data], self.dpp_modifiers(control))
+        self.valu_with(v_mov_b32, &[data], dpp_modifiers(control, idle))
     }
 
-    fn dpp_modifiers(&self, control: DppControl) -> AluModifiers {
-        // A derivative under divergence is undefined, but shaders have them. What an idle neighbour
-        // has in the register is mostly right, where 0 never is.
-        let is_for_derivatives =
-            matches!(control, DppControl::QuadPerm(_)) && self.program.stage.has_helper_lanes();
-        // A lane whose source is missing gets 0. Otherwise it would keep what its register held.
-        let dpp = Dpp16 {
-            bound_ctrl: true,
-            fetch_inactive: is_for_derivatives && self.config.info().dpp_row_share,
-            ..Dpp16::new(control)
-        };
-        AluModifiers {
-            variant: Variant::Dpp16(dpp),
-            ..AluModifiers::default()
+    /// What a quad swizzle gets of an idle lane. A derivative under divergence is undefined, but
+    /// fragment shaders have them, and what the neighbour has in the register is mostly right.
+    fn idle_lanes_of(&self, swizzle: Value) -> IdleLanes {
+        let can_read = self.program.stage.has_helper_lanes() && self.config.info().dpp_row_share;
+        match self.nir[swizzle].attrs {
+            Attrs::Lanes { fetch_inactive, .. } if fetch_inactive && can_read => IdleLanes::AreRead,
+            _ => IdleLanes::GiveZero,
         }
     }
 
@@ -110,7 +124,10 @@ impl Selection<'_> {
         let [data] = self.sources(fetched);
         let srcs = [self.in_vgprs(data), self.operand(other)];
         self.note_fused(difference);
-        let mods = self.dpp_modifiers(DppControl::QuadPerm(pattern as u8));
+        let mods = dpp_modifiers(
+            DppControl::QuadPerm(pattern as u8),
+            self.idle_lanes_of(fetched),
+        );
         Some(self.valu_with(op, &srcs, mods))
     }
 
@@ -118,8 +135,16 @@ impl Selection<'_> {
     fn shift_in_rows(&mut self, data: Operand, distance: i32) -> Operand {
         match distance {
             0 => data,
-            1..16 => self.move_by_dpp(data, DppControl::RowShl(distance as u8)),
-            -15..0 => self.move_by_dpp(data, DppControl::RowShr(-distance as u8)),
+            1..16 => self.move_by_dpp(
+                data,
+                DppControl::RowShl(distance as u8),
+                IdleLanes::GiveZero,
+            ),
+            -15..0 => self.move_by_dpp(
+                data,
+                DppControl::RowShr(-distance as u8),
+                IdleLanes::GiveZero,
+            ),
             _ => Operand::ZERO,
         }
     }
@@ -135,11 +160,11 @@ impl Selection<'_> {
         let stays_in_quad = and | IN_QUAD == ALL && (or | xor) & !IN_QUAD == 0;
         if stays_in_quad {
             let sources = [0, 1, 2, 3].map(|lane| (lane & and | or) ^ xor);
-            return self.move_by_dpp(data, DppControl::quad_perm(sources));
+            return self.move_by_dpp(data, DppControl::quad_perm(sources), IdleLanes::GiveZero);
         }
         let is_xor_in_row = and == ALL && or == 0 && xor < 16;
         if is_xor_in_row && self.config.info().dpp_row_share {
-            return self.move_by_dpp(data, DppControl::RowXmask(xor));
+            return self.move_by_dpp(data, DppControl::RowXmask(xor), IdleLanes::GiveZero);
         }
         let data = self.in_vgprs(data);
         let moved = self.program.new_temp(Class::V1);
