@@ -9,7 +9,7 @@
 //! 3. Jump threading leads each jump straight through the blocks that only jump on.
 //! 4. A block joins the one before it if that is the only way in.
 //!
-//! A fragment shader's last quit is a guard too, and goes for the same reason.
+//! A fragment shader's last quit is a guard too, and goes if the shader exports no data.
 //!
 //! ```text
 //! BB0: exec = s_mov_b64 vcc               BB0: exec = s_mov_b64 vcc
@@ -170,7 +170,8 @@ impl Branches {
         }
     }
 
-    /// Without lanes the shader's own exports say as well as a quit's that no pixel lives.
+    /// Without lanes the shader's own export of nothing says as well as a quit's that no pixel
+    /// lives. One that has data can then hang the chip, from gfx10 on.
     fn drop_last_quits(&mut self, program: &mut Program) {
         for block in program.blocks.ids() {
             let insts = program.block_insts(block);
@@ -179,12 +180,15 @@ impl Branches {
                 continue;
             };
             let rest = &insts[at + 1..insts.len() - 1];
-            let is_export = |&inst: &InstId| program.op(inst) == shc_isa::Op::exp;
-            let others = rest.iter().filter(|inst| !is_export(inst));
+            let is_empty_export = |&inst: &InstId| {
+                program.op(inst) == shc_isa::Op::exp
+                    && program.srcs(inst).iter().all(|src| src.is_off())
+            };
+            let others = rest.iter().filter(|inst| !is_empty_export(inst));
             let cost: Option<u32> = others.map(|&inst| cost_without_lanes(program, inst)).sum();
             if program.srcs(insts[at])[0].is_exec()
                 && program.succs(block, Linear).is_empty()
-                && rest.iter().any(is_export)
+                && rest.iter().any(is_empty_export)
                 && cost.is_some_and(|cost| cost <= BRANCH_COST)
             {
                 self.insts.clear();

@@ -153,6 +153,10 @@ impl<'a> Exports<'a> {
             self.valid = Some(exported.exec);
         }
         let is_empty = exported.sources.iter().all(Option::is_none);
+        let can_hang = exported.exec == 0 && !is_empty && self.generation >= Generation::Gfx10;
+        rule(!can_hang, || {
+            "an export has data but no active lane, which can hang the chip".into()
+        })?;
         match export.target {
             ExportTarget::Null => Ok(()),
             // These stand for the null target where there is none.

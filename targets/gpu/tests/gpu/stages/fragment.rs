@@ -445,6 +445,11 @@ fn exports_that_break_a_rule_fault() {
             "exp null off, off, off, off done",
             "is not exported",
         ),
+        (
+            GFX1030,
+            &format!("s_andn2_b64 exec, exec, exec | {last}"),
+            "no active lane",
+        ),
         (GFX900, "exp mrt1 v0, v0, v0, v0 done", "no such target"),
         (GFX900, "exp mrtz v0, off, off, off done", "no such target"),
         (
