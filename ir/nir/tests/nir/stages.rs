@@ -201,6 +201,11 @@ fn a_stage_has_only_its_own_ops_and_locations() {
                 .into(),
             "must be a constant",
         ),
+        (
+            "FRAGMENT",
+            "32 %5 = @load_input_vertex (%0) »(io location=VARYING_SLOT_VAR0 slots=1)".into(),
+            "without `explicit_strict`",
+        ),
     ] {
         assert_refused(&stage(name, "", &body), cause);
     }

@@ -4,7 +4,7 @@ use super::addresses::*;
 use super::{GraphicsShader, Writes, fragment, when};
 use crate::{FragmentInput, Interpolation, RegisterWrite, ShaderStage, Supplied, Varying};
 use crate::{FragmentInterface, UnmatchedInputs, VertexInterface};
-use shc_isa::Generation;
+use shc_isa::{Generation, TargetInfo};
 
 /// Refuses a fragment input for which the vertex shader exports no parameter.
 pub fn check_interfaces(
@@ -67,7 +67,7 @@ pub fn pipeline_writes(
     for (number, &input) in (0..).zip(inputs) {
         let control = match of_primitives.iter().position(|&it| it == input.varying) {
             Some(place) => primitive_control(writes.generation, of_vertices.len(), place),
-            None => input_control(input, of_vertices),
+            None => input_control(vertex.config.info(), input, of_vertices),
         };
         writes.add_numbered(SPI_PS_INPUT_CNTL, number, control, Supplied::Nothing);
     }
@@ -112,10 +112,12 @@ fn primitive_control(generation: Generation, of_vertices: usize, place: usize) -
 }
 
 /// `SPI_PS_INPUT_CNTL`: the parameter that an input comes from, and how it is prepared.
-fn input_control(input: FragmentInput, parameters: &[Varying]) -> u32 {
+fn input_control(chip: &TargetInfo, input: FragmentInput, parameters: &[Varying]) -> u32 {
     /// In place of a parameter's number it gives zeros. With `FLAT` it gives all three vertices.
     const NO_PARAMETER: u32 = 1 << 5;
     const FLAT: u32 = 1 << 10;
+    /// Undoes the rasteriser's rotation of those three, as the shader does for its barycentrics.
+    const VULKAN_ORDER: u32 = 1 << 11;
     const POINT_COORD: u32 = 1 << 17;
     const TWO_HALVES: u32 = 1 << 19 | 1 << 24 | 1 << 25;
     let Some(number) = parameters.iter().position(|&it| it == input.varying) else {
@@ -126,6 +128,8 @@ fn input_control(input: FragmentInput, parameters: &[Varying]) -> u32 {
             Interpolation::Smooth => 0,
             Interpolation::Smooth16 => TWO_HALVES,
             Interpolation::Flat => FLAT,
-            Interpolation::PerVertex => FLAT | NO_PARAMETER,
+            Interpolation::PerVertex => {
+                FLAT | NO_PARAMETER | when(chip.has_rdna2_rasteriser(), VULKAN_ORDER)
+            }
         }
 }

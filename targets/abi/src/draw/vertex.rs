@@ -144,9 +144,7 @@ fn output_control(shader: &GraphicsShader, vertex: &VertexInterface) -> u32 {
     const SIDE_BUS: u32 = 1 << 24;
     let built_in = |flag, bit: u32| when(vertex.built_ins.contains(flag), 1 << bit);
     let has_built_ins = !vertex.built_ins.is_empty();
-    let chip = shader.config.info();
-    let distances_need_side_bus =
-        chip.generation >= Generation::Gfx10 && !chip.has(Features::FIRST_NGG);
+    let distances_need_side_bus = shader.config.info().has_rdna2_rasteriser();
     let needs_side_bus = has_built_ins || (distances_need_side_bus && vertex.positions() > 1);
     let [low, high] = vertex.distance_vectors().map(u32::from);
     // A primitive that a clip distance removes whole is culled by it too, which is cheaper.

@@ -89,6 +89,14 @@ pub(crate) struct LoadedStages<'a> {
 }
 
 impl LoadedStages<'_> {
+    fn shape(&self, corners: usize) -> Shape {
+        let provoking = match self.provoking_vertex {
+            ProvokingVertex::First => 0,
+            ProvokingVertex::Last => corners - 1,
+        };
+        Shape { corners, provoking }
+    }
+
     /// Adds what the waves have done.
     fn fill_in(&self, report: &mut DrawReport, options: &Options) {
         let report_of = |tally: Tally, shader: &Shader, kernel: &Kernel| Report {
@@ -115,11 +123,7 @@ impl Stages for LoadedStages<'_> {
         corners: usize,
         primitives: &[AssembledPrimitive],
     ) -> Result<Geometry, Fault> {
-        let provoking = match self.provoking_vertex {
-            ProvokingVertex::First => 0,
-            ProvokingVertex::Last => corners - 1,
-        };
-        lock(&self.vertex).shade(Shape { corners, provoking }, primitives)
+        lock(&self.vertex).shade(self.shape(corners), primitives)
     }
 
     fn shade_quads(
@@ -129,7 +133,7 @@ impl Stages for LoadedStages<'_> {
     ) -> Result<(), Fault> {
         let missing = || Fault::launch("the draw has no fragment shader");
         let fragment = self.fragment.as_ref().ok_or_else(missing)?;
-        let tally = fragment.shade(rasterised, output)?;
+        let tally = fragment.shade(self.shape(rasterised.geometry.corners), rasterised, output)?;
         lock(&self.fragment_tally).add(tally);
         Ok(())
     }

@@ -282,6 +282,12 @@ impl TargetInfo {
     pub const fn has(&self, features: Features) -> bool {
         self.features.contains(features)
     }
+
+    /// Whether it has the rasteriser of gfx1030 or a later one, which can shade coarsely, and says
+    /// how it has rotated a triangle's vertices.
+    pub fn has_rdna2_rasteriser(&self) -> bool {
+        self.generation >= Generation::Gfx10 && !self.has(Features::FIRST_NGG)
+    }
 }
 
 /// The chips for which a row of a table holds, as a question about their family or features.

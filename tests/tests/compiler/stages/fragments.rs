@@ -3,7 +3,7 @@
 use super::*;
 use pretty_assertions::assert_eq;
 use shc::ColorTarget;
-use shc_texture::Format;
+use shc_gpu::draw::ProvokingVertex;
 
 const CENTRES: [[f64; 2]; 4] = [[0.5, 0.5], [1.5, 0.5], [0.5, 1.5], [1.5, 1.5]];
 /// Vulkan's standard sample positions, in sixteenths of a pixel from its corner.
@@ -202,5 +202,65 @@ fn a_fragment_knows_its_place_its_side_and_its_layer() {
         );
         let weights = pixel.colours[2].map(f32::from_bits);
         assert_eq!(weights[..3], [0.578_125, 0.156_25, 0.265_625], "{config}");
+    }
+}
+
+/// Triangle n has its corners at (n, 0), (n + 1.25, 0) and (n, 2) in a row of four pixels. Location
+/// 0 has the number of the corner.
+fn row_of_triangles() -> Text {
+    let mut vertex = Text::new("VERTEX");
+    vertex.body += "
+        32 %10 = @load_vertex_id_zero_base
+        32 %11 = load_const (3)
+        32 %12 = udiv %10, %11
+        32 %13 = umod %10, %11
+        32 %14 = load_const (1)
+        32 %15 = iand %13, %14
+        32 %16 = ushr %13, %14
+        32 %17 = u2f32 %12
+        32 %18 = u2f32 %15
+        32 %19 = u2f32 %16
+    ";
+    let [left, step, width, height] =
+        [-1f32, 0.5, 0.625, 4.0].map(|it| vertex.constant(it.to_bits()));
+    let start = vertex.value("32", &format!("ffma %17, {step}, {left}"));
+    let x = vertex.value("32", &format!("ffma %18, {width}, {start}"));
+    let y = vertex.value("32", &format!("ffma %19, {height}, {left}"));
+    vertex.store("VARYING_SLOT_POS", 0, "float32", &x);
+    vertex.store("VARYING_SLOT_POS", 1, "float32", &y);
+    vertex.store("VARYING_SLOT_VAR0", 0, "uint32", "%13");
+    vertex
+}
+
+#[test]
+fn the_vertices_and_their_weights_keep_vulkans_order() {
+    // The bytes of a pixel are its three corners' numbers plus their weights in hundredths.
+    let mut fragment = Text::new("FRAGMENT");
+    let weights = fragment.value("32x2", "@load_barycentric_pixel (interp_mode=smooth)");
+    let weights = fragment.value("32x3", &format!("@load_barycentric_coord ({weights})"));
+    let [hundred, half] = [100f32, 0.5].map(|it| fragment.constant(it.to_bits()));
+    let mut bytes = fragment.constant(0);
+    for (corner, letter) in (0..).zip("xyz".chars()) {
+        let weight = fragment.value("32", &format!("ffma {weights}.{letter}, {hundred}, {half}"));
+        let weight = fragment.value("32", &format!("f2u32 {weight}"));
+        let [index, shift] = [corner, 8 * corner].map(|it| fragment.constant(it));
+        let place = "component=0, dest_type=uint32, io location=VARYING_SLOT_VAR0";
+        let number = fragment.value("32", &format!("@load_input_vertex ({index}) ({place})"));
+        let byte = fragment.value("32", &format!("iadd {weight}, {number}"));
+        let byte = fragment.value("32", &format!("ishl {byte}, {shift}"));
+        bytes = fragment.value("32", &format!("ior {bytes}, {byte}"));
+    }
+    fragment.store("FRAG_RESULT_DATA0", 0, "uint32", &bytes);
+
+    let vertex = row_of_triangles();
+    let expected = u32::from_le_bytes([35, 40 + 1, 25 + 2, 0]);
+    for provoking_vertex in [ProvokingVertex::First, ProvokingVertex::Last] {
+        let mut fixed = DrawState::new([4, 1]);
+        fixed.rasterization.provoking_vertex = provoking_vertex;
+        for config in chips() {
+            let mut trial = Trial::new(config, GraphicsState::new());
+            let row = trial.draw_row(&vertex, &fragment, &fixed, 12);
+            assert_eq!(row, [expected; 4], "{config}, {provoking_vertex:?}");
+        }
     }
 }

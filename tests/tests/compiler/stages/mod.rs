@@ -9,7 +9,9 @@ mod vertices;
 
 use shc::{Compiler, Config, GraphicsState, Input, Options, Pipeline, Target};
 use shc_gpu::draw::{AssembledPrimitive, Facet, Fragment, Geometry, Plane, Quad, Rasterised};
+use shc_gpu::draw::{Attachment, Draw, DrawState, Framebuffer, Vertices};
 use shc_gpu::{DrawBindings, Memory, VertexBuffer};
+use shc_texture::{Aspect, Format, Image, ImageKind};
 
 /// One configuration of each chip that draws, in both wave sizes between them.
 fn chips() -> [Config; 5] {
@@ -153,8 +155,19 @@ impl Trial {
             let value = vertex.constant(bits);
             vertex.store("VARYING_SLOT_VAR0", component, "uint32", &value);
         }
+        self.shade_quad_after(&vertex, fragment, facet, quad)
+    }
+
+    /// The same, with the inputs that a vertex shader gives.
+    fn shade_quad_after(
+        &self,
+        vertex: &Text,
+        fragment: &Text,
+        facet: Facet,
+        quad: Quad,
+    ) -> [Fragment; 4] {
         let pipeline = self
-            .compile(&[&vertex, fragment])
+            .compile(&[vertex, fragment])
             .unwrap_or_else(|error| panic!("{error}"));
         self.run(&pipeline, |stages| {
             let triangle = AssembledPrimitive {
@@ -172,6 +185,37 @@ impl Trial {
             stages.shade_quads(&rasterised, &mut |_, shaded| fragments = shaded.fragments)?;
             Ok(fragments)
         })
+    }
+
+    /// Draws so many vertices into a row of four pixels, of a dword each.
+    fn draw_row(
+        &mut self,
+        vertex: &Text,
+        fragment: &Text,
+        state: &DrawState,
+        count: u32,
+    ) -> Vec<u32> {
+        let generation = self.options.config.target.generation();
+        let mut image = Image::new(generation, ImageKind::D2, Format::R32_UINT, [4, 1, 1]);
+        image.address = self.memory.allocate(image.size() as u32).unwrap();
+        let mut framebuffer = Framebuffer::new([4, 1]);
+        framebuffer.colours = vec![Some(Attachment::new(image, Aspect::Colour))];
+        let draw = Draw {
+            state,
+            framebuffer: &framebuffer,
+            vertices: Vertices::new(count),
+        };
+        let pipeline = self.compile(&[vertex, fragment]).unwrap();
+        let pipeline = shc_amber::pipeline_of(&pipeline, &self.options.convention);
+        shc_gpu::draw(
+            &self.memory,
+            &pipeline,
+            &self.bindings,
+            &draw,
+            &Default::default(),
+        )
+        .unwrap();
+        crate::words(&self.memory.read(image.address, 16).unwrap())
     }
 }
 

@@ -4,8 +4,7 @@ use super::*;
 use pretty_assertions::assert_eq;
 use shc::{Arg, Convention, Primitive, ProvokingVertex};
 use shc_gpu::BoundBuffer;
-use shc_gpu::draw::{self, Attachment, Draw, DrawState, Framebuffer, LineMode, Topology, Vertices};
-use shc_texture::{Aspect, Format, Image, ImageKind};
+use shc_gpu::draw::{self, LineMode, Topology};
 
 /// More than one group's worth, with a last wave that is not full.
 const MANY: u32 = 300;
@@ -195,29 +194,32 @@ fn the_last_vertex_of_a_line_can_carry_its_id() {
     fixed.rasterization.provoking_vertex = draw::ProvokingVertex::Last;
     fixed.rasterization.line_mode = LineMode::Rectangular;
     for config in chips() {
-        let mut trial = Trial::new(config, state.clone());
-        let generation = config.target.generation();
-        let mut image = Image::new(generation, ImageKind::D2, Format::R32_UINT, [4, 1, 1]);
-        image.address = trial.memory.allocate(image.size() as u32).unwrap();
-        let mut framebuffer = Framebuffer::new([4, 1]);
-        framebuffer.colours = vec![Some(Attachment::new(image, Aspect::Colour))];
-        let lines = Draw {
-            state: &fixed,
-            framebuffer: &framebuffer,
-            vertices: Vertices::new(5),
-        };
-
-        let pipeline = trial.compile(&[&vertex, &fragment]).unwrap();
-        let pipeline = shc_amber::pipeline_of(&pipeline, &trial.options.convention);
-        shc_gpu::draw(
-            &trial.memory,
-            &pipeline,
-            &trial.bindings,
-            &lines,
-            &Default::default(),
-        )
-        .unwrap();
-        let ids = crate::words(&trial.memory.read(image.address, 16).unwrap());
+        let ids = Trial::new(config, state.clone()).draw_row(&vertex, &fragment, &fixed, 5);
         assert_eq!(ids, [0, 1, 2, 3], "{config}");
+    }
+}
+
+#[test]
+fn a_cull_distance_arrives_whatever_clip_distances_each_stage_declares() {
+    let mut vertex = Text::new("VERTEX");
+    vertex.header += "clip_distance_array_size: 3\ncull_distance_array_size: 2\n";
+    let distance = |index: usize| (format!("VARYING_SLOT_CLIP_DIST{}", index / 4), index % 4);
+    for (index, value) in [1f32, 2.0, 3.0, 10.0, 20.0].into_iter().enumerate() {
+        let (location, component) = distance(index);
+        let value = vertex.constant(value.to_bits());
+        vertex.store(&location, component, "float32", &value);
+    }
+    let mut fragment = Text::new("FRAGMENT");
+    fragment.header += "clip_distance_array_size: 1\ncull_distance_array_size: 2\n";
+    for index in 0..3 {
+        let (location, component) = distance(index);
+        let value = fragment.load(&location, component, "float32");
+        fragment.store("FRAG_RESULT_DATA0", index, "uint32", &value);
+    }
+    for config in chips() {
+        let trial = Trial::new(config, GraphicsState::new());
+        let [pixel, ..] = trial.shade_quad_after(&vertex, &fragment, facet(), quad());
+        let found = pixel.colours[0].map(f32::from_bits);
+        assert_eq!(found[..3], [1.0, 10.0, 20.0], "{config}");
     }
 }

@@ -32,6 +32,10 @@ struct Given {
     kind: Option<TexelKind>,
     location: Option<Location>,
     high_half: bool,
+    /// Only Mesa prints `slots`.
+    has_slots: bool,
+    /// Mesa's mark for vertices that are in Vulkan's order.
+    is_strict: bool,
     weighting: Option<Weighting>,
     write_mask: Option<u16>,
     flags: ExportFlags,
@@ -125,14 +129,15 @@ impl Given {
                 b"slots" => {
                     cursor.expect(b'=')?;
                     cursor.decimal()?;
+                    self.has_slots = true;
                 }
+                b"explicit_strict" => self.is_strict = true,
                 b"high_16bits" => self.high_half = true,
                 b"dualsrc" if self.location == Some(Location::Color(0)) => {
                     self.location = Some(Location::SecondColor)
                 }
                 // Hints, and what the interface of a lowered shader says too.
-                b"mediump" | b"no_varying" | b"no_sysval_output" | b"explicit_strict"
-                | b"no_signed_zero" => {}
+                b"mediump" | b"no_varying" | b"no_sysval_output" | b"no_signed_zero" => {}
                 _ => return Err(start.expected("a mark of an input or output that shc supports")),
             }
         }
@@ -167,6 +172,11 @@ impl Body<'_> {
         let missing = |name| start.error(format!("`{}` needs the attribute `{name}`", op.name()));
         let too_large = |_| start.error(format!("a base of {} is out of range", given.base));
         let attrs = match op.attr_kind() {
+            AttrKind::Io if op == Op::LoadInputVertex && given.has_slots && !given.is_strict => {
+                return Err(start.error(
+                    "vertices in the rasteriser's order, without `explicit_strict`, are not supported",
+                ));
+            }
             AttrKind::Io => {
                 let location = given.location.ok_or_else(|| missing("io location"))?;
                 let kind = given.kind.unwrap_or(TexelKind::Float);

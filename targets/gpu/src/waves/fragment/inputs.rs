@@ -3,6 +3,7 @@
 use shc_isa::Reg;
 use shc_sim::{FaultKind, NewWave, POISON, low_bits};
 
+use super::order::{Corners, VertexOrder};
 use super::registers::FragmentStage;
 use crate::draw::{Facet, Quad, Rasterised};
 
@@ -71,6 +72,8 @@ impl Input {
 /// One lane of a wave.
 struct Pixel<'a> {
     facet: &'a Facet,
+    /// The facet's vertices, as the wave has them.
+    corners: Corners,
     quad: &'a Quad,
     /// Its place in the quad.
     index: usize,
@@ -97,6 +100,12 @@ impl Pixel<'_> {
         [x + f64::from(right), y + f64::from(down)]
     }
 
+    /// The wave's i and j, from those of the facet and the sum of all three weights.
+    fn weights(&self, [i, j]: [f64; 2], sum: f64) -> [f64; 2] {
+        let [_, second, third] = self.corners;
+        [second, third].map(|corner| [sum - i - j, i, j][corner])
+    }
+
     /// The VGPRs of an input, of which it may have fewer than three.
     #[inline]
     fn value_of(&self, input: Input, stage: &FragmentStage) -> [u32; 3] {
@@ -108,20 +117,23 @@ impl Pixel<'_> {
             Input::Perspective(place) => {
                 let point = self.point(place);
                 let reciprocal_w = facet.reciprocal_w.at(point);
-                let [i, j] = facet
+                let weights = facet
                     .perspective
                     .map(|plane| plane.at(point) / reciprocal_w);
+                let [i, j] = self.weights(weights, 1.0);
                 return [float(i), float(j), 0];
             }
             Input::Linear(place) => {
                 let point = self.point(place);
-                let [i, j] = facet.linear.map(|plane| plane.at(point));
+                let [i, j] = self.weights(facet.linear.map(|plane| plane.at(point)), 1.0);
                 return [float(i), float(j), 0];
             }
             Input::PullModel => {
                 let point = self.point(Place::Centre);
-                let [i, j] = facet.perspective;
-                return [i, j, facet.reciprocal_w].map(|plane| float(plane.at(point)));
+                let reciprocal_w = facet.reciprocal_w.at(point);
+                let weights = facet.perspective.map(|plane| plane.at(point));
+                let [i, j] = self.weights(weights, reciprocal_w);
+                return [i, j, reciprocal_w].map(float);
             }
             Input::LineStipple => POISON,
             Input::Position(axis) => {
@@ -162,6 +174,7 @@ pub fn lacks_centroids(stage: &FragmentStage, quads: &Rasterised) -> bool {
 pub fn fill(
     stage: &FragmentStage,
     quads: &Rasterised,
+    order: VertexOrder,
     wave: &mut NewWave,
 ) -> Result<(), FaultKind> {
     let lanes = low_bits(4 * quads.quads.len() as u32);
@@ -172,9 +185,12 @@ pub fn fill(
             continue;
         }
         for (quad, values) in quads.quads.iter().zip(values.as_chunks_mut::<4>().0) {
+            let facet = &quads.facets[quad.facet as usize];
+            let corners = order.of_rasteriser(facet.primitive);
             for (index, value) in values.iter_mut().enumerate() {
                 let pixel = Pixel {
-                    facet: &quads.facets[quad.facet as usize],
+                    facet,
+                    corners,
                     quad,
                     index,
                     sample_positions: quads.sample_positions,

@@ -2,6 +2,7 @@
 
 mod exports;
 mod inputs;
+mod order;
 mod parameters;
 mod registers;
 
@@ -9,8 +10,10 @@ use shc_isa::Reg;
 use shc_sim::{ComputeUnit, Exported, Fault, FaultKind, Launcher, NewWave, Options, Shader, Tally};
 
 use super::Packing;
+use super::vertex::Shape;
 use crate::draw::{Quad, Rasterised, ShadedQuad};
 use exports::Exports;
+use order::VertexOrder;
 pub use registers::FragmentStage;
 
 /// A fragment stage that is ready to run.
@@ -23,6 +26,7 @@ pub struct FragmentWaves<'a> {
 impl FragmentWaves<'_> {
     pub fn shade(
         &self,
+        shape: Shape,
         rasterised: &Rasterised,
         output: &mut dyn FnMut(&Quad, &ShadedQuad),
     ) -> Result<Tally, Fault> {
@@ -39,6 +43,10 @@ impl FragmentWaves<'_> {
         let mut launch = WaveLaunch {
             stage: self.stage,
             quads: *rasterised,
+            order: VertexOrder {
+                shape,
+                rotates: self.stage.loads_provoking_vertex,
+            },
             lds_offset: 0,
             exports: Exports::new(self.stage),
         };
@@ -75,15 +83,24 @@ struct WaveLaunch<'a> {
     stage: &'a FragmentStage,
     /// Only the wave's own.
     quads: Rasterised<'a>,
+    order: VertexOrder,
     lds_offset: u32,
     exports: Exports<'a>,
+}
+
+impl WaveLaunch<'_> {
+    /// Two bits for each quad, which say how its triangle is rotated.
+    fn rotations(&self) -> u32 {
+        self.quads.quads.iter().rev().fold(0, |later, quad| {
+            let primitive = self.quads.facets[quad.facet as usize].primitive;
+            later << 2 | self.order.rotation(primitive)
+        })
+    }
 }
 
 impl Launcher for WaveLaunch<'_> {
     fn initialize(&mut self, wave: &mut NewWave, _: [u32; 3]) -> Result<(), FaultKind> {
         const LACKS_CENTROIDS: u32 = 31;
-        /// The first vertex of every quad's primitive is its provoking one.
-        const PROVOKING_VERTICES: u32 = 0;
         let stage = self.stage;
         let quads = self.quads.quads.iter().rev();
         let live = quads.fold(0, |live, quad| live << 4 | u64::from(quad.live_pixels()));
@@ -91,12 +108,18 @@ impl Launcher for WaveLaunch<'_> {
         wave.set_scalar_pair(Reg::EXEC, live);
         wave.set_helpers(!live);
 
-        let prim_mask = parameters::fill(&stage.attributes, &self.quads, self.lds_offset, wave)?
-            | u32::from(inputs::lacks_centroids(stage, &self.quads)) << LACKS_CENTROIDS;
-        let own = [prim_mask, PROVOKING_VERTICES];
+        let prim_mask = parameters::fill(
+            &stage.attributes,
+            &self.quads,
+            self.order,
+            self.lds_offset,
+            wave,
+        )? | u32::from(inputs::lacks_centroids(stage, &self.quads))
+            << LACKS_CENTROIDS;
+        let own = [prim_mask, self.rotations()];
         let count = 1 + usize::from(stage.loads_provoking_vertex);
         stage.program.set_sgprs(wave, &own[..count]);
-        inputs::fill(stage, &self.quads, wave)
+        inputs::fill(stage, &self.quads, self.order, wave)
     }
 
     fn export(&mut self, exported: &Exported) -> Result<(), FaultKind> {

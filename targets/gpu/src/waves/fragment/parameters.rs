@@ -4,6 +4,7 @@
 use half::f16;
 use shc_sim::{FaultKind, NewWave, POISON};
 
+use super::order::VertexOrder;
 use crate::draw::{Geometry, Rasterised};
 use crate::rsrc::{field, is_set};
 
@@ -44,7 +45,9 @@ enum Form {
     },
     Flat,
     /// The three vertices' own values.
-    PerVertex,
+    PerVertex {
+        in_vulkan_order: bool,
+    },
 }
 
 impl Attribute {
@@ -53,7 +56,9 @@ impl Attribute {
         let parameter = |form| Source::Parameter(field(control, 4, 0) as usize, form);
         let is_flat = is_set(control, 10);
         let source = match is_set(control, 5) {
-            true if is_flat => parameter(Form::PerVertex),
+            true if is_flat => parameter(Form::PerVertex {
+                in_vulkan_order: is_set(control, 11),
+            }),
             true => Source::Constant(DEFAULTS[field(control, 9, 8) as usize]),
             false if is_flat => parameter(Form::Flat),
             false if is_set(control, 19) => parameter(Form::Halves {
@@ -75,7 +80,12 @@ impl Attribute {
     }
 
     /// By channel.
-    fn coefficients(self, geometry: &Geometry, primitive: u32) -> [[u32; 3]; 4] {
+    fn coefficients(
+        self,
+        geometry: &Geometry,
+        order: VertexOrder,
+        primitive: u32,
+    ) -> [[u32; 3]; 4] {
         let (index, form) = match self.source {
             _ if self.is_sprite && geometry.corners == 1 => {
                 return [[0, ONE, 0], [0, 0, ONE], [0; 3], [ONE, 0, 0]];
@@ -91,13 +101,22 @@ impl Attribute {
             }
             Source::Parameter(index, form) => (index, form),
         };
-        let vectors = geometry.primitives[primitive as usize].map(|vertex| {
+        let corners = match form {
+            // The provoking vertex counts, wherever the rasteriser has put it.
+            Form::Flat => [0; 3],
+            Form::PerVertex {
+                in_vulkan_order: true,
+            } => order.of_vulkan(),
+            _ => order.of_rasteriser(primitive),
+        };
+        let vectors = corners.map(|corner| {
+            let vertex = geometry.primitives[primitive as usize][corner];
             let vector = geometry.parameters_of(vertex).get(index);
             vector.copied().unwrap_or([POISON; 4])
         });
         [0, 1, 2, 3].map(|channel| {
             let mut values = form.coefficients(vectors.map(|vector| vector[channel]));
-            if !matches!(form, Form::PerVertex) {
+            if !matches!(form, Form::PerVertex { .. }) {
                 // An infinity less itself would not give this.
                 values[geometry.corners..].fill(0);
             }
@@ -110,7 +129,7 @@ impl Form {
     fn coefficients(self, [first, second, third]: [u32; 3]) -> [u32; 3] {
         match self {
             Self::Flat => [first, 0, 0],
-            Self::PerVertex => [first, second, third],
+            Self::PerVertex { .. } => [first, second, third],
             Self::Smooth => {
                 let less_first = |word| (f32::from_bits(word) - f32::from_bits(first)).to_bits();
                 [first, less_first(second), less_first(third)]
@@ -134,6 +153,7 @@ impl Form {
 pub fn fill(
     attributes: &[Attribute],
     quads: &Rasterised,
+    order: VertexOrder,
     offset: u32,
     wave: &mut NewWave,
 ) -> Result<u32, FaultKind> {
@@ -142,7 +162,7 @@ pub fn fill(
     for attribute in attributes {
         for run in runs() {
             let primitive = quads.facets[run[0].facet as usize].primitive;
-            let coefficients = attribute.coefficients(quads.geometry, primitive);
+            let coefficients = attribute.coefficients(quads.geometry, order, primitive);
             wave.set_lds(address, coefficients.as_flattened().as_chunks().0)?;
             address += BYTES_OF_ATTRIBUTE;
         }

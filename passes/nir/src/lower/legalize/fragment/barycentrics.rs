@@ -180,7 +180,9 @@ impl Fragment<'_> {
                 let along = build!(s, (Fadd i j));
                 [build!(s, (Fsub one along)), along, zero]
             }
-            _ if !self.has_rdna2_rasteriser() => [build!(s, (Fsub (Fsub one j) i)), i, j],
+            _ if !self.config.info().has_rdna2_rasteriser() => {
+                [build!(s, (Fsub (Fsub one j) i)), i, j]
+            }
             // The rasteriser may rotate a triangle's vertices, and says for each quad by how much.
             Some(Primitive::Triangles) | None => {
                 let rotated = [build!(s, (Fsub (Fsub one j) i)), i, j];

@@ -18,13 +18,13 @@ pub use colors::{Colors, is_packed};
 pub use exports::depth_format;
 
 use super::Launch;
-use super::graphics::Effects;
+use super::graphics::{Effects, as_parameter};
 use crate::Options;
 use crate::analysis::Liveness;
 use barycentrics::Slopes;
 use shc_abi::{ArgKind, FragmentEffects, FragmentInput, FragmentInterface, GraphicsState};
 use shc_abi::{Interpolation, MAX_PARAMETERS, PixelInput, Varying};
-use shc_isa::{Config, Features, Generation};
+use shc_isa::Config;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
@@ -73,6 +73,15 @@ pub fn input_of(inst: &Inst) -> Option<FragmentInput> {
     })
 }
 
+/// The same instruction, with its input where the vertex shader passes it on.
+fn reading_a_parameter(inst: &Inst, info: &Info) -> Inst {
+    let attrs = match inst.attrs {
+        Attrs::Io(io) => Attrs::Io(as_parameter(io, info)),
+        other => other,
+    };
+    Inst { attrs, ..*inst }
+}
+
 fn pixel_input(
     s: &mut Simplifier,
     launch: &mut Launch,
@@ -94,7 +103,7 @@ impl<'a> Fragment<'a> {
         let mut asks_for_samples = state.sample_shading || shader.info.fragment.sample_shading;
         let mut inputs = Vec::new();
         for value in function.values().filter(|&value| live.is_live(value)) {
-            let inst = &function[value];
+            let inst = &reading_a_parameter(&function[value], &shader.info);
             match (inst.op, inst.attrs) {
                 (Op::LoadSampleId | Op::LoadSamplePos | Op::LoadBarycentricSample, _) => {
                     asks_for_samples = true;
@@ -157,6 +166,7 @@ impl<'a> Fragment<'a> {
         old: &Inst,
         args: &[Value],
     ) -> Result<Value, Diagnostic> {
+        let old = &reading_a_parameter(old, s.info());
         match (old.attrs, input_of(old)) {
             (Attrs::Barycentric(weighting), _) => {
                 self.barycentrics(s, launch, old.op, weighting, args)
@@ -177,13 +187,6 @@ impl<'a> Fragment<'a> {
             _ if old.op == Op::LoadBarycentricCoord => self.coordinates(s, launch, args[0]),
             _ => self.system_value(s, launch, old, args),
         }
-    }
-
-    /// Only from gfx1030 on does the rasteriser shade coarsely, or say how it has turned a
-    /// triangle.
-    fn has_rdna2_rasteriser(&self) -> bool {
-        let chip = self.config.info();
-        chip.generation >= Generation::Gfx10 && !chip.has(Features::FIRST_NGG)
     }
 
     fn is_per_sample(&self) -> bool {

@@ -51,7 +51,7 @@ impl Fragment<'_> {
             }
             Op::LoadSampleMaskIn => input(s, PixelInput::SampleCoverage)?,
             // Each field is 1 for two pixels, and negative for a part of one.
-            Op::LoadFragShadingRate if self.has_rdna2_rasteriser() => {
+            Op::LoadFragShadingRate if self.config.info().has_rdna2_rasteriser() => {
                 let ancillary = input(s, PixelInput::Ancillary)?;
                 let [wide, high] = [RATE_X_SHIFT, RATE_Y_SHIFT]
                     .map(|shift| build!(s, (B2i 32 (Ieq (Ubfe ancillary shift 2) 1))));

@@ -7,7 +7,7 @@
 mod driver_nir;
 mod outputs;
 
-pub use outputs::{Channels, Outputs, export, mask_of, vector_of};
+pub use outputs::{Channels, Outputs, as_parameter, export, mask_of, vector_of};
 
 use super::Launch;
 use super::fragment::Fragment;

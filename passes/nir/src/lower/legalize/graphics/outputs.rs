@@ -1,5 +1,6 @@
 //! The values that a shader stores to its outputs, which are gathered for the exports at its end.
 
+use shc_abi::Varying;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 
@@ -13,6 +14,24 @@ pub struct Outputs {
 
 fn place(io: &Io) -> (Location, u8, bool) {
     (io.location, io.component, io.high_half)
+}
+
+/// Where a varying lies among the parameters. In NIR the cull distances follow the clip distances,
+/// but each stage has its own count of those, and may be compiled alone. So here the cull distances
+/// count down from the last place.
+pub fn as_parameter(io: Io, info: &Info) -> Io {
+    let Location::Varying(Varying::Distances(vector)) = io.location else {
+        return io;
+    };
+    let Some(cull_distance) = (4 * vector + io.component).checked_sub(info.clip_distances) else {
+        return io;
+    };
+    let place = MAX_DISTANCES - 1 - cull_distance;
+    Io {
+        location: Location::Varying(Varying::Distances(place / 4)),
+        component: place % 4,
+        ..io
+    }
 }
 
 impl Outputs {
@@ -31,6 +50,14 @@ impl Outputs {
         if !s.is_reachable() {
             self.stores.clear();
         }
+    }
+
+    /// The same stores, each at its place [as a parameter](as_parameter).
+    pub fn as_parameters(&self, info: &Info) -> Self {
+        let moved = |&(io, value): &(Io, Value)| (as_parameter(io, info), value);
+        let mut stores: Vec<_> = self.stores.iter().map(moved).collect();
+        stores.sort_by_key(|(io, _)| place(io));
+        Self { stores }
     }
 
     /// Those that are written, in order.

@@ -105,6 +105,7 @@ impl Vertex<'_> {
         launch: &mut Launch,
         outputs: &Outputs,
     ) -> Result<Vec<Channels>, Diagnostic> {
+        let outputs = outputs.as_parameters(s.info());
         let mut parameters = Vec::new();
         for location in outputs.locations() {
             // A fragment has its layer from the rasteriser.
