@@ -2,8 +2,7 @@
 //! apart from the compiler's reader, which is under test.
 
 use shc_support::HashMap;
-use spirv::{Capability, Decoration, Op, StorageClass};
-use std::collections::BTreeMap;
+use spirv::{Capability, Decoration, Op};
 
 pub const BUFFER_BYTES: usize = 128 << 10;
 
@@ -27,13 +26,6 @@ pub struct Field {
     pub offset: usize,
     pub bytes: usize,
     pub kind: Kind,
-}
-
-/// What one location of a stage's inputs or outputs holds.
-#[derive(Clone, Copy)]
-pub struct Slot {
-    pub is_float: bool,
-    pub components: usize,
 }
 
 #[derive(Default)]
@@ -78,8 +70,7 @@ impl Module {
                 }
                 (Op::Variable, &[pointer, id, ..]) => module.variables.push((id, pointer)),
                 (_, [id, operands @ ..])
-                    if (Op::TypeVoid as u32..=Op::TypePointer as u32).contains(&(op as u32))
-                        || op == Op::TypeAccelerationStructureKHR =>
+                    if (Op::TypeVoid as u32..=Op::TypePointer as u32).contains(&(op as u32)) =>
                 {
                     module.definitions.insert(*id, (op, operands.into()));
                 }
@@ -107,46 +98,8 @@ impl Module {
         ))
     }
 
-    fn decoration(&self, id: u32, decoration: Decoration) -> Option<u32> {
+    pub fn decoration(&self, id: u32, decoration: Decoration) -> Option<u32> {
         self.decorations.get(&(id, decoration as u32)).copied()
-    }
-
-    /// The locations that a value of this type takes.
-    fn slots_of(&self, id: u32) -> Vec<Slot> {
-        match self.definition(id) {
-            (Op::TypeVector, &[element, count]) => vec![Slot {
-                components: count as usize,
-                ..self.slots_of(element)[0]
-            }],
-            (Op::TypeMatrix, &[column, count]) => self.slots_of(column).repeat(count as usize),
-            (Op::TypeArray, &[element, length]) => {
-                self.slots_of(element).repeat(self.constant(length))
-            }
-            (Op::TypeStruct, members) => members.iter().flat_map(|&it| self.slots_of(it)).collect(),
-            (op, _) => vec![Slot {
-                is_float: op == Op::TypeFloat,
-                components: 1,
-            }],
-        }
-    }
-
-    /// The inputs or the outputs, by location.
-    pub fn slots(&self, class: StorageClass) -> BTreeMap<u32, Slot> {
-        let mut slots = BTreeMap::new();
-        for &(variable, pointer) in &self.variables {
-            let pointer = self.definition(pointer).1;
-            if let Some(first) = self.decoration(variable, Decoration::Location)
-                && pointer[0] == class as u32
-            {
-                slots.extend((first..).zip(self.slots_of(pointer[1])));
-            }
-        }
-        slots
-    }
-
-    /// Whether it declares a type of this kind.
-    pub fn declares(&self, op: Op) -> bool {
-        self.definitions.values().any(|it| it.0 == op)
     }
 
     pub fn constant(&self, id: u32) -> usize {

@@ -272,8 +272,8 @@ impl<'a> Planner<'a> {
         sources.into_iter().collect()
     }
 
-    /// From gfx11 on, lanes 0, 1 and 2 of a quad hold P0, P10 and P20. This is the one that a source
-    /// comes from, unless it is the lane's own.
+    /// From gfx11 on, lanes 0, 1 and 2 of a quad hold P0, P10 and P20. This is the one that a
+    /// source comes from, unless it is the lane's own.
     fn lane_in_quad(&self, index: usize) -> Option<u8> {
         let op = self.inst.op;
         let is_first_step = matches!(

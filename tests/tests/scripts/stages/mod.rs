@@ -3,13 +3,14 @@
 //! `SHC_PEER_DATA/drawing/CONFIG` holds RADV's NIR with ACO's code and statistics, and
 //! `SHC_PEER_DATA/drawing-spirv` the modules.
 //!
-//! From RADV's NIR, each of our stages runs beside ACO's other one. From SPIR-V both are ours, since
-//! the two linkers pass different parameters, and all is compared but those.
+//! From RADV's NIR, each of our stages runs beside ACO's other one. From SPIR-V both are ours,
+//! since the two linkers pass different parameters, and all is compared but those.
 
 mod radv;
+mod slots;
 mod waves;
 
-use crate::declarations::{Module, Slot};
+use crate::declarations::Module;
 use crate::graphics::LAUNCHES;
 use crate::graphics::case::Case;
 use crate::graphics::inputs::{Interface as Resources, Seeding};
@@ -20,7 +21,8 @@ use shc::{Compiler, Input, StageInput};
 use shc_abi::{Convention, Interface, Primitive};
 use shc_gpu::{Options, radv_layout};
 use shc_isa::Config;
-use spirv::{Capability, Op, StorageClass};
+use slots::Slot;
+use spirv::{Capability, StorageClass};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use waves::{Draw, Layout};
@@ -28,8 +30,8 @@ use waves::{Draw, Layout};
 /// A stage that exports this many different values has shown that it computes.
 const MANY_VALUES: usize = 8;
 
-/// Pipelines, by a part of their name, that choose a case, an element or a descriptor by an integer of a block.
-/// They have no defined result unless it is below this.
+/// Pipelines, by a part of their name, that choose a case, an element or a descriptor by an integer
+/// of a block. They have no defined result unless it is below this.
 const INTEGER_LIMITS: [(&str, u32); 7] = [
     ("/sky-", 5),
     ("/deferred_deferred", 5),
@@ -41,6 +43,11 @@ const INTEGER_LIMITS: [(&str, u32); 7] = [
 ];
 /// These declare an alpha, and do not always write it.
 const WITHOUT_ALPHA: [&str; 2] = ["/inputattachments_attachmentread", "/radialblur_phongpass"];
+/// It indexes images by the instance without `NonUniform`, so a wave must not mix instances.
+const OF_ONE_INSTANCE: &str = "/descriptorheap_cube";
+/// It hashes an input. RADV moves the hash's first product into the vertex shader, where it is
+/// rounded differently, so from SPIR-V the colours have nothing in common.
+const HASHES_AN_INPUT: &str = "/instancing_starfield";
 
 /// Which of the code is ours.
 #[derive(Clone, Copy, Debug)]
@@ -91,9 +98,6 @@ impl<'a> Subject<'a> {
         let modules = ["vert", "frag"].map(|stage| module(stage).unwrap());
         let [vertex_module, fragment_module] = modules.each_ref().map(|it| Module::read(it));
         for module in [&vertex_module, &fragment_module] {
-            if module.declares(Op::TypeAccelerationStructureKHR) {
-                return Err("it traces rays");
-            }
             if module.has(Capability::PhysicalStorageBufferAddresses) {
                 return Err("its blocks hold addresses");
             }
@@ -104,13 +108,16 @@ impl<'a> Subject<'a> {
         if WITHOUT_ALPHA.iter().any(|part| name.contains(part)) {
             colours.values_mut().for_each(|slot| slot.components = 3);
         }
-        let layout = Layout::new(
+        let mut layout = Layout::new(
             &mut resources,
             &vertex_module.slots(StorageClass::Input),
             &Dump::read(&paths[0]).vertex_interface(config),
             &Dump::read(&paths[1]),
             &colours,
         );
+        if name.contains(OF_ONE_INSTANCE) {
+            layout.instances = 1;
+        }
         let mut convention = Convention::new();
         convention.bindings = Some(radv_layout(&resources.descriptors));
         Ok(Self {
@@ -218,6 +225,10 @@ impl<'a> Subject<'a> {
             );
         }
         for ours in Ours::ALL {
+            if matches!(ours, Ours::BothFromSpirv) && name.contains(HASHES_AN_INPUT) {
+                println!("{name} is not compared from SPIR-V: it hashes an input");
+                continue;
+            }
             let agreement = guarded(|| {
                 let mut draw = self.compile(ours, &aco, &dumps)?;
                 for (seed, case, reference) in &references {

@@ -1,8 +1,8 @@
 //! What RADV would tell the hardware of ACO's code. It is read from the text of the dumps, apart
 //! from the compiler's own reading, which is under test.
 
+use super::slots::Slot;
 use crate::aco::code_of;
-use crate::declarations::Slot;
 use crate::read;
 use shc_abi::{Arg, ExportFormat, FragmentEffects, FragmentInput, FragmentInterface};
 use shc_abi::{GraphicsShader, Interface, Interpolation, Varying};

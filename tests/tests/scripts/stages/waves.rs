@@ -4,7 +4,8 @@
 //! the parameters of the primitives, and planes and coverage of their own.
 
 use super::radv::{Dump, Stage};
-use crate::declarations::{Field, Kind, Slot};
+use super::slots::Slot;
+use crate::declarations::{Field, Kind};
 use crate::graphics::case::{Code, ROUND_TOWARD_ZERO, State};
 use crate::graphics::inputs::{Contents, Interface, Precision};
 use fastrand::Rng;
@@ -44,6 +45,7 @@ enum OfPixel {
 /// What is compared of a pipeline, and where in the state it lies.
 pub struct Layout {
     corners: usize,
+    pub instances: u32,
     /// A float that tilts the planes. It is among the inputs, so that a nudge moves them too.
     steepness: usize,
     vertex_buffer: usize,
@@ -132,6 +134,7 @@ impl Layout {
             (fragment.input_loads()).any(|it| it.input.varying == Varying::PointCoord);
         Self {
             corners: if has_sprites { 1 } else { 3 },
+            instances: 2,
             steepness,
             vertex_buffer,
             stride: 4 * kinds.len() as u32,
@@ -198,7 +201,8 @@ impl Code for Draw<'_> {
         let steepness = f32::from_le_bytes(state[layout.steepness].as_chunks().0[0]);
         let mut pixels = Vec::new();
         let geometry = shc_gpu::with_stages(&memory, &pipeline, &bindings, &options, |stages| {
-            let geometry = stages.shade_vertices(layout.corners, &primitives(&mut rng))?;
+            let geometry =
+                stages.shade_vertices(layout.corners, &primitives(&mut rng, layout.instances))?;
             let (facets, quads) = quads(&mut rng, steepness.into());
             let rasterised = Rasterised {
                 geometry: &geometry,
@@ -271,7 +275,8 @@ impl OfPixel {
 }
 
 /// The first few have the small indices by which shaders look up the corners of a rectangle.
-fn primitives(rng: &mut Rng) -> Vec<AssembledPrimitive> {
+fn primitives(rng: &mut Rng, instances: u32) -> Vec<AssembledPrimitive> {
+    let each = PRIMITIVES as u32 / instances;
     let mut primitive = |number: u32| {
         let end = if number < 8 {
             4
@@ -280,8 +285,8 @@ fn primitives(rng: &mut Rng) -> Vec<AssembledPrimitive> {
         };
         AssembledPrimitive {
             indices: [(); 3].map(|()| rng.u32(..end)),
-            instance: number / 8,
-            id: number % 8,
+            instance: number / each,
+            id: number % each,
         }
     };
     (0..PRIMITIVES as u32).map(&mut primitive).collect()

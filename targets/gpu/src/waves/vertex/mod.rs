@@ -67,8 +67,8 @@ impl VertexWaves<'_> {
         Ok(geometry)
     }
 
-    /// Finds a place in the ring for the parameters of a group, and gives its address. That is never
-    /// the ring's own, so that code which forgets the offset goes astray.
+    /// Finds a place in the ring for the parameters of a group, and gives its address. That is
+    /// never the ring's own, so that code which forgets the offset goes astray.
     fn reserve(
         &self,
         ring: AttributeRing,
