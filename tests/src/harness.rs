@@ -4,10 +4,10 @@ use crate::case::{Buffer, Case, Contents, Place, contents_of, interpret_script};
 use crate::convention::{Layout, random_convention};
 use crate::{Features, Recipe};
 use shc::{BindingLayout, DescriptorKind};
-use shc_abi::ShaderStage;
+use shc_abi::{ShaderStage, Varying};
 use shc_amber::Engine;
 use shc_isa::Config;
-use shc_nir::Shader;
+use shc_nir::{Attrs, Location, Shader};
 use shc_support::Diagnostic;
 use std::cell::RefCell;
 use std::fmt;
@@ -373,6 +373,13 @@ fn transform(shader: &Shader, setup: Setup) -> Result<Shader, Diagnostic> {
     Ok(shader)
 }
 
+fn reads_primitive_id(shader: &Shader) -> bool {
+    let id = Location::Varying(Varying::PrimitiveId);
+    let functions = shader.callees.iter().chain([&shader.main]);
+    let mut insts = functions.flat_map(|function| function.insts.iter());
+    insts.any(|inst| matches!(inst.attrs, Attrs::Io(io) if io.location == id))
+}
+
 /// By way of a script, so that what fails here also fails when it is written out.
 fn simulate(
     case: &Case,
@@ -399,7 +406,12 @@ fn simulate(
             is_drawn: case.drawing.is_some(),
         },
     };
-    let report = setup.run_script(text, setup.script_options(seed), seed, layout)?;
+    let mut options = setup.script_options(seed);
+    // Only linking tells a vertex shader to pass the primitive id on.
+    if reads_primitive_id(&case.shader) {
+        options.skip.retain(|pass| pass != "link");
+    }
+    let report = setup.run_script(text, options, seed, layout)?;
     let has_spilled = report.spilling.contains(&ShaderStage::Fragment);
     let contents = contents_of(report).map_err(|fault| fault.message)?;
     Ok((contents, Passed { has_spilled }))

@@ -24,12 +24,13 @@
 //! Requires: valid NIR, and its CFG.
 //! Ensures:  every use lies inside each construct around its definition, where a phi's use counts
 //!           as in its predecessor. The exception is a scope that cannot be left before the
-//!           definition. The CFG is unchanged.
+//!           definition, by a jump or by a kill. The CFG is unchanged.
 
 use crate::analysis::{ancestors, block_before, block_of_use, jumps};
 use crate::replay::too_many_instructions;
 use shc_nir::{
-    Attrs, BlockId, Cfg, ConstructId, ConstructKind, Flags, Function, Inst, Op, Swizzle, Value,
+    Attrs, BlockId, Cfg, ConstructId, ConstructKind, Flags, Function, Inst, Op, Properties,
+    Swizzle, Value,
 };
 use shc_support::{Diagnostic, HashMap, IdVec};
 
@@ -46,7 +47,7 @@ pub struct Lcssa {
     /// The innermost construct that each value may leave only through a phi.
     confined_to: IdVec<Value, Option<ConstructId>>,
     defining_block: IdVec<Value, BlockId>,
-    /// For each construct, the first block that jumps out of it.
+    /// For each construct, the first block that jumps out of it or kills lanes.
     first_exit: IdVec<ConstructId, BlockId>,
     /// The phi that takes a value out of a construct, which all uses after that construct share.
     exit_phis: HashMap<(ConstructId, Value), Value>,
@@ -109,11 +110,18 @@ impl Lcssa {
                 continue;
             }
             // Up to its first exit a scope is straight-line code, which every lane runs once.
-            let confining = ancestors(function, block.parent).find(|&around| {
+            let mut confining = ancestors(function, block.parent).find(|&around| {
                 function.constructs[around].kind != ConstructKind::Scope
                     || self.first_exit[around] < id
             });
             for &value in function.block_insts(id) {
+                // A wave whose last active lane is killed skips the rest of each construct around.
+                if function[value].op.is(Properties::KILLS) {
+                    for left in ancestors(function, block.parent) {
+                        self.first_exit[left] = self.first_exit[left].min(id);
+                    }
+                    confining = block.parent;
+                }
                 self.confined_to[value] = confining;
                 self.defining_block[value] = id;
             }
