@@ -736,7 +736,7 @@ typedef struct ShcPipeline {
 #define SHC_ARG_OWN 14
 
 // In a graphics stage, the address of a table of 16-byte entries. Entry 0 starts with the scratch
-// base, 10 is the descriptor of the attribute ring, and the sample positions start at 11.
+// base, and entry 10 is the descriptor of the attribute ring.
 #define SHC_ARG_RINGS 15
 
 // The address of the vertex buffers' descriptors, which a binding's number indexes. Under

@@ -42,7 +42,7 @@ pub const SHC_ARG_DYNAMIC_ADDRESS: ShcArgKind = 13;
 /// One of the driver's own. The arguments that a convention fixes come first, in its order.
 pub const SHC_ARG_OWN: ShcArgKind = 14;
 /// In a graphics stage, the address of a table of 16-byte entries. Entry 0 starts with the scratch
-/// base, 10 is the descriptor of the attribute ring, and the sample positions start at 11.
+/// base, and entry 10 is the descriptor of the attribute ring.
 pub const SHC_ARG_RINGS: ShcArgKind = 15;
 /// The address of the vertex buffers' descriptors, which a binding's number indexes. Under
 /// `SHC_ROBUSTNESS_BUFFER_ACCESS_2` each attribute has its own, which its location indexes.

@@ -3,7 +3,8 @@
 use crate::{Arg, ArgKind, Config, Diagnostic, Options, Shader, Target};
 use shc_abi::{ShaderStage, Stage, check_args, check_graphics_args, delivered_args};
 use shc_machine::{Program, Pseudo};
-use shc_nir::{BUFFER, Function, Op, Value};
+use shc_isa::Generation;
+use shc_nir::{Attrs, BUFFER, Export, Function, Op, Value};
 use std::fmt;
 
 /// Something that the input does not say, or says otherwise, and on which the code depends.
@@ -29,6 +30,9 @@ pub enum Assumption {
     OtherTarget(String),
     /// The NIR has another wave size built in.
     OtherWaveSize(u32),
+    /// A driver's NIR exports a constant colour whose format nothing tells. The code is right, and
+    /// `SPI_SHADER_COL_FORMAT` may not be.
+    UnknownExportFormat,
 }
 
 impl fmt::Display for Assumption {
@@ -52,6 +56,9 @@ impl fmt::Display for Assumption {
             }
             Self::OtherWaveSize(own) => {
                 write!(f, "the NIR was made for waves of {own} lanes, and is assumed to fit this size")
+            }
+            Self::UnknownExportFormat => {
+                f.write_str("no state says which format a constant colour is exported in, so it is assumed from its bits")
             }
         }
     }
@@ -90,6 +97,13 @@ impl Assumption {
                 assumptions.push(Self::UnknownWaveSize)
             }
             _ => {}
+        }
+
+        let formats_are_told = options.state.colors.is_some()
+            || info.interface.fragment().is_some()
+            || config.info().generation < Generation::Gfx11;
+        if info.shader_stage == ShaderStage::Fragment && !formats_are_told && exports_ambiguous_constant(&shader.main) {
+            assumptions.push(Self::UnknownExportFormat);
         }
 
         if let Some(args) = &info.args {
@@ -172,6 +186,21 @@ fn about_delivery(
             config.target
         ))
     }
+}
+
+/// Whether two dwords of a colour may hold two channels or four. From gfx1100 on no flag tells, so
+/// only an op that packs can.
+fn exports_ambiguous_constant(function: &Function) -> bool {
+    let packs = |&part: &Value| matches!(function[part].op, Op::PackHalf2x16RtzSplit | Op::Pack32_2x16Split | Op::Pack32_2x16);
+    let is_set = |&part: &Value| function.constant(part).is_some_and(|bits| bits != 0);
+    function.values().any(|value| match function[value].attrs {
+        Attrs::Export(export) if export.target < Export::DEPTH && export.write_mask <= 0b11 => {
+            let data = function.args(value)[0];
+            let parts = || function.args(data).iter().take(2);
+            function[data].op == Op::Vec && parts().any(is_set) && !parts().any(packs)
+        }
+        _ => false,
+    })
 }
 
 fn reads_launch_registers(function: &Function) -> bool {

@@ -86,13 +86,12 @@ impl Binary {
         }
     }
 
-    /// Refuses `words` that rest on an assumption. Unnamed arguments leave only the register values
-    /// in doubt.
+    /// Refuses `words` that rest on an assumption. Unnamed arguments and an unknown export format
+    /// leave only the register values in doubt.
     pub fn check_words(&self) -> Result<(), Error> {
-        let doubt = self
-            .assumptions
-            .iter()
-            .find(|&assumption| *assumption != Assumption::UnnamedArguments);
+        use Assumption::{UnknownExportFormat, UnnamedArguments};
+        let mut assumptions = self.assumptions.iter();
+        let doubt = assumptions.find(|it| !matches!(it, UnnamedArguments | UnknownExportFormat));
         doubt.map_or(Ok(()), |assumption| Err(refusal(assumption)))
     }
 
