@@ -276,6 +276,27 @@ fn a_descriptor_that_is_built_in_ties_nir_to_its_chip() {
     );
 }
 
+#[test]
+fn two_constant_dwords_do_not_tell_their_export_format() {
+    let exporting = |first: &str| {
+        format!(
+            "shader: MESA_SHADER_FRAGMENT
+args: prim_mask=s0 persp_center=v[0:1]
+impl main {{
+    block b0:
+    32 %0 = load_const (0x00000000)
+    32 %1 = load_const ({first})
+    32x4 %2 = vec4 %1, %0, %0, %0
+    @export_amd (%2) (base=0, wrmask=xy, flags=6)
+}}"
+        )
+    };
+    let assumed = |first, config| assumptions(Input::NirText(&exporting(first)), config);
+    assert_eq!(assumed("70000", GFX1100), [Assumption::UnknownExportFormat]);
+    assert_eq!(assumed("0", GFX1100), []);
+    assert_eq!(assumed("70000", GFX900), []);
+}
+
 /// 13 bits count the kilobytes of a wave.
 #[test]
 fn scratch_must_fit_its_register() {

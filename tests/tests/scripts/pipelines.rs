@@ -53,7 +53,10 @@ fn every_stage_compiles_from_radvs_nir() {
         sample(files(&folder, "nir"), 1)
     };
     assert_all_compile(dumps, |path, config| {
-        let outcome = Compiler::new().compile(Input::NirText(&read(path)), &validating(config));
+        let mut options = validating(config);
+        // A dump does not say how it exports a constant colour, and no register is read here.
+        options.allow_assumptions = true;
+        let outcome = Compiler::new().compile(Input::NirText(&read(path)), &options);
         outcome.map(drop).map_err(|error| error.to_string())
     });
 }

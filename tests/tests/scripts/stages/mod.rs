@@ -139,6 +139,8 @@ impl<'a> Subject<'a> {
     ) -> Result<Draw<'d>, String> {
         let mut options = shc::Options::new(aco.vertex.config);
         options.validate = true;
+        // A dump does not say how it exports a constant colour. A wrong guess fails the comparison.
+        options.allow_assumptions = true;
         options.convention = self.convention.clone();
         options.state.primitive = Some(match self.layout.draws_points() {
             true => Primitive::Points,
