@@ -2,8 +2,8 @@
 
 use crate::{Arg, ArgKind, Config, Diagnostic, Options, Shader, Target};
 use shc_abi::{ShaderStage, Stage, check_args, check_graphics_args, delivered_args};
-use shc_machine::{Program, Pseudo};
 use shc_isa::Generation;
+use shc_machine::{Program, Pseudo};
 use shc_nir::{Attrs, BUFFER, Export, Function, Op, Value};
 use std::fmt;
 
@@ -102,7 +102,10 @@ impl Assumption {
         let formats_are_told = options.state.colors.is_some()
             || info.interface.fragment().is_some()
             || config.info().generation < Generation::Gfx11;
-        if info.shader_stage == ShaderStage::Fragment && !formats_are_told && exports_ambiguous_constant(&shader.main) {
+        if info.shader_stage == ShaderStage::Fragment
+            && !formats_are_told
+            && exports_ambiguous_constant(&shader.main)
+        {
             assumptions.push(Self::UnknownExportFormat);
         }
 
@@ -191,7 +194,12 @@ fn about_delivery(
 /// Whether two dwords of a colour may hold two channels or four. From gfx1100 on no flag tells, so
 /// only an op that packs can.
 fn exports_ambiguous_constant(function: &Function) -> bool {
-    let packs = |&part: &Value| matches!(function[part].op, Op::PackHalf2x16RtzSplit | Op::Pack32_2x16Split | Op::Pack32_2x16);
+    let packs = |&part: &Value| {
+        matches!(
+            function[part].op,
+            Op::PackHalf2x16RtzSplit | Op::Pack32_2x16Split | Op::Pack32_2x16
+        )
+    };
     let is_set = |&part: &Value| function.constant(part).is_some_and(|bits| bits != 0);
     function.values().any(|value| match function[value].attrs {
         Attrs::Export(export) if export.target < Export::DEPTH && export.write_mask <= 0b11 => {

@@ -38,8 +38,7 @@ impl Settings {
 
     /// Whether a fragment shader learns how its triangle was rotated, as barycentrics need.
     pub fn orders_vertices(&self) -> bool {
-        self.generation() >= Generation::Gfx10
-            && !self.config.info().features.contains(Features::FIRST_NGG)
+        self.config.info().has_rdna2_rasteriser()
     }
 
     pub fn from_environment() -> Result<Self, String> {

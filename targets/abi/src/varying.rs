@@ -84,6 +84,11 @@ impl VaryingSet {
         self.0 |= 1 << varying.index();
     }
 
+    /// Takes a varying out.
+    pub fn remove(&mut self, varying: Varying) {
+        self.0 &= !(1 << varying.index());
+    }
+
     /// Whether it has this varying.
     pub fn contains(self, varying: Varying) -> bool {
         self.0 >> varying.index() & 1 != 0

@@ -104,6 +104,20 @@ fn stages_that_do_not_match_are_told_by_location() {
 }
 
 #[test]
+fn an_output_need_only_be_declared() {
+    let folder = folder();
+    folder.write(
+        "a.vert.nir",
+        VERTEX.replace("impl", "declared_outputs: 9.x:float32\nimpl"),
+    );
+    folder.write("a.frag.nir", FRAGMENT.replace("VAR7", "VAR9"));
+    assert_eq!(objects(&folder, "--link .").len(), 2);
+    const NO_PARAMETER: u64 = 1 << 5;
+    let alone = objects(&folder, "--link . --skip link");
+    assert_eq!(bits(&alone[1], "SPI_PS_INPUT_CNTL_0"), NO_PARAMETER);
+}
+
+#[test]
 fn what_is_no_pipeline_is_refused() {
     let folder = folder();
     for (arguments, named) in [

@@ -3,7 +3,8 @@
 use crate::abi::{self, Result};
 use crate::handle::{Handle, create};
 use crate::objects::pipeline::{Module, Pipeline};
-use crate::pipeline::{Origin, compute, flags, graphics};
+use crate::pipeline::compile::{Origin, flags};
+use crate::pipeline::{compute, graphics};
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, PipelineCreationFeedbackFlags as Feedback};
 use std::ffi::c_void;
 use std::time::Instant;

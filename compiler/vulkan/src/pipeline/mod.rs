@@ -1,9 +1,7 @@
 //! Where the driver calls the compiler. A pipeline is wholly compiled when it is created.
 
-mod compile;
+pub mod compile;
 pub mod compute;
 mod fixed_state;
 pub mod graphics;
 mod stage;
-
-pub use compile::{Origin, flags};

@@ -30,11 +30,13 @@ pub fn check_interfaces(
             "the inputs that belong to a whole primitive must be the fragment shader's last".into(),
         );
     }
-    for varying in inputs.filter(|varying| !vertex.parameters.contains(varying)) {
+    let is_declared =
+        |varying| vertex.parameters.contains(&varying) || vertex.unwritten.contains(varying);
+    for varying in inputs.filter(|&varying| !is_declared(varying)) {
         match varying {
             Varying::Location(location) if unmatched == UnmatchedInputs::Refused => {
                 return Err(format!(
-                    "the fragment shader reads location {location}, which the vertex shader does not write"
+                    "the fragment shader reads location {location}, for which the vertex shader has no output"
                 ));
             }
             Varying::PrimitiveId => {

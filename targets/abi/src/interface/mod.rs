@@ -5,7 +5,7 @@
 
 mod text;
 
-use crate::{MAX_COLOR_TARGETS, ShaderStage, Stage, Varying};
+use crate::{MAX_COLOR_TARGETS, ShaderStage, Stage, Varying, VaryingSet};
 
 /// The most parameters that a vertex shader exports, and the most inputs of a fragment shader.
 pub const MAX_PARAMETERS: usize = 32;
@@ -75,6 +75,8 @@ pub struct VertexInterface {
     /// So many of the last of those are exported by the lane of a primitive, for all of it. RADV
     /// passes the primitive id so from gfx1030 on.
     pub primitive_parameters: u8,
+    /// The outputs that it declares and never writes. A fragment shader may read them all the same.
+    pub unwritten: VaryingSet,
     /// What the vector after the position holds. If nothing, it is not exported.
     pub built_ins: VertexBuiltIns,
     /// A bit for each of the eight exported distances that is a clip distance.

@@ -133,6 +133,7 @@ impl VertexInterface {
     fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "vertex launch={}", name(LAUNCHES, self.launch))?;
         write_list(f, "parameters", &self.parameters)?;
+        write_list(f, "unwritten", self.unwritten.iter())?;
         write_list(f, "built_ins", flag_names(self.built_ins))?;
         if self.primitive_parameters > 0 {
             write!(f, " of_primitives={}", self.primitive_parameters)?;
@@ -156,6 +157,7 @@ impl VertexInterface {
                 let count = value.parse();
                 self.primitive_parameters = count.map_err(|_| format!("`{value}` is no count"))?
             }
+            "unwritten" => self.unwritten = value.parse()?,
             "built_ins" => self.built_ins = flags(value)?,
             "clip" => self.clip_mask = mask(value)?,
             "cull" => self.cull_mask = mask(value)?,
@@ -239,7 +241,7 @@ mod tests {
     fn an_interface_prints_as_it_was_written() {
         for text in [
             "vertex launch=legacy",
-            "vertex launch=ngg parameters=3,primitive_id built_ins=point_size,layer clip=3 cull=1c buffers=80000001",
+            "vertex launch=ngg parameters=3,primitive_id unwritten=4,5 built_ins=point_size,layer clip=3 cull=1c buffers=80000001",
             "fragment",
             "fragment inputs=0,31:flat,distances1 colors=float16,none,ra32 depth=uint16 effects=writes_sample_mask,kills",
         ] {

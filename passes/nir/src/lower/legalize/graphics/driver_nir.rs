@@ -121,6 +121,7 @@ impl Lowered<'_> {
             clip_mask: clip & written,
             cull_mask: cull & written,
             vertex_buffers: given_vertex_buffers(self.info, self.function, self.values()),
+            ..VertexInterface::default()
         };
 
         let targets = Export::POSITION..Export::POSITION + 4;

@@ -114,6 +114,7 @@ impl Vertex<'_> {
                 && self.read_by_next.is_none_or(|read| read.contains(varying))
             {
                 self.interface.parameters.push(varying);
+                self.interface.unwritten.remove(varying);
                 parameters.push(outputs.dwords(s, location));
             }
         }

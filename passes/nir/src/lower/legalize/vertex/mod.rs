@@ -64,6 +64,8 @@ impl<'a> Vertex<'a> {
         }
         let passes_primitive_id = state.passes_primitive_id
             || read_by_next.is_some_and(|read| read.contains(Varying::PrimitiveId));
+        let declared =
+            (shader.info.outputs.iter()).map(|output| Varying::Location(output.location));
         let launch = match needs.stage {
             Stage::Vertex => VertexLaunch::Legacy,
             _ if passes_primitive_id => VertexLaunch::Ngg,
@@ -82,6 +84,7 @@ impl<'a> Vertex<'a> {
             interface: VertexInterface {
                 launch,
                 vertex_buffers: needs.vertex_buffers,
+                unwritten: declared.collect(),
                 ..VertexInterface::default()
             },
         })
