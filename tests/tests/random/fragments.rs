@@ -90,11 +90,13 @@ fn stops(op: Op) -> bool {
     matches!(op, Op::Terminate | Op::TerminateIf)
 }
 
-type Named<T> = (&'static str, T);
+/// A property of ops or of places, with its name.
+type OfOps = (&'static str, fn(Op) -> bool);
+type OfPlaces = (&'static str, fn(&Site) -> bool);
 
 #[test]
 fn each_kind_of_op_occurs_in_each_kind_of_place() {
-    let ops: [Named<fn(Op) -> bool>; 10] = [
+    let ops: [OfOps; 10] = [
         ("a derivative", |op| op.takes_derivatives() && !op.samples()),
         ("an implicit LOD", |op| matches!(op, Op::Tex | Op::Txb)),
         ("a quad op", |op| op.name().starts_with("quad_")),
@@ -108,7 +110,7 @@ fn each_kind_of_op_occurs_in_each_kind_of_place() {
         ("a store", |op| op == Op::StoreSsbo),
         ("an atomic", |op| op == Op::SsboAtomic),
     ];
-    let places: [Named<fn(&Site) -> bool>; 5] = [
+    let places: [OfPlaces; 5] = [
         ("at the top level", |it| !it.is_in_if && !it.is_in_loop),
         ("in an if", |it| it.is_in_if),
         ("in a loop", |it| it.is_in_loop),
