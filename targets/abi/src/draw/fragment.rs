@@ -107,11 +107,11 @@ fn color_formats(fragment: &FragmentInterface, generation: Generation) -> u32 {
 fn depth_control(effects: FragmentEffects) -> u32 {
     use FragmentEffects as Effects;
     const EARLY_IF_POSSIBLE: u32 = 1 << 4;
-    const BITS: [(Effects, u32); 8] = [
+    // The chips that export the alpha for coverage beside the depth need no bit for it.
+    const BITS: [(Effects, u32); 7] = [
         (Effects::WRITES_DEPTH, 1),
         (Effects::WRITES_STENCIL, 1 << 1),
         (Effects::KILLS, 1 << 6),
-        (Effects::WRITES_COVERAGE_ALPHA, 1 << 7),
         (Effects::WRITES_SAMPLE_MASK, 1 << 8),
         // It runs though a coarse test has failed, and though it changes no attachment.
         (Effects::WRITES_MEMORY, 1 << 9 | 1 << 10),

@@ -17,6 +17,8 @@ const OUR_CHOICE: [(&str, u32); 7] = {
     const ES_INPUTS: u32 = 3 << 16;
     // RADV sets it where it does not program the hardware that writes two quads at once.
     const DUAL_QUAD_DISABLE: u32 = 1 << 15;
+    // On gfx1100 a driver sets these while it blends with one sample.
+    const OVERRIDE_INTRINSIC_RATE: u32 = 0xf << 25;
     // Under NGG, no wave of that stage runs.
     const VS_W32_EN: u32 = 1 << 23;
     [
@@ -27,7 +29,10 @@ const OUR_CHOICE: [(&str, u32); 7] = {
             REGISTER_COUNTS | WGP_MODE | GS_INPUTS,
         ),
         ("SPI_SHADER_PGM_RSRC2_GS", LDS_SIZE | ES_INPUTS),
-        ("DB_SHADER_CONTROL", DUAL_QUAD_DISABLE),
+        (
+            "DB_SHADER_CONTROL",
+            DUAL_QUAD_DISABLE | OVERRIDE_INTRINSIC_RATE,
+        ),
         ("VGT_SHADER_STAGES_EN", VS_W32_EN),
         // The size of a wave's scratch memory.
         ("SPI_TMPRING_SIZE", !0xfff),
