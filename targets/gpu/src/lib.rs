@@ -2,10 +2,12 @@
 //!
 //! The crate has two sides, and only memory and register values pass between them:
 //!
-//! - The chip. A [`Gpu`] starts waves from the [`DispatchRegisters`] alone, and runs them on the
-//!   compute units of `shc-sim`. Each kind of work has a folder; `compute` is the only one so far.
-//! - The software that writes those registers. [`dispatch`] does what a Vulkan driver would, and
-//!   [`launch`] what an HSA runtime would. A [`Submission`] is what some other driver has done. A [`Placement`] puts buffers and images on the device.
+//! - The chip. A [`Gpu`] starts waves from register values alone, and runs them on the compute
+//!   units of `shc-sim`. The folder `compute` starts those of a dispatch, from its
+//!   [`DispatchRegisters`], and `waves` those of a draw. `draw` is the fixed-function hardware.
+//! - The software that writes those registers. [`dispatch`] and [`draw()`] do what a Vulkan driver
+//!   would, and [`launch`] what an HSA runtime would. A [`Submission`] is what some other driver has
+//!   done. A [`Placement`] puts buffers and images on the device.
 
 mod compute;
 pub mod draw;
