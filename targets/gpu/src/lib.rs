@@ -6,8 +6,8 @@
 //!   units of `shc-sim`. The folder `compute` starts those of a dispatch, from its
 //!   [`DispatchRegisters`], and `waves` those of a draw. `draw` is the fixed-function hardware.
 //! - The software that writes those registers. [`dispatch`] and [`draw()`] do what a Vulkan driver
-//!   would, and [`launch`] what an HSA runtime would. A [`Submission`] is what some other driver has
-//!   done. A [`Placement`] puts buffers and images on the device.
+//!   would, and [`launch`] what an HSA runtime would. A [`Submission`] is what some other driver
+//!   has done. A [`Placement`] puts buffers and images on the device.
 
 mod compute;
 pub mod draw;
