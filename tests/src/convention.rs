@@ -21,7 +21,8 @@ pub enum Layout {
     BuiltIn,
     /// It may.
     Open {
-        /// The buffers that the program only reads, as the inline uniform blocks that they could be.
+        /// The buffers that the program only reads, as the inline uniform blocks that they could
+        /// be.
         blocks: Vec<BindingLayout>,
         /// Whether the program is a draw, which needs other arguments than a dispatch.
         is_drawn: bool,

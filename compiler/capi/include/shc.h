@@ -448,8 +448,8 @@ typedef struct ShcBinary {
     const char *assumptions;
     // `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
     size_t size;
-    // Every register that a dispatch must write, in order. The last one starts the waves. A graphics
-    // stage has its share of those of a draw, which is whole only in a `ShcPipeline`.
+    // Every register that a dispatch must write, in order. The last one starts the waves. A
+    // graphics stage has its share of those of a draw, which is whole only in a `ShcPipeline`.
     const struct ShcRegister *registers;
     // The entries of `registers`.
     size_t register_count;
@@ -588,8 +588,8 @@ typedef struct ShcAttributes {
     // Bytes that an access adds to its offset; the index of an argument; or the pattern of a
     // swizzle, as `ds_swizzle_b32` takes it.
     int32_t base;
-    // Of an access: the address is `align_offset` past a multiple of this power of two. The default
-    // is 1.
+    // Of an access: the address is `align_offset` past a multiple of this power of two. The
+    // default is 1.
     uint32_t align_mul;
     // See `align_mul`.
     uint32_t align_offset;
@@ -649,7 +649,8 @@ typedef struct ShcStageSource {
 
 // The compiled shaders of a draw. Later releases add fields at the end.
 typedef struct ShcPipeline {
-    // `sizeof(ShcPipeline)` in the library. A caller with a newer header must read no field past it.
+    // `sizeof(ShcPipeline)` in the library. A caller with a newer header must read no field past
+    // it.
     size_t size;
     // A binary for each hardware stage, in the order in which they run. Their `registers` together
     // are all that a draw must write for the shaders. They last as long as the pipeline.
@@ -694,8 +695,8 @@ typedef struct ShcPipeline {
 // The scratch base: 48 address bits, with bit 63 set.
 #define SHC_ARG_SCRATCH 1
 
-// The address of descriptor set `index`. Like that of every table it is whole in two dwords, or the
-// low half in one. The high half is then the convention's, or 0xffff8000 without one.
+// The address of descriptor set `index`. Like that of every table it is whole in two dwords, or
+// the low half in one. The high half is then the convention's, or 0xffff8000 without one.
 #define SHC_ARG_SET 2
 
 // The address of the push constants.
@@ -1049,8 +1050,9 @@ ShcStatus shc_compile(struct ShcCompiler *compiler,
                       const struct ShcOptions *options,
                       struct ShcBinary **binary);
 
-// Writes 16 bytes to `key`, which are the same for two compiles only if those give the same binary.
-// They cover the source, every option and this build of the library. The hash is not cryptographic.
+// Writes 16 bytes to `key`, which are the same for two compiles only if those give the same
+// binary. They cover the source, every option and this build of the library. The hash is not
+// cryptographic.
 //
 // # Safety
 // As for `shc_compile`. `key` must be null, or valid for 16 bytes.
@@ -1067,8 +1069,8 @@ ShcStatus shc_cache_key(struct ShcCompiler *compiler,
 // `binary` must be null, or a pointer that this library gave.
 const char *shc_binary_assembly(const struct ShcBinary *binary);
 
-// The whole binary as `*size` bytes, for `shc_binary_from_bytes` of this release or a later one. They
-// last as long as the binary. The result is null if either pointer is.
+// The whole binary as `*size` bytes, for `shc_binary_from_bytes` of this release or a later one.
+// They last as long as the binary. The result is null if either pointer is.
 //
 // # Safety
 // `binary` must be null, or a pointer that this library gave. `size` must be null or valid.

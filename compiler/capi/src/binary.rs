@@ -13,8 +13,8 @@ pub type ShcArgKind = u32;
 pub const SHC_ARG_UNKNOWN: ShcArgKind = 0;
 /// The scratch base: 48 address bits, with bit 63 set.
 pub const SHC_ARG_SCRATCH: ShcArgKind = 1;
-/// The address of descriptor set `index`. Like that of every table it is whole in two dwords, or the
-/// low half in one. The high half is then the convention's, or 0xffff8000 without one.
+/// The address of descriptor set `index`. Like that of every table it is whole in two dwords, or
+/// the low half in one. The high half is then the convention's, or 0xffff8000 without one.
 pub const SHC_ARG_SET: ShcArgKind = 2;
 /// The address of the push constants.
 pub const SHC_ARG_PUSH_ADDRESS: ShcArgKind = 3;
@@ -129,8 +129,8 @@ pub struct ShcBinary {
     pub assumptions: *const c_char,
     /// `sizeof(ShcBinary)` in the library. A caller with a newer header must read no field past it.
     pub size: usize,
-    /// Every register that a dispatch must write, in order. The last one starts the waves. A graphics
-    /// stage has its share of those of a draw, which is whole only in a `ShcPipeline`.
+    /// Every register that a dispatch must write, in order. The last one starts the waves. A
+    /// graphics stage has its share of those of a draw, which is whole only in a `ShcPipeline`.
     pub registers: *const ShcRegister,
     /// The entries of `registers`.
     pub register_count: usize,
@@ -308,8 +308,8 @@ pub unsafe extern "C" fn shc_binary_assembly(binary: *const ShcBinary) -> *const
         .unwrap_or(std::ptr::null())
 }
 
-/// The whole binary as `*size` bytes, for `shc_binary_from_bytes` of this release or a later one. They
-/// last as long as the binary. The result is null if either pointer is.
+/// The whole binary as `*size` bytes, for `shc_binary_from_bytes` of this release or a later one.
+/// They last as long as the binary. The result is null if either pointer is.
 ///
 /// # Safety
 /// `binary` must be null, or a pointer that this library gave. `size` must be null or valid.

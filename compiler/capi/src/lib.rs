@@ -256,8 +256,9 @@ pub unsafe extern "C" fn shc_compile(
     unsafe { ShcCompiler::make(compiler, binary, "binary", compile) }
 }
 
-/// Writes 16 bytes to `key`, which are the same for two compiles only if those give the same binary.
-/// They cover the source, every option and this build of the library. The hash is not cryptographic.
+/// Writes 16 bytes to `key`, which are the same for two compiles only if those give the same
+/// binary. They cover the source, every option and this build of the library. The hash is not
+/// cryptographic.
 ///
 /// # Safety
 /// As for `shc_compile`. `key` must be null, or valid for 16 bytes.

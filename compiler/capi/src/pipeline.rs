@@ -20,7 +20,8 @@ pub struct ShcStageSource {
 /// The compiled shaders of a draw. Later releases add fields at the end.
 #[repr(C)]
 pub struct ShcPipeline {
-    /// `sizeof(ShcPipeline)` in the library. A caller with a newer header must read no field past it.
+    /// `sizeof(ShcPipeline)` in the library. A caller with a newer header must read no field past
+    /// it.
     pub size: usize,
     /// A binary for each hardware stage, in the order in which they run. Their `registers` together
     /// are all that a draw must write for the shaders. They last as long as the pipeline.

@@ -11,6 +11,15 @@ use std::path::Path;
 /// The newest environment, since a file does not say which it needs.
 const ENVIRONMENT: &str = "vulkan1.3";
 
+/// The stages that shc lacks, by the extensions of their GLSL files.
+pub const OTHER_STAGES: [(&str, &str); 5] = [
+    ("tesc", "tessellation control"),
+    ("tese", "tessellation evaluation"),
+    ("geom", "geometry"),
+    ("task", "task"),
+    ("mesh", "mesh"),
+];
+
 pub struct Source {
     name: String,
     content: Content,
@@ -65,6 +74,20 @@ impl Source {
             });
         }
         let text = io::text(&bytes).into_owned();
+        // In `x.frag.glsl` the stage stands before the language.
+        let inner = path
+            .file_stem()
+            .and_then(|stem| Path::new(stem).extension());
+        let inner = inner
+            .filter(|_| extension == "glsl")
+            .map(|inner| inner.to_ascii_lowercase());
+        let of_stage = inner.as_ref().unwrap_or(&extension);
+        if let Some((_, stage)) = OTHER_STAGES.iter().find(|(known, _)| of_stage == known) {
+            return Err(Failure::of_file(
+                path,
+                format!("{stage} shaders are not supported"),
+            ));
+        }
         let language = match extension.to_str() {
             Some("comp" | "vert" | "frag" | "glsl") => glsl,
             Some("spvasm") => SourceLanguage::SpirvAssembly,
@@ -76,7 +99,7 @@ impl Source {
             }
         };
         let place = std::path::absolute(path).map_err(|error| Failure::of_file(path, error))?;
-        let stage = match extension.to_str() {
+        let stage = match of_stage.to_str() {
             Some("vert") => ShaderStage::Vertex,
             Some("frag") => ShaderStage::Fragment,
             _ => ShaderStage::Compute,
@@ -172,7 +195,8 @@ impl Source {
     pub fn failure(&self, fault: Diagnostic) -> Failure {
         Failure::Input(match (&self.content, fault.offset) {
             (Content::Text(text), _) => fault.render(&self.name, text),
-            (Content::Spirv(_), None) => fault.render(&self.name, ""),
+            // What holds of the shader as a whole is placed at its start.
+            (Content::Spirv(_), None | Some(0)) => fault.render(&self.name, ""),
             (Content::Spirv(_), Some(byte)) => {
                 Diagnostic::new(format!("word {} of the SPIR-V: {fault}", byte / 4))
                     .render(&self.name, "")

@@ -636,7 +636,7 @@ ops! {
     LoadTypedBufferAmd "load_typed_buffer_amd" (WORD4, WORD, WORD, WORD) -> A, INTRINSIC, READS, DIVERGENT, OF_VERTICES;
     /// `(data, descriptor, lane's offset, wave's offset, index)`, in the attribute ring.
     StoreBufferAmd "store_buffer_amd" (A, WORD4, WORD, WORD, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_BUFFERS, OF_VERTICES;
-    /// A copy of coordinates that a sample under divergence finds in the idle lanes of its quad too.
-    /// `Attrs::Index` is the bytes of the address that come before them.
+    /// A copy of coordinates that a sample under divergence finds in the idle lanes of its quad
+    /// too. `Attrs::Index` is the bytes of the address that come before them.
     StrictWqmCoordAmd "strict_wqm_coord_amd" (F32) -> F32, INTRINSIC, CONVERGENT, DIVERGENT, OF_FRAGMENTS;
 }

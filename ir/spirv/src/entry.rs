@@ -53,6 +53,25 @@ fn stage_of(entry_point: &Inst) -> Option<ShaderStage> {
     }
 }
 
+/// The stage of each entry point, or None where it is not supported. A module that is damaged has
+/// those before the damage, and reading it names the fault.
+pub fn entry_stages(bytes: &[u8]) -> Vec<Option<ShaderStage>> {
+    let mut words = Vec::new();
+    if binary::decode(bytes, &mut words).is_err() {
+        return Vec::new();
+    }
+    let inst_at = |at: u32| {
+        words
+            .get(at as usize)
+            .and_then(|_| Inst::at(&words, at).ok())
+    };
+    std::iter::successors(inst_at(binary::HEADER_WORDS), |inst| inst_at(inst.end()))
+        .take_while(|inst| inst.op != Op::Function)
+        .filter(|inst| inst.op == Op::EntryPoint && !inst.operands.is_empty())
+        .map(|inst| stage_of(&inst))
+        .collect()
+}
+
 /// What a fast-math mask leaves forbidden.
 pub fn flags_of_fast_math(mask: u32) -> Flags {
     use FPFastMathMode as Mode;

@@ -43,6 +43,7 @@ mod types;
 mod values;
 
 pub use binary::is_spirv;
+pub use entry::entry_stages;
 pub use options::{Options, SpecValue, Specialization};
 use shc_nir::Shader;
 use shc_support::Diagnostic;

@@ -1,9 +1,9 @@
 //! What a shader and its caller agree on: the stage, the launch arguments, where descriptors lie,
 //! and the registers of a launch.
 //!
-//! A [`Convention`] is what a driver asks for, and an [`Abi`] is what follows from it for one shader
-//! on one chip, which lowering reads. [`Stage`] says what the hardware does for a shader's waves, and
-//! [`Requirements`] encodes what a driver must program.
+//! A [`Convention`] is what a driver asks for, and an [`Abi`] is what follows from it for one
+//! shader on one chip, which lowering reads. [`Stage`] says what the hardware does for a shader's
+//! waves, and [`Requirements`] encodes what a driver must program.
 
 mod abi;
 mod arguments;

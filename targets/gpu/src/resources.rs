@@ -1,8 +1,8 @@
 //! Puts the host's buffers, images and samplers on the device, and reads them back.
 //!
 //! The host keeps each buffer or image as a vector of bytes, which a [`Resource`] names by its
-//! index. An image has no padding there: it runs by plane, then by level, layer or slice, row, texel
-//! and sample. On the device it has the layout and the descriptors that RADV would give it.
+//! index. An image has no padding there: it runs by plane, then by level, layer or slice, row,
+//! texel and sample. On the device it has the layout and the descriptors that RADV would give it.
 
 use std::ops::Range;
 

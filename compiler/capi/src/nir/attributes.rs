@@ -106,8 +106,8 @@ pub struct ShcAttributes {
     /// Bytes that an access adds to its offset; the index of an argument; or the pattern of a
     /// swizzle, as `ds_swizzle_b32` takes it.
     pub base: i32,
-    /// Of an access: the address is `align_offset` past a multiple of this power of two. The default
-    /// is 1.
+    /// Of an access: the address is `align_offset` past a multiple of this power of two. The
+    /// default is 1.
     pub align_mul: u32,
     /// See `align_mul`.
     pub align_offset: u32,

@@ -1,4 +1,5 @@
-//! What only a vertex or a fragment shader has: its modes, and the places of its inputs and outputs.
+//! What only a vertex or a fragment shader has: its modes, and the places of its inputs and
+//! outputs.
 
 use crate::Failure;
 use crate::sized::{chosen, known_flags};

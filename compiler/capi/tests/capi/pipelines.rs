@@ -50,7 +50,8 @@ unsafe fn vertex_shader(locations: &[u32]) -> *mut ShcShader {
     }
 }
 
-/// Calls `work` with a compiler, and the fragment and the vertex shader. Attribute 0 is in binding 5.
+/// Calls `work` with a compiler, and the fragment and the vertex shader. Attribute 0 is in binding
+/// 5.
 fn with_stages<T>(
     locations: &[u32],
     work: impl FnOnce(*mut ShcCompiler, &[ShcStageSource; 2]) -> T,

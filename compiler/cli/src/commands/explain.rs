@@ -50,6 +50,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     io::require_apart(&args.input, &args.output)?;
+    args.spirv.require_apart(&args.tuning, &args.output)?;
     let source = Source::read_with_lines(&args.input)?;
     let mut options = args.spirv.options(&args.tuning)?;
     let mut answers = Vec::new();

@@ -225,7 +225,9 @@ pub fn run(args: Args) -> Outcome {
             let cause = format!("`--png` takes one script, and there are {}", inputs.len());
             return Err(Failure::Usage(cause));
         };
-        io::require_apart(&input.path, png)?;
+        for input in args.tuning.abi.iter().chain([&input.path]) {
+            io::require_apart(input, png)?;
+        }
         io::require_writable(&[png])?;
     }
     let mut counts = [0; 3];

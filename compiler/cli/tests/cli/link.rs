@@ -167,6 +167,60 @@ fn the_manuals_state_decides_the_fetch_and_the_export() {
 }
 
 #[test]
+fn a_pipeline_with_another_stage_is_refused_whole() {
+    let folder = Folder::new();
+    for name in ["a.geom", "a.vert", "b.geom.glsl"] {
+        folder.write(name, "#version 450");
+    }
+    for arguments in ["--link .", "b.geom.glsl"] {
+        let run = folder.shc(arguments);
+        assert!(
+            run.status == 1 && run.stderr.contains("geometry shaders"),
+            "{run:?}"
+        );
+        assert_eq!(run.stdout, "");
+    }
+}
+
+#[test]
+fn no_command_writes_over_its_settings() {
+    let folder = folder();
+    folder.write("s.json", "{}");
+    folder.write("a.amber", "");
+    for arguments in [
+        "a.frag.nir --state s.json -o s.json",
+        "explain a.frag.nir --state s.json -o s.json",
+        "explain a.frag.nir --abi s.json -o s.json",
+        "reduce a.frag.nir --state s.json -o s.json -- true {}",
+        "run a.amber --abi s.json --png s.json",
+    ] {
+        assert_eq!(folder.shc(arguments).status, 2, "{arguments}");
+        assert_eq!(folder.read("s.json"), b"{}");
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-tools"]
+fn one_module_may_hold_both_stages() {
+    let function = |name| {
+        format!(
+            "%{name} = OpFunction %void None %type\n%{name}_start = OpLabel\nOpReturn\nOpFunctionEnd\n"
+        )
+    };
+    let start = "OpCapability Shader\nOpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %f \"shade\"\nOpEntryPoint Vertex %v \"main\"
+        OpExecutionMode %f OriginUpperLeft\n%void = OpTypeVoid\n%type = OpTypeFunction %void\n";
+    let folder = Folder::new();
+    folder.write(
+        "both.spvasm",
+        start.to_owned() + &function("f") + &function("v"),
+    );
+    let stages = objects(&folder, "--link both.spvasm");
+    let stages: Vec<_> = stages.iter().map(|object| &object["stage"]).collect();
+    assert_eq!(stages, ["vertex", "fragment"]);
+}
+
+#[test]
 fn a_wrong_state_is_named() {
     let folder = folder();
     for (state, named) in [

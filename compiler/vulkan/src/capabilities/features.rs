@@ -15,7 +15,8 @@ unsafe fn flags_of<T>(structure: *const T, bytes: std::ops::Range<usize>) -> *mu
 }
 
 /// Each group is a structure that sums up a version of Vulkan, if there is one, and the structures
-/// that it repeats. The flags in brackets need a chip with image instructions, and so with graphics.
+/// that it repeats. The flags in brackets need a chip with image instructions, and so with
+/// graphics.
 macro_rules! features {
     ($([$($summary:ident)?] $members:tt)*) => {
         /// The flags of a structure, as they are offered.

@@ -126,6 +126,8 @@ impl FixedState {
                 faces.for_each(|(face, set)| face.reference = set.reference)
             }
             Dynamic::BLEND_CONSTANTS => self.blend.constants = set.blend.constants,
+            // No line is stippled, so its pattern counts for nothing.
+            Dynamic::LINE_STIPPLE_KHR => {}
             _ => return false,
         }
         true

@@ -32,6 +32,14 @@ fn is_on(flag: vk::Bool32) -> bool {
     flag != vk::FALSE
 }
 
+/// If so, the state of what follows the rasteriser is ignored, and its pointers may be wild.
+pub unsafe fn always_discards(info: &vk::GraphicsPipelineCreateInfo) -> bool {
+    let dynamic = or_zeros(info.p_dynamic_state);
+    let dynamic = abi::array(dynamic.p_dynamic_states, dynamic.dynamic_state_count);
+    is_on(or_zeros(info.p_rasterization_state).rasterizer_discard_enable)
+        && !dynamic.contains(&Dynamic::RASTERIZER_DISCARD_ENABLE)
+}
+
 fn attachment_blend(given: &vk::PipelineColorBlendAttachmentState) -> AttachmentBlend {
     let factor = |it: vk::BlendFactor| BlendFactor::from_vulkan(it.as_raw()).unwrap_or_default();
     let equation = |source, destination, op: vk::BlendOp| BlendEquation {
@@ -80,7 +88,7 @@ impl<'a> Given<'a> {
             }
         }
         given.vertex_input = or_zeros(info.p_vertex_input_state);
-        if !given.always_discards() {
+        if !always_discards(info) {
             given.viewports = or_zeros(info.p_viewport_state);
             given.multisample = or_zeros(info.p_multisample_state);
             if targets.has_depth_or_stencil {
@@ -91,11 +99,6 @@ impl<'a> Given<'a> {
             }
         }
         Ok(given)
-    }
-
-    pub fn always_discards(&self) -> bool {
-        is_on(self.rasterization.rasterizer_discard_enable)
-            && !self.dynamic.contains(&Dynamic::RASTERIZER_DISCARD_ENABLE)
     }
 
     fn samples(&self) -> u32 {

@@ -10,7 +10,7 @@ use crate::objects::fixed_state::FixedState;
 use crate::objects::pipeline::{Code, GraphicsPipeline, Pipeline, VertexSource, Work};
 use crate::objects::render_pass::Targets;
 use crate::pipeline::compile::{Origin, flags, obtain, refuse};
-use crate::pipeline::fixed_state::Given;
+use crate::pipeline::fixed_state::{Given, always_discards};
 use crate::pipeline::stage;
 use ash::vk;
 use shc::{Binary, Blending, ColorTarget, GraphicsState, InputRate, Primitive, ProvokingVertex};
@@ -24,6 +24,13 @@ unsafe fn targets(info: &vk::GraphicsPipelineCreateInfo) -> Result<Targets> {
         return (pass.targets(info.subpass)).ok_or_else(|| refuse("its subpass does not exist"));
     }
     let dynamic = abi::find::<vk::PipelineRenderingCreateInfo>(info.p_next);
+    if always_discards(info) {
+        let view_mask = dynamic.map_or(0, |it| it.view_mask);
+        return Ok(Targets {
+            view_mask,
+            ..Targets::default()
+        });
+    }
     Ok(dynamic.map_or_else(Targets::default, |it| Targets {
         colours: abi::array(it.p_color_attachment_formats, it.color_attachment_count).to_vec(),
         has_depth_or_stencil: [it.depth_attachment_format, it.stencil_attachment_format]
@@ -191,7 +198,7 @@ pub unsafe fn build(
     }
     let targets = targets(info)?;
     let given = Given::new(info, &targets)?;
-    if given.always_discards() {
+    if always_discards(info) {
         stages.retain(|it| it.stage != vk::ShaderStageFlags::FRAGMENT);
     }
     let fixed = given.fixed_state()?;

@@ -39,6 +39,22 @@ fn each_kind_of_draw_numbers_its_vertices_instances_and_draws() {
 }
 
 #[test]
+fn state_that_counts_for_nothing_is_not_read() {
+    unsafe {
+        let scene = Scene::new();
+        let plan = Plan {
+            discards: true,
+            dynamic: &[Dynamic::LINE_STIPPLE_KHR],
+            ..Plan::default()
+        };
+        let drawn = scene.drawn(&plan, |commands| {
+            scene.host.device.cmd_draw(commands, 8, 1, 0, 0)
+        });
+        assert_eq!(drawn, [B; 8]);
+    }
+}
+
+#[test]
 fn dynamic_state_replaces_only_what_the_pipeline_leaves_open() {
     unsafe {
         let scene = Scene::new();

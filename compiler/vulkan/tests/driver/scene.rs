@@ -134,6 +134,8 @@ pub struct Plan<'a> {
     pub view_mask: u32,
     pub depth_format: vk::Format,
     pub last_stage: Stages,
+    /// The formats of the attachments then lie at a wild address.
+    pub discards: bool,
     pub wave_sizes: [u32; 2],
     pub flags: vk::PipelineCreateFlags,
     pub cache: vk::PipelineCache,
@@ -152,6 +154,7 @@ impl Default for Plan<'_> {
             view_mask: 0,
             depth_format: Default::default(),
             last_stage: Stages::FRAGMENT,
+            discards: false,
             wave_sizes: [64; 2],
             flags: Default::default(),
             cache: Default::default(),
@@ -201,7 +204,9 @@ impl Plan<'_> {
         let viewports = vk::PipelineViewportStateCreateInfo::default()
             .viewports(&viewports)
             .scissors(&scissors);
-        let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
+            .line_width(1.0)
+            .rasterizer_discard_enable(self.discards);
         let multisample =
             vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(self.samples);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
@@ -215,6 +220,9 @@ impl Plan<'_> {
             .color_attachment_formats(&[FORMAT])
             .depth_attachment_format(self.depth_format)
             .view_mask(self.view_mask);
+        if self.discards {
+            rendering.p_color_attachment_formats = std::ptr::dangling();
+        }
         let info = vk::GraphicsPipelineCreateInfo::default()
             .flags(self.flags)
             .stages(&stages)

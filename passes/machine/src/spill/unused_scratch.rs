@@ -1,7 +1,7 @@
 //! Takes the arguments for scratch memory from a shader that has turned out to use none.
 //!
-//! Lowering has to list them, since only the spiller knows whether it needs them. The hardware fills
-//! SGPRs without gaps, so those after the base move down:
+//! Lowering has to list them, since only the spiller knows whether it needs them. The hardware
+//! fills SGPRs without gaps, so those after the base move down:
 //!
 //! ```text
 //! scratch=s[0:1] set0=s2 group_x=s3 scratch_offset=s4     becomes     set0=s0 group_x=s1

@@ -1,4 +1,5 @@
-//! The stages of a pipeline read the same descriptor sets, so each must lay out the bindings of all.
+//! The stages of a pipeline read the same descriptor sets, so each must lay out the bindings of
+//! all.
 
 use crate::Options;
 use shc_abi::Binding;

@@ -9,8 +9,8 @@
 //!                                    %r = iadd (read_first_invocation %old), %below
 //! ```
 //!
-//! A helper lane of a fragment shader makes no atomic, so all this stands under a branch that leaves
-//! the helpers out.
+//! A helper lane of a fragment shader makes no atomic, so all this stands under a branch that
+//! leaves the helpers out.
 //!
 //! The pass chooses the atomics. The sweep of `legalize` makes the code.
 //!

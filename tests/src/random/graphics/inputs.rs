@@ -178,8 +178,8 @@ impl Generator<'_> {
             .inst(op, Type::vector(32, 2), operand.as_slice(), attrs)
     }
 
-    /// That of a pixel which is partly covered may lie anywhere in that part, so the centre takes its
-    /// place.
+    /// That of a pixel which is partly covered may lie anywhere in that part, so the centre takes
+    /// its place.
     fn centroid_if_whole(&mut self, weighting: Weighting) -> Value {
         let ty = Type::vector(32, 2);
         let attrs = Attrs::Barycentric(weighting);

@@ -1,6 +1,6 @@
-//! The scripts of corpora/drawing. lavapipe gives their pixels. ACO's code must draw the same on the
-//! simulated GPU, started by the register writes of RADV's own command packets. That proves the GPU;
-//! only then does our own code's picture mean anything.
+//! The scripts of corpora/drawing. lavapipe gives their pixels. ACO's code must draw the same on
+//! the simulated GPU, started by the register writes of RADV's own command packets. That proves the
+//! GPU; only then does our own code's picture mean anything.
 
 mod registers;
 

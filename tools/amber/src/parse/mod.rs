@@ -40,8 +40,8 @@ pub fn is_vkscript(text: &str) -> bool {
 
 impl<'a> Script<'a> {
     /// Reads a script. One that runs nothing, or neither expects nor draws anything, is refused.
-    /// One that needs a stage, an extension or a format that no target has is read only that far, and is
-    /// skipped when it is run.
+    /// One that needs a stage, an extension or a format that no target has is read only that far,
+    /// and is skipped when it is run.
     pub fn parse(text: &'a str) -> Result<Self, Diagnostic> {
         if is_vkscript(text) {
             return Err(Diagnostic::new(

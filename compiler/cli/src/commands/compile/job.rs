@@ -55,12 +55,43 @@ impl Observed {
 }
 
 /// One shader of a source.
+#[derive(Clone)]
 struct Shader<'a> {
     source: &'a Source,
     input: Input<'a>,
     options: Options,
     /// Its place in the source, from 1.
     number: usize,
+}
+
+/// A module that is a pipeline by itself stands for its entry point of each stage.
+fn with_each_entry_point(shaders: Vec<Shader>) -> Outcome<Vec<Shader>> {
+    let [
+        whole @ Shader {
+            input: Input::Spirv(module),
+            ..
+        },
+    ] = &shaders[..]
+    else {
+        return Ok(shaders);
+    };
+    let mut stages = shc_spirv::entry_stages(module);
+    stages.sort();
+    stages.dedup();
+    stages.retain(|&stage| stage != Some(ShaderStage::Compute));
+    if stages.len() < 2 || whole.options.stage.is_some() {
+        return Ok(shaders);
+    }
+    if stages.contains(&None) {
+        let cause = "the module has an entry point of a stage that is not supported";
+        return Err(whole.source.failure(Diagnostic::new(cause)));
+    }
+    let of_stage = |stage| {
+        let mut shader = whole.clone();
+        shader.options.stage = stage;
+        shader
+    };
+    Ok(stages.into_iter().map(of_stage).collect())
 }
 
 /// What a shader has become.
@@ -113,7 +144,7 @@ impl<'a> Job<'a> {
             }
         }
         if unit.is_pipeline {
-            self.compile_pipeline(&shaders)
+            self.compile_pipeline(&with_each_entry_point(shaders)?)
         } else {
             shaders
                 .iter()

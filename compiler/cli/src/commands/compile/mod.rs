@@ -200,8 +200,8 @@ pub fn run(args: Args) -> Outcome {
     }
     let units = Unit::find(&args)?;
     if let Some(output) = &args.output {
-        let paths = units.iter().flat_map(|unit| &unit.paths);
-        for input in paths.chain(&args.tuning.abi).chain(&args.spirv.state) {
+        args.spirv.require_apart(&args.tuning, output)?;
+        for input in units.iter().flat_map(|unit| &unit.paths) {
             io::require_apart(input, output)?;
         }
     }

@@ -1,10 +1,10 @@
 //! The options of the compiler that several commands have.
 
-use crate::io::Outcome;
+use crate::io::{self, Outcome};
 use crate::{convention, state};
 use clap::builder::PossibleValuesParser;
 use shc::{Options, ShaderStage, Specialization};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// How to read a module, here, in `shc explain` and in `shc reduce`.
 #[derive(clap::Args)]
@@ -58,6 +58,12 @@ fn parse_binding(text: &str) -> Result<shc::Binding, String> {
 }
 
 impl SpirvArgs {
+    /// Refuses an output that is one of the files which these options name.
+    pub fn require_apart(&self, tuning: &Tuning, output: &Path) -> Outcome {
+        let mut settings = self.state.iter().chain(&tuning.abi);
+        settings.try_for_each(|file| io::require_apart(file, output))
+    }
+
     pub fn options(&self, tuning: &Tuning) -> Outcome<Options> {
         let mut options = tuning.options()?;
         options.entry = self.entry.clone();

@@ -2,13 +2,16 @@
 
 use super::Args;
 use crate::io::Outcome;
+use crate::source::OTHER_STAGES;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 const EXTENSIONS: [&str; 6] = ["nir", "spv", "comp", "vert", "frag", "spvasm"];
-/// What the name of a graphics shader ends in, before any extension of its language. Stages that
-/// shc lacks are here too, so that their pipelines are refused and not compiled without them.
-const STAGES: [&str; 7] = ["vert", "tesc", "tese", "geom", "task", "mesh", "frag"];
+
+/// Whether the name of a graphics shader may end in this, before any extension of its language.
+fn is_stage(part: &str) -> bool {
+    matches!(part, "vert" | "frag") || OTHER_STAGES.iter().any(|&(other, _)| other == part)
+}
 
 /// One file, or the files of one pipeline.
 pub struct Unit {
@@ -20,7 +23,7 @@ pub struct Unit {
 fn pipeline_of(path: &Path) -> Option<PathBuf> {
     let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
     let mut parts: Vec<_> = name.split('.').collect();
-    let stage = parts.iter().rposition(|part| STAGES.contains(part))?;
+    let stage = parts.iter().rposition(|part| is_stage(part))?;
     parts[stage] = "";
     Some(path.with_file_name(parts.join(".")))
 }
@@ -28,7 +31,13 @@ fn pipeline_of(path: &Path) -> Option<PathBuf> {
 impl Unit {
     /// Those of this shard, in the order of their first files.
     pub fn find(args: &Args) -> Outcome<Vec<Self>> {
-        let inputs = crate::batch::find(&args.inputs, &EXTENSIONS)?;
+        // A pipeline with a stage that shc lacks must be refused, and not compiled without it.
+        let others = OTHER_STAGES
+            .iter()
+            .filter(|_| args.link)
+            .map(|&(other, _)| other);
+        let extensions: Vec<_> = EXTENSIONS.into_iter().chain(others).collect();
+        let inputs = crate::batch::find(&args.inputs, &extensions)?;
         let is_one_pipeline = inputs.len() <= 2 && inputs.iter().all(|input| !input.found);
         let mut units = Vec::<Self>::new();
         let mut pipelines = HashMap::new();

@@ -155,9 +155,11 @@ fn choose(mut shaders: Vec<Shader>, wanted: Option<NonZeroUsize>) -> Result<Shad
 }
 
 pub fn run(args: Args) -> Outcome {
-    args.output
-        .iter()
-        .try_for_each(|output| io::require_apart(&args.input, output))?;
+    if let Some(output) = &args.output {
+        for input in args.spirv.state.iter().chain([&args.input]) {
+            io::require_apart(input, output)?;
+        }
+    }
     let source = Source::read(&args.input)?;
     let is_script = args
         .input

@@ -284,7 +284,8 @@ impl Merging {
     fn note_access(&mut self, function: &Function, value: Value) {
         let op = function[value].op;
         if op.is(Properties::KILLS) {
-            // A store must come before it, and a load may come early only if its bounds are checked.
+            // A store must come before it, and a load may come early only if its bounds are
+            // checked.
             return self
                 .open
                 .retain(|group| group.origin.buffer.is_some() && !group.op.is(Properties::WRITES));

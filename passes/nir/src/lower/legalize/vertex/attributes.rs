@@ -253,9 +253,10 @@ fn find(
         _ if is_second => None,
         Some((format, _)) => Some((attribute, format, attribute.offset)),
         None => {
+            let known = shc_format::Format::from_vulkan(attribute.format.cast_signed());
+            let name = known.map_or(attribute.format.to_string(), |format| format.to_string());
             return Err(format!(
-                "the attribute at location {location} has format {}, which is not supported for vertices",
-                attribute.format
+                "the attribute at location {location} has format {name}, which is not supported for vertices"
             ));
         }
     })
