@@ -61,14 +61,17 @@ impl Setup {
     }
 
     /// Whether a failure is the right refusal of a limit that one instruction alone exceeds.
-    fn has_no_room_for_a_sample(&self, case: &Case, cause: &str) -> bool {
+    fn has_no_room_for_one_op(&self, case: &Case, cause: &str) -> bool {
         let main = &case.shader.main;
         let functions = case.shader.callees.iter().chain([main]);
         let mut insts = functions.flat_map(|function| function.insts.iter());
         // Only gradients make an address that long. It may be refused where it is put together.
         let is_refused = |op| cause.contains(&format!("is too low for `{op}"));
-        insts.any(|inst| inst.op == shc_nir::Op::Txd)
-            && (is_refused("image_sample") || is_refused("p_create_vector"))
+        let has_long_address = insts.any(|inst| inst.op == shc_nir::Op::Txd)
+            && (is_refused("image_sample") || is_refused("p_create_vector"));
+        // A fragment shader may start with as many barycentrics and system values.
+        let has_many_inputs = case.drawing.is_some() && is_refused("p_startpgm");
+        (has_long_address || has_many_inputs)
             && self
                 .max_vgprs
                 .is_some_and(|limit| limit < VGPRS_FOR_ANY_SAMPLE)
@@ -330,7 +333,7 @@ fn compiled_agrees(
     expected: &Contents,
 ) -> Result<Passed, String> {
     let (found, passed) = match simulate(case, text, setup, seed) {
-        Err(cause) if setup.has_no_room_for_a_sample(case, &cause) => {
+        Err(cause) if setup.has_no_room_for_one_op(case, &cause) => {
             let max_vgprs = Some(VGPRS_FOR_ANY_SAMPLE);
             simulate(case, text, Setup { max_vgprs, ..setup }, seed)?
         }
