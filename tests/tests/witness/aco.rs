@@ -11,7 +11,7 @@ use shc_amber::{Options, Script};
 use shc_isa::{Config, Op, Target};
 use shc_testing::output_of;
 
-use crate::{has_images, is_exhaustive, root, scripts_in};
+use crate::{has_only_buffers, is_exhaustive, root, scripts_in};
 
 /// The ops that ACO's code has executed in passing our own GLSL scripts.
 pub static OPS: LazyLock<BTreeSet<Op>> = LazyLock::new(|| {
@@ -24,7 +24,7 @@ pub static OPS: LazyLock<BTreeSet<Op>> = LazyLock::new(|| {
     let scripts: Vec<_> = scripts_in(&root().join("corpora"))
         .into_iter()
         .filter(is_glsl)
-        .filter(|path| !has_images(path))
+        .filter(|path| has_only_buffers(path))
         .collect();
     let mut ops = BTreeSet::new();
     for (index, config) in Config::ALL

@@ -46,7 +46,7 @@ const FAMILIES: [Family; 11] = [
     ("buffers", |op| op.info().format == Format::Buffer),
 ];
 
-/// The ops that shc's own code executes in the scripts of `corpora` without images.
+/// The ops that shc's own code executes in the scripts of `corpora` that have only buffers.
 fn our_ops() -> BTreeSet<Op> {
     let ops_of = |path| {
         let text = fs::read_to_string(path).unwrap();
@@ -58,7 +58,7 @@ fn our_ops() -> BTreeSet<Op> {
     };
     scripts_in(&root().join("corpora"))
         .into_par_iter()
-        .filter(|path| !crate::has_images(path))
+        .filter(|path| crate::has_only_buffers(path))
         .flat_map(ops_of)
         .collect()
 }

@@ -16,9 +16,13 @@ fn is_exhaustive() -> bool {
     std::env::var_os("SHC_FULL").is_some()
 }
 
-/// The peer converts no script with images. The tests of the scripts run ACO's code for those.
-fn has_images(script: &Path) -> bool {
-    script.starts_with(root().join("corpora/images"))
+/// The peer converts no script that has images or draws. The tests of the scripts run ACO's code
+/// for those.
+fn has_only_buffers(script: &Path) -> bool {
+    let others = ["corpora/images", "corpora/drawing"];
+    !others
+        .iter()
+        .any(|folder| script.starts_with(root().join(folder)))
 }
 
 fn scripts_in(folder: &Path) -> Vec<PathBuf> {
