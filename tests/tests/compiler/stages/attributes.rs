@@ -312,7 +312,7 @@ fn an_attribute_that_cannot_be_fetched_is_named() {
     assert!(
         trial
             .refusal(&copying(1))
-            .contains("location 0 has format 43")
+            .contains("location 0 has format R8G8B8A8_SRGB")
     );
 
     trial.options.state.attributes = Some(vec![VertexAttribute::new(0, 0, R32_UINT, 0)]);
