@@ -6,6 +6,8 @@ use std::ops::Deref;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
+const LOADER_MAGIC: usize = 0x01cd_c0de;
+
 #[repr(C)]
 pub struct Header {
     /// The loader finds a magic number in the first word of a dispatchable object, and puts its
@@ -36,12 +38,16 @@ pub unsafe fn header<'a>(handle: u64) -> &'a Header {
     &*(handle as *const Header)
 }
 
+/// Tells an object of this driver, if it is not dispatchable, from one that the loader has made.
+pub unsafe fn was_created_here(handle: u64) -> bool {
+    *(handle as *const usize) == LOADER_MAGIC
+}
+
 /// A Vulkan handle. The file that defines a type of object says which handle stands for it.
 pub trait Handle: vk::Handle + Copy {
     type Body: Send + Sync;
 
     fn create(body: Self::Body) -> Self {
-        const LOADER_MAGIC: usize = 0x01cd_c0de;
         let header = Header {
             loader_data: LOADER_MAGIC.into(),
             private_data: Mutex::default(),

@@ -1,6 +1,6 @@
 //! The extensions. Those that are core are listed too, since applications look for their names.
 
-use crate::capabilities::matrices;
+use crate::capabilities::{matrices, presentation};
 use crate::settings::Settings;
 use ash::vk;
 use std::ffi::{CStr, c_char};
@@ -15,11 +15,19 @@ macro_rules! extensions {
 }
 
 pub const INSTANCE: &[Extension] = extensions![
+    ext::headless_surface,
+    ext::surface_maintenance1,
+    ext::swapchain_colorspace,
     khr::device_group_creation,
     khr::external_fence_capabilities,
     khr::external_memory_capabilities,
     khr::external_semaphore_capabilities,
     khr::get_physical_device_properties2,
+    khr::get_surface_capabilities2,
+    khr::surface,
+    khr::surface_protected_capabilities,
+    khr::xcb_surface,
+    khr::xlib_surface,
 ];
 
 const DEVICE: &[Extension] = extensions![
@@ -129,6 +137,16 @@ const WITH_GRAPHICS: &[Extension] = extensions![
     khr::vertex_attribute_divisor,
 ];
 
+/// Those of a device that presents. The regions of an incremental present are only a hint.
+const WITH_PRESENTATION: &[Extension] = extensions![
+    ext::swapchain_maintenance1,
+    khr::incremental_present,
+    khr::present_id,
+    khr::present_wait,
+    khr::swapchain,
+    khr::swapchain_mutable_format,
+];
+
 /// `ash` knows only NVIDIA's form of it, which has the same structure of features.
 const COMPUTE_DERIVATIVES: Extension = (c"VK_KHR_compute_shader_derivatives", 1);
 
@@ -162,6 +180,11 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
     } else {
         &[]
     };
+    let with_presentation = if presentation::is_offered(device) {
+        WITH_PRESENTATION
+    } else {
+        &[]
+    };
     let newer = NEWER.map(|(extension, _)| extension);
     [
         DEVICE,
@@ -171,6 +194,7 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
         with_images,
         with_graphics,
         with_order,
+        with_presentation,
     ]
     .concat()
 }

@@ -1,7 +1,7 @@
 //! The features: one table answers the queries, and checks what a new device asks for.
 
 use crate::abi;
-use crate::capabilities::{extensions, matrices};
+use crate::capabilities::{extensions, matrices, presentation};
 use crate::settings::Settings;
 use ash::vk::{self, Bool32, TaggedStructure};
 use std::mem::offset_of;
@@ -150,6 +150,9 @@ features! {
         PhysicalDeviceMultiDrawFeaturesEXT: [multi_draw];
         PhysicalDeviceNestedCommandBufferFeaturesEXT:
             [nested_command_buffer nested_command_buffer_rendering nested_command_buffer_simultaneous_use];
+        PhysicalDevicePresentIdFeaturesKHR: present_id;
+        PhysicalDevicePresentWaitFeaturesKHR: present_wait;
+        PhysicalDeviceSwapchainMaintenance1FeaturesEXT: swapchain_maintenance1;
         PhysicalDeviceProvokingVertexFeaturesEXT: [provoking_vertex_last];
         PhysicalDeviceVertexAttributeDivisorFeaturesKHR:
             [vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor];
@@ -165,8 +168,15 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
     let is_of_matrices = kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE;
     let is_of_barycentrics =
         kind == vk::PhysicalDeviceFragmentShaderBarycentricFeaturesKHR::STRUCTURE_TYPE;
+    let is_of_presentation = [
+        vk::PhysicalDevicePresentIdFeaturesKHR::STRUCTURE_TYPE,
+        vk::PhysicalDevicePresentWaitFeaturesKHR::STRUCTURE_TYPE,
+        vk::PhysicalDeviceSwapchainMaintenance1FeaturesEXT::STRUCTURE_TYPE,
+    ]
+    .contains(&kind);
     if (is_of_matrices && !matrices::are_offered(device))
         || (is_of_barycentrics && !device.orders_vertices())
+        || (is_of_presentation && !presentation::is_offered(device))
     {
         flags.fill(vk::FALSE);
     }

@@ -111,7 +111,13 @@ pub unsafe extern "system" fn bind_many(
     infos: *const vk::BindImageMemoryInfo,
 ) -> vk::Result {
     for info in abi::array(infos, count) {
-        info.image.get().bind(info.memory.get(), info.memory_offset);
+        let shared = abi::find::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next);
+        let slot =
+            shared.and_then(|it| it.swapchain.optional()?.slots.get(it.image_index as usize));
+        match slot {
+            Some(slot) => info.image.get().bind(&slot.memory, 0),
+            None => info.image.get().bind(info.memory.get(), info.memory_offset),
+        }
         report_bound(info.p_next);
     }
     vk::Result::SUCCESS

@@ -21,6 +21,8 @@ mod query;
 mod queue;
 mod render_pass;
 mod sparse;
+mod surfaces;
+mod swapchains;
 mod sync;
 pub mod table;
 mod transfers;

@@ -4,8 +4,8 @@ use crate::abi;
 use crate::entry_points::destroy::{destroy, destroy_root};
 use crate::entry_points::{
     bindings, cache, commands, descriptors, device, draws, dynamic_state, formats, images, inspect,
-    instance, layouts, memory, physical_device, pipeline, query, queue, render_pass, sparse, sync,
-    transfers,
+    instance, layouts, memory, physical_device, pipeline, query, queue, render_pass, sparse,
+    surfaces, swapchains, sync, transfers,
 };
 use crate::handle::Handle;
 use ash::vk::{self, *};
@@ -70,6 +70,30 @@ typed! {
     PFN_vkQueueSubmit2: queue::submit2,
     PFN_vkQueueBindSparse: sparse::bind,
     PFN_vkQueueWaitIdle: queue::wait_idle,
+
+    PFN_vkCreateXcbSurfaceKHR: surfaces::create_xcb,
+    PFN_vkCreateXlibSurfaceKHR: surfaces::create_xlib,
+    PFN_vkCreateHeadlessSurfaceEXT: surfaces::create_headless,
+    PFN_vkDestroySurfaceKHR: surfaces::destroy,
+    PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR: surfaces::supports_xcb,
+    PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR: surfaces::supports_xlib,
+    PFN_vkGetPhysicalDeviceSurfaceSupportKHR: surfaces::supports,
+    PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR: surfaces::capabilities,
+    PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR: surfaces::capabilities2,
+    PFN_vkGetPhysicalDeviceSurfaceFormatsKHR: surfaces::formats,
+    PFN_vkGetPhysicalDeviceSurfaceFormats2KHR: surfaces::formats2,
+    PFN_vkGetPhysicalDeviceSurfacePresentModesKHR: surfaces::modes,
+    PFN_vkGetPhysicalDevicePresentRectanglesKHR: surfaces::rectangles,
+    PFN_vkGetDeviceGroupPresentCapabilitiesKHR: surfaces::group_capabilities,
+    PFN_vkGetDeviceGroupSurfacePresentModesKHR: surfaces::group_modes,
+    PFN_vkCreateSwapchainKHR: swapchains::create_swapchain,
+    PFN_vkDestroySwapchainKHR: destroy,
+    PFN_vkGetSwapchainImagesKHR: swapchains::images,
+    PFN_vkAcquireNextImageKHR: swapchains::acquire,
+    PFN_vkAcquireNextImage2KHR: swapchains::acquire2,
+    PFN_vkReleaseSwapchainImagesEXT: swapchains::release,
+    PFN_vkQueuePresentKHR: swapchains::present,
+    PFN_vkWaitForPresentKHR: swapchains::wait_for_present,
 
     PFN_vkAllocateMemory: memory::allocate,
     PFN_vkFreeMemory: destroy,
@@ -304,7 +328,7 @@ fn untyped(name: &str) -> Option<Function> {
 
 /// The entry points of each device extension that has any, without their suffix. Those from
 /// `VK_EXT_device_fault` on are not core in Vulkan 1.3.
-const OF_EXTENSIONS: [(&CStr, &str); 26] = [
+const OF_EXTENSIONS: &[(&CStr, &str)] = &[
     (
         c"VK_EXT_extended_dynamic_state",
         "vkCmdSetCullMode vkCmdSetFrontFace vkCmdSetPrimitiveTopology vkCmdSetViewportWithCount
@@ -339,7 +363,11 @@ const OF_EXTENSIONS: [(&CStr, &str); 26] = [
         c"VK_KHR_descriptor_update_template",
         "vkCreateDescriptorUpdateTemplate vkDestroyDescriptorUpdateTemplate vkUpdateDescriptorSetWithTemplate",
     ),
-    (c"VK_KHR_device_group", "vkGetDeviceGroupPeerMemoryFeatures vkCmdSetDeviceMask vkCmdDispatchBase"),
+    (
+        c"VK_KHR_device_group",
+        "vkGetDeviceGroupPeerMemoryFeatures vkCmdSetDeviceMask vkCmdDispatchBase
+        vkGetDeviceGroupPresentCapabilities vkGetDeviceGroupSurfacePresentModes",
+    ),
     (
         c"VK_KHR_get_memory_requirements2",
         "vkGetBufferMemoryRequirements2 vkGetImageMemoryRequirements2 vkGetImageSparseMemoryRequirements2",
@@ -359,6 +387,13 @@ const OF_EXTENSIONS: [(&CStr, &str); 26] = [
     (c"VK_EXT_device_fault", "vkGetDeviceFaultInfo"),
     (c"VK_EXT_line_rasterization", "vkCmdSetLineStipple"),
     (c"VK_KHR_line_rasterization", "vkCmdSetLineStipple"),
+    (
+        c"VK_KHR_swapchain",
+        "vkCreateSwapchain vkDestroySwapchain vkGetSwapchainImages vkAcquireNextImage vkAcquireNextImage2
+        vkQueuePresent vkGetDeviceGroupPresentCapabilities vkGetDeviceGroupSurfacePresentModes",
+    ),
+    (c"VK_EXT_swapchain_maintenance1", "vkReleaseSwapchainImages"),
+    (c"VK_KHR_present_wait", "vkWaitForPresent"),
     (c"VK_EXT_multi_draw", "vkCmdDrawMulti vkCmdDrawMultiIndexed"),
     (
         c"VK_KHR_pipeline_executable_properties",

@@ -25,7 +25,7 @@ pub enum Step {
 }
 
 pub struct Queue {
-    gpu: Arc<Gpu>,
+    pub gpu: Arc<Gpu>,
     steps: mpsc::Sender<Step>,
     unfinished: Arc<AtomicU64>,
     thread: Option<JoinHandle<()>>,

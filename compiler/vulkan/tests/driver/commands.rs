@@ -187,7 +187,7 @@ fn what_is_not_offered_is_refused() {
             create(plain.push_next(&mut last.texture_compression_astc_hdr(true))),
             Some(vk::Result::ERROR_FEATURE_NOT_PRESENT)
         );
-        let names = [ash::khr::swapchain::NAME.as_ptr()];
+        let names = [ash::khr::video_queue::NAME.as_ptr()];
         assert_eq!(
             create(plain.enabled_extension_names(&names)),
             Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT)

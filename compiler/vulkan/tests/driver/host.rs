@@ -121,6 +121,7 @@ impl Buffer {
 }
 
 pub struct Host {
+    pub entry: ash::Entry,
     pub instance: ash::Instance,
     pub physical: vk::PhysicalDevice,
     pub device: ash::Device,
@@ -180,6 +181,9 @@ impl Host {
             c"VK_KHR_maintenance1",
             c"VK_KHR_push_descriptor",
             c"VK_EXT_robustness2",
+            c"VK_KHR_swapchain",
+            c"VK_EXT_swapchain_maintenance1",
+            c"VK_KHR_present_wait",
         ];
         let extensions = extensions.map(|name| name.as_ptr());
         let mut nulls = vk::PhysicalDeviceRobustness2FeaturesEXT::default().null_descriptor(true);
@@ -191,6 +195,7 @@ impl Host {
         let out = buffer(&device, &[0; 8]);
         let queues = [0, 1].map(|family| device.get_device_queue(family, 0));
         let mut host = Self {
+            entry,
             instance,
             physical,
             device,

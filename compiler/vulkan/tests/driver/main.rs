@@ -11,11 +11,16 @@ mod images;
 mod outside;
 mod picture;
 mod pipelines;
+mod presenter;
 mod queries;
+mod rendering;
 mod scene;
+mod screen;
 mod sparse;
+mod swapchains;
 mod synchronization;
 mod transfers;
+mod windows;
 
 /// The assembler calls this for a float constant.
 fn float_bits(bits: u32, value: f64) -> u64 {

@@ -127,6 +127,7 @@ pub struct Plan<'a> {
     pub topology: vk::PrimitiveTopology,
     pub dynamic: &'a [vk::DynamicState],
     pub samples: vk::SampleCountFlags,
+    pub sample_mask: u32,
     /// For attribute 1, which is per instance.
     pub divisor: u32,
     pub pass: vk::RenderPass,
@@ -148,6 +149,7 @@ impl Default for Plan<'_> {
             topology: vk::PrimitiveTopology::POINT_LIST,
             dynamic: &[],
             samples: vk::SampleCountFlags::TYPE_1,
+            sample_mask: u32::MAX,
             divisor: 1,
             pass: Default::default(),
             subpass: 0,
@@ -207,8 +209,9 @@ impl Plan<'_> {
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
             .line_width(1.0)
             .rasterizer_discard_enable(self.discards);
-        let multisample =
-            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(self.samples);
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(self.samples)
+            .sample_mask(std::slice::from_ref(&self.sample_mask));
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(true)
             .depth_compare_op(vk::CompareOp::LESS);
