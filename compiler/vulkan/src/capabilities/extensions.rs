@@ -33,6 +33,7 @@ pub const INSTANCE: &[Extension] = extensions![
 const DEVICE: &[Extension] = extensions![
     amd::shader_trinary_minmax,
     ext::_4444_formats,
+    ext::conditional_rendering,
     ext::descriptor_indexing,
     ext::device_fault,
     ext::host_query_reset,
@@ -50,6 +51,7 @@ const DEVICE: &[Extension] = extensions![
     ext::shader_subgroup_vote,
     ext::subgroup_size_control,
     ext::texel_buffer_alignment,
+    ext::tooling_info,
     google::decorate_string,
     google::hlsl_functionality1,
     google::user_type,
@@ -62,6 +64,9 @@ const DEVICE: &[Extension] = extensions![
     khr::descriptor_update_template,
     khr::device_group,
     khr::driver_properties,
+    khr::external_fence,
+    khr::external_memory,
+    khr::external_semaphore,
     khr::format_feature_flags2,
     khr::get_memory_requirements2,
     khr::image_format_list,
@@ -71,6 +76,7 @@ const DEVICE: &[Extension] = extensions![
     khr::maintenance4,
     khr::maintenance5,
     khr::maintenance6,
+    khr::map_memory2,
     khr::pipeline_executable_properties,
     khr::push_descriptor,
     khr::relaxed_block_layout,
@@ -100,6 +106,7 @@ const DEVICE: &[Extension] = extensions![
 /// Those of a chip that has image instructions.
 const WITH_IMAGES: &[Extension] = extensions![
     amd::shader_image_load_store_lod,
+    ext::custom_border_color,
     ext::image_2d_view_of_3d,
     ext::image_robustness,
     ext::non_seamless_cube_map,

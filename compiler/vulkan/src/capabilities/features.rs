@@ -109,7 +109,9 @@ features! {
         PhysicalDevice4444FormatsFeaturesEXT: [format_a4r4g4b4 format_a4b4g4r4];
         PhysicalDeviceComputeShaderDerivativesFeaturesNV:
             compute_derivative_group_quads compute_derivative_group_linear;
+        PhysicalDeviceConditionalRenderingFeaturesEXT: conditional_rendering inherited_conditional_rendering;
         PhysicalDeviceCooperativeMatrixFeaturesKHR: cooperative_matrix;
+        PhysicalDeviceCustomBorderColorFeaturesEXT: [custom_border_colors custom_border_color_without_format];
         PhysicalDeviceFaultFeaturesEXT: device_fault;
         PhysicalDeviceImage2DViewOf3DFeaturesEXT: [image2_d_view_of3_d sampler2_d_view_of3_d];
         PhysicalDeviceMaintenance5FeaturesKHR: maintenance5;
@@ -187,6 +189,8 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
 pub fn first_features(device: &Settings) -> vk::PhysicalDeviceFeatures {
     let has_images = device.has_images();
     let draws = device.draws();
+    // WebGPU has these on every device, so Dawn does not even compute without them.
+    let for_webgpu = draws || device.claims_graphics;
     vk::PhysicalDeviceFeatures::default()
         .robust_buffer_access(true)
         .pipeline_statistics_query(true)
@@ -209,27 +213,27 @@ pub fn first_features(device: &Settings) -> vk::PhysicalDeviceFeatures {
         .sparse_residency_buffer(true)
         .sparse_residency_image2_d(has_images)
         .sparse_residency_image3_d(has_images)
-        .image_cube_array(has_images)
+        .image_cube_array(for_webgpu)
         .sampler_anisotropy(has_images)
-        .texture_compression_bc(has_images)
-        .full_draw_index_uint32(draws)
+        .texture_compression_bc(for_webgpu)
+        .full_draw_index_uint32(for_webgpu)
         .multi_draw_indirect(draws)
         .draw_indirect_first_instance(draws)
         .vertex_pipeline_stores_and_atomics(draws)
-        .fragment_stores_and_atomics(draws)
+        .fragment_stores_and_atomics(for_webgpu)
         .shader_clip_distance(draws)
         .shader_cull_distance(draws)
         .multi_viewport(draws)
         .depth_clamp(draws)
-        .depth_bias_clamp(draws)
+        .depth_bias_clamp(for_webgpu)
         .depth_bounds(draws)
         .fill_mode_non_solid(draws)
         .wide_lines(draws)
         .large_points(draws)
-        .sample_rate_shading(draws)
+        .sample_rate_shading(for_webgpu)
         .variable_multisample_rate(draws)
         .alpha_to_one(draws)
-        .independent_blend(draws)
+        .independent_blend(for_webgpu)
         .dual_src_blend(draws)
         .logic_op(draws)
         .occlusion_query_precise(draws)

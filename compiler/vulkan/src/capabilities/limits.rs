@@ -13,6 +13,8 @@ pub const MAX_INLINE_BLOCK_BYTES: u32 = 4096;
 pub const MAX_ALLOCATION_BYTES: u64 = 1 << 31;
 pub const MAX_INVOCATIONS: u32 = 1024;
 pub const MAX_VERTEX_BINDINGS: usize = 32;
+/// A sampler's descriptor has 12 bits for the index of its border colour.
+pub const MAX_CUSTOM_BORDERS: u32 = 1 << 12;
 pub const MAP_ALIGNMENT: usize = 64;
 pub const BUFFER_ALIGNMENT: u64 = 16;
 /// A typed access needs no more than the alignment of a dword.

@@ -2,8 +2,9 @@
 
 use crate::abi::{self, fixed_text};
 use crate::capabilities::limits::{
-    MAX_ALLOCATION_BYTES, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES, MAX_INVOCATIONS,
-    MAX_PUSH_DESCRIPTORS, RANGE_GRANULE, SAMPLE_COUNTS, TEXEL_BUFFER_ALIGNMENT, limits,
+    MAX_ALLOCATION_BYTES, MAX_CUSTOM_BORDERS, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES,
+    MAX_INVOCATIONS, MAX_PUSH_DESCRIPTORS, RANGE_GRANULE, SAMPLE_COUNTS, TEXEL_BUFFER_ALIGNMENT,
+    limits,
 };
 use crate::settings::Settings;
 use ash::vk::{self, ResolveModeFlags as Resolve, TaggedStructure};
@@ -333,6 +334,9 @@ unsafe fn describe_extensions(device: &Settings, out: *mut vk::PhysicalDevicePro
     let pushes = vk::PhysicalDevicePushDescriptorPropertiesKHR::default()
         .max_push_descriptors(MAX_PUSH_DESCRIPTORS);
     answer(out, pushes);
+    let borders = vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default()
+        .max_custom_border_color_samplers(MAX_CUSTOM_BORDERS);
+    answer(out, borders);
     let granules = vk::PhysicalDeviceRobustness2PropertiesEXT::default()
         .robust_storage_buffer_access_size_alignment(RANGE_GRANULE)
         .robust_uniform_buffer_access_size_alignment(RANGE_GRANULE);

@@ -5,7 +5,7 @@
 
 use crate::abi;
 use crate::handle::{Child, Handle, create};
-use crate::objects::commands::{Command, CommandBuffer, Pool};
+use crate::objects::commands::{Command, CommandBuffer, Pool, Predicate};
 use crate::objects::query;
 use ash::vk;
 use std::ffi::c_void;
@@ -111,6 +111,26 @@ pub unsafe extern "system" fn dispatch_base(
             groups: [x, y, z],
         },
     );
+}
+
+pub unsafe extern "system" fn begin_condition(
+    commands: vk::CommandBuffer,
+    info: *const vk::ConditionalRenderingBeginInfoEXT,
+) {
+    let info = &*info;
+    let address = info.buffer.get().address(info.offset);
+    let skips_on = match info
+        .flags
+        .contains(vk::ConditionalRenderingFlagsEXT::INVERTED)
+    {
+        true => Predicate::NotZero,
+        false => Predicate::Zero,
+    };
+    record(commands, Command::BeginCondition { address, skips_on });
+}
+
+pub unsafe extern "system" fn end_condition(commands: vk::CommandBuffer) {
+    record(commands, Command::EndCondition);
 }
 
 pub unsafe extern "system" fn dispatch_indirect(

@@ -5,7 +5,7 @@ use crate::capabilities::memory::write_requirements;
 use crate::entry_points::memory::{needs_of, report_bound};
 use crate::handle::{Handle, create};
 use crate::objects::images::{BufferView, Image, ImageView};
-use crate::objects::samplers::Sampler;
+use crate::objects::samplers::SamplerObject;
 use ash::vk;
 
 unsafe fn try_create<H: Handle>(out: *mut H, made: Result<H::Body>) -> vk::Result {
@@ -52,8 +52,9 @@ pub unsafe extern "system" fn create_sampler(
     _: *const vk::AllocationCallbacks,
     out: *mut vk::Sampler,
 ) -> vk::Result {
-    let generation = device.get().gpu.settings.generation();
-    create(out, Sampler::new(generation, &*info))
+    let device = device.get();
+    let generation = device.gpu.settings.generation();
+    try_create(out, SamplerObject::new(generation, &device.borders, &*info))
 }
 
 pub unsafe extern "system" fn refuse_conversion() -> vk::Result {

@@ -34,6 +34,15 @@ pub unsafe extern "system" fn map(
     vk::Result::SUCCESS
 }
 
+pub unsafe extern "system" fn map2(
+    device: vk::Device,
+    info: *const vk::MemoryMapInfoKHR,
+    out: *mut *mut c_void,
+) -> vk::Result {
+    let info = &*info;
+    map(device, info.memory, info.offset, info.size, info.flags, out)
+}
+
 pub unsafe extern "system" fn unmap(_: vk::Device, _: vk::DeviceMemory) {}
 
 pub unsafe extern "system" fn flush(

@@ -98,6 +98,7 @@ typed! {
     PFN_vkAllocateMemory: memory::allocate,
     PFN_vkFreeMemory: destroy,
     PFN_vkMapMemory: memory::map,
+    PFN_vkMapMemory2KHR: memory::map2,
     PFN_vkUnmapMemory: memory::unmap,
     PFN_vkFlushMappedMemoryRanges: memory::flush,
     PFN_vkInvalidateMappedMemoryRanges: memory::flush,
@@ -227,6 +228,8 @@ typed! {
     PFN_vkCmdWriteTimestamp: commands::write_timestamp,
     PFN_vkCmdWriteTimestamp2: commands::write_timestamp,
     PFN_vkCmdCopyQueryPoolResults: commands::copy_queries,
+    PFN_vkCmdBeginConditionalRenderingEXT: commands::begin_condition,
+    PFN_vkCmdEndConditionalRenderingEXT: commands::end_condition,
     PFN_vkCmdExecuteCommands: commands::execute,
 
     PFN_vkCreateRenderPass: render_pass::create_pass,
@@ -278,11 +281,11 @@ typed! {
     PFN_vkCmdSetBlendConstants: dynamic_state::blend_constants,
 }
 
-/// Barriers, the destruction of what cannot be created, and state that no pipeline can take.
+/// Barriers, unmapping, the destruction of what cannot be created, and state that no pipeline can take.
 const NOTHING_TO_DO: &str =
     "vkEndCommandBuffer vkTrimCommandPool vkCmdSetDeviceMask vkCmdPipelineBarrier
     vkCmdPipelineBarrier2 vkDestroySamplerYcbcrConversion vkCmdSetLogicOpEXT
-    vkCmdSetPatchControlPointsEXT vkCmdSetLineStippleEXT vkCmdSetLineStippleKHR";
+    vkCmdSetPatchControlPointsEXT vkCmdSetLineStippleEXT vkCmdSetLineStippleKHR vkUnmapMemory2KHR";
 
 const ENDS_OF_SUBPASSES: &str =
     "vkCmdNextSubpass vkCmdNextSubpass2 vkCmdEndRenderPass vkCmdEndRenderPass2 vkCmdEndRendering";
@@ -394,6 +397,8 @@ const OF_EXTENSIONS: &[(&CStr, &str)] = &[
     ),
     (c"VK_EXT_swapchain_maintenance1", "vkReleaseSwapchainImages"),
     (c"VK_KHR_present_wait", "vkWaitForPresent"),
+    (c"VK_EXT_conditional_rendering", "vkCmdBeginConditionalRendering vkCmdEndConditionalRendering"),
+    (c"VK_KHR_map_memory2", "vkMapMemory2 vkUnmapMemory2"),
     (c"VK_EXT_multi_draw", "vkCmdDrawMulti vkCmdDrawMultiIndexed"),
     (
         c"VK_KHR_pipeline_executable_properties",

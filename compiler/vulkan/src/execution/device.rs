@@ -4,6 +4,7 @@ use crate::abi::{self, Result};
 use crate::capabilities::{extensions, features};
 use crate::execution::queue::Queue;
 use crate::handle::{Child, Handle};
+use crate::objects::borders::BorderTable;
 use crate::objects::gpu::Gpu;
 use crate::settings::Settings;
 use ash::vk;
@@ -18,6 +19,7 @@ pub struct Device {
     /// That of a pipeline which asks for none of its own.
     pub robustness: Robustness,
     pub null_descriptors: bool,
+    pub borders: Arc<BorderTable>,
     /// The names of those that are enabled.
     pub extensions: Vec<CString>,
     /// By family and index.
@@ -61,6 +63,7 @@ impl Device {
             .map(|&name| CStr::from_ptr(name).into())
             .collect();
         Ok(Self {
+            borders: BorderTable::new(&gpu)?,
             gpu,
             robustness,
             null_descriptors: second.null_descriptor != vk::FALSE,

@@ -3,35 +3,43 @@
 use crate::execution::bindings::Bindings;
 use crate::execution::drawing::{Graphics, Result, read_words};
 use crate::execution::transfers;
-use crate::objects::commands::{BindPoint, Command, CommandBuffer};
+use crate::objects::commands::{BindPoint, Command, CommandBuffer, Predicate};
 use crate::objects::gpu::Gpu;
 use crate::objects::memory::Span;
 use crate::objects::pipeline::{ComputePipeline, Work};
 use crate::objects::query::{self, Counter, Counts};
-use crate::objects::rendering::Rendering;
 
 /// A copy or a fill goes in pieces of this many bytes, so that it needs no memory of its own size.
 const PIECE: u64 = 1 << 20;
 
-/// The state that commands set. A secondary command buffer inherits only the subpass.
+/// The state that commands set. A secondary command buffer inherits only the subpass and the
+/// condition.
 struct State<'a> {
     gpu: &'a Gpu,
     pipeline: Option<&'a ComputePipeline>,
     bindings: Bindings<'a>,
     graphics: Graphics<'a>,
+    /// Whether conditional rendering is active, and its condition has failed.
+    is_skipping: bool,
     counts: Counts,
     /// Each active query, with the counts when it began.
     queries: Vec<(&'a query::Pool, u32, Counts)>,
 }
 
+pub fn execute(gpu: &Gpu, primary: &CommandBuffer) -> Result {
+    execute_within(gpu, primary, None).map(drop)
+}
+
 /// Returns what queries count of its work.
-pub fn execute(gpu: &Gpu, buffer: &CommandBuffer, subpass: Option<&Rendering>) -> Result<Counts> {
+fn execute_within(gpu: &Gpu, buffer: &CommandBuffer, caller: Option<&State>) -> Result<Counts> {
+    let subpass = caller.and_then(|caller| caller.graphics.subpass());
     let commands = buffer.commands.read().unwrap();
     let mut state = State {
         gpu,
         pipeline: None,
         bindings: Bindings::default(),
         graphics: Graphics::new(gpu, subpass),
+        is_skipping: caller.is_some_and(|caller| caller.is_skipping),
         counts: Counts::default(),
         queries: Vec::new(),
     };
@@ -49,6 +57,7 @@ impl<'a> State<'a> {
     fn run(&mut self, command: &'a Command) -> Result {
         let gpu = self.gpu;
         match *command {
+            _ if self.is_skipping && command.is_conditional() => {}
             Command::BindPipeline(ref pipeline) => match &pipeline.work {
                 Work::Compute(pipeline) => self.pipeline = Some(pipeline),
                 Work::Graphics(pipeline) => self.graphics.pipeline = Some(pipeline),
@@ -118,8 +127,16 @@ impl<'a> State<'a> {
                     .iter()
                     .try_for_each(|(address, number)| gpu.memory().write(*address, number))?;
             }
+            Command::BeginCondition { address, skips_on } => {
+                let predicate = match read_words(&gpu.memory(), address)? {
+                    [0] => Predicate::Zero,
+                    _ => Predicate::NotZero,
+                };
+                self.is_skipping = predicate == skips_on;
+            }
+            Command::EndCondition => self.is_skipping = false,
             Command::Execute(ref secondary) => {
-                let more = execute(gpu, secondary, self.graphics.subpass())?;
+                let more = execute_within(gpu, secondary, Some(self))?;
                 self.counts = self.counts.plus(more);
             }
         }

@@ -47,7 +47,7 @@ fn work(gpu: &Gpu, steps: mpsc::Receiver<Step>, unfinished: &AtomicU64) {
             _ if gpu.check().is_err() => {}
             // It fails only if the device is lost, which the next step sees.
             Step::Wait(semaphore, value) => semaphore.wait(gpu, value).unwrap_or(()),
-            Step::Execute(commands) => guarded(gpu, || execute(gpu, &commands, None)),
+            Step::Execute(commands) => guarded(gpu, || execute(gpu, &commands)),
             Step::Rebind(batch) => guarded(gpu, || rebind(gpu, &batch)),
             Step::Signal(semaphore, value) => semaphore.signal(gpu, value),
             Step::Fence(fence) => fence.set(gpu, true),

@@ -70,7 +70,32 @@ pub enum Command {
         request: query::Request,
         address: u64,
     },
+    /// Until `EndCondition`, the word at `address` decides whether work is done.
+    BeginCondition {
+        address: u64,
+        skips_on: Predicate,
+    },
+    EndCondition,
     Execute(Shared<CommandBuffer>),
+}
+
+/// What the word of a condition can be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Predicate {
+    Zero,
+    NotZero,
+}
+
+impl Command {
+    /// Whether conditional rendering can skip it. The clears and resolves of a pass always happen.
+    pub fn is_conditional(&self) -> bool {
+        matches!(
+            self,
+            Self::Dispatch { .. }
+                | Self::DispatchIndirect { .. }
+                | Self::Drawing(Drawing::Draw(..) | Drawing::Clear(..))
+        )
+    }
 }
 
 pub struct CommandBuffer {

@@ -95,7 +95,10 @@ unsafe fn immutable_samplers(given: &vk::DescriptorSetLayoutBinding) -> Vec<Samp
         return Vec::new();
     }
     let samplers = abi::array(given.p_immutable_samplers, given.descriptor_count);
-    samplers.iter().map(|sampler| *sampler.get()).collect()
+    samplers
+        .iter()
+        .map(|sampler| sampler.get().descriptor)
+        .collect()
 }
 
 impl SetLayout {

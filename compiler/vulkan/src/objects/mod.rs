@@ -1,5 +1,6 @@
 //! What the handles of a device stand for. An object holds state, and starts no work of its own.
 
+pub mod borders;
 pub mod buffers;
 pub mod cache;
 pub mod commands;

@@ -1,13 +1,21 @@
-//! Samplers. A sampler is no more than its descriptor.
+//! Samplers. A sampler is its descriptor, and perhaps an entry in the table of border colours.
 
-use crate::abi;
+use crate::abi::{self, Result};
 use crate::handle::Handle;
+use crate::objects::borders::{BorderEntry, BorderTable};
 use ash::vk::{self, BorderColor, SamplerAddressMode, SamplerReductionMode};
 use shc_isa::Generation;
 use shc_texture::{AddressMode, Border, Compare, Filter, Reduction, SamplerState};
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Sampler(pub [u32; 4]);
+
+/// What a handle owns. Layouts and sets copy only the descriptor.
+pub struct SamplerObject {
+    pub descriptor: Sampler,
+    _custom_border: Option<BorderEntry>,
+}
 
 pub fn filter(filter: vk::Filter) -> Filter {
     match filter {
@@ -31,7 +39,7 @@ fn address_mode(mode: SamplerAddressMode) -> AddressMode {
 }
 
 /// The hardware makes integers or floats of a border, as the image has them.
-fn border(colour: BorderColor) -> Border {
+fn fixed_border(colour: BorderColor) -> Border {
     match colour {
         BorderColor::FLOAT_OPAQUE_BLACK | BorderColor::INT_OPAQUE_BLACK => Border::OpaqueBlack,
         BorderColor::FLOAT_OPAQUE_WHITE | BorderColor::INT_OPAQUE_WHITE => Border::OpaqueWhite,
@@ -39,8 +47,33 @@ fn border(colour: BorderColor) -> Border {
     }
 }
 
+impl SamplerObject {
+    pub unsafe fn new(
+        generation: Generation,
+        borders: &Arc<BorderTable>,
+        info: &vk::SamplerCreateInfo,
+    ) -> Result<Self> {
+        let is_custom = matches!(
+            info.border_color,
+            BorderColor::FLOAT_CUSTOM_EXT | BorderColor::INT_CUSTOM_EXT
+        );
+        let entry = abi::find::<vk::SamplerCustomBorderColorCreateInfoEXT>(info.p_next)
+            .filter(|_| is_custom)
+            .map(|given| borders.add(given.custom_border_color.uint32))
+            .transpose()?;
+        let border = match &entry {
+            Some(entry) => Border::Table(entry.index),
+            None => fixed_border(info.border_color),
+        };
+        Ok(Self {
+            descriptor: Sampler::new(generation, info, border),
+            _custom_border: entry,
+        })
+    }
+}
+
 impl Sampler {
-    pub unsafe fn new(generation: Generation, info: &vk::SamplerCreateInfo) -> Self {
+    unsafe fn new(generation: Generation, info: &vk::SamplerCreateInfo, border: Border) -> Self {
         let reduction = abi::find::<vk::SamplerReductionModeCreateInfo>(info.p_next);
         let address_modes = [
             info.address_mode_u,
@@ -66,7 +99,7 @@ impl Sampler {
                 vk::FALSE => Compare::Never,
                 _ => compare(info.compare_op),
             },
-            border: border(info.border_color),
+            border,
             reduction: match reduction.map(|given| given.reduction_mode) {
                 Some(SamplerReductionMode::MIN) => Reduction::Min,
                 Some(SamplerReductionMode::MAX) => Reduction::Max,
@@ -82,5 +115,5 @@ impl Sampler {
 }
 
 impl Handle for vk::Sampler {
-    type Body = Sampler;
+    type Body = SamplerObject;
 }

@@ -28,7 +28,7 @@ unsafe fn descriptor(target: Target, binding: &Binding, given: *const c_void) ->
     let view = || image_info().image_view.optional();
     let sampled = || view().map(|view| view.sampled).unwrap_or_default();
     let sampler = || match binding.immutable_samplers.is_empty() {
-        true => (image_info().sampler.optional()).map_or([0; 4], |sampler| sampler.0),
+        true => (image_info().sampler.optional()).map_or([0; 4], |it| it.descriptor.0),
         false => [0; 4],
     };
     match binding.place.kind {

@@ -167,6 +167,29 @@ fn a_device_address_reaches_its_buffer_and_a_wild_one_loses_the_device() {
 }
 
 #[test]
+fn both_forms_of_mapping_reach_the_same_bytes() {
+    unsafe {
+        let host = Host::new();
+        let info = vk::MemoryAllocateInfo::default().allocation_size(64);
+        let memory = (host
+            .device
+            .allocate_memory(&info.memory_type_index(1), None))
+        .unwrap();
+        let start = (host.device.map_memory(memory, 0, 64, Default::default())).unwrap();
+        start.cast::<u32>().add(2).write(77);
+        host.device.unmap_memory(memory);
+        let second = ash::khr::map_memory2::Device::new(&host.instance, &host.device);
+        let info = vk::MemoryMapInfoKHR::default()
+            .memory(memory)
+            .offset(8)
+            .size(4);
+        let mut word = std::ptr::null_mut();
+        let result = (second.fp().map_memory2_khr)(host.device.handle(), &info, &mut word);
+        assert_eq!((result, *word.cast::<u32>()), (vk::Result::SUCCESS, 77));
+    }
+}
+
+#[test]
 fn what_is_not_offered_is_refused() {
     unsafe {
         let host = Host::new();

@@ -181,6 +181,8 @@ impl Host {
             c"VK_KHR_maintenance1",
             c"VK_KHR_push_descriptor",
             c"VK_EXT_robustness2",
+            c"VK_EXT_conditional_rendering",
+            c"VK_KHR_map_memory2",
             c"VK_KHR_swapchain",
             c"VK_EXT_swapchain_maintenance1",
             c"VK_KHR_present_wait",

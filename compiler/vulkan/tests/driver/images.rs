@@ -88,6 +88,38 @@ fn a_sample_obeys_its_view_and_its_sampler() {
 }
 
 #[test]
+fn each_sampler_keeps_its_custom_border_until_it_is_destroyed() {
+    unsafe {
+        let host = Host::with_uniforms(Type::COMBINED_IMAGE_SAMPLER, 1);
+        let with_red = |red| {
+            let float32 = [red, 0.0, 0.0, 1.0];
+            let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default()
+                .custom_border_color(vk::ClearColorValue { float32 });
+            let info = vk::SamplerCreateInfo::default()
+                .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_BORDER)
+                .border_color(vk::BorderColor::FLOAT_CUSTOM_EXT);
+            host.device
+                .create_sampler(&info.push_next(&mut custom), None)
+        };
+        let picture = Picture::holding(&host, Format::R32_SFLOAT, [1, 1], &[0]);
+        let border_of = |sampler| {
+            let info = [vk::DescriptorImageInfo::default()
+                .image_view(picture.view(&host, Default::default()))
+                .sampler(sampler)];
+            let write = at_binding_4(host.set, Type::COMBINED_IMAGE_SAMPLER).image_info(&info);
+            host.device.update_descriptor_sets(&[write], &[]);
+            let outside = COMBINED.replace("0.5", "1.5");
+            f32::from_bits(values(&host, &outside, SAMPLE_THE_MIDDLE)[0])
+        };
+        let all = Vec::from_iter((1..=4096).map(|red| with_red(red as f32).unwrap()));
+        assert_eq!(with_red(0.5), Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+        host.device.destroy_sampler(all[7], None);
+        let samplers = [all[0], all[4095], with_red(0.5).unwrap()];
+        assert_eq!(samplers.map(border_of), [1.0, 4096.0, 0.5]);
+    }
+}
+
+#[test]
 fn a_write_does_not_even_read_the_handle_of_an_immutable_sampler() {
     unsafe {
         let mut host = Host::new();

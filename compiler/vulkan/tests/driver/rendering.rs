@@ -1,7 +1,7 @@
-//! The start and the end of rendering: resolves of depth and stencil, suspension, and the second
-//! form of render passes.
+//! The start and the end of rendering: resolves of depth and stencil, suspension, conditions, and
+//! the second form of render passes.
 
-use crate::host::Host;
+use crate::host::{Host, ID_PLUS_CONSTANT};
 use crate::picture::{GENERAL, Picture, everything, first_layer, shape};
 use crate::scene::*;
 use ash::vk::{self, ImageAspectFlags as Aspects, RenderingFlags, ResolveModeFlags as Mode};
@@ -232,5 +232,55 @@ fn suspended_rendering_clears_at_its_start_and_resolves_at_its_end() {
         let batch = [vk::SubmitInfo::default().command_buffers(&buffers)];
         (device.queue_submit(host.queues[0], &batch, vk::Fence::null())).unwrap();
         assert_eq!(scene.layer(0), [0x10, BLANK, 0x210, 0x310, BLANK, 0, 0, 0]);
+    }
+}
+
+#[test]
+fn a_failed_condition_skips_draws_clears_and_dispatches_but_no_load() {
+    unsafe {
+        use vk::ConditionalRenderingFlagsEXT as Flags;
+        let scene = Scene::new();
+        let host = &scene.host;
+        let device = &host.device;
+        let conditions = ash::ext::conditional_rendering::Device::new(&host.instance, device);
+        let predicates = host.buffer(&[0, 0x100]).handle;
+        let under = |offset, flags, work: &dyn Fn(vk::CommandBuffer)| {
+            let info = vk::ConditionalRenderingBeginInfoEXT::default().buffer(predicates);
+            let info = info.offset(offset).flags(flags);
+            let out = host.run(|commands| {
+                device.cmd_fill_buffer(commands, host.out.handle, 0, vk::WHOLE_SIZE, 0);
+                (conditions.fp().cmd_begin_conditional_rendering_ext)(commands, &info);
+                work(commands);
+                (conditions.fp().cmd_end_conditional_rendering_ext)(commands);
+                host.bind(commands, host.pipeline(ID_PLUS_CONSTANT));
+                device.cmd_dispatch(commands, 1, 1, 1);
+            });
+            out.unwrap()
+        };
+        let secondary = host.record(vk::CommandBufferLevel::SECONDARY, |commands| {
+            scene.bind(commands, &Plan::default());
+            device.cmd_draw(commands, 1, 1, 0, 0);
+            let clear = vk::ClearAttachment::default().aspect_mask(Aspects::COLOR);
+            let second = vk::ClearRect::default().rect(columns(1, 1)).layer_count(1);
+            device.cmd_clear_attachments(commands, &[clear.clear_value(colour(7))], &[second]);
+        });
+        let work = |commands| {
+            host.bind(commands, host.pipeline(ID_PLUS_CONSTANT));
+            device.cmd_dispatch(commands, 2, 1, 1);
+            scene.render(commands, Default::default(), || {
+                device.cmd_execute_commands(commands, &[secondary])
+            });
+        };
+        let done = ([5, 6, 7, 8], [0x10, 7]);
+        let skipped = ([5, 6, 0, 0], [BLANK; 2]);
+        for (offset, flags, (words, pixels)) in [
+            (4, Flags::empty(), done),
+            (0, Flags::empty(), skipped),
+            (0, Flags::INVERTED, done),
+            (4, Flags::INVERTED, skipped),
+        ] {
+            assert_eq!(under(offset, flags, &work)[..4], words);
+            assert_eq!(scene.layer(0)[..2], pixels);
+        }
     }
 }
