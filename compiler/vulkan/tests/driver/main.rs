@@ -1,5 +1,6 @@
-//! The driver as an application sees it. Only `outside` goes through the loader.
+//! The driver as an application sees it. Only `outside` and `applications` go through the loader.
 
+mod applications;
 #[allow(dead_code)]
 #[path = "../../../../ir/spirv/tests/spirv/assembler.rs"]
 mod assembler;

@@ -1,20 +1,23 @@
-//! Other people's programs on the driver, through the standard loader.
+//! The driver through the standard loader: what it says of itself, and the conformance scripts.
 
 use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
 
-/// The shipped manifest, pointed at the library that was built for this test.
-struct Manifest(TempDir);
+/// The driver that was built for this test.
+fn library() -> PathBuf {
+    let test = std::env::current_exe().unwrap();
+    test.with_file_name("libvulkan_shc.so")
+}
+
+/// The shipped manifest, pointed at that library.
+pub struct Manifest(TempDir);
 
 impl Manifest {
-    fn new() -> Self {
-        let library = std::env::current_exe()
-            .unwrap()
-            .with_file_name("libvulkan_shc.so");
+    pub fn new() -> Self {
         let text = include_str!("../../shc_icd.json").replace(
             "../../target/release/libvulkan_shc.so",
-            library.to_str().unwrap(),
+            library().to_str().unwrap(),
         );
         let manifest = Self(tempfile::tempdir().unwrap());
         std::fs::write(manifest.path(), text).unwrap();
@@ -25,17 +28,19 @@ impl Manifest {
         self.0.path().join("shc_icd.json")
     }
 
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command
             .env("VK_DRIVER_FILES", self.path())
-            .env("SHC_VALIDATE", "1");
+            .env("SHC_VALIDATE", "1")
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY");
         command
     }
 }
 
 /// Whether it succeeded, and all that it printed.
-fn run(command: &mut Command) -> (bool, String) {
+pub fn run(command: &mut Command) -> (bool, String) {
     let done = shc_testing::Run::of(command);
     (done.status == 0, done.text() + &done.stderr)
 }
@@ -79,17 +84,13 @@ fn vulkaninfo_describes_the_chosen_chip() {
 }
 
 #[test]
-#[ignore = "needs python3 with PyPI's wgpu"]
-fn wgpu_computes_right_answers() {
-    let manifest = Manifest::new();
-    let (is_ok, text) = run(manifest
-        .command("python3")
-        .arg("examples/wgpu_scan.py")
-        .env("SHC_CLAIM_GRAPHICS", "1"));
-    assert!(
-        is_ok && text.contains("shc prototype") && text.contains("1024 of 1024 sums are right"),
-        "{text}"
-    );
+#[ignore = "needs readelf (Debian's binutils)"]
+fn the_driver_is_linked_to_no_x_library() {
+    let text = shc_testing::output_of(Command::new("readelf").arg("--dynamic").arg(library()));
+    let needed = Vec::from_iter(text.lines().filter(|line| line.contains("(NEEDED)")));
+    let is_named = |name| needed.iter().any(|line| line.contains(name));
+    assert!(is_named("libc."), "{text}");
+    assert!(!is_named("libxcb") && !is_named("libX"), "{text}");
 }
 
 #[test]
