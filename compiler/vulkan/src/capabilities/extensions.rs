@@ -116,6 +116,7 @@ const WITH_IMAGES: &[Extension] = extensions![
 
 /// Those of a chip that draws.
 const WITH_GRAPHICS: &[Extension] = extensions![
+    ext::attachment_feedback_loop_layout,
     ext::depth_clip_enable,
     ext::extended_dynamic_state,
     ext::extended_dynamic_state2,

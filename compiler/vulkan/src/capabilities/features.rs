@@ -143,6 +143,7 @@ features! {
             workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access;
     }
     [] {
+        PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT: [attachment_feedback_loop_layout];
         PhysicalDeviceDepthClipEnableFeaturesEXT: [depth_clip_enable];
         PhysicalDeviceExtendedDynamicStateFeaturesEXT: [extended_dynamic_state];
         PhysicalDeviceExtendedDynamicState2FeaturesEXT: [extended_dynamic_state2];

@@ -1,5 +1,6 @@
 //! Draws, their state, and graphics pipelines.
 
+use crate::images::at_binding_4;
 use crate::picture::{Picture, everything, shape};
 use crate::scene::*;
 use ash::vk::{self, DynamicState as Dynamic, QueryPipelineStatisticFlags as Statistics};
@@ -238,6 +239,34 @@ fn a_subpass_reads_what_the_one_before_has_resolved() {
         })
         .unwrap();
         assert_eq!(scene.layer(0), [B, B, 0x430, 0x321, 0x421, 0x521, 0x621, 0]);
+    }
+}
+
+#[test]
+fn in_a_feedback_loop_a_draw_reads_what_the_one_before_has_written() {
+    unsafe {
+        let scene = Scene::new();
+        let host = &scene.host;
+        let device = &host.device;
+        let own = [vk::DescriptorImageInfo::default()
+            .image_view(scene.view)
+            .image_layout(vk::ImageLayout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT)];
+        let write = at_binding_4(host.set, vk::DescriptorType::INPUT_ATTACHMENT);
+        device.update_descriptor_sets(&[write.image_info(&own)], &[]);
+        let plan = Plan {
+            result: PLUS_INPUT_ATTACHMENT,
+            flags: vk::PipelineCreateFlags::COLOR_ATTACHMENT_FEEDBACK_LOOP_EXT,
+            ..Plan::default()
+        };
+        let drawn = scene.drawn(&plan, |commands| {
+            device.cmd_bind_descriptor_sets(commands, GRAPHICS, host.layout, 0, &[host.set], &[]);
+            device.cmd_draw(commands, 2, 1, 0, 0);
+            let barrier = vk::DependencyInfo::default()
+                .dependency_flags(vk::DependencyFlags::FEEDBACK_LOOP_EXT);
+            device.cmd_pipeline_barrier2(commands, &barrier);
+            device.cmd_draw(commands, 2, 1, 1, 0);
+        });
+        assert_eq!(drawn[..4], [B + 0x10, B + 0x220, B + 0x210, B]);
     }
 }
 
