@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 #[derive(clap::Args)]
@@ -42,6 +42,7 @@ impl FromStr for Shard {
     }
 }
 
+#[derive(Clone)]
 pub struct Input {
     pub path: PathBuf,
     /// Whether it was found in a folder, rather than named.
@@ -51,6 +52,15 @@ pub struct Input {
 /// The files among these paths. A folder stands for its files with these extensions, in order of
 /// name.
 pub fn find(paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<Input>> {
+    find_also(paths, extensions, |_| false)
+}
+
+/// As [`find`], but a folder also stands for the files that `is_wanted` picks.
+pub fn find_also(
+    paths: &[PathBuf],
+    extensions: &[&str],
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Outcome<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -67,11 +77,8 @@ pub fn find(paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<Input>> {
         {
             let entry = entry.map_err(|error| Failure::of_file(path, error))?;
             let own = entry.path().extension().unwrap_or_default();
-            if extensions
-                .iter()
-                .any(|extension| own.eq_ignore_ascii_case(extension))
-                && entry.file_type().is_file()
-            {
+            let is_listed = extensions.iter().any(|it| own.eq_ignore_ascii_case(it));
+            if entry.file_type().is_file() && (is_listed || is_wanted(entry.path())) {
                 inputs.push(Input {
                     path: entry.into_path(),
                     found: true,
@@ -119,7 +126,8 @@ impl Batch {
         let pool =
             pool.map_err(|error| Failure::Input(format!("error: cannot start threads: {error}")))?;
         let progress = ProgressBar::new(inputs.len() as u64).with_finish(ProgressFinish::AndClear);
-        let (sender, receiver) = std::sync::mpsc::channel();
+        // The workers wait for a slow reader, so that results do not pile up.
+        let (sender, receiver) = std::sync::mpsc::sync_channel(pool.current_num_threads());
         pool.in_place_scope(|scope| {
             // Sending fails once the receiver has given up, which stops the workers too.
             scope.spawn(|_| {

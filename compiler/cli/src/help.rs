@@ -28,6 +28,16 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
         "--json shaders > before.jsonl",
     ),
     (
+        "shc",
+        "Compile what the driver captured with SHC_CAPTURE=frame, for another chip",
+        "frame --target gfx1200 --stats",
+    ),
+    (
+        "shc",
+        "Compile a quarter of a game's Fossilize archive",
+        "game.foz --json --shard 1/4",
+    ),
+    (
         "run",
         "Run a folder of scripts on the ten standard configurations",
         "corpora --all-targets",
@@ -88,6 +98,12 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
         "explain",
         "Write a page to explore in a browser",
         "blur.comp --html -o blur.html",
+    ),
+    ("profile", "See where the cycles of a capture went", "frame"),
+    (
+        "profile",
+        "Take its static and executed figures, for `shc compare`",
+        "frame --json > before.jsonl",
     ),
     (
         "compare",

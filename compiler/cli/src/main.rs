@@ -11,6 +11,7 @@ mod listing;
 mod source;
 mod state;
 mod statistics;
+mod stored;
 mod target;
 mod trace;
 
@@ -52,7 +53,9 @@ enum Command {
     /// Tell what limits a shader's occupancy, what spills, what its loops cost and why a value is
     /// divergent
     Explain(commands::explain::Args),
-    /// Compare the figures of two runs of `shc --json` or `shc run --json`
+    /// Rank the pipelines of a capture by their share of the modelled cycles
+    Profile(commands::profile::Args),
+    /// Compare two captures, or the figures of two runs of `shc --json` or `shc run --json`
     Compare(commands::compare::Args),
     /// Shrink a shader or a script while a command still fails on it
     Reduce(commands::reduce::Args),
@@ -102,6 +105,7 @@ fn main() -> ExitCode {
         Some(Command::Submit(args)) => commands::submit::run(args),
         Some(Command::Opt(args)) => commands::opt::run(args),
         Some(Command::Explain(args)) => commands::explain::run(args),
+        Some(Command::Profile(args)) => commands::profile::run(args),
         Some(Command::Compare(args)) => commands::compare::run(args),
         Some(Command::Reduce(args)) => commands::reduce::run(args),
         Some(Command::Completions(args)) => commands::completions::run(args),

@@ -23,6 +23,8 @@ pub const OTHER_STAGES: [(&str, &str); 5] = [
 pub struct Source {
     name: String,
     content: Content,
+    /// Which stage of a stored pipeline it is, as a message says that.
+    within: Option<String>,
 }
 
 pub enum Content {
@@ -63,6 +65,15 @@ impl Source {
         Self::read_as(path, SourceLanguage::GlslWithLines)
     }
 
+    /// One stage of a stored pipeline. Its module is not copied here, and only faults are placed.
+    pub fn of_stage(pipeline: &Path, within: String) -> Self {
+        Self {
+            name: io::name(pipeline),
+            content: Content::Spirv(Vec::new()),
+            within: Some(within),
+        }
+    }
+
     fn read_as(path: &Path, glsl: SourceLanguage) -> Outcome<Self> {
         let name = io::name(path);
         let bytes = io::read(path)?;
@@ -71,7 +82,12 @@ impl Source {
             return Ok(Self {
                 name,
                 content: Content::Spirv(bytes),
+                within: None,
             });
+        }
+        if bytes.starts_with(shc_fossilize::MAGIC) {
+            let cause = "an archive can only be compiled, and only from a file";
+            return Err(Failure::of_file(path, cause));
         }
         let text = io::text(&bytes).into_owned();
         // In `x.frag.glsl` the stage stands before the language.
@@ -95,6 +111,7 @@ impl Source {
                 return Ok(Self {
                     name,
                     content: Content::Text(text),
+                    within: None,
                 });
             }
         };
@@ -110,6 +127,7 @@ impl Source {
         Ok(Self {
             name,
             content: Content::Spirv(module),
+            within: None,
         })
     }
 
@@ -193,15 +211,15 @@ impl Source {
     }
 
     pub fn failure(&self, fault: Diagnostic) -> Failure {
-        Failure::Input(match (&self.content, fault.offset) {
-            (Content::Text(text), _) => fault.render(&self.name, text),
+        let place = match (&self.content, fault.offset) {
+            (Content::Text(text), _) => return Failure::Input(fault.render(&self.name, text)),
             // What holds of the shader as a whole is placed at its start.
-            (Content::Spirv(_), None | Some(0)) => fault.render(&self.name, ""),
-            (Content::Spirv(_), Some(byte)) => {
-                Diagnostic::new(format!("word {} of the SPIR-V: {fault}", byte / 4))
-                    .render(&self.name, "")
-            }
-        })
+            (Content::Spirv(_), None | Some(0)) => String::new(),
+            (Content::Spirv(_), Some(byte)) => format!("word {} of the SPIR-V: ", byte / 4),
+        };
+        let within = self.within.as_ref().map(|stage| format!("in {stage}: "));
+        let message = format!("{}{place}{fault}", within.unwrap_or_default());
+        Failure::Input(Diagnostic::new(message).render(&self.name, ""))
     }
 
     /// The line that tells of an assumption.

@@ -6,7 +6,7 @@
 //! | Layer | Holds |
 //! |---|---|
 //! | `entry_points` | Every function that an application calls, in a file for each area of Vulkan |
-//! | `pipeline` | The calls to the compiler. This is the part to read as an example of embedding |
+//! | `pipeline` | Reads a pipeline into a recipe, and calls the compiler. Read it, with `shc-corpus`, as an example of embedding |
 //! | `execution` | The device and its queues, which carry out commands |
 //! | `objects` | What the handles stand for: memory, images, descriptors, commands and so on |
 //! | `capabilities` | What the physical device says of itself |

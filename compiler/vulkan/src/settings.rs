@@ -4,6 +4,7 @@ use crate::handle::Handle;
 use ash::vk;
 use shc::{Config, Diagnostic, Target};
 use shc_isa::{Features, Generation};
+use std::path::PathBuf;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -63,6 +64,12 @@ impl Settings {
             validates: switch("SHC_VALIDATE")?,
         })
     }
+}
+
+/// The folder of `SHC_CAPTURE`. Each device asks for it when it is created.
+pub fn capture_folder() -> Option<PathBuf> {
+    let folder = std::env::var_os("SHC_CAPTURE")?;
+    (!folder.is_empty()).then(|| folder.into())
 }
 
 fn read<T>(

@@ -9,6 +9,7 @@ pub mod disassemble;
 pub mod explain;
 pub mod launch;
 pub mod opt;
+pub mod profile;
 pub mod reduce;
 pub mod run;
 pub mod submit;

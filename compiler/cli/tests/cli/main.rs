@@ -1,11 +1,17 @@
 //! The `shc` command, run as a user runs it.
 
 mod abi;
+mod archives;
+#[allow(dead_code)]
+#[path = "../../../../ir/spirv/tests/spirv/assembler.rs"]
+mod assembler;
 mod assembly;
+mod captures;
 mod check;
 mod compare;
 mod compile;
 mod explain;
+mod fossils;
 mod help;
 mod launch;
 mod layout;
@@ -62,5 +68,19 @@ impl Folder {
             stdout: run.text(),
             stderr: run.stderr,
         }
+    }
+}
+
+/// The assembler calls this for a float constant.
+fn float_bits(bits: u32, value: f64) -> u64 {
+    assert_eq!(bits, 32, "these shaders have no other floats");
+    (value as f32).to_bits().into()
+}
+
+impl Run {
+    /// What `--json` printed.
+    fn objects(&self) -> Vec<serde_json::Value> {
+        let lines = self.stdout.lines();
+        Vec::from_iter(lines.map(|line| serde_json::from_str(line).unwrap()))
     }
 }

@@ -4,6 +4,7 @@ use crate::abi;
 use crate::handle::{Handle, create};
 use crate::objects::layouts::{PipelineLayout, SetLayout, variable_type};
 use ash::vk;
+use shc_corpus::recipe::PushRange;
 
 pub unsafe extern "system" fn create_set_layout(
     _: vk::Device,
@@ -43,5 +44,20 @@ pub unsafe extern "system" fn create_pipeline_layout(
         .iter()
         .map(|layout| layout.optional().map(|_| layout.share()))
         .collect();
-    create(out, PipelineLayout { sets })
+    let ranges = abi::array(
+        (*info).p_push_constant_ranges,
+        (*info).push_constant_range_count,
+    );
+    let push_constants = Vec::from_iter(ranges.iter().map(|range| PushRange {
+        stages: range.stage_flags.as_raw(),
+        offset: range.offset,
+        size: range.size,
+    }));
+    create(
+        out,
+        PipelineLayout {
+            sets,
+            push_constants,
+        },
+    )
 }

@@ -15,6 +15,7 @@ mod inspect;
 mod instance;
 mod layouts;
 mod memory;
+mod names;
 mod physical_device;
 mod pipeline;
 mod query;

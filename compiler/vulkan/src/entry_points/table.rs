@@ -4,7 +4,7 @@ use crate::abi;
 use crate::entry_points::destroy::{destroy, destroy_root};
 use crate::entry_points::{
     bindings, cache, commands, descriptors, device, draws, dynamic_state, formats, images, inspect,
-    instance, layouts, memory, physical_device, pipeline, query, queue, render_pass, sparse,
+    instance, layouts, memory, names, physical_device, pipeline, query, queue, render_pass, sparse,
     surfaces, swapchains, sync, transfers,
 };
 use crate::handle::Handle;
@@ -66,6 +66,7 @@ typed! {
     PFN_vkDestroyPrivateDataSlot: destroy,
     PFN_vkSetPrivateData: device::set_private_data,
     PFN_vkGetPrivateData: device::get_private_data,
+    PFN_vkSetDebugUtilsObjectNameEXT: names::set,
     PFN_vkQueueSubmit: queue::submit,
     PFN_vkQueueSubmit2: queue::submit2,
     PFN_vkQueueBindSparse: sparse::bind,
@@ -461,6 +462,8 @@ unsafe extern "system" fn of_device(device: vk::Device, name: *const c_char) -> 
     let name = abi::text(name);
     let is_available = match split_suffix(&name) {
         None => !is_above_device(&name),
+        // Its extension is the loader's, which asks only if the application has enabled that.
+        Some(("vkSetDebugUtilsObjectName", _)) => true,
         Some((stem, suffix)) => OF_EXTENSIONS.iter().any(|&(extension, stems)| {
             stems.split_ascii_whitespace().any(|known| known == stem)
                 && extension.to_bytes()["VK_".len()..].starts_with(suffix.as_bytes())

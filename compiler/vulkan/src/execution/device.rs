@@ -8,7 +8,7 @@ use crate::objects::borders::BorderTable;
 use crate::objects::gpu::Gpu;
 use crate::settings::Settings;
 use ash::vk;
-use shc::Robustness;
+use shc_corpus::recipe::Robustness;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::sync::Arc;

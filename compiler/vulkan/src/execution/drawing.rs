@@ -2,6 +2,7 @@
 
 use crate::capabilities::limits::MAX_VERTEX_BINDINGS;
 use crate::execution::bindings::Bindings;
+use crate::objects::capture;
 use crate::objects::drawing::{Drawing, Draws, Numbering, Parameters};
 use crate::objects::fixed_state::{FixedState, rect};
 use crate::objects::gpu::Gpu;
@@ -11,6 +12,8 @@ use crate::objects::pipeline::{GraphicsPipeline, VertexSource};
 use crate::objects::query::{Counter, Counts};
 use crate::objects::rendering::{Rendering, clear_value};
 use ash::vk;
+use shc::ShaderStage;
+use shc_corpus::capture::Event;
 use shc_gpu::draw::{Draw, DrawReport, IndexKind, Indices, Vertices};
 use shc_gpu::{DrawBindings, Fault, Memory, VertexBuffer};
 use shc_texture::Aspect;
@@ -216,6 +219,30 @@ impl<'a> Graphics<'a> {
         })
     }
 
+    fn record(&self, pipeline: &GraphicsPipeline, draw: &Draw, report: &DrawReport) {
+        let Some((capture, id)) = self.gpu.capture().zip(pipeline.captured) else {
+            return;
+        };
+        let vertex = capture::work(
+            ShaderStage::Vertex,
+            report.vertex_invocations,
+            &report.vertex,
+        );
+        let fragment = pipeline.shaders.fragment.as_ref().map(|_| {
+            capture::work(
+                ShaderStage::Fragment,
+                report.fragment_invocations,
+                &report.fragment,
+            )
+        });
+        capture.note(&Event::Draw {
+            pipeline: id,
+            vertices: draw.vertices.count,
+            instances: draw.vertices.instances,
+            stages: [vertex].into_iter().chain(fragment).collect(),
+        });
+    }
+
     fn draw(&self, numbering: Numbering, draws: &Draws, counts: &mut Counts) -> Result {
         let pipeline = self.pipeline.ok_or("a draw has no pipeline")?;
         let subpass = self.subpass().ok_or("a draw lies outside any subpass")?;
@@ -252,6 +279,7 @@ impl<'a> Graphics<'a> {
             };
             let options = self.gpu.options(counts.get(Counter::Vertices));
             let report = shc_gpu::draw(&memory, &pipeline.shaders, &bindings, &draw, &options)?;
+            self.record(pipeline, &draw, &report);
             count(
                 counts,
                 &draw,

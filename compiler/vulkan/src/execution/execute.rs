@@ -3,11 +3,14 @@
 use crate::execution::bindings::Bindings;
 use crate::execution::drawing::{Graphics, Result, read_words};
 use crate::execution::transfers;
+use crate::objects::capture;
 use crate::objects::commands::{BindPoint, Command, CommandBuffer, Predicate};
 use crate::objects::gpu::Gpu;
 use crate::objects::memory::Span;
 use crate::objects::pipeline::{ComputePipeline, Work};
 use crate::objects::query::{self, Counter, Counts};
+use shc::ShaderStage;
+use shc_corpus::capture::Event;
 
 /// A copy or a fill goes in pieces of this many bytes, so that it needs no memory of its own size.
 const PIECE: u64 = 1 << 20;
@@ -171,16 +174,26 @@ impl<'a> State<'a> {
     }
 
     fn dispatch(&mut self, base: [u32; 3], groups: [u32; 3]) -> Result {
-        let ComputePipeline { kernel, layout } =
-            self.pipeline.ok_or("a dispatch has no pipeline")?;
+        let ComputePipeline {
+            kernel,
+            layout,
+            captured,
+        } = self.pipeline.ok_or("a dispatch has no pipeline")?;
         let mut dispatch = self.bindings.resources(layout, &kernel.args)?;
         dispatch.groups = groups;
         dispatch.base_group = base;
         let options = (self.gpu).options(self.counts.get(Counter::ComputeInvocations));
-        shc_gpu::dispatch(&self.gpu.memory(), kernel, &dispatch, &options)?;
+        let report = shc_gpu::dispatch(&self.gpu.memory(), kernel, &dispatch, &options)?;
         let sizes = groups.into_iter().chain(kernel.registers.num_threads);
         let invocations = sizes.map(u64::from).product();
         self.counts.add(Counter::ComputeInvocations, invocations);
+        if let Some((capture, pipeline)) = self.gpu.capture().zip(*captured) {
+            capture.note(&Event::Dispatch {
+                pipeline,
+                groups,
+                stages: vec![capture::work(ShaderStage::Compute, invocations, &report)],
+            });
+        }
         Ok(())
     }
 }

@@ -2,9 +2,10 @@
 //! when it executes.
 
 use crate::handle::{Child, Handle, Shared};
-use crate::objects::layouts::{BINDING_ALIGNMENT, Binding, SetLayout};
+use crate::objects::layouts::{Binding, SetLayout};
 use ash::vk;
 use shc::DescriptorKind as Kind;
+use shc_corpus::layout::BINDING_ALIGNMENT;
 use std::collections::HashSet;
 use std::sync::Mutex;
 
@@ -66,7 +67,7 @@ impl Contents {
     pub fn new(layout: &SetLayout, variable_count: u32) -> Self {
         let end = |binding: &Binding| match Area::of(binding) {
             Area::Dynamic => 0,
-            Area::Stored if binding.is_run_time_array() => {
+            Area::Stored if binding.given.is_run_time_array() => {
                 binding.offset_of(variable_count.min(binding.place.count))
             }
             Area::Stored => binding.offset_of(binding.place.count),

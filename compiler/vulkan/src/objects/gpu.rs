@@ -1,7 +1,8 @@
 //! What the queues and objects of one device share: its memory, its clock, and whether it is lost.
 
 use crate::abi::{self, Result};
-use crate::settings::Settings;
+use crate::objects::capture::Capture;
+use crate::settings::{self, Settings};
 use ash::vk;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Condvar, Mutex, OnceLock, RwLock, RwLockReadGuard};
@@ -15,6 +16,7 @@ pub struct Gpu {
     pub started: Instant,
     /// Why the device was lost.
     pub fault: OnceLock<String>,
+    capture: Option<Capture>,
     /// Whatever can be waited for changes under this one lock, so a wait may be for any mixture of
     /// things.
     progress: Mutex<()>,
@@ -29,6 +31,7 @@ impl Gpu {
             heap_usage: Default::default(),
             started: Instant::now(),
             fault: OnceLock::new(),
+            capture: settings::capture_folder().and_then(|to| Capture::open(&to, settings.config)),
             progress: Mutex::default(),
             progressed: Condvar::new(),
         }
@@ -38,10 +41,16 @@ impl Gpu {
         self.memory.read().unwrap()
     }
 
+    /// None without `SHC_CAPTURE`, and once it has failed.
+    pub fn capture(&self) -> Option<&Capture> {
+        self.capture.as_ref().filter(|capture| capture.is_running())
+    }
+
     /// How shaders are simulated. `seed` chooses among the orders in which waves may run.
     pub fn options(&self, seed: u64) -> shc_gpu::Options {
         let mut options = shc_gpu::Options::default();
         options.threads = 0;
+        options.timing = self.capture().is_some();
         if self.settings.validates {
             options.interleave = Some(seed);
             options.inexact_transcendentals = true;

@@ -1,8 +1,5 @@
-//! The layouts of descriptor sets and pipelines, which are this driver's convention.
-//!
-//! A set holds its descriptors and inline uniform blocks in the order of their bindings, each
-//! binding aligned to 16 bytes. The sampler of a combined descriptor follows its image. Dynamic
-//! buffers lie apart, in one array for all the sets of a pipeline.
+//! The layouts of descriptor sets and pipelines. [`shc_corpus::layout`] says where their bindings
+//! lie, so that a captured pipeline compiles to the same code.
 
 use crate::abi;
 use crate::capabilities::limits::{MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES};
@@ -10,30 +7,21 @@ use crate::handle::{Handle, Shared};
 use crate::objects::samplers::Sampler;
 use ash::vk::{self, DescriptorType as Type};
 use shc::{BindingLayout, DescriptorKind as Kind};
-
-pub const BINDING_ALIGNMENT: u32 = 16;
+use shc_corpus::layout::{BINDING_ALIGNMENT, SetPlaces};
+use shc_corpus::recipe;
+use std::collections::BTreeMap;
 
 /// None for a type that the driver does not offer.
 pub fn kind_of(ty: Type) -> Option<Kind> {
-    Some(match ty {
-        Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER => Kind::Buffer,
-        Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => Kind::DynamicBuffer,
-        Type::INLINE_UNIFORM_BLOCK => Kind::InlineUniformBlock,
-        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Kind::TexelBuffer,
-        Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT => Kind::SampledImage,
-        Type::STORAGE_IMAGE => Kind::StorageImage,
-        Type::SAMPLER => Kind::Sampler,
-        Type::COMBINED_IMAGE_SAMPLER => Kind::CombinedImageSampler,
-        _ => return None,
-    })
+    let kind = shc_corpus::layout::kind_of(ty.as_raw().cast_unsigned());
+    kind.filter(|&kind| kind != Kind::AccelerationStructure)
 }
 
 #[derive(PartialEq, Eq)]
 pub struct Binding {
     /// As if its set were set 0, and so had the first dynamic buffers.
     pub place: BindingLayout,
-    /// Whether each set has a count of its own, up to that of `place`.
-    pub is_variable: bool,
+    pub given: recipe::Binding,
     /// One for each element, or none.
     pub immutable_samplers: Vec<Sampler>,
 }
@@ -46,12 +34,6 @@ impl Binding {
             Kind::InlineUniformBlock => self.place.count.div_ceil(BINDING_ALIGNMENT),
             _ => self.place.count,
         }
-    }
-
-    /// Whether a set may hold fewer descriptors than `place` says, so that no shader may load one
-    /// before it needs it. An inline block always takes its greatest size.
-    pub fn is_run_time_array(&self) -> bool {
-        self.is_variable && self.place.kind != Kind::InlineUniformBlock
     }
 
     /// The offset of an element, or of the end of that many.
@@ -104,34 +86,29 @@ unsafe fn immutable_samplers(given: &vk::DescriptorSetLayoutBinding) -> Vec<Samp
 impl SetLayout {
     pub unsafe fn new(info: &vk::DescriptorSetLayoutCreateInfo) -> Self {
         let variable = variable_index(info);
-        let binding = |(index, given): (usize, &vk::DescriptorSetLayoutBinding)| {
-            let kind = kind_of(given.descriptor_type).filter(|_| given.descriptor_count > 0)?;
-            Some(Binding {
-                place: BindingLayout::new(0, given.binding, kind, given.descriptor_count),
-                is_variable: variable == Some(index),
-                immutable_samplers: immutable_samplers(given),
-            })
-        };
-        let given = abi::array(info.p_bindings, info.binding_count);
-        let mut bindings: Vec<_> = given.iter().enumerate().filter_map(binding).collect();
-        bindings.sort_by_key(|binding| binding.place.binding);
-
-        let mut stored_bytes = 0;
-        let mut dynamic_bytes = 0;
-        for Binding { place, .. } in &mut bindings {
-            let end: &mut u32 = match place.kind {
-                Kind::DynamicBuffer => &mut dynamic_bytes,
-                _ => &mut stored_bytes,
-            };
-            place.offset = *end;
-            // It saturates only in a layout that is not supported.
-            *end = (place.count.saturating_mul(place.stride))
-                .saturating_add(*end + (BINDING_ALIGNMENT - 1))
-                & !(BINDING_ALIGNMENT - 1);
+        let mut described = Vec::new();
+        let mut samplers = BTreeMap::new();
+        let all = abi::array(info.p_bindings, info.binding_count).iter();
+        for (index, given) in all.enumerate() {
+            if kind_of(given.descriptor_type).is_some() {
+                samplers.insert(given.binding, immutable_samplers(given));
+                described.push(recipe::Binding {
+                    binding: given.binding,
+                    descriptor_type: given.descriptor_type.as_raw().cast_unsigned(),
+                    count: given.descriptor_count,
+                    variable: variable == Some(index),
+                });
+            }
         }
+        let places = SetPlaces::new(&described);
+        let binding = |(given, place): (recipe::Binding, _)| Binding {
+            place,
+            given,
+            immutable_samplers: samplers.remove(&given.binding).unwrap_or_default(),
+        };
         Self {
-            bindings,
-            dynamic_bytes,
+            bindings: places.bindings.into_iter().map(binding).collect(),
+            dynamic_bytes: places.dynamic_bytes,
         }
     }
 
@@ -150,7 +127,7 @@ impl SetLayout {
         let fixed = self
             .bindings
             .iter()
-            .filter(|binding| !binding.is_variable)
+            .filter(|binding| !binding.given.variable)
             .map(Binding::weight);
         let room = fixed.fold(MAX_DESCRIPTORS, u32::saturating_sub);
         match variable {
@@ -181,6 +158,7 @@ impl SetLayout {
 pub struct PipelineLayout {
     /// A set may be left out.
     pub sets: Vec<Option<Shared<SetLayout>>>,
+    pub push_constants: Vec<recipe::PushRange>,
 }
 
 impl PipelineLayout {
@@ -190,25 +168,16 @@ impl PipelineLayout {
         sets.filter_map(|(number, layout)| Some((number, &***layout.as_ref()?)))
     }
 
-    /// Where each binding lies, as the compiler is told.
-    pub fn bindings(&self) -> Vec<BindingLayout> {
-        let mut bindings = Vec::new();
-        let mut earlier_dynamic_bytes = 0;
-        for (number, layout) in self.sets() {
-            for binding in &layout.bindings {
-                let mut place = binding.place;
-                if binding.is_run_time_array() {
-                    place.count = shc::Binding::UNSIZED;
-                }
-                place.set = number as u32;
-                if place.kind == Kind::DynamicBuffer {
-                    place.offset += earlier_dynamic_bytes;
-                }
-                bindings.push(place);
-            }
-            earlier_dynamic_bytes += layout.dynamic_bytes;
+    /// As plain data.
+    pub fn described(&self) -> recipe::Layout {
+        let bindings = |set: &Option<Shared<SetLayout>>| {
+            let all = set.iter().flat_map(|set| &set.bindings);
+            all.map(|binding| binding.given).collect()
+        };
+        recipe::Layout {
+            sets: self.sets.iter().map(bindings).collect(),
+            push_constants: self.push_constants.clone(),
         }
-        bindings
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod borders;
 pub mod buffers;
 pub mod cache;
+pub mod capture;
 pub mod commands;
 pub mod descriptors;
 pub mod drawing;

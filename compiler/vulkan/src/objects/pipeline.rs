@@ -5,6 +5,7 @@ use crate::objects::fixed_state::FixedState;
 use crate::objects::layouts::PipelineLayout;
 use ash::vk;
 use shc::{Arg, Binary, ShaderStage};
+use shc_corpus::Id;
 use shc_gpu::{VulkanKernel, VulkanPipeline};
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -59,6 +60,8 @@ pub struct ComputePipeline {
     pub kernel: VulkanKernel,
     /// It says where the code looks for its descriptors.
     pub layout: Shared<PipelineLayout>,
+    /// Its name in the capture, if there is one.
+    pub captured: Option<Id>,
 }
 
 pub struct GraphicsPipeline {
@@ -71,6 +74,8 @@ pub struct GraphicsPipeline {
     pub fixed: FixedState,
     /// The parts of `fixed` that a draw takes from commands instead.
     pub dynamic: Vec<vk::DynamicState>,
+    /// Its name in the capture, if there is one.
+    pub captured: Option<Id>,
 }
 
 /// What the descriptor of a vertex buffer is made from.

@@ -2,9 +2,11 @@
 
 use crate::abi::{self, Result};
 use crate::objects::cache::Cache;
+use crate::objects::gpu::Gpu;
 use crate::objects::pipeline::{Code, Listings};
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
-use shc::{Compiler, ShaderStage, StageInput};
+use shc::{Compiler, Input, Options, ShaderStage, StageInput};
+use shc_corpus::{Id, Recipe};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::fmt::Display;
@@ -78,10 +80,31 @@ pub struct Compiled {
     /// Only if they were asked for.
     pub listings: Option<Listings>,
     pub origin: Origin,
+    /// Those of its first stage. The stages agree on the convention and the state.
+    pub options: Options,
+    /// Its name in the capture, if there is one.
+    pub captured: Option<Id>,
 }
 
 /// The cache holds no listings, so a pipeline that wants them is always compiled.
-pub fn obtain(cache: Option<&Cache>, flags: Flags, stages: &[StageInput]) -> Result<Compiled> {
+pub fn obtain(
+    gpu: &Gpu,
+    cache: Option<&Cache>,
+    flags: Flags,
+    recipe: &Recipe<&[u8]>,
+) -> Result<Compiled> {
+    // This comes first, so that a capture also has the pipeline on which the compiler fails.
+    let captured = gpu.capture().and_then(|capture| capture.pipeline(recipe));
+    // The compiler chooses the user SGPRs, and the driver fills those that a binary lists.
+    let mut base = Options::new(gpu.settings.config);
+    base.validate = gpu.settings.validates;
+    let mut options = recipe.options(&base).map_err(refuse)?;
+    let stages = (recipe.stages.iter().zip(&options)).map(|(stage, options)| StageInput {
+        input: Input::Spirv(stage.module),
+        options,
+    });
+    let stages = &Vec::from_iter(stages);
+
     let mut listings = flags
         .contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS)
         .then(Listings::default);
@@ -102,9 +125,14 @@ pub fn obtain(cache: Option<&Cache>, flags: Flags, stages: &[StageInput]) -> Res
             (code, Origin::Compiler)
         }
     };
+    if let Some((capture, id)) = gpu.capture().zip(captured) {
+        capture.code(id, code.executables());
+    }
     Ok(Compiled {
         code,
         listings,
         origin,
+        options: options.swap_remove(0),
+        captured,
     })
 }

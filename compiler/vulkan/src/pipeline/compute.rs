@@ -9,7 +9,6 @@ use crate::objects::pipeline::{Code, ComputePipeline, Pipeline, Work};
 use crate::pipeline::compile::{Origin, flags, obtain, refuse};
 use crate::pipeline::stage;
 use ash::vk;
-use shc::StageInput;
 use shc_gpu::VulkanKernel;
 
 pub unsafe fn build(
@@ -17,13 +16,8 @@ pub unsafe fn build(
     cache: Option<&Cache>,
     info: &vk::ComputePipelineCreateInfo,
 ) -> Result<(Pipeline, Origin)> {
-    let convention = stage::convention(device, info.layout, info.p_next, &[info.stage]);
-    let options = stage::options(device, &info.stage, convention)?;
-    let input = StageInput {
-        input: stage::input(&info.stage)?,
-        options: &options,
-    };
-    let compiled = obtain(cache, flags(info.p_next, info.flags), &[input])?;
+    let recipe = stage::recipe(device, info.layout, info.p_next, &[info.stage])?;
+    let compiled = obtain(&device.gpu, cache, flags(info.p_next, info.flags), &recipe)?;
     let Code::Compute(binary) = &*compiled.code else {
         return Err(refuse("its code is not a compute shader's"));
     };
@@ -34,13 +28,17 @@ pub unsafe fn build(
         relocations: binary.relocations.clone(),
         args: binary.args.clone(),
         registers: binary.shader_registers(),
-        convention: options.convention,
+        convention: compiled.options.convention,
     };
     let layout = info.layout.share();
     let pipeline = Pipeline {
         code: compiled.code,
         listings: compiled.listings,
-        work: Work::Compute(Box::new(ComputePipeline { kernel, layout })),
+        work: Work::Compute(Box::new(ComputePipeline {
+            kernel,
+            layout,
+            captured: compiled.captured,
+        })),
     };
     Ok((pipeline, compiled.origin))
 }

@@ -7,6 +7,7 @@ use crate::objects::fixed_state::{FixedState, cull_mode, front_face};
 use crate::objects::render_pass::Targets;
 use crate::pipeline::compile::refuse;
 use ash::vk::{self, DynamicState as Dynamic};
+use shc_corpus::recipe::{Attribute, Color, Graphics};
 use shc_gpu::draw::{
     AttachmentBlend, Blend, BlendEquation, BlendEquations, BlendFactor, BlendOp, DepthBias,
     LineMode, LogicOp, Multisample, PolygonMode, ProvokingVertex, Rasterization,
@@ -15,7 +16,7 @@ use shc_gpu::draw::{
 /// The structures of a `VkGraphicsPipelineCreateInfo`. One that does not count is all zeros.
 pub struct Given<'a> {
     pub dynamic: &'a [Dynamic],
-    pub vertex_input: vk::PipelineVertexInputStateCreateInfo<'a>,
+    vertex_input: vk::PipelineVertexInputStateCreateInfo<'a>,
     assembly: vk::PipelineInputAssemblyStateCreateInfo<'a>,
     rasterization: vk::PipelineRasterizationStateCreateInfo<'a>,
     viewports: vk::PipelineViewportStateCreateInfo<'a>,
@@ -65,6 +66,52 @@ fn attachment_blend(given: &vk::PipelineColorBlendAttachmentState) -> Attachment
     }
 }
 
+fn colour(format: vk::Format, blend: &vk::PipelineColorBlendAttachmentState) -> Color {
+    let factors = [
+        blend.src_color_blend_factor,
+        blend.dst_color_blend_factor,
+        blend.src_alpha_blend_factor,
+        blend.dst_alpha_blend_factor,
+    ];
+    Color {
+        format: format.as_raw().cast_unsigned(),
+        write_mask: blend.color_write_mask.as_raw() as u8 & 0xf,
+        blend_factors: is_on(blend.blend_enable)
+            .then(|| factors.map(|it| it.as_raw().cast_unsigned())),
+    }
+}
+
+unsafe fn attributes(input: &vk::PipelineVertexInputStateCreateInfo) -> Vec<Attribute> {
+    let bindings = abi::array(
+        input.p_vertex_binding_descriptions,
+        input.vertex_binding_description_count,
+    );
+    let divisors = abi::find::<vk::PipelineVertexInputDivisorStateCreateInfoKHR>(input.p_next);
+    let divisors = divisors.map_or(&[][..], |it| {
+        abi::array(
+            it.p_vertex_binding_divisors,
+            it.vertex_binding_divisor_count,
+        )
+    });
+    let attribute = |given: &vk::VertexInputAttributeDescription| {
+        let buffer = bindings.iter().find(|it| it.binding == given.binding);
+        let divisor = divisors.iter().find(|it| it.binding == given.binding);
+        let is_instanced = buffer.is_some_and(|it| it.input_rate == vk::VertexInputRate::INSTANCE);
+        Attribute {
+            location: given.location,
+            binding: given.binding,
+            format: given.format.as_raw().cast_unsigned(),
+            offset: given.offset,
+            divisor: is_instanced.then(|| divisor.map_or(1, |it| it.divisor)),
+        }
+    };
+    let all = abi::array(
+        input.p_vertex_attribute_descriptions,
+        input.vertex_attribute_description_count,
+    );
+    all.iter().map(attribute).collect()
+}
+
 impl<'a> Given<'a> {
     pub unsafe fn new(
         info: &vk::GraphicsPipelineCreateInfo<'a>,
@@ -105,10 +152,34 @@ impl<'a> Given<'a> {
         self.multisample.rasterization_samples.as_raw().max(1)
     }
 
-    /// Whether it asks for more than one invocation a pixel. It then gets one for each sample.
-    pub fn shades_samples(&self) -> bool {
-        is_on(self.multisample.sample_shading_enable)
-            && self.multisample.min_sample_shading * self.samples() as f32 > 1.0
+    /// The part of the state that code depends on. No dynamic state can change any of it: even a
+    /// dynamic topology keeps its kind of primitive.
+    pub unsafe fn for_compiler(&self, targets: &Targets) -> Graphics {
+        let multisample = &self.multisample;
+        let blends = abi::array(self.blend.p_attachments, self.blend.attachment_count);
+        let colours = targets.colours.iter().zip(blends);
+        Graphics {
+            attributes: attributes(&self.vertex_input),
+            topology: self.assembly.topology.as_raw().cast_unsigned(),
+            patch_control_points: 0,
+            polygon_mode: self.rasterization.polygon_mode.as_raw().cast_unsigned(),
+            provoking_vertex: self.provoking_vertex().as_raw().cast_unsigned(),
+            view_mask: targets.view_mask,
+            samples: self.samples(),
+            min_sample_shading: is_on(multisample.sample_shading_enable)
+                .then_some(multisample.min_sample_shading),
+            alpha_to_coverage: is_on(multisample.alpha_to_coverage_enable),
+            colors: colours
+                .map(|(&format, blend)| colour(format, blend))
+                .collect(),
+            open: Default::default(),
+        }
+    }
+
+    unsafe fn provoking_vertex(&self) -> vk::ProvokingVertexModeEXT {
+        let chain = self.rasterization.p_next;
+        abi::find::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(chain)
+            .map_or_else(Default::default, |it| it.provoking_vertex_mode)
     }
 
     unsafe fn rasterization(&self) -> Result<Rasterization> {
@@ -117,9 +188,7 @@ impl<'a> Given<'a> {
         let clip = abi::find::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>(given.p_next);
         let lines = abi::find::<vk::PipelineRasterizationLineStateCreateInfoKHR>(given.p_next);
         let line_mode = lines.map_or(0, |it| it.line_rasterization_mode.as_raw());
-        let provoking =
-            abi::find::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>(given.p_next);
-        let provoking = provoking.map_or(0, |it| it.provoking_vertex_mode.as_raw());
+        let provoking = self.provoking_vertex().as_raw();
         Ok(Rasterization {
             discard: is_on(given.rasterizer_discard_enable),
             depth_clip: clip.map_or(!depth_clamp, |it| is_on(it.depth_clip_enable)),

@@ -1,4 +1,4 @@
-//! Graphics pipelines: the part of their state that the compiler needs, and the code that it gives.
+//! Graphics pipelines: what they draw to, and what a draw needs of their code.
 
 use crate::abi::{self, Result};
 use crate::capabilities::limits::MAX_VERTEX_BINDINGS;
@@ -6,16 +6,14 @@ use crate::execution::device::Device;
 use crate::handle::Handle;
 use crate::objects::cache::Cache;
 use crate::objects::descriptors::bytes_of;
-use crate::objects::fixed_state::FixedState;
 use crate::objects::pipeline::{Code, GraphicsPipeline, Pipeline, VertexSource, Work};
 use crate::objects::render_pass::Targets;
 use crate::pipeline::compile::{Origin, flags, obtain, refuse};
 use crate::pipeline::fixed_state::{Given, always_discards};
 use crate::pipeline::stage;
 use ash::vk;
-use shc::{Binary, Blending, ColorTarget, GraphicsState, InputRate, Primitive, ProvokingVertex};
-use shc::{Robustness, ShaderStage, StageInput, UnmatchedInputs, VertexAttribute};
-use shc_gpu::draw::{self, AttachmentBlend, BlendFactor, PolygonMode, Topology};
+use shc::{Binary, Options, Robustness, ShaderStage};
+use shc_corpus::recipe::Attribute;
 use shc_gpu::{VulkanPipeline, VulkanStage};
 use shc_texture::VertexFormat;
 
@@ -39,138 +37,24 @@ unsafe fn targets(info: &vk::GraphicsPipelineCreateInfo) -> Result<Targets> {
     }))
 }
 
-unsafe fn input_rate(input: &vk::PipelineVertexInputStateCreateInfo, binding: u32) -> InputRate {
-    let bindings = abi::array(
-        input.p_vertex_binding_descriptions,
-        input.vertex_binding_description_count,
-    );
-    let is_instanced = bindings
-        .iter()
-        .any(|it| it.binding == binding && it.input_rate == vk::VertexInputRate::INSTANCE);
-    if !is_instanced {
-        return InputRate::Vertex;
-    }
-    let divisors =
-        abi::find::<vk::PipelineVertexInputDivisorStateCreateInfoKHR>(input.p_next).map(|it| {
-            abi::array(
-                it.p_vertex_binding_divisors,
-                it.vertex_binding_divisor_count,
-            )
-        });
-    let own = divisors.and_then(|all| all.iter().find(|it| it.binding == binding));
-    InputRate::Instance {
-        divisor: own.map_or(1, |it| it.divisor),
-    }
-}
-
-/// The attributes, and the entries of the table of vertex buffers that they are read through.
-///
-/// A descriptor counts whole elements, and how many lie within the buffer depends on where in an
-/// element the attribute ends. So for robust access each attribute has a descriptor of its own.
-unsafe fn attributes(
-    input: &vk::PipelineVertexInputStateCreateInfo,
-    robustness: Robustness,
-) -> Result<(Vec<VertexAttribute>, Vec<VertexSource>)> {
-    let mut attributes = Vec::new();
+/// The entries of the table of vertex buffers, in the order in which the compiler was told of them.
+/// Under robust access each attribute has its own, which must end where that attribute can.
+fn vertex_sources(given: &[Attribute], options: &Options) -> Vec<VertexSource> {
     let mut sources = Vec::new();
-    for given in abi::array(
-        input.p_vertex_attribute_descriptions,
-        input.vertex_attribute_description_count,
-    ) {
-        let format = VertexFormat::from_vulkan(given.format.as_raw())
-            .ok_or_else(|| refuse(format_args!("an attribute cannot be {:?}", given.format)))?;
-        if given.binding.max(given.location) as usize >= MAX_VERTEX_BINDINGS {
-            return Err(refuse(
-                "an attribute's location or binding is past the limit",
-            ));
-        }
-        let (entry, overhang) = match robustness {
-            Robustness::None => (given.binding, 0),
-            _ => (given.location, given.offset + format.bytes() - 1),
+    for (given, compiled) in given.iter().zip(options.state.attributes.iter().flatten()) {
+        let format = VertexFormat::from_vulkan(given.format.cast_signed());
+        let overhang = match options.convention.robustness {
+            Robustness::None => 0,
+            _ => format.map_or(0, |format| given.offset + format.bytes() - 1),
         };
-        sources.resize(
-            sources.len().max(entry as usize + 1),
-            VertexSource::default(),
-        );
-        sources[entry as usize] = VertexSource {
+        let entry = compiled.binding as usize;
+        sources.resize(sources.len().max(entry + 1), VertexSource::default());
+        sources[entry] = VertexSource {
             binding: given.binding as usize,
             overhang,
         };
-        let format = given.format.as_raw().cast_unsigned();
-        let mut attribute = VertexAttribute::new(given.location, entry, format, given.offset);
-        attribute.rate = input_rate(input, given.binding);
-        attributes.push(attribute);
     }
-    Ok((attributes, sources))
-}
-
-/// Whether the blending of an attachment has one of these factors.
-fn has_factor(blend: &AttachmentBlend, factors: &[BlendFactor]) -> bool {
-    let equations = blend.equations.iter().flat_map(|it| [it.colour, it.alpha]);
-    let mut own = equations.flat_map(|equation| [equation.source, equation.destination]);
-    own.any(|factor| factors.contains(&factor))
-}
-
-fn colour_target(format: vk::Format, blend: &AttachmentBlend) -> ColorTarget {
-    use BlendFactor::*;
-    let of_alpha = [
-        SourceAlpha,
-        OneMinusSourceAlpha,
-        SourceAlphaSaturate,
-        Source1Alpha,
-        OneMinusSource1Alpha,
-    ];
-    let mut target = ColorTarget::new(format.as_raw().cast_unsigned());
-    target.write_mask = blend.write_mask;
-    target.blending = match blend.equations {
-        None => Blending::Off,
-        Some(_) if has_factor(blend, &of_alpha) => Blending::WithSourceAlpha,
-        Some(_) => Blending::On,
-    };
-    target
-}
-
-/// What the code depends on. No dynamic state can change any of it: even a dynamic topology keeps
-/// its kind of primitive.
-fn compiler_state(given: &Given, fixed: &FixedState, targets: &Targets) -> Result<GraphicsState> {
-    use BlendFactor::*;
-    let topology = Topology::from_vulkan(fixed.topology.as_raw())
-        .ok_or_else(|| refuse("patches need tessellation, which is not supported"))?;
-    let assembled = match topology.corners() {
-        1 => Primitive::Points,
-        2 => Primitive::Lines,
-        _ => Primitive::Triangles,
-    };
-    let of_second_source = [
-        Source1Colour,
-        OneMinusSource1Colour,
-        Source1Alpha,
-        OneMinusSource1Alpha,
-    ];
-    let blends = &fixed.blend.attachments;
-    let colours = targets.colours.iter().zip(blends);
-
-    let mut state = GraphicsState::new();
-    state.topology = Some(assembled);
-    state.primitive = Some(match (assembled, fixed.rasterization.polygon_mode) {
-        (Primitive::Triangles, PolygonMode::Point) => Primitive::Points,
-        (Primitive::Triangles, PolygonMode::Line) => Primitive::Lines,
-        _ => assembled,
-    });
-    state.provoking_vertex = match fixed.rasterization.provoking_vertex {
-        draw::ProvokingVertex::First => ProvokingVertex::First,
-        draw::ProvokingVertex::Last => ProvokingVertex::Last,
-    };
-    state.multiview = Some(targets.view_mask != 0);
-    state.samples = fixed.multisample.samples;
-    state.sample_shading = given.shades_samples();
-    state.alpha_to_coverage = fixed.multisample.alpha_to_coverage;
-    state.colors = Some(Vec::from_iter(
-        colours.map(|(&format, blend)| colour_target(format, blend)),
-    ));
-    state.dual_source = Some(blends.iter().any(|it| has_factor(it, &of_second_source)));
-    state.unmatched_inputs = UnmatchedInputs::Undefined;
-    Ok(state)
+    sources
 }
 
 fn code_of(binary: &Binary) -> VulkanStage {
@@ -202,23 +86,17 @@ pub unsafe fn build(
         stages.retain(|it| it.stage != vk::ShaderStageFlags::FRAGMENT);
     }
     let fixed = given.fixed_state()?;
-    let convention = stage::convention(device, info.layout, info.p_next, &stages);
-    let (attributes, vertex_sources) = attributes(&given.vertex_input, convention.robustness)?;
-    let mut state = compiler_state(&given, &fixed, &targets)?;
-    state.attributes = Some(attributes);
-
-    let mut shaders = Vec::new();
-    for stage in &stages {
-        let mut options = stage::options(device, stage, convention.clone())?;
-        options.state = state.clone();
-        shaders.push((stage::input(stage)?, options));
+    let state = given.for_compiler(&targets);
+    let attributes = state.attributes.clone();
+    if (attributes.iter()).any(|it| it.binding.max(it.location) as usize >= MAX_VERTEX_BINDINGS) {
+        return Err(refuse(
+            "an attribute's location or binding is past the limit",
+        ));
     }
-    let inputs = shaders.iter().map(|(input, options)| StageInput {
-        input: *input,
-        options,
-    });
-    let flags = flags(info.p_next, info.flags);
-    let compiled = obtain(cache, flags, &inputs.collect::<Vec<_>>())?;
+    let mut recipe = stage::recipe(device, info.layout, info.p_next, &stages)?;
+    recipe.graphics = Some(state);
+    let compiled = obtain(&device.gpu, cache, flags(info.p_next, info.flags), &recipe)?;
+    let vertex_sources = vertex_sources(&attributes, &compiled.options);
     let Code::Graphics(code) = &*compiled.code else {
         return Err(refuse("it has a compute shader"));
     };
@@ -230,13 +108,14 @@ pub unsafe fn build(
             vertex: stage(ShaderStage::Vertex).unwrap_or_default(),
             fragment: stage(ShaderStage::Fragment),
             registers: code.registers(),
-            convention,
+            convention: compiled.options.convention,
         },
         args: Vec::from_iter(code.stages.iter().flat_map(|it| &it.args).copied()),
         layout: info.layout.share(),
         vertex_sources,
         fixed,
         dynamic: given.dynamic.to_vec(),
+        captured: compiled.captured,
     };
     let pipeline = Pipeline {
         code: compiled.code,

@@ -1,124 +1,80 @@
-//! What the compiler is given for one stage of a pipeline.
+//! Reads what both kinds of pipeline have: stages and a layout.
 
 use crate::abi::{self, Result};
 use crate::execution::device::Device;
 use crate::handle::Handle;
 use crate::objects::pipeline::Module;
 use crate::pipeline::compile::refuse;
-use ash::vk::{self, PipelineShaderStageCreateInfo as Stage, ShaderStageFlags as Stages};
-use shc::{Config, Convention, Input, Options, Robustness, ShaderStage};
-use shc::{SpecValue, Specialization};
+use ash::vk::{self, PipelineShaderStageCreateInfo as StageInfo};
+use shc_corpus::Recipe;
+use shc_corpus::recipe::{Behaviours, Constant, Stage, StageKind};
 use std::ffi::c_void;
 
-pub fn kind(stage: &Stage) -> Result<ShaderStage> {
-    let name = match stage.stage {
-        Stages::COMPUTE => return Ok(ShaderStage::Compute),
-        Stages::VERTEX => return Ok(ShaderStage::Vertex),
-        Stages::FRAGMENT => return Ok(ShaderStage::Fragment),
-        Stages::TESSELLATION_CONTROL | Stages::TESSELLATION_EVALUATION => "tessellation",
-        Stages::GEOMETRY => "geometry",
-        Stages::TASK_EXT => "task",
-        Stages::MESH_EXT => "mesh",
-        _ => "ray tracing",
-    };
-    abi::report(format_args!("{name} shaders are not supported"));
-    Err(vk::Result::ERROR_FEATURE_NOT_PRESENT)
-}
-
-unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<Specialization>> {
-    let data = abi::bytes(info.p_data, info.data_size);
-    let constant = |entry: &vk::SpecializationMapEntry| {
-        let id = entry.constant_id;
-        let bytes = data
-            .get(entry.offset as usize..)
-            .and_then(|rest| rest.get(..entry.size));
-        let bytes = bytes.ok_or_else(|| {
-            refuse(format_args!(
-                "specialization constant {id} lies outside its data"
-            ))
-        })?;
-        let bits = bytes
-            .iter()
-            .rev()
-            .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        Ok(Specialization {
-            id,
-            value: SpecValue::Bits(bits),
-        })
-    };
-    abi::array(info.p_map_entries, info.map_entry_count)
-        .iter()
-        .map(constant)
-        .collect()
-}
-
-/// The compiler has one level for all the buffers of a pipeline, so it gets the strictest. Images
-/// are always robust.
-unsafe fn robustness(device: &Device, pipeline_chain: *const c_void, stage: &Stage) -> Robustness {
-    use vk::PipelineRobustnessBufferBehaviorEXT as Behaviour;
-    let level = |behaviour| match behaviour {
-        Behaviour::DISABLED => Robustness::None,
-        Behaviour::ROBUST_BUFFER_ACCESS => Robustness::BufferAccess,
-        Behaviour::ROBUST_BUFFER_ACCESS_2 => Robustness::BufferAccess2,
-        _ => device.robustness,
-    };
-    let own = [stage.p_next, pipeline_chain]
-        .into_iter()
-        .find_map(|chain| abi::find::<vk::PipelineRobustnessCreateInfoEXT>(chain));
-    own.map_or(device.robustness, |own| {
-        let buffers = level(own.storage_buffers).max(level(own.uniform_buffers));
-        match stage.stage {
-            Stages::VERTEX => buffers.max(level(own.vertex_inputs)),
-            _ => buffers,
-        }
+pub fn kind(stage: &StageInfo) -> Result<StageKind> {
+    let kind = StageKind::from_vulkan(stage.stage.as_raw());
+    let supported = kind.and_then(|kind| kind.supported().and(Ok(kind)));
+    supported.map_err(|cause| {
+        abi::report(cause);
+        vk::Result::ERROR_FEATURE_NOT_PRESENT
     })
 }
 
-/// The driver says where its descriptors lie. It lets the compiler choose the user SGPRs, and
-/// fills those that the binary lists.
-pub unsafe fn convention(
-    device: &Device,
-    layout: vk::PipelineLayout,
-    pipeline_chain: *const c_void,
-    stages: &[Stage],
-) -> Convention {
-    let levels = stages
-        .iter()
-        .map(|stage| robustness(device, pipeline_chain, stage));
-    let mut convention = Convention::new();
-    convention.bindings = Some(layout.get().bindings());
-    convention.dynamic_buffers = shc::DynamicBuffers::InOwnTable;
-    convention.robustness = levels.max().unwrap_or(device.robustness);
-    convention.null_descriptors = device.null_descriptors;
-    convention
+unsafe fn specialization(info: &vk::SpecializationInfo) -> Result<Vec<Constant>> {
+    let data = abi::bytes(info.p_data, info.data_size);
+    let constant = |entry: &vk::SpecializationMapEntry| {
+        Constant::read(entry.constant_id, entry.offset as usize, entry.size, data).map_err(refuse)
+    };
+    let entries = abi::array(info.p_map_entries, info.map_entry_count);
+    entries.iter().map(constant).collect()
 }
 
-pub unsafe fn options(device: &Device, stage: &Stage, convention: Convention) -> Result<Options> {
-    let settings = device.gpu.settings;
-    let required = abi::find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(stage.p_next);
-    let wave_size = required.map_or(settings.config.wave_size, |required| {
-        required.required_subgroup_size
-    });
-    let mut options = Options::new(Config::new(settings.config.target, wave_size).map_err(refuse)?);
-    options.convention = convention;
-    options.stage = Some(kind(stage)?);
-    options.entry = Some(abi::text(stage.p_name).into_owned());
-    options.validate = settings.validates;
-    if let Some(constants) = stage.p_specialization_info.as_ref() {
-        options.specialization = specialization(constants)?;
-    }
-    Ok(options)
+/// The stage's own, or else the pipeline's.
+unsafe fn behaviours(stage: &StageInfo, pipeline_chain: *const c_void) -> Behaviours {
+    let own = [stage.p_next, pipeline_chain]
+        .into_iter()
+        .find_map(|chain| abi::find::<vk::PipelineRobustnessCreateInfoEXT>(chain));
+    own.map_or_else(Behaviours::default, |own| Behaviours {
+        storage_buffers: own.storage_buffers.as_raw().cast_unsigned(),
+        uniform_buffers: own.uniform_buffers.as_raw().cast_unsigned(),
+        vertex_inputs: own.vertex_inputs.as_raw().cast_unsigned(),
+    })
 }
 
 /// The SPIR-V of a stage, which may be in its chain in place of a module.
-pub unsafe fn input<'a>(stage: &Stage) -> Result<Input<'a>> {
+unsafe fn module<'a>(stage: &StageInfo) -> Result<&'a [u8]> {
     if let Some(Module(code)) = stage.module.optional() {
-        return Ok(Input::Spirv(code));
+        return Ok(code);
     }
     let chained = abi::find::<vk::ShaderModuleCreateInfo>(stage.p_next)
         .ok_or_else(|| refuse("it has no shader module"))?;
-    Ok(Input::Spirv(abi::bytes(
-        chained.p_code.cast(),
-        chained.code_size,
-    )))
+    Ok(abi::bytes(chained.p_code.cast(), chained.code_size))
+}
+
+/// A pipeline without its graphics state.
+pub unsafe fn recipe<'a>(
+    device: &Device,
+    layout: vk::PipelineLayout,
+    pipeline_chain: *const c_void,
+    stages: &[StageInfo],
+) -> Result<Recipe<&'a [u8]>> {
+    let stage = |given: &StageInfo| {
+        let kind = kind(given)?;
+        let required =
+            abi::find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(given.p_next);
+        let constants = given.p_specialization_info.as_ref();
+        Ok(Stage {
+            kind,
+            module: module(given)?,
+            entry: abi::text(given.p_name).into_owned(),
+            specialization: constants.map_or(Ok(Vec::new()), |it| specialization(it))?,
+            subgroup_size: required.map(|it| it.required_subgroup_size),
+            robustness: behaviours(given, pipeline_chain).level(kind, device.robustness),
+        })
+    };
+    Ok(Recipe {
+        stages: stages.iter().map(stage).collect::<Result<_>>()?,
+        layout: layout.get().described(),
+        null_descriptors: device.null_descriptors,
+        graphics: None,
+    })
 }

@@ -4,6 +4,7 @@ mod applications;
 #[allow(dead_code)]
 #[path = "../../../../ir/spirv/tests/spirv/assembler.rs"]
 mod assembler;
+mod capture;
 mod commands;
 mod descriptors;
 mod drawing;

@@ -10,7 +10,8 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// What `shc --json` or `shc run --json` printed before a change; `-` is standard input
+    /// What `shc`, `shc run` or `shc profile` printed with `--json` before a change, or a capture;
+    /// `-` is standard input
     before: PathBuf,
     /// The same after it
     after: PathBuf,
@@ -23,6 +24,7 @@ pub struct Args {
 #[derive(Clone, Copy)]
 struct Change<'a> {
     subject: &'a Subject,
+    name: Option<&'a str>,
     figures: [u64; 2],
 }
 
@@ -52,6 +54,7 @@ impl<'a> Row<'a> {
             let new = after.get(subject).filter(|new| old.passed && new.passed)?;
             Some(Change {
                 subject,
+                name: new.name.as_deref().or(old.name.as_deref()),
                 figures: [old.metrics[index]?, new.metrics[index]?],
             })
         });
@@ -223,10 +226,12 @@ pub fn run(args: Args) -> Outcome {
     );
     let entry = |&Change {
                      subject,
+                     name,
                      figures: [before, after],
                  }: &Change| {
+        let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
         format!(
-            "{:>9} {before:9} -> {after:<9} {subject}",
+            "{:>9} {before:9} -> {after:<9} {subject}{name}",
             percentage([before.into(), after.into()])
         )
     };

@@ -1,9 +1,11 @@
-//! Reads what `shc --json` and `shc run --json` printed, and pairs the results of two runs.
+//! Reads what `--json` printed or a capture holds, and pairs the results of two runs.
 
+use crate::commands::profile;
 use crate::io::{self, Failure, Outcome};
+use crate::stored::printable;
 use serde_json::{Deserializer, Value};
 use shc_support::Diagnostic;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// The JSON keys that are compared.
@@ -48,8 +50,10 @@ impl std::fmt::Display for Subject {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Figures {
+    /// That of a stored pipeline.
+    pub name: Option<String>,
     /// False for a script that failed or was skipped, whose figures say nothing.
     pub passed: bool,
     pub metrics: [Option<u64>; METRICS.len()],
@@ -58,7 +62,17 @@ pub struct Figures {
 pub type Results = BTreeMap<Subject, Figures>;
 
 pub fn read(path: &Path) -> Outcome<Results> {
-    let text = io::text(&io::read(path)?).replace('\u{a0}', " ");
+    /// The figures of a game's archive are larger than any shader.
+    const LIMIT: u64 = 2 << 30;
+    if path.is_dir() {
+        let objects = profile::objects(path)?;
+        let results = objects.iter().map(result).collect::<Result<Results, _>>();
+        return match results.map_err(|cause| Failure::of_file(path, cause))? {
+            none if none.is_empty() => Err(Failure::of_file(path, "it has no figures")),
+            results => Ok(results),
+        };
+    }
+    let text = io::text(&io::read_up_to(path, LIMIT)?).replace('\u{a0}', " ");
     parse(&text).map_err(|fault| Failure::Input(fault.render(&io::name(path), &text)))
 }
 
@@ -79,7 +93,7 @@ fn parse(text: &str) -> Result<Results, Diagnostic> {
         next = start + objects.byte_offset();
         let (subject, figures) = result(&object).map_err(|cause| Diagnostic::at(start, cause))?;
         if results
-            .insert(subject.clone(), figures)
+            .insert(subject.clone(), figures.clone())
             .is_some_and(|earlier| earlier != figures)
         {
             let cause = format!(
@@ -130,6 +144,7 @@ fn result(object: &Value) -> Result<(Subject, Figures), String> {
     Ok((
         subject,
         Figures {
+            name: object["name"].as_str().map(|name| printable(name.into())),
             passed: object["passed"] != false,
             metrics,
         },
@@ -176,12 +191,17 @@ fn rename(run: &mut Results, change: impl Fn(&mut Subject)) {
     }
 }
 
+/// The configuration of a run that has only one. A pipeline may require its own wave sizes, so
+/// those may differ between shaders.
 fn only_config(run: &Results) -> Option<String> {
-    let mut configs = run.keys().filter_map(|subject| subject.config.as_ref());
-    configs
-        .next()
-        .filter(|&first| configs.all(|other| other == first))
-        .cloned()
+    let configs = BTreeSet::from_iter(run.keys().filter_map(|it| it.config.as_deref()));
+    let targets = BTreeSet::from_iter(configs.iter().filter_map(|it| it.split(' ').next()));
+    let shaders = BTreeSet::from_iter(run.keys().map(|it| (&it.path, it.shader)));
+    match (configs.len(), targets.len()) {
+        (1, _) => configs.first().map(|it| it.to_string()),
+        (_, 1) if shaders.len() == run.len() => targets.first().map(|it| it.to_string()),
+        _ => None,
+    }
 }
 
 /// With its last slash. The paths are sorted, so what the first and the last share, all do.

@@ -2,13 +2,19 @@
 
 use super::{Args, Emit, Unit};
 use crate::batch::guarded;
-use crate::io::Outcome;
+use crate::io::{Failure, Outcome};
 use crate::source::Source;
 use crate::statistics;
-use shc::{Binary, Compiler, Diagnostic, Input, Options, RegisterWrite, ShaderStage, StageInput};
+use crate::stored::{Loaded, Stored};
+use shc::{
+    Binary, Compiler, Config, Diagnostic, Input, Options, RegisterWrite, ShaderStage, StageInput,
+};
+use shc_corpus::recipe::Open;
 use shc_hsa::CodeObject;
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// What one unit gives. It is held back, so that units can be compiled in any order.
@@ -18,6 +24,10 @@ pub struct Compiled {
     pub warnings: Vec<String>,
     /// For each shader, what goes to the output file once all has gone well.
     pub outputs: Vec<Vec<u8>>,
+    /// How many have been shown.
+    pub shaders: usize,
+    /// Whether it is a stored pipeline for some of whose state a default was assumed.
+    pub has_open_state: bool,
 }
 
 pub struct Job<'a> {
@@ -62,6 +72,25 @@ struct Shader<'a> {
     options: Options,
     /// Its place in the source, from 1.
     number: usize,
+    /// The stored pipeline of which it is a stage, and the configuration that this is compiled for.
+    stored: Option<(&'a Loaded<'a>, Config)>,
+}
+
+impl Shader<'_> {
+    /// Why its code must not be launched: what the compiler assumed, and what it was told to.
+    fn assumptions(&self, binary: &Binary) -> Vec<String> {
+        let open = self.stored.iter().flat_map(|(it, _)| it.recipe.open());
+        let own = binary.assumptions.iter().map(ToString::to_string);
+        own.chain(open.map(Open::assumption)).collect()
+    }
+
+    /// The path, and the name of a stored pipeline.
+    fn title(&self) -> String {
+        match self.stored.and_then(|(loaded, _)| loaded.name.as_ref()) {
+            Some(name) => format!("{} ({name})", self.source.name()),
+            None => self.source.name().into(),
+        }
+    }
 }
 
 /// A module that is a pipeline by itself stands for its entry point of each stage.
@@ -121,10 +150,32 @@ impl<'a> Job<'a> {
     }
 
     pub fn compile(&mut self, unit: &Unit) -> Outcome {
-        let sources = unit.paths.iter().map(|path| Source::read(path));
+        match unit {
+            Unit::Files {
+                paths,
+                is_pipeline: true,
+            } => self.with_shaders(paths, None, |job, shaders| {
+                job.compile_pipeline(&with_each_entry_point(shaders)?)
+            }),
+            Unit::Files { paths, .. } => {
+                self.with_shaders(paths, self.args.shader, |job, shaders| {
+                    shaders.iter().try_for_each(|it| job.compile_alone(it))
+                })
+            }
+            Unit::Stored(stored) => self.compile_stored(stored),
+        }
+    }
+
+    /// Calls `work` with the shaders of these files, or only with the `wanted` one of each.
+    fn with_shaders(
+        &mut self,
+        paths: &[PathBuf],
+        wanted: Option<NonZeroUsize>,
+        work: impl FnOnce(&mut Self, Vec<Shader>) -> Outcome,
+    ) -> Outcome {
+        let sources = paths.iter().map(|path| Source::read(path));
         let sources = sources.collect::<Outcome<Vec<_>>>()?;
         self.clock = Instant::now();
-        let wanted = self.args.shader.filter(|_| !unit.is_pipeline);
         let parsed = sources
             .iter()
             .map(|source| source.shaders(self.args.target, wanted));
@@ -140,16 +191,68 @@ impl<'a> Job<'a> {
                     input: parsed.input(),
                     options,
                     number: parsed.number,
+                    stored: None,
                 });
             }
         }
-        if unit.is_pipeline {
-            self.compile_pipeline(&with_each_entry_point(shaders)?)
-        } else {
-            shaders
-                .iter()
-                .try_for_each(|shader| self.compile_alone(shader))
+        work(self, shaders)
+    }
+
+    fn compile_stored(&mut self, stored: &Stored) -> Outcome {
+        let Some(loaded) = stored.load()? else {
+            return Ok(());
+        };
+        let recipe = &loaded.recipe;
+        let path = stored.path();
+        let refuse = |cause| Failure::of_file(&path, cause);
+        let own = stored.config();
+        let mut base = self.options.clone();
+        base.config =
+            (self.args.target).config(own.map(|it| it.target), own.map(|it| it.wave_size))?;
+        let options = recipe.options(&base).map_err(refuse)?;
+        if let Some(open) = recipe.open().next() {
+            self.compiled.has_open_state = true;
+            if self.args.emit() == Some(Emit::Bin) {
+                return Err(refuse(format!(
+                    "the code cannot be launched: {}",
+                    open.assumption()
+                )));
+            }
         }
+
+        let of_name = loaded.name.as_ref().map(|name| format!(" ({name})"));
+        let sources = Vec::from_iter(recipe.stages.iter().map(|stage| {
+            let within = format!(
+                "the {} shader{}",
+                stage.kind,
+                of_name.as_deref().unwrap_or("")
+            );
+            Source::of_stage(&path, within)
+        }));
+        let stages = recipe.stages.iter().zip(&sources).zip(options).zip(1..);
+        let mut shaders =
+            Vec::from_iter(stages.map(|(((stage, source), options), number)| Shader {
+                source,
+                input: Input::Spirv(&stage.module),
+                options,
+                number,
+                stored: Some((&loaded, base.config)),
+            }));
+        self.clock = Instant::now();
+        if recipe.is_linked() {
+            if self.args.dump_cfg {
+                return Err(refuse("`--dump-cfg` does not go with linked stages".into()));
+            }
+            return self.compile_pipeline(&shaders);
+        }
+        if let Some(number) = self.args.shader {
+            let count = shaders.len();
+            shaders.retain(|shader| shader.number == number.get());
+            if shaders.is_empty() {
+                return Err(refuse(format!("there is no stage {number}, only {count}")));
+            }
+        }
+        shaders.iter().try_for_each(|it| self.compile_alone(it))
     }
 
     /// A panic may leave the passes in any state, so the compiler is then replaced.
@@ -276,7 +379,11 @@ impl<'a> Job<'a> {
         if args.emit() == Some(Emit::Bin) {
             binary.check_words().map_err(|fault| refuse(fault.into()))?;
         }
+        if let Some((loaded, config)) = shader.stored.filter(|_| args.verify) {
+            (loaded.stored.verify(config, binary)).map_err(|it| refuse(Diagnostic::new(it)))?;
+        }
         self.warn(shader, &product);
+        self.compiled.shaders += 1;
 
         let Compiled {
             printed, outputs, ..
@@ -286,16 +393,25 @@ impl<'a> Job<'a> {
             (0, 1) => "BB".into(),
             (index, number) => format!("BB{}_{number}_", index + 1),
         };
-        printed.extend(args.dump_asm.then(|| listing(binary, &labels, true)));
+        printed.extend(
+            args.dump_asm
+                .then(|| listing(shader, binary, &labels, true)),
+        );
         if args.dump_cfg {
             let graphs = shc_explain::graphviz(shader.input, &shader.options);
             *printed += &graphs.map_err(|fault| refuse(fault.into()))?;
         }
         if args.json {
-            let object = statistics::json(source.name(), shader.number, binary, &product.registers);
+            let mut object =
+                statistics::json(source.name(), shader.number, binary, &product.registers);
+            if let Some((loaded, _)) = shader.stored {
+                object["pipeline"] = loaded.stored.id().to_string().into();
+                object["name"] = loaded.name.clone().into();
+                object["assumptions"] = shader.assumptions(binary).into();
+            }
             *printed += &format!("{object}\n");
         } else if args.stats {
-            *printed += &statistics::text(source.name(), shader.number, binary);
+            *printed += &statistics::text(&shader.title(), shader.number, binary);
         }
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
         let object = || binary.code_object(&args.kernel_name);
@@ -303,7 +419,7 @@ impl<'a> Job<'a> {
             true => {
                 Ok(CodeObject::read(&object()?)?.listing(&shc_isa::Listing::new(binary.config)))
             }
-            false => Ok(listing(binary, &labels, false)),
+            false => Ok(listing(shader, binary, &labels, false)),
         };
         match args.emit() {
             None => {}
@@ -318,7 +434,7 @@ impl<'a> Job<'a> {
     }
 }
 
-fn listing(binary: &Binary, labels: &str, encodings: bool) -> String {
+fn listing(shader: &Shader, binary: &Binary, labels: &str, encodings: bool) -> String {
     let mut listing = shc_isa::Listing::new(binary.config);
     listing.encodings = encodings;
     listing.label_prefix = labels;
@@ -329,12 +445,15 @@ fn listing(binary: &Binary, labels: &str, encodings: bool) -> String {
     if binary.stage() != ShaderStage::Compute {
         text += &format!("; stage: {}\n", binary.stage());
     }
-    text.extend(
-        binary
-            .assumptions
-            .iter()
-            .map(|assumption| format!("; Not for launching: {assumption}.\n")),
-    );
+    if shader.stored.is_some() {
+        text += &format!(
+            "; pipeline: {}\n",
+            shader.title().replace(char::is_control, " ")
+        );
+    }
+    for assumption in shader.assumptions(binary) {
+        text += &format!("; Not for launching: {assumption}.\n");
+    }
     text += &listing.print(binary.code());
     for relocation in &binary.relocations {
         let byte = 4 * relocation.word;

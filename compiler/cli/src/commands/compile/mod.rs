@@ -2,6 +2,7 @@
 
 mod job;
 mod options;
+mod tally;
 mod units;
 
 pub use options::{SpirvArgs, Tuning, pass_names};
@@ -13,13 +14,14 @@ use job::Job;
 use shc::{Compiler, Input, Options};
 use std::path::PathBuf;
 use std::time::Duration;
-use units::Unit;
+use tally::Tally;
+use units::{Unit, Units};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// NIR or machine IR text, SPIR-V, GLSL (.comp, .vert, .frag) or SPIR-V assembly (.spvasm), or
-    /// a folder to search; `-` is standard input
+    /// NIR or machine IR text, SPIR-V, GLSL (.comp, .vert, .frag) or SPIR-V assembly (.spvasm), a
+    /// Fossilize archive (.foz), a capture, or a folder to search; `-` is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -48,6 +50,18 @@ pub struct Args {
 
     #[command(flatten)]
     spirv: SpirvArgs,
+
+    /// Take only the pipelines whose hashes start with these digits
+    #[arg(
+        long,
+        value_name = "HASH,...",
+        value_delimiter = ',',
+        help_heading = "Captures and archives"
+    )]
+    pipeline: Vec<String>,
+    /// Demand the same bytes as the driver made
+    #[arg(long, help_heading = "Captures and archives")]
+    verify: bool,
 
     /// Take buffers and push constants as kernel arguments; `--emit hsaco` implies it, and assembly
     /// gets its directives
@@ -123,6 +137,7 @@ impl Args {
             Some(path) if ends_in(path, "s") => Some(Emit::Asm),
             Some(path) if ends_in(path, "hsaco") => Some(Emit::Hsaco),
             Some(_) => Some(Emit::Bin),
+            None if self.verify => None,
             None => (!dumps && !self.dump_cfg && !self.stats && !self.json).then_some(Emit::Asm),
         })
     }
@@ -134,6 +149,29 @@ impl Args {
         options.hsa = self.hsa || self.emit() == Some(Emit::Hsaco);
         options.kernarg_preload = self.kernarg_preload;
         Ok(options)
+    }
+
+    /// Refuses the options that say what a stored pipeline says of itself.
+    fn check_for_stored(&self) -> Outcome {
+        let options = self.options()?;
+        let given = [
+            ("`--entry`", self.spirv.entry.is_some()),
+            ("`--stage`", self.spirv.stage.is_some()),
+            ("`--spec`", !self.spirv.spec.is_empty()),
+            ("`--layout`", self.spirv.layout.is_some()),
+            ("`--state`", self.spirv.state.is_some()),
+            (
+                "an `--abi` with bindings",
+                options.convention.bindings.is_some(),
+            ),
+            ("HSA", options.hsa),
+        ];
+        match given.iter().find(|(_, is_given)| *is_given) {
+            Some((option, _)) => Err(Failure::Usage(format!(
+                "{option} does not go with a capture or an archive, whose pipelines have their own stages, layout and state"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// What stands above the dump after this pass, if there is to be one. NIR gets nothing, and so
@@ -198,21 +236,27 @@ pub fn run(args: Args) -> Outcome {
             "`--kernarg-preload` needs `--emit hsaco` or `--hsa`".into(),
         ));
     }
-    let units = Unit::find(&args)?;
+    let Units {
+        list: units,
+        has_failed: mut failed,
+    } = Units::find(&args)?;
     if let Some(output) = &args.output {
         args.spirv.require_apart(&args.tuning, output)?;
-        for input in units.iter().flat_map(|unit| &unit.paths) {
-            io::require_apart(input, output)?;
+        for input in units.iter().flat_map(Unit::paths) {
+            io::require_apart(&input, output)?;
         }
     }
     let mut outputs = Vec::new();
-    let mut failed = false;
+    let mut tally = Tally::default();
     let work = |compiler: &mut Compiler, index, unit: &Unit| {
         let mut job = Job::new(&args, compiler, &options, index);
         let outcome = job.compile(unit);
         (job.compiled, outcome)
     };
-    args.batch.run(&units, work, |_, (compiled, outcome)| {
+    args.batch.run(&units, work, |unit, (compiled, outcome)| {
+        if let Unit::Stored(_) = unit {
+            tally.count(&compiled, outcome.is_err());
+        }
         // The dumps up to a failure are what explains it.
         io::print(compiled.printed)?;
         compiled
@@ -222,7 +266,7 @@ pub fn run(args: Args) -> Outcome {
         outputs.extend(compiled.outputs);
         if outputs.len() > 1 && (args.emit() != Some(Emit::Asm) || args.hsa) {
             return Err(Failure::Usage(
-                "a binary holds one shader: give one input, and `--shader N` if it has several"
+                "a binary holds one shader: give one input or one `--pipeline`, and `--shader N` if it has several"
                     .into(),
             ));
         }
@@ -233,6 +277,9 @@ pub fn run(args: Args) -> Outcome {
         failed = true;
         Ok(())
     })?;
+    if let Some(line) = tally.line(args.verify) {
+        io::warn(&line);
+    }
     match &args.output {
         _ if failed => Err(Failure::Reported),
         Some(path) => io::write(path, &outputs.concat()),
