@@ -132,7 +132,8 @@ def draw_frame(device: Any) -> bytes:
         },
     )
     nearest = {"format": DEPTH, "depth_write_enabled": True, "depth_compare": "less"}
-    draw_squares(device, first_pass, CUBE, create_tiles(device), 6, depth_stencil=nearest, multisample={"count": SAMPLES})
+    tiles = create_tiles(device)
+    draw_squares(device, first_pass, CUBE, tiles, 6, depth_stencil=nearest, multisample={"count": SAMPLES})
 
     frame = create_target(device, COLOUR, wgpu.TextureUsage.COPY_SRC)
     second_pass = encoder.begin_render_pass(color_attachments=[cleared(frame, (0.2, 0.2, 0.4, 1))])
