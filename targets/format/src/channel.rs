@@ -33,6 +33,24 @@ pub fn mask(width: u32) -> u32 {
     u32::MAX >> (32 - width)
 }
 
+/// The float that the bits of a half stand for. A NaN keeps its payload, and becomes quiet.
+///
+/// It has no branch and no call, so that a loop over channels or lanes vectorises.
+#[inline(always)]
+pub fn half_to_float(half: u16) -> f32 {
+    const DIFFERENCE_OF_BIASES: u32 = (127 - 15) << 23;
+    const LEAST_DENORMAL: f32 = 1.0 / (1 << 24) as f32;
+    const INFINITY: i32 = 0x7c00;
+    const QUIET: u32 = 1 << 22;
+    let magnitude = i32::from(half & 0x7fff);
+    let normal = ((magnitude as u32) << 13) + DIFFERENCE_OF_BIASES;
+    let denormal = (magnitude as f32 * LEAST_DENORMAL).to_bits();
+    let finite = if magnitude < 0x400 { denormal } else { normal };
+    let exponent = u32::from(magnitude >= INFINITY) * f32::INFINITY.to_bits();
+    let quiet = u32::from(magnitude > INFINITY) * QUIET;
+    f32::from_bits(u32::from(half & 0x8000) << 16 | finite | exponent | quiet)
+}
+
 #[inline(always)]
 pub fn unpack(numeric: Numeric, width: u32, field: u32) -> u32 {
     let signed = ((field << (32 - width)) as i32) >> (32 - width);
@@ -40,9 +58,9 @@ pub fn unpack(numeric: Numeric, width: u32, field: u32) -> u32 {
         Numeric::Uint => return field,
         Numeric::Sint => return signed as u32,
         Numeric::Float if width == 32 => return field,
-        Numeric::Float if width == 16 => f16::from_bits(field as u16).to_f32(),
+        Numeric::Float if width == 16 => half_to_float(field as u16),
         // A narrower float is a half without its sign and the end of its mantissa.
-        Numeric::Float => f16::from_bits((field << (15 - width)) as u16).to_f32(),
+        Numeric::Float => half_to_float((field << (15 - width)) as u16),
         Numeric::Unorm => field as f32 / mask(width) as f32,
         Numeric::Snorm => (signed as f32 / (mask(width) >> 1) as f32).max(-1.0),
         Numeric::Uscaled => field as f32,
@@ -88,6 +106,10 @@ fn exponent_of(value: f64, least: i32) -> i32 {
     ((value.to_bits() >> 52) as i32 - 1023).max(least)
 }
 
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
 /// A negative value becomes 0, and a finite one stays finite.
 fn pack_unsigned_float(mantissa_bits: u32, value: f64) -> u32 {
     let infinity = mask(EXPONENT_BITS) << mantissa_bits;
@@ -102,7 +124,8 @@ fn pack_unsigned_float(mantissa_bits: u32, value: f64) -> u32 {
     }
     let least_exponent = 1 - EXPONENT_BIAS;
     let exponent = exponent_of(value, least_exponent);
-    let significand = (value * 2f64.powi(mantissa_bits as i32 - exponent)).round_ties_even();
+    let scaled = value * power_of_two(mantissa_bits as i32 - exponent);
+    let significand = rounded(scaled, 0, u32::MAX.into());
     // The significand's leading bit, which a denormal lacks, adds the last 1 to the exponent.
     let bits = (((exponent - least_exponent) as u32) << mantissa_bits) + significand as u32;
     bits.min(infinity - 1)
@@ -110,7 +133,7 @@ fn pack_unsigned_float(mantissa_bits: u32, value: f64) -> u32 {
 
 /// What 1 in a mantissa is worth, given the exponent's field.
 fn shared_unit(exponent: i32) -> f64 {
-    2f64.powi(exponent - EXPONENT_BIAS - SHARED_MANTISSA_BITS as i32)
+    power_of_two(exponent - EXPONENT_BIAS - SHARED_MANTISSA_BITS as i32)
 }
 
 pub fn unpack_shared_exponent(bits: u32) -> Texel {

@@ -1,5 +1,7 @@
 //! The hardware's formats, and their numbers in each family of chips.
 
+use std::sync::LazyLock;
+
 use shc_isa::Generation;
 
 use crate::{Texel, channel};
@@ -170,7 +172,9 @@ const RUNS: &[(Packing, &[Numeric], u32, u32)] = {
 macro_rules! specialised {
     ($encoding:ident.$method:ident($argument:ident)) => {
         specialised!($encoding.$method($argument):
-            X8Y8Z8W8 Unorm, X8Y8Z8W8 Srgb, X16Y16Z16W16 Float, X32Y32Z32W32 Float, X32 Float)
+            X8Y8Z8W8 Unorm, X8Y8Z8W8 Srgb, X16Y16Z16W16 Float, X32Y32Z32W32 Float, X32 Float,
+            X8 Unorm, X8Y8 Unorm, X16 Unorm, X16 Float, X16Y16 Float, X11Y11Z10 Float,
+            X10Y10Z10W2 Unorm)
     };
     ($encoding:ident.$method:ident($argument:ident): $($packing:ident $numeric:ident),*) => {
         match ($encoding.packing, $encoding.numeric) {
@@ -202,8 +206,24 @@ impl Encoding {
     /// The encoding that an image descriptor means by a number. On gfx9 that has the data format
     /// in bits 5:0 and the number format above them.
     pub fn from_number(generation: Generation, number: u32) -> Option<Self> {
-        let found = Self::numbered(generation).find(|entry| entry.1 == number);
-        found.map(|entry| entry.0)
+        // Every image instruction asks, so the search is made once.
+        const NUMBERS: usize = 1 << 10;
+        static TABLES: LazyLock<[[Option<Encoding>; NUMBERS]; 3]> = LazyLock::new(|| {
+            [Generation::Gfx9, Generation::Gfx10, Generation::Gfx11].map(|generation| {
+                let mut table = [None; NUMBERS];
+                for (encoding, number) in Encoding::numbered(generation) {
+                    table[number as usize] = Some(encoding);
+                }
+                table
+            })
+        });
+        let [gfx9, gfx10, later] = &*TABLES;
+        let table = match generation {
+            Generation::Gfx9 => gfx9,
+            Generation::Gfx10 => gfx10,
+            Generation::Gfx11 | Generation::Gfx12 => later,
+        };
+        *table.get(number as usize)?
     }
 
     /// Its number in an image descriptor, if the hardware has it.

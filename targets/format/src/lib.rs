@@ -10,6 +10,7 @@ mod swizzle;
 mod vertex;
 mod vulkan;
 
+pub use channel::half_to_float;
 pub use encoding::{Encoding, Numeric, Packing};
 pub use swizzle::{Select, Swizzle};
 pub use vertex::{VertexFormat, VertexLayout};

@@ -251,12 +251,12 @@ impl Region {
     }
 
     fn write(&self, offset: usize, contents: &[u8]) {
-        for (index, chunk) in contents.chunks(8).enumerate() {
-            let value = chunk
-                .iter()
-                .rev()
-                .fold(0, |value, &byte| value << 8 | u64::from(byte));
-            self.store(offset + 8 * index, chunk.len(), value);
+        let (words, rest) = contents.as_chunks();
+        for (at, &word) in (offset..).step_by(8).zip(words) {
+            self.store(at, 8, u64::from_le_bytes(word));
+        }
+        for (at, &byte) in (offset + 8 * words.len()..).zip(rest) {
+            self.store(at, 1, byte.into());
         }
     }
 
@@ -270,6 +270,18 @@ impl Region {
             value |= self.words[word + 1].load(Acquire) << (64 - 8 * skip);
         }
         value & low_bytes(bytes)
+    }
+
+    /// Reads one to sixteen bytes at any alignment.
+    #[inline(always)]
+    pub fn load_wide(&self, offset: usize, bytes: usize) -> u128 {
+        match bytes {
+            ..=8 => self.load(offset, bytes).into(),
+            _ => {
+                u128::from(self.load(offset + 8, bytes - 8)) << 64
+                    | u128::from(self.load(offset, 8))
+            }
+        }
     }
 
     /// Writes one to eight bytes at any alignment, without disturbing another thread's writes

@@ -13,6 +13,19 @@ impl TexelMemory for Memory {
         Ok(region.load(offset, bytes))
     }
 
+    #[inline(always)]
+    fn load_four(&self, addresses: [u64; 4], bytes: u32) -> Option<[u128; 4]> {
+        let region = self.region(addresses[0])?;
+        let bytes = bytes as usize;
+        let mut all = [0; 4];
+        for (bits, address) in all.iter_mut().zip(addresses) {
+            *bits = region.load_wide(region.offset_of(address, bytes)?, bytes);
+        }
+        let is_resident =
+            self.evicted.is_empty() || addresses.iter().all(|&it| self.is_resident(it));
+        is_resident.then_some(all)
+    }
+
     #[inline]
     fn store(&self, address: u64, bytes: usize, value: u64) -> Result<(), Fault> {
         let (region, offset) = self.range(address, bytes)?;

@@ -8,7 +8,7 @@ use crate::{Encoding, Numeric, Packing, Texel};
 const SIDE: usize = 4;
 const TEXELS: usize = SIDE * SIDE;
 /// A prime, so that every bit of a block bears on its slot.
-const REMEMBERED: usize = 61;
+const REMEMBERED: usize = 251;
 
 #[derive(Clone, Copy)]
 struct Decoded {
@@ -23,23 +23,36 @@ thread_local! {
     static RECENT: RefCell<Vec<Option<Decoded>>> = RefCell::new(vec![None; REMEMBERED]);
 }
 
-/// The stored channels of a block's texel. `index` counts row by row.
-pub fn texel(encoding: Encoding, bits: u128, index: usize) -> Texel {
-    let slot = ((bits as u64 ^ (bits >> 64) as u64) % REMEMBERED as u64) as usize;
-    RECENT.with_borrow_mut(|recent| match &mut recent[slot] {
-        Some(block) if block.bits == bits && block.encoding == encoding => block.texels[index],
-        entry => {
-            let texels = decode(encoding, &bits.to_le_bytes());
-            *entry = Some(Decoded {
-                encoding,
-                bits,
-                texels,
-            });
-            texels[index]
-        }
+/// The stored channels of some texels, each given by its block and its column and row in the image.
+pub fn texels<const N: usize>(
+    encoding: Encoding,
+    blocks: &[u128; N],
+    places: [[u32; 2]; N],
+) -> [Texel; N] {
+    RECENT.with_borrow_mut(|recent| {
+        from_fn(|index| {
+            let [column, row] = places[index].map(|at| at as usize % SIDE);
+            remembered(recent, encoding, blocks[index])[row * SIDE + column]
+        })
     })
 }
 
+#[inline(always)]
+fn remembered(recent: &mut [Option<Decoded>], encoding: Encoding, bits: u128) -> &[Texel; TEXELS] {
+    let slot = (bits as u64 ^ (bits >> 64) as u64) % REMEMBERED as u64;
+    let entry = &mut recent[slot as usize];
+    if (entry.as_ref()).is_some_and(|block| block.bits != bits || block.encoding != encoding) {
+        *entry = None;
+    }
+    let block = entry.get_or_insert_with(|| Decoded {
+        encoding,
+        bits,
+        texels: decode(encoding, &bits.to_le_bytes()),
+    });
+    &block.texels
+}
+
+#[inline(never)]
 fn decode(encoding: Encoding, block: &[u8]) -> [Texel; TEXELS] {
     let of_bytes = |decoder: fn(&[u8], &mut [u8], usize)| {
         let mut bytes = [0; 4 * TEXELS];

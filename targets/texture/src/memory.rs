@@ -34,6 +34,20 @@ pub trait TexelMemory {
         Ok(bits)
     }
 
+    /// Reads the four texels or blocks that a filter blends. It gives nothing if one is not
+    /// resident or cannot be read. It may give nothing in other rare cases, too.
+    #[inline(always)]
+    fn load_four(&self, addresses: [u64; 4], bytes: u32) -> Option<[u128; 4]> {
+        let mut all = [0; 4];
+        for (bits, address) in all.iter_mut().zip(addresses) {
+            if !self.is_resident(address) {
+                return None;
+            }
+            *bits = self.load_block(address, bytes).ok()?;
+        }
+        Some(all)
+    }
+
     /// Writes a texel or a compressed block, of up to 16 bytes.
     #[inline]
     fn store_block(&self, address: u64, bytes: u32, bits: u128) -> Result<(), Self::Error> {

@@ -10,6 +10,7 @@ use shc_isa::Dim;
 
 use super::lod::{Footprint, STEPS, nearest_level};
 use super::{Fetched, Level, Lod, Texture, cube};
+use crate::compressed;
 use crate::{AddressMode, Border, Filter, Numeric, Reduction, Sampler, Texel, TexelMemory};
 
 /// What a shader gives for one sample or gather.
@@ -219,6 +220,12 @@ impl Texture {
         let reader = Reader::new(self, memory, sampler, lookup, level);
         let [x, y, z] = reader.spans(lookup.coords, Filter::Linear);
         let corners = [[0, 1], [1, 1], [1, 0], [0, 0]];
+        if let Some(square) = reader.read_square([x.first, y.first, z.first]) {
+            gathered.texel = corners.map(|[right, down]| {
+                format.arrange(reader.compared(square[(2 * down + right) as usize]))[channel]
+            });
+            return Ok(gathered);
+        }
         for (result, [right, down]) in gathered.texel.iter_mut().zip(corners) {
             let mut blend = Blend::new(Reduction::WeightedAverage);
             reader.add_texel([x.first + right, y.first + down, z.first], 1.0, &mut blend)?;
@@ -263,7 +270,9 @@ impl<'a, M: TexelMemory> Reader<'a, M> {
         let steps = |span: Span| 0..1 + i64::from(span.fraction > 0.0);
         for k in steps(z) {
             let weight = weight * z.share(k);
-            if let Some(texels) = self.read_square([x.first, y.first, z.first + k]) {
+            if (x.fraction > 0.0 || y.fraction > 0.0)
+                && let Some(texels) = self.read_square([x.first, y.first, z.first + k])
+            {
                 for (place, &texel) in (0..).zip(&texels) {
                     let weight = weight * y.share(place / 2) * x.share(place % 2);
                     if weight > 0.0 {
@@ -283,30 +292,28 @@ impl<'a, M: TexelMemory> Reader<'a, M> {
     }
 
     /// Reads two by two texels together, which is several times as quick as one by one. It gives
-    /// nothing if any needs more than that: one that is compressed or not resident, in the border,
-    /// on another face, or at an address that faults.
+    /// nothing if any needs more than that: one that is not resident, in the border, on another
+    /// face, or at an address that faults.
     #[inline(always)]
     fn read_square(&self, [x, y, z]: [i64; 3]) -> Option<[Texel; 4]> {
         let encoding = self.texture.image.format.encoding;
-        if encoding.packing.is_compressed() {
-            return None;
-        }
         let layer = self.inside(2, z)?;
-        let columns = [self.inside(0, x)?, self.inside(0, x + 1)?];
-        let rows = [self.inside(1, y)?, self.inside(1, y + 1)?];
-        let bytes = encoding.packing.bytes();
-        let start = self.texture.address_in(&self.level, [0, 0, layer]);
-        let mut bits = [0; 4];
-        for (place, bits) in bits.iter_mut().enumerate() {
-            let offset = u64::from(rows[place / 2]) * self.level.row_pitch
-                + u64::from(columns[place % 2] * bytes * self.texture.image.samples);
-            let address = start.wrapping_add(offset);
-            if !self.memory.is_resident(address) {
-                return None;
-            }
-            *bits = self.memory.load_block(address, bytes).ok()?;
-        }
-        Some(encoding.unpack_four(&bits))
+        let [left, right] = [self.inside(0, x)?, self.inside(0, x + 1)?];
+        let [top, bottom] = [self.inside(1, y)?, self.inside(1, y + 1)?];
+        let address = |column, row| self.texture.address_in(&self.level, [column, row, layer]);
+        let addresses = [
+            address(left, top),
+            address(right, top),
+            address(left, bottom),
+            address(right, bottom),
+        ];
+        let bits = self.memory.load_four(addresses, encoding.packing.bytes())?;
+        Some(if encoding.packing.is_compressed() {
+            let places = [[left, top], [right, top], [left, bottom], [right, bottom]];
+            compressed::texels(encoding, &bits, places)
+        } else {
+            encoding.unpack_four(&bits)
+        })
     }
 
     /// The texel of this face that stands at `index` along an axis.

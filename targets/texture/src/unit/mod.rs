@@ -254,8 +254,7 @@ impl Texture {
         let encoding = self.image.format.encoding;
         let bits = memory.load_block(address, encoding.packing.bytes())?;
         Ok(Fetched::resident(if encoding.packing.is_compressed() {
-            let index_in_block = (y % 4 * 4 + x % 4) as usize;
-            compressed::texel(encoding, bits, index_in_block)
+            compressed::texels(encoding, &[bits], [[x, y]])[0]
         } else {
             encoding.unpack(bits)
         }))
