@@ -13,6 +13,7 @@ mod matrices;
 mod registers;
 mod stages;
 mod timing;
+mod uniform_accesses;
 
 use shc_abi::Requirements;
 use shc_abi::{Arg, ArgKind};
