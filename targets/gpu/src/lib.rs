@@ -17,6 +17,7 @@ mod resources;
 mod rsrc;
 mod submission;
 mod tables;
+mod threads;
 mod vulkan;
 mod waves;
 
@@ -29,7 +30,8 @@ pub use resources::{
 };
 pub use shc_abi::ShaderRegisters;
 pub use shc_sim::{
-    CODE_BASE, Fault, FaultKind, Mapping, Memory, Options, SCRATCH_BASE, Site, Space, Trace,
+    CODE_BASE, DecodedCode, Fault, FaultKind, Mapping, Memory, Options, SCRATCH_BASE, Site, Space,
+    Trace,
 };
 pub use submission::Submission;
 pub use tables::{BoundBuffer, DescriptorTables, buffer_descriptor};

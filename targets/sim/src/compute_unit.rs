@@ -29,6 +29,7 @@ impl<'a> Shader<'a> {
         code: &[u8],
         memory: &'a Memory,
         tables: &'a Tables,
+        options: &Options,
     ) -> Result<Self, Fault> {
         if code.len() > MAX_CODE_BYTES {
             return Err(Fault::launch(format!(
@@ -40,6 +41,7 @@ impl<'a> Shader<'a> {
             program: Program::new(
                 kernel,
                 code.get(kernel.origin as usize..).unwrap_or_default(),
+                options.decoded.as_ref(),
             ),
             global: AddressSpace::new(memory, tables, code),
         })

@@ -8,7 +8,7 @@ use crate::float::Mode;
 
 /// The resources and modes of a shader, as a chip reads them from its registers, and so in whole
 /// granules.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Kernel {
     /// The chip and the wave size.
     pub config: Config,

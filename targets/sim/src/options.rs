@@ -1,5 +1,6 @@
 //! The choices that a user of the simulator has.
 
+use crate::decoded::DecodedCode;
 use crate::trace::Trace;
 
 /// How to simulate. No option but `inexact_transcendentals` changes what a sound program computes.
@@ -22,6 +23,8 @@ pub struct Options {
     pub trace: Option<Trace>,
     /// Faults on LDS past this many bytes, to find an overrun that stays within the last granule.
     pub lds_limit: Option<u32>,
+    /// Spares launches the decoding of what earlier ones with the same value have decoded.
+    pub decoded: Option<DecodedCode>,
 }
 
 impl Default for Options {
@@ -34,6 +37,7 @@ impl Default for Options {
             timing: false,
             trace: None,
             lds_limit: None,
+            decoded: None,
         }
     }
 }

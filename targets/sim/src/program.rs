@@ -2,6 +2,8 @@
 //! never is.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use shc_isa::{Flags, Format, GS_ALLOC_REQ, Inst, Item, Memory, Op, Reg, Unit};
 use smallvec::SmallVec;
@@ -9,6 +11,7 @@ use smallvec::SmallVec;
 use crate::access::is_modelled;
 use crate::alu::Alu;
 use crate::control::wait_of;
+use crate::decoded::{DecodedCode, Steps, undecoded};
 use crate::fault::FaultKind;
 use crate::kernel::Kernel;
 use crate::matrix::Matrix;
@@ -43,6 +46,8 @@ pub struct Step {
     /// Every register that it reads, and then every one that it writes.
     pub registers: SmallVec<[Reg; 12]>,
     reads: usize,
+    /// It has a wait of its own, or reaches other registers than those.
+    pub is_checked_specially: bool,
 }
 
 impl Step {
@@ -63,12 +68,13 @@ impl Step {
 pub struct Program<'a> {
     kernel: &'a Kernel,
     words: Vec<u32>,
-    /// By dword.
-    steps: Vec<OnceLock<Box<Step>>>,
+    steps: Steps,
+    /// By dword. Other launches may have decoded instructions that this one does not reach.
+    is_reached: Vec<AtomicBool>,
 }
 
 impl<'a> Program<'a> {
-    pub fn new(kernel: &'a Kernel, code: &[u8]) -> Self {
+    pub fn new(kernel: &'a Kernel, code: &[u8], decoded: Option<&DecodedCode>) -> Self {
         let words: Vec<u32> = code
             .as_chunks()
             .0
@@ -77,25 +83,27 @@ impl<'a> Program<'a> {
             .collect();
         Self {
             kernel,
-            steps: words.iter().map(|_| OnceLock::new()).collect(),
+            steps: decoded.map_or_else(|| undecoded(code), |it| it.steps_of(kernel, code)),
+            is_reached: words.iter().map(|_| AtomicBool::new(false)).collect(),
             words,
         }
     }
 
     /// The instruction at a byte offset.
-    #[inline]
+    #[inline(always)]
     pub fn step(&self, offset: u32) -> Result<&Step, FaultKind> {
-        match self.steps.get(offset as usize / 4).and_then(OnceLock::get) {
-            Some(step) => Ok(step),
-            None => self.prepare(offset),
+        let dword = offset as usize / 4;
+        match self.steps.get(dword).and_then(OnceLock::get) {
+            Some(step) if self.is_reached[dword].load(Relaxed) => Ok(step),
+            _ => self.reach(offset),
         }
     }
 
     /// The ops that were reached.
     pub fn ops(&self) -> impl Iterator<Item = Op> {
-        self.steps
-            .iter()
-            .filter_map(OnceLock::get)
+        (self.steps.iter().zip(&self.is_reached))
+            .filter(|(_, is_reached)| is_reached.load(Relaxed))
+            .filter_map(|(step, _)| step.get())
             .flat_map(|step| step.item.insts())
             .map(|inst| inst.op)
     }
@@ -118,10 +126,18 @@ impl<'a> Program<'a> {
     }
 
     #[cold]
-    fn prepare(&self, offset: u32) -> Result<&Step, FaultKind> {
-        let (item, dwords) = self.decode(offset)?;
-        let step = Step::new(item, 4 * dwords as u32, self.kernel)?;
-        Ok(self.steps[offset as usize / 4].get_or_init(|| Box::new(step)))
+    fn reach(&self, offset: u32) -> Result<&Step, FaultKind> {
+        let dword = offset as usize / 4;
+        let step = match self.steps.get(dword).and_then(OnceLock::get) {
+            Some(step) => step,
+            None => {
+                let (item, dwords) = self.decode(offset)?;
+                let step = Step::new(item, 4 * dwords as u32, self.kernel)?;
+                self.steps[dword].get_or_init(|| Box::new(step))
+            }
+        };
+        self.is_reached[dword].store(true, Relaxed);
+        Ok(step)
     }
 }
 
@@ -160,7 +176,9 @@ impl Step {
             ))
         };
         let action = action(&item, kernel).ok_or_else(unsupported)?;
+        let info = item.insts()[0].op.info();
         Ok(Self {
+            is_checked_specially: info.format == Format::Vinterp || info.is(Flags::RELATIVE),
             item,
             bytes,
             action,

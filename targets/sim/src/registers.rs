@@ -14,6 +14,7 @@ pub const POISON: u32 = 0xdead_beef;
 pub type Lanes = [u32; 64];
 
 /// The set bits of a mask, lowest first.
+#[inline]
 pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
@@ -29,6 +30,7 @@ pub fn whole_quads(lanes: u64) -> u64 {
 }
 
 /// A mask of the lowest `count` bits, up to all 64.
+#[inline]
 pub fn low_bits(count: u32) -> u64 {
     1u64.unbounded_shl(count).wrapping_sub(1)
 }
@@ -76,6 +78,7 @@ impl Declared {
         }
     }
 
+    #[inline]
     pub fn is_shared(self, reg: Reg) -> bool {
         reg.is_vgpr() && (self.first_shared..self.end_of_shared).contains(&reg.number())
     }
@@ -102,11 +105,16 @@ impl Declared {
     }
 }
 
+/// A vector register that starts a line of the host's cache, so that no access to it straddles two.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Row(Lanes);
+
 pub struct Registers {
     /// By register number, with the special ones and scc.
     scalars: [u32; 256],
     /// The VGPRs, then the AGPRs. Both halves of a shared VGPR are kept equal.
-    vectors: Vec<Lanes>,
+    vectors: Vec<Row>,
     pub declared: Declared,
     pub wave_size: u32,
     pub mode: Mode,
@@ -138,7 +146,7 @@ impl Registers {
         self.vectors.clear();
         self.vectors.resize(
             (self.declared.end_of_shared + self.declared.agprs) as usize,
-            [POISON; 64],
+            Row([POISON; 64]),
         );
     }
 
@@ -253,14 +261,14 @@ impl Registers {
 
     #[inline]
     pub fn vector(&self, reg: Reg) -> &Lanes {
-        &self.vectors[self.row(reg)]
+        &self.vectors[self.row(reg)].0
     }
 
     /// Must be followed by `share`, if the register may be shared.
     #[inline]
     pub fn vector_mut(&mut self, reg: Reg) -> &mut Lanes {
         let row = self.row(reg);
-        &mut self.vectors[row]
+        &mut self.vectors[row].0
     }
 
     /// What an operand of up to four dwords holds in one lane.
@@ -271,7 +279,7 @@ impl Registers {
                 let rows = &self.vectors[self.row(reg)..][..dwords.into()];
                 rows.iter()
                     .rev()
-                    .fold(0, |value, row| value << 32 | u128::from(row[lane]))
+                    .fold(0, |value, row| value << 32 | u128::from(row.0[lane]))
             }
             _ => self.uniform(operand).into(),
         }
@@ -302,7 +310,14 @@ impl Registers {
         value: impl Fn(usize) -> u32,
     ) -> Result<(), FaultKind> {
         let row = self.vector_mut(reg);
-        lanes_of(lanes).for_each(|lane| row[lane] = value(lane));
+        let count = lanes.trailing_ones();
+        if lanes == low_bits(count) {
+            for (lane, word) in row[..count as usize].iter_mut().enumerate() {
+                *word = value(lane);
+            }
+        } else {
+            lanes_of(lanes).for_each(|lane| row[lane] = value(lane));
+        }
         self.share(reg, lanes)
     }
 }

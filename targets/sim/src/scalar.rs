@@ -3,7 +3,7 @@
 use shc_isa::Op::{self, *};
 use shc_isa::{Compare, Domain, Format, Implicit, Inst, Operand, Reg};
 
-use crate::registers::{Registers, low_bits};
+use crate::registers::{Registers, low_bits, whole_quads};
 
 /// What a formula may read. Values are zero-extended.
 #[derive(Clone, Copy)]
@@ -117,8 +117,9 @@ impl Scalar {
     }
 
     pub fn run(&self, registers: &mut Registers) {
-        let [a, b, old] = [self.sources[0], self.sources[1], self.destination]
-            .map(|operand| registers.uniform(operand));
+        let a = registers.uniform(self.sources[0]);
+        let b = registers.uniform(self.sources[1]);
+        let old = registers.uniform(self.destination);
         let inputs = Inputs {
             a,
             b,
@@ -278,7 +279,7 @@ fn logic(op: Op) -> Option<Formula> {
         s_flbit_i32 | s_flbit_i32_i64 => {
             |x| x.leading_zeros((x.signed_a() ^ x.signed_a() >> 63) as u64)
         }
-        s_wqm_b32 | s_wqm_b64 => |x| busy_quads(x.a).map(|quad| 0xf_u64 << (4 * quad)).sum(),
+        s_wqm_b32 | s_wqm_b64 => |x| whole_quads(x.a),
         s_quadmask_b32 | s_quadmask_b64 => |x| busy_quads(x.a).map(|quad| 1_u64 << quad).sum(),
         s_bitreplicate_b64_b32 => |x| (0..32).map(|bit| ((x.a >> bit & 1) * 3) << (2 * bit)).sum(),
         _ => return None,

@@ -16,6 +16,7 @@ use crate::parameters;
 use crate::pending::{Arrival, Pending, Queue};
 use crate::program::{Action, Program, Step};
 use crate::registers::{Registers, register_name, whole_quads};
+use crate::rows::vectorised;
 use crate::timing::Clock;
 use crate::trace::{Entry, Trace};
 
@@ -85,20 +86,51 @@ impl<'a> Wave<'a> {
         shared: &mut Shared<'a>,
         launcher: &mut dyn Launcher,
     ) -> Result<Flow, FaultKind> {
+        vectorised(
+            #[inline(always)]
+            || self.run_steps(count, shared, launcher),
+        )
+    }
+
+    #[inline(always)]
+    fn run_steps(
+        &mut self,
+        count: u64,
+        shared: &mut Shared<'a>,
+        launcher: &mut dyn Launcher,
+    ) -> Result<Flow, FaultKind> {
         let program = shared.program;
         for _ in 0..count {
             let step = program.step(self.offset)?;
             if self.pending.expects_any() {
-                self.check_waits(step, shared.spaces.kernel)?;
+                let is_awaited = |&reg| self.pending.expects(reg);
+                if step.is_checked_specially || step.registers.iter().any(is_awaited) {
+                    self.check_waits(step, shared.spaces.kernel)?;
+                }
             }
             if let Some(clock) = &mut self.clock {
                 clock.advance(step);
             }
             self.executed += 1;
             let flow = match &step.action {
-                Action::Alu(alu) => alu
-                    .run(&mut self.registers, &mut shared.workspace)
-                    .map(|()| Flow::Next)?,
+                Action::Alu(alu) | Action::Interpolation(alu) => {
+                    let workspace = &mut shared.workspace;
+                    if matches!(step.action, Action::Interpolation(_)) {
+                        let lds = shared.spaces.lds;
+                        parameters::fetch(
+                            step.inst(),
+                            &self.registers,
+                            lds,
+                            &mut workspace.coefficients,
+                        )?;
+                    }
+                    alu.run(&mut self.registers, workspace)?;
+                    Flow::Next
+                }
+                Action::Scalar(scalar) => {
+                    scalar.run(&mut self.registers);
+                    Flow::Next
+                }
                 Action::Nothing => Flow::Next,
                 _ => self.execute(step, shared, launcher)?,
             };
@@ -182,19 +214,8 @@ impl<'a> Wave<'a> {
         let kernel = shared.spaces.kernel;
         let registers = &mut self.registers;
         match &step.action {
-            Action::Scalar(scalar) => scalar.run(registers),
             Action::Control => {
                 return control::run(inst, self.offset + step.bytes, kernel, registers);
-            }
-            Action::Interpolation(alu) => {
-                let workspace = &mut shared.workspace;
-                parameters::fetch(
-                    inst,
-                    registers,
-                    shared.spaces.lds,
-                    &mut workspace.coefficients,
-                )?;
-                alu.run_in_full(registers, workspace)?;
             }
             Action::DirectLoad => {
                 let lanes = parameters::load(inst, registers, shared.spaces.lds)?;
@@ -251,7 +272,9 @@ impl<'a> Wave<'a> {
                 Op::global_wb | Op::global_wbinv => self.pending.issue(Queue::Stores),
                 _ => {}
             },
-            Action::Alu(_) | Action::Nothing => unreachable!("`run` executes these itself"),
+            Action::Alu(_) | Action::Interpolation(_) | Action::Scalar(_) | Action::Nothing => {
+                unreachable!("`run` executes these itself")
+            }
         }
         Ok(Flow::Next)
     }

@@ -21,6 +21,7 @@ pub struct Gpu {
     /// things.
     progress: Mutex<()>,
     progressed: Condvar,
+    decoded: shc_gpu::DecodedCode,
 }
 
 impl Gpu {
@@ -34,6 +35,7 @@ impl Gpu {
             capture: settings::capture_folder().and_then(|to| Capture::open(&to, settings.config)),
             progress: Mutex::default(),
             progressed: Condvar::new(),
+            decoded: Default::default(),
         }
     }
 
@@ -51,6 +53,7 @@ impl Gpu {
         let mut options = shc_gpu::Options::default();
         options.threads = 0;
         options.timing = self.capture().is_some();
+        options.decoded = Some(self.decoded.clone());
         if self.settings.validates {
             options.interleave = Some(seed);
             options.inexact_transcendentals = true;

@@ -3,20 +3,12 @@
 mod launch;
 mod registers;
 
-use std::panic::resume_unwind;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
-
 use shc_sim::{ComputeUnit, Fault, Options, Shader, Tally};
 
 use crate::gpu::{Gpu, Report};
+use crate::threads::{INSTRUCTIONS_ALONE, share_out};
 use launch::Launch;
 pub use registers::{DispatchRegisters, MOST_SCRATCH_WAVES};
-
-/// A launch runs this many instructions before it starts threads, which would cost a small one more
-/// than they save.
-const INSTRUCTIONS_ALONE: u64 = 10_000;
 
 impl Gpu<'_> {
     /// Runs a dispatch to its end. As a chip does, it knows nothing of the code but what the
@@ -28,13 +20,12 @@ impl Gpu<'_> {
     ) -> Result<Report, Fault> {
         let kernel = &registers.kernel(self.target)?;
         let launch = &Launch::decode(kernel, registers)?;
-        let shader = Shader::load(kernel, self.code, self.memory, &self.tables)?;
+        let shader = Shader::load(kernel, self.code, self.memory, &self.tables, options)?;
         let grid = Grid {
             shader: &shader,
             launch,
             options,
             order: Order::new(launch.count(), options.interleave),
-            next: AtomicU64::new(0),
         };
         let total = grid.run()?;
         Ok(Report {
@@ -51,79 +42,30 @@ struct Grid<'a> {
     launch: &'a Launch,
     options: &'a Options,
     order: Order,
-    /// How many workgroups have started.
-    next: AtomicU64,
-}
-
-/// The fault of the workgroup that was started as this `number`.
-struct Failure {
-    number: u64,
-    fault: Fault,
 }
 
 impl Grid<'_> {
     fn run(&self) -> Result<Tally, Fault> {
-        let alone = match self.options.threads {
-            1 => u64::MAX,
-            _ => INSTRUCTIONS_ALONE,
-        };
-        let mut outcomes = vec![self.work(alone)];
-        let left = self.order.count - self.next.load(Relaxed);
-        if left > 0 {
-            let threads = match self.options.threads {
-                0 => thread::available_parallelism().map_or(1, usize::from),
-                threads => threads,
-            };
-            outcomes.extend(self.finish_on(left.min(threads as u64)));
-        }
-        // Every workgroup before a faulty one has started, so the first fault is the same on any
-        // number of threads.
-        outcomes.sort_by_key(|outcome| outcome.as_ref().err().map(|failure| failure.number));
-        let mut total = Tally::default();
-        for outcome in outcomes {
-            total.add(outcome.map_err(|failure| failure.fault)?);
-        }
+        let mut numbers = 0..self.order.count;
+        let mut total = self.work(&mut numbers, INSTRUCTIONS_ALONE)?;
+        let shares = share_out(numbers, self.options.threads, |numbers| {
+            self.work(numbers, u64::MAX)
+        })?;
+        shares.into_iter().for_each(|share| total.add(share));
         Ok(total)
     }
 
-    /// Runs all that is left. The caller's is one of the threads.
-    fn finish_on(&self, threads: u64) -> Vec<Result<Tally, Failure>> {
-        thread::scope(|scope| {
-            // If a thread cannot be had, the others take its share.
-            let spawn = |_| {
-                thread::Builder::new()
-                    .spawn_scoped(scope, || self.work(u64::MAX))
-                    .ok()
-            };
-            let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-            let mut outcomes = vec![self.work(u64::MAX)];
-            for other in others {
-                outcomes.push(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            }
-            outcomes
-        })
-    }
-
     /// Takes workgroups until none is left, or until it has run `enough` instructions.
-    fn work(&self, enough: u64) -> Result<Tally, Failure> {
-        let count = self.order.count;
+    fn work(&self, numbers: &mut dyn Iterator<Item = u64>, enough: u64) -> Result<Tally, Fault> {
         let mut unit = ComputeUnit::new(self.shader, self.options);
         let mut workgroup = unit.workgroup();
         let mut launcher = self.launch;
         let mut tally = Tally::default();
-        let take = |number| (number < count).then(|| number + 1);
         while tally.executed < enough
-            && let Ok(number) = self.next.try_update(Relaxed, Relaxed, take)
+            && let Some(number) = numbers.next()
         {
             let id = self.launch.id_of(self.order.place(number));
-            match workgroup.run(&mut launcher, id, number) {
-                Ok(done) => tally.add(done),
-                Err(fault) => {
-                    // No thread starts another workgroup after a fault.
-                    self.next.store(count, Relaxed);
-                    return Err(Failure { number, fault });
-                }
-            }
+            tally.add(workgroup.run(&mut launcher, id, number)?);
         }
         Ok(tally)
     }

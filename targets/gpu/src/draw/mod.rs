@@ -19,7 +19,6 @@ mod setup;
 mod stages;
 mod state;
 mod surface;
-mod threads;
 mod tile;
 mod viewport;
 

@@ -13,15 +13,15 @@ use super::setup::Batch;
 use super::stages::{COLOUR_TARGETS, Controls, Stages};
 use super::state::{DrawState, Rect};
 use super::surface::Surface;
-use super::threads::map_on_threads;
-use super::tile::{TILE_SIDE, draw_tile};
+use super::tile::{draw_tile, tiles_under};
 use super::viewport::Window;
+use crate::threads::{map_on_threads, thread_count};
 
 /// The primitives that one thread shades and sets up together.
 const BATCH: usize = 1024;
 /// The primitives that are set up before any of them is rasterised. It bounds a draw's memory.
 const ROUND: usize = 32 * BATCH;
-/// For fewer pixels than this, threads would cost more than they save.
+/// For fewer pixels than this, a thread for each tile would cost more than it saves.
 const PIXELS_FOR_THREADS: usize = 4096;
 
 impl Draw<'_> {
@@ -162,28 +162,19 @@ impl<'a> Pipeline<'a> {
 
     /// Draws batches, tile by tile, and gives what each tile has counted.
     fn rasterise(&self, batches: &[Batch], threads: usize) -> Result<Vec<DrawReport>, Fault> {
-        let bounds = batches.iter().map(|batch| batch.bounds);
-        let bounds = bounds.fold(Bounds::NOTHING, Bounds::union);
-        let starts = |axis: usize| {
-            let first = bounds.start[axis] / TILE_SIDE * TILE_SIDE;
-            (first..bounds.end[axis]).step_by(TILE_SIDE as usize)
-        };
-        let tiles: Vec<_> = starts(1)
-            .flat_map(|top| starts(0).map(move |left| [left, top]))
-            .map(|start| Bounds {
-                start,
-                end: start.map(|at| at + TILE_SIDE),
-            })
-            .collect();
-        let pieces = batches.iter().flat_map(|batch| &batch.pieces);
-        let threads = match pieces.map(|piece| piece.bounds.pixels()).sum() {
-            ..PIXELS_FOR_THREADS => 1,
-            _ => threads,
-        };
-        map_on_threads(&tiles, threads, |&tile| {
+        let threads = thread_count(threads);
+        let tiles = tiles_under(batches);
+        let pixels: usize = tiles.iter().map(|tile| tile.pixels).sum();
+        let is_small = pixels < PIXELS_FOR_THREADS;
+        map_on_threads(&tiles, if is_small { 1 } else { threads }, |tile| {
+            // A tile that has much of the draw shades its waves on as large a share of the threads.
+            let own_threads = match is_small {
+                true => threads,
+                false => threads.saturating_mul(tile.pixels).div_ceil(pixels),
+            };
             let mut report = DrawReport::default();
             for batch in batches {
-                draw_tile(self, batch, tile, &mut report)?;
+                draw_tile(self, batch, tile.bounds, own_threads, &mut report)?;
             }
             Ok(report)
         })

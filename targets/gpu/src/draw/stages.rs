@@ -25,6 +25,16 @@ pub trait Stages: Sync {
         rasterised: &Rasterised,
         output: &mut dyn FnMut(&Quad, &ShadedQuad),
     ) -> Result<(), Fault>;
+
+    /// The same, with leave to use up to so many threads. `output` is still called on the caller's.
+    fn shade_quads_on(
+        &self,
+        _threads: usize,
+        rasterised: &Rasterised,
+        output: &mut dyn FnMut(&Quad, &ShadedQuad),
+    ) -> Result<(), Fault> {
+        self.shade_quads(rasterised, output)
+    }
 }
 
 /// What the registers of the stages tell the fixed-function parts.

@@ -16,12 +16,50 @@ use super::surface::{Pixel, samples_in};
 
 /// The side of a tile in pixels. The last wave of each tile is partly empty, which speaks for a
 /// large one; a small picture must still have a tile for each thread.
-pub const TILE_SIDE: i64 = 64;
+const TILE_SIDE: i64 = 64;
 /// So many quads wait at most before they are shaded.
 const MOST_WAITING: usize = 2048;
 
 /// A bit for each sample, for each pixel of a quad.
 type Coverage = [u8; 4];
+
+/// A tile in which something may be drawn.
+pub struct BusyTile {
+    pub bounds: Bounds,
+    /// The sum of the pieces' bounding boxes in it, as a guess at its work. It is not 0.
+    pub pixels: usize,
+}
+
+/// The tiles that some piece reaches, row by row.
+pub fn tiles_under(batches: &[Batch]) -> Vec<BusyTile> {
+    let all = batches.iter().map(|batch| batch.bounds);
+    let all = all.fold(Bounds::NOTHING, Bounds::union);
+    let indices = |bounds: Bounds, axis: usize| {
+        bounds.start[axis] / TILE_SIDE..(bounds.end[axis] + TILE_SIDE - 1) / TILE_SIDE
+    };
+    let [columns, rows] = [0, 1].map(|axis| indices(all, axis));
+    let mut tiles = Vec::new();
+    for row in rows.clone() {
+        tiles.extend(columns.clone().map(|column| BusyTile {
+            bounds: Bounds {
+                start: [column, row].map(|index| index * TILE_SIDE),
+                end: [column, row].map(|index| (index + 1) * TILE_SIDE),
+            },
+            pixels: 0,
+        }));
+    }
+    for piece in batches.iter().flat_map(|batch| &batch.pieces) {
+        for row in indices(piece.bounds, 1) {
+            let before = (row - rows.start) * (columns.end - columns.start);
+            for column in indices(piece.bounds, 0) {
+                let tile = &mut tiles[(before + column - columns.start) as usize];
+                tile.pixels += piece.bounds.intersection(tile.bounds).pixels();
+            }
+        }
+    }
+    tiles.retain(|tile| tile.pixels > 0);
+    tiles
+}
 
 /// The drawing of one batch in one tile.
 struct Tile<'a> {
@@ -32,6 +70,8 @@ struct Tile<'a> {
     /// For each, the samples that it may write. They are fewer than it covers if some have failed
     /// an early test, or if it shades one alone.
     writable: Vec<Coverage>,
+    /// Those on which its quads may be shaded.
+    threads: usize,
     report: &'a mut DrawReport,
 }
 
@@ -40,6 +80,7 @@ pub fn draw_tile(
     pipeline: &Pipeline,
     batch: &Batch,
     bounds: Bounds,
+    threads: usize,
     report: &mut DrawReport,
 ) -> Result<(), Fault> {
     if batch.bounds.intersection(bounds).is_empty() {
@@ -50,6 +91,7 @@ pub fn draw_tile(
         batch,
         quads: Vec::new(),
         writable: Vec::new(),
+        threads,
         report,
     };
     for piece in &batch.pieces {
@@ -157,7 +199,7 @@ impl Tile<'_> {
             sample_positions: self.pipeline.sample_positions,
         };
         let stages = self.pipeline.stages;
-        stages.shade_quads(&rasterised, &mut |quad, shaded| {
+        stages.shade_quads_on(self.threads, &rasterised, &mut |quad, shaded| {
             let writable = writable.next().expect("each quad is given back once");
             self.write(quad, writable, shaded);
         })

@@ -48,7 +48,7 @@ impl Gpu<'_> {
         let written = Written { target, writes };
         let vertex = &VertexStage::decode(written)?;
         let fragment = FragmentStage::decode(written, &state.blend)?;
-        let load = |kernel| Shader::load(kernel, self.code, self.memory, &self.tables);
+        let load = |kernel| Shader::load(kernel, self.code, self.memory, &self.tables, options);
         let vertex_shader = load(&vertex.program.kernel)?;
         let fragment_waves = fragment.as_ref().map(|stage| {
             load(&stage.program.kernel).map(|shader| FragmentWaves {
@@ -131,9 +131,19 @@ impl Stages for LoadedStages<'_> {
         rasterised: &Rasterised,
         output: &mut dyn FnMut(&Quad, &ShadedQuad),
     ) -> Result<(), Fault> {
+        self.shade_quads_on(1, rasterised, output)
+    }
+
+    fn shade_quads_on(
+        &self,
+        threads: usize,
+        rasterised: &Rasterised,
+        output: &mut dyn FnMut(&Quad, &ShadedQuad),
+    ) -> Result<(), Fault> {
         let missing = || Fault::launch("the draw has no fragment shader");
         let fragment = self.fragment.as_ref().ok_or_else(missing)?;
-        let tally = fragment.shade(self.shape(rasterised.geometry.corners), rasterised, output)?;
+        let shape = self.shape(rasterised.geometry.corners);
+        let tally = fragment.shade(shape, rasterised, threads, output)?;
         lock(&self.fragment_tally).add(tally);
         Ok(())
     }

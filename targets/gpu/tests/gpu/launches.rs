@@ -137,3 +137,28 @@ fn the_scalar_cache_does_not_see_vector_stores() {
     };
     assert_eq!(["s_nop 0", "s_dcache_inv"].map(reloaded), [0, 5]);
 }
+
+#[test]
+fn code_that_is_decoded_already_reports_and_faults_as_new_code_does() {
+    let decoded = shc_gpu::DecodedCode::default();
+    let trial = |value: u32, groups| {
+        let text = format!(
+            "v_mov_b32 v1, {value} | s_cmp_eq_u32 s2, 0 | s_cbranch_scc1 end | v_nop | end:"
+        );
+        Trial::of_v1(GFX900, &text).with(|it| {
+            it.groups = groups;
+            it.options.decoded = Some(decoded.clone());
+        })
+    };
+    // Only the second workgroup reaches the `v_nop`.
+    for (value, groups) in [(1, 2), (1, 1), (2, 1), (1, 2)] {
+        let (data, report) = trial(value, groups).run().unwrap();
+        assert_eq!(data[0], value);
+        assert_eq!(report.ops.contains(&Op::v_nop), groups == 2);
+    }
+    let cramped = trial(1, 1).with(|it| it.kernel.vgprs = 8);
+    assert!(matches!(
+        cramped.fault(),
+        FaultKind::UndeclaredRegister { .. }
+    ));
+}

@@ -1,7 +1,7 @@
 //! Channels between a texel and the registers of an image or typed buffer instruction.
 
 use shc_isa::{Reg, TargetInfo};
-use shc_texture::{Numeric, Texel};
+use shc_texture::{Fetched, Numeric, Texel};
 
 use crate::float::{F16, F32, Rounding};
 use crate::registers::{Registers, lanes_of};
@@ -28,29 +28,31 @@ impl Channels {
         channels.map(move |(channel, half)| (channel, first.offset(half / 2), half % 2 * 16))
     }
 
-    /// Writes one lane's result.
+    /// Writes the results of these lanes.
     pub fn write(
         self,
         registers: &mut Registers,
         chip: &TargetInfo,
         first: Reg,
-        lane: usize,
-        texel: Texel,
+        lanes: u64,
+        results: &[Fetched],
     ) {
         for (channel, reg, shift) in self.places(first) {
-            let value = texel[channel];
-            let word = &mut registers.vector_mut(reg)[lane];
+            let row = registers.vector_mut(reg);
+            let values = lanes_of(lanes).map(|lane| (lane, results[lane].texel[channel]));
             if !self.d16 {
-                *word = value;
+                values.for_each(|(lane, value)| row[lane] = value);
                 continue;
             }
             let follows_own_half = shift != 0 && self.skipped_halves == 0;
             let kept = if chip.d16_keeps_other_half || follows_own_half {
-                *word & !(0xffff << shift)
+                !(0xffff << shift)
             } else {
                 0
             };
-            *word = kept | u32::from(self.narrow(value)) << shift;
+            for (lane, value) in values {
+                row[lane] = row[lane] & kept | u32::from(self.narrow(value)) << shift;
+            }
         }
     }
 

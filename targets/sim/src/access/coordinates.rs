@@ -55,22 +55,6 @@ impl Coordinates {
         }
     }
 
-    /// Each part in one lane: its bits, and whether there are only 16.
-    fn in_lane(
-        &self,
-        registers: &Registers,
-        lane: usize,
-    ) -> impl Iterator<Item = (AddressPart, u32, bool)> {
-        self.parts.iter().map(move |&(part, reg, half)| {
-            let word = registers.vector(reg)[lane];
-            match half {
-                None => (part, word, false),
-                Some(Half::Low) => (part, word & 0xffff, true),
-                Some(Half::High) => (part, word >> 16, true),
-            }
-        })
-    }
-
     /// The texture unit takes a layer third, whatever the axes, and a sample fourth.
     fn place_of(&self, coordinate: u8) -> usize {
         match coordinate {
@@ -80,70 +64,88 @@ impl Coordinates {
         }
     }
 
-    /// The address of an op without a sampler.
-    pub fn position(&self, registers: &Registers, lane: usize) -> Position {
-        let mut coordinates = [0; 4];
-        let mut level = 0;
-        for (part, bits, _) in self.in_lane(registers, lane) {
+    /// The addresses of the first lanes, for an op without a sampler.
+    pub fn read_positions(&self, registers: &Registers, positions: &mut [Position]) {
+        for &(part, reg, half) in &self.parts {
+            let row = registers.vector(reg);
+            let mut fill = |field: fn(&mut Position) -> &mut u32| {
+                for (position, &word) in positions.iter_mut().zip(row) {
+                    *field(position) = bits_of(word, half);
+                }
+            };
             match part {
-                AddressPart::Coordinate(index) => coordinates[self.place_of(index)] = bits,
-                _ => level = bits,
+                AddressPart::Coordinate(index) => match self.place_of(index) {
+                    0 => fill(|it| &mut it.x),
+                    1 => fill(|it| &mut it.y),
+                    2 => fill(|it| &mut it.z),
+                    _ => fill(|it| &mut it.sample),
+                },
+                _ => fill(|it| &mut it.level),
             }
-        }
-        let [x, y, z, sample] = coordinates;
-        Position {
-            x,
-            y,
-            z,
-            level,
-            sample,
         }
     }
 
-    /// The LOD of the quad that starts at this lane, if the op has one for all four lanes.
-    pub fn lod_of_quad(
-        &self,
-        registers: &Registers,
-        texture: &Texture,
-        first: usize,
-    ) -> Option<Lod> {
-        let in_quad = |index: usize| self.lookup(registers, first + index);
+    /// The LOD of a quad, if the op has one for all four lanes.
+    pub fn lod_of_quad(&self, texture: &Texture, quad: &[Lookup; 4]) -> Option<Lod> {
         if self.image.has_implicit_lod() {
-            let corners = [0, 1, 2].map(|index| in_quad(index).coords);
+            let corners = [quad[0].coords, quad[1].coords, quad[2].coords];
             return Some(Lod::Gradients(texture.gradients_in_quad(corners)));
         }
         let is_coarse = self.image.form.contains(ImageForm::COARSE);
-        is_coarse.then(|| in_quad(0).lod)
+        is_coarse.then_some(quad[0].lod)
     }
 
-    /// A lane's own address, for an op with a sampler.
-    pub fn lookup(&self, registers: &Registers, lane: usize) -> Lookup {
-        let mut lookup = Lookup::default();
-        let mut gradients = Gradients::default();
-        for (part, bits, is_half) in self.in_lane(registers, lane) {
-            let value = if is_half {
-                widen_half(bits as u16)
-            } else {
-                f32::from_bits(bits)
-            };
-            match part {
-                AddressPart::Offset => {
+    /// The own addresses of the first lanes, for an op with a sampler.
+    pub fn read_lookups(&self, registers: &Registers, lookups: &mut [Lookup]) {
+        for &(part, reg, half) in &self.parts {
+            let lanes = lookups.iter_mut().zip(registers.vector(reg));
+            let lanes = lanes.map(|(lookup, &word)| (lookup, bits_of(word, half)));
+            if part == AddressPart::Offset {
+                for (lookup, bits) in lanes {
                     for axis in 0..usize::from(self.dim.axes()) {
                         lookup.offset[axis] = ((bits >> (8 * axis)) as i32) << 26 >> 26;
                     }
                 }
-                AddressPart::Bias => lookup.bias = value,
-                AddressPart::Reference => lookup.reference = Some(value),
-                AddressPart::Ddx(axis) => gradients.dx[usize::from(axis)] = value,
-                AddressPart::Ddy(axis) => gradients.dy[usize::from(axis)] = value,
-                AddressPart::Coordinate(index) => lookup.coords[self.place_of(index)] = value,
-                AddressPart::Lod => lookup.lod = Lod::Explicit(value),
-                AddressPart::Clamp => lookup.min_lod = value,
+                continue;
+            }
+            let lanes = lanes.map(|(lookup, bits)| match half {
+                Some(_) => (lookup, widen_half(bits as u16)),
+                None => (lookup, f32::from_bits(bits)),
+            });
+            match part {
+                AddressPart::Bias => lanes.for_each(|(it, value)| it.bias = value),
+                AddressPart::Reference => lanes.for_each(|(it, value)| it.reference = Some(value)),
+                AddressPart::Ddx(axis) => lanes.for_each(|(it, value)| {
+                    change_gradients(it, |it| it.dx[usize::from(axis)] = value)
+                }),
+                AddressPart::Ddy(axis) => lanes.for_each(|(it, value)| {
+                    change_gradients(it, |it| it.dy[usize::from(axis)] = value)
+                }),
+                AddressPart::Coordinate(index) => {
+                    let place = self.place_of(index);
+                    lanes.for_each(|(it, value)| it.coords[place] = value);
+                }
+                AddressPart::Lod => lanes.for_each(|(it, value)| it.lod = Lod::Explicit(value)),
+                AddressPart::Clamp => lanes.for_each(|(it, value)| it.min_lod = value),
+                AddressPart::Offset => unreachable!("an offset is no float"),
             }
         }
-        if self.image.form.contains(ImageForm::GRADIENTS) {
-            lookup.lod = Lod::Gradients(gradients);
-        }
-        lookup
     }
+}
+
+fn bits_of(word: u32, half: Option<Half>) -> u32 {
+    match half {
+        None => word,
+        Some(Half::Low) => word & 0xffff,
+        Some(Half::High) => word >> 16,
+    }
+}
+
+fn change_gradients(lookup: &mut Lookup, change: impl FnOnce(&mut Gradients)) {
+    let mut gradients = match lookup.lod {
+        Lod::Gradients(gradients) => gradients,
+        _ => Gradients::default(),
+    };
+    change(&mut gradients);
+    lookup.lod = Lod::Gradients(gradients);
 }

@@ -1,7 +1,8 @@
 //! Image instructions. This file knows their operands, and `shc-texture` the images.
 
+use arrayvec::ArrayVec;
 use shc_isa::{Access, Atomic, Image, ImageForm, ImageKind, Inst, Target, TexelFlags};
-use shc_texture::{Fetched, Lod, Numeric, Position, Sampler, Texel, TexelMemory, Texture};
+use shc_texture::{Fetched, Lod, Lookup, Numeric, Position, Sampler, Texel, TexelMemory, Texture};
 
 use super::Transfer;
 use super::channels::Channels;
@@ -48,11 +49,17 @@ struct Request {
     gathered: usize,
 }
 
-fn resident(texel: Texel) -> Fetched {
+pub(super) fn resident(texel: Texel) -> Fetched {
     Fetched {
         texel,
         is_resident: true,
     }
+}
+
+/// A value for each lane, up to the end of the last quad that has an active one.
+pub(super) fn row_of<T: Copy>(value: T, exec: u64) -> ArrayVec<T, 64> {
+    let lanes = (u64::BITS - exec.leading_zeros()).next_multiple_of(4);
+    std::iter::repeat_n(value, lanes as usize).collect()
 }
 
 impl Transfer<'_, '_> {
@@ -85,30 +92,25 @@ impl Transfer<'_, '_> {
             gathered: texel.dmask.trailing_zeros() as usize,
             texture,
         };
-        match self.memory.access {
-            Access::Load => self.read_image(&request, exec),
-            Access::Store => lanes_of(exec).try_for_each(|lane| self.store_texel(&request, lane)),
-            Access::Atomic(atomic) => {
-                lanes_of(exec).try_for_each(|lane| self.update_texel(&request, atomic, lane))
-            }
-        }
-    }
-
-    fn read_image(&mut self, request: &Request, exec: u64) -> Result<(), FaultKind> {
-        let sampler = request.image.has_sampler().then(|| self.sampler());
-        let sampler = sampler.transpose()?;
         // A result may overwrite the address, which the rest of its quad has yet to read.
-        let mut results = [resident([0; 4]); 64];
-        match &sampler {
-            Some(sampler) => self.filter(request, sampler, exec, &mut results)?,
-            None => {
-                for lane in lanes_of(exec) {
-                    results[lane] = self.fetch(request, lane)?;
-                }
+        let mut results = row_of(resident([0; 4]), exec);
+        if image.has_sampler() {
+            self.filter(&request, &self.sampler()?, exec, &mut results)?;
+            self.give_channels(request.channels, exec, &results);
+            return Ok(());
+        }
+        let mut positions = row_of(Position::default(), exec);
+        (request.coordinates).read_positions(self.registers, &mut positions);
+        for lane in lanes_of(exec) {
+            let at = positions[lane];
+            match self.memory.access {
+                Access::Load => results[lane] = self.fetch(&request, at)?,
+                Access::Store => self.store_texel(&request, at, lane)?,
+                Access::Atomic(atomic) => self.update_texel(&request, atomic, at, lane)?,
             }
         }
-        for lane in lanes_of(exec) {
-            self.give_channels(request.channels, lane, results[lane]);
+        if self.memory.access == Access::Load {
+            self.give_channels(request.channels, exec, &results);
         }
         Ok(())
     }
@@ -125,25 +127,29 @@ impl Transfer<'_, '_> {
         request: &Request,
         sampler: &Sampler,
         exec: u64,
-        results: &mut [Fetched; 64],
+        results: &mut [Fetched],
     ) -> Result<(), FaultKind> {
         let texture = &request.texture;
         let coordinates = &request.coordinates;
         let mut sampling = texture.sampling(self.device(), sampler);
-        for first in (0..64).step_by(4).filter(|first| exec >> first & 0xf != 0) {
-            let shared_lod = coordinates.lod_of_quad(self.registers, texture, first);
+        let mut lookups = row_of(Lookup::default(), exec);
+        coordinates.read_lookups(self.registers, &mut lookups);
+        let quads = (0..).step_by(4).zip(lookups.as_chunks_mut::<4>().0);
+        for (first, quad) in quads.filter(|(first, _)| exec >> first & 0xf != 0) {
+            if let Some(lod) = coordinates.lod_of_quad(texture, quad) {
+                quad.iter_mut().for_each(|lookup| lookup.lod = lod);
+            }
             for lane in lanes_of(exec & 0xf << first) {
-                let mut lookup = coordinates.lookup(self.registers, lane);
-                lookup.lod = shared_lod.unwrap_or(lookup.lod);
+                let lookup = &quad[lane % 4];
                 let fetched = match (request.image.kind, lookup.lod) {
                     (ImageKind::Lod, Lod::Gradients(gradients)) => {
                         let [clamped, raw] = texture.query_lod(sampler, gradients);
                         Ok(resident([clamped.to_bits(), raw.to_bits(), 0, 0]))
                     }
                     (ImageKind::Gather, _) => {
-                        texture.gather(self.device(), sampler, &lookup, request.gathered)
+                        texture.gather(self.device(), sampler, lookup, request.gathered)
                     }
-                    _ => sampling.sample(&lookup),
+                    _ => sampling.sample(lookup),
                 };
                 results[lane] = fetched.map_err(|fault| fault.kind)?;
             }
@@ -151,9 +157,8 @@ impl Transfer<'_, '_> {
         Ok(())
     }
 
-    fn fetch(&self, request: &Request, lane: usize) -> Result<Fetched, FaultKind> {
+    fn fetch(&self, request: &Request, at: Position) -> Result<Fetched, FaultKind> {
         let texture = &request.texture;
-        let at = request.coordinates.position(self.registers, lane);
         let fetch = |at| texture.fetch(self.device(), at).map_err(|fault| fault.kind);
         match request.image.kind {
             ImageKind::Size => Ok(resident(texture.resinfo(at.level))),
@@ -193,16 +198,20 @@ impl Transfer<'_, '_> {
     }
 
     /// Where a lane's texel lies, if it can be written.
-    fn writable_texel(&self, request: &Request, lane: usize) -> Option<Address> {
-        let at = request.coordinates.position(self.registers, lane);
+    fn writable_texel(&self, request: &Request, at: Position) -> Option<Address> {
         let address = request.texture.address_of(at)?;
         let is_writable = self.device().is_resident(address)
             && !request.texture.format().encoding.packing.is_compressed();
         is_writable.then_some(Address::Global(address))
     }
 
-    fn store_texel(&mut self, request: &Request, lane: usize) -> Result<(), FaultKind> {
-        let Some(address) = self.writable_texel(request, lane) else {
+    fn store_texel(
+        &mut self,
+        request: &Request,
+        at: Position,
+        lane: usize,
+    ) -> Result<(), FaultKind> {
+        let Some(address) = self.writable_texel(request, at) else {
             return Ok(());
         };
         let format = request.texture.format();
@@ -220,6 +229,7 @@ impl Transfer<'_, '_> {
         &mut self,
         request: &Request,
         atomic: Atomic,
+        at: Position,
         lane: usize,
     ) -> Result<(), FaultKind> {
         let bytes = 4 * u32::from(self.inst.op.texel_result_dwords(self.inst.mods.texel));
@@ -228,7 +238,7 @@ impl Transfer<'_, '_> {
             data as u64 & low_bits(8 * bytes),
             (data >> (8 * bytes)) as u64,
         ];
-        let old = match self.writable_texel(request, lane) {
+        let old = match self.writable_texel(request, at) {
             Some(_) if request.texture.format().bytes() != bytes => {
                 let cause = "the image's texels are not of the atomic's size";
                 return Err(FaultKind::Descriptor(cause.into()));

@@ -256,8 +256,8 @@ impl<'a, 'w> Transfer<'a, 'w> {
         self.locator.spaces.global.memory
     }
 
-    /// Writes a lane's result of an image load or a typed one.
-    fn give_channels(&mut self, channels: Channels, lane: usize, fetched: Fetched) {
+    /// Writes these lanes' results of an image load or a typed one.
+    fn give_channels(&mut self, channels: Channels, lanes: u64, results: &[Fetched]) {
         let Operand::Reg { reg, dwords } = self.inst.defs[0] else {
             return;
         };
@@ -265,12 +265,15 @@ impl<'a, 'w> Transfer<'a, 'w> {
             self.registers,
             self.kernel.config.info(),
             reg,
-            lane,
-            fetched.texel,
+            lanes,
+            results,
         );
         // Only a miss writes the status, which is why code clears it beforehand.
-        if self.inst.mods.texel.has(TexelFlags::TFE) && !fetched.is_resident {
-            self.registers.vector_mut(reg.offset(u32::from(dwords) - 1))[lane] = 1;
+        if self.inst.mods.texel.has(TexelFlags::TFE) {
+            let status = self.registers.vector_mut(reg.offset(u32::from(dwords) - 1));
+            for lane in lanes_of(lanes).filter(|&lane| !results[lane].is_resident) {
+                status[lane] = 1;
+            }
         }
     }
 

@@ -5,6 +5,7 @@ use shc_texture::{Fetched, Numeric, TexelFormat, TexelMemory};
 
 use super::Transfer;
 use super::channels::Channels;
+use super::image::{resident, row_of};
 use crate::fault::{FaultKind, Space};
 use crate::registers::lanes_of;
 
@@ -24,6 +25,7 @@ impl Transfer<'_, '_> {
             skipped_halves: usize::from(self.memory.d16 == Some(Half::High)),
             numeric: format.map_or(Numeric::Uint, |format| format.encoding.numeric),
         };
+        let mut results = row_of(resident([0; 4]), exec);
         for lane in lanes_of(exec) {
             if let Some(format) = format
                 && typed.has_format
@@ -32,14 +34,14 @@ impl Transfer<'_, '_> {
                 self.check_alignment(format, lane)?;
             }
             match (self.memory.access, format) {
-                (Access::Load, _) => {
-                    let fetched = self.load_typed(format, lane)?;
-                    self.give_channels(channels, lane, fetched);
-                }
+                (Access::Load, _) => results[lane] = self.load_typed(format, lane)?,
                 (_, Some(format)) => self.store_typed(format, channels, lane)?,
                 // A descriptor without a format is unbound.
                 (_, None) => {}
             }
+        }
+        if self.memory.access == Access::Load && exec != 0 {
+            self.give_channels(channels, exec, &results);
         }
         Ok(())
     }

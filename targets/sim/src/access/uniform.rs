@@ -6,7 +6,7 @@
 use shc_isa::{Access, Operand, TexelFlags};
 
 use super::Transfer;
-use crate::registers::lanes_of;
+use crate::rows::{blend, mask_where, width_of};
 
 impl Transfer<'_, '_> {
     /// The lanes whose accesses must be carried out: all of `exec`, or its first.
@@ -37,7 +37,7 @@ impl Transfer<'_, '_> {
             Operand::Reg { reg, dwords } if reg.is_vector() => (0..dwords.into()).all(|index| {
                 let row = self.registers.vector(reg.offset(index));
                 let first = row[exec.trailing_zeros() as usize];
-                lanes_of(exec).all(|lane| row[lane] == first)
+                mask_where(&row[..width_of(exec)], |word| word != first) & exec == 0
             }),
             _ => true,
         }
@@ -49,7 +49,7 @@ impl Transfer<'_, '_> {
             for index in 0..dwords.into() {
                 let row = self.registers.vector_mut(reg.offset(index));
                 let first = row[exec.trailing_zeros() as usize];
-                lanes_of(exec).for_each(|lane| row[lane] = first);
+                blend(row, &[0; 64][..width_of(exec)], exec, |_, _| first);
             }
         }
     }

@@ -4,7 +4,7 @@ use shc_isa::Op::{self, *};
 use shc_isa::{Flags, Omod};
 
 use super::operands::{Number, Source};
-use super::{LaneLoop, MAX_SOURCES, quick};
+use super::{LaneLoop, MAX_SOURCES, float_loops};
 use crate::float::{
     Arithmetic, F16, F32, F64, Format, Mode, Rounding, cosine, frexp, settle_nan, sine,
 };
@@ -44,7 +44,7 @@ impl FloatFunction {
     pub fn of(op: Op) -> Option<Self> {
         let flushing = always_flushing(op);
         Some(Self {
-            quick: quick::lane_loop(op),
+            quick: float_loops::of(op),
             always_flushes: flushing.is_some(),
             is_transcendental: op.is(Flags::TRANS),
             rounding: matches!(
@@ -61,24 +61,6 @@ impl FloatFunction {
                     .or_else(|| conversion(op))?,
             )
         })
-    }
-
-    /// The vectorised loop and the bits that it must flush, if the mode and the modifiers allow it.
-    /// A clamp is left to the caller.
-    #[inline]
-    pub fn quick_form(&self, mode: Mode, inexact: bool) -> Option<(LaneLoop, u32)> {
-        let keeps = mode.keeps_input_denormals(F32);
-        let is_plain = mode.rounding(F32) == Rounding::NearestEven
-            && keeps == mode.keeps_output_denormals(F32)
-            && !(self.omod != Omod::None || inexact && self.is_transcendental);
-        Some((
-            self.quick.filter(|_| is_plain)?,
-            if keeps && !self.always_flushes {
-                0
-            } else {
-                quick::MAGNITUDE
-            },
-        ))
     }
 
     pub fn evaluator<'a>(
@@ -335,7 +317,8 @@ fn arithmetic(op: Op) -> Option<Formula> {
 }
 
 /// The face that a direction points at, the two coordinates on it, and the one along its axis.
-fn cube_face(x: f64, y: f64, z: f64) -> [f64; 4] {
+#[inline(always)]
+pub fn cube_face(x: f64, y: f64, z: f64) -> [f64; 4] {
     if z.abs() >= x.abs() && z.abs() >= y.abs() {
         if z < 0.0 {
             [5.0, -x, -y, z]

@@ -7,7 +7,7 @@ use std::num::Wrapping;
 
 use shc_isa::Op::{self, *};
 
-use super::quick::{each_lane, each_shift, outcome};
+use super::quick::{each_lane, each_shift, lane_loop, outcome};
 use super::{ExactFunction, Function, LaneLoop};
 
 /// One of its two forms is always there.
@@ -57,7 +57,7 @@ impl IntegerFunction {
 macro_rules! words {
     (|$a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {
         IntegerFunction {
-            words: Some(|inputs, results| each_lane(inputs, results, |$a, $b, $c| $body)),
+            words: Some(lane_loop!(each_lane, |$a, $b, $c| $body)),
             ..IntegerFunction::NONE
         }
     };
@@ -65,9 +65,9 @@ macro_rules! words {
 
 /// On `u32`s, with a bit for each source that counts places.
 macro_rules! shift {
-    ($counts:literal, $function:expr) => {
+    ($counts:literal, |$a:pat_param, $b:pat_param, $c:pat_param| $body:expr) => {
         IntegerFunction {
-            words: Some(|inputs, results| each_shift::<$counts>(inputs, results, $function)),
+            words: Some(lane_loop!(each_shift::<$counts>, |$a, $b, $c| $body)),
             ..IntegerFunction::NONE
         }
     };
@@ -266,14 +266,10 @@ fn orderings(op: Op) -> Option<IntegerFunction> {
 pub fn comparison(bits: u32, signed: bool) -> Function {
     match (bits, signed) {
         (64, _) => Function::Wrapping(|a, b, condition| i128::from(outcome(a, b)) & condition),
-        (_, true) => Function::Words(|inputs, out| {
-            each_lane(inputs, out, |a, b, passes| {
-                outcome(a as i32, b as i32) & passes
-            })
-        }),
-        (_, false) => Function::Words(|inputs, out| {
-            each_lane(inputs, out, |a, b, passes| outcome(a, b) & passes)
-        }),
+        (_, true) => Function::Words(lane_loop!(each_lane, |a, b, passes| {
+            outcome(a as i32, b as i32) & passes
+        })),
+        (_, false) => Function::Words(lane_loop!(each_lane, |a, b, passes| outcome(a, b) & passes)),
     }
 }
 

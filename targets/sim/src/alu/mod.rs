@@ -3,26 +3,31 @@
 //! Decoding turns an instruction into one or two passes. A pass fetches its sources for the whole
 //! wave, applies one function to every lane and has one destination. Packed ops, carries, swaps and
 //! VOPD are two passes, both of which read before either writes.
+//!
+//! Most passes have a loop over all lanes, which `direct` runs. The others, and the lanes that a
+//! loop leaves undecided, take the long way, one lane at a time.
 
 mod direct;
 mod dpp;
+mod float_loops;
 mod floating;
 mod integer;
 mod operands;
 mod plan;
 mod quick;
+mod series;
 
 use arrayvec::ArrayVec;
 use shc_isa::{Operand, Reg};
 
 use crate::fault::FaultKind;
-use crate::float::F32;
 use crate::parameters::Coefficients;
-use crate::registers::{Lanes, Registers, lanes_of, low_bits};
+use crate::registers::{Lanes, Registers, lanes_of};
+use crate::rows::{blend, mask_where, vectorised, width_of};
 use direct::Direct;
 pub use dpp::Shuffle;
 use floating::FloatFunction;
-use operands::{Field, Number, Origin, Source};
+use operands::{Field, Number, Source};
 
 /// `v_dot2_f32_f16` has the most: four halves and an addend.
 const MAX_SOURCES: usize = 5;
@@ -37,11 +42,13 @@ struct Inputs<'a> {
     uniform: u8,
     /// The bits to clear in an f32 denormal: none if denormals are kept.
     flushed_bits: u32,
+    /// The same for a result.
+    flushed_result_bits: u32,
 }
 
 /// Computes every lane, active or not, in a loop that vectorises. Returns false if it left a NaN to
 /// be decided.
-type LaneLoop = fn(Inputs, &mut [u32]) -> bool;
+type LaneLoop = fn(&Inputs, &mut [u32]) -> bool;
 
 /// On numbers of any width, extended as the op's signedness says.
 type ExactFunction = fn(i128, i128, i128) -> i128;
@@ -83,15 +90,13 @@ enum Destination {
 struct Pass {
     function: Function,
     sources: Sources,
-    /// As `Inputs::uniform`.
-    uniform_sources: u8,
     result: Number,
     destination: Destination,
 }
 
 pub struct Alu {
     passes: Vec<Pass>,
-    /// The same passes, if all have a short way.
+    /// The short way through each.
     direct: ArrayVec<Direct, 2>,
     shuffle: Option<Box<Shuffle>>,
     /// It computes one value, whatever exec holds.
@@ -105,6 +110,8 @@ type Column = [Lanes; 2];
 #[repr(C, align(64))]
 pub struct Workspace {
     sources: [Column; MAX_SOURCES],
+    /// Sources that are halves, as f32s.
+    widened: [Lanes; 3],
     results: [Column; 2],
     /// What the interpolation that runs next has read from the LDS.
     pub coefficients: Coefficients,
@@ -115,6 +122,7 @@ impl Workspace {
     pub fn new(inexact_transcendentals: bool) -> Self {
         Self {
             sources: [[[0; 64]; 2]; MAX_SOURCES],
+            widened: [[0; 64]; 3],
             results: [[[0; 64]; 2]; 2],
             coefficients: Coefficients::default(),
             inexact_transcendentals,
@@ -136,98 +144,93 @@ struct Extent<'a> {
 
 static ZEROS: Lanes = [0; 64];
 
-/// Testing a mask against these vectorises, where shifting it by the lane does not.
-const LANE_BITS: [u32; 32] = {
-    let mut bits = [0; 32];
-    let mut lane = 0;
-    while lane < 32 {
-        bits[lane] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
-
 impl Alu {
     pub fn shuffle(&self) -> Option<&Shuffle> {
         self.shuffle.as_deref()
     }
 
+    /// It is meant to be inlined into [`vectorised`] code.
     #[inline(always)]
     pub fn run(
         &self,
         registers: &mut Registers,
         workspace: &mut Workspace,
     ) -> Result<(), FaultKind> {
-        let exec = registers.exec();
-        let is_done = match (&self.direct[..], exec >> 32) {
-            ([only], 0) => Direct::run::<32, 1>([only], exec, registers, workspace),
-            ([only], _) => Direct::run::<64, 1>([only], exec, registers, workspace),
-            ([first, second], 0) => {
-                Direct::run::<32, 2>([first, second], exec, registers, workspace)
-            }
-            _ => false,
-        };
-        if is_done {
-            Ok(())
-        } else {
-            self.run_in_full(registers, workspace)
+        let exec = if self.is_scalar { 1 } else { registers.exec() };
+        match width_of(exec) {
+            32 => self.run_on::<32>(exec, registers, workspace),
+            _ => self.run_on::<64>(exec, registers, workspace),
         }
     }
 
-    #[inline(never)]
-    pub fn run_in_full(
+    #[inline(always)]
+    fn run_on<const WIDTH: usize>(
         &self,
+        exec: u64,
         registers: &mut Registers,
         workspace: &mut Workspace,
     ) -> Result<(), FaultKind> {
-        let exec = if self.is_scalar { 1 } else { registers.exec() };
-        let width = match exec {
-            _ if self.is_scalar => 1,
-            0..0x1_0000_0000 => 32,
-            _ => 64,
-        };
         let shuffle = self.shuffle();
         let extent = Extent {
             exec,
             written: shuffle.map_or(exec, |shuffle| shuffle.written(exec)),
-            width,
+            width: WIDTH,
             shuffle,
             coefficients: &workspace.coefficients,
         };
-        for (pass, result) in self.passes.iter().zip(&mut workspace.results) {
-            pass.compute(
-                registers,
-                extent,
-                &mut workspace.sources,
-                workspace.inexact_transcendentals,
-                result,
+        let inexact = workspace.inexact_transcendentals;
+        let passes = || self.direct.iter().zip(&self.passes);
+        for ((direct, pass), result) in passes().zip(&mut workspace.results) {
+            let room = &mut workspace.sources;
+            let inputs = direct.inputs::<WIDTH>(pass, registers, &extent, room);
+            let words = &mut result[0][..WIDTH];
+            let undecided = direct.run(
+                inputs,
+                registers.mode,
+                inexact,
+                &mut workspace.widened,
+                words,
             );
+            if undecided & extent.written != 0 {
+                let written = undecided & extent.written;
+                pass.compute(
+                    registers,
+                    &Extent { written, ..extent },
+                    room,
+                    inexact,
+                    result,
+                );
+            }
         }
-        let mut finished = self.passes.iter().zip(&workspace.results);
-        finished.try_for_each(|(pass, result)| pass.destination.write(registers, extent, result))
+        for ((direct, pass), result) in passes().zip(&workspace.results) {
+            match direct.vgpr {
+                Some(number) => {
+                    let row = registers.vector_mut(Reg::vgpr(number.into()));
+                    blend(row, &result[0][..WIDTH], extent.written, |_, new| new);
+                }
+                None => pass.destination.write(registers, &extent, result)?,
+            }
+        }
+        Ok(())
     }
 }
 
 impl Pass {
     fn new(function: Function, sources: Sources, result: Number, destination: Destination) -> Self {
-        let is_uniform = |source: &Source| u8::from(matches!(source.origin, Origin::Uniform(_)));
-        let uniform_sources = sources
-            .iter()
-            .rev()
-            .fold(0, |mask, source| mask << 1 | is_uniform(source));
         Self {
             function,
             sources,
-            uniform_sources,
             result,
             destination,
         }
     }
 
+    /// The long way, for the lanes that `extent` writes.
+    #[inline(never)]
     fn compute(
         &self,
         registers: &Registers,
-        extent: Extent,
+        extent: &Extent,
         room: &mut [Column],
         inexact: bool,
         result: &mut Column,
@@ -236,12 +239,6 @@ impl Pass {
         for ((source, room), column) in self.sources.iter().zip(room).zip(&mut fetched) {
             *column = source.fetch(registers, extent, room);
         }
-        let words = [fetched[0][0], fetched[1][0], fetched[2][0]];
-        let inputs = |flushed_bits| Inputs {
-            words,
-            uniform: self.uniform_sources,
-            flushed_bits,
-        };
         let bits = |index: usize, lane: usize| fetched[index].map(|dword| u64::from(dword[lane]));
         let bits = |index, lane| bits(index, lane)[0] | bits(index, lane)[1] << 32;
         let exact = |function: ExactFunction, lane| {
@@ -253,7 +250,7 @@ impl Pass {
             function(value(0), value(1), value(2))
         };
         match self.function {
-            Function::Words(lane_loop) => _ = lane_loop(inputs(0), &mut result[0][..extent.width]),
+            Function::Words(_) => unreachable!("a loop over integers decides every lane"),
             Function::Wrapping(function) => {
                 fill(result, extent.written, |lane| exact(function, lane) as u64)
             }
@@ -263,24 +260,9 @@ impl Pass {
                 });
             }
             Function::Float(function) => {
-                let mut undecided = extent.written;
-                if let Some((lane_loop, flushed_bits)) =
-                    function.quick_form(registers.mode, inexact)
-                    && (!function.clamp || self.result == Number::Float(F32))
-                {
-                    let words = &mut result[0][..extent.width];
-                    let is_decided = lane_loop(inputs(flushed_bits), words);
-                    if function.clamp {
-                        quick::clamp(words);
-                    }
-                    if is_decided {
-                        return;
-                    }
-                    undecided &= mask_where(words, |word| f32::from_bits(word).is_nan());
-                }
                 let evaluator =
                     function.evaluator(&self.sources, self.result, registers.mode, inexact);
-                fill(result, undecided, |lane| {
+                fill(result, extent.written, |lane| {
                     evaluator.evaluate(|index| bits(index, lane))
                 });
             }
@@ -296,44 +278,25 @@ fn fill(result: &mut Column, lanes: u64, value: impl Fn(usize) -> u64) {
     }
 }
 
-fn mask_where(words: &[u32], test: impl Fn(u32) -> bool) -> u64 {
-    let half = |words: &[u32]| {
-        words.iter().zip(LANE_BITS).fold(0, |mask, (&word, bit)| {
-            mask | if test(word) { bit } else { 0 }
-        })
-    };
-    words
-        .chunks(32)
-        .rev()
-        .fold(0, |mask, words| mask << 32 | u64::from(half(words)))
-}
-
-/// Sets each of `lanes` in `row` to `merge(old, new)`.
-#[inline(never)]
-fn blend(row: &mut Lanes, new: &[u32], lanes: u64, merge: impl Fn(u32, u32) -> u32) {
-    if lanes == low_bits(new.len() as u32) {
-        return row
-            .iter_mut()
-            .zip(new)
-            .for_each(|(old, &new)| *old = merge(*old, new));
-    }
-    for ((row, new), mask) in row
-        .chunks_mut(32)
-        .zip(new.chunks(32))
-        .zip([lanes as u32, (lanes >> 32) as u32])
-    {
-        for ((old, &new), bit) in row.iter_mut().zip(new).zip(LANE_BITS) {
-            let taken = if mask & bit != 0 { u32::MAX } else { 0 };
-            *old ^= (*old ^ merge(*old, new)) & taken;
-        }
-    }
-}
-
 impl Destination {
+    #[inline(never)]
     fn write(
+        &self,
+        registers: &mut Registers,
+        extent: &Extent,
+        result: &Column,
+    ) -> Result<(), FaultKind> {
+        vectorised(
+            #[inline(always)]
+            || self.write_lanes(registers, extent, result),
+        )
+    }
+
+    #[inline(always)]
+    fn write_lanes(
         self,
         registers: &mut Registers,
-        extent: Extent,
+        extent: &Extent,
         result: &Column,
     ) -> Result<(), FaultKind> {
         let low = &result[0][..extent.width];

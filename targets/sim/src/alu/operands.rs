@@ -2,9 +2,10 @@
 
 use shc_isa::{Operand, Reg, Type};
 
-use super::{Column, Extent, LANE_BITS, ZEROS};
+use super::{Column, Extent, ZEROS};
 use crate::float::{F16, F32, F64, Format};
 use crate::registers::{Lanes, Registers, low_bits};
+use crate::rows::{LANE_BITS, vectorised};
 
 /// What the bits of a source or a result mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,7 +167,7 @@ impl Source {
     pub(super) fn fetch<'a>(
         &self,
         registers: &'a Registers,
-        extent: Extent,
+        extent: &Extent,
         room: &'a mut Column,
     ) -> [&'a Lanes; 2] {
         let [low, high] = room;
@@ -184,15 +185,30 @@ impl Source {
         ]
     }
 
-    #[inline]
-    fn dword<'a>(
+    #[inline(never)]
+    pub(super) fn dword<'a>(
         &self,
         index: u32,
         registers: &'a Registers,
-        extent: Extent,
+        extent: &Extent,
         room: &'a mut Lanes,
     ) -> &'a Lanes {
-        let modified = |word| self.modified(word);
+        vectorised(
+            #[inline(always)]
+            move || self.read_lanes(index, registers, extent, room),
+        )
+    }
+
+    #[inline(always)]
+    fn read_lanes<'a>(
+        &self,
+        index: u32,
+        registers: &'a Registers,
+        extent: &Extent,
+        room: &'a mut Lanes,
+    ) -> &'a Lanes {
+        let source = *self;
+        let modified = |word| source.modified(word);
         let words = &mut room[..extent.width];
         match self.origin {
             Origin::Vector(reg) => {
@@ -200,10 +216,9 @@ impl Source {
                 if self.field == Field::WHOLE && self.flipped == 0 {
                     return row;
                 }
-                words
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(word, &raw)| *word = modified(raw));
+                for (word, &raw) in words.iter_mut().zip(row) {
+                    *word = modified(raw);
+                }
             }
             Origin::Shuffled(reg) => {
                 let row = registers.vector(reg.offset(index));
@@ -219,11 +234,11 @@ impl Source {
             )),
             Origin::MaskBit(operand) => {
                 let mask = registers.uniform(operand);
-                for (words, mask) in words.chunks_mut(32).zip([mask as u32, (mask >> 32) as u32]) {
-                    words
-                        .iter_mut()
-                        .zip(LANE_BITS)
-                        .for_each(|(word, bit)| *word = (mask & bit != 0).into());
+                for (half, words) in words.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+                    let mask = (mask >> (32 * half)) as u32;
+                    for (word, &bit) in words.iter_mut().zip(&LANE_BITS) {
+                        *word = (mask & bit != 0).into();
+                    }
                 }
             }
             Origin::InQuad(reg, lane) => {
@@ -238,10 +253,11 @@ impl Source {
                     *quad = [modified(source[usize::from(place)]); 4];
                 }
             }
-            Origin::LaneNumber => words
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(word, lane)| *word = lane),
+            Origin::LaneNumber => {
+                for (word, lane) in words.iter_mut().zip(0..) {
+                    *word = lane;
+                }
+            }
         }
         room
     }

@@ -9,7 +9,9 @@ use shc_isa::{
 
 use super::floating::{self, FloatFunction};
 use super::operands::{Field, Number, Origin, Source};
-use super::{Alu, Destination, Direct, Function, Pass, Shuffle, Sources, integer, quick};
+use super::{
+    Alu, Destination, Direct, Function, Pass, Shuffle, Sources, float_loops, integer, quick,
+};
 use crate::float::{F16, F32, F64};
 use crate::registers::{Declared, low_bits};
 
@@ -31,13 +33,13 @@ impl Alu {
             })
         );
         let shuffle = Shuffle::of(insts[0].mods.variant).map(Box::new);
-        let direct: Option<_> = passes
+        let direct = passes
             .iter()
             .map(|pass| Direct::of(pass, declared))
             .collect();
         Some(Self {
             passes,
-            direct: direct.filter(|_| shuffle.is_none()).unwrap_or_default(),
+            direct,
             shuffle,
             is_scalar,
         })
@@ -185,11 +187,7 @@ impl<'a> Planner<'a> {
             }
             (_, Condition::Class) => Function::Wrapping(|a, set, _| set >> F64.class(a as u64) & 1),
             (Number::Float(format), _) => Function::Float(FloatFunction {
-                quick: if format == F32 {
-                    Some(quick::compare)
-                } else {
-                    None
-                },
+                quick: (format != F64).then_some(float_loops::COMPARE),
                 ..FloatFunction::new(|_, [a, b, passes, ..]| {
                     (quick::outcome(a, b) & passes as u32).into()
                 })

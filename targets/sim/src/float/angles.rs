@@ -14,6 +14,16 @@ const TWO_OVER_PI: [u64; 19] = [
 
 /// The sine of an angle in whole turns, exact at every quarter.
 pub fn sine(turns: f64) -> f64 {
+    radians_of_sine(turns).sin()
+}
+
+pub fn cosine(turns: f64) -> f64 {
+    radians_of_cosine(turns).sin()
+}
+
+/// The angle between -π/2 and π/2 that has the same sine.
+#[inline(always)]
+pub fn radians_of_sine(turns: f64) -> f64 {
     let angle = if turns.abs() <= 0.5 {
         turns
     } else {
@@ -24,11 +34,13 @@ pub fn sine(turns: f64) -> f64 {
     } else {
         angle
     };
-    (mirrored * std::f64::consts::TAU).sin()
+    mirrored * std::f64::consts::TAU
 }
 
-pub fn cosine(turns: f64) -> f64 {
-    sine(0.25 - (turns - turns.round()).abs())
+/// The one whose sine is this angle's cosine.
+#[inline(always)]
+pub fn radians_of_cosine(turns: f64) -> f64 {
+    radians_of_sine(0.25 - (turns - turns.round()).abs())
 }
 
 impl Arithmetic {

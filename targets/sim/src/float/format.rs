@@ -201,6 +201,14 @@ mod tests {
     }
 
     #[test]
+    fn the_quick_widening_of_halves_agrees_with_the_library() {
+        for bits in 0..=u16::MAX {
+            let ours = shc_texture::half_to_float(bits);
+            assert_eq!(ours.to_bits(), f16::from_bits(bits).to_f32().to_bits());
+        }
+    }
+
+    #[test]
     fn rounding_agrees_with_the_host() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..100_000 {

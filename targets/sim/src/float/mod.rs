@@ -8,7 +8,7 @@ mod angles;
 mod division;
 mod format;
 
-pub use angles::{cosine, sine};
+pub use angles::{cosine, radians_of_cosine, radians_of_sine, sine};
 pub use format::{F16, F32, F64, Format, Rounding};
 use format::{Parts, power_of_two, shift_keeping_sticky};
 
@@ -41,6 +41,17 @@ impl Mode {
 
     pub fn keeps_output_denormals(self, format: Format) -> bool {
         self.field(format, 4) & 2 != 0
+    }
+
+    /// For a mode that rounds to nearest and treats denormal inputs and outputs alike: whether it
+    /// flushes them.
+    #[inline(always)]
+    pub fn plain_flushing(self, format: Format) -> Option<bool> {
+        match (self.field(format, 0), self.field(format, 4)) {
+            (0, 0) => Some(true),
+            (0, 3) => Some(false),
+            _ => None,
+        }
     }
 
     pub fn has(self, bit: u32) -> bool {

@@ -1,8 +1,8 @@
 //! Takes the exports of a fragment wave, and holds them to the rules and to the format registers.
 
-use half::f16;
 use shc_isa::{ExportTarget, Generation};
 use shc_sim::{Exported, Fault, FaultKind, POISON, lanes_of};
+use shc_texture::half_to_float;
 
 use super::registers::{ColourTarget, FragmentStage};
 use crate::draw::{COLOUR_TARGETS, Fragment, ShadedQuad};
@@ -81,7 +81,7 @@ impl Format {
         match self {
             Self::RedAlpha if generation > Generation::Gfx9 => [first, POISON, POISON, second],
             Self::Red | Self::RedGreen | Self::RedAlpha | Self::Full => sources,
-            Self::Float16 => halves.map(|half| f16::from_bits(half).to_f32_const().to_bits()),
+            Self::Float16 => halves.map(|half| half_to_float(half).to_bits()),
             Self::Unorm16 => halves.map(|half| (f32::from(half) / 65535.0).to_bits()),
             Self::Snorm16 => {
                 halves.map(|half| (f32::from(half as i16) / 32767.0).max(-1.0).to_bits())

@@ -12,6 +12,7 @@ use shc_sim::{ComputeUnit, Exported, Fault, FaultKind, Launcher, NewWave, Option
 use super::Packing;
 use super::vertex::Shape;
 use crate::draw::{Quad, Rasterised, ShadedQuad};
+use crate::threads::{INSTRUCTIONS_ALONE, in_order, share_out};
 use exports::Exports;
 use order::VertexOrder;
 pub use registers::FragmentStage;
@@ -23,44 +24,103 @@ pub struct FragmentWaves<'a> {
     pub options: &'a Options,
 }
 
+/// The quads of one wave, and where its parameters lie.
+struct PackedWave<'a> {
+    quads: &'a [Quad],
+    lds_offset: u32,
+}
+
+/// Some waves, and what their quads refer to.
+struct Waves<'a> {
+    packed: Vec<PackedWave<'a>>,
+    rasterised: &'a Rasterised<'a>,
+    shape: Shape,
+}
+
 impl FragmentWaves<'_> {
     pub fn shade(
         &self,
         shape: Shape,
         rasterised: &Rasterised,
+        threads: usize,
         output: &mut dyn FnMut(&Quad, &ShadedQuad),
     ) -> Result<Tally, Fault> {
-        let mut tally = Tally::default();
-        let Some(first) = rasterised.quads.first() else {
-            return Ok(tally);
+        let waves = Waves {
+            packed: self.pack(rasterised.quads),
+            rasterised,
+            shape,
         };
-        // It depends on the quads alone, so that the threads make no difference.
+        let mut quads = rasterised.quads.iter();
+        let mut give = |shaded: &[ShadedQuad]| {
+            for (shaded, quad) in shaded.iter().zip(&mut quads) {
+                output(quad, shaded);
+            }
+        };
+        let mut numbers = 0..waves.packed.len() as u64;
+        let alone = match threads {
+            1 => u64::MAX,
+            _ => INSTRUCTIONS_ALONE,
+        };
+        let mut total = self.run(&waves, &mut numbers, alone, &mut |_, shaded| give(shaded))?;
+
+        // Waves on threads end in any order, so their pixels wait until all have.
+        let shares = share_out(numbers, threads, |numbers| {
+            let mut kept = Vec::new();
+            let mut keep = |number, shaded: &[ShadedQuad]| kept.push((number, shaded.to_vec()));
+            Ok((self.run(&waves, numbers, u64::MAX, &mut keep)?, kept))
+        })?;
+        let (tallies, kept): (Vec<_>, _) = shares.into_iter().unzip();
+        tallies.into_iter().for_each(|tally| total.add(tally));
+        in_order(kept).for_each(|shaded| give(&shaded));
+        Ok(total)
+    }
+
+    /// It depends on the quads alone, so that the threads make no difference.
+    fn pack<'q>(&self, mut rest: &'q [Quad]) -> Vec<PackedWave<'q>> {
+        let first = rest.first().copied().unwrap_or_default();
         let [x, y] = first.corner.map(u64::from);
         let salt = u64::from(first.facet) << 32 | y << 16 | x;
         let mut packing = Packing::new(self.options, salt);
+        let mut waves = Vec::new();
+        while !rest.is_empty() {
+            let count = packing.up_to(self.stage.program.wave_size() / 4);
+            let quads;
+            (quads, rest) = rest.split_at(count.min(rest.len()));
+            let lds_offset = parameters::OFFSET_UNIT * packing.up_to(parameters::OFFSETS) as u32;
+            waves.push(PackedWave { quads, lds_offset });
+        }
+        waves
+    }
+
+    /// Takes waves until none is left, or until it has run `enough` instructions.
+    fn run(
+        &self,
+        waves: &Waves,
+        numbers: &mut dyn Iterator<Item = u64>,
+        enough: u64,
+        output: &mut dyn FnMut(u64, &[ShadedQuad]),
+    ) -> Result<Tally, Fault> {
         let mut unit = ComputeUnit::new(&self.shader, self.options);
         let mut workgroup = unit.workgroup();
         let mut launch = WaveLaunch {
             stage: self.stage,
-            quads: *rasterised,
+            quads: *waves.rasterised,
             order: VertexOrder {
-                shape,
+                shape: waves.shape,
                 rotates: self.stage.loads_provoking_vertex,
             },
             lds_offset: 0,
             exports: Exports::new(self.stage),
         };
-        let mut rest = rasterised.quads;
-        while !rest.is_empty() {
-            let count = packing.up_to(self.stage.program.wave_size() / 4);
-            let quads;
-            (quads, rest) = rest.split_at(count.min(rest.len()));
+        let mut tally = Tally::default();
+        while tally.executed < enough
+            && let Some(number) = numbers.next()
+        {
+            let PackedWave { quads, lds_offset } = waves.packed[number as usize];
             launch.quads.quads = quads;
-            launch.lds_offset = parameters::OFFSET_UNIT * packing.up_to(parameters::OFFSETS) as u32;
+            launch.lds_offset = lds_offset;
             tally.add(workgroup.run(&mut launch, self.id_of(quads), 0)?);
-            for (quad, shaded) in quads.iter().zip(&launch.exports.quads) {
-                output(quad, shaded);
-            }
+            output(number, &launch.exports.quads[..quads.len()]);
         }
         Ok(tally)
     }

@@ -230,3 +230,22 @@ fn exports_that_break_a_rule_fault() {
         assert_faults(trial.shade(&quads()[..1], 1), part);
     }
 }
+
+#[test]
+fn the_waves_of_one_tile_give_the_same_on_any_number_of_threads() {
+    // Each wave is long enough for threads to start after the first.
+    let text = "s_mov_b32 s1, 6000 | again: | s_sub_u32 s1, s1, 1 | s_cbranch_scc0 again | \
+                s_bcnt1_i32_b32 s1, exec_lo | v_mov_b32 v3, s1 | \
+                exp mrt0 v2, v3, v0, v1 done";
+    let trial = Trial::of_fragments(GFX1100, &format!("{CENTRE} pixel_position=v2"), text);
+    let trial = trial.with(|it| it.options.interleave = Some(3));
+    let shaded_on = |threads| {
+        let survivors = trial.shade_on(threads, &quads(), 1).unwrap();
+        Vec::from_iter(survivors.into_iter().map(|pixel| {
+            let colour = pixel.fragment.colours[0];
+            assert_eq!(colour[0], (pixel.y as u32) << 16 | pixel.x as u32);
+            colour
+        }))
+    };
+    assert_eq!(shaded_on(3), shaded_on(1));
+}

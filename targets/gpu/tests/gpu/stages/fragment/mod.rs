@@ -114,6 +114,15 @@ impl Trial {
     }
 
     fn shade(&self, quads: &[Quad], samples: u32) -> Result<Vec<Survivor>, Fault> {
+        self.shade_on(1, quads, samples)
+    }
+
+    fn shade_on(
+        &self,
+        threads: usize,
+        quads: &[Quad],
+        samples: u32,
+    ) -> Result<Vec<Survivor>, Fault> {
         let rasterised = Rasterised {
             geometry: &geometry(),
             facets: &(0..FACETS).map(facet).collect::<Vec<_>>(),
@@ -122,7 +131,7 @@ impl Trial {
         };
         let mut survivors = Vec::new();
         self.run(|stages| {
-            stages.shade_quads(&rasterised, &mut |quad, shaded| {
+            stages.shade_quads_on(threads, &rasterised, &mut |quad, shaded| {
                 let pixels = (0..4).filter(|pixel| shaded.survivors >> pixel & 1 != 0);
                 survivors.extend(pixels.map(|pixel| Survivor {
                     x: f32::from(quad.corner[0] + pixel % 2),
