@@ -303,6 +303,10 @@ typedef struct ShcGraphicsState {
     ShcPrimitive topology;
     // The samples of a pixel. The default is 1.
     uint32_t samples;
+    // The vertices of a patch. By default they are as many as the control shader puts out.
+    uint32_t patch_control_points;
+    // Its `VkTessellationDomainOrigin`: 0 for the upper left, 1 for the lower left.
+    uint32_t domain_origin;
 } ShcGraphicsState;
 
 // The stage of a shader: one of the `SHC_STAGE_` constants, or 0 where there is a default.
@@ -999,6 +1003,24 @@ typedef struct ShcPipeline {
 
 // It runs for each pixel or sample that a primitive covers.
 #define SHC_STAGE_FRAGMENT 3
+
+// It runs for each point of a patch, and says how finely the patch is divided.
+#define SHC_STAGE_TESSELLATION_CONTROL 4
+
+// It runs for each vertex that the tessellator makes.
+#define SHC_STAGE_TESSELLATION_EVALUATION 5
+
+// It runs for each primitive, and emits others in its place.
+#define SHC_STAGE_GEOMETRY 6
+
+// It exports what a geometry shader has left in memory. The compiler makes one for gfx900.
+#define SHC_STAGE_GEOMETRY_COPY 7
+
+// It runs in workgroups, each of which launches workgroups of a mesh shader.
+#define SHC_STAGE_TASK 8
+
+// It runs in workgroups, each of which makes vertices and primitives.
+#define SHC_STAGE_MESH 9
 
 // Only the channels that are written.
 #define SHC_BLENDING_ON 1

@@ -1,8 +1,8 @@
-//! What a vertex or a fragment shader must know of its pipeline.
+//! What a graphics shader must know of its pipeline.
 
 use crate::sized::{chosen, copy_known_fields, known_flags};
 use crate::{Failure, array};
-use shc::{Blending, ColorTarget, GraphicsState, InputRate, Primitive};
+use shc::{Blending, ColorTarget, DomainOrigin, GraphicsState, InputRate, Primitive};
 use shc::{ProvokingVertex, ShaderStage, UnmatchedInputs, VertexAttribute};
 
 /// The stage of a shader: one of the `SHC_STAGE_` constants, or 0 where there is a default.
@@ -13,13 +13,31 @@ pub const SHC_STAGE_COMPUTE: ShcStage = 1;
 pub const SHC_STAGE_VERTEX: ShcStage = 2;
 /// It runs for each pixel or sample that a primitive covers.
 pub const SHC_STAGE_FRAGMENT: ShcStage = 3;
+/// It runs for each point of a patch, and says how finely the patch is divided.
+pub const SHC_STAGE_TESSELLATION_CONTROL: ShcStage = 4;
+/// It runs for each vertex that the tessellator makes.
+pub const SHC_STAGE_TESSELLATION_EVALUATION: ShcStage = 5;
+/// It runs for each primitive, and emits others in its place.
+pub const SHC_STAGE_GEOMETRY: ShcStage = 6;
+/// It exports what a geometry shader has left in memory. The compiler makes one for gfx900.
+pub const SHC_STAGE_GEOMETRY_COPY: ShcStage = 7;
+/// It runs in workgroups, each of which launches workgroups of a mesh shader.
+pub const SHC_STAGE_TASK: ShcStage = 8;
+/// It runs in workgroups, each of which makes vertices and primitives.
+pub const SHC_STAGE_MESH: ShcStage = 9;
 
 /// By their constants.
-const STAGES: [Option<ShaderStage>; 4] = [
+const STAGES: [Option<ShaderStage>; 10] = [
     None,
     Some(ShaderStage::Compute),
     Some(ShaderStage::Vertex),
     Some(ShaderStage::Fragment),
+    Some(ShaderStage::TessellationControl),
+    Some(ShaderStage::TessellationEvaluation),
+    Some(ShaderStage::Geometry),
+    Some(ShaderStage::GeometryCopy),
+    Some(ShaderStage::Task),
+    Some(ShaderStage::Mesh),
 ];
 
 pub(crate) fn read_stage(stage: ShcStage) -> Result<Option<ShaderStage>, Failure> {
@@ -114,6 +132,10 @@ pub struct ShcGraphicsState {
     pub topology: ShcPrimitive,
     /// The samples of a pixel. The default is 1.
     pub samples: u32,
+    /// The vertices of a patch. By default they are as many as the control shader puts out.
+    pub patch_control_points: u32,
+    /// Its `VkTessellationDomainOrigin`: 0 for the upper left, 1 for the lower left.
+    pub domain_origin: u32,
 }
 
 impl ShcVertexAttribute {
@@ -180,6 +202,9 @@ pub(crate) unsafe fn read_state(given: *const ShcGraphicsState) -> Result<Graphi
     state.primitive = chosen(&primitives, given.primitive, "primitive")?;
     state.topology = chosen(&primitives, given.topology, "topology")?;
     state.samples = given.samples.max(1);
+    state.patch_control_points = Some(given.patch_control_points).filter(|&points| points > 0);
+    let origins = [DomainOrigin::UpperLeft, DomainOrigin::LowerLeft];
+    state.domain_origin = chosen(&origins, given.domain_origin, "domain_origin")?;
     state.multiview = Some(has(SHC_STATE_MULTIVIEW));
     state.passes_primitive_id = has(SHC_STATE_PASSES_PRIMITIVE_ID);
     state.sample_shading = has(SHC_STATE_SAMPLE_SHADING);

@@ -116,11 +116,8 @@ impl Source {
             }
         };
         let place = std::path::absolute(path).map_err(|error| Failure::of_file(path, error))?;
-        let stage = match of_stage.to_str() {
-            Some("vert") => ShaderStage::Vertex,
-            Some("frag") => ShaderStage::Fragment,
-            _ => ShaderStage::Compute,
-        };
+        let stage = of_stage.to_str().and_then(|word| word.parse().ok());
+        let stage = stage.unwrap_or(ShaderStage::Compute);
         let module =
             shc_amber::to_spirv_including(place.parent(), stage, language, &text, ENVIRONMENT)
                 .map_err(|fault| Failure::Input(fault.render(&name, &text)))?;

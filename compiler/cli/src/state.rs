@@ -3,7 +3,7 @@
 use crate::io::Outcome;
 use crate::json::{self, Spelled};
 use serde::Deserialize;
-use shc::{Blending, ColorTarget, GraphicsState, InputRate, Primitive};
+use shc::{Blending, ColorTarget, DomainOrigin, GraphicsState, InputRate, Primitive};
 use shc::{ProvokingVertex, UnmatchedInputs, VertexAttribute};
 use shc_format::{Format, VertexFormat};
 use std::path::Path;
@@ -33,6 +33,8 @@ struct File {
     colors: Option<Vec<Option<Color>>>,
     dual_source: Option<bool>,
     unmatched_inputs: Option<Unmatched>,
+    patch_control_points: Option<u32>,
+    domain_origin: Option<Origin>,
 }
 
 #[derive(Deserialize)]
@@ -70,6 +72,13 @@ enum Shape {
 enum Provoking {
     First,
     Last,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Origin {
+    UpperLeft,
+    LowerLeft,
 }
 
 #[derive(Deserialize)]
@@ -183,6 +192,11 @@ impl File {
         state.unmatched_inputs = match self.unmatched_inputs {
             None | Some(Unmatched::Refused) => UnmatchedInputs::Refused,
             Some(Unmatched::Undefined) => UnmatchedInputs::Undefined,
+        };
+        state.patch_control_points = self.patch_control_points;
+        state.domain_origin = match self.domain_origin {
+            None | Some(Origin::UpperLeft) => DomainOrigin::UpperLeft,
+            Some(Origin::LowerLeft) => DomainOrigin::LowerLeft,
         };
         state.check()?;
         Ok(state)

@@ -25,7 +25,7 @@ pub struct Binary {
     pub kinds: Vec<BindingKind>,
     /// Present if the shader was compiled for HSA.
     pub kernargs: Option<Kernargs>,
-    /// What a vertex or a fragment shader exchanges with the hardware around it.
+    /// What a graphics stage exchanges with the hardware around it.
     pub interface: Interface,
     /// Invocations along x, y and z.
     pub workgroup_size: [u32; 3],
@@ -100,9 +100,17 @@ impl Binary {
         shc_abi::kind_among(&self.kinds, binding.set, binding.binding)
     }
 
-    /// The stage that the shader was written for.
+    /// The stage that the shader was written for; of two that are merged, the later.
     pub fn stage(&self) -> ShaderStage {
         self.interface.shader_stage()
+    }
+
+    /// The stages of the one or two shaders that it holds, in the order in which they run.
+    pub fn stages(&self) -> impl Iterator<Item = ShaderStage> {
+        self.interface
+            .merged_with()
+            .into_iter()
+            .chain([self.stage()])
     }
 
     /// Every register that a dispatch must write, in order. The last one starts the waves.

@@ -63,23 +63,25 @@ impl Pipeline {
         unmatched: UnmatchedInputs,
     ) -> Result<Self, Error> {
         stages.sort_by_key(Binary::stage);
-        check_stages(stages.iter().map(Binary::stage))?;
-        if let [vertex, fragment] = &stages[..] {
-            if vertex.config.target != fragment.config.target {
-                return Err(Diagnostic::new("the stages are for different chips").into());
-            }
-            if let (Interface::Vertex(vertex), Interface::Fragment(fragment)) =
-                (&vertex.interface, &fragment.interface)
-            {
-                shc_abi::check_interfaces(vertex, fragment, unmatched).map_err(Diagnostic::new)?;
-            }
+        check_stages(stages.iter().flat_map(Binary::stages))?;
+        if stages
+            .iter()
+            .any(|it| it.config.target != stages[0].config.target)
+        {
+            return Err(Diagnostic::new("the stages are for different chips").into());
+        }
+        if let [.., last, fragment] = &stages[..]
+            && let (Interface::Vertex(vertex), Interface::Fragment(fragment)) =
+                (&last.interface, &fragment.interface)
+        {
+            shc_abi::check_interfaces(vertex, fragment, unmatched).map_err(Diagnostic::new)?;
         }
         Ok(Self { stages })
     }
 
-    /// The binary of a stage, if the pipeline has it.
+    /// The binary that holds a stage, if the pipeline has it. Two stages may share one.
     pub fn stage(&self, stage: ShaderStage) -> Option<&Binary> {
-        self.stages.iter().find(|binary| binary.stage() == stage)
+        (self.stages.iter()).find(|binary| binary.stages().any(|own| own == stage))
     }
 
     /// Every register that a draw must write for the shaders. The fixed-function state is the
@@ -95,15 +97,7 @@ impl Pipeline {
 
 /// Takes them in the order in which they run.
 fn check_stages(stages: impl Iterator<Item = ShaderStage>) -> Result<(), Diagnostic> {
-    let stages: Vec<_> = stages.collect();
-    if let [ShaderStage::Vertex] | [ShaderStage::Vertex, ShaderStage::Fragment] = stages[..] {
-        return Ok(());
-    }
-    let names: Vec<_> = stages.iter().map(|stage| stage.name()).collect();
-    Err(Diagnostic::new(format!(
-        "a pipeline has one vertex shader and at most one fragment shader, but these stages are [{}]",
-        names.join(", ")
-    )))
+    ShaderStage::check_pipeline(&Vec::from_iter(stages)).map_err(Diagnostic::new)
 }
 
 /// A stage whose compile has stopped to wait for the other.

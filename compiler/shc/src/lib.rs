@@ -57,6 +57,8 @@ pub use shc_abi::{
 };
 pub use shc_abi::{Arg, ArgKind, Binding, BindingKind, BindingLayout, DescriptorKind};
 pub use shc_abi::{Blending, ColorTarget, GraphicsState, InputRate, Primitive, ProvokingVertex};
+pub use shc_abi::{ControlInterface, GeometryInterface, GeometryModes, InputPrimitive, Producer};
+pub use shc_abi::{Domain, DomainOrigin, Spacing, TessellationModes, Winding};
 pub use shc_abi::{ExportFormat, FragmentEffects, FragmentInput, FragmentInterface, Interpolation};
 pub use shc_abi::{Interface, Varying, VertexBuiltIns, VertexInterface, VertexLaunch};
 pub use shc_abi::{PixelInput, ShaderStage, UnmatchedInputs, VertexAttribute};

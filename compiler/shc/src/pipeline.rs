@@ -179,7 +179,7 @@ impl Compiler {
         if done < Pass::Select {
             self.shader.info.shader_stage
         } else {
-            self.program.stage.shader_stage()
+            self.program.interface.shader_stage()
         }
     }
 

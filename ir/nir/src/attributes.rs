@@ -229,6 +229,7 @@ impl Op {
             Op::LoadInput | Op::LoadInterpolatedInput | Op::LoadInputVertex | Op::StoreOutput => {
                 AttrKind::Io
             }
+            _ if self.indexes_location() => AttrKind::Io,
             Op::LoadBarycentricPixel
             | Op::LoadBarycentricCentroid
             | Op::LoadBarycentricSample

@@ -1,10 +1,10 @@
-//! What only vertex and fragment shaders have: inputs, outputs, exports and fragment modes.
+//! What only graphics shaders have: inputs, outputs, exports and fragment modes.
 //!
 //! There are two levels. Before lowering a shader names its inputs and outputs by [`Location`],
 //! and stores each output at the top level of its entry point. After lowering it fetches from
 //! buffers, interpolates numbered attributes and has [`Export`]s.
 
-use crate::TexelKind;
+use crate::{Function, Op, TexelKind, Value};
 use shc_abi::{MAX_COLOR_TARGETS, MAX_LOCATIONS, Varying};
 use shc_format::VertexFormat;
 
@@ -24,6 +24,15 @@ pub enum Location {
     /// A vertex shader's output, or a fragment shader's input. Of [`Varying::Distances`] the first
     /// [`Info::clip_distances`](crate::Info::clip_distances) clip, and those after them cull.
     Varying(Varying),
+    /// The first or the second four cull distances, for an op that indexes a location. For such an
+    /// op [`Varying::Distances`] are only those that clip, since each stage has its own count.
+    CullDistances(u8),
+    /// A control shader's output for the whole patch.
+    Patch(u8),
+    /// The four outer tessellation levels.
+    OuterLevels,
+    /// The two inner ones.
+    InnerLevels,
     /// A fragment's colour for this attachment.
     Color(u8),
     /// The second colour for attachment 0, which dual-source blending takes.
@@ -40,23 +49,49 @@ impl Location {
     /// What tells it from the others of its kind.
     pub(crate) fn number(self) -> u8 {
         match self {
+            Self::CullDistances(number) | Self::Patch(number) => number,
             Self::Attribute(number) | Self::Color(number) => number,
             Self::Varying(Varying::Location(number) | Varying::Distances(number)) => number,
             _ => 0,
         }
     }
 
+    /// The location so many further on in the same array, which need not exist.
+    pub fn after(self, locations: u8) -> Option<Self> {
+        let number = self.number().checked_add(locations)?;
+        Some(match self {
+            same if locations == 0 => same,
+            Self::Attribute(_) => Self::Attribute(number),
+            Self::Color(_) => Self::Color(number),
+            Self::Patch(_) => Self::Patch(number),
+            Self::CullDistances(_) => Self::CullDistances(number),
+            Self::Varying(Varying::Location(_)) => Self::Varying(Varying::Location(number)),
+            Self::Varying(Varying::Distances(_)) => Self::Varying(Varying::Distances(number)),
+            _ => return None,
+        })
+    }
+
+    /// Whether a patch has it once, and not for each of its points.
+    pub fn is_of_patch(self) -> bool {
+        matches!(self, Self::Patch(_) | Self::OuterLevels | Self::InnerLevels)
+    }
+
     /// How many components it has. One whose number is out of range has none.
     pub fn components(self) -> u8 {
         let four_if = |exists: bool| if exists { 4 } else { 0 };
         match self {
-            Self::Attribute(number) | Self::Varying(Varying::Location(number)) => {
+            Self::Attribute(number)
+            | Self::Patch(number)
+            | Self::Varying(Varying::Location(number)) => {
                 four_if(u32::from(number) < MAX_LOCATIONS)
             }
             Self::Color(number) => four_if(usize::from(number) < MAX_COLOR_TARGETS),
-            Self::Varying(Varying::Distances(number)) => four_if(number < MAX_DISTANCES / 4),
+            Self::Varying(Varying::Distances(number)) | Self::CullDistances(number) => {
+                four_if(number < MAX_DISTANCES / 4)
+            }
             Self::Position | Self::SecondColor | Self::Varying(Varying::Unknown) => 4,
-            Self::Varying(Varying::PointCoord) => 2,
+            Self::OuterLevels => 4,
+            Self::Varying(Varying::PointCoord) | Self::InnerLevels => 2,
             Self::Varying(_) | Self::PointSize | Self::Depth | Self::Stencil | Self::SampleMask => {
                 1
             }
@@ -79,6 +114,8 @@ pub struct Io {
     pub kind: TexelKind,
     /// Once a fragment shader is lowered, the number of the attribute that holds the location.
     pub base: u8,
+    /// Of an op that indexes a location: how many components, from this one on, its offset can reach.
+    pub reach: u8,
 }
 
 impl Io {
@@ -90,7 +127,24 @@ impl Io {
             high_half: false,
             kind,
             base: 0,
+            reach: 1,
         }
+    }
+
+    /// The one component that lies so many further on, four to a location.
+    pub fn after(self, components: u32) -> Option<Self> {
+        let place = u32::from(self.component).checked_add(components)?;
+        Some(Self {
+            location: self.location.after((place / 4).try_into().ok()?)?,
+            component: (place % 4) as u8,
+            reach: 1,
+            ..self
+        })
+    }
+
+    /// Each component that an access can reach.
+    pub fn reached(self) -> impl Iterator<Item = Self> {
+        (0..self.reach).filter_map(move |offset| self.after(offset.into()))
     }
 }
 
@@ -229,4 +283,35 @@ pub enum DepthLayout {
     Less,
     /// It is the same.
     Unchanged,
+}
+
+impl Op {
+    /// Whether it reads or writes an input or an output at an offset, which is its last operand.
+    pub fn indexes_location(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            LoadPerVertexInput
+                | LoadPatchInput
+                | LoadPerVertexOutput
+                | LoadPatchOutput
+                | StorePerVertexOutput
+                | StorePatchOutput
+        )
+    }
+}
+
+impl Function {
+    /// Takes instructions out of their blocks. Nothing may read their results.
+    #[doc(hidden)]
+    pub fn drop_effects(&mut self, is_dropped: impl Fn(&Self, Value) -> bool) {
+        for block in self.blocks.ids() {
+            let stays = |&value: &Value| !is_dropped(self, value);
+            let insts = self.block_insts(block);
+            if !insts.iter().all(stays) {
+                let kept: Vec<_> = insts.iter().copied().filter(stays).collect();
+                self.blocks[block].insts = self.order.add(kept);
+            }
+        }
+    }
 }

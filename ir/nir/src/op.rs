@@ -108,14 +108,31 @@ bitflags::bitflags! {
         const DERIVATIVE = 1 << 16;
         /// It can make helpers of lanes or stop them, and so changes the lanes within a block.
         const KILLS = 1 << 17;
-        /// A compute shader has it. An op with none of these three is in every stage.
+        /// A shader with workgroups has it. An op with no `OF_` property is in every stage.
         const OF_WORKGROUPS = 1 << 18;
         /// A vertex shader has it.
         const OF_VERTICES = 1 << 19;
         /// A fragment shader has it.
         const OF_FRAGMENTS = 1 << 20;
-        /// Both graphics stages have it.
-        const GRAPHICS = Self::OF_VERTICES.bits() | Self::OF_FRAGMENTS.bits();
+        /// A tessellation control shader has it.
+        const OF_CONTROL = 1 << 21;
+        /// A tessellation evaluation shader has it.
+        const OF_EVALUATION = 1 << 22;
+        /// A geometry shader has it.
+        const OF_GEOMETRY = 1 << 23;
+        /// A task shader has it.
+        const OF_TASKS = 1 << 24;
+        /// A mesh shader has it.
+        const OF_MESHES = 1 << 25;
+        /// Every stage before the rasteriser has it.
+        const BEFORE_RASTERISER = Self::OF_VERTICES.bits()
+            | Self::OF_CONTROL.bits()
+            | Self::OF_EVALUATION.bits()
+            | Self::OF_GEOMETRY.bits()
+            | Self::OF_TASKS.bits()
+            | Self::OF_MESHES.bits();
+        /// Every graphics stage has it.
+        const GRAPHICS = Self::BEFORE_RASTERISER.bits() | Self::OF_FRAGMENTS.bits();
     }
 }
 
@@ -574,7 +591,8 @@ ops! {
     LoadInterpolatedInput "load_interpolated_input" (BARYCENTRICS) -> floats(0, 1), INTRINSIC, DIVERGENT, OF_FRAGMENTS;
     /// `(vertex)`: the value at vertex 0, 1 or 2 of the primitive.
     LoadInputVertex "load_input_vertex" (WORD) -> SCALAR, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
-    /// It stands at the top level of the entry point. Of two to one place the later counts.
+    /// It stands at the top level of the entry point. Of two to one place the later counts. In a
+    /// geometry shader it stands anywhere, and is for the next `emit_vertex`.
     StoreOutput "store_output" (SCALAR) -> VOID, INTRINSIC, EFFECT, GRAPHICS;
     /// The weights i and j of vertices 1 and 2, at the pixel's centre. Like the next four it has
     /// `Attrs::Barycentric`, and is right under any control flow.
@@ -596,7 +614,7 @@ ops! {
     /// Vulkan's instance index less `load_base_instance`.
     LoadInstanceId "load_instance_id" () -> WORD, INTRINSIC, DIVERGENT, OF_VERTICES;
     LoadBaseInstance "load_base_instance" () -> WORD, INTRINSIC, OF_VERTICES;
-    LoadDrawId "load_draw_id" () -> WORD, INTRINSIC, OF_VERTICES;
+    LoadDrawId "load_draw_id" () -> WORD, INTRINSIC, OF_VERTICES, OF_TASKS, OF_MESHES;
     LoadViewIndex "load_view_index" () -> WORD, INTRINSIC, GRAPHICS;
     /// x and y in pixels, the depth, and 1/w.
     LoadFragCoord "load_frag_coord" () -> floats(32, 4), INTRINSIC, DIVERGENT, OF_FRAGMENTS;
@@ -618,6 +636,35 @@ ops! {
     Terminate "terminate" () -> VOID, INTRINSIC, EFFECT, KILLS, OF_FRAGMENTS;
     TerminateIf "terminate_if" (FLAG) -> VOID, INTRINSIC, EFFECT, KILLS, OF_FRAGMENTS;
 
+    /// `(vertex, offset)`: what the stage before has put out for a vertex of the patch or the
+    /// primitive. Like the next five it has `Attrs::Io`. The offset counts components from the one
+    /// that is named, four to a location.
+    LoadPerVertexInput "load_per_vertex_input" (WORD, WORD) -> SCALAR, INTRINSIC, DIVERGENT, OF_CONTROL, OF_EVALUATION, OF_GEOMETRY;
+    /// `(offset)`: what the control shader has put out for the whole patch, such as a level.
+    LoadPatchInput "load_patch_input" (WORD) -> SCALAR, INTRINSIC, DIVERGENT, OF_EVALUATION;
+    /// `(vertex, offset)`. Outputs are memory that a patch's invocations share, and a barrier of
+    /// shared memory orders. As an effect a load stays in its place among the stores.
+    LoadPerVertexOutput "load_per_vertex_output" (WORD, WORD) -> SCALAR, INTRINSIC, EFFECT, DIVERGENT, OF_CONTROL;
+    /// `(offset)`
+    LoadPatchOutput "load_patch_output" (WORD) -> SCALAR, INTRINSIC, EFFECT, DIVERGENT, OF_CONTROL;
+    /// `(data, vertex, offset)`. It stands anywhere.
+    StorePerVertexOutput "store_per_vertex_output" (SCALAR, WORD, WORD) -> VOID, INTRINSIC, EFFECT, OF_CONTROL, OF_MESHES;
+    /// `(data, offset)`
+    StorePatchOutput "store_patch_output" (SCALAR, WORD) -> VOID, INTRINSIC, EFFECT, OF_CONTROL;
+    /// The point of the patch that a control shader makes, or which of a geometry shader's
+    /// invocations for one primitive this is.
+    LoadInvocationId "load_invocation_id" () -> WORD, INTRINSIC, DIVERGENT, OF_CONTROL, OF_GEOMETRY;
+    /// The number of the input patch or primitive within its instance of the draw.
+    LoadPrimitiveId "load_primitive_id" () -> WORD, INTRINSIC, DIVERGENT, OF_CONTROL, OF_EVALUATION, OF_GEOMETRY;
+    /// The vertices of the input patch.
+    LoadPatchVerticesIn "load_patch_vertices_in" () -> WORD, INTRINSIC, OF_CONTROL, OF_EVALUATION;
+    /// u, v and w. In a square domain w is 0.
+    LoadTessCoord "load_tess_coord" () -> floats(32, 3), INTRINSIC, DIVERGENT, OF_EVALUATION;
+    /// Adds a vertex to the strip, with what has been stored since the last one.
+    EmitVertex "emit_vertex" () -> VOID, INTRINSIC, EFFECT, OF_GEOMETRY;
+    /// Ends the strip.
+    EndPrimitive "end_primitive" () -> VOID, INTRINSIC, EFFECT, OF_GEOMETRY;
+
     /// `(low, high)`: two channels of a colour as 16-bit fractions, clamped and rounded as the
     /// hardware does it.
     PackUnormColorAmd "pack_unorm_color_amd" (floats(32, 1), floats(32, 1)) -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
@@ -627,15 +674,15 @@ ops! {
     /// A pixel's two colours from gfx1100 on, where neighbouring lanes must first exchange them.
     ExportDualSrcBlendAmd "export_dual_src_blend_amd" (WORD4, WORD4) -> VOID, INTRINSIC, EFFECT, CONVERGENT, OF_FRAGMENTS;
     /// `(m0)`, with the message in `Attrs::Index`.
-    SendmsgAmd "sendmsg_amd" (WORD) -> VOID, INTRINSIC, EFFECT, CONVERGENT, OF_VERTICES;
+    SendmsgAmd "sendmsg_amd" (WORD) -> VOID, INTRINSIC, EFFECT, CONVERGENT, BEFORE_RASTERISER;
     /// `(counts)`: whether the lane's number is below the seven bits from bit `Attrs::Index` up.
-    IsSubgroupInvocationLtAmd "is_subgroup_invocation_lt_amd" (WORD) -> FLAG, INTRINSIC, DIVERGENT, OF_VERTICES;
+    IsSubgroupInvocationLtAmd "is_subgroup_invocation_lt_amd" (WORD) -> FLAG, INTRINSIC, DIVERGENT, BEFORE_RASTERISER;
     /// `(descriptor, lane's offset, wave's offset, index)`, in a vertex buffer.
-    LoadBufferAmd "load_buffer_amd" (WORD4, WORD, WORD, WORD) -> A, INTRINSIC, READS, DIVERGENT, OF_VERTICES;
+    LoadBufferAmd "load_buffer_amd" (WORD4, WORD, WORD, WORD) -> A, INTRINSIC, READS, DIVERGENT, BEFORE_RASTERISER;
     /// The same with `Attrs::Typed`, which converts the channels.
     LoadTypedBufferAmd "load_typed_buffer_amd" (WORD4, WORD, WORD, WORD) -> A, INTRINSIC, READS, DIVERGENT, OF_VERTICES;
     /// `(data, descriptor, lane's offset, wave's offset, index)`, in the attribute ring.
-    StoreBufferAmd "store_buffer_amd" (A, WORD4, WORD, WORD, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_BUFFERS, OF_VERTICES;
+    StoreBufferAmd "store_buffer_amd" (A, WORD4, WORD, WORD, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_BUFFERS, BEFORE_RASTERISER;
     /// A copy of coordinates that a sample under divergence finds in the idle lanes of its quad
     /// too. `Attrs::Index` is the bytes of the address that come before them.
     StrictWqmCoordAmd "strict_wqm_coord_amd" (F32) -> F32, INTRINSIC, CONVERGENT, DIVERGENT, OF_FRAGMENTS;

@@ -3,8 +3,8 @@
 use crate::{Declared, FragmentModes, Function, Location};
 pub use shc_abi::MAX_DESCRIPTORS;
 use shc_abi::{
-    Arg, Binding, BindingKind, DescriptorKind, Interface, Kernargs, Linkage, ShaderStage, Stage,
-    VaryingSet,
+    Arg, Binding, BindingKind, DescriptorKind, GeometryModes, Interface, Kernargs, Linkage,
+    ShaderStage, Stage, TessellationModes, VaryingSet,
 };
 use shc_support::HashMap;
 
@@ -70,8 +70,11 @@ impl Shader {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Info {
-    /// The stage that the shader was written for.
+    /// The stage that the shader was written for; of two that are merged, the later.
     pub shader_stage: ShaderStage,
+    /// The `merged_with:` line: the stage of the shader that runs first in the same waves.
+    #[doc(hidden)]
+    pub merged_with: Option<ShaderStage>,
     /// The `name:` line, which only dumps and messages show.
     pub name: Option<String>,
     /// The `target:` line, which only a back end can interpret.
@@ -92,7 +95,7 @@ pub struct Info {
     /// which.
     #[doc(hidden)]
     pub is_from_driver: bool,
-    /// Invocations along x, y and z. A graphics stage has one.
+    /// Invocations along x, y and z. A stage without workgroups has one.
     pub workgroup_size: [u32; 3],
     /// Which invocations make a quad. A compute shader's derivatives need one.
     pub derivative_group: Option<DerivativeGroup>,
@@ -127,6 +130,10 @@ pub struct Info {
     pub cull_distances: u8,
     /// What a fragment shader asks of the hardware around it.
     pub fragment: FragmentModes,
+    /// What a control or an evaluation shader asks of the tessellator.
+    pub tessellation: TessellationModes,
+    /// What a geometry shader takes and emits.
+    pub geometry: GeometryModes,
     /// The `interface:` line, which lowering adds to a graphics shader.
     pub interface: Interface,
     /// The byte offset in the input at which the shader starts.
@@ -139,11 +146,15 @@ impl Info {
     #[inline]
     #[doc(hidden)]
     pub fn stage(&self) -> Stage {
-        match self.shader_stage {
-            ShaderStage::Vertex => self.interface.stage().unwrap_or(Stage::Vertex),
+        // Until lowering has decided, a merged stage has as many lanes as it can.
+        let lanes = shc_abi::NGG_GROUP_LANES;
+        self.interface.stage().unwrap_or(match self.shader_stage {
+            stage if stage.has_workgroups() => Stage::compute(self.workgroup_size),
+            ShaderStage::TessellationControl => Stage::Hull { lanes },
+            _ if self.merged_with.is_some() => Stage::Geometry { lanes },
             ShaderStage::Fragment => Stage::Fragment,
-            _ => Stage::compute(self.workgroup_size),
-        }
+            _ => Stage::Vertex,
+        })
     }
 
     /// The header of a compute shader with this workgroup size, which uses no memory yet.
@@ -154,7 +165,7 @@ impl Info {
         }
     }
 
-    /// The header of a vertex or a fragment shader, which uses no memory yet.
+    /// The header of a graphics shader, which uses no memory yet.
     pub fn graphics(shader_stage: ShaderStage) -> Self {
         Self {
             shader_stage,

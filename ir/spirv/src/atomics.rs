@@ -99,7 +99,7 @@ impl Translator {
             );
             let stage = self.info.shader_stage;
             ensure!(
-                execution < Scope::Workgroup || stage == shc_abi::ShaderStage::Compute,
+                execution < Scope::Workgroup || stage.has_workgroups() || self.shares_outputs(),
                 "a {stage} shader has no workgroup to wait for"
             );
         }
@@ -113,6 +113,17 @@ impl Translator {
                 Scope::Workgroup,
                 Semantics::ACQUIRE_RELEASE | Semantics::WORKGROUP_MEMORY,
             );
+        }
+        // Outputs that invocations share count as shared memory. In a control shader a control
+        // barrier orders them even if it names no memory.
+        let is_implied = self.info.shader_stage == shc_abi::ShaderStage::TessellationControl
+            && execution != Scope::None;
+        if is_implied {
+            memory = memory.max(Scope::Workgroup);
+            semantics |= Semantics::ACQUIRE_RELEASE;
+        }
+        if is_implied || (self.shares_outputs() && semantics.contains(Semantics::OUTPUT_MEMORY)) {
+            semantics |= Semantics::WORKGROUP_MEMORY;
         }
         self.emit_barrier(execution, memory, semantics);
         Ok(())

@@ -31,13 +31,14 @@ bitflags::bitflags! {
 bitflags::bitflags! {
     /// Decorations of an input or an output.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Qualifiers: u8 {
+    pub struct Qualifiers: u16 {
         const FLAT = 1;
         const NO_PERSPECTIVE = 1 << 1;
         const CENTROID = 1 << 2;
         const SAMPLE = 1 << 3;
         const PER_VERTEX = 1 << 4;
         const INVARIANT = 1 << 5;
+        const PATCH = 1 << 6;
     }
 }
 
@@ -115,6 +116,7 @@ impl Decorated {
             Decoration::Centroid => qualifier(Qualifiers::CENTROID),
             Decoration::Sample => qualifier(Qualifiers::SAMPLE),
             Decoration::PerVertexKHR => qualifier(Qualifiers::PER_VERTEX),
+            Decoration::Patch => qualifier(Qualifiers::PATCH),
             Decoration::Invariant => qualifier(Qualifiers::INVARIANT),
             Decoration::Location => number(Number::Location),
             Decoration::Component => number(Number::Component),

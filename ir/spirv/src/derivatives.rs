@@ -55,8 +55,10 @@ impl Translator {
 
     pub fn check_derivative_group(&self) -> Result {
         ensure!(
-            self.info.shader_stage != ShaderStage::Vertex,
-            "a vertex shader has no derivatives"
+            self.info.shader_stage == ShaderStage::Fragment
+                || self.info.shader_stage.has_workgroups(),
+            "a {} shader has no derivatives",
+            self.info.shader_stage
         );
         ensure!(
             self.has_quads(),

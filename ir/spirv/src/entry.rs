@@ -21,6 +21,8 @@ pub struct EntryPoint {
     pub has_non_uniform_indices: bool,
     /// Whether a gather takes its level from derivatives, where there are any.
     pub has_implicit_gathers: bool,
+    /// Which of its modes a geometry shader has declared.
+    pub geometry_modes: crate::primitives::DeclaredModes,
     /// The `SpecId`s of the module.
     pub spec_ids: Vec<u32>,
     /// The places of the chosen `OpEntryPoint`, of all of them, and of the execution modes.
@@ -37,6 +39,7 @@ impl EntryPoint {
             self.has_non_uniform_indices,
         ) = (None, Flags::empty(), false);
         self.has_implicit_gathers = false;
+        self.geometry_modes = Default::default();
         self.spec_ids.clear();
         self.candidates.clear();
         self.modes.clear();
@@ -48,6 +51,11 @@ fn stage_of(entry_point: &Inst) -> Option<ShaderStage> {
     match ExecutionModel::from_u32(entry_point.operands[0])? {
         ExecutionModel::GLCompute => Some(ShaderStage::Compute),
         ExecutionModel::Vertex => Some(ShaderStage::Vertex),
+        ExecutionModel::TessellationControl => Some(ShaderStage::TessellationControl),
+        ExecutionModel::TessellationEvaluation => Some(ShaderStage::TessellationEvaluation),
+        ExecutionModel::Geometry => Some(ShaderStage::Geometry),
+        ExecutionModel::TaskEXT => Some(ShaderStage::Task),
+        ExecutionModel::MeshEXT => Some(ShaderStage::Mesh),
         ExecutionModel::Fragment => Some(ShaderStage::Fragment),
         _ => None,
     }
@@ -169,7 +177,12 @@ impl Translator {
         }
         let declarations = self.at;
         self.choose_entry_point(words, options)?;
-        if self.info.shader_stage != ShaderStage::Compute {
+        let stage = self.info.shader_stage;
+        if matches!(stage, ShaderStage::Task | ShaderStage::Mesh) {
+            self.at = self.entry.at;
+            refuse!("{stage} shaders are not supported");
+        }
+        if !stage.has_workgroups() {
             self.info.workgroup_size = [1; 3];
         }
         self.for_each_mode(words, Self::read_float_mode)?;
@@ -203,16 +216,19 @@ impl Translator {
             .filter(|inst| is_alone || is_named(inst, wanted.unwrap_or("main")));
         let first_named = named.clone().chain(all.clone()).next();
         if let Some(chosen) = best.next() {
-            if best.any(|other| stage_of(&other) != stage_of(&chosen)) {
+            let stage = stage_of(&chosen).expect("an eligible entry point");
+            if let Some(other) = best.filter_map(|it| stage_of(&it)).find(|&it| it != stage) {
                 self.at = chosen.at;
                 refuse!(
-                    "the module has a vertex and a fragment entry point `{}`, so the stage must be given",
+                    "the module has a {} and a {} entry point `{}`, so the stage must be given",
+                    stage.min(other),
+                    stage.max(other),
                     wanted.unwrap_or("main")
                 );
             }
             self.entry.at = chosen.at;
             self.info.name = Some(binary::string(&chosen.operands[2..]));
-            self.info.shader_stage = stage_of(&chosen).expect("an eligible entry point");
+            self.info.shader_stage = stage;
             return Ok(());
         }
 
@@ -242,7 +258,7 @@ impl Translator {
                 refuse!("entry point {other} is a {model:?} shader, not a {stage} shader")
             }
             None => refuse!(
-                "entry point {other} is a {model:?} shader; only compute, vertex and fragment shaders are supported"
+                "entry point {other} is a {model:?} shader; only compute shaders and the stages of a draw are supported"
             ),
         }
     }
@@ -311,8 +327,9 @@ impl Translator {
     pub fn complete_entry_point(&mut self, words: &[u32], options: &Options) -> Result<u32> {
         self.for_each_mode(words, Self::read_other_mode)?;
         self.at = self.entry.at;
-        let is_compute = self.info.shader_stage == ShaderStage::Compute;
-        if let Some(id) = self.entry.size_constant.filter(|_| is_compute) {
+        self.check_geometry_modes()?;
+        let has_workgroups = self.info.shader_stage.has_workgroups();
+        if let Some(id) = self.entry.size_constant.filter(|_| has_workgroups) {
             let size = self.components(id, Class::Int)?;
             ensure!(
                 (size.bits, size.len()) == (32, 3),
@@ -354,10 +371,13 @@ impl Translator {
     fn read_other_mode(&mut self, mode: ExecutionMode, operands: &[u32]) -> Result {
         use ExecutionMode::*;
         let stage = self.info.shader_stage;
+        if self.read_primitive_mode(mode, operands)? {
+            return Ok(());
+        }
         let fragment = &mut self.info.fragment;
         match mode {
             LocalSize | LocalSizeId | DerivativeGroupQuadsKHR | DerivativeGroupLinearKHR
-                if stage != ShaderStage::Compute =>
+                if !stage.has_workgroups() =>
             {
                 refuse!("a {stage} shader has no execution mode {mode:?}")
             }
@@ -392,6 +412,7 @@ impl Translator {
             | MaximallyReconvergesKHR
             | LocalSizeHint
             | LocalSizeHintId => {}
+            Xfb => refuse!("transform feedback is not supported"),
             _ => refuse!("execution mode {mode:?} is not supported"),
         }
         Ok(())

@@ -7,7 +7,6 @@
 use crate::binary::{Inst, Result, ensure, enumerant, refuse};
 use crate::decorations::{Marks, Number};
 use crate::ids::{Definition, Facts};
-use crate::interface::InputPointer;
 use crate::pointers::{Descriptor, Pointer, Space};
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId, align_up};
@@ -56,8 +55,12 @@ impl Translator {
     pub fn declare_global(&mut self, inst: Inst) -> Result {
         let ([_, id, _], initializer) = inst.split()?;
         let (pointer_type, class) = self.variable_type(inst)?;
-        // An output is kept in a variable of the invocation until the shader ends.
-        let is_private = matches!(class, StorageClass::Private | StorageClass::Output);
+        // An output of the invocation's own is kept in a variable until the shader ends.
+        let is_private = class == StorageClass::Private
+            || (class == StorageClass::Output && !self.shares_outputs());
+        if let (StorageClass::Output, false, &[value]) = (class, is_private, initializer) {
+            self.interface.initializers.push((id, value));
+        }
         let definition = if is_private {
             Definition::None
         } else {
@@ -216,9 +219,11 @@ impl Translator {
                 Pointer::new(Space::Push, global.ty, decorated.marks, true)
             }
             StorageClass::Workgroup if is_compute => self.place_shared(global, decorated.marks)?,
-            StorageClass::Input if !is_compute => {
-                let input = InputPointer::new(self.interface.find(global.id)?);
-                Pointer::new(Space::Input(input), global.ty, decorated.marks, false)
+            StorageClass::Input | StorageClass::Output
+                if self.info.shader_stage != ShaderStage::Compute =>
+            {
+                let space = self.interface.space_of(global.id)?;
+                Pointer::new(space, global.ty, decorated.marks, false)
             }
             StorageClass::Input => {
                 let Some(number) = decorated.number(Number::BuiltIn) else {

@@ -22,6 +22,9 @@ impl Translator {
             Op::AtomicStore => self.atomic_store(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier_instruction(words, inst),
             Op::DemoteToHelperInvocation => self.demote(),
+            Op::EmitVertex | Op::EmitStreamVertex | Op::EndPrimitive | Op::EndStreamPrimitive => {
+                self.emit_or_end(inst)
+            }
             Op::Variable => self.start_variable(inst),
             Op::Line
             | Op::NoLine

@@ -33,6 +33,7 @@ mod matrices;
 mod memory;
 mod options;
 mod pointers;
+mod primitives;
 mod source_map;
 mod stretches;
 mod structure;

@@ -128,7 +128,7 @@ impl Translator {
                 continue;
             }
             if class == spirv::StorageClass::Output {
-                self.interface.find(id)?;
+                self.interface.space_of(id)?;
             }
             let ty = self.types[pointer_type].element;
             self.spend(self.types.value_size(ty)?)?;

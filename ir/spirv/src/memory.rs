@@ -159,6 +159,7 @@ impl Translator {
                 Space::Local { leaf } => this.load_local(leaf, pointer, size),
                 Space::BuiltIn(builtin) => this.load_builtin(builtin, pointer, size)?,
                 Space::Input(input) => this.load_input(input, pointer, size)?,
+                Space::Indexed(indexed) => this.load_indexed(indexed, pointer, size)?,
                 Space::Opaque { set, binding } => this.load_opaque(set, binding, pointer)?,
                 Space::Texel(texel) => this.load_texel(texel, pointer),
                 Space::Table if pointer.dynamic.is_none() => this.read_table(pointer, size),
@@ -190,6 +191,7 @@ impl Translator {
             match pointer.space {
                 Space::Local { leaf } => this.store_local(leaf, pointer, &values),
                 Space::Texel(texel) => this.store_texel(texel, pointer, values[0]),
+                Space::Indexed(indexed) => this.store_indexed(indexed, pointer, &values)?,
                 _ => this.store_memory(pointer, values)?,
             }
             Ok(())

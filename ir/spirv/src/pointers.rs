@@ -7,7 +7,7 @@
 use crate::binary::{self, Result, ensure, refuse};
 use crate::decorations::Marks;
 use crate::ids::Definition;
-use crate::interface::InputPointer;
+use crate::interface::{IndexedPointer, InputPointer};
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId};
 use shc_nir::{Attrs, Flags, Op, Type, Value};
@@ -47,6 +47,8 @@ pub enum Space {
     BuiltIn(BuiltIn),
     /// An input of a graphics stage.
     Input(InputPointer),
+    /// An input or an output of each vertex of a patch or a primitive, or of the whole patch.
+    Indexed(IndexedPointer),
     Buffer {
         descriptor: Descriptor,
         is_uniform: bool,
@@ -403,6 +405,9 @@ impl Translator {
     pub fn step(&mut self, pointer: &mut Pointer, index: Index) -> Result {
         if let Space::Input(input) = pointer.space {
             return self.step_into_input(pointer, input, index);
+        }
+        if let Space::Indexed(indexed) = pointer.space {
+            return self.step_into_indexed(pointer, indexed, index);
         }
         let whole = self.types[pointer.ty];
         match whole.form {

@@ -84,6 +84,7 @@ impl Translator {
         self.prepare_globals()?;
         self.prepare_interface(words)?;
         self.prepare_locals(words)?;
+        self.initialize_shared_outputs()?;
         self.run(words, entry)?;
         self.store_outputs()?;
         self.list_opaque_bindings();
@@ -92,6 +93,7 @@ impl Translator {
         self.nir.finish_into(&mut shader.main);
         self.images.mark_unwritten(&mut shader.main);
         self.settle_invariance(&mut shader.main);
+        self.settle_emitted_outputs(&mut shader.main)?;
         shader.callees.clear();
         std::mem::swap(&mut shader.info, &mut self.info);
         std::mem::swap(&mut shader.source_map, &mut self.sources.map);

@@ -13,7 +13,7 @@ pub const MAX_PUSH_BYTES: u32 = 256;
 pub const MAX_USER_SGPRS: u32 = 16;
 /// The same for a graphics stage.
 pub const MAX_GRAPHICS_USER_SGPRS: u32 = 32;
-/// The first of those in an NGG stage, where the hardware's own come before them.
+/// The first of those in a merged stage, where the hardware's own come before them.
 pub const FIRST_NGG_USER_SGPR: u8 = 8;
 /// Arguments lie within this many registers of either file.
 pub(crate) const REGISTERS: u8 = 64;
@@ -82,8 +82,9 @@ pub enum ArgKind {
     ViewIndex,
     /// A register of either file that holds nothing, and only keeps a place. It may repeat.
     Unused,
-    /// In an NGG stage, this wave's vertices in bits 7:0, its primitives in bits 15:8, its index in
-    /// bits 27:24, and the group's waves in bits 31:28.
+    /// In a merged stage, this wave's lanes of the first shader in bits 7:0, and in bits 15:8 those
+    /// of the second, or its primitives. But for the hull stage, its index in bits 27:24 and the
+    /// group's waves in bits 31:28. The legacy geometry stage has its id for messages in bits 23:16.
     WaveInfo,
     /// The group's offset in the ring of tessellation.
     OffchipOffset,
@@ -109,6 +110,26 @@ pub enum ArgKind {
     ProvokingVertex,
     /// What the rasteriser gives each fragment.
     Pixel(PixelInput),
+    /// In the hull stage, the group's offset in the ring of tessellation factors.
+    FactorOffset,
+    /// In the hull stage from gfx1100 on, the wave's index in its group, in bits 2:0.
+    WaveId,
+    /// In the hull stage, the primitive id of the lane's patch.
+    PatchId,
+    /// That patch's index in the group in bits 7:0, and the control shader's invocation in bits 12:8.
+    RelativeIds,
+    /// In the hull stage before gfx1100, the index in the group of the lane's input vertex.
+    RelativeVertexId,
+    /// The first coordinate of the vertex that an evaluation shader makes.
+    TessU,
+    /// Its second coordinate.
+    TessV,
+    /// The index that its patch had in its group of the hull stage.
+    TessRelativePatchId,
+    /// The primitive id of that patch.
+    TessPatchId,
+    /// In the legacy geometry stage, the wave's offset in the ring of emitted vertices.
+    OutputRingOffset,
 }
 
 /// The name of an argument of the driver's own: up to 23 small letters, digits and underscores.
@@ -185,6 +206,16 @@ const NAMES: &[(&str, ArgKind)] = &[
     ("gs_invocation_id", ArgKind::GsInvocationId),
     ("prim_mask", ArgKind::PrimMask),
     ("provoking_vertex", ArgKind::ProvokingVertex),
+    ("factor_offset", ArgKind::FactorOffset),
+    ("wave_id", ArgKind::WaveId),
+    ("patch_id", ArgKind::PatchId),
+    ("rel_ids", ArgKind::RelativeIds),
+    ("rel_vertex_id", ArgKind::RelativeVertexId),
+    ("tess_u", ArgKind::TessU),
+    ("tess_v", ArgKind::TessV),
+    ("tess_rel_patch_id", ArgKind::TessRelativePatchId),
+    ("tess_patch_id", ArgKind::TessPatchId),
+    ("output_ring_offset", ArgKind::OutputRingOffset),
 ];
 
 impl ArgKind {
@@ -202,8 +233,24 @@ impl ArgKind {
                 | AttributeOffset
                 | PrimMask
                 | ProvokingVertex
+                | FactorOffset
+                | WaveId
+                | OutputRingOffset
         );
         !is_system_sgpr && !self.is_in_vgprs()
+    }
+
+    /// A small number for a kind that has a name of its own, by which an instruction can hold it.
+    #[doc(hidden)]
+    pub fn code(self) -> Option<u32> {
+        let place = NAMES.iter().position(|&(_, kind)| kind == self);
+        place.map(|place| place as u32)
+    }
+
+    /// The kind that has this [`code`](Self::code).
+    #[doc(hidden)]
+    pub fn of_code(code: u32) -> Option<Self> {
+        NAMES.get(code as usize).map(|&(_, kind)| kind)
     }
 
     /// Whether it says what the argument holds.
@@ -220,7 +267,8 @@ impl ArgKind {
         )
     }
 
-    fn is_in_vgprs(self) -> bool {
+    /// Whether each lane has its own.
+    pub fn is_in_vgprs(self) -> bool {
         use ArgKind::*;
         matches!(
             self,
@@ -233,6 +281,13 @@ impl ArgKind {
                 | GsPrimitiveId
                 | GsInvocationId
                 | Pixel(_)
+                | PatchId
+                | RelativeIds
+                | RelativeVertexId
+                | TessU
+                | TessV
+                | TessRelativePatchId
+                | TessPatchId
         )
     }
 

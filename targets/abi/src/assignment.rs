@@ -7,7 +7,7 @@
 use crate::arguments::REGISTERS;
 use crate::draw::{check_barycentrics, fixed_register};
 use crate::{Abi, AddressSize, Arg, ArgKind, MAX_USER_SGPRS, Registers};
-use crate::{PixelInput, ShaderStage, Stage};
+use crate::{PixelInput, Stage};
 
 impl Abi {
     /// The arguments of a shader that reads these kinds, which may repeat. The error is why they
@@ -58,6 +58,10 @@ impl Abi {
                 kind => add(kind),
             }
         }
+        if args.iter().any(|arg| arg.kind == ArgKind::TessU) {
+            // It arrives where a vertex shader has its index.
+            args.retain(|arg| arg.kind != ArgKind::VertexId);
+        }
         if self.stage == Stage::Fragment && check_barycentrics(&args).is_err() {
             args.push(Arg::new(ArgKind::Pixel(PixelInput::PerspectiveCenter), 0));
         }
@@ -65,7 +69,7 @@ impl Abi {
         let chosen = &mut known[self.fixed.len()..];
         chosen.sort_unstable_by_key(|arg| rank(arg.kind));
         self.number(chosen, unknown)?;
-        if self.stage.shader_stage() == ShaderStage::Vertex {
+        if self.stage == Stage::Vertex || self.stage.is_merged() {
             chosen.sort_unstable_by_key(|arg| (arg.in_vgprs, arg.register));
         }
         Ok(args)
@@ -114,10 +118,14 @@ impl Abi {
         if self.fills_sixteen_sgprs() {
             next.sgpr = MAX_USER_SGPRS - system.iter().filter(|arg| !arg.in_vgprs).count() as u32;
         }
-        system
-            .iter_mut()
-            .chain(unknown)
-            .try_for_each(|arg| self.place(arg, &mut next))
+        for arg in system.iter_mut().chain(unknown) {
+            if self.stage == Stage::Vertex && arg.kind == ArgKind::OffchipOffset {
+                // The hardware first writes a word that only transform feedback reads.
+                next.sgpr += 1;
+            }
+            self.place(arg, &mut next)?;
+        }
+        Ok(())
     }
 
     fn place(&self, arg: &mut Arg, next: &mut NextFree) -> Result<(), String> {
@@ -196,6 +204,7 @@ fn rank(kind: ArgKind) -> (u8, u16) {
         ArgKind::GroupInfo => (9, 0),
         ArgKind::PrimMask => (9, 1),
         ArgKind::ProvokingVertex => (9, 2),
+        ArgKind::OffchipOffset => (9, 3),
         ArgKind::ScratchOffset => (10, 0),
         ArgKind::Local(axis) => (11, axis.into()),
         ArgKind::LocalPacked => (12, 0),

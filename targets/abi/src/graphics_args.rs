@@ -3,7 +3,7 @@
 //! | Stage | SGPRs | VGPRs |
 //! |---|---|---|
 //! | Legacy vertex | The user's from s0, then `scratch_offset` | Each in its fixed place |
-//! | NGG | The hardware's in s0 to s7, then the user's | Each in its fixed place |
+//! | Hull, legacy geometry, NGG | The hardware's in s0 to s7, then the user's | Each in its fixed place |
 //! | Fragment | The user's from s0, then `prim_mask` and the rest | Those enabled, from v0 |
 //!
 //! `draw/delivery.rs` has the fixed places.
@@ -19,7 +19,9 @@ impl Stage {
         let (first, count) = match self {
             Self::Compute { .. } => (0, MAX_USER_SGPRS),
             Self::Vertex | Self::Fragment => (0, MAX_GRAPHICS_USER_SGPRS),
-            Self::Ngg { .. } => (FIRST_NGG_USER_SGPR.into(), MAX_GRAPHICS_USER_SGPRS),
+            Self::Hull { .. } | Self::Geometry { .. } | Self::Ngg { .. } => {
+                (FIRST_NGG_USER_SGPR.into(), MAX_GRAPHICS_USER_SGPRS)
+            }
         };
         first..first + count
     }
@@ -28,9 +30,13 @@ impl Stage {
     /// group has one lane.
     pub fn of_args(line: &[Arg]) -> Self {
         let has = |kind| line.iter().any(|arg| arg.kind == kind);
-        if has(ArgKind::WaveInfo) {
+        if has(ArgKind::RelativeIds) {
+            Self::Hull { lanes: 1 }
+        } else if has(ArgKind::OutputRingOffset) {
+            Self::Geometry { lanes: 1 }
+        } else if has(ArgKind::WaveInfo) {
             Self::Ngg { lanes: 1 }
-        } else if has(ArgKind::VertexId) {
+        } else if has(ArgKind::VertexId) || has(ArgKind::TessU) {
             Self::Vertex
         } else if has(ArgKind::PrimMask) {
             Self::Fragment
@@ -43,13 +49,13 @@ impl Stage {
     pub fn scratch_base(self) -> ArgKind {
         match self {
             Self::Compute { .. } => ArgKind::Scratch,
-            Self::Vertex | Self::Ngg { .. } | Self::Fragment => ArgKind::Rings,
+            _ => ArgKind::Rings,
         }
     }
 
-    /// Whether an argument needs user SGPRs. An NGG stage has registers of its own for `rings`.
+    /// Whether an argument needs user SGPRs. A merged stage has registers of its own for `rings`.
     pub fn takes_user_sgprs(self, kind: ArgKind) -> bool {
-        kind.is_user() && !matches!((self, kind), (Self::Ngg { .. }, ArgKind::Rings))
+        kind.is_user() && !(self.is_merged() && kind == ArgKind::Rings)
     }
 
     /// The arguments that are listed even if nothing reads them. The hardware writes these whatever
@@ -58,6 +64,12 @@ impl Stage {
         match self {
             Self::Compute { .. } => &[],
             Self::Vertex => &[ArgKind::VertexId],
+            Self::Hull { .. } => &[ArgKind::WaveInfo, ArgKind::RelativeIds, ArgKind::VertexId],
+            Self::Geometry { .. } => &[
+                ArgKind::OutputRingOffset,
+                ArgKind::WaveInfo,
+                ArgKind::VertexId,
+            ],
             Self::Ngg { .. } => &[ArgKind::WaveInfo, ArgKind::VertexId],
             Self::Fragment => &[ArgKind::PrimMask],
         }
@@ -66,7 +78,7 @@ impl Stage {
 
 impl Convention {
     /// The fixed arguments as they arrive in a stage. [`Convention::args`] numbers the user-data
-    /// registers, which an NGG stage has from s8, and its `scratch` is a graphics stage's `rings`.
+    /// registers, which a merged stage has from s8, and its `scratch` is a graphics stage's `rings`.
     #[doc(hidden)]
     pub fn args_in(&self, stage: Stage) -> impl Iterator<Item = Arg> + Clone {
         self.args.iter().map(move |&arg| {

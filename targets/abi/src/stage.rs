@@ -16,38 +16,117 @@ pub enum ShaderStage {
     Compute,
     /// It runs for each vertex of a draw.
     Vertex,
+    /// It runs for each point of a patch, and says how finely the patch is divided.
+    TessellationControl,
+    /// It runs for each vertex that the tessellator makes.
+    TessellationEvaluation,
+    /// It runs for each primitive, and emits others in its place.
+    Geometry,
+    /// It exports the vertices that a geometry shader has left in memory. The compiler makes one
+    /// for a chip without NGG.
+    GeometryCopy,
+    /// It runs in workgroups, each of which launches workgroups of a mesh shader.
+    Task,
+    /// It runs in workgroups, each of which makes vertices and primitives.
+    Mesh,
     /// It runs for each pixel or sample that a primitive covers.
     Fragment,
 }
 
 impl ShaderStage {
     /// Every stage. Those of a pipeline are in the order in which they run.
-    pub const ALL: &[Self] = &[Self::Compute, Self::Vertex, Self::Fragment];
+    pub const ALL: &[Self] = &[
+        Self::Compute,
+        Self::Vertex,
+        Self::TessellationControl,
+        Self::TessellationEvaluation,
+        Self::Geometry,
+        Self::GeometryCopy,
+        Self::Task,
+        Self::Mesh,
+        Self::Fragment,
+    ];
 
-    /// As messages and JSON spell it.
+    /// As JSON spells it. Messages have a space in place of the underscore.
     pub fn name(self) -> &'static str {
         match self {
             Self::Compute => "compute",
             Self::Vertex => "vertex",
+            Self::TessellationControl => "tessellation_control",
+            Self::TessellationEvaluation => "tessellation_evaluation",
+            Self::Geometry => "geometry",
+            Self::GeometryCopy => "geometry_copy",
+            Self::Task => "task",
+            Self::Mesh => "mesh",
             Self::Fragment => "fragment",
         }
+    }
+
+    /// What the name of a GLSL file ends in, after its dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Compute => "comp",
+            Self::Vertex => "vert",
+            Self::TessellationControl => "tesc",
+            Self::TessellationEvaluation => "tese",
+            Self::Geometry => "geom",
+            Self::GeometryCopy => "copy",
+            Self::Task => "task",
+            Self::Mesh => "mesh",
+            Self::Fragment => "frag",
+        }
+    }
+
+    /// Whether the shader chooses a workgroup size, and has shared memory.
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh)
+    }
+
+    /// Refuses a list that is not that of a graphics pipeline. It must be sorted.
+    #[doc(hidden)]
+    pub fn check_pipeline(stages: &[Self]) -> Result<(), String> {
+        use ShaderStage::*;
+        let before_rasteriser = stages.strip_suffix(&[Fragment]).unwrap_or(stages);
+        let is_valid = match before_rasteriser {
+            [Mesh] | [Task, Mesh] => true,
+            [Vertex, rest @ ..] => {
+                let tessellation = [TessellationControl, TessellationEvaluation];
+                let rest = rest.strip_prefix(&tessellation).unwrap_or(rest);
+                matches!(rest, [] | [Geometry] | [Geometry, GeometryCopy])
+            }
+            _ => false,
+        };
+        if is_valid {
+            return Ok(());
+        }
+        let names: Vec<_> = stages.iter().map(Self::to_string).collect();
+        Err(format!(
+            "a pipeline has one vertex shader or one mesh shader, no stage twice, and both \
+             tessellation stages or neither, but these stages are [{}]",
+            names.join(", ")
+        ))
     }
 }
 
 impl fmt::Display for ShaderStage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        f.write_str(&self.name().replace('_', " "))
     }
 }
 
+/// By its name, or by its extension.
 impl FromStr for ShaderStage {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut stages = Self::ALL.iter().copied();
-        stages
-            .find(|stage| stage.name().eq_ignore_ascii_case(text))
-            .ok_or_else(|| format!("`{text}` is not `compute`, `vertex` or `fragment`"))
+        let word = text.to_ascii_lowercase().replace([' ', '-'], "_");
+        let stages = || Self::ALL.iter().copied();
+        let found = stages().find(|stage| stage.name() == word || stage.extension() == word);
+        found.ok_or_else(|| {
+            let written = stages().filter(|&stage| stage != Self::GeometryCopy);
+            let names: Vec<_> = written.map(Self::name).collect();
+            format!("`{text}` is not among the stages: {}", names.join(", "))
+        })
     }
 }
 
@@ -63,6 +142,18 @@ pub enum Stage {
     /// The legacy vertex stage, in which each wave is alone and each lane has a vertex. A vertex
     /// shader that is not lowered yet sees these facts on every chip.
     Vertex,
+    /// A group of whole patches. Each lane has up to one input vertex, and then up to one
+    /// invocation of the control shader.
+    Hull {
+        /// The most lanes of a group.
+        lanes: u32,
+    },
+    /// A group of the legacy geometry stage. Each lane has up to one input vertex, and then up to
+    /// one invocation of the geometry shader, which emits its vertices to memory.
+    Geometry {
+        /// The most lanes of a group.
+        lanes: u32,
+    },
     /// A group of the geometry stage. Each lane has up to one vertex and one primitive.
     Ngg {
         /// The most lanes of a group.
@@ -98,12 +189,12 @@ impl Stage {
         Self::Compute { workgroup_size }
     }
 
-    /// The stage that its shader was written for.
-    pub fn shader_stage(self) -> ShaderStage {
+    /// Whether two shaders can share its waves. The hardware then has s0 to s7 for its own
+    /// arguments, and leaves exec to the code.
+    pub fn is_merged(self) -> bool {
         match self {
-            Self::Compute { .. } => ShaderStage::Compute,
-            Self::Vertex | Self::Ngg { .. } => ShaderStage::Vertex,
-            Self::Fragment => ShaderStage::Fragment,
+            Self::Hull { .. } | Self::Geometry { .. } | Self::Ngg { .. } => true,
+            Self::Compute { .. } | Self::Vertex | Self::Fragment => false,
         }
     }
 
@@ -112,7 +203,7 @@ impl Stage {
     pub fn workgroup_size(self) -> [u32; 3] {
         match self {
             Self::Compute { workgroup_size } => workgroup_size,
-            Self::Ngg { lanes } => [lanes, 1, 1],
+            Self::Hull { lanes } | Self::Geometry { lanes } | Self::Ngg { lanes } => [lanes, 1, 1],
             // The invocations of these share nothing.
             Self::Vertex | Self::Fragment => [1; 3],
         }
@@ -135,7 +226,7 @@ impl Stage {
                 EntryExec::Full
             }
             Self::Compute { .. } | Self::Vertex => EntryExec::LowLanes,
-            Self::Ngg { .. } => EntryExec::Undefined,
+            Self::Hull { .. } | Self::Geometry { .. } | Self::Ngg { .. } => EntryExec::Undefined,
             Self::Fragment => EntryExec::CoveredPixels,
         }
     }
@@ -144,7 +235,7 @@ impl Stage {
     #[inline]
     pub fn waves_in_group(self, wave_size: u32) -> u32 {
         match self {
-            Self::Compute { .. } | Self::Ngg { .. } => {
+            Self::Compute { .. } | Self::Hull { .. } | Self::Geometry { .. } | Self::Ngg { .. } => {
                 self.invocations_in_group().div_ceil(wave_size).max(1)
             }
             Self::Vertex | Self::Fragment => 1,
@@ -155,7 +246,8 @@ impl Stage {
     #[inline]
     pub fn has_helper_lanes(self) -> bool {
         match self {
-            Self::Compute { .. } | Self::Vertex | Self::Ngg { .. } => false,
+            Self::Compute { .. } | Self::Vertex => false,
+            Self::Hull { .. } | Self::Geometry { .. } | Self::Ngg { .. } => false,
             Self::Fragment => true,
         }
     }
@@ -165,7 +257,8 @@ impl Stage {
     pub fn lanes_in_use(self, wave_size: u32) -> u32 {
         match self {
             Self::Compute { .. } => self.invocations_in_group().clamp(1, wave_size),
-            Self::Vertex | Self::Ngg { .. } | Self::Fragment => wave_size,
+            Self::Vertex | Self::Fragment => wave_size,
+            Self::Hull { .. } | Self::Geometry { .. } | Self::Ngg { .. } => wave_size,
         }
     }
 }

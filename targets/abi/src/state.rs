@@ -3,7 +3,7 @@
 //! AMD's chips have no unit that fetches vertices, and none that converts a fragment's colour for
 //! its attachment. The shaders do both, and so must know the formats.
 
-use crate::Robustness;
+use crate::{MAX_PATCH_POINTS, Robustness};
 
 /// The locations of a stage's inputs or outputs, and the bindings of vertex buffers.
 pub const MAX_LOCATIONS: u32 = 32;
@@ -12,7 +12,7 @@ pub const MAX_COLOR_TARGETS: usize = 8;
 /// The samples of a pixel.
 const MAX_SAMPLES: u32 = 8;
 
-/// What a vertex or a fragment shader must know of its pipeline. Start from the default, and set
+/// What a graphics shader must know of its pipeline. Start from the default, and set
 /// the fields that differ. A field that is `None` is taken from the shaders.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -47,6 +47,11 @@ pub struct GraphicsState {
     pub dual_source: Option<bool>,
     /// What becomes of a fragment input for which the vertex shader has no output.
     pub unmatched_inputs: UnmatchedInputs,
+    /// The vertices of a patch that a draw assembles, from 1 to 32. By default they are as many as
+    /// the control shader puts out.
+    pub patch_control_points: Option<u32>,
+    /// The corner of the tessellator's domain at which its coordinates are 0.
+    pub domain_origin: DomainOrigin,
 }
 
 impl GraphicsState {
@@ -65,6 +70,8 @@ impl GraphicsState {
             colors: None,
             dual_source: None,
             unmatched_inputs: UnmatchedInputs::Refused,
+            patch_control_points: None,
+            domain_origin: DomainOrigin::UpperLeft,
         }
     }
 
@@ -75,6 +82,13 @@ impl GraphicsState {
             return Err(format!(
                 "a pixel has 1, 2, 4 or 8 samples, not {}",
                 self.samples
+            ));
+        }
+        if let Some(points) = self.patch_control_points
+            && !(1..=MAX_PATCH_POINTS.into()).contains(&points)
+        {
+            return Err(format!(
+                "a patch has 1 to {MAX_PATCH_POINTS} control points, not {points}"
             ));
         }
         let colors = self.colors.as_deref().unwrap_or_default();
@@ -190,6 +204,16 @@ pub enum ProvokingVertex {
     First,
     /// OpenGL's default.
     Last,
+}
+
+/// The corner of the tessellator's domain at which its coordinates are 0. It decides what
+/// clockwise means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DomainOrigin {
+    /// Vulkan's default.
+    UpperLeft,
+    /// OpenGL's.
+    LowerLeft,
 }
 
 /// One colour attachment.

@@ -41,11 +41,7 @@ pub fn to_spirv_including(
 ) -> Result<Vec<u8>, Diagnostic> {
     let (tool, package, arguments) = match language {
         SourceLanguage::Glsl | SourceLanguage::GlslWithLines => {
-            let stage = match stage {
-                ShaderStage::Vertex => "vert",
-                ShaderStage::Fragment => "frag",
-                _ => "comp",
-            };
+            let stage = stage.extension();
             let mut arguments = ["-V", "--quiet", "-S", stage].map(String::from).to_vec();
             arguments.extend((language == SourceLanguage::GlslWithLines).then(|| "-g".to_owned()));
             arguments.extend(folder.map(|folder| format!("-I{}", folder.display())));

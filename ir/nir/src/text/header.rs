@@ -37,7 +37,7 @@ impl Header {
                 source: source as u32,
                 ..Info::graphics(stage)
             },
-            has_workgroup_size: stage != ShaderStage::Compute,
+            has_workgroup_size: !stage.has_workgroups(),
             ..Self::default()
         }
     }
@@ -105,7 +105,9 @@ impl Header {
                     .map_err(|cause| Diagnostic::at(at, cause))?;
             }
             b"push_size" => info.push_size = cursor.number()?,
-            b"workgroup_size" | b"workgroup-size" | b"local-size" if is_compute => {
+            b"workgroup_size" | b"workgroup-size" | b"local-size"
+                if info.shader_stage.has_workgroups() =>
+            {
                 for (axis, size) in info.workgroup_size.iter_mut().enumerate() {
                     if axis > 0 {
                         cursor.expect(b',')?;

@@ -105,10 +105,11 @@ fn function_name<'a>(cursor: &mut Cursor<'a>) -> &'a str {
 /// Reads from `shader:` to the brace that ends its last function.
 fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
     let start = cursor.at;
-    let stage_name = shown(stage(*cursor).unwrap_or_default());
-    let Ok(shader_stage) = stage_name.parse() else {
+    let stage_name = stage(*cursor).unwrap_or_default();
+    let Some(shader_stage) = graphics::modes::stage_named(stage_name) else {
         return Err(cursor.error(format!(
-            "only compute, vertex and fragment shaders are supported, and this is a {stage_name} shader"
+            "{} shaders are not supported, only compute shaders and the stages of a draw",
+            shown(stage_name)
         )));
     };
     cursor.skip_line();

@@ -48,7 +48,7 @@ fn print(shader: &Shader, marks: Marks, f: &mut Formatter<'_>) -> fmt::Result {
 }
 
 fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
-    let stage = info.shader_stage.name().to_ascii_uppercase();
+    let stage = graphics::modes::stage_word(info.shader_stage);
     writeln!(f, "shader: MESA_SHADER_{stage}")?;
     if let Some(target) = &info.target {
         writeln!(f, "target: {target}")?;
@@ -74,10 +74,11 @@ fn header(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     if let Some(name) = &info.name {
         writeln!(f, "name: {}", name.replace(char::is_control, " ").trim())?;
     }
-    if info.shader_stage == ShaderStage::Compute {
+    if info.shader_stage.has_workgroups() {
         let [x, y, z] = info.workgroup_size;
         writeln!(f, "workgroup_size: {x}, {y}, {z}")?;
-    } else {
+    }
+    if info.shader_stage != ShaderStage::Compute {
         graphics::header::print(info, f)?;
     }
     let mut groups = spelling::DERIVATIVE_GROUPS.iter();

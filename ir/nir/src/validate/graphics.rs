@@ -1,8 +1,9 @@
-//! The header of a vertex or a fragment shader, and the ops that only those stages have.
+//! The header of a graphics shader, and the ops that only those stages have.
 
 use super::types::{Checked, require};
 use crate::*;
 use shc_abi::{Interface, MAX_LOCATIONS, MAX_PARAMETERS, ShaderStage, Varying};
+use shc_abi::{MAX_EMITTED_VERTICES, MAX_GEOMETRY_INVOCATIONS, MAX_PATCH_POINTS};
 
 pub fn header(info: &Info) -> Checked {
     let stage = info.shader_stage;
@@ -14,9 +15,11 @@ pub fn header(info: &Info) -> Checked {
         return Ok(());
     }
     require!(
-        info.workgroup_size == [1; 3] && info.derivative_group.is_none(),
+        stage.has_workgroups()
+            || (info.workgroup_size == [1; 3] && info.derivative_group.is_none()),
         "a {stage} shader has no workgroups"
     );
+    modes(info)?;
     require!(
         info.clip_distances.saturating_add(info.cull_distances) <= MAX_DISTANCES,
         "there are at most {MAX_DISTANCES} clip and cull distances"
@@ -34,23 +37,65 @@ pub fn header(info: &Info) -> Checked {
     Ok(())
 }
 
+fn modes(info: &Info) -> Checked {
+    use ShaderStage::*;
+    let stage = info.shader_stage;
+    if let Some(first) = info.merged_with {
+        require!(
+            matches!(
+                (first, stage),
+                (Vertex, TessellationControl) | (Vertex | TessellationEvaluation, Geometry)
+            ),
+            "a {stage} shader cannot be merged with a {first} shader"
+        );
+    }
+    let points = info.tessellation.output_points.unwrap_or(1);
+    require!(
+        (1..=MAX_PATCH_POINTS).contains(&points),
+        "a patch has 1 to {MAX_PATCH_POINTS} points, not {points}"
+    );
+    let geometry = info.geometry;
+    require!(
+        geometry.max_vertices <= MAX_EMITTED_VERTICES,
+        "a geometry shader emits at most {MAX_EMITTED_VERTICES} vertices, not {}",
+        geometry.max_vertices
+    );
+    require!(
+        (1..=MAX_GEOMETRY_INVOCATIONS).contains(&geometry.invocations),
+        "a geometry shader has 1 to {MAX_GEOMETRY_INVOCATIONS} invocations, not {}",
+        geometry.invocations
+    );
+    Ok(())
+}
+
+/// The mark of the ops that a stage has.
+fn own_ops(stage: ShaderStage) -> Properties {
+    match stage {
+        ShaderStage::Vertex | ShaderStage::GeometryCopy => Properties::OF_VERTICES,
+        ShaderStage::TessellationControl => Properties::OF_CONTROL,
+        ShaderStage::TessellationEvaluation => Properties::OF_EVALUATION,
+        ShaderStage::Geometry => Properties::OF_GEOMETRY,
+        ShaderStage::Task => Properties::OF_TASKS | Properties::OF_WORKGROUPS,
+        ShaderStage::Mesh => Properties::OF_MESHES | Properties::OF_WORKGROUPS,
+        ShaderStage::Fragment => Properties::OF_FRAGMENTS,
+        _ => Properties::OF_WORKGROUPS,
+    }
+}
+
 /// Whether the shader's stage has this op.
 #[inline]
 pub fn stage_has(info: &Info, op: Op) -> Checked {
     let stage = info.shader_stage;
-    let own = match stage {
-        ShaderStage::Vertex => Properties::OF_VERTICES,
-        ShaderStage::Fragment => Properties::OF_FRAGMENTS,
-        _ => Properties::OF_WORKGROUPS,
-    };
+    let own = own_ops(stage) | info.merged_with.map_or(Properties::empty(), own_ops);
     let is_foreign = op.is(Properties::GRAPHICS | Properties::OF_WORKGROUPS) && !op.is(own);
-    let lacks_quads = op.takes_derivatives() && stage == ShaderStage::Vertex;
+    let lacks_quads =
+        op.takes_derivatives() && stage != ShaderStage::Fragment && !stage.has_workgroups();
     require!(
         !is_foreign && !lacks_quads,
         "a {stage} shader has no such op"
     );
     require!(
-        !op.takes_derivatives() || stage != ShaderStage::Compute || info.derivative_group.is_some(),
+        !op.takes_derivatives() || !stage.has_workgroups() || info.derivative_group.is_some(),
         "the shader has no `derivative_group:`"
     );
     Ok(())
@@ -63,8 +108,9 @@ pub fn attributes(info: &Info, op: Op, attrs: Attrs, data: Type) -> Checked {
         Attrs::Export(export) => {
             let has_target = match info.shader_stage {
                 _ if op == Op::ExportDualSrcBlendAmd => export.target == Export::DUAL_SOURCE,
-                ShaderStage::Vertex => matches!(export.target, 12..=15 | 20 | 32..=63),
-                _ => matches!(export.target, 0..=9 | 21 | 22),
+                ShaderStage::Fragment => matches!(export.target, 0..=9 | 21 | 22),
+                ShaderStage::TessellationControl | ShaderStage::Task => false,
+                _ => matches!(export.target, 12..=15 | 20 | 32..=63),
             };
             require!(
                 has_target,
@@ -97,27 +143,43 @@ pub fn attributes(info: &Info, op: Op, attrs: Attrs, data: Type) -> Checked {
     Ok(())
 }
 
+/// Whether the op can name the location in this stage.
+fn has_location(info: &Info, op: Op, location: Location) -> bool {
+    use Location::*;
+    use ShaderStage::{Fragment, Geometry, Task, TessellationControl, Vertex};
+    use shc_abi::Varying::{Distances, Layer, PointCoord, PrimitiveId, Unknown, Viewport};
+    let stage = info.shader_stage;
+    let is_of_vertex = matches!(
+        location,
+        Position | PointSize | Varying(shc_abi::Varying::Location(_) | Distances(_))
+    );
+    match op {
+        Op::LoadPatchInput | Op::LoadPatchOutput | Op::StorePatchOutput => location.is_of_patch(),
+        _ if op.indexes_location() => is_of_vertex || matches!(location, CullDistances(_)),
+        Op::StoreOutput => match location {
+            Color(_) | SecondColor | Depth | Stencil | SampleMask => stage == Fragment,
+            _ if matches!(stage, Fragment | TessellationControl | Task) => false,
+            Varying(PrimitiveId) => stage >= Geometry,
+            Varying(PointCoord | Unknown) => false,
+            Varying(Layer | Viewport) => true,
+            _ => is_of_vertex,
+        },
+        _ => match location {
+            Attribute(_) => info.merged_with.unwrap_or(stage) == Vertex,
+            Varying(_) => stage == Fragment,
+            _ => false,
+        },
+    }
+}
+
 fn access(info: &Info, op: Op, io: Io, data: Type) -> Checked {
-    use Location::{
-        Attribute, Color, Depth, PointSize, Position, SampleMask, SecondColor, Stencil,
-    };
+    use Location::{Attribute, Color, Patch, SecondColor};
     let stage = info.shader_stage;
     let location = io.location;
-    let is_output = op == Op::StoreOutput;
-    let exists = match location {
-        Attribute(_) => stage == ShaderStage::Vertex && !is_output,
-        Position | PointSize => stage == ShaderStage::Vertex && is_output,
-        Location::Varying(Varying::PointCoord | Varying::PrimitiveId | Varying::Unknown) => {
-            stage == ShaderStage::Fragment && !is_output
-        }
-        Location::Varying(_) => (stage == ShaderStage::Vertex) == is_output,
-        Color(_) | SecondColor | Depth | Stencil | SampleMask => {
-            stage == ShaderStage::Fragment && is_output
-        }
-    };
-    let is_varying = matches!(location, Location::Varying(_));
+    let is_output = op.is(Properties::EFFECT);
+    let is_varying = matches!(location, Location::Varying(_) | Patch(_));
     require!(
-        exists && (is_output || is_varying == (stage == ShaderStage::Fragment)),
+        has_location(info, op, location),
         "a {stage} shader has no {} {location}",
         if is_output { "output" } else { "input" }
     );
@@ -126,9 +188,19 @@ fn access(info: &Info, op: Op, io: Io, data: Type) -> Checked {
         "{location} has no component {}",
         io.component
     );
+    let last = io
+        .reach
+        .checked_sub(1)
+        .and_then(|last| io.after(last.into()));
+    require!(
+        last.is_some_and(|last| last.component < last.location.components())
+            && (io.reach == 1 || op.indexes_location()),
+        "it cannot reach {} components from {location}",
+        io.reach
+    );
     let is_users = matches!(
         location,
-        Attribute(_) | Color(_) | SecondColor | Location::Varying(Varying::Location(_))
+        Attribute(_) | Color(_) | SecondColor | Patch(_) | Location::Varying(Varying::Location(_))
     );
     require!(
         data.bits == 32 || (data.bits == 16 && is_users),
@@ -143,7 +215,9 @@ fn access(info: &Info, op: Op, io: Io, data: Type) -> Checked {
         usize::from(io.base) < MAX_PARAMETERS || is_output || !is_varying,
         "there are {MAX_PARAMETERS} attributes"
     );
-    if let Location::Varying(Varying::Distances(vector)) = location {
+    if let Location::Varying(Varying::Distances(vector)) = location
+        && !op.indexes_location()
+    {
         let distances = info.clip_distances + info.cull_distances;
         require!(
             info.args.is_some() || info.is_from_driver || 4 * vector + io.component < distances,
@@ -155,6 +229,9 @@ fn access(info: &Info, op: Op, io: Io, data: Type) -> Checked {
 
 /// Linking and lowering take an output's value from its store, so that must always run.
 pub fn check_stores(shader: &Shader) -> Result<(), shc_support::Diagnostic> {
+    if shader.info.shader_stage == ShaderStage::Geometry {
+        return Ok(());
+    }
     let nested = |function: &Function, is_entry: bool| {
         let blocks = function.blocks.enumerated();
         let blocks = blocks.filter(|(_, block)| !is_entry || block.parent.is_some());

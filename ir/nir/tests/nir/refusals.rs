@@ -144,8 +144,8 @@ fn what_is_unsupported_is_named() {
         assert_refused(&shader(1, body), cause);
     }
     assert_refused(
-        "log\n»shader: MESA_SHADER_GEOMETRY\n",
-        "this is a geometry shader",
+        "log\n»shader: MESA_SHADER_RAYGEN\n",
+        "raygen shaders are not supported",
     );
 }
 

@@ -299,11 +299,19 @@ impl Translator {
 
 /// The op that gives a built-in as it is.
 fn op_of(built_in: BuiltIn, stage: ShaderStage) -> Option<Op> {
-    use ShaderStage::{Fragment, Vertex};
+    use ShaderStage::*;
     Some(match (built_in, stage) {
         (BuiltIn::BaseVertex, Vertex) => Op::LoadFirstVertex,
         (BuiltIn::BaseInstance, Vertex) => Op::LoadBaseInstance,
         (BuiltIn::DrawIndex, Vertex) => Op::LoadDrawId,
+        (BuiltIn::InvocationId, TessellationControl | Geometry) => Op::LoadInvocationId,
+        (BuiltIn::PrimitiveId, TessellationControl | TessellationEvaluation | Geometry) => {
+            Op::LoadPrimitiveId
+        }
+        (BuiltIn::PatchVertices, TessellationControl | TessellationEvaluation) => {
+            Op::LoadPatchVerticesIn
+        }
+        (BuiltIn::TessCoord, TessellationEvaluation) => Op::LoadTessCoord,
         (BuiltIn::ViewIndex, _) => Op::LoadViewIndex,
         (BuiltIn::FragCoord, Fragment) => Op::LoadFragCoord,
         (BuiltIn::FrontFacing, Fragment) => Op::LoadFrontFace,

@@ -30,7 +30,10 @@ impl Invariance {
                 self.work_list.push(condition);
             }
         }
-        let writes = |&value: &Value| function[value].op.is(Properties::WRITES);
+        let writes = |&value: &Value| {
+            let op = function[value].op;
+            op.is(Properties::WRITES) || (op.indexes_location() && op.is(Properties::EFFECT))
+        };
         self.work_list.extend(function.values().filter(writes));
 
         self.is_required.refill(function.insts.len(), false);

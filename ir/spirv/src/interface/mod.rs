@@ -1,18 +1,23 @@
-//! The input and output variables of a vertex or a fragment shader.
+//! The input and output variables of a graphics shader.
 //!
 //! Each variable that the entry point lists is laid out once, as a [`Slot`] for each of its
 //! scalars. An input is loaded where it is used. An output is a variable of the invocation like any
-//! other, and is stored when the entry point ends.
+//! other, and is stored when the entry point ends, or when a vertex is emitted.
+//! `indexed.rs` has the variables that belong to more than one invocation.
 
+mod emitted;
+mod indexed;
 mod inputs;
 mod invariance;
 mod outputs;
 
+pub use indexed::IndexedPointer;
 pub use inputs::InputPointer;
 
 use crate::binary::{self, Inst, Result, ensure, enumerant, refuse};
 use crate::decorations::{Decorated, Number, Qualifiers};
 use crate::ids::Facts;
+use crate::pointers::Space;
 use crate::translator::Translator;
 use crate::types::{Class, Form, TypeId};
 use shc_abi::{MAX_COLOR_TARGETS, MAX_LOCATIONS, ShaderStage, Varying};
@@ -47,7 +52,18 @@ enum Place {
 struct Variable {
     id: u32,
     class: StorageClass,
+    owner: Owner,
+    /// Those of one vertex, if each has its own.
     slots: List,
+}
+
+/// What has the values of a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    Invocation,
+    /// The variable is an array, with an element for each vertex.
+    EachVertex,
+    Patch,
 }
 
 #[derive(Default)]
@@ -57,6 +73,8 @@ pub struct Interface {
     slots: Pool<Slot>,
     /// Scratch: the parts of a variable that are still to be laid out.
     parts: Vec<Part>,
+    /// Each output that invocations share, with the constant that it starts as.
+    pub initializers: Vec<(u32, u32)>,
     invariance: invariance::Invariance,
 }
 
@@ -88,6 +106,7 @@ impl Part {
 struct Whole {
     id: u32,
     class: StorageClass,
+    owner: Owner,
     is_second_color: bool,
     vertex: u8,
 }
@@ -96,13 +115,17 @@ impl Interface {
     pub fn clear(&mut self) {
         self.variables.clear();
         self.slots.clear();
+        self.initializers.clear();
         self.invariance.clear();
     }
 
-    /// The place of a variable among those that the entry point lists.
-    pub fn find(&self, id: u32) -> Result<u32> {
+    /// What a pointer to a variable leads into. The entry point must list it.
+    pub fn space_of(&self, id: u32) -> Result<Space> {
         match self.variables.binary_search_by_key(&id, |known| known.id) {
-            Ok(index) => Ok(index as u32),
+            Ok(index) => Ok(match self.variables[index].owner {
+                Owner::Invocation => Space::Input(InputPointer::new(index as u32)),
+                _ => Space::Indexed(IndexedPointer::new(index as u32)),
+            }),
             Err(_) => refuse!("%{id} is used, but is not in the entry point's interface"),
         }
     }
@@ -123,15 +146,19 @@ impl Translator {
                 self.types[entry.ty].form
                 && entry.root == id
             {
-                let slots = List::default();
-                self.interface.variables.push(Variable { id, class, slots });
+                self.interface.variables.push(Variable {
+                    id,
+                    class,
+                    owner: self.owner_of(id, class),
+                    slots: List::default(),
+                });
             }
         }
         self.interface.variables.sort_by_key(|known| known.id);
         self.interface.variables.dedup_by_key(|known| known.id);
         for index in 0..self.interface.variables.len() {
-            let Variable { id, class, .. } = self.interface.variables[index];
-            self.interface.variables[index].slots = self.lay_out(id, class)?;
+            let variable @ Variable { id, class, .. } = self.interface.variables[index];
+            self.interface.variables[index].slots = self.lay_out(variable)?;
             // An output may have an initializer, and no other use.
             if class == StorageClass::Output {
                 self.ids.entry(id)?.facts |= Facts::USED;
@@ -152,16 +179,29 @@ impl Translator {
         Ok(())
     }
 
-    fn lay_out(&mut self, id: u32, class: StorageClass) -> Result<List> {
+    fn lay_out(&mut self, variable: Variable) -> Result<List> {
+        let Variable {
+            id, class, owner, ..
+        } = variable;
         let decorated = self.decorated(id);
         let mut ty = self.types[self.ids.get(id).ty].element;
+        if owner == Owner::EachVertex {
+            ensure!(
+                self.types[ty].form == Form::Array,
+                "%{id} must be an array, with an element for each vertex"
+            );
+            ty = self.types[ty].element;
+        }
         let scalars = self.types.value_size(ty)?;
         ensure!(
             scalars <= MAX_SLOTS,
             "%{id} needs more than the limit of {MAX_LOCATIONS} locations"
         );
         let mut vertices = 1;
-        if self.is_per_vertex(ty, decorated) {
+        if self
+            .qualifiers_of(ty, decorated)
+            .contains(Qualifiers::PER_VERTEX)
+        {
             let array = self.types[ty];
             ensure!(
                 array.form == Form::Array && array.length <= MAX_VERTICES,
@@ -175,6 +215,7 @@ impl Translator {
             let whole = Whole {
                 id,
                 class,
+                owner,
                 is_second_color: decorated.number(Number::Index).unwrap_or(0) != 0,
                 vertex,
             };
@@ -184,14 +225,14 @@ impl Translator {
         Ok(slots)
     }
 
-    /// The decoration stands on the variable, or on the members of its block.
-    fn is_per_vertex(&self, ty: TypeId, decorated: Decorated) -> bool {
+    /// One that holds for a whole variable stands on it, or on the members of its block.
+    fn qualifiers_of(&self, ty: TypeId, decorated: Decorated) -> Qualifiers {
         let block = &self.types[self.types.innermost(ty).0];
         let of_member = match block.form {
             Form::Struct => self.decorations.of_member(block.id, 0).qualifiers,
             _ => Qualifiers::empty(),
         };
-        (decorated.qualifiers | of_member).contains(Qualifiers::PER_VERTEX)
+        decorated.qualifiers | of_member
     }
 
     fn lay_out_parts(&mut self, whole: Whole, outermost: Part, slots: &mut List) -> Result {
@@ -309,6 +350,7 @@ impl Translator {
             (ShaderStage::Fragment, StorageClass::Output) => {
                 (Location::Color(narrow), MAX_COLOR_TARGETS as u32)
             }
+            _ if whole.owner == Owner::Patch => (Location::Patch(narrow), MAX_LOCATIONS),
             _ => (Location::Varying(Varying::Location(narrow)), MAX_LOCATIONS),
         };
         ensure!(

@@ -1,4 +1,5 @@
-//! The stores of a graphics stage's outputs, which end its entry point.
+//! The stores of a graphics stage's outputs, which end its entry point or come before each
+//! vertex that it emits.
 
 use super::{Place, Slot, next_component};
 use crate::binary::{Result, ensure, refuse};
@@ -9,12 +10,18 @@ use shc_nir::{Attrs, Flags, Io, Location, Op, TexelKind, Type, Value};
 use spirv::{BuiltIn, StorageClass};
 
 impl Translator {
-    /// Stores each scalar of the output variables that some path has given a value.
+    /// Ends the entry point.
     pub fn store_outputs(&mut self) -> Result {
-        if self.interface.variables.is_empty() || !self.nir.is_reachable() {
+        let has_stored = self.shares_outputs() || self.info.shader_stage == ShaderStage::Geometry;
+        if has_stored || self.interface.variables.is_empty() || !self.nir.is_reachable() {
             return Ok(());
         }
         self.move_to(self.entry.at);
+        self.store_output_variables()
+    }
+
+    /// Stores each scalar of the output variables that some path has given a value.
+    pub fn store_output_variables(&mut self) -> Result {
         self.nir.flags = Flags::empty();
         let mut written = Vec::new();
         for index in 0..self.interface.variables.len() {
@@ -29,7 +36,9 @@ impl Translator {
         }
         // The cull distances follow the clip distances, so those must all be counted first.
         for &(slot, _) in &written {
-            if let Place::BuiltIn(built_in, index) = slot.place {
+            if let Place::BuiltIn(built_in, index) = slot.place
+                && self.info.shader_stage != ShaderStage::Geometry
+            {
                 self.count_distance(built_in, index)?;
             }
         }
@@ -74,17 +83,26 @@ impl Translator {
     }
 
     fn built_in_output(&self, built_in: BuiltIn, index: u32) -> Result<Io> {
-        use ShaderStage::{Fragment, Vertex};
+        use ShaderStage::{Fragment, Geometry, TessellationEvaluation as Evaluation, Vertex};
         use TexelKind::{Float, Int};
         let stage = self.info.shader_stage;
         let (location, kind) = match (built_in, stage) {
-            (BuiltIn::Position, Vertex) => (Location::Position, Float),
-            (BuiltIn::PointSize, Vertex) => (Location::PointSize, Float),
-            (BuiltIn::ClipDistance | BuiltIn::CullDistance, Vertex) => {
+            (BuiltIn::Position, Vertex | Evaluation | Geometry) => (Location::Position, Float),
+            (BuiltIn::PointSize, Vertex | Evaluation | Geometry) => (Location::PointSize, Float),
+            (BuiltIn::ClipDistance | BuiltIn::CullDistance, Vertex | Evaluation) => {
                 return Ok(self.distance(built_in, index));
             }
-            (BuiltIn::Layer, Vertex) => (Location::Varying(Varying::Layer), Int),
-            (BuiltIn::ViewportIndex, Vertex) => (Location::Varying(Varying::Viewport), Int),
+            // `emitted.rs` puts them into one array, once it is known which are written.
+            (BuiltIn::ClipDistance | BuiltIn::CullDistance, Geometry) => {
+                return super::indexed::built_in_component(built_in, index);
+            }
+            (BuiltIn::Layer, Vertex | Evaluation | Geometry) => {
+                (Location::Varying(Varying::Layer), Int)
+            }
+            (BuiltIn::ViewportIndex, Vertex | Evaluation | Geometry) => {
+                (Location::Varying(Varying::Viewport), Int)
+            }
+            (BuiltIn::PrimitiveId, Geometry) => (Location::Varying(Varying::PrimitiveId), Int),
             (BuiltIn::FragDepth, Fragment) => (Location::Depth, Float),
             (BuiltIn::FragStencilRefEXT, Fragment) => (Location::Stencil, Int),
             (BuiltIn::SampleMask, Fragment) => (Location::SampleMask, Int),

@@ -43,9 +43,9 @@ fn every_truncation() {
 fn entry_points_that_cannot_run() {
     let text = Kernel::PLAIN.text();
     refused_at(
-        &text.replace("GLCompute", "Geometry"),
+        &text.replace("GLCompute", "RayGenerationKHR"),
         Op::EntryPoint,
-        "`main` is a Geometry shader",
+        "`main` is a RayGeneration",
     );
     refused_at(
         &text.replace("OpEntryPoint", "; "),

@@ -130,15 +130,9 @@ fn stored(inst: &Inst) -> Option<Io> {
 }
 
 fn drop_stores(function: &mut Function, is_dropped: impl Fn(Location) -> bool) {
-    for block in function.blocks.ids() {
-        let stays =
-            |value: &Value| !stored(&function[*value]).is_some_and(|io| is_dropped(io.location));
-        let insts = function.block_insts(block);
-        if !insts.iter().all(stays) {
-            let kept: Vec<_> = insts.iter().copied().filter(stays).collect();
-            function.blocks[block].insts = function.order.add(kept);
-        }
-    }
+    function.drop_effects(|function, value| {
+        stored(&function[value]).is_some_and(|io| is_dropped(io.location))
+    });
 }
 
 /// The sweep that puts constants in the place of the inputs that hold them.

@@ -11,31 +11,51 @@ pub fn fixed_register(config: Config, stage: Stage, kind: ArgKind) -> Option<u8>
     let generation = config.info().generation;
     Some(match stage {
         Stage::Vertex => match (kind, generation) {
-            (VertexId, _) => 0,
-            (InstanceId, Gfx9) => 1,
-            (PrimitiveId, _) => 2,
-            (InstanceId, _) => 3,
+            (VertexId | TessU, _) => 0,
+            (InstanceId, Gfx9) | (TessV, _) => 1,
+            (PrimitiveId | TessRelativePatchId, _) => 2,
+            (InstanceId | TessPatchId, _) => 3,
             _ => return None,
         },
-        Stage::Ngg { .. } => match (kind, generation) {
+        Stage::Hull { .. } => match (kind, generation) {
             (Rings, _) => 0,
-            (GroupInfo, _) => 2,
+            (OffchipOffset, _) => 2,
+            (WaveInfo, _) => 3,
+            (FactorOffset, _) => 4,
+            (ScratchOffset, Gfx9 | Gfx10) | (WaveId, Gfx11 | Gfx12) => 5,
+
+            (PatchId, _) => 0,
+            (RelativeIds, _) => 1,
+            (VertexId, _) => 2,
+            (RelativeVertexId, Gfx9 | Gfx10) | (InstanceId, Gfx12) => 3,
+            (InstanceId, Gfx9) => 4,
+            (InstanceId, _) => 5,
+            _ => return None,
+        },
+        Stage::Geometry { .. } | Stage::Ngg { .. } => match (kind, generation) {
+            (Rings, _) => 0,
+            (GroupInfo, _) if matches!(stage, Stage::Ngg { .. }) => 2,
+            (OutputRingOffset, _) if matches!(stage, Stage::Geometry { .. }) => 2,
             (WaveInfo, _) => 3,
             (OffchipOffset, _) => 4,
-            (ScratchOffset, Gfx10) | (AttributeOffset, Gfx11 | Gfx12) => 5,
+            (ScratchOffset, Gfx9 | Gfx10) | (AttributeOffset, Gfx11 | Gfx12) => 5,
 
             (GsVertices(0), _) => 0,
             (GsPrimitiveId, Gfx12) => 1,
             (GsVertices(1), Gfx12) => 2,
-            (VertexId, Gfx12) => 3,
-            (InstanceId, Gfx12) => 4,
+            (VertexId | TessU, Gfx12) => 3,
+            (InstanceId | TessV, Gfx12) => 4,
+            (TessRelativePatchId, Gfx12) => 5,
+            (TessPatchId, Gfx12) => 6,
             (_, Gfx12) => return None,
             (GsVertices(1), _) => 1,
             (GsPrimitiveId, _) => 2,
             (GsInvocationId, _) => 3,
             (GsVertices(2), _) => 4,
-            (VertexId, _) => 5,
-            (InstanceId, _) => 8,
+            (VertexId | TessU, _) => 5,
+            (InstanceId, Gfx9) | (TessV, _) => 6,
+            (PrimitiveId, Gfx9) | (TessRelativePatchId, _) => 7,
+            (InstanceId | TessPatchId, _) => 8,
             _ => return None,
         },
         Stage::Compute { .. } | Stage::Fragment => return None,
@@ -46,14 +66,20 @@ pub fn fixed_register(config: Config, stage: Stage, kind: ArgKind) -> Option<u8>
 /// enabled, but always writes `prim_mask`.
 fn after_user_sgprs(stage: Stage) -> &'static [ArgKind] {
     match stage {
-        Stage::Vertex => &[ArgKind::ScratchOffset],
+        Stage::Vertex => &[ArgKind::OffchipOffset, ArgKind::ScratchOffset],
         Stage::Fragment => &[
             ArgKind::PrimMask,
             ArgKind::ProvokingVertex,
             ArgKind::ScratchOffset,
         ],
-        Stage::Compute { .. } | Stage::Ngg { .. } => &[],
+        _ => &[],
     }
+}
+
+/// The SGPRs that stand before one of those and hold nothing. The legacy vertex stage has a word
+/// for transform feedback whenever it has `offchip_offset`.
+fn gap_before(kind: ArgKind) -> u8 {
+    u8::from(kind == ArgKind::OffchipOffset)
 }
 
 pub(super) fn first_user_sgpr(stage: Stage) -> u8 {
@@ -64,7 +90,8 @@ pub(super) fn first_user_sgpr(stage: Stage) -> u8 {
 /// that hold nothing.
 pub(super) fn user_sgprs(stage: Stage, args: &[Arg]) -> u8 {
     let follows = |arg: &&Arg| after_user_sgprs(stage).contains(&arg.kind);
-    let first_following = args.iter().filter(follows).map(|arg| arg.register).min();
+    let start = |arg: &Arg| arg.register.saturating_sub(gap_before(arg.kind));
+    let first_following = args.iter().filter(follows).map(start).min();
     let user_ends = args
         .iter()
         .filter(|arg| arg.kind.is_user())
@@ -73,12 +100,12 @@ pub(super) fn user_sgprs(stage: Stage, args: &[Arg]) -> u8 {
     end.saturating_sub(first_user_sgpr(stage))
 }
 
-/// Whether some setting of the registers makes the chip put each argument of a vertex or a fragment
-/// shader where `args` has it. The error is why not.
+/// Whether some setting of the registers makes the chip put each argument of a graphics stage
+/// where `args` has it. The error is why not.
 pub fn check_graphics_args(config: Config, stage: Stage, args: &[Arg]) -> Result<(), String> {
     let chip = config.info();
     let has_stage = match stage {
-        Stage::Vertex => chip.generation <= Generation::Gfx10,
+        Stage::Vertex | Stage::Geometry { .. } => chip.generation <= Generation::Gfx10,
         Stage::Ngg { .. } => chip.generation >= Generation::Gfx10,
         _ => true,
     };
@@ -105,7 +132,8 @@ pub fn check_graphics_args(config: Config, stage: Stage, args: &[Arg]) -> Result
                     .take_while(|&&other| other != kind);
                 let written =
                     before.filter(|&&other| other == ArgKind::PrimMask || has(args, other));
-                end_of_users + written.count() as u8
+                let taken = written.map(|&other| gap_before(other) + 1);
+                end_of_users + taken.sum::<u8>() + gap_before(kind)
             }
             (kind, _) => return Err(format!("this stage has no `{kind}`")),
         };

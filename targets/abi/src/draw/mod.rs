@@ -48,7 +48,7 @@ impl GraphicsShader<'_> {
         match self.interface {
             Interface::Vertex(vertex) => vertex::write(self, vertex, &mut writes),
             Interface::Fragment(fragment) => fragment::write(self, fragment, &mut writes),
-            Interface::None => {}
+            Interface::None | Interface::Control(_) | Interface::Geometry(_) => {}
         }
         writes.list
     }

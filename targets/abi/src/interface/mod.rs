@@ -3,7 +3,11 @@
 //! Lowering decides these facts, and they travel with the shader to its binary, where they become
 //! register values. Its arguments say the rest.
 
+mod merged;
+mod merged_text;
 mod text;
+
+pub use merged::*;
 
 use crate::{MAX_COLOR_TARGETS, ShaderStage, Stage, Varying, VaryingSet};
 
@@ -19,8 +23,12 @@ pub enum Interface {
     /// That of a compute shader, or of a shader that is not lowered yet.
     #[default]
     None,
-    /// That of a vertex shader.
+    /// That of the stage that exports vertices, whichever shader makes them.
     Vertex(VertexInterface),
+    /// That of the hull stage.
+    Control(ControlInterface),
+    /// That of the legacy geometry stage, which a copy shader follows.
+    Geometry(GeometryInterface),
     /// That of a fragment shader.
     Fragment(FragmentInterface),
 }
@@ -35,20 +43,33 @@ impl Interface {
             Self::Vertex(_) => Some(Stage::Ngg {
                 lanes: NGG_GROUP_LANES,
             }),
+            Self::Control(control) => Some(Stage::Hull {
+                lanes: control.lanes(),
+            }),
+            Self::Geometry(geometry) => Some(Stage::Geometry {
+                lanes: geometry.legacy_lanes(),
+            }),
             Self::Fragment(_) => Some(Stage::Fragment),
         }
     }
 
-    /// The stage that a lowered shader was written for.
+    /// The stage that a lowered shader was written for; of two that are merged, the later.
     pub fn shader_stage(&self) -> ShaderStage {
         match self {
             Self::None => ShaderStage::Compute,
-            Self::Vertex(_) => ShaderStage::Vertex,
+            Self::Vertex(vertex) => match vertex.producer {
+                Producer::Vertex => ShaderStage::Vertex,
+                Producer::Evaluation(_) => ShaderStage::TessellationEvaluation,
+                Producer::Geometry(_) => ShaderStage::Geometry,
+                Producer::Copy => ShaderStage::GeometryCopy,
+            },
+            Self::Control(_) => ShaderStage::TessellationControl,
+            Self::Geometry(_) => ShaderStage::Geometry,
             Self::Fragment(_) => ShaderStage::Fragment,
         }
     }
 
-    /// That of a vertex shader, if it is one.
+    /// That of the stage that exports vertices, if it is one.
     pub fn vertex(&self) -> Option<&VertexInterface> {
         match self {
             Self::Vertex(vertex) => Some(vertex),
@@ -65,9 +86,11 @@ impl Interface {
     }
 }
 
-/// How a vertex shader is started, and what it exports.
+/// How the last stage before the rasteriser is started, and what it exports.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VertexInterface {
+    /// The shader that makes the vertices.
+    pub producer: Producer,
     /// The hardware stage, and its mode.
     pub launch: VertexLaunch,
     /// What each parameter holds, in order.

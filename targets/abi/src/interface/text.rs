@@ -12,7 +12,7 @@ use bitflags::Flags;
 use std::fmt;
 use std::str::FromStr;
 
-type Names<T> = &'static [(T, &'static str)];
+pub(super) type Names<T> = &'static [(T, &'static str)];
 
 const LAUNCHES: Names<VertexLaunch> = &[
     (VertexLaunch::Legacy, "legacy"),
@@ -40,12 +40,12 @@ const FORMATS: Names<ExportFormat> = &[
     (ExportFormat::Rgba32, "rgba32"),
 ];
 
-fn name<T: PartialEq>(names: Names<T>, value: T) -> &'static str {
+pub(super) fn name<T: PartialEq>(names: Names<T>, value: T) -> &'static str {
     let row = names.iter().find(|row| row.0 == value);
     row.expect("every value has a name").1
 }
 
-fn named<T: Copy>(names: Names<T>, word: &str) -> Result<T, String> {
+pub(super) fn named<T: Copy>(names: Names<T>, word: &str) -> Result<T, String> {
     let row = names.iter().find(|row| row.1 == word);
     row.map(|row| row.0).ok_or_else(|| {
         let known: Vec<_> = names.iter().map(|row| row.1).collect();
@@ -92,7 +92,7 @@ fn list<T>(
     text.split(',').map(item).collect()
 }
 
-fn mask<T: TryFrom<u32>>(text: &str) -> Result<T, String> {
+pub(super) fn mask<T: TryFrom<u32>>(text: &str) -> Result<T, String> {
     let bits = u32::from_str_radix(text, 16).ok();
     bits.and_then(|bits| bits.try_into().ok()).ok_or_else(|| {
         format!(
@@ -131,7 +131,13 @@ impl FromStr for FragmentInput {
 
 impl VertexInterface {
     fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "vertex launch={}", name(LAUNCHES, self.launch))?;
+        match self.producer {
+            Producer::Vertex => f.write_str("vertex")?,
+            Producer::Evaluation(modes) => f.write_str("evaluation").and(modes.write(f))?,
+            Producer::Geometry(geometry) => f.write_str("geometry").and(geometry.write(f))?,
+            Producer::Copy => f.write_str("copy")?,
+        }
+        write!(f, " launch={}", name(LAUNCHES, self.launch))?;
         write_list(f, "parameters", &self.parameters)?;
         write_list(f, "unwritten", self.unwritten.iter())?;
         write_list(f, "built_ins", flag_names(self.built_ins))?;
@@ -150,7 +156,13 @@ impl VertexInterface {
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let is_of_producer = match &mut self.producer {
+            Producer::Evaluation(modes) => modes.set(key, value)?,
+            Producer::Geometry(geometry) => geometry.set(key, value)?,
+            Producer::Vertex | Producer::Copy => false,
+        };
         match key {
+            _ if is_of_producer => {}
             "launch" => self.launch = named(LAUNCHES, value)?,
             "parameters" => self.parameters = list(value, MAX_PARAMETERS, str::parse)?,
             "of_primitives" => {
@@ -200,6 +212,8 @@ impl fmt::Display for Interface {
         match self {
             Self::None => f.write_str("none"),
             Self::Vertex(vertex) => vertex.write(f),
+            Self::Control(control) => control.write(f),
+            Self::Geometry(geometry) => f.write_str("legacy_geometry").and(geometry.write(f)),
             Self::Fragment(fragment) => fragment.write(f),
         }
     }
@@ -211,15 +225,34 @@ impl FromStr for Interface {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.to_ascii_lowercase();
         let mut words = text.split_whitespace();
+        let exports_of = |producer| {
+            Self::Vertex(VertexInterface {
+                producer,
+                ..VertexInterface::default()
+            })
+        };
         let mut interface = match words.next() {
             Some("none") => Self::None,
-            Some("vertex") => Self::Vertex(VertexInterface::default()),
+            Some("vertex") => exports_of(Producer::Vertex),
+            Some("control") => Self::Control(ControlInterface::default()),
+            Some("evaluation") => exports_of(Producer::Evaluation(Default::default())),
+            Some("geometry") => exports_of(Producer::Geometry(Default::default())),
+            Some("legacy_geometry") => Self::Geometry(GeometryInterface::default()),
+            Some("copy") => exports_of(Producer::Copy),
             Some("fragment") => Self::Fragment(FragmentInterface::default()),
-            _ => return Err("an interface starts with `vertex` or `fragment`".into()),
+            _ => {
+                return Err(
+                    "an interface starts with its stage, such as `vertex` or `fragment`".into(),
+                );
+            }
         };
         for word in words {
             match (&mut interface, word.split_once('=')) {
                 (Self::Vertex(vertex), Some((key, value))) => vertex.set(key, value)?,
+                (Self::Control(control), Some((key, value))) => control.set(key, value)?,
+                (Self::Geometry(geometry), Some((key, value))) => {
+                    geometry.set_legacy(key, value)?
+                }
                 (Self::Fragment(fragment), Some((key, value))) => fragment.set(key, value)?,
                 _ => {
                     return Err(format!(
@@ -228,6 +261,12 @@ impl FromStr for Interface {
                 }
             }
         }
+        interface
+            .control()
+            .map_or(Ok(()), ControlInterface::check)?;
+        interface
+            .geometry()
+            .map_or(Ok(()), GeometryInterface::check)?;
         Ok(interface)
     }
 }
@@ -242,6 +281,11 @@ mod tests {
         for text in [
             "vertex launch=legacy",
             "vertex launch=ngg parameters=3,primitive_id unwritten=4,5 built_ins=point_size,layer clip=3 cull=1c buffers=80000001",
+            "control input_points=3 output_points=4 patches=16 buffers=1",
+            "evaluation domain=quads spacing=fractional_odd winding=clockwise point_mode=1 launch=ngg",
+            "geometry input=lines_adjacency output=lines max_vertices=6 invocations=2 group_vertices=42 group_primitives=21 launch=ngg buffers=3",
+            "legacy_geometry input=lines output=points max_vertices=1 invocations=1 group_vertices=128 group_primitives=64 domain=isolines vertex_dwords=4",
+            "copy launch=legacy parameters=0",
             "fragment",
             "fragment inputs=0,31:flat,distances1 colors=float16,none,ra32 depth=uint16 effects=writes_sample_mask,kills",
         ] {

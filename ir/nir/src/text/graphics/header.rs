@@ -1,4 +1,4 @@
-//! Reads and prints the header lines of a vertex or a fragment shader.
+//! Reads and prints the header lines of a graphics shader.
 
 use super::location::numbered_output;
 use crate::text::attributes::switch;
@@ -42,7 +42,7 @@ pub fn read_line(info: &mut Info, key: &[u8], cursor: &mut Cursor) -> Parsed<()>
         b"declared_inputs" => info.inputs = declarations(cursor)?,
         b"declared_outputs" => info.outputs = declarations(cursor)?,
         b"outputs_written" => outputs_written(info, cursor)?,
-        _ => cursor.skip_line(),
+        _ => super::modes::read_line(info, key, cursor)?,
     }
     Ok(())
 }
@@ -105,6 +105,7 @@ impl fmt::Display for Declared {
 
 /// Prints the lines that differ from their defaults.
 pub fn print(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
+    super::modes::print(info, f)?;
     if info.interface != Interface::None {
         writeln!(f, "interface: {}", info.interface)?;
     }

@@ -5,7 +5,7 @@ use crate::text::spelling;
 use shc_abi::{MAX_COLOR_TARGETS, MAX_LOCATIONS, ShaderStage, Varying};
 use std::fmt;
 
-const NAMED: [(&str, Location); 13] = [
+const NAMED: [(&str, Location); 17] = [
     ("VARYING_SLOT_POS", Location::Position),
     ("VARYING_SLOT_PSIZ", Location::PointSize),
     ("VARYING_SLOT_CLIP_DIST0", distances(0)),
@@ -20,6 +20,10 @@ const NAMED: [(&str, Location); 13] = [
         Location::Varying(Varying::Viewport),
     ),
     ("VARYING_SLOT_PNTC", Location::Varying(Varying::PointCoord)),
+    ("VARYING_SLOT_CULL_DIST0", Location::CullDistances(0)),
+    ("VARYING_SLOT_CULL_DIST1", Location::CullDistances(1)),
+    ("VARYING_SLOT_TESS_LEVEL_OUTER", Location::OuterLevels),
+    ("VARYING_SLOT_TESS_LEVEL_INNER", Location::InnerLevels),
     ("UNKNOWN", Location::Varying(Varying::Unknown)),
     ("FRAG_RESULT_DUAL_SRC_BLEND", Location::SecondColor),
     ("FRAG_RESULT_DEPTH", Location::Depth),
@@ -29,6 +33,7 @@ const NAMED: [(&str, Location); 13] = [
 
 const ATTRIBUTE: &str = "VERT_ATTRIB_GENERIC";
 const VARYING: &str = "VARYING_SLOT_VAR";
+const PATCH: &str = "VARYING_SLOT_PATCH";
 const COLOR: &str = "FRAG_RESULT_DATA";
 
 const fn distances(vector: u8) -> Location {
@@ -40,6 +45,7 @@ impl fmt::Display for Location {
         match *self {
             Self::Attribute(number) => write!(f, "{ATTRIBUTE}{number}"),
             Self::Varying(Varying::Location(number)) => write!(f, "{VARYING}{number}"),
+            Self::Patch(number) => write!(f, "{PATCH}{number}"),
             Self::Color(number) => write!(f, "{COLOR}{number}"),
             other => match NAMED.iter().find(|row| row.1 == other) {
                 Some((name, _)) => f.write_str(name),
@@ -61,6 +67,7 @@ pub fn named(word: &[u8]) -> Option<Location> {
     number(VARYING)
         .map(varying)
         .or_else(|| number(ATTRIBUTE).map(Location::Attribute))
+        .or_else(|| number(PATCH).map(Location::Patch))
         .or_else(|| number(COLOR).map(Location::Color))
         .or_else(|| spelling::find(&NAMED, word))
 }
@@ -71,21 +78,26 @@ pub fn numbered_output(stage: ShaderStage, number: u8) -> Option<Location> {
     const FIRST_COLOR: u8 = 4;
     const LAST_VARYING: u8 = FIRST_VARYING + MAX_LOCATIONS as u8 - 1;
     const LAST_COLOR: u8 = FIRST_COLOR + MAX_COLOR_TARGETS as u8 - 1;
-    Some(match (stage, number) {
-        (ShaderStage::Vertex, 0) => Location::Position,
-        (ShaderStage::Vertex, 12) => Location::PointSize,
-        (ShaderStage::Vertex, 17 | 18) => distances(number - 17),
-        (ShaderStage::Vertex, 21) => Location::Varying(Varying::PrimitiveId),
-        (ShaderStage::Vertex, 22) => Location::Varying(Varying::Layer),
-        (ShaderStage::Vertex, 23) => Location::Varying(Varying::Viewport),
-        (ShaderStage::Vertex, FIRST_VARYING..=LAST_VARYING) => {
+    if stage == ShaderStage::Fragment {
+        return Some(match number {
+            0 => Location::Depth,
+            1 => Location::Stencil,
+            3 => Location::SampleMask,
+            FIRST_COLOR..=LAST_COLOR => Location::Color(number - FIRST_COLOR),
+            12 => Location::SecondColor,
+            _ => return None,
+        });
+    }
+    Some(match number {
+        0 => Location::Position,
+        12 => Location::PointSize,
+        17 | 18 => distances(number - 17),
+        21 => Location::Varying(Varying::PrimitiveId),
+        22 => Location::Varying(Varying::Layer),
+        23 => Location::Varying(Varying::Viewport),
+        FIRST_VARYING..=LAST_VARYING => {
             Location::Varying(Varying::Location(number - FIRST_VARYING))
         }
-        (ShaderStage::Fragment, 0) => Location::Depth,
-        (ShaderStage::Fragment, 1) => Location::Stencil,
-        (ShaderStage::Fragment, 3) => Location::SampleMask,
-        (ShaderStage::Fragment, FIRST_COLOR..=LAST_COLOR) => Location::Color(number - FIRST_COLOR),
-        (ShaderStage::Fragment, 12) => Location::SecondColor,
         _ => return None,
     })
 }

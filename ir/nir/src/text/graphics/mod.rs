@@ -1,4 +1,4 @@
-//! The text of what only vertex and fragment shaders have.
+//! The text of what only graphics shaders have.
 //!
 //! ```text
 //! 32x2 %1 = @load_barycentric_pixel (interp_mode=smooth)
@@ -8,5 +8,6 @@
 
 pub mod header;
 mod location;
+pub mod modes;
 pub mod print;
 mod read;

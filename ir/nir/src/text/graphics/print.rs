@@ -9,14 +9,22 @@ pub fn attributes(op: Op, attrs: Attrs, data: Type) -> String {
     let alignment = |log2: u8, offset| format!("align_mul={}, align_offset={offset}", 1 << log2);
     match attrs {
         Attrs::Io(io) => format!(
-            "base={}, component={}, {}_type={}{}, io location={}{}",
+            "base={}, component={}, {}_type={}{}, io location={}{}{}",
             io.base,
             io.component,
-            if op == Op::StoreOutput { "src" } else { "dest" },
+            if op.info().result == VOID {
+                "src"
+            } else {
+                "dest"
+            },
             io.kind.name(),
             data.bits,
             io.location,
             if io.high_half { " high_16bits" } else { "" },
+            match io.reach {
+                1 => String::new(),
+                reach => format!(" reach={reach}"),
+            },
         ),
         Attrs::Barycentric(Weighting::Perspective) => "interp_mode=smooth".into(),
         Attrs::Barycentric(Weighting::Linear) => "interp_mode=noperspective".into(),

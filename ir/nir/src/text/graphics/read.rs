@@ -1,7 +1,8 @@
 //! Reads the attributes of an op that only a graphics stage has.
 //!
 //! Mesa's ops on inputs and outputs take vectors, and end in an operand that is added to the
-//! location. They are read as one op for each scalar, without that operand.
+//! location. They are read as one op for each scalar, without that operand. An op that keeps it
+//! counts components with it, where Mesa counts locations.
 
 use super::location;
 use crate::text::attributes::{named, write_mask};
@@ -11,7 +12,6 @@ use crate::text::image::texel_kind;
 use crate::text::spelling;
 use crate::*;
 use arrayvec::ArrayVec;
-use shc_abi::Varying;
 use shc_format::VertexFormat;
 use shc_support::Diagnostic;
 
@@ -32,8 +32,9 @@ struct Given {
     kind: Option<TexelKind>,
     location: Option<Location>,
     high_half: bool,
-    /// Only Mesa prints `slots`.
-    has_slots: bool,
+    /// Only Mesa prints these.
+    slots: Option<u8>,
+    reach: Option<u8>,
     /// Mesa's mark for vertices that are in Vulkan's order.
     is_strict: bool,
     weighting: Option<Weighting>,
@@ -97,6 +98,8 @@ impl Given {
             b"mem_modes" => named(cursor, "memory mode", |word| {
                 matches!(word, b"shader_in" | b"shader_out").then_some(())
             })?,
+            b"stream_id" if cursor.number::<u32>()? == 0 => {}
+            b"stream_id" => return Err(start.error("geometry streams are not supported")),
             // A hint, which changes no result.
             b"range" => drop(cursor.key()),
             _ => return Err(start.error(format!("unsupported attribute `{}`", shown(key)))),
@@ -128,8 +131,11 @@ impl Given {
                 }
                 b"slots" => {
                     cursor.expect(b'=')?;
-                    cursor.decimal()?;
-                    self.has_slots = true;
+                    self.slots = Some(cursor.number()?);
+                }
+                b"reach" => {
+                    cursor.expect(b'=')?;
+                    self.reach = Some(cursor.number()?);
                 }
                 b"explicit_strict" => self.is_strict = true,
                 b"high_16bits" => self.high_half = true,
@@ -172,7 +178,9 @@ impl Body<'_> {
         let missing = |name| start.error(format!("`{}` needs the attribute `{name}`", op.name()));
         let too_large = |_| start.error(format!("a base of {} is out of range", given.base));
         let attrs = match op.attr_kind() {
-            AttrKind::Io if op == Op::LoadInputVertex && given.has_slots && !given.is_strict => {
+            AttrKind::Io
+                if op == Op::LoadInputVertex && given.slots.is_some() && !given.is_strict =>
+            {
                 return Err(start.error(
                     "vertices in the rasteriser's order, without `explicit_strict`, are not supported",
                 ));
@@ -180,11 +188,16 @@ impl Body<'_> {
             AttrKind::Io => {
                 let location = given.location.ok_or_else(|| missing("io location"))?;
                 let kind = given.kind.unwrap_or(TexelKind::Float);
-                let io = Io {
+                let mut io = Io {
+                    reach: given.reach.unwrap_or(1),
                     high_half: given.high_half,
                     base: given.base.try_into().map_err(too_large)?,
                     ..Io::new(location, given.component, kind)
                 };
+                if let Some(slots) = given.slots.filter(|_| op.indexes_location()) {
+                    io.reach = slots.saturating_sub(1).saturating_mul(4) | 1;
+                    self.count_offset_in_components();
+                }
                 return self.scalar_accesses(start, op, ty, io, given.write_mask);
             }
             AttrKind::Barycentric => {
@@ -246,6 +259,22 @@ impl Body<'_> {
         }
     }
 
+    fn count_offset_in_components(&mut self) {
+        let Some(offset) = self.operands.last_mut() else {
+            return;
+        };
+        *offset = match self.builder.function.constant(*offset) {
+            Some(locations) => self
+                .builder
+                .constant(32, u64::from((locations as u32).wrapping_mul(4))),
+            None => {
+                let two = self.builder.constant(32, 2);
+                self.builder
+                    .inst(Op::Ishl, Type::B32, &[*offset, two], Attrs::None)
+            }
+        };
+    }
+
     fn scalar_accesses(
         &mut self,
         start: Cursor,
@@ -268,13 +297,16 @@ impl Body<'_> {
             })
         };
         match self.operands[..] {
-            [data] if op == Op::StoreOutput => {
+            [data, ..] if op.info().result == VOID => {
                 let channels = 0..self.builder.ty(data).components;
                 let mask = write_mask.unwrap_or(u16::MAX);
                 let stores = channels.filter(|channel| mask >> channel & 1 != 0);
                 let last = stores.fold(None, |_, channel| {
-                    let scalar = self.builder.channel(data, channel);
-                    Some(self.builder.inst(op, ty, &[scalar], of_channel(channel)))
+                    self.operands[0] = self.builder.channel(data, channel);
+                    Some(
+                        self.builder
+                            .inst(op, ty, &self.operands, of_channel(channel)),
+                    )
                 });
                 last.ok_or_else(|| Diagnostic::at(start.at, "the write mask names no component"))
             }
@@ -294,22 +326,10 @@ impl Body<'_> {
 
 /// The same component so many locations further on.
 fn moved(io: Io, offset: u64) -> Option<Io> {
-    let add = |number: u8| number.checked_add(offset.try_into().ok()?);
-    let location = match io.location {
-        same if offset == 0 => same,
-        Location::Attribute(number) => Location::Attribute(add(number)?),
-        Location::Color(number) => Location::Color(add(number)?),
-        Location::Varying(Varying::Location(number)) => {
-            Location::Varying(Varying::Location(add(number)?))
-        }
-        Location::Varying(Varying::Distances(number)) => {
-            Location::Varying(Varying::Distances(add(number)?))
-        }
-        _ => return None,
-    };
+    let offset = u8::try_from(offset).ok()?;
     Some(Io {
-        location,
-        base: add(io.base)?,
+        location: io.location.after(offset)?,
+        base: io.base.checked_add(offset)?,
         ..io
     })
 }

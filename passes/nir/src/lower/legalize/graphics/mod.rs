@@ -226,6 +226,9 @@ fn check_target(stage: ShaderStage, options: &Options) -> Result<(), String> {
             target.name()
         ));
     }
+    if !matches!(stage, ShaderStage::Vertex | ShaderStage::Fragment) {
+        return Err(format!("{stage} shaders are not supported"));
+    }
     if options.caller != Caller::Vulkan {
         return Err(format!(
             "HSA launches only compute shaders, and no {stage} shader"
