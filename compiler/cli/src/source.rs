@@ -11,14 +11,11 @@ use std::path::Path;
 /// The newest environment, since a file does not say which it needs.
 const ENVIRONMENT: &str = "vulkan1.3";
 
-/// The stages that shc lacks, by the extensions of their GLSL files.
-pub const OTHER_STAGES: [(&str, &str); 5] = [
-    ("tesc", "tessellation control"),
-    ("tese", "tessellation evaluation"),
-    ("geom", "geometry"),
-    ("task", "task"),
-    ("mesh", "mesh"),
-];
+/// The stage that a GLSL file has by this extension.
+pub fn stage_of_extension(extension: &str) -> Option<ShaderStage> {
+    let mut stages = ShaderStage::ALL.iter().copied();
+    stages.find(|&stage| stage.extension() == extension && stage != ShaderStage::GeometryCopy)
+}
 
 pub struct Source {
     name: String,
@@ -98,14 +95,9 @@ impl Source {
             .filter(|_| extension == "glsl")
             .map(|inner| inner.to_ascii_lowercase());
         let of_stage = inner.as_ref().unwrap_or(&extension);
-        if let Some((_, stage)) = OTHER_STAGES.iter().find(|(known, _)| of_stage == known) {
-            return Err(Failure::of_file(
-                path,
-                format!("{stage} shaders are not supported"),
-            ));
-        }
+        let stage = of_stage.to_str().and_then(stage_of_extension);
         let language = match extension.to_str() {
-            Some("comp" | "vert" | "frag" | "glsl") => glsl,
+            _ if stage.is_some() || extension == "glsl" => glsl,
             Some("spvasm") => SourceLanguage::SpirvAssembly,
             _ => {
                 return Ok(Self {
@@ -116,7 +108,6 @@ impl Source {
             }
         };
         let place = std::path::absolute(path).map_err(|error| Failure::of_file(path, error))?;
-        let stage = of_stage.to_str().and_then(|word| word.parse().ok());
         let stage = stage.unwrap_or(ShaderStage::Compute);
         let module =
             shc_amber::to_spirv_including(place.parent(), stage, language, &text, ENVIRONMENT)

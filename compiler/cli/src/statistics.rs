@@ -111,6 +111,7 @@ pub fn json(path: &str, number: usize, binary: &Binary, registers: &[RegisterWri
     }
     object["workgroup_size"] = json!(binary.workgroup_size);
     if binary.stage() != ShaderStage::Compute {
+        object["stages"] = binary.stages().map(ShaderStage::name).collect();
         object["interface"] = binary.interface.to_string().into();
     }
     object["rsrc"] = json!(binary.rsrc);

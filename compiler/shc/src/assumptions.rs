@@ -1,7 +1,7 @@
 //! What a compile must assume of its input, so that the code can be read but not launched.
 
 use crate::{Arg, ArgKind, Config, Diagnostic, Options, Shader, Target};
-use shc_abi::{ShaderStage, Stage, check_args, check_graphics_args, delivered_args};
+use shc_abi::{Interface, ShaderStage, Stage, check_args, check_graphics_args, delivered_args};
 use shc_isa::Generation;
 use shc_machine::{Program, Pseudo};
 use shc_nir::{Attrs, BUFFER, Export, Function, Op, Value};
@@ -33,6 +33,12 @@ pub enum Assumption {
     /// A driver's NIR exports a constant colour whose format nothing tells. The code is right, and
     /// `SPI_SHADER_COL_FORMAT` may not be.
     UnknownExportFormat,
+    /// A driver's NIR of a merged stage does not say how large its groups and their LDS are. The
+    /// code is right, and the registers are not.
+    UnknownGroupSize,
+    /// A driver's copy shader does not say what it exports. The code is right, and the registers
+    /// may not be.
+    UnknownOutputs,
 }
 
 impl fmt::Display for Assumption {
@@ -56,6 +62,12 @@ impl fmt::Display for Assumption {
             }
             Self::OtherWaveSize(own) => {
                 write!(f, "the NIR was made for waves of {own} lanes, and is assumed to fit this size")
+            }
+            Self::UnknownGroupSize => {
+                f.write_str("no `group_` lines say how large the driver makes the groups of this merged stage, so their size and their LDS are assumed")
+            }
+            Self::UnknownOutputs => {
+                f.write_str("a copy shader without its geometry shader does not say what it exports, so that is assumed")
             }
             Self::UnknownExportFormat => {
                 f.write_str("no state says which format a constant colour is exported in, so it is assumed from its bits")
@@ -109,6 +121,10 @@ impl Assumption {
             assumptions.push(Self::UnknownExportFormat);
         }
 
+        if (info.is_from_driver || info.args.is_some()) && info.interface == Interface::None {
+            assumptions.extend(about_groups_and_outputs(info));
+        }
+
         if let Some(args) = &info.args {
             let delivery = about_delivery(
                 config,
@@ -151,13 +167,27 @@ impl Assumption {
     }
 }
 
-/// The hardware stage, which for a driver's vertex shader only its arguments tell.
-fn launched_as(info: &shc_nir::Info, args: &[Arg]) -> Stage {
-    let is_ngg = args.iter().any(|arg| arg.kind == ArgKind::WaveInfo);
+/// What RADV keeps beside the NIR of tessellation and geometry.
+fn about_groups_and_outputs(info: &shc_nir::Info) -> Option<Assumption> {
+    let group = info.group;
     match info.shader_stage {
-        ShaderStage::Vertex if is_ngg => Stage::Ngg {
-            lanes: shc_abi::NGG_GROUP_LANES,
-        },
+        ShaderStage::TessellationControl if group.patches.is_none() => {
+            Some(Assumption::UnknownGroupSize)
+        }
+        ShaderStage::Geometry if group.vertices.and(group.primitives).is_none() => {
+            Some(Assumption::UnknownGroupSize)
+        }
+        ShaderStage::GeometryCopy if info.outputs_written.is_empty() => {
+            Some(Assumption::UnknownOutputs)
+        }
+        _ => None,
+    }
+}
+
+/// The hardware stage, which for a driver's shader only its arguments tell.
+fn launched_as(info: &shc_nir::Info, args: &[Arg]) -> Stage {
+    match Stage::of_args(args) {
+        listed if listed.is_merged() && info.shader_stage != ShaderStage::Compute => listed,
         _ => info.stage(),
     }
 }

@@ -86,12 +86,16 @@ impl Binary {
         }
     }
 
-    /// Refuses `words` that rest on an assumption. Unnamed arguments and an unknown export format
-    /// leave only the register values in doubt.
+    /// Refuses `words` that rest on an assumption. Some leave only the register values in doubt.
     pub fn check_words(&self) -> Result<(), Error> {
-        use Assumption::{UnknownExportFormat, UnnamedArguments};
+        use Assumption::{UnknownExportFormat, UnknownGroupSize, UnknownOutputs, UnnamedArguments};
         let mut assumptions = self.assumptions.iter();
-        let doubt = assumptions.find(|it| !matches!(it, UnnamedArguments | UnknownExportFormat));
+        let doubt = assumptions.find(|it| {
+            !matches!(
+                it,
+                UnnamedArguments | UnknownExportFormat | UnknownGroupSize | UnknownOutputs
+            )
+        });
         doubt.map_or(Ok(()), |assumption| Err(refusal(assumption)))
     }
 

@@ -1,12 +1,8 @@
-//! A graphics pipeline: its stages compiled together, and the registers of a draw.
+//! A graphics pipeline: its binaries, and the registers of a draw. `linking.rs` compiles one.
 
-use crate::drive::Runner;
-use crate::pass::{Analyses, Pass};
-use crate::pipeline::for_nir;
-use crate::{Assumption, Binary, Compiler, Diagnostic, Error, Input, Options};
-use crate::{RegisterWrite, Shader, ShaderStage, UnmatchedInputs};
+use crate::{Binary, Compiler, Diagnostic, Error, Input, Options};
+use crate::{RegisterWrite, ShaderStage, UnmatchedInputs};
 use shc_abi::Interface;
-use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 /// One shader of a pipeline, and how to compile it.
@@ -15,7 +11,8 @@ pub struct StageInput<'a> {
     /// The shader.
     pub input: Input<'a>,
     /// The stages must agree on the target and the [`state`](Options::state). The rest, such as the
-    /// entry point and the wave size, is each stage's own.
+    /// entry point and the wave size, is each stage's own. Two shaders that share a hardware stage
+    /// must have one wave size, and are lowered with the options of the later.
     pub options: &'a Options,
 }
 
@@ -52,8 +49,8 @@ impl From<PipelineError> for Error {
 }
 
 impl Pipeline {
-    /// Puts together a vertex shader and perhaps a fragment shader that were each compiled alone.
-    /// An input for which the vertex shader has no output is an error that names the location.
+    /// Puts together hardware stages that were compiled apart. A fragment input for which there is
+    /// no output is an error that names the location.
     pub fn new(stages: Vec<Binary>) -> Result<Self, Error> {
         Self::checked(stages, UnmatchedInputs::Refused)
     }
@@ -69,6 +66,14 @@ impl Pipeline {
             .any(|it| it.config.target != stages[0].config.target)
         {
             return Err(Diagnostic::new("the stages are for different chips").into());
+        }
+        let has = |is_wanted: fn(&Binary) -> bool| stages.iter().any(is_wanted);
+        if has(|it| matches!(it.interface, Interface::Geometry(_)))
+            != has(|it| it.stage() == ShaderStage::GeometryCopy)
+        {
+            let cause =
+                "a geometry shader has a copy shader if it runs in the legacy stage, and only then";
+            return Err(Diagnostic::new(cause).into());
         }
         if let [.., last, fragment] = &stages[..]
             && let (Interface::Vertex(vertex), Interface::Fragment(fragment)) =
@@ -96,45 +101,15 @@ impl Pipeline {
 }
 
 /// Takes them in the order in which they run.
-fn check_stages(stages: impl Iterator<Item = ShaderStage>) -> Result<(), Diagnostic> {
+pub(crate) fn check_stages(stages: impl Iterator<Item = ShaderStage>) -> Result<(), Diagnostic> {
     ShaderStage::check_pipeline(&Vec::from_iter(stages)).map_err(Diagnostic::new)
 }
 
-/// A stage whose compile has stopped to wait for the other.
-struct Waiting {
-    /// Its place among the inputs.
-    index: usize,
-    stage: ShaderStage,
-    progress: Progress,
-}
-
-enum Progress {
-    /// NIR that is optimised, and whose inputs and outputs are not lowered.
-    Linkable(Box<Shader>, Vec<Assumption>),
-    /// It came too far for linking, and has been compiled alone.
-    Compiled(Box<Binary>),
-}
-
-impl Waiting {
-    fn shader(&mut self) -> Option<&mut Shader> {
-        match &mut self.progress {
-            Progress::Linkable(shader, _) => Some(shader),
-            Progress::Compiled(_) => None,
-        }
-    }
-}
-
-fn blaming<E: Into<Error>>(input: usize) -> impl Fn(E) -> PipelineError {
-    move |error| PipelineError {
-        input,
-        error: error.into(),
-    }
-}
-
 impl Compiler {
-    /// Compiles a vertex shader and perhaps a fragment shader, in any order, as one pipeline.
+    /// Compiles the shaders of a draw, in any order, as one pipeline.
     /// Linking drops the outputs that nothing reads, propagates constant and duplicate ones, and
-    /// packs the rest, so the binaries are of use only together.
+    /// packs the rest, so the binaries are of use only together. Two shaders that share a
+    /// hardware stage give one binary, and a geometry shader may give a copy shader as well.
     pub fn compile_pipeline(&mut self, stages: &[StageInput]) -> Result<Pipeline, PipelineError> {
         self.compile_pipeline_traced(stages, &mut |_, _, _| {})
     }
@@ -156,139 +131,4 @@ impl Compiler {
             Ok(())
         })
     }
-
-    pub(crate) fn drive_pipeline(
-        &mut self,
-        stages: &[StageInput],
-        run: Runner,
-    ) -> Result<Pipeline, PipelineError> {
-        let mut waiting = Vec::new();
-        for (index, &stage) in stages.iter().enumerate() {
-            check_agreement(stages[0].options, stage.options).map_err(blaming(index))?;
-            waiting.push(
-                self.begin_stage(index, stage, run)
-                    .map_err(blaming(index))?,
-            );
-        }
-        waiting.sort_by_key(|stage| stage.stage);
-        let last = waiting.last().map_or(0, |stage| stage.index);
-        check_stages(waiting.iter().map(|stage| stage.stage)).map_err(blaming(last))?;
-
-        let options = stages[last].options;
-        let mut shaders: Vec<_> = waiting.iter_mut().filter_map(Waiting::shader).collect();
-        let uses_views = shaders
-            .iter()
-            .any(|shader| shc_nir_passes::reads_view_index(shader));
-        if let [vertex, fragment] = &mut shaders[..] {
-            shc_nir_passes::share_bindings(vertex, fragment, &for_nir(options))
-                .map_err(blaming(last))?;
-        }
-        let is_linked = shaders.len() == stages.len()
-            && !stages
-                .iter()
-                .any(|stage| Pass::Link.is_named_in(&stage.options.skip));
-        if let [vertex, rest @ ..] = &mut shaders[..]
-            && is_linked
-        {
-            let fragment = rest.first_mut().map(|shader| &mut **shader);
-            self.middle
-                .link(vertex, fragment, &for_nir(options))
-                .map_err(blaming(last))?;
-        }
-
-        let mut binaries = Vec::new();
-        for Waiting {
-            index, progress, ..
-        } in waiting
-        {
-            let mut options = Cow::Borrowed(stages[index].options);
-            // The vertex shader sends each view to its layer, whichever stage asks for views.
-            if uses_views && options.state.multiview.is_none() {
-                options.to_mut().state.multiview = Some(true);
-            }
-            let stage = StageInput {
-                options: &options,
-                ..stages[index]
-            };
-            binaries.push(
-                self.finish_stage(progress, stage, run)
-                    .map_err(blaming(index))?,
-            );
-        }
-        Pipeline::checked(binaries, options.state.unmatched_inputs).map_err(blaming(last))
-    }
-
-    /// Does `link` and nothing else to the shaders of a text, if they are a pipeline.
-    pub(crate) fn parse_and_link(
-        &mut self,
-        text: &str,
-        options: &Options,
-    ) -> Result<Vec<Shader>, Diagnostic> {
-        let mut shaders = self.parser.parse(text)?;
-        if shaders.len() > 1 {
-            shaders.sort_by_key(|shader| shader.info.shader_stage);
-            check_stages(shaders.iter().map(|shader| shader.info.shader_stage))?;
-        }
-        if let [vertex, fragment] = &mut shaders[..] {
-            self.middle
-                .link(vertex, Some(fragment), &for_nir(options))?;
-        }
-        Ok(shaders)
-    }
-
-    fn begin_stage(
-        &mut self,
-        index: usize,
-        stage: StageInput,
-        run: Runner,
-    ) -> Result<Waiting, Error> {
-        let StageInput { input, options } = stage;
-        let done = self.begin(input, options, run)?;
-        let shader_stage = self.shader_stage(done);
-        let progress = if done < Pass::Link
-            && self.shader.info.args.is_none()
-            && !self.shader.info.is_from_driver
-        {
-            self.run_until(done, Pass::Optimize, input, options, run)?;
-            let shader = Box::new(std::mem::take(&mut self.shader));
-            Progress::Linkable(shader, std::mem::take(&mut self.assumptions))
-        } else {
-            self.run_until(done, Pass::Emit, input, options, run)?;
-            Progress::Compiled(Box::new(self.binary()?.permitted_by(options)?))
-        };
-        Ok(Waiting {
-            index,
-            stage: shader_stage,
-            progress,
-        })
-    }
-
-    fn finish_stage(
-        &mut self,
-        progress: Progress,
-        stage: StageInput,
-        run: Runner,
-    ) -> Result<Binary, Error> {
-        let StageInput { input, options } = stage;
-        match progress {
-            Progress::Compiled(binary) => Ok(*binary),
-            Progress::Linkable(shader, assumptions) => {
-                self.shader = *shader;
-                self.assumptions = assumptions;
-                self.analysed = Analyses::empty();
-                self.middle.restart();
-                self.run_until(Pass::Optimize, Pass::Emit, input, options, run)?;
-                self.binary()?.permitted_by(options)
-            }
-        }
-    }
-}
-
-fn check_agreement(first: &Options, other: &Options) -> Result<(), Diagnostic> {
-    if first.config.target != other.config.target || first.state != other.state {
-        return Err(Diagnostic::new(
-            "the stages of a pipeline must have the same target and the same state",
-        ));
-    }
-    Ok(())
 }

@@ -32,6 +32,7 @@ mod code_object;
 mod drive;
 mod error;
 mod graphics;
+mod linking;
 mod listing;
 pub mod nir;
 mod options;
@@ -50,6 +51,7 @@ pub use graphics::{Pipeline, PipelineError, StageInput};
 pub use options::{Input, Options};
 pub use pass::{PASSES, PassInfo, all_passes};
 pub use pipeline::Compiler;
+pub use read::parse_nir;
 pub use shc_abi::Kernargs;
 pub use shc_abi::{
     AddressSize, ArgName, ConstantData, Convention, DynamicBuffers, OtherArgs, Robustness,
@@ -65,7 +67,7 @@ pub use shc_abi::{PixelInput, ShaderStage, UnmatchedInputs, VertexAttribute};
 pub use shc_abi::{RegisterWrite, Relocation, Supplied, Symbol};
 pub use shc_isa::{Config, Target, WorkgroupMode};
 pub use shc_machine::machine_text_config;
-pub use shc_nir::{Shader, parse as parse_nir};
+pub use shc_nir::Shader;
 pub use shc_spirv::{SpecValue, Specialization, is_spirv};
 pub use shc_support::Diagnostic;
 

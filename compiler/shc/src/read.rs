@@ -5,6 +5,23 @@ use crate::{Assumption, Compiler, Config, Diagnostic, Input, Options, Shader, Sh
 use shc_abi::Linkage;
 use shc_isa::Features;
 
+/// Reads and validates every shader in a text, which may be a whole pasted log. There is at least
+/// one. The two shaders that RADV has lowered for a merged stage come as one.
+pub fn parse_nir(text: &str) -> Result<Vec<Shader>, Diagnostic> {
+    with_halves_joined(shc_nir::parse(text)?)
+}
+
+pub(crate) fn with_halves_joined(shaders: Vec<Shader>) -> Result<Vec<Shader>, Diagnostic> {
+    let mut joined = Vec::with_capacity(shaders.len());
+    for shader in shaders {
+        match joined.pop_if(|first| shc_nir_passes::are_halves(first, &shader)) {
+            Some(first) => joined.push(shc_nir_passes::join_halves(first, shader)?),
+            None => joined.push(shader),
+        }
+    }
+    Ok(joined)
+}
+
 /// A text can name a mode that the options were not checked for.
 fn check_mode(linkage: Linkage, options: &Options) -> Result<(), Diagnostic> {
     shc_abi::check_mode(options.config, linkage.mode()).map_err(Diagnostic::new)
@@ -67,7 +84,7 @@ impl Compiler {
             }
             Input::Nir(shader) => self.shader.copy_from(shader),
             Input::NirText(text) => {
-                let mut shaders = self.parser.parse(text)?;
+                let mut shaders = with_halves_joined(self.parser.parse(text)?)?;
                 if let Some(second) = shaders.get(1) {
                     return Err(Diagnostic::at(
                         second.info.source as usize,

@@ -239,6 +239,7 @@ impl Op {
             Op::SendmsgAmd | Op::IsSubgroupInvocationLtAmd | Op::StrictWqmCoordAmd => {
                 AttrKind::Index
             }
+            Op::GdsAtomicAddAmd => AttrKind::Index,
             Op::LoadTypedBufferAmd => AttrKind::Typed,
             _ if self.is(Properties::IMAGE) => AttrKind::Image,
             _ if self.is(Properties::READS | Properties::WRITES) => AttrKind::Memory,

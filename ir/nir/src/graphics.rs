@@ -256,6 +256,19 @@ impl Declared {
     }
 }
 
+/// How large a driver makes the groups of a merged stage that it has lowered. The code depends on
+/// these numbers, but does not show them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct GroupSizes {
+    /// The patches of a group of the hull stage.
+    pub patches: Option<u8>,
+    /// The input vertices of a group that runs a geometry shader.
+    pub vertices: Option<u16>,
+    /// Its input primitives.
+    pub primitives: Option<u16>,
+}
+
 /// What a fragment shader asks of the hardware around it.
 ///
 /// End a literal with `..Default::default()`, since later releases add fields.

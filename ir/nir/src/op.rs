@@ -677,12 +677,17 @@ ops! {
     SendmsgAmd "sendmsg_amd" (WORD) -> VOID, INTRINSIC, EFFECT, CONVERGENT, BEFORE_RASTERISER;
     /// `(counts)`: whether the lane's number is below the seven bits from bit `Attrs::Index` up.
     IsSubgroupInvocationLtAmd "is_subgroup_invocation_lt_amd" (WORD) -> FLAG, INTRINSIC, DIVERGENT, BEFORE_RASTERISER;
-    /// `(descriptor, lane's offset, wave's offset, index)`, in a vertex buffer.
+    /// `(descriptor, lane's offset, wave's offset, index)`, in a vertex buffer, or with
+    /// `COHERENT` in a ring that an earlier stage has written.
     LoadBufferAmd "load_buffer_amd" (WORD4, WORD, WORD, WORD) -> A, INTRINSIC, READS, DIVERGENT, BEFORE_RASTERISER;
     /// The same with `Attrs::Typed`, which converts the channels.
     LoadTypedBufferAmd "load_typed_buffer_amd" (WORD4, WORD, WORD, WORD) -> A, INTRINSIC, READS, DIVERGENT, OF_VERTICES;
-    /// `(data, descriptor, lane's offset, wave's offset, index)`, in the attribute ring.
+    /// `(data, descriptor, lane's offset, wave's offset, index)`, in a ring. With `VOLATILE` it is
+    /// for the fixed-function hardware to read.
     StoreBufferAmd "store_buffer_amd" (A, WORD4, WORD, WORD, WORD) -> VOID, INTRINSIC, WRITES, EFFECT, IN_BUFFERS, BEFORE_RASTERISER;
+    /// `(addend, address, m0)`: adds to a counter in the global data share, as RADV does for
+    /// queries. `Attrs::Index` is added to the address. Nothing may read the result.
+    GdsAtomicAddAmd "gds_atomic_add_amd" (WORD, WORD, WORD) -> WORD, INTRINSIC, EFFECT, DIVERGENT, BEFORE_RASTERISER;
     /// A copy of coordinates that a sample under divergence finds in the idle lanes of its quad
     /// too. `Attrs::Index` is the bytes of the address that come before them.
     StrictWqmCoordAmd "strict_wqm_coord_amd" (F32) -> F32, INTRINSIC, CONVERGENT, DIVERGENT, OF_FRAGMENTS;

@@ -1,6 +1,6 @@
 //! A shader: its code, and what a launch must know of it.
 
-use crate::{Declared, FragmentModes, Function, Location};
+use crate::{Declared, FragmentModes, Function, GroupSizes, Location};
 pub use shc_abi::MAX_DESCRIPTORS;
 use shc_abi::{
     Arg, Binding, BindingKind, DescriptorKind, GeometryModes, Interface, Kernargs, Linkage,
@@ -134,6 +134,9 @@ pub struct Info {
     pub tessellation: TessellationModes,
     /// What a geometry shader takes and emits.
     pub geometry: GeometryModes,
+    /// The `group_` lines of a driver's NIR.
+    #[doc(hidden)]
+    pub group: GroupSizes,
     /// The `interface:` line, which lowering adds to a graphics shader.
     pub interface: Interface,
     /// The byte offset in the input at which the shader starts.

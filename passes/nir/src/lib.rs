@@ -3,7 +3,7 @@
 //! | Folder | Holds |
 //! |---|---|
 //! | `optimize/` | The group `optimize`: `inline` and `restructure` |
-//! | `link/` | `link`, which takes both stages of a pipeline |
+//! | `link/` | `link`, which takes the stages of a pipeline |
 //! | `lower/` | The group `lower`, from `merge-accesses` to `code-motion` |
 //! | `analysis/` | Liveness, costs and divergence, which change nothing |
 //! | `replay/` | The sweep that copies a function through the simplifier, which most passes use |
@@ -21,6 +21,7 @@ mod replay;
 mod tests;
 
 pub use lcssa::Lcssa;
+pub use link::{are_halves, check_neighbours, is_half, join_halves};
 pub use link::{reads_view_index, share_bindings};
 pub use lower::{check_lowered, has_dot_product, matrix_layout};
 pub use matrix_phis::MatrixPhis;

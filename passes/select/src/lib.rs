@@ -263,7 +263,7 @@ impl Selection<'_> {
         Err(Diagnostic::at(inst.source as usize, message))
     }
 
-    /// An op that only a vertex or a fragment shader has.
+    /// An op that only graphics stages have.
     fn graphics(&mut self, value: Value) -> Option<Operand> {
         match self.nir[value].op {
             Op::LoadInput | Op::LoadInputVertex | Op::LoadInterpolatedInput => self.input(value),
@@ -274,6 +274,7 @@ impl Selection<'_> {
             Op::IsSubgroupInvocationLtAmd => self.lanes_below_count(value),
             Op::LoadBufferAmd | Op::LoadTypedBufferAmd => self.indexed_load(value),
             Op::StoreBufferAmd => self.indexed_store(value),
+            Op::GdsAtomicAddAmd => self.global_counter(value),
             Op::StrictWqmCoordAmd => self.strict_coordinates(value),
             Op::IsHelperInvocation => Some(self.helper_lanes()),
             op if op.is(Properties::KILLS) => Some(self.kill(value)),

@@ -1,10 +1,11 @@
-//! What a vertex or a fragment shader exchanges with the hardware, and how far helper lanes run.
+//! What a graphics stage exchanges with the hardware, and how far helper lanes run.
 
 use crate::Explanation;
 use crate::origins::Origins;
 use crate::table::{counted, table};
 use shc::research::machine::{Program, Pseudo};
 use shc::research::nir::{Op, Properties, Value};
+use shc::{ControlInterface, GeometryInterface, ShaderStage};
 use shc::{FragmentInterface, Interface, VertexInterface, VertexLaunch};
 
 /// The part of a fragment shader in which its helper lanes run.
@@ -59,14 +60,37 @@ fn listed(items: impl Iterator<Item: ToString>) -> String {
     }
 }
 
-fn of_vertices(vertex: &VertexInterface) -> String {
+fn of_control(control: &ControlInterface) -> String {
+    format!(
+        "Hull stage: a vertex shader and a control shader share groups of {}\n  Points of a patch: {} in, {} out\n",
+        counted(control.lanes(), "lane"),
+        control.input_points,
+        control.output_points,
+    )
+}
+
+fn of_geometry(geometry: &GeometryInterface, first: ShaderStage) -> String {
+    format!(
+        "Geometry stage: a {first} shader and a geometry shader share groups\n  \
+         Most inputs of a group: {} vertices, {} primitives\n  \
+         Invocations for a primitive: {}\n  Most vertices from each: {}\n",
+        geometry.group_vertices,
+        geometry.group_primitives,
+        geometry.modes.invocations,
+        geometry.modes.max_vertices,
+    )
+}
+
+fn of_vertices(vertex: &VertexInterface, stage: ShaderStage) -> String {
     let launch = match vertex.launch {
         VertexLaunch::Legacy => "in the legacy stage",
         VertexLaunch::Ngg => "as NGG",
         VertexLaunch::NggPassthrough => "as NGG in passthrough mode",
     };
+    let mut stage = stage.to_string();
+    stage[..1].make_ascii_uppercase();
     format!(
-        "Vertex shader: it runs {launch}, and exports {} and {}\n  Parameters: {}\n",
+        "{stage} shader: it runs {launch}, and exports {} and {}\n  Parameters: {}\n",
         counted(vertex.positions(), "position vector"),
         counted(vertex.parameters.len() as u32, "parameter"),
         listed(vertex.parameters.iter()),
@@ -93,11 +117,16 @@ fn of_fragments(fragment: &FragmentInterface) -> String {
 impl Explanation {
     /// Its sections, of which a compute shader has none.
     pub(crate) fn graphics(&self, limit: usize) -> Vec<String> {
-        match &self.binary.interface {
-            Interface::Vertex(vertex) => vec![of_vertices(vertex)],
+        let interface = &self.binary.interface;
+        let geometry = interface.geometry().zip(interface.merged_with());
+        let merged = geometry.map(|(geometry, first)| of_geometry(geometry, first));
+        let own = match interface {
+            Interface::Vertex(vertex) => vec![of_vertices(vertex, self.binary.stage())],
+            Interface::Control(control) => vec![of_control(control)],
             Interface::Fragment(fragment) => vec![of_fragments(fragment), self.helper_lanes(limit)],
             _ => Vec::new(),
-        }
+        };
+        merged.into_iter().chain(own).collect()
     }
 
     fn helper_lanes(&self, limit: usize) -> String {

@@ -128,6 +128,8 @@ impl Explanation {
         let group = match self.record.finished.stage {
             Stage::Compute { .. } => Some(("workgroup", "invocation")),
             Stage::Ngg { .. } => Some(("NGG group", "lane")),
+            Stage::Hull { .. } => Some(("group of patches", "lane")),
+            Stage::Geometry { .. } => Some(("geometry group", "lane")),
             _ => None,
         };
         rows.extend(

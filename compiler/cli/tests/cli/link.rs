@@ -167,22 +167,6 @@ fn the_manuals_state_decides_the_fetch_and_the_export() {
 }
 
 #[test]
-fn a_pipeline_with_another_stage_is_refused_whole() {
-    let folder = Folder::new();
-    for name in ["a.geom", "a.vert", "b.geom.glsl"] {
-        folder.write(name, "#version 450");
-    }
-    for arguments in ["--link .", "b.geom.glsl"] {
-        let run = folder.shc(arguments);
-        assert!(
-            run.status == 1 && run.stderr.contains("geometry shaders"),
-            "{run:?}"
-        );
-        assert_eq!(run.stdout, "");
-    }
-}
-
-#[test]
 fn no_command_writes_over_its_settings() {
     let folder = folder();
     folder.write("s.json", "{}");

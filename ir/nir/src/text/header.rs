@@ -283,7 +283,13 @@ impl Header {
                 }
             }
         }
-        self.info.is_from_driver = loads_args && self.has_source_hash;
+        let is_drivers_copy = loads_args
+            && self.info.shader_stage == ShaderStage::Vertex
+            && self.info.name.as_deref() == Some("gs_copy");
+        if is_drivers_copy {
+            self.info.shader_stage = ShaderStage::GeometryCopy;
+        }
+        self.info.is_from_driver = (loads_args && self.has_source_hash) || is_drivers_copy;
         if loads_args && self.info.after_pass.is_none() {
             // RADV clears shared memory 16 bytes at a time, even past the size that it prints.
             self.info.shared_size = self.info.shared_size.next_multiple_of(16);

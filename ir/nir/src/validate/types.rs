@@ -177,8 +177,10 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
     let first = args.first().map_or(Type::VOID, |&first| function[first].ty);
     let data = if ty == Type::VOID { first } else { ty };
     let is_cluster = |size: u32| size.count_ones() <= 1 && size <= 128;
+    // RADV keeps the size of the LDS between merged stages beside their NIR.
+    let is_lds_of_driver = info.is_from_driver && !info.shader_stage.has_workgroups();
     require!(
-        !op.is(Properties::IN_SHARED) || info.shared_size > 0,
+        !op.is(Properties::IN_SHARED) || info.shared_size > 0 || is_lds_of_driver,
         "the shader has no `shared_size:`"
     );
     require!(

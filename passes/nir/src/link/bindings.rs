@@ -3,29 +3,37 @@
 
 use crate::Options;
 use shc_abi::Binding;
-use shc_nir::Shader;
+use shc_nir::{Info, Shader};
 use shc_support::Diagnostic;
 
-/// Has both shaders declare every binding that either does, unless the convention places them.
-pub fn share_bindings(
-    vertex: &mut Shader,
-    fragment: &mut Shader,
-    options: &Options,
-) -> Result<(), Diagnostic> {
-    if options.convention.bindings.is_some() {
-        return Ok(());
-    }
-    let info = &mut vertex.info;
-    for declared in &fragment.info.kinds {
+/// Has `info` declare the bindings of `other` too.
+pub fn add_bindings(info: &mut Info, other: &Info) {
+    for declared in &other.kinds {
         info.declare_kind(declared.set, declared.binding, declared.kind);
     }
     // Of two lengths the longer comes first and stays. A run-time array is the longest.
-    info.bindings.extend(&fragment.info.bindings);
+    info.bindings.extend(&other.bindings);
     let shortness = |it: &Binding| (it.count != Binding::UNSIZED, u32::MAX - it.count);
     (info.bindings).sort_unstable_by_key(|it| (it.set, it.binding, shortness(it)));
     info.bindings.dedup_by_key(|it| (it.set, it.binding));
-    fragment.info.bindings.clone_from(&info.bindings);
-    fragment.info.kinds.clone_from(&info.kinds);
+}
+
+/// Has each shader declare every binding that any does, unless the convention places them.
+pub fn share_bindings(shaders: &mut [&mut Shader], options: &Options) -> Result<(), Diagnostic> {
+    let [first, others @ ..] = shaders else {
+        return Ok(());
+    };
+    if options.convention.bindings.is_some() || others.is_empty() {
+        return Ok(());
+    }
+    let info = &mut first.info;
+    for other in others.iter() {
+        add_bindings(info, &other.info);
+    }
+    for other in others {
+        other.info.bindings.clone_from(&info.bindings);
+        other.info.kinds.clone_from(&info.kinds);
+    }
 
     // Each stage would give such an array the length that its own indices need.
     let moves_others =

@@ -1,10 +1,11 @@
-//! Whether an input of a fragment shader has an output of its type.
+//! Whether an input has an output of its type.
 //!
 //! As Vulkan has it, an output need only be declared, and may have more components than the input.
 //! Signed and unsigned integers pass for each other, since their bits arrive unchanged.
 
 use super::outputs::{Outputs, input_of};
-use shc_abi::Varying;
+use crate::analysis::Liveness;
+use shc_abi::{ShaderStage, Varying};
 use shc_nir::*;
 use shc_support::Diagnostic;
 use std::fmt;
@@ -64,15 +65,61 @@ pub fn check(read: &Inst, fragment: &Info, outputs: &Outputs) -> Result<(), Diag
             )
         }
     };
-    let place = format_args!("component {component} of location {location}");
-    let cause = match output {
-        Some(output) if output == input => return Ok(()),
-        Some(output) => format!(
-            "the fragment shader reads {place} as {input}, but the vertex shader writes {output}"
-        ),
-        None => {
-            format!("the fragment shader reads {place}, for which the vertex shader has no output")
-        }
+    let mismatch = Mismatch {
+        stages: [outputs.stage, fragment.shader_stage],
+        location,
+        component,
     };
-    Err(Diagnostic::at(read.source as usize, cause))
+    mismatch.report(read, input, output)
+}
+
+/// The same for what a tessellation or a geometry shader reads of the stage before it. Only NIR
+/// that declares its variables is checked. The error's offset is one of the later shader's.
+pub fn check_neighbours(earlier: &Shader, later: &Shader) -> Result<(), Diagnostic> {
+    let function = &later.main;
+    let mut live = Liveness::default();
+    live.compute(function);
+    for value in function.values().filter(|&value| live.is_live(value)) {
+        let read = &function[value];
+        if let (Op::LoadPerVertexInput | Op::LoadPatchInput, Attrs::Io(io)) = (read.op, read.attrs)
+            && let Location::Varying(Varying::Location(location)) | Location::Patch(location) =
+                io.location
+            && let Some(input) = Scalar::declared(&later.info.inputs, location, io.component)
+        {
+            let mismatch = Mismatch {
+                stages: [earlier.info.shader_stage, later.info.shader_stage],
+                location,
+                component: io.component,
+            };
+            let output = Scalar::declared(&earlier.info.outputs, location, io.component);
+            mismatch.report(read, input, output)?;
+        }
+    }
+    Ok(())
+}
+
+/// A place at which two stages may disagree.
+struct Mismatch {
+    stages: [ShaderStage; 2],
+    location: u8,
+    component: u8,
+}
+
+impl Mismatch {
+    fn report(&self, read: &Inst, input: Scalar, output: Option<Scalar>) -> Result<(), Diagnostic> {
+        let [writer, reader] = self.stages;
+        let place = format_args!("component {} of location {}", self.component, self.location);
+        let cause = match output {
+            Some(output) if output == input => return Ok(()),
+            Some(output) => format!(
+                "the {reader} shader reads {place} as {input}, but the {writer} shader writes {output}"
+            ),
+            None => {
+                format!(
+                    "the {reader} shader reads {place}, for which the {writer} shader has no output"
+                )
+            }
+        };
+        Err(Diagnostic::at(read.source as usize, cause))
+    }
 }

@@ -1,4 +1,5 @@
-//! Linking: makes a vertex shader export only what its fragment shader needs, in few parameters.
+//! Linking: makes the last stage before the rasteriser export only what the fragment shader needs,
+//! in few parameters. These files call that stage the vertex shader, whichever it is.
 //!
 //! Each parameter costs the vertex shader an export, and every fragment wave room in LDS.
 //!
@@ -16,6 +17,7 @@
 //!           a dropped output needed is dead, so the next sweep leaves it out.
 
 mod bindings;
+mod driver_nir;
 mod matching;
 mod outputs;
 mod packing;
@@ -24,6 +26,8 @@ use crate::optimize::inline_calls;
 use crate::replay::{Mode, Pass, Plain};
 use crate::{Context, Options};
 pub use bindings::share_bindings;
+pub use driver_nir::{are_halves, is_half, join_halves, lacking_partner};
+pub use matching::check_neighbours;
 use outputs::{Outputs, Source};
 use packing::Packing;
 use shc_abi::{GraphicsState, UnmatchedInputs};

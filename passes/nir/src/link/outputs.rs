@@ -1,7 +1,7 @@
 //! What a vertex shader stores to each component, and so what each fragment input holds.
 
 use super::stored;
-use shc_abi::Varying;
+use shc_abi::{ShaderStage, Varying};
 use shc_nir::*;
 use shc_support::HashMap;
 
@@ -10,7 +10,8 @@ use shc_support::HashMap;
 pub enum Source {
     /// It has these bits at every vertex, and so between them. What is not written counts as 0.
     Constant(u64),
-    /// This value of the vertex shader.
+    /// This value of the vertex shader. Each vertex of a geometry shader has its own, and one
+    /// store to the place stands for them all.
     Computed(Value),
     /// The hardware or lowering makes it, so the input stays as it is.
     BuiltIn(Varying),
@@ -18,14 +19,14 @@ pub enum Source {
 
 /// One component of a varying, or half of one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Slot {
+pub struct Slot {
     varying: Varying,
     component: u8,
     high_half: bool,
 }
 
 impl Slot {
-    fn of(io: Io) -> Option<Self> {
+    pub fn of(io: Io) -> Option<Self> {
         let Location::Varying(varying) = io.location else {
             return None;
         };
@@ -46,6 +47,7 @@ pub struct Written {
 
 /// The outputs of a vertex shader.
 pub struct Outputs {
+    pub stage: ShaderStage,
     written: HashMap<Slot, Written>,
     /// Its variables, which it need not write.
     pub declared: Vec<Declared>,
@@ -61,16 +63,17 @@ pub fn input_of(inst: &Inst) -> Option<Io> {
 }
 
 impl Outputs {
-    /// None if only some invocations make one of the stores.
+    /// None if only some invocations make one of the stores, unless that is for an `emit_vertex`.
     pub fn of(vertex: &Shader) -> Option<Self> {
         let function = &vertex.main;
-        let mut written = HashMap::default();
+        let stage = vertex.info.shader_stage;
+        let mut written = HashMap::<Slot, Written>::default();
         for (id, block) in function.blocks.enumerated() {
             for &store in function.block_insts(id) {
                 let Some(io) = stored(&function[store]) else {
                     continue;
                 };
-                if block.parent.is_some() {
+                if block.parent.is_some() && stage != ShaderStage::Geometry {
                     return None;
                 }
                 let value = function.args(store)[0];
@@ -80,10 +83,22 @@ impl Outputs {
                     None => Source::Computed(value),
                 };
                 let bits = function[value].ty.bits;
-                written.extend(Slot::of(io).map(|slot| (slot, Written { source, bits })));
+                let Some(slot) = Slot::of(io) else {
+                    continue;
+                };
+                let source = match (source, written.get(&slot).map(|it| it.source)) {
+                    _ if stage != ShaderStage::Geometry => source,
+                    (Source::Constant(_), earlier) if earlier.is_none_or(|it| it == source) => {
+                        source
+                    }
+                    (_, Some(first @ Source::Computed(_))) => first,
+                    _ => Source::Computed(store),
+                };
+                written.insert(slot, Written { source, bits });
             }
         }
         Some(Self {
+            stage,
             written,
             declared: vertex.info.outputs.clone(),
             clip_distances: vertex.info.clip_distances,
@@ -110,14 +125,16 @@ impl Outputs {
     /// None unless the instruction reads an input.
     pub fn source_of(&self, read: &Inst, fragment: &Info) -> Option<Source> {
         let io = input_of(read)?;
-        Some(match Slot::of(io)?.varying {
-            Varying::Location(_) | Varying::Distances(_) | Varying::Viewport => {
-                let written = self
-                    .written(io, fragment)
-                    .filter(|written| written.bits == read.ty.bits);
-                written.map_or(Source::Constant(0), |written| written.source)
-            }
-            built_in => Source::BuiltIn(built_in),
-        })
+        let varying = Slot::of(io)?.varying;
+        let is_stored = match varying {
+            Varying::Location(_) | Varying::Distances(_) | Varying::Viewport => true,
+            Varying::PrimitiveId => self.stage == ShaderStage::Geometry,
+            _ => false,
+        };
+        if !is_stored {
+            return Some(Source::BuiltIn(varying));
+        }
+        let written = (self.written(io, fragment)).filter(|written| written.bits == read.ty.bits);
+        Some(written.map_or(Source::Constant(0), |written| written.source))
     }
 }

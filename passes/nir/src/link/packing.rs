@@ -3,9 +3,9 @@
 //! The hardware prepares a whole location in one way, so each way starts a new one. Perspective and
 //! the place of sampling do not count: they are in the barycentrics that each read is given.
 
-use super::outputs::{Outputs, Source, input_of};
+use super::outputs::{Outputs, Slot, Source, input_of};
 use crate::analysis::Liveness;
-use shc_abi::{Interpolation, MAX_PARAMETERS, Varying, VaryingSet};
+use shc_abi::{Interpolation, MAX_PARAMETERS, ShaderStage, Varying, VaryingSet};
 use shc_nir::*;
 use shc_support::{Diagnostic, HashMap};
 use std::cmp::Reverse;
@@ -112,13 +112,52 @@ impl Packing {
 
     /// Replaces the vertex shader's stores to locations.
     pub fn rewrite_outputs(self, vertex: &mut Shader) {
-        let function = &mut vertex.main;
+        match vertex.info.shader_stage {
+            ShaderStage::Geometry => self.renumber_stores(&mut vertex.main),
+            _ => self.store_at_end(&mut vertex.main),
+        }
+        vertex.info.outputs.clear();
+        vertex.info.read_by_next = Some(self.varyings);
+    }
+
+    /// Each store stays where it is, and goes to every new place of its old one.
+    fn renumber_stores(&self, function: &mut Function) {
+        let slot_of = |inst: &Inst| super::stored(inst).and_then(Slot::of);
+        let mut places = HashMap::<Option<Slot>, Vec<Io>>::default();
+        for &(store, io) in &self.stores {
+            places
+                .entry(slot_of(&function[store]))
+                .or_default()
+                .push(io);
+        }
+        for block in function.blocks.ids() {
+            let mut insts = Vec::new();
+            for value in function.block_insts(block).to_vec() {
+                let old = function[value];
+                let is_replaced = super::stored(&old).is_some_and(|io| {
+                    matches!(
+                        io.location,
+                        Location::Varying(Varying::Location(_) | Varying::PrimitiveId)
+                    )
+                });
+                insts.extend((!is_replaced).then_some(value));
+                for &io in places.get(&slot_of(&old)).into_iter().flatten() {
+                    let args = function.operands.add([function.args(value)[0]]);
+                    let attrs = Attrs::Io(io);
+                    insts.push(function.insts.push(Inst { args, attrs, ..old }));
+                }
+            }
+            function.blocks[block].insts = function.order.add(insts);
+        }
+    }
+
+    fn store_at_end(&self, function: &mut Function) {
         super::drop_stores(function, |location| {
             matches!(location, Location::Varying(Varying::Location(_)))
         });
         let last = BlockId(function.blocks.len() as u32 - 1);
         let mut insts = function.block_insts(last).to_vec();
-        for (value, io) in self.stores {
+        for &(value, io) in &self.stores {
             insts.push(function.insts.push(Inst {
                 op: Op::StoreOutput,
                 ty: Type::VOID,
@@ -129,7 +168,5 @@ impl Packing {
             }));
         }
         function.blocks[last].insts = function.order.add(insts);
-        vertex.info.outputs.clear();
-        vertex.info.read_by_next = Some(self.varyings);
     }
 }

@@ -120,8 +120,8 @@ fn is_lowered(function: &Function, value: Value, config: Config, stage: ShaderSt
             alu::is_native(op, size, ty.bits)
                 && alu::Dot::of(op).is_none_or(|dot| dot.exists_on(config.target))
         }
-        (Op::LoadBufferAmd, _) => ty.bits == 32 && ty.components <= 4,
-        (Op::StoreBufferAmd, _) => first.bits == 32 && first.components <= 4,
+        (Op::LoadBufferAmd, _) => graphics::is_one_ring_access(ty),
+        (Op::StoreBufferAmd, _) => graphics::is_one_ring_access(first),
         (Op::LoadInputVertex, _) => function.constant(args[0]).is_some_and(|vertex| vertex < 3),
         (_, Attrs::Typed(typed)) => {
             ty.bits == 32 && vertex::is_legal_typed_load(config, typed.format(), typed.alignment())

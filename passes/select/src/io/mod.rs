@@ -53,8 +53,10 @@ impl Selection<'_> {
         self.start_helpers();
         self.mark(Pseudo::LogicalStart);
         // Wave 0 is about to ask for room for the exports, and must not before all have started.
+        // A geometry shader has a barrier of its own before it asks.
         if matches!(self.program.stage, Stage::Ngg { .. })
             && self.config.info().early_allocation_bug
+            && self.program.interface.geometry().is_none()
         {
             self.push(s_barrier, &[], &[]);
         }

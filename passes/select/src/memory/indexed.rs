@@ -1,4 +1,4 @@
-//! Accesses to a buffer of records: a vertex buffer, or the attribute ring.
+//! Accesses to a buffer of records: a vertex buffer, or a ring between stages.
 //!
 //! The hardware multiplies an index by the descriptor's stride, and adds an offset of the lane, one
 //! of the wave and a constant. If the descriptor says so it also *swizzles*: it interleaves the
@@ -10,7 +10,7 @@ use crate::Selection;
 use crate::values::{dwords, require};
 use arrayvec::ArrayVec;
 use shc_isa::{self as isa, Op as Hw, Space, TexelMods};
-use shc_machine::{Class, InstId, MemoryModifiers, Modifiers, Operand};
+use shc_machine::{Class, InstId, MemoryModifiers, Modifiers, Operand, Ordering};
 use shc_nir::{Access, Attrs, Value};
 
 impl Selection<'_> {
@@ -40,10 +40,13 @@ impl Selection<'_> {
             _ => return None,
         };
         let result = self.program.new_temp(Class::vector(dwords(inst.ty)));
-        let load = self.indexed_access(op, &[result], self.args(value), constant, None);
+        let access = inst.attrs.access();
+        let load = self.indexed_access(op, &[result], self.args(value), constant, access, None);
         self.program.insts[load].memory_mut().texel = texel;
-        // No shader writes a vertex buffer while a draw reads it.
-        self.qualify(load, Space::Buffer, Access::REORDERABLE);
+        // Nothing writes a vertex buffer, or a stage's input in a ring, while the stage reads it.
+        if !access.contains(Access::VOLATILE) {
+            self.program.insts[load].ordering = Ordering::Free;
+        }
         Some(result)
     }
 
@@ -54,7 +57,7 @@ impl Selection<'_> {
         };
         let [data, place @ ..] = self.args::<5>(value);
         let ty = self.nir[data].ty;
-        require(ty.bits == 32)?;
+        require(ty.bits == 32 || ty.components == 1)?;
         let op = transfer(Space::Buffer, bytes_of(ty))?.store;
         // The ring takes whole vectors, of which a parameter may use only a part.
         let components: ArrayVec<_, 4> = (0..ty.components)
@@ -62,8 +65,11 @@ impl Selection<'_> {
             .map(|component| component.unwrap_or(Operand::undefined(1)))
             .collect();
         let data = self.collect_as(Class::vector(ty.components), &components);
-        let store = self.indexed_access(op, &[], place, memory.base, Some(data));
-        self.qualify(store, Space::Buffer, memory.access);
+        let store = self.indexed_access(op, &[], place, memory.base, memory.access, Some(data));
+        if memory.access.contains(Access::VOLATILE) {
+            let cache = self.config.info().coherence.fixed_function;
+            self.program.insts[store].memory_mut().cache |= cache;
+        }
         Some(Operand::OFF)
     }
 
@@ -73,14 +79,19 @@ impl Selection<'_> {
         defs: &[Operand],
         place: [Value; 4],
         constant: i32,
+        access: Access,
         data: Option<Operand>,
     ) -> InstId {
         let [descriptor, lane_offset, wave_offset, index] = place.map(|arg| self.operand(arg));
         let most = *self.config.info().buffer_offset.end();
         let SplitOffset { register, field } = self.split_offset(lane_offset, constant, most);
+        // A ring that is read by offsets alone counts its size in bytes, and must get no index.
+        let has_index = index.bits() != Some(0) || !access.contains(Access::COHERENT);
         let address = match register {
-            Some(offset) => self.collect_as(Class::V2, &[index, offset]),
-            None => self.in_vgprs(index),
+            Some(offset) if has_index => self.collect_as(Class::V2, &[index, offset]),
+            Some(offset) => self.in_vgprs(offset),
+            None if has_index => self.in_vgprs(index),
+            None => Operand::OFF,
         };
         let descriptor = self.in_sgprs(descriptor);
         let wave_offset = match wave_offset.bits() {
@@ -92,9 +103,10 @@ impl Selection<'_> {
         self.program.insts[inst].modifiers = Modifiers::Memory(MemoryModifiers {
             offset: field,
             offen: register.is_some(),
-            idxen: true,
+            idxen: has_index,
             ..MemoryModifiers::default()
         });
+        self.qualify(inst, Space::Buffer, access);
         inst
     }
 }

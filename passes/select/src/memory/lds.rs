@@ -1,4 +1,4 @@
-//! The accesses that only LDS has.
+//! The accesses that only the data shares have.
 
 use super::Transfer;
 use crate::Selection;
@@ -48,6 +48,19 @@ impl Selection<'_> {
         let inst = self.push(ops.store, &[], &[address, first, second]);
         self.program.insts[inst].memory_mut().offset = offset_field;
         Some(Operand::OFF)
+    }
+
+    /// An addition in the global data share, which gives no result.
+    pub fn global_counter(&mut self, value: Value) -> Option<Operand> {
+        let Attrs::Index(offset) = self.nir[value].attrs else {
+            return None;
+        };
+        let [addend, address, size] = self.args(value).map(|arg| self.operand(arg));
+        let [addend, address] = [addend, address].map(|operand| self.in_vgprs(operand));
+        self.salu_into(s_mov_b32, Some(Operand::M0), &[size]);
+        let inst = self.push(ds_add_u32_gds, &[], &[address, addend, Operand::M0]);
+        self.program.insts[inst].memory_mut().offset = offset as i32;
+        Some(Operand::ZERO)
     }
 
     /// `ds_append` or `ds_consume`: adds the number of active lanes to the counter at a constant

@@ -16,7 +16,7 @@ pub struct Layout {
     pub pattern_mask: u32,
     pub words: usize,
     pub opcode: Field,
-    /// Bit 3 of the opcode, where it lies apart.
+    /// The top bit of the opcode, where it lies apart.
     pub opcode_high: Field,
     /// What the op table adds to the opcode.
     pub first_opcode: u32,
@@ -35,7 +35,7 @@ pub struct Layout {
     /// The format of a `tbuffer` op.
     pub format: Field,
     pub tfe: Field,
-    /// The bit for what shc does not cover: GDS, and loads straight into LDS.
+    /// The bit for what shc does not cover: loads straight into LDS.
     pub unsupported: Field,
 }
 
@@ -87,7 +87,7 @@ const DS_GFX9: Layout = Layout {
     sources: [Field(32, 8), Field(40, 8), Field(48, 8), NO],
     offset: Field(0, 16),
     cache: [NO; 6],
-    unsupported: bit(16),
+    opcode_high: bit(16),
     ..SMEM_GFX9
 };
 const DS_GFX9_SCOPED: Layout = Layout {
@@ -96,7 +96,7 @@ const DS_GFX9_SCOPED: Layout = Layout {
 };
 const DS_GFX10: Layout = Layout {
     opcode: Field(18, 8),
-    unsupported: bit(17),
+    opcode_high: bit(17),
     ..DS_GFX9
 };
 

@@ -69,7 +69,7 @@ pub fn write(inst: &Inst, opcode: u32, out: &mut Writer) -> Checked {
     let layout = layout(target, inst.op);
     out.start(layout.pattern, layout.words);
     out.put(layout.opcode, opcode);
-    out.put(layout.opcode_high, opcode >> 3);
+    out.put(layout.opcode_high, opcode >> layout.opcode.1);
     out.put(layout.result, out.register(inst.defs[0]));
     out.put(layout.offen, mods.offen);
     out.put(layout.idxen, mods.idxen);
@@ -214,12 +214,14 @@ pub fn read(input: &mut Reader) -> Checked<Inst> {
     let (format, layout) = known
         .find(|(_, layout)| first & layout.pattern_mask == layout.pattern)
         .ok_or(UNKNOWN)?;
-    let opcode = input.get(layout.opcode) | input.get(layout.opcode_high) << 3;
-    let op = find_op(target, format, layout.first_opcode + opcode)?;
+    let opcode = input.get(layout.opcode) | input.get(layout.opcode_high) << layout.opcode.1;
+    let op = find_op(target, format, layout.first_opcode + opcode);
+    let is_other_gds = format == Format::Ds && input.flag(layout.opcode_high) && op.is_err();
     require(
-        !input.flag(layout.unsupported),
+        !is_other_gds && !input.flag(layout.unsupported),
         "the gds and lds bits are not supported",
     )?;
+    let op = op?;
     input.count = layout.words;
 
     let (info, mut inst) = (op.info(), Inst::new(op, &[], &[]));

@@ -38,6 +38,20 @@ impl Survey {
         }
     }
 
+    /// An access to the global data share reads its VGPRs and exec as late as an export does. It
+    /// counts on lgkmcnt too, which can only make a wait for something else longer.
+    pub(super) fn add_global_share(&mut self, facts: &mut Facts, inst: &Inst) {
+        for src in inst.srcs {
+            self.add_operand(facts, src, Roles::READS, Roles::READ_LATE);
+        }
+        let exec = Roles::OBEYS_EXEC | Roles::READ_LATE;
+        self.add_implicit(facts, Implicit::EXEC, Roles::empty(), exec);
+        self.add_implicit(facts, Implicit::M0, Roles::READS, Roles::empty());
+        facts.counter = Some(Counter::Export);
+        facts.unordered = true;
+        facts.kinds |= Kinds::DS | Kinds::EARLY_M0_READER;
+    }
+
     fn add_export(&mut self, facts: &mut Facts, inst: &Inst) {
         for src in inst.srcs {
             self.add_operand(facts, src, Roles::READS, Roles::READ_LATE);

@@ -100,6 +100,7 @@ impl Survey {
                 Format::Export | Format::Interp | Format::Vinterp | Format::LdsDirect => {
                     self.add_graphics(&mut facts, inst, info)
                 }
+                _ if inst.op == Op::ds_add_u32_gds => self.add_global_share(&mut facts, inst),
                 _ => self.add_memory(&mut facts, inst, info),
             }
         }

@@ -63,6 +63,11 @@ rows! { $ lds_rows:
         ds_write_addtid_b32 { gfx9: 29, gfx10 gfx11 gfx12: 176 } .store(4).gfx11("ds_store_addtid_b32");
     }
 
+    // The one use of the global data share, whose bit counts as bit 8 of the opcode. m0 holds its size.
+    ds(&[], &[V32, D1]).reads(M0) => {
+        ds_add_u32_gds { gfx9 gfx10 gfx11: 256 } .atomic(Add);
+    }
+
     // Atomics.
     ds(&[], &[V32, D1]) => {
         ds_add_u32       { gfx9 gfx10 gfx11 gfx12: 0 } .atomic(Add);

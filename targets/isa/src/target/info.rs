@@ -77,6 +77,8 @@ pub struct Coherence {
     pub atomic: Cache,
     /// The same for a scalar load.
     pub scalar_load: Cache,
+    /// What a store needs besides, if the fixed-function hardware is to read it.
+    pub fixed_function: Cache,
     /// The instructions of an acquire, in order, each with its cache bits.
     pub invalidates: &'static [(Op, Cache)],
     /// The one of an acquire within a workgroup in WGP mode. None on a chip without that mode.

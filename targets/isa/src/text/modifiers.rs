@@ -118,6 +118,10 @@ impl<'a> Parser<'a, '_> {
             "clamp" => mods.clamp = true,
             "offen" => mods.offen = true,
             "idxen" => mods.idxen = true,
+            "gds" if self.inst.op == Op::ds_add_u32 => {
+                self.inst.op = Op::ds_add_u32_gds;
+                return self.inst.op.exists_on(self.target);
+            }
             "row_mirror" => return self.control.replace(DppControl::RowMirror).is_none(),
             "row_half_mirror" => return self.control.replace(DppControl::RowHalfMirror).is_none(),
             _ => match names::cache_flags(self.inst.op, self.target)

@@ -141,7 +141,7 @@ impl Printer<'_> {
 
     fn mnemonic(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (inst, op) = (self.inst, self.inst.op);
-        let mnemonic = op.mnemonic(self.target());
+        let mnemonic = op.mnemonic(self.target()).trim_end_matches("_gds");
         if self.dual {
             return write!(f, "v_dual_{}", &mnemonic[2..]);
         }
@@ -381,6 +381,7 @@ impl Printer<'_> {
         } else {
             number(f, "offset", mods.imm)?;
         }
+        flag(f, "gds", self.inst.op == Op::ds_add_u32_gds)?;
         self.cache(f)?;
         texel::write_later(f, mods.texel, self.target())
     }

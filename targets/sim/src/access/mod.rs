@@ -132,6 +132,9 @@ impl<'a, 'w> Transfer<'a, 'w> {
 
     /// `offset` is the instruction's own, in the code.
     pub fn run(mut self, offset: u32) -> Result<(), FaultKind> {
+        if self.inst.op == shc_isa::Op::ds_add_u32_gds {
+            return Err(FaultKind::Unsupported("the global data share".into()));
+        }
         let exec = self.registers.exec();
         self.pending.issue(self.queue);
         if self.memory.access != Access::Store {

@@ -330,14 +330,20 @@ impl<'a> Job<'a> {
                 continue;
             }
             let stage = binary.stage();
-            let given = stages_as_given.iter().position(|&given| given == stage);
-            let Observed { dumps, times } = observed.remove(&stage).unwrap_or_default();
+            // A copy shader that the compiler has made goes with its geometry shader.
+            let given = (0..stages_as_given.len()).filter(|&index| stages_as_given[index] <= stage);
+            let given = given.filter(|&index| index < shaders.len());
+            let given = given.max_by_key(|&index| stages_as_given[index]);
+            let mut times = Vec::new();
+            for part in binary.stages().filter_map(|stage| observed.remove(&stage)) {
+                self.compiled.printed += &part.dumps;
+                times.extend(part.times);
+            }
             let registers = all_registers
                 .iter()
                 .filter(|write| write.stage == stage)
                 .cloned()
                 .collect();
-            self.compiled.printed += &dumps;
             self.show(
                 &shaders[given.unwrap_or(0)],
                 Product {
@@ -443,7 +449,7 @@ fn listing(shader: &Shader, binary: &Binary, labels: &str, encodings: bool) -> S
         binary.config.target, binary.config.wave_size
     );
     if binary.stage() != ShaderStage::Compute {
-        text += &format!("; stage: {}\n", binary.stage());
+        text += &format!("; stage: {}\n", binary.stage().name());
     }
     if shader.stored.is_some() {
         text += &format!(

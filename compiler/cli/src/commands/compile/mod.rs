@@ -26,7 +26,7 @@ pub struct Args {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetArgs,
-    /// Compile a vertex and a fragment shader as one pipeline; among more files, x.vert.spv and
+    /// Compile the shaders of a draw as one pipeline; among more files, x.vert.spv and
     /// x.frag.spv are one
     #[arg(long, conflicts_with = "dump_cfg")]
     link: bool,

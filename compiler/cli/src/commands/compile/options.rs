@@ -13,7 +13,7 @@ pub struct SpirvArgs {
     /// The entry point [default: the only one, else main]
     #[arg(long, value_name = "NAME", help_heading = "SPIR-V")]
     pub entry: Option<String>,
-    /// Its stage, in a module that has several: compute, vertex or fragment
+    /// Its stage, in a module that has several, such as vertex, tesc or fragment
     #[arg(long, value_name = "STAGE", help_heading = "SPIR-V")]
     pub stage: Option<ShaderStage>,
     /// Set a specialization constant

@@ -3,19 +3,23 @@
 use super::Args;
 use crate::batch::{self, Input};
 use crate::io::{self, Failure, Outcome};
-use crate::source::OTHER_STAGES;
 use crate::stored::{self, Captured, Stored};
+use shc::ShaderStage;
 use shc_corpus::capture::Capture;
 use shc_fossilize::{Archives, Flaw};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const EXTENSIONS: [&str; 7] = ["nir", "spv", "comp", "vert", "frag", "spvasm", "foz"];
+const EXTENSIONS: [&str; 12] = [
+    "nir", "spv", "comp", "vert", "tesc", "tese", "geom", "task", "mesh", "frag", "spvasm", "foz",
+];
 
 /// Whether the name of a graphics shader may end in this, before any extension of its language.
 fn is_stage(part: &str) -> bool {
-    matches!(part, "vert" | "frag") || OTHER_STAGES.iter().any(|&(other, _)| other == part)
+    let is_named =
+        |&stage: &ShaderStage| stage.extension() == part && stage != ShaderStage::Compute;
+    ShaderStage::ALL.iter().any(is_named)
 }
 
 /// What is compiled at once.
@@ -28,25 +32,33 @@ pub enum Unit {
     Stored(Stored),
 }
 
-/// The path without its stage, which the files of a pipeline share: `x..spv` for `x.vert.spv`.
-fn pipeline_of(path: &Path) -> Option<PathBuf> {
+/// The path without its stage, which the files of a pipeline share, and that stage: `x..spv` and
+/// `vert` for `x.vert.spv`.
+fn pipeline_and_stage(path: &Path) -> Option<(PathBuf, String)> {
     let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
     let mut parts: Vec<_> = name.split('.').collect();
     let stage = parts.iter().rposition(|part| is_stage(part))?;
-    parts[stage] = "";
-    Some(path.with_file_name(parts.join(".")))
+    let stage = std::mem::take(&mut parts[stage]).to_owned();
+    Some((path.with_file_name(parts.join(".")), stage))
+}
+
+/// Whether files that are given one by one can only be one pipeline, whatever else they are called.
+fn is_one_pipeline(inputs: &[Input]) -> bool {
+    let stages = inputs.iter().filter_map(|it| pipeline_and_stage(&it.path));
+    let stages: HashSet<_> = stages.map(|(_, stage)| stage).collect();
+    inputs.iter().all(|input| !input.found) && (inputs.len() <= 2 || stages.len() == inputs.len())
 }
 
 /// In the order of their first files.
 fn of_files(inputs: Vec<Input>, link: bool) -> Vec<Unit> {
-    let is_one_pipeline = inputs.len() <= 2 && inputs.iter().all(|input| !input.found);
+    let is_one_pipeline = is_one_pipeline(&inputs);
     let mut units = Vec::new();
     let mut pipelines = HashMap::new();
     for input in inputs {
         let pipeline = match link {
             false => None,
             true if is_one_pipeline => Some(PathBuf::new()),
-            true => pipeline_of(&input.path),
+            true => pipeline_and_stage(&input.path).map(|(pipeline, _)| pipeline),
         };
         let is_pipeline = pipeline.is_some();
         let next = units.len();
@@ -79,16 +91,10 @@ pub struct Units {
 
 impl Units {
     pub fn find(args: &Args) -> Outcome<Self> {
-        // A pipeline with a stage that shc lacks must be refused, and not compiled without it.
-        let others = OTHER_STAGES
-            .iter()
-            .filter(|_| args.link)
-            .map(|&(other, _)| other);
-        let extensions: Vec<_> = EXTENSIONS.into_iter().chain(others).collect();
         let is_of_capture = |path: &Path| {
             Capture::marked_by(path).is_some() || capture_with_pipeline(path).is_some()
         };
-        let mut inputs = batch::find_also(&args.inputs, &extensions, is_of_capture)?;
+        let mut inputs = batch::find_also(&args.inputs, &EXTENSIONS, is_of_capture)?;
         // A whole capture stands for its pipelines, and not for its modules.
         let captures = inputs.iter().filter_map(|it| Capture::marked_by(&it.path));
         let captures: HashSet<_> = captures.map(PathBuf::from).collect();

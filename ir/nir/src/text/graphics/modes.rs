@@ -96,6 +96,9 @@ pub fn read_line(info: &mut Info, key: &[u8], cursor: &mut Cursor) -> Parsed<()>
         }
         b"vertices_out" => geometry.max_vertices = cursor.number()?,
         b"invocations" => geometry.invocations = cursor.number()?,
+        b"group_patches" => info.group.patches = Some(cursor.number()?),
+        b"group_vertices" => info.group.vertices = Some(cursor.number()?),
+        b"group_primitives" => info.group.primitives = Some(cursor.number()?),
         b"active_stream_mask" => {
             let refusal = cursor.error("geometry streams are not supported");
             if cursor.number::<u32>()? > 1 {
@@ -111,6 +114,13 @@ pub fn read_line(info: &mut Info, key: &[u8], cursor: &mut Cursor) -> Parsed<()>
 pub fn print(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     if let Some(first) = info.merged_with {
         writeln!(f, "merged_with: MESA_SHADER_{}", stage_word(first))?;
+    }
+    for (key, count) in [
+        ("group_patches", info.group.patches.map(u16::from)),
+        ("group_vertices", info.group.vertices),
+        ("group_primitives", info.group.primitives),
+    ] {
+        count.map_or(Ok(()), |count| writeln!(f, "{key}: {count}"))?;
     }
     let modes = info.tessellation;
     if modes.domain.is_some() {

@@ -94,9 +94,8 @@ impl Given {
             },
             b"align_offset" => self.align_offset = cursor.number()?,
             b"access" => self.read_access(cursor)?,
-            // Any other mode is a ring between stages that shc lacks.
             b"mem_modes" => named(cursor, "memory mode", |word| {
-                matches!(word, b"shader_in" | b"shader_out").then_some(())
+                matches!(word, b"0" | b"shader_in" | b"shader_out").then_some(())
             })?,
             b"stream_id" if cursor.number::<u32>()? == 0 => {}
             b"stream_id" => return Err(start.error("geometry streams are not supported")),
@@ -112,6 +111,7 @@ impl Given {
             self.access |= named(cursor, "access", |word| match word {
                 // The descriptor says whether the buffer is swizzled.
                 b"none" | b"is-swizzled-amd" | b"speculatable" => Some(Access::empty()),
+                b"cp-ge-coherent-amd" => Some(Access::COHERENT | Access::VOLATILE),
                 _ => spelling::find(&spelling::ACCESS, word),
             })?;
             if !cursor.eat(b'|') {

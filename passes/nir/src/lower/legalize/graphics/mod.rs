@@ -6,8 +6,10 @@
 
 mod driver_nir;
 mod outputs;
+mod rings;
 
 pub use outputs::{Channels, Outputs, as_parameter, export, mask_of, vector_of};
+pub use rings::is_one_ring_access;
 
 use super::Launch;
 use super::fragment::Fragment;
@@ -101,7 +103,12 @@ impl<'a> Graphics<'a> {
         }
 
         let has_interface = info.interface != Interface::None;
+        // A dump of a driver's two shaders no longer has their hashes, and need not export.
+        let is_drivers_pair = info.merged_with.is_some() && info.args.is_some();
         let work = match first_output {
+            _ if let Some(cause) = crate::link::lacking_partner(shader) => {
+                return Err(refusal(cause));
+            }
             Some(store) if has_interface || first_export.is_some() => {
                 return Err(Diagnostic::at(
                     function[store].source as usize,
@@ -109,7 +116,7 @@ impl<'a> Graphics<'a> {
                 ));
             }
             None if has_interface => Work::Done(info.interface.clone()),
-            None if info.is_from_driver || first_export.is_some() => {
+            None if info.is_from_driver || first_export.is_some() || is_drivers_pair => {
                 let interface = driver_nir::interface_of(shader, live, options, effects);
                 Work::Done(interface.map_err(refusal)?)
             }
@@ -117,6 +124,10 @@ impl<'a> Graphics<'a> {
                 needs.stage = vertex_stage(info, options.config);
                 let vertex = Vertex::plan(shader, live, options, effects, &mut needs)?;
                 Work::Vertex(Box::new(vertex))
+            }
+            _ if info.shader_stage != ShaderStage::Fragment => {
+                let stage = info.shader_stage;
+                return Err(refusal(format!("{stage} shaders are not supported")));
             }
             _ => {
                 needs.stage = Stage::Fragment;
@@ -166,6 +177,11 @@ impl<'a> Graphics<'a> {
             (Op::LoadDrawId, ..) => launch.argument(s, ArgKind::DrawId),
             (Op::LoadVertexIdZeroBase, ..) => launch.argument(s, ArgKind::VertexId),
             (Op::LoadInstanceId, ..) => launch.argument(s, ArgKind::InstanceId),
+            (Op::LoadBufferAmd | Op::StoreBufferAmd, Attrs::Memory(memory), _)
+                if op == Op::StoreBufferAmd || memory.access.contains(Access::COHERENT) =>
+            {
+                rings::legal_access(s, old, memory, args)
+            }
             (Op::LoadBufferAmd | Op::LoadTypedBufferAmd, ..) => {
                 vertex::legal_loads(s, self.config, old, args)
             }
@@ -213,7 +229,7 @@ pub fn is_lowered(op: Op, stage: ShaderStage) -> bool {
         LoadInterpolatedInput | LoadInputVertex | IsHelperInvocation | StrictWqmCoordAmd => true,
         ExportAmd | ExportDualSrcBlendAmd | SendmsgAmd | IsSubgroupInvocationLtAmd => true,
         LoadBufferAmd | LoadTypedBufferAmd | StoreBufferAmd => true,
-        PackUnormColorAmd | PackSnormColorAmd => true,
+        PackUnormColorAmd | PackSnormColorAmd | GdsAtomicAddAmd => true,
         _ => op.is(Properties::KILLS),
     }
 }
@@ -226,7 +242,7 @@ fn check_target(stage: ShaderStage, options: &Options) -> Result<(), String> {
             target.name()
         ));
     }
-    if !matches!(stage, ShaderStage::Vertex | ShaderStage::Fragment) {
+    if matches!(stage, ShaderStage::Task | ShaderStage::Mesh) {
         return Err(format!("{stage} shaders are not supported"));
     }
     if options.caller != Caller::Vulkan {
@@ -253,6 +269,7 @@ fn check_stage(stage: Stage, config: Config) -> Result<(), String> {
     let lacking = match (stage, config.info().generation) {
         (Stage::Ngg { .. }, Generation::Gfx9) => "NGG",
         (Stage::Vertex, Generation::Gfx11 | Generation::Gfx12) => "legacy vertex",
+        (Stage::Geometry { .. }, Generation::Gfx11 | Generation::Gfx12) => "legacy geometry",
         _ => return Ok(()),
     };
     Err(format!(

@@ -4,6 +4,8 @@
 //! meanings, the pipeline's state decides if it is given, and otherwise the more common one counts.
 //! An `interface:` line overrules all of this.
 
+mod merged;
+
 use super::Effects;
 use crate::Options;
 use crate::analysis::Liveness;
@@ -35,8 +37,15 @@ pub fn interface_of(
         live,
         options,
     };
+    lowered.check_features()?;
     match shader.info.shader_stage {
         ShaderStage::Vertex => lowered.vertex().map(Interface::Vertex),
+        ShaderStage::TessellationControl => lowered.control().map(Interface::Control),
+        ShaderStage::TessellationEvaluation => {
+            lowered.exports_of(Producer::Evaluation(lowered.tessellation()?))
+        }
+        ShaderStage::Geometry => lowered.geometry(),
+        ShaderStage::GeometryCopy => lowered.exports_of(Producer::Copy),
         _ => lowered.fragment(effects).map(Interface::Fragment),
     }
 }
@@ -150,11 +159,16 @@ impl Lowered<'_> {
     /// Whether the lane of a primitive exports that primitive's id itself, and does not hand it to
     /// the lane of a vertex.
     fn passes_id_by_primitive(&self) -> bool {
+        !self.has_emitted_vertices() && self.passes_on(ArgKind::GsPrimitiveId)
+    }
+
+    /// Whether an argument is the first channel of an export, or of a store to the attribute ring.
+    fn passes_on(&self, kind: ArgKind) -> bool {
         let stored = self.with_op(Op::StoreBufferAmd);
         let stored = stored.map(|store| self.function.args(store)[0]);
         let data = self.exports().map(|(_, data)| data).chain(stored);
         let mut first_channels = data.filter_map(|data| self.parts(data).first());
-        first_channels.any(|&value| self.is_argument(value, ArgKind::GsPrimitiveId))
+        first_channels.any(|&value| self.is_argument(value, kind))
     }
 
     /// RADV numbers the layer and the viewport first, then the locations, and then what only the
@@ -179,24 +193,35 @@ impl Lowered<'_> {
             (0..MAX_LOCATIONS as u8).map(Varying::Location),
         ));
         let mut last = Vec::new();
-        if self.passes_id_by_primitive() {
+        let mut id_before = Vec::new();
+        let mut id_after = Vec::new();
+        if self.writes(Location::Varying(Varying::PrimitiveId)) && self.has_emitted_vertices() {
+            id_before.push(Varying::PrimitiveId);
+        } else if self.passes_id_by_primitive() {
             last.push(Varying::PrimitiveId);
-        } else if self.reads(ArgKind::PrimitiveId) || self.reads(ArgKind::GsPrimitiveId) {
-            own.push(Varying::PrimitiveId);
+        } else if self.info.shader_stage == ShaderStage::Vertex {
+            let reads_id = self.reads(ArgKind::PrimitiveId) || self.reads(ArgKind::GsPrimitiveId);
+            own.extend(reads_id.then_some(Varying::PrimitiveId));
+        } else if self.passes_on(ArgKind::TessPatchId) {
+            id_after.push(Varying::PrimitiveId);
         }
         let distances = written(&[Varying::Distances(0), Varying::Distances(1)]);
         // The second four have no export if they only cull, and the fragment shader reads the rest.
         let first_distances = written(&[Varying::Distances(0)]);
-        let readings: [&[&[Varying]]; 5] = [
-            &[&routing, &own],
-            &[&routing, &own, &distances],
-            &[&routing, &own, &first_distances],
-            &[&own],
-            &[&own, &distances],
-        ];
+        let own_and_id = [own.clone(), id_after].concat();
+        let readings = [&own, &own_and_id].map(|own| {
+            let parts: [&[&[Varying]]; 5] = [
+                &[&id_before, &routing, own],
+                &[&id_before, &routing, own, &distances],
+                &[&id_before, &routing, own, &first_distances],
+                &[&id_before, own],
+                &[&id_before, own, &distances],
+            ];
+            parts.map(|parts| parts.concat())
+        });
         // In the attribute ring, a primitive's parameters leave room for at least one of a vertex.
         let least = usize::from(!last.is_empty() && self.generation() >= Generation::Gfx11);
-        let fitting = (readings.iter().map(|parts| parts.concat()))
+        let fitting = (readings.into_iter().flatten())
             .find(|reading| (reading.len().max(least) + last.len()) as u64 == count)
             .map(|reading| [reading, last].concat());
         Ok(fitting.unwrap_or_else(|| vec![Varying::Unknown; count as usize]))
@@ -204,19 +229,20 @@ impl Lowered<'_> {
 
     /// The parameters of a vertex, by the stride that a store to the attribute ring has.
     fn ring_parameters(&self, store: Value) -> u64 {
-        let function = self.function;
-        let stride = self
-            .parts(function.args(store)[1])
-            .get(1)
-            .and_then(|&word| {
-                let mut operands = function.args(word).iter();
-                operands.find_map(|&operand| function.constant(operand))
-            });
-        let end = match function[store].attrs {
+        let end = match self.function[store].attrs {
             Attrs::Memory(memory) => u64::from(memory.base as u32) + u64::from(PARAMETER_BYTES),
             _ => 0,
         };
-        end.max(stride.unwrap_or(0) >> STRIDE_SHIFT) / u64::from(PARAMETER_BYTES)
+        end.max(self.stride_of(store)) / u64::from(PARAMETER_BYTES)
+    }
+
+    /// The stride that the shader has put into the descriptor of a store, or 0.
+    fn stride_of(&self, store: Value) -> u64 {
+        let function = self.function;
+        let word = self.parts(function.args(store)[1]).get(1);
+        let operands = word.map_or(&[][..], |&word| function.args(word));
+        let bits = operands.iter().find_map(|&it| function.constant(it));
+        bits.unwrap_or(0) >> STRIDE_SHIFT
     }
 
     fn fragment(&self, effects: Effects) -> Result<FragmentInterface, String> {
