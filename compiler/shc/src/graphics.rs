@@ -92,11 +92,9 @@ impl Pipeline {
     /// Every register that a draw must write for the shaders. The fixed-function state is the
     /// driver's own.
     pub fn registers(&self) -> Vec<RegisterWrite> {
-        let shader = |stage| self.stage(stage).map(Binary::graphics_shader);
-        let fragment = shader(ShaderStage::Fragment);
-        shader(ShaderStage::Vertex).map_or_else(Vec::new, |vertex| {
-            shc_abi::pipeline_writes(&vertex, fragment.as_ref())
-        })
+        let mut shaders: Vec<_> = self.stages.iter().map(Binary::graphics_shader).collect();
+        let fragment = shaders.pop_if(|last| last.interface.fragment().is_some());
+        shc_abi::pipeline_writes(&shaders, fragment.as_ref())
     }
 }
 

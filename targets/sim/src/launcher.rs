@@ -1,7 +1,7 @@
 //! How the rest of a chip hands a wave to a compute unit, by writing some of its registers, and
 //! what the wave sends back.
 
-use shc_isa::{Export, Reg};
+use shc_isa::{Export, Generation, Reg};
 
 use crate::access::scratch_of_wave;
 use crate::address::SCRATCH_BASE;
@@ -32,6 +32,11 @@ pub trait Launcher {
         Err(FaultKind::Export(cause.into()))
     }
 
+    /// Takes a message of a tessellation control shader, or of a legacy geometry shader.
+    fn message(&mut self, _message: Message) -> Result<(), FaultKind> {
+        Err(FaultKind::Export("this stage has no such message".into()))
+    }
+
     /// Learns that the wave with this index has reached its end.
     fn finish(&mut self, _wave: u32) -> Result<(), FaultKind> {
         Ok(())
@@ -59,6 +64,52 @@ pub struct AllocationRequest {
     pub counts: u32,
     /// Whether the wave has been through a barrier.
     pub follows_barrier: bool,
+}
+
+/// One execution of an `s_sendmsg` that tells of a stage's results.
+#[derive(Clone, Copy, Debug)]
+pub struct Message {
+    /// The wave's index in its workgroup.
+    pub wave: u32,
+    /// What it says.
+    pub kind: MessageKind,
+    /// What m0 holds.
+    pub m0: u32,
+    /// The active lanes.
+    pub exec: u64,
+    /// Whether the wave has stores to memory that it has not waited for.
+    pub has_stores_in_flight: bool,
+}
+
+/// What a message says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MessageKind {
+    /// `MSG_GS`, for each active lane.
+    Geometry {
+        /// The lane has stored one more vertex.
+        emits: bool,
+        /// Its strip ends.
+        cuts: bool,
+    },
+    /// `MSG_GS_DONE`: the wave emits no more.
+    GeometryDone,
+    /// `MSG_HS_TESSFACTOR`: all levels of the group's patches are 0, or all are 1.
+    TessFactor,
+}
+
+impl MessageKind {
+    /// That of an immediate, if it is one of these. Only the first stream is modelled.
+    pub(crate) fn decode(imm: i32, generation: Generation) -> Option<Self> {
+        match (imm, generation >= Generation::Gfx11) {
+            (2, true) => Some(Self::TessFactor),
+            (3, false) => Some(Self::GeometryDone),
+            (0x12 | 0x22 | 0x32, false) => Some(Self::Geometry {
+                emits: imm & 0x20 != 0,
+                cuts: imm & 0x10 != 0,
+            }),
+            _ => None,
+        }
+    }
 }
 
 /// A wave that is about to start. A register that is not written holds [`POISON`](crate::POISON).

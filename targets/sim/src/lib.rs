@@ -38,7 +38,7 @@ pub use compute_unit::{ComputeUnit, Shader};
 pub use decoded::DecodedCode;
 pub use fault::{Fault, FaultKind, Site, Space};
 pub use kernel::Kernel;
-pub use launcher::{AllocationRequest, Exported, Launcher, NewWave};
+pub use launcher::{AllocationRequest, Exported, Launcher, Message, MessageKind, NewWave};
 pub use memory::{Mapping, Memory};
 pub use options::Options;
 pub use registers::{Lanes, POISON, lanes_of, low_bits};

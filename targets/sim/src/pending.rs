@@ -230,6 +230,10 @@ impl<'a> Pending<'a> {
         self.queues.iter().any(|queue| !queue.writes.is_empty())
     }
 
+    pub fn holds_in(&self, queue: Queue) -> bool {
+        !self.queues[queue as usize].writes.is_empty()
+    }
+
     pub fn expects_any(&self) -> bool {
         self.arrivals > 0
     }

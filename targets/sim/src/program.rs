@@ -14,6 +14,7 @@ use crate::control::wait_of;
 use crate::decoded::{DecodedCode, Steps, undecoded};
 use crate::fault::FaultKind;
 use crate::kernel::Kernel;
+use crate::launcher::MessageKind;
 use crate::matrix::Matrix;
 use crate::pending::Wait;
 use crate::registers::Declared;
@@ -29,6 +30,7 @@ pub enum Action {
     DirectLoad,
     Export,
     AllocationRequest,
+    Message(MessageKind),
     Lanes,
     Matrix(Box<Matrix>),
     ScalarLoad(Memory),
@@ -202,6 +204,12 @@ fn action(item: &Item, kernel: &Kernel) -> Option<Action> {
         },
         _ if inst.op == Op::s_sendmsg && inst.mods.imm == GS_ALLOC_REQ => {
             Some(Action::AllocationRequest)
+        }
+        _ if inst.op == Op::s_sendmsg
+            && let Some(kind) =
+                MessageKind::decode(inst.mods.imm, kernel.config.info().generation) =>
+        {
+            Some(Action::Message(kind))
         }
         _ if info.image.is_some_and(|image| !is_modelled(image)) => None,
         (Unit::Smem, Some(memory)) => Some(Action::ScalarLoad(memory)),

@@ -10,7 +10,7 @@ use crate::export;
 use crate::fault::{FaultKind, wave_name};
 use crate::kernel::Kernel;
 use crate::lanes;
-use crate::launcher::{AllocationRequest, Launcher, NewWave};
+use crate::launcher::{AllocationRequest, Launcher, Message, NewWave};
 use crate::options::Options;
 use crate::parameters;
 use crate::pending::{Arrival, Pending, Queue};
@@ -231,6 +231,14 @@ impl<'a> Wave<'a> {
                 wave: self.index,
                 counts: registers.scalar(Reg::M0, 1) as u32,
                 follows_barrier: self.has_passed_barrier,
+            })?,
+            &Action::Message(kind) => launcher.message(Message {
+                wave: self.index,
+                kind,
+                m0: registers.scalar(Reg::M0, 1) as u32,
+                exec: registers.exec(),
+                has_stores_in_flight: (self.pending)
+                    .holds_in(Queue::of_stores(kernel.config.info())),
             })?,
             Action::Wait(_) if control::awaits_sources(inst) && !kernel.wgp_mode => {
                 Queue::ALL

@@ -14,6 +14,7 @@ mod host;
 mod images;
 mod miscompiles;
 mod pipelines;
+mod primitives;
 mod stages;
 mod stress;
 

@@ -4,6 +4,7 @@ use crate::drawing::Drawing;
 use crate::expect::verify;
 use crate::run::{Judge, Report};
 use crate::script::{Attached, Language, Script};
+use shc_abi::ShaderStage;
 use shc_gpu::Descriptor;
 use shc_support::Diagnostic;
 
@@ -17,7 +18,7 @@ pub type Device<'a> = &'a mut dyn FnMut(&Work, &mut [Vec<u8>]) -> Result<(), Str
 pub struct Work<'a> {
     /// Its place in the script's text.
     pub at: usize,
-    /// A compute shader, or a vertex shader and perhaps a fragment shader.
+    /// In the order in which they run.
     pub modules: Vec<Module<'a>>,
     /// Sorted by set and binding.
     pub descriptors: &'a [Descriptor],
@@ -31,6 +32,8 @@ pub struct Work<'a> {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Module<'a> {
+    /// The stage that it is attached as.
+    pub stage: ShaderStage,
     /// The SPIR-V.
     pub code: &'a [u8],
     /// The name of the entry point.
@@ -85,6 +88,7 @@ impl Script<'_> {
             return Err(Diagnostic::at(at, cause));
         }
         Ok(Module {
+            stage: attached.stage,
             code: shader.module(attached.stage)?,
             entry: attached.entry.unwrap_or("main"),
         })

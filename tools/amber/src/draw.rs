@@ -79,27 +79,15 @@ fn assemble(
         let read = read_stage(shader.text, attached.stage, config)
             .map_err(|error| shader.place_in_text(error))?;
         shader.check_config(read.config, config)?;
-        stages.push(VulkanStage::new(read.code));
+        stages.push((attached.stage, VulkanStage::new(read.code)));
         registers.extend(read.registers);
     }
-    Ok(pipeline_of_stages(
-        configs[0], stages, registers, convention,
-    ))
-}
-
-fn pipeline_of_stages(
-    config: Config,
-    mut stages: Vec<VulkanStage>,
-    registers: Vec<shc_abi::RegisterWrite>,
-    convention: &Convention,
-) -> VulkanPipeline {
-    VulkanPipeline {
-        target: config.target,
-        vertex: stages.remove(0),
-        fragment: stages.pop(),
+    Ok(VulkanPipeline {
+        target: configs[0].target,
+        stages,
         registers,
         convention: convention.clone(),
-    }
+    })
 }
 
 fn compile(
@@ -144,13 +132,12 @@ pub fn pipeline_of(compiled: &shc::Pipeline, convention: &Convention) -> VulkanP
         data_start: 4 * binary.data_start,
         relocations: binary.relocations.clone(),
     };
-    let stages = compiled.stages.iter().map(stage).collect();
-    pipeline_of_stages(
-        compiled.stages[0].config,
-        stages,
-        compiled.registers(),
-        convention,
-    )
+    VulkanPipeline {
+        target: compiled.stages[0].config.target,
+        stages: Vec::from_iter(compiled.stages.iter().map(|it| (it.stage(), stage(it)))),
+        registers: compiled.registers(),
+        convention: convention.clone(),
+    }
 }
 
 /// One `RUN` that draws.

@@ -2,7 +2,7 @@
 //! named by their index among the script's.
 
 use shc_abi::{Blending, ColorTarget, GraphicsState, Primitive, VertexAttribute};
-use shc_gpu::draw::{AttachmentBlend, BlendFactor, DrawState, IndexKind, PolygonMode};
+use shc_gpu::draw::{AttachmentBlend, BlendFactor, DrawState, IndexKind, PolygonMode, Topology};
 use shc_texture::Image;
 
 /// All of a `RUN` that draws, but for its shaders and their descriptors.
@@ -13,6 +13,10 @@ pub struct Drawing {
     pub state: DrawState,
     /// Whether the fragment shader runs for each sample, even if it does not ask for that.
     pub sample_shading: bool,
+    /// The vertices of a patch, if it draws those.
+    pub patch_points: u32,
+    /// Whether a shader decides what is rasterised, and not the topology.
+    pub makes_primitives: bool,
     /// What it renders to.
     pub targets: Targets,
     /// In order of location. Each has a binding to itself, which is its place in this list.
@@ -133,6 +137,12 @@ impl Drawing {
             (Primitive::Triangles, PolygonMode::Line) => Primitive::Lines,
             _ => assembled,
         });
+        if self.makes_primitives {
+            (state.topology, state.primitive) = (None, None);
+        }
+        if self.state.topology == Topology::PatchList {
+            state.patch_control_points = Some(self.patch_points);
+        }
         state.multiview = Some(self.targets.view_mask != 0);
         state.samples = self.state.multisample.samples;
         state.sample_shading = self.sample_shading;

@@ -83,7 +83,7 @@ fn read_code(mut words: Words, config: Config) -> Parsed<Vec<u32>> {
         .collect()
 }
 
-/// A vertex or a fragment shader, as another compiler's driver would start it.
+/// A hardware stage of a draw, as another compiler's driver would start it.
 pub struct MachineStage {
     pub config: Config,
     pub registers: Vec<RegisterWrite>,

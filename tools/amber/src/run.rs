@@ -149,7 +149,7 @@ impl Script<'_> {
         self.shaders.iter().find_map(|shader| shader.own_config())
     }
 
-    /// Why it is skipped on every target: it needs a stage, an extension or a format that none has.
+    /// Why it is skipped on every target: it needs an extension or a format that none has.
     pub fn lacks(&self) -> Option<&Diagnostic> {
         self.lacks.as_ref()
     }
@@ -247,6 +247,13 @@ impl Script<'_> {
 
     /// Why the engine cannot run the script, if it passes only buffers and the script binds more.
     fn check_engine(&self, engine: Engine) -> Result<(), Diagnostic> {
+        let makes_primitives = |it: &&Pipeline| it.graphics.iter().any(|it| it.makes_primitives);
+        if let Some(pipeline) = self.pipelines.iter().find(makes_primitives)
+            && matches!(engine, Engine::Interpreter | Engine::InterpreterOptimized)
+        {
+            let cause = "the interpreter draws only with vertex and fragment shaders";
+            return Err(Diagnostic::at(pipeline.at, cause));
+        }
         let name = match engine {
             Engine::CodeObject { .. } => "an HSA launch",
             Engine::InterpreterLowered => "the interpreter of lowered NIR",

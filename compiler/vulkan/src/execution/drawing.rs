@@ -228,7 +228,8 @@ impl<'a> Graphics<'a> {
             report.vertex_invocations,
             &report.vertex,
         );
-        let fragment = pipeline.shaders.fragment.as_ref().map(|_| {
+        let mut stages = pipeline.shaders.stages.iter();
+        let fragment = stages.find(|it| it.0 == ShaderStage::Fragment).map(|_| {
             capture::work(
                 ShaderStage::Fragment,
                 report.fragment_invocations,

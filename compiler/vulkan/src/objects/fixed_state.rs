@@ -142,7 +142,7 @@ impl FixedState {
             .map(|(given, scissor)| (viewport(given), rect(scissor)))
             .unzip();
         let mut state = DrawState {
-            topology: topology.ok_or("patches need tessellation, which is not supported")?,
+            topology: topology.ok_or("the topology is not known")?,
             primitive_restart: self.primitive_restart,
             rasterization: Rasterization {
                 depth_bias: self.has_depth_bias.then_some(self.depth_bias),

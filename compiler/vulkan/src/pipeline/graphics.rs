@@ -101,12 +101,10 @@ pub unsafe fn build(
         return Err(refuse("it has a compute shader"));
     };
 
-    let stage = |stage| code.stage(stage).map(code_of);
     let graphics = GraphicsPipeline {
         shaders: VulkanPipeline {
             target,
-            vertex: stage(ShaderStage::Vertex).unwrap_or_default(),
-            fragment: stage(ShaderStage::Fragment),
+            stages: Vec::from_iter(code.stages.iter().map(|it| (it.stage(), code_of(it)))),
             registers: code.registers(),
             convention: compiled.options.convention,
         },

@@ -32,24 +32,44 @@ registers! {
     SPI_SHADER_PGM_RSRC2_VS          [0xb12c,  0xb12c,  NONE,    NONE];
     SPI_SHADER_USER_DATA_VS          [0xb130,  0xb130,  NONE,    NONE];
 
-    // An NGG stage takes its code from the registers of the stage before the geometry stage.
-    SPI_SHADER_PGM_LO_ES             [NONE,    0xb320,  0xb320,  0xb224];
-    SPI_SHADER_PGM_HI_ES             [NONE,    0xb324,  0xb324,  0xb218];
-    SPI_SHADER_PGM_RSRC1_GS          [NONE,    0xb228,  0xb228,  0xb228];
-    SPI_SHADER_PGM_RSRC2_GS          [NONE,    0xb22c,  0xb22c,  0xb22c];
-    SPI_SHADER_USER_DATA_GS          [NONE,    0xb230,  0xb230,  0xb230];
+    // A merged stage takes its code from the registers of its first half.
+    SPI_SHADER_PGM_LO_ES             [0xb210,  0xb320,  0xb320,  0xb224];
+    SPI_SHADER_PGM_HI_ES             [0xb214,  0xb324,  0xb324,  0xb218];
+    SPI_SHADER_PGM_RSRC1_GS          [0xb228,  0xb228,  0xb228,  0xb228];
+    SPI_SHADER_PGM_RSRC2_GS          [0xb22c,  0xb22c,  0xb22c,  0xb22c];
+    SPI_SHADER_USER_DATA_GS          [0xb330,  0xb230,  0xb230,  0xb230];
     // Its s0 and s1 come from whichever of these two pairs the generation has.
-    SPI_SHADER_USER_DATA_ADDR_LO_GS  [NONE,    0xb208,  NONE,    NONE];
-    SPI_SHADER_USER_DATA_ADDR_HI_GS  [NONE,    0xb20c,  NONE,    NONE];
+    SPI_SHADER_USER_DATA_ADDR_LO_GS  [0xb208,  0xb208,  NONE,    NONE];
+    SPI_SHADER_USER_DATA_ADDR_HI_GS  [0xb20c,  0xb20c,  NONE,    NONE];
     SPI_SHADER_PGM_LO_GS             [NONE,    NONE,    0xb220,  0xb210];
     SPI_SHADER_PGM_HI_GS             [NONE,    NONE,    0xb224,  0xb214];
     SPI_SHADER_IDX_FORMAT            [NONE,    0x28708, 0x28708, 0x28648];
-    VGT_GS_ONCHIP_CNTL               [NONE,    0x28a44, NONE,    NONE];
-    VGT_GS_INSTANCE_CNT              [NONE,    0x28b90, 0x28b90, 0x28b3c];
-    VGT_ESGS_RING_ITEMSIZE           [NONE,    0x28aac, NONE,    NONE];
+    VGT_GS_ONCHIP_CNTL               [0x28a44, 0x28a44, NONE,    NONE];
+    VGT_GS_INSTANCE_CNT              [0x28b90, 0x28b90, 0x28b90, 0x28b3c];
+    VGT_ESGS_RING_ITEMSIZE           [0x28aac, 0x28aac, NONE,    NONE];
     GE_MAX_OUTPUT_PER_SUBGROUP       [NONE,    0x287fc, 0x287fc, 0x287fc];
     GE_NGG_SUBGRP_CNTL               [NONE,    0x28b4c, 0x28b4c, 0x28b4c];
     GE_CNTL                          [NONE,    0x3096c, 0x3096c, 0x3096c];
+    VGT_GS_MAX_VERT_OUT              [0x28b38, 0x28b38, 0x28b38, 0x28b38];
+    VGT_GS_OUT_PRIM_TYPE             [0x28a6c, 0x28a6c, 0x30998, 0x30998];
+    VGT_GS_MAX_PRIMS_PER_SUBGROUP    [0x28a94, NONE,    NONE,    NONE];
+    VGT_GS_VERT_ITEMSIZE             [0x28b5c, 0x28b5c, NONE,    NONE];
+    VGT_GSVS_RING_ITEMSIZE           [0x28ab0, 0x28ab0, NONE,    NONE];
+    // The first stream starts at 0, and has no such register.
+    VGT_GSVS_RING_OFFSET             [0x28a5c, 0x28a5c, NONE,    NONE];
+
+    SPI_SHADER_PGM_LO_LS             [0xb410,  0xb520,  0xb520,  0xb424];
+    SPI_SHADER_PGM_HI_LS             [0xb414,  0xb524,  0xb524,  0xb418];
+    SPI_SHADER_PGM_RSRC1_HS          [0xb428,  0xb428,  0xb428,  0xb428];
+    SPI_SHADER_PGM_RSRC2_HS          [0xb42c,  0xb42c,  0xb42c,  0xb42c];
+    SPI_SHADER_USER_DATA_HS          [0xb430,  0xb430,  0xb430,  0xb430];
+    SPI_SHADER_USER_DATA_ADDR_LO_HS  [0xb408,  0xb408,  NONE,    NONE];
+    SPI_SHADER_USER_DATA_ADDR_HI_HS  [0xb40c,  0xb40c,  NONE,    NONE];
+    SPI_SHADER_PGM_LO_HS             [NONE,    NONE,    0xb420,  0xb410];
+    SPI_SHADER_PGM_HI_HS             [NONE,    NONE,    0xb424,  0xb414];
+    VGT_LS_HS_CONFIG                 [0x28b58, 0x28b58, 0x28b58, 0x28b58];
+    VGT_PRIMITIVE_TYPE               [NONE,    NONE,    NONE,    0x30908];
+    VGT_TF_PARAM                     [0x28b6c, 0x28b6c, 0x28b6c, 0x28aa4];
 
     VGT_SHADER_STAGES_EN             [0x28b54, 0x28b54, 0x28b54, 0x28a98];
     VGT_GS_MODE                      [0x28a40, 0x28a40, NONE,    NONE];

@@ -8,14 +8,16 @@
 //! | `delivery.rs` | The registers in which each stage's arguments can arrive |
 //! | `resources.rs` | RSRC1 and RSRC2 |
 //! | `addresses.rs` | Where each register lies on each generation |
-//! | `vertex.rs`, `fragment.rs` | The writes that follow from one stage |
-//! | `pipeline.rs` | Those that follow from both |
+//! | `vertex.rs`, `tessellation.rs`, `geometry.rs`, `fragment.rs` | The writes that follow from one stage |
+//! | `pipeline.rs` | Those that follow from several |
 
 mod addresses;
 mod delivery;
 mod fragment;
+mod geometry;
 mod pipeline;
 mod resources;
+mod tessellation;
 mod vertex;
 
 pub(crate) use delivery::check_barycentrics;
@@ -26,7 +28,7 @@ use crate::{Arg, ArgKind, Interface, RegisterWrite, ShaderStage, Supplied};
 use addresses::Register;
 use shc_isa::{Config, Generation};
 
-/// All of a compiled vertex or fragment shader that its registers depend on.
+/// All of a compiled graphics stage that its registers depend on.
 #[derive(Clone, Copy, Debug)]
 pub struct GraphicsShader<'a> {
     /// The chip and the wave size.
@@ -48,7 +50,12 @@ impl GraphicsShader<'_> {
         match self.interface {
             Interface::Vertex(vertex) => vertex::write(self, vertex, &mut writes),
             Interface::Fragment(fragment) => fragment::write(self, fragment, &mut writes),
-            Interface::None | Interface::Control(_) | Interface::Geometry(_) => {}
+            Interface::Control(control) => tessellation::write_hull(self, control, &mut writes),
+            Interface::Geometry(geometry) => geometry::write_legacy(self, geometry, &mut writes),
+            Interface::None => {}
+        }
+        if let Some(modes) = self.interface.tessellation() {
+            tessellation::write_tessellator(modes, &mut writes);
         }
         writes.list
     }
@@ -88,6 +95,27 @@ impl Writes {
             let name = format!("{}_{number}", first.name);
             let write = RegisterWrite::new(name, address + 4 * number, bits, supplied, self.stage);
             self.list.push(write);
+        }
+    }
+
+    /// Adds the writes of a later stage. Each stage has its own bits of `VGT_SHADER_STAGES_EN`.
+    fn merge(&mut self, mut later: Vec<RegisterWrite>) {
+        let is_shared = |write: &RegisterWrite| write.name == addresses::VGT_SHADER_STAGES_EN.name;
+        if let Some(place) = self.list.iter().position(is_shared)
+            && let Some(write) = later.iter_mut().find(|write| is_shared(write))
+        {
+            write.bits |= self.list.remove(place).bits;
+        }
+        self.list.extend(later);
+    }
+
+    /// s0 and s1 of a merged stage. Each comes from whichever of two registers the generation has.
+    fn add_rings(&mut self, low: [Register; 2], high: [Register; 2], args: &[Arg]) {
+        let kind = ArgKind::Rings;
+        for (dword, registers) in (0..).zip([low, high]).filter(|_| has(args, kind)) {
+            for register in registers {
+                self.add(register, 0, Supplied::Argument { kind, dword });
+            }
         }
     }
 

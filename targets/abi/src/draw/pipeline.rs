@@ -1,4 +1,4 @@
-//! The registers that follow from both stages of a pipeline.
+//! The registers that follow from several stages of a pipeline.
 
 use super::addresses::*;
 use super::{GraphicsShader, Writes, fragment, when};
@@ -49,18 +49,24 @@ pub fn check_interfaces(
     Ok(())
 }
 
-/// Every write that the shaders of a draw need.
+/// Every write that the shaders of a draw need. Those before the rasteriser are in their order.
 pub fn pipeline_writes(
-    vertex: &GraphicsShader,
+    before_rasteriser: &[GraphicsShader],
     fragment: Option<&GraphicsShader>,
 ) -> Vec<RegisterWrite> {
+    let Some(vertex) = before_rasteriser.last() else {
+        return Vec::new();
+    };
+    let exporting = vertex.interface.shader_stage();
     let parameters = vertex.interface.vertex().map(|it| it.split_parameters());
     let (of_vertices, of_primitives) = parameters.unwrap_or_default();
     let inputs = fragment.and_then(|shader| shader.interface.fragment());
     let inputs = inputs.map_or(&[][..], |it| &it.inputs);
 
-    let mut writes = Writes::new(vertex.config, ShaderStage::Vertex);
-    writes.list = vertex.writes();
+    let mut writes = Writes::new(vertex.config, exporting);
+    for shader in before_rasteriser {
+        writes.merge(shader.writes());
+    }
     match fragment {
         Some(shader) => writes.list.extend(shader.writes()),
         None => fragment::write_absent(&mut writes),
@@ -79,7 +85,7 @@ pub fn pipeline_writes(
         fragment::write_counts(shader, inputs.len(), of_primitives, &mut writes);
     }
 
-    writes.stage = ShaderStage::Vertex;
+    writes.stage = exporting;
     const NO_PARAMETERS: u32 = 1 << 10;
     writes.set(
         SPI_SHADER_GS_OUT_CONFIG_PS,
@@ -90,9 +96,8 @@ pub fn pipeline_writes(
     );
 
     // The waves of all stages share one scratch memory, in slots of one size.
-    let tmpring_size = vertex
-        .tmpring_size
-        .max(fragment.map_or(0, |shader| shader.tmpring_size));
+    let shaders = before_rasteriser.iter().chain(fragment);
+    let tmpring_size = shaders.map(|it| it.tmpring_size).max().unwrap_or(0);
     if tmpring_size == 0 {
         writes.set(SPI_TMPRING_SIZE, 0);
     } else {

@@ -34,7 +34,8 @@ impl Requirements {
             | self.shared_vgprs.div_ceil(8) << 28;
         let [own1, own2] = match stage {
             Stage::Vertex => self.of_legacy_vertex(),
-            Stage::Ngg { .. } => self.of_ngg(stage),
+            Stage::Hull { .. } => self.of_hull(),
+            Stage::Geometry { .. } | Stage::Ngg { .. } => self.of_geometry(stage),
             _ => self.of_fragment(),
         };
         Ok([rsrc1 | own1, rsrc2 | own2])
@@ -64,25 +65,48 @@ impl Requirements {
         [last_input << 24 | self.ordered_memory(27), 0]
     }
 
+    fn lds_units(&self) -> u32 {
+        const LDS_UNIT: u32 = 512;
+        (self.shared_bytes).next_multiple_of(self.config.info().lds_granule) / LDS_UNIT
+    }
+
+    /// The two VGPRs of the control shader are always filled, and those of the vertex follow.
+    fn of_hull(&self) -> [u32; 2] {
+        const WGP_MODE: u32 = 1 << 26;
+        let last_of_vertex = self
+            .input_vgprs()
+            .max()
+            .unwrap_or(0)
+            .saturating_sub(2)
+            .min(3);
+        [
+            self.ordered_memory(24) | when(self.is_in_wgp_mode(), WGP_MODE) | last_of_vertex << 28,
+            match self.config.info().generation {
+                Generation::Gfx9 => self.lds_units() << 16,
+                _ => self.lds_units() << 18,
+            },
+        ]
+    }
+
+    fn is_in_wgp_mode(&self) -> bool {
+        self.mode == WorkgroupMode::Wgp && self.config.info().has_wgps()
+    }
+
     /// The VGPRs of the primitive come first, and then those of the vertex. Each part has a field
     /// for the last one that is filled.
-    fn of_ngg(&self, stage: Stage) -> [u32; 2] {
+    fn of_geometry(&self, stage: Stage) -> [u32; 2] {
         const WGP_MODE: u32 = 1 << 27;
-        const LDS_UNIT: u32 = 512;
         let first_of_vertex = fixed_register(self.config, stage, ArgKind::VertexId);
         let first_of_vertex = first_of_vertex.map_or(0, u32::from);
         let of_primitive = self.input_vgprs().filter(|&vgpr| vgpr < first_of_vertex);
         let last_of_primitive = of_primitive.max().unwrap_or(0).min(3);
         let last_input = self.input_vgprs().max().unwrap_or(0);
         let last_of_vertex = last_input.saturating_sub(first_of_vertex).min(3);
-        let lds = self
-            .shared_bytes
-            .next_multiple_of(self.config.info().lds_granule);
         [
             self.ordered_memory(25)
-                | when(self.mode == WorkgroupMode::Wgp, WGP_MODE)
+                | when(self.is_in_wgp_mode(), WGP_MODE)
                 | last_of_primitive << 29,
-            last_of_vertex << 16 | (lds / LDS_UNIT) << 19,
+            last_of_vertex << 16 | self.lds_units() << 19,
         ]
     }
 

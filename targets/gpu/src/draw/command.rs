@@ -66,15 +66,25 @@ pub enum IndexKind {
 pub struct DrawReport {
     /// The samples that passed every test, which is what an occlusion query counts.
     pub samples_passed: u64,
-    /// The primitives that the vertices made, before any was clipped or culled.
+    /// The primitives or patches that the input assembler made.
     pub primitives: u64,
+    /// The primitives that left the last stage before the rasteriser.
+    pub made_primitives: u64,
     /// Those of them that left clipping.
     pub clipped_primitives: u64,
     /// The vertices that were shaded.
     pub vertex_invocations: u64,
+    /// The patches that a tessellation control shader has run for.
+    pub control_patches: u64,
+    /// The vertices that a tessellation evaluation shader has run for.
+    pub evaluation_invocations: u64,
+    /// The invocations of a geometry shader.
+    pub geometry_invocations: u64,
+    /// The primitives that those have emitted.
+    pub geometry_primitives: u64,
     /// The pixels or samples that were shaded, but for helpers.
     pub fragment_invocations: u64,
-    /// What the vertex waves did.
+    /// What the waves of all stages before the rasteriser did.
     pub vertex: Report,
     /// What the fragment waves did.
     pub fragment: Report,
@@ -85,8 +95,13 @@ impl DrawReport {
     pub fn add(&mut self, other: DrawReport) {
         self.samples_passed += other.samples_passed;
         self.primitives += other.primitives;
+        self.made_primitives += other.made_primitives;
         self.clipped_primitives += other.clipped_primitives;
         self.vertex_invocations += other.vertex_invocations;
+        self.control_patches += other.control_patches;
+        self.evaluation_invocations += other.evaluation_invocations;
+        self.geometry_invocations += other.geometry_invocations;
+        self.geometry_primitives += other.geometry_primitives;
         self.fragment_invocations += other.fragment_invocations;
         for (sum, stage) in [
             (&mut self.vertex, other.vertex),

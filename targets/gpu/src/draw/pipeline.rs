@@ -10,8 +10,9 @@ use super::coverage::{Bounds, sample_positions};
 use super::depth_stencil::Tests;
 use super::framebuffer::Attachment;
 use super::setup::Batch;
+use super::sink::ROUND;
 use super::stages::{COLOUR_TARGETS, Controls, Stages};
-use super::state::{DrawState, Rect};
+use super::state::{DrawState, Rect, Topology};
 use super::surface::Surface;
 use super::tile::{draw_tile, tiles_under};
 use super::viewport::Window;
@@ -19,8 +20,6 @@ use crate::threads::{map_on_threads, thread_count};
 
 /// The primitives that one thread shades and sets up together.
 const BATCH: usize = 1024;
-/// The primitives that are set up before any of them is rasterised. It bounds a draw's memory.
-const ROUND: usize = 32 * BATCH;
 /// For fewer pixels than this, a thread for each tile would cost more than it saves.
 const PIXELS_FOR_THREADS: usize = 4096;
 
@@ -33,35 +32,27 @@ impl Draw<'_> {
         stages: &dyn Stages,
         threads: usize,
     ) -> Result<DrawReport, Fault> {
-        let pipeline = match self.state.rasterization.discard {
-            true => None,
-            false => Some(Pipeline::new(self, memory, stages)?),
-        };
+        if self.state.topology == Topology::PatchList {
+            return Err(Fault::launch("only tessellation stages can draw patches"));
+        }
         let corners = self.state.topology.corners();
         let mut assembler = Assembler::new(self, memory);
-        let mut report = DrawReport::default();
-        while let primitives = assembler.take(ROUND)?
-            && !primitives.is_empty()
-        {
-            report.primitives += primitives.len() as u64;
-            let batches: Vec<_> = primitives.chunks(BATCH).collect();
-            let batches = map_on_threads(&batches, threads, |primitives| {
-                let geometry = stages.shade_vertices(corners, primitives)?;
-                Ok(match &pipeline {
-                    Some(pipeline) => Batch::set_up(pipeline, geometry),
-                    None => Batch::without_pieces(geometry),
-                })
-            })?;
-            for batch in &batches {
-                report.vertex_invocations += batch.geometry.vertices.len() as u64;
-                report.clipped_primitives += batch.clipped_primitives;
+        self.run_from(memory, stages, threads, |sink| {
+            while let primitives = assembler.take(ROUND)?
+                && !primitives.is_empty()
+            {
+                sink.report.primitives += primitives.len() as u64;
+                let batches: Vec<_> = primitives.chunks(BATCH).collect();
+                let batches = map_on_threads(&batches, threads, |primitives| {
+                    Ok(sink.set_up(stages.shade_vertices(corners, primitives)?))
+                })?;
+                for batch in batches {
+                    sink.report.vertex_invocations += batch.geometry.vertices.len() as u64;
+                    sink.add_batch(batch)?;
+                }
             }
-            if let Some(pipeline) = &pipeline {
-                let tiles = pipeline.rasterise(&batches, threads)?;
-                tiles.into_iter().for_each(|tile| report.add(tile));
-            }
-        }
-        Ok(report)
+            Ok(())
+        })
     }
 }
 
@@ -108,7 +99,7 @@ pub struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    fn new(draw: &Draw<'a>, memory: &'a Memory, stages: &'a dyn Stages) -> Result<Self, Fault> {
+    pub fn new(draw: &Draw<'a>, memory: &'a Memory, stages: &'a dyn Stages) -> Result<Self, Fault> {
         let Draw {
             state, framebuffer, ..
         } = *draw;
@@ -161,7 +152,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Draws batches, tile by tile, and gives what each tile has counted.
-    fn rasterise(&self, batches: &[Batch], threads: usize) -> Result<Vec<DrawReport>, Fault> {
+    pub fn rasterise(&self, batches: &[Batch], threads: usize) -> Result<Vec<DrawReport>, Fault> {
         let threads = thread_count(threads);
         let tiles = tiles_under(batches);
         let pixels: usize = tiles.iter().map(|tile| tile.pixels).sum();

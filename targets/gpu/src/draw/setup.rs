@@ -52,8 +52,10 @@ impl Batch {
         let mut corners = Vec::new();
         for (primitive, indices) in (0..).zip(&geometry.primitives) {
             let vertices = indices.map(|index| &geometry.vertices[index as usize]);
-            let layer = vertices[0].layer.unwrap_or(0);
-            let viewport = vertices[0].viewport.unwrap_or(0) as usize;
+            let own = geometry.destinations.get(primitive as usize);
+            let own = own.copied().unwrap_or_default();
+            let layer = own.layer.or(vertices[0].layer).unwrap_or(0);
+            let viewport = own.viewport.or(vertices[0].viewport).unwrap_or(0) as usize;
             let windows = &pipeline.windows;
             let window = windows.get(viewport).unwrap_or(&windows[0]);
             if layer >= pipeline.layers || window.bounds.is_empty() {
@@ -64,6 +66,7 @@ impl Batch {
                 state: &pipeline.state.rasterization,
                 window,
                 vertices,
+                count: geometry.corners,
                 facet: Facet {
                     primitive,
                     is_front_facing: true,
@@ -87,6 +90,8 @@ struct Setup<'a> {
     state: &'a Rasterization,
     window: &'a Window,
     vertices: [&'a Vertex; 3],
+    /// How many of those the primitive has.
+    count: usize,
     /// All but the planes.
     facet: Facet,
     depth_bias: f64,
@@ -96,7 +101,7 @@ struct Setup<'a> {
 impl Setup<'_> {
     /// Leaves in `corners` what clipping does of the primitive, in the framebuffer.
     fn clip(&self, outline: &mut Vec<Weights>, corners: &mut Vec<Corner>) {
-        let count = self.pipeline.state.topology.corners();
+        let count = self.count;
         let volume = Volume {
             reach: match count {
                 3 => self.window.triangle_reach,
@@ -120,7 +125,7 @@ impl Setup<'_> {
 
     fn primitive(&mut self, corners: &[Corner]) {
         let is_reversed = self.state.provoking_vertex == ProvokingVertex::Last;
-        match (self.pipeline.state.topology.corners(), corners) {
+        match (self.count, corners) {
             (1, [corner]) => self.sprite(corner),
             (2, [end, start]) if is_reversed => self.line(start, end),
             (2, [start, end]) => self.line(start, end),

@@ -109,8 +109,19 @@ pub struct Geometry {
     pub parameters_per_vertex: usize,
     /// As many again for each primitive in turn, or none if the stage exports none for primitives.
     pub primitive_parameters: Vec<[u32; 4]>,
+    /// One for each primitive, or none if the stage exports none for primitives.
+    pub destinations: Vec<Destination>,
     /// 1 for points, 2 for lines and 3 for triangles.
     pub corners: usize,
+}
+
+/// Where a whole primitive is drawn. What is absent comes from its provoking vertex.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Destination {
+    /// The layer of the attachments.
+    pub layer: Option<u32>,
+    /// The index of the viewport.
+    pub viewport: Option<u32>,
 }
 
 impl Geometry {

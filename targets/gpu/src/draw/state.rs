@@ -66,7 +66,7 @@ impl DrawState {
 }
 
 numbered! {
-    /// `VkPrimitiveTopology`, but for patches. Adjacent vertices are left out.
+    /// `VkPrimitiveTopology`. Only a geometry shader sees adjacent vertices.
     Topology {
         /// A point for each vertex.
         PointList,
@@ -88,18 +88,30 @@ numbered! {
         TriangleListWithAdjacency,
         /// A strip of every other vertex.
         TriangleStripWithAdjacency,
+        /// A patch for each so many as the registers of the tessellation stages say.
+        PatchList,
     }
 }
 
 impl Topology {
-    /// The vertices of one primitive: 1, 2 or 3.
+    /// The vertices of one primitive: 1, 2 or 3. A patch counts as a triangle.
     pub fn corners(self) -> usize {
         use Topology::*;
         match self {
             PointList => 1,
             LineList | LineStrip | LineListWithAdjacency | LineStripWithAdjacency => 2,
             TriangleList | TriangleStrip | TriangleFan => 3,
-            TriangleListWithAdjacency | TriangleStripWithAdjacency => 3,
+            TriangleListWithAdjacency | TriangleStripWithAdjacency | PatchList => 3,
+        }
+    }
+
+    /// The same with the adjacent vertices: 1, 2, 3, 4 or 6.
+    pub fn corners_with_adjacency(self) -> usize {
+        use Topology::*;
+        match self {
+            LineListWithAdjacency | LineStripWithAdjacency => 4,
+            TriangleListWithAdjacency | TriangleStripWithAdjacency => 6,
+            _ => self.corners(),
         }
     }
 }

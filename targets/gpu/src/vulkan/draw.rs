@@ -3,22 +3,18 @@
 
 use shc_abi::{ArgKind, Convention, RegisterWrite, Relocation, ShaderStage, Supplied};
 use shc_isa::{Generation, Target};
-use shc_sim::{CODE_BASE, Fault, Memory, Options, POISON, SCRATCH_BASE};
+use shc_sim::{CODE_BASE, Fault, Memory, Options, SCRATCH_BASE};
 
 use super::Dispatch;
-use super::setup::{Setup, halves, scratch_words};
+use super::rings::Rings;
+use super::setup::Setup;
 use crate::compute::MOST_SCRATCH_WAVES;
-use crate::draw::{Draw, DrawReport, DrawState, Stages, sample_positions};
+use crate::draw::{Draw, DrawReport, DrawState, Stages};
 use crate::gpu::Gpu;
 use crate::tables::buffer_descriptor;
 
 /// A program's address has no bits below this.
 const CODE_ALIGNMENT: usize = 256;
-/// The attribute ring's address and size are counted in these.
-const RING_UNIT: u32 = 1 << 16;
-/// Room for the parameters of the largest group, and for a choice of where they lie.
-const RING_BYTES: u32 = 3 * RING_UNIT;
-const RING_ADDRESS: u64 = 0x8000_0000;
 
 /// The code of one hardware stage.
 #[derive(Clone, Debug, Default)]
@@ -47,10 +43,8 @@ impl VulkanStage {
 pub struct VulkanPipeline {
     /// The chip that the code is for.
     pub target: Target,
-    /// The vertex shader.
-    pub vertex: VulkanStage,
-    /// The fragment shader, if there is one.
-    pub fragment: Option<VulkanStage>,
+    /// The code of each hardware stage, under the name that its writes of registers give it.
+    pub stages: Vec<(ShaderStage, VulkanStage)>,
     /// What the driver writes, in order. The chip ignores a register that it does not model.
     pub registers: Vec<RegisterWrite>,
     /// The one that the code was compiled by. It says where the tables and the buffers go.
@@ -152,30 +146,28 @@ fn submit<T>(
     run: impl FnOnce(&Gpu, &[(u32, u32)]) -> Result<T, Fault>,
 ) -> Result<T, Fault> {
     let gpu = Gpu::new(pipeline.target, memory, &[]);
-    let mut code;
+    let mut code = Vec::new();
     let mut setup = Setup::new(gpu, &pipeline.convention, &bindings.resources)?;
-    let mut patched = |it: &VulkanStage| setup.patched(&it.code, it.data_start, &it.relocations);
-    code = patched(&pipeline.vertex)?;
-    code.resize(code.len().next_multiple_of(CODE_ALIGNMENT), 0);
-    let fragment_address = CODE_BASE + code.len() as u64;
-    if let Some(fragment) = &pipeline.fragment {
-        code.extend(patched(fragment)?);
+    let mut code_addresses = [CODE_BASE; ShaderStage::ALL.len()];
+    for (stage, it) in &pipeline.stages {
+        code.resize(code.len().next_multiple_of(CODE_ALIGNMENT), 0);
+        code_addresses[*stage as usize] += code.len() as u64;
+        code.extend(setup.patched(&it.code, it.data_start, &it.relocations)?);
     }
     setup.gpu.code = &code;
 
     let mut writes = Vec::with_capacity(pipeline.registers.len() + 2);
+    let rings = Rings::of(pipeline.target, &pipeline.registers);
     let mut arguments = Arguments {
         setup,
+        rings,
         pipeline,
         bindings,
         view,
         known: Vec::new(),
     };
     for write in &pipeline.registers {
-        let code_address = match write.stage {
-            ShaderStage::Fragment => fragment_address,
-            _ => CODE_BASE,
-        };
+        let code_address = code_addresses[write.stage as usize];
         let supplied = match write.supplied {
             Supplied::Nothing => 0,
             Supplied::CodeLow => (code_address >> 8) as u32,
@@ -192,19 +184,14 @@ fn submit<T>(
         writes.push((write.address, write.bits | supplied));
     }
     let mut gpu = arguments.setup.gpu;
-    if has_attribute_ring(pipeline.target) {
-        const SPI_ATTRIBUTE_RING_BASE: u32 = 0x31118;
-        const SPI_ATTRIBUTE_RING_SIZE: u32 = 0x3111c;
-        gpu.add_ring(RING_ADDRESS, RING_BYTES)?;
-        writes.push((SPI_ATTRIBUTE_RING_BASE, RING_ADDRESS as u32 / RING_UNIT));
-        writes.push((SPI_ATTRIBUTE_RING_SIZE, RING_BYTES / RING_UNIT - 1));
-    }
+    rings.place(&mut gpu, &mut writes)?;
     run(&gpu, &writes)
 }
 
 /// The user SGPRs of one view. The stages share each table that both point to.
 struct Arguments<'a> {
     setup: Setup<'a>,
+    rings: Rings,
     pipeline: &'a VulkanPipeline,
     bindings: &'a DrawBindings,
     view: u32,
@@ -240,7 +227,7 @@ impl Arguments<'_> {
         let target = self.pipeline.target;
         let bindings = self.bindings;
         match kind {
-            ArgKind::Rings => self.setup.upload(&ring_table(target), 2),
+            ArgKind::Rings => self.setup.upload(&self.rings.table(), 2),
             ArgKind::VertexBuffers => {
                 let mut words = Vec::new();
                 for buffer in &bindings.vertex_buffers {
@@ -259,37 +246,4 @@ impl Arguments<'_> {
             _ => self.setup.value_of(kind, dwords),
         }
     }
-}
-
-fn has_attribute_ring(target: Target) -> bool {
-    target.generation() >= Generation::Gfx11
-}
-
-/// What `rings` points to. The entries of the stages that are not modelled are poison.
-fn ring_table(target: Target) -> Vec<u32> {
-    const ATTRIBUTE_RING: usize = 10;
-    const SAMPLE_POSITIONS: usize = 11;
-    let mut entries = [[POISON; 4]; SAMPLE_POSITIONS];
-    entries[0][..2].copy_from_slice(&scratch_words());
-    if has_attribute_ring(target) {
-        entries[ATTRIBUTE_RING] = attribute_ring_descriptor();
-    }
-    // Those of one sample, then of two, four and eight: each list starts at its length less one.
-    let positions = [1, 2, 4, 8]
-        .into_iter()
-        .filter_map(sample_positions)
-        .flatten();
-    let positions = positions.flatten().map(|value| value.to_bits());
-    entries.into_iter().flatten().chain(positions).collect()
-}
-
-/// The shader adds the stride, which is 16 bytes for each parameter.
-fn attribute_ring_descriptor() -> [u32; 4] {
-    const SWIZZLES_16_BYTES: u32 = 3 << 30;
-    const SELECTS_XYZW: u32 = 0xfac;
-    const FOUR_FLOATS: u32 = 63 << 12;
-    const INTERLEAVES_32: u32 = 2 << 21;
-    let [low, high] = halves(RING_ADDRESS);
-    let word3 = SELECTS_XYZW | FOUR_FLOATS | INTERLEAVES_32;
-    [low, high | SWIZZLES_16_BYTES, RING_BYTES, word3]
 }

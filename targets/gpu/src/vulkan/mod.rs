@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod draw;
+mod rings;
 mod setup;
 
 pub use dispatch::{Dispatch, VulkanKernel, dispatch};

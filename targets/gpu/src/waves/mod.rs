@@ -1,22 +1,29 @@
-//! The vertex and fragment stages of a draw: reads their registers, starts their waves, and takes
-//! their exports. As a chip does, it knows nothing of the code but what the registers say.
+//! The shader stages of a draw: reads their registers, starts their waves, and takes their
+//! exports. As a chip does, it knows nothing of the code but what the registers say.
 
+mod chain;
+mod emitting;
+mod enabled;
 mod fragment;
+mod hull;
 mod program;
 mod registers;
+mod running;
 mod vertex;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use shc_isa::Op;
-use shc_sim::{Exported, Fault, FaultKind, Kernel, Options, POISON, Shader, Tally};
+use shc_sim::{Exported, Fault, FaultKind, Options, POISON, Shader, Tally};
 
 use crate::draw::{AssembledPrimitive, Controls, Draw, DrawReport, Geometry, ProvokingVertex};
 use crate::draw::{DrawState, Quad, Rasterised, ShadedQuad, Stages};
 use crate::gpu::{Gpu, Report};
+use chain::{Chain, ChainStages, shape_of};
 use fragment::{FragmentStage, FragmentWaves};
 use registers::Written;
-use vertex::{Shape, VertexStage, VertexWaves};
+use running::Waves;
+use vertex::{Arriving, Shape};
 
 impl Gpu<'_> {
     /// Runs a draw to its end, after these writes to registers, each a byte address and a value.
@@ -27,7 +34,16 @@ impl Gpu<'_> {
         options: &Options,
     ) -> Result<DrawReport, Fault> {
         self.with_stages(writes, draw.state, options, |stages| {
-            let mut report = draw.run(self.memory, stages, options.threads)?;
+            let makes_primitives = lock(&stages.chain).makes_primitives();
+            let mut report = match makes_primitives {
+                false => draw.run(self.memory, stages, options.threads)?,
+                true => draw.run_from(self.memory, stages, options.threads, |sink| {
+                    let mut chain = lock(&stages.chain);
+                    chain.run(draw, self.memory, sink)?;
+                    chain.count_invocations(&mut sink.report);
+                    Ok(())
+                })?,
+            };
             stages.fill_in(&mut report, options);
             Ok(report)
         })
@@ -46,10 +62,16 @@ impl Gpu<'_> {
             return Err(Fault::launch(format!("{target} has no graphics stage")));
         }
         let written = Written { target, writes };
-        let vertex = &VertexStage::decode(written)?;
+        let ChainStages {
+            hull,
+            emitting,
+            last,
+        } = &ChainStages::decode(written)?;
         let fragment = FragmentStage::decode(written, &state.blend)?;
         let load = |kernel| Shader::load(kernel, self.code, self.memory, &self.tables, options);
-        let vertex_shader = load(&vertex.program.kernel)?;
+        let hull = (hull.as_ref()).map(|it| Waves::load(self, it, &it.program.kernel, options));
+        let emitting =
+            (emitting.as_ref()).map(|it| Waves::load(self, it, &it.program.kernel, options));
         let fragment_waves = fragment.as_ref().map(|stage| {
             load(&stage.program.kernel).map(|shader| FragmentWaves {
                 stage,
@@ -60,18 +82,15 @@ impl Gpu<'_> {
         let fragment_controls = fragment.as_ref().map(|stage| stage.controls.clone());
         run(&LoadedStages {
             controls: Controls {
-                clip_mask: vertex.outputs.clip_mask,
-                cull_mask: vertex.outputs.cull_mask,
+                clip_mask: last.outputs.clip_mask,
+                cull_mask: last.outputs.cull_mask,
                 ..fragment_controls.unwrap_or_default()
             },
             provoking_vertex: state.rasterization.provoking_vertex,
-            vertex: Mutex::new(VertexWaves {
-                stage: vertex,
-                shader: &vertex_shader,
-                tables: &self.tables,
-                options,
-                tally: Tally::default(),
-                groups: 0,
+            chain: Mutex::new(Chain {
+                hull: hull.transpose()?,
+                emitting: emitting.transpose()?,
+                last: Waves::load(self, last, &last.program.kernel, options)?,
             }),
             fragment: fragment_waves.transpose()?,
             fragment_tally: Mutex::default(),
@@ -82,33 +101,30 @@ impl Gpu<'_> {
 pub(crate) struct LoadedStages<'a> {
     controls: Controls,
     provoking_vertex: ProvokingVertex,
-    /// One group runs at a time, since all have the same attribute ring.
-    vertex: Mutex<VertexWaves<'a>>,
+    /// One group runs at a time, since all have the same rings.
+    chain: Mutex<Chain<'a>>,
     fragment: Option<FragmentWaves<'a>>,
     fragment_tally: Mutex<Tally>,
 }
 
 impl LoadedStages<'_> {
     fn shape(&self, corners: usize) -> Shape {
-        let provoking = match self.provoking_vertex {
-            ProvokingVertex::First => 0,
-            ProvokingVertex::Last => corners - 1,
-        };
-        Shape { corners, provoking }
+        shape_of(corners, self.provoking_vertex)
     }
 
     /// Adds what the waves have done.
     fn fill_in(&self, report: &mut DrawReport, options: &Options) {
-        let report_of = |tally: Tally, shader: &Shader, kernel: &Kernel| Report {
-            executed: tally.executed,
-            cycles: options.timing.then(|| tally.cycles(kernel)),
-            ops: shader.ops().collect(),
-        };
-        let vertex = lock(&self.vertex);
-        report.vertex = report_of(vertex.tally, vertex.shader, &vertex.stage.program.kernel);
+        let chain = lock(&self.chain);
+        (chain.hull.iter()).for_each(|hull| hull.add_to(&mut report.vertex));
+        (chain.emitting.iter()).for_each(|emitting| emitting.add_to(&mut report.vertex));
+        chain.last.add_to(&mut report.vertex);
         if let Some(fragment) = &self.fragment {
-            let kernel = fragment.stage.typical_kernel();
-            report.fragment = report_of(*lock(&self.fragment_tally), &fragment.shader, &kernel);
+            let tally = lock(&self.fragment_tally);
+            report.fragment = Report {
+                executed: tally.executed,
+                cycles: (options.timing).then(|| tally.cycles(&fragment.stage.typical_kernel())),
+                ops: fragment.shader.ops().collect(),
+            };
         }
     }
 }
@@ -123,7 +139,15 @@ impl Stages for LoadedStages<'_> {
         corners: usize,
         primitives: &[AssembledPrimitive],
     ) -> Result<Geometry, Fault> {
-        lock(&self.vertex).shade(self.shape(corners), primitives)
+        let mut chain = lock(&self.chain);
+        if chain.makes_primitives() {
+            return Err(Fault::launch("the stages make primitives of their own"));
+        }
+        let shape = self.shape(corners);
+        let arriving = primitives.iter().map(|it| Arriving::assembled(it, shape));
+        let mut geometry = chain.last.geometry(corners);
+        (chain.last).shade([shape; 2], None, &Vec::from_iter(arriving), &mut geometry)?;
+        Ok(geometry)
     }
 
     fn shade_quads(

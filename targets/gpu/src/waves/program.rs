@@ -7,6 +7,9 @@ use shc_sim::{CODE_BASE, Fault, Kernel, NewWave, POISON};
 use super::registers::{self as reg, Register, Written, require};
 use crate::rsrc::{field, is_set, kernel_of, scratch_bytes};
 
+/// The LDS of a group is counted in these.
+pub const LDS_UNIT: u32 = 512;
+
 /// The registers that each hardware stage has for itself.
 pub struct Bank {
     pub stage: ShaderStage,

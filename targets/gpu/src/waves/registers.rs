@@ -1,4 +1,4 @@
-//! Where each generation has the registers of the two stages, and what a draw has written to them.
+//! Where each generation has the registers of the graphics stages, and what a draw has written to them.
 
 use shc_isa::{Generation, Target};
 use shc_sim::Fault;
@@ -17,9 +17,35 @@ macro_rules! registers {
 registers! {
     VGT_SHADER_STAGES_EN:         [0x28b54, 0x28b54, 0x28b54, 0x28a98];
     VGT_PRIMITIVEID_EN:           [0x28a84, 0x28a84, 0x28a84, 0x30988];
-    VGT_GS_ONCHIP_CNTL:           [0, 0x28a44, 0, 0];
-    VGT_ESGS_RING_ITEMSIZE:       [0, 0x28aac, 0, 0];
+    VGT_GS_ONCHIP_CNTL:           [0x28a44, 0x28a44, 0, 0];
+    VGT_ESGS_RING_ITEMSIZE:       [0x28aac, 0x28aac, 0, 0];
     GE_CNTL:                      [0, 0, 0x3096c, 0x3096c];
+
+    VGT_GS_MODE:                  [0x28a40, 0x28a40, 0, 0];
+    VGT_GS_INSTANCE_CNT:          [0x28b90, 0x28b90, 0x28b90, 0x28b3c];
+    VGT_GS_MAX_VERT_OUT:          [0x28b38; 4];
+    VGT_GS_OUT_PRIM_TYPE:         [0x28a6c, 0x28a6c, 0x30998, 0x30998];
+    VGT_GS_VERT_ITEMSIZE:         [0x28b5c, 0x28b5c, 0, 0];
+    VGT_GSVS_RING_ITEMSIZE:       [0x28ab0, 0x28ab0, 0, 0];
+    VGT_GSVS_RING_SIZE:           [0x30904, 0x30904, 0, 0];
+    GE_NGG_SUBGRP_CNTL:           [0, 0x28b4c, 0x28b4c, 0x28b4c];
+    GE_MAX_OUTPUT_PER_SUBGROUP:   [0, 0x287fc, 0x287fc, 0x287fc];
+
+    VGT_PRIMITIVE_TYPE:           [0x30908; 4];
+    VGT_LS_HS_CONFIG:             [0x28b58; 4];
+    VGT_TF_PARAM:                 [0x28b6c, 0x28b6c, 0x28b6c, 0x28aa4];
+    VGT_TF_RING_SIZE:             [0x30938; 4];
+    VGT_HS_OFFCHIP_PARAM:         [0x3093c; 4];
+    VGT_TF_MEMORY_BASE:           [0x30940; 4];
+    VGT_TF_MEMORY_BASE_HI:        [0x30944, 0x30984, 0x30984, 0x3099c];
+
+    SPI_SHADER_PGM_LO_LS:         [0xb410, 0xb520, 0xb520, 0xb424];
+    SPI_SHADER_PGM_HI_LS:         [0xb414, 0xb524, 0xb524, 0xb418];
+    SPI_SHADER_PGM_RSRC1_HS:      [0xb428; 4];
+    SPI_SHADER_PGM_RSRC2_HS:      [0xb42c; 4];
+    SPI_SHADER_USER_DATA_HS_0:    [0xb430; 4];
+    // The pair that fills s0 and s1. gfx9 and gfx10 call it `SPI_SHADER_USER_DATA_ADDR_LO_HS`.
+    SPI_SHADER_PGM_LO_HS:         [0xb408, 0xb408, 0xb420, 0xb410];
 
     SPI_SHADER_PGM_LO_VS:         [0xb120, 0xb120, 0, 0];
     SPI_SHADER_PGM_HI_VS:         [0xb124, 0xb124, 0, 0];
@@ -27,13 +53,13 @@ registers! {
     SPI_SHADER_PGM_RSRC2_VS:      [0xb12c, 0xb12c, 0, 0];
     SPI_SHADER_USER_DATA_VS_0:    [0xb130, 0xb130, 0, 0];
 
-    SPI_SHADER_PGM_LO_ES:         [0, 0xb320, 0xb320, 0xb224];
-    SPI_SHADER_PGM_HI_ES:         [0, 0xb324, 0xb324, 0xb218];
-    SPI_SHADER_PGM_RSRC1_GS:      [0, 0xb228, 0xb228, 0xb228];
-    SPI_SHADER_PGM_RSRC2_GS:      [0, 0xb22c, 0xb22c, 0xb22c];
-    SPI_SHADER_USER_DATA_GS_0:    [0, 0xb230, 0xb230, 0xb230];
-    // The pair that fills s0 and s1. gfx10 calls it `SPI_SHADER_USER_DATA_ADDR_LO_GS`.
-    SPI_SHADER_PGM_LO_GS:         [0, 0xb208, 0xb220, 0xb210];
+    SPI_SHADER_PGM_LO_ES:         [0xb210, 0xb320, 0xb320, 0xb224];
+    SPI_SHADER_PGM_HI_ES:         [0xb214, 0xb324, 0xb324, 0xb218];
+    SPI_SHADER_PGM_RSRC1_GS:      [0xb228, 0xb228, 0xb228, 0xb228];
+    SPI_SHADER_PGM_RSRC2_GS:      [0xb22c, 0xb22c, 0xb22c, 0xb22c];
+    SPI_SHADER_USER_DATA_GS_0:    [0xb330, 0xb230, 0xb230, 0xb230];
+    // The pair that fills s0 and s1. gfx9 and gfx10 call it `SPI_SHADER_USER_DATA_ADDR_LO_GS`.
+    SPI_SHADER_PGM_LO_GS:         [0xb208, 0xb208, 0xb220, 0xb210];
 
     SPI_VS_OUT_CONFIG:            [0x286c4, 0x286c4, 0x286c4, 0];
     SPI_SHADER_GS_OUT_CONFIG_PS:  [0, 0, 0, 0xb0c4];

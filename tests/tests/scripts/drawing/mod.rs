@@ -9,7 +9,7 @@ use crate::host::{Driver, assert_lavapipe_agrees, own_file};
 use crate::images::{name_of, other_engines, settings, some_of};
 use crate::{Setting, assert_all_pass, configs_with_images, failures_of, is_full, read, sample};
 use rayon::prelude::*;
-use shc_abi::GraphicsState;
+use shc_abi::{GraphicsState, ShaderStage};
 use shc_amber::{Action, Script, Work};
 use shc_isa::{Config, Target};
 use shc_testing::Run;
@@ -93,12 +93,11 @@ impl Captured {
 
     /// The name and the text of each stage of a draw.
     fn shaders(&self, draw: usize, extension: &str) -> impl Iterator<Item = (&str, String)> {
-        let files = [("vertex", "vert"), ("fragment", "frag")].map(|(stage, short)| {
-            (
-                stage,
-                self.folder.join(format!("{draw}.{short}.{extension}")),
-            )
-        });
+        let file = |stage: &ShaderStage| {
+            let name = format!("{draw}.{}.{extension}", stage.extension());
+            (stage.name(), self.folder.join(name))
+        };
+        let files: Vec<_> = ShaderStage::ALL.iter().map(file).collect();
         let present = files.into_iter().filter(|(_, path)| path.exists());
         present.map(|(stage, path)| (stage, read(&path)))
     }

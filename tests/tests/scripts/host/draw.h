@@ -3,7 +3,7 @@
 
 #include "kernel.h"
 
-enum { MAX_COLOURS = 8, MAX_INPUTS = 32, MAX_LISTINGS = 8 };
+enum { MAX_COLOURS = 8, MAX_INPUTS = 32, MAX_LISTINGS = 8, MAX_STAGES = 6 };
 
 typedef struct {
     VkExtent2D extent;
@@ -16,7 +16,7 @@ typedef struct {
     VkPipelineColorBlendAttachmentState blend;
     float blend_constants[4];
     uint32_t viewports, colours, inputs, index_size, index_bytes;
-    uint32_t first_vertex, count, first_instance, instances;
+    uint32_t first_vertex, count, first_instance, instances, patch_points;
 } Draw;
 
 // Samples cannot be copied to the device, so a multisampled image is cleared to its first value.
@@ -53,8 +53,16 @@ static void capture_bytes(const char *name, const void *bytes, size_t count) {
     require(fwrite(bytes, 1, count, file) == count && !fclose(file), name);
 }
 
+// Two merged stages have the name of the later. A second executable of one stage is its copy shader.
+static const char *name_of(const VkPipelineExecutablePropertiesKHR *all, uint32_t index) {
+    const char *names[] = {"vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh"};
+    for (uint32_t i = 0; i < index; i++)
+        if (all[i].stages & all[index].stages) return "copy";
+    return names[31 - __builtin_clz(all[index].stages)];
+}
+
 // RADV lists the NIR first, and then ACO's IR.
-static void capture_listings(VkPipeline pipeline, uint32_t executable) {
+static void capture_listings(VkPipeline pipeline, uint32_t executable, const char *stage) {
     PFN_vkGetPipelineExecutableInternalRepresentationsKHR list =
         (PFN_vkGetPipelineExecutableInternalRepresentationsKHR)vkGetDeviceProcAddr(
             device, "vkGetPipelineExecutableInternalRepresentationsKHR");
@@ -66,8 +74,11 @@ static void capture_listings(VkPipeline pipeline, uint32_t executable) {
     CHECK(list(device, &info, &count, listings));
     for (uint32_t i = 0; i < count; i++) listings[i].pData = calloc(listings[i].dataSize + 1, 1);
     CHECK(list(device, &info, &count, listings));
-    const char *names[2][2] = {{"vert.bare", "vert.aco"}, {"frag.bare", "frag.aco"}};
-    for (int i = 0; i < 2; i++) capture_bytes(names[executable][i], listings[i].pData, strlen(listings[i].pData));
+    for (int i = 0; i < 2; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%s.%s", stage, i ? "aco" : "bare");
+        capture_bytes(name, listings[i].pData, strlen(listings[i].pData));
+    }
 }
 
 // A pipeline whose listings are kept stays out of the cache, so it is made twice.
@@ -85,7 +96,14 @@ static VkPipeline captured_pipeline(VkGraphicsPipelineCreateInfo info) {
 
     info.flags = VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
     CHECK(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &listed));
-    for (uint32_t stage = 0; stage < info.stageCount; stage++) capture_listings(listed, stage);
+    PFN_vkGetPipelineExecutablePropertiesKHR list =
+        (PFN_vkGetPipelineExecutablePropertiesKHR)vkGetDeviceProcAddr(device, "vkGetPipelineExecutablePropertiesKHR");
+    VkPipelineExecutablePropertiesKHR executables[MAX_STAGES];
+    uint32_t count = MAX_STAGES;
+    for (uint32_t i = 0; i < count; i++)
+        executables[i] = (VkPipelineExecutablePropertiesKHR){TYPE(PIPELINE_EXECUTABLE_PROPERTIES_KHR)};
+    CHECK(list(device, &(VkPipelineInfoKHR){TYPE(PIPELINE_INFO_KHR), NULL, listed}, &count, executables));
+    for (uint32_t i = 0; i < count; i++) capture_listings(listed, i, name_of(executables, i));
     return pipeline;
 }
 
@@ -177,6 +195,8 @@ static VkPipeline create_pipeline(const Draw *state, const VkViewport *viewports
     info.pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){
         TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO), .topology = state->topology,
         .primitiveRestartEnable = state->restarts};
+    info.pTessellationState = &(VkPipelineTessellationStateCreateInfo){
+        TYPE(PIPELINE_TESSELLATION_STATE_CREATE_INFO), .patchControlPoints = state->patch_points};
     info.pViewportState = &(VkPipelineViewportStateCreateInfo){
         TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), .viewportCount = state->viewports, .pViewports = viewports,
         .scissorCount = state->viewports, .pScissors = scissors};

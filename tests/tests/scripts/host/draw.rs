@@ -27,6 +27,7 @@ pub fn request(drawing: &Drawing, contents: &[Vec<u8>]) -> Vec<u8> {
         drawing.count,
         drawing.first_instance,
         drawing.instances,
+        drawing.patch_points,
     ]);
     for viewport in &drawing.state.viewports {
         let numbers = [viewport.origin, viewport.extent, viewport.depths];

@@ -20,15 +20,15 @@ typedef struct {
 } Request;
 
 typedef struct {
-    uint32_t code_bytes, entry_bytes;
+    uint32_t stage, code_bytes, entry_bytes;
 } Module;
 
-static VkPipelineShaderStageCreateInfo read_stage(VkShaderStageFlagBits stage) {
+static VkPipelineShaderStageCreateInfo read_stage(void) {
     Module sizes;
     read_into(&sizes, sizeof sizes);
     VkShaderModuleCreateInfo module = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = sizes.code_bytes,
                                        .pCode = read_new(sizes.code_bytes)};
-    VkPipelineShaderStageCreateInfo info = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = stage,
+    VkPipelineShaderStageCreateInfo info = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = sizes.stage,
                                             .pName = read_new(sizes.entry_bytes)};
     CHECK(vkCreateShaderModule(device, &module, NULL, &info.module));
     return info;
@@ -43,9 +43,8 @@ static void dispatch(const Request *request, VkPipelineShaderStageCreateInfo sta
 }
 
 static void run(const Request *request) {
-    VkPipelineShaderStageCreateInfo stages[2];
-    stages[0] = read_stage(request->is_draw ? VK_SHADER_STAGE_VERTEX_BIT : VK_SHADER_STAGE_COMPUTE_BIT);
-    if (request->modules > 1) stages[1] = read_stage(VK_SHADER_STAGE_FRAGMENT_BIT);
+    VkPipelineShaderStageCreateInfo stages[MAX_STAGES];
+    for (uint32_t i = 0; i < request->modules; i++) stages[i] = read_stage();
     const void *push = read_new(request->push_bytes);
 
     begin_commands();

@@ -6,7 +6,7 @@ mod draw;
 use crate::declarations::Module;
 use crate::read;
 use rayon::prelude::*;
-use shc_abi::DescriptorKind;
+use shc_abi::{DescriptorKind, ShaderStage};
 use shc_amber::{Action, Script, Work, restate_on};
 use shc_gpu::{Descriptor, Resource, bindings_of};
 use shc_isa::{Config, Target};
@@ -168,6 +168,7 @@ impl Host {
         let mut request = bytes_of(&header);
         for module in &work.modules {
             let blobs = [module.code, module.entry.as_bytes()];
+            request.extend(bytes_of(&[stage_bit(module.stage)]));
             request.extend(bytes_of(&blobs.map(|blob| blob.len() as u32)));
             request.extend(blobs.concat());
         }
@@ -208,6 +209,17 @@ impl Drop for Host {
 
 fn bytes_of(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// Its `VkShaderStageFlagBits`.
+fn stage_bit(stage: ShaderStage) -> u32 {
+    let names = [
+        "vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh",
+    ];
+    1 << names
+        .iter()
+        .position(|&it| it == stage.extension())
+        .unwrap()
 }
 
 fn shape_words(modules: &[Module], shape: Shape) -> Vec<u32> {

@@ -1,7 +1,8 @@
 """Turns what the host has captured of RADV's draws into the shaders of a script.
 
 Usage: radv.py TARGET WAVE FOLDER...
-For each stage of draw N it writes N.STAGE.code, the body of a MACHINE-CODE shader, and N.STAGE.nir, the NIR that ACO got.
+For each hardware stage of draw N it writes N.STAGE.code, the body of a MACHINE-CODE shader. For each of the one or two
+shaders in that it writes N.STAGE.nir, the NIR that ACO got.
 Every register keeps RADV's value, but for the addresses and the numbers that are the simulated driver's to give.
 SHC_SHARED names the folder whose tools read RADV's pipeline cache.
 """
@@ -17,14 +18,17 @@ sys.path.insert(0, str(Path(os.environ["SHC_SHARED"]) / "tools"))
 aco = importlib.import_module("peerlib.aco")
 graphics_args = importlib.import_module("peerlib.graphics_args")
 
-# The first register of a stage's user data, and the SGPR in which it arrives.
-USER_DATA = {"frag": (0xB030, 0), "vert": (0xB130, 0), "ngg": (0xB230, 8)}
+# The first register of a hardware stage's user data, and the SGPR in which it arrives. The last is gfx900's geometry stage.
+USER_DATA = {"frag": (0xB030, 0), "vert": (0xB130, 0), "hull": (0xB430, 8), "ngg": (0xB230, 8), "gfx900": (0xB330, 8)}
 # Where the chips have the address of a stage's code.
-CODE_LOW = {"frag": [0xB020], "vert": [0xB120], "ngg": [0xB320, 0xB224]}
+CODE_LOW = {"frag": [0xB020], "vert": [0xB120], "hull": [0xB410, 0xB520, 0xB424], "ngg": [0xB320, 0xB224], "gfx900": [0xB210]}
+NIR_STAGES = {"VERTEX": "vert", "TESS_CTRL": "tesc", "TESS_EVAL": "tese"}
 SUPPLIED = re.compile(r"set\d+|push\w+|sets_address|vertex_buffers|base_vertex|start_instance|draw_id|view_index")
 # Bits 47:40 of the address of every program.
 CODE_HIGH = 0x80
 SCRATCH_SIZE, SCRATCH_LOW, SCRATCH_HIGH = 0x286E8, 0x286EC, 0x286F0
+HULL_RSRC2, HULL_CONFIG = 0xB42C, 0x28B58
+GEOMETRY_RSRC2, GS_MODE, ONCHIP_CNTL, GE_CNTL = 0xB22C, 0x28A40, 0x28A44, 0x3096C
 ATTRIBUTE_RING = (0x31118, 0x3111C)
 
 
@@ -57,9 +61,27 @@ class Draw:
         """Every stage gets the table that the fragment stage has in its first user data, if a shader needs one."""
         if (table := self.values.get(USER_DATA["frag"][0])) is None:
             return []
-        block = USER_DATA[stage][0] >> 8
+        block = USER_DATA["ngg" if stage == "gfx900" else stage][0] >> 8
         (low,) = (at for at, value in self.values.items() if value == table and at >> 8 == block)
         return [self.claim(low, "rings"), self.claim(low + 4, "rings.1")]
+
+    def group(self, stage: str, target: str, nir: str) -> str:
+        """The lines of a launch header that say what RADV's NIR does not: the size of a merged stage's group."""
+        number = int(target[3:])
+        if stage == "tesc":
+            lds = self.values[HULL_RSRC2] >> (16 if number == 900 else 18) & 0x1FF
+            return f"group_patches: {self.values[HULL_CONFIG] & 0xFF}\nshared_size: {512 * lds}\n"
+        if stage != "geom":
+            return ""
+        if number >= 1100:
+            vertices, primitives = self.values[GE_CNTL] >> 9 & 0x1FF, self.values[GE_CNTL] & 0x1FF
+        else:
+            vertices, primitives = self.values[ONCHIP_CNTL] & 0x7FF, self.values[ONCHIP_CNTL] >> 11 & 0x7FF
+            # These test the limit only after they have added a whole primitive.
+            if number <= 1010 or self.values.get(GS_MODE):
+                vertices += int(re.findall(r"^vertices_in: (\d+)", nir, re.MULTILINE)[0]) - 1
+        lds = self.values[GEOMETRY_RSRC2] >> 19 & 0xFF
+        return f"group_vertices: {vertices}\ngroup_primitives: {primitives}\nshared_size: {512 * lds}\n"
 
     def rest(self, target: str) -> list[str]:
         writes = []
@@ -78,28 +100,38 @@ def hexadecimal(data: bytes) -> list[str]:
     return [f"{word:08x}" for (word,) in struct.iter_unpack("<I", data)]
 
 
+def hardware_stage_of(stage: str, entry: bytes, target: str) -> str:
+    if stage == "geom" or entry[graphics_args.IS_NGG]:
+        return "gfx900" if target == "gfx900" else "ngg"
+    return {"frag": "frag", "tesc": "hull"}.get(stage, "vert")
+
+
 def convert(target: str, wave: str, writes: Path) -> None:
     draw = Draw(writes)
     entries = (entry for entry in aco._cache_entries(writes.with_suffix(".cache").read_bytes()) if len(entry) > aco.CODE)
     by_stage = {graphics_args.stage_of(entry): entry for entry in entries}
     header = f"target: {target}\nwave_size: {wave}\n"
-    # The vertex shader comes last, and takes the registers that belong to neither.
-    for stage, entry in sorted(by_stage.items()):
+    # The last stage takes the registers that belong to none.
+    for number, (stage, entry) in enumerate(by_stage.items(), 1):
         nir = writes.with_suffix(f".{stage}.bare").read_text().strip()
         args = graphics_args.describe(entry, target, nir, writes.with_suffix(f".{stage}.aco").read_text())
         code = entry[aco.CODE :][: struct.unpack_from("<I", entry, aco.CODE_SIZE)[0]]
-        hardware_stage = "ngg" if entry[graphics_args.IS_NGG] else stage
+        hardware_stage = hardware_stage_of(stage, entry, target)
         registers = draw.program(hardware_stage, code) + draw.rings(hardware_stage) + draw.user_data(hardware_stage, args)
-        if stage == "vert":
+        if number == len(by_stage):
             registers += draw.rest(target)
         text = f"{header}# args: {args}\n{lines('registers: ', registers)}code:\n{lines('', hexadecimal(code))}"
         writes.with_suffix(f".{stage}.code").write_text(text)
 
-        launch = f"{header}args: {args}\n"
-        constants = re.search(r"^constants: (\d+)$", nir, re.MULTILINE)
-        if constants and (size := (int(constants[1]) + 3) // 4 * 4):
-            launch += f"constant_data: {' '.join(hexadecimal(code[-size:]))}\n"
-        writes.with_suffix(f".{stage}.nir").write_text(nir.replace("\n", f"\n{launch}", 1) + "\n")
+        shaders = re.split(r"\n+(?=shader: )", nir)
+        for shader in shaders:
+            launch = f"{header}args: {args}\n"
+            constants = re.search(r"^constants: (\d+)$", shader, re.MULTILINE)
+            if constants and (size := (int(constants[1]) + 3) // 4 * 4):
+                launch += f"constant_data: {' '.join(hexadecimal(code[-size:]))}\n"
+            own = stage if shader is shaders[-1] else NIR_STAGES[shader.split()[1].removeprefix("MESA_SHADER_")]
+            launch += draw.group(stage, target, shader) if own == stage else ""
+            writes.with_suffix(f".{own}.nir").write_text(shader.replace("\n", f"\n{launch}", 1) + "\n")
 
 
 def main(target: str, wave: str, *folders: str) -> None:

@@ -9,7 +9,7 @@ use crate::declarations::{Field, Kind};
 use crate::graphics::case::{Code, ROUND_TOWARD_ZERO, State};
 use crate::graphics::inputs::{Contents, Interface, Precision};
 use fastrand::Rng;
-use shc_abi::{Convention, Varying, VertexInterface, pipeline_writes};
+use shc_abi::{Convention, ShaderStage, Varying, VertexInterface, pipeline_writes};
 use shc_gpu::draw::{AssembledPrimitive, Facet, Fragment, Geometry, Plane, Quad, Rasterised};
 use shc_gpu::{DrawBindings, Fault, Memory, Options, Placement, VertexBuffer, VulkanPipeline};
 use std::collections::BTreeMap;
@@ -173,9 +173,11 @@ impl Code for Draw<'_> {
         let layout = self.layout;
         let pipeline = VulkanPipeline {
             target: self.vertex.config.target,
-            vertex: self.vertex.code.clone(),
-            fragment: Some(self.fragment.code.clone()),
-            registers: pipeline_writes(&self.vertex.shader(), Some(&self.fragment.shader())),
+            stages: vec![
+                (ShaderStage::Vertex, self.vertex.code.clone()),
+                (ShaderStage::Fragment, self.fragment.code.clone()),
+            ],
+            registers: pipeline_writes(&[self.vertex.shader()], Some(&self.fragment.shader())),
             convention: self.convention.clone(),
         };
         let mut memory = Memory::new();

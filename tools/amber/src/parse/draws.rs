@@ -13,7 +13,7 @@ use shc_texture::{Format, VertexFormat};
 const MAX_VERTICES: u32 = 1 << 24;
 const MAX_CELLS_ALONG_A_SIDE: u32 = 1024;
 
-const TOPOLOGIES: [(&str, Topology); 10] = {
+const TOPOLOGIES: [(&str, Topology); 11] = {
     use Topology::*;
     [
         ("POINT_LIST", PointList),
@@ -26,6 +26,7 @@ const TOPOLOGIES: [(&str, Topology); 10] = {
         ("LINE_STRIP_WITH_ADJACENCY", LineStripWithAdjacency),
         ("TRIANGLE_LIST_WITH_ADJACENCY", TriangleListWithAdjacency),
         ("TRIANGLE_STRIP_WITH_ADJACENCY", TriangleStripWithAdjacency),
+        ("PATCH_LIST", PatchList),
     ]
 };
 
@@ -45,6 +46,8 @@ impl Parser<'_> {
         let mut drawing = Drawing {
             state: (graphics.state).complete(targets.extent, graphics.samples(), colours),
             sample_shading: graphics.state.sample_shading,
+            patch_points: graphics.state.patch_points,
+            makes_primitives: graphics.makes_primitives,
             targets,
             inputs: Vec::new(),
             indices: None,

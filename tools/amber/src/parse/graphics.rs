@@ -24,6 +24,8 @@ pub struct Graphics {
     /// In order of location.
     pub inputs: Vec<VertexInput>,
     pub indices: Option<IndexBuffer>,
+    /// Whether a shader decides what is rasterised, and not a draw's topology.
+    pub makes_primitives: bool,
     extent: Option<[u32; 2]>,
     view_mask: u32,
     colours: Vec<Option<Level>>,

@@ -40,7 +40,7 @@ pub fn is_vkscript(text: &str) -> bool {
 
 impl<'a> Script<'a> {
     /// Reads a script. One that runs nothing, or neither expects nor draws anything, is refused.
-    /// One that needs a stage, an extension or a format that no target has is read only that far,
+    /// One that needs an extension or a format that no target has is read only that far,
     /// and is skipped when it is run.
     pub fn parse(text: &'a str) -> Result<Self, Diagnostic> {
         if is_vkscript(text) {
@@ -214,16 +214,17 @@ impl<'a> Parser<'a> {
 
     /// Reads a shader's stage, of which a `multi` shader has none.
     fn stage(&mut self) -> Parsed<Option<ShaderStage>> {
-        const STAGES: &str = "`compute`, `vertex` or `fragment`";
+        const STAGES: &str = "a stage such as `compute`, `vertex` or `fragment`";
         let stage = self.words.need(STAGES)?;
         match stage.text {
             "compute" => Ok(Some(ShaderStage::Compute)),
             "vertex" => Ok(Some(ShaderStage::Vertex)),
             "fragment" => Ok(Some(ShaderStage::Fragment)),
             "multi" => Ok(None),
-            name @ ("geometry" | "tessellation_control" | "tessellation_evaluation") => {
-                Err(self.lacks(stage, format!("shc has no `{name}` stage")))
-            }
+            "tessellation_control" => Ok(Some(ShaderStage::TessellationControl)),
+            "tessellation_evaluation" => Ok(Some(ShaderStage::TessellationEvaluation)),
+            "geometry" => Ok(Some(ShaderStage::Geometry)),
+            "geometry_copy" => Ok(Some(ShaderStage::GeometryCopy)),
             "ray_generation" | "any_hit" | "closest_hit" | "miss" | "intersection" | "callable" => {
                 Err(needs_rays(stage))
             }

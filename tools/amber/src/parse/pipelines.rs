@@ -3,7 +3,7 @@
 use super::words::{Parsed, Word};
 use super::{Named, Parser, needs_rays, unsupported};
 use crate::format::Scalar;
-use crate::script::{Attached, Pipeline, WaveSize};
+use crate::script::{Attached, Language, Pipeline, WaveSize};
 use shc_abi::ShaderStage;
 use shc_gpu::Resource;
 use shc_support::HashMap;
@@ -66,16 +66,45 @@ impl<'a> Parser<'a> {
             self.pipeline_statement(word, &mut pipeline)?;
             self.words.end_line()?;
         }
-        let first = pipeline.stages.first().map(|attached| attached.stage);
-        match (&mut pipeline.graphics, first) {
-            (_, None) => return Err(opening.error("this pipeline has no shader: ATTACH one")),
-            (None, _) => {}
-            (Some(graphics), Some(ShaderStage::Vertex)) => self.end_graphics(opening, graphics)?,
-            (Some(_), _) => return Err(opening.error("this pipeline has no vertex shader")),
+        if pipeline.stages.is_empty() {
+            return Err(opening.error("this pipeline has no shader: ATTACH one"));
+        }
+        if let Some(graphics) = &mut pipeline.graphics {
+            self.end_stages(opening, &mut pipeline.stages)?;
+            let is_plain =
+                |it: &Attached| matches!(it.stage, ShaderStage::Vertex | ShaderStage::Fragment);
+            graphics.makes_primitives = !pipeline.stages.iter().all(is_plain);
+            self.end_graphics(opening, graphics)?;
         }
         self.check_layouts(opening, &pipeline)?;
         self.script.pipelines.push(pipeline);
         Ok(())
+    }
+
+    /// Machine code for a merged stage bears the name of its second shader, and takes the place of
+    /// both.
+    fn end_stages(&self, opening: Word, attached: &mut Vec<Attached>) -> Parsed {
+        use ShaderStage::*;
+        let mut stages: Vec<_> = attached.iter().map(|it| it.stage).collect();
+        let is_code =
+            |it: &&Attached| self.script.shaders[it.shader].language == Language::MachineCode;
+        let merged = attached
+            .iter()
+            .filter(is_code)
+            .filter_map(|it| match it.stage {
+                Geometry if stages.contains(&TessellationControl) => Some(TessellationEvaluation),
+                Geometry | TessellationControl => Some(Vertex),
+                _ => None,
+            });
+        let merged: Vec<_> = merged.collect();
+        attached.retain(|it| !merged.contains(&it.stage));
+        stages.extend(merged);
+        stages.sort();
+        stages.dedup();
+        match stages[..] {
+            [Fragment] => Err(opening.error("this pipeline has no vertex shader")),
+            _ => ShaderStage::check_pipeline(&stages).map_err(|cause| opening.error(cause)),
+        }
     }
 
     fn pipeline_statement(&mut self, word: Word, pipeline: &mut Pipeline<'a>) -> Parsed {

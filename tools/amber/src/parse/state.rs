@@ -3,6 +3,7 @@
 use super::Parser;
 use super::samplers::COMPARISONS;
 use super::words::{Parsed, Word};
+use shc_abi::MAX_PATCH_POINTS;
 use shc_gpu::draw::{AttachmentBlend, BlendEquation, BlendEquations, BlendFactor, BlendOp};
 use shc_gpu::draw::{CullMode, DepthBias, DrawState, FrontFace, PolygonMode, Rect};
 use shc_gpu::draw::{StencilFace, StencilOp, StencilTest, Viewport};
@@ -89,6 +90,7 @@ pub struct DeclaredState {
     /// For every attachment.
     blend: AttachmentBlend,
     pub sample_shading: bool,
+    pub patch_points: u32,
 }
 
 impl Default for DeclaredState {
@@ -111,6 +113,7 @@ impl Default for DeclaredState {
             },
             blend: AttachmentBlend::default(),
             sample_shading: false,
+            patch_points: 3,
         }
     }
 }
@@ -146,8 +149,9 @@ impl Parser<'_> {
             "ALPHA_TO_COVERAGE" => multisample.alpha_to_coverage = words.switch()?,
             "SAMPLE_SHADING" => state.sample_shading = words.switch()?,
             "COLOR_WRITE_MASK" => state.blend.write_mask = words.count("a mask", 0xf)? as u8,
-            // It matters only with tessellation, for which the script is skipped.
-            "PATCH_CONTROL_POINTS" => _ = words.count("a count", u32::MAX)?,
+            "PATCH_CONTROL_POINTS" => {
+                state.patch_points = words.positive_count("a count", MAX_PATCH_POINTS.into())?
+            }
             "VIEWPORT" => self.viewport(state)?,
             "DEPTH" => self.depth(word, state)?,
             "STENCIL" => self.stencil(word, state)?,

@@ -101,10 +101,6 @@ fn what_is_lacking_is_skipped_by_name() {
     };
     let usual = |statements| reason(Config::default(), Engine::Simulator, statements);
     assert_eq!(
-        usual("SHADER geometry g GLSL"),
-        "shc has no `geometry` stage"
-    );
-    assert_eq!(
         usual("IMAGE i FORMAT R8G8B8_SRGB WIDTH 1"),
         "no chip has images or texel buffers of R8G8B8_SRGB"
     );
@@ -113,7 +109,8 @@ fn what_is_lacking_is_skipped_by_name() {
         "shc has no `VK_EXT_depth_range_unrestricted`"
     );
     assert!(
-        usual("BUFFER b DATA_TYPE uint8 DATA 256 END\nSHADER geometry g GLSL").contains("no `geo")
+        usual("BUFFER b DATA_TYPE uint8 DATA 256 END\nIMAGE i FORMAT R8G8B8_SRGB WIDTH 1")
+            .contains("no chip")
     );
     let without_graphics = Config::new(Target::Gfx942, 64).unwrap();
     assert_eq!(

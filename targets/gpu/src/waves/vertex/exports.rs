@@ -3,7 +3,8 @@
 use shc_isa::{ExportTarget, Generation, Target};
 use shc_sim::{AllocationRequest, Exported, FaultKind, POISON, lanes_of, low_bits};
 
-use super::group::{Group, Shape, index_bits};
+use super::group::{Group, Shape};
+use super::inputs::index_bits;
 use super::registers::VertexStage;
 use crate::draw::{Geometry, Vertex};
 use crate::rsrc::{field, is_set};
@@ -54,9 +55,10 @@ impl<'a> Exports<'a> {
     pub fn start(&mut self, group: &Group) {
         let stage = self.stage;
         let needs_message = stage.ngg.as_ref().is_some_and(|ngg| !ngg.allocates_itself);
+        let [vertices, primitives] = group.room(stage);
         self.allocation = (!needs_message).then_some(Allocation {
-            vertices: group.vertex_count(),
-            primitives: stage.ngg.as_ref().map_or(0, |_| group.primitives.len()),
+            vertices,
+            primitives,
         });
         self.waves.clear();
         self.waves.resize(group.waves(stage), Progress::default());
@@ -216,7 +218,8 @@ impl<'a> Exports<'a> {
             Ok(())
         };
         if self.stage.ngg.is_none() {
-            return group.primitives.iter().try_for_each(|it| add(it.vertices));
+            let mut primitives = group.primitives.iter();
+            return primitives.try_for_each(|it| add([0, 1, 2].map(|corner| it.vertices[corner])));
         }
         const IS_NULL: u32 = 31;
         let bits = index_bits(self.stage.target().generation());

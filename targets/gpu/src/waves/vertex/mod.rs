@@ -1,57 +1,63 @@
-//! Runs a vertex shader, as the legacy stage or in NGG groups.
+//! Runs the stage that exports vertices, as the legacy vertex stage or in NGG groups. Its shader is
+//! a vertex, an evaluation, a geometry or a copy shader.
 
 mod exports;
 mod group;
+mod inputs;
+mod merged;
 mod registers;
 
 use shc_sim::{AllocationRequest, ComputeUnit, Exported, Fault, FaultKind, Launcher, NewWave};
-use shc_sim::{Options, Shader, Tables, Tally};
 
-use super::Packing;
-use crate::draw::{AssembledPrimitive, Geometry};
+use super::running::count;
+use super::{Packing, Waves};
+use crate::draw::Geometry;
 use exports::Exports;
-pub use group::Shape;
-use group::{Group, RING_OFFSET_UNIT};
+pub use group::{Arriving, Group, Shape, Source};
+use inputs::RING_OFFSET_UNIT;
+pub use inputs::{MergedSgprs, Vgprs, set_merged_sgprs, share_of};
+pub use merged::{GeometryShader, Merged, output_corners};
 use registers::AttributeRing;
 pub use registers::VertexStage;
 
 /// The attribute ring keeps one parameter of so many vertices together.
 const RING_INTERLEAVE: usize = 32;
 
-/// A vertex stage that is ready to run.
-pub struct VertexWaves<'a> {
-    pub stage: &'a VertexStage,
-    pub shader: &'a Shader<'a>,
-    pub tables: &'a Tables,
-    pub options: &'a Options,
-    /// What the draw's groups have done so far.
-    pub tally: Tally,
-    pub groups: u32,
-}
+impl Waves<'_, VertexStage> {
+    /// One that is empty, for the stage's primitives of so many corners.
+    pub fn geometry(&self, corners: usize) -> Geometry {
+        Geometry {
+            parameters_per_vertex: self.stage.outputs.parameters,
+            corners,
+            ..Geometry::default()
+        }
+    }
 
-impl VertexWaves<'_> {
+    /// Adds to `geometry` what the stage makes of these primitives. Only a geometry shader's output
+    /// has another shape than its input.
     pub fn shade(
         &mut self,
-        shape: Shape,
-        mut primitives: &[AssembledPrimitive],
-    ) -> Result<Geometry, Fault> {
+        [input, output]: [Shape; 2],
+        offchip_offset: Option<u32>,
+        mut primitives: &[Arriving],
+        geometry: &mut Geometry,
+    ) -> Result<(), Fault> {
         let stage = self.stage;
-        let mut geometry = Geometry {
-            parameters_per_vertex: stage.outputs.parameters,
-            corners: shape.corners,
-            ..Geometry::default()
-        };
-        let mut unit = ComputeUnit::new(self.shader, self.options);
+        let mut unit = ComputeUnit::new(&self.shader, self.options);
         let mut workgroup = unit.workgroup();
         let mut launch = GroupLaunch {
             stage,
-            group: Group::default(),
+            group: Group {
+                offchip_offset,
+                ..Group::default()
+            },
             exports: Exports::new(stage),
         };
         let mut packing = Packing::new(self.options, self.groups.into());
         let ring = stage.ngg.as_ref().and_then(|ngg| ngg.ring);
         while !primitives.is_empty() {
-            (launch.group).gather(stage, shape, &mut primitives, &mut packing);
+            (launch.group).gather(&stage.limits, input, &mut primitives, &mut packing);
+            count(&mut self.lanes, &launch.group)?;
             launch.exports.start(&launch.group);
             let in_ring = ring.map(|ring| self.reserve(ring, &mut launch, &mut packing));
             let in_ring = in_ring.transpose()?;
@@ -60,11 +66,11 @@ impl VertexWaves<'_> {
             if let Some(address) = in_ring {
                 self.read_ring(address, &mut launch.exports.parameters);
             }
-            (launch.exports).finish(&launch.group, shape, &mut geometry)?;
+            (launch.exports).finish(&launch.group, output, geometry)?;
             self.tally.add(done);
             self.groups = self.groups.wrapping_add(1);
         }
-        Ok(geometry)
+        Ok(())
     }
 
     /// Finds a place in the ring for the parameters of a group, and gives its address. That is

@@ -1,61 +1,32 @@
-//! What the registers say of the stage that runs a vertex shader.
+//! What the registers say of the stage that exports vertices.
 
-use shc_abi::{MAX_PARAMETERS, NGG_GROUP_LANES, ShaderStage};
+use shc_abi::{MAX_PARAMETERS, ShaderStage};
 use shc_isa::{Generation, Target};
-use shc_sim::{Fault, POISON};
+use shc_sim::Fault;
 
+use super::group::Limits;
+use super::merged::Merged;
 use crate::rsrc::{field, is_set};
+use crate::waves::enabled::Enabled;
 use crate::waves::program::{Bank, Program};
 use crate::waves::registers::{self as reg, Written, require};
-
-const LEGACY: Bank = Bank {
-    stage: ShaderStage::Vertex,
-    code: [reg::SPI_SHADER_PGM_LO_VS, reg::SPI_SHADER_PGM_HI_VS],
-    rsrc: [reg::SPI_SHADER_PGM_RSRC1_VS, reg::SPI_SHADER_PGM_RSRC2_VS],
-    user_data: reg::SPI_SHADER_USER_DATA_VS_0,
-    fp16_overflow: 31,
-};
-
-/// NGG is a merged stage, with the code of its first half and the resources of its second.
-const NGG: Bank = Bank {
-    stage: ShaderStage::Vertex,
-    code: [reg::SPI_SHADER_PGM_LO_ES, reg::SPI_SHADER_PGM_HI_ES],
-    rsrc: [reg::SPI_SHADER_PGM_RSRC1_GS, reg::SPI_SHADER_PGM_RSRC2_GS],
-    user_data: reg::SPI_SHADER_USER_DATA_GS_0,
-    fp16_overflow: 31,
-};
 
 pub struct VertexStage {
     pub program: Program,
     /// Absent for the legacy stage.
     pub ngg: Option<Ngg>,
-    /// The last of a vertex's VGPRs that is filled, counted from its id.
+    pub limits: Limits,
+    /// The last of a vertex's VGPRs that is filled, counted from its first.
     pub last_vertex_vgpr: u32,
-    /// No two primitives have the same provoking vertex, so that it can carry their ids.
-    pub separates_provoking_vertices: bool,
     pub outputs: Outputs,
 }
 
 /// What only an NGG stage has.
 pub struct Ngg {
-    pub most_vertices: usize,
-    pub most_primitives: usize,
-    pub indices: Indices,
+    pub merged: Merged,
     /// The hardware allocates the group's exports, and the shader sends no message.
     pub allocates_itself: bool,
-    /// The last of a primitive's VGPRs that is filled.
-    pub last_primitive_vgpr: u32,
-    pub first_sgprs: [u32; 2],
     pub ring: Option<AttributeRing>,
-}
-
-/// The form in which a lane is told the vertices of its primitive.
-#[derive(Clone, Copy)]
-pub enum Indices {
-    /// That of the primitive's export.
-    Packed,
-    /// 16 bits each, multiplied by this.
-    Halves { scale: u32 },
 }
 
 /// The memory through which parameters pass from gfx11 on.
@@ -84,52 +55,58 @@ pub struct Outputs {
 }
 
 impl VertexStage {
-    pub fn decode(written: Written) -> Result<Self, Fault> {
-        /// `LS_EN`, `HS_EN`, `GS_EN`, `VS_EN` and `GS_FAST_LAUNCH`.
-        const OTHER_STAGES: u32 = 0b111 | 0b111 << 5 | 0b11 << 19;
-        let generation = written.generation();
-        let stages = written.get(reg::VGT_SHADER_STAGES_EN)?;
-        require(
-            stages & OTHER_STAGES == 0,
-            "the simulator does not model tessellation, geometry or mesh stages",
-        )?;
-        let is_ngg = generation == Generation::Gfx12 || is_set(stages, 13);
-        let has_stage = match generation {
-            Generation::Gfx9 => !is_ngg,
-            Generation::Gfx10 => true,
-            _ => is_ngg,
-        };
-        require(
-            has_stage,
-            "`VGT_SHADER_STAGES_EN` asks for a vertex stage that the chip lacks",
-        )?;
-        let primitive_id = written.get(reg::VGT_PRIMITIVEID_EN)?;
+    pub fn decode(written: Written, enabled: &Enabled) -> Result<Self, Fault> {
         let outputs = Outputs::decode(written)?;
-        let stage = if is_ngg {
-            let mut program = Program::decode(written, &NGG, is_set(stages, 22))?;
+        let stage = if enabled.is_ngg {
+            let (program, merged) = Merged::decode(written, enabled)?;
             Self {
-                ngg: Some(Ngg::decode(written, stages, &mut program)?),
-                last_vertex_vgpr: field(program.rsrc[1], 17, 16),
-                separates_provoking_vertices: is_set(primitive_id, 2),
                 program,
+                limits: merged.limits,
+                last_vertex_vgpr: merged.last_vertex_vgpr,
+                ngg: Some(Ngg::decode(written, enabled, merged)?),
                 outputs,
             }
         } else {
-            let program = Program::decode(written, &LEGACY, is_set(stages, 23))?;
-            require(
-                field(program.rsrc[1], 12, 7) == 0,
-                "the simulator does not model transform feedback",
-            )?;
-            Self {
-                ngg: None,
-                last_vertex_vgpr: field(program.rsrc[0], 25, 24),
-                separates_provoking_vertices: is_set(primitive_id, 0),
-                program,
-                outputs,
-            }
+            Self::decode_legacy(written, enabled, outputs)?
         };
         stage.program.kernel.validate()?;
         Ok(stage)
+    }
+
+    fn decode_legacy(written: Written, enabled: &Enabled, outputs: Outputs) -> Result<Self, Fault> {
+        let bank = Bank {
+            stage: match enabled.has_geometry {
+                true => ShaderStage::GeometryCopy,
+                false => enabled.vertex_shader(),
+            },
+            code: [reg::SPI_SHADER_PGM_LO_VS, reg::SPI_SHADER_PGM_HI_VS],
+            rsrc: [reg::SPI_SHADER_PGM_RSRC1_VS, reg::SPI_SHADER_PGM_RSRC2_VS],
+            user_data: reg::SPI_SHADER_USER_DATA_VS_0,
+            fp16_overflow: 31,
+        };
+        let program = Program::decode(written, &bank, is_set(enabled.bits, 23))?;
+        require(
+            field(program.rsrc[1], 12, 8) == 0,
+            "the simulator does not model transform feedback",
+        )?;
+        require(
+            is_set(program.rsrc[1], 7) == (enabled.has_tessellation && !enabled.has_geometry),
+            "a stage that evaluates patches needs `OC_LDS_EN`, and no other has it",
+        )?;
+        Ok(Self {
+            ngg: None,
+            limits: Limits {
+                vertices: program.wave_size(),
+                overshoots: false,
+                primitives: usize::MAX,
+                invocations: 1,
+                separates_provoking_vertices: enabled.is_vertex_shader_alone()
+                    && is_set(written.get(reg::VGT_PRIMITIVEID_EN)?, 0),
+            },
+            last_vertex_vgpr: field(program.rsrc[0], 25, 24),
+            program,
+            outputs,
+        })
     }
 
     pub fn target(&self) -> Target {
@@ -138,62 +115,27 @@ impl VertexStage {
 }
 
 impl Ngg {
-    /// It also gives the program the size and the LDS of a group.
-    fn decode(written: Written, stages: u32, program: &mut Program) -> Result<Self, Fault> {
-        const LDS_UNIT: u32 = 512;
-        const REAL_ES_STAGE: u32 = 2;
+    fn decode(written: Written, enabled: &Enabled, merged: Merged) -> Result<Self, Fault> {
         const ONE_COMPONENT: u32 = 1;
         let generation = written.generation();
-        let [rsrc1, rsrc2] = program.rsrc;
-        require(
-            generation == Generation::Gfx12 || field(stages, 4, 3) == REAL_ES_STAGE,
-            "`VGT_SHADER_STAGES_EN` has `PRIMGEN_EN` without `ES_EN`",
-        )?;
         require(
             field(written.get(reg::SPI_SHADER_IDX_FORMAT)?, 3, 0) == ONE_COMPONENT,
             "`SPI_SHADER_IDX_FORMAT` must give a primitive one dword",
         )?;
-        let [vertices, primitives] = if generation == Generation::Gfx10 {
-            let limits = written.get(reg::VGT_GS_ONCHIP_CNTL)?;
-            // gfx1010 looks at the limit only after it has added a whole triangle.
-            let excess = if written.target == Target::Gfx1010 {
-                2
-            } else {
-                0
-            };
-            [field(limits, 10, 0) + excess, field(limits, 21, 11)]
-        } else {
-            let limits = written.get(reg::GE_CNTL)?;
-            [field(limits, 17, 9), field(limits, 8, 0)]
-        };
-        require(
-            vertices >= 3 && primitives > 0,
-            "an NGG group has no room for a triangle",
-        )?;
-        let lanes = vertices.max(primitives);
-        let kernel = &mut program.kernel;
-        kernel.at_most(lanes, NGG_GROUP_LANES, "lanes in an NGG group")?;
-        kernel.workgroup_size[0] = lanes.next_multiple_of(kernel.config.wave_size);
-        kernel.shared_bytes = field(rsrc2, 26, 19) * LDS_UNIT;
-        kernel.wgp_mode = is_set(rsrc1, 27);
-
-        let is_packed = generation == Generation::Gfx12 || is_set(stages, 25);
-        let indices = match generation {
-            _ if is_packed => Indices::Packed,
-            Generation::Gfx10 => Indices::Halves {
-                scale: field(written.get(reg::VGT_ESGS_RING_ITEMSIZE)?, 14, 0),
-            },
-            _ => Indices::Halves { scale: 1 },
-        };
-        let first_sgpr = |index| written.find(reg::SPI_SHADER_PGM_LO_GS, index);
+        if let Some(shader) = merged.geometry {
+            let amplification = field(written.get(reg::GE_NGG_SUBGRP_CNTL)?, 8, 0) as usize;
+            let room = field(written.get(reg::GE_MAX_OUTPUT_PER_SUBGROUP)?, 10, 0) as usize;
+            let threads = merged.limits.primitives * merged.limits.invocations;
+            require(
+                amplification >= shader.most_vertices && room >= threads * shader.most_vertices,
+                "`GE_NGG_SUBGRP_CNTL` or `GE_MAX_OUTPUT_PER_SUBGROUP` has no room for what is emitted",
+            )?;
+        }
         let has_ring = generation >= Generation::Gfx11;
+        let is_packed = generation == Generation::Gfx12 || enabled.is_passthrough();
         Ok(Self {
-            most_vertices: vertices as usize,
-            most_primitives: primitives as usize,
-            indices,
-            allocates_itself: has_ring && is_packed && is_set(stages, 26),
-            last_primitive_vgpr: field(rsrc1, 30, 29),
-            first_sgprs: [0, 1].map(|index| first_sgpr(index).unwrap_or(POISON)),
+            allocates_itself: has_ring && is_packed && is_set(enabled.bits, 26),
+            merged,
             ring: has_ring
                 .then(|| AttributeRing::decode(written))
                 .transpose()?,

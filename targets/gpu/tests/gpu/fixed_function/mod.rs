@@ -7,6 +7,7 @@ mod colours;
 mod coverage;
 mod depth_stencil;
 mod robustness;
+mod tessellator;
 
 use std::sync::Mutex;
 

@@ -106,7 +106,9 @@ fn no_vertex_makes_a_draw_fail() {
         state.depth_clip = random.bool();
         state.line_mode = *random.choice(LineMode::ALL).unwrap();
         state.polygon_mode = *random.choice(PolygonMode::ALL).unwrap();
-        scene.state.topology = *random.choice(Topology::ALL).unwrap();
+        scene.state.topology = *random
+            .choice(&Topology::ALL[..Topology::PatchList as usize])
+            .unwrap();
         scene.shaders.controls.clip_mask = random.u8(..2);
         samples_passed += scene.draw().samples_passed;
     }

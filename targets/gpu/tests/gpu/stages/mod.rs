@@ -4,8 +4,9 @@
 mod fragment;
 mod vertex;
 
-use shc_abi::{Arg, Convention, GraphicsShader, Interface, Requirements, pipeline_writes};
+use shc_abi::{Arg, Convention, GraphicsShader, Interface, Requirements};
 use shc_abi::{FragmentInterface, VertexInterface, VertexLaunch};
+use shc_abi::{ShaderStage, pipeline_writes};
 use shc_gpu::draw::Stages;
 use shc_gpu::{DrawBindings, Fault, Memory, Options, VulkanPipeline, VulkanStage};
 use shc_isa::{Config, Generation};
@@ -113,15 +114,16 @@ impl Trial {
         let parts = fragment.map(|it| (args_of(&it.0), Interface::Fragment(it.1.clone())));
         let described = parts.as_ref().map(|it| self.describe(&it.0, &it.1));
         let vertex = self.describe(&vertex_args, &vertex_interface);
-        let mut registers = pipeline_writes(&vertex, described.as_ref());
+        let mut registers = pipeline_writes(&[vertex], described.as_ref());
         for &(name, bits) in &self.flips {
             let write = registers.iter_mut().find(|write| write.name == name);
             write.unwrap_or_else(|| panic!("no `{name}`")).bits ^= bits;
         }
+        let mut stages = vec![(ShaderStage::Vertex, self.assemble(&self.vertex.0))];
+        stages.extend(fragment.map(|it| (ShaderStage::Fragment, self.assemble(&it.0))));
         VulkanPipeline {
             target: self.config.target,
-            vertex: self.assemble(&self.vertex.0),
-            fragment: fragment.map(|it| self.assemble(&it.0)),
+            stages,
             registers,
             convention: Convention::new(),
         }

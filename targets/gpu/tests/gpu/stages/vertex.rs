@@ -320,7 +320,7 @@ fn registers_that_contradict_each_other_are_refused() {
         ),
         (GFX900, "PA_CL_VS_OUT_CNTL", 1 << 16, "does not enable"),
         (GFX900, "VGT_SHADER_STAGES_EN", 1 << 13, "the chip lacks"),
-        (GFX1100, "VGT_SHADER_STAGES_EN", 1 << 5, "geometry or mesh"),
+        (GFX1100, "VGT_SHADER_STAGES_EN", 1 << 5, "passes primitives"),
         (GFX1100, "SPI_SHADER_IDX_FORMAT", 1, "one dword"),
     ] {
         assert_faults(
