@@ -223,6 +223,23 @@ typedef uint32_t ShcScratchBase;
 // What an access outside its buffer must do: one of the `SHC_ROBUSTNESS_` constants.
 typedef uint32_t ShcRobustness;
 
+// Where the fields of an instance lie in an acceleration structure, in bytes from the start of its
+// node. A matrix is three rows of four floats.
+typedef struct ShcInstanceLayout {
+    // The 48-bit address of the bottom-level structure's root, divided by 8, in 64 bits.
+    uint32_t root;
+    // The custom index in 24 bits, and above it the mask.
+    uint32_t index_and_mask;
+    // The offset into the shader binding table in 24 bits, and above it the flags.
+    uint32_t offset_and_flags;
+    // The inverse of the instance's transform.
+    uint32_t world_to_object;
+    // The instance's place among those of its structure.
+    uint32_t id;
+    // The instance's transform.
+    uint32_t object_to_world;
+} ShcInstanceLayout;
+
 // Where a driver puts descriptors and arguments, and how it runs a shader. It grows as `ShcOptions`
 // does.
 typedef struct ShcConvention {
@@ -246,6 +263,8 @@ typedef struct ShcConvention {
     ShcScratchBase scratch;
     // What an access outside its buffer must do.
     ShcRobustness robustness;
+    // Where the fields of an instance lie. If it is null, they lie as RADV puts them.
+    const struct ShcInstanceLayout *instances;
 } ShcConvention;
 
 // Where one input of a vertex shader lies.

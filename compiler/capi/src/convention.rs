@@ -72,6 +72,24 @@ pub struct ShcUserArg {
     pub dwords: u32,
 }
 
+/// Where the fields of an instance lie in an acceleration structure, in bytes from the start of its
+/// node. A matrix is three rows of four floats.
+#[repr(C)]
+pub struct ShcInstanceLayout {
+    /// The 48-bit address of the bottom-level structure's root, divided by 8, in 64 bits.
+    pub root: u32,
+    /// The custom index in 24 bits, and above it the mask.
+    pub index_and_mask: u32,
+    /// The offset into the shader binding table in 24 bits, and above it the flags.
+    pub offset_and_flags: u32,
+    /// The inverse of the instance's transform.
+    pub world_to_object: u32,
+    /// The instance's place among those of its structure.
+    pub id: u32,
+    /// The instance's transform.
+    pub object_to_world: u32,
+}
+
 /// The addresses of tables are passed whole, and `address_high` is not used.
 pub const SHC_CONVENTION_64_BIT_ADDRESSES: u32 = 1;
 /// A user SGPR that the shader needs and `args` lacks is an error. Otherwise shc chooses one.
@@ -128,6 +146,8 @@ pub struct ShcConvention {
     pub scratch: ShcScratchBase,
     /// What an access outside its buffer must do.
     pub robustness: ShcRobustness,
+    /// Where the fields of an instance lie. If it is null, they lie as RADV puts them.
+    pub instances: *const ShcInstanceLayout,
 }
 
 impl ShcBindingLayout {
@@ -212,6 +232,15 @@ pub(crate) unsafe fn read_convention(given: *const ShcConvention) -> Result<Conv
         Robustness::BufferAccess2,
     ];
     convention.robustness = chosen(&levels, given.robustness, "robustness")?;
+    if let Some(given) = unsafe { given.instances.as_ref() } {
+        let layout = &mut convention.instances;
+        layout.root = given.root;
+        layout.index_and_mask = given.index_and_mask;
+        layout.offset_and_flags = given.offset_and_flags;
+        layout.world_to_object = given.world_to_object;
+        layout.id = given.id;
+        layout.object_to_world = given.object_to_world;
+    }
     Ok(convention)
 }
 
@@ -266,6 +295,7 @@ pub unsafe extern "C" fn shc_convention_radv(
         dynamic_offset: offset,
         scratch: SHC_SCRATCH_ALWAYS,
         robustness: SHC_ROBUSTNESS_NONE,
+        instances: std::ptr::null(),
     };
     SHC_SUCCESS
 }

@@ -28,6 +28,7 @@ struct File {
     robustness: Option<Level>,
     #[serde(default)]
     null_descriptors: bool,
+    instances: Option<Instances>,
 }
 
 #[derive(Deserialize)]
@@ -40,6 +41,20 @@ struct Entry {
     offset: Option<u32>,
     stride: Option<u32>,
     sampler_offset: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "the offsets of an instance's fields, as a JSON object"
+)]
+struct Instances {
+    root: u32,
+    index_and_mask: u32,
+    offset_and_flags: u32,
+    world_to_object: u32,
+    id: u32,
+    object_to_world: u32,
 }
 
 #[derive(Deserialize)]
@@ -221,6 +236,15 @@ impl File {
             Some(Level::BufferAccess2) => Robustness::BufferAccess2,
         };
         convention.null_descriptors = self.null_descriptors;
+        if let Some(given) = self.instances {
+            let layout = &mut convention.instances;
+            layout.root = given.root;
+            layout.index_and_mask = given.index_and_mask;
+            layout.offset_and_flags = given.offset_and_flags;
+            layout.world_to_object = given.world_to_object;
+            layout.id = given.id;
+            layout.object_to_world = given.object_to_world;
+        }
         Ok(convention)
     }
 }

@@ -53,6 +53,7 @@ pub use pass::{PASSES, PassInfo, all_passes};
 pub use pipeline::Compiler;
 pub use read::parse_nir;
 pub use shc_abi::Kernargs;
+pub use shc_abi::bvh::InstanceLayout;
 pub use shc_abi::{
     AddressSize, ArgName, ConstantData, Convention, DynamicBuffers, OtherArgs, Robustness,
     ScratchBase,
@@ -80,4 +81,9 @@ pub fn has_dot_product_instruction(target: Target, op: nir::Op) -> bool {
 /// Whether shaders for the target may use cooperative matrices.
 pub fn has_matrix_instructions(target: Target) -> bool {
     shc_nir_passes::matrix_layout(target).is_some()
+}
+
+/// Whether the target can run ray queries.
+pub fn has_ray_queries(target: Target) -> bool {
+    shc_nir_passes::has_rays(target)
 }

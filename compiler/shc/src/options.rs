@@ -113,6 +113,7 @@ impl Options {
         for_hsa.mode = convention.mode;
         for_hsa.robustness = convention.robustness;
         for_hsa.null_descriptors = convention.null_descriptors;
+        for_hsa.instances = convention.instances;
         if self.hsa && *convention != for_hsa {
             return Err("HSA has its own layout and arguments, so a convention can give only the mode and the robustness".into());
         }

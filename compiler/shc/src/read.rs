@@ -102,6 +102,8 @@ impl Compiler {
                     robust_buffer_access: options.is_robust(),
                     simplify: options.optimize,
                     matrix_layout: shc_nir_passes::matrix_layout(options.config.target),
+                    instance_layout: crate::has_ray_queries(options.config.target)
+                        .then_some(convention.instances),
                 };
                 self.reader.read_into(module, &reading, &mut self.shader)?;
             }

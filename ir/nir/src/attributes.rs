@@ -79,7 +79,7 @@ pub enum Attrs {
         /// The binding's number in that set.
         binding: u32,
     },
-    /// Of a `vulkan_resource_index` that names an image, a sampler or a texel buffer.
+    /// Of a `vulkan_resource_index` that names anything but a buffer.
     Opaque {
         /// The descriptor set.
         set: u8,
@@ -241,6 +241,7 @@ impl Op {
             }
             Op::GdsAtomicAddAmd => AttrKind::Index,
             Op::LoadTypedBufferAmd => AttrKind::Typed,
+            Op::Bvh64IntersectRayAmd => AttrKind::None,
             _ if self.is(Properties::IMAGE) => AttrKind::Image,
             _ if self.is(Properties::READS | Properties::WRITES) => AttrKind::Memory,
             _ => AttrKind::None,

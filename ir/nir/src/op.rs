@@ -584,6 +584,13 @@ ops! {
     BindlessImageSize "bindless_image_size" () -> A, INTRINSIC, IMAGE, READS;
     BindlessImageSamples "bindless_image_samples" () -> A, INTRINSIC, IMAGE, READS;
 
+    /// `(handle)`: the address of the acceleration structure, or 0 for a null one.
+    LoadAccelerationStructure "load_acceleration_structure" (WORD) -> ADDRESS, INTRINSIC;
+    /// `(descriptor, node's pointer, extent, origin, direction, inverse direction)`. A box gives the
+    /// ids of the children that the ray hits, nearest first, and then -1. A triangle gives the
+    /// distance, a denominator, and two barycentrics; the others are still to be divided by that.
+    Bvh64IntersectRayAmd "bvh64_intersect_ray_amd" (WORD4, ints(32, 2), floats(32, 1), floats(32, 3), floats(32, 3), floats(32, 3)) -> WORD4, INTRINSIC, READS, DIVERGENT;
+
     /// A vertex's attribute, or a fragment's flat input. A wave may hold several primitives, so
     /// that too differs between lanes. Like the next three it has `Attrs::Io`.
     LoadInput "load_input" () -> SCALAR, INTRINSIC, DIVERGENT, GRAPHICS;

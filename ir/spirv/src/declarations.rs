@@ -107,6 +107,9 @@ impl Translator {
             Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
                 self.declare_opaque_type(inst.op, operands)?
             }
+            Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR => {
+                self.declare_ray_type(inst.op, id)?
+            }
             Op::TypePointer | Op::TypeForwardPointer => return self.declare_pointer(inst, stride),
             op => self.types.add_unsupported(op),
         };

@@ -6,7 +6,7 @@ use crate::entry::flags_of_fast_math;
 use crate::ids::{Definition, Facts};
 use crate::translator::Translator;
 use crate::types::TypeId;
-use crate::{arithmetic, atomics, derivatives, images, subgroups};
+use crate::{arithmetic, atomics, derivatives, images, rays, subgroups};
 use shc_nir::Flags;
 use shc_support::List;
 use spirv::Op;
@@ -33,6 +33,7 @@ impl Translator {
             | Op::LifetimeStop
             | Op::AssumeTrueKHR => Ok(()),
             Op::ExtInstWithForwardRefsKHR => Ok(()),
+            op if rays::changes_query(op) => self.change_query(inst),
             _ => self.instruction_with_result(words, inst),
         }
     }
@@ -85,6 +86,8 @@ impl Translator {
             op if op == Op::AtomicLoad || atomics::update_of(op).is_some() => {
                 self.atomic(op, ty, operands)?
             }
+            Op::ConvertUToAccelerationStructureKHR => self.structure_at(ty, operands)?,
+            op if rays::asks_query(op) => self.ask_query(op, ty, operands)?,
             op if subgroups::is_subgroup_op(op) => self.subgroup(op, ty, operands)?,
             op if images::is_image_op(op) => self.image_instruction(op, ty, operands)?,
             op if derivatives::is_derivative(op) => self.derivative(op, ty, operands)?,

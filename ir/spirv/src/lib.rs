@@ -34,6 +34,7 @@ mod memory;
 mod options;
 mod pointers;
 mod primitives;
+mod rays;
 mod source_map;
 mod stretches;
 mod structure;

@@ -22,6 +22,8 @@ pub struct Options<'a> {
     pub simplify: bool,
     /// How the target holds cooperative matrices. Without a layout they are refused.
     pub matrix_layout: Option<shc_nir::MatrixLayout>,
+    /// Where the driver puts the fields of an instance. Without a layout ray queries are refused.
+    pub instance_layout: Option<shc_abi::bvh::InstanceLayout>,
 }
 
 impl Default for Options<'_> {
@@ -34,6 +36,7 @@ impl Default for Options<'_> {
             robust_buffer_access: false,
             simplify: true,
             matrix_layout: None,
+            instance_layout: None,
         }
     }
 }

@@ -497,6 +497,8 @@ impl Survey {
                 }
                 _ => return Ok(()),
             },
+            op if crate::rays::changes_query(op) => (inst.first::<1>()?[0], Facts::WRITTEN),
+            op if crate::rays::asks_query(op) => (inst.first::<3>()?[2], Facts::WRITTEN),
             op if crate::derivatives::needs_quads(op) => {
                 self.takes_derivatives = true;
                 return Ok(());

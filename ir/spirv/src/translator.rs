@@ -11,6 +11,7 @@ use crate::interface::Interface;
 use crate::locals::Locals;
 use crate::options::Options;
 use crate::pointers::Pointer;
+use crate::rays::Rays;
 use crate::source_map::Sources;
 use crate::structure::Structure;
 use crate::survey::{Module, Survey};
@@ -42,6 +43,7 @@ pub struct Translator {
     pub images: Images,
     pub interface: Interface,
     pub locals: Locals,
+    pub rays: Rays,
     pub sources: Sources,
     pub scalars: Pool<Value>,
     pub pointers: Vec<Pointer>,
@@ -134,6 +136,10 @@ impl Translator {
         self.images.clear();
         self.interface.clear();
         self.locals.clear();
+        self.rays = Rays {
+            layout: options.instance_layout,
+            query_type: None,
+        };
         self.scalars.clear();
         self.pointers.clear();
     }

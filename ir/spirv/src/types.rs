@@ -38,6 +38,8 @@ pub enum Form {
     Image(ImageType),
     Sampler,
     SampledImage(ImageType),
+    /// Its one scalar is its address.
+    AccelerationStructure,
     /// A type that is refused where it is used, since another entry point may be all that needs it.
     Unsupported(Op),
 }
@@ -122,12 +124,12 @@ impl Type {
         ) || self.is_opaque()
     }
 
-    /// Whether it is an image, a sampler or both.
+    /// Whether it is an image, a sampler, both, or an acceleration structure.
     #[inline]
     pub fn is_opaque(&self) -> bool {
         matches!(
             self.form,
-            Form::Image(_) | Form::Sampler | Form::SampledImage(_)
+            Form::Image(_) | Form::Sampler | Form::SampledImage(_) | Form::AccelerationStructure
         )
     }
 
@@ -171,6 +173,7 @@ impl fmt::Display for Type {
             Form::Image(image) => write!(f, "{image}"),
             Form::Sampler => write!(f, "a sampler"),
             Form::SampledImage(image) => write!(f, "{image} with a sampler"),
+            Form::AccelerationStructure => write!(f, "an acceleration structure"),
             Form::Unsupported(op) => write!(f, "Op{op:?}"),
         }
     }
@@ -186,7 +189,7 @@ pub fn align_up(offset: u32, alignment: u32) -> u32 {
 pub struct Types {
     pub has_int64: bool,
     pub has_cooperative: bool,
-    /// Why each cooperative matrix or image type that is unsupported is so.
+    /// Why each type of a cooperative matrix, an image or rays that is unsupported is so.
     pub refusals: Vec<(TypeId, String)>,
     types: IdVec<TypeId, Type>,
     members: Pool<Member>,
@@ -481,6 +484,11 @@ impl Types {
             form,
             ..self.leaf(shape_of, 32, scalars)
         };
+        self.types.push(ty)
+    }
+
+    pub fn add_acceleration_structure(&mut self) -> TypeId {
+        let ty = self.leaf(Form::AccelerationStructure, 64, 1);
         self.types.push(ty)
     }
 

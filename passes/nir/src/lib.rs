@@ -23,7 +23,7 @@ mod tests;
 pub use lcssa::Lcssa;
 pub use link::{are_halves, check_neighbours, is_half, join_halves};
 pub use link::{reads_view_index, share_bindings};
-pub use lower::{check_lowered, has_dot_product, matrix_layout};
+pub use lower::{check_lowered, has_dot_product, has_rays, matrix_layout};
 pub use matrix_phis::MatrixPhis;
 
 use shc_abi::{Binding, Convention, GraphicsState};

@@ -240,6 +240,7 @@ impl Selection<'_> {
         let result = match inst.op {
             Op::Barrier => self.barrier(value),
             Op::CmatMuladdAmd => self.matrix_product(value),
+            Op::Bvh64IntersectRayAmd => self.intersect_ray(value),
             op if op.is(Properties::GRAPHICS) => self.graphics(value),
             op if op.is(Properties::IMAGE) => self.image_access(value),
             op if op.is(Properties::READS | Properties::WRITES) => self.memory_access(value),

@@ -31,6 +31,7 @@ impl Convention {
                  be a multiple of {ALIGNMENT}, up to {MAX_PUSH_BYTES}"
             ));
         }
+        self.instances.check()?;
         self.bindings.as_deref().map_or(Ok(()), check_bindings)
     }
 

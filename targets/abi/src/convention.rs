@@ -1,5 +1,6 @@
 //! A driver's own convention: where it puts descriptors and arguments, and how it runs a shader.
 
+use crate::bvh::InstanceLayout;
 use crate::{ADDRESS_HIGH, Arg, BindingLayout};
 use shc_isa::WorkgroupMode;
 
@@ -36,6 +37,8 @@ pub struct Convention {
     pub robustness: Robustness,
     /// Whether a descriptor may be all zeros. It then reads as zeros, and its sizes are 0.
     pub null_descriptors: bool,
+    /// Where the fields of an instance lie in an acceleration structure.
+    pub instances: InstanceLayout,
 }
 
 impl Convention {
@@ -53,6 +56,7 @@ impl Convention {
             mode: WorkgroupMode::Cu,
             robustness: Robustness::None,
             null_descriptors: false,
+            instances: InstanceLayout::RADV,
         }
     }
 

@@ -10,6 +10,7 @@ mod arguments;
 mod assignment;
 mod bindings;
 mod built_in;
+pub mod bvh;
 mod consistency;
 mod convention;
 mod dispatch;

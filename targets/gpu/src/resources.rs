@@ -5,9 +5,11 @@
 //! texel and sample. On the device it has the layout and the descriptors that RADV would give it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use shc_abi::{BindingLayout, DescriptorKind, lay_out_as_radv};
 use shc_isa::{Generation, Target};
+use shc_rays::Scene;
 use shc_sim::{Fault, Memory};
 use shc_texture::transfer::{Place, download, upload};
 use shc_texture::{Aspect, Format, Image, SamplerState, Usage, View, texel_buffer_descriptor};
@@ -66,10 +68,12 @@ pub struct Descriptor {
     pub binding: u32,
     /// What the binding holds.
     pub kind: DescriptorKind,
-    /// A null descriptor has none, and nor has a sampler.
+    /// A null descriptor has none, and nor has a sampler or an acceleration structure.
     pub resource: Option<Resource>,
     /// Of a sampler, or of a combined image sampler.
     pub sampler: Option<SamplerState>,
+    /// Of an acceleration structure that is not null.
+    pub scene: Option<Arc<Scene>>,
 }
 
 /// The elements of each binding, of descriptors that are sorted by set and binding.
@@ -181,6 +185,11 @@ impl Placement {
                 None if kind == DescriptorKind::Buffer => {
                     dispatch.buffers.push(buffer(0, 0));
                     continue;
+                }
+                None if let Some(scene) = &descriptor.scene => {
+                    let upload = |bytes: Vec<u8>| memory.upload_high(&bytes);
+                    let address = scene.build(&dispatch.instance_layout, upload)?;
+                    vec![address as u32, (address >> 32) as u32]
                 }
                 None => vec![0; null_dwords(kind)],
                 Some((Resource::Buffer { range, .. }, Home::Buffer(start))) => {

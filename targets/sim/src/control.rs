@@ -59,6 +59,7 @@ pub fn wait_of(inst: &Inst, target: Target) -> Wait {
             return awaiting_exports(wait, count.into(), target);
         }
         s_wait_samplecnt => leave(Queue::Samples, imm),
+        s_wait_bvhcnt => leave(Queue::Rays, imm),
         s_wait_dscnt => leave(Queue::Lds, imm),
         s_wait_kmcnt => leave(Queue::Scalar, imm),
         s_waitcnt_lgkmcnt => [Queue::Lds, Queue::Scalar]

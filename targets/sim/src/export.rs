@@ -45,7 +45,7 @@ pub fn issue<'r>(
                 dwords,
                 lanes: u64::MAX,
                 bits: u32::MAX,
-                is_sample: false,
+                path: shc_isa::Counter::Load,
                 load: offset,
             });
         }

@@ -14,6 +14,13 @@ const MAX_ALLOCATIONS: usize = (1 << (47 - SLOT_BITS)) - 1;
 /// An allocation starts just below a multiple of 4 GiB, so that code which drops an address's carry
 /// goes astray.
 const START_IN_SLOT: u64 = (1 << 32) - 256;
+/// The bits that are set in every address of the upper half. An allocation there takes the slot of
+/// the same address without them.
+const UPPER_HALF: u64 = u64::MAX << 47;
+
+fn slot_of(address: u64) -> usize {
+    (((address & !UPPER_HALF) >> SLOT_BITS) as usize).wrapping_sub(1)
+}
 
 /// The memory of a simulated device.
 ///
@@ -97,13 +104,23 @@ impl Memory {
         Ok(address)
     }
 
+    /// The same in the upper half of the address space, where RADV keeps all memory. Its code for
+    /// rays takes that for granted.
+    pub fn upload_high(&mut self, contents: &[u8]) -> Result<u64, Fault> {
+        let address = self.upload(contents)? | UPPER_HALF;
+        if let Some(region) = &mut self.slots[slot_of(address)] {
+            region.address = address;
+        }
+        Ok(address)
+    }
+
     /// Frees the allocation that holds `address`, if there is one.
     pub fn free(&mut self, address: u64) {
         if self
             .region(address)
             .is_some_and(|region| region.offset_of(address, 0).is_some())
         {
-            self.slots[(address >> SLOT_BITS) as usize - 1] = None;
+            self.slots[slot_of(address)] = None;
             self.make_resident(address);
         }
     }
@@ -153,9 +170,7 @@ impl Memory {
     /// The only allocation that `address` could lie in.
     #[inline]
     pub(crate) fn region(&self, address: u64) -> Option<&Region> {
-        self.slots
-            .get(((address >> SLOT_BITS) as usize).wrapping_sub(1))?
-            .as_ref()
+        self.slots.get(slot_of(address))?.as_ref()
     }
 
     #[inline]

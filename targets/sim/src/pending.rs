@@ -14,12 +14,13 @@ use crate::memory::Region;
 /// The operations of a queue complete in order, but for `Scalar`'s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Queue {
-    /// Before gfx12, samples too; on gfx9, vector stores as well.
+    /// Before gfx12, samples and rays too; on gfx9, vector stores as well.
     Loads,
     Stores,
     Lds,
     Scalar,
     Samples,
+    Rays,
     Positions,
     /// Primitives too.
     Parameters,
@@ -29,13 +30,14 @@ pub enum Queue {
 }
 
 impl Queue {
-    pub const COUNT: usize = 9;
+    pub const COUNT: usize = 10;
     pub const ALL: [Self; Self::COUNT] = [
         Self::Loads,
         Self::Stores,
         Self::Lds,
         Self::Scalar,
         Self::Samples,
+        Self::Rays,
         Self::Positions,
         Self::Parameters,
         Self::Colours,
@@ -75,8 +77,8 @@ pub struct Arrival {
     pub lanes: u64,
     /// The bits that it writes of each dword.
     pub bits: u32,
-    /// It comes from the sampler, which writes in no order with other loads.
-    pub is_sample: bool,
+    /// Plain loads, the sampler and the ray unit write in no order with each other.
+    pub path: Counter,
     /// The instruction's byte offset in the code.
     pub load: u32,
 }
@@ -127,6 +129,7 @@ impl<'a> Pending<'a> {
             capacity(Counter::Lds),
             u32::MAX.into(),
             capacity(Counter::Sample),
+            capacity(Counter::Ray),
             capacity(Counter::Export),
             capacity(Counter::Export),
             capacity(Counter::Export),

@@ -11,7 +11,7 @@ use shc_isa::{
     Unit,
 };
 
-use crate::access::{is_sample, queue_of};
+use crate::access::{path_of, queue_of};
 use crate::control::wait_of;
 use crate::kernel::Kernel;
 use crate::pending::{Queue, Wait};
@@ -302,7 +302,7 @@ impl Clock {
             }
             _ if info.unit() == Unit::Salu || info.is(Flags::CACHE_CONTROL) => return,
             Unit::Lds => (Queue::Lds, LDS_LATENCY),
-            Unit::Vmem if is_sample(inst) => {
+            Unit::Vmem if path_of(inst) != shc_isa::Counter::Load => {
                 (queue_of(inst, self.chip), VMEM_LATENCY + FILTER_LATENCY)
             }
             Unit::Vmem => (queue_of(inst, self.chip), VMEM_LATENCY),

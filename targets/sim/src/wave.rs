@@ -2,7 +2,7 @@
 
 use shc_isa::{Flags, Format, Generation, Op, Operand, Reg, Unit};
 
-use crate::access::{ScalarCache, Spaces, Transfer, is_sample, queue_of, written_bits};
+use crate::access::{ScalarCache, Spaces, Transfer, path_of, queue_of, written_bits};
 use crate::access::{reads_whole_quads, with_whole_address};
 use crate::alu::Workspace;
 use crate::control::{self, Flow};
@@ -299,7 +299,7 @@ impl<'a> Wave<'a> {
                 dwords,
                 lanes,
                 bits: u32::MAX,
-                is_sample: false,
+                path: shc_isa::Counter::Load,
                 load: self.offset,
             });
         }
@@ -405,7 +405,7 @@ fn may_follow(earlier: &Arrival, step: &Step, kernel: &Kernel) -> bool {
     }
     let writes_in_order =
         earlier.queue == Queue::Lds || kernel.config.target.generation() < Generation::Gfx12;
-    let takes_same_path = earlier.queue == queue_of(inst, kernel.config.info())
-        && earlier.is_sample == is_sample(inst);
+    let takes_same_path =
+        earlier.queue == queue_of(inst, kernel.config.info()) && earlier.path == path_of(inst);
     earlier.bits & written_bits(inst, kernel) == 0 || (takes_same_path && writes_in_order)
 }

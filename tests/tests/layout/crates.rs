@@ -15,7 +15,8 @@ const ARROWS: &[(&str, &[&str])] = &[
     ("targets/abi", &["targets/format"]),
     ("targets/hsa", &["targets/abi"]),
     ("targets/texture", &["targets/abi"]),
-    ("targets/sim", &["targets/texture"]),
+    ("targets/rays", &["targets/abi"]),
+    ("targets/sim", &["targets/rays", "targets/texture"]),
     ("targets/gpu", &["targets/hsa", "targets/sim"]),
     ("ir/nir", &["targets/abi"]),
     ("ir/spirv", &["ir/nir"]),
@@ -113,6 +114,7 @@ fn the_library_brings_in_no_simulator_command_line_or_vulkan() {
     for unwanted in [
         "shc-sim",
         "shc-texture",
+        "shc-rays",
         "bcdec_rs",
         "shc-gpu",
         "shc-cli",

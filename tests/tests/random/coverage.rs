@@ -53,6 +53,8 @@ fn every_op_occurs_and_every_alu_op_at_every_width() {
             // It needs whole waves and one of three targets, so it has a generator of its own in
             // `compiler/matrices`.
             (Op::CmatMuladdAmd, _) => &[],
+            // They need an acceleration structure, so `scripts/rays` has random scenes for them.
+            (Op::Bvh64IntersectRayAmd | Op::LoadAccelerationStructure, _) => &[],
             // Lowering writes these, or RADV does.
             _ if op.is(Properties::GRAPHICS) && op.name().ends_with("_amd") => &[],
             // Only RADV's NIR has them, and they take descriptors, which the interpreter lacks.

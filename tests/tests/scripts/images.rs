@@ -211,8 +211,9 @@ fn glsl_of(path: &Path) -> String {
 }
 
 /// Has RADV compile the scripts' shaders, and runs each as ACO's code and from the NIR that ACO
-/// got.
-fn failures_by_way_of_radv(paths: &[&PathBuf], config: Config) -> Vec<String> {
+/// got. The settings are of one configuration, and ACO's code takes only the first.
+pub fn failures_by_way_of_radv(paths: &[&PathBuf], settings: &[Setting]) -> Vec<String> {
+    let config = settings[0].config;
     let place = tempfile::tempdir().unwrap();
     let file = |path, extension| place.path().join(name_of(path)).with_extension(extension);
     for path in paths {
@@ -226,10 +227,9 @@ fn failures_by_way_of_radv(paths: &[&PathBuf], config: Config) -> Vec<String> {
     let mut failures = Vec::new();
     for path in paths {
         let dump = file(path, "nir");
-        let settings = [Setting::plain(config), Setting::scarce(config)];
         for (language, shader, settings) in [
             ("MACHINE-CODE", machine_code(&dump, config), &settings[..1]),
-            ("NIR", read(&dump), &settings),
+            ("NIR", read(&dump), settings),
         ] {
             let mut text = read(path);
             text.replace_range(shader_in(&text), &format!("{language}\n{shader}"));
@@ -263,7 +263,8 @@ fn as_the_code_of_aco_and_from_the_nir_of_radv() {
         if taken.is_empty() {
             return Vec::new();
         }
-        let failures = failures_by_way_of_radv(&taken, config);
+        let settings = [Setting::plain(config), Setting::scarce(config)];
+        let failures = failures_by_way_of_radv(&taken, &settings);
         println!(
             "{config}: {} scripts, {} failures",
             taken.len(),

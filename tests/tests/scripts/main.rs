@@ -15,6 +15,7 @@ mod images;
 mod miscompiles;
 mod pipelines;
 mod primitives;
+mod rays;
 mod stages;
 mod stress;
 

@@ -184,16 +184,19 @@ impl DrawRun<'_> {
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
         let contents = &report.buffers;
-        let dispatch = dispatch_of(self.pipeline, contents, &options.interpreter)
+        let mut reachable = contents.clone();
+        let dispatch = dispatch_of(self.pipeline, &mut reachable, options)
             .map_err(|fault| fault.within(self.at))?;
-        let mut interpreter = Interpreter::new(shaders, &dispatch, self.drawing, contents.clone());
+        let mut interpreter = Interpreter::new(shaders, &dispatch, self.drawing, reachable);
         let drawn = self.rasterise(&mut interpreter, contents);
         let progress = interpreter.finish();
         if let Some((stage, fault)) = progress.fault {
             return Err(self.script.shaders[self.pipeline.stages[stage].shader].place(fault));
         }
         report.executed += progress.steps;
+        let declared = contents.len();
         report.buffers = progress.contents;
+        report.buffers.truncate(declared);
         drawn
             .and_then(|device| {
                 device
@@ -261,6 +264,7 @@ impl DrawRun<'_> {
         let mut bindings = DrawBindings::default();
         let descriptors = &self.pipeline.descriptors;
         let resources = &mut bindings.resources;
+        resources.instance_layout = convention.instances;
         let placement = Placement::new(&mut memory, self.target, descriptors, contents, resources)?;
         resources.push_constants = self.pipeline.push_bytes(contents);
         bindings.base_vertex = drawing.first_vertex;

@@ -292,6 +292,8 @@ pub fn prepare(
                 robust_buffer_access: options.is_robust(),
                 simplify: options.optimize,
                 matrix_layout: shc_nir_passes::matrix_layout(config.target),
+                instance_layout: shc::has_ray_queries(config.target)
+                    .then_some(options.convention.instances),
             };
             shc_spirv::Reader::default().read(module, &reading)?
         }
@@ -364,13 +366,13 @@ impl Run<'_> {
     ) -> Result<(), Diagnostic> {
         let simulator = &options.simulator;
         let outcome = match program {
-            Program::Machine(kernel) => self.simulate(report, |memory, dispatch| {
+            Program::Machine(kernel) => self.simulate(options, report, |memory, dispatch| {
                 shc_gpu::dispatch(memory, kernel, &dispatch, simulator)
             }),
             Program::Hsa {
                 object,
                 workgroup_size,
-            } => self.simulate(report, |memory, dispatch| {
+            } => self.simulate(options, report, |memory, dispatch| {
                 launch(object, *workgroup_size, memory, dispatch, simulator)
             }),
             Program::Interpreted { shader, wave_size } => {
@@ -389,22 +391,30 @@ impl Run<'_> {
         options: &Options,
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
-        let dispatch = shc_nir::Dispatch {
-            wave_size,
-            groups: self.groups,
-            ..interpreted::dispatch_of(self.pipeline, &report.buffers, &options.interpreter)?
-        };
-        report.executed += shc_nir::interpret(shader, &dispatch, &mut report.buffers)?;
+        let contents = &mut report.buffers;
+        let declared = contents.len();
+        let steps = interpreted::dispatch_of(self.pipeline, contents, options).and_then(|bound| {
+            let dispatch = shc_nir::Dispatch {
+                wave_size,
+                groups: self.groups,
+                ..bound
+            };
+            shc_nir::interpret(shader, &dispatch, contents)
+        });
+        contents.truncate(declared);
+        report.executed += steps?;
         Ok(())
     }
 
     fn simulate(
         &self,
+        options: &Options,
         report: &mut Report,
         run: impl FnOnce(&mut Memory, Dispatch) -> Result<shc_gpu::Report, Fault>,
     ) -> Result<(), Fault> {
         let mut memory = Memory::new();
         let mut dispatch = Dispatch::new(self.groups);
+        dispatch.instance_layout = options.convention.instances;
         let descriptors = &self.pipeline.descriptors;
         let placement = Placement::new(
             &mut memory,

@@ -226,6 +226,11 @@ impl Script<'_> {
         {
             return lacks(at, "matrix instructions");
         }
+        if let Some(at) = self.needs_rays
+            && !shc::has_ray_queries(target)
+        {
+            return lacks(at, "ray instructions");
+        }
         if let Some(at) = self.needs_graphics
             && !target.info().has(Features::GRAPHICS)
         {

@@ -22,6 +22,8 @@ pub struct Script<'a> {
     pub(crate) robust: bool,
     /// Where it asks for cooperative matrices, which only some targets have.
     pub(crate) needs_matrices: Option<usize>,
+    /// Where it first asks for ray queries, or declares an acceleration structure.
+    pub(crate) needs_rays: Option<usize>,
     /// Where it first binds an image.
     pub(crate) needs_images: Option<usize>,
     /// Where it first declares a graphics pipeline.

@@ -121,6 +121,11 @@ fn a_fault_in_a_convention_is_placed_or_named() {
             "abi.json: error: `b=s1` shares a register",
         ),
         ("{\"bindings\": []}", "the layout has no binding 0 in set 0"),
+        (
+            r#"{"instances": {"root": 0, "index_and_mask": 8, "offset_and_flags": 12,
+                "world_to_object": 16, "id": 60, "object_to_world": 80}}"#,
+            "an instance's `id` overlaps its `world_to_object`",
+        ),
         ("", "abi.json:1:1"),
     ] {
         let run = folder_with(abi).shc("add.nir --abi abi.json");

@@ -1,6 +1,6 @@
 //! The extensions. Those that are core are listed too, since applications look for their names.
 
-use crate::capabilities::{matrices, presentation};
+use crate::capabilities::{matrices, presentation, rays};
 use crate::settings::Settings;
 use ash::vk;
 use std::ffi::{CStr, c_char};
@@ -155,6 +155,14 @@ const WITH_PRESENTATION: &[Extension] = extensions![
     khr::swapchain_mutable_format,
 ];
 
+/// Those of a chip with ray instructions.
+const WITH_RAYS: &[Extension] = extensions![
+    khr::acceleration_structure,
+    khr::deferred_host_operations,
+    khr::ray_query,
+    khr::ray_tracing_position_fetch,
+];
+
 /// `ash` knows only NVIDIA's form of it, which has the same structure of features.
 const COMPUTE_DERIVATIVES: Extension = (c"VK_KHR_compute_shader_derivatives", 1);
 
@@ -193,6 +201,11 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
     } else {
         &[]
     };
+    let with_rays = if rays::are_offered(device) {
+        WITH_RAYS
+    } else {
+        &[]
+    };
     let newer = NEWER.map(|(extension, _)| extension);
     [
         DEVICE,
@@ -203,6 +216,7 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
         with_graphics,
         with_order,
         with_presentation,
+        with_rays,
     ]
     .concat()
 }

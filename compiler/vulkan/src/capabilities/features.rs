@@ -1,7 +1,7 @@
 //! The features: one table answers the queries, and checks what a new device asks for.
 
 use crate::abi;
-use crate::capabilities::{extensions, matrices, presentation};
+use crate::capabilities::{extensions, matrices, presentation, rays};
 use crate::settings::Settings;
 use ash::vk::{self, Bool32, TaggedStructure};
 use std::mem::offset_of;
@@ -153,6 +153,11 @@ features! {
         PhysicalDeviceMultiDrawFeaturesEXT: [multi_draw];
         PhysicalDeviceNestedCommandBufferFeaturesEXT:
             [nested_command_buffer nested_command_buffer_rendering nested_command_buffer_simultaneous_use];
+        PhysicalDeviceAccelerationStructureFeaturesKHR:
+            acceleration_structure acceleration_structure_indirect_build acceleration_structure_host_commands
+            descriptor_binding_acceleration_structure_update_after_bind;
+        PhysicalDeviceRayQueryFeaturesKHR: ray_query;
+        PhysicalDeviceRayTracingPositionFetchFeaturesKHR: ray_tracing_position_fetch;
         PhysicalDevicePresentIdFeaturesKHR: present_id;
         PhysicalDevicePresentWaitFeaturesKHR: present_wait;
         PhysicalDeviceSwapchainMaintenance1FeaturesEXT: swapchain_maintenance1;
@@ -179,6 +184,7 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
     .contains(&kind);
     if (is_of_matrices && !matrices::are_offered(device))
         || (is_of_barycentrics && !device.orders_vertices())
+        || (rays::FEATURES.contains(&kind) && !rays::are_offered(device))
         || (is_of_presentation && !presentation::is_offered(device))
     {
         flags.fill(vk::FALSE);

@@ -1,6 +1,7 @@
 //! What each format is good for, and which images can be created.
 
 use crate::capabilities::limits::{MAX_ALLOCATION_BYTES, SAMPLE_COUNTS};
+use crate::capabilities::rays;
 use crate::settings::Settings;
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage};
 use shc_texture::{Aspect, Format, Image, Numeric, VertexFormat};
@@ -42,10 +43,18 @@ const ATTACHMENT: Features = Features::from_raw(
     Features::COLOR_ATTACHMENT.as_raw() | Features::DEPTH_STENCIL_ATTACHMENT.as_raw(),
 );
 
-/// In a vertex buffer or a texel buffer.
+/// In a vertex buffer, a texel buffer, or the vertices of an acceleration structure.
 pub fn buffer_features(device: &Settings, format: vk::Format) -> Features {
     let is_fetched = device.draws() && VertexFormat::from_vulkan(format.as_raw()).is_some();
-    texel_buffer_features(format) | those([(is_fetched, Features::VERTEX_BUFFER)])
+    let is_traced = rays::are_offered(device) && rays::vertex_format(format).is_some();
+    texel_buffer_features(format)
+        | those([
+            (is_fetched, Features::VERTEX_BUFFER),
+            (
+                is_traced,
+                Features::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR,
+            ),
+        ])
 }
 
 fn texel_buffer_features(format: vk::Format) -> Features {

@@ -9,4 +9,5 @@ pub mod memory;
 pub mod presentation;
 pub mod properties;
 pub mod queues;
+pub mod rays;
 pub mod sparse;

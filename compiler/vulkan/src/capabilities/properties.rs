@@ -6,6 +6,7 @@ use crate::capabilities::limits::{
     MAX_INVOCATIONS, MAX_PUSH_DESCRIPTORS, RANGE_GRANULE, SAMPLE_COUNTS, TEXEL_BUFFER_ALIGNMENT,
     limits,
 };
+use crate::capabilities::rays;
 use crate::settings::Settings;
 use ash::vk::{self, ResolveModeFlags as Resolve, TaggedStructure};
 use shc::nir::Op;
@@ -337,6 +338,7 @@ unsafe fn describe_extensions(device: &Settings, out: *mut vk::PhysicalDevicePro
     let borders = vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default()
         .max_custom_border_color_samplers(MAX_CUSTOM_BORDERS);
     answer(out, borders);
+    answer(out, rays::properties());
     let granules = vk::PhysicalDeviceRobustness2PropertiesEXT::default()
         .robust_storage_buffer_access_size_alignment(RANGE_GRANULE)
         .robust_uniform_buffer_access_size_alignment(RANGE_GRANULE);

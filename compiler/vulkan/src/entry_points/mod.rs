@@ -22,6 +22,7 @@ mod query;
 mod queue;
 mod render_pass;
 mod sparse;
+mod structures;
 mod surfaces;
 mod swapchains;
 mod sync;

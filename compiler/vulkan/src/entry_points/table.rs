@@ -5,7 +5,7 @@ use crate::entry_points::destroy::{destroy, destroy_root};
 use crate::entry_points::{
     bindings, cache, commands, descriptors, device, draws, dynamic_state, formats, images, inspect,
     instance, layouts, memory, names, physical_device, pipeline, query, queue, render_pass, sparse,
-    surfaces, swapchains, sync, transfers,
+    structures, surfaces, swapchains, sync, transfers,
 };
 use crate::handle::Handle;
 use ash::vk::{self, *};
@@ -71,6 +71,26 @@ typed! {
     PFN_vkQueueSubmit2: queue::submit2,
     PFN_vkQueueBindSparse: sparse::bind,
     PFN_vkQueueWaitIdle: queue::wait_idle,
+
+    PFN_vkCreateAccelerationStructureKHR: structures::create_structure,
+    PFN_vkDestroyAccelerationStructureKHR: structures::destroy,
+    PFN_vkGetAccelerationStructureDeviceAddressKHR: structures::address,
+    PFN_vkGetAccelerationStructureBuildSizesKHR: structures::build_sizes,
+    PFN_vkGetDeviceAccelerationStructureCompatibilityKHR: structures::compatibility,
+    PFN_vkCmdBuildAccelerationStructuresKHR: structures::record_builds,
+    PFN_vkCmdBuildAccelerationStructuresIndirectKHR: structures::record_indirect_builds,
+    PFN_vkCmdCopyAccelerationStructureKHR: structures::record_copy,
+    PFN_vkCmdCopyAccelerationStructureToMemoryKHR: structures::record_serialization,
+    PFN_vkCmdCopyMemoryToAccelerationStructureKHR: structures::record_deserialization,
+    PFN_vkCmdWriteAccelerationStructuresPropertiesKHR: structures::record_properties,
+    PFN_vkBuildAccelerationStructuresKHR: structures::build,
+    PFN_vkCopyAccelerationStructureKHR: structures::copy,
+    PFN_vkCopyAccelerationStructureToMemoryKHR: structures::serialize,
+    PFN_vkCopyMemoryToAccelerationStructureKHR: structures::deserialize,
+    PFN_vkWriteAccelerationStructuresPropertiesKHR: structures::properties,
+    PFN_vkCreateDeferredOperationKHR: structures::create_operation,
+    PFN_vkDestroyDeferredOperationKHR: destroy,
+    PFN_vkGetDeferredOperationMaxConcurrencyKHR: structures::concurrency,
 
     PFN_vkCreateXcbSurfaceKHR: surfaces::create_xcb,
     PFN_vkCreateXlibSurfaceKHR: surfaces::create_xlib,
@@ -282,11 +302,13 @@ typed! {
     PFN_vkCmdSetBlendConstants: dynamic_state::blend_constants,
 }
 
-/// Barriers, unmapping, the destruction of what cannot be created, and state that no pipeline can take.
+/// Barriers, unmapping, the destruction of what cannot be created, state that no pipeline can take,
+/// and waiting for an operation that was not deferred.
 const NOTHING_TO_DO: &str =
     "vkEndCommandBuffer vkTrimCommandPool vkCmdSetDeviceMask vkCmdPipelineBarrier
     vkCmdPipelineBarrier2 vkDestroySamplerYcbcrConversion vkCmdSetLogicOpEXT
-    vkCmdSetPatchControlPointsEXT vkCmdSetLineStippleEXT vkCmdSetLineStippleKHR vkUnmapMemory2KHR";
+    vkCmdSetPatchControlPointsEXT vkCmdSetLineStippleEXT vkCmdSetLineStippleKHR vkUnmapMemory2KHR
+    vkDeferredOperationJoinKHR vkGetDeferredOperationResultKHR";
 
 const ENDS_OF_SUBPASSES: &str =
     "vkCmdNextSubpass vkCmdNextSubpass2 vkCmdEndRenderPass vkCmdEndRenderPass2 vkCmdEndRendering";
@@ -397,6 +419,21 @@ const OF_EXTENSIONS: &[(&CStr, &str)] = &[
         vkQueuePresent vkGetDeviceGroupPresentCapabilities vkGetDeviceGroupSurfacePresentModes",
     ),
     (c"VK_EXT_swapchain_maintenance1", "vkReleaseSwapchainImages"),
+    (
+        c"VK_KHR_acceleration_structure",
+        "vkCreateAccelerationStructure vkDestroyAccelerationStructure vkGetAccelerationStructureDeviceAddress
+        vkGetAccelerationStructureBuildSizes vkGetDeviceAccelerationStructureCompatibility
+        vkCmdBuildAccelerationStructures vkCmdBuildAccelerationStructuresIndirect vkCmdCopyAccelerationStructure
+        vkCmdCopyAccelerationStructureToMemory vkCmdCopyMemoryToAccelerationStructure
+        vkCmdWriteAccelerationStructuresProperties vkBuildAccelerationStructures vkCopyAccelerationStructure
+        vkCopyAccelerationStructureToMemory vkCopyMemoryToAccelerationStructure
+        vkWriteAccelerationStructuresProperties",
+    ),
+    (
+        c"VK_KHR_deferred_host_operations",
+        "vkCreateDeferredOperation vkDestroyDeferredOperation vkGetDeferredOperationMaxConcurrency
+        vkGetDeferredOperationResult vkDeferredOperationJoin",
+    ),
     (c"VK_KHR_present_wait", "vkWaitForPresent"),
     (c"VK_EXT_conditional_rendering", "vkCmdBeginConditionalRendering vkCmdEndConditionalRendering"),
     (c"VK_KHR_map_memory2", "vkMapMemory2 vkUnmapMemory2"),

@@ -2,7 +2,7 @@
 
 use crate::execution::bindings::Bindings;
 use crate::execution::drawing::{Graphics, Result, read_words};
-use crate::execution::transfers;
+use crate::execution::{structures, transfers};
 use crate::objects::capture;
 use crate::objects::commands::{BindPoint, Command, CommandBuffer, Predicate};
 use crate::objects::gpu::Gpu;
@@ -103,6 +103,18 @@ impl<'a> State<'a> {
             }
             Command::Update { address, ref data } => gpu.memory().write(address, data)?,
             Command::Transfer(ref transfer) => transfers::carry_out(&gpu.memory(), transfer)?,
+            Command::Structure(ref work) => {
+                let memory = gpu.memory();
+                structures::carry_out(gpu, &memory, &*memory, work)?;
+            }
+            Command::MeasureStructure {
+                address,
+                ref pool,
+                query,
+            } => {
+                let sizes = structures::sizes(&gpu.memory(), address)?;
+                self.finish_query(pool, query, sizes);
+            }
             Command::SetEvent(ref event, value) => event.set(gpu, value),
             Command::WaitEvent(ref event) => gpu.wait(|| event.is_set())?,
             Command::ResetQueries(ref pool, ref queries) => pool.store(gpu, queries.clone(), None),

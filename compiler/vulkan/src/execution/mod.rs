@@ -2,7 +2,8 @@
 
 mod bindings;
 pub mod device;
-mod drawing;
+pub mod drawing;
 pub mod execute;
 pub mod queue;
+pub mod structures;
 mod transfers;

@@ -5,7 +5,7 @@ use crate::objects::drawing::Drawing;
 use crate::objects::layouts::SetLayout;
 use crate::objects::memory::Span;
 use crate::objects::transfers::Transfer;
-use crate::objects::{descriptors, pipeline, query, sync};
+use crate::objects::{descriptors, pipeline, query, structures, sync};
 use ash::vk;
 use shc::Target;
 use std::collections::HashSet;
@@ -59,6 +59,12 @@ pub enum Command {
         data: Vec<u8>,
     },
     Transfer(Box<Transfer>),
+    Structure(structures::Work),
+    MeasureStructure {
+        address: u64,
+        pool: Shared<query::Pool>,
+        query: u32,
+    },
     SetEvent(Shared<sync::Flag>, bool),
     WaitEvent(Shared<sync::Flag>),
     ResetQueries(Shared<query::Pool>, Range<u32>),

@@ -4,6 +4,7 @@ use crate::abi::{self, Result};
 use crate::objects::capture::Capture;
 use crate::settings::{self, Settings};
 use ash::vk;
+use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Condvar, Mutex, OnceLock, RwLock, RwLockReadGuard};
 use std::time::{Duration, Instant};
@@ -13,6 +14,8 @@ pub struct Gpu {
     pub memory: RwLock<shc_gpu::Memory>,
     /// The bytes that are allocated from each heap.
     pub heap_usage: [AtomicU64; 2],
+    /// The acceleration structures that exist, for the host to find one by its address.
+    pub structures: Mutex<HashSet<vk::AccelerationStructureKHR>>,
     pub started: Instant,
     /// Why the device was lost.
     pub fault: OnceLock<String>,
@@ -30,6 +33,7 @@ impl Gpu {
             settings,
             memory: RwLock::default(),
             heap_usage: Default::default(),
+            structures: Mutex::default(),
             started: Instant::now(),
             fault: OnceLock::new(),
             capture: settings::capture_folder().and_then(|to| Capture::open(&to, settings.config)),

@@ -13,8 +13,7 @@ use std::collections::BTreeMap;
 
 /// None for a type that the driver does not offer.
 pub fn kind_of(ty: Type) -> Option<Kind> {
-    let kind = shc_corpus::layout::kind_of(ty.as_raw().cast_unsigned());
-    kind.filter(|&kind| kind != Kind::AccelerationStructure)
+    shc_corpus::layout::kind_of(ty.as_raw().cast_unsigned())
 }
 
 #[derive(PartialEq, Eq)]

@@ -20,6 +20,7 @@ pub mod render_pass;
 pub mod rendering;
 pub mod samplers;
 pub mod sparse;
+pub mod structures;
 pub mod surface;
 pub mod swapchain;
 pub mod sync;

@@ -1,4 +1,5 @@
-//! Queries: timestamps, which are the host's nanoseconds, occlusion and pipeline statistics.
+//! Queries: timestamps, which are the host's nanoseconds, occlusion, pipeline statistics, and the
+//! sizes of acceleration structures.
 
 use crate::abi::Result;
 use crate::handle::Handle;
@@ -20,6 +21,9 @@ pub enum Counter {
     FragmentInvocations,
     ComputeInvocations,
     SamplesPassed,
+    /// The sizes of an acceleration structure.
+    CompactedBytes,
+    SerializedBytes,
     Nanoseconds,
 }
 
@@ -59,6 +63,17 @@ fn counter_of(statistic: Statistics) -> Option<Counter> {
     })
 }
 
+/// None unless the query is for a size of an acceleration structure.
+pub fn counter_of_size(query_type: vk::QueryType) -> Option<Counter> {
+    match query_type {
+        vk::QueryType::ACCELERATION_STRUCTURE_COMPACTED_SIZE_KHR => Some(Counter::CompactedBytes),
+        vk::QueryType::ACCELERATION_STRUCTURE_SERIALIZATION_SIZE_KHR => {
+            Some(Counter::SerializedBytes)
+        }
+        _ => None,
+    }
+}
+
 pub struct Pool {
     /// What each number of a query's result is.
     counters: Vec<Option<Counter>>,
@@ -83,6 +98,7 @@ impl Pool {
                 .map(counter_of)
                 .collect(),
             vk::QueryType::OCCLUSION => vec![Some(Counter::SamplesPassed)],
+            other if let size @ Some(_) = counter_of_size(other) => vec![size],
             _ => vec![Some(Counter::Nanoseconds)],
         };
         Self {

@@ -37,6 +37,13 @@ unsafe fn descriptor(target: Target, binding: &Binding, given: *const c_void) ->
             let view = given.cast::<vk::BufferView>().read_unaligned();
             bytes_of(&view.optional().map_or([0; 4], |view| view.0))
         }
+        Kind::AccelerationStructure => {
+            let structure = given
+                .cast::<vk::AccelerationStructureKHR>()
+                .read_unaligned();
+            let address = structure.optional().map_or(0, |it| it.span().address);
+            address.to_le_bytes().into()
+        }
         Kind::SampledImage => bytes_of(&sampled()),
         Kind::StorageImage => bytes_of(&view().map(|view| view.storage).unwrap_or_default()),
         Kind::Sampler => bytes_of(&sampler()),
@@ -87,6 +94,12 @@ pub unsafe fn of_write(
         Some(Kind::InlineUniformBlock) => {
             match abi::find::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next) {
                 Some(block) => (block.p_data, 1),
+                None => return Vec::new(),
+            }
+        }
+        Some(Kind::AccelerationStructure) => {
+            match abi::find::<vk::WriteDescriptorSetAccelerationStructureKHR>(write.p_next) {
+                Some(structures) => array(structures.p_acceleration_structures),
                 None => return Vec::new(),
             }
         }

@@ -103,7 +103,7 @@ pub fn binding(number: u32, kind: Type, count: u32) -> vk::DescriptorSetLayoutBi
 
 pub struct Buffer {
     pub handle: vk::Buffer,
-    mapped: *const [u32],
+    pub mapped: *const [u32],
 }
 
 impl Buffer {
@@ -187,7 +187,10 @@ impl Host {
             c"VK_EXT_swapchain_maintenance1",
             c"VK_KHR_present_wait",
         ];
-        let extensions = extensions.map(|name| name.as_ptr());
+        let mut extensions = extensions.map(|name| name.as_ptr()).to_vec();
+        if kind == Type::ACCELERATION_STRUCTURE_KHR {
+            extensions.push(c"VK_KHR_acceleration_structure".as_ptr());
+        }
         let mut nulls = vk::PhysicalDeviceRobustness2FeaturesEXT::default().null_descriptor(true);
         let info = vk::DeviceCreateInfo::default()
             .push_next(&mut nulls)

@@ -15,6 +15,7 @@ mod picture;
 mod pipelines;
 mod presenter;
 mod queries;
+mod rays;
 mod rendering;
 mod scene;
 mod screen;

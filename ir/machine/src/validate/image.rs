@@ -2,10 +2,10 @@
 
 use super::{Verdict, require};
 use crate::{ImageSources, InstFlags, InstId, Operand, Program, texel_result_dwords};
-use shc_isa::{self as isa, Access, Image, ImageKind, Reg, Target, TexelFlags, TexelMods};
+use shc_isa::{self as isa, Access, Image, ImageKind, RayNode, Reg, Target, TexelFlags, TexelMods};
 
 const DESCRIPTOR_DWORDS: u8 = 8;
-/// Of a sampler, and of an image with `r128`.
+/// Of a sampler, of a hierarchy for rays, and of an image with `r128`.
 const SHORT_DESCRIPTOR_DWORDS: u8 = 4;
 
 /// The rules for an image op that hold in every phase.
@@ -17,14 +17,19 @@ pub fn check_operands(program: &Program, inst: InstId, op: isa::Op, image: Image
         "an image op reads an address, a descriptor, a sampler or `off`, and data or `off`",
     )?;
     require(
-        !matches!(image.kind, ImageKind::Ray(_)),
-        "ray instructions are not supported",
+        !matches!(image.kind, ImageKind::Ray(RayNode::Pair | RayNode::Eight)),
+        "ray instructions that overwrite their address are not supported",
     )?;
     require(texel.dmask <= 0xf, "`dmask` has four bits")?;
     check_address(sources.address, image, texel, target)?;
 
     let is_in_sgprs = |operand: Operand, dwords| operand.is_scalar() && operand.dwords() == dwords;
-    let descriptor_dwords = if texel.has(TexelFlags::R128) {
+    let is_ray = matches!(image.kind, ImageKind::Ray(_));
+    require(
+        !is_ray || texel.dmask == 0 && texel.dim == isa::Dim::D1,
+        "a ray instruction takes no `dmask` or `dim`",
+    )?;
+    let descriptor_dwords = if is_ray || texel.has(TexelFlags::R128) {
         SHORT_DESCRIPTOR_DWORDS
     } else {
         DESCRIPTOR_DWORDS

@@ -11,6 +11,7 @@ mod image;
 mod integer;
 mod matrix;
 mod memory;
+mod rays;
 mod space;
 mod subgroup;
 mod system;

@@ -4,7 +4,7 @@
 use super::space::{GRID_ADDRESS, PUSH_ADDRESS, SET_TABLE_ADDRESS, set_address};
 use super::wave::{Group, Wave, lanes};
 use crate::*;
-use shc_abi::ArgKind;
+use shc_abi::{ArgKind, DescriptorKind};
 
 impl Wave<'_> {
     pub fn system_value(&mut self, value: Value, group: &mut Group) -> Result<(), String> {
@@ -80,8 +80,12 @@ impl Wave<'_> {
             (_, Attrs::Opaque { set, binding, kind }) => {
                 for lane in lanes(self.active) {
                     let element = self.get(args[0], 0, lane) as u32;
-                    let handle =
-                        super::image::handle(dispatch, set.into(), binding, kind, element)?;
+                    let handle = match kind {
+                        DescriptorKind::AccelerationStructure => {
+                            group.space.handle(set.into(), binding, element)
+                        }
+                        _ => super::image::handle(dispatch, set.into(), binding, kind, element),
+                    }?;
                     self.set(value, 0, lane, handle.into());
                 }
             }

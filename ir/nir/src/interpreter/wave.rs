@@ -327,6 +327,8 @@ impl<'a> Wave<'a> {
             (_, Attrs::Product(product)) => self.multiply_matrices(value, product)?,
             (_, Attrs::Image(image)) => self.access_image(value, image, group)?,
             (Op::CubeAmd, _) => self.cube(value),
+            (Op::Bvh64IntersectRayAmd, _) => self.intersect_ray(value, group)?,
+            (Op::LoadAccelerationStructure, _) => self.structure_address(value, group)?,
             _ if op.is(Properties::GRAPHICS) => self.graphics_op(value)?,
             _ if op.takes_derivatives() => self.derivative(value),
             _ if op.is_alu() => self.alu(value),

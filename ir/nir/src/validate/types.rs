@@ -239,7 +239,10 @@ fn attributes(info: &Info, function: &Function, inst: &Inst, args: &[Value]) -> 
                 "there are only {MAX_SETS} descriptor sets"
             );
             require!(
-                matches!(kind, TexelBuffer | SampledImage | StorageImage | Sampler),
+                matches!(
+                    kind,
+                    TexelBuffer | SampledImage | StorageImage | Sampler | AccelerationStructure
+                ),
                 "a handle cannot be of the kind `{kind}`"
             );
         }

@@ -303,6 +303,7 @@ impl Translator {
                     DescriptorKind::CombinedImageSampler
                 }
                 Form::Image(image) | Form::SampledImage(image) => image.descriptor_kind(),
+                Form::AccelerationStructure => DescriptorKind::AccelerationStructure,
                 _ => DescriptorKind::Sampler,
             };
             // Another entry point may have something else at a binding that this one uses.
@@ -325,7 +326,7 @@ impl Translator {
         });
     }
 
-    /// The value of the image or the sampler that a pointer leads to.
+    /// The value of the image, the sampler or the acceleration structure that a pointer leads to.
     pub fn load_opaque(&mut self, set: u32, binding: u32, pointer: Pointer) -> Result<Components> {
         ensure!(
             pointer.constant < MAX_DESCRIPTORS.into(),
@@ -350,6 +351,11 @@ impl Translator {
                     _ => handle(self, DescriptorKind::Sampler),
                 };
                 Components::new(32, [first, sampler])
+            }
+            Form::AccelerationStructure => {
+                let handle = handle(self, DescriptorKind::AccelerationStructure);
+                let op = Op::LoadAccelerationStructure;
+                Components::new(64, [self.nir.inst(op, Type::B64, &[handle], Attrs::None)])
             }
             _ => Components::new(32, [handle(self, DescriptorKind::Sampler)]),
         })

@@ -7,7 +7,7 @@ pub fn is_speculatable(function: &Function, value: Value) -> bool {
     match function[value].op {
         Op::LoadPushConstant => function.is_floating(function.args(value)[0]),
         // It reads a descriptor, which a guarded index may not have.
-        Op::GetSsboSize => {
+        Op::GetSsboSize | Op::LoadAccelerationStructure => {
             let buffer = function.args(value)[0];
             function[buffer].op == Op::VulkanResourceIndex
                 && function.is_floating(function.args(buffer)[0])

@@ -25,6 +25,7 @@
 //!   with a sampler has an offset, and only an image load gives 64 bits. The target has the op and,
 //!   if it is a float atomic, its arithmetic. `vec` also makes the operands of these ops, and
 //!   derivatives are swizzles within a quad.
+//! - Rays. The target has the ray instruction, and the address of a structure is a load.
 //! - Matrices. A product has the target's layout and types, and its operands are dwords.
 //! - Graphics. `Info::interface` is set. Outputs are exports or stores to the attribute ring, and
 //!   barycentrics are arguments and arithmetic. A fragment's input has its attribute in `Io::base`,
@@ -32,7 +33,7 @@
 //!   instruction: the hardware has its format, and its address is aligned as the chip needs.
 //!   `demote` and `terminate` stay as they are.
 
-use super::legalize::{alu, atomics, graphics, image, matrix_layout, vertex};
+use super::legalize::{alu, atomics, graphics, has_rays, image, matrix_layout, vertex};
 use crate::analysis::Liveness;
 use crate::replay::falls_through;
 use shc_abi::ShaderStage;
@@ -120,6 +121,7 @@ fn is_lowered(function: &Function, value: Value, config: Config, stage: ShaderSt
             alu::is_native(op, size, ty.bits)
                 && alu::Dot::of(op).is_none_or(|dot| dot.exists_on(config.target))
         }
+        (Op::Bvh64IntersectRayAmd, _) => has_rays(config.target),
         (Op::LoadBufferAmd, _) => graphics::is_one_ring_access(ty),
         (Op::StoreBufferAmd, _) => graphics::is_one_ring_access(first),
         (Op::LoadInputVertex, _) => function.constant(args[0]).is_some_and(|vertex| vertex < 3),

@@ -15,7 +15,7 @@ mod plans;
 mod uniform_atomics;
 
 pub use contract::check_lowered;
-pub use legalize::{has_dot_product, matrix_layout};
+pub use legalize::{has_dot_product, has_rays, matrix_layout};
 
 use crate::{Context, Options};
 use shc_nir::Shader;

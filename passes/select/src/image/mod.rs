@@ -17,10 +17,12 @@
 //! | `strict`   | Keeps coordinates where a sample finds them in idle lanes too        |
 //! | `channels` | Finds the channels that a load must fetch and a store must send      |
 //! | `buffer`   | Texel buffers, which have typed buffer instructions                  |
+//! | `ray`      | The test of a ray against a node of an acceleration structure        |
 
 mod address;
 mod buffer;
 mod channels;
+mod ray;
 mod strict;
 
 pub use strict::StrictCoordinates;

@@ -83,6 +83,8 @@ pub struct Dispatch {
     pub push_constants: Vec<u8>,
     /// The dwords of each argument of the driver's own.
     pub own_args: Vec<(ArgKind, Vec<u32>)>,
+    /// How a [`Placement`](crate::Placement) is to build acceleration structures.
+    pub instance_layout: shc_abi::bvh::InstanceLayout,
 }
 
 impl Dispatch {

@@ -170,10 +170,8 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
     assert_eq!(
         refused,
         [
-            "image_bvh64_intersect_ray",
             "image_bvh8_intersect_ray",
             "image_bvh_dual_intersect_ray",
-            "image_bvh_intersect_ray",
             "image_gather4h",
             "image_msaa_load_x",
             "s_memrealtime",

@@ -368,8 +368,8 @@ fn what_is_not_modelled_is_named() {
             "four dwords",
         ),
         (
-            "image_bvh_intersect_ray v[4:7], v[0:10], s[8:11]",
-            "`image_bvh_intersect_ray`",
+            "image_bvh_intersect_ray v[4:7], v[0:7], s[8:11] a16",
+            "16-bit direction",
         ),
     ] {
         let fault = Scene::new(GFX1030).trial(text).fault().to_string();

@@ -10,6 +10,7 @@ mod images;
 mod lanes;
 mod launches;
 mod matrices;
+mod rays;
 mod registers;
 mod stages;
 mod timing;

@@ -1,7 +1,7 @@
 //! Image instructions. This file knows their operands, and `shc-texture` the images.
 
 use arrayvec::ArrayVec;
-use shc_isa::{Access, Atomic, Image, ImageForm, ImageKind, Inst, Target, TexelFlags};
+use shc_isa::{Access, Atomic, Image, ImageForm, ImageKind, Inst, RayNode, Target, TexelFlags};
 use shc_texture::{Fetched, Lod, Lookup, Numeric, Position, Sampler, Texel, TexelMemory, Texture};
 
 use super::Transfer;
@@ -12,11 +12,13 @@ use crate::fault::FaultKind;
 use crate::registers::{lanes_of, low_bits};
 
 /// Whether the simulator executes the op. No source says which texels or samples the first two of
-/// the others read.
+/// the others read. The last two take gfx12's own nodes.
 pub fn is_modelled(image: Image) -> bool {
     !matches!(
         image.kind,
-        ImageKind::GatherRow | ImageKind::LoadSamples | ImageKind::Ray(_)
+        ImageKind::GatherRow
+            | ImageKind::LoadSamples
+            | ImageKind::Ray(RayNode::Pair | RayNode::Eight)
     )
 }
 
@@ -64,6 +66,9 @@ pub(super) fn row_of<T: Copy>(value: T, exec: u64) -> ArrayVec<T, 64> {
 
 impl Transfer<'_, '_> {
     pub(super) fn access_image(&mut self, image: Image, exec: u64) -> Result<(), FaultKind> {
+        if let ImageKind::Ray(node) = image.kind {
+            return self.intersect_rays(node, exec);
+        }
         let target = self.kernel.config.target;
         let texel = self.inst.mods.texel;
         check_modifiers(self.inst, image, target)?;

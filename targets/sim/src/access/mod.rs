@@ -6,6 +6,7 @@ mod channels;
 mod coordinates;
 mod image;
 mod locate;
+mod ray;
 mod smem;
 mod typed;
 mod uniform;
@@ -56,15 +57,18 @@ pub fn queue_of(inst: &Inst, chip: &TargetInfo) -> Queue {
         Format::LdsDirect => Queue::DirectLoads,
         Format::Export => queue_of_export(inst),
         _ if inst.defs[0].is_none() => Queue::of_stores(chip),
-        _ if is_sample(inst) && chip.counters.has(Counter::Sample) => Queue::Samples,
-        _ => Queue::Loads,
+        _ => match path_of(inst) {
+            Counter::Sample if chip.counters.has(Counter::Sample) => Queue::Samples,
+            Counter::Ray if chip.counters.has(Counter::Ray) => Queue::Rays,
+            _ => Queue::Loads,
+        },
     }
 }
 
-/// Whether the result comes from the sampler.
-pub fn is_sample(inst: &Inst) -> bool {
+/// Whether a result comes from the sampler, from the ray unit, or as a plain load.
+pub fn path_of(inst: &Inst) -> Counter {
     let image = inst.op.info().image;
-    image.is_some_and(|image| image.counter() == Counter::Sample)
+    image.map_or(Counter::Load, |image| image.counter())
 }
 
 /// The bits that a load writes in each register of its result.
@@ -172,7 +176,7 @@ impl<'a, 'w> Transfer<'a, 'w> {
                     dwords,
                     lanes,
                     bits,
-                    is_sample: is_sample(self.inst),
+                    path: path_of(self.inst),
                     load: offset,
                 });
             }

@@ -228,6 +228,7 @@ impl Interface {
         for ((set, binding), declared) in declared_bindings(&modules) {
             for _ in 0..declared.count {
                 let mut descriptor = Descriptor {
+                    scene: None,
                     set,
                     binding,
                     kind: DescriptorKind::Sampler,

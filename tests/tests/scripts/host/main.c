@@ -1,7 +1,7 @@
 // Runs the dispatches and draws of a test script on a Vulkan driver. mod.rs writes each to standard
 // input as 32-bit words: a Request, each Module with its code and entry point, the push constants,
-// each Resource with its bytes, each Descriptor, and for a draw what draw.h reads. The resources'
-// bytes come back on standard output.
+// each Resource with its bytes, each Descriptor, what structures.h reads for each that is an
+// acceleration structure, and for a draw what draw.h reads. The resources' bytes come back on standard output.
 //
 // Usage: host [WAVE_SIZE FOLDER]
 //
@@ -13,6 +13,7 @@
 #include "objects.h"
 
 #include "draw.h"
+#include "structures.h"
 
 typedef struct {
     uint32_t is_draw, groups[3];

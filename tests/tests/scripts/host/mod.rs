@@ -2,6 +2,7 @@
 //! are the structures of its files.
 
 mod draw;
+mod structures;
 
 use crate::declarations::Module;
 use crate::read;
@@ -182,6 +183,11 @@ impl Host {
         for (element, descriptor) in bindings.flat_map(|elements| (0..).zip(elements)) {
             request.extend(bytes_of(&descriptor_words(&modules, descriptor, element)));
         }
+        for descriptor in work.descriptors {
+            if descriptor.kind == DescriptorKind::AccelerationStructure {
+                request.extend(bytes_of(&structures::words(descriptor.scene.as_deref())));
+            }
+        }
         if let Action::Draw(drawing) = work.action {
             request.extend(draw::request(drawing, contents));
         }
@@ -258,6 +264,7 @@ fn descriptor_words(modules: &[Module], descriptor: &Descriptor, element: u32) -
         DescriptorKind::StorageImage => 3,
         DescriptorKind::TexelBuffer if modules.iter().any(|it| is_stored(it, descriptor)) => 5,
         DescriptorKind::TexelBuffer => 4,
+        DescriptorKind::AccelerationStructure => 1_000_150_000,
         _ => 7,
     };
     let mut bytes = 0..0;

@@ -106,6 +106,10 @@ static void open_device(void) {
     VkPhysicalDeviceVulkan12Features second = {TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), &third};
     VkPhysicalDeviceVulkan11Features first = {TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), &second};
     VkPhysicalDeviceFeatures2 features = {TYPE(PHYSICAL_DEVICE_FEATURES_2), &first};
+    VkPhysicalDeviceRayQueryFeaturesKHR queries = {TYPE(PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR), features.pNext};
+    VkPhysicalDeviceAccelerationStructureFeaturesKHR structures = {
+        TYPE(PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR), &queries};
+    if (!capture.folder) features.pNext = &structures;
     vkGetPhysicalDeviceFeatures2(gpu, &features);
     // Robust access would change RADV's table of vertex buffers.
     if (capture.folder) features.features.robustBufferAccess = robustness.robustBufferAccess2 = VK_FALSE;
@@ -125,7 +129,9 @@ static VkDeviceMemory allocate(VkMemoryRequirements needs, VkMemoryPropertyFlags
     for (uint32_t type = 0; type < memory.memoryTypeCount; type++) {
         if (!(needs.memoryTypeBits >> type & 1)) continue;
         if ((memory.memoryTypes[type].propertyFlags & wanted) != wanted) continue;
-        VkMemoryAllocateInfo info = {TYPE(MEMORY_ALLOCATE_INFO), .allocationSize = needs.size,
+        VkMemoryAllocateFlagsInfo flags = {TYPE(MEMORY_ALLOCATE_FLAGS_INFO),
+                                           .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+        VkMemoryAllocateInfo info = {TYPE(MEMORY_ALLOCATE_INFO), .pNext = &flags, .allocationSize = needs.size,
                                      .memoryTypeIndex = type};
         VkDeviceMemory allocation;
         CHECK(vkAllocateMemory(device, &info, NULL, &allocation));
@@ -280,6 +286,8 @@ static VkSampler sampler(const Sampler *state) {
     return made;
 }
 
+static VkAccelerationStructureKHR read_scene(void);
+
 static void write_descriptor(VkDescriptorSet set, const Descriptor *descriptor) {
     const Object *object = &objects[descriptor->resource];
     VkDescriptorBufferInfo buffer = {object->buffer, descriptor->offset,
@@ -289,6 +297,10 @@ static void write_descriptor(VkDescriptorSet set, const Descriptor *descriptor) 
     VkBufferViewCreateInfo texels_info = {TYPE(BUFFER_VIEW_CREATE_INFO), .buffer = object->buffer,
                                           .format = descriptor->view.format,
                                           .offset = descriptor->offset, .range = descriptor->range};
+    VkAccelerationStructureKHR scene = VK_NULL_HANDLE;
+    VkWriteDescriptorSetAccelerationStructureKHR scenes = {TYPE(WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR),
+                                                           .accelerationStructureCount = 1,
+                                                           .pAccelerationStructures = &scene};
     switch (descriptor->type) {
     case VK_DESCRIPTOR_TYPE_SAMPLER:
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
@@ -308,6 +320,10 @@ static void write_descriptor(VkDescriptorSet set, const Descriptor *descriptor) 
         TYPE(WRITE_DESCRIPTOR_SET), .dstSet = set, .dstBinding = descriptor->binding,
         .dstArrayElement = descriptor->element, .descriptorCount = 1, .descriptorType = descriptor->type,
         .pImageInfo = &image, .pBufferInfo = &buffer, .pTexelBufferView = &texels};
+    if (descriptor->type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR) {
+        scene = read_scene();
+        write.pNext = &scenes;
+    }
     vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
@@ -330,10 +346,11 @@ static VkPipelineLayout bind_sets(VkPipelineBindPoint point, const Descriptor *d
         CHECK(vkCreateDescriptorSetLayout(device, &info, NULL, &layouts[set]));
     }
 
-    VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_STORAGE_BUFFER + 1];
+    VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_STORAGE_BUFFER + 2];
     uint32_t type_count = sizeof sizes / sizeof *sizes;
     for (uint32_t type = 0; type < type_count; type++)
         sizes[type] = (VkDescriptorPoolSize){type, count + 1};
+    sizes[type_count - 1].type = VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
     VkDescriptorPoolCreateInfo pool_info = {TYPE(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = set_count,
                                             .poolSizeCount = type_count, .pPoolSizes = sizes};
     VkDescriptorSetAllocateInfo sets_info = {TYPE(DESCRIPTOR_SET_ALLOCATE_INFO),

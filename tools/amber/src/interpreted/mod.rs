@@ -3,6 +3,7 @@
 
 pub mod draw;
 
+use crate::run::Options;
 use crate::script::Pipeline;
 use shc_abi::DescriptorKind;
 use shc_gpu::{Descriptor, Resource};
@@ -12,18 +13,49 @@ use shc_texture::{
     AddressMode, Border, Filter, ImageKind, Reduction, SamplerState, Select, ViewKind,
 };
 
-/// `base`, with all that a pipeline binds.
+/// The interpreter's dispatch, with all that a pipeline binds. Its acceleration structures are added
+/// to `contents`, from which the caller is to drop them afterwards.
 pub fn dispatch_of(
     pipeline: &Pipeline,
-    contents: &[Vec<u8>],
-    base: &shc_nir::Dispatch,
+    contents: &mut Vec<Vec<u8>>,
+    options: &Options,
 ) -> Result<shc_nir::Dispatch, Diagnostic> {
-    let mut dispatch = base.clone();
+    let mut dispatch = options.interpreter.clone();
     dispatch.push_constants = pipeline.push_bytes(contents);
     for descriptor in &pipeline.descriptors {
-        bind(descriptor, &mut dispatch).map_err(Diagnostic::new)?;
+        if descriptor.kind == DescriptorKind::AccelerationStructure {
+            let bound = structure(descriptor, contents, &options.convention);
+            dispatch.bindings.push(bound);
+        } else {
+            bind(descriptor, &mut dispatch).map_err(Diagnostic::new)?;
+        }
     }
     Ok(dispatch)
+}
+
+/// The interpreter takes a structure as a buffer, and a null one as a buffer of no bytes.
+fn structure(
+    descriptor: &Descriptor,
+    contents: &mut Vec<Vec<u8>>,
+    convention: &shc::Convention,
+) -> shc_nir::BoundBuffer {
+    match &descriptor.scene {
+        None => contents.push(Vec::new()),
+        Some(scene) => {
+            let Ok(_) = scene.build(&convention.instances, |bytes| {
+                contents.push(bytes);
+                Ok::<_, std::convert::Infallible>(shc_nir::buffer_address(contents.len() - 1))
+            });
+        }
+    }
+    shc_nir::BoundBuffer {
+        set: descriptor.set,
+        binding: descriptor.binding,
+        // The top level is built last.
+        buffer: contents.len() - 1,
+        offset: 0,
+        size: u32::MAX,
+    }
 }
 
 fn bind(descriptor: &Descriptor, dispatch: &mut shc_nir::Dispatch) -> Result<(), String> {

@@ -29,7 +29,7 @@ const KINDS: [(&str, DescriptorKind); 9] = [
 
 impl Parser<'_> {
     pub(super) fn bind(&mut self, pipeline: &mut Pipeline) -> Parsed {
-        const FORMS: &str = "BUFFER, BUFFER_ARRAY, SAMPLER or SAMPLER_ARRAY";
+        const FORMS: &str = "BUFFER, SAMPLER or ACCELERATION_STRUCTURE, or one of them with _ARRAY";
         let form = self.words.need(FORMS)?;
         let elements = match form.text {
             "BUFFER" | "BUFFER_ARRAY" => {
@@ -50,6 +50,15 @@ impl Parser<'_> {
                     ..empty.clone()
                 };
                 samplers.into_iter().map(with).collect()
+            }
+            "ACCELERATION_STRUCTURE" | "ACCELERATION_STRUCTURE_ARRAY" => {
+                let scenes = self.names(form, "DESCRIPTOR_SET", Self::scene_or_null)?;
+                let empty = self.empty_descriptor(DescriptorKind::AccelerationStructure)?;
+                let with = |scene| Descriptor {
+                    scene,
+                    ..empty.clone()
+                };
+                scenes.into_iter().map(with).collect()
             }
             _ => return Err(form.is_not(FORMS)),
         };
@@ -116,6 +125,7 @@ impl Parser<'_> {
             kind,
             resource: None,
             sampler: None,
+            scene: None,
         })
     }
 

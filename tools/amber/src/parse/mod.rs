@@ -11,6 +11,7 @@ mod images;
 mod pipelines;
 mod samplers;
 mod state;
+mod structures;
 pub mod words;
 
 pub use graphics::Graphics;
@@ -22,8 +23,9 @@ use shc_support::{Diagnostic, HashMap};
 use shc_texture::SamplerState;
 use words::{Parsed, Word, Words};
 
-const STATEMENTS: &str = "SHADER, BUFFER, IMAGE, SAMPLER, PIPELINE, DERIVE_PIPELINE, RUN, EXPECT, \
-    COPY, CLEAR, CLEAR_COLOR, CLEAR_DEPTH, CLEAR_STENCIL, REPEAT or DEVICE_FEATURE";
+const STATEMENTS: &str = "SHADER, BUFFER, IMAGE, SAMPLER, ACCELERATION_STRUCTURE, PIPELINE, \
+    DERIVE_PIPELINE, RUN, EXPECT, COPY, CLEAR, CLEAR_COLOR, CLEAR_DEPTH, CLEAR_STENCIL, REPEAT \
+    or DEVICE_FEATURE";
 
 /// These change the tests around a fragment shader, which the simulated GPU does not model.
 const LACKING_EXTENSIONS: [&str; 2] = [
@@ -55,6 +57,7 @@ impl<'a> Script<'a> {
             script: Script::default(),
             names: HashMap::default(),
             samplers: Vec::new(),
+            structures: Default::default(),
             buffer_bytes: 0,
             command_count: 0,
             bad_value: None,
@@ -107,11 +110,20 @@ enum Named {
     Buffer,
     Sampler,
     Pipeline,
+    BottomLevel,
+    TopLevel,
 }
 
 impl Named {
     fn noun(self) -> &'static str {
-        ["shader", "buffer", "sampler", "pipeline"][self as usize]
+        [
+            "shader",
+            "buffer",
+            "sampler",
+            "pipeline",
+            "bottom-level structure",
+            "top-level structure",
+        ][self as usize]
     }
 }
 
@@ -120,6 +132,7 @@ struct Parser<'a> {
     script: Script<'a>,
     names: HashMap<(Named, &'a str), usize>,
     samplers: Vec<SamplerState>,
+    structures: structures::Structures,
     buffer_bytes: usize,
     /// With every repetition counted.
     command_count: u64,
@@ -160,6 +173,9 @@ impl<'a> Parser<'a> {
                     return Err(self.lacks(name, format!("shc has no `{}`", name.text)));
                 }
                 self.script.robust |= name.text == "robustBufferAccess";
+                if name.text == "VK_KHR_ray_query" {
+                    self.script.needs_rays.get_or_insert(name.at);
+                }
                 if name.text == "VK_KHR_cooperative_matrix" {
                     self.script.needs_matrices = Some(name.at);
                 }
@@ -173,7 +189,7 @@ impl<'a> Parser<'a> {
             }
             "IMAGE" => self.image(word),
             "SAMPLER" => self.sampler(),
-            "ACCELERATION_STRUCTURE" => Err(needs_rays(word)),
+            "ACCELERATION_STRUCTURE" => self.acceleration_structure(word),
             "STRUCT" | "VIRTUAL_FILE" | "DEBUG" => Err(unsupported(word)),
             _ => self.step(word),
         }

@@ -39,7 +39,19 @@ fn rays_are_named() {
     assert_refused(&[
         ("SHADER ^miss m GLSL", "ray-tracing"),
         ("PIPELINE ^raytracing r", "ray-tracing"),
-        ("^ACCELERATION_STRUCTURE TOP_LEVEL t", "ray-tracing"),
+        ("^ACCELERATION_STRUCTURE TOP_LEVEL t", "has no END"),
+        (
+            "ACCELERATION_STRUCTURE TOP_LEVEL t\nBOTTOM_LEVEL_INSTANCE ^b",
+            "no bottom-level structure named `b`",
+        ),
+        (
+            "ACCELERATION_STRUCTURE BOTTOM_LEVEL b\n^GEOMETRY AABBS\n0 0 0 1 1\nEND",
+            "6 numbers",
+        ),
+        (
+            "ACCELERATION_STRUCTURE BOTTOM_LEVEL b\nGEOMETRY AABBS\nEND\nGEOMETRY ^TRIANGLES",
+            "not both",
+        ),
     ]);
 }
 

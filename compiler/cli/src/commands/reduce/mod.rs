@@ -61,6 +61,7 @@ impl Subject {
                     robust_buffer_access: args.spirv.robust_buffer_access,
                     simplify: false,
                     matrix_layout: shc_nir_passes::matrix_layout(config.target),
+                    instance_layout: shc::has_ray_queries(config.target).then(Default::default),
                 };
                 shc_spirv::Reader::default().read(module, &options)
             }

@@ -53,6 +53,11 @@ pub fn has_dot_product(target: Target, op: Op) -> bool {
     alu::Dot::of(op).is_some_and(|dot| dot.exists_on(target))
 }
 
+/// Whether the target can test a ray against a node of an acceleration structure.
+pub fn has_rays(target: Target) -> bool {
+    shc_isa::Op::image_bvh64_intersect_ray.exists_on(target)
+}
+
 impl Context {
     /// Leaves only the ops that selection takes for the target and the calling convention.
     pub fn legalize(&mut self, shader: &mut Shader, options: &Options) -> Result<(), Diagnostic> {
@@ -169,6 +174,16 @@ impl Pass for Legalize<'_, '_> {
         }
         match attrs {
             Attrs::Image(_) => self.images.rewrite(s, self.launch, old, value, args),
+            _ if op == Op::Bvh64IntersectRayAmd && has_rays(config.target) => {
+                Ok(s.inst(op, ty, args, attrs))
+            }
+            _ if op == Op::Bvh64IntersectRayAmd => {
+                let cause = format!(
+                    "{} cannot run ray queries: it has no ray instructions",
+                    config.target
+                );
+                Err(Diagnostic::at(s.source as usize, cause))
+            }
             _ if op.takes_derivatives() => Ok(image::derivatives::lower(s, op, args[0])),
             Attrs::Product(product) => matrix::lower(s, config, args, product),
             Attrs::Memory(mut memory) => {

@@ -143,6 +143,11 @@ impl Launch {
                 let descriptor = self.descriptor(s, args[0], self.handle_of(old.args(value)[0]))?;
                 Ok(s.channel(descriptor, descriptors::SIZE_WORD))
             }
+            (Op::LoadAccelerationStructure, _) => {
+                let handle = self.handle_of(old.args(value)[0]);
+                let halves = self.descriptor_of(s, args[0], handle, 2)?;
+                Ok(s.alu(Op::Pack64_2x32, &[halves]))
+            }
             (Op::LoadPushConstant, Attrs::Memory(memory)) => {
                 self.push_constant(s, ty, args[0], memory)
             }
