@@ -487,6 +487,11 @@ const EXPORTS: &[Case] = &[
     ], &[
         "s_sendmsg sendmsg(MSG_GS_ALLOC_REQ); exp prim v0, off, off, off done; exp pos0 v0, v0, v0, v0 done; exp param0 v0, v0, v0, v0",
     ]),
+    case(("export-order", "gfx1010", Error), &[
+        "s_cbranch_scc1 real; exp prim v0, off, off, off done; exp pos0 v0, v1, v2, v3 done; real:; exp prim v4, off, off, off done",
+    ], &[
+        "s_cbranch_scc1 real; exp prim v0, off, off, off done; exp pos0 v1, v1, v1, v1 done; real:; exp prim v4, off, off, off done",
+    ]),
     case(("export-order", "gfx11", Error), &["exp dual_src_blend1 v0, v0, v0, v0 done"], &[
         "exp dual_src_blend0 v0, v0, v0, v0; exp dual_src_blend1 v0, v0, v0, v0 done",
     ]),

@@ -4,7 +4,7 @@
 use super::flow::Join;
 use super::program::{Program, Walker};
 use super::rule::Level;
-use crate::{Access, Counter, Export, ExportTarget, GS_ALLOC_REQ, Generation, Inst, Op};
+use crate::{Access, Counter, Export, ExportTarget, Features, GS_ALLOC_REQ, Generation, Inst, Op};
 
 /// One way to get it wrong.
 pub(super) struct ExportRule {
@@ -201,6 +201,18 @@ impl ExportWalker<'_> {
             state.open[series] = (!done).then_some(index);
             state.done[series] = state.done[series].or(done.then_some(index));
         }
+        // The counts that lead a wave here leave it no lane for the exports that follow.
+        if done && target == Position(0) && state.has(Primitive) && self.is_stand_in(index) {
+            *state = Exported::default();
+        }
+    }
+
+    /// Whether an export of a position is that of the one primitive which a group with none must
+    /// make up, on a chip that would hang otherwise. All its channels are one NaN.
+    fn is_stand_in(&self, index: u32) -> bool {
+        let [x, others @ ..] = self.program.inst(index).srcs;
+        let chip = self.program.survey.config().info();
+        chip.has(Features::FIRST_NGG) && !x.is_none() && others == [x; 3]
     }
 }
 

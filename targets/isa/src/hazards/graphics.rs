@@ -48,8 +48,7 @@ impl Survey {
         self.add_implicit(facts, Implicit::EXEC, Roles::empty(), exec);
         self.add_implicit(facts, Implicit::M0, Roles::READS, Roles::empty());
         facts.counter = Some(Counter::Export);
-        facts.unordered = true;
-        facts.kinds |= Kinds::DS | Kinds::EARLY_M0_READER;
+        facts.kinds |= Kinds::EXPORT | Kinds::DS | Kinds::EARLY_M0_READER;
     }
 
     fn add_export(&mut self, facts: &mut Facts, inst: &Inst) {
