@@ -484,12 +484,14 @@ typedef struct ShcBinary {
     size_t data_start;
     // What the shader takes each of `bindings` to hold.
     const ShcDescriptorKind *binding_kinds;
-    // The stage that the shader was written for.
+    // The stage that the shader was written for; of two that are merged, the later.
     ShcStage stage;
-    // Of a vertex shader: a bit for each entry of `SHC_ARG_VERTEX_BUFFERS` that it reads.
+    // If it holds a vertex shader: a bit for each entry of `SHC_ARG_VERTEX_BUFFERS` that it reads.
     uint32_t vertex_buffers;
     // Of a fragment shader: 1 if the driver must have it run for each sample.
     uint32_t per_sample;
+    // The stage of the shader that runs first in the same waves, or 0 if there is none.
+    ShcStage merged_with;
 } ShcBinary;
 
 // What a shader asks of the floats of one width: one of the `SHC_FLOAT_` constants for denormals,
@@ -499,6 +501,27 @@ typedef uint32_t ShcFloatMode;
 // Which four invocations make a quad for derivatives: 0 if there are none, or one of the
 // `SHC_DERIVATIVES_` constants.
 typedef uint32_t ShcDerivativeGroup;
+
+// The execution modes of tessellation and geometry. Either tessellation shader may leave a field at 0
+// for the other to give.
+typedef struct ShcPrimitiveModes {
+    // The shape of a patch: 1 for triangles, 2 for quads, 3 for isolines.
+    uint32_t domain;
+    // 1 for equal, 2 for fractional odd, 3 for fractional even spacing.
+    uint32_t spacing;
+    // 1 for clockwise, 2 for anticlockwise triangles.
+    uint32_t winding;
+    // 1 if the tessellator makes points.
+    uint32_t point_mode;
+    // The points that a control shader puts out, or the most vertices that a geometry shader emits.
+    uint32_t output_vertices;
+    // The vertices of a geometry shader's input primitive: 1, 2 or 3, or with adjacency 4 or 6.
+    uint32_t input_vertices;
+    // What a geometry shader emits.
+    ShcPrimitive output_primitive;
+    // Its invocations for each primitive. The default is 1.
+    uint32_t invocations;
+} ShcPrimitiveModes;
 
 // What holds for a shader as a whole. It grows as `ShcOptions` does.
 typedef struct ShcShaderInfo {
@@ -528,6 +551,8 @@ typedef struct ShcShaderInfo {
     uint32_t clip_distances;
     // The cull distances, which follow those.
     uint32_t cull_distances;
+    // Of a tessellation or a geometry shader: what it takes and makes.
+    struct ShcPrimitiveModes primitives;
 } ShcShaderInfo;
 
 // A value of one shader. It is never 0, which a call gives if it has failed.
@@ -656,6 +681,8 @@ typedef struct ShcAttributes {
     uint32_t component;
     // What its bits mean.
     ShcTexelKind value_kind;
+    // Of an op that ends in an offset: how many components that can reach. The default is 1.
+    size_t reach;
 } ShcAttributes;
 
 // One shader of a pipeline, as `shc_compile` takes it.
@@ -986,6 +1013,19 @@ typedef struct ShcPipeline {
 
 // The samples that it may cover.
 #define SHC_LOCATION_SAMPLE_MASK 13
+
+// The first (0) or second (1) four cull distances, for an op with an offset. For such an op
+// `SHC_LOCATION_DISTANCES` has only those that clip.
+#define SHC_LOCATION_CULL_DISTANCES 14
+
+// A control shader's output for the whole patch, by its number.
+#define SHC_LOCATION_PATCH 15
+
+// The four outer tessellation levels.
+#define SHC_LOCATION_OUTER_LEVELS 16
+
+// The two inner ones.
+#define SHC_LOCATION_INNER_LEVELS 17
 
 // A row.
 #define SHC_DIM_1D 0

@@ -142,12 +142,14 @@ pub struct ShcBinary {
     pub data_start: usize,
     /// What the shader takes each of `bindings` to hold.
     pub binding_kinds: *const ShcDescriptorKind,
-    /// The stage that the shader was written for.
+    /// The stage that the shader was written for; of two that are merged, the later.
     pub stage: ShcStage,
-    /// Of a vertex shader: a bit for each entry of `SHC_ARG_VERTEX_BUFFERS` that it reads.
+    /// If it holds a vertex shader: a bit for each entry of `SHC_ARG_VERTEX_BUFFERS` that it reads.
     pub vertex_buffers: u32,
     /// Of a fragment shader: 1 if the driver must have it run for each sample.
     pub per_sample: u32,
+    /// The stage of the shader that runs first in the same waves, or 0 if there is none.
+    pub merged_with: ShcStage,
 }
 
 /// The caller has a pointer to the first field, which points into the others.
@@ -271,7 +273,8 @@ pub(crate) fn share_with_registers(binary: Binary, registers: &[RegisterWrite]) 
         data_start: binary.data_start,
         binding_kinds: kinds.as_ptr(),
         stage: share_stage(binary.stage()),
-        vertex_buffers: binary.interface.vertex().map_or(0, |it| it.vertex_buffers),
+        vertex_buffers: binary.interface.vertex_buffers(),
+        merged_with: binary.interface.merged_with().map_or(0, share_stage),
         per_sample: effects.contains(FragmentEffects::PER_SAMPLE).into(),
     };
     Box::into_raw(Box::new(Owner {

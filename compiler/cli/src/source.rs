@@ -119,6 +119,15 @@ impl Source {
         })
     }
 
+    /// Text that the compiler has printed.
+    pub fn of_dump(name: String, text: String) -> Self {
+        Self {
+            name,
+            content: Content::Text(text),
+            within: None,
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -151,6 +151,8 @@ pub struct ShcAttributes {
     pub component: u32,
     /// What its bits mean.
     pub value_kind: ShcTexelKind,
+    /// Of an op that ends in an offset: how many components that can reach. The default is 1.
+    pub reach: usize,
 }
 
 pub(super) fn narrow<T: TryFrom<u32>>(number: u32, field: &str) -> Result<T, Failure> {
@@ -237,6 +239,7 @@ impl ShcAttributes {
         let component = narrow(self.component, "component")?;
         Ok(Io {
             high_half: self.has(SHC_ATTRIBUTE_HIGH_HALF),
+            reach: narrow(self.reach.clamp(1, u32::MAX as usize) as u32, "reach")?,
             ..Io::new(
                 location,
                 component,

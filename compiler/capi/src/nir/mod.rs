@@ -75,6 +75,8 @@ pub struct ShcShaderInfo {
     pub clip_distances: u32,
     /// The cull distances, which follow those.
     pub cull_distances: u32,
+    /// Of a tessellation or a geometry shader: what it takes and makes.
+    pub primitives: graphics::ShcPrimitiveModes,
 }
 
 /// A shader that is being built. Only one thread may use it at a time.
@@ -98,8 +100,15 @@ unsafe fn read_info(given: *const ShcShaderInfo) -> Result<Info, Failure> {
     let given = unsafe { copy_known_fields(given, "ShcShaderInfo") }?;
     let mut info = match read_stage(given.stage)? {
         None | Some(ShaderStage::Compute) => Info::compute(given.workgroup_size),
+        Some(stage @ (ShaderStage::GeometryCopy | ShaderStage::Task | ShaderStage::Mesh)) => {
+            let cause = format!(
+                "building a {stage} shader is not supported; give it as SPIR-V or as NIR text"
+            );
+            return Err(Failure::argument(cause));
+        }
         Some(stage) => Info::graphics(stage),
     };
+    given.primitives.read_into(&mut info)?;
     info.fragment = fragment_modes_of(given.fragment_modes)?;
     info.clip_distances = narrow(given.clip_distances, "clip_distances")?;
     info.cull_distances = narrow(given.cull_distances, "cull_distances")?;

@@ -5,6 +5,7 @@ use crate::batch::guarded;
 use crate::io::{self, Failure, Outcome};
 use crate::source::Source;
 use crate::target::TargetArgs;
+use shc::{Compiler, Options, StageInput};
 use shc_explain::Explanation;
 use std::path::PathBuf;
 
@@ -16,8 +17,11 @@ const ROWS: usize = 12;
 pub struct Args {
     /// NIR text, SPIR-V, GLSL (.comp, .vert, .frag) or SPIR-V assembly (.spvasm); `-` is standard
     /// input
-    #[arg(value_name = "FILE")]
-    input: PathBuf,
+    #[arg(value_name = "FILE", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Link the files as one pipeline, and explain each hardware stage in terms of its linked NIR
+    #[arg(long)]
+    link: bool,
     /// Tell instead why a value is divergent: a variable's name, a `%id` of the input, or a line's
     /// number
     #[arg(long, value_name = "VALUE", conflicts_with_all = ["html", "all"])]
@@ -49,10 +53,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    io::require_apart(&args.input, &args.output)?;
+    for input in &args.inputs {
+        io::require_apart(input, &args.output)?;
+    }
     args.spirv.require_apart(&args.tuning, &args.output)?;
-    let source = Source::read_with_lines(&args.input)?;
     let mut options = args.spirv.options(&args.tuning)?;
+    let source = match &args.inputs[..] {
+        _ if args.link => args.linked(&options)?,
+        [input] => Source::read_with_lines(input)?,
+        _ => return Err(Failure::Usage("several files need `--link`".into())),
+    };
     let mut answers = Vec::new();
     source.for_each_shader(args.target, args.shader, |input, config, number| {
         if !answers.is_empty() && (args.html || !args.why.is_empty()) {
@@ -75,6 +85,37 @@ pub fn run(args: Args) -> Outcome {
 }
 
 impl Args {
+    /// The NIR of each hardware stage, as the pass `link` leaves it.
+    fn linked(&self, options: &Options) -> Outcome<Source> {
+        let sources = self.inputs.iter().map(|path| Source::read(path));
+        let sources = sources.collect::<Outcome<Vec<_>>>()?;
+        let mut shaders = Vec::new();
+        for source in &sources {
+            for shader in source.shaders(self.target, None)? {
+                let mut options = options.clone();
+                options.config = shader.config;
+                shaders.push((source, shader, options));
+            }
+        }
+        let stages = Vec::from_iter(shaders.iter().map(|(_, shader, options)| StageInput {
+            input: shader.input(),
+            options,
+        }));
+        let mut text = String::new();
+        let compiled = guarded(|| {
+            Compiler::new().compile_pipeline_traced(&stages, &mut |_, pass, program| {
+                text.extend((pass == "link").then(|| program.to_string()));
+            })
+        });
+        compiled
+            .map_err(|panic| sources[0].failure(panic))?
+            .map_err(|fault| shaders[fault.input].0.failure(fault.error.into()))?;
+        Ok(Source::of_dump(
+            format!("{} (linked)", sources[0].name()),
+            text,
+        ))
+    }
+
     fn answer(&self, explanation: &Explanation, title: &str) -> Result<String, shc::Diagnostic> {
         if self.html {
             return Ok(explanation.page(title));

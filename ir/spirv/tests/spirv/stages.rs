@@ -1,4 +1,4 @@
-//! Vertex and fragment shaders: where each scalar of their interfaces lies, and how they discard.
+//! Graphics shaders: where each scalar of their interfaces lies, and how they discard.
 
 use crate::assembler::{assemble, bytes};
 use crate::kernel::{assert_refused, read};
@@ -446,3 +446,76 @@ pub const MODULES: [Module; 6] = [
     ATTACHMENT,
     DISCARD,
 ];
+
+const CONTROL: Module = Module {
+    model: "TessellationControl",
+    head: "OpExecutionMode %main OutputVertices 3",
+    types: "%pair = OpTypeArray %vec3 %2
+        %pairs = OpTypeArray %pair %3",
+    variables: "Input %id %int BuiltIn InvocationId
+        Input %points %pairs Location 4
+        Output %shared %floats2 Location 1, Patch",
+    body: "%i = OpLoad %int %id
+        %p = OpAccessChain %in_float %points %2 %i %1
+        %x = OpLoad %float %p
+        %q = OpAccessChain %out_float %shared %1
+        OpStore %q %x
+        OpControlBarrier %2 %2 %0",
+    ..VERTEX
+};
+
+#[test]
+fn an_index_into_a_vertex_counts_components_and_a_barrier_orders_the_outputs() {
+    let shader = CONTROL.read();
+    assert_eq!(shader.info.tessellation.output_points, Some(3));
+    assert_eq!(
+        effects(&shader),
+        ["PATCH2.x(VAR4.y(2, ishl(invocation_id, 2)), 0)", "barrier"]
+    );
+    let attrs = || shader.main.values().map(|value| shader.main[value].attrs);
+    assert!(attrs().any(|it| matches!(it, Attrs::Io(io) if io.reach == 5)));
+    assert!(attrs().any(|it| matches!(it, Attrs::Barrier(it) if it.shared && it.release)));
+}
+
+/// It writes its cull distance before its clip distances, and never the second of those.
+const GEOMETRY: Module = Module {
+    model: "Geometry",
+    head: "OpExecutionMode %main InputPoints
+        OpExecutionMode %main OutputPoints
+        OpExecutionMode %main OutputVertices 2",
+    variables: "Output %clip %floats2 BuiltIn ClipDistance
+        Output %cull %floats2 BuiltIn CullDistance",
+    body: "%culls = OpAccessChain %out_float %cull %0
+        OpStore %culls %zero
+        OpEmitVertex
+        %clips = OpAccessChain %out_float %clip %0
+        OpStore %clips %zero
+        OpEmitStreamVertex %0",
+    ..VERTEX
+};
+
+#[test]
+fn every_emitted_vertex_has_its_distances_in_the_same_places() {
+    let expected = [
+        "CLIP_DIST0.y = 0",
+        "emit_vertex",
+        "CLIP_DIST0.x = 0",
+        "CLIP_DIST0.y = 0",
+        "emit_vertex",
+    ];
+    assert_eq!(effects(&GEOMETRY.read()), expected);
+}
+
+#[test]
+fn streams_and_transform_feedback_are_refused() {
+    for (old, new, cause) in [
+        ("StreamVertex %0", "StreamVertex %1", "geometry streams"),
+        ("OutputVertices 2", "Xfb", "transform feedback"),
+        ("OutputVertices 2", "OutputVertices 257", "at most 256"),
+        ("OutputPoints", "InputLines", "its output primitive"),
+    ] {
+        let words = assemble(&GEOMETRY.text().replace(old, new));
+        let message = read(&words, &Options::default()).unwrap_err().message;
+        assert!(message.contains(cause), "{message}");
+    }
+}

@@ -49,7 +49,7 @@ impl Subject {
     fn of_shader(source: &Source, args: &Args) -> Outcome<Self> {
         let shader = match source.content() {
             Content::Text(text) => {
-                shc_nir::parse(text).and_then(|shaders| choose(shaders, args.shader))
+                shc::parse_nir(text).and_then(|shaders| choose(shaders, args.shader))
             }
             Content::Spirv(module) => {
                 let config = args.target.config(None, None)?;
