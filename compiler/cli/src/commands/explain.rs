@@ -94,6 +94,7 @@ impl Args {
             for shader in source.shaders(self.target, None)? {
                 let mut options = options.clone();
                 options.config = shader.config;
+                options.allow_assumptions = true;
                 shaders.push((source, shader, options));
             }
         }

@@ -105,12 +105,12 @@ fn what_is_unsupported_is_named() {
     for (body, cause) in [
         ("32 %1 = »fddx %c1", "unsupported op `fddx`"),
         (
-            "32 %1 = »@load_tess_coord",
-            "unsupported op `load_tess_coord`",
+            "32 %1 = »@load_ray_launch_id",
+            "unsupported op `load_ray_launch_id`",
         ),
         (
-            "»intrinsic emit_vertex () ()",
-            "unsupported op `emit_vertex`",
+            "»intrinsic trace_ray () ()",
+            "unsupported op `trace_ray`",
         ),
         (
             "32x4 %1 = »@image_deref_load (%c0)",

@@ -154,7 +154,7 @@ fn bad_instructions() {
         (
             "OpEmitVertex",
             Op::EmitVertex,
-            "OpEmitVertex is not supported",
+            "belongs to geometry shaders",
         ),
         (
             "OpKill\n%after = OpLabel",
