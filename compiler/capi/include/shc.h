@@ -836,6 +836,9 @@ typedef struct ShcPipeline {
 // The address of an acceleration structure.
 #define SHC_DESCRIPTOR_ACCELERATION_STRUCTURE 8
 
+// A buffer, a texel buffer or an image, whichever was last written to it.
+#define SHC_DESCRIPTOR_MUTABLE 9
+
 // From the argument "scratch", which only a shader that uses scratch memory has.
 #define SHC_SCRATCH_WHEN_USED 0
 

@@ -26,6 +26,8 @@ pub const SHC_DESCRIPTOR_SAMPLER: ShcDescriptorKind = 6;
 pub const SHC_DESCRIPTOR_COMBINED_IMAGE_SAMPLER: ShcDescriptorKind = 7;
 /// The address of an acceleration structure.
 pub const SHC_DESCRIPTOR_ACCELERATION_STRUCTURE: ShcDescriptorKind = 8;
+/// A buffer, a texel buffer or an image, whichever was last written to it.
+pub const SHC_DESCRIPTOR_MUTABLE: ShcDescriptorKind = 9;
 
 /// By the value of each constant.
 pub(crate) static KINDS: &[DescriptorKind] = &[
@@ -38,6 +40,7 @@ pub(crate) static KINDS: &[DescriptorKind] = &[
     DescriptorKind::Sampler,
     DescriptorKind::CombinedImageSampler,
     DescriptorKind::AccelerationStructure,
+    DescriptorKind::Mutable,
 ];
 
 /// Where the descriptors of one binding lie.

@@ -24,6 +24,7 @@ pub fn kind_of(descriptor_type: u32) -> Option<Kind> {
         8 | 9 => Kind::DynamicBuffer,
         1_000_138_000 => Kind::InlineUniformBlock,
         1_000_150_000 => Kind::AccelerationStructure,
+        1_000_351_000 => Kind::Mutable,
         _ => return None,
     })
 }

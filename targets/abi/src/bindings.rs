@@ -49,10 +49,12 @@ pub enum DescriptorKind {
     CombinedImageSampler,
     /// The 64-bit address of an acceleration structure.
     AccelerationStructure,
+    /// A buffer, a texel buffer or an image, whichever was last written to it.
+    Mutable,
 }
 
 /// Each kind with its name and the bytes that the hardware reads of it.
-const KINDS: [(DescriptorKind, &str, u32); 9] = [
+const KINDS: [(DescriptorKind, &str, u32); 10] = [
     (DescriptorKind::Buffer, "buffer", 16),
     (DescriptorKind::DynamicBuffer, "dynamic_buffer", 16),
     (
@@ -74,6 +76,7 @@ const KINDS: [(DescriptorKind, &str, u32); 9] = [
         "acceleration_structure",
         8,
     ),
+    (DescriptorKind::Mutable, "mutable", 32),
 ];
 
 impl DescriptorKind {
@@ -178,6 +181,7 @@ impl BindingLayout {
         use DescriptorKind::*;
         match (wanted, self.kind) {
             (Buffer, DynamicBuffer | InlineUniformBlock) => Some(0),
+            (Buffer | TexelBuffer | SampledImage | StorageImage, Mutable) => Some(0),
             (SampledImage, CombinedImageSampler) => Some(0),
             (Sampler, CombinedImageSampler) => Some(self.sampler_offset),
             _ => (wanted == self.kind).then_some(0),

@@ -31,7 +31,10 @@ impl Convention {
 
 fn is_image(kind: DescriptorKind) -> bool {
     use DescriptorKind::*;
-    matches!(kind, SampledImage | StorageImage | CombinedImageSampler)
+    matches!(
+        kind,
+        SampledImage | StorageImage | CombinedImageSampler | Mutable
+    )
 }
 
 /// Sorts the bindings, and gives each its offset and stride.
@@ -63,7 +66,7 @@ pub fn lay_out_as_radv(bindings: &mut [BindingLayout]) {
 /// Puts a binding at the end of its table. Sums saturate, and a check refuses what lies that far.
 fn place(entry: &mut BindingLayout, end: &mut u32) {
     entry.stride = match entry.kind {
-        DescriptorKind::SampledImage => SAMPLED_IMAGE_BYTES,
+        DescriptorKind::SampledImage | DescriptorKind::Mutable => SAMPLED_IMAGE_BYTES,
         DescriptorKind::CombinedImageSampler => COMBINED_BYTES,
         DescriptorKind::AccelerationStructure => ALIGNMENT,
         kind => kind.bytes(),

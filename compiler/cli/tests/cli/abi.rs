@@ -202,3 +202,23 @@ fn the_registers_in_the_statistics_are_all_needed_and_are_enough() {
         assert_eq!(submit(&rest, 7).status, 1, "without {}", writes[left_out]);
     }
 }
+
+#[test]
+fn mutable_descriptors_serve_as_buffers() {
+    let folder = folder_with(
+        r#"{"bindings": [
+            {"set": 0, "binding": 0, "kind": "mutable", "count": 2, "offset": 32},
+            {"set": 0, "binding": 1, "kind": "mutable", "offset": 0},
+            {"set": 1, "binding": 0, "kind": "mutable", "count": 0, "offset": 16}]}"#,
+    );
+    let stepped = "32 %11 = @vulkan_resource_index (%0) (desc_set=0, binding=0)
+        32 %12 = @vulkan_resource_index (%0) (desc_set=0, binding=1)
+        32x3 %15 = @load_workgroup_id
+        1 %13 = ieq %15.x, %0
+        32 %14 = bcsel %13, %11, %12
+        32 %5 = @vulkan_resource_reindex (%14, %1)";
+    let direct = "32 %5 = @vulkan_resource_index (%1) (desc_set=0, binding=0)";
+    folder.write("stepped.amber", SCRIPT.replace(direct, stepped));
+    let run = folder.shc("run add.amber stepped.amber --abi abi.json");
+    assert!(run.stdout.ends_with("2 passed, 0 failed\n"), "{run:?}");
+}

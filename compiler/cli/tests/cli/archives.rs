@@ -105,6 +105,67 @@ fn every_kind_of_pipeline_gets_the_code_of_its_layout_and_state() {
 }
 
 #[test]
+fn a_shader_may_take_a_heap_of_mutable_descriptors_for_several_kinds() {
+    let module = crate::assembler::assemble(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %buffers %images
+        OpExecutionMode %main LocalSize 64 1 1
+        OpDecorate %Data Block
+        OpMemberDecorate %Data 0 Offset 0
+        OpDecorate %buffers DescriptorSet 0
+        OpDecorate %buffers Binding 0
+        OpDecorate %images DescriptorSet 0
+        OpDecorate %images Binding 0
+        %void = OpTypeVoid
+        %function = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %uvec2 = OpTypeVector %uint 2
+        %uvec4 = OpTypeVector %uint 4
+        %zero = OpConstant %uint 0
+        %three = OpConstant %uint 3
+        %five = OpConstant %uint 5
+        %origin = OpConstantNull %uvec2
+        %Data = OpTypeStruct %uvec4
+        %Image = OpTypeImage %uint Dim2D 0 0 0 1 Unknown
+        %Buffers = OpTypeRuntimeArray %Data
+        %Images = OpTypeRuntimeArray %Image
+        %to_buffers = OpTypePointer StorageBuffer %Buffers
+        %to_images = OpTypePointer UniformConstant %Images
+        %to_texel = OpTypePointer StorageBuffer %uvec4
+        %to_image = OpTypePointer UniformConstant %Image
+        %buffers = OpVariable %to_buffers StorageBuffer
+        %images = OpVariable %to_images UniformConstant
+        %main = OpFunction %void None %function
+        %start = OpLabel
+        %element = OpAccessChain %to_image %images %three
+        %image = OpLoad %Image %element
+        %texel = OpImageFetch %uvec4 %image %origin
+        %place = OpAccessChain %to_texel %buffers %five %zero
+        OpStore %place %texel
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let heap = json!({"binding": 0, "descriptorType": 1000351000, "descriptorCount": 1000000});
+    let variable = json!({"sType": 1000161000, "bindingFlags": [8]});
+    let mut archive = Archive::new();
+    archive.object(
+        SET_LAYOUT,
+        1,
+        json!({"bindings": [heap], "pNext": [variable]}),
+    );
+    archive.object(PIPELINE_LAYOUT, 1, json!({"setLayouts": [hash(1)]}));
+    let pipeline = json!({"layout": hash(1), "stage": stage(0x20, 1, "main")});
+    archive.module(1, &module).object(COMPUTE, 1, pipeline);
+    let run = with_archive(&archive).shc("game.foz --validate");
+    // Elements 3 and 5, of 32 bytes each.
+    for (load, offset) in [("s_load_dwordx8", "0x60"), ("s_load_dwordx4", "0xa0")] {
+        let is_load = |line: &str| line.contains(load) && line.ends_with(offset);
+        assert!(run.stdout.lines().any(is_load), "{run:?}");
+    }
+}
+
+#[test]
 fn state_that_is_left_open_is_named_and_its_code_is_not_for_launching() {
     let mut archive = Archive::new();
     let dynamic = json!({"dynamicState": {"dynamicState": [0, 1000352000]}});

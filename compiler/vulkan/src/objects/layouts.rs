@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 /// None for a type that the driver does not offer.
 pub fn kind_of(ty: Type) -> Option<Kind> {
-    shc_corpus::layout::kind_of(ty.as_raw().cast_unsigned())
+    shc_corpus::layout::kind_of(ty.as_raw().cast_unsigned()).filter(|&kind| kind != Kind::Mutable)
 }
 
 #[derive(PartialEq, Eq)]

@@ -149,8 +149,12 @@ impl Launch {
         elements: Value,
     ) -> Result<Value, Diagnostic> {
         const MOST_UNLIKE_ARRAYS: usize = 64;
-        let is_buffer =
-            |kind| matches!(kind, DescriptorKind::Buffer | DescriptorKind::DynamicBuffer);
+        let is_buffer = |kind| {
+            matches!(
+                kind,
+                DescriptorKind::Buffer | DescriptorKind::DynamicBuffer | DescriptorKind::Mutable
+            )
+        };
         if let Some(Handle { layout, .. }) = known {
             if !is_buffer(layout.kind) {
                 let message = format!(
