@@ -58,20 +58,24 @@ fn name_of(stage: &Stage<Vec<u8>>) -> Option<String> {
     let clues = Clues::read(&stage.module);
     let path = clues.source_file.unwrap_or_default();
     let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
-    match (file, stage.entry.as_str()) {
-        ("", "main") if clues.resources.is_empty() => None,
-        ("", "main") => {
-            let shown = &clues.resources[..RESOURCES.min(clues.resources.len())];
-            Some(format!("with {}", shown.join(", ")))
-        }
-        ("", only) | (only, "main") => Some(only.into()),
-        (file, entry) => Some(format!("{file} {entry}")),
-    }
+    let entry = Some(stage.entry.clone()).filter(|entry| entry != "main");
+    let shown = &clues.resources[..RESOURCES.min(clues.resources.len())];
+    let parts = match file {
+        "" => [
+            entry,
+            (!shown.is_empty()).then(|| format!("with {}", shown.join(", "))),
+        ],
+        file => [Some(file.into()), entry],
+    };
+    parts
+        .into_iter()
+        .flatten()
+        .reduce(|name, more| format!("{name} {more}"))
 }
 
 impl Recipe<Vec<u8>> {
-    /// The source file and entry point of its last stage that tells of them, or else a few of that
-    /// stage's resources.
+    /// The source file and entry point of its last stage that tells of any. A few resources stand
+    /// in for a file that is not known.
     pub fn inferred_name(&self) -> Option<String> {
         let mut stages = Vec::from_iter(&self.stages);
         stages.sort_by_key(|stage| stage.kind);

@@ -35,6 +35,9 @@ pub enum Event {
     Dispatch {
         /// Its pipeline.
         pipeline: Id,
+        /// The innermost debug label around it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        label: Option<String>,
         /// The workgroups in each dimension.
         groups: [u32; 3],
         /// What its one stage did.
@@ -44,6 +47,9 @@ pub enum Event {
     Draw {
         /// Its pipeline.
         pipeline: Id,
+        /// The innermost debug label around it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        label: Option<String>,
         /// The vertices or indices of one instance.
         vertices: u32,
         /// The instances.

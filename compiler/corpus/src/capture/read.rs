@@ -140,6 +140,8 @@ pub struct History {
     made: HashMap<Id, Vec<Made>>,
     /// The first debug name of each pipeline or module that has one.
     names: HashMap<Id, String>,
+    /// For each pipeline, the cycles and the label of its costliest call that has one.
+    labels: HashMap<Id, (u64, String)>,
     /// That of the latest run.
     pub config: Option<Config>,
     /// A warning for each run of which something could not be read.
@@ -181,7 +183,9 @@ impl History {
         match (first_fault, left_out) {
             (None, _) => Ok(()),
             (Some(fault), 1) => Err(io::Error::other(fault)),
-            (Some(fault), all) => Err(io::Error::other(format!("{fault}; {all} are in all"))),
+            (Some(fault), all) => Err(io::Error::other(format!(
+                "{fault}; {all} lines are left out in all"
+            ))),
         }
     }
 
@@ -199,16 +203,32 @@ impl History {
             Event::Name { of, name } => _ = self.names.entry(of).or_insert(name),
             Event::Create { pipeline, stages } => self.create(started?, pipeline, stages),
             Event::Dispatch {
-                pipeline, stages, ..
+                pipeline,
+                label,
+                stages,
+                ..
             }
             | Event::Draw {
-                pipeline, stages, ..
+                pipeline,
+                label,
+                stages,
+                ..
             } => {
                 let config = started?;
                 let mut all = self.made.get_mut(&pipeline).into_iter().flatten();
                 let made = all.find(|made| made.config == config);
                 let made = made.ok_or("its pipeline was never created")?;
                 made.calls += 1;
+                if let Some(label) = label.filter(|label| !label.is_empty()) {
+                    let cycles = (stages.iter().map(|it| it.cycles)).fold(0, u64::saturating_add);
+                    if self
+                        .labels
+                        .get(&pipeline)
+                        .is_none_or(|&(most, _)| cycles > most)
+                    {
+                        self.labels.insert(pipeline, (cycles, label));
+                    }
+                }
                 for (_, sum) in &mut made.stages {
                     if let Some(work) = stages.iter().find(|work| work.stage == sum.stage) {
                         sum.invocations = sum.invocations.saturating_add(work.invocations);
@@ -255,17 +275,23 @@ impl History {
         all
     }
 
-    /// A pipeline's debug name, or else those of its modules, or else what its modules tell.
+    /// A pipeline's debug name. One that has none is called by its label, and by the debug names
+    /// of its modules or else what those tell.
     pub fn name(&self, pipeline: Id, recipe: Option<&Recipe<Vec<u8>>>) -> Option<String> {
         let given = |id| self.names.get(&id).cloned();
         given(pipeline).or_else(|| {
-            let stages = recipe?.stages.iter();
-            let mut names = Vec::from_iter(stages.filter_map(|it| given(Id::of(&it.module))));
-            names.dedup();
-            match names[..] {
-                [] => recipe?.inferred_name(),
-                _ => Some(names.join(" + ")),
-            }
+            let label = self.labels.get(&pipeline).map(|(_, label)| label.clone());
+            let of_modules = recipe.and_then(|recipe| {
+                let mut names = Vec::from_iter(
+                    (recipe.stages.iter()).filter_map(|it| given(Id::of(&it.module))),
+                );
+                names.dedup();
+                match names[..] {
+                    [] => recipe.inferred_name(),
+                    _ => Some(names.join(" + ")),
+                }
+            });
+            (label.into_iter().chain(of_modules)).reduce(|label, own| format!("{label}: {own}"))
         })
     }
 }

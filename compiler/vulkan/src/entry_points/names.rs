@@ -1,10 +1,12 @@
-//! The names that an application gives its objects, which a capture keeps.
+//! The names that an application gives its objects and the parts of its work, which a capture keeps.
 //!
 //! The loader offers `VK_EXT_debug_utils` by itself, and passes a name on to any driver that has
 //! the function.
 
 use crate::abi;
+use crate::entry_points::commands::record;
 use crate::handle::Handle;
+use crate::objects::commands::Command;
 use crate::objects::pipeline::Work;
 use ash::vk::{self, Handle as _};
 use shc_corpus::Id;
@@ -36,4 +38,16 @@ pub unsafe extern "system" fn set(
         capture.note(&Event::Name { of, name });
     }
     vk::Result::SUCCESS
+}
+
+pub unsafe extern "system" fn begin_label(
+    commands: vk::CommandBuffer,
+    label: *const vk::DebugUtilsLabelEXT,
+) {
+    let name = (*label).label_name_as_c_str().unwrap_or_default();
+    record(commands, Command::BeginLabel(name.to_string_lossy().into()));
+}
+
+pub unsafe extern "system" fn end_label(commands: vk::CommandBuffer) {
+    record(commands, Command::EndLabel);
 }

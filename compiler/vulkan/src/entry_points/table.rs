@@ -67,6 +67,8 @@ typed! {
     PFN_vkSetPrivateData: device::set_private_data,
     PFN_vkGetPrivateData: device::get_private_data,
     PFN_vkSetDebugUtilsObjectNameEXT: names::set,
+    PFN_vkCmdBeginDebugUtilsLabelEXT: names::begin_label,
+    PFN_vkCmdEndDebugUtilsLabelEXT: names::end_label,
     PFN_vkQueueSubmit: queue::submit,
     PFN_vkQueueSubmit2: queue::submit2,
     PFN_vkQueueBindSparse: sparse::bind,
@@ -499,8 +501,8 @@ unsafe extern "system" fn of_device(device: vk::Device, name: *const c_char) -> 
     let name = abi::text(name);
     let is_available = match split_suffix(&name) {
         None => !is_above_device(&name),
-        // Its extension is the loader's, which asks only if the application has enabled that.
-        Some(("vkSetDebugUtilsObjectName", _)) => true,
+        // This extension is the loader's, which asks only if the application has enabled it.
+        Some((stem, _)) if stem.contains("DebugUtils") => true,
         Some((stem, suffix)) => OF_EXTENSIONS.iter().any(|&(extension, stems)| {
             stems.split_ascii_whitespace().any(|known| known == stem)
                 && extension.to_bytes()["VK_".len()..].starts_with(suffix.as_bytes())

@@ -28,6 +28,8 @@ pub struct Graphics<'a> {
     gpu: &'a Gpu,
     pub pipeline: Option<&'a GraphicsPipeline>,
     pub bindings: Bindings<'a>,
+    /// The application's label for this part of its work.
+    pub label: Option<&'a str>,
     /// The subpass that is open, and those that follow it.
     subpasses: &'a [Rendering],
     dynamic: FixedState,
@@ -112,6 +114,7 @@ impl<'a> Graphics<'a> {
             gpu,
             pipeline: None,
             bindings: Bindings::default(),
+            label: None,
             subpasses: subpass.map_or(&[], std::slice::from_ref),
             dynamic: FixedState::default(),
             vertex_buffers: Default::default(),
@@ -238,6 +241,7 @@ impl<'a> Graphics<'a> {
         });
         capture.note(&Event::Draw {
             pipeline: id,
+            label: self.label.map(String::from),
             vertices: draw.vertices.count,
             instances: draw.vertices.instances,
             stages: [vertex].into_iter().chain(fragment).collect(),

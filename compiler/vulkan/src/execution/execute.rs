@@ -15,8 +15,8 @@ use shc_corpus::capture::Event;
 /// A copy or a fill goes in pieces of this many bytes, so that it needs no memory of its own size.
 const PIECE: u64 = 1 << 20;
 
-/// The state that commands set. A secondary command buffer inherits only the subpass and the
-/// condition.
+/// The state that commands set. A secondary command buffer inherits only the subpass, the
+/// condition and the labels.
 struct State<'a> {
     gpu: &'a Gpu,
     pipeline: Option<&'a ComputePipeline>,
@@ -24,6 +24,8 @@ struct State<'a> {
     graphics: Graphics<'a>,
     /// Whether conditional rendering is active, and its condition has failed.
     is_skipping: bool,
+    /// Those that have begun and not ended, from the outermost.
+    labels: Vec<&'a str>,
     counts: Counts,
     /// Each active query, with the counts when it began.
     queries: Vec<(&'a query::Pool, u32, Counts)>,
@@ -43,6 +45,7 @@ fn execute_within(gpu: &Gpu, buffer: &CommandBuffer, caller: Option<&State>) -> 
         bindings: Bindings::default(),
         graphics: Graphics::new(gpu, subpass),
         is_skipping: caller.is_some_and(|caller| caller.is_skipping),
+        labels: caller.map_or_else(Vec::new, |caller| caller.labels.clone()),
         counts: Counts::default(),
         queries: Vec::new(),
     };
@@ -82,7 +85,10 @@ impl<'a> State<'a> {
                 offset,
                 ref data,
             } => self.bindings(point).push_constants(offset as usize, data)?,
-            Command::Drawing(ref drawing) => self.graphics.run(drawing, &mut self.counts)?,
+            Command::Drawing(ref drawing) => {
+                self.graphics.label = self.labels.last().copied();
+                self.graphics.run(drawing, &mut self.counts)?;
+            }
             Command::Dispatch { base, groups } => self.dispatch(base, groups)?,
             Command::DispatchIndirect { address } => {
                 let groups = read_words(&gpu.memory(), address)?;
@@ -150,6 +156,9 @@ impl<'a> State<'a> {
                 self.is_skipping = predicate == skips_on;
             }
             Command::EndCondition => self.is_skipping = false,
+            Command::BeginLabel(ref label) => self.labels.push(label),
+            // It may have begun in an earlier command buffer.
+            Command::EndLabel => _ = self.labels.pop(),
             Command::Execute(ref secondary) => {
                 let more = execute_within(gpu, secondary, Some(self))?;
                 self.counts = self.counts.plus(more);
@@ -202,6 +211,7 @@ impl<'a> State<'a> {
         if let Some((capture, pipeline)) = self.gpu.capture().zip(*captured) {
             capture.note(&Event::Dispatch {
                 pipeline,
+                label: self.labels.last().map(|&label| label.into()),
                 groups,
                 stages: vec![capture::work(ShaderStage::Compute, invocations, &report)],
             });

@@ -82,6 +82,9 @@ pub enum Command {
         skips_on: Predicate,
     },
     EndCondition,
+    /// A capture gives the innermost label to each draw and dispatch.
+    BeginLabel(String),
+    EndLabel,
     Execute(Shared<CommandBuffer>),
 }
 

@@ -43,7 +43,16 @@ unsafe fn application() {
         topology: vk::PrimitiveTopology::TRIANGLE_LIST,
         ..Plan::default()
     };
-    let draw = |commands| device.cmd_draw(commands, 3, 1, TRIANGLE, 0);
+    let draw = |commands| {
+        for label in [c"frame", c"sky", c"nothing"] {
+            names.cmd_begin_debug_utils_label(
+                commands,
+                &vk::DebugUtilsLabelEXT::default().label_name(label),
+            );
+        }
+        names.cmd_end_debug_utils_label(commands);
+        device.cmd_draw(commands, 3, 1, TRIANGLE, 0);
+    };
     assert_eq!(scene.drawn(&plan, draw), [0x810; 8]);
 
     // The layout has an input attachment where this shader wants a buffer.
@@ -122,8 +131,8 @@ fn processes_share_a_capture_that_compiles_to_the_same_bytes() {
     // Each chip had two devices. A workgroup has 2 invocations, and the picture 8 pixels.
     let expected = [
         ("compute", "count\nup", 2 * 2, 2 * (2 + 6)),
-        ("fragment", "", 2, 2 * 8),
-        ("vertex", "", 2, 2 * 3),
+        ("fragment", "sky", 2, 2 * 8),
+        ("vertex", "sky", 2, 2 * 3),
     ];
     let owned =
         expected.map(|(stage, name, calls, lanes)| (stage.into(), name.into(), calls, lanes));
