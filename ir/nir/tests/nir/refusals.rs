@@ -108,10 +108,7 @@ fn what_is_unsupported_is_named() {
             "32 %1 = »@load_ray_launch_id",
             "unsupported op `load_ray_launch_id`",
         ),
-        (
-            "»intrinsic trace_ray () ()",
-            "unsupported op `trace_ray`",
-        ),
+        ("»intrinsic trace_ray () ()", "unsupported op `trace_ray`"),
         (
             "32x4 %1 = »@image_deref_load (%c0)",
             "unsupported op `image_deref_load`",
