@@ -57,6 +57,12 @@ fn every_op_occurs_and_every_alu_op_at_every_width() {
             (Op::Bvh64IntersectRayAmd | Op::LoadAccelerationStructure, _) => &[],
             // Lowering writes these, or RADV does.
             _ if op.is(Properties::GRAPHICS) && op.name().ends_with("_amd") => &[],
+            // The interpreter lacks the other stages, so scripts test the ops that only those have.
+            _ if op.is(Properties::GRAPHICS)
+                && !op.is(Properties::OF_VERTICES | Properties::OF_FRAGMENTS) =>
+            {
+                &[]
+            }
             // Only RADV's NIR has them, and they take descriptors, which the interpreter lacks.
             (Op::FragmentFetchAmd | Op::FragmentMaskFetchAmd, _) => &[],
             (_, None) => &[0],

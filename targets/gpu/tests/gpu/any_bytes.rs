@@ -170,6 +170,7 @@ fn only_the_ops_that_the_manual_names_are_not_modelled() {
     assert_eq!(
         refused,
         [
+            "ds_add_u32_gds",
             "image_bvh8_intersect_ray",
             "image_bvh_dual_intersect_ray",
             "image_gather4h",

@@ -11,9 +11,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const EXTENSIONS: [&str; 12] = [
-    "nir", "spv", "comp", "vert", "tesc", "tese", "geom", "task", "mesh", "frag", "spvasm", "foz",
-];
+const EXTENSIONS: [&str; 7] = ["nir", "spv", "comp", "vert", "frag", "spvasm", "foz"];
+/// The files that a folder stands for only under `--link`.
+const OF_PIPELINES: [&str; 5] = ["tesc", "tese", "geom", "task", "mesh"];
 
 /// Whether the name of a graphics shader may end in this, before any extension of its language.
 fn is_stage(part: &str) -> bool {
@@ -91,10 +91,12 @@ pub struct Units {
 
 impl Units {
     pub fn find(args: &Args) -> Outcome<Self> {
+        let of_pipelines = OF_PIPELINES.into_iter().filter(|_| args.link);
+        let extensions: Vec<_> = EXTENSIONS.into_iter().chain(of_pipelines).collect();
         let is_of_capture = |path: &Path| {
             Capture::marked_by(path).is_some() || capture_with_pipeline(path).is_some()
         };
-        let mut inputs = batch::find_also(&args.inputs, &EXTENSIONS, is_of_capture)?;
+        let mut inputs = batch::find_also(&args.inputs, &extensions, is_of_capture)?;
         // A whole capture stands for its pipelines, and not for its modules.
         let captures = inputs.iter().filter_map(|it| Capture::marked_by(&it.path));
         let captures: HashSet<_> = captures.map(PathBuf::from).collect();
