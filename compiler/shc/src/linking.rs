@@ -214,8 +214,12 @@ impl Compiler {
 
     /// Makes hardware stages of the shaders before the rasteriser, if tessellation or geometry is
     /// among them.
-    fn join_stages(&mut self, shaders: Vec<Shader>, _: &Options) -> Result<Vec<Shader>, Fault> {
-        Ok(shaders)
+    fn join_stages(
+        &mut self,
+        shaders: Vec<Shader>,
+        options: &Options,
+    ) -> Result<Vec<Shader>, Fault> {
+        self.middle.join_stages(shaders, &for_nir(options))
     }
 
     fn form_hardware_stages<'a>(

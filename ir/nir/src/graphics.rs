@@ -142,9 +142,35 @@ impl Io {
         })
     }
 
+    /// The component that it names, or names a half of.
+    #[doc(hidden)]
+    pub fn slot(self) -> IoSlot {
+        IoSlot {
+            location: self.location,
+            component: self.component,
+        }
+    }
+
     /// Each component that an access can reach.
     pub fn reached(self) -> impl Iterator<Item = Self> {
         (0..self.reach).filter_map(move |offset| self.after(offset.into()))
+    }
+}
+
+/// One component of a location.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(hidden)]
+pub struct IoSlot {
+    /// The vector that holds it.
+    pub location: Location,
+    /// Which of that vector's components.
+    pub component: u8,
+}
+
+impl IoSlot {
+    /// An access to all its bits.
+    pub fn io(self) -> Io {
+        Io::new(self.location, self.component, TexelKind::Uint)
     }
 }
 

@@ -671,6 +671,12 @@ ops! {
     EmitVertex "emit_vertex" () -> VOID, INTRINSIC, EFFECT, OF_GEOMETRY;
     /// Ends the strip.
     EndPrimitive "end_primitive" () -> VOID, INTRINSIC, EFFECT, OF_GEOMETRY;
+    /// Whether the lane runs the next of two merged shaders. Each lies in an if on this.
+    RunsShader "runs_shader" () -> FLAG, INTRINSIC, EFFECT, DIVERGENT, OF_CONTROL, OF_GEOMETRY;
+    /// The first instruction in such an if.
+    BeginShader "begin_shader" () -> VOID, INTRINSIC, EFFECT, OF_CONTROL, OF_GEOMETRY;
+    /// The last.
+    EndShader "end_shader" () -> VOID, INTRINSIC, EFFECT, OF_CONTROL, OF_GEOMETRY;
 
     /// `(low, high)`: two channels of a colour as 16-bit fractions, clamped and rounded as the
     /// hardware does it.

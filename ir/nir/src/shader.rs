@@ -1,6 +1,6 @@
 //! A shader: its code, and what a launch must know of it.
 
-use crate::{Declared, FragmentModes, Function, GroupSizes, Location};
+use crate::{Declared, FragmentModes, Function, GroupSizes, IoSlot, Location};
 pub use shc_abi::MAX_DESCRIPTORS;
 use shc_abi::{
     Arg, Binding, BindingKind, DescriptorKind, GeometryModes, Interface, Kernargs, Linkage,
@@ -132,6 +132,10 @@ pub struct Info {
     pub fragment: FragmentModes,
     /// What a control or an evaluation shader asks of the tessellator.
     pub tessellation: TessellationModes,
+    /// The `patch_record:` line, which joining adds: the components that a control shader passes
+    /// to its evaluation shader.
+    #[doc(hidden)]
+    pub patch_record: Option<Vec<IoSlot>>,
     /// What a geometry shader takes and emits.
     pub geometry: GeometryModes,
     /// The `group_` lines of a driver's NIR.

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `optimize/` | The group `optimize`: `inline` and `restructure` |
 //! | `link/` | `link`, which takes the stages of a pipeline |
+//! | `join/` | The end of `link`, which makes hardware stages of tessellation and geometry shaders |
 //! | `lower/` | The group `lower`, from `merge-accesses` to `code-motion` |
 //! | `analysis/` | Liveness, costs and divergence, which change nothing |
 //! | `replay/` | The sweep that copies a function through the simplifier, which most passes use |
@@ -11,6 +12,7 @@
 //! Each pass of the two groups is a method of [`Context`], in the file that has its name.
 
 pub mod analysis;
+mod join;
 mod lcssa;
 mod link;
 mod lower;

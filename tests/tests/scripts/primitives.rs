@@ -4,11 +4,35 @@
 use crate::corpora::scripts;
 use crate::drawing::{assert_by_way_of_radv, failures_of_aco};
 use crate::host::assert_lavapipe_agrees;
-use crate::sample;
+use crate::images::{settings, some_of};
+use crate::{Setting, assert_all_pass, sample};
 use std::path::PathBuf;
 
 fn all_scripts() -> Vec<PathBuf> {
     sample(scripts("primitives", true), 1)
+}
+
+#[test]
+#[ignore = "needs glslangValidator"]
+fn from_source() {
+    let settings = settings();
+    assert_all_pass(&all_scripts(), |index| some_of(&settings, index, 4));
+}
+
+/// The waves of a group take turns at random, which shows a missing barrier.
+#[test]
+#[ignore = "needs glslangValidator"]
+fn unoptimised_and_interleaved() {
+    let unsettled = |setting: Setting| Setting {
+        flags: " --no-optimize --interleave 1",
+        adjust: |options| {
+            options.optimize = false;
+            options.simulator.interleave = Some(1);
+        },
+        ..setting
+    };
+    let settings: Vec<_> = settings().into_iter().step_by(2).map(unsettled).collect();
+    assert_all_pass(&all_scripts(), |index| some_of(&settings, index, 1));
 }
 
 #[test]

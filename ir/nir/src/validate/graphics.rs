@@ -54,6 +54,17 @@ fn modes(info: &Info) -> Checked {
         (1..=MAX_PATCH_POINTS).contains(&points),
         "a patch has 1 to {MAX_PATCH_POINTS} points, not {points}"
     );
+    for &IoSlot {
+        location,
+        component,
+    } in info.patch_record.iter().flatten()
+    {
+        require!(
+            (location.is_of_patch() || has_location(info, Op::LoadPerVertexInput, location))
+                && component < location.components(),
+            "a patch has no component {component} of {location}"
+        );
+    }
     let geometry = info.geometry;
     require!(
         geometry.max_vertices <= MAX_EMITTED_VERTICES,
@@ -156,7 +167,16 @@ fn has_location(info: &Info, op: Op, location: Location) -> bool {
     match op {
         Op::LoadPatchInput | Op::LoadPatchOutput | Op::StorePatchOutput => location.is_of_patch(),
         _ if op.indexes_location() => is_of_vertex || matches!(location, CullDistances(_)),
+        Op::LoadInput if stage == ShaderStage::GeometryCopy => {
+            has_location(info, Op::StoreOutput, location)
+        }
         Op::StoreOutput => match location {
+            // The first of two merged shaders stores what the second loads.
+            _ if info.merged_with.is_some()
+                && has_location(info, Op::LoadPerVertexInput, location) =>
+            {
+                true
+            }
             Color(_) | SecondColor | Depth | Stencil | SampleMask => stage == Fragment,
             _ if matches!(stage, Fragment | TessellationControl | Task) => false,
             Varying(PrimitiveId) => stage >= Geometry,
@@ -220,7 +240,10 @@ fn access(info: &Info, op: Op, io: Io, data: Type) -> Checked {
     {
         let distances = info.clip_distances + info.cull_distances;
         require!(
-            info.args.is_some() || info.is_from_driver || 4 * vector + io.component < distances,
+            info.args.is_some()
+                || info.is_from_driver
+                || info.merged_with.is_some()
+                || 4 * vector + io.component < distances,
             "the header counts only {distances} clip and cull distances"
         );
     }
@@ -229,7 +252,7 @@ fn access(info: &Info, op: Op, io: Io, data: Type) -> Checked {
 
 /// Linking and lowering take an output's value from its store, so that must always run.
 pub fn check_stores(shader: &Shader) -> Result<(), shc_support::Diagnostic> {
-    if shader.info.shader_stage == ShaderStage::Geometry {
+    if shader.info.shader_stage == ShaderStage::Geometry || shader.info.merged_with.is_some() {
         return Ok(());
     }
     let nested = |function: &Function, is_entry: bool| {

@@ -15,6 +15,7 @@
 //! Requires: valid NIR of two shaders for which [`are_halves`] holds.
 //! Ensures:  valid NIR of one shader, which has `merged_with`.
 
+use crate::join::merged_header;
 use crate::optimize::inline_calls;
 use shc_abi::{ArgKind, ShaderStage};
 use shc_nir::*;
@@ -67,12 +68,7 @@ pub fn lacking_partner(shader: &Shader) -> Option<String> {
 pub fn join_halves(mut first: Shader, mut second: Shader) -> Result<Shader, Diagnostic> {
     inline_calls(&mut first)?;
     inline_calls(&mut second)?;
-    let info = joined_header(&first.info, &second.info)
-        .map_err(|cause| Diagnostic::at(second.info.source as usize, cause))?;
-    move_constants(
-        &mut second.main,
-        info.constant_data.len() - second.info.constant_data.len(),
-    );
+    let info = merged_header(&first.info, &mut second)?;
     let main = skeleton(&info, &first.main, &second.main)?;
     let mut shader = Shader::new(info, main);
     shader.callees = vec![first.main, second.main];
@@ -83,55 +79,6 @@ pub fn join_halves(mut first: Shader, mut second: Shader) -> Result<Shader, Diag
     }
     validate(&shader)?;
     Ok(shader)
-}
-
-fn joined_header(first: &Info, second: &Info) -> Result<Info, String> {
-    if (&first.args, &first.target, first.wave_size)
-        != (&second.args, &second.target, second.wave_size)
-    {
-        return Err("the two shaders of a merged stage must have the same `args:`, `target:` and `wave_size:`".into());
-    }
-    let mut info = second.clone();
-    info.merged_with = Some(first.shader_stage);
-    if first.shader_stage == ShaderStage::TessellationEvaluation {
-        info.tessellation = first.tessellation;
-    }
-    info.shared_size = info.shared_size.max(first.shared_size);
-    // The first shader has ended before the second starts.
-    info.scratch_size = info.scratch_size.max(first.scratch_size);
-    info.constant_data.clone_from(&first.constant_data);
-    let aligned = info.constant_data.len().next_multiple_of(4);
-    info.constant_data.resize(aligned, 0);
-    info.constant_data.extend(&second.constant_data);
-    super::bindings::add_bindings(&mut info, first);
-    for (mode, other) in info.float_modes.iter_mut().zip(first.float_modes) {
-        let clashes = (mode.denormals != other.denormals
-            && ![mode.denormals, other.denormals].contains(&Denormals::Any))
-            || (mode.rounding == Rounding::TowardZero && other.rounding == Rounding::NearestEven)
-            || (mode.rounding == Rounding::NearestEven && other.rounding == Rounding::TowardZero);
-        if clashes {
-            return Err(
-                "different float modes in the two shaders of a merged stage are not supported"
-                    .into(),
-            );
-        }
-        if mode.denormals == Denormals::Any {
-            mode.denormals = other.denormals;
-        }
-        if mode.rounding == Rounding::Any {
-            mode.rounding = other.rounding;
-        }
-        mode.preserve |= other.preserve;
-    }
-    Ok(info)
-}
-
-fn move_constants(function: &mut Function, bytes: usize) {
-    for inst in function.insts.iter_mut() {
-        if let (Op::LoadConstant, Attrs::Memory(memory)) = (inst.op, &mut inst.attrs) {
-            memory.base = memory.base.saturating_add(bytes as i32);
-        }
-    }
 }
 
 /// The entry point, which calls the first shader as function 0 and the second as function 1.

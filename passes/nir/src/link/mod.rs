@@ -25,7 +25,7 @@ mod packing;
 use crate::optimize::inline_calls;
 use crate::replay::{Mode, Pass, Plain};
 use crate::{Context, Options};
-pub use bindings::share_bindings;
+pub use bindings::{add_bindings, share_bindings};
 pub use driver_nir::{are_halves, is_half, join_halves, lacking_partner};
 pub use matching::check_neighbours;
 use outputs::{Outputs, Source};

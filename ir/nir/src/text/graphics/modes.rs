@@ -1,10 +1,11 @@
 //! Reads and prints a shader's stage, and the header lines of tessellation and geometry, in Mesa's
 //! words.
 
-use crate::Info;
+use super::location;
 use crate::text::attributes::{named, switch};
 use crate::text::cursor::{Cursor, Parsed};
 use crate::text::spelling;
+use crate::{Info, IoSlot};
 use shc_abi::{Domain, InputPrimitive, Primitive, ShaderStage, Spacing, Winding};
 use std::fmt::{self, Formatter};
 
@@ -49,6 +50,8 @@ const OUTPUTS: [(&str, Primitive); 3] = [
     ("TRIANGLE_STRIP", Primitive::Triangles),
 ];
 
+const COMPONENTS: &str = "xyzw";
+
 fn word_for<T: PartialEq>(words: &[(&'static str, T)], value: T) -> &'static str {
     let row = words.iter().find(|row| row.1 == value);
     row.expect("each value has a word").0
@@ -88,6 +91,7 @@ pub fn read_line(info: &mut Info, key: &[u8], cursor: &mut Cursor) -> Parsed<()>
         b"tcs_vertices_out" => {
             tessellation.output_points = Some(cursor.number()?).filter(|&points| points > 0);
         }
+        b"patch_record" => info.patch_record = Some(slots(cursor)?),
         b"input_primitive" => {
             geometry.input = named(cursor, "primitive", |word| spelling::find(&INPUTS, word))?;
         }
@@ -108,6 +112,40 @@ pub fn read_line(info: &mut Info, key: &[u8], cursor: &mut Cursor) -> Parsed<()>
         _ => cursor.skip_line(),
     }
     Ok(())
+}
+
+/// `VARYING_SLOT_POS.xyzw VARYING_SLOT_VAR0.xz`
+fn slots(cursor: &mut Cursor) -> Parsed<Vec<IoSlot>> {
+    let mut slots = Vec::new();
+    while cursor.peek().is_ascii_alphabetic() {
+        let no_location = cursor.expected("a location");
+        let location = location::named(cursor.word()).ok_or(no_location)?;
+        cursor.expect(b'.')?;
+        let no_components = cursor.expected("components, such as `xz`");
+        let component = |letter: &u8| COMPONENTS.bytes().position(|known| known == *letter);
+        let components: Option<Vec<_>> = cursor.word().iter().map(component).collect();
+        for component in components
+            .filter(|it| !it.is_empty())
+            .ok_or(no_components)?
+        {
+            let component = component as u8;
+            slots.push(IoSlot {
+                location,
+                component,
+            });
+        }
+    }
+    Ok(slots)
+}
+
+fn print_patch_record(slots: &[IoSlot], f: &mut Formatter<'_>) -> fmt::Result {
+    f.write_str("patch_record:")?;
+    for vector in slots.chunk_by(|a, b| a.location == b.location) {
+        let letter = |slot: &IoSlot| COMPONENTS.chars().nth(slot.component.into());
+        let letters: String = vector.iter().filter_map(letter).collect();
+        write!(f, " {}.{letters}", vector[0].location)?;
+    }
+    writeln!(f)
 }
 
 /// Prints the lines that the shader's stages have.
@@ -138,7 +176,13 @@ pub fn print(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     if modes.point_mode {
         writeln!(f, "point_mode: true")?;
     }
-    if info.shader_stage == ShaderStage::Geometry {
+    if let Some(slots) = &info.patch_record {
+        print_patch_record(slots, f)?;
+    }
+    if matches!(
+        info.shader_stage,
+        ShaderStage::Geometry | ShaderStage::GeometryCopy
+    ) {
         let modes = info.geometry;
         writeln!(f, "output_primitive: {}", word_for(&OUTPUTS, modes.output))?;
         writeln!(f, "input_primitive: {}", word_for(&INPUTS, modes.input))?;

@@ -10,7 +10,7 @@
 //!
 //! What an expansion makes goes through the simplifier, so it is folded, numbered and expanded in
 //! turn, and no later sweep has to clean up. `launch/` lowers what depends on the calling
-//! convention, and `graphics/`, `vertex/` and `fragment/` the inputs and outputs of those stages.
+//! convention, and `graphics/` and a folder for each stage the inputs and outputs of those stages.
 //! The other files each have one kind of op. For speed, the sweep also carries out the plans of the
 //! three passes before it.
 //!
@@ -24,13 +24,16 @@ mod bindings;
 mod division;
 pub(crate) mod float;
 mod fragment;
+pub(crate) mod geometry;
 pub(super) mod graphics;
 pub(super) mod image;
 mod launch;
 mod matrix;
 pub(super) mod memory;
+pub(crate) mod merged;
 pub(super) mod pieces;
 pub(super) mod subgroup;
+pub(crate) mod tessellation;
 pub(super) mod vertex;
 
 pub use image::Images;
@@ -163,6 +166,12 @@ impl Pass for Legalize<'_, '_> {
                 )
             };
             return Ok(self.registers.rewrite(s, old, value, args, scratch));
+        }
+        if let Some(graphics) = &mut self.graphics
+            && (op.is(Properties::GRAPHICS) || op == Op::Barrier)
+            && let Some(new) = graphics.rewrite_between_stages(s, self.launch, old, value, args)?
+        {
+            return Ok(new);
         }
         if let Some(graphics) = &mut self.graphics
             && op.is(Properties::GRAPHICS)

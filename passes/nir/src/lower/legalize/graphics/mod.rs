@@ -1,7 +1,7 @@
-//! What the lowering of the two graphics stages shares, and the choice between them.
+//! What the lowering of the graphics stages shares, and the choice between them.
 //!
 //! A shader comes at one of two levels. One that names its inputs and outputs by location goes
-//! through `vertex/` or `fragment/`. One that a driver has lowered keeps its exports, and
+//! through the folder of its stage. One that a driver has lowered keeps its exports, and
 //! `driver_nir.rs` reads its [`Interface`] off them.
 
 mod driver_nir;
@@ -13,6 +13,8 @@ pub use rings::is_one_ring_access;
 
 use super::Launch;
 use super::fragment::Fragment;
+use super::geometry::Geometry;
+use super::tessellation::Hull;
 use super::vertex::{self, Vertex};
 use crate::analysis::Liveness;
 use crate::{Caller, Options};
@@ -23,7 +25,7 @@ use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
 
-/// The plan for a vertex or a fragment shader.
+/// The plan for a graphics shader.
 pub struct Graphics<'a> {
     config: Config,
     state: &'a GraphicsState,
@@ -52,6 +54,8 @@ impl Needs {
 
 enum Work<'a> {
     Vertex(Box<Vertex<'a>>),
+    Hull(Box<Hull>),
+    Geometry(Box<Geometry<'a>>),
     Fragment(Fragment<'a>),
     /// The shader is lowered already, and has this interface.
     Done(Interface),
@@ -120,14 +124,16 @@ impl<'a> Graphics<'a> {
                 let interface = driver_nir::interface_of(shader, live, options, effects);
                 Work::Done(interface.map_err(refusal)?)
             }
-            _ if info.shader_stage == ShaderStage::Vertex => {
+            _ if info.shader_stage == ShaderStage::TessellationControl => Work::Hull(Box::new(
+                Hull::plan(shader, live, options, effects, &mut needs)?,
+            )),
+            _ if info.shader_stage == ShaderStage::Geometry => Work::Geometry(Box::new(
+                Geometry::plan(shader, live, options, effects, &mut needs)?,
+            )),
+            _ if info.shader_stage != ShaderStage::Fragment => {
                 needs.stage = vertex_stage(info, options.config);
                 let vertex = Vertex::plan(shader, live, options, effects, &mut needs)?;
                 Work::Vertex(Box::new(vertex))
-            }
-            _ if info.shader_stage != ShaderStage::Fragment => {
-                let stage = info.shader_stage;
-                return Err(refusal(format!("{stage} shaders are not supported")));
             }
             _ => {
                 needs.stage = Stage::Fragment;
@@ -152,7 +158,24 @@ impl<'a> Graphics<'a> {
         match &mut self.work {
             Work::Vertex(vertex) => vertex.begin(s, launch),
             Work::Fragment(fragment) => fragment.begin(s, launch),
-            Work::Done(_) => Ok(()),
+            Work::Hull(_) | Work::Geometry(_) | Work::Done(_) => Ok(()),
+        }
+    }
+
+    /// The new form of an op by which a stage before the rasteriser takes or passes on its vertices.
+    pub fn rewrite_between_stages(
+        &mut self,
+        s: &mut Simplifier,
+        launch: &mut Launch,
+        old: &Function,
+        value: Value,
+        args: &[Value],
+    ) -> Result<Option<Value>, Diagnostic> {
+        match &mut self.work {
+            Work::Vertex(vertex) => vertex.inputs.rewrite(s, launch, old, value, args),
+            Work::Hull(hull) => hull.rewrite(s, launch, old, value, args),
+            Work::Geometry(geometry) => geometry.rewrite(s, launch, old, value, args),
+            _ => Ok(None),
         }
     }
 
@@ -185,7 +208,6 @@ impl<'a> Graphics<'a> {
             (Op::LoadBufferAmd | Op::LoadTypedBufferAmd, ..) => {
                 vertex::legal_loads(s, self.config, old, args)
             }
-            (Op::LoadInput, Attrs::Io(io), Work::Vertex(vertex)) => Ok(vertex.input(s, io, ty)),
             (.., Work::Fragment(fragment)) => fragment.rewrite(s, launch, old, args),
             _ if is_lowered(op, s.info().shader_stage) => Ok(s.inst(op, ty, args, attrs)),
             _ => Err(Diagnostic::at(
@@ -203,6 +225,11 @@ impl<'a> Graphics<'a> {
         self.outputs.settle(s);
         match &mut self.work {
             Work::Vertex(vertex) => vertex.end(s, launch, &self.outputs),
+            Work::Hull(hull) => {
+                hull.end(s);
+                Ok(())
+            }
+            Work::Geometry(geometry) => geometry.end(s, launch),
             Work::Fragment(fragment) => fragment.end(s, &self.outputs),
             Work::Done(_) => Ok(()),
         }
@@ -213,8 +240,13 @@ impl<'a> Graphics<'a> {
         info.interface = match self.work {
             Work::Vertex(vertex) => {
                 info.shared_size = vertex.shared_size();
-                Interface::Vertex(vertex.interface)
+                Interface::Vertex(vertex.exporter.interface)
             }
+            Work::Hull(hull) => {
+                info.shared_size = hull.shared_size();
+                Interface::Control(hull.interface)
+            }
+            Work::Geometry(geometry) => return geometry.finish(info),
             Work::Fragment(fragment) => Interface::Fragment(fragment.interface),
             Work::Done(interface) => interface,
         };
@@ -258,6 +290,7 @@ fn vertex_stage(info: &Info, config: Config) -> Stage {
     let listed = Stage::of_args(info.args.as_deref().unwrap_or_default());
     match listed {
         Stage::Vertex => Stage::Vertex,
+        _ if info.shader_stage == ShaderStage::GeometryCopy => Stage::Vertex,
         _ if config.info().generation == Generation::Gfx9 => Stage::Vertex,
         _ => Stage::Ngg {
             lanes: NGG_GROUP_LANES,

@@ -16,7 +16,10 @@ fn dwords_of(descriptor: u32) -> Range<u32> {
 impl Launch {
     /// The value of an argument. It fails if the convention does not pass it.
     pub fn argument(&mut self, s: &mut Simplifier, kind: ArgKind) -> Result<Value, Diagnostic> {
-        self.arguments.load(s, kind)
+        match self.stand_ins.iter().find(|stand_in| stand_in.0 == kind) {
+            Some(&(_, value)) => Ok(value),
+            None => self.arguments.load(s, kind),
+        }
     }
 
     /// Notes the descriptors of vertex buffers that are read, each by a bit.

@@ -23,7 +23,7 @@ pub use descriptors::Handle;
 pub use driver_nir::given_vertex_buffers;
 use kernargs::Segment;
 use push_constants::PushConstants;
-use shc_abi::{Abi, Arg, Linkage, Registers};
+use shc_abi::{Abi, Arg, ArgKind, Linkage, Registers};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::{Diagnostic, HashMap};
@@ -48,6 +48,8 @@ pub struct Launch {
     handles: HashMap<Value, Handle>,
     /// Whether the shader has an image op.
     pub reads_images: bool,
+    /// The values to be read in place of arguments that may arrive in other registers.
+    pub stand_ins: Vec<(ArgKind, Value)>,
     /// Code motion is to leave the values before this one at the top of the shader.
     pub first_movable: Value,
 }
@@ -73,6 +75,7 @@ impl Launch {
         self.push = PushConstants::default();
         self.windows.clear();
         self.handles.clear();
+        self.stand_ins.clear();
         self.reads_images = false;
 
         self.tables = TablesInUse::new(&self.abi);

@@ -1,18 +1,33 @@
 //! What a vertex gives: up to four vectors for the rasteriser, and parameters for the fragment
 //! shader.
 
-use super::Vertex;
+use crate::Options;
 use crate::lower::legalize::Launch;
-use crate::lower::legalize::graphics::{Channels, Outputs, export, mask_of};
+use crate::lower::legalize::graphics::{Channels, Effects, Needs, Outputs, export, mask_of};
 use arrayvec::ArrayVec;
-use shc_abi::{ArgKind, MAX_PARAMETERS, Primitive, Varying, VertexBuiltIns};
-use shc_isa::Features;
+use shc_abi::{ArgKind, GraphicsState, MAX_PARAMETERS, Primitive};
+use shc_abi::{Varying, VaryingSet, VertexBuiltIns, VertexInterface};
+use shc_isa::{Config, Features};
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
 use shc_support::Diagnostic;
 
 /// The viewport index shares a dword with the layer.
 const VIEWPORT_SHIFT: u32 = 16;
+
+/// What the last shader before the rasteriser must know of those after it.
+pub struct Exporter<'a> {
+    config: Config,
+    state: &'a GraphicsState,
+    /// Without it, the next stage may read anything.
+    read_by_next: Option<VaryingSet>,
+    /// A bit for each of the distances that clip, and for each that culls.
+    distance_masks: [u8; 2],
+    pub passes_primitive_id: bool,
+    is_multiview: bool,
+    writes_memory: bool,
+    pub interface: VertexInterface,
+}
 
 /// The values that are to be exported.
 pub struct Exports {
@@ -32,13 +47,52 @@ pub fn distance_masks(info: &Info) -> [u8; 2] {
     [clip, all & !clip]
 }
 
-impl Vertex<'_> {
-    /// Puts the outputs into vectors, and notes in the interface what each holds.
-    pub(super) fn gather(
+/// Has the lane's stores to buffers and rings complete.
+pub fn await_stores(s: &mut Simplifier) {
+    let release = Barrier {
+        memory: Scope::Device,
+        release: true,
+        buffers: true,
+        ..Barrier::default()
+    };
+    s.inst(Op::Barrier, Type::VOID, &[], Attrs::Barrier(release));
+}
+
+impl<'a> Exporter<'a> {
+    /// `needs` has those of the shader's inputs already.
+    pub fn plan(info: &Info, options: &Options<'a>, effects: Effects, needs: &mut Needs) -> Self {
+        let state = options.state;
+        let reads_view = needs.user_args.contains(&ArgKind::ViewIndex);
+        let is_multiview = state.multiview.unwrap_or(reads_view);
+        if is_multiview {
+            needs.add(ArgKind::ViewIndex);
+        }
+        let declared = (info.outputs.iter()).map(|output| Varying::Location(output.location));
+        Self {
+            config: options.config,
+            state,
+            read_by_next: info.read_by_next,
+            distance_masks: distance_masks(info),
+            passes_primitive_id: state.passes_primitive_id
+                || (info.read_by_next).is_some_and(|read| read.contains(Varying::PrimitiveId)),
+            is_multiview,
+            writes_memory: effects.writes_memory,
+            interface: VertexInterface {
+                vertex_buffers: needs.vertex_buffers,
+                unwritten: declared.collect(),
+                ..VertexInterface::default()
+            },
+        }
+    }
+
+    /// Puts the outputs into vectors, and notes in the interface what each holds. A geometry shader
+    /// has the primitive id among its outputs, and any other from the hardware.
+    pub fn gather(
         &mut self,
         s: &mut Simplifier,
         launch: &mut Launch,
         outputs: &Outputs,
+        primitive_id: Option<Value>,
     ) -> Result<Exports, Diagnostic> {
         let mut position = outputs.dwords(s, Location::Position);
         for (channel, default) in position.iter_mut().zip([0.0, 0.0, 0.0, 1.0]) {
@@ -47,7 +101,7 @@ impl Vertex<'_> {
         let built_ins = self.built_ins(s, launch, outputs)?;
         let distances = [0, 1].map(|index| self.distances(s, outputs, index));
         let vectors = [position, built_ins].into_iter().chain(distances);
-        let parameters = self.parameters(s, launch, outputs)?;
+        let parameters = self.parameters(s, outputs, primitive_id)?;
         Ok(Exports {
             positions: vectors.filter(|&vector| mask_of(vector) != 0).collect(),
             // Without this gfx1010 skips the export if no lane is active, and hangs.
@@ -102,8 +156,8 @@ impl Vertex<'_> {
     fn parameters(
         &mut self,
         s: &mut Simplifier,
-        launch: &mut Launch,
         outputs: &Outputs,
+        primitive_id: Option<Value>,
     ) -> Result<Vec<Channels>, Diagnostic> {
         let outputs = outputs.as_parameters(s.info());
         let mut parameters = Vec::new();
@@ -118,11 +172,11 @@ impl Vertex<'_> {
                 parameters.push(outputs.dwords(s, location));
             }
         }
-        if self.passes_primitive_id {
-            let id = match &self.group {
-                Some(group) => group.primitive_id(s),
-                None => launch.argument(s, ArgKind::PrimitiveId)?,
-            };
+        let stored_id = outputs.scalar(s, Location::Varying(Varying::PrimitiveId));
+        if self.passes_primitive_id || stored_id.is_some() && self.read_by_next.is_none() {
+            let id = primitive_id
+                .or(stored_id)
+                .unwrap_or_else(|| s.constant(32, 0));
             self.interface.parameters.push(Varying::PrimitiveId);
             parameters.push([Some(id), None, None, None]);
         }
@@ -130,7 +184,8 @@ impl Vertex<'_> {
             return Err(Diagnostic::at(
                 s.source as usize,
                 format!(
-                    "the vertex shader passes {} vectors on, built-in ones included; the limit is {MAX_PARAMETERS}",
+                    "the {} shader passes {} vectors on, built-in ones included; the limit is {MAX_PARAMETERS}",
+                    s.info().shader_stage,
                     parameters.len()
                 ),
             ));
@@ -150,13 +205,7 @@ impl Exports {
 
     pub fn export_positions(&self, s: &mut Simplifier) {
         if self.awaits_stores {
-            let release = Barrier {
-                memory: Scope::Device,
-                release: true,
-                buffers: true,
-                ..Barrier::default()
-            };
-            s.inst(Op::Barrier, Type::VOID, &[], Attrs::Barrier(release));
+            await_stores(s);
         }
         for (index, &position) in self.positions.iter().enumerate() {
             let mut flags = ExportFlags::empty();

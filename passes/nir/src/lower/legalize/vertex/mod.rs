@@ -7,25 +7,29 @@
 //! @store_output (%u) (location 3, x)     @export_amd (vec4 %u, ...) (parameter 0)
 //! ```
 //!
-//! In the legacy stage that is all. `ngg.rs` has what an NGG group must do around it.
+//! In the legacy stage that is all. `ngg.rs` has what an NGG group must do around it. An
+//! evaluation shader and a copy shader differ only in their inputs, which `inputs.rs` chooses.
 
 mod attributes;
 mod decode;
 mod exports;
+mod inputs;
 mod loads;
 mod ngg;
 
-pub use exports::distance_masks;
+pub use exports::{Exporter, await_stores, distance_masks};
+pub use inputs::Inputs;
 pub use loads::{is_legal_typed_load, legal_loads};
 pub use ngg::{PARAMETER_BYTES, STRIDE_SHIFT};
+pub use ngg::{allocate, end_if, export_both, lane_after_waves, lane_in_group, primitive_corner};
 
 use super::Launch;
 use super::graphics::{Effects, Needs, Outputs};
+use super::tessellation::tessellator;
 use crate::Options;
 use crate::analysis::Liveness;
-use attributes::Attributes;
 use ngg::Group;
-use shc_abi::{ArgKind, GraphicsState, Stage, Varying, VaryingSet, VertexInterface, VertexLaunch};
+use shc_abi::{ArgKind, GraphicsState, Producer, ShaderStage, Stage, VertexLaunch};
 use shc_isa::Config;
 use shc_nir::simplify::Simplifier;
 use shc_nir::*;
@@ -34,17 +38,10 @@ use shc_support::Diagnostic;
 pub struct Vertex<'a> {
     config: Config,
     state: &'a GraphicsState,
-    attributes: Attributes,
+    pub inputs: Inputs,
     /// None in the legacy stage.
     group: Option<Group>,
-    /// Without it, the next stage may read anything.
-    read_by_next: Option<VaryingSet>,
-    /// A bit for each of the distances that clip, and for each that culls.
-    distance_masks: [u8; 2],
-    passes_primitive_id: bool,
-    is_multiview: bool,
-    writes_memory: bool,
-    pub interface: VertexInterface,
+    pub exporter: Exporter<'a>,
 }
 
 impl<'a> Vertex<'a> {
@@ -55,53 +52,41 @@ impl<'a> Vertex<'a> {
         effects: Effects,
         needs: &mut Needs,
     ) -> Result<Self, Diagnostic> {
-        let state = options.state;
-        let read_by_next = shader.info.read_by_next;
-        let reads_view = needs.user_args.contains(&ArgKind::ViewIndex);
-        let is_multiview = state.multiview.unwrap_or(reads_view);
-        if is_multiview {
-            needs.add(ArgKind::ViewIndex);
+        let info = &shader.info;
+        let inputs = Inputs::plan(shader, live, options, needs)?;
+        let mut exporter = Exporter::plan(info, options, effects, needs);
+        let producer = match info.shader_stage {
+            ShaderStage::TessellationEvaluation => {
+                Producer::Evaluation(tessellator(info, options.state))
+            }
+            ShaderStage::GeometryCopy => Producer::Copy,
+            _ => Producer::Vertex,
+        };
+        if producer != Producer::Vertex {
+            needs.add(ArgKind::Rings);
         }
-        let passes_primitive_id = state.passes_primitive_id
-            || read_by_next.is_some_and(|read| read.contains(Varying::PrimitiveId));
-        let declared =
-            (shader.info.outputs.iter()).map(|output| Varying::Location(output.location));
-        let launch = match needs.stage {
+        exporter.interface.producer = producer;
+        exporter.interface.launch = match needs.stage {
             Stage::Vertex => VertexLaunch::Legacy,
-            _ if passes_primitive_id => VertexLaunch::Ngg,
+            _ if exporter.passes_primitive_id && producer == Producer::Vertex => VertexLaunch::Ngg,
             _ => VertexLaunch::NggPassthrough,
         };
         Ok(Self {
             config: options.config,
-            state,
-            attributes: Attributes::plan(shader, live, options, needs)?,
+            state: options.state,
+            inputs,
             group: None,
-            read_by_next,
-            distance_masks: distance_masks(&shader.info),
-            passes_primitive_id,
-            is_multiview,
-            writes_memory: effects.writes_memory,
-            interface: VertexInterface {
-                launch,
-                vertex_buffers: needs.vertex_buffers,
-                unwritten: declared.collect(),
-                ..VertexInterface::default()
-            },
+            exporter,
         })
     }
 
     /// Opens the code for the lanes that have a vertex, and fetches its attributes.
     pub fn begin(&mut self, s: &mut Simplifier, launch: &mut Launch) -> Result<(), Diagnostic> {
-        let mode = self.interface.launch;
+        let mode = self.exporter.interface.launch;
         if mode != VertexLaunch::Legacy {
             self.group = Some(Group::begin(s, launch, self.config, self.state, mode)?);
         }
-        self.attributes.fetch(s, launch, self.config)
-    }
-
-    /// The new form of a `load_input`.
-    pub fn input(&self, s: &mut Simplifier, io: Io, ty: Type) -> Value {
-        self.attributes.component(s, io, ty)
+        self.inputs.begin(s, launch, self.config)
     }
 
     pub fn end(
@@ -116,12 +101,29 @@ impl<'a> Vertex<'a> {
             }
             return Ok(());
         }
-        let exports = self.gather(s, launch, outputs)?;
+        let primitive_id = self.primitive_id(s, launch)?;
+        let exports = self.exporter.gather(s, launch, outputs, primitive_id)?;
         match &self.group {
             Some(group) => group.end(s, launch, exports)?,
             None => exports.export_all(s),
         }
         Ok(())
+    }
+
+    /// The id that the hardware gives, if that is to be passed on.
+    fn primitive_id(
+        &self,
+        s: &mut Simplifier,
+        launch: &mut Launch,
+    ) -> Result<Option<Value>, Diagnostic> {
+        let id = match (self.exporter.interface.producer, &self.group) {
+            _ if !self.exporter.passes_primitive_id => return Ok(None),
+            (Producer::Vertex, Some(group)) => group.primitive_id(s, launch),
+            (Producer::Vertex, None) => launch.argument(s, ArgKind::PrimitiveId),
+            (Producer::Evaluation(_), _) => launch.argument(s, ArgKind::TessPatchId),
+            _ => return Ok(None),
+        };
+        id.map(Some)
     }
 
     /// The bytes of LDS that a group needs.

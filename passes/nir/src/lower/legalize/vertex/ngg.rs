@@ -21,6 +21,7 @@
 use super::exports::Exports;
 use crate::lower::legalize::Launch;
 use crate::lower::legalize::graphics::{Channels, export, vector_of};
+use crate::lower::legalize::merged::lds_barrier;
 use shc_abi::{ArgKind, GraphicsState, NGG_GROUP_LANES, Primitive, ProvokingVertex, VertexLaunch};
 use shc_isa::{Config, Generation};
 use shc_nir::simplify::{Simplifier, Variable};
@@ -88,7 +89,11 @@ impl Group {
             first_of_shader: wave_info,
         };
         if mode == VertexLaunch::Ngg || !group.has_ring() {
-            group.allocate(s, launch)?;
+            // It exports as many vertices and primitives as it was given.
+            allocate(s, launch, |s, launch| {
+                let group_info = launch.argument(s, ArgKind::GroupInfo)?;
+                Ok([12, 22].map(|shift| build!(s, (Ubfe group_info shift 9))))
+            })?;
         }
         if group.has_ring() {
             // Started here, this load has long arrived when it is needed. If it is not, it dies.
@@ -131,7 +136,11 @@ impl Group {
 
         self.export_primitive(s, launch)?;
         if !exports.parameters.is_empty() {
-            self.store_parameters(s, launch, &exports.parameters)?;
+            let rounded_up = build!(s, (Iand (Iadd {self.wave_info} 7) {!7u32}));
+            let stores = is_lane_below(s, rounded_up, VERTEX_COUNT_SHIFT);
+            s.begin_if(stores);
+            store_parameters(s, launch, self.config, &exports.parameters)?;
+            end_if(s);
         }
         if positions_wait {
             exports.awaits_stores = true;
@@ -174,41 +183,6 @@ impl Group {
         self.generation() >= Generation::Gfx11
     }
 
-    /// The first wave asks for room for as many vertices and primitives as the group was given.
-    fn allocate(&self, s: &mut Simplifier, launch: &mut Launch) -> Result<(), Diagnostic> {
-        let wave_index_mask = ((1u32 << WAVE_INDEX_BITS) - 1) << WAVE_INDEX_SHIFT;
-        let is_first = build!(s, (Ieq (Iand {self.wave_info} wave_index_mask) 0));
-        s.begin_if(is_first);
-        let group_info = launch.argument(s, ArgKind::GroupInfo)?;
-        let vertices = build!(s, (Ubfe group_info 12 9));
-        let primitives = build!(s, (Ubfe group_info 22 9));
-        let counts = build!(s, (Ior (Ishl primitives 12) vertices));
-        s.inst(
-            Op::SendmsgAmd,
-            Type::VOID,
-            &[counts],
-            Attrs::Index(ALLOCATE),
-        );
-        end_if(s);
-        Ok(())
-    }
-
-    /// Of a corner of the lane's primitive, the lane in the group that has its vertex. It is for a
-    /// group that is not in passthrough mode.
-    fn corner(
-        &self,
-        s: &mut Simplifier,
-        launch: &mut Launch,
-        corner: u8,
-    ) -> Result<Value, Diagnostic> {
-        let (register, shift) = match self.generation() {
-            Generation::Gfx12 => (0, 9 * corner),
-            _ => (corner / 2, 16 * (corner % 2)),
-        };
-        let indices = launch.argument(s, ArgKind::GsVertices(register))?;
-        Ok(build!(s, (Ubfe indices shift {NGG_GROUP_LANES.ilog2()})))
-    }
-
     fn export_primitive(&self, s: &mut Simplifier, launch: &mut Launch) -> Result<(), Diagnostic> {
         const CORNER_BITS: u8 = 10;
         let has_primitive = is_lane_below(s, self.wave_info, PRIMITIVE_COUNT_SHIFT);
@@ -217,9 +191,9 @@ impl Group {
             self.mode == VertexLaunch::NggPassthrough || self.generation() == Generation::Gfx12;
         let mut packed = launch.argument(s, ArgKind::GsVertices(0))?;
         if !arrives_packed {
-            packed = self.corner(s, launch, 0)?;
+            packed = primitive_corner(s, launch, self.config, 0)?;
             for corner in 1..self.corners {
-                let index = self.corner(s, launch, corner)?;
+                let index = primitive_corner(s, launch, self.config, corner)?;
                 packed = build!(s, (Ior (Ishl index {CORNER_BITS * corner}) packed));
             }
         }
@@ -241,77 +215,151 @@ impl Group {
             ProvokingVertex::First => 0,
             ProvokingVertex::Last => self.corners - 1,
         };
-        let lane = self.corner(s, launch, corner)?;
+        let lane = primitive_corner(s, launch, self.config, corner)?;
         let address = build!(s, (Ishl lane 2));
         let id = launch.argument(s, ArgKind::GsPrimitiveId)?;
         let attrs = Attrs::Memory(Memory::aligned(4));
         s.inst(Op::StoreShared, Type::VOID, &[id, address], attrs);
         end_if(s);
-        let barrier = Barrier {
-            execution: Scope::Workgroup,
-            memory: Scope::Workgroup,
-            acquire: true,
-            release: true,
-            shared: true,
-            ..Barrier::default()
-        };
-        s.inst(Op::Barrier, Type::VOID, &[], Attrs::Barrier(barrier));
+        lds_barrier(s, Scope::Workgroup);
         Ok(())
     }
 
     /// The id of the primitive that the lane's vertex provokes, and anything if it provokes none.
-    pub fn primitive_id(&self, s: &mut Simplifier) -> Value {
-        let lane = self.lane_in_group(s);
-        let address = build!(s, (Ishl lane 2));
-        let attrs = Attrs::Memory(Memory::aligned(4));
-        s.inst(Op::LoadShared, Type::B32, &[address], attrs)
-    }
-
-    fn lane_in_group(&self, s: &mut Simplifier) -> Value {
-        let wave_size = self.config.wave_size;
-        let wave = build!(s, (Ubfe {self.wave_info} WAVE_INDEX_SHIFT WAVE_INDEX_BITS));
-        let first = build!(s, (Ishl wave {wave_size.ilog2()}));
-        let everyone = s.constant(wave_size as u8, u64::MAX);
-        s.inst(Op::MbcntAmd, Type::B32, &[everyone, first], Attrs::None)
-    }
-
-    /// The ring's descriptor is swizzled, and lacks only the stride.
-    fn store_parameters(
+    pub fn primitive_id(
         &self,
         s: &mut Simplifier,
         launch: &mut Launch,
-        parameters: &[Channels],
-    ) -> Result<(), Diagnostic> {
-        const RING_OFFSET_MASK: u32 = 0x7fff;
-        const RING_OFFSET_UNIT: u32 = 512;
-        let rounded_up = build!(s, (Iand (Iadd {self.wave_info} 7) {!7u32}));
-        let stores = is_lane_below(s, rounded_up, VERTEX_COUNT_SHIFT);
-        s.begin_if(stores);
-
-        let ring = launch.ring_dwords(s, ATTRIBUTE_RING)?;
-        let stride = PARAMETER_BYTES * parameters.len() as u32;
-        let descriptor = s.vector_of(4, |s, index| {
-            let word = s.channel(ring, index);
-            match index {
-                1 => build!(s, (Ior word {stride << STRIDE_SHIFT})),
-                _ => word,
-            }
-        });
-        let units = launch.argument(s, ArgKind::AttributeOffset)?;
-        let start = build!(s, (Ishl (Iand units RING_OFFSET_MASK) {RING_OFFSET_UNIT.ilog2()}));
-        let lane = self.lane_in_group(s);
-        let zero = s.constant(32, 0);
-        for (&parameter, index) in parameters.iter().zip(0..) {
-            let data = vector_of(s, parameter);
-            let memory = Memory {
-                base: (PARAMETER_BYTES * index) as i32,
-                access: Access::COHERENT,
-                ..Memory::aligned(PARAMETER_BYTES)
-            };
-            let args = [data, descriptor, zero, start, lane];
-            s.inst(Op::StoreBufferAmd, Type::VOID, &args, Attrs::Memory(memory));
-        }
-        end_if(s);
-        Ok(())
+    ) -> Result<Value, Diagnostic> {
+        let lane = lane_in_group(s, launch, self.config)?;
+        let address = build!(s, (Ishl lane 2));
+        let attrs = Attrs::Memory(Memory::aligned(4));
+        Ok(s.inst(Op::LoadShared, Type::B32, &[address], attrs))
     }
+}
+
+/// Has the first wave ask for room for the group's exports. `counts` makes the number of vertices
+/// and that of primitives.
+pub fn allocate(
+    s: &mut Simplifier,
+    launch: &mut Launch,
+    counts: impl FnOnce(&mut Simplifier, &mut Launch) -> Result<[Value; 2], Diagnostic>,
+) -> Result<(), Diagnostic> {
+    let wave_info = launch.argument(s, ArgKind::WaveInfo)?;
+    let wave_index_mask = ((1u32 << WAVE_INDEX_BITS) - 1) << WAVE_INDEX_SHIFT;
+    let is_first = build!(s, (Ieq (Iand wave_info wave_index_mask) 0));
+    s.begin_if(is_first);
+    let [vertices, primitives] = counts(s, launch)?;
+    let counts = build!(s, (Ior (Ishl primitives 12) vertices));
+    s.inst(
+        Op::SendmsgAmd,
+        Type::VOID,
+        &[counts],
+        Attrs::Index(ALLOCATE),
+    );
+    end_if(s);
+    Ok(())
+}
+
+/// Of a corner of the lane's primitive, the lane in the group that has its vertex. It is for a
+/// group that is not in passthrough mode.
+pub fn primitive_corner(
+    s: &mut Simplifier,
+    launch: &mut Launch,
+    config: Config,
+    corner: u8,
+) -> Result<Value, Diagnostic> {
+    let (register, shift) = match config.info().generation {
+        Generation::Gfx12 => (corner / 3, 9 * (corner % 3)),
+        _ => (corner / 2, 16 * (corner % 2)),
+    };
+    let indices = launch.argument(s, ArgKind::GsVertices(register))?;
+    Ok(build!(s, (Ubfe indices shift {NGG_GROUP_LANES.ilog2()})))
+}
+
+/// The lane's number in a group of the geometry stage.
+pub fn lane_in_group(
+    s: &mut Simplifier,
+    launch: &mut Launch,
+    config: Config,
+) -> Result<Value, Diagnostic> {
+    let wave_info = launch.argument(s, ArgKind::WaveInfo)?;
+    let wave = build!(s, (Ubfe wave_info WAVE_INDEX_SHIFT WAVE_INDEX_BITS));
+    Ok(lane_after_waves(s, config, wave))
+}
+
+/// The lane's number in a group that has so many waves before its own.
+pub fn lane_after_waves(s: &mut Simplifier, config: Config, waves: Value) -> Value {
+    let first = build!(s, (Ishl waves {config.wave_size.ilog2()}));
+    let everyone = s.constant(config.wave_size as u8, u64::MAX);
+    let lane = s.inst(Op::MbcntAmd, Type::B32, &[everyone, first], Attrs::None);
+    s.bound(lane, (NGG_GROUP_LANES - 1).into());
+    lane
+}
+
+/// Exports a vertex and a primitive from each active lane, in the order that the chip needs.
+pub fn export_both(
+    s: &mut Simplifier,
+    launch: &mut Launch,
+    config: Config,
+    primitive: Value,
+    mut exports: Exports,
+) -> Result<(), Diagnostic> {
+    let export_primitive = |s: &mut Simplifier| {
+        let channels = [Some(primitive), None, None, None];
+        export(s, Export::PRIMITIVE, channels, ExportFlags::DONE);
+    };
+    match config.info().generation {
+        Generation::Gfx11 if !exports.parameters.is_empty() => {
+            export_primitive(s);
+            store_parameters(s, launch, config, &exports.parameters)?;
+            exports.awaits_stores = true;
+            exports.export_positions(s);
+        }
+        Generation::Gfx12 if !exports.parameters.is_empty() => {
+            exports.export_positions(s);
+            export_primitive(s);
+            store_parameters(s, launch, config, &exports.parameters)?;
+        }
+        _ => {
+            export_primitive(s);
+            exports.export_all(s);
+        }
+    }
+    Ok(())
+}
+
+/// The ring's descriptor is swizzled, and lacks only the stride.
+fn store_parameters(
+    s: &mut Simplifier,
+    launch: &mut Launch,
+    config: Config,
+    parameters: &[Channels],
+) -> Result<(), Diagnostic> {
+    const RING_OFFSET_MASK: u32 = 0x7fff;
+    const RING_OFFSET_UNIT: u32 = 512;
+    let ring = launch.ring_dwords(s, ATTRIBUTE_RING)?;
+    let stride = PARAMETER_BYTES * parameters.len() as u32;
+    let descriptor = s.vector_of(4, |s, index| {
+        let word = s.channel(ring, index);
+        match index {
+            1 => build!(s, (Ior word {stride << STRIDE_SHIFT})),
+            _ => word,
+        }
+    });
+    let units = launch.argument(s, ArgKind::AttributeOffset)?;
+    let start = build!(s, (Ishl (Iand units RING_OFFSET_MASK) {RING_OFFSET_UNIT.ilog2()}));
+    let lane = lane_in_group(s, launch, config)?;
+    let zero = s.constant(32, 0);
+    for (&parameter, index) in parameters.iter().zip(0..) {
+        let data = vector_of(s, parameter);
+        let memory = Memory {
+            base: (PARAMETER_BYTES * index) as i32,
+            access: Access::COHERENT,
+            ..Memory::aligned(PARAMETER_BYTES)
+        };
+        let args = [data, descriptor, zero, start, lane];
+        s.inst(Op::StoreBufferAmd, Type::VOID, &args, Attrs::Memory(memory));
+    }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::Lowered;
 use crate::lower::legalize::launch::given_vertex_buffers;
+use crate::lower::legalize::tessellation::tessellator;
 use shc_abi::*;
 use shc_nir::{Export, Op};
 
@@ -48,16 +49,7 @@ impl Lowered<'_> {
                 "an evaluation shader needs its `primitive_mode:` and its `spacing:`".into(),
             );
         }
-        let is_anticlockwise = modes.winding == Some(Winding::Anticlockwise);
-        let is_flipped = self.options.state.domain_origin == DomainOrigin::LowerLeft;
-        let winding = match is_anticlockwise != is_flipped {
-            true => Winding::Anticlockwise,
-            false => Winding::Clockwise,
-        };
-        Ok(TessellationModes {
-            winding: Some(winding),
-            ..modes
-        })
+        Ok(tessellator(self.info, self.options.state))
     }
 
     /// A group whose size is not told counts as the largest, so that it keeps its barriers.
