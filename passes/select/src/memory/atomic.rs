@@ -43,7 +43,8 @@ fn performs(op: Hw, atomic: Atomic, space: Space, dwords: u8) -> bool {
     let Some(memory) = info.memory else {
         return false;
     };
-    memory.space == space
+    op != Hw::ds_add_u32_gds
+        && memory.space == space
         && memory.access == Access::Atomic(atomic)
         && memory.bytes == 4 * dwords
         && info.srcs.iter().any(|src| src.place != Place::Unused)
