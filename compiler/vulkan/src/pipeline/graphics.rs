@@ -12,7 +12,7 @@ use crate::pipeline::compile::{Origin, flags, obtain, refuse};
 use crate::pipeline::fixed_state::{Given, always_discards};
 use crate::pipeline::stage;
 use ash::vk;
-use shc::{Binary, Options, Robustness, ShaderStage};
+use shc::{Binary, Options, Robustness};
 use shc_corpus::recipe::Attribute;
 use shc_gpu::{VulkanPipeline, VulkanStage};
 use shc_texture::VertexFormat;
