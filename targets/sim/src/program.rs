@@ -41,15 +41,17 @@ pub enum Action {
     Nothing,
 }
 
+/// What every execution reads comes first, so that it lies in few lines of the host's cache.
+#[repr(C)]
 pub struct Step {
-    pub item: Item,
     pub bytes: u32,
-    pub action: Action,
+    /// It has a wait of its own, or reaches other registers than `registers`.
+    pub is_checked_specially: bool,
     /// Every register that it reads, and then every one that it writes.
     pub registers: SmallVec<[Reg; 12]>,
+    pub action: Action,
     reads: usize,
-    /// It has a wait of its own, or reaches other registers than those.
-    pub is_checked_specially: bool,
+    pub item: Item,
 }
 
 impl Step {

@@ -1,6 +1,6 @@
 //! Loops over a row of lanes, in forms that the host's vector instructions can run.
 
-use crate::registers::{Lanes, low_bits};
+use crate::registers::Lanes;
 
 /// Runs `work` as compiled for AVX2 and FMA, if the host has those. That reaches only as far as
 /// inlining does, so the closure and what it calls are marked `#[inline(always)]`.
@@ -50,16 +50,16 @@ pub fn mask_where(words: &[u32], test: impl Fn(u32) -> bool) -> u64 {
 pub fn blend(row: &mut Lanes, new: &[u32], lanes: u64, merge: impl Fn(u32, u32) -> u32) {
     let halves = row.as_chunks_mut::<32>().0.iter_mut();
     for (half, (row, new)) in halves.zip(new.as_chunks::<32>().0).enumerate() {
-        let mask = lanes >> (32 * half) & low_bits(32);
-        if mask == low_bits(32) {
-            for (old, &new) in row.iter_mut().zip(new) {
-                *old = merge(*old, new);
-            }
-            continue;
-        }
-        for ((old, &new), &bit) in row.iter_mut().zip(new).zip(&LANE_BITS) {
-            let taken = if mask as u32 & bit != 0 { u32::MAX } else { 0 };
-            *old ^= (*old ^ merge(*old, new)) & taken;
+        let mask = (lanes >> (32 * half)) as u32;
+        // With a copy, the host's compiler sees that no store changes what it has yet to read.
+        let new = *new;
+        for lane in 0..32 {
+            let taken = if mask & LANE_BITS[lane] != 0 {
+                u32::MAX
+            } else {
+                0
+            };
+            row[lane] ^= (row[lane] ^ merge(row[lane], new[lane])) & taken;
         }
     }
 }

@@ -122,7 +122,7 @@ impl Direct {
     #[inline(always)]
     pub(super) fn run<'a>(
         &self,
-        inputs: Inputs<'a>,
+        inputs: &mut Inputs<'a>,
         mode: Mode,
         inexact: bool,
         room: &'a mut [Lanes; 3],
@@ -131,7 +131,7 @@ impl Direct {
         match &self.lane_loop {
             Loop::None => u64::MAX,
             Loop::Words(lane_loop) => {
-                lane_loop(&inputs, results);
+                lane_loop(inputs, results);
                 0
             }
             Loop::Floats(quick) => quick.run(inputs, mode, inexact, room, results),

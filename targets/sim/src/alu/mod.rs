@@ -22,7 +22,7 @@ use shc_isa::{Operand, Reg};
 
 use crate::fault::FaultKind;
 use crate::parameters::Coefficients;
-use crate::registers::{Lanes, Registers, lanes_of};
+use crate::registers::{Lanes, Registers, lanes_of, low_bits};
 use crate::rows::{blend, mask_where, vectorised, width_of};
 use direct::Direct;
 pub use dpp::Shuffle;
@@ -145,6 +145,7 @@ struct Extent<'a> {
 static ZEROS: Lanes = [0; 64];
 
 impl Alu {
+    #[inline]
     pub fn shuffle(&self) -> Option<&Shuffle> {
         self.shuffle.as_deref()
     }
@@ -179,13 +180,14 @@ impl Alu {
             coefficients: &workspace.coefficients,
         };
         let inexact = workspace.inexact_transcendentals;
-        let passes = || self.direct.iter().zip(&self.passes);
-        for ((direct, pass), result) in passes().zip(&mut workspace.results) {
+        for (index, direct) in self.direct.iter().enumerate() {
+            let pass = &self.passes[index];
+            let result = &mut workspace.results[index];
             let room = &mut workspace.sources;
-            let inputs = direct.inputs::<WIDTH>(pass, registers, &extent, room);
+            let mut inputs = direct.inputs::<WIDTH>(pass, registers, &extent, room);
             let words = &mut result[0][..WIDTH];
             let undecided = direct.run(
-                inputs,
+                &mut inputs,
                 registers.mode,
                 inexact,
                 &mut workspace.widened,
@@ -202,13 +204,20 @@ impl Alu {
                 );
             }
         }
-        for ((direct, pass), result) in passes().zip(&workspace.results) {
+        for (index, direct) in self.direct.iter().enumerate() {
+            let result = &workspace.results[index];
             match direct.vgpr {
                 Some(number) => {
                     let row = registers.vector_mut(Reg::vgpr(number.into()));
-                    blend(row, &result[0][..WIDTH], extent.written, |_, new| new);
+                    if extent.written == low_bits(WIDTH as u32) {
+                        row[..WIDTH].copy_from_slice(&result[0][..WIDTH]);
+                    } else {
+                        blend(row, &result[0][..WIDTH], extent.written, |_, new| new);
+                    }
                 }
-                None => pass.destination.write(registers, &extent, result)?,
+                None => self.passes[index]
+                    .destination
+                    .write(registers, &extent, result)?,
             }
         }
         Ok(())

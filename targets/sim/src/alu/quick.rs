@@ -179,7 +179,7 @@ impl Quick {
     #[inline(always)]
     pub(super) fn run<'a>(
         &self,
-        mut inputs: Inputs<'a>,
+        inputs: &mut Inputs<'a>,
         mode: Mode,
         inexact: bool,
         room: &'a mut [Lanes; 3],
@@ -198,7 +198,7 @@ impl Quick {
         if !self.is_bare {
             return self.run_with_modifiers(inputs, mode, room, results);
         }
-        match (self.lane_loop)(&inputs, results) {
+        match (self.lane_loop)(inputs, results) {
             true => 0,
             false => nans_in(results),
         }
@@ -207,7 +207,7 @@ impl Quick {
     #[inline(never)]
     fn run_with_modifiers<'a>(
         &self,
-        mut inputs: Inputs<'a>,
+        inputs: &mut Inputs<'a>,
         mode: Mode,
         room: &'a mut [Lanes; 3],
         results: &mut [u32],
@@ -231,7 +231,7 @@ impl Quick {
                         *words = room;
                     }
                 }
-                let is_decided = (self.lane_loop)(&inputs, results);
+                let is_decided = (self.lane_loop)(inputs, results);
                 if scales {
                     scale(results, [1.0, 2.0, 4.0, 0.5][self.omod as usize]);
                 }
@@ -384,14 +384,15 @@ mod tests {
         for (words, source) in words.iter_mut().zip(&sources) {
             words.fill_with(|| operand(random, source.number));
         }
-        let inputs = Inputs {
+        let inputs = &mut Inputs {
             words: words.each_ref(),
             uniform: 0,
             flushed_bits: 0,
             flushed_result_bits: 0,
         };
         let mut results = [0; 64];
-        let decided = !quick.run(inputs, mode, false, &mut [[0; 64]; 3], &mut results);
+        let room = &mut [[0; 64]; 3];
+        let decided = !quick.run(inputs, mode, false, room, &mut results);
         let long_way = function.evaluator(&sources, result, mode, false);
         for lane in crate::lanes_of(decided) {
             let operands = words.map(|words| words[lane]);

@@ -72,7 +72,7 @@ pub fn log2(x: f32) -> f32 {
     } else {
         f32::NAN
     };
-    let is_normal = (x >= f32::MIN_POSITIVE) & (x <= f32::MAX);
+    let is_normal = (f32::MIN_POSITIVE..=f32::MAX).contains(&x);
     if is_normal { of_normal } else { of_other }
 }
 

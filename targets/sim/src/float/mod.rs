@@ -26,6 +26,7 @@ impl Mode {
     pub const KEEPING_DENORMALS: Self = Self(0xf0);
 
     /// f32 has the lower of each pair of fields; f16 and f64 share the upper.
+    #[inline]
     fn field(self, format: Format, first_bit: u32) -> u32 {
         self.0 >> (first_bit + if format == F32 { 0 } else { 2 }) & 3
     }
