@@ -145,7 +145,7 @@ impl<'a> Assembler<'a> {
             _ => Ok(None),
         };
         let ahead = coming(1)?.and(coming(0)?).unwrap_or(last);
-        let is_turned = strip.length / 2 % 2 == 0;
+        let is_turned = (strip.length / 2).is_multiple_of(2);
         Ok(match (is_turned, provoking) {
             (false, _) => [first, behind, second, ahead, third, beside],
             (true, ProvokingVertex::First) => [first, beside, third, ahead, second, behind],
