@@ -176,8 +176,16 @@ impl Compiler {
         for stage in waiting {
             let index = stage.index;
             let has_two_inputs = stage.has_two_inputs;
+            let mut options = options_of(index);
+            // Joining may have chosen a hardware stage that has only one size of wave.
+            if let Progress::Linkable(shader) = &stage.progress
+                && let Some(wave_size) = shader.info.wave_size
+                && wave_size != options.config.wave_size
+            {
+                options.to_mut().config.wave_size = wave_size;
+            }
             let input = StageInput {
-                options: &options_of(index),
+                options: &options,
                 ..stages[index]
             };
             let binary = self.finish_stage(stage, input, run);

@@ -11,11 +11,12 @@
 //! Ensures:  each result can be lowered alone. Both shaders of tessellation have all its modes, and
 //!           the same `patch_record`. No shader stores an output that the next does not read.
 
+mod copies;
 mod merge;
 
 pub use merge::merged_header;
 
-use crate::lower::legalize::geometry::copy_shader;
+use crate::lower::legalize::geometry::{LEGACY_WAVE_SIZE, copy_shader};
 use crate::lower::legalize::merged::{Indexed, Record};
 use crate::lower::legalize::tessellation::levels_of;
 use crate::optimize::inline_calls;
@@ -34,6 +35,12 @@ impl Context {
         use ShaderStage::{Geometry, TessellationControl, TessellationEvaluation};
         self.restart();
         let blaming = |stage: ShaderStage| move |error: Diagnostic| (stage, error);
+        for shader in &mut shaders {
+            inline_calls(shader).map_err(blaming(shader.info.shader_stage))?;
+            if options.optimize {
+                copies::forward_copied_inputs(&mut shader.main);
+            }
+        }
         let mut joined = Vec::new();
         while let Some(mut later) = shaders.pop() {
             let stage = later.info.shader_stage;
@@ -51,9 +58,10 @@ impl Context {
                 }
                 later = merge::merge(first, later).map_err(blaming(stage))?;
                 if stage == Geometry {
-                    let live = &mut self.replay.live;
-                    live.compute(&later.main);
-                    joined.extend(copy_shader(&later, live, options).map_err(blaming(stage))?);
+                    joined.extend(
+                        self.prepare_geometry(&mut later, options)
+                            .map_err(blaming(stage))?,
+                    );
                 }
             } else if stage == TessellationEvaluation
                 && let Some(control) = shaders.last_mut()
@@ -66,10 +74,30 @@ impl Context {
         Ok(joined)
     }
 
+    /// Gives the copy shader, if the legacy stage is needed. That has only wide waves, which a shader
+    /// gets whatever was asked for, unless it could tell.
+    fn prepare_geometry(
+        &mut self,
+        shader: &mut Shader,
+        options: &Options,
+    ) -> Result<Option<Shader>, Diagnostic> {
+        let mut wide = *options;
+        wide.config.wave_size = LEGACY_WAVE_SIZE;
+        self.replay.live.compute(&shader.main);
+        let copy = copy_shader(shader, &self.replay.live, &wide)?;
+        let function = &shader.main;
+        if copy.is_some()
+            && !function
+                .values()
+                .any(|value| sees_its_wave(function[value].op))
+        {
+            shader.info.wave_size = Some(LEGACY_WAVE_SIZE);
+        }
+        Ok(copy)
+    }
+
     /// Leaves a shader only the outputs that the next one reads.
     fn connect(&mut self, writer: &mut Shader, reader: &mut Shader) -> Result<(), Diagnostic> {
-        inline_calls(writer)?;
-        inline_calls(reader)?;
         let mut read = self.slots_read(reader, [Op::LoadPerVertexInput, Op::LoadPatchInput]);
         if writer.info.shader_stage == ShaderStage::TessellationControl {
             let modes = share_modes(writer.info.tessellation, reader.info.tessellation)
@@ -108,6 +136,23 @@ impl Context {
         let reads = reads.filter_map(|value| Indexed::of(function, value));
         reads.flat_map(Indexed::slots).collect()
     }
+}
+
+fn sees_its_wave(op: Op) -> bool {
+    use Op::*;
+    let is_mask = matches!(
+        op,
+        LoadSubgroupEqMask
+            | LoadSubgroupGeMask
+            | LoadSubgroupGtMask
+            | LoadSubgroupLeMask
+            | LoadSubgroupLtMask
+    );
+    let is_of_lanes = matches!(
+        op,
+        LoadSubgroupInvocation | LoadSubgroupSize | InverseBallot | MbcntAmd
+    );
+    is_mask || is_of_lanes || op.is(Properties::CONVERGENT) && op != Barrier
 }
 
 /// GLSL declares most modes in the evaluation shader, and HLSL in the control shader.

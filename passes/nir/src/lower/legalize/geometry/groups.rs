@@ -16,7 +16,7 @@ const MOST_EMITTED_DWORDS: u32 = 4095;
 /// The most input vertices of a group, and its most invocations in an NGG group.
 const MOST_INPUTS: u32 = 128;
 /// The legacy stage has only waves of this size, and a group has invocations for one.
-const LEGACY_WAVE_SIZE: u32 = 64;
+pub const LEGACY_WAVE_SIZE: u32 = 64;
 
 pub struct Groups {
     pub interface: GeometryInterface,
@@ -119,7 +119,7 @@ impl Groups {
         if is_legacy {
             if config.wave_size != LEGACY_WAVE_SIZE {
                 return Err(format!(
-                    "after tessellation, {} runs {invocations} invocations that each emit {vertices} vertices only in waves of {LEGACY_WAVE_SIZE}",
+                    "after tessellation, {} runs {invocations} invocations that each emit {vertices} vertices only in waves of {LEGACY_WAVE_SIZE}, and these shaders depend on a smaller subgroup",
                     config.target.name()
                 ));
             }

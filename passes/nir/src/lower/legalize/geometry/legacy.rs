@@ -13,7 +13,7 @@
 //! on. The geometry shader's descriptor interleaves the dwords of 16 lanes, so that their stores
 //! lie side by side. The copy shader's is plain, and so it must allow for that itself.
 
-use super::Survey;
+use super::{LEGACY_WAVE_SIZE, Survey};
 use crate::Options;
 use crate::analysis::Liveness;
 use crate::lower::legalize::Launch;
@@ -30,7 +30,6 @@ use std::ops::Range;
 const RING_FOR_COPYING: Range<u32> = 12..16;
 const RING_FOR_EMITTING: Range<u32> = 16..20;
 const INTERLEAVED_LANES: u32 = 16;
-const WAVE_SIZE: u64 = 64;
 /// Each dword is written once and read once, perhaps by another compute unit.
 const STREAMING: Access = Access::COHERENT.union(Access::NON_TEMPORAL);
 
@@ -81,7 +80,7 @@ impl Legacy {
             let word = s.channel(words, index);
             match index {
                 1 => build!(s, (Ior word {self.lane_bytes << STRIDE_SHIFT})),
-                2 => s.constant(32, WAVE_SIZE),
+                2 => s.constant(32, LEGACY_WAVE_SIZE.into()),
                 _ => word,
             }
         });

@@ -9,6 +9,7 @@ mod groups;
 mod legacy;
 mod ngg;
 
+pub use groups::LEGACY_WAVE_SIZE;
 pub use legacy::{Copying, copy_shader};
 
 use super::Launch;
