@@ -14,7 +14,12 @@ use shc_isa::{Config, Target};
 use std::path::PathBuf;
 
 /// RADV's code cannot take a null structure, and `peer dump` takes no script that draws.
-const NOT_FOR_ACO: [&str; 3] = ["glsl-absent", "glsl-drawing", "glsl-helpers"];
+const NOT_FOR_ACO: [&str; 4] = [
+    "glsl-absent",
+    "glsl-drawing",
+    "glsl-helpers",
+    "glsl-primitives",
+];
 
 fn all_scripts() -> Vec<PathBuf> {
     sample([scripts("rays", false), scripts("rays", true)].concat(), 1)
@@ -92,9 +97,14 @@ fn a_chip_without_the_instruction_refuses_by_name() {
 #[ignore = "needs glslangValidator"]
 fn from_source() {
     let settings = settings();
-    assert_all_pass(&sample(scripts("rays", true), 1), |index| {
-        let some = some_of(&settings, index, 4);
-        [some, variants()].concat()
+    let paths = sample(scripts("rays", true), 1);
+    assert_all_pass(&paths, |index| {
+        let mut some = some_of(&settings, index, 4);
+        // The interpreter runs no tessellation or geometry shader.
+        if name_of(&paths[index]) != "glsl-primitives" {
+            some.extend(variants());
+        }
+        some
     });
 }
 
