@@ -2,7 +2,7 @@
 
 use crate::io::{self, Failure, Outcome};
 use shc::{Binary, Config};
-use shc_corpus::capture::{Capture, History};
+use shc_corpus::capture::{Capture, History, bytes_of};
 use shc_corpus::{Id, Recipe};
 use shc_fossilize::Archives;
 use std::io::Read;
@@ -122,8 +122,7 @@ impl Stored {
         let mut stages = (made.filter(|made| made.config == config)).flat_map(|made| &made.stages);
         let (captured, _) = (stages.find(|(code, _)| code.stage == binary.stage().name()))
             .ok_or_else(|| format!("the capture has no code of it for {config}"))?;
-        let bytes = Vec::from_iter(binary.words.iter().flat_map(|word| word.to_le_bytes()));
-        if Id::of(&bytes) == captured.code {
+        if Id::of(&bytes_of(&binary.words)) == captured.code {
             return Ok(());
         }
         let path = from.capture.path_of_code(captured.code);

@@ -240,7 +240,7 @@ fn a_pipeline_that_fails_is_named_and_the_rest_go_on() {
         "the shader module 0000000000000099 is in none of the archives",
         "more than 32 libraries",
         "Y'CbCr",
-        "in the compute shader (scale): word ",
+        "in the compute shader of `scale`: word ",
         "version 7 of Fossilize's format",
     ];
     let mut lines = run.stderr.lines();
@@ -384,4 +384,22 @@ fn what_cannot_be_read_or_asked_for_is_refused_by_name() {
             "{run:?}"
         );
     }
+}
+
+#[test]
+fn compare_pairs_pipelines_by_their_hashes_in_whatever_archive() {
+    let folder = Folder::new();
+    let figures = |archives: [&str; 2]| {
+        let pipelines = archives
+            .into_iter()
+            .zip(["00000000000000a1", "00000000000000a2"]);
+        String::from_iter(pipelines.map(|(archive, hash)| {
+            let path = format!("{archive}/{hash}");
+            format!("{}\n", json!({"path": path, "pipeline": hash, "vgprs": 7}))
+        }))
+    };
+    folder.write("before", figures(["game.1.foz", "game.2.foz"]));
+    folder.write("after", figures(["game.1.foz", "game.1.foz"]));
+    let report = folder.shc("compare before after").stdout;
+    assert!(report.starts_with("2 compared"), "{report}");
 }

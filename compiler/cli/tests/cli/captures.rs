@@ -194,6 +194,14 @@ fn compare_takes_captures_and_their_figures() {
         report
     );
 
+    // A second run into one folder doubles its sums, and the report says so.
+    let warning = "Called another number of times";
+    assert!(!report.contains(warning), "{report}");
+    folder.write_run("after/runs/2.jsonl", &frame("gfx1100", 400));
+    assert!(folder.shc("compare before after").stdout.contains(warning));
+    let one_run = folder.shc("compare before after/runs/2.jsonl");
+    assert_eq!(one_run.stdout, report);
+
     // The graphics pipeline requires wave64, so this has both sizes.
     folder.write("static.jsonl", folder.shc("before --json --wave 32").stdout);
     let report = folder.shc("compare before static.jsonl").stdout;
@@ -251,4 +259,36 @@ fn a_later_version_and_a_later_stage_are_refused_by_name() {
     }
     let run = folder.shc("profile new/modules");
     assert!(run.status == 1 && run.stderr.contains("not a capture"));
+}
+
+#[test]
+fn a_module_is_neither_overwritten_nor_compiled_when_damaged() {
+    let folder = Folder::new();
+    folder.copy_capture("new", &[GRAPHICS, MISFIT]);
+    let recipe = folder.read(&format!("new/pipelines/{COMPUTE}.json"));
+    let recipe: Value = serde_json::from_slice(&recipe).unwrap();
+    let hash = recipe["stages"][0]["module"].as_str().unwrap();
+    let module = &format!("new/modules/{hash}.spv");
+    for output in [module, "new/capture.json"] {
+        let run = folder.shc(&format!("new -o {output}"));
+        assert!(run.status == 2 && run.stderr.contains("would replace"));
+    }
+
+    // The generator's number changes no code.
+    let mut bytes = folder.read(module);
+    bytes[8] ^= 1;
+    folder.write(module, bytes);
+    let run = folder.shc("new");
+    assert!(run.status == 1 && run.stderr.contains("is damaged"));
+}
+
+#[test]
+fn another_program_s_capture_json_leaves_a_folder_plain() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path("other/pipelines")).unwrap();
+    folder.write("other/capture.json", r#"{"frames": 3}"#);
+    let shader = std::fs::read("../../corpora/compute.nir").unwrap();
+    folder.write("other/pipelines/compute.nir", shader);
+    let run = folder.shc("other --json");
+    assert_eq!((run.status, run.objects().len()), (0, 1));
 }

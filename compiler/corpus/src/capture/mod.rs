@@ -54,3 +54,8 @@ fn check_marker(folder: &Path) -> Result<(), String> {
     }
     Ok(())
 }
+
+/// Code as a driver uploads it, and as a capture stores it.
+pub fn bytes_of(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}

@@ -55,7 +55,11 @@ impl Capture {
     pub fn is_at(folder: &Path) -> bool {
         let marker = folder.join(MARKER);
         let names_format = || json(&marker).is_ok_and(|it: Marker| it.format == FORMAT);
-        marker.is_file() && (folder.join(PIPELINES).is_dir() || names_format())
+        let has_pipelines = || {
+            let files = files_in(&folder.join(PIPELINES), "json").unwrap_or_default();
+            files.iter().any(|path| Self::pipeline_in(path).is_some())
+        };
+        marker.is_file() && (names_format() || has_pipelines())
     }
 
     /// The folder of the capture whose marker this file is.
@@ -74,6 +78,11 @@ impl Capture {
             false => inner.join(".."),
         };
         Some(folder).filter(|folder| Self::is_at(folder))
+    }
+
+    /// Whether some capture has this file as its marker or in one of its parts.
+    pub fn has_file(path: &Path) -> bool {
+        Self::marked_by(path).is_some() || Self::around(path).is_some()
     }
 
     /// The id of the pipeline that a file of a capture holds, if it holds one.
@@ -113,7 +122,12 @@ impl Capture {
         let stored: Recipe<Id> = json(&self.path_of(pipeline)).map_err(|it| it.to_string())?;
         stored.with_modules(|id| {
             let path = self.folder.join(MODULES).join(format!("{id}.spv"));
-            bytes(&path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+            let shown = path.display();
+            match bytes(&path) {
+                Ok(module) if Id::of(&module) == *id => Ok(module),
+                Ok(_) => Err(format!("{shown} is damaged: its hash is not its name")),
+                Err(cause) => Err(format!("cannot read {shown}: {cause}")),
+            }
         })
     }
 

@@ -1,6 +1,8 @@
 //! Writes a capture.
 
-use super::{CODE, Event, FORMAT, MARKER, MODULES, Marker, PIPELINES, RUNS, StageCode, VERSION};
+use super::{
+    CODE, Event, FORMAT, MARKER, MODULES, Marker, PIPELINES, RUNS, StageCode, VERSION, bytes_of,
+};
 use crate::{Id, Recipe};
 use shc::{Binary, Config};
 use std::collections::HashSet;
@@ -14,7 +16,7 @@ use std::time::SystemTime;
 pub struct Recorder {
     folder: PathBuf,
     config: Config,
-    /// Its file is made for its first event, since many devices are only asked what they offer.
+    /// Its file is made on first use, since many devices are only asked what they offer.
     run: Mutex<Option<File>>,
     /// The pipelines whose creation is in the run.
     created: Mutex<HashSet<Id>>,
@@ -78,6 +80,8 @@ impl Recorder {
 
     /// Stores a pipeline and its modules, unless the capture has them.
     pub fn pipeline(&self, recipe: &Recipe<&[u8]>) -> io::Result<Id> {
+        // If the compiler fails on the first pipeline, the run still tells for which chip.
+        self.with_run(|_| Ok(()))?;
         let mut stored = recipe.with_modules(|module| self.store(MODULES, "spv", module))?;
         stored.stages.sort_by_key(|stage| stage.kind);
         for set in &mut stored.layout.sets {
@@ -95,11 +99,10 @@ impl Recorder {
             return Ok(());
         }
         let stage = |binary: &Binary| {
-            let bytes = Vec::from_iter(binary.words.iter().flat_map(|word| word.to_le_bytes()));
             Ok(StageCode {
                 stage: binary.stage().name().into(),
                 wave_size: binary.config.wave_size,
-                code: self.store(CODE, "bin", &bytes)?,
+                code: self.store(CODE, "bin", &bytes_of(&binary.words))?,
                 statistics: serde_json::from_value(serde_json::to_value(binary.statistics)?)?,
             })
         };
@@ -109,12 +112,16 @@ impl Recorder {
 
     /// Appends an event to the run.
     pub fn note(&self, event: &Event) -> io::Result<()> {
+        self.with_run(|file| write_line(file, event))
+    }
+
+    fn with_run(&self, work: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
         let mut run = self.run.lock().unwrap();
         let file = match &mut *run {
             Some(file) => file,
             None => run.insert(self.start_run()?),
         };
-        write_line(file, event)
+        work(file)
     }
 
     /// The names of runs sort by their age.

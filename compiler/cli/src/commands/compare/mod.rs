@@ -174,6 +174,16 @@ fn left_out([before, after]: &[Results; 2], top: usize) -> String {
         .collect()
 }
 
+/// The pipelines whose executed figures are sums over different work.
+fn called_unequally([before, after]: &[Results; 2], top: usize) -> String {
+    let entries = before.iter().filter_map(|(subject, old)| {
+        let (old, new) = old.calls.zip(after.get(subject)?.calls)?;
+        (old != new).then(|| format!("{old:9} -> {new:<9} {subject}"))
+    });
+    let title = "Called another number of times, so that the cycles are of other work";
+    list(paint(BAD, title), entries.collect(), top)
+}
+
 pub fn run(args: Args) -> Outcome {
     if args.before == *"-" && args.after == *"-" {
         return Err(Failure::Usage(
@@ -241,5 +251,5 @@ pub fn run(args: Args) -> Outcome {
             report += &list(title, changes.iter().map(entry).collect(), args.top);
         }
     }
-    io::print(report + &left_out(&runs, args.top))
+    io::print(report + &called_unequally(&runs, args.top) + &left_out(&runs, args.top))
 }

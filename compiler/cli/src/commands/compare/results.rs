@@ -4,6 +4,7 @@ use crate::commands::profile;
 use crate::io::{self, Failure, Outcome};
 use crate::stored::printable;
 use serde_json::{Deserializer, Value};
+use shc_corpus::capture::Capture;
 use shc_support::Diagnostic;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -56,6 +57,8 @@ pub struct Figures {
     pub name: Option<String>,
     /// False for a script that failed or was skipped, whose figures say nothing.
     pub passed: bool,
+    /// The draws or dispatches over which a pipeline's executed figures are summed.
+    pub calls: Option<u64>,
     pub metrics: [Option<u64>; METRICS.len()],
 }
 
@@ -64,7 +67,7 @@ pub type Results = BTreeMap<Subject, Figures>;
 pub fn read(path: &Path) -> Outcome<Results> {
     /// The figures of a game's archive are larger than any shader.
     const LIMIT: u64 = 2 << 30;
-    if path.is_dir() {
+    if path.is_dir() || Capture::has_file(path) {
         let objects = profile::objects(path)?;
         let results = objects.iter().map(result).collect::<Result<Results, _>>();
         return match results.map_err(|cause| Failure::of_file(path, cause))? {
@@ -132,8 +135,10 @@ fn result(object: &Value) -> Result<(Subject, Figures), String> {
             "this object has no figure to compare, such as `instructions` or `cycles`".into(),
         );
     }
+    // Which of a game's archives holds a pipeline is chance, so its hash alone names it.
+    let in_archive = object["pipeline"].as_str().filter(|it| path.ends_with(it));
     let subject = Subject {
-        path: path.trim_start_matches("./").into(),
+        path: in_archive.unwrap_or(path.trim_start_matches("./")).into(),
         shader: object["passed"]
             .is_null()
             .then(|| object["shader"].as_u64().unwrap_or(1)),
@@ -146,6 +151,7 @@ fn result(object: &Value) -> Result<(Subject, Figures), String> {
         Figures {
             name: object["name"].as_str().map(|name| printable(name.into())),
             passed: object["passed"] != false,
+            calls: object["calls"].as_u64(),
             metrics,
         },
     ))

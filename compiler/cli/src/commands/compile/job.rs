@@ -9,6 +9,7 @@ use crate::stored::{Loaded, Stored};
 use shc::{
     Binary, Compiler, Config, Diagnostic, Input, Options, RegisterWrite, ShaderStage, StageInput,
 };
+use shc_corpus::capture::bytes_of;
 use shc_corpus::recipe::Open;
 use shc_hsa::CodeObject;
 use std::collections::BTreeMap;
@@ -220,7 +221,7 @@ impl<'a> Job<'a> {
             }
         }
 
-        let of_name = loaded.name.as_ref().map(|name| format!(" ({name})"));
+        let of_name = loaded.name.as_ref().map(|name| format!(" of `{name}`"));
         let sources = Vec::from_iter(recipe.stages.iter().map(|stage| {
             let within = format!(
                 "the {} shader{}",
@@ -419,7 +420,6 @@ impl<'a> Job<'a> {
         } else if args.stats {
             *printed += &statistics::text(&shader.title(), shader.number, binary);
         }
-        let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
         let object = || binary.code_object(&args.kernel_name);
         let text = || match shader.options.hsa {
             true => {
@@ -431,8 +431,8 @@ impl<'a> Job<'a> {
             None => {}
             Some(Emit::Asm) if args.output.is_none() => *printed += &text().map_err(refuse)?,
             Some(Emit::Asm) => outputs.push(text().map_err(refuse)?.into()),
-            Some(Emit::Code) => outputs.push(bytes(binary.code())),
-            Some(Emit::Bin) => outputs.push(bytes(&binary.words)),
+            Some(Emit::Code) => outputs.push(bytes_of(binary.code())),
+            Some(Emit::Bin) => outputs.push(bytes_of(&binary.words)),
             Some(Emit::Hsaco) => outputs.push(object().map_err(refuse)?),
         }
         self.clock = Instant::now();

@@ -12,6 +12,7 @@ use crate::io::{self, Failure, Outcome};
 use crate::target::TargetArgs;
 use job::Job;
 use shc::{Compiler, Input, Options};
+use shc_corpus::capture::Capture;
 use std::path::PathBuf;
 use std::time::Duration;
 use tally::Tally;
@@ -244,6 +245,10 @@ pub fn run(args: Args) -> Outcome {
         args.spirv.require_apart(&args.tuning, output)?;
         for input in units.iter().flat_map(Unit::paths) {
             io::require_apart(&input, output)?;
+        }
+        if output.exists() && Capture::has_file(output) {
+            let cause = "the output would replace a file of a capture";
+            return Err(Failure::Usage(cause.into()));
         }
     }
     let mut outputs = Vec::new();
