@@ -37,7 +37,7 @@ const COMPUTE_GROUPS: [&str; 23] = [
     "robustness",
 ];
 
-const GRAPHICS_GROUPS: [&str; 8] = [
+const GRAPHICS_GROUPS: [&str; 20] = [
     "glsl",
     "ubo",
     "descriptor_indexing",
@@ -46,6 +46,18 @@ const GRAPHICS_GROUPS: [&str; 8] = [
     "texture",
     "draw",
     "clipping",
+    "renderpass",
+    "renderpass2",
+    "dynamic_rendering",
+    "dynamic_state.monolithic",
+    "query_pool",
+    "multiview",
+    "rasterization",
+    "fragment_operations",
+    "conditional_rendering",
+    "wsi.headless",
+    "wsi.xcb",
+    "wsi.xlib",
 ];
 
 /// A case with one of these words in its name needs a graphics stage, or an extension of NVIDIA's.
