@@ -809,6 +809,13 @@ typedef struct ShcPipeline {
 // Anything else that the hardware writes for a graphics stage. A driver has nothing to do for it.
 #define SHC_ARG_FROM_HARDWARE 21
 
+// In a task shader, the address of the table of rings. Entries 7 and 8 are the rings of grids
+// and of payloads.
+#define SHC_ARG_TASK_RINGS 22
+
+// The entry in those rings of a draw's first task, or of the task that launched a mesh shader.
+#define SHC_ARG_TASK_RING_ENTRY 23
+
 // A uniform or a storage buffer.
 #define SHC_DESCRIPTOR_BUFFER 0
 

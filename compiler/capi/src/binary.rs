@@ -57,6 +57,11 @@ pub const SHC_ARG_DRAW_ID: ShcArgKind = 19;
 pub const SHC_ARG_VIEW_INDEX: ShcArgKind = 20;
 /// Anything else that the hardware writes for a graphics stage. A driver has nothing to do for it.
 pub const SHC_ARG_FROM_HARDWARE: ShcArgKind = 21;
+/// In a task shader, the address of the table of rings. Entries 7 and 8 are the rings of grids
+/// and of payloads.
+pub const SHC_ARG_TASK_RINGS: ShcArgKind = 22;
+/// The entry in those rings of a draw's first task, or of the task that launched a mesh shader.
+pub const SHC_ARG_TASK_RING_ENTRY: ShcArgKind = 23;
 
 /// Registers that hold something when a wave starts.
 #[repr(C)]
@@ -188,6 +193,8 @@ fn describe(arg: &Arg) -> ShcArg {
         ArgKind::StartInstance => (SHC_ARG_START_INSTANCE, 0),
         ArgKind::DrawId => (SHC_ARG_DRAW_ID, 0),
         ArgKind::ViewIndex => (SHC_ARG_VIEW_INDEX, 0),
+        ArgKind::TaskRings => (SHC_ARG_TASK_RINGS, 0),
+        ArgKind::TaskRingEntry => (SHC_ARG_TASK_RING_ENTRY, 0),
         kind if !kind.is_user() => (SHC_ARG_FROM_HARDWARE, 0),
         _ => (SHC_ARG_UNKNOWN, 0),
     };

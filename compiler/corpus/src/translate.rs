@@ -18,6 +18,8 @@ impl StageKind {
         match self {
             Self::Compute => Ok(ShaderStage::Compute),
             Self::Vertex => Ok(ShaderStage::Vertex),
+            Self::Task => Ok(ShaderStage::Task),
+            Self::Mesh => Ok(ShaderStage::Mesh),
             Self::Fragment => Ok(ShaderStage::Fragment),
             other => Err(format!("{other} shaders are not supported")),
         }
@@ -52,6 +54,10 @@ impl<Module> Recipe<Module> {
         convention.robustness = robustness.max(convention.robustness);
         if let Some(graphics) = &self.graphics {
             shared.state = state(graphics, convention.robustness)?;
+            if kinds.contains(&ShaderStage::Mesh) {
+                // It has no topology, and says itself what its primitives are.
+                (shared.state.topology, shared.state.primitive) = (None, None);
+            }
         }
 
         let mut all = vec![shared; kinds.len()];

@@ -126,6 +126,9 @@ impl Binary {
             ShaderStage::Compute => self
                 .shader_registers()
                 .writes(self.config.target, &self.args),
+            ShaderStage::Task => {
+                (self.shader_registers()).writes_of_task(self.config.target, &self.args)
+            }
             _ => self.graphics_shader().writes(),
         }
     }

@@ -92,9 +92,15 @@ impl Pipeline {
     /// Every register that a draw must write for the shaders. The fixed-function state is the
     /// driver's own.
     pub fn registers(&self) -> Vec<RegisterWrite> {
-        let mut shaders: Vec<_> = self.stages.iter().map(Binary::graphics_shader).collect();
+        // A task shader has the registers of a dispatch.
+        let is_task = |binary: &&Binary| binary.stage() == ShaderStage::Task;
+        let (tasks, others): (Vec<_>, Vec<_>) = self.stages.iter().partition(is_task);
+        let mut shaders: Vec<_> = others.into_iter().map(Binary::graphics_shader).collect();
         let fragment = shaders.pop_if(|last| last.interface.fragment().is_some());
-        shc_abi::pipeline_writes(&shaders, fragment.as_ref())
+        let of_tasks = tasks.into_iter().flat_map(Binary::registers);
+        of_tasks
+            .chain(shc_abi::pipeline_writes(&shaders, fragment.as_ref()))
+            .collect()
     }
 }
 

@@ -64,6 +64,7 @@ pub use shc_abi::{ControlInterface, GeometryInterface, GeometryModes, InputPrimi
 pub use shc_abi::{Domain, DomainOrigin, Spacing, TessellationModes, Winding};
 pub use shc_abi::{ExportFormat, FragmentEffects, FragmentInput, FragmentInterface, Interpolation};
 pub use shc_abi::{Interface, Varying, VertexBuiltIns, VertexInterface, VertexLaunch};
+pub use shc_abi::{MeshInterface, MeshModes};
 pub use shc_abi::{PixelInput, ShaderStage, UnmatchedInputs, VertexAttribute};
 pub use shc_abi::{RegisterWrite, Relocation, Supplied, Symbol};
 pub use shc_isa::{Config, Target, WorkgroupMode};

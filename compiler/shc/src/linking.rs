@@ -147,8 +147,14 @@ impl Compiler {
         // The last stage before the rasteriser sends each view to its layer, whichever asks for views.
         let mut shaders = waiting.iter_mut().filter_map(Waiting::linkable);
         let uses_views = shaders.any(|shader| shc_nir_passes::reads_view_index(shader));
+        let mut shaders = waiting.iter_mut().filter_map(Waiting::linkable);
+        let mesh = shaders.find(|shader| shader.info.shader_stage == ShaderStage::Mesh);
+        let mesh_output = mesh.map(|shader| shader.info.mesh.output);
         let options_of = |index: usize| {
             let mut options = Cow::Borrowed(stages[index].options);
+            if mesh_output.is_some() && options.state.primitive.is_none() {
+                options.to_mut().state.primitive = mesh_output;
+            }
             if uses_views && options.state.multiview.is_none() {
                 options.to_mut().state.multiview = Some(true);
             }

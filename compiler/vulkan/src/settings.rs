@@ -42,6 +42,10 @@ impl Settings {
         self.config.info().has_rdna2_rasteriser()
     }
 
+    pub fn has_mesh_shaders(&self) -> bool {
+        self.config.info().has_rdna2_rasteriser()
+    }
+
     pub fn from_environment() -> Result<Self, String> {
         let target = read("SHC_TARGET", Target::default(), str::parse)?;
         let config = read(

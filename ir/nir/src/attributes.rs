@@ -235,7 +235,8 @@ impl Op {
             | Op::LoadBarycentricSample
             | Op::LoadBarycentricAtSample
             | Op::LoadBarycentricAtOffset => AttrKind::Barycentric,
-            Op::ExportAmd | Op::ExportDualSrcBlendAmd => AttrKind::Export,
+            Op::ExportAmd | Op::ExportRowAmd | Op::ExportDualSrcBlendAmd => AttrKind::Export,
+            Op::LoadTaskPayload | Op::StoreTaskPayload => AttrKind::Memory,
             Op::SendmsgAmd | Op::IsSubgroupInvocationLtAmd | Op::StrictWqmCoordAmd => {
                 AttrKind::Index
             }

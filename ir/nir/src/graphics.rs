@@ -33,6 +33,10 @@ pub enum Location {
     OuterLevels,
     /// The two inner ones.
     InnerLevels,
+    /// The one to three vertices of a mesh shader's primitive.
+    PrimitiveIndices,
+    /// In x, anything but 0 if that primitive is not to be drawn.
+    CullPrimitive,
     /// A fragment's colour for this attachment.
     Color(u8),
     /// The second colour for attachment 0, which dual-source blending takes.
@@ -91,6 +95,8 @@ impl Location {
             }
             Self::Position | Self::SecondColor | Self::Varying(Varying::Unknown) => 4,
             Self::OuterLevels => 4,
+            Self::PrimitiveIndices => 3,
+            Self::CullPrimitive => 1,
             Self::Varying(Varying::PointCoord) | Self::InnerLevels => 2,
             Self::Varying(_) | Self::PointSize | Self::Depth | Self::Stencil | Self::SampleMask => {
                 1
@@ -336,6 +342,7 @@ impl Op {
                 | LoadPatchOutput
                 | StorePerVertexOutput
                 | StorePatchOutput
+                | StorePerPrimitiveOutput
         )
     }
 }

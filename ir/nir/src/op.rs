@@ -678,12 +678,29 @@ ops! {
     /// The last.
     EndShader "end_shader" () -> VOID, INTRINSIC, EFFECT, OF_CONTROL, OF_GEOMETRY;
 
+    /// `(data, primitive, offset)`, as `store_per_vertex_output`.
+    StorePerPrimitiveOutput "store_per_primitive_output" (SCALAR, WORD, WORD) -> VOID, INTRINSIC, EFFECT, OF_MESHES;
+    /// `(vertices, primitives)`: how many the workgroup puts out. The first invocation's count, and
+    /// without this op there are none.
+    SetVertexAndPrimitiveCount "set_vertex_and_primitive_count" (WORD, WORD) -> VOID, INTRINSIC, EFFECT, OF_MESHES;
+    /// `(offset)`, in what the task has stored. Like the next it has `Attrs::Memory`. No shader
+    /// both writes and reads a payload, so neither op is ordered with other accesses.
+    LoadTaskPayload "load_task_payload" (WORD) -> A, INTRINSIC, OF_MESHES;
+    /// `(data, offset)`
+    StoreTaskPayload "store_task_payload" (A, WORD) -> VOID, INTRINSIC, EFFECT, OF_TASKS;
+    /// `(grid)`: starts the mesh workgroups that the first invocation asks for. Every invocation
+    /// runs it once, at the top level of the entry point and after all its stores to the payload.
+    LaunchMeshWorkgroups "launch_mesh_workgroups" (WORD3) -> VOID, INTRINSIC, EFFECT, CONVERGENT, OF_TASKS;
+
     /// `(low, high)`: two channels of a colour as 16-bit fractions, clamped and rounded as the
     /// hardware does it.
     PackUnormColorAmd "pack_unorm_color_amd" (floats(32, 1), floats(32, 1)) -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
     PackSnormColorAmd "pack_snorm_color_amd" (floats(32, 1), floats(32, 1)) -> WORD, INTRINSIC, DIVERGENT, OF_FRAGMENTS;
     /// With `Attrs::Export`.
     ExportAmd "export_amd" (WORD4) -> VOID, INTRINSIC, EFFECT, GRAPHICS;
+    /// `(data, row)`: a mesh shader's export from gfx1100 on. Lane n of row r has the vertex or
+    /// the primitive with the number r times the wave's size, plus n.
+    ExportRowAmd "export_row_amd" (WORD4, WORD) -> VOID, INTRINSIC, EFFECT, OF_MESHES;
     /// A pixel's two colours from gfx1100 on, where neighbouring lanes must first exchange them.
     ExportDualSrcBlendAmd "export_dual_src_blend_amd" (WORD4, WORD4) -> VOID, INTRINSIC, EFFECT, CONVERGENT, OF_FRAGMENTS;
     /// `(m0)`, with the message in `Attrs::Index`.

@@ -141,6 +141,11 @@ pub struct Info {
     /// The `group_` lines of a driver's NIR.
     #[doc(hidden)]
     pub group: GroupSizes,
+    /// What each workgroup of a mesh shader makes.
+    pub mesh: shc_abi::MeshModes,
+    /// The inputs of a fragment shader that a mesh shader gives for a whole primitive. Of a mesh
+    /// shader that a driver has lowered, those outputs.
+    pub per_primitive: VaryingSet,
     /// The `interface:` line, which lowering adds to a graphics shader.
     pub interface: Interface,
     /// The byte offset in the input at which the shader starts.
@@ -156,6 +161,7 @@ impl Info {
         // Until lowering has decided, a merged stage has as many lanes as it can.
         let lanes = shc_abi::NGG_GROUP_LANES;
         self.interface.stage().unwrap_or(match self.shader_stage {
+            ShaderStage::Mesh if self.is_from_driver || self.args.is_some() => Stage::Ngg { lanes },
             stage if stage.has_workgroups() => Stage::compute(self.workgroup_size),
             ShaderStage::TessellationControl => Stage::Hull { lanes },
             _ if self.merged_with.is_some() => Stage::Geometry { lanes },

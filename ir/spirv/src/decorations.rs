@@ -39,6 +39,7 @@ bitflags::bitflags! {
         const PER_VERTEX = 1 << 4;
         const INVARIANT = 1 << 5;
         const PATCH = 1 << 6;
+ const PER_PRIMITIVE = 1 << 7;
     }
 }
 
@@ -117,6 +118,7 @@ impl Decorated {
             Decoration::Sample => qualifier(Qualifiers::SAMPLE),
             Decoration::PerVertexKHR => qualifier(Qualifiers::PER_VERTEX),
             Decoration::Patch => qualifier(Qualifiers::PATCH),
+            Decoration::PerPrimitiveEXT => qualifier(Qualifiers::PER_PRIMITIVE),
             Decoration::Invariant => qualifier(Qualifiers::INVARIANT),
             Decoration::Location => number(Number::Location),
             Decoration::Component => number(Number::Component),

@@ -178,10 +178,7 @@ impl Translator {
         let declarations = self.at;
         self.choose_entry_point(words, options)?;
         let stage = self.info.shader_stage;
-        if matches!(stage, ShaderStage::Task | ShaderStage::Mesh) {
-            self.at = self.entry.at;
-            refuse!("{stage} shaders are not supported");
-        }
+
         if !stage.has_workgroups() {
             self.info.workgroup_size = [1; 3];
         }
@@ -346,6 +343,7 @@ impl Translator {
             fits,
             "a workgroup must have 1 to {MAX_INVOCATIONS} invocations, not {x} x {y} x {z}"
         );
+        self.check_mesh_modes()?;
         self.check_whole_quads()?;
         self.nir.set_workgroup_size([x, y, z]);
         for given in options

@@ -205,7 +205,7 @@ impl Translator {
         let user = std::mem::replace(&mut self.at, global.at);
         self.types.check_supported(global.ty)?;
         let decorated = self.decorated(global.id);
-        let is_compute = self.info.shader_stage == ShaderStage::Compute;
+        let stage = self.info.shader_stage;
         let pointer = match global.class {
             StorageClass::Uniform | StorageClass::StorageBuffer => {
                 self.place_buffer(global, decorated.marks)?
@@ -218,7 +218,15 @@ impl Translator {
                 self.info.push_size = self.types.laid_out_size(global.ty).min(MAX_PUSH_BYTES);
                 Pointer::new(Space::Push, global.ty, decorated.marks, true)
             }
-            StorageClass::Workgroup if is_compute => self.place_shared(global, decorated.marks)?,
+            StorageClass::Workgroup if stage.has_workgroups() => {
+                self.place_shared(global, decorated.marks)?
+            }
+            StorageClass::TaskPayloadWorkgroupEXT
+                if matches!(stage, ShaderStage::Task | ShaderStage::Mesh) =>
+            {
+                self.place_shared_blocks()?;
+                self.place_payload(global.ty, decorated.marks)?
+            }
             StorageClass::Input | StorageClass::Output
                 if self.info.shader_stage != ShaderStage::Compute =>
             {
@@ -319,6 +327,18 @@ impl Translator {
         })
     }
 
+    /// Blocks of workgroup memory all start at 0, so whatever else lies there must come after them.
+    fn place_shared_blocks(&mut self) -> Result {
+        for index in 0..self.globals.variables.len() {
+            let global = self.globals.variables[index];
+            let is_block = self.types[global.ty].marks.contains(Marks::BLOCK);
+            if global.class == StorageClass::Workgroup && is_block {
+                self.pointer(global.id)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Where the last scalar of an explicitly laid-out type ends.
     fn explicit_size(&mut self, ty: TypeId) -> Result<u32> {
         let mut end = 0;
@@ -351,7 +371,7 @@ impl Translator {
     fn clear_shared_memory(&mut self) -> Result {
         for index in 0..self.globals.variables.len() {
             let global = self.globals.variables[index];
-            if global.is_zeroed && self.info.shader_stage == ShaderStage::Compute {
+            if global.is_zeroed && self.info.shader_stage.has_workgroups() {
                 self.move_to(global.at);
                 self.pointer(global.id)?;
             }
@@ -430,7 +450,7 @@ impl Translator {
             BuiltIn::SubgroupGtMask => Op::LoadSubgroupGtMask,
             BuiltIn::SubgroupLeMask => Op::LoadSubgroupLeMask,
             BuiltIn::SubgroupLtMask => Op::LoadSubgroupLtMask,
-            _ if stage != ShaderStage::Compute => {
+            _ if !stage.has_workgroups() => {
                 refuse!("built-in {builtin:?} is not supported in a {stage} shader")
             }
             BuiltIn::WorkgroupSize => return constants(&self.info.workgroup_size),
@@ -443,7 +463,7 @@ impl Translator {
             BuiltIn::GlobalInvocationId => Op::LoadGlobalInvocationId,
             BuiltIn::LocalInvocationIndex => Op::LoadLocalInvocationIndex,
             BuiltIn::SubgroupId => Op::LoadSubgroupId,
-            _ => refuse!("built-in {builtin:?} is not supported in a compute shader"),
+            _ => refuse!("built-in {builtin:?} is not supported in a {stage} shader"),
         };
         let result = op.info().result;
         let is_mask = result == shc_nir::LANES;

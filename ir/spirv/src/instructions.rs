@@ -25,6 +25,8 @@ impl Translator {
             Op::EmitVertex | Op::EmitStreamVertex | Op::EndPrimitive | Op::EndStreamPrimitive => {
                 self.emit_or_end(inst)
             }
+            Op::SetMeshOutputsEXT => self.set_mesh_outputs(inst),
+            Op::EmitMeshTasksEXT => self.emit_mesh_tasks(inst),
             Op::Variable => self.start_variable(inst),
             Op::Line
             | Op::NoLine

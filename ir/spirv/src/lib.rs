@@ -31,6 +31,7 @@ mod kills;
 mod locals;
 mod matrices;
 mod memory;
+mod mesh;
 mod options;
 mod pointers;
 mod primitives;

@@ -206,6 +206,7 @@ impl Translator {
             Space::Buffer { .. } => Op::LoadSsbo,
             Space::Push => Op::LoadPushConstant,
             Space::Shared => Op::LoadShared,
+            Space::Payload => Op::LoadTaskPayload,
             Space::Table => Op::LoadConstant,
             _ => Op::LoadGlobal,
         };
@@ -235,6 +236,7 @@ impl Translator {
             } => Op::StoreSsbo,
             Space::Shared => Op::StoreShared,
             Space::Global => Op::StoreGlobal,
+            Space::Payload => refuse!("a mesh shader cannot write its payload"),
             _ => {
                 refuse!(
                     "uniform buffers, push constants, descriptors, inputs and built-in variables cannot be written"
@@ -280,7 +282,7 @@ impl Translator {
             }
             // Only a null or an undefined pointer can get here without a variable.
             Space::Shared => self.info.shared_size = self.info.shared_size.max(4),
-            Space::Table | Space::Global => {}
+            Space::Table | Space::Global | Space::Payload => {}
             _ => refuse!("the pointer does not lead to memory"),
         }
         if let Ok(base) = i32::try_from(pointer.constant) {

@@ -55,6 +55,8 @@ pub enum Space {
     },
     Push,
     Shared,
+    /// What a mesh shader is given by its task.
+    Payload,
     /// The shader's constant data.
     Table,
     /// The dynamic part is a 64-bit address.
@@ -175,9 +177,7 @@ impl Translator {
                 marks,
                 true,
             ),
-            Form::Pointer(StorageClass::Workgroup)
-                if self.info.shader_stage == shc_abi::ShaderStage::Compute =>
-            {
+            Form::Pointer(StorageClass::Workgroup) if self.info.shader_stage.has_workgroups() => {
                 (Space::Shared, marks, self.globals.has_shared_blocks)
             }
             Form::Pointer(StorageClass::PhysicalStorageBuffer) => {

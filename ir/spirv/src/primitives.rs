@@ -75,6 +75,7 @@ impl Translator {
                 read_tessellation_mode(&mut self.info.tessellation, mode, operands)
             }
             ShaderStage::Geometry => self.read_geometry_mode(mode, operands),
+            ShaderStage::Mesh => self.read_mesh_mode(mode, operands),
             _ => Ok(false),
         }
     }

@@ -398,7 +398,7 @@ impl Planner<'_> {
             }
             // Returning adds no path to any other block, so what dominates in the input dominates
             // in the output.
-            Op::Return | Op::Unreachable => self.leave(0),
+            Op::Return | Op::Unreachable | Op::EmitMeshTasksEXT => self.leave(0),
             _ => self.kill(),
         }
     }

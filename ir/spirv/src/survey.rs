@@ -363,8 +363,13 @@ impl Survey {
                 | Op::ReturnValue
                 | Op::Unreachable
                 | Op::Kill
+                | Op::EmitMeshTasksEXT
                 | Op::TerminateInvocation => {
                     block.terminator = inst.at;
+                    if inst.op == Op::EmitMeshTasksEXT {
+                        // It ends the block as a return does, after it has run as part of it.
+                        block.body_end = inst.end();
+                    }
                     block.body_end = if block.body_end == 0 {
                         inst.at
                     } else {

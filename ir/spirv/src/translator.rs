@@ -44,6 +44,7 @@ pub struct Translator {
     pub interface: Interface,
     pub locals: Locals,
     pub rays: Rays,
+    pub mesh: crate::mesh::Mesh,
     pub sources: Sources,
     pub scalars: Pool<Value>,
     pub pointers: Vec<Pointer>,
@@ -87,7 +88,9 @@ impl Translator {
         self.prepare_interface(words)?;
         self.prepare_locals(words)?;
         self.initialize_shared_outputs()?;
+        self.begin_task()?;
         self.run(words, entry)?;
+        self.end_task()?;
         self.store_outputs()?;
         self.list_opaque_bindings();
         self.map_lines(words)?;
@@ -140,6 +143,7 @@ impl Translator {
             layout: options.instance_layout,
             query_type: None,
         };
+        self.mesh = Default::default();
         self.scalars.clear();
         self.pointers.clear();
     }

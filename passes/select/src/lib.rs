@@ -269,7 +269,7 @@ impl Selection<'_> {
         match self.nir[value].op {
             Op::LoadInput | Op::LoadInputVertex | Op::LoadInterpolatedInput => self.input(value),
             Op::PackUnormColorAmd | Op::PackSnormColorAmd => Some(self.pack_fractions(value)),
-            Op::ExportAmd => self.export(value),
+            Op::ExportAmd | Op::ExportRowAmd => self.export(value),
             Op::ExportDualSrcBlendAmd => self.export_dual_source(value),
             Op::SendmsgAmd => self.message(value),
             Op::IsSubgroupInvocationLtAmd => self.lanes_below_count(value),

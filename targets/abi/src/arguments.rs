@@ -130,6 +130,12 @@ pub enum ArgKind {
     TessPatchId,
     /// In the legacy geometry stage, the wave's offset in the ring of emitted vertices.
     OutputRingOffset,
+    /// In a task shader, the address of the table that `rings` points to in the other stages. Its
+    /// entries 7 and 8 are the descriptors of the rings of grids and of payloads.
+    TaskRings,
+    /// An entry of those rings, counted on through their laps, which the command processor writes.
+    /// A task shader gets that of its first workgroup, and a mesh shader that of its task.
+    TaskRingEntry,
 }
 
 /// The name of an argument of the driver's own: up to 23 small letters, digits and underscores.
@@ -216,6 +222,8 @@ const NAMES: &[(&str, ArgKind)] = &[
     ("tess_rel_patch_id", ArgKind::TessRelativePatchId),
     ("tess_patch_id", ArgKind::TessPatchId),
     ("output_ring_offset", ArgKind::OutputRingOffset),
+    ("task_rings", ArgKind::TaskRings),
+    ("task_ring_entry", ArgKind::TaskRingEntry),
 ];
 
 impl ArgKind {
@@ -296,7 +304,7 @@ impl ArgKind {
         use ArgKind::*;
         match self {
             Unknown | Own(_) => 1..=REGISTERS,
-            Scratch | Rings | GridAddress | KernargAddress | FlatScratchInit => 2..=2,
+            Scratch | Rings | TaskRings | GridAddress | KernargAddress | FlatScratchInit => 2..=2,
             Pixel(input) => input.dwords()..=input.dwords(),
             Grid => 3..=3,
             _ if self.is_table_address() => 1..=2,

@@ -58,8 +58,8 @@ impl Abi {
                 kind => add(kind),
             }
         }
-        if args.iter().any(|arg| arg.kind == ArgKind::TessU) {
-            // It arrives where a vertex shader has its index.
+        if (args.iter()).any(|arg| matches!(arg.kind, ArgKind::TessU | ArgKind::LocalPacked)) {
+            // Either arrives in place of a vertex shader's index.
             args.retain(|arg| arg.kind != ArgKind::VertexId);
         }
         if self.stage == Stage::Fragment && check_barycentrics(&args).is_err() {
@@ -184,11 +184,12 @@ fn rank(kind: ArgKind) -> (u8, u16) {
     match kind {
         ArgKind::Scratch | ArgKind::Rings => (0, 0),
         ArgKind::Own(_) | ArgKind::Unnamed | ArgKind::Unknown => (0, 0),
-        ArgKind::VertexBuffers => (0, 1),
+        ArgKind::VertexBuffers | ArgKind::TaskRings => (0, 1),
         ArgKind::BaseVertex => (0, 2),
         ArgKind::DrawId => (0, 3),
         ArgKind::StartInstance => (0, 4),
         ArgKind::ViewIndex => (0, 5),
+        ArgKind::TaskRingEntry => (0, 6),
         ArgKind::Set(set) => (1, set.into()),
         ArgKind::SetTable => (1, u16::MAX),
         ArgKind::PushAddress => (2, 0),

@@ -70,6 +70,17 @@ pub enum Supplied {
 }
 
 impl ShaderRegisters {
+    /// The writes for a task shader. The draw's packet has the grid, and takes the value of the last.
+    #[doc(hidden)]
+    pub fn writes_of_task(&self, target: Target, args: &[Arg]) -> Vec<RegisterWrite> {
+        let mut writes = self.writes(target, args);
+        writes.retain(|it| !matches!(it.supplied, Supplied::FirstGroup(_) | Supplied::EndGroup(_)));
+        writes
+            .iter_mut()
+            .for_each(|it| it.stage = ShaderStage::Task);
+        writes
+    }
+
     /// The writes of a dispatch, in order. The last one starts the waves.
     pub fn writes(&self, target: Target, args: &[Arg]) -> Vec<RegisterWrite> {
         use Supplied::*;

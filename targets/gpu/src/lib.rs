@@ -37,3 +37,4 @@ pub use submission::Submission;
 pub use tables::{BoundBuffer, DescriptorTables, buffer_descriptor};
 pub use vulkan::{Dispatch, VulkanKernel, dispatch};
 pub use vulkan::{DrawBindings, VertexBuffer, VulkanPipeline, VulkanStage, draw, with_stages};
+pub use waves::Tasks;

@@ -58,6 +58,15 @@ impl Tables {
         )
     }
 
+    /// Overwrites the words at an address, if one table holds them all.
+    pub fn write(&self, address: u64, words: &[u32]) -> Option<()> {
+        let (table, start) = self.find(address, size_of_val(words))?;
+        for (offset, &word) in (start..).step_by(4).zip(words) {
+            table.store(offset, 4, word.into());
+        }
+        Some(())
+    }
+
     /// Fills whole pairs of dwords with poison, if one table holds them all.
     pub fn poison(&self, address: u64, bytes: usize) -> Option<()> {
         let (table, start) = self.find(address, bytes)?;

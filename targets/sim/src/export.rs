@@ -1,5 +1,6 @@
 //! Exports and messages, which a wave hands to its launcher.
 
+use shc_abi::ShaderStage;
 use shc_isa::{Export, ExportTarget, Generation, Inst, Operand, Reg};
 
 use crate::fault::FaultKind;
@@ -27,10 +28,13 @@ pub fn issue<'r>(
     registers: &'r Registers,
     pending: &mut Pending,
 ) -> Result<Exported<'r>, FaultKind> {
-    let export = Export::decode(inst.mods.imm).filter(|export| !export.row);
-    let export = export.ok_or_else(|| FaultKind::Unsupported("an export by rows".into()))?;
+    let is_known = |export: &Export| !export.row || kernel.stage == ShaderStage::Mesh;
+    let export = Export::decode(inst.mods.imm).filter(is_known);
+    let unknown = || FaultKind::Unsupported("an export by rows outside a mesh shader".into());
+    let export = export.ok_or_else(unknown)?;
     let ends_positions = export.done && matches!(export.target, ExportTarget::Position(_));
-    if ends_positions && kernel.config.target.generation() == Generation::Gfx11 {
+    // RADV's mesh shaders do not wait for their stores, so a chip cannot need that of them.
+    if ends_positions && !export.row && kernel.config.target.generation() == Generation::Gfx11 {
         pending.close_ring()?;
     }
 
@@ -54,6 +58,7 @@ pub fn issue<'r>(
         wave,
         export,
         exec: registers.exec(),
+        row: export.row.then(|| registers.scalar(Reg::M0, 1) as u32),
         sources: inst.srcs.map(|src| Some(registers.vector(src.as_reg()?))),
     })
 }

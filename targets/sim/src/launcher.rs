@@ -51,6 +51,8 @@ pub struct Exported<'a> {
     pub export: Export,
     /// The active lanes.
     pub exec: u64,
+    /// What m0 holds, if the export has `row_en`.
+    pub row: Option<u32>,
     /// The VGPR of each source that is enabled. A wave32 has only the first half.
     pub sources: [Option<&'a Lanes>; 4],
 }

@@ -17,7 +17,7 @@ pub fn scripts(topic: &str, need_tools: bool) -> Vec<PathBuf> {
     );
     paths.retain(|path| read(path).lines().any(needs_tool) == need_tools);
     // Only some targets and engines run those.
-    for special in ["matrix", "images", "drawing", "primitives", "rays"] {
+    for special in ["matrix", "images", "drawing", "primitives", "rays", "mesh"] {
         paths.retain(|path| topic == special || !path.parent().unwrap().ends_with(special));
     }
     paths

@@ -12,6 +12,7 @@ mod ggml;
 mod graphics;
 mod host;
 mod images;
+mod mesh;
 mod miscompiles;
 mod pipelines;
 mod primitives;

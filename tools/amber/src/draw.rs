@@ -267,6 +267,7 @@ impl DrawRun<'_> {
         resources.instance_layout = convention.instances;
         let placement = Placement::new(&mut memory, self.target, descriptors, contents, resources)?;
         resources.push_constants = self.pipeline.push_bytes(contents);
+        resources.groups = drawing.grid.unwrap_or_default();
         bindings.base_vertex = drawing.first_vertex;
         bindings.first_instance = drawing.first_instance;
         bindings.view_mask = drawing.targets.view_mask;

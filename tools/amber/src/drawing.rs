@@ -17,6 +17,8 @@ pub struct Drawing {
     pub patch_points: u32,
     /// Whether a shader decides what is rasterised, and not the topology.
     pub makes_primitives: bool,
+    /// The workgroups of a draw of mesh tasks, which has no vertices.
+    pub grid: Option<[u32; 3]>,
     /// What it renders to.
     pub targets: Targets,
     /// In order of location. Each has a binding to itself, which is its place in this list.

@@ -236,6 +236,12 @@ impl Script<'_> {
         {
             return lacks(at, "graphics stages");
         }
+        let has_meshes = |it: &&Pipeline| it.graphics.iter().any(|it| it.has_meshes);
+        if let Some(pipeline) = self.pipelines.iter().find(has_meshes)
+            && !target.info().has_rdna2_rasteriser()
+        {
+            return lacks(pipeline.at, "mesh shaders");
+        }
         if let Some(at) = self.needs_images
             && !target.info().has(Features::IMAGES)
         {

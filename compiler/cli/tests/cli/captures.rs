@@ -239,12 +239,12 @@ fn a_later_version_and_a_later_stage_are_refused_by_name() {
     folder.copy_capture("new", &[COMPUTE, MISFIT]);
     let path = &format!("new/pipelines/{GRAPHICS}.json");
     let text = String::from_utf8(folder.read(path)).unwrap();
-    folder.write(path, text.replace("\"vertex\"", "\"mesh\""));
+    folder.write(path, text.replace("\"vertex\"", "\"ray_tracing\""));
     assert!(
         folder
             .shc("new")
             .stderr
-            .contains("mesh shaders are not supported")
+            .contains("ray tracing shaders are not supported")
     );
 
     folder.write(

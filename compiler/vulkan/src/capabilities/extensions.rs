@@ -196,6 +196,11 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
     } else {
         &[]
     };
+    let with_meshes: &[Extension] = if device.has_mesh_shaders() {
+        extensions![ext::mesh_shader,]
+    } else {
+        &[]
+    };
     let with_presentation = if presentation::is_offered(device) {
         WITH_PRESENTATION
     } else {
@@ -215,6 +220,7 @@ pub fn offered_by(device: &Settings) -> Vec<Extension> {
         with_images,
         with_graphics,
         with_order,
+        with_meshes,
         with_presentation,
         with_rays,
     ]

@@ -150,6 +150,7 @@ features! {
         PhysicalDeviceFragmentShaderBarycentricFeaturesKHR: [fragment_shader_barycentric];
         PhysicalDeviceIndexTypeUint8FeaturesKHR: [index_type_uint8];
         PhysicalDeviceLineRasterizationFeaturesKHR: [rectangular_lines bresenham_lines];
+        PhysicalDeviceMeshShaderFeaturesEXT: task_shader mesh_shader multiview_mesh_shader;
         PhysicalDeviceMultiDrawFeaturesEXT: [multi_draw];
         PhysicalDeviceNestedCommandBufferFeaturesEXT:
             [nested_command_buffer nested_command_buffer_rendering nested_command_buffer_simultaneous_use];
@@ -176,6 +177,7 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
     let is_of_matrices = kind == vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::STRUCTURE_TYPE;
     let is_of_barycentrics =
         kind == vk::PhysicalDeviceFragmentShaderBarycentricFeaturesKHR::STRUCTURE_TYPE;
+    let is_of_meshes = kind == vk::PhysicalDeviceMeshShaderFeaturesEXT::STRUCTURE_TYPE;
     let is_of_presentation = [
         vk::PhysicalDevicePresentIdFeaturesKHR::STRUCTURE_TYPE,
         vk::PhysicalDevicePresentWaitFeaturesKHR::STRUCTURE_TYPE,
@@ -185,6 +187,7 @@ unsafe fn offered_by(device: &Settings, kind: vk::StructureType) -> Option<Vec<B
     if (is_of_matrices && !matrices::are_offered(device))
         || (is_of_barycentrics && !device.orders_vertices())
         || (rays::FEATURES.contains(&kind) && !rays::are_offered(device))
+        || (is_of_meshes && !device.has_mesh_shaders())
         || (is_of_presentation && !presentation::is_offered(device))
     {
         flags.fill(vk::FALSE);

@@ -6,6 +6,7 @@ pub mod formats;
 pub mod limits;
 pub mod matrices;
 pub mod memory;
+pub mod meshes;
 pub mod presentation;
 pub mod properties;
 pub mod queues;

@@ -6,7 +6,7 @@ use crate::capabilities::limits::{
     MAX_INVOCATIONS, MAX_PUSH_DESCRIPTORS, RANGE_GRANULE, SAMPLE_COUNTS, TEXEL_BUFFER_ALIGNMENT,
     limits,
 };
-use crate::capabilities::rays;
+use crate::capabilities::{meshes, rays};
 use crate::settings::Settings;
 use ash::vk::{self, ResolveModeFlags as Resolve, TaggedStructure};
 use shc::nir::Op;
@@ -56,7 +56,7 @@ pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
 fn stages(device: &Settings) -> vk::ShaderStageFlags {
     use vk::ShaderStageFlags as Stages;
     match device.draws() {
-        true => Stages::COMPUTE | Stages::VERTEX | Stages::FRAGMENT,
+        true => Stages::COMPUTE | Stages::VERTEX | Stages::FRAGMENT | meshes::stages(device),
         false => Stages::COMPUTE,
     }
 }
@@ -332,6 +332,7 @@ unsafe fn describe_extensions(device: &Settings, out: *mut vk::PhysicalDevicePro
     let matrices = vk::PhysicalDeviceCooperativeMatrixPropertiesKHR::default()
         .cooperative_matrix_supported_stages(vk::ShaderStageFlags::COMPUTE);
     answer(out, matrices);
+    answer(out, meshes::properties(device));
     let pushes = vk::PhysicalDevicePushDescriptorPropertiesKHR::default()
         .max_push_descriptors(MAX_PUSH_DESCRIPTORS);
     answer(out, pushes);

@@ -4,7 +4,7 @@ use crate::abi;
 use crate::entry_points::commands;
 use crate::handle::Handle;
 use crate::objects::commands::Command;
-use crate::objects::drawing::{Drawing, Draws, Numbering, Parameters};
+use crate::objects::drawing::{Drawing, Draws, Grids, Indirect, Numbering, Parameters};
 use crate::objects::memory::Span;
 use ash::vk;
 use shc_gpu::draw::IndexKind;
@@ -182,11 +182,44 @@ pub unsafe extern "system" fn draw_indirect_count<const IS_INDEXED: bool>(
         true => Numbering::Indexed,
         false => Numbering::InOrder,
     };
-    let draws = Draws::Indirect {
+    let draws = Draws::Indirect(Indirect {
         address: buffer.get().address(offset),
         stride,
         max_count,
         count_address: count_buffer.optional().map(|it| it.address(count_offset)),
-    };
+    });
     record(commands, Drawing::Draw(numbering, draws));
+}
+
+pub unsafe extern "system" fn draw_mesh_tasks(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) {
+    record(commands, Drawing::DrawMeshes(Grids::Direct([x, y, z])));
+}
+
+pub unsafe extern "system" fn draw_mesh_tasks_indirect(
+    commands: vk::CommandBuffer,
+    buffer: vk::Buffer,
+    offset: u64,
+    count: u32,
+    stride: u32,
+) {
+    let no_buffer = vk::Buffer::null();
+    draw_mesh_tasks_indirect_count(commands, buffer, offset, no_buffer, 0, count, stride);
+}
+
+pub unsafe extern "system" fn draw_mesh_tasks_indirect_count(
+    commands: vk::CommandBuffer,
+    buffer: vk::Buffer,
+    offset: u64,
+    count_buffer: vk::Buffer,
+    count_offset: u64,
+    max_count: u32,
+    stride: u32,
+) {
+    let grids = Grids::Indirect(Indirect {
+        address: buffer.get().address(offset),
+        stride,
+        max_count,
+        count_address: count_buffer.optional().map(|it| it.address(count_offset)),
+    });
+    record(commands, Drawing::DrawMeshes(grids));
 }

@@ -9,6 +9,8 @@ use shc::{Binary, ShaderStage};
 fn describe(binary: &Binary) -> vk::PipelineExecutablePropertiesKHR<'static> {
     let (stages, name) = match binary.stage() {
         ShaderStage::Vertex => (vk::ShaderStageFlags::VERTEX, "Vertex Shader"),
+        ShaderStage::Task => (vk::ShaderStageFlags::TASK_EXT, "Task Shader"),
+        ShaderStage::Mesh => (vk::ShaderStageFlags::MESH_EXT, "Mesh Shader"),
         ShaderStage::Fragment => (vk::ShaderStageFlags::FRAGMENT, "Fragment Shader"),
         _ => (vk::ShaderStageFlags::COMPUTE, "Compute Shader"),
     };

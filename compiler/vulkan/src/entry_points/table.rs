@@ -278,6 +278,9 @@ typed! {
     PFN_vkCmdDrawIndexedIndirect: draws::draw_indirect::<true>,
     PFN_vkCmdDrawIndirectCount: draws::draw_indirect_count::<false>,
     PFN_vkCmdDrawIndexedIndirectCount: draws::draw_indirect_count::<true>,
+    PFN_vkCmdDrawMeshTasksEXT: draws::draw_mesh_tasks,
+    PFN_vkCmdDrawMeshTasksIndirectEXT: draws::draw_mesh_tasks_indirect,
+    PFN_vkCmdDrawMeshTasksIndirectCountEXT: draws::draw_mesh_tasks_indirect_count,
 
     PFN_vkCmdSetPrimitiveTopology: dynamic_state::topology,
     PFN_vkCmdSetPrimitiveRestartEnable: dynamic_state::primitive_restart,
@@ -439,6 +442,10 @@ const OF_EXTENSIONS: &[(&CStr, &str)] = &[
     (c"VK_KHR_present_wait", "vkWaitForPresent"),
     (c"VK_EXT_conditional_rendering", "vkCmdBeginConditionalRendering vkCmdEndConditionalRendering"),
     (c"VK_KHR_map_memory2", "vkMapMemory2 vkUnmapMemory2"),
+    (
+        c"VK_EXT_mesh_shader",
+        "vkCmdDrawMeshTasks vkCmdDrawMeshTasksIndirect vkCmdDrawMeshTasksIndirectCount",
+    ),
     (c"VK_EXT_multi_draw", "vkCmdDrawMulti vkCmdDrawMultiIndexed"),
     (
         c"VK_KHR_pipeline_executable_properties",

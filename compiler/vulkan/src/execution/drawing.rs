@@ -3,7 +3,7 @@
 use crate::capabilities::limits::MAX_VERTEX_BINDINGS;
 use crate::execution::bindings::Bindings;
 use crate::objects::capture;
-use crate::objects::drawing::{Drawing, Draws, Numbering, Parameters};
+use crate::objects::drawing::{Drawing, Draws, Grids, Indirect, Numbering, Parameters};
 use crate::objects::fixed_state::{FixedState, rect};
 use crate::objects::gpu::Gpu;
 use crate::objects::images::aspects;
@@ -14,7 +14,7 @@ use crate::objects::rendering::{Rendering, clear_value};
 use ash::vk;
 use shc::ShaderStage;
 use shc_corpus::capture::Event;
-use shc_gpu::draw::{Draw, DrawReport, IndexKind, Indices, Vertices};
+use shc_gpu::draw::{Draw, DrawReport, DrawState, IndexKind, Indices, Vertices};
 use shc_gpu::{DrawBindings, Fault, Memory, VertexBuffer};
 use shc_texture::Aspect;
 use std::borrow::Cow;
@@ -78,19 +78,30 @@ fn parameters_of<'d>(
 ) -> Result<Cow<'d, [Parameters]>> {
     match *draws {
         Draws::Direct(ref all) => Ok(all.into()),
-        Draws::Indirect {
-            address,
-            stride,
-            max_count,
-            count_address,
-        } => {
-            let [count] = count_address.map_or(Ok([max_count]), |at| read_words(memory, at))?;
-            (0..u64::from(count.min(max_count)))
-                .map(|index| {
-                    read_parameters(memory, numbering, address + index * u64::from(stride))
-                })
-                .collect()
-        }
+        Draws::Indirect(ref indirect) => addresses_of(memory, indirect)?
+            .map(|address| read_parameters(memory, numbering, address))
+            .collect(),
+    }
+}
+
+/// That of each draw's parameters.
+fn addresses_of(memory: &Memory, indirect: &Indirect) -> Result<impl Iterator<Item = u64> + use<>> {
+    let Indirect {
+        address,
+        stride,
+        max_count,
+        count_address,
+    } = *indirect;
+    let [count] = count_address.map_or(Ok([max_count]), |at| read_words(memory, at))?;
+    Ok((0..u64::from(count.min(max_count))).map(move |index| address + index * u64::from(stride)))
+}
+
+fn grids_of(memory: &Memory, grids: &Grids) -> Result<Vec<[u32; 3]>> {
+    match grids {
+        Grids::Direct(grid) => Ok(vec![*grid]),
+        Grids::Indirect(indirect) => addresses_of(memory, indirect)?
+            .map(|address| Ok(read_words(memory, address)?))
+            .collect(),
     }
 }
 
@@ -99,6 +110,10 @@ fn count(counts: &mut Counts, draw: &Draw, views: u32, report: &DrawReport) {
     counts.add(Counter::Vertices, vertices.map(u64::from).iter().product());
     counts.add(Counter::Primitives, report.primitives);
     counts.add(Counter::VertexInvocations, report.vertex_invocations);
+    count_rasterised(counts, draw, report);
+}
+
+fn count_rasterised(counts: &mut Counts, draw: &Draw, report: &DrawReport) {
     if !draw.state.rasterization.discard {
         counts.add(Counter::RasterizedPrimitives, report.primitives);
     }
@@ -141,6 +156,7 @@ impl<'a> Graphics<'a> {
             }
             Drawing::BindIndices(span, kind) => self.index_buffer = Some((span, kind)),
             Drawing::Draw(numbering, ref draws) => self.draw(numbering, draws, counts)?,
+            Drawing::DrawMeshes(ref grids) => self.draw_meshes(grids, counts)?,
             Drawing::Clear(ref attachments, ref rects) => {
                 for attachment in attachments {
                     self.clear(attachment, rects)?;
@@ -226,11 +242,11 @@ impl<'a> Graphics<'a> {
         let Some((capture, id)) = self.gpu.capture().zip(pipeline.captured) else {
             return;
         };
-        let vertex = capture::work(
-            ShaderStage::Vertex,
-            report.vertex_invocations,
-            &report.vertex,
-        );
+        let first = match pipeline.shaders.has_stage(ShaderStage::Mesh) {
+            true => ShaderStage::Mesh,
+            false => ShaderStage::Vertex,
+        };
+        let vertex = capture::work(first, report.vertex_invocations, &report.vertex);
         let mut stages = pipeline.shaders.stages.iter();
         let fragment = stages.find(|it| it.0 == ShaderStage::Fragment).map(|_| {
             capture::work(
@@ -248,7 +264,8 @@ impl<'a> Graphics<'a> {
         });
     }
 
-    fn draw(&self, numbering: Numbering, draws: &Draws, counts: &mut Counts) -> Result {
+    /// What all the draws of a command share.
+    fn prepare(&self) -> Result<(&GraphicsPipeline, &Rendering, DrawBindings, DrawState)> {
         let pipeline = self.pipeline.ok_or("a draw has no pipeline")?;
         let subpass = self.subpass().ok_or("a draw lies outside any subpass")?;
         let mut state = pipeline.fixed.clone();
@@ -260,7 +277,40 @@ impl<'a> Graphics<'a> {
         let sources = pipeline.vertex_sources.iter();
         bindings.vertex_buffers = sources.map(|it| self.vertex_buffer(it, &state)).collect();
         bindings.view_mask = subpass.view_mask;
-        let state = state.into_draw_state()?;
+        Ok((pipeline, subpass, bindings, state.into_draw_state()?))
+    }
+
+    fn draw_meshes(&self, grids: &Grids, counts: &mut Counts) -> Result {
+        let (pipeline, subpass, mut bindings, state) = self.prepare()?;
+        if !pipeline.shaders.has_stage(ShaderStage::Mesh) {
+            return Err("a draw of mesh tasks has no mesh shader".into());
+        }
+        let draw = Draw {
+            state: &state,
+            framebuffer: &subpass.framebuffer,
+            vertices: Vertices {
+                count: 0,
+                instances: 1,
+                indices: None,
+            },
+        };
+        let memory = self.gpu.memory();
+        for (grid, draw_id) in grids_of(&memory, grids)?.into_iter().zip(0..) {
+            if grid.contains(&0) {
+                continue;
+            }
+            bindings.resources.groups = grid;
+            bindings.draw_id = draw_id;
+            let options = self.gpu.options(counts.get(Counter::ClippedPrimitives));
+            let report = shc_gpu::draw(&memory, &pipeline.shaders, &bindings, &draw, &options)?;
+            self.record(pipeline, &draw, &report);
+            count_rasterised(counts, &draw, &report);
+        }
+        Ok(())
+    }
+
+    fn draw(&self, numbering: Numbering, draws: &Draws, counts: &mut Counts) -> Result {
+        let (pipeline, subpass, mut bindings, state) = self.prepare()?;
 
         let memory = self.gpu.memory();
         for (parameters, draw_id) in parameters_of(&memory, numbering, draws)?.iter().zip(0..) {

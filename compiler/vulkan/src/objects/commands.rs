@@ -102,7 +102,7 @@ impl Command {
             self,
             Self::Dispatch { .. }
                 | Self::DispatchIndirect { .. }
-                | Self::Drawing(Drawing::Draw(..) | Drawing::Clear(..))
+                | Self::Drawing(Drawing::Draw(..) | Drawing::DrawMeshes(_) | Drawing::Clear(..))
         )
     }
 }

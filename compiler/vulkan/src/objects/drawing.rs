@@ -19,6 +19,7 @@ pub enum Drawing {
     },
     BindIndices(Span, IndexKind),
     Draw(Numbering, Draws),
+    DrawMeshes(Grids),
     Clear(Vec<vk::ClearAttachment>, Vec<vk::ClearRect>),
 }
 
@@ -33,13 +34,22 @@ pub enum Numbering {
 /// The draws of one command. The place of each among them is its draw index.
 pub enum Draws {
     Direct(Vec<Parameters>),
-    Indirect {
-        address: u64,
-        stride: u32,
-        max_count: u32,
-        /// Where a lower count may lie.
-        count_address: Option<u64>,
-    },
+    Indirect(Indirect),
+}
+
+/// The same for draws of mesh tasks, each of which is a grid of workgroups.
+pub enum Grids {
+    Direct([u32; 3]),
+    Indirect(Indirect),
+}
+
+/// Where the parameters of a command's draws lie.
+pub struct Indirect {
+    pub address: u64,
+    pub stride: u32,
+    pub max_count: u32,
+    /// Where a lower count may lie.
+    pub count_address: Option<u64>,
 }
 
 /// The fields of `VkDrawIndexedIndirectCommand`. A draw without indices has no first index, and

@@ -121,7 +121,7 @@ impl<'a> Given<'a> {
         let mut given = Self {
             dynamic: abi::array(dynamic.p_dynamic_states, dynamic.dynamic_state_count),
             vertex_input: Default::default(),
-            assembly: or_zeros(info.p_input_assembly_state),
+            assembly: Default::default(),
             rasterization: or_zeros(info.p_rasterization_state),
             viewports: Default::default(),
             multisample: Default::default(),
@@ -134,7 +134,14 @@ impl<'a> Given<'a> {
                 return Err(refuse(cause));
             }
         }
-        given.vertex_input = or_zeros(info.p_vertex_input_state);
+        let stages = abi::array(info.p_stages, info.stage_count);
+        if stages
+            .iter()
+            .all(|it| it.stage != vk::ShaderStageFlags::MESH_EXT)
+        {
+            given.vertex_input = or_zeros(info.p_vertex_input_state);
+            given.assembly = or_zeros(info.p_input_assembly_state);
+        }
         if !always_discards(info) {
             given.viewports = or_zeros(info.p_viewport_state);
             given.multisample = or_zeros(info.p_multisample_state);

@@ -13,7 +13,7 @@ use crate::pipeline::fixed_state::{Given, always_discards};
 use crate::pipeline::stage;
 use ash::vk;
 use shc::{Binary, Options, Robustness};
-use shc_corpus::recipe::Attribute;
+use shc_corpus::recipe::{Attribute, StageKind};
 use shc_gpu::{VulkanPipeline, VulkanStage};
 use shc_texture::VertexFormat;
 
@@ -76,9 +76,11 @@ pub unsafe fn build(
         return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
     }
     let mut stages = abi::array(info.p_stages, info.stage_count).to_vec();
-    // Before any state is read, since a pipeline with a mesh shader lacks some.
     for stage in &stages {
-        stage::kind(stage)?;
+        if stage::kind(stage)? == StageKind::Mesh && !device.gpu.settings.has_mesh_shaders() {
+            abi::report(format_args!("{target} has no mesh shaders"));
+            return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+        }
     }
     let targets = targets(info)?;
     let given = Given::new(info, &targets)?;

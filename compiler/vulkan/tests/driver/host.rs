@@ -191,6 +191,11 @@ impl Host {
         if kind == Type::ACCELERATION_STRUCTURE_KHR {
             extensions.push(c"VK_KHR_acceleration_structure".as_ptr());
         }
+        let offered = instance.enumerate_device_extension_properties(physical);
+        let meshes = ash::ext::mesh_shader::NAME;
+        if (offered.unwrap().iter()).any(|it| it.extension_name_as_c_str() == Ok(meshes)) {
+            extensions.push(meshes.as_ptr());
+        }
         let mut nulls = vk::PhysicalDeviceRobustness2FeaturesEXT::default().null_descriptor(true);
         let info = vk::DeviceCreateInfo::default()
             .push_next(&mut nulls)

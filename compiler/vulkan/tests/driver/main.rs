@@ -10,6 +10,7 @@ mod descriptors;
 mod drawing;
 mod host;
 mod images;
+mod meshes;
 mod outside;
 mod picture;
 mod pipelines;

@@ -135,6 +135,8 @@ pub struct Plan<'a> {
     pub view_mask: u32,
     pub depth_format: vk::Format,
     pub last_stage: Stages,
+    /// The stages before that one, with their sources.
+    pub first_stages: &'a [(Stages, &'a str)],
     /// The formats of the attachments then lie at a wild address.
     pub discards: bool,
     pub wave_sizes: [u32; 2],
@@ -156,6 +158,7 @@ impl Default for Plan<'_> {
             view_mask: 0,
             depth_format: Default::default(),
             last_stage: Stages::FRAGMENT,
+            first_stages: &[(Stages::VERTEX, VERTEX)],
             discards: false,
             wave_sizes: [64; 2],
             flags: Default::default(),
@@ -166,11 +169,13 @@ impl Default for Plan<'_> {
 
 impl Plan<'_> {
     pub unsafe fn create(&self, host: &Host) -> VkResult<vk::Pipeline> {
-        let mut sizes = self.wave_sizes.map(|size| {
+        let [first, last] = self.wave_sizes;
+        let sizes = self.first_stages.iter().map(|_| first).chain([last]);
+        let mut sizes = Vec::from_iter(sizes.map(|size| {
             vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
                 .required_subgroup_size(size)
-        });
-        let sources = [(Stages::VERTEX, VERTEX), (self.last_stage, FRAGMENT)];
+        }));
+        let sources = [self.first_stages, &[(self.last_stage, FRAGMENT)]].concat();
         let stages = Vec::from_iter(sources.iter().zip(&mut sizes).map(|(source, size)| {
             let text = source.1.replace("TYPES", TYPES);
             let code = assemble(&text.replace("RESULT", self.result));

@@ -53,10 +53,11 @@ pub fn write(program: &Program, f: &mut Formatter<'_>) -> fmt::Result {
         program.config.target, program.config.wave_size
     )?;
     writeln!(f, "after_pass: {}", program.phase)?;
-    if program.interface == Interface::None {
+    if program.interface.stage().is_none() {
         let sizes = program.stage.workgroup_size().map(|size| size.to_string());
         line(f, "workgroup_size", [sizes.join(", ")])?;
-    } else {
+    }
+    if program.interface != Interface::None {
         line(f, "interface", [&program.interface])?;
     }
     line(f, "args", &program.args)?;

@@ -128,6 +128,7 @@ fn write_export(f: &mut Formatter<'_>, export: Export) -> fmt::Result {
         ("compr", export.compressed),
         ("done", export.done),
         ("vm", export.valid_mask),
+        ("row_en", export.row),
     ];
     write_switches(f, switches)
 }
@@ -310,6 +311,7 @@ fn read_export<'a>(export: &mut Export, word: Word<'a>) -> Parsed<'a, ()> {
         "compr" => export.compressed = true,
         "done" => export.done = true,
         "vm" => export.valid_mask = true,
+        "row_en" => export.row = true,
         _ => return word.refused(),
     }
     Ok(())

@@ -76,8 +76,13 @@ fn check_export(program: &Program, export: Export, srcs: &[Operand]) -> Verdict 
     };
     require(suits_stage, "the stage has no such export target")?;
     require(
-        export == export.kept_by(target) && !export.row,
+        export == export.kept_by(target),
         "the chip's exports lack that modifier",
+    )?;
+    let (srcs, row) = srcs.split_at(srcs.len().min(4));
+    require(
+        row == [Operand::M0].get(..export.row.into()).unwrap_or_default(),
+        "an export has m0 as its last source if it has `row_en`, and only then",
     )?;
     require(
         !export.compressed || srcs.iter().skip(2).all(|src| src.is_off()),

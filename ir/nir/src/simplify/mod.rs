@@ -69,6 +69,8 @@ impl Simplifier {
         self.info.workgroup_size = info.workgroup_size;
         self.info.wave_size = info.wave_size;
         self.info.shader_stage = info.shader_stage;
+        // A mesh shader that reads its own launch registers runs in whole waves.
+        self.info.is_from_driver = info.is_from_driver || info.args.is_some();
         self.info.clip_distances = info.clip_distances;
         self.info.interface.clone_from(&info.interface);
         self.builder.restart();

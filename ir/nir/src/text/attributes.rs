@@ -458,8 +458,9 @@ fn semantics(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
 fn modes(cursor: &mut Cursor, barrier: &mut Barrier) -> Parsed<()> {
     let bits = alternatives(cursor, "memory mode", |word| match word {
         b"shared" => Some(1),
-        b"ssbo" | b"global" | b"image" => Some(2),
-        b"0" | b"none" | b"uniform" | b"ubo" | b"shader_out" | b"task_payload" => Some(0),
+        // RADV has lowered the outputs that a barrier can order to stores to a ring.
+        b"ssbo" | b"global" | b"image" | b"shader_out" => Some(2),
+        b"0" | b"none" | b"uniform" | b"ubo" | b"task_payload" => Some(0),
         _ => None,
     })?;
     (barrier.shared, barrier.buffers) = (bits & 1 != 0, bits & 2 != 0);

@@ -4,6 +4,7 @@ use super::cursor::{Cursor, Parsed, shown};
 use super::image::Shapes;
 use super::{Functions, marks, spelling};
 use crate::*;
+use shc_abi::ShaderStage;
 use shc_support::{Diagnostic, HashMap, Id};
 use std::ops::Range;
 
@@ -96,6 +97,7 @@ pub struct Body<'a> {
     /// Mesa 26 printed the text, so a comment where it prints marks is no person's remark.
     pub comments_are_marks: bool,
     pub reads_trap_registers: bool,
+    pub stage: ShaderStage,
     pub declared_shapes: Shapes,
     /// The number in the latest `block` line.
     last_label: u32,
@@ -159,6 +161,7 @@ impl<'a> Body<'a> {
             operands: Vec::new(),
             comments_are_marks: false,
             reads_trap_registers: false,
+            stage: ShaderStage::default(),
             declared_shapes: Shapes::default(),
             last_label: 0,
             labels: labels.restart(cursor.rest().len()),

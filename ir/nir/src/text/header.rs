@@ -257,6 +257,12 @@ impl Header {
             };
             self.info.float_modes = read(controls).ok_or_else(unknown)?;
         }
+        if self.info.shader_stage == ShaderStage::Task {
+            // RADV has one name for the first argument of every stage of a draw.
+            let args = self.info.args.iter_mut().flatten();
+            (args.filter(|arg| arg.kind == ArgKind::Rings))
+                .for_each(|arg| arg.kind = ArgKind::Scratch);
+        }
         let mut loads_args = false;
         let mut listed = self.info.bindings.clone();
         merge(&mut listed);

@@ -115,6 +115,7 @@ fn shader<'a>(cursor: &mut Cursor<'a>, body: &mut Body<'a>) -> Parsed<Shader> {
     cursor.skip_line();
     let mut header = Header::new(start, shader_stage);
     body.reads_trap_registers = false;
+    body.stage = shader_stage;
     let mut functions = Functions::default();
     loop {
         let last_line = *cursor;

@@ -49,6 +49,7 @@ const ALIASES: &[(&str, Op)] = &[
     ("fcos_normalized_2_pi", Op::FcosAmd),
     ("ballot_relaxed", Op::Ballot),
     ("load_helper_invocation", Op::IsHelperInvocation),
+    ("load_per_primitive_input", Op::LoadInput),
     ("discard", Op::Terminate),
     ("discard_if", Op::TerminateIf),
 ];

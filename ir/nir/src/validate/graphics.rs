@@ -49,6 +49,9 @@ fn modes(info: &Info) -> Checked {
             "a {stage} shader cannot be merged with a {first} shader"
         );
     }
+    if stage == Mesh {
+        info.mesh.check(info.workgroup_size)?;
+    }
     let points = info.tessellation.output_points.unwrap_or(1);
     require!(
         (1..=MAX_PATCH_POINTS).contains(&points),
@@ -157,7 +160,7 @@ pub fn attributes(info: &Info, op: Op, attrs: Attrs, data: Type) -> Checked {
 /// Whether the op can name the location in this stage.
 fn has_location(info: &Info, op: Op, location: Location) -> bool {
     use Location::*;
-    use ShaderStage::{Fragment, Geometry, Task, TessellationControl, Vertex};
+    use ShaderStage::{Fragment, Geometry, Mesh, Task, TessellationControl, Vertex};
     use shc_abi::Varying::{Distances, Layer, PointCoord, PrimitiveId, Unknown, Viewport};
     let stage = info.shader_stage;
     let is_of_vertex = matches!(
@@ -166,6 +169,12 @@ fn has_location(info: &Info, op: Op, location: Location) -> bool {
     );
     match op {
         Op::LoadPatchInput | Op::LoadPatchOutput | Op::StorePatchOutput => location.is_of_patch(),
+        Op::StorePerPrimitiveOutput => matches!(
+            location,
+            PrimitiveIndices
+                | CullPrimitive
+                | Varying(shc_abi::Varying::Location(_) | PrimitiveId | Layer | Viewport)
+        ),
         _ if op.indexes_location() => is_of_vertex || matches!(location, CullDistances(_)),
         Op::LoadInput if stage == ShaderStage::GeometryCopy => {
             has_location(info, Op::StoreOutput, location)
@@ -178,7 +187,7 @@ fn has_location(info: &Info, op: Op, location: Location) -> bool {
                 true
             }
             Color(_) | SecondColor | Depth | Stencil | SampleMask => stage == Fragment,
-            _ if matches!(stage, Fragment | TessellationControl | Task) => false,
+            _ if matches!(stage, Fragment | TessellationControl | Task | Mesh) => false,
             Varying(PrimitiveId) => stage >= Geometry,
             Varying(PointCoord | Unknown) => false,
             Varying(Layer | Viewport) => true,

@@ -39,6 +39,7 @@ impl IndexedPointer {
 
 /// Where one scalar of a built-in lies.
 pub(super) fn built_in_component(built_in: BuiltIn, index: u32) -> Result<Io> {
+    use BuiltIn::{PrimitiveLineIndicesEXT, PrimitivePointIndicesEXT, PrimitiveTriangleIndicesEXT};
     let first = match built_in {
         BuiltIn::Position => Location::Position,
         BuiltIn::PointSize => Location::PointSize,
@@ -46,12 +47,35 @@ pub(super) fn built_in_component(built_in: BuiltIn, index: u32) -> Result<Io> {
         BuiltIn::CullDistance => Location::CullDistances(0),
         BuiltIn::TessLevelOuter => Location::OuterLevels,
         BuiltIn::TessLevelInner => Location::InnerLevels,
+        BuiltIn::PrimitiveId => Location::Varying(Varying::PrimitiveId),
+        BuiltIn::Layer => Location::Varying(Varying::Layer),
+        BuiltIn::ViewportIndex => Location::Varying(Varying::Viewport),
+        BuiltIn::CullPrimitiveEXT => Location::CullPrimitive,
+        PrimitivePointIndicesEXT | PrimitiveLineIndicesEXT | PrimitiveTriangleIndicesEXT => {
+            Location::PrimitiveIndices
+        }
         _ => refuse!("built-in {built_in:?} is not supported as a part of a vertex or a patch"),
     };
-    match Io::new(first, 0, TexelKind::Float).after(index) {
+    let kind = if is_of_primitive(first) {
+        TexelKind::Int
+    } else {
+        TexelKind::Float
+    };
+    match Io::new(first, 0, kind).after(index) {
         Some(io) if io.component < io.location.components() => Ok(io),
         _ => refuse!("built-in {built_in:?} has no component {index}"),
     }
+}
+
+/// Whether it is a built-in that only a mesh shader's primitives have.
+fn is_of_primitive(location: Location) -> bool {
+    use Varying::{Layer, PrimitiveId, Viewport};
+    matches!(
+        location,
+        Location::PrimitiveIndices
+            | Location::CullPrimitive
+            | Location::Varying(PrimitiveId | Layer | Viewport)
+    )
 }
 
 impl Slot {
@@ -59,9 +83,14 @@ impl Slot {
         match self.place {
             Place::User(io) => Ok(io),
             Place::BuiltIn(built_in, index) => {
+                let bits = if built_in == BuiltIn::CullPrimitiveEXT {
+                    1
+                } else {
+                    32
+                };
                 ensure!(
-                    self.bits == 32,
-                    "built-in {built_in:?} has scalars of 32 bits"
+                    self.bits == bits,
+                    "built-in {built_in:?} has scalars of {bits} bit(s)"
                 );
                 built_in_component(built_in, index)
             }
@@ -191,6 +220,11 @@ impl Translator {
             "%{} does not fit its locations or its built-in",
             variable.id
         );
+        ensure!(
+            !is_of_primitive(io.location) || self.info.shader_stage == ShaderStage::Mesh,
+            "%{} has a built-in that only the primitives of a mesh shader have",
+            variable.id
+        );
         let offset = pointer.dynamic.unwrap_or_else(|| self.nir.constant(32, 0));
         Ok((io, indexed.vertex.into_iter().chain([offset]).collect()))
     }
@@ -228,6 +262,23 @@ impl Translator {
         Ok(Components::of(size.bits, &values))
     }
 
+    /// The op by which a mesh shader stores to a slot. The distances that it can reach are counted.
+    fn mesh_store(&mut self, indexed: IndexedPointer, slot: usize, io: Io) -> Result<Op> {
+        let variable = self.interface.variables[indexed.variable as usize];
+        let slot = self.interface.slots[variable.slots][slot];
+        let is_per_primitive = match slot.place {
+            Place::User(_) => slot.qualifiers.contains(Qualifiers::PER_PRIMITIVE),
+            Place::BuiltIn(built_in, index) => {
+                self.count_distance(built_in, index + u32::from(indexed.span))?;
+                is_of_primitive(io.location)
+            }
+        };
+        Ok(match is_per_primitive {
+            true => Op::StorePerPrimitiveOutput,
+            false => Op::StorePerVertexOutput,
+        })
+    }
+
     /// A scalar or a vector.
     pub fn store_indexed(
         &mut self,
@@ -248,8 +299,14 @@ impl Translator {
         };
         for (scalar, &value) in values.iter().enumerate() {
             let (io, place) = self.indexed_place(indexed, pointer, scalar)?;
+            let mut op = op;
+            if self.info.shader_stage == ShaderStage::Mesh {
+                op = self.mesh_store(indexed, pointer.constant as usize + scalar, io)?;
+            }
             let mut parts = ArrayVec::<_, 2>::new();
-            if self.nir.ty(value).bits == 64 {
+            if self.nir.ty(value) == Type::BOOL {
+                parts.push((io, self.nir.convert(Op::B2i, 32, value)));
+            } else if self.nir.ty(value).bits == 64 {
                 parts.push((io, self.nir.alu(Op::Unpack64_2x32SplitX, &[value])));
                 parts.push((
                     next_component(io),

@@ -69,6 +69,12 @@ impl Translator {
                     Place::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _) => {
                         self.info.fragment.sample_shading = true
                     }
+                    Place::User(Io {
+                        location: Location::Varying(varying),
+                        ..
+                    }) if slot.qualifiers.contains(Qualifiers::PER_PRIMITIVE) => {
+                        self.info.per_primitive.insert(varying)
+                    }
                     Place::BuiltIn(built_in, index) if is_used => {
                         self.count_distance(built_in, index)?
                     }
@@ -197,7 +203,8 @@ impl Translator {
 
     fn load_component(&mut self, io: Io, bits: u8, slot: Slot, point: Point) -> Value {
         let ty = Type::scalar(bits);
-        let is_flat = io.kind != TexelKind::Float || slot.qualifiers.contains(Qualifiers::FLAT);
+        let is_flat = io.kind != TexelKind::Float
+            || (slot.qualifiers).intersects(Qualifiers::FLAT | Qualifiers::PER_PRIMITIVE);
         let (op, operand) = match self.info.shader_stage {
             ShaderStage::Vertex => (Op::LoadInput, None),
             _ if slot.qualifiers.contains(Qualifiers::PER_VERTEX) => {
@@ -303,7 +310,7 @@ fn op_of(built_in: BuiltIn, stage: ShaderStage) -> Option<Op> {
     Some(match (built_in, stage) {
         (BuiltIn::BaseVertex, Vertex) => Op::LoadFirstVertex,
         (BuiltIn::BaseInstance, Vertex) => Op::LoadBaseInstance,
-        (BuiltIn::DrawIndex, Vertex) => Op::LoadDrawId,
+        (BuiltIn::DrawIndex, Vertex | ShaderStage::Task | ShaderStage::Mesh) => Op::LoadDrawId,
         (BuiltIn::InvocationId, TessellationControl | Geometry) => Op::LoadInvocationId,
         (BuiltIn::PrimitiveId, TessellationControl | TessellationEvaluation | Geometry) => {
             Op::LoadPrimitiveId

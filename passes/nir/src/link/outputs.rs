@@ -13,7 +13,7 @@ pub enum Source {
     /// This value of the vertex shader. Each vertex of a geometry shader has its own, and one
     /// store to the place stands for them all.
     Computed(Value),
-    /// The hardware or lowering makes it, so the input stays as it is.
+    /// The hardware, lowering or a mesh shader makes it, so the input stays as it is.
     BuiltIn(Varying),
 }
 
@@ -70,6 +70,15 @@ impl Outputs {
         let mut written = HashMap::<Slot, Written>::default();
         for (id, block) in function.blocks.enumerated() {
             for &store in function.block_insts(id) {
+                if let (ShaderStage::Mesh, Attrs::Io(io)) = (stage, function[store].attrs) {
+                    // Its outputs lie in arrays, and keep their places.
+                    let bits = function[function.args(store)[0]].ty.bits;
+                    written.extend(io.reached().filter_map(Slot::of).map(|slot| {
+                        let source = Source::BuiltIn(slot.varying);
+                        (slot, Written { source, bits })
+                    }));
+                    continue;
+                }
                 let Some(io) = stored(&function[store]) else {
                     continue;
                 };

@@ -114,6 +114,8 @@ impl Packing {
     pub fn rewrite_outputs(self, vertex: &mut Shader) {
         match vertex.info.shader_stage {
             ShaderStage::Geometry => self.renumber_stores(&mut vertex.main),
+            // Lowering leaves out what is not read.
+            ShaderStage::Mesh => {}
             _ => self.store_at_end(&mut vertex.main),
         }
         vertex.info.outputs.clear();

@@ -5,6 +5,7 @@
 
 use crate::Selection;
 use crate::values::require;
+use arrayvec::ArrayVec;
 use shc_abi::Stage;
 use shc_isa::Op::{exp, s_mov_b32, s_sendmsg};
 use shc_isa::{Export, ExportTarget};
@@ -16,7 +17,9 @@ impl Selection<'_> {
         let Attrs::Export(attrs) = self.nir[value].attrs else {
             return None;
         };
+        let (&data, row) = self.nir.args(value).split_first()?;
         let export = Export {
+            row: !row.is_empty(),
             compressed: attrs.flags.contains(ExportFlags::COMPRESSED),
             done: attrs.flags.contains(ExportFlags::DONE),
             valid_mask: attrs.flags.contains(ExportFlags::VALID_MASK),
@@ -30,12 +33,21 @@ impl Selection<'_> {
         } else {
             attrs.write_mask
         };
-        let [data] = self.args(value);
-        let srcs = self.export_sources(data, sources);
+        let mut srcs = ArrayVec::<_, 5>::from_iter(self.export_sources(data, sources));
+        if let &[row] = row {
+            require(export.kept_by(self.config.target).row)?;
+            let row = self.operand(row);
+            let row = self.in_sgprs(row);
+            self.salu_into(s_mov_b32, Some(Operand::M0), &[row]);
+            srcs.push(Operand::M0);
+        }
 
         let inst = self.push(exp, &[], &srcs);
         self.program.insts[inst].modifiers = Modifiers::Export(export.kept_by(self.config.target));
-        self.state.held_exports.extend(self.state.block_insts.pop());
+        // Whatever came between could change m0.
+        if !export.row {
+            self.state.held_exports.extend(self.state.block_insts.pop());
+        }
         Some(Operand::OFF)
     }
 

@@ -68,8 +68,12 @@ registers! {
     SPI_SHADER_PGM_LO_HS             [NONE,    NONE,    0xb420,  0xb410];
     SPI_SHADER_PGM_HI_HS             [NONE,    NONE,    0xb424,  0xb414];
     VGT_LS_HS_CONFIG                 [0x28b58, 0x28b58, 0x28b58, 0x28b58];
-    VGT_PRIMITIVE_TYPE               [NONE,    NONE,    NONE,    0x30908];
+    VGT_PRIMITIVE_TYPE               [0x30908, 0x30908, 0x30908, 0x30908];
     VGT_TF_PARAM                     [0x28b6c, 0x28b6c, 0x28b6c, 0x28aa4];
+
+    VGT_DRAW_PAYLOAD_CNTL            [NONE,    0x28a98, 0x28a98, 0x28aa0];
+    SPI_SHADER_GS_MESHLET_DIM        [NONE,    NONE,    0xb2b0,  0xb2b0];
+    SPI_SHADER_GS_MESHLET_EXP_ALLOC  [NONE,    NONE,    0xb2b4,  0xb2b4];
 
     VGT_SHADER_STAGES_EN             [0x28b54, 0x28b54, 0x28b54, 0x28a98];
     VGT_GS_MODE                      [0x28a40, 0x28a40, NONE,    NONE];

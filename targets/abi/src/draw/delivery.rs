@@ -40,7 +40,7 @@ pub fn fixed_register(config: Config, stage: Stage, kind: ArgKind) -> Option<u8>
             (OffchipOffset, _) => 4,
             (ScratchOffset, Gfx9 | Gfx10) | (AttributeOffset, Gfx11 | Gfx12) => 5,
 
-            (GsVertices(0), _) => 0,
+            (GsVertices(0), _) | (LocalPacked, Gfx11 | Gfx12) => 0,
             (GsPrimitiveId, Gfx12) => 1,
             (GsVertices(1), Gfx12) => 2,
             (VertexId | TessU, Gfx12) => 3,

@@ -8,13 +8,14 @@
 //! | `delivery.rs` | The registers in which each stage's arguments can arrive |
 //! | `resources.rs` | RSRC1 and RSRC2 |
 //! | `addresses.rs` | Where each register lies on each generation |
-//! | `vertex.rs`, `tessellation.rs`, `geometry.rs`, `fragment.rs` | The writes that follow from one stage |
+//! | `vertex.rs`, `tessellation.rs`, `geometry.rs`, `mesh.rs`, `fragment.rs` | The writes that follow from one stage |
 //! | `pipeline.rs` | Those that follow from several |
 
 mod addresses;
 mod delivery;
 mod fragment;
 mod geometry;
+mod mesh;
 mod pipeline;
 mod resources;
 mod tessellation;
@@ -52,7 +53,7 @@ impl GraphicsShader<'_> {
             Interface::Fragment(fragment) => fragment::write(self, fragment, &mut writes),
             Interface::Control(control) => tessellation::write_hull(self, control, &mut writes),
             Interface::Geometry(geometry) => geometry::write_legacy(self, geometry, &mut writes),
-            Interface::None => {}
+            Interface::None | Interface::Task => {}
         }
         if let Some(modes) = self.interface.tessellation() {
             tessellation::write_tessellator(modes, &mut writes);

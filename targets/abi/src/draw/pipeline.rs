@@ -21,11 +21,9 @@ pub fn check_interfaces(
         return Err("a driver has lowered these shaders, and their NIR no longer says which location each parameter has".into());
     }
     // gfx1030 tells the two kinds of input apart by their order alone.
-    let (_, of_primitives) = vertex.split_parameters();
-    if !inputs
-        .clone()
-        .is_sorted_by_key(|varying| of_primitives.contains(&varying))
-    {
+    let (of_vertices, of_primitives) = vertex.split_parameters();
+    let mut last_inputs = inputs.clone().skip_while(|it| !of_primitives.contains(it));
+    if last_inputs.any(|it| of_vertices.contains(&it)) {
         return Err(
             "the inputs that belong to a whole primitive must be the fragment shader's last".into(),
         );
@@ -81,7 +79,8 @@ pub fn pipeline_writes(
     }
     if let Some(shader) = fragment {
         let is_of_primitives = |input: &&FragmentInput| of_primitives.contains(&input.varying);
-        let of_primitives = inputs.iter().filter(is_of_primitives).count();
+        // Those after the first of them that nothing writes are counted with them.
+        let of_primitives = inputs.iter().skip_while(|it| !is_of_primitives(it)).count();
         fragment::write_counts(shader, inputs.len(), of_primitives, &mut writes);
     }
 

@@ -40,7 +40,9 @@ pub fn write_hull(shader: &GraphicsShader, control: &ControlInterface, writes: &
             | when(!is_gfx12, input_points << 8)
             | u32::from(control.output_points) << 14,
     );
-    writes.set(VGT_PRIMITIVE_TYPE, PATCHES | input_points << 6);
+    if writes.generation == Generation::Gfx12 {
+        writes.set(VGT_PRIMITIVE_TYPE, PATCHES | input_points << 6);
+    }
 }
 
 pub fn write_tessellator(modes: TessellationModes, writes: &mut Writes) {

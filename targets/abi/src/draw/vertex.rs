@@ -1,7 +1,7 @@
 //! The registers of the shader that exports vertices, in the legacy stage or as NGG.
 
 use super::addresses::*;
-use super::{GraphicsShader, Writes, geometry, when};
+use super::{GraphicsShader, Writes, geometry, mesh, when};
 use crate::{Producer, Supplied, Varying};
 use crate::{VertexBuiltIns, VertexInterface, VertexLaunch};
 use shc_isa::Generation;
@@ -11,6 +11,7 @@ const TWO_PRIMITIVE_GROUPS: u32 = 2 << 15;
 
 pub fn write(shader: &GraphicsShader, vertex: &VertexInterface, writes: &mut Writes) {
     match vertex.launch {
+        _ if let Producer::Mesh(it) = vertex.producer => mesh::write(shader, it, writes),
         VertexLaunch::Legacy => write_legacy_stage(shader, vertex, writes),
         VertexLaunch::Ngg | VertexLaunch::NggPassthrough => write_ngg_stage(shader, vertex, writes),
     }

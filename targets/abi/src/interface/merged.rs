@@ -16,6 +16,8 @@ pub enum Producer {
     Geometry(GeometryInterface),
     /// The copy shader of the legacy geometry stage.
     Copy,
+    /// A mesh shader.
+    Mesh(super::MeshInterface),
 }
 
 /// How the hull stage is started, which runs a vertex shader and then a control shader.

@@ -5,9 +5,11 @@
 
 mod merged;
 mod merged_text;
+mod mesh;
 mod text;
 
 pub use merged::*;
+pub use mesh::*;
 
 use crate::{MAX_COLOR_TARGETS, ShaderStage, Stage, Varying, VaryingSet};
 
@@ -29,6 +31,8 @@ pub enum Interface {
     Control(ControlInterface),
     /// That of the legacy geometry stage, which a copy shader follows.
     Geometry(GeometryInterface),
+    /// That of a task shader, which is started as a compute shader is.
+    Task,
     /// That of a fragment shader.
     Fragment(FragmentInterface),
 }
@@ -38,7 +42,8 @@ impl Interface {
     #[doc(hidden)]
     pub fn stage(&self) -> Option<Stage> {
         match self {
-            Self::None => None,
+            Self::None | Self::Task => None,
+            _ if let Some(mesh) = self.mesh() => Some(mesh.stage()),
             Self::Vertex(vertex) if vertex.launch == VertexLaunch::Legacy => Some(Stage::Vertex),
             Self::Vertex(_) => Some(Stage::Ngg {
                 lanes: NGG_GROUP_LANES,
@@ -62,9 +67,11 @@ impl Interface {
                 Producer::Evaluation(_) => ShaderStage::TessellationEvaluation,
                 Producer::Geometry(_) => ShaderStage::Geometry,
                 Producer::Copy => ShaderStage::GeometryCopy,
+                Producer::Mesh(_) => ShaderStage::Mesh,
             },
             Self::Control(_) => ShaderStage::TessellationControl,
             Self::Geometry(_) => ShaderStage::Geometry,
+            Self::Task => ShaderStage::Task,
             Self::Fragment(_) => ShaderStage::Fragment,
         }
     }

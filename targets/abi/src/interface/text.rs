@@ -136,6 +136,7 @@ impl VertexInterface {
             Producer::Evaluation(modes) => f.write_str("evaluation").and(modes.write(f))?,
             Producer::Geometry(geometry) => f.write_str("geometry").and(geometry.write(f))?,
             Producer::Copy => f.write_str("copy")?,
+            Producer::Mesh(mesh) => f.write_str("mesh").and(mesh.write(f))?,
         }
         write!(f, " launch={}", name(LAUNCHES, self.launch))?;
         write_list(f, "parameters", &self.parameters)?;
@@ -159,6 +160,7 @@ impl VertexInterface {
         let is_of_producer = match &mut self.producer {
             Producer::Evaluation(modes) => modes.set(key, value)?,
             Producer::Geometry(geometry) => geometry.set(key, value)?,
+            Producer::Mesh(mesh) => mesh.set(key, value)?,
             Producer::Vertex | Producer::Copy => false,
         };
         match key {
@@ -211,6 +213,7 @@ impl fmt::Display for Interface {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::None => f.write_str("none"),
+            Self::Task => f.write_str("task"),
             Self::Vertex(vertex) => vertex.write(f),
             Self::Control(control) => control.write(f),
             Self::Geometry(geometry) => f.write_str("legacy_geometry").and(geometry.write(f)),
@@ -239,6 +242,8 @@ impl FromStr for Interface {
             Some("geometry") => exports_of(Producer::Geometry(Default::default())),
             Some("legacy_geometry") => Self::Geometry(GeometryInterface::default()),
             Some("copy") => exports_of(Producer::Copy),
+            Some("task") => Self::Task,
+            Some("mesh") => exports_of(Producer::Mesh(Default::default())),
             Some("fragment") => Self::Fragment(FragmentInterface::default()),
             _ => {
                 return Err(
@@ -261,6 +266,7 @@ impl FromStr for Interface {
                 }
             }
         }
+        interface.mesh().map_or(Ok(()), MeshInterface::check)?;
         interface
             .control()
             .map_or(Ok(()), ControlInterface::check)?;
@@ -286,6 +292,8 @@ mod tests {
             "geometry input=lines_adjacency output=lines max_vertices=6 invocations=2 group_vertices=42 group_primitives=21 launch=ngg buffers=3",
             "legacy_geometry input=lines output=points max_vertices=1 invocations=1 group_vertices=128 group_primitives=64 domain=isolines vertex_dwords=4",
             "copy launch=legacy parameters=0",
+            "task",
+            "mesh output=lines max_vertices=9 max_primitives=70 size=4,2,1 lanes=70 destinations=1 scratch_ring=1 launch=ngg parameters=1,0 of_primitives=1",
             "fragment",
             "fragment inputs=0,31:flat,distances1 colors=float16,none,ra32 depth=uint16 effects=writes_sample_mask,kills",
         ] {

@@ -7,7 +7,7 @@ use shc_sim::{ComputeUnit, Fault, Options, Shader, Tally};
 
 use crate::gpu::{Gpu, Report};
 use crate::threads::{INSTRUCTIONS_ALONE, share_out};
-use launch::Launch;
+pub(crate) use launch::Launch;
 pub use registers::{DispatchRegisters, MOST_SCRATCH_WAVES};
 
 impl Gpu<'_> {

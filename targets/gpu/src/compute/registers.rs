@@ -79,7 +79,9 @@ impl DispatchRegisters {
             let high = get(&format!("{name}_HI"), low + 4)? & 0xff;
             Ok(u64::from(high) << 32 | u64::from(get(&format!("{name}_LO"), low)?))
         };
-        if get("RESOURCE_LIMITS", 0xb854)? != 0 {
+        // These only steer which compute unit gets a workgroup.
+        const PLACEMENT: u32 = 0x1f << 22;
+        if get("RESOURCE_LIMITS", 0xb854)? & !PLACEMENT != 0 {
             return Err(Fault::launch(
                 "the simulator does not model `COMPUTE_RESOURCE_LIMITS`",
             ));
@@ -113,7 +115,7 @@ impl DispatchRegisters {
     }
 
     /// What each wave and workgroup is given. It refuses what the hardware could not start.
-    pub(super) fn kernel(&self, target: Target) -> Result<Kernel, Fault> {
+    pub(crate) fn kernel(&self, target: Target) -> Result<Kernel, Fault> {
         const LDS_UNIT: u32 = 512;
         let chip = target.info();
         let [rsrc1, rsrc2, rsrc3] = self.shader.rsrc;

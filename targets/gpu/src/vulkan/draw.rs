@@ -89,7 +89,7 @@ impl VertexBuffer {
 #[non_exhaustive]
 pub struct DrawBindings {
     /// The descriptors, the push constants and the driver's own arguments, as a dispatch has them.
-    /// Its grid is not used.
+    /// Its grid is that of a draw of mesh tasks.
     pub resources: Dispatch,
     /// The entries of the table of vertex buffers, in order.
     pub vertex_buffers: Vec<VertexBuffer>,
@@ -103,7 +103,8 @@ pub struct DrawBindings {
     pub view_mask: u32,
 }
 
-/// Draws each view to its end.
+/// Draws each view to its end. A pipeline with a mesh shader draws the grid of `bindings`, and not
+/// the vertices of `draw`.
 pub fn draw(
     memory: &Memory,
     pipeline: &VulkanPipeline,
@@ -114,7 +115,14 @@ pub fn draw(
     let mut total = DrawReport::default();
     let views = (0..u32::BITS).filter(|view| bindings.view_mask.max(1) >> view & 1 != 0);
     for view in views {
-        let run = |gpu: &Gpu, writes: &[(u32, u32)]| gpu.draw(writes, draw, options);
+        let run = |gpu: &mut Gpu, writes: &[(u32, u32)]| {
+            if !pipeline.has_stage(ShaderStage::Mesh) {
+                return gpu.draw(writes, draw, options);
+            }
+            let grid = bindings.resources.groups;
+            let tasks = super::mesh::place_rings(gpu, pipeline, grid)?;
+            gpu.draw_mesh_tasks(writes, draw, grid, tasks, options)
+        };
         total.add(submit(memory, pipeline, bindings, view, run)?);
     }
     Ok(total)
@@ -143,7 +151,7 @@ fn submit<T>(
     pipeline: &VulkanPipeline,
     bindings: &DrawBindings,
     view: u32,
-    run: impl FnOnce(&Gpu, &[(u32, u32)]) -> Result<T, Fault>,
+    run: impl FnOnce(&mut Gpu, &[(u32, u32)]) -> Result<T, Fault>,
 ) -> Result<T, Fault> {
     let gpu = Gpu::new(pipeline.target, memory, &[]);
     let mut code = Vec::new();
@@ -185,7 +193,7 @@ fn submit<T>(
     }
     let mut gpu = arguments.setup.gpu;
     rings.place(&mut gpu, &mut writes)?;
-    run(&gpu, &writes)
+    run(&mut gpu, &writes)
 }
 
 /// The user SGPRs of one view. The stages share each table that both point to.
@@ -227,7 +235,9 @@ impl Arguments<'_> {
         let target = self.pipeline.target;
         let bindings = self.bindings;
         match kind {
-            ArgKind::Rings => self.setup.upload(&self.rings.table(), 2),
+            ArgKind::Rings | ArgKind::TaskRings => self.setup.upload(&self.rings.table(), 2),
+            // The command processor writes it.
+            ArgKind::TaskRingEntry => Ok(vec![shc_sim::POISON]),
             ArgKind::VertexBuffers => {
                 let mut words = Vec::new();
                 for buffer in &bindings.vertex_buffers {

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod draw;
+mod mesh;
 mod rings;
 mod setup;
 

@@ -98,12 +98,14 @@ impl Rings {
         Ok(())
     }
 
-    /// What the argument `rings` points to. The entry of a ring that is not there is poison.
+    /// What the argument `rings` points to. The entry of a ring that is not there is poison, or leads
+    /// to no memory.
     pub fn table(self) -> Vec<u32> {
         const EMITTED_FOR_COPY: usize = 3;
         const EMITTED: usize = 4;
         const FACTORS: usize = 5;
         const OFFCHIP: usize = 6;
+        const OF_MESHES: std::ops::Range<usize> = 7..10;
         const ATTRIBUTES: usize = 10;
         const SAMPLE_POSITIONS: usize = 11;
         let plain = |address, bytes| buffer_descriptor(self.target, address, bytes);
@@ -117,6 +119,7 @@ impl Rings {
             entries[FACTORS] = plain(FACTOR_ADDRESS, FACTOR_BYTES);
             entries[OFFCHIP] = plain(FACTOR_ADDRESS + u64::from(FACTOR_BYTES), OFFCHIP_BYTES);
         }
+        entries[OF_MESHES].copy_from_slice(&super::mesh::descriptors(self.target));
         if self.has_attributes() {
             entries[ATTRIBUTES] = attribute_descriptor();
         }

@@ -6,6 +6,7 @@ mod emitting;
 mod enabled;
 mod fragment;
 mod hull;
+mod mesh;
 mod program;
 mod registers;
 mod running;
@@ -21,9 +22,11 @@ use crate::draw::{DrawState, Quad, Rasterised, ShadedQuad, Stages};
 use crate::gpu::{Gpu, Report};
 use chain::{Chain, ChainStages, shape_of};
 use fragment::{FragmentStage, FragmentWaves};
+pub(crate) use mesh::ORDERED_IDS;
+pub use mesh::Tasks;
 use registers::Written;
 use running::Waves;
-use vertex::{Arriving, Shape};
+use vertex::{Arriving, Outputs, Shape};
 
 impl Gpu<'_> {
     /// Runs a draw to its end, after these writes to registers, each a byte address and a value.
@@ -34,11 +37,11 @@ impl Gpu<'_> {
         options: &Options,
     ) -> Result<DrawReport, Fault> {
         self.with_stages(writes, draw.state, options, |stages| {
-            let makes_primitives = lock(&stages.chain).makes_primitives();
+            let makes_primitives = stages.chain()?.makes_primitives();
             let mut report = match makes_primitives {
                 false => draw.run(self.memory, stages, options.threads)?,
                 true => draw.run_from(self.memory, stages, options.threads, |sink| {
-                    let mut chain = lock(&stages.chain);
+                    let mut chain = stages.chain()?;
                     chain.run(draw, self.memory, sink)?;
                     chain.count_invocations(&mut sink.report);
                     Ok(())
@@ -68,56 +71,81 @@ impl Gpu<'_> {
             last,
         } = &ChainStages::decode(written)?;
         let fragment = FragmentStage::decode(written, &state.blend)?;
-        let load = |kernel| Shader::load(kernel, self.code, self.memory, &self.tables, options);
         let hull = (hull.as_ref()).map(|it| Waves::load(self, it, &it.program.kernel, options));
         let emitting =
             (emitting.as_ref()).map(|it| Waves::load(self, it, &it.program.kernel, options));
-        let fragment_waves = fragment.as_ref().map(|stage| {
-            load(&stage.program.kernel).map(|shader| FragmentWaves {
-                stage,
-                shader,
-                options,
-            })
-        });
-        let fragment_controls = fragment.as_ref().map(|stage| stage.controls.clone());
-        run(&LoadedStages {
-            controls: Controls {
-                clip_mask: last.outputs.clip_mask,
-                cull_mask: last.outputs.cull_mask,
-                ..fragment_controls.unwrap_or_default()
-            },
-            provoking_vertex: state.rasterization.provoking_vertex,
-            chain: Mutex::new(Chain {
-                hull: hull.transpose()?,
-                emitting: emitting.transpose()?,
-                last: Waves::load(self, last, &last.program.kernel, options)?,
-            }),
-            fragment: fragment_waves.transpose()?,
-            fragment_tally: Mutex::default(),
-        })
+        let chain = Chain {
+            hull: hull.transpose()?,
+            emitting: emitting.transpose()?,
+            last: Waves::load(self, last, &last.program.kernel, options)?,
+        };
+        run(&LoadedStages::new(
+            self,
+            Some(chain),
+            &last.outputs,
+            fragment.as_ref(),
+            state,
+            options,
+        )?)
     }
 }
 
 pub(crate) struct LoadedStages<'a> {
     controls: Controls,
     provoking_vertex: ProvokingVertex,
-    /// One group runs at a time, since all have the same rings.
-    chain: Mutex<Chain<'a>>,
+    /// One group runs at a time, since all have the same rings. A draw of meshes has none.
+    chain: Option<Mutex<Chain<'a>>>,
     fragment: Option<FragmentWaves<'a>>,
     fragment_tally: Mutex<Tally>,
 }
 
-impl LoadedStages<'_> {
+impl<'a> LoadedStages<'a> {
+    fn new(
+        gpu: &'a Gpu,
+        chain: Option<Chain<'a>>,
+        outputs: &Outputs,
+        fragment: Option<&'a FragmentStage>,
+        state: &DrawState,
+        options: &'a Options,
+    ) -> Result<Self, Fault> {
+        let load = |kernel| Shader::load(kernel, gpu.code, gpu.memory, &gpu.tables, options);
+        let fragment_waves = fragment.map(|stage| {
+            load(&stage.program.kernel).map(|shader| FragmentWaves {
+                stage,
+                shader,
+                options,
+            })
+        });
+        let fragment_controls = fragment.map(|stage| stage.controls.clone());
+        Ok(Self {
+            controls: Controls {
+                clip_mask: outputs.clip_mask,
+                cull_mask: outputs.cull_mask,
+                ..fragment_controls.unwrap_or_default()
+            },
+            provoking_vertex: state.rasterization.provoking_vertex,
+            chain: chain.map(Mutex::new),
+            fragment: fragment_waves.transpose()?,
+            fragment_tally: Mutex::default(),
+        })
+    }
+
+    fn chain(&self) -> Result<MutexGuard<'_, Chain<'a>>, Fault> {
+        let missing = || Fault::launch("a draw of meshes has no vertex shader");
+        self.chain.as_ref().map(lock).ok_or_else(missing)
+    }
+
     fn shape(&self, corners: usize) -> Shape {
         shape_of(corners, self.provoking_vertex)
     }
 
     /// Adds what the waves have done.
     fn fill_in(&self, report: &mut DrawReport, options: &Options) {
-        let chain = lock(&self.chain);
-        (chain.hull.iter()).for_each(|hull| hull.add_to(&mut report.vertex));
-        (chain.emitting.iter()).for_each(|emitting| emitting.add_to(&mut report.vertex));
-        chain.last.add_to(&mut report.vertex);
+        if let Ok(chain) = self.chain() {
+            (chain.hull.iter()).for_each(|hull| hull.add_to(&mut report.vertex));
+            (chain.emitting.iter()).for_each(|emitting| emitting.add_to(&mut report.vertex));
+            chain.last.add_to(&mut report.vertex);
+        }
         if let Some(fragment) = &self.fragment {
             let tally = lock(&self.fragment_tally);
             report.fragment = Report {
@@ -139,7 +167,7 @@ impl Stages for LoadedStages<'_> {
         corners: usize,
         primitives: &[AssembledPrimitive],
     ) -> Result<Geometry, Fault> {
-        let mut chain = lock(&self.chain);
+        let mut chain = self.chain()?;
         if chain.makes_primitives() {
             return Err(Fault::launch("the stages make primitives of their own"));
         }

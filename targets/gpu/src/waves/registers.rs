@@ -31,6 +31,10 @@ registers! {
     GE_NGG_SUBGRP_CNTL:           [0, 0x28b4c, 0x28b4c, 0x28b4c];
     GE_MAX_OUTPUT_PER_SUBGROUP:   [0, 0x287fc, 0x287fc, 0x287fc];
 
+    VGT_DRAW_PAYLOAD_CNTL:        [0, 0x28a98, 0x28a98, 0x28aa0];
+    SPI_SHADER_GS_MESHLET_DIM:    [0, 0, 0xb2b0, 0xb2b0];
+    SPI_SHADER_GS_MESHLET_EXP_ALLOC: [0, 0, 0xb2b4, 0xb2b4];
+
     VGT_PRIMITIVE_TYPE:           [0x30908; 4];
     VGT_LS_HS_CONFIG:             [0x28b58; 4];
     VGT_TF_PARAM:                 [0x28b6c, 0x28b6c, 0x28b6c, 0x28aa4];

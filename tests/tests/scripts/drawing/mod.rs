@@ -18,9 +18,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// RADV offers no barycentrics on these chips, and its code reads an SGPR that they do not fill.
-const NOT_FOR_RADV: [(&str, Target); 2] = [
+const NOT_FOR_RADV: [(&str, Target); 3] = [
     ("glsl-per-vertex", Target::Gfx900),
     ("glsl-per-vertex", Target::Gfx1010),
+    // Here its waves that only export can leave their loop of barriers one too early.
+    ("glsl-large-outputs", Target::Gfx1030),
 ];
 
 fn all_scripts() -> Vec<PathBuf> {
@@ -140,6 +142,15 @@ pub fn assert_by_way_of_radv(
     step: usize,
     judge: impl Fn(&Captured, Config) -> Vec<String> + Sync,
 ) {
+    assert_by_way_of_radv_on(configs_with_images(), paths, step, judge);
+}
+
+pub fn assert_by_way_of_radv_on(
+    configs: Vec<Config>,
+    paths: &[PathBuf],
+    step: usize,
+    judge: impl Fn(&Captured, Config) -> Vec<String> + Sync,
+) {
     let radv = Driver::radv();
     let run = |config: Config| {
         let place = tempfile::tempdir().unwrap();
@@ -168,8 +179,7 @@ pub fn assert_by_way_of_radv(
         println!("{config}: {counts}, {} failures", failures.len());
         failures
     };
-    let configs = configs_with_images().into_par_iter();
-    let failures: Vec<_> = configs.flat_map(run).collect();
+    let failures: Vec<_> = configs.into_par_iter().flat_map(run).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
@@ -189,19 +199,21 @@ fn as_the_code_of_aco() {
 }
 
 /// From the NIR that ACO got, our registers must also be RADV's.
+pub fn failures_of_nir(script: &Captured, config: Config) -> Vec<String> {
+    let settings = [Setting::plain(config), Setting::scarce(config)];
+    let mut failures = registers::differences(script, config);
+    // Only RADV knows the value of that argument.
+    if !script
+        .with_shaders("NIR", "nir")
+        .contains("fragment_state=")
+    {
+        failures.extend(script.failures("NIR", "nir", &settings));
+    }
+    failures
+}
+
 #[test]
 #[ignore = "needs SHC_SHARED, SHC_PEER_DATA, glslangValidator and a C compiler"]
 fn from_the_nir_of_radv() {
-    assert_by_way_of_radv(&all_scripts(), 6, |script, config| {
-        let settings = [Setting::plain(config), Setting::scarce(config)];
-        let mut failures = registers::differences(script, config);
-        // Only RADV knows the value of that argument.
-        if !script
-            .with_shaders("NIR", "nir")
-            .contains("fragment_state=")
-        {
-            failures.extend(script.failures("NIR", "nir", &settings));
-        }
-        failures
-    });
+    assert_by_way_of_radv(&all_scripts(), 6, failures_of_nir);
 }

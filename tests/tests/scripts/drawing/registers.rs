@@ -7,9 +7,13 @@ use shc_isa::Config;
 use std::collections::BTreeMap;
 
 /// The bits that may differ, by the start of a register's name.
-const OUR_CHOICE: [(&str, u32); 7] = {
+const OUR_CHOICE: [(&str, u32); 13] = {
     const REGISTER_COUNTS: u32 = 0x3ff;
     const WGP_MODE: u32 = 1 << 27;
+    // Of a task shader. The initiator's bits order its waves among the driver's other work.
+    const WGP_AND_ORDER: u32 = 3 << 29;
+    const IDS_AND_LDS_SIZE: u32 = 3 << 11 | 0x1ff << 15;
+    const OF_THE_QUEUE: u32 = 1 << 6 | 1 << 13 | 1 << 17;
     const LDS_SIZE: u32 = 0xff << 19;
     // RADV's NIR lists every input VGPR, so we have the hardware fill more than is read.
     const VS_INPUTS: u32 = 3 << 24;
@@ -36,6 +40,12 @@ const OUR_CHOICE: [(&str, u32); 7] = {
         ("VGT_SHADER_STAGES_EN", VS_W32_EN),
         // The size of a wave's scratch memory.
         ("SPI_TMPRING_SIZE", !0xfff),
+        ("COMPUTE_TMPRING_SIZE", !0xfff),
+        ("COMPUTE_PGM_RSRC1", REGISTER_COUNTS | WGP_AND_ORDER),
+        ("COMPUTE_PGM_RSRC2", IDS_AND_LDS_SIZE),
+        ("COMPUTE_DISPATCH_INITIATOR", OF_THE_QUEUE),
+        ("COMPUTE_PGM_RSRC3", !0),
+        ("COMPUTE_RESOURCE_LIMITS", !0),
     ]
 };
 

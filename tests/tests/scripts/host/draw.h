@@ -17,6 +17,7 @@ typedef struct {
     float blend_constants[4];
     uint32_t viewports, colours, inputs, index_size, index_bytes;
     uint32_t first_vertex, count, first_instance, instances, patch_points;
+    uint32_t is_of_meshes, grid[3];
 } Draw;
 
 // Samples cannot be copied to the device, so a multisampled image is cleared to its first value.
@@ -240,7 +241,10 @@ static void draw(VkPipelineShaderStageCreateInfo *stages, uint32_t stage_count, 
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, create_pipeline(&state, viewports, info));
 
     vkCmdBeginRendering(commands, &attachments.of_pass);
-    if (state.index_size) {
+    if (state.is_of_meshes) {
+        PFN_vkCmdDrawMeshTasksEXT draw_tasks = (PFN_vkCmdDrawMeshTasksEXT)vkGetDeviceProcAddr(device, "vkCmdDrawMeshTasksEXT");
+        draw_tasks(commands, state.grid[0], state.grid[1], state.grid[2]);
+    } else if (state.index_size) {
         const VkIndexType types[] = {[1] = VK_INDEX_TYPE_UINT8_EXT, [2] = VK_INDEX_TYPE_UINT16, [4] = VK_INDEX_TYPE_UINT32};
         vkCmdBindIndexBuffer(commands, read_buffer(state.index_bytes), 0, types[state.index_size]);
         vkCmdDrawIndexed(commands, state.count, state.instances, 0, state.first_vertex, state.first_instance);

@@ -28,7 +28,9 @@ pub fn request(drawing: &Drawing, contents: &[Vec<u8>]) -> Vec<u8> {
         drawing.first_instance,
         drawing.instances,
         drawing.patch_points,
+        drawing.grid.is_some().into(),
     ]);
+    words.extend(drawing.grid.unwrap_or_default());
     for viewport in &drawing.state.viewports {
         let numbers = [viewport.origin, viewport.extent, viewport.depths];
         words.extend(numbers.as_flattened().iter().map(|it| it.to_bits()));

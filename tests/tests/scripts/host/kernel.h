@@ -14,6 +14,8 @@ enum { MAX_MAPPINGS = 4096, REGISTERS = 0x10000, WORDS_SHOWN = 8 };
 // The dword addresses at which the three kinds of register start.
 enum { SHADER = 0xb000 / 4, SHADER_END = 0xc000 / 4, CONTEXT = 0x28000 / 4, USER_CONFIG = 0x30000 / 4 };
 
+enum { COMPUTE_DISPATCH_INITIATOR = 0xb800 / 4 };
+
 // The opcodes of packets.
 enum {
     NOP = 0x10, DRAW_INDEX_2 = 0x27, DRAW_INDEX_AUTO = 0x2d, INDIRECT_BUFFER = 0x3f,
@@ -21,6 +23,7 @@ enum {
     SET_SH_REG_INDEX = 0x9b, SET_CONTEXT_REG_PAIRS = 0xb8, SET_CONTEXT_REG_PAIRS_PACKED = 0xb9,
     SET_SH_REG_PAIRS = 0xba, SET_SH_REG_PAIRS_PACKED = 0xbb, SET_SH_REG_PAIRS_PACKED_N = 0xbd,
     SET_UCONFIG_REG_PAIRS = 0xbe,
+    DISPATCH_TASKMESH_GFX = 0x4d, DISPATCH_MESH_DIRECT = 0x4e, DISPATCH_TASKMESH_DIRECT_ACE = 0xaa,
 };
 
 static int kernel;
@@ -100,6 +103,10 @@ static void read_packets(uint64_t address, uint32_t dwords) {
         case SET_SH_REG_PAIRS_PACKED:
         case SET_SH_REG_PAIRS_PACKED_N: write_packed_pairs(SHADER, body, length); break;
         case INDIRECT_BUFFER: read_packets((uint64_t)body[1] << 32 | body[0], body[2] & 0xfffff); break;
+        // The tasks' own queue comes first. Its packet has the dispatch initiator after the grid.
+        case DISPATCH_TASKMESH_DIRECT_ACE: write_register(COMPUTE_DISPATCH_INITIATOR, 0, body[3]); break;
+        case DISPATCH_TASKMESH_GFX:
+        case DISPATCH_MESH_DIRECT:
         case DRAW_INDEX_2:
         case DRAW_INDEX_AUTO: chip.has_drawn = 1; break;
         }

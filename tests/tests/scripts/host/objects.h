@@ -100,7 +100,8 @@ static void open_device(void) {
     CHECK(vkEnumerateDeviceExtensionProperties(gpu, NULL, &count, extensions));
     for (uint32_t i = 0; i < count; i++) names[i] = extensions[i].extensionName;
 
-    VkPhysicalDeviceRobustness2FeaturesEXT robustness = {TYPE(PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT)};
+    VkPhysicalDeviceMeshShaderFeaturesEXT meshes = {TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT)};
+    VkPhysicalDeviceRobustness2FeaturesEXT robustness = {TYPE(PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT), &meshes};
     VkPhysicalDeviceIndexTypeUint8FeaturesEXT bytes = {TYPE(PHYSICAL_DEVICE_INDEX_TYPE_UINT8_FEATURES_EXT), &robustness};
     VkPhysicalDeviceVulkan13Features third = {TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), &bytes};
     VkPhysicalDeviceVulkan12Features second = {TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), &third};
@@ -113,6 +114,8 @@ static void open_device(void) {
     vkGetPhysicalDeviceFeatures2(gpu, &features);
     // Robust access would change RADV's table of vertex buffers.
     if (capture.folder) features.features.robustBufferAccess = robustness.robustBufferAccess2 = VK_FALSE;
+    // RADV's shaders would count for the queries themselves.
+    meshes.meshShaderQueries = meshes.primitiveFragmentShadingRateMeshShader = VK_FALSE;
     float priority = 1;
     VkDeviceQueueCreateInfo queues = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1,
                                       .pQueuePriorities = &priority};

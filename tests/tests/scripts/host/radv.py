@@ -19,17 +19,20 @@ aco = importlib.import_module("peerlib.aco")
 graphics_args = importlib.import_module("peerlib.graphics_args")
 
 # The first register of a hardware stage's user data, and the SGPR in which it arrives. The last is gfx900's geometry stage.
-USER_DATA = {"frag": (0xB030, 0), "vert": (0xB130, 0), "hull": (0xB430, 8), "ngg": (0xB230, 8), "gfx900": (0xB330, 8)}
+USER_DATA = {"task": (0xB900, 0), "frag": (0xB030, 0), "vert": (0xB130, 0), "hull": (0xB430, 8), "ngg": (0xB230, 8), "gfx900": (0xB330, 8)}
 # Where the chips have the address of a stage's code.
-CODE_LOW = {"frag": [0xB020], "vert": [0xB120], "hull": [0xB410, 0xB520, 0xB424], "ngg": [0xB320, 0xB224], "gfx900": [0xB210]}
+CODE_LOW = {"task": [0xB830], "frag": [0xB020], "vert": [0xB120], "hull": [0xB410, 0xB520, 0xB424], "ngg": [0xB320, 0xB224], "gfx900": [0xB210]}
 NIR_STAGES = {"VERTEX": "vert", "TESS_CTRL": "tesc", "TESS_EVAL": "tese"}
 SUPPLIED = re.compile(r"set\d+|push\w+|sets_address|vertex_buffers|base_vertex|start_instance|draw_id|view_index")
 # Bits 47:40 of the address of every program.
 CODE_HIGH = 0x80
-SCRATCH_SIZE, SCRATCH_LOW, SCRATCH_HIGH = 0x286E8, 0x286EC, 0x286F0
+# The size of scratch memory, and the two halves of its address.
+SCRATCH, TASK_SCRATCH = (0x286E8, 0x286EC, 0x286F0), (0xB860, 0xB840, 0xB844)
 HULL_RSRC2, HULL_CONFIG = 0xB42C, 0x28B58
 GEOMETRY_RSRC2, GS_MODE, ONCHIP_CNTL, GE_CNTL = 0xB22C, 0x28A40, 0x28A44, 0x3096C
 ATTRIBUTE_RING = (0x31118, 0x3111C)
+# The arguments of task and mesh shaders. The command processor may be the one that writes them.
+OF_MESHES = re.compile(r"(grid|task_rings|task_ring_entry)=s\[?(\d+):?(\d*)")
 
 
 class Draw:
@@ -41,8 +44,8 @@ class Draw:
 
     def claim(self, address: int, name: str, kept: int = 0) -> str:
         """The write of a register whose value is replaced, but for the bits that are kept."""
-        self.unclaimed.remove(address)
-        return f"{address:x}={self.values[address] & kept:x}|{name}"
+        self.unclaimed.discard(address)
+        return f"{address:x}={self.values.get(address, 0) & kept:x}|{name}"
 
     def program(self, stage: str, code: bytes) -> list[str]:
         """One register points to the code, and the nearest that has the upper bits goes with it."""
@@ -55,10 +58,16 @@ class Draw:
     def user_data(self, stage: str, args: str) -> list[str]:
         first, first_sgpr = USER_DATA[stage]
         places = re.findall(r"(\w+)=s(\d+)", args)
-        return [self.claim(first + 4 * (int(at) - first_sgpr), name) for name, at in places if SUPPLIED.fullmatch(name)]
+        places = [(name, at) for name, at in places if SUPPLIED.fullmatch(name)]
+        for name, low, high in OF_MESHES.findall(args):
+            dwords = enumerate(range(int(low), int(high or low) + 1))
+            places += [(f"{name}.{dword}".removesuffix(".0"), at) for dword, at in dwords]
+        return [self.claim(first + 4 * (int(at) - first_sgpr), name) for name, at in places]
 
     def rings(self, stage: str) -> list[str]:
         """Every stage gets the table that the fragment stage has in its first user data, if a shader needs one."""
+        if stage == "task":
+            return [self.claim(USER_DATA[stage][0], "scratch"), self.claim(USER_DATA[stage][0] + 4, "scratch.1")]
         if (table := self.values.get(USER_DATA["frag"][0])) is None:
             return []
         block = USER_DATA["ngg" if stage == "gfx900" else stage][0] >> 8
@@ -85,10 +94,11 @@ class Draw:
 
     def rest(self, target: str) -> list[str]:
         writes = []
-        if self.values.get(SCRATCH_SIZE):
-            writes.append(self.claim(SCRATCH_SIZE, "scratch_waves", kept=~0xFFF))
-            if int(target[3:]) >= 1100:
-                writes += [self.claim(SCRATCH_LOW, "scratch_low"), self.claim(SCRATCH_HIGH, "scratch_high")]
+        for size, low, high in (SCRATCH, TASK_SCRATCH):
+            if self.values.get(size):
+                writes.append(self.claim(size, "scratch_waves", kept=~0xFFF))
+                if int(target[3:]) >= 1100:
+                    writes += [self.claim(low, "scratch_low"), self.claim(high, "scratch_high")]
         return writes + [f"{address:x}={self.values[address]:x}" for address in sorted(self.unclaimed)]
 
 
@@ -103,7 +113,7 @@ def hexadecimal(data: bytes) -> list[str]:
 def hardware_stage_of(stage: str, entry: bytes, target: str) -> str:
     if stage == "geom" or entry[graphics_args.IS_NGG]:
         return "gfx900" if target == "gfx900" else "ngg"
-    return {"frag": "frag", "tesc": "hull"}.get(stage, "vert")
+    return {"frag": "frag", "tesc": "hull", "task": "task"}.get(stage, "vert")
 
 
 def convert(target: str, wave: str, writes: Path) -> None:
@@ -118,6 +128,9 @@ def convert(target: str, wave: str, writes: Path) -> None:
         code = entry[aco.CODE :][: struct.unpack_from("<I", entry, aco.CODE_SIZE)[0]]
         hardware_stage = hardware_stage_of(stage, entry, target)
         registers = draw.program(hardware_stage, code) + draw.rings(hardware_stage) + draw.user_data(hardware_stage, args)
+        if stage == "task":
+            # RADV has cleared these, and writes them only for a shader that needs scratch memory.
+            registers += [f"{address:x}=0" for address in TASK_SCRATCH if not draw.values.get(TASK_SCRATCH[0])]
         if number == len(by_stage):
             registers += draw.rest(target)
         text = f"{header}# args: {args}\n{lines('registers: ', registers)}code:\n{lines('', hexadecimal(code))}"

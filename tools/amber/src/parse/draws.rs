@@ -1,4 +1,4 @@
-//! The commands for a graphics pipeline: the three kinds of draw, and those that clear.
+//! The commands for a graphics pipeline: the kinds of draw, and those that clear.
 
 use super::graphics::{Graphics, vertex_input};
 use super::words::{Parsed, Word};
@@ -11,6 +11,7 @@ use shc_texture::{Format, VertexFormat};
 
 /// In all instances of one draw.
 const MAX_VERTICES: u32 = 1 << 24;
+const MAX_MESH_TASKS: u32 = 1 << 22;
 const MAX_CELLS_ALONG_A_SIDE: u32 = 1024;
 
 const TOPOLOGIES: [(&str, Topology); 11] = {
@@ -40,7 +41,7 @@ struct Area {
 impl Parser<'_> {
     /// Reads what follows the name of a graphics pipeline in a `RUN`.
     pub(super) fn drawing(&mut self, graphics: &Graphics) -> Parsed<Drawing> {
-        const KINDS: &str = "DRAW_RECT, DRAW_GRID or DRAW_ARRAY";
+        const KINDS: &str = "DRAW_RECT, DRAW_GRID, DRAW_ARRAY or DRAW_MESH_TASKS";
         let targets = graphics.targets.clone();
         let colours = targets.colours.len();
         let mut drawing = Drawing {
@@ -48,6 +49,7 @@ impl Parser<'_> {
             sample_shading: graphics.state.sample_shading,
             patch_points: graphics.state.patch_points,
             makes_primitives: graphics.makes_primitives,
+            grid: None,
             targets,
             inputs: Vec::new(),
             indices: None,
@@ -61,12 +63,29 @@ impl Parser<'_> {
             "DRAW_RECT" => self.rectangle(kind, &mut drawing)?,
             "DRAW_GRID" => self.grid(kind, &mut drawing)?,
             "DRAW_ARRAY" => self.array(kind, graphics, &mut drawing)?,
+            "DRAW_MESH_TASKS" => drawing.grid = Some(self.mesh_tasks(kind)?),
             _ => return Err(kind.is_not(KINDS)),
+        }
+        if drawing.grid.is_some() != graphics.has_meshes {
+            return Err(kind.error(
+                "DRAW_MESH_TASKS is the draw of a pipeline with a mesh shader, and of no other",
+            ));
         }
         for (binding, input) in (0..).zip(&mut drawing.inputs) {
             input.attribute.binding = binding;
         }
         Ok(drawing)
+    }
+
+    fn mesh_tasks(&mut self, kind: Word) -> Parsed<[u32; 3]> {
+        let mut count = || self.words.count("a count of workgroups", u16::MAX.into());
+        let grid = [count()?, count()?, count()?];
+        if grid.into_iter().fold(1, u32::saturating_mul) > MAX_MESH_TASKS {
+            return Err(kind.error(format!(
+                "a draw can have at most {MAX_MESH_TASKS} workgroups"
+            )));
+        }
+        Ok(grid)
     }
 
     fn area(&mut self, extent: [u32; 2]) -> Parsed<Area> {

@@ -26,6 +26,8 @@ pub struct Graphics {
     pub indices: Option<IndexBuffer>,
     /// Whether a shader decides what is rasterised, and not a draw's topology.
     pub makes_primitives: bool,
+    /// Whether it has a mesh shader, and so draws grids in place of vertices.
+    pub has_meshes: bool,
     extent: Option<[u32; 2]>,
     view_mask: u32,
     colours: Vec<Option<Level>>,

@@ -241,6 +241,8 @@ impl<'a> Parser<'a> {
             "tessellation_evaluation" => Ok(Some(ShaderStage::TessellationEvaluation)),
             "geometry" => Ok(Some(ShaderStage::Geometry)),
             "geometry_copy" => Ok(Some(ShaderStage::GeometryCopy)),
+            "task" => Ok(Some(ShaderStage::Task)),
+            "mesh" => Ok(Some(ShaderStage::Mesh)),
             "ray_generation" | "any_hit" | "closest_hit" | "miss" | "intersection" | "callable" => {
                 Err(needs_rays(stage))
             }

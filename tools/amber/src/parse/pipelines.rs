@@ -74,6 +74,10 @@ impl<'a> Parser<'a> {
             let is_plain =
                 |it: &Attached| matches!(it.stage, ShaderStage::Vertex | ShaderStage::Fragment);
             graphics.makes_primitives = !pipeline.stages.iter().all(is_plain);
+            graphics.has_meshes = pipeline
+                .stages
+                .iter()
+                .any(|it| it.stage == ShaderStage::Mesh);
             self.end_graphics(opening, graphics)?;
         }
         self.check_layouts(opening, &pipeline)?;

@@ -7,7 +7,7 @@ use crate::text::image::texel_kind;
 use crate::text::print::line;
 use crate::text::spelling;
 use crate::*;
-use shc_abi::Interface;
+use shc_abi::{Interface, ShaderStage};
 use shc_support::Diagnostic;
 use std::fmt::{self, Formatter};
 
@@ -41,15 +41,16 @@ pub fn read_line(info: &mut Info, key: &[u8], cursor: &mut Cursor) -> Parsed<()>
         b"cull_distance_array_size" => info.cull_distances = cursor.number()?,
         b"declared_inputs" => info.inputs = declarations(cursor)?,
         b"declared_outputs" => info.outputs = declarations(cursor)?,
-        b"outputs_written" => outputs_written(info, cursor)?,
+        b"outputs_written" => info.outputs_written = numbered_locations(info.shader_stage, cursor)?,
+        _ if super::mesh::read_line(info, key, cursor)? => {}
         _ => super::modes::read_line(info, key, cursor)?,
     }
     Ok(())
 }
 
 /// `0,32-35`
-fn outputs_written(info: &mut Info, cursor: &mut Cursor) -> Parsed<()> {
-    info.outputs_written.clear();
+pub fn numbered_locations(stage: ShaderStage, cursor: &mut Cursor) -> Parsed<Vec<Location>> {
+    let mut locations = Vec::new();
     while cursor.peek().is_ascii_digit() {
         let first: u8 = cursor.number()?;
         let last = if cursor.eat(b'-') {
@@ -57,13 +58,12 @@ fn outputs_written(info: &mut Info, cursor: &mut Cursor) -> Parsed<()> {
         } else {
             first
         };
-        let outputs = (first..=last).filter_map(|slot| numbered_output(info.shader_stage, slot));
-        info.outputs_written.extend(outputs);
+        locations.extend((first..=last).filter_map(|slot| numbered_output(stage, slot)));
         cursor.eat(b',');
     }
-    info.outputs_written.sort_unstable();
-    info.outputs_written.dedup();
-    Ok(())
+    locations.sort_unstable();
+    locations.dedup();
+    Ok(locations)
 }
 
 /// `0.xyz:float32 1.w:uint16`
@@ -106,6 +106,7 @@ impl fmt::Display for Declared {
 /// Prints the lines that differ from their defaults.
 pub fn print(info: &Info, f: &mut Formatter<'_>) -> fmt::Result {
     super::modes::print(info, f)?;
+    super::mesh::print(info, f)?;
     if info.interface != Interface::None {
         writeln!(f, "interface: {}", info.interface)?;
     }

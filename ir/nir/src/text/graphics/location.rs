@@ -5,7 +5,7 @@ use crate::text::spelling;
 use shc_abi::{MAX_COLOR_TARGETS, MAX_LOCATIONS, ShaderStage, Varying};
 use std::fmt;
 
-const NAMED: [(&str, Location); 17] = [
+const NAMED: [(&str, Location); 19] = [
     ("VARYING_SLOT_POS", Location::Position),
     ("VARYING_SLOT_PSIZ", Location::PointSize),
     ("VARYING_SLOT_CLIP_DIST0", distances(0)),
@@ -24,6 +24,8 @@ const NAMED: [(&str, Location); 17] = [
     ("VARYING_SLOT_CULL_DIST1", Location::CullDistances(1)),
     ("VARYING_SLOT_TESS_LEVEL_OUTER", Location::OuterLevels),
     ("VARYING_SLOT_TESS_LEVEL_INNER", Location::InnerLevels),
+    ("VARYING_SLOT_PRIMITIVE_INDICES", Location::PrimitiveIndices),
+    ("VARYING_SLOT_CULL_PRIMITIVE", Location::CullPrimitive),
     ("UNKNOWN", Location::Varying(Varying::Unknown)),
     ("FRAG_RESULT_DUAL_SRC_BLEND", Location::SecondColor),
     ("FRAG_RESULT_DEPTH", Location::Depth),

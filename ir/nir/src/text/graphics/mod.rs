@@ -8,6 +8,7 @@
 
 pub mod header;
 mod location;
+mod mesh;
 pub mod modes;
 pub mod print;
 mod read;

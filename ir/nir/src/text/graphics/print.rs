@@ -42,7 +42,7 @@ pub fn attributes(op: Op, attrs: Attrs, data: Type) -> String {
         ),
         Attrs::Memory(memory) => {
             let written = match op {
-                Op::StoreBufferAmd => {
+                Op::StoreBufferAmd | Op::StoreTaskPayload => {
                     let present = (1 << data.components.min(4)) - 1;
                     format!("wrmask={}, ", write_mask(memory.write_mask & present))
                 }

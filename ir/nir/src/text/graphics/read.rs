@@ -12,6 +12,7 @@ use crate::text::image::texel_kind;
 use crate::text::spelling;
 use crate::*;
 use arrayvec::ArrayVec;
+use shc_abi::ShaderStage;
 use shc_format::VertexFormat;
 use shc_support::Diagnostic;
 
@@ -44,6 +45,10 @@ struct Given {
     access: Access,
     align_mul: Option<u32>,
     align_offset: u32,
+    /// Mesa's marks of the ring that an access is to.
+    is_payload: bool,
+    is_output: bool,
+    is_swizzled: bool,
 }
 
 impl Given {
@@ -94,9 +99,15 @@ impl Given {
             },
             b"align_offset" => self.align_offset = cursor.number()?,
             b"access" => self.read_access(cursor)?,
-            b"mem_modes" => named(cursor, "memory mode", |word| {
-                matches!(word, b"0" | b"shader_in" | b"shader_out").then_some(())
-            })?,
+            b"mem_modes" => {
+                self.is_payload = cursor.eat_word(b"task_payload");
+                self.is_output = cursor.eat_word(b"shader_out");
+                if !self.is_payload && !self.is_output {
+                    named(cursor, "memory mode", |word| {
+                        matches!(word, b"0" | b"shader_in").then_some(())
+                    })?
+                }
+            }
             b"stream_id" if cursor.number::<u32>()? == 0 => {}
             b"stream_id" => return Err(start.error("geometry streams are not supported")),
             // A hint, which changes no result.
@@ -108,6 +119,8 @@ impl Given {
 
     fn read_access(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         loop {
+            let mut ahead = *cursor;
+            self.is_swizzled |= ahead.eat_text(b"is-swizzled-amd");
             self.access |= named(cursor, "access", |word| match word {
                 // The descriptor says whether the buffer is swizzled.
                 b"none" | b"is-swizzled-amd" | b"speculatable" => Some(Access::empty()),
@@ -205,7 +218,7 @@ impl Body<'_> {
             }
             AttrKind::Export => {
                 let mask = given.write_mask.ok_or_else(|| missing("wrmask"))?;
-                self.pad_exported_vectors();
+                self.pad_exported_vectors(op);
                 Attrs::Export(Export {
                     target: match op {
                         Op::ExportDualSrcBlendAmd => Export::DUAL_SOURCE,
@@ -241,12 +254,39 @@ impl Body<'_> {
             AttrKind::Index => Attrs::Index(given.base),
             _ => Attrs::None,
         };
+        let is_plain_ring = given.is_payload
+            || (self.stage == ShaderStage::Mesh && given.is_output && !given.is_swizzled);
+        let op = if is_plain_ring {
+            self.as_plain_access(op)
+        } else {
+            op
+        };
         Ok(self.builder.inst(op, ty, &self.operands, attrs))
     }
 
+    /// The rings of payloads and of a mesh shader's outputs are buffers without a stride, of which
+    /// any type is read and written.
+    fn as_plain_access(&mut self, op: Op) -> Op {
+        let (plain, kept) = match (op, self.operands.len()) {
+            (Op::LoadBufferAmd, 4) => (Op::LoadSsbo, 1),
+            (Op::StoreBufferAmd, 5) => (Op::StoreSsbo, 2),
+            _ => return op,
+        };
+        let offset = self.builder.inst(
+            Op::Iadd,
+            Type::B32,
+            &self.operands[kept..kept + 2],
+            Attrs::None,
+        );
+        self.operands.truncate(kept);
+        self.operands.push(offset);
+        plain
+    }
+
     /// The last channels may be left out if they are not written.
-    fn pad_exported_vectors(&mut self) {
-        for index in 0..self.operands.len() {
+    fn pad_exported_vectors(&mut self, op: Op) {
+        let rows = usize::from(op == Op::ExportRowAmd);
+        for index in 0..self.operands.len().saturating_sub(rows) {
             let data = self.operands[index];
             let Type { bits, components } = self.builder.ty(data);
             if components < 4 {

@@ -31,6 +31,7 @@ mod launch;
 mod matrix;
 pub(super) mod memory;
 pub(crate) mod merged;
+mod mesh;
 pub(super) mod pieces;
 pub(super) mod subgroup;
 pub(crate) mod tessellation;
@@ -166,6 +167,11 @@ impl Pass for Legalize<'_, '_> {
                 )
             };
             return Ok(self.registers.rewrite(s, old, value, args, scratch));
+        }
+        if let Some(graphics) = &mut self.graphics
+            && let Some(new) = graphics.rewrite_in_workgroup(s, self.launch, old, value, args)?
+        {
+            return Ok(new);
         }
         if let Some(graphics) = &mut self.graphics
             && (op.is(Properties::GRAPHICS) || op == Op::Barrier)

@@ -73,6 +73,9 @@ impl Attribute {
     }
 
     pub fn of_primitive(control: u32) -> Self {
+        if is_set(control, 5) {
+            return Self::decode(control);
+        }
         Self {
             source: Source::OfPrimitive(field(control, 4, 0) as usize),
             is_sprite: false,

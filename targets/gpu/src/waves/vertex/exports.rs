@@ -5,12 +5,12 @@ use shc_sim::{AllocationRequest, Exported, FaultKind, POISON, lanes_of, low_bits
 
 use super::group::{Group, Shape};
 use super::inputs::index_bits;
-use super::registers::VertexStage;
+use super::registers::{Outputs, VertexStage};
 use crate::draw::{Geometry, Vertex};
 use crate::rsrc::{field, is_set};
 use crate::waves::{channels_of, rule};
 
-const POSITION_TARGETS: usize = 4;
+pub const POSITION_TARGETS: usize = 4;
 
 /// What one wave has exported.
 #[derive(Clone, Copy, Default)]
@@ -204,7 +204,11 @@ impl<'a> Exports<'a> {
         self.check_lanes(allocation)?;
         let first_vertex = geometry.vertices.len() as u32;
         let vertices = self.positions[..allocation.vertices].iter();
-        (geometry.vertices).extend(vertices.map(|vectors| self.vertex_of(vectors)));
+        (geometry.vertices).extend(vertices.map(|vectors| {
+            self.stage
+                .outputs
+                .vertex_of(vectors, self.stage.target().generation())
+        }));
         let parameters = allocation.vertices * self.stage.outputs.parameters;
         geometry.parameters.extend(&self.parameters[..parameters]);
 
@@ -235,19 +239,24 @@ impl<'a> Exports<'a> {
         }
         Ok(())
     }
+}
 
-    fn vertex_of(&self, vectors: &[[u32; 4]; POSITION_TARGETS]) -> Vertex {
-        let outputs = &self.stage.outputs;
+impl Outputs {
+    pub fn vertex_of(
+        &self,
+        vectors: &[[u32; 4]; POSITION_TARGETS],
+        generation: Generation,
+    ) -> Vertex {
         let vector = |target: Option<usize>| target.map_or([0; 4], |target| vectors[target]);
-        let [point_size, _, layer_and_viewport, _] = vector(outputs.misc_vector);
-        let is_gfx9 = self.stage.target().generation() == Generation::Gfx9;
+        let [point_size, _, layer_and_viewport, _] = vector(self.misc_vector);
+        let is_gfx9 = generation == Generation::Gfx9;
         let layer = field(layer_and_viewport, if is_gfx9 { 10 } else { 12 }, 0);
-        let distances = outputs.distance_vectors.map(vector);
+        let distances = self.distance_vectors.map(vector);
         Vertex {
             position: vectors[0].map(f32::from_bits),
-            point_size: outputs.has_point_size.then_some(f32::from_bits(point_size)),
-            layer: outputs.has_layer.then_some(layer),
-            viewport: (outputs.has_viewport).then_some(field(layer_and_viewport, 19, 16)),
+            point_size: self.has_point_size.then_some(f32::from_bits(point_size)),
+            layer: self.has_layer.then_some(layer),
+            viewport: (self.has_viewport).then_some(field(layer_and_viewport, 19, 16)),
             distances: std::array::from_fn(|at| f32::from_bits(distances[at / 4][at % 4])),
         }
     }

@@ -44,20 +44,25 @@ pub struct GeometryShader {
     pub corners: usize,
 }
 
+/// The geometry stage has the code of its first half, and the resources of its second.
+pub fn bank_of(stage: ShaderStage) -> Bank {
+    Bank {
+        stage,
+        code: [reg::SPI_SHADER_PGM_LO_ES, reg::SPI_SHADER_PGM_HI_ES],
+        rsrc: [reg::SPI_SHADER_PGM_RSRC1_GS, reg::SPI_SHADER_PGM_RSRC2_GS],
+        user_data: reg::SPI_SHADER_USER_DATA_GS_0,
+        fp16_overflow: 31,
+    }
+}
+
 impl Merged {
     pub fn decode(written: Written, enabled: &Enabled) -> Result<(Program, Self), Fault> {
         let generation = written.generation();
         // It has the code of its first half and the resources of its second.
-        let bank = Bank {
-            stage: match enabled.has_geometry {
-                true => ShaderStage::Geometry,
-                false => enabled.vertex_shader(),
-            },
-            code: [reg::SPI_SHADER_PGM_LO_ES, reg::SPI_SHADER_PGM_HI_ES],
-            rsrc: [reg::SPI_SHADER_PGM_RSRC1_GS, reg::SPI_SHADER_PGM_RSRC2_GS],
-            user_data: reg::SPI_SHADER_USER_DATA_GS_0,
-            fp16_overflow: 31,
-        };
+        let bank = bank_of(match enabled.has_geometry {
+            true => ShaderStage::Geometry,
+            false => enabled.vertex_shader(),
+        });
         let mut program = Program::decode(written, &bank, is_set(enabled.bits, 22))?;
         let [rsrc1, rsrc2] = program.rsrc;
         require(

@@ -7,18 +7,19 @@ mod inputs;
 mod merged;
 mod registers;
 
-use shc_sim::{AllocationRequest, ComputeUnit, Exported, Fault, FaultKind, Launcher, NewWave};
+use shc_sim::{
+    AllocationRequest, ComputeUnit, Exported, Fault, FaultKind, Launcher, NewWave, Tables,
+};
 
 use super::running::count;
 use super::{Packing, Waves};
 use crate::draw::Geometry;
 use exports::Exports;
+pub use exports::POSITION_TARGETS;
 pub use group::{Arriving, Group, Shape, Source};
-use inputs::RING_OFFSET_UNIT;
-pub use inputs::{MergedSgprs, Vgprs, set_merged_sgprs, share_of};
-pub use merged::{GeometryShader, Merged, output_corners};
-use registers::AttributeRing;
-pub use registers::VertexStage;
+pub use inputs::{MergedSgprs, RING_OFFSET_UNIT, Vgprs, index_bits, set_merged_sgprs, share_of};
+pub use merged::{GeometryShader, Merged, bank_of, output_corners};
+pub use registers::{AttributeRing, Outputs, VertexStage};
 
 /// The attribute ring keeps one parameter of so many vertices together.
 const RING_INTERLEAVE: usize = 32;
@@ -59,12 +60,20 @@ impl Waves<'_, VertexStage> {
             (launch.group).gather(&stage.limits, input, &mut primitives, &mut packing);
             count(&mut self.lanes, &launch.group)?;
             launch.exports.start(&launch.group);
-            let in_ring = ring.map(|ring| self.reserve(ring, &mut launch, &mut packing));
-            let in_ring = in_ring.transpose()?;
+            if let Some(ring) = ring {
+                launch.group.ring_offset =
+                    ring.reserve(self.tables, &launch.exports.parameters, &mut packing)?;
+            }
             let id = [self.groups, 0, 0];
             let done = workgroup.run(&mut launch, id, self.groups.into())?;
-            if let Some(address) = in_ring {
-                self.read_ring(address, &mut launch.exports.parameters);
+            if let Some(ring) = ring {
+                let parameters = &mut launch.exports.parameters;
+                ring.read(
+                    self.tables,
+                    launch.group.ring_offset,
+                    stage.outputs.parameters,
+                    parameters,
+                );
             }
             (launch.exports).finish(&launch.group, output, geometry)?;
             self.tally.add(done);
@@ -72,30 +81,33 @@ impl Waves<'_, VertexStage> {
         }
         Ok(())
     }
+}
 
-    /// Finds a place in the ring for the parameters of a group, and gives its address. That is
-    /// never the ring's own, so that code which forgets the offset goes astray.
-    fn reserve(
-        &self,
-        ring: AttributeRing,
-        launch: &mut GroupLaunch,
+impl AttributeRing {
+    /// Finds a place for the parameters of a group, and gives its offset. That is never 0, so that
+    /// code which forgets the offset goes astray.
+    pub(super) fn reserve(
+        self,
+        tables: &Tables,
+        parameters: &[[u32; 4]],
         packing: &mut Packing,
-    ) -> Result<u64, Fault> {
-        let bytes = size_of_val(&launch.exports.parameters[..]);
-        let places = ring.bytes.saturating_sub(bytes) / RING_OFFSET_UNIT;
+    ) -> Result<usize, Fault> {
+        let bytes = size_of_val(parameters);
+        let places = self.bytes.saturating_sub(bytes) / RING_OFFSET_UNIT;
         let too_small = || Fault::launch("the attribute ring has no room for a group");
         if places == 0 {
             return Err(too_small());
         }
-        launch.group.ring_offset = RING_OFFSET_UNIT * packing.up_to(places);
-        let address = ring.address + launch.group.ring_offset as u64;
-        self.tables.poison(address, bytes).ok_or_else(too_small)?;
-        Ok(address)
+        let offset = RING_OFFSET_UNIT * packing.up_to(places);
+        tables
+            .poison(self.address + offset as u64, bytes)
+            .ok_or_else(too_small)?;
+        Ok(offset)
     }
 
-    fn read_ring(&self, address: u64, parameters: &mut [[u32; 4]]) {
-        let count = self.stage.outputs.parameters;
-        let words = self.tables.read(address, 4 * parameters.len());
+    /// Fetches them from there. Each vertex has `count`.
+    pub fn read(self, tables: &Tables, offset: usize, count: usize, parameters: &mut [[u32; 4]]) {
+        let words = tables.read(self.address + offset as u64, 4 * parameters.len());
         let words = words.expect("the group's place is reserved");
         for (place, &vector) in words.as_chunks().0.iter().enumerate() {
             let row = place / RING_INTERLEAVE;

@@ -144,7 +144,7 @@ impl Ngg {
 }
 
 impl AttributeRing {
-    fn decode(written: Written) -> Result<Self, Fault> {
+    pub fn decode(written: Written) -> Result<Self, Fault> {
         const UNIT_BITS: u32 = 16;
         let units = field(written.get(reg::SPI_ATTRIBUTE_RING_SIZE)?, 7, 0) + 1;
         Ok(Self {
@@ -155,7 +155,7 @@ impl AttributeRing {
 }
 
 impl Outputs {
-    fn decode(written: Written) -> Result<Self, Fault> {
+    pub fn decode(written: Written) -> Result<Self, Fault> {
         const FOUR_COMPONENTS: u32 = 4;
         let of_vertices = |last: u32, has_none: bool| if has_none { 0 } else { last + 1 };
         let (of_vertices, of_primitives) = if written.generation() == Generation::Gfx12 {

@@ -129,7 +129,13 @@ impl<'a> Fragment<'a> {
                 ),
             ));
         }
-        inputs.sort_unstable_by_key(|input| (input.varying, input.interpolation));
+        // gfx1030 needs the inputs of a whole primitive last. After a mesh shader these two are such.
+        let is_of_primitive = |varying| {
+            shader.info.per_primitive.contains(varying)
+                || matches!(varying, Varying::PrimitiveId | Varying::Viewport)
+        };
+        inputs
+            .sort_unstable_by_key(|it| (is_of_primitive(it.varying), it.varying, it.interpolation));
         let mut effects = effects_of(&shader.info, effects);
         effects.set(
             FragmentEffects::PER_SAMPLE,

@@ -14,6 +14,7 @@ pub use rings::is_one_ring_access;
 use super::Launch;
 use super::fragment::Fragment;
 use super::geometry::Geometry;
+use super::mesh::{Mesh, Task};
 use super::tessellation::Hull;
 use super::vertex::{self, Vertex};
 use crate::analysis::Liveness;
@@ -56,6 +57,8 @@ enum Work<'a> {
     Vertex(Box<Vertex<'a>>),
     Hull(Box<Hull>),
     Geometry(Box<Geometry<'a>>),
+    Task(Task),
+    Mesh(Box<Mesh>),
     Fragment(Fragment<'a>),
     /// The shader is lowered already, and has this interface.
     Done(Interface),
@@ -98,10 +101,12 @@ impl<'a> Graphics<'a> {
                 Op::LoadViewIndex if options.state.multiview != Some(false) => {
                     needs.add(ArgKind::ViewIndex);
                 }
-                Op::ExportAmd | Op::ExportDualSrcBlendAmd => {
+                Op::ExportAmd | Op::ExportRowAmd | Op::ExportDualSrcBlendAmd => {
                     first_export = first_export.or(Some(value))
                 }
-                Op::StoreOutput => first_output = first_output.or(Some(value)),
+                Op::StoreOutput | Op::StorePerVertexOutput | Op::StorePerPrimitiveOutput => {
+                    first_output = first_output.or(Some(value))
+                }
                 _ => {}
             }
         }
@@ -124,6 +129,13 @@ impl<'a> Graphics<'a> {
                 let interface = driver_nir::interface_of(shader, live, options, effects);
                 Work::Done(interface.map_err(refusal)?)
             }
+            _ if info.shader_stage == ShaderStage::Task => {
+                needs.stage = info.stage();
+                Work::Task(Task::plan(options.config, &mut needs))
+            }
+            _ if info.shader_stage == ShaderStage::Mesh => Work::Mesh(Box::new(Mesh::plan(
+                shader, live, options, effects, &mut needs,
+            )?)),
             _ if info.shader_stage == ShaderStage::TessellationControl => Work::Hull(Box::new(
                 Hull::plan(shader, live, options, effects, &mut needs)?,
             )),
@@ -141,7 +153,7 @@ impl<'a> Graphics<'a> {
             }
         };
         if let Work::Done(interface) = &work {
-            needs.stage = interface.stage().expect("that of a graphics shader");
+            needs.stage = interface.stage().unwrap_or(info.stage());
         }
         check_stage(needs.stage, options.config).map_err(refusal)?;
         Ok(Some(Self {
@@ -157,8 +169,26 @@ impl<'a> Graphics<'a> {
     pub fn begin(&mut self, s: &mut Simplifier, launch: &mut Launch) -> Result<(), Diagnostic> {
         match &mut self.work {
             Work::Vertex(vertex) => vertex.begin(s, launch),
+            Work::Mesh(mesh) => mesh.begin(s, launch),
             Work::Fragment(fragment) => fragment.begin(s, launch),
-            Work::Hull(_) | Work::Geometry(_) | Work::Done(_) => Ok(()),
+            Work::Hull(_) | Work::Geometry(_) | Work::Task(_) | Work::Done(_) => Ok(()),
+        }
+    }
+
+    /// The new form of an op that a task or a mesh shader lowers in its own way.
+    #[inline]
+    pub fn rewrite_in_workgroup(
+        &mut self,
+        s: &mut Simplifier,
+        launch: &mut Launch,
+        old: &Function,
+        value: Value,
+        args: &[Value],
+    ) -> Result<Option<Value>, Diagnostic> {
+        match &mut self.work {
+            Work::Task(task) => task.rewrite(s, launch, &old[value], args),
+            Work::Mesh(mesh) => mesh.rewrite(s, launch, old, value, args),
+            _ => Ok(None),
         }
     }
 
@@ -230,8 +260,9 @@ impl<'a> Graphics<'a> {
                 Ok(())
             }
             Work::Geometry(geometry) => geometry.end(s, launch),
+            Work::Mesh(mesh) => mesh.end(s, launch),
             Work::Fragment(fragment) => fragment.end(s, &self.outputs),
-            Work::Done(_) => Ok(()),
+            Work::Task(_) | Work::Done(_) => Ok(()),
         }
     }
 
@@ -248,6 +279,11 @@ impl<'a> Graphics<'a> {
             }
             Work::Geometry(geometry) => return geometry.finish(info),
             Work::Fragment(fragment) => Interface::Fragment(fragment.interface),
+            Work::Task(_) => Interface::Task,
+            Work::Mesh(mesh) => {
+                info.shared_size = mesh.shared_size();
+                Interface::Vertex(mesh.interface)
+            }
             Work::Done(interface) => interface,
         };
     }
@@ -261,7 +297,7 @@ pub fn is_lowered(op: Op, stage: ShaderStage) -> bool {
         LoadInterpolatedInput | LoadInputVertex | IsHelperInvocation | StrictWqmCoordAmd => true,
         ExportAmd | ExportDualSrcBlendAmd | SendmsgAmd | IsSubgroupInvocationLtAmd => true,
         LoadBufferAmd | LoadTypedBufferAmd | StoreBufferAmd => true,
-        PackUnormColorAmd | PackSnormColorAmd | GdsAtomicAddAmd => true,
+        PackUnormColorAmd | PackSnormColorAmd | GdsAtomicAddAmd | ExportRowAmd => true,
         _ => op.is(Properties::KILLS),
     }
 }
@@ -274,8 +310,13 @@ fn check_target(stage: ShaderStage, options: &Options) -> Result<(), String> {
             target.name()
         ));
     }
-    if matches!(stage, ShaderStage::Task | ShaderStage::Mesh) {
-        return Err(format!("{stage} shaders are not supported"));
+    if matches!(stage, ShaderStage::Task | ShaderStage::Mesh)
+        && !target.info().has_rdna2_rasteriser()
+    {
+        return Err(format!(
+            "{stage} shaders are not supported on {}; they came with gfx1030",
+            target.name()
+        ));
     }
     if options.caller != Caller::Vulkan {
         return Err(format!(

@@ -87,6 +87,7 @@ impl Launch {
             Grid::InRegisters => ArgKind::Grid,
             Grid::InMemory(_) => ArgKind::GridAddress,
         });
+        let grid = grid.filter(|grid| !of_draw.contains(grid));
         let dynamic = self
             .tables
             .has_dynamic_buffers

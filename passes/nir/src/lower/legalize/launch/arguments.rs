@@ -148,6 +148,10 @@ impl Launch {
                 Attrs::Arg { index, .. } => Some(list[index as usize].kind),
                 _ => None,
             });
+        // From gfx1100 on the hardware writes the local ids of a mesh group, and no vertex id.
+        let has_local_ids = shader.info.shader_stage == shc_abi::ShaderStage::Mesh
+            && self.abi.config.info().packed_local_ids;
+        let read = read.chain(has_local_ids.then_some(ArgKind::LocalPacked));
         let args = self
             .abi
             .assign(&list[..unknown], read.chain(self.given_ids()))

@@ -36,6 +36,15 @@ impl Launch {
         self.read_table(s, Table::VertexBuffers, dwords_of(index))
     }
 
+    /// Dwords of the table of rings, in a task shader.
+    pub fn task_ring_dwords(
+        &mut self,
+        s: &mut Simplifier,
+        dwords: Range<u32>,
+    ) -> Result<Value, Diagnostic> {
+        self.load_dwords(s, Location::at(ArgKind::TaskRings), dwords)
+    }
+
     /// Dwords of the table that `rings` points to.
     pub fn ring_dwords(
         &mut self,

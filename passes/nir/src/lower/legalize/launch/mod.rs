@@ -67,6 +67,10 @@ impl Launch {
         let function = &shader.main;
         let stage = needs.map_or(shader.info.stage(), |needs| needs.stage);
         self.abi = convention::choose(shader, live, options, stage)?;
+        if needs.is_some() {
+            // The command processor writes the grid of a mesh draw to user SGPRs.
+            self.abi.grid = shc_abi::Grid::InRegisters;
+        }
         self.given.clear();
         self.given.extend(shader.info.args.iter().flatten());
         self.arguments.restart(&self.abi);

@@ -222,6 +222,23 @@ impl Launch {
         Ok(s.channel(ids, axis))
     }
 
+    /// The invocation's place in its workgroup.
+    pub fn invocation_index(&mut self, s: &mut Simplifier) -> Result<Value, Diagnostic> {
+        self.local_index(s, Self::local_id)
+    }
+
+    /// The workgroup's place in its grid, with x changing fastest.
+    pub fn workgroup_index(&mut self, s: &mut Simplifier) -> Result<Value, Diagnostic> {
+        let [x, y, z] = [
+            self.group_id(s, 0)?,
+            self.group_id(s, 1)?,
+            self.group_id(s, 2)?,
+        ];
+        let grid = self.arguments.load(s, ArgKind::Grid)?;
+        let [width, height] = [0, 1].map(|axis| s.channel(grid, axis));
+        Ok(build!(s, (Iadd (Imul (Iadd (Imul z height) y) width) x)))
+    }
+
     fn global_id(&mut self, s: &mut Simplifier, axis: u8) -> Result<Value, Diagnostic> {
         let group = self.group_id(s, axis)?;
         let local = self.invocation_id(s, axis)?;

@@ -20,6 +20,7 @@ mod ngg;
 pub use exports::{Exporter, await_stores, distance_masks};
 pub use inputs::Inputs;
 pub use loads::{is_legal_typed_load, legal_loads};
+pub use ngg::{ALLOCATE, attribute_ring};
 pub use ngg::{PARAMETER_BYTES, STRIDE_SHIFT};
 pub use ngg::{allocate, end_if, export_both, lane_after_waves, lane_in_group, primitive_corner};
 

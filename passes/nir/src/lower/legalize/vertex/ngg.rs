@@ -35,7 +35,7 @@ pub const STRIDE_SHIFT: u32 = 16;
 /// The dwords of the table of rings that hold the descriptor of the attribute ring.
 const ATTRIBUTE_RING: std::ops::Range<u32> = 40..44;
 /// The message `GS_ALLOC_REQ`, which reserves room for a group's exports.
-const ALLOCATE: u32 = 9;
+pub const ALLOCATE: u32 = 9;
 
 // The fields of `wave_info`.
 const VERTEX_COUNT_SHIFT: u32 = 0;
@@ -329,17 +329,22 @@ pub fn export_both(
     Ok(())
 }
 
-/// The ring's descriptor is swizzled, and lacks only the stride.
-fn store_parameters(
+/// A group's place in the attribute ring.
+pub struct AttributeRing {
+    pub descriptor: Value,
+    pub start: Value,
+}
+
+/// For vertices of so many parameters. The ring's descriptor is swizzled, and lacks only the stride.
+pub fn attribute_ring(
     s: &mut Simplifier,
     launch: &mut Launch,
-    config: Config,
-    parameters: &[Channels],
-) -> Result<(), Diagnostic> {
+    parameters: u32,
+) -> Result<AttributeRing, Diagnostic> {
     const RING_OFFSET_MASK: u32 = 0x7fff;
     const RING_OFFSET_UNIT: u32 = 512;
     let ring = launch.ring_dwords(s, ATTRIBUTE_RING)?;
-    let stride = PARAMETER_BYTES * parameters.len() as u32;
+    let stride = PARAMETER_BYTES * parameters;
     let descriptor = s.vector_of(4, |s, index| {
         let word = s.channel(ring, index);
         match index {
@@ -349,6 +354,16 @@ fn store_parameters(
     });
     let units = launch.argument(s, ArgKind::AttributeOffset)?;
     let start = build!(s, (Ishl (Iand units RING_OFFSET_MASK) {RING_OFFSET_UNIT.ilog2()}));
+    Ok(AttributeRing { descriptor, start })
+}
+
+fn store_parameters(
+    s: &mut Simplifier,
+    launch: &mut Launch,
+    config: Config,
+    parameters: &[Channels],
+) -> Result<(), Diagnostic> {
+    let AttributeRing { descriptor, start } = attribute_ring(s, launch, parameters.len() as u32)?;
     let lane = lane_in_group(s, launch, config)?;
     let zero = s.constant(32, 0);
     for (&parameter, index) in parameters.iter().zip(0..) {

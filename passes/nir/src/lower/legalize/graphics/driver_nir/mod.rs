@@ -11,6 +11,7 @@ use crate::Options;
 use crate::analysis::Liveness;
 use crate::lower::legalize::fragment::{self, Colors};
 use crate::lower::legalize::launch::given_vertex_buffers;
+use crate::lower::legalize::mesh;
 use crate::lower::legalize::vertex::{self, PARAMETER_BYTES, STRIDE_SHIFT};
 use shc_abi::*;
 use shc_isa::Generation;
@@ -46,6 +47,11 @@ pub fn interface_of(
         }
         ShaderStage::Geometry => lowered.geometry(),
         ShaderStage::GeometryCopy => lowered.exports_of(Producer::Copy),
+        ShaderStage::Task => Ok(Interface::Task),
+        ShaderStage::Mesh => {
+            let parameters = lowered.parameter_count()? as usize;
+            mesh::interface_of(shader, live, options.config, parameters).map(Interface::Vertex)
+        }
         _ => lowered.fragment(effects).map(Interface::Fragment),
     }
 }
@@ -171,9 +177,8 @@ impl Lowered<'_> {
         first_channels.any(|&value| self.is_argument(value, kind))
     }
 
-    /// RADV numbers the layer and the viewport first, then the locations, and then what only the
-    /// fragment shader has asked for.
-    fn parameters(&self) -> Result<Vec<Varying>, String> {
+    /// As many as the exports or the stores to the attribute ring show.
+    fn parameter_count(&self) -> Result<u64, String> {
         let exported = self
             .exports()
             .map(|(export, _)| u64::from(export.target.saturating_sub(Export::PARAMETER - 1)));
@@ -184,6 +189,13 @@ impl Lowered<'_> {
         if count > MAX_PARAMETERS as u64 {
             return Err(format!("a vertex has at most {MAX_PARAMETERS} parameters"));
         }
+        Ok(count)
+    }
+
+    /// RADV numbers the layer and the viewport first, then the locations, and then what only the
+    /// fragment shader has asked for.
+    fn parameters(&self) -> Result<Vec<Varying>, String> {
+        let count = self.parameter_count()?;
         let written = |varyings: &[Varying]| {
             let is_written = |varying: &Varying| self.writes(Location::Varying(*varying));
             Vec::from_iter(varyings.iter().copied().filter(is_written))

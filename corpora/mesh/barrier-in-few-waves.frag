@@ -1,0 +1,5 @@
+#version 460
+#extension GL_EXT_mesh_shader : require
+layout(location = 0) flat in int value;
+layout(location = 0) out int colour;
+void main() { colour = value; }
