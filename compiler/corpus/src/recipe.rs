@@ -229,6 +229,9 @@ pub struct Graphics {
     pub topology: u32,
     /// The vertices of a patch, or 0 without tessellation.
     pub patch_control_points: u32,
+    /// A `VkTessellationDomainOrigin`.
+    #[serde(default)]
+    pub domain_origin: u32,
     /// A `VkPolygonMode`.
     pub polygon_mode: u32,
     /// A `VkProvokingVertexModeEXT`.

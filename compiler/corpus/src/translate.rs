@@ -2,7 +2,7 @@
 
 use crate::recipe::{Attribute, Color, Constant, Graphics, Open, Recipe, Robustness, StageKind};
 use shc::{Blending, ColorTarget, Config, GraphicsState, InputRate, Options, Primitive};
-use shc::{ProvokingVertex, ShaderStage, SpecValue, Specialization};
+use shc::{DomainOrigin, ProvokingVertex, ShaderStage, SpecValue, Specialization};
 use shc::{UnmatchedInputs, VertexAttribute};
 use shc_format::VertexFormat;
 
@@ -18,6 +18,9 @@ impl StageKind {
         match self {
             Self::Compute => Ok(ShaderStage::Compute),
             Self::Vertex => Ok(ShaderStage::Vertex),
+            Self::TessellationControl => Ok(ShaderStage::TessellationControl),
+            Self::TessellationEvaluation => Ok(ShaderStage::TessellationEvaluation),
+            Self::Geometry => Ok(ShaderStage::Geometry),
             Self::Task => Ok(ShaderStage::Task),
             Self::Mesh => Ok(ShaderStage::Mesh),
             Self::Fragment => Ok(ShaderStage::Fragment),
@@ -53,11 +56,7 @@ impl<Module> Recipe<Module> {
         };
         convention.robustness = robustness.max(convention.robustness);
         if let Some(graphics) = &self.graphics {
-            shared.state = state(graphics, convention.robustness)?;
-            if kinds.contains(&ShaderStage::Mesh) {
-                // It has no topology, and says itself what its primitives are.
-                (shared.state.topology, shared.state.primitive) = (None, None);
-            }
+            shared.state = state(graphics, &kinds, convention.robustness)?;
         }
 
         let mut all = vec![shared; kinds.len()];
@@ -114,7 +113,7 @@ fn primitive_of(topology: u32) -> Result<Primitive, String> {
         // Lists and strips, also with adjacency, and the fan.
         1 | 2 | 6 | 7 => Ok(Primitive::Lines),
         3 | 4 | 5 | 8 | 9 => Ok(Primitive::Triangles),
-        10 => Err("patches need tessellation, which is not supported".into()),
+        10 => Err("patches need tessellation shaders".into()),
         _ => Err(format!("the topology {topology} is not known")),
     }
 }
@@ -133,7 +132,11 @@ fn has_factor(color: &Color, wanted: &[u32]) -> bool {
     factors.any(|factor| wanted.contains(factor))
 }
 
-fn state(given: &Graphics, robustness: shc::Robustness) -> Result<GraphicsState, String> {
+fn state(
+    given: &Graphics,
+    stages: &[ShaderStage],
+    robustness: shc::Robustness,
+) -> Result<GraphicsState, String> {
     let is_given = |part| !given.open.contains(&part);
     let mut state = GraphicsState::new();
     // Real applications have such inputs, and drivers let them pass.
@@ -143,7 +146,19 @@ fn state(given: &Graphics, robustness: shc::Robustness) -> Result<GraphicsState,
         let attributes = given.attributes.iter().map(|it| attribute(it, robustness));
         state.attributes = Some(attributes.collect::<Result<_, _>>()?);
     }
-    if is_given(Open::Topology) {
+    let tessellates = stages.contains(&ShaderStage::TessellationControl);
+    if tessellates {
+        // They are 0 where they are dynamic.
+        state.patch_control_points = Some(given.patch_control_points).filter(|&points| points > 0);
+        if given.domain_origin != 0 {
+            state.domain_origin = DomainOrigin::LowerLeft;
+        }
+    }
+    // These shaders say themselves what their primitives are.
+    let makes_primitives = tessellates
+        || stages.contains(&ShaderStage::Geometry)
+        || stages.contains(&ShaderStage::Mesh);
+    if is_given(Open::Topology) && !makes_primitives {
         let assembled = primitive_of(given.topology)?;
         state.topology = Some(assembled);
         if is_given(Open::PolygonMode) {

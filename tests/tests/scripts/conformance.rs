@@ -140,12 +140,7 @@ fn drawing_from_source() {
         let settings: Vec<_> = turns.take(count).map(Setting::plain).collect();
         failures_of(&path.to_string_lossy(), &text, &settings)
     };
-    let mut paths = sample(scripts_that_draw(), 4);
-    paths.retain(|path| {
-        !["SHADER tess", "SHADER geom"]
-            .iter()
-            .any(|it| read(path).contains(it))
-    });
+    let paths = sample(scripts_that_draw(), 4);
     let failures: Vec<_> = paths.par_iter().enumerate().flat_map(run).collect();
     println!("{} scripts: {} failures", paths.len(), failures.len());
     assert!(failures.is_empty(), "{}", failures.join("\n"));

@@ -2,7 +2,7 @@
 //! witnesses of those in `drawing`, but for the interpreter.
 
 use crate::corpora::scripts;
-use crate::drawing::{assert_by_way_of_radv, failures_of_aco};
+use crate::drawing::{assert_by_way_of_radv, failures_of_aco, failures_of_nir};
 use crate::host::assert_lavapipe_agrees;
 use crate::images::{settings, some_of};
 use crate::{Setting, assert_all_pass, sample};
@@ -10,6 +10,15 @@ use std::path::PathBuf;
 
 fn all_scripts() -> Vec<PathBuf> {
     sample(scripts("primitives", true), 1)
+}
+
+/// Mesa 25.0.7 is no witness for two scripts. For the first it makes groups of no primitives. For
+/// the second ACO's code gives other sums than lavapipe and shc, alike on every chip.
+fn scripts_for_radv() -> Vec<PathBuf> {
+    let left_out = ["extremes-of-emitting.amber", "values-of-every-kind.amber"];
+    let mut paths = all_scripts();
+    paths.retain(|path| !left_out.iter().any(|name| path.ends_with(name)));
+    paths
 }
 
 #[test]
@@ -43,6 +52,12 @@ fn on_lavapipe() {
 
 #[test]
 #[ignore = "needs SHC_SHARED, SHC_PEER_DATA, glslangValidator and a C compiler"]
+fn from_the_nir_of_radv() {
+    assert_by_way_of_radv(&scripts_for_radv(), 7, failures_of_nir);
+}
+
+#[test]
+#[ignore = "needs SHC_SHARED, SHC_PEER_DATA, glslangValidator and a C compiler"]
 fn as_the_code_of_aco() {
-    assert_by_way_of_radv(&all_scripts(), 5, failures_of_aco);
+    assert_by_way_of_radv(&scripts_for_radv(), 5, failures_of_aco);
 }

@@ -220,7 +220,10 @@ impl Parts {
             let provoking = rasterization.p_next.find::<infos::ProvokingVertex>()?;
             state.provoking_vertex = provoking.map_or(0, |it| it.provoking_vertex_mode);
             state.polygon_mode = rasterization.polygon_mode;
-            state.patch_control_points = info.tessellation_state.patch_control_points;
+            let tessellation = &info.tessellation_state;
+            let origin = tessellation.p_next.find::<infos::DomainOrigin>()?;
+            state.patch_control_points = tessellation.patch_control_points;
+            state.domain_origin = origin.map_or(0, |it| it.domain_origin);
         }
         let late = self.part(Part::FragmentShader);
         if let Some(info) = early.or(late) {

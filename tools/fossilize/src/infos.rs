@@ -42,6 +42,9 @@ links! {
         pub uniform_buffers: u32,
         pub vertex_inputs: u32,
     }
+    DomainOrigin = 1_000_117_003 {
+        pub domain_origin: u32,
+    }
     HeapMappings = 1_000_135_006 {}
     YcbcrConversion = 1_000_156_000 {}
     BindingFlags = 1_000_161_000 {
@@ -277,6 +280,8 @@ pub struct InputAssembly {
 #[serde(rename_all = "camelCase")]
 pub struct Tessellation {
     pub patch_control_points: u32,
+    #[serde(default)]
+    pub p_next: Chain,
 }
 
 #[derive(Default, Deserialize)]

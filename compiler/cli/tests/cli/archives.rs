@@ -210,7 +210,7 @@ fn a_pipeline_that_fails_is_named_and_the_rest_go_on() {
             changed(compute(), json!({"layout": hash(number)})),
         );
     };
-    let stages = json!([stage(1, 0x42, "main"), stage(8, 0x42, "main")]);
+    let stages = json!([stage(1, 0x42, "main"), stage(0x100, 0x42, "main")]);
     archive.object(GRAPHICS, 3, changed(graphics(), json!({"stages": stages})));
     archive.object(RAY_TRACING, 4, json!({}));
     archive.object(
@@ -235,7 +235,7 @@ fn a_pipeline_that_fails_is_named_and_the_rest_go_on() {
         (1, ALL.map(String::from).to_vec())
     );
     let causes = [
-        "geometry shaders are not supported",
+        "ray tracing shaders are not supported",
         "ray tracing pipelines are not supported",
         "the shader module 0000000000000099 is in none of the archives",
         "more than 32 libraries",

@@ -125,6 +125,7 @@ const WITH_GRAPHICS: &[Extension] = extensions![
     ext::load_store_op_none,
     ext::multi_draw,
     ext::nested_command_buffer,
+    ext::primitive_topology_list_restart,
     ext::provoking_vertex,
     ext::separate_stencil_usage,
     ext::shader_demote_to_helper_invocation,

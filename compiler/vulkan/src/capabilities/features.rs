@@ -162,6 +162,8 @@ features! {
         PhysicalDevicePresentIdFeaturesKHR: present_id;
         PhysicalDevicePresentWaitFeaturesKHR: present_wait;
         PhysicalDeviceSwapchainMaintenance1FeaturesEXT: swapchain_maintenance1;
+        PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT:
+            [primitive_topology_list_restart primitive_topology_patch_list_restart];
         PhysicalDeviceProvokingVertexFeaturesEXT: [provoking_vertex_last];
         PhysicalDeviceVertexAttributeDivisorFeaturesKHR:
             [vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor];
@@ -227,6 +229,9 @@ pub fn first_features(device: &Settings) -> vk::PhysicalDeviceFeatures {
         .sampler_anisotropy(has_images)
         .texture_compression_bc(for_webgpu)
         .full_draw_index_uint32(for_webgpu)
+        .tessellation_shader(draws)
+        .geometry_shader(draws)
+        .shader_tessellation_and_geometry_point_size(draws)
         .multi_draw_indirect(draws)
         .draw_indirect_first_instance(draws)
         .vertex_pipeline_stores_and_atomics(draws)

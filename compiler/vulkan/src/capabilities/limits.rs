@@ -2,7 +2,7 @@
 
 use ash::vk;
 use shc::Config;
-use shc_gpu::draw::{SUBPIXEL_BITS, WIDTH_RANGE};
+use shc_gpu::draw::{MAX_TESSELLATION_LEVEL, SUBPIXEL_BITS, WIDTH_RANGE};
 use shc_texture::Image;
 
 pub const MAX_SETS: usize = 32;
@@ -96,6 +96,20 @@ pub fn limits(config: Config) -> vk::PhysicalDeviceLimits {
         max_clip_distances: 8,
         max_cull_distances: 8,
         max_combined_clip_and_cull_distances: 8,
+
+        max_tessellation_generation_level: MAX_TESSELLATION_LEVEL,
+        max_tessellation_patch_size: shc_abi::MAX_PATCH_POINTS.into(),
+        max_tessellation_control_per_vertex_input_components: 128,
+        max_tessellation_control_per_vertex_output_components: 128,
+        max_tessellation_control_per_patch_output_components: 120,
+        max_tessellation_control_total_output_components: 4096,
+        max_tessellation_evaluation_input_components: 128,
+        max_tessellation_evaluation_output_components: 128,
+        max_geometry_shader_invocations: shc_abi::MAX_GEOMETRY_INVOCATIONS.into(),
+        max_geometry_input_components: 64,
+        max_geometry_output_components: 128,
+        max_geometry_output_vertices: shc_abi::MAX_EMITTED_VERTICES.into(),
+        max_geometry_total_output_components: 1024,
 
         max_viewports: 16,
         max_viewport_dimensions: [Image::MAX_SIDE; 2],

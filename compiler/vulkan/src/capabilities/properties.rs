@@ -52,11 +52,16 @@ pub fn version_1_0(config: Config) -> vk::PhysicalDeviceProperties {
     }
 }
 
-/// Each has every subgroup operation, in every wave size of the chip.
+/// Any of these may share its waves with another, and so cannot have a size of its own.
+const MERGED_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
+    vk::ShaderStageFlags::ALL_GRAPHICS.as_raw() & !vk::ShaderStageFlags::FRAGMENT.as_raw(),
+);
+
+/// Each has every subgroup operation.
 fn stages(device: &Settings) -> vk::ShaderStageFlags {
     use vk::ShaderStageFlags as Stages;
     match device.draws() {
-        true => Stages::COMPUTE | Stages::VERTEX | Stages::FRAGMENT | meshes::stages(device),
+        true => Stages::COMPUTE | Stages::ALL_GRAPHICS | meshes::stages(device),
         false => Stages::COMPUTE,
     }
 }
@@ -119,7 +124,7 @@ fn version_1_3(device: &Settings) -> vk::PhysicalDeviceVulkan13Properties<'stati
         .min_subgroup_size(narrowest)
         .max_subgroup_size(64)
         .max_compute_workgroup_subgroups(MAX_INVOCATIONS / narrowest)
-        .required_subgroup_size_stages(stages(device))
+        .required_subgroup_size_stages(stages(device) & !MERGED_STAGES)
         .max_inline_uniform_block_size(MAX_INLINE_BLOCK_BYTES)
         .max_inline_uniform_total_size(16 * MAX_INLINE_BLOCK_BYTES)
         .storage_texel_buffer_offset_alignment_bytes(TEXEL_BUFFER_ALIGNMENT)

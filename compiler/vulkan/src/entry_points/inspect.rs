@@ -3,20 +3,33 @@
 use crate::abi::{self, enumerate_with, fixed_text};
 use crate::handle::Handle;
 use crate::objects::pipeline::LISTINGS;
-use ash::vk;
+use ash::vk::{self, ShaderStageFlags as Stages};
 use shc::{Binary, ShaderStage};
 
+fn flag_and_name(stage: ShaderStage) -> (Stages, &'static str) {
+    match stage {
+        ShaderStage::Vertex => (Stages::VERTEX, "Vertex"),
+        ShaderStage::TessellationControl => (Stages::TESSELLATION_CONTROL, "Tessellation Control"),
+        ShaderStage::TessellationEvaluation => {
+            (Stages::TESSELLATION_EVALUATION, "Tessellation Evaluation")
+        }
+        ShaderStage::Geometry => (Stages::GEOMETRY, "Geometry"),
+        ShaderStage::GeometryCopy => (Stages::GEOMETRY, "Geometry Copy"),
+        ShaderStage::Task => (Stages::TASK_EXT, "Task"),
+        ShaderStage::Mesh => (Stages::MESH_EXT, "Mesh"),
+        ShaderStage::Fragment => (Stages::FRAGMENT, "Fragment"),
+        _ => (Stages::COMPUTE, "Compute"),
+    }
+}
+
 fn describe(binary: &Binary) -> vk::PipelineExecutablePropertiesKHR<'static> {
-    let (stages, name) = match binary.stage() {
-        ShaderStage::Vertex => (vk::ShaderStageFlags::VERTEX, "Vertex Shader"),
-        ShaderStage::Task => (vk::ShaderStageFlags::TASK_EXT, "Task Shader"),
-        ShaderStage::Mesh => (vk::ShaderStageFlags::MESH_EXT, "Mesh Shader"),
-        ShaderStage::Fragment => (vk::ShaderStageFlags::FRAGMENT, "Fragment Shader"),
-        _ => (vk::ShaderStageFlags::COMPUTE, "Compute Shader"),
-    };
+    let (flags, names): (Vec<_>, Vec<_>) = binary.stages().map(flag_and_name).unzip();
+    let stages = flags
+        .into_iter()
+        .fold(Stages::empty(), |all, flag| all | flag);
     vk::PipelineExecutablePropertiesKHR {
         stages,
-        name: fixed_text(name),
+        name: fixed_text(&format!("{} Shader", names.join(" and "))),
         description: fixed_text(&format!("Machine code for {}", binary.config.target)),
         subgroup_size: binary.config.wave_size,
         ..Default::default()

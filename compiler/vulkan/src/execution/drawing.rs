@@ -110,12 +110,19 @@ fn count(counts: &mut Counts, draw: &Draw, views: u32, report: &DrawReport) {
     counts.add(Counter::Vertices, vertices.map(u64::from).iter().product());
     counts.add(Counter::Primitives, report.primitives);
     counts.add(Counter::VertexInvocations, report.vertex_invocations);
+    counts.add(Counter::ControlPatches, report.control_patches);
+    counts.add(
+        Counter::EvaluationInvocations,
+        report.evaluation_invocations,
+    );
+    counts.add(Counter::GeometryInvocations, report.geometry_invocations);
+    counts.add(Counter::GeometryPrimitives, report.geometry_primitives);
     count_rasterised(counts, draw, report);
 }
 
 fn count_rasterised(counts: &mut Counts, draw: &Draw, report: &DrawReport) {
     if !draw.state.rasterization.discard {
-        counts.add(Counter::RasterizedPrimitives, report.primitives);
+        counts.add(Counter::RasterizedPrimitives, report.made_primitives);
     }
     counts.add(Counter::ClippedPrimitives, report.clipped_primitives);
     counts.add(Counter::FragmentInvocations, report.fragment_invocations);

@@ -14,6 +14,10 @@ pub enum Counter {
     Vertices,
     Primitives,
     VertexInvocations,
+    ControlPatches,
+    EvaluationInvocations,
+    GeometryInvocations,
+    GeometryPrimitives,
     /// Those that reach clipping.
     RasterizedPrimitives,
     /// Those that leave it.
@@ -55,6 +59,10 @@ fn counter_of(statistic: Statistics) -> Option<Counter> {
         Statistics::INPUT_ASSEMBLY_VERTICES => Counter::Vertices,
         Statistics::INPUT_ASSEMBLY_PRIMITIVES => Counter::Primitives,
         Statistics::VERTEX_SHADER_INVOCATIONS => Counter::VertexInvocations,
+        Statistics::TESSELLATION_CONTROL_SHADER_PATCHES => Counter::ControlPatches,
+        Statistics::TESSELLATION_EVALUATION_SHADER_INVOCATIONS => Counter::EvaluationInvocations,
+        Statistics::GEOMETRY_SHADER_INVOCATIONS => Counter::GeometryInvocations,
+        Statistics::GEOMETRY_SHADER_PRIMITIVES => Counter::GeometryPrimitives,
         Statistics::CLIPPING_INVOCATIONS => Counter::RasterizedPrimitives,
         Statistics::CLIPPING_PRIMITIVES => Counter::ClippedPrimitives,
         Statistics::FRAGMENT_SHADER_INVOCATIONS => Counter::FragmentInvocations,

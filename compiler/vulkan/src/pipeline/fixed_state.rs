@@ -18,6 +18,7 @@ pub struct Given<'a> {
     pub dynamic: &'a [Dynamic],
     vertex_input: vk::PipelineVertexInputStateCreateInfo<'a>,
     assembly: vk::PipelineInputAssemblyStateCreateInfo<'a>,
+    tessellation: vk::PipelineTessellationStateCreateInfo<'a>,
     rasterization: vk::PipelineRasterizationStateCreateInfo<'a>,
     viewports: vk::PipelineViewportStateCreateInfo<'a>,
     multisample: vk::PipelineMultisampleStateCreateInfo<'a>,
@@ -122,6 +123,7 @@ impl<'a> Given<'a> {
             dynamic: abi::array(dynamic.p_dynamic_states, dynamic.dynamic_state_count),
             vertex_input: Default::default(),
             assembly: Default::default(),
+            tessellation: Default::default(),
             rasterization: or_zeros(info.p_rasterization_state),
             viewports: Default::default(),
             multisample: Default::default(),
@@ -135,10 +137,11 @@ impl<'a> Given<'a> {
             }
         }
         let stages = abi::array(info.p_stages, info.stage_count);
-        if stages
-            .iter()
-            .all(|it| it.stage != vk::ShaderStageFlags::MESH_EXT)
-        {
+        let has = |stage| stages.iter().any(|it| it.stage == stage);
+        if has(vk::ShaderStageFlags::TESSELLATION_CONTROL) {
+            given.tessellation = or_zeros(info.p_tessellation_state);
+        }
+        if !has(vk::ShaderStageFlags::MESH_EXT) {
             given.vertex_input = or_zeros(info.p_vertex_input_state);
             given.assembly = or_zeros(info.p_input_assembly_state);
         }
@@ -165,10 +168,14 @@ impl<'a> Given<'a> {
         let multisample = &self.multisample;
         let blends = abi::array(self.blend.p_attachments, self.blend.attachment_count);
         let colours = targets.colours.iter().zip(blends);
+        let origin = abi::find::<vk::PipelineTessellationDomainOriginStateCreateInfo>(
+            self.tessellation.p_next,
+        );
         Graphics {
             attributes: attributes(&self.vertex_input),
             topology: self.assembly.topology.as_raw().cast_unsigned(),
-            patch_control_points: 0,
+            patch_control_points: self.tessellation.patch_control_points,
+            domain_origin: origin.map_or(0, |it| it.domain_origin.as_raw().cast_unsigned()),
             polygon_mode: self.rasterization.polygon_mode.as_raw().cast_unsigned(),
             provoking_vertex: self.provoking_vertex().as_raw().cast_unsigned(),
             view_mask: targets.view_mask,

@@ -199,7 +199,7 @@ fn what_is_not_offered_is_refused() {
                 .err()
         };
         let plain = vk::DeviceCreateInfo::default();
-        let first = vk::PhysicalDeviceFeatures::default().geometry_shader(true);
+        let first = vk::PhysicalDeviceFeatures::default().texture_compression_etc2(true);
         assert_eq!(
             create(plain.enabled_features(&first)),
             Some(vk::Result::ERROR_FEATURE_NOT_PRESENT)

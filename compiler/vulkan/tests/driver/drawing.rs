@@ -333,8 +333,7 @@ fn other_stages_and_unknown_dynamic_state_are_refused() {
     unsafe {
         let Scene { host, .. } = Scene::new();
         for last_stage in [
-            vk::ShaderStageFlags::TESSELLATION_CONTROL,
-            vk::ShaderStageFlags::GEOMETRY,
+            vk::ShaderStageFlags::RAYGEN_KHR,
             vk::ShaderStageFlags::MESH_EXT,
         ] {
             let plan = Plan {

@@ -15,6 +15,7 @@ mod outside;
 mod picture;
 mod pipelines;
 mod presenter;
+mod primitives;
 mod queries;
 mod rays;
 mod rendering;

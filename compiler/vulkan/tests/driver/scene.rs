@@ -8,7 +8,7 @@ use ash::vk::{self, ShaderStageFlags as Stages};
 
 /// Passes on the sum of attribute 1, and of the vertex index, the draw index and the view index at
 /// bits 8, 12 and 16. Attribute 0 is the position.
-const VERTEX: &str = r#"
+pub const VERTEX: &str = r#"
     OpCapability Shader
     OpCapability DrawParameters
     OpCapability MultiView
@@ -108,6 +108,7 @@ pub const BLANK: u32 = 0xb;
 /// Vertices 0 to 7 are the centres of the pixels. From this one on, three make a clockwise
 /// triangle over them all.
 pub const TRIANGLE: u32 = 8;
+pub const PATCH_POINTS: u32 = 5;
 
 pub fn columns(first: i32, width: u32) -> vk::Rect2D {
     vk::Rect2D {
@@ -134,6 +135,7 @@ pub struct Plan<'a> {
     pub subpass: u32,
     pub view_mask: u32,
     pub depth_format: vk::Format,
+    pub origin: vk::TessellationDomainOrigin,
     pub last_stage: Stages,
     /// The stages before that one, with their sources.
     pub first_stages: &'a [(Stages, &'a str)],
@@ -157,6 +159,7 @@ impl Default for Plan<'_> {
             subpass: 0,
             view_mask: 0,
             depth_format: Default::default(),
+            origin: Default::default(),
             last_stage: Stages::FRAGMENT,
             first_stages: &[(Stages::VERTEX, VERTEX)],
             discards: false,
@@ -182,6 +185,12 @@ impl Plan<'_> {
             let stage = host.pipeline_info(&code).stage;
             stage.stage(source.0).push_next(size)
         }));
+
+        let mut origin = vk::PipelineTessellationDomainOriginStateCreateInfo::default()
+            .domain_origin(self.origin);
+        let tessellation = vk::PipelineTessellationStateCreateInfo::default()
+            .patch_control_points(PATCH_POINTS)
+            .push_next(&mut origin);
 
         let binding = vk::VertexInputBindingDescription::default();
         let per_instance = binding.input_rate(vk::VertexInputRate::INSTANCE);
@@ -236,6 +245,7 @@ impl Plan<'_> {
             .stages(&stages)
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)
+            .tessellation_state(&tessellation)
             .viewport_state(&viewports)
             .rasterization_state(&rasterization)
             .multisample_state(&multisample)

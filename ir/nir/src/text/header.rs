@@ -295,7 +295,12 @@ impl Header {
         if is_drivers_copy {
             self.info.shader_stage = ShaderStage::GeometryCopy;
         }
-        self.info.is_from_driver = (loads_args && self.has_source_hash) || is_drivers_copy;
+        // The first half of a merged stage may have nothing left to do.
+        let is_empty_half = self.info.shader_stage == ShaderStage::Vertex
+            && self.info.args.is_some()
+            && self.info.outputs_written.is_empty();
+        self.info.is_from_driver =
+            ((loads_args || is_empty_half) && self.has_source_hash) || is_drivers_copy;
         if loads_args && self.info.after_pass.is_none() {
             // RADV clears shared memory 16 bytes at a time, even past the size that it prints.
             self.info.shared_size = self.info.shared_size.next_multiple_of(16);

@@ -48,6 +48,9 @@ pub fn write_hull(shader: &GraphicsShader, control: &ControlInterface, writes: &
 pub fn write_tessellator(modes: TessellationModes, writes: &mut Writes) {
     /// How a large patch is shared among the shader engines.
     const IN_TRAPEZOIDS: u32 = 3 << 17;
+    /// gfx12 drops the levels from its cache once it has read them.
+    const LAST_USE: u32 = 3 << 15;
+    let caching = when(writes.generation == Generation::Gfx12, LAST_USE);
     let domain = match modes.domain {
         Some(Domain::Isolines) => 0,
         Some(Domain::Triangles) | None => 1,
@@ -66,6 +69,6 @@ pub fn write_tessellator(modes: TessellationModes, writes: &mut Writes) {
     };
     writes.set(
         VGT_TF_PARAM,
-        domain | spacing << 2 | output << 5 | IN_TRAPEZOIDS,
+        domain | spacing << 2 | output << 5 | IN_TRAPEZOIDS | caching,
     );
 }

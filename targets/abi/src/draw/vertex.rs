@@ -1,8 +1,8 @@
 //! The registers of the shader that exports vertices, in the legacy stage or as NGG.
 
 use super::addresses::*;
-use super::{GraphicsShader, Writes, geometry, mesh, when};
-use crate::{Producer, Supplied, Varying};
+use super::{GraphicsShader, Writes, geometry, has, mesh, when};
+use crate::{ArgKind, Producer, Supplied, Varying};
 use crate::{VertexBuiltIns, VertexInterface, VertexLaunch};
 use shc_isa::Generation;
 
@@ -51,7 +51,8 @@ fn write_legacy_stage(shader: &GraphicsShader, vertex: &VertexInterface, writes:
     writes.set(VGT_SHADER_STAGES_EN, TWO_PRIMITIVE_GROUPS | source | wave32);
     if vertex.producer != Producer::Copy {
         // Geometry mode 1 has no geometry shader, but numbers the primitives.
-        let numbers_primitives = u32::from(passes_assembled_id(vertex));
+        let numbers_primitives =
+            u32::from(passes_assembled_id(vertex) || has(shader.args, ArgKind::TessPatchId));
         writes.set(VGT_GS_MODE, numbers_primitives);
         writes.set(VGT_PRIMITIVEID_EN, numbers_primitives);
     }
@@ -92,7 +93,12 @@ fn write_ngg_stage(shader: &GraphicsShader, vertex: &VertexInterface, writes: &m
         when(writes.generation < Generation::Gfx12, NUMBER_PRIMITIVES) | NO_SHARED_PROVOKING_VERTEX;
     writes.set(
         VGT_PRIMITIVEID_EN,
-        when(passes_assembled_id(vertex), numbering),
+        match vertex.producer {
+            Producer::Evaluation(_) if vertex.parameters.contains(&Varying::PrimitiveId) => {
+                numbering & NUMBER_PRIMITIVES
+            }
+            _ => when(passes_assembled_id(vertex), numbering),
+        },
     );
     writes.set(VGT_GS_MODE, 0);
 }

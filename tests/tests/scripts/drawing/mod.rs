@@ -11,7 +11,7 @@ use crate::{Setting, assert_all_pass, configs_with_images, failures_of, is_full,
 use rayon::prelude::*;
 use shc_abi::{GraphicsState, ShaderStage};
 use shc_amber::{Action, Script, Work};
-use shc_isa::{Config, Target};
+use shc_isa::{Config, Generation, Target};
 use shc_testing::Run;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -158,6 +158,11 @@ pub fn assert_by_way_of_radv_on(
             if NOT_FOR_RADV.contains(&(name_of(&paths[index]), config.target)) {
                 return false;
             }
+            // RADV takes a size of 32 even for a legacy geometry shader, which no chip can run.
+            let is_gfx10 = config.info().generation == Generation::Gfx10;
+            if name_of(&paths[index]) == "every-stage" && is_gfx10 && config.wave_size == 32 {
+                return false;
+            }
             let turn = index + config.target as usize;
             let wave_size = [32, 64][turn / step % 2];
             let has_its_size = !config.info().wave32 || config.wave_size == wave_size;
@@ -207,7 +212,7 @@ pub fn failures_of_nir(script: &Captured, config: Config) -> Vec<String> {
         .with_shaders("NIR", "nir")
         .contains("fragment_state=")
     {
-        failures.extend(script.failures("NIR", "nir", &settings));
+        failures.extend(script.failures("NIR", "runnable", &settings));
     }
     failures
 }

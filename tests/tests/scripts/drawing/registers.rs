@@ -1,13 +1,13 @@
 //! The registers that we give a driver, against those that RADV writes for the same NIR.
 
 use super::Captured;
-use shc::{Compiler, Input, Options, RegisterWrite, StageInput, Supplied};
+use shc::{Compiler, Input, Options, RegisterWrite, ShaderStage, StageInput, Supplied};
 use shc_abi::ArgKind;
 use shc_isa::Config;
 use std::collections::BTreeMap;
 
 /// The bits that may differ, by the start of a register's name.
-const OUR_CHOICE: [(&str, u32); 13] = {
+const OUR_CHOICE: [(&str, u32); 17] = {
     const REGISTER_COUNTS: u32 = 0x3ff;
     const WGP_MODE: u32 = 1 << 27;
     // Of a task shader. The initiator's bits order its waves among the driver's other work.
@@ -25,7 +25,20 @@ const OUR_CHOICE: [(&str, u32); 13] = {
     const OVERRIDE_INTRINSIC_RATE: u32 = 0xf << 25;
     // Under NGG, no wave of that stage runs.
     const VS_W32_EN: u32 = 1 << 23;
+    const HS_WGP_MODE: u32 = 1 << 26;
+    const LS_INPUTS: u32 = 3 << 28;
+    const HS_LDS_SIZE: u32 = 0x7ff << 16;
+    // For the same reason we take every shader to read the ids of patches.
+    const BREAK_AT_END_OF_INSTANCE: u32 = 1 << 18 | 1 << 20;
     [
+        (
+            "SPI_SHADER_PGM_RSRC1_HS",
+            REGISTER_COUNTS | HS_WGP_MODE | LS_INPUTS,
+        ),
+        ("SPI_SHADER_PGM_RSRC2_HS", HS_LDS_SIZE),
+        // We leave room for every vertex that may be emitted, and RADV for one of each invocation.
+        ("VGT_GS_MAX_PRIMS_PER_SUBGROUP", !0),
+        ("GE_CNTL", BREAK_AT_END_OF_INSTANCE),
         ("SPI_SHADER_PGM_RSRC1_PS", REGISTER_COUNTS),
         ("SPI_SHADER_PGM_RSRC1_VS", REGISTER_COUNTS | VS_INPUTS),
         (
@@ -108,13 +121,20 @@ fn difference(ours: &RegisterWrite, theirs: Option<&Value>) -> Option<String> {
         }
     );
     let agrees = match theirs {
-        Some(_) if is_radvs_own => true,
+        _ if asks_for_patch_ids(ours) => true,
+        _ if is_radvs_own => true,
         Some((bits, name)) => (bits ^ ours.bits) & compared == 0 && *name == supplied,
         // RADV has cleared every register, and passes on its rings only if a shader needs them.
         None => ours.bits & compared == 0 && (supplied.is_empty() || supplied.starts_with("rings")),
     };
     let RegisterWrite { name, bits, .. } = ours;
     (!agrees).then(|| format!("{name} is {bits:#x} {supplied}, but RADV's is {theirs:x?}"))
+}
+
+/// RADV's NIR lists the id of the patch, so for a legacy evaluation shader we always ask for it.
+fn asks_for_patch_ids(write: &RegisterWrite) -> bool {
+    let is_of_ids = ["VGT_GS_MODE", "VGT_PRIMITIVEID_EN"].contains(&&*write.name);
+    is_of_ids && write.bits == 1 && write.stage == ShaderStage::TessellationEvaluation
 }
 
 pub fn differences(script: &Captured, config: Config) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 Usage: radv.py TARGET WAVE FOLDER...
 For each hardware stage of draw N it writes N.STAGE.code, the body of a MACHINE-CODE shader. For each of the one or two
-shaders in that it writes N.STAGE.nir, the NIR that ACO got.
+shaders in that it writes N.STAGE.nir, the NIR that ACO got, and N.STAGE.runnable, which has constants for RADV's own arguments.
 Every register keeps RADV's value, but for the addresses and the numbers that are the simulated driver's to give.
 SHC_SHARED names the folder whose tools read RADV's pipeline cache.
 """
@@ -24,6 +24,7 @@ USER_DATA = {"task": (0xB900, 0), "frag": (0xB030, 0), "vert": (0xB130, 0), "hul
 CODE_LOW = {"task": [0xB830], "frag": [0xB020], "vert": [0xB120], "hull": [0xB410, 0xB520, 0xB424], "ngg": [0xB320, 0xB224], "gfx900": [0xB210]}
 NIR_STAGES = {"VERTEX": "vert", "TESS_CTRL": "tesc", "TESS_EVAL": "tese"}
 SUPPLIED = re.compile(r"set\d+|push\w+|sets_address|vertex_buffers|base_vertex|start_instance|draw_id|view_index")
+OWN = re.compile(r"(?:ngg_state|offchip_layout)=s(\d+)")
 # Bits 47:40 of the address of every program.
 CODE_HIGH = 0x80
 # The size of scratch memory, and the two halves of its address.
@@ -63,6 +64,17 @@ class Draw:
             dwords = enumerate(range(int(low), int(high or low) + 1))
             places += [(f"{name}.{dword}".removesuffix(".0"), at) for dword, at in dwords]
         return [self.claim(first + 4 * (int(at) - first_sgpr), name) for name, at in places]
+
+    def with_own_values(self, stage: str, args: str, nir: str) -> str:
+        """The NIR with RADV's value in place of each argument that no other driver could give."""
+        first, first_sgpr = USER_DATA[stage]
+        for index, argument in enumerate(args.split()):
+            if own := OWN.fullmatch(argument):
+                # RADV does not write one that is not read.
+                value = self.values.get(first + 4 * (int(own[1]) - first_sgpr), 0)
+                nir = re.sub(rf"@load_scalar_arg_amd \(base={index}\b.*", f"load_const ({value:#010x})", nir)
+                nir = nir.replace(argument, f"unused=s{own[1]}")
+        return nir
 
     def rings(self, stage: str) -> list[str]:
         """Every stage gets the table that the fragment stage has in its first user data, if a shader needs one."""
@@ -144,7 +156,9 @@ def convert(target: str, wave: str, writes: Path) -> None:
                 launch += f"constant_data: {' '.join(hexadecimal(code[-size:]))}\n"
             own = stage if shader is shaders[-1] else NIR_STAGES[shader.split()[1].removeprefix("MESA_SHADER_")]
             launch += draw.group(stage, target, shader) if own == stage else ""
-            writes.with_suffix(f".{own}.nir").write_text(shader.replace("\n", f"\n{launch}", 1) + "\n")
+            headed = shader.replace("\n", f"\n{launch}", 1) + "\n"
+            writes.with_suffix(f".{own}.nir").write_text(headed)
+            writes.with_suffix(f".{own}.runnable").write_text(draw.with_own_values(hardware_stage, args, headed))
 
 
 def main(target: str, wave: str, *folders: str) -> None:

@@ -214,14 +214,16 @@ impl Lowered<'_> {
         } else if self.info.shader_stage == ShaderStage::Vertex {
             let reads_id = self.reads(ArgKind::PrimitiveId) || self.reads(ArgKind::GsPrimitiveId);
             own.extend(reads_id.then_some(Varying::PrimitiveId));
-        } else if self.passes_on(ArgKind::TessPatchId) {
+        } else if self.writes(Location::Varying(Varying::PrimitiveId))
+            || self.passes_on(ArgKind::TessPatchId)
+        {
             id_after.push(Varying::PrimitiveId);
         }
         let distances = written(&[Varying::Distances(0), Varying::Distances(1)]);
         // The second four have no export if they only cull, and the fragment shader reads the rest.
         let first_distances = written(&[Varying::Distances(0)]);
         let own_and_id = [own.clone(), id_after].concat();
-        let readings = [&own, &own_and_id].map(|own| {
+        let readings = [&own_and_id, &own].map(|own| {
             let parts: [&[&[Varying]]; 5] = [
                 &[&id_before, &routing, own],
                 &[&id_before, &routing, own, &distances],
