@@ -5,7 +5,8 @@ use crate::abi;
 use crate::capabilities::rays::SCRATCH_BYTES;
 use crate::entry_points::commands::record;
 use crate::execution::drawing::Result;
-use crate::execution::structures::{self, Space};
+use crate::execution::structures::space::Space;
+use crate::execution::structures::{build, serial};
 use crate::handle::{Handle, create};
 use crate::objects::commands::Command;
 use crate::objects::gpu::Gpu;
@@ -87,7 +88,7 @@ pub unsafe extern "system" fn compatibility(
     info: *const vk::AccelerationStructureVersionInfoKHR,
     out: *mut vk::AccelerationStructureCompatibilityKHR,
 ) {
-    let own = structures::version(device.get().gpu.settings.config.target);
+    let own = serial::version(device.get().gpu.settings.config.target);
     out.write(match own == *(*info).p_version_data {
         true => vk::AccelerationStructureCompatibilityKHR::COMPATIBLE,
         false => vk::AccelerationStructureCompatibilityKHR::INCOMPATIBLE,
@@ -283,7 +284,7 @@ unsafe fn on_host(
     works: &[Work],
 ) -> vk::Result {
     let gpu = &device.get().gpu;
-    let carry_out = |work| structures::carry_out(gpu, &gpu.memory(), &HostMemory(gpu), work);
+    let carry_out = |work| build::carry_out(gpu, &gpu.memory(), &HostMemory(gpu), work);
     match works.iter().try_for_each(carry_out) {
         Err(cause) => failure(cause),
         Ok(()) if operation.is_null() => vk::Result::SUCCESS,
@@ -338,7 +339,7 @@ pub unsafe extern "system" fn properties(
         return failure(format_args!("a structure has no {query_type:?}"));
     };
     for (index, &structure) in abi::array(given, count).iter().enumerate() {
-        match structures::sizes(&device.get().gpu.memory(), address_of(structure)) {
+        match build::sizes(&device.get().gpu.memory(), address_of(structure)) {
             Ok(sizes) => {
                 (out.byte_add(index * stride).cast::<u64>()).write_unaligned(sizes.get(counter))
             }

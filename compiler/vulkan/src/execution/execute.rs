@@ -2,7 +2,8 @@
 
 use crate::execution::bindings::Bindings;
 use crate::execution::drawing::{Graphics, Result, read_words};
-use crate::execution::{structures, transfers};
+use crate::execution::structures::build;
+use crate::execution::transfers;
 use crate::objects::capture;
 use crate::objects::commands::{BindPoint, Command, CommandBuffer, Predicate};
 use crate::objects::gpu::Gpu;
@@ -111,14 +112,14 @@ impl<'a> State<'a> {
             Command::Transfer(ref transfer) => transfers::carry_out(&gpu.memory(), transfer)?,
             Command::Structure(ref work) => {
                 let memory = gpu.memory();
-                structures::carry_out(gpu, &memory, &*memory, work)?;
+                build::carry_out(gpu, &memory, &*memory, work)?;
             }
             Command::MeasureStructure {
                 address,
                 ref pool,
                 query,
             } => {
-                let sizes = structures::sizes(&gpu.memory(), address)?;
+                let sizes = build::sizes(&gpu.memory(), address)?;
                 self.finish_query(pool, query, sizes);
             }
             Command::SetEvent(ref event, value) => event.set(gpu, value),

@@ -2,7 +2,7 @@
 
 use crate::capabilities::rays::vertex_format;
 use crate::execution::drawing::Result;
-use crate::execution::structures::{Space, header_at};
+use crate::execution::structures::space::{Space, header_at};
 use crate::objects::structures::{Input, Range, Source, Triangles};
 use ash::vk::{self, AccelerationStructureBuildRangeInfoKHR as BuildRange};
 use shc_gpu::Memory;

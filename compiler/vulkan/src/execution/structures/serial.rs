@@ -9,7 +9,7 @@
 
 use crate::capabilities::properties::uuid;
 use crate::execution::drawing::Result;
-use crate::execution::structures::{Space, header_of};
+use crate::execution::structures::space::{Space, header_of};
 use ash::vk::UUID_SIZE;
 use shc::{InstanceLayout, Target};
 use shc_rays::Header;
