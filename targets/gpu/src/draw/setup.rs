@@ -176,7 +176,13 @@ impl Setup<'_> {
             LineMode::Rectangular => true,
             LineMode::Bresenham => false,
         };
-        self.add_facet(Basis::line(start, end).fill(self.facet));
+        // A default line that is no rectangle stands for Vulkan's parallelogram, whose short sides
+        // lie on the minor axis and have the values of the line's ends.
+        let basis = match self.state.line_mode {
+            LineMode::Default if !is_rectangular => Basis::line_on_major_axis(start, end),
+            _ => Basis::line(start, end),
+        };
+        self.add_facet(basis.fill(self.facet));
         if is_rectangular {
             let [dx, dy] = [0, 1].map(|axis| (ends[1][axis] - ends[0][axis]) as f64);
             let normal = [-dy, dx].map(|along| snap(along / dx.hypot(dy) * width / 2.0));

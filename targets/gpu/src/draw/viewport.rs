@@ -153,6 +153,20 @@ impl<'a> Basis<'a> {
         .or_level()
     }
 
+    /// Values change along the line's major axis, and not along the other.
+    pub fn line_on_major_axis(start: &'a Corner, end: &'a Corner) -> Self {
+        let [dx, dy] = [0, 1].map(|axis| end.at[axis] - start.at[axis]);
+        let gradient = match dy.abs() > dx.abs() {
+            true => [0.0, 1.0 / dy],
+            false => [1.0 / dx, 0.0],
+        };
+        Self {
+            corners: [start, end, start],
+            gradients: [gradient, [0.0; 2]],
+        }
+        .or_level()
+    }
+
     pub fn triangle(corners: [&'a Corner; 3]) -> Self {
         let side = |to: usize| [0, 1].map(|axis| corners[to].at[axis] - corners[0].at[axis]);
         let [x1, y1] = side(1);

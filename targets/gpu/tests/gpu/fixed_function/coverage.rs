@@ -152,6 +152,19 @@ fn a_rectangular_line_interpolates_along_itself_alone() {
 }
 
 #[test]
+fn a_default_line_interpolates_along_its_major_axis() {
+    for ends in [[[0.0, 1.25], [4.0, 2.75]], [[1.25, 0.0], [2.75, 4.0]]] {
+        let mut scene = Scene::new([4, 4]);
+        scene.place(LineList, &ends);
+        scene.state.rasterization.line_width = 2.0;
+        let mut along = Vec::from_iter(scene.fragments().iter().map(|it| it.perspective[0]));
+        along.sort_by(f32::total_cmp);
+        let expected = [0.125, 0.375, 0.625, 0.875].map(|step| [step; 2]);
+        assert_eq!(along, expected.as_flattened(), "{ends:?}");
+    }
+}
+
+#[test]
 fn polygon_modes_draw_edges_and_corners() {
     for (mode, expected) in [
         (PolygonMode::Line, "1111 1.1. 11.. 1..."),
