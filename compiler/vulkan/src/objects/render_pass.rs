@@ -52,6 +52,8 @@ pub struct Targets {
     /// By location. One that is absent is `UNDEFINED`.
     pub colours: Vec<vk::Format>,
     pub has_depth_or_stencil: bool,
+    /// That attachment is an input attachment too.
+    pub reads_depth_or_stencil: bool,
     pub view_mask: u32,
 }
 
@@ -126,9 +128,11 @@ impl RenderPass {
         let subpass = self.subpasses.get(subpass as usize)?;
         let format = |&reference: &Reference| Some(self.attachments.get(reference)?.format);
         let colours = subpass.colours.iter().map(format);
+        let depth_stencil = subpass.depth_stencil.filter(|it| format(it).is_some());
         Some(Targets {
             colours: colours.map(Option::unwrap_or_default).collect(),
-            has_depth_or_stencil: subpass.depth_stencil.as_ref().and_then(format).is_some(),
+            has_depth_or_stencil: depth_stencil.is_some(),
+            reads_depth_or_stencil: depth_stencil.is_some_and(|it| subpass.inputs.contains(&it)),
             view_mask: subpass.view_mask,
         })
     }

@@ -33,6 +33,7 @@ unsafe fn targets(info: &vk::GraphicsPipelineCreateInfo) -> Result<Targets> {
         colours: abi::array(it.p_color_attachment_formats, it.color_attachment_count).to_vec(),
         has_depth_or_stencil: [it.depth_attachment_format, it.stencil_attachment_format]
             != [vk::Format::UNDEFINED; 2],
+        reads_depth_or_stencil: false,
         view_mask: it.view_mask,
     }))
 }
@@ -97,13 +98,14 @@ pub unsafe fn build(
     }
     let mut recipe = stage::recipe(device, info.layout, info.p_next, &stages)?;
     recipe.graphics = Some(state);
-    let compiled = obtain(&device.gpu, cache, flags(info.p_next, info.flags), &recipe)?;
+    let flags = flags(info.p_next, info.flags);
+    let compiled = obtain(&device.gpu, cache, flags, &recipe)?;
     let vertex_sources = vertex_sources(&attributes, &compiled.options);
     let Code::Graphics(code) = &*compiled.code else {
         return Err(refuse("it has a compute shader"));
     };
 
-    let graphics = GraphicsPipeline {
+    let mut graphics = GraphicsPipeline {
         shaders: VulkanPipeline {
             target,
             stages: Vec::from_iter(code.stages.iter().map(|it| (it.stage(), code_of(it)))),
@@ -117,6 +119,11 @@ pub unsafe fn build(
         dynamic: given.dynamic.to_vec(),
         captured: compiled.captured,
     };
+    if targets.reads_depth_or_stencil
+        || flags.contains(vk::PipelineCreateFlags2KHR::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT)
+    {
+        graphics.shaders.test_late();
+    }
     let pipeline = Pipeline {
         code: compiled.code,
         listings: compiled.listings,

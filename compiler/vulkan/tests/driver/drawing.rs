@@ -1,7 +1,7 @@
 //! Draws, their state, and graphics pipelines.
 
 use crate::images::at_binding_4;
-use crate::picture::{Picture, everything, shape};
+use crate::picture::{GENERAL, Picture, everything, shape};
 use crate::scene::*;
 use ash::vk::{self, DynamicState as Dynamic, QueryPipelineStatisticFlags as Statistics};
 use pretty_assertions::assert_eq;
@@ -267,6 +267,86 @@ fn in_a_feedback_loop_a_draw_reads_what_the_one_before_has_written() {
             device.cmd_draw(commands, 2, 1, 1, 0);
         });
         assert_eq!(drawn[..4], [B + 0x10, B + 0x220, B + 0x210, B]);
+    }
+}
+
+#[test]
+fn a_shader_reads_the_stencil_as_it_was_before_its_own_write() {
+    let format = vk::Format::D32_SFLOAT_S8_UINT;
+    let [colours, tested] = [0, 1].map(|attachment| {
+        [vk::AttachmentReference {
+            attachment,
+            layout: GENERAL,
+        }]
+    });
+    let feedback_loop = vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT;
+    for (inputs, flags) in [(&tested[..], Default::default()), (&[], feedback_loop)] {
+        unsafe {
+            let scene = Scene::new();
+            let host = &scene.host;
+            let device = &host.device;
+            let stencil = vk::ImageViewCreateInfo::default()
+                .image(Picture::new(host, shape(format, [8, 1])).image)
+                .view_type(vk::ImageViewType::TYPE_2D)
+                .format(format)
+                .subresource_range(everything().aspect_mask(vk::ImageAspectFlags::STENCIL));
+            let stencil = device.create_image_view(&stencil, None).unwrap();
+            let read = [vk::DescriptorImageInfo::default().image_view(stencil)];
+            let write = at_binding_4(host.set, vk::DescriptorType::INPUT_ATTACHMENT);
+            device.update_descriptor_sets(&[write.image_info(&read)], &[]);
+
+            let attachments = [FORMAT, format].map(|format| {
+                vk::AttachmentDescription::default()
+                    .format(format)
+                    .load_op(vk::AttachmentLoadOp::CLEAR)
+                    .stencil_load_op(vk::AttachmentLoadOp::CLEAR)
+            });
+            let subpasses = [vk::SubpassDescription::default()
+                .input_attachments(inputs)
+                .color_attachments(&colours)
+                .depth_stencil_attachment(&tested[0])];
+            let pass = vk::RenderPassCreateInfo::default().attachments(&attachments);
+            let pass = device.create_render_pass(&pass.subpasses(&subpasses), None);
+            let pass = pass.unwrap();
+            let views = [scene.view, stencil];
+            let framebuffer = vk::FramebufferCreateInfo::default().attachments(&views);
+            let framebuffer = device.create_framebuffer(&framebuffer.layers(1), None);
+            let depth_stencil = vk::ClearDepthStencilValue::default().depth(1.0).stencil(5);
+            let clears = [colour(B), vk::ClearValue { depth_stencil }];
+            let begin = vk::RenderPassBeginInfo::default()
+                .render_pass(pass)
+                .framebuffer(framebuffer.unwrap())
+                .render_area(columns(0, 8))
+                .clear_values(&clears);
+            let plan = Plan {
+                result: PLUS_INPUT_ATTACHMENT,
+                dynamic: &[
+                    Dynamic::STENCIL_TEST_ENABLE,
+                    Dynamic::STENCIL_OP,
+                    Dynamic::STENCIL_WRITE_MASK,
+                ],
+                pass,
+                flags,
+                ..Plan::default()
+            };
+            host.run(|commands| {
+                let faces = vk::StencilFaceFlags::FRONT_AND_BACK;
+                let (add, always) = (vk::StencilOp::INCREMENT_AND_WRAP, vk::CompareOp::ALWAYS);
+                let sets = [host.set];
+                scene.bind(commands, &plan);
+                device.cmd_bind_descriptor_sets(commands, GRAPHICS, host.layout, 0, &sets, &[]);
+                device.cmd_set_stencil_test_enable(commands, true);
+                device.cmd_set_stencil_op(commands, faces, add, add, add, always);
+                device.cmd_set_stencil_write_mask(commands, faces, 0xff);
+                device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
+                device.cmd_draw(commands, 2, 1, 0, 0);
+                device.cmd_pipeline_barrier2(commands, &Default::default());
+                device.cmd_draw(commands, 2, 1, 1, 0);
+                device.cmd_end_render_pass(commands);
+            })
+            .unwrap();
+            assert_eq!(scene.layer(0)[..4], [0x15, 0x116, 0x215, B], "{flags:?}");
+        }
     }
 }
 

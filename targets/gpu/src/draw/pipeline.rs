@@ -72,7 +72,8 @@ impl TestOrder {
             || controls.exports_stencil
             || controls.exports_sample_mask
             || state.multisample.alpha_to_coverage;
-        let must_run_first = changes_outcome || controls.runs_when_hidden;
+        let must_run_first =
+            changes_outcome || controls.runs_when_hidden || controls.asks_for_late_tests;
         match controls.has_fragment_shader && must_run_first && !controls.forces_early_tests {
             true => Self::Late,
             false => Self::Early,

@@ -48,6 +48,8 @@ pub struct Controls {
     pub has_fragment_shader: bool,
     /// The depth and stencil tests and their writes come before the shader, whatever it does.
     pub forces_early_tests: bool,
+    /// They come after it, unless they are forced early.
+    pub asks_for_late_tests: bool,
     /// The coverage that the shader is given is what those tests have left.
     pub sees_tested_coverage: bool,
     /// The shader has stores, and so runs for pixels that fail tests which are not forced early.

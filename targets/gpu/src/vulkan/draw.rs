@@ -51,6 +51,19 @@ pub struct VulkanPipeline {
     pub convention: Convention,
 }
 
+impl VulkanPipeline {
+    /// Has the depth and stencil tests follow the fragment shader, unless it forces them early.
+    /// A shader that reads their attachment needs that, or it would see its own pixel's write.
+    pub fn test_late(&mut self) {
+        const Z_ORDER: u32 = 0b11 << 4;
+        for write in &mut self.registers {
+            if write.name == "DB_SHADER_CONTROL" {
+                write.bits &= !Z_ORDER;
+            }
+        }
+    }
+}
+
 /// A range of device memory that vertex attributes are fetched from. The default is a null buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct VertexBuffer {

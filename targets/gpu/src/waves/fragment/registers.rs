@@ -80,6 +80,7 @@ impl FragmentStage {
             has_fragment_shader: true,
             exports_depth: is_set(depth_control, 0),
             exports_stencil: is_set(depth_control, 1),
+            asks_for_late_tests: !is_set(depth_control, 4),
             kills: is_set(depth_control, 6),
             exports_sample_mask: is_set(depth_control, 8),
             runs_when_hidden: is_set(depth_control, 9),
