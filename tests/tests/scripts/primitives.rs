@@ -12,8 +12,11 @@ fn all_scripts() -> Vec<PathBuf> {
     sample(scripts("primitives", true), 1)
 }
 
-/// Mesa 25.0.7 is no witness for two scripts. For the first it makes groups of no primitives. For
-/// the second ACO's code gives other sums than lavapipe and shc, alike on every chip.
+/// Mesa 25.0.7 is no witness for two scripts. For the first it makes groups of no primitives.
+/// For the second, RADV's NIR has two faults before ACO gets it:
+/// - The control shader gives LDS slots only to the outputs that it reads back, and so to one
+///   element of `parts`. Yet it stores all six by their run-time index, and reads the wrong one.
+/// - The evaluation shader reads `gl_TessLevelOuter[0]` in place of `gl_TessLevelOuter[k % 3]`.
 fn scripts_for_radv() -> Vec<PathBuf> {
     let left_out = ["extremes-of-emitting.amber", "values-of-every-kind.amber"];
     let mut paths = all_scripts();
