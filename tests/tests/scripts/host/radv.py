@@ -122,6 +122,18 @@ def hexadecimal(data: bytes) -> list[str]:
     return [f"{word:08x}" for (word,) in struct.iter_unpack("<I", data)]
 
 
+def constants_of(shaders: list[str], code: bytes) -> list[bytes]:
+    """The constant data of each shader. That of merged shaders lies at the end of their code, in their order."""
+    tables: list[bytes] = []
+    end = len(code)
+    for shader in reversed(shaders):
+        declared = re.search(r"^constants: (\d+)$", shader, re.MULTILINE)
+        size = (int(declared[1]) + 3) // 4 * 4 if declared else 0
+        tables.insert(0, code[end - size : end])
+        end -= size
+    return tables
+
+
 def hardware_stage_of(stage: str, entry: bytes, target: str) -> str:
     if stage == "geom" or entry[graphics_args.IS_NGG]:
         return "gfx900" if target == "gfx900" else "ngg"
@@ -149,11 +161,10 @@ def convert(target: str, wave: str, writes: Path) -> None:
         writes.with_suffix(f".{stage}.code").write_text(text)
 
         shaders = re.split(r"\n+(?=shader: )", nir)
-        for shader in shaders:
+        for shader, constants in zip(shaders, constants_of(shaders, code)):
             launch = f"{header}args: {args}\n"
-            constants = re.search(r"^constants: (\d+)$", shader, re.MULTILINE)
-            if constants and (size := (int(constants[1]) + 3) // 4 * 4):
-                launch += f"constant_data: {' '.join(hexadecimal(code[-size:]))}\n"
+            if constants:
+                launch += f"constant_data: {' '.join(hexadecimal(constants))}\n"
             own = stage if shader is shaders[-1] else NIR_STAGES[shader.split()[1].removeprefix("MESA_SHADER_")]
             launch += draw.group(stage, target, shader) if own == stage else ""
             headed = shader.replace("\n", f"\n{launch}", 1) + "\n"
