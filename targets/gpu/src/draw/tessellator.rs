@@ -277,7 +277,8 @@ impl Subdivision {
         }
     }
 
-    /// A grid of the inner levels, whose outermost cells give way to the outer edges.
+    /// A grid of the inner levels, whose outermost cells give way to the outer edges. Each
+    /// cell's diagonal points toward the middle, as the Khronos suite's pictures have it.
     fn quad(&mut self, edges: [Edge; 4], [columns, rows]: [Edge; 2]) {
         let outer = self.ring(&edges, 0, |side, along| {
             let back = ONE - along;
@@ -291,8 +292,14 @@ impl Subdivision {
                 let own = self.add([columns.place(column), rows.place(row)]);
                 if row > 1 && column > 1 {
                     let above = vertex([column, row - 1]);
-                    self.primitives.push([above - 1, above, own]);
-                    self.primitives.push([above - 1, own, own - 1]);
+                    let (above_left, left) = (above - 1, own - 1);
+                    let is_in_left_half = 2 * column <= width;
+                    let is_in_top_half = 2 * row <= height;
+                    self.primitives
+                        .extend(match is_in_left_half == is_in_top_half {
+                            true => [[above_left, above, own], [above_left, own, left]],
+                            false => [[above_left, above, left], [above, own, left]],
+                        });
                 }
             }
         }

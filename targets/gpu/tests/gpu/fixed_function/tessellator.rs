@@ -99,3 +99,11 @@ fn the_pieces_tile_the_domain_and_each_edge_follows_its_own_level() {
         );
     }
 }
+
+#[test]
+fn the_diagonals_of_a_quad_meet_in_its_middle() {
+    let mesh = subdivide(Domain::Quads, Spacing::Equal, [4.0; 4], [4.0; 2]);
+    let corners = mesh.primitives.iter().flatten();
+    let in_middle = corners.filter(|&&it| mesh.vertices[it as usize] == [0.5, 0.5]);
+    assert_eq!(in_middle.count(), 8);
+}
