@@ -102,11 +102,13 @@ fn check_corpora(language: &str, check: impl Fn(&str, &Options) -> Vec<String> +
         .enumerate()
         .collect();
     let differing = scripts.par_iter().flat_map_iter(|(index, (path, script))| {
-        let mut options = settings(*index);
-        // gfx942 has no images, so their scripts take the next chip's turn.
-        if path.contains("corpora/images/") && options.config.target == shc::Target::Gfx942 {
-            options = settings(index + 1);
-        }
+        // A script for which a chip lacks images or rays takes the next chip's turn.
+        let lacks = |target| {
+            (path.contains("corpora/images/") && target == shc::Target::Gfx942)
+                || (path.contains("corpora/rays/") && !shc::has_ray_queries(target))
+        };
+        let mut turns = (*index..).map(settings);
+        let options = turns.find(|it| !lacks(it.config.target)).unwrap();
         let found: Vec<_> = shaders(script, language)
             .iter()
             .flat_map(|text| check(text, &options))

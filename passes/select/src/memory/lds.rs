@@ -2,7 +2,7 @@
 
 use super::Transfer;
 use crate::Selection;
-use crate::values::dwords;
+use crate::values::{dwords, require};
 use shc_isa::Op::{self as Hw, *};
 use shc_isa::Space;
 use shc_machine::{Class, Operand};
@@ -55,6 +55,7 @@ impl Selection<'_> {
         let Attrs::Index(offset) = self.nir[value].attrs else {
             return None;
         };
+        require(self.has(ds_add_u32_gds))?;
         let [addend, address, size] = self.args(value).map(|arg| self.operand(arg));
         let [addend, address] = [addend, address].map(|operand| self.in_vgprs(operand));
         self.salu_into(s_mov_b32, Some(Operand::M0), &[size]);

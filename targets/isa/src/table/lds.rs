@@ -63,9 +63,10 @@ rows! { $ lds_rows:
         ds_write_addtid_b32 { gfx9: 29, gfx10 gfx11 gfx12: 176 } .store(4).gfx11("ds_store_addtid_b32");
     }
 
-    // The one use of the global data share, whose bit counts as bit 8 of the opcode. m0 holds its size.
+    // The one use of the global data share: RADV counts the primitives of NGG there. Its bit counts
+    // as bit 8 of the opcode, and m0 holds its size.
     ds(&[], &[V32, D1]).reads(M0) => {
-        ds_add_u32_gds { gfx9 gfx10 gfx11: 256 } .atomic(Add);
+        ds_add_u32_gds { gfx10 gfx11: 256 } .atomic(Add);
     }
 
     // Atomics.
