@@ -16,13 +16,13 @@ fn is_exhaustive() -> bool {
     std::env::var_os("SHC_FULL").is_some()
 }
 
-/// The peer converts no script that has images or draws. The tests of the scripts run ACO's code
-/// for those.
+/// The peer converts no script that has images, draws or traces rays. The tests of the scripts run
+/// ACO's code for those.
 fn has_only_buffers(script: &Path) -> bool {
-    let others = ["corpora/images", "corpora/drawing"];
+    let others = ["images", "drawing", "primitives", "mesh", "rays"];
     !others
         .iter()
-        .any(|folder| script.starts_with(root().join(folder)))
+        .any(|folder| script.starts_with(root().join("corpora").join(folder)))
 }
 
 fn scripts_in(folder: &Path) -> Vec<PathBuf> {
