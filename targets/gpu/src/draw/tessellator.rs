@@ -7,7 +7,7 @@
 pub const MAX_TESSELLATION_LEVEL: u32 = 64;
 
 const ONE: u32 = 1 << 22;
-/// No segment is shorter, so an inner vertex never lies on an outer edge.
+/// No segment that has begun to grow is shorter, so that its ends stay apart.
 const SHORTEST: f64 = (ONE >> 16) as f64;
 
 /// How patches are cut.
@@ -146,10 +146,15 @@ impl Edge {
         Self { segments, growth }
     }
 
-    /// An inner level of 1 counts as a little more, unless all levels are 1.
+    /// An inner level of 1 counts as a little more, unless all levels are 1. Fractional spacing
+    /// gives the new segments no length, so the inner triangles still cover what the whole patch did.
     fn with_a_vertex_inside(self, spacing: Spacing) -> Self {
-        match self.segments {
-            1 => Self::new(1f32.next_up(), spacing),
+        match (self.segments, spacing) {
+            (1, Spacing::FractionalOdd) => Self {
+                segments: 3,
+                growth: 0.0,
+            },
+            (1, _) => Self::new(2.0, spacing),
             _ => self,
         }
     }
@@ -164,7 +169,10 @@ impl Edge {
             std::cmp::Ordering::Less if number == 0 => return 0,
             std::cmp::Ordering::Less => {}
         }
-        let short = (self.growth * f64::from(ONE) / f64::from(count)).max(SHORTEST);
+        let short = match self.growth > 0.0 {
+            true => (self.growth * f64::from(ONE) / f64::from(count)).max(SHORTEST),
+            false => 0.0,
+        };
         let long = (f64::from(ONE) - 2.0 * short) / f64::from(count - 2);
         let has_passed_short = number == count / 2;
         let place = match has_passed_short {

@@ -59,6 +59,11 @@ fn the_pieces_tile_the_domain_and_each_edge_follows_its_own_level() {
         let mut level =
             || [1.0, 1.0 + random.f32() * 9.0, f32::from(random.u8(1..9))][random.usize(..3)];
         let (outer, inner) = ([(); 4].map(|()| level()), [(); 2].map(|()| level()));
+        // An odd inner level of exactly 1 gives triangles without area, and has a test of its own.
+        let inner = match spacing {
+            Spacing::FractionalOdd => inner.map(|level| level.max(1f32.next_up())),
+            _ => inner,
+        };
         let mesh = subdivide(domain, spacing, outer, inner);
         let case = format!("{domain:?} {spacing:?} {outer:?} {inner:?}");
 
@@ -106,4 +111,13 @@ fn the_diagonals_of_a_quad_meet_in_its_middle() {
     let corners = mesh.primitives.iter().flatten();
     let in_middle = corners.filter(|&&it| mesh.vertices[it as usize] == [0.5, 0.5]);
     assert_eq!(in_middle.count(), 8);
+}
+
+#[test]
+fn an_odd_inner_level_of_1_leaves_no_vertex_within_the_patch() {
+    let mesh = subdivide(Domain::Quads, Spacing::FractionalOdd, [3.0; 4], [1.0; 2]);
+    let is_on_an_edge = |place: &[f32; 2]| place.iter().any(|&it| it == 0.0 || it == 1.0);
+    assert!(mesh.vertices.iter().all(is_on_an_edge));
+    // One for each segment of the outer and of the inner ring, and two within that.
+    assert_eq!(mesh.primitives.len(), 12 + 4 + 2);
 }
